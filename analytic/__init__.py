@@ -1,0 +1,8 @@
+"""Exact and certified results for models of language change.
+
+The public names are listed in `__init__.pyi`. Each loads when it is first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

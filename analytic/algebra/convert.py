@@ -1,0 +1,56 @@
+"""The one place where Python's numbers and FLINT's meet."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_poly
+
+Rational = Fraction | int
+Polynomial = fmpz_poly | fmpq_poly
+
+
+def to_fmpq(value: Rational) -> fmpq:
+    return fmpq(value.numerator, value.denominator)
+
+
+def to_fraction(value: fmpq | fmpz) -> Fraction:
+    return Fraction(int(value.numerator), int(value.denominator))
+
+
+def to_ball(value: Rational) -> arb:
+    """A ball around `value`, at the working precision."""
+    return arb(to_fmpq(value))
+
+
+def to_polynomial(coefficients: Iterable[Rational]) -> fmpq_poly:
+    """From coefficients, the constant first."""
+    return fmpq_poly([to_fmpq(c) for c in coefficients])
+
+
+def integer_multiple(polynomial: Polynomial) -> fmpz_poly:
+    """A positive multiple of `polynomial` with whole coefficients."""
+    return polynomial if isinstance(polynomial, fmpz_poly) else polynomial.numer()
+
+
+def to_integers(polynomial: fmpz_poly) -> tuple[int, ...]:
+    """Coefficients that pickle, the constant first."""
+    return tuple(map(int, polynomial.coeffs()))
+
+
+def height_bits(value: Rational) -> int:
+    """The length of the longer of numerator and denominator."""
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def rational_text(value: Rational) -> str:
+    """`27/32`. Python's own `str` refuses integers of more than 4,300 digits."""
+    return str(to_fmpq(value))
+
+
+class FieldsOnly:
+    """Makes a dataclass pickle without the FLINT objects that it has cached."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]

@@ -1,0 +1,47 @@
+"""Isolating the real roots of an integer polynomial by Descartes' rule of signs.
+
+The sign changes among the coefficients of (1 + t)^n p((high + low·t) / (1 + t)) exceed the number
+of roots in (low, high) by an even number. So none means no root, and one means exactly one.
+"""
+
+from itertools import pairwise
+
+from flint import fmpq_poly, fmpz_poly
+
+from analytic.algebra.dyadic import Dyadic, between
+from analytic.algebra.refine import Bracket
+
+_SHIFT = fmpz_poly([1, 1])
+
+
+def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
+    """The roots in the open interval, ascending: a bracket each, or the root itself."""
+    polynomial = fmpq_poly(square_free)
+    found: list[Bracket | Dyadic] = []
+    pending: list[tuple[Dyadic, Dyadic]] = [(low, high)]
+    while pending:
+        low, high = pending.pop()
+        if low == high:
+            found.append(low)
+            continue
+        unit = polynomial(fmpq_poly([low.exact, high.exact - low.exact])).numer()
+        coefficients = fmpz_poly(unit.coeffs()[::-1])(_SHIFT).coeffs()
+        positive = [c > 0 for c in coefficients if c]
+        changes = sum(left != right for left, right in pairwise(positive))
+        # An end that is itself a root shows as a missing outer coefficient.
+        clear_ends = len(coefficients) == unit.length() and coefficients[0] != 0
+        if changes == 1 and clear_ends:
+            found.append(Bracket(low, high, rising=positive[0]))
+        elif changes:
+            middle = between(low, high)
+            pending.append((middle, high))
+            if polynomial(middle.exact) == 0:
+                pending.append((middle, middle))
+            pending.append((low, middle))
+    return found
+
+
+def root_bound(polynomial: fmpz_poly) -> Dyadic:
+    """A power of two above the size of every root, from Fujiwara's bound."""
+    top, *rest = (c.bit_length() for c in polynomial.coeffs()[::-1])
+    return Dyadic(1, 2 + max([0, *((bits - top + k) // k for k, bits in enumerate(rest, 1))]))

@@ -1,0 +1,265 @@
+"""`Real`, the one number type of every result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import total_ordering
+from typing import Any
+
+from flint import arb, arb_poly, fmpz_poly
+
+from analytic.algebra import balls
+from analytic.algebra.convert import (
+    Polynomial,
+    Rational,
+    height_bits,
+    integer_multiple,
+    rational_text,
+    to_ball,
+    to_fmpq,
+    to_fraction,
+)
+from analytic.algebra.sources import Root, Source
+from analytic.errors import InputError, LimitError, Undecided
+from analytic.limits import check_digits
+
+#: The highest degree of an equation that is factored for a minimal polynomial.
+MAX_FACTORED_DEGREE = 500
+_COMPARISON_BITS = (32, 128, 512, 2048)
+_MAX_BOUND_EXPONENT = 1 << 32
+
+
+@total_ordering
+@dataclass(frozen=True, eq=False, repr=False)
+class Real:
+    """A real number: a fraction, or a definition that yields any number of correct digits.
+
+    Comparisons are exact. They raise `Undecided` where two numbers have no affordable equation
+    and agree to hundreds of digits.
+
+    >>> Real.of(Fraction(1, 3)).decimal(5)
+    '0.33333'
+    """
+
+    #: The value, where it is known to be rational.
+    rational: Fraction | None = None
+    source: Source | None = None
+    #: The significant digits that are shown by default.
+    digits: int = 30
+
+    @classmethod
+    def of(cls, value: Real | Source | Rational) -> Real:
+        if isinstance(value, Real):
+            return value
+        return cls(source=value) if isinstance(value, Source) else cls(Fraction(value))
+
+    def refine(self, digits: int) -> Real:
+        """The same number, shown and bounded to `digits` significant digits."""
+        return replace(self, digits=check_digits(digits))
+
+    def ball(self, bits: int) -> arb:
+        """An enclosure with relative error under 2^-bits."""
+        if self.source is not None:
+            return self.source.ball(bits)
+        with balls.precision(bits + 4):
+            return to_ball(self._fraction)
+
+    @property
+    def complement(self) -> Real:
+        """One minus this number, with significant digits of its own."""
+        if self.source is None:
+            return replace(self, rational=1 - self._fraction)
+        if isinstance(self.source, _Complement):
+            return replace(self, source=self.source.of)
+        return replace(self, source=_Complement(self.source))
+
+    @property
+    def _fraction(self) -> Fraction:
+        assert self.rational is not None
+        return self.rational
+
+    def decimal(self, digits: int | None = None) -> str:
+        """Significant digits, correct to one unit in the last place."""
+        digits = self.digits if digits is None else check_digits(digits)
+        return balls.decimal(self.ball(balls.bits_for(digits)), digits)
+
+    @property
+    def bounds(self) -> tuple[Fraction, Fraction]:
+        """Fractions below and above. For a root, its equation has no other root between them."""
+        if self.source is None:
+            return self._fraction, self._fraction
+        bits = balls.bits_for(self.digits)
+        if isinstance(self.source, Root):
+            self.source.distance(bits)
+            ends = [end.ball for end in self.source.bracket[:2]]
+            origin, direction = self.source.origin, self.source.direction
+        else:
+            origin, direction = (1, -1) if self.is_near_one else (0, 1)
+            ball = (self.complement if origin else self).ball(bits)
+            with balls.precision(bits + 8):
+                ends = [ball.lower(), ball.upper()]
+        if any(abs(end.man_exp()[1]) > _MAX_BOUND_EXPONENT for end in ends):
+            raise LimitError("this number is too small to bound by fractions. Use decimal().")
+        low, high = sorted(origin + direction * to_fraction(end.fmpq()) for end in ends)
+        return low, high
+
+    @property
+    def is_near_one(self) -> bool:
+        """Whether it is below 1 by less than about 1e-5, and so reads best as 1 - complement."""
+        return 0 < self.complement.ball(16) < 1e-5
+
+    def as_root(self) -> Root | None:
+        """An irrational value as the root of an integer polynomial, where that is affordable."""
+        return None if self.source is None else self.source.as_root()
+
+    def minimal_polynomial(self) -> tuple[int, ...]:
+        """The whole coefficients of the least polynomial with this root, the constant first."""
+        if self.source is None:
+            return -self._fraction.numerator, self._fraction.denominator
+        root = self.as_root()
+        if root is None or root.polynomial.degree() > MAX_FACTORED_DEGREE:
+            raise LimitError(
+                f"{self.decimal(10)} has no equation of degree {MAX_FACTORED_DEGREE} or less that "
+                "is small enough to factor. Use its digits or its bounds."
+            )
+        (factor,) = (f for f, _ in root.polynomial.factor()[1] if root.is_root_of(f))
+        coefficients = root.in_number(factor).coeffs()
+        return tuple(int(c if coefficients[-1] > 0 else -c) for c in coefficients)
+
+    def sign_of(self, polynomial: Polynomial) -> int:
+        """The exact sign of `polynomial` at this number."""
+        whole = integer_multiple(polynomial)
+        if self.source is None:
+            value = whole(to_fmpq(self._fraction))
+            return (value > 0) - (value < 0)
+        for attempt, bits in enumerate(balls.rising(32, 1 << 24)):
+            if side := balls.sign(self.value_of(whole, bits)):
+                return side
+            if attempt == 1:
+                root = self.as_root()
+                if root is None:
+                    break
+                if root.is_root_of(root.polynomial.gcd(root.in_distance(whole))):
+                    return 0
+        raise Undecided(f"the sign of a polynomial at {self.decimal(10)} could not be settled.")
+
+    def value_of(self, polynomial: fmpz_poly, bits: int) -> arb:
+        """An enclosure of `polynomial` at this number, which tightens as `bits` grows."""
+        with balls.precision(bits):
+            if isinstance(self.source, Root):
+                return arb_poly(self.source.in_distance(polynomial))(self.source.distance(bits))
+            return arb_poly(polynomial)(self.ball(bits))
+
+    def compare(self, other: Real | Rational) -> int:
+        """-1, 0 or 1 as this number is below, equal to or above `other`."""
+        other = Real.of(other)
+        if self.source is None and other.source is None:
+            return (self._fraction > other._fraction) - (self._fraction < other._fraction)
+        if self.source is other.source:
+            return 0
+        for bits in _COMPARISON_BITS:
+            if side := self._side(other, bits):
+                return side
+            if bits == _COMPARISON_BITS[1] and (equal := self._equals(other)) is not None:
+                if equal:
+                    return 0
+                return next(s for b in balls.rising(bits, 1 << 40) if (s := self._side(other, b)))
+        raise Undecided(f"two numbers near {self.decimal(10)} could not be told apart.")
+
+    def _side(self, other: Real, bits: int) -> int | None:
+        with balls.precision(bits + 8):
+            return balls.sign(self.ball(bits) - other.ball(bits)) or balls.sign(
+                other.complement.ball(bits) - self.complement.ball(bits)
+            )
+
+    def _equals(self, other: Real) -> bool | None:
+        """Equality by algebra, or None without an equation."""
+        if self.source is None:
+            return other._equals(self)
+        root = self.as_root()
+        if root is None or (other.source is not None and other.as_root() is None):
+            return None
+        if other.sign_of(root.in_number(root.polynomial)):
+            return False
+        # `other` solves this number's equation, which has one root in the bracket.
+        low, high = (root.origin + root.direction * end.exact for end in root.bracket[:2])
+        return other.sign_of(fmpz_poly([-low.p, low.q])) != other.sign_of(
+            fmpz_poly([-high.p, high.q])
+        )
+
+    def __eq__(self, other: object) -> bool:
+        comparable = _comparable(other)
+        return NotImplemented if comparable is None else self.compare(comparable) == 0
+
+    def __lt__(self, other: object) -> bool:
+        comparable = _comparable(other)
+        return NotImplemented if comparable is None else self.compare(comparable) < 0
+
+    def __hash__(self) -> int:
+        return hash(self.decimal(12) if self.source is not None else self.rational)
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __float__(self) -> float:
+        return float(self.ball(64))
+
+    def to_mpmath(self, digits: int | None = None) -> Any:
+        """An `mpmath.mpf` with these digits, whatever `mp.dps` is."""
+        import mpmath
+
+        bits = balls.bits_for(self.digits if digits is None else check_digits(digits))
+        mantissa, exponent = self.ball(bits).mid().man_exp()
+        return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)))
+
+    def _mpmath_(self, bits: int, rounding: str) -> Any:
+        return self.to_mpmath(bits * 302 // 1000 + 2)
+
+    def to_sympy(self) -> Any:
+        """An exact SymPy number: a fraction, radicals where they are short, else `CRootOf`."""
+        from analytic.algebra.radicals import sympy_number
+
+        return sympy_number(self)
+
+    def text(self, digits: int | None = None) -> str:
+        """A short fraction, or digits. A share next to 1 reads `1 - 3.2e-478`."""
+        if self.source is None and height_bits(self._fraction) <= 40:
+            return rational_text(self._fraction)
+        if self.is_near_one:
+            return f"1 - {self.complement.decimal(digits)}"
+        return self.decimal(digits)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"Real({self.text()})"
+
+    def __format__(self, spec: str) -> str:
+        return (
+            format(float(self), spec) if spec[-1:] in tuple("eEfFgG%") else format(str(self), spec)
+        )
+
+
+@dataclass(frozen=True)
+class _Complement(Source):
+    of: Source
+
+    def ball(self, bits: int) -> arb:
+        return self.of.complement(bits)
+
+    def complement(self, bits: int) -> arb:
+        return self.of.ball(bits)
+
+    def as_root(self) -> Root | None:
+        root = self.of.as_root()
+        return root and replace(root, origin=1 - root.origin, direction=-root.direction)
+
+
+def _comparable(other: object) -> Real | None:
+    if isinstance(other, float):
+        if other != other or abs(other) == float("inf"):
+            raise InputError(f"{other} is not a real number. Compare with a finite one.")
+        return Real.of(Fraction(repr(float(other))))
+    return Real.of(other) if isinstance(other, Real | Fraction | int) else None

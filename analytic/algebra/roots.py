@@ -1,0 +1,195 @@
+"""The real roots of a polynomial, and the values of rational functions at them, as `Real`s."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mpoly_ctx, fmpz_poly
+
+from analytic.algebra import balls
+from analytic.algebra.convert import (
+    FieldsOnly,
+    Polynomial,
+    Rational,
+    integer_multiple,
+    to_fmpq,
+    to_fraction,
+    to_integers,
+)
+from analytic.algebra.dyadic import HALF, ZERO, Dyadic
+from analytic.algebra.isolate import isolate, root_bound
+from analytic.algebra.real import Real
+from analytic.algebra.refine import Bracket
+from analytic.algebra.sources import Coefficients, Root, Source
+
+#: Up to this degree × coefficient bits, factoring finds every rational root at little cost.
+_FACTORED_SIZE = 4_000
+_MAX_IMAGE_DEGREE = 120
+
+
+def real_roots(
+    polynomial: Polynomial, low: Rational | None = None, high: Rational | None = None
+) -> list[tuple[Real, int]]:
+    """Every real root in [low, high] with its multiplicity, ascending. None is unbounded.
+
+    >>> [(root.text(5), times) for root, times in real_roots(fmpz_poly([0, 0, -2, 0, 1]))]
+    [('-1.4142', 1), ('0', 2), ('1.4142', 1)]
+    """
+    whole = integer_multiple(polynomial)
+    if whole.is_zero():
+        raise ValueError("every number is a root of the zero polynomial")
+    small = whole.degree() * whole.height_bits() <= _FACTORED_SIZE
+    _, factors = whole.factor() if small else whole.factor_squarefree()
+    roots = [
+        (root, times)
+        for factor, times in factors
+        for root in _simple_roots(factor, low, high, irreducible=small)
+        if (low is None or root >= low) and (high is None or root <= high)
+    ]
+    return sorted(roots, key=lambda pair: pair[0])
+
+
+def _simple_roots(
+    factor: fmpz_poly, low: Rational | None, high: Rational | None, irreducible: bool
+) -> Iterator[Real]:
+    for point in (0, 1, fmpq(1, 2)):
+        if factor(point) == 0:
+            yield Real(to_fraction(fmpq(point)))
+            factor //= fmpq_poly([-point, 1]).numer()
+    if factor.degree() == 1:
+        yield Real(to_fraction(fmpq(-factor[0], factor[1])))
+    if factor.degree() <= 1:
+        return
+    pieces = [(0, 1, True), (1, -1, True)]
+    if low is None or low < 0:
+        pieces.append((0, -1, False))
+    if high is None or high > 1:
+        pieces.append((1, 1, False))
+    for origin, direction, inside in pieces:
+        local = factor(fmpz_poly([origin, direction]))
+        found = isolate(local, ZERO, HALF if inside else root_bound(local))
+        equation = Coefficients(to_integers(local) if found else ())
+        for item in found:
+            if isinstance(item, Dyadic):
+                yield Real(origin + direction * to_fraction(item.exact))
+                continue
+            root = Root(equation, item, origin, direction)
+            guess = None if irreducible else simple_fraction(root)
+            exact = guess is not None and local(to_fmpq(guess)) == 0
+            yield Real(origin + direction * guess) if guess and exact else Real(source=root)
+
+
+def simple_fraction(root: Root) -> Fraction | None:
+    """A fraction in the bracket of y that is too simple to be there by chance."""
+    distance = root.distance(128)
+    if not 1e-15 < distance < 1e15:
+        return None
+    guess = to_fraction(distance.mid().fmpq()).limit_denominator(1 << 52)
+    return guess if root.bracket.low.exact < to_fmpq(guess) < root.bracket.high.exact else None
+
+
+def image(number: Real, numerator: Polynomial, denominator: Polynomial | None = None) -> Real:
+    """numerator / denominator at an algebraic `number`, where the denominator is not zero."""
+    top, bottom = fmpq_poly(numerator), fmpq_poly([1] if denominator is None else denominator)
+    if number.rational is not None:
+        point = to_fmpq(number.rational)
+        return Real(to_fraction(top(point) / bottom(point)))
+    upper, lower = top.numer() * bottom.denom(), bottom.numer() * top.denom()
+    for value in (0, 1, -1):
+        if number.sign_of(upper - value * lower) == 0:
+            return Real(Fraction(value))
+    return Real(source=_Image(number, to_integers(upper), to_integers(lower)))
+
+
+def root_equal_to(source: Source, polynomial: fmpz_poly) -> Real:
+    """The number that `source` encloses, given a polynomial that vanishes at it."""
+    candidates = [root for root, _ in real_roots(polynomial)]
+    for bits in balls.rising(0, 1 << 40):
+        value, rest = source.ball(bits), source.complement(bits)
+        candidates = [
+            root
+            for root in candidates
+            if root.ball(bits).overlaps(value) and root.complement.ball(bits).overlaps(rest)
+        ]
+        if len(candidates) <= 1:
+            break
+    (root,) = candidates
+    return root
+
+
+@dataclass(frozen=True)
+class _Image(FieldsOnly, Source):
+    """A rational function's value, which is none of 0, 1 and -1."""
+
+    number: Real
+    numerator: tuple[int, ...]
+    denominator: tuple[int, ...]
+
+    @cached_property
+    def _polynomials(self) -> tuple[fmpz_poly, fmpz_poly]:
+        return fmpz_poly(list(self.numerator)), fmpz_poly(list(self.denominator))
+
+    def _over_denominator(self, top: fmpz_poly, bits: int) -> arb:
+        at, bottom = self.number.value_of, self._polynomials[1]
+        return balls.accurately(lambda b: at(top, b) / at(bottom, b), bits, 1 << 24)
+
+    def ball(self, bits: int) -> arb:
+        return self._over_denominator(self._polynomials[0], bits)
+
+    def complement(self, bits: int) -> arb:
+        top, bottom = self._polynomials
+        return self._over_denominator(bottom - top, bits)
+
+    def as_root(self) -> Root | None:
+        root = self.number.as_root()
+        if root is None or root.polynomial.degree() > _MAX_IMAGE_DEGREE:
+            return None
+        ring = fmpz_mpoly_ctx.get(("x", "value"))
+        defining, top, bottom = (
+            ring.from_dict({(power, 0): c for power, c in enumerate(coefficients) if c})
+            for coefficients in (self.number.minimal_polynomial(), self.numerator, self.denominator)
+        )
+        norm = defining.resultant(ring.gen(1) * bottom - top, "x")
+        polynomial = fmpz_poly([norm[0, power] for power in range(norm.degrees()[1] + 1)])
+        return _as_root(root_equal_to(self, polynomial))
+
+
+def _as_root(number: Real) -> Root | None:
+    """Any number but 0 as a root, a rational one included."""
+    if number.rational is None:
+        return number.as_root()
+    size = abs(number.rational)
+    with balls.precision(64):
+        low, high = (Dyadic.of(arb(to_fmpq(size * factor))) for factor in (Fraction(1, 2), 2))
+    equation = Coefficients((-size.numerator, size.denominator))
+    return Root(equation, Bracket(low, high, True), 0, 1 if number.rational > 0 else -1)
+
+
+def fraction_between(low: Real, high: Real) -> Fraction:
+    """A short fraction strictly between two numbers, of which `low` is the smaller."""
+    for bits in balls.rising(0, 1 << 40):
+        with balls.precision(bits):
+            for one, (left, right) in enumerate([(low, high), (high.complement, low.complement)]):
+                above, below = left.ball(bits).upper(), right.ball(bits).lower()
+                if above < below:
+                    inside = _simplest(above.fmpq(), below.fmpq())
+                    return to_fraction(1 - inside if one else inside)
+    raise ValueError("the numbers are not in ascending order")
+
+
+def _simplest(low: fmpq, high: fmpq) -> fmpq:
+    """The fraction of least denominator in the open interval, by continued fractions."""
+    if low < 0:
+        return fmpq(0) if high > 0 else -_simplest(-high, -low)
+    p, q, previous_p, previous_q = fmpz(1), fmpz(0), fmpz(0), fmpz(1)
+    while True:
+        whole = low.floor()
+        last = whole + 1 < high or low == whole
+        if last:
+            rest = fmpq(1) if whole + 1 < high else fmpq(1, (1 / (high - whole)).floor() + 1)
+            return (p * (whole + rest) + previous_p) / (q * (whole + rest) + previous_q)
+        p, q, previous_p, previous_q = p * whole + previous_p, q * whole + previous_q, p, q
+        low, high = 1 / (high - whole), 1 / (low - whole)

@@ -1,0 +1,124 @@
+"""The definitions that can stand behind a `Real` that is not known to be rational."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from flint import arb, arb_poly, fmpz_poly
+
+from analytic.algebra.balls import accurately, precision
+from analytic.algebra.convert import FieldsOnly, to_integers
+from analytic.algebra.refine import Bracket, refine
+
+
+class Source(ABC):
+    """A real number that can be enclosed as tightly as one likes. It pickles."""
+
+    @abstractmethod
+    def ball(self, bits: int) -> arb:
+        """An enclosure with relative error under 2^-bits."""
+
+    def complement(self, bits: int) -> arb:
+        """The same for one minus the number."""
+        return accurately(lambda working: 1 - self.ball(working), bits)
+
+    def as_root(self) -> Root | None:
+        """The same number as a root of a `Coefficients` equation, where that is affordable."""
+        return None
+
+
+class Equation(Protocol):
+    """A function of y > 0 whose roots are wanted."""
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        """Its value and slope, at the working precision."""
+
+    def expanded(self) -> fmpz_poly | None:
+        """A polynomial with the same roots in every bracket, where that is affordable."""
+
+
+@dataclass(frozen=True)
+class Coefficients(FieldsOnly):
+    """A square-free integer polynomial as an equation, the constant first."""
+
+    values: tuple[int, ...]
+
+    @cached_property
+    def polynomial(self) -> fmpz_poly:
+        return fmpz_poly(list(self.values))
+
+    @cached_property
+    def _with_derivative(self) -> tuple[arb_poly, arb_poly]:
+        with precision(self.polynomial.height_bits() + 64):
+            return arb_poly(self.polynomial), arb_poly(self.polynomial.derivative())
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        value, slope = self._with_derivative
+        return value(y), slope(y)
+
+    def expanded(self) -> fmpz_poly:
+        return self.polynomial
+
+
+@dataclass(eq=False)
+class Root(Source):
+    """origin + direction·y, where y > 0 is the only root of `equation` in `bracket`.
+
+    The origin is 0 or 1, whichever is nearer, so that a share keeps its digits at both ends.
+    """
+
+    equation: Equation
+    bracket: Bracket
+    origin: int = 0
+    direction: int = 1
+
+    def distance(self, bits: int) -> arb:
+        """An enclosure of y."""
+        self.bracket = bracket = refine(self.equation.residual, self.bracket, bits + 3)
+        with precision(bits + 32):
+            return bracket.low.ball.union(bracket.high.ball)
+
+    def ball(self, bits: int) -> arb:
+        return self._shifted(self.origin, self.direction, bits)
+
+    def complement(self, bits: int) -> arb:
+        return self._shifted(1 - self.origin, -self.direction, bits)
+
+    def _shifted(self, origin: int, direction: int, bits: int) -> arb:
+        with precision(bits + 32):
+            return origin + direction * self.distance(bits + 2)
+
+    def as_root(self) -> Root | None:
+        if isinstance(self.equation, Coefficients):
+            return self
+        polynomial = self.equation.expanded()
+        if polynomial is None:
+            return None
+        return self.on(polynomial // polynomial.gcd(polynomial.derivative()))
+
+    def on(self, factor: fmpz_poly) -> Root:
+        """The same root, given a square-free factor of the equation that vanishes at it."""
+        bracket = self.bracket._replace(rising=factor(self.bracket.high.exact) > 0)
+        return Root(Coefficients(to_integers(factor)), bracket, self.origin, self.direction)
+
+    def in_distance(self, polynomial: fmpz_poly) -> fmpz_poly:
+        """A polynomial in the number, rewritten in y."""
+        return polynomial(fmpz_poly([self.origin, self.direction]))
+
+    def in_number(self, polynomial: fmpz_poly) -> fmpz_poly:
+        """A polynomial in y, rewritten in the number."""
+        return polynomial(fmpz_poly([-self.origin * self.direction, self.direction]))
+
+    @property
+    def polynomial(self) -> fmpz_poly:
+        """The equation in y. Only for the result of `as_root`."""
+        assert isinstance(self.equation, Coefficients)
+        return self.equation.polynomial
+
+    def is_root_of(self, divisor: fmpz_poly) -> bool:
+        """Whether a divisor of the square-free equation vanishes here: it then changes sign."""
+        low, high, _ = self.bracket
+        return bool(divisor(low.exact) * divisor(high.exact) < 0)

@@ -1,0 +1,105 @@
+"""What a result has to say, apart from any format. `analytic.export` renders it.
+
+A `str` is always text, and each format escapes it. Numbers and mathematics keep their types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from analytic.algebra.real import Real
+
+
+@dataclass(frozen=True)
+class Math:
+    """A SymPy expression, relation, condition or matrix, or one of our own `Expr`s."""
+
+    expression: Any
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Mathematics written by us for each format. In `latex`, `<x>` stands for x's own symbol."""
+
+    text: str
+    latex: str
+
+
+@dataclass(frozen=True)
+class Exact:
+    """An algebraic number in full: as radicals, or as the root of a polynomial in an interval."""
+
+    number: Real
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Text as it is typed: a command, a claim or a file's name."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: Real
+    high: Real
+    includes_low: bool = True
+    includes_high: bool = True
+
+    def __contains__(self, value: Real | Fraction | int) -> bool:
+        above, below = -self.low.compare(value), self.high.compare(value)
+        return above + self.includes_low > 0 and below + self.includes_high > 0
+
+
+Atom = str | int | float | Fraction | Real | Math | Notation | Exact | Verbatim | Interval | None
+#: One atom, or several that are written one after the other. None is an empty cell.
+Inline = Atom | tuple[Atom, ...]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: Inline
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Inline
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A displayed formula, `left = right` or `right` alone, broken to fit the page."""
+
+    left: Math | Notation | None
+    right: Math | Notation
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table."""
+
+    header: Sequence[Inline]
+    rows: Sequence[Sequence[Inline]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A picture, which `draw` puts on the Matplotlib axes that it is given."""
+
+    name: str
+    draw: Any
+    caption: Inline
+
+
+Block = Heading | Paragraph | Equation | Grid | Figure
+
+
+@dataclass(frozen=True)
+class Document:
+    blocks: Sequence[Block]
+    #: LaTeX for the symbols that have a notation of their own.
+    notation: Mapping[str, str] = field(default_factory=dict)

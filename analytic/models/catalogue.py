@@ -1,0 +1,8 @@
+"""The named models, by their names on the command line."""
+
+from analytic.models.description import Description
+from analytic.models.niyogi import TLA, Batch, Cue
+from analytic.models.smith import Bayes
+from analytic.models.typed_map import Map
+
+MODELS: dict[str, type[Description]] = {kind.name: kind for kind in (TLA, Batch, Cue, Bayes, Map)}

@@ -1,0 +1,248 @@
+"""What every model has: expressions, the parameters in them, and values for some of those."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, ClassVar, NoReturn, Self
+
+from analytic.errors import InputError, LangdynError, listing, quoted, suggestion
+from analytic.models.expression import Algebraic, Expr, Number, Symbol
+from analytic.models.parameter import RESERVED, Parameter
+from analytic.models.parse import expression, shown, span
+
+Domain = tuple[Fraction, Fraction]
+
+
+class NeedsNumbers(InputError):
+    """A symbol stands where the work needs a number."""
+
+
+class Description(ABC):
+    """An immutable model. Its expressions keep their symbols, and `resolve` applies the values.
+
+    A setting is a number, an expression in other symbols, or a range such as "0..4", which
+    leaves the parameter symbolic on that range. None takes a setting back.
+    """
+
+    #: The name on the command line.
+    name: str = "model"
+    #: LaTeX for `x`, `K` and other symbols, where the source has a notation of its own.
+    notation: Mapping[str, str] = {"x": r"\alpha"}
+    #: Remedies for names that users bring from the sources.
+    hints: ClassVar[Mapping[str, str]] = {}
+    #: The settings that shape the model and cannot be symbolic, with their defaults.
+    options: ClassVar[Mapping[str, Any]] = {}
+
+    #: What the user set, in the user's order.
+    settings: Mapping[str, Any]
+    #: Every parameter, with a value or without.
+    parameters: Mapping[str, Parameter]
+    #: The value of each parameter that has one, in terms of the free ones.
+    values: Mapping[str, Expr]
+    #: The closed range of each parameter that is still symbolic.
+    free: Mapping[str, Domain]
+    #: The names of the grammars.
+    grammars: tuple[str, ...] = ("L1", "L2")
+
+    @abstractmethod
+    def entries(self) -> Iterable[Expr]:
+        """Every expression in the description, but for constants, which may be left out."""
+
+    @abstractmethod
+    def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
+        """Take on the shape that the options give. Returns values of reserved names, such as K."""
+
+    @abstractmethod
+    def _check(self) -> None:
+        """Refuse values at which the description is not a model."""
+
+    def subs(self, **changes: Any) -> Self:
+        """A model like this one, with these settings changed."""
+        model = copy.copy(self)
+        model._apply({**self.settings, **changes})
+        return model
+
+    def freed(self, *names: str) -> Self:
+        """A model like this one in which these parameters are symbolic, even if they had values."""
+        return self.subs(**{name: name for name in names if name not in self.free})
+
+    def resolve(self, entry: Expr) -> Expr:
+        """`entry` with this model's values put in."""
+        return entry.substitute(self.values)
+
+    def number(self, entry: Expr) -> Fraction:
+        """The value of `entry`, which must be rational."""
+        value = self.resolve(entry)
+        if isinstance(value, Number):
+            return value.value
+        if value.names:
+            self.missing(value.names)
+        raise NeedsNumbers(f"{value} is irrational, and this needs rational values. Use a decimal.")
+
+    def require_numbers(self) -> None:
+        """Refuse unless every parameter has a value."""
+        if self.free:
+            self.missing(self.free)
+
+    def missing(self, names: Iterable[str]) -> NoReturn:
+        """Refuse because these symbols have no value."""
+        names = sorted(names)
+        for name, value in self.values.items():
+            if name in self.settings and value.names & set(names):
+                raise NeedsNumbers(
+                    f"{name}={shown(self.settings[name])} is a symbol, and this needs a number. "
+                    f"Give one, as in {name}=1/2."
+                )
+        example = " ".join(f"{name}={10 if name == 'K' else '1/2'}" for name in names)
+        raise NeedsNumbers(f"{self.name} needs a number for {listing(names)} here. Add {example}.")
+
+    @property
+    def is_rational(self) -> bool:
+        """Whether no value holds an irrational constant."""
+        nodes = (node for value in self.values.values() for node in value.nodes())
+        return not any(isinstance(node, Algebraic) for node in nodes)
+
+    def constraints(self) -> list[tuple[Expr, Domain]]:
+        """Expressions in the free parameters, each with the range that it must stay in."""
+        return [
+            (value, self.parameters[name].domain)
+            for name, value in self.values.items()
+            if value.names and name in self._declared
+        ]
+
+    def lower(self, **arrays: Any) -> Any:
+        """This model as `numeric` describes it, with arrays of values for some parameters."""
+        from analytic.models.lowering import lower
+
+        return lower(self, arrays)
+
+    def latex_names(self) -> dict[str, str]:
+        """LaTeX for the symbols that have a notation of their own."""
+        own = {name: p.latex for name, p in self.parameters.items() if p.latex}
+        return {**self.notation, **own}
+
+    def _apply(self, settings: Mapping[str, Any]) -> None:
+        settings = {name: value for name, value in settings.items() if value is not None}
+        self._set(settings=settings)
+        reserved = self._configure({k: settings.get(k, v) for k, v in self.options.items()})
+        ranges, given = {}, {}
+        for name, value in settings.items():
+            if name not in self.options:
+                try:
+                    if ends := span(value, name):
+                        ranges[name] = ends
+                    else:
+                        given[name] = expression(value)
+                except LangdynError as error:
+                    if str(error).startswith(name):
+                        raise
+                    raise type(error)(f"{name}: {error}") from None
+        self._declare(given, ranges)
+        values = {n: p.default for n, p in self.parameters.items() if p.default is not None}
+        values = {
+            name: value
+            for name, value in (values | given).items()
+            if name not in ranges and not (isinstance(value, Symbol) and value.name == name)
+        }
+        self._set(
+            values=_resolved(values | reserved),
+            free={
+                n: ranges.get(n, p.domain) for n, p in self.parameters.items() if n not in values
+            },
+        )
+        self._check_domains(ranges)
+        self._check()
+
+    def _declare(self, given: Mapping[str, Expr], ranges: Mapping[str, Domain]) -> None:
+        """Find the parameters. A bare symbol is one too, in [0, 1] for as long as it is free."""
+        declared: dict[str, Parameter] = {}
+        names: dict[str, None] = {}
+        pending = list(self.entries())
+        for entry in pending:
+            for node in entry.nodes():
+                if isinstance(node, Parameter) and declared.setdefault(node.name, node) != node:
+                    raise InputError(f"two parameters are called {node.name}. Rename one of them.")
+                if isinstance(node, Symbol) and node.name not in (*names, *self._bound_names):
+                    names[node.name] = None
+                    value = given.get(node.name, getattr(node, "default", None))
+                    pending += [] if value is None else [value]
+        for name in (*given, *ranges):
+            if name not in names:
+                remedy = self.hints.get(name) or suggestion(name, [*names, *self.options])
+                raise InputError(f"{self.name} has no parameter {quoted(name)}. {remedy}")
+            if "x" in given.get(name, Symbol(name)).names:
+                raise InputError(f"{name} cannot depend on x, {RESERVED['x']}. Use another symbol.")
+        self._set(
+            parameters={name: declared.get(name) or Parameter(name) for name in names},
+            _declared=frozenset(declared),
+        )
+
+    _declared: frozenset[str]
+    #: Symbols in the entries that are not parameters.
+    _bound_names: ClassVar[tuple[str, ...]]
+
+    def _check_domains(self, ranges: Mapping[str, Domain]) -> None:
+        for name in (name for name in self.parameters if name in self._declared):
+            low, high = self.parameters[name].domain
+            value = self.values.get(name)
+            points = (value.value,) if isinstance(value, Number | Algebraic) else ()
+            if not all(low <= point <= high for point in ranges.get(name, points)):
+                raise InputError(
+                    f"{name}={shown(self.settings.get(name, value))} is outside [{low}, {high}], "
+                    f"the domain of {name}. Use a value from {low} to {high}."
+                )
+
+    def _set(self, **attributes: Any) -> None:
+        vars(self).update(attributes)
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise AttributeError(f"models are immutable. Use model.subs({name}=...) for a new one.")
+
+    def __copy__(self) -> Self:
+        model = object.__new__(type(self))
+        model._set(**vars(self))
+        return model
+
+    def _identity(self) -> tuple[Any, ...]:
+        return type(self), tuple(self.entries()), frozenset(self.values.items()), *self.free.items()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Description) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash((self.name, frozenset(self.free)))
+
+    def words(self) -> list[str]:
+        """The settings as they are typed on the command line."""
+        return [f"{name}={_typed(value)}" for name, value in self.settings.items()]
+
+    def __str__(self) -> str:
+        return " ".join([self.name, *self.words()])
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, tuple | list):
+        return "..".join(map(_typed, value))
+    return str(expression(value) if isinstance(value, Fraction | int) else value)
+
+
+def _resolved(values: Mapping[str, Expr]) -> dict[str, Expr]:
+    """Each value with the others put into it."""
+    done: dict[str, Expr] = {}
+    while len(done) < len(values):
+        waiting = values.keys() - done.keys()
+        ready = [name for name in values if name in waiting and not values[name].names & waiting]
+        if not ready:
+            circle = listing(f"{name}={values[name]}" for name in sorted(waiting))
+            raise InputError(f"the values {circle} refer back to themselves. Leave one out.")
+        for name in ready:
+            done[name] = values[name].substitute(done)
+    return done

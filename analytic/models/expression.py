@@ -1,0 +1,302 @@
+"""Expressions in parameters: plain data that can be evaluated in any ring.
+
+Descriptions use these and not SymPy's, so that a numeric question never waits for SymPy to load.
+Constants fold as soon as they meet. Nothing else is simplified.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from analytic.algebra.convert import height_bits, rational_text
+from analytic.errors import InputError, LimitError
+from analytic.limits import MAX_NUMBER_BITS
+
+if TYPE_CHECKING:
+    from analytic.algebra.real import Real
+
+
+class Expr:
+    """An expression. Arithmetic with numbers and other expressions builds larger ones."""
+
+    __array_ufunc__ = None  # NumPy scalars then leave the arithmetic to us.
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return ()
+
+    def nodes(self) -> Iterator[Expr]:
+        yield self
+        for part in self.parts:
+            yield from part.nodes()
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The symbols that occur."""
+        return frozenset(node.name for node in self.nodes() if isinstance(node, Symbol))
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return self
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        """The value in the ring of `values`, into which `number` takes a Fraction or a `Real`."""
+        raise NotImplementedError
+
+    def ratio(self) -> tuple[Expr, Expr]:
+        """A numerator and a denominator that hold no division by a symbol."""
+        return self, ONE
+
+    def degree(self) -> int:
+        """A bound on the total degree of numerator and denominator. Symbolic powers count once."""
+        return sum(part.degree() for part in self.parts)
+
+    def to_sympy(self) -> Any:
+        """The same in SymPy, on plain symbols of the same names."""
+        import sympy
+
+        def number(value: Any) -> Any:
+            return sympy.Rational(value) if isinstance(value, Fraction) else value.to_sympy()
+
+        return self.evaluate({name: sympy.Symbol(name) for name in self.names}, number)
+
+    def __add__(self, other: Any) -> Expr:
+        return total([self, _operand(other)])
+
+    def __radd__(self, other: Any) -> Expr:
+        return _operand(other) + self
+
+    def __neg__(self) -> Expr:
+        return product([Number(Fraction(-1)), self])
+
+    def __sub__(self, other: Any) -> Expr:
+        return self + -_operand(other)
+
+    def __rsub__(self, other: Any) -> Expr:
+        return _operand(other) - self
+
+    def __mul__(self, other: Any) -> Expr:
+        return product([self, _operand(other)])
+
+    def __rmul__(self, other: Any) -> Expr:
+        return _operand(other) * self
+
+    def __truediv__(self, other: Any) -> Expr:
+        return self * _operand(other) ** -1
+
+    def __rtruediv__(self, other: Any) -> Expr:
+        return _operand(other) / self
+
+    def __pow__(self, other: Any) -> Expr:
+        return power(self, _operand(other))
+
+    def __rpow__(self, other: Any) -> Expr:
+        return _operand(other) ** self
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Number(Expr):
+    value: Fraction
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        return number(self.value)
+
+    def __str__(self) -> str:
+        return rational_text(self.value)
+
+
+@dataclass(frozen=True, repr=False)
+class Algebraic(Expr):
+    """An irrational constant, such as a threshold that is put back into its model."""
+
+    value: Real
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        return number(self.value)
+
+    def __str__(self) -> str:
+        return f"{self.value.decimal(15)}..."
+
+
+@dataclass(frozen=True, repr=False)
+class Symbol(Expr):
+    name: str
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return values.get(self.name, self)
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        return values[self.name]
+
+    def degree(self) -> int:
+        return 1
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, repr=False)
+class Sum(Expr):
+    terms: tuple[Expr, ...]
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return self.terms
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return total(term.substitute(values) for term in self.terms)
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        return reduce(operator.add, (term.evaluate(values, number) for term in self.terms))
+
+    def ratio(self) -> tuple[Expr, Expr]:
+        over: dict[Expr, list[Expr]] = {}
+        for top, bottom in (term.ratio() for term in self.terms):
+            over.setdefault(bottom, []).append(top)
+        tops = (
+            product([total(group), *(other for other in over if other is not bottom)])
+            for bottom, group in over.items()
+        )
+        return total(tops), product(over)
+
+    def degree(self) -> int:
+        degrees = [(term.degree(), term.ratio()[1] != ONE) for term in self.terms]
+        whole = max((degree for degree, divides in degrees if not divides), default=0)
+        return whole + sum(degree for degree, divides in degrees if divides)
+
+    def __str__(self) -> str:
+        return " + ".join(map(str, self.terms)).replace("+ -", "- ")
+
+
+@dataclass(frozen=True, repr=False)
+class Product(Expr):
+    factors: tuple[Expr, ...]
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return self.factors
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return product(factor.substitute(values) for factor in self.factors)
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        return reduce(operator.mul, (factor.evaluate(values, number) for factor in self.factors))
+
+    def ratio(self) -> tuple[Expr, Expr]:
+        tops, bottoms = zip(*(factor.ratio() for factor in self.factors), strict=True)
+        return product(tops), product(bottoms)
+
+    def __str__(self) -> str:
+        shown = (
+            f"({factor})" if isinstance(factor, Sum) else str(factor) for factor in self.factors
+        )
+        text = "*".join(shown).replace("*1/", "/")
+        return "-" + text[3:] if text.startswith("-1*") else text
+
+
+@dataclass(frozen=True, repr=False)
+class Power(Expr):
+    """The exponent is a whole number, or becomes one when its symbols get values."""
+
+    base: Expr
+    exponent: Expr
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return self.base, self.exponent
+
+    @property
+    def _whole(self) -> int | None:
+        return int(self.exponent.value) if isinstance(self.exponent, Number) else None
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return power(self.base.substitute(values), self.exponent.substitute(values))
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        base, whole = self.base.evaluate(values, number), self._whole
+        if whole is None:
+            return base ** self.exponent.evaluate(values, number)
+        return base**whole if whole >= 0 else number(Fraction(1)) / base**-whole
+
+    def ratio(self) -> tuple[Expr, Expr]:
+        (top, bottom), whole = self.base.ratio(), self._whole
+        if whole is not None and whole < 0:
+            return bottom**-whole, top**-whole
+        return top**self.exponent, bottom**self.exponent
+
+    def degree(self) -> int:
+        return self.base.degree() * abs(self._whole or 1)
+
+    def __str__(self) -> str:
+        base, exponent = (str(part) if str(part).isalnum() else f"({part})" for part in self.parts)
+        return f"1/{base}" if self._whole == -1 else f"{base}**{exponent}"
+
+
+ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    return _combine(Sum, operator.add, ZERO, terms)
+
+
+def product(factors: Iterable[Expr]) -> Expr:
+    return _combine(Product, operator.mul, ONE, factors)
+
+
+def _combine(
+    kind: type[Sum | Product],
+    fold: Callable[[Fraction, Fraction], Fraction],
+    identity: Number,
+    operands: Iterable[Expr],
+) -> Expr:
+    constant, rest = identity.value, []
+    for operand in operands:
+        for part in operand.parts if isinstance(operand, kind) else (operand,):
+            if isinstance(part, Number):
+                constant = fold(constant, part.value)
+                _check_size(height_bits(constant))
+            else:
+                rest.append(part)
+    # A zero factor must not hide a division that may be by zero.
+    if kind is Product and constant == 0 and all(part.ratio()[1] == ONE for part in rest):
+        return ZERO
+    if constant != identity.value or not rest:
+        rest.insert(0, Number(constant))
+    return rest[0] if len(rest) == 1 else kind(tuple(rest))
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    """0^0 is 1."""
+    if not isinstance(exponent, Number):
+        return ONE if base == ONE else Power(base, exponent)
+    if exponent.value.denominator != 1:
+        raise InputError(f"the exponent {exponent} is not a whole number. Use whole powers only.")
+    whole = int(exponent.value)
+    if not isinstance(base, Number):
+        _check_size(abs(whole) // 1000)
+        return ONE if whole == 0 else base if whole == 1 else Power(base, exponent)
+    if base.value == 0 and whole < 0:
+        raise InputError("an expression divides by zero. Use values at which it is defined.")
+    _check_size((height_bits(base.value) - 1) * abs(whole))
+    return Number(base.value**whole)
+
+
+def _check_size(bits: int) -> None:
+    if bits > MAX_NUMBER_BITS:
+        raise LimitError(
+            f"an expression needs a number of more than {MAX_NUMBER_BITS * 3 // 10:,} digits, "
+            "which is the limit. Use a smaller power."
+        )
+
+
+def _operand(value: Any) -> Expr:
+    from analytic.models.parse import expression
+
+    return value if isinstance(value, Expr) else expression(value)

@@ -1,0 +1,189 @@
+"""The kinds of learner."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from analytic.errors import InputError, LimitError, quoted
+from analytic.models.distributions import Matrix, check_distribution, matrix, row
+from analytic.models.expression import Expr, Number
+from analytic.models.parse import exact, whole
+from analytic.models.rules import Logistic, Rule, Step, Table, check_chance
+
+if TYPE_CHECKING:
+    from analytic.models.model import Model
+
+MAX_WEIGHT = 1_000
+
+
+class Learner(ABC):
+    """How K utterances become a grammar."""
+
+    @abstractmethod
+    def entries(self) -> Iterable[Expr]:
+        """Every expression in the learner."""
+
+    @abstractmethod
+    def check(self, model: Model) -> None:
+        """Refuse a learner that does not fit the model, or whose chances are no probabilities."""
+
+    def tabulated(self, K: int) -> Learner:
+        """This learner, with any Python function in it turned into data."""
+        return self
+
+
+@dataclass(frozen=True, init=False)
+class OnlineLearner(Learner):
+    """A learner that holds one state at a time, and may change it after each utterance.
+
+    `moves[u][i][j]` is the chance of going from state i to state j on an utterance of type u.
+    `speaks[i]` is the index, from 0, of the grammar that state i settles on. By default the
+    states are the grammars.
+    """
+
+    first_guess: tuple[Expr, ...]
+    moves: tuple[Matrix, ...]
+    speaks: tuple[int, ...]
+
+    def __init__(
+        self, first_guess: Sequence[Any], moves: Sequence[Any], speaks: Sequence[int] | None = None
+    ) -> None:
+        guess = row(first_guess, "first_guess")
+        grammars = range(len(guess)) if speaks is None else speaks
+        vars(self).update(
+            first_guess=guess,
+            moves=tuple(matrix(move, "each of moves") for move in moves),
+            speaks=tuple(whole(grammar, "speaks", least=0) for grammar in grammars),
+        )
+
+    def entries(self) -> Iterable[Expr]:
+        return (*self.first_guess, *(e for move in self.moves for line in move for e in line))
+
+    def check(self, model: Model) -> None:
+        states, grammars = len(self.first_guess), len(model.grammars)
+        check_types(model, len(self.moves), "matrices in moves")
+        if len(self.speaks) != states or max(self.speaks) >= grammars:
+            raise InputError(
+                f"the learner has {states} states and the model {grammars} grammars. "
+                f"Give speaks=[...], with a grammar from 0 to {grammars - 1} for each state."
+            )
+        check_distribution(model, self.first_guess, "first_guess")
+        for kind, move in enumerate(self.moves):
+            if len(move) != states or len(move[0]) != states:
+                raise InputError(
+                    f"moves[{kind}] is {len(move)} by {len(move[0])}, but the learner has "
+                    f"{states} states. Give a {states} by {states} matrix."
+                )
+            for state, line in enumerate(move):
+                check_distribution(model, line, f"moves[{kind}][{state}]")
+
+
+@dataclass(frozen=True, init=False)
+class TallyLearner(Learner):
+    """A learner of two grammars that adds up a whole weight for each utterance.
+
+    `rule` takes the total to the chance of grammar 1. Anything but a `Step` or a `Logistic` is
+    read as a `Table`.
+    """
+
+    weights: tuple[int, ...]
+    rule: Rule
+
+    def __init__(self, weights: Sequence[Any], rule: Any) -> None:
+        values = [exact(weight, "weights") for weight in row(weights, "weights")]
+        if any(value.denominator != 1 for value in values):
+            raise InputError(
+                f"weights={quoted(weights)} are not all whole. Scale them, and the rule."
+            )
+        if max(map(abs, values)) > MAX_WEIGHT:
+            raise LimitError(
+                f"weights={quoted(weights)} pass the limit of {MAX_WEIGHT}. Scale them."
+            )
+        form = rule if isinstance(rule, Step | Logistic | Table) else Table(rule)
+        vars(self).update(weights=tuple(map(int, values)), rule=form)
+
+    @property
+    def spacing(self) -> int:
+        """The distance between neighbouring totals."""
+        return math.gcd(*(weight - min(self.weights) for weight in self.weights)) or 1
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """How many places along `totals` each utterance type moves the tally."""
+        return tuple((weight - min(self.weights)) // self.spacing for weight in self.weights)
+
+    def totals(self, K: int) -> range:
+        """The totals that K utterances can have, ascending."""
+        return range(K * min(self.weights), K * max(self.weights) + 1, self.spacing)
+
+    def entries(self) -> Iterable[Expr]:
+        return self.rule.entries()
+
+    def tabulated(self, K: int) -> Learner:
+        if isinstance(self.rule, Table):
+            return TallyLearner(self.weights, self.rule.tabulated(self.totals(K), K))
+        return self
+
+    def check(self, model: Model) -> None:
+        if len(model.grammars) != 2:
+            raise InputError(
+                f"a TallyLearner chooses between 2 grammars, not {len(model.grammars)}. "
+                "Use a CountLearner."
+            )
+        check_types(model, len(self.weights), "weights")
+        if isinstance(self.rule, Step):
+            check_chance(model.resolve(self.rule.tie), "the chance on a tie")
+        elif isinstance(self.rule, Logistic):
+            _check_posterior(model, self.weights, self.rule)
+        elif isinstance(model.K, int):
+            totals = self.totals(model.K)
+            for total, chance in zip(totals, self.rule.chances(totals, model.K), strict=True):
+                check_chance(model.resolve(chance), f"the rule's chance at the total {total}")
+
+
+def check_types(model: Model, count: int, what: str) -> None:
+    """Refuse a learner that is described for another number of utterance types."""
+    types = len(model.emissions[0])
+    if count != types:
+        raise InputError(
+            f"the learner has {count} {what}, but the emissions have {types} utterance types. "
+            "Give one for each type."
+        )
+
+
+def _check_posterior(model: Model, weights: Sequence[int], rule: Logistic) -> None:
+    """Refuse where data that can occur rule out both grammars."""
+    prior, ratio = ([model.resolve(e) for e in entry.ratio()] for entry in (rule.odds, rule.ratio))
+    for what, pair in (("odds", prior), ("ratio", ratio)):
+        top, bottom = (e.value if isinstance(e, Number) else None for e in pair)
+        if top is not None and bottom is not None and (top * bottom < 0 or top == bottom == 0):
+            raise InputError(f"the {what} {top}:{bottom} is negative or undefined. Use odds >= 0.")
+
+    def ruled_out(pair: Sequence[Expr]) -> set[int]:
+        return {
+            grammar for grammar in (0, 1) if isinstance(e := pair[grammar], Number) and not e.value
+        }
+
+    def by_utterances(emission: Sequence[Expr]) -> set[int]:
+        chances = map(model.resolve, emission)
+        heard = {w for w, c in zip(weights, chances, strict=True) if w and _is_positive(c)}
+        return {out for w in heard for out in ruled_out(ratio if w > 0 else ratio[::-1])}
+
+    first, second = map(by_utterances, model.emissions)
+    together = [first, second] if model.teachers == 1 else [first | second]
+    if model.K == 1:
+        together = [{grammar} for grammar in first | second]
+    if any(len(ruled_out(prior) | out) == 2 for out in together):
+        raise InputError(
+            f"the posterior of {model} is undefined: the learner can hear data that it believes "
+            "neither grammar can produce. Let it assume some noise (assumed_noise between 0 and "
+            "1), or give it one teacher without noise (teachers=1) and a prior between 0 and 1."
+        )
+
+
+def _is_positive(chance: Expr) -> bool:
+    return isinstance(chance, Number) and chance.value > 0

@@ -1,0 +1,128 @@
+"""`Model`: grammars that emit utterances, and a learner who hears K of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from analytic.errors import InputError, LimitError, listing, quoted
+from analytic.limits import MAX_K
+from analytic.models.description import Description
+from analytic.models.distributions import check_distribution, matrix
+from analytic.models.expression import Expr
+from analytic.models.learners import Learner
+from analytic.models.parse import expression, is_infinite, shown, whole
+
+
+class Model(Description):
+    """A population of speakers, and how each learner comes by its grammar.
+
+    `emissions[g][u]` is the chance that grammar g emits an utterance of type u. A learner hears
+    `K` utterances, from `teachers` speakers in turn or by default from a fresh speaker each time.
+    Further keywords give values to parameters.
+    """
+
+    options: ClassVar[Mapping[str, Any]] = {"K": None, "teachers": None}
+    _bound_names = ("K", "total")
+
+    emissions: Sequence[Sequence[Expr]]
+    learner: Learner
+    #: A whole number, `math.inf`, or None while it is symbolic.
+    K: int | float | None
+    #: None where every utterance has a fresh teacher.
+    teachers: int | None
+
+    def __init__(
+        self,
+        emissions: Sequence[Sequence[Any]],
+        learner: Learner,
+        *,
+        name: str = "model",
+        grammars: Sequence[str] | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(learner, Learner):
+            raise InputError(
+                f"{quoted(learner)} is not a learner. "
+                "Use an OnlineLearner, a TallyLearner or a CountLearner."
+            )
+        rows = matrix(emissions, "emissions")
+        names = [f"L{g + 1}" for g in range(len(rows))] if grammars is None else grammars
+        if len(rows) < 2 or not len(rows) == len(names) == len(set(names)):
+            raise InputError(
+                f"emissions has {len(rows)} rows for the grammars {quoted(names)}. "
+                "Give two or more grammars, each with one row and a name of its own."
+            )
+        self._set(emissions=rows, learner=learner, name=name, grammars=tuple(map(str, names)))
+        self._apply(settings)
+
+    def entries(self) -> Iterable[Expr]:
+        return (*(entry for line in self.emissions for entry in line), *self.learner.entries())
+
+    def finite_K(self) -> int:
+        """K, which must be a whole number."""
+        if self.K is None:
+            self.missing(["K"])
+        if not isinstance(self.K, int):
+            raise InputError("K=inf has no meaning here. Use a whole number such as K=100.")
+        return self.K
+
+    def require_numbers(self) -> None:
+        if self.free or self.K is None:
+            self.missing([*self.free, *(["K"] if self.K is None else [])])
+
+    def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
+        K = _utterances(options["K"])
+        teachers = None if options["teachers"] is None else whole(options["teachers"], "teachers")
+        if not isinstance(K, int):
+            self._set(K=K, teachers=teachers)
+            return {}
+        if teachers is not None and K % teachers:
+            raise InputError(
+                f"teachers={shown(teachers)} does not divide K={K}. Each teacher gives K/teachers "
+                f"utterances: use teachers={listing(_divisors(K)[:12], 'or')}."
+            )
+        self._set(
+            K=K, teachers=None if teachers == K else teachers, learner=self.learner.tabulated(K)
+        )
+        return {"K": expression(K)}
+
+    def _check(self) -> None:
+        for grammar, line in zip(self.grammars, self.emissions, strict=True):
+            check_distribution(self, line, f"the emission of {grammar}")
+        self.learner.check(self)
+
+    def _identity(self) -> tuple[Any, ...]:
+        return (*super()._identity(), self.learner, self.K, self.teachers, self.grammars)
+
+
+class NamedModel(Model):
+    """A model of the literature: a recipe from its options to emissions and a learner."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._apply(settings)
+
+    def describe(self, options: Mapping[str, Any]) -> tuple[Sequence[Sequence[Any]], Learner]:
+        raise NotImplementedError
+
+    def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
+        emissions, learner = self.describe(options)
+        self._set(emissions=matrix(emissions, "emissions"), learner=learner)
+        return super()._configure(options)
+
+
+def _utterances(value: Any) -> int | float | None:
+    if value is None or (not isinstance(value, int) and str(value) == "K"):
+        return None
+    if is_infinite(value):
+        return math.inf
+    K = whole(value, "K")
+    if K > MAX_K:
+        raise LimitError(f"K={shown(value)} is past the limit of {MAX_K:,}. Use less, or K=inf.")
+    return K
+
+
+def _divisors(number: int) -> list[int]:
+    small = [d for d in range(1, math.isqrt(number) + 1) if number % d == 0]
+    return sorted({*small, *(number // d for d in small)})

@@ -1,0 +1,225 @@
+"""The one reader of what users type. It builds an `Expr` and never runs anything."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple, NoReturn
+
+from flint import fmpz
+
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LangdynError, LimitError, quoted
+from analytic.limits import MAX_NESTING, MAX_TEXT_LENGTH
+from analytic.models.expression import Algebraic, Expr, Number, Symbol, product, total
+
+_TOKEN = re.compile(
+    r"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      |(?P<name>[^\W\d]\w*)
+      |(?P<mark>\*\*|<=|>=|==|!=|\S))""",
+    re.VERBOSE,
+)
+_TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*"})
+_NOT_FINITE = {"inf", "infinity", "nan", "oo"}
+
+
+class Token(NamedTuple):
+    kind: str  # "number", "name", "mark" or "end"
+    text: str
+    position: int
+
+
+class Parser:
+    """Numbers, names, + - * / ** ^ and brackets. Subclasses extend the grammar."""
+
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_TEXT_LENGTH:
+            raise LimitError(
+                f"{quoted(text)} is past the limit of {MAX_TEXT_LENGTH:,} characters. Shorten it."
+            )
+        self.text = text
+        self.tokens = [
+            Token(kind, match[kind], match.start(kind))
+            for match in _TOKEN.finditer(text.translate(_TYPOGRAPHY).rstrip())
+            if (kind := match.lastgroup)
+        ]
+        self.tokens.append(Token("end", "", len(text)))
+        self.index = self.depth = 0
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.index]
+
+    def take(self, *texts: str) -> str | None:
+        """Consume the next token if it is one of `texts`."""
+        if self.next.text not in texts:
+            return None
+        self.index += 1
+        return self.tokens[self.index - 1].text
+
+    def fail(self, problem: str, token: Token | None = None) -> NoReturn:
+        token = token or self.next
+        place = "the end" if token.kind == "end" else f"character {token.position + 1}"
+        raise InputError(f"cannot read {quoted(self.text)} at {place}: {problem}")
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        token = self.next
+        if token.text == "," and re.search(r"\d,\d", self.text):
+            self.fail(f"decimals take a point. Write {quoted(self.text.replace(',', '.'))}.")
+        if token.text == "%":
+            self.fail("percentages are not read. Write 5% as 0.05.")
+        self.fail(f"expected {wanted}" + (f", not {quoted(token.text)}." if token.text else "."))
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        if self.depth >= MAX_NESTING:
+            self.fail(f"it is nested more than {MAX_NESTING} deep. Use fewer brackets.")
+        self.depth += 1
+        try:
+            yield
+        finally:
+            self.depth -= 1
+
+    def finish(self) -> None:
+        if self.next.kind != "end":
+            self.unexpected("an operator such as * or +")
+
+    def sum(self) -> Expr:
+        terms = [self.product()]
+        while mark := self.take("+", "-"):
+            terms.append(self.product() if mark == "+" else -self.product())
+        return total(terms)
+
+    def product(self) -> Expr:
+        factors = [self.signed()]
+        while mark := self.take("*", "/"):
+            factors.append(self.signed() if mark == "*" else self.signed() ** -1)
+        return product(factors)
+
+    def signed(self) -> Expr:
+        with self.nested():
+            if mark := self.take("+", "-"):
+                return self.signed() if mark == "+" else -self.signed()
+            base = self.atom()
+            return base ** self.signed() if self.take("**", "^") else base
+
+    def atom(self) -> Expr:
+        token = self.next
+        if self.take("("):
+            inside = self.sum()
+            if not self.take(")"):
+                self.unexpected("an operator or a closing bracket")
+            return inside
+        if token.kind not in ("number", "name"):
+            self.unexpected("a number, a name or a bracket")
+        self.index += 1
+        return _decimal(token.text) if token.kind == "number" else self.name(token)
+
+    def name(self, token: Token) -> Expr:
+        if self.next.text == "(":
+            self.fail(
+                f"{quoted(token.text)} is not a function. "
+                "Use numbers, names, + - * / ** and brackets, with * for every product.",
+                token,
+            )
+        if token.text.lower() in _NOT_FINITE:
+            self.fail(f"{token.text} is not a finite number. Only K may be inf.", token)
+        return Symbol(token.text)
+
+
+def _decimal(text: str) -> Expr:
+    digits, _, exponent = text.lower().partition("e")
+    whole, _, decimals = digits.partition(".")
+    shift = int(fmpz(exponent.lstrip("+") or "0")) - len(decimals)
+    return Number(Fraction(int(fmpz(whole + decimals)))) * Number(Fraction(10)) ** shift
+
+
+def parse(text: str) -> Expr:
+    """The expression that `text` spells.
+
+    >>> parse("5e-2"), parse("2*x^2 - x/3")
+    (1/20, 2*x**2 - 1/3*x)
+    """
+    parser = Parser(text)
+    try:
+        result = parser.sum()
+    except LangdynError as error:
+        if quoted(text) in str(error):
+            raise
+        raise type(error)(f"in {quoted(text)}, {error}") from None
+    parser.finish()
+    return result
+
+
+def expression(value: Any) -> Expr:
+    """Any exact value as an expression. A float means its shortest decimal, so 0.1 is 1/10."""
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, str):
+        return parse(value)
+    if isinstance(value, Real):
+        return Algebraic(value) if value.rational is None else Number(value.rational)
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return Number(Fraction(int(value.numerator), int(value.denominator)))
+    is_float = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+    if is_float or hasattr(value, "free_symbols"):
+        return parse(str(value))
+    raise InputError(
+        f"{quoted(value)} is not a number or an expression. Use one such as 0.25 or '1/4'."
+    )
+
+
+def exact(value: Any, name: str) -> Fraction:
+    """`value` as a fraction, for the setting called `name`."""
+    result = expression(value)
+    if not isinstance(result, Number):
+        raise InputError(f"{name}={result} is not a rational number. Use one such as {name}=1/2.")
+    return result.value
+
+
+def whole(value: Any, name: str, least: int = 1) -> int:
+    """`value` as a whole number of at least `least`."""
+    result = expression(value)
+    if not isinstance(result, Number) or result.value.denominator != 1 or result.value < least:
+        raise InputError(
+            f"{name}={shown(value)} is not a whole number of at least {least}. "
+            f"Use one such as {name}={least + 2}."
+        )
+    return int(result.value)
+
+
+def flag(value: Any, name: str) -> bool:
+    """`value` as true or false."""
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise InputError(f"{name}={shown(value)} is neither true nor false. Use {name}=true.")
+    return word in ("true", "yes", "1")
+
+
+def is_infinite(value: Any) -> bool:
+    if isinstance(value, numbers.Rational):
+        return False
+    return value == math.inf or str(value).strip().lower() in ("inf", "infinity", "oo", "∞")
+
+
+def span(value: Any, name: str) -> tuple[Fraction, Fraction] | None:
+    """The ends of a range, typed `0..4` or given as a pair. None if `value` is no range."""
+    ends = value.split("..") if isinstance(value, str) else value
+    if not isinstance(ends, tuple | list) or (isinstance(value, str) and len(ends) == 1):
+        return None
+    if len(ends) == 2 and not str(ends[1]).startswith("."):
+        low, high = (exact(end, name) for end in ends)
+        if low < high:
+            return low, high
+    raise InputError(f"{name}={shown(value)} is not a range. Write low..high, as in {name}=0..1.")
+
+
+def shown(value: Any) -> str:
+    """A setting as the user gave it, for a message."""
+    is_rational = isinstance(value, Fraction | int) and not isinstance(value, bool)
+    return quoted(expression(value) if is_rational else value)[1:-1]

@@ -1,0 +1,101 @@
+"""Expressions as FLINT polynomials."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+
+from analytic.algebra.convert import to_fmpq
+from analytic.errors import InputError, LimitError, quoted
+from analytic.limits import MAX_MAP_DEGREE
+from analytic.models.expression import (
+    Algebraic,
+    Expr,
+    Number,
+    Power,
+    Sum,
+    Symbol,
+    power,
+    product,
+    total,
+)
+
+_MAX_TERMS = 2_000_000
+
+
+def ring(names: Iterable[str]) -> fmpq_mpoly_ctx:
+    """Polynomials in these symbols, in this order. FLINT's own names for them are ASCII."""
+    return fmpq_mpoly_ctx.get(
+        tuple(name.encode("ascii", "backslashreplace").decode() for name in names)
+    )
+
+
+def quotient(entry: Expr, names: Sequence[str]) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+    """The numerator and denominator of `entry` in `ring(names)`, with nothing cancelled."""
+    _check(entry)
+    context = ring(names)
+    values = dict(zip(names, context.gens(), strict=True))
+    top, bottom = (
+        part.evaluate(values, lambda number: context.constant(to_fmpq(number)))
+        for part in entry.ratio()
+    )
+    return top, bottom
+
+
+def univariate(entry: Expr, name: str) -> tuple[fmpq_poly, fmpq_poly]:
+    """The numerator and denominator of an `entry` whose only symbol is `name`."""
+    _check(entry)
+    top, bottom = (
+        part.evaluate({name: fmpq_poly([0, 1])}, lambda number: fmpq_poly([to_fmpq(number)]))
+        for part in entry.ratio()
+    )
+    return top, bottom
+
+
+def is_zero(entry: Expr) -> bool:
+    """Whether `entry` vanishes identically. Irrationals and symbolic powers are opaque."""
+    opaque: dict[Expr, Expr] = {}
+
+    def polynomial_part(node: Expr) -> Expr:
+        if isinstance(node, Algebraic) or _is_symbolic_power(node):
+            return opaque.setdefault(node, Symbol(f"#{len(opaque)}"))
+        parts = [polynomial_part(part) for part in node.parts]
+        if isinstance(node, Power):
+            return power(*parts)
+        return (total if isinstance(node, Sum) else product)(parts) if parts else node
+
+    plain = polynomial_part(entry)
+    if isinstance(plain, Number):
+        return plain.value == 0
+    return quotient(plain, sorted(plain.names))[0].is_zero()
+
+
+def _is_symbolic_power(node: Expr) -> bool:
+    return isinstance(node, Power) and not isinstance(node.exponent, Number)
+
+
+def _check(entry: Expr) -> None:
+    """Refuse what is no rational function, or one too large to expand."""
+    for node in entry.nodes():
+        if _is_symbolic_power(node) or isinstance(node, Algebraic):
+            raise InputError(
+                f"{quoted(node)} is not a polynomial with rational coefficients. "
+                "Use a whole number for each exponent, and rational values."
+            )
+    degree = entry.degree()
+    if degree > MAX_MAP_DEGREE or _terms(entry) > _MAX_TERMS < math.comb(
+        degree + len(entry.names), degree
+    ):
+        raise LimitError(
+            f"{quoted(entry)} is too large to expand: the limits are degree {MAX_MAP_DEGREE:,} and "
+            f"{_MAX_TERMS:,} terms. Use lower powers."
+        )
+
+
+def _terms(entry: Expr) -> int:
+    """A bound on the number of terms of `entry` when it is multiplied out."""
+    if isinstance(entry, Power) and isinstance(entry.exponent, Number):
+        times = abs(int(entry.exponent.value))
+        return math.comb(min(_terms(entry.base), _MAX_TERMS) + times - 1, times)
+    counts = [_terms(part) for part in entry.parts]
+    return sum(counts) if isinstance(entry, Sum) else math.prod(counts)

@@ -1,0 +1,90 @@
+"""What every result offers: its fields as data, and itself as a document."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar, overload
+
+from analytic.algebra.convert import rational_text
+from analytic.algebra.real import Real
+from analytic.document import Document, Interval
+
+Item = TypeVar("Item")
+
+
+class Result(ABC):
+    """The base of the frozen dataclasses that verbs return. Declare them with `repr=False`."""
+
+    @abstractmethod
+    def fields(self) -> dict[str, Any]:
+        """The JSON object. A `Math` value becomes text that SymPy reads back, and `symbols` and
+        `latex` are added beside the first one."""
+
+    @abstractmethod
+    def document(self) -> Document:
+        """The result for a reader: in a terminal, a notebook or a paper."""
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of the CSV file."""
+        return [self.fields()]
+
+    @property
+    def exit_status(self) -> int:
+        """0 done or proved, 1 refuted or failed, 3 undecided or incomplete."""
+        return 0
+
+    # Python and Jupyter ask the object itself, so these two calls alone reach up to `export`.
+
+    def __repr__(self) -> str:
+        from analytic.export.text import to_text
+
+        return to_text(self.document())
+
+    def _repr_markdown_(self) -> str:
+        from analytic.export.markdown import to_markdown
+
+        return to_markdown(self.document())
+
+
+class Listing(Result, Sequence[Item]):
+    """A result that is also the sequence of what it lists."""
+
+    @property
+    @abstractmethod
+    def items(self) -> Sequence[Item]: ...
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self.items)
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | Sequence[Item]:
+        return self.items[index]
+
+
+def number_fields(number: Real | None) -> dict[str, str | None]:
+    """`value`, `complement` and `rational`."""
+    if number is None:
+        return dict.fromkeys(("value", "complement", "rational"))
+    return {
+        "value": number.decimal(),
+        "complement": number.complement.decimal(),
+        "rational": None if number.rational is None else rational_text(number.rational),
+    }
+
+
+def interval_fields(interval: Interval) -> dict[str, Any]:
+    return {
+        "low": interval.low.decimal(),
+        "low_complement": interval.low.complement.decimal(),
+        "high": interval.high.decimal(),
+        "high_complement": interval.high.complement.decimal(),
+        "includes_low": interval.includes_low,
+        "includes_high": interval.includes_high,
+    }

@@ -1,0 +1,8 @@
+"""The float64 backend: fast, on arrays, and never certified.
+
+The public names are listed in `__init__.pyi`. Each loads when it is first used.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,23 @@
+"""The ways in which either backend refuses. A message is one line: value, rule and remedy."""
+
+
+class LangdynError(Exception):
+    """Any refusal."""
+
+
+class InputError(LangdynError, ValueError):
+    """The input is invalid."""
+
+
+class LimitError(LangdynError, ValueError):
+    """The input is valid, but the work is past a documented limit."""
+
+
+class NotApplicable(InputError):
+    """A verb was asked of a model of the wrong shape."""
+
+    def __init__(self, verb: str, reason: str, instead: str) -> None:
+        super().__init__(verb, reason, instead)
+
+    def __str__(self) -> str:
+        return "{} does not apply: {}. Use {}.".format(*self.args)
