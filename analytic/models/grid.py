@@ -1,0 +1,92 @@
+"""A model at a flat list of parameter points, with its expressions as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.algebra.convert import to_fraction
+from analytic.errors import InputError
+from analytic.models.description import Description
+from analytic.models.expression import Algebraic, Expr, Number, Power, Sum, Symbol
+from numeric.programs import Inputs, Program, decimal
+from numeric.protocols import Floats, Mask
+
+Kind = TypeVar("Kind", bound=Description)
+
+_IRRATIONAL_BITS = 512
+#: What is left of an identity between irrationals, such as t·t = 1/2, once they are rounded.
+_RESIDUE = Fraction(1, 1 << 400)
+
+
+class Grid(Generic[Kind]):
+    """`arrays` are flat and of one length, and give values to the model's free parameters."""
+
+    def __init__(self, model: Kind, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.model = model
+        self.size = max(map(len, arrays.values()), default=1)
+        self.inputs = Inputs(arrays, self.size)
+
+    def program(self, entry: Expr) -> Program:
+        return _program(self.model.resolve(entry))
+
+    def floats(self, entry: Expr) -> Floats:
+        """`entry` at each point, to a few roundings and with its exact sign. nan if undefined."""
+        return self.inputs.run(self.program(entry))
+
+    def table(self, entries: Sequence[Any]) -> Floats:
+        """Nested lists of expressions as one array, with the points along a first axis."""
+        columns = [self.floats(e) if isinstance(e, Expr) else self.table(e) for e in entries]
+        return np.stack(columns, axis=1)
+
+    def varies(self, entries: Sequence[Expr]) -> bool:
+        return any(self.model.resolve(entry).names for entry in entries)
+
+    def decide(self, rule: Callable[..., Any], entries: Sequence[Expr], where: Mask) -> Floats:
+        """`rule` of the entries as fractions, once for each distinct case among `where`."""
+        return self.inputs.decide(rule, [self.program(entry) for entry in entries], where)
+
+    def at(self, point: int) -> Kind:
+        """The model at one point. It raises if there is none."""
+        values = {name: decimal(array.item(point)) for name, array in self.inputs.arrays.items()}
+        return self.model.subs(**values)
+
+    def refused(self, suspects: Mask) -> Mask:
+        """Those of the suspect points at which the model's own exact check fails."""
+        invalid = np.zeros(self.size, bool)
+        for point in np.flatnonzero(suspects) if self.inputs.arrays else ():
+            try:
+                self.at(int(point))
+            except InputError:
+                invalid[point] = True
+        return invalid
+
+
+def rationalised(entry: Expr) -> Expr:
+    """`entry` with each irrational constant replaced by a very close fraction."""
+    if isinstance(entry, Algebraic):
+        return Number(to_fraction(entry.value.ball(_IRRATIONAL_BITS).mid().fmpq()))
+    if not any(isinstance(node, Algebraic) for node in entry.nodes()):
+        return entry
+    parts = tuple(map(rationalised, entry.parts))
+    rebuilt = Power(*parts) if isinstance(entry, Power) else type(entry)(parts)  # type: ignore[call-arg]
+    folded = rebuilt.substitute({})
+    if isinstance(folded, Number):
+        simple = folded.value.limit_denominator(1 << 64)
+        scale = 1 if isinstance(entry, Sum) else abs(folded.value)
+        return Number(simple) if abs(simple - folded.value) < _RESIDUE * scale else folded
+    return folded
+
+
+def _program(entry: Expr) -> Program:
+    entry = rationalised(entry)
+    if isinstance(entry, Number):
+        return entry.value
+    if isinstance(entry, Symbol):
+        return entry.name
+    mark = "+" if isinstance(entry, Sum) else "^" if isinstance(entry, Power) else "*"
+    return (mark, *map(_program, entry.parts))
