@@ -1,5 +1,10 @@
 from .algebra.real import Real as Real
+from .chains.builders import learner_chain as learner_chain
+from .chains.builders import population_chain as population_chain
+from .chains.builders import transmission_chain as transmission_chain
+from .chains.markov import MarkovChain as MarkovChain
 from .checks.backends import crosscheck as crosscheck
+from .claims.decide import verify as verify
 from .dynamics.fixed import fixed_points as fixed_points
 from .dynamics.limits import limit as limit
 from .dynamics.orbits import orbit as orbit
@@ -9,7 +14,10 @@ from .errors import LimitError as LimitError
 from .errors import NotApplicable as NotApplicable
 from .errors import Undecided as Undecided
 from .export.tex import latex as latex
+from .formulas.conditions import stability as stability
 from .formulas.forms import formula as formula
+from .models.counting import CountLearner as CountLearner
+from .models.counting import Posterior as Posterior
 from .models.learners import OnlineLearner as OnlineLearner
 from .models.learners import TallyLearner as TallyLearner
 from .models.model import Model as Model
@@ -18,8 +26,14 @@ from .models.niyogi import Batch as Batch
 from .models.niyogi import Cue as Cue
 from .models.parameter import K as K
 from .models.parameter import Parameter as Parameter
+from .models.regularity import Regularity as Regularity
 from .models.rules import Logistic as Logistic
 from .models.rules import Step as Step
 from .models.rules import Table as Table
 from .models.smith import Bayes as Bayes
+from .models.triggers import GibsonWexler as GibsonWexler
+from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
+from .parametric.periodic import cycles as cycles
+from .parametric.regions import regimes as regimes
+from .parametric.thresholds import bifurcations as bifurcations

@@ -47,6 +47,13 @@ def sign(ball: arb) -> int | None:
     return 0 if ball.is_zero() else None
 
 
+def power(ball: arb, exponent: int) -> arb:
+    """A whole power, also of a ball around 0, for which FLINT's own gives nan."""
+    if sign(ball) is None and exponent:
+        return ball.abs_upper() ** exponent * arb(0, 1)
+    return ball**exponent if exponent else arb(1)
+
+
 def is_accurate(ball: arb, bits: int) -> bool:
     """Whether the relative error is under 2^-bits. An exact zero is accurate."""
     return ball.is_finite() and ball.rel_accuracy_bits() >= bits
@@ -73,16 +80,16 @@ def decimal(ball: arb, digits: int) -> str:
         return "0"
     with precision(bits_for(digits) + 2 * exponent.bit_length() + 64):
         size = arb((abs(mantissa), exponent))
-        power = _floor(size.log_base(10))
+        order = _floor(size.log_base(10))
         while True:
-            shown = str(_floor(size * arb(10) ** (digits - 1 - power) + 0.5))
+            shown = str(_floor(size * arb(10) ** (digits - 1 - order) + 0.5))
             if len(shown) == digits:
                 break
-            power += len(shown) - digits
+            order += len(shown) - digits
     minus = "-" if mantissa < 0 else ""
-    if -5 < power < 0:
-        return f"{minus}0.{'0' * int(-power - 1)}{shown}"
-    point, suffix = (int(power) + 1, "") if 0 <= power < digits else (1, f"e{power}")
+    if -5 < order < 0:
+        return f"{minus}0.{'0' * int(-order - 1)}{shown}"
+    point, suffix = (int(order) + 1, "") if 0 <= order < digits else (1, f"e{order}")
     return minus + f"{shown[:point]}.{shown[point:]}".rstrip(".") + suffix
 
 

@@ -1,9 +1,10 @@
 """The one place where Python's numbers and FLINT's meet."""
 
+import numbers
 from collections.abc import Iterable
 from dataclasses import fields
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_poly
 
@@ -15,8 +16,17 @@ def to_fmpq(value: Rational) -> fmpq:
     return fmpq(value.numerator, value.denominator)
 
 
+@numbers.Rational.register
+class _LowestTerms(NamedTuple):
+    """`Fraction` copies a `Rational` as it is, and so skips a gcd that takes quadratic time."""
+
+    numerator: int
+    denominator: int
+
+
 def to_fraction(value: fmpq | fmpz) -> Fraction:
-    return Fraction(int(value.numerator), int(value.denominator))
+    terms: Any = _LowestTerms(int(value.numerator), int(value.denominator))
+    return Fraction(terms)
 
 
 def to_ball(value: Rational) -> arb:

@@ -246,3 +246,10 @@ def _resolved(values: Mapping[str, Expr]) -> dict[str, Expr]:
         for name in ready:
             done[name] = values[name].substitute(done)
     return done
+
+
+def checked_model(model: object) -> Description:
+    """The first argument of a verb."""
+    if not isinstance(model, Description):
+        raise InputError(f"{quoted(model)} is not a model. Use one such as TLA(a=0.3, b=0.5, K=4).")
+    return model

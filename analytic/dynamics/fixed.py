@@ -1,0 +1,57 @@
+"""`fixed_points`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from analytic.dynamics.classify import classify, of_jump, with_digits
+from analytic.dynamics.portrait import FixedPoints
+from analytic.dynamics.work import check_work
+from analytic.maps.curve import Curve
+from analytic.maps.curves import curve_of
+from analytic.maps.infinite import Jump
+from analytic.maps.quotient import Quotient
+from analytic.models.description import Description, checked_model
+
+
+def fixed_points(model: Description, *, digits: int = 30) -> Any:
+    """Every solution of f(x) = x in [0, 1], with its stability and basin.
+
+    The rest of [0, 1] is proved to hold none, unless `complete` is false. With symbolic
+    parameters the points are closed forms, and with more than two grammars each is certified
+    but the list need not be complete.
+
+    >>> from analytic import Cue
+    >>> [point.rational for point in fixed_points(Cue(p=1, threshold="2/3", K=3))]
+    [Fraction(0, 1), Fraction(1, 2), Fraction(1, 1)]
+    """
+    check_work(checked_model(model), digits)
+    if len(model.grammars) > 2:
+        from analytic.simplex.verbs import simplex_fixed_points
+
+        return simplex_fixed_points(model, digits=digits)
+    if model.free:
+        from analytic.formulas.solutions import symbolic_fixed_points
+
+        return symbolic_fixed_points(model, digits=digits)
+    if not model.is_rational:
+        from analytic.parametric.irrational import irrational_fixed_points
+
+        return irrational_fixed_points(model, digits=digits)
+    return portrait(model, curve_of(model), digits)
+
+
+def portrait(model: Description, curve: Curve | Jump, digits: int = 30) -> FixedPoints:
+    """The fixed points of `curve`, which is the map of `model`."""
+    if isinstance(curve, Jump):
+        return FixedPoints(
+            model, tuple(with_digits(p, digits) for p in of_jump(curve)), jumps=(curve,)
+        )
+    if isinstance(curve, Quotient) and curve.excess.is_zero():
+        return FixedPoints(model, (), continuum=True)
+    crossings, unresolved = curve.crossings()
+    is_doubtful = unresolved or any(crossing.multiplicity is None for crossing in crossings)
+    if is_doubtful and curve.exact is not None:
+        return portrait(model, curve.exact, digits)
+    points = classify(crossings, not unresolved and curve.direction == 1, curve)
+    return FixedPoints(model, tuple(with_digits(p, digits) for p in points), unresolved=unresolved)

@@ -1,0 +1,78 @@
+"""From a model to the curve that serves it best. The choice rests on structure and size alone."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+from flint import fmpq_mpoly, fmpq_poly
+
+from analytic.algebra.convert import to_polynomial
+from analytic.errors import NotApplicable
+from analytic.maps.curve import CHEAP, Curve
+from analytic.maps.fresh import FreshTally
+from analytic.maps.infinite import Jump, limit_map
+from analytic.maps.online import online_curve, too_large
+from analytic.maps.quotient import Quotient
+from analytic.maps.symbolic import rational_map
+from analytic.maps.taught import MAX_TEACHERS, MAX_WORK, TaughtTally
+from analytic.models.description import Description
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.polynomials import univariate
+from analytic.models.tally import Chances, settle
+from analytic.models.typed_map import Map
+
+
+def require_two_languages(model: Description, verb: str) -> None:
+    if len(model.grammars) != 2:
+        raise NotApplicable(
+            verb,
+            f"it needs two grammars, and {model.name} has {len(model.grammars)}",
+            "formula, fixed-points, orbit, limit, bifurcations in K, chain, sweep or simulate",
+        )
+
+
+def curve_of(model: Description) -> Curve | Jump:
+    """The map of a two-language model with rational values. Only K = inf can give a `Jump`."""
+    curve = structured_curve(model)
+    return (curve.exact or curve) if isinstance(curve, Curve) and curve.fits(CHEAP) else curve
+
+
+def structured_curve(model: Description) -> Curve | Jump:
+    """The same, but unexpanded wherever the learner's form allows."""
+    model.require_numbers()
+    if isinstance(model, Map):
+        return Quotient.of(*univariate(model.resolve(model.f), "x"))
+    assert isinstance(model, Model)
+    if math.inf == model.K:
+        return limit_map(model)
+    if isinstance(model.learner, OnlineLearner):
+        return online_curve(model)
+    if isinstance(model.learner, TallyLearner):
+        return _tally_curve(model)
+    exact = rational_map(model)
+    return Quotient.of(in_x(exact.numerator), in_x(exact.denominator))
+
+
+def in_x(polynomial: fmpq_mpoly) -> fmpq_poly:
+    """A polynomial whose only symbol is the first."""
+    by_power = {powers[0]: c for powers, c in polynomial.terms()}
+    return fmpq_poly([by_power.get(k, 0) for k in range(polynomial.degrees()[0] + 1)])
+
+
+def _tally_curve(model: Model) -> Curve:
+    tally = settle(model)
+    is_table = isinstance(tally.rule, Chances)
+    if isinstance(tally.rule, Chances) and len(set(tally.rule.values)) == 1:
+        return Quotient.of(to_polynomial([Fraction(tally.rule.values[0])]))
+    is_walk = not is_table and tally.span <= 2 and tally.K >= 3
+    if is_walk and (tally.teachers is None or tally.first == tally.second):
+        return FreshTally(replace(tally, teachers=None))
+    curve, teachers = TaughtTally(tally), tally.teachers or tally.K
+    if teachers <= MAX_TEACHERS and teachers * tally.last <= MAX_WORK and tally.last <= 100_000:
+        return curve
+    if curve.exact is None:
+        raise too_large(model)
+    return curve.exact

@@ -1,0 +1,111 @@
+"""What the curves of all tally learners share, and their exact polynomial."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate, pairwise
+from operator import mul
+from typing import Any, Self
+
+from flint import fmpq, fmpq_poly, fmpz_poly
+
+from analytic.algebra.convert import height_bits, to_fmpq, to_polynomial
+from analytic.maps.quotient import Quotient, from_bernstein
+from analytic.maps.subdivision import SubdividedCurve
+from analytic.models.tally import Chances, Cut, Odds, Tally
+
+
+@dataclass(frozen=True)
+class TallyCurve(SubdividedCurve):
+    tally: Tally
+
+    def _mirrored(self) -> Self:
+        return type(self)(self.tally.mirrored())
+
+    @cached_property
+    def push(self) -> list[Fraction]:
+        """How much likelier grammar 1 is than grammar 2 to move more than 0, 1, ... places."""
+        tally = self.tally
+        return list(accumulate(b - a for a, b in zip(tally.first, tally.second, strict=True)))[:-1]
+
+    @cached_property
+    def direction(self) -> int | None:
+        """A monotone rule gives a monotone map if one grammar's moves are stochastically longer."""
+        rule = self.tally.rule
+        rises = [b - a for a, b in pairwise(rule.values)] if isinstance(rule, Chances) else [1]
+        signs = [{1 if value > 0 else -1 for value in part if value} for part in (self.push, rises)]
+        if not all(signs):
+            return 1
+        return math.prod(s.pop() for s in signs) if max(map(len, signs)) == 1 else None
+
+    @cached_property
+    def is_balanced(self) -> bool:
+        """Whether exchanging the grammars changes nothing, so that 1/2 is fixed."""
+        tally, other = self.tally, self.tally.mirrored()
+        if isinstance(tally.rule, Cut) and isinstance(other.rule, Cut):
+            same = tally.rule.place - tally.rule.tie == other.rule.place - other.rule.tie
+            return same and tally.first == other.first
+        return tally == other
+
+    def known_value(self, x: Fraction) -> Fraction | None:
+        return x if 2 * x == 1 and self.is_balanced else None
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        tally, rule = self.tally, self.tally.rule
+        denominator = math.lcm(*(chance.denominator for chance in tally.first + tally.second))
+        degree = tally.teachers or tally.K
+        bits = 2 * degree + tally.K * (denominator - 1).bit_length()
+        if isinstance(rule, Odds):
+            ends = abs(rule.offset), abs(rule.offset + rule.spacing * tally.last)
+            bits += (tally.last + 1) * (
+                height_bits(rule.prior) + height_bits(rule.ratio) * sum(ends) // 4
+            )
+        elif isinstance(rule, Chances):
+            bits += sum(d.bit_length() for d in {value.denominator for value in rule.values})
+        return degree, bits
+
+    def fits(self, bounds: tuple[int, int]) -> bool:
+        """Beyond two kinds of move, each coefficient takes a product over all the places."""
+        degree, bits = self.size
+        products = 0 if self._is_binomial else degree * self.tally.last * bits
+        return super().fits(bounds) and products <= 40 * bounds[1]
+
+    @property
+    def _is_binomial(self) -> bool:
+        return self.tally.span == 1 and self.tally.teachers is None
+
+    def _expand(self) -> Quotient:
+        tally = self.tally
+        chances = [tally.rule.chance(place) for place in range(tally.last + 1)]
+        if self._is_binomial:
+            move = to_polynomial([tally.second[1], tally.first[1] - tally.second[1]])
+            return Quotient.of(from_bernstein(chances)(move), direction=self.direction)
+        rule = fmpq_poly(chances)
+        weights = rule.numer().coeffs()
+        scale = math.lcm(*(chance.denominator for chance in tally.first + tally.second))
+        sums = [
+            fmpq(sum(map(mul, law.coeffs(), weights)))
+            for law in laws(tally, lambda moves: fmpz_poly([int(c * scale) for c in moves]))
+        ]
+        whole = from_bernstein(sums) / (rule.denom() * to_fmpq(scale) ** tally.K)
+        return Quotient.of(whole, direction=self.direction)
+
+
+def laws(tally: Tally, polynomial: Callable[[Sequence[Fraction]], Any]) -> Iterator[Any]:
+    """The generating function of the last place when 0, 1, 2, ... teachers speak grammar 1."""
+    teachers = tally.teachers or tally.K
+    first, second = (
+        polynomial(moves) ** (tally.K // teachers) for moves in (tally.first, tally.second)
+    )
+    seconds = [second**0]
+    for _ in range(teachers):
+        seconds.append(seconds[-1] * second)
+    firsts = first**0
+    while seconds:
+        yield firsts * seconds.pop()
+        firsts = firsts * first if seconds else firsts
