@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from analytic.algebra.real import Real
 
@@ -56,7 +56,7 @@ class Interval:
 
 Atom = str | int | float | Fraction | Real | Math | Notation | Exact | Verbatim | Interval | None
 #: One atom, or several that are written one after the other. None is an empty cell.
-Inline = Atom | tuple[Atom, ...]
+Inline: TypeAlias = "Atom | tuple[Inline, ...]"
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Equation:
     """A displayed formula, `left = right` or `right` alone, broken to fit the page."""
 
     left: Math | Notation | None
-    right: Math | Notation
+    right: Math | Notation | Exact | Real
 
 
 @dataclass(frozen=True)

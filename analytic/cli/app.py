@@ -1,0 +1,103 @@
+"""Finds the commands, runs one, and turns its outcome into an exit status."""
+
+import importlib
+import io
+import pkgutil
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
+
+BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
+
+
+def commands() -> dict[str, Callable[..., Any]]:
+    """Every command of every module in this package, by name."""
+    found: dict[str, Callable[..., Any]] = {}
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if not module.name.startswith("_"):
+            found |= getattr(importlib.import_module(f"analytic.cli.{module.name}"), "COMMANDS", {})
+    return dict(sorted(found.items()))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"langdyn {version('langdyn')}")
+        raise typer.Exit
+
+
+def _langdyn(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Exact and certified population dynamics of language learning.
+
+    A command reads: langdyn COMMAND MODEL name=value ... [options]
+
+    Exit status: 0 done or proved; 1 refuted or failed; 2 bad input or over a limit; 3 undecided.
+
+    \b
+    Example:
+      langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    known = commands()
+    app = typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_langdyn)
+    for name, function in known.items():
+        app.command(name)(function)
+    first = arguments[0] if arguments else "--help"
+    try:
+        if first not in known and not first.startswith("-"):
+            raise InputError(f"there is no command {quoted(first)}. {suggestion(first, known)}")
+        status = typer.main.get_command(app).main(
+            [first, *arguments[1:]], "langdyn", standalone_mode=False, windows_expand_args=False
+        )
+    except typer.TyperException as error:
+        where = f"langdyn {first}" if first in known else "langdyn"
+        return _refuse(f"{error.format_message().rstrip('.')}. See {where} --help.", BAD_INPUT)
+    except LangdynError as error:
+        return _refuse(str(error), UNDECIDED if isinstance(error, Undecided) else BAD_INPUT)
+    except MemoryError:
+        return _refuse("this needs more memory than there is. Use a smaller model.", BAD_INPUT)
+    return status or 0
+
+
+def _refuse(message: str, status: int) -> int:
+    print("error:", " ".join(line.strip() for line in message.splitlines()), file=sys.stderr)
+    return status
+
+
+def main() -> NoReturn:
+    """The `langdyn` command."""
+    # Python's own handler would wait for a call into FLINT to return, which can take minutes.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = run(sys.argv[1:])
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        # Python would exit with 1, which a script reads as "refuted".
+        status = _refuse(
+            f"this is a fault in langdyn ({type(error).__name__}: {error}). "
+            "Please report it. PYTHONDEVMODE=1 shows where it happened.",
+            FAULT,
+        )
+    sys.exit(status)

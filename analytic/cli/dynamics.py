@@ -1,0 +1,118 @@
+"""The commands that ask about the map and where it leads."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import analytic
+from analytic.cli.loading import load_model
+from analytic.cli.options import Digits, ModelName, Settings, assignments
+from analytic.cli.output import printed
+
+if TYPE_CHECKING:
+    from analytic.result import Result
+
+Start = Annotated[
+    str,
+    typer.Option(
+        "--start",
+        metavar="SHARE",
+        help="The first share of language 1. With many grammars, comma-separated shares or the "
+        "name of one grammar.",
+    ),
+]
+
+
+class Form(StrEnum):
+    closed = "closed"
+    expanded = "expanded"
+    bernstein = "bernstein"
+
+
+@printed
+def formula(
+    model: ModelName,
+    settings: Settings = None,
+    form: Annotated[
+        Form, typer.Option(case_sensitive=False, help="How to write it.")
+    ] = Form.closed,
+) -> Result:
+    """The exact map from one generation to the next.
+
+    Parameters that are left out stay symbolic. So may K, in the closed form.
+
+    \b
+    Example:
+      langdyn formula tla K=2 --form expanded --format latex
+    """
+    return analytic.formula(load_model(model, settings), form=form.value)
+
+
+@printed
+def fixed_points(model: ModelName, settings: Settings = None, digits: Digits = 30) -> Result:
+    """Every fixed point, certified, with its stability and basin.
+
+    \b
+    Example:
+      langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
+    """
+    return analytic.fixed_points(load_model(model, settings), digits=digits)
+
+
+@printed
+def orbit(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    start: Start,
+    generations: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="By default 20, or the length of the schedule."),
+    ] = None,
+    schedule: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUES",
+            help="A parameter's value in each generation, comma-separated. 0.9@10 holds a value "
+            "for 10 generations, and 0.9..0.5:20 is a ramp of 20 values. Repeatable.",
+        ),
+    ] = None,
+    digits: Digits = 30,
+) -> Result:
+    """The shares in each generation, exact or certified.
+
+    \b
+    Examples:
+      langdyn orbit tla a=1/3 b=1/2 K=4 --start 0.1 --generations 5
+      langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
+    """
+    from analytic.cli.schedules import read_schedule
+
+    typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
+    values = {name: read_schedule(name, text) for name, text in typed.items()}
+    return analytic.orbit(
+        load_model(model, settings),
+        start,
+        20 if generations is None and not values else generations,
+        digits=digits,
+        schedule=values or None,
+    )
+
+
+@printed
+def limit(
+    model: ModelName, settings: Settings = None, *, start: Start, digits: Digits = 30
+) -> Result:
+    """Where an orbit ends up, solved for and certified.
+
+    \b
+    Example:
+      langdyn limit bayes prior=0.6 noise=0.05 K=3 --start 1/2
+    """
+    return analytic.limit(load_model(model, settings), start, digits=digits)
+
+
+COMMANDS = {"formula": formula, "fixed-points": fixed_points, "orbit": orbit, "limit": limit}

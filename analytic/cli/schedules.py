@@ -1,0 +1,43 @@
+"""Reads the values of `--schedule`."""
+
+from fractions import Fraction
+
+from analytic.errors import InputError, LimitError, quoted
+from analytic.limits import MAX_GENERATIONS
+
+
+def read_schedule(name: str, text: str) -> list[Fraction | str]:
+    """A value for each generation, from values, holds (`0.9@10`) and ramps (`0.9..0.5:20`).
+
+    >>> [str(value) for value in read_schedule("p", "0.9@2,1..0:3,1/3")]
+    ['0.9', '0.9', '1', '1/2', '0', '1/3']
+    """
+    from analytic.models.parse import exact
+
+    values: list[Fraction | str] = []
+    for item in text.split(","):
+        is_ramp = ".." in item
+        value, mark, repeats = (part.strip() for part in item.partition(":" if is_ramp else "@"))
+        count = _count(repeats) if mark else 1
+        ends = value.split("..")
+        if not all(ends) or len(ends) > 2 or "..." in value or count < len(ends):
+            raise InputError(
+                f"{quoted(item)} in the schedule of {name} is not a value, a hold or a ramp. "
+                "Write 0.9, or 0.9@10 for 10 generations, or 0.9..0.5:20 for a ramp of 20 values."
+            )
+        if len(values) + count > MAX_GENERATIONS:
+            raise LimitError(
+                f"the schedule of {name} is past the limit of {MAX_GENERATIONS:,} generations. "
+                "Shorten it."
+            )
+        if is_ramp:
+            first, last = (exact(end, name) for end in ends)
+            values += [first + (last - first) * i / (count - 1) for i in range(count)]
+        else:
+            values += [value] * count
+    return values
+
+
+def _count(text: str) -> int:
+    """The number of generations in `text`, or 0 if it is no number."""
+    return int(text.lstrip("0")[:20] or 0) if text.isdecimal() else 0

@@ -1,0 +1,1 @@
+"""Text, Markdown, JSON, CSV and LaTeX. It consumes results and computes nothing."""

@@ -1,0 +1,83 @@
+"""A document as Markdown, with mathematics that both GitHub and Jupyter show."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from analytic.document import (
+    Block,
+    Document,
+    Equation,
+    Exact,
+    Figure,
+    Grid,
+    Heading,
+    Inline,
+    Math,
+    Notation,
+    Verbatim,
+)
+from analytic.export.displays import aligned
+from analytic.export.mathematics import math_latex
+from analytic.export.notation import symbol_table
+from analytic.export.text import inline_text
+
+#: Markdown reads a formula before MathJax does, and would take these for its own.
+_SAFE_MATH = {
+    r"\{": r"\lbrace ", r"\}": r"\rbrace ", r"\,": r"\thinspace ", r"\;": r"\ ", r"\!": "",
+    r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ",
+}  # fmt: skip
+
+
+def to_markdown(
+    document: Document, *, symbols: Mapping[str, str] | None = None, figures: str = "{}.png"
+) -> str:
+    """The document in Markdown. `figures` turns a figure's name into the path of its file."""
+    table = symbol_table(document, symbols)
+    return "\n\n".join(_block(block, table, figures) for block in document.blocks)
+
+
+def _block(block: Block, table: Mapping[str, str], figures: str) -> str:
+    match block:
+        case Heading():
+            return f"{'#' * block.level} {_inline(block.text, table)}"
+        case Equation():
+            left = "" if block.left is None else math_latex(block.left, table)
+            formula = _safe(aligned(left, math_latex(block.right, table)))
+            return f"$$\n{formula}\n$$"
+        case Grid():
+            header, *rows = (
+                [_inline(cell, table) for cell in row] for row in (block.header, *block.rows)
+            )
+            lines = (header, ["---"] * len(header), *rows)
+            cells = ([cell.replace("|", r"\|") for cell in line] for line in lines)
+            return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+        case Figure():
+            caption = _inline(block.caption, table)
+            return f"![{_escaped(block.name)}]({quote(figures.format(block.name))})\n\n{caption}"
+    # At the start of a line these would begin a list.
+    return re.sub(r"^(\d*)([-+.)])(?= |$|-)", r"\1\\\2", _inline(block.text, table).strip())
+
+
+def _inline(inline: Inline, table: Mapping[str, str]) -> str:
+    match inline:
+        case tuple():
+            return "".join(_inline(atom, table) for atom in inline)
+        case str():
+            return _escaped(inline_text(inline))
+        case Verbatim():
+            text = inline_text(inline)
+            fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+            return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+        case Math() | Notation() | Exact():
+            return f"${_safe(math_latex(inline, table)).strip()}$"
+    return inline_text(inline)
+
+
+def _escaped(text: str) -> str:
+    # Jupyter needs two backslashes before a dollar sign and GitHub one. Both leave a span alone.
+    return re.sub(r"[\\`*_\[\]<>#&~]", r"\\\g<0>", text).replace("$", "<span>$</span>")
+
+
+def _safe(latex: str) -> str:
+    return re.sub(r"\\.|[|<>*]", lambda mark: _SAFE_MATH.get(mark[0], mark[0]), latex)

@@ -1,0 +1,121 @@
+"""A document as plain text. It is ASCII, but for what users named."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from analytic.algebra.convert import rational_text
+from analytic.algebra.real import Real
+from analytic.document import (
+    Block,
+    Document,
+    Equation,
+    Exact,
+    Figure,
+    Grid,
+    Heading,
+    Inline,
+    Interval,
+    Math,
+    Notation,
+    Verbatim,
+)
+from analytic.export.algebraic import in_full
+from analytic.models.expression import Expr
+
+
+def to_text(document: Document, *, width: int | None = None) -> str:
+    """The document for a terminal. A table wider than `width` is written one row after another.
+
+    >>> print(to_text(Document([Grid(["x", "stability"], [[Fraction(1, 2), "stable"]])])))
+    x    stability
+    ---  ---------
+    1/2  stable
+    """
+    return "\n\n".join(_block(block, width) for block in document.blocks)
+
+
+def inline_text(inline: Inline) -> str:
+    """A cell or a sentence, on one line."""
+    match inline:
+        case None:
+            return ""
+        case tuple():
+            return "".join(map(inline_text, inline))
+        case str():
+            return printable(inline)
+        case bool():
+            return "yes" if inline else "no"
+        case int() | Fraction():
+            return rational_text(inline)
+        case Real():
+            return inline.text()
+        case Notation() | Verbatim():
+            return printable(inline.text)
+        case Interval():
+            opening, closing = brackets(inline)
+            return f"{opening}{inline.low.text()}, {inline.high.text()}{closing}"
+        case Exact():
+            return in_full(inline.number).text
+        case Math(Expr() as expression):
+            return str(expression)
+        case Math():
+            from analytic.export.strings import readable
+
+            return readable(inline.expression)
+    return str(inline)
+
+
+def brackets(interval: Interval) -> tuple[str, str]:
+    return "[" if interval.includes_low else "(", "]" if interval.includes_high else ")"
+
+
+def printable(text: str) -> str:
+    """`text` with a space for each character that would break a line or steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _block(block: Block, width: int | None) -> str:
+    match block:
+        case Heading():
+            title = inline_text(block.text)
+            return f"{title}\n{('=' if block.level == 1 else '-') * len(title)}"
+        case Equation():
+            return _equation(block)
+        case Grid():
+            return _grid(block, width)
+        case Figure():
+            return f"[{printable(block.name)}: {inline_text(block.caption)}]"
+    return inline_text(block.text)
+
+
+def _equation(equation: Equation) -> str:
+    left = "" if equation.left is None else f"{inline_text(equation.left)} = "
+    expression = getattr(equation.right, "expression", None)
+    if getattr(expression, "is_Matrix", False):
+        rows = [[inline_text(Math(entry)) for entry in row] for row in expression.tolist()]
+        lines = [f"[ {line} ]" for line in _aligned(rows)]
+    elif getattr(expression, "is_Piecewise", False):
+        rows = [
+            [inline_text(Math(value)), f"if {inline_text(Math(condition))}"]
+            for value, condition in expression.args
+        ]
+        rows[-1][1] = rows[-1][1].replace("if True", "otherwise")
+        lines = [line.rstrip() for line in _aligned(rows)]
+    else:
+        lines = [inline_text(equation.right)]
+    return left + f"\n{' ' * len(left)}".join(lines)
+
+
+def _grid(grid: Grid, width: int | None) -> str:
+    header, *rows = ([inline_text(cell) for cell in row] for row in (grid.header, *grid.rows))
+    rule = ["-" * max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [line.rstrip() for line in _aligned([header, rule, *rows])]
+    if width is None or not rows or max(map(len, lines)) <= width:
+        return "\n".join(lines)
+    records = (_aligned(list(zip(header, row, strict=True))) for row in rows)
+    return "\n\n".join("\n".join(line.rstrip() for line in record) for record in records)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)) for row in rows]

@@ -1,0 +1,1 @@
+"""The exact map of a model, written as a formula."""
