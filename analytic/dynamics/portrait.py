@@ -75,6 +75,9 @@ class FixedPoint:
     def __float__(self) -> float:
         return float(self.value)
 
+    def _as_number_(self) -> Real:
+        return self.value
+
     def fields(self) -> dict[str, Any]:
         basin = self.basin
         return number_fields(self.value) | {
@@ -180,8 +183,10 @@ def _row(point: FixedPoint) -> list[Inline]:
         shown = "itself" if low is high else span
         basin = shown if point.basin.whole else ("at least ", shown)
     multiplier = point.multiplier
-    # Six digits must not make a multiplier that differs from 1 look like 1.
-    if multiplier is not None and not -1e-5 < multiplier.complement.ball(16) < 0:
+    # Six digits must not make a multiplier that differs from 1 or -1 look like it.
+    if multiplier is not None and (
+        multiplier.is_near_one or abs(abs(float(multiplier)) - 1) > 1e-4
+    ):
         multiplier = _brief(multiplier)
     return [point.value, point.multiplicity, multiplier, point.behaviour, basin]
 

@@ -25,7 +25,6 @@ MAX_WORK = 3e10
 
 def share(value: object, name: str = "start") -> Real:
     """A share of language 1, as the user gave it."""
-    value = getattr(value, "value", value) if hasattr(value, "stability") else value
     number = expression(value)
     if not isinstance(number, Number | Algebraic) or not 0 <= number.value <= 1:
         raise InputError(

@@ -11,6 +11,7 @@ from analytic.errors import InputError
 from analytic.maps.online import as_switching, move_matrices, too_large
 from analytic.maps.quotient import Quotient, from_bernstein
 from analytic.maps.taught import MAX_TEACHERS
+from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
@@ -41,7 +42,8 @@ class Jump:
 def limit_map(model: Model) -> Quotient | Jump:
     learner, rule = model.learner, getattr(model.learner, "rule", None)
     cut = rule.cut if isinstance(rule, Step) else None
-    if any("K" in model.resolve(entry).names for entry in model.entries() if entry is not cut):
+    names = {name for entry in model.entries() if entry is not cut for name in entry.names}
+    if any("K" in model.resolve(Symbol(name)).names for name in names):
         raise _no_limit(model, "its chances change with K")
     if (model.teachers or 0) > MAX_TEACHERS:
         raise too_large(model)

@@ -139,8 +139,10 @@ class Switching(Curve):
         W = (
             Q.derivative() * L - Q * L.derivative()
         ) * memory - self.K * Q * L * memory.derivative()
-        product = math.prod((p for p in (Q, L, memory, W) if p), start=fmpq_poly([0, 1, -3, 2]))
-        marks = [mark for mark, _ in real_roots(product, 0, 1)]
+        marks = [Real.of(Fraction(k, 2)) for k in range(3)]
+        for polynomial in filter(None, (L, memory, Q, W)):
+            marks += [root for root, _ in real_roots(polynomial, 0, 1) if root not in marks]
+        marks.sort()
         sides = [self._sides(mark) for mark in marks]
         count = sum(before[1] != after[0] for before, after in pairwise(sides))
         on_marks = [
@@ -148,8 +150,9 @@ class Switching(Curve):
             for mark, side in zip(marks, sides, strict=True)
             if side[0] != side[1]
         ]
-        # Any `count` sign changes between dyadic points isolate the other fixed points.
-        fixed = {Fraction(point.value.bounds[0]) for point in on_marks}
+        # A fixed mark is 0, 1/2, 1 or a root of L or λ, and so rational. Any `count` sign
+        # changes between other points then isolate the remaining fixed points.
+        fixed = {share for point in on_marks if (share := point.value.rational) is not None}
         for bits in (8, 32, 128, 512, 2048):
             near = {end for mark in marks for end in _around(mark, bits) if 0 <= end <= 1}
             points = sorted(near | {Fraction(0), Fraction(1, 2), Fraction(1)} | fixed)

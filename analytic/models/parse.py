@@ -162,6 +162,8 @@ def expression(value: Any) -> Expr:
         return value
     if isinstance(value, str):
         return parse(value)
+    if hasattr(value, "_as_number_"):
+        value = value._as_number_()
     if isinstance(value, Real):
         return Algebraic(value) if value.rational is None else Number(value.rational)
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):

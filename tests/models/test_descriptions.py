@@ -1,0 +1,145 @@
+import pickle
+import random
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+
+import analytic as an
+from analytic.models.parse import expression, parse
+
+
+@pytest.mark.parametrize(
+    "value",
+    [0.1, "0.1", "1/10", "1e-1", " .1 ", "10^-1", Fraction(1, 10), Decimal("0.1"), np.float64(0.1),
+     np.float32(0.1), sympy.Rational(1, 10), sympy.Float("0.1")],
+)  # fmt: skip
+def test_numbers_are_exact(value):
+    assert expression(value).value == Fraction(1, 10)
+
+
+def test_precedence_and_names_that_other_parsers_misread():
+    assert [parse(text).value for text in ("-2**2", "2**3**2", "1-2-3", "8/4/2", "0**0")] == [
+        -4,
+        512,
+        -4,
+        1,
+        1,
+    ]
+    assert parse("beta*N + E - lambda").names == {"beta", "N", "E", "lambda"}
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: an.TLA(a=1.5), r"a=1.5 is outside \[0, 1\]"),
+        (lambda: an.TLA(a="b + 1", b="1/2"), r"a=b \+ 1 is outside"),
+        (lambda: an.TLA(K=0), "K=0 is not a whole number"),
+        (lambda: an.TLA(K="2.5"), "K=2.5 is not a whole number"),
+        (lambda: an.TLA(K=True), "not a number"),
+        (lambda: an.TLA(K="1e9"), "past the limit"),
+        (lambda: an.TLA(a=float("nan")), "not a finite number"),
+        (lambda: an.TLA(a="b", b="a"), "refer back"),
+        (lambda: an.Cue(treshold=1), "Did you mean threshold"),
+        (lambda: an.Cue(k=3), "Did you mean K"),
+        (lambda: an.Cue(strict="maybe"), "neither true nor false"),
+        (lambda: an.Bayes(b=3), "Smith's b"),
+        (lambda: an.Bayes(select="best"), "sample, map"),
+        (lambda: an.TLA(a="0,5"), "Write '0.5'"),
+        (lambda: an.TLA(a="1/0"), "divides by zero"),
+        (lambda: an.TLA(a="9**9**9"), "limit"),
+        (lambda: an.TLA(a="1e-999999999"), "limit"),
+        (lambda: an.TLA(a='__import__("os")'), "not a function"),
+        (lambda: an.TLA(a="(" * 500 + "1" + ")" * 500), "nested"),
+        (lambda: an.TLA(K=10, teachers=4), "teachers=1, 2, 5 or 10"),
+        (lambda: an.Bayes(prior=0.6, noise=0, K=3), "undefined"),
+        (lambda: an.Bayes(prior=0.6, noise=0.1, assumed_noise=1, K=2, teachers=1), "undefined"),
+        (lambda: an.Bayes(prior=1, noise=0, K=1), "undefined"),
+        (lambda: an.Map("2*x"), "above 1"),
+        (lambda: an.Map("(x - 1/3)**2 - 1e-40"), "below 0"),
+        (lambda: an.Map("1/(2*x - 1)"), "pole .* x = 1/2"),
+        (lambda: an.Map("x**(1/2)"), "whole"),
+        (lambda: an.Map("x**100000"), "degree"),
+        (lambda: an.Map("2x"), "operator"),
+        (lambda: an.orbit(an.TLA(a="half", b=1, K=2), 0), "a=half is a symbol"),
+        (lambda: an.orbit(an.TLA(a=1, b=1), 0), "needs a number for K"),
+        (
+            lambda: an.Model([[1, 0], [0.5, 0.4]], an.TallyLearner([1, 0], an.Step(1))),
+            "sums to 9/10",
+        ),
+        (
+            lambda: an.Model([[1, 0], [0, 1]], an.TallyLearner([1, 0], [0, 2, 1]), K=2),
+            "total 1 is 2",
+        ),
+        (lambda: an.Model([[1, 0], [0, 1]], an.TallyLearner([1, 0], [0, 1]), K=2), "2 entries"),
+        (lambda: an.Parameter("K"), "another name"),
+    ],
+)
+def test_bad_input_gets_one_line(make, message):
+    with pytest.raises(an.LangdynError, match=message) as caught:
+        make()
+    assert "\n" not in str(caught.value)
+
+
+def test_random_text_is_read_as_python_would_or_refused():
+    rng, read = random.Random(1), 0
+    words = [
+        "1",
+        "23",
+        "0.5",
+        "x",
+        "+",
+        "-",
+        "*",
+        "/",
+        "**",
+        "(",
+        ")",
+        " ",
+        ",",
+        ".",
+        "e",
+        "'",
+        "é",
+        "\0",
+    ]
+    for _ in range(6000):
+        text = "".join(rng.choices(words, weights=[4] * 11 + [1] * 7, k=rng.randint(1, 7)))
+        try:
+            result = parse(text)
+        except an.LangdynError:
+            continue
+        read += 1
+        assert parse(str(result)) == result or result.names
+        if result.names == {"x"} and "**" not in text:
+            at_three = parse(text.replace("x", "(3)"))
+            assert parse(str(result)).substitute({"x": parse("3")}) == at_three
+    assert read > 300
+
+
+def test_models_are_immutable_values():
+    model = an.Bayes(prior="0.6", K=3)
+    other = model.subs(noise="1/20", select="map")
+    assert (list(model.free), list(other.free)) == (["noise"], [])
+    assert other == an.Bayes(prior=0.6, noise=0.05, K=3, select="map") != other.subs(select=2)
+    assert pickle.loads(pickle.dumps(other)) == other
+    with pytest.raises(AttributeError, match="subs"):
+        model.K = 4
+
+
+def test_values_may_be_expressions_or_ranges():
+    assert list(an.TLA(b="a").free) == ["a"]
+    assert an.Batch(a=1, b="1 - 1/K", K=4).values["b"].value == Fraction(3, 4)
+    assert an.Map("r*x*(1 - x)", r="0..4").free == {"r": (0, 4)}
+    assert list(an.Batch(a=1, b=0, K=2).freed("ties", "a").free) == ["a", "ties"]
+
+
+def test_a_function_is_tabulated_so_that_the_model_pickles():
+    D = an.Parameter("D", domain=(-2, 1))
+    rule = an.Table(lambda total, K: [0, (1 - D) / 3, (2 + D) / 3, 1][total * 3 // K])
+    model = an.Model([[1, 0], [0, 1]], an.TallyLearner([1, 0], rule)).subs(K=3)
+    again = pickle.loads(pickle.dumps(model)).subs(D="1/2")
+    x = Fraction(1, 5)
+    assert an.orbit(again, x, 1)[1].rational == x + x * (1 - x) * (2 * x - 1) / 2
