@@ -1,0 +1,214 @@
+"""The real roots of a polynomial over Q(α), and exact signs and values at them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+
+from flint import arb, arb_poly, ctx, fmpq_mpoly_ctx, fmpq_poly
+
+from analytic.algebra import balls
+from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction
+from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
+from analytic.algebra.fields import FieldPolynomial
+from analytic.algebra.real import Real
+from analytic.algebra.refine import Bracket
+from analytic.algebra.roots import real_roots, root_equal_to
+from analytic.algebra.sources import Root, Source
+from analytic.errors import Undecided
+
+#: The highest degree of a norm that is computed to give a root an integer equation.
+_MAX_NORM_DEGREE = 500
+_MAX_EXTRA_BITS = 1 << 24
+
+
+def field_roots(
+    polynomial: FieldPolynomial, low: Rational | None = None, high: Rational | None = None
+) -> list[tuple[Real, int]]:
+    """Every real root in [low, high] with its multiplicity, ascending. None is unbounded.
+
+    A rational root is always known to be rational.
+    """
+    if polynomial.is_zero():
+        raise ValueError("every number is a root of the zero polynomial")
+    roots = [
+        (root, times)
+        for part, times in polynomial.square_free_parts()
+        for root in _simple_roots(part, low, high)
+    ]
+    return sorted(roots, key=lambda pair: pair[0])
+
+
+def sign_at(polynomial: FieldPolynomial, point: Real) -> int:
+    """The exact sign at an algebraic point. It is quickest at a root from the same field."""
+    field = polynomial.field
+    if point.rational is not None:
+        return field.sign(polynomial(point.rational))
+    for attempt, bits in enumerate(balls.rising(32, _MAX_EXTRA_BITS)):
+        if (side := balls.sign(value_at(polynomial, point, bits))) is not None:
+            return side
+        if attempt == 1 and _vanishes(polynomial, point):
+            return 0
+    raise Undecided(f"the sign of a polynomial at {point.decimal(10)} could not be settled.")
+
+
+def order_at(polynomial: FieldPolynomial, point: Real) -> tuple[int, int]:
+    """How often a polynomial other than 0 vanishes at `point`, and its sign just to the right."""
+    order = 0
+    while not (side := sign_at(polynomial, point)):
+        polynomial, order = polynomial.derivative(), order + 1
+    return order, side
+
+
+def value_at(polynomial: FieldPolynomial, point: Real, bits: int) -> arb:
+    """An enclosure that tightens as `bits` grows."""
+    with balls.precision(bits):
+        return polynomial.enclosure(bits)(point.ball(bits))
+
+
+def ratio_at(top: FieldPolynomial, bottom: FieldPolynomial, point: Real) -> Real:
+    """top / bottom at a point where `bottom` is not zero. 0, 1 and -1 are always recognised."""
+    for value in (0, 1, -1):
+        if sign_at(top - bottom * value, point) == 0:
+            return Real.of(value)
+    ratio = _Ratio(top, bottom, point)
+    ball = ratio.ball(128)
+    if 1e-9 < abs(ball) < 1e9:
+        guess = to_fraction(ball.mid().fmpq()).limit_denominator(1 << 32)
+        if not sign_at(top - bottom * to_fmpq(guess), point):
+            return Real(guess)
+    return Real(source=ratio)
+
+
+def _simple_roots(
+    part: FieldPolynomial, low: Rational | None, high: Rational | None
+) -> Iterator[Real]:
+    rational = part.rational_factor()
+    if rational.degree() > 0:
+        for factor, _ in rational.factor()[1]:
+            yield from (root for root, _ in real_roots(factor, low, high))
+        part //= part.field.polynomial(rational.coeffs())
+    if part.degree() < 1:
+        return
+    pieces = [(0, 1, True), (1, -1, True)]
+    pieces += [(0, -1, False)] * (low is None or low < 0)
+    pieces += [(1, 1, False)] * (high is None or high > 1)
+    for origin, direction, inside in pieces:
+        local = part.shifted(origin, direction)
+        for bracket in _isolate(local, HALF if inside else _root_bound(local)):
+            root = Real(source=_FieldRoot(part, Root(_Enclosed(local), bracket, origin, direction)))
+            if (low is None or root > low) and (high is None or root < high):
+                yield root
+
+
+def _root_bound(polynomial: FieldPolynomial) -> Dyadic:
+    """A power of two above Cauchy's bound."""
+    *lower, leading = polynomial.enclosure(32).coeffs()
+    with balls.precision(32):
+        bound = sum((abs(c / leading) for c in lower), arb(1)).upper()
+    return Dyadic(1, Dyadic.of(bound).magnitude)
+
+
+def _isolate(polynomial: FieldPolynomial, limit: Dyadic) -> Iterator[Bracket]:
+    """Descartes' rule on balls, for a square-free polynomial with no rational root."""
+    pending = [(ZERO, limit, 64 + 2 * polynomial.degree())]
+    while pending:
+        low, high, bits = pending.pop()
+        with balls.precision(bits):
+            unit = polynomial.enclosure(bits)(arb_poly([low.ball, high.ball - low.ball]))
+            moved = arb_poly(unit.coeffs()[::-1])(arb_poly([1, 1]))
+            signs = [balls.sign(moved[k]) for k in range(polynomial.degree() + 1)]
+        known = [sign for sign in signs if sign]
+        # An unknown sign between two opposite ones adds no change, whatever it is.
+        is_clear = bool(signs[0] and signs[-1]) and all(
+            signs[k] is not None or {signs[k - 1], signs[k + 1]} == {1, -1}
+            for k in range(1, len(signs) - 1)
+        )
+        changes = sum(left != right for left, right in pairwise(known))
+        if is_clear and changes == 1:
+            yield Bracket(low, high, rising=known[0] > 0)
+        elif changes or not is_clear:
+            if bits > _MAX_EXTRA_BITS:
+                raise Undecided("two roots of a polynomial could not be told apart.")
+            middle, bits = between(low, high), bits + 2 if is_clear else 2 * bits
+            pending += [(middle, high, bits), (low, middle, bits)]
+
+
+def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:
+    """A divisor of the point's square-free equation vanishes there if it changes sign around it."""
+    field, source = polynomial.field, point.source
+    if isinstance(source, _FieldRoot) and source.polynomial.field.generator is field.generator:
+        root, equation = source.root, source.polynomial
+    elif (whole := point.as_root()) is not None:
+        root, equation = whole, field.polynomial(whole.in_number(whole.polynomial).coeffs())
+    else:
+        raise Undecided(f"{point.decimal(10)} has no equation that is small enough to work with.")
+    common = equation.gcd(polynomial)
+    ends = (root.origin + root.direction * to_fraction(end.exact) for end in root.bracket[:2])
+    return len({field.sign(common(Fraction(end))) for end in ends}) == 2
+
+
+@dataclass(frozen=True)
+class _Enclosed:
+    """A field polynomial as an `Equation`."""
+
+    polynomial: FieldPolynomial
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        enclosure = self.polynomial.enclosure(ctx.prec)
+        return enclosure(y), enclosure.derivative()(y)
+
+    def expanded(self) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class _FieldRoot(FieldsOnly, Source):
+    """An irrational root of a square-free polynomial."""
+
+    polynomial: FieldPolynomial
+    root: Root
+
+    def ball(self, bits: int) -> arb:
+        return self.root.ball(bits)
+
+    def complement(self, bits: int) -> arb:
+        return self.root.complement(bits)
+
+    def as_root(self) -> Root | None:
+        return self._of_norm
+
+    @cached_property
+    def _of_norm(self) -> Root | None:
+        modulus, coefficients = self.polynomial.field.modulus, self.polynomial.coefficients
+        if modulus.degree() * self.polynomial.degree() > _MAX_NORM_DEGREE:
+            return None
+        ring = fmpq_mpoly_ctx.get(("x", "generator"))
+        lifted, defining = (
+            ring.from_dict(
+                {(i, j): c for i, e in enumerate(rows) for j, c in enumerate(e.coeffs())}
+            )
+            for rows in (coefficients, [modulus])
+        )
+        norm = lifted.resultant(defining, "generator")
+        whole = fmpq_poly([norm[power, 0] for power in range(norm.degrees()[0] + 1)]).numer()
+        return root_equal_to(self, whole).as_root()
+
+
+@dataclass(frozen=True, eq=False)
+class _Ratio(Source):
+    """A value that is none of 0, 1 and -1."""
+
+    top: FieldPolynomial
+    bottom: FieldPolynomial
+    point: Real
+
+    def ball(self, bits: int) -> arb:
+        def ratio(working: int) -> arb:
+            top, bottom = (value_at(p, self.point, working) for p in (self.top, self.bottom))
+            return top / bottom
+
+        return balls.accurately(ratio, bits, _MAX_EXTRA_BITS)
