@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from flint import arb, ctx, fmpz
 
@@ -14,15 +13,21 @@ MAX_EXTRA_BITS = 1 << 17
 _LOCK = threading.RLock()
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Work at `bits`. FLINT's precision is global, so threads take turns."""
-    with _LOCK:
-        before, ctx.prec = ctx.prec, bits
-        try:
-            yield
-        finally:
-            ctx.prec = before
+class precision:
+    """Work at `bits` inside a `with` block. FLINT's precision is global, so threads take turns."""
+
+    __slots__ = ("_before", "_bits")
+
+    def __init__(self, bits: int) -> None:
+        self._bits = bits
+
+    def __enter__(self) -> None:
+        _LOCK.acquire()
+        self._before, ctx.prec = ctx.prec, self._bits
+
+    def __exit__(self, *_: object) -> None:
+        ctx.prec = self._before
+        _LOCK.release()
 
 
 def rising(bits: int, extra: int = MAX_EXTRA_BITS) -> Iterator[int]:

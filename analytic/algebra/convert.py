@@ -60,7 +60,15 @@ def rational_text(value: Rational) -> str:
 
 
 class FieldsOnly:
-    """Makes a dataclass pickle without the FLINT objects that it has cached."""
+    """Makes a dataclass pickle: without its caches, and with its polynomials as integers."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]
+        values = {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]
+        return {k: _Pickled(v) if isinstance(v, fmpz_poly) else v for k, v in values.items()}
+
+
+class _Pickled(NamedTuple):
+    polynomial: fmpz_poly
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return fmpz_poly, (list(to_integers(self.polynomial)),)

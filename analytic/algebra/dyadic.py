@@ -1,11 +1,15 @@
 """Exact points m·2^e. They stay short where a fraction such as 2^-(10^7) would not."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from flint import arb, fmpq, fmpz
 
+from analytic.algebra.convert import FieldsOnly
 
-class Dyadic(NamedTuple):
+
+@dataclass(frozen=True)
+class Dyadic(FieldsOnly):
     """A point that is not negative. The mantissa is odd, or both fields are zero."""
 
     mantissa: int
@@ -14,10 +18,12 @@ class Dyadic(NamedTuple):
     @classmethod
     def of(cls, ball: arb) -> "Dyadic":
         """The ball's midpoint."""
-        mantissa, exponent = ball.mid().man_exp()
-        return cls(int(mantissa), int(exponent))
+        middle = ball.mid()
+        point = cls(*map(int, middle.man_exp()))
+        vars(point)["ball"] = middle
+        return point
 
-    @property
+    @cached_property
     def ball(self) -> arb:
         """Exact at any working precision."""
         return arb((self.mantissa, self.exponent))

@@ -4,14 +4,15 @@ The sign changes among the coefficients of (1 + t)^n p((high + low·t) / (1 + t)
 of roots in (low, high) by an even number. So none means no root, and one means exactly one.
 """
 
-from itertools import pairwise
+from operator import ne
 
-from flint import fmpq_poly, fmpz_poly
+from flint import fmpq_poly, fmpz, fmpz_poly
 
-from analytic.algebra.dyadic import Dyadic, between
+from analytic.algebra.convert import integer_multiple
+from analytic.algebra.dyadic import ZERO, Dyadic, between
 from analytic.algebra.refine import Bracket
 
-_SHIFT = fmpz_poly([1, 1])
+_NOUGHT = fmpz(0)
 
 
 def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
@@ -24,12 +25,14 @@ def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket |
         if low == high:
             found.append(low)
             continue
-        unit = polynomial(fmpq_poly([low.exact, high.exact - low.exact])).numer()
-        coefficients = fmpz_poly(unit.coeffs()[::-1])(_SHIFT).coeffs()
-        positive = [c > 0 for c in coefficients if c]
-        changes = sum(left != right for left, right in pairwise(positive))
+        moved = square_free if low == ZERO else polynomial(fmpq_poly([low.exact, 1])).numer()
+        scale, reverse = 1 / (high.exact - low.exact), fmpz_poly(moved.coeffs()[::-1])
+        line = fmpz_poly([scale.p] * 2) if scale.q == 1 else fmpq_poly([scale] * 2)
+        coefficients = integer_multiple(reverse(line)).coeffs()
+        positive = list(map(_NOUGHT.__lt__, filter(None, coefficients)))
+        changes = sum(map(ne, positive, positive[1:]))
         # An end that is itself a root shows as a missing outer coefficient.
-        clear_ends = len(coefficients) == unit.length() and coefficients[0] != 0
+        clear_ends = len(coefficients) == moved.length() and coefficients[0] != 0
         if changes == 1 and clear_ends:
             found.append(Bracket(low, high, rising=positive[0]))
         elif changes:

@@ -56,7 +56,7 @@ class Real:
 
     def refine(self, digits: int) -> Real:
         """The same number, shown and bounded to `digits` significant digits."""
-        return replace(self, digits=check_digits(digits))
+        return Real(self.rational, self.source, check_digits(digits))
 
     def ball(self, bits: int) -> arb:
         """An enclosure with relative error under 2^-bits."""
@@ -69,10 +69,10 @@ class Real:
     def complement(self) -> Real:
         """One minus this number, with significant digits of its own."""
         if self.source is None:
-            return replace(self, rational=1 - self._fraction)
+            return Real(1 - self._fraction, None, self.digits)
         if isinstance(self.source, _Complement):
-            return replace(self, source=self.source.of)
-        return replace(self, source=_Complement(self.source))
+            return Real(None, self.source.of, self.digits)
+        return Real(None, _Complement(self.source), self.digits)
 
     @property
     def _fraction(self) -> Fraction:

@@ -25,8 +25,8 @@ class Bracket(NamedTuple):
     rising: bool
 
     def is_narrow(self, bits: int) -> bool:
-        with precision(64):
-            return self.high.ball - self.low.ball < self.low.ball * arb((1, -bits))
+        low = self.low.ball
+        return (self.high.ball - low) * (1 << bits) < low
 
     def cut(self, point: arb, side: int | None) -> "Bracket":
         """The part that holds the root, given the function's sign at `point`."""
@@ -44,13 +44,15 @@ def refine(residual: Residual, bracket: Bracket, bits: int) -> Bracket:
     """A bracket whose width is under 2^-bits of its lower end."""
     point = (ZERO if bracket.low == ZERO else between(bracket.low, bracket.high)).ball
     guard, wanted, last_step = 40, 24, arb.pos_inf()
-    while not bracket.is_narrow(bits):
+    while True:
         with precision(wanted + guard):
+            if bracket.is_narrow(bits):
+                return bracket
             value, slope = residual(point)
             bracket = bracket.cut(point, sign(value))
             step = value / slope
             size, proposal = step.abs_upper(), (point - step.mid()).mid()
-            settled = size < point * arb((1, -wanted))
+            settled = size * (1 << wanted) < point
             blurred = sign(value) is None and not settled and not point.is_zero()
             trusted = bracket.holds(proposal) and size < last_step * 0.6
             agreed = _agreement(point, size)
@@ -68,14 +70,14 @@ def refine(residual: Residual, bracket: Bracket, bits: int) -> Bracket:
             wanted = min(bits + 4, max(wanted + 8, 4 * min(agreed, wanted) + 8))
         else:
             point, last_step = between(bracket.low, bracket.high).ball, arb.pos_inf()
-    return bracket
 
 
 def _agreement(point: arb, step: arb) -> int:
     """About how many leading bits of `point` a step of this size leaves alone."""
     if not step.is_finite() or point.is_zero():
         return 0
-    return 1 << 30 if step.is_zero() else Dyadic.of(point).magnitude - Dyadic.of(step).magnitude
+    mantissa, exponent = (step / point).mid().man_exp()
+    return -int(exponent) - mantissa.bit_length() if mantissa else 1 << 30
 
 
 def _straddle(
@@ -84,7 +86,7 @@ def _straddle(
     """Cut just below and just above `point`, and say whether both signs were clear."""
     clear = True
     with precision(bits + guard):
-        margin = point * arb((1, -bits - 2))
+        margin = point / (4 << bits)
         for probe in ((point - margin).mid(), (point + margin).mid()):
             if bracket.holds(probe):
                 side = sign(residual(probe)[0])

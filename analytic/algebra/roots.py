@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mpoly_ctx, fmpz_poly
 
@@ -28,6 +27,7 @@ from analytic.algebra.sources import Coefficients, Root, Source
 #: Up to this degree × coefficient bits, factoring finds every rational root at little cost.
 _FACTORED_SIZE = 4_000
 _MAX_IMAGE_DEGREE = 120
+_GUESSED_BITS = 192
 
 
 def real_roots(
@@ -47,7 +47,6 @@ def real_roots(
         (root, times)
         for factor, times in factors
         for root in _simple_roots(factor, low, high, irreducible=small)
-        if (low is None or root >= low) and (high is None or root <= high)
     ]
     return sorted(roots, key=lambda pair: pair[0])
 
@@ -55,14 +54,20 @@ def real_roots(
 def _simple_roots(
     factor: fmpz_poly, low: Rational | None, high: Rational | None, irreducible: bool
 ) -> Iterator[Real]:
-    for point in (0, 1, fmpq(1, 2)):
-        if factor(point) == 0:
-            yield Real(to_fraction(fmpq(point)))
-            factor //= fmpq_poly([-point, 1]).numer()
+    def is_wanted(root: Real | Fraction) -> bool:
+        return (low is None or root >= low) and (high is None or root <= high)
+
+    rational = []
+    for numerator, denominator in ((0, 1), (1, 1), (1, 2)):
+        if factor.degree() > 1 and factor(fmpq(numerator, denominator)) == 0:
+            rational.append(Fraction(numerator, denominator))
+            factor //= fmpz_poly([-numerator, denominator])
     if factor.degree() == 1:
-        yield Real(to_fraction(fmpq(-factor[0], factor[1])))
+        rational.append(to_fraction(fmpq(-factor[0], factor[1])))
+    yield from map(Real, filter(is_wanted, rational))
     if factor.degree() <= 1:
         return
+    # Each piece is measured from 0 or 1, and the two inside [0, 1] meet at 1/2.
     pieces = [(0, 1, True), (1, -1, True)]
     if low is None or low < 0:
         pieces.append((0, -1, False))
@@ -71,24 +76,35 @@ def _simple_roots(
     for origin, direction, inside in pieces:
         local = factor(fmpz_poly([origin, direction]))
         found = isolate(local, ZERO, HALF if inside else root_bound(local))
-        equation = Coefficients(to_integers(local) if found else ())
+        equation = Coefficients(local)
         for item in found:
             if isinstance(item, Dyadic):
-                yield Real(origin + direction * to_fraction(item.exact))
-                continue
-            root = Root(equation, item, origin, direction)
-            guess = None if irreducible else simple_fraction(root)
-            exact = guess is not None and local(to_fmpq(guess)) == 0
-            yield Real(origin + direction * guess) if guess and exact else Real(source=root)
+                root = Real(origin + direction * to_fraction(item.exact))
+            else:
+                source = Root(equation, item, origin, direction)
+                guess = None if irreducible else simple_fraction(source)
+                exact = guess is not None and local(to_fmpq(guess)) == 0
+                root = Real(origin + direction * guess) if guess and exact else Real(source=source)
+            if (inside and (low, high) == (0, 1)) or is_wanted(root):
+                yield root
 
 
 def simple_fraction(root: Root) -> Fraction | None:
     """A fraction in the bracket of y that is too simple to be there by chance."""
-    distance = root.distance(128)
-    if not 1e-15 < distance < 1e15:
+    distance = root.distance(_GUESSED_BITS)
+    if not 1e-25 < distance < 1e25:
         return None
-    guess = to_fraction(distance.mid().fmpq()).limit_denominator(1 << 52)
-    return guess if root.bracket.low.exact < to_fmpq(guess) < root.bracket.high.exact else None
+    # The convergents of the continued fraction, while they are shorter than half the bits.
+    middle = distance.mid().fmpq()
+    top, bottom = int(middle.p), int(middle.q)
+    p, q, previous_p, previous_q = 1, 0, 0, 1
+    while bottom:
+        whole, rest = divmod(top, bottom)
+        if (q * whole + previous_q) >> _GUESSED_BITS * 7 // 16:
+            break
+        p, q, previous_p, previous_q = p * whole + previous_p, q * whole + previous_q, p, q
+        top, bottom = bottom, rest
+    return Fraction(p, q) if root.bracket.low.exact < fmpq(p, q) < root.bracket.high.exact else None
 
 
 def image(number: Real, numerator: Polynomial, denominator: Polynomial | None = None) -> Real:
@@ -98,10 +114,12 @@ def image(number: Real, numerator: Polynomial, denominator: Polynomial | None = 
         point = to_fmpq(number.rational)
         return Real(to_fraction(top(point) / bottom(point)))
     upper, lower = top.numer() * bottom.denom(), bottom.numer() * top.denom()
+    with balls.precision(_GUESSED_BITS):
+        rough = number.value_of(upper, _GUESSED_BITS) / number.value_of(lower, _GUESSED_BITS)
     for value in (0, 1, -1):
-        if number.sign_of(upper - value * lower) == 0:
+        if not (rough < value or rough > value) and number.sign_of(upper - value * lower) == 0:
             return Real(Fraction(value))
-    return Real(source=_Image(number, to_integers(upper), to_integers(lower)))
+    return Real(source=_Image(number, upper, lower))
 
 
 def root_equal_to(source: Source, polynomial: fmpz_poly) -> Real:
@@ -120,28 +138,23 @@ def root_equal_to(source: Source, polynomial: fmpz_poly) -> Real:
     return root
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Image(FieldsOnly, Source):
     """A rational function's value, which is none of 0, 1 and -1."""
 
     number: Real
-    numerator: tuple[int, ...]
-    denominator: tuple[int, ...]
+    top: fmpz_poly
+    bottom: fmpz_poly
 
-    @cached_property
-    def _polynomials(self) -> tuple[fmpz_poly, fmpz_poly]:
-        return fmpz_poly(list(self.numerator)), fmpz_poly(list(self.denominator))
-
-    def _over_denominator(self, top: fmpz_poly, bits: int) -> arb:
-        at, bottom = self.number.value_of, self._polynomials[1]
-        return balls.accurately(lambda b: at(top, b) / at(bottom, b), bits, 1 << 24)
+    def _over_bottom(self, top: fmpz_poly, bits: int) -> arb:
+        at = self.number.value_of
+        return balls.accurately(lambda b: at(top, b) / at(self.bottom, b), bits, 1 << 24)
 
     def ball(self, bits: int) -> arb:
-        return self._over_denominator(self._polynomials[0], bits)
+        return self._over_bottom(self.top, bits)
 
     def complement(self, bits: int) -> arb:
-        top, bottom = self._polynomials
-        return self._over_denominator(bottom - top, bits)
+        return self._over_bottom(self.bottom - self.top, bits)
 
     def as_root(self) -> Root | None:
         root = self.number.as_root()
@@ -150,7 +163,10 @@ class _Image(FieldsOnly, Source):
         ring = fmpz_mpoly_ctx.get(("x", "value"))
         defining, top, bottom = (
             ring.from_dict({(power, 0): c for power, c in enumerate(coefficients) if c})
-            for coefficients in (self.number.minimal_polynomial(), self.numerator, self.denominator)
+            for coefficients in (
+                self.number.minimal_polynomial(),
+                *map(to_integers, (self.top, self.bottom)),
+            )
         )
         norm = defining.resultant(ring.gen(1) * bottom - top, "x")
         polynomial = fmpz_poly([norm[0, power] for power in range(norm.degrees()[1] + 1)])
@@ -164,7 +180,7 @@ def _as_root(number: Real) -> Root | None:
     size = abs(number.rational)
     with balls.precision(64):
         low, high = (Dyadic.of(arb(to_fmpq(size * factor))) for factor in (Fraction(1, 2), 2))
-    equation = Coefficients((-size.numerator, size.denominator))
+    equation = Coefficients(fmpz_poly([-size.numerator, size.denominator]))
     return Root(equation, Bracket(low, high, True), 0, 1 if number.rational > 0 else -1)
 
 

@@ -10,7 +10,7 @@ from typing import Protocol
 from flint import arb, arb_poly, fmpz_poly
 
 from analytic.algebra.balls import accurately, precision
-from analytic.algebra.convert import FieldsOnly, to_integers
+from analytic.algebra.convert import FieldsOnly
 from analytic.algebra.refine import Bracket, refine
 
 
@@ -40,15 +40,11 @@ class Equation(Protocol):
         """A polynomial with the same roots in every bracket, where that is affordable."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coefficients(FieldsOnly):
-    """A square-free integer polynomial as an equation, the constant first."""
+    """A square-free integer polynomial as an equation."""
 
-    values: tuple[int, ...]
-
-    @cached_property
-    def polynomial(self) -> fmpz_poly:
-        return fmpz_poly(list(self.values))
+    polynomial: fmpz_poly
 
     @cached_property
     def _with_derivative(self) -> tuple[arb_poly, arb_poly]:
@@ -64,7 +60,7 @@ class Coefficients(FieldsOnly):
 
 
 @dataclass(eq=False)
-class Root(Source):
+class Root(FieldsOnly, Source):
     """origin + direction·y, where y > 0 is the only root of `equation` in `bracket`.
 
     The origin is 0 or 1, whichever is nearer, so that a share keeps its digits at both ends.
@@ -75,11 +71,17 @@ class Root(Source):
     origin: int = 0
     direction: int = 1
 
+    _best = (-1, arb.nan())
+
     def distance(self, bits: int) -> arb:
         """An enclosure of y."""
-        self.bracket = bracket = refine(self.equation.residual, self.bracket, bits + 3)
-        with precision(bits + 32):
-            return bracket.low.ball.union(bracket.high.ball)
+        have, ball = self._best
+        if have < bits:
+            with precision(bits + 32):
+                self.bracket = bracket = refine(self.equation.residual, self.bracket, bits + 3)
+                ball = bracket.low.ball.union(bracket.high.ball)
+                self._best = bits, ball
+        return ball
 
     def ball(self, bits: int) -> arb:
         return self._shifted(self.origin, self.direction, bits)
@@ -102,7 +104,7 @@ class Root(Source):
     def on(self, factor: fmpz_poly) -> Root:
         """The same root, given a square-free factor of the equation that vanishes at it."""
         bracket = self.bracket._replace(rising=factor(self.bracket.high.exact) > 0)
-        return Root(Coefficients(to_integers(factor)), bracket, self.origin, self.direction)
+        return Root(Coefficients(factor), bracket, self.origin, self.direction)
 
     def in_distance(self, polynomial: fmpz_poly) -> fmpz_poly:
         """A polynomial in the number, rewritten in y."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
+from analytic.algebra.sources import Coefficients, Root
 from analytic.document import (
     Block,
     Document,
@@ -192,11 +193,13 @@ def _row(point: FixedPoint) -> list[Inline]:
 
 
 def _is_readable(number: Real) -> bool:
-    equation = getattr(getattr(number.source, "equation", None), "values", None)
+    equation = number.source.equation if isinstance(number.source, Root) else None
+    if not isinstance(equation, Coefficients):
+        return False
+    polynomial = equation.polynomial
     return (
-        equation is not None
-        and len(equation) <= 5
-        and sum(c.bit_length() for c in equation) <= _READABLE_BITS
+        polynomial.degree() <= 4
+        and polynomial.length() * polynomial.height_bits() <= _READABLE_BITS
     )
 
 

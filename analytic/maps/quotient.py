@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from operator import mul
 
-from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz_poly
 
 from analytic.algebra.balls import precision
-from analytic.algebra.convert import to_fmpq, to_fraction, to_integers
+from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image, real_roots
 from analytic.maps.curve import Crossing, Crossings, Curve, Jet
@@ -18,12 +19,12 @@ from analytic.maps.curve import Crossing, Crossings, Curve, Jet
 _X, _ONE_MINUS_X = fmpz_poly([0, 1]), fmpz_poly([1, -1])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quotient(Curve):
-    """numerator / denominator, each with the constant first. The denominator is positive."""
+    """top / bottom, where bottom is positive on [0, 1]."""
 
-    numerator: tuple[int, ...]
-    denominator: tuple[int, ...]
+    top: fmpz_poly
+    bottom: fmpz_poly
     #: The direction, where the model's structure has already shown it.
     known_direction: int | None = None
 
@@ -31,21 +32,12 @@ class Quotient(Curve):
     def of(
         cls, top: fmpq_poly, bottom: fmpq_poly | None = None, direction: int | None = None
     ) -> Quotient:
-        if bottom is None:
-            return cls(to_integers(top.numer()), (int(top.denom()),), direction)
-        common = top.gcd(bottom)
-        common *= (bottom // common)(0)
-        top, bottom = top // common, bottom // common
-        pair = top.numer() * bottom.denom(), bottom.numer() * top.denom()
-        return cls(to_integers(pair[0]), to_integers(pair[1]), direction)
-
-    @cached_property
-    def top(self) -> fmpz_poly:
-        return fmpz_poly(list(self.numerator))
-
-    @cached_property
-    def bottom(self) -> fmpz_poly:
-        return fmpz_poly(list(self.denominator))
+        bottom = fmpq_poly([1]) if bottom is None else bottom
+        if bottom != 1:
+            common = top.gcd(bottom)
+            common *= (bottom // common)(0)
+            top, bottom = top // common, bottom // common
+        return cls(top.numer() * bottom.denom(), bottom.numer() * top.denom(), direction)
 
     @cached_property
     def excess(self) -> fmpz_poly:
@@ -72,7 +64,7 @@ class Quotient(Curve):
 
     def _mirrored(self) -> Quotient:
         top, bottom = (self.bottom - self.top)(_ONE_MINUS_X), self.bottom(_ONE_MINUS_X)
-        return Quotient(to_integers(top), to_integers(bottom), self.known_direction)
+        return Quotient(top, bottom, self.known_direction)
 
     @cached_property
     def direction(self) -> int | None:
@@ -85,7 +77,7 @@ class Quotient(Curve):
 
     @property
     def size(self) -> tuple[int, int]:
-        return max(len(self.numerator), len(self.denominator)) - 1, self.excess.height_bits()
+        return max(self.top.degree(), self.bottom.degree()), self.excess.height_bits()
 
     @cached_property
     def exact(self) -> Quotient:
@@ -129,7 +121,8 @@ class Quotient(Curve):
 def order_at(point: Real, polynomial: fmpz_poly) -> tuple[int, int]:
     """How often a polynomial other than 0 vanishes at `point`, and its sign just to the right."""
     if point.rational == 0:
-        return next((k, 1 if c > 0 else -1) for k, c in enumerate(polynomial.coeffs()) if c)
+        order = next(k for k in range(polynomial.length()) if polynomial[k])
+        return order, 1 if polynomial[order] > 0 else -1
     order = 0
     while not (side := point.sign_of(polynomial)):
         polynomial, order = polynomial.derivative(), order + 1
@@ -142,6 +135,7 @@ def from_bernstein(coefficients: Sequence[fmpq]) -> fmpq_poly:
     It is x^n·h(1/x - 1), where h has the weighted coefficients in reverse: one Taylor shift.
     """
     n = len(coefficients) - 1
-    weighted = fmpq_poly([c * fmpz.bin_uiui(n, j) for j, c in enumerate(coefficients)][::-1])
+    binomials = (fmpz_poly([1, 1]) ** n).coeffs()
+    weighted = fmpq_poly(list(map(mul, coefficients[::-1], binomials)))
     shifted = weighted.numer()(fmpz_poly([-1, 1])).coeffs()
     return fmpq_poly(fmpz_poly(shifted[::-1]).left_shift(n + 1 - len(shifted))) / weighted.denom()

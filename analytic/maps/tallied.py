@@ -1,20 +1,17 @@
-"""What the curves of all tally learners share, and their exact polynomial."""
+"""What the curves of all tally learners share."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, pairwise
-from operator import mul
-from typing import Any, Self
+from typing import Self
 
-from flint import fmpq, fmpq_poly, fmpz_poly
-
-from analytic.algebra.convert import height_bits, to_fmpq, to_polynomial
-from analytic.maps.quotient import Quotient, from_bernstein
+from analytic.algebra.convert import height_bits
+from analytic.maps.expansion import by_teachers, expansion
+from analytic.maps.quotient import Quotient
 from analytic.maps.subdivision import SubdividedCurve
 from analytic.models.tally import Chances, Cut, Odds, Tally
 
@@ -70,42 +67,9 @@ class TallyCurve(SubdividedCurve):
         return degree, bits
 
     def fits(self, bounds: tuple[int, int]) -> bool:
-        """Beyond two kinds of move, each coefficient takes a product over all the places."""
         degree, bits = self.size
-        products = 0 if self._is_binomial else degree * self.tally.last * bits
+        products = degree * self.tally.last * bits if expansion(self.tally) is by_teachers else 0
         return super().fits(bounds) and products <= 40 * bounds[1]
 
-    @property
-    def _is_binomial(self) -> bool:
-        return self.tally.span == 1 and self.tally.teachers is None
-
     def _expand(self) -> Quotient:
-        tally = self.tally
-        chances = [tally.rule.chance(place) for place in range(tally.last + 1)]
-        if self._is_binomial:
-            move = to_polynomial([tally.second[1], tally.first[1] - tally.second[1]])
-            return Quotient.of(from_bernstein(chances)(move), direction=self.direction)
-        rule = fmpq_poly(chances)
-        weights = rule.numer().coeffs()
-        scale = math.lcm(*(chance.denominator for chance in tally.first + tally.second))
-        sums = [
-            fmpq(sum(map(mul, law.coeffs(), weights)))
-            for law in laws(tally, lambda moves: fmpz_poly([int(c * scale) for c in moves]))
-        ]
-        whole = from_bernstein(sums) / (rule.denom() * to_fmpq(scale) ** tally.K)
-        return Quotient.of(whole, direction=self.direction)
-
-
-def laws(tally: Tally, polynomial: Callable[[Sequence[Fraction]], Any]) -> Iterator[Any]:
-    """The generating function of the last place when 0, 1, 2, ... teachers speak grammar 1."""
-    teachers = tally.teachers or tally.K
-    first, second = (
-        polynomial(moves) ** (tally.K // teachers) for moves in (tally.first, tally.second)
-    )
-    seconds = [second**0]
-    for _ in range(teachers):
-        seconds.append(seconds[-1] * second)
-    firsts = first**0
-    while seconds:
-        yield firsts * seconds.pop()
-        firsts = firsts * first if seconds else firsts
+        return Quotient.of(expansion(self.tally)(self.tally), direction=self.direction)

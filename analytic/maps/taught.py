@@ -19,8 +19,9 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
 from analytic.maps.curve import Crossing, Curve, Jet
+from analytic.maps.expansion import laws
 from analytic.maps.expectation import growth_of, odds_at
-from analytic.maps.tallied import TallyCurve, laws
+from analytic.maps.tallied import TallyCurve
 from analytic.models.tally import Odds
 
 #: The limits on the number of teachers, and on that number times the number of places.

@@ -24,9 +24,19 @@ def masses(n: int, chances: Chances, low: int, high: int) -> list[arb]:
             mass = mass * odds * (n - place + 1) / place
             found.append(mass)
         return found
-    lower = _up_to_the_middle(n, chances, low, min(high, n))
-    upper = _up_to_the_middle(n, chances[::-1], 2 * n - high, 2 * n - max(low, n + 1))
-    return lower + upper[::-1]
+    # Exchanging the numbers of double moves and stays reflects a place in the middle, n.
+    is_flipped = high - n > n - low
+    if is_flipped:
+        chances, low, high = chances[::-1], 2 * n - high, 2 * n - low
+    found, odds, factor = (
+        _up_to_the_middle(n, chances, low, min(high, n)),
+        chances[2] / chances[0],
+        arb(1),
+    )
+    for distance in range(1, high - n + 1):
+        factor *= odds
+        found.append(found[n - distance - low] * factor)
+    return found[::-1] if is_flipped else found
 
 
 def _up_to_the_middle(n: int, chances: Chances, low: int, high: int) -> list[arb]:
@@ -36,8 +46,6 @@ def _up_to_the_middle(n: int, chances: Chances, low: int, high: int) -> list[arb
 
     Up to j = n no term is negative, so the balls stay tight.
     """
-    if low > high:
-        return []
     one, two = chances[1] / chances[0], chances[2] / chances[0]
     before = _single_mass(n, chances, low - 1) if low else arb(0)
     mass = _single_mass(n, chances, low)
@@ -55,22 +63,21 @@ def _single_mass(n: int, chances: Chances, place: int) -> arb:
         return arb(0) if place % 2 else _multinomial(chances[::2], (n - doubles, doubles))
     weight, most, spare = chances[0] * chances[2] / (chances[1] * chances[1]), place // 2, n - place
 
-    def ratio(k: int) -> arb:
-        """Term k + 1 over term k. It falls as k grows."""
-        return weight * ((place - 2 * k) * (place - 2 * k - 1)) / ((k + 1) * (spare + k + 1))
-
-    peak, above = 0, most
+    # Term k + 1 over term k is weight·ups(k)/downs(k), which falls as k grows.
+    guide, peak, above = float(weight), 0, most
     while peak < above:
         k = (peak + above) // 2
-        peak, above = (k + 1, above) if ratio(k) > 1 else (peak, k)
+        is_rising = guide * (place - 2 * k) * (place - 2 * k - 1) > (k + 1) * (spare + k + 1)
+        peak, above = (k + 1, above) if is_rising else (peak, k)
     total, negligible = arb(1), arb((1, -ctx.prec))
-    for ks, upward in ((range(peak, most), True), (range(peak - 1, -1, -1), False)):
-        term = arb(1)
+    for ks, scale in ((range(peak, most), weight), (range(peak - 1, -1, -1), 1 / weight)):
+        term, upward = arb(1), ks.step > 0
         for done, k in enumerate(ks, 1):
-            factor = ratio(k)
-            term = term * factor if upward else term / factor
+            ups, downs = (place - 2 * k) * (place - 2 * k - 1), (k + 1) * (spare + k + 1)
+            factor = scale * ups / downs if upward else scale * downs / ups
+            term *= factor
             total += term
-            if not done % 4 and term < negligible and (factor < 1 if upward else factor > 1):
+            if not done % 4 and term < negligible and factor < 1:
                 # The terms that are left are smaller still.
                 total += term * (len(ks) - done) * arb(0.5, 0.5)
                 break

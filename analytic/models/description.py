@@ -161,7 +161,7 @@ class Description(ABC):
         declared: dict[str, Parameter] = {}
         names: dict[str, None] = {}
         pending = list(self.entries())
-        for entry in pending:
+        for entry in (entry for entry in pending if not isinstance(entry, Number)):
             for node in entry.nodes():
                 if isinstance(node, Parameter) and declared.setdefault(node.name, node) != node:
                     raise InputError(f"two parameters are called {node.name}. Rename one of them.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, quoted
-from analytic.models.expression import Expr, Number, total
+from analytic.models.expression import ONE, ZERO, Expr, Number, total
 from analytic.models.parse import expression, shown
 from analytic.models.polynomials import is_zero
 from analytic.models.rules import check_chance
@@ -37,7 +37,9 @@ def matrix(values: Any, what: str) -> Matrix:
 
 def check_distribution(model: Description, chances: Sequence[Expr], what: str) -> None:
     """Refuse chances that are negative, or whose sum is not identically 1."""
-    resolved = [model.resolve(chance) for chance in chances]
+    resolved = [model.resolve(chance) for chance in chances if chance is not ZERO]
+    if resolved == [ONE]:
+        return
     for chance in resolved:
         check_chance(chance, f"an entry of {what}")
     summed = total(resolved)

@@ -256,19 +256,23 @@ def _combine(
     identity: Number,
     operands: Iterable[Expr],
 ) -> Expr:
-    constant, rest = identity.value, []
+    number, rest = identity, []
     for operand in operands:
         for part in operand.parts if isinstance(operand, kind) else (operand,):
-            if isinstance(part, Number):
-                constant = fold(constant, part.value)
-                _check_size(height_bits(constant))
-            else:
+            if not isinstance(part, Number):
                 rest.append(part)
+            elif number is identity:
+                number = part
+            elif part.value != identity.value.numerator:
+                number = Number(fold(number.value, part.value))
+                _check_size(height_bits(number.value))
+    if not rest:
+        return number
     # A zero factor must not hide a division that may be by zero.
-    if kind is Product and constant == 0 and all(part.ratio()[1] == ONE for part in rest):
+    if kind is Product and not number.value and all(part.ratio()[1] == ONE for part in rest):
         return ZERO
-    if constant != identity.value or not rest:
-        rest.insert(0, Number(constant))
+    if number != identity:
+        rest.insert(0, number)
     return rest[0] if len(rest) == 1 else kind(tuple(rest))
 
 

@@ -12,6 +12,9 @@ from analytic.models.rules import Step
 _a, _b = Parameter("a"), Parameter("b")
 #: The types: parsed by language 1 alone, by both, and by language 2 alone.
 _OVERLAPPING = [[1 - _a, _a, 0], [0, _b, 1 - _b]]
+_TRIGGERED = OnlineLearner(
+    first_guess=["1/2", "1/2"], moves=[[[1, 0], [1, 0]], [[1, 0], [0, 1]], [[0, 1], [0, 1]]]
+)
 
 
 class TLA(NamedModel):
@@ -23,8 +26,7 @@ class TLA(NamedModel):
     name = "tla"
 
     def describe(self, options: Mapping[str, Any]) -> tuple[Any, Learner]:
-        adopt_first, stay, adopt_second = [[1, 0], [1, 0]], [[1, 0], [0, 1]], [[0, 1], [0, 1]]
-        return _OVERLAPPING, OnlineLearner(["1/2", "1/2"], [adopt_first, stay, adopt_second])
+        return _OVERLAPPING, _TRIGGERED
 
 
 class Batch(NamedModel):

@@ -16,7 +16,7 @@ from flint import fmpz
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, quoted
 from analytic.limits import MAX_NESTING, MAX_TEXT_LENGTH
-from analytic.models.expression import Algebraic, Expr, Number, Symbol, product, total
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Symbol, product, total
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -24,6 +24,7 @@ _TOKEN = re.compile(
       |(?P<mark>\*\*|<=|>=|==|!=|\S))""",
     re.VERBOSE,
 )
+_PLAIN_NUMBER = re.compile(r"[0-9]{1,99}(\.[0-9]{1,99}|/[1-9][0-9]{0,99})?")
 _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*"})
 _NOT_FINITE = {"inf", "infinity", "nan", "oo"}
 
@@ -145,6 +146,8 @@ def parse(text: str) -> Expr:
     >>> parse("5e-2"), parse("2*x^2 - x/3")
     (1/20, 2*x**2 - 1/3*x)
     """
+    if _PLAIN_NUMBER.fullmatch(text):
+        return Number(Fraction(text))
     parser = Parser(text)
     try:
         result = parser.sum()
@@ -162,6 +165,8 @@ def expression(value: Any) -> Expr:
         return value
     if isinstance(value, str):
         return parse(value)
+    if type(value) in (int, Fraction):
+        return ZERO if value == 0 else ONE if value == 1 else Number(Fraction(value))
     if hasattr(value, "_as_number_"):
         value = value._as_number_()
     if isinstance(value, Real):

@@ -140,7 +140,7 @@ def _check_length(totals: range, K: int) -> None:
 
 def check_chance(value: Expr, what: str) -> None:
     """Refuse a constant that is no probability."""
-    if isinstance(value, Number) and not 0 <= value.value <= 1:
+    if isinstance(value, Number) and not 0 <= value.value.numerator <= value.value.denominator:
         raise InputError(f"{what} is {shown(value)}, which is outside [0, 1]. Use a probability.")
 
 
