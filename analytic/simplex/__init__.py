@@ -1,0 +1,1 @@
+"""Populations of more than two grammars: exact maps, and certified points and limits."""

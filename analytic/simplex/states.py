@@ -1,0 +1,67 @@
+"""A population of many grammars, as users type it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from analytic.errors import InputError, quoted, suggestion
+from analytic.models.description import Description
+from analytic.models.expression import Number
+from analytic.models.parse import expression, shown
+
+State = tuple[Fraction, ...]
+
+#: Shares computed in floats, such as 27 times 1/27, miss a sum of 1 by less than this.
+_ROUNDING = Fraction(1, 10**9)
+
+
+def state(model: Description, value: Any, name: str = "start") -> State:
+    """The share of each grammar.
+
+    `value` is a list of shares, the same with commas, a mapping from names to shares, one
+    grammar's name, or "uniform". Shares that sum to 1 but for rounding are scaled to do so.
+
+    >>> from analytic import Regularity
+    >>> [str(share) for share in state(Regularity(meanings=2, classes=2), "ab")]
+    ['0', '1', '0', '0']
+    """
+    grammars = model.grammars
+    if isinstance(value, str):
+        word = value.strip()
+        if word in grammars:
+            value = {word: 1}
+        elif word.lower() == "uniform":
+            value = [Fraction(1, len(grammars))] * len(grammars)
+        elif "," in word:
+            value = word.split(",")
+    if isinstance(value, Mapping):
+        for unknown in (key for key in value if key not in grammars):
+            remedy = suggestion(str(unknown), grammars[:300])
+            raise InputError(f"{model.name} has no grammar {quoted(unknown)}. {remedy}")
+        value = [value.get(grammar, 0) for grammar in grammars]
+    entries = [] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    if len(entries) != len(grammars):
+        fault = f"has {len(entries)} shares" if entries else f"is {quoted(value)}"
+        raise InputError(
+            f"{name} {fault}, but {model.name} has {len(grammars)} grammars. Give a share for "
+            f"each, with commas, or one grammar's name such as {quoted(grammars[0])}, or uniform."
+        )
+    shares = [_share(entry, name) for entry in entries]
+    total = sum(shares)
+    if abs(total - 1) > _ROUNDING:
+        raise InputError(
+            f"the shares of {name} sum to {shown(total)}, not 1. "
+            "Scale them, and write thirds and the like as fractions."
+        )
+    return tuple(share / total for share in shares)
+
+
+def _share(entry: Any, name: str) -> Fraction:
+    number = expression(entry)
+    if not isinstance(number, Number) or not 0 <= number.value <= 1:
+        raise InputError(
+            f"{quoted(entry)} in {name} is not a share. Use rational numbers from 0 to 1."
+        )
+    return number.value

@@ -1,0 +1,1 @@
+"""Maps on any number of grammars, in floats."""
