@@ -193,7 +193,7 @@ class CountLearner(Learner):
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
 
-    def tabulated(self, K: int, types: int = 0) -> Learner:
+    def tabulated(self, K: int, types: int) -> Learner:
         is_table = isinstance(self.rule, CountTable)
         return CountLearner(self.rule.tabulated(K, types)) if is_table else self  # type: ignore[union-attr]
 

@@ -13,10 +13,10 @@ from analytic.algebra.convert import to_fmpq
 from analytic.models.counting import CountLearner, Posterior, mapped
 from analytic.models.counts import Counts, count_vectors, data_sets
 from analytic.models.model import Model
+from analytic.models.structure import likelihood_split
 from analytic.simplex.choices import Choice, Factored, Listed, most_probable, powers, products
 from analytic.simplex.maps import SimplexMap, check_cost
 from analytic.simplex.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like, times
-from analytic.simplex.structure import likelihood_split
 from numeric.simplex.sizes import spelled
 
 

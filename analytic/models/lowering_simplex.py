@@ -1,0 +1,133 @@
+"""Count learners, and online learners of more than two grammars, as a `SimplexKernel`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.models.counting import CountLearner, Posterior, mapped
+from analytic.models.expression import Expr
+from analytic.models.grid import Grid
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.structure import likelihood_split, structure_of
+from analytic.models.trigger_learner import TriggerMoves
+from numeric.programs import decimal, run_exactly
+from numeric.protocols import Floats, Ints, Mask
+from numeric.simplex.counted import Fresh, Single, Taught
+from numeric.simplex.kernel import Kernel
+from numeric.simplex.layout import Directory
+from numeric.simplex.maps import FloatMap
+from numeric.simplex.online import Matrices, Online, Triggered
+from numeric.simplex.rules import Bayesian, Tabled
+
+Builder = Callable[[int], FloatMap]
+
+
+class _Values:
+    """The distinct expressions of a description, each evaluated once over the grid."""
+
+    def __init__(self, grid: Grid[Model]) -> None:
+        self.grid = grid
+        self._places: dict[Expr, int] = {}
+
+    def places(self, rows: Sequence[Sequence[Expr]]) -> Ints:
+        def place(entry: Expr) -> int:
+            return self._places.setdefault(self.grid.model.resolve(entry), len(self._places))
+
+        return np.array(mapped(place, rows))
+
+    def table(self) -> Floats:
+        """[point, place]."""
+        return self.grid.table(list(self._places))
+
+    def exact(self, point: int) -> list[Fraction]:
+        given = {name: decimal(a.item(point)) for name, a in self.grid.inputs.arrays.items()}
+        return [run_exactly(self.grid.program(entry), given) for entry in self._places]
+
+
+def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
+    """`arrays` are flat and of one length, and give values to the model's free parameters."""
+    grid, K, learner = Grid(model, arrays), model.finite_K(), model.learner
+    if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
+        spoken = learner.moves.languages.emission_table()
+        build, invalid = _triggers(model, learner.moves, spoken), np.zeros(grid.size, bool)
+        return Kernel(K, model.teachers, invalid, lambda _: spoken, build, structure_of(model))
+    values = _Values(grid)
+    places, table = values.places(model.emissions), values.table()
+
+    def emissions(point: int) -> Floats:
+        return np.asarray(table[point][places])
+
+    if isinstance(learner, OnlineLearner):
+        build, invalid = _online(_Values(grid), learner, emissions)
+    else:
+        assert isinstance(learner, CountLearner)
+        build, invalid = _counting(_Values(grid), learner, emissions)
+    return Kernel(
+        K, model.teachers, invalid | _improper(table), emissions, build, structure_of(model)
+    )
+
+
+def _improper(table: Floats) -> Mask:
+    """Rows sum to 1 identically, so only a sign or a division by zero can spoil them."""
+    return np.asarray(~(table >= 0).all(axis=1))
+
+
+def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:
+    size, K = len(emissions), model.finite_K()
+    learner = Triggered(moves.languages.parse_table(), moves.proposal_matrix(), moves.greedy)
+    guess, speaks = np.full(size, 1 / size), np.arange(size)
+    return lambda _: Online(emissions, guess, learner, speaks, K, model.teachers or K)
+
+
+def _online(
+    values: _Values, learner: OnlineLearner, emissions: Callable[[int], Floats]
+) -> tuple[Builder, Mask]:
+    model, (guess,) = values.grid.model, values.places([learner.first_guess])
+    moves = np.array([values.places(move) for move in learner.moves])
+    table, speaks, K = values.table(), np.array(learner.speaks), model.finite_K()
+
+    def build(point: int) -> FloatMap:
+        own = table[point]
+        return Online(
+            emissions(point), own[guess], Matrices(own[moves]), speaks, K, model.teachers or K
+        )
+
+    return build, _improper(table)
+
+
+def _counting(
+    values: _Values, learner: CountLearner, emissions: Callable[[int], Floats]
+) -> tuple[Builder, Mask]:
+    model, rule = values.grid.model, learner.rule
+    if isinstance(rule, Posterior):
+        (prior,), believed = values.places([rule.prior]), values.places(rule.believed(model))
+        table, halves = values.table(), likelihood_split(model)
+        # A zero may leave the posterior undefined, which the model's own check decides.
+        invalid = _improper(table) | values.grid.refused((table == 0).any(axis=1))
+
+        def rule_at(point: int) -> Bayesian | Tabled:
+            return Bayesian(
+                prior, believed, table[point], lambda: values.exact(point), rule.exponent
+            )
+    else:
+        choices = rule.choices(model)
+        directory, places = Directory([np.array(list(choices))]), values.places([*choices.values()])
+        table, halves = values.table(), None
+        invalid = _improper(table)
+
+        def rule_at(point: int) -> Bayesian | Tabled:
+            return Tabled(directory, table[point][places])
+
+    def build(point: int) -> FloatMap:
+        fresh = Fresh(emissions(point), rule_at(point), model.finite_K(), halves)
+        if model.teachers is None:
+            return fresh
+        return Single(fresh) if model.teachers == 1 else Taught(fresh, model.teachers)
+
+    return build, invalid

@@ -1,0 +1,79 @@
+"""A map with its symmetries: steps that keep them, Newton's method and spectral radii."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.protocols import Floats, Ints
+from numeric.simplex.maps import FloatMap
+from numeric.simplex.symmetry import Structure, alike
+
+#: Sums of the same numbers in another order differ by less than this.
+_ROUNDING = 1e-15
+_NEWTON_STEPS = 60
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    map: FloatMap
+    structure: Structure
+
+    def cells(self, shares: Floats) -> Ints:
+        """For each state, the grammars that symmetry keeps equal in all later generations."""
+        heard = self.map.heard(shares)
+        rising = np.sort(heard, axis=1)
+        cells = np.tile(np.arange(self.map.size), (len(shares), 1))
+        tied = np.flatnonzero((np.diff(rising) <= _ROUNDING * rising[:, 1:]).any(axis=1))
+        for row in tied if len(tied) and self.structure.symmetries() else ():
+            cells[row] = self.structure.cells(alike(heard[row], _ROUNDING))
+        return cells
+
+    def step(self, shares: Floats, cells: Ints | None = None) -> Floats:
+        """Rounding must not break a symmetry: it would grow, and choose a winner of its own."""
+        return averaged(self.map.step(shares), self.cells(shares) if cells is None else cells)
+
+    def linearised(self, shares: Floats, cells: Ints | None = None) -> tuple[Floats, Floats]:
+        """The map's `slopes`, within the cells if given, and their square form."""
+        slopes = self.map.slopes(shares)
+        if cells is not None:
+            each = averaged(slopes.reshape(-1, self.map.size), cells.repeat(slopes.shape[1], 0))
+            slopes = each.reshape(slopes.shape)
+        return slopes, self.map.heard(slopes)
+
+    def solved(self, shares: Floats, cells: Ints | None = None) -> Floats:
+        """The fixed point to which Newton's method goes from each state, or nan."""
+        shares, active = shares.copy(), np.arange(len(shares))
+        found, before = np.full(shares.shape, np.nan), np.full(len(shares), np.inf)
+        for count in range(_NEWTON_STEPS):
+            here, own = shares[active], None if cells is None else cells[active]
+            image = self.map.step(here) if own is None else self.step(here, own)
+            excess = image - here
+            slopes, square = self.linearised(here, own)
+            inverse = np.linalg.pinv(np.eye(square.shape[1]) - square, rcond=1e-14)
+            move = excess + (self.map.heard(excess)[:, None] @ inverse @ slopes)[:, 0]
+            length, error = np.abs(move).max(axis=1), np.abs(excess).max(axis=1)
+            done = (error < 1e-12) & ((length < 1e-13) | (length >= 0.9 * before[active]))
+            # A share may fall to a small part of itself, but not through 0.
+            after = np.maximum(here + move / np.maximum(1, 3 * length[:, None]), here * 1e-3)
+            shares[active], before[active] = after / after.sum(axis=1, keepdims=True), length
+            found[active[done]] = np.where(length[:, None] < 1e-13, shares[active], image)[done]
+            active = active[~done & ((count < 20) | (error < 1e-7))]
+            if not len(active):
+                break
+        return found
+
+
+def averaged(rows: Floats, cells: Ints) -> Floats:
+    """Each entry replaced by the mean of its cell. The cell -1 holds zeros."""
+    places = np.maximum(cells, 0) + rows.shape[1] * np.arange(len(rows))[:, None]
+    inside = cells >= 0
+    sums, sizes = (
+        np.bincount(places.ravel(), w.ravel(), rows.size) for w in (rows * inside, inside)
+    )
+    return np.asarray(inside * sums[places] / np.maximum(sizes[places], 1))
+
+
+def spectral_radii(squares: Floats) -> Floats:
+    return np.asarray(np.abs(np.linalg.eigvals(squares)).max(axis=-1))

@@ -1,0 +1,80 @@
+"""The `SimplexKernel`: a map for each parameter point, built when it is first used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.limits import follow
+from numeric.simplex.linear import linear_limits
+from numeric.simplex.maps import FloatMap
+from numeric.simplex.search import search
+from numeric.simplex.sizes import MAX_ENTRIES
+from numeric.simplex.symmetry import Structure
+
+
+@dataclass(frozen=True)
+class Kernel:
+    K: int
+    teachers: int | None
+    invalid: Mask
+    emissions: Callable[[int], Floats]
+    build: Callable[[int], FloatMap]
+    #: The symmetries that hold at every point.
+    structure: Structure
+    _kept: dict[int, FloatMap] = field(default_factory=dict, repr=False)
+
+    def at(self, point: int) -> Dynamics:
+        if point not in self._kept:
+            rule = self.build(point)
+            # Points come round in turn, so it is the newest that makes room.
+            if self._kept and rule.entries * (len(self._kept) + 1) > MAX_ENTRIES // 2:
+                self._kept.popitem()
+            self._kept[point] = rule
+        return Dynamics(self._kept[point], self.structure)
+
+    def _each(self, at: Ints) -> Iterator[tuple[int, Ints]]:
+        order = np.argsort(at, kind="stable")
+        points, starts = np.unique(at[order], return_index=True)
+        return zip(points.tolist(), np.split(order, starts[1:]), strict=False)
+
+    def step(self, at: Ints, shares: Floats) -> Floats:
+        after = np.empty(shares.shape)
+        for point, rows in self._each(at):
+            after[rows] = self.at(point).step(shares[rows])
+        return after
+
+    def jacobian(self, at: Ints, shares: Floats) -> Floats:
+        jacobians = np.empty((*shares.shape, shares.shape[1]))
+        for point, rows in self._each(at):
+            rule = self.at(point).map
+            jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(shares[rows])).mT
+        return jacobians
+
+    def limits(self, at: Ints, shares: Floats) -> tuple[Floats, Ints]:
+        ends, status = np.empty(shares.shape), np.empty(len(shares), int)
+        for point, rows in self._each(at):
+            dynamics = self.at(point)
+            if dynamics.map.degree == 1:
+                is_faint = bool(
+                    self.emissions(point).min() ** self.K < 1e-280 < self.emissions(point).min()
+                )
+                ends[rows], status[rows] = linear_limits(dynamics.map, shares[rows], is_faint)
+            else:
+                ends[rows], status[rows], _ = follow(dynamics, shares[rows])
+        return np.where(status[:, None] == Status.OK, ends, np.nan), status
+
+    def fixed_points(self, point: int) -> tuple[Floats, Floats]:
+        dynamics = self.at(point)
+        kinds = search(dynamics)
+        points = np.vstack([np.zeros((0, dynamics.map.size)), *(k.shares[k.copies] for k in kinds)])
+        radii = np.repeat([k.spectral_radius for k in kinds], [len(k.copies) for k in kinds])
+        order = np.lexsort(points.round(9).T[::-1])
+        return points[order], radii[order]
+
+    def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
+        return self.at(point).map.learn(heard, rng)

@@ -1,0 +1,77 @@
+"""The map at one parameter point: f(x) = F(x·signal), with F homogeneous. States are rows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from numeric.protocols import Floats, Ints
+from numeric.simplex.sizes import CHUNK
+
+
+class FloatMap(ABC):
+    #: The number of grammars.
+    size: int
+    #: The degree of F.
+    degree: int
+    #: None where F takes the shares themselves.
+    signal: Floats | None = None
+    #: About how many multiplications one row of `image` takes.
+    cost: int
+    #: About how many numbers its tables hold.
+    entries: int
+    #: About how many numbers one row needs in passing.
+    width: int
+
+    @abstractmethod
+    def image(self, heard: Floats) -> Floats:
+        """F."""
+
+    @abstractmethod
+    def partials(self, heard: Floats) -> Floats:
+        """d F[h] / d heard[u] at [row, u, h]. Adding the same to every u changes nothing."""
+
+    @abstractmethod
+    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
+        """The grammar of each agent, where `heard[k, i]` is agent i's k-th utterance."""
+
+    @property
+    def channels(self) -> int:
+        """The number of F's arguments."""
+        return self.size if self.signal is None else self.signal.shape[1]
+
+    def heard(self, shares: Floats) -> Floats:
+        return shares if self.signal is None else shares @ self.signal
+
+    def step(self, shares: Floats) -> Floats:
+        after = in_chunks(self.image, self.heard(shares), self.width)
+        # An error in the sum would be multiplied by the degree in every generation.
+        return np.asarray(after / after.sum(axis=1, keepdims=True))
+
+    def slopes(self, shares: Floats) -> Floats:
+        """How f moves as what is heard moves towards each channel, at [row, channel, grammar].
+
+        `heard(slopes(x))` is square, and its eigenvalues are 0 and those of f within the simplex.
+        """
+        heard = self.heard(shares)
+        partials = in_chunks(self.partials, heard, self.width * self.channels)
+        return np.asarray(partials - heard[:, None, :] @ partials)
+
+
+def in_chunks(work: Callable[..., Floats], rows: Floats | Ints, width: int) -> Floats:
+    """`work` on as many rows at a time as keep its temporary arrays small."""
+    count = max(1, CHUNK // width)
+    return np.concatenate([work(rows[i : i + count]) for i in range(0, len(rows) or 1, count)])
+
+
+def drawn(chances: Floats, rng: np.random.Generator) -> Ints:
+    """One column for each row of chances."""
+    sums = np.cumsum(chances, axis=1)
+    return np.asarray((sums <= rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1))
+
+
+def stochastic_square(matrix: Floats) -> Floats:
+    squared = matrix @ matrix
+    return np.asarray(squared / squared.sum(axis=-1, keepdims=True))

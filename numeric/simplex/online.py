@@ -1,0 +1,169 @@
+"""The map of an online learner. Only the moves that it can make are stored, for each teacher."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from numeric.protocols import Floats, Ints, Mask
+from numeric.simplex.maps import FloatMap, drawn, in_chunks, stochastic_square
+from numeric.simplex.sizes import check_entries
+
+
+class Moves(ABC):
+    """How utterances move a learner's state."""
+
+    @abstractmethod
+    def possible(self) -> Mask:
+        """True at least where some utterance can take state i to state j."""
+
+    @abstractmethod
+    def out_of(self, state: int, targets: Ints) -> Floats:
+        """The chance of going to each target (column) on each type of utterance (row)."""
+
+    @abstractmethod
+    def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
+        """The next state of each agent."""
+
+
+@dataclass(frozen=True)
+class Matrices(Moves):
+    #: [utterance type, from, to].
+    table: Floats
+
+    def possible(self) -> Mask:
+        return np.asarray(self.table.any(axis=0))
+
+    def out_of(self, state: int, targets: Ints) -> Floats:
+        return self.table[:, state, targets]
+
+    def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
+        return drawn(self.table[heard, states], rng)
+
+
+@dataclass(frozen=True)
+class Triggered(Moves):
+    """A learner that cannot parse an utterance tries a proposal, and if greedy may reject it."""
+
+    #: [grammar, utterance type].
+    parses: Mask
+    proposals: Floats
+    greedy: bool
+
+    def possible(self) -> Mask:
+        return self.proposals > 0
+
+    def out_of(self, state: int, targets: Ints) -> Floats:
+        chances, fails = self.proposals[state, targets], ~self.parses[state]
+        kept = fails & (self.parses[targets] | (not self.greedy)) & (targets != state)[:, None]
+        moves = kept.T * chances
+        moves[:, np.searchsorted(targets, state)] = chances @ ~kept
+        return np.asarray(moves)
+
+    def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
+        states, failing = states.copy(), np.flatnonzero(~self.parses[states, heard])
+        tried = drawn(self.proposals[states[failing]], rng)
+        kept = self.parses[tried, heard[failing]] | (not self.greedy)
+        states[failing[kept]] = tried[kept]
+        return states
+
+
+class Online(FloatMap):
+    """F(x) = first_guess · (Σ_g x[g] S_g)^teachers · speaks, with S_g the matrix of one teacher."""
+
+    def __init__(
+        self,
+        emissions: Floats,
+        first_guess: Floats,
+        moves: Moves,
+        speaks: Ints,
+        K: int,
+        teachers: int,
+    ) -> None:
+        self.size, self.degree, self._each = len(emissions), teachers, K // teachers
+        self._emissions, self._guess, self._moves, self._speaks = (
+            emissions,
+            first_guess,
+            moves,
+            speaks,
+        )
+        states = len(speaks)
+        self._stored = moves.possible() | np.eye(states, dtype=bool) | (self._each > 1)
+        # In order of their targets, so that sums over sources are sums of runs.
+        self._targets, self._sources = np.nonzero(self._stored.T)
+        self.entries, self.width = self.size * len(self._targets), 2 * states**2
+        self.cost = self.entries + states**2 * min(teachers, 2 * states * teachers.bit_length())
+
+    def _check(self, entries: int) -> None:
+        size = f"a learner of {len(self._speaks):,} states"
+        remedy = "fewer grammars, a smaller K without teachers, or simulate a finite population"
+        check_entries(entries, self.size, size, remedy)
+
+    @cached_property
+    def _blocks(self) -> Floats:
+        """The stored entries of each S_g."""
+        self._check(self.entries)
+        blocks = np.empty((self.size, len(self._targets)))
+        for state, stored in enumerate(self._stored):
+            moves = self._moves.out_of(state, np.flatnonzero(stored))
+            blocks[:, self._sources == state] = self._emissions @ moves
+        for line in blocks if self._each > 1 else ():
+            power = np.linalg.matrix_power(self._spread(line[None])[0], self._each)
+            line[:] = (power / power.sum(axis=1, keepdims=True))[self._sources, self._targets]
+        return blocks
+
+    def _spread(self, entries: Floats) -> Floats:
+        matrices = np.zeros((len(entries), *self._stored.shape))
+        matrices[:, self._sources, self._targets] = entries
+        return matrices
+
+    def _spoken(self, beliefs: Floats) -> Floats:
+        return beliefs @ (self._speaks[:, None] == np.arange(self.size))
+
+    def image(self, heard: Floats) -> Floats:
+        step, belief, left = (
+            self._spread(heard @ self._blocks),
+            self._guess[None, None],
+            self.degree,
+        )
+        while left:
+            if left % 2 == 0 and left > len(self._speaks):
+                step, left = stochastic_square(step), left // 2
+            else:
+                belief, left = belief @ step, left - 1
+        return self._spoken(belief[:, 0])
+
+    def partials(self, heard: Floats) -> Floats:
+        return np.array([self._spoken(self._slopes(shares)) for shares in heard])
+
+    def _slopes(self, shares: Floats) -> Floats:
+        step, belief, left = self._spread(shares[None] @ self._blocks)[0], self._guess, self.degree
+        starts = np.searchsorted(self._targets, np.arange(len(belief)))
+        slopes, changes = np.zeros((self.size, len(belief))), None
+        while left:
+            if left % 2 == 0 and left > 4 * len(belief):
+                if changes is None:
+                    self._check(3 * self.size * step.size)
+                    changes = self._spread(self._blocks) - step
+                changes = changes @ step + step @ changes
+                step, left = stochastic_square(step), left // 2
+                continue
+            if changes is None:
+                moved = np.add.reduceat(self._blocks * belief[self._sources], starts, axis=1)
+                moved -= belief @ step
+            else:
+                moved = belief @ changes
+            slopes, belief, left = slopes @ step + moved, belief @ step, left - 1
+        return slopes
+
+    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
+        def chosen(rows: Ints) -> Floats:
+            states: Ints = rng.choice(len(self._guess), len(rows), p=self._guess)
+            for column in rows.T:
+                states = self._moves.after(states, column, rng)
+            return self._speaks[states].astype(float)
+
+        return in_chunks(chosen, heard.T, len(self._speaks)).astype(int)
