@@ -179,6 +179,8 @@ def _in_balls(curve: Curve, fixed: FixedPoints, start: State) -> tuple[Sequence[
 
 def _is_inside(state: State, point: FixedPoint) -> bool:
     basin = point.basin
+    if state.distance.is_zero() and point.rational == state.end:
+        return True
     if basin is None:
         return False
     low, high = (State.at(end, 128).seen_from(state.end) for end in (basin.low, basin.high))

@@ -3,7 +3,7 @@
 from analytic.errors import LimitError
 from analytic.limits import check_digits
 from analytic.models.description import Description
-from analytic.models.learners import TallyLearner
+from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
@@ -15,9 +15,9 @@ def check_work(
     model: Description, digits: int, evaluations: int = _EVALUATIONS_PER_PORTRAIT
 ) -> None:
     check_digits(digits)
-    if not (isinstance(model, Model) and isinstance(model.learner, TallyLearner)):
+    if not (isinstance(model, Model) and isinstance(model.K, int)):
         return
-    if not isinstance(model.K, int):
+    if len(model.grammars) > 2 or isinstance(model.learner, OnlineLearner):
         return
     terms = min(model.K, 3 * (model.K * (digits + 30)) ** 0.5) * evaluations
     if model.teachers:

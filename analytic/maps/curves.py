@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from fractions import Fraction
 
 from flint import fmpq_mpoly, fmpq_poly
 
@@ -16,7 +15,8 @@ from analytic.maps.infinite import Jump, limit_map
 from analytic.maps.online import online_curve, too_large
 from analytic.maps.quotient import Quotient
 from analytic.maps.symbolic import rational_map
-from analytic.maps.taught import MAX_TEACHERS, MAX_WORK, TaughtTally
+from analytic.maps.taught import MAX_PLACES, MAX_TEACHERS, MAX_WORK, TaughtTally
+from analytic.models.counting import as_tally
 from analytic.models.description import Description
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
@@ -46,7 +46,8 @@ def structured_curve(model: Description) -> Curve | Jump:
     if isinstance(model, Map):
         return Quotient.of(*univariate(model.resolve(model.f), "x"))
     assert isinstance(model, Model)
-    if math.inf == model.K:
+    model = as_tally(model) or model
+    if model.K == math.inf:
         return limit_map(model)
     if isinstance(model.learner, OnlineLearner):
         return online_curve(model)
@@ -64,14 +65,14 @@ def in_x(polynomial: fmpq_mpoly) -> fmpq_poly:
 
 def _tally_curve(model: Model) -> Curve:
     tally = settle(model)
+    if (chance := tally.constant) is not None:
+        return Quotient.of(to_polynomial([chance]))
     is_table = isinstance(tally.rule, Chances)
-    if isinstance(tally.rule, Chances) and len(set(tally.rule.values)) == 1:
-        return Quotient.of(to_polynomial([Fraction(tally.rule.values[0])]))
     is_walk = not is_table and tally.span <= 2 and tally.K >= 3
     if is_walk and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))
     curve, teachers = TaughtTally(tally), tally.teachers or tally.K
-    if teachers <= MAX_TEACHERS and teachers * tally.last <= MAX_WORK and tally.last <= 100_000:
+    if teachers <= MAX_TEACHERS and teachers * tally.last <= MAX_WORK and tally.last <= MAX_PLACES:
         return curve
     if curve.exact is None:
         raise too_large(model)

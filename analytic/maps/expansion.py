@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from operator import mul
 from typing import Any
 
@@ -40,27 +39,34 @@ def _binomial(tally: Tally) -> fmpq_poly:
 def by_teachers(tally: Tally) -> fmpq_poly:
     """The j-th Bernstein coefficient is the rule's mean when j teachers speak grammar 1."""
     rule, scale = fmpq_poly(_chances(tally)), _scale(tally)
-    weights = rule.numer().coeffs()
-    sums = [
-        fmpq(sum(map(mul, law.coeffs(), weights)))
-        for law in laws(tally, lambda moves: fmpz_poly([int(c * scale) for c in moves]))
-    ]
-    return from_bernstein(sums) / (rule.denom() * fmpz(scale) ** tally.K)
+    first, second = ([int(c * scale) for c in law] for law in (tally.first, tally.second))
+    weights = rule.numer().coeffs() + [0] * (tally.last + 1 - rule.length())
+    (sums,) = taught_means(tally, fmpz_poly, first, second, [weights])
+    return from_bernstein([*map(fmpq, sums)]) / (rule.denom() * fmpz(scale) ** tally.K)
 
 
-def laws(tally: Tally, polynomial: Callable[[Sequence[Fraction]], Any]) -> Iterator[Any]:
-    """The generating function of the last place when 0, 1, 2, ... teachers speak grammar 1."""
+def taught_means(
+    tally: Tally, polynomial: Any, first: list[Any], second: list[Any], rules: list[list[Any]]
+) -> Iterator[list[Any]]:
+    """Each rule's mean when 0, 1, 2, ... teachers speak grammar 1, in balls or in integers.
+
+    The teachers of grammar 1 are folded into the rule one at a time, so that one factor of
+    every product is short.
+    """
     teachers = tally.teachers or tally.K
-    first, second = (
-        polynomial(law) ** (tally.K // teachers) for law in (tally.first, tally.second)
-    )
-    seconds = [second**0]
+    one, two = (polynomial(law) ** (tally.K // teachers) for law in (first, second))
+    laws, block = [two**0], tally.last // teachers
     for _ in range(teachers):
-        seconds.append(seconds[-1] * second)
-    firsts = first**0
-    while seconds:
-        yield firsts * seconds.pop()
-        firsts = firsts * first if seconds else firsts
+        laws.append(laws[-1] * two)
+    for rule in rules:
+        backwards, means = polynomial(rule[::-1]), []
+        for others in range(teachers, -1, -1):
+            last = others * block
+            ahead = (backwards[last - place] for place in range(last + 1))
+            means.append(sum(map(mul, laws[others].coeffs(), ahead), 0 * backwards[0]))
+            if others:
+                backwards = (backwards * one).truncate(last + 1).right_shift(block)
+        yield means
 
 
 def _from_slope(tally: Tally) -> fmpq_poly:

@@ -10,6 +10,7 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.convert import to_fraction
 from analytic.errors import InputError, LimitError, listing
+from analytic.models.counting import CountLearner, as_tally
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.expression import ONE, ZERO, Expr
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -59,7 +60,7 @@ def rational_map(model: Description) -> RationalMap:
         (top,), bottom = expansion.over_one_denominator([model.f])
     else:
         assert isinstance(model, Model)
-        top, bottom = expansion.of_learner(model)
+        top, bottom = expansion.of_learner(as_tally(model) or model)
     common = top.gcd(bottom)
     scale = common * (bottom / common).leading_coefficient()
     return RationalMap(expansion.names, top / scale, bottom / scale, tuple(expansion.divisors))
@@ -140,6 +141,13 @@ class _Expansion:
             def step(emission: Row, values: Row) -> Row:
                 places = range(len(values) - max(steps))
                 return [_dot(emission, [values[i + s] for s in steps]) for i in places]
+        elif isinstance(learner, CountLearner):
+            table = learner.choices(model)
+            values, bottom = self.over_one_denominator([chances[0] for chances in table.values()])
+            first_guess, orders = [self.x**0], _fewer_counts(list(table))
+
+            def step(emission: Row, values: Row) -> Row:
+                return [_dot(emission, [values[i] for i in after]) for after in orders[len(values)]]
         else:
             assert isinstance(learner, OnlineLearner)
             first_guess, bottom = self.over_one_denominator(learner.first_guess)
@@ -173,6 +181,18 @@ class _Expansion:
                 "Use a smaller K, or give more parameters a value."
             )
         return values
+
+
+def _fewer_counts(vectors: list[tuple[int, ...]]) -> dict[int, list[list[int]]]:
+    """For the count vectors of each length of data, keyed by how many there are: each vector of
+    one utterance fewer, as the indices of the vectors that one more utterance makes of it."""
+    found = {}
+    while any(vectors[0]):
+        index, types = {counts: i for i, counts in enumerate(vectors)}, range(len(vectors[0]))
+        fewer = [(counts[0] - 1, *counts[1:]) for counts in vectors if counts[0]]
+        more = ([tuple(n + (u == v) for v, n in enumerate(c)) for u in types] for c in fewer)
+        found[len(vectors)], vectors = [[index[c] for c in line] for line in more], fewer
+    return found
 
 
 def _dot(left: Row, right: Row) -> fmpq_mpoly:

@@ -19,14 +19,15 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
 from analytic.maps.curve import Crossing, Curve, Jet
-from analytic.maps.expansion import laws
+from analytic.maps.expansion import taught_means
 from analytic.maps.expectation import growth_of, odds_at
 from analytic.maps.tallied import TallyCurve
 from analytic.models.tally import Odds
 
-#: The limits on the number of teachers, and on that number times the number of places.
+#: The limits on the number of teachers, on that number times the places, and on the places.
 MAX_TEACHERS = 500
 MAX_WORK = 2_000_000
+MAX_PLACES = 50_000
 _LEAST_BITS = 384
 
 
@@ -81,11 +82,8 @@ class TaughtTally(TallyCurve):
         else:
             chances = [rule.chance(place) for place in range(tally.last + 1)]
             favour, against = [arb(c) for c in chances], [arb(1 - c) for c in chances]
-        values, rests = [], []
-        for law in laws(tally, lambda moves: arb_poly([to_ball(chance) for chance in moves])):
-            masses = law.coeffs()
-            values.append(sum(map(mul, masses, favour), arb(0)))
-            rests.append(sum(map(mul, masses, against), arb(0)))
+        first, second = ([*map(to_ball, law)] for law in (tally.first, tally.second))
+        values, rests = taught_means(tally, arb_poly, first, second, [favour, against])
         return values, rests
 
     def _build_forms(self, values: Sequence[arb], rests: Sequence[arb]) -> _Forms:

@@ -2,7 +2,11 @@
 
 from analytic.models.description import Description
 from analytic.models.niyogi import TLA, Batch, Cue
+from analytic.models.regularity import Regularity
 from analytic.models.smith import Bayes
+from analytic.models.triggers import GibsonWexler, Triggers
 from analytic.models.typed_map import Map
 
-MODELS: dict[str, type[Description]] = {kind.name: kind for kind in (TLA, Batch, Cue, Bayes, Map)}
+MODELS: dict[str, type[Description]] = {
+    kind.name: kind for kind in (TLA, Batch, Cue, Bayes, Regularity, Triggers, GibsonWexler, Map)
+}

@@ -31,7 +31,7 @@ class Learner(ABC):
     def check(self, model: Model) -> None:
         """Refuse a learner that does not fit the model, or whose chances are no probabilities."""
 
-    def tabulated(self, K: int) -> Learner:
+    def tabulated(self, K: int, types: int) -> Learner:
         """This learner, with any Python function in it turned into data."""
         return self
 
@@ -123,7 +123,7 @@ class TallyLearner(Learner):
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
 
-    def tabulated(self, K: int) -> Learner:
+    def tabulated(self, K: int, types: int) -> Learner:
         if isinstance(self.rule, Table):
             return TallyLearner(self.weights, self.rule.tabulated(self.totals(K), K))
         return self

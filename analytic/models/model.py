@@ -84,7 +84,9 @@ class Model(Description):
                 f"utterances: use teachers={listing(_divisors(K)[:12], 'or')}."
             )
         self._set(
-            K=K, teachers=None if teachers == K else teachers, learner=self.learner.tabulated(K)
+            K=K,
+            teachers=None if teachers == K else teachers,
+            learner=self.learner.tabulated(K, len(self.emissions[0])),
         )
         return {"K": expression(K)}
 

@@ -14,7 +14,7 @@ from fractions import Fraction
 from flint import fmpq
 
 from analytic.algebra.balls import precision, rising
-from analytic.algebra.convert import height_bits, to_ball, to_fmpq
+from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
 from analytic.errors import Undecided
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
@@ -86,6 +86,21 @@ class Tally:
     def last(self) -> int:
         """The last place."""
         return self.K * self.span
+
+    @property
+    def constant(self) -> Fraction | None:
+        """The chance of grammar 1, where it is the same at every place that can be reached."""
+        made = [s for s, pair in enumerate(zip(self.first, self.second, strict=True)) if any(pair)]
+        low, high, rule = self.K * made[0], self.K * made[-1], self.rule
+        if isinstance(rule, Odds):
+            return None
+        places = (
+            (low, high)
+            if isinstance(rule, Cut)
+            else range(low, min(high, low + len(rule.values)) + 1)
+        )
+        chance = rule.chance(low)
+        return to_fraction(chance) if all(rule.chance(p) == chance for p in places) else None
 
     def mirrored(self) -> Tally:
         """The same learner with the names of the grammars exchanged."""

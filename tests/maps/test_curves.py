@@ -1,5 +1,6 @@
 """Every route to the map against brute force, and the large-K routes against the exact one."""
 
+import itertools
 import math
 import random
 from fractions import Fraction
@@ -10,6 +11,7 @@ from flint import arb, fmpq, fmpq_poly
 import analytic as an
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq
+from analytic.algebra.dyadic import Dyadic
 from analytic.dynamics.fixed import portrait
 from analytic.maps import expectation, walk
 from analytic.maps.curves import curve_of, structured_curve
@@ -112,8 +114,6 @@ def test_a_poor_window_still_encloses_the_expectation(rule, places, monkeypatch)
 
 @pytest.mark.parametrize("seed", range(60))
 def test_derivative_bounds_hold_between_samples(seed):
-    from analytic.algebra.dyadic import Dyadic
-
     rng = random.Random(seed)
     while not isinstance(curve := structured_curve(random_model(rng, [3, 8, 25])), FreshTally):
         pass
@@ -136,3 +136,23 @@ def test_infinite_K_is_the_pointwise_limit(seed):
     limit, large = curve_of(model.subs(K=math.inf)), curve_of(model.subs(K=K))
     for x in (Fraction(0), Fraction(1, 2), Fraction(1), getattr(limit, "at", Fraction(2, 7))):
         assert float(large.enclose(x, 20).value) == pytest.approx(limit.known_value(x), abs=0.06)
+
+
+@pytest.mark.parametrize("teachers", [None, 2])
+def test_a_count_learner_that_is_no_tally(teachers):
+    # Eight utterance types are too many to pack into one total.
+    def majority_of_evens(counts):
+        share = Fraction(max(counts[::2]), max(counts[::2]) + max(counts[1::2]))
+        return [share, 1 - share]
+
+    emissions = [[Fraction(k + 1, 36) for k in range(8)], ["1/2", "1/4", "1/4", 0, 0, 0, 0, 0]]
+    model = an.Model(emissions, an.CountLearner(majority_of_evens), K=4, teachers=teachers)
+    x, each = Fraction(2, 7), 4 // (teachers or 4)
+    laws = [[model.number(entry) for entry in line] for line in model.emissions]
+    expected = 0
+    for heard in itertools.product(range(8), repeat=4):
+        blocks = [heard[start : start + each] for start in range(0, 4, each)]
+        chances = [[math.prod(law[u] for u in block) for law in laws] for block in blocks]
+        weight = math.prod(x * first + (1 - x) * second for first, second in chances)
+        expected += weight * majority_of_evens([heard.count(u) for u in range(8)])[0]
+    assert curve_of(model).known_value(x) == expected
