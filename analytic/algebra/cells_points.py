@@ -1,0 +1,152 @@
+"""Points with algebraic coordinates, and the exact signs of polynomials at them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+
+from flint import arb, arb_poly, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+
+from analytic.algebra import balls
+from analytic.algebra.cells_projection import coefficients, in_one_variable, variables
+from analytic.algebra.convert import to_fmpq
+from analytic.algebra.field_roots import sign_at
+from analytic.algebra.fields import Element, Field, FieldPolynomial
+from analytic.algebra.real import Real
+from analytic.algebra.roots import root_equal_to
+from analytic.algebra.sources import Source
+
+_BALL_BITS = (128, 1024)
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """Values for some variables of a ring. Balls answer first, and a number field where they fail.
+
+    `curves` are polynomials that probably vanish here. They keep that field small.
+    """
+
+    values: Mapping[int, Real] = field(default_factory=dict)
+    parent: Point | None = None
+    curves: Sequence[fmpq_mpoly] = ()
+
+    def extended(self, variable: int, value: Real, curves: Sequence[fmpq_mpoly] = ()) -> Point:
+        return Point({**self.values, variable: value}, self, curves)
+
+    @property
+    def is_rational(self) -> bool:
+        return all(value.rational is not None for value in self.values.values())
+
+    def reduced(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """With the rational coordinates put in."""
+        known = {i: to_fmpq(v.rational) for i, v in self.values.items() if v.rational is not None}
+        return polynomial.subs(known) if known else polynomial  # type: ignore[arg-type]
+
+    def ball(self, polynomial: fmpq_mpoly, bits: int) -> arb:
+        """An enclosure that tightens as `bits` grows."""
+        with balls.precision(bits):
+            first, *rest = variables(polynomial) or [None]
+            if first is None:
+                return arb(in_one_variable(polynomial)[0])
+            if not rest:
+                return arb_poly(in_one_variable(polynomial))(self.values[first].ball(bits))
+            inner = [self.ball(c, bits) for c in coefficients(polynomial, first)]
+            return arb_poly(inner)(self.values[first].ball(bits))
+
+    def sign(self, polynomial: fmpq_mpoly) -> int:
+        polynomial = self.reduced(polynomial)
+        used = variables(polynomial)
+        if len(used) < 2:
+            return (self.values[used[0]] if used else Real.of(0)).sign_of(
+                in_one_variable(polynomial)
+            )
+        for bits in _BALL_BITS:
+            if side := balls.sign(self.ball(polynomial, bits)):
+                return side
+        return self.field.sign(self.element(polynomial))
+
+    def fibre(self, polynomial: fmpq_mpoly, variable: int) -> FieldPolynomial:
+        """A polynomial in the coordinates and one more variable, as one in that variable."""
+        rows = coefficients(self.reduced(polynomial), variable)
+        return self.field.polynomial(map(self.element, rows))
+
+    def element(self, polynomial: fmpq_mpoly) -> Element:
+        """The value in `field`."""
+        field, elements = self._presentation
+        if polynomial.is_constant():
+            return in_one_variable(polynomial)
+        variable, value = variables(polynomial)[0], fmpq_poly()
+        for coefficient in reversed(coefficients(polynomial, variable)):
+            value = value * elements[variable] + self.element(coefficient)
+        return field.reduce(value)
+
+    @property
+    def field(self) -> Field:
+        """A field that holds every coordinate."""
+        return self._presentation[0]
+
+    @cached_property
+    def _presentation(self) -> tuple[Field, dict[int, Element]]:
+        if self.parent is None:
+            return Field(Real.of(0)), {}
+        below, elements = self.parent._presentation
+        variable, value = list(self.values.items())[-1]
+        if value.rational is not None:
+            return below, {**elements, variable: fmpq_poly([to_fmpq(value.rational)])}
+        if below.generator.rational is not None:
+            return Field(value), {**elements, variable: fmpq_poly([0, 1])}
+        fibres = (self.parent.fibre(curve, variable) for curve in self.curves)
+        known = [f for f in fibres if not f.is_zero() and not sign_at(f, value)]
+        equation = known[0] if known else below.polynomial(value.minimal_polynomial())
+        for other in known[1:]:
+            equation = equation.gcd(other)
+        (equation,) = (f for f, _ in equation.square_free_parts() if not sign_at(f, value))
+        field, generator, new = _adjoin(value, equation)
+        return field, {i: field.reduce(e(generator)) for i, e in elements.items()} | {variable: new}
+
+
+def _adjoin(value: Real, equation: FieldPolynomial) -> tuple[Field, Element, Element]:
+    """A field that holds α, which generates the equation's field, and `value`, which solves it.
+
+    All but finitely many of value + shift·α generate such a field. In it, α is the common root of
+    its own modulus and of equation(generator - shift·z).
+    """
+    below = equation.field
+    if equation.degree() == 1:
+        return below, fmpq_poly([0, 1]), -equation.monic().coefficients[0]
+    ring = fmpq_mpoly_ctx.get(("generator", "z"))
+    generator, z = ring.gens()
+    modulus, lifted = (
+        ring.from_dict({(i, j): c for i, e in enumerate(rows) for j, c in enumerate(e.coeffs())})
+        for rows in ([below.modulus], equation.coefficients)
+    )
+    for shift in count():
+        moved = lifted.compose(generator - shift * z, z)
+        norm = in_one_variable(moved.resultant(modulus, "z")).numer()
+        if norm.is_zero():
+            continue
+        field = Field(root_equal_to(_Shifted(value, shift, below.generator), norm))
+        common = field.specialise(modulus, 1, 0).gcd(field.specialise(moved, 1, 0))
+        if common.degree() == 1:
+            old = -common.coefficients[0]
+            return field, old, field.reduce(fmpq_poly([0, 1]) - shift * old)
+    raise AssertionError
+
+
+@dataclass(frozen=True)
+class _Shifted(Source):
+    """value + shift·by. Its balls are only compared with others, so they may hold 0."""
+
+    value: Real
+    shift: int
+    by: Real
+
+    def ball(self, bits: int) -> arb:
+        with balls.precision(bits + 32):
+            return self.value.ball(bits) + self.shift * self.by.ball(bits)
+
+    def complement(self, bits: int) -> arb:
+        with balls.precision(bits + 32):
+            return 1 - self.ball(bits)

@@ -1,0 +1,107 @@
+"""Lazard's projection, inside an open box.
+
+Where the projection of some polynomials is invariant on a connected set, each of them either
+vanishes identically above it, or has roots that never meet, leave the box or change multiplicity.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import combinations
+
+from flint import fmpq, fmpq_mpoly, fmpq_poly
+
+from analytic.algebra.convert import to_fmpq
+
+#: The open range of each variable, by its number in the ring. A high end of None is infinite.
+Range = tuple[Fraction, Fraction | None]
+Box = Mapping[int, Range]
+
+
+def variables(polynomial: fmpq_mpoly) -> list[int]:
+    """The variables that occur."""
+    return [index for index, degree in enumerate(polynomial.degrees()) if degree > 0]
+
+
+def coefficients(polynomial: fmpq_mpoly, variable: int) -> list[fmpq_mpoly]:
+    """The polynomial as one in `variable`, the constant first."""
+    rows: list[dict[tuple[int, ...], fmpq]] = [
+        {} for _ in range(polynomial.degrees()[variable] + 1)
+    ]
+    for powers, coefficient in polynomial.terms():
+        rows[powers[variable]][(*powers[:variable], 0, *powers[variable + 1 :])] = coefficient
+    return [polynomial.context().from_dict(row) for row in rows]
+
+
+def in_one_variable(polynomial: fmpq_mpoly) -> fmpq_poly:
+    """A polynomial in which at most one variable occurs."""
+    by_power = {sum(powers): c for powers, c in polynomial.terms()}
+    return fmpq_poly([by_power.get(k, 0) for k in range(polynomial.total_degree() + 1)])
+
+
+def irreducible_factors(polynomials: Iterable[fmpq_mpoly]) -> list[fmpq_mpoly]:
+    """The distinct factors that are not constant."""
+    found = {str(f): f for p in polynomials if not p.is_constant() for f, _ in p.factor()[1]}
+    return list(found.values())
+
+
+def evident_sign(polynomial: fmpq_mpoly, box: Box) -> int | None:
+    """The sign throughout the open box, if all Bernstein coefficients but zeros share it."""
+    for variable in variables(polynomial):
+        (low, high), y = box[variable], polynomial.context().gen(variable)
+        # As y runs over the positive numbers, top/bottom runs over the range.
+        top = to_fmpq(low) + (y if high is None else to_fmpq(high) * y)
+        bottom = y**0 if high is None else 1 + y
+        *lower, polynomial = coefficients(polynomial, variable)
+        scale = bottom
+        for coefficient in reversed(lower):
+            polynomial, scale = polynomial * top + coefficient * scale, scale * bottom
+    signs = {1 if c > 0 else -1 for c in polynomial.coeffs()}
+    return signs.pop() if len(signs) == 1 else None
+
+
+def may_vanish(polynomials: Iterable[fmpq_mpoly], box: Box) -> list[fmpq_mpoly]:
+    """The irreducible factors, less some that have no zero in the open box."""
+    return [
+        factor
+        for factor in irreducible_factors(polynomials)
+        # In one variable, isolating the roots is no more work than the test.
+        if (len(variables(factor)) == 1 and factor.total_degree() > 1)
+        or evident_sign(factor, box) is None
+    ]
+
+
+def at_ends(polynomial: fmpq_mpoly, variable: int, box: Box) -> list[fmpq_mpoly]:
+    return [polynomial.subs({variable: to_fmpq(end)}) for end in box[variable] if end is not None]
+
+
+def meetings(
+    factors: Iterable[fmpq_mpoly], variable: int
+) -> Iterator[tuple[tuple[fmpq_mpoly, ...], fmpq_mpoly]]:
+    """Each factor with its discriminant, and each pair with its resultant."""
+    factors = list(factors)
+    for factor in factors:
+        if factor.degrees()[variable] > 1:
+            yield (factor,), factor.discriminant(variable)
+    for first, second in combinations(factors, 2):
+        yield (first, second), first.resultant(second, variable)
+
+
+def edges(factors: Iterable[fmpq_mpoly], variable: int, box: Box) -> Iterator[fmpq_mpoly]:
+    """What vanishes where a root leaves the range or goes to infinity.
+
+    The value at the low end is Lazard's trailing coefficient, in a shifted variable.
+    """
+    for factor in factors:
+        yield coefficients(factor, variable)[-1]
+        yield from at_ends(factor, variable, box)
+
+
+def project(factors: Iterable[fmpq_mpoly], variable: int, box: Box) -> list[fmpq_mpoly]:
+    """The projection of distinct irreducible factors along `variable`, as such factors."""
+    factors = list(factors)
+    moving = [factor for factor in factors if factor.degrees()[variable] > 0]
+    still = [factor for factor in factors if factor.degrees()[variable] <= 0]
+    crossings = (eliminant for _, eliminant in meetings(moving, variable))
+    return may_vanish([*still, *edges(moving, variable, box), *crossings], box)
