@@ -146,7 +146,7 @@ def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:
         root, equation = whole, field.polynomial(whole.in_number(whole.polynomial).coeffs())
     else:
         raise Undecided(f"{point.decimal(10)} has no equation that is small enough to work with.")
-    common = equation.gcd(polynomial)
+    common = equation.common_divisor(polynomial)
     ends = (root.origin + root.direction * to_fraction(end.exact) for end in root.bracket[:2])
     return len({field.sign(common(Fraction(end))) for end in ends}) == 2
 

@@ -87,7 +87,8 @@ class Field(FieldsOnly):
     def residues(self) -> list[tuple[int, int]]:
         """Primes, each with a simple root of the modulus. α -> root then maps a discrete valuation
         ring of the field onto the integers modulo the prime."""
-        whole, found, prime = self.modulus.numer(), [], (1 << 30) + 1
+        found: list[tuple[int, int]] = []
+        whole, prime = self.modulus.numer(), (1 << 30) + 1
         while len(found) < _RESIDUE_FIELDS:
             prime += 2
             if fmpz(prime).is_prime() and whole.leading_coefficient() % prime:
@@ -199,6 +200,10 @@ class FieldPolynomial:
 
     def gcd(self, other: FieldPolynomial) -> FieldPolynomial:
         """The monic greatest common divisor."""
+        return self.common_divisor(other).monic()
+
+    def common_divisor(self, other: FieldPolynomial) -> FieldPolynomial:
+        """The gcd times a constant, which spares an inverse. It serves the conjugates of α too."""
         first, second = sorted((self, other), key=FieldPolynomial.degree, reverse=True)
         if second.degree() > 0 and first.gcd_degree_bound(second) == 0:
             return self.field.polynomial([1])
@@ -207,7 +212,7 @@ class FieldPolynomial:
                 first, second = second, divmod(first, second)[1].monic()
             else:
                 first, second = _subresultant_run(first, second)
-        return (first if second.is_zero() else second).monic()
+        return first if second.is_zero() else second
 
     def square_free_parts(self) -> Iterator[tuple[FieldPolynomial, int]]:
         """Coprime square-free factors, each with its multiplicity."""

@@ -1,0 +1,1 @@
+"""How the fixed points change with the parameters, and the cycles of a map."""

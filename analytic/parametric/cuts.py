@@ -1,0 +1,131 @@
+"""Tally rules whose cut moves with the parameters, so that the map jumps."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_points import Point
+from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.errors import LimitError
+from analytic.models.description import Description
+from analytic.models.expression import Expr
+from analytic.models.learners import TallyLearner
+from analytic.models.model import Model
+from analytic.models.polynomials import quotient
+from analytic.models.rules import Logistic, Step
+
+#: The most totals that a moving cut may pass.
+MAX_JUMPS = 2_500
+
+
+@dataclass(frozen=True)
+class MovingCut:
+    """A step rule or a MAP learner, at a finite K. Polynomials are in x and the free parameters."""
+
+    model: Model
+    learner: TallyLearner
+
+    @classmethod
+    def of(cls, model: Description) -> MovingCut | None:
+        if not isinstance(model, Model) or not isinstance(model.learner, TallyLearner):
+            return None
+        rule = model.learner.rule
+        is_map = isinstance(rule, Logistic) and rule.exponent is None
+        entries = [rule.cut] if isinstance(rule, Step) else list(rule.entries()) * is_map
+        moves = any(model.resolve(entry).names for entry in entries)
+        return cls(model, model.learner) if moves and isinstance(model.K, int) else None
+
+    @cached_property
+    def _parts(self) -> list[fmpq_mpoly]:
+        """The two sides of the cut, or of the odds and of the ratio."""
+        rule, model = self.learner.rule, self.model
+        entries = [rule.cut] if isinstance(rule, Step) else rule.entries()
+        sides = (model.resolve(side) for entry in entries for side in entry.ratio())
+        pairs = [quotient(side, ("x", *model.free)) for side in sides]
+        return [
+            part
+            for (a, b), (c, d) in zip(pairs[::2], pairs[1::2], strict=True)
+            for part in (a * d, b * c)
+        ]
+
+    def _lean(self, total: int, signs: tuple[int, ...] = (1, 1, 1, 1)) -> fmpq_mpoly:
+        """Positive where this total gives grammar 1, given the signs of the parts."""
+        if isinstance(self.learner.rule, Step):
+            top, bottom = self._parts
+            return (total * bottom - top) * signs[1]
+        favour, against, *ratio = (p * sign for p, sign in zip(self._parts, signs, strict=True))
+        up, down = ratio if total >= 0 else ratio[::-1]
+        return favour * up ** abs(total) - against * down ** abs(total)
+
+    def borders(self) -> Iterator[fmpq_mpoly]:
+        """Polynomials between whose zeros the rule does not change."""
+        totals = self.learner.totals(self.model.finite_K())
+        if isinstance(self.learner.rule, Step):
+            totals = self._within_reach(totals)
+        else:
+            yield from (*self._parts, self._parts[2] - self._parts[3])
+            if self._parts[0] == self._parts[1]:
+                return
+        if len(totals) > MAX_JUMPS:
+            raise LimitError(
+                f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
+                f"{MAX_JUMPS:,}. Use a narrower range or a smaller K."
+            )
+        yield from map(self._lean, totals)
+
+    def _within_reach(self, totals: range) -> range:
+        """A linear cut is at its least and greatest in corners of the range."""
+        top, bottom = self._parts
+        if top.total_degree() > 1 or not bottom.is_constant():
+            return totals
+        ranges, (scale,) = list(self.model.free.values()), bottom.coeffs()
+        terms = [
+            [to_fraction(c / scale) * end for end in ranges[powers.index(1) - 1]]
+            if any(powers)
+            else [to_fraction(c / scale)]
+            for powers, c in top.terms()
+        ]
+        least, most = math.ceil(sum(map(min, terms))), math.floor(sum(map(max, terms)))
+        return totals[bisect_left(totals, least) : bisect_left(totals, most + 1)]
+
+    def frozen(self, point: Point) -> Model:
+        """The model with the rule that it has at `point`. What else varies is still free."""
+        model, weights, rule = self.model, self.learner.weights, self.learner.rule
+        totals, signs = self.learner.totals(model.finite_K()), tuple(map(point.sign, self._parts))
+        tie: Expr | Fraction = model.resolve(rule.tie) if isinstance(rule, Step) else Fraction(1, 2)
+        side = 1
+        if isinstance(rule, Logistic):
+            side = point.sign(self._parts[2] * signs[2] - self._parts[3] * signs[3])
+            if not (side and signs[0] and signs[1]):
+                even = to_fraction(to_fmpq(1 + point.sign(self._lean(0, signs))) / 2)
+                return self._with(TallyLearner([0] * len(weights), Step(0, even)))
+            totals = totals[::side]
+
+        def lean(total: int) -> int:
+            if isinstance(rule, Logistic) and self._parts[0] == self._parts[1]:
+                return side * ((total > 0) - (total < 0))
+            return point.sign(self._lean(total, signs))
+
+        first = bisect_left(totals, 0, key=lean)
+        if first == len(totals) or lean(totals[first]):
+            first, tie = min(first, len(totals) - 1), Fraction(first < len(totals))
+        return self._with(
+            TallyLearner([side * w for w in weights], Step(side * totals[first], tie))
+        )
+
+    def _with(self, learner: TallyLearner) -> Model:
+        model = self.model
+        emissions = [list(map(model.resolve, line)) for line in model.emissions]
+        entries = (*(entry for line in emissions for entry in line), *learner.entries())
+        used = {name for entry in entries for name in entry.names}
+        ranges = {name: ends for name, ends in model.free.items() if name in used}
+        return Model(
+            emissions, learner, name=model.name, K=model.K, teachers=model.teachers, **ranges
+        )

@@ -1,0 +1,125 @@
+"""The fixed points of a model in which some values are irrational algebraic numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_projection import evident_sign
+from analytic.algebra.field_roots import field_roots, order_at, ratio_at, sign_at
+from analytic.algebra.fields import Field, FieldPolynomial
+from analytic.algebra.real import Real
+from analytic.dynamics.classify import classify, with_digits
+from analytic.dynamics.fixed import fixed_points
+from analytic.dynamics.portrait import FixedPoints
+from analytic.errors import InputError
+from analytic.maps.curve import Crossing
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Number, Symbol
+from analytic.models.model import Model
+from analytic.models.polynomials import quotient
+from analytic.parametric.cuts import MovingCut
+from analytic.parametric.domain import Domain, point_at
+from analytic.parametric.family import Family
+from analytic.parametric.unbounded import limit_borders, limit_family
+
+
+def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoints:
+    """Every fixed point, by exact algebra over the number field of the values."""
+    general, values = lifted(model)
+    point = point_at(*values.values())
+    if not Domain.of(general).holds(point):
+        raise InputError(
+            f"{model} is no model: a chance or a share leaves [0, 1], or something divides by "
+            "zero. Use other values."
+        )
+    if cut := MovingCut.of(general):
+        general = cut.frozen(point)
+        values = {name: values[name] for name in general.free}
+        point = point_at(*values.values())
+    if not general.free:
+        return replace(fixed_points(general, digits=digits), model=model)
+    family = _family(general, values)
+    if len(values) == 1:
+        # Powers of the value that are left unreduced are much the shorter.
+        fibre = Field(*values.values()).specialise
+    else:
+
+        def fibre(polynomial: fmpq_mpoly, variable: int = 0, parameter: int = 1) -> FieldPolynomial:
+            return point.fibre(polynomial, 0)
+
+    excess, bottom = fibre(family.excess), fibre(family.denominator)
+    if bottom.is_zero():
+        raise InputError(f"the learner of {model} is undefined. Use other values.")
+    if excess.is_zero():
+        return FixedPoints(model, (), continuum=True)
+    box = {0: (Fraction(0), Fraction(1))} | dict(enumerate(general.free.values(), 1))
+    rising = evident_sign(family.rise, box) == 1 or _never_negative(fibre(family.rise))
+    points = classify(list(_crossings(excess, bottom)), rising)
+    for index, found in enumerate(points):
+        is_flip = found.multiplier is not None and found.multiplier.rational == -1
+        if is_flip and (strength := sign_at(fibre(family.flip_strength), found.value)):
+            points[index] = replace(found, attracts_from=("left", "right") * (strength > 0))
+    return FixedPoints(model, tuple(with_digits(found, digits) for found in points))
+
+
+def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
+    """The model with a free parameter for each irrational number, and their values in order."""
+    names = (name for k in count() if (name := f"irrational{k}") not in model.parameters)
+    values: dict[str, Real] = {}
+
+    def lift(number: Fraction | Real) -> Expr:
+        if isinstance(number, Fraction):
+            return Number(number)
+        number.minimal_polynomial()
+        name = next((name for name, value in values.items() if value == number), None) or next(
+            names
+        )
+        values[name] = number
+        return Symbol(name)
+
+    settings: dict[str, Any] = {
+        name: value.evaluate({}, lift) for name, value in model.values.items() if name != "K"
+    }
+    general = model.subs(**settings, **{name: v.refine(3).bounds for name, v in values.items()})
+    return general, {name: values[name] for name in general.free}
+
+
+def _family(general: Description, values: dict[str, Real]) -> Family:
+    if not isinstance(general, Model) or math.inf != general.K:
+        return Family.of(general)
+    family, point = limit_family(general), point_at(*values.values())
+    if family is None or not all(
+        point.sign(top) or top.is_zero()
+        for top, _ in (quotient(border, ("x", *values)) for border in limit_borders(general))
+    ):
+        raise InputError(
+            f"at K=inf the map of {general.name} has jumps, which need rational values. "
+            "Use a decimal, or a finite K."
+        )
+    return family
+
+
+def _crossings(excess: FieldPolynomial, bottom: FieldPolynomial) -> Iterator[Crossing]:
+    zero, slope = Real.of(0), excess.derivative() + bottom
+    side = order_at(excess, zero)[1] * sign_at(bottom, zero)
+    for root, times in field_roots(excess, 0, 1):
+        flip = (-1) ** times
+        left = side * flip if root.rational == 0 else side
+        side = left * flip
+        yield Crossing(
+            root, times, Real.of(1) if times > 1 else ratio_at(slope, bottom, root), left, side
+        )
+
+
+def _never_negative(polynomial: FieldPolynomial) -> bool:
+    if polynomial.is_zero():
+        return True
+    crossed = (r for r, times in field_roots(polynomial, 0, 1) if times % 2)
+    return all(r.rational in (0, 1) for r in crossed) and order_at(polynomial, Real.of(0))[1] > 0

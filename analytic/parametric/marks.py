@@ -1,0 +1,37 @@
+"""Roots in an open range of one parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from flint import fmpq_poly
+
+from analytic.algebra.real import Real
+from analytic.algebra.roots import real_roots
+from analytic.document import Interval
+
+
+def open_interval(low: Real | Fraction, high: Real | Fraction) -> Interval:
+    return Interval(Real.of(low), Real.of(high), False, False)
+
+
+def hull(span: Interval) -> tuple[Fraction, Fraction]:
+    """Fractions just outside an interval, or its own ends where they are rational."""
+    return span.low.bounds[0], span.high.bounds[1]
+
+
+def roots_in(span: Interval, polynomials: Iterable[fmpq_poly]) -> list[Real]:
+    """The distinct roots in the interval, ascending. A zero polynomial counts for nothing."""
+    low, high = hull(span)
+    found = (r for p in polynomials if p.degree() > 0 for r, _ in real_roots(p, low, high))
+    return ascending(root for root in found if root in span)
+
+
+def ascending(numbers: Iterable[Real]) -> list[Real]:
+    """Each number once."""
+    kept: list[Real] = []
+    for number in sorted(numbers):
+        if not kept or kept[-1] != number:
+            kept.append(number)
+    return kept

@@ -1,0 +1,170 @@
+"""Cutting the range of one parameter where the map jumps or is undefined, and joining what is
+found on the stretches between."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from analytic.algebra.cells_projection import in_one_variable
+from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
+from analytic.document import Interval
+from analytic.dynamics.fixed import fixed_points
+from analytic.dynamics.portrait import FixedPoints
+from analytic.errors import InputError, LimitError
+from analytic.maps.infinite import limit_map
+from analytic.models.description import Description
+from analytic.models.expression import Expr
+from analytic.models.model import Model
+from analytic.models.polynomials import univariate
+from analytic.models.rules import Logistic
+from analytic.parametric.cuts import MovingCut
+from analytic.parametric.diagram import Bifurcation, Bifurcations, Kind, Phase, signature
+from analytic.parametric.domain import Domain, point_at
+from analytic.parametric.marks import ascending, open_interval, roots_in
+from analytic.parametric.methods import smooth_findings
+from analytic.parametric.unbounded import limit_borders
+
+
+def along(model: Description, name: str, digits: int, is_given: bool) -> Bifurcations:
+    """The bifurcations in the only free parameter. `is_given` says that the user set its range."""
+    whole = open_interval(*(Real(end).refine(digits) for end in model.free[name]))
+    runs, excluded = _runs(model, whole)
+    if not runs or (is_given and any(gap.low is not gap.high for gap in excluded)):
+        raise _no_model(model, name, runs, excluded)
+    survey = _Survey(model, name, digits)
+    for run in runs:
+        survey.add_run(run)
+    events = sorted(survey.events, key=lambda event: (event.value, event.at or Real.of(0)))
+    return Bifurcations(
+        model,
+        name,
+        whole,
+        tuple(
+            replace(
+                e, value=e.value.refine(digits), at=None if e.at is None else e.at.refine(digits)
+            )
+            for e in events
+        ),
+        tuple(replace(p, interval=_with_digits(p.interval, digits)) for p in survey.phases),
+        tuple(_with_digits(gap, digits) for gap in excluded),
+        tuple(_with_digits(doubt, digits) for doubt in survey.unresolved),
+    )
+
+
+def _with_digits(interval: Interval, digits: int) -> Interval:
+    low = interval.low.refine(digits)
+    high = low if interval.low is interval.high else interval.high.refine(digits)
+    return replace(interval, low=low, high=high)
+
+
+def _runs(model: Description, whole: Interval) -> tuple[list[Interval], list[Interval]]:
+    """The longest open intervals on which the description is a model, and the gaps between."""
+    domain = Domain.of(model)
+    marks = roots_in(whole, map(in_one_variable, domain.borders()))
+    runs: list[Interval] = []
+    for low, high in pairwise([whole.low, *marks, whole.high]):
+        if domain.holds(point_at(fraction_between(low, high))):
+            joins = bool(runs) and runs[-1].high is low and domain.holds(point_at(low))
+            runs.append(open_interval(runs.pop().low if joins else low, high))
+    ends = [whole.low, *(end for run in runs for end in (run.low, run.high)), whole.high]
+    gaps = [
+        Interval(low, high, low is high, low is high)
+        for low, high in zip(ends[::2], ends[1::2], strict=True)
+        if low is not high or low in whole
+    ]
+    return runs, gaps
+
+
+def _no_model(
+    model: Description, name: str, runs: list[Interval], gaps: list[Interval]
+) -> InputError:
+    gap = next(gap for gap in gaps if gap.low is not gap.high)
+    remedy = "Use other values."
+    if runs:
+        remedy = f"Use a range within {name}={runs[0].low.text(6)}..{runs[0].high.text(6)}."
+    return InputError(
+        f"{model} is no model for {name} between {gap.low.text(6)} and {gap.high.text(6)}: a share "
+        f"or a chance leaves [0, 1] there, or has a pole. {remedy}"
+    )
+
+
+@dataclass
+class _Survey:
+    model: Description
+    name: str
+    digits: int
+    events: list[Bifurcation] = field(default_factory=list)
+    phases: list[Phase] = field(default_factory=list)
+    unresolved: list[Interval] = field(default_factory=list)
+
+    def add_run(self, run: Interval) -> None:
+        model, cut = self.model, MovingCut.of(self.model)
+        if cut is not None:
+            borders = list(map(in_one_variable, cut.borders()))
+        elif isinstance(model, Model) and math.inf == model.K:
+            # It refuses a learner that has no limit.
+            limit_map(model.subs(**{self.name: fraction_between(run.low, run.high)}))
+            borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
+        else:
+            borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]
+        for low, high in pairwise([run.low, *roots_in(run, borders), run.high]):
+            smooth = cut.frozen(point_at(fraction_between(low, high))) if cut else model
+            phases = self._stretch(smooth, open_interval(low, high))
+            if low is run.low:
+                self.phases += phases
+            else:
+                self._join(low, phases[0])
+                self.phases += phases[1:]
+
+    def _sides_of_odds(self) -> Iterator[Expr]:
+        """Where one of these vanishes a posterior is certain, and its formula may be 0/0."""
+        rule = getattr(getattr(self.model, "learner", None), "rule", None)
+        for entry in rule.entries() if isinstance(rule, Logistic) else ():
+            yield from map(self.model.resolve, entry.ratio())
+
+    def _portrait(self, value: Real) -> FixedPoints:
+        portrait: FixedPoints = fixed_points(
+            self.model.subs(**{self.name: value}), digits=self.digits
+        )
+        if portrait.exit_status:
+            self.unresolved.append(Interval(value, value))
+        return portrait
+
+    def _stretch(self, smooth: Description, span: Interval) -> list[Phase]:
+        events, unresolved = smooth_findings(smooth, span) if smooth.free else ((), ())
+        self.events += events
+        self.unresolved += unresolved
+        phases = []
+        for low, high in pairwise([span.low, *ascending(e.value for e in events), span.high]):
+            sample = Real(fraction_between(low, high)).refine(self.digits)
+            phases.append(Phase(open_interval(low, high), sample, self._portrait(sample)))
+        return phases
+
+    def _join(self, value: Real, after: Phase) -> None:
+        """A jump is listed if the portraits before it, at it and after it are not all the same."""
+        before = self.phases[-1]
+        left, right = signature(before.portrait), signature(after.portrait)
+        try:
+            own = self._portrait(value)
+        except (InputError, LimitError):
+            own = None
+            self.unresolved.append(Interval(value, value))
+        at = None if own is None else signature(own)
+        if left == right and at in (left, None):
+            self.phases[-1] = replace(
+                before, interval=replace(before.interval, high=after.interval.high)
+            )
+            return
+        root = None if value.rational is not None else value.as_root()
+        self.events.append(Bifurcation(value, Kind.JUMP, None, root and root.polynomial.degree()))
+        if at == left:
+            self.phases[-1] = replace(before, interval=replace(before.interval, includes_high=True))
+        elif at == right:
+            after = replace(after, interval=replace(after.interval, includes_low=True))
+        elif own is not None:
+            self.phases.append(Phase(Interval(value, value), value.refine(self.digits), own))
+        self.phases.append(after)

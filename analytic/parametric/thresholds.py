@@ -1,0 +1,42 @@
+"""`bifurcations`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from analytic.dynamics.work import check_work
+from analytic.errors import InputError
+from analytic.limits import check_digits
+from analytic.maps.curves import require_two_languages
+from analytic.models.description import Description, checked_model
+from analytic.parametric.counts import in_whole_numbers, whole_values
+from analytic.parametric.stretches import along
+from analytic.parametric.varied import read_varied, with_free
+
+
+def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits: int = 30) -> Any:
+    """Every bifurcation of the fixed points in [0, 1], and the portraits between them.
+
+    `parameter` is a name, or a name with a range such as "r=0..4". The range may also be given as
+    `over`, and is the parameter's domain by default. It is open, except for K and teachers.
+    There are no other bifurcations in it, unless `complete` is false.
+
+    >>> from analytic import Cue
+    >>> [(b.rational, b.kind) for b in bifurcations(Cue(threshold="2/3", K=3), "p")]
+    [(Fraction(8, 9), 'fold')]
+    """
+    name, ends = read_varied(checked_model(model), parameter, over)
+    if name != "K":
+        require_two_languages(model, "bifurcations")
+    if name not in model.options:
+        general = with_free(model, {name: ends})
+        check_work(general, digits)
+        return along(general, name, digits, is_given=ends is not None)
+    if ends and any(end.denominator != 1 for end in ends):
+        raise InputError(f"{name}={ends[0]}..{ends[1]} is not whole. Use one such as {name}=1..20.")
+    values = whole_values(model, name, ends and (int(ends[0]), int(ends[1])))
+    if len(model.grammars) > 2:
+        from analytic.simplex.critical import simplex_bifurcations
+
+        return simplex_bifurcations(model, name, values)
+    return in_whole_numbers(model.subs(**{name: None}), name, values, check_digits(digits))
