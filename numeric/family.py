@@ -2,19 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from numeric.errors import InputError
+from numeric.errors import InputError, LimitError
 from numeric.protocols import Ints, Learners, Mask
 
 if TYPE_CHECKING:
     from numeric.kernels.curve import Curve
     from numeric.protocols import SimplexKernel
+
+
+#: The most numbers that one result may hold: 4 GB of them.
+MAX_ENTRIES = 500_000_000
+
+
+def check_size(*lengths: int) -> None:
+    if (size := math.prod(lengths)) > MAX_ENTRIES:
+        raise LimitError(
+            f"the result would hold {size:,} numbers, past the limit of {MAX_ENTRIES:,}. "
+            "Use a coarser grid or fewer generations."
+        )
+
+
+def broadcast_shape(shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
+    try:
+        shape = np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items())
+        raise InputError(
+            f"these shapes do not broadcast: {listed}. Give each its own axis, as in a[:, None]."
+        ) from None
+    check_size(*shape)
+    return shape
 
 
 class Piece(NamedTuple):
@@ -39,8 +64,6 @@ class Family:
     pieces: Sequence[Piece]
     #: Why a point is invalid.
     fault: Callable[[int], str]
-    #: Whether f(x) = x for all x at a point, where exact arithmetic can show it.
-    is_identity: Callable[[int], bool]
 
     @cached_property
     def _directory(self) -> tuple[Ints, Ints]:
@@ -52,6 +75,12 @@ class Family:
     @property
     def invalid(self) -> Mask:
         return np.asarray(self._directory[0] < 0)
+
+    @property
+    def cost(self) -> float:
+        """About how many microseconds the dearest map takes, for one of many evaluations."""
+        many = len(self.grammars) ** 2 / 4
+        return max((getattr(piece.kernel, "cost", many) for piece in self.pieces), default=1.0)
 
     def require_valid(self) -> Family:
         if self.invalid.any():

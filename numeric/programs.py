@@ -44,6 +44,23 @@ def run_exactly(program: Program, values: Mapping[str, Fraction]) -> Fraction:
     return Fraction(sum(operands) if program[0] == "+" else math.prod(operands))
 
 
+def derivative(program: Program, name: str) -> Program:
+    """Exponents must not hold `name`."""
+    if not isinstance(program, tuple) or name not in names(program):
+        return Fraction(program == name)
+    mark, *operands = program
+    if mark == "^":
+        base, exponent = operands
+        lowered = ("^", base, ("+", exponent, Fraction(-1)))
+        return ("*", exponent, lowered, derivative(base, name))
+    terms = (
+        ("*", derivative(operand, name), *(operands[:i] + operands[i + 1 :] if mark == "*" else ()))
+        for i, operand in enumerate(operands)
+        if name in names(operand)
+    )
+    return ("+", *terms)
+
+
 def rounded(value: Fraction) -> float:
     """The nearest float of the same sign."""
     sign = (value > 0) - (value < 0)
@@ -100,7 +117,7 @@ class Inputs:
         """The value in floats, and a first-order bound on its absolute error."""
         if not isinstance(program, tuple):
             leaf = self._floats[program] if isinstance(program, str) else rounded(program)
-            return np.asarray(leaf), ROUNDING * np.abs(leaf) * (leaf != np.rint(leaf))
+            return np.asarray(leaf), ROUNDING * np.abs(leaf)
         value, error = self._bounded(program[1])
         for other, slack in map(self._bounded, program[2:]):
             if program[0] == "+":

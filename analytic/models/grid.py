@@ -30,30 +30,39 @@ class Grid(Generic[Kind]):
         self.model = model
         self.size = max(map(len, arrays.values()), default=1)
         self.inputs = Inputs(arrays, self.size)
+        self._known: dict[Expr, Floats] = {}
 
     def program(self, entry: Expr) -> Program:
         return _program(self.model.resolve(entry))
 
     def floats(self, entry: Expr) -> Floats:
         """`entry` at each point, to a few roundings and with its exact sign. nan if undefined."""
-        return self.inputs.run(self.program(entry))
+        if entry not in self._known:
+            self._known[entry] = self.inputs.run(self.program(entry))
+        return self._known[entry]
+
+    def signs(self, entry: Expr) -> Floats:
+        return np.sign(self.inputs.run(self.program(entry), tolerance=0.25))
 
     def table(self, entries: Sequence[Any]) -> Floats:
         """Nested lists of expressions as one array, with the points along a first axis."""
         columns = [self.floats(e) if isinstance(e, Expr) else self.table(e) for e in entries]
         return np.stack(columns, axis=1)
 
-    def varies(self, entries: Sequence[Expr]) -> bool:
-        return any(self.model.resolve(entry).names for entry in entries)
+    def pair(self, chance: Expr) -> Floats:
+        """A chance and its complement, in two columns."""
+        return self.table([chance, 1 - chance])
 
     def decide(self, rule: Callable[..., Any], entries: Sequence[Expr], where: Mask) -> Floats:
         """`rule` of the entries as fractions, once for each distinct case among `where`."""
+        if not where.any():
+            return np.zeros(0)
         return self.inputs.decide(rule, [self.program(entry) for entry in entries], where)
 
     def at(self, point: int) -> Kind:
         """The model at one point. It raises if there is none."""
         values = {name: decimal(array.item(point)) for name, array in self.inputs.arrays.items()}
-        return self.model.subs(**values)
+        return self.model.subs(**values) if values else self.model
 
     def refused(self, suspects: Mask) -> Mask:
         """Those of the suspect points at which the model's own exact check fails."""
@@ -64,6 +73,11 @@ class Grid(Generic[Kind]):
             except InputError:
                 invalid[point] = True
         return invalid
+
+
+def are_chances(*tables: Floats) -> Mask:
+    """The points at which nothing in these tables is negative or undefined."""
+    return np.asarray(np.all([(t >= 0).reshape(len(t), -1).all(axis=1) for t in tables], axis=0))
 
 
 def rationalised(entry: Expr) -> Expr:

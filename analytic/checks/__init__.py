@@ -1,0 +1,1 @@
+"""Checks of one backend against the other, and of both against real agents."""

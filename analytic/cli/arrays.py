@@ -1,0 +1,94 @@
+"""The float backend's labelled arrays as a result that every format can print."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.errors import LimitError, listing
+from analytic.result import Result
+from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
+
+MAX_JSON_ROWS = 1_000_000
+#: A table with more rows than the first number is cut to the second.
+_READABLE, _SAMPLE = 2_000, 20
+_DIGITS = 10
+
+
+@dataclass(frozen=True, repr=False)
+class FloatTable(Result):
+    arrays: Labelled
+
+    def _rows(self) -> Iterator[dict[str, Any]]:
+        for table in self.arrays.tables():
+            for row in zip(*map(cells, table.values()), strict=True):
+                yield dict(zip(table, row, strict=True))
+
+    def records(self) -> list[dict[str, Any]]:
+        if self.arrays.status.size > MAX_JSON_ROWS:
+            raise LimitError(
+                f"{self.arrays.status.size:,} rows are past JSON's limit of {MAX_JSON_ROWS:,}. "
+                "Use -o FILE.csv or -o FILE.npz."
+            )
+        return list(self._rows())
+
+    def fields(self) -> dict[str, Any]:
+        arrays = self.arrays
+        about: dict[str, Any] = {"model": arrays.model, "grammars": list(arrays.grammars)}
+        if isinstance(arrays, Simulation):
+            about |= {"size": arrays.size, "seed": arrays.seed, "agents": arrays.agents}
+        if isinstance(arrays, Basins):
+            about |= {"tolerance": arrays.tolerance, "attractors": _attractors(arrays)}
+        return about | {
+            "shape": list(arrays.shape),
+            "counts": arrays.counts(),
+            "rows": self.records(),
+        }
+
+    def document(self) -> Document:
+        arrays = self.arrays
+        rows = list(itertools.islice(self._rows(), _READABLE + 1))
+        blocks: list[Block] = [Paragraph((Verbatim(arrays.model), f": {_headline(arrays)}."))]
+        if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= _READABLE:
+            blocks.append(_grid(_attractors(arrays)))
+        if len(rows) <= _READABLE:
+            return Document([*blocks, _grid(rows)])
+        note = f"These are the first {_SAMPLE} rows. CSV, JSON and NPZ output hold them all."
+        return Document([*blocks, _grid(rows[:_SAMPLE]), Paragraph(note)])
+
+
+def _headline(arrays: Labelled) -> str:
+    if isinstance(arrays, Simulation):
+        how = "real agents" if arrays.agents else "drawn from the map"
+        return f"populations of {arrays.size:,}, {how}, with seed {arrays.seed}"
+    titles = {Limits: "limits", FixedPoints: "fixed points", Basins: "basins"}
+    counts = listing(f"{count:,} {word}" for word, count in arrays.counts().items())
+    return f"{titles.get(type(arrays), 'orbits')} in floats, not certified ({counts})"
+
+
+def _attractors(basins: Basins) -> list[dict[str, Any]]:
+    starts = np.bincount(basins.labels[basins.labels >= 0], minlength=len(basins.periods))
+    columns = {
+        "attractor": np.arange(len(starts)),
+        **basins.share_columns("value", basins.attractors),
+        "period": basins.periods,
+        "starts": starts,
+    }
+    rows = zip(*map(cells, columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _grid(rows: list[dict[str, Any]]) -> Grid:
+    return Grid(list(rows[0]), [[_cell(value) for value in row.values()] for row in rows])
+
+
+def _cell(value: Any) -> Inline:
+    if not isinstance(value, float):
+        return value  # type: ignore[no-any-return]
+    short = float(f"{value:.{_DIGITS}g}")
+    return int(short) if short.is_integer() and abs(short) < 1e10 else short

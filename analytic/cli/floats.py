@@ -1,0 +1,208 @@
+"""The commands of the float backend."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import analytic
+import numeric
+from analytic.cli.dynamics import Start
+from analytic.cli.loading import load_model
+from analytic.cli.options import Format, ModelName, Settings, assignments
+from analytic.cli.output import Destination, printed, whole_file
+
+if TYPE_CHECKING:
+    from analytic.result import Result
+
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUES",
+        help="An axis of the grid: p=0..1:2000 is 2,000 even values, K=1..50 the whole numbers, "
+        "and p=0.1,1/3 is a list. Repeatable.",
+    ),
+]
+Starts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--start",
+        metavar="SHARES",
+        help="Starts, written as for --vary. With many grammars, one state: comma-separated shares "
+        "or the name of a grammar. Repeatable.",
+    ),
+]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="By default, every core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
+
+
+@printed
+def crosscheck(
+    model: ModelName,
+    settings: Settings = None,
+    agents: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Also test the map on N real learners from each of a few states."
+        ),
+    ] = None,
+    confidence: Annotated[float, typer.Option(help="Of the test on agents.")] = 0.999,
+    seed: Annotated[int, typer.Option(metavar="N", help="For the agents.")] = 0,
+) -> Result:
+    """Compare the float backend with the exact one.
+
+    \b
+    Example:
+      langdyn crosscheck bayes prior=0.6 noise=0.05 K=3 --agents 10000
+    """
+    loaded = load_model(model, settings)
+    return analytic.crosscheck(loaded, agents=agents, confidence=confidence, seed=seed)
+
+
+@printed
+def sweep(
+    model: ModelName,
+    settings: Settings = None,
+    vary: Vary = None,
+    start: Starts = None,
+    generations: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop after N generations, not at the limit.")
+    ] = None,
+    keep: Annotated[
+        int | None, typer.Option(metavar="N", help="Give the last N of those generations.")
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    *,
+    destination: Destination,
+) -> Result | None:
+    """Limits, orbits or fixed points over a grid, in floats.
+
+    Without --start it gives the fixed points and their stability. -o FILE.npz saves the arrays.
+
+    \b
+    Examples:
+      langdyn sweep cue threshold=0.6 K=50 --vary p=0..1:11 --start 0..1:5
+      langdyn sweep bayes prior=0.6 noise=0.05 --vary K=1..10
+    """
+    from analytic.cli.grids import read_grid
+
+    loaded, axes, starts = read_grid(model, settings, vary, start)
+    options: dict[str, Any] = {"keep": keep, "workers": workers, "scheduler": scheduler}
+    return _deliver(numeric.sweep(loaded, axes, starts, generations, **options), destination)
+
+
+@printed
+def basins(
+    model: ModelName,
+    settings: Settings = None,
+    start: Starts = None,
+    vary: Vary = None,
+    tolerance: Annotated[float, typer.Option(help="How near counts as having arrived.")] = 1e-6,
+    max_generations: Annotated[
+        int, typer.Option(metavar="N", help="How long to wait for that.")
+    ] = 10_000,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    *,
+    destination: Destination,
+) -> Result | None:
+    """Which attractor each start reaches, and after how many generations.
+
+    \b
+    Example:
+      langdyn basins bayes prior=0.6 noise=0.05 K=3 --start 0..1:11
+    """
+    from analytic.cli.grids import read_grid
+
+    loaded, axes, starts = read_grid(model, settings, vary, start)
+    found = numeric.basins(
+        loaded,
+        starts,
+        vary=axes,
+        tolerance=tolerance,
+        max_generations=max_generations,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    return _deliver(found, destination)
+
+
+@printed
+def simulate(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    size: Annotated[int, typer.Option(metavar="N", help="The speakers in each generation.")],
+    start: Start,
+    generations: Annotated[
+        int | None, typer.Option(metavar="N", help="By default 20, or the schedule's length.")
+    ] = None,
+    replicates: Annotated[int, typer.Option(metavar="N", help="Independent populations.")] = 1,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="By default a fresh one, which is reported.")
+    ] = None,
+    agents: Annotated[
+        bool, typer.Option("--agents", help="Let every learner really hear utterances.")
+    ] = False,
+    schedule: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUES", help="A value for each generation, as for orbit."),
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    destination: Destination,
+) -> Result | None:
+    """Finite populations, generation by generation.
+
+    Without --agents, grammars are drawn from the map, which has the same law and is quicker.
+
+    \b
+    Example:
+      langdyn simulate bayes prior=0.6 noise=0.05 K=3 --size 100 --start 0.5 --replicates 2
+    """
+    from analytic.cli.grids import read_state
+    from analytic.cli.schedules import read_schedule
+
+    typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
+    loaded = load_model(model, settings)
+    runs = numeric.simulate(
+        loaded,
+        read_state(loaded, start),
+        generations,
+        size=size,
+        replicates=replicates,
+        seed=seed,
+        agents=agents,
+        schedule={name: read_schedule(name, text) for name, text in typed.items()},
+        workers=workers,
+        scheduler=scheduler,
+    )
+    return _deliver(runs, destination)
+
+
+def _deliver(arrays: Any, destination: Destination) -> Result | None:
+    """Write NPZ and CSV straight from the arrays, which may be huge. Return anything else."""
+    from analytic.cli.arrays import FloatTable
+
+    path = destination.output
+    if path is not None and path.suffix.lower() == ".npz":
+        with whole_file(path) as draft, draft.open("wb") as binary:
+            arrays.write_npz(binary)
+    elif destination.format == Format.csv and path is not None:
+        with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+            arrays.write_csv(stream)
+    elif destination.format == Format.csv:
+        with contextlib.suppress(BrokenPipeError):
+            arrays.write_csv(sys.stdout)
+    else:
+        return FloatTable(arrays)
+    return None
+
+
+COMMANDS = {"crosscheck": crosscheck, "sweep": sweep, "basins": basins, "simulate": simulate}

@@ -1,0 +1,96 @@
+"""Reads the axes and starts of a float grid."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.cli.loading import load_model
+from analytic.cli.options import assignments
+from analytic.dynamics.track import share
+from analytic.errors import InputError, LimitError, quoted
+from analytic.models.description import Description
+from analytic.models.parse import exact, whole
+from analytic.simplex.states import state
+
+MAX_AXIS = 10**7
+#: Longer axes are spaced in floats, not in fractions.
+_EXACT_AXIS = 100_000
+
+
+def read_grid(
+    name: str,
+    settings: Sequence[str] | None,
+    vary: Sequence[str] | None,
+    start: Sequence[str] | None,
+) -> tuple[Description, dict[str, NDArray[Any]], Any]:
+    """The model, the axes, and the starts if there are any."""
+    values, typed = assignments(settings), assignments(vary, "--vary p=0..1:101")
+    if twice := values.keys() & typed.keys():
+        raise InputError(f"{min(twice)} has a value and is varied too. Leave one out.")
+    model = load_model(name, values)
+    texts = [*(start or ()), *([typed.pop("start")] if "start" in typed else ())]
+    axes = {name: read_axis(name, text, name in model.options) for name, text in typed.items()}
+    if not texts:
+        return model, axes, None
+    if len(model.grammars) > 2:
+        starts = np.array([read_state(model, text) for text in texts])
+    else:
+        parts = (
+            np.array([read_state(model, t)]) if t in model.grammars else read_axis("start", t)
+            for t in texts
+        )
+        starts = np.concatenate([part.astype(object) for part in parts])
+        for end in (starts.min(), starts.max()):
+            share(end)
+    return model, axes, starts[0] if len(starts) == 1 else starts
+
+
+def read_state(model: Description, text: str) -> Any:
+    if len(model.grammars) > 2:
+        return [float(part) for part in state(model, text)]
+    return 1 - model.grammars.index(text) if text in model.grammars else share(text).rational
+
+
+def read_axis(name: str, text: str, is_option: bool = False) -> NDArray[Any]:
+    """Comma-separated values and ranges. An option's range may leave out its count.
+
+    >>> [str(value) for value in read_axis("p", "0..1:4,0.1")], read_axis("K", "1..3,inf", True)
+    (['0', '1/3', '2/3', '1', '1/10'], array([1, 2, 3, 'inf'], dtype=object))
+    """
+    parts = [
+        _range(name, item, is_option) if ".." in item else _value(name, item, is_option)
+        for item in text.split(",")
+    ]
+    return parts[0] if len(parts) == 1 else np.concatenate([part.astype(object) for part in parts])
+
+
+def _value(name: str, text: str, is_option: bool) -> NDArray[Any]:
+    word = text.strip()
+    is_count = word.isdecimal() and is_option
+    return np.array(
+        [whole(word, name, 0) if is_count else word if is_option else exact(word, name)], object
+    )
+
+
+def _range(name: str, text: str, is_option: bool) -> NDArray[Any]:
+    ends, colon, length = text.partition(":")
+    if ends.count("..") > 1 or "..." in ends or not (colon or is_option):
+        raise InputError(
+            f"{quoted(text)} is not a grid of {name}. Write low..high:count, as in {name}=0..1:101."
+        )
+    low, high = (exact(end, name) for end in ends.split(".."))
+    count = (
+        whole(length, "the count", 2) if colon else abs(whole(high, name) - whole(low, name)) + 1
+    )
+    if count > MAX_AXIS:
+        raise LimitError(f"{quoted(text)} is past the limit of {MAX_AXIS:,} values. Use fewer.")
+    if count > _EXACT_AXIS:
+        return np.linspace(float(low), float(high), count)
+    values = [low + (high - low) * index / max(count - 1, 1) for index in range(count)]
+    if is_option and all(value.denominator == 1 for value in values):
+        return np.array([int(value) for value in values], object)
+    return np.array(values, object)

@@ -1,0 +1,109 @@
+"""Real agents: each draws its teachers, hears their utterances and runs the learner.
+
+Nothing here knows the map.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.errors import LimitError
+from numeric.kernels.rules import Rule
+from numeric.protocols import Floats, Ints, Learners
+
+#: The most utterances that one agent can hear, and that one call can simulate.
+MAX_K, MAX_UTTERANCES = 10**7, 10**12
+#: Up to this many outcomes, comparing with each boundary beats a binary search.
+_FEW = 12
+
+
+def check_utterances(K: int, agents: int) -> None:
+    if K > MAX_K or K * agents > MAX_UTTERANCES:
+        raise LimitError(
+            f"{agents:,} agents with K={K} are past the limits of K={MAX_K:,} and "
+            f"{MAX_UTTERANCES:.0e} utterances in all. Use fewer agents, or a smaller K."
+        )
+
+
+def draw(chances: Floats, rows: Ints, uniform: Floats) -> Ints:
+    """For each uniform number, an outcome from the row of `chances` that `rows` names."""
+    bounds = np.cumsum(chances, axis=1)
+    bounds /= bounds[:, -1:]
+    if bounds.shape[1] > _FEW:
+        flat = (bounds + np.arange(len(bounds))[:, None]).ravel()
+        # Rounding in the sum must not carry a draw into the next row.
+        position = np.minimum(uniform + rows, np.nextafter(rows + 1.0, 0))
+        return np.asarray(np.searchsorted(flat, position, side="right") - rows * bounds.shape[1])
+    outcome = np.zeros(uniform.shape, np.uint8)
+    for bound in bounds.T[:-1]:
+        outcome += (uniform >= (bound[0] if len(bound) == 1 else bound.take(rows))).view(np.uint8)
+    return outcome
+
+
+def look_up(table: Ints, index: Ints) -> Ints:
+    """`table[index]`. NumPy compares bytes much faster than it indexes by them."""
+    if len(table) > _FEW or table.max() > 255:
+        return table.take(index)
+    values = np.zeros(index.shape, np.uint8)
+    for place in np.flatnonzero(table).tolist():
+        values += (index == place).view(np.uint8) * np.uint8(table[place])
+    return values
+
+
+def hear(
+    learners: Learners, point: int, shares: Floats, rows: Ints, rng: np.random.Generator
+) -> Ints:
+    """`heard[k, i]` for agents who grow up in the populations `shares[rows[i]]`."""
+    emissions, K = learners.emissions(point), learners.K
+    grammar, kind = np.nonzero(emissions)
+    if learners.teachers is None and len(kind) <= _FEW:
+        # One draw picks both the speaker and what it says.
+        pairs = shares[:, grammar] * emissions[grammar, kind]
+        return look_up(kind, draw(pairs, rows, rng.random((K, len(rows)))))
+    count = learners.teachers or K
+    teachers = draw(shares, rows, rng.random((count, 1, len(rows)))).astype(np.intp)
+    return draw(emissions, teachers, rng.random((count, K // count, len(rows)))).reshape(K, -1)
+
+
+@dataclass(frozen=True)
+class _Agents:
+    #: [point, grammar, utterance type].
+    emitted: Floats
+    K: int
+    teachers: int | None
+
+    def emissions(self, point: int) -> Floats:
+        return np.asarray(self.emitted[point])
+
+
+@dataclass(frozen=True)
+class TallyAgents(_Agents):
+    #: How many places each utterance type moves the tally.
+    steps: Ints
+    rule: Rule
+
+    def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
+        kind = np.min_scalar_type(self.K * int(self.steps.max()))
+        places = look_up(self.steps, heard).sum(axis=0, dtype=kind).astype(int)
+        return (rng.random(len(places)) >= self.rule.chances(np.asarray(point), places)[0]) * 1
+
+
+@dataclass(frozen=True)
+class OnlineAgents(_Agents):
+    guess: Floats
+    #: [point, utterance type, from, to].
+    moves: Floats
+    speaks: Ints
+
+    def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
+        agents: int = heard.shape[1]
+        states = len(self.speaks)
+        moves = self.moves[point].reshape(-1, states)
+        is_certain, target = bool(np.isin(moves, (0, 1)).all()), moves.argmax(axis=1)
+        state = draw(self.guess[point, None], np.zeros(agents, int), rng.random(agents))
+        for offset in heard.astype(np.uint8 if len(moves) <= _FEW else int) * states:
+            case = offset + state
+            state = look_up(target, case) if is_certain else draw(moves, case, rng.random(agents))
+        return self.speaks.take(state)

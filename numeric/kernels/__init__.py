@@ -1,0 +1,1 @@
+"""The maps of two grammars in floats, one module for each structure."""

@@ -1,0 +1,187 @@
+"""The loops that are worth compiling. Importing this module loads Numba."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from numeric.kernels.curve import STILL
+from numeric.protocols import Floats, Ints
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+#: Orbits that are stepped side by side, so that each line below becomes vector instructions.
+LANES = 64
+# The rows of the flat work array. Constant distances tell the compiler that they do not overlap.
+X, Y, F, G, U, V, W, OLD_X, OLD_Y, WORK = range(0, 10 * LANES, LANES)
+#: Keeps terms that matter from underflow.
+_SCALE = 2.0**360
+
+
+def _compiled(function: Function) -> Function:
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return cast(Function, numba.njit(function, cache=True, **options))
+    except RuntimeError:  # Neither the install nor the home directory can be written.
+        return cast(Function, numba.njit(function, **options))
+
+
+@_compiled
+def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
+    """Horner's rule in u, with the powers of v beside it. Both are scaled against underflow."""
+    for i in range(lanes):
+        x, y = 2 * work[X + i], 2 * work[Y + i]
+        work[U + i] = x * tile[i] + y * tile[2 * LANES + i]
+        work[V + i] = x * tile[LANES + i] + y * tile[3 * LANES + i]
+        work[W + i] = _SCALE
+        work[F + i] = _SCALE * tile[4 * LANES + i]
+        work[G + i] = _SCALE * tile[5 * LANES + i]
+    row = 6
+    while row + 8 <= width:
+        c = tile[row * LANES :]
+        for i in range(lanes):
+            u, f, g = work[U + i], work[F + i], work[G + i]
+            v, w = work[V + i], work[W + i]
+            for k in range(0, 8 * LANES, 2 * LANES):
+                w *= v
+                f, g = f * u + w * c[k + i], g * u + w * c[k + LANES + i]
+            work[F + i], work[G + i], work[W + i] = f, g, w
+        row += 8
+    while row < width:
+        c = tile[row * LANES :]
+        for i in range(lanes):
+            work[W + i] = w = work[W + i] * work[V + i]
+            work[F + i] = work[F + i] * work[U + i] + w * c[i]
+            work[G + i] = work[G + i] * work[U + i] + w * c[LANES + i]
+        row += 2
+    for i in range(lanes):
+        f, g = max(work[F + i], 0.0), max(work[G + i], 0.0)
+        work[X + i], work[Y + i] = f / (f + g), g / (f + g)
+
+
+@_compiled
+def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None:
+    """λ^K in F and the sum of the lower powers in G, by doubling from K's `top` bit."""
+    for i in range(lanes):
+        work[U + i] = work[X + i] * tile[6 * LANES + i] + work[Y + i] * tile[7 * LANES + i]
+        work[F + i], work[G + i] = work[U + i], 1.0
+    while top > 1:
+        top >>= 1
+        if K & top:
+            for i in range(lanes):
+                power, total, memory = work[F + i], work[G + i], work[U + i]
+                work[F + i], work[G + i] = (
+                    power * power * memory,
+                    1 + memory * (total + total * power),
+                )
+        else:
+            for i in range(lanes):
+                power, total = work[F + i], work[G + i]
+                work[F + i], work[G + i] = power * power, total + total * power
+    for i in range(lanes):
+        x, y, power, total = work[X + i], work[Y + i], work[F + i], work[G + i]
+        f = tile[i] * power + total * (x * tile[2 * LANES + i] + y * tile[3 * LANES + i])
+        g = tile[LANES + i] * power + total * (x * tile[4 * LANES + i] + y * tile[5 * LANES + i])
+        scale = 1 / (f + g)
+        work[X + i], work[Y + i] = f * scale, g * scale
+
+
+@_compiled
+def advance(
+    table: Floats, K: int, at: Ints, x: Floats, y: Floats, bursts: int, length: int, path: Floats
+) -> None:
+    """Step x and y in place, in `bursts` of `length` generations. See `Loop` for the first two.
+
+    If `path` has columns, `path[row, b]` receives x after b bursts. A lane whose orbit has
+    stopped is given the next orbit.
+    """
+    width, recording = table.shape[1], path.shape[1] > 0
+    tile, work = np.zeros(width * LANES), np.zeros(WORK)
+    rows, done, points = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64), np.full(LANES, -1)
+    top = 1
+    while 2 * top <= K:
+        top *= 2
+    waiting = lanes = min(LANES, len(at))
+    for i in range(lanes):
+        rows[i], work[X + i], work[Y + i] = i, x[i], y[i]
+    while lanes:
+        for i in range(lanes):
+            if points[i] != at[rows[i]]:
+                points[i] = at[rows[i]]
+                for j in range(width):
+                    tile[j * LANES + i] = table[points[i], j]
+        for b in range(length):
+            if b == length - 1:
+                for i in range(lanes):
+                    work[OLD_X + i], work[OLD_Y + i] = work[X + i], work[Y + i]
+            if K:
+                _switching(tile, K, top, work, lanes)
+            else:
+                _polynomial(tile, width, work, lanes)
+        for i in range(lanes - 1, -1, -1):
+            u, v, row = work[X + i], work[Y + i], rows[i]
+            done[i] += 1
+            if recording:
+                path[row, done[i]] = u
+            moves = abs(u - work[OLD_X + i]) > STILL * u or abs(v - work[OLD_Y + i]) > STILL * v
+            if moves and done[i] < bursts:
+                continue
+            x[row], y[row] = u, v
+            if recording:
+                path[row, done[i] :] = u
+            if waiting < len(at):
+                rows[i], done[i], work[X + i], work[Y + i] = waiting, 0, x[waiting], y[waiting]
+                waiting += 1
+            else:
+                lanes -= 1
+                rows[i], done[i] = rows[lanes], done[lanes]
+                work[X + i], work[Y + i] = work[X + lanes], work[Y + lanes]
+
+
+@_compiled
+def _add_multiple(target: Floats, factor: float, source: Floats, count: int) -> None:
+    for i in range(count):
+        target[i] += factor * source[i]
+
+
+@_compiled
+def teacher_coefficients(
+    steps: Ints, first: Floats, second: Floats, each: int, rule: Floats, out: Floats
+) -> None:
+    """`out[point, g, k]`: the mean of `rule[point, g]` when k teachers speak grammar 1.
+
+    The rule is averaged backwards over the utterances of grammar 2, and the law of the tally is
+    carried forwards over those of grammar 1.
+    """
+    teachers, places, span = out.shape[2] - 1, rule.shape[2], steps[-1]
+    laws = np.zeros((teachers + 1, places))
+    old, new = np.zeros(2 * places), np.zeros(2 * places)
+    for point in range(len(first)):
+        laws[0, 0] = old[0] = _SCALE
+        count = 1
+        for k in range(1, teachers + 1):
+            for _ in range(each):
+                new[: count + span] = 0
+                for s in range(len(steps)):
+                    if first[point, s]:
+                        _add_multiple(new[steps[s] :], first[point, s], old, count)
+                old, new, count = new, old, count + span
+            for i in range(count):
+                laws[k, i] = old[i]
+        for i in range(places):
+            old[2 * i], old[2 * i + 1] = rule[point, 0, i], rule[point, 1, i]
+        for k in range(teachers, -1, -1):
+            f = g = 0.0
+            for i in range(count):
+                f, g = f + laws[k, i] * old[2 * i], g + laws[k, i] * old[2 * i + 1]
+            out[point, 0, k], out[point, 1, k] = f / (f + g), g / (f + g)
+            for _ in range(each if k else 0):
+                count -= span
+                new[: 2 * count] = 0
+                for s in range(len(steps)):
+                    if second[point, s]:
+                        _add_multiple(new, second[point, s], old[2 * steps[s] :], 2 * count)
+                old, new = new, old

@@ -1,0 +1,31 @@
+"""A kernel for any number of grammars, used for two."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.kernels.curve import Curve, Pair
+from numeric.protocols import Floats, Ints, SimplexKernel
+
+
+@dataclass(frozen=True)
+class Counted(Curve):
+    kernel: SimplexKernel
+
+    @property
+    def turns(self) -> int:
+        return min(self.kernel.K, 64)
+
+    @property
+    def accuracy(self) -> float:
+        return super().accuracy * (1 + self.kernel.K / 8)
+
+    def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        f, g = self.kernel.step(at, np.column_stack([x, y])).T
+        return f, g
+
+    def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        jacobian = self.kernel.jacobian(at, np.column_stack([x, y]))
+        return jacobian[:, 0, 0] - jacobian[:, 0, 1]

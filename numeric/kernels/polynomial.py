@@ -1,0 +1,121 @@
+"""Maps in Bernstein form: f = F/(F + G), where F and G are sums of binomial terms."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from numeric.kernels import binomial
+from numeric.kernels.curve import FLOOR, Curve, Loop, Pair
+from numeric.protocols import Floats, Ints, Mask
+
+#: The compiled loop's partial sums reach 2^360·3^degree.
+MAX_LOOP_DEGREE = 400
+
+
+def bernstein(coefficients: Floats, at: Ints, x: Floats, y: Floats) -> Floats:
+    """`coefficients[point, j, k]` holds the polynomials j. Returns their values as [j, row]."""
+    _, count, width = coefficients.shape
+    sums = np.empty((count, len(at)))
+    for rows in binomial.blocks(len(at), width):
+        terms = binomial.weights(width - 1, x[rows], y[rows])
+        sums[:, rows] = np.einsum("rjk,rk->jr", coefficients[at[rows]], terms)
+    return sums
+
+
+def polynomial_loop(coefficients: Floats, first: Floats, second: Floats) -> Loop | None:
+    """The loop for polynomials in the pair x·first + y·second. Each of those has two columns."""
+    points, _, width = coefficients.shape
+    if width - 1 > MAX_LOOP_DEGREE:
+        return None
+    table = np.empty((points, 4 + 2 * width))
+    table[:, 0:2], table[:, 2:4] = first, second
+    scaled = coefficients * np.array([math.comb(width - 1, k) for k in range(width)], float)
+    table[:, 4::2], table[:, 5::2] = scaled[:, 0, ::-1], scaled[:, 1, ::-1]
+    return Loop(table, 0)
+
+
+@dataclass(frozen=True)
+class Polynomial(Curve):
+    """`coefficients[point, 0]` are those of F, and `coefficients[point, 1]` those of G."""
+
+    coefficients: Floats
+
+    @property
+    def degree(self) -> int:
+        return int(self.coefficients.shape[2]) - 1
+
+    @property
+    def cost(self) -> float:
+        return 0.01 + self.degree / 1000
+
+    @property
+    def turns(self) -> int:
+        return min(self.degree, 4 * math.isqrt(self.degree))
+
+    def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        F, G = bernstein(self.coefficients, at, x, y)
+        return F / (F + G), G / (F + G)
+
+    def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        F, G = bernstein(self.coefficients, at, x, y)
+        dF, dG = bernstein(self._derivatives, at, x, y)
+        return np.asarray((dF * G - F * dG) / (F + G) ** 2)
+
+    def drift(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        value, size = bernstein(self._drift, at, x, y)
+        return value, self.accuracy * size + FLOOR
+
+    def image(self, point: int, share: Fraction) -> Fraction | None:
+        chances, n = self.coefficients[point, 0].tolist(), self.degree
+        terms = (math.comb(n, k) * share**k * (1 - share) ** (n - k) for k in range(n + 1))
+        if set(chances) <= {0, 0.5, 1}:  # As at K=inf. Other coefficients have been rounded.
+            return Fraction(sum(t * Fraction(c) for t, c in zip(terms, chances, strict=True)))
+        return None
+
+    def is_identity(self, point: int) -> bool:
+        return not self._drift[point, 0].any()
+
+    def loop(self) -> Loop | None:
+        return polynomial_loop(self.coefficients, *np.eye(2))
+
+    @cached_property
+    def _derivatives(self) -> Floats:
+        return self.degree * np.diff(self.coefficients, axis=2)
+
+    @cached_property
+    def _drift(self) -> Floats:
+        """The coefficients of f - x and of a bound on its terms, given that F + G = 1.
+
+        The k-th coefficient of x is k/n, so f and x cancel here, before x is known.
+        """
+        share = np.arange(self.degree + 1) / self.degree
+        gain, loss = self.coefficients[:, 0] * share[::-1], self.coefficients[:, 1] * share
+        return np.stack([gain - loss, gain + loss], axis=1)
+
+
+def sign_on_unit_interval(coefficients: Floats, halvings: int = 6) -> tuple[Mask, Mask]:
+    """Which rows are surely not negative on [0, 1], and which are surely negative somewhere."""
+    sure, negative = np.zeros((2, len(coefficients)), bool)
+    rows = np.arange(len(coefficients))
+    # The sizes are subdivided along with the values, to bound the rounding.
+    parts = np.stack([coefficients, np.abs(coefficients)])[:, :, None, :]
+    while True:
+        value, slack = parts[0], 1e-12 * parts[1]
+        sure[rows] = (value >= slack).all(axis=(1, 2))
+        negative[rows] = (value < -slack)[:, :, [0, -1]].any(axis=(1, 2))
+        undecided = ~(sure | negative)[rows]
+        rows, parts = rows[undecided], parts[:, undecided]
+        if not halvings or not len(rows):
+            return sure, negative
+        left, right = [], []
+        while parts.shape[-1]:
+            left.append(parts[..., 0])
+            right.append(parts[..., -1])
+            parts = (parts[..., 1:] + parts[..., :-1]) / 2
+        parts = np.concatenate([np.stack(left, -1), np.stack(right[::-1], -1)], axis=2)
+        halvings -= 1

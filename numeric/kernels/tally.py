@@ -1,0 +1,256 @@
+"""Tally learners: f is the mean of the rule over the total of K steps."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from numeric.kernels import binomial
+from numeric.kernels.convolution import DEPTHS, Law
+from numeric.kernels.curve import Curve, Loop, Pair
+from numeric.kernels.polynomial import MAX_LOOP_DEGREE, Polynomial, polynomial_loop
+from numeric.kernels.rules import Chances, Cut, Odds, Rule
+from numeric.programs import ROUNDING
+from numeric.protocols import Floats, Ints, Mask
+
+#: Up to this many places, adding every term is quicker than looking for those that matter.
+_DENSE = 400
+#: The most places for which Bernstein coefficients are worked out in compiled code.
+_COMPILED_PLACES = 1200
+
+
+class Referee(Protocol):
+    """The model's own exact arithmetic, for the methods of `Curve` with these names."""
+
+    def image(self, at: int, share: Fraction) -> Fraction | None: ...
+
+    def is_identity(self, at: int) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Tally(Curve):
+    """`first[point, s]` is the chance that grammar 1 moves the tally by `steps[s]` places."""
+
+    steps: Ints
+    first: Floats
+    second: Floats
+    K: int
+    rule: Rule
+    exact: Referee
+
+    @property
+    def last(self) -> int:
+        return self.K * int(self.steps[-1])
+
+    @property
+    def degree(self) -> int:
+        return self.K
+
+    @property
+    def cost(self) -> float:
+        if self.K <= MAX_LOOP_DEGREE and self.last <= _COMPILED_PLACES:
+            return 0.01 + self.last / 2000
+        if isinstance(self.rule, Cut) and len(self.steps) <= 3:
+            return 1 if len(self.steps) == 2 else 300
+        return 100 if isinstance(self.rule, Odds) and len(self.steps) == 2 else self.last / 10
+
+    @property
+    def turns(self) -> int:
+        return min(self.K, 4 * math.isqrt(self.K)) if isinstance(self.rule, Chances) else 4
+
+    @property
+    def accuracy(self) -> float:
+        return 64 * ROUNDING * (1 + math.sqrt(self.K))
+
+    def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        f, g = self._means(at, self._mixed(at, x, y), self.K, np.zeros(1, int))[0]
+        return f, g
+
+    def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        # f' = K·Σ (first - second)[s]·(the mean after step s). It is taken from the rarer
+        # grammar's means, in which less cancels.
+        means = self._means(at, self._mixed(at, x, y), self.K - 1, self.steps)
+        f, g = means.swapaxes(0, 1)
+        rarer = np.where(f.sum(axis=0) < g.sum(axis=0), f, -g)
+        change = (self.first[at] - self.second[at]).T
+        return np.asarray(self.K * (change * (rarer - rarer[0])).sum(axis=0))
+
+    def leaks(self, at: Ints, end: int) -> Mask:
+        heard = (self.first if end else self.second)[at] > 0
+        repeated = self.rule.allows(end, at[:, None], self.K * self.steps)
+        return np.asarray((heard & repeated).any(axis=1) | super().leaks(at, end))
+
+    def image(self, point: int, share: Fraction) -> Fraction | None:
+        return self.exact.image(point, share)
+
+    def is_identity(self, point: int) -> bool:
+        if self.degree == 1:
+            return not any(self.leaks(np.array([point]), end)[0] for end in (0, 1))
+        return self.exact.is_identity(point)
+
+    def for_work(self, steps: int) -> Curve:
+        pointwise = len(self.steps) > 3 or not isinstance(self.rule, Cut)
+        worth = steps > (2_000 if pointwise else 30_000)
+        # At K=1 a map can hug the diagonal, and the Bernstein form has a drift of its own.
+        if self.K == 1 or (worth and len(self.steps) != 2 and self.last <= _COMPILED_PLACES):
+            return self.taught_by(self.K)
+        return self
+
+    def taught_by(self, teachers: int) -> Taught:
+        """The maps when each of so many teachers gives an equal part of the utterances."""
+        return Taught(self.steps, self.first, self.second, self.K, self.rule, self.exact, teachers)
+
+    def loop(self) -> Loop | None:
+        if len(self.steps) != 2 or self.K > MAX_LOOP_DEGREE:
+            return None
+        return polynomial_loop(self._table(), self.first[:, ::-1], self.second[:, ::-1])
+
+    def _table(self, points: slice = slice(None)) -> Floats:
+        at = np.arange(len(self.first))[points, None]
+        return np.stack(self.rule.chances(at, np.arange(self.last + 1)), axis=1)
+
+    def _mixed(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        return self.first[at] * x[:, None] + self.second[at] * y[:, None]
+
+    def _means(self, at: Ints, chances: Floats, K: int, shifts: Ints) -> Floats:
+        """[s, g, row]: the chance of grammar g after K steps, for a tally begun at `shifts[s]`."""
+        rule, means = self.rule, np.empty((len(shifts), 2, len(at)))
+        if isinstance(rule, Cut) and len(self.steps) in (2, 3):
+            for s, shift in enumerate(shifts):
+                means[s] = _cut_means(rule, at, self.steps, chances, K, int(shift))
+        elif isinstance(rule, Odds) and len(self.steps) == 2 and K > _DENSE:
+            for s, shift in enumerate(shifts):
+                means[s] = [_odds_mean(rule, at, chances, K, int(shift), side) for side in (1, -1)]
+        elif len(self.steps) == 2:
+            for rows in binomial.blocks(len(at), K + 1):
+                terms = binomial.weights(K, chances[rows, 1], chances[rows, 0])
+                table = np.array(rule.chances(at[rows, None], np.arange(self.K + 1)))
+                for s, shift in enumerate(shifts):
+                    window = table[:, :, shift : shift + K + 1]
+                    means[s, :, rows] = np.einsum("grk,rk->gr", window, terms)
+        else:
+            for row, point in enumerate(at):
+                for depth in DEPTHS:
+                    law = Law.of(self.steps, chances[row], depth).times(K)
+                    means[:, :, row] = [self._rule_means(point, law, shift) for shift in shifts]
+                    if means[:, :, row].min() > 1e-20:
+                        break
+        return np.asarray(means / means.sum(axis=1, keepdims=True))
+
+    def _rule_means(self, point: int, law: Law, shift: int = 0) -> list[float]:
+        return list(map(law.mean, self.rule.chances(np.asarray(point), law.places + shift)))
+
+
+@dataclass(frozen=True)
+class Taught(Tally):
+    """With c teachers, f is a polynomial of degree c. Its k-th Bernstein coefficient is the
+    chance of grammar 1 when k of them speak it."""
+
+    teachers: int
+
+    @property
+    def degree(self) -> int:
+        return self.teachers
+
+    @property
+    def cost(self) -> float:
+        return 0.01 + self.last * self.teachers / 1e5
+
+    def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        return self._polynomial.values(at, x, y)
+
+    def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        return self._polynomial.slope(at, x, y)
+
+    def drift(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        value, noise = self._polynomial.drift(at, x, y)
+        return value, noise * (self.accuracy / self._polynomial.accuracy)
+
+    def for_work(self, steps: int) -> Curve:
+        return self
+
+    def loop(self) -> Loop | None:
+        return self._polynomial.loop()
+
+    @cached_property
+    def _polynomial(self) -> Polynomial:
+        points, c, each = len(self.first), self.teachers, self.K // self.teachers
+        coefficients = np.empty((points, 2, c + 1))
+        if self.last <= _COMPILED_PLACES and points * (c + 20) > 10_000:
+            from numeric.kernels.compiled import teacher_coefficients
+
+            for rows in binomial.blocks(points, self.last + 1):
+                first, second = (np.ascontiguousarray(m[rows]) for m in (self.first, self.second))
+                table = self._table(rows)
+                teacher_coefficients(self.steps, first, second, each, table, coefficients[rows])
+            return Polynomial(coefficients)
+        for point in range(points):
+            ones, others = (self._laws(moves[point], each) for moves in (self.first, self.second))
+            for k in range(c + 1):
+                coefficients[point, :, k] = self._rule_means(point, ones[k].plus(others[c - k]))
+        return Polynomial(coefficients)
+
+    def _laws(self, chances: Floats, each: int) -> list[Law]:
+        """What 0, 1, 2, ... teachers of one grammar add to the tally."""
+        one = Law.of(self.steps, chances, DEPTHS[-1]).times(each)
+        laws = [one.times(0)]
+        for _ in range(self.teachers):
+            laws.append(laws[-1].plus(one))
+        return laws
+
+
+def _cut_means(rule: Cut, at: Ints, steps: Ints, chances: Floats, K: int, shift: int) -> Floats:
+    rising, place = rule.rising[at], rule.place[at] - shift
+    # From here on, side 0 is the grammar above the cut.
+    tie = np.where(rising[:, None], rule.tie[at], rule.tie[at, ::-1])
+    views = (
+        (steps, chances, place),
+        (steps[-1] - steps[::-1], chances[:, ::-1], K * steps[-1] - place),
+    )
+    sides = np.zeros((2, len(at)))
+
+    def add_up(side: int, wanted: Mask) -> None:
+        moves, odds, least = views[side]
+        for beyond, weight in enumerate((tie[:, side], tie[:, 1 - side])):
+            if (rows := wanted & (weight > 0)).any():
+                sides[side, rows] += weight[rows] * _at_least(
+                    least[rows] + beyond, K, moves, odds[rows]
+                )
+
+    # The side away from the mean is nearly always the smaller, and then the other is 1 minus it.
+    far = np.stack([below := K * (chances @ steps) < place, ~below])
+    for side in (0, 1):
+        add_up(side, far[side])
+    rest = 1 - sides.sum(axis=0)
+    for side in (0, 1):
+        add_up(side, ~far[side] & (rest < 0.1))
+    sides = np.where(far | (rest < 0.1), sides, rest)
+    return np.where(rising, sides, sides[::-1])
+
+
+def _at_least(least: Ints, K: int, steps: Ints, chances: Floats) -> Floats:
+    """The chance that K steps, of two or three lengths, add up to `least` or more."""
+    if len(steps) == 2:
+        return binomial.tail(least, K, chances[:, 1], chances[:, 0])
+    rest = chances[:, 0] + chances[:, 1]
+    stay, move = (chances[:, :2] / np.where(rest > 0, rest, 1)[:, None]).T
+
+    def log_term(row: Ints, longest: Ints) -> Floats:
+        needed = -((longest * steps[2] - least[row]) // steps[1])
+        enough = binomial.tail(needed, K - longest, move[row], stay[row], log=True)
+        return binomial.log_pmf(longest, K, chances[row, 2], rest[row]) + enough
+
+    return binomial.peak_sum(log_term, len(least), K)
+
+
+def _odds_mean(rule: Odds, at: Ints, chances: Floats, K: int, shift: int, side: int) -> Floats:
+    def log_term(row: Ints, k: Ints) -> Floats:
+        against = np.logaddexp(0, -side * rule.logit(at[row], k + shift))
+        return np.asarray(binomial.log_pmf(k, K, chances[row, 1], chances[row, 0]) - against)
+
+    return binomial.peak_sum(log_term, len(at), K)

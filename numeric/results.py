@@ -1,0 +1,273 @@
+"""Labelled arrays, which save as tidy CSV or as NPZ."""
+
+from __future__ import annotations
+
+import csv
+import json
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import NDArray
+
+from numeric.errors import InputError
+from numeric.protocols import Floats, Ints, Mask, Status
+
+FORMAT_VERSION = 1
+Columns = dict[str, NDArray[Any]]
+
+_WORDS = np.array([status.name.lower() for status in Status])
+_ROWS_AT_ONCE = 1 << 15
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Labelled(NDArrayOperatorsMixin):
+    """An array of shares that knows what it is of. It acts as its `values`.
+
+    With more than two grammars, `values` has a last axis of grammars.
+    """
+
+    model: str
+    grammars: tuple[str, ...]
+    #: The parameters, starts and so on, as arrays that broadcast against `status`.
+    coordinates: Mapping[str, NDArray[Any]]
+    values: Floats
+    #: A `Status` for each entry. An entry that has no value is nan.
+    status: Ints
+
+    @property
+    def axes(self) -> Columns:
+        """The values along each axis of a grid, in order."""
+        return {name: array.ravel() for name, array in self.coordinates.items()}
+
+    @property
+    def ok(self) -> Mask:
+        return np.asarray(self.status == Status.OK)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(target, Labelled) for target in options.get("out", ())):
+            return NotImplemented
+        arrays = (item.values if isinstance(item, Labelled) else item for item in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
+
+    def __float__(self) -> float:
+        return float(self.values.item())
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.values)
+
+    def counts(self) -> dict[str, int]:
+        """How many entries have each status."""
+        counts = np.bincount(self.status.ravel(), minlength=len(Status)).tolist()
+        return {word: n for word, n in zip(_WORDS.tolist(), counts, strict=True) if n}
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count:,} {word}" for word, count in self.counts().items())
+        return f"{type(self).__name__} of {self.model} ({counts}):\n{self.values}"
+
+    def _columns(self) -> Columns:
+        """Arrays that broadcast to one entry for each row of the table."""
+        return {
+            **self.coordinates,
+            **self.share_columns("value", self.values),
+            "status": self.status,
+        }
+
+    def share_columns(self, name: str, values: Floats) -> Columns:
+        """One column, or with many grammars one for each."""
+        if len(self.grammars) == 2:
+            return {name: values}
+        return {f"{name}_{g}": values[..., index] for index, g in enumerate(self.grammars)}
+
+    def _listed(self) -> Mask | bool:
+        """Which entries have a row."""
+        return True
+
+    def tables(self) -> Iterator[Columns]:
+        """The tidy table, with one row for each entry, in runs of rows."""
+        columns = self._columns()
+        listed, *arrays = np.broadcast_arrays(self._listed(), *columns.values())
+        for start in range(0, max(listed.size, 1), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            kept = listed.flat[rows]
+            table = {name: a.flat[rows][kept] for name, a in zip(columns, arrays, strict=True)}
+            yield table | {"status": _WORDS[table["status"]]}
+
+    def write_csv(self, stream: TextIO) -> None:
+        """A missing number is an empty cell."""
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(self._columns())
+        for table in self.tables():
+            writer.writerows(zip(*map(cells, table.values()), strict=True))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .csv or .npz file, whole or not at all."""
+        target = Path(path).resolve()
+        if target.suffix.lower() not in (".csv", ".npz"):
+            raise InputError(f"{str(path)!r} names no known format. End it in .csv or .npz.")
+        with tempfile.TemporaryDirectory(prefix=".langdyn-", dir=target.parent) as folder:
+            draft = Path(folder, "draft")
+            if target.suffix.lower() == ".csv":
+                with draft.open("w", encoding="utf-8", newline="") as stream:
+                    self.write_csv(stream)
+            else:
+                with draft.open("wb") as binary:
+                    self.write_npz(binary)
+            draft.replace(target)
+
+    def write_npz(self, stream: BinaryIO) -> None:
+        """Plain arrays and one JSON string, so that loading needs no pickles."""
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {name: v for name, v in own.items() if isinstance(v, np.ndarray)}
+        about = {name: v for name, v in own.items() if name not in arrays}
+        about |= {"coordinates": list(self.coordinates), "kind": type(self).__name__}
+        axes = {f"coordinate_{name}": array for name, array in self.coordinates.items()}
+        header: dict[str, Any] = {"format_version": FORMAT_VERSION, "about": json.dumps(about)}
+        header |= arrays | axes
+        np.savez(stream, **header)
+
+
+def cells(column: NDArray[Any]) -> list[Any]:
+    """A column as Python values, with None for nan."""
+    return [None if value != value else value for value in column.tolist()]
+
+
+def coordinate(values: Any) -> NDArray[Any]:
+    """Values as labels: numbers where they all are, and otherwise text."""
+    array = np.asarray(values)
+    if array.dtype.kind != "O":
+        return array
+    if all(type(value) is int for value in array.flat):
+        return np.array(array.tolist())
+    try:
+        return array.astype(float)
+    except (TypeError, ValueError):
+        return array.astype(str)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Limits(Labelled):
+    """Where orbits end up. A value is nan unless its status is OK."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Orbits(Labelled):
+    """The shares after so many generations."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FixedPoints(Labelled):
+    """Fixed points along a last axis, ascending, and padded with nan. `status` has no such axis.
+
+    It is UNRESOLVED where floats cannot place a fixed point, or tell whether it is there.
+    """
+
+    #: f', or with many grammars the spectral radius.
+    multipliers: Floats
+    #: "stable", "unstable", "undecided", or "" for padding.
+    stability: NDArray[np.str_]
+    #: 1 - value, with digits of its own. With many grammars it is nan.
+    complements: Floats
+    #: The length of the stretch in which f cannot be told from x.
+    widths: Floats
+    #: Where every share is fixed. None is listed there.
+    continuum: Mask
+
+    @property
+    def stable(self) -> Mask:
+        return np.asarray(self.stability == "stable")
+
+    def _columns(self) -> Columns:
+        two = len(self.grammars) == 2
+        return {
+            **{name: array[..., None] for name, array in self.coordinates.items()},
+            **self.share_columns("value", self._padded(self.values, np.nan)),
+            **({"complement": self._padded(self.complements, np.nan)} if two else {}),
+            "multiplier" if two else "spectral_radius": self._padded(self.multipliers, np.nan),
+            "stability": np.where(
+                self.continuum[..., None], "continuum", self._padded(self.stability, "")
+            ),
+            "status": self.status[..., None],
+        }
+
+    def _listed(self) -> Mask:
+        # A point of the grid with nothing to list still has a row, which gives its status.
+        listed = self._padded(self.stability, "") != ""
+        listed[..., 0] = True
+        return np.asarray(listed)
+
+    def _padded(self, array: NDArray[Any], filler: Any) -> NDArray[Any]:
+        axis = self.status.ndim
+        if array.shape[axis]:
+            return array
+        return np.full((*self.status.shape, 1, *array.shape[axis + 1 :]), filler)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Basins(Labelled):
+    """The attractor that each start reaches. `values` are the limits."""
+
+    #: A fixed point, or the point of a cycle with the least share of grammar 1.
+    attractors: Floats
+    periods: Ints
+    #: Each start's index in `attractors`, or -1 if it reaches none.
+    labels: Ints
+    #: The first generation within `tolerance` of the attractor, or -1 if that is too late to count.
+    generations: Ints
+    tolerance: float
+
+    def _columns(self) -> Columns:
+        return super()._columns() | {"attractor": self.labels, "generations": self.generations}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Labelled):
+    """The shares in finite populations, as [replicate, generation]."""
+
+    size: int
+    #: Repeats this simulation.
+    seed: int
+    #: Whether the agents really heard utterances.
+    agents: bool
+
+    @property
+    def speakers(self) -> Ints:
+        """The numbers of speakers."""
+        return np.rint(self.values * self.size).astype(int)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """A result from the .npz file to which it was saved."""
+    kinds = {kind.__name__: kind for kind in Labelled.__subclasses__()}
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            arrays = dict(archive)
+        version, about = int(arrays.pop("format_version")), json.loads(arrays.pop("about").item())
+        if version <= FORMAT_VERSION:
+            axes = {name: arrays.pop(f"coordinate_{name}") for name in about["coordinates"]}
+            about |= {"coordinates": axes, "grammars": tuple(about["grammars"])}
+            return kinds[about.pop("kind")](**about, **arrays)
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise InputError(
+            f"{str(path)!r} is no saved result. Give a .npz file from save()."
+        ) from None
+    raise InputError(f"{str(path)!r} has format {version}, which is too new. Upgrade langdyn.")

@@ -1,0 +1,129 @@
+"""Reading shares and counts. Inside `numeric`, a state has a last axis with every grammar."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.errors import InputError, LimitError
+from numeric.family import Family, broadcast_shape
+from numeric.protocols import Floats, Ints, Lowerable, Mask
+
+
+def read_count(name: str, value: Any, least: int, most: int) -> int:
+    is_whole = isinstance(value, float) and value.is_integer()
+    if isinstance(value, bool) or not (is_whole or hasattr(value, "__index__")) or value < least:
+        raise InputError(
+            f"{name}={value!r} is not a whole number of at least {least}. "
+            f"Use one such as {name}=10."
+        )
+    if value > most:
+        raise LimitError(f"{name}={value} is past the limit of {most:,}. Use a smaller value.")
+    return int(value)
+
+
+def lowered(model: Lowerable, parameters: Mapping[str, Any]) -> Family:
+    if isinstance(model, type | str) or not hasattr(model, "grammars"):
+        raise InputError(
+            f"{model!r} is not a model. Make one, as in analytic.TLA(a=0.3, b=0.5, K=4)."
+        )
+    return model.lower(**parameters)
+
+
+def read_states(value: Any, grammars: Sequence[str]) -> Floats:
+    """States from shares of grammar 1, from rows of shares, or from grammars' names."""
+    if isinstance(value, str) and value == "uniform" not in grammars:
+        return np.full(len(grammars), 1 / len(grammars))
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "US" and np.isin(array, grammars).all():
+            return np.asarray(array[..., None] == np.array(grammars), float)
+        if array.dtype.kind in "fiu":
+            x = array.astype(float if array.dtype.itemsize >= 8 else str).astype(float)
+            pairs = np.stack([x, 1 - x], axis=-1)
+            # 1 - x would magnify the gap between a float and the decimal that it means.
+            near = (x > 0.99) & (x < 1)
+            pairs[near, 1] = [1 - Decimal(repr(share)) for share in x[near].tolist()]
+        else:
+            pairs = np.array([*map(_pair, array.ravel().tolist())]).reshape(*array.shape, 2)
+    except (ValueError, TypeError, ArithmeticError):
+        raise InputError(
+            f"{str(value)[:70]!r} is not a share or an array of shares. Use numbers from 0 to 1."
+        ) from None
+    if len(grammars) == 2:
+        return pairs
+    if pairs.shape[-2:-1] != (len(grammars),):
+        raise InputError(
+            f"a state needs {len(grammars)} shares, and this array has the shape {array.shape}. "
+            f"Put the grammars along its last axis, or name one, as in {grammars[0]!r}."
+        )
+    sums = pairs[..., 0].sum(axis=-1, keepdims=True)
+    return np.asarray(pairs[..., 0] / np.where(np.abs(sums - 1) < 1e-6, sums, 1))
+
+
+def _pair(value: Any) -> tuple[float, float]:
+    if hasattr(value, "complement"):
+        return float(value), float(value.complement)
+    if isinstance(value, bool):
+        raise TypeError
+    with contextlib.suppress(ValueError):
+        # Fraction would write out a huge exponent in full.
+        if "e" not in str(value).lower():
+            value = Fraction(str(value))
+    value = value if isinstance(value, Fraction) else Decimal(str(value))
+    return float(value), float(1 - value)
+
+
+def are_states(states: Floats) -> Mask:
+    with np.errstate(invalid="ignore"):
+        total = states @ np.ones(states.shape[-1])
+        return np.asarray((states >= 0).all(axis=-1) & (np.abs(total - 1) < 1e-9))
+
+
+def require_states(states: Floats) -> Floats:
+    if not (valid := are_states(states)).all():
+        bad = states[~valid][0].tolist()
+        if len(bad) == 2:
+            raise InputError(f"the share {bad[0]} is outside [0, 1]. Use a value from 0 to 1.")
+        raise InputError(
+            f"the shares {str(bad)[:70]} sum to {sum(bad):g}, with a least of {min(bad):g}. "
+            "Use shares that are not negative and sum to 1."
+        )
+    return states
+
+
+def shown(states: Floats) -> Floats:
+    """As users see them: with two grammars, the share of the first alone."""
+    return np.array(states[..., 0]) if states.shape[-1] == 2 else states
+
+
+class Rows(NamedTuple):
+    """States and parameter points, broadcast against each other and flattened."""
+
+    family: Family
+    shape: tuple[int, ...]
+    points: Ints
+    states: Floats
+
+    @classmethod
+    def of(cls, model: Lowerable, shares: Any, parameters: Mapping[str, Any]) -> Rows:
+        family = lowered(model, parameters).require_valid()
+        return cls.on(family, family.shape, shares)
+
+    @classmethod
+    def on(cls, family: Family, grid: tuple[int, ...], shares: Any) -> Rows:
+        states, count = require_states(read_states(shares, family.grammars)), len(family.grammars)
+        shape = broadcast_shape({"the shares": states.shape[:-1], "the parameters": grid})
+        points = np.broadcast_to(np.arange(np.prod(grid, dtype=int)).reshape(grid), shape).ravel()
+        return cls(
+            family, shape, points, np.broadcast_to(states, (*shape, count)).reshape(-1, count)
+        )
+
+    def shaped(self, states: Floats) -> Any:
+        """States, or a path of them, in the shape of the input."""
+        return shown(states.reshape(*states.shape[:-2], *self.shape, states.shape[-1]))[()]

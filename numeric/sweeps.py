@@ -1,0 +1,250 @@
+"""`sweep`: limits, orbits or fixed points over a grid, a chunk at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.errors import InputError
+from numeric.family import Family, check_size
+from numeric.iteration import Stepper
+from numeric.orbits import MAX_GENERATIONS
+from numeric.parallel import Workers
+from numeric.protocols import Floats, Ints, Lowerable, Status
+from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
+from numeric.shares import are_states, lowered, read_count, read_states, require_states, shown
+from numeric.solving import find_fixed_points, find_limits, gather, start_coordinates
+
+#: The most orbits in a chunk, and about how many microseconds a chunk should take.
+_CHUNK_ROWS, _CHUNK_TIME = 1 << 16, 300_000
+#: About how many evaluations of the map a limit and a search for fixed points take.
+_PER_LIMIT, _PER_SEARCH = 100, 400
+
+#: From a kernel's family, the point of each row and its start, to states and their status.
+Solver = Callable[[Family, Ints, Floats], tuple[Any, ...]]
+
+
+def sweep(
+    model: Lowerable,
+    /,
+    vary: Mapping[str, Any],
+    start: Any = None,
+    generations: int | None = None,
+    *,
+    keep: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Any:
+    """One axis for each parameter in `vary`, then one for the starts if there are several.
+
+    The values are the limits, or the shares after `generations`. With `keep`, they are the last so
+    many generations, along a further axis. Without a start they are the fixed points, stable or
+    not. A point that is invalid or does not settle is marked in `status`.
+
+    >>> from analytic import Cue
+    >>> model = Cue(threshold="2/3", K=3)
+    >>> sweep(model, {"p": [0.8, 0.9]}, start=[0.5, 1]).values.round(4).tolist()
+    [[0.0, 0.0], [0.0, 0.9259]]
+    """
+    grid = Grid.of(model, vary, start)
+    crew = Workers(workers, scheduler, progress)
+    wants_orbits = keep is not None or generations is not None
+    if wants_orbits and (generations is None or grid.starts is None):
+        raise InputError("an orbit needs a start and a length. Give both start and generations.")
+    if grid.starts is None:
+        return _branches(grid, crew)
+    if generations is None:
+        values, status = grid.solve(_limits, _PER_LIMIT, crew, "limits")
+        return Limits(str(model), model.grammars, grid.coordinates(), values, status)
+    count = read_count("generations", generations, 0, MAX_GENERATIONS)
+    kept = 1 if keep is None else min(read_count("keep", keep, 1, MAX_GENERATIONS), count + 1)
+    check_size(*grid.shape, kept, len(model.grammars) - 1)
+    solver = partial(_orbits, generations=count, kept=kept)
+    values, status = grid.solve(solver, count, crew, "orbits", kept)
+    axes, last = grid.coordinates(), len(grid.shape)
+    if keep is None:
+        return Orbits(str(model), model.grammars, axes, values.squeeze(last), status)
+    axes = {name: array[..., None] for name, array in axes.items()}
+    axes["generation"] = np.arange(count + 1 - kept, count + 1)
+    status = np.broadcast_to(status[..., None], (*grid.shape, kept))
+    return Orbits(str(model), model.grammars, axes, values, status)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every combination of some parameter values and some starts."""
+
+    model: Lowerable
+    vary: Columns
+    #: One state, a row of states, or None.
+    starts: Floats | None
+
+    @classmethod
+    def of(cls, model: Lowerable, vary: Mapping[str, Any], start: Any) -> Grid:
+        if not isinstance(vary, Mapping):
+            raise InputError(
+                f"vary={vary!r} is no mapping. Use one such as vary={{'p': [0.1, 0.2]}}."
+            )
+        if start is not None and "start" in vary:
+            raise InputError("start is given twice. Take it out of vary.")
+        start = vary.get("start", start)
+        axes = {name: _axis(name, values) for name, values in vary.items() if name != "start"}
+        grammars = lowered(model, {name: values[:1] for name, values in axes.items()}).grammars
+        starts = None if start is None else read_states(start, grammars)
+        if starts is not None and (starts.ndim > 2 or not starts.size):
+            raise InputError("the starts must be one state or a flat list. Give one or more.")
+        if starts is not None and not are_states(starts).any():
+            require_states(starts)
+        grid = cls(model, axes, starts)
+        check_size(*grid.shape, len(grammars) - 1)
+        return grid
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        return tuple(map(len, self.vary.values()))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.sides + (() if self.starts is None else self.starts.shape[:-1])
+
+    def coordinates(self) -> Columns:
+        axes = {
+            name: coordinate(values).reshape(-1, *[1] * (len(self.shape) - 1 - axis))
+            for axis, (name, values) in enumerate(self.vary.items())
+        }
+        if self.starts is not None:
+            axes |= start_coordinates(self.model.grammars, shown(self.starts))
+        return axes
+
+    def lower(self, points: Ints | range) -> Family:
+        return self.lowering(points)()
+
+    def lowering(self, points: Ints | range) -> Callable[[], Family]:
+        """A call that gives the maps at these points of the flattened grid."""
+        index = np.unravel_index(np.asarray(points), self.sides) if self.sides else ()
+        arrays = {
+            name: values[i] for (name, values), i in zip(self.vary.items(), index, strict=True)
+        }
+        if "K" in arrays:
+            # A rule that is a Python function does not travel, and each K needs it again.
+            family = self.model.lower(**arrays)
+            return lambda: family
+        return partial(_lower, self.model, arrays)
+
+    def chunk(self, evaluations: int, width: int = 1) -> int:
+        """How many rows to take at once, if each needs so many evaluations and numbers."""
+        probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
+        rows = _CHUNK_TIME / (self.lower(probes).cost * max(evaluations, 1))
+        most = 2 * _CHUNK_ROWS // len(self.model.grammars) * 16 // max(width, 16)
+        return int(max(1, min(max(rows, 64), most)))
+
+    def solve(
+        self, solver: Solver, evaluations: int, crew: Workers, title: str, width: int = 1
+    ) -> list[NDArray[Any]]:
+        """The solver's arrays, in the shape of the grid. The last must be the status."""
+        assert self.starts is not None
+        starts, points = np.atleast_2d(self.starts), math.prod(self.sides)
+        rows = self.chunk(evaluations, width)
+        tall, wide = max(1, rows // len(starts)), min(rows, len(starts))
+        tiles = [
+            (slice(top, top + tall), slice(left, left + wide))
+            for top in range(0, points, tall)
+            for left in range(0, len(starts), wide)
+        ]
+        tasks = (
+            partial(_solve_tile, solver, self.lowering(range(points)[down]), starts[across])
+            for down, across in tiles
+        )
+        arrays: list[NDArray[Any]] = []
+        for parts, tile in zip(crew.run(tasks, len(tiles), title), tiles, strict=True):
+            arrays = arrays or [
+                np.empty((points, len(starts), *p.shape[2:]), p.dtype) for p in parts
+            ]
+            for array, part in zip(arrays, parts, strict=True):
+                array[tile] = part
+        self.require_some(arrays[-1])
+        return [array.reshape(self.shape + array.shape[2:]) for array in arrays]
+
+    def require_some(self, status: Ints) -> None:
+        """A grid with no valid point is a mistake, not a result."""
+        if (status == Status.INVALID).all():
+            self.lower(range(1)).require_valid()
+
+
+def _axis(name: str, values: Any) -> NDArray[Any]:
+    is_list = np.iterable(values) and not isinstance(values, str)
+    items = values if isinstance(values, np.ndarray) or not is_list else list(values)
+    is_plain = (
+        isinstance(items, np.ndarray) or not is_list or all(type(v) in (int, float) for v in items)
+    )
+    array = np.array(items, None if is_plain else object)
+    if array.ndim != 1 or not array.size:
+        raise InputError(
+            f"the values of {name} must be a flat list with entries, not {str(values)[:60]!r}. "
+            "Use one such as numpy.linspace(0, 1, 101)."
+        )
+    return array
+
+
+def _lower(model: Lowerable, arrays: Columns) -> Family:
+    return model.lower(**arrays)
+
+
+def _solve_tile(
+    solver: Solver, lowering: Callable[[], Family], starts: Floats
+) -> list[NDArray[Any]]:
+    family, valid = lowering(), are_states(starts)
+    count = len(family.invalid)
+    points = np.repeat(np.arange(count), len(starts))
+    # An invalid start is replaced for the run, and struck out after it.
+    safe = np.where(valid[:, None], starts, 1 / starts.shape[1])
+    parts = [
+        part.reshape(count, len(starts), *part.shape[1:])
+        for part in solver(family, points, np.tile(safe, (count, 1)))
+    ]
+    for part in parts[:-1]:
+        part[:, ~valid] = np.nan if part.dtype == float else -1
+    parts[-1][:, ~valid] = Status.INVALID
+    return parts
+
+
+def _limits(family: Family, points: Ints, starts: Floats) -> tuple[Floats, Ints]:
+    ends, status = find_limits(family, points, starts)
+    ends[status != Status.OK] = np.nan
+    return shown(ends), status
+
+
+def _orbits(
+    family: Family, points: Ints, starts: Floats, *, generations: int, kept: int
+) -> tuple[Floats, Ints]:
+    tail = shown(starts[:1]).shape[1:]
+    values = np.full((len(points), kept, *tail), np.nan)
+    for kernel, rows, at in family.split(points):
+        stepper = Stepper(kernel, len(rows), generations)
+        states = stepper.advance(at, starts[rows], generations + 1 - kept)
+        values[rows] = stepper.trace(at, states, kept - 1).swapaxes(0, 1).reshape(-1, kept, *tail)
+    return values, np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
+
+
+def _branches(grid: Grid, crew: Workers) -> FixedPoints:
+    points, size = range(math.prod(grid.sides)), min(grid.chunk(_PER_SEARCH), 1024)
+
+    def tasks() -> Iterator[Callable[[], Any]]:
+        for first in points[::size]:
+            yield partial(_search, grid.lowering(points[first : first + size]))
+
+    runs = list(crew.run(tasks(), len(points[::size]), "fixed points"))
+    found = gather(runs, str(grid.model), grid.model.grammars, grid.coordinates(), grid.sides)
+    grid.require_some(found.status)
+    return found
+
+
+def _search(lowering: Callable[[], Family]) -> Any:
+    return find_fixed_points(lowering())
