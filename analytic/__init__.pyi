@@ -1,3 +1,4 @@
+from . import plot as plot
 from .algebra.real import Real as Real
 from .chains.builders import learner_chain as learner_chain
 from .chains.builders import population_chain as population_chain
@@ -37,3 +38,5 @@ from .models.typed_map import Map as Map
 from .parametric.periodic import cycles as cycles
 from .parametric.regions import regimes as regimes
 from .parametric.thresholds import bifurcations as bifurcations
+from .reports.appendix import report as report
+from .reports.derivation import Derivation as Derivation

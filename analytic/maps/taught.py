@@ -27,7 +27,7 @@ from analytic.models.tally import Odds
 #: The limits on the number of teachers, on that number times the places, and on the places.
 MAX_TEACHERS = 500
 MAX_WORK = 2_000_000
-MAX_PLACES = 50_000
+MAX_PLACES = 25_000
 _LEAST_BITS = 384
 
 

@@ -1,0 +1,77 @@
+"""Imports point one way, and heavy libraries load only when they are needed."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import analytic
+import numeric
+
+ROOT = Path(__file__).parent.parent
+#: A module may import from its own layer and from lower ones. Unlisted parts hold the verbs.
+LAYERS = {"errors": 0, "limits": 0, "algebra": 1, "models": 2, "document": 2, "result": 2}
+LAYERS |= {"export": 4, "plot": 4, "reports": 5, "cli": 6}
+VERBS = 3
+#: Python and Jupyter ask a result to print itself, so it has to call upwards for that.
+EXCEPTIONS = {("analytic/result.py", "export")}
+
+
+def imports(package):
+    """Each file of a package with each name that it imports, inside functions too."""
+    for path in sorted((ROOT / package).rglob("*.py")):
+        file = path.relative_to(ROOT).as_posix()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((file, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, (
+                    f"{file} hides an import from this check by making it relative"
+                )
+                yield from ((file, [*node.module.split("."), alias.name]) for alias in node.names)
+
+
+def test_numeric_stands_alone():
+    found = {(file, name[0]) for file, name in imports("numeric")}
+    assert any(library == "numpy" for _, library in found)
+    assert not {pair for pair in found if pair[1] in ("analytic", "sympy", "flint", "mpmath")}
+
+
+def test_analytic_imports_point_downwards():
+    edges = {
+        (file, name[1]) for file, name in imports("analytic") if name[0] == "analytic" and name[1:]
+    }
+    upwards = {
+        (file, target)
+        for file, target in edges
+        if LAYERS.get(target, VERBS) > LAYERS.get(Path(file).parts[1].removesuffix(".py"), VERBS)
+    }
+    assert upwards == EXCEPTIONS
+
+
+def test_derivations_use_the_public_names_only():
+    used = [
+        (file, name) for file, name in imports("derivations") if name[0] in ("analytic", "numeric")
+    ]
+    public = {*analytic.__all__, *numeric.__all__}
+    assert used
+    assert [(file, name) for file, name in used if name[1:] and name[1] not in public] == []
+
+
+@pytest.mark.parametrize("package", [analytic, numeric])
+def test_every_public_name_loads_and_is_documented(package):
+    assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "allowed"),
+    [("--help", set()), ("fixed-points bayes prior=0.6 noise=0.05 K=3", {"flint"})],
+)
+def test_commands_load_only_what_they_need(words, allowed):
+    command = [sys.executable, "-X", "importtime", "-m", "analytic.cli", *words.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT).stderr
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    heavy = {"flint", "sympy", "mpmath", "numpy", "scipy", "numba", "z3", "matplotlib", "joblib"}
+    assert loaded & heavy == allowed
