@@ -13,9 +13,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq_mat
 
-from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
+from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.errors import InputError, LimitError
 from analytic.models.counting import CountLearner
 from analytic.models.description import Description
@@ -61,22 +61,33 @@ class SimplexMap(ABC):
         """f."""
         return self.image(times(shares, self.signal))
 
+    def is_short(self, argument: Sequence[Fraction], most: int) -> bool:
+        """Whether the image of these fractions has about `most` bits or fewer."""
+        common = math.lcm(*(value.denominator for value in argument))
+        bits = self.degree * (common.bit_length() - 1)
+        return (
+            bits <= most and (bits := bits + self.bits()) <= most and bits * self.cost <= 1e5 * most
+        )
+
+    def in_fractions(self, shares: Sequence[Fraction]) -> tuple[Fraction, ...]:
+        return tuple(map(to_fraction, self.step([to_fmpq(share) for share in shares])))
+
     def exactly(self, shares: Sequence[Fraction], most: int) -> tuple[Fraction, ...] | None:
         """f in fractions, unless they would be longer than about `most` bits."""
-        common = Fraction(1, math.lcm(*(share.denominator for share in shares)))
-        bits = self.bits() + self.degree * (height_bits(common) - 1)
-        if bits > most or bits * self.cost > 1e5 * most:
-            return None
-        exact: list[fmpq] = self.step([to_fmpq(share) for share in shares])
-        return tuple(map(to_fraction, exact))
+        return self.in_fractions(shares) if self.is_short(shares, most) else None
+
+
+def with_learner(model: Description) -> Model:
+    """`model`, which must have a learner and a value for every parameter."""
+    if not isinstance(model, Model):
+        raise InputError(f"{model.name} has no learner. Use a model that has one.")
+    model.require_numbers()
+    return model
 
 
 def map_of(model: Description) -> SimplexMap:
     """The map of a model with a finite K and rational values."""
-    if not isinstance(model, Model):
-        raise InputError(f"{model.name} has no learner. Use a model that has one.")
-    model.require_numbers()
-    return _map_of(model)
+    return _map_of(with_learner(model))
 
 
 @lru_cache(maxsize=4)

@@ -70,7 +70,7 @@ class Kernel:
 
     def fixed_points(self, point: int) -> tuple[Floats, Floats]:
         dynamics = self.at(point)
-        kinds = search(dynamics)
+        kinds = [kind for kind in search(dynamics) if kind.is_clear]
         points = np.vstack([np.zeros((0, dynamics.map.size)), *(k.shares[k.copies] for k in kinds)])
         radii = np.repeat([k.spectral_radius for k in kinds], [len(k.copies) for k in kinds])
         order = np.lexsort(points.round(9).T[::-1])

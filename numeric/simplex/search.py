@@ -15,8 +15,10 @@ from numeric.simplex.symmetry import alike
 #: The multiplications that a search may take, and the starts that it may try.
 _BUDGET = 2e10
 _MAX_STARTS = 300
+#: A continuum would otherwise give a point for every start.
+_MAX_UNCLEAR = 6
 #: The most shares in all the points listed.
-_MAX_SHARES = 400_000
+MAX_SHARES = 400_000
 #: Points closer than this are taken to be one.
 APART = 1e-6
 
@@ -27,15 +29,15 @@ class Kind(NamedTuple):
     shares: Floats
     copies: Ints
     spectral_radius: float
-    #: Whether f' - 1 is clearly invertible there.
-    is_regular: bool
+    #: False where f' - 1 is nearly singular, so that a small f(x) - x proves little.
+    is_clear: bool
 
 
 def search(dynamics: Dynamics) -> list[Kind]:
     """From the symmetric state and the vertices, then from random states and between points."""
     rule, found = dynamics.map, _Found(dynamics)
     if rule.degree == 1:
-        found.add(corners(rule), keep_singular=True)
+        found.add(corners(rule), is_sure=True)
         return found.kinds
     rng = np.random.default_rng(0)
     allowed = int(np.clip(_BUDGET / (10 * rule.channels * (rule.cost + 2e4)), 12, _MAX_STARTS))
@@ -44,7 +46,7 @@ def search(dynamics: Dynamics) -> list[Kind]:
     vertices = (leaders[: max(8, allowed // 4), None] == np.arange(rule.size)).astype(float)
     first = np.vstack([uniform, vertices])
     is_still = np.abs(dynamics.step(first) - first).max(axis=1) < 1e-15
-    found.add(first[is_still], keep_singular=True)
+    found.add(first[is_still], is_sure=True)
     scattered = rng.dirichlet(np.full(rule.size, 1 / rule.size**0.5), allowed // 12)
     later = np.vstack([first, scattered])
     cells = dynamics.cells(later)
@@ -78,7 +80,7 @@ class _Found:
         if chosen:
             self.add(self.dynamics.solved(np.array([fresh[key] for key in chosen])))
 
-    def add(self, points: Floats, keep_singular: bool = False) -> None:
+    def add(self, points: Floats, is_sure: bool = False) -> None:
         dynamics = self.dynamics
         for point in points[~np.isnan(points[:, 0])]:
             if (np.abs(self.points - point).max(axis=1) < APART).any():
@@ -88,16 +90,16 @@ class _Found:
             shares = dynamics.step(averaged(point[None], cells[None]), cells[None])
             (square,) = dynamics.linearised(shares)[1]
             least = np.linalg.svd(np.eye(len(square)) - square, compute_uv=False)[-1]
-            room = _MAX_SHARES - self.points.size
-            copies = _copies(dynamics.structure.symmetries(), shares[0], room // len(point))
-            if copies is not None and (least > 1e-7 or keep_singular):
-                self.kinds.append(
-                    Kind(shares[0], copies, float(spectral_radii(square)), least > 1e-7)
-                )
+            room = MAX_SHARES - self.points.size
+            copies = copies_of(dynamics.structure.symmetries(), shares[0], room // len(point))
+            is_clear = is_sure or bool(least > 1e-7)
+            unclear = sum(not kind.is_clear for kind in self.kinds)
+            if copies is not None and (is_clear or unclear < _MAX_UNCLEAR):
+                self.kinds.append(Kind(shares[0], copies, float(spectral_radii(square)), is_clear))
                 self.points = np.vstack([self.points, shares[0][copies]])
 
 
-def _copies(symmetries: Sequence[Ints], shares: Floats, most: int) -> Ints | None:
+def copies_of(symmetries: Sequence[Ints], shares: Floats, most: int) -> Ints | None:
     """A permutation for each distinct image, or None if there are more than `most`."""
     marks, copies = alike(shares + 1e-3, APART), [np.arange(len(shares))]
     seen = {marks.tobytes()}

@@ -1,0 +1,71 @@
+"""What floats suggest. Nothing here is trusted, but for the symmetries, which are checked exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from analytic.algebra.convert import to_fmpq
+from analytic.models.lowering_simplex import lower_simplex
+from analytic.models.model import Model
+from analytic.simplex.charts import Cells, chart_of, invariant
+from analytic.simplex.maps import map_of
+from analytic.simplex.rings import times
+from analytic.simplex.states import State
+from numeric.protocols import Floats
+from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.symmetry import alike
+
+#: Shares below this are first taken to be zero, and shares this close to be equal.
+_FAINT = 1e-8
+
+
+@lru_cache(maxsize=4)
+def dynamics_of(model: Model) -> Dynamics:
+    return lower_simplex(model, {}).at(0)
+
+
+def cells_near(model: Model, shares: Floats, period: int = 1) -> Cells:
+    """The smallest chart in which a fixed point near these shares seems to lie."""
+    dynamics = dynamics_of(model)
+    orbits = dynamics.structure.cells(alike(dynamics.map.heard(shares) + 1, _FAINT))
+    rule = map_of(model) if period == 1 else chart_of(model, None, period).map
+    return invariant(rule, orbits.tolist(), np.flatnonzero(shares > _FAINT).tolist(), shrink=True)
+
+
+def cells_from(model: Model, start: State) -> Cells:
+    """A chart that holds the whole orbit of `start` from its second state on."""
+    rule = map_of(model)
+    heard = times(list(map(to_fmpq, start)), rule.signal)
+    firsts: dict[object, int] = {}
+    orbits = dynamics_of(model).structure.cells(
+        [firsts.setdefault(v, u) for u, v in enumerate(heard)]
+    )
+    return invariant(
+        rule, orbits.tolist(), (g for g, share in enumerate(start) if share), shrink=False
+    )
+
+
+def adapted_basis(jacobian: Sequence[Sequence[float]]) -> Floats | None:
+    """P such that d ↦ d·jacobian shrinks the length of d·P, if its spectral radius is below 1."""
+    from scipy.linalg import solve_discrete_lyapunov
+
+    matrix = np.array(jacobian)
+    radius = np.abs(np.linalg.eigvals(matrix)).max()
+    if not radius < 1 - 1e-12:
+        return None
+    rate = (1 + 2 * radius) / 3
+    # Where the plain length already shrinks, no basis is better conditioned.
+    weights = np.eye(len(matrix)) - (matrix @ matrix.T) / rate**2
+    is_plain = np.linalg.eigvalsh(weights).min() > 0
+    try:
+        gram = (
+            np.eye(len(matrix))
+            if is_plain
+            else solve_discrete_lyapunov(matrix / rate, np.eye(len(matrix)))
+        )
+        return np.asarray(np.linalg.cholesky((gram + gram.T) / 2))
+    except np.linalg.LinAlgError:
+        return None

@@ -1,0 +1,178 @@
+"""`limit` with more than two grammars.
+
+The orbit never leaves the chart of its start. A point of that chart may therefore catch it though
+it is unstable in other directions, and a stable point outside the chart cannot.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, repeat
+from typing import Any
+
+import numpy as np
+
+from analytic.algebra.balls import precision
+from analytic.algebra.real import Real
+from analytic.document import Block, Document, Grid, Paragraph, Verbatim
+from analytic.dynamics.limits import Outcome
+from analytic.models.description import Description
+from analytic.models.model import Model
+from analytic.result import Result
+from analytic.simplex.affine import Affine
+from analytic.simplex.charts import Cells, chart_of
+from analytic.simplex.fixed import Located, locate, work_of
+from analytic.simplex.guide import cells_from, dynamics_of
+from analytic.simplex.maps import map_of
+from analytic.simplex.portrait import share_rows
+from analytic.simplex.shares import Enclosed, Shares, enclosure
+from analytic.simplex.states import State, state
+from analytic.simplex.track import MAX_WORK, Track, Visit, follow, work
+from analytic.simplex.trapping import BITS, Trap, trap
+from numeric.simplex import limits as floats
+
+#: How far an orbit is followed in balls, and in fractions.
+MAX_STEPS = 100_000
+_EXACT_STEPS = 64
+_EXACT_BITS = 2_000
+
+
+@dataclass(frozen=True, repr=False)
+class SimplexLimit(Result):
+    """Where an orbit goes: to `shares`, round the states of `cycle`, or it is undecided."""
+
+    model: Description
+    start: Shares
+    #: One state for a limit, several in the order of their visits for a cycle.
+    points: tuple[Shares, ...]
+
+    @property
+    def status(self) -> Outcome:
+        return (Outcome.UNDECIDED, Outcome.CONVERGED, Outcome.CYCLE)[min(len(self.points), 2)]
+
+    @property
+    def shares(self) -> Shares | None:
+        return self.points[0] if len(self.points) == 1 else None
+
+    value = shares
+
+    @property
+    def rational(self) -> State | None:
+        return self.shares and self.shares.rational  # type: ignore[return-value]
+
+    @property
+    def groups(self) -> dict[str, Real] | None:
+        return None if self.shares is None else self.shares.grouped()
+
+    @property
+    def cycle(self) -> tuple[Shares, ...]:
+        return self.points if len(self.points) > 1 else ()
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.points else 3
+
+    def _status(self) -> dict[str, Any]:
+        period = len(self.points) or None
+        return {"model": str(self.model), "status": self.status.value, "period": period}
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            **self._status(),
+            "grammars": list(self.model.grammars),
+            "start": [share.decimal() for share in self.start],
+            **(self.shares.fields() if self.shares else {"shares": None, "rational": None}),
+            "cycle": [point.fields() for point in self.cycle],
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        return [self._status() | point.record() for point in self.points] or [self._status()]
+
+    def document(self) -> Document:
+        ending = {
+            Outcome.CONVERGED: "converges to these shares.",
+            Outcome.CYCLE: f"does not settle. It tends to a cycle of period {len(self.points)}.",
+            Outcome.UNDECIDED: "is undecided: no fixed point or cycle was shown to catch it.",
+        }[self.status]
+        blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), f": the orbit {ending}"))]
+        if self.shares:
+            blocks.append(Grid(["grammars", "share of each"], share_rows(self.shares)))
+        if self.groups:
+            blocks.append(Grid(["type", "share of all"], list(self.groups.items())))
+        if self.cycle:
+            rows = [[t, *row] for t, point in enumerate(self.cycle, 1) for row in share_rows(point)]
+            blocks.append(Grid(["state", "grammars", "share of each"], rows))
+        return Document(blocks, self.model.latex_names())
+
+
+def certified_limit(model: Model, start: Any, digits: int) -> SimplexLimit:
+    first = state(model, start)
+    work_of(model, digits)
+    cells: Cells = ()
+    points: Sequence[State | Enclosed] | None = _in_fractions(model, first)
+    if points is None and map_of(model).is_affine:
+        points = Affine(model).cycle(first)
+    if points is None and (caught := _caught(model, first)):
+        points, cells = _round(model, *caught), caught[0].cells
+    found = [
+        Shares.of(model, p, digits, cells if t == 0 else ()) for t, p in enumerate(points or ())
+    ]
+    lowest = min(range(len(found)), key=lambda t: list(map(float, found[t])), default=0)
+    return SimplexLimit(model, Shares.of(model, first, digits), (*found[lowest:], *found[:lowest]))
+
+
+def _in_fractions(model: Model, start: State) -> list[State] | None:
+    """The cycle, if the orbit soon comes back to a state exactly."""
+    visited, rule = [start], map_of(model)
+    while len(visited) < _EXACT_STEPS and (after := rule.exactly(visited[-1], _EXACT_BITS)):
+        if after in visited:
+            return visited[visited.index(after) :]
+        visited.append(after)
+    return None
+
+
+def _caught(model: Model, start: State) -> tuple[Located, int] | None:
+    """A point and its period, such that the orbit is proved to tend to its cycle."""
+    cells = cells_from(model, start)
+    dynamics, given = dynamics_of(model), np.array([cells])
+    fates = floats.follow(dynamics, np.array([start], float), given)
+    period = int(fates.periods[0]) or 1
+    point, chart = locate(model, fates.states[0], period), chart_of(model, cells, period)
+    if point is None or not chart.holds(point.cells):
+        return None
+    if not chart.dimension:
+        return point, period
+    with precision(BITS):
+        around = trap(chart, enclosure(point.state, BITS))
+    return (point, period) if around and _enters(model, start, around) else None
+
+
+def _enters(model: Model, start: State, around: Trap) -> bool:
+    rule, bits, budget = map_of(model), BITS, MAX_WORK / 2
+    while True:
+        steps = min(MAX_STEPS, int(budget / work(rule, bits)))
+        with precision(bits):
+            for shares in islice(follow(repeat(rule), enclosure(start, bits)), steps):
+                budget -= work(rule, bits)
+                if around.holds(shares):
+                    return True
+                if not all(share.rad() < around.radius / 4 for share in shares):
+                    break
+            else:
+                return False
+        bits *= 4
+
+
+def _round(model: Model, point: Located, period: int) -> list[State | Enclosed] | None:
+    """The cycle of `point`, if `period` is shown to be its least."""
+    if not isinstance(point.state, Enclosed) and (exact := _in_fractions(model, point.state)):
+        return list(exact)
+    track = Track(point.state, (model,) * (period - 1))
+    others = [Visit(track, index) for index in range(period - 1)]
+    with precision(BITS):
+        own = enclosure(point.state, BITS)
+        for other in others:
+            if all(a.overlaps(b) for a, b in zip(own, other.balls(BITS), strict=True)):
+                return None
+    return [point.state, *others]
