@@ -37,7 +37,7 @@ def readable(expression: Any) -> str:
 
     >>> a, b = sympy.symbols("a b")
     >>> readable((a > 1 - b) & sympy.Ne(a, 1))
-    'a > 1 - b and a != 1'
+    'a != 1 and a > 1 - b'
     """
     return str(_Readable().doprint(expression))
 

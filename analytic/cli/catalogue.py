@@ -1,0 +1,36 @@
+"""The command that lists the models."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from analytic.cli.loading import find_model
+from analytic.cli.output import printed
+
+if TYPE_CHECKING:
+    from analytic.result import Result
+
+
+@printed
+def models(
+    model: Annotated[
+        str | None, typer.Argument(metavar="MODEL", help="Describe this one, or file.py:name.")
+    ] = None,
+) -> Result:
+    """The named models, with their parameters, options and defaults.
+
+    \b
+    Examples:
+      langdyn models
+      langdyn models bayes
+    """
+    from analytic.formulas.catalogue import Catalogue, Entry
+    from analytic.models.catalogue import MODELS
+
+    sources = MODELS.values() if model is None else [find_model(model)]
+    return Catalogue(tuple(map(Entry.of, sources)))
+
+
+COMMANDS = {"models": models}

@@ -1,0 +1,108 @@
+"""The map at K = inf, with its true value at each jump."""
+
+from typing import Any
+
+import sympy
+
+from analytic.errors import InputError
+from analytic.formulas.online import switching, unless_zero
+from analytic.formulas.tally import Law, laws, odds, selected
+from analytic.formulas.writing import HALF, K, Sheet, X, mixture, over_teachers
+from analytic.maps.infinite import Jump
+from analytic.models.expression import Symbol
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.rules import Logistic, Step
+
+
+def jump_form(jump: Jump) -> Any:
+    at, value = sympy.Rational(jump.at), sympy.Rational(jump.value)
+    sides = ((jump.left, at > X), (jump.right, at < X))
+    cases = [(sympy.Rational(side), when.reversed) for side, when in sides if side is not None]
+    return sympy.Piecewise(*(case for case in cases if case[0] != value), (value, True))
+
+
+def infinite_form(sheet: Sheet, model: Model) -> Any:
+    """The limit with symbolic parameters."""
+    learner, rule = model.learner, getattr(model.learner, "rule", None)
+    cut = rule.cut if isinstance(rule, Step) else None
+    names = {name for entry in model.entries() if entry is not cut for name in entry.names}
+    if any(sheet.read(Symbol(name)).has(K) for name in names):
+        raise _no_limit(model, "its chances change with K")
+    if isinstance(learner, TallyLearner) and isinstance(rule, Step | Logistic):
+        return _of_tally(sheet, model, laws(sheet, model, learner.weights), rule)
+    if isinstance(learner, OnlineLearner) and sorted(learner.speaks) == [0, 1]:
+        return _of_switching(sheet, model, learner)
+    raise _no_limit(model, "it needs a step rule, a logistic rule or a learner with two states")
+
+
+def _no_limit(model: Model, reason: str) -> InputError:
+    return InputError(f"K=inf has no formula for {model}: {reason}. Leave K out, or give a number.")
+
+
+def _of_switching(sheet: Sheet, model: Model, learner: OnlineLearner) -> Any:
+    guess, leave, enter = switching(sheet, model, learner)
+    rates = [a + b for a, b in zip(leave, enter, strict=True)]
+    may_alternate = any(sheet.extremes(rate)[1] >= 2 for rate in rates)
+    if may_alternate and (model.teachers or guess != HALF):
+        raise _no_limit(model, "the learner may switch on every utterance, and then has no limit")
+    if model.teachers:
+        # A lesson without end leaves the learner at that teacher's stationary law, if it moves.
+        leave, enter = (
+            [unless_zero(sheet, r, c / r, sympy.S.Zero) for c, r in zip(cs, rates, strict=True)]
+            for cs in (leave, enter)
+        )
+    A, B = sheet.named("A", mixture(*leave)), sheet.named("B", mixture(*enter))
+    if not model.teachers:
+        return unless_zero(sheet, A + B, B / (A + B), guess)
+    j = sheet.symbol("j")
+    lessons = sympy.Sum((1 - A - B) ** j, (j, 0, model.teachers - 1))
+    return guess + ((1 - guess) * B - guess * A) * (lessons if model.teachers > 1 else 1)
+
+
+def _of_tally(sheet: Sheet, model: Model, both: list[Law], rule: Step | Logistic) -> Any:
+    """The total drifts away from the cut, or with no drift ends on either side with chance 1/2.
+    Only a total that has no variance can stay on it."""
+    direction, ignores_data = sympy.S.One, sympy.false
+    if isinstance(rule, Step):
+        cut = sheet.read(rule.cut)
+        offset, pace = cut.subs(K, 0), cut.diff(K)
+        if not cut.is_polynomial(K) or pace.has(K):
+            raise _no_limit(model, "its cut is not linear in K")
+        on_pace = sympy.Piecewise((1, offset < 0), (0, offset > 0), (sheet.read(rule.tie), True))
+    else:
+        favour, against, up, down = odds(sheet, rule)
+        pace, on_pace = sympy.S.Zero, selected(favour, against, rule.exponent)
+        direction = sympy.sign(up - down) if (up - down).is_number else up - down
+        ignores_data = _vanishes(sheet, favour * against) | _vanishes(sheet, direction)
+    on_pace = sheet.named("w", on_pace)
+    means = [sympy.Add(*(w * c for w, c in law.items())) for law in both]
+
+    def chance(share: Any) -> Any:
+        centres = means if model.teachers else [pace, pace]
+        spreads = [
+            sympy.Add(*(c * (w - centre) ** 2 for w, c in law.items()))
+            for law, centre in zip(both, centres, strict=True)
+        ]
+        spreads = [sympy.factor(spread) if model.teachers else spread for spread in spreads]
+        drift = sheet.named("d", mixture(*means, share) - pace)
+        is_stuck = _vanishes(sheet, mixture(*spreads, share))
+        if model.teachers:
+            is_stuck &= sympy.Eq(drift, 0)
+        return sympy.Piecewise(
+            (on_pace, ignores_data | is_stuck),
+            (1, direction * drift > 0),
+            (0, direction * drift < 0),
+            (HALF, True),
+        )
+
+    if not model.teachers:
+        return chance(X)
+    j, weight = over_teachers(sheet, model.teachers)
+    taught = sheet.named(f"g_{j}", chance(j / model.teachers))
+    return sympy.Sum(weight * taught, (j, 0, model.teachers))
+
+
+def _vanishes(sheet: Sheet, value: Any) -> Any:
+    low, high = sheet.extremes(value)
+    return sympy.false if low > 0 or high < 0 else sympy.Eq(value, 0)

@@ -1,0 +1,122 @@
+"""Closed forms for online learners."""
+
+from typing import Any
+
+import sympy
+
+from analytic.document import Notation
+from analytic.errors import LimitError
+from analytic.formulas.writing import HALF, Sheet, Written, X, mixture, positive_power, power
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+
+MAX_STATES = 40
+
+
+def online_form(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) -> Written:
+    if len(set(learner.speaks)) == 1:
+        return sheet.written(sympy.Integer(learner.speaks[0] == 0))
+    if len(learner.speaks) > 2:
+        return _matrix_power(sheet, model, learner, K)
+    guess, leave, enter = switching(sheet, model, learner)
+    if model.teachers:
+        # A teacher's whole lesson acts like one utterance with these chances of a switch.
+        lessons = [
+            sheet.named(f"S_{g + 1}", _series(sheet, leave[g] + enter[g], K / model.teachers))
+            for g in (0, 1)
+        ]
+        leave, enter = ([c * s for c, s in zip(cs, lessons, strict=True)] for cs in (leave, enter))
+    A, B = sheet.named("A", mixture(*leave)), sheet.named("B", mixture(*enter))
+    # Kept as factors, since SymPy would multiply the half into the bracket.
+    pull = (HALF, A - B) if guess == HALF else (guess * A - (1 - guess) * B,)
+    if model.teachers or not sheet.cases:
+        return sheet.written(
+            guess - sympy.Mul(*pull, _summed(sheet, 1 - A - B, model.teachers or K))
+        )
+    if A + B == 0:
+        return sheet.written(guess)
+    closed = (B + sympy.Mul(*pull, positive_power(1 - A - B, K))) / (A + B)
+    return sheet.written(unless_zero(sheet, A + B, closed, guess))
+
+
+def switching(sheet: Sheet, model: Model, learner: OnlineLearner) -> tuple[Any, Any, Any]:
+    """Of two states: the chance of starting with grammar 1, and the chances that an utterance of
+    each grammar makes the learner leave it and enter it."""
+    first = learner.speaks.index(0)
+    steps = _steps(sheet, model, learner)
+    leave, enter = ([step[i, 1 - i] for step in steps] for i in (first, 1 - first))
+    return sheet.read(learner.first_guess[first]), leave, enter
+
+
+def unless_zero(sheet: Sheet, divisor: Any, quotient: Any, otherwise: Any) -> Any:
+    """`quotient`, with a case of its own wherever the divisor, a chance, may be zero."""
+    if divisor == 0:
+        return otherwise
+    if sheet.extremes(divisor)[0] > 0:
+        return quotient
+    return sympy.Piecewise((otherwise, sympy.Eq(divisor, 0)), (quotient, True))
+
+
+def _series(sheet: Sheet, rate: Any, count: Any) -> Any:
+    """The sum of the first `count` powers of 1 - rate."""
+    if not sheet.cases and not rate.is_number:
+        return _summed(sheet, 1 - rate, count)
+    return unless_zero(sheet, rate, (1 - positive_power(1 - rate, count)) / rate, count)
+
+
+def _summed(sheet: Sheet, ratio: Any, count: Any) -> Any:
+    if count in (1, 2):
+        return 1 + (count - 1) * ratio
+    j = sheet.symbol("j")
+    return sympy.Sum(power(ratio, j), (j, 0, count - 1))
+
+
+def _steps(sheet: Sheet, model: Model, learner: OnlineLearner) -> list[Any]:
+    """The learner's transition matrix for one utterance of each grammar."""
+    states = len(learner.speaks)
+
+    def entry(emission: Any, i: int, j: int) -> Any:
+        terms = (
+            sheet.read(e * move[i][j]) for e, move in zip(emission, learner.moves, strict=True)
+        )
+        return sympy.Add(*terms)
+
+    return [
+        sympy.ImmutableMatrix([[entry(line, i, j) for j in range(states)] for i in range(states)])
+        for line in model.emissions
+    ]
+
+
+def _matrix_power(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) -> Written:
+    """First guess, times a power of the transition matrix, times the states that speak grammar 1.
+
+    SymPy multiplies it out on `doit()`.
+    """
+    if len(learner.speaks) > MAX_STATES:
+        raise LimitError(
+            f"a formula for a learner with {len(learner.speaks)} states is past the limit of "
+            f"{MAX_STATES} states. Use fixed-points or orbit."
+        )
+    steps, teachers = _steps(sheet, model, learner), model.teachers
+    guess = sympy.ImmutableMatrix([[sheet.read(chance) for chance in learner.first_guess]])
+    speaks = sympy.ImmutableMatrix([int(grammar == 0) for grammar in learner.speaks])
+    u, v = sheet.symbol("u"), sheet.symbol("v")
+    if teachers:
+        lessons = [sympy.MatPow(step, K / teachers) for step in steps]
+        step = sympy.MatAdd(sympy.MatMul(X, lessons[0]), sympy.MatMul(1 - X, lessons[1]))
+        names, each = [sheet.symbol("T_1"), sheet.symbol("T_2")], K / teachers
+        typed, typeset = str(each), str(each).replace("K", "<K>")
+        middle = Notation(
+            f"(x*{names[0]}**({typed}) + (1 - x)*{names[1]}**({typed}))**{teachers}",
+            rf"\bigl(<x> <{names[0]}>^{{{typeset}}} + (1 - <x>) <{names[1]}>^{{{typeset}}}\bigr)"
+            f"^{{{teachers}}}",
+        )
+    else:
+        step = sympy.ImmutableMatrix(*steps[0].shape, list(map(mixture, *steps)))
+        names, steps = [sheet.symbol("T")], [step]
+        middle = Notation(f"{names[0]}**{K}", f"<{names[0]}>^{{{str(K).replace('K', '<K>')}}}")
+    return Written(
+        sympy.Trace(sympy.MatMul(guess, sympy.MatPow(step, teachers or K), speaks)),
+        Notation(f"{u}*{middle.text}*{v}", f"<{u}> {middle.latex} <{v}>"),
+        ((u, guess), *zip(names, steps, strict=True), (v, speaks)),
+    )

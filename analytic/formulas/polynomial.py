@@ -1,0 +1,200 @@
+"""The map multiplied out: in powers of x, or in the Bernstein basis."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from flint import fmpq_mpoly
+
+from analytic.document import Notation
+from analytic.errors import InputError, LimitError
+from analytic.formulas.writing import Sheet, Written, X
+from analytic.maps.curves import structured_curve
+from analytic.maps.infinite import Jump
+from analytic.maps.symbolic import rational_map
+from analytic.models.description import Description
+from analytic.models.model import Model
+from analytic.models.polynomials import ring
+
+MAX_DEGREE = 1_000
+#: With symbolic parameters, K + 1 to the power of one more than their number.
+MAX_SIZE = 70_000
+MAX_SYMBOLIC_K = 100
+MAX_TERMS = 50_000
+MAX_DIGITS = 3_000_000
+_MOST_FACTORED_TERMS = 200
+
+
+def expanded_form(model: Description) -> Written:
+    """In powers of x, each with its coefficient in the parameters."""
+    names, top, bottom = _by_powers(model)
+    if len(bottom) > 1:
+        above, below = (_in_powers(_coefficients(p, p[0] ** 0, names)) for p in (top, bottom))
+        return Written(above / below, above / below)
+    coefficients = _coefficients(top, bottom[0], names)
+    polynomial = _in_powers(coefficients)
+    return Written(polynomial, polynomial, coefficients=coefficients)
+
+
+def bernstein_form(model: Description) -> Written:
+    """As the sum of β_k·C(n, k)·x^k·(1 - x)^(n - k). For a learner, β_k is the chance of
+    grammar 1 when k of its n teachers speak it."""
+    names, top, bottom = _by_powers(model)
+    if len(bottom) > 1:
+        degree, one = max(len(top), len(bottom)) - 1, bottom[0] ** 0
+        above, below = (
+            _in_basis(_coefficients(_to_bernstein(p, degree), one, names)) for p in (top, bottom)
+        )
+        return Written(above / below, above / below)
+    n = max(len(top) - 1, _teachers(model))
+    coefficients = _coefficients(_to_bernstein(top, n), bottom[0], names)
+    sheet = Sheet(model)
+    letter = next(c for c in ("beta", "gamma", "kappa", "omega") if not _uses(model, c))
+    k = sheet.symbol("k")
+    shown = Notation(
+        f"Sum({letter}_{k}*binomial({n}, {k})*x**{k}*(1 - x)**({n} - {k}), ({k}, 0, {n}))",
+        rf"\sum_{{<{k}>=0}}^{{{n}}} \{letter}_{{<{k}>}} \binom{{{n}}}{{<{k}>}} "
+        f"<x>^{{<{k}>}} (1 - <x>)^{{{n} - <{k}>}}",
+    )
+    where = tuple((sympy.Symbol(f"{letter}_{i}"), c) for i, c in enumerate(coefficients))
+    return Written(_in_basis(coefficients), shown, where, coefficients)
+
+
+def _uses(model: Description, letter: str) -> bool:
+    return any(name.startswith(f"{letter}_") for name in model.free)
+
+
+def _teachers(model: Description) -> int:
+    """How many speakers a learner samples, or 0 where that is not a number."""
+    if not isinstance(model, Model):
+        return 0
+    return model.teachers or (model.K if isinstance(model.K, int) else 0)
+
+
+def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], list[fmpq_mpoly]]:
+    """The names of the ring, and the coefficients in x of the numerator and the denominator."""
+    if isinstance(model, Model):
+        _check_size(model)
+    if model.free:
+        exact = rational_map(model)
+        names, parts = exact.names, [_split(p) for p in (exact.numerator, exact.denominator)]
+    else:
+        curve, names = structured_curve(model), ("x",)
+        if isinstance(curve, Jump):
+            raise InputError(f"{model} jumps, so it is no polynomial. Use the closed form.")
+        if curve.exact is None:
+            raise _too_long(model, "more digits than can be multiplied out")
+        pair = curve.exact.top, curve.exact.bottom
+        parts = [[ring(names).constant(c) for c in p.coeffs() or [0]] for p in pair]
+    numbers = [c for part in parts for polynomial in part for c in polynomial.coeffs()]
+    if len(numbers) > MAX_TERMS:
+        raise _too_long(model, f"more than {MAX_TERMS:,} terms")
+    if sum(number.height_bits() for number in numbers) * 3 // 10 > MAX_DIGITS:
+        raise _too_long(model, f"more than {MAX_DIGITS:,} digits")
+    return names, parts[0], parts[1]
+
+
+def _check_size(model: Model) -> None:
+    if model.K is None or (math.inf == model.K and model.free):
+        raise InputError(
+            f"{model} is a polynomial only for a whole K. Add one such as K=3, or use the "
+            "closed form."
+        )
+    if _teachers(model) > MAX_DEGREE:
+        raise _too_long(model, f"a degree above {MAX_DEGREE:,}")
+    if model.free and (model.K > MAX_SYMBOLIC_K or (model.K + 1) ** _growing(model) > MAX_SIZE):
+        raise _too_long(model, "too many terms in its symbolic parameters")
+
+
+def _growing(model: Model) -> int:
+    """How many symbols have a degree that grows with K. A table's entries and a tie do not."""
+    rule = getattr(model.learner, "rule", None)
+    learnt = model.learner.entries() if rule is None else [getattr(rule, "ratio", None)]
+    entries = [*(entry for line in model.emissions for entry in line), *filter(None, learnt)]
+    names = {name for entry in entries for name in model.resolve(entry).names}
+    # A posterior's common denominator has a degree that grows with the square of K.
+    return 1 + min(len(names), 3) + hasattr(rule, "ratio")
+
+
+def _too_long(model: Description, what: str) -> LimitError:
+    return LimitError(
+        f"multiplied out, {model} has {what}, which is past the limit. "
+        "Use the closed form, a smaller K, or fewer symbols."
+    )
+
+
+def _split(polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
+    rows: list[dict[Any, Any]] = [{} for _ in range(max(int(polynomial.degrees()[0]), 0) + 1)]
+    for powers, coefficient in polynomial.terms():
+        rows[powers[0]][(0, *powers[1:])] = coefficient
+    return [polynomial.context().from_dict(row) for row in rows]
+
+
+def _to_bernstein(coefficients: list[fmpq_mpoly], degree: int) -> list[fmpq_mpoly]:
+    """β_k is the sum over j of C(k, j)·a_j / C(degree, j): Pascal's rule, row by row."""
+    row = [c / math.comb(degree, j) for j, c in enumerate(coefficients)]
+    row += [row[0] * 0] * (degree + 1 - len(row))
+    result = []
+    while row:
+        result.append(row[0])
+        row = [a + b for a, b in zip(row, row[1:], strict=False)]
+    return result
+
+
+def _in_powers(coefficients: Sequence[Any]) -> Any:
+    return sympy.Add(*(c * X**k for k, c in enumerate(coefficients)))
+
+
+def _in_basis(coefficients: Sequence[Any]) -> Any:
+    n = len(coefficients) - 1
+    return sympy.Add(
+        *(
+            sympy.Mul(math.comb(n, k), c, X**k, (1 - X) ** (n - k))
+            for k, c in enumerate(coefficients)
+        )
+    )
+
+
+def _coefficients(
+    tops: list[fmpq_mpoly], bottom: fmpq_mpoly, names: Sequence[str]
+) -> tuple[Any, ...]:
+    """Each of `tops` over `bottom`, in lowest terms."""
+    symbols = [sympy.Symbol(name) for name in names]
+
+    def quotient(top: fmpq_mpoly) -> Any:
+        common = top.gcd(bottom)
+        (above, ups), (below, downs) = (_factors(p / common, symbols) for p in (top, bottom))
+        number, factors = above / below, [*ups, *(1 / factor for factor in downs)]
+        if len(factors) == 1 and factors[0].is_Add and number != 1:
+            return sympy.Mul(number, factors[0], evaluate=abs(number) == 1)
+        return sympy.Mul(number, *factors)
+
+    return tuple(sympy.S.Zero if top.is_zero() else quotient(top) for top in tops)
+
+
+def _factors(polynomial: fmpq_mpoly, symbols: Sequence[Any]) -> tuple[Any, list[Any]]:
+    """A number and some factors, if those are no longer. They read 1 - a, and not a - 1."""
+    number, factors = polynomial.leading_coefficient(), []
+    if not polynomial.is_constant():
+        number, factors = number**0, [(polynomial, 1)]
+        if len(polynomial) <= _MOST_FACTORED_TERMS:
+            content, found = polynomial.factor()
+            if sum(len(factor) for factor, _ in found) <= len(polynomial) + len(found):
+                number, factors = content, found
+    written = []
+    for factor, times in factors:
+        if factor(*[0] * len(symbols)) < 0:
+            number, factor = number * (-1) ** times, -factor
+        terms = (
+            sympy.Mul(
+                _rational(c), *(s ** int(n) for s, n in zip(symbols, powers, strict=True) if n)
+            )
+            for powers, c in factor.terms()
+        )
+        written.append(sympy.Add(*terms) ** int(times))
+    return _rational(number), written
+
+
+def _rational(number: Any) -> Any:
+    return sympy.Rational(int(number.p), int(number.q))

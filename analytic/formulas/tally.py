@@ -1,0 +1,254 @@
+"""Closed forms for tally learners: sums over what can be heard."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from analytic.errors import LimitError
+from analytic.formulas.writing import HALF, Sheet, mixture, over_teachers, positive_power, power
+from analytic.formulas.writing import K as SYMBOLIC_K
+from analytic.models.learners import TallyLearner
+from analytic.models.model import Model
+from analytic.models.rules import Logistic, Step, Table
+from analytic.models.tally import even_odds
+
+MAX_LISTED = 1_000
+MAX_WEIGHTS = 12
+
+#: The chance of each weight that an utterance can have, from the highest weight down.
+Law = dict[int, Any]
+#: How many utterances there were of each weight. A weight may occur twice.
+Counts = list[tuple[int, Any]]
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A step rule in SymPy."""
+
+    cut: Any
+    tie: Any
+
+
+def laws(sheet: Sheet, model: Model, weights: Sequence[int]) -> list[Law]:
+    """The law of one utterance's weight, for each grammar."""
+    merged: list[Law] = [dict.fromkeys(sorted(weights, reverse=True), sympy.S.Zero) for _ in "12"]
+    for law, emission in zip(merged, model.emissions, strict=True):
+        for weight, chance in zip(weights, emission, strict=True):
+            law[weight] += sheet.read(chance)
+    return merged
+
+
+def odds(sheet: Sheet, rule: Logistic) -> list[Any]:
+    """The prior's two weights, and the two sides of the likelihood ratio."""
+    parts = [sheet.read(part) for entry in rule.entries() for part in entry.ratio()]
+    return [-part if sheet.extremes(part)[1] <= 0 else part for part in parts]
+
+
+def selected(favour: Any, against: Any, exponent: int | None) -> Any:
+    """The chance of grammar 1, given the two unnormalised posteriors."""
+    if exponent is None:
+        return sympy.Piecewise((1, favour > against), (HALF, sympy.Eq(favour, against)), (0, True))
+    if favour == 0 or against == 0:
+        return sympy.Integer(favour != 0)
+    favour, against = (
+        sympy.Mul(*(power(b, e * exponent) for b, e in side.as_powers_dict().items()))
+        for side in (favour, against)
+    )
+    return favour / (favour + against)
+
+
+def tally_form(sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> Any:
+    """The map, with the abbreviations of `sheet`."""
+    if len(set(learner.weights)) > MAX_WEIGHTS:
+        raise LimitError(
+            f"a closed form for {len(set(learner.weights))} different weights is past the limit of "
+            f"{MAX_WEIGHTS}. Use the expanded form."
+        )
+    return _Tally(sheet, model, learner, K).form()
+
+
+class _Tally:
+    def __init__(self, sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> None:
+        self.sheet, self.model, self.learner, self.K = sheet, model, learner, K
+        rule, weights = learner.rule, learner.weights
+        self.rule: Threshold | Logistic | Table
+        if isinstance(rule, Step):
+            self.rule = Threshold(sheet.read(rule.cut), sheet.read(rule.tie))
+        elif isinstance(rule, Logistic) and (sharp := _as_threshold(sheet, rule)):
+            self.rule, weights = sharp[0], tuple(sharp[1] * weight for weight in weights)
+        else:
+            self.rule = rule
+        self.laws = laws(sheet, model, weights)
+
+    def form(self) -> Any:
+        first, second = self.laws
+        teachers = self.model.teachers
+        if teachers is None or first == second:
+            return self.from_one_law({w: mixture(first[w], second[w]) for w in first}, "q")
+        if teachers == 1:
+            return mixture(self.from_one_law(first, None), self.from_one_law(second, None))
+        j, chance = over_teachers(self.sheet, teachers)
+        each = self.K / teachers
+
+        def second_lessons(before: Counts) -> Any:
+            rest = each * (teachers - j)
+            return self.summed(_heard(second), rest, "m", lambda after: self.chance(before + after))
+
+        taught = self.summed(_heard(first), each * j, "k", second_lessons)
+        return sympy.Sum(chance * self.sheet.named(f"g_{j}", taught), (j, 0, teachers))
+
+    def from_one_law(self, law: Law, name: str | None) -> Any:
+        """The chance of grammar 1 after K independent utterances."""
+        law = _heard(law)
+        if len(law) == 2:
+            (high, up), (low, down) = law.items()
+            if isinstance(self.rule, Threshold) and sympy.count_ops(up) > sympy.count_ops(down):
+                up = 1 - down
+            elif name and sympy.count_ops(up) > 2:
+                up = self.sheet.named(name, up)
+            law = {high: up, low: down if up == 1 - down else 1 - up}
+            if isinstance(self.rule, Threshold):
+                return self.tail(law, (self.rule.cut - self.K * low) / (high - low), self.rule.tie)
+            if isinstance(self.rule, Table) and self.rule.formula is None:
+                ks, listed = range(self.model.finite_K() + 1), self.listed()
+                return sympy.Add(
+                    *(listed[low * self.K + (high - low) * k] * self.term(law, k) for k in ks)
+                )
+        elif name and len(law) > 2:
+            law = {w: self.sheet.named(f"{name}_{i}", c) for i, (w, c) in enumerate(law.items(), 1)}
+        return self.summed(law, self.K, "k", self.chance)
+
+    def summed(self, law: Law, size: Any, letter: str, then: Callable[[Counts], Any]) -> Any:
+        """The expectation of `then` over `size` utterances: a binomial or multinomial sum."""
+        *chosen, last = law
+        names = [letter] if len(chosen) == 1 else [f"{letter}_{i + 1}" for i in range(len(chosen))]
+        counts = [
+            (weight, self.sheet.symbol(name)) for weight, name in zip(chosen, names, strict=True)
+        ]
+        left, term, limits = size, sympy.S.One, []
+        for weight, count in counts:
+            term *= sympy.binomial(left, count) * law[weight] ** count
+            limits.insert(0, (count, 0, left))
+            left -= count
+        value = then([*counts, (last, left)])
+        if not counts or not self.sheet.spelt_out(value).has(*(count for _, count in counts)):
+            return value
+        return sympy.Sum(term * law[last] ** left * self.sheet.named("w", value), *limits)
+
+    def chance(self, counts: Counts) -> Any:
+        """The chance of grammar 1 after these counts."""
+        total, rule = sympy.expand(sum(weight * count for weight, count in counts)), self.rule
+        if isinstance(rule, Threshold):
+            if rule.tie in (0, 1):
+                wins = total >= rule.cut if rule.tie else total > rule.cut
+                return sympy.Piecewise((1, wins), (0, True))
+            tied = (rule.tie, sympy.Eq(total, rule.cut))
+            return sympy.Piecewise((1, total > rule.cut), tied, (0, True))
+        if isinstance(rule, Logistic):
+            return self.posterior(rule, counts)
+        if rule.formula is not None:
+            return self.sheet.read(rule.formula).xreplace({sympy.Symbol("total"): total})
+        *most, (_, last) = self.listed().items()
+        return sympy.Piecewise(*((chance, sympy.Eq(total, t)) for t, chance in most), (last, True))
+
+    def posterior(self, rule: Logistic, counts: Counts) -> Any:
+        first, second, up, down = odds(self.sheet, rule)
+        ups, downs = (
+            sympy.expand(sum(max(side * weight, 0) * count for weight, count in counts))
+            for side in (1, -1)
+        )
+        favour = first * power(up, ups) * power(down, downs)
+        against = second * power(down, ups) * power(up, downs)
+        chance = selected(favour, against, rule.exponent)
+        always_heard = all(
+            self.sheet.extremes(c + self.laws[1][w])[0] > 0 for w, c in self.laws[0].items()
+        )
+        is_defined = all(self.sheet.extremes(side)[0] > 0 for side in (up, down))
+        if rule.exponent is None or is_defined or (always_heard and self.model.teachers != 1):
+            return chance
+        # Data that both grammars rule out then have chance zero, which must not meet 0/0.
+        return sympy.Piecewise((0, sympy.Eq(favour, 0)), (chance, True))
+
+    def listed(self) -> dict[int, Any]:
+        assert isinstance(self.rule, Table)
+        K = self.model.finite_K()
+        totals = self.learner.totals(K)
+        if len(totals) > MAX_LISTED:
+            raise LimitError(
+                f"a formula for a table of {len(totals):,} entries is past the limit of "
+                f"{MAX_LISTED:,}. Give the rule as an expression in total and K."
+            )
+        return dict(zip(totals, map(self.sheet.read, self.rule.chances(totals, K)), strict=True))
+
+    def term(self, law: Law, k: Any) -> Any:
+        """The chance that exactly k utterances have the higher of two weights."""
+        up, down = law.values()
+        is_huge = sympy.S(k).is_Integer and self.K.is_Integer and self.K > MAX_LISTED
+        ways = sympy.binomial(self.K, k, evaluate=not is_huge)
+        return ways * power(up, k) * power(down, self.K - k)
+
+    def tail(self, law: Law, needed: Any, tie: Any) -> Any:
+        """The chance of more than `needed` high utterances, and `tie` times that of so many."""
+        up, down = law.values()
+        needed = sympy.factor_terms(sympy.expand(needed))
+        if needed == self.K:
+            return tie * positive_power(up, self.K)
+        if needed == 0:
+            return 1 - (1 - tie) * positive_power(down, self.K)
+        is_whole = needed.xreplace({SYMBOLIC_K: sympy.Dummy(integer=True)}).is_integer
+        reaching, passing = (
+            (needed, needed + 1) if is_whole else (sympy.ceiling(needed), sympy.floor(needed) + 1)
+        )
+        is_inside = self.within_range(needed)
+        k = self.sheet.symbol("k")
+
+        def at_least(least: Any) -> Any:
+            if least.is_Integer and least <= 1:
+                return 1 - positive_power(down, self.K) if least == 1 else sympy.S.One
+            if (least - self.K).is_Integer and least - self.K >= 0:
+                return positive_power(up, self.K) if least == self.K else sympy.S.Zero
+            if not is_inside:
+                # SymPy reads a sum whose limits are the wrong way round as a negative one.
+                least = sympy.Min(sympy.Max(least, 0), self.K + 1)
+            return sympy.Sum(self.term(law, k), (k, least, self.K))
+
+        if tie in (0, 1) or reaching == passing:
+            return at_least(reaching if tie else passing)
+        if is_whole and is_inside:
+            return tie * self.term(law, needed) + at_least(passing)
+        return tie * at_least(reaching) + (1 - tie) * at_least(passing)
+
+    def within_range(self, count: Any) -> bool:
+        """Whether `count` is known to lie from 0 to K, for every K and all parameters."""
+        if self.K.is_Integer:
+            low, high = self.sheet.extremes(count)
+            return bool(low >= 0 and high <= self.K)
+        bounds = map(self.sheet.extremes, (count.subs(self.K, 1), count.diff(self.K)))
+        return all(low >= 0 and high <= 1 for low, high in bounds)
+
+
+def _heard(law: Law) -> Law:
+    return {weight: chance for weight, chance in law.items() if chance != 0}
+
+
+def _as_threshold(sheet: Sheet, rule: Logistic) -> tuple[Threshold, int] | None:
+    """A numeric posterior rule that is a step, and the sign to give the weights."""
+    parts = odds(sheet, rule)
+    if not all(part.is_Rational for part in parts):
+        return None
+    favour, against, up, down = (Fraction(part.p, part.q) for part in parts)
+    unmoved = selected(parts[0], parts[1], rule.exponent)
+    if up == down or not favour or not against:
+        return Threshold(sympy.S.Zero, unmoved), 0
+    sign, (down, up) = 1 if up > down else -1, sorted((up, down))
+    if not down:
+        return Threshold(sympy.S.Zero, unmoved), sign
+    if rule.exponent is not None:
+        return None
+    cut = sympy.Rational(even_odds(favour / against, up / down))
+    return Threshold(cut, HALF if cut.is_Integer else sympy.S.One), sign

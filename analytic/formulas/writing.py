@@ -1,0 +1,113 @@
+"""The means of writing a formula: symbols, abbreviations, and what is known of their ranges."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from analytic.document import Notation
+from analytic.models.description import Description
+from analytic.models.expression import Expr
+
+X, K = sympy.symbols("x K")
+HALF = sympy.Rational(1, 2)
+#: A higher power of a number is left as a power.
+_HIGHEST_EVALUATED = 200
+_MOST_CORNER_SYMBOLS = 8
+
+
+@dataclass(frozen=True)
+class Written:
+    """A map in SymPy, and how a reader is shown it."""
+
+    expression: Any
+    shown: Any | Notation
+    #: The abbreviations in `shown`, each with its meaning.
+    where: Sequence[tuple[Any, Any]] = ()
+    #: In a polynomial form, from the constant up.
+    coefficients: Sequence[Any] = ()
+
+
+@dataclass
+class Sheet:
+    """One formula in the making. Abbreviations get names that the model does not use."""
+
+    model: Description
+    #: Whether to sum geometric series, at the price of a case for the ratio 1.
+    cases: bool = True
+    where: dict[Any, Any] = field(default_factory=dict)
+    taken: set[str] = field(default_factory=set)
+
+    def read(self, entry: Expr) -> Any:
+        return self.model.resolve(entry).to_sympy()
+
+    def symbol(self, name: str) -> Any:
+        used = {*self.taken, *self.model.parameters, *self.model.latex_names().values()}
+        name = next(n for n in (name, *(f"{name}_{i}" for i in range(99))) if n not in used)
+        self.taken.add(name)
+        return sympy.Symbol(name)
+
+    def named(self, name: str, value: Any) -> Any:
+        """A new symbol for `value`, unless that is as short as a symbol."""
+        if value.is_Atom:
+            return value
+        symbol = self.symbol(name)
+        self.where[symbol] = value
+        return symbol
+
+    def spelt_out(self, value: Any) -> Any:
+        for symbol, meaning in reversed(self.where.items()):
+            value = value.xreplace({symbol: meaning})
+        return value
+
+    def written(self, value: Any) -> Written:
+        where: list[tuple[Any, Any]] = []
+        for symbol, meaning in reversed(self.where.items()):
+            if any(part.has(symbol) for part in (value, *(later for _, later in where))):
+                where.insert(0, (symbol, meaning))
+        return Written(self.spelt_out(value), value, tuple(where))
+
+    def extremes(self, value: Any) -> tuple[Any, Any]:
+        """Bounds on `value` over the parameters and shares.
+
+        A polynomial of degree one in each symbol is extreme at corners. Others get no bounds.
+        """
+        value = self.spelt_out(sympy.sympify(value, strict=True))
+        ranges = {"x": (0, 1), **self.model.free}
+        symbols = sorted(value.free_symbols, key=str)
+        if len(symbols) <= _MOST_CORNER_SYMBOLS and all(
+            s.name in ranges and value.is_polynomial(s) and value.diff(s, 2) == 0 for s in symbols
+        ):
+            ends = [[(s, sympy.Rational(end)) for end in ranges[s.name]] for s in symbols]
+            corners = [value.xreplace(dict(corner)) for corner in itertools.product(*ends)]
+            return min(corners), max(corners)
+        return -sympy.oo, sympy.oo
+
+
+def mixture(first: Any, second: Any, share: Any = X) -> Any:
+    """What is heard from a population in which `share` speak the first grammar."""
+    return first if first == second else share * first + (1 - share) * second
+
+
+def power(base: Any, exponent: Any) -> Any:
+    """A power whose exponent is at least 0, with 0^0 = 1. A huge number is not multiplied out."""
+    base, exponent = sympy.S(base), sympy.S(exponent)
+    has_number = abs(base.as_coeff_Mul()[0]) not in (0, 1)
+    if has_number and exponent.is_Integer and exponent > _HIGHEST_EVALUATED:
+        return base ** sympy.UnevaluatedExpr(exponent)
+    return base**exponent
+
+
+def positive_power(base: Any, exponent: Any) -> Any:
+    """The same for an exponent that is at least 1."""
+    return base if base == 0 else power(base, exponent)
+
+
+def over_teachers(sheet: Sheet, teachers: int) -> tuple[Any, Any]:
+    """The index that counts the teachers who speak the first grammar, and the chance of it."""
+    j = sheet.symbol("j")
+    return j, sympy.binomial(teachers, j) * X**j * (1 - X) ** (teachers - j)
