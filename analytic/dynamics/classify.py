@@ -16,9 +16,11 @@ from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient, order_at
 
 _ZERO, _ONE = Real.of(0), Real.of(1)
-#: Bounds on the degree and size of a map whose second iterate is solved.
+#: Bounds on the degree and size of a map whose second iterate is solved, whose second iterate is
+#: differentiated, and whose slope is compared with 1 everywhere.
 _ITERATED = (16, 20_000)
 _FLIPPED = (64, 500_000)
+_CONTRACTED = (400, 4_000_000)
 
 
 def classify(
@@ -28,9 +30,7 @@ def classify(
     points = [_local(crossing, curve) for crossing in crossings]
     if rising:
         return [replace(p, basin=_monotone_basin(points, i)) for i, p in enumerate(points)]
-    if isinstance(curve, Quotient) and curve.fits(_ITERATED):
-        return [replace(p, basin=_immediate_basin(curve, p)) for p in points]
-    return points
+    return [replace(p, basin=_immediate_basin(curve, p)) for p in points]
 
 
 def with_digits(point: FixedPoint, digits: int) -> FixedPoint:
@@ -99,13 +99,18 @@ def _monotone_basin(points: Sequence[FixedPoint], index: int) -> Basin | None:
     return Basin(low[0], high[0], low[1], high[1])
 
 
-def _immediate_basin(curve: Quotient, point: FixedPoint) -> Basin | None:
+def _immediate_basin(curve: Curve | None, point: FixedPoint) -> Basin | None:
     """The map takes the ends of an attracting point's immediate basin to ends. So each is a fixed
     point, goes to another fixed point or has period 2, and no such point is inside the basin."""
     value = point.value
     if point.attracts_from == ():
-        return Basin(value, value, whole=False)
-    if point.attracts_from != _sides(value, True, True):
+        return Basin(value, value, whole=curve is not None and curve.direction is not None)
+    if curve is None or point.attracts_from != _sides(value, True, True):
+        return None
+    curve = curve.exact if curve.fits(_CONTRACTED) else None
+    if curve is not None and _is_contraction(curve):
+        return Basin(_ZERO, _ONE)
+    if curve is None or not curve.fits(_ITERATED):
         return None
     twice = curve.after(curve)
     lands = twice.top * curve.bottom - curve.top * twice.bottom
@@ -115,7 +120,9 @@ def _immediate_basin(curve: Quotient, point: FixedPoint) -> Basin | None:
         ends += [r for r, _ in real_roots(lands, 0, 1) if _image_among(curve, r, fixed) != value]
     low = max((end for end in ends if end < value), default=None)
     high = min((end for end in ends if end > value), default=None)
-    whole = all(end is None or end.rational in (0, 1) for end in (low, high))
+    whole = curve.direction is not None or all(
+        end is None or end.rational in (0, 1) for end in (low, high)
+    )
     return Basin(
         _ZERO if low is None else low,
         _ONE if high is None else high,
@@ -123,6 +130,11 @@ def _immediate_basin(curve: Quotient, point: FixedPoint) -> Basin | None:
         high is None,
         whole,
     )
+
+
+def _is_contraction(curve: Quotient) -> bool:
+    rise, run = curve.slope
+    return abs(rise(0)) < run(0) and not any(real_roots(run + s * rise, 0, 1) for s in (1, -1))
 
 
 def _image_among(curve: Curve, start: Real, candidates: list[Real]) -> Real:

@@ -117,13 +117,14 @@ class Track(FieldsOnly):
             if len(states) == length:
                 return states
             # Bits are lost at a steady rate where the map stretches, or squeezes towards an end.
-            guard = max(2 * guard, min(8 * guard, 5 * guard * length // (4 * len(states) + 4)))
-            if length * guard**1.5 > MAX_WORK or guard > balls.MAX_EXTRA_BITS:
+            rate = 1.25 * guard / (len(states) + 1)
+            most = int(min((MAX_WORK / rate**1.5) ** 0.4, balls.MAX_EXTRA_BITS / rate))
+            if length > most and guard >= 4096:
                 raise LimitError(
-                    f"this orbit loses digits with every step, and certifying {length:,} "
-                    f"generations is past the limit. Use {max(len(states), 1):,} or fewer, or "
-                    "the float backend."
+                    "this orbit loses digits with every step, and certifying so many generations "
+                    f"is past the limit. Use {max(len(states), 9 * most // 10):,} or fewer, or the float backend."
                 )
+            guard = max(3 * guard // 2, min(8 * guard, int(rate * length)))
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def in_x(polynomial: fmpq_mpoly) -> fmpq_poly:
 
 
 def _tally_curve(model: Model) -> Curve:
-    tally = settle(model)
+    tally = settle(model).reduced()
     if (chance := tally.constant) is not None:
         return Quotient.of(to_polynomial([chance]))
     is_table = isinstance(tally.rule, Chances)

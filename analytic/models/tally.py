@@ -87,20 +87,30 @@ class Tally:
         """The last place."""
         return self.K * self.span
 
+    def reduced(self) -> Tally:
+        """The same map, without the places that no data can reach."""
+        made = [s for s, pair in enumerate(zip(self.first, self.second, strict=True)) if any(pair)]
+        low, high, gap = made[0], made[-1], math.gcd(*(s - made[0] for s in made)) or 1
+        places, rule = range(self.K * low, self.K * high + 1, gap), self.rule
+        if isinstance(rule, Cut):
+            rule = step_cut(places, Fraction(rule.place), rule.tie)
+        elif isinstance(rule, Odds):
+            rule = replace(
+                rule, offset=rule.offset + rule.spacing * places.start, spacing=rule.spacing * gap
+            )
+        elif len(rule.values) > 1:
+            rule = Chances(rule.values[places.start : places.stop : gap])
+        kept = slice(low, high + 1, gap)
+        return Tally(self.first[kept], self.second[kept], self.K, self.teachers, rule)
+
     @property
     def constant(self) -> Fraction | None:
-        """The chance of grammar 1, where it is the same at every place that can be reached."""
-        made = [s for s, pair in enumerate(zip(self.first, self.second, strict=True)) if any(pair)]
-        low, high, rule = self.K * made[0], self.K * made[-1], self.rule
-        if isinstance(rule, Odds):
-            return None
-        places = (
-            (low, high)
-            if isinstance(rule, Cut)
-            else range(low, min(high, low + len(rule.values)) + 1)
-        )
-        chance = rule.chance(low)
-        return to_fraction(chance) if all(rule.chance(p) == chance for p in places) else None
+        """The chance of grammar 1, where it is the same at every place."""
+        rule = self.rule
+        if isinstance(rule, Chances):
+            return rule.values[0] if len(set(rule.values)) == 1 else None
+        is_flat = isinstance(rule, Cut) and rule.chance(0) == rule.chance(self.last)
+        return to_fraction(rule.chance(0)) if is_flat else None
 
     def mirrored(self) -> Tally:
         """The same learner with the names of the grammars exchanged."""

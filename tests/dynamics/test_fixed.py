@@ -98,6 +98,16 @@ def test_symmetry_gives_one_half_exactly():
         assert an.limit(model, "1/2").rational == Fraction(1, 2)
 
 
+def test_a_move_that_never_happens_does_not_hide_the_symmetry():
+    majority = an.fixed_points(an.Batch(a=0, b=0, K=100_001))
+    assert [point.rational for point in majority] == [0, Fraction(1, 2), 1]
+
+
+def test_a_falling_contraction_attracts_everything():
+    (point,) = an.fixed_points(an.Bayes(prior=0.6, noise=0.3, assumed_noise=0.51, K=20))
+    assert -1 < point.multiplier < 0 and 0 in point.basin and 1 in point.basin
+
+
 def test_one_teacher_gives_the_prior_at_large_K():
     (point,) = an.fixed_points(an.Bayes(prior="0.6", noise="0.05", K=2000, teachers=1))
     assert (point.value.decimal(20), point.stability) == ("0.6" + "0" * 19, "stable")

@@ -59,6 +59,11 @@ def test_a_chaotic_orbit_keeps_its_digits():
         assert abs(last.to_mpmath() / expected - 1) < 1e-30
 
 
+def test_too_long_a_chaotic_orbit_is_refused():
+    with pytest.raises(an.LimitError, match="or fewer"):
+        an.orbit(an.Map("4*x*(1 - x)"), "1/3", 100_000)
+
+
 def test_an_orbit_that_plunges_is_never_zero():
     last = an.orbit(an.Cue(p=1, threshold=1, K=1000), "0.1", 6)[-1]
     assert last.decimal(5) == f"1.0000e-{1000**6}"
