@@ -39,4 +39,8 @@ from .parametric.periodic import cycles as cycles
 from .parametric.regions import regimes as regimes
 from .parametric.thresholds import bifurcations as bifurcations
 from .reports.appendix import report as report
+from .reports.collection import Collection as Collection
 from .reports.derivation import Derivation as Derivation
+from .reports.steps import Check as Check
+from .reports.steps import CheckFailed as CheckFailed
+from .reports.steps import Finding as Finding

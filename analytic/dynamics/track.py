@@ -20,7 +20,7 @@ from analytic.models.expression import Algebraic, Number
 from analytic.models.parse import expression, shown
 
 #: The limit on generations × working bits^1.5.
-MAX_WORK = 3e10
+MAX_WORK = 2e11
 
 
 def share(value: object, name: str = "start") -> Real:
@@ -122,7 +122,8 @@ class Track(FieldsOnly):
             if length > most and guard >= 4096:
                 raise LimitError(
                     "this orbit loses digits with every step, and certifying so many generations "
-                    f"is past the limit. Use {max(len(states), 9 * most // 10):,} or fewer, or the float backend."
+                    f"is past the limit. Use {max(len(states), 9 * most // 10):,} or fewer, "
+                    "or the float backend."
                 )
             guard = max(3 * guard // 2, min(8 * guard, int(rate * length)))
 
