@@ -52,14 +52,25 @@ def formula(
 
 
 @printed
-def fixed_points(model: ModelName, settings: Settings = None, digits: Digits = 30) -> Result:
+def fixed_points(
+    model: ModelName,
+    settings: Settings = None,
+    digits: Digits = 30,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Also give each point as radicals or by its equation.")
+    ] = False,
+) -> Result:
     """Every fixed point, certified, with its stability and basin.
 
     \b
     Example:
       langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
     """
-    return analytic.fixed_points(load_model(model, settings), digits=digits)
+    from analytic.dynamics.portrait import FixedPoints
+    from analytic.export.in_full import InFull
+
+    points: Result = analytic.fixed_points(load_model(model, settings), digits=digits)
+    return InFull(points) if exact and isinstance(points, FixedPoints) else points
 
 
 @printed

@@ -64,6 +64,7 @@ def _default(name: str) -> str:
     if parts and (letter := _letter(parts[1])):
         below = parts[2] or parts[3]
         index = below if below.isdigit() and below.isascii() else _letter(below)
+        index = index or (below if re.fullmatch("[i-n]{2}", below) else None)
         return f"{letter}_{{{index or _spelt(below)}}}"
     return _letter(name) or _spelt(name)
 

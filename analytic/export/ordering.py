@@ -1,10 +1,13 @@
 """The order in which a person writes terms and factors."""
 
+import re
 from typing import Any
 
 import sympy
 
 _X = sympy.Symbol("x")
+#: A coefficient that varies along a sum, such as w_k.
+_INDEXED = re.compile(r"[a-z]_[j-m]+$")
 
 
 def is_negative(term: Any) -> bool:
@@ -26,6 +29,7 @@ def ordered_terms(total: Any) -> list[Any]:
     negative = [is_negative(term) for term in terms]
     if constant is not None and (negative[0] or total.is_number or _has_brackets(terms)):
         first = constant
+        terms.sort(key=lambda term: (_power_of_x(term), _size(term.as_coeff_Mul()[1])))
     else:
         first = terms[negative.index(False)] if False in negative else terms[0]
     return [first, *(term for term in terms if term is not first)]
@@ -61,7 +65,7 @@ def _is_plain_power(factor: Any) -> bool:
 
 def _factor_key(factor: Any) -> Any:
     base = factor.base if factor.is_Pow else factor
-    if factor.has(sympy.Sum, sympy.Piecewise):
+    if factor.has(sympy.Sum, sympy.Piecewise) or (factor.is_Symbol and _INDEXED.match(factor.name)):
         rank = 5
     elif isinstance(base, sympy.binomial | sympy.factorial):
         rank = 1
@@ -69,7 +73,7 @@ def _factor_key(factor: Any) -> Any:
         rank = 0 if factor.is_Number else 2
     else:
         rank = 3 + base.has(_X)
-    return rank, _size(base), _spelling(base)
+    return rank, factor.is_Pow and not factor.exp.is_Number, _size(base), _spelling(base)
 
 
 def _size(expression: Any) -> int:

@@ -48,7 +48,7 @@ def written_closed(model: Description, *, cases: bool = True) -> Written:
         return sheet.written(jump_form(limit)) if isinstance(limit, Jump) else expanded_form(model)
     utterances = K if model.K is None else sympy.Integer(model.K)
     if isinstance(learner, TallyLearner):
-        return sheet.written(tally_form(sheet, model, learner, utterances))
+        return tally_form(sheet, model, learner, utterances)
     if isinstance(learner, OnlineLearner):
         return online_form(sheet, model, learner, utterances)
     return expanded_form(model)

@@ -85,7 +85,9 @@ def _of_tally(sheet: Sheet, model: Model, both: list[Law], rule: Step | Logistic
             for law, centre in zip(both, centres, strict=True)
         ]
         spreads = [sympy.factor(spread) if model.teachers else spread for spread in spreads]
-        drift = sheet.named("d", mixture(*means, share) - pace)
+        drift = sheet.named(
+            "d", sum(w * mixture(c, both[1][w], share) for w, c in both[0].items()) - pace
+        )
         is_stuck = _vanishes(sheet, mixture(*spreads, share))
         if model.teachers:
             is_stuck &= sympy.Eq(drift, 0)

@@ -1,5 +1,6 @@
 """The map multiplied out: in powers of x, or in the Bernstein basis."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -138,7 +139,7 @@ def _to_bernstein(coefficients: list[fmpq_mpoly], degree: int) -> list[fmpq_mpol
     result = []
     while row:
         result.append(row[0])
-        row = [a + b for a, b in zip(row, row[1:], strict=False)]
+        row = [a + b for a, b in itertools.pairwise(row)]
     return result
 
 

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
 from analytic.errors import LimitError
-from analytic.formulas.writing import HALF, Sheet, mixture, over_teachers, positive_power, power
+from analytic.formulas.writing import (
+    HALF,
+    Sheet,
+    Written,
+    mixture,
+    over_teachers,
+    positive_power,
+    power,
+)
 from analytic.formulas.writing import K as SYMBOLIC_K
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
@@ -62,18 +70,29 @@ def selected(favour: Any, against: Any, exponent: int | None) -> Any:
     return favour / (favour + against)
 
 
-def tally_form(sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> Any:
-    """The map, with the abbreviations of `sheet`."""
+def tally_form(sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> Written:
+    """The map. A reader sees each count run up to what the counts before it have left.
+
+    SymPy evaluates an inner sum first, and is slow and unreliable if its limit is then a symbol.
+    So in the expression every count runs to K, and a binomial coefficient is 0 past the true limit.
+    """
     if len(set(learner.weights)) > MAX_WEIGHTS:
         raise LimitError(
             f"a closed form for {len(set(learner.weights))} different weights is past the limit of "
             f"{MAX_WEIGHTS}. Use the expanded form."
         )
-    return _Tally(sheet, model, learner, K).form()
+    shown = sheet.written(_Tally(sheet, model, learner, K, boxed=False).form())
+    apart = Sheet(model)
+    boxed = apart.spelt_out(_Tally(apart, model, learner, K, boxed=True).form())
+    return replace(shown, expression=boxed)
 
 
 class _Tally:
-    def __init__(self, sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> None:
+    def __init__(
+        self, sheet: Sheet, model: Model, learner: TallyLearner, K: Any, *, boxed: bool
+    ) -> None:
+        self.boxed = boxed
+        self.indices: dict[str, Any] = {}
         self.sheet, self.model, self.learner, self.K = sheet, model, learner, K
         rule, weights = learner.rule, learner.weights
         self.rule: Threshold | Logistic | Table
@@ -107,7 +126,7 @@ class _Tally:
         law = _heard(law)
         if len(law) == 2:
             (high, up), (low, down) = law.items()
-            if isinstance(self.rule, Threshold) and sympy.count_ops(up) > sympy.count_ops(down):
+            if isinstance(self.rule, Threshold) and up.is_Add and not down.is_Add:
                 up = 1 - down
             elif name and sympy.count_ops(up) > 2:
                 up = self.sheet.named(name, up)
@@ -125,20 +144,30 @@ class _Tally:
 
     def summed(self, law: Law, size: Any, letter: str, then: Callable[[Counts], Any]) -> Any:
         """The expectation of `then` over `size` utterances: a binomial or multinomial sum."""
-        *chosen, last = law
-        names = [letter] if len(chosen) == 1 else [f"{letter}_{i + 1}" for i in range(len(chosen))]
+        last = 0 if 0 in law and len(law) > 2 else min(law)
         counts = [
-            (weight, self.sheet.symbol(name)) for weight, name in zip(chosen, names, strict=True)
+            (weight, self.index(letter if len(law) == 2 else f"{letter}_{place}"))
+            for place, weight in enumerate(law, 1)
+            if weight != last
         ]
         left, term, limits = size, sympy.S.One, []
         for weight, count in counts:
             term *= sympy.binomial(left, count) * law[weight] ** count
-            limits.insert(0, (count, 0, left))
+            limits.insert(0, (count, 0, self.K if self.boxed else left))
             left -= count
+        if self.boxed and counts and (size != self.K or len(counts) > 1):
+            left = sympy.Abs(left, evaluate=False)
         value = then([*counts, (last, left)])
         if not counts or not self.sheet.spelt_out(value).has(*(count for _, count in counts)):
             return value
-        return sympy.Sum(term * law[last] ** left * self.sheet.named("w", value), *limits)
+        if not isinstance(value, sympy.Sum):
+            value = self.sheet.named("w_k" if letter == "k" else "w_km", value)
+        return sympy.Sum(term * law[last] ** left * value, *limits)
+
+    def index(self, name: str) -> Any:
+        if name not in self.indices:
+            self.indices[name] = self.sheet.symbol(name)
+        return self.indices[name]
 
     def chance(self, counts: Counts) -> Any:
         """The chance of grammar 1 after these counts."""
@@ -205,7 +234,7 @@ class _Tally:
             (needed, needed + 1) if is_whole else (sympy.ceiling(needed), sympy.floor(needed) + 1)
         )
         is_inside = self.within_range(needed)
-        k = self.sheet.symbol("k")
+        k = self.index("k")
 
         def at_least(least: Any) -> Any:
             if least.is_Integer and least <= 1:

@@ -18,6 +18,8 @@ HALF = sympy.Rational(1, 2)
 #: A higher power of a number is left as a power.
 _HIGHEST_EVALUATED = 200
 _MOST_CORNER_SYMBOLS = 8
+#: Letters for when the usual one is taken, small and capital.
+_SPARE = ("vurs", "UVWR")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ class Sheet:
 
     def symbol(self, name: str) -> Any:
         used = {*self.taken, *self.model.parameters, *self.model.latex_names().values()}
-        name = next(n for n in (name, *(f"{name}_{i}" for i in range(99))) if n not in used)
+        letter, mark, below = name.partition("_")
+        others = (f"{other}{mark}{below}" for other in _SPARE[letter.isupper()])
+        numbered = (f"{name}_{i}" for i in itertools.count())
+        name = next(n for n in itertools.chain([name], others, numbered) if n not in used)
         self.taken.add(name)
         return sympy.Symbol(name)
 
@@ -55,7 +60,8 @@ class Sheet:
         """A new symbol for `value`, unless that is as short as a symbol."""
         if value.is_Atom:
             return value
-        symbol = self.symbol(name)
+        known = (symbol for symbol, meaning in self.where.items() if meaning == value)
+        symbol = next(known, None) or self.symbol(name)
         self.where[symbol] = value
         return symbol
 
