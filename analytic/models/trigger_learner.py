@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpq_mat, fmpz_mat
 
-from analytic.algebra.convert import FieldsOnly
+from analytic.algebra.convert import FieldsOnly, to_fmpq
 from analytic.models.distributions import Matrix
 from analytic.models.expression import ZERO, Expr, Number
 from analytic.models.languages import Languages
@@ -67,7 +67,14 @@ class TriggerMoves(FieldsOnly, Sequence[Matrix]):
 
     def step(self, shares: Sequence[Fraction | int]) -> fmpq_mat:
         """The exact matrix for one utterance from a population with these shares."""
-        return self._matrix(self.languages.mixture(shares))
+        heard = self.languages.mixture(shares)
+        teachers = [g for g, share in enumerate(shares) if share]
+        # The work grows with the digits of the weights, and a mixture's may be many more.
+        apart = sum(max(self.languages.weights[g]).bit_length() + 4 for g in teachers)
+        if len(teachers) == 1 or max(heard).bit_length() <= apart:
+            return self._matrix(heard)
+        parts = (self.step_from(g) * to_fmpq(shares[g]) for g in teachers)
+        return sum(parts, next(parts))
 
     def step_from(self, teacher: int) -> fmpq_mat:
         """The exact matrix for one utterance of one grammar."""

@@ -1,0 +1,151 @@
+"""SymPy expressions as ratios of FLINT polynomials, in which elimination is fast and bounded.
+
+Whatever is not a rational function, such as a**K, is treated as one more symbol.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add, mul
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from analytic.errors import LimitError
+
+#: The most products of two terms in one piece of work, and the most terms in its answers.
+MAX_PRODUCTS = 5_000_000
+MAX_TERMS = 4_000
+
+
+def too_long() -> LimitError:
+    return LimitError(
+        f"the formulas pass the limit of {MAX_TERMS:,} terms. Give more of the symbols a value."
+    )
+
+
+class Field:
+    """The rational functions in the symbols of some expressions, with a budget for work."""
+
+    def __init__(self, symbols: Sequence[Any]) -> None:
+        self.symbols = list(symbols) or [sympy.Dummy()]
+        self._ring = fmpq_mpoly_ctx.get(("s", len(self.symbols)))
+        self._generators = dict(zip(self.symbols, self._ring.gens(), strict=True))
+        self._known: dict[Any, Ratio] = {}
+        self._products, self.terms_left = MAX_PRODUCTS, MAX_TERMS
+
+    @classmethod
+    def of(cls, expressions: Iterable[Any]) -> Field:
+        found = {leaf for expression in set(expressions) for leaf in _leaves(expression)}
+        return cls(sorted(found, key=sympy.default_sort_key))
+
+    def times(self, first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
+        self._products -= len(first) * len(second) + 10
+        if self._products < 0:
+            raise too_long()
+        return first * second
+
+    def polynomial(self, top: fmpq_mpoly) -> Ratio:
+        return Ratio(self, top, self._ring.constant(1))
+
+    def number(self, value: int | fmpq) -> Ratio:
+        return self.polynomial(self._ring.constant(value))
+
+    def total(self, ratios: Iterable[Ratio]) -> Ratio:
+        return reduce(add, ratios, self.number(0))
+
+    def read(self, expression: Any) -> Ratio:
+        if expression not in self._known:
+            self._known[expression] = self._read(expression)
+        return self._known[expression]
+
+    def _read(self, node: Any) -> Ratio:
+        if node.is_Rational:
+            return self.number(fmpq(node.p, node.q))
+        if node in self._generators:
+            return self.polynomial(self._generators[node])
+        if not node.is_Pow:
+            return reduce(add if node.is_Add else mul, map(self.read, node.args))
+        base, power = self.read(node.base), self.number(1)
+        for _ in range(abs(int(node.exp))):
+            power = power * base if node.exp > 0 else power / base
+        return power
+
+    def write(self, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> Any:
+        """A ratio in factors, each of which starts with a positive term, as in 1 - a."""
+        constant, factors = sympy.Integer(1), []
+        if bottom is not None:
+            common = top.gcd(bottom)
+            top, bottom = top / common, bottom / common
+        for polynomial, side in ((top, 1), *([] if bottom is None else [(bottom, -1)])):
+            if len(polynomial) > 5 * MAX_TERMS:
+                raise too_long()
+            content, parts = polynomial.factor()
+            constant *= sympy.Rational(int(content.p), int(content.q)) ** side
+            for part, times in parts:
+                sign = 1 if part.coeffs()[-1] > 0 else -1
+                constant *= sign**times
+                factors.append(self._expanded(sign * part) ** (side * int(times)))
+        return sympy.Mul(constant, *factors)
+
+    def _expanded(self, polynomial: fmpq_mpoly) -> Any:
+        self.terms_left -= len(polynomial)
+        if self.terms_left < 0:
+            raise too_long()
+        return sympy.Add(
+            *(
+                sympy.Mul(
+                    sympy.Rational(int(c.p), int(c.q)),
+                    *(s ** int(k) for s, k in zip(self.symbols, powers, strict=True) if k),
+                )
+                for powers, c in polynomial.terms()
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """In lowest terms."""
+
+    field: Field
+    top: fmpq_mpoly
+    bottom: fmpq_mpoly
+
+    def _reduced(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ratio:
+        common = top.gcd(bottom) * bottom.leading_coefficient()
+        return Ratio(self.field, top / common, bottom / common)
+
+    def __add__(self, other: Ratio) -> Ratio:
+        times, common = self.field.times, self.bottom.gcd(other.bottom)
+        mine, theirs = self.bottom / common, other.bottom / common
+        top = times(self.top, theirs) + times(other.top, mine)
+        return self._reduced(top, times(mine, other.bottom))
+
+    def __sub__(self, other: Ratio) -> Ratio:
+        return self + Ratio(other.field, -other.top, other.bottom)
+
+    def __mul__(self, other: Ratio) -> Ratio:
+        times = self.field.times
+        return self._reduced(times(self.top, other.top), times(self.bottom, other.bottom))
+
+    def __truediv__(self, other: Ratio) -> Ratio:
+        return self * Ratio(other.field, other.bottom, other.top)
+
+    def __bool__(self) -> bool:
+        return not self.top.is_zero()
+
+    def written(self) -> Any:
+        return self.field.write(self.top, self.bottom)
+
+
+def _leaves(node: Any) -> Iterator[Any]:
+    if node.is_Add or node.is_Mul:
+        for part in node.args:
+            yield from _leaves(part)
+    elif node.is_Pow and node.exp.is_Integer:
+        yield from _leaves(node.base)
+    elif not node.is_Rational:
+        yield node

@@ -1,0 +1,185 @@
+"""The matrix from a teacher's grammar to its one learner's: row g is f at a population of g alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+
+from analytic.algebra import balls
+from analytic.algebra.convert import to_fmpq
+from analytic.algebra.real import Real
+from analytic.chains.enclosed import check_work
+from analytic.chains.green import Rows
+from analytic.chains.kernels import Kernel, denominator_bits
+from analytic.chains.reading import check_symbolic_states
+from analytic.chains.values import chances_at, formulas_at, is_symbolic
+from analytic.chains.wright_fisher import Binomials
+from analytic.errors import LimitError
+from analytic.maps.online import move_matrices
+from analytic.models.description import Description
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.trigger_learner import TriggerMoves
+
+if TYPE_CHECKING:
+    from analytic.chains.formulas import Formulas
+
+#: Entries are exact up to about this length, and up to this length of all of them together.
+_EXACT_BITS, _EXACT_TOTAL = 100_000, 200_000_000
+_MAX_COUNTED_COST = 200_000_000
+_LEAST_PRECISION = 288
+
+
+def teaching_kernel(model: Description) -> Kernel | Formulas:
+    size = len(model.grammars)
+    if size == 2:
+        return _of_two(model)
+    assert isinstance(model, Model)
+    model.finite_K()
+    if model.free:
+        return _of_symbols(model)
+    return _Online(model) if isinstance(model.learner, OnlineLearner) else _Counted(model)
+
+
+def vertex(size: int, grammar: int) -> list[Fraction]:
+    return [Fraction(other == grammar) for other in range(size)]
+
+
+def _of_two(model: Description) -> Kernel | Formulas:
+    # Where all speak alike, the number of teachers makes no difference, and one is the cheapest.
+    ends, K = (Fraction(1), Fraction(0)), getattr(model, "K", 0)
+    alone = model.subs(teachers=1) if isinstance(model, Model) else model
+    if is_symbolic(model):
+        from analytic.chains.formulas import written
+
+        return written([[f, 1 - f] for f in formulas_at(alone, ends)])
+    is_short = isinstance(K, int) and K <= 10_000
+    chances = chances_at(alone if is_short else model, ends, (1, _EXACT_BITS))
+    # Two states are a population of one, counted by its speakers of the second grammar.
+    return Binomials(tuple(c.complement if isinstance(c, Real) else 1 - c for c in chances))
+
+
+def _of_symbols(model: Model) -> Kernel | Formulas:
+    import sympy
+
+    from analytic.chains.formulas import written
+    from analytic.chains.rational_functions import Field
+    from analytic.simplex.symbolic import symbolic_step
+
+    size, rows = len(model.grammars), []
+    check_symbolic_states(size, "Give the parameters values.")
+    field = Field([sympy.Symbol(name) for name in model.free])
+    known: dict[tuple[str, str], Any] = {}
+    for grammar in range(size):
+        after = symbolic_step(model.subs(teachers=1), vertex(size, grammar))
+        for top in after.numerators:
+            if (key := (str(top), str(after.denominator))) not in known:
+                known[key] = field.write(top, after.denominator)
+        rows.append([known[str(top), str(after.denominator)] for top in after.numerators])
+    return written(rows)
+
+
+@dataclass(frozen=True)
+class _Taught(Kernel):
+    """Many grammars. Every route adds positive terms only, so a zero stays exact."""
+
+    model: Model
+
+    def _in_balls(self) -> Rows:
+        raise NotImplementedError
+
+    def balls(self) -> Rows:
+        if self.exact is not None:
+            return arb_mat(self.exact).tolist()  # type: ignore[no-any-return]
+        have, rows = vars(self).get("_best", (0, ()))
+        if have < ctx.prec:
+            have = max(ctx.prec, _LEAST_PRECISION)
+            with balls.precision(have + self.model.finite_K().bit_length()):
+                rows = self._in_balls()
+            vars(self)["_best"] = have, rows
+        return rows  # type: ignore[no-any-return]
+
+    @property
+    def _most_bits(self) -> int:
+        return min(_EXACT_BITS, _EXACT_TOTAL // len(self.model.grammars) ** 2)
+
+
+class _Counted(_Taught):
+    @cached_property
+    def _map(self) -> Any:
+        from analytic.simplex.maps import map_of
+
+        model, size = self.model, len(self.model.grammars)
+        found = map_of(model.subs(teachers=None))
+        if found.cost * size > _MAX_COUNTED_COST:
+            raise LimitError(
+                f"{model} has {size:,} grammars, and a row for each takes {found.cost * size:.0e} "
+                "products in all, which is past the limit. Use a smaller K or fewer grammars."
+            )
+        return found
+
+    @cached_property
+    def exact(self) -> fmpq_mat | None:
+        size, rows = len(self.model.grammars), []
+        for grammar in range(size):
+            if (row := self._map.exactly(vertex(size, grammar), self._most_bits)) is None:
+                return None
+            rows.append(list(map(to_fmpq, row)))
+        return fmpq_mat(rows)
+
+    def _in_balls(self) -> Rows:
+        size = len(self.model.grammars)
+        return [self._map.step([arb(int(g == h)) for h in range(size)]) for g in range(size)]
+
+
+class _Online(_Taught):
+    @property
+    def _learner(self) -> OnlineLearner:
+        assert isinstance(self.model.learner, OnlineLearner)
+        return self.model.learner
+
+    def _steps(self) -> Iterable[fmpq_mat]:
+        """The learner's matrix for one utterance of each grammar in turn."""
+        moves, size, K = self._learner.moves, len(self.model.grammars), self.model.finite_K()
+        states = len(self._learner.speaks)
+        products = size * states**2 * min(K, 2 * states * K.bit_length())
+        what = f"{self.model}, with {size:,} grammars,"
+        check_work(products, ctx.prec, what, "Use a smaller K or fewer grammars.")
+        if isinstance(moves, TriggerMoves):
+            return map(moves.step_from, range(size))
+        return move_matrices(self.model)
+
+    @cached_property
+    def _guess(self) -> fmpq_mat:
+        return fmpq_mat([[to_fmpq(self.model.number(e)) for e in self._learner.first_guess]])
+
+    def _learned(self, belief: Any, step: Any) -> list[Any]:
+        """belief · step^K, summed by the grammar that each state speaks."""
+        learner, K, size = self._learner, self.model.finite_K(), len(self.model.grammars)
+        if K > 2 * step.nrows() * K.bit_length():
+            step, K = step**K, 1
+        for _ in range(K):
+            belief = belief * step
+        row = [0 * belief[0, 0]] * size
+        for chance, grammar in zip(belief.entries(), learner.speaks, strict=True):
+            row[grammar] = row[grammar] + chance
+        return row
+
+    @cached_property
+    def exact(self) -> fmpq_mat | None:
+        rows = []
+        for step in self._steps():
+            if self.model.finite_K() * denominator_bits(step) > self._most_bits:
+                return None
+            (guess, below), (whole, scale) = self._guess.numer_denom(), step.numer_denom()
+            below *= scale ** self.model.finite_K()
+            rows.append([fmpq(top, below) for top in self._learned(guess, whole)])
+        return fmpq_mat(rows)
+
+    def _in_balls(self) -> Rows:
+        return [self._learned(arb_mat(self._guess), arb_mat(step)) for step in self._steps()]
