@@ -43,6 +43,14 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Link:
+    """Text that leads to `target` in Markdown, and is plain text elsewhere."""
+
+    text: str
+    target: str
+
+
+@dataclass(frozen=True)
 class Interval:
     low: Real
     high: Real
@@ -54,7 +62,20 @@ class Interval:
         return above + self.includes_low > 0 and below + self.includes_high > 0
 
 
-Atom = str | int | float | Fraction | Real | Math | Notation | Exact | Verbatim | Interval | None
+Atom = (
+    str
+    | int
+    | float
+    | Fraction
+    | Real
+    | Math
+    | Notation
+    | Exact
+    | Verbatim
+    | Link
+    | Interval
+    | None
+)
 #: One atom, or several that are written one after the other. None is an empty cell.
 Inline: TypeAlias = "Atom | tuple[Inline, ...]"
 

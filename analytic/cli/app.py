@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import itertools
 import pkgutil
 import signal
 import sys
@@ -70,12 +71,22 @@ def run(arguments: Sequence[str]) -> int:
         )
     except typer.TyperException as error:
         where = f"langdyn {first}" if first in known else "langdyn"
-        return _refuse(f"{error.format_message().rstrip('.')}. See {where} --help.", BAD_INPUT)
+        return _refuse(f"{_problem(error, arguments).rstrip('.')}. See {where} --help.", BAD_INPUT)
     except LangdynError as error:
         return _refuse(str(error), UNDECIDED if isinstance(error, Undecided) else BAD_INPUT)
     except MemoryError:
         return _refuse("this needs more memory than there is. Use a smaller model.", BAD_INPUT)
     return status or 0
+
+
+def _problem(error: typer.TyperException, arguments: Sequence[str]) -> str:
+    """Typer's message, with the value that it refused."""
+    options = getattr(getattr(error, "param", None), "opts", ())
+    words = [part for word in arguments for part in word.split("=", word.startswith("--"))]
+    given = [(option, value) for option, value in itertools.pairwise(words) if option in options]
+    if not given or not error.message:
+        return error.format_message()
+    return f"{given[-1][0]} cannot be {quoted(given[-1][1])}. {error.message}"
 
 
 def _refuse(message: str, status: int) -> int:

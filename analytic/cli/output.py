@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import os
 import shutil
-import signal
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,7 +16,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, get_type_hints
 import typer
 
 from analytic.cli.options import Format, FormatOption, Output, Standalone, Symbols, assignments
-from analytic.errors import InputError, quoted
+from analytic.errors import InputError
+from analytic.export.files import check_writable, unwritable, whole_file
 
 if TYPE_CHECKING:
     from analytic.result import Result
@@ -78,7 +76,7 @@ def emit(result: Result, destination: Destination) -> NoReturn:
             # Python flushes again as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if not isinstance(error, BrokenPipeError):
-                raise _unwritable("standard output", error.strerror) from None
+                raise unwritable("standard output", error.strerror) from None
     raise typer.Exit(result.exit_status)
 
 
@@ -116,54 +114,3 @@ def printed(command: Callable[..., Result | None]) -> Callable[..., None]:
 def _evaluated(annotation: Any, scope: dict[str, Any]) -> Any:
     holder = SimpleNamespace(__annotations__={"it": annotation})
     return get_type_hints(holder, scope, include_extras=True)["it"]
-
-
-def check_writable(path: Path) -> None:
-    """Refuse an output file that cannot be made."""
-    folder = Path(os.path.realpath(path)).parent
-    if os.path.isdir(path):
-        raise _unwritable(quoted(path), "it is a folder")
-    if not _is_stream(path) and not os.path.isdir(folder):
-        raise _unwritable(quoted(path), "its folder does not exist")
-    if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise _unwritable(quoted(path), "permission denied")
-
-
-@contextlib.contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """A path of the same name to write to. It takes the place of `path` if the block completes."""
-    try:
-        if _is_stream(path):
-            yield path
-            return
-        target = path.resolve()
-        with (
-            _interrupt_after_cleanup(),
-            tempfile.TemporaryDirectory(prefix=".langdyn-", dir=target.parent) as folder,
-        ):
-            draft = Path(folder, path.name)
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise _unwritable(quoted(path), error.strerror) from None
-
-
-@contextlib.contextmanager
-def _interrupt_after_cleanup() -> Iterator[None]:
-    """Let Ctrl-C unwind the block, where it would otherwise end the process on the spot."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
-
-
-def _is_stream(path: Path) -> bool:
-    """Whether `path` is a pipe or a device, which must be written to and never replaced."""
-    return os.path.exists(path) and not os.path.isfile(path)
-
-
-def _unwritable(where: str, reason: str | None) -> InputError:
-    return InputError(f"cannot write {where}: {reason}. Choose another place with -o FILE.")

@@ -13,6 +13,7 @@ from analytic.document import (
     Grid,
     Heading,
     Inline,
+    Link,
     Math,
     Notation,
     Verbatim,
@@ -65,6 +66,8 @@ def _inline(inline: Inline, table: Mapping[str, str]) -> str:
             return "".join(_inline(atom, table) for atom in inline)
         case str():
             return _escaped(inline_text(inline))
+        case Link():
+            return f"[{_inline(inline.text, table)}]({quote(inline.target, safe=':/#')})"
         case Verbatim():
             text = inline_text(inline)
             fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

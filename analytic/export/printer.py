@@ -120,6 +120,9 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         needs_brackets = total.function.is_Add or summand.startswith("-")
         return " ".join([*signs, _bracketed(summand) if needs_brackets else summand])
 
+    def _print_binomial(self, ways: Any) -> str:
+        return r"\binom{{{}}}{{{}}}".format(*map(self._print, ways.args))
+
     def _print_Relational(self, relation: Any) -> str:
         left, right = self._print(relation.lhs), self._print(relation.rhs)
         return f"{left} {_RELATIONS[relation.rel_op]} {right}"

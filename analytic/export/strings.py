@@ -28,7 +28,7 @@ _LONGEST_CHAIN = 200
 _OUR_WORDS = frozenset(
     {"Abs", "Add", "CRootOf", "Eq", "Float", "Integer", "ITE", "Matrix", "Max", "Min", "Ne"}
     | {"Piecewise", "Rational", "Sum", "Symbol", "binomial", "ceiling", "exp", "factorial"}
-    | {"floor", "log", "sign", "sqrt"}
+    | {"MatAdd", "MatMul", "MatPow", "Trace", "floor", "log", "sign", "sqrt"}
 )
 
 
@@ -124,6 +124,12 @@ class _Parsable(_Arithmetic):
         return f"Symbol({name!r})"
 
     _print_Dummy = _print_Symbol
+
+    def _print_MatMul(self, product: Any) -> str:
+        # With operators, SymPy would try to raise the matrix to a symbolic power as it reads.
+        return f"{type(product).__name__}({', '.join(map(self._print, product.args))})"
+
+    _print_MatAdd = _print_MatPow = _print_MatMul
 
     def _print_Exp1(self, constant: Any) -> str:
         return "exp(1)"

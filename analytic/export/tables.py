@@ -13,8 +13,9 @@ from analytic.export.boxes import PAGE
 from analytic.export.prose import UNBROKEN, Run, paragraph, run
 
 #: Each font size with its width relative to the normal one.
-_SIZES = (("", 1.0), (r"\small", 0.93), (r"\footnotesize", 0.855))
-_GAP = 12
+_SIZES = (("", 1.0), (r"\small", 0.93), (r"\footnotesize", 0.855), (r"\scriptsize", 0.8))
+#: The space between columns: LaTeX's own, and ours in the two smallest sizes.
+_GAP, _TIGHT_GAP = 12, 6
 _ROOMY = 130
 _LINES_PER_TABLE = 36
 
@@ -50,7 +51,15 @@ def booktabs(grid: Grid, table: Mapping[str, str]) -> str:
 
 
 def _fits(widths: Sequence[float], scale: float) -> bool:
-    return sum(widths) * scale + _GAP * (len(widths) - 1) <= PAGE
+    return _spare(widths, scale) >= 0
+
+
+def _spare(widths: Sequence[float], scale: float) -> float:
+    return (PAGE - _gap(scale) * (len(widths) - 1)) / scale - sum(widths)
+
+
+def _gap(scale: float) -> int:
+    return _GAP if scale > _SIZES[-2][1] else _TIGHT_GAP
 
 
 def _groups(columns: list[_Column]) -> Iterator[list[_Column]]:
@@ -79,7 +88,9 @@ def _layout(columns: list[_Column]) -> tuple[str, list[float | None]]:
     for size, scale in _SIZES:
         if _fits([column.width for column in columns], scale):
             return size, [None] * len(columns)
-    spare = (PAGE - _GAP * (len(columns) - 1)) / scale - sum(column.least for column in columns)
+    least = [column.least for column in columns]
+    size, scale = _SIZES[-2] if _fits(least, _SIZES[-2][1]) else _SIZES[-1]
+    spare = _spare(least, scale)
     widths: list[float | None] = [None] * len(columns)
     # Columns that need little to stay whole get it first. The others share what is left.
     order = sorted(enumerate(columns), key=lambda pair: pair[1].width - pair[1].least)
@@ -127,7 +138,9 @@ def _tabular(columns: list[_Column], size: str, widths: list[float | None], rows
 
     return "\n".join(
         [
-            rf"\begin{{center}}{size}" + r"\renewcommand{\arraystretch}{1.3}" * is_tall,
+            rf"\begin{{center}}{size}"
+            + rf"\setlength{{\tabcolsep}}{{{_TIGHT_GAP // 2}pt}}" * (_gap(scale) == _TIGHT_GAP)
+            + r"\renewcommand{\arraystretch}{1.3}" * is_tall,
             rf"\begin{{tabular}}{{@{{}}{shape}@{{}}}}",
             r"  \toprule",
             line(0),

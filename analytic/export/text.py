@@ -15,6 +15,7 @@ from analytic.document import (
     Heading,
     Inline,
     Interval,
+    Link,
     Math,
     Notation,
     Verbatim,
@@ -49,10 +50,10 @@ def inline_text(inline: Inline) -> str:
             return rational_text(inline)
         case Real():
             return inline.text()
-        case Notation() | Verbatim():
+        case Notation() | Verbatim() | Link():
             return printable(inline.text)
         case Interval():
-            opening, closing = brackets(inline)
+            opening, closing = _brackets(inline)
             return f"{opening}{inline.low.text()}, {inline.high.text()}{closing}"
         case Exact():
             return in_full(inline.number).text
@@ -65,7 +66,7 @@ def inline_text(inline: Inline) -> str:
     return str(inline)
 
 
-def brackets(interval: Interval) -> tuple[str, str]:
+def _brackets(interval: Interval) -> tuple[str, str]:
     return "[" if interval.includes_low else "(", "]" if interval.includes_high else ")"
 
 

@@ -58,7 +58,7 @@ class Entry:
             Setting(name, _takes(name, default), _text(given.get(name, default)))
             for name, default in kind.options.items()
         )
-        paragraphs = (inspect.getdoc(kind) or "").replace("`", "").split("\n\n")
+        paragraphs = (inspect.getdoc(kind) or "").replace("`", "").replace("·", "*").split("\n\n")
         text = "\n".join(" ".join(p.split()) for p in paragraphs if not p.startswith(">>>"))
         return cls(source.name, text, tuple(parameters), tuple(options))
 

@@ -74,7 +74,8 @@ def tally_form(sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> Wri
     """The map. A reader sees each count run up to what the counts before it have left.
 
     SymPy evaluates an inner sum first, and is slow and unreliable if its limit is then a symbol.
-    So in the expression every count runs to K, and a binomial coefficient is 0 past the true limit.
+    It also lifts cases out of an inner sum, index and all. So the expression is one flat sum in
+    which every count runs to K, and the terms past the true limits are 0.
     """
     if len(set(learner.weights)) > MAX_WEIGHTS:
         raise LimitError(
@@ -119,6 +120,8 @@ class _Tally:
             return self.summed(_heard(second), rest, "m", lambda after: self.chance(before + after))
 
         taught = self.summed(_heard(first), each * j, "k", second_lessons)
+        if self.boxed:
+            return _one_sum(chance, taught, sympy.true, [(j, 0, teachers)])
         return sympy.Sum(chance * self.sheet.named(f"g_{j}", taught), (j, 0, teachers))
 
     def from_one_law(self, law: Law, name: str | None) -> Any:
@@ -155,11 +158,13 @@ class _Tally:
             term *= sympy.binomial(left, count) * law[weight] ** count
             limits.insert(0, (count, 0, self.K if self.boxed else left))
             left -= count
-        if self.boxed and counts and (size != self.K or len(counts) > 1):
-            left = sympy.Abs(left, evaluate=False)
         value = then([*counts, (last, left)])
         if not counts or not self.sheet.spelt_out(value).has(*(count for _, count in counts)):
             return value
+        if self.boxed:
+            is_cut_short = size != self.K or len(counts) > 1
+            within = left >= 0 if is_cut_short else sympy.true
+            return _one_sum(term * law[last] ** left, value, within, limits)
         if not isinstance(value, sympy.Sum):
             value = self.sheet.named("w_k" if letter == "k" else "w_km", value)
         return sympy.Sum(term * law[last] ** left * value, *limits)
@@ -259,6 +264,12 @@ class _Tally:
             return bool(low >= 0 and high <= self.K)
         bounds = map(self.sheet.extremes, (count.subs(self.K, 1), count.diff(self.K)))
         return all(low >= 0 and high <= 1 for low, high in bounds)
+
+
+def _one_sum(weight: Any, value: Any, within: Any, limits: Sequence[Any]) -> Any:
+    """The sum of weight·value where `within` holds. A sum in `value` joins this one."""
+    inner, value = (value.limits, value.function) if isinstance(value, sympy.Sum) else ((), value)
+    return sympy.Sum(sympy.Piecewise((weight * value, within), (0, True)), *inner, *limits)
 
 
 def _heard(law: Law) -> Law:

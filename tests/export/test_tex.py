@@ -81,7 +81,9 @@ def documents():
     yield Document([Equation(Math(LONG), Notation("", " + ".join([r"\tfrac12 f(<x>_t)"] * 30)))])
 
 
-@pytest.mark.parametrize("things", [formulas, expressions, results, documents])
+@pytest.mark.parametrize(
+    "things", [formulas, expressions, pytest.param(results, marks=pytest.mark.slow), documents]
+)
 def test_fragments_compile_and_fit_the_page(things, pdflatex):
     fragments = [an.latex(thing) for thing in things()]
     assert not any("CRootOf" in fragment or not fragment.isascii() for fragment in fragments)

@@ -56,7 +56,9 @@ def valid_points(model, seed, count, **shape):
             continue
 
 
-@pytest.mark.parametrize("teachers", [None, 1, 2])
+@pytest.mark.parametrize(
+    "teachers", [None, *(pytest.param(c, marks=pytest.mark.slow) for c in (1, 2))]
+)
 @pytest.mark.parametrize("name", MODELS)
 def test_closed_form_for_every_K_agrees_with_enumeration(name, teachers):
     model = MODELS[name].subs(teachers=teachers)
@@ -66,7 +68,9 @@ def test_closed_form_for_every_K_agrees_with_enumeration(name, teachers):
             assert value(f, point | {"K": size, "x": share}) == brute_force(settled, share), point
 
 
-@pytest.mark.parametrize("form", ["closed", "expanded", "bernstein"])
+@pytest.mark.parametrize(
+    "form", [pytest.param("closed", marks=pytest.mark.slow), "expanded", "bernstein"]
+)
 @pytest.mark.parametrize("name", MODELS)
 def test_every_form_with_numbers_agrees_with_enumeration(name, form):
     for shape in ({"K": 3}, {"K": 4, "teachers": 2}):
