@@ -48,7 +48,8 @@ def formula(
     Example:
       langdyn formula tla K=2 --form expanded --format latex
     """
-    return analytic.formula(load_model(model, settings), form=form.value)
+    result: Result = analytic.formula(load_model(model, settings), form=form.value)
+    return result
 
 
 @printed
@@ -104,13 +105,14 @@ def orbit(
 
     typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
     values = {name: read_schedule(name, text) for name, text in typed.items()}
-    return analytic.orbit(
+    result: Result = analytic.orbit(
         load_model(model, settings),
         start,
         20 if generations is None and not values else generations,
         digits=digits,
         schedule=values or None,
     )
+    return result
 
 
 @printed
@@ -123,7 +125,8 @@ def limit(
     Example:
       langdyn limit bayes prior=0.6 noise=0.05 K=3 --start 1/2
     """
-    return analytic.limit(load_model(model, settings), start, digits=digits)
+    result: Result = analytic.limit(load_model(model, settings), start, digits=digits)
+    return result
 
 
 COMMANDS = {"formula": formula, "fixed-points": fixed_points, "orbit": orbit, "limit": limit}

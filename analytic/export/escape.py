@@ -69,7 +69,7 @@ def _character(character: str) -> str:
         return " "
     if character.isascii() and character.isprintable():
         return character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         letter = r"\i" if base == "i" and _ACCENTS[marks[0]] not in "dcb" else base
         for mark in marks:

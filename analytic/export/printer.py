@@ -54,7 +54,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         return sign + (top if number.q == 1 else rf"\frac{{{top}}}{{{rational_text(number.q)}}}")
 
     def _print_Add(self, total: Any, order: Any = None) -> str:
-        terms = [
+        terms: list[str] = [
             _bracketed(self._print(term)) if term.is_Add else self._print(term)
             for term in ordered_terms(total)
         ]

@@ -61,7 +61,9 @@ class _Arithmetic(StrPrinter):  # type: ignore[misc]
         return self._print_Rational(number)
 
     def _print_Add(self, total: Any, order: Any = None) -> str:
-        terms = [self.parenthesize(t, PRECEDENCE["Add"], strict=True) for t in ordered_terms(total)]
+        terms: list[str] = [
+            self.parenthesize(t, PRECEDENCE["Add"], strict=True) for t in ordered_terms(total)
+        ]
         return terms[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:])
 
     def _print_Mul(self, product: Any) -> str:

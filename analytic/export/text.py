@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
@@ -91,7 +92,7 @@ def _block(block: Block, width: int | None) -> str:
 
 def _equation(equation: Equation) -> str:
     left = "" if equation.left is None else f"{inline_text(equation.left)} = "
-    expression = getattr(equation.right, "expression", None)
+    expression: Any = getattr(equation.right, "expression", None)
     if getattr(expression, "is_Matrix", False):
         rows = [[inline_text(Math(entry)) for entry in row] for row in expression.tolist()]
         lines = [f"[ {line} ]" for line in _aligned(rows)]

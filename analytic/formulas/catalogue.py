@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from analytic.document import Block, Document, Grid, Paragraph, Verbatim
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.result import Result
@@ -88,7 +88,7 @@ def _blocks(entry: Entry, in_full: bool) -> Iterator[Block]:
     yield Paragraph((Verbatim(entry.name), ": ", entry.summary))
     if in_full:
         yield from map(Paragraph, entry.description.splitlines()[1:])
-    rows = [
+    rows: list[list[Inline]] = [
         [Verbatim(s.name), s.domain, s.default or _LEFT_OUT.get(s.name, missing)]
         for settings, missing in ((entry.parameters, "symbolic"), (entry.options, "required"))
         for s in settings

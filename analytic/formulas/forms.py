@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import sympy
@@ -37,6 +38,10 @@ class Formula(Result):
     def coefficients(self) -> tuple[Any, ...]:
         """Those of a polynomial's expanded or Bernstein form, from index 0."""
         return tuple(self.written.coefficients)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # SymPy's own pickling would multiply out the brackets.
+        return partial(formula, form=self.form), (self.model,)
 
     def _sympy_(self) -> Any:
         return self.expression

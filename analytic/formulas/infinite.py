@@ -88,7 +88,7 @@ def _of_tally(sheet: Sheet, model: Model, both: list[Law], rule: Step | Logistic
         drift = sheet.named(
             "d", sum(w * mixture(c, both[1][w], share) for w, c in both[0].items()) - pace
         )
-        is_stuck = _vanishes(sheet, mixture(*spreads, share))
+        is_stuck = _vanishes(sheet, mixture(spreads[0], spreads[1], share))
         if model.teachers:
             is_stuck &= sympy.Eq(drift, 0)
         return sympy.Piecewise(

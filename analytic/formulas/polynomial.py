@@ -20,7 +20,7 @@ from analytic.models.polynomials import ring
 
 MAX_DEGREE = 1_000
 #: With symbolic parameters, K + 1 to the power of one more than their number.
-MAX_SIZE = 70_000
+MAX_SIZE = 30_000
 MAX_SYMBOLIC_K = 100
 MAX_TERMS = 50_000
 MAX_DIGITS = 3_000_000
@@ -87,7 +87,7 @@ def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], lis
         if curve.exact is None:
             raise _too_long(model, "more digits than can be multiplied out")
         pair = curve.exact.top, curve.exact.bottom
-        parts = [[ring(names).constant(c) for c in p.coeffs() or [0]] for p in pair]
+        parts = [[ring(names).constant(p[k]) for k in range(max(p.length(), 1))] for p in pair]
     numbers = [c for part in parts for polynomial in part for c in polynomial.coeffs()]
     if len(numbers) > MAX_TERMS:
         raise _too_long(model, f"more than {MAX_TERMS:,} terms")
@@ -114,8 +114,9 @@ def _growing(model: Model) -> int:
     learnt = model.learner.entries() if rule is None else [getattr(rule, "ratio", None)]
     entries = [*(entry for line in model.emissions for entry in line), *filter(None, learnt)]
     names = {name for entry in entries for name in model.resolve(entry).names}
-    # A posterior's common denominator has a degree that grows with the square of K.
-    return 1 + min(len(names), 3) + hasattr(rule, "ratio")
+    # A posterior's common denominator has a degree that grows with the square of K,
+    # and coefficients that grow with it.
+    return 1 + min(len(names), 3) + 2 * hasattr(rule, "ratio")
 
 
 def _too_long(model: Description, what: str) -> LimitError:

@@ -153,7 +153,8 @@ class _Tally:
             for place, weight in enumerate(law, 1)
             if weight != last
         ]
-        left, term, limits = size, sympy.S.One, []
+        left, term = size, sympy.S.One
+        limits: list[Any] = []
         for weight, count in counts:
             term *= sympy.binomial(left, count) * law[weight] ** count
             limits.insert(0, (count, 0, self.K if self.boxed else left))

@@ -103,7 +103,9 @@ def power(base: Any, exponent: Any) -> Any:
     """A power whose exponent is at least 0, with 0^0 = 1. A huge number is not multiplied out."""
     base, exponent = sympy.S(base), sympy.S(exponent)
     has_number = abs(base.as_coeff_Mul()[0]) not in (0, 1)
-    if has_number and exponent.is_Integer and exponent > _HIGHEST_EVALUATED:
+    # Any other base may turn into a number when its abbreviations are spelt out.
+    highest = _HIGHEST_EVALUATED if has_number else 50 * _HIGHEST_EVALUATED
+    if exponent.is_Integer and exponent > highest and base not in (0, 1):
         return base ** sympy.UnevaluatedExpr(exponent)
     return base**exponent
 
