@@ -75,7 +75,7 @@ def formula(model: Description, *, form: str = "closed") -> Any:
 
     >>> from analytic import Cue
     >>> formula(Cue(threshold="2/3", K=3), form="expanded")
-    f(x) = -2*p**3*x**3 + 3*p**2*x**2
+    f(x) = 3*p**2*x**2 - 2*p**3*x**3
     """
     checked_model(model)
     if not isinstance(form, str) or form not in _FORMS:

@@ -17,6 +17,7 @@ from analytic.maps.symbolic import rational_map
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
+from analytic.models.rules import Logistic
 
 MAX_DEGREE = 1_000
 #: With symbolic parameters, K + 1 to the power of one more than their number.
@@ -111,12 +112,13 @@ def _check_size(model: Model) -> None:
 def _growing(model: Model) -> int:
     """How many symbols have a degree that grows with K. A table's entries and a tie do not."""
     rule = getattr(model.learner, "rule", None)
-    learnt = model.learner.entries() if rule is None else [getattr(rule, "ratio", None)]
-    entries = [*(entry for line in model.emissions for entry in line), *filter(None, learnt)]
+    is_posterior = isinstance(rule, Logistic) and rule.exponent is not None
+    learnt = model.learner.entries() if rule is None or is_posterior else ()
+    entries = [*(entry for line in model.emissions for entry in line), *learnt]
     names = {name for entry in entries for name in model.resolve(entry).names}
     # A posterior's common denominator has a degree that grows with the square of K,
     # and coefficients that grow with it.
-    return 1 + min(len(names), 3) + 2 * hasattr(rule, "ratio")
+    return 1 + min(len(names), 3) + 2 * is_posterior
 
 
 def _too_long(model: Description, what: str) -> LimitError:
