@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import InputError
-from analytic.models.description import Description
+from analytic.models.description import Description, Domain
 from analytic.result import Result
 
 #: What each option takes.
 _OPTIONS = {
-    "K": "a whole number of utterances, or inf",
+    "K": "a whole number; two grammars allow inf",
     "teachers": "a whole number that divides K",
     "select": "sample, map, or a whole exponent",
     "f": "a formula in x",
@@ -51,7 +52,7 @@ class Entry:
             model = None
         given = {} if model is None else model.settings
         parameters = (
-            Setting(name, "[{}, {}]".format(*p.domain), _text(given.get(name, p.default)))
+            Setting(name, _range(p.domain), _text(given.get(name, p.default)))
             for name, p in ({} if model is None else model.parameters).items()
         )
         options = (
@@ -94,6 +95,10 @@ def _blocks(entry: Entry, in_full: bool) -> Iterator[Block]:
         for s in settings
     ]
     yield Grid(["setting", "values", "default"], rows)
+
+
+def _range(ends: Domain) -> str:
+    return re.sub(r"0{7,}\b", lambda zeros: f"e{len(zeros[0])}", "[{}, {}]".format(*ends))
 
 
 def _takes(name: str, default: Any) -> str:
