@@ -51,7 +51,8 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
 
     def _print_Rational(self, number: Any) -> str:
         sign, top = "-" * (number.p < 0), rational_text(abs(number.p))
-        return sign + (top if number.q == 1 else rf"\frac{{{top}}}{{{rational_text(number.q)}}}")
+        unsigned = top if number.q == 1 else rf"\frac{{{top}}}{{{rational_text(number.q)}}}"
+        return f"{sign}{unsigned}"
 
     def _print_Add(self, total: Any, order: Any = None) -> str:
         terms: list[str] = [
