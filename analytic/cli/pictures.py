@@ -1,0 +1,209 @@
+"""The command that draws pictures."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import analytic
+from analytic.cli.chains import Kind as ChainKind
+from analytic.cli.loading import load_model
+from analytic.cli.options import ModelName, Settings, assignments
+from analytic.errors import InputError, listing, quoted
+
+if TYPE_CHECKING:
+    from analytic.models.description import Description
+    from analytic.plot.data.ranges import Axis
+
+
+class Kind(StrEnum):
+    cobweb = "cobweb"
+    orbits = "orbits"
+    bifurcations = "bifurcations"
+    regimes = "regimes"
+    basins = "basins"
+    shares = "shares"
+    chain = "chain"
+
+
+#: The options that each kind reads.
+_OPTIONS = {
+    Kind.cobweb: ("start", "generations"),
+    Kind.orbits: ("start", "generations", "schedule", "scale"),
+    Kind.bifurcations: ("vary", "floats"),
+    Kind.regimes: ("vary", "floats"),
+    Kind.basins: ("vary", "corners"),
+    Kind.shares: ("start", "generations", "scale"),
+    Kind.chain: ("of", "at", "size"),
+}
+
+
+def _option(metavar: str, words: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=words)
+
+
+def plot(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    output: Annotated[
+        Path, _option("FILE", "A .pdf, .svg or .png file, whole or not at all.", "--output", "-o")
+    ],
+    kind: Annotated[
+        Kind | None,
+        typer.Option(
+            case_sensitive=False,
+            help="By default what the other options suggest, and else cobweb, or with many "
+            "grammars shares.",
+        ),
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        _option(
+            "NAME[=VALUES]",
+            "An axis: p, a range p=0.5..1, or values as for sweep. One gives bifurcations, and "
+            "two give regimes.",
+        ),
+    ] = None,
+    start: Annotated[
+        list[str] | None, _option("SHARES", "Where orbits start, as for sweep. Repeatable.")
+    ] = None,
+    generations: Annotated[int | None, _option("N", "How long orbits are. By default 20.")] = None,
+    schedule: Annotated[
+        list[str] | None, _option("NAME=VALUES", "A value for each generation, as for orbit.")
+    ] = None,
+    scale: Annotated[str | None, _option("sqrt|linear", "Of shares and orbits.")] = None,
+    corners: Annotated[
+        str | None, _option("A,B,C", "The three grammars whose mixtures are the basins' starts.")
+    ] = None,
+    of: Annotated[
+        ChainKind | None, typer.Option("--of", case_sensitive=False, help="Which chain.")
+    ] = None,
+    at: Annotated[str | None, _option("SHARE", "What the learner of a chain hears.")] = None,
+    size: Annotated[int | None, _option("N", "The speakers in a population chain.")] = None,
+    floats: Annotated[
+        bool, typer.Option("--floats", help="Leave out the exact thresholds, to save time.")
+    ] = False,
+    title: Annotated[str | None, _option("TEXT", "A title, as plain text.")] = None,
+    inches: Annotated[str | None, _option("WxH", "The size. By default 5x4.2.")] = None,
+    legend: Annotated[bool, typer.Option(help="Whether to draw the legend.")] = True,
+) -> None:
+    """A picture for a paper: cobweb, orbits, bifurcations, regimes, basins, shares or chain.
+
+    \b
+    Examples:
+      langdyn plot bayes prior=0.6 noise=0.05 K=3 --start 0.3,0.5 -o cobweb.pdf
+      langdyn plot cue threshold=0.6 K=10 --vary p -o fold.pdf
+      langdyn plot batch K=5 --vary a --vary b -o regimes.svg
+      langdyn plot regularity concentration=1 noise=0.05 K=10 -o shares.png
+      langdyn plot gibson-wexler --at SVO-V2 -o chain.pdf
+    """
+    from analytic.export.files import check_writable
+    from analytic.plot import files, labels
+
+    options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
+    options |= {"schedule": schedule, "scale": scale, "corners": corners, "floats": floats or None}
+    options |= {"of": of, "at": at, "size": size}
+    given = {name: value for name, value in options.items() if value is not None}
+    files.format_of(output)
+    check_writable(output)
+    shape = None if inches is None else _inches(inches)
+    loaded = load_model(model, settings)
+    axes = _axes(loaded, vary or [])
+    chosen = kind or _suggested(loaded, given, len(axes))
+    for name in (name for name in given if name not in _OPTIONS[chosen]):
+        kinds = listing((each for each in Kind if name in _OPTIONS[each]), "or")
+        raise InputError(f"--{name} is for --kind {kinds}, not {chosen}. Leave it out.")
+
+    def draw(ax: Any) -> None:
+        arguments = _arguments(chosen, loaded, given, axes)
+        getattr(analytic.plot, chosen)(**{"model": loaded} | arguments, ax=ax, legend=legend)
+        if title:
+            ax.set_title(labels.plain(title, None), wrap=True, **labels.TEXT)
+
+    files.save(draw, output, size=shape)
+
+
+def _inches(text: str) -> tuple[float, float]:
+    try:
+        width, height = map(float, text.lower().split("x"))
+    except ValueError:
+        raise InputError(f"--inches {quoted(text)} is not a size. Write it as in 5x4.") from None
+    return width, height
+
+
+def _axes(model: Description, vary: list[str]) -> list[Axis]:
+    from analytic.cli import _grids
+    from analytic.plot.data.ranges import read_axis
+
+    words: list[str] = []
+    for item in (item for word in vary for item in word.split(",")):
+        # A comma may part two parameters, or two values of one.
+        is_value = "=" not in item and (not item.strip().isidentifier() or item == "inf")
+        words.append(f"{words.pop()},{item}" if words and is_value else item)
+    axes = []
+    for word in words:
+        name, _, text = (part.strip() for part in word.partition("="))
+        is_option = name in model.options
+        if "," in text or (is_option and ":" in text):
+            axes.append(read_axis(model, name, _grids.read_axis(name, text, is_option)))
+        else:
+            # A curve is sampled where it needs to be, so the count of a grid says nothing more.
+            axes.append(read_axis(model, word.partition(":")[0]))
+    return axes
+
+
+def _suggested(model: Description, given: dict[str, Any], axes: int) -> Kind:
+    if axes:
+        return Kind.bifurcations if axes == 1 else Kind.regimes
+    for kind, names in ((Kind.chain, _OPTIONS[Kind.chain]), (Kind.basins, ["corners"])):
+        if given.keys() & set(names):
+            return kind
+    is_many = len(model.grammars) > 2
+    if "schedule" in given or (is_many and "generations" in given):
+        return Kind.orbits
+    return Kind.shares if is_many else Kind.cobweb
+
+
+def _arguments(
+    kind: Kind, model: Description, given: dict[str, Any], axes: list[Axis]
+) -> dict[str, Any]:
+    """The keywords of the function that draws this kind."""
+    from analytic.cli._grids import read_axis, read_state
+    from analytic.cli.schedules import read_schedule
+
+    if kind == Kind.chain:
+        return given
+    arguments = {name: given[name] for name in ("generations", "scale") if name in given}
+    names = {Kind.bifurcations: ["parameter"], Kind.regimes: ["first", "second"]}.get(
+        kind, ["vary"]
+    )
+    if len(axes) > len(names):
+        raise InputError(f"--vary names {len(axes)} parameters, too many for {kind}. Use fewer.")
+    arguments |= dict(zip(names, axes, strict=False))
+    if "floats" in given:
+        arguments["exact"] = False
+    if "corners" in given:
+        arguments["corners"] = [name.strip() for name in given["corners"].split(",")]
+    if "schedule" in given:
+        typed = assignments(given["schedule"], "--schedule p=0.9,0.9,0.5")
+        arguments["schedule"] = {name: read_schedule(name, text) for name, text in typed.items()}
+    if (texts := given.get("start")) and len(model.grammars) == 2:
+        arguments["start"] = [
+            share
+            for text in texts
+            for share in (
+                [read_state(model, text)] if text in model.grammars else read_axis("start", text)
+            )
+        ]
+    elif texts and len(texts) > 1:
+        raise InputError(f"--start is given {len(texts)} times, with many grammars. Keep one.")
+    elif texts:
+        arguments["start"] = texts[0]
+    return arguments
+
+
+COMMANDS = {"plot": plot}

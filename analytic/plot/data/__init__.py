@@ -1,0 +1,32 @@
+"""The numbers behind each picture, as NumPy arrays. Nothing here imports Matplotlib.
+
+Each function takes the arguments of the picture of the same name, and that picture accepts what
+it returns.
+"""
+
+from analytic.plot.data.attraction import BasinMap, basins
+from analytic.plot.data.branches import Branch, Diagram, bifurcations
+from analytic.plot.data.chances import Bars, Matrix, chain, shares
+from analytic.plot.data.graph import Cobweb, cobweb
+from analytic.plot.data.paths import Paths, orbits
+from analytic.plot.data.raster import RegimeMap, regimes
+from analytic.plot.data.triangle import Triangle
+
+__all__ = [
+    "Bars",
+    "BasinMap",
+    "Branch",
+    "Cobweb",
+    "Diagram",
+    "Matrix",
+    "Paths",
+    "RegimeMap",
+    "Triangle",
+    "basins",
+    "bifurcations",
+    "chain",
+    "cobweb",
+    "orbits",
+    "regimes",
+    "shares",
+]

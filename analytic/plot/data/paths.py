@@ -1,0 +1,119 @@
+"""Orbits, generation by generation."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+import numeric
+from analytic.dynamics import orbits as certified
+from analytic.dynamics.track import share
+from analytic.errors import InputError, LimitError, Undecided
+from analytic.limits import MAX_GENERATIONS, check_count
+from analytic.models.description import Description, checked_model
+from analytic.simplex.orbits import SimplexOrbit
+from analytic.simplex.states import State, state
+from numeric.protocols import Floats
+from numeric.results import Simulation
+
+MAX_ORBITS = 1_000
+#: Floats are not trusted with an orbit that visibly moves when its start is nudged by this much.
+_NUDGE, _VISIBLE = 1e-12, 1e-4
+#: The most steps, over all orbits, that are then taken in ball arithmetic.
+_CERTIFIED_STEPS = 3_000
+
+
+@dataclass(frozen=True, eq=False)
+class Paths:
+    """`values[generation, orbit]` is the share of grammar 1.
+
+    With more than two grammars there is a last axis of grammars.
+    """
+
+    #: None for a simulation, which knows only its model's name.
+    model: Description | None
+    grammars: tuple[str, ...]
+    values: Floats
+    #: Whether rounding errors may have grown enough to be seen.
+    rough: bool = False
+
+
+def orbits(
+    model: Any,
+    start: Any = None,
+    generations: int | None = None,
+    *,
+    schedule: Mapping[str, Iterable[Any]] | None = None,
+) -> Paths:
+    """The orbits from one start or several, or those in a result of `orbit` or `simulate`.
+
+    They are computed in floats, but in ball arithmetic where rounding errors would show.
+
+    >>> from analytic import TLA
+    >>> orbits(TLA(a="1/2", b="1/2", K=1), [0, 1], 2).values.round(9).tolist()
+    [[0.0, 1.0], [0.25, 0.75], [0.375, 0.625]]
+    """
+    if isinstance(model, Paths):
+        return model
+    if isinstance(model, certified.Orbit | SimplexOrbit):
+        return Paths(model.model, model.model.grammars, _in_floats(model)[:, None])
+    if isinstance(model, Simulation):
+        if model.status.ndim != 2:
+            raise InputError("this simulation covers a grid. Simulate one model from one start.")
+        return Paths(None, model.grammars, model.values.swapaxes(0, 1))
+    starts = _starts(checked_model(model), start)
+    if generations is not None:
+        check_count("generations", generations, 0, MAX_GENERATIONS)
+    plan = {
+        name: values if isinstance(values, str) or not np.iterable(values) else list(values)
+        for name, values in (schedule or {}).items()
+    }
+    first = np.array(starts, float)
+    values = numeric.orbit(model, first, generations, schedule=plan)
+    steps, errors = len(values) - 1, np.zeros(len(starts))
+    for nudged in _nudged(first):
+        gaps = np.abs(numeric.orbit(model, nudged, steps, schedule=plan) - values)
+        errors = np.maximum(errors, gaps.reshape(steps + 1, len(starts), -1).max(axis=(0, 2)))
+    doubtful = set(np.flatnonzero(errors > _VISIBLE).tolist())
+    for index in sorted(doubtful)[: _CERTIFIED_STEPS // max(steps, 1)]:
+        with contextlib.suppress(LimitError, Undecided):
+            sure = certified.orbit(model, starts[index], steps, digits=8, schedule=plan)
+            values[:, index] = _in_floats(sure)
+            doubtful.remove(index)
+    return Paths(model, model.grammars, values, rough=bool(doubtful))
+
+
+def boosted(model: Description) -> State:
+    """Smith's start: all grammars are equally common, but the first is a tenth ahead."""
+    count = len(model.grammars)
+    return tuple(Fraction(10 + (g == 0), 10 * count + 1) for g in range(count))
+
+
+def _starts(model: Description, start: Any) -> list[Any]:
+    if len(model.grammars) > 2:
+        return [boosted(model) if start is None else state(model, start)]
+    if start is None:
+        return [Fraction(tenths, 10) for tenths in range(11)]
+    given = list(start) if np.iterable(start) and not isinstance(start, str) else [start]
+    if not given:
+        raise InputError("the list of starts is empty. Give one or more, as in start=[0.2, 0.8].")
+    check_count("the number of starts", len(given), 1, MAX_ORBITS)
+    named = dict(zip(model.grammars, (1, 0), strict=True))
+    return [share(named.get(each, each) if isinstance(each, str) else each) for each in given]
+
+
+def _nudged(starts: Floats) -> list[Floats]:
+    """Starts that are off by a little more than rounding. A share of 0 or 1 is exact."""
+    if starts.ndim == 1:
+        return [starts + sign * _NUDGE * starts * (1 - starts) for sign in (1, -1)]
+    uneven = starts * (1 + _NUDGE * np.linspace(-1, 1, starts.shape[1]))
+    return [uneven / uneven.sum(axis=1, keepdims=True)]
+
+
+def _in_floats(orbit: certified.Orbit | SimplexOrbit) -> Floats:
+    return np.array(orbit.values, float)

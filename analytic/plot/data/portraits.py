@@ -1,0 +1,71 @@
+"""Fixed points as floats: many at once from the float backend, or a few with certainty."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from analytic.dynamics.fixed import fixed_points
+from analytic.dynamics.portrait import FixedPoints
+from analytic.errors import LimitError, Undecided
+from analytic.models.description import Description
+from numeric.protocols import Status
+from numeric.solving import find_fixed_points
+
+#: Enough digits for any picture.
+DIGITS = 12
+_CHUNK = 1_024
+
+
+class Sketch(NamedTuple):
+    """The fixed points of one map, ascending. With many grammars, the greatest share in each."""
+
+    shares: tuple[float, ...] = ()
+    stability: tuple[str, ...] = ()
+    #: "points", "continuum", "invalid" (no model) or "unresolved" (there may be more).
+    kind: str = "points"
+
+    @property
+    def signature(self) -> tuple[str, ...]:
+        return self.kind, *self.stability
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.kind == "unresolved" or "undecided" in self.stability
+
+
+def sketch_of(portrait: FixedPoints) -> Sketch:
+    kind = "continuum" if portrait.continuum else "points" if portrait.complete else "unresolved"
+    return Sketch(tuple(map(float, portrait)), tuple(p.stability.value for p in portrait), kind)
+
+
+def certified_portrait(model: Description) -> FixedPoints | None:
+    """None where it is past a limit."""
+    try:
+        portrait: FixedPoints = fixed_points(model, digits=DIGITS)
+    except (LimitError, Undecided):
+        return None
+    return portrait
+
+
+def float_sketches(model: Description, **arrays: NDArray[Any]) -> Iterator[Sketch]:
+    """One for each row of the arrays, which have one length. One in all if there are none."""
+    for first in range(0, max(map(len, arrays.values()), default=1), _CHUNK):
+        rows = slice(first, first + _CHUNK)
+        found = find_fixed_points(model.lower(**{n: array[rows] for n, array in arrays.items()}))
+        is_line = len(model.grammars) == 2
+        shares = (found.states[:, 0] if is_line else found.states.max(axis=1).round(7)).tolist()
+        points, stop = list(zip(shares, found.stability.tolist(), strict=True)), 0
+        for status, continuum, count in zip(
+            found.status.tolist(), found.continuum.tolist(), found.counts.tolist(), strict=True
+        ):
+            own, stop = points[stop : stop + count], stop + count
+            own = own if is_line else sorted(set(own))
+            kind = {Status.OK: "points", Status.INVALID: "invalid"}.get(status, "unresolved")
+            yield Sketch(
+                tuple(share for share, _ in own),
+                tuple(word for _, word in own),
+                "continuum" if continuum else kind,
+            )

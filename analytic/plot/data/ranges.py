@@ -1,0 +1,90 @@
+"""Which parameter runs along an axis of a picture, and over which values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.errors import InputError, LimitError, quoted
+from analytic.models.description import Description
+from analytic.models.parse import exact, whole
+from analytic.parametric.counts import MAX_VALUES, whole_values
+from analytic.parametric.varied import read_varied, with_free
+
+#: A domain that is wider than this only says that there is no natural end.
+_WIDEST = 10**6
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A parameter and its range. `listed` holds its values, unless it is continuous."""
+
+    name: str
+    low: Fraction
+    high: Fraction
+    listed: tuple[int | Fraction, ...] = ()
+
+    @property
+    def width(self) -> float:
+        return float(self.high - self.low)
+
+    def values(self, count: int, offset: float = 0.5) -> NDArray[Any]:
+        """The listed values, or one in each of `count` equal cells. The ends are degenerate in
+        many models, and are left out."""
+        if self.listed:
+            return np.array(self.listed, object)
+        return float(self.low) + self.width * (np.arange(count) + offset) / count
+
+
+def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
+    """`parameter` and `over` are as for `bifurcations`. `over` may also list three or more values,
+    or hold any number of them in an array."""
+    if isinstance(parameter, Axis):
+        return parameter
+    if parameter is None:
+        if len(model.free) != 1:
+            raise InputError("no parameter is named to vary. Name one, as in 'p' or 'K=1..20'.")
+        (parameter,) = model.free
+    is_range = isinstance(over, range) and over.step == 1
+    is_pair = isinstance(over, tuple | list) and len(over) == 2
+    if np.iterable(over) and not (isinstance(over, str) or is_range or is_pair):
+        return _listed(model, read_varied(model, parameter, (0, 1))[0], list(over))
+    name, ends = read_varied(model, parameter, over)
+    if name in model.options:
+        span = ends and (whole(ends[0], name, 0), whole(ends[1], name))
+        return _listed(model, name, whole_values(model, name, span))
+    low, high = ends or model.freed(name).free[name]
+    if ends is None and high - low > _WIDEST:
+        raise InputError(f"{name} has no natural end. Give a range, as in {name}={low + 1}..40.")
+    return Axis(name, low, high)
+
+
+def _listed(model: Description, name: str, values: list[Any]) -> Axis:
+    if not values:
+        raise InputError(f"the list of values of {name} is empty. Give one or more.")
+    if len(values) > MAX_VALUES:
+        raise LimitError(f"{name} has more than {MAX_VALUES:,} values. Use fewer, or a range.")
+    if name in model.options and (odd := [v for v in values if str(v).strip().isalpha()]):
+        raise InputError(f"{name}={quoted(odd[0])} has no place on an axis. Use whole numbers.")
+    read = whole if name in model.options else exact
+    numbers = sorted({read(value, name) for value in values})
+    return Axis(name, Fraction(numbers[0]), Fraction(numbers[-1]), tuple(numbers))
+
+
+def family(model: Description, *axes: Axis) -> Description:
+    """The model that is to be given values along these axes, once it is seen to lack no other."""
+    names = [axis.name for axis in axes]
+    if len(set(names)) < len(names):
+        raise InputError(f"{names[0]} is on both axes. Name two different parameters.")
+    counts = {axis.name: axis.listed[0] for axis in axes if axis.name in model.options}
+    ranges = {
+        axis.name: (axis.low, axis.high) if axis.low < axis.high else None
+        for axis in axes
+        if axis.name not in counts
+    }
+    with_free(model.subs(**counts), ranges)
+    return model.subs(**ranges).freed(*ranges)

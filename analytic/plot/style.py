@@ -1,0 +1,187 @@
+"""The look that the pictures share. Every colour is doubled by a dash, a shape or a hatch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
+
+from analytic.errors import InputError, quoted
+from analytic.plot.labels import TEXT
+
+#: In inches: it fits the text block of an article at full size.
+SIZE = (5.0, 4.2)
+
+#: From the palette of Okabe and Ito, which is made for readers who are colour-blind.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#E69F00",
+    "#CC79A7",
+    "#56B4E9",
+)
+GREY = "0.45"
+DASHES: tuple[Any, ...] = (
+    "-",
+    (0, (4, 2)),
+    (0, (1, 1.4)),
+    (0, (5, 1.5, 1, 1.5)),
+    (0, (9, 2)),
+    (0, (2, 2)),
+    (0, (4, 1, 1, 1, 1, 1)),
+    (0, (1, 3)),
+    (0, (7, 1.5, 3, 1.5)),
+)
+ROOT_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+
+LINES: dict[str, dict[str, Any]] = {
+    "stable": {"color": BLUE, "linestyle": "-", "linewidth": 2, "solid_capstyle": "butt"},
+    "unstable": {"color": VERMILION, "linestyle": DASHES[1], "linewidth": 1.5},
+    "marginal": {"color": GREEN, "linestyle": DASHES[3], "linewidth": 1.5},
+    "undecided": {"color": GREY, "linestyle": DASHES[5], "linewidth": 1.5},
+    "jump of the map": {"color": "black", "linestyle": DASHES[2], "linewidth": 1.2},
+}
+_DOT = {"linestyle": "none", "marker": "o", "markeredgewidth": 1.2, "clip_on": False}
+DOTS: dict[str, dict[str, Any]] = {
+    "stable": _DOT | {"color": BLUE},
+    "unstable": _DOT | {"color": VERMILION, "markerfacecolor": "white"},
+    "marginal": _DOT | {"color": GREEN, "fillstyle": "left", "markerfacecoloralt": "white"},
+    "undecided": _DOT | {"color": GREY, "marker": "x"},
+    "jump of the map": _DOT | {"color": "black", "marker": "_"},
+}
+
+_TINTS = ("#EAF3FA", "#F2C572", "#7DB9DE", "#E3B5CE", "#74C7AE", "#F6F0A0", "#E59A66")
+_HATCHES = ("", "//", "..", "\\\\", "xx", "--", "||", "oo", "++")
+#: The areas that hold no list of fixed points, with their words in a legend.
+BLANKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "continuum": ("every share is fixed", {"facecolor": "#B5E0D3", "hatch": "|||"}),
+    "invalid": ("no model", {"facecolor": "0.8", "hatch": ""}),
+    "unresolved": ("not resolved", {"facecolor": "white", "hatch": "xxxx"}),
+}
+EDGE: dict[str, Any] = {"edgecolor": "0.35", "linewidth": 0}
+
+Entry = tuple[Artist, str]
+
+
+def area(index: int) -> dict[str, Any]:
+    """The fill of one of several kinds of region. The first 63 all differ."""
+    return {"facecolor": _TINTS[index % len(_TINTS)], "hatch": _HATCHES[index % len(_HATCHES)]}
+
+
+def line(index: int) -> dict[str, Any]:
+    """The stroke of one of several kinds of curve. The first 9 differ in their dashes alone."""
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def stroke(style: dict[str, Any], words: str) -> Entry:
+    return Line2D([], [], **style), words
+
+
+def swatch(style: dict[str, Any], words: str) -> Entry:
+    return Patch(**EDGE | {"linewidth": 0.5} | style), words
+
+
+def axes(ax: Axes | None) -> Axes:
+    """`ax`, or the axes of a new pyplot figure, which a notebook and `pyplot.show` display."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(figsize=SIZE, layout="compressed")[1]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax={quoted(ax)} is not one Matplotlib Axes. Give one, or leave it out.")
+    return ax
+
+
+def label(ax: Axes, across: str, up: str) -> None:
+    ax.set_xlabel(across, **TEXT)
+    ax.set_ylabel(up, **TEXT)
+
+
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def check_scale(scale: str) -> None:
+    if scale not in ("sqrt", "linear"):
+        raise InputError(f"there is no scale {quoted(scale)}. Use sqrt or linear.")
+
+
+def root_scale(ax: Axes) -> None:
+    """Shares by their square roots, which shows the rare grammars too."""
+    ax.set_yscale("function", functions=(_root, _square))
+    ticks = ROOT_TICKS if extent(ax.yaxis) > 130 else (0, 0.05, 0.2, 0.5, 1)
+    ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
+
+
+def _root(shares: Any) -> Any:
+    return np.sign(shares) * np.sqrt(np.abs(shares))
+
+
+def _square(roots: Any) -> Any:
+    return roots * np.abs(roots)
+
+
+def extent(side: Axis) -> float:
+    """About how many points long this side of the axes is."""
+    box, figure = side.axes.get_position(True), side.axes.figure
+    size = box.size * figure.bbox.size * 72 / figure.dpi
+    return float(size[int(side is side.axes.yaxis)])
+
+
+def points(size: Any) -> float:
+    """A font size such as "small", in points."""
+    return FontProperties(size=size).get_size_in_points()
+
+
+def add_legend(ax: Axes, entries: Iterable[Entry], drop: float | None = None) -> None:
+    """A legend that covers no data and leaves room for a title: `drop` points below the axes, by
+    default just under the x label, in as many columns as fit."""
+    unique = {words: handle for handle, words in entries}
+    if not unique:
+        return
+    if drop is None:
+        sizes = points(mpl.rcParams["xtick.labelsize"]), points(mpl.rcParams["axes.labelsize"])
+        drop = 12 + 1.2 * sum(sizes)
+    shift = ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
+    handles: Sequence[Artist] = list(unique.values())
+    for rows in range(1, len(handles) + 1):
+        legend = ax.legend(
+            handles,
+            # The words go in afterwards, since Matplotlib hides those that start with "_".
+            ["-"] * len(handles),
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=ax.transAxes + shift,
+            ncols=-(-len(handles) // rows),
+            frameon=False,
+            fontsize="small",
+            borderaxespad=0,
+            columnspacing=1.3,
+            handletextpad=0.5,
+            handlelength=2.2,
+            handleheight=1.1,
+        )
+        for text, words in zip(legend.get_texts(), unique, strict=True):
+            text.set(text=words, **TEXT)
+        if legend.get_window_extent().width <= extent(ax.xaxis) * ax.figure.dpi / 72:
+            return
+
+
+def add_colour_bar(ax: Axes, shaded: ScalarMappable, words: str) -> Colorbar:
+    """A scale beside the axes, and as tall as they are."""
+    bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((1.04, 0, 0.04, 1)))
+    bar.set_label(words, **TEXT)
+    return bar
