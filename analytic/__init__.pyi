@@ -14,6 +14,9 @@ from .errors import LangdynError as LangdynError
 from .errors import LimitError as LimitError
 from .errors import NotApplicable as NotApplicable
 from .errors import Undecided as Undecided
+from .export.data import to_csv as to_csv
+from .export.data import to_json as to_json
+from .export.markdown import to_markdown as to_markdown
 from .export.tex import latex as latex
 from .formulas.conditions import stability as stability
 from .formulas.forms import formula as formula
