@@ -21,7 +21,7 @@ from analytic.algebra.roots import image
 
 Element = fmpq_poly
 
-#: Up to this degree of α, Euclid's algorithm in the field beats subresultants in Q[α].
+#: Up to this degree of α, Euclid's algorithm in the field beats pseudo-remainders in Z[α].
 _SMALL_DEGREE = 4
 _RESIDUE_FIELDS = 2
 
@@ -208,10 +208,11 @@ class FieldPolynomial:
         if second.degree() > 0 and first.gcd_degree_bound(second) == 0:
             return self.field.polynomial([1])
         while second.degree() > 0:
-            if self.field.modulus.degree() <= _SMALL_DEGREE:
+            is_monic_line = second.degree() == 1 and second.coefficients[1] == 1
+            if is_monic_line or self.field.modulus.degree() <= _SMALL_DEGREE:
                 first, second = second, divmod(first, second)[1].monic()
             else:
-                first, second = _subresultant_run(first, second)
+                first, second = second, _pseudo_remainder(first, second)
         return first if second.is_zero() else second
 
     def square_free_parts(self) -> Iterator[tuple[FieldPolynomial, int]]:
@@ -264,34 +265,16 @@ def _residue(element: fmpz_poly, prime: int, root: int) -> int:
     return int(nmod_poly(element, prime)(root))
 
 
-def _subresultant_run(
-    first: FieldPolynomial, second: FieldPolynomial
-) -> tuple[FieldPolynomial, FieldPolynomial]:
-    """A later pair with the same gcd, by Collins's remainder sequence in Z[α].
-
-    Its divisors are made of earlier leading coefficients. So it is a remainder sequence in the
-    field too, up to the first leading coefficient that vanishes there.
-    """
-    field, upper, lower = first.field, first._whole, second._whole
-    leading = principal = fmpz_poly([1])
-    while True:
-        gap, rest = len(upper) - len(lower), list(upper)
-        while len(rest) >= len(lower):
-            top = rest.pop()
-            rest = [c * lower[-1] for c in rest]
-            for k, c in enumerate(lower[:-1], len(rest) + 1 - len(lower)):
-                rest[k] = rest[k] - c * top
-        while rest and rest[-1].is_zero():
-            rest.pop()
-        divisor = leading * principal**gap
-        upper, lower = lower, [c // divisor for c in rest]
-        if len(lower) < 2 or field.is_zero(fmpq_poly(lower[-1])):
-            return _primitive(field, upper), _primitive(field, lower)
-        leading = upper[-1]
-        principal = leading**gap * principal // principal**gap
-
-
-def _primitive(field: Field, coefficients: list[fmpz_poly]) -> FieldPolynomial:
-    kept = field.polynomial(map(fmpq_poly, coefficients)).coefficients
-    content = reduce(fmpq_poly.gcd, kept, fmpq_poly())
-    return FieldPolynomial(field, tuple(c // content for c in kept))
+def _pseudo_remainder(first: FieldPolynomial, second: FieldPolynomial) -> FieldPolynomial:
+    """The remainder times a constant, in Z[α] and without the content of its coefficients."""
+    rest, (*lower, leading) = list(first._whole), second._whole
+    while len(rest) > len(lower):
+        top = rest.pop()
+        rest = [c * leading for c in rest]
+        for k, c in enumerate(lower, len(rest) - len(lower)):
+            rest[k] = rest[k] - c * top
+    while rest and first.field.is_zero(fmpq_poly(rest[-1])):
+        rest.pop()
+    # The content divides the leading coefficient, and so is not zero in the field.
+    content = reduce(fmpz_poly.gcd, rest, fmpz_poly())
+    return FieldPolynomial(first.field, tuple(fmpq_poly(c // content) for c in rest))

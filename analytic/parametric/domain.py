@@ -60,10 +60,15 @@ class Domain:
     def holds(self, point: Point) -> bool:
         """`point` gives the parameters, which are the variables from 1 on."""
         for divisor in self.divisors:
-            line = point.fibre(divisor, 0)
-            if line.is_zero() or field_roots(line, 0, 1):
+            if not point.sign(divisor.subs({0: 0})):
+                return False
+            if divisor.degrees()[0] > 0 and field_roots(point.fibre(divisor, 0), 0, 1):
                 return False
         for margin in self.margins:
+            if margin.degrees()[0] < 1:
+                if point.sign(margin) < 0:
+                    return False
+                continue
             line = point.fibre(margin, 0)
             roots = [] if line.is_zero() else [root for root, _ in field_roots(line, 0, 1)]
             ends = [Real.of(0), *(r for r in roots if r.rational not in (0, 1)), Real.of(1)]

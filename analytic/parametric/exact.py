@@ -14,7 +14,6 @@ from functools import partial
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_projection import (
-    evident_sign,
     in_one_variable,
     irreducible_factors,
     meetings,
@@ -26,10 +25,12 @@ from analytic.algebra.real import MAX_FACTORED_DEGREE, Real
 from analytic.document import Interval
 from analytic.parametric.diagram import Bifurcation, Findings, Kind
 from analytic.parametric.family import Family
-from analytic.parametric.marks import hull, roots_in
+from analytic.parametric.marks import roots_in
+from analytic.parametric.patches import uncleared
 
 #: The limit on `elimination_work`: a few seconds.
 MAX_ELIMINATION = 6e7
+_FLIP_RECTANGLES = 30
 
 
 def elimination_work(polynomial: fmpq_mpoly) -> float:
@@ -63,10 +64,8 @@ def by_elimination(family: Family, span: Interval) -> Findings:
 
 
 def may_flip(family: Family, span: Interval) -> bool:
-    """False only if f' > -1 throughout the closed square, the ends of the range apart."""
-    box = {0: (Fraction(0), Fraction(1)), 1: hull(span)}
-    faces = [family.flip, *(family.flip.subs({0: end}) for end in (0, 1))]
-    return any(face.is_zero() or evident_sign(face, box) is None for face in faces)
+    """False only if no fixed point in [0, 1] has f' = -1."""
+    return bool(uncleared([family.flip], span, lambda r, ps: ps[0].is_nonzero(r), _FLIP_RECTANGLES))
 
 
 def with_line_events(

@@ -79,6 +79,13 @@ class Family:
         return reduce(lambda rest, c: rest / (x - to_fmpq(c)), self.lines, self.distinct)
 
     @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether f(1 - x) = 1 - f(x)."""
+        x, *others = self.excess.context().gens()
+        G, D = (p.compose(1 - x, *others) for p in (self.excess, self.denominator))
+        return bool(G == -self.excess and D == self.denominator)
+
+    @cached_property
     def flip(self) -> fmpq_mpoly:
         """(f' + 1)·D at a fixed point."""
         return self.excess.derivative(0) + 2 * self.denominator

@@ -1,8 +1,9 @@
-"""Roots in an open range of one parameter."""
+"""Points and intervals in the range of one parameter."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
 from flint import fmpq_poly
@@ -35,3 +36,19 @@ def ascending(numbers: Iterable[Real]) -> list[Real]:
         if not kept or kept[-1] != number:
             kept.append(number)
     return kept
+
+
+def united(intervals: Iterable[Interval]) -> list[Interval]:
+    """Intervals that cover these and do not meet, ascending."""
+    kept: list[Interval] = []
+    for interval in sorted(intervals, key=lambda interval: interval.low):
+        if not kept or kept[-1].high < interval.low:
+            kept.append(interval)
+        elif kept[-1].high < interval.high:
+            kept[-1] = replace(kept[-1], high=interval.high, includes_high=interval.includes_high)
+    return kept
+
+
+def inner_ends(span: Interval) -> tuple[Fraction, Fraction]:
+    """Fractions just inside an interval, or its own ends where they are rational."""
+    return span.low.bounds[1], span.high.bounds[0]

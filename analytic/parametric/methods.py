@@ -8,23 +8,34 @@ from analytic.document import Interval
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.parametric.diagram import Findings
-from analytic.parametric.exact import by_elimination
-from analytic.parametric.family import Family
+from analytic.parametric.exact import MAX_ELIMINATION, by_elimination, elimination_work
+from analytic.parametric.family import MAX_EXPANSION, Family, expansion_work
 from analytic.parametric.linear import by_scaling, scaling_of
+from analytic.parametric.search import by_scanning
+from analytic.parametric.subdivided import by_subdivision
+from analytic.parametric.switching import never_bifurcates
 from analytic.parametric.unbounded import limit_family
 
 
-def smooth_findings(model: Description, span: Interval) -> Findings:
-    """`model` has one free parameter, and is a model throughout the open `span`."""
+def smooth_findings(model: Description, span: Interval, effort: float = 1) -> Findings:
+    """`model` has one free parameter, and is a model throughout the open `span`.
+
+    An `effort` below 1 lowers the limits, for a caller that has many families to examine.
+    """
     (name,) = model.free
-    if scaling := scaling_of(model, name):
-        return by_scaling(scaling, span)
     if isinstance(model, Model) and math.inf == model.K:
         family = limit_family(model)
-        if family is None:
-            return Findings()
-    else:
-        family = Family.of(model)
+        is_still = family is None or family.excess.is_zero()
+        return Findings() if family is None or is_still else by_elimination(family, span)
+    if scaling := scaling_of(model, name):
+        return by_scaling(scaling, span)
+    if never_bifurcates(model, span):
+        return Findings()
+    if expansion_work(model) > MAX_EXPANSION * effort:
+        return by_scanning(model, span)
+    family = Family.of(model)
     if family.excess.is_zero():
         return Findings()
-    return by_elimination(family, span)
+    if elimination_work(family.branches) <= MAX_ELIMINATION * effort:
+        return by_elimination(family, span)
+    return by_subdivision(model, family, span)

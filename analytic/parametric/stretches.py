@@ -24,18 +24,20 @@ from analytic.models.rules import Logistic
 from analytic.parametric.cuts import MovingCut
 from analytic.parametric.diagram import Bifurcation, Bifurcations, Kind, Phase, signature
 from analytic.parametric.domain import Domain, point_at
-from analytic.parametric.marks import ascending, open_interval, roots_in
+from analytic.parametric.marks import ascending, open_interval, roots_in, united
 from analytic.parametric.methods import smooth_findings
 from analytic.parametric.unbounded import limit_borders
 
 
-def along(model: Description, name: str, digits: int, is_given: bool) -> Bifurcations:
+def along(
+    model: Description, name: str, digits: int, is_given: bool = False, effort: float = 1
+) -> Bifurcations:
     """The bifurcations in the only free parameter. `is_given` says that the user set its range."""
     whole = open_interval(*(Real(end).refine(digits) for end in model.free[name]))
     runs, excluded = _runs(model, whole)
     if not runs or (is_given and any(gap.low is not gap.high for gap in excluded)):
         raise _no_model(model, name, runs, excluded)
-    survey = _Survey(model, name, digits)
+    survey = _Survey(model, name, digits, effort)
     for run in runs:
         survey.add_run(run)
     events = sorted(survey.events, key=lambda event: (event.value, event.at or Real.of(0)))
@@ -51,7 +53,7 @@ def along(model: Description, name: str, digits: int, is_given: bool) -> Bifurca
         ),
         tuple(replace(p, interval=_with_digits(p.interval, digits)) for p in survey.phases),
         tuple(_with_digits(gap, digits) for gap in excluded),
-        tuple(_with_digits(doubt, digits) for doubt in survey.unresolved),
+        tuple(_with_digits(doubt, digits) for doubt in united(survey.unresolved)),
     )
 
 
@@ -97,6 +99,7 @@ class _Survey:
     model: Description
     name: str
     digits: int
+    effort: float
     events: list[Bifurcation] = field(default_factory=list)
     phases: list[Phase] = field(default_factory=list)
     unresolved: list[Interval] = field(default_factory=list)
@@ -111,9 +114,10 @@ class _Survey:
             borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
         else:
             borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]
-        for low, high in pairwise([run.low, *roots_in(run, borders), run.high]):
+        marks = roots_in(run, borders)
+        for low, high in pairwise([run.low, *marks, run.high]):
             smooth = cut.frozen(point_at(fraction_between(low, high))) if cut else model
-            phases = self._stretch(smooth, open_interval(low, high))
+            phases = self._stretch(smooth, open_interval(low, high), len(marks) + 1)
             if low is run.low:
                 self.phases += phases
             else:
@@ -134,8 +138,10 @@ class _Survey:
             self.unresolved.append(Interval(value, value))
         return portrait
 
-    def _stretch(self, smooth: Description, span: Interval) -> list[Phase]:
-        events, unresolved = smooth_findings(smooth, span) if smooth.free else ((), ())
+    def _stretch(self, smooth: Description, span: Interval, among: int) -> list[Phase]:
+        events, unresolved = (
+            smooth_findings(smooth, span, self.effort / among) if smooth.free else ((), ())
+        )
         self.events += events
         self.unresolved += unresolved
         phases = []
@@ -160,7 +166,8 @@ class _Survey:
             )
             return
         root = None if value.rational is not None else value.as_root()
-        self.events.append(Bifurcation(value, Kind.JUMP, None, root and root.polynomial.degree()))
+        degree = None if root is None else root.polynomial.degree()
+        self.events.append(Bifurcation(value, Kind.JUMP, None, degree))
         if at == left:
             self.phases[-1] = replace(before, interval=replace(before.interval, includes_high=True))
         elif at == right:
