@@ -130,7 +130,7 @@ def _shares(model: Model, at: Any) -> list[Expr]:
         return list(map(Symbol, names))
     word = at.strip() if isinstance(at, str) else None
     is_state = (
-        isinstance(at, Sequence | dict) or getattr(at, "ndim", 0)
+        isinstance(at, Sequence | dict) or bool(getattr(at, "shape", None))
         if word is None
         else word in model.grammars or word.lower() == "uniform" or "," in word
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from flint import acb, arb, fmpq_poly, fmpz_mpoly_ctx, fmpz_poly
 
@@ -97,7 +98,8 @@ class _Spectrum:
 
     def centred_roots(self) -> list[acb]:
         centred = fmpq_poly(self.polynomial)(fmpq_poly(list(map(to_fmpq, self._frame))))
-        return [root for root, _ in centred.numer().complex_roots()]
+        found: Any = centred.numer().complex_roots()
+        return [root for root, _ in found]
 
     def moved_back(self, root: acb) -> acb:
         centre, unit = map(to_fmpq, self._frame)

@@ -215,9 +215,9 @@ class MarkovChain(FieldsOnly, Result):
         kernel = self.kernel
         if len(members) == 1:
             return [self._number(1)]
-        if isinstance(kernel, Kernel) and kernel.exact is not None:
-            if (law := exact.stationary(kernel.exact, members)) is not None:
-                return law
+        matrix = kernel.exact if isinstance(kernel, Kernel) else None
+        if matrix is not None and (law := exact.stationary(matrix, members)) is not None:
+            return law
         if len(members) == len(self.states) and (known := self.origin.law(self)) is not None:
             return known
         if isinstance(kernel, Kernel):

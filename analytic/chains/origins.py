@@ -136,7 +136,7 @@ class Population(Origin):
     def remarks(self, chain: MarkovChain) -> list[Inline]:
         if chain.states[-1] in chain.absorbing:
             return [
-                f"Fixation is the chance of ending at {chain.states[-1]}, and its time is given that."
+                f"Fixation is ending at {chain.states[-1]}. Its time is that of the runs that do."
             ]
         if chain.states[0] in chain.absorbing:
             return []

@@ -57,7 +57,9 @@ class _Page:
         states = self.chain.states
         entries = [(i, j, entry) for i, row in enumerate(rows) for j, entry in enumerate(row)]
         if any(e.count_ops() > _SHORT_FORMULA for *_, e in entries if hasattr(e, "count_ops")):
-            listed = [[states[i], states[j], Math(e)] for i, j, e in entries if e != 0]
+            listed: list[list[Inline]] = [
+                [states[i], states[j], Math(e)] for i, j, e in entries if e != 0
+            ]
             return Grid(["from", "to", "chance"], listed)
         pairs = zip(states, rows, strict=True)
         return Grid(["from", *states], [[state, *map(self.cell, row)] for state, row in pairs])
@@ -101,8 +103,8 @@ class _Page:
     def classes(self) -> str:
         chain = self.chain
         if len(chain.classes) == 1 and not chain.transient:
-            period = f"has period {chain.period}" if chain.period > 1 else "aperiodic"
-            return f"The chain is irreducible and {period}."
+            kind = f"has period {chain.period}" if chain.period > 1 else "aperiodic"
+            return f"The chain is irreducible and {kind}."
         sentences = [f"Absorbing: {_some(chain.absorbing)}."] if chain.absorbing else []
         for name, members, period in zip(
             chain.class_names, chain.classes, chain.periods, strict=True

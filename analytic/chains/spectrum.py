@@ -109,7 +109,7 @@ class _OfTransient(Enclosure):
 
 @dataclass(frozen=True)
 class _OfRecurrent(Enclosure):
-    """FLINT encloses every eigenvalue, with multiplicity. Those that it cannot part share a ball."""
+    """FLINT encloses every eigenvalue. Those that it cannot tell apart share a ball."""
 
     kernel: Kernel
     members: States

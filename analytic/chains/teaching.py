@@ -1,8 +1,9 @@
-"""The matrix from a teacher's grammar to its one learner's: row g is f at a population of g alone."""
+"""From a teacher's grammar to its one learner's: row g is f at a population of g alone."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -19,7 +20,7 @@ from analytic.chains.kernels import Kernel, denominator_bits
 from analytic.chains.reading import check_symbolic_states
 from analytic.chains.values import chances_at, formulas_at, is_symbolic
 from analytic.chains.wright_fisher import Binomials
-from analytic.errors import LimitError
+from analytic.errors import InputError, LimitError
 from analytic.maps.online import move_matrices
 from analytic.models.description import Description
 from analytic.models.learners import OnlineLearner
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 _EXACT_BITS, _EXACT_TOTAL = 100_000, 200_000_000
 _MAX_COUNTED_COST = 200_000_000
 _LEAST_PRECISION = 288
+#: Past this K the sums for fresh teachers, which skip negligible terms, are the cheaper ones.
+_MAX_ONE_TEACHER = 10_000
 
 
 def teaching_kernel(model: Description) -> Kernel | Formulas:
@@ -58,8 +61,11 @@ def _of_two(model: Description) -> Kernel | Formulas:
         from analytic.chains.formulas import written
 
         return written([[f, 1 - f] for f in formulas_at(alone, ends)])
-    is_short = isinstance(K, int) and K <= 10_000
-    chances = chances_at(alone if is_short else model, ends, (1, _EXACT_BITS))
+    if isinstance(K, int) and K > _MAX_ONE_TEACHER:
+        # Fresh teachers may bring data that a learner who assumes no noise cannot explain.
+        with suppress(InputError):
+            alone = model.subs(teachers=None)
+    chances = chances_at(alone, ends, (1, _EXACT_BITS))
     # Two states are a population of one, counted by its speakers of the second grammar.
     return Binomials(tuple(c.complement if isinstance(c, Real) else 1 - c for c in chances))
 
@@ -95,7 +101,7 @@ class _Taught(Kernel):
 
     def balls(self) -> Rows:
         if self.exact is not None:
-            return arb_mat(self.exact).tolist()  # type: ignore[no-any-return]
+            return arb_mat(self.exact).tolist()
         have, rows = vars(self).get("_best", (0, ()))
         if have < ctx.prec:
             have = max(ctx.prec, _LEAST_PRECISION)
@@ -115,7 +121,7 @@ class _Counted(_Taught):
         from analytic.simplex.maps import map_of
 
         model, size = self.model, len(self.model.grammars)
-        found = map_of(model.subs(teachers=None))
+        found = map_of(model.subs(teachers=1))
         if found.cost * size > _MAX_COUNTED_COST:
             raise LimitError(
                 f"{model} has {size:,} grammars, and a row for each takes {found.cost * size:.0e} "

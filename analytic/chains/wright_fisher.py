@@ -1,15 +1,14 @@
-"""N speakers, each of whom is replaced by a learner: from i, the next count is Binomial(N, f(i/N))."""
+"""A population of N. From i speakers of language 1, the next count is Binomial(N, f(i/N))."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, pairwise, repeat
 from operator import mul, sub
 
-from flint import arb, fmpq_mat
+from flint import arb, fmpq_mat, fmpz, fmpz_poly
 
 from analytic.algebra.convert import height_bits, to_fmpq
 from analytic.algebra.real import Real
@@ -27,9 +26,8 @@ class Binomials(Kernel):
     chances: tuple[Chance, ...]
 
     @cached_property
-    def _ways(self) -> list[int]:
-        size = len(self.chances) - 1
-        return [math.comb(size, count) for count in range(size + 1)]
+    def _ways(self) -> list[fmpz]:
+        return list((fmpz_poly([1, 1]) ** (len(self.chances) - 1)).coeffs())
 
     def _row(self, chance: Chance) -> list[arb]:
         rest = chance.complement if isinstance(chance, Real) else 1 - chance

@@ -48,7 +48,7 @@ class _Table:
         raise kind(f"{source}, {self.unit} {line}: {problem}")
 
     def read(self, rows: Iterable[Row]) -> Languages:
-        seen = {}
+        seen: dict[str, str] = {}
         for line, grammar, sentence, parameters, weight in rows:
             grammar = self.name(line, "grammar", grammar)
             sentence = self.name(line, "sentence", sentence)

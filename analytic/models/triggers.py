@@ -75,10 +75,11 @@ class GibsonWexler(Triggers):
 
     name = "gibson-wexler"
     options: ClassVar[Mapping[str, Any]] = _OPTIONS
-    hints: ClassVar[Mapping[str, str]] = {"languages": "For a table of your own, use triggers."}
 
     def __init__(self, **settings: Any) -> None:
         self._apply(settings)
 
     def _languages(self, given: Any) -> Languages:
+        if "languages" in self.settings:
+            raise InputError(f"{self.name} has its own languages. For your table, use triggers.")
         return word_orders()
