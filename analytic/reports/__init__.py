@@ -1,0 +1,1 @@
+"""Whole documents: checked derivations, and the appendix on one model."""

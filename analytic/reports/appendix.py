@@ -1,0 +1,145 @@
+"""`report`: a paper's appendix on one model."""
+
+from __future__ import annotations
+
+import importlib
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from os import PathLike
+from typing import Any
+
+from analytic.claims.worker import checked_seconds
+from analytic.document import Block, Document, Grid, Heading, Paragraph, Verbatim
+from analytic.errors import LangdynError
+from analytic.limits import check_digits
+from analytic.models.catalogue import MODELS
+from analytic.models.description import Description, checked_model
+from analytic.reports.contents import sections
+from analytic.reports.parts import Part, Status, worked_out
+from analytic.reports.writer import checked_path, write
+from analytic.result import Result
+
+DIGITS, TIMEOUT = 12, 30
+_LIBRARIES = ("python-flint", "sympy", "numpy", "scipy", "matplotlib")
+#: Each part runs in a fork of this process, and would otherwise load these again.
+_SHARED_MODULES = (
+    "sympy",
+    "analytic.plot.files",
+    "analytic.plot.diagrams",
+    "analytic.plot.trajectories",
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Result):
+    """The parts of each section. One that could not be done is there too, with the reason."""
+
+    model: Description
+    sections: Mapping[str, tuple[Part, ...]]
+    #: The words of the command that writes this report again.
+    command: tuple[str, ...]
+    versions: Mapping[str, str]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for parts in self.sections.values() for part in parts]
+
+    @property
+    def shortfalls(self) -> list[Part]:
+        """The parts that apply to the model, and are missing, undecided or failed."""
+        return [p for p in self.parts if p.status not in (Status.DONE, Status.NOT_APPLICABLE)]
+
+    @property
+    def exit_status(self) -> int:
+        return int(any(part.status == Status.FAILED for part in self.parts))
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "model": str(self.model),
+            "parts": {part.name: part.status.value for part in self.parts},
+            "command": shlex.join(self.command),
+            "versions": dict(self.versions),
+        }
+
+    def document(self) -> Document:
+        blocks: list[Block] = [
+            Heading(f"Report on the model {self.model.name}"),
+            Paragraph(
+                "Formulas are exact, and digits are certified to one unit in the last place. The "
+                "curves of the figures and one side of the crosscheck are computed in floats."
+            ),
+        ]
+        if self.shortfalls:
+            blocks.append(Paragraph("These parts fall short. Each says why in its own place."))
+            blocks.append(Grid(["part", "status"], [[p.name, p.status] for p in self.shortfalls]))
+        for title, parts in self.sections.items():
+            blocks += [Heading(title, 2), *(block for part in parts for block in part.blocks)]
+            blocks += [Paragraph("The model has nothing to vary.")] * (not parts)
+        (own, number), *others = self.versions.items()
+        libraries = ", ".join(f"{name} {number}" for name, number in others)
+        blocks += [
+            Heading("Reproducing this report", 2),
+            Paragraph(f"It was written by {own} {number}, with {libraries}. The command is:"),
+            Paragraph(Verbatim(shlex.join(self.command))),
+        ]
+        if "FILE.py:NAME" in self.command:
+            blocks.append(Paragraph("Put in the Python file and the name that define the model."))
+        return Document(blocks, self.model.latex_names())
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Save it as .pdf, .tex or .md."""
+        write(self.document(), path)
+
+
+def report(
+    model: Description,
+    path: str | PathLike[str] | None = None,
+    *,
+    digits: int = DIGITS,
+    timeout: float | None = TIMEOUT,
+    typed: Sequence[str] | None = None,
+    progress: Callable[[str], object] | None = None,
+) -> Report:
+    """A model's definition, map, fixed points, bifurcations, figures and crosscheck.
+
+    It is saved if `path` names a .pdf, .tex or .md file. Each part has `timeout` seconds, and one
+    that is too costly or undecided says so. `typed` is how the command line names the model, as
+    in `["mine.py:conformist", "D=1/2"]`. `progress` is called with each part's name as it begins.
+    """
+    checked_model(model)
+    check_digits(digits)
+    seconds = checked_seconds(timeout)
+    target = None if path is None else checked_path(path)
+    for module in _SHARED_MODULES:
+        importlib.import_module(module)
+    found: dict[str, tuple[Part, ...]] = {}
+    for title, questions in sections(model, digits).items():
+        found[title] = ()
+        for name, work in questions:
+            if progress is not None:
+                progress(name)
+            found[title] += (worked_out(name, work, seconds),)
+    command = ["langdyn", "report", *(typed or _typed(model))]
+    command += ["--digits", str(digits)] * (digits != DIGITS)
+    command += ["--timeout", f"{seconds or float('inf'):g}"] * (seconds != TIMEOUT)
+    # The folder is the author's own business, and does not belong in a paper.
+    command += ["-o", "report.pdf" if target is None else target.name]
+    versions = {name: version(name) for name in ("langdyn", *_LIBRARIES)}
+    result = Report(model, found, tuple(command), versions)
+    if target is not None:
+        result.write(target)
+    return result
+
+
+def _typed(model: Description) -> list[str]:
+    """Its name and settings, where those alone give the model again."""
+    if MODELS.get(model.name) is type(model):
+        words = model.words()
+        try:
+            if type(model)(**dict(word.split("=", 1) for word in words)) == model:
+                return [model.name, *words]
+        except LangdynError:
+            pass  # A setting such as a table of languages has no typed form.
+    return ["FILE.py:NAME"]

@@ -1,0 +1,178 @@
+"""A model's definition in words and tables, read from its description."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from analytic.algebra.real import Real
+from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Verbatim
+from analytic.dynamics.portrait import SHARE
+from analytic.models.counting import CountLearner, Posterior
+from analytic.models.description import Description
+from analytic.models.expression import Algebraic, Expr, Number
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.regularity import Regularity
+from analytic.models.rules import Logistic, Step, Table
+from analytic.models.trigger_learner import TriggerLearner
+from analytic.models.typed_map import Map
+
+#: The most entries of a table that a reader is shown.
+_MOST_ENTRIES = 64
+_K = Notation("K", "<K>")
+
+
+def definition(model: Description) -> Iterator[Block]:
+    """Who says what, how the learner chooses, and the values of the parameters."""
+    if isinstance(model, Model):
+        yield Paragraph(_population(model))
+        yield from _emissions(model)
+        yield from _learner(model)
+    elif isinstance(model, Map):
+        yield Paragraph(("The share ", SHARE, " in [0, 1] follows a given formula."))
+        yield Equation(Notation("f(x)", "f(<x>)"), Math(model.f))
+    if model.parameters:
+        rows = [
+            [Verbatim(name), Math(p), _value(model, name)] for name, p in model.parameters.items()
+        ]
+        yield Grid(["parameter", "symbol", "value"], rows)
+
+
+def _value(model: Description, name: str) -> Inline:
+    if name in model.free:
+        low, high = model.free[name]
+        return ("free, from ", low, " to ", high) if high < 10**9 else ("free, above ", low)
+    value = model.values[name]
+    return Real.of(value.value).refine(12) if isinstance(value, Number | Algebraic) else Math(value)
+
+
+def _population(model: Model) -> Inline:
+    state: Inline = f"The state is the share of each of {len(model.grammars):,} grammars."
+    if len(model.grammars) == 2:
+        first, second = model.grammars
+        state = ("A share ", SHARE, f" of the population speaks {first}, and the rest {second}.")
+    size: Inline = ("any number ", _K, " of utterances")
+    if isinstance(model.K, int):
+        size = (Notation(f"K = {model.K}", f"<K> = {model.K}"), " utterance" + "s" * (model.K > 1))
+    elif model.K is not None:
+        size = (_K, " utterances, in the limit ", Notation("K -> inf", r"<K> \to \infty"))
+    source = {None: "each from a fresh speaker", 1: "all from one speaker"}.get(
+        model.teachers, f"in equal runs from {model.teachers} speakers"
+    )
+    return (state, " A learner hears ", size, f", {source} drawn at random, and takes one grammar.")
+
+
+def _emissions(model: Model) -> Iterator[Block]:
+    types = len(model.emissions[0])
+    if isinstance(model.learner, TriggerLearner):
+        yield Paragraph("A speaker draws from the sentences of its own grammar.")
+    elif isinstance(model, Regularity):
+        noise = Math(model.parameters["noise"])
+        yield Paragraph(
+            (
+                f"A grammar gives each meaning a class, so there are {types} types of utterance. A "
+                "speaker picks a meaning at random. With chance ",
+                noise,
+                " it uses one of the other classes, each as likely as the next.",
+            )
+        )
+    else:
+        yield Paragraph(f"A speaker emits each of {types} types of utterance with these chances.")
+        yield _table("grammar", _types(types), model.grammars, model.emissions)
+
+
+def _learner(model: Model) -> Iterator[Block]:
+    match model.learner:
+        case TriggerLearner(moves=moves):
+            change = "changes one parameter" if moves.single_value else "picks another grammar"
+            keeps = " It keeps the change only if it can then parse the sentence." * moves.greedy
+            yield Paragraph(
+                "The learner starts from a random grammar. On a sentence that it cannot parse, it "
+                f"{change} at random.{keeps}"
+            )
+        case OnlineLearner() as learner:
+            yield from _online(model, learner)
+        case TallyLearner() as learner:
+            yield from _tally(model, learner)
+        case CountLearner(rule=Posterior() as rule):
+            yield from _posterior(model, rule)
+        case CountLearner(rule=rule):
+            yield Paragraph("The learner counts the types, and takes a grammar by this table.")
+            rows = () if isinstance(rule, Posterior) else rule.rows
+            yield _table("counts", model.grammars, [str(c) for c, _ in rows], [r for _, r in rows])
+
+
+def _online(model: Model, learner: OnlineLearner) -> Iterator[Block]:
+    states = [str(n) for n in range(1, len(learner.speaks) + 1)]
+    yield Paragraph(
+        "The learner holds one state at a time, and speaks the grammar of its last. The table has "
+        "the chance of each first state, and then of each next state after an utterance."
+    )
+    labels = [f"{s} on type {u}" for u in range(1, len(learner.moves) + 1) for s in states]
+    header = [f"{s} ({model.grammars[g]})" for s, g in zip(states, learner.speaks, strict=True)]
+    rows = [learner.first_guess, *(row for move in learner.moves for row in move)]
+    yield _table("from state", header, ["at the start", *labels], rows)
+
+
+def _tally(model: Model, learner: TallyLearner) -> Iterator[Block]:
+    first, second = model.grammars
+    weights = Notation(*[", ".join(map(str, learner.weights))] * 2)
+    opening = ("The learner gives the types the weights ", weights, ", and adds up what it hears. ")
+    match learner.rule:
+        case Step(cut=cut, tie=tie):
+            above = (f"It takes {first} if the total is above ", Math(cut))
+            on = (
+                f", and {second} if it is below. On a tie it takes {first} with chance ",
+                Math(tie),
+            )
+            yield Paragraph((opening, above, on, "."))
+        case Logistic(odds=odds, ratio=ratio, exponent=exponent):
+            start = (f"Its odds on {first} start at ", Math(odds))
+            each = (", and each unit of the total multiplies them by ", Math(ratio), ". ")
+            yield Paragraph((opening, start, each, _selection(exponent)))
+        case Table(formula=Expr() as formula):
+            yield Paragraph((opening, f"It takes {first} with chance ", Math(formula), "."))
+        case Table() as rule:
+            yield Paragraph((opening, f"The total decides the chance of {first}."))
+            if isinstance(model.K, int):
+                totals = learner.totals(model.K)
+                chances = [[chance] for chance in rule.chances(totals, model.K)]
+                yield _table("total", ["chance"], [str(total) for total in totals], chances)
+
+
+def _posterior(model: Model, rule: Posterior) -> Iterator[Block]:
+    belief: Inline = "the true emissions" if rule.likelihood is None else "the likelihoods below"
+    groups = {name: (g,) for g, name in enumerate(model.grammars)}
+    if isinstance(model, Regularity):
+        belief = ("the noise taken to be ", Math(model.parameters["assumed_noise"]))
+        groups = {
+            f"{name}: {len(members)} such as {model.grammars[members[0]]}": members
+            for name, members in model.groups.items()
+        }
+    yield Paragraph(
+        ("The learner uses Bayes' rule, with ", belief, ". ", _selection(rule.exponent))
+    )
+    yield _table("grammar", ["prior"], list(groups), [[rule.prior[g[0]]] for g in groups.values()])
+    if rule.likelihood is not None and not isinstance(model, Regularity):
+        yield _table("likelihood", _types(len(rule.likelihood[0])), model.grammars, rule.likelihood)
+
+
+def _selection(exponent: int | None) -> str:
+    if exponent is None:
+        return "It takes the likeliest grammar, and splits ties evenly."
+    power = f", raised to the power {exponent}" * (exponent > 1)
+    return f"It draws its grammar from the posterior{power}."
+
+
+def _types(count: int) -> list[str]:
+    return [f"type {n}" for n in range(1, count + 1)]
+
+
+def _table(
+    corner: str, columns: Sequence[str], labels: Sequence[str], rows: Sequence[Sequence[Expr]]
+) -> Block:
+    if not 0 < len(labels) * len(columns) <= _MOST_ENTRIES:
+        size = f"has {len(labels):,} by {len(columns):,} entries" if labels else "depends on K"
+        return Paragraph(f"(The table {size}, and is left to the model's own file.)")
+    lines = [[label, *map(Math, row)] for label, row in zip(labels, rows, strict=True)]
+    return Grid([corner, *columns], lines)

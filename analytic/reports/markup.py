@@ -1,0 +1,40 @@
+"""From what an author writes to the atoms of a document."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from analytic.document import Inline, Math, Notation, Verbatim
+from analytic.models.expression import Expr
+
+_MARKED = re.compile(r"(\$[^$]+\$|`[^`]+`)")
+
+
+def marked(*pieces: Any) -> Inline:
+    """Text with LaTeX between dollar signs and code between backticks, numbers and formulas.
+
+    >>> marked("Run `f` at $x^2$")
+    ('Run ', Verbatim(text='f'), ' at ', Notation(text='x^2', latex='x^2'))
+    """
+    atoms: list[Inline] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            parts = _MARKED.split(re.sub(r"\s+", " ", piece))
+            atoms += [_span(part) if n % 2 else part for n, part in enumerate(parts) if part]
+        elif isinstance(piece, tuple):
+            atoms.append(marked(*piece))
+        else:
+            atoms.append(displayed(piece))
+    return tuple(atoms)
+
+
+def displayed(thing: Any) -> Any:
+    """An atom for mathematics that is given as LaTeX, in SymPy, or as an atom already."""
+    if isinstance(thing, str):
+        return Notation(thing, thing)
+    return Math(thing) if isinstance(thing, Expr) or hasattr(thing, "free_symbols") else thing
+
+
+def _span(part: str) -> Inline:
+    return Verbatim(part[1:-1]) if part[0] == "`" else Notation(part[1:-1], part[1:-1])

@@ -1,0 +1,85 @@
+"""One part of a report, worked out within a time limit. What goes wrong stays in that part."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+
+from analytic.claims.worker import last_report
+from analytic.document import Block, Document, Paragraph
+from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
+from analytic.export.tex import latex
+from analytic.result import Result
+
+#: The longest LaTeX of one result that a reader is shown: about three pages.
+MAX_LENGTH = 9_000
+
+Work = Callable[[], Result | Document]
+
+
+class Status(StrEnum):
+    DONE = "done"
+    NOT_APPLICABLE = "not applicable"
+    TOO_COSTLY = "too costly"
+    TOO_LONG = "too long"
+    UNDECIDED = "undecided"
+    FAILED = "failed"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    status: Status
+    blocks: Sequence[Block]
+
+
+def worked_out(name: str, work: Work, seconds: float | None) -> Part:
+    """The part that `work` gives, or one that says why there is none."""
+    began = time.monotonic()
+    part = last_report(partial(_attempt, name, work), seconds)
+    if part is not None:
+        return part
+    if seconds is not None and time.monotonic() - began >= seconds:
+        reason = f"it did not finish in {seconds:g} seconds. A larger timeout allows more."
+    else:
+        reason = "its process ended without an answer, perhaps for want of memory."
+    return left_out(name, Status.TOO_COSTLY, reason)
+
+
+def left_out(name: str, status: Status, reason: str) -> Part:
+    return Part(name, status, [Paragraph(f"{name} ({status}): {reason}")])
+
+
+def _attempt(name: str, work: Work) -> Iterator[Part]:
+    try:
+        found = work()
+        document = found.document() if isinstance(found, Result) else found
+        # Digits are computed as they are printed, so printing too must be timed.
+        length = len(latex(document))
+        outcome = found.exit_status if isinstance(found, Result) else 0
+    except (LangdynError, MemoryError) as error:
+        yield left_out(name, _status(error), str(error) or "it needs more memory than there is.")
+    except Exception as error:
+        fault = f"this is a fault in langdyn ({type(error).__name__}: {error}). Please report it."
+        yield left_out(name, Status.FAILED, fault)
+    else:
+        status = {0: Status.DONE, 1: Status.FAILED}.get(outcome, Status.UNDECIDED)
+        if length > MAX_LENGTH and status != Status.FAILED:
+            reason = f"it takes {length:,} characters of LaTeX. Its own command prints it in full."
+            yield left_out(name, Status.TOO_LONG, reason)
+        else:
+            yield Part(name, status, document.blocks)
+
+
+def _status(error: Exception) -> Status:
+    if isinstance(error, LimitError | MemoryError):
+        return Status.TOO_COSTLY
+    if isinstance(error, NotApplicable | InputError):
+        return Status.NOT_APPLICABLE
+    return Status.UNDECIDED if isinstance(error, Undecided) else Status.FAILED

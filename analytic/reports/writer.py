@@ -1,0 +1,144 @@
+"""A document as a .pdf, .tex or .md file, with its figures."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from analytic.document import Document, Figure
+from analytic.errors import InputError, LimitError, quoted
+from analytic.export.files import check_writable, whole_file
+from analytic.export.markdown import to_markdown
+from analytic.export.tex import latex
+from analytic.reports.pictures import SIGNATURE, image
+
+_PDFLATEX_SECONDS = 300
+#: Only packages that every installation of LaTeX has. The page is A4, with a text of 410 points.
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage{amsmath,booktabs,graphicx}
+\addtolength{\textwidth}{65pt}
+\addtolength{\oddsidemargin}{-32.5pt}
+\addtolength{\textheight}{80pt}
+\addtolength{\topmargin}{-45pt}
+\setlength{\parskip}{\medskipamount}
+\renewcommand{\arraystretch}{1.15}
+\clubpenalty=10000
+\widowpenalty=10000
+\raggedbottom
+"""
+
+
+def checked_path(path: str | PathLike[str]) -> Path:
+    """Refuse a file that cannot be written, so that no work is wasted on it."""
+    target = Path(path)
+    if target.suffix.lower() not in (".pdf", ".tex", ".md"):
+        raise InputError(
+            f"{quoted(target)} is not a kind of document. Use a name that ends in .pdf, .tex or .md."
+        )
+    check_writable(target)
+    if target.suffix.lower() == ".pdf" and shutil.which("pdflatex") is None:
+        raise InputError(
+            "a PDF needs pdflatex, which was not found. Install TeX Live (on Debian or Ubuntu: apt "
+            "install texlive-latex-base texlive-latex-recommended), or write a .tex or .md file."
+        )
+    return target
+
+
+def write(document: Document, path: str | PathLike[str]) -> None:
+    """Save `document`. The figures of a .tex or .md file go beside it, under names of their own."""
+    target = checked_path(path)
+    if target.suffix.lower() == ".pdf":
+        files = {target: _compiled(document)}
+    else:
+        is_tex = target.suffix.lower() == ".tex"
+        suffix = "pdf" if is_tex else "png"
+        named = _named(document, target, suffix)
+        files = {
+            target.with_name(f"{block.name}.{suffix}"): image(block, suffix)
+            for block in named.blocks
+            if isinstance(block, Figure)
+        }
+        text = _standalone(named) if is_tex else markdown(document, target)
+        files[target] = text.encode(errors="backslashreplace")
+    for file, content in files.items():
+        with whole_file(file) as draft:
+            draft.write_bytes(content)
+
+
+def markdown(document: Document, path: Path) -> str:
+    """The text of the Markdown file at `path`."""
+    return to_markdown(_named(document, path, "png")) + "\n"
+
+
+def _standalone(document: Document) -> str:
+    _packages, _, body = latex(document).partition("\n")
+    return f"{_PREAMBLE}\\begin{{document}}\n{body}\n\\end{{document}}\n"
+
+
+def _named(document: Document, path: Path, suffix: str) -> Document:
+    """`document` with each figure named for its file, which is new or holds an earlier figure."""
+    taken: set[str] = set()
+    blocks = list(document.blocks)
+    for place, block in enumerate(blocks):
+        if isinstance(block, Figure):
+            stem = f"{_plain(path.stem)}-{_plain(block.name)}"
+            names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
+            name = next(
+                name
+                for name in names
+                if name.lower() not in taken and _is_free(path.with_name(f"{name}.{suffix}"))
+            )
+            taken.add(name.lower())
+            blocks[place] = replace(block, name=name)
+    return replace(document, blocks=blocks)
+
+
+def _plain(name: str) -> str:
+    """A name that LaTeX and a link take as it is. Different names stay different."""
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60]
+    if plain == name:
+        return name
+    return f"{plain}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:6]}".lstrip("-")
+
+
+def _is_free(file: Path) -> bool:
+    try:
+        is_plain = file.is_file() and not file.is_symlink()
+        return SIGNATURE.encode() in file.read_bytes() if is_plain else not file.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+
+
+def _compiled(document: Document) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="langdyn-") as folder:
+        source = Path(folder, "document.tex")
+        write(document, source)
+        options = ["-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+        try:
+            done = subprocess.run(
+                ["pdflatex", *options, source.name],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=_PDFLATEX_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise LimitError(
+                f"pdflatex did not finish in {_PDFLATEX_SECONDS} seconds. Write a .tex file instead."
+            ) from None
+        if done.returncode:
+            complaint = re.search(r"^! (.*?)\.?$", done.stdout, re.MULTILINE)
+            raise InputError(
+                f"pdflatex stopped: {complaint[1] if complaint else 'it gave no reason'}. It needs "
+                "the packages amsmath, booktabs and graphicx. Write a .tex file to see the source."
+            )
+        return source.with_suffix(".pdf").read_bytes()
