@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise, product
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from analytic.algebra.cells_projection import (
     may_vanish,
     meetings,
     project,
+    resultant,
     variables,
 )
 from analytic.algebra.field_roots import field_roots
@@ -29,6 +30,8 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
 
 _FILTER_BITS = (128, 512)
+#: Up to this degree, a common root is cheap to find exactly in a number field.
+_LOW_DEGREE = 3
 
 
 class Wall(NamedTuple):
@@ -49,11 +52,7 @@ def walls(factors: Iterable[fmpq_mpoly], variable: int, point: Point, span: Rang
         else:
             factor = _residue(factor, point)
             roots = field_roots(point.fibre(factor, variable), low, high)
-        found += [
-            Wall(root, (factor,))
-            for root, _ in roots
-            if root.rational is None or root.rational not in span
-        ]
+        found += [Wall(root, (factor,)) for root in _within(roots, span)]
     merged: list[Wall] = []
     for wall in sorted(found, key=lambda wall: wall.value):
         if merged and merged[-1].value == wall.value:
@@ -69,16 +68,19 @@ def between(found: Sequence[Wall], span: Range) -> list[Fraction]:
     return [fraction_between(*pair) for pair in pairwise([*ends, Real.of(last)])]
 
 
-def samples(polynomials: Iterable[fmpq_mpoly], box: Box) -> Iterator[Point]:
+def samples(
+    polynomials: Iterable[fmpq_mpoly], box: Box, idle: Mapping[int, Real] | None = None
+) -> Iterator[Point]:
     """A point of every cell of a decomposition of the box. Those of the open cells come first.
 
-    Each polynomial has one sign on each cell, and is invariant there in Lazard's sense.
+    Each polynomial has one sign on each cell, and is invariant there in Lazard's sense. Every
+    point also has the rational coordinates `idle`, which are outside the box.
     """
     factors = may_vanish(polynomials, box)
     # Eliminating the variables of lowest degree first keeps the resultants small.
     degrees = {v: max((f.degrees()[v] for f in factors), default=0) for v in box}
     order = sorted((v for v in box if degrees[v]), key=lambda v: -degrees[v])
-    start = Point()
+    start = Point(idle or {})
     for variable in (v for v in box if not degrees[v]):
         start = start.extended(variable, Real(between([], box[variable])[0]))
     if len(order) == 2:
@@ -125,24 +127,43 @@ def _plane(
     base += [factor for _, shadows in met for factor in shadows]
     found = walls({str(f): f for f in base}.values(), first, start, box[first])
     strips = [start.extended(first, Real(value)) for value in between(found, box[first])]
-    whole = [w for w in found if w.value.rational is not None or w.curves[0] in upright]
-    lines = [start.extended(first, *wall) for wall in whole]
     yield from _lifted(strips, [(second, moving)], box)
-    yield from _lifted(lines, [(second, moving)], box)
-    rest = [wall for wall in found if all(wall is not other for other in whole)]
+    lines = [start.extended(first, *wall) for wall in found]
+    whole = [line for line in lines if line.is_rational or line.curves[0] in upright]
+    yield from _lifted(whole, [(second, moving)], box)
     for curves, shadows in met:
-        across = [wall for wall in rest if wall.curves[0] in shadows]
-        if not across:
-            continue
-        if len(curves) == 1:
-            curves = (*curves, curves[0].derivative(second), curves[0].derivative(first))
-        # A singular point is also among the roots of the projection in the other direction.
-        other = irreducible_factors([curves[0].resultant(curves[1], first)])
-        for left, up in product(across, walls(other, second, start, box[second])):
-            point = start.extended(first, *left).extended(second, up.value, curves[:2])
-            # A point that balls cannot rule out does no harm, singular or not.
-            if not any(balls.sign(point.ball(c, bits)) for bits in _FILTER_BITS for c in curves):
-                yield point
+        if across := [line for line in lines if line not in whole and line.curves[0] in shadows]:
+            yield from _singular(curves, moving, across, first, second, box[second])
+
+
+def _singular(
+    curves: Sequence[fmpq_mpoly],
+    every: Sequence[fmpq_mpoly],
+    lines: Sequence[Point],
+    first: int,
+    second: int,
+    span: Range,
+) -> Iterator[Point]:
+    """The points on these lines where two curves meet, or one is singular, and perhaps others."""
+    if len(curves) == 1:
+        curves = (curves[0], curves[0].derivative(second), curves[0].derivative(first))
+    pair = sorted(curves[:2], key=lambda curve: curve.degrees()[second])
+    if pair[0].degrees()[second] <= _LOW_DEGREE:
+        for line in lines:
+            common = line.fibre(pair[0], second).gcd(line.fibre(pair[1], second))
+            for root in _within(field_roots(common, *span), span):
+                yield line.extended(second, root, pair)
+        return
+    # Such a point is also among the roots of the projection in the other direction.
+    other = irreducible_factors([resultant(pair[0], pair[1], first)])
+    for line, wall in product(lines, walls(other, second, Point(), span)):
+        point = line.extended(second, wall.value, [*every, *pair])
+        if not any(balls.sign(point.ball(c, bits)) for bits in _FILTER_BITS for c in curves):
+            yield point
+
+
+def _within(roots: Iterable[tuple[Real, int]], span: Range) -> list[Real]:
+    return [root for root, _ in roots if root.rational is None or root.rational not in span]
 
 
 def _residue(polynomial: fmpq_mpoly, point: Point) -> fmpq_mpoly:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
-from flint import arb, arb_poly, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 from analytic.algebra import balls
 from analytic.algebra.cells_projection import coefficients, in_one_variable, variables
@@ -25,7 +25,8 @@ _BALL_BITS = (128, 1024)
 class Point:
     """Values for some variables of a ring. Balls answer first, and a number field where they fail.
 
-    `curves` are polynomials that probably vanish here. They keep that field small.
+    `curves` are polynomials that may vanish here. They keep that field small. A point
+    with no parent is rational.
     """
 
     values: Mapping[int, Real] = field(default_factory=dict)
@@ -35,13 +36,17 @@ class Point:
     def extended(self, variable: int, value: Real, curves: Sequence[fmpq_mpoly] = ()) -> Point:
         return Point({**self.values, variable: value}, self, curves)
 
+    @cached_property
+    def _known(self) -> dict[int, fmpq]:
+        return {i: to_fmpq(v.rational) for i, v in self.values.items() if v.rational is not None}
+
     @property
     def is_rational(self) -> bool:
-        return all(value.rational is not None for value in self.values.values())
+        return len(self._known) == len(self.values)
 
     def reduced(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """With the rational coordinates put in."""
-        known = {i: to_fmpq(v.rational) for i, v in self.values.items() if v.rational is not None}
+        known = {i: self._known[i] for i in variables(polynomial) if i in self._known}
         return polynomial.subs(known) if known else polynomial  # type: ignore[arg-type]
 
     def ball(self, polynomial: fmpq_mpoly, bits: int) -> arb:
@@ -90,18 +95,20 @@ class Point:
     @cached_property
     def _presentation(self) -> tuple[Field, dict[int, Element]]:
         if self.parent is None:
-            return Field(Real.of(0)), {}
+            return Field(Real.of(0)), {i: fmpq_poly([v]) for i, v in self._known.items()}
         below, elements = self.parent._presentation
         variable, value = list(self.values.items())[-1]
         if value.rational is not None:
             return below, {**elements, variable: fmpq_poly([to_fmpq(value.rational)])}
         if below.generator.rational is not None:
             return Field(value), {**elements, variable: fmpq_poly([0, 1])}
-        fibres = (self.parent.fibre(curve, variable) for curve in self.curves)
-        known = [f for f in fibres if not f.is_zero() and not sign_at(f, value)]
-        equation = known[0] if known else below.polynomial(value.minimal_polynomial())
-        for other in known[1:]:
-            equation = equation.gcd(other)
+        equation = below.polynomial([])
+        for curve in sorted(self.curves, key=lambda curve: curve.degrees()[variable]):
+            fibre = self.parent.fibre(curve, variable)
+            if equation.degree() != 1 and not fibre.is_zero() and not sign_at(fibre, value):
+                equation = fibre if equation.is_zero() else equation.gcd(fibre)
+        if equation.is_zero():
+            equation = below.polynomial(value.minimal_polynomial())
         (equation,) = (f for f, _ in equation.square_free_parts() if not sign_at(f, value))
         field, generator, new = _adjoin(value, equation)
         return field, {i: field.reduce(e(generator)) for i, e in elements.items()} | {variable: new}

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, count, islice
+from math import prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
@@ -17,6 +18,8 @@ from analytic.algebra.convert import to_fmpq
 #: The open range of each variable, by its number in the ring. A high end of None is infinite.
 Range = tuple[Fraction, Fraction | None]
 Box = Mapping[int, Range]
+
+_INTERPOLATED_DEGREE = 6
 
 
 def variables(polynomial: fmpq_mpoly) -> list[int]:
@@ -76,6 +79,39 @@ def at_ends(polynomial: fmpq_mpoly, variable: int, box: Box) -> list[fmpq_mpoly]
     return [polynomial.subs({variable: to_fmpq(end)}) for end in box[variable] if end is not None]
 
 
+def resultant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpq_mpoly:
+    """Up to a constant factor. With one other variable, interpolation is many times as fast as
+    FLINT's remainder sequence."""
+    others = {*variables(first), *variables(second)} - {variable}
+    m, n = (p.degrees()[variable] for p in (first, second))
+    if len(others) != 1 or min(m, n) < _INTERPOLATED_DEGREE:
+        return first.resultant(second, variable)
+    (other,) = others
+    rows = [[in_one_variable(c) for c in coefficients(p, variable)] for p in (first, second)]
+    degree = min(
+        n * first.degrees()[other] + m * second.degrees()[other],
+        first.total_degree() * second.total_degree(),
+    )
+    # Values specialise wherever neither leading coefficient vanishes.
+    steps = (k // 2 * (-1) ** k for k in count(1))
+    places = list(islice((t for t in steps if rows[0][-1](t) and rows[1][-1](t)), degree + 1))
+    values = (
+        fmpq_poly([c(t) for c in rows[0]]).resultant(fmpq_poly([c(t) for c in rows[1]]))
+        for t in places
+    )
+    whole = prod((fmpq_poly([-t, 1]) for t in places), start=fmpq_poly([1]))
+    slope = whole.derivative()
+    parts = [
+        (fmpq_poly([v / slope(t)]), fmpq_poly([-t, 1])) for t, v in zip(places, values, strict=True)
+    ]
+    while len(parts) > 1:
+        (a, b), (c, d), *parts = parts
+        parts.append((a * d + c * b, b * d))
+    unit = [int(index == other) for index in range(first.context().nvars())]
+    terms = enumerate(parts[0][0].coeffs())
+    return first.context().from_dict({tuple(k * u for u in unit): c for k, c in terms})
+
+
 def meetings(
     factors: Iterable[fmpq_mpoly], variable: int
 ) -> Iterator[tuple[tuple[fmpq_mpoly, ...], fmpq_mpoly]]:
@@ -83,9 +119,29 @@ def meetings(
     factors = list(factors)
     for factor in factors:
         if factor.degrees()[variable] > 1:
-            yield (factor,), factor.discriminant(variable)
+            yield (factor,), _discriminant(factor, variable)
     for first, second in combinations(factors, 2):
-        yield (first, second), first.resultant(second, variable)
+        yield (first, second), resultant(first, second, variable)
+
+
+def _discriminant(polynomial: fmpq_mpoly, variable: int) -> fmpq_mpoly:
+    leading = coefficients(polynomial, variable)[-1]
+    return resultant(polynomial, polynomial.derivative(variable), variable) / leading
+
+
+def _rescaled(polynomial: fmpq_mpoly, variable: int) -> fmpq_mpoly:
+    """q·p(y/q), for each factor q of the leading coefficient at which that is a polynomial.
+
+    Its discriminant lacks a high power of q, and is otherwise the same. A map that depends on its
+    argument through a mixture of two emissions has their difference as such a factor.
+    """
+    row = coefficients(polynomial, variable)
+    for q in irreducible_factors([row[-1]]):
+        divided = [divmod(c * q, q**k) for k, c in enumerate(row)]
+        if not any(rest for _, rest in divided):
+            row = [c for c, _ in divided]
+    y = polynomial.context().gen(variable)
+    return sum((c * y**k for k, c in enumerate(row)), 0 * y)
 
 
 def edges(factors: Iterable[fmpq_mpoly], variable: int, box: Box) -> Iterator[fmpq_mpoly]:
@@ -103,5 +159,7 @@ def project(factors: Iterable[fmpq_mpoly], variable: int, box: Box) -> list[fmpq
     factors = list(factors)
     moving = [factor for factor in factors if factor.degrees()[variable] > 0]
     still = [factor for factor in factors if factor.degrees()[variable] <= 0]
-    crossings = (eliminant for _, eliminant in meetings(moving, variable))
+    curved = (_rescaled(f, variable) for f in moving if f.degrees()[variable] > 1)
+    crossings = [_discriminant(factor, variable) for factor in curved]
+    crossings += [resultant(*pair, variable) for pair in combinations(moving, 2)]
     return may_vanish([*still, *edges(moving, variable, box), *crossings], box)

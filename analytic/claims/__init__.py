@@ -1,0 +1,1 @@
+"""Claims about a model: reading them, and proving or refuting them."""

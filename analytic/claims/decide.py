@@ -1,0 +1,166 @@
+"""`verify`."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from analytic.algebra.real import Real
+from analytic.claims.exclusions import whole_numbers
+from analytic.claims.prover import Finding, Prover
+from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
+from analytic.claims.verdict import Status, Verdict
+from analytic.claims.worker import last_report
+from analytic.errors import InputError, LimitError, quoted
+from analytic.maps.curves import require_two_languages
+from analytic.models.description import Description, checked_model
+from analytic.models.expression import ONE, ZERO, Power, Symbol, total
+from analytic.models.model import Model
+from analytic.models.parse import shown, span, whole
+
+MAX_VALUES_OF_K = 10_000
+MAX_FREE = 6
+MAX_TIMEOUT = 1_000_000
+#: The share of the time that is kept back to search for a counterexample, and its most seconds.
+_SEARCH_SHARE, _SEARCH_SECONDS = 0.1, 3.0
+
+
+def verify(
+    model: Description,
+    claim: str,
+    *,
+    assume: str | None = None,
+    K: Any = None,
+    timeout: float | None = 60,
+) -> Verdict:
+    """Prove or refute a claim, for every value of whatever is free that satisfies `assume`.
+
+    `K` may be a range such as "1..50" or `range(1, 51)`. If neither it nor the model gives a K, the
+    claim is about every K. After `timeout` seconds the work stops, and the claim is undecided.
+
+    >>> from analytic import Batch
+    >>> verify(Batch(a=1), "stable(1) iff b > 1 - 1/K").verdict
+    'proved'
+    >>> verify(Batch(a=1, K=4), "stable(1) iff b >= 1 - 1/K").counterexample
+    {'b': Real(3/4)}
+    """
+    require_two_languages(checked_model(model), "verify")
+    seconds = _seconds(timeout)
+    model, sizes = _values_of_K(model, K)
+    size = getattr(model, "K", math.inf)
+    names = [*model.parameters, "x", *(["K"] if size != math.inf else [])]
+    statement = parse_claim(claim, names)
+    assumption = Compound("and", ()) if assume is None else parse_claim(assume, names)
+    _check_exponents(model, Compound("and", (statement, assumption)))
+    prover, hidden = _prover(model, statement, assumption, sizes)
+    finding = _finding(prover, seconds)
+    point = finding.counterexample
+    scope = None if sizes is None else whole_numbers(sizes) if sizes else "every K"
+    return Verdict(
+        model,
+        claim,
+        assume,
+        scope,
+        finding.status,
+        finding.method,
+        None if point is None else {n: v for n, v in point.items() if n not in hidden},
+        finding.excluded,
+        finding.left_over,
+    )
+
+
+def _finding(prover: Prover, seconds: float | None) -> Finding:
+    start = time.monotonic()
+    kept = _SEARCH_SECONDS if seconds is None else min(_SEARCH_SHARE * seconds, _SEARCH_SECONDS)
+    allowed = None if seconds is None else seconds - kept
+    finding = last_report(prover.prove, allowed) or Finding(
+        Status.UNDECIDED, "nothing was settled", left_over=("the whole domain",), is_interim=True
+    )
+    if finding.status != Status.UNDECIDED:
+        return finding
+    if finding.is_interim:
+        is_late = allowed is not None and time.monotonic() - start >= allowed
+        why = (
+            f"the time limit of {seconds:g} s ran out" if is_late else "the work ran out of memory"
+        )
+        *earlier, pending = finding.left_over
+        finding = finding._replace(left_over=(*earlier, f"{pending}: {why}"))
+    return last_report(prover.search, kept) or finding
+
+
+def _prover(
+    model: Description, claim: Claim, assumption: Claim, sizes: list[int] | None
+) -> tuple[Prover, Iterable[str]]:
+    """An irrational value becomes a parameter that is assumed to solve its own equation."""
+    irrational: dict[str, Real] = {}
+    if not model.is_rational:
+        from analytic.parametric.irrational import lifted
+
+        model, irrational = lifted(model)
+    domain = dict(model.free)
+    for name, value in irrational.items():
+        equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
+        assumption = Compound("and", (Comparison(equation, (0,)), assumption))
+    if "x" in names_in(claim) | names_in(assumption):
+        domain["x"] = ZERO.value, ONE.value
+    if len(domain) > MAX_FREE:
+        raise LimitError(
+            f"{len(domain)} quantities are free, and the limit is {MAX_FREE}. Give some a value."
+        )
+    return Prover(model, claim, assumption, domain, sizes), irrational
+
+
+def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | None]:
+    """The model, and the values to check if its K is open. No values mean every K."""
+    if K is None:
+        return model, [] if isinstance(model, Model) and model.K is None else None
+    if not isinstance(model, Model):
+        raise InputError(f"{model.name} has no K. Leave it out.")
+    values: Any = K.split(",") if isinstance(K, str) and "," in K else K
+    if isinstance(K, str) and ".." in K and "," not in K:
+        first, _, last = K.partition("..")
+        low, high = (
+            whole(end, "K") for end in ((first, last) if first == last else span(K, "K") or ())
+        )
+        values = range(low, high + 1)
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return _values_of_K(model.subs(K=K), None)
+    listed = [value for value, _ in zip(values, range(MAX_VALUES_OF_K + 1), strict=False)]
+    if len(listed) > MAX_VALUES_OF_K:
+        raise LimitError(
+            f"K={shown(K)} is past the limit of {MAX_VALUES_OF_K:,} values. "
+            "Use fewer, or leave K out to ask about every K."
+        )
+    model = model.subs(K=None)
+    sizes = sorted({n for v in listed if (n := whole(v, "K")) % (model.teachers or 1) == 0})
+    if not sizes:
+        multiple = f" that is a multiple of teachers={model.teachers}" if listed else ""
+        raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
+    model.subs(K=sizes[-1])
+    return model, sizes
+
+
+def _seconds(timeout: Any) -> float | None:
+    if timeout is None or timeout == math.inf:
+        return None
+    is_number = isinstance(timeout, numbers.Real) and not isinstance(timeout, bool)
+    if not is_number or not 0 < timeout <= MAX_TIMEOUT:
+        raise InputError(
+            f"timeout={shown(timeout)} is not a time above 0 and up to {MAX_TIMEOUT:,} seconds. "
+            "Use one such as 60."
+        )
+    return float(timeout)
+
+
+def _check_exponents(model: Description, claim: Claim) -> None:
+    for node in (node for atom in atoms(claim) for node in atom.term.nodes()):
+        if isinstance(node, Power):
+            names = {n for name in node.exponent.names for n in model.resolve(Symbol(name)).names}
+            if names & {*model.free, "x"}:
+                raise InputError(
+                    f"the exponent {quoted(node.exponent)} is not a whole number. "
+                    "Use one such as 2 or K - 1."
+                )

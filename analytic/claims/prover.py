@@ -1,0 +1,238 @@
+"""Proving or refuting a claim, one value of K at a time and then for all the rest at once."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from analytic.algebra.cells_projection import Range
+from analytic.algebra.real import Real
+from analytic.claims.exclusions import Exclusions, first_sentence, whole_numbers
+from analytic.claims.families import Family
+from analytic.claims.judge import Judge
+from analytic.claims.probes import Probe, faces
+from analytic.claims.search import Domain, first_points, further_points
+from analytic.claims.substitution import census_of, holds_at
+from analytic.claims.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
+from analytic.claims.verdict import Exclusion, Status
+from analytic.dynamics.fixed import fixed_points
+from analytic.errors import InputError, LangdynError, LimitError, Undecided
+from analytic.models.description import Description
+
+#: With K left out: the utterances per teacher after which a proof for all larger K is tried, and
+#: the time for one K past which no more are checked if there can be no such proof.
+_LEAPS, _PATIENCE = (1, 2, 4, 8, 16, 32), 0.5
+#: Past this K, a form that is not expanded is tried first.
+_EXPANDED_K = 12
+_MOST_LEADS = 20
+_SEARCHED = (*range(1, 41), 50, 64, 100, 101, 200, 500, 1000)
+
+_CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
+_EVALUATED = "certified evaluation, as nothing is free"
+
+
+class Finding(NamedTuple):
+    status: Status
+    method: str
+    counterexample: Mapping[str, Real | int] | None = None
+    excluded: tuple[Exclusion, ...] = ()
+    left_over: tuple[str, ...] = ()
+    #: Whether the work would have gone on.
+    is_interim: bool = False
+
+
+class _Refuted(Exception):
+    """Its arguments are the method and the counterexample."""
+
+
+@dataclass
+class Prover:
+    """`sizes` lists the values of K where the model has none. Empty, it means every K."""
+
+    model: Description
+    claim: Claim
+    assumption: Claim
+    domain: Domain
+    sizes: Sequence[int] | None
+    _done: list[int] = field(default_factory=list)
+    _left: list[str] = field(default_factory=list)
+    _has_point: bool = False
+
+    def __post_init__(self) -> None:
+        self._exclusions = Exclusions(self.domain, self.sizes is not None)
+        self._teachers: int = getattr(self.model, "teachers", None) or 1
+        used = names_in(self.claim) | names_in(self.assumption)
+        self._counts = bool(used & {COUNT, STABLE_COUNT})
+
+    def prove(self) -> Iterator[Finding]:
+        """Findings so far, of which the last is final."""
+        try:
+            if self.sizes is None or self.sizes:
+                method = _CELLS if self.domain else _EVALUATED
+                for index, K in enumerate(self.sizes or [None]):
+                    rest = list(self.sizes[index:]) if self.sizes else None
+                    yield self._undecided(whole_numbers(rest) if rest else "the whole domain")
+                    self._one(K)
+                method += ", for each K" * bool(self.sizes)
+            else:
+                method = yield from self._every_K()
+        except _Refuted as refutation:
+            yield Finding(Status.REFUTED, *refutation.args, self._exclusions.listed())
+            return
+        if self._left:
+            yield self._undecided()
+        elif self._has_point:
+            yield Finding(Status.PROVED, method, None, self._exclusions.listed())
+        elif excluded := self._exclusions.listed():
+            raise InputError(
+                f"no point is left to test the claim on: {excluded[0].reason}. "
+                "Use other values, or another claim."
+            )
+        else:
+            raise InputError("the assumption holds at no point of the domain. Use a weaker one.")
+
+    def search(self) -> Iterator[Finding]:
+        """A refutation, if one turns up among many more points."""
+        every = [n * self._teachers for n in _SEARCHED]
+        sizes: Sequence[int | None] = [None] if self.sizes is None else self.sizes or every
+        try:
+            for K, values in further_points(self.domain, sizes):
+                self._try(K, values)
+        except _Refuted as refutation:
+            yield Finding(Status.REFUTED, *refutation.args)
+
+    def _undecided(self, *pending: str) -> Finding:
+        method = "no proof and no counterexample was found"
+        if self._done:
+            method = f"it holds for {whole_numbers(self._done)}, and beyond that {method}"
+        left = (*self._left, *pending)
+        return Finding(
+            Status.UNDECIDED, method, None, self._exclusions.listed(), left, bool(pending)
+        )
+
+    def _every_K(self) -> Generator[Finding, None, str]:
+        reason, can_leap = "", True
+        for each in range(1, _LEAPS[-1] + 1):
+            K, start = each * self._teachers, time.process_time()
+            yield self._undecided(f"K >= {K}")
+            self._one(K)
+            is_slow = time.process_time() - start > _PATIENCE
+            if can_leap and each in _LEAPS:
+                yield self._undecided(f"K > {K}")
+                try:
+                    if self._decompose(Family(self.model), None, (Fraction(K), None)):
+                        return (
+                            f"{_CELLS}, for {whole_numbers(self._done)} and then for the closed "
+                            f"form in every K > {K} at once"
+                        )
+                    reason = "bounds on the closed form in K do not settle it"
+                except (Unsettled, LimitError, Undecided) as error:
+                    reason, can_leap = first_sentence(error), False
+            if is_slow and (not can_leap or each >= _LEAPS[2]):
+                break
+        self._left.append(f"K > {K}: {reason}")
+        return ""
+
+    def _one(self, K: int | None) -> None:
+        """Settle the claim at one K, which is the model's own if None."""
+        model = self._at(K)
+        size = getattr(model, "K", None)
+        size = size if isinstance(size, int) else None
+        try:
+            if not self.domain:
+                self._evaluate(model, K, size)
+            elif not self._unexpanded(model, K, size):
+                for values in first_points(self.domain):
+                    self._try(K, values)
+                if not self._decompose(Family(model), K, size):
+                    raise Unsettled("bounds on a power or a failed check leave it open")
+        except (Unsettled, LimitError, Undecided) as error:
+            self._left.append(
+                f"{'the whole domain' if K is None else f'K = {K}'}: {first_sentence(error)}"
+            )
+        else:
+            self._done += [] if K is None else [K]
+
+    def _at(self, K: int | None) -> Description:
+        return self.model if K is None else self.model.subs(K=K)
+
+    def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
+        try:
+            answer = holds_at(model, {}, self.claim, self.assumption)
+        except Undefined as reason:
+            self._exclusions.add(faces(model, {}, size)[0], first_sentence(reason))
+            return
+        if answer is False:
+            raise _Refuted(_EVALUATED, {} if K is None else {"K": K})
+        self._has_point |= bool(answer)
+
+    def _unexpanded(self, model: Description, K: int | None, size: int | None) -> bool:
+        if size is None or size <= _EXPANDED_K:
+            return False
+        try:
+            return self._decompose(Family(model, closed=True), K, size)
+        except (Unsettled, LimitError):
+            return False
+
+    def _decompose(self, family: Family, K: int | None, size: int | Range | None) -> bool:
+        """Whether the claim holds on every cell. False means that it seemed to fail somewhere, but
+        that putting the numbers into the model did not bear this out."""
+        exclusions, has_point, leads = deepcopy(self._exclusions), False, 0
+
+        def verdict(probe: Probe) -> bool | None:
+            return Judge(family.shape, probe, self.claim, self.assumption).verdict()
+
+        for face in faces(family.model, self.domain, size):
+            for probe, answer in exclusions.watch(face, verdict):
+                has_point |= bool(answer)
+                if answer is False:
+                    self._follow(family, probe, K)
+                    if (leads := leads + 1) > (_MOST_LEADS if "K" in face.open else 0):
+                        return False
+        if not leads:
+            self._exclusions, self._has_point = exclusions, self._has_point or has_point
+        return not leads
+
+    def _follow(self, family: Family, probe: Probe, K: int | None) -> None:
+        """Put a sample at which the claim fails back into the model."""
+        point = {name: probe.coordinates[name] for name in self.domain}
+        values = {name: v.rational for name, v in point.items() if v.rational is not None}
+        method = "a cell of a cylindrical decomposition, checked by putting the point back in"
+        if len(values) == len(point):
+            sizes: set[int | None] = {K}
+            if "K" in probe.face.open:
+                each = float(probe.coordinates["K"]) / self._teachers
+                sizes = {n * self._teachers for n in (math.floor(each), math.ceil(each))}
+            for size in sizes:
+                self._try(size, values, method)
+        elif not probe.is_abstract and self._fails_in_field(family, probe, point):
+            raise _Refuted(method, point | ({} if K is None else {"K": K}))
+
+    def _fails_in_field(self, family: Family, probe: Probe, point: Mapping[str, Real]) -> bool:
+        """At an irrational point: exactly in its number field, and against `fixed_points`."""
+        again = Probe(probe.face, probe.point)
+        judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
+        if judge.verdict() is not False:
+            return False
+        if self._counts:
+            with suppress(LangdynError):
+                model = family.model.subs(**{name: point[name] for name in family.model.free})
+                return [census_of(fixed_points(model))] == judge.shape.censuses(again, True, True)
+        return True
+
+    def _try(
+        self,
+        K: int | None,
+        values: Mapping[str, Fraction],
+        method: str = "putting sample points into the model",
+    ) -> None:
+        with suppress(Undefined, Unsettled, LangdynError):
+            if holds_at(self._at(K), values, self.claim, self.assumption) is False:
+                point: dict[str, Real | int] = {name: Real(v) for name, v in values.items()}
+                raise _Refuted(method, point | ({} if K is None else {"K": K}))

@@ -1,0 +1,42 @@
+"""Where to look for a counterexample. Nothing here can prove anything."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import islice, product
+
+Domain = Mapping[str, tuple[Fraction, Fraction]]
+
+_INSIDE = tuple(Fraction(*pair) for pair in ((1, 2), (1, 4), (3, 4), (9, 10), (1, 10)))
+_ENDS = (Fraction(0), Fraction(1))
+_FIRST, _FURTHER = 27, 3_000
+
+
+def _placed(domain: Domain, shares: Sequence[Fraction]) -> dict[str, Fraction]:
+    spans = zip(domain.items(), shares, strict=True)
+    return {name: low + (high - low) * share for (name, (low, high)), share in spans}
+
+
+def first_points(domain: Domain) -> Iterator[dict[str, Fraction]]:
+    """A few simple points inside, which make the best counterexamples, and then the corners."""
+    inside = _INSIDE if len(domain) < 3 else _INSIDE[:3]
+    for values in (inside, _ENDS) if domain else (inside,):
+        for shares in islice(product(values, repeat=len(domain)), _FIRST):
+            yield _placed(domain, shares)
+
+
+def further_points(
+    domain: Domain, sizes: Sequence[int | None]
+) -> Iterator[tuple[int | None, dict[str, Fraction]]]:
+    """Seeded random points, each with one of `sizes`. Many lie next to an end, or on it."""
+    draw = random.Random(0)
+
+    def share() -> Fraction:
+        scale = draw.choice((4, 10, 20, 100, 1000))
+        near = Fraction(draw.randint(0, draw.choice((min(scale, 9), scale))), scale)
+        return draw.choice((near, 1 - near))
+
+    for turn in range(_FURTHER if domain else len(sizes)):
+        yield sizes[turn % len(sizes)], _placed(domain, [share() for _ in domain])

@@ -1,0 +1,260 @@
+"""The fixed points of a model with symbolic parameters, each with the condition for it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_projection import coefficients, irreducible_factors
+from analytic.claims.families import Family
+from analytic.claims.probes import Probe
+from analytic.claims.shapes import Shape, Smooth, Stepped, is_share
+from analytic.claims.syntax import Unsettled
+from analytic.claims.terms import Ratio
+from analytic.claims.verdict import Exclusion
+from analytic.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
+from analytic.dynamics.portrait import SHARE
+from analytic.formulas.cases import Cases, in_time
+from analytic.formulas.quantities import Quantities
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Symbol
+from analytic.models.model import Model
+from analytic.result import Listing
+
+_X = sympy.Symbol("x")
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Exactly where `condition` holds, `value` is a fixed point in [0, 1]. With no closed form,
+    `value` is None and the fixed points are the roots in [0, 1] of `polynomial`."""
+
+    value: Any
+    condition: Any
+    #: An expression in x that vanishes at these fixed points.
+    polynomial: Any
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "value": None if self.value is None else Math(self.value),
+            "condition": Math(self.condition),
+            "polynomial": Math(self.polynomial),
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Solutions(Listing[Solution]):
+    """Every fixed point, at any parameters, is among these. At some parameters two coincide.
+
+    Where `continuum_when` holds, every point of [0, 1] is fixed and the list says nothing more.
+    """
+
+    model: Description
+    solutions: tuple[Solution, ...]
+    #: None where it is not known.
+    continuum_when: Any
+    excluded: tuple[Exclusion, ...] = ()
+    complete = True
+
+    @property
+    def items(self) -> Sequence[Solution]:
+        return self.solutions
+
+    @property
+    def continuum(self) -> bool:
+        return self.continuum_when is sympy.true
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "model": str(self.model),
+            "complete": self.complete,
+            "continuum": self.continuum,
+            "continuum_when": None if self.continuum_when is None else Math(self.continuum_when),
+            "jumps": [],
+            "excluded": [exclusion.fields() for exclusion in self.excluded],
+            "fixed_points": [solution.fields() for solution in self],
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        shared = {"continuum_when": self.fields()["continuum_when"]}
+        return [solution.fields() | shared for solution in self] or [shared]
+
+    def document(self) -> Document:
+        blocks: list[Block] = [
+            Paragraph((Verbatim(str(self.model)), ": the fixed points in [0, 1]."))
+        ]
+        for solution in self:
+            always = solution.condition is sympy.true
+            lead = ("Always",) if always else ("When ", Math(solution.condition))
+            if solution.value is None:
+                blocks.append(Paragraph((*lead, ", every root in [0, 1] of")))
+                blocks.append(Equation(Notation("0", "0"), Math(solution.polynomial)))
+            else:
+                blocks += [Paragraph((*lead, ":")), Equation(SHARE, Math(solution.value))]
+        if self.continuum:
+            blocks.append(Paragraph("Every point is fixed (a continuum)."))
+        elif self.continuum_when not in (None, sympy.false):
+            when = ("When ", Math(self.continuum_when))
+            blocks.append(Paragraph((*when, ", every point is fixed (a continuum).")))
+        blocks += [exclusion.paragraph() for exclusion in self.excluded]
+        return Document(blocks, self.model.latex_names())
+
+
+def symbolic_fixed_points(model: Description, *, digits: int = 30) -> Solutions:
+    """Closed forms from the factors of f(x) - x of degree 2 or less, and the other factors.
+
+    Where K is symbolic and is the degree of the map, the equation itself is all there is to give.
+    """
+    try:
+        return Solutions(model, *in_time(model, lambda: _Solver(model).solved()))
+    except Unsettled:
+        from analytic.formulas.closed import closed_form
+
+        if not isinstance(model, Model):
+            model.require_numbers()
+        return Solutions(model, (Solution(None, sympy.true, closed_form(model) - _X),), None)
+
+
+class _Root(NamedTuple):
+    """The root of a factor, by name. Of a quadratic it is (-B + branch·√D)/(2A)."""
+
+    factor: str
+    branch: int
+
+
+class _Forms(NamedTuple):
+    """Whether a root can be written as above, and as 2C/(-B - branch·√D), which holds at A = 0."""
+
+    usual: bool = True
+    inverted: bool = True
+
+
+#: The roots in [0, 1], or None on a continuum.
+_Found = dict[_Root, _Forms] | None
+
+
+class _Solver:
+    def __init__(self, model: Description) -> None:
+        self.model, self.quantities = model, Quantities(model)
+        self.factors: dict[str, fmpq_mpoly] = {}
+        self._known: dict[Hashable, tuple[list[Expr], list[tuple[str, list[Expr]]]]] = {}
+
+    def solved(self) -> tuple[tuple[Solution, ...], Any, tuple[Exclusion, ...]]:
+        cases = Cases(Family(self.model), self.quantities, self._found)
+        roots = dict.fromkeys(root for _, found in cases.rows for root in found or ())
+        order = sorted(roots, key=lambda r: (self.factors[r.factor].degrees()[0], len(r.factor), r))
+        solutions = tuple(s for root in order for s in self._solutions(cases, root))
+        return solutions, cases.condition(lambda found: found is None), cases.excluded
+
+    def _found(self, probe: Probe, shape: Shape) -> _Found:
+        x = Symbol("x")
+        if isinstance(shape, Stepped):
+            terms = [x - share for share in shape.fixed_shares(probe).values()]
+        elif isinstance(shape, Smooth):
+            terms = [shape.at(shape.function.excess, x)]
+        else:
+            raise Unsettled("the degree of the map is K")
+        found: dict[_Root, _Forms] = {}
+        for term in terms:
+            content, factors = self._factored(term)
+            if not all(map(probe.sign, content)):
+                return None
+            for name, row in factors:
+                if not any(map(probe.sign, row)):
+                    return None
+                found |= {_Root(name, b): forms for b, forms in _inside(probe, row)}
+        return found
+
+    def _factored(self, term: Expr) -> tuple[list[Expr], list[tuple[str, list[Expr]]]]:
+        """The factors without x, and the coefficients of those with it, the shortest first if
+        there are too many to solve for x."""
+        if term not in self._known:
+            top, as_term = self.quantities.ratio(term).top, self.quantities.term
+            if not self.quantities.is_known(top):
+                raise Unsettled("the map has no short form in K")
+            factors = irreducible_factors([top]) if top else [top]
+            with_x = {str(f): f for f in factors if f.degrees()[0] > 0}
+            rows = {name: coefficients(factor, 0) for name, factor in with_x.items()}
+            self.factors |= with_x
+            self._known[term] = (
+                [as_term(f) for f in factors if f.degrees()[0] <= 0],
+                [
+                    (name, list(map(as_term, row if len(row) < 4 else sorted(row, key=len))))
+                    for name, row in rows.items()
+                ],
+            )
+        return self._known[term]
+
+    def _solutions(self, cases: Cases[_Found], root: _Root) -> Iterator[Solution]:
+        write, factor = self.quantities, self.factors[root.factor]
+        row = coefficients(factor, 0)
+        polynomial = sympy.Add(*(write.product(c) * _X**k for k, c in enumerate(row)))
+
+        def when(usual: bool | None = None) -> Any:
+            def holds(found: _Found) -> bool | None:
+                if found is None:
+                    # A formula may be 0/0 on a continuum. A number or an equation does no harm.
+                    return None if len(row) > 3 or all(c.is_constant() for c in row) else False
+                return root in found and usual in (None, found[root].usual)
+
+            return cases.condition(holds)
+
+        def quotient(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
+            lowest = Ratio.of(top, bottom)
+            return write.product(lowest.top) / write.product(lowest.bottom)
+
+        if len(row) != 3:
+            yield Solution(quotient(-row[0], row[1]) if len(row) == 2 else None, when(), polynomial)
+            return
+        C, B, A = row
+        outside, inside = write.square_root(B * B - 4 * A * C)
+
+        def fraction(plain: fmpq_mpoly, branch: int) -> tuple[Any, Any]:
+            """-B + branch·√D and `plain`, without a common factor or a leading minus sign."""
+            common = plain.gcd(B).gcd(outside)
+            common *= abs((outside / common).leading_coefficient())
+            common *= 1 if write.factored(plain / common)[0] > 0 else -1
+            surd = write.product(outside * branch / common) * sympy.sqrt(write.product(inside))
+            return write.product(-B / common) + surd, write.product(plain / common)
+
+        forms = [found[root] for _, found in cases.rows if found and root in found]
+        if not all(form.usual for form in forms) and all(form.inverted for form in forms):
+            bottom, top = fraction(2 * C, -root.branch)
+            yield Solution(top / bottom, when(), polynomial)
+            return
+        if any(form.usual for form in forms):
+            top, bottom = fraction(2 * A, root.branch)
+            yield Solution(top / bottom, when(True), polynomial)
+        if not all(form.usual for form in forms):
+            yield Solution(quotient(-C, B), when(False), polynomial)
+
+
+def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Forms]]:
+    """The branches that lie in [0, 1], of a polynomial that is not zero at the probe."""
+    if len(row) > 3:
+        yield 0, _Forms()
+        return
+    C, B, A = [*row, None][:3]
+    assert C is not None and B is not None
+    if A is None or not probe.sign(A):
+        if probe.sign(B) and is_share(probe, -C / B):
+            yield 0 if A is None else probe.sign(B), _Forms(usual=A is None)
+        return
+    discriminant = B * B - 4 * A * C
+    if (real := probe.sign(discriminant)) < 0:
+        return
+
+    def sign(rational: Expr, branch: int) -> int:
+        """Of rational + branch·√D."""
+        own = probe.sign(rational)
+        if not real or own == branch:
+            return own
+        return own * probe.sign(rational * rational - discriminant) if own else branch
+
+    for branch in (-1, 1):
+        if sign(-B, branch) * probe.sign(A) >= 0 >= sign(-B - 2 * A, branch) * probe.sign(A):
+            yield branch, _Forms(inverted=bool(sign(-B, -branch)))
