@@ -220,6 +220,7 @@ def distinct(entries: Iterable[Expr]) -> list[Expr]:
 
 def mapped(function: Callable[[Expr], Any], rows: Sequence[Sequence[Expr]]) -> list[list[Any]]:
     """`function` of each entry, called once for each distinct object."""
+    rows = list(rows)  # Rows that are built on demand must stay alive while their ids are used.
     values = {id(entry): function(entry) for entry in distinct(chain(*rows))}
     return [[values[id(entry)] for entry in line] for line in rows]
 

@@ -52,7 +52,7 @@ def work_of(model: Model, digits: int) -> float:
     work = scale * (4 * (channels + 3) * rule.cost + bits * min(channels, rule.size) ** 3 / 4)
     if work > MAX_WORK_EACH * (5 if digits > 100 else 1):
         raise LimitError(
-            f"{model} has {rule.size:,} grammars, and certifying a point to {digits:,} digits takes "
+            f"{model} has {rule.size:,} grammars, and a point to {digits:,} digits takes "
             f"about {work:.0e} multiplications, which is past the limit. Use a smaller K, fewer "
             "grammars or digits, or the float backend."
         )
@@ -103,9 +103,11 @@ def symmetric_point(model: Model) -> Located | None:
     return None if np.isnan(guess[0]) else locate(model, guess)
 
 
-def candidates(model: Model) -> list[Kind]:
+def candidates(model: Model, stable_only: bool = False) -> list[Kind]:
     """What floats find. Those that seem stable come first, and then the most symmetric."""
-    return sorted(search(dynamics_of(model)), key=lambda k: (k.spectral_radius >= 1, len(k.copies)))
+    found = search(dynamics_of(model), saddles=not stable_only)
+    kinds = [kind for kind in found if kind.spectral_radius < 1 + 1e-6 or not stable_only]
+    return sorted(kinds, key=lambda kind: (kind.spectral_radius >= 1, len(kind.copies)))
 
 
 def certified_points(model: Model, digits: int) -> SimplexPoints:
@@ -157,14 +159,8 @@ def _listed(model: Model, families: list[Family], digits: int) -> tuple[SimplexP
         )
         for number, (point, found, copies) in enumerate(ranked, 1):
             shares, floats = Shares.of(model, point.state, digits, point.cells), point.floats()
-            radius = None if found.radius is None else found.radius.refine(digits)
             for copy in copies:
                 own = Shares(model, tuple(shares[g] for g in copy))
-                yield (
-                    floats[copy].tolist(),
-                    SimplexPoint(
-                        own, found.stability, radius, found.bounds, found.is_isolated, number
-                    ),
-                )
+                yield floats[copy].tolist(), SimplexPoint.of(own, found, number)
 
     return tuple(point for _, point in sorted(points(), key=lambda pair: pair[0]))

@@ -1,7 +1,8 @@
-"""What floats suggest. Nothing here is trusted, but for the symmetries, which are checked exactly."""
+"""What floats suggest. Only the symmetries are trusted, and those are checked exactly."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -48,24 +49,18 @@ def cells_from(model: Model, start: State) -> Cells:
     )
 
 
-def adapted_basis(jacobian: Sequence[Sequence[float]]) -> Floats | None:
-    """P such that d ↦ d·jacobian shrinks the length of d·P, if its spectral radius is below 1."""
+def adapted_basis(jacobian: Sequence[Sequence[float]]) -> Floats:
+    """P such that d ↦ d·jacobian lengthens d·P by little more than its spectral radius."""
+    matrix, unit = np.nan_to_num(jacobian), np.eye(len(jacobian))
+    radius = np.abs(np.linalg.eigvals(matrix)).max()
+    rate = max((1 + 2 * radius) / 3, radius + 1e-13) if radius < 1 else 1.01 * radius
+    if np.linalg.norm(matrix, 2) < rate:
+        return unit
     from scipy.linalg import solve_discrete_lyapunov
 
-    matrix = np.array(jacobian)
-    radius = np.abs(np.linalg.eigvals(matrix)).max()
-    if not radius < 1 - 1e-12:
-        return None
-    rate = (1 + 2 * radius) / 3
-    # Where the plain length already shrinks, no basis is better conditioned.
-    weights = np.eye(len(matrix)) - (matrix @ matrix.T) / rate**2
-    is_plain = np.linalg.eigvalsh(weights).min() > 0
     try:
-        gram = (
-            np.eye(len(matrix))
-            if is_plain
-            else solve_discrete_lyapunov(matrix / rate, np.eye(len(matrix)))
-        )
+        with warnings.catch_warnings(action="ignore"):
+            gram = solve_discrete_lyapunov(matrix / rate, unit)
         return np.asarray(np.linalg.cholesky((gram + gram.T) / 2))
     except np.linalg.LinAlgError:
-        return None
+        return unit

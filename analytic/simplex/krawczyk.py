@@ -99,7 +99,7 @@ def isolate(model: Model, cells: Cells, guess: Sequence[float], period: int = 1)
     chart = chart_of(model, cells, period)
     if not chart.dimension:
         return Isolated(model, cells, period, ())
-    bits, radius = 128, arb(2) ** -40
+    bits, radius = 128, arb(2) ** -44
     with precision(bits):
         centre = [ball.mid() for ball in chart.of_shares(list(map(arb, guess)))]
     for _ in range(_MAX_NEWTON_STEPS):
@@ -123,7 +123,7 @@ def isolate(model: Model, cells: Cells, guess: Sequence[float], period: int = 1)
 
 def _is_state(point: Isolated) -> bool:
     """Shares off the face are exactly zero, and all sum to 1. The rest must be positive."""
-    for bits in (64, 256, 1024, 4096):
+    for bits in (256, 1024, 4096):
         shares = [s for s, cell in zip(point.balls(bits), point.cells, strict=True) if cell >= 0]
         if all(share > 0 for share in shares):
             return True

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import repeat
 from typing import Any
 
 import numpy as np
+from flint import arb
 
 from analytic.algebra.balls import precision
 from analytic.algebra.real import Real
@@ -145,23 +146,40 @@ def _caught(model: Model, start: State) -> tuple[Located, int] | None:
         return point, period
     with precision(BITS):
         around = trap(chart, enclosure(point.state, BITS))
-    return (point, period) if around and _enters(model, start, around) else None
+    steps = around and _expected_steps(model, start, cells, around)
+    return (point, period) if around and steps and _enters(model, start, around, steps) else None
 
 
-def _enters(model: Model, start: State, around: Trap) -> bool:
-    rule, bits, budget = map_of(model), BITS, MAX_WORK / 2
-    while True:
-        steps = min(MAX_STEPS, int(budget / work(rule, bits)))
+def _expected_steps(model: Model, start: State, cells: Cells, around: Trap) -> int | None:
+    """When floats see the orbit in the trap, unless that is too late to follow in balls."""
+    dynamics, shares, given = dynamics_of(model), np.array([start], float), np.array([cells])
+    most, step = min(MAX_STEPS, MAX_WORK / 2 / work(map_of(model), 2 * BITS)), 0
+    while step < most:
+        for _ in range(stride := 1 + step // 8):
+            before, shares = shares, dynamics.step(shares, given)
+        step += stride
+        left = float(around.distance(list(map(arb, shares[0]))) - around.radius)
+        if left < 0:
+            return step
+        if step > 1024 and left > 100 * most * np.abs(shares - before).max():
+            break
+    return None
+
+
+def _enters(model: Model, start: State, around: Trap, expected: int) -> bool:
+    rule, bits, budget = map_of(model), 2 * BITS, MAX_WORK
+    while (budget := budget - expected * work(rule, bits)) > 0:
         with precision(bits):
-            for shares in islice(follow(repeat(rule), enclosure(start, bits)), steps):
-                budget -= work(rule, bits)
+            orbit = follow(repeat(rule, 2 * expected + 16), enclosure(start, bits))
+            for step, shares in enumerate(orbit, 1):
                 if around.holds(shares):
                     return True
                 if not all(share.rad() < around.radius / 4 for share in shares):
+                    bits = int(bits * min(3, 0.5 + max(1, expected / step)))
                     break
             else:
-                return False
-        bits *= 4
+                break
+    return False
 
 
 def _round(model: Model, point: Located, period: int) -> list[State | Enclosed] | None:

@@ -10,7 +10,7 @@ from analytic.algebra.balls import bits_for
 from analytic.algebra.convert import height_bits
 from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.dynamics.orbits import MAX_EXACT_BITS, Schedule
-from analytic.errors import LimitError
+from analytic.errors import InputError, LimitError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
@@ -87,12 +87,12 @@ def simplex_orbit(
     states = [state(model, start)]
     if len(models) * len(model.grammars) > MAX_SHARES:
         raise LimitError(
-            f"{len(models):,} generations of {len(model.grammars):,} grammars are past the limit of "
-            f"{MAX_SHARES:,} shares. Use fewer generations, or the float backend."
+            f"{len(models):,} generations of {len(model.grammars):,} grammars are past the limit "
+            f"of {MAX_SHARES:,} shares. Use fewer generations, or the float backend."
         )
     for each in {id(each): each for each in models}.values():
         if each.grammars != model.grammars:
-            raise LimitError(f"{each} has other grammars than {model}. Schedule other parameters.")
+            raise InputError(f"{each} has other grammars than {model}. Schedule other parameters.")
     budget = 10 * MAX_EXACT_BITS
     for each in models:
         if budget < 0 or not (after := map_of(each).exactly(states[-1], MAX_EXACT_BITS // 10)):

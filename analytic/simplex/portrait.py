@@ -13,6 +13,7 @@ from analytic.dynamics.portrait import Stability
 from analytic.models.description import Description
 from analytic.result import Listing
 from analytic.simplex.shares import Shares
+from analytic.simplex.spectrum import Spectrum
 from analytic.simplex.states import State
 
 #: With more rows of shares than this, a table gives those of the stable points only.
@@ -33,6 +34,11 @@ class SimplexPoint:
     isolated: bool
     #: Points of one family are the same but for a renaming of the grammars.
     family: int
+
+    @classmethod
+    def of(cls, shares: Shares, found: Spectrum, family: int) -> SimplexPoint:
+        radius = None if found.radius is None else found.radius.refine(shares[0].digits)
+        return cls(shares, found.stability, radius, found.bounds, found.is_isolated, family)
 
     @property
     def rational(self) -> State | None:

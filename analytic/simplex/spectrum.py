@@ -113,8 +113,8 @@ def spectrum(model: Model, state: Enclosed | State) -> Spectrum:
         if (rational := _rational_radius(exact)) is not None:
             return known(rational, (exact - identity(chart.dimension)).det() != 0)
     source = _Radius(model, state)
-    for bits in (128, 512):
-        low, high = source.bounds(bits, bits // 3)
+    for bits in (256, 1024):
+        low, high = source.bounds(bits, bits // 4)
         if high < 1 or low > 1:
             break
     if high.is_zero():

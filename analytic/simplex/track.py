@@ -1,13 +1,14 @@
 """Following an orbit of many grammars in ball arithmetic.
 
 A plain step multiplies the error by the degree of the map. While the orbit stays in a small box,
-the mean value theorem on that box multiplies it only by about the size of the Jacobian.
+the mean value theorem on that box multiplies its length only by about the spectral radius.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from flint import arb, arb_mat
 
@@ -16,6 +17,7 @@ from analytic.algebra.convert import FieldsOnly
 from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.simplex.maps import SimplexMap, map_of
+from analytic.simplex.norms import Norm
 from analytic.simplex.rings import times
 from analytic.simplex.shares import Enclosed, enclosure
 from analytic.simplex.states import State
@@ -23,7 +25,12 @@ from analytic.simplex.states import State
 #: The limit on generations × multiplications in each, counted at 256 bits.
 MAX_WORK = 4e9
 #: A box is worth its Jacobian if the orbit should stay in it for so many generations.
-_STAY = 32
+_STAY = 16
+#: A box is given up once it has multiplied the error by e to this power.
+_LOSS = 8
+#: Past this width × degree², the Jacobian on a box says little.
+_WIDEST = 1
+_BOX_BITS = 128
 
 
 def work(rule: SimplexMap, bits: int) -> float:
@@ -31,42 +38,61 @@ def work(rule: SimplexMap, bits: int) -> float:
     return float((rule.cost + 3_000) * max(1, bits / 256) ** 1.2)
 
 
-class _Box:
-    def __init__(self, rule: SimplexMap, heard: Sequence[arb], width: float) -> None:
-        self.rule = rule
-        with balls.precision(64):
-            self.sides = [chance.mid() * arb(1, width) for chance in heard]
-            partials = arb_mat(rule.partials(self.sides))
-            # Two distributions differ by a vector of sum 0, so any common row may be taken off.
-            mean = arb_mat([[chance.mid() for chance in heard]] * len(heard)) * partials.mid()
-            self.slopes = partials - mean.mid()
-
-    def step(self, heard: Sequence[arb]) -> list[arb] | None:
+def _in_box(rule: SimplexMap, heard: Sequence[arb], width: float) -> Iterator[list[arb]]:
+    """The next generations, for as long as each entry of the signal stays within a relative
+    `width` of `heard`. The true signal is always within `error` of a state in `centre`."""
+    live = [u for u, chance in enumerate(heard) if not chance.is_zero()]
+    with balls.precision(_BOX_BITS):
+        sides = [chance.mid() * arb(1, width) for chance in heard]
+        partials = rule.partials(sides)
+        slopes = arb_mat([partials[u] for u in live])
+        # Two distributions differ by a vector of sum 0, so any common row may be taken off.
+        slopes -= (arb_mat(len(live), len(live), [1] * len(live) ** 2) * slopes / len(live)).mid()
+        square = arb_mat([[line[u] for u in live] for line in (slopes * rule.signal).tolist()])
+        norm = Norm(square)
+        stretch = sum(norm.stretch(square), arb(0))
+    error = arb(0)
+    # The orbit may have slowed down by then, so that a narrower box does better.
+    lifetime = (
+        max(_STAY, _LOSS / max(float(stretch.max(1).log()), 1e-9)) if stretch.is_finite() else 0
+    )
+    for _ in range(int(lifetime)):
         total = sum((chance.mid() for chance in heard), arb(0))
         centre = [chance.mid() / total for chance in heard]
-        triples = list(zip(self.sides, heard, centre, strict=True))
-        if not all(side.contains(a) and side.contains(b) for side, a, b in triples):
-            return None
-        moved = times([a - b for _, a, b in triples], self.slopes)
-        return [a + b for a, b in zip(self.rule.image(centre), moved, strict=True)]
+        error = (stretch * error + norm.length([heard[u] - centre[u] for u in live])).upper()
+        offsets = norm.around(error)
+        if not all(sides[u].contains(centre[u] + d) for u, d in zip(live, offsets, strict=True)):
+            return
+        after = rule.image(centre)
+        shares = [a + b for a, b in zip(after, times(offsets, slopes), strict=True)]
+        yield shares
+        if live != [
+            u for u, chance in enumerate(times(shares, rule.signal)) if not chance.is_zero()
+        ]:
+            return
+        heard = times(after, rule.signal)
 
 
 def follow(rules: Iterable[SimplexMap], shares: Sequence[arb]) -> Iterator[list[arb]]:
     """The next generations of a state, at the working precision."""
-    box, before = None, None
-    for count, rule in enumerate(rules):
-        heard, width = times(shares, rule.signal), 0.25 / rule.degree
-        after = box.step(heard) if box and box.rule is rule else None
-        is_slow = before is not None and before[0] is rule and count >= _STAY and rule.degree > 1
-        if after is None and is_slow and before and _is_near(heard, before[1], width / _STAY):
-            box = _Box(rule, heard, width)
-            after = box.step(heard)
-        shares, before = after or rule.image(heard), (rule, heard)
-        yield shares
+    for rule, run in groupby(rules):
+        boxed: Iterator[list[arb]] = iter(())
+        before: list[arb] = []
+        for count, _ in enumerate(run):
+            heard, after = times(shares, rule.signal), next(boxed, None)
+            if after is None and count >= _STAY and rule.degree > 1:
+                width = _STAY * _pace(before, heard) + 1e-12
+                if width * rule.degree**2 < _WIDEST:
+                    after = next(boxed := _in_box(rule, heard, width), None)
+            shares, before = after or rule.image(heard), heard
+            yield shares
 
 
-def _is_near(these: Sequence[arb], those: Sequence[arb], tolerance: float) -> bool:
-    return all(abs(a - b) <= tolerance * b for a, b in zip(these, those, strict=True))
+def _pace(before: Sequence[arb], after: Sequence[arb]) -> float:
+    """About the largest relative change."""
+    pairs = [(a, b) for a, b in zip(before, after, strict=True) if not (a + b).is_zero()]
+    changes = (abs(a - b) / b for a, b in pairs)
+    return max((float(c.upper()) if c.is_finite() else 1.0 for c in changes), default=0.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from flint import arb, arb_mat
+from flint import arb
 
 from analytic.algebra.balls import precision
 from analytic.simplex.charts import Chart
-from analytic.simplex.guide import adapted_basis
-from analytic.simplex.rings import times
-from analytic.simplex.spectrum import radius_bounds
+from analytic.simplex.norms import Norm
 
 BITS = 128
 
@@ -23,44 +21,34 @@ BITS = 128
 class Trap(NamedTuple):
     chart: Chart
     centre: Sequence[arb]
-    basis: arb_mat
+    norm: Norm
     radius: arb
+
+    def distance(self, shares: Sequence[arb]) -> arb:
+        """An upper bound."""
+        with precision(BITS):
+            pairs = zip(self.chart.of_shares(shares), self.centre, strict=True)
+            return self.norm.length([a - b for a, b in pairs])
 
     def holds(self, shares: Sequence[arb]) -> bool:
         """For a state that is known to lie in the chart."""
-        with precision(BITS):
-            offset = [a - b for a, b in zip(self.chart.of_shares(shares), self.centre, strict=True)]
-            return _length(times(offset, self.basis)) < self.radius
+        return self.distance(shares) < self.radius
 
 
 def trap(chart: Chart, point: Sequence[arb]) -> Trap | None:
     """Around the shares `point`, which enclose a fixed point that lies in the chart."""
     with precision(BITS):
         centre = chart.of_shares(point)
-        guess = adapted_basis([list(map(float, line)) for line in chart.jacobian(centre).tolist()])
-        if guess is None:
-            return None
-        basis = arb_mat(guess.tolist())
-        inverse = basis.inv()
-        reach = [_length(column) for column in inverse.transpose().tolist()]
-        radius = (arb(2) ** -10 / max(reach)).lower()
+        norm = Norm(chart.jacobian(centre))
+        radius = (arb(2) ** -10 / max(norm.reach)).lower()
         for _ in range(12):
-            box = [
-                z + arb(0, (radius * each).upper()) for z, each in zip(centre, reach, strict=True)
-            ]
-            slope = inverse * chart.jacobian(box) * basis
-            middle = slope.mid()
-            rate = radius_bounds(middle * middle.transpose(), 48)[1].sqrt()
-            slack = _length((slope - middle).entries())
+            box = [z + side for z, side in zip(centre, norm.around(radius), strict=True)]
+            rate, slack = norm.stretch(chart.jacobian(box))
             if rate + slack < 1:
-                return Trap(chart, centre, basis, radius)
+                return Trap(chart, centre, norm, radius)
             if not rate < 1:
                 return None
             # The slack grows about in proportion to the radius.
-            radius = (radius * min((0.9 * (1 - rate) / slack).lower(), arb(0.7))).lower()
+            factor = (0.9 * (1 - rate) / slack).lower()
+            radius = (radius * min(max(factor, arb(1e-4)), arb(0.7))).lower()
     return None
-
-
-def _length(entries: Sequence[arb]) -> arb:
-    """An exact upper bound on the Euclidean length."""
-    return sum((entry.abs_upper() ** 2 for entry in entries), arb(0)).sqrt().upper()

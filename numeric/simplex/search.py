@@ -13,7 +13,7 @@ from numeric.simplex.linear import corners
 from numeric.simplex.symmetry import alike
 
 #: The multiplications that a search may take, and the starts that it may try.
-_BUDGET = 2e10
+_BUDGET = 1e10
 _MAX_STARTS = 300
 #: A continuum would otherwise give a point for every start.
 _MAX_UNCLEAR = 6
@@ -33,7 +33,7 @@ class Kind(NamedTuple):
     is_clear: bool
 
 
-def search(dynamics: Dynamics) -> list[Kind]:
+def search(dynamics: Dynamics, saddles: bool = True) -> list[Kind]:
     """From the symmetric state and the vertices, then from random states and between points."""
     rule, found = dynamics.map, _Found(dynamics)
     if rule.degree == 1:
@@ -51,12 +51,18 @@ def search(dynamics: Dynamics) -> list[Kind]:
     later = np.vstack([first, scattered])
     cells = dynamics.cells(later)
     found.solve(np.vstack([dynamics.step(first), scattered]))
-    for steps in (32, int(np.clip(_BUDGET / 8 / len(later) / rule.cost, 0, 300))):
+    for steps in (16, 64, 256):
+        if steps > 16 and steps * len(later) * rule.cost > _BUDGET / 4:
+            break
         for _ in range(steps):
-            later = dynamics.step(later, cells)
+            before, later = later, dynamics.step(later, cells)
         found.solve(later)
+        is_moving = np.abs(later - before).max(axis=1) > 1e-4
+        if not is_moving.any():
+            break
+        later, cells = later[is_moving], cells[is_moving]
     # Saddles lie between attractors, and sources between saddles.
-    for _ in range(3):
+    for _ in range(3 * saddles):
         points = np.vstack([found.points, first])
         own = np.vstack([first, *(kind.shares for kind in found.kinds)])
         pairs = rng.permutation(len(own) * len(points))[: 10 * allowed]
@@ -92,7 +98,7 @@ class _Found:
             least = np.linalg.svd(np.eye(len(square)) - square, compute_uv=False)[-1]
             room = MAX_SHARES - self.points.size
             copies = copies_of(dynamics.structure.symmetries(), shares[0], room // len(point))
-            is_clear = is_sure or bool(least > 1e-7)
+            is_clear = is_sure or bool(least > 1e-9)
             unclear = sum(not kind.is_clear for kind in self.kinds)
             if copies is not None and (is_clear or unclear < _MAX_UNCLEAR):
                 self.kinds.append(Kind(shares[0], copies, float(spectral_radii(square)), is_clear))
