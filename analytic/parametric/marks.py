@@ -9,7 +9,7 @@ from fractions import Fraction
 from flint import fmpq_poly
 
 from analytic.algebra.real import Real
-from analytic.algebra.roots import real_roots
+from analytic.algebra.roots import fraction_between, real_roots
 from analytic.document import Interval
 
 
@@ -52,3 +52,11 @@ def united(intervals: Iterable[Interval]) -> list[Interval]:
 def inner_ends(span: Interval) -> tuple[Fraction, Fraction]:
     """Fractions just inside an interval, or its own ends where they are rational."""
     return span.low.bounds[1], span.high.bounds[0]
+
+
+def sample_between(low: Real, high: Real) -> Fraction:
+    """A short fraction strictly between two numbers, and well away from both."""
+    start, stop = low.bounds[1], high.bounds[0]
+    if start >= stop:
+        return fraction_between(low, high)
+    return fraction_between(Real((3 * start + stop) / 4), Real((start + 3 * stop) / 4))

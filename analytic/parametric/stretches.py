@@ -24,9 +24,13 @@ from analytic.models.rules import Logistic
 from analytic.parametric.cuts import MovingCut
 from analytic.parametric.diagram import Bifurcation, Bifurcations, Kind, Phase, signature
 from analytic.parametric.domain import Domain, point_at
-from analytic.parametric.marks import ascending, open_interval, roots_in, united
+from analytic.parametric.marks import ascending, open_interval, roots_in, sample_between, united
 from analytic.parametric.methods import smooth_findings
 from analytic.parametric.unbounded import limit_borders
+
+
+class NoModel(InputError):
+    """The description is no model on the range, or on a part of it that the user asked for."""
 
 
 def along(
@@ -81,14 +85,12 @@ def _runs(model: Description, whole: Interval) -> tuple[list[Interval], list[Int
     return runs, gaps
 
 
-def _no_model(
-    model: Description, name: str, runs: list[Interval], gaps: list[Interval]
-) -> InputError:
+def _no_model(model: Description, name: str, runs: list[Interval], gaps: list[Interval]) -> NoModel:
     gap = next(gap for gap in gaps if gap.low is not gap.high)
     remedy = "Use other values."
     if runs:
         remedy = f"Use a range within {name}={runs[0].low.text(6)}..{runs[0].high.text(6)}."
-    return InputError(
+    return NoModel(
         f"{model} is no model for {name} between {gap.low.text(6)} and {gap.high.text(6)}: a share "
         f"or a chance leaves [0, 1] there, or has a pole. {remedy}"
     )
@@ -115,14 +117,19 @@ class _Survey:
         else:
             borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]
         marks = roots_in(run, borders)
+        before = None
         for low, high in pairwise([run.low, *marks, run.high]):
             smooth = cut.frozen(point_at(fraction_between(low, high))) if cut else model
             phases = self._stretch(smooth, open_interval(low, high), len(marks) + 1)
             if low is run.low:
                 self.phases += phases
             else:
-                self._join(low, phases[0])
+                # Where only the cut moves, the map on a mark is mostly that of one side.
+                own = cut.frozen(point_at(low)) if cut and not smooth.free else None
+                sides = ((before, self.phases[-1]), (smooth, phases[0]))
+                self._join(low, phases[0], next((p for m, p in sides if m == own), None))
                 self.phases += phases[1:]
+            before = smooth
 
     def _sides_of_odds(self) -> Iterator[Expr]:
         """Where one of these vanishes a posterior is certain, and its formula may be 0/0."""
@@ -146,16 +153,16 @@ class _Survey:
         self.unresolved += unresolved
         phases = []
         for low, high in pairwise([span.low, *ascending(e.value for e in events), span.high]):
-            sample = Real(fraction_between(low, high)).refine(self.digits)
+            sample = Real(sample_between(low, high)).refine(self.digits)
             phases.append(Phase(open_interval(low, high), sample, self._portrait(sample)))
         return phases
 
-    def _join(self, value: Real, after: Phase) -> None:
+    def _join(self, value: Real, after: Phase, same: Phase | None) -> None:
         """A jump is listed if the portraits before it, at it and after it are not all the same."""
         before = self.phases[-1]
         left, right = signature(before.portrait), signature(after.portrait)
         try:
-            own = self._portrait(value)
+            own = self._portrait(value) if same is None else same.portrait
         except (InputError, LimitError):
             own = None
             self.unresolved.append(Interval(value, value))

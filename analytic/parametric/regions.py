@@ -1,0 +1,135 @@
+"""`regimes`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby
+from typing import Any
+
+from analytic.algebra.real import Real
+from analytic.dynamics.work import check_work
+from analytic.errors import InputError, LimitError
+from analytic.limits import check_count
+from analytic.maps.curves import require_two_languages
+from analytic.models.description import Description, checked_model
+from analytic.parametric.chart import Boundary, BoundaryPoint, Cusp, Regimes, Region
+from analytic.parametric.cusps import cusps_of
+from analytic.parametric.diagram import Kind, signature
+from analytic.parametric.lines import events_on_line
+from analytic.parametric.plane import Plane, TooLarge
+from analytic.parametric.strips import Decomposition
+from analytic.parametric.varied import read_varied, with_free
+
+MAX_K = 10_000
+MAX_LINES = 1_000
+#: The share of the usual limits that each of the many lines may use.
+_EFFORT = 0.01
+
+
+def regimes(
+    model: Description, first: Any, second: Any, *, digits: int = 30, lines: int = 19
+) -> Regimes:
+    """The plane of two parameters, divided into regions that have one portrait each.
+
+    Each parameter is a name, or a name with a range such as "r=0..4". Where exact curves cost too
+    much, the boundaries are certified points at `lines` values of the first parameter.
+
+    >>> from analytic import Batch
+    >>> [len(region.portrait) for region in regimes(Batch(K=3), "a", "b")]
+    [3, 1]
+    """
+    require_two_languages(checked_model(model), "regimes")
+    varied = dict(read_varied(model, parameter) for parameter in (first, second))
+    if len(varied) < 2:
+        raise InputError(f"{next(iter(varied))} is named twice. Use two different parameters.")
+    for name in varied.keys() & model.options.keys():
+        raise InputError(
+            f"{name} is a whole number, so it spans no plane. Use bifurcations in {name}."
+        )
+    general, lines = with_free(model, varied), check_count("lines", lines, 1, MAX_LINES)
+    check_work(general, digits)
+    names = tuple(general.free)
+    chart = Regimes(general, (names[0], names[1]), tuple(general.free.values()), True, (), (), ())
+    try:
+        chart = _exact(chart, digits)
+    except TooLarge:
+        chart = _by_lines(chart, names.index(next(iter(varied))), digits, lines)
+    if all(region.portrait is None for region in chart):
+        raise InputError(
+            f"{general} is no model anywhere in these ranges: a share or a chance leaves [0, 1], or "
+            "has a pole. Use other ranges."
+        )
+    return chart if names == tuple(varied) else _transposed(chart)
+
+
+def _exact(chart: Regimes, digits: int) -> Regimes:
+    plane = Plane(chart.model)
+    cells = Decomposition(plane, digits)
+    boundaries = list(cells.boundaries())
+    collides = any(set(b.kinds) - {Kind.JUMP, Kind.FLIP} for b in boundaries)
+    cusps = (
+        Cusp((cusp.values[0].refine(digits), cusp.values[1].refine(digits)), cusp.at.refine(digits))
+        for cusp in (cusps_of(plane) if collides else ())
+    )
+    return replace(
+        chart,
+        regions=tuple(cells.regions()),
+        boundaries=tuple(boundaries),
+        points=tuple(cells.points()),
+        cusps=tuple(cusps),
+    )
+
+
+def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
+    K = getattr(chart.model, "K", 0)
+    if isinstance(K, int) and K > MAX_K:
+        raise LimitError(
+            f"K={K} is past the limit of {MAX_K:,} for regimes. Use bifurcations along one line."
+        )
+    (low, high), order = chart.ranges[held], slice(None, None, -1 if held else 1)
+    regions: dict[Any, Region] = {}
+    points: list[BoundaryPoint] = []
+    arcs: dict[tuple[Kind, Any, Any], list[tuple[int, Any]]] = {}
+    for k in range(1, lines + 1):
+        value = low + (high - low) * Fraction(k, lines + 1)
+        line = events_on_line(chart.model, held, value, digits, _EFFORT)
+        phases = [phase for phase in line.phases if phase.interval.low is not phase.interval.high]
+        for phase in phases:
+            sample: Any = (value, phase.sample.rational)[order]
+            regions.setdefault(signature(phase.portrait), Region(sample, phase.portrait))
+        for event in line.events:
+            values: Any = (Real(value).refine(digits), event.value)[order]
+            points.append(BoundaryPoint(values, event.kind, event.at))
+            before = [signature(p.portrait) for p in phases if p.interval.high <= event.value]
+            side = event.at is not None and event.at > Fraction(1, 2)
+            key = event.kind, before[-1] if before else None, side
+            arcs.setdefault(key, []).append((k, tuple(map(float, values))))
+    # Points of one kind on neighbouring lines are drawn as one arc. That is a guess.
+    boundaries = (
+        Boundary((kind,), None, tuple(tuple(p for _, (_, p) in run) for _, run in runs))
+        for (kind, *_), found in arcs.items()
+        for runs in [groupby(enumerate(found), lambda item: item[1][0] - item[0])]
+    )
+    return replace(
+        chart,
+        complete=False,
+        regions=tuple(regions.values()),
+        boundaries=tuple(boundaries),
+        points=tuple(points),
+    )
+
+
+def _transposed(chart: Regimes) -> Regimes:
+    return replace(
+        chart,
+        parameters=chart.parameters[::-1],
+        ranges=chart.ranges[::-1],
+        regions=tuple(replace(region, sample=region.sample[::-1]) for region in chart),
+        boundaries=tuple(
+            replace(b, polylines=tuple(tuple(p[::-1] for p in line) for line in b.polylines))
+            for b in chart.boundaries
+        ),
+        points=tuple(replace(point, values=point.values[::-1]) for point in chart.points),
+        cusps=tuple(replace(cusp, values=cusp.values[::-1]) for cusp in chart.cusps),
+    )
