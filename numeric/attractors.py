@@ -16,7 +16,7 @@ from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Basins
 from numeric.settling import MAX_PERIOD
-from numeric.shares import read_count, shown
+from numeric.shares import checked, read_count, shown
 from numeric.solving import find_limits
 from numeric.sweeps import Grid
 
@@ -51,7 +51,7 @@ def basins(
         raise InputError(f"tolerance={tolerance!r} is outside [1e-12, 1). Use one such as 1e-6.")
     patience = read_count("max_generations", max_generations, 0, MAX_GENERATIONS)
     if start is None and "start" not in (vary or {}):
-        start = _spread(len(getattr(model, "grammars", "xy")))
+        start = _spread(len(checked(model).grammars))
     grid = Grid.of(model, vary or {}, start)
     solver = partial(_arrivals, tolerance=tolerance, patience=patience)
     crew = Workers(workers, scheduler, progress)

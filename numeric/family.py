@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -81,6 +81,19 @@ class Family:
         """About how many microseconds the dearest map takes, for one of many evaluations."""
         many = len(self.grammars) ** 2 / 4
         return max((getattr(piece.kernel, "cost", many) for piece in self.pieces), default=1.0)
+
+    def affordable(self) -> Family:
+        """The same, but that a piece too large to evaluate is invalid."""
+        even = np.full((1, len(self.grammars)), 1 / len(self.grammars))
+        kept = []
+        reasons: dict[int, str] = {}
+        for piece in self.pieces:
+            try:
+                piece.kernel.step(piece.at[:1], even)
+                kept.append(piece)
+            except LimitError as error:
+                reasons |= dict.fromkeys(piece.points.tolist(), str(error))
+        return replace(self, pieces=kept, fault=lambda p: reasons.get(p) or self.fault(p))
 
     def require_valid(self) -> Family:
         if self.invalid.any():

@@ -8,8 +8,6 @@ from numeric.kernels.binomial import blocks
 from numeric.kernels.curve import STILL, Curve, Loop
 from numeric.protocols import Floats, Ints, SimplexKernel
 
-#: The compiled loop looks for orbits that have stopped after this many generations.
-_BURST = 6
 #: What one call into NumPy costs, in evaluations of a map.
 _OVERHEAD = 200
 
@@ -36,9 +34,7 @@ class Stepper:
         if self._loop is None:
             return self._interpreted(at, states, generations, None)
         x, y = (np.array(column) for column in states.T)
-        bursts, rest = divmod(generations, _BURST)
-        for count, length in ((1, rest), (bursts, _BURST)):
-            _compiled(self._loop, at, x, y, count, length, np.empty((0, 0)))
+        _compiled(self._loop, at, x, y, generations, np.empty((0, 0)))
         return np.column_stack([x, y])
 
     def trace(self, at: Ints, states: Floats, generations: int) -> Floats:
@@ -52,7 +48,12 @@ class Stepper:
         x, y = (np.array(column) for column in states.T)
         path = np.empty((len(at), generations + 1))
         path[:, 0] = x
-        _compiled(self._loop, at, x, y, generations, 1, path)
+        if len(at) == 1 and not self._loop.switches:
+            from numeric.kernels.compiled import follow
+
+            follow(self._loop.table[at[0]], x[0], y[0], path[0])
+        else:
+            _compiled(self._loop, at, x, y, generations, path)
         return path.T[:, :, None]
 
     def _interpreted(self, at: Ints, states: Floats, count: int, path: Floats | None) -> Floats:
@@ -70,10 +71,8 @@ class Stepper:
         return states
 
 
-def _compiled(
-    loop: Loop, at: Ints, x: Floats, y: Floats, count: int, length: int, path: Floats
-) -> None:
+def _compiled(loop: Loop, at: Ints, x: Floats, y: Floats, generations: int, path: Floats) -> None:
     from numeric.kernels.compiled import advance
 
-    if count and length:
-        advance(loop.table, loop.switches, np.ascontiguousarray(at, int), x, y, count, length, path)
+    if generations:
+        advance(loop.table, loop.switches, np.ascontiguousarray(at, int), x, y, generations, path)

@@ -13,7 +13,7 @@ from numeric.iteration import Stepper, step_rows
 from numeric.kernels.binomial import blocks
 from numeric.kernels.curve import Curve
 from numeric.protocols import Floats, Ints, Lowerable
-from numeric.shares import Rows, lowered, read_count
+from numeric.shares import Rows, checked, read_count
 
 DEFAULT_GENERATIONS = 20
 MAX_GENERATIONS = 10**9
@@ -112,7 +112,7 @@ def planned(
             )
     axes = max(map(np.ndim, parameters.values()), default=0) if plan else 0
     columns = {name: values[:count].reshape(count, *[1] * axes) for name, values in plan.items()}
-    family = lowered(model, {**parameters, **columns}).require_valid()
+    family = checked(model).lower(**parameters, **columns).require_valid()
     return count, family, family.shape[bool(plan) :]
 
 

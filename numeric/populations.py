@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -71,13 +71,15 @@ def simulate(
     crew = Workers(workers, scheduler, progress)
     job = _Job(family, state, count, size, agents, bool(schedule))
     streams = (SeedSequence(seed, spawn_key=(index,)) for index in range(len(firsts)))
-    runs: Iterator[Floats]
+    within = Workers(1, progress=False)
     if size * K > 2 * _STREAM and len(firsts) < 64:
         # Each generation is itself enough work to share out.
-        runs = (job.run(1, stream, crew) for stream in streams)
-    else:
-        sizes = (min(block, replicates - first) for first in firsts)
-        runs = crew.run(map(partial(partial, job.run), sizes, streams), len(firsts), "replicates")
+        crew, within = Workers(1, progress=progress), replace(crew, progress=False)
+    tasks = (
+        partial(job.run, min(block, replicates - first), stream, within)
+        for first, stream in zip(firsts, streams, strict=True)
+    )
+    runs = crew.run(tasks, len(firsts), "populations")
     values = np.empty((replicates, count + 1, *shown(state).shape))
     for run, first in zip(runs, firsts, strict=True):
         values[first : first + block] = run
@@ -144,9 +146,8 @@ class _Job:
     #: Whether each generation has a point of the family to itself.
     scheduled: bool
 
-    def run(self, replicates: int, stream: SeedSequence, crew: Workers | None = None) -> Floats:
+    def run(self, replicates: int, stream: SeedSequence, crew: Workers) -> Floats:
         rng, size = np.random.default_rng(stream), self.size
-        crew = crew or Workers(1, progress=False)
         path = np.empty((replicates, self.generations + 1, *shown(self.start).shape))
         counts, table = self._founders(replicates, rng), self._table(replicates)
         path[:, 0] = shown(counts / size)

@@ -1,27 +1,26 @@
 """Arithmetic on arrays that is accurate however much it cancels.
 
-A program is a fraction, a name, or a tuple of "+", "*" or "^" and its operands. It is run in
-floats with a bound on the error, and again in fractions wherever that bound is too wide. A float
-means its shortest decimal there, so signs and zeros are exact.
+A program is a fraction, a name, or a tuple of "+", "*" or "^" and its operands. An exponent is a
+whole constant. It is run in pairs of floats with a bound on the error, and again in fractions
+wherever that bound is too wide. A float means its shortest decimal, so signs and zeros are exact.
 """
 
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.doubled import ROUNDING, Doubled, rounded
 from numeric.protocols import Floats, Ints, Mask
 
 Program = Fraction | str | tuple[Any, ...]
-
-#: The relative error of one rounding.
-ROUNDING = 2.0**-53
-_SMALLEST = 5e-324
 
 
 def decimal(value: Any) -> Fraction:
@@ -45,13 +44,12 @@ def run_exactly(program: Program, values: Mapping[str, Fraction]) -> Fraction:
 
 
 def derivative(program: Program, name: str) -> Program:
-    """Exponents must not hold `name`."""
     if not isinstance(program, tuple) or name not in names(program):
         return Fraction(program == name)
     mark, *operands = program
     if mark == "^":
         base, exponent = operands
-        lowered = ("^", base, ("+", exponent, Fraction(-1)))
+        lowered = ("^", base, exponent - 1)
         return ("*", exponent, lowered, derivative(base, name))
     terms = (
         ("*", derivative(operand, name), *(operands[:i] + operands[i + 1 :] if mark == "*" else ()))
@@ -61,39 +59,27 @@ def derivative(program: Program, name: str) -> Program:
     return ("+", *terms)
 
 
-def rounded(value: Fraction) -> float:
-    """The nearest float of the same sign."""
-    sign = (value > 0) - (value < 0)
-    try:
-        return float(value) or sign * _SMALLEST
-    except OverflowError:
-        return sign * math.inf
-
-
 class Inputs:
     """Flat arrays of one length, of floats or fractions, on which programs run."""
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]], size: int) -> None:
         self.arrays, self.size = dict(arrays), size
-        self._floats = {name: np.asarray(array, float) for name, array in arrays.items()}
+        self._read: dict[str, Doubled] = {}
 
     def take(self, at: Ints, **more: NDArray[Any]) -> Inputs:
         """These rows, with further arrays."""
-        taken = Inputs(more, len(at))
-        taken.arrays |= {name: array[at] for name, array in self.arrays.items()}
-        taken._floats |= {name: array[at] for name, array in self._floats.items()}
-        return taken
+        return Inputs({name: array[at] for name, array in self.arrays.items()} | more, len(at))
 
-    def run(self, program: Program, tolerance: float = 16 * ROUNDING) -> Floats:
-        """The values to within a relative `tolerance`. They are nan where undefined."""
+    def run(self, program: Program) -> Floats:
+        """The values, to within two roundings. They are nan where undefined."""
         if isinstance(program, Fraction):
             return np.broadcast_to(rounded(program), self.size)
         with np.errstate(all="ignore"):
-            value, error = self._bounded(program)
-            doubtful = ~(np.isfinite(value) & (error <= tolerance * np.abs(value)))
-        values = np.array(np.broadcast_to(value, self.size))
-        if doubtful.any():
-            doubtful = np.broadcast_to(doubtful, self.size)
+            value = self._doubled(program)
+            sure = np.isfinite(value.high) & (value.error <= 1.5 * ROUNDING * np.abs(value.high))
+        values = np.array(np.broadcast_to(value.high, self.size))
+        if not sure.all():
+            doubtful = np.broadcast_to(~sure, self.size)
             values[doubtful] = self.decide(rounded, [program], doubtful)
         return values
 
@@ -113,22 +99,14 @@ class Inputs:
                 results.append(math.nan)
         return np.array(results, float)[rows if used else np.zeros(where.sum(), int)]
 
-    def _bounded(self, program: Program) -> tuple[Any, Any]:
-        """The value in floats, and a first-order bound on its absolute error."""
-        if not isinstance(program, tuple):
-            leaf = self._floats[program] if isinstance(program, str) else rounded(program)
-            return np.asarray(leaf), ROUNDING * np.abs(leaf)
-        value, error = self._bounded(program[1])
-        for other, slack in map(self._bounded, program[2:]):
-            if program[0] == "+":
-                value, error = value + other, error + slack
-            elif program[0] == "*":
-                lost = _SMALLEST * ((value != 0) & (other != 0))
-                error = error * (np.abs(other) + slack) + slack * np.abs(value) + lost
-                value = value * other
-            else:
-                spread = np.where(error == 0, 0, np.abs(other * error / value))
-                lost, value = _SMALLEST * (value != 0), value**other
-                error = np.abs(value) * np.expm1(spread) + lost
-            error = error + ROUNDING * np.abs(value)
-        return value, error
+    def _doubled(self, program: Program) -> Doubled:
+        if isinstance(program, Fraction):
+            return Doubled.of_fraction(program)
+        if isinstance(program, str):
+            if program not in self._read:
+                self._read[program] = Doubled.of_array(self.arrays[program])
+            return self._read[program]
+        if program[0] == "^":
+            return self._doubled(program[1]) ** int(program[2])
+        combine = operator.add if program[0] == "+" else operator.mul
+        return reduce(combine, map(self._doubled, program[1:]))

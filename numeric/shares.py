@@ -27,12 +27,12 @@ def read_count(name: str, value: Any, least: int, most: int) -> int:
     return int(value)
 
 
-def lowered(model: Lowerable, parameters: Mapping[str, Any]) -> Family:
+def checked(model: Lowerable) -> Lowerable:
     if isinstance(model, type | str) or not hasattr(model, "grammars"):
         raise InputError(
             f"{model!r} is not a model. Make one, as in analytic.TLA(a=0.3, b=0.5, K=4)."
         )
-    return model.lower(**parameters)
+    return model
 
 
 def read_states(value: Any, grammars: Sequence[str]) -> Floats:
@@ -112,7 +112,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, model: Lowerable, shares: Any, parameters: Mapping[str, Any]) -> Rows:
-        family = lowered(model, parameters).require_valid()
+        family = checked(model).lower(**parameters).require_valid()
         return cls.on(family, family.shape, shares)
 
     @classmethod

@@ -15,7 +15,7 @@ from numeric.protocols import Floats, Ints, Lowerable, SimplexKernel, Status
 from numeric.results import Columns, FixedPoints, Limits, coordinate
 from numeric.roots import classify, find_roots
 from numeric.settling import settle
-from numeric.shares import Rows, lowered, shown
+from numeric.shares import Rows, checked, shown
 
 
 def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
@@ -62,7 +62,7 @@ def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:
     >>> found.values.round(12).tolist(), found.stability.tolist()
     ([0.0, 0.5, 1.0], ['stable', 'unstable', 'stable'])
     """
-    family = lowered(model, parameters).require_valid()
+    family = checked(model).lower(**parameters).require_valid()
     found = find_fixed_points(family)
     return gather([found], str(model), family.grammars, _coordinates(parameters), family.shape)
 

@@ -18,7 +18,7 @@ from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
-from numeric.shares import are_states, lowered, read_count, read_states, require_states, shown
+from numeric.shares import are_states, checked, read_count, read_states, require_states, shown
 from numeric.solving import find_fixed_points, find_limits, gather, start_coordinates
 
 #: The most orbits in a chunk, and about how many microseconds a chunk should take.
@@ -96,7 +96,7 @@ class Grid:
             raise InputError("start is given twice. Take it out of vary.")
         start = vary.get("start", start)
         axes = {name: _axis(name, values) for name, values in vary.items() if name != "start"}
-        grammars = lowered(model, {name: values[:1] for name, values in axes.items()}).grammars
+        grammars = checked(model).grammars
         starts = None if start is None else read_states(start, grammars)
         if starts is not None and (starts.ndim > 2 or not starts.size):
             raise InputError("the starts must be one state or a flat list. Give one or more.")
@@ -134,8 +134,7 @@ class Grid:
         }
         if "K" in arrays:
             # A rule that is a Python function does not travel, and each K needs it again.
-            family = self.model.lower(**arrays)
-            return lambda: family
+            return self.model.lower(**arrays).affordable
         return partial(_lower, self.model, arrays)
 
     def chunk(self, evaluations: int, width: int = 1) -> int:

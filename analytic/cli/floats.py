@@ -13,7 +13,8 @@ import numeric
 from analytic.cli.dynamics import Start
 from analytic.cli.loading import load_model
 from analytic.cli.options import Format, ModelName, Settings, assignments
-from analytic.cli.output import Destination, printed, whole_file
+from analytic.cli.output import Destination, printed
+from analytic.export.files import whole_file
 
 if TYPE_CHECKING:
     from analytic.result import Result
@@ -90,7 +91,7 @@ def sweep(
       langdyn sweep cue threshold=0.6 K=50 --vary p=0..1:11 --start 0..1:5
       langdyn sweep bayes prior=0.6 noise=0.05 --vary K=1..10
     """
-    from analytic.cli.grids import read_grid
+    from analytic.cli._grids import read_grid
 
     loaded, axes, starts = read_grid(model, settings, vary, start)
     options: dict[str, Any] = {"keep": keep, "workers": workers, "scheduler": scheduler}
@@ -118,7 +119,7 @@ def basins(
     Example:
       langdyn basins bayes prior=0.6 noise=0.05 K=3 --start 0..1:11
     """
-    from analytic.cli.grids import read_grid
+    from analytic.cli._grids import read_grid
 
     loaded, axes, starts = read_grid(model, settings, vary, start)
     found = numeric.basins(
@@ -166,7 +167,7 @@ def simulate(
     Example:
       langdyn simulate bayes prior=0.6 noise=0.05 K=3 --size 100 --start 0.5 --replicates 2
     """
-    from analytic.cli.grids import read_state
+    from analytic.cli._grids import read_state
     from analytic.cli.schedules import read_schedule
 
     typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
@@ -188,7 +189,7 @@ def simulate(
 
 def _deliver(arrays: Any, destination: Destination) -> Result | None:
     """Write NPZ and CSV straight from the arrays, which may be huge. Return anything else."""
-    from analytic.cli.arrays import FloatTable
+    from analytic.cli._arrays import FloatTable
 
     path = destination.output
     if path is not None and path.suffix.lower() == ".npz":

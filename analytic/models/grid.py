@@ -42,7 +42,7 @@ class Grid(Generic[Kind]):
         return self._known[entry]
 
     def signs(self, entry: Expr) -> Floats:
-        return np.sign(self.inputs.run(self.program(entry), tolerance=0.25))
+        return np.sign(self.floats(entry))
 
     def table(self, entries: Sequence[Any]) -> Floats:
         """Nested lists of expressions as one array, with the points along a first axis."""

@@ -23,7 +23,7 @@ def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
     emissions, guess, moves = map(grid.table, (model.emissions, learner.first_guess, learner.moves))
     valid = are_chances(emissions, guess, moves)
     has_two_states = sorted(learner.speaks) == [0, 1]
-    if math.inf == model.K:
+    if model.K == math.inf:
         require_steady(model)
         if not has_two_states:
             raise no_limit(model, "the learner has more states than grammars")
@@ -62,7 +62,7 @@ def _switching(grid: Grid[Model], learner: OnlineLearner, valid: Mask) -> tuple[
     memories = on_each_grammar([move[one][one] - move[other][one] for move in learner.moves])
     guess = grid.table([learner.first_guess[one], learner.first_guess[other]])
     up, down, memory = map(grid.table, (ups, downs, memories))
-    if math.inf == model.K:
+    if model.K == math.inf:
         # A learner that switches on every utterance has no limit, unless it starts out even.
         flips = np.any([grid.signs(entry + 1) == 0 for entry in memories], axis=0)
         is_even = grid.signs(2 * learner.first_guess[0] - 1) == 0

@@ -49,7 +49,7 @@ def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
             "Use fewer, or leave it out for a fresh teacher each time."
         )
     emissions = grid.table(model.emissions)
-    if math.inf == model.K:
+    if model.K == math.inf:
         return [_at_infinity(grid, learner, emissions)]
     K, own = model.finite_K(), np.array(learner.steps)
     steps = np.unique(own)

@@ -101,16 +101,16 @@ def _log_far_tail(k: Ints, n: Ints, p: Floats, q: Floats) -> Floats:
 LogTerm = Callable[[Ints, Ints], Floats]
 
 
-def peak_sum(log_term: LogTerm, rows: int, last: int) -> Floats:
-    """For each row, the sum over k = 0..last of terms that rise to one peak and then fall.
+def peak_sum(log_term: LogTerm, last: Ints) -> Floats:
+    """For each row, the sum over k = 0..last[row] of terms that rise to one peak and then fall.
 
     `log_term` takes a column of rows and a matrix of k.
     """
-    low, high = _window(log_term, rows, last)
+    low, high = _window(log_term, last)
     # A smooth peak sums to the same on every h-th term, with an error of exp(-2·(πσ/h)²). Two
     # interleaved combs disagree if the terms have an edge or a period, and then all are added.
     stride = np.where(high - low > 400, (high - low) // 64 | 1, 1)
-    sums = _comb(log_term, np.arange(rows), low, high, stride)
+    sums = _comb(log_term, np.arange(len(last)), low, high, stride)
     rough = np.flatnonzero(stride > 1)
     low, high, stride = low[rough], high[rough], stride[rough]
     other = _comb(log_term, rough, low + stride // 2, high, stride)
@@ -119,10 +119,10 @@ def peak_sum(log_term: LogTerm, rows: int, last: int) -> Floats:
     return sums
 
 
-def _window(log_term: LogTerm, rows: int, last: int) -> tuple[Ints, Ints]:
+def _window(log_term: LogTerm, last: Ints) -> tuple[Ints, Ints]:
     """Zoom in on the terms that matter."""
-    low, high = np.zeros(rows, int), np.full(rows, last)
-    samples = 33
+    rows, samples = len(last), 33
+    low, high = np.zeros(rows, int), np.array(last)
     for block in blocks(rows, samples):
         wide = np.arange(rows)[block]
         while len(wide := wide[high[wide] - low[wide] > 2 * samples]):

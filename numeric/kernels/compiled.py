@@ -14,9 +14,12 @@ from numeric.protocols import Floats, Ints
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 #: Orbits that are stepped side by side, so that each line below becomes vector instructions.
-LANES = 64
+#: With a power of two, the rows of a tile would compete for the same few cache lines.
+LANES = 80
 # The rows of the flat work array. Constant distances tell the compiler that they do not overlap.
-X, Y, F, G, U, V, W, OLD_X, OLD_Y, WORK = range(0, 10 * LANES, LANES)
+X, Y, F, G, U, V, W, OLD_X, OLD_Y, END_X, END_Y, WORK = range(0, 12 * LANES, LANES)
+#: Orbits are looked at once in so many generations.
+_BURST = 6
 #: Keeps terms that matter from underflow.
 _SCALE = 2.0**360
 
@@ -91,14 +94,15 @@ def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None
 
 @_compiled
 def advance(
-    table: Floats, K: int, at: Ints, x: Floats, y: Floats, bursts: int, length: int, path: Floats
+    table: Floats, K: int, at: Ints, x: Floats, y: Floats, generations: int, path: Floats
 ) -> None:
-    """Step x and y in place, in `bursts` of `length` generations. See `Loop` for the first two.
+    """Step x and y in place. See `Loop` for the first two arguments.
 
-    If `path` has columns, `path[row, b]` receives x after b bursts. A lane whose orbit has
-    stopped is given the next orbit.
+    If `path` has columns, `path[row, t]` receives x in generation t. A lane whose orbit has
+    ended or stopped is given the next orbit.
     """
     width, recording = table.shape[1], path.shape[1] > 0
+    burst = 1 if recording else min(_BURST, generations)
     tile, work = np.zeros(width * LANES), np.zeros(WORK)
     rows, done, points = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64), np.full(LANES, -1)
     top = 1
@@ -111,23 +115,28 @@ def advance(
         for i in range(lanes):
             if points[i] != at[rows[i]]:
                 points[i] = at[rows[i]]
+                source, target = table[points[i]], tile[i:]
                 for j in range(width):
-                    tile[j * LANES + i] = table[points[i], j]
-        for b in range(length):
-            if b == length - 1:
+                    target[j * LANES] = source[j]
+        for b in range(burst):
+            if b == burst - 1:
                 for i in range(lanes):
                     work[OLD_X + i], work[OLD_Y + i] = work[X + i], work[Y + i]
             if K:
                 _switching(tile, K, top, work, lanes)
             else:
                 _polynomial(tile, width, work, lanes)
+            if b == (generations - 1) % burst:  # Where an orbit ends, if this burst is its last.
+                for i in range(lanes):
+                    work[END_X + i], work[END_Y + i] = work[X + i], work[Y + i]
         for i in range(lanes - 1, -1, -1):
             u, v, row = work[X + i], work[Y + i], rows[i]
-            done[i] += 1
+            done[i] += burst
             if recording:
                 path[row, done[i]] = u
-            moves = abs(u - work[OLD_X + i]) > STILL * u or abs(v - work[OLD_Y + i]) > STILL * v
-            if moves and done[i] < bursts:
+            if done[i] >= generations:
+                u, v = work[END_X + i], work[END_Y + i]
+            elif abs(u - work[OLD_X + i]) > STILL * u or abs(v - work[OLD_Y + i]) > STILL * v:
                 continue
             x[row], y[row] = u, v
             if recording:
@@ -139,6 +148,23 @@ def advance(
                 lanes -= 1
                 rows[i], done[i] = rows[lanes], done[lanes]
                 work[X + i], work[Y + i] = work[X + lanes], work[Y + lanes]
+
+
+@_compiled
+def follow(c: Floats, x: float, y: float, path: Floats) -> None:
+    """One orbit of a polynomial, held in registers. `path[t]` receives x in generation t."""
+    for t in range(1, len(path)):
+        u, v = 2 * (x * c[0] + y * c[2]), 2 * (x * c[1] + y * c[3])
+        w, f, g = _SCALE, _SCALE * c[4], _SCALE * c[5]
+        for k in range(6, len(c), 2):
+            w *= v
+            f, g = f * u + w * c[k], g * u + w * c[k + 1]
+        f, g, old_x, old_y = max(f, 0.0), max(g, 0.0), x, y
+        x, y = f / (f + g), g / (f + g)
+        path[t] = x
+        if abs(x - old_x) <= STILL * x and abs(y - old_y) <= STILL * y:
+            path[t:] = x
+            return
 
 
 @_compiled

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.programs import ROUNDING
+from numeric.doubled import ROUNDING
 from numeric.protocols import Floats, Ints, Mask
 
 Pair = tuple[Floats, Floats]

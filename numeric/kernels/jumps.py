@@ -34,7 +34,7 @@ class Jump(Curve):
         return np.where(on_jump & ((x > 0) & (left != own) | (y > 0) & (right != own)), np.nan, 0)
 
     def _side(self, at: Ints, x: Floats) -> Floats:
-        return np.sign(self.inputs.take(at, x=x).run(self.gap, tolerance=0.25))
+        return np.sign(self.inputs.take(at, x=x).run(self.gap))
 
     def _level(self, at: Ints, side: Floats, even: Ints | int) -> Floats:
         return self.levels[at, np.where(side == 0, even, side > 0)]

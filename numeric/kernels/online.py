@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from numeric.doubled import ROUNDING
 from numeric.kernels import binomial
 from numeric.kernels.curve import FLOOR, Curve, Loop, Pair
-from numeric.programs import ROUNDING
 from numeric.protocols import Floats, Ints, Mask
 
 _SMALLEST = 5e-324

@@ -10,18 +10,19 @@ from typing import Protocol
 
 import numpy as np
 
+from numeric.doubled import ROUNDING
 from numeric.kernels import binomial
 from numeric.kernels.convolution import DEPTHS, Law
 from numeric.kernels.curve import Curve, Loop, Pair
 from numeric.kernels.polynomial import MAX_LOOP_DEGREE, Polynomial, polynomial_loop
 from numeric.kernels.rules import Chances, Cut, Odds, Rule
-from numeric.programs import ROUNDING
+from numeric.kernels.walks import cut_means, odds_means
 from numeric.protocols import Floats, Ints, Mask
 
-#: Up to this many places, adding every term is quicker than looking for those that matter.
-_DENSE = 400
+#: By the number of step lengths: up to this K, adding every term beats looking for the large ones.
+_WALKED = {2: 400, 3: 20_000}
 #: The most places for which Bernstein coefficients are worked out in compiled code.
-_COMPILED_PLACES = 1200
+_COMPILED_PLACES = 2400
 
 
 class Referee(Protocol):
@@ -95,7 +96,7 @@ class Tally(Curve):
 
     def for_work(self, steps: int) -> Curve:
         pointwise = len(self.steps) > 3 or not isinstance(self.rule, Cut)
-        worth = steps > (2_000 if pointwise else 30_000)
+        worth = steps > (2_000 if pointwise else max(30_000, len(self.first) * self.last / 20))
         # At K=1 a map can hug the diagonal, and the Bernstein form has a drift of its own.
         if self.K == 1 or (worth and len(self.steps) != 2 and self.last <= _COMPILED_PLACES):
             return self.taught_by(self.K)
@@ -122,10 +123,10 @@ class Tally(Curve):
         rule, means = self.rule, np.empty((len(shifts), 2, len(at)))
         if isinstance(rule, Cut) and len(self.steps) in (2, 3):
             for s, shift in enumerate(shifts):
-                means[s] = _cut_means(rule, at, self.steps, chances, K, int(shift))
-        elif isinstance(rule, Odds) and len(self.steps) == 2 and K > _DENSE:
+                means[s] = cut_means(rule, at, self.steps, chances, K, int(shift))
+        elif isinstance(rule, Odds) and K > _WALKED.get(len(self.steps), math.inf):
             for s, shift in enumerate(shifts):
-                means[s] = [_odds_mean(rule, at, chances, K, int(shift), side) for side in (1, -1)]
+                means[s] = odds_means(rule, at, self.steps, chances, K, int(shift))
         elif len(self.steps) == 2:
             for rows in binomial.blocks(len(at), K + 1):
                 terms = binomial.weights(K, chances[rows, 1], chances[rows, 0])
@@ -181,7 +182,7 @@ class Taught(Tally):
     def _polynomial(self) -> Polynomial:
         points, c, each = len(self.first), self.teachers, self.K // self.teachers
         coefficients = np.empty((points, 2, c + 1))
-        if self.last <= _COMPILED_PLACES and points * (c + 20) > 10_000:
+        if self.last <= _COMPILED_PLACES and points * (c + 20) * (1 + self.last / 200) > 10_000:
             from numeric.kernels.compiled import teacher_coefficients
 
             for rows in binomial.blocks(points, self.last + 1):
@@ -202,55 +203,3 @@ class Taught(Tally):
         for _ in range(self.teachers):
             laws.append(laws[-1].plus(one))
         return laws
-
-
-def _cut_means(rule: Cut, at: Ints, steps: Ints, chances: Floats, K: int, shift: int) -> Floats:
-    rising, place = rule.rising[at], rule.place[at] - shift
-    # From here on, side 0 is the grammar above the cut.
-    tie = np.where(rising[:, None], rule.tie[at], rule.tie[at, ::-1])
-    views = (
-        (steps, chances, place),
-        (steps[-1] - steps[::-1], chances[:, ::-1], K * steps[-1] - place),
-    )
-    sides = np.zeros((2, len(at)))
-
-    def add_up(side: int, wanted: Mask) -> None:
-        moves, odds, least = views[side]
-        for beyond, weight in enumerate((tie[:, side], tie[:, 1 - side])):
-            if (rows := wanted & (weight > 0)).any():
-                sides[side, rows] += weight[rows] * _at_least(
-                    least[rows] + beyond, K, moves, odds[rows]
-                )
-
-    # The side away from the mean is nearly always the smaller, and then the other is 1 minus it.
-    far = np.stack([below := K * (chances @ steps) < place, ~below])
-    for side in (0, 1):
-        add_up(side, far[side])
-    rest = 1 - sides.sum(axis=0)
-    for side in (0, 1):
-        add_up(side, ~far[side] & (rest < 0.1))
-    sides = np.where(far | (rest < 0.1), sides, rest)
-    return np.where(rising, sides, sides[::-1])
-
-
-def _at_least(least: Ints, K: int, steps: Ints, chances: Floats) -> Floats:
-    """The chance that K steps, of two or three lengths, add up to `least` or more."""
-    if len(steps) == 2:
-        return binomial.tail(least, K, chances[:, 1], chances[:, 0])
-    rest = chances[:, 0] + chances[:, 1]
-    stay, move = (chances[:, :2] / np.where(rest > 0, rest, 1)[:, None]).T
-
-    def log_term(row: Ints, longest: Ints) -> Floats:
-        needed = -((longest * steps[2] - least[row]) // steps[1])
-        enough = binomial.tail(needed, K - longest, move[row], stay[row], log=True)
-        return binomial.log_pmf(longest, K, chances[row, 2], rest[row]) + enough
-
-    return binomial.peak_sum(log_term, len(least), K)
-
-
-def _odds_mean(rule: Odds, at: Ints, chances: Floats, K: int, shift: int, side: int) -> Floats:
-    def log_term(row: Ints, k: Ints) -> Floats:
-        against = np.logaddexp(0, -side * rule.logit(at[row], k + shift))
-        return np.asarray(binomial.log_pmf(k, K, chances[row, 1], chances[row, 0]) - against)
-
-    return binomial.peak_sum(log_term, len(at), K)

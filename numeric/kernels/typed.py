@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from numeric.doubled import ROUNDING
 from numeric.kernels.curve import FLOOR, Loop, Pair
 from numeric.kernels.polynomial import Polynomial, bernstein
-from numeric.programs import ROUNDING, Inputs, Program, decimal, derivative, run_exactly
+from numeric.programs import Inputs, Program, decimal, derivative, run_exactly
 from numeric.protocols import Floats, Ints, Mask
 
 _TOLERANCE = 2e-12
@@ -40,8 +41,8 @@ class Typed(Polynomial):
             f, g = sums / sums.sum(axis=0)
         if poor.any():
             complements = [("+", -_MINUS, ("*", _MINUS, program)) for program in self.programs]
-            f[poor] = self._run(self.programs, at, x, y, poor, _TOLERANCE)
-            g[poor] = self._run(complements, at, x, y, poor, _TOLERANCE)
+            f[poor] = self._run(self.programs, at, x, y, poor)
+            g[poor] = self._run(complements, at, x, y, poor)
         return np.clip(f, 0, 1), np.clip(g, 0, 1)
 
     def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
@@ -49,7 +50,7 @@ class Typed(Polynomial):
             slopes = super().slope(at, x, y)
         if (poor := ~self._is_tame[at]).any():
             low, high = (derivative(program, "x") for program in self.programs)
-            slopes[poor] = self._run([low, ("*", _MINUS, high)], at, x, y, poor, 1e-10)
+            slopes[poor] = self._run([low, ("*", _MINUS, high)], at, x, y, poor)
         return slopes
 
     def drift(self, at: Ints, x: Floats, y: Floats) -> Pair:
@@ -60,7 +61,7 @@ class Typed(Polynomial):
         if (poor := ~((noise > 0) & (noise < 1e-12))).any():
             low, high = self.programs
             gaps: list[Program] = [("+", low, ("*", _MINUS, "x")), ("+", high, _MINUS, "x")]
-            value[poor] = self._run(gaps, at, x, y, poor, 1e-4)
+            value[poor] = self._run(gaps, at, x, y, poor)
             noise[poor] = self.accuracy * np.minimum(x, y)[poor] + FLOOR
         return value, noise
 
@@ -87,17 +88,11 @@ class Typed(Polynomial):
         return np.asarray((tame & (self._sizes.max(axis=1) < 1e3)).all(axis=1))
 
     def _run(
-        self,
-        programs: Sequence[Program],
-        at: Ints,
-        x: Floats,
-        y: Floats,
-        rows: Mask,
-        tolerance: float,
+        self, programs: Sequence[Program], at: Ints, x: Floats, y: Floats, rows: Mask
     ) -> Floats:
         """The first program at x, or the second at y where that is the smaller."""
         at, x, y = at[rows], x[rows], y[rows]
         values = np.empty(len(at))
         for program, distance, near in zip(programs, (x, y), (x <= y, x > y), strict=True):
-            values[near] = self.inputs.take(at[near], x=distance[near]).run(program, tolerance)
+            values[near] = self.inputs.take(at[near], x=distance[near]).run(program)
         return values

@@ -45,7 +45,8 @@ def test_a_share_that_rounds_to_one_can_still_come_back():
 @pytest.mark.parametrize(
     "model",
     [
-        *SHAPES,
+        *SHAPES[:14:2],
+        *(pytest.param(m, marks=pytest.mark.slow) for m in (*SHAPES[1:14:2], *SHAPES[14:])),
         an.Batch(a=0.3, b=0.5, K=51),
         an.Batch(a=0.3, b=0.5, K=50, teachers=5),
         an.Cue(p=0.9, threshold=0.6, K=400),
@@ -62,8 +63,10 @@ def test_many_orbits_at_once_are_the_same_as_a_few(model):
     starts, few = np.arange(1001) / 1000, slice(None, None, 333)
     many = nm.orbit(model, starts, 130)[:12, few]
     assert many == pytest.approx(nm.orbit(model, starts[few], 11), rel=1e-8, abs=1e-290)
+    assert nm.orbit(model, starts[333], 800)[:12] == pytest.approx(many[:, 1], rel=1e-8, abs=1e-290)
 
 
+@pytest.mark.slow
 def test_compiled_coefficients_are_those_of_each_model():
     a = np.arange(600) / 600
     for teachers in (None, 2):
@@ -78,8 +81,8 @@ def test_kernels_are_cached_and_run_where_they_cannot_be(tmp_path):
     script = """
 import analytic as an, numeric as nm
 assert abs(nm.orbit(an.Map("2*x*(1 - x)"), 0.1, 5000)[-1] - 0.5) < 1e-15
-from numeric.kernels.compiled import advance
-print(sum(advance.stats.cache_hits.values()))
+from numeric.kernels.compiled import follow
+print(sum(follow.stats.cache_hits.values()))
 """
 
     def hits(**environment):

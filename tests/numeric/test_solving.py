@@ -129,6 +129,7 @@ def test_decreasing_maps():
     assert found[0] == pytest.approx(0.5)
 
 
+@pytest.mark.slow
 def test_limits_are_the_certified_ones():
     rng, compared = random.Random(5), 0
     for model in rng.sample(SMALL, 30):

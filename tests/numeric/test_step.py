@@ -74,6 +74,10 @@ def test_a_tail_next_to_underflow_keeps_its_digits():
         an.TLA(a="0.999", b="0.99", K=10**4, teachers=20),
         hesitant(K=10**4, teachers=20),
         tally(THREE_TYPES, [1, 0, -1], an.Logistic("2/3", 3), K=1500),
+        pytest.param(
+            tally(THREE_TYPES, [1, 0, -1], an.Logistic("2/3", "1.01"), K=25_000),
+            marks=pytest.mark.slow,
+        ),
         tally(THREE_TYPES, [3, 1, -2], an.Step(cut="K/2"), K=150),
         tally(FOUR_TYPES, [2, 1, 0, -3], an.Step(cut=0), K=100),
         an.Map("(2*x - 1)**40"),
@@ -210,6 +214,7 @@ def test_bad_values_are_refused(model, x, parameters, message):
         nm.step(model, x, **parameters)
 
 
+@pytest.mark.slow
 def test_one_off_work_does_not_load_the_compiler():
     script = """
 import sys, analytic as an, numeric as nm
