@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from analytic.algebra.convert import to_fraction
 from analytic.chains.graph import States
-from analytic.chains.kernels import block, denominator_bits, fractions
+from analytic.chains.kernels import block, fractions
 
 #: Bounds on the length of one answer, and on that length × the entries that are worked on.
 MAX_BITS = 400_000
@@ -27,11 +27,10 @@ class Absorption(NamedTuple):
     conditional_times: Sequence[Sequence[Any]]
 
 
-def _is_affordable(matrix: fmpq_mat) -> bool:
+def _is_affordable(denominators: Sequence[fmpz]) -> bool:
     """A determinant is about as long as the rows' own denominators together."""
-    size = matrix.nrows()
-    bits = sum(denominator_bits(fmpq_mat([row])) for row in matrix.tolist())
-    return bits <= MAX_BITS and bits * size * size <= _MAX_WORK
+    bits = sum(int(denominator.bit_length()) for denominator in denominators)
+    return bits <= MAX_BITS and bits * len(denominators) ** 2 <= _MAX_WORK
 
 
 def _leak(matrix: fmpq_mat) -> fmpq_mat:
@@ -46,19 +45,20 @@ def stationary(matrix: fmpq_mat, members: States) -> list[Fraction] | None:
     """The law on one recurrent class."""
     size = len(members)
     inner = matrix if size == matrix.nrows() else block(matrix, members, members)
-    if not _is_affordable(inner):
-        return None
     # Each row is scaled to whole numbers first. A column mixes the denominators of all rows.
     cleared = [fmpq_mat([row]).numer_denom() for row in _leak(inner).tolist()]
-    system = fmpq_mat([[*row.entries()[:-1], scale] for row, scale in cleared]).transpose()
-    solution = system.solve(fmpq_mat(size, 1, [0] * (size - 1) + [1])).entries()
+    if not _is_affordable([scale for _, scale in cleared]):
+        return None
+    system = fmpz_mat([[*row.entries()[:-1], scale] for row, scale in cleared]).transpose()
+    solution = system.solve(fmpz_mat(size, 1, [0] * (size - 1) + [1])).entries()
     return [to_fraction(part * scale) for part, (_, scale) in zip(solution, cleared, strict=True)]
 
 
 def absorption(matrix: fmpq_mat, transient: States, classes: Sequence[States]) -> Absorption | None:
     inner = block(matrix, transient, transient)
     entering = [[sum((matrix[i, j] for j in c), fmpq()) for c in classes] for i in transient]
-    if not _is_affordable(fmpq_mat([a + b for a, b in zip(inner.tolist(), entering, strict=True)])):
+    rows = (fmpq_mat([a + b]) for a, b in zip(inner.tolist(), entering, strict=True))
+    if not _is_affordable([row.numer_denom()[1] for row in rows]):
         return None
     leak = _leak(inner)
     ends = leak.solve(fmpq_mat(entering))

@@ -17,7 +17,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from analytic.errors import LimitError
 
 #: The most products of two terms in one piece of work, and the most terms in its answers.
-MAX_PRODUCTS = 5_000_000
+MAX_PRODUCTS = 1_000_000
 MAX_TERMS = 4_000
 
 
@@ -44,9 +44,10 @@ class Field:
 
     def times(self, first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
         self._products -= len(first) * len(second) + 10
-        if self._products < 0:
+        # The length is capped too, since a gcd follows and cannot be interrupted.
+        if self._products < 0 or len(result := first * second) > MAX_TERMS:
             raise too_long()
-        return first * second
+        return result
 
     def polynomial(self, top: fmpq_mpoly) -> Ratio:
         return Ratio(self, top, self._ring.constant(1))
@@ -81,7 +82,7 @@ class Field:
             common = top.gcd(bottom)
             top, bottom = top / common, bottom / common
         for polynomial, side in ((top, 1), *([] if bottom is None else [(bottom, -1)])):
-            if len(polynomial) > 5 * MAX_TERMS:
+            if len(polynomial) > self.terms_left + MAX_TERMS:
                 raise too_long()
             content, parts = polynomial.factor()
             constant *= sympy.Rational(int(content.p), int(content.q)) ** side

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from flint import fmpq_mat
+
 from analytic.chains.kernels import Entries, check_states
 from analytic.errors import InputError, LimitError, quoted
 from analytic.limits import check_count
@@ -26,6 +28,8 @@ def read_chain(given: Any, states: Any) -> tuple[Entries | Formulas, tuple[str, 
     listed = given.tolist() if hasattr(given, "tolist") else given
     if isinstance(listed, Collection) and not isinstance(listed, str):
         check_states(len(listed), "the chain", "Merge some states.")
+    if (kernel := _of_fractions(listed)) is not None:
+        return kernel, _labels(states, len(kernel.rows))
     rows = read_matrix(listed, "the matrix")
     if len(rows) != len(rows[0]):
         raise InputError(
@@ -35,6 +39,21 @@ def read_chain(given: Any, states: Any) -> tuple[Entries | Formulas, tuple[str, 
     for label, row in zip(labels, rows, strict=True):
         _check_row(label, row)
     return kernel_of(rows), labels
+
+
+def _of_fractions(rows: Any) -> Entries | None:
+    """A valid matrix of fractions needs no parsing. Any other takes the general way."""
+    if not isinstance(rows, list | tuple) or not rows:
+        return None
+    for row in rows:
+        is_square = isinstance(row, list | tuple) and len(row) == len(rows)
+        if not is_square or not set(map(type, row)) <= {Fraction, int}:
+            return None
+    kernel = Entries(tuple(tuple(Fraction(e) if type(e) is int else e for e in r) for r in rows))
+    assert kernel.exact is not None
+    ones = fmpq_mat([[1]] * len(rows))
+    is_signed = any(entry.numerator < 0 for row in rows for entry in row)
+    return kernel if not is_signed and kernel.exact * ones == ones else None
 
 
 def kernel_of(rows: Sequence[Sequence[Expr]], shares: Sequence[Expr] = ()) -> Entries | Formulas:

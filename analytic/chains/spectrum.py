@@ -25,7 +25,7 @@ from analytic.errors import LimitError
 
 #: Bounds on states × denominator bits: where the characteristic polynomial is the quickest route,
 #: and where it can be had at all. The second falls as the states grow.
-_CHEAP_BITS, _AFFORDABLE_WORK = 4_000, 20_000_000
+_CHEAP_BITS, _AFFORDABLE_BITS = 4_000, 100_000
 MAX_EXACT_STATES = 300
 #: The most states of a recurrent class that has neither short fractions nor a monotone order.
 MAX_GENERAL_STATES = 101
@@ -59,9 +59,8 @@ def second_eigenvalue(kernel: Kernel, classes: Classes, period: int, digits: int
 
 def _is_affordable(matrix: fmpq_mat) -> bool:
     size, bits = matrix.nrows(), denominator_bits(matrix)
-    return size <= 2 or (
-        size <= MAX_EXACT_STATES and size**2 * bits * max(1, size / 64) <= _AFFORDABLE_WORK
-    )
+    most = _AFFORDABLE_BITS / max(1, size / 64) ** 1.5
+    return size <= 2 or (size <= MAX_EXACT_STATES and size * bits <= most)
 
 
 def _eigenvalue(table: Enclosure, digits: int) -> Eigenvalue:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from operator import mul
 from typing import TYPE_CHECKING, Any
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
@@ -23,6 +24,7 @@ from analytic.chains.wright_fisher import Binomials
 from analytic.errors import InputError, LimitError
 from analytic.maps.online import move_matrices
 from analytic.models.description import Description
+from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from analytic.chains.formulas import Formulas
 
 #: Entries are exact up to about this length, and up to this length of all of them together.
-_EXACT_BITS, _EXACT_TOTAL = 100_000, 200_000_000
+_EXACT_BITS, _EXACT_TOTAL = 14_000, 200_000_000
 _MAX_COUNTED_COST = 200_000_000
 _LEAST_PRECISION = 288
 #: Past this K the sums for fresh teachers, which skip negligible terms, are the cheaper ones.
@@ -57,14 +59,14 @@ def _of_two(model: Description) -> Kernel | Formulas:
     # Where all speak alike, the number of teachers makes no difference, and one is the cheapest.
     ends, K = (Fraction(1), Fraction(0)), getattr(model, "K", 0)
     alone = model.subs(teachers=1) if isinstance(model, Model) else model
+    if K is None or K > _MAX_ONE_TEACHER:
+        # Fresh teachers may bring data that a learner who assumes no noise cannot explain.
+        with suppress(InputError):
+            alone = model.subs(teachers=None)
     if is_symbolic(model):
         from analytic.chains.formulas import written
 
         return written([[f, 1 - f] for f in formulas_at(alone, ends)])
-    if isinstance(K, int) and K > _MAX_ONE_TEACHER:
-        # Fresh teachers may bring data that a learner who assumes no noise cannot explain.
-        with suppress(InputError):
-            alone = model.subs(teachers=None)
     chances = chances_at(alone, ends, (1, _EXACT_BITS))
     # Two states are a population of one, counted by its speakers of the second grammar.
     return Binomials(tuple(c.complement if isinstance(c, Real) else 1 - c for c in chances))
@@ -77,16 +79,18 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
     from analytic.chains.rational_functions import Field
     from analytic.simplex.symbolic import symbolic_step
 
-    size, rows = len(model.grammars), []
-    check_symbolic_states(size, "Give the parameters values.")
-    field = Field([sympy.Symbol(name) for name in model.free])
-    known: dict[tuple[str, str], Any] = {}
-    for grammar in range(size):
-        after = symbolic_step(model.subs(teachers=1), vertex(size, grammar))
-        for top in after.numerators:
-            if (key := (str(top), str(after.denominator))) not in known:
-                known[key] = field.write(top, after.denominator)
-        rows.append([known[str(top), str(after.denominator)] for top in after.numerators])
+    check_symbolic_states(len(model.grammars), "Give the parameters values.")
+    # With one teacher f is linear in the shares, so one expansion holds every row.
+    shares = [Symbol(f"#{grammar}") for grammar in range(len(model.grammars))]
+    after = symbolic_step(model.subs(teachers=1), shares)
+    field, rows = Field(list(map(sympy.Symbol, after.names))), []
+    known: dict[str, Any] = {}
+    for share in shares:
+        tops = [top.derivative(after.names.index(share.name)) for top in after.numerators]
+        for top in tops:
+            if str(top) not in known:
+                known[str(top)] = field.write(top, after.denominator)
+        rows.append([known[str(top)] for top in tops])
     return written(rows)
 
 
@@ -169,10 +173,20 @@ class _Online(_Taught):
         learner, K, size = self._learner, self.model.finite_K(), len(self.model.grammars)
         if K > 2 * step.nrows() * K.bit_length():
             step, K = step**K, 1
-        for _ in range(K):
-            belief = belief * step
-        row = [0 * belief[0, 0]] * size
-        for chance, grammar in zip(belief.entries(), learner.speaks, strict=True):
+        # A learner that changes one parameter at a time has few ways into each state.
+        columns = step.transpose().tolist()
+        sources = [[i for i, rate in enumerate(column) if not rate.is_zero()] for column in columns]
+        if 8 * sum(map(len, sources)) > len(columns) ** 2:
+            for _ in range(K):
+                belief = belief * step
+            chances = belief.entries()
+        else:
+            chances, zero = belief.entries(), 0 * belief[0, 0]
+            ways = [(s, [column[i] for i in s]) for s, column in zip(sources, columns, strict=True)]
+            for _ in range(K):
+                chances = [sum(map(mul, map(chances.__getitem__, s), r), zero) for s, r in ways]
+        row = [0 * chances[0]] * size
+        for chance, grammar in zip(chances, learner.speaks, strict=True):
             row[grammar] = row[grammar] + chance
         return row
 

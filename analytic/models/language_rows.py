@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
@@ -78,13 +79,14 @@ class _Table:
             return known
         if not text:
             self.fail(line, f"the {column} is empty. Give one on every {self.unit}.")
-        # Spreadsheets and people change the case of letters unasked. Python data is taken as is.
-        earlier, where = self.spellings.setdefault((column, text.casefold()), (text, line))
+        # Spreadsheets and people change these unasked. Python data is taken as it is.
+        plain = unicodedata.normalize("NFKC", text).casefold().rstrip(". ")
+        earlier, where = self.spellings.setdefault((column, plain), (text, line))
         if earlier != text and self.label is not None:
             self.fail(
                 line,
                 f"the {column} {quoted(text)} differs from {quoted(earlier)} on line {where} only "
-                "in letter case. Spell them alike if they are one, or rename one of them.",
+                "in letter case, letter forms or a full stop. Spell them alike, or rename one.",
             )
         return self.names[column].setdefault(text, text)
 
@@ -195,8 +197,10 @@ def _flattened(languages: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:
         sentences = list(_listed(language, f"the language of {quoted(grammar)}"))
         if not sentences:
             raise InputError(f"the grammar {quoted(grammar)} has no sentences. Give it some.")
-        for sentence in sentences:
-            weight = language[sentence] if isinstance(language, Mapping) else None
+        weights = (
+            language if isinstance(language, Mapping) else dict.fromkeys(map(_text, sentences), 1)
+        )
+        for sentence, weight in weights.items():
             yield grammar, sentence, parameters, weight
 
 

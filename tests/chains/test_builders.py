@@ -265,3 +265,13 @@ def test_refusals():
         an.learner_chain(an.TLA(), "L3")
     with pytest.raises(an.InputError, match="needs a number for K"):
         an.transmission_chain(an.GibsonWexler())
+
+
+@pytest.mark.parametrize("exact_bits", [0, 1000])
+def test_transmission_with_a_sparse_learner(exact_bits, monkeypatch):
+    monkeypatch.setattr("analytic.chains.teaching._EXACT_BITS", exact_bits)
+    settings = [f"{g:06b}" for g in range(32)]
+    model = an.Triggers({(s, s): [s[:3], f"-{s[3:]}"] for s in settings}, K=3)
+    step = np.array(an.learner_chain(model, settings[5]).matrix, dtype=float)
+    found = np.array(an.transmission_chain(model).matrix[5], dtype=float)
+    assert found == pytest.approx(np.linalg.matrix_power(step, 3).mean(axis=0))

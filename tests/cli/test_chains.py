@@ -12,7 +12,8 @@ def read_back(text, answer):
 
 def test_one_learner_and_its_target(cli):
     answer = cli("chain gibson-wexler --of learner --at SVO-V2 --format json").json
-    assert answer["matrix"][0] == ["1/2", "1/6", "0", "0", "1/3", "0", "0", "0"] and answer["exact"] is True
+    assert answer["matrix"][0] == ["1/2", "1/6", "0", "0", "1/3", "0", "0", "0"]
+    assert answer["exact"] is True
     assert answer["reaches_target"] == ["2/3", "0", "2/5", "0", "1", "1", "1", "1"]
     assert [law.index("1") for law in answer["stationary"]] == [1, 4]
     assert answer["local_maxima"] == ["VOS+V2", "OVS+V2"]

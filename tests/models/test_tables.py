@@ -77,6 +77,8 @@ def test_a_repeated_row_without_weights_counts_once(read):
         (CLEAN + "OV,S V,00,0.5\n", "line 8: .*a second time"),
         (CLEAN.replace("VO,S V O", "vo,S V O"), "line 5: .*line 4 only in letter case"),
         (CLEAN.replace("VO,S V,", "VO,s v,"), "line 4: .*line 2 only in letter case"),
+        (CLEAN.replace("VO,S V,", "VO,S V.,"), "line 4: .*or a full stop"),
+        (CLEAN.replace("VO,S V O", "ＶＯ,S V O"), "line 5: .*letter forms"),
         (CLEAN.replace("VO,S V O", ",S V O"), "line 5: the grammar is empty"),
         (CLEAN.replace(",10,1", ",11,1"), "line 5: .*but '10' on line 4"),
         (CLEAN.replace(",01,", ",10,"), "line 6: .*both have the parameters"),

@@ -13,7 +13,6 @@ from numeric import orbit
 
 # One sentence in three of L1 is ambiguous, and one in two of L2.
 PAIR = {"L1": ["a", "b", "both"], "L2": {"both": 1, "c": "1/2", "d": 0.5}}
-PAIR["L1"] = dict.fromkeys(PAIR["L1"], 2)
 
 
 def random_table(seed):
@@ -100,6 +99,28 @@ def test_two_grammars_are_the_tla(settings, greedy):
     ):
         found, expected = ([r | {"model": ""} for r in verb(m).records()] for m in (ours, tla))
         assert found == expected
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "stability {} --at 1/2",
+        "cycles {} --period 2",
+        "bifurcations {} --vary K=1..4",
+        "verify {} --claim 'count == 1'",
+        "crosscheck {}",
+        "sweep {} --vary K=1,2,5 --start 0.2",
+        "simulate {} --size 50 --start 0.2 --generations 3 --seed 1",
+    ],
+)
+def test_two_grammars_are_the_tla_in_the_other_commands(command, cli, tmp_path):
+    path = tmp_path / "pair.csv"
+    path.write_text("grammar,sentence\nL1,a\nL1,b\nL1,both\nL2,both\nL2,c\n")
+    K = "" if "--vary" in command else " K=4"
+    models = f"triggers languages={path}{K}", f"tla a=1/3 b=1/2{K}"
+    ours, tla = (cli(f"{command.format(model)} --format csv") for model in models)
+    assert (ours.status, tla.status) == (0, 0), ours.err + tla.err
+    assert ours.out.replace(models[0], models[1]) == tla.out
 
 
 @pytest.mark.parametrize("settings", [{"K": 4}, {}])
