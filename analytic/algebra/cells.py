@@ -31,7 +31,7 @@ from analytic.algebra.roots import fraction_between, real_roots
 
 _FILTER_BITS = (128, 512)
 #: Up to this degree, a common root is cheap to find exactly in a number field.
-_LOW_DEGREE = 3
+_LOW_DEGREE = 6
 
 
 class Wall(NamedTuple):

@@ -52,9 +52,9 @@ class Point:
     def ball(self, polynomial: fmpq_mpoly, bits: int) -> arb:
         """An enclosure that tightens as `bits` grows."""
         with balls.precision(bits):
-            first, *rest = variables(polynomial) or [None]
-            if first is None:
+            if polynomial.is_constant():
                 return arb(in_one_variable(polynomial)[0])
+            first, *rest = variables(polynomial)
             if not rest:
                 return arb_poly(in_one_variable(polynomial))(self.values[first].ball(bits))
             inner = [self.ball(c, bits) for c in coefficients(polynomial, first)]

@@ -98,9 +98,9 @@ def _bounds(
             first, changes = _sign_changes(line, low, high)
             if first is None:
                 return None
-            side, turns = (0, 0) if weight.is_zero() else _sign_changes(weights, low, high)
-            if changes == 1 and side is not None and not turns:
-                roots, falling = roots + 1, falling + (first * side > 0)
+            weighs, turns = (0, 0) if weight.is_zero() else _sign_changes(weights, low, high)
+            if changes == 1 and weighs is not None and not turns:
+                roots, falling = roots + 1, falling + (first * weighs > 0)
             elif changes and depth == _DEPTH:
                 roots, more_roots = roots + changes % 2, more_roots + changes - changes % 2
                 more_falling += 0 if weight.is_zero() else changes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -13,7 +12,7 @@ from analytic.claims.exclusions import whole_numbers
 from analytic.claims.prover import Finding, Prover
 from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
 from analytic.claims.verdict import Status, Verdict
-from analytic.claims.worker import last_report
+from analytic.claims.worker import checked_seconds, last_report
 from analytic.errors import InputError, LimitError, quoted
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
@@ -23,7 +22,6 @@ from analytic.models.parse import shown, span, whole
 
 MAX_VALUES_OF_K = 10_000
 MAX_FREE = 6
-MAX_TIMEOUT = 1_000_000
 #: The share of the time that is kept back to search for a counterexample, and its most seconds.
 _SEARCH_SHARE, _SEARCH_SECONDS = 0.1, 3.0
 
@@ -48,7 +46,7 @@ def verify(
     {'b': Real(3/4)}
     """
     require_two_languages(checked_model(model), "verify")
-    seconds = _seconds(timeout)
+    seconds = checked_seconds(timeout)
     model, sizes = _values_of_K(model, K)
     size = getattr(model, "K", math.inf)
     names = [*model.parameters, "x", *(["K"] if size != math.inf else [])]
@@ -141,18 +139,6 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
         raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
     model.subs(K=sizes[-1])
     return model, sizes
-
-
-def _seconds(timeout: Any) -> float | None:
-    if timeout is None or timeout == math.inf:
-        return None
-    is_number = isinstance(timeout, numbers.Real) and not isinstance(timeout, bool)
-    if not is_number or not 0 < timeout <= MAX_TIMEOUT:
-        raise InputError(
-            f"timeout={shown(timeout)} is not a time above 0 and up to {MAX_TIMEOUT:,} seconds. "
-            "Use one such as 60."
-        )
-    return float(timeout)
 
 
 def _check_exponents(model: Description, claim: Claim) -> None:

@@ -13,6 +13,7 @@ from analytic.claims.syntax import Undefined, Unsettled
 from analytic.claims.tallies import Tallying
 from analytic.claims.terms import Applied
 from analytic.maps.symbolic import JumpsWith, rational_map
+from analytic.models.counting import as_tally
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Symbol, total
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -29,7 +30,7 @@ class Family:
     """The maps of a model. With `closed`, a finite K is left unexpanded, as a symbolic one is."""
 
     def __init__(self, model: Description, closed: bool = False) -> None:
-        self.model = model
+        self.model = model = (isinstance(model, Model) and as_tally(model)) or model
         self.K: int | float | None = getattr(model, "K", None)
         self.closed = isinstance(model, Model) and (closed or not isinstance(self.K, int))
         plain: dict[str, Expr] = {name: Symbol(name) for name in model.free}

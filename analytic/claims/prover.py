@@ -83,7 +83,9 @@ class Prover:
             else:
                 method = yield from self._every_K()
         except _Refuted as refutation:
-            yield Finding(Status.REFUTED, *refutation.args, self._exclusions.listed())
+            yield Finding(Status.REFUTED, *refutation.args)._replace(
+                excluded=self._exclusions.listed()
+            )
             return
         if self._left:
             yield self._undecided()

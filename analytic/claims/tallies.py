@@ -204,7 +204,8 @@ def _near_end(heard: Sequence[tuple[dict[int, Expr], Expr]], inward: int, terms:
     def times(left: Sequence[Expr], right: Sequence[Expr]) -> list[Expr]:
         return [total(left[i] * right[k - i] for i in range(k + 1)) for k in range(terms)]
 
-    series = unit = [ZERO if k else ONE for k in range(terms)]
+    unit: list[Expr] = [ZERO if k else ONE for k in range(terms)]
+    series = unit
     for support, count in heard:
         edge = min(support) if inward > 0 else max(support)
         step = [support.get(edge + inward * k, ZERO) if k else ZERO for k in range(terms)]
@@ -214,5 +215,5 @@ def _near_end(heard: Sequence[tuple[dict[int, Expr], Expr]], inward: int, terms:
                 stay = ways * support[edge] ** (count - others)
                 sums = [s if m == ZERO else s + stay * m for s, m in zip(sums, moved, strict=True)]
             moved, ways = times(moved, step), ways * (count - others) / (others + 1)
-        series = list(times(series, sums))
+        series = times(series, sums)
     return series

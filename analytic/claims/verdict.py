@@ -87,9 +87,7 @@ class Verdict(Result):
             scope.append(f", {self.K}")
         if self.assume is not None:
             scope += [", assuming ", Verbatim(self.assume)]
-        blocks: list[Block] = [
-            Paragraph((f"{self.verdict.value}: ", Verbatim(self.claim), *scope))  # type: ignore[arg-type]
-        ]
+        blocks: list[Block] = [Paragraph((f"{self.verdict.value}: ", Verbatim(self.claim), *scope))]
         if self.counterexample:
             parts = [
                 part

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import faulthandler
+import math
 import multiprocessing
+import numbers
 import os
 import signal
 import sys
@@ -13,8 +15,25 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from analytic.algebra import balls
+from analytic.errors import InputError
+from analytic.models.parse import shown
 
 Report = TypeVar("Report")
+
+MAX_TIMEOUT = 1_000_000
+
+
+def checked_seconds(timeout: Any) -> float | None:
+    """A time limit as a user gave it. None and inf mean no limit."""
+    if timeout is None or timeout == math.inf:
+        return None
+    is_number = isinstance(timeout, numbers.Real) and not isinstance(timeout, bool)
+    if not is_number or not 0 < timeout <= MAX_TIMEOUT:
+        raise InputError(
+            f"timeout={shown(timeout)} is not a time above 0 and up to {MAX_TIMEOUT:,} seconds. "
+            "Use one such as 60."
+        )
+    return float(timeout)
 
 
 def last_report(work: Callable[[], Iterable[Report]], seconds: float | None) -> Report | None:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Generic, TypeVar
 
 import sympy
+from flint import fmpq_mpoly
 
 from analytic.claims.exclusions import Exclusions
 from analytic.claims.families import Family
@@ -45,7 +46,8 @@ class Cases(Generic[Outcome]):
         sizes = _sizes(model)
         every = [face for K in sizes for face in faces(model, model.free, K, coarse=True)]
         exclusions = Exclusions(model.free, len(sizes) > 1)
-        found, self._faces = {}, every
+        self._faces = every
+        found: dict[str, fmpq_mpoly] = {}
         seen: list[tuple[Probe, Outcome]] = []
         for face in every:
             visits = list(exclusions.watch(face, self._run))
