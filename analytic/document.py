@@ -43,6 +43,13 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Strong:
+    """A few words in bold, such as the label that opens a paragraph."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Link:
     """Text that leads to `target` in Markdown, and is plain text elsewhere."""
 
@@ -73,6 +80,7 @@ Atom = (
     | Exact
     | Verbatim
     | Link
+    | Strong
     | Interval
     | None
 )

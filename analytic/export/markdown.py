@@ -16,6 +16,7 @@ from analytic.document import (
     Link,
     Math,
     Notation,
+    Strong,
     Verbatim,
 )
 from analytic.export.displays import aligned
@@ -66,6 +67,8 @@ def _inline(inline: Inline, table: Mapping[str, str]) -> str:
             return "".join(_inline(atom, table) for atom in inline)
         case str():
             return _escaped(inline_text(inline))
+        case Strong():
+            return f"**{_inline(inline.text, table)}**"
         case Link():
             return f"[{_inline(inline.text, table)}]({quote(inline.target, safe=':/#')})"
         case Verbatim():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from analytic.document import Inline, Link, Verbatim
+from analytic.document import Inline, Link, Strong, Verbatim
 from analytic.export.boxes import PAGE, Kind, height, read, text_width
 from analytic.export.breaking import pieces
 from analytic.export.escape import escaped, typewritten
@@ -47,6 +47,8 @@ _CUT = Run("\\hspace{0pt}%\n", 0, 0)
 def _parts(atom: Inline, table: Mapping[str, str], room: float) -> Iterator[Run]:
     if isinstance(atom, tuple):
         yield from (part for inner in atom for part in _parts(inner, table, room))
+    elif isinstance(atom, Strong):
+        yield from _words(inline_text(atom), lambda word: rf"\textbf{{{escaped(word)}}}", room)
     elif atom is None or isinstance(atom, str | bool | Verbatim | Link):
         yield from _words(
             inline_text(atom), typewritten if isinstance(atom, Verbatim) else escaped, room

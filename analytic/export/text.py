@@ -19,6 +19,7 @@ from analytic.document import (
     Link,
     Math,
     Notation,
+    Strong,
     Verbatim,
 )
 from analytic.export.algebraic import in_full
@@ -51,7 +52,7 @@ def inline_text(inline: Inline) -> str:
             return rational_text(inline)
         case Real():
             return inline.text()
-        case Notation() | Verbatim() | Link():
+        case Notation() | Verbatim() | Link() | Strong():
             return printable(inline.text)
         case Interval():
             opening, closing = _brackets(inline)

@@ -32,9 +32,9 @@ def expanded_form(model: Description) -> Written:
     """In powers of x, each with its coefficient in the parameters."""
     names, top, bottom = _by_powers(model)
     if len(bottom) > 1:
-        above, below = (_in_powers(_coefficients(p, p[0] ** 0, names)) for p in (top, bottom))
+        above, below = (_in_powers(quotients(p, p[0] ** 0, names)) for p in (top, bottom))
         return Written(above / below, above / below)
-    coefficients = _coefficients(top, bottom[0], names)
+    coefficients = quotients(top, bottom[0], names)
     polynomial = _in_powers(coefficients)
     return Written(polynomial, polynomial, coefficients=coefficients)
 
@@ -46,11 +46,11 @@ def bernstein_form(model: Description) -> Written:
     if len(bottom) > 1:
         degree, one = max(len(top), len(bottom)) - 1, bottom[0] ** 0
         above, below = (
-            _in_basis(_coefficients(_to_bernstein(p, degree), one, names)) for p in (top, bottom)
+            _in_basis(quotients(_to_bernstein(p, degree), one, names)) for p in (top, bottom)
         )
         return Written(above / below, above / below)
     n = max(len(top) - 1, _teachers(model))
-    coefficients = _coefficients(_to_bernstein(top, n), bottom[0], names)
+    coefficients = quotients(_to_bernstein(top, n), bottom[0], names)
     sheet = Sheet(model)
     letter = next(c for c in ("beta", "gamma", "kappa", "omega") if not _uses(model, c))
     k = sheet.symbol("k")
@@ -160,7 +160,7 @@ def _in_basis(coefficients: Sequence[Any]) -> Any:
     )
 
 
-def _coefficients(
+def quotients(
     tops: list[fmpq_mpoly], bottom: fmpq_mpoly, names: Sequence[str]
 ) -> tuple[Any, ...]:
     """Each of `tops` over `bottom`, in lowest terms."""

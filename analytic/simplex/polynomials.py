@@ -10,7 +10,7 @@ import sympy
 
 from analytic.document import Block, Document, Equation, Math, Notation, Paragraph
 from analytic.errors import InputError, LimitError
-from analytic.formulas.polynomial import MAX_TERMS, _coefficients
+from analytic.formulas.polynomial import MAX_TERMS, quotients
 from analytic.formulas.writing import Sheet
 from analytic.models.counting import CountLearner
 from analytic.models.counts import data_sets, multinomial
@@ -115,7 +115,7 @@ def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
         multinomial(n) * sympy.Mul(*(q**count for q, count in zip(heard, n, strict=True)))
         for n in choices
     ]
-    columns = zip(*(_coefficients(tops, bottom, names) for (tops,), bottom in rows), strict=True)
+    columns = zip(*(quotients(tops, bottom, names) for (tops,), bottom in rows), strict=True)
     parts = [sympy.Add(*(c * m for c, m in zip(line, monomials, strict=True))) for line in columns]
     where = [Equation(Math(q), Math(meaning)) for q, meaning in heard.items()]
     blocks = [*_equations(parts), Paragraph("where the utterance types have the chances"), *where]
@@ -140,7 +140,7 @@ def _in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
         )
     (bottom,), parts = by_monomial(state.denominator).values(), []
     for terms in map(by_monomial, state.numerators):
-        pairs = zip(_coefficients(list(terms.values()), bottom, others), terms, strict=True)
+        pairs = zip(quotients(list(terms.values()), bottom, others), terms, strict=True)
         parts.append(
             sympy.Add(
                 *(
