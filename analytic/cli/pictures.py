@@ -177,7 +177,7 @@ def _arguments(
 
     if kind == Kind.chain:
         return given
-    arguments = {name: given[name] for name in ("generations", "scale") if name in given}
+    arguments = {name: value for name, value in given.items() if name in ("generations", "scale")}
     names = {Kind.bifurcations: ["parameter"], Kind.regimes: ["first", "second"]}.get(
         kind, ["vary"]
     )

@@ -13,6 +13,7 @@ from analytic.parametric.diagram import Bifurcation, Kind
 from analytic.plot import data, style
 from analytic.plot.data.ranges import Axis
 from analytic.plot.labels import Names, stated
+from analytic.simplex.critical import Critical
 
 _MARKS = dict(zip(Kind, "DsP^X", strict=False))
 #: With more thresholds than this, the legend counts them and gives no values.
@@ -38,7 +39,12 @@ def bifurcations(
     names = Names(diagram.model, [axis.name])
     entries = draw_branches(ax, diagram) + _draw_bands(ax, diagram)
     if len(diagram.wandering):
-        dust = {"linestyle": "none", "marker": "o", "markeredgewidth": 0, "color": "0.25"}
+        dust: style.Look = {
+            "linestyle": "none",
+            "marker": "o",
+            "markeredgewidth": 0,
+            "color": "0.25",
+        }
         is_many = len(diagram.wandering) > 2_000
         ax.plot(*diagram.wandering.T, **dust, markersize=1.1, zorder=1.5, rasterized=is_many)
         entries.append(style.stroke(dust | {"markersize": 2}, "cycle or chaos"))
@@ -93,7 +99,12 @@ def _draw_bands(ax: Axes, diagram: data.Diagram) -> list[style.Entry]:
                 ax.fill_between([low, high], 0, 1, **fill, **style.EDGE, zorder=0.5)
                 entries.append(style.swatch(fill, words))
             elif kind == "continuum":
-                bar = {"color": style.GREEN, "linewidth": 4, "alpha": 0.6, "solid_capstyle": "butt"}
+                bar: style.Look = {
+                    "color": style.GREEN,
+                    "linewidth": 4,
+                    "alpha": 0.6,
+                    "solid_capstyle": "butt",
+                }
                 ax.plot([low, low], [0, 1], **bar, zorder=1.8)
                 entries.append(style.stroke(bar, words))
             elif kind == "unresolved" and diagram.axis.listed:
@@ -107,7 +118,12 @@ def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style
     rule = {"color": style.GREY, "linewidth": 0.7, "linestyle": style.DASHES[2]}
     for kind in Kind:
         events = [event for event in diagram.thresholds if event.kind == kind]
-        mark = {"linestyle": "none", "marker": _MARKS.get(kind), "color": "black", "markersize": 5}
+        mark: style.Look = {
+            "linestyle": "none",
+            "marker": _MARKS.get(kind),
+            "color": "black",
+            "markersize": 5,
+        }
         for event in events:
             if event.at is None or len(diagram.thresholds) <= _STATED:
                 ax.axvline(float(event), **rule, zorder=1)
@@ -123,4 +139,9 @@ def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style
 def _statements(word: str, events: Sequence[Bifurcation], symbol: str) -> list[str]:
     if len(events) > _STATED // 2 + 1:
         return [f"{word} ({len(events)} times)"]
-    return [f"{word} at {symbol} {stated(event.value)}" for event in events]
+    return [
+        f"{symbol} {stated(event.value)}: {event.change}"
+        if isinstance(event, Critical)
+        else f"{word} at {symbol} {stated(event.value)}"
+        for event in events
+    ]

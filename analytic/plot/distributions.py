@@ -42,11 +42,12 @@ def shares(
     groups = {name: list(members) for name, members in bars.groups.items()}
     if rest := sorted(set(range(count)).difference(*groups.values())):
         groups["others" if groups else ""] = rest
-    order, places, entries = [g for members in groups.values() for g in members], [], []
+    order = [g for members in groups.values() for g in members]
+    places, entries = list[float](), []
     for index, (name, members) in enumerate(groups.items()):
         at = len(places) + index * max(1, count / 40) + np.arange(len(members))
         places += at.tolist()
-        fill = {"facecolor": _BARS[index % len(_BARS)], "hatch": "////" * (index >= 3)}
+        fill: style.Look = {"facecolor": _BARS[index % len(_BARS)], "hatch": "////" * (index >= 3)}
         heights = bars.shares[members]
         if count <= 100:
             ax.bar(at, heights, 0.8, **fill, edgecolor="black", linewidth=0.4)
@@ -63,7 +64,9 @@ def shares(
     if scale == "sqrt":
         style.root_scale(ax)
     pad = max(0.9, count / 50)
-    ax.set(xlim=(places[0] - pad, places[-1] + pad), ylim=(0, 1))
+    # The panels of a figure share the full scale, unless the bars would be lost in it.
+    highest = max(bars.shares.max(), 0 if bars.prior is None else bars.prior.max())
+    ax.set(xlim=(places[0] - pad, places[-1] + pad), ylim=(0, 1 if highest > 0.04 else 0.05))
     names = [bars.model.grammars[g] for g in order]
     if (depth := _name_all(ax.xaxis, places, names)) is None:
         ax.set_xticks([])

@@ -14,7 +14,7 @@ from analytic.export.notation import symbol_latex, symbol_table
 from analytic.models.description import Description
 
 #: In the default face an italic a can hardly be told from an alpha.
-TEXT: dict[str, Any] = {"usetex": False, "parse_math": True, "math_fontfamily": "cm"}
+TEXT: dict[str, Any] = {"usetex": False, "parse_math": True, "math_fontfamily": "stix"}
 
 _MEANINGS = {"K": "utterances"}
 

@@ -12,6 +12,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
+from analytic.errors import listing
+from analytic.parametric.chart import Regimes
 from analytic.plot import data, style
 from analytic.plot.data.ranges import Axis
 from analytic.plot.data.triangle import NAMED
@@ -31,23 +33,56 @@ def regimes(
     first: Any = None,
     second: Any = None,
     *,
+    exact: bool = True,
     ax: Axes | None = None,
     legend: bool = True,
 ) -> Axes:
-    """The plane of two parameters, shaded by the stabilities of the fixed points."""
-    plane, ax = data.regimes(model, first, second), style.axes(ax)
+    """The plane of two parameters, shaded by the stabilities of the fixed points, from 0 to 1.
+
+    `model` may also be a result of `regimes`. The exact boundaries and cusps are drawn too, unless
+    `exact` is false or they are past a limit.
+    """
+    plane, ax = data.regimes(model, first, second, exact=exact), style.axes(ax)
     names, entries = Names(plane.model, [axis.name for axis in plane.axes]), []
     x, y = _edges(plane.x, plane.axes[0]), _edges(plane.y, plane.axes[1])
     for index, (kind, *stabilities) in enumerate(plane.regimes):
         words, fill = style.BLANKS.get(kind) or (_portrait(stabilities), style.area(index))
         _fill(ax, x, y, plane.labels == index, fill)
         entries.append(style.swatch(fill, words))
+    for index, ((kind, *stabilities), place) in enumerate(plane.slivers.items()):
+        words = style.BLANKS[kind][0] if kind in style.BLANKS else _portrait(stabilities)
+        mark = style.DOTS["unstable"] | {"marker": "osDv^"[index % 5], "markersize": 4}
+        ax.plot(*place, **mark, zorder=4)
+        entries.append(style.stroke(mark, f"{words} (too thin to shade)"))
+    if plane.chart is not None:
+        entries += _draw_boundaries(ax, plane.chart)
     for side, axis in zip((ax.xaxis, ax.yaxis), plane.axes, strict=True):
         scale(side, axis)
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
     style.label(ax, *(names.parameter(axis.name) for axis in plane.axes))
     style.add_legend(ax, entries if legend else ())
     return ax
+
+
+def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
+    entries, kinds = [], list(dict.fromkeys(boundary.kinds for boundary in chart.boundaries))
+    for boundary in chart.boundaries if chart.complete else ():
+        dashes = style.DASHES[kinds.index(boundary.kinds) % len(style.DASHES)]
+        stroke: style.Look = {"color": "black", "linewidth": 1.7, "linestyle": dashes}
+        for polyline in boundary.polylines:
+            ax.plot(*np.transpose(polyline), **stroke)
+        entries.append(style.stroke(stroke, listing(boundary.kinds)))
+    certified = () if chart.complete else chart.points
+    for points, marker, size, words in (
+        (certified, "o", 2.5, "certified boundary point"),
+        (chart.cusps, "*", 10, "cusp"),
+    ):
+        if points:
+            mark = style.DOTS["stable"] | {"color": "black", "marker": marker, "markersize": size}
+            mark["markeredgewidth"] = 0.5
+            ax.plot(*np.array([point.values for point in points], float).T, **mark, zorder=4)
+            entries.append(style.stroke(mark, words))
+    return entries
 
 
 def _portrait(stabilities: list[str]) -> str:
@@ -193,7 +228,7 @@ def _in_triangle(ax: Axes, picture: data.Triangle, legend: bool) -> list[style.E
         entries.append(style.swatch(fill, words))
     ax.plot(*_TRIANGLE[[0, 1, 2, 0]].T, color="black", linewidth=1)
     for name, corner, rise in zip(picture.corners, _TRIANGLE, (-4, -4, 4), strict=True):
-        where = {"ha": "center", "va": "bottom" if rise > 0 else "top"}
+        where: style.Look = {"ha": "center", "va": "bottom" if rise > 0 else "top"}
         ax.annotate(plain(name), corner, (0, rise), textcoords="offset points", **where, **TEXT)
     ax.set(xlim=(-0.08, 1.08), ylim=(-0.01, 0.95), aspect="equal")
     ax.set_axis_off()

@@ -21,6 +21,10 @@ from matplotlib.transforms import ScaledTranslation
 from analytic.errors import InputError, quoted
 from analytic.plot.labels import TEXT
 
+Look = dict[str, Any]
+#: A line of a legend.
+Entry = tuple[Artist, str]
+
 #: In inches: it fits the text block of an article at full size.
 SIZE = (5.0, 4.2)
 
@@ -47,7 +51,7 @@ DASHES: tuple[Any, ...] = (
 )
 ROOT_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 
-LINES: dict[str, dict[str, Any]] = {
+LINES: dict[str, Look] = {
     "stable": {"color": BLUE, "linestyle": "-", "linewidth": 2, "solid_capstyle": "butt"},
     "unstable": {"color": VERMILION, "linestyle": DASHES[1], "linewidth": 1.5},
     "marginal": {"color": GREEN, "linestyle": DASHES[3], "linewidth": 1.5},
@@ -55,7 +59,7 @@ LINES: dict[str, dict[str, Any]] = {
     "jump of the map": {"color": "black", "linestyle": DASHES[2], "linewidth": 1.2},
 }
 _DOT = {"linestyle": "none", "marker": "o", "markeredgewidth": 1.2, "clip_on": False}
-DOTS: dict[str, dict[str, Any]] = {
+DOTS: dict[str, Look] = {
     "stable": _DOT | {"color": BLUE},
     "unstable": _DOT | {"color": VERMILION, "markerfacecolor": "white"},
     "marginal": _DOT | {"color": GREEN, "fillstyle": "left", "markerfacecoloralt": "white"},
@@ -66,32 +70,31 @@ DOTS: dict[str, dict[str, Any]] = {
 _TINTS = ("#EAF3FA", "#F2C572", "#7DB9DE", "#E3B5CE", "#74C7AE", "#F6F0A0", "#E59A66")
 _HATCHES = ("", "//", "..", "\\\\", "xx", "--", "||", "oo", "++")
 #: The areas that hold no list of fixed points, with their words in a legend.
-BLANKS: dict[str, tuple[str, dict[str, Any]]] = {
+BLANKS: dict[str, tuple[str, Look]] = {
     "continuum": ("every share is fixed", {"facecolor": "#B5E0D3", "hatch": "|||"}),
     "invalid": ("no model", {"facecolor": "0.8", "hatch": ""}),
     "unresolved": ("not resolved", {"facecolor": "white", "hatch": "xxxx"}),
 }
-EDGE: dict[str, Any] = {"edgecolor": "0.35", "linewidth": 0}
-
-Entry = tuple[Artist, str]
+EDGE: Look = {"edgecolor": "0.35", "linewidth": 0}
 
 
-def area(index: int) -> dict[str, Any]:
+def area(index: int) -> Look:
     """The fill of one of several kinds of region. The first 63 all differ."""
     return {"facecolor": _TINTS[index % len(_TINTS)], "hatch": _HATCHES[index % len(_HATCHES)]}
 
 
-def line(index: int) -> dict[str, Any]:
+def line(index: int) -> Look:
     """The stroke of one of several kinds of curve. The first 9 differ in their dashes alone."""
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
-def stroke(style: dict[str, Any], words: str) -> Entry:
+def stroke(style: Look, words: str) -> Entry:
     return Line2D([], [], **style), words
 
 
-def swatch(style: dict[str, Any], words: str) -> Entry:
-    return Patch(**EDGE | {"linewidth": 0.5} | style), words
+def swatch(style: Look, words: str) -> Entry:
+    look: Look = EDGE | {"linewidth": 0.5} | style
+    return Patch(**look), words
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -137,7 +140,7 @@ def _square(roots: Any) -> Any:
 def extent(side: Axis) -> float:
     """About how many points long this side of the axes is."""
     box, figure = side.axes.get_position(True), side.axes.figure
-    size = box.size * figure.bbox.size * 72 / figure.dpi
+    size = np.array(box.size) * figure.bbox.size * 72 / figure.dpi
     return float(size[int(side is side.axes.yaxis)])
 
 

@@ -34,11 +34,16 @@ def cobweb(
     """
     graph, ax = data.cobweb(model, start, generations), style.axes(ax)
     names, sketch = Names(graph.model), graph.fixed_points
-    curve = {"color": "black", "linewidth": 1.7}
+    curve: style.Look = {"color": "black", "linewidth": 1.7}
     entries = [style.stroke(curve, f"$f({names.x})$")]
     ax.plot([0, 1], [0, 1], color="0.6", linewidth=0.8, zorder=1)
     if sketch.kind == "continuum":
-        band = {"color": style.GREEN, "alpha": 0.4, "linewidth": 7, "solid_capstyle": "butt"}
+        band: style.Look = {
+            "color": style.GREEN,
+            "alpha": 0.4,
+            "linewidth": 7,
+            "solid_capstyle": "butt",
+        }
         ax.plot([0, 1], [0, 1], **band, zorder=1)
         entries.append(style.stroke(band, style.BLANKS["continuum"][0]))
     for piece in graph.pieces:
@@ -46,7 +51,7 @@ def cobweb(
     for jump in graph.jumps:
         entries += _draw_jump(ax, jump)
     for corners in graph.webs:
-        web = {"color": style.PURPLE, "linewidth": 0.9, "marker": "^", "markersize": 6}
+        web: style.Look = {"color": style.PURPLE, "linewidth": 0.9, "marker": "^", "markersize": 6}
         ax.plot(*corners.T, **web, markevery=[0], zorder=2)
         entries.append(style.stroke(web, "orbit"))
     for stability, dot in style.DOTS.items():
@@ -68,8 +73,14 @@ def cobweb(
 
 def _draw_jump(ax: Axes, jump: Jump) -> list[style.Entry]:
     """Squares, since circles stand for fixed points."""
-    square = {"linestyle": "none", "marker": "s", "markersize": 4.5, "color": "black", "zorder": 4}
-    hollow = square | {"markerfacecolor": "white"}
+    square: style.Look = {
+        "linestyle": "none",
+        "marker": "s",
+        "markersize": 4.5,
+        "color": "black",
+        "zorder": 4,
+    }
+    hollow: style.Look = square | {"markerfacecolor": "white"}
     sides = [float(y) for y in (jump.left, jump.right) if y is not None and y != jump.value]
     ax.plot([float(jump.at)] * len(sides), sides, **hollow)
     ax.plot([float(jump.at)], [float(jump.value)], **square)
@@ -131,15 +142,17 @@ def _draw_grammars(ax: Axes, paths: data.Paths) -> list[style.Entry]:
         ranked.sort(key=lambda members: members not in leaders)
     entries = []
     for index, members in enumerate(ranked[:named]):
-        stroke = style.line(index) | {"linewidth": 1.6 if paths.values.shape[1] == 1 else 0.9}
-        marks = {"marker": "o"} if len(paths.values) == 1 else {}
+        stroke: style.Look = style.line(index) | {
+            "linewidth": 1.6 if paths.values.shape[1] == 1 else 0.9
+        }
+        marks: style.Look = {"marker": "o"} if len(paths.values) == 1 else {}
         ax.plot(curve(members), **stroke, **marks, zorder=3)
         words = [plain(paths.grammars[g]) for g in members[:3]]
         text = listing(words if len(members) <= 2 else [words[0], f"{len(members) - 1} more"])
         kind = f" ({plain(types[members[0]])})" if members[0] in types else ""
         entries.append(style.stroke(stroke, text + kind))
     if rest := ranked[named:]:
-        faint = {"color": "0.7", "linewidth": 0.6}
+        faint: style.Look = {"color": "0.7", "linewidth": 0.6}
         ax.plot(np.hstack([curve(members) for members in rest]), **faint)
         entries.append(style.stroke(faint, f"{sum(map(len, rest))} others"))
     return entries

@@ -27,6 +27,7 @@ from analytic.parametric.varied import as_solvable
 from analytic.plot.data.portraits import DIGITS, Sketch, sketch_of
 from analytic.plot.data.ranges import Axis, family, read_axis
 from analytic.plot.data.tracing import GAP, STEPS, Survey
+from analytic.simplex.critical import CriticalValues
 from numeric.protocols import Floats
 
 #: How far from a threshold's share a branch may end, and be taken to end there.
@@ -76,9 +77,12 @@ def bifurcations(
     if isinstance(model, Diagram):
         return model
     found: Any = None
-    if hasattr(model, "parameter") and hasattr(model, "range"):
+    if isinstance(model, Bifurcations):
         found, model = model, model.model
         parameter, over = found.parameter, (found.range.low.rational, found.range.high.rational)
+    elif isinstance(model, CriticalValues):
+        found, model = model, model.model
+        parameter, over = found.parameter, np.array([stage.value for stage in found.stages])
     axis = read_axis(checked_model(model), parameter, over)
     general = family(model, axis)
     if found is None and exact:
@@ -117,9 +121,7 @@ def _certified(model: Description, axis: Axis) -> Any:
         ):
             return None
         # A range that is given must hold only models, whereas a domain may have gaps.
-        is_domain = not is_count and (axis.low, axis.high) == model.freed(axis.name).free[axis.name]
-        over = None if is_domain else (axis.low, axis.high)
-        return thresholds.bifurcations(model, axis.name, over=over, digits=DIGITS)
+        return thresholds.bifurcations(model, axis.name, over=axis.given(model), digits=DIGITS)
     return None
 
 

@@ -13,8 +13,8 @@ import numeric
 from analytic.algebra import balls
 from analytic.chains.kernels import Kernel
 from analytic.chains.markov import MarkovChain
+from analytic.chains.priors import prior_of
 from analytic.errors import InputError, Undecided, listing, quoted, suggestion
-from analytic.models.counting import Posterior
 from analytic.models.description import Description, checked_model
 from analytic.plot.data.paths import boosted, orbits
 from analytic.simplex import states
@@ -95,14 +95,11 @@ def _reached(model: Description, start: Any, generations: int | None) -> Floats:
 
 
 def _prior(model: Description) -> Floats | None:
-    rule = getattr(getattr(model, "learner", None), "rule", None)
-    if not isinstance(rule, Posterior) or not model.is_rational:
+    prior = prior_of(model)
+    if prior is None or not model.is_rational or any(chance.names for chance in prior.chances):
         return None
-    values = {entry: model.resolve(entry) for entry in set(rule.prior)}
-    if any(value.names for value in values.values()):
-        return None
-    numbers = {entry: float(model.number(value)) for entry, value in values.items()}
-    weights = np.array([numbers[entry] for entry in rule.prior])
+    numbers = {chance: float(model.number(chance)) for chance in set(prior.chances)}
+    weights = np.array([numbers[chance] for chance in prior.chances])
     return np.asarray(weights / weights.sum())
 
 

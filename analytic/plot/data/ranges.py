@@ -32,6 +32,11 @@ class Axis:
     def width(self) -> float:
         return float(self.high - self.low)
 
+    def given(self, model: Description) -> tuple[Fraction, Fraction] | None:
+        """The range, unless it is the parameter's whole domain."""
+        ends = self.low, self.high
+        return None if not self.listed and ends == model.freed(self.name).free[self.name] else ends
+
     def values(self, count: int, offset: float = 0.5) -> NDArray[Any]:
         """The listed values, or one in each of `count` equal cells. The ends are degenerate in
         many models, and are left out."""

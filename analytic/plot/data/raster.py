@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
-from analytic.errors import InputError, NotApplicable
+from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.models.description import Description, checked_model
-from analytic.plot.data.portraits import float_sketches
+from analytic.parametric import regions
+from analytic.parametric.chart import Regimes, Region
+from analytic.plot.data.portraits import DIGITS, Sketch, float_sketches, sketch_of
 from analytic.plot.data.ranges import Axis, family, read_axis
 from numeric.protocols import Floats, Ints
 
 #: Every 16th point of a continuous axis is looked at first, and the rest only near a border.
-_STRIDE, _POINTS = 16, 16 * 48 + 1
+_STRIDE, _POINTS = 16, 16 * 32 + 1
+
+Regime = tuple[str, ...]
+_UNRESOLVED: Regime = ("unresolved",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +35,29 @@ class RegimeMap:
     y: Floats
     labels: Ints
     #: "points" and the stabilities from left to right, or "continuum", "invalid" or "unresolved".
-    regimes: tuple[tuple[str, ...], ...]
+    regimes: tuple[Regime, ...]
+    #: The result of `regimes`, with its boundaries and cusps, where there is one.
+    chart: Regimes | None
+    #: A point in each certified regime that is too thin for the grid.
+    slivers: dict[Regime, tuple[float, float]]
 
 
-def regimes(model: Any, first: Any = None, second: Any = None) -> RegimeMap:
-    """The regimes of a model, as floats find them.
+def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = True) -> RegimeMap:
+    """The regimes of a model, or of a result of `regimes`. Floats tell which holds where.
 
-    A parameter is a name, or a name with a range such as "K=1..20".
+    A parameter is a name, or a name with a range such as "K=1..20". Without `exact`, along a whole
+    number, or past a limit, there is no `chart`.
+
+    >>> from analytic import Cue
+    >>> regimes(Cue(threshold="2/3"), "K=3..4", "p").regimes
+    (('points', 'stable'), ('points', 'stable', 'unstable', 'stable'))
     """
     if isinstance(model, RegimeMap):
         return model
+    chart = model if isinstance(model, Regimes) else None
+    if chart is not None:
+        pairs = zip(chart.parameters, chart.ranges, strict=True)
+        model, (first, second) = chart.model, (Axis(name, *ends) for name, ends in pairs)
     if len(checked_model(model).grammars) > 2:
         reason = f"it needs two grammars, and {model.name} has {len(model.grammars)}"
         raise NotApplicable("a regime map", reason, "the pictures bifurcations, shares or basins")
@@ -46,30 +67,63 @@ def regimes(model: Any, first: Any = None, second: Any = None) -> RegimeMap:
         raise InputError("a regime map needs two parameters. Name them, as in 'a' and 'b'.")
     across, up = read_axis(model, first), read_axis(model, second)
     general = family(model, across, up)
+    if chart is None and exact and not (across.listed or up.listed):
+        with contextlib.suppress(LimitError, Undecided):
+            chart = regions.regimes(general, across.name, up.name, digits=DIGITS)
     # Unequal offsets keep the points off the diagonal, on which many models are degenerate.
     x, y = across.values(_POINTS, 0.45), up.values(_POINTS, 0.52)
+    certified = {_regime(region): region.sample for region in chart or ()}
+    possible = certified if chart is not None and chart.complete else None
+    labels, found = _painted(general, (across, up), x, y, possible)
+    if _UNRESOLVED in found and not (across.listed or up.listed):
+        labels = _without_specks(labels, found.index(_UNRESOLVED))
+    present = [found[label] for label in np.unique(labels)]
+    order = sorted(present, key=lambda regime: (regime[0] != "points", len(regime), regime))
+    ranks = np.array([order.index(regime) if regime in order else -1 for regime in found])
+    slivers = {r: (float(a), float(b)) for r, (a, b) in certified.items() if r not in order}
+    x, y = x.astype(float), y.astype(float)
+    return RegimeMap(model, (across, up), x, y, ranks[labels], tuple(order), chart, slivers)
+
+
+def _regime(region: Region) -> Regime:
+    return ("invalid",) if region.portrait is None else sketch_of(region.portrait).signature
+
+
+def _painted(
+    model: Description, axes: tuple[Axis, Axis], x: Any, y: Any, possible: Container[Regime] | None
+) -> tuple[Ints, list[Regime]]:
+    """A label for each point, and what each means. A regime that is not `possible` is an error
+    of floats."""
+
+    def regime(sketch: Sketch) -> Regime:
+        is_wrong = possible is not None and sketch.signature not in possible
+        return _UNRESOLVED if sketch.is_doubtful or is_wrong else sketch.signature
+
+    across, up = axes
     labels = np.full((len(x), len(y)), -1)
-    numbers: dict[tuple[str, ...], int] = {}
+    numbers: dict[Regime, int] = {}
     stride = _STRIDE
     while stride:
         steps = [1 if axis.listed else stride for axis in (across, up)]
         view = labels[:: steps[0], :: steps[1]]
         i, j = np.nonzero(view < 0)
         arrays = {across.name: x[i * steps[0]], up.name: y[j * steps[1]]}
-        view[i, j] = [
-            numbers.setdefault(("unresolved",) if s.is_doubtful else s.signature, len(numbers))
-            for s in float_sketches(general, **arrays)
-        ]
+        sketches = float_sketches(model, **arrays)
+        view[i, j] = [numbers.setdefault(regime(sketch), len(numbers)) for sketch in sketches]
         for side, step in enumerate(steps):
             if step > 1:
                 steps[side] //= 2
                 _fill(labels[:: steps[0], :: steps[1]].swapaxes(0, side))
         stride //= 2
-    order = sorted(numbers, key=lambda regime: (regime[0] != "points", len(regime), regime))
-    ranks = np.array([order.index(regime) for regime in numbers])
-    return RegimeMap(
-        model, (across, up), x.astype(float), y.astype(float), ranks[labels], tuple(order)
-    )
+    return labels, list(numbers)
+
+
+def _without_specks(labels: Ints, unresolved: int) -> Ints:
+    """Floats fail right on a border. A failure of a point or two joins the nearest regime."""
+    if (labels == unresolved).all():
+        return labels
+    distance, nearest = ndimage.distance_transform_edt(labels == unresolved, return_indices=True)
+    return np.where(distance < 2, labels[tuple(nearest)], labels)
 
 
 def _fill(view: Ints) -> None:

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+import numeric
 from analytic.models.description import Description
 from analytic.parametric.diagram import Bifurcations
 from analytic.plot.data.portraits import Sketch, certified_portrait, float_sketches, sketch_of
 from analytic.plot.data.ranges import Axis
 
 #: The first steps across the range, and those for a search among many grammars.
-STEPS, _SIMPLEX_STEPS = 300, 40
+STEPS, _SIMPLEX_STEPS = 300, 25
 #: A step is cut in four until no fixed point moves further than this, or it counts as a jump.
 GAP = 0.004
 _ROUNDS, _MAX_COLUMNS = 8, 20_000
@@ -40,6 +41,9 @@ class Survey:
         self._repairs = _DEAR_REPAIRS if _LARGE_K < K < np.inf else _REPAIRS
 
     def columns(self) -> list[tuple[float, Sketch]]:
+        if len(self.model.grammars) > 2 and self.axis.name == "K":
+            # The largest is the likeliest to be refused, and the searches before it are long.
+            numeric.step(self.model, "uniform", K=self.grid[-1])
         self._add(self.grid.tolist())
         if not self.axis.listed and len(self.model.grammars) == 2:
             self._refine()

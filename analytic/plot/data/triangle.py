@@ -56,7 +56,9 @@ def triangle(model: Description, corners: Sequence[str] | None) -> Triangle:
             f"Use three such as {','.join(model.grammars[:3])}."
         )
     fates = _Fates(model, np.array([state(model, {name: 1}) for name in corners], float))
-    starts, cells = _lattice(int(np.clip((_MICROSECONDS / model.lower().cost) ** 0.5, *_SIDES)))
+    side = int(np.clip((_MICROSECONDS / model.lower().cost) ** 0.5, *_SIDES))
+    # Like basins meet at the centre, which must then be the middle of a cell and not a vertex.
+    starts, cells = _lattice(side + (side % 3 == 0))
     labels = fates.of(starts)
     polygons = _polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
     attractors = np.array(fates.attractors).reshape(-1, len(model.grammars))
