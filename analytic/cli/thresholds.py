@@ -70,6 +70,14 @@ def regimes(
             metavar="NAME[=LOW..HIGH]", help="Two parameters: --vary a --vary b, or --vary a,b."
         ),
     ],
+    lines: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            help="Where exact curves cost too much, the values of the first parameter at which "
+            "boundary points are certified.",
+        ),
+    ] = 19,
     digits: Digits = 30,
 ) -> Result:
     """The plane of two parameters, divided into regions of one portrait each.
@@ -84,7 +92,7 @@ def regimes(
             f"--vary {quoted(','.join(names))} does not name two parameters. "
             "Write it as in --vary a --vary b."
         )
-    return analytic.regimes(load_model(model, settings), *names, digits=digits)
+    return analytic.regimes(load_model(model, settings), *names, digits=digits, lines=lines)
 
 
 @printed

@@ -105,7 +105,7 @@ class Solution:
             if _is_inside(step, bits) and step.is_proper:
                 return cls(surface, kind, reach, centre, bits, centre, bits)
             step = newton_step(surface, kind, centre, reach, 2 * bits)
-            # Eleven steps this short stay well inside half the reach.
+            # A dozen steps this short stay well inside half the reach.
             if not _is_inside(step, 6):
                 return None
             centre, bits = moved(centre, reach, step, 4 * bits), bits * 3 // 2

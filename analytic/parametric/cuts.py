@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from flint import fmpq_mpoly
 
@@ -125,7 +126,7 @@ class MovingCut:
         emissions = [list(map(model.resolve, line)) for line in model.emissions]
         entries = (*(entry for line in emissions for entry in line), *learner.entries())
         used = {name for entry in entries for name in entry.names}
-        ranges = {name: ends for name, ends in model.free.items() if name in used}
+        ranges: dict[str, Any] = {name: ends for name, ends in model.free.items() if name in used}
         return Model(
             emissions, learner, name=model.name, K=model.K, teachers=model.teachers, **ranges
         )

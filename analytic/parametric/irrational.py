@@ -18,7 +18,7 @@ from analytic.algebra.real import Real
 from analytic.dynamics.classify import classify, with_digits
 from analytic.dynamics.fixed import fixed_points
 from analytic.dynamics.portrait import FixedPoints
-from analytic.errors import InputError
+from analytic.errors import InputError, LimitError
 from analytic.maps.curve import Crossing
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Symbol
@@ -28,11 +28,16 @@ from analytic.parametric.cuts import MovingCut
 from analytic.parametric.domain import Domain, point_at
 from analytic.parametric.family import Family
 from analytic.parametric.unbounded import limit_borders, limit_family
+from analytic.parametric.varied import as_solvable
+
+#: The limit on (the map's degree × the value's degree)² × the bits of the value's equation.
+MAX_WORK = 1e10
 
 
 def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoints:
     """Every fixed point, by exact algebra over the number field of the values."""
-    general, values = lifted(model)
+    model.require_numbers()
+    general, values = lifted(as_solvable(model))
     point = point_at(*values.values())
     if not Domain.of(general).holds(point):
         raise InputError(
@@ -44,7 +49,8 @@ def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoi
         values = {name: values[name] for name in general.free}
         point = point_at(*values.values())
     if not general.free:
-        return replace(fixed_points(general, digits=digits), model=model)
+        plain: FixedPoints = fixed_points(general, digits=digits)
+        return replace(plain, model=model)
     family = _family(general, values)
     if len(values) == 1:
         # Powers of the value that are left unreduced are much the shorter.
@@ -59,6 +65,12 @@ def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoi
         raise InputError(f"the learner of {model} is undefined. Use other values.")
     if excess.is_zero():
         return FixedPoints(model, (), continuum=True)
+    modulus = excess.field.modulus.numer()
+    if (excess.degree() * modulus.degree()) ** 2 * modulus.height_bits() > MAX_WORK:
+        raise LimitError(
+            f"{model} has a value of degree {modulus.degree()}, which is past the limit for exact "
+            "work on this map. Use a decimal on either side of it."
+        )
     box = {0: (Fraction(0), Fraction(1))} | dict(enumerate(general.free.values(), 1))
     rising = evident_sign(family.rise, box) == 1 or _never_negative(fibre(family.rise))
     points = classify(list(_crossings(excess, bottom)), rising)

@@ -79,7 +79,8 @@ class Scaling:
         if self.degree * self.K > _MAX_SIZE or self.curve.exact is None:
             return None
         tail = self.tail
-        return (tail - tail.derivative().left_shift(1)).right_shift(self.cut.place).numer()
+        zeros = max(self.cut.place, 2)
+        return (tail - tail.derivative().left_shift(1)).right_shift(zeros).numer()
 
     def images(self, u: Real) -> tuple[Real, Real]:
         """The parameter and the share, as rational functions of u."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from analytic.document import Interval
+from analytic.maps.online import too_large
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.parametric.diagram import Findings
@@ -25,8 +26,11 @@ def smooth_findings(model: Description, span: Interval, effort: float = 1) -> Fi
     (name,) = model.free
     if isinstance(model, Model) and math.inf == model.K:
         family = limit_family(model)
-        is_still = family is None or family.excess.is_zero()
-        return Findings() if family is None or is_still else by_elimination(family, span)
+        if family is None or family.excess.is_zero():
+            return Findings()
+        if elimination_work(family.branches) > MAX_ELIMINATION:
+            raise too_large(model)
+        return by_elimination(family, span)
     if scaling := scaling_of(model, name):
         return by_scaling(scaling, span)
     if never_bifurcates(model, span):

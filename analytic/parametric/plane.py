@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, count, pairwise
+from itertools import combinations, count, pairwise, product
+from typing import Any
 
 from flint import fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
 
@@ -20,8 +21,9 @@ from analytic.algebra.cells_projection import (
     in_one_variable,
     irreducible_factors,
     may_vanish,
+    meetings,
 )
-from analytic.algebra.cells_roots import shadow
+from analytic.algebra.convert import to_fmpq
 from analytic.algebra.fields import coefficients_in
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
@@ -36,7 +38,7 @@ from analytic.parametric.unbounded import limit_borders, limit_family
 
 #: Limits on the exact decomposition: on the degrees that a discriminant in x may have in the two
 #: parameters, multiplied together; on those that it turns out to have; and on the rules of a cut.
-_MAX_EXPECTED, _MAX_FOUND, _MAX_RULES = 12_000, 800, 30
+_MAX_EXPECTED, _MAX_FOUND, _MAX_RULES = 30_000, 500, 30
 
 
 class TooLarge(Exception):
@@ -92,21 +94,31 @@ class Plane:
             if (2 * n - 2) ** 2 * max(first, 1) * max(second, 1) > _MAX_EXPECTED:
                 raise TooLarge
         for family in families:
-            found += shadow([family.excess], 0, self.box)
-            found += self._flips(family)
+            factors = irreducible_factors([family.distinct])
+            found += [family.content, *(f.subs({0: end}) for f in factors for end in (0, 1))]
+            found += [collision for _, collision in meetings(factors, 0)]
+            if self._may_flip(family):
+                found += [factor.resultant(family.flip, 0) for factor in factors]
         curves = may_vanish(found, self.box)
-        if math.prod(
-            sum(c.degrees()[v] for c in curves if min(c.degrees()[1:])) for v in (1, 2)
-        ) > (_MAX_FOUND * (1 if len(curves) < 4 else 4)):
+        degrees = [curve.degrees()[1:] for curve in curves]
+        if max((int(a * b) for a, b in degrees), default=0) > _MAX_FOUND:
+            raise TooLarge
+        if sum(int(a * b) for a, b in degrees) > 2 * _MAX_FOUND:
             raise TooLarge
         return curves
 
-    def _flips(self, family: Family) -> Iterator[fmpq_mpoly]:
-        box = {0: (Fraction(0), Fraction(1)), **self.box}
-        faces = [family.flip, *(family.flip.subs({0: end}) for end in (0, 1))]
-        if any(face.is_zero() or evident_sign(face, box) is None for face in faces):
-            for factor in irreducible_factors([family.distinct]):
-                yield factor.resultant(family.flip, 0)
+    def _may_flip(self, family: Family) -> bool:
+        """False only if f' = -1 nowhere, but perhaps at the centre of the plane."""
+        parts: list[list[Any]] = [[0, (Fraction(0), Fraction(1)), 1]]
+        for low, high in self.model.free.values():
+            middle = (low + high) / 2
+            parts.append([(low, middle), middle, (middle, high)])
+        for piece in product(*parts):
+            box = {v: part for v, part in enumerate(piece) if isinstance(part, tuple)}
+            face = family.flip.subs({v: to_fmpq(c) for v, c in enumerate(piece) if v not in box})
+            if box.keys() - {0} and (face.is_zero() or evident_sign(face, box) is None):
+                return True
+        return False
 
     def critical(self, variable: int) -> list[Real]:
         """Between these values of one parameter, the curves neither meet, turn back nor end."""

@@ -37,7 +37,7 @@ def regimes(
 
     >>> from analytic import Batch
     >>> [len(region.portrait) for region in regimes(Batch(K=3), "a", "b")]
-    [3, 1]
+    [3, 1, 2]
     """
     require_two_languages(checked_model(model), "regimes")
     varied = dict(read_varied(model, parameter) for parameter in (first, second))
@@ -57,8 +57,8 @@ def regimes(
         chart = _by_lines(chart, names.index(next(iter(varied))), digits, lines)
     if all(region.portrait is None for region in chart):
         raise InputError(
-            f"{general} is no model anywhere in these ranges: a share or a chance leaves [0, 1], or "
-            "has a pole. Use other ranges."
+            f"{general} is no model anywhere in these ranges: a share or a chance leaves [0, 1], "
+            "or has a pole. Use other ranges."
         )
     return chart if names == tuple(varied) else _transposed(chart)
 

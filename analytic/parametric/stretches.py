@@ -15,7 +15,6 @@ from analytic.document import Interval
 from analytic.dynamics.fixed import fixed_points
 from analytic.dynamics.portrait import FixedPoints
 from analytic.errors import InputError, LimitError
-from analytic.maps.infinite import limit_map
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.model import Model
@@ -111,8 +110,6 @@ class _Survey:
         if cut is not None:
             borders = list(map(in_one_variable, cut.borders()))
         elif isinstance(model, Model) and math.inf == model.K:
-            # It refuses a learner that has no limit.
-            limit_map(model.subs(**{self.name: fraction_between(run.low, run.high)}))
             borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
         else:
             borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]

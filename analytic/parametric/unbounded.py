@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
+from analytic.errors import InputError
+from analytic.maps.infinite import limit_map
 from analytic.models.expression import ONE, Expr, Symbol, total
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
@@ -12,6 +15,17 @@ from analytic.models.polynomials import is_zero
 from analytic.models.rules import Logistic, Step
 from analytic.parametric.family import Family
 from analytic.parametric.switching import switching_chances
+
+
+def require_limit(model: Model) -> None:
+    """Refuse a learner whose limit is not known, by trying it at values that give a model."""
+    for share in (Fraction(k, 11) for k in (5, 1, 10)):
+        try:
+            trial = model.subs(**{n: a + (b - a) * share for n, (a, b) in model.free.items()})
+        except InputError:
+            continue
+        limit_map(trial)
+        return
 
 
 def limit_family(model: Model) -> Family | None:

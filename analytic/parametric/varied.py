@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -12,6 +13,7 @@ from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import shown, span
+from analytic.parametric.unbounded import require_limit
 
 Ends = tuple[Fraction, Fraction]
 
@@ -51,7 +53,10 @@ def with_free(model: Description, varied: Mapping[str, Ends | None]) -> Descript
         raise InputError(
             f"{model} has an irrational value, and this needs rationals. Use decimals."
         )
-    return as_solvable(general)
+    general = as_solvable(general)
+    if isinstance(general, Model) and math.inf == general.K:
+        require_limit(general)
+    return general
 
 
 def as_solvable(model: Description) -> Description:
