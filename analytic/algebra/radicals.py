@@ -1,5 +1,6 @@
-"""A `Real` as an exact SymPy number."""
+"""Between a `Real` and an exact SymPy number."""
 
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -19,3 +20,18 @@ def sympy_number(number: Real) -> Any:
         c, b, a = map(sympy.Integer, coefficients)
         return (-b + (2 * index - 1) * sympy.sqrt(b * b - 4 * a * c)) / (2 * a)
     return sympy.CRootOf(sympy.Poly(coefficients[::-1], sympy.Symbol("x")), index)
+
+
+def from_sympy(value: Any) -> Real:
+    """A real algebraic number: the root of its minimal polynomial that its digits single out."""
+    coefficients = sympy.minimal_polynomial(value, polys=True).all_coeffs()
+    roots = [root for root, _ in real_roots(fmpz_poly([*map(int, coefficients[::-1])]))]
+    digits = 30
+    while len(roots) > 1:
+        near = sympy.Rational(sympy.re(value.evalf(digits + 10, maxn=100 * digits, strict=True)))
+        middle = Fraction(near.p, near.q)
+        error = abs(middle) / 10**digits
+        roots = [root for root in roots if middle - error < root < middle + error]
+        digits *= 2
+    (root,) = roots
+    return root

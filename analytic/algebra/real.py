@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import numbers
+import re
 from dataclasses import dataclass, replace
+from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from functools import total_ordering
 from typing import Any
@@ -156,11 +160,15 @@ class Real:
         other = Real.of(other)
         if self.source is None and other.source is None:
             return (self._fraction > other._fraction) - (self._fraction < other._fraction)
-        if self.source is other.source:
+        if self.source is other.source or (
+            isinstance(self.source, Root) and self.source.coincides(other.source)
+        ):
             return 0
         for bits in _COMPARISON_BITS:
             if side := self._side(other, bits):
                 return side
+            if self.ball(bits) == other.ball(bits):  # Only exact balls are equal.
+                return 0
             if bits == _COMPARISON_BITS[1] and (equal := self._equals(other)) is not None:
                 if equal:
                     return 0
@@ -237,9 +245,22 @@ class Real:
         return f"Real({self.text()})"
 
     def __format__(self, spec: str) -> str:
-        return (
-            format(float(self), spec) if spec[-1:] in tuple("eEfFgG%") else format(str(self), spec)
+        """A float's formats, with certified digits where a float has too few."""
+        if spec[-1:] not in tuple("eEfFgG%"):
+            return format(str(self), spec)
+        rough, asked = float(self), re.search(r"\.(\d+)", spec)
+        places, size = int(asked[1]) if asked else 6, self.ball(16).abs_upper()
+        digits = (
+            places
+            + 3
+            + (math.ceil(float(size.log_base(10))) if size > 1 and spec[-1] in "fF%" else 0)
         )
+        if size.is_zero() or (digits <= 15 and 1e-300 < size < 1e300):
+            return format(rough, spec)
+        try:
+            return format(Decimal(self.decimal(digits + 5)), spec)
+        except InvalidOperation:  # The exponent is too long even for a Decimal.
+            return format(rough, spec) if spec[-1] in "fF%" else self.decimal(places + 1)
 
 
 @dataclass(frozen=True)
@@ -262,4 +283,8 @@ def _comparable(other: object) -> Real | None:
         if other != other or abs(other) == float("inf"):
             raise InputError(f"{other} is not a real number. Compare with a finite one.")
         return Real.of(Fraction(repr(float(other))))
-    return Real.of(other) if isinstance(other, Real | Fraction | int) else None
+    if isinstance(other, Real | Fraction | int):
+        return Real.of(other)
+    if isinstance(other, numbers.Rational):
+        return Real(Fraction(int(other.numerator), int(other.denominator)))
+    return Real(Fraction(other)) if isinstance(other, Decimal) and other.is_finite() else None

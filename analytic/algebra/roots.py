@@ -170,10 +170,10 @@ class _Image(FieldsOnly, Source):
         )
         norm = defining.resultant(ring.gen(1) * bottom - top, "x")
         polynomial = fmpz_poly([norm[0, power] for power in range(norm.degrees()[1] + 1)])
-        return _as_root(root_equal_to(self, polynomial))
+        return nonzero_root(root_equal_to(self, polynomial))
 
 
-def _as_root(number: Real) -> Root | None:
+def nonzero_root(number: Real) -> Root | None:
     """Any number but 0 as a root, a rational one included."""
     if number.rational is None:
         return number.as_root()

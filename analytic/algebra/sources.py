@@ -101,6 +101,19 @@ class Root(FieldsOnly, Source):
             return None
         return self.on(polynomial // polynomial.gcd(polynomial.derivative()))
 
+    def coincides(self, other: Source | None) -> bool:
+        """Whether `other` has the same equation, and a bracket that shares a change of sign."""
+        if not isinstance(other, Root):
+            return False
+        ours, theirs = self.bracket, other.bracket
+        return (
+            (self.origin, self.direction, ours.rising)
+            == (other.origin, other.direction, theirs.rising)
+            and ours.low.ball < theirs.high.ball
+            and theirs.low.ball < ours.high.ball
+            and self.equation == other.equation
+        )
+
     def on(self, factor: fmpz_poly) -> Root:
         """The same root, given a square-free factor of the equation that vanishes at it."""
         bracket = self.bracket._replace(rising=factor(self.bracket.high.exact) > 0)

@@ -18,7 +18,7 @@ from analytic.maps.quotient import Quotient, order_at
 _ZERO, _ONE = Real.of(0), Real.of(1)
 #: Bounds on the degree and size of a map whose second iterate is solved, whose second iterate is
 #: differentiated, and whose slope is compared with 1 everywhere.
-_ITERATED = (16, 20_000)
+ITERATED = (16, 20_000)
 _FLIPPED = (64, 500_000)
 _CONTRACTED = (400, 4_000_000)
 
@@ -110,7 +110,7 @@ def _immediate_basin(curve: Curve | None, point: FixedPoint) -> Basin | None:
     curve = curve.exact if curve.fits(_CONTRACTED) else None
     if curve is not None and _is_contraction(curve):
         return Basin(_ZERO, _ONE)
-    if curve is None or not curve.fits(_ITERATED):
+    if curve is None or not curve.fits(ITERATED):
         return None
     twice = curve.after(curve)
     lands = twice.top * curve.bottom - curve.top * twice.bottom

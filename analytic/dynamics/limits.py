@@ -12,7 +12,9 @@ from typing import Any
 
 from analytic.algebra import balls
 from analytic.algebra.real import Real
+from analytic.algebra.roots import image
 from analytic.document import Block, Document, Grid, Paragraph, Verbatim
+from analytic.dynamics.classify import ITERATED
 from analytic.dynamics.fixed import fixed_points, portrait
 from analytic.dynamics.orbits import exact_step
 from analytic.dynamics.portrait import SHARE, FixedPoint, FixedPoints
@@ -23,6 +25,7 @@ from analytic.errors import Undecided
 from analytic.maps.curve import Curve
 from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
+from analytic.maps.quotient import Quotient
 from analytic.models.description import Description, checked_model
 from analytic.result import Result, number_fields
 
@@ -142,8 +145,8 @@ def _from_portrait(fixed: FixedPoints, start: Real) -> Sequence[Real] | None:
 
 
 def _by_following(curve: Curve | Jump, fixed: FixedPoints, start: Real) -> Sequence[Real] | None:
-    if isinstance(curve, Jump) and start.rational is None:
-        start = Real(curve.known_value(Fraction(start > curve.at)))
+    if start.rational is None and (pair := _two_cycle(curve, start)):
+        return _from_lowest(pair)
     visited = [start]
     while len(visited) < _EXACT_STEPS and (after := exact_step(curve, visited[-1])) is not None:
         if after in (exact := [value.rational for value in visited]):
@@ -157,6 +160,23 @@ def _by_following(curve: Curve | Jump, fixed: FixedPoints, start: Real) -> Seque
         if not is_blurred:
             break
     return points
+
+
+def _two_cycle(curve: Curve | Jump, start: Real) -> Sequence[Real] | None:
+    """The cycle of period 2 that an algebraic start lies on. It need not attract."""
+    if not isinstance(curve, Quotient) or not curve.fits(ITERATED) or start.as_root() is None:
+        return None
+    if start.sign_of(curve.after(curve).excess) or not start.sign_of(curve.excess):
+        return None
+    return [start, image(start, curve.top, curve.bottom)]
+
+
+def _as_listed(cycle: Sequence[Real], fixed: FixedPoints) -> Sequence[Real]:
+    """A cycle of one point as the fixed point that it is, which has the better equation."""
+    if len(cycle) > 1 or not fixed.complete:
+        return cycle
+    near = [point.value for point in fixed if point.value.ball(64).overlaps(cycle[0].ball(64))]
+    return near if len(near) == 1 else cycle
 
 
 def _in_balls(curve: Curve, fixed: FixedPoints, start: State) -> tuple[Sequence[Real] | None, bool]:
@@ -173,7 +193,7 @@ def _in_balls(curve: Curve, fixed: FixedPoints, start: State) -> tuple[Sequence[
                 return [point.value], False
         for period in likely_periods(list(history), MAX_PERIOD):
             if cycle := trapped(curve, state, period):
-                return _from_lowest(cycle), False
+                return _from_lowest(_as_listed(cycle, fixed)), False
     return None, False
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 from analytic.algebra.balls import bits_for
@@ -21,6 +22,7 @@ from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
 from analytic.models.description import Description, checked_model
+from analytic.models.distributions import is_list
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.result import Listing, number_fields
@@ -115,7 +117,9 @@ def orbit(
 def exact_step(curve: Curve | Jump, value: Real) -> Fraction | None:
     """f(value) as a fraction, where that is affordable."""
     if value.rational is None:
-        return None
+        if not isinstance(curve, Jump):
+            return None
+        return (curve.value, curve.right, curve.left)[value.compare(curve.at)]
     if isinstance(curve, Quotient):
         degree, bits = curve.size
         if degree * height_bits(value.rational) + bits > MAX_EXACT_BITS:
@@ -127,13 +131,21 @@ def scheduled(
     model: Description, generations: int | None, schedule: Mapping[str, Iterable[Any]] | None
 ) -> tuple[Schedule, list[Description]]:
     """The schedule as data, and the model under which each generation learns."""
+    if not isinstance(schedule, Mapping | None):
+        raise InputError(
+            f"schedule={quoted(schedule)} names no parameter. Use one such as {{'p': [0.9, 0.5]}}."
+        )
+    # A schedule may never end.
+    most = MAX_GENERATIONS + 1
+    if generations is not None:
+        most = check_count("generations", generations, 0, MAX_GENERATIONS)
     plan = {}
     for name, values in (schedule or {}).items():
-        if isinstance(values, str) or not isinstance(values, Iterable):
+        if not is_list(values):
             raise InputError(
                 f"the schedule of {name} is {quoted(values)}. Give a list, one value a generation."
             )
-        plan[name] = tuple(values)
+        plan[name] = tuple(islice(values, most))
     if generations is None:
         generations = max(map(len, plan.values()), default=DEFAULT_GENERATIONS)
     count = check_count("generations", generations, 0, MAX_GENERATIONS)
@@ -147,9 +159,9 @@ def scheduled(
         return plan, [model] * count
     made: dict[tuple[Any, ...], Description] = {}
     models = []
-    for values in zip(*(column[:count] for column in plan.values()), strict=True):
+    for values in zip(*plan.values(), strict=True):
         key = tuple((type(v), v if isinstance(v, Hashable) else id(v)) for v in values)
         if key not in made:
             made[key] = model.subs(**dict(zip(plan, values, strict=True)))
         models.append(made[key])
-    return {name: values[:count] for name, values in plan.items()}, models
+    return plan, models

@@ -17,7 +17,7 @@ from flint import arb, fmpz_poly
 from analytic.algebra import balls
 from analytic.algebra.convert import FieldsOnly, to_ball
 from analytic.algebra.real import Real
-from analytic.algebra.roots import simple_fraction
+from analytic.algebra.roots import nonzero_root, simple_fraction
 from analytic.algebra.sources import Root, Source
 from analytic.document import Interval
 from analytic.errors import Undecided
@@ -162,7 +162,13 @@ class Slope(Source):
     point: Real
 
     def ball(self, bits: int) -> arb:
-        return balls.accurately(lambda b: self.curve.jet(self.point, b).slope, bits, 1 << 13)
+        try:
+            return balls.accurately(lambda b: self.curve.jet(self.point, b).slope, bits, 1 << 13)
+        except Undecided:
+            # Terms that cancel exactly leave a ball around zero at any precision.
+            if self._exact is None:
+                raise
+            return self._exact.ball(bits)
 
     def complement(self, bits: int) -> arb:
         upper = self.point.ball(16) > 0.5
@@ -172,5 +178,9 @@ class Slope(Source):
         return balls.accurately(lambda b: -curve.residual(y.ball(b))[1], bits, 1 << 13)
 
     def as_root(self) -> Root | None:
+        return nonzero_root(self._exact) if self._exact else None
+
+    @cached_property
+    def _exact(self) -> Real | None:
         exact = self.curve.exact
-        return None if exact is None else exact.slope_at(self.point).as_root()
+        return None if exact is None else exact.slope_at(self.point)

@@ -84,7 +84,18 @@ class FreshTally(TallyCurve):
             return (1 - small, small, -slope, -bend) if upper else (small, 1 - small, slope, bend)
 
     def near_zero(self, y: arb) -> Jet:
-        return Jet(*self._derivatives(y)[:3])
+        jet = Jet(*self._derivatives(y)[:3])
+        if jet.slope.is_finite() or not y.contains(0):
+            return jet
+        # A move that cannot happen at 0 has no sign on this ball. Summing by parts,
+        # |f'| <= K·W and |f''| <= 2(K·W)².
+        value, rest, slope, _ = self._derivatives(arb(0))
+        error = self._reach() * y.abs_upper() * arb(0, 1)
+        return Jet(value + error, rest + error, slope + 2 * self._reach() * error)
+
+    def _reach(self) -> arb:
+        """K·W."""
+        return self.tally.K * to_ball(sum(map(abs, self.push), Fraction(0)))
 
     @cached_property
     def _exact_start(self) -> list[Fraction] | None:
@@ -95,12 +106,6 @@ class FreshTally(TallyCurve):
         start = (tally.K - 2) * tally.second.index(Fraction(1))
         means = [tally.rule.chance(start + k) for k in range(2 * tally.span + 1)]
         return [to_fraction(part) for part in _last_two_moves(tally.K, law, change, means)]
-
-    def known_value(self, x: Fraction) -> Fraction | None:
-        if x == 1:
-            rest = self.mirrored.known_value(Fraction(0))
-            return None if rest is None else 1 - rest
-        return self._exact_start[0] if x == 0 and self._exact_start else super().known_value(x)
 
     def crossing_at(self, point: Dyadic) -> Crossing:
         if point != ZERO or self._exact_start is None:
@@ -159,8 +164,7 @@ class FreshTally(TallyCurve):
 
     def _derivative_bounds(self, left: _Sample, right: _Sample) -> tuple[arb, arb]:
         """Upper bounds on |f'| and |f'''| between two samples."""
-        K, rule = self.tally.K, self._rule
-        reach = K * to_ball(sum(map(abs, self.push), Fraction(0)))
+        K, rule, reach = self.tally.K, self._rule, self._reach()
         # The third derivative of the logistic function is at most 1/8.
         steep = growth_of(rule).log().abs_upper() if isinstance(rule, Odds) else arb(4)
         third = reach**3 * arb(4).min((steep**3 / 8).upper())

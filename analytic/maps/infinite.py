@@ -72,9 +72,9 @@ def _of_tally(model: Model, weights: Sequence[int], rule: Step | Logistic) -> Qu
     Only a total that has no variance can stay on it."""
     if isinstance(rule, Step):
         top, bottom = univariate(model.resolve(rule.cut), "K")
-        if top.degree() > 1 or bottom.degree():
+        if bottom.is_zero() or top % bottom or (line := top // bottom).degree() > 1:
             raise _no_limit(model, "its cut is not linear in K")
-        offset, pace = (to_fraction(top[k] / bottom[0]) for k in (0, 1))
+        offset, pace = to_fraction(line[0]), to_fraction(line[1])
         on_pace = Fraction(offset < 0) if offset else model.number(rule.tie)
         outcomes = [Fraction(0), _HALF, Fraction(1)]
     else:

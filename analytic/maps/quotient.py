@@ -33,7 +33,7 @@ class Quotient(Curve):
         cls, top: fmpq_poly, bottom: fmpq_poly | None = None, direction: int | None = None
     ) -> Quotient:
         bottom = fmpq_poly([1]) if bottom is None else bottom
-        if bottom != 1:
+        if not bottom.is_one():
             common = top.gcd(bottom)
             common *= (bottom // common)(0)
             top, bottom = top // common, bottom // common

@@ -171,6 +171,11 @@ class Switching(Curve):
 
     def _side(self, point: Real, part: int = 0) -> int:
         """The sign of f - x, or with part=1 of its slope."""
+        if point.rational == 1:
+            # A polynomial that vanishes at 0 gives an exact zero, and at 1 only a ball around it.
+            mirror = self.mirrored
+            assert isinstance(mirror, Switching)
+            return mirror._side(Real.of(0), part) * (1 if part else -1)
         if part == 0:
             # Where one of the two terms vanishes, the other may be too small for a ball to see.
             _, _, _, memory, Q, L = self.parts

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Self
 
-from analytic.algebra.convert import height_bits
+from analytic.algebra.convert import height_bits, to_fraction
 from analytic.maps.expansion import by_teachers, expansion
 from analytic.maps.quotient import Quotient
 from analytic.maps.subdivision import SubdividedCurve
@@ -46,9 +46,21 @@ class TallyCurve(SubdividedCurve):
         if isinstance(tally.rule, Cut) and isinstance(other.rule, Cut):
             same = tally.rule.place - tally.rule.tie == other.rule.place - other.rule.tie
             return same and tally.first == other.first
+        if isinstance(rule := tally.rule, Odds):
+            # The odds at the first and the last place must multiply to 1.
+            power = 2 * rule.offset + rule.spacing * tally.last
+            least = abs(power) * (height_bits(rule.ratio) - 1)
+            is_possible = tally.first == other.first and least <= 2 * height_bits(rule.prior)
+            return is_possible and rule.prior**2 * rule.ratio**power == 1
         return tally == other
 
     def known_value(self, x: Fraction) -> Fraction | None:
+        tally = self.tally
+        if x in (0, 1) and isinstance(tally.rule, Cut):
+            # The speakers of one grammar may be unable to reach the other side of the cut.
+            made = [s for s, chance in enumerate(tally.first if x else tally.second) if chance]
+            low, high = (tally.rule.chance(tally.K * s) for s in (made[0], made[-1]))
+            return to_fraction(low) if low == high else None
         return x if 2 * x == 1 and self.is_balanced else None
 
     @cached_property

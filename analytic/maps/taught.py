@@ -68,6 +68,7 @@ class TaughtTally(TallyCurve):
                     bits = min(have for have in original._cache if have >= wanted)
                 else:
                     values, rests = self._sums()
+            with balls.precision(bits + 32):
                 self._cache[bits] = values, rests, self._build_forms(values, rests)
         return self._cache[bits]
 

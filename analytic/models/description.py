@@ -59,7 +59,7 @@ class Description(ABC):
     def _check(self) -> None:
         """Refuse values at which the description is not a model."""
 
-    def subs(self, **changes: Any) -> Self:
+    def subs(self, /, **changes: Any) -> Self:
         """A model like this one, with these settings changed."""
         model = copy.copy(self)
         model._apply({**self.settings, **changes})
@@ -165,7 +165,14 @@ class Description(ABC):
             for node in entry.nodes():
                 if isinstance(node, Parameter) and declared.setdefault(node.name, node) != node:
                     raise InputError(f"two parameters are called {node.name}. Rename one of them.")
-                if isinstance(node, Symbol) and node.name not in (*names, *self._bound_names):
+                if not isinstance(node, Symbol) or node.name in names:
+                    continue
+                if isinstance(node, Parameter) or not self._is_bound(node.name, entry):
+                    if node.name in self.options or node.name in self._keywords:
+                        raise InputError(
+                            f"{node.name} has a meaning of its own in {type(self).__name__}. "
+                            "Give the parameter another name."
+                        )
                     names[node.name] = None
                     value = given.get(node.name, getattr(node, "default", None))
                     pending += [] if value is None else [value]
@@ -181,8 +188,12 @@ class Description(ABC):
         )
 
     _declared: frozenset[str]
-    #: Symbols in the entries that are not parameters.
-    _bound_names: ClassVar[tuple[str, ...]]
+    #: Besides the options, the names that no parameter may have.
+    _keywords: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def _is_bound(self, name: str, entry: Expr) -> bool:
+        """Whether this symbol of `entry` is something other than a parameter."""
 
     def _check_domains(self, ranges: Mapping[str, Domain]) -> None:
         for name in (name for name in self.parameters if name in self._declared):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, quoted
@@ -17,19 +17,24 @@ if TYPE_CHECKING:
 Matrix = tuple[tuple[Expr, ...], ...]
 
 
-def _items(values: Any, what: str) -> list[Any]:
-    items = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+def is_list(values: Any) -> bool:
+    """Whether iterating gives the user's values in the user's order. A mapping gives its keys."""
+    return isinstance(values, Iterable) and not isinstance(values, str | Mapping | Set)
+
+
+def listed(values: Any, what: str) -> list[Any]:
+    items = list(values) if is_list(values) else []
     if not items:
         raise InputError(f"{what} must be a list with entries, not {quoted(values)}. Use [...].")
     return items
 
 
 def row(values: Any, what: str) -> tuple[Expr, ...]:
-    return tuple(map(expression, _items(values, what)))
+    return tuple(map(expression, listed(values, what)))
 
 
 def matrix(values: Any, what: str) -> Matrix:
-    rows = tuple(row(line, f"a row of {what}") for line in _items(values, what))
+    rows = tuple(row(line, f"a row of {what}") for line in listed(values, what))
     if len(set(map(len, rows))) > 1:
         raise InputError(f"the rows of {what} differ in length. Fill the short ones with 0.")
     return rows
@@ -41,7 +46,7 @@ def check_distribution(model: Description, chances: Sequence[Expr], what: str) -
     if resolved == [ONE]:
         return
     for chance in resolved:
-        check_chance(chance, f"an entry of {what}")
+        check_chance(chance, f"an entry of {what}", model.free)
     summed = total(resolved)
     if not (summed.value == 1 if isinstance(summed, Number) else is_zero(summed - 1)):
         raise InputError(

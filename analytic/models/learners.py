@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.distributions import Matrix, check_distribution, matrix, row
+from analytic.models.distributions import Matrix, check_distribution, listed, matrix, row
 from analytic.models.expression import Expr, Number
 from analytic.models.parse import exact, whole
-from analytic.models.rules import Logistic, Rule, Step, Table, check_chance
+from analytic.models.rules import Logistic, Rule, Step, Table, check_chance, enclosure
 
 if TYPE_CHECKING:
     from analytic.models.model import Model
@@ -56,7 +56,7 @@ class OnlineLearner(Learner):
         grammars = range(len(guess)) if speaks is None else speaks
         vars(self).update(
             first_guess=guess,
-            moves=tuple(matrix(move, "each of moves") for move in moves),
+            moves=tuple(matrix(move, "each of moves") for move in listed(moves, "moves")),
             speaks=tuple(whole(grammar, "speaks", least=0) for grammar in grammars),
         )
 
@@ -136,13 +136,14 @@ class TallyLearner(Learner):
             )
         check_types(model, len(self.weights), "weights")
         if isinstance(self.rule, Step):
-            check_chance(model.resolve(self.rule.tie), "the chance on a tie")
+            check_chance(model.resolve(self.rule.tie), "the chance on a tie", model.free)
         elif isinstance(self.rule, Logistic):
             _check_posterior(model, self.weights, self.rule)
         elif isinstance(model.K, int):
             totals = self.totals(model.K)
             for total, chance in zip(totals, self.rule.chances(totals, model.K), strict=True):
-                check_chance(model.resolve(chance), f"the rule's chance at the total {total}")
+                what = f"the rule's chance at the total {total}"
+                check_chance(model.resolve(chance), what, model.free)
 
 
 def check_types(model: Model, count: int, what: str) -> None:
@@ -162,6 +163,8 @@ def _check_posterior(model: Model, weights: Sequence[int], rule: Logistic) -> No
         top, bottom = (e.value if isinstance(e, Number) else None for e in pair)
         if top is not None and bottom is not None and (top * bottom < 0 or top == bottom == 0):
             raise InputError(f"the {what} {top}:{bottom} is negative or undefined. Use odds >= 0.")
+        if None in (top, bottom) and enclosure(pair[0] * pair[1], model.free) < 0:
+            raise InputError(f"the {what} {pair[0]}:{pair[1]} is negative. Use odds >= 0.")
 
     def ruled_out(pair: Sequence[Expr]) -> set[int]:
         return {

@@ -24,7 +24,7 @@ class Model(Description):
     """
 
     options: ClassVar[Mapping[str, Any]] = {"K": None, "teachers": None}
-    _bound_names = ("K", "total")
+    _keywords = ("total", "name", "grammars")
 
     emissions: Sequence[Sequence[Expr]]
     learner: Learner
@@ -59,6 +59,10 @@ class Model(Description):
 
     def entries(self) -> Iterable[Expr]:
         return (*(entry for line in self.emissions for entry in line), *self.learner.entries())
+
+    def _is_bound(self, name: str, entry: Expr) -> bool:
+        rule = getattr(self.learner, "rule", None)
+        return name == "K" or (name == "total" and entry is getattr(rule, "formula", None))
 
     def finite_K(self) -> int:
         """K, which must be a whole number."""

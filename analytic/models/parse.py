@@ -174,11 +174,28 @@ def expression(value: Any) -> Expr:
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Number(Fraction(int(value.numerator), int(value.denominator)))
     is_float = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
-    if is_float or hasattr(value, "free_symbols"):
+    if is_float:
         return parse(str(value))
+    if hasattr(value, "free_symbols"):
+        return _from_sympy(value)
     raise InputError(
         f"{quoted(value)} is not a number or an expression. Use one such as 0.25 or '1/4'."
     )
+
+
+def _from_sympy(value: Any) -> Expr:
+    if all(getattr(value, fact, None) for fact in ("is_number", "is_algebraic", "is_real")):
+        from analytic.algebra.radicals import from_sympy
+
+        return expression(from_sympy(value))
+    result = parse(str(value))
+    # Constants such as pi print as symbols do.
+    if strays := result.names - {str(symbol) for symbol in value.free_symbols}:
+        raise InputError(
+            f"{min(strays)} in {quoted(value)} is neither an algebraic real number nor a symbol. "
+            "Use a decimal in its place."
+        )
+    return result
 
 
 def exact(value: Any, name: str) -> Fraction:

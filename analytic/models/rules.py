@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import numbers
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
 
-from analytic.errors import InputError, LimitError
+from flint import arb
+
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import height_bits, to_ball
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LimitError, quoted
 from analytic.limits import MAX_TABLE_ENTRIES
+from analytic.models.description import Domain
 from analytic.models.expression import Expr, Number
 from analytic.models.parse import expression, shown, whole
 
 MAX_SELECT = 1_000
+_MAX_CHANCE_BITS = 10_000
+_CHECKED_BITS = 256
 
 
 @dataclass(frozen=True, init=False)
@@ -77,7 +88,8 @@ class Table:
     - A list, with an entry for each possible total from the lowest to the highest.
     - A mapping from totals to chances.
     - An expression in `total` and `K`.
-    - A function of the total, or of the total and K. It is called once for each total.
+    - A function of the total, or of the total and K. Where it returns a float it is asked again
+      with `Fraction` arguments, so that `total / K` is exact.
     """
 
     values: tuple[Expr, ...] | None
@@ -85,13 +97,17 @@ class Table:
     totals: tuple[int, ...] | None
     formula: Expr | None
     function: Callable[..., Any] | None = field(compare=False, repr=False)
+    #: The K that `values` are for, if they came from a function of K.
+    K: int | None
 
     def __init__(self, rule: Any) -> None:
-        vars(self).update(values=None, totals=None, formula=None, function=None)
+        vars(self).update(values=None, totals=None, formula=None, function=None, K=None)
+        if isinstance(rule, Set):
+            raise InputError(f"the table {quoted(rule)} is a set, which has no order. Use a list.")
         if isinstance(rule, Mapping):
-            vars(self).update(values=tuple(map(expression, rule.values())), totals=tuple(rule))
+            vars(self).update(values=tuple(map(_chance, rule.values())), totals=tuple(rule))
         elif isinstance(rule, Iterable) and not isinstance(rule, str):
-            vars(self).update(values=tuple(map(expression, rule)))
+            vars(self).update(values=tuple(map(_chance, rule)))
         elif callable(rule) and not hasattr(rule, "free_symbols"):
             vars(self).update(function=rule)
         else:
@@ -105,9 +121,9 @@ class Table:
         if self.function is None:
             return self
         _check_length(totals, K)
-        takes_K = len(inspect.signature(self.function).parameters) > 1
-        table = Table({t: self.function(t, K) if takes_K else self.function(t) for t in totals})
-        vars(table).update(function=self.function)
+        given = K if _takes_K(self.function) else None
+        table = Table(dict(zip(totals, _results(self.function, totals, given), strict=True)))
+        vars(table).update(function=self.function, K=given)
         return table
 
     def chances(self, totals: range, K: int) -> Sequence[Expr]:
@@ -115,7 +131,12 @@ class Table:
         _check_length(totals, K)
         if self.formula is not None:
             return [self.formula.substitute({"total": expression(t)}) for t in totals]
-        values = self.values or ()
+        if self.values is None or self.K not in (None, K):
+            raise InputError(
+                f"the table has no values for K={K}: its function was left behind when it was "
+                "pickled. Build the model again, or give the table as an expression."
+            )
+        values = self.values
         by_total = dict(zip(self.totals or totals, values, strict=False))
         if (self.totals is None and len(values) != len(totals)) or by_total.keys() < set(totals):
             raise InputError(
@@ -129,6 +150,41 @@ class Table:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"function": None}
 
+    def __deepcopy__(self, memo: Any) -> Table:
+        return self
+
+
+def _chance(value: Any) -> Expr:
+    """A comparison such as `total > 2` counts as 1 or 0. NumPy's truth values are no `bool`s."""
+    is_truth = isinstance(value, bool) or getattr(value, "dtype", None) == "bool"
+    return expression(int(value) if is_truth and not getattr(value, "ndim", 0) else value)
+
+
+def _takes_K(function: Callable[..., Any]) -> bool:
+    """Whether there is a second argument that is called K or has no default to fall back on."""
+    try:
+        _, second, *_ = inspect.signature(function).parameters.values()
+    except ValueError:
+        return False
+    is_plain = second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD)
+    return is_plain and (second.name == "K" or second.default is second.empty)
+
+
+def _results(function: Callable[..., Any], totals: range, K: int | None) -> Iterator[Any]:
+    is_affordable = True
+    for total in totals:
+        arguments = (total,) if K is None else (total, K)
+        try:
+            result = function(*arguments)
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"the rule fails at the total {total}: {error}") from error
+        if isinstance(result, float) and is_affordable:
+            # A function that has no use for fractions may fail on them in any way.
+            with suppress(Exception):
+                if isinstance(exact := function(*map(Fraction, arguments)), numbers.Rational):
+                    result, is_affordable = exact, height_bits(Fraction(exact)) <= _MAX_CHANCE_BITS
+        yield result
+
 
 def _check_length(totals: range, K: int) -> None:
     if totals.stop - totals.start > MAX_TABLE_ENTRIES * totals.step:
@@ -138,10 +194,24 @@ def _check_length(totals: range, K: int) -> None:
         )
 
 
-def check_chance(value: Expr, what: str) -> None:
-    """Refuse a constant that is no probability."""
-    if isinstance(value, Number) and not 0 <= value.value.numerator <= value.value.denominator:
+def check_chance(value: Expr, what: str, free: Mapping[str, Domain] | None = None) -> None:
+    """Refuse what is shown to be no probability, wherever its symbols are in these ranges."""
+    if isinstance(value, Number):
+        is_outside = not 0 <= value.value.numerator <= value.value.denominator
+    else:
+        ball = enclosure(value, free or {})
+        is_outside = ball < 0 or ball > 1
+    if is_outside:
         raise InputError(f"{what} is {shown(value)}, which is outside [0, 1]. Use a probability.")
+
+
+def enclosure(value: Expr, free: Mapping[str, Domain]) -> arb:
+    """A ball around all that `value` can be. A symbol without a range may be anything."""
+    with precision(_CHECKED_BITS):
+        ranges = {name: to_ball(low).union(to_ball(high)) for name, (low, high) in free.items()}
+        symbols = {name: ranges.get(name, arb.nan()) for name in value.names}
+        ball: arb = value.evaluate(symbols, lambda number: Real.of(number).ball(_CHECKED_BITS))
+        return ball
 
 
 Rule = Step | Logistic | Table

@@ -91,17 +91,19 @@ class Tally:
         """The same map, without the places that no data can reach."""
         made = [s for s, pair in enumerate(zip(self.first, self.second, strict=True)) if any(pair)]
         low, high, gap = made[0], made[-1], math.gcd(*(s - made[0] for s in made)) or 1
-        places, rule = range(self.K * low, self.K * high + 1, gap), self.rule
+        # A teacher who always says the same thing makes one long move.
+        is_fixed = self.teachers is not None and 1 in self.first and 1 in self.second
+        K, teachers = (self.teachers or self.K, None) if is_fixed else (self.K, self.teachers)
+        places, rule = range(self.K * low, self.K * high + 1, gap * self.K // K), self.rule
         if isinstance(rule, Cut):
             rule = step_cut(places, Fraction(rule.place), rule.tie)
         elif isinstance(rule, Odds):
-            rule = replace(
-                rule, offset=rule.offset + rule.spacing * places.start, spacing=rule.spacing * gap
-            )
+            offset = rule.offset + rule.spacing * places.start
+            rule = replace(rule, offset=offset, spacing=rule.spacing * places.step)
         elif len(rule.values) > 1:
-            rule = Chances(rule.values[places.start : places.stop : gap])
+            rule = Chances(rule.values[places.start : places.stop : places.step])
         kept = slice(low, high + 1, gap)
-        return Tally(self.first[kept], self.second[kept], self.K, self.teachers, rule)
+        return Tally(self.first[kept], self.second[kept], K, teachers, rule)
 
     @property
     def constant(self) -> Fraction | None:

@@ -27,7 +27,6 @@ class Map(Description):
     name = "map"
     notation: Mapping[str, str] = {}
     options: ClassVar[Mapping[str, Any]] = {"f": None}
-    _bound_names = ("x",)
 
     f: Expr
 
@@ -36,6 +35,9 @@ class Map(Description):
 
     def entries(self) -> Iterable[Expr]:
         return (self.f,)
+
+    def _is_bound(self, name: str, entry: Expr) -> bool:
+        return name == "x"
 
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         if options["f"] is None:

@@ -77,3 +77,16 @@ def test_a_ball_around_zero_has_no_sign_and_a_finite_power():
         None,
     ]
     assert balls.power(arb(0, 2), 2).contains(4)
+
+
+def test_formats_show_true_digits_past_a_floats():
+    assert f"{root_of_two():.30f}" == "1.414213562373095048801688724210"
+    assert f"{root_of_two():8.3f}|{Real.of(0):.2e}" == "   1.414|0.00e+00"
+    assert f"{Real.of(Fraction(1, 3 * 10**400)):.3e}" == "3.333e-401"
+    assert f"{Real.of(Fraction(10**22, 3)):.1f}" == "3" * 22 + ".3"
+
+
+def test_other_libraries_fractions_compare_exactly():
+    third = Real.of(Fraction(1, 3))
+    assert third == sympy.Rational(1, 3)
+    assert third < sympy.Rational(1, 3) + sympy.Rational(1, 10**40)

@@ -199,3 +199,45 @@ def test_threads_at_different_precisions_do_not_disturb_each_other():
     (long,) = found[400]
     assert found[8] == {"0.67381265"} and long.startswith("0.67381264667255881633201844313929")
     assert flint.ctx.prec == before
+
+
+def test_teachers_who_never_vary_count_once_each():
+    assert an.fixed_points(an.Bayes(prior="3/5", noise=0, K=10**6, teachers=1)).continuum
+    # Two of three teachers must give the cue: f = 3x² - 2x³.
+    majority = an.fixed_points(an.Cue(p=1, threshold="1/2", K=3 * 10**5, teachers=3))
+    assert [(p.rational, p.multiplier) for p in majority] == [(0, 0), (0.5, 1.5), (1, 0)]
+
+
+def test_odds_that_are_even_in_the_middle_fix_one_half():
+    learner = an.TallyLearner([1, 0], an.Logistic(Fraction(1, 2**500), 2))
+    result = an.fixed_points(an.Model([[1, 0], [0, 1]], learner, K=1000))
+    assert result.complete and result[1].rational == Fraction(1, 2)
+
+
+def test_a_multiplier_of_exactly_zero():
+    def rule(total, K):
+        # Its mean is 1/2 + c·(2x - 1)³, by the moments of the binomial law.
+        lead = 2 * total - K
+        return Fraction(1, 2) + Fraction(lead**3 - (3 * K - 2) * lead, 2 * K**3)
+
+    (point,) = an.fixed_points(an.Model([[1, 0], [0, 1]], an.TallyLearner([1, 0], rule), K=130))
+    assert (point.rational, point.multiplier.decimal(), point.multiplier) == (0.5, "0", 0)
+    # One teacher of four cannot give half of the cues.
+    assert an.fixed_points(an.Cue(p="0.9", threshold="1/2", K=4000, teachers=4))[0].multiplier == 0
+
+
+@pytest.mark.parametrize("guess", [0, 1])
+def test_an_end_whose_multiplier_is_a_hair_below_one(guess):
+    # Where the end is 0: A = 3/7 - x/11 and B = 3x/7, so f'(0) = 1 - (4/7)^K.
+    moves = [[["51/77", "26/77"], ["3/7", "4/7"]], [["4/7", "3/7"], [0, 1]]]
+    learner = an.OnlineLearner([0, 1], moves[:: 1 - 2 * guess], speaks=[guess, 1 - guess])
+    result = an.fixed_points(an.Model([[1, 0], [0, 1]], learner, K=10**5))
+    assert result.complete and result[-guess].rational == guess
+    with mpmath.workdps(40):
+        gap = result[-guess].multiplier.complement.to_mpmath()
+        assert abs(gap / (mpmath.mpf(4) / 7) ** 10**5 - 1) < 1e-25
+
+
+def test_a_cut_that_does_not_grow_with_K():
+    (jump,) = an.fixed_points(an.Cue(p="1/2", threshold="1/K", K=math.inf)).jumps
+    assert (jump.at, jump.value, jump.right) == (0, 0, 1)

@@ -1,10 +1,12 @@
 """Orbits and limits."""
 
+import itertools
 import pickle
 from fractions import Fraction
 
 import mpmath
 import pytest
+import sympy
 
 import analytic as an
 from tests.enumeration import brute_force
@@ -131,3 +133,49 @@ def test_limits_across_a_jump():
 def test_a_start_must_be_a_share(start):
     with pytest.raises(an.InputError, match=str(start)):
         an.limit(an.TLA(a=0.2, b=0.3, K=2), start)
+
+
+def test_a_watershed_from_another_solve_is_recognised_at_large_K():
+    model = an.Cue(p=0.9, threshold=0.6, K=5000)
+    watershed = pickle.loads(pickle.dumps(an.fixed_points(model)[1].value))
+    assert an.limit(model, watershed).value == watershed
+    assert watershed != an.fixed_points(model.subs(p="0.9" + "0" * 60 + "1"))[1].value
+
+
+@pytest.mark.parametrize("emissions", [[[1, 0, 0], [0, 0, 1]], [[0.8, 0.2, 0], [0, 0.3, 0.7]]])
+def test_a_minority_rule_swings_between_the_ends(emissions):
+    model = an.Model(emissions, an.TallyLearner([-1, 0, 1], an.Step(0, "1/2")), K=1001)
+    cycle = an.limit(model, "0.3").cycle
+    if emissions[0][0] == 1:
+        assert cycle == (0, 1)
+    else:
+        # A learner follows its teachers only on a tie, when it hears nothing but the middle type.
+        with mpmath.workdps(30):
+            assert abs(cycle[0].to_mpmath() / (mpmath.mpf("0.2") ** 1001 / 2) - 1) < 1e-20
+
+
+def test_irrational_starts():
+    start = sympy.sqrt(2) / 2
+    low, high = an.limit(an.Map("1 - x"), start).cycle
+    assert (low.to_sympy(), high.to_sympy()) == (1 - start, start)
+    unstable = an.limit(an.Map("4*x*(1 - x)"), (5 + sympy.sqrt(5)) / 8).cycle
+    assert [point.minimal_polynomial() for point in unstable] == [(5, -20, 16)] * 2
+    jumping = an.Cue(p="0.9", threshold="0.6", K="inf")
+    assert [x.rational for x in an.orbit(jumping, start, 2)] == [None, 1, 1]
+    assert an.limit(jumping, 1 - start).rational == 0
+
+
+def test_a_limit_found_by_following_is_the_listed_fixed_point():
+    model = an.Map("9/10 - x/2 - x**20/4")
+    (point,) = an.fixed_points(model)
+    assert an.limit(model, "0.1").value == point.value
+
+
+def test_a_schedule_may_be_endless_but_not_a_mapping():
+    model = an.Cue(threshold=1, K=1)
+    result = an.orbit(model, 1, 3, schedule={"p": itertools.cycle(["1/2", "1/3"])})
+    assert list(result) == [1, Fraction(1, 2), Fraction(1, 6), Fraction(1, 12)]
+    with pytest.raises(an.InputError, match="Give a list"):
+        an.orbit(model, 1, schedule={"p": {0: 0.9, 1: 0.5}})
+    with pytest.raises(an.InputError, match="names no parameter"):
+        an.orbit(model, 1, schedule=[0.9, 0.5])

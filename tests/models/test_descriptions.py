@@ -1,3 +1,4 @@
+import copy
 import pickle
 import random
 from decimal import Decimal
@@ -143,3 +144,63 @@ def test_a_function_is_tabulated_so_that_the_model_pickles():
     again = pickle.loads(pickle.dumps(model)).subs(D="1/2")
     x = Fraction(1, 5)
     assert an.orbit(again, x, 1)[1].rational == x + x * (1 - x) * (2 * x - 1) / 2
+
+
+def counting(rule, K=3, emissions=((1, 0), (0, 1)), **settings):
+    """A learner whose total is the number of utterances of the first type."""
+    return an.Model(emissions, an.TallyLearner([1, 0], rule), K=K, **settings)
+
+
+@pytest.mark.parametrize("rule", [lambda t, K: t / K, lambda t, K=10: t / K, lambda t: t / 3])
+def test_probability_matching_is_the_identity(rule):
+    assert an.fixed_points(counting(rule)).continuum
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda t, cut=2: int(t >= cut),
+        lambda t, *, cut=2: t >= cut,
+        lambda t: [0.0, 0.0, 1.0, 1.0][t],
+        np.arange(4) > 1,
+    ],
+)
+def test_ways_to_write_the_majority_of_three(rule):
+    assert [p.rational for p in an.fixed_points(counting(rule))] == [0, Fraction(1, 2), 1]
+
+
+def test_a_table_made_for_one_K_serves_no_other():
+    model = counting(lambda t, K: Fraction(t, K), K=6)
+    assert an.fixed_points(copy.deepcopy(model).subs(K=3)).continuum
+    again = pickle.loads(pickle.dumps(model))
+    assert an.fixed_points(again).continuum
+    with pytest.raises(an.InputError, match="no values for K=3"):
+        again.subs(K=3)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: counting(lambda t: 1 / t), "fails at the total 0"),
+        (lambda: counting({0, 1}, K=1), "is a set"),
+        (lambda: counting(an.Step(1), emissions=[{0: 0.3, 1: 0.7}] * 2), "must be a list"),
+        (lambda: counting(an.Step(1), emissions=[["2 + s", "-1 - s"], [0, 1]]), "outside"),
+        (lambda: counting(an.Step(1, "s"), s=sympy.sqrt(2)), "outside"),
+        (lambda: counting(an.Logistic(1, "1 - s"), s=sympy.sqrt(2)), "negative"),
+        (lambda: counting(an.Step("total")), "total has a meaning"),
+        (lambda: counting(an.Table(an.Parameter("total") / 3)), "total has a meaning"),
+        (lambda: counting(an.Step("name"), name=2), "name has a meaning"),
+        (lambda: an.Map("f*x"), "f has a meaning"),
+        (lambda: an.TLA(a=sympy.pi / 4), "pi in"),
+        (lambda: an.TLA(a=sympy.Symbol("s") / sympy.E), "exp|E in"),
+    ],
+)
+def test_what_would_be_misread_is_refused(build, message):
+    with pytest.raises(an.InputError, match=message):
+        build()
+
+
+def test_sympys_algebraic_numbers_stay_exact():
+    x = sympy.Symbol("x")
+    for number in (-sympy.sqrt(2) / 2, sympy.CRootOf(x**3 - 3 * x + 1, 1), sympy.GoldenRatio):
+        assert abs(expression(number).value.to_mpmath() - number.evalf(30)) < 1e-25
