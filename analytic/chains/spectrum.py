@@ -108,7 +108,7 @@ class _OfTransient(Enclosure):
 
 @dataclass(frozen=True)
 class _OfRecurrent(Enclosure):
-    """FLINT encloses every eigenvalue. Those that it cannot tell apart share a ball."""
+    """From a ball around every eigenvalue, where the class has no structure to use."""
 
     kernel: Kernel
     members: States
@@ -126,7 +126,7 @@ class _OfRecurrent(Enclosure):
 
     def compute(self) -> Rows:
         rates, _ = restricted(self.kernel.balls(), self.members)
-        values = acb_mat(rates).eig(multiple=True, nonstop=True)
+        values = _all_eigenvalues(acb_mat(rates))
         others = [value for value in values if not value.contains(1)]
         if len(others) != len(values) - 1 or not all(map(acb.is_finite, others)):
             return [[arb.nan()]]
@@ -142,6 +142,24 @@ class _OfRecurrent(Enclosure):
             if not balls.is_accurate(value.real + value.imag, value.real.rel_accuracy_bits() - 8):
                 return [[arb.nan()]]
         return [[value.real, 1 - value.real], [abs(value), 1 - abs(value)], [imaginary]]
+
+
+def _all_eigenvalues(matrix: acb_mat) -> list[acb]:
+    """One ball for each eigenvalue, repeated ones included, on which FLINT's own method fails.
+
+    In a basis of approximate eigenvectors the Gershgorin discs are tiny. A connected group of k
+    discs holds k eigenvalues, so each is within 2k radii of a centre of its own.
+    """
+    size = matrix.nrows()
+    basis = matrix.eig(right=True, algorithm="approx")[1].mid()
+    rows = basis.solve(matrix * basis, nonstop=True).tolist()
+    centres = [row[i].mid() for i, row in enumerate(rows)]
+    radii = (
+        sum((abs(entry - centres[i] if i == j else entry) for j, entry in enumerate(row)), arb(0))
+        for i, row in enumerate(rows)
+    )
+    blur = 2 * size * sum(radii, arb(0)) * arb(0, 1)
+    return [centre + acb(blur, blur) for centre in centres]
 
 
 @dataclass(frozen=True)

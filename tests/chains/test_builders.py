@@ -275,3 +275,11 @@ def test_transmission_with_a_sparse_learner(exact_bits, monkeypatch):
     step = np.array(an.learner_chain(model, settings[5]).matrix, dtype=float)
     found = np.array(an.transmission_chain(model).matrix[5], dtype=float)
     assert found == pytest.approx(np.linalg.matrix_power(step, 3).mean(axis=0))
+
+
+def test_a_repeated_second_eigenvalue_in_balls(monkeypatch):
+    model = an.Regularity(meanings=2, classes=3, concentration=1, noise="1/20", K=3)
+    expected = an.transmission_chain(model).second_eigenvalue.real.decimal(25)
+    monkeypatch.setattr("analytic.chains.spectrum.MAX_EXACT_STATES", 0)
+    found = an.transmission_chain(model).second_eigenvalue
+    assert (found.real.decimal(25), found.imaginary) == (expected, None)
