@@ -122,6 +122,7 @@ def batch_rows() -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     our_cue_fold(10)
+    cue_by_hand(10)
     table(("Cue fold in p, K", "Peer", "Peer (s)", "Ours (s)", "Speed-up"), cue_rows())
     header = (
         "Batch in (a, b), K",

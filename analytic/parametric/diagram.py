@@ -156,7 +156,8 @@ class Bifurcations(Listing[Bifurcation]):
         blocks: list[Block] = [Paragraph(headline)]
         if self.points:
             rows = [[point.value, point.kind.value, _place(point)] for point in self.points]
-            blocks.append(Grid((name, "kind", ("at ", SHARE)), rows))
+            width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
+            blocks.append(Grid((name, "kind", ("at ", SHARE))[:width], [r[:width] for r in rows]))
         for point in self.points:
             if point.rational is None and _is_readable(point.polynomial):
                 blocks.append(Paragraph((brief(point.value), " is ", Exact(point.value), ".")))

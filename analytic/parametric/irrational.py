@@ -23,6 +23,7 @@ from analytic.maps.curve import Crossing
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Symbol
 from analytic.models.model import Model
+from analytic.models.parse import expression
 from analytic.models.polynomials import quotient
 from analytic.parametric.cuts import MovingCut
 from analytic.parametric.domain import Domain, point_at
@@ -96,8 +97,10 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
         values[name] = number
         return Symbol(name)
 
+    given = {n: expression(model.settings.get(n, p.default)) for n, p in model.parameters.items()}
     settings: dict[str, Any] = {
-        name: value.evaluate({}, lift) for name, value in model.values.items() if name != "K"
+        name: value.evaluate({other: Symbol(other) for other in value.names}, lift)
+        for name, value in given.items()
     }
     general = model.subs(**settings, **{name: v.refine(3).bounds for name, v in values.items()})
     return general, {name: values[name] for name in general.free}

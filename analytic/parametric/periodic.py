@@ -150,11 +150,11 @@ def _of_curve(model: Description, curve: Curve, period: int, digits: int) -> Cyc
     if exact is not None and exact.excess.is_zero():
         return Cycles(model, period, continuum=True)
     crossings, unresolved = (exact or iterate).crossings()
-    points = classify(crossings, False, iterate)
+    points = classify(crossings, rising=False)
     is_doubtful = unresolved or any(point.stability == Stability.UNDECIDED for point in points)
     if is_doubtful and exact is None and iterate.exact is not None:
         crossings, unresolved = iterate.exact.crossings()
-        points = classify(crossings, False, iterate)
+        points = classify(crossings, rising=False)
     points = [with_digits(point, digits) for point in points]
     return Cycles(
         model, period, tuple(_orbits(curve, points, period, unresolved)), False, unresolved

@@ -38,5 +38,5 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
     if len(model.grammars) > 2:
         from analytic.simplex.critical import simplex_bifurcations
 
-        return simplex_bifurcations(model, name, values)
+        return simplex_bifurcations(model, name, values, digits)
     return in_whole_numbers(model.subs(**{name: None}), name, values, check_digits(digits))

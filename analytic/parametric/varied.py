@@ -42,8 +42,12 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
 
 def with_free(model: Description, varied: Mapping[str, Ends | None]) -> Description:
     """The model in which exactly these parameters are free, on these ranges."""
-    general = model.subs(**{name: ends for name, ends in varied.items() if ends})
-    general = general.freed(*varied)
+    own = {
+        name: None if parameter.default is None else parameter.domain
+        for name, parameter in model.parameters.items()
+        if name in varied and name not in model.free
+    }
+    general = model.subs(**own | {name: ends for name, ends in varied.items() if ends})
     missing = [name for name in general.free if name not in varied]
     if isinstance(general, Model) and general.K is None:
         missing.append("K")

@@ -45,6 +45,7 @@ def test_an_irrational_flip_attracts():
     [
         (an.Batch(K=4, b="1/3"), {"a": THIRD_ROOT}),
         (an.TLA(K=3), {"a": HALF_ROOT, "b": THIRD_ROOT}),
+        (an.TLA(K=2, a="s/2", b="1/2"), {"s": HALF_ROOT}),
         (an.TLA(K="inf", b="1/2"), {"a": HALF_ROOT}),
         (an.Cue(K=6, p="0.95"), {"threshold": THIRD_ROOT}),
         (an.Bayes(K=4, select="map", prior="0.9"), {"noise": HALF_ROOT}),
