@@ -185,35 +185,49 @@ class Prover:
     def _decompose(self, family: Family, K: int | None, size: int | Range | None) -> bool:
         """Whether the claim holds on every cell. False means that it seemed to fail somewhere, but
         that putting the numbers into the model did not bear this out."""
-        exclusions, has_point, leads = deepcopy(self._exclusions), False, 0
+        exclusions, leads = deepcopy(self._exclusions), 0
+        met: list[Probe] = []
 
         def verdict(probe: Probe) -> bool | None:
             return Judge(family.shape, probe, self.claim, self.assumption).verdict()
 
         for face in faces(family.model, self.domain, size):
             for probe, answer in exclusions.watch(face, verdict):
-                has_point |= bool(answer)
-                if answer is False:
+                if answer:
+                    met.append(probe)
+                elif answer is not None:
                     self._follow(family, probe, K)
                     if (leads := leads + 1) > (_MOST_LEADS if "K" in face.open else 0):
                         return False
-        if not leads:
-            self._exclusions, self._has_point = exclusions, self._has_point or has_point
-        return not leads
+        if leads:
+            return False
+        if met and not self._has_point:
+            # An assumption such as 2*K == 5 holds at abstract points alone.
+            near = (pair for probe in met for pair in self._near(probe, K))
+            if all(probe.is_abstract for probe in met) and not any(self._try(*p) for p in near):
+                return False
+            self._has_point = True
+        self._exclusions = exclusions
+        return True
+
+    def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:
+        """A rational sample, with the whole values of K that are next to its own."""
+        point = probe.coordinates
+        values = {name: v for name in self.domain if (v := point[name].rational) is not None}
+        if len(values) < len(self.domain):
+            return []
+        if "K" not in probe.face.open:
+            return [(K, values)]
+        each = float(point["K"]) / self._teachers
+        return [(n * self._teachers, values) for n in sorted({math.floor(each), math.ceil(each)})]
 
     def _follow(self, family: Family, probe: Probe, K: int | None) -> None:
         """Put a sample at which the claim fails back into the model."""
-        point = {name: probe.coordinates[name] for name in self.domain}
-        values = {name: v.rational for name, v in point.items() if v.rational is not None}
         method = "a cell of a cylindrical decomposition, checked by putting the point back in"
-        if len(values) == len(point):
-            sizes: set[int | None] = {K}
-            if "K" in probe.face.open:
-                each = float(probe.coordinates["K"]) / self._teachers
-                sizes = {n * self._teachers for n in (math.floor(each), math.ceil(each))}
-            for size in sizes:
-                self._try(size, values, method)
-        elif not probe.is_abstract and self._fails_in_field(family, probe, point):
+        for size, values in (near := self._near(probe, K)):
+            self._try(size, values, method)
+        point = {name: probe.coordinates[name] for name in self.domain}
+        if not near and not probe.is_abstract and self._fails_in_field(family, probe, point):
             raise _Refuted(method, point | ({} if K is None else {"K": K}))
 
     def _fails_in_field(self, family: Family, probe: Probe, point: Mapping[str, Real]) -> bool:
@@ -233,8 +247,13 @@ class Prover:
         K: int | None,
         values: Mapping[str, Fraction],
         method: str = "putting sample points into the model",
-    ) -> None:
-        with suppress(Undefined, Unsettled, LangdynError):
-            if holds_at(self._at(K), values, self.claim, self.assumption) is False:
-                point: dict[str, Real | int] = {name: Real(v) for name, v in values.items()}
-                raise _Refuted(method, point | ({} if K is None else {"K": K}))
+    ) -> bool:
+        """Whether the assumption and the claim are seen to hold. Raises if the claim fails."""
+        try:
+            answer = holds_at(self._at(K), values, self.claim, self.assumption)
+        except (Undefined, Unsettled, LangdynError):
+            return False
+        if answer is False:
+            point: dict[str, Real | int] = {name: Real(v) for name, v in values.items()}
+            raise _Refuted(method, point | ({} if K is None else {"K": K}))
+        return bool(answer)

@@ -57,7 +57,8 @@ def last_report(work: Callable[[], Iterable[Report]], seconds: float | None) -> 
     except (EOFError, OSError):
         pass
     finally:
-        process.kill()
+        if process.is_alive():
+            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         process.join()
         reader.close()
     return last
@@ -93,7 +94,8 @@ def _serve(work: Callable[[], Iterable[Any]], pipe: Any, seconds: float) -> None
         signal.alarm(int(seconds) + 2)
     else:
         faulthandler.dump_traceback_later(seconds + 2, exit=True)
-    if sys.platform == "linux" and (parent := multiprocessing.parent_process()):
+    parent = multiprocessing.parent_process()
+    if sys.platform == "linux" and parent and parent.sentinel is not None:
         import fcntl
 
         # The kernel sends SIGIO, which is fatal, when the parent's end of this pipe closes.

@@ -1,0 +1,58 @@
+import random
+from fractions import Fraction
+
+import pytest
+from flint import fmpq_mpoly_ctx
+
+from analytic.algebra.cells import samples
+from analytic.algebra.cells_projection import evident_sign, resultant
+from analytic.algebra.cells_roots import census, possible_censuses
+
+RING = fmpq_mpoly_ctx.get(("t", "u", "v"))
+t, u, v = RING.gens()
+UNIT = (Fraction(0), Fraction(1))
+
+
+def patterns(polynomials, variables):
+    points = samples(polynomials, dict.fromkeys(variables, UNIT))
+    return {tuple(map(point.sign, polynomials)) for point in points}
+
+
+def test_two_crossing_curves_make_nine_patterns():
+    assert len(patterns([u**2 + v**2 - 1, v - u**2], [1, 2])) == 9
+
+
+def test_three_crossing_surfaces_make_all_patterns():
+    assert len(patterns([2 * t**2 - 1, u - t**2, v**2 - t * u], [0, 1, 2])) == 27
+
+
+def test_tangent_curves_meet_in_one_point():
+    low = v - u**2
+    found = patterns([low, low - (2 * u**2 - 1) ** 2], [1, 2])
+    assert found == {(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 0)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_interpolated_resultants_are_flint_s(seed):
+    draw = random.Random(seed)
+    first, second = (
+        sum(draw.randint(-5, 5) * u**i * v**j / 3 for i in range(4) for j in range(7)) + u * v**7
+        for _ in range(2)
+    )
+    assert resultant(first, second, 2) == first.resultant(second, 2)
+
+
+def test_an_evident_sign_is_for_the_open_box():
+    box = {1: UNIT, 2: (Fraction(2), None)}
+    assert [evident_sign(p, box) for p in (u - 1, v - 2 * u, v - 3 * u)] == [-1, 1, None]
+
+
+def test_balls_bound_the_exact_census():
+    cubic, weight = (2 * t - 1) ** 3 - u * (2 * t - 1) + (2 * v - 1) / 2, 3 * t - 1
+    curves = [cubic.discriminant(0), cubic.subs({0: 0}), cubic.subs({0: 1})]
+    points = [p for p in samples(curves, {1: UNIT, 2: UNIT}) if not p.is_rational]
+    exact = [census(cubic, weight, 0, point) for point in points]
+    assert 2 in {roots for roots, _ in exact}
+    assert all(
+        c in possible_censuses(cubic, weight, 0, p) for c, p in zip(exact, points, strict=True)
+    )
