@@ -57,7 +57,7 @@ class Chart:
         ]
         first, *others = (fmpq_mat(corners) * rule.signal).tolist()
         edges = [[a - b for a, b in zip(other, first, strict=True)] for other in others]
-        reduced, self.dimension = fmpq_mat(edges or [[0] * len(first)]).rref()
+        reduced, self.dimension = fmpq_mat(edges or [[fmpq()] * len(first)]).rref()
         rows = reduced.tolist()[: self.dimension]
         self.pivots = [next(u for u, entry in enumerate(line) if entry) for line in rows]
         self._axes = fmpq_mat(self.dimension, len(first), [e for line in rows for e in line])

@@ -201,7 +201,7 @@ class Factored(Choice):
         return results
 
     def _gathered(self, prior: Vector, parts: Sequence[Matrix]) -> list[Scalar]:
-        summed = sum(parts[1:], parts[0])
+        summed: Matrix = sum(parts[1:], parts[0])
         kinds = zip(*(half.kinds for half in self.halves), strict=True)
         return [weight * summed[place] for weight, place in zip(prior, kinds, strict=True)]
 

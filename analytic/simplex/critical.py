@@ -137,7 +137,7 @@ class CriticalValues(Listing[Critical]):
             )
         rows: list[list[Inline]] = []
         for stage in self.stages:
-            radius = stage.central and stage.central.spectral_radius
+            radius = stage.central.spectral_radius if stage.central else None
             rows.append(
                 [stage.value, _stability(stage).value, None if radius is None else brief(radius)]
             )
@@ -162,7 +162,8 @@ def simplex_bifurcations(
             "grammars. Use a narrower range."
         )
     # The last is the likeliest to be refused, so it goes first.
-    models, work = [], 0.0
+    models: list[Model] = []
+    work = 0.0
     for value in reversed(values):
         models.insert(0, with_learner(model.subs(**{parameter: value})))
         if (work := work + work_of(models[0], digits)) > MAX_WORK:

@@ -74,7 +74,7 @@ def locate(model: Model, guess: Floats, period: int = 1) -> Located | None:
         return exact
     point = isolate(model, cells, guess.tolist(), period)
     if point is None or not chart.dimension:
-        return point and Located(point, cells)
+        return None if point is None else Located(point, cells)
     with precision(128):
         balls = chart.of_shares(point.balls(128))
         near = [to_fmpq(to_fraction(z.mid().fmpq()).limit_denominator(1 << 44)) for z in balls]
@@ -113,7 +113,7 @@ def candidates(model: Model, stable_only: bool = False) -> list[Kind]:
 def certified_points(model: Model, digits: int) -> SimplexPoints:
     """Each point is proved to exist and to be a state. Only for an affine map is the list
     proved to miss none."""
-    allowed = max(4, int(MAX_WORK / work_of(model, digits)))
+    allowed = max(2, int(MAX_WORK / work_of(model, digits)))
     if map_of(model).is_affine:
         return _of_affine(model, digits)
     symmetries, kinds = dynamics_of(model).structure.symmetries(), candidates(model)

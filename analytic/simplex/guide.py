@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.models.lowering_simplex import lower_simplex
 from analytic.models.model import Model
 from analytic.simplex.charts import Cells, chart_of, invariant
@@ -47,6 +47,12 @@ def cells_from(model: Model, start: State) -> Cells:
     return invariant(
         rule, orbits.tolist(), (g for g, share in enumerate(start) if share), shrink=False
     )
+
+
+def is_blurred(model: Model, start: State) -> bool:
+    """Whether floats would take different chances of utterances or teachers to be the same."""
+    exact = {to_fraction(v) for v in times(list(map(to_fmpq, start)), map_of(model).signal)} | {0}
+    return len(set(alike(np.array(list(exact), float), 1e-12).tolist())) < len(exact)
 
 
 def adapted_basis(jacobian: Sequence[Sequence[float]]) -> Floats:

@@ -6,7 +6,7 @@ it is unstable in other directions, and a stable point outside the chart cannot.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 from flint import arb
 
 from analytic.algebra.balls import precision
+from analytic.algebra.convert import height_bits
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.dynamics.limits import Outcome
@@ -24,13 +25,14 @@ from analytic.result import Result
 from analytic.simplex.affine import Affine
 from analytic.simplex.charts import Cells, chart_of
 from analytic.simplex.fixed import Located, locate, work_of
-from analytic.simplex.guide import cells_from, dynamics_of
+from analytic.simplex.guide import cells_from, dynamics_of, is_blurred
 from analytic.simplex.maps import map_of
 from analytic.simplex.portrait import share_rows
 from analytic.simplex.shares import Enclosed, Shares, enclosure
 from analytic.simplex.states import State, state
 from analytic.simplex.track import MAX_WORK, Track, Visit, follow, work
 from analytic.simplex.trapping import BITS, Trap, trap
+from numeric.protocols import Floats
 from numeric.simplex import limits as floats
 
 #: How far an orbit is followed in balls, and in fractions.
@@ -136,23 +138,37 @@ def _in_fractions(model: Model, start: State) -> list[State] | None:
 def _caught(model: Model, start: State) -> tuple[Located, int] | None:
     """A point and its period, such that the orbit is proved to tend to its cycle."""
     cells = cells_from(model, start)
-    dynamics, given = dynamics_of(model), np.array([cells])
-    fates = floats.follow(dynamics, np.array([start], float), given)
-    period = int(fates.periods[0]) or 1
-    point, chart = locate(model, fates.states[0], period), chart_of(model, cells, period)
-    if point is None or not chart.holds(point.cells):
-        return None
-    if not chart.dimension:
-        return point, period
-    with precision(BITS):
-        around = trap(chart, enclosure(point.state, BITS))
-    steps = around and _expected_steps(model, start, cells, around)
-    return (point, period) if around and steps and _enters(model, start, around, steps) else None
+    for head_start, shares in _float_starts(model, start):
+        fates = floats.follow(dynamics_of(model), shares, np.array([cells]))
+        period = int(fates.periods[0]) or 1
+        point, chart = locate(model, fates.states[0], period), chart_of(model, cells, period)
+        if point is None or not chart.holds(point.cells):
+            continue
+        if not chart.dimension:
+            return point, period
+        with precision(BITS):
+            around = trap(chart, enclosure(point.state, BITS))
+        steps = around and _expected_steps(model, shares, cells, around)
+        if around and steps and _enters(model, start, around, head_start + steps):
+            return point, period
+    return None
 
 
-def _expected_steps(model: Model, start: State, cells: Cells, around: Trap) -> int | None:
+def _float_starts(model: Model, start: State) -> Iterator[tuple[int, Floats]]:
+    """Generations from which floats may go on. Where they would blur the start, later ones too."""
+    yield 0, np.array([start], float)
+    rule = map_of(model)
+    for steps in (64, 512, 4096) if is_blurred(model, start) else ():
+        bits = BITS + steps * rule.degree.bit_length() + max(map(height_bits, start))
+        if steps * work(rule, bits) < MAX_WORK / 8:
+            with precision(bits):
+                *_, last = follow(repeat(rule, steps), enclosure(start, bits))
+            yield steps, np.array([list(map(float, last))])
+
+
+def _expected_steps(model: Model, shares: Floats, cells: Cells, around: Trap) -> int | None:
     """When floats see the orbit in the trap, unless that is too late to follow in balls."""
-    dynamics, shares, given = dynamics_of(model), np.array([start], float), np.array([cells])
+    dynamics, given = dynamics_of(model), np.array([cells])
     most, step = min(MAX_STEPS, MAX_WORK / 2 / work(map_of(model), 2 * BITS)), 0
     while step < most:
         for _ in range(stride := 1 + step // 8):

@@ -18,7 +18,7 @@ from analytic.result import Listing
 from analytic.simplex.maps import map_of
 from analytic.simplex.portrait import brief
 from analytic.simplex.shares import Shares
-from analytic.simplex.states import state
+from analytic.simplex.states import State, state
 from analytic.simplex.track import Track, Visit
 
 #: The most shares in an orbit.
@@ -102,5 +102,5 @@ def simplex_orbit(
     track = Track(states[-1], tuple(models[len(states) - 1 :]))
     # The most that printing asks for, so that the orbit is followed only once.
     later = track.states(-(-(max(bits_for(digits), 64) + 34) // 64) * 64)
-    visits = [Visit(track, index) for index in range(len(later))]
-    return SimplexOrbit(model, tuple(Shares.of(model, s, digits) for s in [*states, *visits]), plan)
+    every: list[State | Visit] = [*states, *(Visit(track, t) for t in range(len(later)))]
+    return SimplexOrbit(model, tuple(Shares.of(model, s, digits) for s in every), plan)

@@ -72,7 +72,7 @@ class SimplexFormula(Result):
         }
 
     def records(self) -> list[dict[str, Any]]:
-        parts = [Math(part) for part in self.components] or [None] * len(self.shares)
+        parts: Sequence[Math | None] = [*map(Math, self.components)] or [None] * len(self.shares)
         rows = zip(self.model.grammars, self.shares, parts, strict=True)
         return [{"grammar": name, "share": str(x), "expression": part} for name, x, part in rows]
 
@@ -104,9 +104,11 @@ def simplex_formula(model: Description, form: str) -> SimplexFormula:
 
 def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
     learner, K, types = model.learner, model.finite_K(), len(model.emissions[0])
+    most = _READABLE_TERMS // (4 if model.free else 1)
+    if isinstance(learner, CountLearner):
+        _check_terms(model, data_sets(K, types), most)
     if not isinstance(learner, CountLearner) or model.teachers or types >= len(shares):
-        return _in_shares(model, shares, _READABLE_TERMS)
-    _check_terms(model, data_sets(K, types), _READABLE_TERMS)
+        return _in_shares(model, shares, most)
     heard = utterance_chances(model, sheet, shares)
     choices = learner.choices(model)
     names = (*model.free, "_")
@@ -118,7 +120,11 @@ def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
     columns = zip(*(quotients(tops, bottom, names) for (tops,), bottom in rows), strict=True)
     parts = [sympy.Add(*(c * m for c, m in zip(line, monomials, strict=True))) for line in columns]
     where = [Equation(Math(q), Math(meaning)) for q, meaning in heard.items()]
-    blocks = [*_equations(parts), Paragraph("where the utterance types have the chances"), *where]
+    blocks: list[Block] = [
+        *_equations(parts),
+        Paragraph("where the utterance types have the chances"),
+        *where,
+    ]
     return Summed([part.xreplace(heard) for part in parts], blocks)
 
 

@@ -128,7 +128,7 @@ class SimplexPoints(Listing[SimplexPoint]):
             if len(kept) < len(rows):
                 blocks.append(Paragraph("The shares of the other families are in JSON and CSV."))
         if self.uncertified:
-            more = f"Floats suggest {self.uncertified} more, which could not be certified."
+            more = f"Floats suggest {self.uncertified} more families, which were not certified."
             blocks.append(Paragraph(more))
         return Document(blocks, self.model.latex_names())
 

@@ -123,7 +123,7 @@ class Shares(Sequence[Real]):
         for shares, sign in ((parts, 1), (rest, -1)):
             if all(share.source is None for share in shares):
                 total = sum((share.rational or 0 for share in shares), Fraction(0))
-                return Real(total if sign == 1 else 1 - total, digits=digits)
+                return Real(Fraction(total if sign == 1 else 1 - total), digits=digits)
         return Real(source=_Sum(tuple(parts), tuple(rest)), digits=digits)
 
     def fields(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import arb, arb_mat, fmpq_mat
 
@@ -32,8 +32,8 @@ def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
     """Exact numbers below and above ρ, for every matrix in the ball."""
     size, done, exponent = matrix.nrows(), 0, 0  # matrix · 2^exponent is A^(2^done).
     while done < squarings and not (norm := _norm(matrix)).is_zero():
-        mantissa, shift = norm.man_exp()
-        shift = int(shift + mantissa.bit_length())
+        mantissa, place = norm.man_exp()
+        shift = int(place + mantissa.bit_length())
         scaled = matrix * arb((1, -shift))
         squared = scaled * scaled
         if not _norm(squared - squared.mid()) * (size << 8) <= _norm(squared):
@@ -152,5 +152,5 @@ def _rational_radius(matrix: fmpq_mat) -> Fraction | None:
         else:
             others.append(factor)
     with balls.precision(128):
-        roots = (root for factor in others for root, _ in factor.complex_roots())
-        return largest if all(abs(root) < to_fmpq(largest) for root in roots) else None
+        roots: list[Any] = [pair for factor in others for pair in factor.complex_roots()]
+        return largest if all(abs(root) < to_fmpq(largest) for root, _ in roots) else None

@@ -49,7 +49,7 @@ def state(model: Description, value: Any, name: str = "start") -> State:
             f"each, with commas, or one grammar's name such as {quoted(grammars[0])}, or uniform."
         )
     shares = [_share(entry, name) for entry in entries]
-    total = sum(shares)
+    total = sum(shares, Fraction(0))
     if abs(total - 1) > _ROUNDING:
         raise InputError(
             f"the shares of {name} sum to {shown(total)}, not 1. "

@@ -52,7 +52,10 @@ def _counted(
     if not isinstance(rule, Posterior) or rule.exponent is None:
         return ()
     free = [sheet.symbol(f"n_{u}") for u in range(len(model.emissions[0]) - 1)]
-    counts = [*free, K - sympy.Add(*free)]
+    # SymPy cannot do a sum whose range hangs on another index, so each runs to K. The terms with
+    # a negative rest vanish by its factorial.
+    rest = K - sympy.Add(*free)
+    counts = [*free, sympy.Abs(rest)]
     if model.teachers is None:
         heard = utterance_chances(model, sheet, shares).values()
         ways = sympy.factorial(K) * _monomial(list(heard), counts)
@@ -69,8 +72,8 @@ def _counted(
         return ()
     odds = [weight * _monomial(line, counts) for weight, line in zip(prior, believed, strict=True)]
     odds = [own**rule.exponent for own in odds]
-    common = ways / sympy.Mul(*map(sympy.factorial, counts)) / sympy.Add(*odds)
-    ranges = [(n, 0, K - sympy.Add(*free[:u])) for u, n in enumerate(free)][::-1]
+    common = ways / sympy.Mul(*map(sympy.factorial, [*free, rest])) / sympy.Add(*odds)
+    ranges = [(n, 0, K) for n in free]
     return [sympy.Sum(common * own, *ranges) if ranges else common * own for own in odds]
 
 

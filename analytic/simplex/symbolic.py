@@ -57,7 +57,7 @@ class Expansion:
         if isinstance(learner, OnlineLearner):
             self.spend(MAX_PRODUCTS * (len(learner.moves) * len(learner.speaks) ** 2 > MAX_MOVES))
         emissions, per_utterance = self.cleared(list(self.model.emissions))
-        present = [(w, line) for w, line in zip(weights, emissions, strict=True) if w != 0]
+        present = [(w, line) for w, line in zip(weights, emissions, strict=True) if not w.is_zero()]
         each = self.K // teachers
         if isinstance(learner, CountLearner):
             tops, bottom = self.counted(learner, present, teachers, each)

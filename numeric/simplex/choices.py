@@ -63,7 +63,7 @@ class Factored:
         for block, inverse in zip(self.layout.blocks, self.inverses, strict=True):
             weighted = weights[:, block.places].reshape(-1, *inverse.shape) * inverse
             summed += self.head[:, block.heads] @ weighted @ self.tail[block.tails]
-        return np.asarray(self.prior * summed[:, *self.kinds])
+        return np.asarray(self.prior * summed[:, self.kinds[0], self.kinds[1]])
 
     def of_parts(self, heads: Floats, tails: Floats) -> Floats:
         rows, (kinds, other) = len(heads), (len(self.head), self.tail.shape[1])
@@ -81,7 +81,7 @@ class Factored:
                 weighted = (inverse * tails[:, None, block.tails]).reshape(-1, inverse.shape[1])
                 middle = (weighted @ self.tail[block.tails]).reshape(rows, -1, other)
                 summed += self.head[:, block.heads] @ (middle * heads[:, block.heads, None])
-        return np.asarray(self.prior * summed[:, *self.kinds])
+        return np.asarray(self.prior * summed[:, self.kinds[0], self.kinds[1]])
 
 
 def _factors(part: Part, half: Half, rule: Bayesian) -> Floats:

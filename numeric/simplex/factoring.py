@@ -44,7 +44,8 @@ def split(labels: Ints, K: int) -> Split:
         kinds = _refined(kinds, labels[:, order[-1]])
         ahead.append(int(kinds.max()) + 1)
     order += rest
-    kinds, behind = np.zeros(len(labels), int), []
+    kinds = np.zeros(len(labels), int)
+    behind: list[int] = []
     for column in reversed(order):
         kinds = _refined(kinds, labels[:, column])
         behind.insert(0, int(kinds.max()) + 1)

@@ -121,7 +121,7 @@ class Online(FloatMap):
         return matrices
 
     def _spoken(self, beliefs: Floats) -> Floats:
-        return beliefs @ (self._speaks[:, None] == np.arange(self.size))
+        return np.asarray(beliefs @ (self._speaks[:, None] == np.arange(self.size)))
 
     def image(self, heard: Floats) -> Floats:
         step, belief, left = (

@@ -1,0 +1,107 @@
+"""Many grammars in floats: speed against a dense NumPy table, and memory.
+
+python benchmarks/grammars.py [--quick]
+"""
+
+import itertools
+import math
+import sys
+
+import numpy as np
+from scipy.special import gammaln
+from timing import best_of, ratio, seconds, table, within
+
+import analytic as an
+import numeric as nm
+
+NOISE = 0.05
+LIMIT = 120
+
+
+def smith(size, K):
+    return an.Regularity(meanings=size, classes=size, concentration=1, noise=NOISE, K=K)
+
+
+def population(grammars):
+    return np.random.default_rng(0).dirichlet(np.ones(grammars))
+
+
+def dense_generation(size, K):
+    """Smith's equation 8 as one product with a table of data sets × grammars, built once."""
+    grammars = np.array(list(itertools.product(range(size), repeat=size)))
+    is_own = (grammars[:, :, None] == np.arange(size)).reshape(len(grammars), -1)
+    emissions = np.where(is_own, 1 - NOISE, NOISE / (size - 1)) / size
+    log_prior = gammaln(is_own.reshape(-1, size, size).sum(axis=1) + 1).sum(axis=1)
+    heard = np.array(list(itertools.combinations_with_replacement(range(size * size), K)))
+    counts = np.stack([(heard == u).sum(axis=1) for u in range(size * size)], axis=1).astype(float)
+    log_ways = gammaln(K + 1) - gammaln(counts + 1).sum(axis=1)
+    posterior = counts @ np.log(emissions).T
+    posterior += log_prior
+    np.exp(posterior, out=posterior)
+    posterior /= posterior.sum(axis=1, keepdims=True)
+    return lambda shares: np.exp(log_ways + counts @ np.log(shares @ emissions)) @ posterior
+
+
+def against_dense(size, K):
+    """Both sides have their tables built before the clock starts."""
+    shares, peer = population(size**size), dense_generation(size, K)
+    (piece,) = smith(size, K).lower().pieces
+    piece.kernel.step(piece.at, shares[None])
+    ours = best_of(lambda: piece.kernel.step(piece.at, shares[None])[0])
+    theirs = best_of(lambda: peer(shares))
+    np.testing.assert_allclose(ours.result, theirs.result, rtol=1e-10)
+    times = seconds(ours.seconds), seconds(theirs.seconds)
+    return size**size, K, *times, ratio(theirs.seconds, ours.seconds)
+
+
+def regularity_orbit(size, K):
+    """A sampler's choices from two single grammars are in detailed balance under the prior."""
+    model = smith(size, K)
+    orbit = nm.orbit(model, population(size**size), 10)
+    prior = np.array([float(model.number(weight)) for weight in model.learner.rule.prior])
+    from_first, from_second = nm.step(model, np.eye(size**size)[:2])
+    assert math.isclose(prior[0] * from_first[1], prior[1] * from_second[0], rel_tol=1e-10)
+    return orbit[-1]
+
+
+def triggers_orbit(parameters, sentences, single_value):
+    """A sentence needs four parameters to have given values, with random exceptions."""
+    rng, count = np.random.default_rng(0), 2**parameters
+    bits = (np.arange(count)[:, None] >> np.arange(parameters)) & 1
+    rows = []
+    for sentence in range(sentences):
+        needed = rng.choice(parameters, 4, replace=False)
+        parses = (bits[:, needed] == rng.integers(2, size=4)).all(axis=1) | (
+            rng.random(count) < 0.05
+        )
+        rows += [
+            {"grammar": f"g{g}", "sentence": f"s{sentence}", "parameters": f"{g:0{parameters}b}"}
+            for g in np.flatnonzero(parses)
+        ]
+    model = an.Triggers(rows, K=128, single_value=single_value)
+    return nm.orbit(model, population(count), 10)[-1]
+
+
+def memory(label, work, *arguments):
+    run = within(LIMIT, work, *arguments, budget=0)
+    assert run.result is None or math.isclose(run.result.sum(), 1)
+    return label, seconds(run.seconds, LIMIT), f"{run.peak_megabytes:,.0f}"
+
+
+def main(quick):
+    size, parameters, sentences = (3, 5, 200) if quick else (4, 8, 5_000)
+    table(
+        ["grammars", "K", "one generation, s", "dense NumPy table, s", "speed"],
+        (against_dense(size, K) for K in (6, 8)),
+    )
+    triggers = f"triggers, {2**parameters} grammars, {sentences:,} sentences, K = 128"
+    works = [
+        (f"regularity, {size**size} grammars, K = 12", regularity_orbit, size, 12),
+        (triggers, triggers_orbit, parameters, sentences, True),
+        (f"{triggers}, single_value=false", triggers_orbit, parameters, sentences, False),
+    ]
+    table(["10 generations, set-up included", "s", "peak MB"], (memory(*work) for work in works))
+
+
+if __name__ == "__main__":
+    main("--quick" in sys.argv)
