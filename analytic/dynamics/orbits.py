@@ -11,13 +11,14 @@ from typing import Any
 from analytic.algebra.balls import bits_for
 from analytic.algebra.convert import height_bits
 from analytic.algebra.real import Real
+from analytic.algebra.roots import image
 from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.dynamics.portrait import SHARE
 from analytic.dynamics.track import Track, Visit, share
 from analytic.dynamics.work import check_work
 from analytic.errors import InputError, quoted
 from analytic.limits import MAX_GENERATIONS, check_count
-from analytic.maps.curve import Curve
+from analytic.maps.curve import CHEAP, Curve
 from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
@@ -117,9 +118,12 @@ def orbit(
 def exact_step(curve: Curve | Jump, value: Real) -> Fraction | None:
     """f(value) as a fraction, where that is affordable."""
     if value.rational is None:
-        if not isinstance(curve, Jump):
-            return None
-        return (curve.value, curve.right, curve.left)[value.compare(curve.at)]
+        if isinstance(curve, Jump):
+            return (curve.value, curve.right, curve.left)[value.compare(curve.at)]
+        # No ball could show that an algebraic share is taken to exactly 0 or 1.
+        if isinstance(curve, Quotient) and curve.fits(CHEAP) and value.as_root() is not None:
+            return image(value, curve.top, curve.bottom).rational
+        return None
     if isinstance(curve, Quotient):
         degree, bits = curve.size
         if degree * height_bits(value.rational) + bits > MAX_EXACT_BITS:

@@ -228,7 +228,10 @@ class Description(ABC):
 
     def words(self) -> list[str]:
         """The settings as they are typed on the command line."""
-        return [f"{name}={_typed(value)}" for name, value in self.settings.items()]
+        typed = {name: _typed(value) for name, value in self.settings.items()}
+        # Without a default, a parameter is symbolic unless it is given a value.
+        silent = {name for name, p in self.parameters.items() if p.default is None}
+        return [f"{n}={text}" for n, text in typed.items() if text != n or n not in silent]
 
     def __str__(self) -> str:
         return " ".join([self.name, *self.words()])

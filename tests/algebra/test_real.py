@@ -9,6 +9,8 @@ from flint import arb, fmpq, fmpq_poly, fmpz_poly
 
 from analytic import Real
 from analytic.algebra import balls
+from analytic.algebra.dyadic import HALF, ONE, ZERO
+from analytic.algebra.isolate import isolate
 from analytic.algebra.roots import fraction_between, image, real_roots
 
 
@@ -90,3 +92,13 @@ def test_other_libraries_fractions_compare_exactly():
     third = Real.of(Fraction(1, 3))
     assert third == sympy.Rational(1, 3)
     assert third < sympy.Rational(1, 3) + sympy.Rational(1, 10**40)
+
+
+def test_no_bracket_ends_on_a_root():
+    # The first cut, at 1/2, is a root, and each half holds one more.
+    low, middle, high = isolate(
+        fmpz_poly([-1, 3]) * fmpz_poly([-1, 2]) * fmpz_poly([-2, 3]), ZERO, ONE
+    )
+    assert middle == HALF
+    assert low.low.exact < fmpq(1, 3) < low.high.exact < fmpq(1, 2) and low.rising
+    assert fmpq(1, 2) < high.low.exact < fmpq(2, 3) < high.high.exact and high.rising

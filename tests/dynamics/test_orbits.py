@@ -179,3 +179,8 @@ def test_a_schedule_may_be_endless_but_not_a_mapping():
         an.orbit(model, 1, schedule={"p": {0: 0.9, 1: 0.5}})
     with pytest.raises(an.InputError, match="names no parameter"):
         an.orbit(model, 1, schedule=[0.9, 0.5])
+
+
+def test_an_algebraic_start_can_land_on_an_end():
+    result = an.orbit(an.Map("(2*x**2 - 1)**2"), sympy.sqrt(2) / 2, 3)
+    assert [x.rational for x in result] == [None, 0, 1, 1]

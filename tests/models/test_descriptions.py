@@ -204,3 +204,8 @@ def test_sympys_algebraic_numbers_stay_exact():
     x = sympy.Symbol("x")
     for number in (-sympy.sqrt(2) / 2, sympy.CRootOf(x**3 - 3 * x + 1, 1), sympy.GoldenRatio):
         assert abs(expression(number).value.to_mpmath() - number.evalf(30)) < 1e-25
+
+
+def test_a_freed_parameter_is_named_only_where_that_overrides_a_default():
+    model = an.Batch(a="1/3", b="1/2", K=3).freed("a", "ties")
+    assert str(model) == "batch b=1/2 K=3 ties=ties"
