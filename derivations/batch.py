@@ -104,6 +104,7 @@ def derive() -> an.Derivation:
         "for every $K$, 1 is stable exactly if $b > 1 - 1/K$",
         an.verify(an.Batch(a=1), "stable(1) iff b > 1 - 1/K"),
     )
+    d.confirms("At $a = 1$, the point 1 is stable exactly if $b > 1 - 1/K$")
     d.argument(
         r"""for $K \ge 2$ and $0 < b < 1$ the map is strictly convex, with $f(0) > 0$. If
         $f'(1) > 1$ it meets the diagonal just once more, from above, at a stable point. If
@@ -116,7 +117,6 @@ def derive() -> an.Derivation:
         loses_stability,
         first=2,
     )
-    d.confirms("At $a = 1$, the point 1 is stable exactly if $b > 1 - 1/K$")
     d.confirms("When 1 turns unstable, a stable point appears inside", "It enters through 1.")
     d.say("The threshold has a form for every $a$.")
     slope = K * (1 - b) * a ** (K - 1)
@@ -140,7 +140,7 @@ def derive() -> an.Derivation:
         for which 1 is stable, and those that also have a stable and then an unstable point
         inside. Each portrait is certified and complete. The counts are not areas.""",
     )
-    sizes = (1, 2, 3, 5, 10, 20)
+    sizes = [1, 2, 3, 5, 10, 20]
     portraits = [[portrait(an.Batch(a=u, b=v, K=n)) for u, v in GRID] for n in sizes]
     stable = [sum(found[-1] == "stable" for found in row) for row in portraits]
     bistable = [row.count(BISTABLE) for row in portraits]
@@ -181,23 +181,24 @@ def derive() -> an.Derivation:
         ),
         (limit(model, w).rational, 1),
     )
-    sizes = (10, 100, 1000, 10000)
-    unstable = [
-        [an.fixed_points(model.subs(K=n, ties=ties), digits=5)[1].value for n in sizes]
-        for ties in (1, 0)
-    ]
-    d.say("At finite $K$ the unstable point nears $3/7 = 0.42857$, whoever gets the ties.")
-    d.table(["$K$", *sizes], [["ties to 1", *unstable[0]], ["ties to 2", *unstable[1]]])
-    d.exactly(
-        "from $K = 100$ on both rows rise, and they end within 0.002 of $w$ and 0.0001 of each other",
-        *(w - Fraction(2, 1000) < row[3] < w and row[1] < row[2] < row[3] for row in unstable),
-        0 < unstable[1][3].bounds[1] - unstable[0][3].bounds[0] < Fraction(1, 10000),
-    )
     d.confirms(r"At $K = \infty$ the share goes to 1 if $p_1 > p_3$, and 0 and 1 are stable")
-    d.confirms("The rule for ties matters less and less as $K$ grows")
     d.corrects(
         r"At $K = \infty$, $w = (1-b)/(2-a-b)$ is an unstable fixed point",
         "It divides the basins, but it maps to 1/2, so it is fixed only if $a = b$. At $a = 1/3$ "
         "and $b = 1/2$ the orbit of 3/7 goes to 1/2 and then to 1.",
     )
+    sizes = [10, 100, 1000, 10000]
+    unstable = [
+        [an.fixed_points(model.subs(K=n, ties=ties), digits=5)[1].value for n in sizes]
+        for ties in (1, 0)
+    ]
+    d.say(r"At finite $K$ the unstable point nears $3/7 \approx 0.42857$, whoever gets the ties.")
+    d.table(["$K$", *sizes], [["ties to 1", *unstable[0]], ["ties to 2", *unstable[1]]])
+    d.exactly(
+        """from $K = 100$ on both rows rise, and they end within 0.002 of $w$ and 0.0001 of each
+        other""",
+        *(w - Fraction(2, 1000) < row[3] < w and row[1] < row[2] < row[3] for row in unstable),
+        0 < unstable[1][3].bounds[1] - unstable[0][3].bounds[0] < Fraction(1, 10000),
+    )
+    d.confirms("The rule for ties matters less and less as $K$ grows")
     return d

@@ -28,6 +28,7 @@ posterior = prior * L0 / (prior * L0 + (1 - prior) * L1)
 #: The chances that h0 and h1 give to a text with i utterances d0 and j utterances d1.
 LIKELIHOODS = {L0: (1 - noise) ** i * noise**j, L1: noise**i * (1 - noise) ** j}
 q = x * (1 - noise) + (1 - x) * noise
+mixed = 1 - q**K - (1 - q) ** K
 FIGURE_1 = an.Bayes(prior="0.6", noise="0.05", K=3)
 
 #: As printed, with trailing zeros restored. Table 1 is by prior, and Table 2 by teachers and K.
@@ -64,7 +65,7 @@ def draw_orbits(axes: Any) -> None:
     for ax, teachers, title in zip(axes, (1, None), ("one teacher", "fresh teachers"), strict=True):
         for start in ("0.05", "0.25", "0.44", "0.45", "0.7", "0.95"):
             shares = an.orbit(
-                FIGURE_1.subs(teachers=teachers), start, 25 if teachers is None else 60, digits=6
+                FIGURE_1.subs(teachers=teachers), start, 30 if teachers is None else 200, digits=6
             )
             ax.plot([float(share) for share in shares], color="C0")
         ax.set(title=title, xlabel="generation", ylim=(0, 1))
@@ -81,6 +82,10 @@ def derive() -> an.Derivation:
     d.cannot_check(
         "The accounts of typology, learnability and the bottleneck that the paper reviews",
         "Empirical claims, and reports of other work.",
+    )
+    d.cannot_check(
+        "In chains of MAP learners, less data exaggerate the prior more",
+        "A report of Kirby and others' results, at values that are not given.",
     )
     d.cannot_check(
         "Learners that model several speakers might restore convergence to the prior",
@@ -102,6 +107,16 @@ def derive() -> an.Derivation:
         $xL_0 + (1-x)L_1$. With a fresh teacher for each utterance it has the chance
         $q^i (1-q)^j$, where $q = x(1-\varepsilon) + (1-x)\varepsilon$."""
     )
+    general = toolkit(an.Bayes())
+    ((count, *ends),) = general.limits
+    summand = sp.binomial(K, i) * posterior.subs(LIKELIHOODS) * q**i * (1 - q) ** j
+    d.identity(
+        "with fresh teachers, the toolkit's map has the same terms",
+        (general.function, summand.subs({i: count, j: K - count})),
+        (ends, [0, K]),
+    )
+    d.confirms("Equations 1 and 2: the posterior, and production with noise")
+    d.confirms("Equation 4: the map with many teachers")
     d.up_to(
         3,
         r"both means are the toolkit's maps, for all $\pi$, $\varepsilon$ and $x$",
@@ -113,9 +128,18 @@ def derive() -> an.Derivation:
             ),
         ],
     )
-    d.confirms("Equations 1 and 2: the posterior, and production with noise")
     d.confirms("Equation 3: the map with one teacher")
-    d.confirms("Equation 4: the map with many teachers")
+    d.identity(
+        r"""$q$ is linear in $x$, and one more utterance makes a mixed text likelier by
+        $q^K (1-q) + q (1-q)^K$""",
+        (q.diff(x, 2), 0),
+        (mixed.subs(K, K + 1) - mixed, q**K * (1 - q) + q * (1 - q) ** K),
+    )
+    d.confirms(
+        "Speakers might as well use both grammars, in proportion to their posterior",
+        "With fresh teachers, since only the mean share enters $q$.",
+    )
+    d.confirms("A longer text from a mixed population is more diverse")
 
     d.step("One teacher gives the prior", r"Write $M = \pi L_0 + (1-\pi) L_1$. For each text,")
     M = prior * L0 + (1 - prior) * L1
@@ -136,17 +160,17 @@ def derive() -> an.Derivation:
     single = FIGURE_1.subs(teachers=1)
     d.up_to(
         8,
-        r"""at $\pi = 0.6$ and $\varepsilon = 0.05$, the population's limit and the chain's stationary
-        distribution are exactly the prior""",
+        r"""at $\pi = 0.6$ and $\varepsilon = 0.05$, the population's limit and the chain's
+        stationary distribution are exactly the prior""",
         lambda n: [
             limit(single.subs(K=n), 0) == Fraction(3, 5),
             an.transmission_chain(single.subs(K=n)).stationary[0][0] == Fraction(3, 5),
         ],
     )
-    d.exactly("without noise every point is fixed", an.fixed_points(single.subs(noise=0)).continuum)
     d.confirms("With one teacher, samplers reach the prior, in a chain and in a population alike")
+    d.exactly("without noise every point is fixed", an.fixed_points(single.subs(noise=0)).continuum)
     d.corrects(
-        "They do so from any start, with any amount of data or noise",
+        "Samplers with one teacher reach the prior from any start, with any amount of data or noise",
         r"There must be some noise. At $\varepsilon = 0$ each learner copies its teacher.",
     )
     d.say(
@@ -163,12 +187,16 @@ def derive() -> an.Derivation:
     )
     d.confirms("Under MAP, different priors can give one outcome, and the amount of data matters")
     d.corrects(
-        "Under MAP, the grammar with the highest prior is over-represented",
-        r"Not always. At $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$ the prior never decides, and "
+        "Under MAP the prior's order is kept, and its favourite is over-represented",
+        r"""Not always. At $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$ the prior never decides,
+        and """
         "the share tends to 1/2.",
     )
 
-    d.step("Figure 1", r"Take $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$, with fresh teachers.")
+    d.step(
+        "Smith's Figure 1",
+        r"Take $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$, with fresh teachers.",
+    )
     points = an.fixed_points(FIGURE_1, digits=9)
     d.table(
         ["$x$", "$f'(x)$", ""], [[p.value, p.multiplier.refine(4), p.stability] for p in points]
@@ -176,7 +204,8 @@ def derive() -> an.Derivation:
     cubic = by_hand(3).subs({prior: sp.Rational(3, 5), noise: sp.Rational(1, 20)}) - x
     roots = sp.Poly(cubic, x).intervals(eps=sp.Rational(1, 10**12))
     d.exactly(
-        "these are the roots of the cubic above, and the orbit of 0.4466 tends to the lowest",
+        """these are the fixed points of the map by hand, and the orbit of 0.4466 tends to the
+        lowest""",
         (portrait(FIGURE_1), BISTABLE),
         *(
             Fraction(u) <= p.value <= Fraction(v)
@@ -192,7 +221,7 @@ def derive() -> an.Derivation:
     )
     d.figure("orbits", draw_orbits, "Smith's Figure 1, computed again.", panels=(1, 2))
 
-    d.step("Table 1", r"These are the limits from $x = 1/2$, at $\varepsilon = 0.05$.")
+    d.step("Smith's Table 1", r"These are the limits from $x = 1/2$, at $\varepsilon = 0.05$.")
     first = {
         belief: [limit(FIGURE_1.subs(prior=belief, K=n), half) for n in range(1, 6)]
         for belief in TABLE_1
@@ -210,22 +239,22 @@ def derive() -> an.Derivation:
             for n, value in enumerate(row)
         ),
     )
-    d.exactly(
-        r"each row rises, and every entry with $K \ge 3$ is above 0.97",
-        *map(rises, first.values()),
-        *(row[2] > Fraction(97, 100) for row in first.values()),
-    )
     d.confirms("Table 1, but for two entries")
     d.corrects(
         r"Table 1: 0.997 at $\pi = 0.51$ and $K = 5$, and 0.99 at $\pi = 0.8$ and $K = 3$",
         "They are 0.99761 and 0.98946, which round to 0.998 and 0.989.",
+    )
+    d.exactly(
+        r"each row rises, and every entry with $K \ge 3$ is above 0.97",
+        *map(rises, first.values()),
+        *(row[2] > Fraction(97, 100) for row in first.values()),
     )
     d.confirms(
         r"More data exaggerate the prior, and from $K = 3$ its strength hardly matters",
         "At the values of the table.",
     )
 
-    d.step("Table 2", r"Now $c$ teachers give $K/c$ utterances each, and $\pi = 0.6$.")
+    d.step("Smith's Table 2", r"Now $c$ teachers give $K/c$ utterances each, and $\pi = 0.6$.")
     second = {
         c: {n: limit(FIGURE_1.subs(K=n, teachers=c), half) for n in row}
         for c, row in TABLE_2.items()
@@ -241,20 +270,22 @@ def derive() -> an.Derivation:
         "every entry rounds to the printed one",
         *((second[c][n], text) for c, row in TABLE_2.items() for n, text in row.items()),
     )
+    d.confirms("Table 2")
     d.exactly(
         "the share rises with $c$, and with $K$ if $c > 1$",
         *(rises(row[n] for row in second.values() if n in row) for n in second[1]),
         *(rises(second[c].values()) for c in (2, 3, 4)),
     )
-    d.confirms("Table 2")
     d.confirms("More teachers, or more data, strengthen the winner", "In the table, for $c > 1$.")
     d.argument(
-        r"""the map has degree at most $c$, with $f(0) > 0$ and $f(1) < 1$. So two teachers give
-        exactly one fixed point, whatever $K$ is, and the start can matter only if $c \ge 3$."""
+        r"""the map has degree at most $c$, and noise makes $f(0) > 0$ and $f(1) < 1$. So two
+        teachers give exactly one fixed point, whatever $K$ is, and the start can matter only if
+        $c \ge 3$."""
     )
     d.up_to(
         6,
-        r"with $\pi = 1/2$ and two teachers of $n$ utterances each, even the orbit of 1 tends to 1/2",
+        r"""with $\pi = 1/2$ and two teachers of $n$ utterances each, even the orbit of 1 tends to
+        1/2""",
         lambda n: [(limit(FIGURE_1.subs(prior=half, K=2 * n, teachers=2), 1).rational, half)],
         name="n",
     )

@@ -77,11 +77,6 @@ def derive() -> an.Derivation:
             for belief in ("1/2", "3/5")
         ),
     )
-    d.corrects(
-        "With many teachers one language predominates, and the start helps to decide which",
-        r"This needs $K \ge 3$ and little noise. At $K = 2$ the start never matters, nor does it at "
-        r"$K = 3$ and $\pi = 0.6$ with noise between 0.0849 and 0.9151.",
-    )
 
     d.step(
         "An even prior",
@@ -130,16 +125,31 @@ def derive() -> an.Derivation:
     )
     d.say("`bifurcations` gives each equation in full. At $K = 3$ it is")
     d.equation("0", equations[3])
+    cubic = sp.numer(sp.cancel(by_hand(3).subs(prior, sp.Rational(3, 5)) - x))
+    discriminant = sp.Poly(cubic, x).discriminant()
+    d.identity(
+        "it divides the discriminant for the map by hand",
+        (sp.rem(discriminant, equation_of(uneven[3]).as_expr(), noise), 0),
+    )
+    d.digits("at $K = 3$ the threshold is 0.08488", (uneven[3], "0.08488"))
     d.up_to(
         5,
-        """by Sturm's theorem, the map by hand has three fixed points one unit in the last place
-        below each threshold, and one above it. Each threshold is below that of the even prior""",
+        """by Sturm's theorem, the map by hand has three fixed points at $10^{-15}$ below each
+        threshold, and one at as much above it. Each threshold is below that of the even prior""",
         lambda n: [*changes_count(n, uneven[n]), uneven[n] < even[n]],
         first=3,
     )
+    d.corrects(
+        "With many teachers one language predominates, and the start helps to decide which",
+        r"""This needs $K \ge 3$ and little noise. At $K = 2$ the start never matters, nor does it
+        at """
+        r"$K = 3$ and $\pi = 0.6$ with noise between 0.0849 and 0.9151.",
+    )
     d.figure(
         "noise",
-        lambda ax: an.plot.bifurcations(an.Bayes(prior="3/5", K=3), "noise=0..0.25", ax=ax),
+        lambda ax: an.plot.bifurcations(
+            an.Bayes(prior="3/5", K=3), "noise=0..0.25", ax=ax
+        ).set_ylabel("fixed point"),
         r"The fixed points at $\pi = 3/5$ and $K = 3$. Smith's $\varepsilon = 0.05$ is left of the "
         "fold.",
     )

@@ -71,15 +71,24 @@ def derive() -> an.Derivation:
 
     d.step(
         "The map",
-        """A sentence is a cue with chance $y = px$. If at least $n$ cues are needed, then
+        """A sentence is a cue with chance $y = px$. If a fraction $t$ of cues, or at least $n$
+        of them, is needed, then
         $f(x) = F(px)$, where""",
     )
     d.equation("F(y)", sp.Sum(term, (i, n, K)))
+    general = toolkit(an.Cue())
+    ((count, *ends),) = general.limits
+    d.identity(
+        r"the toolkit's map has these terms, from $n = \lceil Kt \rceil$",
+        (general.function, term.subs({y: p * x, i: count})),
+        (ends, [sp.ceiling(K * sp.Symbol("threshold")), K]),
+    )
     d.up_to(
         5,
-        r"this is the toolkit's map, for each $n$ from 0 to $K$",
+        "the whole sum is its map, for each $n$ from 0 to $K$",
         lambda k: [(tail(k, m).subs(y, p * x), toolkit(cue(k, m))) for m in range(k + 1)],
     )
+    d.confirms("A cue arrives with chance $px$, and $f(x) = F(px)$ is a binomial tail")
     d.say(
         """A threshold $t$ on the fraction of cues gives $n$ in two ways, which differ if $Kt$ is
         whole. The toolkit asks for at least $Kt$ cues, and with `strict` for more than $Kt$."""
@@ -90,7 +99,6 @@ def derive() -> an.Derivation:
         (image(cue(3, 2, p=1, strict=True), half).rational, half**3),
         (tail(3, 3).subs(y, half), half**3),
     )
-    d.confirms("A cue arrives with chance $px$, and $f(x) = F(px)$ is a binomial tail")
     d.corrects(
         r"The rule is $k/K > t$, and the sum runs over $i \ge Kt$",
         "These differ if $Kt$ is whole: at $K = 3$, $t = 2/3$ and $p = 1$ they give $f(1/2) = 1/8$ "
@@ -118,11 +126,11 @@ def derive() -> an.Derivation:
         (term.subs(y, p * x).diff(x), p * term.diff(y).subs(y, p * x)),
         (p * dF.subs(y, p * x).diff(x), p**2 * ddF.subs(y, p * x)),
     )
-    d.up_to(6, "the two longer forms of $F'$ on the slides, for each $n$", printed_derivatives)
-    d.confirms("$F'$ term by term, and regrouped")
     d.confirms("The closed form of $F'$")
     d.confirms("The closed form of $F''$")
     d.confirms("$f' = pF'(px)$ and $f'' = p^2 F''(px)$")
+    d.up_to(6, "the two longer forms of $F'$ on the slides, for each $n$", printed_derivatives)
+    d.confirms("$F'$ term by term, and regrouped")
 
     d.step("The ends")
     d.argument(
@@ -181,7 +189,8 @@ def derive() -> an.Derivation:
     d.corrects(
         "For $p < 1$ the graph meets the diagonal an even number of times in $(0, 1]$, with slopes "
         "alternately above and below 1",
-        r"This needs $n \ge 2$, and a tangency counted twice. At $K = 3$ it meets it once if $n = 1$ "
+        r"""This needs $n \ge 2$, and a tangency counted twice. At $K = 3$ it meets it once if
+        $n = 1$ """
         "and $p = 1/2$, and once, with slope 1, if $n = 2$ and $p = 8/9$.",
     )
 
@@ -221,7 +230,9 @@ def derive() -> an.Derivation:
     )
     d.figure(
         "fold",
-        lambda ax: an.plot.bifurcations(an.Cue(threshold="3/5", K=10), "p", ax=ax),
+        lambda ax: an.plot.bifurcations(an.Cue(threshold="3/5", K=10), "p", ax=ax).set_ylabel(
+            "fixed point"
+        ),
         "The cue learner's fixed points at $t = 3/5$ and $K = 10$. Language 1 collapses when $p$ "
         "falls past the fold, and does not return when $p$ rises again.",
     )

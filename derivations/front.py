@@ -6,9 +6,9 @@ import analytic as an
 def derive() -> an.Derivation:
     d = an.Derivation("Language dynamics, derived and checked")
     d.say(
-        """These chapters work through two sources: Matilde Marcolli's slides "Models of Language
-        Evolution" (CS101, Winter 2015), which follow Partha Niyogi's book of 2006, and Kenny
-        Smith's paper "Iterated learning in populations of Bayesian agents" (2009). They were read
+        """These chapters work through two sources: Matilde Marcolli's slides “Models of Language
+        Evolution” (CS101, Winter 2015), which follow Partha Niyogi's book of 2006, and Kenny
+        Smith's paper “Iterated learning in populations of Bayesian agents” (2009). They were read
         as text, without their figures, so a slip in a formula may be the transcription's."""
     )
     d.say(
@@ -37,7 +37,8 @@ def derive() -> an.Derivation:
         ],
     )
     d.say(
-        """The index lists each formula and claim of the sources, in our words, with the step that
-        confirms or corrects it, or the reason why no computation can."""
+        """The index lists each formula and claim of the sources, in our words, with the step and
+        the checks that confirm or correct it, or the reason why no computation can. Many of the
+        corrections only supply a condition that the source leaves unsaid."""
     )
     return d

@@ -52,6 +52,16 @@ def next_shares(shares: Any, length: int, one_teacher: bool) -> list[Fraction]:
     return list(total)
 
 
+def keeps_lead(meanings: int, length: int) -> bool:
+    start = np.array([1.1, *[1] * (3**meanings - 1)])
+    shares = nm.limit(smith(1, length, meanings=meanings), start / start.sum()).values
+    return bool(shares[0] > shares[-1] + 1e-6)
+
+
+def largest(point: Any) -> Any:
+    return max(point.shares, key=float)
+
+
 def draw_shares(limits: Any, axes: Any) -> None:
     groups = smith(1, 1).groups
     order = [grammar for members in groups.values() for grammar in members]
@@ -82,7 +92,8 @@ def derive() -> an.Derivation:
     d.step("The prior", "A grammar that uses class $j$ for $n_j$ meanings has the prior")
     d.equation(
         "P(h)",
-        r"\frac{\Gamma(k\alpha)}{\Gamma(\alpha)^k \Gamma(m+k\alpha)} \prod_{j=1}^k \Gamma(n_j+\alpha).",
+        r"""\frac{\Gamma(k\alpha)}{\Gamma(\alpha)^k \Gamma(m+k\alpha)} \prod_{j=1}^k
+        \Gamma(n_j+\alpha).""",
     )
     longer = [equation_5([n1, n2, n3]).subs(count, count + 1) for count in (n1, n2, n3)]
     d.identity(
@@ -100,9 +111,9 @@ def derive() -> an.Derivation:
     )
 
     def agrees(meanings: int) -> list[Any]:
-        model = an.Regularity(meanings=meanings)
+        learner: Any = an.Regularity(meanings=meanings).learner
         own = [prior_of(grammar) for grammar in itertools.product(range(3), repeat=meanings)]
-        return [(sum(own), 1), (own, [entry.to_sympy() for entry in model.learner.rule.prior])]
+        return [(sum(own), 1), (own, [entry.to_sympy() for entry in learner.rule.prior])]
 
     d.up_to(3, r"for $k = 3$ and all $\alpha$, it sums to 1 and is the toolkit's", agrees, name="m")
     H, M, L = (prior_of(grammar) for grammar in ((0, 0, 0), (0, 0, 1), (0, 1, 2)))
@@ -112,22 +123,22 @@ def derive() -> an.Derivation:
         (M / L, 1 + 1 / alpha),
     )
     d.confirms(
-        "Equation 5 is a prior over grammars",
+        r"Equation 5 is a prior over grammars, with $\Gamma$ extending the factorial",
         r"It needs only $\alpha > 0$, and not a whole $\alpha \ge 1$.",
     )
     d.confirms(r"It favours regular grammars, and the more so the lower $\alpha$ is")
 
     d.step(
         "The maps",
-        r"""A speaker picks a meaning at random. It uses its own class with chance $1 - \varepsilon$,
-        and each other class with chance $\varepsilon/(k-1)$. The next share of a grammar is its mean
-        posterior, as with two grammars.""",
+        r"""A speaker picks a meaning at random. It uses its own class with chance
+        $1 - \varepsilon$, and each other class with chance $\varepsilon/(k-1)$. The next share of a
+        grammar is its mean posterior, as with two grammars.""",
     )
     uneven = [Fraction(n, 378) for n in range(1, 28)]
     d.up_to(
         2,
-        r"""at $\alpha = 1$ and one uneven state, a sum over all texts gives the toolkit's next state
-        exactly, with one teacher and with fresh ones""",
+        r"""at $\alpha = 1$ and one uneven state, a sum over all texts gives the toolkit's next
+        state exactly, with one teacher and with fresh ones""",
         lambda n: [
             (
                 next_shares(np.array(uneven), n, one_teacher=teachers == 1),
@@ -138,13 +149,15 @@ def derive() -> an.Derivation:
     )
     d.confirms("Equations 6, 7 and 8: production, and the maps with one teacher and with many")
     d.exactly(
-        r"at $K = 1$ the limit is the prior, for $\alpha = 1$ and 40",
+        r"""for $\alpha = 1$ and 40 the limit is the prior at $K = 1$, and with one teacher at
+        $K = 3$""",
+        *((an.limit(smith(c, 3, teachers=1), BOOSTED).rational, priors(c)) for c in (1, 40)),
         *((an.limit(smith(c, 1), BOOSTED).rational, priors(c)) for c in (1, 40)),
     )
-    d.confirms("One utterance gives the prior")
+    d.confirms("One utterance, or one teacher, gives the prior")
 
     d.step(
-        "Figure 2",
+        "Smith's Figure 2",
         """The paper does not say by how much its first population favours one regular grammar.
         Ours gives aaa a tenth more than each of the others. The table has the final share of
         aaa, in floats.""",
@@ -158,7 +171,7 @@ def derive() -> an.Derivation:
     d.in_floats(
         r"""aaa ends ahead of bbb from $K = 6$ at $\alpha = 1$, and from $K = 7$ at $\alpha = 40$.
         Below that, and above $K = 1$, H ends below its prior and L above. At $K = 10$ aaa has
-        more than 0.8""",
+        more than 0.8. At $\alpha = 40$ it passes 1/2 at $K = 8$""",
         *(
             (shares[0] > shares[13] + 1e-6) == (n >= (6 if c == 1 else 7))
             for (c, n), shares in limits.items()
@@ -169,16 +182,18 @@ def derive() -> an.Derivation:
             for n in range(2, last + 1)
         ),
         *(limits[c, 10][0] > 0.8 for c in (1, 40)),
+        limits[40, 7][0] < 0.5 < limits[40, 8][0],
     )
     d.confirms(
         "Figure 2: the outcome depends on $K$, and at $K = 10$ little on the strength of the prior",
-        "In floats, from our own start.",
+        "From our own start.",
     )
-    d.confirms("Below the critical $K$ the outcome is a flattened prior", "In floats.")
+    d.confirms("Figure 2: below the critical $K$ the outcome is a flattened prior")
     d.figure(
         "shares",
         partial(draw_shares, limits),
-        "Smith's Figure 2, computed again: the final share of each grammar, on a square-root scale. "
+        """Smith's Figure 2, computed again: the final share of each grammar, on a square-root
+        scale. """
         "The top row is the prior.",
         panels=(len(SHOWN), 2),
     )
@@ -204,9 +219,15 @@ def derive() -> an.Derivation:
         r"it turns unstable at $K = 6$ for $\alpha = 1$, and at $K = 7$ for $\alpha = 40$",
         ([point.stability for point in even.values()], ["stable", "unstable"] * 2),
     )
+    d.in_floats(
+        r"at $\alpha = 1$, a lead of a tenth survives at $K = 4$ but not 3 with two meanings, and "
+        "at $K = 7$ but not 6 with four",
+        *((keeps_lead(m, n - 1), keeps_lead(m, n)) == (False, True) for m, n in ((2, 4), (4, 7))),
+    )
     d.confirms(
         r"The critical $K$ is near $2m$, and depends a little on $\alpha$",
-        "At $m = 3$, from a nearly even start, it is 6 or 7.",
+        r"At $m = 3$, from a nearly even start, it is 6 or 7. At $\alpha = 40$ the leader has a "
+        "majority only from $K = 8$.",
     )
 
     d.step(
@@ -228,7 +249,7 @@ def derive() -> an.Derivation:
         (largest(stable[0][0]), "0.281879"),
     )
     d.corrects(
-        "Below the critical $K$ no grammar can keep a lead",
+        "Below the critical $K$, transmission is too poor for one grammar to keep its lead",
         r"That depends on the start. At $\alpha = 1$ and $K = 5$, a population of aaa settles with "
         "0.282 of aaa, four times its share in the even state.",
     )
@@ -263,7 +284,3 @@ def derive() -> an.Derivation:
         "abc keeps 72% of a population that began with it.",
     )
     return d
-
-
-def largest(point: Any) -> Any:
-    return max(point.shares, key=float)

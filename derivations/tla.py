@@ -45,6 +45,8 @@ def derive() -> an.Derivation:
         "These are the assumptions of the models.",
     )
 
+    d.cannot_check("The rules of the trigger, batch and cue learners", "These are definitions.")
+
     d.step(
         "The chain",
         """A sentence from a random speaker belongs to language 2 alone with chance
@@ -71,14 +73,14 @@ def derive() -> an.Derivation:
         "the recursion for the first entry",
         (power[0, 0].subs(m, m + 1), (1 - A) * power[0, 0] + B * power[0, 1]),
     )
+    d.confirms("$T_{11}^m = (1-A) T_{11}^{m-1} + B T_{12}^{m-1}$")
+    d.confirms("$T_{11}^m = (B + A s^m)/(A+B)$")
     d.exactly(
         "with a plus sign, $T^0$ is not the unit matrix", printed.subs({m: 0, A: 1, B: 1}) == 1
     )
-    d.confirms("$T^m_{11} = (1-A) T^{m-1}_{11} + B T^{m-1}_{12}$")
-    d.confirms("$T^m_{11} = (B + A s^m)/(A+B)$")
     d.corrects(
-        "$T^m_{21} = (B + B s^m)/(A+B)$",
-        "The second term is subtracted. As printed, $T^0_{21}$ is 1 at $A = B$, and it must be 0.",
+        "$T_{21}^m = (B + B s^m)/(A+B)$",
+        "The second term is subtracted. As printed, $T_{21}^0$ is 1 at $A = B$, and it must be 0.",
     )
 
     d.step(
@@ -90,6 +92,8 @@ def derive() -> an.Derivation:
         (f, ((power[0, 0] + power[1, 0]) / 2).subs(m, K).subs(RATES)),
         (f, toolkit(an.TLA())),
     )
+    d.confirms("The chance of language 1 is $(T_{11}^K + T_{21}^K)/2$")
+    d.confirms("The closed form of $f$ for any $K$", "Where $A + B > 0$.")
     d.up_to(
         3,
         "it is the sum over all texts of $K$ sentences, each drawn from the mixed population",
@@ -99,7 +103,6 @@ def derive() -> an.Derivation:
         """The next share is the chance of learning language 1 from the mixture
         $xP_1 + (1-x)P_2$, and from $P_1$ alone if $x = 1$"""
     )
-    d.confirms("The chance of language 1 is $(T^K_{11} + T^K_{21})/2$")
     d.say("The quotient hides a polynomial, which has a value also where $A + B = 0$.")
     series = half + (B - A) / 2 * sp.Sum(s**j, (j, 0, K - 1))
     d.equation("f(x)", series)
@@ -117,8 +120,8 @@ def derive() -> an.Derivation:
         image(an.TLA(a=half, b=1, K=3), 0) == an.Real.of(half),
     )
     d.corrects(
-        "The quotient gives $f$ for all $a$, $b$ and $x$",
-        "It is right where $A + B > 0$. At $b = 1$ and $x = 0$ it is 0/0, and $f = 1/2$.",
+        "The closed form is given with no condition on $a$, $b$ or $x$",
+        "At $b = 1$ and $x = 0$ it is 0/0, and $f = 1/2$.",
     )
     d.up_to(
         6,
@@ -137,12 +140,12 @@ def derive() -> an.Derivation:
     d.equation("f(0)", at_0)
     d.equation("f(1)", at_1)
     d.identity("both values", (f.subs(x, 0), at_0), (f.subs(x, 1), at_1))
+    d.confirms("$f(0) = b^K/2$")
     d.exactly(
         "$f(1)$ is 7/8 at $a = 1/2$ and $K = 2$, and 1/2 at $a = 1$ and $K = 100$",
         (image(an.TLA(a=half, b=half, K=2), 1).rational, 7 * half**3),
         (image(an.TLA(a=1, b=half, K=100), 1).rational, half),
     )
-    d.confirms("$f(0) = b^K/2$")
     d.corrects("$f(1) = a^K/2$", "It is $1 - a^K/2$: 7/8, and not 1/8, at $a = 1/2$ and $K = 2$.")
     d.corrects(
         "With data from language 1 alone, the chance of learning it tends to 1",
@@ -165,13 +168,13 @@ def derive() -> an.Derivation:
         ((stays**2 + sum(others)) / 2, quadratic),
         (toolkit(an.TLA(K=2)), quadratic),
     )
+    d.confirms("The three coefficients of the quadratic map at $K = 2$")
+    d.confirms("The chances of the three paths that change language")
     d.exactly(
         "without the square, the paths give 1/4 at $b = 1/2$ and $x = 0$, where $f$ is 1/8",
         (((stays + sum(others)) / 2).subs({b: half, x: 0}), half**2),
         (quadratic.subs({b: half, x: 0}), half**3),
     )
-    d.confirms("The three coefficients of the quadratic map at $K = 2$")
-    d.confirms("The chances of the three paths that change language")
     d.corrects(
         "Language 1 is kept twice with chance $x + (1-x)b$",
         "That is the chance of keeping it once. Unsquared, it gives $f(0) = 1/4$ at $b = 1/2$, "

@@ -29,9 +29,9 @@ def has_one_attractor(length: int) -> list[bool]:
 
 def draw_transition(ax: Any) -> None:
     values = np.linspace(0.002, 0.998, 499)
-    for first in (0.2, 0.5, 0.8):
+    for first, dashes in ((0.2, "-"), (0.5, "--"), (0.8, ":")):
         shares = nm.sweep(an.TLA(a=first, K=4), {"b": values}, start=0.5).values
-        ax.plot(values, shares, label=f"$a = {first}$")
+        ax.plot(values, shares, dashes, label=f"$a = {first}$")
     ax.set(xlabel="$b$", ylabel="fixed point")
     ax.legend()
 
@@ -39,7 +39,7 @@ def draw_transition(ax: Any) -> None:
 def derive() -> an.Derivation:
     d = an.Derivation("The trigger learner: one fixed point", source=SLIDES)
     d.say(
-        r"""Theorem. Let $0 < a, b < 1$ and $K \ge 1$. Then $f$ has exactly one fixed point in
+        r"""**Theorem.** Let $0 < a, b < 1$ and $K \ge 1$. Then $f$ has exactly one fixed point in
         $[0, 1]$. Its multiplier lies strictly between 0 and 1, and every orbit tends to it."""
     )
     d.say(
@@ -121,8 +121,8 @@ def derive() -> an.Derivation:
         $f' - 1 = x s^K (R' - L') < 0$."""
     )
     d.argument(
-        """so $f(x) - x$ passes from positive to negative at each of its zeros. Between two such
-        zeros it would have to pass back, so there is only one. By the first step $0 < f' < 1$
+        """$f(x) - x$ therefore passes from positive to negative at each of its zeros. Between two
+        such zeros it would have to pass back, so there is only one. By the first step $0 < f' < 1$
         there. An increasing map moves each point towards that fixed point and never past it, so
         every orbit converges to it. This proves the theorem."""
     )
@@ -132,11 +132,14 @@ def derive() -> an.Derivation:
         for $a$ and $b$ among 0.1, 0.5 and 0.9. It is above 1/2 exactly if $b > a$""",
         has_one_attractor,
     )
+    d.confirms(
+        "There is one fixed point, and $|f'| < 1$ there",
+        "Proved for $0 < a, b < 1$ and every $K$, by this step and the four before it.",
+    )
     d.decided(
         "at $a = b = 0$ every point is fixed, for every $K$",
         an.verify(an.TLA(a=0, b=0), "f(x) == x"),
     )
-    d.confirms("There is one fixed point, and $|f'| < 1$ there", "Proved for $0 < a, b < 1$.")
     d.corrects(
         "The fixed point is unique for all $a$ and $b$", "At $a = b = 0$ every point is fixed."
     )
@@ -186,13 +189,13 @@ def derive() -> an.Derivation:
         (slope.subs(x, 1), (1 - b) / (1 - a)),
         (endless - x, (b - a) * x * (1 - x) / (1 - s)),
     )
+    d.confirms("The limiting map and its derivative", "Where $s < 1$.")
+    d.confirms(r"At $K = \infty$ and $a = b$, no share changes", "Unless $a = b = 1$.")
     points = an.fixed_points(an.TLA(a="3/4", b="1/2", K="inf"))
     d.exactly(
         "at $a = 3/4$ and $b = 1/2$, the multipliers of 0 and 1 are 1/2 and 2",
         ([(point.rational, point.multiplier.rational) for point in points], [(0, half), (1, 2)]),
     )
-    d.confirms("The limiting map and its derivative", "Where $s < 1$.")
-    d.confirms(r"At $K = \infty$ and $a = b$, no share changes", "Unless $a = b = 1$.")
     d.corrects(
         r"At $K = \infty$, 0 is unstable and 1 stable if $a > b$, and the other way if $a < b$",
         "Both are reversed: the less ambiguous language wins. At $a = 3/4$ and $b = 1/2$, "

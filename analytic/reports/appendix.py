@@ -29,6 +29,9 @@ _SHARED_MODULES = (
     "analytic.plot.files",
     "analytic.plot.diagrams",
     "analytic.plot.trajectories",
+    "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_pdf",
+    "scipy.special",
 )
 
 
@@ -75,7 +78,11 @@ class Report(Result):
             blocks.append(Paragraph("These parts fall short. Each says why in its own place."))
             blocks.append(Grid(["part", "status"], [[p.name, p.status] for p in self.shortfalls]))
         for title, parts in self.sections.items():
-            blocks += [Heading(title, 2), *(block for part in parts for block in part.blocks)]
+            blocks.append(Heading(title, 2))
+            for part in parts:
+                # A part that is left out names itself.
+                is_headed = len(parts) > 1 and len(part.blocks) > 1 and title == "Bifurcations"
+                blocks += [*[Heading(part.name, 3)] * is_headed, *part.blocks]
             blocks += [Paragraph("The model has nothing to vary.")] * (not parts)
         (own, number), *others = self.versions.items()
         libraries = ", ".join(f"{name} {number}" for name, number in others)

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analytic.document import Block, Document, Grid, Heading, Inline, Link, Paragraph
+from analytic.document import Block, Document, Grid, Heading, Inline, Link, Strong
 from analytic.errors import InputError, quoted
 from analytic.reports.derivation import Derivation, step_number
 from analytic.reports.markup import marked
@@ -58,7 +58,7 @@ class Collection(Result):
             rows += [_row(finding, None) for finding in chapter.opening.findings]
             if rows:
                 yield Heading(marked(f"{chapter.title} ({chapter.source})"), level + 1)
-                yield Grid(["claim", "finding", "step"], rows)
+                yield Grid(["claim", "finding", "step and checks"], rows)
 
     def document(self) -> Document:
         """The whole work. Where chapters write one symbol differently, the last one decides."""
@@ -98,5 +98,8 @@ def _reference(number: str, step: Step, page: str) -> Inline:
 
 
 def _row(finding: Finding, where: Inline) -> list[Inline]:
-    status = finding.status.value.capitalize()
-    return [finding.claim, (status, ". ", finding.note) if finding.note else f"{status}.", where]
+    word = f"{finding.status.value.capitalize()}."
+    status = Strong(word) if finding.status == Finding.Status.CORRECTED else word
+    verdict = (status, " ", finding.note) if finding.note else status
+    kinds = ", ".join(dict.fromkeys(check.label for check in finding.checks))
+    return [finding.claim, verdict, where and (where, f": {kinds}")]

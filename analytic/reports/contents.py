@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import analytic
-from analytic.document import Block, Document, Figure, Inline, Notation, Paragraph
+from analytic.document import Document, Equation, Figure, Inline, Notation, Paragraph
 from analytic.dynamics.portrait import SHARE
-from analytic.errors import LangdynError, listing
+from analytic.errors import LangdynError, LimitError, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
 from analytic.reports.definition import definition
+from analytic.reports.markup import marked
 from analytic.reports.parts import Work
 from analytic.reports.pictures import Drawn
 
@@ -21,6 +25,7 @@ Questions = Iterator[tuple[str, Work]]
 
 #: An expanded map is written out up to this K, and up to this many characters of LaTeX.
 _EXPANDED_K, _EXPANDED_LENGTH = 12, 600
+_MANY_LENGTH = 3_000
 #: K is varied from 1 to here, with two grammars and with more.
 _LAST_K, _LAST_K_OF_MANY = 20, 8
 
@@ -28,7 +33,7 @@ _LAST_K, _LAST_K_OF_MANY = 20, 8
 def sections(model: Description, digits: int) -> dict[str, Questions]:
     return {
         "Definition": iter([("The definition", partial(_definition, model))]),
-        "The map": _maps(model),
+        "The map": iter([("The map", partial(_map, model))]),
         "Fixed points": _fixed_points(model, digits),
         "Bifurcations": _bifurcations(model, digits),
         "Figures": _figures(model),
@@ -45,39 +50,67 @@ def _symbols(model: Description) -> list[str]:
     return [*model.free, *["K"] * (isinstance(model, Model) and model.K is None)]
 
 
-def _maps(model: Description) -> Questions:
-    yield "The map", partial(_map, model)
-
-
 def _map(model: Description) -> Document:
     """With symbols for the parameters where it can be, and with their values where it is short."""
-    valued = [
-        name for name in model.parameters if name in model.settings and name not in model.free
-    ]
-    valued = [name for name in valued if not model.values[name].names]
-    blocks: list[Block] = []
-    if valued and isinstance(model, Model) and len(model.grammars) == 2:
-        try:
-            general = analytic.formula(model.freed(*valued))
-        except LangdynError:
-            pass  # A MAP learner, for one, has a formula only at given values.
-        else:
-            blocks += [Paragraph("The next generation's share is"), *general.document().blocks]
-    if not blocks:
-        return analytic.formula(model).document()  # type: ignore[no-any-return]
-    assert isinstance(model, Model)
+    if not isinstance(model, Model):
+        return _formula(model)
+    if len(model.grammars) > 2:
+        return _map_of_many(model)
+    valued = [n for n in model.values if n in model.settings and n in model.parameters]
+    try:
+        general = _formula(model.freed(*(n for n in valued if not model.values[n].names)))
+    except LangdynError:
+        return _formula(model)  # A MAP learner, for one, may have a formula only at given values.
+    blocks = [Paragraph("The next generation's share is"), *general.blocks]
     is_small = isinstance(model.K, int) and model.K <= _EXPANDED_K
-    own = analytic.formula(model, form="expanded" if is_small else "closed").document()
-    if (is_small or model.K == float("inf")) and len(latex(own)) <= _EXPANDED_LENGTH:
-        blocks += [Paragraph("At the values above it is"), *own.blocks]
+    if valued and (is_small or model.K == math.inf):
+        own = _formula(model, "expanded" if is_small else "closed")
+        written = latex(own)
+        if len(written) <= _EXPANDED_LENGTH and not re.search(r"\d{8}", written):
+            blocks += [Paragraph("At the values above it is"), *own.blocks]
     return Document(blocks, model.latex_names())
+
+
+def _formula(model: Description, form: str = "closed") -> Document:
+    document: Document = analytic.formula(model, form=form).document()
+    return document
+
+
+def _map_of_many(model: Model) -> Document:
+    """The formula, or where that would fill pages, the sum that it spells out."""
+    with contextlib.suppress(LimitError):
+        if len(latex(document := _formula(model))) <= _MANY_LENGTH:
+            return document
+    if model.K == math.inf:
+        return _formula(model)
+    heard = r"\prod_{u \in d} \sum_{h} <x>_h P(u \mid h)"
+    runs = ""
+    if model.teachers:
+        heard = r"\prod_{r \in d} \sum_{h} <x>_h \prod_{u \in r} P(u \mid h)"
+        runs = " and each teacher's run $r$ in it,"
+    right = rf"\sum_{{d}} P(g \mid d) {heard}."
+    lead = marked(
+        f"""With the emissions $P(u \\mid h)$ and the learner's choice $P(g \\mid d)$, a sum over
+        every text $d$,{runs} gives the next share of grammar $g$:"""
+    )
+    equation = Equation(Notation("f_g(x)", "f_g(<x>)"), Notation(right, right))
+    return Document([Paragraph(lead), equation], model.latex_names())
 
 
 def _fixed_points(model: Description, digits: int) -> Questions:
     yield "The fixed points", partial(analytic.fixed_points, model, digits=digits)
     if _symbols(model) and len(model.grammars) == 2:
         for end in (0, 1):
-            yield f"The stability of {end}", partial(analytic.stability, model, end)
+            yield f"The stability of {end}", partial(_stability, model, end)
+
+
+def _stability(model: Description, end: int) -> Document:
+    blocks = list(analytic.stability(model, end).document().blocks)
+    if isinstance(blocks[0], Equation):
+        blocks.insert(
+            0, Paragraph(("Where it is fixed, ", SHARE, f" = {end} is stable exactly if"))
+        )
+    return Document(blocks, model.latex_names())
 
 
 def _varied(model: Description) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
 from analytic.algebra.real import Real
@@ -31,10 +32,11 @@ def definition(model: Description) -> Iterator[Block]:
     elif isinstance(model, Map):
         yield Paragraph(("The share ", SHARE, " in [0, 1] follows a given formula."))
         yield Equation(Notation("f(x)", "f(<x>)"), Math(model.f))
-    if model.parameters:
-        rows = [
-            [Verbatim(name), Math(p), _value(model, name)] for name, p in model.parameters.items()
-        ]
+    rows = [[Verbatim(name), Math(p), _value(model, name)] for name, p in model.parameters.items()]
+    if isinstance(model, Model):
+        size = "free" if model.K is None else "infinite" if model.K == math.inf else model.K
+        rows.append([Verbatim("K"), _K, size])
+    if rows:
         yield Grid(["parameter", "symbol", "value"], rows)
 
 
@@ -142,7 +144,7 @@ def _tally(model: Model, learner: TallyLearner) -> Iterator[Block]:
 
 def _posterior(model: Model, rule: Posterior) -> Iterator[Block]:
     belief: Inline = "the true emissions" if rule.likelihood is None else "the likelihoods below"
-    groups = {name: (g,) for g, name in enumerate(model.grammars)}
+    groups: dict[str, tuple[int, ...]] = {name: (g,) for g, name in enumerate(model.grammars)}
     if isinstance(model, Regularity):
         belief = ("the noise taken to be ", Math(model.parameters["assumed_noise"]))
         groups = {
@@ -152,7 +154,8 @@ def _posterior(model: Model, rule: Posterior) -> Iterator[Block]:
     yield Paragraph(
         ("The learner uses Bayes' rule, with ", belief, ". ", _selection(rule.exponent))
     )
-    yield _table("grammar", ["prior"], list(groups), [[rule.prior[g[0]]] for g in groups.values()])
+    priors = [[model.resolve(rule.prior[members[0]])] for members in groups.values()]
+    yield _table("grammar", ["prior"], list(groups), priors)
     if rule.likelihood is not None and not isinstance(model, Regularity):
         yield _table("likelihood", _types(len(rule.likelihood[0])), model.grammars, rule.likelihood)
 
@@ -174,5 +177,7 @@ def _table(
     if not 0 < len(labels) * len(columns) <= _MOST_ENTRIES:
         size = f"has {len(labels):,} by {len(columns):,} entries" if labels else "depends on K"
         return Paragraph(f"(The table {size}, and is left to the model's own file.)")
-    lines = [[label, *map(Math, row)] for label, row in zip(labels, rows, strict=True)]
+    lines: list[list[Inline]] = [
+        [label, *map(Math, row)] for label, row in zip(labels, rows, strict=True)
+    ]
     return Grid([corner, *columns], lines)

@@ -15,7 +15,7 @@ import sympy
 
 from analytic.algebra.real import Real
 from analytic.claims.verdict import Verdict
-from analytic.document import Block, Document, Equation, Figure, Grid, Heading, Paragraph
+from analytic.document import Block, Document, Equation, Figure, Grid, Heading, Paragraph, Strong
 from analytic.errors import InputError, quoted
 from analytic.export.text import inline_text
 from analytic.reports.identities import by_name, same, whole_symbols
@@ -159,25 +159,31 @@ class Derivation(Result):
         self._add(Check(Check.Kind.ARGUMENT, marked(*text)))
 
     def confirms(self, claim: str, remark: str = "") -> None:
-        """The checks of this step bear out a claim of the source."""
-        self._find(Finding(Finding.Status.CONFIRMED, marked(claim), marked(remark)))
+        """The checks just made bear out a claim of the source."""
+        self._find(Finding.Status.CONFIRMED, claim, remark)
 
     def corrects(self, claim: str, correction: str) -> None:
         """They refute it. `correction` gives the counterexample, and what is true."""
-        self._find(Finding(Finding.Status.CORRECTED, marked(claim), marked(correction)))
+        self._find(Finding.Status.CORRECTED, claim, correction)
 
     def cannot_check(self, claim: str, reason: str) -> None:
         """No computation bears on this claim."""
         finding = Finding(Finding.Status.NOT_CHECKABLE, marked(claim), marked(reason))
         self.opening.findings.append(finding)
 
-    def _find(self, finding: Finding) -> None:
-        if all(check.kind == Check.Kind.ARGUMENT for check in self._current.checks):
+    def _find(self, status: Finding.Status, claim: str, note: str) -> None:
+        """A finding rests on the checks since the step's last one, or else on the same checks."""
+        step = self._current
+        used = {id(check) for finding in step.findings for check in finding.checks}
+        checks = tuple(check for check in step.checks if id(check) not in used)
+        if not checks and step.findings:
+            checks = step.findings[-1].checks
+        if all(check.kind == Check.Kind.ARGUMENT for check in checks):
             raise InputError(
-                f"no code has checked the step {quoted(self._current.title)}, so it settles "
-                "no claim. Add a check first, or use cannot_check."
+                f"no code has checked the claim {quoted(claim)}. "
+                "Add a check to its step first, or use cannot_check."
             )
-        self._current.findings.append(finding)
+        step.findings.append(Finding(status, marked(claim), marked(note), checks))
 
     def _record(self, check: Check, facts: Iterable[Fact]) -> None:
         self._require(check, facts)
@@ -217,12 +223,14 @@ class Derivation(Result):
         for entry in step.content:
             if isinstance(entry, Check):
                 stop = "" if inline_text(entry.what).endswith(".") else "."
-                yield Paragraph((marked(entry.method), ": ", entry.what, stop))
+                verb, _, rest = entry.method.partition(" ")
+                yield Paragraph((Strong(verb), marked(f" {rest}: "), entry.what, stop))
             else:
                 yield entry
         for finding in step.findings:
             if finding.status == Finding.Status.CORRECTED:
-                yield Paragraph(("Correction. The source has: ", finding.claim, ". ", finding.note))
+                printed = (Strong("The source has:"), " ", finding.claim, ". ")
+                yield Paragraph((printed, Strong("Correction:"), " ", finding.note))
 
     def document(self) -> Document:
         return Document(list(self.blocks()), self.notation)

@@ -8,6 +8,7 @@ fails, so a true identity may be missed, but a false one is never accepted.
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from typing import Any
 
@@ -36,11 +37,21 @@ def same(left: Any, right: Any) -> bool:
         return False
     unknowns: dict[Any, Any] = defaultdict(sympy.Dummy)
     sides = sympy.Tuple(_rational(left, unknowns), _rational(right, unknowns))
-    if sides.has(sympy.zoo, sympy.nan):
-        return False
     functions, *_ = sympy.field(sorted(sides.free_symbols, key=str), sympy.ZZ)
+    # (-1)^K is no free unknown: it is 1 or -1.
+    signs = [
+        u for key, u in unknowns.items() if isinstance(key, tuple) and key[:2] == (sympy.Pow, -1)
+    ]
+    cases = (
+        sides.xreplace(dict(zip(signs, values, strict=True)))
+        for values in itertools.product((sympy.S.One, -sympy.S.One), repeat=len(signs))
+    )
     try:
-        return not functions.from_expr(sides[0]) - functions.from_expr(sides[1])
+        return all(
+            not case.has(sympy.zoo, sympy.nan)
+            and not functions.from_expr(case[0]) - functions.from_expr(case[1])
+            for case in cases
+        )
     except ZeroDivisionError:
         return False
 

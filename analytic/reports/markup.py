@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from analytic.document import Inline, Math, Notation, Verbatim
+from analytic.document import Inline, Math, Notation, Strong, Verbatim
 from analytic.models.expression import Expr
 
-_MARKED = re.compile(r"(\$[^$]+\$|`[^`]+`)")
+_MARKED = re.compile(r"(\$[^$]+\$|`[^`]+`|\*\*[\w .:]+\*\*)")
 
 
 def marked(*pieces: Any) -> Inline:
-    """Text with LaTeX between dollar signs and code between backticks, numbers and formulas.
+    """Text, numbers and formulas. Text may hold $LaTeX$, `code` and **strong words**.
 
     >>> marked("Run `f` at $x^2$")
     ('Run ', Verbatim(text='f'), ' at ', Notation(text='x^2', latex='x^2'))
@@ -37,4 +37,6 @@ def displayed(thing: Any) -> Any:
 
 
 def _span(part: str) -> Inline:
+    if part[0] == "*":
+        return Strong(part[2:-2])
     return Verbatim(part[1:-1]) if part[0] == "`" else Notation(part[1:-1], part[1:-1])

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial
 
 from analytic.claims.worker import last_report
-from analytic.document import Block, Document, Paragraph
+from analytic.document import Block, Document, Exact, Paragraph
 from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
 from analytic.export.tex import latex
+from analytic.export.text import inline_text
 from analytic.result import Result
 
 #: The longest LaTeX of one result that a reader is shown: about three pages.
 MAX_LENGTH = 9_000
+_MOST_DIGITS = 32
 
 Work = Callable[[], Result | Document]
 
@@ -59,7 +61,7 @@ def left_out(name: str, status: Status, reason: str) -> Part:
 def _attempt(name: str, work: Work) -> Iterator[Part]:
     try:
         found = work()
-        document = found.document() if isinstance(found, Result) else found
+        document = _readable(found.document()) if isinstance(found, Result) else found
         # Digits are computed as they are printed, so printing too must be timed.
         length = len(latex(document))
         outcome = found.exit_status if isinstance(found, Result) else 0
@@ -75,6 +77,18 @@ def _attempt(name: str, work: Work) -> Iterator[Part]:
             yield left_out(name, Status.TOO_LONG, reason)
         else:
             yield Part(name, status, document.blocks)
+
+
+def _readable(document: Document) -> Document:
+    """Without the remarks that spell a number out as the root of a long polynomial."""
+
+    def is_wall(block: Block) -> bool:
+        if not (isinstance(block, Paragraph) and isinstance(block.text, tuple)):
+            return False
+        spelt = (inline_text(atom) for atom in block.text if isinstance(atom, Exact))
+        return any(sum(map(str.isdigit, text)) > _MOST_DIGITS for text in spelt)
+
+    return replace(document, blocks=[block for block in document.blocks if not is_wall(block)])
 
 
 def _status(error: Exception) -> Status:

@@ -69,6 +69,8 @@ class Finding:
     claim: Inline
     #: The correction with its counterexample, the reason it cannot be checked, or a remark.
     note: Inline = None
+    #: The checks that it rests on.
+    checks: tuple[Check, ...] = ()
 
 
 @dataclass

@@ -32,6 +32,12 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \clubpenalty=10000
 \widowpenalty=10000
 \raggedbottom
+% A figure stays where it is mentioned, and two fit on a page.
+\makeatletter
+\renewenvironment{figure}[1][]
+  {\par\medskip\noindent\begin{minipage}{\linewidth}\def\@captype{figure}\textheight=0.8\textheight}
+  {\end{minipage}\par\medskip}
+\makeatother
 """
 
 
@@ -40,7 +46,7 @@ def checked_path(path: str | PathLike[str]) -> Path:
     target = Path(path)
     if target.suffix.lower() not in (".pdf", ".tex", ".md"):
         raise InputError(
-            f"{quoted(target)} is not a kind of document. Use a name that ends in .pdf, .tex or .md."
+            f"{quoted(target)} names no kind of document. End it in .pdf, .tex or .md."
         )
     check_writable(target)
     if target.suffix.lower() == ".pdf" and shutil.which("pdflatex") is None:
@@ -133,7 +139,7 @@ def _compiled(document: Document) -> bytes:
             )
         except subprocess.TimeoutExpired:
             raise LimitError(
-                f"pdflatex did not finish in {_PDFLATEX_SECONDS} seconds. Write a .tex file instead."
+                f"pdflatex did not finish in {_PDFLATEX_SECONDS} seconds. Write a .tex file."
             ) from None
         if done.returncode:
             complaint = re.search(r"^! (.*?)\.?$", done.stdout, re.MULTILINE)

@@ -1,0 +1,101 @@
+"""Every derivation holds, a wrong step fails, and the committed pages are current."""
+
+import functools
+import inspect
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+import analytic as an
+import derivations
+from derivations import front
+from derivations.__main__ import main
+
+PAGES = Path(__file__).parent.parent / "docs" / "derivations"
+STALE = "docs/derivations is stale: run python -m derivations"
+
+
+@functools.cache
+def work():
+    return derivations.collection()
+
+
+def test_the_committed_pages_are_current():
+    committed = {path.name: path.read_text(encoding="utf-8") for path in PAGES.glob("*.md")}
+    assert work().pages() == committed, STALE
+
+
+def test_every_link_leads_somewhere():
+    pages = work().pages()
+    links = {link for page in pages.values() for link in re.findall(r"\]\(([^)]+)\)", page)}
+    figures = {link for link in links if link.endswith(".png")}
+    assert figures == {path.name for path in PAGES.glob("*.png")}, STALE
+    for link in links - figures:
+        name, _, anchor = link.partition("#")
+        headings = re.findall(r"^#+ (.*)", pages[name], re.MULTILINE)
+        slugs = [re.sub(r"[.:'=]", "", heading).lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in slugs
+
+
+def test_markdown_leaves_the_mathematics_alone():
+    for page in work().pages().values():
+        assert "<em>" not in MarkdownIt().enable("table").render(page)
+
+
+def test_code_checks_every_step():
+    unchecked = [
+        step.title
+        for chapter in work().chapters.values()
+        for step in chapter.steps
+        if all(check.kind == "argument" for check in step.checks)
+    ]
+    assert unchecked == []
+    assert not front.derive().steps
+
+
+@pytest.mark.parametrize(
+    ("chapter", "right", "wrong", "step"),
+    [
+        ("tla", "[[A, -A], [-B, B]]", "[[A, -A], [B, B]]", 2),
+        ("tla", "b**K / 2, 1 - a**K / 2", "b**K / 2, a**K / 2", 4),
+        ("tla", "stays**2 + sum", "stays + sum", 5),
+        ("tla-dynamics", "L = 1 - 1 / (2 * x)", "L = 1 - 1 / x", 4),
+        ("tla-dynamics", "[(0, half), (1, 2)]", "[(0, 2), (1, half)]", 7),
+        ("batch", "Fraction(n3, length) <=", "Fraction(n3, length) <", 1),
+        ("batch", 'iff b > 1 - 1/K")', 'iff b >= 1 - 1/K")', 3),
+        ("cue", "dF = K * sp.binomial(K - 1, n - 1)", "dF = K * sp.binomial(K, n - 1)", 2),
+        ("cue", "(n - 1 - (K - 1) * y)\n", "(n - (K - 1) * y)\n", 2),
+        ("bayes", '(points[1].value, "0.446696")', '(points[1].value, "0.4465")', 3),
+        ("bayes", '"0.99761", (', '"0.997", (', 4),
+        ("bistability", "24 * u**2 - 12 * u + 1", "24 * u**2 - 12 * u + 2", 2),
+        ("regularity", "sp.gamma(m + k * alpha)", "sp.gamma(m + alpha)", 1),
+    ],
+)
+def test_a_step_made_wrong_fails(chapter, right, wrong, step):
+    source = inspect.getsource(sys.modules[derivations.CHAPTERS[chapter].__module__])
+    assert source.count(right) == 1
+    altered = {}
+    exec(source.replace(right, wrong), altered)
+    with pytest.raises(an.CheckFailed, match=f", step {step}: "):
+        altered["derive"]()
+
+
+def test_a_wrong_toolkit_fails_too(monkeypatch):
+    monkeypatch.setattr(an, "Cue", functools.partial(an.Cue, strict=True))
+    with pytest.raises(an.CheckFailed, match="step 1: "):
+        derivations.CHAPTERS["cue"]()
+
+
+@pytest.mark.slow
+def test_one_command_writes_the_paper_and_the_pages(tmp_path, pdflatex, monkeypatch):
+    done = work()
+    monkeypatch.setattr("derivations.__main__.collection", lambda: done)
+    (tmp_path / "pages").mkdir()
+    assert main(["-o", str(tmp_path / "all.tex"), "--pages", str(tmp_path / "pages")]) == 0
+    assert {p.name for p in (tmp_path / "pages").iterdir()} == {p.name for p in PAGES.iterdir()}
+    source = (tmp_path / "all.tex").read_text()
+    assert not re.search(r"CRootOf|\d{18}", source)
+    pdflatex(source)
