@@ -14,7 +14,7 @@ from analytic.claims.families import Family
 from analytic.claims.probes import Probe
 from analytic.claims.shapes import Shape, Smooth, Stepped, is_share
 from analytic.claims.syntax import Unsettled
-from analytic.claims.terms import Ratio
+from analytic.claims.terms import Applied, Ratio
 from analytic.claims.verdict import Exclusion
 from analytic.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
 from analytic.dynamics.portrait import SHARE
@@ -164,14 +164,13 @@ class _Solver:
             if not all(map(probe.sign, content)):
                 return None
             for name, row in factors:
-                if not any(map(probe.sign, row)):
+                if not any(map(probe.sign, sorted(row, key=_length))):
                     return None
                 found |= {_Root(name, b): forms for b, forms in _inside(probe, row)}
         return found
 
     def _factored(self, term: Expr) -> tuple[list[Expr], list[tuple[str, list[Expr]]]]:
-        """The factors without x, and the coefficients of those with it, the shortest first if
-        there are too many to solve for x."""
+        """The factors without x, and the coefficients of those with it."""
         if term not in self._known:
             top, as_term = self.quantities.ratio(term).top, self.quantities.term
             if not self.quantities.is_known(top):
@@ -182,10 +181,7 @@ class _Solver:
             self.factors |= with_x
             self._known[term] = (
                 [as_term(f) for f in factors if f.degrees()[0] <= 0],
-                [
-                    (name, list(map(as_term, row if len(row) < 4 else sorted(row, key=len))))
-                    for name, row in rows.items()
-                ],
+                [(name, list(map(as_term, row))) for name, row in rows.items()],
             )
         return self._known[term]
 
@@ -233,28 +229,30 @@ class _Solver:
             yield Solution(quotient(-C, B), when(False), polynomial)
 
 
+def _length(term: Expr) -> int:
+    return len(term.polynomial) if isinstance(term, Applied) else 1
+
+
 def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Forms]]:
     """The branches that lie in [0, 1], of a polynomial that is not zero at the probe."""
-    if len(row) > 3:
-        yield 0, _Forms()
+    if len(row) != 3:
+        if len(row) > 3 or (probe.sign(row[1]) and is_share(probe, -row[0] / row[1])):
+            yield 0, _Forms()
         return
-    C, B, A = [*row, None][:3]
-    assert C is not None and B is not None
-    if A is None or not probe.sign(A):
-        if probe.sign(B) and is_share(probe, -C / B):
-            yield 0 if A is None else probe.sign(B), _Forms(usual=A is None)
-        return
-    discriminant = B * B - 4 * A * C
-    if (real := probe.sign(discriminant)) < 0:
-        return
-
-    def sign(rational: Expr, branch: int) -> int:
-        """Of rational + branch·√D."""
-        own = probe.sign(rational)
-        if not real or own == branch:
-            return own
-        return own * probe.sign(rational * rational - discriminant) if own else branch
-
-    for branch in (-1, 1):
-        if sign(-B, branch) * probe.sign(A) >= 0 >= sign(-B - 2 * A, branch) * probe.sign(A):
-            yield branch, _Forms(inverted=bool(sign(-B, -branch)))
+    # At the root of each branch, the slope has the sign of that branch.
+    C, B, A = row
+    start, end = probe.sign(C), probe.sign(A + B + C)
+    if start * end < 0:
+        yield end, _Forms(usual=bool(probe.sign(A)))
+    elif start * end:
+        dips = probe.sign(B) == -start == -probe.sign(2 * A + B)
+        if dips and probe.sign(B * B - 4 * A * C) >= 0:
+            yield from ((branch, _Forms()) for branch in (-1, 1))
+    else:
+        # One root is an end, where the slope is B or 2A + B. The other is -B/A or C/A.
+        slope, other = (2 * A + B, C) if start else (B, -B)
+        branch, is_curved = probe.sign(slope), bool(probe.sign(A))
+        for own in (branch,) if branch else (-1, 1):
+            yield own, _Forms(is_curved, inverted=bool(start or branch))
+        if branch and is_curved and is_share(probe, other / A):
+            yield -branch, _Forms(inverted=bool(start))

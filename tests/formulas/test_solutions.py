@@ -29,6 +29,7 @@ def shares(result, known):
         an.TLA(K=math.inf),
         an.Cue(K=3, threshold="2/3"),
         an.Map("c*(1 - x)**2 + x*x/4"),
+        an.Map("c*(1 - x)**2 + 2*d*x*(1 - x) + x*x*(1 - c*d)"),
         *(
             pytest.param(model, marks=pytest.mark.slow)
             for model in (
