@@ -208,7 +208,7 @@ class FieldPolynomial:
         if second.degree() > 0 and first.gcd_degree_bound(second) == 0:
             return self.field.polynomial([1])
         while second.degree() > 0:
-            is_monic_line = second.degree() == 1 and second.coefficients[1] == 1
+            is_monic_line = second.degree() == 1 and second.coefficients[1].is_one()
             if is_monic_line or self.field.modulus.degree() <= _SMALL_DEGREE:
                 first, second = second, divmod(first, second)[1].monic()
             else:

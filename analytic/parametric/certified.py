@@ -1,4 +1,4 @@
-"""A fold, flip or symmetric pitchfork, certified by the interval Newton method.
+"""Single bifurcations, certified by the interval Newton method.
 
 In coordinates ξ and τ that run over the unit disc, let |g| <= M. Within half that radius, no
 derivative of g up to order 4 exceeds 4!·2⁴·M. That bounds the error of a difference quotient of
@@ -40,9 +40,14 @@ class Step(NamedTuple):
 def newton_step(
     surface: Surface, kind: Kind, centre: Pair, reach: Pair, bits: int, error: int = 0
 ) -> Step:
-    """With an `error` of 0 it is only a guide. A pitchfork's x must be fixed by symmetry."""
+    """With an `error` of 0 it is only a guide.
+
+    For a transcritical point x must be an end that is always fixed, and for a pitchfork the
+    middle of a symmetric family.
+    """
     (x, t), (across, along), h = centre, reach, Fraction(1, 1 << bits)
     working = 3 * bits + 64 + 2 * across.denominator.bit_length()
+    across = -across if x == 1 else across
     with balls.precision(working):
         unit, small = to_ball(across), to_ball(h)
         blur = 3 * error * small * arb(0, 1)
@@ -53,6 +58,8 @@ def newton_step(
         g_x, g_t = slope * unit + blur, (g_later - g) / small + blur
         g_xx, g_xt = ((other - slope) * unit / small + blur for other in (right, later))
         miss = (slope + 2 * (kind == Kind.FLIP)) * unit
+        if kind == Kind.TRANSCRITICAL:
+            return Step(arb(0), -miss / g_xt, bool(balls.sign(g_xx)))
         if kind == Kind.FOLD:
             is_proper = bool(balls.sign(g_t) and balls.sign(g_xx))
         else:
@@ -138,6 +145,8 @@ class Solution:
         value, share = (Real(source=_Coordinate(self, axis)) for axis in (1, 0))
         if self.kind == Kind.PITCHFORK or (is_symmetric and self.holds_half):
             return [Bifurcation(value, self.kind, Real(Fraction(1, 2)))]
+        if self.kind == Kind.TRANSCRITICAL:
+            share = Real(self.home[0])
         return [Bifurcation(value, self.kind, at) for at in (share, share.complement)][
             : 1 + is_symmetric
         ]
@@ -146,7 +155,7 @@ class Solution:
     def holds_half(self) -> bool:
         """Whether the solution and its mirror image are both at home, and so are one."""
         x, radius = self.enclosure(0, self.home_bits + 8)
-        return abs(1 - x - self.home[0]) + radius <= self.reach[0] / 2**self.home_bits
+        return abs(1 - x - self.home[0]) + radius <= self.reach[0] / (1 << self.home_bits)
 
 
 def _is_inside(step: Step, bits: int) -> bool:

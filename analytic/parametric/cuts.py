@@ -40,7 +40,7 @@ class MovingCut:
         rule = model.learner.rule
         is_map = isinstance(rule, Logistic) and rule.exponent is None
         entries = [rule.cut] if isinstance(rule, Step) else list(rule.entries()) * is_map
-        moves = any(model.resolve(entry).names for entry in entries)
+        moves = any(model.resolve(side).names for entry in entries for side in entry.ratio())
         return cls(model, model.learner) if moves and isinstance(model.K, int) else None
 
     @cached_property

@@ -15,7 +15,7 @@ from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number
+from analytic.models.expression import Expr, Number, product
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
@@ -40,8 +40,7 @@ class Domain:
         names = ("x", *model.free)
         chances, odds, others = (list(map(model.resolve, part)) for part in _entries(model))
         bounded = [(e, (Fraction(0), Fraction(1))) for e in chances] + model.constraints()
-        # Odds may be infinite, so only what their two sides divide by must not vanish.
-        parts = [*(e for e, _ in bounded), *others]
+        parts = [*(e for e, _ in bounded), *odds, *others]
         margins = [m for e, (low, high) in bounded if e.names for m in (e - low, high - e)] + odds
         pairs = (quotient(margin, names) for margin in dict.fromkeys(margins) if margin.names)
         zeros = dict.fromkeys(divisor for entry in parts for divisor in divisors(entry))
@@ -86,7 +85,7 @@ def point_at(*values: Real | Fraction) -> Point:
 
 
 def _entries(model: Description) -> tuple[Iterable[Expr], Iterable[Expr], Iterable[Expr]]:
-    """The entries that are chances, those that are odds, and the others."""
+    """The entries that are chances, those that must not be negative, and the others."""
     if isinstance(model, Map):
         return [model.f], [], []
     assert isinstance(model, Model)
@@ -96,7 +95,8 @@ def _entries(model: Description) -> tuple[Iterable[Expr], Iterable[Expr], Iterab
         is_known = not model.resolve(rule.cut).names & {"K"}
         return [*emitted, rule.tie], [], [rule.cut] * is_known
     if isinstance(rule, Logistic):
-        return emitted, rule.entries(), []
+        # Odds may be infinite, so their two sides are multiplied and not divided.
+        return emitted, [product(entry.ratio()) for entry in rule.entries()], []
     if isinstance(rule, Table) and isinstance(learner, TallyLearner):
         chances = rule.chances(learner.totals(model.finite_K()), model.finite_K())
         return [*emitted, *(c for c in chances if not isinstance(c, Number))], [], []

@@ -131,7 +131,7 @@ def expansion_work(model: Description) -> float:
         return 0
     K, learner = model.K, model.learner
     emitted = [model.resolve(entry) for line in model.emissions for entry in line]
-    learned = [model.resolve(entry) for entry in learner.entries()]
+    learned = [model.resolve(side) for entry in learner.entries() for side in entry.ratio()]
     rule, states, bits = getattr(learner, "rule", None), 2.0, 4.0 * K
     degrees = {name: K * _degree(emitted, name) for name in model.free}
     if isinstance(learner, OnlineLearner):
@@ -143,8 +143,8 @@ def expansion_work(model: Description) -> float:
         powers = rule.exponent * K * K // 2
         bits += 2 * powers
         for name in degrees:
-            degrees[name] += rule.exponent * K * _degree(learned[:1], name)
-            degrees[name] += powers * _degree(learned[1:], name)
+            degrees[name] += rule.exponent * K * _degree(learned[:2], name)
+            degrees[name] += powers * _degree(learned[2:], name)
     elif isinstance(rule, Table):
         degrees = {name: d + _degree(learned, name) for name, d in degrees.items()}
     terms = ((model.teachers or K) + 1) * math.prod(d + 1 for d in degrees.values())

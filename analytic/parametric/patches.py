@@ -168,7 +168,7 @@ def _de_casteljau(n: int, ratio: Fraction) -> tuple[arb_mat, arb_mat]:
     """The matrices that give the coefficients before and after `ratio`."""
     part, rest, rows = to_ball(ratio), to_ball(1 - ratio), [[arb(1)]]
     for _ in range(n):
-        rows.append([a * part + b * rest for a, b in pairwise([0, *rows[-1], 0])])
+        rows.append([a * part + b * rest for a, b in pairwise([arb(0), *rows[-1], arb(0)])])
     before = [row + [0] * (n + 1 - len(row)) for row in rows]
     after = [[0] * (n + 1 - len(row)) + row for row in reversed(rows)]
     return arb_mat(before), arb_mat(after)

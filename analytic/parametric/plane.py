@@ -164,7 +164,7 @@ def eliminant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpz_poly
     # Newton's form. An integer polynomial's divided differences at whole numbers are whole.
     differences = []
     for order in range(degree + 1):
-        differences.append(values[0] // fmpz.fac_ui(order))
+        differences.append(values[0] // fmpz(math.factorial(order)))
         values = [after - before for before, after in pairwise(values)]
     polynomial = fmpz_poly()
     for order in range(degree, -1, -1):

@@ -37,6 +37,8 @@ def locate(surface: Surface, kind: Kind, start: Pair) -> Solution | None:
     try:
         for _ in range(_NEWTON_STEPS):
             room = [min(c - low, high - c) for c, (low, high) in zip(centre, ranges, strict=True)]
+            if kind == Kind.TRANSCRITICAL:
+                room[0] = _HALF
             if min(room) <= 0:
                 return None
             scale = _power_below(room[0] / 2), _power_below(room[1] / 2)
@@ -72,12 +74,12 @@ def by_scanning(model: Description, span: Interval) -> Findings:
             continue
         if 8 * (stop - start) <= min(start, 1 - stop):
             ends = [low + (high - low) * place for place in (start, stop)]
-            solutions = (
-                locate(surface, *guess) for guess in _guesses(before, after, ends, symmetric)
-            )
+            solutions = (locate(surface, *guess) for guess in _guesses(model, before, after, ends))
             found = next((s for s in solutions if s and ends[0] <= s.centre[1] <= ends[1]), None)
             if found is not None:
                 events += found.events(symmetric)
+                continue
+            if 2**24 * (stop - start) <= min(start, 1 - stop):
                 continue
         middle = _between(start, stop)
         own = middle, portrait(middle)
@@ -109,6 +111,19 @@ def is_symmetric(model: Description) -> bool:
     return 2 * (cut.place + 1 - cut.tie) == len(totals)
 
 
+def _is_absorbing(model: Description, end: int) -> bool:
+    """True only if this end is fixed at every value: no total that is heard there can change it."""
+    if not isinstance(model, Model) or not isinstance(learner := model.learner, TallyLearner):
+        return False
+    rule, side = learner.rule, 2 * end - 1
+    if not isinstance(rule, Step) or model.resolve(rule.cut).names:
+        return False
+    chances = zip(learner.weights, model.emissions[1 - end], strict=True)
+    worst = min(side * weight for weight, chance in chances if not is_zero(model.resolve(chance)))
+    margin = worst * model.finite_K() - side * model.number(rule.cut)
+    return margin > 0 or (margin == 0 and is_zero(model.resolve(rule.tie) - end))
+
+
 def _places(model: Description, span: Interval) -> list[Fraction]:
     """Fractions of the range. A threshold in a prior can be exponentially near an end."""
     ((first, last),), (low, high) = model.free.values(), inner_ends(span)
@@ -116,7 +131,7 @@ def _places(model: Description, span: Interval) -> list[Fraction]:
     # An odd denominator keeps the samples off the simple values at which models degenerate.
     places = [Fraction(2 * k + 1, 2 * count) + Fraction(1, 1009) for k in range(count)]
     rule, K = getattr(getattr(model, "learner", None), "rule", None), getattr(model, "K", 1)
-    in_odds = isinstance(rule, Logistic) and model.resolve(rule.odds).names
+    in_odds = isinstance(rule, Logistic) and any(model.resolve(s).names for s in rule.odds.ratio())
     closeness, near = min(16 * K, _MAX_CLOSENESS) if in_odds else 2 * K.bit_length() + 8, []
     while closeness > 6:
         near.append(Fraction(1, 1 << closeness))
@@ -136,20 +151,24 @@ def _between(start: Fraction, stop: Fraction) -> Fraction:
     if start >= _HALF:
         return 1 - _between(1 - stop, 1 - start)
     if stop > 8 * start:
-        return start * 2 ** (int(stop / start).bit_length() // 2)
+        return start * (1 << int(stop / start).bit_length() // 2)
     return (start + stop) / 2
 
 
 def _guesses(
-    before: FixedPoints, after: FixedPoints, ends: list[Fraction], symmetric: bool
+    model: Description, before: FixedPoints, after: FixedPoints, ends: list[Fraction]
 ) -> Iterator[tuple[Kind, Pair]]:
     t, more = (ends[1], after) if len(after) > len(before) else (ends[0], before)
     shares = [_rounded(point.value) for point in more]
+    for end in (0, 1):
+        if _is_absorbing(model, end) and before[-end].stability != after[-end].stability:
+            yield Kind.TRANSCRITICAL, (Fraction(end), t)
+            return
     if len(before) == len(after):
         changed = (a.stability != b.stability for a, b in zip(before, after, strict=True))
         yield from ((Kind.FLIP, (x, t)) for x, flips in zip(shares, changed, strict=True) if flips)
         return
-    if symmetric and (len(before) - len(after)) % 4:
+    if is_symmetric(model) and (len(before) - len(after)) % 4:
         yield Kind.PITCHFORK, (_HALF, t)
     elif len(shares) > 1:
         left, right = min(pairwise(shares), key=lambda p: (p[1] - p[0]) / (p[1] * (1 - p[0])))

@@ -65,7 +65,7 @@ class _Hunt:
         ranges = rectangle.x, tuple(low + (high - low) * end for end in rectangle.t)
         if not self._holds_one(ranges, margin=2) and self.attempts < _MAX_ATTEMPTS:
             self.attempts += 1
-            self._look_from(sum(ranges[0]) / 2, sum(ranges[1]) / 2)
+            self._look_from(*((start + stop) / 2 for start, stop in ranges))
         return self._holds_one(ranges, margin=0)
 
     def _holds_one(self, ranges: Sequence[Sequence[Fraction]], margin: int) -> bool:

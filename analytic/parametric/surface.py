@@ -78,7 +78,9 @@ class Surface:
         if isinstance(rule, Logistic):
             # Odds z in the right half-plane have |z/(1 + z)| <= 1.
             odds, ratio = (
-                (at(top) / at(bottom)).arg().abs_upper() if model.resolve(top * bottom).names else 0
+                (at(top) / at(bottom)).arg().abs_upper()
+                if model.resolve(top).names | model.resolve(bottom).names
+                else 0
                 for top, bottom in (entry.ratio() for entry in rule.entries())
             )
             turn = (rule.exponent or 1) * (odds + ratio * K * max(map(abs, learner.weights)))

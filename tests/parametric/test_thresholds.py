@@ -142,6 +142,8 @@ def contrarian(K, share):
     "model",
     [
         an.Batch(a="1/3", K=7),
+        an.Batch(a="4/5", K=6),
+        an.Batch(b="4/5", K=6, ties=0),
         an.Bayes(noise="1/20", K=6),
         an.Bayes(prior="3/5", K=4),
         an.Bayes(prior="1/2", K=5),
@@ -273,6 +275,12 @@ def test_limits_and_continua(words, parameter, expected, portraits):
     found = an.bifurcations(model_of(words), parameter)
     assert listed(found) == expected
     assert sorted(stabilities(phase.portrait) for phase in found.phases) == sorted(portraits)
+
+
+@pytest.mark.parametrize("settings", ["K=4", "K=4 select=map", "K=inf", "K=200"])
+def test_a_learner_that_is_sure_never_bifurcates(settings):
+    (phase,) = an.bifurcations(model_of(f"bayes prior=1 {settings}"), "noise").phases
+    assert [point.rational for point in phase.portrait] == [1]
 
 
 def test_values_with_no_model_are_left_out():
