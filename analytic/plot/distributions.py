@@ -58,7 +58,9 @@ def shares(
             entries.append(style.swatch(fill, f"{plain(name)}: {heights.sum():.3g} in all"))
     if bars.prior is not None:
         left = np.array(places) - 0.5
-        ax.hlines(bars.prior[order], left, left + 1, color="white", linewidth=2.4)
+        is_covered = bars.shares[order] > 1.5 * bars.prior[order]
+        halo = np.where(is_covered, bars.prior[order], np.nan)
+        ax.hlines(halo, left + 0.15, left + 0.85, color="white", linewidth=2.6)
         ax.hlines(bars.prior[order], left, left + 1, color="black", linewidth=1.1)
         entries.append(style.stroke({"color": "black", "linewidth": 1.1}, "prior"))
     if scale == "sqrt":
@@ -66,11 +68,14 @@ def shares(
     pad = max(0.9, count / 50)
     # The panels of a figure share the full scale, unless the bars would be lost in it.
     highest = max(bars.shares.max(), 0 if bars.prior is None else bars.prior.max())
-    ax.set(xlim=(places[0] - pad, places[-1] + pad), ylim=(0, 1 if highest > 0.04 else 0.05))
+    ax.set(
+        xlim=(places[0] - pad, places[-1] + pad),
+        ylim=(0, 0.05 if count > 100 and highest < 0.04 else 1),
+    )
     names = [bars.model.grammars[g] for g in order]
     if (depth := _name_all(ax.xaxis, places, names)) is None:
         ax.set_xticks([])
-    style.label(ax, "grammar", "share (square-root scale)" if scale == "sqrt" else "share")
+    style.label(ax, "grammar", "share (√ scale)" if scale == "sqrt" else "share")
     style.add_legend(ax, entries if legend else (), 26 + (depth or -6))
     return ax
 
@@ -126,9 +131,9 @@ def chain(
         ax.text(j, i, words, ha="center", va="center", color=ink, fontsize=font, **TEXT)
     style.label(ax, "to", "from")
     if legend:
-        bar = style.add_colour_bar(ax, image, "chance (square-root scale)")
+        bar = style.add_colour_bar(ax, image, "chance (√ scale)")
         if top == 1:
-            bar.set_ticks(style.ROOT_TICKS, labels=[f"{tick:g}" for tick in style.ROOT_TICKS])
+            style.root_ticks(bar.ax, extent)
     return ax
 
 

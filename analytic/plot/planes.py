@@ -51,7 +51,7 @@ def regimes(
         entries.append(style.swatch(fill, words))
     for index, ((kind, *stabilities), place) in enumerate(plane.slivers.items()):
         words = style.BLANKS[kind][0] if kind in style.BLANKS else _portrait(stabilities)
-        mark = style.DOTS["unstable"] | {"marker": "osDv^"[index % 5], "markersize": 4}
+        mark: style.Look = style.DOTS["unstable"] | {"marker": "osDv^"[index % 5], "markersize": 4}
         ax.plot(*place, **mark, zorder=4)
         entries.append(style.stroke(mark, f"{words} (too thin to shade)"))
     if plane.chart is not None:
@@ -78,7 +78,11 @@ def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
         (chart.cusps, "*", 10, "cusp"),
     ):
         if points:
-            mark = style.DOTS["stable"] | {"color": "black", "marker": marker, "markersize": size}
+            mark: style.Look = style.DOTS["stable"] | {
+                "color": "black",
+                "marker": marker,
+                "markersize": size,
+            }
             mark["markeredgewidth"] = 0.5
             ax.plot(*np.array([point.values for point in points], float).T, **mark, zorder=4)
             entries.append(style.stroke(mark, words))

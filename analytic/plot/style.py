@@ -29,7 +29,7 @@ Entry = tuple[Artist, str]
 SIZE = (5.0, 4.2)
 
 #: From the palette of Okabe and Ito, which is made for readers who are colour-blind.
-BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
+COLOURS = (
     "#0072B2",
     "#D55E00",
     "#009E73",
@@ -37,6 +37,7 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
     "#CC79A7",
     "#56B4E9",
 )
+BLUE, VERMILION, GREEN = COLOURS[:3]
 GREY = "0.45"
 DASHES: tuple[Any, ...] = (
     "-",
@@ -49,7 +50,7 @@ DASHES: tuple[Any, ...] = (
     (0, (1, 3)),
     (0, (7, 1.5, 3, 1.5)),
 )
-ROOT_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
+_ROOT_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 
 LINES: dict[str, Look] = {
     "stable": {"color": BLUE, "linestyle": "-", "linewidth": 2, "solid_capstyle": "butt"},
@@ -125,7 +126,12 @@ def check_scale(scale: str) -> None:
 def root_scale(ax: Axes) -> None:
     """Shares by their square roots, which shows the rare grammars too."""
     ax.set_yscale("function", functions=(_root, _square))
-    ticks = ROOT_TICKS if extent(ax.yaxis) > 130 else (0, 0.05, 0.2, 0.5, 1)
+    root_ticks(ax, extent(ax.yaxis))
+
+
+def root_ticks(ax: Axes, height: float) -> None:
+    """Ticks that are about evenly spaced on such a scale, which is `height` points tall."""
+    ticks = _ROOT_TICKS if height > 130 else (0, 0.05, 0.2, 0.5, 1)
     ax.set_yticks(ticks, [f"{tick:g}" for tick in ticks])
 
 

@@ -36,7 +36,7 @@ def cobweb(
     names, sketch = Names(graph.model), graph.fixed_points
     curve: style.Look = {"color": "black", "linewidth": 1.7}
     entries = [style.stroke(curve, f"$f({names.x})$")]
-    ax.plot([0, 1], [0, 1], color="0.6", linewidth=0.8, zorder=1)
+    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=1)
     if sketch.kind == "continuum":
         band: style.Look = {
             "color": style.GREEN,
@@ -51,7 +51,7 @@ def cobweb(
     for jump in graph.jumps:
         entries += _draw_jump(ax, jump)
     for corners in graph.webs:
-        web: style.Look = {"color": style.PURPLE, "linewidth": 0.9, "marker": "^", "markersize": 6}
+        web: style.Look = {"color": "#9E3D78", "linewidth": 0.9, "marker": "^", "markersize": 6}
         ax.plot(*corners.T, **web, markevery=[0], zorder=2)
         entries.append(style.stroke(web, "orbit"))
     for stability, dot in style.DOTS.items():
@@ -115,7 +115,7 @@ def orbits(
     top = 1 if len(paths.grammars) == 2 else min(1, np.ceil(10.5 * paths.values.max()) / 10)
     if scale == "sqrt":
         style.root_scale(ax)
-        words += " (square-root scale)"
+        words += " (√ scale)"
     ax.set_ylim(-(0.03 ** (1 + (scale == "sqrt"))) * top, 1.03 * top)
     ax.margins(x=0.02)
     style.whole_ticks(ax.xaxis)
