@@ -116,7 +116,7 @@ def commands(name):
         f"bifurcations --vary {parameter if is_two else 'K=1..8'}",
         f"chain {fixed} --of transmission",
         f"crosscheck {fixed}",
-        f"sweep --vary {parameter}=0.1..0.9 --start {start}",
+        f"sweep --vary {parameter}=0.1..0.9:5 --start {start}",
         f"basins {fixed} --start {start}",
         f"simulate {fixed} --size 50 --start {start} --seed 1",
     ]

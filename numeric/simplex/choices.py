@@ -50,38 +50,47 @@ class Factored:
         self.layout, self.kinds = layout, tuple(np.array(half.kinds) for half in halves)
         self.prior = np.exp(rule.exponent * (rule.log_prior - rule.log_prior.max()))
         self.head = _factors(layout.head, halves.first, rule).T.copy()
-        self.tail = _factors(layout.tail, halves.second, rule)
-        joint = np.zeros((len(self.head), self.tail.shape[1]))
+        self.tail = _factors(layout.tail, halves.second, rule).T.copy()
+        joint = np.zeros((len(self.head), len(self.tail)))
         np.add.at(joint, self.kinds, self.prior)
         self.inverses = []
         for block in layout.blocks:
-            sums = self.head[:, block.heads].T @ joint @ self.tail[block.tails].T
+            sums = self.head[:, block.heads].T @ joint @ self.tail[:, block.tails]
             self.inverses.append(np.divide(1, sums, out=sums, where=sums > 0))
 
     def of_weights(self, weights: Floats) -> Floats:
         summed: Any = 0
         for block, inverse in zip(self.layout.blocks, self.inverses, strict=True):
             weighted = weights[:, block.places].reshape(-1, *inverse.shape) * inverse
-            summed += self.head[:, block.heads] @ weighted @ self.tail[block.tails]
+            summed += self.head[:, block.heads] @ weighted @ self.tail[:, block.tails].T
         return np.asarray(self.prior * summed[:, self.kinds[0], self.kinds[1]])
 
     def of_parts(self, heads: Floats, tails: Floats) -> Floats:
-        rows, (kinds, other) = len(heads), (len(self.head), self.tail.shape[1])
-        summed = np.zeros((rows, kinds, other))
+        summed = np.zeros((len(heads), len(self.head), len(self.tail)))
         for block, inverse in zip(self.layout.blocks, self.inverses, strict=True):
-            # The longer side is summed out first, so that what is left is small.
-            if inverse.shape[0] * other >= inverse.shape[1] * kinds / 8 or kinds == 1:
-                left = heads[:, None, block.heads] * self.head[:, block.heads]
-                middle = (left.reshape(rows * kinds, -1) @ inverse).reshape(rows, kinds, -1)
-                middle *= tails[:, None, block.tails]
-                summed += (middle.reshape(rows * kinds, -1) @ self.tail[block.tails]).reshape(
-                    summed.shape
-                )
+            head = heads[:, block.heads], self.head[:, block.heads]
+            tail = tails[:, block.tails], self.tail[:, block.tails]
+            if _work(head[1], tail[1]) <= _work(tail[1], head[1]):
+                summed += _contracted(*head, inverse, *tail)
             else:
-                weighted = (inverse * tails[:, None, block.tails]).reshape(-1, inverse.shape[1])
-                middle = (weighted @ self.tail[block.tails]).reshape(rows, -1, other)
-                summed += self.head[:, block.heads] @ (middle * heads[:, block.heads, None])
+                summed += _contracted(*tail, inverse.T, *head).mT
         return np.asarray(self.prior * summed[:, self.kinds[0], self.kinds[1]])
+
+
+def _contracted(
+    weights: Floats, factors: Floats, inverse: Floats, other_weights: Floats, other_factors: Floats
+) -> Floats:
+    """The sum over one block for each pair of kinds, with the rows of `inverse` summed first."""
+    rows, kinds = len(weights), len(factors)
+    middle = (weights[:, None] * factors).reshape(rows * kinds, -1) @ inverse
+    middle.reshape(rows, kinds, -1)[...] *= other_weights[:, None]
+    return np.asarray(middle @ other_factors.T).reshape(rows, kinds, -1)
+
+
+def _work(first: Floats, second: Floats) -> int:
+    """Of `_contracted`. A pass over an array costs about eight multiplications in a product."""
+    (kinds, length), (others, other_length) = first.shape, second.shape
+    return int(kinds * (other_length * (length + others) + 8 * (length + other_length)))
 
 
 def _factors(part: Part, half: Half, rule: Bayesian) -> Floats:

@@ -52,7 +52,7 @@ class Fresh(FloatMap):
 
     def check(self, entries: int = 0) -> None:
         size = f"K={self.degree}, which gives {spelled(self.vectors)} count vectors,"
-        remedy = "a smaller K or fewer grammars, or simulate a finite population"
+        remedy = "a smaller K or fewer grammars, or real agents (simulate --agents)"
         check_entries(self.entries + entries, self.size, size, remedy)
 
     @cached_property

@@ -99,7 +99,7 @@ class Online(FloatMap):
 
     def _check(self, entries: int) -> None:
         size = f"a learner of {len(self._speaks):,} states"
-        remedy = "fewer grammars, a smaller K without teachers, or simulate a finite population"
+        remedy = "fewer grammars, a smaller K without teachers, or real agents (simulate --agents)"
         check_entries(entries, self.size, size, remedy)
 
     @cached_property
