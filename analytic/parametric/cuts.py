@@ -22,8 +22,8 @@ from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.models.rules import Logistic, Step
 
-#: The most totals that a moving cut may pass.
-MAX_JUMPS = 2_500
+#: The most totals that a moving cut may pass: where nothing else moves, and where more does.
+MAX_JUMPS, MAX_FAMILIES = 2_500, 64
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,12 @@ class MovingCut:
             for part in (a * d, b * c)
         ]
 
+    @property
+    def names(self) -> list[str]:
+        """The parameters with which the cut moves."""
+        free = enumerate(self.model.free, 1)
+        return [name for k, name in free if any(p.degrees()[k] > 0 for p in self._parts)]
+
     def _lean(self, total: int, signs: tuple[int, ...] = (1, 1, 1, 1)) -> fmpq_mpoly:
         """Positive where this total gives grammar 1, given the signs of the parts."""
         if isinstance(self.learner.rule, Step):
@@ -74,10 +80,17 @@ class MovingCut:
             yield from (*self._parts, self._parts[2] - self._parts[3])
             if self._parts[0] == self._parts[1]:
                 return
-        if len(totals) > MAX_JUMPS:
+        entries = [entry for line in self.model.emissions for entry in line]
+        is_alone = not any(self.model.resolve(entry).names for entry in entries)
+        most = (
+            MAX_JUMPS
+            if is_alone and all(p.is_constant() for p in self._parts[2:])
+            else MAX_FAMILIES
+        )
+        if len(totals) > most:
             raise LimitError(
                 f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
-                f"{MAX_JUMPS:,}. Use a narrower range or a smaller K."
+                f"{most:,}. Use a narrower range or a smaller K."
             )
         yield from map(self._lean, totals)
 

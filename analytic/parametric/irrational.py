@@ -32,7 +32,7 @@ from analytic.parametric.unbounded import limit_borders, limit_family
 from analytic.parametric.varied import as_solvable
 
 #: The limit on (the map's degree × the value's degree)² × the bits of the value's equation.
-MAX_WORK = 1e10
+MAX_WORK = 3e9
 
 
 def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoints:

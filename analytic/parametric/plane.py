@@ -27,6 +27,7 @@ from analytic.algebra.convert import to_fmpq
 from analytic.algebra.fields import coefficients_in
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
+from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient, ring
@@ -61,7 +62,10 @@ class Plane:
         if isinstance(model, Model) and math.inf == model.K:
             return [quotient(border, ("x", *model.free))[0] for border in limit_borders(model)]
         cut = MovingCut.of(model)
-        return [] if cut is None else list(cut.borders())
+        try:
+            return [] if cut is None else list(cut.borders())
+        except LimitError:
+            raise TooLarge from None
 
     @cached_property
     def families(self) -> dict[Description, Family]:

@@ -15,6 +15,7 @@ from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
 from analytic.parametric.chart import Boundary, BoundaryPoint, Cusp, Regimes, Region
 from analytic.parametric.cusps import cusps_of
+from analytic.parametric.cuts import MovingCut
 from analytic.parametric.diagram import Kind, signature
 from analytic.parametric.lines import events_on_line
 from analytic.parametric.plane import Plane, TooLarge
@@ -23,6 +24,7 @@ from analytic.parametric.varied import read_varied, with_free
 
 MAX_K = 10_000
 MAX_LINES = 1_000
+_MAX_JUMPS = 1_200
 #: The share of the usual limits that each of the many lines may use.
 _EFFORT = 0.01
 
@@ -87,6 +89,13 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
         raise LimitError(
             f"K={K} is past the limit of {MAX_K:,} for regimes. Use bifurcations along one line."
         )
+    if isinstance(K, int) and K * lines > _MAX_JUMPS and _crosses_jumps(chart, held):
+        held = 1 - held
+        if _crosses_jumps(chart, held):
+            raise LimitError(
+                f"{lines} lines cross up to {K * lines:,} jumps, and the limit is {_MAX_JUMPS:,}. "
+                "Use a smaller K or fewer lines."
+            )
     (low, high), order = chart.ranges[held], slice(None, None, -1 if held else 1)
     regions: dict[Any, Region] = {}
     points: list[BoundaryPoint] = []
@@ -118,6 +127,12 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
         boundaries=tuple(boundaries),
         points=tuple(points),
     )
+
+
+def _crosses_jumps(chart: Regimes, held: int) -> bool:
+    """Whether a cut moves along the lines on which this parameter is held."""
+    cut = MovingCut.of(chart.model)
+    return cut is not None and chart.parameters[1 - held] in cut.names
 
 
 def _transposed(chart: Regimes) -> Regimes:

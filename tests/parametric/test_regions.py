@@ -119,6 +119,13 @@ def test_past_exact_curves_the_boundary_points_are_certified(K):
         assert [len(an.fixed_points(side)) for side in sides] == [3, 1]
 
 
+def test_lines_avoid_a_cut_that_jumps_too_often():
+    chart = an.regimes(an.Cue(K=1000), "p", "threshold=0.5..0.7", lines=3)
+    assert [value.text(12) for value in chart.points[1].values] == ["0.641463085876", "3/5"]
+    with pytest.raises(an.LimitError, match="fewer lines"):
+        an.regimes(an.Bayes(K=1000, select="map"), "prior", "noise")
+
+
 def test_the_eliminant_is_the_resultant():
     _, s, t = fmpq_mpoly_ctx.get(("x", "s", "t")).gens()
     first, second = (s - 3) * t**3 + s**2 * t / 2 - 7, s * t**2 + t - s**3
