@@ -7,8 +7,13 @@ from .chains.markov import MarkovChain as MarkovChain
 from .checks.backends import crosscheck as crosscheck
 from .claims.decide import verify as verify
 from .dynamics.fixed import fixed_points as fixed_points
+from .dynamics.limits import Limit as Limit
 from .dynamics.limits import limit as limit
+from .dynamics.orbits import Orbit as Orbit
 from .dynamics.orbits import orbit as orbit
+from .dynamics.portrait import FixedPoint as FixedPoint
+from .dynamics.portrait import FixedPoints as FixedPoints
+from .dynamics.portrait import Stability as Stability
 from .errors import InputError as InputError
 from .errors import LangdynError as LangdynError
 from .errors import LimitError as LimitError
@@ -19,6 +24,7 @@ from .export.data import to_json as to_json
 from .export.markdown import to_markdown as to_markdown
 from .export.tex import latex as latex
 from .formulas.conditions import stability as stability
+from .formulas.forms import Formula as Formula
 from .formulas.forms import formula as formula
 from .models.counting import CountLearner as CountLearner
 from .models.counting import Posterior as Posterior
@@ -38,6 +44,11 @@ from .models.smith import Bayes as Bayes
 from .models.triggers import GibsonWexler as GibsonWexler
 from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
+from .parametric.chart import Regimes as Regimes
+from .parametric.diagram import Bifurcation as Bifurcation
+from .parametric.diagram import Bifurcations as Bifurcations
+from .parametric.diagram import Kind as Kind
+from .parametric.periodic import Cycles as Cycles
 from .parametric.periodic import cycles as cycles
 from .parametric.regions import regimes as regimes
 from .parametric.thresholds import bifurcations as bifurcations
