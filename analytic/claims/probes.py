@@ -81,7 +81,16 @@ class Face:
             for point in samples(polynomials, {v: self.box[v] for v in sorted(used)}, idle):
                 if not point.is_rational and len(self.asked) + len(self.counted) > questions:
                     break
-                yield Probe(self, point, turn)
+                # Run through every sequence of signs that long polynomials can be given.
+                script: list[int] = []
+                while True:
+                    yield (probe := Probe(self, point, turn, script))
+                    script = list(probe.guesses)
+                    while script and script[-1] == 1:
+                        script.pop()
+                    if not script:
+                        break
+                    script[-1] += 1
             if len(self.asked) + len(self.counted) == questions:
                 return
 
@@ -149,10 +158,13 @@ class Probe(Evaluator):
     point is then among the samples' cells, but a sample that `is_abstract` may be no true point.
     """
 
-    def __init__(self, face: Face, point: Point, turn: int = 0) -> None:
+    def __init__(self, face: Face, point: Point, turn: int = 0, script: Sequence[int] = ()) -> None:
         self.face, self.point = face, point
         #: The pass that it belongs to. The last pass has a probe for every cell.
         self.turn = turn
+        #: The signs given to long polynomials: those of the script, and then -1.
+        self.guesses: list[int] = []
+        self._script = iter(script)
         self.ring, self.definitions = face.ring, face.definitions
         self.compositions = face.compositions
         #: Every expression whose sign was asked for, with the values that were known by then.
@@ -169,7 +181,7 @@ class Probe(Evaluator):
 
     @property
     def is_abstract(self) -> bool:
-        return bool(self._spares) or "K" in self.face.open
+        return bool(self._spares or self.guesses) or "K" in self.face.open
 
     @property
     def coordinates(self) -> dict[str, Real]:
@@ -299,7 +311,8 @@ class Probe(Evaluator):
         if known.keys() & variables(factor):
             return self._polynomial_sign(factor.subs(known))  # type: ignore[arg-type]
         if self.face.is_long(factor) and self.is_binding:
-            return self._sign_of(self._spare(name) - self.number(Fraction(1, 2)))
+            self.guesses.append(next(self._script, -1))
+            return self.guesses[-1]
         if self.is_binding:
             self.face.asked.setdefault(name, factor)
         sign, (index, *others) = self.point.sign(factor), variables(factor)

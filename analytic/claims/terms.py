@@ -34,7 +34,7 @@ class Applied(Expr):
     def used(self) -> list[int]:
         return variables(self.polynomial)
 
-    @property
+    @cached_property
     def parts(self) -> tuple[Expr, ...]:
         return tuple(self.arguments[index] for index in self.used)
 
@@ -49,8 +49,12 @@ class Applied(Expr):
             )
         )
 
-    def __hash__(self) -> int:
+    @cached_property
+    def _hash(self) -> int:
         return hash((len(self.polynomial), self.parts))
+
+    def __hash__(self) -> int:
+        return self._hash
 
     def __eq__(self, other: object) -> bool:
         return (

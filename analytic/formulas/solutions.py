@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -201,7 +202,8 @@ class _Solver:
 
         def quotient(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
             lowest = Ratio.of(top, bottom)
-            return write.product(lowest.top) / write.product(lowest.bottom)
+            scale = _denominator(lowest.top, lowest.bottom)
+            return write.product(lowest.top * scale) / write.product(lowest.bottom * scale)
 
         if len(row) != 3:
             yield Solution(quotient(-row[0], row[1]) if len(row) == 2 else None, when(), polynomial)
@@ -213,6 +215,7 @@ class _Solver:
             """-B + branch·√D and `plain`, without a common factor or a leading minus sign."""
             common = plain.gcd(B).gcd(outside)
             common *= abs((outside / common).leading_coefficient())
+            common /= _denominator(*(part / common for part in (plain, B, outside)))
             common *= 1 if write.factored(plain / common)[0] > 0 else -1
             surd = write.product(outside * branch / common) * sympy.sqrt(write.product(inside))
             return write.product(-B / common) + surd, write.product(plain / common)
@@ -227,6 +230,10 @@ class _Solver:
             yield Solution(top / bottom, when(True), polynomial)
         if not all(form.usual for form in forms):
             yield Solution(quotient(-C, B), when(False), polynomial)
+
+
+def _denominator(*polynomials: fmpq_mpoly) -> int:
+    return math.lcm(*(int(c.denominator) for p in polynomials for c in p.coeffs()))
 
 
 def _length(term: Expr) -> int:
