@@ -27,7 +27,7 @@ from analytic.models.parse import expression
 from analytic.models.polynomials import quotient
 from analytic.parametric.cuts import MovingCut
 from analytic.parametric.domain import Domain, point_at
-from analytic.parametric.family import Family
+from analytic.parametric.family import MAX_EXPANSION, Family, expansion_work
 from analytic.parametric.unbounded import limit_borders, limit_family
 from analytic.parametric.varied import as_solvable
 
@@ -52,6 +52,11 @@ def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoi
     if not general.free:
         plain: FixedPoints = fixed_points(general, digits=digits)
         return replace(plain, model=model)
+    if expansion_work(general) > MAX_EXPANSION:
+        raise LimitError(
+            f"{model} is too large to solve exactly at an irrational value. "
+            "Use a decimal on either side of it, or a smaller K."
+        )
     family = _family(general, values)
     if len(values) == 1:
         # Powers of the value that are left unreduced are much the shorter.
