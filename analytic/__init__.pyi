@@ -6,6 +6,7 @@ from .chains.builders import transmission_chain as transmission_chain
 from .chains.markov import MarkovChain as MarkovChain
 from .checks.backends import crosscheck as crosscheck
 from .claims.decide import verify as verify
+from .claims.verdict import Verdict as Verdict
 from .dynamics.fixed import fixed_points as fixed_points
 from .dynamics.limits import Limit as Limit
 from .dynamics.limits import limit as limit
@@ -23,9 +24,11 @@ from .export.data import to_csv as to_csv
 from .export.data import to_json as to_json
 from .export.markdown import to_markdown as to_markdown
 from .export.tex import latex as latex
+from .formulas.conditions import Condition as Condition
 from .formulas.conditions import stability as stability
 from .formulas.forms import Formula as Formula
 from .formulas.forms import formula as formula
+from .formulas.solutions import Solutions as Solutions
 from .models.counting import CountLearner as CountLearner
 from .models.counting import Posterior as Posterior
 from .models.learners import OnlineLearner as OnlineLearner
