@@ -170,7 +170,7 @@ def derive() -> an.Derivation:
     d.confirms("With one teacher, samplers reach the prior, in a chain and in a population alike")
     d.exactly("without noise every point is fixed", an.fixed_points(single.subs(noise=0)).continuum)
     d.corrects(
-        "Samplers with one teacher reach the prior from any start, with any amount of data or noise",
+        "Samplers with one teacher reach the prior from any start, whatever the data or noise",
         r"There must be some noise. At $\varepsilon = 0$ each learner copies its teacher.",
     )
     d.say(

@@ -36,7 +36,7 @@ def test_every_link_leads_somewhere():
     for link in links - figures:
         name, _, anchor = link.partition("#")
         headings = re.findall(r"^#+ (.*)", pages[name], re.MULTILINE)
-        slugs = [re.sub(r"[.:'=]", "", heading).lower().replace(" ", "-") for heading in headings]
+        slugs = [re.sub(r"[.:'=/]", "", heading).lower().replace(" ", "-") for heading in headings]
         assert not anchor or anchor in slugs
 
 
@@ -66,7 +66,7 @@ def test_code_checks_every_step():
         ("tla-dynamics", "[(0, half), (1, 2)]", "[(0, 2), (1, half)]", 7),
         ("batch", "Fraction(n3, length) <=", "Fraction(n3, length) <", 1),
         ("batch", 'iff b > 1 - 1/K")', 'iff b >= 1 - 1/K")', 3),
-        ("cue", "dF = K * sp.binomial(K - 1, n - 1)", "dF = K * sp.binomial(K, n - 1)", 2),
+        ("cue", "y ** (n - 1) * (1 - y)", "y**n * (1 - y)", 2),
         ("cue", "(n - 1 - (K - 1) * y)\n", "(n - (K - 1) * y)\n", 2),
         ("bayes", '(points[1].value, "0.446696")', '(points[1].value, "0.4465")', 3),
         ("bayes", '"0.99761", (', '"0.997", (', 4),

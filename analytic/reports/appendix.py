@@ -81,7 +81,7 @@ class Report(Result):
             blocks.append(Heading(title, 2))
             for part in parts:
                 # A part that is left out names itself.
-                is_headed = len(parts) > 1 and len(part.blocks) > 1 and title == "Bifurcations"
+                is_headed = len(part.blocks) > 1 and title == "Bifurcations"
                 blocks += [*[Heading(part.name, 3)] * is_headed, *part.blocks]
             blocks += [Paragraph("The model has nothing to vary.")] * (not parts)
         (own, number), *others = self.versions.items()

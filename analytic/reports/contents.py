@@ -15,7 +15,7 @@ from analytic.dynamics.portrait import SHARE
 from analytic.errors import LangdynError, LimitError, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description, NeedsNumbers
-from analytic.models.model import Model
+from analytic.models.model import Model, NamedModel
 from analytic.reports.definition import definition
 from analytic.reports.markup import marked
 from analytic.reports.parts import Work
@@ -50,13 +50,22 @@ def _symbols(model: Description) -> list[str]:
     return [*model.free, *["K"] * (isinstance(model, Model) and model.K is None)]
 
 
+def _prominent(model: Description) -> list[str]:
+    """The parameters, but for a named model's refinements that were left at their defaults."""
+    return [
+        name
+        for name, parameter in model.parameters.items()
+        if name in model.settings or parameter.default is None or not isinstance(model, NamedModel)
+    ]
+
+
 def _map(model: Description) -> Document:
     """With symbols for the parameters where it can be, and with their values where it is short."""
     if not isinstance(model, Model):
         return _formula(model)
     if len(model.grammars) > 2:
         return _map_of_many(model)
-    valued = [n for n in model.values if n in model.settings and n in model.parameters]
+    valued = [name for name in _prominent(model) if name in model.values]
     try:
         general = _formula(model.freed(*(n for n in valued if not model.values[n].names)))
     except LangdynError:
@@ -155,6 +164,9 @@ def _figures(model: Description) -> Questions:
     ) -> tuple[str, Work]:
         return f"The figure {name}", partial(_figure, name, caption, partial(draw, model, *more))
 
+    if len(model.grammars) > 2 and symbols:
+        yield "Figures", partial(model.missing, symbols)
+        return
     if len(model.grammars) > 2:
         first = model.grammars[0]
         yield figure("orbit", f"The shares over time, from {first} alone.", plot.orbits, first)
@@ -165,8 +177,7 @@ def _figures(model: Description) -> Questions:
         yield figure(
             "orbits", ("The share ", SHARE, " over time, from several starts."), plot.orbits
         )
-    # A parameter that was left at its default has its table, and needs no picture.
-    for name in (name for name in _varied(model) if name in model.settings or name in model.free):
+    for name in (name for name in _varied(model) if name in _prominent(model)):
         caption = ("The fixed points as ", Notation(name, f"<{name}>"), " varies.")
         yield figure(f"bifurcations-{name}", caption, plot.bifurcations, name)
     if symbols == ["K"]:

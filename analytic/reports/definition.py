@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from analytic.algebra.real import Real
 from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Verbatim
 from analytic.dynamics.portrait import SHARE
+from analytic.errors import listing
 from analytic.models.counting import CountLearner, Posterior
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number
@@ -44,7 +45,9 @@ def _value(model: Description, name: str) -> Inline:
     if name in model.free:
         low, high = model.free[name]
         return ("free, from ", low, " to ", high) if high < 10**9 else ("free, above ", low)
-    value = model.values[name]
+    default = model.parameters[name].default
+    follows = name not in model.settings and default is not None and default.names
+    value = default if follows else model.values[name]
     return Real.of(value.value).refine(12) if isinstance(value, Number | Algebraic) else Math(value)
 
 
@@ -68,6 +71,8 @@ def _emissions(model: Model) -> Iterator[Block]:
     types = len(model.emissions[0])
     if isinstance(model.learner, TriggerLearner):
         yield Paragraph("A speaker draws from the sentences of its own grammar.")
+        if len(model.grammars) <= _MOST_ENTRIES:
+            yield Paragraph(f"The grammars are {listing(model.grammars)}.")
     elif isinstance(model, Regularity):
         noise = Math(model.parameters["noise"])
         yield Paragraph(

@@ -31,6 +31,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \renewcommand{\arraystretch}{1.15}
 \clubpenalty=10000
 \widowpenalty=10000
+\emergencystretch=3em
 \raggedbottom
 % A figure stays where it is mentioned, and two fit on a page.
 \makeatletter

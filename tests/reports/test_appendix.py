@@ -29,7 +29,7 @@ CONFORMIST = an.Model(
     grammars=["a&b", "#\\input"],
 )
 THREE = [["4/5", "1/10", "1/10"], ["1/10", "4/5", "1/10"], ["1/10", "1/10", "4/5"]]
-POSTERIOR = an.Model(THREE, an.CountLearner(an.Posterior(["1/2", "1/4", "1/4"])), K=2)
+POSTERIOR = an.Model(THREE, an.CountLearner(an.Posterior(["1/3"] * 3)), K=2)
 
 
 def raising(error):
