@@ -12,10 +12,11 @@ from functools import lru_cache
 
 from flint import arb, fmpq, fmpq_mat
 
-from analytic.algebra.balls import precision
+from analytic.algebra.balls import precision, rising, sign
+from analytic.errors import Undecided
 from analytic.models.model import Model
 from analytic.simplex.maps import SimplexMap, map_of
-from analytic.simplex.rings import Matrix, Scalar, Vector, is_zero, matrix_like, times
+from analytic.simplex.rings import Matrix, Scalar, Vector, matrix_like, times
 
 #: For each grammar, the first grammar of its cell, or -1 where its share is 0.
 Cells = tuple[int, ...]
@@ -105,9 +106,12 @@ def reached(rule: SimplexMap, face: Iterable[int]) -> frozenset[int]:
     """The grammars that can be learned from those of `face`. No coefficient of the map is
     negative, so a share that is zero at one point inside the face is zero on all of it."""
     members = set(face)
-    with precision(64):
-        after = rule.step([arb(g in members) / len(members) for g in range(rule.size)])
-    return frozenset(g for g, share in enumerate(after) if not is_zero(share))
+    for bits in rising(32, 1 << 14):
+        with precision(bits):
+            after = rule.step([arb(g in members) / len(members) for g in range(rule.size)])
+        if None not in (signs := list(map(sign, after))):
+            return frozenset(g for g, side in enumerate(signs) if side)
+    raise Undecided("the chance of learning a grammar could not be told from zero.")
 
 
 def invariant(rule: SimplexMap, orbits: Sequence[int], seed: Iterable[int], shrink: bool) -> Cells:

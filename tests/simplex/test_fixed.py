@@ -10,8 +10,9 @@ from flint import arb, arb_mat
 import analytic as an
 import numeric as nm
 from analytic.algebra.balls import precision
+from analytic.simplex.fixed import symmetric_point
 from analytic.simplex.krawczyk import isolate
-from analytic.simplex.spectrum import radius_bounds
+from analytic.simplex.spectrum import radius_bounds, spectrum
 from tests.simplex.cases import CASES, copying, counted, enumerated, noisy, plurality, smith
 from tests.simplex.reference import SMITH
 
@@ -20,7 +21,12 @@ QUICK = [(1, 1), (1, 4), (1, 5)]
 
 
 def smiths_cases():
-    return [pytest.param(*k, marks=[] if k in QUICK else pytest.mark.slow) for k in SMITH]
+    cases = [key for key in SMITH if key != (40, 10)]
+    return [pytest.param(*key, marks=[] if key in QUICK else pytest.mark.slow) for key in cases]
+
+
+def slow_if_taught(name):
+    return pytest.param(name, marks=pytest.mark.slow if "teachers" in name else [])
 
 
 def fractions(shares):
@@ -42,7 +48,9 @@ def test_smiths_points(concentration, K):
     assert all(point.isolated for point in points)
 
 
-@pytest.mark.parametrize("name", [n for n in CASES if n not in ("triggers, any change", "steep")])
+@pytest.mark.parametrize(
+    "name", [slow_if_taught(n) for n in CASES if n not in ("triggers, any change", "steep")]
+)
 def test_points_solve_the_enumerated_map_to_all_their_digits(name):
     model = CASES[name]()
     points = an.fixed_points(model, digits=45)
@@ -56,7 +64,8 @@ def test_points_solve_the_enumerated_map_to_all_their_digits(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["sampler", "table", "online", "two teachers", "one teacher without noise"]
+    "name",
+    ["sampler", "table", "online", slow_if_taught("two teachers"), "one teacher without noise"],
 )
 def test_spectral_radii_are_those_of_differences_of_the_enumerated_map(name):
     model, tiny = CASES[name](), Fraction(1, 10**30)
@@ -72,6 +81,13 @@ def test_spectral_radii_are_those_of_differences_of_the_enumerated_map(name):
             assert abs(point.spectral_radius.to_mpmath(30) - expected) < 1e-25
         low, high = point.spectral_bounds
         assert low <= point.spectral_radius <= high
+
+
+@pytest.mark.slow
+def test_the_symmetric_point_under_a_weak_prior():
+    model = smith(concentration=40, K=10)
+    found = spectrum(model, symmetric_point(model).state)
+    assert float(found.radius) == pytest.approx(SMITH[40, 10][1], abs=1e-10)
 
 
 def test_points_on_the_faces_are_exact():
