@@ -242,7 +242,7 @@ def derive() -> an.Derivation:
     d.confirms("Table 1, but for two entries")
     d.corrects(
         r"Table 1: 0.997 at $\pi = 0.51$ and $K = 5$, and 0.99 at $\pi = 0.8$ and $K = 3$",
-        "They are 0.99761 and 0.98946, which round to 0.998 and 0.989.",
+        "They are 0.99761 and 0.98946, or 0.998 and 0.989 to the table's three places.",
     )
     d.exactly(
         r"each row rises, and every entry with $K \ge 3$ is above 0.97",

@@ -113,6 +113,11 @@ def derive() -> an.Derivation:
         base=(0, half),
         step=lambda value: value + (B - A) / 2 * (1 - A - B) ** K,
     )
+    d.up_to(
+        4,
+        "the polynomial is the toolkit's expanded map",
+        lambda n: [(series.subs(K, n).subs(RATES), an.formula(an.TLA(K=n), form="expanded"))],
+    )
     corner = {a: half, b: 1, x: 0}
     d.exactly(
         "at $a = 1/2$, $b = 1$, $K = 3$ and $x = 0$, $A + B$ is 0 and $f$ is 1/2",
@@ -120,7 +125,7 @@ def derive() -> an.Derivation:
         image(an.TLA(a=half, b=1, K=3), 0) == an.Real.of(half),
     )
     d.corrects(
-        "The closed form is given with no condition on $a$, $b$ or $x$",
+        "The closed form, with no condition on $a$, $b$ or $x$",
         "At $b = 1$ and $x = 0$ it is 0/0, and $f = 1/2$.",
     )
     d.up_to(

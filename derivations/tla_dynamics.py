@@ -43,7 +43,7 @@ def derive() -> an.Derivation:
         $[0, 1]$. Its multiplier lies strictly between 0 and 1, and every orbit tends to it."""
     )
     d.say(
-        """The slides state the first half without proof. The first five steps prove all of it.
+        """The slides state the first half without proof. The next five steps prove all of it.
         Code checks the algebra for every $K$, and the inequalities that join it are argued in
         words. Throughout, $s = ax + b(1-x)$ lies strictly between 0 and 1."""
     )
@@ -112,7 +112,7 @@ def derive() -> an.Derivation:
         (L.diff(x), 1 / (2 * x**2)),
     )
 
-    d.step("Every crossing goes down")
+    d.step("Every crossing goes down", "Still let $b > a$.")
     d.argument(
         r"""$f(0) = b^K/2 > 0$ and $f(1) = 1 - a^K/2 < 1$, so there is a fixed point, and each
         lies in $(0, 1)$. Take any one. There $R = L < 1/2$ and $s - a > 0$. Since $s < 1$, each
@@ -141,7 +141,8 @@ def derive() -> an.Derivation:
         an.verify(an.TLA(a=0, b=0), "f(x) == x"),
     )
     d.corrects(
-        "The fixed point is unique for all $a$ and $b$", "At $a = b = 0$ every point is fixed."
+        "A single fixed point, with no condition on $a$ and $b$",
+        "At $a = b = 0$ every point is fixed.",
     )
 
     d.step("Where the fixed point lies")
