@@ -8,6 +8,7 @@ from .checks.backends import crosscheck as crosscheck
 from .claims.decide import verify as verify
 from .claims.verdict import Verdict as Verdict
 from .dynamics.fixed import fixed_points as fixed_points
+from .dynamics.limit_tables import limit_table as limit_table
 from .dynamics.limits import Limit as Limit
 from .dynamics.limits import limit as limit
 from .dynamics.orbits import Orbit as Orbit

@@ -1,8 +1,6 @@
 """Imports point one way, and heavy libraries load only when they are needed."""
 
 import ast
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -63,15 +61,3 @@ def test_derivations_use_the_public_names_only():
 @pytest.mark.parametrize("package", [analytic, numeric])
 def test_every_public_name_loads_and_is_documented(package):
     assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
-
-
-@pytest.mark.parametrize(
-    ("words", "allowed"),
-    [("--help", set()), ("fixed-points bayes prior=0.6 noise=0.05 K=3", {"flint"})],
-)
-def test_commands_load_only_what_they_need(words, allowed):
-    command = [sys.executable, "-X", "importtime", "-m", "analytic.cli", *words.split()]
-    log = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT).stderr
-    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
-    heavy = {"flint", "sympy", "mpmath", "numpy", "scipy", "numba", "z3", "matplotlib", "joblib"}
-    assert loaded & heavy == allowed

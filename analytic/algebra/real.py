@@ -110,8 +110,8 @@ class Real:
 
     @property
     def is_near_one(self) -> bool:
-        """Whether it is below 1 by less than about 1e-5, and so reads best as 1 - complement."""
-        return 0 < self.complement.ball(16) < 1e-5
+        """Whether it reads best as 1 - complement: it is within 1e-5, or its digits round to 1."""
+        return 0 < self.complement.ball(16) < max(1e-5, 0.6 * 10.0 ** -min(self.digits, 6))
 
     def as_root(self) -> Root | None:
         """An irrational value as the root of an integer polynomial, where that is affordable."""
@@ -234,7 +234,7 @@ class Real:
         """A short fraction, or digits. A share next to 1 reads `1 - 3.2e-478`."""
         if self.source is None and height_bits(self._fraction) <= 40:
             return rational_text(self._fraction)
-        if self.is_near_one:
+        if (self if digits is None else self.refine(digits)).is_near_one:
             return f"1 - {self.complement.decimal(digits)}"
         return self.decimal(digits)
 

@@ -24,6 +24,14 @@ Start = Annotated[
         "name of one grammar.",
     ),
 ]
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUES",
+        help="An axis of the grid: p=0..1:2000 is 2,000 even values, K=1..50 the whole numbers, "
+        "and p=0.1,1/3 is a list. Repeatable.",
+    ),
+]
 
 
 class Form(StrEnum):
@@ -117,15 +125,32 @@ def orbit(
 
 @printed
 def limit(
-    model: ModelName, settings: Settings = None, *, start: Start, digits: Digits = 30
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    start: Start,
+    vary: Vary = None,
+    digits: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Significant digits: 30 by default, or 6 with --vary."),
+    ] = None,
 ) -> Result:
     """Where an orbit ends up, solved for and certified.
 
+    One --vary gives a column of limits, and two give a table.
+
     \b
-    Example:
+    Examples:
       langdyn limit bayes prior=0.6 noise=0.05 K=3 --start 1/2
+      langdyn limit bayes prior=0.6 noise=0.05 --start 1/2 --vary teachers=1..2 --vary K=2,4,6
     """
-    result: Result = analytic.limit(load_model(model, settings), start, digits=digits)
+    shown = {} if digits is None else {"digits": digits}
+    if vary:
+        from analytic.cli._grids import read_grid
+
+        loaded, axes, _ = read_grid(model, settings, vary, None)
+        return analytic.limit_table(loaded, start, axes, **shown)
+    result: Result = analytic.limit(load_model(model, settings), start, **shown)
     return result
 
 

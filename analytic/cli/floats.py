@@ -10,7 +10,7 @@ import typer
 
 import analytic
 import numeric
-from analytic.cli.dynamics import Start
+from analytic.cli.dynamics import Start, Vary
 from analytic.cli.loading import load_model
 from analytic.cli.options import Format, ModelName, Settings, assignments
 from analytic.cli.output import Destination, printed
@@ -19,14 +19,6 @@ from analytic.export.files import whole_file
 if TYPE_CHECKING:
     from analytic.result import Result
 
-Vary = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="NAME=VALUES",
-        help="An axis of the grid: p=0..1:2000 is 2,000 even values, K=1..50 the whole numbers, "
-        "and p=0.1,1/3 is a list. Repeatable.",
-    ),
-]
 Starts = Annotated[
     list[str] | None,
     typer.Option(

@@ -61,6 +61,7 @@ def test_equal_numbers_with_different_equations_are_equal():
     ("value", "text"),
     [
         (Fraction(27, 32), "27/32"),
+        (1 - Fraction(4 * 10**20 + 1, 10**24), "1 - 0.000400"),
         (Fraction(32, 10**479), "3.20e-478"),
         (1 - Fraction(32, 10**479), "1 - 3.20e-478"),
         (Fraction(10**5000 + 1, 3 * 10**5000), "0.333"),

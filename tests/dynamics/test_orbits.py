@@ -40,6 +40,25 @@ def test_smiths_tables():
     assert found == TABLE_2
 
 
+def test_a_table_of_limits_leaves_out_what_is_no_model(cli):
+    line = (
+        "limit bayes prior=0.6 noise=0.05 --start 1/2 --vary teachers=1..4 --vary K=1,2,3,4,6,8,12"
+    )
+    cells = cli(line, "--format", "json").json["limits"]
+    found = {c: {} for c in TABLE_2}
+    for cell in cells:
+        if cell["status"] != "invalid":
+            found[int(cell["teachers"])][int(cell["K"])] = round(float(cell["value"]), 3)
+    assert (len(cells), found) == (28, TABLE_2)
+    assert (
+        "Did you mean noise"
+        in cli("limit bayes prior=0.6 K=2 --start 0 --vary nose=0.1,0.2").refusal
+    )
+    assert (
+        "needs a number for noise" in cli("limit bayes prior=0.6 --start 0 --vary K=1..3").refusal
+    )
+
+
 def test_an_orbit_is_exact_at_first_and_certified_after():
     model = an.Bayes(prior="0.6", noise="0.05", K=3)
     result, x = an.orbit(model, "1/2", 40), Fraction(1, 2)
