@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain
@@ -171,7 +172,8 @@ class CountLearner(Learner):
 
     `rule` is a `Posterior`, a mapping from count vectors to the chance of each grammar, or a
     function that gives those chances. The function takes the counts as one tuple or as one
-    argument each, and is called once for each count vector. It may compute in floats.
+    argument each, and is tabulated once. Where it may have rounded, it is called again with
+    the counts as fractions.
     """
 
     rule: Posterior | CountTable
@@ -256,7 +258,19 @@ def _chances(values: Any, what: str) -> tuple[Expr, ...]:
 def _call(function: Callable[..., Any], counts: Counts) -> Any:
     needed = [p for p in inspect.signature(function).parameters.values() if p.default is p.empty]
     is_whole = len(needed) == 1 and needed[0].kind is not needed[0].VAR_POSITIONAL
+
+    def at(numbers: tuple[Any, ...]) -> Any:
+        values = function(numbers) if is_whole else function(*numbers)
+        return list(values) if isinstance(values, Iterator) else values
+
     try:
-        return _chances(function(counts) if is_whole else function(*counts), "its value")
+        values = at(counts)
+        chances = _chances(values, "its value")
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"the rule fails at the counts {counts}: {error}") from error
+    if not all(isinstance(value, int | Fraction) for value in values):
+        # n / K is rounded with whole counts, and exact with fractions. A function that has no use
+        # for fractions may fail on them in any way.
+        with suppress(Exception):
+            return _chances(at(tuple(map(Fraction, counts))), "its value")
+    return chances

@@ -133,7 +133,7 @@ class CriticalValues(Listing[Critical]):
         ]
         if not self.is_symmetric:
             blocks.append(
-                Paragraph("With no symmetry, this follows the point nearest equal shares.")
+                Paragraph("With no symmetry, this follows the point that equal shares lead to.")
             )
         rows: list[list[Inline]] = []
         for stage in self.stages:

@@ -25,6 +25,7 @@ from analytic.simplex.shares import Shares, enclosure
 from analytic.simplex.spectrum import Spectrum, known, spectrum
 from analytic.simplex.states import State
 from numeric.protocols import Floats
+from numeric.simplex.limits import follow
 from numeric.simplex.search import APART, MAX_SHARES, Kind, copies_of, search
 
 #: Limits on the multiplications, counted at 256 bits, for one kind of point and for all.
@@ -95,10 +96,14 @@ def _exactly(model: Model, cells: Cells, period: int, heard: Sequence[object]) -
 
 
 def symmetric_point(model: Model) -> Located | None:
-    """The fixed point with all the model's symmetries that equal shares lead Newton's method to."""
+    """The limit of equal shares, which has all the model's symmetries. Where that orbit does not
+    settle, the fixed point that Newton's method reaches from them."""
     dynamics = dynamics_of(model)
     start = np.full((1, dynamics.map.size), 1 / dynamics.map.size)
     cells = dynamics.cells(start)
+    fates = follow(dynamics, start, cells)
+    if fates.periods[0] == 1:
+        return locate(model, fates.states[0])
     (guess,) = dynamics.solved(dynamics.step(start, cells), cells)
     return None if np.isnan(guess[0]) else locate(model, guess)
 

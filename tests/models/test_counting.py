@@ -167,3 +167,11 @@ def test_a_rule_may_compute_in_floats():
     model = counted(lambda n: [math.exp(c) / sum(map(math.exp, n)) for c in n], K=3)
     after = next_state(model, [1, 0, 0])
     assert sum(after) == 1 and float(after[0]) == pytest.approx(1 / (1 + 2 * math.exp(-3)))
+
+
+def test_a_ratio_of_counts_is_not_rounded():
+    model = counted(lambda n: [1 - (n[1] + n[2]) / 61, n[1] / 61, n[2] / 61], K=61)
+    assert an.fixed_points(model).continuum
+    weight = an.Parameter("weight")
+    mixed = counted(lambda n: [weight * (c / 3) + (1 - weight) / 3 for c in n], K=3, weight=1)
+    assert next_state(mixed, [X, 1 - X, 0]) == (X, 1 - X, 0)

@@ -203,6 +203,15 @@ def test_smiths_critical_number_of_utterances(concentration, last, loses, other)
     assert not found.complete and [event.rational for event in found] == [other, loses]
 
 
+def test_the_symmetric_state_is_found_under_a_partial_symmetry():
+    model = counted(an.Posterior(["1/2", "1/4", "1/4"]), noisy("1/5"), K=2)
+    for K, central, _ in an.bifurcations(model, "K", over=(3, 7)).stages:
+        shares = fractions(central.shares)
+        assert shares[1] == shares[2]
+        if K < 6:
+            assert abs(enumerated(model.subs(K=K), shares)[0] - shares[0]) < 1e-28
+
+
 @pytest.mark.slow
 def test_commands(cli, pdflatex):
     model = "regularity meanings=2 classes=2 concentration=1 noise=0.05"
