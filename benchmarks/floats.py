@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numba
 import numpy as np
@@ -44,9 +45,9 @@ def cue_step(p):
     return lambda x: betainc(30, K - 29, p * x)
 
 
-def tla_step(b):
+def tla_step(b, a=1 / 3, K=K):
     def step(x):
-        up, down = 2 / 3 * x, (1 - b) * (1 - x)
+        up, down = (1 - a) * x, (1 - b) * (1 - x)
         rate = np.maximum(up + down, 1e-300)
         memory = 1 - rate
         power = memory.copy()
@@ -132,6 +133,8 @@ def sweeps():
         (an.TLA(a="1/3", K=K), "b", VALUES, tla_step),
         (an.Batch(a="1/3", K=K), "b", VALUES, batch_step),
         (an.Bayes(prior="3/5", K=K), "noise", NOISES, bayes_step),
+        # The smaller K is, the later an orbit can leap.
+        *((an.TLA(a=0.62, K=k), "b", VALUES, partial(tla_step, a=0.62, K=k)) for k in (8, 37, 400)),
     ]
     for model, name, values, make_step in cases:
 

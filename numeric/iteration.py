@@ -10,6 +10,8 @@ from numeric.protocols import Floats, Ints, SimplexKernel
 
 #: What one call into NumPy costs, in evaluations of a map.
 _OVERHEAD = 200
+#: The steps at each point, and the generations, that repay a search for traps.
+_WORTH_TRAPS, _WORTH_A_LEAP = 1_000, 16
 
 
 def step_rows(kernel: Curve | SimplexKernel, at: Ints, states: Floats) -> Floats:
@@ -74,5 +76,11 @@ class Stepper:
 def _compiled(loop: Loop, at: Ints, x: Floats, y: Floats, generations: int, path: Floats) -> None:
     from numeric.kernels.compiled import advance
 
+    traps = np.empty((0, 0, 0))
+    is_long = generations >= max(_WORTH_A_LEAP, _WORTH_TRAPS * len(loop.table) / max(len(at), 1))
+    if loop.switches and is_long and not path.size:
+        from numeric.kernels.traps import find_traps
+
+        traps = find_traps(*loop)
     if generations:
-        advance(loop.table, loop.switches, np.ascontiguousarray(at, int), x, y, generations, path)
+        advance(*loop, traps, np.ascontiguousarray(at, int), x, y, generations, path)

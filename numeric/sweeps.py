@@ -227,7 +227,7 @@ def _orbits(
     values = np.full((len(points), kept, *tail), np.nan)
     for kernel, rows, at in family.split(points):
         stepper = Stepper(kernel, len(rows), generations)
-        states = stepper.advance(at, starts[rows], generations + 1 - kept)
+        states = stepper.advance(at, starts.take(rows, axis=0), generations + 1 - kept)
         values[rows] = stepper.trace(at, states, kept - 1).swapaxes(0, 1).reshape(-1, kept, *tail)
     return values, np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
 

@@ -18,13 +18,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 LANES = 80
 # The rows of the flat work array. Constant distances tell the compiler that they do not overlap.
 X, Y, F, G, U, V, W, OLD_X, OLD_Y, END_X, END_Y, WORK = range(0, 12 * LANES, LANES)
+# The columns of a trap, which `traps` defines.
+LOW, HIGH, CENTRE, MULTIPLIER, BEND = range(5)
 #: Orbits are looked at once in so many generations.
 _BURST = 6
 #: Keeps terms that matter from underflow.
 _SCALE = 2.0**360
 
 
-def _compiled(function: Function) -> Function:
+def compiled(function: Function) -> Function:
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
     try:
         return cast(Function, numba.njit(function, cache=True, **options))
@@ -32,7 +34,7 @@ def _compiled(function: Function) -> Function:
         return cast(Function, numba.njit(function, **options))
 
 
-@_compiled
+@compiled
 def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
     """Horner's rule in u, with the powers of v beside it. Both are scaled against underflow."""
     for i in range(lanes):
@@ -65,7 +67,7 @@ def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
         work[X + i], work[Y + i] = f / (f + g), g / (f + g)
 
 
-@_compiled
+@compiled
 def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None:
     """λ^K in F and the sum of the lower powers in G, by doubling from K's `top` bit."""
     for i in range(lanes):
@@ -92,14 +94,57 @@ def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None
         work[X + i], work[Y + i] = f * scale, g * scale
 
 
-@_compiled
+@compiled
+def geometric(ratio: float, count: int) -> tuple[float, float]:
+    """ratio^count, and the sum of the powers before it."""
+    power, total, block = 1.0, 0.0, 1.0
+    while count:
+        if count & 1:
+            power, total = power * ratio, total + power * block
+        ratio, block, count = ratio * ratio, block + block * ratio, count >> 1
+    return power, total
+
+
+@compiled
+def _trap_of(traps: Floats, point: int, x: float, y: float) -> int:
+    """Which of the point's two traps holds the state, or -1."""
+    first = (traps[point, 0, LOW] < x) & (x < traps[point, 0, HIGH])
+    second = (traps[point, 1, LOW] < y) & (y < traps[point, 1, HIGH])
+    return 0 if first else 1 if second else -1
+
+
+@compiled
+def _leap(traps: Floats, at: Ints, x: Floats, y: Floats, left: Ints) -> None:
+    """Take each trapped orbit through the generations that it has `left`."""
+    multiplier, count, power, total = 0.0, 0, 1.0, 0.0
+    for row in range(len(at)):
+        if left[row]:
+            point = at[row]
+            own = _trap_of(traps, point, x[row], y[row])
+            if multiplier != traps[point, own, MULTIPLIER] or count != left[row]:
+                multiplier, count = traps[point, own, MULTIPLIER], left[row]
+                power, total = geometric(multiplier, count)
+            centre = traps[point, own, CENTRE]
+            d = (y[row] if own else x[row]) - centre
+            share = centre + power * d / (1 + traps[point, own, BEND] * d * total)
+            x[row], y[row] = (1 - share, share) if own else (share, 1 - share)
+
+
+@compiled
 def advance(
-    table: Floats, K: int, at: Ints, x: Floats, y: Floats, generations: int, path: Floats
+    table: Floats,
+    K: int,
+    traps: Floats,
+    at: Ints,
+    x: Floats,
+    y: Floats,
+    generations: int,
+    path: Floats,
 ) -> None:
     """Step x and y in place. See `Loop` for the first two arguments.
 
     If `path` has columns, `path[row, t]` receives x in generation t. A lane whose orbit has
-    ended or stopped is given the next orbit.
+    ended, stopped or entered one of the `traps`, if there are any, is given the next orbit.
     """
     width, recording = table.shape[1], path.shape[1] > 0
     burst = 1 if recording else min(_BURST, generations)
@@ -108,9 +153,15 @@ def advance(
     top = 1
     while 2 * top <= K:
         top *= 2
-    waiting = lanes = min(LANES, len(at))
+    left, queue, queued = np.zeros(len(at), np.int32), np.empty(len(at), np.int32), 0
+    for row in range(len(at)):
+        if len(traps) and _trap_of(traps, at[row], x[row], y[row]) >= 0:
+            left[row] = generations
+        else:
+            queue[queued], queued = row, queued + 1
+    waiting = lanes = min(LANES, queued)
     for i in range(lanes):
-        rows[i], work[X + i], work[Y + i] = i, x[i], y[i]
+        rows[i], work[X + i], work[Y + i] = queue[i], x[queue[i]], y[queue[i]]
     while lanes:
         for i in range(lanes):
             if points[i] != at[rows[i]]:
@@ -136,21 +187,24 @@ def advance(
                 path[row, done[i]] = u
             if done[i] >= generations:
                 u, v = work[END_X + i], work[END_Y + i]
+            elif len(traps) and _trap_of(traps, points[i], u, v) >= 0:
+                left[row] = generations - done[i]
             elif abs(u - work[OLD_X + i]) > STILL * u or abs(v - work[OLD_Y + i]) > STILL * v:
                 continue
             x[row], y[row] = u, v
             if recording:
                 path[row, done[i] :] = u
-            if waiting < len(at):
-                rows[i], done[i], work[X + i], work[Y + i] = waiting, 0, x[waiting], y[waiting]
-                waiting += 1
+            if waiting < queued:
+                row, waiting = queue[waiting], waiting + 1
+                rows[i], done[i], work[X + i], work[Y + i] = row, 0, x[row], y[row]
             else:
                 lanes -= 1
                 rows[i], done[i] = rows[lanes], done[lanes]
                 work[X + i], work[Y + i] = work[X + lanes], work[Y + lanes]
+    _leap(traps, at, x, y, left)
 
 
-@_compiled
+@compiled
 def follow(c: Floats, x: float, y: float, path: Floats) -> None:
     """One orbit of a polynomial, held in registers. `path[t]` receives x in generation t."""
     for t in range(1, len(path)):
@@ -167,13 +221,13 @@ def follow(c: Floats, x: float, y: float, path: Floats) -> None:
             return
 
 
-@_compiled
+@compiled
 def _add_multiple(target: Floats, factor: float, source: Floats, count: int) -> None:
     for i in range(count):
         target[i] += factor * source[i]
 
 
-@_compiled
+@compiled
 def teacher_coefficients(
     steps: Ints, first: Floats, second: Floats, each: int, rule: Floats, out: Floats
 ) -> None:
