@@ -5,9 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
+from flint import fmpz_poly
+
 from analytic.algebra.real import Real
+from analytic.algebra.roots import real_roots
 from analytic.claims.exclusions import whole_numbers
 from analytic.claims.prover import Finding, Prover
 from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
@@ -18,7 +22,7 @@ from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import ONE, ZERO, Power, Symbol, total
 from analytic.models.model import Model
-from analytic.models.parse import shown, span, whole
+from analytic.models.parse import is_infinite, shown, span, whole
 
 MAX_VALUES_OF_K = 10_000
 MAX_FREE = 6
@@ -101,6 +105,11 @@ def _prover(
     domain = dict(model.free)
     for name, value in irrational.items():
         equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
+        # The range may hold other roots of the equation too.
+        (low, high), coefficients = domain[name], list(value.minimal_polynomial())
+        roots = (root for root, _ in real_roots(fmpz_poly(coefficients), low, high))
+        start, end = next(root for root in roots if root == value).refine(3).bounds
+        domain[name] = max(low, start), min(high, end)
         assumption = Compound("and", (Comparison(equation, (0,)), assumption))
     if "x" in names_in(claim) | names_in(assumption):
         domain["x"] = ZERO.value, ONE.value
@@ -117,13 +126,8 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
         return model, [] if isinstance(model, Model) and model.K is None else None
     if not isinstance(model, Model):
         raise InputError(f"{model.name} has no K. Leave it out.")
-    values: Any = K.split(",") if isinstance(K, str) and "," in K else K
-    if isinstance(K, str) and ".." in K and "," not in K:
-        first, _, last = K.partition("..")
-        low, high = (
-            whole(end, "K") for end in ((first, last) if first == last else span(K, "K") or ())
-        )
-        values = range(low, high + 1)
+    is_list = isinstance(K, str) and ("," in K or ".." in K)
+    values: Any = chain(*map(_run, K.split(","))) if is_list else K
     if isinstance(values, str) or not isinstance(values, Iterable):
         return _values_of_K(model.subs(K=K), None)
     listed = [value for value, _ in zip(values, range(MAX_VALUES_OF_K + 1), strict=False)]
@@ -137,8 +141,21 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
     if not sizes:
         multiple = f" that is a multiple of teachers={model.teachers}" if listed else ""
         raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
-    model.subs(K=sizes[-1])
-    return model, sizes
+    # A rule that is a Python function shows its parameters only once it is tabulated.
+    return model.subs(K=sizes[-1]).subs(K=None), sizes
+
+
+def _run(text: str) -> range:
+    """The values that "7" or "1..50" stands for."""
+    first, dots, last = text.partition("..")
+    if is_infinite(last if dots else first):
+        raise InputError(
+            "inf cannot be part of a range of K. Leave K out to ask about every whole K, "
+            "or use K=inf alone for the limit."
+        )
+    ends = span(text, "K") if dots and first != last else None
+    low, high = (whole(end, "K") for end in ends or (first, first))
+    return range(low, high + 1)
 
 
 def _check_exponents(model: Description, claim: Claim) -> None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
+from analytic.claims.posteriors import UNEXPLAINED, Believing
 from analytic.claims.probes import ROOT, Probe
 from analytic.claims.shapes import Rational, Shape, Smooth, is_share
 from analytic.claims.switches import Switches
@@ -13,10 +16,10 @@ from analytic.claims.syntax import Undefined, Unsettled
 from analytic.claims.tallies import Tallying
 from analytic.claims.terms import Applied
 from analytic.maps.symbolic import JumpsWith, rational_map
-from analytic.models.counting import as_tally
+from analytic.models.counting import CountLearner, Posterior, as_tally
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Symbol, total
-from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.expression import ONE, Expr, Number, Symbol, total
+from analytic.models.learners import Learner, OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.rules import Logistic, Step, Table
@@ -26,11 +29,21 @@ from analytic.models.typed_map import Map
 _MOST_TEACHERS = 12
 
 
+def _rule(model: Description) -> object:
+    return getattr(getattr(model, "learner", None), "rule", None)
+
+
 class Family:
     """The maps of a model. With `closed`, a finite K is left unexpanded, as a symbolic one is."""
 
     def __init__(self, model: Description, closed: bool = False) -> None:
-        self.model = model = (isinstance(model, Model) and as_tally(model)) or model
+        rule = _rule(model)
+        self._posterior = rule if isinstance(rule, Posterior) else None
+        tally = as_tally(model) if isinstance(model, Model) else None
+        # A posterior that is written as a table divides by zero at data that cannot occur.
+        if tally and not (self._posterior and isinstance(_rule(tally), Table)):
+            model = tally
+        self.model = model
         self.K: int | float | None = getattr(model, "K", None)
         self.closed = isinstance(model, Model) and (closed or not isinstance(self.K, int))
         plain: dict[str, Expr] = {name: Symbol(name) for name in model.free}
@@ -50,16 +63,16 @@ class Family:
         for chance in self._chances:
             if not is_share(probe, chance):
                 raise Undefined(f"the chance {chance} is outside [0, 1]")
-        learner = self._learner
-        if isinstance(learner, Tallying) and isinstance(learner.learner.rule, Logistic):
-            self._check_posterior(probe, learner)
+        learner = self._learner_at(probe)
         if not self.closed:
-            return self._expanded(probe)
+            return self._expanded(probe, learner)
         if self.K == math.inf:
+            if learner is None and self._believing:
+                raise Unsettled("the limit of this posterior has no closed form")
             if learner is None or self._changes_with_K:
                 raise Undefined("K=inf is not available for this learner")
             return learner.in_the_limit(probe, model.teachers)
-        is_table = isinstance(getattr(model.learner, "rule", None), Table)
+        is_table = isinstance(_rule(model), Table)
         if learner is None or (model.teachers or 0) > _MOST_TEACHERS or (is_table and self.K):
             raise Unsettled("the map has no closed form in K")
         return learner.at_any_K(probe, model.teachers)
@@ -78,7 +91,11 @@ class Family:
         """The entries that must be probabilities, and are not numbers."""
         assert isinstance(self.model, Model)
         learner, entries = self.model.learner, [*self._emissions[0], *self._emissions[1]]
-        if isinstance(learner, OnlineLearner):
+        if self._posterior:
+            entries += self._posterior.entries()
+        elif isinstance(learner, OnlineLearner) or (
+            isinstance(learner, CountLearner) and isinstance(self.K, int)
+        ):
             entries += learner.entries()
         elif isinstance(learner, TallyLearner):
             if isinstance(learner.rule, Step):
@@ -89,7 +106,7 @@ class Family:
 
     @cached_property
     def _changes_with_K(self) -> bool:
-        cut = getattr(getattr(getattr(self.model, "learner", None), "rule", None), "cut", None)
+        cut = getattr(_rule(self.model), "cut", None)
         entries = self._resolved(entry for entry in self.model.entries() if entry is not cut)
         return any("K" in entry.names for entry in entries)
 
@@ -116,6 +133,30 @@ class Family:
             (switching(two, one, second), switching(two, one, first)),
         )
 
+    @cached_property
+    def _believing(self) -> Believing | None:
+        assert isinstance(self.model, Model)
+        if (rule := self._posterior) is None:
+            return None
+        believed = [self._resolved(line) for line in rule.believed(self.model)]
+        return Believing(self._resolved(rule.prior), believed, self._emissions, rule.exponent)
+
+    def _learner_at(self, probe: Probe) -> Tallying | Switches | None:
+        """None where the learner has no short form. Raises `Undefined` with its posterior."""
+        assert isinstance(self.model, Model)
+        learner = self._learner
+        if self._believing:
+            self._believing.check(probe, self.model.teachers, self.K != math.inf)
+        if not isinstance(learner, Tallying) or not isinstance(learner.learner.rule, Logistic):
+            return learner
+        if not self._believing:
+            self._check_posterior(probe, learner)
+        elif not any(map(probe.sign, learner.entries[2:])):
+            # The likelihoods that the weights were measured against are both zero here.
+            is_silent = all(learner.support(probe, law).keys() == {0} for law in self._emissions)
+            return replace(learner, entries=(*learner.entries[:2], ONE, ONE)) if is_silent else None
+        return learner
+
     def _check_posterior(self, probe: Probe, tallying: Tallying) -> None:
         """It is undefined where data that can occur rule out both grammars."""
         assert isinstance(self.model, Model)
@@ -133,7 +174,7 @@ class Family:
         if self.K != math.inf and not probe.sign(Symbol("K") - 1):
             together = [{grammar} for grammar in first | second]
         if any(len({g for g in (0, 1) if not prior[g]} | out) == 2 for out in together):
-            raise Undefined("the learner can hear data that it believes neither grammar produces")
+            raise Undefined(UNEXPLAINED)
 
     def _expansion(self, key: object, model: Description) -> tuple[Smooth, list[Expr]]:
         """The map, and the polynomials in `ROOT` that it divides by."""
@@ -155,23 +196,36 @@ class Family:
             raise Undefined("the map leaves [0, 1]")
         return shape
 
-    def _expanded(self, probe: Probe) -> Smooth:
-        model, learner = self.model, self._learner
+    def _expanded(self, probe: Probe, learner: Tallying | Switches | None) -> Smooth:
+        model = self.model
         assert isinstance(model, Model)
+        if learner is None and self._believing:
+            choices = self._believing.choices(probe, model.finite_K())
+            return self._tabulated(
+                ("counts", *choices.values()),
+                lambda: CountLearner({counts: (c, 1 - c) for counts, c in choices.items()}),
+            )
         if not isinstance(learner, Tallying) or not self._has_cases:
             shape, divisors = self._expansion(None, model)
             if not all(map(probe.sign, divisors)):
-                is_known = isinstance(model.learner, OnlineLearner | TallyLearner)
-                raise (Undefined if is_known else Unsettled)("the model divides by zero")
+                raise Undefined("the model divides by zero")
             return shape
         totals = learner.learner.totals(model.finite_K())
         chances = tuple(learner.chance(probe, expression(tally)) for tally in totals)
-        if chances not in self._expansions:
-            table = TallyLearner(learner.learner.weights, chances)
-            model = Model(
-                self._emissions, table, name=model.name, K=model.K, teachers=model.teachers
-            )
-        return self._expansion(chances, model)[0]
+        return self._tabulated(chances, lambda: TallyLearner(learner.learner.weights, chances))
+
+    def _tabulated(self, key: object, learner: Callable[[], Learner]) -> Smooth:
+        """The map with the learner that this model's comes to on some cell."""
+        model = self.model
+        assert isinstance(model, Model)
+        if key not in self._expansions:
+            table = learner()
+            entries = (*self._emissions[0], *self._emissions[1], *table.entries())
+            used = {name for entry in entries for name in entry.names}
+            settings: dict[str, Any] = {n: span for n, span in model.free.items() if n in used}
+            settings |= {"name": model.name, "K": model.K, "teachers": model.teachers}
+            model = Model(self._emissions, table, **settings)
+        return self._expansion(key, model)[0]
 
     @cached_property
     def _has_cases(self) -> bool:

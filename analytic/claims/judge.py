@@ -76,9 +76,11 @@ class Judge:
         return self.shape.has(self.probe, atom.name, term)
 
     def _written_out(self, term: Expr, census: Census) -> Expr:
-        """Without f, df and the counts."""
+        """Without f, df, abs and the counts."""
         parts = tuple(self._written_out(part, census) for part in term.parts)
         match term:
+            case Call(function="abs"):
+                return -parts[0] if self.probe.sign(parts[0]) < 0 else parts[0]
             case Call():
                 return self.shape.call(self.probe, term.function, parts[0])
             case Sum() | Product():

@@ -8,6 +8,7 @@ cell. Once a whole pass adds nothing, every answer is constant on each cell, and
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from fractions import Fraction
 from itertools import count, pairwise, product
@@ -24,6 +25,7 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.claims.syntax import Undefined, Unsettled
 from analytic.claims.terms import Evaluator, Ratio, Unknown
+from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Power, Symbol
 from analytic.models.parse import expression
@@ -228,14 +230,17 @@ class Probe(Evaluator):
         if term.name in self.face.pinned:
             return self.number(self.face.pinned[term.name])
         if term.name not in self.face.names:
-            raise Undefined("K=inf is not available, because a value changes with K")
+            if term.name == "K":
+                raise Undefined("K=inf is not available, because a value changes with K")
+            raise Unsettled(f"the rule holds {term.name} at some K only")
         return Ratio.of(self.ring.gen(self.face.names.index(term.name)))
 
     def power(self, term: Power) -> Ratio:
         base, exponent = self.value(term.base), self.value(term.exponent)
         whole = exponent.constant
         if whole is not None and whole.denominator != 1:
-            raise Undefined(f"the exponent {term.exponent} is not a whole number")
+            # A root has a meaning, so the point may not be left out.
+            raise Unsettled(f"the exponent {term.exponent} is not a whole number")
         most = EXPANDED if base.constant is None else _EXACT_BITS // height_bits(base.constant)
         is_plain = whole is not None and (abs(whole) <= most or "K" not in term.exponent.names)
         if whole is not None and is_plain and whole >= 0:
@@ -257,10 +262,12 @@ class Probe(Evaluator):
     def _linear_in_K(self, exponent: Expr) -> tuple[int, int]:
         """Whole numbers with exponent = pace·n + offset, where n = K/teachers."""
         teachers, K = self.face.teachers, Symbol("K")
-        one, two = (
-            self.value(exponent.substitute({"K": expression(n * teachers)})).constant
-            for n in (1, 2)
-        )
+        one = two = None
+        with suppress(InputError):
+            one, two = (
+                self.value(exponent.substitute({"K": expression(n * teachers)})).constant
+                for n in (1, 2)
+            )
         if one is not None and two is not None and one.denominator == two.denominator == 1:
             pace, offset = int(two - one), int(2 * one - two)
             if self.value(exponent - K * pace / teachers).constant == offset:

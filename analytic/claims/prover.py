@@ -143,7 +143,17 @@ class Prover:
 
     def _one(self, K: int | None) -> None:
         """Settle the claim at one K, which is the model's own if None."""
-        model = self._at(K)
+        try:
+            model = self._at(K)
+        except InputError:
+            # A value such as b=2/K is no chance at K = 1. The closed form leaves such a K out.
+            with suppress(Unsettled):
+                if self._decompose(Family(self.model), K, K):
+                    return
+            raise
+        except Unsettled as error:
+            self._left.append(f"K = {K}: {error}")
+            return
         size = getattr(model, "K", None)
         size = size if isinstance(size, int) else None
         try:
@@ -162,7 +172,10 @@ class Prover:
             self._done += [] if K is None else [K]
 
     def _at(self, K: int | None) -> Description:
-        return self.model if K is None else self.model.subs(K=K)
+        model = self.model if K is None else self.model.subs(K=K)
+        if names := model.free.keys() - self.domain.keys():
+            raise Unsettled(f"the rule holds {min(names)} at some K only")
+        return model
 
     def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
         try:

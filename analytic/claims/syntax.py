@@ -10,7 +10,7 @@ from analytic.models.expression import Expr, Power, Symbol
 from analytic.models.parse import Parser, Token
 
 COUNT, STABLE_COUNT = "#count", "#stable_count"
-FUNCTIONS = ("f", "df")
+FUNCTIONS = ("f", "df", "abs")
 PROPERTIES = ("fixed", "stable", "unstable", "marginal", "attracts")
 _CONNECTIVES = ("not", "and", "or", "implies", "iff")
 #: The signs of left - right at which each comparison holds.
@@ -38,7 +38,7 @@ class Unsettled(Exception):
 
 @dataclass(frozen=True, repr=False)
 class Call(Expr):
-    """f or df at a share."""
+    """f or df at a share, or abs of any number."""
 
     function: str
     share: Expr
@@ -221,7 +221,7 @@ class _ClaimParser(Parser):
             return Symbol(self.names[word])
         if self.next.text != "(":
             if word in (*FUNCTIONS, *PROPERTIES):
-                self.fail(f"{word} needs a share. Write {word}(1/2) or {word}(x).", token)
+                self.fail(f"{word} needs an argument. Write {word}(1/2) or {word}(x).", token)
             self.fail(f"there is no {quoted(word)} here. {suggestion(word, self.names)}", token)
         if word in PROPERTIES:
             self.fail(f"{word}(...) is true or false, not a number. Join it with and or or.", token)

@@ -11,7 +11,7 @@ import sympy
 from analytic.claims.families import Family
 from analytic.claims.probes import Probe
 from analytic.claims.shapes import Shape
-from analytic.claims.substitution import holds_at
+from analytic.claims.substitution import census_of, holds_at
 from analytic.claims.syntax import Compound, Property, Undefined, Unsettled
 from analytic.claims.verdict import Exclusion
 from analytic.document import Block, Document, Equation, Math, Paragraph
@@ -21,7 +21,7 @@ from analytic.formulas.cases import Cases, in_time
 from analytic.formulas.quantities import Quantities
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
-from analytic.models.expression import ONE, ZERO, Expr, Number
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.result import Result
@@ -99,7 +99,7 @@ def _share(model: Description, at: Any) -> Expr:
             f"at={quoted(share)} holds {name}, which is no parameter of {model.name}. "
             + (suggestion(name, known) if known else "Use a number.")
         )
-    if isinstance(value := model.resolve(share), Number) and not 0 <= value.value <= 1:
+    if isinstance(value := model.resolve(share), Number | Algebraic) and not 0 <= value.value <= 1:
         raise InputError(f"at={value} is outside [0, 1]. Use a share from 0 to 1.")
     return share
 
@@ -122,6 +122,7 @@ def _of_numbers(model: Description, share: Expr) -> Condition:
         points, number = fixed_points(model), getattr(value, "value", None)
         if number is None:
             model.number(share)
+        census_of(points)  # Raises `Undecided` unless the list can be relied on.
         found = [point for point in points if point.value == number]
         answers = [any(p.stability == "stable" for p in found), bool(found) or points.continuum]
     stable, fixed = (sympy.true if answer else sympy.false for answer in answers)

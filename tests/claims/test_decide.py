@@ -3,8 +3,10 @@ import pickle
 from fractions import Fraction
 
 import pytest
+import sympy
 
 import analytic as an
+from analytic.models.parse import expression
 
 INSIDE = "0 < a < 1 and 0 < b < 1"
 LOGISTIC = an.Map("r*x*(1 - x)", r="0..4")
@@ -27,6 +29,10 @@ CONFORMIST = an.Model(
         (an.Batch(b=0, K=1), "count > 1000000 and stable_count == 0 and not attracts(x)", {}),
         (an.TLA(K=6), "count == 1 and stable_count == 1", {"assume": INSIDE}),
         (an.TLA(K=2), "fixed(x) implies stable(x)", {"assume": INSIDE}),
+        (an.Batch(K=2), "stable(1) iff abs(df(1)) < 1", {}),
+        (an.TLA(K=1), "abs(a - b) == a - b iff a >= b", {}),
+        (an.Batch(a=1, b="2/K"), "stable(1) iff K == 2", {"assume": "K >= 2"}),
+        (an.TLA(a=0, b=0), "K < 4 or K == 7", {"K": "1..3,7"}),
         (an.TLA(), "f(1) == 1 - a**K/2", {}),
         (an.TLA(K=math.inf), "stable(0) iff a > b", {}),
         (an.Cue(K=4), "stable(0) iff threshold > 1/4 or threshold > 0 and p < 1/4", {}),
@@ -138,6 +144,11 @@ def test_undefined_points_are_left_out_and_listed(model, claim, where):
     assert [exclusion.where for exclusion in verdict.excluded] == where
 
 
+def test_a_K_at_which_a_value_is_no_chance_is_left_out():
+    verdict = an.verify(an.Batch(a=1, b="2/K"), "stable(1) iff K == 2", K="1..4")
+    assert verdict and [exclusion.where for exclusion in verdict.excluded] == ["K = 1"]
+
+
 def test_a_range_keeps_the_multiples_of_teachers():
     verdict = an.verify(an.TLA(teachers=2, a=0, b=0), "K != 3 and K != 6", K="1..9")
     assert verdict.counterexample == {"K": 6}
@@ -147,6 +158,36 @@ def test_an_assumption_that_needs_a_broken_K_holds_nowhere():
     with pytest.raises(an.InputError, match="holds at no point"):
         an.verify(an.Batch(a=1), "b <= 1", assume="2*K == 5")
     assert an.verify(an.Batch(a=1), "stable(1)", assume="K == 77 and b > 0.99")
+
+
+@pytest.mark.parametrize("K", ["1..3", None])
+@pytest.mark.parametrize("claim", ["a**(1/K) <= a", "K == 1 or a**(1/(K - 1)) <= a"])
+def test_a_root_is_not_left_out(claim, K):
+    verdict = an.verify(an.TLA(b=0), claim, K=K, timeout=4)
+    assert (verdict.verdict, verdict.excluded) == ("undecided", ())
+    assert "not a whole number" in verdict.left_over[0]
+
+
+def test_an_irrational_value_is_told_from_a_close_conjugate():
+    above = expression(sympy.Rational(1, 2) - sympy.sqrt(2) / 10**40).value.complement
+    assert an.verify(an.TLA(a=above, b=0, K=1), "a > 1/2").verdict == "proved"
+    assert an.verify(an.TLA(a=above, b=0, K=1), "a < 1/2").verdict == "refuted"
+
+
+def test_a_moving_cut_keeps_the_domains_of_the_parameters():
+    model = an.Model(
+        [[D + 1, -D], [0, 1]], an.TallyLearner([1, 0], an.Step("t")), K=1, D="-1..-0.5"
+    )
+    assert an.verify(model, "t > 0 implies f(x) == (D + 1)*x").verdict == "proved"
+
+
+@pytest.mark.parametrize("default", [None, "1/2"])
+def test_a_parameter_that_a_function_uses_at_some_K_only(default):
+    mixed = an.Parameter("mixed", default=default)
+    rule = an.TallyLearner([1, 0], lambda total, K: mixed if 0 < total < K else int(total > 0))
+    model = an.Model([[1, 0], [0, 1]], rule)
+    assert an.verify(model, "f(x) == x", K="1..3").counterexample["K"] > 1
+    assert an.verify(model, "f(x) == x", timeout=5).verdict != "proved"
 
 
 def test_a_count_learner():
@@ -164,6 +205,7 @@ def test_a_count_learner():
         ("a < 1", {"timeout": 0}, "timeout=0"),
         ("a < 1", {"K": "5..2"}, "K=5..2"),
         ("a < 1", {"K": "1..1e9"}, "limit"),
+        ("a < 1", {"K": "1..inf"}, "Leave K out"),
         ("a < 1", {"K": range(3)}, "K=0"),
     ],
 )

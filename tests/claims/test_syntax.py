@@ -1,3 +1,4 @@
+import random
 from itertools import product
 
 import pytest
@@ -46,3 +47,30 @@ def test_binding(text, meaning):
 def test_an_error_points_at_the_place(text, place):
     with pytest.raises(an.InputError, match=place):
         parse_claim(text, ["b"])
+
+
+def test_random_text_raises_nothing_but_our_own_errors():
+    draw, parsed = random.Random(0), 0
+    terms = ["b", "x", "K", "count", "0", "1/2", "1e-3", "f(x)", "df(b)", "abs(b)", "(1 - b)"]
+    marks = ["+", "-", "*", "/", "**", "<", ">=", "==", "and", "or", "iff", "implies", "and not"]
+    noise = [
+        *"()(),.%!&|'\\{}²≤−\0\né٣",
+        "",
+        "not",
+        "stable",
+        "stable(1)",
+        "f",
+        "inf",
+        "9e99999999",
+    ]
+    for _ in range(3000):
+        words = [draw.choice(marks if k % 2 else terms) for k in range(draw.choice([3, 5, 7]))]
+        for _ in range(draw.randrange(3)):
+            place = draw.randrange(len(words) + 1)
+            words[place : place + draw.randrange(2)] = [draw.choice(noise)]
+        try:
+            parse_claim(draw.choice([" ", " ", ""]).join(words), ["b", "x", "K"])
+            parsed += 1
+        except an.LangdynError:
+            pass
+    assert 30 < parsed < 2000

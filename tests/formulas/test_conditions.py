@@ -90,3 +90,9 @@ def test_with_numbers_it_is_true_or_false():
 def test_refusals(at, words):
     with pytest.raises(an.InputError, match=words):
         an.stability(an.Bayes(prior="1/2", noise="1/10"), at)
+
+
+def test_an_irrational_share_must_lie_in_the_unit_interval():
+    assert an.stability(an.Map("x"), sympy.sqrt(2) / 2).fixed_when is sympy.true
+    with pytest.raises(an.InputError, match="outside"):
+        an.stability(an.Map("x"), sympy.sqrt(2))
