@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from analytic.errors import InputError, LimitError, listing, quoted
@@ -272,5 +272,15 @@ def _call(function: Callable[..., Any], counts: Counts) -> Any:
         # n / K is rounded with whole counts, and exact with fractions. A function that has no use
         # for fractions may fail on them in any way.
         with suppress(Exception):
-            return _chances(at(tuple(map(Fraction, counts))), "its value")
+            exact = _chances(at(tuple(map(Fraction, counts))), "its value")
+            # A fraction may also take another branch: 2/5 is below the float 0.4.
+            if all(starmap(_is_rounding, zip(chances, exact, strict=True))):
+                return exact
     return chances
+
+
+def _is_rounding(rounded: Expr, exact: Expr) -> bool:
+    """Whether they nearly agree, at values of their parameters that are in no way special."""
+    names = sorted(rounded.names | exact.names)
+    point = {name: 1 / (math.e + place) for place, name in enumerate(names)}
+    return math.isclose(rounded.evaluate(point, float), exact.evaluate(point, float), abs_tol=1e-9)
