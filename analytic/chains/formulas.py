@@ -175,7 +175,11 @@ def _outer(first: Any, second: Any = None) -> Any:
 
 
 def _beats(value: Any, other: Any) -> Any:
-    return sympy.Ge(*(sympy.Abs(v, evaluate=v.is_number) for v in (value, other)))
+    """Of two with one modulus, the one further right is further from -1."""
+    sizes, distances = (
+        [sympy.Abs(shift + v, evaluate=v.is_number) for v in (value, other)] for shift in (0, 1)
+    )
+    return sympy.Gt(*sizes) | (sympy.Eq(*sizes, evaluate=False) & sympy.Ge(*distances))
 
 
 def roots_of(factor: Any, variable: Any) -> list[Any]:

@@ -241,3 +241,12 @@ def test_limits_and_bad_powers():
     for power in (-1, "1/2", "m + 1"):
         with pytest.raises(an.InputError, match="power="):
             chain.power(power)
+
+
+@pytest.mark.parametrize(("move", "stay"), ["ab", "ba"])
+def test_a_symbolic_tie_in_modulus_goes_to_the_eigenvalue_further_right(move, stay):
+    # The eigenvalues are 1, 1 - 2·move and stay.
+    rows = [[f"1 - {move}", move, 0], [move, f"1 - {move}", 0], [f"1 - {stay}", 0, stay]]
+    second = an.MarkovChain(rows).second_eigenvalue
+    assert second.subs({move: F(3, 4), stay: F(1, 2)}) == F(1, 2)
+    assert second.subs({move: F(7, 8), stay: F(1, 2)}) == F(-3, 4)
