@@ -53,7 +53,8 @@ def bifurcations(
         if not 1 <= put_back <= len(found):
             remedy = f"Use a number from 1 to {len(found)}." if len(found) else "Leave it out."
             raise InputError(f"--put-back {put_back} names no bifurcation. {remedy}")
-        value = {vary[0].partition("=")[0].strip(): found[put_back - 1].value}
+        chosen = found[put_back - 1]
+        value = {found.parameter: chosen.value if chosen.rational is None else chosen.rational}
         found = analytic.fixed_points(loaded.subs(**value), digits=digits)
     result: Result = found
     return result

@@ -40,11 +40,16 @@ def cusps_of(plane: Plane) -> Iterator[Cusp]:
     for smooth, family in plane.families.items():
         for point, share in () if family.excess.is_zero() else _merges(plane, family):
             is_own = cut is None or cut.frozen(point) == smooth
-            if is_own and point.sign(family.content) and domain.holds(point):
+            if is_own and domain.holds(point):
                 yield Cusp((point.values[1], point.values[2]), share)
 
 
 def _merges(plane: Plane, family: Family) -> Iterator[tuple[Point, Real]]:
+    def candidates(polynomials: Sequence[fmpq_mpoly]) -> Iterator[Point]:
+        """Not those at which every share is fixed."""
+        rows = coefficients(family.excess, 0)[::-1]
+        return (p for p in _common_zeros(plane, polynomials) if any(map(p.sign, rows)))
+
     for g in irreducible_factors([family.branches]):
         if min(g.degrees()[1:]) < 1:
             continue
@@ -52,14 +57,14 @@ def _merges(plane: Plane, family: Family) -> Iterator[tuple[Point, Real]]:
             # Two fixed points arrive together at one that never moves.
             pair = [p.subs({0: to_fmpq(share)}) for p in (g, g.derivative(0))]
             pair = [p / pair[0].gcd(pair[1]) for p in pair]
-            for point in _common_zeros(plane, pair):
+            for point in candidates(pair):
                 if not any(map(point.sign, pair)):
                     yield point, Real(share)
         if g.degrees()[0] > 2:
             discriminant = g.discriminant(0)
             curve = math.prod(c for c in plane.curves if (discriminant % c).is_zero())
             if isinstance(curve, fmpq_mpoly):
-                for point in _common_zeros(plane, [curve, *map(curve.derivative, (2, 1))]):
+                for point in candidates([curve, *map(curve.derivative, (2, 1))]):
                     yield from ((point, share) for share in _triple_roots(plane, g, point))
 
 

@@ -87,7 +87,9 @@ def with_line_events(
         equation = in_one_variable(family.distinct.subs({0: to_fmpq(end)}))
         slope = family.excess.derivative(0) * family.denominator
         for value in roots_in(span, [equation]):
-            if _sign_on_line(end, value, slope) > 0:
+            side = _sign_on_line(end, value, slope)
+            # A point that is multiple at every value can pass an end without a collision.
+            if side > 0 or (not side and _sign_on_line(end, value, family.distinct.derivative(0))):
                 events.append(Bifurcation(value, Kind.DEGENERATE, Real(end), equation.degree()))
     continua = roots_in(span, [content])
     events = [event for event in events if not continua or event.value not in continua]

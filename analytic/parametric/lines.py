@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from analytic.algebra.real import Real
+from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.parametric.diagram import Bifurcation, Phase
 from analytic.parametric.stretches import NoModel, along
@@ -26,7 +27,11 @@ def events_on_line(
     """The free parameter number `held` has this value, and the other one varies."""
     names = list(model.free)
     try:
-        found = along(model.subs(**{names[held]: value}), names[1 - held], digits, effort=effort)
+        line = model.subs(**{names[held]: value})
+    except InputError:
+        return Line()
+    try:
+        found = along(line, names[1 - held], digits, effort=effort)
     except NoModel:
         return Line()
     ends = [end for gap in found.excluded for end in (gap.low, gap.high)]

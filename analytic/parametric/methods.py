@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from analytic.algebra.roots import fraction_between
 from analytic.document import Interval
 from analytic.maps.online import too_large
 from analytic.models.description import Description
@@ -15,7 +16,7 @@ from analytic.parametric.linear import by_scaling, scaling_of
 from analytic.parametric.search import by_scanning
 from analytic.parametric.subdivided import by_subdivision
 from analytic.parametric.switching import never_bifurcates
-from analytic.parametric.unbounded import limit_family
+from analytic.parametric.unbounded import limit_family, tied_family
 
 
 def smooth_findings(model: Description, span: Interval, effort: float = 1) -> Findings:
@@ -25,7 +26,7 @@ def smooth_findings(model: Description, span: Interval, effort: float = 1) -> Fi
     """
     (name,) = model.free
     if isinstance(model, Model) and math.inf == model.K:
-        family = limit_family(model)
+        family = limit_family(model) or tied_family(model, fraction_between(span.low, span.high))
         if family is None or family.excess.is_zero():
             return Findings()
         if elimination_work(family.branches) > MAX_ELIMINATION:

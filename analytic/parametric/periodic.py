@@ -22,7 +22,7 @@ from analytic.maps.infinite import Jump
 from analytic.models.description import Description, checked_model
 from analytic.parametric.diagram import brief
 from analytic.parametric.iterate import Iterate
-from analytic.parametric.varied import as_solvable
+from analytic.parametric.varied import as_solvable, require_rational
 from analytic.result import Listing, interval_fields, number_fields
 
 MAX_PERIOD = 64
@@ -128,6 +128,7 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles:
         fixed = fixed_points(model, digits=digits)
         found = tuple(Cycle((p.value,), p.multiplier, p.stability) for p in fixed)
         return Cycles(model, 1, found, fixed.continuum, fixed.unresolved)
+    require_rational(model)
     curve = curve_of(as_solvable(model))
     if isinstance(curve, Jump):
         return Cycles(model, period, tuple(_of_jump(curve, period, digits)))

@@ -35,7 +35,7 @@ from analytic.parametric.cuts import MovingCut
 from analytic.parametric.domain import Domain
 from analytic.parametric.family import MAX_EXPANSION, Family, expansion_work
 from analytic.parametric.marks import ascending
-from analytic.parametric.unbounded import limit_borders, limit_family
+from analytic.parametric.unbounded import limit_borders, limit_family, tie_term
 
 #: Limits on the exact decomposition: on the degrees that a discriminant in x may have in the two
 #: parameters, multiplied together; on those that it turns out to have; and on the rules of a cut.
@@ -72,6 +72,8 @@ class Plane:
         """The map under each rule that the learner has somewhere."""
         model = self.model
         if isinstance(model, Model) and math.inf == model.K:
+            if tie_term(model):
+                raise TooLarge
             family = limit_family(model)
             return {} if family is None else {model: family}
         smooth: Sequence[Description] = [model]

@@ -8,6 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from analytic.algebra.real import Real
+from analytic.dynamics.fixed import fixed_points
+from analytic.dynamics.portrait import Stability
 from analytic.dynamics.work import check_work
 from analytic.errors import InputError, LimitError
 from analytic.limits import check_count
@@ -106,7 +108,9 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
         phases = [phase for phase in line.phases if phase.interval.low is not phase.interval.high]
         for phase in phases:
             sample: Any = (value, phase.sample.rational)[order]
-            regions.setdefault(signature(phase.portrait), Region(sample, phase.portrait))
+            region = Region(sample, phase.portrait)
+            if signature(phase.portrait) not in regions and _has_room(chart, held, region):
+                regions[signature(phase.portrait)] = region
         for event in line.events:
             values: Any = (Real(value).refine(digits), event.value)[order]
             points.append(BoundaryPoint(values, event.kind, event.at))
@@ -127,6 +131,20 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
         boundaries=tuple(boundaries),
         points=tuple(points),
     )
+
+
+def _has_room(chart: Regimes, held: int, region: Region) -> bool:
+    """Whether the portrait also holds beside its line, which may run along a boundary."""
+    (low, high), values = chart.ranges[held], list(region.sample)
+    assert region.portrait is not None
+    if all(p.stability != Stability.MARGINAL for p in region.portrait) and region.portrait:
+        return True
+    values[held] += (high - low) / 2**20
+    try:
+        beside = fixed_points(chart.model.subs(**dict(zip(chart.parameters, values, strict=True))))
+    except InputError:
+        return False
+    return signature(beside) == signature(region.portrait)
 
 
 def _crosses_jumps(chart: Regimes, held: int) -> bool:

@@ -58,11 +58,15 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
     if not all(bottom.is_constant() for _, bottom in pairs):
         return False
     A0, A1, B0, B1, guess = (top / bottom for top, bottom in pairs)
-    # A map that never falls has no flip, and f(0) = 0 needs B = 0 there.
+    # A map that never falls has no flip.
     rising = (1 - A0 - B0, 1 - A1 - B1, B1 - B0, A0 - A1)
     if not all(p.is_zero() or evident_sign(p, {1: hull(span)}) == 1 for p in rising):
         return False
-    if roots_in(span, map(in_one_variable, (B0, A1))):
+    # f(0) = 0 needs B = 0 there, and that a first guess of grammar 1 is never kept.
+    ends = ((B0, guess * (1 - A0)), (A1, (1 - guess) * (1 - B1)))
+    if roots_in(
+        span, (in_one_variable(kept if moved.is_zero() else moved) for moved, kept in ends)
+    ):
         return False
     x = guess.context().gen(0)
     B, memory = B0 + x * (B1 - B0), 1 - A0 - B0 - x * (A1 + B1 - A0 - B0)

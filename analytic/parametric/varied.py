@@ -53,14 +53,18 @@ def with_free(model: Description, varied: Mapping[str, Ends | None]) -> Descript
         missing.append("K")
     if missing:
         general.missing(missing)
-    if not general.is_rational:
-        raise InputError(
-            f"{model} has an irrational value, and this needs rationals. Use decimals."
-        )
+    require_rational(general)
     general = as_solvable(general)
     if isinstance(general, Model) and math.inf == general.K:
         require_limit(general)
     return general
+
+
+def require_rational(model: Description) -> None:
+    if not model.is_rational:
+        raise InputError(
+            f"{model} has an irrational value, and this needs rationals. Use decimals."
+        )
 
 
 def as_solvable(model: Description) -> Description:

@@ -26,6 +26,11 @@ def test_a_threshold_is_put_back(cli):
     assert [point["multiplicity"] for point in found["fixed_points"]] == [1, 2]
 
 
+def test_a_whole_number_is_put_back(cli):
+    command = "bifurcations bayes prior=0.6 noise=0.05 --vary K=1..10 --put-back 1 --format json"
+    assert len(cli(command).json["fixed_points"]) == 3
+
+
 def test_an_incomplete_list_exits_with_3(cli):
     run = cli("bifurcations bayes prior=1/2 K=100 --vary noise=0.3..0.45")
     assert run.status == 3 and "pitchfork" in run.out and "not complete" in run.out

@@ -69,3 +69,18 @@ def test_refusals():
     model = an.Cue(threshold="3/5", K=1000)
     with pytest.raises(an.LimitError, match="no equation"):
         an.fixed_points(model.subs(p=an.bifurcations(model, "p")[0]))
+
+
+def test_a_value_may_pass_through_another_setting():
+    (point,) = an.fixed_points(an.Map("r*x*(1 - x)/4 + 1/4", r="2*s", s=root(-2, 0, 1)))
+    # With c = r/4 = 1/√2, the equation is c·x² + (1 - c)·x - 1/4 = 0.
+    c = 0.5**0.5
+    assert float(point.value) == pytest.approx((c - 1 + ((1 - c) ** 2 + c) ** 0.5) / (2 * c))
+    (fold,) = an.bifurcations(an.Cue(threshold="3/5", K=10, p="s/2"), "s=0..2")
+    back = an.fixed_points(an.Cue(threshold="3/5", K=10, p="s/2").subs(s=fold))
+    assert [point.multiplicity for point in back] == [1, 2]
+
+
+def test_cycles_ask_for_a_decimal():
+    with pytest.raises(an.InputError, match="irrational value"):
+        an.cycles(an.Map("r*x*(1 - x)", r=root(-7, -2, 1)), 3)

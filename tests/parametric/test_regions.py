@@ -143,3 +143,25 @@ def test_the_eliminant_is_the_resultant():
 def test_refusals(names, message):
     with pytest.raises(an.InputError, match=message):
         an.regimes(an.Batch(K=3), *names)
+
+
+@pytest.mark.parametrize("factor", ["a - 1/2 + (b - 1/2)*x", "(a - 1/2)*(1 + x**3) + (b - 1/2)*x"])
+def test_a_point_at_which_every_share_is_fixed_is_no_cusp(factor):
+    # The factor is zero at a = b = 1/2. Elsewhere no root is triple, or double at an end.
+    chart = an.regimes(an.Map(f"x + x*(1 - x)*({factor})/2"), "a", "b")
+    assert chart.complete and not chart.cusps
+
+
+def test_a_whole_line_may_be_no_model():
+    chart = an.regimes(an.Batch(a="s + t", b="1/2", K=2), "s=0..2", "t")
+    assert [(sum(region.sample) < 1, region.portrait is None) for region in chart] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_a_line_along_a_boundary_gives_no_region():
+    # With one cue enough, f'(0) = K·p, and the first of 19 lines is p = 1/K.
+    chart = an.regimes(an.Cue(K=20), "p", "threshold")
+    portraits = {"".join(point.stability[0] for point in region.portrait) for region in chart}
+    assert portraits == {"s", "us", "sus"}

@@ -310,3 +310,31 @@ def test_values_with_no_model_are_left_out():
 def test_refusals(words, parameter, message):
     with pytest.raises(an.LangdynError, match=message):
         an.bifurcations(model_of(words), parameter)
+
+
+def test_a_tie_moves_the_limit_map_of_teachers_who_never_vary():
+    # f - x = (2·ties - 1)·x(1 - x) with two teachers.
+    found = an.bifurcations(an.Batch(a=0, b=0, K="inf", teachers=2), "ties")
+    assert (listed(found), found.complete, found[0].at) == ("1/2 degenerate", True, None)
+    assert [stabilities(phase.portrait) for phase in found.phases] == ["su", "us"]
+    # f = 1 - (1 - t)·x², whose fixed point has f' = -1 at x = 2/3, where 1 - t = 3/4.
+    learner = an.TallyLearner([0, 1], an.Step(0, "t"))
+    (flip,) = an.bifurcations(an.Model([[1, 0], [0, 1]], learner, K="inf", teachers=2), "t")
+    assert (flip.rational, flip.kind, flip.at.rational) == (Fraction(1, 4), "flip", Fraction(2, 3))
+    # The same map as the first, where the prior 2t/3 settles the tie.
+    bayes = an.Bayes(prior="2*t/3", noise=0, assumed_noise="1/10", select=2, K="inf", teachers=2)
+    assert [str(event) for event in an.bifurcations(bayes, "t")] == ["3/4"]
+
+
+def test_a_point_that_is_always_double_enters_at_an_end():
+    found = an.bifurcations(an.Map("x + (x - t)**2*(1 - x)/4"), "t=-1/2..1/2")
+    assert (listed(found), found[0].at) == ("0 degenerate", 0)
+    assert [stabilities(phase.portrait) for phase in found.phases] == ["s", "ms"]
+
+
+def test_a_first_guess_can_make_an_end_fixed_at_one_value():
+    # f(0) = (2t - 1)²/2^K, and where that is zero f'(0) = 9/10·(1 + 1/2 + 1/4) > 1.
+    moves = [[[1, 0], [1, 0]], [["1/2", "1/2"], [0, 1]]]
+    learner = an.OnlineLearner(first_guess=["(2*t - 1)**2", "1 - (2*t - 1)**2"], moves=moves)
+    found = an.bifurcations(an.Model([["9/10", "1/10"], [0, 1]], learner, K=3), "t")
+    assert (listed(found), found[0].at) == ("1/2 degenerate", 0)
