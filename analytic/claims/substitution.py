@@ -29,7 +29,7 @@ from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number
+from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.parse import expression
 
 _BITS = 160
@@ -81,6 +81,10 @@ class _Solved(Shape):
         try:
             self._curve  # noqa: B018
         except InputError as error:
+            nodes = (node for entry in self._model.entries() for node in entry.nodes())
+            if any(isinstance(node, Algebraic) for node in nodes):
+                # The model has a meaning, so the point may not be left out.
+                raise Unsettled("an entry of the model is irrational") from None
             raise Undefined(str(error)) from None
         return self
 

@@ -4,9 +4,11 @@ from fractions import Fraction
 import pytest
 from flint import fmpq_mpoly_ctx
 
-from analytic.algebra.cells import samples
+from analytic.algebra.cells import samples, walls
+from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import evident_sign, resultant
 from analytic.algebra.cells_roots import census, possible_censuses
+from analytic.algebra.real import Real
 
 RING = fmpq_mpoly_ctx.get(("t", "u", "v"))
 t, u, v = RING.gens()
@@ -30,6 +32,26 @@ def test_tangent_curves_meet_in_one_point():
     low = v - u**2
     found = patterns([low, low - (2 * u**2 - 1) ** 2], [1, 2])
     assert found == {(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 0)}
+
+
+@pytest.mark.parametrize(
+    ("polynomial", "box", "signs"),
+    [
+        ((2 * u - 1) * v - 1, {1: UNIT, 2: (Fraction(1), None)}, {-1, 0, 1}),
+        (v - 8 * u + 7, {1: UNIT, 2: UNIT}, {-1, 0, 1}),
+        (sum((7 * y - 1) ** 2 for y in (t, u, v)), dict.fromkeys(range(3), UNIT), {0, 1}),
+        ((2 * u**4 - 1) ** 2 + (3 * v**4 - 1) ** 2, {1: UNIT, 2: UNIT}, {0, 1}),
+    ],
+    ids=["root from infinity", "root from an end", "point in space", "point of high degree"],
+)
+def test_every_sign_is_met(polynomial, box, signs):
+    assert {point.sign(polynomial) for point in samples([polynomial], box)} == signs
+
+
+def test_a_line_on_which_a_polynomial_vanishes_is_cut_by_its_residue():
+    middle = Point(dict.fromkeys((0, 1), Real(Fraction(1, 2))))
+    (wall,) = walls([(2 * u - 1) * (3 * v - 1) + 2 * t - 1], 2, middle, UNIT)
+    assert wall.value == Fraction(1, 3)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -42,6 +42,8 @@ CONFORMIST = an.Model(
         (an.Bayes(teachers=1), "fixed(prior)", {"K": range(1, 4)}),
         (LOGISTIC, "stable(1 - 1/r) iff 1 < r < 3", {}),
         (LOGISTIC, "attracts(1 - 1/r) iff 1 <= r <= 3", {}),
+        (an.Map("x + c*x*(1 - x)*(2*x - 1)**2"), "marginal(1/2) and not attracts(1/2)", {}),
+        (an.Cue(K=math.inf, threshold="1/2"), "stable_count == count iff p < 1", {}),
         (CONFORMIST, "stable(1/2) iff -2 <= D < 0", {}),
         (an.Map("(1 - c)*x + c*x*x"), "not fixed(2) and f(f(x)) <= x", {}),
     ],
@@ -66,6 +68,12 @@ def test_proved(model, claim, options):
             "(7*a - 1)**2 + (7*b - 2)**2 > 0",
             {"a": Fraction(1, 7), "b": Fraction(2, 7)},
         ),
+        (an.Map("(3 - (7*c - 3)**2/20)*x*(1 - x)"), "stable_count == 1", {"c": Fraction(3, 7)}),
+        (an.TLA(K=1), "a < 1 or b != 1/7", {"a": 1, "b": Fraction(1, 7)}),
+        (an.TLA(a=0, b=0), "(-1)**K < 0", {"K": 2}),
+        (an.TLA(a=0, b=0), "K != 2", {"K": 2}),
+        (an.TLA(a=0, b=0), "K < 3 or a**(K - 3) == 0", {"K": 3}),
+        (an.TLA(a="3/4", b=0), "a**(K - 1)*(1 + 2*(K - 1)*(1 - a)) <= 1", {"K": 2}),
         (an.Map("x*x"), "f(x) != 1/49", {"x": Fraction(1, 7)}),
         (an.TLA(a=0, b=0, K=2), "count == 1", {}),
         (an.TLA(K=1, b=0), "a > 0 and 1/a >= 1", {"a": 0}),
@@ -161,7 +169,7 @@ def test_an_assumption_that_needs_a_broken_K_holds_nowhere():
 
 
 @pytest.mark.parametrize("K", ["1..3", None])
-@pytest.mark.parametrize("claim", ["a**(1/K) <= a", "K == 1 or a**(1/(K - 1)) <= a"])
+@pytest.mark.parametrize("claim", ["f(2) > 0 or a**(1/K) <= a", "K == 1 or a**(1/(K - 1)) <= a"])
 def test_a_root_is_not_left_out(claim, K):
     verdict = an.verify(an.TLA(b=0), claim, K=K, timeout=4)
     assert (verdict.verdict, verdict.excluded) == ("undecided", ())
@@ -188,6 +196,12 @@ def test_a_parameter_that_a_function_uses_at_some_K_only(default):
     model = an.Model([[1, 0], [0, 1]], rule)
     assert an.verify(model, "f(x) == x", K="1..3").counterexample["K"] > 1
     assert an.verify(model, "f(x) == x", timeout=5).verdict != "proved"
+
+
+def test_a_K_at_which_the_rule_is_irrational_is_not_left_out():
+    rule = an.TallyLearner([1, 0], lambda total, K: sympy.sqrt(sympy.Rational(total, K)))
+    verdict = an.verify(an.Model([[1, 0], [0, 1]], rule), "f(1/2) == 1/2", K="1..2")
+    assert (verdict.verdict, verdict.excluded) == ("undecided", ())
 
 
 def test_a_count_learner():
