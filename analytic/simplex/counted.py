@@ -15,6 +15,7 @@ from analytic.models.counts import Counts, count_vectors, data_sets
 from analytic.models.model import Model
 from analytic.models.structure import likelihood_split
 from analytic.simplex.choices import Choice, Factored, Listed, most_probable, powers, products
+from analytic.simplex.equivariance import Equivariance
 from analytic.simplex.maps import SimplexMap, check_cost
 from analytic.simplex.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like, times
 from numeric.simplex.sizes import spelled
@@ -27,7 +28,7 @@ def counted_map(model: Model) -> SimplexMap:
     if model.teachers not in (None, 1):
         check_cost(model, _Taught.work(K, types, model.teachers or 1), size)
     emissions = fmpq_mat(mapped(lambda e: to_fmpq(model.number(e)), model.emissions))
-    fresh = _Fresh(emissions, _choice(model, size), K)
+    fresh = _Fresh(emissions, _choice(model, size), K, Equivariance(model))
     if model.teachers is None:
         return fresh
     if model.teachers == 1:
@@ -62,8 +63,8 @@ def _exponential(value: Scalar, K: int) -> list[Scalar]:
 class _Fresh(SimplexMap):
     """F(q) = K! Σ_n Π_u q[u]^n[u] / n[u]! · P(h | n)."""
 
-    def __init__(self, emissions: fmpq_mat, choice: Choice, K: int) -> None:
-        self.signal, self.choice = emissions, choice
+    def __init__(self, emissions: fmpq_mat, choice: Choice, K: int, symmetry: Equivariance) -> None:
+        self.signal, self.choice, self.symmetry = emissions, choice, symmetry
         self.size, self.degree, self.cost = emissions.nrows(), K, choice.cost
 
     def _expected(self, many: Sequence[Sequence[Vector]]) -> list[list[Scalar]]:
@@ -74,12 +75,12 @@ class _Fresh(SimplexMap):
         return self._expected([[_exponential(chance, self.degree) for chance in heard]])[0]
 
     def partials(self, heard: Vector) -> list[list[Scalar]]:
+        return self.symmetry.partials(self._derivatives, heard, self.cost)
+
+    def _derivatives(self, heard: Vector, types: Sequence[int]) -> list[list[Scalar]]:
         series = [_exponential(chance, self.degree) for chance in heard]
         return self._expected(
-            [
-                [*series[:u], [0 * own[0], *own[:-1]], *series[u + 1 :]]
-                for u, own in enumerate(series)
-            ]
+            [[*series[:u], [0 * series[u][0], *series[u][:-1]], *series[u + 1 :]] for u in types]
         )
 
     def bits(self) -> int:
@@ -171,8 +172,17 @@ class _Taught(SimplexMap):
         return self._ending_with(heard, None)[0]
 
     def partials(self, heard: Vector) -> list[list[Scalar]]:
-        lines = self._ending_with(heard, self._blocks(heard[0]).tolist())
+        return self._fresh.symmetry.partials(self._derivatives, heard, self.cost)
+
+    def _derivatives(self, heard: Vector, grammars: Sequence[int]) -> list[list[Scalar]]:
+        blocks = self._blocks(heard[0]).tolist()
+        lines = self._ending_with(heard, [blocks[grammar] for grammar in grammars])
         return [[self.degree * value for value in line] for line in lines]
+
+    @property
+    def is_affine(self) -> bool:
+        """One utterance picked at random has the same law for any number of teachers."""
+        return self._fresh.is_affine
 
     def bits(self) -> int:
         return self._fresh.bits()

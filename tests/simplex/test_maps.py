@@ -10,7 +10,7 @@ from analytic.simplex.maps import map_of, next_state
 from analytic.simplex.rings import times
 from analytic.simplex.states import state
 from analytic.simplex.symbolic import symbolic_step
-from tests.simplex.cases import CASES, enumerated, interior, smith, stubborn
+from tests.simplex.cases import CASES, counted, enumerated, interior, smith, stubborn
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -89,3 +89,28 @@ def test_what_is_no_state_is_refused(value, message):
 def test_too_many_count_vectors_are_refused_with_their_number(K):
     with pytest.raises(an.LimitError, match=r"256 grammars and \S+ count vectors.*smaller K"):
         map_of(smith(4, 4, K=K))
+
+
+@pytest.mark.parametrize("name", ["three classes", "map", "two teachers", "table, two teachers"])
+@pytest.mark.parametrize("lead", [0, 1, None])
+def test_derivatives_spread_by_symmetry_are_the_exact_ones(name, lead, monkeypatch):
+    monkeypatch.setattr("analytic.simplex.equivariance.MIN_COST", 0)
+    rule = map_of(CASES[name]())
+    weights = [1 + 5 * (g == lead) for g in range(rule.size)]
+    heard = times([fmpq(weight, sum(weights)) for weight in weights], rule.signal)
+    with precision(128):
+        enclosed = rule.partials(list(map(arb, heard)))
+    with precision(512):
+        for balls, values in zip(enclosed, rule.partials(heard), strict=True):
+            assert all(
+                b.contains(v) and b.rad() < 1e-30 for b, v in zip(balls, values, strict=True)
+            )
+
+
+def test_fractions_do_not_send_a_rule_down_another_branch():
+    def rule(n):
+        return [0.8, 0.1, 0.1] if n[0] / sum(n) >= 0.4 else [0.2, 0.4, 0.4]
+
+    after = next_state(counted(rule, K=5), [Fraction(1, 2), Fraction(1, 2), 0])
+    # Two or more of five fair draws have the chance 26/32.
+    assert after[0] == Fraction(26, 32) * Fraction(4, 5) + Fraction(6, 32) * Fraction(1, 5)
