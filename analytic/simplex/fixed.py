@@ -149,7 +149,9 @@ def _of_affine(model: Model, digits: int) -> SimplexPoints:
             found = spectrum(model, law)._replace(stability=Stability.STABLE, is_isolated=True)
         families.append((Located(law, ()), found, [list(range(size))]))
     missed = len(chain.classes) - len(families)
-    return SimplexPoints(model, _listed(model, families, digits), not missed, not is_unique, missed)
+    # A continuum without points would say that every state is fixed.
+    is_continuum = len(families) > 1
+    return SimplexPoints(model, _listed(model, families, digits), not missed, is_continuum, missed)
 
 
 Family = tuple[Located, Spectrum, list[list[int]]]

@@ -6,6 +6,7 @@ it is unstable in other directions, and a stable point outside the chart cannot.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -99,6 +100,9 @@ class SimplexLimit(Result):
             Outcome.UNDECIDED: "is undecided: no fixed point or cycle was shown to catch it.",
         }[self.status]
         blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), f": the orbit {ending}"))]
+        if not self.points:
+            remedy = "fixed-points certifies the stable states, and sweep follows orbits in floats."
+            blocks.append(Paragraph(f"It may be chaotic, or too slow to follow. {remedy}"))
         if self.shares:
             blocks.append(Grid(["grammars", "share of each"], share_rows(self.shares)))
         if self.groups:
@@ -170,14 +174,19 @@ def _expected_steps(model: Model, shares: Floats, cells: Cells, around: Trap) ->
     """When floats see the orbit in the trap, unless that is too late to follow in balls."""
     dynamics, given = dynamics_of(model), np.array([cells])
     most, step = min(MAX_STEPS, MAX_WORK / 2 / work(map_of(model), 2 * BITS)), 0
+    radius, distance = float(around.radius), math.inf
     while step < most:
         for _ in range(stride := 1 + step // 8):
             before, shares = shares, dynamics.step(shares, given)
         step += stride
-        left = float(around.distance(list(map(arb, shares[0]))) - around.radius)
-        if left < 0:
+        earlier, distance = distance, float(around.distance(list(map(arb, shares[0]))))
+        if distance < radius:
             return step
-        if step > 1024 and left > 100 * most * np.abs(shares - before).max():
+        # This near, the approach is geometric, and rounding may keep floats out of a small trap.
+        if step > 4096 and distance < earlier < 1e-2:
+            step += int(stride * math.log(distance / radius) / math.log(earlier / distance))
+            return step if step < most else None
+        if step > 1024 and distance - radius > 100 * most * np.abs(shares - before).max():
             break
     return None
 

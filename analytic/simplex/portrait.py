@@ -174,7 +174,8 @@ def _abridged(names: list[str]) -> str:
 
 
 def _summary(point: SimplexPoint, count: int) -> list[Inline]:
-    radius: Inline = ("below ", Real(point.spectral_bounds[1], digits=2))
+    # Two digits may round down by 5%.
+    radius: Inline = ("below ", Real(point.spectral_bounds[1] * Fraction(11, 10), digits=2))
     if point.spectral_radius is not None:
         radius = brief(point.spectral_radius)
     return [point.family, count, point.stability.value, radius, *map(brief, point.groups.values())]

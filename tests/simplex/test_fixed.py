@@ -236,3 +236,14 @@ def test_commands(cli, pdflatex):
             "fixed-points regularity meanings=4 classes=4 concentration=1 noise=0.05 K=12"
         ).refusal
     )
+
+
+def test_copying_one_utterance_fixes_every_state_with_any_teachers():
+    points = an.fixed_points(counted(copying, K=4, teachers=2))
+    assert points.complete and points.continuum and not len(points)
+
+
+def test_laws_that_are_not_certified_do_not_make_every_state_fixed(monkeypatch):
+    monkeypatch.setattr("analytic.simplex.affine.Affine.stationary", lambda *_: None)
+    points = an.fixed_points(counted(copying, [[1, 0, 0], [0, 1, 0], [HALF, HALF, 0]], K=1))
+    assert not points.continuum and not points.complete and points.exit_status == 3
