@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice, pairwise
 from typing import Any
 
 from analytic.algebra import balls
+from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Inline, Interval, Paragraph, Verbatim
 from analytic.dynamics.classify import classify, with_digits
 from analytic.dynamics.fixed import fixed_points
 from analytic.dynamics.portrait import SHARE, FixedPoint, Stability
 from analytic.dynamics.work import check_work
-from analytic.errors import Undecided
+from analytic.errors import LimitError, Undecided
 from analytic.limits import check_count
 from analytic.maps.curve import Curve
 from analytic.maps.curves import curve_of, require_two_languages
@@ -26,6 +28,8 @@ from analytic.parametric.varied import as_solvable, require_rational
 from analytic.result import Listing, interval_fields, number_fields
 
 MAX_PERIOD = 64
+#: Past this period, an iterate that shows more than this many fixed points is refused.
+_LONG_PERIOD, _MAX_POINTS = 16, 600
 #: Bounds on the degree and size of an iterate that is solved by algebra at once.
 _EXPANDED = (64, 200_000)
 
@@ -147,6 +151,11 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles:
 
 def _of_curve(model: Description, curve: Curve, period: int, digits: int) -> Cycles:
     iterate = Iterate(curve, period)
+    if period > _LONG_PERIOD and _is_crowded(iterate):
+        raise LimitError(
+            f"the iterate of {model} for period={period} has more than {_MAX_POINTS} fixed "
+            "points, which is the limit. Use a shorter period."
+        )
     exact = iterate.exact if iterate.fits(_EXPANDED) else None
     if exact is not None and exact.excess.is_zero():
         return Cycles(model, period, continuum=True)
@@ -160,6 +169,13 @@ def _of_curve(model: Description, curve: Curve, period: int, digits: int) -> Cyc
     return Cycles(
         model, period, tuple(_orbits(curve, points, period, unresolved)), False, unresolved
     )
+
+
+def _is_crowded(iterate: Iterate) -> bool:
+    """Whether a grid shows more fixed points than the subdivision could isolate."""
+    sides = (iterate.side_at(Dyadic(2 * k + 1, -13)) for k in range(1 << 12))
+    changes = (a for a, b in pairwise(filter(None, sides)) if a != b)
+    return any(islice(changes, _MAX_POINTS, None))
 
 
 def _orbits(

@@ -3,7 +3,7 @@ one exists: `certified` does."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
 
@@ -12,9 +12,10 @@ from analytic.document import Interval
 from analytic.dynamics.fixed import fixed_points
 from analytic.dynamics.portrait import FixedPoints
 from analytic.errors import InputError, Undecided
+from analytic.maps.online import too_large
 from analytic.models.description import Description
-from analytic.models.expression import total
-from analytic.models.learners import TallyLearner
+from analytic.models.expression import Expr, total
+from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero, univariate
 from analytic.models.rules import Logistic, Step
@@ -28,6 +29,8 @@ _SAMPLES = 16
 _NEWTON_STEPS, _HALVINGS = 16, 60
 #: How near an end of the range a scan comes, in bits.
 _MAX_CLOSENESS = 1 << 15
+#: The limit on (states × the map's degree)² × K, for an online learner whose map is expanded.
+_MAX_ONLINE = 8e7
 _HALF = Fraction(1, 2)
 
 
@@ -59,6 +62,7 @@ def locate(surface: Surface, kind: Kind, start: Pair) -> Solution | None:
 
 def by_scanning(model: Description, span: Interval) -> Findings:
     """The bifurcations that show as a difference between the portraits at sample values."""
+    _check_size(model)
     surface, (low, high) = Surface(model), inner_ends(span)
     symmetric = is_symmetric(model)
 
@@ -112,7 +116,9 @@ def is_symmetric(model: Description) -> bool:
 
 
 def _is_absorbing(model: Description, end: int) -> bool:
-    """True only if this end is fixed at every value: no total that is heard there can change it."""
+    """True only if this end is fixed at every value: nothing that is heard there can change it."""
+    if isinstance(model, Model) and isinstance(model.learner, OnlineLearner):
+        return _always_learns(model, model.learner, 1 - end)
     if not isinstance(model, Model) or not isinstance(learner := model.learner, TallyLearner):
         return False
     rule, side = learner.rule, 2 * end - 1
@@ -122,6 +128,32 @@ def _is_absorbing(model: Description, end: int) -> bool:
     worst = min(side * weight for weight, chance in chances if not is_zero(model.resolve(chance)))
     margin = worst * model.finite_K() - side * model.number(rule.cut)
     return margin > 0 or (margin == 0 and is_zero(model.resolve(rule.tie) - end))
+
+
+def _always_learns(model: Model, learner: OnlineLearner, grammar: int) -> bool:
+    """Whether every state that K utterances of this grammar can lead to speaks it."""
+
+    def possible(chances: Iterable[Expr]) -> set[int]:
+        return {k for k, chance in enumerate(chances) if not is_zero(model.resolve(chance))}
+
+    moves = [learner.moves[heard] for heard in possible(model.emissions[grammar])]
+    after = [{k for move in moves for k in possible(move[s])} for s in range(len(learner.speaks))]
+    states = possible(learner.first_guess)
+    for _ in range(model.finite_K()):
+        before, states = states, {k for state in states for k in after[state]}
+        if states == before:
+            break
+    return all(learner.speaks[state] == grammar for state in states)
+
+
+def _check_size(model: Description) -> None:
+    """Such a learner's map is expanded anew at each of some hundred long values."""
+    if isinstance(model, Model) and isinstance(model.learner, OnlineLearner):
+        K, states = model.finite_K(), len(model.learner.speaks)
+        if (states > 2 or model.teachers) and (
+            states * (model.teachers or K)
+        ) ** 2 * K > _MAX_ONLINE:
+            raise too_large(model)
 
 
 def _places(model: Description, span: Interval) -> list[Fraction]:
@@ -160,12 +192,17 @@ def _guesses(
 ) -> Iterator[tuple[Kind, Pair]]:
     t, more = (ends[1], after) if len(after) > len(before) else (ends[0], before)
     shares = [_rounded(point.value) for point in more]
+    if not (before and after):
+        return
     for end in (0, 1):
         if _is_absorbing(model, end) and before[-end].stability != after[-end].stability:
             yield Kind.TRANSCRITICAL, (Fraction(end), t)
             return
     if len(before) == len(after):
-        changed = (a.stability != b.stability for a, b in zip(before, after, strict=True))
+        changed = (
+            a.stability != b.stability and a.multiplier is not None and a.multiplier.ball(8) < 0
+            for a, b in zip(before, after, strict=True)
+        )
         yield from ((Kind.FLIP, (x, t)) for x, flips in zip(shares, changed, strict=True) if flips)
         return
     if is_symmetric(model) and (len(before) - len(after)) % 4:

@@ -74,3 +74,9 @@ def test_a_rising_map_has_no_cycles_at_any_K():
 def test_a_bad_period_is_refused(period):
     with pytest.raises(an.LangdynError, match="period"):
         an.cycles(logistic(3), period)
+
+
+def test_a_long_period_of_a_chaotic_map_is_refused():
+    # The iterate has 2^20 fixed points.
+    with pytest.raises(an.LimitError, match="shorter period"):
+        an.cycles(logistic(4), 20)

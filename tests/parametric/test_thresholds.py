@@ -338,3 +338,14 @@ def test_a_first_guess_can_make_an_end_fixed_at_one_value():
     learner = an.OnlineLearner(first_guess=["(2*t - 1)**2", "1 - (2*t - 1)**2"], moves=moves)
     found = an.bifurcations(an.Model([["9/10", "1/10"], [0, 1]], learner, K=3), "t")
     assert (listed(found), found[0].at) == ("1/2 degenerate", 0)
+
+
+def test_a_scan_finds_where_an_online_learner_loses_an_end():
+    # f'(0) = 9/10·(1 + (1 - t)²): from one utterance that comes last, or first and is held.
+    moves = [[[1, 0, 0], [1, 0, 0], [0, 1, 0]], [["1 - t", "t", 0], [0, 0, 1], [0, 0, 1]]]
+    learner = an.OnlineLearner(first_guess=[0, 1, 0], moves=moves, speaks=[0, 0, 1])
+    model = an.Model([["9/10", "1/10"], [0, 1]], learner, K=4)
+    (event,) = by_scanning(model, UNIT).events
+    assert (float(event), event.kind, event.at) == (pytest.approx(2 / 3), "transcritical", 0)
+    with pytest.raises(an.LimitError, match="K=1000 is past"):
+        an.bifurcations(model.subs(K=1000), "t")
