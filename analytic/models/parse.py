@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 import re
 from collections.abc import Iterator
@@ -228,7 +227,7 @@ def flag(value: Any, name: str) -> bool:
 def is_infinite(value: Any) -> bool:
     if isinstance(value, numbers.Rational):
         return False
-    return value == math.inf or str(value).strip().lower() in ("inf", "infinity", "oo", "∞")
+    return str(value).strip().lower() in ("inf", "infinity", "oo", "∞")
 
 
 def span(value: Any, name: str) -> tuple[Fraction, Fraction] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -181,7 +182,11 @@ def _results(function: Callable[..., Any], totals: range, K: int | None) -> Iter
         if isinstance(result, float) and is_affordable:
             # A function that has no use for fractions may fail on them in any way.
             with suppress(Exception):
-                if isinstance(exact := function(*map(Fraction, arguments)), numbers.Rational):
+                exact = function(*map(Fraction, arguments))
+                # A fraction may also take another branch: 2/5 is below the float 0.4.
+                if isinstance(exact, numbers.Rational) and math.isclose(
+                    exact, result, abs_tol=1e-12
+                ):
                     result, is_affordable = exact, height_bits(Fraction(exact)) <= _MAX_CHANCE_BITS
         yield result
 

@@ -209,3 +209,16 @@ def test_sympys_algebraic_numbers_stay_exact():
 def test_a_freed_parameter_is_named_only_where_that_overrides_a_default():
     model = an.Batch(a="1/3", b="1/2", K=3).freed("a", "ties")
     assert str(model) == "batch b=1/2 K=3 ties=ties"
+
+
+def test_a_table_function_keeps_its_branch_at_a_decimal_threshold():
+    rule = an.Table(lambda t, K: t / K if t / K >= 0.4 else 0)
+    model = an.Model([[1, 0], [0, 1]], an.TallyLearner([1, 0], rule), K=5)
+    assert model.learner.rule.values[2].value == Fraction(2, 5)
+
+
+@pytest.mark.parametrize(
+    ("value", "K"), [(an.Real.of(3), 3), (np.inf, np.inf), (sympy.oo, np.inf), ("Inf", np.inf)]
+)
+def test_K_from_any_kind_of_number(value, K):
+    assert an.TLA(K=value).K == K
