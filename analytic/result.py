@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from typing import Any, TypeVar, overload
 
 from analytic.algebra.convert import rational_text
@@ -11,6 +12,13 @@ from analytic.algebra.real import Real
 from analytic.document import Document, Interval
 
 Item = TypeVar("Item")
+
+
+class Word(StrEnum):
+    """One of a fixed set of words. It prints and compares as that word."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
 
 
 class Result(ABC):
@@ -66,6 +74,16 @@ class Listing(Result, Sequence[Item]):
     def __getitem__(self, index: slice) -> Sequence[Item]: ...
     def __getitem__(self, index: int | slice) -> Item | Sequence[Item]:
         return self.items[index]
+
+
+class Search(Listing[Item]):
+    """A listing that misses nothing outside its `unresolved` ranges."""
+
+    unresolved: tuple[Interval, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not self.unresolved
 
 
 def number_fields(number: Real | None) -> dict[str, str | None]:

@@ -1,6 +1,7 @@
 """Fixtures that run the command line and pdflatex."""
 
 import json
+import os
 import re
 import shlex
 import shutil
@@ -10,6 +11,9 @@ from typing import NamedTuple
 import pytest
 
 from analytic.cli.app import run
+
+# Test workers already fill the cores, and BLAS threads would only fight them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class Outcome(NamedTuple):

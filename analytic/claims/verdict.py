@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from analytic.algebra.convert import rational_text
@@ -13,16 +12,13 @@ from analytic.document import Block, Document, Exact, Inline, Math, Paragraph, V
 from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
-from analytic.result import Result, number_fields
+from analytic.result import Result, Word, number_fields
 
 
-class Status(StrEnum):
+class Status(Word):
     PROVED = "proved"
     REFUTED = "refuted"
     UNDECIDED = "undecided"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)

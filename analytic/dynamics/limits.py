@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from fractions import Fraction
 from itertools import repeat
 from typing import Any
@@ -27,7 +26,7 @@ from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
 from analytic.models.description import Description, checked_model
-from analytic.result import Result, number_fields
+from analytic.result import Result, Word, number_fields
 
 #: How far an orbit of a map that is not monotone is followed, and the longest cycle sought.
 MAX_STEPS = 20_000
@@ -35,13 +34,10 @@ MAX_PERIOD = 256
 _EXACT_STEPS = 64
 
 
-class Outcome(StrEnum):
+class Outcome(Word):
     CONVERGED = "converged"
     CYCLE = "cycle"
     UNDECIDED = "undecided"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from fractions import Fraction
 from typing import Any
 
@@ -24,23 +23,20 @@ from analytic.document import (
 )
 from analytic.maps.infinite import Jump
 from analytic.models.description import Description
-from analytic.result import Listing, interval_fields, number_fields
+from analytic.result import Search, Word, interval_fields, number_fields
 
 SHARE = Notation("x", "<x>")
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 200
 
 
-class Stability(StrEnum):
+class Stability(Word):
     """|f'| is below 1, above 1, exactly 1, or could not be compared with 1."""
 
     STABLE = "stable"
     UNSTABLE = "unstable"
     MARGINAL = "marginal"
     UNDECIDED = "undecided"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)
@@ -99,7 +95,7 @@ class FixedPoint:
 
 
 @dataclass(frozen=True, repr=False)
-class FixedPoints(Listing[FixedPoint]):
+class FixedPoints(Search[FixedPoint]):
     """Fixed points in ascending order. If `complete`, it is proved that there are no others.
 
     If `continuum`, every point is fixed and none is listed.
@@ -115,10 +111,6 @@ class FixedPoints(Listing[FixedPoint]):
     @property
     def items(self) -> Sequence[FixedPoint]:
         return self.points
-
-    @property
-    def complete(self) -> bool:
-        return not self.unresolved
 
     @property
     def exit_status(self) -> int:

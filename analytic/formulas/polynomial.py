@@ -160,9 +160,7 @@ def _in_basis(coefficients: Sequence[Any]) -> Any:
     )
 
 
-def quotients(
-    tops: list[fmpq_mpoly], bottom: fmpq_mpoly, names: Sequence[str]
-) -> tuple[Any, ...]:
+def quotients(tops: list[fmpq_mpoly], bottom: fmpq_mpoly, names: Sequence[str]) -> tuple[Any, ...]:
     """Each of `tops` over `bottom`, in lowest terms."""
     symbols = [sympy.Symbol(name) for name in names]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -23,14 +22,14 @@ from analytic.document import (
 )
 from analytic.dynamics.portrait import SHARE, FixedPoints, Stability
 from analytic.models.description import Description
-from analytic.result import Listing, interval_fields, number_fields
+from analytic.result import Search, Word, interval_fields, number_fields
 
 #: The highest degree of a threshold's equation in JSON, and its most bits beside a table.
 _LISTED_DEGREE = 60
 _READABLE_BITS = 600
 
 
-class Kind(StrEnum):
+class Kind(Word):
     """The normal form of the map on the real line, or `jump` where the map itself jumps."""
 
     FOLD = "fold"
@@ -39,9 +38,6 @@ class Kind(StrEnum):
     FLIP = "flip"
     DEGENERATE = "degenerate"
     JUMP = "jump"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)
@@ -106,7 +102,7 @@ class Phase:
 
 
 @dataclass(frozen=True, repr=False)
-class Bifurcations(Listing[Bifurcation]):
+class Bifurcations(Search[Bifurcation]):
     """Bifurcations in ascending order. If `complete`, it is proved that there are no others."""
 
     model: Description
@@ -122,10 +118,6 @@ class Bifurcations(Listing[Bifurcation]):
     @property
     def items(self) -> Sequence[Bifurcation]:
         return self.points
-
-    @property
-    def complete(self) -> bool:
-        return not self.unresolved
 
     @property
     def exit_status(self) -> int:

@@ -25,7 +25,7 @@ from analytic.models.description import Description, checked_model
 from analytic.parametric.diagram import brief
 from analytic.parametric.iterate import Iterate
 from analytic.parametric.varied import as_solvable, require_rational
-from analytic.result import Listing, interval_fields, number_fields
+from analytic.result import Search, interval_fields, number_fields
 
 MAX_PERIOD = 64
 #: Past this period, an iterate that shows more than this many fixed points is refused.
@@ -52,7 +52,7 @@ class Cycle:
 
 
 @dataclass(frozen=True, repr=False)
-class Cycles(Listing[Cycle]):
+class Cycles(Search[Cycle]):
     """Cycles of one least period. If `complete`, it is proved that there are no others.
 
     If `continuum`, all points have this period, but for a fixed point, and none is listed.
@@ -68,10 +68,6 @@ class Cycles(Listing[Cycle]):
     @property
     def items(self) -> Sequence[Cycle]:
         return self.cycles
-
-    @property
-    def complete(self) -> bool:
-        return not self.unresolved
 
     @property
     def exit_status(self) -> int:

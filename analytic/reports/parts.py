@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import partial
 
 from analytic.claims.worker import last_report
@@ -13,7 +12,7 @@ from analytic.document import Block, Document, Exact, Paragraph
 from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
 from analytic.export.tex import latex
 from analytic.export.text import inline_text
-from analytic.result import Result
+from analytic.result import Result, Word
 
 #: The longest LaTeX of one result that a reader is shown: about three pages.
 MAX_LENGTH = 9_000
@@ -22,16 +21,13 @@ _MOST_DIGITS = 32
 Work = Callable[[], Result | Document]
 
 
-class Status(StrEnum):
+class Status(Word):
     DONE = "done"
     NOT_APPLICABLE = "not applicable"
     TOO_COSTLY = "too costly"
     TOO_LONG = "too long"
     UNDECIDED = "undecided"
     FAILED = "failed"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)

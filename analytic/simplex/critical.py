@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.parametric.diagram import Bifurcation, Kind, symbol
-from analytic.result import Listing
+from analytic.result import Listing, Word
 from analytic.simplex.affine import Affine
 from analytic.simplex.fixed import Located, candidates, locate, symmetric_point, work_of
 from analytic.simplex.guide import dynamics_of
@@ -33,13 +32,10 @@ MAX_WORK = 5e9
 _DIGITS = 30
 
 
-class Change(StrEnum):
+class Change(Word):
     LOSES = "the symmetric state loses stability"
     GAINS = "the symmetric state becomes stable"
     ANOTHER = "another stable state is first certified"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)
