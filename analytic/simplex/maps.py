@@ -24,8 +24,6 @@ from analytic.simplex.rings import Scalar, Vector, identity, times
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000
-#: The longest fractions that an exact generation may give.
-MAX_EXACT_BITS = 2_000_000
 
 
 class SimplexMap(ABC):
@@ -96,23 +94,6 @@ def _map_of(model: Model) -> SimplexMap:
     from analytic.simplex.online import OnlineMap
 
     return counted_map(model) if isinstance(model.learner, CountLearner) else OnlineMap(model)
-
-
-def next_state(model: Description, shares: Sequence[Fraction]) -> tuple[Fraction, ...]:
-    """f at a rational state, exactly, for a count learner or an online learner.
-
-    >>> from analytic import Regularity
-    >>> model = Regularity(meanings=2, classes=2, concentration=1, noise=0, K=1)
-    >>> [str(share) for share in next_state(model, [1, 0, 0, 0])]
-    ['2/3', '1/6', '1/6', '0']
-    """
-    after = map_of(model).exactly(shares, MAX_EXACT_BITS)
-    if after is None:
-        raise LimitError(
-            f"one exact generation of {model} needs fractions past the limit of about "
-            f"{MAX_EXACT_BITS * 3 // 10:,} digits. Use a smaller K, or certified digits."
-        )
-    return after
 
 
 def check_cost(model: Model, cost: int, size: str) -> None:

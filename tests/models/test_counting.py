@@ -9,9 +9,17 @@ import pytest
 import analytic as an
 from analytic.models.counting import as_tally
 from analytic.models.counts import unexplained
-from analytic.simplex.maps import next_state
 from tests.enumeration import brute_force
-from tests.simplex.cases import PURE, copying, counted, enumerated, noisy, plurality, smith
+from tests.simplex.cases import (
+    PURE,
+    copying,
+    counted,
+    enumerated,
+    next_state,
+    noisy,
+    plurality,
+    smith,
+)
 
 X = Fraction(2, 7)
 THREE_TYPES = [["1/2", "1/3", "1/6"], ["1/7", "2/7", "4/7"]]

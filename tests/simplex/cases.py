@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 import analytic as an
+from analytic.simplex.maps import map_of
 
 PURE = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
 UNEVEN = [["1/2", "1/3", "1/6"], ["1/10", "4/5", "1/10"], ["1/4", 0, "3/4"], ["1/5", "2/5", "2/5"]]
@@ -122,3 +123,8 @@ def enumerated(model, shares):
         if chance:
             after = [a + chance * c for a, c in zip(after, choose(heard), strict=True)]
     return tuple(after)
+
+
+def next_state(model, shares):
+    """The product's exact f, however long its fractions are."""
+    return map_of(model).exactly(shares, 2_000_000)

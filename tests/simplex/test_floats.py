@@ -8,9 +8,18 @@ import numeric as nm
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
 from analytic.models.lowering_simplex import lower_simplex
-from analytic.simplex.maps import map_of, next_state
+from analytic.simplex.maps import map_of
 from numeric.protocols import Status
-from tests.simplex.cases import CASES, PURE, counted, enumerated, interior, smith, stubborn
+from tests.simplex.cases import (
+    CASES,
+    PURE,
+    counted,
+    enumerated,
+    interior,
+    next_state,
+    smith,
+    stubborn,
+)
 from tests.simplex.reference import BOOSTED, SMITH, WORD_ORDER
 
 ONE = np.zeros(1, int)

@@ -6,11 +6,11 @@ from flint import arb, fmpq
 import analytic as an
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq
-from analytic.simplex.maps import map_of, next_state
+from analytic.simplex.maps import map_of
 from analytic.simplex.rings import times
 from analytic.simplex.states import state
 from analytic.simplex.symbolic import symbolic_step
-from tests.simplex.cases import CASES, counted, enumerated, interior, smith, stubborn
+from tests.simplex.cases import CASES, counted, enumerated, interior, next_state, smith, stubborn
 
 
 @pytest.mark.parametrize("name", CASES)

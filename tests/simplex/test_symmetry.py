@@ -4,8 +4,7 @@ from sympy.combinatorics import Permutation, PermutationGroup
 
 import analytic as an
 from analytic.models.structure import likelihood_split, structure_of
-from analytic.simplex.maps import next_state
-from tests.simplex.cases import CASES, counted, interior, noisy, smith
+from tests.simplex.cases import CASES, counted, interior, next_state, noisy, smith
 
 CUBE = {f"g{n}": [f"{place}={n >> place & 1}" for place in range(3)] for n in range(8)}
 
