@@ -200,7 +200,6 @@ def commands():
 
 if __name__ == "__main__":
     numba.set_num_threads(1)
-    # A child inherits its parent's peak memory, so these come before the peers are loaded.
     table(("limits", "grid", "seconds", "µs a point", "peak MB", "status"), grids())
     header = ("peer", "peer (s)", "ours (s)", "ratio")
     table(("2,000 values × 50 starts × 200 generations", *header), sweeps())

@@ -2,9 +2,10 @@
 
 import math
 import multiprocessing
-import resource
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -27,7 +28,9 @@ def best_of(work: Callable[[], Any], budget: float = 1.0) -> Run:
 
 def _measured(work: Callable[..., Any], arguments: Sequence[Any], budget: float) -> Run:
     run = best_of(lambda: work(*arguments), budget)
-    return run._replace(peak_megabytes=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    # getrusage would report the parent's peak, which a child inherits.
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return run._replace(peak_megabytes=int(kilobytes) / 1024)
 
 
 def within(limit: float, work: Callable[..., Any], *arguments: Any, budget: float = 1.0) -> Run:

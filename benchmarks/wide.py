@@ -154,7 +154,7 @@ def measure(job):
         python = forked(in_python)
         command = python if python[0] == "ran out" else forked(as_command)
     model = " ".join([Path(subject.name).stem, *(w for w in words if "languages" not in w)])
-    return verb, model, scale, *python, *command
+    return verb, model, scale, *python, *command[:2]
 
 
 def summary(rows):
@@ -187,7 +187,7 @@ if __name__ == "__main__":
         for scale in (1, 10)[: 1 + bool(subject.K)]
         if not asked.words or {verb.split()[0], Path(subject.name).stem} & set(asked.words)
     ]
-    header = ["verb", "model", "scale", "Python", "s", "MB", "command", "command s", "command MB"]
+    header = ["verb", "model", "scale", "Python", "s", "MB", "command", "command s"]
     rows = []
     with ProcessPoolExecutor(2) as pool, open(asked.csv or os.devnull, "w", buffering=1) as file:
         csv.writer(file).writerow(header)

@@ -24,7 +24,7 @@ from analytic.claims.terms import Unknown
 from analytic.dynamics.fixed import portrait
 from analytic.dynamics.portrait import FixedPoints, Stability
 from analytic.errors import InputError, LimitError, Undecided
-from analytic.maps.curve import CHEAP, Curve
+from analytic.maps.curve import Curve
 from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
@@ -97,7 +97,7 @@ class _Solved(Shape):
         return portrait(self._model, self._curve)
 
     def _exact(self, curve: Curve) -> Quotient | None:
-        is_wanted = self.expands or isinstance(curve, Quotient) or curve.fits(CHEAP)
+        is_wanted = self.expands or isinstance(curve, Quotient) or curve.fits(curve.cheap)
         return curve.exact if is_wanted else None
 
     def value(self, probe: Probe, share: Expr) -> Expr:

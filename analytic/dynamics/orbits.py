@@ -18,7 +18,7 @@ from analytic.dynamics.track import Track, Visit, share
 from analytic.dynamics.work import check_work
 from analytic.errors import InputError, quoted
 from analytic.limits import MAX_GENERATIONS, check_count
-from analytic.maps.curve import CHEAP, Curve
+from analytic.maps.curve import Curve
 from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
@@ -121,7 +121,7 @@ def exact_step(curve: Curve | Jump, value: Real) -> Fraction | None:
         if isinstance(curve, Jump):
             return (curve.value, curve.right, curve.left)[value.compare(curve.at)]
         # No ball could show that an algebraic share is taken to exactly 0 or 1.
-        if isinstance(curve, Quotient) and curve.fits(CHEAP) and value.as_root() is not None:
+        if isinstance(curve, Quotient) and curve.fits(curve.cheap) and value.as_root() is not None:
             return image(value, curve.top, curve.bottom).rational
         return None
     if isinstance(curve, Quotient):

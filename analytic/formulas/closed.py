@@ -41,7 +41,7 @@ def written_closed(model: Description, *, cases: bool = True) -> Written:
     assert isinstance(model, Model)
     model = as_tally(model) or model
     sheet.model, learner = model, model.learner
-    if math.inf == model.K:
+    if model.K == math.inf:
         if model.free or not model.is_rational:
             return sheet.written(infinite_form(sheet, model))
         limit = limit_map(model)

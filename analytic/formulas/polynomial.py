@@ -98,7 +98,7 @@ def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], lis
 
 
 def _check_size(model: Model) -> None:
-    if model.K is None or (math.inf == model.K and model.free):
+    if model.K is None or (model.K == math.inf and model.free):
         raise InputError(
             f"{model} is a polynomial only for a whole K. Add one such as K=3, or use the "
             "closed form."

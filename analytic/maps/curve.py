@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from flint import arb, fmpz_poly
 
@@ -25,9 +25,7 @@ from analytic.errors import Undecided
 if TYPE_CHECKING:
     from analytic.maps.quotient import Quotient
 
-#: Bounds on degree and on degree × coefficient bits: where the polynomial is the quickest route,
-#: and where it can be had at all.
-CHEAP = (128, 120_000)
+#: Bounds on degree and on degree × coefficient bits, within which the polynomial can be had.
 AFFORDABLE = (2_000, 60_000_000)
 
 
@@ -61,6 +59,9 @@ class Crossings(NamedTuple):
 
 class Curve(FieldsOnly, ABC):
     """Subclasses are frozen dataclasses of plain numbers."""
+
+    #: Bounds like `AFFORDABLE`, within which the polynomial is the quickest route.
+    cheap: ClassVar[tuple[int, int]] = (128, 400_000)
 
     @abstractmethod
     def near_zero(self, y: arb) -> Jet:

@@ -9,7 +9,7 @@ from flint import fmpq_mpoly, fmpq_poly
 
 from analytic.algebra.convert import to_polynomial
 from analytic.errors import NotApplicable
-from analytic.maps.curve import CHEAP, Curve
+from analytic.maps.curve import Curve
 from analytic.maps.fresh import FreshTally
 from analytic.maps.infinite import Jump, limit_map
 from analytic.maps.online import online_curve, too_large
@@ -37,7 +37,7 @@ def require_two_languages(model: Description, verb: str) -> None:
 def curve_of(model: Description) -> Curve | Jump:
     """The map of a two-language model with rational values. Only K = inf can give a `Jump`."""
     curve = structured_curve(model)
-    return (curve.exact or curve) if isinstance(curve, Curve) and curve.fits(CHEAP) else curve
+    return (curve.exact or curve) if isinstance(curve, Curve) and curve.fits(curve.cheap) else curve
 
 
 def structured_curve(model: Description) -> Curve | Jump:

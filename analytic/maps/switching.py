@@ -49,6 +49,8 @@ class _Parts(NamedTuple):
 class Switching(Curve):
     """`leave` and `enter` are A and B at x = 0 and at x = 1."""
 
+    cheap = (128, 120_000)
+
     guess: Fraction
     leave: tuple[Fraction, Fraction]
     enter: tuple[Fraction, Fraction]
@@ -153,10 +155,12 @@ class Switching(Curve):
         # A fixed mark is 0, 1/2, 1 or a root of L or λ, and so rational. Any `count` sign
         # changes between other points then isolate the remaining fixed points.
         fixed = {share for point in on_marks if (share := point.value.rational) is not None}
-        for bits in (8, 32, 128, 512, 2048):
-            near = {end for mark in marks for end in _around(mark, bits) if 0 <= end <= 1}
-            points = sorted(near | {Fraction(0), Fraction(1, 2), Fraction(1)} | fixed)
-            signs = [(p, 0 if p in fixed else self._side(Real(p))) for p in points]
+        known = {Fraction(k, 2): sides[marks.index(Real(Fraction(k, 2)))][0] for k in range(3)}
+        known |= dict.fromkeys(fixed, 0)
+        for bits in (0, 8, 32, 128, 512, 2048):
+            near = {end for mark in marks if bits for end in _around(mark, bits) if 0 <= end <= 1}
+            known |= {point: self._side(Real(point)) for point in near - known.keys()}
+            signs = sorted(known.items())
             found = [self._between(*a, *b) for a, b in pairwise(signs) if a[1] * b[1] < 0]
             if len(found) == count:
                 return sorted(on_marks + found, key=lambda point: point.value)

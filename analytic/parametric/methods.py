@@ -25,7 +25,7 @@ def smooth_findings(model: Description, span: Interval, effort: float = 1) -> Fi
     An `effort` below 1 lowers the limits, for a caller that has many families to examine.
     """
     (name,) = model.free
-    if isinstance(model, Model) and math.inf == model.K:
+    if isinstance(model, Model) and model.K == math.inf:
         family = limit_family(model) or tied_family(model, fraction_between(span.low, span.high))
         if family is None or family.excess.is_zero():
             return Findings()

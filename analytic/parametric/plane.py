@@ -59,7 +59,7 @@ class Plane:
     @cached_property
     def _jumps(self) -> list[fmpq_mpoly]:
         model = self.model
-        if isinstance(model, Model) and math.inf == model.K:
+        if isinstance(model, Model) and model.K == math.inf:
             return [quotient(border, ("x", *model.free))[0] for border in limit_borders(model)]
         cut = MovingCut.of(model)
         try:
@@ -71,7 +71,7 @@ class Plane:
     def families(self) -> dict[Description, Family]:
         """The map under each rule that the learner has somewhere."""
         model = self.model
-        if isinstance(model, Model) and math.inf == model.K:
+        if isinstance(model, Model) and model.K == math.inf:
             if tie_term(model):
                 raise TooLarge
             family = limit_family(model)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
@@ -26,7 +27,8 @@ from analytic.parametric.varied import read_varied, with_free
 
 MAX_K = 10_000
 MAX_LINES = 1_000
-_MAX_JUMPS = 1_200
+#: Where more than the cut moves along a line, the stretch after each jump has to be searched.
+_MAX_JUMPS, _MAX_SEARCHED_JUMPS = 1_200, 200
 #: The share of the usual limits that each of the many lines may use.
 _EFFORT = 0.01
 
@@ -91,11 +93,11 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
         raise LimitError(
             f"K={K} is past the limit of {MAX_K:,} for regimes. Use bifurcations along one line."
         )
-    if isinstance(K, int) and K * lines > _MAX_JUMPS and _crosses_jumps(chart, held):
+    if isinstance(K, int) and K * lines > _most_jumps(chart, held):
         held = 1 - held
-        if _crosses_jumps(chart, held):
+        if K * lines > (most := _most_jumps(chart, held)):
             raise LimitError(
-                f"{lines} lines cross up to {K * lines:,} jumps, and the limit is {_MAX_JUMPS:,}. "
+                f"{lines} lines cross up to {K * lines:,} jumps, and the limit is {most:,}. "
                 "Use a smaller K or fewer lines."
             )
     (low, high), order = chart.ranges[held], slice(None, None, -1 if held else 1)
@@ -147,10 +149,13 @@ def _has_room(chart: Regimes, held: int, region: Region) -> bool:
     return signature(beside) == signature(region.portrait)
 
 
-def _crosses_jumps(chart: Regimes, held: int) -> bool:
-    """Whether a cut moves along the lines on which this parameter is held."""
-    cut = MovingCut.of(chart.model)
-    return cut is not None and chart.parameters[1 - held] in cut.names
+def _most_jumps(chart: Regimes, held: int) -> float:
+    """How many jumps the lines on which this parameter is held can afford to cross."""
+    cut, name = MovingCut.of(chart.model), chart.parameters[1 - held]
+    if cut is None or name not in cut.names:
+        return math.inf
+    emitted = (cut.model.resolve(entry) for line in cut.model.emissions for entry in line)
+    return _MAX_SEARCHED_JUMPS if any(name in entry.names for entry in emitted) else _MAX_JUMPS
 
 
 def _transposed(chart: Regimes) -> Regimes:

@@ -109,7 +109,7 @@ class _Survey:
         model, cut = self.model, MovingCut.of(self.model)
         if cut is not None:
             borders = list(map(in_one_variable, cut.borders()))
-        elif isinstance(model, Model) and math.inf == model.K:
+        elif isinstance(model, Model) and model.K == math.inf:
             borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
         else:
             borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]

@@ -55,7 +55,7 @@ def with_free(model: Description, varied: Mapping[str, Ends | None]) -> Descript
         general.missing(missing)
     require_rational(general)
     general = as_solvable(general)
-    if isinstance(general, Model) and math.inf == general.K:
+    if isinstance(general, Model) and general.K == math.inf:
         require_limit(general)
     return general
 

@@ -165,3 +165,12 @@ def test_a_line_along_a_boundary_gives_no_region():
     chart = an.regimes(an.Cue(K=20), "p", "threshold")
     portraits = {"".join(point.stability[0] for point in region.portrait) for region in chart}
     assert portraits == {"s", "us", "sus"}
+
+
+def test_lines_run_along_the_parameter_that_moves_only_the_cut():
+    model = an.Bayes(select="map", teachers=3, K=60)
+    chart = an.regimes(model, "prior", "noise", lines=4)
+    # At a noise of 2/5 or 3/5 the slope peaks near 0.96, so only two of the lines are bistable.
+    assert {5 * point.values[1].rational for point in chart.points} == {1, 4}
+    with pytest.raises(an.LimitError, match="1,200"):
+        an.regimes(model.subs(K=600), "prior", "noise")
