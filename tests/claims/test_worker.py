@@ -39,7 +39,9 @@ def test_a_script_needs_no_main_guard(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the child ends at its time limit")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_child_ends_with_its_parent(number):
+    # A shell starts background jobs with SIGINT ignored, and the parent would inherit that.
     code = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from analytic.claims.worker import last_report\n"
         "last_report(lambda: [print('started', flush=True), sum(range(10**11))], 100)"
     )
