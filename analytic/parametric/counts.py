@@ -37,7 +37,7 @@ def whole_values(model: Description, name: str, ends: tuple[int, int] | None) ->
         raise InputError(
             f"{name}={low}..{high} holds no value at which teachers divides K. Use a wider range."
         )
-    if values[-1] - values[0] > MAX_VALUES * (teachers or 1) and isinstance(values, range):
+    if values[-1] - values[0] >= MAX_VALUES * (teachers or 1) and isinstance(values, range):
         raise LimitError(
             f"{name}={low}..{high} holds more than {MAX_VALUES:,} values, which is the limit. "
             "Use a narrower range."

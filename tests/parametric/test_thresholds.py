@@ -349,3 +349,8 @@ def test_a_scan_finds_where_an_online_learner_loses_an_end():
     assert (float(event), event.kind, event.at) == (pytest.approx(2 / 3), "transcritical", 0)
     with pytest.raises(an.LimitError, match="K=1000 is past"):
         an.bifurcations(model.subs(K=1000), "t")
+
+
+def test_one_value_of_K_too_many_is_refused():
+    with pytest.raises(an.LimitError, match="2,500 values"):
+        an.bifurcations(an.Cue(p=0.9, threshold=0.6), "K=1..2501")
