@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -124,18 +124,23 @@ def image(number: Real, numerator: Polynomial, denominator: Polynomial | None = 
 
 def root_equal_to(source: Source, polynomial: fmpz_poly) -> Real:
     """The number that `source` encloses, given a polynomial that vanishes at it."""
-    candidates = [root for root, _ in real_roots(polynomial)]
+    roots = [root for root, _ in real_roots(polynomial)]
+    return single_out(roots, lambda bits: (source.ball(bits), source.complement(bits)))
+
+
+def single_out(candidates: list[Real], enclose: Callable[[int], tuple[arb, arb]]) -> Real:
+    """The candidate that a number is known to be, from balls around it and its complement."""
     for bits in balls.rising(0, 1 << 40):
-        value, rest = source.ball(bits), source.complement(bits)
+        value, rest = enclose(bits)
         candidates = [
-            root
-            for root in candidates
-            if root.ball(bits).overlaps(value) and root.complement.ball(bits).overlaps(rest)
+            each
+            for each in candidates
+            if each.ball(bits).overlaps(value) and each.complement.ball(bits).overlaps(rest)
         ]
         if len(candidates) <= 1:
             break
-    (root,) = candidates
-    return root
+    (found,) = candidates
+    return found
 
 
 @dataclass(frozen=True, eq=False)

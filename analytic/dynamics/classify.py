@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
-from analytic.algebra import balls
 from analytic.algebra.real import Real
-from analytic.algebra.roots import real_roots
+from analytic.algebra.roots import real_roots, single_out
 from analytic.dynamics.portrait import Basin, FixedPoint, Stability
 from analytic.errors import Undecided
 from analytic.maps.curve import Crossing, Curve
@@ -30,7 +30,8 @@ def classify(
     points = [_local(crossing, curve) for crossing in crossings]
     if rising:
         return [replace(p, basin=_monotone_basin(points, i)) for i, p in enumerate(points)]
-    return [replace(p, basin=_immediate_basin(curve, p)) for p in points]
+    barriers = cache(_barriers)
+    return [replace(p, basin=_immediate_basin(curve, p, barriers)) for p in points]
 
 
 def with_digits(point: FixedPoint, digits: int) -> FixedPoint:
@@ -99,7 +100,9 @@ def _monotone_basin(points: Sequence[FixedPoint], index: int) -> Basin | None:
     return Basin(low[0], high[0], low[1], high[1])
 
 
-def _immediate_basin(curve: Curve | None, point: FixedPoint) -> Basin | None:
+def _immediate_basin(
+    curve: Curve | None, point: FixedPoint, barriers: Callable[[Quotient], list[tuple[Real, Real]]]
+) -> Basin | None:
     """The map takes the ends of an attracting point's immediate basin to ends. So each is a fixed
     point, goes to another fixed point or has period 2, and no such point is inside the basin."""
     value = point.value
@@ -112,12 +115,7 @@ def _immediate_basin(curve: Curve | None, point: FixedPoint) -> Basin | None:
         return Basin(_ZERO, _ONE)
     if curve is None or not curve.fits(ITERATED):
         return None
-    twice = curve.after(curve)
-    lands = twice.top * curve.bottom - curve.top * twice.bottom
-    ends = [root for root, _ in real_roots(twice.excess, 0, 1) if root != value]
-    if not lands.is_zero():
-        fixed = [crossing.value for crossing in curve.crossings().points]
-        ends += [r for r, _ in real_roots(lands, 0, 1) if _image_among(curve, r, fixed) != value]
+    ends = [start for start, fate in barriers(curve) if fate != value]
     low = max((end for end in ends if end < value), default=None)
     high = min((end for end in ends if end > value), default=None)
     whole = curve.direction is not None or all(
@@ -137,18 +135,19 @@ def _is_contraction(curve: Quotient) -> bool:
     return abs(rise(0)) < run(0) and not any(real_roots(run + s * rise, 0, 1) for s in (1, -1))
 
 
+def _barriers(curve: Quotient) -> list[tuple[Real, Real]]:
+    """Each point of period 1 or 2 with itself, and each that goes to a fixed point with that."""
+    twice = curve.after(curve)
+    found = [(root, root) for root, _ in real_roots(twice.excess, 0, 1)]
+    lands = twice.top * curve.bottom - curve.top * twice.bottom
+    if not lands.is_zero():
+        fixed = [crossing.value for crossing in curve.crossings().points]
+        found += [(root, _image_among(curve, root, fixed)) for root, _ in real_roots(lands, 0, 1)]
+    return found
+
+
 def _image_among(curve: Curve, start: Real, candidates: list[Real]) -> Real:
-    """f(start), which is known to be one of the candidates."""
-    for bits in balls.rising(32, 1 << 30):
-        if len(candidates) == 1:
-            break
-        jet = curve.jet(start, bits)
-        candidates = [
-            c
-            for c in candidates
-            if c.ball(bits).overlaps(jet.value) and c.complement.ball(bits).overlaps(jet.rest)
-        ]
-    return candidates[0]
+    return single_out(candidates, lambda bits: curve.jet(start, bits)[:2])
 
 
 def of_jump(jump: Jump) -> list[FixedPoint]:
