@@ -17,7 +17,6 @@ from analytic.algebra.cells_projection import (
     Range,
     coefficients,
     edges,
-    in_one_variable,
     irreducible_factors,
     may_vanish,
     meetings,
@@ -25,6 +24,7 @@ from analytic.algebra.cells_projection import (
     resultant,
     variables,
 )
+from analytic.algebra.convert import in_one_variable
 from analytic.algebra.field_roots import field_roots
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots

@@ -10,8 +10,8 @@ from itertools import count
 from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
 from analytic.algebra import balls
-from analytic.algebra.cells_projection import coefficients, in_one_variable, variables
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.cells_projection import coefficients, variables
+from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.field_roots import sign_at
 from analytic.algebra.fields import Element, Field, FieldPolynomial
 from analytic.algebra.real import Real

@@ -13,7 +13,7 @@ from math import prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.convert import in_one_variable, to_fmpq
 
 #: The open range of each variable, by its number in the ring. A high end of None is infinite.
 Range = tuple[Fraction, Fraction | None]
@@ -35,12 +35,6 @@ def coefficients(polynomial: fmpq_mpoly, variable: int) -> list[fmpq_mpoly]:
     for powers, coefficient in polynomial.terms():
         rows[powers[variable]][(*powers[:variable], 0, *powers[variable + 1 :])] = coefficient
     return [polynomial.context().from_dict(row) for row in rows]
-
-
-def in_one_variable(polynomial: fmpq_mpoly) -> fmpq_poly:
-    """A polynomial in which at most one variable occurs."""
-    by_power = {sum(powers): c for powers, c in polynomial.terms()}
-    return fmpq_poly([by_power.get(k, 0) for k in range(polynomial.total_degree() + 1)])
 
 
 def irreducible_factors(polynomials: Iterable[fmpq_mpoly]) -> list[fmpq_mpoly]:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import arb, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
 
 Rational = Fraction | int
 Polynomial = fmpz_poly | fmpq_poly
@@ -37,6 +37,12 @@ def to_ball(value: Rational) -> arb:
 def to_polynomial(coefficients: Iterable[Rational]) -> fmpq_poly:
     """From coefficients, the constant first."""
     return fmpq_poly([to_fmpq(c) for c in coefficients])
+
+
+def in_one_variable(polynomial: fmpq_mpoly) -> fmpq_poly:
+    """A polynomial in which at most one variable occurs."""
+    by_power = {sum(powers): c for powers, c in polynomial.terms()}
+    return fmpq_poly([by_power.get(k, 0) for k in range(polynomial.total_degree() + 1)])
 
 
 def integer_multiple(polynomial: Polynomial) -> fmpz_poly:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from flint import fmpq_mpoly, fmpq_poly
-
-from analytic.algebra.convert import to_polynomial
+from analytic.algebra.convert import in_one_variable, to_polynomial
 from analytic.errors import NotApplicable
 from analytic.maps.curve import Curve
 from analytic.maps.fresh import FreshTally
@@ -54,13 +52,7 @@ def structured_curve(model: Description) -> Curve | Jump:
     if isinstance(model.learner, TallyLearner):
         return _tally_curve(model)
     exact = rational_map(model)
-    return Quotient.of(in_x(exact.numerator), in_x(exact.denominator))
-
-
-def in_x(polynomial: fmpq_mpoly) -> fmpq_poly:
-    """A polynomial whose only symbol is the first."""
-    by_power = {powers[0]: c for powers, c in polynomial.terms()}
-    return fmpq_poly([by_power.get(k, 0) for k in range(polynomial.degrees()[0] + 1)])
+    return Quotient.of(in_one_variable(exact.numerator), in_one_variable(exact.denominator))
 
 
 def _tally_curve(model: Model) -> Curve:

@@ -13,12 +13,8 @@ from functools import partial
 
 from flint import fmpq_mpoly
 
-from analytic.algebra.cells_projection import (
-    in_one_variable,
-    irreducible_factors,
-    meetings,
-)
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.cells_projection import irreducible_factors, meetings
+from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.real import MAX_FACTORED_DEGREE, Real

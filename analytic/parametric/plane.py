@@ -18,12 +18,11 @@ from analytic.algebra.cells_projection import (
     Box,
     edges,
     evident_sign,
-    in_one_variable,
     irreducible_factors,
     may_vanish,
     meetings,
 )
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.fields import coefficients_in
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from analytic.algebra.cells_projection import in_one_variable
+from analytic.algebra.convert import in_one_variable
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.document import Interval

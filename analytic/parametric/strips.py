@@ -17,8 +17,7 @@ from typing import Any
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells import Wall
-from analytic.algebra.cells_projection import in_one_variable
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.dynamics.fixed import fixed_points

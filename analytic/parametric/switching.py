@@ -8,8 +8,8 @@ from functools import reduce
 from flint import arb, fmpq_mpoly
 
 from analytic.algebra import balls
-from analytic.algebra.cells_projection import coefficients, evident_sign, in_one_variable
-from analytic.algebra.convert import to_ball
+from analytic.algebra.cells_projection import coefficients, evident_sign
+from analytic.algebra.convert import in_one_variable, to_ball
 from analytic.algebra.real import Real
 from analytic.document import Interval
 from analytic.dynamics.fixed import fixed_points

@@ -6,7 +6,7 @@ import pytest
 from flint import fmpq_mpoly_ctx, fmpq_poly
 
 import analytic as an
-from analytic.algebra.cells_projection import in_one_variable
+from analytic.algebra.convert import in_one_variable
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
 from analytic.parametric.plane import eliminant
