@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -15,6 +16,7 @@ from analytic.algebra.roots import real_roots
 from analytic.claims.exclusions import whole_numbers
 from analytic.claims.prover import Finding, Prover
 from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
+from analytic.claims.trials import run_trials
 from analytic.claims.verdict import Status, Verdict
 from analytic.claims.worker import checked_seconds, last_report
 from analytic.errors import InputError, LimitError, quoted
@@ -28,6 +30,9 @@ MAX_VALUES_OF_K = 10_000
 MAX_FREE = 6
 #: The share of the time that is kept back to search for a counterexample, and its most seconds.
 _SEARCH_SHARE, _SEARCH_SECONDS = 0.1, 3.0
+#: Trials of a proof begin for this share of the time that it took, or for these seconds if that is
+#: longer. One that is still running is ended by the second pair.
+_TRIALS_BEGIN, _TRIALS_END = (0.1, 0.1), (0.2, 2.0)
 
 
 def verify(
@@ -81,6 +86,12 @@ def _finding(prover: Prover, seconds: float | None) -> Finding:
     finding = last_report(prover.prove, allowed) or Finding(
         Status.UNDECIDED, "nothing was settled", left_over=("the whole domain",), is_interim=True
     )
+    if finding.trials:
+        taken = time.monotonic() - start
+        begin, end = (max(share * taken, least) for share, least in (_TRIALS_BEGIN, _TRIALS_END))
+        question = prover.model, prover.claim, prover.assumption
+        work = partial(run_trials, *question, finding.trials, begin)
+        last_report(work, None if seconds is None else min(end, seconds - taken))
     if finding.status != Status.UNDECIDED:
         return finding
     if finding.is_interim:

@@ -182,8 +182,13 @@ class Probe(Evaluator):
         self._signs: dict[str, int] = {}
 
     @property
+    def is_relaxed(self) -> bool:
+        """Whether an answer rested on a spare variable or on a guessed sign."""
+        return bool(self._spares or self.guesses)
+
+    @property
     def is_abstract(self) -> bool:
-        return bool(self._spares or self.guesses) or "K" in self.face.open
+        return self.is_relaxed or "K" in self.face.open
 
     @property
     def coordinates(self) -> dict[str, Real]:

@@ -20,6 +20,7 @@ from analytic.claims.probes import Probe, faces
 from analytic.claims.search import Domain, first_points, further_points
 from analytic.claims.substitution import census_of, holds_at
 from analytic.claims.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
+from analytic.claims.trials import Outcome, Plan, Trial
 from analytic.claims.verdict import Exclusion, Status
 from analytic.dynamics.fixed import fixed_points
 from analytic.errors import InputError, LangdynError, LimitError, Undecided
@@ -45,6 +46,8 @@ class Finding(NamedTuple):
     left_over: tuple[str, ...] = ()
     #: Whether the work would have gone on.
     is_interim: bool = False
+    #: The points at which a proof is to be put to the test.
+    trials: tuple[Trial, ...] = ()
 
 
 class _Refuted(Exception):
@@ -67,6 +70,7 @@ class Prover:
     def __post_init__(self) -> None:
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model, "teachers", None) or 1
+        self._plan = Plan(self.domain, self._teachers)
         used = names_in(self.claim) | names_in(self.assumption)
         self._counts = bool(used & {COUNT, STABLE_COUNT})
 
@@ -90,7 +94,8 @@ class Prover:
         if self._left:
             yield self._undecided()
         elif self._has_point:
-            yield Finding(Status.PROVED, method, None, self._exclusions.listed())
+            excluded = self._exclusions.listed()
+            yield Finding(Status.PROVED, method, None, excluded, trials=self._plan.trials())
         elif excluded := self._exclusions.listed():
             raise InputError(
                 f"no point is left to test the claim on: {excluded[0].reason}. "
@@ -200,11 +205,19 @@ class Prover:
         that putting the numbers into the model did not bear this out."""
         exclusions, leads = deepcopy(self._exclusions), 0
         met: list[Probe] = []
+        seen: list[list[tuple[Probe, Outcome]]] = []
 
         def verdict(probe: Probe) -> bool | None:
-            return Judge(family.shape, probe, self.claim, self.assumption).verdict()
+            try:
+                answer = Judge(family.shape, probe, self.claim, self.assumption).verdict()
+            except Undefined:
+                seen[-1].append((probe, Outcome.LEFT_OUT))
+                raise
+            seen[-1].append((probe, Outcome.of(answer)))
+            return answer
 
         for face in faces(family.model, self.domain, size):
+            seen.append([])
             for probe, answer in exclusions.watch(face, verdict):
                 if answer:
                     met.append(probe)
@@ -221,6 +234,8 @@ class Prover:
                 return False
             self._has_point = True
         self._exclusions = exclusions
+        for outcomes in filter(None, seen):
+            self._plan.add(K, outcomes)
         return True
 
     def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:

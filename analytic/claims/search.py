@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -11,12 +12,22 @@ Domain = Mapping[str, tuple[Fraction, Fraction]]
 
 _INSIDE = tuple(Fraction(*pair) for pair in ((1, 2), (1, 4), (3, 4), (9, 10), (1, 10)))
 _ENDS = (Fraction(0), Fraction(1))
+_FAR = Fraction(1000)
 _FIRST, _FURTHER = 27, 3_000
 
 
-def _placed(domain: Domain, shares: Sequence[Fraction]) -> dict[str, Fraction]:
+def placed(domain: Domain, shares: Sequence[Fraction]) -> dict[str, Fraction]:
+    """The point that lies these shares of the way along each range."""
     spans = zip(domain.items(), shares, strict=True)
-    return {name: low + (high - low) * share for (name, (low, high)), share in spans}
+    return {name: _along(*ends, share) for (name, ends), share in spans}
+
+
+def _along(low: Fraction | float, high: Fraction | float, share: Fraction) -> Fraction:
+    """On a range that has no end, the odds of the share serve as a distance."""
+    up, down = (s / (1 - s) if s < 1 else _FAR for s in (share, 1 - share))
+    if low == -math.inf:
+        return (up if high == math.inf else Fraction(high)) - down
+    return Fraction(low) + (up if high == math.inf else Fraction(high - low) * share)
 
 
 def first_points(domain: Domain) -> Iterator[dict[str, Fraction]]:
@@ -24,7 +35,7 @@ def first_points(domain: Domain) -> Iterator[dict[str, Fraction]]:
     inside = _INSIDE if len(domain) < 3 else _INSIDE[:3]
     for values in (inside, _ENDS) if domain else (inside,):
         for shares in islice(product(values, repeat=len(domain)), _FIRST):
-            yield _placed(domain, shares)
+            yield placed(domain, shares)
 
 
 def further_points(
@@ -39,4 +50,4 @@ def further_points(
         return draw.choice((near, 1 - near))
 
     for turn in range(_FURTHER if domain else len(sizes)):
-        yield sizes[turn % len(sizes)], _placed(domain, [share() for _ in domain])
+        yield sizes[turn % len(sizes)], placed(domain, [share() for _ in domain])

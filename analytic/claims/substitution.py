@@ -130,6 +130,12 @@ class _Solved(Shape):
             raise Unsettled("it could not be shown whether a share is fixed")
         if not is_fixed or name == "fixed":
             return is_fixed
+        if isinstance(curve, Curve) and not isinstance(curve, Quotient):
+            # The slope at one point costs far less than a list of all the fixed points.
+            with balls.precision(_BITS):
+                side = balls.sign(abs(curve.jet(Real(x), _BITS).slope) - 1)
+            if side:
+                return name in (("stable", "attracts") if side < 0 else ("unstable",))
         if self._points.continuum:
             return name == "marginal"
         for point in self._points:

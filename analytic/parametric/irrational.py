@@ -102,13 +102,14 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
         values[name] = number
         return Symbol(name)
 
-    given = {n: expression(model.settings.get(n, p.default)) for n, p in model.parameters.items()}
+    valued = {name: p for name, p in model.parameters.items() if name not in model.free}
+    given = {name: expression(model.settings.get(name, p.default)) for name, p in valued.items()}
     settings: dict[str, Any] = {
         name: value.evaluate({other: Symbol(other) for other in value.names}, lift)
         for name, value in given.items()
     }
     general = model.subs(**settings, **{name: v.refine(3).bounds for name, v in values.items()})
-    return general, {name: values[name] for name in general.free}
+    return general, {name: values[name] for name in general.free if name in values}
 
 
 def _family(general: Description, values: dict[str, Real]) -> Family:
