@@ -17,6 +17,7 @@ from analytic.algebra.cells_projection import (
     Range,
     coefficients,
     edges,
+    finite_ends,
     irreducible_factors,
     may_vanish,
     meetings,
@@ -43,7 +44,7 @@ class Wall(NamedTuple):
 
 def walls(factors: Iterable[fmpq_mpoly], variable: int, point: Point, span: Range) -> list[Wall]:
     """The distinct roots inside `span` on the line above `point`, ascending."""
-    low, high = span
+    low, high = finite_ends(span)
     found: list[Wall] = []
     for factor in factors:
         if point.is_rational and not (line := point.reduced(factor)).is_zero():
@@ -63,9 +64,16 @@ def walls(factors: Iterable[fmpq_mpoly], variable: int, point: Point, span: Rang
 
 def between(found: Sequence[Wall], span: Range) -> list[Fraction]:
     """A short fraction in each of the open intervals into which the walls cut `span`."""
-    ends = [Real.of(span[0]), *(wall.value for wall in found)]
-    last = Fraction(math.ceil(ends[-1].bounds[1]) + 2) if span[1] is None else span[1]
-    return [fraction_between(*pair) for pair in pairwise([*ends, Real.of(last)])]
+    low, high = finite_ends(span)
+    ends = [*([] if low is None else [Real.of(low)]), *(wall.value for wall in found)]
+    ends += [] if high is None else [Real.of(high)]
+    if not ends:
+        return [Fraction(1)]
+    if low is None:
+        ends.insert(0, Real.of(math.floor(ends[0].bounds[0]) - 2))
+    if high is None:
+        ends.append(Real.of(math.ceil(ends[-1].bounds[1]) + 2))
+    return [fraction_between(*pair) for pair in pairwise(ends)]
 
 
 def samples(
@@ -151,7 +159,7 @@ def _singular(
     if pair[0].degrees()[second] <= _LOW_DEGREE:
         for line in lines:
             common = line.fibre(pair[0], second).gcd(line.fibre(pair[1], second))
-            for root in _within(field_roots(common, *span), span):
+            for root in _within(field_roots(common, *finite_ends(span)), span):
                 yield line.extended(second, root, pair)
         return
     # Such a point is also among the roots of the projection in the other direction.

@@ -9,17 +9,35 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import combinations, count, islice
-from math import prod
+from math import inf, prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from analytic.algebra.convert import in_one_variable, to_fmpq
 
-#: The open range of each variable, by its number in the ring. A high end of None is infinite.
-Range = tuple[Fraction, Fraction | None]
+#: An end of a range. The only floats are the two infinities.
+End = Fraction | float
+#: The open range of each variable, by its number in the ring. A high end of None is infinite too.
+Range = tuple[End, End | None]
 Box = Mapping[int, Range]
 
 _INTERPOLATED_DEGREE = 6
+
+
+def finite_ends(span: Range) -> tuple[Fraction | None, Fraction | None]:
+    """The two ends, with None for one that is infinite."""
+    low, high = (None if end is None or isinstance(end, float) else end for end in span)
+    return low, high
+
+
+def placed(span: Range, share: Fraction) -> Fraction:
+    """The point that lies a `share` of the way along a range. Towards an infinite end the steps
+    grow without bound, and the end itself is replaced by a point far out."""
+    low, high = finite_ends(span)
+    if low is not None and high is not None:
+        return low + (high - low) * share
+    up, down = (part / (1 - part) if part < 1 else Fraction(1000) for part in (share, 1 - share))
+    return low + up if low is not None else up - down if high is None else high - down
 
 
 def variables(polynomial: fmpq_mpoly) -> list[int]:
@@ -45,11 +63,22 @@ def irreducible_factors(polynomials: Iterable[fmpq_mpoly]) -> list[fmpq_mpoly]:
 
 def evident_sign(polynomial: fmpq_mpoly, box: Box) -> int | None:
     """The sign throughout the open box, if all Bernstein coefficients but zeros share it."""
-    for variable in variables(polynomial):
-        (low, high), y = box[variable], polynomial.context().gen(variable)
+    used = variables(polynomial)
+    for variable in (v for v in used if finite_ends(box[v]) == (None, None)):
+        # The whole line is 0 and the two rays from it.
+        sign = evident_sign(polynomial.subs({variable: 0}), box)
+        rays = ({**box, variable: ray} for ray in ((-inf, Fraction(0)), (Fraction(0), inf)))
+        return sign if sign and all(evident_sign(polynomial, r) == sign for r in rays) else None
+    for variable in used:
+        (low, high), y = finite_ends(box[variable]), polynomial.context().gen(variable)
         # As y runs over the positive numbers, top/bottom runs over the range.
-        top = to_fmpq(low) + (y if high is None else to_fmpq(high) * y)
-        bottom = y**0 if high is None else 1 + y
+        if low is None:
+            assert high is not None
+            top, bottom = to_fmpq(high) - y, y**0
+        elif high is None:
+            top, bottom = to_fmpq(low) + y, y**0
+        else:
+            top, bottom = to_fmpq(low) + to_fmpq(high) * y, 1 + y
         *lower, polynomial = coefficients(polynomial, variable)
         scale = bottom
         for coefficient in reversed(lower):
@@ -70,7 +99,9 @@ def may_vanish(polynomials: Iterable[fmpq_mpoly], box: Box) -> list[fmpq_mpoly]:
 
 
 def at_ends(polynomial: fmpq_mpoly, variable: int, box: Box) -> list[fmpq_mpoly]:
-    return [polynomial.subs({variable: to_fmpq(end)}) for end in box[variable] if end is not None]
+    """Its values at the finite ends of the variable's range, or at 0 if there are none."""
+    ends = [end for end in finite_ends(box[variable]) if end is not None] or [Fraction(0)]
+    return [polynomial.subs({variable: to_fmpq(end)}) for end in ends]
 
 
 def resultant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpq_mpoly:
@@ -141,7 +172,7 @@ def _rescaled(polynomial: fmpq_mpoly, variable: int) -> fmpq_mpoly:
 def edges(factors: Iterable[fmpq_mpoly], variable: int, box: Box) -> Iterator[fmpq_mpoly]:
     """What vanishes where a root leaves the range or goes to infinity.
 
-    The value at the low end is Lazard's trailing coefficient, in a shifted variable.
+    Any value of `at_ends` is Lazard's trailing coefficient, in a shifted variable.
     """
     for factor in factors:
         yield coefficients(factor, variable)[-1]

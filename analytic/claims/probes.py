@@ -17,7 +17,7 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells import samples
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import Range, coefficients, evident_sign, variables
+from analytic.algebra.cells_projection import (Range, coefficients, evident_sign, finite_ends, placed, variables)
 from analytic.algebra.cells_roots import Census, census, possible_censuses, shadow
 from analytic.algebra.convert import height_bits, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
@@ -38,7 +38,7 @@ _SPARES = 14
 EXPANDED, _EXACT_BITS = 500, 400_000
 #: The degree and the number of terms past which a polynomial is long.
 _SHORT = (4, 12)
-_UNIT = (Fraction(0), Fraction(1))
+_UNIT, _HALF = (Fraction(0), Fraction(1)), Fraction(1, 2)
 
 
 class Face:
@@ -79,7 +79,7 @@ class Face:
                 shadows[key] = shadow(self.counted[key], 0, self.box)
             polynomials = [*self.asked.values(), *(p for k in self.counted for p in shadows[k])]
             used = {v for p in polynomials for v in variables(p)}
-            idle = {v: Real(_inside(span)) for v, span in self.box.items() if v not in used}
+            idle = {v: Real(placed(span, _HALF)) for v, span in self.box.items() if v not in used}
             for point in samples(polynomials, {v: self.box[v] for v in sorted(used)}, idle):
                 if not point.is_rational and len(self.asked) + len(self.counted) > questions:
                     break
@@ -132,13 +132,17 @@ class Face:
 
 def faces(
     model: Description,
-    domain: Mapping[str, tuple[Fraction, Fraction]],
+    domain: Mapping[str, Range],
     K: int | Range | None,
     coarse: bool = False,
 ) -> list[Face]:
-    """The faces of a closed box, the corners first. K is a number, an open range or absent."""
+    """The faces of a closed box, the corners first. K is a number, an open range or absent.
+
+    An infinite end is no point of the box, and has no face.
+    """
     found = []
-    for choice in product(*((low, high, None) for low, high in domain.values())):
+    ends = ([end for end in finite_ends(span) if end is not None] for span in domain.values())
+    for choice in product(*([*own, None] for own in ends)):
         pinned = {name: end for name, end in zip(domain, choice, strict=True) if end is not None}
         open: dict[str, Range] = {n: span for n, span in domain.items() if n not in pinned}
         if isinstance(K, int):
@@ -147,10 +151,6 @@ def faces(
             open["K"] = K
         found.append(Face(model, pinned, open, coarse))
     return sorted(found, key=lambda face: len(face.open))
-
-
-def _inside(span: Range) -> Fraction:
-    return span[0] + 1 if span[1] is None else (span[0] + span[1]) / 2
 
 
 class Probe(Evaluator):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from typing import Any
@@ -13,6 +14,7 @@ from analytic.algebra.cells_projection import (
     coefficients,
     evident_sign,
     irreducible_factors,
+    placed,
     variables,
 )
 from analytic.algebra.convert import to_fmpq, to_fraction
@@ -89,7 +91,7 @@ class Quantities(Evaluator):
     def factored(self, polynomial: fmpq_mpoly) -> tuple[Any, list[Any]]:
         """A number and factors, each of which is positive in the middle of the domain."""
         content, factors = polynomial.factor()
-        middle = [low + (high - low) * Fraction(3, 7) for low, high in self._free.values()]
+        middle = [placed(span, Fraction(4 if span[0] == -math.inf else 3, 7)) for span in self._free.values()]
         point = [Fraction(1, 2), *middle, Fraction(8), *[Fraction(1, 2)] * _OPAQUE]
         parts = []
         for factor, times in factors:

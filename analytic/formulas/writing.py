@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 
 from analytic.document import Notation
-from analytic.models.description import Description
+from analytic.models.description import Description, is_bounded
 from analytic.models.expression import Expr
 
 X, K = sympy.symbols("x K")
@@ -80,10 +80,11 @@ class Sheet:
     def extremes(self, value: Any) -> tuple[Any, Any]:
         """Bounds on `value` over the parameters and shares.
 
-        A polynomial of degree one in each symbol is extreme at corners. Others get no bounds.
+        A polynomial of degree one in each symbol is extreme at corners. Others get no bounds,
+        and nor does one with a symbol whose range has no end.
         """
         value = self.spelt_out(sympy.sympify(value, strict=True))
-        ranges = {"x": (0, 1), **self.model.free}
+        ranges = {"x": (0, 1)} | {n: ends for n, ends in self.model.free.items() if is_bounded(ends)}
         symbols = sorted(value.free_symbols, key=str)
         if len(symbols) <= _MOST_CORNER_SYMBOLS and all(
             s.name in ranges and value.is_polynomial(s) and value.diff(s, 2) == 0 for s in symbols

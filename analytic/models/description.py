@@ -8,12 +8,25 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, ClassVar, NoReturn, Self
 
+from analytic.algebra.cells_projection import End
 from analytic.errors import InputError, LangdynError, listing, quoted, suggestion
 from analytic.models.expression import Algebraic, Expr, Number, Symbol
 from analytic.models.parameter import RESERVED, Parameter
 from analytic.models.parse import expression, shown, span
 
-Domain = tuple[Fraction, Fraction]
+#: A range, with its ends. An end that is `-math.inf` or `math.inf` is no point of it.
+Domain = tuple[End, End]
+
+
+def is_bounded(ends: Domain) -> bool:
+    """Whether both ends of a range are finite."""
+    return not any(isinstance(end, float) for end in ends)
+
+
+def margins(value: Expr, ends: Domain) -> list[Expr]:
+    """The expressions of which none is negative exactly when `value` is in this range."""
+    sides = zip((1, -1), ends, strict=True)
+    return [side * (value - end) for side, end in sides if not isinstance(end, float)]
 
 
 class NeedsNumbers(InputError):
@@ -200,7 +213,15 @@ class Description(ABC):
             low, high = self.parameters[name].domain
             value = self.values.get(name)
             points = (value.value,) if isinstance(value, Number | Algebraic) else ()
-            if not all(low <= point <= high for point in ranges.get(name, points)):
+            if name in ranges:
+                is_inside = low <= ranges[name][0] and ranges[name][1] <= high
+            else:
+                is_inside = all(
+                    (isinstance(low, float) or low <= point)
+                    and (isinstance(high, float) or point <= high)
+                    for point in points
+                )
+            if not is_inside:
                 raise InputError(
                     f"{name}={shown(self.settings.get(name, value))} is outside [{low}, {high}], "
                     f"the domain of {name}. Use a value from {low} to {high}."

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
+from analytic.algebra.cells_projection import End
 from analytic.errors import InputError, quoted
 from analytic.models.expression import Expr, Symbol
 from analytic.models.parse import expression, span
@@ -24,14 +24,14 @@ RESERVED = {
 class Parameter(Symbol):
     """A named quantity with a closed domain, and perhaps a default. Use it in arithmetic.
 
-    `latex` is its symbol in formulas.
+    An end of the domain may be infinite, as in `domain="0..inf"`. `latex` is its symbol in formulas.
 
     >>> D = Parameter("D", domain=(-2, 1))
     >>> (1 - D) / 3
     1/3*(1 - D)
     """
 
-    domain: tuple[Fraction, Fraction]
+    domain: tuple[End, End]
     default: Expr | None
     latex: str | None
 

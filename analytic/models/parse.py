@@ -230,16 +230,28 @@ def is_infinite(value: Any) -> bool:
     return str(value).strip().lower() in ("inf", "infinity", "oo", "∞")
 
 
-def span(value: Any, name: str) -> tuple[Fraction, Fraction] | None:
-    """The ends of a range, typed `0..4` or given as a pair. None if `value` is no range."""
+def span(value: Any, name: str) -> tuple[Fraction | float, Fraction | float] | None:
+    """The ends of a range, typed `0..4` or given as a pair. None if `value` is no range.
+
+    An end is a float only if it is infinite, as in `0..inf` and `-inf..1`.
+    """
     ends = value.split("..") if isinstance(value, str) else value
     if not isinstance(ends, tuple | list) or (isinstance(value, str) and len(ends) == 1):
         return None
     if len(ends) == 2 and not str(ends[1]).startswith("."):
-        low, high = (exact(end, name) for end in ends)
+        low, high = (_end(end, name) for end in ends)
         if low < high:
             return low, high
     raise InputError(f"{name}={shown(value)} is not a range. Write low..high, as in {name}=0..1.")
+
+
+def _end(value: Any, name: str) -> Fraction | float:
+    if isinstance(value, numbers.Rational):
+        return exact(value, name)
+    text = str(value).strip().translate(_TYPOGRAPHY)
+    if is_infinite(text[1:] if text.startswith(("+", "-")) else text):
+        return float("-inf" if text.startswith("-") else "inf")
+    return exact(value, name)
 
 
 def shown(value: Any) -> str:
