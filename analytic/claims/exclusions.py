@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import combinations, groupby
 from typing import TypeVar
 
-from analytic.algebra.cells_projection import Range
+from analytic.algebra.cells_projection import Range, finite_ends
 from analytic.algebra.real import Real
 from analytic.claims.probes import Face, Probe
 from analytic.claims.syntax import Undefined
@@ -19,7 +19,7 @@ _Region = dict[str, frozenset[Range]]
 
 
 class Exclusions:
-    def __init__(self, domain: Mapping[str, tuple[Fraction, Fraction]], shows_K: bool) -> None:
+    def __init__(self, domain: Mapping[str, Range], shows_K: bool) -> None:
         self._names = [*domain, *["K"] * shows_K]
         self._whole: dict[str, list[_Region]] = {}
         self._partial: dict[tuple[str, str], None] = {}
@@ -75,14 +75,16 @@ class Exclusions:
         ((name, span),) = face.open.items()
         line = sorted(((p.coordinates[name], why) for p, why in probes), key=lambda pair: pair[0])
         # Samples of open intervals have the odd places, and the walls between them the even ones.
-        ends = [Real(span[0]), *(value for value, _ in line), Real(span[1])]
+        start, end = (None if end is None else Real(end) for end in finite_ends(span))
+        ends = [start, *(value for value, _ in line), end]
         others = self._words({n: piece for n, piece in self._region(face).items() if n != name})
         for why, run in groupby(range(1, len(line) + 1), key=lambda k: line[k - 1][1]):
             first, *_, last = [*run] * 2
-            low, high = (ends[k].text(6) for k in (first - first % 2, last + last % 2))
+            sides = (ends[k] for k in (first - first % 2, last + last % 2))
+            low, high = (None if side is None else side.text(6) for side in sides)
             below, above = ("<" if k % 2 else "<=" for k in (first, last))
             is_point = first == last and not first % 2
-            words = f"{name} = {low}" if is_point else f"{low} {below} {name} {above} {high}"
+            words = f"{name} = {low}" if is_point else _between(low, below, name, above, high)
             if why == reason:
                 yield words if others == "every point" else f"{others} and {words}"
 
@@ -92,15 +94,23 @@ class Exclusions:
             points = sorted(low for low, high in pieces if low == high)
             spans = [(low, high) for low, high in pieces if low != high]
             if name == "K":
-                beyond = min(low for low, _ in spans) if spans else None
+                beyond = Fraction(min(low for low, _ in spans)) if spans else None
                 parts.append(whole_numbers([int(point) for point in points], beyond))
             elif not spans:
                 parts.append(" or ".join(f"{name} = {point}" for point in points))
-            elif len(points) < 2:
+            elif any(end not in (None, *points) for end in finite_ends(spans[0])):
                 below, above = ("<=" if end in points else "<" for end in spans[0])
-                parts.append(f"{spans[0][0]} {below} {name} {above} {spans[0][1]}")
+                low, high = finite_ends(spans[0])
+                parts.append(_between(low, below, name, above, high))
         bracketed = (f"({part})" if " or " in part and len(parts) > 1 else part for part in parts)
         return " and ".join(bracketed) or "every point"
+
+
+def _between(low: object, below: str, name: str, above: str, high: object) -> str:
+    """An interval in words. An end of None is infinite."""
+    if high is None:
+        return f"{name} {below.replace('<', '>')} {low}"
+    return f"{name} {above} {high}" if low is None else f"{low} {below} {name} {above} {high}"
 
 
 def _are_adjacent(first: _Region, second: _Region) -> bool:

@@ -17,7 +17,7 @@ from analytic.claims.tallies import Tallying
 from analytic.claims.terms import Applied
 from analytic.maps.symbolic import JumpsWith, rational_map
 from analytic.models.counting import CountLearner, Posterior, as_tally
-from analytic.models.description import Description
+from analytic.models.description import Description, margins
 from analytic.models.expression import ONE, Expr, Number, Symbol, total
 from analytic.models.learners import Learner, OnlineLearner, TallyLearner
 from analytic.models.model import Model
@@ -55,7 +55,7 @@ class Family:
         """Raises `Undefined` where the description is no model."""
         model = self.model
         for value, (low, high) in model.constraints():
-            if probe.sign(value - low) < 0 or probe.sign(value - high) > 0:
+            if any(probe.sign(margin) < 0 for margin in margins(value, (low, high))):
                 raise Undefined(f"{value} is outside [{low}, {high}]")
         if isinstance(model, Map):
             return self._typed(probe)

@@ -17,7 +17,14 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells import samples
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (Range, coefficients, evident_sign, finite_ends, placed, variables)
+from analytic.algebra.cells_projection import (
+    Range,
+    coefficients,
+    evident_sign,
+    finite_ends,
+    placed,
+    variables,
+)
 from analytic.algebra.cells_roots import Census, census, possible_censuses, shadow
 from analytic.algebra.convert import height_bits, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, product
 
-Domain = Mapping[str, tuple[Fraction, Fraction]]
+from analytic.algebra.cells_projection import End, placed
+
+Domain = Mapping[str, tuple[End, End]]
 
 _INSIDE = tuple(Fraction(*pair) for pair in ((1, 2), (1, 4), (3, 4), (9, 10), (1, 10)))
 _ENDS = (Fraction(0), Fraction(1))

@@ -91,7 +91,10 @@ class Quantities(Evaluator):
     def factored(self, polynomial: fmpq_mpoly) -> tuple[Any, list[Any]]:
         """A number and factors, each of which is positive in the middle of the domain."""
         content, factors = polynomial.factor()
-        middle = [placed(span, Fraction(4 if span[0] == -math.inf else 3, 7)) for span in self._free.values()]
+        middle = [
+            placed(span, Fraction(4 if span[0] == -math.inf else 3, 7))
+            for span in self._free.values()
+        ]
         point = [Fraction(1, 2), *middle, Fraction(8), *[Fraction(1, 2)] * _OPAQUE]
         parts = []
         for factor, times in factors:

@@ -84,7 +84,9 @@ class Sheet:
         and nor does one with a symbol whose range has no end.
         """
         value = self.spelt_out(sympy.sympify(value, strict=True))
-        ranges = {"x": (0, 1)} | {n: ends for n, ends in self.model.free.items() if is_bounded(ends)}
+        ranges = {"x": (0, 1)} | {
+            n: ends for n, ends in self.model.free.items() if is_bounded(ends)
+        }
         symbols = sorted(value.free_symbols, key=str)
         if len(symbols) <= _MOST_CORNER_SYMBOLS and all(
             s.name in ranges and value.is_polynomial(s) and value.diff(s, 2) == 0 for s in symbols

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, LangdynError, quoted
-from analytic.models.description import Description
+from analytic.models.description import Description, margins
 from analytic.models.expression import Power, Symbol
 from analytic.models.grid import Grid
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -154,8 +154,8 @@ def _pieces(
 def _in_domain(grid: Grid[Description]) -> Mask:
     model, inside = grid.model, np.ones(grid.size, bool)
     own = [(Symbol(n), model.parameters[n].domain) for n in model.free if n in model._declared]
-    for value, (low, high) in [*own, *model.constraints()]:
-        inside &= (grid.signs(value - low) >= 0) & (grid.signs(high - value) >= 0)
+    for margin in (m for pair in [*own, *model.constraints()] for m in margins(*pair)):
+        inside &= grid.signs(margin) >= 0
     return inside
 
 

@@ -211,9 +211,13 @@ def check_chance(value: Expr, what: str, free: Mapping[str, Domain] | None = Non
 
 
 def enclosure(value: Expr, free: Mapping[str, Domain]) -> arb:
-    """A ball around all that `value` can be. A symbol without a range may be anything."""
+    """A ball around all that `value` can be. A symbol without two ends may be anything."""
     with precision(_CHECKED_BITS):
-        ranges = {name: to_ball(low).union(to_ball(high)) for name, (low, high) in free.items()}
+        ranges = {
+            name: to_ball(low).union(to_ball(high))
+            for name, (low, high) in free.items()
+            if not isinstance(low, float) and not isinstance(high, float)
+        }
         symbols = {name: ranges.get(name, arb.nan()) for name in value.names}
         ball: arb = value.evaluate(symbols, lambda number: Real.of(number).ball(_CHECKED_BITS))
         return ball

@@ -14,7 +14,7 @@ from analytic.algebra.cells_projection import at_ends, irreducible_factors, meet
 from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
-from analytic.models.description import Description
+from analytic.models.description import Description, margins
 from analytic.models.expression import Expr, Number, product
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
@@ -41,8 +41,8 @@ class Domain:
         chances, odds, others = (list(map(model.resolve, part)) for part in _entries(model))
         bounded = [(e, (Fraction(0), Fraction(1))) for e in chances] + model.constraints()
         parts = [*(e for e, _ in bounded), *odds, *others]
-        margins = [m for e, (low, high) in bounded if e.names for m in (e - low, high - e)] + odds
-        pairs = (quotient(margin, names) for margin in dict.fromkeys(margins) if margin.names)
+        sides = [m for e, ends in bounded if e.names for m in margins(e, ends)] + odds
+        pairs = (quotient(margin, names) for margin in dict.fromkeys(sides) if margin.names)
         zeros = dict.fromkeys(divisor for entry in parts for divisor in divisors(entry))
         return cls([top * bottom for top, bottom in pairs], [quotient(d, names)[0] for d in zeros])
 
