@@ -30,7 +30,7 @@ def finite_ends(span: Range) -> tuple[Fraction | None, Fraction | None]:
     return low, high
 
 
-def placed(span: Range, share: Fraction) -> Fraction:
+def along_range(span: Range, share: Fraction) -> Fraction:
     """The point that lies a `share` of the way along a range. Towards an infinite end the steps
     grow without bound, and the end itself is replaced by a point far out."""
     low, high = finite_ends(span)

@@ -19,10 +19,10 @@ from analytic.algebra.cells import samples
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import (
     Range,
+    along_range,
     coefficients,
     evident_sign,
     finite_ends,
-    placed,
     variables,
 )
 from analytic.algebra.cells_roots import Census, census, possible_censuses, shadow
@@ -86,7 +86,9 @@ class Face:
                 shadows[key] = shadow(self.counted[key], 0, self.box)
             polynomials = [*self.asked.values(), *(p for k in self.counted for p in shadows[k])]
             used = {v for p in polynomials for v in variables(p)}
-            idle = {v: Real(placed(span, _HALF)) for v, span in self.box.items() if v not in used}
+            idle = {
+                v: Real(along_range(span, _HALF)) for v, span in self.box.items() if v not in used
+            }
             for point in samples(polynomials, {v: self.box[v] for v in sorted(used)}, idle):
                 if not point.is_rational and len(self.asked) + len(self.counted) > questions:
                     break

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, product
 
-from analytic.algebra.cells_projection import End, placed
+from analytic.algebra.cells_projection import End, along_range
 
 Domain = Mapping[str, tuple[End, End]]
 
@@ -21,7 +21,7 @@ _FIRST, _FURTHER = 27, 3_000
 def placed(domain: Domain, shares: Sequence[Fraction]) -> dict[str, Fraction]:
     """The point that lies these shares of the way along each range."""
     spans = zip(domain.items(), shares, strict=True)
-    return {name: _along(*ends, share) for (name, ends), share in spans}
+    return {name: along_range(span, share) for (name, span), share in spans}
 
 
 def _along(low: Fraction | float, high: Fraction | float, share: Fraction) -> Fraction:

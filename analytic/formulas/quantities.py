@@ -11,10 +11,10 @@ import sympy
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_projection import (
+    along_range,
     coefficients,
     evident_sign,
     irreducible_factors,
-    placed,
     variables,
 )
 from analytic.algebra.convert import to_fmpq, to_fraction
@@ -92,7 +92,7 @@ class Quantities(Evaluator):
         """A number and factors, each of which is positive in the middle of the domain."""
         content, factors = polynomial.factor()
         middle = [
-            placed(span, Fraction(4 if span[0] == -math.inf else 3, 7))
+            along_range(span, Fraction(4 if span[0] == -math.inf else 3, 7))
             for span in self._free.values()
         ]
         point = [Fraction(1, 2), *middle, Fraction(8), *[Fraction(1, 2)] * _OPAQUE]

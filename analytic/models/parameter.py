@@ -24,7 +24,7 @@ RESERVED = {
 class Parameter(Symbol):
     """A named quantity with a closed domain, and perhaps a default. Use it in arithmetic.
 
-    An end of the domain may be infinite, as in `domain="0..inf"`. `latex` is its symbol in formulas.
+    The domain may lack an end, as `"0..inf"` does. `latex` is its symbol in formulas.
 
     >>> D = Parameter("D", domain=(-2, 1))
     >>> (1 - D) / 3

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
-from analytic.algebra.cells_projection import placed
+from analytic.algebra.cells_projection import along_range
 from analytic.errors import InputError
 from analytic.maps.infinite import limit_map
 from analytic.maps.quotient import Quotient
@@ -25,7 +25,7 @@ def require_limit(model: Model) -> None:
     """Refuse a learner whose limit is not known, by trying it at values that give a model."""
     for share in (Fraction(k, 11) for k in (5, 1, 10)):
         try:
-            trial = model.subs(**{n: placed(span, share) for n, span in model.free.items()})
+            trial = model.subs(**{n: along_range(span, share) for n, span in model.free.items()})
         except InputError:
             continue
         limit_map(trial)
