@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.protocols import Floats
+from numeric.protocols import Floats, Ints
+from numeric.reading import UNITS, width_of
 
 #: The relative error of one rounding, in floats and in pairs of floats.
 ROUNDING, _FINE = 2.0**-53, 2.0**-100
 _SMALLEST = 5e-324
 #: What a product may lose when its low part underflows.
 _LOST = 1e-320
+#: Arrays of this length stay in the processor's cache.
+_BLOCK = 1 << 14
 
 
 def rounded(value: Fraction) -> float:
@@ -43,6 +46,57 @@ def _product(a: Any, b: Any) -> tuple[Any, Any]:
     return product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2
 
 
+def simple_fractions(array: NDArray[Any]) -> tuple[Ints, Floats, Floats]:
+    """Where in a flat array `reading.meant` finds a simple fraction that is no short decimal, and
+    the numerators and denominators there."""
+    width, found = width_of(array), [(np.zeros(0, int), np.zeros(0), np.zeros(0))]
+    for start in range(0, len(array), _BLOCK):
+        block = array[start : start + _BLOCK]
+        at = np.flatnonzero((np.abs(block) > np.float64(0.5 / width.simple)) & np.isfinite(block))
+        x = block[at].astype(float)
+        places = width.digits - 1 - np.floor(np.log10(np.abs(x)))
+        scale = _POWERS_OF_TEN[np.maximum(places, 0).astype(int)]
+        is_long = ((np.rint(x * scale) / scale).astype(block.dtype) != block[at]) & (places > 0)
+        at, x = at[is_long], x[is_long]
+        bottom = _denominators(x, width.simple)
+        product, rest = _product(x, bottom)
+        top, reach = np.rint(product), np.ldexp(float(UNITS), np.frexp(x)[1] - width.bits)
+        is_near = (np.abs(product - top + rest) <= reach * bottom) & (np.abs(top) <= width.simple)
+        found.append((start + at[is_near], top[is_near], bottom[is_near]))
+    at, top, bottom = map(np.concatenate, zip(*found, strict=True))
+    return at, top, bottom
+
+
+def _denominators(x: Floats, most: int) -> Floats:
+    """The last denominator of each continued fraction by nearest whole numbers, among those that
+    keep both terms of the fraction near `most` or under. No other fraction can be very close."""
+    limit = (most + 1) / np.maximum(1, np.abs(x))
+    before, last, gap_before = np.zeros(len(x)), np.ones(len(x)), np.full(len(x), -1.0)
+    with np.errstate(all="ignore"):
+        while True:
+            gap = last * x
+            gap -= np.rint(gap)
+            following = before - np.rint(gap_before / gap) * last
+            goes_on = np.abs(following) < limit
+            if not goes_on.any():
+                return np.abs(last)
+            limit *= goes_on
+            before, last, gap_before = last, np.where(goes_on, following, last), gap
+
+
+def as_meant(array: NDArray[Any]) -> Floats:
+    """The float64 nearest to what each entry means, which means the same."""
+    if array.dtype.kind != "f":
+        return array.astype(float)
+    if array.itemsize < 8:
+        flat, values = array.ravel(), array.astype(str).astype(float).ravel()
+    else:
+        flat = values = array.astype(float).ravel()
+    at, top, bottom = simple_fractions(flat)
+    values[at] = top / bottom
+    return values.reshape(array.shape)
+
+
 @dataclass(frozen=True)
 class Doubled:
     """high + low, to within `error`."""
@@ -59,9 +113,16 @@ class Doubled:
 
     @classmethod
     def of_array(cls, array: NDArray[Any]) -> Doubled:
-        """From fractions, or from floats that mean their shortest decimals."""
+        """From fractions, or from floats as `reading.meant` reads them."""
         if array.dtype != object:
-            return cls._of_decimals(array)
+            values, inverse = np.unique(array, return_inverse=True)
+            read = cls._of_decimals(values.copy())
+            at, top, bottom = simple_fractions(values)
+            high = top / bottom
+            product, rest = _product(high, bottom)
+            read.high[at], read.low[at] = high, (top - product - rest) / bottom
+            read.error[at] = _FINE * np.abs(high)
+            return cls(read.high[inverse], read.low[inverse], read.error[inverse])
         # A broadcast grid holds the same few objects many times.
         addresses = np.fromiter(map(id, array), np.uintp, len(array))
         _, first, inverse = np.unique(addresses, return_index=True, return_inverse=True)

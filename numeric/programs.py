@@ -2,7 +2,7 @@
 
 A program is a fraction, a name, or a tuple of "+", "*" or "^" and its operands. An exponent is a
 whole constant. It is run in pairs of floats with a bound on the error, and again in fractions
-wherever that bound is too wide. A float means its shortest decimal, so signs and zeros are exact.
+wherever that bound is too wide. A float is read as `reading` says, so signs and zeros are exact.
 """
 
 from __future__ import annotations
@@ -19,13 +19,9 @@ from numpy.typing import NDArray
 
 from numeric.doubled import ROUNDING, Doubled, rounded
 from numeric.protocols import Floats, Ints, Mask
+from numeric.reading import meant
 
 Program = Fraction | str | tuple[Any, ...]
-
-
-def decimal(value: Any) -> Fraction:
-    """The number that an entry of an array means."""
-    return Fraction(repr(value)) if isinstance(value, float) else Fraction(value)
 
 
 def names(program: Program) -> set[str]:
@@ -92,7 +88,7 @@ class Inputs:
         rows = [seen.setdefault(key, len(seen)) for key in keys]
         results = []
         for key in seen if used else [()]:
-            values = dict(zip(used, map(decimal, key), strict=True))
+            values = dict(zip(used, map(meant, key), strict=True))
             try:
                 results.append(rule(*(run_exactly(program, values) for program in programs)))
             except ZeroDivisionError:

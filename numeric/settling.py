@@ -15,6 +15,7 @@ from numeric.iteration import Stepper
 from numeric.kernels.curve import Curve
 from numeric.kernels.jumps import Jump
 from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.reading import meant
 from numeric.roots import Roots, find_roots, log_odds
 
 MAX_PERIOD = 64
@@ -92,8 +93,10 @@ class _Orbits:
             if (there := starts[:, end] == 0).any():
                 exact[there] = ~self.curve.leaks(self.at[rows[there]], end)
         for row in np.flatnonzero(~exact):
-            share = Fraction(starts[row, 0]).limit_denominator(_SIMPLE)
-            if np.allclose([float(share), float(1 - share)], starts[row], rtol=1e-14, atol=0):
+            share = meant(starts[row, 0])
+            if share.denominator <= _SIMPLE and np.isclose(
+                float(1 - share), starts[row, 1], 1e-14, 0
+            ):
                 exact[row] = self._lands(int(self.at[rows[row]]), share)
         return exact
 

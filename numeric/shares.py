@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numeric.doubled import Doubled, as_meant
 from numeric.errors import InputError, LimitError
 from numeric.family import Family, broadcast_shape
 from numeric.protocols import Floats, Ints, Lowerable, Mask
+from numeric.reading import meant
 
 
 def read_count(name: str, value: Any, least: int, most: int) -> int:
@@ -44,11 +46,12 @@ def read_states(value: Any, grammars: Sequence[str]) -> Floats:
         if array.dtype.kind in "US" and np.isin(array, grammars).all():
             return np.asarray(array[..., None] == np.array(grammars), float)
         if array.dtype.kind in "fiu":
-            x = array.astype(float if array.dtype.itemsize >= 8 else str).astype(float)
+            x = as_meant(array)
             pairs = np.stack([x, 1 - x], axis=-1)
-            # 1 - x would magnify the gap between a float and the decimal that it means.
+            # 1 - x would magnify the gap between a float and the number that it means.
             near = (x > 0.99) & (x < 1)
-            pairs[near, 1] = [1 - Decimal(repr(share)) for share in x[near].tolist()]
+            if near.any():
+                pairs[near, 1] -= Doubled.of_array(x[near]).low
         else:
             pairs = np.array([*map(_pair, array.ravel().tolist())]).reshape(*array.shape, 2)
     except (ValueError, TypeError, ArithmeticError):
@@ -71,6 +74,8 @@ def _pair(value: Any) -> tuple[float, float]:
         return float(value), float(value.complement)
     if isinstance(value, bool):
         raise TypeError
+    if isinstance(value, float | np.floating):
+        value = meant(value)
     with contextlib.suppress(ValueError):
         # Fraction would write out a huge exponent in full.
         if "e" not in str(value).lower():

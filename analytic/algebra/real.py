@@ -27,6 +27,7 @@ from analytic.algebra.convert import (
 from analytic.algebra.sources import Root, Source
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.limits import check_digits
+from numeric.reading import meant
 
 #: The highest degree of an equation that is factored for a minimal polynomial.
 MAX_FACTORED_DEGREE = 500
@@ -279,10 +280,10 @@ class _Complement(Source):
 
 
 def _comparable(other: object) -> Real | None:
-    if isinstance(other, float):
-        if other != other or abs(other) == float("inf"):
+    if isinstance(other, numbers.Real) and not isinstance(other, numbers.Rational):
+        if not math.isfinite(other):
             raise InputError(f"{other} is not a real number. Compare with a finite one.")
-        return Real.of(Fraction(repr(float(other))))
+        return Real.of(meant(other))
     if isinstance(other, Real | Fraction | int):
         return Real.of(other)
     if isinstance(other, numbers.Rational):

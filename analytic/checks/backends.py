@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.models.description import Description, checked_model
 from analytic.models.grid import rationalised
+from numeric.reading import meant
 from numeric.shares import read_count
 
 _SHARES = (
@@ -125,8 +125,8 @@ def _landmarks(exact: FixedPoints) -> list[float]:
 
 
 def _enclosed(curve: Curve | Jump, share: float) -> tuple[Any, Any]:
-    """f and f' at the decimal that `share` means. There is no f' on a jump."""
-    x = Fraction(repr(share))
+    """f and f' at the number that `share` means. There is no f' on a jump."""
+    x = meant(share)
     if isinstance(curve, Jump):
         return curve.known_value(x), None if x == curve.at else 0
     jet = curve.enclose(x, 64)

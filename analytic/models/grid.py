@@ -13,8 +13,9 @@ from analytic.algebra.convert import to_fraction
 from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number, Power, Sum, Symbol
-from numeric.programs import Inputs, Program, decimal
+from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Mask
+from numeric.reading import meant
 
 Kind = TypeVar("Kind", bound=Description)
 
@@ -61,7 +62,7 @@ class Grid(Generic[Kind]):
 
     def at(self, point: int) -> Kind:
         """The model at one point. It raises if there is none."""
-        values = {name: decimal(array.item(point)) for name, array in self.inputs.arrays.items()}
+        values = {name: meant(array.item(point)) for name, array in self.inputs.arrays.items()}
         return self.model.subs(**values) if values else self.model
 
     def refused(self, suspects: Mask) -> Mask:

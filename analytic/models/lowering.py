@@ -23,6 +23,7 @@ from analytic.models.lowering_tally import lower_tally
 from analytic.models.model import Model
 from analytic.models.parse import exact, shown
 from analytic.models.typed_map import Map
+from numeric.doubled import as_meant
 from numeric.family import Family, Piece, broadcast_shape
 from numeric.kernels.counted import Counted
 from numeric.protocols import Ints, Mask
@@ -39,7 +40,7 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
     if single := {name: arrays[name] for name, array in given.items() if not array.ndim}:
         freed = {name: name for name in given if name not in single and name not in model.options}
         model = model.subs(**{name: _single(value) for name, value in single.items()}, **freed)
-    given = {name: array for name, array in given.items() if array.ndim}
+    given = {n: as_meant(a) if _is_narrow(a) else a for n, a in given.items() if a.ndim}
     shaping = _shaping_names(model)
     given = {name: a if name in shaping else _numbers(name, a) for name, a in given.items()}
     shape = broadcast_shape({name: array.shape for name, array in given.items()})
@@ -86,16 +87,18 @@ def _kind(value: Any) -> type | None:
     return None if np.asarray(value).dtype.kind in "fiu" else object
 
 
+def _is_narrow(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "f" and array.itemsize < 8
+
+
 def _single(value: Any) -> Any:
     return value[()] if isinstance(value, np.ndarray) else value
 
 
 def _numbers(name: str, array: NDArray[Any]) -> NDArray[Any]:
-    """Floats, each of which means its shortest decimal, or else fractions."""
-    if array.dtype.kind in "iu" or array.dtype == float:
+    """Floats, each of which means what it did in `array`, or else fractions."""
+    if array.dtype.kind in "fiu":
         return np.asarray(array, float)
-    if array.dtype.kind == "f":
-        return array.astype(str).astype(float)
     values = [v if isinstance(v, Fraction) else _fraction(name, v) for v in array.ravel().tolist()]
     return np.array(values, object).reshape(array.shape)
 

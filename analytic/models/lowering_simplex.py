@@ -16,8 +16,9 @@ from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.structure import likelihood_split, structure_of
 from analytic.models.trigger_learner import TriggerMoves
-from numeric.programs import decimal, run_exactly
+from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints, Mask
+from numeric.reading import meant
 from numeric.simplex.counted import Fresh, Single, Taught
 from numeric.simplex.kernel import Kernel
 from numeric.simplex.layout import Directory
@@ -46,7 +47,7 @@ class _Values:
         return self.grid.table(list(self._places))
 
     def exact(self, point: int) -> list[Fraction]:
-        given = {name: decimal(a.item(point)) for name, a in self.grid.inputs.arrays.items()}
+        given = {name: meant(a.item(point)) for name, a in self.grid.inputs.arrays.items()}
         return [run_exactly(self.grid.program(entry), given) for entry in self._places]
 
 

@@ -12,8 +12,9 @@ import numpy as np
 from numeric.doubled import ROUNDING
 from numeric.kernels.curve import FLOOR, Loop, Pair
 from numeric.kernels.polynomial import Polynomial, bernstein
-from numeric.programs import Inputs, Program, decimal, derivative, run_exactly
+from numeric.programs import Inputs, Program, derivative, run_exactly
 from numeric.protocols import Floats, Ints, Mask
+from numeric.reading import meant
 
 _TOLERANCE = 2e-12
 _MINUS = Fraction(-1)
@@ -66,7 +67,7 @@ class Typed(Polynomial):
         return value, noise
 
     def image(self, point: int, share: Fraction) -> Fraction | None:
-        values = {name: decimal(array.item(point)) for name, array in self.inputs.arrays.items()}
+        values = {name: meant(array.item(point)) for name, array in self.inputs.arrays.items()}
         return run_exactly(self.programs[0], values | {"x": share})
 
     def loop(self) -> Loop | None:

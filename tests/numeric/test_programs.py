@@ -5,9 +5,10 @@ import pytest
 
 from numeric.doubled import Doubled
 from numeric.programs import Inputs
+from numeric.reading import meant
 
 
-def test_floats_are_read_as_their_shortest_decimals():
+def test_arrays_are_read_as_their_entries_are_one_by_one():
     rng = np.random.default_rng(1)
     edges = np.concatenate([10.0 ** np.arange(-8, 17), 2.0 ** np.arange(-30, 30)])
     values = np.concatenate(
@@ -16,18 +17,19 @@ def test_floats_are_read_as_their_shortest_decimals():
             *(rng.random(200).round(digits) for digits in (1, 8, 15, 16)),
             *(np.nextafter(edges, end) for end in (0, np.inf)),
             edges,
+            np.linspace(-3, 7, 1000),
             -np.arange(0, 1 << 18, 331) / (1 << 18),
         ]
     )
     with np.errstate(all="ignore"):
         read = Doubled.of_array(values)
-    for value, low, error in zip(values.tolist(), read.low, read.error, strict=True):
-        assert abs(Fraction(repr(value)) - Fraction(value) - Fraction(low)) <= error, value
+    for value, high, low, error in zip(values.tolist(), *vars(read).values(), strict=True):
+        assert abs(meant(value) - Fraction(high) - Fraction(low)) <= error, value
     assert np.median(read.error[2000:2800] / (values[2000:2800] + 1e-9)) < 1e-27
 
 
 def test_cancelling_sums_keep_their_digits_and_their_zeros():
-    a = np.array([0.1, 0.30000000000000004, 1e-30, 0.5, 0.7])
+    a = np.array([0.1, 0.300000000000004, 1e-30, 0.5, 0.7])
     b = np.array(
         [
             Fraction(1, 10),
@@ -39,5 +41,5 @@ def test_cancelling_sums_keep_their_digits_and_their_zeros():
     )
     program = ("*", ("+", "a", ("*", Fraction(-1), "b")), ("^", "b", Fraction(-3)))
     values = Inputs({"a": a, "b": b}, 5).run(program)
-    expected = [0, 4e-17 / 0.027, -9, np.nan, -1e-40 / 0.343]
+    expected = [0, 4e-15 / 0.027, -9, np.nan, -1e-40 / 0.343]
     assert values == pytest.approx(expected, rel=1e-15, abs=0, nan_ok=True)
