@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
+import signal
 import sys
 import threading
 import time
@@ -71,8 +73,29 @@ def _through_joblib(
 ) -> Iterator[Outcome]:
     import joblib
 
-    parallel = joblib.Parallel(jobs, prefer=prefer, return_as="generator", max_nbytes=None)
+    parallel = joblib.Parallel(
+        jobs,
+        prefer=prefer,
+        return_as="generator",
+        max_nbytes=None,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
     yield from parallel(joblib.delayed(_call)(task) for task in tasks)
+
+
+def _end_with(parent: int) -> None:
+    """Make a worker process end at Ctrl-C, and soon after its parent, however that ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.platform != "win32":  # There a process keeps the number of a parent that has ended.
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(task: Callable[[], Outcome]) -> Outcome:

@@ -10,7 +10,15 @@ import numeric
 
 ROOT = Path(__file__).parent.parent
 #: A module may import from its own layer and from lower ones. Unlisted parts hold the verbs.
-LAYERS = {"errors": 0, "limits": 0, "algebra": 1, "models": 2, "document": 2, "result": 2}
+LAYERS = {
+    "errors": 0,
+    "limits": 0,
+    "progress": 0,
+    "algebra": 1,
+    "models": 2,
+    "document": 2,
+    "result": 2,
+}
 LAYERS |= {"export": 4, "plot": 4, "reports": 5, "cli": 6}
 VERBS = 3
 #: Python and Jupyter ask a result to print itself, so it has to call upwards for that.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import math
 import multiprocessing
@@ -58,7 +59,9 @@ def last_report(work: Callable[[], Iterable[Report]], seconds: float | None) -> 
         pass
     finally:
         if process.is_alive():
-            os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            # Windows denies access to a process that has just ended.
+            with contextlib.suppress(PermissionError, ProcessLookupError):
+                os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         process.join()
         reader.close()
     return last
@@ -66,7 +69,8 @@ def last_report(work: Callable[[], Iterable[Report]], seconds: float | None) -> 
 
 def _context() -> Any:
     """Neither start method runs the main script again, or needs to import the model's class."""
-    if hasattr(os, "fork"):
+    # On macOS a forked child can crash in the system's libraries, such as NumPy's Accelerate.
+    if hasattr(os, "fork") and sys.platform != "darwin":
         return multiprocessing.get_context("fork")
     from joblib.externals.loky.backend import get_context
 

@@ -1,17 +1,20 @@
 """Finds the commands, runs one, and turns its outcome into an exit status."""
 
+import contextlib
 import importlib
 import io
 import itertools
+import os
 import pkgutil
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
+from analytic import progress
 from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
 
 BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
@@ -94,14 +97,31 @@ def _refuse(message: str, status: int) -> int:
     return status
 
 
+@contextlib.contextmanager
+def _progress_shown(arguments: Sequence[str]) -> Iterator[None]:
+    """A long command shows its progress on a terminal, and never in a pipe or a file."""
+    if not (arguments and sys.stdout and sys.stderr and sys.stderr.isatty()):
+        yield
+        return
+    from analytic.cli._progress import Line
+
+    with contextlib.closing(Line(arguments[0])) as line:
+        progress.listener = line.show
+        yield
+
+
 def main() -> NoReturn:
     """The `langdyn` command."""
     # Python's own handler would wait for a call into FLINT to return, which can take minutes.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A process of joblib's tidies up after workers that end that way, and need not say so.
+    quiet = "ignore:resource_tracker:UserWarning"
+    os.environ["PYTHONWARNINGS"] = f"{quiet},{os.environ.get('PYTHONWARNINGS', '')}".rstrip(",")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = run(sys.argv[1:])
+        with _progress_shown(sys.argv[1:]):
+            status = run(sys.argv[1:])
     except Exception as error:
         if sys.flags.dev_mode:
             raise

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import analytic
+from analytic import progress
 from analytic.cli.loading import load_model
 from analytic.cli.options import Digits, ModelName, Settings
 
@@ -38,15 +39,11 @@ def report(
         digits=digits,
         timeout=timeout,
         typed=[model, *(settings or ())],
-        progress=_announce if sys.stderr.isatty() else None,
+        progress=progress.report,
     )
     for part in written.shortfalls:
         print(f"{part.name}: {part.status}.", file=sys.stderr)
     raise typer.Exit(written.exit_status)
-
-
-def _announce(part: str) -> None:
-    print(f"{part} ...", file=sys.stderr)
 
 
 COMMANDS = {"report": report}
