@@ -1,8 +1,8 @@
 """Cost spikes: sizes that take ten times as long as a larger size of the same model.
 
-Run `python benchmarks/spikes.py`, with any words that the cases must hold, such as `Bayes`. It finds
-the fixed points of every named two-language model along K = 1 to 3,000, with one, a few and fresh
-teachers, and exits with status 1 if there is a spike. Times are CPU seconds. It needs `fork`.
+Run `python benchmarks/spikes.py`, with any words that the cases must hold, such as `Bayes`.
+It finds the fixed points of every named two-language model along K = 1 to 3,000, with one, a few
+and fresh teachers, and exits with status 1 at a spike. Times are CPU seconds. It needs `fork`.
 """
 
 import math
