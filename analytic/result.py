@@ -33,6 +33,10 @@ class Result(ABC):
     def document(self) -> Document:
         """The result for a reader: in a terminal, a notebook or a paper."""
 
+    def unabridged(self) -> Document:
+        """The document for a file. It has the rows that `document` leaves out of a long table."""
+        return self.document()
+
     def records(self) -> list[dict[str, Any]]:
         """The rows of the CSV file."""
         return [self.fields()]

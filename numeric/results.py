@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import json
 import os
-import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
@@ -16,7 +15,9 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
+from numeric.columns import beside
 from numeric.errors import InputError
+from numeric.files import whole_file
 from numeric.protocols import Floats, Ints, Mask, Status
 
 FORMAT_VERSION = 1
@@ -86,11 +87,11 @@ class Labelled(NDArrayOperatorsMixin):
 
     def _columns(self) -> Columns:
         """Arrays that broadcast to one entry for each row of the table."""
-        return {
-            **self.coordinates,
-            **self.share_columns("value", self.values),
-            "status": self.status,
-        }
+        return beside(self.coordinates, self._findings())
+
+    def _findings(self) -> Columns:
+        """The columns that follow the coordinates."""
+        return {**self.share_columns("value", self.values), "status": self.status}
 
     def share_columns(self, name: str, values: Floats) -> Columns:
         """One column, or with many grammars one for each."""
@@ -112,27 +113,27 @@ class Labelled(NDArrayOperatorsMixin):
             table = {name: a.flat[rows][kept] for name, a in zip(columns, arrays, strict=True)}
             yield table | {"status": _WORDS[table["status"]]}
 
-    def write_csv(self, stream: TextIO) -> None:
+    def write_csv(self, stream: TextIO, delimiter: str = ",") -> None:
         """A missing number is an empty cell."""
-        writer = csv.writer(stream, lineterminator="\n")
+        writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
         writer.writerow(self._columns())
         for table in self.tables():
             writer.writerows(zip(*map(cells, table.values()), strict=True))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .csv or .npz file, whole or not at all."""
-        target = Path(path).resolve()
-        if target.suffix.lower() not in (".csv", ".npz"):
-            raise InputError(f"{str(path)!r} names no known format. End it in .csv or .npz.")
-        with tempfile.TemporaryDirectory(prefix=".langdyn-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
-            if target.suffix.lower() == ".csv":
-                with draft.open("w", encoding="utf-8", newline="") as stream:
-                    self.write_csv(stream)
-            else:
+        """Write a .csv, .tsv or .npz file, whole or not at all."""
+        ending = Path(path).suffix.lower()
+        if ending not in (".csv", ".tsv", ".npz"):
+            raise InputError(f"{str(path)!r} names no known format. End it in .csv, .tsv or .npz.")
+        with whole_file(Path(path)) as draft:
+            if ending == ".npz":
                 with draft.open("wb") as binary:
                     self.write_npz(binary)
-            draft.replace(target)
+            else:
+                with draft.open(
+                    "w", encoding="utf-8", errors="backslashreplace", newline=""
+                ) as text:
+                    self.write_csv(text, "\t" if ending == ".tsv" else ",")
 
     def write_npz(self, stream: BinaryIO) -> None:
         """Plain arrays and one JSON string, so that loading needs no pickles."""
@@ -156,11 +157,12 @@ def coordinate(values: Any) -> NDArray[Any]:
     array = np.asarray(values)
     if array.dtype.kind != "O":
         return array
-    if all(type(value) is int for value in array.flat):
+    # NumPy keeps larger whole numbers as objects, which an NPZ file could hold only as a pickle.
+    if all(type(value) is int and abs(value) < 2**63 for value in array.flat):
         return np.array(array.tolist())
     try:
         return array.astype(float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return array.astype(str)
 
 
@@ -197,9 +199,12 @@ class FixedPoints(Labelled):
         return np.asarray(self.stability == "stable")
 
     def _columns(self) -> Columns:
+        axes = {name: array[..., None] for name, array in self.coordinates.items()}
+        return beside(axes, self._findings())
+
+    def _findings(self) -> Columns:
         two = len(self.grammars) == 2
         return {
-            **{name: array[..., None] for name, array in self.coordinates.items()},
             **self.share_columns("value", self._padded(self.values, np.nan)),
             **({"complement": self._padded(self.complements, np.nan)} if two else {}),
             "multiplier" if two else "spectral_radius": self._padded(self.multipliers, np.nan),
@@ -235,8 +240,8 @@ class Basins(Labelled):
     generations: Ints
     tolerance: float
 
-    def _columns(self) -> Columns:
-        return super()._columns() | {"attractor": self.labels, "generations": self.generations}
+    def _findings(self) -> Columns:
+        return super()._findings() | {"attractor": self.labels, "generations": self.generations}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -266,6 +271,10 @@ def load(path: str | os.PathLike[str]) -> Any:
             axes = {name: arrays.pop(f"coordinate_{name}") for name in about["coordinates"]}
             about |= {"coordinates": axes, "grammars": tuple(about["grammars"])}
             return kinds[about.pop("kind")](**about, **arrays)
+    except OSError as error:
+        raise InputError(
+            f"cannot open {str(path)!r}: {error.strerror}. Give a .npz file from save()."
+        ) from None
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(
             f"{str(path)!r} is no saved result. Give a .npz file from save()."

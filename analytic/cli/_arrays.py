@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +15,9 @@ from analytic.errors import LimitError, listing
 from analytic.result import Result
 from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
 
-MAX_JSON_ROWS = 1_000_000
-#: A table with more rows than the first number is cut to the second.
+#: The most rows in the formats that are built in memory: all but CSV, TSV and NPZ.
+MAX_ROWS = 1_000_000
+#: On the screen, a table with more rows than the first number is cut to the second.
 _READABLE, _SAMPLE = 2_000, 20
 _DIGITS = 10
 
@@ -30,11 +32,7 @@ class FloatTable(Result):
                 yield dict(zip(table, row, strict=True))
 
     def records(self) -> list[dict[str, Any]]:
-        if self.arrays.status.size > MAX_JSON_ROWS:
-            raise LimitError(
-                f"{self.arrays.status.size:,} rows are past JSON's limit of {MAX_JSON_ROWS:,}. "
-                "Use -o FILE.csv or -o FILE.npz."
-            )
+        check_rows(self.arrays.status.size)
         return list(self._rows())
 
     def fields(self) -> dict[str, Any]:
@@ -51,15 +49,29 @@ class FloatTable(Result):
         }
 
     def document(self) -> Document:
-        arrays = self.arrays
         rows = list(itertools.islice(self._rows(), _READABLE + 1))
-        blocks: list[Block] = [Paragraph((Verbatim(arrays.model), f": {_headline(arrays)}."))]
-        if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= _READABLE:
-            blocks.append(_grid(_attractors(arrays)))
         if len(rows) <= _READABLE:
-            return Document([*blocks, _grid(rows)])
-        note = f"These are the first {_SAMPLE} rows. CSV, JSON and NPZ output hold them all."
-        return Document([*blocks, _grid(rows[:_SAMPLE]), Paragraph(note)])
+            return self._page(rows)
+        note = f"These are the first {_SAMPLE} rows. -o FILE saves them all."
+        return Document([*self._page(rows[:_SAMPLE], _READABLE).blocks, Paragraph(note)])
+
+    def unabridged(self) -> Document:
+        return self._page(self.records())
+
+    def _page(self, rows: list[dict[str, Any]], most_attractors: float = math.inf) -> Document:
+        arrays = self.arrays
+        blocks: list[Block] = [Paragraph((Verbatim(arrays.model), f": {_headline(arrays)}."))]
+        if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= most_attractors:
+            blocks.append(_grid(_attractors(arrays)))
+        return Document([*blocks, _grid(rows)])
+
+
+def check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise LimitError(
+            f"{count:,} rows are past this format's limit of {MAX_ROWS:,}. "
+            "Use -o FILE.csv or -o FILE.npz."
+        )
 
 
 def _headline(arrays: Labelled) -> str:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,9 +10,8 @@ import analytic
 import numeric
 from analytic.cli.dynamics import Start, Vary
 from analytic.cli.loading import load_model
-from analytic.cli.options import Format, ModelName, Settings, assignments
-from analytic.cli.output import Destination, printed
-from analytic.export.files import whole_file
+from analytic.cli.options import ModelName, Settings, assignments
+from analytic.cli.output import DELIMITERS, Destination, printed
 
 if TYPE_CHECKING:
     from analytic.result import Result
@@ -180,19 +177,14 @@ def simulate(
 
 
 def _deliver(arrays: Any, destination: Destination) -> Result | None:
-    """Write NPZ and CSV straight from the arrays, which may be huge. Return anything else."""
+    """Write NPZ, CSV and TSV straight from the arrays, which may be huge. Return anything else."""
     from analytic.cli._arrays import FloatTable
 
-    path = destination.output
-    if path is not None and path.suffix.lower() == ".npz":
-        with whole_file(path) as draft, draft.open("wb") as binary:
-            arrays.write_npz(binary)
-    elif destination.format == Format.csv and path is not None:
-        with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-            arrays.write_csv(stream)
-    elif destination.format == Format.csv:
-        with contextlib.suppress(BrokenPipeError):
-            arrays.write_csv(sys.stdout)
+    if destination.is_npz:
+        arrays.save(destination.output)
+    elif destination.format in DELIMITERS:
+        with destination.opened() as stream:
+            arrays.write_csv(stream, DELIMITERS[destination.format])
     else:
         return FloatTable(arrays)
     return None

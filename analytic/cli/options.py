@@ -14,6 +14,8 @@ class Format(StrEnum):
     table = "table"
     json = "json"
     csv = "csv"
+    tsv = "tsv"
+    markdown = "markdown"
     latex = "latex"
 
 
@@ -31,7 +33,7 @@ FormatOption = Annotated[
     typer.Option(
         "--format",
         case_sensitive=False,
-        help="By default table, or what the name of the output file says (.json, .csv, .tex).",
+        help="By default table, or what the name of the output file says.",
     ),
 ]
 Output = Annotated[

@@ -2,27 +2,46 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
+import io
 import os
+import re
 import shutil
+import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NoReturn, get_type_hints
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, get_type_hints
 
 import typer
 
 from analytic.cli.options import Format, FormatOption, Output, Standalone, Symbols, assignments
-from analytic.errors import InputError
-from analytic.export.files import check_writable, unwritable, whole_file
+from analytic.errors import InputError, listing, quoted
+from numeric.files import check_writable, unwritable, whole_file
 
 if TYPE_CHECKING:
     from analytic.result import Result
 
-_BY_SUFFIX = {".json": Format.json, ".csv": Format.csv, ".tex": Format.latex}
+_BY_ENDING = {
+    ".csv": Format.csv,
+    ".tsv": Format.tsv,
+    ".json": Format.json,
+    ".tex": Format.latex,
+    ".md": Format.markdown,
+    ".txt": Format.table,
+}
+#: Endings that promise no more than text.
+_PLAIN = ("", ".dat", ".log", ".out", ".text")
+#: Endings of files that no --format can give: the programs that open them would fail on ours.
+_FOREIGN = re.compile(
+    r"\.(xls[xmb]?|od[st]|numbers|docx?|rtf|html?|xml|pdf|png|svg|eps|jpe?g|np[yz]|pkl|pickle|mat"
+    r"|h5|hdf5?|nc|parquet|feather|arrow|rds|rda|rdata|sav|dta|db|sqlite3?|zip|gz|bz2|xz|zst)"
+)
+DELIMITERS = {Format.csv: ",", Format.tsv: "\t"}
 
 
 @dataclass
@@ -33,6 +52,8 @@ class Destination:
     output: Output = None
     standalone: Standalone = False
     symbol: Symbols = None
+    #: Whether the command gives arrays, which an NPZ file can hold.
+    has_arrays: bool = False
 
     def __post_init__(self) -> None:
         self.symbols = assignments(self.symbol, r"--symbol 'x=\xi'")
@@ -40,59 +61,111 @@ class Destination:
             self.output = None
         if self.output is not None:
             check_writable(self.output)
-            self.format = self.format or _BY_SUFFIX.get(self.output.suffix.lower())
+            self.format = self._format_of(self.output)
         self.format = self.format or (Format.latex if self.standalone else Format.table)
         if self.standalone and self.format != Format.latex:
             raise InputError(f"--standalone is for LaTeX, not {self.format}. Use --format latex.")
-        if self.symbols and self.format == Format.table:
+        if self.symbols and self.format in (Format.table, Format.markdown):
             raise InputError("--symbol renames symbols in LaTeX only. Add --format latex.")
 
+    @property
+    def is_npz(self) -> bool:
+        return self.has_arrays and self.output is not None and self.output.suffix.lower() == ".npz"
+
+    def _format_of(self, path: Path) -> Format | None:
+        # What follows the point in a name such as run_0.5 is no ending.
+        ending = "" if path.suffix[1:2].isdigit() else path.suffix.lower()
+        if self.is_npz:
+            if self.format:
+                raise InputError(f"{quoted(path)} cannot hold {self.format}. Leave --format out.")
+            return None
+        is_foreign = _FOREIGN.fullmatch(ending)
+        is_chosen = self.format or self.standalone
+        if is_foreign or not (is_chosen or ending in _BY_ENDING or ending in _PLAIN):
+            endings = listing([*_BY_ENDING, *[".npz"] * self.has_arrays], "or")
+            raise InputError(
+                f"cannot write {quoted(path)}: this command makes no {ending} files. "
+                f"End the name in {endings}{'' if is_foreign else ', or add --format'}."
+            )
+        return self.format or (
+            None if self.standalone and ending == ".txt" else _BY_ENDING.get(ending)
+        )
+
+    @property
+    def is_file(self) -> bool:
+        """Whether the result is being saved, with -o or with the shell's >."""
+        try:
+            return self.output is not None or stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+        except OSError:
+            return False
+
     def render(self, result: Result) -> str:
+        if self.format == Format.json or self.format in DELIMITERS:
+            from analytic.export.data import to_csv, to_json
+
+            if self.format == Format.json:
+                return to_json(result, symbols=self.symbols)
+            return to_csv(result, symbols=self.symbols, delimiter=DELIMITERS[self.format])
+        document = result.unabridged() if self.is_file else result.document()
         if self.format == Format.latex:
             from analytic.export.tex import latex
 
-            return latex(result, standalone=self.standalone, symbols=self.symbols) + "\n"
-        if self.format == Format.table:
-            from analytic.export.text import to_text
+            return latex(document, standalone=self.standalone, symbols=self.symbols) + "\n"
+        if self.format == Format.markdown:
+            from analytic.export.markdown import to_markdown
 
-            on_screen = self.output is None and sys.stdout.isatty()
-            width = shutil.get_terminal_size().columns if on_screen else None
-            return to_text(result.document(), width=width) + "\n"
-        from analytic.export.data import to_csv, to_json
+            return to_markdown(document) + "\n"
+        from analytic.export.text import to_text
 
-        return (to_json if self.format == Format.json else to_csv)(result, symbols=self.symbols)
+        on_screen = self.output is None and sys.stdout.isatty()
+        width = shutil.get_terminal_size().columns if on_screen else None
+        return to_text(document, width=width) + "\n"
 
-
-def emit(result: Result, destination: Destination) -> NoReturn:
-    """Print or save `result`, and exit with its status."""
-    text = destination.render(result)
-    if destination.output is not None:
-        with whole_file(destination.output) as draft:
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-    else:
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[TextIO]:
+        """The stream to write to. It is UTF-8, unless it is a terminal with its own encoding."""
+        if self.output is not None:
+            with (
+                whole_file(self.output) as draft,
+                draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
+            ):
+                yield stream
+            return
         try:
-            print(text, end="", flush=True)
+            if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+            yield sys.stdout
+            sys.stdout.flush()
         except OSError as error:
             # Python flushes again as it exits, and would complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if not isinstance(error, BrokenPipeError):
                 raise unwritable("standard output", error.strerror) from None
+
+
+def emit(result: Result, destination: Destination) -> NoReturn:
+    """Print or save `result`, and exit with its status."""
+    text = destination.render(result)
+    with destination.opened() as stream:
+        stream.write(text)
     raise typer.Exit(result.exit_status)
 
 
 def printed(command: Callable[..., Result | None]) -> Callable[..., None]:
     """Give a command --format, -o, --standalone and --symbol, and emit the result that it returns.
 
-    A command with a parameter `destination` receives them. It returns None if it has written its
-    own output.
+    A command with a parameter `destination` gives arrays, and receives the options. It returns None
+    if it has written its own output.
     """
     own = dict(inspect.signature(command).parameters)
     wants_destination = own.pop("destination", None) is not None
-    shared = inspect.signature(Destination, eval_str=True).parameters
+    shared = dict(inspect.signature(Destination, eval_str=True).parameters)
+    del shared["has_arrays"]
 
     @functools.wraps(command)
     def emitting(**arguments: Any) -> None:
-        destination = Destination(**{name: arguments.pop(name) for name in shared})
+        options = {name: arguments.pop(name) for name in shared}
+        destination = Destination(**options, has_arrays=wants_destination)
         if wants_destination:
             arguments["destination"] = destination
         result = command(**arguments)

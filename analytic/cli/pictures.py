@@ -101,8 +101,8 @@ def plot(
       langdyn plot regularity concentration=1 noise=0.05 K=10 -o shares.png
       langdyn plot gibson-wexler --at SVO-V2 -o chain.pdf
     """
-    from analytic.export.files import check_writable
     from analytic.plot import files, labels
+    from numeric.files import check_writable
 
     options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
     options |= {"schedule": schedule, "scale": scale, "corners": corners, "floats": floats or None}

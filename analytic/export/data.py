@@ -27,7 +27,9 @@ def to_json(result: Result, *, symbols: Mapping[str, str] | None = None) -> str:
     return json.dumps(_plain(result.fields(), _notation(result, symbols)), indent=2) + "\n"
 
 
-def to_csv(result: Result, *, symbols: Mapping[str, str] | None = None) -> str:
+def to_csv(
+    result: Result, *, symbols: Mapping[str, str] | None = None, delimiter: str = ","
+) -> str:
     """A row for each of the result's records. Nested fields get columns such as `basin.0.low`."""
     notation = _notation(result, symbols)
     rows = [dict(_flattened(_plain(record, notation), "")) for record in result.records()]
@@ -36,7 +38,7 @@ def to_csv(result: Result, *, symbols: Mapping[str, str] | None = None) -> str:
     # A field that is null in one record and nested in another needs only its nested columns.
     columns = [n for n in names if n not in parents or any(row.get(n) for row in rows)]
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
     writer.writerow(map(spreadsheet_safe, columns))
     writer.writerows([spreadsheet_safe(row.get(name, "")) for name in columns] for row in rows)
     return out.getvalue()

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analytic.errors import InputError, quoted
-from analytic.export.files import check_writable, whole_file
 from analytic.plot.style import SIZE
+from numeric.files import check_writable, whole_file
 
 Drawing = Callable[[Axes], object] | Axes | Figure
 

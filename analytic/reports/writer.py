@@ -14,10 +14,10 @@ from pathlib import Path
 
 from analytic.document import Document, Figure
 from analytic.errors import InputError, LimitError, quoted
-from analytic.export.files import check_writable, whole_file
 from analytic.export.markdown import to_markdown
 from analytic.export.tex import latex
 from analytic.reports.pictures import SIGNATURE, image
+from numeric.files import check_writable, whole_file
 
 _PDFLATEX_SECONDS = 300
 #: Only packages that every installation of LaTeX has. The page is A4, with a text of 410 points.

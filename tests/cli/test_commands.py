@@ -10,7 +10,7 @@ import pytest
 import sympy
 
 from analytic.cli.app import commands
-from analytic.export.files import whole_file
+from numeric.files import whole_file
 
 BAYES = "bayes prior=0.6 noise=0.05 K=3"
 LINES = [

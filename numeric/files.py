@@ -1,47 +1,50 @@
-"""Output files, which appear whole or not at all."""
+"""The output files of both backends, which appear whole or not at all."""
 
 import contextlib
 import os
 import shutil
 import signal
-import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from analytic.errors import InputError, quoted
+from numeric.errors import InputError
 
 
 def check_writable(path: Path) -> None:
     """Refuse an output file that cannot be made."""
     folder = Path(os.path.realpath(path)).parent
     if os.path.isdir(path):
-        raise unwritable(quoted(path), "it is a folder")
+        raise unwritable(repr(str(path)), "it is a folder")
     if not _is_stream(path) and not os.path.isdir(folder):
-        raise unwritable(quoted(path), "its folder does not exist")
+        raise unwritable(repr(str(path)), "its folder does not exist")
     if not os.access(path if os.path.exists(path) else folder, os.W_OK):
-        raise unwritable(quoted(path), "permission denied")
+        raise unwritable(repr(str(path)), "permission denied")
 
 
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A path of the same name to write to. It takes the place of `path` if the block completes."""
+    """A path to write to. It takes the place of `path` if the block completes."""
+    check_writable(path)
     try:
         if _is_stream(path):
             yield path
             return
-        target = path.resolve()
-        with (
-            _interrupt_after_cleanup(),
-            tempfile.TemporaryDirectory(prefix=".langdyn-", dir=target.parent) as folder,
-        ):
-            draft = Path(folder, path.name)
-            yield draft
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        target = Path(os.path.realpath(path))
+        # The draft lies beside its target, and so gets the access rights of any new file there.
+        # On Windows, one from a temporary folder would stay closed to everyone but its owner.
+        draft = target.with_name(f".langdyn-{os.urandom(8).hex()}")
+        with _interrupt_after_cleanup():
+            try:
+                draft.touch(exist_ok=False)
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield draft
+                draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
-        raise unwritable(quoted(path), error.strerror) from None
+        raise unwritable(repr(str(path)), error.strerror) from None
 
 
 @contextlib.contextmanager
