@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -104,6 +104,8 @@ class Expr:
 @dataclass(frozen=True, repr=False)
 class Number(Expr):
     value: Fraction
+    #: The significant digits to trust, if it rests on a float that looks rounded.
+    trusted: int | None = field(default=None, compare=False)
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         return number(self.value)
@@ -264,7 +266,7 @@ def _combine(
             elif number is identity:
                 number = part
             elif part.value != identity.value.numerator:
-                number = Number(fold(number.value, part.value))
+                number = Number(fold(number.value, part.value), number.trusted or part.trusted)
                 _check_size(height_bits(number.value))
     if not rest:
         return number
@@ -289,7 +291,13 @@ def power(base: Expr, exponent: Expr) -> Expr:
     if base.value == 0 and whole < 0:
         raise InputError("an expression divides by zero. Use values at which it is defined.")
     _check_size((height_bits(base.value) - 1) * abs(whole))
-    return Number(base.value**whole)
+    return Number(base.value**whole, base.trusted)
+
+
+def trusted_digits(entries: Iterable[Expr]) -> int | None:
+    """The fewest digits that any rounded float in these entries holds. None if there is none."""
+    nodes = (node for entry in entries for node in entry.nodes() if isinstance(node, Number))
+    return min((node.trusted for node in nodes if node.trusted), default=None)
 
 
 def _check_size(bits: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import re
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, quoted
 from analytic.limits import MAX_NESTING, MAX_TEXT_LENGTH
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Symbol, product, total
+from numeric.reading import read
 
 _TOKEN = re.compile(
     r"""\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -24,6 +26,12 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,99}(\.[0-9]{1,99}|/[1-9][0-9]{0,99})?")
+#: Digits with marks between them, as prose and spreadsheets write numbers.
+_MARKED_NUMBER = re.compile(r"[0-9]+(?:[,._'’\s][0-9]+)+")
+_GROUPED = re.compile(
+    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[^0-9])(?:[0-9]{2,3}(?P=mark))*[0-9]{3})"
+    r"(?:(?!(?P=mark))[.,](?P<decimals>[0-9]+))?"
+)
 _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*"})
 _NOT_FINITE = {"inf", "infinity", "nan", "oo"}
 
@@ -69,8 +77,9 @@ class Parser:
 
     def unexpected(self, wanted: str) -> NoReturn:
         token = self.next
-        if token.text == "," and re.search(r"\d,\d", self.text):
-            self.fail(f"decimals take a point. Write {quoted(self.text.replace(',', '.'))}.")
+        for match in _MARKED_NUMBER.finditer(self.text):
+            if match.start() < token.position < match.end() and (advice := _unmarked(match)):
+                self.fail(advice)
         if token.text == "%":
             self.fail("percentages are not read. Write 5% as 0.05.")
         self.fail(f"expected {wanted}" + (f", not {quoted(token.text)}." if token.text else "."))
@@ -132,6 +141,23 @@ class Parser:
         return Symbol(token.text)
 
 
+def _unmarked(match: re.Match[str]) -> str | None:
+    """How to write a number that has a decimal comma, or marks between its thousands."""
+
+    def written(number: str) -> str:
+        return quoted(match.string[: match.start()] + number + match.string[match.end() :])
+
+    has_one_comma = re.fullmatch("[0-9]+,[0-9]+", match[0])
+    pointed = written(match[0].replace(",", "."))
+    if not (groups := _GROUPED.fullmatch(match[0])):
+        return f"decimals take a point. Write {pointed}." if has_one_comma else None
+    plain = groups["whole"].replace(groups["mark"], "")
+    plain += f".{groups['decimals']}" if groups["decimals"] else ""
+    advice = f"thousands take no mark. Write {written(plain)}"
+    may_be_decimal = has_one_comma and not match[0].endswith(",000")
+    return advice + (f", or {pointed} if the comma is a decimal mark." if may_be_decimal else ".")
+
+
 def _decimal(text: str) -> Expr:
     digits, _, exponent = text.lower().partition("e")
     whole, _, decimals = digits.partition(".")
@@ -159,7 +185,7 @@ def parse(text: str) -> Expr:
 
 
 def expression(value: Any) -> Expr:
-    """Any exact value as an expression. A float means its shortest decimal, so 0.1 is 1/10."""
+    """Any exact value as an expression. A float is read as `numeric.reading` says."""
     if isinstance(value, Expr):
         return value
     if isinstance(value, str):
@@ -172,8 +198,9 @@ def expression(value: Any) -> Expr:
         return Algebraic(value) if value.rational is None else Number(value.rational)
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Number(Fraction(int(value.numerator), int(value.denominator)))
-    is_float = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
-    if is_float:
+    if _is_float(value):
+        return Number(*read(value))
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
         return parse(str(value))
     if hasattr(value, "free_symbols"):
         return _from_sympy(value)
@@ -182,7 +209,19 @@ def expression(value: Any) -> Expr:
     )
 
 
+def _is_float(value: Any) -> bool:
+    """Whether it is a finite float, or SymPy's or mpmath's copy of one."""
+    is_inexact = isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
+    return is_inexact and math.isfinite(value) and not value - float(value)
+
+
 def _from_sympy(value: Any) -> Expr:
+    import sympy
+
+    if floats := {f: expression(f) for f in value.atoms(sympy.Float) if _is_float(f)}:
+        stand_ins = {f: sympy.Symbol(f"float_{place}_") for place, f in enumerate(floats)}
+        general = _from_sympy(value.xreplace(stand_ins))
+        return general.substitute({stand_ins[f].name: read for f, read in floats.items()})
     if all(getattr(value, fact, None) for fact in ("is_number", "is_algebraic", "is_real")):
         from analytic.algebra.radicals import from_sympy
 
@@ -208,6 +247,11 @@ def exact(value: Any, name: str) -> Fraction:
 def whole(value: Any, name: str, least: int = 1) -> int:
     """`value` as a whole number of at least `least`."""
     result = expression(value)
+    if isinstance(value, str) and re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}", text := value.strip()):
+        raise InputError(
+            f"{name}={text} may have a point between its thousands. Write a whole number with no "
+            f"mark, as in {name}={text.replace('.', '')}."
+        )
     if not isinstance(result, Number) or result.value.denominator != 1 or result.value < least:
         raise InputError(
             f"{name}={shown(value)} is not a whole number of at least {least}. "
@@ -256,5 +300,12 @@ def _end(value: Any, name: str) -> Fraction | float:
 
 def shown(value: Any) -> str:
     """A setting as the user gave it, for a message."""
+    return quoted(typed(value))[1:-1]
+
+
+def typed(value: Any) -> str:
+    """A value as text that means the same when it is typed."""
     is_rational = isinstance(value, Fraction | int) and not isinstance(value, bool)
-    return quoted(expression(value) if is_rational else value)[1:-1]
+    if is_rational or (_is_float(value) and expression(value) != parse(str(value))):
+        return str(expression(value))
+    return str(value)
