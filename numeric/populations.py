@@ -20,7 +20,8 @@ from numeric.protocols import Floats, Ints, Learners, Lowerable
 from numeric.results import Simulation
 from numeric.shares import read_count, read_states, require_states, shown
 
-MAX_SIZE, MAX_REPLICATES = 10**15, 10**8
+#: NumPy 2.0 rounds 1 - p in a binomial draw, which biases rare grammars in larger populations.
+MAX_SIZE, MAX_REPLICATES = 10**12, 10**8
 #: The utterances that are drawn at once, and that one random stream serves.
 _BATCH, _STREAM = 1 << 18, 1 << 23
 #: The replicates that are drawn from the map side by side.
@@ -164,7 +165,8 @@ class _Job:
     def _founders(self, replicates: int, rng: np.random.Generator) -> Ints:
         """One random offset rounds all the running totals, which keeps both sum and means."""
         ends = np.cumsum(self.start) * self.size
-        ends = np.where(np.abs(ends - np.rint(ends)) < 1e-13 * self.size, np.rint(ends), ends)
+        rounding = 2e-16 * len(ends) * self.size
+        ends = np.where(np.abs(ends - np.rint(ends)) < rounding, np.rint(ends), ends)
         whole = np.floor(ends).astype(int) + (rng.random((replicates, 1)) < ends % 1)
         whole[:, -1] = self.size
         return np.asarray(np.diff(whole.clip(max=self.size), axis=1, prepend=0))

@@ -7,7 +7,7 @@ point whose map is applied to row i of the other arguments.
 from __future__ import annotations
 
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +62,17 @@ class Learners(Protocol):
         """The grammar that each agent settles on. `heard[k, i]` is agent i's k-th utterance."""
 
 
+class SimplexRoots(NamedTuple):
+    """The fixed points that a search finds, and the spectral radius at each."""
+
+    states: Floats
+    radii: Floats
+    #: Whether every mixture of them is fixed too.
+    is_continuum: bool
+    #: False if the search also met states of which floats cannot tell whether they are fixed.
+    is_resolved: bool
+
+
 class SimplexKernel(Learners, Protocol):
     """Maps on any number of grammars. Shares have the shape (rows, grammars)."""
 
@@ -78,5 +89,5 @@ class SimplexKernel(Learners, Protocol):
     def limits(self, at: Ints, shares: Floats) -> tuple[Floats, Ints]:
         """The limit of each orbit and its `Status`. A limit is nan unless the status is OK."""
 
-    def fixed_points(self, point: int) -> tuple[Floats, Floats]:
-        """The fixed points that a search finds, and the spectral radius at each."""
+    def fixed_points(self, point: int) -> SimplexRoots:
+        """The fixed points of one map."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from numeric.family import Family
 from numeric.kernels.binomial import blocks
 from numeric.kernels.curve import Curve
-from numeric.protocols import Floats, Ints, Lowerable, SimplexKernel, Status
+from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Columns, FixedPoints, Limits, coordinate
 from numeric.roots import classify, find_roots
 from numeric.settling import settle
@@ -88,7 +88,10 @@ def find_fixed_points(family: Family) -> Found:
     ]
     for kernel, rows, at in family.split(np.arange(size)):
         if not isinstance(kernel, Curve):
-            lists += [_on_simplex(kernel, *pair) for pair in zip(rows, at, strict=True)]
+            for row, point in zip(rows, at.tolist(), strict=True):
+                states, radii, continuum[row], is_resolved = kernel.fixed_points(point)
+                status[row] = Status.OK if is_resolved else Status.UNRESOLVED
+                lists.append(_on_simplex(row, states, radii))
             continue
         curve = kernel.for_work(300 * len(rows) if len(rows) > 8 else 0)
         distinct, inverse = np.unique(at, return_inverse=True)
@@ -113,8 +116,7 @@ def find_fixed_points(family: Family) -> Found:
     )
 
 
-def _on_simplex(kernel: SimplexKernel, row: int, at: int) -> tuple[Any, ...]:
-    states, radii = kernel.fixed_points(int(at))
+def _on_simplex(row: int, states: Floats, radii: Floats) -> tuple[Any, ...]:
     stability = np.where(
         np.abs(radii - 1) < 1e-6, "undecided", np.where(radii < 1, "stable", "unstable")
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -25,6 +26,7 @@ from numeric.simplex.layout import Directory
 from numeric.simplex.maps import FloatMap
 from numeric.simplex.online import Matrices, Online, Triggered
 from numeric.simplex.rules import Bayesian, Tabled
+from numeric.simplex.symmetry import Structure
 
 Builder = Callable[[int], FloatMap]
 
@@ -43,12 +45,27 @@ class _Values:
         return np.array(mapped(place, rows))
 
     def table(self) -> Floats:
-        """[point, place]."""
-        return self.grid.table(list(self._places))
+        """[point, place]. A value too small for a float keeps its sign, so a 0 is exact."""
+        table = self.grid.table(list(self._places))
+        for column, entry in zip(table.T, self._places, strict=True):
+            column[column == 0] = self.grid.decide(_faintest, [entry], column == 0)
+        return table
+
+    def coincidences(self, point: int, floats: Floats) -> tuple[int, ...]:
+        """For each value at a point, the first that equals it, or -1 if it is 0."""
+        rising = np.sort(floats)
+        is_close = (np.diff(rising) <= 1e-14 * rising[1:]).any()
+        firsts: dict[Any, int] = {0: -1}
+        values = self.exact(point) if is_close else floats.tolist()
+        return tuple(firsts.setdefault(value, place) for place, value in enumerate(values))
 
     def exact(self, point: int) -> list[Fraction]:
         given = {name: meant(a.item(point)) for name, a in self.grid.inputs.arrays.items()}
         return [run_exactly(self.grid.program(entry), given) for entry in self._places]
+
+
+def _faintest(value: Fraction) -> float:
+    return math.ulp(0) * ((value > 0) - (value < 0))
 
 
 def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
@@ -57,21 +74,31 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
     if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
         spoken = learner.moves.languages.emission_table()
         build, invalid = _triggers(model, learner.moves, spoken), np.zeros(grid.size, bool)
-        return Kernel(K, model.teachers, invalid, lambda _: spoken, build, structure_of(model))
+        structure = structure_of(model)
+        return Kernel(K, model.teachers, invalid, lambda _: spoken, build, lambda _: structure)
     values = _Values(grid)
     places, table = values.places(model.emissions), values.table()
 
     def emissions(point: int) -> Floats:
         return np.asarray(table[point][places])
 
+    own = _Values(grid)
     if isinstance(learner, OnlineLearner):
-        build, invalid = _online(_Values(grid), learner, emissions)
+        build, invalid = _online(own, learner, emissions)
     else:
         assert isinstance(learner, CountLearner)
-        build, invalid = _counting(_Values(grid), learner, emissions)
-    return Kernel(
-        K, model.teachers, invalid | _improper(table), emissions, build, structure_of(model)
-    )
+        build, invalid = _counting(own, learner, emissions)
+    structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
+    tables = (values, table), (own, own.table())
+
+    def structure(point: int) -> Structure:
+        """Points at which the same entries are equal have the same symmetries."""
+        key = tuple(each.coincidences(point, floats[point]) for each, floats in tables)
+        if key not in structures:
+            structures[key] = structure_of(grid.at(point))
+        return structures[key]
+
+    return Kernel(K, model.teachers, invalid | _improper(table), emissions, build, structure)
 
 
 def _improper(table: Floats) -> Mask:
@@ -95,9 +122,13 @@ def _online(
 
     def build(point: int) -> FloatMap:
         own = table[point]
-        return Online(
+        rule = Online(
             emissions(point), own[guess], Matrices(own[moves]), speaks, K, model.teachers or K
         )
+        # A learner whose next state does not depend on its last acts on the last utterance alone.
+        labels = np.array(values.coincidences(point, own))[moves]
+        rule.is_copying = bool((labels == labels[:, :1]).all())
+        return rule
 
     return build, _improper(table)
 
@@ -118,7 +149,8 @@ def _counting(
             )
     else:
         choices = rule.choices(model)
-        directory, places = Directory([np.array(list(choices))]), values.places([*choices.values()])
+        counts, places = np.array(list(choices)), values.places([*choices.values()])
+        directory = Directory([counts])
         table, halves = values.table(), None
         invalid = _improper(table)
 
@@ -127,8 +159,17 @@ def _counting(
 
     def build(point: int) -> FloatMap:
         fresh = Fresh(emissions(point), rule_at(point), model.finite_K(), halves)
-        if model.teachers is None:
-            return fresh
-        return Single(fresh) if model.teachers == 1 else Taught(fresh, model.teachers)
+        whole: FloatMap = fresh
+        if model.teachers is not None:
+            whole = Single(fresh) if model.teachers == 1 else Taught(fresh, model.teachers)
+        if isinstance(fresh.rule, Tabled) and _is_linear(counts, fresh.rule.table, 1e-12):
+            whole.is_copying = _is_linear(counts, np.array(values.exact(point))[places], 0)
+        return whole
 
     return build, invalid
+
+
+def _is_linear(counts: Ints, choices: NDArray[Any], tolerance: float) -> bool:
+    """Whether the choice at each count vector is the mean of those at its single utterances."""
+    pure = choices[counts.argmax(axis=0)]
+    return bool((np.abs(counts @ pure - int(counts.max()) * choices) <= tolerance).all())

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.protocols import Floats, Ints
+from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.choices import Factored, Listed
 from numeric.simplex.factoring import Split
 from numeric.simplex.layout import Directory, Layout, key_of, layout, vectors
@@ -80,6 +80,17 @@ class Fresh(FloatMap):
             moments[:, u] = self.choice.of_parts(heads, tails * counts)
         return self.layout.given_total * moments / heard[:, :, None]
 
+    def learnable(self, spoken: Mask) -> Mask:
+        rule, types = self.rule, self.signal[spoken].any(axis=0)
+        if isinstance(rule, Bayesian) and rule.exponent is not None:
+            believed = rule.values[rule.likelihood_places[:, types]].any(axis=1)
+            return np.asarray(believed & (rule.values[rule.prior_places] > 0))
+        heads, tails = (
+            1.0 * (part.counts @ ~types[part.types] == 0)[None]
+            for part in (self.layout.head, self.layout.tail)
+        )
+        return np.asarray(self.choice.of_parts(heads, tails)[0] > 0)
+
     def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
         def chosen(rows: Ints) -> Any:
             cells = rows + types * np.arange(len(rows))[:, None]
@@ -107,6 +118,10 @@ class Single(FloatMap):
 
     def partials(self, heard: Floats) -> Floats:
         return np.broadcast_to(self._matrix, (len(heard), self.size, self.size))
+
+    def learnable(self, spoken: Mask) -> Mask:
+        each = self._fresh.successors(np.eye(self.size, dtype=bool)[spoken])
+        return np.asarray(each.any(axis=0))
 
     def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
         return self._fresh.learn(heard, rng)
@@ -148,6 +163,9 @@ class Taught(FloatMap):
 
     def partials(self, heard: Floats) -> Floats:
         return self.degree * np.array([self._ending_with(row, self._blocks) for row in heard])
+
+    def learnable(self, spoken: Mask) -> Mask:
+        return self._fresh.learnable(spoken)
 
     def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
         return self._fresh.learn(heard, rng)

@@ -27,8 +27,26 @@ class Dynamics:
         cells = np.tile(np.arange(self.map.size), (len(shares), 1))
         tied = np.flatnonzero((np.diff(rising) <= _ROUNDING * rising[:, 1:]).any(axis=1))
         for row in tied if len(tied) and self.structure.symmetries() else ():
-            cells[row] = self.structure.cells(alike(heard[row], _ROUNDING))
+            cells[row] = self.structure.cells(self._marks(shares[row], heard[row]))
         return cells
+
+    def _marks(self, shares: Floats, heard: Floats) -> Ints:
+        """Equal where what is heard is equal, and not just because a large share drowns a
+        difference between small ones."""
+        marks = alike(heard, _ROUNDING)
+        if self.map.signal is None:
+            return marks
+        differences = self.map.signal - self.map.signal[:, marks]
+        is_tied = np.abs(shares @ differences) <= 16 * _ROUNDING * (shares @ np.abs(differences))
+        if is_tied.all():
+            return marks
+        # The channels that are left may still agree with each other.
+        loose = np.flatnonzero(~is_tied)
+        weights = shares @ differences[:, loose]
+        keys = marks[loose] + len(marks) * (2 * alike(np.abs(weights), _ROUNDING) + (weights > 0))
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        marks[loose] = loose[first[inverse]]
+        return marks
 
     def step(self, shares: Floats, cells: Ints | None = None) -> Floats:
         """Rounding must not break a symmetry: it would grow, and choose a winner of its own."""

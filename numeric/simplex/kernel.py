@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.protocols import Floats, Ints, Mask, SimplexRoots, Status
 from numeric.simplex.dynamics import Dynamics
 from numeric.simplex.limits import follow
-from numeric.simplex.linear import linear_limits
+from numeric.simplex.linear import Chain
 from numeric.simplex.maps import FloatMap
 from numeric.simplex.search import search
 from numeric.simplex.sizes import MAX_ENTRIES
@@ -24,9 +24,9 @@ class Kernel:
     invalid: Mask
     emissions: Callable[[int], Floats]
     build: Callable[[int], FloatMap]
-    #: The symmetries that hold at every point.
-    structure: Structure
-    _kept: dict[int, FloatMap] = field(default_factory=dict, repr=False)
+    #: The symmetries at a point, which may be more than those of its neighbours.
+    structure: Callable[[int], Structure]
+    _kept: dict[int, Dynamics] = field(default_factory=dict, repr=False)
 
     def at(self, point: int) -> Dynamics:
         if point not in self._kept:
@@ -34,8 +34,8 @@ class Kernel:
             # Points come round in turn, so it is the newest that makes room.
             if self._kept and rule.entries * (len(self._kept) + 1) > MAX_ENTRIES // 2:
                 self._kept.popitem()
-            self._kept[point] = rule
-        return Dynamics(self._kept[point], self.structure)
+            self._kept[point] = Dynamics(rule, self.structure(point))
+        return self._kept[point]
 
     def _each(self, at: Ints) -> Iterator[tuple[int, Ints]]:
         order = np.argsort(at, kind="stable")
@@ -59,22 +59,21 @@ class Kernel:
         ends, status = np.empty(shares.shape), np.empty(len(shares), int)
         for point, rows in self._each(at):
             dynamics = self.at(point)
-            if dynamics.map.degree == 1:
-                is_faint = bool(
-                    self.emissions(point).min() ** self.K < 1e-280 < self.emissions(point).min()
-                )
-                ends[rows], status[rows] = linear_limits(dynamics.map, shares[rows], is_faint)
+            if dynamics.map.is_affine:
+                ends[rows], status[rows] = Chain(dynamics.map).limits(shares[rows])
             else:
                 ends[rows], status[rows], _ = follow(dynamics, shares[rows])
         return np.where(status[:, None] == Status.OK, ends, np.nan), status
 
-    def fixed_points(self, point: int) -> tuple[Floats, Floats]:
+    def fixed_points(self, point: int) -> SimplexRoots:
         dynamics = self.at(point)
-        kinds = [kind for kind in search(dynamics) if kind.is_clear]
+        found = search(dynamics)
+        kinds = [kind for kind in found if kind.is_clear]
         points = np.vstack([np.zeros((0, dynamics.map.size)), *(k.shares[k.copies] for k in kinds)])
         radii = np.repeat([k.spectral_radius for k in kinds], [len(k.copies) for k in kinds])
         order = np.lexsort(points.round(9).T[::-1])
-        return points[order], radii[order]
+        is_continuum = dynamics.map.is_affine and sum(len(kind.copies) for kind in found) > 1
+        return SimplexRoots(points[order], radii[order], is_continuum, len(kinds) == len(found))
 
     def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
         return self.at(point).map.learn(heard, rng)

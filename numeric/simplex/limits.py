@@ -1,4 +1,10 @@
-"""Where orbits go. A limit is solved for, and accepted once the map is nearly linear on the way."""
+"""Where orbits go.
+
+A limit is solved for, and accepted once the orbit is so near it that the map is as good as linear
+and draws the orbit in. Beside each orbit runs a twin, which is pushed in every generation by more
+than rounding can, and whose shares never underflow. If the two part, rounding may have chosen the
+outcome, and it is unresolved.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask, Status
-from numeric.simplex.dynamics import Dynamics, spectral_radii
+from numeric.simplex.dynamics import Dynamics, averaged, spectral_radii
 
 MAX_STEPS = 1 << 15
 MAX_PERIOD = 256
@@ -16,10 +22,14 @@ _BUDGET = 2e10
 _GLIDE_AFTER = 2048
 #: How far a share may move in one step over many generations.
 _STRIDE = 0.003
+#: The relative push on each share of a twin, and the least share that it can have.
+_PUSH, _FLOOR = 1e-14, 1e-290
+#: A point must draw orbits in by this part of their distance in each generation.
+_LEAST_PULL = 1e-9
 
 
 class Fates(NamedTuple):
-    #: The limit, a point of the cycle, or the last state.
+    #: The limit, a point of the cycle, or the last state. Where unresolved, it is only a guess.
     states: Floats
     status: Ints
     #: 1 for a limit, and 0 where there is neither limit nor cycle.
@@ -32,17 +42,27 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
     cells = dynamics.cells(starts) if cells is None else cells
     count = len(starts)
     fates = Fates(starts.copy(), np.full(count, Status.UNSETTLED), np.zeros(count, int))
-    active, states, reached, length = np.arange(count), starts, starts > 0, 16
+    active, states, twins, length = np.arange(count), starts, starts, 16
+    spoken, is_steady, parted = starts > 0, False, np.zeros(count)
+    push = 1 + _PUSH * _pattern(dynamics.map.size)
     most = min(MAX_STEPS, max(512, _BUDGET / dynamics.map.cost))
     while len(active) and 2 * length <= most:
         anchor, widest, periods = states, np.zeros(len(active)), np.zeros(len(active), int)
+        twin_anchor, reached, both = twins, spoken.copy(), np.vstack([cells, cells])
         for step in range(1, length + 1):
-            before, states = states, dynamics.step(states, cells)
-            if step <= MAX_PERIOD:
-                reached |= states > 0
+            before, after = states, dynamics.step(np.vstack([states, twins * push]), both)
+            if not is_steady:
+                earlier, spoken = spoken, dynamics.map.successors(spoken)
+                reached, is_steady = reached | spoken, np.array_equal(earlier, spoken)
+            states, twins = after[: len(active)], np.maximum(after[len(active) :], _FLOOR * spoken)
+            parted = np.maximum(parted, np.abs(twins - states).max(axis=1))
+            # A cycle counts only once a twin has had time to leave it, and no small share grows.
+            if step <= MAX_PERIOD <= length:
                 distance = np.abs(states - anchor).max(axis=1)
                 widest = np.maximum(widest, distance)
-                periods[(periods == 0) & (distance < 1e-12) & (widest > 1e-5)] = step
+                is_back = (distance < np.minimum(1e-12, 1e-9 * widest)) & (widest > 1e-5)
+                is_back &= (twins <= twin_anchor * (1 + 1e-9)).all(axis=1)
+                periods[(periods == 0) & is_back] = step
         moved = np.abs(states - before).max(axis=1)
         ends, caught = states.copy(), (moved < 1e-3) & (periods == 0)
         faces = np.where(reached, cells, -1)
@@ -51,44 +71,97 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
         length *= 2
         if length == _GLIDE_AFTER or 2 * length > most:
             for row in np.flatnonzero(~caught & (periods == 0) & (moved > 1e-15) & (moved < 1e-5)):
-                ends[[row]], caught[[row]] = _glided(dynamics, states[[row]], faces[[row]])
+                end, caught[row], has_spread = _glided(dynamics, states[[row]], faces[[row]], -1)
+                if caught[row] and has_spread:
+                    other = _glided(dynamics, twins[[row]], faces[[row]], 1)[0]
+                    parted[row] = max(parted[row], np.abs(other - end).max())
+                ends[[row]] = end
         is_stuck = (moved < 1e-15) & ((length > 512) | (2 * length > most))
+        is_doubtful = (caught | (periods > 0)) & (parted > _reach(dynamics))
         status = np.select(
-            [caught, periods > 0, is_stuck],
-            [Status.OK, Status.CYCLE, Status.UNRESOLVED],
+            [is_doubtful, caught, periods > 0, is_stuck],
+            [Status.UNRESOLVED, Status.OK, Status.CYCLE, Status.UNRESOLVED],
             Status.UNSETTLED,
         )
         fates.states[active], fates.status[active] = ends, status
         fates.periods[active] = np.where(caught, 1, periods)
         going = status == Status.UNSETTLED
-        active, states, cells, reached = (a[going] for a in (active, states, cells, reached))
+        active, states, twins, cells, spoken, parted = (
+            a[going] for a in (active, states, twins, cells, spoken, parted)
+        )
     return fates
+
+
+def _pattern(size: int) -> Floats:
+    """Numbers from -1 to 1, in a direction that no model is likely to single out."""
+    return np.random.default_rng(size).permutation(np.cos(np.arange(size) * 2.399963))
+
+
+def _reach(dynamics: Dynamics) -> float:
+    """A distance that is short beside the bends of the map, which are sharper at a high degree."""
+    return min(1e-3, 0.1 / dynamics.map.degree)
+
+
+def _norms(squares: Floats) -> Floats:
+    return np.asarray(np.abs(squares).sum(axis=2).max(axis=1))
+
+
+def _persistence(squares: Floats) -> Floats:
+    """About the sum of the norms of all powers: how far errors of 1 in each step can add up.
+
+    Unlike the spectral radius, it sees a distance that grows for a while before it shrinks.
+    """
+    total, count, going = np.ones(len(squares)), 1, np.arange(len(squares))
+    while len(going):
+        norms = _norms(squares)
+        total[going] += count * norms
+        lasts = (norms > 0.01) & (total[going] < 1e3 / _LEAST_PULL)
+        going, squares, count = going[lasts], squares[lasts] @ squares[lasts], 2 * count
+    return total
 
 
 def _catching(
     dynamics: Dynamics, states: Floats, cells: Ints, has_arrived: bool = False
 ) -> tuple[Floats, Mask]:
+    """The fixed point near each state, and whether it draws the state in."""
     ends = dynamics.solved(states, cells)
-    is_near = np.abs(ends - states).max(axis=1) < 1e-3
+    is_near = np.abs(ends - states).max(axis=1) < (1e-3 if has_arrived else _reach(dynamics))
     ends = np.where(is_near[:, None], ends, states)
-    here, there = (dynamics.linearised(rows, cells)[1] for rows in (states, ends))
-    gap = 1 - spectral_radii(there)
-    is_linear = np.abs(here - there).sum(axis=2).max(axis=1) < gap / 10
-    caught = is_near & (gap > 1e-9) & (is_linear | has_arrived)
+    here, (slopes, there) = dynamics.linearised(states, cells)[1], dynamics.linearised(ends, cells)
+    pull = 1 - spectral_radii(there)
+    caught = is_near & (pull > _LEAST_PULL)
+    if not has_arrived:
+        caught[caught] = _norms((here - there)[caught]) * _persistence(there[caught]) < 0.2
+    if len(weak := np.flatnonzero(caught & (pull < 1e-4))):
+        # Where an orbit only slows down, a push as small as rounding changes the pull outright.
+        point, own = ends[weak], cells[weak]
+        error = dynamics.step(point * (1 + _PUSH * _pattern(point.shape[1])), own) - point
+        inverse = np.linalg.inv(np.eye(there.shape[1]) - there[weak])
+        shift = (dynamics.map.heard(error)[:, None] @ inverse @ slopes[weak])[:, 0]
+        shifted = dynamics.linearised(np.maximum(point + shift, 0), own)[1]
+        caught[weak] = np.abs(1 - spectral_radii(shifted) - pull[weak]) < pull[weak] / 2
     # Steps restore the relative accuracy of small shares.
     for _ in range(3):
         ends = dynamics.step(ends, cells)
     return np.where(caught[:, None], ends, states), caught
 
 
-def _glided(dynamics: Dynamics, start: Floats, cells: Ints) -> tuple[Floats, Mask]:
-    """Follow one slow orbit as a flow, in implicit Euler steps of many generations each."""
+def _glided(dynamics: Dynamics, start: Floats, cells: Ints, side: int) -> tuple[Floats, bool, bool]:
+    """Follow one slow orbit as a flow, in implicit Euler steps of many generations each.
+
+    The flow is pushed to one `side`, by more than the error of those steps. The results are its
+    end, whether that is a limit, and whether neighbouring orbits moved apart on the way.
+    """
+    push = side * averaged(_pattern(start.shape[1])[None], cells)
+    pace, has_spread = 0.0, False
     state, span = start, 16.0
     for _ in range(int(min(3000, _BUDGET / dynamics.map.cost / dynamics.map.channels))):
         excess = dynamics.step(state, cells) - state
+        excess += (_PUSH / 10 + pace / 100) * state * (push - (state * push).sum())
         (slopes,), (square,) = dynamics.linearised(state, cells)
         rates = np.linalg.eigvals(square)
         lasting = rates[np.abs(rates) > 0.999]
+        has_spread |= bool((np.abs(lasting) > 1).any())
         # An implicit step damps whatever grows or turns, so it must be short beside those.
         span = min(
             2 * span, 0.05 / np.max([1e-15, *(lasting.real - 1), *np.abs(np.angle(lasting))])
@@ -106,7 +179,8 @@ def _glided(dynamics: Dynamics, start: Floats, cells: Ints) -> tuple[Floats, Mas
             break
         state = np.maximum(state + move, state / 2)
         state /= state.sum()
+        pace = np.abs(move).max() / span
         if np.abs(move).max() < 1e-8 and span > 1e10:
             end, caught = _catching(dynamics, state, cells, has_arrived=True)
-            return end if caught[0] else start, caught
-    return start, np.zeros(1, bool)
+            return end if caught[0] else start, bool(caught[0]), has_spread
+    return start, False, has_spread

@@ -1,18 +1,20 @@
-"""A map of degree 1 is a Markov chain. Squaring has no subtraction, so slow chains lose nothing."""
+"""An affine map is a Markov chain. Squaring has no subtraction, so slow chains lose nothing."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from numeric.protocols import Floats, Ints, Status
+from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.simplex.maps import FloatMap, stochastic_square
 
-#: Enough for any rate that a float can hold.
-_SQUARINGS = 1100
+#: In 2^960 generations, a chance that has underflowed moves less than 1e-18 of the population.
+_SQUARINGS = 960
+#: A part of the population that is smaller than this does not change a limit.
+_NEGLIGIBLE = 1e-13
 
 
 def long_run(matrix: Floats) -> Floats:
-    """The limit of the powers 2^k of a matrix, where there is one."""
+    """The limit of the powers 2^k of a matrix, where there is one and floats can reach it."""
     for _ in range(_SQUARINGS):
         before, matrix = matrix, stochastic_square(matrix)
         if np.allclose(matrix, before, rtol=1e-13, atol=1e-320):
@@ -20,25 +22,55 @@ def long_run(matrix: Floats) -> Floats:
     return matrix
 
 
-def average(rule: FloatMap) -> tuple[Floats, Floats]:
-    """The map's matrix, and the mean of its powers in the long run."""
-    matrix = rule.step(np.eye(rule.size))
-    return matrix, long_run((matrix + np.eye(rule.size)) / 2)
+class Chain:
+    """Which grammar can lead to which is known exactly. Floats supply only the amounts."""
+
+    def __init__(self, rule: FloatMap) -> None:
+        unit = np.eye(rule.size, dtype=bool)
+        self._matrix, self._moves = rule.step(1.0 * unit), rule.successors(unit)
+        leads = self._moves | unit
+        while not np.array_equal(further := _product(leads, leads), leads):
+            leads = further
+        recurrent = (leads <= leads.T).all(axis=1)
+        leaders = np.unique(leads[recurrent].argmax(axis=1))
+        #: The members of each recurrent class.
+        self._classes = leads[leaders]
+        mean = long_run((self._matrix + unit) / 2)
+        #: The fixed points of which all others are mixtures: one for each recurrent class.
+        self.corners = mean[leaders]
+        #: False for a class that is held together only by chances that underflow.
+        self.is_mixed = np.array(
+            [np.ptp(mean[members], axis=0).max() < 1e3 * _NEGLIGIBLE for members in self._classes]
+        )
+        self._reaches = leads[:, leaders]
+        self._has_left = mean @ ~recurrent < _NEGLIGIBLE
+        is_bound = self._reaches.sum(axis=1, keepdims=True) == 1
+        #: The part of each grammar's descendants that is known to end in each class.
+        self._absorbed = np.where(is_bound, self._reaches, mean @ self._classes.T)
+
+    def limits(self, shares: Floats) -> tuple[Floats, Ints]:
+        masses = shares @ self._absorbed
+        ends = masses @ self.corners
+        is_known = masses @ self.is_mixed > 1 - 10 * _NEGLIGIBLE
+        status = np.where(is_known, Status.OK, Status.UNRESOLVED)
+        periodic = np.array([_is_periodic(self._moves[np.ix_(c, c)]) for c in self._classes])
+        if periodic.any():
+            members = self._classes[periodic].any(axis=0)
+            swing = np.abs(shares @ long_run(self._matrix) - ends)[:, members].max(axis=1)
+            is_late = shares @ (~self._has_left & self._reaches[:, periodic].any(axis=1)) > 0
+            status[is_known & (swing > 1e3 * _NEGLIGIBLE)] = Status.CYCLE
+            status[is_late | ((swing > _NEGLIGIBLE) & (status == Status.OK))] = Status.UNRESOLVED
+        return ends, status
 
 
-def corners(rule: FloatMap) -> Floats:
-    """The fixed points of which all others are mixtures: one for each recurrent class."""
-    mean = average(rule)[1]
-    recurrent = mean[np.diagonal(mean) > 1e-300]
-    return recurrent[np.unique((recurrent > 1e-300).argmax(axis=1), return_index=True)[1]]
+def _product(first: Mask, second: Mask) -> Mask:
+    return np.asarray(first.astype(np.float32) @ second.astype(np.float32) > 0)
 
 
-def linear_limits(rule: FloatMap, shares: Floats, is_faint: bool) -> tuple[Floats, Ints]:
-    """`is_faint` says that every zero of the matrix may be a chance that underflowed."""
-    matrix, mean = average(rule)
-    ends = shares @ mean
-    settles = np.abs(shares @ long_run(matrix) - ends).max(axis=1) < 1e-11
-    status = np.where(settles, Status.OK, Status.CYCLE)
-    if is_faint and np.ptp(mean, axis=0).max() > 1e-9:
-        status[:] = Status.UNRESOLVED
-    return np.where(status[:, None] == Status.OK, ends, np.nan), status
+def _is_periodic(moves: Mask) -> bool:
+    """For one class of n grammars. Otherwise each leads to each in exactly n² steps or more."""
+    if moves.diagonal().any():
+        return False
+    for _ in range(2 * len(moves).bit_length()):
+        moves = _product(moves, moves)
+    return not moves.all()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from numeric.protocols import Floats, Ints
+from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.sizes import CHUNK
 
 
@@ -24,6 +24,8 @@ class FloatMap(ABC):
     entries: int
     #: About how many numbers one row needs in passing.
     width: int
+    #: True where the learner acts on one utterance alone, whatever the degree.
+    is_copying = False
 
     @abstractmethod
     def image(self, heard: Floats) -> Floats:
@@ -34,6 +36,13 @@ class FloatMap(ABC):
         """d F[h] / d heard[u] at [row, u, h]. Adding the same to every u changes nothing."""
 
     @abstractmethod
+    def learnable(self, spoken: Mask) -> Mask:
+        """The grammars that can be learned from these, however small the chance.
+
+        Only a count learner with several teachers may mark one that cannot.
+        """
+
+    @abstractmethod
     def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
         """The grammar of each agent, where `heard[k, i]` is agent i's k-th utterance."""
 
@@ -41,6 +50,19 @@ class FloatMap(ABC):
     def channels(self) -> int:
         """The number of F's arguments."""
         return self.size if self.signal is None else self.signal.shape[1]
+
+    @property
+    def is_affine(self) -> bool:
+        """True only where f is sure to be a matrix acting on the shares."""
+        return self.degree == 1 or self.is_copying
+
+    def successors(self, spoken: Mask) -> Mask:
+        """`learnable` for each row. In a step, a share of 0 may be one that has underflowed."""
+        known: dict[bytes, Mask] = vars(self).setdefault("_successors", {})
+        for row in spoken:
+            if row.tobytes() not in known:
+                known[row.tobytes()] = self.learnable(row)
+        return np.array([known[row.tobytes()] for row in spoken]).reshape(spoken.shape)
 
     def heard(self, shares: Floats) -> Floats:
         return shares if self.signal is None else shares @ self.signal

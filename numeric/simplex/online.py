@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -115,6 +116,30 @@ class Online(FloatMap):
             line[:] = (power / power.sum(axis=1, keepdims=True))[self._sources, self._targets]
         return blocks
 
+    @cached_property
+    def _openings(self) -> Mask:
+        """The stored moves that one utterance of each grammar can cause."""
+        openings = np.empty((self.size, len(self._targets)), bool)
+        emitted = np.sign(self._emissions)
+        for state, stored in enumerate(self._stored):
+            moves = self._moves.out_of(state, np.flatnonzero(stored))
+            openings[:, self._sources == state] = emitted @ moves > 0
+        return openings
+
+    def learnable(self, spoken: Mask) -> Mask:
+        def moved(opening: Mask, held: Mask) -> Mask:
+            targets = self._targets[opening & held[self._sources]]
+            return np.bincount(targets, minlength=len(held)) > 0
+
+        def taught(held: Mask) -> Mask:
+            ends = [_repeated(partial(moved, each), held, self._each) for each in openings]
+            return np.asarray(np.any(ends, axis=0))
+
+        openings = self._openings[spoken]
+        if self._each == 1:
+            openings = openings.any(axis=0, keepdims=True)
+        return self._spoken(1.0 * _repeated(taught, self._guess > 0, self.degree)) > 0
+
     def _spread(self, entries: Floats) -> Floats:
         matrices = np.zeros((len(entries), *self._stored.shape))
         matrices[:, self._sources, self._targets] = entries
@@ -167,3 +192,15 @@ class Online(FloatMap):
             return self._speaks[states].astype(float)
 
         return in_chunks(chosen, heard.T, len(self._speaks)).astype(int)
+
+
+def _repeated(move: Callable[[Mask], Mask], held: Mask, times: int) -> Mask:
+    """A set of states after so many moves. The sets soon come round again."""
+    visits: list[Mask] = []
+    places: dict[bytes, int] = {}
+    while len(visits) < times:
+        if (first := places.setdefault(held.tobytes(), len(visits))) < len(visits):
+            return visits[first + (times - first) % (len(visits) - first)]
+        visits.append(held)
+        held = move(held)
+    return held

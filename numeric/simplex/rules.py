@@ -38,12 +38,20 @@ class Bayesian:
     exponent: int | None
 
     @cached_property
+    def _logarithms(self) -> Floats:
+        logs = logarithms(self.values)
+        for place in np.flatnonzero((self.values > 0) & (self.values < 1e-300)):
+            value = self._fractions[place]
+            logs[place] = math.log(value.numerator) - math.log(value.denominator)
+        return logs
+
+    @cached_property
     def log_prior(self) -> Floats:
-        return logarithms(self.values)[self.prior_places]
+        return self._logarithms[self.prior_places]
 
     @cached_property
     def log_likelihood(self) -> Floats:
-        return logarithms(self.values)[self.likelihood_places]
+        return self._logarithms[self.likelihood_places]
 
     def spread(self, K: int) -> float:
         """A bound on the logarithm of the ratio of two weights that are not 0."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.protocols import Floats, Ints
 from numeric.simplex.dynamics import Dynamics, averaged, spectral_radii
-from numeric.simplex.linear import corners
+from numeric.simplex.linear import Chain
 from numeric.simplex.symmetry import alike
 
 #: The multiplications that a search may take, and the starts that it may try.
@@ -36,8 +36,10 @@ class Kind(NamedTuple):
 def search(dynamics: Dynamics, saddles: bool = True) -> list[Kind]:
     """From the symmetric state and the vertices, then from random states and between points."""
     rule, found = dynamics.map, _Found(dynamics)
-    if rule.degree == 1:
-        found.add(corners(rule), is_sure=True)
+    if rule.is_affine:
+        chain = Chain(rule)
+        found.add(chain.corners[chain.is_mixed], is_sure=True)
+        found.add(chain.corners[~chain.is_mixed], is_sure=False)
         return found.kinds
     rng = np.random.default_rng(0)
     allowed = int(np.clip(_BUDGET / (10 * rule.channels * (rule.cost + 2e4)), 12, _MAX_STARTS))
@@ -46,7 +48,11 @@ def search(dynamics: Dynamics, saddles: bool = True) -> list[Kind]:
     vertices = (leaders[: max(8, allowed // 4), None] == np.arange(rule.size)).astype(float)
     first = np.vstack([uniform, vertices])
     is_still = np.abs(dynamics.step(first) - first).max(axis=1) < 1e-15
-    found.add(first[is_still], is_sure=True)
+    # A state is sure to be fixed if the zeros and the symmetries of the map leave it no other.
+    is_closed = (rule.successors(first > 0) == (first > 0)).all(axis=1)
+    is_closed[0] &= len(leaders) == 1
+    found.add(first[is_still & is_closed], is_sure=True)
+    found.add(first[is_still & ~is_closed])
     scattered = rng.dirichlet(np.full(rule.size, 1 / rule.size**0.5), allowed // 12)
     later = np.vstack([first, scattered])
     cells = dynamics.cells(later)
@@ -86,7 +92,8 @@ class _Found:
         if chosen:
             self.add(self.dynamics.solved(np.array([fresh[key] for key in chosen])))
 
-    def add(self, points: Floats, is_sure: bool = False) -> None:
+    def add(self, points: Floats, is_sure: bool | None = None) -> None:
+        """`is_sure` says whether they are known to be fixed. By default the Jacobian decides."""
         dynamics = self.dynamics
         for point in points[~np.isnan(points[:, 0])]:
             if (np.abs(self.points - point).max(axis=1) < APART).any():
@@ -98,7 +105,7 @@ class _Found:
             least = np.linalg.svd(np.eye(len(square)) - square, compute_uv=False)[-1]
             room = MAX_SHARES - self.points.size
             copies = copies_of(dynamics.structure.symmetries(), shares[0], room // len(point))
-            is_clear = is_sure or bool(least > 1e-9)
+            is_clear = bool(least > 1e-9) if is_sure is None else is_sure
             unclear = sum(not kind.is_clear for kind in self.kinds)
             if copies is not None and (is_clear or unclear < _MAX_UNCLEAR):
                 self.kinds.append(Kind(shares[0], copies, float(spectral_radii(square)), is_clear))
