@@ -15,6 +15,7 @@ from analytic.models.distributions import matrix as read_matrix
 from analytic.models.expression import Expr, Number, Symbol, total
 from analytic.models.parse import expression, shown, whole
 from analytic.models.polynomials import is_zero
+from numeric.reading import DOUBLE, width_of
 
 if TYPE_CHECKING:
     from analytic.chains.formulas import Formulas
@@ -26,6 +27,9 @@ MAX_SYMBOLIC_STATES = 64
 def read_chain(given: Any, states: Any) -> tuple[Entries | Formulas, tuple[str, ...]]:
     """Refuses a matrix whose rows are not probability distributions."""
     listed = given.tolist() if hasattr(given, "tolist") else given
+    if getattr(given, "ndim", 0) == 2 and width_of(given) is not DOUBLE:
+        # A list of Python's floats would forget how few digits these hold.
+        listed = [list(map(given.dtype.type, row)) for row in listed]
     if isinstance(listed, Collection) and not isinstance(listed, str):
         check_states(len(listed), "the chain", "Merge some states.")
     if (kernel := _of_fractions(listed)) is not None:

@@ -13,7 +13,7 @@ from analytic.cli.options import assignments
 from analytic.dynamics.track import share
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
-from analytic.models.parse import exact, whole
+from analytic.models.parse import commas, exact, whole
 from analytic.simplex.states import state
 
 MAX_AXIS = 10**7
@@ -63,7 +63,7 @@ def read_axis(name: str, text: str, is_option: bool = False) -> NDArray[Any]:
     """
     parts = [
         _range(name, item, is_option) if ".." in item else _value(name, item, is_option)
-        for item in text.split(",")
+        for item in commas(text, name)
     ]
     return parts[0] if len(parts) == 1 else np.concatenate([part.astype(object) for part in parts])
 

@@ -12,10 +12,10 @@ def read_schedule(name: str, text: str) -> list[Fraction | str]:
     >>> [str(value) for value in read_schedule("p", "0.9@2,1..0:3,1/3")]
     ['0.9', '0.9', '1', '1/2', '0', '1/3']
     """
-    from analytic.models.parse import exact
+    from analytic.models.parse import commas, exact
 
     values: list[Fraction | str] = []
-    for item in text.split(","):
+    for item in commas(text, name):
         is_ramp = ".." in item
         value, mark, repeats = (part.strip() for part in item.partition(":" if is_ramp else "@"))
         count = _count(repeats) if mark else 1

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import inspect
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import chain, starmap
+from itertools import chain
 from typing import Any
 
 from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.limits import MAX_TABLE_ENTRIES
 from analytic.models.counts import Counts, count_vectors, data_sets, unexplained
-from analytic.models.distributions import Matrix, check_distribution, matrix, row
+from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
 from analytic.models.expression import ZERO, Expr, Number, product, total
 from analytic.models.learners import Learner, check_types
 from analytic.models.model import Model
 from analytic.models.parse import whole
-from analytic.models.rules import Table, check_chance, selection_exponent
+from analytic.models.rules import Case, Table, check_chance, selection_exponent, tabulate
 
 
 @dataclass(frozen=True, init=False)
@@ -38,7 +36,7 @@ class Posterior:
         self, prior: Sequence[Any], likelihood: Sequence[Any] | None = None, select: Any = "sample"
     ) -> None:
         vars(self).update(
-            prior=_chances(prior, "prior"),
+            prior=distribution(prior, "prior"),
             likelihood=None if likelihood is None else matrix(likelihood, "likelihood"),
             exponent=selection_exponent(select),
         )
@@ -120,7 +118,7 @@ class CountTable:
         rows = []
         for key, chances in rule.items():
             counts = tuple(whole(n, "a count", least=0) for n in row(key, "a key of the rule"))
-            rows.append((counts, _chances(chances, f"the rule at the counts {counts}")))
+            rows.append((counts, distribution(chances, f"the rule at the counts {counts}")))
         return cls(tuple(rows))
 
     def entries(self) -> Iterable[Expr]:
@@ -130,8 +128,10 @@ class CountTable:
         function = self.function
         if function is None or (self.rows and self.rows[0][0] == (0,) * (types - 1) + (K,)):
             return self
-        table = {counts: _call(function, counts) for counts in _listed(K, types, 1)}
-        return replace(self.of(table), function=function)
+        cases = list(_listed(K, types, 1))
+        return replace(
+            self, rows=tuple(zip(cases, tabulate(_caller(function), cases), strict=True))
+        )
 
     def check(self, model: Model) -> None:
         if not isinstance(model.K, int):
@@ -172,8 +172,7 @@ class CountLearner(Learner):
 
     `rule` is a `Posterior`, a mapping from count vectors to the chance of each grammar, or a
     function that gives those chances. The function takes the counts as one tuple or as one
-    argument each, and is tabulated once. Where it may have rounded, it is called again with
-    the counts as fractions.
+    argument each, and is tabulated once.
     """
 
     rule: Posterior | CountTable
@@ -236,51 +235,14 @@ def _listed(K: int, types: int, grammars: int) -> Iterable[Counts]:
     return count_vectors(K, types)
 
 
-def _chances(values: Any, what: str) -> tuple[Expr, ...]:
-    """A distribution that may have been computed in floats. There, 1/3 means the fraction that
-    it was rounded from, and a sum that misses 1 only by rounding is scaled to 1."""
-    values = list(values) if isinstance(values, Iterator) else values
-    chances = row(values, what)
-    if not any(isinstance(value, float) for value in values):
-        return chances
-    chances = tuple(
-        Number(simple)
-        if isinstance(value, float)
-        and math.isclose(simple := Fraction(value).limit_denominator(10**6), value, rel_tol=5e-16)
-        else chance
-        for value, chance in zip(values, chances, strict=True)
-    )
-    summed = total(chances)
-    is_rounded = isinstance(summed, Number) and abs(summed.value - 1) < 1e-13
-    return tuple(chance / summed for chance in chances) if is_rounded else chances
-
-
-def _call(function: Callable[..., Any], counts: Counts) -> Any:
+def _caller(function: Callable[..., Any]) -> Callable[[Case], tuple[Expr, ...]]:
     needed = [p for p in inspect.signature(function).parameters.values() if p.default is p.empty]
     is_whole = len(needed) == 1 and needed[0].kind is not needed[0].VAR_POSITIONAL
 
-    def at(numbers: tuple[Any, ...]) -> Any:
-        values = function(numbers) if is_whole else function(*numbers)
-        return list(values) if isinstance(values, Iterator) else values
+    def at(counts: Case) -> tuple[Expr, ...]:
+        try:
+            return distribution(function(counts) if is_whole else function(*counts), "its value")
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"the rule fails at the counts {counts}: {error}") from error
 
-    try:
-        values = at(counts)
-        chances = _chances(values, "its value")
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"the rule fails at the counts {counts}: {error}") from error
-    if not all(isinstance(value, int | Fraction) for value in values):
-        # n / K is rounded with whole counts, and exact with fractions. A function that has no use
-        # for fractions may fail on them in any way.
-        with suppress(Exception):
-            exact = _chances(at(tuple(map(Fraction, counts))), "its value")
-            # A fraction may also take another branch: 2/5 is below the float 0.4.
-            if all(starmap(_is_rounding, zip(chances, exact, strict=True))):
-                return exact
-    return chances
-
-
-def _is_rounding(rounded: Expr, exact: Expr) -> bool:
-    """Whether they nearly agree, at values of their parameters that are in no way special."""
-    names = sorted(rounded.names | exact.names)
-    point = {name: 1 / (math.e + place) for place, name in enumerate(names)}
-    return math.isclose(rounded.evaluate(point, float), exact.evaluate(point, float), abs_tol=1e-9)
+    return at

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, quoted
 from analytic.models.expression import ONE, ZERO, Expr, Number, total
-from analytic.models.parse import expression, shown
+from analytic.models.parse import expression, is_float, shown
 from analytic.models.polynomials import is_zero
 from analytic.models.rules import check_chance
+from numeric.reading import DOUBLE, UNITS, width_of
 
 if TYPE_CHECKING:
     from analytic.models.description import Description
@@ -33,10 +35,44 @@ def row(values: Any, what: str) -> tuple[Expr, ...]:
     return tuple(map(expression, listed(values, what)))
 
 
+def rounding_of(values: Iterable[Any]) -> Fraction:
+    """How far from 1 the rounding of floats like these can take a sum of chances."""
+    return Fraction(1, 10 ** min([9, *(width_of(v).digits for v in values if is_float(v))]))
+
+
+def distribution(values: Any, what: str) -> tuple[Expr, ...]:
+    """Chances that may have been computed in floats. If their sum misses 1 only by rounding they
+    are scaled to it, and what rounding has left below 0 of 1 - a - b is 0."""
+    items = listed(values, what)
+    if not any(map(is_float, items)):
+        return tuple(map(expression, items))
+    chances = tuple(
+        ZERO if is_float(v) and -UNITS < v * 2.0 ** width_of(v).bits < 0 else expression(v)
+        for v in items
+    )
+    summed = total(chances)
+    if not isinstance(summed, Number) or not 0 < abs(summed.value - 1) <= rounding_of(items):
+        return chances
+    scale = Number(1 / summed.value, summed.trusted or DOUBLE.digits)
+    return tuple(ZERO if chance == ZERO else chance * scale for chance in chances)
+
+
 def matrix(values: Any, what: str) -> Matrix:
-    rows = tuple(row(line, f"a row of {what}") for line in listed(values, what))
+    """Rows of chances."""
+    lines = [listed(line, f"a row of {what}") for line in listed(values, what)]
+    rows = tuple(distribution(line, what) for line in lines)
     if len(set(map(len, rows))) > 1:
         raise InputError(f"the rows of {what} differ in length. Fill the short ones with 0.")
+
+    def is_one(summed: Expr) -> bool:
+        return isinstance(summed, Number) and abs(summed.value - 1) <= rounding_of(lines[0])
+
+    wrong = (s for s in map(total, rows) if isinstance(s, Number) and not is_one(s))
+    if (summed := next(wrong, None)) and all(is_one(total(c)) for c in zip(*rows, strict=True)):
+        raise InputError(
+            f"a row of {what} sums to {shown(summed)}, not 1, but each column sums to 1. "
+            "Transpose it, so that each row is a probability distribution."
+        )
     return rows
 
 

@@ -7,10 +7,12 @@ Constants fold as soon as they meet. Nothing else is simplified.
 from __future__ import annotations
 
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.convert import height_bits, rational_text
@@ -159,19 +161,24 @@ class Sum(Expr):
         return reduce(operator.add, (term.evaluate(values, number) for term in self.terms))
 
     def ratio(self) -> tuple[Expr, Expr]:
+        tops, bottoms = zip(*(term.ratio() for term in self.terms), strict=True)
+        if all(bottom == ONE for bottom in bottoms):
+            return total(tops), ONE
         over: dict[Expr, list[Expr]] = {}
-        for top, bottom in (term.ratio() for term in self.terms):
+        for top, bottom in zip(tops, bottoms, strict=True):
             over.setdefault(bottom, []).append(top)
-        tops = (
-            product([total(group), *(other for other in over if other is not bottom)])
-            for bottom, group in over.items()
+        # Each factor of the denominators is needed only to the highest power that it has in one.
+        powers = [_factors(bottom) for bottom in over]
+        common = reduce(operator.or_, powers)
+        widened = (
+            product([total(group), *starmap(pow, (common - own).items())])
+            for group, own in zip(over.values(), powers, strict=True)
         )
-        return total(tops), product(over)
+        return total(widened), product(starmap(pow, common.items()))
 
     def degree(self) -> int:
-        degrees = [(term.degree(), term.ratio()[1] != ONE) for term in self.terms]
-        whole = max((degree for degree, divides in degrees if not divides), default=0)
-        return whole + sum(degree for degree, divides in degrees if divides)
+        top, bottom = self.ratio()
+        return max(part.degree() for part in (self.terms if bottom == ONE else (top, bottom)))
 
     def __str__(self) -> str:
         return " + ".join(map(str, self.terms)).replace("+ -", "- ")
@@ -292,6 +299,15 @@ def power(base: Expr, exponent: Expr) -> Expr:
         raise InputError("an expression divides by zero. Use values at which it is defined.")
     _check_size((height_bits(base.value) - 1) * abs(whole))
     return Number(base.value**whole, base.trusted)
+
+
+def _factors(entry: Expr) -> Counter[Expr]:
+    """The factors of an expression that does not divide, as it is written, with their powers."""
+    if isinstance(entry, Product):
+        return sum(map(_factors, entry.factors), Counter())
+    if isinstance(entry, Power) and (times := entry._whole):
+        return Counter({base: n * times for base, n in _factors(entry.base).items()})
+    return Counter([] if entry == ONE else [entry])
 
 
 def trusted_digits(entries: Iterable[Expr]) -> int | None:

@@ -9,7 +9,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.distributions import Matrix, check_distribution, listed, matrix, row
+from analytic.models.distributions import (
+    Matrix,
+    check_distribution,
+    distribution,
+    listed,
+    matrix,
+    row,
+)
 from analytic.models.expression import Expr, Number
 from analytic.models.parse import exact, whole
 from analytic.models.rules import Logistic, Rule, Step, Table, check_chance, enclosure
@@ -52,7 +59,7 @@ class OnlineLearner(Learner):
     def __init__(
         self, first_guess: Sequence[Any], moves: Sequence[Any], speaks: Sequence[int] | None = None
     ) -> None:
-        guess = row(first_guess, "first_guess")
+        guess = distribution(first_guess, "first_guess")
         grammars = range(len(guess)) if speaks is None else speaks
         vars(self).update(
             first_guess=guess,

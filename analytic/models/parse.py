@@ -198,7 +198,7 @@ def expression(value: Any) -> Expr:
         return Algebraic(value) if value.rational is None else Number(value.rational)
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Number(Fraction(int(value.numerator), int(value.denominator)))
-    if _is_float(value):
+    if is_float(value):
         return Number(*read(value))
     if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
         return parse(str(value))
@@ -209,23 +209,30 @@ def expression(value: Any) -> Expr:
     )
 
 
-def _is_float(value: Any) -> bool:
+def is_float(value: Any) -> bool:
     """Whether it is a finite float, or SymPy's or mpmath's copy of one."""
     is_inexact = isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
+    is_inexact = is_inexact or getattr(value, "is_Float", False) is True
     return is_inexact and math.isfinite(value) and not value - float(value)
+
+
+def _is_algebraic(value: Any) -> bool:
+    return all(getattr(value, fact, None) for fact in ("is_number", "is_algebraic", "is_real"))
 
 
 def _from_sympy(value: Any) -> Expr:
     import sympy
 
-    if floats := {f: expression(f) for f in value.atoms(sympy.Float) if _is_float(f)}:
-        stand_ins = {f: sympy.Symbol(f"float_{place}_") for place, f in enumerate(floats)}
-        general = _from_sympy(value.xreplace(stand_ins))
-        return general.substitute({stand_ins[f].name: read for f, read in floats.items()})
-    if all(getattr(value, fact, None) for fact in ("is_number", "is_algebraic", "is_real")):
+    floats = [number for number in value.atoms(sympy.Float) if is_float(number)]
+    if not floats and _is_algebraic(value):
         from analytic.algebra.radicals import from_sympy
 
         return expression(from_sympy(value))
+    # Printing would round a float, and would give a root in a form that is not read.
+    roots = filter(_is_algebraic, value.atoms(sympy.Pow, sympy.CRootOf))
+    if constants := {c: sympy.Symbol(f"constant_{n}_") for n, c in enumerate([*floats, *roots])}:
+        general = _from_sympy(value.xreplace(constants))
+        return general.substitute({name.name: expression(c) for c, name in constants.items()})
     result = parse(str(value))
     # Constants such as pi print as symbols do.
     if strays := result.names - {str(symbol) for symbol in value.free_symbols}:
@@ -268,6 +275,17 @@ def flag(value: Any, name: str) -> bool:
     return word in ("true", "yes", "1")
 
 
+def commas(text: str, name: str) -> list[str]:
+    """The items of a list. `1,000` is not the list of 1 and 0."""
+    if re.search(r"(?<![0-9.])[1-9][0-9]{0,2},0[0-9]{2}(?![0-9])", text):
+        plain = re.sub(r"(?<=[0-9]),(?=0[0-9]{2}(?![0-9]))", "", text)
+        raise InputError(
+            f"commas separate the values of {name}, and thousands take no mark. "
+            f"Write {quoted(plain)}."
+        )
+    return text.split(",")
+
+
 def is_infinite(value: Any) -> bool:
     if isinstance(value, numbers.Rational):
         return False
@@ -306,6 +324,6 @@ def shown(value: Any) -> str:
 def typed(value: Any) -> str:
     """A value as text that means the same when it is typed."""
     is_rational = isinstance(value, Fraction | int) and not isinstance(value, bool)
-    if is_rational or (_is_float(value) and expression(value) != parse(str(value))):
+    if is_rational or (is_float(value) and expression(value) != parse(str(value))):
         return str(expression(value))
     return str(value)

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
 from analytic.limits import MAX_MAP_DEGREE
 from analytic.models.expression import (
+    ZERO,
     Algebraic,
     Expr,
     Number,
@@ -21,6 +24,7 @@ from analytic.models.expression import (
 )
 
 _MAX_TERMS = 2_000_000
+_BITS = 256
 
 
 def ring(names: Iterable[str]) -> fmpq_mpoly_ctx:
@@ -53,7 +57,7 @@ def univariate(entry: Expr, name: str) -> tuple[fmpq_poly, fmpq_poly]:
 
 
 def is_zero(entry: Expr) -> bool:
-    """Whether `entry` vanishes identically. Irrationals and symbolic powers are opaque."""
+    """Whether `entry` vanishes identically. Symbolic powers are opaque."""
     opaque: dict[Expr, Expr] = {}
 
     def polynomial_part(node: Expr) -> Expr:
@@ -67,7 +71,29 @@ def is_zero(entry: Expr) -> bool:
     plain = polynomial_part(entry)
     if isinstance(plain, Number):
         return plain.value == 0
-    return quotient(plain, sorted(plain.names))[0].is_zero()
+    roots = {str(name): node for node, name in opaque.items() if isinstance(node, Algebraic)}
+    names = [*roots, *sorted(plain.names - roots.keys())]
+    top = quotient(plain, names)[0]
+    if not roots:
+        return top.is_zero()
+    coefficients: dict[tuple[int, ...], Expr] = {}
+    for powers, scale in top.terms():
+        factors = (root ** int(n) for root, n in zip(roots.values(), powers, strict=False))
+        monomial = powers[len(roots) :]
+        coefficients[monomial] = coefficients.get(monomial, ZERO) + to_fraction(scale) * product(
+            factors
+        )
+    return all(map(_vanishes, coefficients.values()))
+
+
+def _vanishes(constant: Expr) -> bool:
+    """Whether a polynomial in irrational numbers is exactly zero."""
+    with precision(_BITS):
+        if not constant.evaluate({}, lambda number: Real.of(number).ball(_BITS)).contains(0):
+            return False
+    import sympy
+
+    return bool(sympy.minimal_polynomial(constant.to_sympy(), polys=True).TC() == 0)
 
 
 def _is_symbolic_power(node: Expr) -> bool:

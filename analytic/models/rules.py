@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import inspect
 import math
-import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import chain, starmap
 from typing import Any
 
 from flint import arb
@@ -19,8 +19,10 @@ from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
 from analytic.limits import MAX_TABLE_ENTRIES
 from analytic.models.description import Domain
-from analytic.models.expression import Expr, Number
+from analytic.models.expression import Expr, Number, trusted_digits
 from analytic.models.parse import expression, shown, whole
+
+Case = tuple[Any, ...]
 
 MAX_SELECT = 1_000
 _MAX_CHANCE_BITS = 10_000
@@ -89,8 +91,7 @@ class Table:
     - A list, with an entry for each possible total from the lowest to the highest.
     - A mapping from totals to chances.
     - An expression in `total` and `K`.
-    - A function of the total, or of the total and K. Where it returns a float it is asked again
-      with `Fraction` arguments, so that `total / K` is exact.
+    - A function of the total, or of the total and K.
     """
 
     values: tuple[Expr, ...] | None
@@ -119,11 +120,20 @@ class Table:
 
     def tabulated(self, totals: range, K: int) -> Table:
         """This table, with its function's values at these totals."""
-        if self.function is None:
+        if (function := self.function) is None:
             return self
         _check_length(totals, K)
-        given = K if _takes_K(self.function) else None
-        table = Table(dict(zip(totals, _results(self.function, totals, given), strict=True)))
+        given = K if _takes_K(function) else None
+
+        def at(case: Case) -> tuple[Expr]:
+            try:
+                result = function(*case)
+            except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+                raise InputError(f"the rule fails at the total {case[0]}: {error}") from error
+            return (_chance(result),)
+
+        rows = tabulate(at, [(total,) if given is None else (total, K) for total in totals])
+        table = Table(dict(zip(totals, chain(*rows), strict=True)))
         vars(table).update(function=self.function, K=given)
         return table
 
@@ -171,24 +181,36 @@ def _takes_K(function: Callable[..., Any]) -> bool:
     return is_plain and (second.name == "K" or second.default is second.empty)
 
 
-def _results(function: Callable[..., Any], totals: range, K: int | None) -> Iterator[Any]:
-    is_affordable = True
-    for total in totals:
-        arguments = (total,) if K is None else (total, K)
-        try:
-            result = function(*arguments)
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-            raise InputError(f"the rule fails at the total {total}: {error}") from error
-        if isinstance(result, float) and is_affordable:
-            # A function that has no use for fractions may fail on them in any way.
-            with suppress(Exception):
-                exact = function(*map(Fraction, arguments))
-                # A fraction may also take another branch: 2/5 is below the float 0.4.
-                if isinstance(exact, numbers.Rational) and math.isclose(
-                    exact, result, abs_tol=1e-12
-                ):
-                    result, is_affordable = exact, height_bits(Fraction(exact)) <= _MAX_CHANCE_BITS
-        yield result
+def tabulate(
+    rule: Callable[[Case], tuple[Expr, ...]], cases: Sequence[Case]
+) -> list[tuple[Expr, ...]]:
+    """The chances that a Python function gives for each case, which is a tuple of whole numbers.
+
+    Floats cannot hold (n / K)**7, or 1 - n / K for every K. So if some look rounded, the function
+    is asked again with fractions, in case it can do without rounding.
+    """
+    rows = list(map(rule, cases))
+    if trusted_digits(chain(*rows)) is None:
+        return rows
+    for place, case in enumerate(cases):
+        # A function that has no use for fractions may fail on them in any way.
+        with suppress(Exception):
+            exact = rule(tuple(map(Fraction, case)))
+            # A fraction may also take another branch: 2/5 is below the float 0.4.
+            if all(starmap(_is_rounding, zip(rows[place], exact, strict=True))):
+                rows[place] = exact
+            if any(
+                isinstance(e, Number) and height_bits(e.value) > _MAX_CHANCE_BITS for e in exact
+            ):
+                break
+    return rows
+
+
+def _is_rounding(rounded: Expr, exact: Expr) -> bool:
+    """Whether they nearly agree, at values of their parameters that are in no way special."""
+    names = sorted(rounded.names | exact.names)
+    point = {name: 1 / (math.e + place) for place, name in enumerate(names)}
+    return math.isclose(rounded.evaluate(point, float), exact.evaluate(point, float), abs_tol=1e-12)
 
 
 def _check_length(totals: range, K: int) -> None:

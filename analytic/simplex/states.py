@@ -8,13 +8,11 @@ from typing import Any
 
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description
+from analytic.models.distributions import rounding_of
 from analytic.models.expression import Number
 from analytic.models.parse import expression, shown
 
 State = tuple[Fraction, ...]
-
-#: Shares computed in floats, such as 27 times 1/27, miss a sum of 1 by less than this.
-_ROUNDING = Fraction(1, 10**9)
 
 
 def state(model: Description, value: Any, name: str = "start") -> State:
@@ -50,7 +48,7 @@ def state(model: Description, value: Any, name: str = "start") -> State:
         )
     shares = [_share(entry, name) for entry in entries]
     total = sum(shares, Fraction(0))
-    if abs(total - 1) > _ROUNDING:
+    if abs(total - 1) > rounding_of(entries):
         raise InputError(
             f"the shares of {name} sum to {shown(total)}, not 1. "
             "Scale them, and write thirds and the like as fractions."

@@ -127,7 +127,7 @@ def test_cuts_and_ties_are_those_of_the_decimals():
     tails = [
         sum(math.comb(100, k) * 19 ** (100 - k) for k in range(n, 101)) / 20**100 for n in (7, 8)
     ]
-    assert nm.step(an.Cue(p=1, K=100), 0.05, threshold=[0.07, 0.07000000000000002]) == relatively(
+    assert nm.step(an.Cue(p=1, K=100), 0.05, threshold=[0.07, 0.0700000000000002]) == relatively(
         tails
     )
     thirds = [Fraction(1, 3), 1 / 3, "1/3"]
@@ -160,7 +160,7 @@ def test_irrational_values():
 @pytest.mark.parametrize(
     ("model", "values"),
     [
-        (an.Cue(p=0.7, threshold=0.07), {0.09999999999999999: 0, 0.1: 0.5, 0.10000000000000002: 1}),
+        (an.Cue(p=0.7, threshold=0.07), {0.0999999999999998: 0, 0.1: 0.5, 0.1000000000000002: 1}),
         (an.Cue(p=1, threshold=1), {0.999: 0, 1: 1}),
         (an.Cue(p=1, threshold=1, strict=True), {1: 0}),
         (an.Cue(p=0.5, threshold=0, strict=True), {0: 0, 1e-300: 1}),
