@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.columns import beside
 from numeric.family import Family
 from numeric.kernels.binomial import blocks
 from numeric.kernels.curve import Curve
@@ -34,7 +35,7 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     return Limits(
         str(model),
         rows.family.grammars,
-        _coordinates(parameters) | starts,
+        beside(_coordinates(parameters), starts),
         np.asarray(rows.shaped(ends)),
         status.reshape(rows.shape),
     )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.columns import beside
 from numeric.errors import InputError
 from numeric.family import Family, check_size
 from numeric.iteration import Stepper
@@ -72,7 +73,7 @@ def sweep(
     if keep is None:
         return Orbits(str(model), model.grammars, axes, values.squeeze(last), status)
     axes = {name: array[..., None] for name, array in axes.items()}
-    axes["generation"] = np.arange(count + 1 - kept, count + 1)
+    axes = beside(axes, {"generation": np.arange(count + 1 - kept, count + 1)})
     status = np.broadcast_to(status[..., None], (*grid.shape, kept))
     return Orbits(str(model), model.grammars, axes, values, status)
 
@@ -120,7 +121,7 @@ class Grid:
             for axis, (name, values) in enumerate(self.vary.items())
         }
         if self.starts is not None:
-            axes |= start_coordinates(self.model.grammars, shown(self.starts))
+            axes = beside(axes, start_coordinates(self.model.grammars, shown(self.starts)))
         return axes
 
     def lower(self, points: Ints | range) -> Family:

@@ -313,3 +313,8 @@ class MarkovChain(FieldsOnly, Result):
         from analytic.chains.page import page
 
         return page(self)
+
+    def unabridged(self) -> Document:
+        from analytic.chains.page import page
+
+        return page(self, whole=True)

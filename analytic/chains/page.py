@@ -31,9 +31,10 @@ _NAMED_STATES = 12
 _T = Notation("T", "T")
 
 
-def page(chain: MarkovChain) -> Document:
+def page(chain: MarkovChain, *, whole: bool = False) -> Document:
+    """A long table of states is cut to a few of them, unless it is wanted `whole`."""
     writer = _Page(chain)
-    blocks = [*writer.matrices(), *writer.long_run(), *writer.notes()]
+    blocks = [*writer.matrices(), *writer.long_run(whole), *writer.notes()]
     return Document([Heading(chain.origin.title), *blocks], dict(chain.origin.notation))
 
 
@@ -84,18 +85,18 @@ class _Page:
             yield Paragraph((Notation(f"T**{chain.steps}", f"T^{{{chain.steps}}}"), ":"))
             yield self.grid(self.summary.power)
 
-    def long_run(self) -> Iterator[Block]:
+    def long_run(self, whole: bool) -> Iterator[Block]:
         chain, summary = self.chain, self.summary
         yield Paragraph(self.classes())
         columns = self.columns()
         if columns:
             rows = [
                 [chain.states[i], *(self.cell(column[i]) for column in columns.values())]
-                for i in summary.landmarks
+                for i in (range(len(chain.states)) if whole else summary.landmarks)
             ]
             yield Grid(["state", *columns], rows)
             if len(rows) < len(chain.states):
-                yield Paragraph(f"These are {len(rows)} of the states. CSV and JSON have them all.")
+                yield Paragraph(f"These are {len(rows)} of the states. -o FILE saves them all.")
         yield from (Paragraph(self.cell(remark)) for remark in summary.remarks)
         if summary.eigenvalue is not None:
             yield Paragraph(("The second eigenvalue is ", self.eigenvalue(summary.eigenvalue), "."))

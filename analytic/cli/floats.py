@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,10 +11,11 @@ import analytic
 import numeric
 from analytic.cli.dynamics import Start, Vary
 from analytic.cli.loading import load_model
-from analytic.cli.options import ModelName, Settings, assignments
+from analytic.cli.options import Format, ModelName, Settings, assignments
 from analytic.cli.output import DELIMITERS, Destination, printed
 
 if TYPE_CHECKING:
+    from analytic.models.description import Description
     from analytic.result import Result
 
 Starts = Annotated[
@@ -83,6 +85,7 @@ def sweep(
     from analytic.cli._grids import read_grid
 
     loaded, axes, starts = read_grid(model, settings, vary, start)
+    _check_rows(destination, loaded, axes, starts)
     options: dict[str, Any] = {"keep": keep, "workers": workers, "scheduler": scheduler}
     return _deliver(numeric.sweep(loaded, axes, starts, generations, **options), destination)
 
@@ -111,6 +114,7 @@ def basins(
     from analytic.cli._grids import read_grid
 
     loaded, axes, starts = read_grid(model, settings, vary, start)
+    _check_rows(destination, loaded, axes, starts)
     found = numeric.basins(
         loaded,
         starts,
@@ -174,6 +178,19 @@ def simulate(
         scheduler=scheduler,
     )
     return _deliver(runs, destination)
+
+
+def _check_rows(
+    destination: Destination, model: Description, axes: dict[str, Any], starts: Any
+) -> None:
+    """Refuse a grid that the chosen format cannot hold, before any work is spent on it."""
+    from analytic.cli._arrays import check_rows
+
+    is_whole = destination.is_file or destination.format == Format.json
+    if is_whole and not destination.is_npz and destination.format not in DELIMITERS:
+        numbers_per_start = 1 if len(model.grammars) == 2 else len(model.grammars)
+        count = max(1, getattr(starts, "size", 1) // numbers_per_start)
+        check_rows(math.prod(map(len, axes.values())) * count)
 
 
 def _deliver(arrays: Any, destination: Destination) -> Result | None:

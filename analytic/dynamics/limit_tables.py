@@ -16,6 +16,7 @@ from analytic.models.description import Description, checked_model
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.result import Result, number_fields
+from numeric.columns import beside
 
 MAX_CELLS = 2_500
 
@@ -41,9 +42,11 @@ class LimitTable(Result):
 
     def records(self) -> list[dict[str, Any]]:
         return [
-            dict(zip(self.axes, map(shown, values), strict=True))
-            | {"status": "invalid" if cell is None else cell.status.value}
-            | number_fields(None if cell is None else cell.value)
+            beside(
+                dict(zip(self.axes, map(shown, values), strict=True)),
+                {"status": "invalid" if cell is None else cell.status.value}
+                | number_fields(None if cell is None else cell.value),
+            )
             for values, cell in self.cells.items()
         ]
 

@@ -27,6 +27,7 @@ from analytic.models.distributions import is_list
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.result import Listing, number_fields
+from numeric.columns import beside
 
 DEFAULT_GENERATIONS = 20
 #: Fractions are kept up to about this many bits, and up to ten times as many in all.
@@ -56,7 +57,7 @@ class Orbit(Listing[Real]):
 
     def records(self) -> list[dict[str, Any]]:
         return [
-            self._settings(t) | {"generation": t} | number_fields(value)
+            beside(self._settings(t), {"generation": t, **number_fields(value)})
             for t, value in enumerate(self.values)
         ]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ from analytic.simplex.portrait import brief
 from analytic.simplex.shares import Shares
 from analytic.simplex.states import State, state
 from analytic.simplex.track import Track, Visit
+from numeric.columns import beside
 
 #: The most shares in an orbit.
 MAX_SHARES = 1_000_000
@@ -40,23 +41,26 @@ class SimplexOrbit(Listing[Shares]):
     def items(self) -> Sequence[Shares]:
         return self.values
 
-    def _place(self, generation: int) -> dict[str, Any]:
+    def _row(self, generation: int, shares: Mapping[str, Any]) -> dict[str, Any]:
         settings = {
             name: shown(values[generation - 1]) if generation else None
             for name, values in self.schedule.items()
         }
-        return {"generation": generation, **settings}
+        return {"generation": generation} | beside(settings, {"generation": generation, **shares})
 
     def records(self) -> list[dict[str, Any]]:
-        return [self._place(t) | shares.record() for t, shares in enumerate(self)]
+        return [self._row(t, shares.record()) for t, shares in enumerate(self)]
 
     def fields(self) -> dict[str, Any]:
-        orbit = [self._place(t) | shares.fields() for t, shares in enumerate(self)]
+        orbit = [self._row(t, shares.fields()) for t, shares in enumerate(self)]
         return {"model": str(self.model), "grammars": list(self.model.grammars), "orbit": orbit}
 
-    def document(self) -> Document:
+    def unabridged(self) -> Document:
+        return self.document(whole=True)
+
+    def document(self, whole: bool = False) -> Document:
         names, last, groups = self.model.grammars, self.values[-1], self.values[0].grouped()
-        count = len(names) if len(names) <= _MAX_COLUMNS else _MAX_COLUMNS // 2
+        count = len(names) if whole or len(names) <= _MAX_COLUMNS else _MAX_COLUMNS // 2
         columns = sorted(
             sorted(range(len(names)), key=lambda g: -round(float(last[g]), 12))[:count]
         )
@@ -64,7 +68,7 @@ class SimplexOrbit(Listing[Shares]):
         header += [*(names[g] for g in columns), *groups]
         rows = [
             [
-                *self._place(t).values(),
+                *self._row(t, {}).values(),
                 *map(brief, [*(shares[g] for g in columns), *shares.grouped().values()]),
             ]
             for t, shares in enumerate(self)

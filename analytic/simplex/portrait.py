@@ -113,6 +113,9 @@ class SimplexPoints(Listing[SimplexPoint]):
         rows = [point.shares.record() | point.verdict() for point in self]
         return [row | self._status() for row in rows or [{}]]
 
+    def unabridged(self) -> Document:
+        return self.document(exact=True)
+
     def document(self, exact: bool = False) -> Document:
         """One point of each family. With `exact`, the shares of every family are written out."""
         blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
