@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import difflib
+import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -38,13 +40,21 @@ def checked(model: Lowerable) -> Lowerable:
 
 
 def read_states(value: Any, grammars: Sequence[str]) -> Floats:
-    """States from shares of grammar 1, from rows of shares, or from grammars' names."""
-    if isinstance(value, str) and value == "uniform" not in grammars:
-        return np.full(len(grammars), 1 / len(grammars))
+    """States from shares of grammar 1, from rows of shares, or from grammars' names.
+
+    A state may also be a mapping from names to shares, shares with commas, or "uniform".
+    """
+    if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
+        value = value.tolist()
+    if isinstance(value, str | Mapping) and _is_named(value, grammars):
+        return _named_state(value, grammars)
+    if isinstance(value, list | tuple) and _is_named(value, grammars):
+        states = [read_states(entry, grammars) for entry in value]
+        if len({state.shape for state in states}) > 1:
+            raise InputError(f"{str(value)[:70]!r} is not an array. Use rows of one length.")
+        return np.array(states)
     try:
         array = np.asarray(value)
-        if array.dtype.kind in "US" and np.isin(array, grammars).all():
-            return np.asarray(array[..., None] == np.array(grammars), float)
         if array.dtype.kind in "fiu":
             x = as_meant(array)
             pairs = np.stack([x, 1 - x], axis=-1)
@@ -56,7 +66,8 @@ def read_states(value: Any, grammars: Sequence[str]) -> Floats:
             pairs = np.array([*map(_pair, array.ravel().tolist())]).reshape(*array.shape, 2)
     except (ValueError, TypeError, ArithmeticError):
         raise InputError(
-            f"{str(value)[:70]!r} is not a share or an array of shares. Use numbers from 0 to 1."
+            f"{str(value)[:70]!r} is not a share or an array of shares. Use numbers from 0 to 1, "
+            f"or a grammar's name such as {grammars[0]!r}."
         ) from None
     if len(grammars) == 2:
         return pairs
@@ -65,13 +76,83 @@ def read_states(value: Any, grammars: Sequence[str]) -> Floats:
             f"a state needs {len(grammars)} shares, and this array has the shape {array.shape}. "
             f"Put the grammars along its last axis, or name one, as in {grammars[0]!r}."
         )
-    sums = pairs[..., 0].sum(axis=-1, keepdims=True)
-    return np.asarray(pairs[..., 0] / np.where(np.abs(sums - 1) < 1e-6, sums, 1))
+    if array.dtype.kind not in "fiu":
+        for index in np.ndindex(array.shape[:-1]):
+            _keep_apart(pairs[index][:, 0], array[index].tolist())
+    return _scaled(pairs[..., 0])
+
+
+def _scaled(shares: Floats) -> Floats:
+    sums = shares.sum(axis=-1, keepdims=True)
+    return np.asarray(shares / np.where(np.abs(sums - 1) < 1e-6, sums, 1))
+
+
+def _is_named(value: Any, grammars: Sequence[str]) -> bool:
+    """Whether `value` is or holds a state that is not written as numbers in an array."""
+    if isinstance(value, list | tuple):
+        # Grammars may be called 0 and 1, so beside numbers such text is a share.
+        entries = [entry for entry in value if not isinstance(entry, float | int)]
+        named = [entry for entry in entries if _is_named(entry, grammars)]
+        return bool(named) and (len(named) == len(value) or not all(map(_is_numeral, named)))
+    if not isinstance(value, str):
+        return isinstance(value, Mapping)
+    is_list = "," in value and len(grammars) > 2
+    return is_list or value.strip() in grammars or value.strip().lower() == "uniform"
+
+
+def _is_numeral(value: Any) -> bool:
+    return isinstance(value, str) and value.isdecimal()
+
+
+def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Floats:
+    if isinstance(value, Mapping):
+        for unknown in (name for name in value if name not in grammars):
+            near = difflib.get_close_matches(str(unknown), grammars, 1, 0)[0]
+            raise InputError(f"there is no grammar {unknown!r}. Use a name such as {near!r}.")
+        shares = [value.get(name, 0) for name in grammars]
+    elif value.strip() in grammars:
+        return 1.0 * (np.array(grammars) == value.strip())
+    elif "," in value:
+        shares = value.split(",")
+    else:
+        return np.full(len(grammars), 1 / len(grammars))
+    try:
+        state = np.array([_pair(share)[0] for share in shares])
+    except (ValueError, TypeError, ArithmeticError):
+        state = np.zeros(0)
+    if len(state) != len(grammars):
+        raise InputError(
+            f"{str(value)[:70]!r} is not a share for each of {len(grammars)} grammars. "
+            "Use one number from 0 to 1 for each."
+        )
+    _keep_apart(state, shares)
+    return _scaled(state)
+
+
+def _keep_apart(shares: Floats, given: Sequence[Any]) -> None:
+    """Typed shares that differ, or are not 0, stay so as floats. Otherwise rounding would give
+    the state a symmetry or an empty place that it does not have, and choose where it goes."""
+    typed = (
+        (_exact(entry), place)
+        for place, entry in enumerate(given)
+        if isinstance(entry, str | Fraction | Decimal | int | float) and shares[place] >= 0
+    )
+    last: Fraction | Decimal = Fraction(0)
+    least = 0.0
+    for value, place in sorted(typed):
+        if value > last:
+            last, least = value, max(shares[place], least * (1 + 1e-13), math.ulp(0) + least)
+        shares[place] = least
 
 
 def _pair(value: Any) -> tuple[float, float]:
     if hasattr(value, "complement"):
         return float(value), float(value.complement)
+    number = _exact(value)
+    return float(number), float(1 - number)
+
+
+def _exact(value: Any) -> Fraction | Decimal:
     if isinstance(value, bool):
         raise TypeError
     if isinstance(value, float | np.floating):
@@ -80,8 +161,7 @@ def _pair(value: Any) -> tuple[float, float]:
         # Fraction would write out a huge exponent in full.
         if "e" not in str(value).lower():
             value = Fraction(str(value))
-    value = value if isinstance(value, Fraction) else Decimal(str(value))
-    return float(value), float(1 - value)
+    return value if isinstance(value, Fraction) else Decimal(str(value))
 
 
 def are_states(states: Floats) -> Mask:

@@ -7,12 +7,13 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
+from analytic.errors import InputError
 from analytic.models.counting import CountLearner, Posterior, as_tally, mapped
 from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product
 from analytic.models.learners import MAX_WEIGHT, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
-from analytic.models.rules import Logistic, Table
+from analytic.models.rules import Logistic, Step, Table
 
 #: The powers of one likelihood ratio that are looked for among the others.
 _POWERS = sorted(range(-8, 9), key=abs)
@@ -25,7 +26,7 @@ class Recounted(Model):
 
     @classmethod
     def of(cls, origin: Model) -> Model | None:
-        learner = _logistic(origin) or _positional(origin)
+        learner = _logistic(origin) or _certain(origin) or _positional(origin)
         if learner is None:
             return None
         model = object.__new__(cls)
@@ -54,6 +55,19 @@ def _logistic(model: Model) -> TallyLearner | None:
                 weights, Logistic(_odds(*rule.prior), ratio, rule.exponent or "map")
             )
     return None
+
+
+def _certain(model: Model) -> TallyLearner | None:
+    """For a prior that rules out one grammar, so that nothing heard makes a difference."""
+    assert isinstance(model.learner, CountLearner)
+    rule = model.learner.rule
+    if not isinstance(rule, Posterior) or ZERO not in map(model.resolve, rule.prior):
+        return None
+    try:
+        rule.check_defined(model, lambda chance: chance != ZERO)
+    except InputError:
+        return None
+    return TallyLearner([0] * len(model.emissions[0]), Step(0, model.resolve(rule.prior[0])))
 
 
 def _odds(first: Expr, second: Expr) -> Expr:

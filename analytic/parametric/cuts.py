@@ -1,10 +1,10 @@
-"""Tally rules whose cut moves with the parameters, so that the map jumps."""
+"""Learners whose choices change outright with the parameters, so that the map jumps."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -15,9 +15,11 @@ from flint import fmpq_mpoly
 from analytic.algebra.cells_points import Point
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.errors import LimitError
+from analytic.models.counting import CountLearner, Posterior, as_tally, mapped
+from analytic.models.counts import Counts, count_vectors, data_sets
 from analytic.models.description import Description
-from analytic.models.expression import Expr
-from analytic.models.learners import TallyLearner
+from analytic.models.expression import ZERO, Expr
+from analytic.models.learners import Learner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.models.rules import Logistic, Step
@@ -34,7 +36,9 @@ class MovingCut:
     learner: TallyLearner
 
     @classmethod
-    def of(cls, model: Description) -> MovingCut | None:
+    def of(cls, model: Description) -> MovingCut | MovingChoice | None:
+        if isinstance(model, Model) and isinstance(model.learner, CountLearner):
+            return MovingChoice.of(model)
         if not isinstance(model, Model) or not isinstance(model.learner, TallyLearner):
             return None
         rule = model.learner.rule
@@ -80,13 +84,7 @@ class MovingCut:
             yield from (*self._parts, self._parts[2] - self._parts[3])
             if self._parts[0] == self._parts[1]:
                 return
-        entries = [entry for line in self.model.emissions for entry in line]
-        is_alone = not any(self.model.resolve(entry).names for entry in entries)
-        most = (
-            MAX_JUMPS
-            if is_alone and all(p.is_constant() for p in self._parts[2:])
-            else MAX_FAMILIES
-        )
+        most = _most_jumps(self.model, self._parts[2:])
         if len(totals) > most:
             raise LimitError(
                 f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
@@ -119,7 +117,7 @@ class MovingCut:
             side = point.sign(self._parts[2] * signs[2] - self._parts[3] * signs[3])
             if not (side and signs[0] and signs[1]):
                 even = to_fraction(to_fmpq(1 + point.sign(self._lean(0, signs))) / 2)
-                return self._with(TallyLearner([0] * len(weights), Step(0, even)))
+                return _with(model, TallyLearner([0] * len(weights), Step(0, even)))
             totals = totals[::side]
 
         def lean(total: int) -> int:
@@ -130,16 +128,85 @@ class MovingCut:
         first = bisect_left(totals, 0, key=lean)
         if first == len(totals) or lean(totals[first]):
             first, tie = min(first, len(totals) - 1), Fraction(first < len(totals))
-        return self._with(
-            TallyLearner([side * w for w in weights], Step(side * totals[first], tie))
+        return _with(
+            model, TallyLearner([side * w for w in weights], Step(side * totals[first], tie))
         )
 
-    def _with(self, learner: TallyLearner) -> Model:
-        model = self.model
-        emissions = [list(map(model.resolve, line)) for line in model.emissions]
-        entries = (*(entry for line in emissions for entry in line), *learner.entries())
-        used = {name for entry in entries for name in entry.names}
-        ranges: dict[str, Any] = {name: ends for name, ends in model.free.items() if name in used}
-        return Model(
-            emissions, learner, name=model.name, K=model.K, teachers=model.teachers, **ranges
-        )
+
+@dataclass(frozen=True)
+class MovingChoice:
+    """A MAP learner that no single total describes, at a finite K. It is used as a `MovingCut`."""
+
+    model: Model
+    rule: Posterior
+
+    @classmethod
+    def of(cls, model: Model) -> MovingChoice | None:
+        rule = getattr(model.learner, "rule", None)
+        if not (isinstance(rule, Posterior) and rule.exponent is None and isinstance(model.K, int)):
+            return None
+        rule.check_defined(model, lambda chance: chance != ZERO)
+        return moving if (moving := cls(model, rule)).names else None
+
+    @cached_property
+    def _beliefs(self) -> list[list[Expr]]:
+        """For the two grammars: the prior, and then the likelihood of each utterance type."""
+        columns = zip(*self.rule.believed(self.model), strict=True)
+        return mapped(self.model.resolve, [self.rule.prior, *columns])
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters with which the choices change."""
+        used = {name for pair in self._beliefs for entry in pair for name in entry.names}
+        return [name for name in self.model.free if name in used]
+
+    @cached_property
+    def _odds(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
+        """The beliefs, each pair multiplied by something positive that clears its fractions."""
+        found = []
+        for pair in self._beliefs:
+            (a, b), (c, d) = (quotient(entry, ("x", *self.model.free)) for entry in pair)
+            scale = b if b == d else b * d
+            found.append((a * (scale / b) * scale, c * (scale / d) * scale))
+        return found
+
+    @cached_property
+    def _leans(self) -> dict[Counts, fmpq_mpoly]:
+        """For each count vector, a polynomial that is positive where it gives grammar 1."""
+        (prior, *odds), K = self._odds, self.model.finite_K()
+        most = _most_jumps(self.model, [side for pair in odds for side in pair])
+        if (count := data_sets(K, len(odds))) > most:
+            raise LimitError(
+                f"the choice of {self.model} can change at {count:,} count vectors, and the limit "
+                f"is {most:,}. Use a smaller K."
+            )
+
+        def weight(g: int, counts: Counts) -> fmpq_mpoly:
+            factors = (pair[g] ** n for pair, n in zip(odds, counts, strict=True))
+            return math.prod(factors, start=prior[g])
+
+        return {n: weight(0, n) - weight(1, n) for n in count_vectors(K, len(odds))}
+
+    def borders(self) -> Iterator[fmpq_mpoly]:
+        """Polynomials between whose zeros the rule does not change."""
+        return (lean for lean in self._leans.values() if not lean.is_zero())
+
+    def frozen(self, point: Point) -> Model:
+        """The model with the rule that it has at `point`. What else varies is still free."""
+        firsts = {n: Fraction(1 + point.sign(lean), 2) for n, lean in self._leans.items()}
+        model = _with(self.model, CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
+        return as_tally(model) or model
+
+
+def _most_jumps(model: Model, ratios: Iterable[fmpq_mpoly]) -> int:
+    emitted = (model.resolve(entry) for line in model.emissions for entry in line)
+    is_alone = not any(entry.names for entry in emitted) and all(p.is_constant() for p in ratios)
+    return MAX_JUMPS if is_alone else MAX_FAMILIES
+
+
+def _with(model: Model, learner: Learner) -> Model:
+    emissions = [list(map(model.resolve, line)) for line in model.emissions]
+    entries = (*(entry for line in emissions for entry in line), *learner.entries())
+    used = {name for entry in entries for name in entry.names}
+    ranges: dict[str, Any] = {name: ends for name, ends in model.free.items() if name in used}
+    return Model(emissions, learner, name=model.name, K=model.K, teachers=model.teachers, **ranges)

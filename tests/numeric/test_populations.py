@@ -70,7 +70,7 @@ def test_a_large_population_follows_the_orbit_of_its_schedule(agents):
         (BAYES, {"size": 0}, "size=0"),
         (BAYES, {"size": 2.5}, "size=2.5"),
         (BAYES, {"size": 5, "seed": -1}, "seed=-1"),
-        (BAYES, {"size": 10**13, "agents": True}, "past the limits"),
+        (BAYES, {"size": 10**12, "agents": True}, "past the limits"),
         (BAYES, {"size": 5, "replicates": 10**8}, "past the limit"),
         (BAYES.subs(K="inf"), {"size": 5, "agents": True}, "finite K"),
         (an.Map("x/2"), {"size": 5, "agents": True}, "need a learner"),

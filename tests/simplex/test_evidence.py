@@ -47,9 +47,7 @@ def test_a_point_of_a_grid_keeps_its_own_symmetries():
 
 def test_small_shares_that_differ_are_no_symmetry():
     """The first grammar is never learned, and the larger of the other two wins."""
-    model = counted(
-        lambda n: [0, *plurality(n[1:])], [["1/3"] * 3, [0, 1, 0], [0, 0, 1]], K=9
-    )
+    model = counted(lambda n: [0, *plurality(n[1:])], [["1/3"] * 3, [0, 1, 0], [0, 0, 1]], K=9)
     assert_right_or_unresolved(nm.limit(model, [1, 1e-20, 2e-20]), [0, 0, 1])
     assert nm.limit(model, [1, 1e-20, 1e-20]).values == pytest.approx([0, 0.5, 0.5])
 
@@ -154,3 +152,34 @@ def test_limits_agree_with_certified_ones(seeds):
             if exact.shares:
                 assert found.values == pytest.approx(list(map(float, exact.shares)), abs=1e-9)
     assert compared >= 0.85 * len(seeds)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [{"SVO+V2": 0.8, "SVO-V2": "1/5"}, " SOV-V2", "Uniform", "1/2, 0,0,0.25,0,0,0,1/4"],
+    ids=str,
+)
+def test_every_verb_takes_the_starts_of_exact_orbits(start):
+    model = an.GibsonWexler(K=4)
+    exact = np.array([list(map(float, state)) for state in an.orbit(model, start, 1)])
+    assert nm.orbit(model, start, 1) == pytest.approx(exact)
+    assert nm.step(model, [start, exact[0].tolist()]) == pytest.approx(exact[[1, 1]])
+    assert nm.slope(model, start) == pytest.approx(nm.slope(model, exact[0]))
+    assert nm.sweep(model, {"K": [4]}, start, 1)[0] == pytest.approx(exact[1])
+    assert nm.simulate(model, start, 1, size=10**12)[0] == pytest.approx(exact, abs=1e-4)
+    for verb in (nm.limit, nm.basins):
+        assert verb(model, start).values == pytest.approx(verb(model, exact[0]).values)
+
+
+@pytest.mark.parametrize("start", [{"aa": 0.5}, {"zz": 1}, {"aa": "much"}, "1,0", ["aa", 0.5]])
+def test_a_named_start_that_is_no_state_is_refused(start):
+    with pytest.raises(nm.InputError):
+        nm.step(smith(2, 2, K=2), start)
+
+
+def test_typed_shares_that_floats_cannot_tell_apart_are_no_symmetry():
+    model, hair = counted(plurality, K=3), Fraction(1, 10**30)
+    assert_right_or_unresolved(
+        nm.limit(model, [Fraction(1, 2) + hair, Fraction(1, 2) - hair, 0]), [1, 0, 0]
+    )
+    assert nm.limit(model, "1/2,0.5,0").values == pytest.approx([0.5, 0.5, 0])
