@@ -26,7 +26,7 @@ from analytic.chains.wright_fisher import Binomials
 from analytic.errors import InputError, NotApplicable, quoted
 from analytic.limits import check_count, check_digits
 from analytic.maps.curves import require_two_languages
-from analytic.models.description import Description, checked_model
+from analytic.models.description import UNIT, Description, checked_model
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, total
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
@@ -60,12 +60,18 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
         labels = [f"{place}:{label}" for place, label in enumerate(labels)]
     pairs = zip(labels, learner.speaks, strict=True)
     targets = [label for label, grammar in pairs if shares[grammar] == ONE]
+    ranges = (
+        dict.fromkeys(sorted(n for share in shares for n in share.names), UNIT) | model.ranges()
+    )
+    held = {n for entry in (*shares, *model.entries()) for n in model.resolve(entry).names}
     origin = Learning(
         f"Learner chain of {model}",
         "A state is the learner's hypothesis, and a step is one utterance.",
         _notation(model),
         _values(kernel, [model.resolve(chance) for chance in learner.first_guess]),
         targets[0] if len(targets) == 1 else None,
+        # The chain has a step for each utterance, so K is in it only if an entry holds K.
+        ranges=tuple(pair for pair in ranges.items() if pair[0] in held),
     )
     return LearnerChain.of(kernel, labels, digits, origin)
 
@@ -86,6 +92,7 @@ def transmission_chain(model: Description, *, digits: int = 30) -> MarkovChain:
         _notation(model),
         prior and _values(kernel, prior.chances),
         prior is not None and prior.is_stationary,
+        ranges=tuple(model.ranges().items()),
     )
     return MarkovChain.of(kernel, model.grammars, digits, origin)
 
@@ -116,6 +123,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
         f"Population chain of {model}, with {size:,} speaker{'s' * (size > 1)}",
         f"A state is the number who speak {model.grammars[0]}, and a step is one generation.",
         _notation(model),
+        ranges=tuple(model.ranges().items()),
     )
     return PopulationChain.of(kernel, [str(count) for count in range(size + 1)], digits, origin)
 

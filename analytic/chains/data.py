@@ -12,6 +12,7 @@ from analytic.algebra.real import Real
 from analytic.chains.eigenvalues import Eigenvalue
 from analytic.chains.markov import MarkovChain
 from analytic.document import Math
+from analytic.ranges import domain_fields
 
 #: Python reads fractions of at most 4,300 digits back. Longer ones are written as decimals.
 _FRACTION_BITS = 14_000
@@ -62,6 +63,7 @@ def fields(chain: MarkovChain) -> dict[str, Any]:
     written = {name: write(value) for name, value in found.items()}
     written |= {"exact": write.is_exact, "digits": chain.digits}
     written |= _eigenvalue(summary.eigenvalue, write)
+    written["domain"] = domain_fields(chain.domain)
     if chain.symbols:
         written["holds_when"] = Math(chain.holds_when)
     # Otherwise `latex` would be that of whichever formula comes first, and pass for the chain's.

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -25,6 +25,7 @@ from analytic.chains.spectrum import second_eigenvalue
 from analytic.document import Document, Inline
 from analytic.errors import InputError, listing, quoted, suggestion
 from analytic.limits import check_digits
+from analytic.models.description import REAL, Domain
 from analytic.result import Result
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ class Origin:
     meaning: str = ""
     #: LaTeX for symbols.
     notation: tuple[tuple[str, str], ...] = ()
+    #: The ranges of a model's free symbols.
+    ranges: tuple[tuple[str, Domain], ...] = field(default=(), kw_only=True)
 
     def law(self, chain: MarkovChain) -> Sequence[Any] | None:
         """The stationary law of an irreducible chain, where a theorem gives it."""
@@ -298,6 +301,12 @@ class MarkovChain(FieldsOnly, Result):
     @property
     def exit_status(self) -> int:
         return 3 if self.summary.is_undecided else 0
+
+    @property
+    def domain(self) -> dict[str, Domain]:
+        """The range of each free symbol. In a typed matrix, a symbol is any real number at which
+        the entries are chances."""
+        return dict.fromkeys(map(str, self.symbols), REAL) | dict(self.origin.ranges)
 
     def fields(self) -> dict[str, Any]:
         from analytic.chains.data import fields

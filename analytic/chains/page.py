@@ -21,6 +21,7 @@ from analytic.document import (
     Paragraph,
 )
 from analytic.errors import listing
+from analytic.ranges import stated_ranges
 
 #: The most states of a matrix that is printed, and the most classes that get a column each.
 _MATRIX_STATES, _CLASS_COLUMNS = 16, 6
@@ -145,6 +146,7 @@ class _Page:
 
     def notes(self) -> Iterator[Block]:
         chain = self.chain
+        yield from stated_ranges(chain.domain)
         if chain.symbols:
             given = getattr(chain.kernel, "given", None)
             also = (", and ", Math(given)) if getattr(given, "free_symbols", None) else ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -13,6 +14,7 @@ from flint import fmpz_poly
 
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
+from analytic.claims.bounds import check_bounds
 from analytic.claims.exclusions import whole_numbers
 from analytic.claims.prover import Finding, Prover
 from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
@@ -21,8 +23,8 @@ from analytic.claims.verdict import Status, Verdict
 from analytic.claims.worker import checked_seconds, last_report
 from analytic.errors import InputError, LimitError, quoted
 from analytic.maps.curves import require_two_languages
-from analytic.models.description import Description, checked_model
-from analytic.models.expression import ONE, ZERO, Power, Symbol, total
+from analytic.models.description import UNIT, Description, checked_model
+from analytic.models.expression import Power, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import is_infinite, shown, span, whole
 
@@ -58,14 +60,18 @@ def verify(
     seconds = checked_seconds(timeout)
     model, sizes = _values_of_K(model, K)
     size = getattr(model, "K", math.inf)
-    names = [*model.parameters, "x", *(["K"] if size != math.inf else [])]
+    names = [*model.parameters, model.variable, *(["K"] if size != math.inf else [])]
     statement = parse_claim(claim, names)
     assumption = Compound("and", ()) if assume is None else parse_claim(assume, names)
+    check_bounds(assumption, model, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
     prover, hidden = _prover(model, statement, assumption, sizes)
     finding = _finding(prover, seconds)
     point = finding.counterexample
     scope = None if sizes is None else whole_numbers(sizes) if sizes else "every K"
+    domain = {name: ends for name, ends in prover.domain.items() if name not in hidden}
+    if sizes is not None:
+        domain["K"] = (Fraction(sizes[0]), Fraction(sizes[-1])) if sizes else model.ranges()["K"]
     return Verdict(
         model,
         claim,
@@ -76,6 +82,7 @@ def verify(
         None if point is None else {n: v for n, v in point.items() if n not in hidden},
         finding.excluded,
         finding.left_over,
+        domain,
     )
 
 
@@ -117,13 +124,13 @@ def _prover(
     for name, value in irrational.items():
         equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
         # The range may hold other roots of the equation too.
-        (low, high), coefficients = domain[name], list(value.minimal_polynomial())
+        (low, high), coefficients = map(Fraction, domain[name]), list(value.minimal_polynomial())
         roots = (root for root, _ in real_roots(fmpz_poly(coefficients), low, high))
         start, end = next(root for root in roots if root == value).refine(3).bounds
         domain[name] = max(low, start), min(high, end)
         assumption = Compound("and", (Comparison(equation, (0,)), assumption))
-    if "x" in names_in(claim) | names_in(assumption):
-        domain["x"] = ZERO.value, ONE.value
+    if model.variable in names_in(claim) | names_in(assumption):
+        domain[model.variable] = UNIT
     if len(domain) > MAX_FREE:
         raise LimitError(
             f"{len(domain)} quantities are free, and the limit is {MAX_FREE}. Give some a value."
@@ -173,7 +180,7 @@ def _check_exponents(model: Description, claim: Claim) -> None:
     for node in (node for atom in atoms(claim) for node in atom.term.nodes()):
         if isinstance(node, Power):
             names = {n for name in node.exponent.names for n in model.resolve(Symbol(name)).names}
-            if names & {*model.free, "x"}:
+            if names & {*model.free, model.variable}:
                 raise InputError(
                     f"the exponent {quoted(node.exponent)} is not a whole number. "
                     "Use one such as 2 or K - 1."

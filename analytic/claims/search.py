@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -22,14 +21,6 @@ def placed(domain: Domain, shares: Sequence[Fraction]) -> dict[str, Fraction]:
     """The point that lies these shares of the way along each range."""
     spans = zip(domain.items(), shares, strict=True)
     return {name: along_range(span, share) for (name, span), share in spans}
-
-
-def _along(low: Fraction | float, high: Fraction | float, share: Fraction) -> Fraction:
-    """On a range that has no end, the odds of the share serve as a distance."""
-    up, down = (s / (1 - s) if s < 1 else _FAR for s in (share, 1 - share))
-    if low == -math.inf:
-        return (up if high == math.inf else Fraction(high)) - down
-    return Fraction(low) + (up if high == math.inf else Fraction(high - low) * share)
 
 
 def first_points(domain: Domain) -> Iterator[dict[str, Fraction]]:

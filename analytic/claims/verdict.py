@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Exact, Inline, Math, Paragraph, Verbatim
 from analytic.errors import LimitError
-from analytic.models.description import Description
+from analytic.models.description import Description, Domain
 from analytic.models.expression import Symbol
+from analytic.ranges import domain_fields, stated_ranges
 from analytic.result import Result, Word, number_fields
 
 
@@ -50,11 +51,13 @@ class Verdict(Result):
     verdict: Status
     #: How the verdict was reached.
     method: str
-    #: A `Real` for each free parameter and for x, and a whole number for K.
+    #: A `Real` for each free parameter and for the share, and a whole number for K.
     counterexample: Mapping[str, Real | int] | None = None
     excluded: tuple[Exclusion, ...] = ()
     #: What is undecided, and why.
     left_over: tuple[str, ...] = ()
+    #: The range of each free parameter, of the share if it is named, and of K if it is open.
+    domain: Mapping[str, Domain] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return self.verdict == Status.PROVED
@@ -67,6 +70,7 @@ class Verdict(Result):
         point = self.counterexample
         return {
             "model": str(self.model),
+            "domain": domain_fields(self.domain),
             "claim": self.claim,
             "assume": self.assume,
             "K": self.K,
@@ -94,6 +98,7 @@ class Verdict(Result):
             for name, value in self.counterexample.items():
                 if isinstance(value, Real) and value.rational is None:
                     blocks.append(Paragraph((Math(Symbol(name)), " is ", Exact(value), ".")))
+        blocks += stated_ranges({name: ends for name, ends in self.domain.items() if name != "K"})
         blocks.append(Paragraph(f"Method: {self.method}."))
         blocks += [exclusion.paragraph() for exclusion in self.excluded]
         blocks += [Paragraph(f"Left over: {rest}.") for rest in self.left_over]

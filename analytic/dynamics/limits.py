@@ -16,7 +16,7 @@ from analytic.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.dynamics.classify import ITERATED
 from analytic.dynamics.fixed import fixed_points, portrait
 from analytic.dynamics.orbits import exact_step
-from analytic.dynamics.portrait import SHARE, FixedPoint, FixedPoints
+from analytic.dynamics.portrait import FixedPoint, FixedPoints, share_symbol
 from analytic.dynamics.track import State, follow, share
 from analytic.dynamics.trapping import likely_periods, trapped
 from analytic.dynamics.work import check_work
@@ -99,7 +99,10 @@ class Limit(Result):
             blocks = [Paragraph((*opening, " converges to ", self.value, "."))]
         elif self.cycle:
             ending = f" does not settle. It tends to a cycle of period {len(self.cycle)}."
-            blocks = [Paragraph((*opening, ending)), Grid([SHARE], [[p] for p in self.cycle])]
+            blocks = [
+                Paragraph((*opening, ending)),
+                Grid([share_symbol(self.model)], [[p] for p in self.cycle]),
+            ]
         else:
             ending = " is undecided: no fixed point or cycle was shown to catch it."
             blocks = [Paragraph((*opening, ending))]

@@ -13,7 +13,7 @@ from analytic.algebra.convert import height_bits
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image
 from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
-from analytic.dynamics.portrait import SHARE
+from analytic.dynamics.portrait import share_symbol
 from analytic.dynamics.track import Track, Visit, share
 from analytic.dynamics.work import check_work
 from analytic.errors import InputError, quoted
@@ -68,7 +68,7 @@ class Orbit(Listing[Real]):
         header: list[Inline] = [
             "generation",
             *(Math(Symbol(name)) for name in self.schedule),
-            SHARE,
+            share_symbol(self.model),
         ]
         rows = [[t, *self._settings(t).values(), value] for t, value in enumerate(self.values)]
         title = Paragraph((Verbatim(str(self.model)), ": the orbit from ", self.values[0], "."))

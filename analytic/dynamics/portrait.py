@@ -25,7 +25,12 @@ from analytic.maps.infinite import Jump
 from analytic.models.description import Description
 from analytic.result import Search, Word, interval_fields, number_fields
 
-SHARE = Notation("x", "<x>")
+
+def share_symbol(model: Description) -> Notation:
+    """The share, under the user's name for it."""
+    return Notation(model.variable, f"<{model.variable}>")
+
+
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 200
 
@@ -136,7 +141,7 @@ class FixedPoints(Search[FixedPoint]):
         """With `exact`, every point is also given by its equation. Short ones always are."""
         blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
         if self.points:
-            header = (SHARE, "multiplicity", "multiplier", "stability", "basin")
+            header = (share_symbol(self.model), "multiplicity", "multiplier", "stability", "basin")
             blocks.append(Grid(header, [_row(point) for point in self.points]))
         for point in self.points:
             if point.rational is None and (exact or _is_readable(point.value)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-import re
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -18,11 +18,12 @@ _OPTIONS = {
     "K": "a whole number; two grammars allow inf",
     "teachers": "a whole number that divides K",
     "select": "sample, map, or a whole exponent",
-    "f": "a formula in x",
+    "f": "a formula in the share",
+    "variables": "the name of the share",
     "languages": "a CSV or TSV file",
 }
 #: What it means to leave out an option that has no default.
-_LEFT_OUT = {"K": "symbolic", "teachers": "K"}
+_LEFT_OUT = {"K": "symbolic", "teachers": "K", "variables": "x"}
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class Entry:
         except InputError:  # It has no parameters until it is given a formula or a table.
             model = None
         given = {} if model is None else model.settings
+        free = {} if model is None else model.free
         parameters = (
-            Setting(name, _range(p.domain), _text(given.get(name, p.default)))
+            Setting(name, _range(free.get(name, p.domain)), _text(given.get(name, p.default)))
             for name, p in ({} if model is None else model.parameters).items()
         )
         options = (
@@ -98,7 +100,9 @@ def _blocks(entry: Entry, in_full: bool) -> Iterator[Block]:
 
 
 def _range(ends: Domain) -> str:
-    return re.sub(r"0{7,}\b", lambda zeros: f"e{len(zeros[0])}", "[{}, {}]".format(*ends))
+    low, high = ends
+    opening, closing = "(" if low == -math.inf else "[", ")" if high == math.inf else "]"
+    return f"{opening}{low}, {high}{closing}"
 
 
 def _takes(name: str, default: Any) -> str:

@@ -15,7 +15,7 @@ from analytic.claims.substitution import census_of, holds_at
 from analytic.claims.syntax import Compound, Property, Undefined, Unsettled
 from analytic.claims.verdict import Exclusion
 from analytic.document import Block, Document, Equation, Math, Paragraph
-from analytic.dynamics.portrait import SHARE
+from analytic.dynamics.portrait import share_symbol
 from analytic.errors import InputError, Undecided, quoted, suggestion
 from analytic.formulas.cases import Cases, in_time
 from analytic.formulas.quantities import Quantities
@@ -24,6 +24,7 @@ from analytic.models.description import Description, checked_model
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number
 from analytic.models.model import Model
 from analytic.models.parse import expression
+from analytic.ranges import domain_fields, stated_ranges
 from analytic.result import Result
 
 #: Up to this K the expanded map gives the plainer condition, away from the ends of [0, 1].
@@ -33,7 +34,7 @@ _EXPANDED_K = 12
 @dataclass(frozen=True, repr=False)
 class Condition(Result):
     """`at` is fixed exactly where `fixed_when` holds, and is then stable exactly where
-    `condition` holds. Both are SymPy conditions, for parameters in their domains."""
+    `condition` holds. Both are SymPy conditions, for parameters in the ranges of `model.free`."""
 
     model: Description
     at: Expr
@@ -45,6 +46,7 @@ class Condition(Result):
     def fields(self) -> dict[str, Any]:
         return {
             "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
             "at": str(self.at),
             "condition": Math(self.condition),
             "fixed_when": Math(self.fixed_when),
@@ -52,7 +54,7 @@ class Condition(Result):
         }
 
     def document(self) -> Document:
-        point = (SHARE, " = ", Math(self.at))
+        point = (share_symbol(self.model), " = ", Math(self.at))
         blocks: list[Block] = []
         if self.fixed_when is sympy.false:
             blocks.append(Paragraph((*point, " is never fixed.")))
@@ -69,6 +71,7 @@ class Condition(Result):
                 blocks.append(
                     Paragraph((*point, " is fixed only when ", Math(self.fixed_when), "."))
                 )
+        blocks += stated_ranges(self.model.ranges())
         blocks += [exclusion.paragraph() for exclusion in self.excluded]
         return Document(blocks, self.model.latex_names())
 
@@ -82,6 +85,8 @@ def stability(model: Description, at: Any) -> Condition:
     >>> from analytic import Batch
     >>> stability(Batch(a=1), at=1)
     b > 1 - 1/K
+    <BLANKLINE>
+    Ranges: 0 <= b <= 1; any whole K >= 1.
     """
     require_two_languages(checked_model(model), "stability")
     share = _share(model, at)

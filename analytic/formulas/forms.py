@@ -8,14 +8,16 @@ from functools import partial
 from typing import Any
 
 import sympy
+from sympy.core.parameters import distribute
 
 from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
 from analytic.errors import InputError, quoted, suggestion
 from analytic.formulas.closed import written_closed
 from analytic.formulas.polynomial import bernstein_form, expanded_form
-from analytic.formulas.writing import Written
+from analytic.formulas.writing import Written, X
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic
+from analytic.ranges import domain_fields, stated_ranges
 from analytic.result import Result
 
 _FORMS = {"closed": written_closed, "expanded": expanded_form, "bernstein": bernstein_form}
@@ -31,7 +33,7 @@ class Formula(Result):
 
     @property
     def expression(self) -> Any:
-        """f(x) in SymPy, on plain symbols named x, K and as the parameters are."""
+        """f(x) in SymPy, on plain symbols named as the share, K and the parameters are."""
         return self.written.expression
 
     @property
@@ -48,7 +50,10 @@ class Formula(Result):
 
     def fields(self) -> dict[str, Any]:
         fields = self.records()[0]
-        return fields | {"coefficients": [Math(c) for c in self.coefficients] or None}
+        return fields | {
+            "coefficients": [Math(c) for c in self.coefficients] or None,
+            "domain": domain_fields(self.model.ranges()),
+        }
 
     def records(self) -> list[dict[str, Any]]:
         return [{"model": str(self.model), "form": self.form, "expression": Math(self.expression)}]
@@ -57,14 +62,16 @@ class Formula(Result):
         return Document(list(self._blocks()), self.model.latex_names())
 
     def _blocks(self) -> Iterator[Block]:
-        shown = self.written.shown
+        shown, share = self.written.shown, self.model.variable
         yield Equation(
-            Notation("f(x)", "f(<x>)"), shown if isinstance(shown, Notation) else Math(shown)
+            Notation(f"f({share})", f"f(<{share}>)"),
+            shown if isinstance(shown, Notation) else Math(shown),
         )
         if self.written.where:
             yield Paragraph("where")
         for symbol, meaning in self.written.where:
             yield Equation(Math(symbol), meaning if isinstance(meaning, Exact) else Math(meaning))
+        yield from stated_ranges(self.model.ranges())
 
 
 def formula(model: Description, *, form: str = "closed") -> Any:
@@ -76,6 +83,8 @@ def formula(model: Description, *, form: str = "closed") -> Any:
     >>> from analytic import Cue
     >>> formula(Cue(threshold="2/3", K=3), form="expanded")
     f(x) = 3*p**2*x**2 - 2*p**3*x**3
+    <BLANKLINE>
+    Range: 0 <= p <= 1.
     """
     checked_model(model)
     if not isinstance(form, str) or form not in _FORMS:
@@ -99,4 +108,13 @@ def formula(model: Description, *, form: str = "closed") -> Any:
             coefficients=tuple(c.xreplace(values) for c in written.coefficients),
             where=(*written.where, *zip(values, map(Exact, irrational.values()), strict=True)),
         )
-    return Formula(model, form, written)
+    return Formula(model, form, written if model.variable == "x" else _renamed(written, model))
+
+
+def _renamed(written: Written, model: Description) -> Written:
+    """The same with the user's name for the share."""
+    names = {X: sympy.Symbol(model.variable)}
+    with distribute(False):
+        shown = written.shown
+        shown = shown if isinstance(shown, Notation) else shown.xreplace(names)
+        return replace(written, expression=written.expression.xreplace(names), shown=shown)

@@ -53,18 +53,18 @@ def bernstein_form(model: Description) -> Written:
     coefficients = quotients(_to_bernstein(top, n), bottom[0], names)
     sheet = Sheet(model)
     letter = next(c for c in ("beta", "gamma", "kappa", "omega") if not _uses(model, c))
-    k = sheet.symbol("k")
+    k, x = sheet.symbol("k"), model.variable
     shown = Notation(
-        f"Sum({letter}_{k}*binomial({n}, {k})*x**{k}*(1 - x)**({n} - {k}), ({k}, 0, {n}))",
+        f"Sum({letter}_{k}*binomial({n}, {k})*{x}**{k}*(1 - {x})**({n} - {k}), ({k}, 0, {n}))",
         rf"\sum_{{<{k}>=0}}^{{{n}}} \{letter}_{{<{k}>}} \binom{{{n}}}{{<{k}>}} "
-        f"<x>^{{<{k}>}} (1 - <x>)^{{{n} - <{k}>}}",
+        f"<{x}>^{{<{k}>}} (1 - <{x}>)^{{{n} - <{k}>}}",
     )
     where = tuple((sympy.Symbol(f"{letter}_{i}"), c) for i, c in enumerate(coefficients))
     return Written(_in_basis(coefficients), shown, where, coefficients)
 
 
 def _uses(model: Description, letter: str) -> bool:
-    return any(name.startswith(f"{letter}_") for name in model.free)
+    return any(name.startswith(f"{letter}_") for name in (*model.free, model.variable))
 
 
 def _teachers(model: Description) -> int:

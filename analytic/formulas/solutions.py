@@ -18,12 +18,13 @@ from analytic.claims.syntax import Unsettled
 from analytic.claims.terms import Applied, Ratio
 from analytic.claims.verdict import Exclusion
 from analytic.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
-from analytic.dynamics.portrait import SHARE
+from analytic.dynamics.portrait import share_symbol
 from analytic.formulas.cases import Cases, in_time
 from analytic.formulas.quantities import Quantities
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
+from analytic.ranges import domain_fields, stated_ranges
 from analytic.result import Listing
 
 _X = sympy.Symbol("x")
@@ -36,7 +37,7 @@ class Solution:
 
     value: Any
     condition: Any
-    #: An expression in x that vanishes at these fixed points.
+    #: An expression in the share that vanishes at these fixed points.
     polynomial: Any
 
     def fields(self) -> dict[str, Any]:
@@ -72,6 +73,7 @@ class Solutions(Listing[Solution]):
     def fields(self) -> dict[str, Any]:
         return {
             "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
             "complete": self.complete,
             "continuum": self.continuum,
             "continuum_when": None if self.continuum_when is None else Math(self.continuum_when),
@@ -95,12 +97,16 @@ class Solutions(Listing[Solution]):
                 blocks.append(Paragraph((*lead, ", every root in [0, 1] of")))
                 blocks.append(Equation(Notation("0", "0"), Math(solution.polynomial)))
             else:
-                blocks += [Paragraph((*lead, ":")), Equation(SHARE, Math(solution.value))]
+                blocks += [
+                    Paragraph((*lead, ":")),
+                    Equation(share_symbol(self.model), Math(solution.value)),
+                ]
         if self.continuum:
             blocks.append(Paragraph("Every point is fixed (a continuum)."))
         elif self.continuum_when not in (None, sympy.false):
             when = ("When ", Math(self.continuum_when))
             blocks.append(Paragraph((*when, ", every point is fixed (a continuum).")))
+        blocks += stated_ranges(self.model.ranges())
         blocks += [exclusion.paragraph() for exclusion in self.excluded]
         return Document(blocks, self.model.latex_names())
 
@@ -188,8 +194,8 @@ class _Solver:
 
     def _solutions(self, cases: Cases[_Found], root: _Root) -> Iterator[Solution]:
         write, factor = self.quantities, self.factors[root.factor]
-        row = coefficients(factor, 0)
-        polynomial = sympy.Add(*(write.product(c) * _X**k for k, c in enumerate(row)))
+        row, share = coefficients(factor, 0), sympy.Symbol(self.model.variable)
+        polynomial = sympy.Add(*(write.product(c) * share**k for k, c in enumerate(row)))
 
         def when(usual: bool | None = None) -> Any:
             def holds(found: _Found) -> bool | None:

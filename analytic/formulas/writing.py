@@ -48,7 +48,8 @@ class Sheet:
         return self.model.resolve(entry).to_sympy()
 
     def symbol(self, name: str) -> Any:
-        used = {*self.taken, *self.model.parameters, *self.model.latex_names().values()}
+        model = self.model
+        used = {*self.taken, model.variable, *model.parameters, *model.latex_names().values()}
         letter, mark, below = name.partition("_")
         others = (f"{other}{mark}{below}" for other in _SPARE[letter.isupper()])
         numbered = (f"{name}_{i}" for i in itertools.count())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -10,12 +11,14 @@ from typing import Any, ClassVar, NoReturn, Self
 
 from analytic.algebra.cells_projection import End
 from analytic.errors import InputError, LangdynError, listing, quoted, suggestion
-from analytic.models.expression import Algebraic, Expr, Number, Symbol
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Power, Symbol
 from analytic.models.parameter import RESERVED, Parameter
 from analytic.models.parse import expression, shown, span
 
 #: A range, with its ends. An end that is `-math.inf` or `math.inf` is no point of it.
 Domain = tuple[End, End]
+REAL: Domain = (-math.inf, math.inf)
+UNIT: Domain = (Fraction(0), Fraction(1))
 
 
 def is_bounded(ends: Domain) -> bool:
@@ -42,6 +45,8 @@ class Description(ABC):
 
     #: The name on the command line.
     name: str = "model"
+    #: The user's name for the share. Inside expressions the share is always x.
+    variable: str = "x"
     #: LaTeX for `x`, `K` and other symbols, where the source has a notation of its own.
     notation: Mapping[str, str] = {"x": r"\alpha"}
     #: Remedies for names that users bring from the sources.
@@ -126,6 +131,22 @@ class Description(ABC):
             if value.names and name in self._declared
         ]
 
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
+        """Entries that must stay in a range at every K, such as chances, each with that range."""
+        return ()
+
+    def ranges(self) -> dict[str, Domain]:
+        """The range of each free symbol. A symbolic K is one, and takes whole values only."""
+        return dict(self.free)
+
+    def declared_range(self, name: str) -> Domain:
+        """The range that the user or a `Parameter` gave to a symbol. Without one it is `REAL`."""
+        if name == self.variable:
+            return UNIT
+        if name in self._given_ranges:
+            return self.free[name]
+        return self.parameters[name].domain if name in self.parameters else REAL
+
     def lower(self, **arrays: Any) -> Any:
         """This model as `numeric` describes it, with arrays of values for some parameters."""
         from analytic.models.lowering import lower
@@ -160,17 +181,16 @@ class Description(ABC):
             for name, value in (values | given).items()
             if name not in ranges and not (isinstance(value, Symbol) and value.name == name)
         }
-        self._set(
-            values=_resolved(values | reserved),
-            free={
-                n: ranges.get(n, p.domain) for n, p in self.parameters.items() if n not in values
-            },
-        )
+        free = {n: ranges.get(n, p.domain) for n, p in self.parameters.items() if n not in values}
+        self._set(values=_resolved(values | reserved), free=free, _given_ranges=frozenset(ranges))
+        if bare := free.keys() - ranges.keys() - self._declared:
+            entries = ((self.resolve(e), ends) for e, ends in self.bounded_entries() if e.names)
+            self._set(free=free | _narrowed(bare, [*entries, *self.constraints()]))
         self._check_domains(ranges)
         self._check()
 
     def _declare(self, given: Mapping[str, Expr], ranges: Mapping[str, Domain]) -> None:
-        """Find the parameters. A bare symbol is one too, in [0, 1] for as long as it is free."""
+        """Find the parameters. A bare symbol is one too, whose domain is all real numbers."""
         declared: dict[str, Parameter] = {}
         names: dict[str, None] = {}
         pending = list(self.entries())
@@ -193,14 +213,17 @@ class Description(ABC):
             if name not in names:
                 remedy = self.hints.get(name) or suggestion(name, [*names, *self.options])
                 raise InputError(f"{self.name} has no parameter {quoted(name)}. {remedy}")
-            if "x" in given.get(name, Symbol(name)).names:
-                raise InputError(f"{name} cannot depend on x, {RESERVED['x']}. Use another symbol.")
+            for share in given.get(name, Symbol(name)).names & {self.variable}:
+                raise InputError(
+                    f"{name} cannot depend on {share}, {RESERVED['x']}. Use another symbol."
+                )
         self._set(
-            parameters={name: declared.get(name) or Parameter(name) for name in names},
+            parameters={name: declared.get(name) or Parameter(name, REAL) for name in names},
             _declared=frozenset(declared),
         )
 
     _declared: frozenset[str]
+    _given_ranges: frozenset[str]
     #: Besides the options, the names that no parameter may have.
     _keywords: ClassVar[tuple[str, ...]] = ()
 
@@ -267,6 +290,26 @@ def _typed(value: Any) -> str:
     if isinstance(value, tuple | list):
         return "..".join(map(_typed, value))
     return str(expression(value) if isinstance(value, Fraction | int) else value)
+
+
+def _narrowed(names: set[str], bounded: Iterable[tuple[Expr, Domain]]) -> dict[str, Domain]:
+    """For each name, the range that is left by the entries that are linear in it alone.
+
+    No value at which the description is a model is lost: if 2*t is a chance, t is in [0, 1/2].
+    """
+    found = dict.fromkeys(names, REAL)
+    for entry, ends in bounded:
+        if len(entry.names) != 1 or not entry.names <= names:
+            continue
+        if any(isinstance(node, Power | Algebraic) for node in entry.nodes()) or entry.degree() > 1:
+            continue
+        (name,) = entry.names
+        for margin in margins(entry, ends):
+            start, end = (margin.evaluate({name: t.value}, Fraction) for t in (ZERO, ONE))
+            if start != end:
+                (low, high), zero = found[name], start / (start - end)
+                found[name] = (max(low, zero), high) if end > start else (low, min(high, zero))
+    return {name: (low, high) for name, (low, high) in found.items() if low < high}
 
 
 def _resolved(values: Mapping[str, Expr]) -> dict[str, Expr]:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, ClassVar
 
 from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.limits import MAX_K
-from analytic.models.description import Description
+from analytic.models.description import UNIT, Description, Domain
 from analytic.models.distributions import check_distribution, matrix
 from analytic.models.expression import Expr
 from analytic.models.learners import Learner
 from analytic.models.parse import expression, is_infinite, shown, whole
+from analytic.models.rules import Logistic, Step
 
 
 class Model(Description):
@@ -59,6 +61,18 @@ class Model(Description):
 
     def entries(self) -> Iterable[Expr]:
         return (*(entry for line in self.emissions for entry in line), *self.learner.entries())
+
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
+        rule = getattr(self.learner, "rule", None)
+        emitted = [(entry, UNIT) for line in self.emissions for entry in line]
+        if isinstance(rule, Logistic):
+            return [*emitted, *((odds, (Fraction(0), math.inf)) for odds in rule.entries())]
+        chances = [rule.tie] if isinstance(rule, Step) else self.learner.entries()
+        return [*emitted, *((chance, UNIT) for chance in chances)]
+
+    def ranges(self) -> dict[str, Domain]:
+        sizes: Domain = Fraction(self.teachers or 1), math.inf
+        return super().ranges() | ({"K": sizes} if self.K is None else {})
 
     def _is_bound(self, name: str, entry: Expr) -> bool:
         rule = getattr(self.learner, "rule", None)

@@ -20,7 +20,7 @@ from analytic.models.smith import ASSUMED_NOISE, HINTS, NOISE, NOTATION
 MAX_GRAMMARS = 4_096
 MAX_CLASSES = 256
 
-CONCENTRATION = Parameter("concentration", domain=(0, 10**30), latex=r"\alpha")
+CONCENTRATION = Parameter("concentration", domain="0..inf", latex=r"\alpha")
 
 Shape = tuple[int, ...]
 

@@ -23,11 +23,12 @@ from analytic.document import (
     Paragraph,
     Verbatim,
 )
-from analytic.dynamics.portrait import SHARE, FixedPoints
+from analytic.dynamics.portrait import FixedPoints, share_symbol
 from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Symbol, product, total
 from analytic.parametric.diagram import Kind, brief, portrait_fields, summary, symbol
+from analytic.ranges import domain_fields, stated_ranges
 from analytic.result import Listing, number_fields
 
 Polyline = tuple[tuple[float, float], ...]
@@ -109,6 +110,7 @@ class Regimes(Listing[Region]):
     def fields(self) -> dict[str, Any]:
         return {
             "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
             "parameters": list(self.parameters),
             "complete": self.complete,
             "method": self.method,
@@ -154,12 +156,15 @@ class Regimes(Listing[Region]):
             [*map(_short, r.sample), "no model" if r.portrait is None else summary(r.portrait)]
             for r in self
         ]
-        blocks: list[Block] = [Paragraph(headline), Grid((first, second, "fixed points"), regions)]
+        blocks: list[Block] = [Paragraph(headline), *stated_ranges(self.model.free)]
+        blocks.append(Grid((first, second, "fixed points"), regions))
         for boundary in self.boundaries:
             blocks += _curve_blocks(boundary)
         if self.cusps:
             cusps = [[*cusp.values, cusp.at] for cusp in self.cusps]
-            blocks.append(Grid((("cusp ", first), second, ("at ", SHARE)), cusps))
+            blocks.append(
+                Grid((("cusp ", first), second, ("at ", share_symbol(self.model))), cusps)
+            )
         for value in (v for cusp in self.cusps for v in cusp.values if v.rational is None):
             root = value.as_root()
             if root is not None and root.polynomial.degree() <= 4:

@@ -20,8 +20,9 @@ from analytic.document import (
     Paragraph,
     Verbatim,
 )
-from analytic.dynamics.portrait import SHARE, FixedPoints, Stability
+from analytic.dynamics.portrait import FixedPoints, Stability, share_symbol
 from analytic.models.description import Description
+from analytic.ranges import domain_fields
 from analytic.result import Search, Word, interval_fields, number_fields
 
 #: The highest degree of a threshold's equation in JSON, and its most bits beside a table.
@@ -128,6 +129,9 @@ class Bifurcations(Search[Bifurcation]):
             "model": str(self.model),
             "parameter": self.parameter,
             "range": interval_fields(self.range),
+            "domain": domain_fields(
+                {self.parameter: (self.range.low.bounds[0], self.range.high.bounds[1])}
+            ),
             "complete": self.complete,
             "bifurcations": [point.fields() for point in self.points],
             "phases": [phase.fields() for phase in self.phases],
@@ -149,7 +153,12 @@ class Bifurcations(Search[Bifurcation]):
         if self.points:
             rows = [[point.value, point.kind.value, _place(point)] for point in self.points]
             width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
-            blocks.append(Grid((name, "kind", ("at ", SHARE))[:width], [r[:width] for r in rows]))
+            blocks.append(
+                Grid(
+                    (name, "kind", ("at ", share_symbol(self.model)))[:width],
+                    [r[:width] for r in rows],
+                )
+            )
         for point in self.points:
             if point.rational is None and _is_readable(point.polynomial):
                 blocks.append(Paragraph((brief(point.value), " is ", Exact(point.value), ".")))

@@ -14,7 +14,7 @@ from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Inline, Interval, Paragraph, Verbatim
 from analytic.dynamics.classify import classify, with_digits
 from analytic.dynamics.fixed import fixed_points
-from analytic.dynamics.portrait import SHARE, FixedPoint, Stability
+from analytic.dynamics.portrait import FixedPoint, Stability, share_symbol
 from analytic.dynamics.work import check_work
 from analytic.errors import LimitError, Undecided
 from analytic.limits import check_count
@@ -105,7 +105,9 @@ class Cycles(Search[Cycle]):
             rows.append([number, cycle.points[0], cycle.multiplier, cycle.stability.value])
             rows += [[None, point, None, None] for point in cycle.points[1:]]
         if rows:
-            blocks.append(Grid(("cycle", SHARE, "multiplier", "stability"), rows))
+            blocks.append(
+                Grid(("cycle", share_symbol(self.model), "multiplier", "stability"), rows)
+            )
         for doubt in self.unresolved:
             span = Interval(brief(doubt.low), brief(doubt.high))
             blocks.append(Paragraph(("Undecided: further cycles may pass through ", span, ".")))

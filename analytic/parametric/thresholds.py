@@ -8,7 +8,7 @@ from analytic.dynamics.work import check_work
 from analytic.errors import InputError
 from analytic.limits import check_digits
 from analytic.maps.curves import require_two_languages
-from analytic.models.description import Description, checked_model
+from analytic.models.description import Description, checked_model, is_bounded
 from analytic.parametric.counts import in_whole_numbers, whole_values
 from analytic.parametric.stretches import along
 from analytic.parametric.varied import read_varied, with_free
@@ -18,7 +18,8 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
     """Every bifurcation of the fixed points in [0, 1], and the portraits between them.
 
     `parameter` is a name, or a name with a range such as "r=0..4". The range may also be given as
-    `over`, and is the parameter's domain by default. It is open, except for K and teachers.
+    `over`, and is the parameter's domain by default. One that lacks an end is cut down to the
+    values at which the description is a model. It is open, except for K and teachers.
     There are no other bifurcations in it, unless `complete` is false.
 
     >>> from analytic import Cue
@@ -31,8 +32,8 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
     if name not in model.options:
         general = with_free(model, {name: ends})
         check_work(general, digits)
-        return along(general, name, digits, is_given=ends is not None)
-    if ends and any(end.denominator != 1 for end in ends):
+        return along(general, name, digits, is_given=ends is not None and is_bounded(ends))
+    if ends and any(end % 1 for end in ends):
         raise InputError(f"{name}={ends[0]}..{ends[1]} is not whole. Use one such as {name}=1..20.")
     values = whole_values(model, name, ends and (int(ends[0]), int(ends[1])))
     if len(model.grammars) > 2:

@@ -54,10 +54,11 @@ class Names:
 
     def __init__(self, model: Description | None, used: Iterable[str] = ()) -> None:
         self.model = model
-        mentions = tuple(Notation(name, f"<{name}>") for name in ("x", *used))
+        share = "x" if model is None else model.variable
+        mentions = tuple(Notation(name, f"<{name}>") for name in (share, *used))
         notation = {} if model is None else model.latex_names()
         self._table = symbol_table(Document([Paragraph(mentions)], notation))
-        self.x = self.latex("x") or "x"
+        self.x = self.latex(share) or r"\mathit{{{}}}".format(share.replace("_", r"\_"))
 
     def latex(self, name: str) -> str | None:
         """None where the name is a word, or its LaTeX is more than mathtext knows."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import analytic
 from analytic.document import Document, Equation, Figure, Inline, Notation, Paragraph
-from analytic.dynamics.portrait import SHARE
+from analytic.dynamics.portrait import share_symbol
 from analytic.errors import LangdynError, LimitError, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description, NeedsNumbers
@@ -117,7 +117,10 @@ def _stability(model: Description, end: int) -> Document:
     blocks = list(analytic.stability(model, end).document().blocks)
     if isinstance(blocks[0], Equation):
         blocks.insert(
-            0, Paragraph(("Where it is fixed, ", SHARE, f" = {end} is stable exactly if"))
+            0,
+            Paragraph(
+                ("Where it is fixed, ", share_symbol(model), f" = {end} is stable exactly if")
+            ),
         )
     return Document(blocks, model.latex_names())
 
@@ -175,7 +178,9 @@ def _figures(model: Description) -> Questions:
     if not symbols:
         yield figure("map", "The map, with its fixed points.", plot.cobweb)
         yield figure(
-            "orbits", ("The share ", SHARE, " over time, from several starts."), plot.orbits
+            "orbits",
+            ("The share ", share_symbol(model), " over time, from several starts."),
+            plot.orbits,
         )
     for name in (name for name in _varied(model) if name in _prominent(model)):
         caption = ("The fixed points as ", Notation(name, f"<{name}>"), " varies.")

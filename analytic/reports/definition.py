@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
+from analytic.algebra.cells_projection import finite_ends
 from analytic.algebra.real import Real
 from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Verbatim
-from analytic.dynamics.portrait import SHARE
+from analytic.dynamics.portrait import share_symbol
 from analytic.errors import listing
 from analytic.models.counting import CountLearner, Posterior
 from analytic.models.description import Description
-from analytic.models.expression import Algebraic, Expr, Number
+from analytic.models.expression import Algebraic, Expr, Number, Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.regularity import Regularity
@@ -31,8 +32,11 @@ def definition(model: Description) -> Iterator[Block]:
         yield from _emissions(model)
         yield from _learner(model)
     elif isinstance(model, Map):
-        yield Paragraph(("The share ", SHARE, " in [0, 1] follows a given formula."))
-        yield Equation(Notation("f(x)", "f(<x>)"), Math(model.f))
+        yield Paragraph(("The share ", share_symbol(model), " in [0, 1] follows a given formula."))
+        yield Equation(
+            Notation(f"f({model.variable})", f"f(<{model.variable}>)"),
+            Math(model.f.substitute({"x": Symbol(model.variable)})),
+        )
     rows = [[Verbatim(name), Math(p), _value(model, name)] for name, p in model.parameters.items()]
     if isinstance(model, Model):
         size = "free" if model.K is None else "infinite" if model.K == math.inf else model.K
@@ -43,8 +47,10 @@ def definition(model: Description) -> Iterator[Block]:
 
 def _value(model: Description, name: str) -> Inline:
     if name in model.free:
-        low, high = model.free[name]
-        return ("free, from ", low, " to ", high) if high < 10**9 else ("free, above ", low)
+        low, high = finite_ends(model.free[name])
+        if low is None:
+            return "free, any real number" if high is None else ("free, up to ", high)
+        return ("free, from ", low, " upwards" if high is None else (" to ", high))
     default = model.parameters[name].default
     follows = name not in model.settings and default is not None and default.names
     value = default if follows else model.values[name]
@@ -55,7 +61,11 @@ def _population(model: Model) -> Inline:
     state: Inline = f"The state is the share of each of {len(model.grammars):,} grammars."
     if len(model.grammars) == 2:
         first, second = model.grammars
-        state = ("A share ", SHARE, f" of the population speaks {first}, and the rest {second}.")
+        state = (
+            "A share ",
+            share_symbol(model),
+            f" of the population speaks {first}, and the rest {second}.",
+        )
     size: Inline = ("any number ", _K, " of utterances")
     if isinstance(model.K, int):
         size = (Notation(f"K = {model.K}", f"<K> = {model.K}"), " utterance" + "s" * (model.K > 1))

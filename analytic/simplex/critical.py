@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.parametric.diagram import Bifurcation, Kind, symbol
+from analytic.ranges import domain_fields
 from analytic.result import Listing, Word
 from analytic.simplex.affine import Affine
 from analytic.simplex.fixed import Located, candidates, locate, symmetric_point, work_of
@@ -100,6 +102,9 @@ class CriticalValues(Listing[Critical]):
         return {
             "model": str(self.model),
             "parameter": self.parameter,
+            "domain": domain_fields(
+                {self.parameter: (Fraction(self.stages[0].value), Fraction(self.stages[-1].value))}
+            ),
             "complete": self.complete,
             "bifurcations": [event.fields() for event in self],
             "loses_stability": self.loses_stability,

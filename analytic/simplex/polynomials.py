@@ -18,6 +18,7 @@ from analytic.models.description import Description, NeedsNumbers
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
+from analytic.ranges import domain_fields, stated_ranges
 from analytic.result import Result
 from analytic.simplex.sums import Summed, closed_sum, utterance_chances
 from analytic.simplex.symbolic import Expansion
@@ -48,6 +49,7 @@ class SimplexFormula(Result):
     def fields(self) -> dict[str, Any]:
         fields = {
             "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
             "form": self.form,
             "grammars": list(self.model.grammars),
             "shares": list(map(str, self.shares)),
@@ -82,7 +84,7 @@ class SimplexFormula(Result):
         names = self.model.grammars
         listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
         legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
-        return Document([*self.blocks, legend], notation | own)
+        return Document([*self.blocks, legend, *stated_ranges(self.model.ranges())], notation | own)
 
 
 def simplex_formula(model: Description, form: str) -> SimplexFormula:

@@ -10,13 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.description import Description
+from analytic.models.description import Description, Domain, is_bounded
 from analytic.models.parse import exact, whole
 from analytic.parametric.counts import MAX_VALUES, whole_values
-from analytic.parametric.varied import read_varied, with_free
-
-#: A domain that is wider than this only says that there is no natural end.
-_WIDEST = 10**6
+from analytic.parametric.varied import bounded_range, read_varied, with_free
 
 
 @dataclass(frozen=True)
@@ -27,14 +24,16 @@ class Axis:
     low: Fraction
     high: Fraction
     listed: tuple[int | Fraction, ...] = ()
+    #: The range that was cut down to this one, because it lacks an end.
+    whole: Domain | None = None
 
     @property
     def width(self) -> float:
         return float(self.high - self.low)
 
-    def given(self, model: Description) -> tuple[Fraction, Fraction] | None:
+    def given(self, model: Description) -> Domain | None:
         """The range, unless it is the parameter's whole domain."""
-        ends = self.low, self.high
+        ends = self.whole or (self.low, self.high)
         return None if not self.listed and ends == model.freed(self.name).free[self.name] else ends
 
     def values(self, count: int, offset: float = 0.5) -> NDArray[Any]:
@@ -62,10 +61,10 @@ def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
     if name in model.options:
         span = ends and (whole(ends[0], name, 0), whole(ends[1], name))
         return _listed(model, name, whole_values(model, name, span))
-    low, high = ends or model.freed(name).free[name]
-    if ends is None and high - low > _WIDEST:
-        raise InputError(f"{name} has no natural end. Give a range, as in {name}={low + 1}..40.")
-    return Axis(name, low, high)
+    if ends and is_bounded(ends):
+        return Axis(name, Fraction(ends[0]), Fraction(ends[1]))
+    general = model.subs(**{name: ends}) if ends else model.freed(name)
+    return Axis(name, *bounded_range(general, name), whole=general.free[name])
 
 
 def _listed(model: Description, name: str, values: list[Any]) -> Axis:
