@@ -43,6 +43,8 @@ def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | 
     \[
       f(q) = \bigl(1 - (1 - b) (1 - q)\bigr)^{K}
     \]
+    <BLANKLINE>
+    \noindent Ranges: $0 \le b \le 1$; any whole $K \ge 1$.
     """
     document = _as_document(thing)
     table = symbol_table(document, symbols)

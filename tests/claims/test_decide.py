@@ -45,7 +45,7 @@ CONFORMIST = an.Model(
         (an.Map("x + c*x*(1 - x)*(2*x - 1)**2"), "marginal(1/2) and not attracts(1/2)", {}),
         (an.Cue(K=math.inf, threshold="1/2"), "stable_count == count iff p < 1", {}),
         (CONFORMIST, "stable(1/2) iff -2 <= D < 0", {}),
-        (an.Map("(1 - c)*x + c*x*x"), "not fixed(2) and f(f(x)) <= x", {}),
+        (an.Map("(1 - c)*x + c*x*x", c="0..1"), "not fixed(2) and f(f(x)) <= x", {}),
     ],
     ids=str,
 )
@@ -68,7 +68,11 @@ def test_proved(model, claim, options):
             "(7*a - 1)**2 + (7*b - 2)**2 > 0",
             {"a": Fraction(1, 7), "b": Fraction(2, 7)},
         ),
-        (an.Map("(3 - (7*c - 3)**2/20)*x*(1 - x)"), "stable_count == 1", {"c": Fraction(3, 7)}),
+        (
+            an.Map("(3 - (7*c - 3)**2/20)*x*(1 - x)", c="0..1"),
+            "stable_count == 1",
+            {"c": Fraction(3, 7)},
+        ),
         (an.TLA(K=1), "a < 1 or b != 1/7", {"a": 1, "b": Fraction(1, 7)}),
         (an.TLA(a=0, b=0), "(-1)**K < 0", {"K": 2}),
         (an.TLA(a=0, b=0), "K != 2", {"K": 2}),
@@ -184,7 +188,7 @@ def test_an_irrational_value_is_told_from_a_close_conjugate():
 
 def test_a_moving_cut_keeps_the_domains_of_the_parameters():
     model = an.Model(
-        [[D + 1, -D], [0, 1]], an.TallyLearner([1, 0], an.Step("t")), K=1, D="-1..-0.5"
+        [[D + 1, -D], [0, 1]], an.TallyLearner([1, 0], an.Step("t")), K=1, D="-1..-0.5", t="0..1"
     )
     assert an.verify(model, "t > 0 implies f(x) == (D + 1)*x").verdict == "proved"
 
@@ -213,7 +217,7 @@ def test_a_count_learner():
 @pytest.mark.parametrize(
     ("claim", "options", "words"),
     [
-        ("a < 1", {"assume": "a > 2"}, "holds at no point"),
+        ("a < 1", {"assume": "a > 1"}, "holds at no point"),
         ("f(2) > 0", {}, "no point is left"),
         ("a**b < 1", {}, "exponent"),
         ("a < 1", {"timeout": 0}, "timeout=0"),

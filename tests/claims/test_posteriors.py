@@ -89,7 +89,9 @@ def test_data_that_cannot_occur_hide_no_counterexample(model, a):
 
 
 def test_a_prior_outside_the_unit_interval_is_left_out():
-    verdict = an.verify(bayes(PLAIN, prior=("2*c", "1 - 2*c"), K=1, a=0.2, b=0.6), "c <= 1/2")
+    verdict = an.verify(
+        bayes(PLAIN, prior=("2*c", "1 - 2*c"), K=1, a=0.2, b=0.6, c="0..1"), "c <= 1/2"
+    )
     assert verdict and [exclusion.where for exclusion in verdict.excluded] == [
         "c = 1",
         "1/2 < c < 1",

@@ -102,7 +102,7 @@ ROOT = sympy.sqrt(2) / 2
         (an.TLA(a=ROOT, K=2), "b < a", "refuted"),
         (an.Batch(a=ROOT, b=0, ties="ties", K=2), "f(1) == (1 + ties)/2", "proved"),
         (an.Batch(a=1, b=ROOT), "stable(1) iff K <= 3", "proved"),
-        (an.TLA(a=ROOT, b="c/2", K=1), "2*a**2 == 1 and b < a", "proved"),
+        (an.TLA(a=ROOT, b="c/2", c="0..1", K=1), "2*a**2 == 1 and b < a", "proved"),
     ],
     ids=str,
 )

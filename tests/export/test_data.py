@@ -95,4 +95,5 @@ def test_a_link_is_one_only_in_markdown():
 def test_notebooks_get_mathematics():
     assert (
         an.formula(an.Cue(threshold=1))._repr_markdown_() == "$$\nf(\\alpha) = (p \\alpha)^{K}\n$$"
+        "\n\nRanges: $0 \\le p \\le 1$; any whole $K \\ge 1$."
     )

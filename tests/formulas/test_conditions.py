@@ -41,7 +41,7 @@ def slow(*values):
         (an.Batch(), "0"),
         (an.Cue(K=4), "0"),
         (an.Map("r*x*(1 - x)", r="0..4"), "1 - 1/r"),
-        (an.Map("(1 - x)**2*c + (1 - c)*x"), "1"),
+        (an.Map("(1 - x)**2*c + (1 - c)*x", c="0..1"), "1"),
         (CONFORMIST, "1/2"),
         slow(an.Batch(), "1"),
         slow(an.Batch(ties="ties", a=0), "1"),

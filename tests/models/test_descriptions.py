@@ -184,7 +184,10 @@ def test_a_table_made_for_one_K_serves_no_other():
         (lambda: counting(lambda t: 1 / t), "fails at the total 0"),
         (lambda: counting({0, 1}, K=1), "is a set"),
         (lambda: counting(an.Step(1), emissions=[{0: 0.3, 1: 0.7}] * 2), "must be a list"),
-        (lambda: counting(an.Step(1), emissions=[["2 + s", "-1 - s"], [0, 1]]), "outside"),
+        (
+            lambda: counting(an.Step(1), emissions=[["2 + s", "-1 - s"], [0, 1]], s="0..1"),
+            "outside",
+        ),
         (lambda: counting(an.Step(1, "s"), s=sympy.sqrt(2)), "outside"),
         (lambda: counting(an.Logistic(1, "1 - s"), s=sympy.sqrt(2)), "negative"),
         (lambda: counting(an.Step("total")), "total has a meaning"),

@@ -83,7 +83,7 @@ def test_a_cusp_with_irrational_coordinates():
     ],
 )
 def test_regions_are_the_connected_pieces(sign, count):
-    assert len(an.regimes(an.Map(f"x + x*(1 - x)*({sign})"), "a", "b")) == count
+    assert len(an.regimes(an.Map(f"x + x*(1 - x)*({sign})", a="0..1", b="0..1"), "a", "b")) == count
 
 
 def test_curves_that_bound_nothing_are_dropped():
@@ -103,7 +103,7 @@ def test_a_moving_cut_gives_jumps_and_every_portrait():
 
 
 def test_flips_and_places_with_no_model():
-    chart = an.regimes(an.Map("4*(a + b)*x*(1 - x)"), "a", "b")
+    chart = an.regimes(an.Map("4*(a + b)*x*(1 - x)", a="0..1", b="0..1"), "a", "b")
     assert portraits(chart) == ["none", "s", "us", "uu"]
     assert is_multiple(curve(chart, "flip").polynomial, 4 * a + 4 * b - 3)
 
@@ -153,7 +153,7 @@ def test_a_point_at_which_every_share_is_fixed_is_no_cusp(factor):
 
 
 def test_a_whole_line_may_be_no_model():
-    chart = an.regimes(an.Batch(a="s + t", b="1/2", K=2), "s=0..2", "t")
+    chart = an.regimes(an.Batch(a="s + t", b="1/2", K=2), "s=0..2", "t=0..1")
     assert [(sum(region.sample) < 1, region.portrait is None) for region in chart] == [
         (True, False),
         (False, True),

@@ -101,7 +101,7 @@ def test_a_flip_needs_a_cubic_term():
 
 
 def test_a_repelling_point_that_touches_an_end_is_reported():
-    (event,) = an.bifurcations(an.Map("(t - 1/2)^2 + 2*x*(1 - x)"), "t")
+    (event,) = an.bifurcations(an.Map("(t - 1/2)^2 + 2*x*(1 - x)", t="0..1"), "t")
     assert (event.rational, event.kind, event.at) == (Fraction(1, 2), "degenerate", 0)
 
 
@@ -286,7 +286,7 @@ def test_a_learner_that_is_sure_never_bifurcates(settings):
 def test_values_with_no_model_are_left_out():
     (gap,) = an.bifurcations(an.Batch(b="2*a", K=3), "a").excluded
     assert (gap.low, gap.high) == (Fraction(1, 2), 1)
-    (hole,) = an.bifurcations(an.Map("x*(t - 1/2)/(2*t - 1)"), "t").excluded
+    (hole,) = an.bifurcations(an.Map("x*(t - 1/2)/(2*t - 1)", t="0..1"), "t").excluded
     assert hole.low == hole.high == Fraction(1, 2)
 
 

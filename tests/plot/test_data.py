@@ -133,7 +133,7 @@ def test_a_steep_branch_is_whole_and_a_jumping_one_is_cut():
 
 def test_continua_and_jumps_of_the_map_are_shown():
     assert data.bifurcations(CONFORMIST, "D").bands == {"continuum": [(0, 0)]}
-    everywhere = data.bifurcations(an.Map("s*x + (1 - s)*x"), "s").bands["continuum"]
+    everywhere = data.bifurcations(an.Map("s*x + (1 - s)*x", s="0..1"), "s").bands["continuum"]
     assert everywhere == [pytest.approx((0, 1), abs=1e-6)]
     branches = data.bifurcations(an.Cue(threshold="0.6", K="inf"), "p").branches
     (jump,) = (b for b in branches if b.stability == "jump of the map")
@@ -141,7 +141,7 @@ def test_continua_and_jumps_of_the_map_are_shown():
 
 
 def test_a_stretch_with_no_model_is_marked():
-    diagram = data.bifurcations(an.Map("3*s*x"), "s")
+    diagram = data.bifurcations(an.Map("3*s*x", s="0..1"), "s")
     assert diagram.bands["invalid"] == [pytest.approx((1 / 3, 1), abs=1e-5)]
 
 

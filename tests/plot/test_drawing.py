@@ -104,7 +104,7 @@ def test_stability_shows_without_colour():
 
 
 def test_a_rounded_threshold_is_not_called_exact():
-    ax = drawn("bifurcations", an.Map("2*s^2*x*(1 - x)"), "s")
+    ax = drawn("bifurcations", an.Map("2*s^2*x*(1 - x)", s="0..1"), "s")
     assert legend_of(ax)[-1] == "transcritical at $s$ ≈ 0.7071"
 
 
