@@ -32,6 +32,7 @@ CASES = [
     (an.Cue, {"p": "0.9", "threshold": "0.6"}),
     (an.Cue, {"p": "1", "threshold": "1/2"}),
     (an.Bayes, {"prior": "0.6", "noise": "0.05"}),
+    (an.Bayes, {"prior": "0.6", "noise": "0.001"}),
     (an.Bayes, {"prior": "0.5", "noise": "0.3"}),
     (an.Bayes, {"prior": "0.27", "noise": "0.31", "select": "2"}),
     (an.Bayes, {"prior": "0.6", "noise": "0.05", "assumed_noise": "0.2"}),
@@ -40,6 +41,7 @@ CASES = [
 
 
 def _measure(model, spent) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # As on the command line: all in one process.
     signal.setitimer(signal.ITIMER_PROF, CAP)
     start = time.process_time()
     try:

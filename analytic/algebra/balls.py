@@ -10,7 +10,8 @@ from analytic.errors import Undecided
 #: How far a precision loop may go beyond the bits that were asked for.
 MAX_EXTRA_BITS = 1 << 17
 
-_LOCK = threading.RLock()
+#: Held by the one thread that may rely on the precision.
+LOCK = threading.RLock()
 
 
 class precision:
@@ -22,12 +23,12 @@ class precision:
         self._bits = bits
 
     def __enter__(self) -> None:
-        _LOCK.acquire()
+        LOCK.acquire()
         self._before, ctx.prec = ctx.prec, self._bits
 
     def __exit__(self, *_: object) -> None:
         ctx.prec = self._before
-        _LOCK.release()
+        LOCK.release()
 
 
 def rising(bits: int, extra: int = MAX_EXTRA_BITS) -> Iterator[int]:

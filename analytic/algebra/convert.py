@@ -1,9 +1,10 @@
 """The one place where Python's numbers and FLINT's meet."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from fractions import Fraction
+from functools import reduce
 from typing import Any, NamedTuple
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
@@ -37,6 +38,12 @@ def to_ball(value: Rational) -> arb:
 def to_polynomial(coefficients: Iterable[Rational]) -> fmpq_poly:
     """From coefficients, the constant first."""
     return fmpq_poly([to_fmpq(c) for c in coefficients])
+
+
+def over_one_denominator(values: Sequence[fmpq]) -> tuple[list[fmpz], fmpz]:
+    """Numerators and their denominator. `fmpq_poly` would rescale them all for each new value."""
+    common = reduce(fmpz.lcm, (value.q for value in values), fmpz(1))
+    return [value.p * (common // value.q) for value in values], common
 
 
 def in_one_variable(polynomial: fmpq_mpoly) -> fmpq_poly:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from flint import arb, arb_poly, ctx, fmpq_mpoly_ctx, fmpq_poly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
 from analytic.algebra.fields import FieldPolynomial
@@ -88,7 +89,7 @@ def _simple_roots(
 ) -> Iterator[Real]:
     rational = part.rational_factor()
     if rational.degree() > 0:
-        for factor, _ in rational.factor()[1]:
+        for factor in factors_of(rational):
             yield from (root for root, _ in real_roots(factor, low, high))
         part //= part.field.polynomial(rational.coeffs())
     if part.degree() < 1:
@@ -193,7 +194,7 @@ class _FieldRoot(FieldsOnly, Source):
             )
             for rows in (coefficients, [modulus])
         )
-        norm = lifted.resultant(defining, "generator")
+        norm = eliminated(lifted, defining, 1)
         whole = fmpq_poly([norm[power, 0] for power in range(norm.degrees()[0] + 1)]).numer()
         return root_equal_to(self, whole).as_root()
 

@@ -8,15 +8,25 @@ from operator import ne
 
 from flint import fmpq_poly, fmpz, fmpz_poly
 
+from analytic.algebra.apart import apart, is_large
 from analytic.algebra.convert import integer_multiple
 from analytic.algebra.dyadic import ZERO, Dyadic, between
 from analytic.algebra.refine import Bracket
 
 _NOUGHT = fmpz(0)
+#: Each halving lengthens the coefficients by as many bits as the degree.
+_LONG_DEGREE = 1_000
 
 
 def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
     """The roots in the open interval, ascending: a bracket each, or the root itself."""
+    return apart(
+        lambda: _isolate(square_free, low, high),
+        is_large(square_free) or square_free.degree() > _LONG_DEGREE,
+    )
+
+
+def _isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
     polynomial = fmpq_poly(square_free)
     found: list[Bracket | Dyadic] = []
     pending: list[tuple[Dyadic, Dyadic]] = [(low, high)]

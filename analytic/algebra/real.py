@@ -14,6 +14,7 @@ from typing import Any
 from flint import arb, arb_poly, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import factors_of
 from analytic.algebra.convert import (
     Polynomial,
     Rational,
@@ -128,7 +129,7 @@ class Real:
                 f"{self.decimal(10)} has no equation of degree {MAX_FACTORED_DEGREE} or less that "
                 "is small enough to factor. Use its digits or its bounds."
             )
-        (factor,) = (f for f, _ in root.polynomial.factor()[1] if root.is_root_of(f))
+        (factor,) = filter(root.is_root_of, factors_of(root.polynomial))
         coefficients = root.in_number(factor).coeffs()
         return tuple(int(c if coefficients[-1] > 0 else -c) for c in coefficients)
 
@@ -170,6 +171,8 @@ class Real:
                 return side
             if self.ball(bits) == other.ball(bits):  # Only exact balls are equal.
                 return 0
+            if side := self._side_of_bracket(other) or -other._side_of_bracket(self):
+                return side
             if bits == _COMPARISON_BITS[1] and (equal := self._equals(other)) is not None:
                 if equal:
                     return 0
@@ -181,6 +184,16 @@ class Real:
             return balls.sign(self.ball(bits) - other.ball(bits)) or balls.sign(
                 other.complement.ball(bits) - self.complement.ball(bits)
             )
+
+    def _side_of_bracket(self, other: Real) -> int:
+        """The side of a fraction that a root is on, if its open bracket shows that, and else 0."""
+        root = self.source
+        if not isinstance(root, Root) or other.rational is None:
+            return 0
+        with balls.precision(_COMPARISON_BITS[-1]):
+            distance = to_ball((other.rational - root.origin) * root.direction)
+        low, high, _ = root.bracket
+        return root.direction * ((distance <= low.ball) - (distance >= high.ball))
 
     def _equals(self, other: Real) -> bool | None:
         """Equality by algebra, or None without an equation."""

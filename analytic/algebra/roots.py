@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mpoly_ctx, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import apart, is_large
 from analytic.algebra.convert import (
     FieldsOnly,
     Polynomial,
@@ -26,7 +28,7 @@ from analytic.algebra.sources import Coefficients, Root, Source
 
 #: Up to this degree × coefficient bits, factoring finds every rational root at little cost.
 _FACTORED_SIZE = 4_000
-_MAX_IMAGE_DEGREE = 120
+_QUICK_IMAGE_DEGREE, _MAX_IMAGE_DEGREE = 20, 120
 _GUESSED_BITS = 192
 
 
@@ -42,7 +44,7 @@ def real_roots(
     if whole.is_zero():
         raise ValueError("every number is a root of the zero polynomial")
     small = whole.degree() * whole.height_bits() <= _FACTORED_SIZE
-    _, factors = whole.factor() if small else whole.factor_squarefree()
+    _, factors = whole.factor() if small else apart(whole.factor_squarefree, is_large(whole))
     roots = [
         (root, times)
         for factor, times in factors
@@ -74,7 +76,7 @@ def _simple_roots(
     if high is None or high > 1:
         pieces.append((1, 1, False))
     for origin, direction, inside in pieces:
-        local = factor(fmpz_poly([origin, direction]))
+        local = apart(partial(factor, fmpz_poly([origin, direction])), is_large(factor))
         found = isolate(local, ZERO, HALF if inside else root_bound(local))
         equation = Coefficients(local)
         for item in found:
@@ -173,7 +175,10 @@ class _Image(FieldsOnly, Source):
                 *map(to_integers, (self.top, self.bottom)),
             )
         )
-        norm = defining.resultant(ring.gen(1) * bottom - top, "x")
+        norm = apart(
+            lambda: defining.resultant(ring.gen(1) * bottom - top, "x"),
+            root.polynomial.degree() > _QUICK_IMAGE_DEGREE,
+        )
         polynomial = fmpz_poly([norm[0, power] for power in range(norm.degrees()[1] + 1)])
         return nonzero_root(root_equal_to(self, polynomial))
 

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from flint import arb, arb_poly, fmpz_poly
 
+from analytic.algebra.apart import apart, is_large
 from analytic.algebra.balls import accurately, precision
 from analytic.algebra.convert import FieldsOnly
 from analytic.algebra.refine import Bracket, refine
@@ -99,7 +100,11 @@ class Root(FieldsOnly, Source):
         polynomial = self.equation.expanded()
         if polynomial is None:
             return None
-        return self.on(polynomial // polynomial.gcd(polynomial.derivative()))
+        return self.on(
+            apart(
+                lambda: polynomial // polynomial.gcd(polynomial.derivative()), is_large(polynomial)
+            )
+        )
 
     def coincides(self, other: Source | None) -> bool:
         """Whether `other` has the same equation, and a bracket that shares a change of sign."""

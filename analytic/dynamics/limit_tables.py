@@ -15,6 +15,7 @@ from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
+from analytic.progress import counted
 from analytic.result import Result, number_fields
 from numeric.columns import beside
 
@@ -101,7 +102,7 @@ def limit_table(
         )
     cells: dict[tuple[Any, ...], Limit | None] = {}
     refusals = []
-    for values in product(*axes.values()):
+    for values in counted("finding the limits", list(product(*axes.values()))):
         try:
             each = model.subs(**dict(zip(axes, values, strict=True)))
         except InputError as error:

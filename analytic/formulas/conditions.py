@@ -13,6 +13,7 @@ from analytic.claims.probes import Probe
 from analytic.claims.shapes import Shape
 from analytic.claims.substitution import census_of, holds_at
 from analytic.claims.syntax import Compound, Property, Undefined, Unsettled
+from analytic.claims.terms import Unknown
 from analytic.claims.verdict import Exclusion
 from analytic.document import Block, Document, Equation, Math, Paragraph
 from analytic.dynamics.portrait import share_symbol
@@ -137,7 +138,13 @@ def _of_numbers(model: Description, share: Expr) -> Condition:
 def _derived(model: Description, share: Expr) -> tuple[Any, Any, tuple[Exclusion, ...]]:
     def program(probe: Probe, shape: Shape) -> bool | None:
         """Whether it is stable, or None if it is not fixed."""
-        return shape.has(probe, "stable", share) if shape.has(probe, "fixed", share) else None
+        if not shape.has(probe, "fixed", share):
+            return None
+        # Inside (0, 1) every chance in the map counts, so whether the share is fixed hangs on it.
+        is_unknown = any(isinstance(part, Unknown) for part in shape.value(probe, share).nodes())
+        if is_unknown and probe.sign(share) and probe.sign(share - 1):
+            raise Unsettled("the map has no closed form in K there")
+        return shape.has(probe, "stable", share)
 
     K = getattr(model, "K", None)
     is_short = isinstance(K, int) and (model.resolve(share) in (ZERO, ONE) or K > _EXPANDED_K)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from flint import arb, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.convert import FieldsOnly, to_ball
 from analytic.algebra.real import Real
 from analytic.algebra.roots import nonzero_root, simple_fraction
@@ -98,7 +99,10 @@ class Curve(FieldsOnly, ABC):
     @cached_property
     def exact(self) -> Quotient | None:
         """The same curve as exact polynomials, where that is affordable."""
-        return self._expand() if self.fits(AFFORDABLE) else None
+        if not self.fits(AFFORDABLE):
+            return None
+        degree, bits = self.size
+        return apart(self._expand, degree * bits > LONG_BITS)
 
     def expanded(self) -> fmpz_poly | None:
         return None if self.exact is None else self.exact.excess

@@ -9,9 +9,10 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from analytic.algebra.convert import to_polynomial
+from analytic.algebra.convert import over_one_denominator, to_polynomial
 from analytic.maps.quotient import from_bernstein
 from analytic.models.tally import Cut, Tally
+from analytic.progress import counted
 
 
 def expansion(tally: Tally) -> Callable[[Tally], fmpq_poly]:
@@ -38,11 +39,10 @@ def _binomial(tally: Tally) -> fmpq_poly:
 
 def by_teachers(tally: Tally) -> fmpq_poly:
     """The j-th Bernstein coefficient is the rule's mean when j teachers speak grammar 1."""
-    rule, scale = fmpq_poly(_chances(tally)), _scale(tally)
+    (weights, denominator), scale = over_one_denominator(_chances(tally)), _scale(tally)
     first, second = ([int(c * scale) for c in law] for law in (tally.first, tally.second))
-    weights = rule.numer().coeffs() + [0] * (tally.last + 1 - rule.length())
     (sums,) = taught_means(tally, fmpz_poly, first, second, [weights])
-    return from_bernstein([*map(fmpq, sums)]) / (rule.denom() * fmpz(scale) ** tally.K)
+    return from_bernstein([*map(fmpq, sums)]) / (denominator * fmpz(scale) ** tally.K)
 
 
 def taught_means(
@@ -60,11 +60,14 @@ def taught_means(
         laws.append(laws[-1] * two)
     for rule in rules:
         backwards, means = polynomial(rule[::-1]), []
-        for others in range(teachers, -1, -1):
+        for others in counted("summing over the teachers", range(teachers, -1, -1)):
             last = others * block
             ahead = (backwards[last - place] for place in range(last + 1))
             means.append(sum(map(mul, laws[others].coeffs(), ahead), 0 * backwards[0]))
-            if others:
+            if others == 1:  # Only one coefficient of this product is needed.
+                ahead = (backwards[block - place] for place in range(block + 1))
+                backwards = polynomial([sum(map(mul, one.coeffs(), ahead), 0 * backwards[0])])
+            elif others:
                 backwards = (backwards * one).truncate(last + 1).right_shift(block)
         yield means
 

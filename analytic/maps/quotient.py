@@ -11,7 +11,7 @@ from operator import mul
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz_poly
 
 from analytic.algebra.balls import precision
-from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.convert import over_one_denominator, to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image, real_roots
 from analytic.maps.curve import Crossing, Crossings, Curve, Jet
@@ -136,6 +136,6 @@ def from_bernstein(coefficients: Sequence[fmpq]) -> fmpq_poly:
     """
     n = len(coefficients) - 1
     binomials = (fmpz_poly([1, 1]) ** n).coeffs()
-    weighted = fmpq_poly(list(map(mul, coefficients[::-1], binomials)))
-    shifted = weighted.numer()(fmpz_poly([-1, 1])).coeffs()
-    return fmpq_poly(fmpz_poly(shifted[::-1]).left_shift(n + 1 - len(shifted))) / weighted.denom()
+    weighted, denominator = over_one_denominator(list(map(mul, coefficients[::-1], binomials)))
+    shifted = fmpz_poly(weighted)(fmpz_poly([-1, 1])).coeffs()
+    return fmpq_poly(fmpz_poly(shifted[::-1]).left_shift(n + 1 - len(shifted))) / denominator

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Self
 
-from analytic.algebra.convert import height_bits, to_fraction
+from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.maps.expansion import by_teachers, expansion
 from analytic.maps.quotient import Quotient
 from analytic.maps.subdivision import SubdividedCurve
@@ -61,7 +61,27 @@ class TallyCurve(SubdividedCurve):
             made = [s for s, chance in enumerate(tally.first if x else tally.second) if chance]
             low, high = (tally.rule.chance(tally.K * s) for s in (made[0], made[-1]))
             return to_fraction(low) if low == high else None
-        return x if 2 * x == 1 and self.is_balanced else None
+        return x if (2 * x == 1 and self.is_balanced) or x == self._kept_prior else None
+
+    @cached_property
+    def _kept_prior(self) -> Fraction | None:
+        """The share x, if there is one, at which the rule is the true posterior of one teacher's
+        grammar. It is fixed, because the mean of a posterior is its prior."""
+        tally, rule = self.tally, self.tally.rule
+        if (
+            tally.teachers != 1
+            or not isinstance(rule, Odds)
+            or not tally.first[0] * tally.second[0]
+        ):
+            return None
+        first, second = ([*map(to_fmpq, law)] for law in (tally.first, tally.second))
+        ratio, lowest = to_fmpq(rule.ratio), first[0] / second[0]
+        # The true odds at a place are x/(1 - x)·lowest^K·ratio^(spacing·place), if this holds.
+        for s, (one, two) in enumerate(zip(first, second, strict=True)):
+            if one != two * lowest * ratio ** (rule.spacing * s):
+                return None
+        odds = to_fmpq(rule.prior) * ratio**rule.offset / lowest**tally.K
+        return to_fraction(odds / (1 + odds))
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -13,9 +13,10 @@ from itertools import pairwise
 from operator import mul
 from typing import NamedTuple
 
-from flint import arb, arb_poly, ctx
+from flint import arb, arb_poly, ctx, fmpq
 
 from analytic.algebra import balls
+from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
 from analytic.maps.curve import Crossing, Curve, Jet
@@ -29,6 +30,8 @@ MAX_TEACHERS = 500
 MAX_WORK = 2_000_000
 MAX_PLACES = 25_000
 _LEAST_BITS = 384
+#: The longest point at which a sum is taken partly in fractions.
+_SHORT_BITS = 16
 
 
 class _Forms(NamedTuple):
@@ -67,7 +70,7 @@ class TaughtTally(TallyCurve):
                     rests, values = (part[::-1] for part in original._coefficients(wanted)[:2])
                     bits = min(have for have in original._cache if have >= wanted)
                 else:
-                    values, rests = self._sums()
+                    values, rests = apart(self._sums, self.tally.last * bits > LONG_BITS)
             with balls.precision(bits + 32):
                 self._cache[bits] = values, rests, self._build_forms(values, rests)
         return self._cache[bits]
@@ -111,7 +114,26 @@ class TaughtTally(TallyCurve):
         if point == HALF and self.is_balanced:
             return 0
         with balls.precision(_LEAST_BITS):
-            return balls.sign(self.residual(point.ball)[0])
+            side = balls.sign(self.residual(point.ball)[0])
+        is_short = -point.exponent <= _SHORT_BITS
+        return self._fine_side(point.exact) if side is None and is_short else side
+
+    def _fine_side(self, y: fmpq) -> int | None:
+        """The sign of f(y) - y, where y may be fixed in the limit of large K.
+
+        The coefficients are then 0 or 1 but for tiny amounts. The whole parts are summed exactly,
+        so that where they cancel the tiny amounts still decide.
+        """
+        c, whole, tiny = self._teachers, -y, arb(0)
+        values, rests, _ = self._coefficients(_LEAST_BITS)
+        with balls.precision(_LEAST_BITS):
+            for j, (value, rest) in enumerate(zip(values, rests, strict=True)):
+                weight = math.comb(c, j) * y**j * (1 - y) ** (c - j)
+                if value < rest:
+                    tiny += value * weight
+                else:
+                    whole, tiny = whole + weight, tiny - rest * weight
+            return balls.sign(tiny + whole)
 
     def crossing_at(self, point: Dyadic) -> Crossing:
         return self.plain_crossing_at(point)

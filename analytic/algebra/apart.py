@@ -1,0 +1,166 @@
+"""Work in a process of its own, which can be ended. A call into FLINT cannot be interrupted."""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import math
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import flint
+from flint import arb, fmpq_mpoly, fmpz_mpoly, fmpz_poly
+
+from analytic.algebra import balls
+
+Outcome = TypeVar("Outcome")
+Many = TypeVar("Many", fmpq_mpoly, fmpz_mpoly)
+
+#: The sizes from which a call may outlast many times over the start of a process, which takes a
+#: few milliseconds: the bits of a polynomial, its degree if it is factored, and the steps of an
+#: elimination.
+LONG_BITS, _LONG_DEGREE, _LONG_STEPS = 5_000_000, 150, 100_000
+
+
+def apart(work: Callable[[], Outcome], is_long: bool = True) -> Outcome:
+    """`work()`, which Ctrl-C can stop even inside FLINT. It must do nothing but give its result.
+
+    It stays in this process if it is short, if no process can be forked, or if Ctrl-C does not
+    have to wait for it anyway, as on the command line.
+    """
+    if not (is_long and hasattr(os, "fork") and _holds_up_ctrl_c()):
+        return work()
+    import multiprocessing
+
+    found = last_yield(lambda: [(work(),)], None, multiprocessing.get_context("fork"))
+    if found is None:
+        raise MemoryError("a calculation ended without an answer, perhaps for want of memory.")
+    return found[0]
+
+
+def _holds_up_ctrl_c() -> bool:
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and callable(signal.getsignal(signal.SIGINT))
+
+
+def is_large(polynomial: fmpz_poly) -> bool:
+    """Whether a product, a shift or a gcd of it may take long."""
+    return polynomial.length() * polynomial.height_bits() > LONG_BITS
+
+
+def factors_of(polynomial: Any) -> list[Any]:
+    """The distinct irreducible factors of a polynomial in any number of variables."""
+    is_long = len(polynomial) > _LONG_DEGREE or (
+        isinstance(polynomial, fmpz_poly) and is_large(polynomial)
+    )
+    return apart(lambda: [factor for factor, _ in polynomial.factor()[1]], is_long)
+
+
+def eliminated(first: Many, second: Many, variable: int) -> Many:
+    """The resultant in the variable of this index."""
+    degrees = [(int(a), int(b)) for a, b in zip(first.degrees(), second.degrees(), strict=True)]
+    m, n = degrees.pop(variable)
+    steps = m * n * math.prod(n * a + m * b + 1 for a, b in degrees)
+    return apart(lambda: first.resultant(second, variable), steps > _LONG_STEPS)
+
+
+def last_yield(
+    work: Callable[[], Iterable[Outcome]], seconds: float | None, context: Any
+) -> Outcome | None:
+    """The last thing that `work` yields within the time, in a process that `context` starts."""
+    last, deadline = None, math.inf if seconds is None else time.monotonic() + seconds
+    reader, writer = context.Pipe(duplex=False)
+    process = context.Process(target=_serve, args=(work, writer, seconds), daemon=True)
+    _start(process)
+    try:
+        writer.close()
+        while (left := deadline - time.monotonic()) > 0 and reader.poll(seconds and left):
+            is_report, message = reader.recv()
+            if not is_report:
+                raise message
+            last = message
+    except (EOFError, OSError):
+        pass
+    finally:
+        if process.is_alive():
+            # Windows denies access to a process that has just ended.
+            with contextlib.suppress(PermissionError, ProcessLookupError):
+                os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        process.join()
+        reader.close()
+    return last
+
+
+def _start(process: Any) -> None:
+    import multiprocessing
+
+    # A pool's workers may have no children, lest these be orphaned. This one ends with its parent.
+    parent = multiprocessing.current_process()
+    was_daemon, parent.daemon = parent.daemon, False
+    try:
+        # The child has one thread, and takes only the lock that is held for it here.
+        with balls.LOCK, warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            process.start()
+    finally:
+        parent.daemon = was_daemon
+
+
+def _serve(work: Callable[[], Iterable[Any]], pipe: Any, seconds: float | None) -> None:
+    import multiprocessing
+
+    # None of these three ways to end needs the interpreter, which FLINT may be holding.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if seconds is not None and hasattr(signal, "alarm"):
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(int(seconds) + 2)
+    elif seconds is not None:
+        faulthandler.dump_traceback_later(seconds + 2, exit=True)
+    parent = multiprocessing.parent_process()
+    if sys.platform == "linux" and parent and parent.sentinel is not None:
+        import fcntl
+
+        # The kernel sends SIGIO, which is fatal, when the parent's end of this pipe closes.
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+    _teach_pickling()
+    try:
+        for report in work():
+            pipe.send((True, report))
+    except Exception as error:
+        pipe.send((False, error))
+    pipe.close()
+
+
+def _teach_pickling() -> None:
+    """Of FLINT's own objects, only whole numbers and fractions know how to pass through a pipe."""
+    from copyreg import pickle
+
+    pickle(fmpz_poly, lambda p: (fmpz_poly, (p.coeffs(),)))
+    pickle(flint.fmpq_poly, lambda p: (flint.fmpq_poly, (p.numer(), p.denom())))
+    pickle(flint.fmpq_mat, lambda m: (flint.fmpq_mat, (m.nrows(), m.ncols(), m.entries())))
+    pickle(flint.acb, lambda z: (flint.acb, (z.real, z.imag)))
+    pickle(arb, _ball_parts)
+    for kind in (fmpq_mpoly, fmpz_mpoly):
+        pickle(kind, _polynomial_parts)
+
+
+def _ball_parts(ball: arb) -> tuple[Any, ...]:
+    """The midpoint is kept exactly, and the radius is rounded upwards."""
+    return arb, (ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else ("nan",)
+
+
+def _polynomial_parts(polynomial: Any) -> tuple[Any, ...]:
+    ring = polynomial.context()
+    return _polynomial, (type(ring), ring.names(), ring.ordering().value, polynomial.to_dict())
+
+
+def _polynomial(kind: Any, names: tuple[str, ...], ordering: str, terms: Any) -> Any:
+    return kind.get(names, ordering).from_dict(terms)
