@@ -12,6 +12,7 @@ import math
 import os
 import random
 import re
+import signal
 import sys
 import traceback
 from collections import Counter
@@ -43,6 +44,8 @@ CLAIMS = {
 }
 #: An undecided claim agrees with anything, so this bounds the work and decides no test.
 SECONDS = 1.5
+#: In a run over many seeds, a check that takes more seconds than this is reported.
+PATIENCE = 30
 
 
 def image(model, x):
@@ -78,7 +81,16 @@ def holds(condition, point):
 
 def substituted(formula, point):
     values = {sympy.Symbol(name): sympy.Rational(value) for name, value in point.items()}
-    return sympy.sympify(formula).subs(values, simultaneous=True).doit()
+    return summed(sympy.sympify(formula).subs(values, simultaneous=True))
+
+
+def summed(term):
+    """With each sum added up term by term. SymPy's own `doit` looks for a closed form first."""
+    if isinstance(term, sympy.Sum):
+        *inner, (index, low, high) = term.limits
+        body = sympy.Sum(term.function, *inner) if inner else term.function
+        return sympy.Add(*(summed(body.subs(index, k)) for k in range(low, high + 1)))
+    return term.func(*map(summed, term.args)) if term.has(sympy.Sum) else term
 
 
 def lies_in(where, point):
@@ -379,9 +391,9 @@ CHECKS += (formulas, claims, conditions, solutions, phases)
 def faults(seed, tally, checks=CHECKS):
     """What goes wrong with the model of a seed. `tally` counts the verbs and the comparisons."""
     case = Case(seed, tally)
-    tally["models"] += case.general is not None
     for check in checks if case.general else ():
         case.rng = random.Random(f"{seed} {check.__name__}")
+        tally[f"models for {check.__name__}"] += 1
         try:
             check(case)
         except an.LangdynError:
@@ -391,15 +403,20 @@ def faults(seed, tally, checks=CHECKS):
             yield f"{place}\n{traceback.format_exc(limit=-3)}"
 
 
+def _give_up(*_):
+    raise TimeoutError(f"this check has run for {PATIENCE} s")
+
+
 def main(first, end):
+    """A long run must not hang on one model, so it needs POSIX signals."""
     tally, failed = Counter(), 0
-    for seed in range(first, end):
-        before = sum(os.times()[:4])
-        for fault in faults(seed, tally):
+    signal.signal(signal.SIGALRM, _give_up)
+    for seed, check in itertools.product(range(first, end), CHECKS):
+        signal.alarm(PATIENCE)
+        for fault in faults(seed, tally, [check]):
             failed += 1
             print(fault, flush=True)
-        if (taken := sum(os.times()[:4]) - before) > 10:
-            print(f"seed {seed} took {taken:.0f} s\n", flush=True)
+    signal.alarm(0)
     print(*(f"{count:8}  {what}" for what, count in sorted(tally.items())), sep="\n")
     print(f"{failed:8}  faults, in {sum(os.times()[:4]):.0f} s")
     return bool(failed)

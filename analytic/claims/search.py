@@ -13,7 +13,6 @@ Domain = Mapping[str, tuple[End, End]]
 
 _INSIDE = tuple(Fraction(*pair) for pair in ((1, 2), (1, 4), (3, 4), (9, 10), (1, 10)))
 _ENDS = (Fraction(0), Fraction(1))
-_FAR = Fraction(1000)
 _FIRST, _FURTHER = 27, 3_000
 
 
