@@ -108,7 +108,7 @@ def lies_in(where, point):
 
 
 class Case:
-    """The model of one seed. `general` may lack K, `sized` has one, and `concrete` has no symbols."""
+    """The model of one seed. `general` may lack K, `sized` has one, `concrete` no symbols."""
 
     def __init__(self, seed, tally):
         self.seed, self.tally, rng = seed, tally, random.Random(seed)
@@ -121,8 +121,9 @@ class Case:
                 getattr(general, "teachers", 0) or 1,
             )
             self.lacks_K = getattr(general, "K", 0) is None
-            sizes = [1, 2, 2, 3, 3, 4, *[math.inf] * 2 * self.is_two]
-            self.size = {"K": rng.choice(sizes) * self.teachers} if self.lacks_K else {}
+            sizes = [K for K in (1, 2, 2, 3, 3, 4) if K % self.teachers == 0]
+            sizes += [math.inf] * (len(sizes) // 3) * self.is_two
+            self.size = {"K": rng.choice(sizes)} if self.lacks_K else {}
             self.general = general
 
     @cached_property

@@ -67,7 +67,7 @@ def _call(name, *arguments, **keywords):
 
 
 class _Draw:
-    """Each public method draws one kind of model. `symbolic` is the share of entries with symbols."""
+    """Each public method draws a kind of model. A share `symbolic` of entries hold symbols."""
 
     def __init__(self, rng, K, teachers, symbolic=0):
         self.rng, self.K, self.symbolic = rng, K, symbolic

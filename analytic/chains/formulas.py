@@ -109,14 +109,21 @@ class Formulas(FieldsOnly):
                 running[i][i] += coefficients[-1]
         variable = sympy.Dummy("t")
         wider = Field([variable, *field.symbols])
-        terms = (c.written() * variable ** (size - k) for k, c in enumerate(coefficients))
-        parts = wider.read(sympy.Add(*terms)).top.factor()[1]
+        terms = (
+            wider.adopted(c) * wider.read(variable ** (size - k))
+            for k, c in enumerate(coefficients)
+        )
+        parts = wider.total(terms).top.factor()[1]
         return variable, [(wider.write(p), int(times)) for p, times in parts if p.degrees()[0]]
 
     def second_eigenvalue(self) -> Any:
         """For a chain with one recurrent class and no period."""
         if len(self.rows) == 2:
             return 1 - self.rows[0][1] - self.rows[1][0]
+        if any(entry.has(sympy.Piecewise) for row in self.rows for entry in row):
+            raise NeedsNumbers(
+                "the eigenvalues have no single form, as the entries jump. Give the symbols values."
+            )
         variable, factors = self.factors()
         roots = [roots_of(factor, variable) for factor, _ in factors]
         if not all(roots):

@@ -58,6 +58,12 @@ class Field:
     def total(self, ratios: Iterable[Ratio]) -> Ratio:
         return reduce(add, ratios, self.number(0))
 
+    def adopted(self, ratio: Ratio) -> Ratio:
+        """A ratio from a field whose symbols are all among this one's."""
+        images = [self._generators[symbol] for symbol in ratio.field.symbols]
+        top, bottom = (p.compose(*images, ctx=self._ring) for p in (ratio.top, ratio.bottom))
+        return self.polynomial(top) / self.polynomial(bottom)
+
     def read(self, expression: Any) -> Ratio:
         if expression not in self._known:
             self._known[expression] = self._read(expression)
