@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from enum import StrEnum
+from functools import wraps
 from typing import Any, TypeVar, overload
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
-from analytic.document import Document, Interval
+from analytic.document import Document, Interval, Paragraph
+from analytic.models.rounding import rounding_note
 
 Item = TypeVar("Item")
 
@@ -21,8 +24,34 @@ class Word(StrEnum):
         return repr(self.value)
 
 
+def _with_rounding(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def noted(result: Result, *arguments: Any, **keywords: Any) -> Any:
+        found, note = method(result, *arguments, **keywords), result.rounding
+        if note is None:
+            return found
+        if isinstance(found, Document):
+            blocks = [block for block in found.blocks if block != Paragraph(note)]
+            return replace(found, blocks=[*blocks, Paragraph(note)])
+        field = {"rounding": note}
+        return found | field if isinstance(found, dict) else [row | field for row in found]
+
+    return noted
+
+
 class Result(ABC):
     """The base of the frozen dataclasses that verbs return. Declare them with `repr=False`."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """No result, in any format, can leave out that it rests on rounded floats."""
+        super().__init_subclass__(**keywords)
+        for name in vars(cls).keys() & {"fields", "records", "document", "unabridged"}:
+            setattr(cls, name, _with_rounding(vars(cls)[name]))
+
+    @property
+    def rounding(self) -> str | None:
+        """What to bear in mind if the learner's rule has rounded floats, and otherwise None."""
+        return rounding_note(getattr(self, "model", None))
 
     @abstractmethod
     def fields(self) -> dict[str, Any]:

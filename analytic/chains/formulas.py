@@ -98,6 +98,12 @@ class Formulas(FieldsOnly):
         size = len(self.rows)
         if size > MAX_SPECTRAL_STATES:
             raise too_long()
+        if any(entry.has(sympy.Sum, sympy.Piecewise) for row in self.rows for entry in row):
+            symbols = {symbol.name for row in self.rows for e in row for symbol in e.free_symbols}
+            raise NeedsNumbers(
+                "the entries are sums or cases, whose eigenvalues have no useful closed form. "
+                + ("Give K a value, as in K=10." if "K" in symbols else "Give the symbols values.")
+            )
         # Faddeev and LeVerrier's recurrence.
         field, rows = self.ratios()
         coefficients, running = [field.number(1)], identity(field, size)
@@ -136,6 +142,55 @@ class Formulas(FieldsOnly):
             for place, value in enumerate(outer)
         ]
         return sympy.Piecewise(*cases)
+
+
+@dataclass(frozen=True, eq=False)
+class EigenFormula:
+    """An eigenvalue in symbols. It has the parts that an `Eigenvalue` has, for real values of the
+    symbols, and otherwise acts as the SymPy `expression`."""
+
+    expression: Any
+
+    @property
+    def real(self) -> Any:
+        return self.expression if self._is_real else sympy.re(self.expression, evaluate=False)
+
+    @property
+    def imaginary(self) -> Any:
+        return sympy.S.Zero if self._is_real else sympy.im(self.expression, evaluate=False)
+
+    @property
+    def modulus(self) -> Any:
+        return sympy.Abs(self.expression, evaluate=self.expression.is_number)
+
+    @property
+    def _is_real(self) -> bool:
+        has_roots = any(
+            power.exp.is_Rational and power.exp.q > 1 for power in self.expression.atoms(sympy.Pow)
+        )
+        return not has_roots and not self.expression.has(sympy.I)
+
+    def _sympy_(self) -> Any:
+        return self.expression
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name == "expression":
+            raise AttributeError(name)
+        return getattr(self.expression, name)
+
+
+def _passed_on(name: str) -> Any:
+    return lambda self, *others: getattr(self.expression, name)(*others)
+
+
+# Python looks operators up on the class, where `__getattr__` does not reach.
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
+for _name in (
+    *_ARITHMETIC,
+    *(f"r{name}" for name in _ARITHMETIC),
+    *"neg abs eq lt le gt ge hash float complex str repr".split(),
+):
+    setattr(EigenFormula, f"__{_name}__", _passed_on(f"__{_name}__"))
 
 
 def written(rows: Sequence[Sequence[Any]], shares: Sequence[Any] = ()) -> Formulas | Entries:

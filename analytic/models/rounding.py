@@ -1,0 +1,46 @@
+"""Whether a learner's rule rests on rounded floats, which limits the digits of every result."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from analytic.errors import LangdynError
+from analytic.limits import check_digits
+from analytic.models.expression import trusted_digits
+
+#: A function has no values until K has one. These show whether it computes in floats.
+_TRIAL_SIZES = (2, 3, 5, 6)
+
+
+def rule_digits(model: Any) -> int | None:
+    """The significant digits that the rounded floats in a model's rule hold. None without any."""
+    if (rule := getattr(getattr(model, "learner", None), "rule", None)) is None:
+        return None
+    if "_rule_digits" not in vars(rule):
+        tabled = (chances for _, chances in getattr(rule, "rows", ()))
+        vars(rule)["_rule_digits"] = trusted_digits(chain(rule.entries(), *tabled))
+    found: int | None = vars(rule)["_rule_digits"]
+    if model.K is None and getattr(rule, "function", None) is not None:
+        for size in _TRIAL_SIZES:
+            with suppress(LangdynError):
+                found = found or rule_digits(model.subs(K=size * (model.teachers or 1)))
+    return found
+
+
+def held_digits(model: Any, digits: int) -> int:
+    """The digits that were asked for, or as many as the model's rule holds if that is fewer."""
+    return min(check_digits(digits), rule_digits(model) or digits)
+
+
+def rounding_note(model: Any) -> str | None:
+    """What a result says of a rule with rounded floats. None without any."""
+    if (digits := rule_digits(model)) is None:
+        return None
+    return (
+        f"The learner's rule has rounded floats, so at most {digits} digits are given. Fractions, "
+        "proofs and certified digits are those of the rule as it was rounded. Ties, and digits "
+        "that are sensitive to that rounding, may differ for the rule that was meant. Give the "
+        "rule in fractions for exact results."
+    )
