@@ -184,12 +184,9 @@ def _passed_on(name: str) -> Any:
 
 
 # Python looks operators up on the class, where `__getattr__` does not reach.
-_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
-for _name in (
-    *_ARITHMETIC,
-    *(f"r{name}" for name in _ARITHMETIC),
-    *"neg abs eq lt le gt ge hash float complex str repr".split(),
-):
+_ARITHMETIC = ("add", "sub", "mul", "truediv", "pow", "radd", "rsub", "rmul", "rtruediv", "rpow")
+_COMPARISONS = ("eq", "lt", "le", "gt", "ge", "hash")
+for _name in (*_ARITHMETIC, *_COMPARISONS, "neg", "abs", "float", "complex", "str", "repr"):
     setattr(EigenFormula, f"__{_name}__", _passed_on(f"__{_name}__"))
 
 

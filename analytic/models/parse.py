@@ -148,7 +148,7 @@ def _unmarked(match: re.Match[str]) -> str | None:
         return quoted(match.string[: match.start()] + number + match.string[match.end() :])
 
     has_one_comma = re.fullmatch("[0-9]+,[0-9]+", match[0])
-    pointed = written(match[0].replace(",", "."))
+    pointed = quoted(re.sub("(?<=[0-9]),(?=[0-9])", ".", match.string))
     if not (groups := _GROUPED.fullmatch(match[0])):
         return f"decimals take a point. Write {pointed}." if has_one_comma else None
     plain = groups["whole"].replace(groups["mark"], "")

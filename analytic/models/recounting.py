@@ -50,9 +50,9 @@ def _logistic(model: Model) -> TallyLearner | None:
     for column, base in zip(columns, values, strict=True):
         weights = [_logarithm(value, base) for value in values]
         if None not in weights and base != [ZERO, ZERO]:
-            ratio = undivided(*column) if any(weights) else ONE
+            ratio = _odds(*column) if any(weights) else ONE
             return TallyLearner(
-                weights, Logistic(undivided(*rule.prior), ratio, rule.exponent or "map")
+                weights, Logistic(_odds(*rule.prior), ratio, rule.exponent or "map")
             )
     return None
 
@@ -70,7 +70,7 @@ def _certain(model: Model) -> TallyLearner | None:
     return TallyLearner([0] * len(model.emissions[0]), Step(0, model.resolve(rule.prior[0])))
 
 
-def undivided(first: Expr, second: Expr) -> Expr:
+def _odds(first: Expr, second: Expr) -> Expr:
     """first : second, left undivided because `second` may be 0."""
     return Product((first, Power(second, Number(Fraction(-1)))))
 
