@@ -13,6 +13,7 @@ from math import inf, prod
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
+from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.convert import in_one_variable, to_fmpq
 
 #: An end of a range. The only floats are the two infinities.
@@ -57,7 +58,7 @@ def coefficients(polynomial: fmpq_mpoly, variable: int) -> list[fmpq_mpoly]:
 
 def irreducible_factors(polynomials: Iterable[fmpq_mpoly]) -> list[fmpq_mpoly]:
     """The distinct factors that are not constant."""
-    found = {str(f): f for p in polynomials if not p.is_constant() for f, _ in p.factor()[1]}
+    found = {str(f): f for p in polynomials if not p.is_constant() for f in factors_of(p)}
     return list(found.values())
 
 
@@ -110,7 +111,7 @@ def resultant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpq_mpol
     others = {*variables(first), *variables(second)} - {variable}
     m, n = (p.degrees()[variable] for p in (first, second))
     if len(others) != 1 or min(m, n) < _INTERPOLATED_DEGREE:
-        return first.resultant(second, variable)
+        return eliminated(first, second, variable)
     (other,) = others
     rows = [[in_one_variable(c) for c in coefficients(p, variable)] for p in (first, second)]
     degree = min(

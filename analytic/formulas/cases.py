@@ -22,6 +22,7 @@ from analytic.formulas.quantities import Quantities
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
+from analytic.progress import report
 
 Outcome = TypeVar("Outcome")
 
@@ -129,10 +130,13 @@ def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
 
 def in_time(model: Description, work: Callable[[], Outcome]) -> Outcome:
     """The result of `work`, whose size cannot be told beforehand."""
+    is_every_K = isinstance(model, Model) and model.K is None
+    report("solving for every K (one K is quicker)" if is_every_K else "solving in symbols")
     result = last_report(lambda: [work()], MAX_SECONDS)
     if result is None:
+        remedy = "Give K a value, as in K=10" if is_every_K else "Use a smaller K"
         raise LimitError(
             f"the conditions for {model} take more than {MAX_SECONDS} s to derive, which is the "
-            "limit. Use a smaller K, or give more parameters a value."
+            f"limit. {remedy}, or give more parameters a value."
         )
     return result

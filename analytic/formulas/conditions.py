@@ -10,7 +10,7 @@ import sympy
 
 from analytic.claims.families import Family
 from analytic.claims.probes import Probe
-from analytic.claims.shapes import Shape
+from analytic.claims.shapes import Shape, Smooth, bernstein, is_share
 from analytic.claims.substitution import census_of, holds_at
 from analytic.claims.syntax import Compound, Property, Undefined, Unsettled
 from analytic.claims.terms import Unknown
@@ -138,13 +138,9 @@ def _of_numbers(model: Description, share: Expr) -> Condition:
 def _derived(model: Description, share: Expr) -> tuple[Any, Any, tuple[Exclusion, ...]]:
     def program(probe: Probe, shape: Shape) -> bool | None:
         """Whether it is stable, or None if it is not fixed."""
-        if not shape.has(probe, "fixed", share):
-            return None
-        # Inside (0, 1) every chance in the map counts, so whether the share is fixed hangs on it.
-        is_unknown = any(isinstance(part, Unknown) for part in shape.value(probe, share).nodes())
-        if is_unknown and probe.sign(share) and probe.sign(share - 1):
+        if _hangs_on_unknown(probe, shape, share):
             raise Unsettled("the map has no closed form in K there")
-        return shape.has(probe, "stable", share)
+        return shape.has(probe, "stable", share) if shape.has(probe, "fixed", share) else None
 
     K = getattr(model, "K", None)
     is_short = isinstance(K, int) and (model.resolve(share) in (ZERO, ONE) or K > _EXPANDED_K)
@@ -159,3 +155,20 @@ def _derived(model: Description, share: Expr) -> tuple[Any, Any, tuple[Exclusion
     raise InputError(
         f"no condition can be written for {model} at {share}: {reason}. Give {remedy}."
     )
+
+
+def _hangs_on_unknown(probe: Probe, shape: Shape, share: Expr) -> bool:
+    """Whether chances that have no closed form in K decide if `share` is fixed.
+
+    They are the map's value, or its Bernstein coefficients, and the map rises with each.
+    """
+    if not is_share(probe, share) or share in (ZERO, ONE):
+        return False
+    chances = shape.arguments if isinstance(shape, Smooth) else (shape.value(probe, share),)
+    if not any(isinstance(chance, Unknown) for chance in chances):
+        return False
+    low, high = (
+        bernstein([end if isinstance(c, Unknown) else c for c in chances]).value(probe, share)
+        for end in (ZERO, ONE)
+    )
+    return probe.sign(share - low) > 0 and probe.sign(high - share) > 0

@@ -10,11 +10,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from flint import arb, arb_mat, arb_poly, ctx, fmpq_mpoly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import apart
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import coefficients, irreducible_factors, variables
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
@@ -61,7 +63,7 @@ def _merges(plane: Plane, family: Family) -> Iterator[tuple[Point, Real]]:
                 if not any(map(point.sign, pair)):
                     yield point, Real(share)
         if g.degrees()[0] > 2:
-            discriminant = g.discriminant(0)
+            discriminant = apart(partial(g.discriminant, 0), g.degrees()[0] > 4)
             curve = math.prod(c for c in plane.curves if (discriminant % c).is_zero())
             if isinstance(curve, fmpq_mpoly):
                 for point in candidates([curve, *map(curve.derivative, (2, 1))]):

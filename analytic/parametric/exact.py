@@ -13,6 +13,7 @@ from functools import partial
 
 from flint import fmpq_mpoly
 
+from analytic.algebra.apart import eliminated
 from analytic.algebra.cells_projection import irreducible_factors, meetings
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
@@ -44,7 +45,7 @@ def by_elimination(family: Family, span: Interval) -> Findings:
     factors = irreducible_factors([family.branches])
     candidates = [(_product(curves), True, p) for curves, p in meetings(factors, 0)]
     if may_flip(family, span):
-        candidates += [(factor, False, factor.resultant(family.flip, 0)) for factor in factors]
+        candidates += [(factor, False, eliminated(factor, family.flip, 0)) for factor in factors]
     # One value may be named by several resultants. Their curves are examined together.
     named: dict[tuple[str, bool], tuple[fmpq_mpoly, fmpq_mpoly]] = {}
     for curve, collides, eliminant in candidates:

@@ -12,6 +12,7 @@ from typing import Any
 
 from flint import fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
 
+from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.cells import Wall, samples, walls
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import (
@@ -103,7 +104,7 @@ class Plane:
             found += [family.content, *(f.subs({0: end}) for f in factors for end in (0, 1))]
             found += [collision for _, collision in meetings(factors, 0)]
             if self._may_flip(family):
-                found += [factor.resultant(family.flip, 0) for factor in factors]
+                found += [eliminated(factor, family.flip, 0) for factor in factors]
         curves = may_vanish(found, self.box)
         degrees = [curve.degrees()[1:] for curve in curves]
         if max((int(a * b) for a, b in degrees), default=0) > _MAX_FOUND:
@@ -136,7 +137,7 @@ class Plane:
                 in_one_variable(p).numer() for p in (*upright, *edges(moving, other, self.box))
             ]
             found += [eliminant(*pair, other) for pair in pairs]
-            factors = {str(f): f for p in found if p.degree() > 0 for f, _ in p.factor()[1]}
+            factors = {str(f): f for p in found if p.degree() > 0 for f in factors_of(p)}
             roots = (root for f in factors.values() for root, _ in real_roots(f, low, high))
             self._critical[variable] = ascending(r for r in roots if r.rational not in (low, high))
         return self._critical[variable]
