@@ -116,6 +116,12 @@ class Case:
         self.rng, self.general = rng, None
         with suppress(an.LangdynError):
             general = built(self.text)
+            # Most symbols are given a range, and a second one mostly a value, which saves time.
+            self.is_ranged = rng.random() < 0.7
+            settings = dict.fromkeys(general.free if self.is_ranged else (), "0..1")
+            if len(general.free) > 1 and rng.random() < 0.7:
+                settings["u"] = chance(rng)
+            general, self.text = general.subs(**settings), f"{self.text}.subs(**{settings})"
             self.is_two, self.teachers = (
                 len(general.grammars) == 2,
                 getattr(general, "teachers", 0) or 1,
@@ -167,6 +173,8 @@ class Case:
         corners = itertools.product([Fraction(0), Fraction(1)], repeat=len(names))
         places = [dict(zip(names, corner, strict=True)) for corner in corners]
         places += [self.point() for _ in range(3 * bool(names))]
+        if names and not self.is_ranged:
+            places += [self.point() | {names[0]: Fraction(n, 2)} for n in (-1, 3)]
         own = {"K": self.sized.K} if hasattr(self.sized, "K") else {}
         return [place | ({"K": K} if K else own) for place in places for K in sizes]
 
@@ -198,11 +206,12 @@ class Case:
         self.tally[what] += 1
         assert agrees, f"{what}: " + "; ".join(map(str, evidence))
 
-    def is_a_model(self, point, excluded):
+    def is_a_model(self, point, result):
         """The model at a point, after checking that it is left out exactly if there is none."""
-        model, answers = self.at(point), [lies_in(part.where, point) for part in excluded]
+        model, answers = self.at(point), [lies_in(part.where, point) for part in result.excluded]
+        answers += [not low <= point[n] <= high for n, (low, high) in result.model.free.items()]
         if any(answers) or None not in answers:
-            self.agree("exclusion and subs", any(answers) == (model is None), point, excluded)
+            self.agree("exclusion and subs", any(answers) == (model is None), point, result)
         return model
 
     def float_limit(self, model, start, value, status):
@@ -320,7 +329,7 @@ def claims(case):
             sizes = [point.get("K")]
         else:
             for point in case.points(sizes):
-                if one := case.is_a_model(point, verdict.excluded):
+                if one := case.is_a_model(point, verdict):
                     case.agree("proof", CLAIMS[claim](one), point, verdict)
         for K in filter(None, sizes[:3]):
             if (single := case.ask(an.verify, model, claim, K=K, timeout=SECONDS)) is not None:
@@ -334,7 +343,7 @@ def conditions(case):
         if (found := case.ask(an.stability, model, at)) is None:
             continue
         for point in case.points(sizes):
-            if one := case.is_a_model(point, found.excluded):
+            if one := case.is_a_model(point, found):
                 finite = {name: value for name, value in point.items() if value != math.inf}
                 kind, evidence = kind_at(one, at), (model, at, point, found)
                 case.agree("fixed when", holds(found.fixed_when, finite) != (not kind), *evidence)
@@ -347,7 +356,7 @@ def solutions(case):
     if not case.sized.free or (found := case.ask(an.fixed_points, case.sized)) is None:
         return
     for point in case.points([None]):
-        one = case.is_a_model(point, found.excluded)
+        one = case.is_a_model(point, found)
         if one is None or (exact := an.fixed_points(one)).continuum:
             continue
         point.pop("K", None)
@@ -377,7 +386,10 @@ def phases(case):
     for value in sorted(values):
         if any(value in part for part in found.unresolved):
             continue
-        one, is_excluded = case.at(point | {name: value}), any(value in p for p in found.excluded)
+        if value in (found.range.low, found.range.high):
+            continue
+        one = case.at(point | {name: value})
+        is_excluded = value not in found.range or any(value in part for part in found.excluded)
         case.agree("exclusion and subs", is_excluded == (one is None), value, found)
         for phase in found.phases if one and found.complete else ():
             if value in phase.interval:

@@ -182,7 +182,7 @@ class _Draw:
     def typed_map(self):
         values = (self.rng.choice(["t", "t", "u", "3*t/2", chance(self.rng)]) for _ in range(2))
         f = self.rng.choice(_MAPS).format(*values)
-        return _call("Map", repr(f), **{name: "0..1" for name in "tu" if name in f})
+        return _call("Map", repr(f))
 
     def three_grammars(self):
         kinds = [self.online, self.posterior, self.count_function, self.count_mapping]
