@@ -15,6 +15,7 @@ LAYERS = {
     "limits": 0,
     "progress": 0,
     "algebra": 1,
+    "tables": 1,
     "models": 2,
     "document": 2,
     "result": 2,

@@ -13,6 +13,7 @@ from analytic.errors import InputError
 from analytic.models.description import Description, Domain
 from analytic.result import Result
 
+_COLUMNS = ("grammar", "sentence", "parameters", "weight")
 #: What each option takes.
 _OPTIONS = {
     "K": "a whole number; two grammars allow inf",
@@ -21,9 +22,12 @@ _OPTIONS = {
     "f": "a formula in the share",
     "variables": "the name of the share",
     "languages": "a CSV or TSV file",
+    **dict.fromkeys(_COLUMNS, "the heading of this column"),
+    "ignore": "headings, with commas between them",
 }
 #: What it means to leave out an option that has no default.
-_LEFT_OUT = {"K": "symbolic", "teachers": "K", "variables": "x"}
+_LEFT_OUT = {"K": "symbolic", "teachers": "K", "variables": "x", "ignore": "none"}
+_LEFT_OUT |= {name: name for name in _COLUMNS}
 
 
 @dataclass(frozen=True)

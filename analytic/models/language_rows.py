@@ -2,104 +2,163 @@
 
 from __future__ import annotations
 
-import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
-from analytic.errors import InputError, LangdynError, LimitError, listing, quoted
-from analytic.models.expression import Number
-from analytic.models.language_file import COLUMNS, Row, column_of, file_rows, tidy
+from analytic.errors import InputError, quoted
 from analytic.models.languages import MAX_GRAMMARS, Languages
-from analytic.models.parse import expression, shown
+from analytic.models.parse import exact, flag, shown
+from analytic.tables.cells import MISSING, as_cell, as_text
+from analytic.tables.columns import Columns
+from analytic.tables.reading import read_table
+from analytic.tables.table import Table
 
+_REQUIRED, _OPTIONAL = ("grammar", "sentence"), ("parameters", "weight")
+#: The settings that say how a table is read, with their defaults.
+READING_OPTIONS: Mapping[str, Any] = {
+    **dict.fromkeys((*_REQUIRED, *_OPTIONAL, "ignore")),
+    "exact_spelling": False,
+    "empty_grammars": False,
+}
 #: Bits, perhaps spaced out or behind the marks that make a spreadsheet keep them as text.
 _BITS = re.compile(r"""(?:=?["'])?([01](?: ?[01])*)["']?""")
 
 
-def read_languages(given: Any) -> Languages:
-    """A table from a file's path, from rows, or from a mapping of grammars to sentences."""
-    if isinstance(given, Languages):
-        return given
-    if isinstance(given, str | os.PathLike):
-        label = os.fspath(given)
-        return _Table(label, "line").read(file_rows(label))
-    return _Table(None, "row").read(_python_rows(given))
+@dataclass(frozen=True)
+class Reading:
+    """How the user wants a table to be read."""
+
+    columns: Columns
+    exact_spelling: bool
+    empty_grammars: bool
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        ignored = options["ignore"]
+        if not isinstance(ignored, tuple | list | set):
+            ignored = () if ignored is None else str(ignored).split(",")
+        columns = Columns(
+            _REQUIRED,
+            _OPTIONAL,
+            headings={n: options[n] for n in (*_REQUIRED, *_OPTIONAL) if options[n] is not None},
+            ignored=tuple(sorted(map(as_text, ignored))),
+            telltales=("language", "lang", "utterance", "pattern"),
+            limits={"grammar": MAX_GRAMMARS},
+        )
+        flags = (flag(options[name], name) for name in ("exact_spelling", "empty_grammars"))
+        return cls(columns, *flags)
 
 
-class _Table:
+def read_languages(given: Any, reading: Reading) -> Languages:
+    """From any table, or from a mapping of grammars to their sentences."""
+    if isinstance(given, Mapping) and not _has_columns(given, reading.columns):
+        names = reading.columns.names
+        given = (dict(zip(names, row, strict=True)) for row in _flattened(given))
+        reading = replace(reading, empty_grammars=True)
+    return _Collector(read_table(given, "languages", reading.columns), reading).languages()
+
+
+def _has_columns(given: Mapping[Any, Any], columns: Columns) -> bool:
+    """Whether the keys are headings, and not grammars."""
+    return bool(columns.headings or columns.ignored) or columns.resembles_header(given)
+
+
+class _Collector:
     """Collects rows, and refuses the first that contradicts an earlier one."""
 
-    def __init__(self, label: str | None, unit: str) -> None:
-        self.label, self.unit = label, unit
+    def __init__(self, table: Table, reading: Reading) -> None:
+        self.table, self.reading = table, reading
+        self.unit = table.source.unit
         self.sentences: dict[str, dict[str, Fraction | int]] = {}
         self.first_line: dict[str, int] = {}
         self.settings: dict[str, tuple[str, int]] = {}
-        self.spellings: dict[tuple[str, str], tuple[str, int]] = {}
-        self.names: dict[str, dict[str, str]] = {"grammar": {}, "sentence": {}}
-        #: The first line with a weight (True) and the first without (False).
-        self.weighted: dict[bool, int] = {}
-        self.number = cache(expression)
+        #: The line of each grammar that is given without a sentence.
+        self.empty: dict[str, int] = {}
 
-    def fail(self, line: int, problem: str, kind: type[LangdynError] = InputError) -> NoReturn:
-        source = "languages" if self.label is None else quoted(self.label)
-        raise kind(f"{source}, {self.unit} {line}: {problem}")
+    def fail(self, line: int, problem: str) -> NoReturn:
+        self.table.source.fail(line, problem)
 
-    def read(self, rows: Iterable[Row]) -> Languages:
+    def languages(self) -> Languages:
+        table = self.table
+        grammars, sentences = self.names("grammar"), self.names("sentence")
+        weights = table.numbers("weight", lambda value: exact(value, "weight"))
+        weighted = next((n for n, w in zip(table.lines, weights, strict=True) if w is not None), 0)
+        rows = zip(table.lines, grammars, sentences, table.text("parameters"), weights, strict=True)
         seen: dict[str, str] = {}
         for line, grammar, sentence, parameters, weight in rows:
-            grammar = self.name(line, "grammar", grammar)
-            sentence = self.name(line, "sentence", sentence)
-            language = self.sentences.get(grammar) or self.new_grammar(line, grammar)
-            if parameters and seen.get(grammar) != parameters:
+            if (language := self.sentences.get(grammar)) is None:
+                if not grammar:
+                    self.fail(line, f"the grammar is empty. Give one on every {self.unit}.")
+                language = self.sentences[grammar] = {}
+                self.first_line[grammar] = line
+            if parameters not in MISSING and seen.get(grammar) != parameters:
                 self.set_parameters(line, grammar, parameters)
                 seen[grammar] = parameters
-            value = self.weight(line, weight)
-            if weight is not None and sentence in language:
+            if not sentence:
+                self.set_empty(line, grammar, weight)
+            elif not weighted:
+                language[sentence] = 1
+            elif sentence in language and weight is not None:
                 self.fail(
                     line,
                     f"{quoted(grammar)} has {quoted(sentence)} a second time, so its weight is "
                     "unclear. Keep one row, with the whole weight.",
                 )
-            language[sentence] = value
-        for grammar, language in self.sentences.items():
-            if not any(language.values()):
-                self.fail(
-                    self.first_line[grammar],
-                    f"every weight of {quoted(grammar)} is 0, so it says nothing. Raise one.",
-                )
-        return Languages.of(self.sentences, self.checked_settings(), self.label)
+            else:
+                language[sentence] = self.weight(line, weight, weighted)
+        for grammar in self.sentences:
+            self.check_language(grammar)
+        label = table.source.name if table.source.is_file else None
+        return Languages.of(self.sentences, self.checked_settings(), label)
 
-    def name(self, line: int, column: str, text: str) -> str:
-        """The one copy of `text` that is kept."""
-        if (known := self.names[column].get(text)) is not None:
-            return known
-        if not text:
-            self.fail(line, f"the {column} is empty. Give one on every {self.unit}.")
+    def names(self, column: str) -> Sequence[str]:
+        """A column in which no two names may be one name, spelt in two ways."""
+        texts = self.table.text(column)
         # Spreadsheets and people change these unasked. Python data is taken as it is.
-        plain = unicodedata.normalize("NFKC", text).casefold().rstrip(". ")
-        earlier, where = self.spellings.setdefault((column, plain), (text, line))
-        if earlier != text and self.label is not None:
-            self.fail(
-                line,
-                f"the {column} {quoted(text)} differs from {quoted(earlier)} on line {where} only "
-                "in letter case, letter forms or a full stop. Spell them alike, or rename one.",
-            )
-        return self.names[column].setdefault(text, text)
+        if self.reading.exact_spelling or not self.table.source.is_file:
+            return texts
+        spellings: dict[str, str] = {}
+        for text in filter(None, dict.fromkeys(texts)):
+            plain = unicodedata.normalize("NFKC", text).casefold().rstrip(". ")
+            if (earlier := spellings.setdefault(plain, text)) != text:
+                line, where = (self.table.lines[texts.index(each)] for each in (text, earlier))
+                self.fail(
+                    line,
+                    f"the {column} {quoted(text)} differs from {quoted(earlier)} on line {where} "
+                    "only in letter case, letter forms or a full stop. Spell them alike, or add "
+                    "exact_spelling=true if they are meant to differ.",
+                )
+        return texts
 
-    def new_grammar(self, line: int, grammar: str) -> dict[str, Fraction | int]:
-        if len(self.sentences) == MAX_GRAMMARS:
+    def set_empty(self, line: int, grammar: str, weight: Fraction | int | None) -> None:
+        if weight:
+            self.fail(line, "the sentence is empty, but has a weight. Give one, or remove the row.")
+        self.empty.setdefault(grammar, line)
+
+    def check_language(self, grammar: str) -> None:
+        language, line = self.sentences[grammar], self.empty.get(grammar)
+        if line and language:
             self.fail(
                 line,
-                f"{quoted(grammar)} is grammar {MAX_GRAMMARS + 1:,}, past the limit of "
-                f"{MAX_GRAMMARS:,}. Fix some parameters, and leave out the other grammars.",
-                LimitError,
+                f"the sentence is empty, but {quoted(grammar)} has others. Give one, or remove "
+                "the row.",
             )
-        self.first_line[grammar] = line
-        return self.sentences.setdefault(grammar, {})
+        # A note below the table looks just like such a row, but it has no parameters.
+        if line and not (self.reading.empty_grammars or grammar in self.settings):
+            self.fail(
+                line,
+                f"the sentence is empty. Give one or remove the row, or add empty_grammars=true if "
+                f"{quoted(grammar)} is a grammar with no sentences.",
+            )
+        if language and not any(language.values()):
+            self.fail(
+                self.first_line[grammar],
+                f"every weight of {quoted(grammar)} is 0, so it says nothing. Raise one.",
+            )
 
     def set_parameters(self, line: int, grammar: str, text: str) -> None:
         match = _BITS.fullmatch(text)
@@ -118,27 +177,20 @@ class _Table:
                 f"{self.unit} {where}. Give a grammar one setting.",
             )
 
-    def weight(self, line: int, given: Any) -> Fraction | int:
-        self.weighted.setdefault(given is not None, line)
-        if len(self.weighted) == 2:
-            self.fail(
-                self.weighted[False],
-                f"the weight is empty, but {self.unit} {self.weighted[True]} has one. "
-                "Give every sentence a weight, or none.",
-            )
-        if given is None:
-            return 1
-        try:
-            value = self.number(given) if isinstance(given, str) else expression(given)
-        except LangdynError:
-            value = None
-        if not isinstance(value, Number) or value.value < 0:
+    def weight(self, line: int, value: Fraction | int | None, weighted: int) -> Fraction | int:
+        if value is None:
             self.fail(
                 line,
-                f"the weight '{shown(given)}' is not a number of 0 or more. "
+                f"the weight is empty, but {self.unit} {weighted} has one. "
+                "Give every sentence a weight, or none.",
+            )
+        if value.numerator < 0:
+            self.fail(
+                line,
+                f"the weight '{shown(value)}' is not a number of 0 or more. "
                 "Use one such as 3, 0.25 or 1/4.",
             )
-        return value.value
+        return value
 
     def checked_settings(self) -> dict[str, str] | None:
         if not self.settings:
@@ -159,8 +211,8 @@ class _Table:
                 self.fail(
                     line,
                     f"the parameters {quoted(bits)} are shorter than {quoted(longest)} on "
-                    f"{self.unit} {longest_line}. If a spreadsheet dropped leading zeros, format "
-                    "the column as text, or space the bits out, as in 0 1 0.",
+                    f"{self.unit} {longest_line}. If pandas or a spreadsheet dropped "
+                    "leading zeros, keep the column as text, or space the bits out, as in 0 1 0.",
                 )
             if (owner := owners.setdefault(bits, grammar)) != grammar:
                 self.fail(
@@ -171,49 +223,16 @@ class _Table:
         return {grammar: bits for bits, grammar in owners.items()}
 
 
-def _python_rows(given: Any) -> Iterator[Row]:
-    if hasattr(given, "to_dict") and hasattr(given, "columns"):  # A pandas data frame.
-        given = given.to_dict("records")
-    records = _flattened(given) if isinstance(given, Mapping) else _listed(given, "languages")
-    for number, record in enumerate(records, 1):
-        if isinstance(record, Mapping):
-            named = {column_of(str(key)): value for key, value in record.items()}
-            cells = [named.get(column) for column in COLUMNS]
-        else:
-            cells = list(_listed(record, f"row {number} of languages"))
-            if not 2 <= len(cells) <= len(COLUMNS):
-                raise InputError(
-                    f"languages, row {number}: {quoted(record)} does not have 2 to 4 entries. "
-                    f"Give {listing(COLUMNS)}, of which the last two are optional."
-                )
-        grammar, sentence, parameters, weight = (*cells, None, None)[:4]
-        yield number, _text(grammar), _text(sentence), _text(parameters), weight
-
-
 def _flattened(languages: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """A key is a grammar or (grammar, parameters). A value lists sentences, or weighs them."""
     for key, language in languages.items():
         grammar, parameters = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
-        sentences = list(_listed(language, f"the language of {quoted(grammar)}"))
-        if not sentences:
-            raise InputError(f"the grammar {quoted(grammar)} has no sentences. Give it some.")
-        weights = (
-            language if isinstance(language, Mapping) else dict.fromkeys(map(_text, sentences), 1)
-        )
-        for sentence, weight in weights.items():
+        if isinstance(language, str | bytes) or not isinstance(language, Iterable):
+            raise InputError(
+                f"the language of {quoted(grammar)} is {quoted(language)}, not a list. Give a "
+                "mapping such as {'VO': ['V O', 'V'], 'OV': ['O V', 'V']}."
+            )
+        if not isinstance(language, Mapping):
+            language = dict.fromkeys((as_text(as_cell(sentence)) for sentence in language), 1)
+        for sentence, weight in language.items() or [(None, None)]:
             yield grammar, sentence, parameters, weight
-
-
-def _listed(value: Any, what: str) -> Iterable[Any]:
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        raise InputError(
-            f"{what} is {quoted(value)}, not a list. Give a file's path, rows, or a mapping such "
-            "as {'VO': ['V O', 'V'], 'OV': ['O V', 'V']}."
-        )
-    return value
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, tuple | list):
-        return " ".join(map(_text, value))
-    return "" if value is None or value != value else tidy(str(value))

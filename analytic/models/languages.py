@@ -81,9 +81,7 @@ class Languages(Sequence[Sequence[Expr]]):
 
     def mixture(self, shares: Sequence[Fraction | int]) -> list[int]:
         """Whole numbers in proportion to how often a population says each type."""
-        parts = {
-            g: Fraction(share, sum(self.weights[g])) for g, share in enumerate(shares) if share
-        }
+        parts = {g: Fraction(share, self._total(g)) for g, share in enumerate(shares) if share}
         scale = math.lcm(*(part.denominator for part in parts.values()))
         heard = [0] * self.types
         for grammar, part in parts.items():
@@ -102,10 +100,20 @@ class Languages(Sequence[Sequence[Expr]]):
     def emission_table(self) -> NDArray[Any]:
         """The chance that each grammar (row) says each type (column), correctly rounded."""
         table = self._zeros(float)
-        for line, parsed, weights in zip(table, self.parsed, self.weights, strict=True):
-            total = sum(weights)
-            line[list(parsed)] = [weight / total for weight in weights]
+        for grammar, line in enumerate(table):
+            total = self._total(grammar)
+            line[list(self.parsed[grammar])] = [weight / total for weight in self.weights[grammar]]
         return table
+
+    def _total(self, grammar: int) -> int:
+        """The whole weight of a grammar that is to speak."""
+        if not self.weights[grammar]:
+            raise InputError(
+                f"the grammar {quoted(self.grammars[grammar])} has no sentences, so nobody can "
+                "learn from its speakers, as in a population with K utterances. Give it a "
+                "sentence, or ask for one learner's chain towards another grammar, without K."
+            )
+        return sum(self.weights[grammar])
 
     def _zeros(self, kind: type) -> NDArray[Any]:
         import numpy as np
@@ -124,7 +132,7 @@ class Languages(Sequence[Sequence[Expr]]):
         if isinstance(grammar, slice):
             return tuple(self[g] for g in range(len(self))[grammar])
         weights, line = self.weights[grammar], [ZERO] * self.types
-        total = sum(weights)
+        total = self._total(grammar)
         chances = {weight: Number(Fraction(weight, total)) for weight in set(weights)}
         for kind, weight in zip(self.parsed[grammar], weights, strict=True):
             line[kind] = chances[weight]
@@ -147,7 +155,7 @@ def _by_type(
         kind = type_of[sentence]
         totals[kind] = totals.get(kind, 0) + weight.numerator * (scale // weight.denominator)
     common = math.gcd(*totals.values())
-    if not common:
+    if totals and not common:
         raise InputError(
             f"the grammar {quoted(name)} says nothing. Give it a sentence with a weight above 0."
         )

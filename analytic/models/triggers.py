@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from analytic.errors import InputError
+from analytic.errors import InputError, quoted
 from analytic.models.expression import Expr
-from analytic.models.language_rows import read_languages
+from analytic.models.language_rows import READING_OPTIONS, Reading, read_languages
 from analytic.models.languages import Languages
 from analytic.models.model import Model
 from analytic.models.parse import flag
@@ -23,18 +23,25 @@ class Triggers(Model):
     without parameters in the table, it picks one of the other grammars. If `greedy`, it keeps
     the change only when that parses the sentence.
 
-    `languages` is a CSV or TSV file with the columns grammar, sentence, parameters and weight
-    (the last two optional), such rows in Python, or a mapping from each grammar to its sentences.
+    `languages` is a table with the columns grammar, sentence, parameters and weight (the last two
+    optional): a CSV or TSV file, or in Python rows or a data frame. It may also be a mapping from
+    each grammar to its sentences.
+
+    A setting such as `weight=frequency` gives your own heading for a column, and `ignore` lists
+    the columns to drop. `exact_spelling` lets names in a file differ in letter case alone.
+    `empty_grammars` lets a row without a sentence state a grammar that has none.
 
     >>> Triggers({"VO": ["V O", "V"], "OV": ["O V", "V"]}, K=4).emissions[0]
     (1/2, 0, 1/2)
     """
 
     name = "triggers"
-    options: ClassVar[Mapping[str, Any]] = {"languages": None, **_OPTIONS}
+    options: ClassVar[Mapping[str, Any]] = {"languages": None, **_OPTIONS, **READING_OPTIONS}
 
     emissions: Languages
     learner: TriggerLearner
+    #: How the table was read.
+    _reading = Reading.of(READING_OPTIONS)
 
     def __init__(self, languages: Any = None, **settings: Any) -> None:
         self._apply({"languages": languages, **settings})
@@ -42,20 +49,31 @@ class Triggers(Model):
     def entries(self) -> Iterable[Expr]:
         return ()
 
-    def _languages(self, given: Any) -> Languages:
+    def _languages(self, options: Mapping[str, Any]) -> Languages:
+        given, reading = options["languages"], Reading.of(options)
         if given is None:
             raise InputError(
                 "triggers needs a table of grammars. Add languages=FILE, a CSV or TSV file with "
                 "the columns grammar, sentence and parameters."
             )
-        languages = read_languages(given)
+        if isinstance(given, Languages):
+            if reading != self._reading:
+                raise InputError(
+                    f"the table {quoted(given)} has been read, and cannot be read in another way. "
+                    "Give languages= again."
+                )
+            return given
+        languages = read_languages(given, reading)
         # `subs` starts from the settings, and the file may have changed or gone by then.
-        self._set(settings={**self.settings, "languages": languages})
+        settings = {**self.settings, "languages": languages}
+        if "ignore" in settings and not any("," in word for word in reading.columns.ignored):
+            settings["ignore"] = ",".join(reading.columns.ignored) or None
+        self._set(settings={n: v for n, v in settings.items() if v is not None}, _reading=reading)
         return languages
 
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         flags = {name: flag(options[name], name) for name in ("greedy", "single_value")}
-        languages = self._languages(options.get("languages"))
+        languages = self._languages(options)
         learner = TriggerLearner(languages, **flags)
         self._set(emissions=languages, learner=learner, grammars=languages.grammars)
         return super()._configure(options)
@@ -79,7 +97,7 @@ class GibsonWexler(Triggers):
     def __init__(self, **settings: Any) -> None:
         self._apply(settings)
 
-    def _languages(self, given: Any) -> Languages:
+    def _languages(self, options: Mapping[str, Any]) -> Languages:
         if "languages" in self.settings:
             raise InputError(f"{self.name} has its own languages. For your table, use triggers.")
         return word_orders()

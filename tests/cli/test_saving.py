@@ -122,7 +122,7 @@ def test_a_new_column_name_takes_no_other(tmp_path):
 
 
 def test_a_pipe_gets_utf8_in_any_locale(tmp_path):
-    (tmp_path / "a.csv").write_text("grammar,sentence\nʃ,a\ns,b\n", encoding="utf-8")
+    (tmp_path / "a.csv").write_text("grammar,sentence\nʃ,a\ns,b\nz,c\n", encoding="utf-8")
     model = ["triggers", f"languages={tmp_path / 'a.csv'}", "K=1"]
     for command in (["sweep", *model, "--start=s"], ["chain", *model, "--at=s"]):
         done = subprocess.run(

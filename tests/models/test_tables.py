@@ -125,7 +125,7 @@ def test_python_data(read):
         mapping.setdefault((grammar, bits), {})[sentence] = float(weight)
     for given in (rows, [dict(zip(header, row, strict=True)) for row in rows], mapping):
         assert an.Triggers(given) == read(CLEAN)
-    for given in (3, {"A": "S V", "B": "V S"}, {"A": [], "B": ["x"]}, [("A",)], ["AB", "CD"]):
+    for given in (3, {"A": "S V", "B": "V S"}, {"A": [], "B": 1}, [("A",)], ["AB", "CD"]):
         with pytest.raises(an.InputError):
             an.Triggers(given)
 

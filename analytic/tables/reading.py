@@ -1,0 +1,203 @@
+"""`read_table`: from rows of any origin to named columns, with nothing dropped in silence."""
+
+from __future__ import annotations
+
+import os
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from analytic.errors import InputError, LimitError, listing, quoted
+from analytic.tables.cells import as_text
+from analytic.tables.columns import Columns
+from analytic.tables.files import file_rows
+from analytic.tables.objects import object_rows
+from analytic.tables.rows import Batch, Rows
+from analytic.tables.table import Table
+
+
+def read_table(given: Any, name: str, columns: Columns | None = None) -> Table:
+    """The table in `given`, which is a file's path or Python data, and is called `name`.
+
+    Titles above the header, repeats of the header, empty rows and comments after a # are passed
+    over. Without `columns` the table is a matrix: every column is read, and is called by its
+    number from 1.
+
+    >>> words = Columns(required=("word", "count"))
+    >>> table = read_table([("Count", "Word"), ("1,5", "the"), ("NA", "of")], "corpus", words)
+    >>> table.text("word"), table.numbers("count"), list(table.lines)
+    (['the', 'of'], [Fraction(3, 2), None], [2, 3])
+    """
+    if isinstance(given, str | os.PathLike):
+        with file_rows(os.fspath(given), name, columns) as rows:
+            return _Reader(rows, columns).table()
+    return _Reader(object_rows(given, name, columns), columns).table()
+
+
+def _filled(cells: Sequence[Any]) -> list[str]:
+    """The cells as text, up to the last that is not empty."""
+    texts = list(map(as_text, cells))
+    while texts and not texts[-1]:
+        texts.pop()
+    return texts
+
+
+class _Reader:
+    def __init__(self, rows: Rows, columns: Columns | None) -> None:
+        self.rows, self.source, self.columns = rows, rows.source, columns
+        self.lines = array("q")
+        self.top, cells = rows.header or (0, ())
+        self.header = list(map(as_text, cells))
+        self.places: dict[str, int] = {}
+        self.kept: dict[int, list[Any]] = {}
+        if columns is not None:
+            self.header = _filled(cells) if rows.header else list(columns.names)
+            with self.at_header():
+                self.places, unread = columns.places(self.header)
+            self.kept = {place: [] for place in (*self.places.values(), *unread)}
+        elif rows.header:
+            self.number_columns(len(cells))
+        #: The fewest cells that a row may have.
+        self.least = max(self.places.values(), default=0) + 1
+        if columns is not None and rows.header is None:
+            self.least = len(columns.required)
+
+    def number_columns(self, width: int) -> None:
+        self.header = [str(place + 1) for place in range(width)]
+        self.places = {name: place for place, name in enumerate(self.header)}
+        self.kept, self.least = {place: [] for place in range(width)}, width
+
+    @contextmanager
+    def at_header(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.source.fail(self.top, str(error))
+
+    def table(self) -> Table:
+        seen: dict[str, set[str]] = {}
+        for batch in self.rows.body:
+            lines, by_column = self.plain(batch) or self.sifted(batch)
+            if not lines:
+                continue
+            self.lines.extend(lines)
+            for place, cells in self.kept.items():
+                cells += self.shared(by_column[place])
+            for name, most in self.columns.limits.items() if self.columns else ():
+                new = by_column[self.places[name]]
+                self.count(name, most, seen.setdefault(name, set()), lines, new)
+        if not self.lines:
+            self.source.fail(
+                self.top, f"no rows {'follow the header' if self.top else 'were given'}. Add some."
+            )
+        if self.columns is not None:
+            unread = {p: cells for p, cells in self.kept.items() if p not in self.places.values()}
+            with self.at_header():
+                self.columns.refuse_unread(self.header, unread, self.places)
+            self.check_titles([self.places[name] for name in self.columns.required])
+        read = {name: self.kept[place] for name, place in self.places.items()}
+        return Table(self.source, self.lines, read, self.rows.delimiter)
+
+    def shared(self, cells: Sequence[Any]) -> Iterable[Any]:
+        """The cells, with one copy of each text that a file repeats, to save memory."""
+        return map(dict[str, str]().setdefault, cells, cells) if self.source.is_file else cells
+
+    def plain(self, batch: Batch) -> Batch | None:
+        """The lines and the columns of a batch, if a quick look shows that every row is data."""
+        lines, rows = batch
+        widths = set(map(len, rows))
+        if not self.places or len(widths) > 1 or widths.pop() < self.least:
+            return None
+        columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+        columns += [[""] * len(rows)] * (len(self.header) - len(columns))
+        if any(cell != "" for column in columns[len(self.header) :] for cell in column):
+            return None
+        place = min(self.places.values())
+        try:
+            first, key = ("\n".join(["", *columns[p], ""]) for p in (0, place))
+        except TypeError:
+            return None
+        # An empty row, or the header again, shows in any one column that is read.
+        key = key.replace(" ", "").casefold()
+        heading = self.header[place].strip("#*: ").replace(" ", "").casefold().removesuffix("s")
+        is_odd = "\n\n" in key or not key.replace("\n", "").isprintable() or "#" in first
+        return None if is_odd or (self.top and f"\n{heading}" in key) else (lines, columns)
+
+    def sifted(self, batch: Batch) -> Batch:
+        """The lines and the columns of those rows that are data."""
+        rows = [(line, row) for line, row in zip(*batch, strict=True) if self.is_data(line, row)]
+        padding = [""] * len(self.header)
+        padded = ([*row, *padding][: len(padding)] for _, row in rows)
+        return [line for line, _ in rows], list(zip(*padded, strict=True))
+
+    def is_data(self, line: int, row: Sequence[Any]) -> bool:
+        width, start = len(self.header), str(row[0]).lstrip() if row else ""
+        if start[:1].isalnum() and self.least <= len(row) <= width and not self.repeats_header(row):
+            return True
+        texts = _filled(row)
+        if not texts or self.repeats_header(row):
+            return False
+        fits = self.least <= len(row) and len(texts) <= width
+        # A cell may start with # too. That is a comment only where it cannot be a row.
+        is_alone = len(texts) == 1 and (self.source.is_file or len(row) == 1)
+        if start.startswith("#") and (is_alone or (start.startswith("# ") and not fits)):
+            return False
+        if start.startswith("# ") and self.source.is_file:
+            self.source.fail(line, "this may be a note or a row. Remove the line, or its '# '.")
+        if not self.places:
+            self.number_columns(len(texts))
+        elif not fits:
+            self.refuse_width(line, len(row) if len(row) < self.least else len(texts))
+        return True
+
+    def repeats_header(self, row: Sequence[Any]) -> bool:
+        if not self.top or self.columns is None or len(row) < self.least:
+            return False
+        required = self.columns.required
+        return all(self.columns.name_of(row[self.places[name]]) == name for name in required)
+
+    def refuse_width(self, line: int, count: int) -> NoReturn:
+        width, unit = len(self.header), self.source.unit
+        if self.rows.header:
+            expected = f"the header on {unit} {self.top} has {width}"
+        elif self.columns is None:
+            expected = f"the first row has {width}"
+        else:
+            expected = f"the columns are {listing(self.header)}, of which {self.least} are needed"
+        remedy = (
+            f"Separate cells by {self.rows.delimiter!r}, put quotes round a cell that holds one, "
+            "and start a note with '# '."
+            if self.source.is_file
+            else "Give a cell for each."
+        )
+        self.source.fail(line, f"it has {count} cell{'s' * (count != 1)}, but {expected}. {remedy}")
+
+    def count(
+        self, name: str, most: int, seen: set[str], lines: Sequence[int], cells: Sequence[Any]
+    ) -> None:
+        """Add the values of a column to those `seen`, and refuse one that is past the limit."""
+        for cell in dict.fromkeys(cells if self.source.is_file else map(str, cells)):
+            if cell not in seen:
+                seen.add(as_text(cell))
+            if len(seen) > most:
+                self.source.fail(
+                    lines[list(map(str, cells)).index(cell)],
+                    f"{quoted(cell)} is {name} {most + 1:,}, past the limit of {most:,}. "
+                    "Leave some out.",
+                    LimitError,
+                )
+
+    def check_titles(self, places: Sequence[int]) -> None:
+        """Refuse rows above the header, where sorting a whole sheet puts them."""
+        rows = [(line, _filled(cells)) for line, cells in self.rows.titles]
+        rows = [(line, row) for line, row in rows if len(row) > max(places)]
+        rows = [(n, r) for n, r in rows if all(r[p] for p in places) and not r[0].startswith("#")]
+        for place in places if rows else ():
+            below = set(map(as_text, set(map(str, self.kept[place]))))
+            for line in (line for line, row in rows if row[place] in below):
+                self.source.fail(
+                    line,
+                    f"this looks like a row, but the header is on {self.source.unit} {self.top}. "
+                    "Move the header above every row, or start a title with '# '.",
+                )

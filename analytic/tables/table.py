@@ -1,0 +1,114 @@
+"""A table that has been read: named columns, whose rows remember where they stood."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, NoReturn
+
+from analytic.errors import InputError, LangdynError, quoted
+from analytic.tables.cells import MISSING, are_tidy, as_text, tidy
+from analytic.tables.numbers import decimal_mark, number
+
+_FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
+
+
+class Source(NamedTuple):
+    """Where a table comes from."""
+
+    #: The path of a file, or the name of the argument that held Python data.
+    name: str
+    is_file: bool
+
+    @property
+    def unit(self) -> str:
+        return "line" if self.is_file else "row"
+
+    def fail(self, line: int, problem: str, kind: type[LangdynError] = InputError) -> NoReturn:
+        """Refuse the table. Line 0 is the header of a data frame or a mapping."""
+        place = f", {self.unit} {line}" if line else ""
+        raise kind(f"{quoted(self.name) if self.is_file else self.name}{place}: {problem}")
+
+
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    #: The line of a file, or the row of Python data, on which each row starts.
+    lines: Sequence[int]
+    #: The cells of each column as they were given. Those of a file are all text.
+    columns: Mapping[str, Sequence[Any]]
+    #: What separates the cells of a file.
+    delimiter: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, name: str) -> Sequence[str]:
+        """A column as tidy text. One that the table lacks is empty throughout."""
+        cells = self.columns.get(name) or [""] * len(self)
+        if not self.source.is_file:
+            cells = list(map(str, cells))
+        distinct = set(cells)
+        if errors := distinct & _FORMULA_ERRORS:
+            line, cell = self._first(cells, errors.__contains__)
+            self.source.fail(
+                line,
+                f"{cell} is a spreadsheet's error, as for a name that starts with + or -. "
+                "Format the column as text, and type the name again.",
+            )
+        if are_tidy(distinct):
+            return cells
+        if self.source.is_file and (broken := {c for c in distinct if "\n" in c.strip()}):
+            line, cell = self._first(cells, broken.__contains__)
+            self.source.fail(
+                line,
+                f"the cell {quoted(cell)} runs over several lines. "
+                "Keep it on one, and look for a stray quotation mark.",
+            )
+        tidied = {cell: tidy(cell) for cell in distinct}
+        return list(map(tidied.__getitem__, cells))
+
+    def numbers(
+        self, name: str, exact: Callable[[Any], Fraction | int] = Fraction
+    ) -> list[Fraction | int | None]:
+        """A column as exact numbers, with None for a cell that is empty or says NA.
+
+        `exact` reads any other Python value, such as a float, or raises a `ValueError`.
+        """
+        cells = self.columns.get(name) or [""] * len(self)
+        texts = set(cells) if self.source.is_file else {c for c in cells if isinstance(c, str)}
+        tidied = {cell: cell for cell in texts} if are_tidy(texts) else {c: tidy(c) for c in texts}
+        mark = decimal_mark(tidied.values(), self.delimiter)
+
+        def read(line: int, cell: Any) -> Fraction | int | None:
+            text = tidied[cell] if isinstance(cell, str) else None
+            if text in MISSING:
+                return None
+            try:
+                if text is not None and (value := number(text, mark)) is not None:
+                    return value
+            except InputError as error:
+                self.source.fail(line, f"the {name} {error}")
+            if not self.source.is_file:
+                with contextlib.suppress(ValueError, TypeError, ArithmeticError):
+                    return exact(cell)
+            self.source.fail(
+                line,
+                f"the {name} {quoted(as_text(cell))} is not a number. Use one such as 3, 0.25 or "
+                "1/4, in a column formatted as text if a spreadsheet makes dates of fractions.",
+            )
+
+        known: dict[str, Fraction | int | None] = {}
+        return [
+            read(line, cell)
+            if not isinstance(cell, str)
+            else known[cell]
+            if cell in known
+            else known.setdefault(cell, read(line, cell))
+            for line, cell in zip(self.lines, cells, strict=True)
+        ]
+
+    def _first(self, cells: Sequence[str], test: Callable[[str], bool]) -> tuple[int, str]:
+        return next(pair for pair in zip(self.lines, cells, strict=True) if test(pair[1]))
