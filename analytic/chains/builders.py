@@ -24,13 +24,14 @@ from analytic.chains.teaching import teaching_kernel
 from analytic.chains.values import chances_at, formulas_at, is_symbolic
 from analytic.chains.wright_fisher import Binomials
 from analytic.errors import InputError, NotApplicable, quoted
-from analytic.limits import check_count, check_digits
+from analytic.limits import check_count
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import UNIT, Description, checked_model
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, total
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression, shown
+from analytic.models.rounding import held_digits, rounding_note
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.simplex.states import state
 
@@ -84,15 +85,22 @@ def transmission_chain(model: Description, *, digits: int = 30) -> MarkovChain:
     ((Fraction(3, 5), Fraction(2, 5)),)
     """
     check_states(len(checked_model(model).grammars), str(model), "Use fewer grammars.")
-    check_digits(digits)
-    kernel, prior = teaching_kernel(model), prior_of(model)
+    digits = held_digits(model, digits)
+    steady, ties = model, None
+    if isinstance(model, Model) and model.free and isinstance(model.K, int):
+        from analytic.chains.jumps import without_jumps
+
+        steady, ties = without_jumps(model)
+    kernel, prior = teaching_kernel(steady), prior_of(model)
     origin = Transmission(
         f"Transmission chain of {model}",
         "A state is a teacher's grammar, and a step is one generation.",
         _notation(model),
         prior and _values(kernel, prior.chances),
         prior is not None and prior.is_stationary,
+        given=ties,
         ranges=tuple(model.ranges().items()),
+        rounding=rounding_note(model),
     )
     return MarkovChain.of(kernel, model.grammars, digits, origin)
 
@@ -108,7 +116,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
     size = check_count("size", size, 1, 10**100)
     remedy = f"Use a size up to {MAX_STATES - 1:,}, or simulate."
     check_states(size + 1, f"a population of {size:,}", remedy)
-    check_digits(digits)
+    digits = held_digits(model, digits)
     shares = [Fraction(count, size) for count in range(size + 1)]
     kernel: Any
     if is_symbolic(model):
@@ -124,6 +132,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
         f"A state is the number who speak {model.grammars[0]}, and a step is one generation.",
         _notation(model),
         ranges=tuple(model.ranges().items()),
+        rounding=rounding_note(model),
     )
     return PopulationChain.of(kernel, [str(count) for count in range(size + 1)], digits, origin)
 

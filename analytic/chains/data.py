@@ -61,10 +61,10 @@ def fields(chain: MarkovChain) -> dict[str, Any]:
     if chain.steps is not None:
         found |= {"steps": str(chain.steps), "power": _power(chain)}
     written = {name: write(value) for name, value in found.items()}
-    written |= {"exact": write.is_exact, "digits": chain.digits}
+    written |= {"exact": write.is_exact and not chain.rounding, "digits": chain.digits}
     written |= _eigenvalue(summary.eigenvalue, write)
     written["domain"] = domain_fields(chain.domain)
-    if chain.symbols:
+    if chain.holds_when is not True:
         written["holds_when"] = Math(chain.holds_when)
     # Otherwise `latex` would be that of whichever formula comes first, and pass for the chain's.
     return {**written, "omitted": summary.omitted, "latex": None}
@@ -77,7 +77,7 @@ def _power(chain: MarkovChain) -> Any:
 
 def _eigenvalue(value: Any, write: _Writer) -> dict[str, Any]:
     if not isinstance(value, Eigenvalue):
-        return {"second_eigenvalue": write(value)}
+        return {"second_eigenvalue": value and Math(value.expression)}
     real, imaginary, modulus, gap = write(
         [value.real, value.imaginary, value.modulus, value.modulus.complement]
     )
@@ -114,9 +114,9 @@ def records(chain: MarkovChain) -> list[dict[str, Any]]:
         | {name: write(column[i]) for name, column in columns.items()}
         for i, state in enumerate(states)
     ]
-    notes: dict[str, Any] = {"exact": write.is_exact}
-    if chain.symbols:
+    notes: dict[str, Any] = {"exact": write.is_exact and not chain.rounding}
+    if chain.holds_when is not True:
         notes |= {"holds_when": Math(chain.holds_when)}
-    if chain.symbols or summary.closed is not None:
+    if chain.holds_when is not True or summary.closed is not None:
         notes |= {"latex": None}
     return [row | notes for row in rows]

@@ -99,10 +99,9 @@ class Formulas(FieldsOnly):
         if size > MAX_SPECTRAL_STATES:
             raise too_long()
         if any(entry.has(sympy.Sum, sympy.Piecewise) for row in self.rows for entry in row):
-            symbols = {symbol.name for row in self.rows for e in row for symbol in e.free_symbols}
             raise NeedsNumbers(
-                "the entries are sums or cases, whose eigenvalues have no useful closed form. "
-                + ("Give K a value, as in K=10." if "K" in symbols else "Give the symbols values.")
+                "the eigenvalues have no single form, as the entries are sums or jump. "
+                "Give the symbols values."
             )
         # Faddeev and LeVerrier's recurrence.
         field, rows = self.ratios()
@@ -126,10 +125,6 @@ class Formulas(FieldsOnly):
         """For a chain with one recurrent class and no period."""
         if len(self.rows) == 2:
             return 1 - self.rows[0][1] - self.rows[1][0]
-        if any(entry.has(sympy.Piecewise) for row in self.rows for entry in row):
-            raise NeedsNumbers(
-                "the eigenvalues have no single form, as the entries jump. Give the symbols values."
-            )
         variable, factors = self.factors()
         roots = [roots_of(factor, variable) for factor, _ in factors]
         if not all(roots):
@@ -172,6 +167,9 @@ class EigenFormula:
 
     def _sympy_(self) -> Any:
         return self.expression
+
+    def _latex(self, printer: Any) -> Any:
+        return printer.doprint(self.expression)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "expression":

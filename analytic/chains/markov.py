@@ -47,6 +47,10 @@ class Origin:
     notation: tuple[tuple[str, str], ...] = ()
     #: The ranges of a model's free symbols.
     ranges: tuple[tuple[str, Domain], ...] = field(default=(), kw_only=True)
+    #: A condition on those symbols, without which the matrix is another one.
+    given: Any = field(default=None, kw_only=True)
+    #: What is to be said of rounded floats in the model's rule.
+    rounding: str | None = field(default=None, kw_only=True)
 
     def law(self, chain: MarkovChain) -> Sequence[Any] | None:
         """The stationary law of an irreducible chain, where a theorem gives it."""
@@ -131,8 +135,13 @@ class MarkovChain(FieldsOnly, Result):
     @property
     def holds_when(self) -> Any:
         """The condition on the symbols under which the classes, and all that follows from them,
-        are as given. The matrix and its powers need none."""
-        return True if isinstance(self.kernel, Kernel) else self.kernel.condition
+        are as given. The matrix and its powers need only `origin.given`."""
+        own = True if isinstance(self.kernel, Kernel) else self.kernel.condition
+        return own if self.origin.given is None else self.origin.given & own
+
+    @property
+    def rounding(self) -> str | None:
+        return self.origin.rounding
 
     @cached_property
     def matrix(self) -> Table:
@@ -268,8 +277,8 @@ class MarkovChain(FieldsOnly, Result):
     def second_eigenvalue(self) -> Any:
         """The eigenvalue of greatest modulus once one eigenvalue 1 is set aside.
 
-        Among several it is the one of greatest real part. It is an `Eigenvalue`, a SymPy
-        expression where the matrix has symbols, or None for a single state.
+        Among several it is the one of greatest real part. It is an `Eigenvalue`, an
+        `EigenFormula` where the matrix has symbols, or None for a single state.
         """
         kernel = self.kernel
         if len(self.states) == 1:
@@ -279,10 +288,12 @@ class MarkovChain(FieldsOnly, Result):
             return found.refine(self.digits)
         import sympy
 
+        from analytic.chains.formulas import EigenFormula
+
         if len(self.structure.recurrent) > 1:
-            return sympy.Integer(1)
+            return EigenFormula(sympy.Integer(1))
         turn = 2 * sympy.pi * sympy.I / self.period
-        return sympy.exp(turn) if self.period > 1 else kernel.second_eigenvalue()
+        return EigenFormula(sympy.exp(turn) if self.period > 1 else kernel.second_eigenvalue())
 
     def _number(self, value: int) -> Any:
         if isinstance(self.kernel, Kernel):

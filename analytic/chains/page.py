@@ -135,7 +135,7 @@ class _Page:
 
     def eigenvalue(self, value: Any) -> Inline:
         if not isinstance(value, Eigenvalue):
-            return Math(value)
+            return Math(value.expression)
         real = self.cell(value.real)
         if value.imaginary is None:
             return (real, ", with no imaginary part that would show in these digits")
@@ -147,12 +147,17 @@ class _Page:
     def notes(self) -> Iterator[Block]:
         chain = self.chain
         yield from stated_ranges(chain.domain)
+        if chain.origin.given is not None:
+            where = Math(chain.origin.given)
+            yield Paragraph(
+                ("All this needs ", where, ": the learner's choices can jump at the ends.")
+            )
         if chain.symbols:
             given = getattr(chain.kernel, "given", None)
             also = (", and ", Math(given)) if getattr(given, "free_symbols", None) else ()
             start = "The classes, and what follows from them, hold where every entry of "
             yield Paragraph((start, _T, " that is not 0 throughout is positive", *also, "."))
-        if self.has_decimals:
+        if self.has_decimals and not chain.rounding:
             yield Paragraph(
                 f"Fractions are exact. Decimals are certified to {chain.digits} significant digits."
             )

@@ -17,6 +17,7 @@ class Summary:
     def __init__(self, chain: MarkovChain) -> None:
         self.omitted: dict[str, str] = {}
         self.is_undecided = False
+        self._hint = " K has none: add one, as in K=10." * ("K" in chain.symbols)
         # What was asked for by name is refused as a whole, and before the slow parts.
         is_whole = isinstance(chain.steps, int)
         self.power = chain.power(chain.steps) if is_whole else None
@@ -34,6 +35,6 @@ class Summary:
         try:
             return compute()
         except LangdynError as error:
-            self.omitted[name] = str(error)
+            self.omitted[name] = str(error) + self._hint
             self.is_undecided |= isinstance(error, Undecided)
             return None

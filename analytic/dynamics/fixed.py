@@ -12,6 +12,7 @@ from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
 from analytic.models.description import Description, checked_model
+from analytic.models.rounding import held_digits
 
 
 def fixed_points(model: Description, *, digits: int = 30) -> Any:
@@ -25,7 +26,8 @@ def fixed_points(model: Description, *, digits: int = 30) -> Any:
     >>> [point.rational for point in fixed_points(Cue(p=1, threshold="2/3", K=3))]
     [Fraction(0, 1), Fraction(1, 2), Fraction(1, 1)]
     """
-    check_work(checked_model(model), digits)
+    digits = held_digits(checked_model(model), digits)
+    check_work(model, digits)
     if len(model.grammars) > 2:
         from analytic.simplex.verbs import simplex_fixed_points
 

@@ -15,6 +15,7 @@ from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
+from analytic.models.rounding import held_digits
 from analytic.progress import counted
 from analytic.result import Result, number_fields
 from numeric.columns import beside
@@ -86,7 +87,8 @@ def limit_table(
     >>> limit_table(Bayes(prior=0.6, noise=0.05), "1/2", {"K": [1, 2]}, digits=3)[2].value
     Real(0.822)
     """
-    require_two_languages(checked_model(model), "a table of limits")
+    digits = held_digits(checked_model(model), digits)
+    require_two_languages(model, "a table of limits")
     is_listed = isinstance(vary, Mapping) and all(
         isinstance(values, Iterable) and not isinstance(values, str) for values in vary.values()
     )

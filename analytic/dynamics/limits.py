@@ -26,6 +26,7 @@ from analytic.maps.curves import curve_of
 from analytic.maps.infinite import Jump
 from analytic.maps.quotient import Quotient
 from analytic.models.description import Description, checked_model
+from analytic.models.rounding import held_digits
 from analytic.result import Result, Word, number_fields
 
 #: How far an orbit of a map that is not monotone is followed, and the longest cycle sought.
@@ -116,7 +117,8 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Any:
     >>> limit(Bayes(prior=0.6, noise=0.05, K=12, teachers=1), start=0).value
     Real(3/5)
     """
-    check_work(checked_model(model), digits)
+    digits = held_digits(checked_model(model), digits)
+    check_work(model, digits)
     if len(model.grammars) > 2:
         from analytic.simplex.verbs import simplex_limit
 

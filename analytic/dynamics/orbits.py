@@ -26,6 +26,7 @@ from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
+from analytic.models.rounding import held_digits
 from analytic.result import Listing, number_fields
 from numeric.columns import beside
 
@@ -92,7 +93,8 @@ def orbit(
     >>> [str(x) for x in orbit(TLA(a="1/2", b="1/2", K=1), start=0, generations=2)]
     ['0', '1/4', '3/8']
     """
-    plan, models = scheduled(checked_model(model), generations, schedule)
+    digits = held_digits(checked_model(model), digits)
+    plan, models = scheduled(model, generations, schedule)
     distinct = {id(each): each for each in [model, *models][bool(models) :]}
     for each in distinct.values():
         check_work(each, digits, 2 * len(models) + 1)

@@ -22,6 +22,7 @@ from analytic.maps.curve import Curve
 from analytic.maps.curves import curve_of, require_two_languages
 from analytic.maps.infinite import Jump
 from analytic.models.description import Description, checked_model
+from analytic.models.rounding import held_digits
 from analytic.parametric.diagram import brief
 from analytic.parametric.iterate import Iterate
 from analytic.parametric.varied import as_solvable, require_rational
@@ -122,7 +123,8 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles:
     >>> cycle.points, cycle.multiplier, cycle.stability
     ((Real(3/7), Real(6/7)), Real(-5/4), 'unstable')
     """
-    require_two_languages(checked_model(model), "cycles")
+    digits = held_digits(checked_model(model), digits)
+    require_two_languages(model, "cycles")
     period = check_count("period", period, 1, MAX_PERIOD)
     check_work(model, digits)
     model.require_numbers()

@@ -16,6 +16,7 @@ from analytic.errors import InputError, LimitError
 from analytic.limits import check_count
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model
+from analytic.models.rounding import held_digits
 from analytic.parametric.chart import Boundary, BoundaryPoint, Cusp, Regimes, Region
 from analytic.parametric.cusps import cusps_of
 from analytic.parametric.cuts import MovingCut
@@ -45,7 +46,8 @@ def regimes(
     >>> [len(region.portrait) for region in regimes(Batch(K=3), "a", "b")]
     [3, 1, 2]
     """
-    require_two_languages(checked_model(model), "regimes")
+    digits = held_digits(checked_model(model), digits)
+    require_two_languages(model, "regimes")
     varied = dict(read_varied(model, parameter) for parameter in (first, second))
     if len(varied) < 2:
         raise InputError(f"{next(iter(varied))} is named twice. Use two different parameters.")

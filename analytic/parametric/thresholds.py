@@ -6,9 +6,9 @@ from typing import Any
 
 from analytic.dynamics.work import check_work
 from analytic.errors import InputError
-from analytic.limits import check_digits
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import Description, checked_model, is_bounded
+from analytic.models.rounding import held_digits
 from analytic.parametric.counts import in_whole_numbers, whole_values
 from analytic.parametric.stretches import along
 from analytic.parametric.varied import read_varied, with_free
@@ -26,7 +26,8 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
     >>> [(b.rational, b.kind) for b in bifurcations(Cue(threshold="2/3", K=3), "p")]
     [(Fraction(8, 9), 'fold')]
     """
-    name, ends = read_varied(checked_model(model), parameter, over)
+    digits = held_digits(checked_model(model), digits)
+    name, ends = read_varied(model, parameter, over)
     if name != "K":
         require_two_languages(model, "bifurcations")
     if name not in model.options:
@@ -40,4 +41,4 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
         from analytic.simplex.critical import simplex_bifurcations
 
         return simplex_bifurcations(model, name, values, digits)
-    return in_whole_numbers(model.subs(**{name: None}), name, values, check_digits(digits))
+    return in_whole_numbers(model.subs(**{name: None}), name, values, digits)
