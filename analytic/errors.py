@@ -8,12 +8,21 @@ __all__ = [
     "InputError",
     "LangdynError",
     "LimitError",
+    "NoModel",
     "NotApplicable",
     "Undecided",
     "listing",
     "quoted",
     "suggestion",
 ]
+
+
+class NoModel(InputError):
+    """A description is no model at these values. `reason` says why, without naming the point."""
+
+    def __init__(self, message: str, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason or message.split(". ")[0]
 
 
 class Undecided(LangdynError, ArithmeticError):

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from analytic.claims.posteriors import UNEXPLAINED, Believing
+from analytic.claims.posteriors import Believing
 from analytic.claims.probes import ROOT, Probe
-from analytic.claims.shapes import Rational, Shape, Smooth, is_share
+from analytic.claims.shapes import Rational, Shape, Smooth
 from analytic.claims.switches import Switches
 from analytic.claims.syntax import Undefined, Unsettled
 from analytic.claims.tallies import Tallying
-from analytic.claims.terms import Applied
+from analytic.errors import NoModel, Undecided
+from analytic.forms.conditions import Condition
+from analytic.forms.domain import conditions_of
+from analytic.forms.signs import Places
 from analytic.maps.symbolic import JumpsWith, rational_map
 from analytic.models.counting import CountLearner, Posterior, as_tally
-from analytic.models.description import Description, margins
-from analytic.models.expression import ONE, Expr, Number, Symbol, total
+from analytic.models.description import Description
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
 from analytic.models.learners import Learner, OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
-from analytic.models.rules import Logistic, Step, Table
+from analytic.models.rules import Logistic, Table
 from analytic.models.typed_map import Map
 
 #: With more teachers than this, a form in K is no shorter than the expanded map.
@@ -31,6 +34,22 @@ _MOST_TEACHERS = 12
 
 def _rule(model: Description) -> object:
     return getattr(getattr(model, "learner", None), "rule", None)
+
+
+@dataclass(frozen=True)
+class _AtProbe:
+    """A probe as a source of signs."""
+
+    probe: Probe
+
+    def sign(self, term: Expr) -> int:
+        return self.probe.sign(term)
+
+    def places(self, term: Expr) -> Places:
+        top, bottom = term.ratio()
+        side = self.probe.sign(bottom.substitute({"x": ZERO}))
+        signs = self.probe.signs_on_unit_interval(top.substitute({"x": ROOT}))
+        return dict.fromkeys(side * sign for sign in signs)
 
 
 class Family:
@@ -49,20 +68,17 @@ class Family:
         plain: dict[str, Expr] = {name: Symbol(name) for name in model.free}
         known = {n: v.substitute(plain) for n, v in model.values.items() if n != "K"}
         self._values = plain | known
-        self._expansions: dict[object, tuple[Smooth, list[Expr]]] = {}
+        self._expansions: dict[object, Smooth] = {}
 
     def shape(self, probe: Probe) -> Shape:
         """Raises `Undefined` where the description is no model."""
         model = self.model
-        for value, (low, high) in model.constraints():
-            if any(probe.sign(margin) < 0 for margin in margins(value, (low, high))):
-                raise Undefined(f"{value} is outside [{low}, {high}]")
         if isinstance(model, Map):
-            return self._typed(probe)
+            typed = self._expansion(None, model)
+            self._require_model(probe)
+            return typed
         assert isinstance(model, Model)
-        for chance in self._chances:
-            if not is_share(probe, chance):
-                raise Undefined(f"the chance {chance} is outside [0, 1]")
+        self._require_model(probe)
         learner = self._learner_at(probe)
         if not self.closed:
             return self._expanded(probe, learner)
@@ -77,6 +93,19 @@ class Family:
             raise Unsettled("the map has no closed form in K")
         return learner.at_any_K(probe, model.teachers)
 
+    def _require_model(self, probe: Probe) -> None:
+        try:
+            for condition in self._conditions:
+                condition.check(_AtProbe(probe))
+        except NoModel as error:
+            raise Undefined(error.reason) from None
+        except Undecided as error:
+            raise Unsettled(str(error)) from None
+
+    @cached_property
+    def _conditions(self) -> list[Condition]:
+        return conditions_of(self.model)
+
     def _resolved(self, entries: Iterable[Expr]) -> tuple[Expr, ...]:
         """With the values put in, except that of K."""
         return tuple(entry.substitute(self._values) for entry in entries)
@@ -85,24 +114,6 @@ class Family:
     def _emissions(self) -> list[tuple[Expr, ...]]:
         assert isinstance(self.model, Model)
         return [self._resolved(line) for line in self.model.emissions]
-
-    @cached_property
-    def _chances(self) -> list[Expr]:
-        """The entries that must be probabilities, and are not numbers."""
-        assert isinstance(self.model, Model)
-        learner, entries = self.model.learner, [*self._emissions[0], *self._emissions[1]]
-        if self._posterior:
-            entries += self._posterior.entries()
-        elif isinstance(learner, OnlineLearner) or (
-            isinstance(learner, CountLearner) and isinstance(self.K, int)
-        ):
-            entries += learner.entries()
-        elif isinstance(learner, TallyLearner):
-            if isinstance(learner.rule, Step):
-                entries.append(learner.rule.tie)
-            elif isinstance(learner.rule, Table) and isinstance(self.K, int):
-                entries += learner.rule.chances(learner.totals(self.K), self.K)
-        return [e for e in dict.fromkeys(self._resolved(entries)) if not isinstance(e, Number)]
 
     @cached_property
     def _changes_with_K(self) -> bool:
@@ -139,62 +150,26 @@ class Family:
         if (rule := self._posterior) is None:
             return None
         believed = [self._resolved(line) for line in rule.believed(self.model)]
-        return Believing(self._resolved(rule.prior), believed, self._emissions, rule.exponent)
+        return Believing(self._resolved(rule.prior), believed, rule.exponent)
 
     def _learner_at(self, probe: Probe) -> Tallying | Switches | None:
-        """None where the learner has no short form. Raises `Undefined` with its posterior."""
-        assert isinstance(self.model, Model)
+        """None where the learner has no short form."""
         learner = self._learner
-        if self._believing:
-            self._believing.check(probe, self.model.teachers, self.K != math.inf)
-        if not isinstance(learner, Tallying) or not isinstance(learner.learner.rule, Logistic):
+        if not isinstance(learner, Tallying) or not self._believing:
             return learner
-        if not self._believing:
-            self._check_posterior(probe, learner)
-        elif not any(map(probe.sign, learner.entries[2:])):
-            # The likelihoods that the weights were measured against are both zero here.
+        if not any(map(probe.sign, learner.entries[2:])):
+            # The likelihoods that a posterior's weights were measured against are both zero here.
             is_silent = all(learner.support(probe, law).keys() == {0} for law in self._emissions)
             return replace(learner, entries=(*learner.entries[:2], ONE, ONE)) if is_silent else None
         return learner
 
-    def _check_posterior(self, probe: Probe, tallying: Tallying) -> None:
-        """It is undefined where data that can occur rule out both grammars."""
-        assert isinstance(self.model, Model)
-        signs = [probe.sign(entry) for entry in tallying.entries]
-        prior, ratio = signs[:2], signs[2:]
-        if any(a * b < 0 or a == b == 0 for a, b in (prior, ratio)):
-            raise Undefined("the odds are negative or 0:0")
-        if all(ratio):
-            return
-        first, second = (
-            {(ratio if w > 0 else ratio[::-1]).index(0) for w in tallying.support(probe, law) if w}
-            for law in self._emissions
-        )
-        together = [first, second] if self.model.teachers == 1 else [first | second]
-        if self.K != math.inf and not probe.sign(Symbol("K") - 1):
-            together = [{grammar} for grammar in first | second]
-        if any(len({g for g in (0, 1) if not prior[g]} | out) == 2 for out in together):
-            raise Undefined(UNEXPLAINED)
-
-    def _expansion(self, key: object, model: Description) -> tuple[Smooth, list[Expr]]:
-        """The map, and the polynomials in `ROOT` that it divides by."""
+    def _expansion(self, key: object, model: Description) -> Smooth:
         if key not in self._expansions:
             exact = rational_map(model)
-            shape = Smooth(
+            self._expansions[key] = Smooth(
                 Rational(exact.numerator, exact.denominator), tuple(map(Symbol, exact.names[1:]))
             )
-            self._expansions[key] = shape, [shape.at(d, ROOT) for d in exact.divisors]
         return self._expansions[key]
-
-    def _typed(self, probe: Probe) -> Smooth:
-        shape, divisors = self._expansion(None, self.model)
-        if any(0 in probe.signs_on_unit_interval(divisor) for divisor in divisors):
-            raise Undefined("the map divides by zero in [0, 1]")
-        top, bottom = (shape.at(p, ROOT) for p in (shape.function.top, shape.function.bottom))
-        side = probe.sign(Applied(shape.function.bottom, (expression(0), *shape.arguments)))
-        if any(-side in probe.signs_on_unit_interval(margin) for margin in (top, bottom - top)):
-            raise Undefined("the map leaves [0, 1]")
-        return shape
 
     def _expanded(self, probe: Probe, learner: Tallying | Switches | None) -> Smooth:
         model = self.model
@@ -206,10 +181,7 @@ class Family:
                 lambda: CountLearner({counts: (c, 1 - c) for counts, c in choices.items()}),
             )
         if not isinstance(learner, Tallying) or not self._has_cases:
-            shape, divisors = self._expansion(None, model)
-            if not all(map(probe.sign, divisors)):
-                raise Undefined("the model divides by zero")
-            return shape
+            return self._expansion(None, model)
         totals = learner.learner.totals(model.finite_K())
         chances = tuple(learner.chance(probe, expression(tally)) for tally in totals)
         return self._tabulated(chances, lambda: TallyLearner(learner.learner.weights, chances))
@@ -225,7 +197,7 @@ class Family:
             settings: dict[str, Any] = {n: span for n, span in model.free.items() if n in used}
             settings |= {"name": model.name, "K": model.K, "teachers": model.teachers}
             model = Model(self._emissions, table, **settings)
-        return self._expansion(key, model)[0]
+        return self._expansion(key, model)
 
     @cached_property
     def _has_cases(self) -> bool:

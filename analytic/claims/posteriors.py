@@ -6,20 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analytic.claims.probes import Probe
-from analytic.claims.syntax import Undefined
 from analytic.claims.tallies import HALF
 from analytic.errors import LimitError
 from analytic.limits import MAX_TABLE_ENTRIES
-from analytic.models.counts import Counts, count_vectors, data_sets, unexplained
+from analytic.models.counts import Counts, count_vectors, data_sets
 from analytic.models.expression import ONE, ZERO, Expr, product
-from analytic.models.parameter import K
-
-UNEXPLAINED = "the learner can hear data that it believes neither grammar produces"
 
 
 @dataclass(frozen=True)
 class Believing:
-    """A `Posterior` and the two emissions, with the values of parameters put in.
+    """A `Posterior`, with the values of parameters put in.
 
     A formula for the posterior is 0/0 wherever some data have no chance under either grammar. The
     learner is undefined there only if it can hear those data.
@@ -27,18 +23,7 @@ class Believing:
 
     prior: Sequence[Expr]
     believed: Sequence[Sequence[Expr]]
-    emissions: Sequence[Sequence[Expr]]
     exponent: int | None
-
-    def check(self, probe: Probe, teachers: int | None, is_finite: bool) -> None:
-        spoken = [_possible(probe, line) for line in self.emissions]
-        beliefs = zip(self.prior, self.believed, strict=True)
-        explained = [_possible(probe, line) for weight, line in beliefs if probe.sign(weight)]
-        sources, voices = (spoken, teachers) if teachers else ([spoken[0] | spoken[1]], 1)
-        # Two utterances are enough to rule out two grammars.
-        each = 1 if is_finite and not probe.sign(K - voices) else 2
-        if unexplained(sources, explained, voices, each) is not None:
-            raise Undefined(UNEXPLAINED)
 
     def choices(self, probe: Probe, size: int) -> dict[Counts, Expr]:
         """The chance of grammar 1 after each count vector of `size` utterances."""
@@ -62,7 +47,3 @@ class Believing:
         if self.exponent is None:
             return (HALF, ONE, ZERO)[probe.sign(favour - against)]
         return favour**self.exponent / (favour**self.exponent + against**self.exponent)
-
-
-def _possible(probe: Probe, law: Sequence[Expr]) -> frozenset[int]:
-    return frozenset(kind for kind, chance in enumerate(law) if probe.sign(chance))

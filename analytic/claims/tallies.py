@@ -11,11 +11,11 @@ from analytic.claims.probes import Probe
 from analytic.claims.shapes import Shape, bernstein, piecewise
 from analytic.claims.syntax import Undefined, Unsettled
 from analytic.claims.terms import Unknown
+from analytic.forms.limit import cut_line
 from analytic.models.expression import ONE, ZERO, Expr, Number, product, total
 from analytic.models.learners import TallyLearner
 from analytic.models.parameter import K
 from analytic.models.parse import expression
-from analytic.models.polynomials import quotient
 from analytic.models.rules import Logistic, Step
 
 HALF = Number(Fraction(1, 2))
@@ -42,12 +42,7 @@ class Tallying:
         if isinstance(rule, Step):
             return (self.entries[1], ONE, ZERO)[probe.sign(tally - self.entries[0])]
         if not isinstance(rule, Logistic):
-            if rule.formula is None:
-                raise Unsettled("the learner's table has no formula in K")
-            chance = self.entries[0].substitute({"total": tally})
-            if probe.sign(chance) < 0 or probe.sign(chance - 1) > 0:
-                raise Undefined("the rule's chance is outside [0, 1]")
-            return chance
+            return self.entries[0].substitute({"total": tally})
         favour, against, up, down = self.entries
         if not probe.sign(favour) or not probe.sign(against):
             return ONE if probe.sign(favour) else ZERO
@@ -81,7 +76,9 @@ class Tallying:
         width = total(times * (max(s) - min(s)) for s, times in heard)
         if isinstance(width, Number) and width.value <= 2 * _DEPTH:
             shares = _near_end(heard, 1, int(width.value) + 1)
-            return total(s * self.chance(probe, low + k) for k, s in enumerate(shares) if s != ZERO)
+            # The rule need have no value at a total that cannot occur.
+            met = [(k, s) for k, s in enumerate(shares) if s != ZERO and probe.value(s).top]
+            return total(s * self.chance(probe, low + k) for k, s in met)
         if not isinstance(self.learner.rule, Step | Logistic):
             raise Unsettled("the sum over the learner's table has no closed form in K")
         for depth in range(_DEPTH + 1):
@@ -142,11 +139,9 @@ class Tallying:
         for each sign of the drift."""
         if isinstance(self.learner.rule, Step):
             cut, tie = self.entries
-            top, bottom = quotient(cut, ["K", *sorted(cut.names - {"K"})])
-            if top.degrees()[0] > 1 or bottom.degrees()[0] > 0:
+            if (line := cut_line(cut)) is None:
                 raise Undefined("K=inf is not available, because the cut is not linear in K")
-            offset = cut.substitute({"K": ZERO})
-            pace = cut.substitute({"K": ONE}) - offset
+            offset, pace = line
             return pace, (tie, ZERO, ONE)[probe.sign(offset)], (HALF, ONE, ZERO)
         if not isinstance(self.learner.rule, Logistic):
             raise Undefined("K=inf is not available for a rule that is neither step nor logistic")

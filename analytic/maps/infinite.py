@@ -44,17 +44,17 @@ def limit_map(model: Model) -> Quotient | Jump:
     cut = rule.cut if isinstance(rule, Step) else None
     names = {name for entry in model.entries() if entry is not cut for name in entry.names}
     if any("K" in model.resolve(Symbol(name)).names for name in names):
-        raise _no_limit(model, "its chances change with K")
+        raise no_limit(model, "its chances change with K")
     if (model.teachers or 0) > MAX_TEACHERS:
         raise too_large(model)
     if isinstance(learner, TallyLearner) and isinstance(rule, Step | Logistic):
         return _of_tally(model, learner.weights, rule)
     if isinstance(learner, OnlineLearner):
         return _of_online(model)
-    raise _no_limit(model, "its rule is neither a step nor logistic")
+    raise no_limit(model, "its rule is neither a step nor logistic")
 
 
-def _no_limit(model: Model, reason: str) -> InputError:
+def no_limit(model: Model, reason: str) -> InputError:
     return InputError(f"K=inf is not available for {model}: {reason}. Use a large whole K.")
 
 
@@ -73,7 +73,7 @@ def _of_tally(model: Model, weights: Sequence[int], rule: Step | Logistic) -> Qu
     if isinstance(rule, Step):
         top, bottom = univariate(model.resolve(rule.cut), "K")
         if bottom.is_zero() or top % bottom or (line := top // bottom).degree() > 1:
-            raise _no_limit(model, "its cut is not linear in K")
+            raise no_limit(model, "its cut is not linear in K")
         offset, pace = to_fraction(line[0]), to_fraction(line[1])
         on_pace = Fraction(offset < 0) if offset else model.number(rule.tie)
         outcomes = [Fraction(0), _HALF, Fraction(1)]
@@ -108,10 +108,10 @@ def _of_online(model: Model) -> Quotient | Jump:
     """B/(A + B), except where the learner never moves from its first guess."""
     learner = as_switching(model, move_matrices(model), model.teachers or 1)
     if learner is None:
-        raise _no_limit(model, "the learner has more states than grammars")
+        raise no_limit(model, "the learner has more states than grammars")
     totals = [a + b for a, b in zip(learner.leave, learner.enter, strict=True)]
     if 2 in totals and (model.teachers or learner.guess != _HALF):
-        raise _no_limit(model, "the learner can switch on every utterance, and so has no limit")
+        raise no_limit(model, "the learner can switch on every utterance, and so has no limit")
     if model.teachers:
         (a, b), (c, d) = (
             [chance / (total or 1) for chance, total in zip(pair, totals, strict=True)]

@@ -9,15 +9,15 @@ from fractions import Fraction
 from itertools import chain
 from typing import Any
 
-from analytic.errors import InputError, LimitError, listing, quoted
+from analytic.errors import InputError, LimitError, quoted
 from analytic.limits import MAX_TABLE_ENTRIES
-from analytic.models.counts import Counts, count_vectors, data_sets, unexplained
+from analytic.models.counts import Counts, count_vectors, data_sets
 from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
 from analytic.models.expression import ZERO, Expr, Number, product, total
 from analytic.models.learners import Learner, check_types
 from analytic.models.model import Model
 from analytic.models.parse import whole
-from analytic.models.rules import Case, Table, check_chance, selection_exponent, tabulate
+from analytic.models.rules import Case, Table, selection_exponent, tabulate
 
 
 @dataclass(frozen=True, init=False)
@@ -58,34 +58,8 @@ class Posterior:
         check_distribution(model, self.prior, "the prior")
         for grammar, line in zip(model.grammars, self.likelihood or (), strict=False):
             check_distribution(model, line, f"the likelihood of {grammar}")
-        self.check_defined(model, lambda chance: isinstance(chance, Number) and chance != ZERO)
-
-    def check_defined(self, model: Model, is_spoken: Callable[[Expr], bool]) -> None:
-        """Refuse where data that can occur rule out every grammar."""
-        if model.K is None:
-            return
-        spoken = [
-            frozenset(u for u, chance in enumerate(line) if is_spoken(chance))
-            for line in mapped(model.resolve, model.emissions)
-        ]
-        (prior,) = mapped(model.resolve, [self.prior])
-        explained = [
-            frozenset(u for u, chance in enumerate(line) if chance != ZERO)
-            for weight, line in zip(prior, mapped(model.resolve, self.believed(model)), strict=True)
-            if weight != ZERO
-        ]
-        teachers = model.teachers or 1
-        each = model.K // teachers if isinstance(model.K, int) else len(model.emissions[0])
-        sources = spoken if model.teachers else [frozenset().union(*spoken)]
-        if (heard := unexplained(sources, explained, teachers, each)) is not None:
-            raise InputError(
-                f"the posterior of {model} is undefined: the learner can hear the utterance "
-                f"type{'s' * (len(heard) > 1)} {listing(sorted(heard))} (counted from 0), and "
-                "believes that no grammar produces that. Let it assume some noise."
-            )
 
     def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
-        self.check_defined(model, lambda chance: chance != ZERO)
         prior, *believed = mapped(model.resolve, [self.prior, *self.believed(model)])
         table: dict[Counts, Sequence[Expr]] = {}
         for counts in _listed(model.finite_K(), len(believed[0]), len(prior)):
@@ -143,8 +117,6 @@ class CountTable:
                     f"{what} gives {len(chances)} chances, but the model has "
                     f"{len(model.grammars)} grammars. Give one for each grammar."
                 )
-            for chance in chances:
-                check_chance(chance, f"a chance of {what}")
             check_distribution(model, chances, what)
 
     def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
@@ -159,7 +131,7 @@ class CountTable:
             try:
                 table[counts] = [model.resolve(chance) for chance in given[counts]]
             except InputError as error:
-                raise InputError(f"in the rule at the counts {counts}, {error}") from None
+                raise type(error)(f"in the rule at the counts {counts}, {error}") from None
         return table
 
     def __getstate__(self) -> dict[str, Any]:

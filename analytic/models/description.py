@@ -73,9 +73,8 @@ class Description(ABC):
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         """Take on the shape that the options give. Returns values of reserved names, such as K."""
 
-    @abstractmethod
-    def _check(self) -> None:
-        """Refuse values at which the description is not a model."""
+    def _check(self) -> None:  # noqa: B027
+        """Refuse parts that do not fit together. `forms` then judges their values."""
 
     def subs(self, /, **changes: Any) -> Self:
         """A model like this one, with these settings changed."""
@@ -188,6 +187,9 @@ class Description(ABC):
             self._set(free=free | _narrowed(bare, [*entries, *self.constraints()]))
         self._check_domains(ranges)
         self._check()
+        from analytic.forms.domain import require_model
+
+        require_model(self)
 
     def _declare(self, given: Mapping[str, Expr], ranges: Mapping[str, Domain]) -> None:
         """Find the parameters. A bare symbol is one too, whose domain is all real numbers."""

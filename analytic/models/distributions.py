@@ -10,7 +10,6 @@ from analytic.errors import InputError, quoted
 from analytic.models.expression import ONE, ZERO, Expr, Number, total
 from analytic.models.parse import expression, is_float, shown
 from analytic.models.polynomials import is_zero
-from analytic.models.rules import check_chance
 from numeric.reading import DOUBLE, UNITS, width_of
 
 if TYPE_CHECKING:
@@ -77,12 +76,10 @@ def matrix(values: Any, what: str) -> Matrix:
 
 
 def check_distribution(model: Description, chances: Sequence[Expr], what: str) -> None:
-    """Refuse chances that are negative, or whose sum is not identically 1."""
+    """Refuse chances whose sum is not identically 1."""
     resolved = [model.resolve(chance) for chance in chances if chance is not ZERO]
     if resolved == [ONE]:
         return
-    for chance in resolved:
-        check_chance(chance, f"an entry of {what}", model.free)
     summed = total(resolved)
     if not (summed.value == 1 if isinstance(summed, Number) else is_zero(summed - 1)):
         raise InputError(

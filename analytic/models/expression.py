@@ -16,7 +16,7 @@ from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.convert import height_bits, rational_text
-from analytic.errors import InputError, LimitError
+from analytic.errors import InputError, LimitError, NoModel
 from analytic.limits import MAX_NUMBER_BITS
 
 if TYPE_CHECKING:
@@ -296,7 +296,7 @@ def power(base: Expr, exponent: Expr) -> Expr:
         _check_size(abs(whole) // 1000)
         return ONE if whole == 0 else base if whole == 1 else Power(base, exponent)
     if base.value == 0 and whole < 0:
-        raise InputError("an expression divides by zero. Use values at which it is defined.")
+        raise NoModel("an expression divides by zero. Use values at which it is defined.")
     _check_size((height_bits(base.value) - 1) * abs(whole))
     return Number(base.value**whole, base.trusted)
 

@@ -17,9 +17,9 @@ from analytic.models.distributions import (
     matrix,
     row,
 )
-from analytic.models.expression import Expr, Number
+from analytic.models.expression import Expr
 from analytic.models.parse import exact, whole
-from analytic.models.rules import Logistic, Rule, Step, Table, check_chance, enclosure
+from analytic.models.rules import Logistic, Rule, Step, Table
 
 if TYPE_CHECKING:
     from analytic.models.model import Model
@@ -36,7 +36,7 @@ class Learner(ABC):
 
     @abstractmethod
     def check(self, model: Model) -> None:
-        """Refuse a learner that does not fit the model, or whose chances are no probabilities."""
+        """Refuse a learner that does not fit the model, or whose chances do not sum to 1."""
 
     def tabulated(self, K: int, types: int) -> Learner:
         """This learner, with any Python function in it turned into data."""
@@ -127,6 +127,15 @@ class TallyLearner(Learner):
         """The totals that K utterances can have, ascending."""
         return range(K * min(self.weights), K * max(self.weights) + 1, self.spacing)
 
+    def chances(self, K: int) -> Sequence[Expr]:
+        """A table's chance at each of `totals`.
+
+        Weights such as 0, 2 and 3 skip some totals. The table is not read at those, and they repeat
+        the chance before them.
+        """
+        assert isinstance(self.rule, Table)
+        return self.rule.chances(self.totals(K), K)
+
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
 
@@ -142,15 +151,6 @@ class TallyLearner(Learner):
                 "Use a CountLearner."
             )
         check_types(model, len(self.weights), "weights")
-        if isinstance(self.rule, Step):
-            check_chance(model.resolve(self.rule.tie), "the chance on a tie", model.free)
-        elif isinstance(self.rule, Logistic):
-            _check_posterior(model, self.weights, self.rule)
-        elif isinstance(model.K, int):
-            totals = self.totals(model.K)
-            for total, chance in zip(totals, self.rule.chances(totals, model.K), strict=True):
-                what = f"the rule's chance at the total {total}"
-                check_chance(model.resolve(chance), what, model.free)
 
 
 def check_types(model: Model, count: int, what: str) -> None:
@@ -161,39 +161,3 @@ def check_types(model: Model, count: int, what: str) -> None:
             f"the learner has {count} {what}, but the emissions have {types} utterance types. "
             "Give one for each type."
         )
-
-
-def _check_posterior(model: Model, weights: Sequence[int], rule: Logistic) -> None:
-    """Refuse where data that can occur rule out both grammars."""
-    prior, ratio = ([model.resolve(e) for e in entry.ratio()] for entry in (rule.odds, rule.ratio))
-    for what, pair in (("odds", prior), ("ratio", ratio)):
-        top, bottom = (e.value if isinstance(e, Number) else None for e in pair)
-        if top is not None and bottom is not None and (top * bottom < 0 or top == bottom == 0):
-            raise InputError(f"the {what} {top}:{bottom} is negative or undefined. Use odds >= 0.")
-        if None in (top, bottom) and enclosure(pair[0] * pair[1], model.free) < 0:
-            raise InputError(f"the {what} {pair[0]}:{pair[1]} is negative. Use odds >= 0.")
-
-    def ruled_out(pair: Sequence[Expr]) -> set[int]:
-        return {
-            grammar for grammar in (0, 1) if isinstance(e := pair[grammar], Number) and not e.value
-        }
-
-    def by_utterances(emission: Sequence[Expr]) -> set[int]:
-        chances = map(model.resolve, emission)
-        heard = {w for w, c in zip(weights, chances, strict=True) if w and _is_positive(c)}
-        return {out for w in heard for out in ruled_out(ratio if w > 0 else ratio[::-1])}
-
-    first, second = map(by_utterances, model.emissions)
-    together = [first, second] if model.teachers == 1 else [first | second]
-    if model.K == 1:
-        together = [{grammar} for grammar in first | second]
-    if any(len(ruled_out(prior) | out) == 2 for out in together):
-        raise InputError(
-            f"the posterior of {model} is undefined: the learner can hear data that it believes "
-            "neither grammar can produce. Let it assume some noise (assumed_noise between 0 and "
-            "1), or give it one teacher without noise (teachers=1) and a prior between 0 and 1."
-        )
-
-
-def _is_positive(chance: Expr) -> bool:
-    return isinstance(chance, Number) and chance.value > 0

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from analytic.errors import InputError, LimitError
 from analytic.models.counting import CountLearner, Posterior, distinct
-from analytic.models.expression import ZERO, Expr, Number, product
+from analytic.models.expression import Expr, Number, product
 from analytic.models.learners import Learner
 from analytic.models.model import NamedModel
 from analytic.models.parameter import Parameter
@@ -101,9 +101,7 @@ class Regularity(NamedModel):
         super()._check_domains(ranges)
 
     def _check(self) -> None:
-        # The rows are distributions by construction, and there can be thousands of them.
-        assert isinstance(self.learner, CountLearner) and isinstance(self.learner.rule, Posterior)
-        self.learner.rule.check_defined(self, lambda c: isinstance(c, Number) and c != ZERO)
+        """The rows sum to 1 by construction, and there can be thousands of them."""
 
 
 def _prior(shape: Shape, classes: int) -> Expr:

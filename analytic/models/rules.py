@@ -221,17 +221,6 @@ def _check_length(totals: range, K: int) -> None:
         )
 
 
-def check_chance(value: Expr, what: str, free: Mapping[str, Domain] | None = None) -> None:
-    """Refuse what is shown to be no probability, wherever its symbols are in these ranges."""
-    if isinstance(value, Number):
-        is_outside = not 0 <= value.value.numerator <= value.value.denominator
-    else:
-        ball = enclosure(value, free or {})
-        is_outside = ball < 0 or ball > 1
-    if is_outside:
-        raise InputError(f"{what} is {shown(value)}, which is outside [0, 1]. Use a probability.")
-
-
 def enclosure(value: Expr, free: Mapping[str, Domain]) -> arb:
     """A ball around all that `value` can be. A symbol without two ends may be anything."""
     with precision(_CHECKED_BITS):

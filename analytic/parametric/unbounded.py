@@ -9,7 +9,8 @@ from functools import reduce
 
 from analytic.algebra.cells_projection import along_range
 from analytic.errors import InputError
-from analytic.maps.infinite import limit_map
+from analytic.forms.limit import cut_line
+from analytic.maps.infinite import limit_map, no_limit
 from analytic.maps.quotient import Quotient
 from analytic.models.expression import ONE, Expr, Symbol, total
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -136,8 +137,10 @@ def limit_borders(model: Model) -> Iterator[Expr]:
 
 def _cut_line(model: Model, rule: Step) -> tuple[Expr, Expr]:
     """The cut at K = 0, and what each utterance adds to it."""
-    offset, once = (model.resolve(rule.cut).substitute({"K": expression(k)}) for k in (0, 1))
-    return offset, once - offset
+    line = cut_line(model.resolve(rule.cut))
+    if line is None:
+        raise no_limit(model, "its cut is not linear in K")
+    return line
 
 
 def _drifts(model: Model, learner: TallyLearner) -> list[Expr]:

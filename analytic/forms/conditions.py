@@ -1,0 +1,275 @@
+"""The kinds of condition that a description must meet to be a model.
+
+Each is checked by asking a source of `Signs`, and fails only on a sign that the source is sure of.
+Its expressions have the model's values put in. `forms/domain.py` says which a model must meet.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from analytic.algebra.real import Real
+from analytic.errors import NoModel, Undecided, listing
+from analytic.forms.signs import Signs
+from analytic.models.counting import distinct, mapped
+from analytic.models.counts import unexplained
+from analytic.models.description import Domain, margins
+from analytic.models.expression import Expr, Number, Power, Symbol
+from analytic.models.learners import TallyLearner
+from analytic.models.model import Model
+from analytic.models.parameter import K
+from analytic.models.parse import expression, shown
+from analytic.models.typed_map import divisors
+
+UNIT = (Fraction(0), Fraction(1))
+#: Said of a region, whichever total is at fault, so that neighbouring regions can be joined.
+NO_CHANCE = "the rule's chance at some total is outside [0, 1]"
+#: With K a symbol, this many totals at each end of the range are examined one by one.
+_DEPTH = 4
+_X, _POWER = Symbol("x"), Symbol("#power")
+
+
+class Condition(ABC):
+    @abstractmethod
+    def check(self, signs: Signs) -> None:
+        """Raise `NoModel` if the condition is shown to fail. Those before it are taken to hold."""
+
+    def terms(self) -> Iterable[Expr]:
+        """The expressions whose signs decide the condition, for a K that is no symbol."""
+        raise Undecided("the learner's table has conditions of its own at each K")
+
+
+@dataclass(frozen=True)
+class Defined(Condition):
+    """A power does not divide by zero. Its base is zero where all of `zeros` are."""
+
+    power: Power
+    zeros: tuple[Expr, ...]
+
+    def check(self, signs: Signs) -> None:
+        if all(signs.sign(z) == 0 for z in self.zeros) and signs.sign(self.power.exponent) == -1:
+            raise NoModel(f"{self.power.base} is 0, and is divided by. Use other values.")
+
+    def terms(self) -> Iterable[Expr]:
+        return self.zeros
+
+
+def definedness(entry: Expr) -> Iterator[Defined]:
+    """The conditions under which an expression has a value, the innermost first."""
+    for node in reversed(list(entry.nodes())):
+        if isinstance(node, Power) and not (
+            isinstance(node.exponent, Number) and node.exponent.value >= 0
+        ):
+            yield Defined(node, (node.base,))
+
+
+@dataclass(frozen=True)
+class Within(Condition):
+    """A value is in its range. `what` names it for the user."""
+
+    value: Expr
+    what: str
+    ends: Domain = UNIT
+    #: What is said of a region where this fails, if that is not to show the value itself.
+    reason: str | None = None
+
+    def check(self, signs: Signs) -> None:
+        if any(signs.sign(margin) == -1 for margin in self.terms()):
+            outside = "outside [{}, {}]".format(*self.ends)
+            remedy = "a probability" if self.ends == UNIT else "a value in that range"
+            raise NoModel(
+                f"{self.what} is {shown(self.value)}, which is {outside}. Use {remedy}.",
+                self.reason or f"{shown(self.value)} is {outside}",
+            )
+
+    def terms(self) -> Iterable[Expr]:
+        return margins(self.value, self.ends)
+
+
+@dataclass(frozen=True)
+class Odds(Condition):
+    """The ratio `top`:`bottom` lies from 0 to infinity, with both ends allowed."""
+
+    top: Expr
+    bottom: Expr
+    what: str
+
+    def check(self, signs: Signs) -> None:
+        if (signs.sign(self.top), signs.sign(self.bottom)) in ((0, 0), (1, -1), (-1, 1)):
+            raise NoModel(
+                f"the {self.what} {self.top}:{self.bottom} is negative or undefined. Use odds >= 0."
+            )
+
+    def terms(self) -> Iterable[Expr]:
+        return self.top, self.bottom
+
+
+@dataclass(frozen=True)
+class Explained(Condition):
+    """Bayes' rule is never 0/0: any data that can be heard leave some grammar possible.
+
+    Grammar g is ruled out if `prior[g]` is zero, and by an utterance of type u if `believed[g][u]`
+    is. `spoken[g][u]` is the true chance that g emits u.
+    """
+
+    model: Model
+    prior: Sequence[Expr]
+    believed: Sequence[Sequence[Expr]]
+    spoken: Sequence[Sequence[Expr]]
+    remedy: str
+
+    def check(self, signs: Signs) -> None:
+        (prior,) = mapped(signs.sign, [self.prior])
+        held = [line for side, line in zip(prior, self.believed, strict=True) if side != 0]
+        explained = [
+            frozenset(u for u, side in enumerate(line) if side != 0)
+            for line in mapped(signs.sign, held)
+        ]
+        types, teachers = len(self.spoken[0]), self.model.teachers
+        if any(len(known) == types for known in explained):
+            return
+        spoken = [
+            frozenset(u for u, side in enumerate(line) if side)
+            for line in mapped(signs.sign, self.spoken)
+        ]
+        sources, voices = (spoken, teachers) if teachers else ([frozenset().union(*spoken)], 1)
+        size = self.model.K
+        most = size // voices if isinstance(size, int) else types
+        heard = unexplained(sources, explained, voices, most)
+        if heard is not None and size is None:
+            # More utterances from each teacher can only rule out more.
+            sizes = range(1, most + 1)
+            least = next(n for n in sizes if unexplained(sources, explained, voices, n) is not None)
+            if least > 1 and signs.sign(K - (least - 1) * voices) != 1:
+                return
+        if heard is not None:
+            raise NoModel(
+                f"the posterior of {self.model} is undefined: the learner can hear the utterance "
+                f"type{'s' * (len(heard) > 1)} {listing(sorted(heard))} (counted from 0), and "
+                f"believes that no grammar produces that. {self.remedy}",
+                "the learner can hear data that it believes no grammar produces",
+            )
+
+    def terms(self) -> Iterable[Expr]:
+        return distinct(e for line in (self.prior, *self.believed, *self.spoken) for e in line)
+
+
+@dataclass(frozen=True)
+class Shares(Condition):
+    """A function of x has a value in [0, 1] at every x in [0, 1]. The user calls x `variable`."""
+
+    f: Expr
+    what: str = "the formula"
+    variable: str = "x"
+
+    def check(self, signs: Signs) -> None:
+        def at(place: Real | None) -> str:
+            return "" if place is None else f" at {self.variable} = {place.text(6)}"
+
+        *zeros, below, above = self.terms()
+        for zero in zeros:
+            if 0 in (places := signs.places(zero)):
+                raise NoModel(
+                    f"{self.what} has a pole or is undefined{at(places[0])}. "
+                    "Use a formula whose denominators have no zero in [0, 1].",
+                    "the map divides by zero in [0, 1]",
+                )
+        for side, margin in (("below 0", below), ("above 1", above)):
+            if -1 in (places := signs.places(margin)):
+                raise NoModel(
+                    f"{self.what} leaves [0, 1]: it is {side}{at(places[-1])}. "
+                    "Use a formula and values that keep every share in [0, 1].",
+                    "the map leaves [0, 1]",
+                )
+
+    def terms(self) -> Iterable[Expr]:
+        return *dict.fromkeys(divisors(self.f)), self.f, 1 - self.f
+
+
+@dataclass(frozen=True)
+class EveryTotal(Condition):
+    """With K a symbol, a tally's table gives a chance at each total that K utterances can have.
+
+    It does if its `formula` is a chance at every real number from the lowest total to the highest.
+    Failing that, the totals next to both ends are examined singly, and the real numbers between
+    them together. If only those fail, this raises `Undecided`.
+    """
+
+    learner: TallyLearner
+    formula: Expr
+
+    def check(self, signs: Signs) -> None:
+        learner, gap = self.learner, self.learner.spacing
+        low, high = K * min(learner.weights), K * max(learner.weights)
+        if _holds_between(self.formula, low, high, signs):
+            return
+        down = [max(learner.steps) - step for step in learner.steps]
+        for end, inward, steps in ((high, -gap, down), (low, gap, learner.steps)):
+            reached: set[int] = set()
+            for used in range(_DEPTH):
+                # These places are first reached with `used` utterances that move the total.
+                new = {p + s for p in reached for s in steps if p + s < _DEPTH} if used else {0}
+                if new - reached and (used < 2 or signs.sign(K - (used - 1)) == 1):
+                    for place in sorted(new - reached):
+                        _check_total(self.formula, end + inward * place, signs)
+                reached |= new
+        low, high = low + _DEPTH * gap, high - _DEPTH * gap
+        if signs.sign(high - low) != -1 and not _holds_between(self.formula, low, high, signs):
+            raise Undecided("the rule could not be shown to give a chance at every total")
+
+
+class Untabulated(Condition):
+    """A table with no formula has its entries only at a given K, so nothing is known of others."""
+
+    def check(self, signs: Signs) -> None:
+        raise Undecided("the learner's table has no formula in K")
+
+
+def _check_total(formula: Expr, total: Expr, signs: Signs) -> None:
+    chance = formula.substitute({"total": total})
+    what = f"the rule's chance at the total {total}"
+    for condition in (*definedness(chance), Within(chance, what, reason=NO_CHANCE)):
+        condition.check(signs)
+
+
+def _holds_between(formula: Expr, low: Expr, high: Expr, signs: Signs) -> bool:
+    """Whether the formula is shown to be a chance for each real total from `low` to `high`."""
+    moving = Symbol("total")
+    powers = {n for n in formula.nodes() if isinstance(n, Power) and "total" in n.exponent.names}
+    if powers:
+        # A power of a fixed base, with a linear exponent, stays between its values at the ends.
+        power = powers.pop()
+        formula, moving = _without(formula, power), _POWER
+        is_linear = power.exponent.degree() == 1 and not divisors(power.exponent)
+        if "total" in formula.names | power.base.names or not is_linear:
+            return False
+        for condition in definedness(power.base):
+            condition.check(signs)
+        if signs.sign(power.base) not in (0, 1):
+            return False
+        low, high = (power.substitute({"total": end}) for end in (low, high))
+    try:
+        Shares(formula.substitute({moving.name: low + _X * (high - low)})).check(signs)
+    except NoModel:
+        return False
+    return True
+
+
+def _without(entry: Expr, power: Power) -> Expr:
+    """The expression with a symbol in the place of this power."""
+    if entry == power:
+        return _POWER
+    parts = tuple(_without(part, power) for part in entry.parts)
+    if isinstance(entry, Power):
+        return Power(*parts)
+    return type(entry)(parts) if parts else entry  # type: ignore[call-arg]
+
+
+def at_large_K(condition: Defined) -> Defined:
+    """The same condition at K = inf, where a base that holds K is zero only if it is at every K."""
+    top = condition.power.base.ratio()[0]
+    zeros = (top.substitute({"K": expression(size)}) for size in range(1, top.degree() + 3))
+    return Defined(condition.power, tuple(dict.fromkeys(zeros)))
