@@ -20,7 +20,7 @@ LAYERS = {
     "document": 2,
     "result": 2,
 }
-LAYERS |= {"export": 4, "plot": 4, "reports": 5, "cli": 6}
+LAYERS |= {"forms": 2, "export": 4, "plot": 4, "reports": 5, "cli": 6}
 VERBS = 3
 #: Python and Jupyter ask a result to print itself, so it has to call upwards for that.
 EXCEPTIONS = {("analytic/result.py", "export")}

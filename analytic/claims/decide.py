@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -21,7 +22,7 @@ from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in,
 from analytic.claims.trials import run_trials
 from analytic.claims.verdict import Status, Verdict
 from analytic.claims.worker import checked_seconds, last_report
-from analytic.errors import InputError, LimitError, quoted
+from analytic.errors import InputError, LimitError, NoModel, quoted
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import UNIT, Description, checked_model
 from analytic.models.expression import Power, Symbol, total
@@ -160,7 +161,10 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
         multiple = f" that is a multiple of teachers={model.teachers}" if listed else ""
         raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
     # A rule that is a Python function shows its parameters only once it is tabulated.
-    return model.subs(K=sizes[-1]).subs(K=None), sizes
+    for size in reversed(sizes):
+        with suppress(NoModel):
+            return model.subs(K=size).subs(K=None), sizes
+    return model, sizes
 
 
 def _run(text: str) -> range:

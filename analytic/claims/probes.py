@@ -138,6 +138,14 @@ class Face:
         face.asked, face.counted = dict(self.asked), dict(self.counted)
         return face
 
+    def at_K(self, K: int, coarse: bool) -> Face:
+        """The slice at one value of an open K, with no questions asked yet."""
+        face = copy(self)
+        face.pinned, face.coarse = {**self.pinned, "K": Fraction(K)}, self.coarse or coarse
+        face.open = {name: span for name, span in self.open.items() if name != "K"}
+        face.asked, face.counted, face.values, face._factored = {}, {}, {}, {}
+        return face
+
 
 def faces(
     model: Description,
@@ -198,6 +206,11 @@ class Probe(Evaluator):
     @property
     def is_abstract(self) -> bool:
         return self.is_relaxed or "K" in self.face.open
+
+    @property
+    def factors(self) -> list[fmpq_mpoly]:
+        """The polynomials of the decomposition whose signs the answers so far have rested on."""
+        return [self.face.asked[name] for name in self._signs if name in self.face.asked]
 
     @property
     def coordinates(self) -> dict[str, Real]:

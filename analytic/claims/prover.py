@@ -23,7 +23,7 @@ from analytic.claims.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsett
 from analytic.claims.trials import Outcome, Plan, Trial
 from analytic.claims.verdict import Exclusion, Status
 from analytic.dynamics.fixed import fixed_points
-from analytic.errors import InputError, LangdynError, LimitError, Undecided
+from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
 from analytic.models.description import Description
 
 #: With K left out: the utterances per teacher after which a proof for all larger K is tried, and
@@ -150,12 +150,17 @@ class Prover:
         """Settle the claim at one K, which is the model's own if None."""
         try:
             model = self._at(K)
-        except InputError:
-            # A value such as b=2/K is no chance at K = 1. The closed form leaves such a K out.
+        except InputError as error:
+            # A value such as b=2/K is no chance at K = 1. The closed form leaves such a K out
+            # where the assumption lets it in.
             with suppress(Unsettled):
                 if self._decompose(Family(self.model), K, K):
                     return
-            raise
+            if not isinstance(error, NoModel):
+                raise
+            for face in faces(self.model, self.domain, K):
+                self._exclusions.add(face, error.reason)
+            return
         except Unsettled as error:
             self._left.append(f"K = {K}: {error}")
             return
@@ -225,7 +230,11 @@ class Prover:
                     self._follow(family, probe, K)
                     if (leads := leads + 1) > (_MOST_LEADS if "K" in face.open else 0):
                         return False
-        if leads:
+            # Slices of the face are run too, to put what is left out into words.
+            seen[-1] = [pair for pair in seen[-1] if pair[0].face is face]
+        # Where each K is cheap, a few more of them may say exactly which are left out.
+        is_early = not self.domain and isinstance(size, tuple) and size[0] < _LEAPS[-1]
+        if leads or (exclusions.is_vague and is_early):
             return False
         if met and not self._has_point:
             # An assumption such as 2*K == 5 holds at abstract points alone.

@@ -32,6 +32,7 @@ from analytic.models.expression import ONE, Expr, Number
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.recounting import Recounted
+from analytic.models.regularity import CONCENTRATION, Regularity
 from analytic.models.rules import Logistic, Step
 from analytic.models.trigger_learner import TriggerLearner
 from analytic.models.typed_map import Map
@@ -45,7 +46,10 @@ _ASSUME_NOISE = (
 def conditions_of(model: Description) -> list[Condition]:
     """All that must hold at a point, in the order in which it is to be checked."""
     model = model.origin if isinstance(model, Recounted) else model
-    values = (_defined(model, value) for value in model.values.values())
+    given = [*model.values.values()]
+    if isinstance(model, Regularity):
+        given.append(1 / model.resolve(CONCENTRATION))  # Its prior is 0/0 at a concentration of 0.
+    values = (_defined(model, value) for value in given)
     ranges = (Within(value, "a parameter", ends) for value, ends in model.constraints())
     return [
         *(condition for group in values for condition in group),

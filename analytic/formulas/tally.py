@@ -218,7 +218,7 @@ class _Tally:
                 f"a formula for a table of {len(totals):,} entries is past the limit of "
                 f"{MAX_LISTED:,}. Give the rule as an expression in total and K."
             )
-        return dict(zip(totals, map(self.sheet.read, self.rule.chances(totals, K)), strict=True))
+        return dict(zip(totals, map(self.sheet.read, self.learner.chances(K)), strict=True))
 
     def term(self, law: Law, k: Any) -> Any:
         """The chance that exactly k utterances have the higher of two weights."""

@@ -41,16 +41,11 @@ class JumpsWith(NeedsNumbers):
 
 @dataclass(frozen=True)
 class RationalMap:
-    """f = numerator / denominator, in `ring(names)`. The first name is x.
-
-    The description is undefined where one of `divisors` vanishes. A posterior's denominators are
-    among them even at parameters where the data that they belong to cannot occur.
-    """
+    """f = numerator / denominator, in `ring(names)`. The first name is x."""
 
     names: tuple[str, ...]
     numerator: fmpq_mpoly
     denominator: fmpq_mpoly
-    divisors: tuple[fmpq_mpoly, ...]
 
 
 def rational_map(model: Description) -> RationalMap:
@@ -63,7 +58,7 @@ def rational_map(model: Description) -> RationalMap:
         top, bottom = expansion.of_learner(as_tally(model) or model)
     common = top.gcd(bottom)
     scale = common * (bottom / common).leading_coefficient()
-    return RationalMap(expansion.names, top / scale, bottom / scale, tuple(expansion.divisors))
+    return RationalMap(expansion.names, top / scale, bottom / scale)
 
 
 def tally_chances(model: Model) -> Sequence[Expr]:
@@ -79,7 +74,7 @@ def tally_chances(model: Model) -> Sequence[Expr]:
             tie if i == cut.place else ONE if i > cut.place else ZERO for i in range(len(totals))
         ]
     if not isinstance(rule, Logistic):
-        return rule.chances(totals, K)
+        return learner.chances(K)
     prior, ratio = ([model.resolve(e) for e in entry.ratio()] for entry in rule.entries())
     if rule.exponent is None:
         _require_fixed(model, [*prior, *ratio])
@@ -112,7 +107,6 @@ class _Expansion:
         self.model = model
         self.names = ("x", *model.free)
         self.x = ring(self.names).gen(0)
-        self.divisors: Row = []
 
     def over_one_denominator(self, entries: Sequence[Expr]) -> tuple[Row, fmpq_mpoly]:
         resolved = [self.model.resolve(entry) for entry in entries]
@@ -122,8 +116,6 @@ class _Expansion:
                 raise InputError(
                     f"{self.model} divides by zero. Use values at which it is defined."
                 )
-            if not top.is_constant() and top not in self.divisors:
-                self.divisors.append(top)
         pairs = [quotient(entry, self.names) for entry in resolved]
         common = reduce(lambda a, b: self.checked([a * (b / a.gcd(b))])[0], (b for _, b in pairs))
         return self.checked([top * (common / bottom) for top, bottom in pairs]), common

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, LimitError, quoted
+from analytic.limits import MAX_TABLE_ENTRIES
 from analytic.models.distributions import (
     Matrix,
     check_distribution,
@@ -124,7 +125,7 @@ class TallyLearner(Learner):
         return tuple((weight - min(self.weights)) // self.spacing for weight in self.weights)
 
     def totals(self, K: int) -> range:
-        """The totals that K utterances can have, ascending."""
+        """The evenly spaced totals among which K utterances must have theirs, ascending."""
         return range(K * min(self.weights), K * max(self.weights) + 1, self.spacing)
 
     def chances(self, K: int) -> Sequence[Expr]:
@@ -134,14 +135,27 @@ class TallyLearner(Learner):
         the chance before them.
         """
         assert isinstance(self.rule, Table)
-        return self.rule.chances(self.totals(K), K)
+        return self.rule.chances(self.totals(K), K, self._skipped(K))
+
+    def _skipped(self, K: int) -> set[int]:
+        """Those of `totals` that no K weights add up to."""
+        steps, totals = set(self.steps), self.totals(K)
+        if len(steps) > max(steps) or len(totals) > MAX_TABLE_ENTRIES:
+            return set()
+        # The fewest utterances that reach each place. The others have the lowest weight.
+        fewest = [0]
+        for place in range(1, len(totals)):
+            fewest.append(1 + min((fewest[place - s] for s in steps if 0 < s <= place), default=K))
+        return {total for total, needed in zip(totals, fewest, strict=True) if needed > K}
 
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
 
     def tabulated(self, K: int, types: int) -> Learner:
         if isinstance(self.rule, Table):
-            return TallyLearner(self.weights, self.rule.tabulated(self.totals(K), K))
+            return TallyLearner(
+                self.weights, self.rule.tabulated(self.totals(K), K, self._skipped(K))
+            )
         return self
 
     def check(self, model: Model) -> None:

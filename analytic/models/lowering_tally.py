@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from analytic.errors import InputError, LimitError
-from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
+from analytic.forms.limit import cut_line
+from analytic.models.expression import ZERO, Expr, Symbol, total
 from analytic.models.grid import Grid, are_chances
 from analytic.models.learners import TallyLearner
 from analytic.models.lowering_ties import ExactTally
 from analytic.models.model import Model
-from analytic.models.polynomials import is_zero
 from analytic.models.rules import Logistic, Step, Table
 from analytic.models.tally import even_odds
 from numeric.agents import TallyAgents
@@ -71,7 +71,7 @@ def _rules(
     rule, K = learner.rule, grid.model.finite_K()
     totals = learner.totals(K)
     if isinstance(rule, Table):
-        table = np.stack([grid.pair(chance) for chance in rule.chances(totals, K)], axis=2)
+        table = np.stack([grid.pair(chance) for chance in learner.chances(K)], axis=2)
         points = np.flatnonzero(valid & are_chances(table))
         yield points, rules.Chances(table[points])
     elif isinstance(rule, Step):
@@ -146,11 +146,9 @@ def _at_infinity(grid: Grid[Model], learner: TallyLearner, emissions: Floats) ->
     pace: Expr = ZERO
     sides = np.tile([[0.0, 1.0], [1.0, 0.0], [0.5, 0.5]], (grid.size, 1, 1))
     if isinstance(rule, Step):
-        cut = model.resolve(rule.cut)
-        offset = cut.substitute({"K": ZERO})
-        pace = cut.substitute({"K": ONE}) - offset
-        if not is_zero(cut - offset - pace * Symbol("K")):
+        if (line := cut_line(model.resolve(rule.cut))) is None:
             raise no_limit(model, "its cut is not linear in K")
+        offset, pace = line
         ahead, tie = -grid.signs(offset)[:, None], grid.pair(rule.tie)
         own = np.where(ahead == 0, tie, np.hstack([ahead > 0, ahead < 0]))
         valid = are_chances(tie) & ~np.isnan(ahead[:, 0] + grid.signs(pace))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import chain, starmap
+from itertools import accumulate, chain, starmap
 from typing import Any
 
 from flint import arb
@@ -118,8 +118,8 @@ class Table:
     def entries(self) -> Iterable[Expr]:
         return (self.formula,) if self.formula is not None else self.values or ()
 
-    def tabulated(self, totals: range, K: int) -> Table:
-        """This table, with its function's values at these totals."""
+    def tabulated(self, totals: range, K: int, skipped: Set[int] = frozenset()) -> Table:
+        """This table, with its function's values at these totals, less the `skipped` ones."""
         if (function := self.function) is None:
             return self
         _check_length(totals, K)
@@ -132,16 +132,18 @@ class Table:
                 raise InputError(f"the rule fails at the total {case[0]}: {error}") from error
             return (_chance(result),)
 
-        rows = tabulate(at, [(total,) if given is None else (total, K) for total in totals])
-        table = Table(dict(zip(totals, chain(*rows), strict=True)))
+        read = [total for total in totals if total not in skipped]
+        rows = tabulate(at, [(total,) if given is None else (total, K) for total in read])
+        table = Table(dict(zip(read, chain(*rows), strict=True)))
         vars(table).update(function=self.function, K=given)
         return table
 
-    def chances(self, totals: range, K: int) -> Sequence[Expr]:
-        """The entry for each of these totals."""
+    def chances(self, totals: range, K: int, skipped: Set[int] = frozenset()) -> Sequence[Expr]:
+        """The entry for each of these totals. A `skipped` one repeats the entry before it."""
         _check_length(totals, K)
+        read = list(accumulate(totals, lambda last, total: last if total in skipped else total))
         if self.formula is not None:
-            return [self.formula.substitute({"total": expression(t)}) for t in totals]
+            return [self.formula.substitute({"total": expression(t)}) for t in read]
         if self.values is None or self.K not in (None, K):
             raise InputError(
                 f"the table has no values for K={K}: its function was left behind when it was "
@@ -149,14 +151,14 @@ class Table:
             )
         values = self.values
         by_total = dict(zip(self.totals or totals, values, strict=False))
-        if (self.totals is None and len(values) != len(totals)) or by_total.keys() < set(totals):
+        if (self.totals is None and len(values) != len(totals)) or by_total.keys() < set(read):
             raise InputError(
                 f"the table has {len(values)} entries, but K={K} gives {len(totals)} totals, from "
                 f"{totals[0]} to {totals[-1]}. Give an entry for each, or use the table's own K."
             )
-        if absent := [t for t in totals if t not in by_total]:
+        if absent := [t for t in read if t not in by_total]:
             raise InputError(f"the table has no entry for the total {absent[0]}. Add one.")
-        return [by_total[t] for t in totals]
+        return [by_total[t] for t in read]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"function": None}

@@ -135,7 +135,7 @@ def settle(model: Model) -> Tally:
         if backwards:
             first, second = first[::-1], second[::-1]
     else:
-        settled = Chances(tuple(map(model.number, rule.chances(totals, K))))
+        settled = Chances(tuple(map(model.number, learner.chances(K))))
     return Tally(first, second, K, model.teachers, settled)
 
 

@@ -7,10 +7,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from analytic.algebra.real import Real
-from analytic.errors import InputError
+from analytic.errors import InputError, NoModel
 from analytic.models.description import Description
 from analytic.parametric.diagram import Bifurcation, Phase
-from analytic.parametric.stretches import NoModel, along
+from analytic.parametric.stretches import along
 
 
 class Line(NamedTuple):

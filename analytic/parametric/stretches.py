@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from analytic.algebra.convert import in_one_variable
 from analytic.algebra.real import Real
@@ -14,12 +14,13 @@ from analytic.algebra.roots import fraction_between
 from analytic.document import Interval
 from analytic.dynamics.fixed import fixed_points
 from analytic.dynamics.portrait import FixedPoints
-from analytic.errors import InputError, LimitError
+from analytic.errors import InputError, LimitError, NoModel
+from analytic.forms.conditions import Explained
+from analytic.forms.domain import conditions_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
-from analytic.models.rules import Logistic
 from analytic.parametric.cuts import MovingCut
 from analytic.parametric.diagram import Bifurcation, Bifurcations, Kind, Phase, signature
 from analytic.parametric.domain import Domain, point_at
@@ -28,18 +29,15 @@ from analytic.parametric.methods import smooth_findings
 from analytic.parametric.unbounded import limit_borders
 
 
-class NoModel(InputError):
-    """The description is no model on the range, or on a part of it that the user asked for."""
-
-
 def along(
     model: Description, name: str, digits: int, is_given: bool = False, effort: float = 1
 ) -> Bifurcations:
     """The bifurcations in the only free parameter. `is_given` says that the user set its range."""
     whole = open_interval(*(Real(end).refine(digits) for end in model.free[name]))
-    runs, excluded = _runs(model, whole)
+    domain = Domain.of(model)
+    runs, excluded = _runs(domain, whole)
     if not runs or (is_given and any(gap.low is not gap.high for gap in excluded)):
-        raise _no_model(model, name, runs, excluded)
+        raise _no_model(model, domain, runs, excluded)
     survey = _Survey(model, name, digits, effort)
     for run in runs:
         survey.add_run(run)
@@ -66,32 +64,46 @@ def _with_digits(interval: Interval, digits: int) -> Interval:
     return replace(interval, low=low, high=high)
 
 
-def _runs(model: Description, whole: Interval) -> tuple[list[Interval], list[Interval]]:
-    """The longest open intervals on which the description is a model, and the gaps between."""
-    domain = Domain.of(model)
+def _runs(domain: Domain, whole: Interval) -> tuple[list[Interval], list[Interval]]:
+    """Where the description is a model, and the gaps where it is none.
+
+    A run is a longest open interval, or a single point with a gap on both sides. A gap includes
+    those of its ends that lie inside `whole` and are no model.
+    """
     marks = roots_in(whole, map(in_one_variable, domain.borders()))
-    runs: list[Interval] = []
-    for low, high in pairwise([whole.low, *marks, whole.high]):
-        if domain.holds(point_at(fraction_between(low, high))):
-            joins = bool(runs) and runs[-1].high is low and domain.holds(point_at(low))
-            runs.append(open_interval(runs.pop().low if joins else low, high))
-    ends = [whole.low, *(end for run in runs for end in (run.low, run.high)), whole.high]
-    gaps = [
-        Interval(low, high, low is high, low is high)
-        for low, high in zip(ends[::2], ends[1::2], strict=True)
-        if low is not high or low in whole
-    ]
+    cells = [
+        cell
+        for low, high in pairwise([whole.low, *marks, whole.high])
+        for cell in (Interval(low, low), open_interval(low, high))
+    ][1:]
+
+    def is_model(cell: Interval) -> bool:
+        is_point = cell.low is cell.high
+        return domain.holds(
+            point_at(cell.low if is_point else fraction_between(cell.low, cell.high))
+        )
+
+    runs, gaps = [], []
+    for holds, group in groupby(cells, key=is_model):
+        first, *_, last = [*group] * 2
+        joined = replace(first, high=last.high, includes_high=last.includes_high)
+        if not holds:
+            gaps.append(joined)
+        else:
+            runs.append(joined if first.low is last.high else open_interval(first.low, last.high))
     return runs, gaps
 
 
-def _no_model(model: Description, name: str, runs: list[Interval], gaps: list[Interval]) -> NoModel:
-    gap = next(gap for gap in gaps if gap.low is not gap.high)
+def _no_model(
+    model: Description, domain: Domain, runs: list[Interval], gaps: list[Interval]
+) -> NoModel:
+    (name,), gap = model.free, next(gap for gap in gaps if gap.low is not gap.high)
     remedy = "Use other values."
-    if runs:
-        remedy = f"Use a range within {name}={runs[0].low.text(6)}..{runs[0].high.text(6)}."
+    if run := next((run for run in runs if run.low is not run.high), None):
+        remedy = f"Use a range within {name}={run.low.text(6)}..{run.high.text(6)}."
     return NoModel(
-        f"{model} is no model for {name} between {gap.low.text(6)} and {gap.high.text(6)}: a share "
-        f"or a chance leaves [0, 1] there, or has a pole. {remedy}"
+        f"{model} is no model for {name} between {gap.low.text(6)} and {gap.high.text(6)}, where "
+        f"{domain.fault(point_at(fraction_between(gap.low, gap.high)))}. {remedy}"
     )
 
 
@@ -106,6 +118,9 @@ class _Survey:
     unresolved: list[Interval] = field(default_factory=list)
 
     def add_run(self, run: Interval) -> None:
+        if run.low is run.high:
+            self._add_point(run.low)
+            return
         model, cut = self.model, MovingCut.of(self.model)
         if cut is not None:
             borders = list(map(in_one_variable, cut.borders()))
@@ -128,11 +143,19 @@ class _Survey:
                 self.phases += phases[1:]
             before = smooth
 
+    def _add_point(self, value: Real) -> None:
+        """A value at which alone the description is a model."""
+        span = Interval(value, value)
+        try:
+            self.phases.append(Phase(span, value.refine(self.digits), self._portrait(value)))
+        except (InputError, LimitError):
+            self.unresolved.append(span)
+
     def _sides_of_odds(self) -> Iterator[Expr]:
         """Where one of these vanishes a posterior is certain, and its formula may be 0/0."""
-        rule = getattr(getattr(self.model, "learner", None), "rule", None)
-        for entry in rule.entries() if isinstance(rule, Logistic) else ():
-            yield from map(self.model.resolve, entry.ratio())
+        for condition in conditions_of(self.model):
+            if isinstance(condition, Explained):
+                yield from (e for line in (condition.prior, *condition.believed) for e in line)
 
     def _portrait(self, value: Real) -> FixedPoints:
         portrait: FixedPoints = fixed_points(

@@ -86,7 +86,7 @@ class Surface:
             turn = (rule.exponent or 1) * (odds + ratio * K * max(map(abs, learner.weights)))
             size *= 1 if turn < 1.5 else arb.nan()
         else:
-            chances = [rule.tie] if isinstance(rule, Step) else rule.chances(learner.totals(K), K)
+            chances = [rule.tie] if isinstance(rule, Step) else learner.chances(K)
             size *= _greatest([arb(1), *(weight([chance]) for chance in chances)])
         return size + share.abs_upper()
 

@@ -149,11 +149,11 @@ def _tally(model: Model, learner: TallyLearner) -> Iterator[Block]:
             yield Paragraph((opening, start, each, _selection(exponent)))
         case Table(formula=Expr() as formula):
             yield Paragraph((opening, f"It takes {first} with chance ", Math(formula), "."))
-        case Table() as rule:
+        case Table():
             yield Paragraph((opening, f"The total decides the chance of {first}."))
             if isinstance(model.K, int):
                 totals = learner.totals(model.K)
-                chances = [[chance] for chance in rule.chances(totals, model.K)]
+                chances = [[chance] for chance in learner.chances(model.K)]
                 yield _table("total", ["chance"], [str(total) for total in totals], chances)
 
 
