@@ -71,8 +71,7 @@ def require_model(model: Description) -> None:
 
 def _of_entries(model: Description) -> Iterator[Condition]:
     if isinstance(model, Map):
-        variable = getattr(model, "variable", "x")
-        yield Shares(model.resolve(model.f), f"f={quoted(model.settings['f'])}", variable)
+        yield Shares(model.resolve(model.f), f"f={quoted(model.settings['f'])}", model.variable)
         return
     assert isinstance(model, Model)
     learner = model.learner
