@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any, ClassVar, NoReturn, Self
 
 from analytic.algebra.cells_projection import End
-from analytic.errors import InputError, LangdynError, listing, quoted, suggestion
+from analytic.errors import InputError, LangdynError, NoModel, listing, quoted, suggestion
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Power, Symbol
 from analytic.models.parameter import RESERVED, Parameter
 from analytic.models.parse import expression, shown, span
@@ -247,7 +247,7 @@ class Description(ABC):
                     for point in points
                 )
             if not is_inside:
-                raise InputError(
+                raise NoModel(
                     f"{name}={shown(self.settings.get(name, value))} is outside [{low}, {high}], "
                     f"the domain of {name}. Use a value from {low} to {high}."
                 )

@@ -13,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, LangdynError, quoted
+from analytic.forms.arrays import holds_on
+from analytic.forms.conditions import Shares
+from analytic.forms.domain import conditions_of
 from analytic.models.description import Description, margins
 from analytic.models.expression import Power, Symbol
 from analytic.models.grid import Grid
@@ -157,9 +160,11 @@ def _pieces(
 def _in_domain(grid: Grid[Description]) -> Mask:
     model, inside = grid.model, np.ones(grid.size, bool)
     own = [(Symbol(n), model.parameters[n].domain) for n in model.free if n in model._declared]
-    for margin in (m for pair in [*own, *model.constraints()] for m in margins(*pair)):
+    for margin in (m for pair in own for m in margins(*pair)):
         inside &= grid.signs(margin) >= 0
-    return inside
+    # Whether a formula is a map is asked only at the points that floats leave in doubt.
+    conditions = [c for c in conditions_of(model) if not isinstance(c, Shares)]
+    return inside & holds_on(grid, conditions)
 
 
 def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:

@@ -140,8 +140,7 @@ def _counting(
     if isinstance(rule, Posterior):
         (prior,), believed = values.places([rule.prior]), values.places(rule.believed(model))
         table, halves = values.table(), likelihood_split(model)
-        # A zero may leave the posterior undefined, which the model's own check decides.
-        invalid = _improper(table) | values.grid.refused((table == 0).any(axis=1))
+        invalid = _improper(table)
 
         def rule_at(point: int) -> Bayesian | Tabled:
             return Bayesian(

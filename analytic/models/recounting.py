@@ -7,7 +7,6 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
-from analytic.errors import InputError
 from analytic.models.counting import CountLearner, Posterior, as_tally, mapped
 from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product
 from analytic.models.learners import MAX_WEIGHT, TallyLearner
@@ -62,10 +61,6 @@ def _certain(model: Model) -> TallyLearner | None:
     assert isinstance(model.learner, CountLearner)
     rule = model.learner.rule
     if not isinstance(rule, Posterior) or ZERO not in map(model.resolve, rule.prior):
-        return None
-    try:
-        rule.check_defined(model, lambda chance: chance != ZERO)
-    except InputError:
         return None
     return TallyLearner([0] * len(model.emissions[0]), Step(0, model.resolve(rule.prior[0])))
 

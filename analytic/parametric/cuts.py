@@ -18,7 +18,7 @@ from analytic.errors import LimitError
 from analytic.models.counting import CountLearner, Posterior, as_tally, mapped
 from analytic.models.counts import Counts, count_vectors, data_sets
 from analytic.models.description import Description
-from analytic.models.expression import ZERO, Expr
+from analytic.models.expression import Expr
 from analytic.models.learners import Learner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
@@ -145,7 +145,6 @@ class MovingChoice:
         rule = getattr(model.learner, "rule", None)
         if not (isinstance(rule, Posterior) and rule.exponent is None and isinstance(model.K, int)):
             return None
-        rule.check_defined(model, lambda chance: chance != ZERO)
         return moving if (moving := cls(model, rule)).names else None
 
     @cached_property

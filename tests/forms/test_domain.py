@@ -92,7 +92,7 @@ def test_a_point_is_left_out_exactly_when_its_numbers_are_refused(seed):
             sized, size = model.subs(K=K), {} if K == math.inf else {"K": Fraction(K)}
             for point, expected in zip(points, refused, strict=True):
                 assert is_left_out(Family(sized), point | size) == expected, (model, K, point)
-                assert Domain.of(sized).holds(point_at(*point.values())) == expected ^ True
+                assert Domain.of(sized).holds(point_at(*point.values())) != expected
                 assert not size or is_left_out(Family(model), point | size) in (expected, None)
             if size and model.free:
                 family = sized.lower(t=np.array(GRID, object))
@@ -172,7 +172,7 @@ def test_a_rule_is_not_read_at_a_total_that_cannot_occur():
         (tally("total/5"), "stable(0) iff K < 5", "1..8", ["K = 6..8"]),
         (tally(lambda total: Fraction(total, 5)), "fixed(0)", "1..8", ["K = 6..8"]),
         (tally("total/500", teachers=1), "fixed(0)", None, ["K > 500"]),
-        (tally("1 - a**total"), "fixed(0)", None, []),
+        (tally("1 - s**total", s="0..1"), "fixed(0)", None, []),
         (tally(an.Step("1/(K - 70)")), "K > 0", None, ["K = 70"]),
         (an.Batch(a=1, b="1 - 2/K"), "fixed(1)", None, ["K = 1"]),
         (an.Batch(b="1 - 2/K"), "K > 0", None, ["K = 1"]),
