@@ -96,8 +96,8 @@ def test_map_ties_are_exact_at_every_point_of_a_grid():
 
 def test_points_without_a_posterior_are_invalid():
     arrays = {"noise": np.array([0, 0.1, 0.1, 1]), "concentration": np.array([1.0, 1, 0, 1])}
-    kernel = lower_simplex(an.Regularity(meanings=2, classes=2, K=2), arrays)
-    assert kernel.invalid.tolist() == [True, False, True, True]
+    (piece,) = an.Regularity(meanings=2, classes=2, K=2).lower(**arrays).pieces
+    assert piece.points.tolist() == [1]
 
 
 def test_a_very_slow_chain_still_reaches_the_prior():
