@@ -22,19 +22,23 @@ def compare_fixed_points(
     exact: FixedPoints, floats: numeric.FixedPoints, tolerance: float
 ) -> Iterator[Comparison]:
     """Each exact point must be found unless floats cannot see it, and none may be invented."""
+    share = exact.model.variable
     is_flat = floats.status == Status.UNRESOLVED and not len(floats)
     if exact.continuum or floats.continuum:
         ours, theirs = (
             "a continuum" if c else "no continuum" for c in (exact.continuum, floats.continuum)
         )
         yield Comparison(
-            POINT, "every x", ours, None if is_flat else theirs, float(ours != theirs), 0
+            POINT, f"every {share}", ours, None if is_flat else theirs, float(ours != theirs), 0
         )
         return
     gaps = np.array([_gaps(point, floats) for point in exact]).reshape(len(exact), len(floats))
     explained = set()
     for index, point in enumerate(exact):
-        where, scale = f"x = {point.value.text(12)}", min(float(point), float(point.complement))
+        where, scale = (
+            f"{share} = {point.value.text(12)}",
+            min(float(point), float(point.complement)),
+        )
         # An error in f moves a fixed point by 1/|f' - 1| times as much.
         steepness = 1.0 if point.multiplier is None else abs(float(point.multiplier) - 1)
         allowed = min(10 * tolerance / min(max(steepness, 1e-20), 1), RESOLVED)
@@ -63,7 +67,7 @@ def compare_fixed_points(
         found = float(floats.values[index])
         is_claimed = exact.complete and floats.stability[index] != "undecided"
         yield Comparison(
-            POINT, f"x = {found:.12g}", "absent", found if is_claimed else None, math.inf, 0
+            POINT, f"{share} = {found:.12g}", "absent", found if is_claimed else None, math.inf, 0
         )
 
 

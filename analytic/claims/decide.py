@@ -125,7 +125,10 @@ def _prover(
     for name, value in irrational.items():
         equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
         # The range may hold other roots of the equation too.
-        (low, high), coefficients = map(Fraction, domain[name]), list(value.minimal_polynomial())
+        (low, high), coefficients = (
+            (Fraction(end) for end in domain[name]),
+            list(value.minimal_polynomial()),
+        )
         roots = (root for root, _ in real_roots(fmpz_poly(coefficients), low, high))
         start, end = next(root for root in roots if root == value).refine(3).bounds
         domain[name] = max(low, start), min(high, end)

@@ -138,6 +138,11 @@ class Description(ABC):
         """The range of each free symbol. A symbolic K is one, and takes whole values only."""
         return dict(self.free)
 
+    @property
+    def box(self) -> dict[str, tuple[Fraction, Fraction]]:
+        """`free`, for work that has seen to it that every range has two ends."""
+        return {name: (Fraction(low), Fraction(high)) for name, (low, high) in self.free.items()}
+
     def declared_range(self, name: str) -> Domain:
         """The range that the user or a `Parameter` gave to a symbol. Without one it is `REAL`."""
         if name == self.variable:

@@ -67,6 +67,8 @@ class Model(Description):
         emitted = [(entry, UNIT) for line in self.emissions for entry in line]
         if isinstance(rule, Logistic):
             return [*emitted, *((odds, (Fraction(0), math.inf)) for odds in rule.entries())]
+        if not isinstance(self.K, int) and getattr(rule, "function", None):
+            return emitted  # What the function last gave was for one K only.
         chances = [rule.tie] if isinstance(rule, Step) else self.learner.entries()
         return [*emitted, *((chance, UNIT) for chance in chances)]
 

@@ -16,7 +16,6 @@ from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.cells import Wall, samples, walls
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import (
-    Box,
     edges,
     evident_sign,
     irreducible_factors,
@@ -53,8 +52,8 @@ class Plane:
     model: Description
 
     @cached_property
-    def box(self) -> Box:
-        return dict(enumerate(self.model.free.values(), 1))
+    def box(self) -> dict[int, tuple[Fraction, Fraction]]:
+        return dict(enumerate(self.model.box.values(), 1))
 
     @cached_property
     def _jumps(self) -> list[fmpq_mpoly]:

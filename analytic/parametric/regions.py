@@ -58,7 +58,7 @@ def regimes(
     general, lines = with_free(model, varied), check_count("lines", lines, 1, MAX_LINES)
     check_work(general, digits)
     names = tuple(general.free)
-    chart = Regimes(general, (names[0], names[1]), tuple(general.free.values()), True, (), (), ())
+    chart = Regimes(general, (names[0], names[1]), tuple(general.box.values()), True, (), (), ())
     try:
         chart = _exact(chart, digits)
     except TooLarge:

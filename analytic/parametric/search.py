@@ -36,7 +36,7 @@ _HALF = Fraction(1, 2)
 
 def locate(surface: Surface, kind: Kind, start: Pair) -> Solution | None:
     """The solution that Newton's method finds from `start`, if it can be certified."""
-    centre, ranges = start, [(Fraction(0), Fraction(1)), surface.model.free[surface.name]]
+    centre, ranges = start, [(Fraction(0), Fraction(1)), surface.model.box[surface.name]]
     try:
         for _ in range(_NEWTON_STEPS):
             room = [min(c - low, high - c) for c, (low, high) in zip(centre, ranges, strict=True)]
@@ -158,7 +158,7 @@ def _check_size(model: Description) -> None:
 
 def _places(model: Description, span: Interval) -> list[Fraction]:
     """Fractions of the range. A threshold in a prior can be exponentially near an end."""
-    ((first, last),), (low, high) = model.free.values(), inner_ends(span)
+    ((first, last),), (low, high) = model.box.values(), inner_ends(span)
     count = max(2, round(_SAMPLES * (high - low) / (last - first)))
     # An odd denominator keeps the samples off the simple values at which models degenerate.
     places = [Fraction(2 * k + 1, 2 * count) + Fraction(1, 1009) for k in range(count)]

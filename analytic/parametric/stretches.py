@@ -33,7 +33,7 @@ def along(
     model: Description, name: str, digits: int, is_given: bool = False, effort: float = 1
 ) -> Bifurcations:
     """The bifurcations in the only free parameter. `is_given` says that the user set its range."""
-    whole = open_interval(*(Real(end).refine(digits) for end in model.free[name]))
+    whole = open_interval(*(Real(end).refine(digits) for end in model.box[name]))
     domain = Domain.of(model)
     runs, excluded = _runs(domain, whole)
     if not runs or (is_given and any(gap.low is not gap.high for gap in excluded)):

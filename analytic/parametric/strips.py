@@ -49,7 +49,7 @@ class Strip:
 class Decomposition:
     def __init__(self, plane: Plane, digits: int) -> None:
         self.plane, self.digits = plane, digits
-        low, high = next(iter(plane.model.free.values()))
+        low, high = next(iter(plane.model.box.values()))
         self.width, marks = high - low, [Real(low), *plane.critical(1), Real(high)]
         self.strips = [self._strip(*pair) for pair in pairwise(marks)]
         self.leader: dict[Cell, Cell] = {}
@@ -96,7 +96,7 @@ class Decomposition:
             yield from self._heights([walls[number] for number in strip.events])
 
     def _heights(self, walls: Sequence[Wall]) -> list[Fraction]:
-        low, high = map(Real, list(self.plane.model.free.values())[1])
+        low, high = map(Real, list(self.plane.model.box.values())[1])
         return [sample_between(*pair) for pair in pairwise([low, *(w.value for w in walls), high])]
 
     def _sides(self, k: int, obstacles: Sequence[Real]) -> tuple[Fraction, Fraction]:

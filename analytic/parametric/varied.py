@@ -10,15 +10,18 @@ from typing import Any
 
 from analytic.algebra.cells import between, samples, walls
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import finite_ends, may_vanish, project
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.cells_projection import coefficients, finite_ends, may_vanish, project
+from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.real import Real
+from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description, Domain, is_bounded
 from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import shown, span
+from analytic.models.polynomials import quotient
+from analytic.models.rules import Step
 from analytic.parametric.domain import Domain as Region
 from analytic.parametric.unbounded import require_limit
 
@@ -83,6 +86,9 @@ def bounded_range(model: Description, name: str) -> tuple[Fraction, Fraction]:
     if low is not None and high is not None:
         return low, high
     start, end = _extent(as_solvable(model), name) if len(model.free) <= 2 else (None, None)
+    if (reach := _reach_of_cut(model, name)) is not None:
+        start = reach[0] if start is None and (end is None or reach[0] < end) else start
+        end = reach[1] if end is None and (start is None or start < reach[1]) else end
     if start is None or end is None:
         near = start if end is None else end
         first = 0 if near is None else round(float(near)) - 10 * (start is None)
@@ -117,6 +123,30 @@ def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:
     low, high = (None if end is None else Real(end) for end in finite_ends(box[own]))
     ends = [low, *(cut.value for cut in cuts), high]
     return ends[kept[0]], ends[kept[-1] + 1]
+
+
+def _reach_of_cut(model: Description, name: str) -> tuple[Real, Real] | None:
+    """For a symbol that only moves a step rule's cut: a range that holds [0, 1], and beyond which
+    the cut is past every total, so that the map no longer changes. None if there is none."""
+    learner = getattr(model, "learner", None)
+    if not isinstance(learner, TallyLearner) or not isinstance(rule := learner.rule, Step):
+        return None
+    others = [model.resolve(entry) for entry in model.entries() if entry is not rule.cut]
+    level = model.resolve(rule.cut / Symbol("K"))
+    if level.names - {"K"} != {name} or any(name in entry.names for entry in others):
+        return None
+    # At K = inf, the highest powers of K are all that is left of the cut for each utterance.
+    above, below = (coefficients(part, 1) for part in quotient(level, (name, "K")))
+    if len(above) != len(below):
+        return None
+    top, bottom = in_one_variable(above[-1]), in_one_variable(below[-1])
+    least, most = min(learner.weights), max(learner.weights)
+    borders = [p for p in (top - least * bottom, top - most * bottom, bottom) if not p.is_zero()]
+    marks = sorted([Real.of(0), Real.of(1), *(root for p in borders for root, _ in real_roots(p))])
+    beyond = to_fmpq(marks[0].bounds[0] - 1), to_fmpq(marks[-1].bounds[1] + 1)
+    if any(least <= top(value) / bottom(value) <= most for value in beyond):
+        return None
+    return marks[0], marks[-1]
 
 
 def _rounded(end: Real, side: int) -> Fraction:

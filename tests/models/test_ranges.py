@@ -57,7 +57,7 @@ def test_refusals(make, words):
 
 def test_the_ways_to_name_the_share_agree():
     p = sympy.Symbol("p")
-    same = [an.Map({"p": CONFORMITY}), an.Map(sympy.sympify(CONFORMITY), variables=[p])]
+    same = [an.Map({"p": CONFORMITY}), an.Map(CONFORMITY, variables=[p])]
     assert all(model == NAMED for model in (*same, pickle.loads(pickle.dumps(NAMED))))
     assert NAMED != an.Map(CONFORMITY.replace("p", "x"))
     assert str(same[0]) == f"map f={CONFORMITY} variables=p"
@@ -170,12 +170,32 @@ def test_a_varied_symbol_runs_where_the_formula_is_a_map():
         found = an.bifurcations(logistic, varied)
         assert [event.rational for event in found] == [1, 3]
         assert found.fields()["domain"] == {"r": {"low": "0", "high": "4"}}
-    assert [event.rational for event in data.bifurcations(logistic, "r=2..inf").events] == [3]
+    assert [event.rational for event in data.bifurcations(logistic, "r=2..inf").thresholds] == [3]
     # It is a map for s*s <= 8, and the range must hold all of that.
     ends = an.bifurcations(an.Map("s*s*x*(1 - x)/2"), "s").range
     assert ends.low.rational == -ends.high.rational and 8 < ends.high.rational**2 < 8.0001
     chart = an.regimes(an.Map("a*x/3 - b*(1 - x)"), "a", "b")
     assert chart.model.free == {"a": (0, 3), "b": (-1, 0)}
+
+
+@pytest.mark.parametrize(
+    ("cut", "K", "ends"),
+    [("t", 3, (0, 3)), ("K*t", 3, (0, 1)), ("2 - t", 3, (-1, 2)), ("K*t/(5 - 7*t)", inf, (0, 1))],
+)
+def test_a_varied_cut_runs_past_every_total(cut, K, ends):
+    model = an.Model([[0.9, 0.1], [0.1, 0.9]], an.TallyLearner([1, 0], an.Step(cut)), K=K)
+    assert an.bifurcations(model, "t").model.free == {"t": ends}
+
+
+def test_a_cut_that_never_leaves_the_totals_needs_a_range():
+    model = an.Model(PURE, an.TallyLearner([1, 0], an.Step("K*t/(1 + 2*t)")), K=3)
+    with pytest.raises(an.InputError, match="range with two ends"):
+        an.bifurcations(model, "t")
+
+
+def test_the_table_of_one_K_does_not_confine_a_symbol_at_another():
+    model = an.Model(PURE, an.TallyLearner([1, 0], an.Table(lambda total: f"t*{total}")), K=4)
+    assert an.verify(model, "t <= 1/4", K="1..4").verdict == "refuted"
 
 
 @pytest.mark.parametrize("seed", range(24))
