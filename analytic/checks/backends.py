@@ -138,7 +138,7 @@ def _compare_map(
 ) -> Iterator[Comparison]:
     values, slopes = (verb(model, shares).tolist() for verb in (numeric.step, numeric.slope))
     for share, value, slope in zip(shares, values, slopes, strict=True):
-        where, (f, df) = f"x = {share:.15g}", _enclosed(curve, share)
+        where, (f, df) = f"{model.variable} = {share:.15g}", _enclosed(curve, share)
         if float(f) >= SMALLEST or not 0 <= value < 2 * SMALLEST or not f > 0:
             error = abs(value - float(f)) / max(float(f), SMALLEST)
             yield Comparison("map", where, float(f), value, error, tolerance)
