@@ -97,7 +97,7 @@ class _Page:
             ]
             yield Grid(["state", *columns], rows)
             if len(rows) < len(chain.states):
-                yield Paragraph(f"These are {len(rows)} of the states. -o FILE saves them all.")
+                yield Paragraph(f"These are {len(rows)} of the states. CSV and JSON have them all.")
         yield from (Paragraph(self.cell(remark)) for remark in summary.remarks)
         if summary.eigenvalue is not None:
             yield Paragraph(("The second eigenvalue is ", self.eigenvalue(summary.eigenvalue), "."))

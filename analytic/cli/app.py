@@ -117,8 +117,12 @@ def main() -> NoReturn:
     # A process of joblib's tidies up after workers that end that way, and need not say so.
     quiet = "ignore:resource_tracker:UserWarning"
     os.environ["PYTHONWARNINGS"] = f"{quiet},{os.environ.get('PYTHONWARNINGS', '')}".rstrip(",")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A file or a pipe gets UTF-8 in any locale. A terminal has its own encoding.
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     try:
         with _progress_shown(sys.argv[1:]):
             status = run(sys.argv[1:])

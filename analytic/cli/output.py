@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
-import io
 import os
 import re
 import shutil
@@ -123,7 +122,7 @@ class Destination:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[TextIO]:
-        """The stream to write to. It is UTF-8, unless it is a terminal with its own encoding."""
+        """The file or the standard output, as a stream of text."""
         if self.output is not None:
             with (
                 whole_file(self.output) as draft,
@@ -132,8 +131,6 @@ class Destination:
                 yield stream
             return
         try:
-            if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
             yield sys.stdout
             sys.stdout.flush()
         except OSError as error:

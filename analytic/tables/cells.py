@@ -30,7 +30,7 @@ def as_cell(value: Any) -> Any:
     """
     if isinstance(value, str | numbers.Rational):
         return value
-    if isinstance(value, tuple | list) or getattr(value, "ndim", 0):
+    if isinstance(value, tuple | list) or getattr(value, "shape", ()) != ():
         return " ".join(str(as_cell(item)) for item in value)
     try:
         return "" if value is None or value != value else value

@@ -43,6 +43,11 @@ def _filled(cells: Sequence[Any]) -> list[str]:
     return texts
 
 
+def _bare(text: str) -> str:
+    """`text` without anything in which two spellings of one heading may differ."""
+    return text.replace(" ", "").replace("*", "").replace(":", "").replace("#", "").casefold()
+
+
 class _Reader:
     def __init__(self, rows: Rows, columns: Columns | None) -> None:
         self.rows, self.source, self.columns = rows, rows.source, columns
@@ -119,10 +124,13 @@ class _Reader:
         except TypeError:
             return None
         # An empty row, or the header again, shows in any one column that is read.
-        key = key.replace(" ", "").casefold()
-        heading = self.header[place].strip("#*: ").replace(" ", "").casefold().removesuffix("s")
+        key = _bare(key)
+        headings = (_bare(self.header[p]).removesuffix("s") for p in self.places.values())
         is_odd = "\n\n" in key or not key.replace("\n", "").isprintable() or "#" in first
-        return None if is_odd or (self.top and f"\n{heading}" in key) else (lines, columns)
+        has_header = self.top and any(
+            f"\n{word}{s}\n" in key for word in headings for s in ("", "s")
+        )
+        return None if is_odd or has_header else (lines, columns)
 
     def sifted(self, batch: Batch) -> Batch:
         """The lines and the columns of those rows that are data."""
@@ -133,10 +141,12 @@ class _Reader:
 
     def is_data(self, line: int, row: Sequence[Any]) -> bool:
         width, start = len(self.header), str(row[0]).lstrip() if row else ""
-        if start[:1].isalnum() and self.least <= len(row) <= width and not self.repeats_header(row):
+        if self.repeats_header(line, row):
+            return False
+        if start[:1].isalnum() and self.least <= len(row) <= width:
             return True
         texts = _filled(row)
-        if not texts or self.repeats_header(row):
+        if not texts:
             return False
         fits = self.least <= len(row) and len(texts) <= width
         # A cell may start with # too. That is a comment only where it cannot be a row.
@@ -151,11 +161,21 @@ class _Reader:
             self.refuse_width(line, len(row) if len(row) < self.least else len(texts))
         return True
 
-    def repeats_header(self, row: Sequence[Any]) -> bool:
+    def repeats_header(self, line: int, row: Sequence[Any]) -> bool:
+        """Whether this is the header again, as it is where files were joined."""
         if not self.top or self.columns is None or len(row) < self.least:
             return False
-        required = self.columns.required
-        return all(self.columns.name_of(row[self.places[name]]) == name for name in required)
+        if not self.columns.name_of(row[min(self.places.values())]):
+            return False
+        if all(self.columns.name_of(row[place]) == name for name, place in self.places.items()):
+            return True
+        if self.columns.is_header(row):
+            self.source.fail(
+                line,
+                f"this header differs from that on {self.source.unit} {self.top}. "
+                "Give all rows the same columns, in the same order.",
+            )
+        return False
 
     def refuse_width(self, line: int, count: int) -> NoReturn:
         width, unit = len(self.header), self.source.unit

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,6 +13,7 @@ from analytic.errors import InputError, LangdynError, quoted
 from analytic.tables.cells import MISSING, are_tidy, as_text, tidy
 from analytic.tables.numbers import decimal_mark, number
 
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
 
 
@@ -68,6 +70,13 @@ class Table:
                 "Keep it on one, and look for a stray quotation mark.",
             )
         tidied = {cell: tidy(cell) for cell in distinct}
+        if _CONTROL.search("".join(tidied.values())):
+            line, cell = self._first(cells, lambda cell: bool(_CONTROL.search(tidied[cell])))
+            self.source.fail(
+                line,
+                f"the cell {quoted(cell)} holds a character that cannot be seen, such as a "
+                "terminal's colour code. Type it again.",
+            )
         return list(map(tidied.__getitem__, cells))
 
     def numbers(
