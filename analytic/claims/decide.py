@@ -27,7 +27,7 @@ from analytic.maps.curves import require_two_languages
 from analytic.models.description import UNIT, Description, checked_model
 from analytic.models.expression import Power, Symbol, total
 from analytic.models.model import Model
-from analytic.models.parse import is_infinite, shown, span, whole
+from analytic.models.parse import commas, is_infinite, shown, span, whole
 
 MAX_VALUES_OF_K = 10_000
 MAX_FREE = 6
@@ -149,7 +149,7 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
     if not isinstance(model, Model):
         raise InputError(f"{model.name} has no K. Leave it out.")
     is_list = isinstance(K, str) and ("," in K or ".." in K)
-    values: Any = chain(*map(_run, K.split(","))) if is_list else K
+    values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K
     if isinstance(values, str) or not isinstance(values, Iterable):
         return _values_of_K(model.subs(K=K), None)
     listed = [value for value, _ in zip(values, range(MAX_VALUES_OF_K + 1), strict=False)]

@@ -13,7 +13,7 @@ from analytic.algebra.cells_projection import End
 from analytic.errors import InputError, LangdynError, NoModel, listing, quoted, suggestion
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Power, Symbol
 from analytic.models.parameter import RESERVED, Parameter
-from analytic.models.parse import expression, shown, span
+from analytic.models.parse import expression, shown, span, typed
 
 #: A range, with its ends. An end that is `-math.inf` or `math.inf` is no point of it.
 Domain = tuple[End, End]
@@ -296,7 +296,7 @@ def _typed(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, tuple | list):
         return "..".join(map(_typed, value))
-    return str(expression(value) if isinstance(value, Fraction | int) else value)
+    return typed(value)
 
 
 def _narrowed(names: set[str], bounded: Iterable[tuple[Expr, Domain]]) -> dict[str, Domain]:

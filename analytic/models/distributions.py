@@ -67,7 +67,7 @@ def matrix(values: Any, what: str) -> Matrix:
         return isinstance(summed, Number) and abs(summed.value - 1) <= rounding_of(lines[0])
 
     wrong = (s for s in map(total, rows) if isinstance(s, Number) and not is_one(s))
-    if (summed := next(wrong, None)) and all(is_one(total(c)) for c in zip(*rows, strict=True)):
+    if all(is_one(total(c)) for c in zip(*rows, strict=True)) and (summed := next(wrong, None)):
         raise InputError(
             f"a row of {what} sums to {shown(summed)}, not 1, but each column sums to 1. "
             "Transpose it, so that each row is a probability distribution."

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import reduce
-from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.convert import height_bits, rational_text
@@ -171,10 +170,10 @@ class Sum(Expr):
         powers = [_factors(bottom) for bottom in over]
         common = reduce(operator.or_, powers)
         widened = (
-            product([total(group), *starmap(pow, (common - own).items())])
+            product([total(group), *(base**n for base, n in (common - own).items())])
             for group, own in zip(over.values(), powers, strict=True)
         )
-        return total(widened), product(starmap(pow, common.items()))
+        return total(widened), product(base**n for base, n in common.items())
 
     def degree(self) -> int:
         top, bottom = self.ratio()

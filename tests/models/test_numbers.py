@@ -169,3 +169,7 @@ def test_irrational_chances_sum_exactly():
         assert nm.step(model, 1, **dict.fromkeys(model.free, 1)) == pytest.approx(0.5**0.5)
     with pytest.raises(an.InputError, match="sums to"):
         an.Model([[r / 2, 1 - r / 2 + sympy.Rational(1, 10**200)], [0, 1]], learner, K=1)
+
+
+def test_a_model_is_named_by_text_that_means_the_same():
+    assert str(an.Cue(threshold=5 / 6, p=0.9)) == "cue threshold=5/6 p=0.9"

@@ -130,11 +130,11 @@ def test_cuts_and_ties_are_those_of_the_decimals():
     assert nm.step(an.Cue(p=1, K=100), 0.05, threshold=[0.07, 0.0700000000000002]) == relatively(
         tails
     )
-    thirds = [Fraction(1, 3), 1 / 3, "1/3"]
+    thirds = [Fraction(1, 3), "0.3333333333333333", 1 / 3]
     assert nm.step(an.Cue(p=1, K=3, strict=True), 0.5, threshold=thirds) == relatively(
         [0.5, 0.875, 0.5]
     )
-    priors = [0.9, 0.9000000000000001, 0.8999999999999999, 0.5, 0, 1]
+    priors = [0.9, 0.900000000000002, 0.899999999999998, 0.5, 0, 1]
     model = an.Bayes(noise=0.25, select="map", K=4)
     expected = [float(brute_force(model.subs(prior=prior), "0.3")) for prior in priors]
     assert len(set(expected[:3])) == 3
