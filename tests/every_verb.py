@@ -90,6 +90,8 @@ def summed(term):
         *inner, (index, low, high) = term.limits
         body = sympy.Sum(term.function, *inner) if inner else term.function
         return sympy.Add(*(summed(body.subs(index, k)) for k in range(low, high + 1)))
+    if isinstance(term, sympy.Trace):
+        return term.doit()
     return term.func(*map(summed, term.args)) if term.has(sympy.Sum) else term
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -20,7 +21,7 @@ from analytic.claims.exclusions import whole_numbers
 from analytic.claims.prover import Finding, Prover
 from analytic.claims.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
 from analytic.claims.trials import run_trials
-from analytic.claims.verdict import Status, Verdict
+from analytic.claims.verdict import Exclusion, Status, Verdict
 from analytic.claims.worker import checked_seconds, last_report
 from analytic.errors import InputError, LimitError, NoModel, quoted
 from analytic.maps.curves import require_two_languages
@@ -81,10 +82,20 @@ def verify(
         finding.status,
         finding.method,
         None if point is None else {n: v for n, v in point.items() if n not in hidden},
-        finding.excluded,
+        tuple(_without(hidden, exclusion) for exclusion in finding.excluded),
         finding.left_over,
         domain,
     )
+
+
+def _without(hidden: Mapping[str, Real], exclusion: Exclusion) -> Exclusion:
+    """In the user's own names, without the parameters that stand for irrational values."""
+    where, reason = exclusion.where, exclusion.reason
+    for name, value in hidden.items():
+        setting, joint = rf"\b{name} = [^ ,]+", "(?: and |, )"
+        where = re.sub(f"{joint}{setting}|{setting}{joint}?", "", where) or "every point"
+        reason = re.sub(rf"\b{name}\b", value.text(6), reason)
+    return Exclusion(where, reason)
 
 
 def _finding(prover: Prover, seconds: float | None) -> Finding:
@@ -114,7 +125,7 @@ def _finding(prover: Prover, seconds: float | None) -> Finding:
 
 def _prover(
     model: Description, claim: Claim, assumption: Claim, sizes: list[int] | None
-) -> tuple[Prover, Iterable[str]]:
+) -> tuple[Prover, Mapping[str, Real]]:
     """An irrational value becomes a parameter that is assumed to solve its own equation."""
     irrational: dict[str, Real] = {}
     if not model.is_rational:

@@ -87,6 +87,17 @@ def _steps(sheet: Sheet, model: Model, learner: OnlineLearner) -> list[Any]:
     ]
 
 
+class MatMul(sympy.MatMul):  # type: ignore[misc]
+    """A product of matrices that can be printed without being worked out.
+
+    It keeps the name of SymPy's class, under which it is exported.
+    """
+
+    def could_extract_minus_sign(self) -> bool:
+        # SymPy's own answer negates the product, and so seeks a Jordan form for each power of K.
+        return False
+
+
 def _matrix_power(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) -> Written:
     """First guess, times a power of the transition matrix, times the states that speak grammar 1.
 
@@ -103,7 +114,7 @@ def _matrix_power(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) ->
     u, v = sheet.symbol("u"), sheet.symbol("v")
     if teachers:
         lessons = [sympy.MatPow(step, K / teachers) for step in steps]
-        step = sympy.MatAdd(sympy.MatMul(X, lessons[0]), sympy.MatMul(1 - X, lessons[1]))
+        step = sympy.MatAdd(MatMul(X, lessons[0]), MatMul(1 - X, lessons[1]))
         names, each = [sheet.symbol("T_1"), sheet.symbol("T_2")], K / teachers
         typed, typeset = str(each), str(each).replace("K", "<K>")
         middle = Notation(
@@ -116,7 +127,7 @@ def _matrix_power(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) ->
         names, steps = [sheet.symbol("T")], [step]
         middle = Notation(f"{names[0]}**{K}", f"<{names[0]}>^{{{str(K).replace('K', '<K>')}}}")
     return Written(
-        sympy.Trace(sympy.MatMul(guess, sympy.MatPow(step, teachers or K), speaks)),
+        sympy.Trace(MatMul(guess, sympy.MatPow(step, teachers or K), speaks)),
         Notation(f"{u}*{middle.text}*{v}", f"<{u}> {middle.latex} <{v}>"),
         ((u, guess), *zip(names, steps, strict=True), (v, speaks)),
     )

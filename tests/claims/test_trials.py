@@ -110,3 +110,8 @@ def test_an_irrational_value_beside_free_parameters(model, claim, verdict):
     found = an.verify(model, claim)
     assert found.verdict == verdict
     assert (found.counterexample or {}).keys() <= model.free.keys()
+
+
+def test_what_is_left_out_names_no_stand_in_for_an_irrational_value():
+    (exclusion,) = an.verify(an.TLA(a=ROOT, K=2), "1/b > 0").excluded
+    assert exclusion.where == "b = 0"
