@@ -71,6 +71,8 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
     x = guess.context().gen(0)
     B, memory = B0 + x * (B1 - B0), 1 - A0 - B0 - x * (A1 + B1 - A0 - B0)
     Q, L = B - x * (1 - memory), guess * (1 - memory) - B
+    if Q.is_zero() and memory.is_zero():
+        return True  # The learner copies the last utterance, and every share is fixed.
     Q_x, L_x, drift = (p.derivative(0) for p in (Q, L, memory))
     W = (Q_x * L - Q * L_x) * memory - K * Q * L * drift
     if not W.is_zero():
@@ -83,7 +85,7 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
 
     # E is examined without the factor that its two terms share, which may vanish at an end.
     shared = reduce(fmpq_mpoly.gcd, [*coefficients(Q, 0), *coefficients(memory, 0)])
-    if shared.is_zero() or roots_in(span, [in_one_variable(shared)]):
+    if roots_in(span, [in_one_variable(shared)]):
         return False
 
     def is_clear(rectangle: Rectangle, patches: Sequence[Patch]) -> bool:
