@@ -64,7 +64,7 @@ def regularity_orbit(size, K):
     return orbit[-1]
 
 
-def triggers_orbit(parameters, sentences, single_value):
+def triggers(parameters, sentences, single_value):
     """A sentence needs four parameters to have given values, with random exceptions."""
     rng, count = np.random.default_rng(0), 2**parameters
     bits = (np.arange(count)[:, None] >> np.arange(parameters)) & 1
@@ -78,8 +78,22 @@ def triggers_orbit(parameters, sentences, single_value):
             {"grammar": f"g{g}", "sentence": f"s{sentence}", "parameters": f"{g:0{parameters}b}"}
             for g in np.flatnonzero(parses)
         ]
-    model = an.Triggers(rows, K=128, single_value=single_value)
-    return nm.orbit(model, population(count), 10)[-1]
+    return an.Triggers(rows, K=128, single_value=single_value)
+
+
+def triggers_orbit(parameters, sentences, single_value):
+    return nm.orbit(triggers(parameters, sentences, single_value), population(2**parameters), 10)[
+        -1
+    ]
+
+
+def statuses(label, model, vary):
+    """From equal shares, eight single grammars and eleven random states."""
+    size = len(model.grammars)
+    scattered = np.random.default_rng(0).dirichlet(np.ones(size), 11)
+    starts = np.vstack([np.full(size, 1 / size), np.eye(size)[:8], scattered])
+    counts = nm.sweep(model, vary, starts, progress=False).counts()
+    return label, *(counts.get(name, 0) for name in ("ok", "cycle", "unsettled", "unresolved"))
 
 
 def memory(label, work, *arguments):
@@ -94,13 +108,19 @@ def main(quick):
         ["grammars", "K", "one generation, s", "dense NumPy table, s", "speed"],
         (against_dense(size, K) for K in (6, 8)),
     )
-    triggers = f"triggers, {2**parameters} grammars, {sentences:,} sentences, K = 128"
+    label = f"triggers, {2**parameters} grammars, {sentences:,} sentences, K = 128"
     works = [
         (f"regularity, {size**size} grammars, K = 12", regularity_orbit, size, 12),
-        (triggers, triggers_orbit, parameters, sentences, True),
-        (f"{triggers}, single_value=false", triggers_orbit, parameters, sentences, False),
+        (label, triggers_orbit, parameters, sentences, True),
+        (f"{label}, single_value=false", triggers_orbit, parameters, sentences, False),
     ]
     table(["10 generations, set-up included", "s", "peak MB"], (memory(*work) for work in works))
+    grids = [
+        ("regularity, 27 grammars", smith(3, 6), {"K": [6, 8, 12], "noise": [0.01, NOISE, 0.2]}),
+        ("triggers, 32 grammars", triggers(5, 200, True), {"K": [8, 32, 128]}),
+        ("the same, single_value=false", triggers(5, 200, False), {"K": [8, 32, 128]}),
+    ]
+    table(["limits", "ok", "cycle", "unsettled", "unresolved"], (statuses(*g) for g in grids))
 
 
 if __name__ == "__main__":

@@ -86,6 +86,9 @@ class SimplexKernel(Learners, Protocol):
     def jacobian(self, at: Ints, shares: Floats) -> Floats:
         """d step[i] / d shares[j] at [row, i, j]. Only directions that sum to 0 matter."""
 
+    def orbits(self, at: Ints, shares: Floats, generations: int, kept: int) -> tuple[Floats, Mask]:
+        """The last `kept` states on a first axis, and the orbits that rounding may have misled."""
+
     def limits(self, at: Ints, shares: Floats) -> tuple[Floats, Ints]:
         """The limit of each orbit and its `Status`. A limit is nan unless the status is OK."""
 

@@ -15,6 +15,7 @@ from numeric.simplex.maps import FloatMap
 from numeric.simplex.search import search
 from numeric.simplex.sizes import MAX_ENTRIES
 from numeric.simplex.symmetry import Structure
+from numeric.simplex.twins import traced
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class Kernel:
             rule = self.at(point).map
             jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(shares[rows])).mT
         return jacobians
+
+    def orbits(self, at: Ints, shares: Floats, generations: int, kept: int) -> tuple[Floats, Mask]:
+        path, lost = np.empty((kept, *shares.shape)), np.empty(len(shares), bool)
+        for point, rows in self._each(at):
+            path[:, rows], lost[rows] = traced(self.at(point), shares[rows], generations, kept)
+        return path, lost
 
     def limits(self, at: Ints, shares: Floats) -> tuple[Floats, Ints]:
         ends, status = np.empty(shares.shape), np.empty(len(shares), int)

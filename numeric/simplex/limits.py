@@ -1,9 +1,7 @@
 """Where orbits go.
 
 A limit is solved for, and accepted once the orbit is so near it that the map is as good as linear
-and draws the orbit in. Beside each orbit runs a twin, which is pushed in every generation by more
-than rounding can, and whose shares never underflow. If the two part, rounding may have chosen the
-outcome, and it is unresolved.
+and draws the orbit in. If the orbit has parted from its twin on the way, it is unresolved.
 """
 
 from __future__ import annotations
@@ -14,6 +12,7 @@ import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.simplex.dynamics import Dynamics, averaged, spectral_radii
+from numeric.simplex.twins import PUSH, Pairs, pattern
 
 MAX_STEPS = 1 << 15
 MAX_PERIOD = 256
@@ -22,8 +21,6 @@ _BUDGET = 2e10
 _GLIDE_AFTER = 2048
 #: How far a share may move in one step over many generations.
 _STRIDE = 0.003
-#: The relative push on each share of a twin, and the least share that it can have.
-_PUSH, _FLOOR = 1e-14, 1e-290
 #: A point must draw orbits in by this part of their distance in each generation.
 _LEAST_PULL = 1e-9
 
@@ -39,23 +36,17 @@ class Fates(NamedTuple):
 def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fates:
     """Each orbit stays on its face of the simplex, and keeps its symmetry, so a point may catch
     it that is unstable in other directions."""
-    cells = dynamics.cells(starts) if cells is None else cells
-    count = len(starts)
+    pairs, count = Pairs.of(dynamics, starts, cells), len(starts)
     fates = Fates(starts.copy(), np.full(count, Status.UNSETTLED), np.zeros(count, int))
-    active, states, twins, length = np.arange(count), starts, starts, 16
-    spoken, is_steady, parted = starts > 0, False, np.zeros(count)
-    push = 1 + _PUSH * _pattern(dynamics.map.size)
+    active, length = np.arange(count), 16
     most = min(MAX_STEPS, max(512, _BUDGET / dynamics.map.cost))
     while len(active) and 2 * length <= most:
-        anchor, widest, periods = states, np.zeros(len(active)), np.zeros(len(active), int)
-        twin_anchor, reached, both = twins, spoken.copy(), np.vstack([cells, cells])
+        widest, periods = np.zeros(len(active)), np.zeros(len(active), int)
+        anchor, twin_anchor, reached = pairs.states, pairs.twins, pairs.spoken
         for step in range(1, length + 1):
-            before, after = states, dynamics.step(np.vstack([states, twins * push]), both)
-            if not is_steady:
-                earlier, spoken = spoken, dynamics.map.successors(spoken)
-                reached, is_steady = reached | spoken, np.array_equal(earlier, spoken)
-            states, twins = after[: len(active)], np.maximum(after[len(active) :], _FLOOR * spoken)
-            parted = np.maximum(parted, np.abs(twins - states).max(axis=1))
+            before = pairs.states
+            pairs.step()
+            states, twins, reached = pairs.states, pairs.twins, reached | pairs.spoken
             # A cycle counts only once a twin has had time to leave it, and no small share grows.
             if step <= MAX_PERIOD <= length:
                 distance = np.abs(states - anchor).max(axis=1)
@@ -65,7 +56,7 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
                 periods[(periods == 0) & is_back] = step
         moved = np.abs(states - before).max(axis=1)
         ends, caught = states.copy(), (moved < 1e-3) & (periods == 0)
-        faces = np.where(reached, cells, -1)
+        faces = np.where(reached, pairs.cells, -1)
         if caught.any():
             ends[caught], caught[caught] = _catching(dynamics, states[caught], faces[caught])
         length *= 2
@@ -74,10 +65,10 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
                 end, caught[row], has_spread = _glided(dynamics, states[[row]], faces[[row]], -1)
                 if caught[row] and has_spread:
                     other = _glided(dynamics, twins[[row]], faces[[row]], 1)[0]
-                    parted[row] = max(parted[row], np.abs(other - end).max())
+                    pairs.parted[row] = max(pairs.parted[row], np.abs(other - end).max())
                 ends[[row]] = end
         is_stuck = (moved < 1e-15) & ((length > 512) | (2 * length > most))
-        is_doubtful = (caught | (periods > 0)) & (parted > _reach(dynamics))
+        is_doubtful = (caught | (periods > 0)) & (pairs.parted > _reach(dynamics))
         status = np.select(
             [is_doubtful, caught, periods > 0, is_stuck],
             [Status.UNRESOLVED, Status.OK, Status.CYCLE, Status.UNRESOLVED],
@@ -86,15 +77,9 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
         fates.states[active], fates.status[active] = ends, status
         fates.periods[active] = np.where(caught, 1, periods)
         going = status == Status.UNSETTLED
-        active, states, twins, cells, spoken, parted = (
-            a[going] for a in (active, states, twins, cells, spoken, parted)
-        )
+        active = active[going]
+        pairs.keep(going)
     return fates
-
-
-def _pattern(size: int) -> Floats:
-    """Numbers from -1 to 1, in a direction that no model is likely to single out."""
-    return np.random.default_rng(size).permutation(np.cos(np.arange(size) * 2.399963))
 
 
 def _reach(dynamics: Dynamics) -> float:
@@ -135,7 +120,7 @@ def _catching(
     if len(weak := np.flatnonzero(caught & (pull < 1e-4))):
         # Where an orbit only slows down, a push as small as rounding changes the pull outright.
         point, own = ends[weak], cells[weak]
-        error = dynamics.step(point * (1 + _PUSH * _pattern(point.shape[1])), own) - point
+        error = dynamics.step(point * (1 + PUSH * pattern(point.shape[1])), own) - point
         inverse = np.linalg.inv(np.eye(there.shape[1]) - there[weak])
         shift = (dynamics.map.heard(error)[:, None] @ inverse @ slopes[weak])[:, 0]
         shifted = dynamics.linearised(np.maximum(point + shift, 0), own)[1]
@@ -152,12 +137,12 @@ def _glided(dynamics: Dynamics, start: Floats, cells: Ints, side: int) -> tuple[
     The flow is pushed to one `side`, by more than the error of those steps. The results are its
     end, whether that is a limit, and whether neighbouring orbits moved apart on the way.
     """
-    push = side * averaged(_pattern(start.shape[1])[None], cells)
+    push = side * averaged(pattern(start.shape[1])[None], cells)
     pace, has_spread = 0.0, False
     state, span = start, 16.0
     for _ in range(int(min(3000, _BUDGET / dynamics.map.cost / dynamics.map.channels))):
         excess = dynamics.step(state, cells) - state
-        excess += (_PUSH / 10 + pace / 100) * state * (push - (state * push).sum())
+        excess += (PUSH / 10 + pace / 100) * state * (push - (state * push).sum())
         (slopes,), (square,) = dynamics.linearised(state, cells)
         rates = np.linalg.eigvals(square)
         lasting = rates[np.abs(rates) > 0.999]

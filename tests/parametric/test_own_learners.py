@@ -71,7 +71,7 @@ def test_a_prior_that_rules_out_a_grammar(K):
     (phase,) = an.bifurcations(counting(emissions, [0, 1], UNEVEN, K=K), "t").phases
     assert [point.rational for point in phase.portrait] == [0]
     # Believing the emissions, the learner can hear what only the forbidden grammar says.
-    with pytest.raises(an.InputError, match="undefined|no model"):
+    with pytest.raises(an.InputError, match=r"undefined|no model"):
         an.bifurcations(counting(emissions, [0, 1], K=K), "t")
 
 
