@@ -60,14 +60,14 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
         if caught.any():
             ends[caught], caught[caught] = _catching(dynamics, states[caught], faces[caught])
         length *= 2
-        if length == _GLIDE_AFTER or 2 * length > most:
+        is_last = 2 * length > most
+        if length == _GLIDE_AFTER or is_last:
             for row in np.flatnonzero(~caught & (periods == 0) & (moved > 1e-15) & (moved < 1e-5)):
-                end, caught[row], has_spread = _glided(dynamics, states[[row]], faces[[row]], -1)
-                if caught[row] and has_spread:
-                    other = _glided(dynamics, twins[[row]], faces[[row]], 1)[0]
-                    pairs.parted[row] = max(pairs.parted[row], np.abs(other - end).max())
-                ends[[row]] = end
-        is_stuck = (moved < 1e-15) & ((length > 512) | (2 * length > most))
+                end, is_sure = _slow_limit(dynamics, states[[row]], twins[[row]], faces[[row]])
+                if end is not None and (is_sure or is_last):
+                    ends[[row]], caught[row] = end, True
+                    pairs.parted[row] += not is_sure
+        is_stuck = (moved < 1e-15) & ((length > 512) | is_last)
         is_doubtful = (caught | (periods > 0)) & (pairs.parted > _reach(dynamics))
         status = np.select(
             [is_doubtful, caught, periods > 0, is_stuck],
@@ -131,18 +131,38 @@ def _catching(
     return np.where(caught[:, None], ends, states), caught
 
 
-def _glided(dynamics: Dynamics, start: Floats, cells: Ints, side: int) -> tuple[Floats, bool, bool]:
+def _slow_limit(
+    dynamics: Dynamics, state: Floats, twin: Floats, cells: Ints
+) -> tuple[Floats | None, bool]:
+    """The limit of one slow orbit, if any is found, and whether the orbits around it agree."""
+    end, has_spread = _glided(dynamics, state, cells, 0 * state)
+    if end is None or not has_spread:
+        return end, True
+    # Opposite pushes bracket the orbit. Two directions are tried, as one may cancel on the way.
+    mirrored = state * np.divide(state, twin, out=np.ones(twin.shape), where=twin > state / 2)
+    first = pattern(state.shape[1])[None]
+    for start, push in zip(
+        (twin, mirrored) * 2, (first, -first, first**2, -(first**2)), strict=True
+    ):
+        other, _ = _glided(dynamics, start / start.sum(), cells, averaged(push, cells))
+        if other is None or np.abs(other - end).max() > _reach(dynamics):
+            return end, False
+    return end, True
+
+
+def _glided(
+    dynamics: Dynamics, start: Floats, cells: Ints, push: Floats
+) -> tuple[Floats | None, bool]:
     """Follow one slow orbit as a flow, in implicit Euler steps of many generations each.
 
-    The flow is pushed to one `side`, by more than the error of those steps. The results are its
-    end, whether that is a limit, and whether neighbouring orbits moved apart on the way.
+    Each share is moved in the direction of its `push`, by more than the error of those steps. The
+    results are the limit, if any, and whether neighbouring orbits moved apart on the way.
     """
-    push = side * averaged(pattern(start.shape[1])[None], cells)
     pace, has_spread = 0.0, False
     state, span = start, 16.0
     for _ in range(int(min(3000, _BUDGET / dynamics.map.cost / dynamics.map.channels))):
         excess = dynamics.step(state, cells) - state
-        excess += (PUSH / 10 + pace / 100) * state * (push - (state * push).sum())
+        excess += (PUSH / 10 + pace / 30) * state * (push - (state * push).sum())
         (slopes,), (square,) = dynamics.linearised(state, cells)
         rates = np.linalg.eigvals(square)
         lasting = rates[np.abs(rates) > 0.999]
@@ -167,5 +187,5 @@ def _glided(dynamics: Dynamics, start: Floats, cells: Ints, side: int) -> tuple[
         pace = np.abs(move).max() / span
         if np.abs(move).max() < 1e-8 and span > 1e10:
             end, caught = _catching(dynamics, state, cells, has_arrived=True)
-            return end if caught[0] else start, bool(caught[0]), has_spread
-    return start, False, has_spread
+            return end if caught[0] else None, has_spread
+    return None, has_spread

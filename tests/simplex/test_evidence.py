@@ -35,6 +35,19 @@ def test_a_watershed_that_no_symmetry_explains():
     assert beside.values == pytest.approx(np.array([[0, 0, 1], [0, 1, 0]]))
 
 
+@pytest.mark.parametrize(
+    "rate", ["1/100", *(pytest.param(r, marks=pytest.mark.slow) for r in ("1e-4", "1e-8"))]
+)
+def test_the_same_watershed_where_most_learners_only_copy(rate):
+    def rule(counts):
+        pairs = zip(copying(counts), majority(counts), strict=True)
+        return [a + Fraction(rate) * (b - a) for a, b in pairs]
+
+    model = counted(rule, K=3)
+    assert_right_or_unresolved(nm.limit(model, "0.4,0.1,0.5"), [0, 0.5, 0.5])
+    assert nm.limit(model, "0.2,0.27,0.53").values == pytest.approx([0, 0, 1])
+
+
 def test_a_point_of_a_grid_keeps_its_own_symmetries():
     model = counted(an.Posterior([P, (1 - P) / 2, (1 - P) / 2]), noisy("1/20"), K=5)
     values = [Fraction(1, 4), Fraction(1, 3), Fraction(1, 2)]
