@@ -79,5 +79,5 @@ def test_a_cut_that_stays_at_one_cue_however_many_utterances():
     found = an.bifurcations(an.Cue(threshold="1/K", K="inf"), "p")
     (phase,) = found.phases
     assert found.complete and [point.rational for point in phase.portrait] == [0, 1]
-    chart = an.regimes(an.Cue(threshold="a/K", K="inf"), "p", "a")
+    chart = an.regimes(an.Cue(threshold="a/K", K="inf"), "p", "a=0..1")
     assert [[point.rational for point in region.portrait] for region in chart] == [[0, 1]]

@@ -154,7 +154,7 @@ def random_case(seed):
     return an.Model(emissions, learner, K=K, teachers=teachers), chances()
 
 
-@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 80), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(20, 40), pytest.param(range(80), marks=pytest.mark.slow)])
 def test_limits_agree_with_certified_ones(seeds):
     compared = 0
     for model, start in map(random_case, seeds):
