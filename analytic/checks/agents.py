@@ -39,7 +39,7 @@ def compare_agents(
         learners, point, read_states(states, model.grammars), count, stream, Workers(workers)
     )
     if chances.ndim == 1:
-        counts, places = counts[:, 0], [f"x = {share:.12g}" for share in states]
+        counts, places = counts[:, 0], [f"{model.variable} = {share:.12g}" for share in states]
     else:
         places = [f"state {i + 1}, {name}" for i in range(len(states)) for name in model.grammars]
     k, expected, risk = counts.ravel(), chances.ravel(), (1 - confidence) / chances.size / 2

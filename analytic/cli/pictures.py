@@ -137,14 +137,14 @@ def _inches(text: str) -> tuple[float, float]:
 
 def _axes(model: Description, vary: list[str]) -> list[Axis]:
     from analytic.cli import _grids
-    from analytic.plot.data.ranges import read_axis
+    from analytic.plot.data.ranges import read_axes, read_axis
 
     words: list[str] = []
     for item in (item for word in vary for item in word.split(",")):
         # A comma may part two parameters, or two values of one.
         is_value = "=" not in item and (not item.strip().isidentifier() or item == "inf")
         words.append(f"{words.pop()},{item}" if words and is_value else item)
-    axes = []
+    axes: list[Any] = []
     for word in words:
         name, _, text = (part.strip() for part in word.partition("="))
         is_option = name in model.options
@@ -152,8 +152,8 @@ def _axes(model: Description, vary: list[str]) -> list[Axis]:
             axes.append(read_axis(model, name, _grids.read_axis(name, text, is_option)))
         else:
             # A curve is sampled where it needs to be, so the count of a grid says nothing more.
-            axes.append(read_axis(model, word.partition(":")[0]))
-    return axes
+            axes.append(word.partition(":")[0])
+    return read_axes(model, *axes)
 
 
 def _suggested(model: Description, given: dict[str, Any], axes: int) -> Kind:

@@ -96,7 +96,7 @@ def bounded_range(model: Description, name: str) -> tuple[Fraction, Fraction]:
             f"{name} has no natural end in {model}. Give it a range with two ends, as in "
             f"{name}={first}..{first + 10}."
         )
-    return _rounded(start, 0), _rounded(end, 1)
+    return Fraction(max(span[0], _rounded(start, 0))), Fraction(min(span[1], _rounded(end, 1)))
 
 
 def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:

@@ -18,6 +18,7 @@ from analytic.algebra.cells_projection import evident_sign
 from analytic.export.data import to_json
 from analytic.models.polynomials import ring
 from analytic.plot import data
+from analytic.plot.data.ranges import read_axes
 
 CONFORMITY = "p + D*p*(1 - p)*(2*p - 1)"
 NAMED = an.Map(CONFORMITY, variables="p")
@@ -176,6 +177,8 @@ def test_a_varied_symbol_runs_where_the_formula_is_a_map():
     assert ends.low.rational == -ends.high.rational and 8 < ends.high.rational**2 < 8.0001
     chart = an.regimes(an.Map("a*x/3 - b*(1 - x)"), "a", "b")
     assert chart.model.free == {"a": (0, 3), "b": (-1, 0)}
+    across, _ = read_axes(an.Map("(a + b)*x"), "a", "b=0..1")
+    assert (across.low, across.high) == (-1, 1)
 
 
 @pytest.mark.parametrize(

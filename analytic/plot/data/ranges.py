@@ -67,6 +67,13 @@ def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
     return Axis(name, *bounded_range(general, name), whole=general.free[name])
 
 
+def read_axes(model: Description, *parameters: Any) -> list[Axis]:
+    """An axis for each parameter. A range that is given for one may bound that of another."""
+    given = dict(read_varied(model, p) for p in parameters if isinstance(p, str) and "=" in p)
+    ranged = model.subs(**{name: ends for name, ends in given.items() if name in model.free})
+    return [read_axis(ranged, parameter) for parameter in parameters]
+
+
 def _listed(model: Description, name: str, values: list[Any]) -> Axis:
     if not values:
         raise InputError(f"the list of values of {name} is empty. Give one or more.")

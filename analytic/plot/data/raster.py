@@ -15,7 +15,7 @@ from analytic.models.description import Description, checked_model
 from analytic.parametric import regions
 from analytic.parametric.chart import Regimes, Region
 from analytic.plot.data.portraits import DIGITS, Sketch, float_sketches, sketch_of
-from analytic.plot.data.ranges import Axis, family, read_axis
+from analytic.plot.data.ranges import Axis, family, read_axes
 from numeric.protocols import Floats, Ints
 
 #: Every 16th point of a continuous axis is looked at first, and the rest only near a border.
@@ -65,7 +65,7 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
         first, second = model.free
     if first is None or second is None:
         raise InputError("a regime map needs two parameters. Name them, as in 'a' and 'b'.")
-    across, up = read_axis(model, first), read_axis(model, second)
+    across, up = read_axes(model, first, second)
     general = family(model, across, up)
     if chart is None and exact and not (across.listed or up.listed):
         with contextlib.suppress(LimitError, Undecided):
