@@ -118,8 +118,9 @@ class Description(ABC):
 
     @property
     def is_rational(self) -> bool:
-        """Whether no value holds an irrational constant."""
-        nodes = (node for value in self.values.values() for node in value.nodes())
+        """Whether no value and no entry holds an irrational constant."""
+        entries = (entry for entry in self.entries() if not isinstance(entry, Number))
+        nodes = (node for value in (*self.values.values(), *entries) for node in value.nodes())
         return not any(isinstance(node, Algebraic) for node in nodes)
 
     def constraints(self) -> list[tuple[Expr, Domain]]:

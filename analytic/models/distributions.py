@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, quoted
-from analytic.models.expression import ONE, ZERO, Expr, Number, total
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, total
 from analytic.models.parse import expression, is_float, shown
 from analytic.models.polynomials import is_zero
 from numeric.reading import DOUBLE, UNITS, width_of
@@ -44,7 +44,7 @@ def distribution(values: Any, what: str) -> tuple[Expr, ...]:
     are scaled to it, and what rounding has left below 0 of 1 - a - b is 0."""
     items = listed(values, what)
     if not any(map(is_float, items)):
-        return tuple(map(expression, items))
+        return _completed(tuple(map(expression, items)))
     chances = tuple(
         ZERO if is_float(v) and -UNITS < v * 2.0 ** width_of(v).bits < 0 else expression(v)
         for v in items
@@ -54,6 +54,16 @@ def distribution(values: Any, what: str) -> tuple[Expr, ...]:
         return chances
     scale = Number(1 / summed.value, summed.trusted or DOUBLE.digits)
     return tuple(ZERO if chance == ZERO else chance * scale for chance in chances)
+
+
+def _completed(chances: tuple[Expr, ...]) -> tuple[Expr, ...]:
+    """The last irrational chance is written as what the others leave, so that their sum is still 1
+    when each irrational number is treated as a symbol."""
+    places = [place for place, chance in enumerate(chances) if isinstance(chance, Algebraic)]
+    if not places or not is_zero(total(chances) - 1):
+        return chances
+    before, after = chances[: places[-1]], chances[places[-1] + 1 :]
+    return (*before, 1 - total([*before, *after]), *after)
 
 
 def matrix(values: Any, what: str) -> Matrix:

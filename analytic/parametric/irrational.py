@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from fractions import Fraction
 from itertools import count
 from typing import Any
@@ -21,10 +22,11 @@ from analytic.dynamics.portrait import FixedPoints
 from analytic.errors import InputError, LimitError
 from analytic.maps.curve import Crossing
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Symbol
+from analytic.models.expression import Algebraic, Expr, Number, Symbol
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import quotient
+from analytic.models.recounting import Recounted
 from analytic.parametric.cuts import MovingCut
 from analytic.parametric.domain import Domain, point_at
 from analytic.parametric.family import MAX_EXPANSION, Family, expansion_work
@@ -92,9 +94,7 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
     names = (name for k in count() if (name := f"irrational{k}") not in model.parameters)
     values: dict[str, Real] = {}
 
-    def lift(number: Fraction | Real) -> Expr:
-        if isinstance(number, Fraction):
-            return Number(number)
+    def lift(number: Real) -> Expr:
         number.minimal_polynomial()
         name = next((name for name, value in values.items() if value == number), None) or next(
             names
@@ -104,11 +104,30 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
 
     valued = {name: p for name, p in model.parameters.items() if name not in model.free}
     given = {name: expression(model.settings.get(name, p.default)) for name, p in valued.items()}
-    settings: dict[str, Any] = {
-        name: value.evaluate({other: Symbol(other) for other in value.names}, lift)
-        for name, value in given.items()
-    }
+
+    def rewritten(part: Any) -> Any:
+        """An expression, or a tuple, learner or rule of them, with symbols for its irrationals."""
+        if isinstance(part, Algebraic):
+            return lift(part.value)
+        if isinstance(part, tuple):
+            return tuple(map(rewritten, part))
+        if isinstance(part, Number | Symbol) or not is_dataclass(part):
+            return part
+        changed = object.__new__(type(part))
+        vars(changed).update({name: rewritten(value) for name, value in vars(part).items()})
+        if hasattr(part, "function") and isinstance(getattr(model, "K", None), int):
+            vars(changed)["function"] = None  # It would bring the irrationals back.
+        return changed
+
+    settings = {name: rewritten(value) for name, value in given.items()}
+    model = copy.copy(model)
+    if isinstance(model, Recounted):
+        model._set(origin=copy.copy(model.origin))
+    if type(own := getattr(model, "origin", model)) is Model:
+        own._set(emissions=rewritten(own.emissions), learner=rewritten(own.learner))
     general = model.subs(**settings, **{name: v.refine(3).bounds for name, v in values.items()})
+    if not general.is_rational:
+        raise InputError(f"{model} has an irrational entry. Make that a parameter's value.")
     return general, {name: values[name] for name in general.free if name in values}
 
 

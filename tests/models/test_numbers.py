@@ -173,3 +173,23 @@ def test_irrational_chances_sum_exactly():
 
 def test_a_model_is_named_by_text_that_means_the_same():
     assert str(an.Cue(threshold=5 / 6, p=0.9)) == "cue threshold=5/6 p=0.9"
+
+
+ROOT = sympy.sqrt(2) / 2
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        lambda r: an.CountLearner(an.Posterior([r, 1 - r])),
+        lambda r: an.CountLearner(lambda n: [r, 1 - r] if n[0] else [0, 1]),
+        lambda r: an.TallyLearner([1, 0], lambda total: r * total / 2),
+        lambda r: an.OnlineLearner([r, 1 - r], [[[1, 0], [0.5, 0.5]], [[0.5, 0.5], [0, 1]]]),
+    ],
+)
+def test_irrational_entries_have_the_fixed_points_of_their_decimals(learner):
+    exact, near = (
+        an.fixed_points(an.Model([[r, 1 - r], ["1/5", "4/5"]], learner(r), K=2))
+        for r in (ROOT, F(math.isqrt(5 * 10**79), 10**40))
+    )
+    assert [str(point.value) for point in exact] == [str(point.value) for point in near] != []
