@@ -15,6 +15,7 @@ from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Basins
+from numeric.rounding import Starts
 from numeric.settling import MAX_PERIOD
 from numeric.shares import checked, read_count, shown
 from numeric.solving import find_limits
@@ -88,10 +89,10 @@ def _spread(grammars: int) -> Floats:
 
 
 def _arrivals(
-    family: Family, points: Ints, starts: Floats, *, tolerance: float, patience: int
+    family: Family, points: Ints, starts: Floats, exact: Starts, *, tolerance: float, patience: int
 ) -> tuple[Floats, Ints, Ints, Ints]:
     """Each orbit's attractor, its period, when the orbit gets there, and the status."""
-    marks, status = find_limits(family, points, starts)
+    marks, status = find_limits(family, points, starts, exact)
     periods, generations = np.zeros(len(points), int), np.full(len(points), -1)
     for kernel, rows, at in family.split(points):
         settles = status[rows] == Status.OK

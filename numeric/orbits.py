@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,14 +10,18 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family, check_size
-from numeric.iteration import Stepper, step_rows
+from numeric.iteration import Stepper, are_blurred, are_slow, pushed_apart, step_rows
 from numeric.kernels.binomial import blocks
-from numeric.kernels.curve import Curve
-from numeric.protocols import Floats, Ints, Lowerable
+from numeric.kernels.curve import Curve, Leg
+from numeric.kernels.jumps import Jump
+from numeric.protocols import Floats, Ints, Lowerable, Mask
+from numeric.rounding import Starts, astray, followed
 from numeric.shares import Rows, checked, read_count
 
 DEFAULT_GENERATIONS = 20
 MAX_GENERATIONS = 10**9
+#: The most generations, over all the orbits of a call, that are followed again without rounding.
+_MOST_FOLLOWED = 200_000
 
 
 def step(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
@@ -27,7 +32,14 @@ def step(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
     [[0.25, 0.5], [0.125, 0.5]]
     """
     rows = Rows.of(model, x, parameters)
-    return rows.shaped(_stepped(rows.family, rows.points, rows.states))
+    after, starts = _stepped(rows.family, rows.points, rows.states), Starts(x, model.grammars)
+    # The digits that a float drops can matter only at a jump, or where it has none left.
+    for row in np.flatnonzero(starts.are_rounded(rows.states)):
+        legs, state = _legs(rows.family, rows.points[[row]]), rows.states[row]
+        if isinstance(legs[0].curve, Jump) or not state.all():
+            path = followed(legs, starts.share(state), np.array([1]))
+            after[row] = after[row] if path is None else path[0]
+    return rows.shaped(after)
 
 
 def slope(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
@@ -58,6 +70,7 @@ def orbit(
     """The start and the next `generations` generations, 20 by default, along a first axis.
 
     `schedule` gives parameters a value for each generation, and its length is then the default.
+    An orbit of two grammars that rounding would lead astray is followed with more digits.
 
     >>> from analytic import TLA
     >>> orbit(TLA(a=0.5, b=0.5, K=1), start=0, generations=2).round(12).tolist()
@@ -68,19 +81,67 @@ def orbit(
     tail = () if len(family.grammars) == 2 else (len(family.grammars),)
     check_size(count + 1, *shape, *tail)
     path = np.empty((count + 1, len(points), *(tail or (1,))))
+    starts, lost = Starts(start, family.grammars), np.zeros(len(points), bool)
+    offsets = np.arange(count if schedule else 1) * np.prod(grid, dtype=int)
     if schedule:
-        path[0] = states[:, : path.shape[2]]
-        for generation in range(count):
-            states = _stepped(family, points + generation * np.prod(grid, dtype=int), states)
-            path[generation + 1] = states[:, : path.shape[2]]
+        path[0], latest = states[:, : path.shape[2]], states
+        for generation, offset in enumerate(offsets):
+            latest = _stepped(family, points + offset, latest)
+            path[generation + 1] = latest[:, : path.shape[2]]
+        if not tail:
+            lost = _astray_on_schedule(family, points, offsets, states, starts)
     else:
         for kernel, rows, at in family.split(points):
-            traced = Stepper(kernel, len(rows), count).trace(at, states[rows], count)
+            stepper, first = Stepper(kernel, len(rows), count), states[rows]
+            traced = stepper.trace(at, first, count)
             if len(rows) == len(points):
                 path = traced
             else:
                 path[:, rows] = traced
+            if not tail:
+                slow = are_slow(first, stepper.advance(at, first, 1))
+                lost[rows] = astray(stepper, at, first, count, starts, slow)
+    for row in np.flatnonzero(lost)[: _MOST_FOLLOWED // max(count, 1) + 1]:
+        legs = _legs(family, points[row] + offsets)
+        if (true := followed(legs, starts.share(states[row]), np.arange(count + 1))) is not None:
+            path[:, row, 0], lost[row] = true[:, 0], False
+    if lost.any():
+        warnings.warn(
+            f"rounding decides the later generations of {lost.sum():,} of these orbits, as it does "
+            "in chaos. Use fewer generations or starts, or analytic.orbit, for the true values.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     return path.reshape((count + 1, *shape, *tail))
+
+
+def _legs(family: Family, points: Ints) -> list[Leg]:
+    legs = {
+        row: Leg(kernel, point)
+        for kernel, rows, at in family.split(points)
+        for row, point in zip(rows.tolist(), at.tolist(), strict=True)
+    }
+    return [legs[row] for row in range(len(points))]
+
+
+def _astray_on_schedule(
+    family: Family, points: Ints, offsets: Ints, states: Floats, starts: Starts
+) -> Mask:
+    """As `Stepper.blurs`, for a map that changes with each generation."""
+    sides, lost = np.array([states, states]), np.zeros(len(points), bool)
+    stays = (states == 0).any(axis=1)
+    for offset in offsets:
+        for kernel, rows, at in family.split(points + offset):
+            if stays[rows].any():
+                stays[rows] &= starts.on_fixed_end(kernel, at, states[rows])
+            # The values of a map with a jump are exact.
+            own = sides[:, rows]
+            own = own if isinstance(kernel, Jump) else pushed_apart(own, kernel.accuracy)
+            after = step_rows(kernel, np.tile(at, 2), own.reshape(-1, 2))
+            sides[:, rows] = after.reshape(own.shape)
+        sides[:, stays] = states[stays]
+        lost |= are_blurred(sides)
+    return lost
 
 
 def planned(

@@ -79,6 +79,14 @@ class Inputs:
             values[doubtful] = self.decide(rounded, [program], doubtful)
         return values
 
+    def spread(self, program: Program, name: str, centres: Floats, radii: Floats) -> Floats:
+        """A bound on how far the values move while `name` stays within `radii` of `centres`."""
+        ranged = Inputs(self.arrays, self.size)
+        ranged._read[name] = Doubled(centres, np.zeros(self.size), radii)
+        with np.errstate(all="ignore"):
+            bound = np.broadcast_to(ranged._doubled(program).error, self.size)
+        return np.where(np.isnan(bound), np.inf, bound)
+
     def decide(self, rule: Callable[..., Any], programs: Sequence[Program], where: Mask) -> Floats:
         """`rule` of the programs' exact values at the chosen rows, or nan where undefined."""
         used = sorted({name for program in programs for name in names(program)})

@@ -6,6 +6,7 @@ into its own noise, or dips towards zero. A dip is how a close pair of roots sho
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,7 +94,35 @@ def find_roots(curve: Curve, points: Ints) -> Roots:
     outward = np.array([*inner, *(t for t in _TOWARDS_AN_END if t > inner[-1]), np.inf])
     nodes = np.concatenate([-outward[::-1], [0], outward])
     found = [_scan(curve, points[rows], nodes) for rows in blocks(len(points), 2 * len(nodes))]
-    return Roots(*map(np.concatenate, zip(*found, strict=True)))
+    return _completed(curve, points, _joined(found))
+
+
+def _joined(parts: Sequence[Roots]) -> Roots:
+    return Roots(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _completed(curve: Curve, points: Ints, roots: Roots) -> Roots:
+    """A typed map can cross the diagonal between any two samples. Where it might have more roots
+    than were found, they are found exactly."""
+    counts = np.bincount(np.searchsorted(points, roots.at), minlength=len(points))
+    short, exact = curve.most_roots(points) > counts, {}
+    for point, count in zip(points[short].tolist(), counts[short].tolist(), strict=True):
+        if curve.referee and len(crossings := curve.referee.crossings(point)) > count:
+            exact[point] = _of_crossings(point, *np.array(crossings).T)
+    if not exact:
+        return roots
+    roots = _joined([roots.take(~np.isin(roots.at, list(exact))), *exact.values()])
+    return roots.take(np.argsort(roots.at, kind="stable"))
+
+
+def _of_crossings(point: int, t: Floats, left: Floats, right: Floats) -> Roots:
+    """Roots that floats cannot tell apart become one that is not resolved."""
+    near = t.clip(-700, 700)
+    crowded = np.diff(near) < 4 * _DIP
+    right = np.where(np.append(crowded, False), left, right)
+    low, high = (np.where(t == side * np.inf, t, near + side * _DIP) for side in (-1, 1))
+    roots = Roots(np.full(len(t), point), *shares_at(t), low, high, left, right)
+    return roots.take(~np.insert(crowded, 0, False))
 
 
 def _scan(curve: Curve, points: Ints, nodes: Floats) -> Roots:

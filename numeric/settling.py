@@ -1,22 +1,22 @@
 """Where the orbits of a two-grammar map end up.
 
 No orbit is taken to have settled because it moves slowly. Its limit is a fixed point that has been
-solved for, with a map between it and the orbit that brings the orbit in.
+solved for, and either the map rises or the orbit is in an interval that the map draws to that
+point. A cycle needs such an interval too. Where rounding may have chosen the way there, the
+beginning of the orbit is followed again without it.
 """
 
 from __future__ import annotations
-
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numeric.iteration import Stepper
-from numeric.kernels.curve import Curve
+from numeric.kernels.curve import FLOOR, STILL, Curve, Leg
 from numeric.kernels.jumps import Jump
 from numeric.protocols import Floats, Ints, Mask, Status
-from numeric.reading import meant
 from numeric.roots import Roots, find_roots, log_odds
+from numeric.rounding import Starts, exact_cycle, followed
 
 MAX_PERIOD = 64
 #: How far orbits are taken before each attempt to settle them.
@@ -24,89 +24,143 @@ _ROUNDS = (24, 72, 400, 1_500, 6_000)
 #: Newton's method is trusted only where the slope is this far below 1.
 _MARGIN = 1e-4
 _OPEN = -1
-#: The largest denominator of a share that is followed in exact arithmetic.
-_SIMPLE = 10**6
+#: The generations from which an orbit that was in doubt is settled afresh.
+_RESTARTS = (96, 500, 2_000)
+#: The most parts into which the way from an orbit to its limit is cut.
+_MOST_PARTS = 2_000
 
 
-def settle(curve: Curve, at: Ints, starts: Floats) -> tuple[Floats, Ints]:
+def settle(curve: Curve, at: Ints, states: Floats, starts: Starts) -> tuple[Floats, Ints]:
     """The limits and their status. For a cycle, the state is a point on it."""
-    orbits = _Orbits(curve, at, starts)
-    orbits.run()
-    return orbits.states, orbits.status
+    if isinstance(curve, Jump):
+        return _of_jump(curve, at, states, starts)
+    orbits = _Orbits(curve, at, states, starts)
+    ends, status, doubted = orbits.states, orbits.status, np.flatnonzero(orbits.run())
+    for generation in _RESTARTS:
+        later = {
+            row: followed([Leg(curve, at[row])], starts.share(states[row]), np.array([generation]))
+            for row in doubted.tolist()
+        }
+        known = {row: path[0] for row, path in later.items() if path is not None}
+        if not known:
+            break
+        rows = np.array(list(known))
+        again = _Orbits(curve, at[rows], np.array(list(known.values())), None)
+        doubted = rows[again.run()]
+        ends[rows], status[rows] = again.states, again.status
+    return ends, status
+
+
+def _of_jump(curve: Jump, at: Ints, states: Floats, starts: Starts) -> tuple[Floats, Ints]:
+    """The map has five values at most, so an orbit repeats within six steps."""
+    ends, known = curve.step(at, states), np.ones(len(at), bool)
+    for row in np.flatnonzero(starts.are_rounded(states)):
+        first = followed([Leg(curve, at[row])], starts.share(states[row]), np.array([1]))
+        if first is None:
+            known[row] = not curve.is_beside_jump(at[row], states[row, 0])
+        else:
+            ends[row] = first[0]
+    ends = Stepper(curve, len(at), 5).advance(at, ends, 5)
+    status = np.where((curve.step(at, ends) == ends).all(axis=1), Status.OK, Status.CYCLE)
+    return ends, np.where(known, status, Status.UNRESOLVED)
 
 
 class _Orbits:
-    def __init__(self, curve: Curve, at: Ints, starts: Floats) -> None:
+    """Orbits from `first`. Without `starts`, those states are known only to within rounding."""
+
+    def __init__(self, curve: Curve, at: Ints, first: Floats, starts: Starts | None) -> None:
         self.curve = curve.for_work(len(at) * _ROUNDS[1])
-        self.at, self.states, self.status = at, np.array(starts), np.full(len(at), _OPEN)
-        self.starts = starts
+        self.at, self.states, self.status = at, np.array(first), np.full(len(at), _OPEN)
+        self.first, self.starts, self.rising = first, starts, self.curve.rising[at]
+        #: The orbits that are known in fractions, and those that rounding may have misled.
+        self.exact, self.doubted = np.zeros((2, len(at)), bool)
 
     @property
     def open(self) -> Ints:
         return np.flatnonzero(self.status == _OPEN)
 
-    def run(self) -> None:
-        if isinstance(self.curve, Jump):
-            self._advance(6)
-            after = self.curve.step(self.at, self.states)
-            self.status[:] = np.where(after[:, 0] == self.states[:, 0], Status.OK, Status.CYCLE)
-            return
+    def run(self) -> Mask:
+        """Settle every orbit, and tell which are unresolved only for the rounding on their way."""
+        self._alternating()
         self._resting(self.open)
         for attempt, generations in enumerate(_ROUNDS):
-            self._advance(generations)
-            self._newton(self.open)
+            if not len(rows := self.open):
+                break
+            stepper = Stepper(self.curve, len(rows), generations)
+            self.states[rows] = stepper.advance(self.at[rows], self.states[rows], generations)
+            self._newton(rows)
             if attempt == 0:
                 self._resting(self.open)
             if attempt in (1, len(_ROUNDS) - 1):
                 self._by_roots(self.open)
             if attempt:
-                self._cycling(self.open)
-        self.status[self.open] = Status.UNSETTLED
+                self._cycling(self.open[~self.rising[self.open]])
+            self._review(rows, sum(_ROUNDS[: attempt + 1]))
+        self.status[self.open] = np.where(
+            self.rising[self.open], Status.UNRESOLVED, Status.UNSETTLED
+        )
+        return np.asarray(self.doubted & ~self.exact)
 
-    def _advance(self, generations: int) -> None:
-        if len(rows := self.open):
+    def _review(self, rows: Ints, generations: int) -> None:
+        """Take back the verdicts on orbits that were blurred on their way."""
+        rows = rows[~self.rising[rows] & ~self.exact[rows]]
+        rows = rows[np.isin(self.status[rows], (Status.OK, Status.CYCLE))]
+        if len(rows):
             stepper = Stepper(self.curve, len(rows), generations)
-            self.states[rows] = stepper.advance(self.at[rows], self.states[rows], generations)
+            self._doubt(rows[stepper.blurs(self.at[rows], self.first[rows], generations)])
+
+    def _doubt(self, rows: Ints) -> None:
+        self.status[rows], self.doubted[rows] = Status.UNRESOLVED, True
+        self._exactly(rows)
+
+    def _exactly(self, rows: Ints) -> None:
+        """Settle the orbits that are soon exactly on a fixed point or a cycle."""
+        if self.starts is None or not len(rows):
+            return
+        stays = self.starts.on_fixed_end(self.curve, self.at[rows], self.first[rows])
+        self.states[rows[stays]] = self.first[rows[stays]]
+        self.status[rows[stays]], self.exact[rows[stays]] = Status.OK, True
+        for row in rows[~stays]:
+            leg = Leg(self.curve, int(self.at[row]))
+            path, period = exact_cycle(leg, self.starts.share(self.first[row]))
+            if period:
+                self.states[row], self.exact[row] = (path[-1], 1 - path[-1]), True
+                self.status[row] = Status.OK if period == 1 else Status.CYCLE
+
+    def _alternating(self) -> None:
+        """With one teacher the map is a line. If it falls, however nearly from 1 to 0, every orbit
+        tends to its one fixed point."""
+        if self.curve.draws != 1 or not len(rows := np.flatnonzero(~self.rising)):
+            return
+        zero = np.zeros(len(rows))
+        (gain, kept), (held, loss) = (
+            self.curve.values(self.at[rows], x, 1 - x) for x in (zero, zero + 1)
+        )
+        falls = (gain > held) & (kept + held > 0)
+        fixed = np.column_stack([gain, loss])[falls] / (gain + loss)[falls, None]
+        self.states[rows[falls]], self.status[rows[falls]] = fixed, Status.OK
 
     def _resting(self, rows: Ints) -> None:
         """Settle orbits that sit on a fixed point, before rounding can push them off it."""
         if not len(rows):
             return
         drift, noise = self.curve.drift(self.at[rows], *self.states[rows].T)
+        if (
+            self.curve.draws is None
+        ):  # A typed map can be steep enough to magnify the start's error.
+            steepness = np.abs(self.curve.slope(self.at[rows], *self.states[rows].T))
+            noise = noise + STILL * steepness * self.states[rows].min(axis=1)
         rows = rows[np.abs(drift) <= noise]
         if not len(rows):
             return
         at, (x, y) = self.at[rows], self.states[rows].T
         slope = self.curve.slope(at, x, y)
         repels = ~(np.abs(slope) < 1 + _MARGIN) | (slope <= _MARGIN - 1)
-        inside = np.minimum(x, y) > 1e-290
-        sits = repels.copy()
-        sits[repels] = self._is_exact(rows[repels])
-        self.status[rows[sits]] = Status.OK
-        self.status[rows[repels & inside & ~sits]] = Status.UNRESOLVED
+        # Beside an end, the root search knows the way out of underflow, unless the map falls there.
+        inside = (np.minimum(x, y) > 1e-290) | (slope < 0)
+        self._doubt(rows[repels & inside])
+        self._exactly(rows[repels & ~inside])
         self._by_roots(rows[(self.status[rows] == _OPEN) & ~(np.abs(slope) < 1 - _MARGIN)])
-
-    def _is_exact(self, rows: Ints) -> Mask:
-        """Whether these orbits, which seem to be at rest, are exactly on a fixed point."""
-        starts, exact = self.starts[rows], np.zeros(len(rows), bool)
-        for end in (0, 1):
-            if (there := starts[:, end] == 0).any():
-                exact[there] = ~self.curve.leaks(self.at[rows[there]], end)
-        for row in np.flatnonzero(~exact):
-            share = meant(starts[row, 0])
-            if share.denominator <= _SIMPLE and np.isclose(
-                float(1 - share), starts[row, 1], 1e-14, 0
-            ):
-                exact[row] = self._lands(int(self.at[rows[row]]), share)
-        return exact
-
-    def _lands(self, point: int, share: Fraction) -> bool:
-        for _ in range(4):
-            after = self.curve.image(point, share)
-            if after is None or after == share or after.denominator > _SIMPLE:
-                return after == share
-            share = after
-        return False
 
     def _newton(self, rows: Ints) -> None:
         """Settle orbits that are near an attracting fixed point."""
@@ -133,25 +187,37 @@ class _Orbits:
             going = going[usable & ~done]
         distance = _difference(points, self.states[rows])
         found &= (slopes > 1e-9 - 1) & (distance <= reach)
-        far = found & (distance > 1e-12)
+        far = found & ((distance > 1e-12) | ~(self.rising[rows] & self.curve.is_plain))
         found[far] = self._draws_in(rows[far], points[far], slopes[far])
         self.states[rows[found]], self.status[rows[found]] = points[found], Status.OK
 
     def _draws_in(self, rows: Ints, targets: Floats, slopes: Floats) -> Mask:
-        """Whether the map contracts between each orbit and its target, or its square does."""
-        if not len(rows):
-            return np.zeros(0, bool)
-        at, direct, squared = self.at[rows], slopes >= -1e-9, slopes < 1e-9
-        turning = np.flatnonzero(squared)
+        """Whether each orbit is in an interval that the map draws to its target."""
+        at, states = self.at[rows], self.states[rows]
+        drawn, plain = np.zeros(len(rows), bool), self.rising[rows] & self.curve.is_plain
+        if plain.any():
+            drawn[plain] = self._contracts(at[plain], states[plain], targets[plain], 1)
+        if len(rest := np.flatnonzero(~plain)):
+            # The orbit may overshoot, so the interval lies on both sides of the target.
+            radius = 1.5 * _difference(states[rest], targets[rest])
+            sway = self.curve.sway(at[rest], *targets[rest].T, radius)
+            drawn[rest] = np.abs(slopes[rest]) + sway < 1
+            # Beside a period doubling the map is nearly a falling line, and its square rises.
+            rest = rest[~drawn[rest] & (slopes[rest] < -0.5) & (sway < 0.125)]
+        if len(rest):
+            drawn[rest] = self._contracts(at[rest], states[rest], targets[rest], 2)
+        return drawn
+
+    def _contracts(self, at: Ints, states: Floats, targets: Floats, steps: int) -> Mask:
+        """Whether so many steps, which together rise smoothly, have a slope under 1 on the way."""
+        contracts = np.ones(len(at), bool)
         for part in np.arange(1, 7) / 6:
-            between = targets + part * (self.states[rows] - targets)
+            between = targets + part * (states - targets)
             slope = self.curve.slope(at, *between.T)
-            direct &= (slope >= -1e-9) & (slope < 1)
-            if len(turning):
-                start, target = between[turning], targets[turning]
-                twice = self.curve.step(at[turning], self.curve.step(at[turning], start))
-                squared[turning] &= _difference(twice, target) < _difference(start, target)
-        return np.asarray(direct | squared)
+            if steps == 2:
+                slope = slope * self.curve.slope(at, *self.curve.step(at, between).T)
+            contracts &= slope < 1
+        return contracts
 
     def _by_roots(self, rows: Ints) -> None:
         """An orbit that cannot overshoot the next fixed point in its direction tends to it."""
@@ -172,48 +238,87 @@ class _Orbits:
         goal = np.column_stack([target.x, target.y])
         slope = self.curve.slope(at, target.x, target.y)
         attracts = target.is_resolved & (target.left >= 0) & (target.right <= 0)
-        stays = self._stays(rows, target, within & ~attracts)
-        direct = exists & ~stays & (slope >= -1e-9)
-        direct[direct] = self._never_overshoots(rows[direct], goal[direct])
+        self._stay(rows, target, within & ~attracts)
+        direct = exists & (self.status[rows] == _OPEN) & ~(slope < -1e-9)
+        turning = direct & ~self.rising[rows] & ~within
+        direct[turning] = self._never_overshoots(rows[turning], goal[turning])
         self.status[rows[direct]] = np.where(attracts[direct], Status.OK, Status.UNRESOLVED)
+        self.doubted[rows[direct & within & ~attracts & target.is_resolved]] = True
         self.states[rows[direct]] = goal[direct]
-        self.status[rows[stays]] = Status.OK
 
-    def _stays(self, rows: Ints, roots: Roots, within: Mask) -> Mask:
-        """Of the orbits `within` the noise around their roots, those that are exactly fixed."""
+    def _stay(self, rows: Ints, roots: Roots, within: Mask) -> None:
+        """Of the orbits `within` the noise around their roots, settle those that are fixed."""
         flat = np.unique(roots.at[roots.is_flat & within]).tolist()
         stays = np.isin(roots.at, [point for point in flat if self.curve.is_identity(point)])
-        stays[within & ~stays] = self._is_exact(rows[within & ~stays])
-        return stays & within
+        self.status[rows[stays & within]], self.exact[rows[stays & within]] = Status.OK, True
+        self._exactly(rows[within & ~stays])
 
     def _never_overshoots(self, rows: Ints, goals: Floats) -> Mask:
-        gap, count = self.states[rows] - goals, 4 + 2 * self.curve.turns
-        safe = np.ones(len(rows), bool)
-        for part in np.arange(1, count + 1) / count if len(rows) else ():
-            after = self.curve.step(self.at[rows], goals + part * gap)
-            safe &= (after - goals)[:, 0] * np.sign(gap[:, 0]) > -1e-11
+        """Whether f stays on the orbit's side of its goal, all the way between them.
+
+        The way is halved until on each part f rises, or keeps clear of the goal.
+        """
+        safe, gaps = np.ones(len(rows), bool), self.states[rows] - goals
+        lengths, upper = _difference(self.states[rows], goals), (goals[:, 0] > 0.5).astype(int)
+        sides = np.sign(gaps[np.arange(len(rows)), upper])
+        own, middle, half = np.arange(len(rows)), np.full(len(rows), 0.5), 0.5
+        while len(own):
+            at, here = self.at[rows[own]], goals[own] + middle[:, None] * gaps[own]
+            radius = half * lengths[own]
+            slope, sway = self.curve.slope(at, *here.T), self.curve.sway(at, *here.T, radius)
+            ahead = (self.curve.step(at, here) - goals[own])[np.arange(len(own)), upper[own]]
+            ahead *= sides[own]
+            is_sure = (slope >= sway) | (ahead > (np.abs(slope) + sway) * radius)
+            crowded = np.bincount(own, minlength=len(rows))[own] > _MOST_PARTS
+            safe[own[~is_sure & ((ahead < 0) | crowded | (half < 1e-9))]] = False
+            kept, half = ~is_sure & safe[own], half / 2
+            own, middle = own[kept].repeat(2), (middle[kept, None] + [-half, half]).ravel()
         return safe
 
     def _cycling(self, rows: Ints) -> None:
+        """Settle orbits in an interval that some steps take into itself, and one step does not."""
         if not len(rows):
             return
         origin = self.states[rows]
         path = Stepper(self.curve, len(rows), MAX_PERIOD).trace(self.at[rows], origin, MAX_PERIOD)
         distance = np.abs(path[1:, :, 0] - origin[:, 0])
-        returns = (distance < 1e-10).any(axis=0) & (distance[0] > 1e-5)
-        rows, periods = rows[returns], 1 + (distance[:, returns] < 1e-10).argmax(axis=0)
-        # Rounding can close an orbit that the map does not, so the cycle must not repel.
-        states, multiplier = origin[returns], np.ones(len(rows))
-        for generation in range(periods.max(initial=0)):
+        closes = distance < np.minimum(1e-10, 1e-5 * distance[0])
+        returns = closes.any(axis=0) & (distance[0] > 1e-7)
+        rows, periods = rows[returns], 1 + closes[:, returns].argmax(axis=0)
+        if not len(rows):
+            return
+        origin, stride = origin[returns], distance[0, returns]
+        ends, multiplier, error = self._round(rows, periods, np.zeros(len(rows)))
+        gap = _difference(ends, origin) + error
+        is_neutral = np.abs(multiplier - 1) < 1e-9
+        radius = 2 * gap / np.maximum(1 - multiplier, 1e-9)
+        held = (self._round(rows, periods, radius)[1] * radius + gap < radius) & ~is_neutral
+        self.status[rows[held & (4 * radius < stride)]] = Status.CYCLE
+        # Rounding can close an orbit that the map does not, so only fractions can tell.
+        self.status[rows[is_neutral]] = Status.UNRESOLVED
+        self._exactly(rows[is_neutral])
+
+    def _round(self, rows: Ints, periods: Ints, radius: Floats) -> tuple[Floats, Floats, Floats]:
+        """The states a period later, the most that a distance up to `radius` is stretched on the
+        way, and the rounding error."""
+        states, stretch, error = self.states[rows], np.ones(len(rows)), np.zeros(len(rows))
+        for generation in range(periods.max()):
             going = np.flatnonzero(periods > generation)
             at, here = self.at[rows[going]], states[going]
-            multiplier[going] *= np.nan_to_num(self.curve.slope(at, *here.T))
-            states[going] = self.curve.step(at, here)
-        self.status[rows[np.abs(multiplier) < 1 + 1e-9]] = Status.CYCLE
+            slope = np.abs(np.nan_to_num(self.curve.slope(at, *here.T)))
+            with np.errstate(over="ignore", invalid="ignore"):
+                if radius.any():
+                    slope += self.curve.sway(at, *here.T, (radius * stretch + error)[going])
+                states[going] = after = self.curve.step(at, here)
+                stretch[going] *= slope
+                error[going] *= slope
+            error[going] += self.curve.accuracy * after.min(axis=1) + FLOOR
+        return states, stretch, error
 
 
 def _difference(one: Floats, other: Floats) -> Floats:
-    return np.abs(one[:, 0] - other[:, 0])
+    """It is taken on the side of the nearer end, which has the digits."""
+    return np.abs(np.where(one[:, 0] < 0.5, one[:, 0] - other[:, 0], one[:, 1] - other[:, 1]))
 
 
 def _keys(at: Ints, t: Floats) -> NDArray[np.complex128]:

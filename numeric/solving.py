@@ -15,6 +15,7 @@ from numeric.kernels.curve import Curve
 from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Columns, FixedPoints, Limits, coordinate
 from numeric.roots import classify, find_roots
+from numeric.rounding import Starts
 from numeric.settling import settle
 from numeric.shares import Rows, checked, shown
 
@@ -29,7 +30,7 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     0.6
     """
     rows = Rows.of(model, start, parameters)
-    ends, status = find_limits(rows.family, rows.points, rows.states)
+    ends, status = find_limits(rows.family, rows.points, rows.states, Starts(start, model.grammars))
     ends[status != Status.OK] = np.nan
     starts = start_coordinates(rows.family.grammars, np.asarray(rows.shaped(rows.states)))
     return Limits(
@@ -41,14 +42,14 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     )
 
 
-def find_limits(family: Family, points: Ints, starts: Floats) -> tuple[Floats, Ints]:
+def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> tuple[Floats, Ints]:
     """The limits and their status. For a cycle of two grammars, the state is a point on it."""
     ends, status = np.full(starts.shape, np.nan), np.full(len(points), Status.INVALID, np.int8)
     for kernel, rows, at in family.split(points):
         for block in blocks(len(rows), starts.shape[1]):
             own = rows[block]
             ends[own], status[own] = (
-                settle(kernel, at[block], starts[own])
+                settle(kernel, at[block], starts[own], exact)
                 if isinstance(kernel, Curve)
                 else kernel.limits(at[block], starts[own])
             )

@@ -15,10 +15,13 @@ from numeric.columns import beside
 from numeric.errors import InputError
 from numeric.family import Family, check_size
 from numeric.iteration import Stepper
+from numeric.kernels.curve import Curve, Leg
+from numeric.kernels.jumps import Jump
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
+from numeric.rounding import Starts, astray, followed
 from numeric.shares import are_states, checked, read_count, read_states, require_states, shown
 from numeric.solving import find_fixed_points, find_limits, gather, start_coordinates
 
@@ -28,7 +31,7 @@ _CHUNK_ROWS, _CHUNK_TIME = 1 << 16, 300_000
 _PER_LIMIT, _PER_SEARCH = 100, 400
 
 #: From a kernel's family, the point of each row and its start, to states and their status.
-Solver = Callable[[Family, Ints, Floats], tuple[Any, ...]]
+Solver = Callable[[Family, Ints, Floats, Starts], tuple[Any, ...]]
 
 
 def sweep(
@@ -86,6 +89,7 @@ class Grid:
     vary: Columns
     #: One state, a row of states, or None.
     starts: Floats | None
+    exact: Starts
 
     @classmethod
     def of(cls, model: Lowerable, vary: Mapping[str, Any], start: Any) -> Grid:
@@ -103,7 +107,7 @@ class Grid:
             raise InputError("the starts must be one state or a flat list. Give one or more.")
         if starts is not None and not are_states(starts).any():
             require_states(starts)
-        grid = cls(model, axes, starts)
+        grid = cls(model, axes, starts, Starts(start, grammars))
         check_size(*grid.shape, len(grammars) - 1)
         return grid
 
@@ -159,7 +163,9 @@ class Grid:
             for left in range(0, len(starts), wide)
         ]
         tasks = (
-            partial(_solve_tile, solver, self.lowering(range(points)[down]), starts[across])
+            partial(
+                _solve_tile, solver, self.lowering(range(points)[down]), starts[across], self.exact
+            )
             for down, across in tiles
         )
         arrays: list[NDArray[Any]] = []
@@ -198,7 +204,7 @@ def _lower(model: Lowerable, arrays: Columns) -> Family:
 
 
 def _solve_tile(
-    solver: Solver, lowering: Callable[[], Family], starts: Floats
+    solver: Solver, lowering: Callable[[], Family], starts: Floats, exact: Starts
 ) -> list[NDArray[Any]]:
     family, valid = lowering(), are_states(starts)
     count = len(family.invalid)
@@ -207,7 +213,7 @@ def _solve_tile(
     safe = np.where(valid[:, None], starts, 1 / starts.shape[1])
     parts = [
         part.reshape(count, len(starts), *part.shape[1:])
-        for part in solver(family, points, np.tile(safe, (count, 1)))
+        for part in solver(family, points, np.tile(safe, (count, 1)), exact)
     ]
     for part in parts[:-1]:
         part[:, ~valid] = np.nan if part.dtype == float else -1
@@ -215,22 +221,34 @@ def _solve_tile(
     return parts
 
 
-def _limits(family: Family, points: Ints, starts: Floats) -> tuple[Floats, Ints]:
-    ends, status = find_limits(family, points, starts)
+def _limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> tuple[Floats, Ints]:
+    ends, status = find_limits(family, points, starts, exact)
     ends[status != Status.OK] = np.nan
     return shown(ends), status
 
 
 def _orbits(
-    family: Family, points: Ints, starts: Floats, *, generations: int, kept: int
+    family: Family, points: Ints, starts: Floats, exact: Starts, *, generations: int, kept: int
 ) -> tuple[Floats, Ints]:
     tail = shown(starts[:1]).shape[1:]
     values = np.full((len(points), kept, *tail), np.nan)
+    status = np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
     for kernel, rows, at in family.split(points):
-        stepper = Stepper(kernel, len(rows), generations)
-        states = stepper.advance(at, starts.take(rows, axis=0), generations + 1 - kept)
+        stepper, first = Stepper(kernel, len(rows), generations), starts.take(rows, axis=0)
+        slow = np.zeros(len(rows), bool) if isinstance(kernel, Curve) else None
+        states = stepper.advance(at, first, generations + 1 - kept, slow)
         values[rows] = stepper.trace(at, states, kept - 1).swapaxes(0, 1).reshape(-1, kept, *tail)
-    return values, np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
+        if slow is None:
+            continue
+        lost = astray(stepper, at, first, generations, exact, slow)
+        status[rows[lost]] = Status.UNRESOLVED
+        # Chaos would be too costly to follow on a grid, and its floats still show the attractor.
+        for row in np.flatnonzero(lost & (slow | isinstance(kernel, Jump))):
+            wanted = np.arange(generations + 1 - kept, generations + 1)
+            path = followed([Leg(kernel, at[row])], exact.share(first[row]), wanted)
+            values[rows[row]] = np.nan if path is None else path[:, 0]
+            status[rows[row]] = Status.UNRESOLVED if path is None else Status.OK
+    return values, status
 
 
 def _branches(grid: Grid, crew: Workers) -> FixedPoints:

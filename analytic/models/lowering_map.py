@@ -13,6 +13,7 @@ from flint import fmpq_mpoly, fmpq_poly
 from analytic.algebra.convert import to_fraction
 from analytic.models.expression import Expr, Symbol
 from analytic.models.grid import Grid, rationalised
+from analytic.models.lowering_referees import MapReferee
 from analytic.models.polynomials import quotient
 from analytic.models.typed_map import Map, divisors
 from numeric.family import Piece
@@ -51,7 +52,11 @@ def lower_map(grid: Grid[Map]) -> list[Piece]:
     points = np.flatnonzero(~invalid)
     programs = grid.program(f), grid.program(f.substitute({"x": 1 - Symbol("x")}))
     kernel = Typed(
-        np.stack([F, G], axis=1)[points], gap[points], grid.inputs.take(points), programs
+        np.stack([F, G], axis=1)[points],
+        gap[points],
+        grid.inputs.take(points),
+        programs,
+        referee=MapReferee(grid, points, f),
     )
     return [Piece(points, np.arange(len(points)), kernel)]
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from analytic.models.expression import Expr, total
 from analytic.models.grid import Grid, are_chances
 from analytic.models.learners import OnlineLearner
+from analytic.models.lowering_referees import OnlineReferee
 from analytic.models.lowering_tally import no_limit, require_steady
 from analytic.models.model import Model
 from numeric.agents import OnlineAgents
@@ -33,6 +35,7 @@ def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
         if isinstance(model.K, int):
             parts = guess[points], moves[points], speaks
             agents = OnlineAgents(emissions[points], model.K, model.teachers, *parts)
+        kernel = replace(kernel, referee=OnlineReferee(grid, points))
         taught = kernel.taught_by(model.teachers) if model.teachers else kernel
         return Piece(points, np.arange(len(points)), taught, agents)
 

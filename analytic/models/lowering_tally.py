@@ -14,11 +14,12 @@ from analytic.forms.limit import cut_line
 from analytic.models.expression import ZERO, Expr, Symbol, total
 from analytic.models.grid import Grid, are_chances
 from analytic.models.learners import TallyLearner
-from analytic.models.lowering_ties import ExactTally
+from analytic.models.lowering_referees import TallyReferee
 from analytic.models.model import Model
 from analytic.models.rules import Logistic, Step, Table
 from analytic.models.tally import even_odds
 from numeric.agents import TallyAgents
+from numeric.doubled import rounded
 from numeric.family import Piece
 from numeric.kernels import rules
 from numeric.kernels.jumps import Jump
@@ -27,6 +28,8 @@ from numeric.kernels.tally import Tally
 from numeric.protocols import Floats, Ints, Mask
 
 MAX_TEACHERS = 2_000
+#: Floats do not hold the digits of a number much nearer to zero than this.
+_TINY = 1e-290
 _EVEN = np.array([0.5, 0.5])
 
 
@@ -56,8 +59,8 @@ def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
     moves = emissions @ (own[:, None] == steps)
     pieces = []
     for points, rule in _rules(grid, learner, are_chances(emissions)):
-        exact = ExactTally(grid, points)
-        kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, exact)
+        referee = TallyReferee(grid, points)
+        kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, referee=referee)
         agents = TallyAgents(emissions[points], K, model.teachers, own, rule)
         taught = kernel.taught_by(model.teachers) if model.teachers else kernel
         pieces.append(Piece(points, np.arange(len(points)), taught, agents))
@@ -91,7 +94,7 @@ def _rules(
         yield soft, rules.Odds(scaled[0][soft], scaled[1][soft], totals.start, totals.step)
         with np.errstate(all="ignore"):
             cut = np.where(sharp, -bias / gain, 0.5)
-        near = sharp & np.isfinite(gain) & _is_near_whole(cut)
+        near = sharp & np.isfinite(gain) & (_is_near_whole(cut) | (np.abs(gain) < _TINY))
         cut[near] = grid.decide(even_odds, [rule.odds, rule.ratio], near)
         tie = np.where(np.isinf(gain)[:, None], unmoved, _EVEN)
         yield points, _cut(totals, cut[points], tie[points], gain[points] > 0)
@@ -130,10 +133,21 @@ def _posterior(grid: Grid[Model], rule: Logistic) -> _Posterior:
 def _log_ratio(grid: Grid[Model], entry: Expr) -> Floats:
     """Its sign is exact, and it keeps its digits next to zero."""
     top, bottom = entry.ratio()
+    sizes = np.abs(grid.table([top, bottom]))
     with np.errstate(all="ignore"):
         excess = grid.floats(top - bottom) / grid.floats(bottom)
-        plain = np.log(np.abs(grid.floats(top))) - np.log(np.abs(grid.floats(bottom)))
-        return np.where((excess > -0.5) & (excess < 1e300), np.log1p(excess), plain)
+        plain = np.log(sizes[:, 0]) - np.log(sizes[:, 1])
+        logs = np.where((excess > -0.5) & (excess < 1e300), np.log1p(excess), plain)
+    extreme = (sizes > 0).all(axis=1) & ((sizes < _TINY) | (sizes > 1 / _TINY)).any(axis=1)
+    logs[extreme] = grid.decide(_logarithm, [top, bottom], extreme)
+    return logs
+
+
+def _logarithm(top: Fraction, bottom: Fraction) -> float:
+    ratio = abs(top / bottom)
+    if abs(ratio - 1) < 0.5:
+        return math.log1p(rounded(ratio - 1))
+    return math.log(ratio.numerator) - math.log(ratio.denominator)
 
 
 def _at_infinity(grid: Grid[Model], learner: TallyLearner, emissions: Floats) -> Piece:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from numeric.kernels.curve import STILL
-from numeric.protocols import Floats, Ints
+from numeric.kernels.curve import BLUR, FLOOR, SLOW, STILL, TINY
+from numeric.protocols import Floats, Ints, Mask
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -95,6 +95,14 @@ def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None
 
 
 @compiled
+def _top_bit(K: int) -> int:
+    top = 1
+    while 2 * top <= K:
+        top *= 2
+    return top
+
+
+@compiled
 def geometric(ratio: float, count: int) -> tuple[float, float]:
     """ratio^count, and the sum of the powers before it."""
     power, total, block = 1.0, 0.0, 1.0
@@ -140,19 +148,19 @@ def advance(
     y: Floats,
     generations: int,
     path: Floats,
+    slow: Mask,
 ) -> None:
     """Step x and y in place. See `Loop` for the first two arguments.
 
     If `path` has columns, `path[row, t]` receives x in generation t. A lane whose orbit has
     ended, stopped or entered one of the `traps`, if there are any, is given the next orbit.
+    `slow` marks the orbits outside traps whose first step is short.
     """
     width, recording = table.shape[1], path.shape[1] > 0
     burst = 1 if recording else min(_BURST, generations)
     tile, work = np.zeros(width * LANES), np.zeros(WORK)
     rows, done, points = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64), np.full(LANES, -1)
-    top = 1
-    while 2 * top <= K:
-        top *= 2
+    top = _top_bit(K)
     left, queue, queued = np.zeros(len(at), np.int32), np.empty(len(at), np.int32), 0
     for row in range(len(at)):
         if len(traps) and _trap_of(traps, at[row], x[row], y[row]) >= 0:
@@ -170,13 +178,22 @@ def advance(
                 for j in range(width):
                     target[j * LANES] = source[j]
         for b in range(burst):
-            if b == burst - 1:
+            if b == 0 or b == burst - 1:
                 for i in range(lanes):
                     work[OLD_X + i], work[OLD_Y + i] = work[X + i], work[Y + i]
             if K:
                 _switching(tile, K, top, work, lanes)
             else:
                 _polynomial(tile, width, work, lanes)
+            if b == 0:
+                for i in range(lanes):
+                    u, v = work[OLD_X + i], work[OLD_Y + i]
+                    if (
+                        (done[i] == 0)
+                        & (abs(work[X + i] - u) <= SLOW * u + FLOOR / SLOW)
+                        & (abs(work[Y + i] - v) <= SLOW * v + FLOOR / SLOW)
+                    ):
+                        slow[rows[i]] = True
             if b == (generations - 1) % burst:  # Where an orbit ends, if this burst is its last.
                 for i in range(lanes):
                     work[END_X + i], work[END_Y + i] = work[X + i], work[Y + i]
@@ -202,6 +219,50 @@ def advance(
                 rows[i], done[i] = rows[lanes], done[lanes]
                 work[X + i], work[Y + i] = work[X + lanes], work[Y + lanes]
     _leap(traps, at, x, y, left)
+
+
+@compiled
+def blurs(
+    table: Floats, K: int, at: Ints, x: Floats, y: Floats, generations: int, error: float
+) -> Mask:
+    """`Stepper.blurs`. Lanes 2i and 2i + 1 hold the orbits on either side of one row's."""
+    width, top = table.shape[1], _top_bit(K)
+    tile, work, blurred = np.zeros(width * LANES), np.zeros(WORK), np.zeros(len(at), np.bool_)
+    for first in range(0, len(at), LANES // 2):
+        lanes = min(LANES, 2 * (len(at) - first))
+        going = np.ones(lanes // 2, np.bool_)
+        left = lanes // 2
+        for i in range(lanes):
+            row = first + i // 2
+            work[X + i], work[Y + i] = x[row], y[row]
+            for j in range(width):
+                tile[j * LANES + i] = table[at[row], j]
+        for generation in range(generations + 1):
+            for i in range(0, lanes, 2):
+                a, b, c, d = work[X + i], work[X + i + 1], work[Y + i], work[Y + i + 1]
+                low, high, least, most = min(a, b), max(a, b), min(c, d), max(c, d)
+                if not going[i // 2]:  # Subnormal numbers would slow the other lanes.
+                    work[X + i] = work[X + i + 1] = work[Y + i] = work[Y + i + 1] = 0.5
+                    continue
+                is_held = (work[OLD_X + i] <= low) & (high <= work[OLD_X + i + 1])
+                is_held &= (work[OLD_Y + i] <= least) & (most <= work[OLD_Y + i + 1])
+                is_blurred = not high - low <= BLUR * low + TINY
+                if is_blurred or (is_held and generation > 0):
+                    blurred[first + i // 2], going[i // 2], left = is_blurred, False, left - 1
+                if not generation & (generation - 1):
+                    work[OLD_X + i], work[OLD_X + i + 1] = low, high
+                    work[OLD_Y + i], work[OLD_Y + i + 1] = least, most
+                work[X + i] = max(low * (1 - error * most) - FLOOR, 0.0)
+                work[Y + i] = most * (1 + error * low) + FLOOR
+                work[X + i + 1] = high * (1 + error * least) + FLOOR
+                work[Y + i + 1] = max(least * (1 - error * high) - FLOOR, 0.0)
+            if not left:
+                break
+            if K:
+                _switching(tile, K, top, work, lanes)
+            else:
+                _polynomial(tile, width, work, lanes)
+    return blurred
 
 
 @compiled

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.kernels.curve import Curve, Pair
-from numeric.protocols import Floats, Ints, SimplexKernel
+from numeric.protocols import Floats, Ints, Mask, SimplexKernel
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,14 @@ class Counted(Curve):
     @property
     def turns(self) -> int:
         return min(self.kernel.K, 64)
+
+    @property
+    def rising(self) -> Mask:
+        return np.zeros(len(self.kernel.invalid), bool)
+
+    @property
+    def draws(self) -> int:
+        return self.kernel.teachers or self.kernel.K
 
     @property
     def accuracy(self) -> float:

@@ -6,8 +6,10 @@ A share travels as the pair x and y = 1 - x, so that it keeps its digits next to
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,6 +22,10 @@ Pair = tuple[Floats, Floats]
 FLOOR = 1e-306
 #: An orbit that moves by less than this part of x and of y has stopped, but for rounding.
 STILL = 2.0**-51
+#: A first step that is shorter than this part of x and of y may owe much to rounding.
+SLOW = 1e-6
+#: An orbit is blurred once it is in doubt by this part of x, and by more than `TINY`.
+BLUR, TINY = 1e-7, 1e-300
 
 
 class Loop(NamedTuple):
@@ -31,8 +37,49 @@ class Loop(NamedTuple):
     switches: int
 
 
+class Leg(NamedTuple):
+    """The map at one parameter point."""
+
+    curve: Curve
+    at: int
+
+
+class Referee(Protocol):
+    """The model's own arithmetic, in fractions and balls. It decides what floats cannot."""
+
+    def image(self, at: int, share: Fraction) -> Fraction | None:
+        """See `Curve.image`."""
+
+    def is_identity(self, at: int) -> bool:
+        """See `Curve.is_identity`."""
+
+    def crossings(self, at: int) -> list[tuple[float, int, int]]:
+        """The log odds of each fixed point, with the signs of f - x beside it, if that is cheap."""
+
+    def follow(self, legs: Sequence[Leg], share: Fraction, generations: int) -> Floats | None:
+        """The states of an orbit until it ends or comes to rest, or None if that is too costly."""
+
+
+@dataclass(frozen=True)
 class Curve(ABC):
     """The maps at a list of parameter points. `at[i]` is the point for row i."""
+
+    referee: Referee | None = field(default=None, kw_only=True)
+
+    @property
+    @abstractmethod
+    def rising(self) -> Mask:
+        """The points whose map is known never to fall."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a rising map can have no more than one steep stretch."""
+        return False
+
+    @property
+    def draws(self) -> float | None:
+        """How many teachers a learner draws, or None if there is no learner."""
+        return None
 
     @property
     def turns(self) -> int:
@@ -66,6 +113,21 @@ class Curve(ABC):
         f, g = self.values(at, x, y)
         return f * y - g * x, self.accuracy * (f * y + g * x) + FLOOR
 
+    def sway(self, at: Ints, x: Floats, y: Floats, radius: Floats) -> Floats:
+        """A bound on how far f' strays from f'(x) within `radius` of x.
+
+        f is the mean of a chance over n draws. So |f"| is at most 2n(n - 1), and by the
+        Cauchy-Schwarz inequality at most n/(xy).
+        """
+        n = self.draws
+        assert n is not None
+        room = np.maximum(np.minimum(x, y) - radius, FLOOR * n)
+        return np.asarray(radius * np.minimum(2.0 * n * (n - 1), n / (room * (1 - room))))
+
+    def most_roots(self, at: Ints) -> Ints:
+        """A bound on the number of fixed points, or 0 if no feature of the map is narrow."""
+        return np.zeros(len(at), int)
+
     def leaks(self, at: Ints, end: int) -> Mask:
         """Whether f(end) differs from `end`, even if by less than the smallest float."""
         x = np.full(len(at), float(end))
@@ -73,11 +135,11 @@ class Curve(ABC):
 
     def image(self, point: int, share: Fraction) -> Fraction | None:
         """f(share) exactly, where that is cheap. It decides what floats cannot."""
-        return None
+        return self.referee.image(point, share) if self.referee else None
 
     def is_identity(self, point: int) -> bool:
         """Whether every share is known to be exactly fixed."""
-        return False
+        return self.referee is not None and self.referee.is_identity(point)
 
     def for_work(self, steps: int) -> Curve:
         """The same maps, in the form that is quickest for this many evaluations."""

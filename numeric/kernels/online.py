@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,25 @@ class Online(Curve):
     @property
     def accuracy(self) -> float:
         return ROUNDING * (128 + 4 * self.K * self.each)
+
+    @cached_property
+    def rising(self) -> Mask:
+        # With the states of grammar 1 last, a later state and an utterance of grammar 1 must each
+        # make every run of last states more likely. Within a grammar, either order may serve.
+        states, found = np.arange(len(self.speaks)), np.zeros(len(self.guess), bool)
+        for within in (states, -states):
+            order = np.lexsort((within, self.speaks[:, 0]))
+            low, high = (
+                moves[:, order][:, :, order[:0:-1]].cumsum(axis=2)
+                for moves in (self.second, self.first)
+            )
+            gains = high - low, np.diff(low, axis=1), np.diff(high, axis=1)
+            found |= np.all([(gain >= -4 * ROUNDING).all(axis=(1, 2)) for gain in gains], axis=0)
+        return found
+
+    @property
+    def draws(self) -> int:
+        return self.K
 
     def taught_by(self, teachers: int) -> Online:
         return replace(self, K=teachers, each=self.K // teachers)
@@ -117,6 +137,32 @@ class Switching(Curve):
     def cost(self) -> float:
         return 0.005
 
+    @cached_property
+    def rising(self) -> Mask:
+        gains = (self.up[:, 0] >= self.up[:, 1]) & (self.down[:, 0] <= self.down[:, 1])
+        return np.asarray(gains | (self.K == 1) & (self._after_one(0) >= self._after_one(1)))
+
+    def _after_one(self, grammar: int) -> Floats:
+        return np.asarray(self.up[:, grammar] + self.guess[:, 0] * self.memory[:, grammar])
+
+    @property
+    def is_plain(self) -> bool:
+        return True
+
+    @property
+    def draws(self) -> float:
+        return self.K
+
+    def sway(self, at: Ints, x: Floats, y: Floats, radius: Floats) -> Floats:
+        if math.isfinite(self.K):
+            return super().sway(at, x, y, radius)
+        # f' is a constant over the square of A + B.
+        one, other = (self.up[at] + self.down[at]).T
+        rate, slope = one * x + other * y, np.abs(self.slope(at, x, y))
+        least = np.maximum(rate - np.abs(one - other) * radius, np.minimum(one, other))
+        with np.errstate(all="ignore"):
+            return np.where(slope == 0, 0, slope * ((rate / least) ** 2 - 1))
+
     def taught_by(self, teachers: int) -> Switching:
         each = self.K if math.isinf(self.K) else self.K // teachers
         memory, total = _geometric(self.memory, self.up + self.down, each)
@@ -132,7 +178,7 @@ class Switching(Curve):
             symmetric, 0, self.accuracy * pair.sum(axis=0) + FLOOR * math.isfinite(each)
         )
         flow = np.where(symmetric, 0, pair[0] - pair[1])
-        return Switching(self.guess, up, down, memory, flow, error, teachers)
+        return Switching(self.guess, up, down, memory, flow, error, teachers, referee=self.referee)
 
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         up, down, memory = self._mixed(at, x, y)

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from numeric.doubled import ROUNDING
 from numeric.kernels import binomial
 from numeric.kernels.curve import FLOOR, Curve, Loop, Pair
 from numeric.protocols import Floats, Ints, Mask
@@ -25,6 +26,14 @@ def bernstein(coefficients: Floats, at: Ints, x: Floats, y: Floats) -> Floats:
         terms = binomial.weights(width - 1, x[rows], y[rows])
         sums[:, rows] = np.einsum("rjk,rk->jr", coefficients[at[rows]], terms)
     return sums
+
+
+def are_rising(chances: Floats) -> Mask:
+    """Whether `chances[point, 0]` never falls and its complement never rises, but for rounding."""
+    before, after = chances[..., :-1], chances[..., 1:]
+    slack = 1 + 16 * ROUNDING
+    keeps = (slack * after[:, 0] >= before[:, 0]) & (slack * before[:, 1] >= after[:, 1])
+    return np.asarray(keeps.all(axis=1))
 
 
 def polynomial_loop(coefficients: Floats, first: Floats, second: Floats) -> Loop | None:
@@ -56,6 +65,17 @@ class Polynomial(Curve):
     @property
     def turns(self) -> int:
         return min(self.degree, 4 * math.isqrt(self.degree))
+
+    @cached_property
+    def rising(self) -> Mask:
+        # f is the mean of these chances, with weights that shift to later ones as x grows.
+        with np.errstate(all="ignore"):
+            chances = self.coefficients / self.coefficients.sum(axis=1, keepdims=True)
+        return are_rising(chances) & (self.coefficients >= 0).all(axis=(1, 2))
+
+    @property
+    def draws(self) -> int | None:
+        return self.degree
 
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         F, G = bernstein(self.coefficients, at, x, y)

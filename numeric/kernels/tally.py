@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from numeric.doubled import ROUNDING
 from numeric.kernels import binomial
 from numeric.kernels.convolution import DEPTHS, Law
 from numeric.kernels.curve import Curve, Loop, Pair
-from numeric.kernels.polynomial import MAX_LOOP_DEGREE, Polynomial, polynomial_loop
+from numeric.kernels.polynomial import MAX_LOOP_DEGREE, Polynomial, are_rising, polynomial_loop
 from numeric.kernels.rules import Chances, Cut, Odds, Rule
 from numeric.kernels.walks import cut_means, odds_means
 from numeric.protocols import Floats, Ints, Mask
@@ -23,14 +21,6 @@ from numeric.protocols import Floats, Ints, Mask
 _WALKED = {2: 400, 3: 20_000}
 #: The most places for which Bernstein coefficients are worked out in compiled code.
 _COMPILED_PLACES = 2400
-
-
-class Referee(Protocol):
-    """The model's own exact arithmetic, for the methods of `Curve` with these names."""
-
-    def image(self, at: int, share: Fraction) -> Fraction | None: ...
-
-    def is_identity(self, at: int) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -42,7 +32,6 @@ class Tally(Curve):
     second: Floats
     K: int
     rule: Rule
-    exact: Referee
 
     @property
     def last(self) -> int:
@@ -68,6 +57,27 @@ class Tally(Curve):
     def accuracy(self) -> float:
         return 64 * ROUNDING * (1 + math.sqrt(self.K))
 
+    @cached_property
+    def rising(self) -> Mask:
+        """Grammar 1 moves the tally further the way in which the rule rises."""
+        rule, lead = self.rule, (self.second - self.first).cumsum(axis=1)
+        further, shorter = ((side * lead >= -4 * ROUNDING).all(axis=1) for side in (1, -1))
+        if isinstance(rule, Chances):
+            up, down = are_rising(rule.table), are_rising(rule.table[..., ::-1])
+        elif isinstance(rule, Odds):
+            up, down = rule.gain >= 0, rule.gain <= 0
+        else:
+            up, down = rule.rising, ~rule.rising
+        return np.asarray(further & (up | shorter) | down & (shorter | up))
+
+    @property
+    def is_plain(self) -> bool:
+        return not isinstance(self.rule, Chances)
+
+    @property
+    def draws(self) -> int:
+        return self.degree
+
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         f, g = self._means(at, self._mixed(at, x, y), self.K, np.zeros(1, int))[0]
         return f, g
@@ -86,13 +96,10 @@ class Tally(Curve):
         repeated = self.rule.allows(end, at[:, None], self.K * self.steps)
         return np.asarray((heard & repeated).any(axis=1) | super().leaks(at, end))
 
-    def image(self, point: int, share: Fraction) -> Fraction | None:
-        return self.exact.image(point, share)
-
     def is_identity(self, point: int) -> bool:
         if self.degree == 1:
             return not any(self.leaks(np.array([point]), end)[0] for end in (0, 1))
-        return self.exact.is_identity(point)
+        return super().is_identity(point)
 
     def for_work(self, steps: int) -> Curve:
         pointwise = len(self.steps) > 3 or not isinstance(self.rule, Cut)
@@ -104,7 +111,8 @@ class Tally(Curve):
 
     def taught_by(self, teachers: int) -> Taught:
         """The maps when each of so many teachers gives an equal part of the utterances."""
-        return Taught(self.steps, self.first, self.second, self.K, self.rule, self.exact, teachers)
+        parts = self.steps, self.first, self.second, self.K, self.rule
+        return Taught(*parts, teachers, referee=self.referee)
 
     def loop(self) -> Loop | None:
         if len(self.steps) != 2 or self.K > MAX_LOOP_DEGREE:

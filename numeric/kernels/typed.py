@@ -34,6 +34,27 @@ class Typed(Polynomial):
     def turns(self) -> int:
         return self.degree
 
+    @property
+    def draws(self) -> None:
+        return None
+
+    def sway(self, at: Ints, x: Floats, y: Floats, radius: Floats) -> Floats:
+        bounds = np.empty(len(at))
+        for program, distance, near in zip(self.programs, (x, y), (x <= y, x > y), strict=True):
+            if near.any():
+                bounds[near] = self.inputs.take(at[near]).spread(
+                    derivative(program, "x"), "x", distance[near], radius[near]
+                )
+        return bounds
+
+    def most_roots(self, at: Ints) -> Ints:
+        """By Descartes' rule of signs."""
+        signs = np.sign(self.gap[at])
+        latest = np.maximum.accumulate(np.where(signs != 0, np.arange(signs.shape[1]), 0), axis=1)
+        held = np.take_along_axis(signs, latest, axis=1)
+        changes = (held[:, 1:] * held[:, :-1] < 0).sum(axis=1)
+        return np.asarray(changes + (signs[:, [0, -1]] == 0).sum(axis=1))
+
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         with np.errstate(all="ignore"):
             sums, sizes = (bernstein(c, at, x, y) for c in (self.coefficients, self._sizes))

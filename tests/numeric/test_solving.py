@@ -104,7 +104,7 @@ def test_a_start_on_the_watershed_stays_only_if_it_is_exactly_there():
     assert float(nm.limit(an.Bayes(prior=0.5, noise=0.1, K=1001), 0.5)) == 0.5
     assert float(nm.limit(an.Cue(p=1, threshold="2/3", K=3), 0.5)) == 0.5
     nearly = an.Bayes(prior="0.50000000000000000001", noise=0.1, K=5)
-    assert nm.limit(nearly, 0.5).status == Status.UNRESOLVED
+    assert float(nm.limit(nearly, 0.5)) == pytest.approx(float(an.limit(nearly, 0.5)), rel=1e-12)
 
 
 def test_marginal_ends_attract():
