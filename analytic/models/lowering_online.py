@@ -22,13 +22,13 @@ from numeric.protocols import Ints, Mask
 
 def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
     model, speaks = grid.model, np.array(learner.speaks)
-    emissions, guess, moves = map(grid.table, (model.emissions, learner.first_guess, learner.moves))
-    valid = are_chances(emissions, guess, moves)
     has_two_states = sorted(learner.speaks) == [0, 1]
     if model.K == math.inf:
         require_steady(model)
         if not has_two_states:
             raise no_limit(model, "the learner has more states than grammars")
+    emissions, guess, moves = map(grid.table, (model.emissions, learner.first_guess, learner.moves))
+    valid = are_chances(emissions, guess, moves)
 
     def piece(points: Ints, kernel: Online | Switching) -> Piece:
         agents = None

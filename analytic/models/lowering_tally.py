@@ -51,9 +51,9 @@ def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
             f"teachers={model.teachers} is past the limit of {MAX_TEACHERS:,}. "
             "Use fewer, or leave it out for a fresh teacher each time."
         )
-    emissions = grid.table(model.emissions)
     if model.K == math.inf:
-        return [_at_infinity(grid, learner, emissions)]
+        return [_at_infinity(grid, learner)]
+    emissions = grid.table(model.emissions)
     K, own = model.finite_K(), np.array(learner.steps)
     steps = np.unique(own)
     moves = emissions @ (own[:, None] == steps)
@@ -150,13 +150,14 @@ def _logarithm(top: Fraction, bottom: Fraction) -> float:
     return math.log(ratio.numerator) - math.log(ratio.denominator)
 
 
-def _at_infinity(grid: Grid[Model], learner: TallyLearner, emissions: Floats) -> Piece:
+def _at_infinity(grid: Grid[Model], learner: TallyLearner) -> Piece:
     """The total leaves the cut in the direction of its drift. With no drift it ends on either side
     with chance 1/2, unless it has no variance either."""
     model, rule = grid.model, learner.rule
     if isinstance(rule, Table):
         raise no_limit(model, "its rule is neither a step nor logistic")
     require_steady(model, rule.cut if isinstance(rule, Step) else None)
+    emissions = grid.table(model.emissions)
     pace: Expr = ZERO
     sides = np.tile([[0.0, 1.0], [1.0, 0.0], [0.5, 0.5]], (grid.size, 1, 1))
     if isinstance(rule, Step):
