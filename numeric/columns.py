@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
+from numeric.errors import InputError
+
 Value = TypeVar("Value")
 
 
@@ -17,6 +19,15 @@ def beside(parameters: Mapping[str, Value], own: Mapping[str, Value]) -> dict[st
     taken = {*parameters, *own}
     renamed = {_unused(n, taken) if n in own else n: value for n, value in parameters.items()}
     return {**renamed, **own}
+
+
+def check_start(model: object, varied: Collection[str]) -> None:
+    """Among the varied names `start` means the starts, so it must not mean a parameter too."""
+    if "start" in varied and "start" in getattr(model, "parameters", ()):
+        raise InputError(
+            "varying start may mean the starting shares or the model's parameter start. Give the "
+            "shares with start= or --start, and rename the parameter if you want to vary it."
+        )
 
 
 def _unused(name: str, taken: Collection[str]) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.columns import beside
+from numeric.columns import beside, check_start
 from numeric.errors import InputError
 from numeric.family import Family, check_size
 from numeric.iteration import Stepper
@@ -97,6 +97,7 @@ class Grid:
             raise InputError(
                 f"vary={vary!r} is no mapping. Use one such as vary={{'p': [0.1, 0.2]}}."
             )
+        check_start(model, vary)
         if start is not None and "start" in vary:
             raise InputError("start is given twice. Take it out of vary.")
         start = vary.get("start", start)

@@ -15,6 +15,7 @@ from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole
 from analytic.simplex.states import state
+from numeric.columns import check_start
 
 MAX_AXIS = 10**7
 #: Longer axes are spaced in floats, not in fractions.
@@ -32,6 +33,7 @@ def read_grid(
     if twice := values.keys() & typed.keys():
         raise InputError(f"{min(twice)} has a value and is varied too. Leave one out.")
     model = load_model(name, values)
+    check_start(model, typed)
     texts = [*(start or ()), *([typed.pop("start")] if "start" in typed else ())]
     axes = {name: read_axis(name, text, name in model.options) for name, text in typed.items()}
     if not texts:

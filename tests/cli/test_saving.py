@@ -113,6 +113,12 @@ def test_a_parameter_keeps_its_column(line, names, cli):
             }
 
 
+def test_a_parameter_called_start_is_not_taken_for_the_starts(cli):
+    assert "rename the parameter" in cli("sweep map f=x/2+start/2 --vary start=0,1").refusal
+    with pytest.raises(nm.InputError, match="rename the parameter"):
+        nm.sweep(an.Map("x/2 + start/2", start=0.5), {"start": [0, 1]})
+
+
 def test_a_new_column_name_takes_no_other(tmp_path):
     model = an.Map("x/2 + value/4 + parameter_value/4")
     nm.sweep(model, {"value": [0.25], "parameter_value": [0.75]}, start=0).save(tmp_path / "a.npz")
