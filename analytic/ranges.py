@@ -13,12 +13,17 @@ def domain_fields(ranges: Mapping[str, Domain]) -> dict[str, dict[str, str]]:
     return {name: {"low": _end(low), "high": _end(high)} for name, (low, high) in ranges.items()}
 
 
-def stated_ranges(ranges: Mapping[str, Domain]) -> list[Paragraph]:
-    """One sentence that gives every range, or none if no symbol is free."""
+def stated_ranges(ranges: Mapping[str, Domain], is_partial: bool = False) -> list[Paragraph]:
+    """One sentence that gives every range, or none if no symbol is free.
+
+    `is_partial` says that the description may be no model in some part of them.
+    """
     if not ranges:
         return []
     parts = [part for name, ends in ranges.items() for part in ("; ", _range(name, ends))]
-    is_open = not all(is_bounded(ends) for name, ends in ranges.items() if name != "K")
+    is_open = is_partial or not all(
+        is_bounded(ends) for name, ends in ranges.items() if name != "K"
+    )
     opening = "Range" + "s" * (len(ranges) > 1) + ", as far as the model is defined" * is_open
     return [Paragraph((f"{opening}: ", *parts[1:], "."))]
 

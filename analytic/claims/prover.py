@@ -153,13 +153,15 @@ class Prover:
         except InputError as error:
             # A value such as b=2/K is no chance at K = 1. The closed form leaves such a K out
             # where the assumption lets it in.
+            is_settled = False
             with suppress(Unsettled):
-                if self._decompose(Family(self.model), K, K):
-                    return
-            if not isinstance(error, NoModel):
-                raise
-            for face in faces(self.model, self.domain, K):
-                self._exclusions.add(face, error.reason)
+                is_settled = self._decompose(Family(self.model), K, K)
+            if not is_settled:
+                if not isinstance(error, NoModel):
+                    raise
+                for face in faces(self.model, self.domain, K):
+                    self._exclusions.add(face, error.reason)
+            self._done += [] if K is None else [K]
             return
         except Unsettled as error:
             self._left.append(f"K = {K}: {error}")

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import count
 
 from analytic.algebra.real import Real
 from analytic.errors import NoModel, Undecided, listing
@@ -122,6 +123,24 @@ class Explained(Condition):
     remedy: str
 
     def check(self, signs: Signs) -> None:
+        size, voices, types = self.model.K, self.model.teachers or 1, len(self.spoken[0])
+        most = size // voices if isinstance(size, int) else types
+        if (heard := self.unexplained_data(signs, most)) is None:
+            return
+        if size is None:
+            # More utterances from each teacher can only rule out more.
+            least = next(n for n in count(1) if self.unexplained_data(signs, n) is not None)
+            if least > 1 and signs.sign(K - (least - 1) * voices) != 1:
+                return
+        raise NoModel(
+            f"the posterior of {self.model} is undefined: the learner can hear the utterance "
+            f"type{'s' * (len(heard) > 1)} {listing(sorted(heard))} (counted from 0), and "
+            f"believes that no grammar produces that. {self.remedy}",
+            "the learner can hear data that it believes no grammar produces",
+        )
+
+    def unexplained_data(self, signs: Signs, each: int) -> frozenset[int] | None:
+        """Types that rule out every grammar, and can occur among `each` utterances a teacher."""
         (prior,) = mapped(signs.sign, [self.prior])
         held = [line for side, line in zip(prior, self.believed, strict=True) if side != 0]
         explained = [
@@ -130,28 +149,13 @@ class Explained(Condition):
         ]
         types, teachers = len(self.spoken[0]), self.model.teachers
         if any(len(known) == types for known in explained):
-            return
+            return None
         spoken = [
             frozenset(u for u, side in enumerate(line) if side)
             for line in mapped(signs.sign, self.spoken)
         ]
         sources, voices = (spoken, teachers) if teachers else ([frozenset().union(*spoken)], 1)
-        size = self.model.K
-        most = size // voices if isinstance(size, int) else types
-        heard = unexplained(sources, explained, voices, most)
-        if heard is not None and size is None:
-            # More utterances from each teacher can only rule out more.
-            sizes = range(1, most + 1)
-            least = next(n for n in sizes if unexplained(sources, explained, voices, n) is not None)
-            if least > 1 and signs.sign(K - (least - 1) * voices) != 1:
-                return
-        if heard is not None:
-            raise NoModel(
-                f"the posterior of {self.model} is undefined: the learner can hear the utterance "
-                f"type{'s' * (len(heard) > 1)} {listing(sorted(heard))} (counted from 0), and "
-                f"believes that no grammar produces that. {self.remedy}",
-                "the learner can hear data that it believes no grammar produces",
-            )
+        return unexplained(sources, explained, voices, each)
 
     def terms(self) -> Iterable[Expr]:
         return distinct(e for line in (self.prior, *self.believed, *self.spoken) for e in line)

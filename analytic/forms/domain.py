@@ -69,6 +69,22 @@ def require_model(model: Description) -> None:
             condition.check(signs)
 
 
+def may_fail_at_some_K(model: Description) -> bool:
+    """Whether K is a symbol, and its value may decide if the description is a model."""
+    if not isinstance(model, Model) or model.K is not None:
+        return False
+    signs, types = Throughout(model.free), len(model.emissions[0])
+    try:
+        for condition in conditions_of(model):
+            if any("K" in term.names for term in condition.terms()):
+                return True
+            if isinstance(condition, Explained) and condition.unexplained_data(signs, types):
+                return True
+    except Undecided:
+        return True
+    return False
+
+
 def _of_entries(model: Description) -> Iterator[Condition]:
     if isinstance(model, Map):
         yield Shares(model.resolve(model.f), f"f={quoted(model.settings['f'])}", model.variable)

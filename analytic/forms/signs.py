@@ -7,6 +7,7 @@ statement of the conditions serves numbers, ranges of symbols, and cells on whic
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -18,9 +19,10 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
+from analytic.errors import LimitError
 from analytic.models.description import Domain
 from analytic.models.expression import Algebraic, Expr, Number
-from analytic.models.polynomials import univariate
+from analytic.models.polynomials import is_zero, univariate
 from analytic.models.rules import enclosure
 
 #: Each sign that a function of x takes on [0, 1], with a place where it does if one is known.
@@ -28,7 +30,7 @@ Places = Mapping[int, Real | None]
 
 
 class Signs(Protocol):
-    """Terms hold the free parameters, and K if that is a symbol. None divides by zero."""
+    """Terms hold the free parameters, and K if that is a symbol. No term divides by zero."""
 
     def sign(self, term: Expr) -> int | None:
         """-1, 0 or 1. It is None where the source cannot tell."""
@@ -39,23 +41,41 @@ class Signs(Protocol):
 
 @dataclass(frozen=True)
 class Throughout:
-    """The signs that are evident on the whole of these ranges. Rational numbers have theirs."""
+    """The signs that are evident on the whole of these ranges. Numbers have theirs."""
 
     free: Mapping[str, Domain]
 
     def sign(self, term: Expr) -> int | None:
         if isinstance(term, Number):
             return _side(term.value.numerator)
-        return balls.sign(enclosure(term, self.free)) or None
+        side = balls.sign(enclosure(term, self.free))
+        if side is None and not term.names:
+            with suppress(LimitError):
+                return 0 if is_zero(term) else None
+        return side
 
     def places(self, term: Expr) -> Places:
-        if term.names - {"x"} or any(isinstance(node, Algebraic) for node in term.nodes()):
+        if term.names - {"x"}:
             return {}
+        if any(isinstance(node, Algebraic) for node in term.nodes()):
+            return self._confirmed(term)
         top, bottom = univariate(term, "x")
         if top.is_zero():
             return {0: Real.of(0)}
         roots = (root for root, _ in real_roots(top, 0, 1))
         return places_among(roots, lambda x: _side(top(to_fmpq(x)) * bottom(0)))
+
+    def _confirmed(self, term: Expr) -> Places:
+        """With irrational constants: the signs found at the places that close fractions suggest."""
+        from analytic.models.grid import rationalised
+
+        guessed = self.places(rationalised(term)).values()
+        shares = {Fraction(0), Fraction(1), *(x.rational for x in guessed if x is not None)}
+        found: dict[int, Real | None] = {}
+        for x in sorted(x for x in shares if x is not None):
+            if (side := self.sign(term.substitute({"x": Number(x)}))) is not None:
+                found.setdefault(side, Real.of(x))
+        return {0: None} | found if {-1, 1} <= found.keys() else found
 
 
 def places_among(roots: Iterable[Real], sign_at: Callable[[Fraction], int]) -> Places:

@@ -12,6 +12,7 @@ from sympy.core.parameters import distribute
 
 from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
 from analytic.errors import InputError, quoted, suggestion
+from analytic.forms.domain import may_fail_at_some_K
 from analytic.formulas.closed import written_closed
 from analytic.formulas.polynomial import bernstein_form, expanded_form
 from analytic.formulas.writing import Written, X
@@ -71,7 +72,7 @@ class Formula(Result):
             yield Paragraph("where")
         for symbol, meaning in self.written.where:
             yield Equation(Math(symbol), meaning if isinstance(meaning, Exact) else Math(meaning))
-        yield from stated_ranges(self.model.ranges())
+        yield from stated_ranges(self.model.ranges(), may_fail_at_some_K(self.model))
 
 
 def formula(model: Description, *, form: str = "closed") -> Any:

@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+import sympy
 
 import analytic as an
 import numeric as nm
@@ -225,3 +226,28 @@ def test_a_map_that_is_a_model_at_one_value_alone_has_a_phase_there():
     assert not any(1 in gap for gap in found.excluded)
     (phase,) = (phase for phase in found.phases if 1 in phase.interval)
     assert [point.value for point in phase.portrait] == [Fraction(1, 4), 1]
+
+
+ROOT = sympy.sqrt(2)
+
+
+@pytest.mark.parametrize(
+    ("model", "value", "expected"),
+    [
+        (tally(an.Step("1/(t**2 - 2)"), K=2), ROOT, True),
+        (tally(an.Logistic("(t**2 - 2)/(2 - t**2)", 2), K=2), ROOT, True),
+        (tally(an.Step(1, "t**2 - 1"), K=2), ROOT, False),
+        (an.Map("t*x*(1 - x)"), 3 * ROOT, True),
+        (an.Map("t*x*(1 - x)"), 2 * ROOT, False),
+        (an.Map("2*t**2*x*(1 - x)"), ROOT, False),
+        (an.Map("x/(t*x - 1)**2/100"), ROOT, True),
+    ],
+)
+def test_irrational_values_are_judged_too(model, value, expected):
+    assert is_refused(model, t=value) == expected
+
+
+def test_a_formula_does_not_claim_a_K_at_which_there_is_no_model():
+    for model in (an.Bayes(prior="3/5", noise=0), tally("total/5"), an.Batch(a=1, b="2/K")):
+        assert "as far as the model is defined" in str(an.formula(model))
+    assert "defined" not in str(an.formula(an.Batch(a=1, b="1/2")))
