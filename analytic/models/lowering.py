@@ -181,5 +181,5 @@ def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
     if len(model.grammars) == 2 and (tally := as_tally(model)) is not None:
         return _by_structure(tally, arrays)
     kernel = lower_simplex(model, arrays)
-    valid = np.flatnonzero(~kernel.invalid)
-    return [Piece(valid, valid, Counted(kernel) if len(model.grammars) == 2 else kernel, kernel)]
+    points = np.arange(Grid(model, arrays).size)
+    return [Piece(points, points, Counted(kernel) if len(model.grammars) == 2 else kernel, kernel)]

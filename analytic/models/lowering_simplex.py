@@ -18,7 +18,7 @@ from analytic.models.model import Model
 from analytic.models.structure import likelihood_split, structure_of
 from analytic.models.trigger_learner import TriggerMoves
 from numeric.programs import run_exactly
-from numeric.protocols import Floats, Ints, Mask
+from numeric.protocols import Floats, Ints
 from numeric.reading import meant
 from numeric.simplex.counted import Fresh, Single, Taught
 from numeric.simplex.kernel import Kernel
@@ -69,13 +69,13 @@ def _faintest(value: Fraction) -> float:
 
 
 def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
-    """`arrays` are flat and of one length, and give values to the model's free parameters."""
+    """`arrays` are flat and of one length, and give values at which the description is a model."""
     grid, K, learner = Grid(model, arrays), model.finite_K(), model.learner
     if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
         spoken = learner.moves.languages.emission_table()
-        build, invalid = _triggers(model, learner.moves, spoken), np.zeros(grid.size, bool)
+        build = _triggers(model, learner.moves, spoken)
         structure = structure_of(model)
-        return Kernel(K, model.teachers, invalid, lambda _: spoken, build, lambda _: structure)
+        return Kernel(K, model.teachers, lambda _: spoken, build, lambda _: structure)
     values = _Values(grid)
     places, table = values.places(model.emissions), values.table()
 
@@ -84,10 +84,10 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
 
     own = _Values(grid)
     if isinstance(learner, OnlineLearner):
-        build, invalid = _online(own, learner, emissions)
+        build = _online(own, learner, emissions)
     else:
         assert isinstance(learner, CountLearner)
-        build, invalid = _counting(own, learner, emissions)
+        build = _counting(own, learner, emissions)
     structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
     tables = (values, table), (own, own.table())
 
@@ -98,12 +98,7 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return Kernel(K, model.teachers, invalid | _improper(table), emissions, build, structure)
-
-
-def _improper(table: Floats) -> Mask:
-    """Rows sum to 1 identically, so only a sign or a division by zero can spoil them."""
-    return np.asarray(~(table >= 0).all(axis=1))
+    return Kernel(K, model.teachers, emissions, build, structure)
 
 
 def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:
@@ -113,9 +108,7 @@ def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:
     return lambda _: Online(emissions, guess, learner, speaks, K, model.teachers or K)
 
 
-def _online(
-    values: _Values, learner: OnlineLearner, emissions: Callable[[int], Floats]
-) -> tuple[Builder, Mask]:
+def _online(values: _Values, learner: OnlineLearner, emissions: Callable[[int], Floats]) -> Builder:
     model, (guess,) = values.grid.model, values.places([learner.first_guess])
     moves = np.array([values.places(move) for move in learner.moves])
     table, speaks, K = values.table(), np.array(learner.speaks), model.finite_K()
@@ -130,17 +123,16 @@ def _online(
         rule.is_copying = bool((labels == labels[:, :1]).all())
         return rule
 
-    return build, _improper(table)
+    return build
 
 
 def _counting(
     values: _Values, learner: CountLearner, emissions: Callable[[int], Floats]
-) -> tuple[Builder, Mask]:
+) -> Builder:
     model, rule = values.grid.model, learner.rule
     if isinstance(rule, Posterior):
         (prior,), believed = values.places([rule.prior]), values.places(rule.believed(model))
         table, halves = values.table(), likelihood_split(model)
-        invalid = _improper(table)
 
         def rule_at(point: int) -> Bayesian | Tabled:
             return Bayesian(
@@ -151,7 +143,6 @@ def _counting(
         counts, places = np.array(list(choices)), values.places([*choices.values()])
         directory = Directory([counts])
         table, halves = values.table(), None
-        invalid = _improper(table)
 
         def rule_at(point: int) -> Bayesian | Tabled:
             return Tabled(directory, table[point][places])
@@ -165,7 +156,7 @@ def _counting(
             whole.is_copying = _is_linear(counts, np.array(values.exact(point))[places], 0)
         return whole
 
-    return build, invalid
+    return build
 
 
 def _is_linear(counts: Ints, choices: NDArray[Any], tolerance: float) -> bool:

@@ -141,7 +141,7 @@ class Table:
     def chances(self, totals: range, K: int, skipped: Set[int] = frozenset()) -> Sequence[Expr]:
         """The entry for each of these totals. A `skipped` one repeats the entry before it."""
         _check_length(totals, K)
-        read = list(accumulate(totals, lambda last, total: last if total in skipped else total))
+        read = list(accumulate((totals[0] if t in skipped else t for t in totals), max))
         if self.formula is not None:
             return [self.formula.substitute({"total": expression(t)}) for t in read]
         if self.values is None or self.K not in (None, K):

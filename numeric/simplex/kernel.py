@@ -22,7 +22,6 @@ from numeric.simplex.twins import traced
 class Kernel:
     K: int
     teachers: int | None
-    invalid: Mask
     emissions: Callable[[int], Floats]
     build: Callable[[int], FloatMap]
     #: The symmetries at a point, which may be more than those of its neighbours.

@@ -62,7 +62,7 @@ def test_irrational_values_agree_with_close_fractions(model, values):
 
 
 def test_refusals():
-    with pytest.raises(an.InputError, match="no model"):
+    with pytest.raises(an.InputError, match=r"leaves \[0, 1\]"):
         an.fixed_points(an.Map("r*x*(1 - x)", r=root(-17, 0, 1)))
     with pytest.raises(an.LimitError, match=r"K=500 p=0\.7071.* too large"):
         an.fixed_points(an.Cue(threshold="3/5", K=500, p=HALF_ROOT))
