@@ -146,7 +146,7 @@ class Case:
         try:
             size = {"K": point["K"]} if self.lacks_K and "K" in point else self.size
             sized = self.general.subs(**size)
-            model = sized.subs(**{name: point[name] for name in sized.free})
+            model = sized.subs(**{name: point.get(name, HALF) for name in sized.free})
             an.orbit(model, HALF if self.is_two else "uniform", 1)
         except an.InputError:
             return None
