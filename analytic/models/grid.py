@@ -76,11 +76,6 @@ class Grid(Generic[Kind]):
         return invalid
 
 
-def are_chances(*tables: Floats) -> Mask:
-    """The points at which nothing in these tables is negative or undefined."""
-    return np.asarray(np.all([(t >= 0).reshape(len(t), -1).all(axis=1) for t in tables], axis=0))
-
-
 def rationalised(entry: Expr) -> Expr:
     """`entry` with each irrational constant replaced by a very close fraction."""
     if isinstance(entry, Algebraic):

@@ -178,8 +178,15 @@ def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
     from analytic.models.counting import as_tally
     from analytic.models.lowering_simplex import lower_simplex
 
+    pieces, rest = [], np.ones(Grid(model, arrays).size, bool)
     if len(model.grammars) == 2 and (tally := as_tally(model)) is not None:
-        return _by_structure(tally, arrays)
-    kernel = lower_simplex(model, arrays)
-    points = np.arange(Grid(model, arrays).size)
-    return [Piece(points, points, Counted(kernel) if len(model.grammars) == 2 else kernel, kernel)]
+        # A posterior that is restated as a tally can be 0/0 at points where the model is defined.
+        pieces = _by_structure(tally, arrays)
+        for piece in pieces:
+            rest[piece.points] = False
+        if not rest.any() or not isinstance(model.K, int):
+            return pieces
+    points = np.flatnonzero(rest)
+    kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
+    form = Counted(kernel) if len(model.grammars) == 2 else kernel
+    return [*pieces, Piece(points, np.arange(len(points)), form, kernel)]

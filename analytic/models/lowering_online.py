@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from analytic.models.expression import Expr, total
-from analytic.models.grid import Grid, are_chances
+from analytic.models.grid import Grid
 from analytic.models.learners import OnlineLearner
 from analytic.models.lowering_referees import OnlineReferee
 from analytic.models.lowering_tally import no_limit, require_steady
@@ -17,7 +17,7 @@ from analytic.models.model import Model
 from numeric.agents import OnlineAgents
 from numeric.family import Piece
 from numeric.kernels.online import Online, Switching
-from numeric.protocols import Ints, Mask
+from numeric.protocols import Ints
 
 
 def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
@@ -28,7 +28,7 @@ def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
         if not has_two_states:
             raise no_limit(model, "the learner has more states than grammars")
     emissions, guess, moves = map(grid.table, (model.emissions, learner.first_guess, learner.moves))
-    valid = are_chances(emissions, guess, moves)
+    rest = np.ones(grid.size, bool)
 
     def piece(points: Ints, kernel: Online | Switching) -> Piece:
         agents = None
@@ -41,18 +41,18 @@ def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
 
     pieces = []
     if has_two_states:
-        points, kernel = _switching(grid, learner, valid)
+        points, kernel = _switching(grid, learner)
         pieces.append(piece(points, kernel))
-        valid[points] = False
-    if isinstance(model.K, int) and valid.any():
-        points = np.flatnonzero(valid)
+        rest[points] = False
+    if isinstance(model.K, int) and rest.any():
+        points = np.flatnonzero(rest)
         first, second = np.einsum("pgu,puij->gpij", emissions[points], moves[points])
         matrices = Online(guess[points], first, second, np.eye(2)[speaks], model.K)
         pieces.append(piece(points, matrices))
     return pieces
 
 
-def _switching(grid: Grid[Model], learner: OnlineLearner, valid: Mask) -> tuple[Ints, Switching]:
+def _switching(grid: Grid[Model], learner: OnlineLearner) -> tuple[Ints, Switching]:
     """The points at which the closed form has no cancelling terms, and that form."""
     model = grid.model
     one, other = (learner.speaks.index(grammar) for grammar in (0, 1))
@@ -69,9 +69,9 @@ def _switching(grid: Grid[Model], learner: OnlineLearner, valid: Mask) -> tuple[
         # A learner that switches on every utterance has no limit, unless it starts out even.
         flips = np.any([grid.signs(entry + 1) == 0 for entry in memories], axis=0)
         is_even = grid.signs(2 * learner.first_guess[0] - 1) == 0
-        points = np.flatnonzero(valid & (~flips | is_even & (model.teachers is None)))
+        points = np.flatnonzero(~flips | is_even & (model.teachers is None))
     else:
-        points = np.flatnonzero(valid & are_chances(memory))
+        points = np.flatnonzero((memory >= 0).all(axis=1))
     flow, error = grid.floats(ups[0] - downs[1])[points], np.zeros(len(points))
     assert model.K is not None
     return points, Switching(

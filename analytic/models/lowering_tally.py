@@ -12,7 +12,7 @@ import numpy as np
 from analytic.errors import InputError, LimitError
 from analytic.forms.limit import cut_line
 from analytic.models.expression import ZERO, Expr, Symbol, total
-from analytic.models.grid import Grid, are_chances
+from analytic.models.grid import Grid
 from analytic.models.learners import TallyLearner
 from analytic.models.lowering_referees import TallyReferee
 from analytic.models.model import Model
@@ -58,7 +58,7 @@ def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
     steps = np.unique(own)
     moves = emissions @ (own[:, None] == steps)
     pieces = []
-    for points, rule in _rules(grid, learner, are_chances(emissions)):
+    for points, rule in _rules(grid, learner):
         referee = TallyReferee(grid, points)
         kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, referee=referee)
         agents = TallyAgents(emissions[points], K, model.teachers, own, rule)
@@ -67,26 +67,26 @@ def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
     return pieces
 
 
-def _rules(
-    grid: Grid[Model], learner: TallyLearner, valid: Mask
-) -> Iterator[tuple[Ints, rules.Rule]]:
-    """Each form that the rule takes, with the points at which it takes it."""
+def _rules(grid: Grid[Model], learner: TallyLearner) -> Iterator[tuple[Ints, rules.Rule]]:
+    """Each form that the rule takes, with the points at which it takes it.
+
+    A rule that restates a count learner's posterior can be 0/0, and has no form at such a point.
+    """
     rule, K = learner.rule, grid.model.finite_K()
     totals = learner.totals(K)
     if isinstance(rule, Table):
         table = np.stack([grid.pair(chance) for chance in learner.chances(K)], axis=2)
-        points = np.flatnonzero(valid & are_chances(table))
+        points = np.flatnonzero(~np.isnan(table).any(axis=(1, 2)))
         yield points, rules.Chances(table[points])
     elif isinstance(rule, Step):
         cut, tie = np.array(grid.floats(rule.cut)), grid.pair(rule.tie)
         near = _is_near_whole(cut)
         cut[near] = grid.decide(_whole_or_half, [rule.cut], near)
-        points = np.flatnonzero(valid & are_chances(tie) & ~np.isnan(cut))
-        yield points, _cut(totals, cut[points], tie[points], np.ones(len(points), bool))
+        yield np.arange(grid.size), _cut(totals, cut, tie, np.ones(grid.size, bool))
     else:
         bias, gain, unmoved, is_constant, is_valid = _posterior(grid, rule)
-        sharp = valid & is_valid & ~is_constant & (np.isinf(gain) | (rule.exponent is None))
-        soft, points = np.flatnonzero(valid & is_valid & ~sharp), np.flatnonzero(sharp)
+        sharp = is_valid & ~is_constant & (np.isinf(gain) | (rule.exponent is None))
+        soft, points = np.flatnonzero(is_valid & ~sharp), np.flatnonzero(sharp)
         if rule.exponent is None:
             scaled = np.where(bias == 0, 0, np.copysign(np.inf, bias)), np.zeros(grid.size)
         else:
@@ -120,13 +120,11 @@ def _cut(totals: range, cut: Floats, tie: Floats, rising: Mask) -> rules.Cut:
 
 
 def _posterior(grid: Grid[Model], rule: Logistic) -> _Posterior:
-    parts = grid.table([entry.ratio() for entry in rule.entries()])
-    suspects = np.asarray(~(parts > 0).all(axis=(1, 2)))
     bias, gain = (_log_ratio(grid, entry) for entry in rule.entries())
     sharpened = np.sign(bias) * 1e4 if rule.exponent is None else rule.exponent * bias
     origin = rules.Odds(sharpened, np.zeros(grid.size), 0, 0)
     unmoved = np.column_stack(origin.chances(np.arange(grid.size), np.zeros(1, int)))
-    is_valid = ~grid.refused(suspects) & ~np.isnan(bias) & ~np.isnan(gain)
+    is_valid = ~np.isnan(bias) & ~np.isnan(gain)
     return _Posterior(bias, gain, unmoved, np.isinf(bias) | (gain == 0), is_valid)
 
 
@@ -166,12 +164,12 @@ def _at_infinity(grid: Grid[Model], learner: TallyLearner) -> Piece:
         offset, pace = line
         ahead, tie = -grid.signs(offset)[:, None], grid.pair(rule.tie)
         own = np.where(ahead == 0, tie, np.hstack([ahead > 0, ahead < 0]))
-        valid = are_chances(tie) & ~np.isnan(ahead[:, 0] + grid.signs(pace))
+        valid = ~np.isnan(ahead[:, 0] + grid.signs(pace))
     else:
         _, gain, own, is_constant, valid = _posterior(grid, rule)
         sides[gain < 0] = sides[gain < 0, :, ::-1]
         sides[is_constant] = own[is_constant, None]
-    points = np.flatnonzero(valid & are_chances(emissions))
+    points = np.flatnonzero(valid)
     weights = np.array(learner.weights)
     heard = emissions @ (weights[:, None] == np.unique(weights)) > 0
     first, second = (heard[:, g].sum(axis=1) == 1 for g in (0, 1))

@@ -78,7 +78,9 @@ def is_left_out(family, values):
     return False
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "seed", [0, 1, 2, *(pytest.param(s, marks=pytest.mark.slow) for s in range(3, 16))]
+)
 def test_a_point_is_left_out_exactly_when_its_numbers_are_refused(seed):
     rng, seen = random.Random(seed), set()
     for _ in range(12):
@@ -114,7 +116,9 @@ def listed_K(verdict, most):
     return found
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in range(1, 6))]
+)
 def test_what_is_left_out_at_every_K_is_what_each_K_refuses(seed):
     rng, partly = random.Random(seed), 0
     for _ in range(20):
@@ -251,3 +255,10 @@ def test_a_formula_does_not_claim_a_K_at_which_there_is_no_model():
     for model in (an.Bayes(prior="3/5", noise=0), tally("total/5"), an.Batch(a=1, b="2/K")):
         assert "as far as the model is defined" in str(an.formula(model))
     assert "defined" not in str(an.formula(an.Batch(a=1, b="1/2")))
+
+
+def test_floats_have_a_map_where_only_data_that_cannot_occur_are_unexplained():
+    emissions = [[t / 3, 2 * t / 3, 1 - t], [2 * t / 3, t / 3, 1 - t]]
+    model = an.Model(emissions, an.CountLearner(an.Posterior(["1/4", "3/4"])), K=1)
+    # At t = 0 the learner keeps its prior. At t = 1 and x = 0 it has 2/3·1/7 + 1/3·2/5.
+    assert nm.step(model, 0, t=[0, 1]) == pytest.approx([1 / 4, 8 / 35])
