@@ -34,7 +34,8 @@ class Line:
         out, err = sys.stdout.write, sys.stderr.write
 
         def write_result(text: str) -> int:
-            self.close()
+            if text:
+                self.close()
             return out(text)
 
         def write_remark(text: str) -> int:
@@ -50,7 +51,7 @@ class Line:
         self._stage, self._next = stage, time.monotonic() + _BEAT
         if total:
             part = min(done / total, 1)
-            stage += f" [{'#' * int(part * _BAR):<{_BAR}}] {int(100 * part)}%"
+            stage += f" [{'#' * int(part * _BAR):.<{_BAR}}] {int(100 * part)}%"
         self._order(" ".join(stage.split()))
 
     def close(self) -> None:

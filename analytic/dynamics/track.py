@@ -18,6 +18,7 @@ from analytic.maps.curve import Curve
 from analytic.maps.infinite import Jump
 from analytic.models.expression import Algebraic, Number
 from analytic.models.parse import expression, shown
+from analytic.progress import report
 
 #: The limit on generations × working bits^1.5.
 MAX_WORK = 2e11
@@ -114,7 +115,9 @@ class Track(FieldsOnly):
                     if not balls.is_accurate(state.distance, bits + 2):
                         break
                     states.append(state)
+                    report("following the orbit", len(states), length)
             if len(states) == length:
+                report("")
                 return states
             # Bits are lost at a steady rate where the map stretches, or squeezes towards an end.
             rate = 1.25 * guard / (len(states) + 1)

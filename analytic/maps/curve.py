@@ -99,10 +99,8 @@ class Curve(FieldsOnly, ABC):
     @cached_property
     def exact(self) -> Quotient | None:
         """The same curve as exact polynomials, where that is affordable."""
-        if not self.fits(AFFORDABLE):
-            return None
-        degree, bits = self.size
-        return apart(self._expand, degree * bits > LONG_BITS)
+        is_long = not self.fits((AFFORDABLE[0], LONG_BITS))
+        return apart(self._expand, is_long) if self.fits(AFFORDABLE) else None
 
     def expanded(self) -> fmpz_poly | None:
         return None if self.exact is None else self.exact.excess

@@ -52,3 +52,13 @@ def test_the_child_ends_with_its_parent(number):
     os.kill(parent.pid, number)
     # The pipe stays open for as long as the child lives.
     assert parent.communicate(timeout=30)[0] == b""
+
+
+@pytest.mark.slow
+def test_macos_does_not_fork(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        context = worker._context()
+    assert context.get_start_method() == "loky"
+    monkeypatch.setattr(worker, "_context", lambda: context)
+    assert str(an.stability(an.Batch(a=1), at=1).condition) == "b > 1 - 1/K"
