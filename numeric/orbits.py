@@ -93,15 +93,17 @@ def orbit(
     else:
         for kernel, rows, at in family.split(points):
             stepper, first = Stepper(kernel, len(rows), count), states[rows]
-            traced = stepper.trace(at, first, count)
+            if tail:
+                traced, lost[rows] = kernel.orbits(at, first, count, count + 1)
+            else:
+                traced = stepper.trace(at, first, count)
+                slow = are_slow(first, stepper.advance(at, first, 1))
+                lost[rows] = astray(stepper, at, first, count, starts, slow)
             if len(rows) == len(points):
                 path = traced
             else:
                 path[:, rows] = traced
-            if not tail:
-                slow = are_slow(first, stepper.advance(at, first, 1))
-                lost[rows] = astray(stepper, at, first, count, starts, slow)
-    for row in np.flatnonzero(lost)[: _MOST_FOLLOWED // max(count, 1) + 1]:
+    for row in () if tail else np.flatnonzero(lost)[: _MOST_FOLLOWED // max(count, 1) + 1]:
         legs = _legs(family, points[row] + offsets)
         if (true := followed(legs, starts.share(states[row]), np.arange(count + 1))) is not None:
             path[:, row, 0], lost[row] = true[:, 0], False

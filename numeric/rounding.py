@@ -6,7 +6,7 @@ step, have come apart. It is then followed in the model's own arithmetic, where 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -17,7 +17,7 @@ from numeric.kernels.curve import Curve, Leg
 from numeric.kernels.jumps import Jump
 from numeric.protocols import Floats, Ints, Mask
 from numeric.reading import meant
-from numeric.shares import read_states
+from numeric.shares import is_named, read_states
 
 #: Exact fractions are kept for so many generations, and up to this denominator.
 _EXACT_STEPS, _EXACT_SIZE = 8, 10**20
@@ -32,14 +32,16 @@ class Starts:
         #: The states that are not what their floats mean. None stands for an irrational share, and
         #: for a state to which several shares round.
         self.finer: dict[tuple[float, ...], Fraction | None] = {}
-        array = np.asarray(value)
-        if len(grammars) != 2 or value is None or array.dtype.kind in "fiu":
+        if len(grammars) != 2 or value is None or (array := np.asarray(value)).dtype.kind in "fiu":
             return
         states = read_states(value, grammars).reshape(-1, 2).tolist()
         shares: dict[tuple[float, ...], Fraction | None] = {}
         for item, state in zip(array.ravel().tolist(), map(tuple, states), strict=False):
             if 0 <= state[0] <= 1:
-                share = meant(state[0]) if item in (*grammars, "uniform") else _fraction(item)
+                share = meant(state[0]) if is_named(item, grammars) else _fraction(item)
+                if isinstance(item, Mapping):
+                    one, other = (_fraction(item.get(name, 0)) for name in grammars)
+                    share = one / (one + other) if one and other else one
                 shares[state] = share if shares.get(state, share) == share else None
         self.finer = {state: share for state, share in shares.items() if share != meant(state[0])}
 

@@ -46,9 +46,9 @@ def read_states(value: Any, grammars: Sequence[str]) -> Floats:
     """
     if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
         value = value.tolist()
-    if isinstance(value, str | Mapping) and _is_named(value, grammars):
+    if isinstance(value, str | Mapping) and is_named(value, grammars):
         return _named_state(value, grammars)
-    if isinstance(value, list | tuple) and _is_named(value, grammars):
+    if isinstance(value, list | tuple) and is_named(value, grammars):
         states = [read_states(entry, grammars) for entry in value]
         if len({state.shape for state in states}) > 1:
             raise InputError(f"{str(value)[:70]!r} is not an array. Use rows of one length.")
@@ -87,12 +87,12 @@ def _scaled(shares: Floats) -> Floats:
     return np.asarray(shares / np.where(np.abs(sums - 1) < 1e-6, sums, 1))
 
 
-def _is_named(value: Any, grammars: Sequence[str]) -> bool:
+def is_named(value: Any, grammars: Sequence[str]) -> bool:
     """Whether `value` is or holds a state that is not written as numbers in an array."""
     if isinstance(value, list | tuple):
         # Grammars may be called 0 and 1, so beside numbers such text is a share.
         entries = [entry for entry in value if not isinstance(entry, float | int)]
-        named = [entry for entry in entries if _is_named(entry, grammars)]
+        named = [entry for entry in entries if is_named(entry, grammars)]
         return bool(named) and (len(named) == len(value) or not all(map(_is_numeral, named)))
     if not isinstance(value, str):
         return isinstance(value, Mapping)

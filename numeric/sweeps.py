@@ -236,11 +236,13 @@ def _orbits(
     status = np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
     for kernel, rows, at in family.split(points):
         stepper, first = Stepper(kernel, len(rows), generations), starts.take(rows, axis=0)
-        slow = np.zeros(len(rows), bool) if isinstance(kernel, Curve) else None
+        if not isinstance(kernel, Curve):
+            last, lost = kernel.orbits(at, first, generations, kept)
+            values[rows], status[rows[lost]] = last.swapaxes(0, 1), Status.UNRESOLVED
+            continue
+        slow = np.zeros(len(rows), bool)
         states = stepper.advance(at, first, generations + 1 - kept, slow)
         values[rows] = stepper.trace(at, states, kept - 1).swapaxes(0, 1).reshape(-1, kept, *tail)
-        if slow is None:
-            continue
         lost = astray(stepper, at, first, generations, exact, slow)
         status[rows[lost]] = Status.UNRESOLVED
         # Chaos would be too costly to follow on a grid, and its floats still show the attractor.

@@ -73,9 +73,8 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
     grid, K, learner = Grid(model, arrays), model.finite_K(), model.learner
     if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
         spoken = learner.moves.languages.emission_table()
-        build = _triggers(model, learner.moves, spoken)
-        structure = structure_of(model)
-        return Kernel(K, model.teachers, lambda _: spoken, build, lambda _: structure)
+        build, same = _triggers(model, learner.moves, spoken), structure_of(model)
+        return Kernel(K, model.teachers, lambda _: spoken, build, lambda _: same)
     values = _Values(grid)
     places, table = values.places(model.emissions), values.table()
 

@@ -81,7 +81,7 @@ class Fresh(FloatMap):
         return self.layout.given_total * moments / heard[:, :, None]
 
     def learnable(self, spoken: Mask) -> Mask:
-        rule, types = self.rule, self.signal[spoken].any(axis=0)
+        rule, types = self.rule, np.asarray(self.signal[spoken].any(axis=0))
         if isinstance(rule, Bayesian) and rule.exponent is not None:
             believed = rule.values[rule.likelihood_places[:, types]].any(axis=1)
             return np.asarray(believed & (rule.values[rule.prior_places] > 0))

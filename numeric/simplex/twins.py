@@ -25,7 +25,7 @@ _PATIENCE = 4096
 
 def pattern(size: int) -> Floats:
     """Numbers from -1 to 1, in a direction that no model is likely to single out."""
-    return np.cos(np.arange(size) * 2.399963)
+    return np.asarray(np.cos(np.arange(size) * 2.399963))
 
 
 @dataclass
@@ -48,10 +48,12 @@ class Pairs:
         cells = dynamics.cells(starts) if cells is None else cells
         return cls(dynamics, starts, starts, cells, starts > 0, np.zeros(len(starts)))
 
-    def step(self) -> None:
+    def step(self, cells: Ints | None = None) -> None:
+        """The orbits may be given further `cells` to keep, which the twins put to the test."""
         rule, count = self.dynamics.map, len(self.states)
+        own = self.cells if cells is None else cells
         both = np.concatenate([self.states, self.twins * (1 + PUSH * pattern(rule.size))])
-        after = self.dynamics.step(both, np.concatenate([self.cells] * 2))
+        after = self.dynamics.step(both, np.concatenate([own, self.cells]))
         if not self._is_steady:
             earlier, is_full = self.spoken, (after[:count] > 0).all()
             self.spoken = after[:count] > 0 if is_full else rule.successors(earlier)
@@ -71,7 +73,7 @@ def traced(dynamics: Dynamics, starts: Floats, generations: int, kept: int) -> t
     path[0], active, rest = starts, np.arange(len(starts)), np.zeros(len(starts), int)
     for generation in range(1, generations + 1):
         states, twins = pairs.states, pairs.twins
-        pairs.step()
+        pairs.step(dynamics.cells(states))
         place = max(generation - first, 0)
         path[place, active], lost[active] = pairs.states, pairs.parted > _BLUR
         rest = (rest + 1) * (np.abs(pairs.states - states) <= _STILL * states).all(axis=1)

@@ -48,6 +48,16 @@ def test_the_same_watershed_where_most_learners_only_copy(rate):
     assert nm.limit(model, "0.2,0.27,0.53").values == pytest.approx([0, 0, 1])
 
 
+def test_an_orbit_is_ok_only_until_rounding_takes_it_off_the_watershed():
+    model, starts = counted(majority, K=3), ["0.2,0.3,0.5", "0.2,0.29,0.51"]
+    early, late = (nm.sweep(model, {}, starts, generations) for generations in (20, 10**9))
+    assert early.ok.all() and early[0, 2] == pytest.approx(0.5)
+    assert late.status.tolist() == [Status.UNRESOLVED, Status.OK]
+    assert late[1] == pytest.approx([0, 0, 1])
+    with pytest.warns(RuntimeWarning, match="rounding"):
+        nm.orbit(model, starts, 300)
+
+
 def test_a_point_of_a_grid_keeps_its_own_symmetries():
     model = counted(an.Posterior([P, (1 - P) / 2, (1 - P) / 2]), noisy("1/20"), K=5)
     values = [Fraction(1, 4), Fraction(1, 3), Fraction(1, 2)]
@@ -188,6 +198,13 @@ def test_every_verb_takes_the_starts_of_exact_orbits(start):
 def test_a_named_start_that_is_no_state_is_refused(start):
     with pytest.raises(nm.InputError):
         nm.step(smith(2, 2, K=2), start)
+
+
+def test_two_grammars_take_named_starts_too():
+    model = an.Batch(a="1/3", b="1/2", K="inf")
+    start = dict(zip(model.grammars, ["3/7", "4/7"], strict=True))
+    assert nm.orbit(model, start, 2) == pytest.approx([3 / 7, 1 / 2, 1])
+    assert nm.limit(model, ["Uniform", model.grammars[1]]).values.tolist() == [1, 0]
 
 
 def test_typed_shares_that_floats_cannot_tell_apart_are_no_symmetry():
