@@ -111,7 +111,7 @@ def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Flo
             raise InputError(f"there is no grammar {unknown!r}. Use a name such as {near!r}.")
         shares = [value.get(name, 0) for name in grammars]
     elif value.strip() in grammars:
-        return 1.0 * (np.array(grammars) == value.strip())
+        return np.asarray(np.array(grammars) == value.strip(), float)
     elif "," in value:
         shares = value.split(",")
     else:

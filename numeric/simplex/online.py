@@ -137,8 +137,8 @@ class Online(FloatMap):
 
         openings = self._openings[spoken]
         if self._each == 1:
-            openings = openings.any(axis=0, keepdims=True)
-        return self._spoken(1.0 * _repeated(taught, self._guess > 0, self.degree)) > 0
+            openings = np.asarray(openings.any(axis=0, keepdims=True))
+        return self._spoken(_repeated(taught, self._guess > 0, self.degree).astype(float)) > 0
 
     def _spread(self, entries: Floats) -> Floats:
         matrices = np.zeros((len(entries), *self._stored.shape))

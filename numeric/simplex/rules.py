@@ -40,7 +40,7 @@ class Bayesian:
     @cached_property
     def _logarithms(self) -> Floats:
         logs = logarithms(self.values)
-        for place in np.flatnonzero((self.values > 0) & (self.values < 1e-300)):
+        for place in np.flatnonzero((self.values > 0) & (self.values < 1e-300)).tolist():
             value = self._fractions[place]
             logs[place] = math.log(value.numerator) - math.log(value.denominator)
         return logs
