@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from analytic.errors import NoModel
-from analytic.forms.conditions import Condition
+from analytic.forms.conditions import Condition, Within
 from analytic.forms.signs import Places, Throughout
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, Power
 from analytic.models.grid import Grid
 from numeric.protocols import Mask
 
@@ -35,7 +35,18 @@ def holds_on(grid: Grid[Any], conditions: Sequence[Condition]) -> Mask:
     A grid's floats have exact signs. Each condition is checked once for each pattern of them.
     """
     holds = np.ones(grid.size, bool)
+    if not grid.size:
+        return holds
+    arrays = grid.inputs.arrays.items()
+    extremes = Grid(grid.model, {name: np.array([a.min(), a.max()], a.dtype) for name, a in arrays})
     for condition in conditions:
+        # What is linear in one parameter is in range throughout, if it is at both extremes.
+        if (
+            isinstance(condition, Within)
+            and _is_linear(condition.value)
+            and all((extremes.signs(margin) >= 0).all() for margin in condition.terms())
+        ):
+            continue
         terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
         # A term has no value only where an earlier condition has failed.
         signs = np.array([np.nan_to_num(grid.signs(term)) for term in terms], np.int8)
@@ -51,6 +62,11 @@ def holds_on(grid: Grid[Any], conditions: Sequence[Condition]) -> Mask:
             patterns = (dict(zip(terms, row, strict=True)) for row in columns[first].tolist())
             holds[others] = np.array([_holds(condition, pattern) for pattern in patterns])[which]
     return holds
+
+
+def _is_linear(value: Expr) -> bool:
+    has_power = any(isinstance(node, Power) for node in value.nodes())
+    return len(value.names) == 1 and not has_power and value.degree() == 1
 
 
 def _holds(condition: Condition, signs: Mapping[Expr, int]) -> bool:

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 
 from analytic.errors import InputError, LangdynError, quoted
 from analytic.forms.arrays import holds_on
-from analytic.forms.conditions import Shares
+from analytic.forms.conditions import Shares, Within
 from analytic.forms.domain import conditions_of
-from analytic.models.description import Description, margins
+from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
 from analytic.models.grid import Grid
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -158,13 +158,12 @@ def _pieces(
 
 
 def _in_domain(grid: Grid[Description]) -> Mask:
-    model, inside = grid.model, np.ones(grid.size, bool)
-    own = [(Symbol(n), model.parameters[n].domain) for n in model.free if n in model._declared]
-    for margin in (m for pair in own for m in margins(*pair)):
-        inside &= grid.signs(margin) >= 0
+    model = grid.model
+    declared = (model.parameters[name] for name in model.free if name in model._declared)
+    own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
     # Whether a formula is a map is asked only at the points that floats leave in doubt.
     conditions = [c for c in conditions_of(model) if not isinstance(c, Shares)]
-    return inside & holds_on(grid, conditions)
+    return holds_on(grid, [*own, *conditions])
 
 
 def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
