@@ -15,6 +15,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.convert import in_one_variable, to_fmpq
+from analytic.progress import counted
 
 #: An end of a range. The only floats are the two infinities.
 End = Fraction | float
@@ -123,7 +124,7 @@ def resultant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpq_mpol
     places = list(islice((t for t in steps if rows[0][-1](t) and rows[1][-1](t)), degree + 1))
     values = (
         fmpq_poly([c(t) for c in rows[0]]).resultant(fmpq_poly([c(t) for c in rows[1]]))
-        for t in places
+        for t in counted("eliminating a variable", places)
     )
     whole = prod((fmpq_poly([-t, 1]) for t in places), start=fmpq_poly([1]))
     slope = whole.derivative()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mpoly_ctx, fmpz_poly
 
@@ -76,7 +75,7 @@ def _simple_roots(
     if high is None or high > 1:
         pieces.append((1, 1, False))
     for origin, direction, inside in pieces:
-        local = apart(partial(factor, fmpz_poly([origin, direction])), is_large(factor))
+        local = _composed(factor, fmpz_poly([origin, direction]))
         found = isolate(local, ZERO, HALF if inside else root_bound(local))
         equation = Coefficients(local)
         for item in found:
@@ -89,6 +88,10 @@ def _simple_roots(
                 root = Real(origin + direction * guess) if guess and exact else Real(source=source)
             if (inside and (low, high) == (0, 1)) or is_wanted(root):
                 yield root
+
+
+def _composed(outer: fmpz_poly, inner: fmpz_poly) -> fmpz_poly:
+    return apart(lambda: outer(inner), is_large(outer))
 
 
 def simple_fraction(root: Root) -> Fraction | None:

@@ -35,6 +35,7 @@ from analytic.parametric.domain import Domain
 from analytic.parametric.family import MAX_EXPANSION, Family, expansion_work
 from analytic.parametric.marks import ascending
 from analytic.parametric.unbounded import limit_borders, limit_family, tie_term
+from analytic.progress import counted
 
 #: Limits on the exact decomposition: on the degrees that a discriminant in x may have in the two
 #: parameters, multiplied together; on those that it turns out to have; and on the rules of a cut.
@@ -163,7 +164,7 @@ def eliminant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpz_poly
     leading = tables[0][-1] * tables[1][-1]
     start = next(s for s in count(2) if all(leading(s + k) for k in range(degree + 1)))
     values = []
-    for point in range(start, start + degree + 1):
+    for point in counted("finding where curves meet", range(start, start + degree + 1)):
         left, right = (fmpz_poly([row(point) for row in rows]) for rows in tables)
         values.append(left.resultant(right))
     # Newton's form. An integer polynomial's divided differences at whole numbers are whole.
