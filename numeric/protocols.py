@@ -77,8 +77,8 @@ class SimplexKernel(Learners, Protocol):
     """Maps on any number of grammars. Shares have the shape (rows, grammars)."""
 
     @property
-    def invalid(self) -> Mask:
-        """The points at which the description is not a model. They are never evaluated."""
+    def points(self) -> int:
+        """The number of parameter points."""
 
     def step(self, at: Ints, shares: Floats) -> Floats:
         """The next generation."""

@@ -74,7 +74,7 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
     if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
         spoken = learner.moves.languages.emission_table()
         build, same = _triggers(model, learner.moves, spoken), structure_of(model)
-        return Kernel(K, model.teachers, lambda _: spoken, build, lambda _: same)
+        return Kernel(K, model.teachers, grid.size, lambda _: spoken, build, lambda _: same)
     values = _Values(grid)
     places, table = values.places(model.emissions), values.table()
 
@@ -97,7 +97,7 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return Kernel(K, model.teachers, emissions, build, structure)
+    return Kernel(K, model.teachers, grid.size, emissions, build, structure)
 
 
 def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:

@@ -20,7 +20,7 @@ class Counted(Curve):
 
     @property
     def rising(self) -> Mask:
-        return np.zeros(len(self.kernel.invalid), bool)
+        return np.zeros(self.kernel.points, bool)
 
     @property
     def draws(self) -> int:

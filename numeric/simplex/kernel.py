@@ -22,6 +22,7 @@ from numeric.simplex.twins import traced
 class Kernel:
     K: int
     teachers: int | None
+    points: int
     emissions: Callable[[int], Floats]
     build: Callable[[int], FloatMap]
     #: The symmetries at a point, which may be more than those of its neighbours.
