@@ -399,8 +399,29 @@ def phases(case):
                 case.agree("phase", portrait(inside) == portrait(phase.portrait), inside, found)
 
 
+def presentations(case):
+    """One picture, or now and then a report. These take longer than all else."""
+    from matplotlib import pyplot
+
+    model, start = case.concrete(), case.start()
+    name = next(iter(case.point()), "K=1..3")
+    verb, *arguments = case.rng.choice(
+        [
+            (an.plot.cobweb, start, 5),
+            (an.plot.orbits, start, 5),
+            (an.plot.shares, start, 5),
+            (an.plot.chain,),
+            (an.plot.bifurcations, name),
+            (an.plot.basins, name),
+            (an.report,),
+        ]
+    )
+    case.ask(verb, model, *arguments)
+    pyplot.close("all")
+
+
 CHECKS = (orbits, limits, fixed_points, sweeps, other_verbs)
-CHECKS += (formulas, claims, conditions, solutions, phases)
+CHECKS += (formulas, claims, conditions, solutions, phases, presentations)
 
 
 def faults(seed, tally, checks=CHECKS):

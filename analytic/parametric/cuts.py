@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -104,8 +104,8 @@ class MovingCut:
             else [to_fraction(c / scale)]
             for powers, c in top.terms()
         ]
-        least, most = math.ceil(sum(map(min, terms))), math.floor(sum(map(max, terms)))
-        return totals[bisect_left(totals, least) : bisect_left(totals, most + 1)]
+        least, most = sum(map(min, terms)), sum(map(max, terms))
+        return totals[bisect_left(totals, least) : bisect_right(totals, most)]
 
     def frozen(self, point: Point) -> Model:
         """The model with the rule that it has at `point`. What else varies is still free."""
