@@ -12,6 +12,7 @@ from functools import reduce
 from flint import acb, acb_mat, arb, ctx, fmpq_mat, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import apart, factors_of
 from analytic.algebra.convert import to_integers
 from analytic.algebra.real import Real
 from analytic.algebra.roots import root_equal_to
@@ -29,6 +30,8 @@ _CHEAP_BITS, _AFFORDABLE_BITS = 4_000, 100_000
 MAX_EXACT_STATES = 300
 #: The most states of a recurrent class that has neither short fractions nor a monotone order.
 MAX_GENERAL_STATES = 101
+#: The most states whose eigenvalues are found without a wait.
+_QUICK_STATES = 20
 #: Past this period no sine or cosine of 2π/period is rational.
 _NAMED_PERIODS = 12
 
@@ -46,7 +49,7 @@ def second_eigenvalue(kernel: Kernel, classes: Classes, period: int, digits: int
     candidates, leaking = [], []
     for members in (*classes.recurrent, *classes.transient):
         if exact is not None and _is_affordable(inner := block(exact, members, members)):
-            found = (factor for factor, _ in inner.charpoly().numer().factor()[1])
+            found = factors_of(apart(inner.charpoly, len(members) > _QUICK_STATES).numer())
             factors |= {to_integers(factor): factor for factor in found if factor(1) != 0}
         elif members in classes.transient:
             leaking.append(members)
@@ -126,7 +129,7 @@ class _OfRecurrent(Enclosure):
 
     def compute(self) -> Rows:
         rates, _ = restricted(self.kernel.balls(), self.members)
-        values = _all_eigenvalues(acb_mat(rates))
+        values = apart(lambda: _all_eigenvalues(acb_mat(rates)), len(self.members) > _QUICK_STATES)
         others = [value for value in values if not value.contains(1)]
         if len(others) != len(values) - 1 or not all(map(acb.is_finite, others)):
             return [[arb.nan()]]

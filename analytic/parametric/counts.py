@@ -13,6 +13,7 @@ from analytic.errors import InputError, LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.parametric.diagram import Bifurcation, Bifurcations, Kind, Phase, signature
+from analytic.progress import counted
 
 #: The limits on the number of values, and on the sum of √K over them.
 MAX_VALUES = 2_500
@@ -55,7 +56,9 @@ def in_whole_numbers(
     models[0].require_numbers()
     check_work(models[-1], digits)
     # The last is the likeliest to be refused, so it goes first.
-    portraits = [fixed_points(each, digits=digits) for each in models[::-1]][::-1]
+    portraits = [
+        fixed_points(each, digits=digits) for each in counted(f"trying each {name}", models[::-1])
+    ][::-1]
     numbers, phases = [Real.of(value).refine(digits) for value in values], []
     for _, group in groupby(range(len(values)), lambda index: signature(portraits[index])):
         first, *rest = group
