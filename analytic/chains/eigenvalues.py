@@ -11,6 +11,7 @@ from typing import Any
 from flint import acb, arb, fmpq_poly, fmpz_mpoly_ctx, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.apart import apart
 from analytic.algebra.convert import to_fmpq, to_integers
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image, real_roots, root_equal_to
@@ -98,7 +99,7 @@ class _Spectrum:
 
     def centred_roots(self) -> list[acb]:
         centred = fmpq_poly(self.polynomial)(fmpq_poly(list(map(to_fmpq, self._frame))))
-        found: Any = centred.numer().complex_roots()
+        found: Any = apart(centred.numer().complex_roots, centred.degree() > 30)
         return [root for root, _ in found]
 
     def moved_back(self, root: acb) -> acb:
