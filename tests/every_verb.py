@@ -416,7 +416,7 @@ def presentations(case):
             (an.report,),
         ]
     )
-    case.ask(verb, model, *arguments)
+    case.ask(verb, model, *arguments, **({"timeout": SECONDS} if verb is an.report else {}))
     pyplot.close("all")
 
 
