@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,12 +10,13 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family
-from numeric.iteration import Stepper, step_rows
+from numeric.iteration import Stepper, are_slow, step_rows
+from numeric.kernels.curve import Curve, Leg
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Lowerable, Status
 from numeric.results import Basins
-from numeric.rounding import Starts
+from numeric.rounding import Starts, astray, followed
 from numeric.settling import MAX_PERIOD
 from numeric.shares import checked, read_count, shown
 from numeric.solving import find_limits
@@ -24,6 +25,8 @@ from numeric.sweeps import Grid
 #: Limits that are closer than this are one attractor.
 _SAME = 1e-7
 _DEFAULT_STARTS = 201
+#: The most generations for which an orbit is followed again without rounding.
+_MOST_FOLLOWED = 10_000
 
 
 def basins(
@@ -99,23 +102,40 @@ def _arrivals(
         groups = [(settles, marks[None, rows[settles]])]
         cycles = (status[rows] == Status.CYCLE) & ~np.isnan(marks[rows, 0])
         if cycles.any():
-            path = [marks[rows[cycles]]]
+            visits = [marks[rows[cycles]]]
             for _ in range(MAX_PERIOD):
-                path.append(step_rows(kernel, at[cycles], path[-1]))
+                visits.append(step_rows(kernel, at[cycles], visits[-1]))
             lengths = np.zeros(len(rows), int)
-            lengths[cycles] = 1 + (np.abs(np.array(path[1:]) - path[0]).max(axis=2) < _SAME).argmax(
-                axis=0
-            )
+            lengths[cycles] = 1 + (
+                np.abs(np.array(visits[1:]) - visits[0]).max(axis=2) < _SAME
+            ).argmax(axis=0)
             for length in np.unique(lengths[cycles]).tolist():
                 groups.append(
-                    (lengths == length, np.array(path[:length])[:, lengths[cycles] == length])
+                    (lengths == length, np.array(visits[:length])[:, lengths[cycles] == length])
                 )
         for chosen, targets in groups:
             own = rows[chosen]
             periods[own] = len(targets)
             marks[own] = targets[targets[:, :, 0].argmin(axis=0), np.arange(len(own))]
             generations[own] = _wait(kernel, at[chosen], starts[own], targets, tolerance, patience)
+            if isinstance(kernel, Curve) and len(own):
+                for row, path in _misled(kernel, at[chosen], starts[own], exact, patience):
+                    near = (np.abs(path[:, None, 0] - targets[:, row, 0]) <= tolerance).any(axis=1)
+                    generations[own[row]] = near.argmax() if near.any() else -1
     return marks, periods, generations, status
+
+
+def _misled(
+    curve: Curve, at: Ints, states: Floats, exact: Starts, patience: int
+) -> Iterator[tuple[int, Floats]]:
+    """The rows whose floats leave a repelling point at the wrong time, with their true orbits."""
+    slow = are_slow(states, Stepper(curve, len(at), 1).advance(at, states, 1))
+    rows, count = np.flatnonzero(slow), min(patience, _MOST_FOLLOWED)
+    stepper = Stepper(curve, len(rows), min(count, 100))
+    for row in rows[astray(stepper, at[rows], states[rows], count, exact, slow[rows])]:
+        path = followed([Leg(curve, at[row])], exact.share(states[row]), np.arange(count + 1))
+        if path is not None:
+            yield row, path
 
 
 def _wait(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from numeric.kernels.binomial import blocks
-from numeric.kernels.curve import BLUR, FLOOR, SLOW, STILL, TINY, Curve, Loop
+from numeric.kernels.curve import BLUR, FLOOR, SKEW, SLOW, STILL, TINY, Curve, Loop
 from numeric.protocols import Floats, Ints, Mask, SimplexKernel
 
 #: What one call into NumPy costs, in evaluations of a map.
@@ -30,7 +30,7 @@ def pushed_apart(sides: Floats, error: float) -> Floats:
     """A state below and one above the two that `sides[:, row]` holds, by the error of a step."""
     (low, least), (high, most) = sides.min(axis=0).T, sides.max(axis=0).T
     below = low * (1 - error * most) - FLOOR, most * (1 + error * low) + FLOOR
-    above = high * (1 + error * least) + FLOOR, least * (1 - error * high) - FLOOR
+    above = high * (1 + SKEW * error * least) + FLOOR, least * (1 - SKEW * error * high) - FLOOR
     return np.array([below, above]).swapaxes(1, 2).clip(0, 1)
 
 

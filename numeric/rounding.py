@@ -32,16 +32,14 @@ class Starts:
         #: The states that are not what their floats mean. None stands for an irrational share, and
         #: for a state to which several shares round.
         self.finer: dict[tuple[float, ...], Fraction | None] = {}
-        if len(grammars) != 2 or value is None or (array := np.asarray(value)).dtype.kind in "fiu":
+        if len(grammars) != 2 or value is None or np.asarray(value).dtype.kind in "fiu":
             return
         states = read_states(value, grammars).reshape(-1, 2).tolist()
         shares: dict[tuple[float, ...], Fraction | None] = {}
-        for item, state in zip(array.ravel().tolist(), map(tuple, states), strict=False):
+        items = np.asarray(value, object).ravel().tolist()
+        for item, state in zip(items, map(tuple, states), strict=True):
             if 0 <= state[0] <= 1:
-                share = meant(state[0]) if is_named(item, grammars) else _fraction(item)
-                if isinstance(item, Mapping):
-                    one, other = (_fraction(item.get(name, 0)) for name in grammars)
-                    share = one / (one + other) if one and other else one
+                share = _share(item, state[0], grammars)
                 shares[state] = share if shares.get(state, share) == share else None
         self.finer = {state: share for state, share in shares.items() if share != meant(state[0])}
 
@@ -60,6 +58,14 @@ class Starts:
             if (there := whole & (states[:, end] == 0)).any():
                 stays[there] = ~curve.leaks(at[there], end)
         return stays
+
+
+def _share(item: Any, x: float, grammars: Sequence[str]) -> Fraction | None:
+    """What one start means, if x is the float that was read from it."""
+    if isinstance(item, Mapping):
+        one, other = (_fraction(item.get(name, 0)) for name in grammars)
+        return None if one is None or other is None else one / (one + other or 1)
+    return meant(x) if is_named(item, grammars) else _fraction(item)
 
 
 def _fraction(item: Any) -> Fraction | None:

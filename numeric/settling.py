@@ -296,7 +296,7 @@ class _Orbits:
         self.status[rows[held & (4 * radius < stride)]] = Status.CYCLE
         # Rounding can close an orbit that the map does not, so only fractions can tell.
         self.status[rows[is_neutral]] = Status.UNRESOLVED
-        self._exactly(rows[is_neutral])
+        self._exactly(rows[multiplier > 1 - 1e-9])
 
     def _round(self, rows: Ints, periods: Ints, radius: Floats) -> tuple[Floats, Floats, Floats]:
         """The states a period later, the most that a distance up to `radius` is stretched on the

@@ -26,9 +26,11 @@ from numeric.shares import are_states, checked, read_count, read_states, require
 from numeric.solving import find_fixed_points, find_limits, gather, start_coordinates
 
 #: The most orbits in a chunk, and about how many microseconds a chunk should take.
-_CHUNK_ROWS, _CHUNK_TIME = 1 << 16, 300_000
+_CHUNK_ROWS, _CHUNK_TIME = 1 << 17, 300_000
 #: About how many evaluations of the map a limit and a search for fixed points take.
 _PER_LIMIT, _PER_SEARCH = 100, 400
+#: About how many numbers are held for each row while a limit is solved for.
+_SOLVING = 32
 
 #: From a kernel's family, the point of each row and its start, to states and their status.
 Solver = Callable[[Family, Ints, Floats, Starts], tuple[Any, ...]]
@@ -50,7 +52,8 @@ def sweep(
 
     The values are the limits, or the shares after `generations`. With `keep`, they are the last so
     many generations, along a further axis. Without a start they are the fixed points, stable or
-    not. A point that is invalid or does not settle is marked in `status`.
+    not. A point that is invalid or does not settle is marked in `status`, and so is an orbit
+    that rounding has led astray.
 
     >>> from analytic import Cue
     >>> model = Cue(threshold="2/3", K=3)
@@ -143,7 +146,7 @@ class Grid:
             return self.model.lower(**arrays).affordable
         return partial(_lower, self.model, arrays)
 
-    def chunk(self, evaluations: int, width: int = 1) -> int:
+    def chunk(self, evaluations: int, width: int = _SOLVING) -> int:
         """How many rows to take at once, if each needs so many evaluations and numbers."""
         probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
         rows = _CHUNK_TIME / (self.lower(probes).cost * max(evaluations, 1))
@@ -151,7 +154,7 @@ class Grid:
         return int(max(1, min(max(rows, 64), most)))
 
     def solve(
-        self, solver: Solver, evaluations: int, crew: Workers, title: str, width: int = 1
+        self, solver: Solver, evaluations: int, crew: Workers, title: str, width: int = _SOLVING
     ) -> list[NDArray[Any]]:
         """The solver's arrays, in the shape of the grid. The last must be the status."""
         assert self.starts is not None

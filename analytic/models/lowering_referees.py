@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import count, islice
 from operator import mul
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.tally import Cut, Odds, Tally, settle
 from numeric.kernels.curve import Leg
+from numeric.kernels.jumps import Jump
 from numeric.protocols import Floats, Ints
 from numeric.reading import meant
 
@@ -67,17 +69,16 @@ class _Referee(ABC):
         """About how many microseconds a step takes at low precision. It may be infinite."""
 
     def image(self, at: int, share: Fraction) -> Fraction | None:
-        model = self._model(at)
-        if self.cost(at) > 10 * _VALUE_PLACES or getattr(model, "K", 0) > _VALUE_PLACES:
+        K = getattr(self.grid.model, "K", 0)
+        if self.cost(at) > 10 * _VALUE_PLACES or _VALUE_PLACES < K < math.inf:
             return None
         return to_fraction(self.step(at, _FRACTIONS)(to_fmpq(share), to_fmpq(1 - share))[0])
 
     def is_identity(self, at: int) -> bool:
         """A polynomial of degree n that fixes n + 1 shares fixes them all."""
-        model = self._model(at)
-        n = model.teachers or model.K
-        shares = (Fraction(1, k + 2) for k in range(min(n, _VALUE_PLACES) + 1))
-        return all(self.image(at, share) == share for share in shares)
+        n = self.grid.model.teachers or self.grid.model.K
+        shares = (Fraction(1, k + 2) for k in count())
+        return n <= _VALUE_PLACES and all(self.image(at, x) == x for x in islice(shares, n + 1))
 
     def crossings(self, at: int) -> list[tuple[float, int, int]]:
         return []
@@ -121,22 +122,25 @@ def _enclosed(
         images = [steps[generation % len(steps)](x, y) for x, y in ends]
         f, g = (one.union(other) for one, other in zip(*images, strict=True))
         own = f if f.mid() < g.mid() else g
-        if not (own.is_finite() and own.rad() <= own.mid() * 2.0**-60):
+        if not (own.is_finite() and (own.rad() <= own.mid() * 2.0**-60 or own < _underflow())):
             return path, False
-        path.append((float(f), float(g)))
-        # An orbit that ends in underflow has come to rest if a wider range is mapped into itself.
+        path.append((abs(float(f)), abs(float(g))))
         if len(steps) == 1 and before is not None and _rests(steps[0], before, (f, g)):
             return path, True
-        before, sides = (f, g), (own.lower(), own.upper())
+        before, sides = (f, g), (own.lower().max(arb(0)), own.upper())
         ends = [(side, 1 - side) if own is f else (1 - side, side) for side in sides]
     return path, len(path) > generations
+
+
+def _underflow() -> arb:
+    return arb(2) ** -1100
 
 
 def _rests(step: Step, before: Sequence[arb], after: Sequence[arb]) -> bool:
     """Whether the orbit is in an interval, too short for floats to see, that it cannot leave."""
     side = int(after[0].mid() > after[1].mid())
-    own, tiny = after[side].mid(), arb(2) ** -1100
-    if before[side] < tiny and own < before[side]:
+    own = after[side].mid()
+    if before[side] < _underflow() and own < before[side].mid():
         ends = arb(0), before[side].upper()
     elif abs(own - before[side]) <= own * 2.0**-60:
         ends = (own * (1 - arb(2) ** -55)).mid(), (own * (1 + arb(2) ** -55)).mid()
@@ -228,6 +232,27 @@ class OnlineReferee(_Referee):
         guess = numbers.matrix(matrix([learner.first_guess]))
         speaks = numbers.matrix([[int(own == g) for g in (0, 1)] for own in learner.speaks])
         return lambda x, y: (guess * (first * x + second * y) ** n * speaks).entries()
+
+
+@dataclass(frozen=True, eq=False)
+class LevelReferee(_Referee):
+    """For K=inf with a few teachers, whose grammars settle the chance of grammar 1."""
+
+    jump: Jump
+
+    def cost(self, at: int) -> float:
+        return 5.0 * self.grid.model.teachers if self.grid.model.is_rational else math.inf
+
+    def step(self, at: int, numbers: _Numbers) -> Step:
+        n = self.grid.model.teachers
+        levels = [to_fmpq(self.jump.image(at, Fraction(k, n))) for k in range(n + 1)]
+
+        def step(x: Any, y: Any) -> list[Any]:
+            law = (numbers.polynomial([y, x]) ** n).coeffs()
+            columns = levels, [1 - level for level in levels]
+            return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
+
+        return step
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from analytic.forms.limit import cut_line
 from analytic.models.expression import ZERO, Expr, Symbol, total
 from analytic.models.grid import Grid
 from analytic.models.learners import TallyLearner
-from analytic.models.lowering_referees import TallyReferee
+from analytic.models.lowering_referees import LevelReferee, TallyReferee
 from analytic.models.model import Model
 from analytic.models.rules import Logistic, Step, Table
 from analytic.models.tally import even_odds
@@ -187,7 +187,8 @@ def _at_infinity(grid: Grid[Model], learner: TallyLearner) -> Piece:
         return Piece(points, at, jump)
     shares = (np.full(len(at), Fraction(k, model.teachers)) for k in range(model.teachers + 1))
     columns = [np.column_stack(jump.values(at, share, 1 - share)) for share in shares]
-    return Piece(points, at, Polynomial(np.stack(columns, axis=2)))
+    referee = LevelReferee(grid, points, jump)
+    return Piece(points, at, Polynomial(np.stack(columns, axis=2), referee=referee))
 
 
 def no_limit(model: Model, reason: str) -> InputError:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from numeric.kernels.curve import BLUR, FLOOR, SLOW, STILL, TINY
+from numeric.kernels.curve import BLUR, FLOOR, SKEW, SLOW, STILL, TINY
 from numeric.protocols import Floats, Ints, Mask
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -254,8 +254,8 @@ def blurs(
                     work[OLD_Y + i], work[OLD_Y + i + 1] = least, most
                 work[X + i] = max(low * (1 - error * most) - FLOOR, 0.0)
                 work[Y + i] = most * (1 + error * low) + FLOOR
-                work[X + i + 1] = high * (1 + error * least) + FLOOR
-                work[Y + i + 1] = max(least * (1 - error * high) - FLOOR, 0.0)
+                work[X + i + 1] = high * (1 + SKEW * error * least) + FLOOR
+                work[Y + i + 1] = max(least * (1 - SKEW * error * high) - FLOOR, 0.0)
             if not left:
                 break
             if K:

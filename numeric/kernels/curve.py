@@ -26,6 +26,9 @@ STILL = 2.0**-51
 SLOW = 1e-6
 #: An orbit is blurred once it is in doubt by this part of x, and by more than `TINY`.
 BLUR, TINY = 1e-7, 1e-300
+#: An orbit is pushed up by this many times as much as down. Equal pushes from a turning point of
+#: the map would have equal images, and hide the doubt.
+SKEW = 1.7
 
 
 class Loop(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -84,18 +83,12 @@ class Polynomial(Curve):
     def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
         F, G = bernstein(self.coefficients, at, x, y)
         dF, dG = bernstein(self._derivatives, at, x, y)
-        return np.asarray((dF * G - F * dG) / (F + G) ** 2)
+        total = F + G
+        return np.asarray((dF * (G / total) - dG * (F / total)) / total)
 
     def drift(self, at: Ints, x: Floats, y: Floats) -> Pair:
         value, size = bernstein(self._drift, at, x, y)
         return value, self.accuracy * size + FLOOR
-
-    def image(self, point: int, share: Fraction) -> Fraction | None:
-        chances, n = self.coefficients[point, 0].tolist(), self.degree
-        terms = (math.comb(n, k) * share**k * (1 - share) ** (n - k) for k in range(n + 1))
-        if set(chances) <= {0, 0.5, 1}:  # As at K=inf. Other coefficients have been rounded.
-            return Fraction(sum(t * Fraction(c) for t, c in zip(terms, chances, strict=True)))
-        return None
 
     def is_identity(self, point: int) -> bool:
         return not self._drift[point, 0].any()

@@ -17,6 +17,8 @@ from numeric.protocols import Floats, Ints, Mask
 from numeric.reading import meant
 
 _TOLERANCE = 2e-12
+#: A smaller denominator could magnify what underflow has taken from its numerator.
+_SMALL = 1e-8
 _MINUS = Fraction(-1)
 
 
@@ -58,9 +60,10 @@ class Typed(Polynomial):
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         with np.errstate(all="ignore"):
             sums, sizes = (bernstein(c, at, x, y) for c in (self.coefficients, self._sizes))
+            total = sums.sum(axis=0)
             good = ROUNDING * (self.degree + 16) * sizes <= _TOLERANCE * sums
-            poor = ~(good[0] & good[1])
-            f, g = sums / sums.sum(axis=0)
+            poor = ~(good[0] & good[1] & ((sums > FLOOR).all(axis=0) | (total > _SMALL)))
+            f, g = sums / total
         if poor.any():
             complements = [("+", -_MINUS, ("*", _MINUS, program)) for program in self.programs]
             f[poor] = self._run(self.programs, at, x, y, poor)
@@ -79,7 +82,7 @@ class Typed(Polynomial):
         with np.errstate(all="ignore"):
             value, size = bernstein(self._drift, at, x, y)
             bottom = bernstein(self.coefficients, at, x, y).sum(axis=0)
-            value, noise = value / bottom, self.accuracy * size / bottom + FLOOR
+            value, noise = value / bottom, (self.accuracy * size + _SMALL * FLOOR) / bottom + FLOOR
         if (poor := ~((noise > 0) & (noise < 1e-12))).any():
             low, high = self.programs
             gaps: list[Program] = [("+", low, ("*", _MINUS, "x")), ("+", high, _MINUS, "x")]
@@ -107,6 +110,7 @@ class Typed(Polynomial):
         """Whether so little cancels that f keeps nearly all its absolute accuracy."""
         with np.errstate(all="ignore"):
             tame = self._sizes.sum(axis=1) <= 64 * self.coefficients.sum(axis=1)
+        tame &= ((self._sizes == 0) | (self._sizes > 1e-280)).all(axis=1)
         return np.asarray((tame & (self._sizes.max(axis=1) < 1e3)).all(axis=1))
 
     def _run(

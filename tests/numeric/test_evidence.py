@@ -77,6 +77,9 @@ def test_limits_of_maps_that_wind(count):
         (an.Bayes(prior="0.50000000000000000001", noise=0.1, K=5), 0.5, 120),
         (an.Map("x**2/(x**2 + (1 - x)**2/2)"), "1/3", 100),
         (an.Map("2*x/(1 + x)"), "1e-400", 1400),
+        (an.Cue(p=1, threshold="1/2", K="inf", teachers=3), 0.500000000000004, 80),
+        (LOGISTIC.subs(r=4 - Fraction(1, 10**40)), 0.5, 90),
+        (an.Map("(1/2 - 1e-30)*(1 - 2*x)**6"), 0, 6),
         (LOGISTIC.subs(r=3.9), 0.2, 200),
         (LOGISTIC.subs(r=4), 0.5, 700),
         (an.Batch(a="1/3", b="1/2", K="inf"), "3/7", 3),
@@ -89,11 +92,20 @@ def test_orbits_that_rounding_or_underflow_would_mislead(model, start, generatio
     assert nm.orbit(model, start, generations) == pytest.approx(exact, rel=1e-7, abs=1e-300)
     assert nm.step(model, start) == pytest.approx(exact[1], rel=1e-11, abs=1e-300)
     last = nm.sweep(model, {}, start, generations)
-    if model == LOGISTIC.subs(r=3.9) or model == LOGISTIC.subs(r=4):
-        assert last.status == Status.UNRESOLVED or float(last) == pytest.approx(exact[-1])
+    # A sweep does not follow the orbits of these maps again, which rise and fall.
+    if isinstance(model, an.Map) and nm.slope(model, 0.1) * nm.slope(model, 0.9) < 0:
+        assert last.status == Status.UNRESOLVED
     else:
         assert last.status == Status.OK
         assert float(last) == pytest.approx(exact[-1], rel=1e-7, abs=1e-300)
+
+
+@pytest.mark.parametrize("weight", ["1e-200", "1e-400"])
+def test_a_typed_map_with_a_tiny_denominator(weight):
+    model = an.Map(f"{weight}*x^20/({weight}*x^20 + (1 - x)^20)")
+    found, exact = nm.fixed_points(model), an.fixed_points(model)
+    assert found.stability.tolist() == ["stable", "unstable", "stable"]
+    assert found.complements[1] == pytest.approx(float(exact[1].complement), rel=1e-9, abs=0)
 
 
 def test_a_schedule_brings_back_a_share_that_had_underflowed():
@@ -103,6 +115,18 @@ def test_a_schedule_brings_back_a_share_that_had_underflowed():
     assert nm.orbit(model, 0.5, schedule=schedule)[1000:] == pytest.approx(
         [float(x) for x in exact][1000:], rel=1e-8, abs=0
     )
+
+
+def test_basins_count_the_generations_of_the_true_orbit():
+    start = "0.500000000000000000000000000001"
+    arrival = next(t for t, x in enumerate(an.orbit(MAJORITY, start, 200)) if float(x) > 1 - 1e-6)
+    assert nm.basins(MAJORITY, [start]).generations.tolist() == [arrival]
+
+
+def test_named_starts_are_exact():
+    one, other = MAJORITY.grammars
+    found = nm.limit(MAJORITY, [{one: 0.5, other: 0.5}, "uniform", one, {other: 1}])
+    assert found.values.tolist() == [0.5, 0.5, 1, 0]
 
 
 def test_chaos_past_reach_is_not_passed_off_as_known():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -74,10 +75,10 @@ def orbits(
         for name, values in (schedule or {}).items()
     }
     first = np.array(starts, float)
-    values = numeric.orbit(model, first, generations, schedule=plan)
+    values = _in_rough(model, first, generations, schedule=plan)
     steps, errors = len(values) - 1, np.zeros(len(starts))
     for nudged in _nudged(first):
-        gaps = np.abs(numeric.orbit(model, nudged, steps, schedule=plan) - values)
+        gaps = np.abs(_in_rough(model, nudged, steps, schedule=plan) - values)
         errors = np.maximum(errors, gaps.reshape(steps + 1, len(starts), -1).max(axis=(0, 2)))
     doubtful = set(np.flatnonzero(errors > _VISIBLE).tolist())
     for index in sorted(doubtful)[: _CERTIFIED_STEPS // max(steps, 1)]:
@@ -86,6 +87,13 @@ def orbits(
             values[:, index] = _in_floats(sure)
             doubtful.remove(index)
     return Paths(model, model.grammars, values, rough=bool(doubtful))
+
+
+def _in_rough(model: Description, starts: Any, generations: int | None, schedule: Any) -> Any:
+    """Orbits in floats. The figure itself says where rounding has led them astray."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "rounding decides")
+        return numeric.orbit(model, starts, generations, schedule=schedule)
 
 
 def boosted(model: Description) -> State:
