@@ -132,7 +132,7 @@ def _misled(
     slow = are_slow(states, Stepper(curve, len(at), 1).advance(at, states, 1))
     rows, count = np.flatnonzero(slow), min(patience, _MOST_FOLLOWED)
     stepper = Stepper(curve, len(rows), min(count, 100))
-    for row in rows[astray(stepper, at[rows], states[rows], count, exact, slow[rows])]:
+    for row in rows[astray(stepper, at[rows], states[rows], count, exact, slow[rows]) > 0]:
         path = followed([Leg(curve, at[row])], exact.share(states[row]), np.arange(count + 1))
         if path is not None:
             yield row, path

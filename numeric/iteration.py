@@ -63,10 +63,11 @@ class Stepper:
         _compiled(self._loop, at, x, y, generations, np.empty((0, 0)), slow)
         return np.column_stack([x, y])
 
-    def blurs(self, at: Ints, states: Floats, generations: int) -> Mask:
-        """Which orbits of two grammars are ever in doubt, if every step errs as much as it may.
+    def blurs(self, at: Ints, states: Floats, generations: int) -> Ints:
+        """The first generation in which each orbit of two grammars is in doubt, or else 0.
 
-        Each is held between two others. Once these lie within an earlier pair, they stay so.
+        Every step is taken to err as much as it may. Each orbit is held between two others.
+        Once these lie within an earlier pair, they stay so.
         """
         assert isinstance(self.kernel, Curve)
         error = self.kernel.accuracy
@@ -75,16 +76,16 @@ class Stepper:
 
             x, y = (np.array(column) for column in states.T)
             return blurs(*self._loop, np.ascontiguousarray(at, int), x, y, generations, error)
-        blurred, going = np.zeros(len(at), bool), np.arange(len(at))
+        blurred, going = np.zeros(len(at), int), np.arange(len(at))
         sides = earlier = np.array([states, states])
         for generation in range(1, generations + 1):
             pushed = pushed_apart(sides, error).reshape(-1, 2)
             sides = step_rows(self.kernel, np.tile(at[going], 2), pushed).reshape(2, -1, 2)
-            blurred[going], sides = are_blurred(sides), np.sort(sides, axis=0)
+            blurred[going], sides = generation * are_blurred(sides), np.sort(sides, axis=0)
             is_held = ((earlier[0] <= sides[0]) & (sides[1] <= earlier[1])).all(axis=1)
             if not generation & (generation - 1):
                 earlier = sides
-            kept = ~(is_held | blurred[going])
+            kept = ~is_held & (blurred[going] == 0)
             going, sides, earlier = going[kept], sides[:, kept], earlier[:, kept]
             if not len(going):
                 break

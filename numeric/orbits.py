@@ -14,7 +14,7 @@ from numeric.iteration import Stepper, are_blurred, are_slow, pushed_apart, step
 from numeric.kernels.binomial import blocks
 from numeric.kernels.curve import Curve, Leg
 from numeric.kernels.jumps import Jump
-from numeric.protocols import Floats, Ints, Lowerable, Mask
+from numeric.protocols import Floats, Ints, Lowerable
 from numeric.rounding import Starts, astray, followed
 from numeric.shares import Rows, checked, read_count
 
@@ -32,14 +32,20 @@ def step(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
     [[0.25, 0.5], [0.125, 0.5]]
     """
     rows = Rows.of(model, x, parameters)
-    after, starts = _stepped(rows.family, rows.points, rows.states), Starts(x, model.grammars)
+    return rows.shaped(
+        _first_step(rows.family, rows.points, rows.states, Starts(x, model.grammars))
+    )
+
+
+def _first_step(family: Family, points: Ints, states: Floats, starts: Starts) -> Floats:
+    after = _stepped(family, points, states)
     # The digits that a float drops can matter only at a jump, or where it has none left.
-    for row in np.flatnonzero(starts.are_rounded(rows.states)):
-        legs, state = _legs(rows.family, rows.points[[row]]), rows.states[row]
-        if isinstance(legs[0].curve, Jump) or not state.all():
-            path = followed(legs, starts.share(state), np.array([1]))
+    for row in np.flatnonzero(starts.are_rounded(states)):
+        legs = _legs(family, points[[row]])
+        if isinstance(legs[0].curve, Jump) or not states[row].all():
+            path = followed(legs, starts.share(states[row]), np.array([1]))
             after[row] = after[row] if path is None else path[0]
-    return rows.shaped(after)
+    return after
 
 
 def slope(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
@@ -81,12 +87,17 @@ def orbit(
     tail = () if len(family.grammars) == 2 else (len(family.grammars),)
     check_size(count + 1, *shape, *tail)
     path = np.empty((count + 1, len(points), *(tail or (1,))))
-    starts, lost = Starts(start, family.grammars), np.zeros(len(points), bool)
+    # The first generation of each orbit that is in doubt, or 0, and whether chaos is the cause.
+    lost, wanders = np.zeros(len(points), int), np.full(len(points), bool(tail))
+    starts = Starts(start, family.grammars)
     offsets = np.arange(count if schedule else 1) * np.prod(grid, dtype=int)
     if schedule:
         path[0], latest = states[:, : path.shape[2]], states
         for generation, offset in enumerate(offsets):
-            latest = _stepped(family, points + offset, latest)
+            if generation:
+                latest = _stepped(family, points + offset, latest)
+            else:
+                latest = _first_step(family, points, states, starts)
             path[generation + 1] = latest[:, : path.shape[2]]
         if not tail:
             lost = _astray_on_schedule(family, points, offsets, states, starts)
@@ -99,18 +110,24 @@ def orbit(
                 traced = stepper.trace(at, first, count)
                 slow = are_slow(first, stepper.advance(at, first, 1))
                 lost[rows] = astray(stepper, at, first, count, starts, slow)
+                wanders[rows] = ~slow
             if len(rows) == len(points):
                 path = traced
             else:
                 path[:, rows] = traced
-    for row in () if tail else np.flatnonzero(lost)[: _MOST_FOLLOWED // max(count, 1) + 1]:
-        legs = _legs(family, points[row] + offsets)
-        if (true := followed(legs, starts.share(states[row]), np.arange(count + 1))) is not None:
-            path[:, row, 0], lost[row] = true[:, 0], False
+    for rank, row in enumerate(() if tail else np.flatnonzero(lost)):
+        true = None
+        if rank * count <= _MOST_FOLLOWED:
+            legs = _legs(family, points[row] + offsets)
+            true = followed(legs, starts.share(states[row]), np.arange(count + 1))
+        if true is not None:
+            path[:, row, 0], lost[row] = true[:, 0], 0
+        elif not wanders[row]:
+            path[lost[row] :, row] = np.nan
     if lost.any():
         warnings.warn(
-            f"rounding decides the later generations of {lost.sum():,} of these orbits, as it does "
-            "in chaos. Use fewer generations or starts, or analytic.orbit, for the true values.",
+            f"rounding decides the ends of {np.count_nonzero(lost):,} of these orbits. "
+            "Use fewer generations or starts, or analytic.orbit, for the true values.",
             RuntimeWarning,
             stacklevel=2,
         )
@@ -128,11 +145,11 @@ def _legs(family: Family, points: Ints) -> list[Leg]:
 
 def _astray_on_schedule(
     family: Family, points: Ints, offsets: Ints, states: Floats, starts: Starts
-) -> Mask:
+) -> Ints:
     """As `Stepper.blurs`, for a map that changes with each generation."""
-    sides, lost = np.array([states, states]), np.zeros(len(points), bool)
+    sides, lost = np.array([states, states]), np.zeros(len(points), int)
     stays = (states == 0).any(axis=1)
-    for offset in offsets:
+    for generation, offset in enumerate(offsets, 1):
         for kernel, rows, at in family.split(points + offset):
             if stays[rows].any():
                 stays[rows] &= starts.on_fixed_end(kernel, at, states[rows])
@@ -142,7 +159,7 @@ def _astray_on_schedule(
             after = step_rows(kernel, np.tile(at, 2), own.reshape(-1, 2))
             sides[:, rows] = after.reshape(own.shape)
         sides[:, stays] = states[stays]
-        lost |= are_blurred(sides)
+        lost[(lost == 0) & are_blurred(sides)] = generation
     return lost
 
 

@@ -113,8 +113,8 @@ def followed(legs: Sequence[Leg], share: Fraction | None, generations: Ints) -> 
 
 def astray(
     stepper: Stepper, at: Ints, states: Floats, generations: int, starts: Starts, slow: Mask
-) -> Mask:
-    """Which of the orbits from `states` cannot be trusted for so many generations.
+) -> Ints:
+    """The first generation in which each orbit from `states` cannot be trusted, or else 0.
 
     An orbit of a rising map never lands beside a point that repels it. So it can go astray only if
     it starts beside one, and then its first step is `slow`.
@@ -122,16 +122,17 @@ def astray(
     curve = stepper.kernel
     assert isinstance(curve, Curve)
     if isinstance(curve, Jump) or not generations:
-        return starts.are_rounded(states) & (generations > 0)
+        return np.asarray(starts.are_rounded(states) & (generations > 0), int)
     suspects = ~curve.rising[at] if not curve.rising.all() else np.zeros(len(at), bool)
     if len(rows := np.flatnonzero(slow & ~suspects)):
         stretch = _stretch(stepper, at[rows], states[rows])
         suspects[rows] = ~(stretch <= _HARMLESS ** (1 / generations))
     if len(rows := np.flatnonzero(suspects & slow)):
         suspects[rows] = ~starts.on_fixed_end(curve, at[rows], states[rows])
+    doubted = np.zeros(len(at), int)
     if len(rows := np.flatnonzero(suspects)):
-        suspects[rows] = stepper.blurs(at[rows], states[rows], generations)
-    return suspects
+        doubted[rows] = stepper.blurs(at[rows], states[rows], generations)
+    return doubted
 
 
 def _stretch(stepper: Stepper, at: Ints, states: Floats) -> Floats:

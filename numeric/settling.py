@@ -107,7 +107,7 @@ class _Orbits:
         rows = rows[np.isin(self.status[rows], (Status.OK, Status.CYCLE))]
         if len(rows):
             stepper = Stepper(self.curve, len(rows), generations)
-            self._doubt(rows[stepper.blurs(self.at[rows], self.first[rows], generations)])
+            self._doubt(rows[stepper.blurs(self.at[rows], self.first[rows], generations) > 0])
 
     def _doubt(self, rows: Ints) -> None:
         self.status[rows], self.doubted[rows] = Status.UNRESOLVED, True
@@ -200,7 +200,7 @@ class _Orbits:
         if len(rest := np.flatnonzero(~plain)):
             # The orbit may overshoot, so the interval lies on both sides of the target.
             radius = 1.5 * _difference(states[rest], targets[rest])
-            sway = self.curve.sway(at[rest], *targets[rest].T, radius)
+            sway = self.curve.sway(at[rest], targets[rest, 0], targets[rest, 1], radius)
             drawn[rest] = np.abs(slopes[rest]) + sway < 1
             # Beside a period doubling the map is nearly a falling line, and its square rises.
             rest = rest[~drawn[rest] & (slopes[rest] < -0.5) & (sway < 0.125)]
@@ -265,7 +265,10 @@ class _Orbits:
         while len(own):
             at, here = self.at[rows[own]], goals[own] + middle[:, None] * gaps[own]
             radius = half * lengths[own]
-            slope, sway = self.curve.slope(at, *here.T), self.curve.sway(at, *here.T, radius)
+            slope, sway = (
+                self.curve.slope(at, *here.T),
+                self.curve.sway(at, here[:, 0], here[:, 1], radius),
+            )
             ahead = (self.curve.step(at, here) - goals[own])[np.arange(len(own)), upper[own]]
             ahead *= sides[own]
             is_sure = (slope >= sway) | (ahead > (np.abs(slope) + sway) * radius)
@@ -305,10 +308,12 @@ class _Orbits:
         for generation in range(periods.max()):
             going = np.flatnonzero(periods > generation)
             at, here = self.at[rows[going]], states[going]
-            slope = np.abs(np.nan_to_num(self.curve.slope(at, *here.T)))
+            slope: Floats = np.abs(np.nan_to_num(self.curve.slope(at, *here.T)))
             with np.errstate(over="ignore", invalid="ignore"):
                 if radius.any():
-                    slope += self.curve.sway(at, *here.T, (radius * stretch + error)[going])
+                    slope += self.curve.sway(
+                        at, here[:, 0], here[:, 1], (radius * stretch + error)[going]
+                    )
                 states[going] = after = self.curve.step(at, here)
                 stretch[going] *= slope
                 error[going] *= slope

@@ -246,7 +246,7 @@ def _orbits(
         slow = np.zeros(len(rows), bool)
         states = stepper.advance(at, first, generations + 1 - kept, slow)
         values[rows] = stepper.trace(at, states, kept - 1).swapaxes(0, 1).reshape(-1, kept, *tail)
-        lost = astray(stepper, at, first, generations, exact, slow)
+        lost = astray(stepper, at, first, generations, exact, slow) > 0
         status[rows[lost]] = Status.UNRESOLVED
         # Chaos would be too costly to follow on a grid, and its floats still show the attractor.
         for row in np.flatnonzero(lost & (slow | isinstance(kernel, Jump))):

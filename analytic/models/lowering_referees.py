@@ -286,7 +286,8 @@ class MapReferee(_Referee):
         in_u = fmpq_poly(gap.coeffs()[::-1])(fmpq_poly([1, 1])).numer()
         sign = 1 if in_u.leading_coefficient() > 0 else -1
         with _LOCK, precision(80):
-            roots = [(u.real, times) for u, times in in_u.complex_roots() if u.imag.is_zero()]
+            every: list[Any] = in_u.complex_roots()
+            roots = [(u.real, times) for u, times in every if u.imag.is_zero()]
             inside = sorted((-float(u.log()), times) for u, times in roots if u > 0)
         found = [] if gap(0) else [(-math.inf, 0, sign)]
         for t, times in inside:

@@ -137,7 +137,7 @@ def _log_ratio(grid: Grid[Model], entry: Expr) -> Floats:
         plain = np.log(sizes[:, 0]) - np.log(sizes[:, 1])
         logs = np.where((excess > -0.5) & (excess < 1e300), np.log1p(excess), plain)
     extreme = (sizes > 0).all(axis=1) & ((sizes < _TINY) | (sizes > 1 / _TINY)).any(axis=1)
-    logs[extreme] = grid.decide(_logarithm, [top, bottom], extreme)
+    logs[extreme] = grid.decide(_logarithm, [top, bottom], np.asarray(extreme))
     return logs
 
 

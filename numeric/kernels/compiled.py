@@ -224,10 +224,10 @@ def advance(
 @compiled
 def blurs(
     table: Floats, K: int, at: Ints, x: Floats, y: Floats, generations: int, error: float
-) -> Mask:
+) -> Ints:
     """`Stepper.blurs`. Lanes 2i and 2i + 1 hold the orbits on either side of one row's."""
     width, top = table.shape[1], _top_bit(K)
-    tile, work, blurred = np.zeros(width * LANES), np.zeros(WORK), np.zeros(len(at), np.bool_)
+    tile, work, blurred = np.zeros(width * LANES), np.zeros(WORK), np.zeros(len(at), np.int64)
     for first in range(0, len(at), LANES // 2):
         lanes = min(LANES, 2 * (len(at) - first))
         going = np.ones(lanes // 2, np.bool_)
@@ -248,7 +248,11 @@ def blurs(
                 is_held &= (work[OLD_Y + i] <= least) & (most <= work[OLD_Y + i + 1])
                 is_blurred = not high - low <= BLUR * low + TINY
                 if is_blurred or (is_held and generation > 0):
-                    blurred[first + i // 2], going[i // 2], left = is_blurred, False, left - 1
+                    blurred[first + i // 2], going[i // 2], left = (
+                        is_blurred * generation,
+                        False,
+                        left - 1,
+                    )
                 if not generation & (generation - 1):
                     work[OLD_X + i], work[OLD_X + i + 1] = low, high
                     work[OLD_Y + i], work[OLD_Y + i + 1] = least, most

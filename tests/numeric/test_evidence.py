@@ -123,6 +123,21 @@ def test_basins_count_the_generations_of_the_true_orbit():
     assert nm.basins(MAJORITY, [start]).generations.tolist() == [arrival]
 
 
+def test_an_orbit_that_cannot_be_followed_again_is_nan_once_it_is_in_doubt():
+    model = an.Cue(p=0.9, threshold="2/3", K=3)
+    watershed = an.fixed_points(an.Cue(p=0.95, threshold="2/3", K=3))[1].value
+    with pytest.warns(RuntimeWarning, match="rounding decides"):
+        path = nm.orbit(model, watershed, 300, p=0.95)
+    known = ~np.isnan(path)
+    assert known[:20].all() and not known[-1]
+    assert path[known] == pytest.approx(float(watershed), rel=1e-7)
+
+
+def test_a_typed_start_keeps_its_side_of_a_jump_on_a_schedule():
+    model, below = an.Cue(threshold="1/2", K="inf"), "0.49999999999999999999999"
+    assert nm.orbit(model, below, schedule={"p": [1, 1]}).tolist() == [0.5, 0, 0]
+
+
 def test_named_starts_are_exact():
     one, other = MAJORITY.grammars
     found = nm.limit(MAJORITY, [{one: 0.5, other: 0.5}, "uniform", one, {other: 1}])

@@ -80,7 +80,7 @@ def orbits(
     for nudged in _nudged(first):
         gaps = np.abs(_in_rough(model, nudged, steps, schedule=plan) - values)
         errors = np.maximum(errors, gaps.reshape(steps + 1, len(starts), -1).max(axis=(0, 2)))
-    doubtful = set(np.flatnonzero(errors > _VISIBLE).tolist())
+    doubtful = set(np.flatnonzero(~(errors <= _VISIBLE)).tolist())
     for index in sorted(doubtful)[: _CERTIFIED_STEPS // max(steps, 1)]:
         with contextlib.suppress(LimitError, Undecided):
             sure = certified.orbit(model, starts[index], steps, digits=8, schedule=plan)
