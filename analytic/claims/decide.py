@@ -26,7 +26,7 @@ from analytic.claims.worker import checked_seconds, last_report
 from analytic.errors import InputError, LimitError, NoModel, quoted
 from analytic.maps.curves import require_two_languages
 from analytic.models.description import UNIT, Description, checked_model
-from analytic.models.expression import Power, Symbol, total
+from analytic.models.expression import Algebraic, Power, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import commas, is_infinite, shown, span, whole
 
@@ -128,7 +128,7 @@ def _prover(
 ) -> tuple[Prover, Mapping[str, Real]]:
     """An irrational value becomes a parameter that is assumed to solve its own equation."""
     irrational: dict[str, Real] = {}
-    if not model.is_rational:
+    if not model.is_rational and not _is_irrational_by_K(model):
         from analytic.parametric.irrational import lifted
 
         model, irrational = lifted(model)
@@ -151,6 +151,16 @@ def _prover(
             f"{len(domain)} quantities are free, and the limit is {MAX_FREE}. Give some a value."
         )
     return Prover(model, claim, assumption, domain, sizes), irrational
+
+
+def _is_irrational_by_K(model: Description) -> bool:
+    """Whether a Python function gives irrational chances, which are others at each open K."""
+    if not isinstance(model, Model) or model.K is not None:
+        return False
+    holders = model.learner, getattr(model.learner, "rule", None)
+    nodes = (node for entry in model.learner.entries() for node in entry.nodes())
+    is_function = any(getattr(holder, "function", None) for holder in holders)
+    return is_function and any(isinstance(node, Algebraic) for node in nodes)
 
 
 def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | None]:
