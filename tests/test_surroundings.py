@@ -1,5 +1,6 @@
 """The installed program where it is least at home."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -27,9 +28,18 @@ def langdyn(line, cwd=ROOT, **environment):
     ],
 )
 def test_a_terminal_without_utf8(line, shown):
-    done = langdyn(line, PYTHONIOENCODING="ascii")
-    assert (done.returncode, done.stderr) == (0, b"")
-    assert shown in done.stdout and done.stdout.isascii()
+    reader, terminal = pytest.importorskip("pty").openpty()
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    command = [*LANGDYN, *line.split()]
+    run = subprocess.Popen(command, stdout=terminal, stderr=subprocess.PIPE, env=environment)
+    os.close(terminal)
+    seen = b""
+    with contextlib.suppress(OSError):  # Linux reports the end of a terminal as an error.
+        while more := os.read(reader, 4096):
+            seen += more
+    os.close(reader)
+    assert (run.communicate()[1], run.returncode) == (b"", 0)
+    assert shown in seen and seen.isascii()
 
 
 @pytest.mark.slow
