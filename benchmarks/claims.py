@@ -20,7 +20,7 @@ from flint import fmpq_mpoly
 from timing import Run, best_of, ratio, seconds, table, within
 
 import analytic as an
-from analytic.maps.symbolic import rational_map
+from analytic.systems.expansion import rational_map
 
 INSIDE = "0 < a < 1 and 0 < b < 1"
 WORK = {

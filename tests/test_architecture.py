@@ -1,6 +1,8 @@
-"""Imports point one way, and heavy libraries load only when they are needed."""
+"""Imports point one way, a learner is read once, and proofs stand apart from guesses."""
 
 import ast
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -9,64 +11,151 @@ import analytic
 import numeric
 
 ROOT = Path(__file__).parent.parent
-#: A module may import from its own layer and from lower ones. Unlisted parts hold the verbs.
-LAYERS = {
-    "errors": 0,
-    "limits": 0,
-    "progress": 0,
-    "algebra": 1,
-    "tables": 1,
-    "models": 2,
-    "document": 2,
-    "result": 2,
+#: Each part of `analytic` imports only from those before it.
+LAYERS = [
+    *("errors", "size_limits", "progress", "algebra", "time_limit", "tables", "models", "forms"),
+    *("systems", "signs", "proofs", "lowering", "guides", "formulas", "results", "verbs"),
+    *("export", "plot", "reports", "cli"),
+]
+#: A result prints itself for Python and Jupyter, and a model lowers itself for `numeric`.
+EXCEPTIONS = {("analytic.results.result", "export"), ("analytic.models.description", "lowering")}
+#: What "certified", "complete" and "proved" rest on.
+TRUSTED = ("algebra", "forms", "systems", "signs", "proofs")
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_text(encoding="utf-8")
+    )
+    for package in ("analytic", "numeric", "derivations")
+    for path in sorted((ROOT / package).rglob("*.py"))
 }
-LAYERS |= {"forms": 2, "export": 4, "plot": 4, "reports": 5, "cli": 6}
-VERBS = 3
-#: Python and Jupyter ask a result to print itself, so it has to call upwards for that.
-EXCEPTIONS = {("analytic/result.py", "export")}
 
 
 def imports(package):
-    """Each file of a package with each name that it imports, inside functions too."""
-    for path in sorted((ROOT / package).rglob("*.py")):
-        file = path.relative_to(ROOT).as_posix()
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    """Each module with each name that it imports, in functions and for type checkers too."""
+    for module, tree in MODULES.items():
+        for node in ast.walk(tree) if f"{module}.".startswith(f"{package}.") else ():
             if isinstance(node, ast.Import):
-                yield from ((file, alias.name.split(".")) for alias in node.names)
+                yield from ((module, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
-                assert not node.level, (
-                    f"{file} hides an import from this check by making it relative"
-                )
-                yield from ((file, [*node.module.split("."), alias.name]) for alias in node.names)
+                assert not node.level, f"{module} hides an import by making it relative"
+                yield from ((module, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+def part(name):
+    return [*name.split("."), None][1]
+
+
+def classes(package):
+    for module, tree in MODULES.items():
+        if module.startswith(f"{package}."):
+            yield from ((module, node) for node in tree.body if isinstance(node, ast.ClassDef))
 
 
 def test_numeric_stands_alone():
-    found = {(file, name[0]) for file, name in imports("numeric")}
+    found = {(module, name.split(".")[0]) for module, name in imports("numeric")}
     assert any(library == "numpy" for _, library in found)
     assert not {pair for pair in found if pair[1] in ("analytic", "sympy", "flint", "mpmath")}
 
 
-def test_analytic_imports_point_downwards():
-    edges = {
-        (file, name[1]) for file, name in imports("analytic") if name[0] == "analytic" and name[1:]
-    }
+def test_each_part_has_a_layer_and_imports_point_downwards():
+    assert {part(module) for module in MODULES if module.startswith("analytic.")} == set(LAYERS)
     upwards = {
-        (file, target)
-        for file, target in edges
-        if LAYERS.get(target, VERBS) > LAYERS.get(Path(file).parts[1].removesuffix(".py"), VERBS)
+        (module, name)
+        for module, name in imports("analytic")
+        if name.startswith("analytic.")
+        and (part(name) not in LAYERS or LAYERS.index(part(name)) > LAYERS.index(part(module)))
     }
-    assert upwards == EXCEPTIONS
+    assert sorted(pair for pair in upwards if (pair[0], part(pair[1])) not in EXCEPTIONS) == []
+    assert {(module, part(name)) for module, name in upwards} == EXCEPTIONS
+
+
+@pytest.mark.parametrize("depth", [3, None], ids=["folders", "modules"])
+def test_there_is_no_import_cycle(depth):
+    graph = defaultdict(set)
+    for module, name in (*imports("analytic"), *imports("numeric")):
+        target = name if name in MODULES else name.rpartition(".")[0]
+        if target in MODULES and (module, part(name)) not in EXCEPTIONS:
+            source, target = (".".join(m.split(".")[:depth]) for m in (module, target))
+            graph[source] |= {target} - {source}
+    assert len(list(TopologicalSorter(graph).static_order())) > len(LAYERS)
+
+
+@pytest.mark.parametrize("package", TRUSTED)
+def test_proofs_import_no_guesses(package):
+    found = list(imports(f"analytic.{package}"))
+    guessing = ("numeric", "analytic.guides", "analytic.lowering", "scipy")
+    assert found
+    assert [pair for pair in found if pair[1].startswith(guessing)] == []
+
+
+def test_a_learner_is_read_in_few_files():
+    """Only these files may ask which kind of learner, rule or form they have."""
+    bases = {
+        node.name: [ast.unparse(base) for base in node.bases]
+        for package in ("analytic.models", "analytic.forms")
+        for _, node in classes(package)
+    }
+    kinds = {"Learner", "Step", "Logistic", "Table", "Posterior", "CountTable", "Form", "Rule"}
+    while more := {name for name, own in bases.items() if kinds & set(own)} - kinds:
+        kinds |= more
+
+    def tested(node):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance":
+            return node.args[1]
+        return node.cls if isinstance(node, ast.MatchClass) else ast.Pass()
+
+    readers = {
+        module
+        for module, tree in MODULES.items()
+        for node in ast.walk(tree)
+        for name in ast.walk(tested(node))
+        if module.startswith("analytic.")
+        and getattr(name, "id", getattr(name, "attr", None)) in kinds
+    }
+    assert 0 < len(readers) <= 12, sorted(readers)
+
+
+@pytest.mark.parametrize("package", ["analytic", "numeric"])
+def test_a_class_name_means_one_thing(package):
+    homes = defaultdict(list)
+    for module, node in classes(package):
+        homes[node.name].append(module)
+    assert {name: where for name, where in homes.items() if len(where) > 1} == {}
 
 
 def test_derivations_use_the_public_names_only():
-    used = [
-        (file, name) for file, name in imports("derivations") if name[0] in ("analytic", "numeric")
-    ]
-    public = {*analytic.__all__, *numeric.__all__}
+    used = [pair for pair in imports("derivations") if pair[1].startswith(("analytic", "numeric"))]
+    public = {None, *analytic.__all__, *numeric.__all__}
     assert used
-    assert [(file, name) for file, name in used if name[1:] and name[1] not in public] == []
+    assert [(module, name) for module, name in used if part(name) not in public] == []
 
 
 @pytest.mark.parametrize("package", [analytic, numeric])
 def test_every_public_name_loads_and_is_documented(package):
     assert [name for name in package.__all__ if not getattr(package, name).__doc__] == []
+
+
+def test_every_result_type_is_a_public_name():
+    extended = {ast.unparse(b).split("[")[0] for _, node in classes("analytic") for b in node.bases}
+    results = {"Result"}
+    for _ in range(4):
+        results |= {
+            node.name
+            for module, node in classes("analytic")
+            if part(module) != "cli"
+            and results & {ast.unparse(b).split("[")[0] for b in node.bases}
+        }
+    assert len(results) > 10
+    assert sorted(results - extended - set(analytic.__all__)) == []
+
+
+def test_verbs_have_real_return_types():
+    verbs = [
+        node
+        for module, tree in MODULES.items()
+        for node in tree.body
+        if part(module) == "verbs" and getattr(node, "name", None) in analytic.__all__
+    ]
+    returned = {verb.name: ast.unparse(verb.returns) for verb in verbs if hasattr(verb, "returns")}
+    assert "fixed_points" in returned
+    assert [name for name, kind in returned.items() if "Any" in kind] == []

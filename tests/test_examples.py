@@ -11,7 +11,7 @@ import sympy
 
 import analytic as an
 import numeric as nm
-from tests.simplex.cases import enumerated
+from tests.many_grammar_cases import enumerated
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 #: For each example: its parameter, a value for it, and a start.

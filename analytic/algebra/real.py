@@ -27,7 +27,7 @@ from analytic.algebra.convert import (
 )
 from analytic.algebra.sources import Root, Source
 from analytic.errors import InputError, LimitError, Undecided
-from analytic.limits import check_digits
+from analytic.size_limits import check_digits
 from numeric.reading import meant
 
 #: The highest degree of an equation that is factored for a minimal polynomial.

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError, listing
-from analytic.result import Result
+from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.results.result import Result
 from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
 
 #: The most rows in the formats that are built in memory: all but CSV, TSV and NPZ.

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from analytic.cli.loading import load_model
 from analytic.cli.options import assignments
-from analytic.dynamics.track import share
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole
-from analytic.simplex.states import state
+from analytic.models.states import state
+from analytic.proofs.orbits.track import share
 from numeric.columns import check_start
 
 MAX_AXIS = 10**7

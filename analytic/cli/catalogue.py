@@ -10,7 +10,7 @@ from analytic.cli.loading import find_model
 from analytic.cli.output import printed
 
 if TYPE_CHECKING:
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 
 @printed
@@ -26,8 +26,8 @@ def models(
       langdyn models
       langdyn models bayes
     """
-    from analytic.formulas.catalogue import Catalogue, Entry
     from analytic.models.catalogue import MODELS
+    from analytic.results.catalogue import Catalogue, Entry
 
     sources = MODELS.values() if model is None else [find_model(model)]
     return Catalogue(tuple(map(Entry.of, sources)))

@@ -14,7 +14,7 @@ from analytic.cli.output import printed
 from analytic.errors import InputError
 
 if TYPE_CHECKING:
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 
 class Kind(StrEnum):

@@ -12,7 +12,7 @@ from analytic.cli.options import ModelName, Settings, assignments
 from analytic.cli.output import printed
 
 if TYPE_CHECKING:
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 
 @printed

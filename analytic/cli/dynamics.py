@@ -13,7 +13,7 @@ from analytic.cli.options import Digits, ModelName, Settings, assignments
 from analytic.cli.output import printed
 
 if TYPE_CHECKING:
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 Start = Annotated[
     str,
@@ -75,8 +75,8 @@ def fixed_points(
     Example:
       langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
     """
-    from analytic.dynamics.portrait import FixedPoints
     from analytic.export.in_full import InFull
+    from analytic.results.fixed_points import FixedPoints
 
     points: Result = analytic.fixed_points(load_model(model, settings), digits=digits)
     return InFull(points) if exact and isinstance(points, FixedPoints) else points

@@ -16,7 +16,7 @@ from analytic.cli.output import DELIMITERS, Destination, printed
 
 if TYPE_CHECKING:
     from analytic.models.description import Description
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 Starts = Annotated[
     list[str] | None,

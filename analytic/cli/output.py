@@ -23,7 +23,7 @@ from analytic.errors import InputError, listing, quoted
 from numeric.files import check_writable, unwritable, whole_file
 
 if TYPE_CHECKING:
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 _BY_ENDING = {
     ".csv": Format.csv,

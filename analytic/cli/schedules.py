@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.limits import MAX_GENERATIONS
+from analytic.size_limits import MAX_GENERATIONS
 
 
 def read_schedule(name: str, text: str) -> list[Fraction | str]:

@@ -13,7 +13,7 @@ from analytic.cli.output import printed
 from analytic.errors import InputError, quoted
 
 if TYPE_CHECKING:
-    from analytic.result import Result
+    from analytic.results.result import Result
 
 
 @printed

@@ -11,11 +11,11 @@ from functools import cache
 from typing import Any
 
 from analytic.algebra.real import Real
-from analytic.document import Interval, Math
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
 from analytic.models.expression import Expr
-from analytic.result import Result, interval_fields
+from analytic.results.document import Interval, Math
+from analytic.results.result import Result, interval_fields
 
 SymbolTable = Callable[[], Mapping[str, str]]
 

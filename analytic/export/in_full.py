@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.document import Document, Exact
-from analytic.dynamics.portrait import FixedPoints
-from analytic.result import Result
+from analytic.results.document import Document, Exact
+from analytic.results.fixed_points import FixedPoints
+from analytic.results.result import Result
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,7 +5,15 @@ from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.real import Real
-from analytic.document import (
+from analytic.errors import InputError
+from analytic.export.displays import display
+from analytic.export.mathematics import math_latex
+from analytic.export.notation import symbol_table
+from analytic.export.prose import paragraph, run
+from analytic.export.tables import booktabs
+from analytic.models.description import Description
+from analytic.models.expression import Expr
+from analytic.results.document import (
     Block,
     Document,
     Equation,
@@ -16,15 +24,7 @@ from analytic.document import (
     Math,
     Paragraph,
 )
-from analytic.errors import InputError
-from analytic.export.displays import display
-from analytic.export.mathematics import math_latex
-from analytic.export.notation import symbol_table
-from analytic.export.prose import paragraph, run
-from analytic.export.tables import booktabs
-from analytic.models.description import Description
-from analytic.models.expression import Expr
-from analytic.result import Result
+from analytic.results.result import Result
 
 _SECTIONS = ("section", "subsection", "subsubsection")
 #: Headings are set larger and in bold, so less fits on a line.
@@ -65,7 +65,7 @@ def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | 
 
 def _as_document(thing: Any) -> Document:
     if isinstance(thing, Description):
-        from analytic.formulas.forms import formula
+        from analytic.verbs.formula import formula
 
         thing = formula(thing)
     if isinstance(thing, Document):

@@ -6,7 +6,9 @@ from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
-from analytic.document import (
+from analytic.export.algebraic import in_full
+from analytic.models.expression import Expr
+from analytic.results.document import (
     Block,
     Document,
     Equation,
@@ -22,8 +24,6 @@ from analytic.document import (
     Strong,
     Verbatim,
 )
-from analytic.export.algebraic import in_full
-from analytic.models.expression import Expr
 
 
 def to_text(document: Document, *, width: int | None = None) -> str:

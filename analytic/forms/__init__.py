@@ -1,1 +1,1 @@
-"""The one reading of a description: where it is a model at all, and its cut at K = inf."""
+"""The one reading of a description: the form of its learner, and its limit at K = inf."""

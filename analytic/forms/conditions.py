@@ -15,8 +15,8 @@ from itertools import count
 from analytic.algebra.real import Real
 from analytic.errors import NoModel, Undecided, listing
 from analytic.forms.signs import Signs
-from analytic.models.counting import distinct, mapped
-from analytic.models.counts import unexplained
+from analytic.models.count_learner import distinct, mapped
+from analytic.models.count_vectors import unexplained
 from analytic.models.description import Domain, margins
 from analytic.models.expression import Expr, Number, Power, Symbol
 from analytic.models.learners import TallyLearner

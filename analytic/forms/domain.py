@@ -25,13 +25,13 @@ from analytic.forms.conditions import (
     at_large_K,
     definedness,
 )
+from analytic.forms.count_as_tally import Recounted
 from analytic.forms.signs import Throughout
-from analytic.models.counting import CountLearner, Posterior, distinct, mapped
+from analytic.models.count_learner import CountLearner, Posterior, distinct, mapped
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Number
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
-from analytic.models.recounting import Recounted
 from analytic.models.regularity import CONCENTRATION, Regularity
 from analytic.models.rules import Logistic, Step
 from analytic.models.trigger_learner import TriggerLearner

@@ -67,7 +67,7 @@ class Throughout:
 
     def _confirmed(self, term: Expr) -> Places:
         """With irrational constants: the signs found at the places that close fractions suggest."""
-        from analytic.models.grid import rationalised
+        from analytic.lowering.grid import rationalised
 
         guessed = self.places(rationalised(term)).values()
         shares = {Fraction(0), Fraction(1), *(x.rational for x in guessed if x is not None)}

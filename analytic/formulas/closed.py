@@ -11,12 +11,12 @@ from analytic.formulas.online import online_form
 from analytic.formulas.polynomial import expanded_form
 from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import K, Sheet, Written
-from analytic.maps.infinite import Jump, limit_map
-from analytic.models.counting import as_tally
+from analytic.models.count_learner import as_tally
 from analytic.models.description import Description
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.typed_map import Map
+from analytic.systems.line.infinite import Jump, limit_map
 
 
 def closed_form(model: Description, *, cases: bool = True) -> Any:

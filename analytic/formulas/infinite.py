@@ -8,11 +8,11 @@ from analytic.errors import InputError
 from analytic.formulas.online import switching, unless_zero
 from analytic.formulas.tally import Law, laws, odds, selected
 from analytic.formulas.writing import HALF, K, Sheet, X, mixture, over_teachers
-from analytic.maps.infinite import Jump
 from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.rules import Logistic, Step
+from analytic.systems.line.infinite import Jump
 
 
 def jump_form(jump: Jump) -> Any:

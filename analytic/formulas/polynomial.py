@@ -8,16 +8,16 @@ from typing import Any
 import sympy
 from flint import fmpq_mpoly
 
-from analytic.document import Notation
 from analytic.errors import InputError, LimitError
 from analytic.formulas.writing import Sheet, Written, X
-from analytic.maps.curves import structured_curve
-from analytic.maps.infinite import Jump
-from analytic.maps.symbolic import rational_map
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.models.rules import Logistic
+from analytic.results.document import Notation
+from analytic.systems.expansion import rational_map
+from analytic.systems.line.curves import structured_curve
+from analytic.systems.line.infinite import Jump
 
 MAX_DEGREE = 1_000
 #: With symbolic parameters, K + 1 to the power of one more than their number.

@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 
 from analytic.errors import LimitError
+from analytic.forms.places import even_odds
 from analytic.formulas.writing import (
     HALF,
     Sheet,
@@ -23,7 +24,6 @@ from analytic.formulas.writing import K as SYMBOLIC_K
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.rules import Logistic, Step, Table
-from analytic.models.tally import even_odds
 
 MAX_LISTED = 1_000
 MAX_WEIGHTS = 12

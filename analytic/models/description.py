@@ -154,7 +154,7 @@ class Description(ABC):
 
     def lower(self, **arrays: Any) -> Any:
         """This model as `numeric` describes it, with arrays of values for some parameters."""
-        from analytic.models.lowering import lower
+        from analytic.lowering.lower import lower
 
         return lower(self, arrays)
 

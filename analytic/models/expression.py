@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.convert import height_bits, rational_text
 from analytic.errors import InputError, LimitError, NoModel
-from analytic.limits import MAX_NUMBER_BITS
+from analytic.size_limits import MAX_NUMBER_BITS
 
 if TYPE_CHECKING:
     from analytic.algebra.real import Real

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.limits import MAX_TABLE_ENTRIES
 from analytic.models.distributions import (
     Matrix,
     check_distribution,
@@ -21,6 +20,7 @@ from analytic.models.distributions import (
 from analytic.models.expression import Expr
 from analytic.models.parse import exact, whole
 from analytic.models.rules import Logistic, Rule, Step, Table
+from analytic.size_limits import MAX_TABLE_ENTRIES
 
 if TYPE_CHECKING:
     from analytic.models.model import Model

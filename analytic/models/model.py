@@ -8,13 +8,13 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from analytic.errors import InputError, LimitError, listing, quoted
-from analytic.limits import MAX_K
 from analytic.models.description import UNIT, Description, Domain
 from analytic.models.distributions import check_distribution, matrix
 from analytic.models.expression import Expr
 from analytic.models.learners import Learner
 from analytic.models.parse import expression, is_infinite, shown, whole
 from analytic.models.rules import Logistic, Step
+from analytic.size_limits import MAX_K
 
 
 class Model(Description):

@@ -15,8 +15,8 @@ from flint import fmpz
 
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, quoted
-from analytic.limits import MAX_NESTING, MAX_TEXT_LENGTH
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Symbol, product, total
+from analytic.size_limits import MAX_NESTING, MAX_TEXT_LENGTH
 from numeric.reading import read
 
 _TOKEN = re.compile(

@@ -9,7 +9,6 @@ from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
-from analytic.limits import MAX_MAP_DEGREE
 from analytic.models.expression import (
     ZERO,
     Algebraic,
@@ -22,6 +21,7 @@ from analytic.models.expression import (
     product,
     total,
 )
+from analytic.size_limits import MAX_MAP_DEGREE
 
 _MAX_TERMS = 2_000_000
 _BITS = 256

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from analytic.errors import InputError, LimitError
-from analytic.models.counting import CountLearner, Posterior, distinct
+from analytic.models.count_learner import CountLearner, Posterior, distinct
 from analytic.models.expression import Expr, Number, product
 from analytic.models.learners import Learner
 from analytic.models.model import NamedModel

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any
 
 from analytic.errors import LangdynError
-from analytic.limits import check_digits
 from analytic.models.expression import trusted_digits
+from analytic.size_limits import check_digits
 
 #: A function has no values until K has one. These show whether it computes in floats.
 _TRIAL_SIZES = (2, 3, 5, 6)

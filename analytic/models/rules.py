@@ -17,10 +17,10 @@ from analytic.algebra.balls import precision
 from analytic.algebra.convert import height_bits, to_ball
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
-from analytic.limits import MAX_TABLE_ENTRIES
 from analytic.models.description import Domain
 from analytic.models.expression import Expr, Number, trusted_digits
 from analytic.models.parse import expression, shown, whole
+from analytic.size_limits import MAX_TABLE_ENTRIES
 
 Case = tuple[Any, ...]
 

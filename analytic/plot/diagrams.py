@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Side
 
-from analytic.parametric.diagram import Bifurcation, Kind
 from analytic.plot import data, style
 from analytic.plot.data.ranges import Axis
 from analytic.plot.labels import Names, stated
-from analytic.simplex.critical import Critical
+from analytic.results.bifurcations import Bifurcation, Kind
+from analytic.verbs.bifurcations.many_grammars import Critical
 
 _MARKS = dict(zip(Kind, "DsP^X", strict=False))
 #: With more thresholds than this, the legend counts them and gives no values.

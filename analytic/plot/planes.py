@@ -13,12 +13,12 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from analytic.errors import listing
-from analytic.parametric.chart import Regimes
 from analytic.plot import data, style
 from analytic.plot.data.ranges import Axis
 from analytic.plot.data.triangle import NAMED
 from analytic.plot.diagrams import draw_branches, scale
 from analytic.plot.labels import TEXT, Names, number, plain
+from analytic.results.regimes import Regimes
 from numeric.protocols import Floats, Mask, Status
 from numeric.results import Basins
 

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from analytic.errors import listing
-from analytic.maps.infinite import Jump
 from analytic.plot import data, style
 from analytic.plot.labels import Names, plain
+from analytic.systems.line.infinite import Jump
 from numeric.protocols import Floats
 
 _MARGINS = (-0.03, 1.03)

@@ -10,8 +10,6 @@ from functools import partial
 from typing import Any
 
 import analytic
-from analytic.document import Document, Equation, Figure, Inline, Notation, Paragraph
-from analytic.dynamics.portrait import share_symbol
 from analytic.errors import LangdynError, LimitError, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description, NeedsNumbers
@@ -20,6 +18,8 @@ from analytic.reports.definition import definition
 from analytic.reports.markup import marked
 from analytic.reports.parts import Work
 from analytic.reports.pictures import Drawn
+from analytic.results.document import Document, Equation, Figure, Inline, Notation, Paragraph
+from analytic.results.fixed_points import share_symbol
 
 Questions = Iterator[tuple[str, Work]]
 

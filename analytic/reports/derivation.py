@@ -14,8 +14,6 @@ import numpy as np
 import sympy
 
 from analytic.algebra.real import Real
-from analytic.claims.verdict import Verdict
-from analytic.document import Block, Document, Equation, Figure, Grid, Heading, Paragraph, Strong
 from analytic.errors import InputError, quoted
 from analytic.export.text import inline_text
 from analytic.reports.identities import by_name, same, whole_symbols
@@ -23,7 +21,18 @@ from analytic.reports.markup import displayed, marked
 from analytic.reports.pictures import in_panels
 from analytic.reports.steps import Check, CheckFailed, Finding, Step
 from analytic.reports.writer import write
-from analytic.result import Result
+from analytic.results.document import (
+    Block,
+    Document,
+    Equation,
+    Figure,
+    Grid,
+    Heading,
+    Paragraph,
+    Strong,
+)
+from analytic.results.result import Result
+from analytic.results.verdict import Verdict
 
 #: A pair of things that are equal, or the outcome of a comparison.
 Fact = tuple[Any, Any] | bool

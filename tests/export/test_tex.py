@@ -7,7 +7,8 @@ from flint import fmpz_poly
 
 import analytic as an
 from analytic.algebra.roots import real_roots
-from analytic.document import (
+from analytic.export.algebraic import in_full
+from analytic.results.document import (
     Document,
     Equation,
     Exact,
@@ -18,7 +19,6 @@ from analytic.document import (
     Paragraph,
     Verbatim,
 )
-from analytic.export.algebraic import in_full
 
 x, a, b = sympy.symbols("x a b")
 AWKWARD = '[x] *50% & $5 #1 _ ^ ~ \\input{x} <|> "q" -- !` Zoë Łódź ß α 中文 😀\n\nend'

@@ -12,11 +12,11 @@ import sympy
 
 import analytic as an
 import numeric as nm
-from analytic.claims.families import Family
-from analytic.claims.probes import Face
-from analytic.claims.syntax import Undefined, Unsettled
 from analytic.errors import NoModel
-from analytic.parametric.domain import Domain, point_at
+from analytic.signs.families import Family
+from analytic.signs.sign_oracle import Face
+from analytic.signs.syntax import Undefined, Unsettled
+from analytic.systems.families.domain import Domain, point_at
 
 a, t = an.Parameter("a"), an.Parameter("t")
 PURE, NOISY = [[1, 0], [0, 1]], [["9/10", "1/10"], ["1/10", "9/10"]]

@@ -7,10 +7,10 @@ from itertools import product
 import pytest
 
 import analytic as an
-from analytic.models.counting import as_tally
-from analytic.models.counts import unexplained
+from analytic.models.count_learner import as_tally
+from analytic.models.count_vectors import unexplained
 from tests.enumeration import brute_force
-from tests.simplex.cases import (
+from tests.many_grammar_cases import (
     PURE,
     copying,
     counted,

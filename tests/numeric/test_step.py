@@ -9,7 +9,7 @@ import pytest
 
 import analytic as an
 import numeric as nm
-from analytic.maps.curves import curve_of
+from analytic.systems.line.curves import curve_of
 from tests.enumeration import brute_force
 from tests.float_cases import CONFORMIST, FOUR_TYPES, SMALL, THREE_TYPES, hesitant, tally
 

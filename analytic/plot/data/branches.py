@@ -15,19 +15,19 @@ import numpy as np
 
 import numeric
 from analytic.errors import LimitError, Undecided
-from analytic.maps.curves import curve_of
-from analytic.maps.infinite import Jump
+from analytic.forms.moving_cut import MovingCut
 from analytic.models.description import Description, checked_model
 from analytic.models.model import Model
-from analytic.parametric import thresholds
-from analytic.parametric.counts import whole_values
-from analytic.parametric.cuts import MovingCut
-from analytic.parametric.diagram import Bifurcation, Bifurcations, Kind
-from analytic.parametric.varied import as_solvable
 from analytic.plot.data.portraits import DIGITS, Sketch, sketch_of
 from analytic.plot.data.ranges import Axis, family, read_axis
 from analytic.plot.data.tracing import GAP, STEPS, Survey
-from analytic.simplex.critical import CriticalValues
+from analytic.results.bifurcations import Bifurcation, Bifurcations, Kind
+from analytic.systems.line.curves import curve_of
+from analytic.systems.line.infinite import Jump
+from analytic.verbs.bifurcations import verb as thresholds
+from analytic.verbs.bifurcations.many_grammars import CriticalValues
+from analytic.verbs.bifurcations.varied import as_solvable
+from analytic.verbs.bifurcations.whole_numbers import whole_values
 from numeric.protocols import Floats
 
 #: How far from a threshold's share a branch may end, and be taken to end there.

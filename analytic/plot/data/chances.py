@@ -11,16 +11,16 @@ import numpy as np
 import analytic
 import numeric
 from analytic.algebra import balls
-from analytic.chains.kernels import Kernel
-from analytic.chains.markov import MarkovChain
-from analytic.chains.priors import prior_of
 from analytic.errors import InputError, Undecided, listing, quoted, suggestion
+from analytic.models import states
 from analytic.models.description import Description, checked_model
 from analytic.plot.data.paths import boosted, orbits
-from analytic.simplex import states
-from analytic.simplex.limits import SimplexLimit
-from analytic.simplex.portrait import SimplexPoint
-from analytic.simplex.shares import Shares
+from analytic.proofs.chains.kernels import Kernel
+from analytic.results.chains.markov import MarkovChain
+from analytic.results.shares import Shares
+from analytic.results.simplex_points import SimplexPoint
+from analytic.verbs.chains.priors import prior_of
+from analytic.verbs.simplex_limit import SimplexLimit
 from numeric.protocols import Floats, Mask
 
 #: Each kind of chain, and the argument that it needs.

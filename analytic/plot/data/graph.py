@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 import numeric
-from analytic.dynamics.orbits import Orbit
-from analytic.dynamics.portrait import FixedPoints
 from analytic.errors import InputError, NotApplicable
-from analytic.maps.infinite import Jump
 from analytic.models.description import Description, checked_model
 from analytic.plot.data.paths import Paths, orbits
 from analytic.plot.data.portraits import Sketch, certified_portrait, float_sketches, sketch_of
+from analytic.results.fixed_points import FixedPoints
+from analytic.systems.line.infinite import Jump
+from analytic.verbs.orbit import Orbit
 from numeric.protocols import Floats
 
 #: Samples are added until f moves by less than this between neighbours.

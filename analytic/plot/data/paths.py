@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 import numeric
-from analytic.dynamics import orbits as certified
-from analytic.dynamics.track import share
 from analytic.errors import InputError, LimitError, Undecided
-from analytic.limits import MAX_GENERATIONS, check_count
 from analytic.models.description import Description, checked_model
-from analytic.simplex.orbits import SimplexOrbit
-from analytic.simplex.states import State, state
+from analytic.models.states import State, state
+from analytic.proofs.orbits.track import share
+from analytic.size_limits import MAX_GENERATIONS, check_count
+from analytic.verbs import orbit as certified
+from analytic.verbs.simplex_orbit import SimplexOrbit
 from numeric.protocols import Floats
 from numeric.results import Simulation
 

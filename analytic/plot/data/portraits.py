@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from analytic.dynamics.fixed import fixed_points
-from analytic.dynamics.portrait import FixedPoints
 from analytic.errors import LimitError, Undecided
 from analytic.models.description import Description
+from analytic.results.fixed_points import FixedPoints
+from analytic.verbs.fixed_points import fixed_points
 from numeric.protocols import Status
 from numeric.solving import find_fixed_points
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description, Domain, is_bounded
 from analytic.models.parse import exact, whole
-from analytic.parametric.counts import MAX_VALUES, whole_values
-from analytic.parametric.varied import bounded_range, read_varied, with_free
+from analytic.verbs.bifurcations.varied import bounded_range, read_varied, with_free
+from analytic.verbs.bifurcations.whole_numbers import MAX_VALUES, whole_values
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from scipy import ndimage
 
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.models.description import Description, checked_model
-from analytic.parametric import regions
-from analytic.parametric.chart import Regimes, Region
 from analytic.plot.data.portraits import DIGITS, Sketch, float_sketches, sketch_of
 from analytic.plot.data.ranges import Axis, family, read_axes
+from analytic.results.regimes import Regimes, Region
+from analytic.verbs.regimes import verb as regions
 from numeric.protocols import Floats, Ints
 
 #: Every 16th point of a continuous axis is looked at first, and the rest only near a border.

@@ -10,9 +10,9 @@ import numpy as np
 
 import numeric
 from analytic.models.description import Description
-from analytic.parametric.diagram import Bifurcations
 from analytic.plot.data.portraits import Sketch, certified_portrait, float_sketches, sketch_of
 from analytic.plot.data.ranges import Axis
+from analytic.results.bifurcations import Bifurcations
 
 #: The first steps across the range, and those for a search among many grammars.
 STEPS, _SIMPLEX_STEPS = 300, 25

@@ -15,7 +15,7 @@ import numpy as np
 import numeric
 from analytic.errors import InputError, quoted
 from analytic.models.description import Description
-from analytic.simplex.states import state
+from analytic.models.states import state
 from numeric.protocols import Floats, Ints
 
 #: With more attractors than this, a picture shades the starts by their limits.

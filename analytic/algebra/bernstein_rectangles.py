@@ -1,0 +1,174 @@
+"""Polynomials in x and one parameter on a rectangle, by their Bernstein coefficients in balls.
+
+A polynomial lies between its least and greatest coefficient. On an edge or at a corner of the
+rectangle only the coefficients there count, each with a positive weight.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, lru_cache, reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly
+
+from analytic.algebra import balls
+from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
+from analytic.algebra.dyadic import Dyadic, between
+from analytic.algebra.fields import coefficients_in
+from analytic.algebra.intervals import hull, united
+from analytic.algebra.real import Real
+from analytic.results.document import Interval
+
+BITS = 128
+_MAX_DEPTH = 240
+_UNIT = (Fraction(0), Fraction(1))
+
+
+class Rectangle(NamedTuple):
+    """Ranges of x and of the parameter, the second as fractions of the whole range.
+
+    It holds its edges, except those at the ends of the whole range.
+    """
+
+    x: tuple[Fraction, Fraction]
+    t: tuple[Fraction, Fraction]
+
+
+WHOLE = Rectangle(_UNIT, _UNIT)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A row for each power of x."""
+
+    matrix: arb_mat
+
+    @classmethod
+    def of(cls, polynomial: fmpq_mpoly, low: Fraction, high: Fraction) -> Patch:
+        if polynomial.is_zero():
+            return cls(arb_mat(1, 1))
+        line = fmpq_poly([to_fmpq(low), to_fmpq(high - low)])
+        rows, m = [row(line) for row in coefficients_in(polynomial, 0, 1)], polynomial.degrees()[1]
+        powers = fmpq_mat([[row[k] for k in range(m + 1)] for row in rows])
+        return cls(arb_mat(_to_bernstein(len(rows) - 1) * powers * _to_bernstein(m).transpose()))
+
+    @cached_property
+    def rows(self) -> list[list[arb]]:
+        entries, width = self.matrix.entries(), self.matrix.ncols()
+        return [entries[k : k + width] for k in range(0, len(entries), width)]
+
+    def is_nonzero(self, rectangle: Rectangle) -> bool:
+        held = [k for k, end in zip((0, -1), rectangle.t, strict=True) if 0 < end < 1]
+        for above, strictly in ((arb.__ge__, arb.__gt__), (arb.__le__, arb.__lt__)):
+            edges, zero = (self.rows[0], self.rows[-1]), arb(0)
+            if (
+                all(strictly(edge[k], zero) for edge in edges for k in held)
+                and all(any(strictly(c, zero) for c in edge) for edge in edges)
+                and all(above(c, zero) for row in self.rows for c in row)
+            ):
+                return True
+        return False
+
+    @cached_property
+    def values(self) -> arb:
+        return _hull(c for row in self.rows for c in row)
+
+    def slope(self, axis: int) -> arb:
+        """The derivative in x or the parameter, times the rectangle's width in that direction."""
+        lines = self.rows if axis else list(zip(*self.rows, strict=True))
+        return _hull(b - a for line in lines for a, b in pairwise(line)) * (len(lines[0]) - 1)
+
+    def split(self, axis: int, ratio: Fraction) -> list[Patch]:
+        if axis:
+            halves = _de_casteljau(self.matrix.ncols() - 1, ratio)
+            return [Patch(self.matrix * half.transpose()) for half in halves]
+        return [Patch(half * self.matrix) for half in _de_casteljau(self.matrix.nrows() - 1, ratio)]
+
+
+def uncleared(
+    polynomials: Sequence[fmpq_mpoly],
+    span: Interval,
+    is_clear: Callable[[Rectangle, Sequence[Patch]], bool],
+    budget: int,
+) -> list[Interval]:
+    """Cut [0, 1] × span until `is_clear` holds. Returns the parameters at which it never did."""
+    low, high = hull(span)
+    left: list[Interval] = []
+    with balls.precision(BITS):
+        level = [(WHOLE, [Patch.of(p, low, high) for p in polynomials])]
+        for depth in range(_MAX_DEPTH + 1):
+            level = [pair for pair in level if not is_clear(*pair)]
+            budget -= 2 * len(level)
+            if budget < 0 or depth == _MAX_DEPTH:
+                break
+            level = [part for pair in level for part in _halves(*pair, _axis(pair[1], depth))]
+    for rectangle, _ in level:
+        start, stop = (Real(low + (high - low) * end) for end in rectangle.t)
+        if start < span.high and stop > span.low:
+            left.append(Interval(max(start, span.low), min(stop, span.high)))
+    return united(left)
+
+
+def _axis(patches: Sequence[Patch], depth: int) -> int:
+    """A guess at the better cut: across the lines of coefficients that are clear on their own."""
+
+    def clear(axis: int) -> int:
+        tables = [list(zip(*p.rows, strict=True)) if axis else p.rows for p in patches[:2]]
+        return sum(
+            any(_has_one_sign(table[(len(table) - 1) * k // 4]) for table in tables)
+            for k in range(5)
+        )
+
+    across, along = clear(0), clear(1)
+    return depth % 2 if across == along or depth % 12 > 9 else int(along > across)
+
+
+def _has_one_sign(line: Sequence[arb]) -> bool:
+    return all(c >= 0 for c in line) or all(c <= 0 for c in line)
+
+
+def _halves(
+    rectangle: Rectangle, patches: Sequence[Patch], axis: int
+) -> list[tuple[Rectangle, list[Patch]]]:
+    low, high = rectangle[axis]
+    middle = _middle(low, high)
+    parts = [patch.split(axis, (middle - low) / (high - low)) for patch in patches]
+    return [
+        (rectangle._replace(**{"xt"[axis]: ends}), [part[k] for part in parts])
+        for k, ends in enumerate([(low, middle), (middle, high)])
+    ]
+
+
+def _middle(low: Fraction, high: Fraction) -> Fraction:
+    """Near an end of [0, 1] it halves the exponent, as thresholds can be as small as 1e-100."""
+    if high - low == 1:
+        return Fraction(1, 2)
+    if 2 * low >= 1:
+        return 1 - _middle(1 - high, 1 - low)
+    ends = (Dyadic(end.numerator, 1 - end.denominator.bit_length()) for end in (low, high))
+    return to_fraction(between(*ends).exact)
+
+
+def _hull(values: Iterable[arb]) -> arb:
+    return reduce(arb.union, list(values) or [arb(0)])
+
+
+def _to_bernstein(n: int) -> fmpq_mat:
+    rows = range(n + 1)
+    return fmpq_mat([[fmpq(math.comb(i, k), math.comb(n, k)) for k in rows] for i in rows])
+
+
+@lru_cache(maxsize=32)
+def _de_casteljau(n: int, ratio: Fraction) -> tuple[arb_mat, arb_mat]:
+    """The matrices that give the coefficients before and after `ratio`."""
+    part, rest, rows = to_ball(ratio), to_ball(1 - ratio), [[arb(1)]]
+    for _ in range(n):
+        rows.append([a * part + b * rest for a, b in pairwise([arb(0), *rows[-1], arb(0)])])
+    before = [row + [0] * (n + 1 - len(row)) for row in rows]
+    after = [[0] * (n + 1 - len(row)) + row for row in reversed(rows)]
+    return arb_mat(before), arb_mat(after)

@@ -1,0 +1,62 @@
+"""Points and intervals in the range of one parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+
+from flint import fmpq_poly
+
+from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between, real_roots
+from analytic.results.document import Interval
+
+
+def open_interval(low: Real | Fraction, high: Real | Fraction) -> Interval:
+    return Interval(Real.of(low), Real.of(high), False, False)
+
+
+def hull(span: Interval) -> tuple[Fraction, Fraction]:
+    """Fractions just outside an interval, or its own ends where they are rational."""
+    return span.low.bounds[0], span.high.bounds[1]
+
+
+def roots_in(span: Interval, polynomials: Iterable[fmpq_poly]) -> list[Real]:
+    """The distinct roots in the interval, ascending. A zero polynomial counts for nothing."""
+    low, high = hull(span)
+    found = (r for p in polynomials if p.degree() > 0 for r, _ in real_roots(p, low, high))
+    return ascending(root for root in found if root in span)
+
+
+def ascending(numbers: Iterable[Real]) -> list[Real]:
+    """Each number once."""
+    kept: list[Real] = []
+    for number in sorted(numbers):
+        if not kept or kept[-1] != number:
+            kept.append(number)
+    return kept
+
+
+def united(intervals: Iterable[Interval]) -> list[Interval]:
+    """Intervals that cover these and do not meet, ascending."""
+    kept: list[Interval] = []
+    for interval in sorted(intervals, key=lambda interval: interval.low):
+        if not kept or kept[-1].high < interval.low:
+            kept.append(interval)
+        elif kept[-1].high < interval.high:
+            kept[-1] = replace(kept[-1], high=interval.high, includes_high=interval.includes_high)
+    return kept
+
+
+def inner_ends(span: Interval) -> tuple[Fraction, Fraction]:
+    """Fractions just inside an interval, or its own ends where they are rational."""
+    return span.low.bounds[1], span.high.bounds[0]
+
+
+def sample_between(low: Real, high: Real) -> Fraction:
+    """A short fraction strictly between two numbers, and well away from both."""
+    start, stop = low.bounds[1], high.bounds[0]
+    if start >= stop:
+        return fraction_between(low, high)
+    return fraction_between(Real((3 * start + stop) / 4), Real((start + 3 * stop) / 4))

@@ -1,1 +1,0 @@
-"""Finite Markov chains: of one learner, of teachers and learners, and of a finite population."""

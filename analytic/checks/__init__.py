@@ -1,1 +1,0 @@
-"""Checks of one backend against the other, and of both against real agents."""

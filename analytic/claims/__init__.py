@@ -1,1 +1,0 @@
-"""Claims about a model: reading them, and proving or refuting them."""

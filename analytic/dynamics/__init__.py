@@ -1,1 +1,0 @@
-"""Fixed points, orbits and limits of a two-language model whose parameters have values."""

@@ -1,0 +1,174 @@
+"""`formula` with more than two grammars: polynomials where they are short, and else a sum."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from analytic.errors import InputError, LimitError
+from analytic.formulas.polynomial import MAX_TERMS, quotients
+from analytic.formulas.sums import Summed, closed_sum, utterance_chances
+from analytic.formulas.writing import Sheet
+from analytic.models.count_learner import CountLearner
+from analytic.models.count_vectors import data_sets, multinomial
+from analytic.models.description import Description, NeedsNumbers
+from analytic.models.expression import Symbol
+from analytic.models.model import Model
+from analytic.models.polynomials import ring
+from analytic.results.document import Block, Document, Equation, Math, Notation, Paragraph
+from analytic.results.domains import domain_fields, stated_ranges
+from analytic.results.result import Result
+from analytic.systems.simplex.symbolic import Expansion
+from numeric.simplex.sizes import spelled
+
+#: The most terms that the closed form is written out to.
+_READABLE_TERMS = 2_000
+_NAMED_GRAMMARS = 32
+
+
+@dataclass(frozen=True, repr=False)
+class SimplexFormula(Result):
+    """The map of a model with more than two grammars."""
+
+    model: Description
+    form: str
+    #: The symbol for the share of each grammar.
+    shares: tuple[Any, ...]
+    #: Each grammar's next share in SymPy. Empty for a sum that is too large to spell out.
+    components: tuple[Any, ...]
+    blocks: tuple[Block, ...]
+
+    @property
+    def expression(self) -> Any:
+        """The components as a SymPy column, or None without them."""
+        return sympy.ImmutableMatrix(self.components) if self.components else None
+
+    def fields(self) -> dict[str, Any]:
+        fields = {
+            "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
+            "form": self.form,
+            "grammars": list(self.model.grammars),
+            "shares": list(map(str, self.shares)),
+        }
+        if self.components:
+            return fields | {
+                "expression": Math(self.expression),
+                "components": list(map(Math, self.components)),
+            }
+        general, *others = (block for block in self.blocks if isinstance(block, Equation))
+        assert isinstance(general.right, Notation)
+        return fields | {
+            "expression": None,
+            "components": None,
+            "symbols": [],
+            "latex": general.right.latex.replace("<", "").replace(">", ""),
+            "tables": {
+                line.left.text: [list(map(Math, row)) for row in line.right.expression.tolist()]
+                for line in others
+                if isinstance(line.left, Notation) and isinstance(line.right, Math)
+            },
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        parts: Sequence[Math | None] = [*map(Math, self.components)] or [None] * len(self.shares)
+        rows = zip(self.model.grammars, self.shares, parts, strict=True)
+        return [{"grammar": name, "share": str(x), "expression": part} for name, x, part in rows]
+
+    def document(self) -> Document:
+        notation = self.model.latex_names()
+        own = {str(x): f"{notation['x']}_{{{g}}}" for g, x in enumerate(self.shares)}
+        names = self.model.grammars
+        listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
+        legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
+        return Document([*self.blocks, legend, *stated_ranges(self.model.ranges())], notation | own)
+
+
+def simplex_formula(model: Description, form: str) -> SimplexFormula:
+    """The polynomials are homogeneous in all the shares, so their expanded form is also their
+    Bernstein form on the simplex."""
+    if not isinstance(model, Model):
+        raise InputError(f"{model.name} has no learner. Use a model that has one.")
+    sheet = Sheet(model)
+    shares = tuple(sheet.symbol(f"x_{g}") for g in range(len(model.grammars)))
+    if form != "closed":
+        found = _in_shares(model, shares, MAX_TERMS)
+    else:
+        try:
+            found = _short(model, sheet, shares)
+        except (LimitError, NeedsNumbers):
+            found = closed_sum(model, Sheet(model, taken=set(map(str, shares))), shares)
+    return SimplexFormula(model, form, shares, tuple(found.components), tuple(found.blocks))
+
+
+def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+    learner, K, types = model.learner, model.finite_K(), len(model.emissions[0])
+    most = _READABLE_TERMS // (4 if model.free else 1)
+    if isinstance(learner, CountLearner):
+        _check_terms(model, data_sets(K, types), most)
+    if not isinstance(learner, CountLearner) or model.teachers or types >= len(shares):
+        return _in_shares(model, shares, most)
+    heard = utterance_chances(model, sheet, shares)
+    choices = learner.choices(model)
+    names = (*model.free, "_")
+    rows = [Expansion(model, names).cleared([line]) for line in choices.values()]
+    monomials = [
+        multinomial(n) * sympy.Mul(*(q**count for q, count in zip(heard, n, strict=True)))
+        for n in choices
+    ]
+    columns = zip(*(quotients(tops, bottom, names) for (tops,), bottom in rows), strict=True)
+    parts = [sympy.Add(*(c * m for c, m in zip(line, monomials, strict=True))) for line in columns]
+    where = [Equation(Math(q), Math(meaning)) for q, meaning in heard.items()]
+    blocks: list[Block] = [
+        *_equations(parts),
+        Paragraph("where the utterance types have the chances"),
+        *where,
+    ]
+    return Summed([part.xreplace(heard) for part in parts], blocks)
+
+
+def _in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
+    _check_terms(model, data_sets(model.teachers or model.finite_K(), len(shares)), most)
+    own, others = tuple(map(str, shares)), (*model.free, "_")
+    state = Expansion(model, own + others).at([Symbol(name) for name in own])
+
+    def by_monomial(polynomial: Any) -> dict[tuple[int, ...], Any]:
+        terms: dict[tuple[int, ...], dict[Any, Any]] = {}
+        for powers, number in polynomial.terms():
+            terms.setdefault(tuple(powers[: len(own)]), {})[tuple(powers[len(own) :])] = number
+        return {powers: ring(others).from_dict(each) for powers, each in terms.items()}
+
+    if sum(map(len, state.numerators)) > 20 * most:
+        raise LimitError(
+            f"{model} expands to more than {20 * most:,} terms, which is the limit. "
+            "Give more parameters a value, or use the closed form."
+        )
+    (bottom,), parts = by_monomial(state.denominator).values(), []
+    for terms in map(by_monomial, state.numerators):
+        pairs = zip(quotients(list(terms.values()), bottom, others), terms, strict=True)
+        parts.append(
+            sympy.Add(
+                *(
+                    sympy.Mul(c, *(x ** int(n) for x, n in zip(shares, powers, strict=True) if n))
+                    for c, powers in pairs
+                )
+            )
+        )
+    return Summed(parts, list(_equations(parts)))
+
+
+def _check_terms(model: Model, each: int, most: int) -> None:
+    if each * len(model.grammars) > most:
+        raise LimitError(
+            f"{model} expands to {len(model.grammars):,} polynomials of up to {spelled(each)} "
+            f"terms, past the limit of {most:,} in all. Use the closed form, a smaller K or fewer "
+            "grammars."
+        )
+
+
+def _equations(parts: Sequence[Any]) -> Iterator[Equation]:
+    for g, part in enumerate(parts):
+        yield Equation(Notation(f"f_{g}", f"f_{{{g}}}"), Math(part))

@@ -1,0 +1,152 @@
+"""The map of many grammars as a sum over data sets or a power of a matrix, for any K."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sympy
+
+from analytic.formulas.writing import Sheet
+from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.results.document import Block, Equation, Math, Notation, Paragraph
+
+#: The most grammars × utterance types, and learner's states, for which entries are spelt out.
+_MAX_ENTRIES = 400
+_MAX_STATES = 12
+
+
+class Summed(NamedTuple):
+    components: Sequence[Any]
+    blocks: Sequence[Block]
+
+
+def utterance_chances(model: Model, sheet: Sheet, shares: Sequence[Any]) -> dict[Any, Any]:
+    """A symbol for the chance of each utterance type, and that chance."""
+    chances = {}
+    for u, column in enumerate(zip(*mapped(sheet.read, model.emissions), strict=True)):
+        speakers: dict[Any, list[Any]] = {}
+        for chance, share in zip(column, shares, strict=True):
+            speakers.setdefault(chance, []).append(share)
+        terms = (chance * sympy.Add(*own) for chance, own in speakers.items())
+        chances[sheet.symbol(f"q_{u}")] = sympy.Add(*terms)
+    return chances
+
+
+def closed_sum(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+    K = sympy.Symbol("K") if model.K is None else sympy.Integer(model.K)
+    if isinstance(model.learner, CountLearner):
+        is_small = len(shares) * len(model.emissions[0]) <= _MAX_ENTRIES
+        parts = _counted(model, model.learner, sheet, shares, K) if is_small else ()
+        return Summed(parts, list(_counted_blocks(model, model.learner, sheet, is_small)))
+    assert isinstance(model.learner, OnlineLearner)
+    return _online(model, model.learner, sheet, shares)
+
+
+def _counted(
+    model: Model, learner: CountLearner, sheet: Sheet, shares: Sequence[Any], K: Any
+) -> Sequence[Any]:
+    rule = learner.rule
+    if not isinstance(rule, Posterior) or rule.exponent is None:
+        return ()
+    free = [sheet.symbol(f"n_{u}") for u in range(len(model.emissions[0]) - 1)]
+    # SymPy cannot do a sum whose range hangs on another index, so each runs to K. The terms with
+    # a negative rest vanish by its factorial.
+    rest = K - sympy.Add(*free)
+    counts = [*free, sympy.Abs(rest)]
+    if model.teachers is None:
+        heard = utterance_chances(model, sheet, shares).values()
+        ways = sympy.factorial(K) * _monomial(list(heard), counts)
+    else:
+        marks = [sheet.symbol(f"t_{u}") for u in range(len(counts))]
+        spoken = sympy.Matrix(mapped(sheet.read, model.emissions)) * sympy.Matrix(marks)
+        each = sympy.Add(
+            *(x * own ** (K / model.teachers) for x, own in zip(shares, spoken, strict=True))
+        )
+        ways = sympy.Derivative(each**model.teachers, *zip(marks, counts, strict=True))
+    prior, *believed = mapped(sheet.read, [rule.prior, *rule.believed(model)])
+    # Data that no grammar explains have no chance, but would read 0/0.
+    if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
+        return ()
+    odds = [weight * _monomial(line, counts) for weight, line in zip(prior, believed, strict=True)]
+    odds = [own**rule.exponent for own in odds]
+    common = ways / sympy.Mul(*map(sympy.factorial, [*free, rest])) / sympy.Add(*odds)
+    ranges = [(n, 0, K) for n in free]
+    return [sympy.Sum(common * own, *ranges) if ranges else common * own for own in odds]
+
+
+def _monomial(bases: Sequence[Any], counts: Sequence[Any]) -> Any:
+    exponents: dict[Any, Any] = {}
+    for base, count in zip(bases, counts, strict=True):
+        exponents[base] = exponents.get(base, 0) + count
+    return sympy.Mul(*(base**exponent for base, exponent in exponents.items()))
+
+
+def _counted_blocks(
+    model: Model, learner: CountLearner, sheet: Sheet, is_small: bool
+) -> Iterator[Block]:
+    rule, chosen = learner.rule, r"P(h \mid n)"
+    if model.teachers is None:
+        text = "K!/prod_u n_u! * prod_u (sum_g x_g E[g,u])^n_u"
+        latex = r"\frac{<K>!}{\prod_u n_u!} \prod_u \Bigl(\sum_g <x>_g E_{gu}\Bigr)^{n_u}"
+    else:
+        text = f"[t^n] (sum_g x_g (sum_u E[g,u] t_u)^(K/{model.teachers}))^{model.teachers}"
+        block = rf"\Bigl(\sum_u E_{{gu}} t_u\Bigr)^{{<K>/{model.teachers}}}"
+        latex = rf"[t^n] \biggl(\sum_g <x>_g {block}\biggr)^{{{model.teachers}}}"
+    yield Equation(
+        Notation("f_h", "f_h"),
+        Notation(f"sum_(|n| = K) P(h|n) * {text}", rf"\sum_{{|n| = <K>}} {chosen} \, {latex}"),
+    )
+    extraction = ", [t^n] takes a coefficient" if model.teachers else ""
+    yield Paragraph(
+        f"where n counts the utterances of each type{extraction}, and E is the emissions."
+    )
+    tables: dict[str, Any] = {"E": model.emissions}
+    if not isinstance(rule, Posterior):
+        yield Paragraph("P(h|n) is the learner's table.")
+    else:
+        tables |= {"prior": [[weight] for weight in rule.prior], "L": rule.believed(model)}
+        weight = Notation("prior_h * prod_u L[h,u]^n_u", r"\mathrm{prior}_h \prod_u L_{hu}^{n_u}")
+        yield Equation(Notation("w_h", "w_h"), weight)
+        power = "" if rule.exponent == 1 else f" to the power {rule.exponent}"
+        how = f"in proportion to w{power}" if rule.exponent else "split evenly among the largest w"
+        yield Paragraph(f"is the weight of grammar h under the likelihood L, and P(h|n) is {how}.")
+    for name, rows in tables.items() if is_small else ():
+        table = sympy.ImmutableMatrix(mapped(sheet.read, rows))
+        yield Equation(
+            Notation(name, name if len(name) == 1 else rf"\mathrm{{{name}}}"), Math(table)
+        )
+
+
+def _online(model: Model, learner: OnlineLearner, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+    c = model.teachers
+    text, latex = ("T_g)^K", r"T_g\Bigr)^{<K>}")
+    if c is not None:
+        text, latex = f"T_g^(K/{c}))^{c}", rf"T_g^{{<K>/{c}}}\Bigr)^{{{c}}}"
+    blocks: list[Block] = [
+        Equation(
+            Notation("f", "f"),
+            Notation(f"v * (sum_g x_g {text} * S", rf"v \Bigl(\sum_g <x>_g {latex} S"),
+        ),
+        Paragraph(
+            "where v is the first guess, T_g is the learner's matrix for one utterance of grammar "
+            "g, and S takes each state to the grammar that it speaks."
+        ),
+    ]
+    states = len(learner.speaks)
+    if states > _MAX_STATES or len(shares) * len(learner.moves) > 10 * _MAX_ENTRIES:
+        return Summed((), blocks)
+    moves = mapped(sheet.read, [[e for line in move for e in line] for move in learner.moves])
+    flat = sympy.Matrix(mapped(sheet.read, model.emissions)) * sympy.Matrix(moves)
+    steps = [sympy.ImmutableMatrix(states, states, line) for line in flat.tolist()]
+    guess = sympy.ImmutableMatrix(mapped(sheet.read, [learner.first_guess]))
+    speaks = sympy.ImmutableMatrix(states, len(shares), lambda i, g: int(learner.speaks[i] == g))
+    tables = {"v": guess, **{f"T_{g}": step for g, step in enumerate(steps)}, "S": speaks}
+    for name, table in tables.items():
+        letter, _, index = name.partition("_")
+        blocks.append(
+            Equation(Notation(name, f"{letter}_{{{index}}}" if index else name), Math(table))
+        )
+    return Summed((), blocks)

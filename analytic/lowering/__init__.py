@@ -1,0 +1,1 @@
+"""From a model to the float maps of `numeric`. Ties, zeros and signs are decided exactly."""

@@ -1,0 +1,191 @@
+"""From a model and arrays of parameter values to `numeric`'s own description of its maps.
+
+Whatever turns on a tie, a zero or a sign is decided exactly here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.errors import InputError, LangdynError, quoted
+from analytic.forms.conditions import Shares, Within
+from analytic.forms.domain import conditions_of
+from analytic.lowering.grid import Grid
+from analytic.lowering.online import lower_online
+from analytic.lowering.tally import lower_tally
+from analytic.lowering.typed_map import lower_map
+from analytic.lowering.validity import holds_on
+from analytic.models.description import Description
+from analytic.models.expression import Power, Symbol
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.parse import exact, shown
+from analytic.models.typed_map import Map
+from numeric.doubled import as_meant
+from numeric.family import Family, Piece, broadcast_shape
+from numeric.kernels.counted import Counted
+from numeric.protocols import Ints, Mask
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
+    """The maps on the grid to which `arrays` broadcast. Single values are taken exactly.
+
+    A point at which there is no model is marked, and the family can say why.
+    """
+    given = {name: _array(name, value) for name, value in arrays.items()}
+    if single := {name: arrays[name] for name, array in given.items() if not array.ndim}:
+        freed = {name: name for name in given if name not in single and name not in model.options}
+        model = model.subs(**{name: _single(value) for name, value in single.items()}, **freed)
+    given = {n: as_meant(a) if _is_narrow(a) else a for n, a in given.items() if a.ndim}
+    shaping = _shaping_names(model)
+    given = {name: a if name in shaping else _numbers(name, a) for name, a in given.items()}
+    shape = broadcast_shape({name: array.shape for name, array in given.items()})
+    flat = {name: np.broadcast_to(array, shape).ravel() for name, array in given.items()}
+    smooth = {name: array for name, array in flat.items() if name not in shaping}
+    pieces: list[Piece] = []
+    refusals: list[tuple[Ints, str]] = []
+    for points in _groups({n: a for n, a in flat.items() if n in shaping}, int(np.prod(shape))):
+        settings = {n: n if n in smooth else a.item(points[0]) for n, a in flat.items()}
+        try:
+            pieces += _pieces(model, settings, smooth, points)
+        except LangdynError as error:
+            if not given:
+                raise
+            refusals.append((points, str(error)))
+
+    def fault(point: int) -> str:
+        values = {name: array.item(point) for name, array in flat.items()}
+        try:
+            model.subs(**values)
+        except LangdynError as error:
+            return str(error)
+        where = " ".join([str(model), *(f"{name}={shown(v)}" for name, v in values.items())])
+        return next(
+            (reason for points, reason in refusals if point in points),
+            f"{where} has no map: its chances are no probabilities, or have no limit in K. "
+            "Use other values.",
+        )
+
+    return Family(model.grammars, shape, pieces, fault)
+
+
+def _array(name: str, value: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(value, None if hasattr(value, "__array__") else _kind(value))
+    except ValueError:
+        raise InputError(
+            f"{name}={quoted(value)} is not an array. Use rows of one length."
+        ) from None
+
+
+def _kind(value: Any) -> type | None:
+    """Lists of anything but plain numbers stay as they are, so that none is rounded or misread."""
+    return None if np.asarray(value).dtype.kind in "fiu" else object
+
+
+def _is_narrow(array: NDArray[Any]) -> bool:
+    return array.dtype.kind == "f" and array.itemsize < 8
+
+
+def _single(value: Any) -> Any:
+    return value[()] if isinstance(value, np.ndarray) else value
+
+
+def _numbers(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    """Floats, each of which means what it did in `array`, or else fractions."""
+    if array.dtype.kind in "fiu":
+        return np.asarray(array, float)
+    values = [v if isinstance(v, Fraction) else _fraction(name, v) for v in array.ravel().tolist()]
+    return np.array(values, object).reshape(array.shape)
+
+
+def _fraction(name: str, value: Any) -> Fraction:
+    is_irrational = getattr(value, "rational", 0) is None
+    return exact(value.decimal(60) if is_irrational else value, name)
+
+
+def _shaping_names(model: Description) -> set[str]:
+    """The settings that change the structure of the map: options, and symbols in exponents."""
+    entries = [*model.entries(), *model.values.values()]
+    powers = (node for entry in entries for node in entry.nodes() if isinstance(node, Power))
+    exponents = {name for node in powers for name in node.exponent.names}
+    aliases = {n for name in exponents for n in model.resolve(Symbol(name)).names}
+    return {*model.options, *exponents, *aliases}
+
+
+def _groups(arrays: Arrays, size: int) -> Iterator[Ints]:
+    """The points at which all these arrays agree."""
+    if not size:
+        return
+    if not arrays:
+        yield np.arange(size)
+        return
+    groups: dict[tuple[Any, ...], list[int]] = {}
+    for point, key in enumerate(zip(*(array.tolist() for array in arrays.values()), strict=True)):
+        groups.setdefault(key, []).append(point)
+    yield from map(np.array, groups.values())
+
+
+def _pieces(
+    family: Description, settings: Mapping[str, Any], arrays: Arrays, points: Ints
+) -> list[Piece]:
+    model = family.subs(**settings) if settings else family
+    if model.grammars != family.grammars:
+        raise InputError(f"{model} has other grammars than {family}. Give it a call of its own.")
+    lacking = model.free.keys() - arrays.keys()
+    if isinstance(model, Model) and model.K is None:
+        lacking.add("K")
+    if lacking:
+        model.missing(lacking)
+    for array in arrays.values():
+        if array.dtype == float:
+            points = points[np.isfinite(array[points])]
+    if arrays:
+        points = points[_in_domain(Grid(model, {n: a[points] for n, a in arrays.items()}))]
+    if not len(points):
+        return []
+    pieces = _by_structure(model, {name: array[points] for name, array in arrays.items()})
+    if not arrays:  # One map then serves every point.
+        return [p._replace(points=points, at=points * 0) for p in pieces if len(p.points)]
+    return [piece._replace(points=points[piece.points]) for piece in pieces if len(piece.points)]
+
+
+def _in_domain(grid: Grid[Description]) -> Mask:
+    model = grid.model
+    declared = (model.parameters[name] for name in model.free if name in model._declared)
+    own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
+    # Whether a formula is a map is asked only at the points that floats leave in doubt.
+    conditions = [c for c in conditions_of(model) if not isinstance(c, Shares)]
+    return holds_on(grid, [*own, *conditions])
+
+
+def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
+    if isinstance(model, Map):
+        return lower_map(Grid(model, arrays))
+    assert isinstance(model, Model)
+    if len(model.grammars) == 2 and isinstance(model.learner, OnlineLearner):
+        return lower_online(Grid(model, arrays), model.learner)
+    if isinstance(model.learner, TallyLearner):
+        return lower_tally(Grid(model, arrays), model.learner)
+    from analytic.lowering.simplex import lower_simplex
+    from analytic.models.count_learner import as_tally
+
+    pieces, rest = [], np.ones(Grid(model, arrays).size, bool)
+    if len(model.grammars) == 2 and (tally := as_tally(model)) is not None:
+        # A posterior that is restated as a tally can be 0/0 at points where the model is defined.
+        pieces = _by_structure(tally, arrays)
+        for piece in pieces:
+            rest[piece.points] = False
+        if not rest.any() or not isinstance(model.K, int):
+            return pieces
+    points = np.flatnonzero(rest)
+    kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
+    form = Counted(kernel) if len(model.grammars) == 2 else kernel
+    return [*pieces, Piece(points, np.arange(len(points)), form, kernel)]

@@ -1,0 +1,300 @@
+"""Answers in fractions and balls for a float kernel of two grammars, where floats cannot tell.
+
+They come from the model's definition alone, so `crosscheck` still compares two separate routes.
+"""
+
+from __future__ import annotations
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count, islice
+from operator import mul
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_poly
+
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_ball, to_fmpq, to_fraction, to_polynomial
+from analytic.forms.places import Cut, Odds, Tally, settle
+from analytic.lowering.grid import Grid, rationalised
+from analytic.models.expression import Expr, Number
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.polynomials import univariate
+from numeric.kernels.curve import Leg
+from numeric.kernels.jumps import Jump
+from numeric.protocols import Floats, Ints
+from numeric.reading import meant
+
+#: The longest sums that are multiplied out: to find one value, and to refute the identity.
+_VALUE_PLACES, _IDENTITY_PLACES = 200, 2_000
+#: The precisions at which an orbit is tried, and about how many microseconds it may take in all.
+_BITS, _BUDGET = (128, 512, 2048, 8192), 2e6
+#: FLINT has one precision for all threads.
+_LOCK = threading.Lock()
+
+#: From x and 1 - x to f and 1 - f.
+Step = Callable[[Any, Any], Sequence[Any]]
+
+
+class _Numbers(NamedTuple):
+    """Exact fractions, or balls at the working precision."""
+
+    scalar: Any
+    polynomial: Any
+    matrix: Any
+
+
+_FRACTIONS, _BALLS = _Numbers(fmpq, fmpq_poly, fmpq_mat), _Numbers(arb, arb_poly, arb_mat)
+
+
+@dataclass(frozen=True, eq=False)
+class _Referee(ABC):
+    """The kernel knows the grid's `points[i]` as i."""
+
+    grid: Grid[Any]
+    points: Ints
+
+    @abstractmethod
+    def step(self, at: int, numbers: _Numbers) -> Step: ...
+
+    @abstractmethod
+    def cost(self, at: int) -> float:
+        """About how many microseconds a step takes at low precision. It may be infinite."""
+
+    def image(self, at: int, share: Fraction) -> Fraction | None:
+        K = getattr(self.grid.model, "K", 0)
+        if self.cost(at) > 10 * _VALUE_PLACES or _VALUE_PLACES < K < math.inf:
+            return None
+        return to_fraction(self.step(at, _FRACTIONS)(to_fmpq(share), to_fmpq(1 - share))[0])
+
+    def is_identity(self, at: int) -> bool:
+        """A polynomial of degree n that fixes n + 1 shares fixes them all."""
+        n = self.grid.model.teachers or self.grid.model.K
+        shares = (Fraction(1, k + 2) for k in count())
+        return n <= _VALUE_PLACES and all(self.image(at, x) == x for x in islice(shares, n + 1))
+
+    def crossings(self, at: int) -> list[tuple[float, int, int]]:
+        return []
+
+    def follow(self, legs: Sequence[Leg], share: Fraction, generations: int) -> Floats | None:
+        maps: list[tuple[Any, int]] = [(leg.curve.referee, leg.at) for leg in legs]
+        if any(referee is None for referee, _ in maps):
+            return None
+        cost, budget = max(referee.cost(at) for referee, at in maps), _BUDGET
+        for bits in _BITS:
+            each = (40 + 2 * cost) * (1 + bits / 1024) ** 1.5
+            if budget < each * len(maps):
+                return None
+            with _LOCK, precision(bits):
+                steps = [referee.step(at, _BALLS) for referee, at in maps]
+                path, is_whole = _enclosed(steps, share, generations, int(budget / each))
+            if is_whole:
+                return np.array(path)
+            budget -= each * len(path)
+        return None
+
+    def _model(self, at: int) -> Any:
+        return _model_at(self.grid, int(self.points[at]))
+
+
+@lru_cache(maxsize=4)
+def _model_at(grid: Grid[Any], point: int) -> Any:
+    return grid.at(point)
+
+
+def _enclosed(
+    steps: Sequence[Step], share: Fraction, generations: int, most: int
+) -> tuple[list[tuple[float, float]], bool]:
+    """The states of an orbit, and whether it reached its end or came to rest within `most` steps.
+
+    The orbit is held between two others. Balls alone would grow even where the map contracts.
+    """
+    path, ends = [(float(share), float(1 - share))], [(to_ball(share), to_ball(1 - share))] * 2
+    before = None
+    for generation in range(min(generations, most)):
+        images = [steps[generation % len(steps)](x, y) for x, y in ends]
+        f, g = (one.union(other) for one, other in zip(*images, strict=True))
+        own = f if f.mid() < g.mid() else g
+        if not (own.is_finite() and (own.rad() <= own.mid() * 2.0**-60 or own < _underflow())):
+            return path, False
+        path.append((abs(float(f)), abs(float(g))))
+        if len(steps) == 1 and before is not None and _rests(steps[0], before, (f, g)):
+            return path, True
+        before, sides = (f, g), (own.lower().max(arb(0)), own.upper())
+        ends = [(side, 1 - side) if own is f else (1 - side, side) for side in sides]
+    return path, len(path) > generations
+
+
+def _underflow() -> arb:
+    return arb(2) ** -1100
+
+
+def _rests(step: Step, before: Sequence[arb], after: Sequence[arb]) -> bool:
+    """Whether the orbit is in an interval, too short for floats to see, that it cannot leave."""
+    side = int(after[0].mid() > after[1].mid())
+    own = after[side].mid()
+    if before[side] < _underflow() and own < before[side].mid():
+        ends = arb(0), before[side].upper()
+    elif abs(own - before[side]) <= own * 2.0**-60:
+        ends = (own * (1 - arb(2) ** -55)).mid(), (own * (1 + arb(2) ** -55)).mid()
+    else:
+        return False
+    images = (step(*(end, 1 - end)[:: 1 - 2 * side])[side] for end in ends)
+    return all(ends[0] <= image <= ends[1] for image in images)
+
+
+class TallyReferee(_Referee):
+    def cost(self, at: int) -> float:
+        model = self._model(at)
+        return 5.0 * len(model.learner.totals(model.K)) if model.is_rational else math.inf
+
+    def step(self, at: int, numbers: _Numbers) -> Step:
+        tally = settle(self._model(at))
+        n, rule, places = tally.teachers or tally.K, tally.rule, range(tally.last + 1)
+        first, second = (
+            numbers.polynomial(to_polynomial(law)) ** (tally.K // n)
+            for law in (tally.first, tally.second)
+        )
+        if isinstance(rule, Odds):
+            prior, ratio = (numbers.scalar(to_fmpq(part)) for part in (rule.prior, rule.ratio))
+            odds = [prior * ratio ** (rule.offset + rule.spacing * place) for place in places]
+            chances = [(each / (1 + each), 1 / (1 + each)) for each in odds]
+        else:
+            chances = [(chance, 1 - chance) for chance in map(rule.chance, places)]
+        columns = list(zip(*chances, strict=True))
+
+        def step(x: Any, y: Any) -> list[Any]:
+            law = ((first * x + second * y) ** n).coeffs()
+            return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
+
+        return step
+
+    def image(self, at: int, share: Fraction) -> Fraction | None:
+        model = self._model(at)
+        if 2 * share == 1 and model.is_rational and _is_symmetric(settle(model)):
+            return share
+        return super().image(at, share)
+
+    def is_identity(self, at: int) -> bool:
+        model = self._model(at)
+        if not model.is_rational or (tally := settle(model)).last > _IDENTITY_PLACES:
+            return False
+        n = tally.teachers or tally.K
+        return all(c == Fraction(k, n) for k, c in enumerate(_coefficients(tally)))
+
+
+def _is_symmetric(tally: Tally) -> bool:
+    mirrored = tally.mirrored()
+    if not (isinstance(tally.rule, Cut) and isinstance(mirrored.rule, Cut)):
+        return tally == mirrored
+    # A cut between two places can be written at either.
+    ends = (rule.place + 1 - rule.tie for rule in (tally.rule, mirrored.rule))
+    return tally.first == mirrored.first and len(set(ends)) == 1
+
+
+def _coefficients(tally: Tally) -> Iterator[Fraction]:
+    """The chance of grammar 1 when 0, 1, 2, ... of the teachers speak it."""
+    n = tally.teachers or tally.K
+    first, second = (to_polynomial(law) ** (tally.K // n) for law in (tally.first, tally.second))
+    for k in range(n + 1):
+        law = enumerate((first**k * second ** (n - k)).coeffs())
+        terms = (chance * tally.rule.chance(place) for place, chance in law if chance)
+        yield to_fraction(sum(terms, fmpq()))
+
+
+class OnlineReferee(_Referee):
+    def cost(self, at: int) -> float:
+        model = self._model(at)
+        if not model.is_rational or model.K == math.inf:
+            return math.inf
+        return float(10 + len(model.learner.speaks) ** 3 * math.log2(model.K) / 4)
+
+    def step(self, at: int, numbers: _Numbers) -> Step:
+        model: Model = self._model(at)
+        learner, K = model.learner, model.finite_K()
+        assert isinstance(learner, OnlineLearner)
+
+        def matrix(rows: Sequence[Sequence[Expr]]) -> Any:
+            return fmpq_mat([[to_fmpq(model.number(entry)) for entry in row] for row in rows])
+
+        n, moves = model.teachers or K, [matrix(move) for move in learner.moves]
+        first, second = (
+            numbers.matrix(sum(map(mul, moves, line), 0 * moves[0])) ** (K // n)
+            for line in matrix(model.emissions).tolist()
+        )
+        guess = numbers.matrix(matrix([learner.first_guess]))
+        speaks = numbers.matrix([[int(own == g) for g in (0, 1)] for own in learner.speaks])
+        return lambda x, y: (guess * (first * x + second * y) ** n * speaks).entries()
+
+
+@dataclass(frozen=True, eq=False)
+class LevelReferee(_Referee):
+    """For K=inf with a few teachers, whose grammars settle the chance of grammar 1."""
+
+    jump: Jump
+
+    def cost(self, at: int) -> float:
+        return 5.0 * self.grid.model.teachers if self.grid.model.is_rational else math.inf
+
+    def step(self, at: int, numbers: _Numbers) -> Step:
+        n = self.grid.model.teachers
+        levels = [to_fmpq(self.jump.image(at, Fraction(k, n))) for k in range(n + 1)]
+
+        def step(x: Any, y: Any) -> list[Any]:
+            law = (numbers.polynomial([y, x]) ** n).coeffs()
+            columns = levels, [1 - level for level in levels]
+            return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
+
+        return step
+
+
+@dataclass(frozen=True, eq=False)
+class MapReferee(_Referee):
+    #: The formula in x, with very close fractions for its irrational constants.
+    f: Expr
+
+    def cost(self, at: int) -> float:
+        if not self.grid.model.is_rational:
+            return math.inf
+        return float(5 + max(part.degree() for part in self._quotient(at)) / 2)
+
+    def step(self, at: int, numbers: _Numbers) -> Step:
+        top, bottom = self._quotient(at)
+        parts = top, bottom - top, bottom
+        near_0 = [numbers.polynomial(part) for part in parts]
+        near_1 = [numbers.polynomial(part(fmpq_poly([1, -1]))) for part in parts]
+
+        def step(x: Any, y: Any) -> list[Any]:
+            F, G, total = (part(x) for part in near_0) if x < y else (part(y) for part in near_1)
+            return [F / total, G / total]
+
+        return step
+
+    def crossings(self, at: int) -> list[tuple[float, int, int]]:
+        top, bottom = self._quotient(at)
+        gap = (top - fmpq_poly([0, 1]) * bottom) * bottom(fmpq(1, 2))
+        if gap.is_zero():
+            return []
+        # With u = (1 - x)/x, the shares inside (0, 1) are the positive u, in falling order.
+        in_u = fmpq_poly(gap.coeffs()[::-1])(fmpq_poly([1, 1])).numer()
+        sign = 1 if in_u.leading_coefficient() > 0 else -1
+        with _LOCK, precision(80):
+            every: list[Any] = in_u.complex_roots()
+            roots = [(u.real, times) for u, times in every if u.imag.is_zero()]
+            inside = sorted((-float(u.log()), times) for u, times in roots if u > 0)
+        found = [] if gap(0) else [(-math.inf, 0, sign)]
+        for t, times in inside:
+            found.append((t, sign, sign := sign * (-1) ** times))
+        return found if gap(1) else [*found, (math.inf, sign, 0)]
+
+    def _quotient(self, at: int) -> tuple[fmpq_poly, fmpq_poly]:
+        point, arrays = int(self.points[at]), self.grid.inputs.arrays
+        values = {name: Number(meant(array.item(point))) for name, array in arrays.items()}
+        return univariate(rationalised(self.f.substitute(values)), "x")

@@ -1,0 +1,164 @@
+"""Count learners, and online learners of more than two grammars, as a `SimplexKernel`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.lowering.grid import Grid
+from analytic.lowering.structure import likelihood_split, structure_of
+from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.expression import Expr
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.trigger_learner import TriggerMoves
+from numeric.programs import run_exactly
+from numeric.protocols import Floats, Ints
+from numeric.reading import meant
+from numeric.simplex.counted import Fresh, Single, Taught
+from numeric.simplex.kernel import Kernel
+from numeric.simplex.layout import Directory
+from numeric.simplex.maps import FloatMap
+from numeric.simplex.online import Matrices, Online, Triggered
+from numeric.simplex.rules import Bayesian, Tabled
+from numeric.simplex.symmetry import Structure
+
+Builder = Callable[[int], FloatMap]
+
+
+class _Values:
+    """The distinct expressions of a description, each evaluated once over the grid."""
+
+    def __init__(self, grid: Grid[Model]) -> None:
+        self.grid = grid
+        self._places: dict[Expr, int] = {}
+
+    def places(self, rows: Sequence[Sequence[Expr]]) -> Ints:
+        def place(entry: Expr) -> int:
+            return self._places.setdefault(self.grid.model.resolve(entry), len(self._places))
+
+        return np.array(mapped(place, rows))
+
+    def table(self) -> Floats:
+        """[point, place]. A value too small for a float keeps its sign, so a 0 is exact."""
+        table = self.grid.table(list(self._places))
+        for column, entry in zip(table.T, self._places, strict=True):
+            column[column == 0] = self.grid.decide(_faintest, [entry], column == 0)
+        return table
+
+    def coincidences(self, point: int, floats: Floats) -> tuple[int, ...]:
+        """For each value at a point, the first that equals it, or -1 if it is 0."""
+        rising = np.sort(floats)
+        is_close = (np.diff(rising) <= 1e-14 * rising[1:]).any()
+        firsts: dict[Any, int] = {0: -1}
+        values = self.exact(point) if is_close else floats.tolist()
+        return tuple(firsts.setdefault(value, place) for place, value in enumerate(values))
+
+    def exact(self, point: int) -> list[Fraction]:
+        given = {name: meant(a.item(point)) for name, a in self.grid.inputs.arrays.items()}
+        return [run_exactly(self.grid.program(entry), given) for entry in self._places]
+
+
+def _faintest(value: Fraction) -> float:
+    return math.ulp(0) * ((value > 0) - (value < 0))
+
+
+def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
+    """`arrays` are flat and of one length, and give values at which the description is a model."""
+    grid, K, learner = Grid(model, arrays), model.finite_K(), model.learner
+    if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
+        spoken = learner.moves.languages.emission_table()
+        build, same = _triggers(model, learner.moves, spoken), structure_of(model)
+        return Kernel(K, model.teachers, grid.size, lambda _: spoken, build, lambda _: same)
+    values = _Values(grid)
+    places, table = values.places(model.emissions), values.table()
+
+    def emissions(point: int) -> Floats:
+        return np.asarray(table[point][places])
+
+    own = _Values(grid)
+    if isinstance(learner, OnlineLearner):
+        build = _online(own, learner, emissions)
+    else:
+        assert isinstance(learner, CountLearner)
+        build = _counting(own, learner, emissions)
+    structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
+    tables = (values, table), (own, own.table())
+
+    def structure(point: int) -> Structure:
+        """Points at which the same entries are equal have the same symmetries."""
+        key = tuple(each.coincidences(point, floats[point]) for each, floats in tables)
+        if key not in structures:
+            structures[key] = structure_of(grid.at(point))
+        return structures[key]
+
+    return Kernel(K, model.teachers, grid.size, emissions, build, structure)
+
+
+def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:
+    size, K = len(emissions), model.finite_K()
+    learner = Triggered(moves.languages.parse_table(), moves.proposal_matrix(), moves.greedy)
+    guess, speaks = np.full(size, 1 / size), np.arange(size)
+    return lambda _: Online(emissions, guess, learner, speaks, K, model.teachers or K)
+
+
+def _online(values: _Values, learner: OnlineLearner, emissions: Callable[[int], Floats]) -> Builder:
+    model, (guess,) = values.grid.model, values.places([learner.first_guess])
+    moves = np.array([values.places(move) for move in learner.moves])
+    table, speaks, K = values.table(), np.array(learner.speaks), model.finite_K()
+
+    def build(point: int) -> FloatMap:
+        own = table[point]
+        rule = Online(
+            emissions(point), own[guess], Matrices(own[moves]), speaks, K, model.teachers or K
+        )
+        # A learner whose next state does not depend on its last acts on the last utterance alone.
+        labels = np.array(values.coincidences(point, own))[moves]
+        rule.is_copying = bool((labels == labels[:, :1]).all())
+        return rule
+
+    return build
+
+
+def _counting(
+    values: _Values, learner: CountLearner, emissions: Callable[[int], Floats]
+) -> Builder:
+    model, rule = values.grid.model, learner.rule
+    if isinstance(rule, Posterior):
+        (prior,), believed = values.places([rule.prior]), values.places(rule.believed(model))
+        table, halves = values.table(), likelihood_split(model)
+
+        def rule_at(point: int) -> Bayesian | Tabled:
+            return Bayesian(
+                prior, believed, table[point], lambda: values.exact(point), rule.exponent
+            )
+    else:
+        choices = rule.choices(model)
+        counts, places = np.array(list(choices)), values.places([*choices.values()])
+        directory = Directory([counts])
+        table, halves = values.table(), None
+
+        def rule_at(point: int) -> Bayesian | Tabled:
+            return Tabled(directory, table[point][places])
+
+    def build(point: int) -> FloatMap:
+        fresh = Fresh(emissions(point), rule_at(point), model.finite_K(), halves)
+        whole: FloatMap = fresh
+        if model.teachers is not None:
+            whole = Single(fresh) if model.teachers == 1 else Taught(fresh, model.teachers)
+        if isinstance(fresh.rule, Tabled) and _is_linear(counts, fresh.rule.table, 1e-12):
+            whole.is_copying = _is_linear(counts, np.array(values.exact(point))[places], 0)
+        return whole
+
+    return build
+
+
+def _is_linear(counts: Ints, choices: NDArray[Any], tolerance: float) -> bool:
+    """Whether the choice at each count vector is the mean of those at its single utterances."""
+    pure = choices[counts.argmax(axis=0)]
+    return bool((np.abs(counts @ pure - int(counts.max()) * choices) <= tolerance).all())

@@ -1,0 +1,202 @@
+"""Tally learners as `numeric` describes them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from analytic.errors import InputError, LimitError
+from analytic.forms.limit import cut_line
+from analytic.forms.places import even_odds
+from analytic.lowering.grid import Grid
+from analytic.lowering.referees import LevelReferee, TallyReferee
+from analytic.models.expression import ZERO, Expr, Symbol, total
+from analytic.models.learners import TallyLearner
+from analytic.models.model import Model
+from analytic.models.rules import Logistic, Step, Table
+from numeric.agents import TallyAgents
+from numeric.doubled import rounded
+from numeric.family import Piece
+from numeric.kernels import rules
+from numeric.kernels.jumps import Jump
+from numeric.kernels.polynomial import Polynomial
+from numeric.kernels.tally import Tally
+from numeric.protocols import Floats, Ints, Mask
+
+MAX_TEACHERS = 2_000
+#: Floats do not hold the digits of a number much nearer to zero than this.
+_TINY = 1e-290
+_EVEN = np.array([0.5, 0.5])
+
+
+class _Posterior(NamedTuple):
+    """A logistic rule: its log odds before any data, and their change for each unit of total."""
+
+    bias: Floats
+    gain: Floats
+    #: The chance of each grammar at a total of zero.
+    unmoved: Floats
+    is_constant: Mask
+    is_valid: Mask
+
+
+def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
+    model = grid.model
+    if (model.teachers or 0) > MAX_TEACHERS:
+        raise LimitError(
+            f"teachers={model.teachers} is past the limit of {MAX_TEACHERS:,}. "
+            "Use fewer, or leave it out for a fresh teacher each time."
+        )
+    if model.K == math.inf:
+        return [_at_infinity(grid, learner)]
+    emissions = grid.table(model.emissions)
+    K, own = model.finite_K(), np.array(learner.steps)
+    steps = np.unique(own)
+    moves = emissions @ (own[:, None] == steps)
+    pieces = []
+    for points, rule in _rules(grid, learner):
+        referee = TallyReferee(grid, points)
+        kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, referee=referee)
+        agents = TallyAgents(emissions[points], K, model.teachers, own, rule)
+        taught = kernel.taught_by(model.teachers) if model.teachers else kernel
+        pieces.append(Piece(points, np.arange(len(points)), taught, agents))
+    return pieces
+
+
+def _rules(grid: Grid[Model], learner: TallyLearner) -> Iterator[tuple[Ints, rules.Rule]]:
+    """Each form that the rule takes, with the points at which it takes it.
+
+    A rule that restates a count learner's posterior can be 0/0, and has no form at such a point.
+    """
+    rule, K = learner.rule, grid.model.finite_K()
+    totals = learner.totals(K)
+    if isinstance(rule, Table):
+        table = np.stack([grid.pair(chance) for chance in learner.chances(K)], axis=2)
+        points = np.flatnonzero(~np.isnan(table).any(axis=(1, 2)))
+        yield points, rules.Chances(table[points])
+    elif isinstance(rule, Step):
+        cut, tie = np.array(grid.floats(rule.cut)), grid.pair(rule.tie)
+        near = _is_near_whole(cut)
+        cut[near] = grid.decide(_whole_or_half, [rule.cut], near)
+        yield np.arange(grid.size), _cut(totals, cut, tie, np.ones(grid.size, bool))
+    else:
+        bias, gain, unmoved, is_constant, is_valid = _posterior(grid, rule)
+        sharp = is_valid & ~is_constant & (np.isinf(gain) | (rule.exponent is None))
+        soft, points = np.flatnonzero(is_valid & ~sharp), np.flatnonzero(sharp)
+        if rule.exponent is None:
+            scaled = np.where(bias == 0, 0, np.copysign(np.inf, bias)), np.zeros(grid.size)
+        else:
+            scaled = rule.exponent * bias, rule.exponent * np.where(is_constant, 0, gain)
+        yield soft, rules.Odds(scaled[0][soft], scaled[1][soft], totals.start, totals.step)
+        with np.errstate(all="ignore"):
+            cut = np.where(sharp, -bias / gain, 0.5)
+        near = sharp & np.isfinite(gain) & (_is_near_whole(cut) | (np.abs(gain) < _TINY))
+        cut[near] = grid.decide(even_odds, [rule.odds, rule.ratio], near)
+        tie = np.where(np.isinf(gain)[:, None], unmoved, _EVEN)
+        yield points, _cut(totals, cut[points], tie[points], gain[points] > 0)
+
+
+def _is_near_whole(cut: Floats) -> Mask:
+    with np.errstate(invalid="ignore"):
+        near = np.abs(cut - np.rint(cut)) <= 1e-12 * (1 + np.abs(cut))
+    return np.asarray(near & (np.abs(cut) < 1e12))
+
+
+def _whole_or_half(cut: Fraction) -> float:
+    return (math.floor(cut) + math.ceil(cut)) / 2
+
+
+def _cut(totals: range, cut: Floats, tie: Floats, rising: Mask) -> rules.Cut:
+    """A cut on the totals, which is whole only where it is exactly so, as one on the places."""
+    cut = np.clip(cut, totals.start - 0.5, totals[-1] + 0.5)
+    place = -((totals.start - np.ceil(cut).astype(int)) // totals.step)
+    beyond = np.column_stack([rising, ~rising])
+    on_total = totals.start + place * totals.step == cut
+    return rules.Cut(place, np.where(on_total[:, None], tie, beyond), rising)
+
+
+def _posterior(grid: Grid[Model], rule: Logistic) -> _Posterior:
+    bias, gain = (_log_ratio(grid, entry) for entry in rule.entries())
+    sharpened = np.sign(bias) * 1e4 if rule.exponent is None else rule.exponent * bias
+    origin = rules.Odds(sharpened, np.zeros(grid.size), 0, 0)
+    unmoved = np.column_stack(origin.chances(np.arange(grid.size), np.zeros(1, int)))
+    is_valid = ~np.isnan(bias) & ~np.isnan(gain)
+    return _Posterior(bias, gain, unmoved, np.isinf(bias) | (gain == 0), is_valid)
+
+
+def _log_ratio(grid: Grid[Model], entry: Expr) -> Floats:
+    """Its sign is exact, and it keeps its digits next to zero."""
+    top, bottom = entry.ratio()
+    sizes = np.abs(grid.table([top, bottom]))
+    with np.errstate(all="ignore"):
+        excess = grid.floats(top - bottom) / grid.floats(bottom)
+        plain = np.log(sizes[:, 0]) - np.log(sizes[:, 1])
+        logs = np.where((excess > -0.5) & (excess < 1e300), np.log1p(excess), plain)
+    extreme = (sizes > 0).all(axis=1) & ((sizes < _TINY) | (sizes > 1 / _TINY)).any(axis=1)
+    logs[extreme] = grid.decide(_logarithm, [top, bottom], np.asarray(extreme))
+    return logs
+
+
+def _logarithm(top: Fraction, bottom: Fraction) -> float:
+    ratio = abs(top / bottom)
+    if abs(ratio - 1) < 0.5:
+        return math.log1p(rounded(ratio - 1))
+    return math.log(ratio.numerator) - math.log(ratio.denominator)
+
+
+def _at_infinity(grid: Grid[Model], learner: TallyLearner) -> Piece:
+    """The total leaves the cut in the direction of its drift. With no drift it ends on either side
+    with chance 1/2, unless it has no variance either."""
+    model, rule = grid.model, learner.rule
+    if isinstance(rule, Table):
+        raise no_limit(model, "its rule is neither a step nor logistic")
+    require_steady(model, rule.cut if isinstance(rule, Step) else None)
+    emissions = grid.table(model.emissions)
+    pace: Expr = ZERO
+    sides = np.tile([[0.0, 1.0], [1.0, 0.0], [0.5, 0.5]], (grid.size, 1, 1))
+    if isinstance(rule, Step):
+        if (line := cut_line(model.resolve(rule.cut))) is None:
+            raise no_limit(model, "its cut is not linear in K")
+        offset, pace = line
+        ahead, tie = -grid.signs(offset)[:, None], grid.pair(rule.tie)
+        own = np.where(ahead == 0, tie, np.hstack([ahead > 0, ahead < 0]))
+        valid = ~np.isnan(ahead[:, 0] + grid.signs(pace))
+    else:
+        _, gain, own, is_constant, valid = _posterior(grid, rule)
+        sides[gain < 0] = sides[gain < 0, :, ::-1]
+        sides[is_constant] = own[is_constant, None]
+    points = np.flatnonzero(valid)
+    weights = np.array(learner.weights)
+    heard = emissions @ (weights[:, None] == np.unique(weights)) > 0
+    first, second = (heard[:, g].sum(axis=1) == 1 for g in (0, 1))
+    # Teachers each keep to one grammar, so a mixture of steady ones is steady too.
+    mixed = first & second if model.teachers else heard.any(axis=1).sum(axis=1) == 1
+    even = [np.where(steady[:, None], own, sides[:, 2]) for steady in (second, mixed, first)]
+    levels = np.stack([sides[:, 0], sides[:, 1], *even], axis=1)[points]
+    one, other = (
+        total(weight * chance for weight, chance in zip(learner.weights, line, strict=True))
+        for line in model.emissions
+    )
+    gap = grid.program(Symbol("x") * (one - other) + other - pace)
+    jump, at = Jump(gap, grid.inputs.take(points), levels), np.arange(len(points))
+    if not model.teachers:
+        return Piece(points, at, jump)
+    shares = (np.full(len(at), Fraction(k, model.teachers)) for k in range(model.teachers + 1))
+    columns = [np.column_stack(jump.values(at, share, 1 - share)) for share in shares]
+    referee = LevelReferee(grid, points, jump)
+    return Piece(points, at, Polynomial(np.stack(columns, axis=2), referee=referee))
+
+
+def no_limit(model: Model, reason: str) -> InputError:
+    return InputError(f"K=inf is not available for {model}: {reason}. Use a large whole K.")
+
+
+def require_steady(model: Model, cut: Expr | None = None) -> None:
+    """Refuse K=inf for a model in which anything but the cut depends on K."""
+    parts = (part for entry in model.entries() if entry is not cut for part in entry.ratio())
+    if any("K" in model.resolve(part).names for part in parts):
+        raise no_limit(model, "its chances change with K")

@@ -1,0 +1,220 @@
+"""The learner that chooses among any number of grammars by its counts of the utterance types."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import chain
+from typing import Any
+
+from analytic.errors import InputError, LimitError, quoted
+from analytic.models.count_vectors import Counts, count_vectors, data_sets
+from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
+from analytic.models.expression import ZERO, Expr, Number, product, total
+from analytic.models.learners import Learner, check_types
+from analytic.models.model import Model
+from analytic.models.parse import whole
+from analytic.models.rules import Case, Table, selection_exponent, tabulate
+from analytic.size_limits import MAX_TABLE_ENTRIES
+
+
+@dataclass(frozen=True, init=False)
+class Posterior:
+    """Bayes' rule. `likelihood[g][u]` is the chance that the learner believes grammar g gives to
+    an utterance of type u, by default the true emission. `select` is "sample", "map" (ties split
+    evenly) or a whole exponent on the posterior.
+    """
+
+    prior: tuple[Expr, ...]
+    likelihood: Matrix | None
+    #: The exponent on the posterior, or None for a MAP learner.
+    exponent: int | None
+
+    def __init__(
+        self, prior: Sequence[Any], likelihood: Sequence[Any] | None = None, select: Any = "sample"
+    ) -> None:
+        vars(self).update(
+            prior=distribution(prior, "prior"),
+            likelihood=None if likelihood is None else matrix(likelihood, "likelihood"),
+            exponent=selection_exponent(select),
+        )
+
+    def entries(self) -> Iterable[Expr]:
+        return distinct(chain(self.prior, *self.likelihood or ()))
+
+    def believed(self, model: Model) -> Sequence[Sequence[Expr]]:
+        return self.likelihood or model.emissions
+
+    def check(self, model: Model) -> None:
+        believed, grammars = self.believed(model), len(model.grammars)
+        if not len(self.prior) == len(believed) == grammars:
+            raise InputError(
+                f"the prior has {len(self.prior)} entries and the likelihood {len(believed)} rows, "
+                f"but the model has {grammars} grammars. Give one of each for every grammar."
+            )
+        check_types(model, len(believed[0]), "columns in its likelihood")
+        check_distribution(model, self.prior, "the prior")
+        for grammar, line in zip(model.grammars, self.likelihood or (), strict=False):
+            check_distribution(model, line, f"the likelihood of {grammar}")
+
+    def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
+        prior, *believed = mapped(model.resolve, [self.prior, *self.believed(model)])
+        table: dict[Counts, Sequence[Expr]] = {}
+        for counts in _listed(model.finite_K(), len(believed[0]), len(prior)):
+            weights = [
+                product([weight, *(chance**n for chance, n in zip(line, counts, strict=True) if n)])
+                for weight, line in zip(prior, believed, strict=True)
+            ]
+            if all(weight == ZERO for weight in weights):
+                weights = prior  # These counts cannot occur.
+            if self.exponent is None:
+                numbers = [model.number(weight) for weight in weights]
+                best = max(numbers)
+                weights = [Number(Fraction(number == best)) for number in numbers]
+            else:
+                weights = [weight**self.exponent for weight in weights]
+            summed = total(weights)
+            table[counts] = [ZERO if weight == ZERO else weight / summed for weight in weights]
+        return table
+
+
+@dataclass(frozen=True)
+class CountTable:
+    """The chance of each grammar at each count vector, and the function that gave them, if any."""
+
+    rows: tuple[tuple[Counts, tuple[Expr, ...]], ...] = ()
+    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, rule: Mapping[Any, Any]) -> CountTable:
+        rows = []
+        for key, chances in rule.items():
+            counts = tuple(whole(n, "a count", least=0) for n in row(key, "a key of the rule"))
+            rows.append((counts, distribution(chances, f"the rule at the counts {counts}")))
+        return cls(tuple(rows))
+
+    def entries(self) -> Iterable[Expr]:
+        return (e for _, chances in self.rows for e in chances if not isinstance(e, Number))
+
+    def tabulated(self, K: int, types: int) -> CountTable:
+        function = self.function
+        if function is None or (self.rows and self.rows[0][0] == (0,) * (types - 1) + (K,)):
+            return self
+        cases = list(_listed(K, types, 1))
+        return replace(
+            self, rows=tuple(zip(cases, tabulate(_caller(function), cases), strict=True))
+        )
+
+    def check(self, model: Model) -> None:
+        if not isinstance(model.K, int):
+            return
+        for counts, chances in self.choices(model).items():
+            what = f"the rule at the counts {counts}"
+            if len(chances) != len(model.grammars):
+                raise InputError(
+                    f"{what} gives {len(chances)} chances, but the model has "
+                    f"{len(model.grammars)} grammars. Give one for each grammar."
+                )
+            check_distribution(model, chances, what)
+
+    def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
+        given, K = dict(self.rows), model.finite_K()
+        table: dict[Counts, Sequence[Expr]] = {}
+        for counts in _listed(K, len(model.emissions[0]), 1):
+            if counts not in given:
+                raise InputError(
+                    f"the rule has no entry for the counts {counts}, which K={K} allows. "
+                    "Add one, or use the table's own K."
+                )
+            try:
+                table[counts] = [model.resolve(chance) for chance in given[counts]]
+            except InputError as error:
+                raise type(error)(f"in the rule at the counts {counts}, {error}") from None
+        return table
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"function": None}
+
+
+@dataclass(frozen=True, init=False)
+class CountLearner(Learner):
+    """A learner whose choice of grammar depends on how often it heard each utterance type.
+
+    `rule` is a `Posterior`, a mapping from count vectors to the chance of each grammar, or a
+    function that gives those chances. The function takes the counts as one tuple or as one
+    argument each, and is tabulated once.
+    """
+
+    rule: Posterior | CountTable
+
+    def __init__(self, rule: Any) -> None:
+        if isinstance(rule, Table) and rule.function is not None:
+            rule = rule.function
+        if isinstance(rule, Mapping):
+            rule = CountTable.of(rule)
+        elif callable(rule):
+            rule = CountTable(function=rule)
+        elif not isinstance(rule, Posterior | CountTable):
+            raise InputError(
+                f"{quoted(rule)} is not a rule on counts. Use a Posterior, a function of the "
+                "counts, or a mapping from counts to the chance of each grammar."
+            )
+        vars(self).update(rule=rule)
+
+    def entries(self) -> Iterable[Expr]:
+        return self.rule.entries()
+
+    def tabulated(self, K: int, types: int) -> Learner:
+        is_table = isinstance(self.rule, CountTable)
+        return CountLearner(self.rule.tabulated(K, types)) if is_table else self  # type: ignore[union-attr]
+
+    def check(self, model: Model) -> None:
+        self.rule.check(model)
+
+    def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
+        """For each count vector, the chance of each grammar, with the model's values put in."""
+        return self.rule.choices(model)
+
+
+def as_tally(model: Model) -> Model | None:
+    """The same two-grammar model with a `TallyLearner` for its `CountLearner`, if there is one."""
+    from analytic.forms.count_as_tally import Recounted
+
+    is_counted = isinstance(model.learner, CountLearner) and len(model.grammars) == 2
+    return Recounted.of(model) if is_counted else None
+
+
+def distinct(entries: Iterable[Expr]) -> list[Expr]:
+    """Each object once. A large description holds a few expressions many times over."""
+    return list({id(entry): entry for entry in entries}.values())
+
+
+def mapped(function: Callable[[Expr], Any], rows: Sequence[Sequence[Expr]]) -> list[list[Any]]:
+    """`function` of each entry, called once for each distinct object."""
+    rows = list(rows)  # Rows that are built on demand must stay alive while their ids are used.
+    values = {id(entry): function(entry) for entry in distinct(chain(*rows))}
+    return [[values[id(entry)] for entry in line] for line in rows]
+
+
+def _listed(K: int, types: int, grammars: int) -> Iterable[Counts]:
+    if (size := data_sets(K, types)) * grammars > MAX_TABLE_ENTRIES:
+        raise LimitError(
+            f"K={K} with {types} utterance types gives {size:,} count vectors, and a table of "
+            f"their choices is past the limit of {MAX_TABLE_ENTRIES:,} entries. Use a smaller K."
+        )
+    return count_vectors(K, types)
+
+
+def _caller(function: Callable[..., Any]) -> Callable[[Case], tuple[Expr, ...]]:
+    needed = [p for p in inspect.signature(function).parameters.values() if p.default is p.empty]
+    is_whole = len(needed) == 1 and needed[0].kind is not needed[0].VAR_POSITIONAL
+
+    def at(counts: Case) -> tuple[Expr, ...]:
+        try:
+            return distribution(function(counts) if is_whole else function(*counts), "its value")
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"the rule fails at the counts {counts}: {error}") from error
+
+    return at

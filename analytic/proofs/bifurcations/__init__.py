@@ -1,0 +1,1 @@
+"""Proofs of where the fixed points change as one parameter moves."""

@@ -1,0 +1,94 @@
+"""The bifurcations of a polynomial family whose discriminant is out of reach.
+
+A rectangle is clear if one of the two equations has no zero in it, or if their Jacobian is regular
+throughout, which allows one solution at most, and a certified solution lies in it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from analytic.algebra import balls
+from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
+from analytic.algebra.intervals import hull, united
+from analytic.algebra.real import Real
+from analytic.guides.scan import locate
+from analytic.models.description import Description
+from analytic.proofs.bifurcations.elimination import may_flip, with_line_events
+from analytic.results.bifurcations import Bifurcation, Findings, Kind
+from analytic.results.document import Interval
+from analytic.systems.families.family import Family
+from analytic.systems.families.surface import Surface
+
+#: The most rectangles, and the limit on their number times the work of cutting one.
+MAX_RECTANGLES = 3_000
+MAX_WORK = 1e9
+_MAX_ATTEMPTS = 40
+
+
+def by_subdivision(model: Description, family: Family, span: Interval) -> Findings:
+    on_lines, G = with_line_events(family, span, []), family.branches
+    n, m = (int(degree) + 1 for degree in G.degrees())
+    budget = min(MAX_RECTANGLES, int(MAX_WORK / (n * m * (n + m + 100))))
+    events, unresolved = list(on_lines), []
+    systems = [(Kind.FOLD, G.derivative(0))] + [(Kind.FLIP, family.flip)] * may_flip(family, span)
+    for kind, second in systems:
+        # At a pitchfork on a line the other branch turns, and so solves the equations of a fold.
+        known = [e for e in on_lines if kind == Kind.FOLD and e.kind == Kind.PITCHFORK]
+        hunt = _Hunt(Surface(model), kind, hull(span), family, known[:])
+        unresolved += uncleared([G, second], span, hunt.is_clear, budget)
+        events += [event for event in hunt.found[len(known) :] if event.value in span]
+    return Findings(events, united(unresolved))
+
+
+@dataclass
+class _Hunt:
+    surface: Surface
+    kind: Kind
+    ends: tuple[Fraction, Fraction]
+    family: Family
+    found: list[Bifurcation]
+    attempts: int = 0
+
+    def is_clear(self, rectangle: Rectangle, patches: Sequence[Patch]) -> bool:
+        if any(patch.is_nonzero(rectangle) for patch in patches):
+            return True
+        first, second = patches
+        turn = first.slope(1) * second.slope(0)
+        if self.kind == Kind.FOLD and not balls.sign(turn):
+            return False
+        if not balls.sign(first.slope(0) * second.slope(1) - turn):
+            return False
+        low, high = self.ends
+        ranges = rectangle.x, tuple(low + (high - low) * end for end in rectangle.t)
+        if not self._holds_one(ranges, margin=2) and self.attempts < _MAX_ATTEMPTS:
+            self.attempts += 1
+            self._look_from(*((start + stop) / 2 for start, stop in ranges))
+        return self._holds_one(ranges, margin=0)
+
+    def _holds_one(self, ranges: Sequence[Sequence[Fraction]], margin: int) -> bool:
+        def holds(number: Real | None, low: Fraction, high: Fraction) -> bool:
+            assert number is not None
+            slack = margin * (high - low)
+            return low - slack <= number.bounds[0] and number.bounds[1] <= high + slack
+
+        return any(holds(e.at, *ranges[0]) and holds(e.value, *ranges[1]) for e in self.found)
+
+    def _look_from(self, x: Fraction, t: Fraction) -> None:
+        solution = locate(self.surface, self.kind, (x, t))
+        for event in solution.events(self.family.is_symmetric) if solution else ():
+            # One that is on a line, or already known, must not be listed twice.
+            is_new = not any(_overlap(event, other) for other in self.found)
+            if is_new and not any(_meets(event.at, Real(c)) for c in self.family.lines):
+                self.found.append(event)
+
+
+def _overlap(first: Bifurcation, second: Bifurcation) -> bool:
+    return _meets(first.at, second.at) and _meets(first.value, second.value)
+
+
+def _meets(first: Real | None, second: Real | None) -> bool:
+    assert first is not None and second is not None
+    return first.bounds[0] <= second.bounds[1] and second.bounds[0] <= first.bounds[1]

@@ -1,0 +1,131 @@
+"""Online learners with one state for each grammar."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from flint import arb, fmpq_mpoly
+
+from analytic.algebra import balls
+from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
+from analytic.algebra.cells_projection import coefficients, evident_sign
+from analytic.algebra.convert import in_one_variable, to_ball
+from analytic.algebra.intervals import hull, roots_in
+from analytic.algebra.real import Real
+from analytic.models.description import Description
+from analytic.models.expression import Expr, total
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.polynomials import quotient
+from analytic.results.document import Interval
+from analytic.results.fixed_points import Stability
+from analytic.verbs.fixed_points import fixed_points
+
+_MAX_RECTANGLES = 2_000
+
+
+def switching_chances(model: Description) -> tuple[list[Expr], list[Expr], Expr] | None:
+    """The chances of leaving and of entering grammar 1 at x = 0 and 1, and of guessing it first."""
+    if not isinstance(model, Model) or not isinstance(learner := model.learner, OnlineLearner):
+        return None
+    if sorted(learner.speaks) != [0, 1]:
+        return None
+    one, two = learner.speaks.index(0), learner.speaks.index(1)
+    leave, enter = (
+        [
+            model.resolve(
+                total(e * move[i][j] for e, move in zip(line, learner.moves, strict=True))
+            )
+            for line in (model.emissions[1], model.emissions[0])
+        ]
+        for i, j in ((one, two), (two, one))
+    )
+    return leave, enter, model.resolve(learner.first_guess[one])
+
+
+def never_bifurcates(model: Description, span: Interval) -> bool:
+    """True only if no fixed point collides, flips or touches an end, at any finite K.
+
+    In the notation of `analytic.systems.line.switching`, a multiple fixed point is a zero of
+    E = Q + L·λ^K and of its slope, and so of W, whose degree does not grow with K.
+    """
+    chances = switching_chances(model)
+    if chances is None or not isinstance(model, Model) or model.teachers is not None:
+        return False
+    K, (name,) = model.finite_K(), model.free
+    pairs = [quotient(entry, ("x", name)) for entry in (*chances[0], *chances[1], chances[2])]
+    if not all(bottom.is_constant() for _, bottom in pairs):
+        return False
+    A0, A1, B0, B1, guess = (top / bottom for top, bottom in pairs)
+    # A map that never falls has no flip.
+    rising = (1 - A0 - B0, 1 - A1 - B1, B1 - B0, A0 - A1)
+    if not all(p.is_zero() or evident_sign(p, {1: hull(span)}) == 1 for p in rising):
+        return False
+    # f(0) = 0 needs B = 0 there, and that a first guess of grammar 1 is never kept.
+    ends = ((B0, guess * (1 - A0)), (A1, (1 - guess) * (1 - B1)))
+    if roots_in(
+        span, (in_one_variable(kept if moved.is_zero() else moved) for moved, kept in ends)
+    ):
+        return False
+    x = guess.context().gen(0)
+    B, memory = B0 + x * (B1 - B0), 1 - A0 - B0 - x * (A1 + B1 - A0 - B0)
+    Q, L = B - x * (1 - memory), guess * (1 - memory) - B
+    if Q.is_zero() and memory.is_zero():
+        return True  # The learner copies the last utterance, and every share is fixed.
+    Q_x, L_x, drift = (p.derivative(0) for p in (Q, L, memory))
+    W = (Q_x * L - Q * L_x) * memory - K * Q * L * drift
+    if not W.is_zero():
+        content = reduce(fmpq_mpoly.gcd, coefficients(W, 0))
+        if not all(
+            _is_hyperbolic(model, value) for value in roots_in(span, [in_one_variable(content)])
+        ):
+            return False
+        W /= content
+
+    # E is examined without the factor that its two terms share, which may vanish at an end.
+    shared = reduce(fmpq_mpoly.gcd, [*coefficients(Q, 0), *coefficients(memory, 0)])
+    if roots_in(span, [in_one_variable(shared)]):
+        return False
+
+    def is_clear(rectangle: Rectangle, patches: Sequence[Patch]) -> bool:
+        w, q, lag, kept, scaled, q_x, lag_x, scaled_x, first = patches
+        if w.is_nonzero(rectangle):
+            return True
+        if Q.is_zero() and kept.is_nonzero(rectangle) and lag_x.is_nonzero(rectangle):
+            return True
+        least, most = kept.values.lower().max(arb(0)), kept.values.upper()
+        power = (least ** (K - 1)).union(most ** (K - 1))
+        slope = q_x.values + power * (
+            lag_x.values * scaled.values + K * lag.values * scaled_x.values
+        )
+        # A learner that is never moved keeps its guess s, so s·λ^K <= f <= 1 - (1 - s)·λ^K.
+        return bool(
+            balls.sign(q.values + lag.values * scaled.values * power)
+            or balls.sign(slope)
+            or first.values * least**K > to_ball(rectangle.x[1])
+            or (1 - first.values) * least**K > to_ball(1 - rectangle.x[0])
+        )
+
+    polynomials = [
+        W,
+        Q / shared,
+        L,
+        memory,
+        memory / shared,
+        Q_x / shared,
+        L_x,
+        drift / shared,
+        guess,
+    ]
+    return not uncleared(polynomials, span, is_clear, _MAX_RECTANGLES)
+
+
+def _is_hyperbolic(model: Description, value: Real) -> bool:
+    if value.rational is None:
+        return False
+    portrait = fixed_points(model.subs(**dict.fromkeys(model.free, value)))
+    is_listed = portrait.complete and not portrait.continuum
+    return is_listed and all(
+        p.stability in (Stability.STABLE, Stability.UNSTABLE) for p in portrait
+    )

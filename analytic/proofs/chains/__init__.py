@@ -1,0 +1,1 @@
+"""The linear algebra of Markov chains, in fractions, balls and symbols."""

@@ -1,0 +1,81 @@
+"""Stationary laws, absorption and powers in exact rationals. None means that they are too long."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
+
+from analytic.algebra.convert import to_fraction
+from analytic.proofs.chains.graph import States
+from analytic.proofs.chains.kernels import block, fractions
+
+#: Bounds on the length of one answer, and on that length × the entries that are worked on.
+MAX_BITS = 400_000
+_MAX_WORK = 2_000_000_000
+_MAX_POWER_WORK = 100_000_000
+
+
+class Absorption(NamedTuple):
+    """For each transient state: the chance of each recurrent class, the expected steps to any of
+    them, and the expected steps given the class (None where it is never reached)."""
+
+    chances: Sequence[Sequence[Any]]
+    times: Sequence[Any]
+    conditional_times: Sequence[Sequence[Any]]
+
+
+def _is_affordable(denominators: Sequence[fmpz]) -> bool:
+    """A determinant is about as long as the rows' own denominators together."""
+    bits = sum(int(denominator.bit_length()) for denominator in denominators)
+    return bits <= MAX_BITS and bits * len(denominators) ** 2 <= _MAX_WORK
+
+
+def _leak(matrix: fmpq_mat) -> fmpq_mat:
+    """I - matrix."""
+    leak = -matrix
+    for state in range(leak.nrows()):
+        leak[state, state] += 1
+    return leak
+
+
+def stationary(matrix: fmpq_mat, members: States) -> list[Fraction] | None:
+    """The law on one recurrent class."""
+    size = len(members)
+    inner = matrix if size == matrix.nrows() else block(matrix, members, members)
+    # Each row is scaled to whole numbers first. A column mixes the denominators of all rows.
+    cleared = [fmpq_mat([row]).numer_denom() for row in _leak(inner).tolist()]
+    if not _is_affordable([scale for _, scale in cleared]):
+        return None
+    system = fmpz_mat([[*row.entries()[:-1], scale] for row, scale in cleared]).transpose()
+    solution = system.solve(fmpz_mat(size, 1, [0] * (size - 1) + [1])).entries()
+    return [to_fraction(part * scale) for part, (_, scale) in zip(solution, cleared, strict=True)]
+
+
+def absorption(matrix: fmpq_mat, transient: States, classes: Sequence[States]) -> Absorption | None:
+    inner = block(matrix, transient, transient)
+    entering = [[sum((matrix[i, j] for j in c), fmpq()) for c in classes] for i in transient]
+    rows = (fmpq_mat([a + b]) for a, b in zip(inner.tolist(), entering, strict=True))
+    if not _is_affordable([row.numer_denom()[1] for row in rows]):
+        return None
+    leak = _leak(inner)
+    ends = leak.solve(fmpq_mat(entering))
+    weighted = leak.solve(ends).tolist()
+    return Absorption(
+        fractions(ends),
+        [to_fraction(sum(row, fmpq())) for row in weighted],
+        [
+            [to_fraction(w / h) if h else None for w, h in zip(*rows, strict=True)]
+            for rows in zip(weighted, ends.tolist(), strict=True)
+        ],
+    )
+
+
+def power(matrix: fmpq_mat, steps: int) -> fmpq_mat | None:
+    whole, scale = matrix.numer_denom()
+    bits = steps * int((scale - 1).bit_length())
+    if bits > MAX_BITS or bits * matrix.nrows() ** 2 > _MAX_POWER_WORK:
+        return None
+    return fmpq_mat(whole**steps) / scale**steps

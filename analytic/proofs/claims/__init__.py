@@ -1,0 +1,1 @@
+"""Proofs of claims and conditions over whole ranges of the parameters."""

@@ -1,0 +1,142 @@
+"""What a program finds in every case that the parameters allow, and when it finds it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+import sympy
+from flint import fmpq_mpoly
+
+from analytic.errors import InputError, LimitError
+from analytic.models.description import Description
+from analytic.models.expression import Symbol
+from analytic.models.model import Model
+from analytic.progress import report
+from analytic.proofs.claims.covering import Formula, Signs, shortest
+from analytic.proofs.claims.exclusions import Exclusions
+from analytic.proofs.claims.quantities import Quantities
+from analytic.signs.families import Family
+from analytic.signs.sign_oracle import Probe, faces
+from analytic.signs.symbolic_maps import Shape
+from analytic.signs.syntax import Undefined, Unsettled
+from analytic.time_limit import last_report
+
+Outcome = TypeVar("Outcome")
+
+MAX_SECONDS = 120
+#: With K left out, this many values of it are cases of their own.
+_SMALL = 3
+_MISSES = 40
+
+
+class Cases(Generic[Outcome]):
+    """Every outcome of a program, each beside the signs of the quantities that it ever asks about.
+
+    A condition is guessed from these rows and then checked on every cell. Where it fails, the cell
+    becomes a row, and the next guess is better.
+    """
+
+    def __init__(
+        self, family: Family, quantities: Quantities, program: Callable[[Probe, Shape], Outcome]
+    ) -> None:
+        model = family.model
+        self._family, self._quantities, self._program = family, quantities, program
+        sizes = _sizes(model)
+        every = [face for K in sizes for face in faces(model, model.free, K, coarse=True)]
+        exclusions = Exclusions(model.free, len(sizes) > 1)
+        self._faces = every
+        found: dict[str, fmpq_mpoly] = {}
+        seen: list[tuple[Probe, Outcome]] = []
+        for face in every:
+            visits = list(exclusions.watch(face, self._run))
+            seen += [visit for visit in visits if visit[0].turn == visits[-1][0].turn]
+            pinned = [*face.pinned.items(), *(pair for p, _ in visits for pair in p.known.items())]
+            ends = [Symbol(name) - value for name, value in dict.fromkeys(pinned)]
+            parts = [f for term in ends for f in quantities.factors(term, {})]
+            for term, known in dict.fromkeys(q for probe, _ in visits for q in probe.questions):
+                parts += quantities.factors(term, {**face.pinned, **dict(known)})
+            found |= {str(factor): factor for factor in parts}
+        self.excluded = exclusions.listed()
+        if not seen:
+            raise InputError(
+                f"{model} is undefined everywhere: {self.excluded[0].reason}. Use other values."
+            )
+        self._polynomials = list(found.values())
+        self._terms = [quantities.term(polynomial) for polynomial in self._polynomials]
+        self.rows = [(self._signs(probe), outcome) for probe, outcome in seen]
+
+    def _run(self, probe: Probe) -> Outcome:
+        shape = self._family.shape(probe)
+        return self._program(probe, shape)
+
+    def _sign(self, probe: Probe, quantity: int) -> int | None:
+        try:
+            return probe.sign(self._terms[quantity])
+        except (Undefined, Unsettled):
+            return None
+
+    def _signs(self, probe: Probe) -> Signs:
+        probe.is_binding = False
+        return tuple(self._sign(probe, quantity) for quantity in range(len(self._terms)))
+
+    def condition(self, holds: Callable[[Outcome], bool | None]) -> Any:
+        """A SymPy condition. Where `holds` gives None, it may be anything."""
+        costs = [2 + len(p) + int(p.total_degree()) / 2 for p in self._polynomials]
+        while True:
+            answers = ((signs, holds(outcome)) for signs, outcome in self.rows)
+            formula = shortest(((s, a) for s, a in answers if a is not None), costs)
+            missed = list(islice(self._misses(formula, holds), _MISSES))
+            if not missed:
+                break
+            self.rows += missed
+        outer, inner = (sympy.And, sympy.Or)[:: 1 if formula.is_conjunction else -1]
+        relation = self._quantities.relation
+        return outer(
+            *(
+                inner(*(relation(self._polynomials[one.quantity], one.signs) for one in group))
+                for group in formula.groups
+            )
+        )
+
+    def _misses(
+        self, formula: Formula, holds: Callable[[Outcome], bool | None]
+    ) -> Iterator[tuple[Signs, Outcome]]:
+        """The cells on which the formula is wrong. That there are none proves it."""
+        used = sorted({one.quantity for group in formula.groups for one in group})
+        for face in self._faces if used else ():
+            for probe in face.branched().probes():
+                try:
+                    outcome = self._run(probe)
+                except Undefined:
+                    continue
+                if (truth := holds(outcome)) is not None:
+                    signs = {quantity: self._sign(probe, quantity) for quantity in used}
+                    if formula.truth(signs) != truth:
+                        row = enumerate(self._signs(probe))
+                        yield tuple(signs.get(k, sign) for k, sign in row), outcome
+
+
+def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
+    if not isinstance(model, Model) or isinstance(model.K, float):
+        return [None]
+    if model.K is not None:
+        return [model.K]
+    small = [n * (model.teachers or 1) for n in range(1, _SMALL + 1)]
+    return [*small, (Fraction(small[-1]), None)]
+
+
+def in_time(model: Description, work: Callable[[], Outcome]) -> Outcome:
+    """The result of `work`, whose size cannot be told beforehand."""
+    is_every_K = isinstance(model, Model) and model.K is None
+    report("solving for every K (one K is quicker)" if is_every_K else "solving in symbols")
+    result = last_report(lambda: [work()], MAX_SECONDS)
+    if result is None:
+        remedy = "Give K a value, as in K=10" if is_every_K else "Use a smaller K"
+        raise LimitError(
+            f"the conditions for {model} take more than {MAX_SECONDS} s to derive, which is the "
+            f"limit. {remedy}, or give more parameters a value."
+        )
+    return result

@@ -1,0 +1,133 @@
+"""A short formula in signs that holds on some rows of a table and fails on others.
+
+The search is a heuristic. What it returns always agrees with the table.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import combinations
+from typing import NamedTuple
+
+from analytic.signs.syntax import Unsettled
+
+#: The sign of each quantity, or None where it is undefined.
+Signs = tuple[int | None, ...]
+#: In the order in which a person prefers them, where they come to the same.
+_RELATIONS = ((0,), (1,), (-1,), (0, 1), (-1, 0), (-1, 1))
+_MOST_PAIRED = 250
+
+
+class Literal(NamedTuple):
+    """Quantity number `quantity` has one of `signs`."""
+
+    quantity: int
+    signs: tuple[int, ...]
+    cost: float
+    #: Bit sets of the rows where it holds, and where it holds or is undefined.
+    surely: int
+    possibly: int
+
+
+class Formula(NamedTuple):
+    """An `or` of `and`s, or if `is_conjunction` an `and` of `or`s."""
+
+    groups: list[tuple[Literal, ...]]
+    is_conjunction: bool
+
+    def truth(self, signs: Mapping[int, int | None]) -> bool | None:
+        """None where it depends on a quantity that is undefined."""
+        outer, inner = (all, any) if self.is_conjunction else (any, all)
+        low, high = (
+            outer(
+                inner(
+                    guess if (s := signs[one.quantity]) is None else s in one.signs for one in group
+                )
+                for group in self.groups
+            )
+            for guess in (False, True)
+        )
+        return low if low == high else None
+
+
+def shortest(rows: Iterable[tuple[Signs, bool]], costs: Sequence[float]) -> Formula:
+    """Raises `Unsettled` if the signs do not tell the two kinds of row apart."""
+    table = sorted(set(rows), key=repr)
+    wanted = sum(1 << k for k, (_, truth) in enumerate(table) if truth)
+    others = (1 << len(table)) - 1 - wanted
+    direct = _cover(_literals(table, costs, False), wanted, others)
+    opposite = _cover(_literals(table, costs, True), others, wanted)
+    is_opposite = _cost(*opposite) < _cost(*direct) - 1
+    return Formula(opposite if is_opposite else direct, is_opposite)
+
+
+def _literals(
+    table: Sequence[tuple[Signs, bool]], costs: Sequence[float], negated: bool
+) -> list[Literal]:
+    """The cheapest for each set of rows. If `negated`, the rows are those where it fails."""
+    found: dict[tuple[int, int], Literal] = {}
+    for quantity in sorted(range(len(costs)), key=costs.__getitem__):
+        where = dict.fromkeys((-1, 0, 1, None), 0)
+        for k, (signs, _) in enumerate(table):
+            where[signs[quantity]] |= 1 << k
+        for rank, relation in enumerate(_RELATIONS):
+            surely = sum(where[sign] for sign in (-1, 0, 1) if (sign in relation) != negated)
+            rows = surely, surely | where[None]
+            found.setdefault(rows, Literal(quantity, relation, costs[quantity] + rank / 50, *rows))
+    return list(found.values())
+
+
+def _cost(*groups: Sequence[Literal]) -> float:
+    return sum(literal.cost for group in groups for literal in group)
+
+
+def _cover(literals: Sequence[Literal], wanted: int, others: int) -> list[tuple[Literal, ...]]:
+    def reach(group: Sequence[Literal]) -> int:
+        return reduce(operator.and_, (literal.surely for literal in group), wanted)
+
+    def stray(group: Sequence[Literal]) -> int:
+        return reduce(operator.and_, (literal.possibly for literal in group), others)
+
+    def union(groups: Iterable[Sequence[Literal]]) -> int:
+        return reduce(operator.or_, map(reach, groups), 0)
+
+    if not wanted or not others:
+        return [()] if wanted else []
+    useful = [one for one in literals if one.surely & wanted]
+    short = [*((one,) for one in useful), *combinations(useful[:_MOST_PAIRED], 2)]
+    groups = [group for group in short if not stray(group) and reach(group)]
+    covered = 0
+    while rest := wanted & ~covered:
+        # Grow a conjunction around one row, each time by what rules out the most for its cost.
+        true = [one for one in useful if one.surely & rest & -rest]
+        grown: list[Literal] = []
+        while left := stray(grown):
+            gains = {
+                one: (left & ~one.possibly).bit_count()
+                * reach([*grown, one]).bit_count() ** 2
+                / one.cost
+                for one in true
+            }
+            if not any(gains.values()):
+                raise Unsettled("the condition has no closed form")
+            grown.append(max(gains, key=gains.__getitem__))
+        for one in sorted(grown, key=lambda one: -one.cost):
+            if not stray(fewer := [other for other in grown if other is not one]):
+                grown = fewer
+        groups.append(tuple(grown))
+        covered |= reach(grown)
+    cheapest = {reach(g): g for g in sorted(groups, key=_cost, reverse=True)}
+    chosen: list[tuple[Literal, ...]] = []
+    while rest := wanted & ~union(chosen):
+        chosen.append(
+            cheapest[max(cheapest, key=lambda r: (r & rest).bit_count() / _cost(cheapest[r]))]
+        )
+    for group in sorted(chosen, key=_cost, reverse=True):
+        if union(fewer_groups := [other for other in chosen if other is not group]) == wanted:
+            chosen = fewer_groups
+    widest = sorted(cheapest, key=int.bit_count, reverse=True)[:_MOST_PAIRED]
+    exact = [[cheapest[r]] for r in widest if r == wanted]
+    exact += [[cheapest[r], cheapest[s]] for r, s in combinations(widest, 2) if r | s == wanted]
+    return min([*exact, chosen], key=lambda groups: _cost(*groups))

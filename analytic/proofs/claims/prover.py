@@ -1,0 +1,298 @@
+"""Proving or refuting a claim, one value of K at a time and then for all the rest at once."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from analytic.algebra.cells_projection import Range
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
+from analytic.guides.counterexamples import Domain, first_points, further_points
+from analytic.models.description import Description
+from analytic.proofs.claims.exclusions import Exclusions, first_sentence, whole_numbers
+from analytic.proofs.claims.judge import Judge
+from analytic.proofs.claims.substitution import census_of, holds_at
+from analytic.results.verdict import Exclusion, Status
+from analytic.signs.families import Family
+from analytic.signs.sign_oracle import Probe, faces
+from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
+from analytic.verbs.fixed_points import fixed_points
+from analytic.verbs.verify.trials import Outcome, Plan, Trial
+
+#: With K left out: the utterances per teacher after which a proof for all larger K is tried, and
+#: the time for one K past which no more are checked if there can be no such proof.
+_LEAPS, _PATIENCE = (1, 2, 4, 8, 16, 32), 0.5
+#: Past this K, a form that is not expanded is tried first.
+_EXPANDED_K = 12
+_MOST_LEADS = 20
+_SEARCHED = (*range(1, 41), 50, 64, 100, 101, 200, 500, 1000)
+
+_CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
+_EVALUATED = "certified evaluation, as nothing is free"
+
+
+class Finding(NamedTuple):
+    status: Status
+    method: str
+    counterexample: Mapping[str, Real | int] | None = None
+    excluded: tuple[Exclusion, ...] = ()
+    left_over: tuple[str, ...] = ()
+    #: Whether the work would have gone on.
+    is_interim: bool = False
+    #: The points at which a proof is to be put to the test.
+    trials: tuple[Trial, ...] = ()
+
+
+class _Refuted(Exception):
+    """Its arguments are the method and the counterexample."""
+
+
+@dataclass
+class Prover:
+    """`sizes` lists the values of K where the model has none. Empty, it means every K."""
+
+    model: Description
+    claim: Claim
+    assumption: Claim
+    domain: Domain
+    sizes: Sequence[int] | None
+    _done: list[int] = field(default_factory=list)
+    _left: list[str] = field(default_factory=list)
+    _has_point: bool = False
+
+    def __post_init__(self) -> None:
+        self._exclusions = Exclusions(self.domain, self.sizes is not None)
+        self._teachers: int = getattr(self.model, "teachers", None) or 1
+        self._plan = Plan(self.domain, self._teachers)
+        used = names_in(self.claim) | names_in(self.assumption)
+        self._counts = bool(used & {COUNT, STABLE_COUNT})
+
+    def prove(self) -> Iterator[Finding]:
+        """Findings so far, of which the last is final."""
+        try:
+            if self.sizes is None or self.sizes:
+                method = _CELLS if self.domain else _EVALUATED
+                for index, K in enumerate(self.sizes or [None]):
+                    rest = list(self.sizes[index:]) if self.sizes else None
+                    yield self._undecided(whole_numbers(rest) if rest else "the whole domain")
+                    self._one(K)
+                method += ", for each K" * bool(self.sizes)
+            else:
+                method = yield from self._every_K()
+        except _Refuted as refutation:
+            yield Finding(Status.REFUTED, *refutation.args)._replace(
+                excluded=self._exclusions.listed()
+            )
+            return
+        if self._left:
+            yield self._undecided()
+        elif self._has_point:
+            excluded = self._exclusions.listed()
+            yield Finding(Status.PROVED, method, None, excluded, trials=self._plan.trials())
+        elif excluded := self._exclusions.listed():
+            raise InputError(
+                f"no point is left to test the claim on: {excluded[0].reason}. "
+                "Use other values, or another claim."
+            )
+        else:
+            raise InputError("the assumption holds at no point of the domain. Use a weaker one.")
+
+    def search(self) -> Iterator[Finding]:
+        """A refutation, if one turns up among many more points."""
+        every = [n * self._teachers for n in _SEARCHED]
+        sizes: Sequence[int | None] = [None] if self.sizes is None else self.sizes or every
+        try:
+            for K, values in further_points(self.domain, sizes):
+                self._try(K, values)
+        except _Refuted as refutation:
+            yield Finding(Status.REFUTED, *refutation.args)
+
+    def _undecided(self, *pending: str) -> Finding:
+        method = "no proof and no counterexample was found"
+        if self._done:
+            method = f"it holds for {whole_numbers(self._done)}, and beyond that {method}"
+        left = (*self._left, *pending)
+        return Finding(
+            Status.UNDECIDED, method, None, self._exclusions.listed(), left, bool(pending)
+        )
+
+    def _every_K(self) -> Generator[Finding, None, str]:
+        reason, can_leap = "", True
+        for each in range(1, _LEAPS[-1] + 1):
+            K, start = each * self._teachers, time.process_time()
+            yield self._undecided(f"K >= {K}")
+            self._one(K)
+            is_slow = time.process_time() - start > _PATIENCE
+            if can_leap and each in _LEAPS:
+                yield self._undecided(f"K > {K}")
+                try:
+                    if self._decompose(Family(self.model), None, (Fraction(K), None)):
+                        return (
+                            f"{_CELLS}, for {whole_numbers(self._done)} and then for the closed "
+                            f"form in every K > {K} at once"
+                        )
+                    reason = "bounds on the closed form in K do not settle it"
+                except (Unsettled, LimitError, Undecided) as error:
+                    reason, can_leap = first_sentence(error), False
+            if is_slow and (not can_leap or each >= _LEAPS[2]):
+                break
+        self._left.append(f"K > {K}: {reason}")
+        return ""
+
+    def _one(self, K: int | None) -> None:
+        """Settle the claim at one K, which is the model's own if None."""
+        try:
+            model = self._at(K)
+        except InputError as error:
+            # A value such as b=2/K is no chance at K = 1. The closed form leaves such a K out
+            # where the assumption lets it in.
+            is_settled = False
+            with suppress(Unsettled):
+                is_settled = self._decompose(Family(self.model), K, K)
+            if not is_settled:
+                if not isinstance(error, NoModel):
+                    raise
+                for face in faces(self.model, self.domain, K):
+                    self._exclusions.add(face, error.reason)
+            self._done += [] if K is None else [K]
+            return
+        except Unsettled as error:
+            self._left.append(f"K = {K}: {error}")
+            return
+        size = getattr(model, "K", None)
+        size = size if isinstance(size, int) else None
+        try:
+            if not self.domain:
+                self._evaluate(model, K, size)
+            elif not self._unexpanded(model, K, size):
+                for values in first_points(self.domain):
+                    self._try(K, values)
+                if not self._decompose(Family(model), K, size):
+                    raise Unsettled("bounds on a power or a failed check leave it open")
+        except (Unsettled, LimitError, Undecided) as error:
+            self._left.append(
+                f"{'the whole domain' if K is None else f'K = {K}'}: {first_sentence(error)}"
+            )
+        else:
+            self._done += [] if K is None else [K]
+
+    def _at(self, K: int | None) -> Description:
+        model = self.model if K is None else self.model.subs(K=K)
+        if names := model.free.keys() - self.domain.keys():
+            raise Unsettled(f"the rule holds {min(names)} at some K only")
+        return model
+
+    def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
+        try:
+            answer = holds_at(model, {}, self.claim, self.assumption)
+        except Undefined as reason:
+            self._exclusions.add(faces(model, {}, size)[0], first_sentence(reason))
+            return
+        if answer is False:
+            raise _Refuted(_EVALUATED, {} if K is None else {"K": K})
+        self._has_point |= bool(answer)
+
+    def _unexpanded(self, model: Description, K: int | None, size: int | None) -> bool:
+        if size is None or size <= _EXPANDED_K:
+            return False
+        try:
+            return self._decompose(Family(model, closed=True), K, size)
+        except (Unsettled, LimitError):
+            return False
+
+    def _decompose(self, family: Family, K: int | None, size: int | Range | None) -> bool:
+        """Whether the claim holds on every cell. False means that it seemed to fail somewhere, but
+        that putting the numbers into the model did not bear this out."""
+        exclusions, leads = deepcopy(self._exclusions), 0
+        met: list[Probe] = []
+        seen: list[list[tuple[Probe, Outcome]]] = []
+
+        def verdict(probe: Probe) -> bool | None:
+            try:
+                answer = Judge(family.shape, probe, self.claim, self.assumption).verdict()
+            except Undefined:
+                seen[-1].append((probe, Outcome.LEFT_OUT))
+                raise
+            seen[-1].append((probe, Outcome.of(answer)))
+            return answer
+
+        for face in faces(family.model, self.domain, size):
+            seen.append([])
+            for probe, answer in exclusions.watch(face, verdict):
+                if answer:
+                    met.append(probe)
+                elif answer is not None:
+                    self._follow(family, probe, K)
+                    if (leads := leads + 1) > (_MOST_LEADS if "K" in face.open else 0):
+                        return False
+            # Slices of the face are run too, to put what is left out into words.
+            seen[-1] = [pair for pair in seen[-1] if pair[0].face is face]
+        # Where each K is cheap, a few more of them may say exactly which are left out.
+        is_early = not self.domain and isinstance(size, tuple) and size[0] < _LEAPS[-1]
+        if leads or (exclusions.is_vague and is_early):
+            return False
+        if met and not self._has_point:
+            # An assumption such as 2*K == 5 holds at abstract points alone.
+            near = (pair for probe in met for pair in self._near(probe, K))
+            if all(probe.is_abstract for probe in met) and not any(self._try(*p) for p in near):
+                return False
+            self._has_point = True
+        self._exclusions = exclusions
+        for outcomes in filter(None, seen):
+            self._plan.add(K, outcomes)
+        return True
+
+    def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:
+        """A rational sample, with the whole values of K that are next to its own."""
+        point = probe.coordinates
+        values = {name: v for name in self.domain if (v := point[name].rational) is not None}
+        if len(values) < len(self.domain):
+            return []
+        if "K" not in probe.face.open:
+            return [(K, values)]
+        each = float(point["K"]) / self._teachers
+        return [(n * self._teachers, values) for n in sorted({math.floor(each), math.ceil(each)})]
+
+    def _follow(self, family: Family, probe: Probe, K: int | None) -> None:
+        """Put a sample at which the claim fails back into the model."""
+        method = "a cell of a cylindrical decomposition, checked by putting the point back in"
+        for size, values in (near := self._near(probe, K)):
+            self._try(size, values, method)
+        point = {name: probe.coordinates[name] for name in self.domain}
+        if not near and not probe.is_abstract and self._fails_in_field(family, probe, point):
+            raise _Refuted(method, point | ({} if K is None else {"K": K}))
+
+    def _fails_in_field(self, family: Family, probe: Probe, point: Mapping[str, Real]) -> bool:
+        """At an irrational point: exactly in its number field, and against `fixed_points`."""
+        again = Probe(probe.face, probe.point)
+        judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
+        if judge.verdict() is not False:
+            return False
+        if self._counts:
+            with suppress(LangdynError):
+                model = family.model.subs(**{name: point[name] for name in family.model.free})
+                return [census_of(fixed_points(model))] == judge.shape.censuses(again, True, True)
+        return True
+
+    def _try(
+        self,
+        K: int | None,
+        values: Mapping[str, Fraction],
+        method: str = "putting sample points into the model",
+    ) -> bool:
+        """Whether the assumption and the claim are seen to hold. Raises if the claim fails."""
+        try:
+            answer = holds_at(self._at(K), values, self.claim, self.assumption)
+        except (Undefined, Unsettled, LangdynError):
+            return False
+        if answer is False:
+            point: dict[str, Real | int] = {name: Real(v) for name, v in values.items()}
+            raise _Refuted(method, point | ({} if K is None else {"K": K}))
+        return bool(answer)

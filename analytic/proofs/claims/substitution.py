@@ -1,0 +1,170 @@
+"""A claim at one rational point, decided by putting the numbers into the model itself.
+
+This shares nothing with the symbolic forms of the map, and so checks their counterexamples.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+from flint import arb
+
+from analytic.algebra import balls
+from analytic.algebra.cells_roots import Census
+from analytic.algebra.convert import to_fraction
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LimitError, Undecided
+from analytic.models.description import Description
+from analytic.models.expression import Algebraic, Expr, Number
+from analytic.models.parse import expression
+from analytic.proofs.claims.judge import Judge
+from analytic.results.fixed_points import FixedPoints, Stability
+from analytic.signs.sign_oracle import Face, Probe
+from analytic.signs.symbolic_maps import Shape
+from analytic.signs.syntax import Claim, Undefined, Unsettled
+from analytic.signs.terms import Unknown
+from analytic.systems.line.curve import Curve
+from analytic.systems.line.curves import curve_of
+from analytic.systems.line.infinite import Jump
+from analytic.systems.line.quotient import Quotient
+from analytic.verbs.fixed_points import portrait
+
+_BITS = 160
+#: Anything smaller is only known to lie between 0 and this.
+_TINY = Fraction(1, 1 << 20_000)
+
+
+def holds_at(
+    model: Description, values: Mapping[str, Fraction], claim: Claim, assumption: Claim
+) -> bool | None:
+    """None where the assumption fails. `values` has every free parameter, and x if it occurs."""
+    K = getattr(model, "K", None)
+    pinned = {**values, "K": Fraction(K)} if isinstance(K, int) else values
+    solved = _Solved(model, values)
+    try:
+        for solved.expands in (False, True):
+            answers: set[bool | str | None] = set()
+            for probe in Face(model, pinned, {}).probes():
+                try:
+                    answers.add(Judge(solved.checked, probe, claim, assumption).verdict())
+                except Undefined as reason:
+                    answers.add(str(reason))
+                except Unsettled:
+                    answers |= {True, False}
+            if len(answers) == 1:
+                answer = answers.pop()
+                if isinstance(answer, str):
+                    raise Undefined(answer)
+                return answer
+    except (LimitError, Undecided) as error:
+        raise Unsettled(str(error)) from None
+    raise Unsettled("certified bounds do not settle it, and exact values are too large")
+
+
+def census_of(points: FixedPoints) -> Census:
+    kinds = [point.stability for point in points]
+    if not points.complete or Stability.UNDECIDED in kinds:
+        raise Undecided("the fixed points could not all be certified")
+    return Census(math.inf if points.continuum else len(points), kinds.count(Stability.STABLE))
+
+
+class _Solved(Shape):
+    """The map of a model with numbers. Unless it `expands`, a long polynomial is only enclosed."""
+
+    def __init__(self, model: Description, values: Mapping[str, Fraction]) -> None:
+        self._model, self._values, self.expands = model, values, False
+
+    def checked(self, probe: Probe) -> Shape:
+        try:
+            self._curve  # noqa: B018
+        except InputError as error:
+            nodes = (node for entry in self._model.entries() for node in entry.nodes())
+            if any(isinstance(node, Algebraic) for node in nodes):
+                # The model has a meaning, so the point may not be left out.
+                raise Unsettled("an entry of the model is irrational") from None
+            raise Undefined(str(error)) from None
+        return self
+
+    @cached_property
+    def _curve(self) -> Curve | Jump:
+        return curve_of(self._model.subs(**{n: self._values[n] for n in self._model.free}))
+
+    @cached_property
+    def _points(self) -> FixedPoints:
+        return portrait(self._model, self._curve)
+
+    def _exact(self, curve: Curve) -> Quotient | None:
+        is_wanted = self.expands or isinstance(curve, Quotient) or curve.fits(curve.cheap)
+        return curve.exact if is_wanted else None
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        curve, x = self._curve, _number(probe, share)
+        known = curve.known_value(x)
+        if known is not None:
+            return Number(known)
+        assert isinstance(curve, Curve)
+        if exact := self._exact(curve):
+            return Number(exact.known_value(x))
+        jet = curve.enclose(x, _BITS)
+        return (
+            1 - _enclosed(jet.rest, ("f", x)) if jet.value > 0.5 else _enclosed(jet.value, ("f", x))
+        )
+
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        curve, x = self._curve, _number(probe, share)
+        if isinstance(curve, Jump):
+            return None if x == curve.at else Number(Fraction(0))
+        if exact := self._exact(curve):
+            return expression(exact.slope_at(Real(x)))
+        return _enclosed(curve.enclose(x, _BITS).slope, ("df", x))
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        curve, x = self._curve, _number(probe, share)
+        if not 0 <= x <= 1:
+            return False
+        is_fixed = curve.known_value(x) == x if isinstance(curve, Jump) else curve.is_fixed(x)
+        if is_fixed is None:
+            raise Unsettled("it could not be shown whether a share is fixed")
+        if not is_fixed or name == "fixed":
+            return is_fixed
+        if isinstance(curve, Curve) and not isinstance(curve, Quotient):
+            # The slope at one point costs far less than a list of all the fixed points.
+            with balls.precision(_BITS):
+                side = balls.sign(abs(curve.jet(Real(x), _BITS).slope) - 1)
+            if side:
+                return name in (("stable", "attracts") if side < 0 else ("unstable",))
+        if self._points.continuum:
+            return name == "marginal"
+        for point in self._points:
+            if point.value != x or point.stability == Stability.UNDECIDED:
+                continue
+            if name != "attracts":
+                return name == point.stability
+            if point.attracts_from is not None:
+                return len(point.attracts_from) == (x > 0) + (x < 1)
+        raise Unsettled("the stability of a fixed point could not be certified")
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        return [census_of(self._points)]
+
+
+def _number(probe: Probe, share: Expr) -> Fraction:
+    if (value := probe.value(share).constant) is None:
+        raise Unsettled("a share is only known to lie between bounds")
+    return value
+
+
+def _enclosed(ball: arb, key: object) -> Expr:
+    """An expression that runs over an open interval around the ball."""
+    with balls.precision(_BITS):
+        if ball.is_zero():
+            return Number(Fraction(0))
+        if abs(ball) < arb(2) ** -20_001:
+            low, high = 0 if ball > 0 else -_TINY, 0 if ball < 0 else _TINY
+        else:
+            wider = ball + ball.abs_upper() * arb(0, 2.0 ** (8 - _BITS))
+            low, high = to_fraction(wider.lower().fmpq()), to_fraction(wider.upper().fmpq())
+    return low + (high - low) * Unknown(key)

@@ -1,0 +1,1 @@
+"""Proofs that a point is fixed, and of its stability."""

@@ -1,0 +1,156 @@
+"""The spectral radius ρ of a Jacobian, however its eigenvalues repeat.
+
+For a d by d matrix A and any n,  |trace A^n| / d  <=  ρ^n  <=  ‖A^n‖.  Each squaring of A gives
+both bounds one more bit, and no eigenvalue has to be told from another.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import arb, arb_mat, fmpq_mat
+
+from analytic.algebra import balls
+from analytic.algebra.convert import FieldsOnly, to_fmpq, to_fraction
+from analytic.algebra.real import Real
+from analytic.algebra.sources import Source
+from analytic.errors import Undecided
+from analytic.models.model import Model
+from analytic.models.states import State
+from analytic.results.fixed_points import Stability
+from analytic.results.shares import Enclosed, enclosure
+from analytic.systems.simplex.charts import chart_of
+from analytic.systems.simplex.rings import identity, times
+
+#: The longest fractions, times the dimension, in a characteristic polynomial that is factored.
+_MAX_EXACT_BITS = 20_000
+
+
+def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
+    """Exact numbers below and above ρ, for every matrix in the ball."""
+    size, done, exponent = matrix.nrows(), 0, 0  # matrix · 2^exponent is A^(2^done).
+    while done < squarings and not (norm := _norm(matrix)).is_zero():
+        mantissa, place = norm.man_exp()
+        shift = int(place + mantissa.bit_length())
+        scaled = matrix * arb((1, -shift))
+        squared = scaled * scaled
+        if not _norm(squared - squared.mid()) * (size << 8) <= _norm(squared):
+            break
+        matrix, exponent, done = squared, 2 * (exponent + shift), done + 1
+
+    def root(value: arb, times: int) -> arb:
+        if value.is_zero():
+            return value
+        return ((value.log() / times + exponent * arb.const_log2()) / (1 << done)).exp()
+
+    # Eigenvalues of one modulus may cancel in a trace, but not in d traces in a row.
+    low, high, power = arb(0), root(_norm(matrix), 1).upper(), matrix
+    for times_ in range(1, size + 1):
+        trace = power.trace().abs_lower()
+        low = max(low, root(trace / size, times_).lower())
+        if trace * (size << 4) > _norm(power):
+            break
+        power *= matrix
+    return low, high
+
+
+def _norm(matrix: arb_mat) -> arb:
+    """An exact upper bound on the sum of the entries' sizes."""
+    return sum(map(abs, matrix.entries()), arb(0)).upper()
+
+
+@dataclass(frozen=True, eq=False)
+class _Radius(FieldsOnly, Source):
+    model: Model
+    state: Enclosed | State
+
+    def jacobian(self, bits: int) -> arb_mat:
+        known, matrix = vars(self).get("_jacobian", (0, None))
+        if known < bits:
+            chart = chart_of(self.model)
+            with balls.precision(bits):
+                matrix = chart.jacobian_at(times(enclosure(self.state, bits), chart.map.signal))
+            vars(self)["_jacobian"] = bits, matrix
+        return matrix  # type: ignore[no-any-return]
+
+    def bounds(self, bits: int, squarings: int) -> tuple[arb, arb]:
+        matrix = self.jacobian(bits)
+        with balls.precision(bits):
+            return radius_bounds(matrix, squarings)
+
+    def ball(self, bits: int) -> arb:
+        best: arb | None = vars(self).get("_best")
+        for factor in (2, 4, 8, 16, 64):
+            if best is not None and balls.is_accurate(best, bits):
+                return best
+            working = -(-factor * (bits + 8) // 128) * 128
+            low, high = self.bounds(working, bits + 12 + (bits + 12).bit_length() * factor // 4)
+            with balls.precision(working):
+                vars(self)["_best"] = best = low.union(high)
+        raise Undecided("a spectral radius could not be refined.")
+
+
+class Spectrum(NamedTuple):
+    stability: Stability
+    #: None where it could not be told from 0.
+    radius: Real | None
+    bounds: tuple[Fraction, Fraction]
+    #: Whether 1 is shown to be no eigenvalue, so that no other fixed point is arbitrarily near.
+    is_isolated: bool
+
+
+def spectrum(model: Model, state: Enclosed | State) -> Spectrum:
+    """At a fixed point, for all directions within the simplex."""
+    chart = chart_of(model)
+    if not chart.dimension:
+        return known(Fraction(0), True)
+    if not isinstance(state, Enclosed) and chart.map.is_short(
+        state, _MAX_EXACT_BITS // chart.dimension
+    ):
+        exact = chart.jacobian_at(times(list(map(to_fmpq, state)), chart.map.signal))
+        if (rational := _rational_radius(exact)) is not None:
+            return known(rational, (exact - identity(chart.dimension)).det() != 0)
+    source = _Radius(model, state)
+    for bits in (256, 1024):
+        low, high = source.bounds(bits, bits // 4)
+        if high < 1 or low > 1:
+            break
+    if high.is_zero():
+        return known(Fraction(0), True)
+    with balls.precision(bits):
+        is_isolated = high < 1 or (source.jacobian(bits) - identity(chart.dimension)).det() != 0
+        # A radius that is next to nothing would make a very long fraction.
+        least = arb(2) ** -1000
+        ends = (low if low > least else arb(0)), max(high, least)
+    stability = (
+        Stability.STABLE if high < 1 else Stability.UNSTABLE if low > 1 else Stability.UNDECIDED
+    )
+    below, above = (to_fraction(end.fmpq()) for end in ends)
+    return Spectrum(
+        stability, Real(source=source) if low > 0 else None, (below, above), is_isolated
+    )
+
+
+def known(radius: Fraction, is_isolated: bool) -> Spectrum:
+    kinds = Stability.STABLE, Stability.MARGINAL, Stability.UNSTABLE
+    return Spectrum(
+        kinds[(radius >= 1) + (radius > 1)], Real(radius), (radius, radius), is_isolated
+    )
+
+
+def _rational_radius(matrix: fmpq_mat) -> Fraction | None:
+    """ρ, where a rational eigenvalue or one on the unit circle is the largest."""
+    largest, others = Fraction(0), []
+    for factor, _ in matrix.charpoly().numer().factor()[1]:
+        a, b, *c = factor.coeffs()
+        if not c:
+            largest = max(largest, abs(Fraction(int(a), int(b))))
+        elif factor.is_cyclotomic() or (c == [a] and b * b < 4 * a * a):
+            largest = max(largest, Fraction(1))
+        else:
+            others.append(factor)
+    with balls.precision(128):
+        roots: list[Any] = [pair for factor in others for pair in factor.complex_roots()]
+        return largest if all(abs(root) < to_fmpq(largest) for root, _ in roots) else None

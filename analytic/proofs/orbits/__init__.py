@@ -1,0 +1,1 @@
+"""Orbits in ball arithmetic, and proofs of where they end."""

@@ -1,0 +1,39 @@
+"""Lengths |d·P|, in a basis P that suits a Jacobian. Any invertible P gives true bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from flint import arb, arb_mat
+
+from analytic.guides.simplex import adapted_basis
+from analytic.proofs.fixed_points.spectrum import radius_bounds
+from analytic.systems.simplex.rings import times
+
+
+class Norm:
+    def __init__(self, jacobian: arb_mat) -> None:
+        guess = adapted_basis([list(map(float, line)) for line in jacobian.tolist()])
+        self._basis = arb_mat(guess.tolist())
+        self._inverse = self._basis.inv()
+        #: The most that each entry of a vector of length 1 can be.
+        self.reach = [_euclidean(column) for column in self._inverse.transpose().tolist()]
+
+    def length(self, vector: Sequence[arb]) -> arb:
+        """An upper bound."""
+        return _euclidean(times(vector, self._basis))
+
+    def around(self, radius: arb) -> list[arb]:
+        """A box that holds every vector of at most this length."""
+        return [arb(0, (radius * each).upper()) for each in self.reach]
+
+    def stretch(self, matrix: arb_mat) -> tuple[arb, arb]:
+        """Bounds on how much the midpoint lengthens a vector, and on what the radius may add."""
+        own = self._inverse * matrix * self._basis
+        middle = own.mid()
+        largest = radius_bounds(middle * middle.transpose(), 40)[1]
+        return largest.sqrt().upper(), _euclidean((own - middle).entries())
+
+
+def _euclidean(entries: Sequence[arb]) -> arb:
+    return sum((entry.abs_upper() ** 2 for entry in entries), arb(0)).sqrt().upper()

@@ -1,0 +1,1 @@
+"""Proofs of where the fixed points change in a plane of two parameters."""

@@ -1,0 +1,159 @@
+"""The points of a parameter plane at which three fixed points merge.
+
+A triple root of g makes the discriminant singular, so both coordinates are critical values of the
+plane. Balls rule out most pairs of these. At the rest, an interval Newton step shows that
+g = g' = g'' = 0 has a solution close by, and algebra decides where that fails.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+from flint import arb, arb_mat, arb_poly, ctx, fmpq_mpoly
+
+from analytic.algebra import balls
+from analytic.algebra.apart import apart
+from analytic.algebra.cells_points import Point
+from analytic.algebra.cells_projection import coefficients, irreducible_factors, variables
+from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
+from analytic.algebra.dyadic import Dyadic
+from analytic.algebra.field_roots import field_roots
+from analytic.algebra.real import Real
+from analytic.algebra.refine import Bracket
+from analytic.algebra.sources import Root
+from analytic.forms.moving_cut import MovingCut
+from analytic.models.expression import Expr
+from analytic.models.polynomials import quotient
+from analytic.proofs.regimes.plane import Plane
+from analytic.results.regimes import Cusp, as_expression
+from analytic.systems.families.domain import Domain, point_at
+from analytic.systems.families.family import Family
+
+_BITS, _DEPTH, _MAX_PIECES = 640, 100, 64
+_RADIUS = arb((1, 10 - _DEPTH))
+
+
+def cusps_of(plane: Plane) -> Iterator[Cusp]:
+    cut, domain = MovingCut.of(plane.model), Domain.of(plane.model)
+    for smooth, family in plane.families.items():
+        for point, share in () if family.excess.is_zero() else _merges(plane, family):
+            is_own = cut is None or cut.frozen(point) == smooth
+            if is_own and domain.holds(point):
+                yield Cusp((point.values[1], point.values[2]), share)
+
+
+def _merges(plane: Plane, family: Family) -> Iterator[tuple[Point, Real]]:
+    def candidates(polynomials: Sequence[fmpq_mpoly]) -> Iterator[Point]:
+        """Not those at which every share is fixed."""
+        rows = coefficients(family.excess, 0)[::-1]
+        return (p for p in _common_zeros(plane, polynomials) if any(map(p.sign, rows)))
+
+    for g in irreducible_factors([family.branches]):
+        if min(g.degrees()[1:]) < 1:
+            continue
+        for share in family.lines:
+            # Two fixed points arrive together at one that never moves.
+            pair = [p.subs({0: to_fmpq(share)}) for p in (g, g.derivative(0))]
+            pair = [p / pair[0].gcd(pair[1]) for p in pair]
+            for point in candidates(pair):
+                if not any(map(point.sign, pair)):
+                    yield point, Real(share)
+        if g.degrees()[0] > 2:
+            discriminant = apart(partial(g.discriminant, 0), g.degrees()[0] > 4)
+            curve = math.prod(c for c in plane.curves if (discriminant % c).is_zero())
+            if isinstance(curve, fmpq_mpoly):
+                for point in candidates([curve, *map(curve.derivative, (2, 1))]):
+                    yield from ((point, share) for share in _triple_roots(plane, g, point))
+
+
+def _common_zeros(plane: Plane, polynomials: Sequence[fmpq_mpoly]) -> Iterator[Point]:
+    """The pairs of critical values at which balls cannot tell any of the polynomials from zero."""
+    for first in plane.critical(1):
+        seconds = plane.critical(2)
+        for bits, polynomial in product((128, _BITS), polynomials):
+            if seconds:
+                with balls.precision(bits):
+                    rows = coefficients(polynomial, 2)
+                    line = arb_poly([point_at(first).ball(row, bits) for row in rows])
+                    seconds = [s for s in seconds if not balls.sign(line(s.ball(bits)))]
+        yield from (point_at(first).extended(2, second, polynomials) for second in seconds)
+
+
+def _triple_roots(plane: Plane, g: fmpq_mpoly, point: Point) -> list[Real]:
+    if not point.is_rational:
+        with balls.precision(_BITS):
+            middles = _possible_roots(arb_poly([point.ball(c, _BITS) for c in coefficients(g, 0)]))
+            if not middles:
+                return []
+            x = middles[0]
+            is_alone = all(abs(other - x) < _RADIUS / 2 for other in middles)
+            if is_alone and _RADIUS < x < 1 - _RADIUS and _is_certified(plane, g, point, x):
+                return [_share(plane, g, point, x)]
+    return [root for root, times in field_roots(point.fibre(g, 0), 0, 1) if times == 3]
+
+
+def _possible_roots(line: arb_poly) -> list[arb]:
+    """The middles of the short pieces of [0, 1] on which g, g' and g'' may all vanish."""
+    middles, half = [arb(0.5)], arb(0.5)
+    for _ in range(_DEPTH):
+        half /= 2
+        kept = []
+        for middle in (m + side * half for m in middles for side in (-1, 1)):
+            local, offsets = line(arb_poly([middle, 1])), half * arb(0, 1)
+            jets = (local, local.derivative(), local.derivative().derivative())
+            kept += [middle] * (not any(balls.sign(jet(offsets)) for jet in jets))
+        middles = kept
+        if len(middles) > _MAX_PIECES:
+            break
+    return middles
+
+
+def _is_certified(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> bool:
+    """Whether a box holds one solution, and no other critical values that it could have."""
+    centre = [x, *(point.values[v].ball(_BITS).mid() for v in (1, 2))]
+    box = [c + _RADIUS * arb(0, 1) for c in centre]
+    if any(sum(c.ball(_BITS).overlaps(box[v]) for c in plane.critical(v)) != 1 for v in (1, 2)):
+        return False
+    system = [g, g.derivative(0), g.derivative(0).derivative(0)]
+    jacobian = arb_mat([[_on_balls(p.derivative(v), box) for v in range(3)] for p in system])
+    step = jacobian.solve(arb_mat([[_on_balls(p, centre)] for p in system]), nonstop=True)
+    return bool(balls.sign(jacobian[2, 0])) and all(abs(s) < _RADIUS / 2 for s in step.entries())
+
+
+def _on_balls(polynomial: fmpq_mpoly, values: Sequence[arb]) -> arb:
+    used = variables(polynomial)
+    if not used:
+        return sum(map(arb, polynomial.coeffs()), arb(0))
+    inner = [_on_balls(c, values) for c in coefficients(polynomial, used[0])]
+    return arb_poly(inner)(values[used[0]])
+
+
+def _share(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> Real:
+    bend, names = g.derivative(0).derivative(0), ("x", *plane.model.free)
+    simple = to_fraction(x.mid().fmpq()).limit_denominator(1 << 16)
+    if abs(x - to_ball(simple)) < _RADIUS and not point.sign(bend.subs({0: to_fmpq(simple)})):
+        return Real(simple)
+    equation = _Bend(as_expression(bend, names), names, (point.values[1], point.values[2]))
+    low, high = (Dyadic.of(x + side * _RADIUS) for side in (-1, 1))
+    return Real(source=Root(equation, Bracket(low, high, rising=equation.residual(x)[1] > 0)))
+
+
+@dataclass(frozen=True)
+class _Bend:
+    """g'' at a cusp's parameters, as an `Equation`."""
+
+    bend: Expr
+    names: tuple[str, ...]
+    values: tuple[Real, Real]
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        point, rows = point_at(*self.values), coefficients(quotient(self.bend, self.names)[0], 0)
+        line = arb_poly([point.ball(row, ctx.prec) for row in rows])
+        return line(y), line.derivative()(y)
+
+    def expanded(self) -> None:
+        return None

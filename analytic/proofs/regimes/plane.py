@@ -1,0 +1,184 @@
+"""The curves in the plane of two parameters across which a portrait can change."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations, count, pairwise, product
+from typing import Any
+
+from flint import fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
+
+from analytic.algebra.apart import eliminated, factors_of
+from analytic.algebra.cells import Wall, samples, walls
+from analytic.algebra.cells_points import Point
+from analytic.algebra.cells_projection import (
+    edges,
+    evident_sign,
+    irreducible_factors,
+    may_vanish,
+    meetings,
+)
+from analytic.algebra.convert import in_one_variable, to_fmpq
+from analytic.algebra.fields import coefficients_in
+from analytic.algebra.intervals import ascending
+from analytic.algebra.real import Real
+from analytic.algebra.roots import real_roots
+from analytic.errors import LimitError
+from analytic.forms.moving_cut import MovingCut
+from analytic.models.description import Description
+from analytic.models.model import Model
+from analytic.models.polynomials import quotient, ring
+from analytic.progress import counted
+from analytic.systems.families.domain import Domain
+from analytic.systems.families.family import MAX_EXPANSION, Family, expansion_work
+from analytic.systems.families.infinite import limit_borders, limit_family, tie_term
+
+#: Limits on the exact decomposition: on the degrees that a discriminant in x may have in the two
+#: parameters, multiplied together; on those that it turns out to have; and on the rules of a cut.
+_MAX_EXPECTED, _MAX_FOUND, _MAX_RULES = 30_000, 500, 30
+
+
+class TooLarge(Exception):
+    """The exact decomposition would take too long."""
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The parameters are variables 1 and 2 of the ring, in the model's order."""
+
+    model: Description
+
+    @cached_property
+    def box(self) -> dict[int, tuple[Fraction, Fraction]]:
+        return dict(enumerate(self.model.box.values(), 1))
+
+    @cached_property
+    def _jumps(self) -> list[fmpq_mpoly]:
+        model = self.model
+        if isinstance(model, Model) and model.K == math.inf:
+            return [quotient(border, ("x", *model.free))[0] for border in limit_borders(model)]
+        cut = MovingCut.of(model)
+        try:
+            return [] if cut is None else list(cut.borders())
+        except LimitError:
+            raise TooLarge from None
+
+    @cached_property
+    def families(self) -> dict[Description, Family]:
+        """The map under each rule that the learner has somewhere."""
+        model = self.model
+        if isinstance(model, Model) and model.K == math.inf:
+            if tie_term(model):
+                raise TooLarge
+            family = limit_family(model)
+            return {} if family is None else {model: family}
+        smooth: Sequence[Description] = [model]
+        if cut := MovingCut.of(model):
+            if len(self._jumps) > _MAX_RULES:
+                raise TooLarge
+            smooth = list(dict.fromkeys(map(cut.frozen, samples(self._jumps, self.box))))
+        if sum(map(expansion_work, smooth)) > MAX_EXPANSION / 10:
+            raise TooLarge
+        return {each: self._family(each) for each in smooth}
+
+    def _family(self, smooth: Description) -> Family:
+        """In the plane's own ring, though a frozen rule may have lost a parameter."""
+        own, whole = Family.of(smooth), ring(("x", *self.model.free))
+        return Family(*(p.project_to_context(whole) for p in (own.excess, own.denominator)))
+
+    @cached_property
+    def curves(self) -> list[fmpq_mpoly]:
+        """Irreducible polynomials. Only a part of each, or none of it, is a true boundary."""
+        found = [*self._jumps, *Domain.of(self.model).borders()]
+        families = [family for family in self.families.values() if not family.excess.is_zero()]
+        for family in families:
+            n, first, second = map(int, family.branches.degrees())
+            if (2 * n - 2) ** 2 * max(first, 1) * max(second, 1) > _MAX_EXPECTED:
+                raise TooLarge
+        for family in families:
+            factors = irreducible_factors([family.distinct])
+            found += [family.content, *(f.subs({0: end}) for f in factors for end in (0, 1))]
+            found += [collision for _, collision in meetings(factors, 0)]
+            if self._may_flip(family):
+                found += [eliminated(factor, family.flip, 0) for factor in factors]
+        curves = may_vanish(found, self.box)
+        degrees = [curve.degrees()[1:] for curve in curves]
+        if max((int(a * b) for a, b in degrees), default=0) > _MAX_FOUND:
+            raise TooLarge
+        if sum(int(a * b) for a, b in degrees) > 2 * _MAX_FOUND:
+            raise TooLarge
+        return curves
+
+    def _may_flip(self, family: Family) -> bool:
+        """False only if f' = -1 nowhere, but perhaps at the centre of the plane."""
+        parts: list[list[Any]] = [[0, (Fraction(0), Fraction(1)), 1]]
+        for low, high in self.model.free.values():
+            middle = (low + high) / 2
+            parts.append([(low, middle), middle, (middle, high)])
+        for piece in product(*parts):
+            box = {v: part for v, part in enumerate(piece) if isinstance(part, tuple)}
+            face = family.flip.subs({v: to_fmpq(c) for v, c in enumerate(piece) if v not in box})
+            if box.keys() - {0} and (face.is_zero() or evident_sign(face, box) is None):
+                return True
+        return False
+
+    def critical(self, variable: int) -> list[Real]:
+        """Between these values of one parameter, the curves neither meet, turn back nor end."""
+        if variable not in self._critical:
+            other, (low, high) = 3 - variable, self.box[variable]
+            moving = [curve for curve in self.curves if curve.degrees()[other] > 0]
+            upright = [curve for curve in self.curves if curve.degrees()[other] <= 0]
+            pairs = [*((c, c.derivative(other)) for c in moving), *combinations(moving, 2)]
+            found = [
+                in_one_variable(p).numer() for p in (*upright, *edges(moving, other, self.box))
+            ]
+            found += [eliminant(*pair, other) for pair in pairs]
+            factors = {str(f): f for p in found if p.degree() > 0 for f in factors_of(p)}
+            roots = (root for f in factors.values() for root, _ in real_roots(f, low, high))
+            self._critical[variable] = ascending(r for r in roots if r.rational not in (low, high))
+        return self._critical[variable]
+
+    @cached_property
+    def _critical(self) -> dict[int, list[Real]]:
+        return {}
+
+    def walls(self, variable: int, value: Real | Fraction) -> list[Wall]:
+        """Where the curves cross the line on which `variable` has this value."""
+        other = 3 - variable
+        moving = [curve for curve in self.curves if curve.degrees()[other] > 0]
+        return walls(moving, other, Point().extended(variable, Real.of(value)), self.box[other])
+
+
+def eliminant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpz_poly:
+    """A multiple of the resultant in `variable`, from its values at consecutive whole numbers.
+
+    At the degrees met here, that is ten times as fast as FLINT's resultant in several variables.
+    """
+    tables = [_whole_rows(p, variable) for p in (first, second)]
+    (n, a), (m, b) = ((len(rows) - 1, max(row.degree() for row in rows)) for rows in tables)
+    degree = min(n * b + m * a, int(first.total_degree() * second.total_degree()))
+    leading = tables[0][-1] * tables[1][-1]
+    start = next(s for s in count(2) if all(leading(s + k) for k in range(degree + 1)))
+    values = []
+    for point in counted("finding where curves meet", range(start, start + degree + 1)):
+        left, right = (fmpz_poly([row(point) for row in rows]) for rows in tables)
+        values.append(left.resultant(right))
+    # Newton's form. An integer polynomial's divided differences at whole numbers are whole.
+    differences = []
+    for order in range(degree + 1):
+        differences.append(values[0] // fmpz(math.factorial(order)))
+        values = [after - before for before, after in pairwise(values)]
+    polynomial = fmpz_poly()
+    for order in range(degree, -1, -1):
+        polynomial = polynomial * fmpz_poly([-start - order, 1]) + differences[order]
+    return polynomial
+
+
+def _whole_rows(polynomial: fmpq_mpoly, variable: int) -> list[fmpz_poly]:
+    rows: list[fmpq_poly] = coefficients_in(polynomial, variable, 3 - variable)
+    scale = math.lcm(*(int(row.denom()) for row in rows))
+    return [(row * scale).numer() for row in rows]

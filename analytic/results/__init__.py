@@ -1,0 +1,1 @@
+"""What the verbs return, and what each result says as a document."""

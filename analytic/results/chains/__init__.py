@@ -1,0 +1,1 @@
+"""A Markov chain, and what is said of it."""

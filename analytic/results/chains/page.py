@@ -1,0 +1,177 @@
+"""A chain for a reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+from analytic.algebra.convert import height_bits
+from analytic.algebra.real import Real
+from analytic.errors import listing
+from analytic.proofs.chains.eigenvalues import Eigenvalue
+from analytic.results.chains.markov import MarkovChain
+from analytic.results.document import (
+    Block,
+    Document,
+    Grid,
+    Heading,
+    Inline,
+    Math,
+    Notation,
+    Paragraph,
+)
+from analytic.results.domains import stated_ranges
+
+#: The most states of a matrix that is printed, and the most classes that get a column each.
+_MATRIX_STATES, _CLASS_COLUMNS = 16, 6
+_FRACTION_BITS = 40
+#: A matrix with a formula of more operations is listed entry by entry.
+_SHORT_FORMULA = 8
+_NAMED_STATES = 12
+_T = Notation("T", "T")
+
+
+def page(chain: MarkovChain, *, whole: bool = False) -> Document:
+    """A long table of states is cut to a few of them, unless it is wanted `whole`."""
+    writer = _Page(chain)
+    blocks = [*writer.matrices(), *writer.long_run(whole), *writer.notes()]
+    return Document([Heading(chain.origin.title), *blocks], dict(chain.origin.notation))
+
+
+class _Page:
+    def __init__(self, chain: MarkovChain) -> None:
+        self.chain, self.summary, self.has_decimals = chain, chain.summary, False
+
+    def cell(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(self.cell, value))
+        if isinstance(value, Real) and value.rational is not None:
+            value = value.rational
+        if isinstance(value, Fraction) and height_bits(value) <= _FRACTION_BITS:
+            return value
+        if isinstance(value, Real | Fraction):
+            self.has_decimals = True
+            return Real.of(value).refine(self.chain.digits)
+        return Math(value) if hasattr(value, "free_symbols") else value
+
+    def grid(self, rows: Sequence[Sequence[Any]]) -> Grid:
+        states = self.chain.states
+        entries = [(i, j, entry) for i, row in enumerate(rows) for j, entry in enumerate(row)]
+        if any(e.count_ops() > _SHORT_FORMULA for *_, e in entries if hasattr(e, "count_ops")):
+            listed: list[list[Inline]] = [
+                [states[i], states[j], Math(e)] for i, j, e in entries if e != 0
+            ]
+            return Grid(["from", "to", "chance"], listed)
+        pairs = zip(states, rows, strict=True)
+        return Grid(["from", *states], [[state, *map(self.cell, row)] for state, row in pairs])
+
+    def matrices(self) -> Iterator[Block]:
+        chain, closed, size = self.chain, self.summary.closed, len(self.chain.states)
+        meaning = f"{chain.origin.meaning} ".lstrip()
+        if size <= _MATRIX_STATES if chain.shows_matrix is None else chain.shows_matrix:
+            yield Paragraph((meaning, "The matrix ", _T, ":"))
+            yield self.grid(chain.matrix)
+        else:
+            yield Paragraph(f"{meaning}The matrix of the {size:,} states is left out here.")
+        if closed is not None:
+            name = Math(_power_of_T(chain.steps))
+            is_general = not getattr(closed.condition, "free_symbols", None)
+            where = () if is_general else (", where ", Math(closed.condition))
+            yield Paragraph((name, where, ":"))
+            yield self.grid(closed.matrix)
+            if closed.is_identity_elsewhere and not is_general:
+                yield Paragraph(("Elsewhere nothing moves, and ", name, " is the identity."))
+        elif self.summary.power is not None:
+            yield Paragraph((Notation(f"T**{chain.steps}", f"T^{{{chain.steps}}}"), ":"))
+            yield self.grid(self.summary.power)
+
+    def long_run(self, whole: bool) -> Iterator[Block]:
+        chain, summary = self.chain, self.summary
+        yield Paragraph(self.classes())
+        columns = self.columns()
+        if columns:
+            rows = [
+                [chain.states[i], *(self.cell(column[i]) for column in columns.values())]
+                for i in (range(len(chain.states)) if whole else summary.landmarks)
+            ]
+            yield Grid(["state", *columns], rows)
+            if len(rows) < len(chain.states):
+                yield Paragraph(f"These are {len(rows)} of the states. CSV and JSON have them all.")
+        yield from (Paragraph(self.cell(remark)) for remark in summary.remarks)
+        if summary.eigenvalue is not None:
+            yield Paragraph(("The second eigenvalue is ", self.eigenvalue(summary.eigenvalue), "."))
+
+    def classes(self) -> str:
+        chain = self.chain
+        if len(chain.classes) == 1 and not chain.transient:
+            kind = f"has period {chain.period}" if chain.period > 1 else "aperiodic"
+            return f"The chain is irreducible and {kind}."
+        sentences = [f"Absorbing: {_some(chain.absorbing)}."] if chain.absorbing else []
+        for name, members, period in zip(
+            chain.class_names, chain.classes, chain.periods, strict=True
+        ):
+            if len(members) > 1:
+                cycling = f", with period {period}" if period > 1 else ""
+                sentences.append(f"Recurrent {name}{cycling}: {_some(members)}.")
+        if count := len(chain.transient):
+            others = "other state is" if count == 1 else f"other {count:,} states are"
+            sentences.append(f"The {others} transient.")
+        return " ".join(sentences)
+
+    def columns(self) -> dict[str, Sequence[Any]]:
+        chain, summary = self.chain, self.summary
+        columns: dict[str, Sequence[Any]] = {}
+        if summary.stationary is not None and len(chain.absorbing) < len(chain.classes):
+            columns["stationary" + " in its class" * (len(chain.classes) > 1)] = chain.shares
+        columns |= {name.replace("_", " "): column for name, column in summary.columns.items()}
+        if summary.absorption is not None and chain.transient:
+            is_told = bool({"reaches_target", "fixation"} & summary.columns.keys())
+            if 1 < len(chain.classes) <= _CLASS_COLUMNS and not is_told:
+                ends = zip(chain.class_names, zip(*summary.absorption, strict=True), strict=True)
+                columns |= {f"ends in {name}": column for name, column in ends}
+            columns["steps to absorption"] = chain.absorption_times
+        return columns
+
+    def eigenvalue(self, value: Any) -> Inline:
+        if not isinstance(value, Eigenvalue):
+            return Math(value.expression)
+        real = self.cell(value.real)
+        if value.imaginary is None:
+            return (real, ", with no imaginary part that would show in these digits")
+        if value.imaginary.rational == 0:
+            return (real,)
+        parts = (real, Notation(" + i*", r"{}+ i \cdot{}"), self.cell(value.imaginary))
+        return (*parts, ", of modulus ", self.cell(value.modulus))
+
+    def notes(self) -> Iterator[Block]:
+        chain = self.chain
+        yield from stated_ranges(chain.domain)
+        if chain.origin.given is not None:
+            where = Math(chain.origin.given)
+            yield Paragraph(
+                ("All this needs ", where, ": the learner's choices can jump at the ends.")
+            )
+        if chain.symbols:
+            given = getattr(chain.kernel, "given", None)
+            also = (", and ", Math(given)) if getattr(given, "free_symbols", None) else ()
+            start = "The classes, and what follows from them, hold where every entry of "
+            yield Paragraph((start, _T, " that is not 0 throughout is positive", *also, "."))
+        if self.has_decimals and not chain.rounding:
+            yield Paragraph(
+                f"Fractions are exact. Decimals are certified to {chain.digits} significant digits."
+            )
+        for name, reason in self.summary.omitted.items():
+            yield Paragraph(f"Left out ({name.replace('_', ' ')}): {reason}")
+
+
+def _some(states: Sequence[str]) -> str:
+    if len(states) <= _NAMED_STATES:
+        return listing(states)
+    return f"{', '.join(states[:3])} and {len(states) - 3:,} more"
+
+
+def _power_of_T(steps: Any) -> Any:
+    import sympy
+
+    return sympy.Symbol("T") ** steps

@@ -1,0 +1,145 @@
+"""One comparison between the backends, and the result that gathers them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from analytic.models.description import Description
+from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.results.result import Result
+
+AGENTS = "agents"
+_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`floats` is None for what floats cannot see, which is neither agreement nor failure."""
+
+    quantity: str
+    where: str
+    exact: float | str
+    floats: float | str | None
+    error: float
+    tolerance: float
+
+    @property
+    def failed(self) -> bool:
+        return self.floats is not None and not self.error <= self.tolerance
+
+    @property
+    def severity(self) -> tuple[bool, float]:
+        return self.failed, math.inf if math.isnan(self.error) else self.error
+
+    def fields(self) -> dict[str, Any]:
+        error = {"error": float(self.error), "tolerance": float(self.tolerance)}
+        seen = {} if self.floats is None else {"floats": self.floats, **error}
+        return {"quantity": self.quantity, "where": self.where, "exact": self.exact, **seen}
+
+
+@dataclass(frozen=True, repr=False)
+class CrossCheck(Result):
+    """It has `passed` if no comparison failed."""
+
+    model: Description
+    comparisons: tuple[Comparison, ...]
+    #: How many real agents learned from each state, and the confidence of all their tests together.
+    agents: int | None = None
+    confidence: float | None = None
+    seed: int | None = None
+
+    @property
+    def failures(self) -> tuple[Comparison, ...]:
+        return tuple(c for c in self.comparisons if c.failed)
+
+    @property
+    def unresolved(self) -> tuple[Comparison, ...]:
+        return tuple(c for c in self.comparisons if c.floats is None)
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def worst(self) -> Comparison | None:
+        """The largest disagreement between the backends. A failure comes before any other."""
+        return _worst([c for c in self.comparisons if c.quantity != AGENTS])
+
+    @property
+    def max_error(self) -> float:
+        return self.worst.severity[1] if self.worst else 0.0
+
+    @property
+    def exit_status(self) -> int:
+        return int(not self.passed)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _summary(self) -> list[dict[str, Any]]:
+        rows = []
+        for quantity in dict.fromkeys(c.quantity for c in self.comparisons):
+            own = [c for c in self.comparisons if c.quantity == quantity]
+            unresolved, worst = sum(c.floats is None for c in own), _worst(own)
+            rows.append(
+                {
+                    "quantity": quantity,
+                    "compared": len(own) - unresolved,
+                    "failed": sum(c.failed for c in own),
+                    "unresolved": unresolved,
+                    "max_error": worst and float(worst.error),
+                    "tolerance": worst and float(worst.tolerance),
+                    "where": worst and worst.where,
+                }
+            )
+        return rows
+
+    def records(self) -> list[dict[str, Any]]:
+        return [row | {"passed": self.passed} for row in self._summary()]
+
+    def fields(self) -> dict[str, Any]:
+        agents = {"count": self.agents, "confidence": self.confidence, "seed": self.seed}
+        return {
+            "model": str(self.model),
+            "passed": self.passed,
+            "max_error": float(self.max_error),
+            "worst": self.worst and self.worst.fields(),
+            "quantities": self._summary(),
+            "failures": [c.fields() for c in self.failures],
+            "unresolved": [c.fields() for c in self.unresolved],
+            "agents": agents if self.agents else None,
+        }
+
+    def document(self) -> Document:
+        verdict = ": the backends agree." if self.passed else ": FAILED."
+        header = ("quantity", "compared", "failed", "unresolved", "worst error", "allowed", "where")
+        rows: list[list[Inline]] = [
+            [f"{v:.2g}" if isinstance(v, float) else v for v in row.values()]
+            for row in self._summary()
+        ]
+        blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), verdict)), Grid(header, rows)]
+        if self.agents and self.confidence:
+            blocks.append(
+                Paragraph(
+                    f"{self.agents:,} real agents learned from each state, with seed {self.seed}. "
+                    f"The test is exact, at {100 * self.confidence:.10g}% confidence in all."
+                )
+            )
+        for c in sorted(self.failures, key=lambda c: c.severity, reverse=True)[:_LISTED]:
+            blocks.append(
+                Paragraph(f"Failed: {c.quantity} at {c.where} is {c.exact}, not {c.floats}.")
+            )
+        for quantity in dict.fromkeys(c.quantity for c in self.unresolved):
+            places = [c.where for c in self.unresolved if c.quantity == quantity]
+            more = f" and {len(places) - 3} more" if len(places) > 3 else ""
+            blocks.append(
+                Paragraph(f"Floats cannot see: {quantity} at {', '.join(places[:3])}{more}.")
+            )
+        return Document(blocks, self.model.latex_names())
+
+
+def _worst(comparisons: list[Comparison]) -> Comparison | None:
+    seen = (c for c in comparisons if c.floats is not None)
+    return max(seen, key=lambda c: c.severity, default=None)

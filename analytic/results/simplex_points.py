@@ -1,0 +1,184 @@
+"""The result of `fixed_points` with more than two grammars."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from analytic.algebra.real import Real
+from analytic.models.description import Description
+from analytic.models.states import State
+from analytic.proofs.fixed_points.spectrum import Spectrum
+from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.results.fixed_points import Stability
+from analytic.results.result import Listing
+from analytic.results.shares import Shares
+
+#: With more rows of shares than this, a table gives those of the stable points only.
+_MAX_ROWS = 60
+_MAX_NAMES = 6
+
+
+@dataclass(frozen=True)
+class SimplexPoint:
+    """A solution of f(x) = x."""
+
+    shares: Shares
+    stability: Stability
+    #: Of the Jacobian, over all directions within the simplex. None if not told from 0.
+    spectral_radius: Real | None
+    spectral_bounds: tuple[Fraction, Fraction]
+    #: Whether it is proved that some neighbourhood holds no other fixed point.
+    isolated: bool
+    #: Points of one family are the same but for a renaming of the grammars.
+    family: int
+
+    @classmethod
+    def of(cls, shares: Shares, found: Spectrum, family: int) -> SimplexPoint:
+        radius = None if found.radius is None else found.radius.refine(shares[0].digits)
+        return cls(shares, found.stability, radius, found.bounds, found.is_isolated, family)
+
+    @property
+    def rational(self) -> State | None:
+        return self.shares.rational
+
+    @property
+    def groups(self) -> dict[str, Real]:
+        """The total share of each type of grammar, where the model has types."""
+        return self.shares.grouped()
+
+    def verdict(self) -> dict[str, Any]:
+        radius = self.spectral_radius
+        return {
+            "spectral_radius": None if radius is None else radius.decimal(),
+            "stability": self.stability.value,
+            "isolated": self.isolated,
+            "family": self.family,
+        }
+
+    def fields(self) -> dict[str, Any]:
+        unknown = dict.fromkeys(("attracts_from", "basin"))
+        multiplicity = {
+            "multiplicity": 1 if self.isolated and self.stability != "marginal" else None
+        }
+        return self.shares.fields() | self.verdict() | multiplicity | unknown
+
+
+@dataclass(frozen=True, repr=False)
+class SimplexPoints(Listing[SimplexPoint]):
+    """Certified fixed points. Unless `complete`, there may be others.
+
+    If `continuum`, the fixed points are all the mixtures of those listed. Where none is listed,
+    every state is fixed.
+    """
+
+    model: Description
+    points: tuple[SimplexPoint, ...]
+    complete: bool = False
+    continuum: bool = False
+    #: How many further families floats suggest, which were not certified and are not listed.
+    uncertified: int = 0
+
+    @property
+    def items(self) -> Sequence[SimplexPoint]:
+        return self.points
+
+    @property
+    def families(self) -> list[list[SimplexPoint]]:
+        """The points by family, the most stable first."""
+        numbers = sorted({point.family for point in self})
+        return [[point for point in self if point.family == number] for number in numbers]
+
+    @property
+    def exit_status(self) -> int:
+        is_decided = all(point.stability != Stability.UNDECIDED for point in self)
+        return 0 if is_decided and (self.points or self.complete) else 3
+
+    def _status(self) -> dict[str, bool]:
+        return {"complete": self.complete, "continuum": self.continuum}
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "model": str(self.model),
+            **self._status(),
+            "jumps": [],
+            "uncertified": self.uncertified,
+            "grammars": list(self.model.grammars),
+            "fixed_points": [point.fields() for point in self],
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = [point.shares.record() | point.verdict() for point in self]
+        return [row | self._status() for row in rows or [{}]]
+
+    def unabridged(self) -> Document:
+        return self.document(exact=True)
+
+    def document(self, exact: bool = False) -> Document:
+        """One point of each family. With `exact`, the shares of every family are written out."""
+        blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
+        shown = [(family[-1], len(family)) for family in self.families]
+        if shown:
+            header = ["family", "points", "stability", "spectral radius", *shown[0][0].groups]
+            blocks.append(Grid(header, [_summary(point, count) for point, count in shown]))
+            rows = [(p, [p.family, *row]) for p, _ in shown for row in share_rows(p.shares)]
+            kept = [row for point, row in rows if point.stability == Stability.STABLE]
+            if exact or len(rows) <= _MAX_ROWS or not kept:
+                kept = [row for _, row in rows]
+            blocks.append(Grid(["family", "grammars", "share of each"], kept))
+            if len(kept) < len(rows):
+                blocks.append(Paragraph("The shares of the other families are in JSON and CSV."))
+        if self.uncertified:
+            more = f"Floats suggest {self.uncertified} more families, which were not certified."
+            blocks.append(Paragraph(more))
+        return Document(blocks, self.model.latex_names())
+
+    def _headline(self) -> str:
+        if self.continuum:
+            fixed = f"mixture of these {len(self)} points" if self.points else "state"
+            return f": every {fixed} is fixed (a continuum)."
+        count = f"{len(self)} fixed point{'' if len(self) == 1 else 's'}"
+        if len(self.families) < len(self):
+            count += f" in {len(self.families)} families that differ by more than names"
+        return f": {count}, certified" + (
+            " and complete." if self.complete else ". There may be others."
+        )
+
+
+def brief(number: Real) -> Real:
+    """Six digits, unless they would make it look like 1."""
+    return (
+        number
+        if number.rational is None and 1 <= float(number) < 1.00001
+        else number.refine(min(number.digits, 6))
+    )
+
+
+def share_rows(shares: Shares) -> list[list[Inline]]:
+    """The grammars that have one share, and that share, from the largest down."""
+    names: dict[object, list[str]] = {}
+    values: dict[object, Real] = {}
+    for name, share in zip(shares.model.grammars, shares, strict=True):
+        key = id(share.source) if share.rational is None else (share.rational,)
+        names.setdefault(key, []).append(name)
+        values[key] = share
+    return [
+        [_abridged(names[key]), values[key]]
+        for key in sorted(values, key=lambda key: -values[key].ball(64).mid())
+    ]
+
+
+def _abridged(names: list[str]) -> str:
+    if len(names) <= _MAX_NAMES:
+        return ", ".join(names)
+    return f"{', '.join(names[: _MAX_NAMES - 2])} and {len(names) - _MAX_NAMES + 2} more"
+
+
+def _summary(point: SimplexPoint, count: int) -> list[Inline]:
+    # Two digits may round down by 5%.
+    radius: Inline = ("below ", Real(point.spectral_bounds[1] * Fraction(11, 10), digits=2))
+    if point.spectral_radius is not None:
+        radius = brief(point.spectral_radius)
+    return [point.family, count, point.stability.value, radius, *map(brief, point.groups.values())]

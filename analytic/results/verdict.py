@@ -1,0 +1,118 @@
+"""The result of `verify`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from analytic.algebra.convert import rational_text
+from analytic.algebra.real import Real
+from analytic.errors import LimitError
+from analytic.models.description import Description, Domain
+from analytic.models.expression import Symbol
+from analytic.results.document import Block, Document, Exact, Inline, Math, Paragraph, Verbatim
+from analytic.results.domains import domain_fields, stated_ranges
+from analytic.results.result import Result, Word, number_fields
+
+
+class Status(Word):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Points that were left out, because the model or the claim is undefined there."""
+
+    where: str
+    reason: str
+
+    def fields(self) -> dict[str, str]:
+        return {"where": self.where, "reason": self.reason}
+
+    def paragraph(self) -> Paragraph:
+        return Paragraph(("Left out: ", Verbatim(self.where), f", where {self.reason}."))
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict(Result):
+    """A claim that is proved on its whole domain, refuted at an exact point, or undecided.
+
+    It is true, as a condition, only when the claim is proved.
+    """
+
+    model: Description
+    claim: str
+    assume: str | None
+    #: The values of K, where the model leaves it open.
+    K: str | None
+    verdict: Status
+    #: How the verdict was reached.
+    method: str
+    #: A `Real` for each free parameter and for the share, and a whole number for K.
+    counterexample: Mapping[str, Real | int] | None = None
+    excluded: tuple[Exclusion, ...] = ()
+    #: What is undecided, and why.
+    left_over: tuple[str, ...] = ()
+    #: The range of each free parameter, of the share if it is named, and of K if it is open.
+    domain: Mapping[str, Domain] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return self.verdict == Status.PROVED
+
+    @property
+    def exit_status(self) -> int:
+        return {Status.PROVED: 0, Status.REFUTED: 1, Status.UNDECIDED: 3}[self.verdict]
+
+    def fields(self) -> dict[str, Any]:
+        point = self.counterexample
+        return {
+            "model": str(self.model),
+            "domain": domain_fields(self.domain),
+            "claim": self.claim,
+            "assume": self.assume,
+            "K": self.K,
+            "verdict": self.verdict.value,
+            "method": self.method,
+            "counterexample": point and {name: _exact(value) for name, value in point.items()},
+            "excluded": [exclusion.fields() for exclusion in self.excluded],
+            "left_over": list(self.left_over),
+        }
+
+    def document(self) -> Document:
+        scope: list[Inline] = [" for ", Verbatim(str(self.model))]
+        if self.K is not None:
+            scope.append(f", {self.K}")
+        if self.assume is not None:
+            scope += [", assuming ", Verbatim(self.assume)]
+        blocks: list[Block] = [Paragraph((f"{self.verdict.value}: ", Verbatim(self.claim), *scope))]
+        if self.counterexample:
+            parts = [
+                part
+                for name, value in self.counterexample.items()
+                for part in (", ", Math(Symbol(name)), " = ", value)
+            ]
+            blocks.append(Paragraph(("Counterexample: ", *parts[1:])))
+            for name, value in self.counterexample.items():
+                if isinstance(value, Real) and value.rational is None:
+                    blocks.append(Paragraph((Math(Symbol(name)), " is ", Exact(value), ".")))
+        blocks += stated_ranges({name: ends for name, ends in self.domain.items() if name != "K"})
+        blocks.append(Paragraph(f"Method: {self.method}."))
+        blocks += [exclusion.paragraph() for exclusion in self.excluded]
+        blocks += [Paragraph(f"Left over: {rest}.") for rest in self.left_over]
+        return Document(blocks, self.model.latex_names())
+
+
+def _exact(value: Real | int) -> Any:
+    if isinstance(value, int):
+        return value
+    fields: dict[str, Any] = number_fields(value)
+    if value.rational is None:
+        fields["bounds"] = [rational_text(end) for end in value.bounds]
+        try:
+            fields["polynomial"] = [rational_text(c) for c in value.minimal_polynomial()]
+        except LimitError:
+            fields["polynomial"] = None
+    return fields

@@ -1,0 +1,201 @@
+"""The forms that a map takes on a cell of its parameters, and its fixed points in each."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_projection import coefficients
+from analytic.algebra.cells_roots import Census
+from analytic.models.expression import ONE, ZERO, Expr
+from analytic.models.polynomials import ring
+from analytic.signs.sign_oracle import ROOT, Probe
+from analytic.signs.syntax import Undefined, Unsettled
+from analytic.signs.terms import Applied
+
+
+class Shape(ABC):
+    """A map. Shares that are passed in lie in [0, 1]."""
+
+    @abstractmethod
+    def value(self, probe: Probe, share: Expr) -> Expr: ...
+
+    @abstractmethod
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        """None at a jump."""
+
+    def is_fixed(self, probe: Probe, share: Expr) -> bool:
+        return not probe.sign(self.value(probe, share) - share)
+
+    def bends(self, probe: Probe, share: Expr, flips: bool) -> Iterable[int]:
+        """The signs of the derivatives of f(x) - x from the second on, at a fixed point where
+        f' = 1. Where f' = -1, which is `flips`, those of f(f(x)) - x. Any others are zero."""
+        raise Unsettled("the higher derivatives have no closed form in K")
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        raise Unsettled("the number of fixed points has no closed form in K")
+
+    def call(self, probe: Probe, function: str, share: Expr) -> Expr:
+        if not is_share(probe, share):
+            raise Undefined(f"{function} is asked for outside [0, 1]")
+        result = (self.value if function == "f" else self.slope)(probe, share)
+        if result is None:
+            raise Undefined("df is asked for at a jump")
+        return result
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        """Whether `share` is fixed, stable, unstable or marginal, or attracts."""
+        if not is_share(probe, share) or not self.is_fixed(probe, share):
+            return False
+        if name == "fixed":
+            return True
+        slope = self.slope(probe, share)
+        if slope is None:
+            return name == "unstable"
+        size = probe.sign(slope - 1)
+        flips = size < 0
+        if flips:
+            size = -probe.sign(slope + 1)
+        if name != "attracts":
+            return name == ("marginal", "unstable", "stable")[size]
+        if size:
+            return size < 0
+        for order, side in enumerate(self.bends(probe, share, flips), 2):
+            if side:
+                from_right, from_left = side < 0, side * (-1) ** order > 0
+                return (from_right or not probe.sign(share - 1)) and (
+                    from_left or not probe.sign(share)
+                )
+        return False
+
+
+def is_share(probe: Probe, term: Expr) -> bool:
+    return probe.sign(term) >= 0 and probe.sign(term - 1) <= 0
+
+
+@dataclass(frozen=True, eq=False)
+class Rational:
+    """top / bottom, in x and further variables. `bottom` has no zero in [0, 1]."""
+
+    top: fmpq_mpoly
+    bottom: fmpq_mpoly
+
+    @cached_property
+    def excess(self) -> fmpq_mpoly:
+        return self.top - self.top.context().gen(0) * self.bottom
+
+    @cached_property
+    def rise(self) -> fmpq_mpoly:
+        """f' times the square of `bottom`."""
+        return self.top.derivative(0) * self.bottom - self.top * self.bottom.derivative(0)
+
+    @cached_property
+    def weight(self) -> fmpq_mpoly:
+        """At a fixed point, this and excess' are f' + 1 and f' - 1, times `bottom`."""
+        return self.excess.derivative(0) + 2 * self.bottom
+
+    @cached_property
+    def twice(self) -> Rational:
+        degree = max(self.top.degrees()[0], self.bottom.degrees()[0])
+        top, bottom = (
+            sum(
+                (
+                    c * self.top**k * self.bottom ** (degree - k)
+                    for k, c in enumerate(coefficients(part, 0))
+                ),
+                self.top * 0,
+            )
+            for part in (self.top, self.bottom)
+        )
+        return Rational(top, bottom)
+
+    @cached_property
+    def higher(self) -> list[fmpq_mpoly]:
+        """The derivatives of `excess` from the second on."""
+        found = [self.excess.derivative(0)]
+        while found[-1].degrees()[0] > 0:
+            found.append(found[-1].derivative(0))
+        return found[1:]
+
+
+@dataclass(frozen=True)
+class Smooth(Shape):
+    """A rational function, with an expression for each of its variables after x."""
+
+    function: Rational
+    arguments: tuple[Expr, ...]
+
+    def at(self, polynomial: fmpq_mpoly, share: Expr) -> Expr:
+        return Applied(polynomial, (share, *self.arguments))
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        return self.at(self.function.top, share) / self.at(self.function.bottom, share)
+
+    def slope(self, probe: Probe, share: Expr) -> Expr:
+        return self.at(self.function.rise, share) / self.at(self.function.bottom, share) ** 2
+
+    def bends(self, probe: Probe, share: Expr, flips: bool) -> Iterator[int]:
+        # Only the first sign that is not zero is used, and for that the numerator will do.
+        function = self.function.twice if flips else self.function
+        side = probe.sign(self.at(function.bottom, share))
+        return (side * probe.sign(self.at(derivative, share)) for derivative in function.higher)
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        weight = self.at(self.function.weight, ROOT) if with_stable else ZERO
+        return probe.censuses(self.at(self.function.excess, ROOT), weight, exact)
+
+
+def bernstein(chances: Sequence[Expr]) -> Smooth:
+    """The map of a learner who takes grammar 1 with chances[j] if j of its teachers speak it."""
+    return Smooth(_bernstein(len(chances) - 1), tuple(chances))
+
+
+@cache
+def _bernstein(degree: int) -> Rational:
+    x, *chances = ring(f"v{index}" for index in range(degree + 2)).gens()
+    terms = (
+        c * math.comb(degree, j) * x**j * (1 - x) ** (degree - j) for j, c in enumerate(chances)
+    )
+    return Rational(sum(terms, x * 0), x**0)
+
+
+@dataclass(frozen=True)
+class Stepped(Shape):
+    """`left` before `at`, `middle` there and `right` after it, and not constant on [0, 1]."""
+
+    at: Expr
+    left: Expr
+    middle: Expr
+    right: Expr
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        return (self.middle, self.right, self.left)[probe.sign(share - self.at)]
+
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        return ZERO if probe.sign(share - self.at) else None
+
+    def fixed_shares(self, probe: Probe) -> dict[int, Expr]:
+        """By their side of the jump."""
+        pieces = {-1: self.left, 0: self.middle, 1: self.right}
+        return {
+            side: share for side, share in pieces.items() if probe.sign(share - self.at) == side
+        }
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        sides = self.fixed_shares(probe)
+        return [Census(len(sides), len(sides.keys() - {0}))]
+
+
+def piecewise(probe: Probe, at: Expr, left: Expr, middle: Expr, right: Expr) -> Shape:
+    """A map that is constant on each side of `at`, which may lie anywhere."""
+    start, end = probe.sign(at), probe.sign(ONE - at)
+    if start < 0 or end < 0:
+        return bernstein([right if start < 0 else left])
+    if (start and probe.sign(left - middle)) or (end and probe.sign(right - middle)):
+        return Stepped(at, left, middle, right)
+    return bernstein([middle])

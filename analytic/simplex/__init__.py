@@ -1,1 +1,0 @@
-"""Populations of more than two grammars: exact maps, and certified points and limits."""

@@ -1,0 +1,1 @@
+"""Maps that can be evaluated and bounded, in fractions or in balls."""

@@ -1,0 +1,1 @@
+"""Maps that still have free parameters."""

@@ -1,0 +1,156 @@
+"""A family of maps f = x + G/D, where G and D are polynomials in x and the free parameters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, reduce
+
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_projection import coefficients
+from analytic.algebra.convert import to_fmpq
+from analytic.errors import LimitError
+from analytic.models.description import Description
+from analytic.models.expression import Expr
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.polynomials import quotient
+from analytic.models.rules import Logistic, Table
+from analytic.results.bifurcations import Kind
+from analytic.systems.expansion import rational_map
+
+#: The exact sign of a polynomial at one point.
+Sign = Callable[[fmpq_mpoly], int]
+
+#: The limit on `expansion_work`: a few seconds.
+MAX_EXPANSION = 1e10
+
+
+@dataclass(frozen=True)
+class Family:
+    """x is the first variable of the ring."""
+
+    excess: fmpq_mpoly
+    denominator: fmpq_mpoly
+
+    @classmethod
+    def of(cls, model: Description) -> Family:
+        if expansion_work(model) > MAX_EXPANSION:
+            raise LimitError(
+                f"{model} is too large to expand as a polynomial, which this needs. "
+                "Use a smaller K or fewer teachers."
+            )
+        exact = rational_map(model)
+        return cls.of_ratio(exact.numerator, exact.denominator)
+
+    @classmethod
+    def of_formula(cls, f: Expr, names: Iterable[str]) -> Family:
+        top, bottom = quotient(f, ("x", *names))
+        common = top.gcd(bottom)
+        return cls.of_ratio(top / common, bottom / common)
+
+    @classmethod
+    def of_ratio(cls, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Family:
+        return cls(top - top.context().gen(0) * bottom, bottom)
+
+    @cached_property
+    def content(self) -> fmpq_mpoly:
+        """The factor of G without x. Where it vanishes, every point is fixed."""
+        return reduce(fmpq_mpoly.gcd, coefficients(self.excess, 0))
+
+    @cached_property
+    def distinct(self) -> fmpq_mpoly:
+        """The product of the distinct factors of G that hold x."""
+        return self.excess / self.excess.gcd(self.excess.derivative(0))
+
+    @cached_property
+    def lines(self) -> list[Fraction]:
+        """Those of 0, 1/2 and 1 that are fixed at every value of the parameters."""
+        shares = (Fraction(k, 2) for k in range(3))
+        return [c for c in shares if self.excess.subs({0: to_fmpq(c)}).is_zero()]
+
+    @cached_property
+    def branches(self) -> fmpq_mpoly:
+        """`distinct` without the `lines`."""
+        x = self.excess.context().gen(0)
+        return reduce(lambda rest, c: rest / (x - to_fmpq(c)), self.lines, self.distinct)
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether f(1 - x) = 1 - f(x)."""
+        x, *others = self.excess.context().gens()
+        G, D = (p.compose(1 - x, *others) for p in (self.excess, self.denominator))
+        return bool(G == -self.excess and D == self.denominator)
+
+    @cached_property
+    def flip(self) -> fmpq_mpoly:
+        """(f' + 1)·D at a fixed point."""
+        return self.excess.derivative(0) + 2 * self.denominator
+
+    @cached_property
+    def rise(self) -> fmpq_mpoly:
+        """f'·D²."""
+        G, D = self.excess, self.denominator
+        return D * (D + G.derivative(0)) - G * D.derivative(0)
+
+    def collision_kind(self, sign: Sign) -> Kind:
+        """The kind of a point where f' = 1, along the second variable.
+
+        G and f - x differ by a factor that is not zero, so they meet the same conditions.
+        """
+        G_x, G_t = self.excess.derivative(0), self.excess.derivative(1)
+        G_xx, G_xt = G_x.derivative(0), G_x.derivative(1)
+        if sign(G_t):
+            return Kind.FOLD if sign(G_xx) else Kind.DEGENERATE
+        if sign(G_xx):
+            crosses = sign(G_xx * G_t.derivative(1) - G_xt * G_xt) < 0
+            return Kind.TRANSCRITICAL if crosses else Kind.DEGENERATE
+        return Kind.PITCHFORK if sign(G_xt) and sign(G_xx.derivative(0)) else Kind.DEGENERATE
+
+    def flip_kind(self, sign: Sign) -> Kind:
+        """The kind of a point where f' = -1: the multiplier must cross it, and f∘f be cubic."""
+        G, H = self.excess, self.flip
+        speed = G.derivative(0) * H.derivative(1) - G.derivative(1) * H.derivative(0)
+        return Kind.FLIP if sign(speed) and sign(self.flip_strength) else Kind.DEGENERATE
+
+    @cached_property
+    def flip_strength(self) -> fmpq_mpoly:
+        """(2f''' + 3f''²)·D² at a fixed point where f' = -1. Where it is positive, it attracts."""
+        D, D_x = self.denominator, self.denominator.derivative(0)
+        G_xx = self.excess.derivative(0).derivative(0)
+        bend = G_xx + 4 * D_x
+        return 2 * D * (G_xx.derivative(0) + 6 * D_x.derivative(0)) + 3 * bend * (bend - 2 * D_x)
+
+
+def expansion_work(model: Description) -> float:
+    """About how many bit operations the exact map takes. It is known without expanding."""
+    if not isinstance(model, Model) or not isinstance(model.K, int):
+        return 0
+    K, learner = model.K, model.learner
+    emitted = [model.resolve(entry) for line in model.emissions for entry in line]
+    learned = [model.resolve(side) for entry in learner.entries() for side in entry.ratio()]
+    rule, states, bits = getattr(learner, "rule", None), 2.0, 4.0 * K
+    degrees = {name: K * _degree(emitted, name) for name in model.free}
+    if isinstance(learner, OnlineLearner):
+        states = len(learner.speaks) ** 2
+        degrees = {name: d + K * _degree(learned, name) for name, d in degrees.items()}
+    elif isinstance(learner, TallyLearner):
+        states = K * max(learner.steps) / 2 + 1
+    if isinstance(rule, Logistic) and rule.exponent:
+        powers = rule.exponent * K * K // 2
+        bits += 2 * powers
+        for name in degrees:
+            degrees[name] += rule.exponent * K * _degree(learned[:2], name)
+            degrees[name] += powers * _degree(learned[2:], name)
+    elif isinstance(rule, Table):
+        degrees = {name: d + _degree(learned, name) for name, d in degrees.items()}
+    terms = ((model.teachers or K) + 1) * math.prod(d + 1 for d in degrees.values())
+    return K * states * terms * (bits + 500)
+
+
+def _degree(entries: Iterable[Expr], name: str) -> int:
+    parts = (part for entry in entries if name in entry.names for part in entry.ratio())
+    return max((part.degree() for part in parts), default=0)

@@ -1,0 +1,1 @@
+"""Maps of one share, which are curves on [0, 1]."""

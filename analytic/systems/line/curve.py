@@ -1,0 +1,189 @@
+"""`Curve`: a continuous map of [0, 1] into itself whose parameters all have values.
+
+Whatever happens near 1 is computed near 0 on the mirrored curve, y -> 1 - f(1 - y), so that a
+share keeps its significant digits at both ends.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from flint import arb, fmpz_poly
+
+from analytic.algebra import balls
+from analytic.algebra.apart import LONG_BITS, apart
+from analytic.algebra.convert import FieldsOnly, to_ball
+from analytic.algebra.real import Real
+from analytic.algebra.roots import nonzero_root, simple_fraction
+from analytic.algebra.sources import Root, Source
+from analytic.errors import Undecided
+from analytic.results.document import Interval
+
+if TYPE_CHECKING:
+    from analytic.systems.line.quotient import Quotient
+
+#: Bounds on degree and on degree × coefficient bits, within which the polynomial can be had.
+AFFORDABLE = (2_000, 60_000_000)
+
+
+class Jet(NamedTuple):
+    """f, 1 - f and f' on a ball."""
+
+    value: arb
+    rest: arb
+    slope: arb
+
+
+class Crossing(NamedTuple):
+    """A fixed point, with the signs of f(x) - x just left and right of it.
+
+    `multiplicity` and `multiplier` are None where they could not be shown.
+    """
+
+    value: Real
+    multiplicity: int | None
+    multiplier: Real | None
+    left: int
+    right: int
+
+
+class Crossings(NamedTuple):
+    """Fixed points, ascending, and the stretches that may hide others."""
+
+    points: list[Crossing]
+    unresolved: tuple[Interval, ...] = ()
+
+
+class Curve(FieldsOnly, ABC):
+    """Subclasses are frozen dataclasses of plain numbers."""
+
+    #: Bounds like `AFFORDABLE`, within which the polynomial is the quickest route.
+    cheap: ClassVar[tuple[int, int]] = (128, 400_000)
+
+    @abstractmethod
+    def near_zero(self, y: arb) -> Jet:
+        """The jet at the working precision. It is valid anywhere, and tight for y up to 1/2."""
+
+    @abstractmethod
+    def _mirrored(self) -> Curve: ...
+
+    @abstractmethod
+    def crossings(self) -> Crossings:
+        """The solutions of f(x) = x. The curve must not be the identity."""
+
+    @property
+    @abstractmethod
+    def direction(self) -> int | None:
+        """1 if f is known never to fall, -1 if never to rise, else None."""
+
+    @property
+    @abstractmethod
+    def size(self) -> tuple[int, int]:
+        """The degree of the exact polynomial, and about how many bits its coefficients have."""
+
+    @abstractmethod
+    def _expand(self) -> Quotient: ...
+
+    @cached_property
+    def mirrored(self) -> Curve:
+        return self._mirrored()
+
+    def fits(self, bounds: tuple[int, int]) -> bool:
+        degree, bits = self.size
+        return degree <= bounds[0] and degree * bits <= bounds[1]
+
+    @cached_property
+    def exact(self) -> Quotient | None:
+        """The same curve as exact polynomials, where that is affordable."""
+        is_long = not self.fits((AFFORDABLE[0], LONG_BITS))
+        return apart(self._expand, is_long) if self.fits(AFFORDABLE) else None
+
+    def expanded(self) -> fmpz_poly | None:
+        return None if self.exact is None else self.exact.excess
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        """f(y) - y and f'(y) - 1. Curves that can lie next to the diagonal have a better form."""
+        jet = self.near_zero(y)
+        return jet.value - y, jet.slope - 1
+
+    def known_value(self, x: Fraction) -> Fraction | None:
+        """f(x), where the structure gives it at no cost."""
+        return None
+
+    def is_fixed(self, x: Fraction) -> bool | None:
+        """Whether f(x) = x, or None if that is too costly to settle."""
+        if (value := self.known_value(x)) is not None:
+            return value == x
+        curve, y = (self, x) if 2 * x <= 1 else (self.mirrored, 1 - x)
+        with balls.precision(512):
+            side = balls.sign(curve.residual(to_ball(y))[0])
+        if side is not None:
+            return side == 0
+        return None if self.exact is None else self.exact.known_value(x) == x
+
+    def jet(self, x: Real, bits: int) -> Jet:
+        """The jet at `x`, with `bits` of working precision."""
+        with balls.precision(bits):
+            if not x.ball(16) > 0.5:
+                return self.near_zero(x.ball(bits))
+            rest, value, slope = self.mirrored.near_zero(x.complement.ball(bits))
+            return Jet(value, rest, slope)
+
+    def enclose(self, x: Fraction | Real, bits: int) -> Jet:
+        """The jet at `x`, each part with relative error under 2^-bits where it is not zero."""
+        for working in balls.rising(bits, 1 << 13):
+            jet = self.jet(Real.of(x), working)
+            if all(balls.is_accurate(part, bits) for part in jet):
+                return jet
+        # A part that stays a ball around zero is at least tiny.
+        if all(part.is_finite() for part in jet):
+            return jet
+        raise Undecided(f"the map could not be evaluated at {Real.of(x).text(10)}.")
+
+    def simple_crossing(self, point: Real, left: int, right: int) -> Crossing:
+        """A fixed point at which f' is known not to be 1."""
+        return Crossing(point, 1, Real(source=Slope(self, point)), left, right)
+
+    def root(self, root: Root) -> Real:
+        """A fixed point from its bracket, as a fraction if it turns out to be a simple one."""
+        if (guess := simple_fraction(root)) is not None:
+            share = root.origin + root.direction * guess
+            if self.is_fixed(share):
+                return Real(share)
+        return Real(source=root)
+
+
+@dataclass(frozen=True)
+class Slope(Source):
+    """f' at a point."""
+
+    curve: Curve
+    point: Real
+
+    def ball(self, bits: int) -> arb:
+        try:
+            return balls.accurately(lambda b: self.curve.jet(self.point, b).slope, bits, 1 << 13)
+        except Undecided:
+            # Terms that cancel exactly leave a ball around zero at any precision.
+            if self._exact is None:
+                raise
+            return self._exact.ball(bits)
+
+    def complement(self, bits: int) -> arb:
+        upper = self.point.ball(16) > 0.5
+        curve, y = (
+            (self.curve.mirrored, self.point.complement) if upper else (self.curve, self.point)
+        )
+        return balls.accurately(lambda b: -curve.residual(y.ball(b))[1], bits, 1 << 13)
+
+    def as_root(self) -> Root | None:
+        return nonzero_root(self._exact) if self._exact else None
+
+    @cached_property
+    def _exact(self) -> Real | None:
+        exact = self.curve.exact
+        return None if exact is None else exact.slope_at(self.point)

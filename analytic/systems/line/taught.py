@@ -1,0 +1,165 @@
+"""A tally learner with c teachers: a polynomial of degree c whose coefficients are balls.
+
+Its j-th Bernstein coefficient is the chance of grammar 1 when j of the teachers speak it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from operator import mul
+from typing import NamedTuple
+
+from flint import arb, arb_poly, ctx, fmpq
+
+from analytic.algebra import balls
+from analytic.algebra.apart import LONG_BITS, apart
+from analytic.algebra.convert import to_ball
+from analytic.algebra.dyadic import HALF, Dyadic
+from analytic.forms.places import Odds
+from analytic.systems.line.curve import Crossing, Curve, Jet
+from analytic.systems.line.expansion import taught_means
+from analytic.systems.line.expectation import growth_of, odds_at
+from analytic.systems.line.tallied import TallyCurve
+
+#: The limits on the number of teachers, on that number times the places, and on the places.
+MAX_TEACHERS = 500
+MAX_WORK = 2_000_000
+MAX_PLACES = 25_000
+_LEAST_BITS = 384
+#: The longest point at which a sum is taken partly in fractions.
+_SHORT_BITS = 16
+
+
+class _Forms(NamedTuple):
+    """Polynomials in t = y/(1 - y): f, 1 - f, f - y, and the slopes of f and of f - y."""
+
+    value: arb_poly
+    rest: arb_poly
+    excess: arb_poly
+    slope: arb_poly
+    excess_slope: arb_poly
+
+
+@dataclass(frozen=True)
+class TaughtTally(TallyCurve):
+    @property
+    def _teachers(self) -> int:
+        return self.tally.teachers or self.tally.K
+
+    def _mirrored(self) -> TaughtTally:
+        """The mirror image shares the coefficients, which are the costly part."""
+        mirror = TaughtTally(self.tally.mirrored())
+        vars(mirror)["_original"] = self
+        return mirror
+
+    @cached_property
+    def _cache(self) -> dict[int, tuple[list[arb], list[arb], _Forms]]:
+        return {}
+
+    def _coefficients(self, wanted: int) -> tuple[list[arb], list[arb], _Forms]:
+        bits = min((have for have in self._cache if have >= wanted), default=None)
+        if bits is None:
+            bits = max(_LEAST_BITS, wanted + wanted // 2)
+            original: Curve | None = vars(self).get("_original")
+            with balls.precision(bits + 32):
+                if isinstance(original, TaughtTally):
+                    rests, values = (part[::-1] for part in original._coefficients(wanted)[:2])
+                    bits = min(have for have in original._cache if have >= wanted)
+                else:
+                    values, rests = apart(self._sums, self.tally.last * bits > LONG_BITS)
+            with balls.precision(bits + 32):
+                self._cache[bits] = values, rests, self._build_forms(values, rests)
+        return self._cache[bits]
+
+    def _sums(self) -> tuple[list[arb], list[arb]]:
+        tally, rule = self.tally, self.tally.rule
+        if isinstance(rule, Odds):
+            odds, growth = [odds_at(rule, 0)], growth_of(rule)
+            for _ in range(tally.last):
+                odds.append(odds[-1] * growth)
+            against = [1 / (1 + value) for value in odds]
+            favour = list(map(mul, odds, against))
+        else:
+            chances = [rule.chance(place) for place in range(tally.last + 1)]
+            favour, against = [arb(c) for c in chances], [arb(1 - c) for c in chances]
+        first, second = ([*map(to_ball, law)] for law in (tally.first, tally.second))
+        values, rests = taught_means(tally, arb_poly, first, second, [favour, against])
+        return values, rests
+
+    def _build_forms(self, values: Sequence[arb], rests: Sequence[arb]) -> _Forms:
+        c = self._teachers
+        excess = [((c - j) * values[j] - j * rests[j]) / c for j in range(c + 1)]
+        if self.is_balanced and c % 2 == 0:
+            excess[c // 2] = arb(0)
+        rises = [
+            c * (values[j + 1] - values[j] if values[j] < 0.5 else rests[j] - rests[j + 1])
+            for j in range(c)
+        ]
+        excess_rises = [c * (after - before) for before, after in pairwise(excess)]
+        return _Forms(*map(_weighted, (values, rests, excess, rises, excess_rises)))
+
+    def near_zero(self, y: arb) -> Jet:
+        forms, c = self._coefficients(ctx.prec)[2], self._teachers
+        return Jet(_at(forms.value, c, y), _at(forms.rest, c, y), _at(forms.slope, c - 1, y))
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        forms, c = self._coefficients(ctx.prec)[2], self._teachers
+        return _at(forms.excess, c, y), _at(forms.excess_slope, c - 1, y)
+
+    def side_at(self, point: Dyadic) -> int | None:
+        if point == HALF and self.is_balanced:
+            return 0
+        with balls.precision(_LEAST_BITS):
+            side = balls.sign(self.residual(point.ball)[0])
+        is_short = -point.exponent <= _SHORT_BITS
+        return self._fine_side(point.exact) if side is None and is_short else side
+
+    def _fine_side(self, y: fmpq) -> int | None:
+        """The sign of f(y) - y, where y may be fixed in the limit of large K.
+
+        The coefficients are then 0 or 1 but for tiny amounts. The whole parts are summed exactly,
+        so that where they cancel the tiny amounts still decide.
+        """
+        c, whole, tiny = self._teachers, -y, arb(0)
+        values, rests, _ = self._coefficients(_LEAST_BITS)
+        with balls.precision(_LEAST_BITS):
+            for j, (value, rest) in enumerate(zip(values, rests, strict=True)):
+                weight = math.comb(c, j) * y**j * (1 - y) ** (c - j)
+                if value < rest:
+                    tiny += value * weight
+                else:
+                    whole, tiny = whole + weight, tiny - rest * weight
+            return balls.sign(tiny + whole)
+
+    def crossing_at(self, point: Dyadic) -> Crossing:
+        return self.plain_crossing_at(point)
+
+    def is_settled(self, low: Dyadic, high: Dyadic) -> bool:
+        """Descartes' rule on the piece. All multipliers are positive, so the balls stay tight."""
+        with balls.precision(_LEAST_BITS):
+            excess = self._coefficients(_LEAST_BITS)[2].excess
+            start, stop = (end.ball / (1 - end.ball) for end in (low, high))
+            unit = excess(arb_poly([start, stop - start])).coeffs()
+            moved = arb_poly(unit[::-1])(arb_poly([1, 1]))
+            signs = [balls.sign(moved[k]) for k in range(len(unit))]
+        if len(signs) < 2:
+            return bool(signs) and bool(signs[0])
+        signs[0], signs[-1] = self.side_at(high), self.side_at(low)
+        if None in signs or not any(signs):
+            return False
+        changes = sum(a != b for a, b in pairwise(sign for sign in signs if sign))
+        return changes == 0 or (changes == 1 and bool(signs[0] and signs[-1]))
+
+
+def _weighted(coefficients: Sequence[arb]) -> arb_poly:
+    n = len(coefficients) - 1
+    return arb_poly([math.comb(n, j) * c for j, c in enumerate(coefficients)])
+
+
+def _at(form: arb_poly, degree: int, y: arb) -> arb:
+    rest = 1 - y
+    return form(y / rest) * balls.power(rest, degree)

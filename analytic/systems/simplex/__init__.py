@@ -1,0 +1,1 @@
+"""Maps of the shares of any number of grammars."""

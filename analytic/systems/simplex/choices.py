@@ -1,0 +1,229 @@
+"""A count learner's expected choice, Σ_n weight(n)·P(h | n) over the count vectors n.
+
+A *series* gives each utterance type a factor for each count from 0 to K, and so gives n the
+product of its types' factors as a weight.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate, repeat
+from operator import mul
+from typing import Any
+
+from flint import fmpq, fmpq_mat
+
+from analytic.algebra.convert import to_fmpq
+from analytic.models.count_vectors import Counts, count_vectors, data_sets
+from analytic.systems.simplex.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like
+from numeric.simplex.factoring import Half, Split
+
+Series = Sequence[Vector]
+
+
+def powers(value: Scalar, K: int, one: Scalar) -> list[Scalar]:
+    return list(accumulate(repeat(value, K), mul, initial=one))
+
+
+def products(series: Series, totals: Iterable[int], one: Scalar) -> list[list[Scalar]]:
+    """For each total, the weights of its `count_vectors`."""
+    if not series:
+        return [[one] * (total == 0) for total in totals]
+    if len(series) == 1:
+        return [[series[0][total]] for total in totals]
+    first, rest = series[0], products(series[1:], range(len(series[0])), one)
+    return [[first[n] * w for n in range(total + 1) for w in rest[total - n]] for total in totals]
+
+
+class Choice(ABC):
+    #: About how many multiplications one expectation takes.
+    cost: int
+
+    @abstractmethod
+    def order(self) -> Iterable[Counts]:
+        """The count vectors, in the order in which `of_weights` takes their weights."""
+
+    @abstractmethod
+    def of_weights(self, weights: Vector) -> list[Scalar]: ...
+
+    @abstractmethod
+    def of_series(self, many: Sequence[Series]) -> list[list[Scalar]]:
+        """The expectation under each series."""
+
+    @abstractmethod
+    def bits(self) -> int:
+        """About the length of a common denominator of all the choices."""
+
+
+class Listed(Choice):
+    """Any choices. Count vectors with the same choice are added up first."""
+
+    def __init__(self, K: int, types: int, choices: Iterable[tuple[Any, ...]]) -> None:
+        self.K, self.types = K, types
+        self.members: dict[tuple[Any, ...], list[int]] = {}
+        for place, choice in enumerate(choices):
+            self.members.setdefault(choice, []).append(place)
+        exact = fmpq_mat([[to_fmpq(c) / to_fmpq(sum(line)) for c in line] for line in self.members])
+        self._table = PerRing(lambda one: matrix_like(one, exact))
+        self.cost = 8 * data_sets(K, types) + exact.nrows() * exact.ncols()
+
+    def order(self) -> Iterable[Counts]:
+        return count_vectors(self.K, self.types)
+
+    def of_weights(self, weights: Vector) -> list[Scalar]:
+        sums = [sum(map(weights.__getitem__, places)) for places in self.members.values()]
+        return list((matrix_like(sums[0], [sums]) * self._table(sums[0])).entries())
+
+    def of_series(self, many: Sequence[Series]) -> list[list[Scalar]]:
+        return [self.of_weights(products(series, [self.K], 1)[0]) for series in many]
+
+    def bits(self) -> int:
+        return _bits(self._table(fmpq()).entries())
+
+    def is_linear(self) -> bool:
+        """Whether each choice is the mean of those for K utterances of one type."""
+        lines = self._table(fmpq()).tolist()
+        rows = {
+            p: line for line, own in zip(lines, self.members.values(), strict=True) for p in own
+        }
+        pure = [rows[place] for place, n in enumerate(self.order()) if max(n) == self.K][::-1]
+        return all(
+            sum(map(mul, counts, column)) == self.K * chance
+            for place, counts in enumerate(self.order())
+            for chance, column in zip(rows[place], zip(*pure, strict=True), strict=True)
+        )
+
+
+def most_probable(
+    prior: Sequence[Fraction], likelihood: Sequence[Sequence[Fraction]], K: int
+) -> Iterable[tuple[bool, ...]]:
+    """For each count vector, which grammars have the highest posterior. All in whole numbers."""
+    (weights,), lines = _whole([prior]), _whole(likelihood)
+    columns = [products([powers(v, K, 1) for v in line], [K], 1)[0] for line in lines]
+    for chances in zip(*columns, strict=True):
+        scores = list(map(mul, weights, chances))
+        yield tuple(map(max(scores).__eq__, scores))
+
+
+class Factored(Choice):
+    """A posterior with an exponent, on a split of the types. For n = (a, b),
+
+        P(h | n) = prior[h] · first[a, kind of h] · second[b, other kind of h] / Z[a, b],
+
+    so only 1/Z has an entry for each n. It is kept in one block for each total of a.
+    """
+
+    def __init__(
+        self,
+        prior: Sequence[Fraction],
+        likelihood: Sequence[Sequence[Fraction]],
+        exponent: int,
+        K: int,
+        halves: Split,
+    ) -> None:
+        self.K, self.halves, self.cost = K, halves, halves.cost(K)
+        self._given, self._exponent = (prior, likelihood), exponent
+        self._totals = range(K + 1 if halves.first.types else 1)
+        self._tables = PerRing(self._build)
+
+    def _build(self, one: Scalar) -> tuple[Vector, list[tuple[list[Vector], Matrix, Matrix]]]:
+        def raised(value: Fraction) -> Scalar:
+            return (one * to_fmpq(value)) ** self._exponent
+
+        def likelihoods(half: Half, totals: Sequence[int]) -> Iterable[Any]:
+            lines = (self._given[1][grammar] for grammar in half.examples)
+            series = ([powers(raised(line[u]), self.K, one) for u in half.types] for line in lines)
+            return zip(*(products(each, totals, one) for each in series), strict=True)
+
+        first, second = self.halves
+        prior = [raised(weight) for weight in self._given[0]]
+        joint = [[0 * one] * len(second.examples) for _ in first.examples]
+        for weight, row, column in zip(prior, first.kinds, second.kinds, strict=True):
+            joint[row][column] = joint[row][column] + weight
+        blocks = []
+        tails = likelihoods(second, [self.K - total for total in self._totals])
+        for head, tail in zip(likelihoods(first, self._totals), tails, strict=True):
+            right = matrix_like(one, list(tail))
+            sums = matrix_like(one, list(head)).transpose() * matrix_like(one, joint) * right
+            # Z is 0 only for data that cannot occur, or the model would have been refused.
+            inverse = [z if is_zero(z) else 1 / z for z in sums.entries()]
+            blocks.append(
+                (head, type(sums)(sums.nrows(), sums.ncols(), inverse), right.transpose())
+            )
+        return prior, blocks
+
+    def order(self) -> Iterable[Counts]:
+        first, second = (half.types for half in self.halves)
+        places = sorted(range(len(first + second)), key=(first + second).__getitem__)
+        for total in self._totals:
+            for head in count_vectors(total, len(first)):
+                for tail in count_vectors(self.K - total, len(second)):
+                    yield tuple(map((head + tail).__getitem__, places))
+
+    def of_weights(self, weights: Vector) -> list[Scalar]:
+        prior, blocks = self._tables(weights[0])
+        rest, parts = iter(weights), []
+        for head, inverse, right in blocks:
+            weighted = list(map(mul, inverse.entries(), rest))
+            block = type(inverse)(inverse.nrows(), inverse.ncols(), weighted)
+            parts.append(matrix_like(weights[0], list(head)) * block * right)
+        return self._gathered(prior, parts)
+
+    def of_series(self, many: Sequence[Series]) -> list[list[Scalar]]:
+        one = type(many[0][0][0])(1)
+        prior, blocks = self._tables(one)
+        first, second = self.halves
+        # Series that differ only in the second half share the costly first contraction.
+        contracted: dict[tuple[int, ...], list[list[Vector]]] = {}
+        results = []
+        for series in many:
+            front = [series[u] for u in first.types]
+            key = tuple(map(id, front))
+            if key not in contracted:
+                contracted[key] = [
+                    (matrix_like(one, _scaled(head, weights)) * inverse).tolist()
+                    for (head, inverse, _), weights in zip(
+                        blocks, products(front, self._totals, one), strict=True
+                    )
+                ]
+            tails = products(
+                [series[u] for u in second.types], [self.K - t for t in self._totals], one
+            )
+            parts = [
+                matrix_like(one, _scaled(rows, weights)) * right
+                for rows, weights, (_, _, right) in zip(contracted[key], tails, blocks, strict=True)
+            ]
+            results.append(self._gathered(prior, parts))
+        return results
+
+    def _gathered(self, prior: Vector, parts: Sequence[Matrix]) -> list[Scalar]:
+        summed: Matrix = sum(parts[1:], parts[0])
+        kinds = zip(*(half.kinds for half in self.halves), strict=True)
+        return [weight * summed[place] for weight, place in zip(prior, kinds, strict=True)]
+
+    @cached_property
+    def _length(self) -> int:
+        return _bits(z for _, inverse, _ in self._tables(fmpq())[1] for z in inverse.entries())
+
+    def bits(self) -> int:
+        longest = max(c.denominator.bit_length() for line in self._given[1] for c in line)
+        each = longest * self.K * self._exponent
+        # Counting the distinct denominators means building the exact table.
+        return self._length if self.cost * each < 2e8 else self.cost * each
+
+
+def _scaled(rows: Sequence[Vector], weights: Vector) -> list[list[Scalar]]:
+    return [list(map(mul, line, weights)) for line in rows]
+
+
+def _whole(rows: Sequence[Sequence[Fraction]]) -> list[list[int]]:
+    scale = math.lcm(*{value.denominator for line in rows for value in line})
+    return [[int(value * scale) for value in line] for line in rows]
+
+
+def _bits(values: Iterable[fmpq]) -> int:
+    return sum(int(below.bit_length()) for below in {value.q for value in values})

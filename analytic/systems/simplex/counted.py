@@ -1,0 +1,203 @@
+"""The maps of count learners: Smith's equation 8, and his equation 7 for any number of teachers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from operator import mul
+
+from flint import fmpq, fmpq_mat
+
+from analytic.algebra.convert import to_fmpq
+from analytic.lowering.structure import likelihood_split
+from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.count_vectors import Counts, count_vectors, data_sets
+from analytic.models.model import Model
+from analytic.systems.simplex.choices import (
+    Choice,
+    Factored,
+    Listed,
+    most_probable,
+    powers,
+    products,
+)
+from analytic.systems.simplex.equivariance import Equivariance
+from analytic.systems.simplex.maps import SimplexMap, check_cost
+from analytic.systems.simplex.rings import (
+    Matrix,
+    PerRing,
+    Scalar,
+    Vector,
+    is_zero,
+    matrix_like,
+    times,
+)
+from numeric.simplex.sizes import spelled
+
+
+def counted_map(model: Model) -> SimplexMap:
+    K, types = model.finite_K(), len(model.emissions[0])
+    size = f"{spelled(data_sets(K, types))} count vectors"
+    check_cost(model, 4 * data_sets(K, types), size)
+    if model.teachers not in (None, 1):
+        check_cost(model, _Taught.work(K, types, model.teachers or 1), size)
+    emissions = fmpq_mat(mapped(lambda e: to_fmpq(model.number(e)), model.emissions))
+    fresh = _Fresh(emissions, _choice(model, size), K, Equivariance(model))
+    if model.teachers is None:
+        return fresh
+    if model.teachers == 1:
+        check_cost(model, fresh.size * fresh.cost // 10, size)
+        return _Single(fresh)
+    return _Taught(fresh, model.teachers)
+
+
+def _choice(model: Model, size: str) -> Choice:
+    assert isinstance(model.learner, CountLearner)
+    rule, K, types = model.learner.rule, model.finite_K(), len(model.emissions[0])
+    if not isinstance(rule, Posterior):
+        lines = rule.choices(model).values()
+        return Listed(K, types, (tuple(map(model.number, line)) for line in lines))
+    prior, *likelihood = mapped(model.number, [rule.prior, *rule.believed(model)])
+    if rule.exponent is None:
+        check_cost(model, 4 * data_sets(K, types) * len(prior), size)
+        return Listed(K, types, most_probable(prior, likelihood, K))
+    halves = likelihood_split(model)
+    check_cost(model, halves.cost(K), size)
+    return Factored(prior, likelihood, rule.exponent, K, halves)
+
+
+def _exponential(value: Scalar, K: int) -> list[Scalar]:
+    """value^n / n!, for n from 0 to K."""
+    terms = [type(value)(1)]
+    for n in range(1, K + 1):
+        terms.append(terms[-1] * value / n)
+    return terms
+
+
+class _Fresh(SimplexMap):
+    """F(q) = K! Σ_n Π_u q[u]^n[u] / n[u]! · P(h | n)."""
+
+    def __init__(self, emissions: fmpq_mat, choice: Choice, K: int, symmetry: Equivariance) -> None:
+        self.signal, self.choice, self.symmetry = emissions, choice, symmetry
+        self.size, self.degree, self.cost = emissions.nrows(), K, choice.cost
+
+    def _expected(self, many: Sequence[Sequence[Vector]]) -> list[list[Scalar]]:
+        orders = math.factorial(self.degree)
+        return [[orders * value for value in line] for line in self.choice.of_series(many)]
+
+    def image(self, heard: Vector) -> list[Scalar]:
+        return self._expected([[_exponential(chance, self.degree) for chance in heard]])[0]
+
+    def partials(self, heard: Vector) -> list[list[Scalar]]:
+        return self.symmetry.partials(self._derivatives, heard, self.cost)
+
+    def _derivatives(self, heard: Vector, types: Sequence[int]) -> list[list[Scalar]]:
+        series = [_exponential(chance, self.degree) for chance in heard]
+        return self._expected(
+            [[*series[:u], [0 * series[u][0], *series[u][:-1]], *series[u + 1 :]] for u in types]
+        )
+
+    def bits(self) -> int:
+        return self.choice.bits() + self.degree * int(self.signal.numer_denom()[1].bit_length())
+
+    @cached_property
+    def is_affine(self) -> bool:
+        """Also where the learner acts on one of its utterances, picked at random."""
+        if self.degree == 1 or self.signal.rank() == 1:
+            return True
+        return isinstance(self.choice, Listed) and self.choice.is_linear()
+
+
+class _Single(SimplexMap):
+    """One teacher: row g of a matrix is the choice of a learner who hears only grammar g."""
+
+    def __init__(self, fresh: _Fresh) -> None:
+        self.size, self.degree, self.cost, self._fresh = fresh.size, 1, fresh.size**2, fresh
+        self._rows = PerRing(lambda one: dict[int, list[Scalar]]())
+
+    def _row(self, grammar: int, example: Scalar) -> list[Scalar]:
+        rows, signal = self._rows(example), self._fresh.signal
+        if grammar not in rows:
+            one = type(example)(1)
+            rows[grammar] = self._fresh.image(
+                [one * signal[grammar, u] for u in range(signal.ncols())]
+            )
+        return rows[grammar]
+
+    def image(self, heard: Vector) -> list[Scalar]:
+        present = [g for g, share in enumerate(heard) if not is_zero(share)]
+        rows = matrix_like(heard[0], [self._row(g, heard[0]) for g in present])
+        return times([heard[g] for g in present], rows)
+
+    def partials(self, heard: Vector) -> list[list[Scalar]]:
+        return [self._row(grammar, heard[0]) for grammar in range(self.size)]
+
+    def bits(self) -> int:
+        return self._fresh.bits()
+
+
+class _Taught(SimplexMap):
+    """The counts are a sum of independent blocks, one from each teacher.
+
+    A count vector is keyed by the number with the counts as digits, so that keys add.
+    """
+
+    def __init__(self, fresh: _Fresh, teachers: int) -> None:
+        self.size, self.degree, self._fresh = fresh.size, teachers, fresh
+        K, self._types = fresh.degree, fresh.signal.ncols()
+        self._each, self.cost = K // teachers, self.work(K, self._types, teachers)
+        self._digits = powers(K + 1, self._types - 1, 1)
+        self._keys = self._keyed(count_vectors(self._each, self._types))
+        self._order = self._keyed(fresh.choice.order())
+        self._blocks = PerRing(self._build)
+
+    @staticmethod
+    def work(K: int, types: int, teachers: int) -> int:
+        each = K // teachers
+        earlier = min((teachers - 1) * data_sets(K - each, types), data_sets(K - each, types + 1))
+        return 8 * data_sets(each, types) * earlier
+
+    def _keyed(self, vectors: Iterable[Counts]) -> list[int]:
+        return [sum(map(mul, counts, self._digits)) for counts in vectors]
+
+    def _build(self, one: Scalar) -> Matrix:
+        """The chance of each block, from each grammar."""
+        lines = self._fresh.signal.tolist()
+        series = ([_exponential(one * chance, self._each) for chance in line] for line in lines)
+        rows = [products(each, [self._each], one)[0] for each in series]
+        return matrix_like(one, rows) * fmpq(math.factorial(self._each))
+
+    def _extended(self, earlier: dict[int, Scalar], block: Vector) -> dict[int, Scalar]:
+        later: dict[int, Scalar] = {}
+        for shift, chance in zip(self._keys, block, strict=True):
+            for key, weight in earlier.items():
+                later[key + shift] = later.get(key + shift, 0) + weight * chance
+        return later
+
+    def _ending_with(self, heard: Vector, last: Iterable[Vector] | None) -> list[list[Scalar]]:
+        mixed = times(heard, self._blocks(heard[0]))
+        earlier: dict[int, Scalar] = {0: 1}
+        for _ in range(self.degree - 1):
+            earlier = self._extended(earlier, mixed)
+        laws = (self._extended(earlier, block) for block in last or [mixed])
+        return [self._fresh.choice.of_weights([law[key] for key in self._order]) for law in laws]
+
+    def image(self, heard: Vector) -> list[Scalar]:
+        return self._ending_with(heard, None)[0]
+
+    def partials(self, heard: Vector) -> list[list[Scalar]]:
+        return self._fresh.symmetry.partials(self._derivatives, heard, self.cost)
+
+    def _derivatives(self, heard: Vector, grammars: Sequence[int]) -> list[list[Scalar]]:
+        blocks = self._blocks(heard[0]).tolist()
+        lines = self._ending_with(heard, [blocks[grammar] for grammar in grammars])
+        return [[self.degree * value for value in line] for line in lines]
+
+    @property
+    def is_affine(self) -> bool:
+        """One utterance picked at random has the same law for any number of teachers."""
+        return self._fresh.is_affine
+
+    def bits(self) -> int:
+        return self._fresh.bits()

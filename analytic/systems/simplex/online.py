@@ -1,0 +1,82 @@
+"""The map of an online learner with any number of grammars.
+
+With S_g the learner's transition matrix over one teacher of grammar g, and c teachers,
+F(x) = first_guess · (Σ_g x[g] S_g)^c · speaks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from flint import fmpq_mat
+
+from analytic.algebra.convert import to_fmpq
+from analytic.models.count_learner import mapped
+from analytic.models.expression import Expr
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.trigger_learner import TriggerMoves
+from analytic.systems.simplex.maps import SimplexMap, check_cost
+from analytic.systems.simplex.rings import Matrix, PerRing, Scalar, Vector, matrix_like
+
+
+class OnlineMap(SimplexMap):
+    def __init__(self, model: Model) -> None:
+        learner, K = model.learner, model.finite_K()
+        assert isinstance(learner, OnlineLearner)
+        self.size, self.degree = len(model.grammars), model.teachers or K
+        self._model, self._learner, self._K = model, learner, K
+        states = len(learner.speaks)
+        products = min(self.degree, 2 * states * self.degree.bit_length())
+        self.cost = states**2 * (4 * self.size + products) + 50 * products
+        blocks = self.size * states**3 * ((K // self.degree).bit_length() - 1)
+        check_cost(model, 2 * self.cost + blocks // 10, f"a learner with {states:,} states")
+        self._guess = self._exact([learner.first_guess])
+        self._speaks = fmpq_mat(
+            [[int(g == own) for g in range(self.size)] for own in learner.speaks]
+        )
+        self._blocks = PerRing(
+            lambda one: [matrix_like(one, step) ** (K // self.degree) for step in self._steps]
+        )
+
+    def _exact(self, rows: Iterable[Iterable[Expr]]) -> fmpq_mat:
+        return fmpq_mat(mapped(lambda e: to_fmpq(self._model.number(e)), list(map(list, rows))))
+
+    @cached_property
+    def _steps(self) -> list[fmpq_mat]:
+        """The transition matrix over one utterance of each grammar."""
+        moves, states = self._learner.moves, len(self._learner.speaks)
+        if isinstance(moves, TriggerMoves):
+            return [moves.step_from(teacher) for teacher in range(self.size)]
+        flat = self._exact([entry for line in move for entry in line] for move in moves)
+        mixed = self._exact(self._model.emissions) * flat
+        return [fmpq_mat(states, states, line) for line in mixed.tolist()]
+
+    def _run(self, heard: Vector, directions: list[Matrix]) -> tuple[Matrix, list[Matrix]]:
+        """The last distribution over states, and its derivative as the matrix moves each way."""
+        parts = [block * share for block, share in zip(self._blocks(heard[0]), heard, strict=True)]
+        step, belief = sum(parts[1:], parts[0]), matrix_like(heard[0], self._guess)
+        slopes, left = [belief * 0] * len(directions), self.degree
+        while left:
+            if left % 2 == 0 and left > 2 * step.nrows():
+                directions = [change * step + step * change for change in directions]
+                step, left = step * step, left // 2
+            else:
+                slopes = [s * step + belief * d for s, d in zip(slopes, directions, strict=True)]
+                belief, left = belief * step, left - 1
+        return belief, slopes
+
+    def image(self, heard: Vector) -> list[Scalar]:
+        return list((self._run(heard, [])[0] * self._speaks).entries())
+
+    def partials(self, heard: Vector) -> list[list[Scalar]]:
+        slopes = self._run(heard, self._blocks(heard[0]))[1]
+        return [(slope * self._speaks).entries() for slope in slopes]
+
+    @cached_property
+    def _length(self) -> int:
+        return sum(int(d.bit_length()) for d in {step.numer_denom()[1] for step in self._steps})
+
+    def bits(self) -> int:
+        return self._K * self._length

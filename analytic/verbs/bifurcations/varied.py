@@ -1,0 +1,173 @@
+"""Reading which parameter varies, and over what range."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import takewhile
+from typing import Any
+
+from analytic.algebra.cells import between, samples, walls
+from analytic.algebra.cells_points import Point
+from analytic.algebra.cells_projection import coefficients, finite_ends, may_vanish, project
+from analytic.algebra.convert import in_one_variable, to_fmpq
+from analytic.algebra.real import Real
+from analytic.algebra.roots import real_roots
+from analytic.errors import InputError, quoted, suggestion
+from analytic.models.description import Description, Domain, is_bounded
+from analytic.models.expression import Symbol
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.parse import shown, span
+from analytic.models.polynomials import quotient
+from analytic.models.rules import Step
+from analytic.systems.families.domain import Domain as Region
+from analytic.systems.families.infinite import require_limit
+
+#: An irrational end of a range is rounded outwards to so many decimal places.
+_PLACES = 6
+
+
+def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[str, Domain | None]:
+    """The name in "p" or "r=0..4", and the range if one is given there or in `over`."""
+    text = parameter.name if isinstance(parameter, Symbol) else parameter
+    if not isinstance(text, str):
+        raise InputError(f"{quoted(text)} does not name a parameter. Use 'p' or 'r=0..4'.")
+    name, equals, typed = (part.strip() for part in text.partition("="))
+    known = [*model.parameters, *(n for n in ("K", "teachers", "select") if n in model.options)]
+    if name not in known:
+        remedy = model.hints.get(name) or suggestion(name, known)
+        raise InputError(f"{model.name} has no parameter {quoted(name)} that can vary. {remedy}")
+    if equals and over is not None:
+        raise InputError(f"{name} has two ranges, {quoted(typed)} and {quoted(over)}. Keep one.")
+    if not equals and over is None:
+        return name, None
+    given = (over.start, over.stop - 1) if isinstance(over, range) else typed if equals else over
+    ends = span(given, name)
+    if ends is None:
+        example = "1..20" if name in model.options else "0..1"
+        raise InputError(f"{name}={shown(given)} is not a range. Write it as in {name}={example}.")
+    if name in model.options and not is_bounded(ends):
+        raise InputError(f"{name}={shown(given)} has no end. Give one, as in {name}=1..20.")
+    return name, ends
+
+
+def with_free(model: Description, varied: Mapping[str, Domain | None]) -> Description:
+    """The model in which exactly these parameters are free, on these ranges.
+
+    A range that lacks an end is cut down to the values at which the description is a model.
+    """
+    own = {
+        name: None if parameter.default is None else parameter.domain
+        for name, parameter in model.parameters.items()
+        if name in varied and name not in model.free
+    }
+    general = model.subs(**own | {name: ends for name, ends in varied.items() if ends})
+    missing = [name for name in general.free if name not in varied]
+    if isinstance(general, Model) and general.K is None:
+        missing.append("K")
+    if missing:
+        general.missing(missing)
+    require_rational(general)
+    if endless := [name for name, ends in general.free.items() if not is_bounded(ends)]:
+        general = general.subs(**{name: bounded_range(general, name) for name in endless})
+    general = as_solvable(general)
+    if isinstance(general, Model) and general.K == math.inf:
+        require_limit(general)
+    return general
+
+
+def bounded_range(model: Description, name: str) -> tuple[Fraction, Fraction]:
+    """The range of a free parameter. If that lacks an end, it is a range around all the stretches
+    of it on which the description is a model, for some values of the other free parameters."""
+    span = model.free[name]
+    low, high = finite_ends(span)
+    if low is not None and high is not None:
+        return low, high
+    start, end = _extent(as_solvable(model), name) if len(model.free) <= 2 else (None, None)
+    if (reach := _reach_of_cut(model, name)) is not None:
+        start = reach[0] if start is None and (end is None or reach[0] < end) else start
+        end = reach[1] if end is None and (start is None or start < reach[1]) else end
+    if start is None or end is None:
+        near = start if end is None else end
+        first = 0 if near is None else round(float(near)) - 10 * (start is None)
+        raise InputError(
+            f"{name} has no natural end in {model}. Give it a range with two ends, as in "
+            f"{name}={first}..{first + 10}."
+        )
+    return Fraction(max(span[0], _rounded(start, 0))), Fraction(min(span[1], _rounded(end, 1)))
+
+
+def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:
+    """Where the first such stretch begins, and where the last ends. None is infinite."""
+    domain, box = Region.of(model), dict(enumerate(model.free.values(), 1))
+    own = list(model.free).index(name) + 1
+    others = {variable: span for variable, span in box.items() if variable != own}
+    borders = shadows = may_vanish(domain.borders(), box)
+    for variable in others:
+        shadows = project(shadows, variable, box)
+    cuts = walls(shadows, own, Point(), box[own])
+
+    def is_model(value: Fraction) -> bool:
+        lines = [border.subs({own: to_fmpq(value)}) for border in borders]
+        points = samples(lines, others, {own: Real(value)})
+        return any(map(domain.holds, takewhile(lambda point: point.is_rational, points)))
+
+    kept = [k for k, value in enumerate(between(cuts, box[own])) if is_model(value)]
+    if not kept:
+        raise InputError(
+            f"{model} is no model on any stretch of {name}: a share or a chance leaves [0, 1], or "
+            "has a pole. Use another formula, or other values."
+        )
+    low, high = (None if end is None else Real(end) for end in finite_ends(box[own]))
+    ends = [low, *(cut.value for cut in cuts), high]
+    return ends[kept[0]], ends[kept[-1] + 1]
+
+
+def _reach_of_cut(model: Description, name: str) -> tuple[Real, Real] | None:
+    """For a symbol that only moves a step rule's cut: a range that holds [0, 1], and beyond which
+    the cut is past every total, so that the map no longer changes. None if there is none."""
+    learner = getattr(model, "learner", None)
+    if not isinstance(learner, TallyLearner) or not isinstance(rule := learner.rule, Step):
+        return None
+    others = [model.resolve(entry) for entry in model.entries() if entry is not rule.cut]
+    level = model.resolve(rule.cut / Symbol("K"))
+    if level.names - {"K"} != {name} or any(name in entry.names for entry in others):
+        return None
+    # At K = inf, the highest powers of K are all that is left of the cut for each utterance.
+    above, below = (coefficients(part, 1) for part in quotient(level, (name, "K")))
+    if len(above) != len(below):
+        return None
+    top, bottom = in_one_variable(above[-1]), in_one_variable(below[-1])
+    least, most = min(learner.weights), max(learner.weights)
+    borders = [p for p in (top - least * bottom, top - most * bottom, bottom) if not p.is_zero()]
+    marks = sorted([Real.of(0), Real.of(1), *(root for p in borders for root, _ in real_roots(p))])
+    beyond = to_fmpq(marks[0].bounds[0] - 1), to_fmpq(marks[-1].bounds[1] + 1)
+    if any(least <= top(value) / bottom(value) <= most for value in beyond):
+        return None
+    return marks[0], marks[-1]
+
+
+def _rounded(end: Real, side: int) -> Fraction:
+    """An irrational end as a decimal below it, if `side` is 0, or above it."""
+    if end.rational is not None:
+        return end.rational
+    scaled = end.refine(30).bounds[side] * 10**_PLACES
+    return Fraction(math.ceil(scaled) if side else math.floor(scaled), 10**_PLACES)
+
+
+def require_rational(model: Description) -> None:
+    if not model.is_rational:
+        raise InputError(
+            f"{model} has an irrational value, and this needs rationals. Use decimals."
+        )
+
+
+def as_solvable(model: Description) -> Description:
+    """A learner that counts, restated as the tally that it is."""
+    if not isinstance(model, Model) or isinstance(model.learner, OnlineLearner | TallyLearner):
+        return model
+    from analytic.models.count_learner import as_tally
+
+    return as_tally(model) or model

@@ -1,0 +1,1 @@
+"""The verbs that build the Markov chains of a model."""

@@ -1,0 +1,207 @@
+"""The three Markov chains of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq_mat
+
+from analytic.algebra.convert import to_fraction
+from analytic.errors import InputError, NotApplicable, quoted
+from analytic.models.description import UNIT, Description, checked_model
+from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, total
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.parse import expression, shown
+from analytic.models.rounding import held_digits, rounding_note
+from analytic.models.states import state
+from analytic.models.trigger_learner import TriggerMoves
+from analytic.proofs.chains.kernels import MAX_STATES, Entries, Kernel, check_states
+from analytic.proofs.chains.wright_fisher import Binomials
+from analytic.results.chains.markov import MarkovChain
+from analytic.results.chains.model_chains import (
+    LearnerChain,
+    Learning,
+    Population,
+    PopulationChain,
+    Transmission,
+)
+from analytic.results.chains.reading import check_symbolic_states, kernel_of
+from analytic.size_limits import check_count
+from analytic.systems.line.curves import require_two_languages
+from analytic.verbs.chains.priors import prior_of
+from analytic.verbs.chains.teaching import teaching_kernel
+from analytic.verbs.chains.values import chances_at, formulas_at, is_symbolic
+
+
+def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> LearnerChain:
+    """An online learner's hypotheses, one utterance a step, each from a fresh speaker.
+
+    `at` is the population: the share of language 1, a share for each grammar, or one grammar's
+    name. Left out, it is the symbol x, or x1, x2, ... for many grammars.
+
+    >>> from analytic import GibsonWexler
+    >>> learner_chain(GibsonWexler(), at="SVO-V2").local_maxima
+    ('VOS+V2', 'OVS+V2')
+    """
+    learner = getattr(checked_model(model), "learner", None)
+    if not isinstance(model, Model) or not isinstance(learner, OnlineLearner):
+        raise NotApplicable(
+            "the learner chain",
+            f"{model.name} has no online learner, which holds one hypothesis at a time",
+            "the transmission chain or the population chain",
+        )
+    check_states(len(learner.speaks), f"the learner of {model}", "Use fewer grammars.")
+    shares = _shares(model, at)
+    kernel = _learning_kernel(model, learner, shares)
+    labels = [model.grammars[grammar] for grammar in learner.speaks]
+    if len(set(labels)) < len(labels):
+        labels = [f"{place}:{label}" for place, label in enumerate(labels)]
+    pairs = zip(labels, learner.speaks, strict=True)
+    targets = [label for label, grammar in pairs if shares[grammar] == ONE]
+    ranges = (
+        dict.fromkeys(sorted(n for share in shares for n in share.names), UNIT) | model.ranges()
+    )
+    held = {n for entry in (*shares, *model.entries()) for n in model.resolve(entry).names}
+    origin = Learning(
+        f"Learner chain of {model}",
+        "A state is the learner's hypothesis, and a step is one utterance.",
+        _notation(model),
+        _values(kernel, [model.resolve(chance) for chance in learner.first_guess]),
+        targets[0] if len(targets) == 1 else None,
+        # The chain has a step for each utterance, so K is in it only if an entry holds K.
+        ranges=tuple(pair for pair in ranges.items() if pair[0] in held),
+    )
+    return LearnerChain.of(kernel, labels, digits, origin)
+
+
+def transmission_chain(model: Description, *, digits: int = 30) -> MarkovChain:
+    """From one teacher's grammar to its one learner's, who is the next teacher.
+
+    >>> from analytic import Bayes
+    >>> transmission_chain(Bayes(prior="3/5", noise="1/20", K=3)).stationary
+    ((Fraction(3, 5), Fraction(2, 5)),)
+    """
+    check_states(len(checked_model(model).grammars), str(model), "Use fewer grammars.")
+    digits = held_digits(model, digits)
+    steady, ties = model, None
+    if isinstance(model, Model) and model.free and isinstance(model.K, int):
+        from analytic.verbs.chains.jumps import without_jumps
+
+        steady, ties = without_jumps(model)
+    kernel, prior = teaching_kernel(steady), prior_of(model)
+    origin = Transmission(
+        f"Transmission chain of {model}",
+        "A state is a teacher's grammar, and a step is one generation.",
+        _notation(model),
+        prior and _values(kernel, prior.chances),
+        prior is not None and prior.is_stationary,
+        given=ties,
+        ranges=tuple(model.ranges().items()),
+        rounding=rounding_note(model),
+    )
+    return MarkovChain.of(kernel, model.grammars, digits, origin)
+
+
+def population_chain(model: Description, size: int, *, digits: int = 30) -> PopulationChain:
+    """`size` speakers of two grammars. Each one of the next generation is drawn from f.
+
+    >>> from analytic import Map
+    >>> [str(chance) for chance in population_chain(Map(f="x"), size=4).fixation]
+    ['0', '1/4', '1/2', '3/4', '1']
+    """
+    require_two_languages(checked_model(model), "the population chain")
+    size = check_count("size", size, 1, 10**100)
+    remedy = f"Use a size up to {MAX_STATES - 1:,}, or simulate."
+    check_states(size + 1, f"a population of {size:,}", remedy)
+    digits = held_digits(model, digits)
+    shares = [Fraction(count, size) for count in range(size + 1)]
+    kernel: Any
+    if is_symbolic(model):
+        from analytic.proofs.chains.formulas import binomials
+
+        check_symbolic_states(size + 1, "Give every parameter a value, and K too.")
+        kernel = binomials(formulas_at(model, shares))
+    else:
+        # A small population can have an exact matrix, and so is worth an exact map.
+        kernel = Binomials(tuple(chances_at(model, shares, (300, 3_000_000 // size**2))))
+    origin = Population(
+        f"Population chain of {model}, with {size:,} speaker{'s' * (size > 1)}",
+        f"A state is the number who speak {model.grammars[0]}, and a step is one generation.",
+        _notation(model),
+        ranges=tuple(model.ranges().items()),
+        rounding=rounding_note(model),
+    )
+    return PopulationChain.of(kernel, [str(count) for count in range(size + 1)], digits, origin)
+
+
+def _shares(model: Model, at: Any) -> list[Expr]:
+    count = len(model.grammars)
+    if at is None and count > 2:
+        check_symbolic_states(count, "Give the population with at=, or --at.")
+        names = [f"x{grammar + 1}" for grammar in range(count)]
+        if taken := model.free.keys() & names:
+            raise InputError(f"{min(taken)} names both a parameter and a share. Give at= or --at.")
+        return list(map(Symbol, names))
+    word = at.strip() if isinstance(at, str) else None
+    is_state = (
+        isinstance(at, Sequence | dict) or bool(getattr(at, "shape", None))
+        if word is None
+        else word in model.grammars or word.lower() == "uniform" or "," in word
+    )
+    if is_state or count > 2:
+        return list(map(Number, state(model, at, "at")))
+    share = model.resolve(expression("x" if at is None else at))
+    if share.names - {"x", *model.free} or not (share.names or _is_share(share)):
+        raise InputError(
+            f"at={shown(at)} is not a share. Use a rational number from 0 to 1, or a grammar's "
+            f"name such as {quoted(model.grammars[0])}."
+        )
+    return [share, 1 - share]
+
+
+def _is_share(share: Expr) -> bool:
+    return isinstance(share, Number) and 0 <= share.value <= 1
+
+
+def _learning_kernel(model: Model, learner: OnlineLearner, shares: Sequence[Expr]) -> Any:
+    moves, states = learner.moves, range(len(learner.speaks))
+    numbers = [share.value for share in shares if isinstance(share, Number)]
+    if isinstance(moves, TriggerMoves):
+        if len(numbers) == len(shares):
+            return Entries.of(moves.step(numbers))
+        weights, matrices = shares, [_constants(moves.step_from(g)) for g in states]
+    else:
+        weights = [
+            total(share * model.resolve(chance) for share, chance in zip(shares, said, strict=True))
+            for said in zip(*model.emissions, strict=True)
+        ]
+        matrices = [[list(map(model.resolve, row)) for row in move] for move in moves]
+    terms = list(zip(weights, matrices, strict=True))
+    rows = [
+        [total(w * move[i][j] for w, move in terms if move[i][j] != ZERO) for j in states]
+        for i in states
+    ]
+    for entry in (entry for row in rows for entry in row if not entry.names):
+        model.number(entry)
+    return kernel_of(rows, shares if len(shares) > 2 and not numbers else ())
+
+
+def _constants(matrix: fmpq_mat) -> list[list[Expr]]:
+    return [[Number(to_fraction(e)) if e else ZERO for e in row] for row in matrix.tolist()]
+
+
+def _values(kernel: Any, entries: Sequence[Expr]) -> tuple[Any, ...]:
+    """Fractions beside a matrix of numbers, where they can be, and otherwise SymPy's."""
+    numbers = tuple(entry.value for entry in entries if isinstance(entry, Number))
+    if isinstance(kernel, Kernel) and len(numbers) == len(entries):
+        return numbers
+    from analytic.proofs.chains.formulas import tidy
+
+    return tuple(tidy(entry.to_sympy()) for entry in entries)
+
+
+def _notation(model: Description) -> tuple[tuple[str, str], ...]:
+    return tuple(model.latex_names().items())

@@ -1,0 +1,129 @@
+"""A learner that goes by a cut, on ranges of the parameters in which the cut passes no data.
+
+A step rule or a MAP learner chooses by the signs of some margins. Where no margin changes sign,
+the rule may be given the values that it has anywhere inside the ranges.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells import samples
+from analytic.algebra.cells_points import Point
+from analytic.algebra.cells_projection import (
+    Box,
+    along_range,
+    finite_ends,
+    irreducible_factors,
+    may_vanish,
+    variables,
+)
+from analytic.algebra.convert import to_fmpq
+from analytic.algebra.real import Real
+from analytic.errors import listing
+from analytic.forms.moving_cut import MovingCut
+from analytic.models.count_learner import CountLearner, Posterior, as_tally, mapped
+from analytic.models.description import NeedsNumbers
+from analytic.models.expression import ZERO, Expr, Number, product
+from analytic.models.model import Model
+from analytic.models.polynomials import quotient
+from analytic.verbs.chains.values import formulas_at
+
+#: The highest degree of a margin whose zeros are sought, by the number of its symbols.
+_MAX_DEGREE = {1: 1_000, 2: 40, 3: 8}
+
+
+def without_jumps(model: Model) -> tuple[Model, Any]:
+    """A model whose rule has no symbol in its cut, with the transmission chain of `model`, whose K
+    is finite. With it comes the condition, if any, that leaves out ends of ranges with a tie."""
+    names, rule = ["x", *model.free], getattr(model.learner, "rule", None)
+    box = dict(enumerate(model.free.values(), 1))
+    # An odd place, at which a tie is unlikely. One that falls there is found like any other.
+    inside = {place: along_range(ends, Fraction(50, 101)) for place, ends in box.items()}
+    cut = MovingCut.of(as_tally(model) or model) if len(model.grammars) == 2 else None
+    if isinstance(cut, MovingCut):
+        fixed = cut.frozen(Point({place: Real(value) for place, value in inside.items()}))
+        factors = irreducible_factors(cut.borders())
+    elif isinstance(rule, Posterior) and rule.exponent is None:
+        fixed = _fixed(model, rule, {names[place]: Number(v) for place, v in inside.items()})
+        margins = set(_margins(model, rule, fixed))
+        factors = irreducible_factors(part for m in margins for part in quotient(m, names))
+    else:
+        return model, None
+    used = sorted({place for factor in factors for place in variables(factor)})
+    crossed = [factor for factor in factors if _has_zero(factor, box, names)]
+    if crossed and not (isinstance(cut, MovingCut) and _is_idle(cut, fixed, crossed, box)):
+        moving = sorted({names[place] for factor in crossed for place in variables(factor)})
+        raise NeedsNumbers(
+            f"the learner's choices jump with {listing(moving)}. Give values, or ranges such as "
+            f"{moving[0]}=LOW..HIGH with no jump inside."
+        )
+    bounds = []
+    for place in used:
+        for beyond, end in zip((sympy.Gt, sympy.Lt), finite_ends(box[place]), strict=True):
+            if end is not None and any(
+                _touches(f.subs({place: to_fmpq(end)}), box, names) for f in factors
+            ):
+                bounds.append(beyond(sympy.Symbol(names[place]), sympy.Rational(end)))
+    return fixed, sympy.And(*bounds) if bounds else None
+
+
+def _is_idle(cut: MovingCut, fixed: Model, borders: list[fmpq_mpoly], box: Box) -> bool:
+    """Whether crossing these borders changes nothing that a learner of one teacher does."""
+
+    def chances(model: Model) -> list[Any]:
+        return formulas_at(model.subs(teachers=1), (Fraction(0), Fraction(1)))
+
+    own = chances(fixed)
+    return all(chances(cut.frozen(point)) == own for point in samples(borders, box))
+
+
+def _fixed(model: Model, rule: Posterior, values: Mapping[str, Expr]) -> Model:
+    rows = [rule.prior, *rule.believed(model)]
+    prior, *believed = mapped(lambda entry: model.resolve(entry).substitute(values), rows)
+    emissions = mapped(model.resolve, model.emissions)
+    names = {name for line in emissions for entry in line for name in entry.names}
+    ranges: dict[str, Any] = {name: ends for name, ends in model.free.items() if name in names}
+    learner = CountLearner(Posterior(prior, believed, "map"))
+    return Model(emissions, learner, name=model.name, K=model.K, teachers=1, **ranges)
+
+
+def _margins(model: Model, rule: Posterior, fixed: Model) -> Iterator[Expr]:
+    """How far a grammar that is chosen is ahead of each other one, on data that can occur."""
+    assert isinstance(fixed.learner, CountLearner)
+    prior, *believed = mapped(model.resolve, [rule.prior, *rule.believed(model)])
+    for counts, chances in fixed.learner.choices(fixed).items():
+        heard = [kind for kind, count in enumerate(counts) if count]
+        if any(all(line[kind] != ZERO for kind in heard) for line in fixed.emissions):
+            weights = [
+                product([weight, *(line[kind] ** counts[kind] for kind in heard)])
+                for weight, line in zip(prior, believed, strict=True)
+            ]
+            best = next(w for w, chance in zip(weights, chances, strict=True) if chance != ZERO)
+            yield from (best - weight for weight in weights)
+
+
+def _has_zero(polynomial: fmpq_mpoly, box: Box, names: list[str]) -> bool:
+    """Whether it vanishes somewhere inside the box."""
+    for factor in may_vanish([polynomial], box):
+        used = variables(factor)
+        if factor.total_degree() > _MAX_DEGREE.get(len(used), 2):
+            raise NeedsNumbers(
+                f"the learner's choices may jump with {listing(names[v] for v in used)}, and "
+                "finding where is past the limit. Give values, or narrower ranges."
+            )
+        if any(not point.sign(factor) for point in samples([factor], {v: box[v] for v in used})):
+            return True
+    return polynomial.is_zero()
+
+
+def _touches(polynomial: fmpq_mpoly, box: Box, names: list[str]) -> bool:
+    """Whether it vanishes somewhere in the box or on its edges."""
+    ends = ((v, end) for v in variables(polynomial) for end in finite_ends(box[v]))
+    faces = (polynomial.subs({v: to_fmpq(end)}) for v, end in ends if end is not None)
+    return _has_zero(polynomial, box, names) or any(_touches(f, box, names) for f in faces)

@@ -1,0 +1,205 @@
+"""From a teacher's grammar to its one learner's: row g is f at a population of g alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from operator import mul
+from typing import TYPE_CHECKING, Any
+
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+
+from analytic.algebra import balls
+from analytic.algebra.convert import to_fmpq
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LimitError
+from analytic.models.description import Description
+from analytic.models.expression import Symbol
+from analytic.models.learners import OnlineLearner
+from analytic.models.model import Model
+from analytic.models.trigger_learner import TriggerMoves
+from analytic.proofs.chains.enclosed import check_work
+from analytic.proofs.chains.fundamental_matrix import Rows
+from analytic.proofs.chains.kernels import Kernel, denominator_bits
+from analytic.proofs.chains.wright_fisher import Binomials
+from analytic.results.chains.reading import check_symbolic_states
+from analytic.systems.line.online import move_matrices
+from analytic.verbs.chains.values import chances_at, formulas_at, is_symbolic
+
+if TYPE_CHECKING:
+    from analytic.proofs.chains.formulas import Formulas
+
+#: Entries are exact up to about this length, and up to this length of all of them together.
+_EXACT_BITS, _EXACT_TOTAL = 14_000, 200_000_000
+_MAX_COUNTED_COST = 200_000_000
+_LEAST_PRECISION = 288
+#: Past this K the sums for fresh teachers, which skip negligible terms, are the cheaper ones.
+_MAX_ONE_TEACHER = 10_000
+
+
+def teaching_kernel(model: Description) -> Kernel | Formulas:
+    size = len(model.grammars)
+    if size == 2:
+        return _of_two(model)
+    assert isinstance(model, Model)
+    model.finite_K()
+    if model.free:
+        return _of_symbols(model)
+    return _Online(model) if isinstance(model.learner, OnlineLearner) else _Counted(model)
+
+
+def vertex(size: int, grammar: int) -> list[Fraction]:
+    return [Fraction(other == grammar) for other in range(size)]
+
+
+def _of_two(model: Description) -> Kernel | Formulas:
+    # Where all speak alike, the number of teachers makes no difference, and one is the cheapest.
+    ends, K = (Fraction(1), Fraction(0)), getattr(model, "K", 0)
+    alone = model.subs(teachers=1) if isinstance(model, Model) else model
+    if K is None or K > _MAX_ONE_TEACHER:
+        # Fresh teachers may bring data that a learner who assumes no noise cannot explain.
+        with suppress(InputError):
+            alone = model.subs(teachers=None)
+    if is_symbolic(model):
+        from analytic.proofs.chains.formulas import written
+
+        return written([[f, 1 - f] for f in formulas_at(alone, ends)])
+    chances = chances_at(alone, ends, (1, _EXACT_BITS))
+    # Two states are a population of one, counted by its speakers of the second grammar.
+    return Binomials(tuple(c.complement if isinstance(c, Real) else 1 - c for c in chances))
+
+
+def _of_symbols(model: Model) -> Kernel | Formulas:
+    import sympy
+
+    from analytic.proofs.chains.formulas import written
+    from analytic.proofs.chains.rational_functions import Field
+    from analytic.systems.simplex.symbolic import symbolic_step
+
+    check_symbolic_states(len(model.grammars), "Give the parameters values.")
+    # With one teacher f is linear in the shares, so one expansion holds every row.
+    shares = [Symbol(f"#{grammar}") for grammar in range(len(model.grammars))]
+    after = symbolic_step(model.subs(teachers=1), shares)
+    field, rows = Field(list(map(sympy.Symbol, after.names))), []
+    known: dict[str, Any] = {}
+    for share in shares:
+        tops = [top.derivative(after.names.index(share.name)) for top in after.numerators]
+        for top in tops:
+            if str(top) not in known:
+                known[str(top)] = field.write(top, after.denominator)
+        rows.append([known[str(top)] for top in tops])
+    return written(rows)
+
+
+@dataclass(frozen=True)
+class _Taught(Kernel):
+    """Many grammars. Every route adds positive terms only, so a zero stays exact."""
+
+    model: Model
+
+    def _in_balls(self) -> Rows:
+        raise NotImplementedError
+
+    def balls(self) -> Rows:
+        if self.exact is not None:
+            return arb_mat(self.exact).tolist()
+        have, rows = vars(self).get("_best", (0, ()))
+        if have < ctx.prec:
+            have = max(ctx.prec, _LEAST_PRECISION)
+            with balls.precision(have + self.model.finite_K().bit_length()):
+                rows = self._in_balls()
+            vars(self)["_best"] = have, rows
+        return rows  # type: ignore[no-any-return]
+
+    @property
+    def _most_bits(self) -> int:
+        return min(_EXACT_BITS, _EXACT_TOTAL // len(self.model.grammars) ** 2)
+
+
+class _Counted(_Taught):
+    @cached_property
+    def _map(self) -> Any:
+        from analytic.systems.simplex.maps import map_of
+
+        model, size = self.model, len(self.model.grammars)
+        found = map_of(model.subs(teachers=1))
+        if found.cost * size > _MAX_COUNTED_COST:
+            raise LimitError(
+                f"{model} has {size:,} grammars, and a row for each takes {found.cost * size:.0e} "
+                "products in all, which is past the limit. Use a smaller K or fewer grammars."
+            )
+        return found
+
+    @cached_property
+    def exact(self) -> fmpq_mat | None:
+        size, rows = len(self.model.grammars), []
+        for grammar in range(size):
+            if (row := self._map.exactly(vertex(size, grammar), self._most_bits)) is None:
+                return None
+            rows.append(list(map(to_fmpq, row)))
+        return fmpq_mat(rows)
+
+    def _in_balls(self) -> Rows:
+        size = len(self.model.grammars)
+        return [self._map.step([arb(int(g == h)) for h in range(size)]) for g in range(size)]
+
+
+class _Online(_Taught):
+    @property
+    def _learner(self) -> OnlineLearner:
+        assert isinstance(self.model.learner, OnlineLearner)
+        return self.model.learner
+
+    def _steps(self) -> Iterable[fmpq_mat]:
+        """The learner's matrix for one utterance of each grammar in turn."""
+        moves, size, K = self._learner.moves, len(self.model.grammars), self.model.finite_K()
+        states = len(self._learner.speaks)
+        products = size * states**2 * min(K, 2 * states * K.bit_length())
+        what = f"{self.model}, with {size:,} grammars,"
+        check_work(products, ctx.prec, what, "Use a smaller K or fewer grammars.")
+        if isinstance(moves, TriggerMoves):
+            return map(moves.step_from, range(size))
+        return move_matrices(self.model)
+
+    @cached_property
+    def _guess(self) -> fmpq_mat:
+        return fmpq_mat([[to_fmpq(self.model.number(e)) for e in self._learner.first_guess]])
+
+    def _learned(self, belief: Any, step: Any) -> list[Any]:
+        """belief · step^K, summed by the grammar that each state speaks."""
+        learner, K, size = self._learner, self.model.finite_K(), len(self.model.grammars)
+        if K > 2 * step.nrows() * K.bit_length():
+            step, K = step**K, 1
+        # A learner that changes one parameter at a time has few ways into each state.
+        columns = step.transpose().tolist()
+        sources = [[i for i, rate in enumerate(column) if not rate.is_zero()] for column in columns]
+        if 8 * sum(map(len, sources)) > len(columns) ** 2:
+            for _ in range(K):
+                belief = belief * step
+            chances = belief.entries()
+        else:
+            chances, zero = belief.entries(), 0 * belief[0, 0]
+            ways = [(s, [column[i] for i in s]) for s, column in zip(sources, columns, strict=True)]
+            for _ in range(K):
+                chances = [sum(map(mul, map(chances.__getitem__, s), r), zero) for s, r in ways]
+        row = [0 * chances[0]] * size
+        for chance, grammar in zip(chances, learner.speaks, strict=True):
+            row[grammar] = row[grammar] + chance
+        return row
+
+    @cached_property
+    def exact(self) -> fmpq_mat | None:
+        rows = []
+        for step in self._steps():
+            if self.model.finite_K() * denominator_bits(step) > self._most_bits:
+                return None
+            (guess, below), (whole, scale) = self._guess.numer_denom(), step.numer_denom()
+            below *= scale ** self.model.finite_K()
+            rows.append([fmpq(top, below) for top in self._learned(guess, whole)])
+        return fmpq_mat(rows)
+
+    def _in_balls(self) -> Rows:
+        return [self._learned(arb_mat(self._guess), arb_mat(step)) for step in self._steps()]

@@ -1,0 +1,1 @@
+"""The verb `crosscheck`: one backend against the other, and both against real agents."""

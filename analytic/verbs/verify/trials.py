@@ -1,0 +1,150 @@
+"""Putting a proof to the test on concrete models, before it is returned.
+
+A proof works on symbolic forms of the map, and says of each face of the domain what can happen
+there: the claim holds, the assumption fails, or the point is left out. A trial takes one point of a
+face, puts its numbers into the model, and finds by the ordinary route what does happen. Trials
+prove nothing. They are there to catch a fault in the prover.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum
+from fractions import Fraction
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from analytic.errors import InputError, LangdynError, listing
+from analytic.guides.counterexamples import Domain, placed
+from analytic.models.description import Description
+from analytic.proofs.claims.substitution import holds_at
+from analytic.signs.sign_oracle import Probe
+from analytic.signs.syntax import Claim, Undefined, Unsettled
+
+#: So many trials are made even if they overrun their time, and no more than so many are planned.
+_LEAST, _MOST = 12, 300
+#: How far past the last K that was checked alone a trial goes, in utterances for each teacher.
+_BEYOND = (1, 20, 101, 400)
+
+
+class Outcome(Enum):
+    HOLDS = "the claim holds"
+    FAILS = "the claim fails"
+    NOT_ASSUMED = "the assumption fails"
+    LEFT_OUT = "the model or the claim is undefined"
+
+    @classmethod
+    def of(cls, answer: bool | None) -> Outcome:
+        return {True: cls.HOLDS, False: cls.FAILS, None: cls.NOT_ASSUMED}[answer]
+
+
+class FalseProof(AssertionError):
+    """A concrete model contradicts a proof. It is a fault in langdyn, and so is no refusal."""
+
+
+class Trial(NamedTuple):
+    """A point, and the outcomes that the proof allows there. `K` is None if the model has one."""
+
+    K: int | None
+    values: Mapping[str, Fraction]
+    allowed: frozenset[Outcome]
+
+
+class Plan:
+    """The trials for a proof, gathered face by face as it is made."""
+
+    def __init__(self, domain: Domain, teachers: int) -> None:
+        self._domain, self._teachers, self._draw = domain, teachers, random.Random(0)
+        #: Each list holds the trials of one face. These three kinds of face share the time evenly.
+        self._left_out: list[list[Trial]] = []
+        self._beyond: list[list[Trial]] = []
+        self._others: list[list[Trial]] = []
+
+    def add(self, K: int | None, seen: Sequence[tuple[Probe, Outcome]]) -> None:
+        """A face that is settled, with the outcome at each of its probes."""
+        face, allowed = seen[0][0].face, frozenset(outcome for _, outcome in seen)
+        pinned = {name: value for name, value in face.pinned.items() if name in self._domain}
+        inside = {name: ends for name, ends in self._domain.items() if name not in pinned}
+        sizes = [K] * (3 if inside else 1)
+        if "K" in face.open:
+            last = int(face.open["K"][0])
+            sizes = [last + more * self._teachers for more in _BEYOND]
+        points = [
+            Trial(size, pinned | placed(inside, [self._share() for _ in inside]), allowed)
+            for size in sizes
+        ]
+        cells = self._draw.sample(seen, min(len(seen), _MOST)) if face.open else []
+        samples = [trial for cell in cells if (trial := self._at(K, *cell, allowed))]
+        if Outcome.LEFT_OUT in allowed:
+            omitted = [trial for trial in samples if trial.allowed == {Outcome.LEFT_OUT}]
+            self._left_out.append(omitted or points)
+        kind = self._beyond if "K" in face.open else self._others
+        kind.append(list(_in_turn([points, samples[: len(points)]])))
+
+    def trials(self) -> tuple[Trial, ...]:
+        """The most telling first: the faces were settled from the corners inwards."""
+        kinds = (_in_turn(faces[::-1]) for faces in (self._left_out, self._beyond, self._others))
+        distinct = {(t.K, *sorted(t.values.items()), t.allowed): t for t in _in_turn(kinds)}
+        return tuple(islice(distinct.values(), _MOST))
+
+    def _share(self) -> Fraction:
+        return Fraction(self._draw.randint(1, 22), 23)
+
+    def _at(
+        self, K: int | None, probe: Probe, outcome: Outcome, allowed: frozenset[Outcome]
+    ) -> Trial | None:
+        """The trial at a probe, or at the next whole K. There is none at an irrational point."""
+        point = {name: value.rational for name, value in probe.coordinates.items()}
+        values = {name: value for name, value in point.items() if value is not None}
+        if len(values) < len(point):
+            return None
+        is_exact = not probe.is_abstract
+        if "K" in probe.face.open:
+            K = math.ceil(values["K"] / self._teachers) * self._teachers
+            if probe.face.open["K"][0] + _BEYOND[-1] * self._teachers < K:
+                return None
+            is_exact = values["K"] == K and not probe.is_relaxed
+        values.pop("K", None)
+        return Trial(K, values, frozenset([outcome]) if is_exact else allowed)
+
+
+def _in_turn(queues: Iterable[Iterable[Trial]]) -> Iterator[Trial]:
+    return (trial for row in zip_longest(*queues) for trial in row if trial is not None)
+
+
+def run_trials(
+    model: Description, claim: Claim, assumption: Claim, trials: Sequence[Trial], seconds: float
+) -> Iterator[Trial]:
+    """Each trial that is made within the time. Raises `FalseProof` if one contradicts the proof."""
+    end = time.process_time() + seconds
+    for done, trial in enumerate(trials):
+        if done >= _LEAST and time.process_time() > end:
+            return
+        found = _outcomes(model, claim, assumption, trial)
+        if trial.allowed.isdisjoint(found):
+            point = {**trial.values, **({} if trial.K is None else {"K": trial.K})}
+            raise FalseProof(
+                f"at {listing(f'{name} = {value}' for name, value in point.items())} in {model}, "
+                f"the proof says that {listing(sorted(o.value for o in trial.allowed), 'or')}, "
+                f"but with the numbers put in, {found[0].value}"
+            )
+        yield trial
+
+
+def _outcomes(model: Description, claim: Claim, assumption: Claim, trial: Trial) -> list[Outcome]:
+    """What may be so at a point, by the ordinary route. Where that cannot tell, anything may."""
+    try:
+        try:
+            sized = model if trial.K is None else model.subs(K=trial.K)
+        except InputError:
+            return [Outcome.LEFT_OUT, Outcome.NOT_ASSUMED]
+        if sized.free.keys() - trial.values.keys():
+            return list(Outcome)
+        return [Outcome.of(holds_at(sized, trial.values, claim, assumption))]
+    except Undefined:
+        return [Outcome.LEFT_OUT]
+    except (Unsettled, LangdynError):
+        return list(Outcome)

@@ -1,0 +1,215 @@
+"""`verify`."""
+
+from __future__ import annotations
+
+import math
+import re
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from flint import fmpz_poly
+
+from analytic.algebra.real import Real
+from analytic.algebra.roots import real_roots
+from analytic.errors import InputError, LimitError, NoModel, quoted
+from analytic.models.description import UNIT, Description, checked_model
+from analytic.models.expression import Algebraic, Power, Symbol, total
+from analytic.models.model import Model
+from analytic.models.parse import commas, is_infinite, shown, span, whole
+from analytic.proofs.claims.exclusions import whole_numbers
+from analytic.proofs.claims.prover import Finding, Prover
+from analytic.results.verdict import Exclusion, Status, Verdict
+from analytic.signs.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
+from analytic.systems.line.curves import require_two_languages
+from analytic.time_limit import checked_seconds, last_report
+from analytic.verbs.verify.bounds import check_bounds
+from analytic.verbs.verify.trials import run_trials
+
+MAX_VALUES_OF_K = 10_000
+MAX_FREE = 6
+#: The share of the time that is kept back to search for a counterexample, and its most seconds.
+_SEARCH_SHARE, _SEARCH_SECONDS = 0.1, 3.0
+#: Trials of a proof begin for this share of the time that it took, or for these seconds if that is
+#: longer. One that is still running is ended by the second pair.
+_TRIALS_BEGIN, _TRIALS_END = (0.1, 0.1), (0.2, 2.0)
+
+
+def verify(
+    model: Description,
+    claim: str,
+    *,
+    assume: str | None = None,
+    K: Any = None,
+    timeout: float | None = 60,
+) -> Verdict:
+    """Prove or refute a claim, for every value of whatever is free that satisfies `assume`.
+
+    `K` may be a range such as "1..50" or `range(1, 51)`. If neither it nor the model gives a K, the
+    claim is about every K. After `timeout` seconds the work stops, and the claim is undecided.
+
+    >>> from analytic import Batch
+    >>> verify(Batch(a=1), "stable(1) iff b > 1 - 1/K").verdict
+    'proved'
+    >>> verify(Batch(a=1, K=4), "stable(1) iff b >= 1 - 1/K").counterexample
+    {'b': Real(3/4)}
+    """
+    require_two_languages(checked_model(model), "verify")
+    seconds = checked_seconds(timeout)
+    model, sizes = _values_of_K(model, K)
+    size = getattr(model, "K", math.inf)
+    names = [*model.parameters, model.variable, *(["K"] if size != math.inf else [])]
+    statement = parse_claim(claim, names)
+    assumption = Compound("and", ()) if assume is None else parse_claim(assume, names)
+    check_bounds(assumption, model, assume)
+    _check_exponents(model, Compound("and", (statement, assumption)))
+    prover, hidden = _prover(model, statement, assumption, sizes)
+    finding = _finding(prover, seconds)
+    point = finding.counterexample
+    scope = None if sizes is None else whole_numbers(sizes) if sizes else "every K"
+    domain = {name: ends for name, ends in prover.domain.items() if name not in hidden}
+    if sizes is not None:
+        domain["K"] = (Fraction(sizes[0]), Fraction(sizes[-1])) if sizes else model.ranges()["K"]
+    return Verdict(
+        model,
+        claim,
+        assume,
+        scope,
+        finding.status,
+        finding.method,
+        None if point is None else {n: v for n, v in point.items() if n not in hidden},
+        tuple(_without(hidden, exclusion) for exclusion in finding.excluded),
+        finding.left_over,
+        domain,
+    )
+
+
+def _without(hidden: Mapping[str, Real], exclusion: Exclusion) -> Exclusion:
+    """In the user's own names, without the parameters that stand for irrational values."""
+    where, reason = exclusion.where, exclusion.reason
+    for name, value in hidden.items():
+        setting, joint = rf"\b{name} = [^ ,]+", "(?: and |, )"
+        where = re.sub(f"{joint}{setting}|{setting}{joint}?", "", where) or "every point"
+        reason = re.sub(rf"\b{name}\b", value.text(6), reason)
+    return Exclusion(where, reason)
+
+
+def _finding(prover: Prover, seconds: float | None) -> Finding:
+    start = time.monotonic()
+    kept = _SEARCH_SECONDS if seconds is None else min(_SEARCH_SHARE * seconds, _SEARCH_SECONDS)
+    allowed = None if seconds is None else seconds - kept
+    finding = last_report(prover.prove, allowed) or Finding(
+        Status.UNDECIDED, "nothing was settled", left_over=("the whole domain",), is_interim=True
+    )
+    if finding.trials:
+        taken = time.monotonic() - start
+        begin, end = (max(share * taken, least) for share, least in (_TRIALS_BEGIN, _TRIALS_END))
+        question = prover.model, prover.claim, prover.assumption
+        work = partial(run_trials, *question, finding.trials, begin)
+        last_report(work, None if seconds is None else min(end, seconds - taken))
+    if finding.status != Status.UNDECIDED:
+        return finding
+    if finding.is_interim:
+        is_late = allowed is not None and time.monotonic() - start >= allowed
+        why = (
+            f"the time limit of {seconds:g} s ran out" if is_late else "the work ran out of memory"
+        )
+        *earlier, pending = finding.left_over
+        finding = finding._replace(left_over=(*earlier, f"{pending}: {why}"))
+    return last_report(prover.search, kept) or finding
+
+
+def _prover(
+    model: Description, claim: Claim, assumption: Claim, sizes: list[int] | None
+) -> tuple[Prover, Mapping[str, Real]]:
+    """An irrational value becomes a parameter that is assumed to solve its own equation."""
+    irrational: dict[str, Real] = {}
+    if not model.is_rational and not _is_irrational_by_K(model):
+        from analytic.proofs.fixed_points.irrational import lifted
+
+        model, irrational = lifted(model)
+    domain = dict(model.free)
+    for name, value in irrational.items():
+        equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
+        # The range may hold other roots of the equation too.
+        (low, high), coefficients = (
+            (Fraction(end) for end in domain[name]),
+            list(value.minimal_polynomial()),
+        )
+        roots = (root for root, _ in real_roots(fmpz_poly(coefficients), low, high))
+        start, end = next(root for root in roots if root == value).refine(3).bounds
+        domain[name] = max(low, start), min(high, end)
+        assumption = Compound("and", (Comparison(equation, (0,)), assumption))
+    if model.variable in names_in(claim) | names_in(assumption):
+        domain[model.variable] = UNIT
+    if len(domain) > MAX_FREE:
+        raise LimitError(
+            f"{len(domain)} quantities are free, and the limit is {MAX_FREE}. Give some a value."
+        )
+    return Prover(model, claim, assumption, domain, sizes), irrational
+
+
+def _is_irrational_by_K(model: Description) -> bool:
+    """Whether a Python function gives irrational chances, which are others at each open K."""
+    if not isinstance(model, Model) or model.K is not None:
+        return False
+    holders = model.learner, getattr(model.learner, "rule", None)
+    nodes = (node for entry in model.learner.entries() for node in entry.nodes())
+    is_function = any(getattr(holder, "function", None) for holder in holders)
+    return is_function and any(isinstance(node, Algebraic) for node in nodes)
+
+
+def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | None]:
+    """The model, and the values to check if its K is open. No values mean every K."""
+    if K is None:
+        return model, [] if isinstance(model, Model) and model.K is None else None
+    if not isinstance(model, Model):
+        raise InputError(f"{model.name} has no K. Leave it out.")
+    is_list = isinstance(K, str) and ("," in K or ".." in K)
+    values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return _values_of_K(model.subs(K=K), None)
+    listed = [value for value, _ in zip(values, range(MAX_VALUES_OF_K + 1), strict=False)]
+    if len(listed) > MAX_VALUES_OF_K:
+        raise LimitError(
+            f"K={shown(K)} is past the limit of {MAX_VALUES_OF_K:,} values. "
+            "Use fewer, or leave K out to ask about every K."
+        )
+    model = model.subs(K=None)
+    sizes = sorted({n for v in listed if (n := whole(v, "K")) % (model.teachers or 1) == 0})
+    if not sizes:
+        multiple = f" that is a multiple of teachers={model.teachers}" if listed else ""
+        raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
+    # A rule that is a Python function shows its parameters only once it is tabulated.
+    for size in reversed(sizes):
+        with suppress(NoModel):
+            return model.subs(K=size).subs(K=None), sizes
+    return model, sizes
+
+
+def _run(text: str) -> range:
+    """The values that "7" or "1..50" stands for."""
+    first, dots, last = text.partition("..")
+    if is_infinite(last if dots else first):
+        raise InputError(
+            "inf cannot be part of a range of K. Leave K out to ask about every whole K, "
+            "or use K=inf alone for the limit."
+        )
+    ends = span(text, "K") if dots and first != last else None
+    low, high = (whole(end, "K") for end in ends or (first, first))
+    return range(low, high + 1)
+
+
+def _check_exponents(model: Description, claim: Claim) -> None:
+    for node in (node for atom in atoms(claim) for node in atom.term.nodes()):
+        if isinstance(node, Power):
+            names = {n for name in node.exponent.names for n in model.resolve(Symbol(name)).names}
+            if names & {*model.free, model.variable}:
+                raise InputError(
+                    f"the exponent {quoted(node.exponent)} is not a whole number. "
+                    "Use one such as 2 or K - 1."
+                )

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from sympy.combinatorics import Permutation, PermutationGroup
+
+import analytic as an
+from analytic.lowering.structure import likelihood_split, structure_of
+from tests.many_grammar_cases import CASES, counted, interior, next_state, noisy, smith
+
+CUBE = {f"g{n}": [f"{place}={n >> place & 1}" for place in range(3)] for n in range(8)}
+
+
+@pytest.mark.parametrize(
+    ("model", "order"),
+    [
+        (smith(3, 3, K=2), 36),
+        (smith(4, 2, K=2), 48),
+        (smith(1, 6, K=2), 720),
+        (CASES["table"](), 6),
+        (counted(lambda n: [n[2] / 2, n[0] / 2, n[1] / 2], K=2), 3),
+        (counted(an.Posterior(["1/2", "1/4", "1/4"]), noisy("1/10"), K=2), 2),
+        (CASES["no structure"](), 1),
+        (CASES["online"](), 1),
+        (an.Triggers(CUBE, K=2), 48),
+    ],
+    ids=str,
+)
+def test_the_whole_group_is_found_and_commutes_with_the_map(model, order):
+    found = structure_of(model).symmetries()
+    assert PermutationGroup([Permutation(each.tolist()) for each in found]).order() == order
+    shares = np.array(interior(model))
+    for each in found:
+        assert next_state(model, shares[each]) == tuple(np.array(next_state(model, shares))[each])
+
+
+def test_a_users_table_factors_whatever_the_order_of_its_columns():
+    named, columns = smith(4, 3, K=6), np.random.default_rng(0).permutation(12)
+    emissions = [[named.number(line[u]) for u in columns] for line in named.emissions]
+    own = counted(an.Posterior(["1/81"] * 81), emissions, K=6)
+    assert [len(half.examples) for half in likelihood_split(own)] == [9, 9]
