@@ -14,8 +14,8 @@ ROOT = Path(__file__).parent.parent
 #: Each part of `analytic` imports only from those before it.
 LAYERS = [
     *("errors", "size_limits", "progress", "algebra", "time_limit", "tables", "models", "forms"),
-    *("systems", "signs", "proofs", "lowering", "guides", "formulas", "results", "verbs"),
-    *("export", "plot", "reports", "cli"),
+    *("systems", "signs", "proofs", "lowering", "guides", "document", "formulas", "results"),
+    *("verbs", "export", "plot", "reports", "cli"),
 ]
 #: A result prints itself for Python and Jupyter, and a model lowers itself for `numeric`.
 EXCEPTIONS = {("analytic.results.result", "export"), ("analytic.models.description", "lowering")}

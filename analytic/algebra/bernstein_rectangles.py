@@ -20,9 +20,8 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic, between
 from analytic.algebra.fields import coefficients_in
-from analytic.algebra.intervals import hull, united
+from analytic.algebra.intervals import Interval, hull, united
 from analytic.algebra.real import Real
-from analytic.results.document import Interval
 
 BITS = 128
 _MAX_DEPTH = 240

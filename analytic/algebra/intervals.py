@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from flint import fmpq_poly
 
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
-from analytic.results.document import Interval
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The real numbers between two ends, each of which may be included or not."""
+
+    low: Real
+    high: Real
+    includes_low: bool = True
+    includes_high: bool = True
+
+    def __contains__(self, value: Real | Fraction | int) -> bool:
+        above, below = -self.low.compare(value), self.high.compare(value)
+        return above + self.includes_low > 0 and below + self.includes_high > 0
 
 
 def open_interval(low: Real | Fraction, high: Real | Fraction) -> Interval:

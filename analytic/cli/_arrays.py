@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError, listing
-from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.results.result import Result
 from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
 

@@ -15,8 +15,8 @@ from flint import fmpz, fmpz_poly
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
+from analytic.document import Notation
 from analytic.errors import LimitError
-from analytic.results.document import Notation
 
 #: Radicals are used where the polynomial's coefficients are no longer than this.
 _RADICAL_BITS = 100

@@ -10,11 +10,12 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
+from analytic.document import Math
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
 from analytic.models.expression import Expr
-from analytic.results.document import Interval, Math
 from analytic.results.result import Result, interval_fields
 
 SymbolTable = Callable[[], Mapping[str, str]]

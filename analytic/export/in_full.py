@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.results.document import Document, Exact
+from analytic.document import Document, Exact
 from analytic.results.fixed_points import FixedPoints
 from analytic.results.result import Result
 

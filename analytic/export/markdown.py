@@ -4,11 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from analytic.export.displays import aligned
-from analytic.export.mathematics import math_latex
-from analytic.export.notation import symbol_table
-from analytic.export.text import inline_text
-from analytic.results.document import (
+from analytic.document import (
     Block,
     Document,
     Equation,
@@ -23,6 +19,10 @@ from analytic.results.document import (
     Strong,
     Verbatim,
 )
+from analytic.export.displays import aligned
+from analytic.export.mathematics import math_latex
+from analytic.export.notation import symbol_table
+from analytic.export.text import inline_text
 
 #: Markdown reads a formula before MathJax does, and would take these for its own.
 _SAFE_MATH = {

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from analytic.document import Atom, Exact, Math, Notation
 from analytic.export.algebraic import in_full, number_latex
 from analytic.export.notation import with_symbols
 from analytic.export.text import inline_text
 from analytic.models.expression import Expr
-from analytic.results.document import Atom, Exact, Math, Notation
 
 
 def math_latex(atom: Atom, table: Mapping[str, str]) -> str:

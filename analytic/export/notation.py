@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from analytic.document import Document, Equation, Figure, Grid, Math, Notation
 from analytic.errors import InputError, quoted
 from analytic.export.escape import GREEK, MATH, escaped
 from analytic.models.expression import Expr
-from analytic.results.document import Document, Equation, Figure, Grid, Math, Notation
 
 _PLACEHOLDER = re.compile(r"<([^\W\d]\w*)>")
 _GREEK_NAMES = frozenset(latex[1:] for latex in GREEK.values() if len(latex) > 1)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from analytic.document import Inline, Link, Strong, Verbatim
 from analytic.export.boxes import PAGE, Kind, height, read, text_width
 from analytic.export.breaking import pieces
 from analytic.export.escape import escaped, typewritten
 from analytic.export.mathematics import math_latex
 from analytic.export.text import inline_text
-from analytic.results.document import Inline, Link, Strong, Verbatim
 
 #: Numbers and formulas are kept whole up to this width: 30 digits and a power of ten.
 UNBROKEN = 215

@@ -8,9 +8,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from analytic.document import Grid, Inline
 from analytic.export.boxes import PAGE
 from analytic.export.prose import UNBROKEN, Run, paragraph, run
-from analytic.results.document import Grid, Inline
 
 #: Each font size with its width relative to the normal one.
 _SIZES = (("", 1.0), (r"\small", 0.93), (r"\footnotesize", 0.855), (r"\scriptsize", 0.8))

@@ -5,15 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.real import Real
-from analytic.errors import InputError
-from analytic.export.displays import display
-from analytic.export.mathematics import math_latex
-from analytic.export.notation import symbol_table
-from analytic.export.prose import paragraph, run
-from analytic.export.tables import booktabs
-from analytic.models.description import Description
-from analytic.models.expression import Expr
-from analytic.results.document import (
+from analytic.document import (
     Block,
     Document,
     Equation,
@@ -24,6 +16,14 @@ from analytic.results.document import (
     Math,
     Paragraph,
 )
+from analytic.errors import InputError
+from analytic.export.displays import display
+from analytic.export.mathematics import math_latex
+from analytic.export.notation import symbol_table
+from analytic.export.prose import paragraph, run
+from analytic.export.tables import booktabs
+from analytic.models.description import Description
+from analytic.models.expression import Expr
 from analytic.results.result import Result
 
 _SECTIONS = ("section", "subsection", "subsubsection")

@@ -5,10 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.convert import rational_text
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.export.algebraic import in_full
-from analytic.models.expression import Expr
-from analytic.results.document import (
+from analytic.document import (
     Block,
     Document,
     Equation,
@@ -17,13 +16,14 @@ from analytic.results.document import (
     Grid,
     Heading,
     Inline,
-    Interval,
     Link,
     Math,
     Notation,
     Strong,
     Verbatim,
 )
+from analytic.export.algebraic import in_full
+from analytic.models.expression import Expr
 
 
 def to_text(document: Document, *, width: int | None = None) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy
 
+from analytic.document import Block, Document, Equation, Math, Notation, Paragraph
 from analytic.errors import InputError, LimitError
 from analytic.formulas.polynomial import MAX_TERMS, quotients
 from analytic.formulas.sums import Summed, closed_sum, utterance_chances
@@ -18,7 +19,6 @@ from analytic.models.description import Description, NeedsNumbers
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
-from analytic.results.document import Block, Document, Equation, Math, Notation, Paragraph
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result
 from analytic.systems.simplex.symbolic import Expansion

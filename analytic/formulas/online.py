@@ -4,11 +4,11 @@ from typing import Any
 
 import sympy
 
+from analytic.document import Notation
 from analytic.errors import LimitError
 from analytic.formulas.writing import HALF, Sheet, Written, X, mixture, positive_power, power
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.results.document import Notation
 
 MAX_STATES = 40
 

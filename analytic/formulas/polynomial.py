@@ -8,13 +8,13 @@ from typing import Any
 import sympy
 from flint import fmpq_mpoly
 
+from analytic.document import Notation
 from analytic.errors import InputError, LimitError
 from analytic.formulas.writing import Sheet, Written, X
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.models.rules import Logistic
-from analytic.results.document import Notation
 from analytic.systems.expansion import rational_map
 from analytic.systems.line.curves import structured_curve
 from analytic.systems.line.infinite import Jump

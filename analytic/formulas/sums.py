@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import sympy
 
+from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.formulas.writing import Sheet
 from analytic.models.count_learner import CountLearner, Posterior, mapped
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.results.document import Block, Equation, Math, Notation, Paragraph
 
 #: The most grammars × utterance types, and learner's states, for which entries are spelt out.
 _MAX_ENTRIES = 400

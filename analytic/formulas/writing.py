@@ -9,9 +9,9 @@ from typing import Any
 
 import sympy
 
+from analytic.document import Notation
 from analytic.models.description import Description, is_bounded
 from analytic.models.expression import Expr
-from analytic.results.document import Notation
 
 X, K = sympy.symbols("x K")
 HALF = sympy.Rational(1, 2)

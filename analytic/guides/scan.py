@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
 
-from analytic.algebra.intervals import inner_ends, roots_in
+from analytic.algebra.intervals import Interval, inner_ends, roots_in
 from analytic.algebra.real import Real
 from analytic.errors import InputError, Undecided
 from analytic.forms.places import step_cut
@@ -19,7 +19,6 @@ from analytic.models.polynomials import is_zero, univariate
 from analytic.models.rules import Logistic, Step
 from analytic.proofs.bifurcations.certified import Pair, Solution, moved, newton_step
 from analytic.results.bifurcations import Bifurcation, Findings, Kind, signature
-from analytic.results.document import Interval
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.families.surface import Surface
 from analytic.systems.line.online import too_large

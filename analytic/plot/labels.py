@@ -9,9 +9,9 @@ from typing import Any
 from matplotlib.mathtext import MathTextParser
 
 from analytic.algebra.real import Real
+from analytic.document import Document, Notation, Paragraph
 from analytic.export.notation import symbol_latex, symbol_table
 from analytic.models.description import Description
-from analytic.results.document import Document, Notation, Paragraph
 
 #: In the default face an italic a can hardly be told from an alpha.
 TEXT: dict[str, Any] = {"usetex": False, "parse_math": True, "math_fontfamily": "stix"}

@@ -10,13 +10,13 @@ from importlib.metadata import version
 from os import PathLike
 from typing import Any
 
+from analytic.document import Block, Document, Grid, Heading, Paragraph, Verbatim
 from analytic.errors import LangdynError
 from analytic.models.catalogue import MODELS
 from analytic.models.description import Description, checked_model
 from analytic.reports.contents import sections
 from analytic.reports.parts import Part, Status, worked_out
 from analytic.reports.writer import checked_path, write
-from analytic.results.document import Block, Document, Grid, Heading, Paragraph, Verbatim
 from analytic.results.result import Result
 from analytic.size_limits import check_digits
 from analytic.time_limit import checked_seconds

@@ -10,12 +10,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from analytic.document import Block, Document, Grid, Heading, Inline, Link, Strong
 from analytic.errors import InputError, quoted
 from analytic.reports.derivation import Derivation, step_number
 from analytic.reports.markup import marked
 from analytic.reports.steps import Finding, Step
 from analytic.reports.writer import markdown, write
-from analytic.results.document import Block, Document, Grid, Heading, Inline, Link, Strong
 from analytic.results.result import Result
 
 _FRONT_PAGE = "README.md"

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import analytic
+from analytic.document import Document, Equation, Figure, Inline, Notation, Paragraph
 from analytic.errors import LangdynError, LimitError, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description, NeedsNumbers
@@ -18,7 +19,6 @@ from analytic.reports.definition import definition
 from analytic.reports.markup import marked
 from analytic.reports.parts import Work
 from analytic.reports.pictures import Drawn
-from analytic.results.document import Document, Equation, Figure, Inline, Notation, Paragraph
 from analytic.results.fixed_points import share_symbol
 
 Questions = Iterator[tuple[str, Work]]

@@ -7,6 +7,16 @@ from collections.abc import Iterator, Sequence
 
 from analytic.algebra.cells_projection import finite_ends
 from analytic.algebra.real import Real
+from analytic.document import (
+    Block,
+    Equation,
+    Grid,
+    Inline,
+    Math,
+    Notation,
+    Paragraph,
+    Verbatim,
+)
 from analytic.errors import listing
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
@@ -17,16 +27,6 @@ from analytic.models.regularity import Regularity
 from analytic.models.rules import Logistic, Step, Table
 from analytic.models.trigger_learner import TriggerLearner
 from analytic.models.typed_map import Map
-from analytic.results.document import (
-    Block,
-    Equation,
-    Grid,
-    Inline,
-    Math,
-    Notation,
-    Paragraph,
-    Verbatim,
-)
 from analytic.results.fixed_points import share_symbol
 
 #: The most entries of a table that a reader is shown.

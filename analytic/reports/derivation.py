@@ -14,14 +14,7 @@ import numpy as np
 import sympy
 
 from analytic.algebra.real import Real
-from analytic.errors import InputError, quoted
-from analytic.export.text import inline_text
-from analytic.reports.identities import by_name, same, whole_symbols
-from analytic.reports.markup import displayed, marked
-from analytic.reports.pictures import in_panels
-from analytic.reports.steps import Check, CheckFailed, Finding, Step
-from analytic.reports.writer import write
-from analytic.results.document import (
+from analytic.document import (
     Block,
     Document,
     Equation,
@@ -31,6 +24,13 @@ from analytic.results.document import (
     Paragraph,
     Strong,
 )
+from analytic.errors import InputError, quoted
+from analytic.export.text import inline_text
+from analytic.reports.identities import by_name, same, whole_symbols
+from analytic.reports.markup import displayed, marked
+from analytic.reports.pictures import in_panels
+from analytic.reports.steps import Check, CheckFailed, Finding, Step
+from analytic.reports.writer import write
 from analytic.results.result import Result
 from analytic.results.verdict import Verdict
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from analytic.document import Inline, Math, Notation, Strong, Verbatim
 from analytic.models.expression import Expr
-from analytic.results.document import Inline, Math, Notation, Strong, Verbatim
 
 _MARKED = re.compile(r"(\$[^$]+\$|`[^`]+`|\*\*[\w .:]+\*\*)")
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from analytic.document import Block, Document, Exact, Paragraph
 from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
 from analytic.export.tex import latex
 from analytic.export.text import inline_text
-from analytic.results.document import Block, Document, Exact, Paragraph
 from analytic.results.result import Result, Word
 from analytic.time_limit import last_report
 

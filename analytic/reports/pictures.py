@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.results.document import Figure
+from analytic.document import Figure
 
 #: In each image's metadata. It tells a figure that may be replaced from any other file.
 SIGNATURE = "figure of a langdyn document"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from analytic.document import Block, Inline
 from analytic.errors import LangdynError, listing
-from analytic.results.document import Block, Inline
 
 
 class CheckFailed(LangdynError, AssertionError):

@@ -12,11 +12,11 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from analytic.document import Document, Figure
 from analytic.errors import InputError, LimitError, quoted
 from analytic.export.markdown import to_markdown
 from analytic.export.tex import latex
 from analytic.reports.pictures import SIGNATURE, image
-from analytic.results.document import Document, Figure
 from numeric.files import check_writable, whole_file
 
 _PDFLATEX_SECONDS = 300

@@ -8,19 +8,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from analytic.algebra.convert import rational_text
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
+from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
-from analytic.results.document import (
-    Block,
-    Document,
-    Exact,
-    Grid,
-    Inline,
-    Interval,
-    Notation,
-    Paragraph,
-    Verbatim,
-)
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import FixedPoints, Stability, share_symbol
 from analytic.results.result import Search, Word, interval_fields, number_fields

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import InputError
 from analytic.models.description import Description, Domain
-from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.results.result import Result
 
 _COLUMNS = ("grammar", "sentence", "parameters", "weight")

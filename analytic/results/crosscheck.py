@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.models.description import Description
-from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.results.result import Result
 
 AGENTS = "agents"

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from analytic.algebra.cells_projection import End, finite_ends
 from analytic.algebra.convert import rational_text
+from analytic.document import Inline, Notation, Paragraph
 from analytic.models.description import Domain, is_bounded
-from analytic.results.document import Inline, Notation, Paragraph
 
 
 def domain_fields(ranges: Mapping[str, Domain]) -> dict[str, dict[str, str]]:

@@ -8,20 +8,11 @@ from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.convert import rational_text
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Root
+from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
-from analytic.results.document import (
-    Block,
-    Document,
-    Exact,
-    Grid,
-    Inline,
-    Interval,
-    Notation,
-    Paragraph,
-    Verbatim,
-)
 from analytic.results.result import Search, Word, interval_fields, number_fields
 from analytic.systems.line.infinite import Jump
 

@@ -11,11 +11,7 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.real import Real
-from analytic.errors import listing
-from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Symbol, product, total
-from analytic.results.bifurcations import Kind, brief, portrait_fields, summary, symbol
-from analytic.results.document import (
+from analytic.document import (
     Block,
     Document,
     Equation,
@@ -27,6 +23,10 @@ from analytic.results.document import (
     Paragraph,
     Verbatim,
 )
+from analytic.errors import listing
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Number, Symbol, product, total
+from analytic.results.bifurcations import Kind, brief, portrait_fields, summary, symbol
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.fixed_points import FixedPoints, share_symbol
 from analytic.results.result import Listing, number_fields

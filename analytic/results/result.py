@@ -10,9 +10,10 @@ from functools import wraps
 from typing import Any, TypeVar, overload
 
 from analytic.algebra.convert import rational_text
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
+from analytic.document import Document, Paragraph
 from analytic.models.rounding import rounding_note
-from analytic.results.document import Document, Interval, Paragraph
 
 Item = TypeVar("Item")
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
+from analytic.document import Block, Document, Exact, Inline, Math, Paragraph, Verbatim
 from analytic.errors import LimitError
 from analytic.models.description import Description, Domain
 from analytic.models.expression import Symbol
-from analytic.results.document import Block, Document, Exact, Inline, Math, Paragraph, Verbatim
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result, Word, number_fields
 

@@ -10,13 +10,14 @@ from typing import Any
 
 from analytic.algebra import balls
 from analytic.algebra.dyadic import Dyadic
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError, Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.classify import classify, with_digits
 from analytic.results.bifurcations import brief
-from analytic.results.document import Block, Document, Grid, Inline, Interval, Paragraph, Verbatim
 from analytic.results.fixed_points import FixedPoint, Stability, share_symbol
 from analytic.results.result import Search, interval_fields, number_fields
 from analytic.size_limits import check_count

@@ -10,6 +10,7 @@ from typing import Any
 import sympy
 from sympy.core.parameters import distribute
 
+from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
 from analytic.errors import InputError, quoted, suggestion
 from analytic.forms.domain import may_fail_at_some_K
 from analytic.formulas.closed import written_closed
@@ -17,7 +18,6 @@ from analytic.formulas.polynomial import bernstein_form, expanded_form
 from analytic.formulas.writing import Written, X
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic
-from analytic.results.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result
 

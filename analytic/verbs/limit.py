@@ -12,13 +12,13 @@ from typing import Any
 from analytic.algebra import balls
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image
+from analytic.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.errors import Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.classify import ITERATED
 from analytic.proofs.orbits.track import State, follow, share
 from analytic.proofs.orbits.trapping import likely_periods, trapped
-from analytic.results.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.results.fixed_points import FixedPoint, FixedPoints, share_symbol
 from analytic.results.result import Result, Word, number_fields
 from analytic.systems.line.curve import Curve

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from itertools import islice, product
 from typing import Any
 
+from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.models.rounding import held_digits
 from analytic.progress import counted
-from analytic.results.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.results.result import Result, number_fields
 from analytic.systems.line.curves import require_two_languages
 from analytic.verbs.limit import Limit, limit

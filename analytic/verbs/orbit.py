@@ -12,6 +12,7 @@ from analytic.algebra.balls import bits_for
 from analytic.algebra.convert import height_bits
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image
+from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.errors import InputError, quoted
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
@@ -19,7 +20,6 @@ from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.models.rounding import held_digits
 from analytic.proofs.orbits.track import Track, Visit, share
-from analytic.results.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, number_fields
 from analytic.size_limits import MAX_GENERATIONS, check_count

@@ -18,6 +18,7 @@ from flint import arb
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import height_bits
 from analytic.algebra.real import Real
+from analytic.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.guides.simplex import cells_from, dynamics_of, is_blurred
 from analytic.models.description import Description
 from analytic.models.model import Model
@@ -25,7 +26,6 @@ from analytic.models.states import State, state
 from analytic.proofs.fixed_points.affine import Affine
 from analytic.proofs.orbits.simplex_track import MAX_WORK, Track, Visit, follow, work
 from analytic.proofs.orbits.simplex_trapping import BITS, Trap, trap
-from analytic.results.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.results.result import Result
 from analytic.results.shares import Enclosed, Shares, enclosure
 from analytic.results.simplex_points import share_rows

@@ -8,13 +8,13 @@ from typing import Any
 
 from analytic.algebra.balls import bits_for
 from analytic.algebra.convert import height_bits
+from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.errors import InputError, LimitError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.models.states import State, state
 from analytic.proofs.orbits.simplex_track import Track, Visit
-from analytic.results.document import Document, Grid, Inline, Math, Paragraph, Verbatim
 from analytic.results.result import Listing
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import brief

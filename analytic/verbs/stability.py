@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy
 
+from analytic.document import Block, Document, Equation, Math, Paragraph
 from analytic.errors import InputError, Undecided, quoted, suggestion
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number
@@ -16,7 +17,6 @@ from analytic.models.parse import expression
 from analytic.proofs.claims.cases import Cases, in_time
 from analytic.proofs.claims.quantities import Quantities
 from analytic.proofs.claims.substitution import census_of, holds_at
-from analytic.results.document import Block, Document, Equation, Math, Paragraph
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Result

@@ -11,12 +11,12 @@ import sympy
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_projection import coefficients, irreducible_factors
+from analytic.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
 from analytic.proofs.claims.cases import Cases, in_time
 from analytic.proofs.claims.quantities import Quantities
-from analytic.results.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing

@@ -9,10 +9,10 @@ import sympy
 from markdown_it import MarkdownIt
 
 import analytic as an
+from analytic.document import Document, Grid, Link, Math, Paragraph, Verbatim
 from analytic.export.data import to_csv, to_json
 from analytic.export.markdown import to_markdown
 from analytic.export.text import to_text
-from analytic.results.document import Document, Grid, Link, Math, Paragraph, Verbatim
 from analytic.results.result import Result
 
 x, a, b = sympy.symbols("x a b")

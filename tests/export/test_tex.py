@@ -7,8 +7,7 @@ from flint import fmpz_poly
 
 import analytic as an
 from analytic.algebra.roots import real_roots
-from analytic.export.algebraic import in_full
-from analytic.results.document import (
+from analytic.document import (
     Document,
     Equation,
     Exact,
@@ -19,6 +18,7 @@ from analytic.results.document import (
     Paragraph,
     Verbatim,
 )
+from analytic.export.algebraic import in_full
 
 x, a, b = sympy.symbols("x a b")
 AWKWARD = '[x] *50% & $5 #1 _ ^ ~ \\input{x} <|> "q" -- !` Zoë Łódź ß α 中文 😀\n\nend'

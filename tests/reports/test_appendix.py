@@ -12,12 +12,12 @@ import pytest
 
 import analytic as an
 from analytic.cli.loading import load_model
+from analytic.document import Document, Paragraph
 from analytic.export.tex import latex
 from analytic.export.text import to_text
 from analytic.reports import appendix
 from analytic.reports.definition import definition
 from analytic.reports.parts import worked_out
-from analytic.results.document import Document, Paragraph
 
 D = an.Parameter("D", domain=(-2, 1))
 COPIED = [[1, 0], [0, 1]]

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import analytic as an
+from analytic.document import Document, Figure, Heading, Notation, Paragraph
 from analytic.reports.writer import write
-from analytic.results.document import Document, Figure, Heading, Notation, Paragraph
 
 DOCUMENT = Document(
     [Heading("100% & more"), Figure("line", lambda ax: ax.plot([0, 1]), "A line_with #marks")]

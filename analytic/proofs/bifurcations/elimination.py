@@ -19,10 +19,9 @@ from analytic.algebra.cells_projection import irreducible_factors, meetings
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.fields import Field, FieldPolynomial
-from analytic.algebra.intervals import roots_in
+from analytic.algebra.intervals import Interval, roots_in
 from analytic.algebra.real import MAX_FACTORED_DEGREE, Real
 from analytic.results.bifurcations import Bifurcation, Findings, Kind
-from analytic.results.document import Interval
 from analytic.systems.families.family import Family
 
 #: The limit on `elimination_work`: a few seconds.

@@ -19,6 +19,7 @@ from flint import arb, fmpq_poly, fmpz_poly
 from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fraction, to_polynomial
 from analytic.algebra.dyadic import ONE, Dyadic
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import image, real_roots
@@ -31,7 +32,6 @@ from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.rules import Step
 from analytic.results.bifurcations import Bifurcation, Findings, Kind
-from analytic.results.document import Interval
 from analytic.systems.line.fresh import FreshTally
 
 #: Below this K the general method is as quick, and there are continua.

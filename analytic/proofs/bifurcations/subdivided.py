@@ -12,13 +12,12 @@ from fractions import Fraction
 
 from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
-from analytic.algebra.intervals import hull, united
+from analytic.algebra.intervals import Interval, hull, united
 from analytic.algebra.real import Real
 from analytic.guides.scan import locate
 from analytic.models.description import Description
 from analytic.proofs.bifurcations.elimination import may_flip, with_line_events
 from analytic.results.bifurcations import Bifurcation, Findings, Kind
-from analytic.results.document import Interval
 from analytic.systems.families.family import Family
 from analytic.systems.families.surface import Surface
 

@@ -11,14 +11,13 @@ from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
 from analytic.algebra.cells_projection import coefficients, evident_sign
 from analytic.algebra.convert import in_one_variable, to_ball
-from analytic.algebra.intervals import hull, roots_in
+from analytic.algebra.intervals import Interval, hull, roots_in
 from analytic.algebra.real import Real
 from analytic.models.description import Description
 from analytic.models.expression import Expr, total
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
-from analytic.results.document import Interval
 from analytic.results.fixed_points import Stability
 from analytic.verbs.fixed_points import fixed_points
 

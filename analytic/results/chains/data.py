@@ -9,9 +9,9 @@ from typing import Any
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, rational_text
 from analytic.algebra.real import Real
+from analytic.document import Math
 from analytic.proofs.chains.eigenvalues import Eigenvalue
 from analytic.results.chains.markov import MarkovChain
-from analytic.results.document import Math
 from analytic.results.domains import domain_fields
 
 #: Python reads fractions of at most 4,300 digits back. Longer ones are written as decimals.

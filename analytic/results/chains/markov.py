@@ -17,6 +17,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from analytic.algebra.convert import FieldsOnly
+from analytic.document import Document, Inline
 from analytic.errors import InputError, listing, quoted, suggestion
 from analytic.models.description import REAL, Domain
 from analytic.proofs.chains import enclosed, exact, graph
@@ -24,7 +25,6 @@ from analytic.proofs.chains.eigenvalues import Eigenvalue
 from analytic.proofs.chains.kernels import Entries, Kernel, Stopped, fractions
 from analytic.proofs.chains.spectrum import second_eigenvalue
 from analytic.results.chains.reading import read_chain, read_steps
-from analytic.results.document import Document, Inline
 from analytic.results.result import Result
 from analytic.size_limits import check_digits
 

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from analytic.algebra.real import Real
+from analytic.document import Inline
 from analytic.errors import InputError, listing
 from analytic.proofs.chains.graph import reachable
 from analytic.results.chains.markov import MarkovChain, Origin
-from analytic.results.document import Inline
 
 #: A larger population is listed on a page at about `_LANDMARKS` of its counts.
 _LISTED_STATES, _LANDMARKS = 101, 20

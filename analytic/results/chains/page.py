@@ -8,10 +8,7 @@ from typing import Any
 
 from analytic.algebra.convert import height_bits
 from analytic.algebra.real import Real
-from analytic.errors import listing
-from analytic.proofs.chains.eigenvalues import Eigenvalue
-from analytic.results.chains.markov import MarkovChain
-from analytic.results.document import (
+from analytic.document import (
     Block,
     Document,
     Grid,
@@ -21,6 +18,9 @@ from analytic.results.document import (
     Notation,
     Paragraph,
 )
+from analytic.errors import listing
+from analytic.proofs.chains.eigenvalues import Eigenvalue
+from analytic.results.chains.markov import MarkovChain
 from analytic.results.domains import stated_ranges
 
 #: The most states of a matrix that is printed, and the most classes that get a column each.

@@ -17,11 +17,11 @@ from flint import arb, fmpz_poly
 from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.convert import FieldsOnly, to_ball
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import nonzero_root, simple_fraction
 from analytic.algebra.sources import Root, Source
 from analytic.errors import Undecided
-from analytic.results.document import Interval
 
 if TYPE_CHECKING:
     from analytic.systems.line.quotient import Quotient

@@ -10,10 +10,10 @@ from functools import cached_property
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root
-from analytic.results.document import Interval
 from analytic.systems.line.curve import Crossing, Crossings, Curve
 
 #: Fixed points closer than 2^-MAX_DEPTH of their distance from an end are left unresolved.

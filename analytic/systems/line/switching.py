@@ -24,12 +24,12 @@ from flint import arb, arb_poly, ctx, fmpq_poly
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction, to_polynomial
 from analytic.algebra.dyadic import Dyadic
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import real_roots
 from analytic.algebra.sources import Root
 from analytic.errors import Undecided
-from analytic.results.document import Interval
 from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet
 from analytic.systems.line.quotient import Quotient
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analytic.algebra.real import Real
+from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError
 from analytic.guides.simplex import dynamics_of
 from analytic.models.description import Description
@@ -18,7 +19,6 @@ from analytic.models.model import Model
 from analytic.proofs.fixed_points.affine import Affine
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.bifurcations import Bifurcation, Kind, symbol
-from analytic.results.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import Stability
 from analytic.results.result import Listing, Word

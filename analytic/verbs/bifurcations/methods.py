@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from analytic.algebra.intervals import Interval
 from analytic.algebra.roots import fraction_between
 from analytic.guides.scan import by_scanning
 from analytic.models.description import Description
@@ -17,7 +18,6 @@ from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Findings
-from analytic.results.document import Interval
 from analytic.systems.families.family import MAX_EXPANSION, Family, expansion_work
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.online import too_large

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
 from analytic.algebra.convert import in_one_variable
-from analytic.algebra.intervals import ascending, open_interval, roots_in, sample_between, united
+from analytic.algebra.intervals import (
+    Interval,
+    ascending,
+    open_interval,
+    roots_in,
+    sample_between,
+    united,
+)
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError, LimitError, NoModel
@@ -21,7 +28,6 @@ from analytic.models.expression import Expr
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.results.bifurcations import Bifurcation, Bifurcations, Kind, Phase, signature
-from analytic.results.document import Interval
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.infinite import limit_borders

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.progress import counted
 from analytic.results.bifurcations import Bifurcation, Bifurcations, Kind, Phase, signature
-from analytic.results.document import Interval
 from analytic.systems.work import check_work
 from analytic.verbs.fixed_points import fixed_points
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 
 
@@ -55,18 +56,6 @@ class Link:
 
     text: str
     target: str
-
-
-@dataclass(frozen=True)
-class Interval:
-    low: Real
-    high: Real
-    includes_low: bool = True
-    includes_high: bool = True
-
-    def __contains__(self, value: Real | Fraction | int) -> bool:
-        above, below = -self.low.compare(value), self.high.compare(value)
-        return above + self.includes_low > 0 and below + self.includes_high > 0
 
 
 Atom = (
