@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import wraps
@@ -12,7 +12,8 @@ from typing import Any, TypeVar, overload
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Document, Paragraph
+from analytic.document import Block, Document, Exact, Inline, Notation, Paragraph, Verbatim
+from analytic.models.description import Description
 from analytic.models.rounding import rounding_note
 
 Item = TypeVar("Item")
@@ -89,6 +90,26 @@ class Result(ABC):
         return to_markdown(self.document())
 
 
+class ModelResult(Result):
+    """A result about one model. It yields its `blocks`, and its documents are made of them."""
+
+    model: Description
+
+    @abstractmethod
+    def blocks(self, whole: bool) -> Iterable[Block]:
+        """The paragraphs and tables. Long lists may be shortened, unless `whole` is true."""
+
+    def headline(self, *words: Inline) -> Paragraph:
+        """A paragraph that opens with the model as it is typed, and a colon."""
+        return Paragraph((Verbatim(str(self.model)), ": ", *words))
+
+    def document(self) -> Document:
+        return Document(list(self.blocks(False)), self.model.latex_names())
+
+    def unabridged(self) -> Document:
+        return Document(list(self.blocks(True)), self.model.latex_names())
+
+
 class Listing(Result, Sequence[Item]):
     """A result that is also the sequence of what it lists."""
 
@@ -120,8 +141,40 @@ class Search(Listing[Item]):
         return not self.unresolved
 
 
+def counted(count: int, noun: str) -> str:
+    """A count in words: "no cycles", "1 cycle" or "2 cycles"."""
+    return f"{count or 'no'} {noun}{'s' * (count != 1)}"
+
+
+def symbol(name: str) -> Notation:
+    """A parameter's name, which LaTeX writes in the model's notation."""
+    return Notation(name, f"<{name}>")
+
+
+def brief(number: Real) -> Real:
+    """The number with at most six digits."""
+    return number.refine(min(number.digits, 6))
+
+
+def exactly(number: Real) -> Paragraph:
+    """A sentence that gives an algebraic number by its radicals or its equation."""
+    return Paragraph((brief(number), " is ", Exact(number), "."))
+
+
+def status_rows(
+    rows: Iterable[dict[str, Any]], status: dict[str, Any], columns: Iterable[str] = ()
+) -> list[dict[str, Any]]:
+    """CSV rows that each end with `status`. With no rows, one of empty `columns` carries it."""
+    return [row | status for row in list(rows) or [dict.fromkeys(columns)]]
+
+
+def decimal(number: Real | None) -> str | None:
+    """The number's digits as JSON and CSV have them, or None if there is no number."""
+    return None if number is None else number.decimal()
+
+
 def number_fields(number: Real | None) -> dict[str, str | None]:
-    """`value`, `complement` and `rational`."""
+    """A share in JSON: its `value`, its `complement` 1 - value, and its `rational` if any."""
     if number is None:
         return dict.fromkeys(("value", "complement", "rational"))
     return {
