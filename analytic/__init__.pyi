@@ -27,15 +27,15 @@ from .models.smith import Bayes as Bayes
 from .models.triggers import GibsonWexler as GibsonWexler
 from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
+from .proofs.bifurcations.findings import Bifurcation as Bifurcation
+from .proofs.bifurcations.findings import Kind as Kind
 from .reports.appendix import report as report
 from .reports.collection import Collection as Collection
 from .reports.derivation import Derivation as Derivation
 from .reports.steps import Check as Check
 from .reports.steps import CheckFailed as CheckFailed
 from .reports.steps import Finding as Finding
-from .results.bifurcations import Bifurcation as Bifurcation
 from .results.bifurcations import Bifurcations as Bifurcations
-from .results.bifurcations import Kind as Kind
 from .results.chains.markov import MarkovChain as MarkovChain
 from .results.fixed_points import FixedPoint as FixedPoint
 from .results.fixed_points import FixedPoints as FixedPoints

@@ -18,7 +18,8 @@ from analytic.models.model import Model
 from analytic.models.polynomials import is_zero, univariate
 from analytic.models.rules import Logistic, Step
 from analytic.proofs.bifurcations.certified import Pair, Solution, moved, newton_step
-from analytic.results.bifurcations import Bifurcation, Findings, Kind, signature
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
+from analytic.results.bifurcations import signature
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.families.surface import Surface
 from analytic.systems.line.online import too_large

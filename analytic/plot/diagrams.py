@@ -12,7 +12,7 @@ from matplotlib.axis import Axis as Side
 from analytic.plot import data, style
 from analytic.plot.data.ranges import Axis
 from analytic.plot.labels import Names, stated
-from analytic.results.bifurcations import Bifurcation, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.verbs.bifurcations.many_grammars import Critical
 
 _MARKS = dict(zip(Kind, "DsP^X", strict=False))

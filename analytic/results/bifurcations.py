@@ -4,80 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import FixedPoints, Stability, share_symbol
-from analytic.results.result import Search, Word, interval_fields, number_fields
+from analytic.results.result import Search, interval_fields, number_fields
 
-#: The highest degree of a threshold's equation in JSON, and its most bits beside a table.
-_LISTED_DEGREE = 60
+#: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 600
-
-
-class Kind(Word):
-    """The normal form of the map on the real line, or `jump` where the map itself jumps."""
-
-    FOLD = "fold"
-    TRANSCRITICAL = "transcritical"
-    PITCHFORK = "pitchfork"
-    FLIP = "flip"
-    DEGENERATE = "degenerate"
-    JUMP = "jump"
-
-
-@dataclass(frozen=True)
-class Bifurcation:
-    """A change in the fixed points. It can be given to a model as the parameter's value."""
-
-    value: Real
-    kind: Kind
-    #: The share at which it happens. None for a jump, and where every point is fixed.
-    at: Real | None = None
-    #: A bound on the degree of the value's equation, where it has one.
-    degree: int | None = None
-
-    @property
-    def rational(self) -> Fraction | None:
-        return self.value.rational
-
-    @property
-    def polynomial(self) -> tuple[int, ...] | None:
-        """The value's minimal polynomial, the constant first, where its degree is modest."""
-        is_modest = self.rational is not None or 0 < (self.degree or 0) <= _LISTED_DEGREE
-        return self.value.minimal_polynomial() if is_modest else None
-
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def __str__(self) -> str:
-        return str(self.value)
-
-    def _as_number_(self) -> Real:
-        return self.value
-
-    def fields(self) -> dict[str, Any]:
-        at, polynomial = number_fields(self.at), self.polynomial
-        return number_fields(self.value) | {
-            "kind": self.kind.value,
-            "at": at["value"],
-            "at_complement": at["complement"],
-            "at_rational": at["rational"],
-            "polynomial": polynomial and " ".join(map(rational_text, polynomial)),
-        }
-
-
-class Findings(NamedTuple):
-    """What one method shows about a range: bifurcations, and the stretches that may hide more."""
-
-    events: Sequence[Bifurcation] = ()
-    unresolved: Sequence[Interval] = ()
 
 
 @dataclass(frozen=True)
@@ -124,16 +64,16 @@ class Bifurcations(Search[Bifurcation]):
                 {self.parameter: (self.range.low.bounds[0], self.range.high.bounds[1])}
             ),
             "complete": self.complete,
-            "bifurcations": [point.fields() for point in self.points],
+            "bifurcations": list(map(bifurcation_fields, self.points)),
             "phases": [phase.fields() for phase in self.phases],
             "excluded": [interval_fields(interval) for interval in self.excluded],
             "unresolved": [interval_fields(interval) for interval in self.unresolved],
         }
 
     def records(self) -> list[dict[str, Any]]:
-        empty = dict.fromkeys(Bifurcation(Real.of(0), Kind.JUMP).fields())
+        empty = dict.fromkeys(bifurcation_fields(Bifurcation(Real.of(0), Kind.JUMP)))
         status = {"parameter": self.parameter, "complete": self.complete}
-        return [row | status for row in [point.fields() for point in self] or [empty]]
+        return [row | status for row in list(map(bifurcation_fields, self)) or [empty]]
 
     def document(self) -> Document:
         name = symbol(self.parameter)
@@ -165,6 +105,17 @@ class Bifurcations(Search[Bifurcation]):
 def signature(portrait: FixedPoints) -> tuple[Any, ...]:
     """What two portraits share if they are the same: the stabilities, from left to right."""
     return portrait.continuum, *(point.stability for point in portrait)
+
+
+def bifurcation_fields(event: Bifurcation) -> dict[str, Any]:
+    at, polynomial = number_fields(event.at), event.polynomial
+    return number_fields(event.value) | {
+        "kind": event.kind.value,
+        "at": at["value"],
+        "at_complement": at["complement"],
+        "at_rational": at["rational"],
+        "polynomial": polynomial and " ".join(map(rational_text, polynomial)),
+    }
 
 
 def portrait_fields(portrait: FixedPoints) -> dict[str, Any]:

@@ -26,7 +26,8 @@ from analytic.document import (
 from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Symbol, product, total
-from analytic.results.bifurcations import Kind, brief, portrait_fields, summary, symbol
+from analytic.proofs.bifurcations.findings import Kind
+from analytic.results.bifurcations import brief, portrait_fields, summary, symbol
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.fixed_points import FixedPoints, share_symbol
 from analytic.results.result import Listing, number_fields

@@ -21,7 +21,8 @@ from analytic.models.model import Model
 from analytic.plot.data.portraits import DIGITS, Sketch, sketch_of
 from analytic.plot.data.ranges import Axis, family, read_axis
 from analytic.plot.data.tracing import GAP, STEPS, Survey
-from analytic.results.bifurcations import Bifurcation, Bifurcations, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
+from analytic.results.bifurcations import Bifurcations
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.infinite import Jump
 from analytic.verbs.bifurcations import verb as thresholds

@@ -19,7 +19,7 @@ from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
 from analytic.errors import Undecided
-from analytic.results.bifurcations import Bifurcation, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.systems.families.surface import Surface
 
 Pair = tuple[Fraction, Fraction]

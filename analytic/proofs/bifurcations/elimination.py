@@ -7,7 +7,7 @@ in [0, 1] are the places where something happens.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 
@@ -21,8 +21,11 @@ from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.intervals import Interval, roots_in
 from analytic.algebra.real import MAX_FACTORED_DEGREE, Real
-from analytic.results.bifurcations import Bifurcation, Findings, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import Family
+
+#: The exact sign of a polynomial at one point.
+Sign = Callable[[fmpq_mpoly], int]
 
 #: The limit on `elimination_work`: a few seconds.
 MAX_ELIMINATION = 6e7
@@ -71,13 +74,15 @@ def with_line_events(
     content = in_one_variable(family.content)
     for share in family.lines:
         for polynomial, kind in (
-            (family.distinct.derivative(0), family.collision_kind),
-            (family.flip, family.flip_kind),
+            (family.distinct.derivative(0), _collision_kind),
+            (family.flip, _flip_kind),
         ):
             equation = in_one_variable(polynomial.subs({0: to_fmpq(share)}))
             for value in roots_in(span, [equation]):
                 sign = partial(_sign_on_line, share, value)
-                events.append(Bifurcation(value, kind(sign), Real(share), equation.degree()))
+                events.append(
+                    Bifurcation(value, kind(family, sign), Real(share), equation.degree())
+                )
     for end in (Fraction(end) for end in (0, 1) if end not in family.lines):
         # A repelling point can touch an end from outside, and so be there at one value alone.
         equation = in_one_variable(family.distinct.subs({0: to_fmpq(end)}))
@@ -101,7 +106,7 @@ def _confirmed(
 ) -> Iterator[Bifurcation]:
     """The collisions or flips on `curve` at the roots of an irreducible equation."""
     second = curve.derivative(0) if collides else family.flip
-    kind = family.collision_kind if collides else family.flip_kind
+    kind = _collision_kind if collides else _flip_kind
     common, minimal = None, in_one_variable(equation)
     if (family.content % equation).is_zero():
         return
@@ -112,7 +117,7 @@ def _confirmed(
         for share, _ in field_roots(FieldPolynomial(field, common.coefficients), 0, 1):
             if share.rational not in family.lines:
                 sign = partial(_sign_in_field, field, share)
-                yield Bifurcation(value, kind(sign), share, minimal.degree())
+                yield Bifurcation(value, kind(family, sign), share, minimal.degree())
 
 
 def _sign_in_field(field: Field, share: Real, polynomial: fmpq_mpoly) -> int:
@@ -121,3 +126,25 @@ def _sign_in_field(field: Field, share: Real, polynomial: fmpq_mpoly) -> int:
 
 def _product(curves: tuple[fmpq_mpoly, ...]) -> fmpq_mpoly:
     return math.prod(curves[1:], start=curves[0])
+
+
+def _collision_kind(family: Family, sign: Sign) -> Kind:
+    """The kind of a point where f' = 1, along the second variable.
+
+    G and f - x differ by a factor that is not zero, so they meet the same conditions.
+    """
+    G_x, G_t = family.excess.derivative(0), family.excess.derivative(1)
+    G_xx, G_xt = G_x.derivative(0), G_x.derivative(1)
+    if sign(G_t):
+        return Kind.FOLD if sign(G_xx) else Kind.DEGENERATE
+    if sign(G_xx):
+        crosses = sign(G_xx * G_t.derivative(1) - G_xt * G_xt) < 0
+        return Kind.TRANSCRITICAL if crosses else Kind.DEGENERATE
+    return Kind.PITCHFORK if sign(G_xt) and sign(G_xx.derivative(0)) else Kind.DEGENERATE
+
+
+def _flip_kind(family: Family, sign: Sign) -> Kind:
+    """The kind of a point where f' = -1: the multiplier must cross it, and f∘f be cubic."""
+    G, H = family.excess, family.flip
+    speed = G.derivative(0) * H.derivative(1) - G.derivative(1) * H.derivative(0)
+    return Kind.FLIP if sign(speed) and sign(family.flip_strength) else Kind.DEGENERATE

@@ -31,7 +31,7 @@ from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.rules import Step
-from analytic.results.bifurcations import Bifurcation, Findings, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.line.fresh import FreshTally
 
 #: Below this K the general method is as quick, and there are continua.

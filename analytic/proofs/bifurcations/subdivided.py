@@ -17,7 +17,7 @@ from analytic.algebra.real import Real
 from analytic.guides.scan import locate
 from analytic.models.description import Description
 from analytic.proofs.bifurcations.elimination import may_flip, with_line_events
-from analytic.results.bifurcations import Bifurcation, Findings, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import Family
 from analytic.systems.families.surface import Surface
 

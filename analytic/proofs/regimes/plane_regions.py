@@ -21,8 +21,9 @@ from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.intervals import open_interval, roots_in, sample_between
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.proofs.regimes.plane import Plane, TooLarge
-from analytic.results.bifurcations import Bifurcation, Kind, signature
+from analytic.results.bifurcations import signature
 from analytic.results.regimes import Boundary, BoundaryPoint, Polyline, Region, as_expression
 from analytic.systems.families.domain import Domain, point_at
 from analytic.verbs.fixed_points import fixed_points

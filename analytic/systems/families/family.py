@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -19,11 +19,7 @@ from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.models.rules import Logistic, Table
-from analytic.results.bifurcations import Kind
 from analytic.systems.expansion import rational_map
-
-#: The exact sign of a polynomial at one point.
-Sign = Callable[[fmpq_mpoly], int]
 
 #: The limit on `expansion_work`: a few seconds.
 MAX_EXPANSION = 1e10
@@ -95,26 +91,6 @@ class Family:
         """f'·D²."""
         G, D = self.excess, self.denominator
         return D * (D + G.derivative(0)) - G * D.derivative(0)
-
-    def collision_kind(self, sign: Sign) -> Kind:
-        """The kind of a point where f' = 1, along the second variable.
-
-        G and f - x differ by a factor that is not zero, so they meet the same conditions.
-        """
-        G_x, G_t = self.excess.derivative(0), self.excess.derivative(1)
-        G_xx, G_xt = G_x.derivative(0), G_x.derivative(1)
-        if sign(G_t):
-            return Kind.FOLD if sign(G_xx) else Kind.DEGENERATE
-        if sign(G_xx):
-            crosses = sign(G_xx * G_t.derivative(1) - G_xt * G_xt) < 0
-            return Kind.TRANSCRITICAL if crosses else Kind.DEGENERATE
-        return Kind.PITCHFORK if sign(G_xt) and sign(G_xx.derivative(0)) else Kind.DEGENERATE
-
-    def flip_kind(self, sign: Sign) -> Kind:
-        """The kind of a point where f' = -1: the multiplier must cross it, and f∘f be cubic."""
-        G, H = self.excess, self.flip
-        speed = G.derivative(0) * H.derivative(1) - G.derivative(1) * H.derivative(0)
-        return Kind.FLIP if sign(speed) and sign(self.flip_strength) else Kind.DEGENERATE
 
     @cached_property
     def flip_strength(self) -> fmpq_mpoly:

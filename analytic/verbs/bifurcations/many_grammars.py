@@ -16,9 +16,10 @@ from analytic.errors import LimitError
 from analytic.guides.simplex import dynamics_of
 from analytic.models.description import Description
 from analytic.models.model import Model
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.proofs.fixed_points.affine import Affine
 from analytic.proofs.fixed_points.spectrum import spectrum
-from analytic.results.bifurcations import Bifurcation, Kind, symbol
+from analytic.results.bifurcations import bifurcation_fields, symbol
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import Stability
 from analytic.results.result import Listing, Word
@@ -53,7 +54,7 @@ class Critical(Bifurcation):
     change: Change = Change.LOSES
 
     def fields(self) -> dict[str, Any]:
-        return super().fields() | {"change": self.change.value}
+        return bifurcation_fields(self) | {"change": self.change.value}
 
 
 class Stage(NamedTuple):

@@ -14,10 +14,10 @@ from analytic.proofs.bifurcations.elimination import (
     by_elimination,
     elimination_work,
 )
+from analytic.proofs.bifurcations.findings import Findings
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
-from analytic.results.bifurcations import Findings
 from analytic.systems.families.family import MAX_EXPANSION, Family, expansion_work
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.online import too_large

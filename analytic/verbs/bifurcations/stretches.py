@@ -27,7 +27,8 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
-from analytic.results.bifurcations import Bifurcation, Bifurcations, Kind, Phase, signature
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
+from analytic.results.bifurcations import Bifurcations, Phase, signature
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.infinite import limit_borders

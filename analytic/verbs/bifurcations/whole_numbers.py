@@ -11,7 +11,8 @@ from analytic.errors import InputError, LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.progress import counted
-from analytic.results.bifurcations import Bifurcation, Bifurcations, Kind, Phase, signature
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind
+from analytic.results.bifurcations import Bifurcations, Phase, signature
 from analytic.systems.work import check_work
 from analytic.verbs.fixed_points import fixed_points
 

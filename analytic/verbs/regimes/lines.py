@@ -9,7 +9,8 @@ from typing import NamedTuple
 from analytic.algebra.real import Real
 from analytic.errors import InputError, NoModel
 from analytic.models.description import Description
-from analytic.results.bifurcations import Bifurcation, Phase
+from analytic.proofs.bifurcations.findings import Bifurcation
+from analytic.results.bifurcations import Phase
 from analytic.verbs.bifurcations.stretches import along
 
 
