@@ -29,6 +29,8 @@ from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
 from .proofs.bifurcations.findings import Bifurcation as Bifurcation
 from .proofs.bifurcations.findings import Kind as Kind
+from .proofs.fixed_points.records import FixedPoint as FixedPoint
+from .proofs.fixed_points.records import Stability as Stability
 from .reports.appendix import report as report
 from .reports.collection import Collection as Collection
 from .reports.derivation import Derivation as Derivation
@@ -37,9 +39,7 @@ from .reports.steps import CheckFailed as CheckFailed
 from .reports.steps import Finding as Finding
 from .results.bifurcations import Bifurcations as Bifurcations
 from .results.chains.markov import MarkovChain as MarkovChain
-from .results.fixed_points import FixedPoint as FixedPoint
 from .results.fixed_points import FixedPoints as FixedPoints
-from .results.fixed_points import Stability as Stability
 from .results.regimes import Regimes as Regimes
 from .results.verdict import Verdict as Verdict
 from .verbs.bifurcations.verb import bifurcations as bifurcations

@@ -11,7 +11,8 @@ from analytic.document import Block, Document, Exact, Paragraph
 from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
 from analytic.export.tex import latex
 from analytic.export.text import inline_text
-from analytic.results.result import Result, Word
+from analytic.proofs.words import Word
+from analytic.results.result import Result
 from analytic.time_limit import last_report
 
 #: The longest LaTeX of one result that a reader is shown: about three pages.

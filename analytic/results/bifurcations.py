@@ -12,8 +12,9 @@ from analytic.algebra.real import Real
 from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
+from analytic.proofs.fixed_points.records import Stability
 from analytic.results.domains import domain_fields
-from analytic.results.fixed_points import FixedPoints, Stability, share_symbol
+from analytic.results.fixed_points import FixedPoints, point_fields, share_symbol
 from analytic.results.result import Search, interval_fields, number_fields
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
@@ -123,7 +124,7 @@ def portrait_fields(portrait: FixedPoints) -> dict[str, Any]:
         "continuum": portrait.continuum,
         "count": None if portrait.continuum else len(portrait),
         "stable_count": sum(point.stability == Stability.STABLE for point in portrait),
-        "fixed_points": [point.fields() for point in portrait],
+        "fixed_points": [point_fields(point) for point in portrait],
     }
 
 

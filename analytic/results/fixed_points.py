@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.convert import rational_text
@@ -13,7 +12,8 @@ from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Root
 from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
-from analytic.results.result import Search, Word, interval_fields, number_fields
+from analytic.proofs.fixed_points.records import FixedPoint, Portrait, Stability
+from analytic.results.result import Search, interval_fields, number_fields
 from analytic.systems.line.infinite import Jump
 
 
@@ -24,70 +24,6 @@ def share_symbol(model: Description) -> Notation:
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 200
-
-
-class Stability(Word):
-    """|f'| is below 1, above 1, exactly 1, or could not be compared with 1."""
-
-    STABLE = "stable"
-    UNSTABLE = "unstable"
-    MARGINAL = "marginal"
-    UNDECIDED = "undecided"
-
-
-@dataclass(frozen=True)
-class Basin(Interval):
-    """The largest interval around a fixed point from which every orbit tends to it.
-
-    Unless `whole`, orbits from elsewhere may tend to it too.
-    """
-
-    whole: bool = True
-
-
-@dataclass(frozen=True)
-class FixedPoint:
-    """A solution of f(x) = x. A field is None where it is undefined or could not be shown."""
-
-    value: Real
-    multiplicity: int | None
-    multiplier: Real | None
-    stability: Stability
-    #: "left", "right", both or neither: where in [0, 1] neighbouring orbits come in from.
-    attracts_from: tuple[str, ...] | None
-    basin: Basin | None
-
-    @property
-    def rational(self) -> Fraction | None:
-        return self.value.rational
-
-    @property
-    def complement(self) -> Real:
-        return self.value.complement
-
-    def __float__(self) -> float:
-        return float(self.value)
-
-    def _as_number_(self) -> Real:
-        return self.value
-
-    def fields(self) -> dict[str, Any]:
-        basin = self.basin
-        return number_fields(self.value) | {
-            "multiplicity": self.multiplicity,
-            "multiplier": None if self.multiplier is None else self.multiplier.decimal(),
-            "stability": self.stability.value,
-            "attracts_from": None if self.attracts_from is None else list(self.attracts_from),
-            "basin": basin and interval_fields(basin) | {"whole": basin.whole},
-        }
-
-    @property
-    def behaviour(self) -> str:
-        """The stability in words, with the sides from which a marginal point attracts."""
-        if self.stability != Stability.MARGINAL or self.attracts_from is None:
-            return self.stability.value
-        sides = ["neither side", f"the {''.join(self.attracts_from)}", "both sides"]
-        return f"marginal, attracts from {sides[len(self.attracts_from)]}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,6 +39,10 @@ class FixedPoints(Search[FixedPoint]):
     jumps: tuple[Jump, ...] = ()
     #: The only places where further fixed points could be.
     unresolved: tuple[Interval, ...] = ()
+
+    @classmethod
+    def of(cls, model: Description, found: Portrait) -> FixedPoints:
+        return cls(model, found.points, found.continuum, found.jumps, found.unresolved)
 
     @property
     def items(self) -> Sequence[FixedPoint]:
@@ -120,13 +60,13 @@ class FixedPoints(Search[FixedPoint]):
             "continuum": self.continuum,
             "jumps": [_jump_fields(jump) for jump in self.jumps],
             "unresolved": [interval_fields(interval) for interval in self.unresolved],
-            "fixed_points": [point.fields() for point in self.points],
+            "fixed_points": [point_fields(point) for point in self.points],
         }
 
     def records(self) -> list[dict[str, Any]]:
         status = {"complete": self.complete, "continuum": self.continuum}
-        empty = FixedPoint(Real.of(0), None, None, Stability.UNDECIDED, None, None).fields()
-        return [row | status for row in [p.fields() for p in self] or [dict.fromkeys(empty)]]
+        empty = point_fields(FixedPoint(Real.of(0), None, None, Stability.UNDECIDED, None, None))
+        return [row | status for row in [point_fields(p) for p in self] or [dict.fromkeys(empty)]]
 
     def document(self, exact: bool = False) -> Document:
         """With `exact`, every point is also given by its equation. Short ones always are."""
@@ -156,6 +96,17 @@ class FixedPoints(Search[FixedPoint]):
             return ": every point of [0, 1] is fixed (a continuum)."
         count = f"{len(self)} fixed point{'' if len(self) == 1 else 's'}"
         return f": {count}, " + ("certified and complete." if self.complete else "not complete.")
+
+
+def point_fields(point: FixedPoint) -> dict[str, Any]:
+    basin = point.basin
+    return number_fields(point.value) | {
+        "multiplicity": point.multiplicity,
+        "multiplier": None if point.multiplier is None else point.multiplier.decimal(),
+        "stability": point.stability.value,
+        "attracts_from": None if point.attracts_from is None else list(point.attracts_from),
+        "basin": basin and interval_fields(basin) | {"whole": basin.whole},
+    }
 
 
 def _brief(number: Real) -> Real:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from enum import StrEnum
 from functools import wraps
 from typing import Any, TypeVar, overload
 
@@ -17,13 +16,6 @@ from analytic.models.description import Description
 from analytic.models.rounding import rounding_note
 
 Item = TypeVar("Item")
-
-
-class Word(StrEnum):
-    """One of a fixed set of words. It prints and compares as that word."""
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 def _with_rounding(method: Callable[..., Any]) -> Callable[..., Any]:

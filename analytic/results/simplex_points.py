@@ -11,8 +11,8 @@ from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.models.description import Description
 from analytic.models.states import State
+from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import Spectrum
-from analytic.results.fixed_points import Stability
 from analytic.results.result import Listing
 from analytic.results.shares import Shares
 

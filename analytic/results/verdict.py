@@ -12,8 +12,9 @@ from analytic.document import Block, Document, Exact, Inline, Math, Paragraph, V
 from analytic.errors import LimitError
 from analytic.models.description import Description, Domain
 from analytic.models.expression import Symbol
+from analytic.proofs.words import Word
 from analytic.results.domains import domain_fields, stated_ranges
-from analytic.results.result import Result, Word, number_fields
+from analytic.results.result import Result, number_fields
 
 
 class Status(Word):

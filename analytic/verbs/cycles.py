@@ -17,8 +17,9 @@ from analytic.errors import LimitError, Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.classify import classify, with_digits
+from analytic.proofs.fixed_points.records import FixedPoint, Stability
 from analytic.results.bifurcations import brief
-from analytic.results.fixed_points import FixedPoint, Stability, share_symbol
+from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Search, interval_fields, number_fields
 from analytic.size_limits import check_count
 from analytic.systems.line.curve import Curve

@@ -6,12 +6,8 @@ from typing import Any
 
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
-from analytic.proofs.fixed_points.classify import classify, of_jump, with_digits
+from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
-from analytic.systems.line.curve import Curve
-from analytic.systems.line.curves import curve_of
-from analytic.systems.line.infinite import Jump
-from analytic.systems.line.quotient import Quotient
 from analytic.systems.work import check_work
 
 
@@ -36,24 +32,4 @@ def fixed_points(model: Description, *, digits: int = 30) -> Any:
         from analytic.verbs.symbolic_fixed_points import symbolic_fixed_points
 
         return symbolic_fixed_points(model, digits=digits)
-    if not model.is_rational:
-        from analytic.proofs.fixed_points.irrational import irrational_fixed_points
-
-        return irrational_fixed_points(model, digits=digits)
-    return portrait(model, curve_of(model), digits)
-
-
-def portrait(model: Description, curve: Curve | Jump, digits: int = 30) -> FixedPoints:
-    """The fixed points of `curve`, which is the map of `model`."""
-    if isinstance(curve, Jump):
-        return FixedPoints(
-            model, tuple(with_digits(p, digits) for p in of_jump(curve)), jumps=(curve,)
-        )
-    if isinstance(curve, Quotient) and curve.excess.is_zero():
-        return FixedPoints(model, (), continuum=True)
-    crossings, unresolved = curve.crossings()
-    is_doubtful = unresolved or any(crossing.multiplicity is None for crossing in crossings)
-    if is_doubtful and curve.exact is not None:
-        return portrait(model, curve.exact, digits)
-    points = classify(crossings, not unresolved and curve.direction == 1, curve)
-    return FixedPoints(model, tuple(with_digits(p, digits) for p in points), unresolved=unresolved)
+    return FixedPoints.of(model, portrait_of(model, digits))

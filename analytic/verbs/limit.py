@@ -16,17 +16,19 @@ from analytic.document import Block, Document, Grid, Paragraph, Verbatim
 from analytic.errors import Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
-from analytic.proofs.fixed_points.classify import ITERATED
+from analytic.proofs.fixed_points.classify import ITERATED, curve_portrait
+from analytic.proofs.fixed_points.records import FixedPoint
 from analytic.proofs.orbits.track import State, follow, share
 from analytic.proofs.orbits.trapping import likely_periods, trapped
-from analytic.results.fixed_points import FixedPoint, FixedPoints, share_symbol
-from analytic.results.result import Result, Word, number_fields
+from analytic.proofs.words import Word
+from analytic.results.fixed_points import FixedPoints, share_symbol
+from analytic.results.result import Result, number_fields
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.infinite import Jump
 from analytic.systems.line.quotient import Quotient
 from analytic.systems.work import check_work
-from analytic.verbs.fixed_points import fixed_points, portrait
+from analytic.verbs.fixed_points import fixed_points
 from analytic.verbs.orbit import exact_step
 
 #: How far an orbit of a map that is not monotone is followed, and the longest cycle sought.
@@ -126,7 +128,7 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Any:
     model.require_numbers()
     first = share(start)
     curve = curve_of(model) if model.is_rational else None
-    fixed = fixed_points(model) if curve is None else portrait(model, curve)
+    fixed = fixed_points(model) if curve is None else FixedPoints.of(model, curve_portrait(curve))
     points = _from_portrait(fixed, first)
     if points is None and curve is not None:
         points = _by_following(curve, fixed, first)

@@ -16,8 +16,8 @@ from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.affine import Affine
 from analytic.proofs.fixed_points.isolation import Isolated, isolate
+from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import Spectrum, known, spectrum
-from analytic.results.fixed_points import Stability
 from analytic.results.shares import Shares, enclosure
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints
 from analytic.size_limits import check_digits

@@ -13,11 +13,12 @@ from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq
 from analytic.algebra.dyadic import Dyadic
 from analytic.forms.places import Cut, Odds
+from analytic.proofs.fixed_points.classify import curve_portrait
+from analytic.results.fixed_points import FixedPoints
 from analytic.systems.expansion import rational_map
 from analytic.systems.line import expectation, walk
 from analytic.systems.line.curves import curve_of, structured_curve
 from analytic.systems.line.fresh import FreshTally
-from analytic.verbs.fixed_points import portrait
 from tests.enumeration import brute_force
 from tests.random_models import random_model
 
@@ -79,7 +80,9 @@ def test_unexpanded_routes_find_the_exact_fixed_points(seed):
 )
 def test_truncated_sums_give_the_digits_of_the_polynomial(model):
     curve = structured_curve(model)
-    ours, exact = (portrait(model, route, 40).fields() for route in (curve, curve.exact))
+    ours, exact = (
+        FixedPoints.of(model, curve_portrait(route, 40)).fields() for route in (curve, curve.exact)
+    )
     assert ours == exact
 
 

@@ -18,7 +18,7 @@ from analytic.models.expression import Expr, total
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
-from analytic.results.fixed_points import Stability
+from analytic.proofs.fixed_points.records import Stability
 from analytic.verbs.fixed_points import fixed_points
 
 _MAX_RECTANGLES = 2_000

@@ -21,7 +21,8 @@ from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.parse import expression
 from analytic.proofs.claims.judge import Judge
-from analytic.results.fixed_points import FixedPoints, Stability
+from analytic.proofs.fixed_points.classify import curve_portrait
+from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.signs.sign_oracle import Face, Probe
 from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import Claim, Undefined, Unsettled
@@ -30,7 +31,6 @@ from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.infinite import Jump
 from analytic.systems.line.quotient import Quotient
-from analytic.verbs.fixed_points import portrait
 
 _BITS = 160
 #: Anything smaller is only known to lie between 0 and this.
@@ -64,7 +64,7 @@ def holds_at(
     raise Unsettled("certified bounds do not settle it, and exact values are too large")
 
 
-def census_of(points: FixedPoints) -> Census:
+def census_of(points: Portrait) -> Census:
     kinds = [point.stability for point in points]
     if not points.complete or Stability.UNDECIDED in kinds:
         raise Undecided("the fixed points could not all be certified")
@@ -93,8 +93,8 @@ class _Solved(Shape):
         return curve_of(self._model.subs(**{n: self._values[n] for n in self._model.free}))
 
     @cached_property
-    def _points(self) -> FixedPoints:
-        return portrait(self._model, self._curve)
+    def _points(self) -> Portrait:
+        return curve_portrait(self._curve)
 
     def _exact(self, curve: Curve) -> Quotient | None:
         is_wanted = self.expands or isinstance(curve, Quotient) or curve.fits(curve.cheap)

@@ -10,7 +10,7 @@ from functools import cache
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots, single_out
 from analytic.errors import Undecided
-from analytic.results.fixed_points import Basin, FixedPoint, Stability
+from analytic.proofs.fixed_points.records import Basin, FixedPoint, Portrait, Stability
 from analytic.systems.line.curve import Crossing, Curve
 from analytic.systems.line.infinite import Jump
 from analytic.systems.line.quotient import Quotient, order_at
@@ -21,6 +21,20 @@ _ZERO, _ONE = Real.of(0), Real.of(1)
 ITERATED = (16, 20_000)
 _FLIPPED = (64, 500_000)
 _CONTRACTED = (400, 4_000_000)
+
+
+def curve_portrait(curve: Curve | Jump, digits: int = 30) -> Portrait:
+    """The fixed points of a curve, or of a map that is constant on each side of a jump."""
+    if isinstance(curve, Jump):
+        return Portrait(tuple(with_digits(p, digits) for p in _of_jump(curve)), jumps=(curve,))
+    if isinstance(curve, Quotient) and curve.excess.is_zero():
+        return Portrait((), continuum=True)
+    crossings, unresolved = curve.crossings()
+    is_doubtful = unresolved or any(crossing.multiplicity is None for crossing in crossings)
+    if is_doubtful and curve.exact is not None:
+        return curve_portrait(curve.exact, digits)
+    points = classify(crossings, not unresolved and curve.direction == 1, curve)
+    return Portrait(tuple(with_digits(p, digits) for p in points), unresolved=unresolved)
 
 
 def classify(
@@ -150,7 +164,7 @@ def _image_among(curve: Curve, start: Real, candidates: list[Real]) -> Real:
     return single_out(candidates, lambda bits: curve.jet(start, bits)[:2])
 
 
-def of_jump(jump: Jump) -> list[FixedPoint]:
+def _of_jump(jump: Jump) -> list[FixedPoint]:
     """The fixed points of a map that is constant on each side of a jump."""
     at = Real(jump.at)
     pieces = [

@@ -24,20 +24,20 @@ from analytic.models.expression import Algebraic, Expr, Number, Symbol
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import quotient
-from analytic.proofs.fixed_points.classify import classify, with_digits
-from analytic.results.fixed_points import FixedPoints
+from analytic.proofs.fixed_points.classify import classify, curve_portrait, with_digits
+from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.family import MAX_EXPANSION, Family, expansion_work
 from analytic.systems.families.infinite import limit_borders, limit_family
 from analytic.systems.line.curve import Crossing
+from analytic.systems.line.curves import curve_of
 from analytic.verbs.bifurcations.varied import as_solvable
-from analytic.verbs.fixed_points import fixed_points
 
 #: The limit on (the map's degree × the value's degree)² × the bits of the value's equation.
 MAX_WORK = 3e9
 
 
-def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoints:
+def irrational_portrait(model: Description, digits: int) -> Portrait:
     """Every fixed point, by exact algebra over the number field of the values."""
     model.require_numbers()
     general, values = lifted(as_solvable(model))
@@ -52,8 +52,7 @@ def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoi
         values = {name: values[name] for name in general.free}
         point = point_at(*values.values())
     if not general.free:
-        plain: FixedPoints = fixed_points(general, digits=digits)
-        return replace(plain, model=model)
+        return curve_portrait(curve_of(general), digits)
     if expansion_work(general) > MAX_EXPANSION:
         raise LimitError(
             f"{model} is too large to solve exactly at an irrational value. "
@@ -72,7 +71,7 @@ def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoi
     if bottom.is_zero():
         raise InputError(f"the learner of {model} is undefined. Use other values.")
     if excess.is_zero():
-        return FixedPoints(model, (), continuum=True)
+        return Portrait((), continuum=True)
     modulus = excess.field.modulus.numer()
     if (excess.degree() * modulus.degree()) ** 2 * modulus.height_bits() > MAX_WORK:
         raise LimitError(
@@ -86,7 +85,7 @@ def irrational_fixed_points(model: Description, *, digits: int = 30) -> FixedPoi
         is_flip = found.multiplier is not None and found.multiplier.rational == -1
         if is_flip and (strength := sign_at(fibre(family.flip_strength), found.value)):
             points[index] = replace(found, attracts_from=("left", "right") * (strength > 0))
-    return FixedPoints(model, tuple(with_digits(found, digits) for found in points))
+    return Portrait(tuple(with_digits(found, digits) for found in points))
 
 
 def lifted(model: Description) -> tuple[Description, dict[str, Real]]:

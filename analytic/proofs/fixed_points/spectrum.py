@@ -19,7 +19,7 @@ from analytic.algebra.sources import Source
 from analytic.errors import Undecided
 from analytic.models.model import Model
 from analytic.models.states import State
-from analytic.results.fixed_points import Stability
+from analytic.proofs.fixed_points.records import Stability
 from analytic.results.shares import Enclosed, enclosure
 from analytic.systems.simplex.charts import chart_of
 from analytic.systems.simplex.rings import identity, times

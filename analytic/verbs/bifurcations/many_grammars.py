@@ -18,11 +18,12 @@ from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.proofs.fixed_points.affine import Affine
+from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import spectrum
+from analytic.proofs.words import Word
 from analytic.results.bifurcations import bifurcation_fields, symbol
 from analytic.results.domains import domain_fields
-from analytic.results.fixed_points import Stability
-from analytic.results.result import Listing, Word
+from analytic.results.result import Listing
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, brief
 from analytic.systems.simplex.maps import map_of, with_learner

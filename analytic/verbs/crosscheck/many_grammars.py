@@ -15,8 +15,8 @@ from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.states import State
+from analytic.proofs.fixed_points.records import Stability
 from analytic.results.crosscheck import Comparison
-from analytic.results.fixed_points import Stability
 from analytic.results.simplex_points import SimplexPoint
 from analytic.systems.simplex.maps import map_of, with_learner
 from analytic.verbs.crosscheck.points import POINT, SMALLEST

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 import numeric
+from analytic.proofs.fixed_points.records import FixedPoint, Stability
 from analytic.results.crosscheck import Comparison
-from analytic.results.fixed_points import FixedPoint, FixedPoints, Stability
+from analytic.results.fixed_points import FixedPoints
 from numeric.protocols import Floats, Status
 from numeric.roots import RESOLVED
 

@@ -14,11 +14,11 @@ from analytic.forms.moving_cut import MovingCut
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.bifurcations.findings import Kind
+from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.regimes.cusps import cusps_of
 from analytic.proofs.regimes.plane import Plane, TooLarge
 from analytic.proofs.regimes.plane_regions import Decomposition
 from analytic.results.bifurcations import signature
-from analytic.results.fixed_points import Stability
 from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Regimes, Region
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import require_two_languages
