@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from numeric.errors import InputError, LangdynError, LimitError, NotApplicable
+from numeric.errors import InputError, LangdynError, LimitError, NotApplicable, spelled
 
 __all__ = [
     "InputError",
@@ -13,6 +13,7 @@ __all__ = [
     "Undecided",
     "listing",
     "quoted",
+    "spelled",
     "suggestion",
 ]
 

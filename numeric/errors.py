@@ -1,5 +1,7 @@
 """The ways in which either backend refuses. A message is one line: value, rule and remedy."""
 
+from decimal import Decimal
+
 
 class LangdynError(Exception):
     """Any refusal."""
@@ -21,3 +23,8 @@ class NotApplicable(InputError):
 
     def __str__(self) -> str:
         return "{} does not apply: {}. Use {}.".format(*self.args)
+
+
+def spelled(count: int) -> str:
+    """A count of any size, for a message."""
+    return f"{count:,}" if count < 10**15 else f"{Decimal(count):.1e}"

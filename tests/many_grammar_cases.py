@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 import analytic as an
-from analytic.systems.simplex.maps import map_of
+from analytic.systems.simplex.building import map_of
 
 PURE = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
 UNEVEN = [["1/2", "1/3", "1/6"], ["1/10", "4/5", "1/10"], ["1/4", 0, "3/4"], ["1/5", "2/5", "2/5"]]

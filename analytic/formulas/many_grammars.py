@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from analytic.document import Block, Document, Equation, Math, Notation, Paragraph
-from analytic.errors import InputError, LimitError
+from analytic.errors import InputError, LimitError, spelled
 from analytic.formulas.polynomial import MAX_TERMS, quotients
 from analytic.formulas.sums import Summed, closed_sum, utterance_chances
 from analytic.formulas.writing import Sheet
@@ -22,7 +22,6 @@ from analytic.models.polynomials import ring
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result
 from analytic.systems.simplex.symbolic import Expansion
-from numeric.simplex.sizes import spelled
 
 #: The most terms that the closed form is written out to.
 _READABLE_TERMS = 2_000

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.lowering.grid import Grid
-from analytic.lowering.structure import likelihood_split, structure_of
 from analytic.models.count_learner import CountLearner, Posterior, mapped
 from analytic.models.expression import Expr
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves
+from analytic.systems.simplex.building import likelihood_split, structure_of
 from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints
 from numeric.reading import meant

@@ -29,8 +29,8 @@ from analytic.proofs.orbits.simplex_trapping import BITS, Trap, trap
 from analytic.results.result import Result
 from analytic.results.shares import Enclosed, Shares, enclosure
 from analytic.results.simplex_points import share_rows
+from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.charts import Cells, chart_of
-from analytic.systems.simplex.maps import map_of
 from analytic.verbs.limit import Outcome
 from analytic.verbs.simplex_fixed_points import Located, locate, work_of
 from numeric.protocols import Floats

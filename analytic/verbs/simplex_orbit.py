@@ -18,7 +18,7 @@ from analytic.proofs.orbits.simplex_track import Track, Visit
 from analytic.results.result import Listing
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import brief
-from analytic.systems.simplex.maps import map_of
+from analytic.systems.simplex.building import map_of
 from analytic.verbs.orbit import MAX_EXACT_BITS, Schedule
 from numeric.columns import beside
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from analytic.models.description import Description
 from analytic.results.simplex_points import SimplexPoints
-from analytic.systems.simplex.maps import with_learner
+from analytic.systems.simplex.building import with_learner
 from analytic.verbs import simplex_fixed_points as fixed
 from analytic.verbs import simplex_limit as limits
 from analytic.verbs.simplex_orbit import simplex_orbit

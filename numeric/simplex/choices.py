@@ -2,14 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from numeric.protocols import Floats
-from numeric.simplex.factoring import Half, Split
 from numeric.simplex.layout import IMPOSSIBLE, Layout, Part
 from numeric.simplex.rules import Bayesian, Tabled
+
+
+class Half(Protocol):
+    """Some utterance types. Grammars are of one kind if they give these the same likelihoods."""
+
+    @property
+    def types(self) -> tuple[int, ...]: ...
+    @property
+    def kinds(self) -> tuple[int, ...]: ...
+    @property
+    def examples(self) -> tuple[int, ...]: ...
+
+
+class Split(Protocol):
+    """The utterance types in two halves, and the multiplications that a generation then takes."""
+
+    @property
+    def first(self) -> Half: ...
+    @property
+    def second(self) -> Half: ...
+    def cost(self, K: int) -> int: ...
 
 
 class Listed:
@@ -47,7 +67,10 @@ class Factored:
 
     def __init__(self, layout: Layout, rule: Bayesian, halves: Split) -> None:
         assert rule.exponent is not None
-        self.layout, self.kinds = layout, tuple(np.array(half.kinds) for half in halves)
+        self.layout, self.kinds = (
+            layout,
+            tuple(np.array(half.kinds) for half in (halves.first, halves.second)),
+        )
         self.prior = np.exp(rule.exponent * (rule.log_prior - rule.log_prior.max()))
         self.head = _factors(layout.head, halves.first, rule).T.copy()
         self.tail = _factors(layout.tail, halves.second, rule).T.copy()

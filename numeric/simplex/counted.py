@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from numeric.errors import spelled
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.choices import Factored, Listed
-from numeric.simplex.factoring import Split
+from numeric.simplex.choices import Factored, Listed, Split
 from numeric.simplex.layout import Directory, Layout, key_of, layout, vectors
 from numeric.simplex.maps import FloatMap, drawn, in_chunks
 from numeric.simplex.rules import Bayesian, Tabled
-from numeric.simplex.sizes import check_entries, spelled
+from numeric.simplex.sizes import check_entries
 
 #: Weights within this many e-folds of each other can be multiplied without underflow.
 _SAFE_SPREAD = 600
@@ -42,7 +42,7 @@ class Fresh(FloatMap):
             self.entries = self.vectors * (3 + self.size // 128 if is_sparse else self.size)
             self.cost, self.width = 4 * self.vectors + self.entries, self.vectors
         else:
-            first, second = self._halves
+            first, second = self._halves.first, self._halves.second
             self._sides, self.cost = (first.types, second.types), self._halves.cost(K)
             heads = math.comb(K + len(first.types), K)
             tails = math.comb(K + len(second.types), K) if first.types else self.vectors

@@ -1,18 +1,11 @@
 """How large a table the float backend will hold."""
 
-from decimal import Decimal
-
-from numeric.errors import LimitError
+from numeric.errors import LimitError, spelled
 
 #: The most numbers in one table: 800 MB.
 MAX_ENTRIES = 100_000_000
 #: How many numbers a temporary array is kept to.
 CHUNK = 2_000_000
-
-
-def spelled(count: int) -> str:
-    """A count of any size, for a message."""
-    return f"{count:,}" if count < 10**15 else f"{Decimal(count):.1e}"
 
 
 def check_entries(entries: int, grammars: int, size: str, remedy: str) -> None:

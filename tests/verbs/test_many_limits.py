@@ -9,7 +9,7 @@ import numeric as nm
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
 from analytic.proofs.orbits.simplex_track import follow
-from analytic.systems.simplex.maps import map_of
+from analytic.systems.simplex.building import map_of
 from tests.many_grammar_cases import CASES, counted, enumerated, interior, noisy, plurality, smith
 from tests.many_grammar_reference import BOOSTED, SMITH, WORD_ORDER
 

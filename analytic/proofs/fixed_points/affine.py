@@ -15,8 +15,8 @@ from analytic.models.states import State
 from analytic.proofs.chains import exact
 from analytic.proofs.chains.graph import States, classify, mask_of, period
 from analytic.proofs.fixed_points.isolation import Isolated, isolate
+from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.charts import reached
-from analytic.systems.simplex.maps import map_of
 
 _MAX_EXACT_BITS = 20_000
 

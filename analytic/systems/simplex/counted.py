@@ -9,21 +9,15 @@ from operator import mul
 
 from flint import fmpq, fmpq_mat
 
-from analytic.algebra.convert import to_fmpq
-from analytic.lowering.structure import likelihood_split
-from analytic.models.count_learner import CountLearner, Posterior, mapped
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
-from analytic.models.model import Model
 from analytic.systems.simplex.choices import (
     Choice,
-    Factored,
     Listed,
-    most_probable,
     powers,
     products,
 )
 from analytic.systems.simplex.equivariance import Equivariance
-from analytic.systems.simplex.maps import SimplexMap, check_cost
+from analytic.systems.simplex.maps import SimplexMap
 from analytic.systems.simplex.rings import (
     Matrix,
     PerRing,
@@ -33,38 +27,6 @@ from analytic.systems.simplex.rings import (
     matrix_like,
     times,
 )
-from numeric.simplex.sizes import spelled
-
-
-def counted_map(model: Model) -> SimplexMap:
-    K, types = model.finite_K(), len(model.emissions[0])
-    size = f"{spelled(data_sets(K, types))} count vectors"
-    check_cost(model, 4 * data_sets(K, types), size)
-    if model.teachers not in (None, 1):
-        check_cost(model, _Taught.work(K, types, model.teachers or 1), size)
-    emissions = fmpq_mat(mapped(lambda e: to_fmpq(model.number(e)), model.emissions))
-    fresh = _Fresh(emissions, _choice(model, size), K, Equivariance(model))
-    if model.teachers is None:
-        return fresh
-    if model.teachers == 1:
-        check_cost(model, fresh.size * fresh.cost // 10, size)
-        return _Single(fresh)
-    return _Taught(fresh, model.teachers)
-
-
-def _choice(model: Model, size: str) -> Choice:
-    assert isinstance(model.learner, CountLearner)
-    rule, K, types = model.learner.rule, model.finite_K(), len(model.emissions[0])
-    if not isinstance(rule, Posterior):
-        lines = rule.choices(model).values()
-        return Listed(K, types, (tuple(map(model.number, line)) for line in lines))
-    prior, *likelihood = mapped(model.number, [rule.prior, *rule.believed(model)])
-    if rule.exponent is None:
-        check_cost(model, 4 * data_sets(K, types) * len(prior), size)
-        return Listed(K, types, most_probable(prior, likelihood, K))
-    halves = likelihood_split(model)
-    check_cost(model, halves.cost(K), size)
-    return Factored(prior, likelihood, rule.exponent, K, halves)
 
 
 def _exponential(value: Scalar, K: int) -> list[Scalar]:
@@ -75,7 +37,7 @@ def _exponential(value: Scalar, K: int) -> list[Scalar]:
     return terms
 
 
-class _Fresh(SimplexMap):
+class FreshMap(SimplexMap):
     """F(q) = K! Σ_n Π_u q[u]^n[u] / n[u]! · P(h | n)."""
 
     def __init__(self, emissions: fmpq_mat, choice: Choice, K: int, symmetry: Equivariance) -> None:
@@ -109,10 +71,10 @@ class _Fresh(SimplexMap):
         return isinstance(self.choice, Listed) and self.choice.is_linear()
 
 
-class _Single(SimplexMap):
+class OneTeacherMap(SimplexMap):
     """One teacher: row g of a matrix is the choice of a learner who hears only grammar g."""
 
-    def __init__(self, fresh: _Fresh) -> None:
+    def __init__(self, fresh: FreshMap) -> None:
         self.size, self.degree, self.cost, self._fresh = fresh.size, 1, fresh.size**2, fresh
         self._rows = PerRing(lambda one: dict[int, list[Scalar]]())
 
@@ -137,13 +99,13 @@ class _Single(SimplexMap):
         return self._fresh.bits()
 
 
-class _Taught(SimplexMap):
+class TaughtMap(SimplexMap):
     """The counts are a sum of independent blocks, one from each teacher.
 
     A count vector is keyed by the number with the counts as digits, so that keys add.
     """
 
-    def __init__(self, fresh: _Fresh, teachers: int) -> None:
+    def __init__(self, fresh: FreshMap, teachers: int) -> None:
         self.size, self.degree, self._fresh = fresh.size, teachers, fresh
         K, self._types = fresh.degree, fresh.signal.ncols()
         self._each, self.cost = K // teachers, self.work(K, self._types, teachers)

@@ -12,10 +12,8 @@ from functools import cached_property
 
 from flint import arb
 
-from analytic.lowering.structure import structure_of
-from analytic.models.model import Model
 from analytic.systems.simplex.rings import Scalar, Vector
-from numeric.simplex.symmetry import Structure, orbits
+from analytic.systems.simplex.symmetry import Structure, orbits
 
 #: Below this many multiplications a derivative is quicker than a search for symmetries.
 MIN_COST = 50_000
@@ -25,13 +23,13 @@ Derivatives = Callable[[Vector, Sequence[int]], list[list[Scalar]]]
 
 
 class Equivariance:
-    def __init__(self, model: Model) -> None:
-        self._model, self._size = model, len(model.grammars)
+    def __init__(self, grammars: int, structure: Callable[[], Structure]) -> None:
+        self._size, self._build = grammars, structure
 
     @cached_property
     def _structure(self) -> Structure:
         """Its permutations cover the utterance types too."""
-        structure = structure_of(self._model)
+        structure = self._build()
         return replace(structure, grammars=structure.sorts[-1], _found={})
 
     def partials(self, derivatives: Derivatives, heard: Vector, cost: int) -> list[list[Scalar]]:

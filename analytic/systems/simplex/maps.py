@@ -11,14 +11,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq, to_fraction
-from analytic.errors import InputError, LimitError
-from analytic.models.count_learner import CountLearner
-from analytic.models.description import Description
+from analytic.errors import LimitError
 from analytic.models.model import Model
 from analytic.systems.simplex.rings import Scalar, Vector, identity, times
 
@@ -73,27 +71,6 @@ class SimplexMap(ABC):
     def exactly(self, shares: Sequence[Fraction], most: int) -> tuple[Fraction, ...] | None:
         """f in fractions, unless they would be longer than about `most` bits."""
         return self.in_fractions(shares) if self.is_short(shares, most) else None
-
-
-def with_learner(model: Description) -> Model:
-    """`model`, which must have a learner and a value for every parameter."""
-    if not isinstance(model, Model):
-        raise InputError(f"{model.name} has no learner. Use a model that has one.")
-    model.require_numbers()
-    return model
-
-
-def map_of(model: Description) -> SimplexMap:
-    """The map of a model with a finite K and rational values."""
-    return _map_of(with_learner(model))
-
-
-@lru_cache(maxsize=4)
-def _map_of(model: Model) -> SimplexMap:
-    from analytic.systems.simplex.counted import counted_map
-    from analytic.systems.simplex.online import OnlineMap
-
-    return counted_map(model) if isinstance(model.learner, CountLearner) else OnlineMap(model)
 
 
 def check_cost(model: Model, cost: int, size: str) -> None:

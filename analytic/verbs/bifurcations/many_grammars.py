@@ -26,7 +26,7 @@ from analytic.results.domains import domain_fields
 from analytic.results.result import Listing
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, brief
-from analytic.systems.simplex.maps import map_of, with_learner
+from analytic.systems.simplex.building import map_of, with_learner
 from analytic.verbs.simplex_fixed_points import (
     Located,
     candidates,

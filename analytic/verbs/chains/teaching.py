@@ -122,7 +122,7 @@ class _Taught(Kernel):
 class _Counted(_Taught):
     @cached_property
     def _map(self) -> Any:
-        from analytic.systems.simplex.maps import map_of
+        from analytic.systems.simplex.building import map_of
 
         model, size = self.model, len(self.model.grammars)
         found = map_of(model.subs(teachers=1))

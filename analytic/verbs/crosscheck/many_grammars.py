@@ -18,7 +18,7 @@ from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.crosscheck import Comparison
 from analytic.results.simplex_points import SimplexPoint
-from analytic.systems.simplex.maps import map_of, with_learner
+from analytic.systems.simplex.building import map_of, with_learner
 from analytic.verbs.crosscheck.points import POINT, SMALLEST
 from analytic.verbs.simplex_fixed_points import certified_points, work_of
 from numeric.protocols import Floats

@@ -3,7 +3,8 @@ import pytest
 from sympy.combinatorics import Permutation, PermutationGroup
 
 import analytic as an
-from analytic.lowering.structure import likelihood_split, structure_of
+from analytic.systems.simplex import symmetry
+from analytic.systems.simplex.building import likelihood_split, structure_of
 from tests.many_grammar_cases import CASES, counted, interior, next_state, noisy, smith
 
 CUBE = {f"g{n}": [f"{place}={n >> place & 1}" for place in range(3)] for n in range(8)}
@@ -37,3 +38,28 @@ def test_a_users_table_factors_whatever_the_order_of_its_columns():
     emissions = [[named.number(line[u]) for u in columns] for line in named.emissions]
     own = counted(an.Posterior(["1/81"] * 81), emissions, K=6)
     assert [len(half.examples) for half in likelihood_split(own)] == [9, 9]
+
+
+@pytest.mark.parametrize(
+    ("renaming", "is_true"),
+    [
+        ([0, 2, 1, 3, 5, 4], True),
+        ([1, 0, 2, 4, 3, 5], False),  # It keeps the emissions, but not the prior.
+        ([0, 2, 1, 3, 4, 5], False),  # It keeps the prior, but not the emissions.
+        ([3, 4, 5, 0, 1, 2], False),  # It takes grammars to utterance types.
+        ([0, 1, 1, 3, 4, 4], False),  # It is no permutation.
+    ],
+)
+def test_a_false_symmetry_is_rejected(renaming, is_true):
+    structure = structure_of(counted(an.Posterior(["1/2", "1/4", "1/4"]), noisy("1/10"), K=2))
+    sorts = np.array([0, 0, 0, 1, 1, 1])
+    assert symmetry.is_symmetry(np.array(renaming), structure.relations, sorts) is is_true
+
+
+def test_a_misled_search_finds_only_true_symmetries(monkeypatch):
+    """Without refinement all grammars look alike, though floats alone confuse the last two."""
+    monkeypatch.setattr(symmetry._Search, "_refined", lambda self, colours: colours * np.uint64(3))
+    near = ["1/3", "1/3 + 1/10^30", "1/3 - 1/10^30"]
+    for prior, expected in ((["1/2", "1/4", "1/4"], [0, 1, 1]), (near, [0, 1, 2])):
+        structure = structure_of(counted(an.Posterior(prior), noisy("1/10"), K=2))
+        assert structure.cells(()).tolist() == expected

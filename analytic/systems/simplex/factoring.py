@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.protocols import Ints
+from analytic.systems.simplex.symmetry import Ints
 
 
 class Half(NamedTuple):

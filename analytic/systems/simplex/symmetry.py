@@ -1,0 +1,164 @@
+"""A symmetry is a renaming of the grammars and utterance types that leaves a model as it is.
+
+A model is written as a *structure*: numbered vertices, such as grammars and utterance types, and
+a list of facts about them, such as "grammar 2 gives type 5 the third distinct chance". A
+permutation of the vertices that takes the list to itself is a symmetry.
+
+`is_symmetry` tests that in whole numbers, and is all that a proof rests on. The search only chooses
+which permutations to test. It has a budget, and so may miss some, which costs time but no rigour.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int_]
+
+#: Larger structures are not searched.
+MAX_FACTS = 1_000_000
+#: The facts that one search may visit.
+_BUDGET = 200_000_000
+
+
+class Relation(NamedTuple):
+    """Fact i says that the vertices `members[:, i]` are related by `labels[i]`."""
+
+    labels: Ints
+    members: Ints
+
+
+def is_symmetry(permutation: Ints, relations: Sequence[Relation], colours: Ints) -> bool:
+    """Whether this renaming of the vertices keeps every fact, and the colour of every vertex."""
+
+    def listed(labels: Ints, members: Ints) -> Ints:
+        keys = np.ravel_multi_index(tuple(members), (len(colours),) * len(members))
+        order = np.argsort(keys)
+        return np.stack([keys[order], labels[order]])
+
+    return (
+        np.array_equal(np.sort(permutation), np.arange(len(colours)))
+        and np.array_equal(colours[permutation], colours)
+        and all(
+            np.array_equal(listed(labels, members), listed(labels, permutation[members]))
+            for labels, members in relations
+        )
+    )
+
+
+@dataclass(frozen=True)
+class Structure:
+    """The first vertices are the grammars. `relations` is None where they are too many."""
+
+    grammars: int
+    vertices: int
+    #: Where each further sort of vertex starts.
+    sorts: tuple[int, ...]
+    relations: Sequence[Relation] | None
+    #: The first of the vertices that stand for the entries of what a learner hears.
+    signal: int
+    _found: dict[bytes, list[Ints]] = field(default_factory=dict, compare=False, repr=False)
+
+    def symmetries(self, marks: Sequence[int] | Ints = ()) -> list[Ints]:
+        """Permutations of the grammars that generate the symmetries, or only those symmetries
+        that keep these marks on the signal."""
+        colours = np.searchsorted(self.sorts, np.arange(self.vertices), side="right")
+        colours[self.signal : self.signal + len(marks)] += 4 * np.asarray(marks, int)
+        key = colours.tobytes()
+        if key not in self._found:
+            is_futile = self.relations is None or (colours.max() > 3 and not self.symmetries())
+            found = [] if is_futile else _Search(self.relations or (), colours).generators()
+            self._found[key] = [each[: self.grammars] for each in found]
+        return self._found[key]
+
+    def cells(self, marks: Sequence[int] | Ints) -> Ints:
+        """For each grammar, the first that a symmetry with these marks exchanges it with."""
+        return orbits(self.symmetries(marks), self.grammars)
+
+
+def orbits(permutations: Sequence[Ints], size: int) -> Ints:
+    """The least member of each point's orbit."""
+    least: Ints = np.arange(size)
+    while True:
+        before = least
+        for permutation in permutations:
+            least = np.minimum(least, least[permutation])
+        if np.array_equal(least := least[least], before):
+            return least
+
+
+def _mixed(values: Any, salt: int) -> Any:
+    values = (values + np.uint64(salt + 1)) * np.uint64(0x9E3779B97F4A7C15)
+    values = (values ^ (values >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return values ^ (values >> np.uint64(29))
+
+
+class _Search:
+    """Colour refinement: a vertex is given a hash of its facts, and can only go to its like."""
+
+    def __init__(self, relations: Sequence[Relation], colours: Ints) -> None:
+        self.relations, self.colours = relations, colours
+        self.facts = sum(len(relation.labels) for relation in relations) + 10_000
+        self.budget = _BUDGET if self.facts <= 2 * MAX_FACTS else 0
+
+    def generators(self) -> list[Ints]:
+        """Pin vertices until all differ. Then free each in turn, and see where it can go."""
+        if not self.budget:
+            return []
+        path, colours = [], self._refined(self.colours.astype(np.uint64))
+        while (vertex := _undistinguished(colours)) is not None and self.budget > _BUDGET // 2:
+            path.append((colours, vertex, colours := self._pinned(colours, vertex)))
+        found: list[Ints] = []
+        for colours, vertex, pinned in reversed(path):
+            least = orbits(found, len(colours))
+            for other in np.flatnonzero(colours == colours[vertex]):
+                if least[other] != least[vertex] and self.budget > 0:
+                    match = self._matching(pinned, self._pinned(colours, other))
+                    if match is not None:
+                        found.append(match)
+                        least = orbits(found, len(colours))
+        return found
+
+    def _matching(self, ours: Any, theirs: Any) -> Ints | None:
+        if self.budget <= 0 or not np.array_equal(np.sort(ours), np.sort(theirs)):
+            return None
+        guess, moved = np.arange(len(ours)), np.flatnonzero(ours != theirs)
+        source, target = (moved[np.argsort(c[moved], kind="stable")] for c in (ours, theirs))
+        guess[source] = target
+        self.budget -= self.facts
+        if is_symmetry(guess, self.relations, self.colours):
+            return guess
+        if (vertex := _undistinguished(ours)) is not None:
+            pinned = self._pinned(ours, vertex)
+            for other in np.flatnonzero(theirs == ours[vertex]):
+                if (match := self._matching(pinned, self._pinned(theirs, other))) is not None:
+                    return match
+        return None
+
+    def _pinned(self, colours: Any, vertex: Any) -> Any:
+        return self._refined(colours + (np.arange(len(colours)) == vertex).astype(np.uint64))
+
+    def _refined(self, colours: Any) -> Any:
+        while self.budget > 0:
+            self.budget -= self.facts
+            after = _mixed(colours, 0)
+            for number, (labels, members) in enumerate(self.relations):
+                facts = _mixed(labels.astype(np.uint64), number << 40)
+                for column in members:
+                    facts = _mixed(facts ^ colours[column], 1)
+                for place, column in enumerate(members):
+                    np.add.at(after, column, _mixed(facts, place))
+            if len(np.unique(after)) <= len(np.unique(colours)):
+                return after
+            colours = after
+        return colours
+
+
+def _undistinguished(colours: Any) -> int | None:
+    """The first vertex that shares its colour."""
+    _, first, counts = np.unique(colours, return_index=True, return_counts=True)
+    return int(first[counts > 1].min()) if (counts > 1).any() else None
