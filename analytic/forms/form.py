@@ -1,0 +1,282 @@
+"""The forms that a description can have.
+
+A *form* is a learner as the mathematics sees it, with the model's values put in. Two descriptions
+that make the same choices have the same form, and so the same results at the same speed. A form
+works out each fact when it is first asked for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+from flint import fmpq_mat
+
+from analytic.algebra.convert import to_fmpq
+from analytic.forms.places import Tally
+from analytic.forms.rules import JumpsWith, Rule, StepRule
+from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.count_vectors import Counts
+from analytic.models.description import Description
+from analytic.models.expression import ZERO, Expr, Number, total
+from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.model import Model
+from analytic.models.polynomials import is_zero
+from analytic.models.rules import Step
+from analytic.models.trigger_learner import TriggerMoves
+
+Rows = Sequence[Sequence[Expr]]
+
+
+class SwitchChances(NamedTuple):
+    """A learner that has one state for each of two grammars. Each pair holds a chance for one
+    utterance at x = 0, where the speaker has grammar 2, and at x = 1."""
+
+    #: The chances of leaving grammar 1, and of entering it.
+    leave: tuple[Expr, Expr]
+    enter: tuple[Expr, Expr]
+    #: The chance of starting with grammar 1.
+    guess: Expr
+
+
+class Beliefs(NamedTuple):
+    """What a Bayesian learner believes. `likelihood[g][u]` is the chance that it takes grammar g
+    to give to an utterance of type u."""
+
+    prior: Sequence[Expr]
+    likelihood: Rows
+    #: The exponent on the posterior, or None for a learner that takes the likeliest grammar (MAP).
+    exponent: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """What can be asked of any description. The answers here are those that claim nothing."""
+
+    model: Description
+    #: The values that are put into every expression.
+    values: Mapping[str, Expr]
+
+    def resolve(self, entry: Expr) -> Expr:
+        return entry.substitute(self.values)
+
+    @property
+    def switches(self) -> SwitchChances | None:
+        """The chances of changing grammar, if the grammar is all that the learner remembers."""
+        return None
+
+    @property
+    def beliefs(self) -> Beliefs | None:
+        """The prior and the likelihood, if the learner was given as Bayes' rule over counts."""
+        return None
+
+    def threshold(self) -> tuple[TallyForm, StepRule] | None:
+        """The same learner as a tally with a step rule, and that rule, if it is one."""
+        return None
+
+    def is_symmetric(self) -> bool:
+        """True only if exchanging two grammars changes nothing, at all parameter values."""
+        return False
+
+    def always_learns(self, grammar: int) -> bool:
+        """True only if K utterances of this grammar always lead to it, at all parameter values."""
+        return False
+
+
+@dataclass(frozen=True, eq=False)
+class TypedForm(Form):
+    """A formula `f` in x, with no learner behind it."""
+
+    f: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class LearnerForm(Form):
+    """A learner who hears K utterances."""
+
+    model: Model
+
+    @property
+    def K(self) -> int | float | None:
+        """A whole number, `math.inf`, or None while it is a symbol."""
+        return self.model.K
+
+    @property
+    def teachers(self) -> int | None:
+        """None where every utterance has a fresh teacher."""
+        return self.model.teachers
+
+    @cached_property
+    def emissions(self) -> Rows:
+        """`emissions[g][u]` is the chance that grammar g emits an utterance of type u."""
+        return mapped(self.resolve, self.model.emissions)
+
+
+@dataclass(frozen=True, eq=False)
+class TallyForm(LearnerForm):
+    """A learner of two grammars that adds up a weight for each utterance, and applies `rule`."""
+
+    #: The tally as it is described, without the values.
+    learner: TallyLearner
+    rule: Rule
+    #: The count learner that this tally restates, if it does.
+    counted: CountForm | None = None
+
+    @property
+    def weights(self) -> tuple[int, ...]:
+        return self.learner.weights
+
+    @property
+    def steps(self) -> tuple[int, ...]:
+        """How many places along `totals` each utterance type moves the tally."""
+        return self.learner.steps
+
+    @property
+    def totals(self) -> range:
+        """The evenly spaced totals among which K utterances must have theirs, ascending."""
+        return self.learner.totals(self.model.finite_K())
+
+    @property
+    def beliefs(self) -> Beliefs | None:
+        return self.counted.beliefs if self.counted else None
+
+    def law(self, emission: Sequence[Expr]) -> dict[int, Expr]:
+        """The chance of each weight, from the lowest, if the types have these chances."""
+        pairs = list(zip(self.weights, emission, strict=True))
+        return {own: total(c for w, c in pairs if w == own) for own in sorted(set(self.weights))}
+
+    @cached_property
+    def laws(self) -> list[dict[int, Expr]]:
+        """The `law` of one utterance from each grammar."""
+        return list(map(self.law, self.emissions))
+
+    def chances(self) -> Sequence[Expr]:
+        """The chance of grammar 1 at each of `totals`. A cut that moves raises `JumpsWith`."""
+        totals = self.totals
+        if names := self.rule.jumps_with:
+            raise JumpsWith(names)
+        return self.rule.chances(totals, self.model.number)
+
+    def settled(self) -> Tally:
+        """The tally in exact numbers. It needs a whole K and rational values."""
+        K, number = self.model.finite_K(), self.model.number
+        moves = [[Fraction(0)] * (max(self.steps) + 1) for _ in self.emissions]
+        for line, emission in zip(moves, self.emissions, strict=True):
+            for step, chance in zip(self.steps, emission, strict=True):
+                line[step] += number(chance)
+        rule, backwards = self.rule.settled(self.totals, number)
+        first, second = (tuple(line[::-1] if backwards else line) for line in moves)
+        return Tally(first, second, K, self.teachers, rule)
+
+    def threshold(self) -> tuple[TallyForm, StepRule] | None:
+        if (found := self.rule.threshold()) is None:
+            return None
+        side, rule = found
+        learner = TallyLearner([side * w for w in self.weights], Step(rule.cut, rule.tie))
+        return TallyForm(self.model, self.values, learner, rule, self.counted), rule
+
+    def is_symmetric(self) -> bool:
+        (first, second), mirror = self.laws, min(self.weights) + max(self.weights)
+        weights = {*self.weights, *(mirror - w for w in self.weights)}
+        gaps = (first.get(w, ZERO) - second.get(mirror - w, ZERO) for w in weights)
+        return all(map(is_zero, gaps)) and self.rule.is_symmetric(self.totals)
+
+    def always_learns(self, grammar: int) -> bool:
+        if (found := self.threshold()) is None or not isinstance(cut := found[1].cut, Number):
+            return False
+        side, law = 1 - 2 * grammar, found[0].laws[grammar]
+        worst = min(side * weight for weight, chance in law.items() if not is_zero(chance))
+        margin = worst * self.model.finite_K() - side * cut.value
+        return margin > 0 or (margin == 0 and is_zero(found[1].tie - (1 - grammar)))
+
+
+@dataclass(frozen=True, eq=False)
+class AutomatonForm(LearnerForm):
+    """A learner that holds one state at a time, and may change it after each utterance."""
+
+    #: The automaton as it is described, without the values.
+    learner: OnlineLearner
+    #: A trigger learner's parse table. It has no parameters, and is far quicker than `moves`.
+    triggers: TriggerMoves | None
+
+    @property
+    def speaks(self) -> tuple[int, ...]:
+        """The grammar, counted from 0, that each state settles on."""
+        return self.learner.speaks
+
+    @cached_property
+    def first_guess(self) -> Sequence[Expr]:
+        """The chance of starting in each state."""
+        return mapped(self.resolve, [self.learner.first_guess])[0]
+
+    @cached_property
+    def moves(self) -> Sequence[Rows]:
+        """`moves[u][i][j]` is the chance of going from state i to j on an utterance of type u."""
+        if self.triggers is not None:
+            return self.triggers
+        return [mapped(self.resolve, move) for move in self.learner.moves]
+
+    @cached_property
+    def matrices(self) -> list[fmpq_mat]:
+        """The exact matrix for one utterance from each grammar. It needs rational values."""
+        if self.triggers is not None:
+            return list(map(self.triggers.step_from, range(len(self.model.grammars))))
+
+        def exact(rows: Rows) -> fmpq_mat:
+            return fmpq_mat(mapped(lambda entry: to_fmpq(self.model.number(entry)), rows))
+
+        size, flat = len(self.speaks), [list(chain(*move)) for move in self.moves]
+        mixed = exact(self.emissions) * exact(flat)
+        return [fmpq_mat(size, size, line) for line in mixed.tolist()]
+
+    def always_learns(self, grammar: int) -> bool:
+        def possible(chances: Iterable[Expr]) -> set[int]:
+            return {k for k, chance in enumerate(chances) if not is_zero(chance)}
+
+        moves = [self.moves[heard] for heard in possible(self.emissions[grammar])]
+        after = [{k for move in moves for k in possible(move[s])} for s in range(len(self.speaks))]
+        states = possible(self.first_guess)
+        for _ in range(self.model.finite_K()):
+            before, states = states, {k for state in states for k in after[state]}
+            if states == before:
+                break
+        return all(self.speaks[state] == grammar for state in states)
+
+
+class TwoStateForm(AutomatonForm):
+    """An automaton that has one state for each of two grammars."""
+
+    @cached_property
+    def switches(self) -> SwitchChances:
+        one, two = self.speaks.index(0), self.speaks.index(1)
+
+        def chance(start: int, end: int, grammar: int) -> Expr:
+            pairs = zip(self.emissions[grammar], self.moves, strict=True)
+            return total(heard * move[start][end] for heard, move in pairs)
+
+        leave, enter = ((chance(*way, 1), chance(*way, 0)) for way in ((one, two), (two, one)))
+        return SwitchChances(leave, enter, self.first_guess[one])
+
+
+@dataclass(frozen=True, eq=False)
+class CountForm(LearnerForm):
+    """A learner whose choice depends on how often it heard each utterance type."""
+
+    #: The learner as it is described, without the values.
+    learner: CountLearner
+
+    @cached_property
+    def beliefs(self) -> Beliefs | None:
+        rule = self.learner.rule
+        if not isinstance(rule, Posterior):
+            return None
+        prior, *likelihood = mapped(self.resolve, [rule.prior, *rule.believed(self.model)])
+        return Beliefs(prior, likelihood, rule.exponent)
+
+    def choices(self) -> dict[Counts, Sequence[Expr]]:
+        """For each count vector, the chance of each grammar. It needs a whole K."""
+        return self.learner.choices(self.model)

@@ -1,0 +1,244 @@
+"""A tally learner's rule, which takes the total weight heard to the chance of grammar 1.
+
+The rules here have the model's values put in. Where an answer turns on the sign of an expression,
+the rule asks a `Sign`, so that one statement serves numbers and regions of parameters alike.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from analytic.algebra.convert import to_fraction
+from analytic.errors import listing
+from analytic.forms.places import Chances, Cut, Odds, even_odds, posterior_rule, step_cut
+from analytic.models.description import NeedsNumbers
+from analytic.models.expression import ONE, ZERO, Expr, Number
+from analytic.models.parse import expression
+from analytic.models.polynomials import is_zero
+
+#: Gives -1, 0 or 1 for an expression, at one point or throughout a region.
+Sign = Callable[[Expr], int]
+#: Gives the rational value of an expression, or refuses it.
+Valued = Callable[[Expr], Fraction]
+
+HALF = Number(Fraction(1, 2))
+
+
+class JumpsWith(NeedsNumbers):
+    """The map is no polynomial in these symbols, because a cut moves with them."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self.names = tuple(names)
+
+    def __str__(self) -> str:
+        names = listing(self.names)
+        return f"the map jumps with {names}, so it is no polynomial in them. Give {names} a value."
+
+
+def selected(favour: Expr, against: Expr, exponent: int | None, sign: Sign) -> Expr:
+    """The chance of grammar 1, from two weights in proportion to the posterior.
+
+    The learner raises both to `exponent`, or takes the greater if that is None. A weight that
+    vanishes must be `ZERO` itself. If both do, the data cannot occur.
+    """
+    if ZERO in (favour, against):
+        return ZERO if favour == ZERO else ONE
+    if exponent is None:
+        return (HALF, ONE, ZERO)[sign(favour - against)]
+    return favour**exponent / (favour**exponent + against**exponent)
+
+
+class Rule(ABC):
+    """What every rule can say about itself."""
+
+    #: Whether the chance moves in one direction only as the total grows.
+    is_monotone = True
+
+    @property
+    @abstractmethod
+    def entries(self) -> tuple[Expr, ...]:
+        """Every expression in the rule."""
+
+    @property
+    def deciding(self) -> tuple[Expr, ...]:
+        """The entries with which the chance at a total jumps. A smooth rule has none."""
+        return ()
+
+    @property
+    def jumps_with(self) -> list[str]:
+        """The symbols with which the chance at a total jumps."""
+        return sorted({name for entry in self.deciding for name in entry.names})
+
+    def margin(self, total: int) -> Expr | None:
+        """An expression at whose zeros the chance at this total jumps, if it ever does."""
+        return None
+
+    @abstractmethod
+    def chance(self, total: Expr, sign: Sign) -> Expr:
+        """The chance of grammar 1 at a total. It is `ZERO` or `ONE` itself away from a cut."""
+
+    @abstractmethod
+    def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
+        """The chance at each total, for a rule that jumps with no symbol."""
+
+    @abstractmethod
+    def settled(self, totals: range, number: Valued) -> tuple[Cut | Odds | Chances, bool]:
+        """The rule on places, from rational entries, and whether the places run backwards."""
+
+    def threshold(self) -> tuple[int, StepRule] | None:
+        """A factor for the weights (1, -1 or 0), and a step rule that then chooses as this does."""
+        return None
+
+    def is_symmetric(self, totals: range) -> bool:
+        """True only if reversing these totals exchanges the grammars, at all parameter values."""
+        return False
+
+
+@dataclass(frozen=True)
+class StepRule(Rule):
+    """Grammar 1 above `cut`, grammar 2 below it, and grammar 1 with chance `tie` on it."""
+
+    cut: Expr
+    tie: Expr
+
+    @property
+    def entries(self) -> tuple[Expr, ...]:
+        return self.cut, self.tie
+
+    @property
+    def deciding(self) -> tuple[Expr, ...]:
+        return (self.cut,)
+
+    def margin(self, total: int) -> Expr:
+        return total - self.cut
+
+    def chance(self, total: Expr, sign: Sign) -> Expr:
+        return (self.tie, ONE, ZERO)[sign(total - self.cut)]
+
+    def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
+        cut = number(self.cut)
+        return [self.tie if total == cut else ONE if total > cut else ZERO for total in totals]
+
+    def settled(self, totals: range, number: Valued) -> tuple[Cut, bool]:
+        return step_cut(totals, number(self.cut), number(self.tie)), False
+
+    def threshold(self) -> tuple[int, StepRule]:
+        return 1, self
+
+    def is_symmetric(self, totals: range) -> bool:
+        if not (isinstance(self.cut, Number) and isinstance(self.tie, Number)):
+            return False
+        cut = step_cut(totals, self.cut.value, self.tie.value)
+        return 2 * (cut.place + 1 - cut.tie) == len(totals)
+
+
+@dataclass(frozen=True)
+class LogisticRule(Rule):
+    """The odds on grammar 1 start at `favour`:`against`, and each unit of the total multiplies
+    them by `up`:`down`. Any of the four may be zero, and both of a pair may be negative."""
+
+    favour: Expr
+    against: Expr
+    up: Expr
+    down: Expr
+    #: The exponent on the odds, or None for a learner that takes the likelier grammar (MAP).
+    exponent: int | None
+
+    @property
+    def entries(self) -> tuple[Expr, ...]:
+        return self.favour, self.against, self.up, self.down
+
+    @property
+    def deciding(self) -> tuple[Expr, ...]:
+        return self.entries if self.exponent is None else ()
+
+    def posterior(self, total: int) -> tuple[Expr, Expr]:
+        """The two sides of the odds at a total."""
+        up, down = (self.up, self.down) if total >= 0 else (self.down, self.up)
+        return self.favour * up ** abs(total), self.against * down ** abs(total)
+
+    def margin(self, total: int) -> Expr | None:
+        favour, against = self.posterior(total)
+        return favour - against if self.exponent is None else None
+
+    def chance(self, total: Expr, sign: Sign) -> Expr:
+        if not sign(self.favour) or not sign(self.against):
+            return ONE if sign(self.favour) else ZERO
+        odds = self.favour / self.against
+        if sign(self.up) and sign(self.down):
+            odds *= (self.up / self.down) ** total
+        elif side := sign(total):
+            return ONE if (side > 0) == bool(sign(self.up)) else ZERO
+        return selected(odds, ONE, self.exponent, sign)
+
+    def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
+        if self.exponent is not None:
+            return [selected(*self.posterior(t), self.exponent, _never_asked) for t in totals]
+        rule, backwards = self.settled(totals, number)
+        chances = [expression(to_fraction(rule.chance(place))) for place in range(len(totals))]
+        return chances[::-1] if backwards else chances
+
+    def settled(self, totals: range, number: Valued) -> tuple[Cut | Odds | Chances, bool]:
+        values = list(map(number, self.entries))
+        return posterior_rule(totals, values[:2], values[2:], self.exponent)
+
+    def threshold(self) -> tuple[int, StepRule] | None:
+        values = [abs(entry.value) for entry in self.entries if isinstance(entry, Number)]
+        if len(values) < 4:
+            return None
+        favour, against, up, down = values
+        at_zero, _ = posterior_rule(range(1), values[:2], values[2:], self.exponent)
+        unmoved = StepRule(ZERO, Number(to_fraction(at_zero.chance(0))))
+        if up == down or not favour or not against:
+            return 0, unmoved
+        side, (down, up) = 1 if up > down else -1, sorted((up, down))
+        if not down:
+            return side, unmoved
+        if self.exponent is not None:
+            return None
+        cut = even_odds(favour / against, up / down)
+        return side, StepRule(Number(cut), HALF if cut.denominator == 1 else ONE)
+
+    def is_symmetric(self, totals: range) -> bool:
+        return totals[0] == -totals[-1] and is_zero(self.favour - self.against)
+
+
+@dataclass(frozen=True)
+class TableRule(Rule):
+    """Any chances. The entries are read only when they are asked for, as there may be many."""
+
+    #: The chance as an expression in `total`, if it was given as one.
+    formula: Expr | None
+    #: Gives the chance at each total, from the lowest to the highest. It needs a whole K.
+    read: Callable[[], dict[int, Expr]]
+    is_monotone = False
+
+    @cached_property
+    def listed(self) -> dict[int, Expr]:
+        """The chance at each total, from the lowest to the highest."""
+        return self.read()
+
+    @property
+    def entries(self) -> tuple[Expr, ...]:
+        return tuple(self.listed.values()) if self.formula is None else (self.formula,)
+
+    def chance(self, total: Expr, sign: Sign) -> Expr:
+        if self.formula is not None:
+            return self.formula.substitute({"total": total})
+        assert isinstance(total, Number)
+        return self.listed[int(total.value)]
+
+    def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
+        return [self.listed[total] for total in totals]
+
+    def settled(self, totals: range, number: Valued) -> tuple[Chances, bool]:
+        return Chances(tuple(map(number, self.chances(totals, number)))), False
+
+
+def _never_asked(entry: Expr) -> int:
+    raise JumpsWith(sorted(entry.names))
