@@ -1,0 +1,127 @@
+"""Krawczyk's test, which proves that a box holds exactly one zero of n equations in n unknowns.
+
+A *box* is a ball for each unknown. Let h be the equations, X a box with centre m, and Y any matrix.
+Points are rows, which multiply a matrix from the left. Every zero of h in X lies in
+
+    K(X) = m - h(m)·Y + (X - m)·(I - h'(X)·Y),
+
+and if K(X) is in the interior of X, then X holds exactly one. The same formula then narrows X.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple, Protocol
+
+from flint import arb, arb_mat
+
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fraction
+from analytic.errors import Undecided
+
+_MAX_NEWTON_STEPS = 24
+_MAX_BITS = 8192
+
+
+class Equations(Protocol):
+    """A function h whose zeros are wanted. Both methods work at the current precision."""
+
+    def values(self, point: Sequence[arb]) -> Sequence[arb]:
+        """Balls around h at an exact point."""
+
+    def slopes(self, box: Sequence[arb]) -> arb_mat:
+        """Balls that hold h' throughout the box, with a row for each unknown."""
+
+
+class Krawczyk(NamedTuple):
+    """K, for any box inside the one on which h' was enclosed."""
+
+    equations: Equations
+    inverse: arb_mat
+    remainder: arb_mat
+
+    @classmethod
+    def on(cls, equations: Equations, box: Sequence[arb]) -> Krawczyk | None:
+        """Y is about the inverse of the middle of h'. The answer is None if that has none."""
+        axes = range(len(box))
+        unit, slopes = arb_mat([[int(i == j) for i in axes] for j in axes]), equations.slopes(box)
+        inverse = slopes.mid().solve(unit, nonstop=True).mid()
+        if not all(entry.is_finite() for entry in inverse.entries()):
+            return None
+        return cls(equations, inverse, unit - slopes * inverse)
+
+    def __call__(self, box: Sequence[arb]) -> list[arb]:
+        """K(box). Its centre is where a step of Newton's method from the box's centre ends."""
+        centre = [ball.mid() for ball in box]
+        move = arb_mat([list(self.equations.values(centre))]) * self.inverse
+        spread = arb_mat([[arb(0, ball.rad()) for ball in box]]) * self.remainder
+        return list((arb_mat([centre]) - move + spread).entries())
+
+
+@dataclass(eq=False)
+class IsolatedZero(FieldsOnly):
+    """The only zero of some equations in the box `home`. It pickles without the equations."""
+
+    #: The centre and the radius along each axis of a box that passed the test.
+    home: tuple[tuple[Fraction, Fraction], ...]
+
+    @classmethod
+    def near(cls, equations: Equations, guess: Sequence[arb]) -> IsolatedZero | None:
+        """The zero to which Newton's method leads from `guess`, if a box about it passes the test.
+
+        The steps only choose the boxes to test. They suit unknowns whose size is about 1.
+        """
+        centre, bits, radius = [ball.mid() for ball in guess], 128, arb(2) ** -44
+        for _ in range(_MAX_NEWTON_STEPS):
+            with precision(bits):
+                box = [arb(value, radius) for value in centre]
+                operator = Krawczyk.on(equations, box)
+                after = operator(box) if operator else box
+                if operator and all(map(arb.contains_interior, box, after)):
+                    zero = cls(tuple(map(centre_and_radius, box)))
+                    vars(zero).update(_box=after, _operator=operator)
+                    return zero
+                move = max(abs(a.mid() - b).upper() for a, b in zip(after, centre, strict=True))
+                if not move < 2:
+                    return None
+                centre, least = [ball.mid() for ball in after], arb(2) ** (-bits // 2)
+                radius = max((move * move.sqrt()).upper(), least)
+            if move <= 16 * least and (bits := 2 * bits) > _MAX_BITS:
+                break
+        return None
+
+    def narrowed(self, equations: Equations, bits: int) -> list[arb]:
+        """A box around the zero whose radii are below 2^-bits."""
+        box: list[arb] = vars(self).get("_box") or self._home_box()
+        operator, guard = vars(self).get("_operator"), 64
+        while (have := correct_bits(box)) < bits:
+            with precision(min(bits, 3 * have) + guard):
+                operator = operator or Krawczyk.on(equations, box)
+                after = operator(box) if operator else box
+            gain = correct_bits(after) - have if all(map(arb.is_finite, after)) else 0
+            if gain > 0:
+                with precision(bits + guard):
+                    box = [a.intersection(b) for a, b in zip(after, box, strict=True)]
+            if gain < 4 and (guard := 2 * guard) > 4 * _MAX_BITS:
+                raise Undecided(f"a solution could not be refined to {bits:,} bits.")
+            # A new enclosure of h' doubles the gain, at the price of several steps.
+            if gain < 4 or bits - have > 6 * gain:
+                operator = None
+        vars(self).update(_box=box, _operator=operator)
+        return box
+
+    def _home_box(self) -> list[arb]:
+        with precision(2 * _MAX_BITS):
+            return [arb(to_ball(centre), to_ball(radius)) for centre, radius in self.home]
+
+
+def centre_and_radius(ball: arb) -> tuple[Fraction, Fraction]:
+    return to_fraction(ball.mid().fmpq()), to_fraction(ball.rad().fmpq())
+
+
+def correct_bits(box: Sequence[arb]) -> int:
+    """The greatest n for which every radius is below 2^-n."""
+    mantissa, exponent = max(ball.rad() for ball in box).man_exp()
+    return -int(mantissa.bit_length() + exponent) if mantissa else 1 << 40
