@@ -13,6 +13,7 @@ from analytic.cli.options import assignments
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole
+from analytic.models.ranges import is_range, spaced, two_ends
 from analytic.models.states import state
 from analytic.proofs.orbits.track import share
 from numeric.columns import check_start
@@ -64,7 +65,7 @@ def read_axis(name: str, text: str, is_option: bool = False) -> NDArray[Any]:
     (['0', '1/3', '2/3', '1', '1/10'], array([1, 2, 3, 'inf'], dtype=object))
     """
     parts = [
-        _range(name, item, is_option) if ".." in item else _value(name, item, is_option)
+        _range(name, item, is_option) if is_range(item) else _value(name, item, is_option)
         for item in commas(text, name)
     ]
     return parts[0] if len(parts) == 1 else np.concatenate([part.astype(object) for part in parts])
@@ -79,12 +80,12 @@ def _value(name: str, text: str, is_option: bool) -> NDArray[Any]:
 
 
 def _range(name: str, text: str, is_option: bool) -> NDArray[Any]:
-    ends, colon, length = text.partition(":")
-    if ends.count("..") > 1 or "..." in ends or not (colon or is_option):
+    typed, colon, length = text.partition(":")
+    if (ends := two_ends(typed)) is None or not (colon or is_option):
         raise InputError(
             f"{quoted(text)} is not a grid of {name}. Write low..high:count, as in {name}=0..1:101."
         )
-    low, high = (exact(end, name) for end in ends.split(".."))
+    low, high = (exact(end, name) for end in ends)
     count = (
         whole(length, "the count", 2) if colon else abs(whole(high, name) - whole(low, name)) + 1
     )
@@ -92,7 +93,7 @@ def _range(name: str, text: str, is_option: bool) -> NDArray[Any]:
         raise LimitError(f"{quoted(text)} is past the limit of {MAX_AXIS:,} values. Use fewer.")
     if count > _EXACT_AXIS:
         return np.linspace(float(low), float(high), count)
-    values = [low + (high - low) * index / max(count - 1, 1) for index in range(count)]
+    values = spaced(low, high, count)
     if is_option and all(value.denominator == 1 for value in values):
         return np.array([int(value) for value in values], object)
     return np.array(values, object)

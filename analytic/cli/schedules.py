@@ -13,14 +13,15 @@ def read_schedule(name: str, text: str) -> list[Fraction | str]:
     ['0.9', '0.9', '1', '1/2', '0', '1/3']
     """
     from analytic.models.parse import commas, exact
+    from analytic.models.ranges import is_range, spaced, two_ends
 
     values: list[Fraction | str] = []
     for item in commas(text, name):
-        is_ramp = ".." in item
+        is_ramp = is_range(item)
         value, mark, repeats = (part.strip() for part in item.partition(":" if is_ramp else "@"))
         count = _count(repeats) if mark else 1
-        ends = value.split("..")
-        if not all(ends) or len(ends) > 2 or "..." in value or count < len(ends):
+        ends = two_ends(value)
+        if not (ends if is_ramp else value) or count < 1 + is_ramp:
             raise InputError(
                 f"{quoted(item)} in the schedule of {name} is not a value, a hold or a ramp. "
                 "Write 0.9, or 0.9@10 for 10 generations, or 0.9..0.5:20 for a ramp of 20 values."
@@ -30,11 +31,9 @@ def read_schedule(name: str, text: str) -> list[Fraction | str]:
                 f"the schedule of {name} is past the limit of {MAX_GENERATIONS:,} generations. "
                 "Shorten it."
             )
-        if is_ramp:
-            first, last = (exact(end, name) for end in ends)
-            values += [first + (last - first) * i / (count - 1) for i in range(count)]
-        else:
-            values += [value] * count
+        values += (
+            spaced(exact(ends[0], name), exact(ends[1], name), count) if ends else [value] * count
+        )
     return values
 
 

@@ -13,7 +13,8 @@ from analytic.algebra.cells_projection import End
 from analytic.errors import InputError, LangdynError, NoModel, listing, quoted, suggestion
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Power, Symbol
 from analytic.models.parameter import RESERVED, Parameter
-from analytic.models.parse import expression, shown, span, typed
+from analytic.models.parse import expression, shown, typed
+from analytic.models.ranges import span
 
 #: A range, with its ends. An end that is `-math.inf` or `math.inf` is no point of it.
 Domain = tuple[End, End]

@@ -8,7 +8,8 @@ from typing import Any
 from analytic.algebra.cells_projection import End
 from analytic.errors import InputError, quoted
 from analytic.models.expression import Expr, Symbol
-from analytic.models.parse import expression, span
+from analytic.models.parse import expression
+from analytic.models.ranges import span
 
 #: The number of utterances, for use in a learner's entries.
 K = Symbol("K")

@@ -32,7 +32,7 @@ _GROUPED = re.compile(
     r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[^0-9])(?:[0-9]{2,3}(?P=mark))*[0-9]{3})"
     r"(?:(?!(?P=mark))[.,](?P<decimals>[0-9]+))?"
 )
-_TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*"})
+TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*"})
 _NOT_FINITE = {"inf", "infinity", "nan", "oo"}
 
 
@@ -53,7 +53,7 @@ class Parser:
         self.text = text
         self.tokens = [
             Token(kind, match[kind], match.start(kind))
-            for match in _TOKEN.finditer(text.translate(_TYPOGRAPHY).rstrip())
+            for match in _TOKEN.finditer(text.translate(TYPOGRAPHY).rstrip())
             if (kind := match.lastgroup)
         ]
         self.tokens.append(Token("end", "", len(text)))
@@ -290,30 +290,6 @@ def is_infinite(value: Any) -> bool:
     if isinstance(value, numbers.Rational):
         return False
     return str(value).strip().lower() in ("inf", "infinity", "oo", "∞")
-
-
-def span(value: Any, name: str) -> tuple[Fraction | float, Fraction | float] | None:
-    """The ends of a range, typed `0..4` or given as a pair. None if `value` is no range.
-
-    An end is a float only if it is infinite, as in `0..inf` and `-inf..1`.
-    """
-    ends = value.split("..") if isinstance(value, str) else value
-    if not isinstance(ends, tuple | list) or (isinstance(value, str) and len(ends) == 1):
-        return None
-    if len(ends) == 2 and not str(ends[1]).startswith("."):
-        low, high = (_end(end, name) for end in ends)
-        if low < high:
-            return low, high
-    raise InputError(f"{name}={shown(value)} is not a range. Write low..high, as in {name}=0..1.")
-
-
-def _end(value: Any, name: str) -> Fraction | float:
-    if isinstance(value, numbers.Rational):
-        return exact(value, name)
-    text = str(value).strip().translate(_TYPOGRAPHY)
-    if is_infinite(text[1:] if text.startswith(("+", "-")) else text):
-        return float("-inf" if text.startswith("-") else "inf")
-    return exact(value, name)
 
 
 def shown(value: Any) -> str:

@@ -56,11 +56,10 @@ def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
     is_range = isinstance(over, range) and over.step == 1
     is_pair = isinstance(over, tuple | list) and len(over) == 2
     if np.iterable(over) and not (isinstance(over, str) or is_range or is_pair):
-        return _listed(model, read_varied(model, parameter, (0, 1))[0], list(over))
+        return _listed(model, read_varied(model, parameter, (1, 2))[0], list(over))
     name, ends = read_varied(model, parameter, over)
     if name in model.options:
-        span = ends and (whole(ends[0], name, 0), whole(ends[1], name))
-        return _listed(model, name, whole_values(model, name, span))
+        return _listed(model, name, whole_values(model, name, ends))
     if ends and is_bounded(ends):
         return Axis(name, Fraction(ends[0]), Fraction(ends[1]))
     general = model.subs(**{name: ends}) if ends else model.freed(name)

@@ -19,8 +19,9 @@ from analytic.models.description import Description, Domain, is_bounded
 from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
-from analytic.models.parse import shown, span
+from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
+from analytic.models.ranges import span, whole_span
 from analytic.models.rules import Step
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.infinite import require_limit
@@ -44,12 +45,11 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     if not equals and over is None:
         return name, None
     given = (over.start, over.stop - 1) if isinstance(over, range) else typed if equals else over
-    ends = span(given, name)
-    if ends is None:
-        example = "1..20" if name in model.options else "0..1"
-        raise InputError(f"{name}={shown(given)} is not a range. Write it as in {name}={example}.")
-    if name in model.options and not is_bounded(ends):
-        raise InputError(f"{name}={shown(given)} has no end. Give one, as in {name}=1..20.")
+    if name in model.options:
+        low, high = whole_span(given, name)
+        return name, (Fraction(low), Fraction(high))
+    if (ends := span(given, name)) is None:
+        raise InputError(f"{name}={shown(given)} is not a range. Write it as in {name}=0..1.")
     return name, ends
 
 

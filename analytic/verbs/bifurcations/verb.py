@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from analytic.errors import InputError
 from analytic.models.description import Description, checked_model, is_bounded
 from analytic.models.rounding import held_digits
 from analytic.systems.line.curves import require_two_languages
@@ -34,9 +33,7 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
         general = with_free(model, {name: ends})
         check_work(general, digits)
         return along(general, name, digits, is_given=ends is not None and is_bounded(ends))
-    if ends and any(end % 1 for end in ends):
-        raise InputError(f"{name}={ends[0]}..{ends[1]} is not whole. Use one such as {name}=1..20.")
-    values = whole_values(model, name, ends and (int(ends[0]), int(ends[1])))
+    values = whole_values(model, name, ends)
     if len(model.grammars) > 2:
         from analytic.verbs.bifurcations.many_grammars import simplex_bifurcations
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
-from analytic.models.description import Description
+from analytic.models.description import Description, Domain
 from analytic.models.model import Model
 from analytic.progress import counted
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
@@ -21,15 +21,13 @@ MAX_VALUES = 2_500
 MAX_WORK = 100_000
 
 
-def whole_values(model: Description, name: str, ends: tuple[int, int] | None) -> list[int]:
+def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:
     """The values in a closed range. Of K and teachers, the second must divide the first."""
     assert isinstance(model, Model)
     K = model.K if isinstance(model.K, int) else None
     if ends is None and (name != "teachers" or K is None):
         raise InputError(f"{name} has no range of its own. Give one, as in {name}=1..20.")
-    low, high = ends or (1, K or 1)
-    if low < 1:
-        raise InputError(f"{name}={low}..{high} starts below 1. Use a range such as {name}=1..20.")
+    low, high = map(int, ends or (1, K or 1))
     teachers = model.subs(K=None).teachers if name == "K" else None
     values: Sequence[int] = range(low + -low % (teachers or 1), high + 1, teachers or 1)
     if name == "teachers" and K is not None:

@@ -20,7 +20,8 @@ from analytic.errors import InputError, LimitError, NoModel, quoted
 from analytic.models.description import UNIT, Description, checked_model
 from analytic.models.expression import Algebraic, Power, Symbol, total
 from analytic.models.model import Model
-from analytic.models.parse import commas, is_infinite, shown, span, whole
+from analytic.models.parse import commas, is_infinite, shown, whole
+from analytic.models.ranges import is_range, two_ends, whole_span
 from analytic.proofs.claims.exclusions import whole_numbers
 from analytic.proofs.claims.prover import Finding, Prover
 from analytic.results.verdict import Exclusion, Status, Verdict
@@ -169,7 +170,7 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
         return model, [] if isinstance(model, Model) and model.K is None else None
     if not isinstance(model, Model):
         raise InputError(f"{model.name} has no K. Leave it out.")
-    is_list = isinstance(K, str) and ("," in K or ".." in K)
+    is_list = isinstance(K, str) and ("," in K or is_range(K))
     values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K
     if isinstance(values, str) or not isinstance(values, Iterable):
         return _values_of_K(model.subs(K=K), None)
@@ -193,14 +194,12 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
 
 def _run(text: str) -> range:
     """The values that "7" or "1..50" stands for."""
-    first, dots, last = text.partition("..")
-    if is_infinite(last if dots else first):
+    if any(map(is_infinite, two_ends(text) or [text])):
         raise InputError(
             "inf cannot be part of a range of K. Leave K out to ask about every whole K, "
             "or use K=inf alone for the limit."
         )
-    ends = span(text, "K") if dots and first != last else None
-    low, high = (whole(end, "K") for end in ends or (first, first))
+    low, high = whole_span(text, "K") if is_range(text) else [whole(text, "K")] * 2
     return range(low, high + 1)
 
 
