@@ -31,6 +31,7 @@ from .proofs.bifurcations.findings import Bifurcation as Bifurcation
 from .proofs.bifurcations.findings import Kind as Kind
 from .proofs.fixed_points.records import FixedPoint as FixedPoint
 from .proofs.fixed_points.records import Stability as Stability
+from .reports.appendix import Report as Report
 from .reports.appendix import report as report
 from .reports.collection import Collection as Collection
 from .reports.derivation import Derivation as Derivation
@@ -38,7 +39,10 @@ from .reports.steps import Check as Check
 from .reports.steps import CheckFailed as CheckFailed
 from .reports.steps import Finding as Finding
 from .results.bifurcations import Bifurcations as Bifurcations
+from .results.chains.markov import LearnerChain as LearnerChain
 from .results.chains.markov import MarkovChain as MarkovChain
+from .results.chains.markov import PopulationChain as PopulationChain
+from .results.chains.markov import TransmissionChain as TransmissionChain
 from .results.fixed_points import FixedPoints as FixedPoints
 from .results.regimes import Regimes as Regimes
 from .results.verdict import Verdict as Verdict

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -41,6 +42,19 @@ def cli(capsys):
         capsys.readouterr()
         status = run([*shlex.split(line), *map(str, more)])
         return Outcome(status, *capsys.readouterr())
+
+    return invoke
+
+
+@pytest.fixture
+def on_screen(cli, monkeypatch):
+    """Runs a command as `cli` does, but with a wide terminal for its standard output."""
+
+    def invoke(line):
+        with monkeypatch.context() as patch:
+            patch.setenv("COLUMNS", "1000")
+            patch.setattr(sys.stdout, "isatty", lambda: True)
+            return cli(line)
 
     return invoke
 

@@ -1,7 +1,7 @@
 """The command line: it parses, calls one verb, and prints.
 
-A module here adds commands through a `COMMANDS` mapping from name to function. It imports the
-mathematics inside those functions, so that `langdyn --help` loads none of it.
+A command imports the mathematics inside its function, so that `langdyn --help` loads none of it.
+A module whose name starts with an underscore is itself imported only there.
 """
 
 from analytic.cli.app import main

@@ -17,7 +17,7 @@ _BAR = 20
 _WIPE = "\0"
 
 
-class Line:
+class ProgressLine:
     """Shows progress from now until the command prints its result, or `close` is called."""
 
     def __init__(self, command: str) -> None:

@@ -1,32 +1,27 @@
-"""Finds the commands, runs one, and turns its outcome into an exit status."""
+"""Runs one command, and turns its outcome into an exit status."""
 
 import contextlib
-import importlib
 import io
 import itertools
 import os
-import pkgutil
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
 from analytic import progress
+from analytic.cli import exact, floats, pictures, reports
 from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
 
 BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
 
 
 def commands() -> dict[str, Callable[..., Any]]:
-    """Every command of every module in this package, by name."""
-    found: dict[str, Callable[..., Any]] = {}
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        if not module.name.startswith("_"):
-            found |= getattr(importlib.import_module(f"analytic.cli.{module.name}"), "COMMANDS", {})
-    return dict(sorted(found.items()))
+    """Every command, by the name that is typed."""
+    found = (*exact.COMMANDS, *floats.COMMANDS, pictures.plot, reports.report)
+    return dict(sorted((command.__name__.replace("_", "-"), command) for command in found))
 
 
 def _print_version(wanted: bool) -> None:
@@ -103,9 +98,9 @@ def _progress_shown(arguments: Sequence[str]) -> Iterator[None]:
     if not (arguments and sys.stdout and sys.stderr and sys.stderr.isatty()):
         yield
         return
-    from analytic.cli._progress import Line
+    from analytic.cli._progress import ProgressLine
 
-    with contextlib.closing(Line(arguments[0])) as line:
+    with contextlib.closing(ProgressLine(arguments[0])) as line:
         progress.listener = line.show
         yield
 

@@ -9,9 +9,8 @@ import typer
 
 import analytic
 import numeric
-from analytic.cli.dynamics import Start, Vary
 from analytic.cli.loading import load_model
-from analytic.cli.options import Format, ModelName, Settings, assignments
+from analytic.cli.options import Format, ModelName, Settings, Start, Vary, assignments
 from analytic.cli.output import DELIMITERS, Destination, printed
 
 if TYPE_CHECKING:
@@ -186,7 +185,7 @@ def _check_rows(
     """Refuse a grid that the chosen format cannot hold, before any work is spent on it."""
     from analytic.cli._arrays import check_rows
 
-    is_whole = destination.is_file or destination.format == Format.json
+    is_whole = not destination.is_screen or destination.format == Format.json
     if is_whole and not destination.is_npz and destination.format not in DELIMITERS:
         numbers_per_start = 1 if len(model.grammars) == 2 else len(model.grammars)
         count = max(1, getattr(starts, "size", 1) // numbers_per_start)
@@ -207,4 +206,4 @@ def _deliver(arrays: Any, destination: Destination) -> Result | None:
     return None
 
 
-COMMANDS = {"crosscheck": crosscheck, "sweep": sweep, "basins": basins, "simulate": simulate}
+COMMANDS = (crosscheck, sweep, basins, simulate)

@@ -28,6 +28,23 @@ Settings = Annotated[
     typer.Argument(metavar="NAME=VALUE...", help="The model's settings, such as a=1/3 or K=4."),
 ]
 Digits = Annotated[int, typer.Option("--digits", metavar="N", help="Significant digits.")]
+Start = Annotated[
+    str,
+    typer.Option(
+        "--start",
+        metavar="SHARE",
+        help="The first share of language 1. With many grammars, comma-separated shares or the "
+        "name of one grammar.",
+    ),
+]
+Vary = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUES",
+        help="An axis of the grid: p=0..1:2000 is 2,000 even values, K=1..50 the whole numbers, "
+        "and p=0.1,1/3 is a list. Repeatable.",
+    ),
+]
 FormatOption = Annotated[
     Format | None,
     typer.Option(

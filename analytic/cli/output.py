@@ -1,4 +1,4 @@
-"""From a result to the terminal or a file."""
+"""Writes a result to the terminal, a pipe or a file, in the format that the options choose."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import inspect
 import os
 import re
 import shutil
-import stat
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -91,12 +90,10 @@ class Destination:
         )
 
     @property
-    def is_file(self) -> bool:
-        """Whether the result is being saved, with -o or with the shell's >."""
-        try:
-            return self.output is not None or stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-        except OSError:
-            return False
+    def is_screen(self) -> bool:
+        """Whether a terminal shows the result. Only there is a long table shortened: what goes
+        into a pipe may well be saved."""
+        return self.output is None and sys.stdout.isatty()
 
     def render(self, result: Result) -> str:
         if self.format == Format.json or self.format in DELIMITERS:
@@ -105,7 +102,7 @@ class Destination:
             if self.format == Format.json:
                 return to_json(result, symbols=self.symbols)
             return to_csv(result, symbols=self.symbols, delimiter=DELIMITERS[self.format])
-        document = result.unabridged() if self.is_file else result.document()
+        document = result.document() if self.is_screen else result.unabridged()
         if self.format == Format.latex:
             from analytic.export.tex import latex
 
@@ -116,8 +113,7 @@ class Destination:
             return to_markdown(document) + "\n"
         from analytic.export.text import to_text
 
-        on_screen = self.output is None and sys.stdout.isatty()
-        width = shutil.get_terminal_size().columns if on_screen else None
+        width = shutil.get_terminal_size().columns if self.is_screen else None
         return to_text(document, width=width) + "\n"
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import analytic
-from analytic.cli.chains import Kind as ChainKind
+from analytic.cli.exact import ChainKind
 from analytic.cli.loading import load_model
 from analytic.cli.options import ModelName, Settings, assignments
 from analytic.errors import InputError, listing, quoted
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from analytic.plot.data.ranges import Axis
 
 
-class Kind(StrEnum):
+class Picture(StrEnum):
     cobweb = "cobweb"
     orbits = "orbits"
     bifurcations = "bifurcations"
@@ -31,13 +31,13 @@ class Kind(StrEnum):
 
 #: The options that each kind reads.
 _OPTIONS = {
-    Kind.cobweb: ("start", "generations"),
-    Kind.orbits: ("start", "generations", "schedule", "scale"),
-    Kind.bifurcations: ("vary", "floats"),
-    Kind.regimes: ("vary", "floats"),
-    Kind.basins: ("vary", "corners"),
-    Kind.shares: ("start", "generations", "scale"),
-    Kind.chain: ("of", "at", "size"),
+    Picture.cobweb: ("start", "generations"),
+    Picture.orbits: ("start", "generations", "schedule", "scale"),
+    Picture.bifurcations: ("vary", "floats"),
+    Picture.regimes: ("vary", "floats"),
+    Picture.basins: ("vary", "corners"),
+    Picture.shares: ("start", "generations", "scale"),
+    Picture.chain: ("of", "at", "size"),
 }
 
 
@@ -53,7 +53,7 @@ def plot(
         Path, _option("FILE", "A .pdf, .svg or .png file, whole or not at all.", "--output", "-o")
     ],
     kind: Annotated[
-        Kind | None,
+        Picture | None,
         typer.Option(
             case_sensitive=False,
             help="By default what the other options suggest, and else cobweb, or with many "
@@ -115,7 +115,7 @@ def plot(
     axes = _axes(loaded, vary or [])
     chosen = kind or _suggested(loaded, given, len(axes))
     for name in (name for name in given if name not in _OPTIONS[chosen]):
-        kinds = listing((each for each in Kind if name in _OPTIONS[each]), "or")
+        kinds = listing((each for each in Picture if name in _OPTIONS[each]), "or")
         raise InputError(f"--{name} is for --kind {kinds}, not {chosen}. Leave it out.")
 
     def draw(ax: Any) -> None:
@@ -156,29 +156,29 @@ def _axes(model: Description, vary: list[str]) -> list[Axis]:
     return read_axes(model, *axes)
 
 
-def _suggested(model: Description, given: dict[str, Any], axes: int) -> Kind:
+def _suggested(model: Description, given: dict[str, Any], axes: int) -> Picture:
     if axes:
-        return Kind.bifurcations if axes == 1 else Kind.regimes
-    for kind, names in ((Kind.chain, _OPTIONS[Kind.chain]), (Kind.basins, ["corners"])):
+        return Picture.bifurcations if axes == 1 else Picture.regimes
+    for kind, names in ((Picture.chain, _OPTIONS[Picture.chain]), (Picture.basins, ["corners"])):
         if given.keys() & set(names):
             return kind
     is_many = len(model.grammars) > 2
     if "schedule" in given or (is_many and "generations" in given):
-        return Kind.orbits
-    return Kind.shares if is_many else Kind.cobweb
+        return Picture.orbits
+    return Picture.shares if is_many else Picture.cobweb
 
 
 def _arguments(
-    kind: Kind, model: Description, given: dict[str, Any], axes: list[Axis]
+    kind: Picture, model: Description, given: dict[str, Any], axes: list[Axis]
 ) -> dict[str, Any]:
     """The keywords of the function that draws this kind."""
     from analytic.cli._grids import read_axis, read_state
     from analytic.cli.schedules import read_schedule
 
-    if kind == Kind.chain:
+    if kind == Picture.chain:
         return given
     arguments = {name: value for name, value in given.items() if name in ("generations", "scale")}
-    names = {Kind.bifurcations: ["parameter"], Kind.regimes: ["first", "second"]}.get(
+    names = {Picture.bifurcations: ["parameter"], Picture.regimes: ["first", "second"]}.get(
         kind, ["vary"]
     )
     if len(axes) > len(names):
@@ -204,6 +204,3 @@ def _arguments(
     elif texts:
         arguments["start"] = texts[0]
     return arguments
-
-
-COMMANDS = {"plot": plot}

@@ -44,6 +44,3 @@ def report(
     for part in written.shortfalls:
         print(f"{part.name}: {part.status}.", file=sys.stderr)
     raise typer.Exit(written.exit_status)
-
-
-COMMANDS = {"report": report}

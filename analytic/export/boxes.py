@@ -18,7 +18,7 @@ _TEXT_TOKEN = re.compile(r"\\symbol\{\d+\}|\\[A-Za-z]+|\\.|.", re.DOTALL)
 _SCRIPT = 0.82
 
 
-class Kind(Enum):
+class Role(Enum):
     CONNECTIVE = auto()
     COMMA = auto()
     RELATION = auto()
@@ -36,31 +36,31 @@ class Kind(Enum):
     ARRAY = auto()
 
 
-def _each(kind: Kind, width: float, tokens: str) -> dict[str, tuple[Kind, float]]:
-    return dict.fromkeys(tokens.split(), (kind, width))
+def _each(role: Role, width: float, tokens: str) -> dict[str, tuple[Role, float]]:
+    return dict.fromkeys(tokens.split(), (role, width))
 
 
 _SIMPLE = {
-    **_each(Kind.CONNECTIVE, 10, r"\quad"),
-    **_each(Kind.CONNECTIVE, 20, r"\qquad"),
-    **_each(Kind.CONNECTIVE, 12, r"\land \lor \wedge \vee"),
-    **_each(Kind.CONNECTIVE, 30, r"\iff \implies \Longrightarrow \Longleftrightarrow"),
-    **_each(Kind.COMMA, 4.5, ", ;"),
-    **_each(Kind.RELATION, 13.4, r"= < > : \le \leq \ge \geq \ne \neq \approx \in \sim \equiv"),
-    **_each(Kind.RELATION, 15.6, r"\to \mapsto \rightarrow \Rightarrow \Leftrightarrow"),
-    **_each(Kind.SIGN, 12.3, r"+ - \pm \mp \cup \cap \setminus"),
-    **_each(Kind.TIMES, 12.3, r"\times"),
-    **_each(Kind.TIMES, 7.3, r"\cdot /"),
-    **_each(Kind.PREFIX, 17, r"\sum \prod \int"),
-    **_each(Kind.PREFIX, 22, r"\log \ln \exp \min \max \lim \sin \cos \det \Pr"),
-    **_each(Kind.PREFIX, 3.4, r"\, \; \: \! ~"),
-    **_each(Kind.PREFIX, 0, r"\displaystyle \textstyle \limits \big \Big \bigg \Bigg"),
-    **_each(Kind.SYMBOL, 15, r"\dots \ldots \cdots"),
-    **_each(Kind.SYMBOL, 10.8, r"M W \infty"),
-    **_each(Kind.SYMBOL, 8.8, "m"),
-    **_each(Kind.SYMBOL, 7.5, "w"),
-    **_each(Kind.SYMBOL, 6.6, r"\alpha \beta \varepsilon \pi \tau \lambda \mu"),
-    **_each(Kind.SYMBOL, 4.5, "i l t c b . ' ! |"),
+    **_each(Role.CONNECTIVE, 10, r"\quad"),
+    **_each(Role.CONNECTIVE, 20, r"\qquad"),
+    **_each(Role.CONNECTIVE, 12, r"\land \lor \wedge \vee"),
+    **_each(Role.CONNECTIVE, 30, r"\iff \implies \Longrightarrow \Longleftrightarrow"),
+    **_each(Role.COMMA, 4.5, ", ;"),
+    **_each(Role.RELATION, 13.4, r"= < > : \le \leq \ge \geq \ne \neq \approx \in \sim \equiv"),
+    **_each(Role.RELATION, 15.6, r"\to \mapsto \rightarrow \Rightarrow \Leftrightarrow"),
+    **_each(Role.SIGN, 12.3, r"+ - \pm \mp \cup \cap \setminus"),
+    **_each(Role.TIMES, 12.3, r"\times"),
+    **_each(Role.TIMES, 7.3, r"\cdot /"),
+    **_each(Role.PREFIX, 17, r"\sum \prod \int"),
+    **_each(Role.PREFIX, 22, r"\log \ln \exp \min \max \lim \sin \cos \det \Pr"),
+    **_each(Role.PREFIX, 3.4, r"\, \; \: \! ~"),
+    **_each(Role.PREFIX, 0, r"\displaystyle \textstyle \limits \big \Big \bigg \Bigg"),
+    **_each(Role.SYMBOL, 15, r"\dots \ldots \cdots"),
+    **_each(Role.SYMBOL, 10.8, r"M W \infty"),
+    **_each(Role.SYMBOL, 8.8, "m"),
+    **_each(Role.SYMBOL, 7.5, "w"),
+    **_each(Role.SYMBOL, 6.6, r"\alpha \beta \varepsilon \pi \tau \lambda \mu"),
+    **_each(Role.SYMBOL, 4.5, "i l t c b . ' ! |"),
 }
 _WORDS = {r"\text", r"\textit", r"\textrm", r"\textbf", r"\texttt", r"\mbox", r"\operatorname"}
 _OPENING = {"(", "[", r"\left", r"\bigl", r"\Bigl", r"\biggl", r"\Biggl"}
@@ -70,7 +70,7 @@ _ENDS = {"}", "&", r"\end", ""}
 
 @dataclass
 class Box:
-    kind: Kind
+    role: Role
     #: The whole source, with its scripts and the space before it.
     latex: str = ""
     width: float = 0
@@ -90,12 +90,12 @@ class Box:
 
 def read(latex: str) -> list[Box]:
     """The boxes that `latex` sets side by side."""
-    reader = _Reader(latex)
+    reader = _BoxReader(latex)
     boxes = reader.row()
     while reader.next:  # A closing mark with no partner is a symbol like any other.
         start = reader.position
         reader.take()
-        boxes += [Box(Kind.SYMBOL, latex[start : reader.position], 8), *reader.row()]
+        boxes += [Box(Role.SYMBOL, latex[start : reader.position], 8), *reader.row()]
     return boxes
 
 
@@ -130,7 +130,7 @@ def _letter_width(token: str) -> float:
     return 5 if token in "ago" or token.isdigit() else 5.6
 
 
-class _Reader:
+class _BoxReader:
     def __init__(self, latex: str) -> None:
         self.latex, self.position = latex, 0
         self.in_script = False
@@ -161,7 +161,7 @@ class _Reader:
         start = self.position
         box = self.nucleus()
         box.latex = self.latex[start : self.position]
-        return box.parts[0] if box.kind == Kind.GROUP else [box]
+        return box.parts[0] if box.role == Role.GROUP else [box]
 
     def raw_argument(self) -> str:
         if self.take() != "{":
@@ -184,42 +184,42 @@ class _Reader:
         if [mark for mark, _ in scripts] == ["^"]:
             box.exponent = scripts[0][1]
         box.width += widest
-        box.height = max(box.height, 3 if box.kind == Kind.PREFIX else 1)
+        box.height = max(box.height, 3 if box.role == Role.PREFIX else 1)
 
     def nucleus(self) -> Box:
         token = self.take()
         if token in _SIMPLE:
-            kind, size = _SIMPLE[token]
-            is_spaced = kind in (Kind.SIGN, Kind.RELATION)
-            return Box(kind, width=7.8 if is_spaced and self.in_script else size)
+            role, size = _SIMPLE[token]
+            is_spaced = role in (Role.SIGN, Role.RELATION)
+            return Box(role, width=7.8 if is_spaced and self.in_script else size)
         if token[:1].isdigit():
-            return Box(Kind.DIGITS, width=DIGIT * len(token) - 2.2 * ("." in token))
+            return Box(Role.DIGITS, width=DIGIT * len(token) - 2.2 * ("." in token))
         if token == "{":
             inside = self.row()
             while self.take() not in ("}", ""):
-                inside += [Box(Kind.SYMBOL, width=8), *self.row()]
-            return Box(Kind.GROUP, width=width(inside), parts=[inside], height=height(inside))
+                inside += [Box(Role.SYMBOL, width=8), *self.row()]
+            return Box(Role.GROUP, width=width(inside), parts=[inside], height=height(inside))
         if token in _OPENING:
             return self.brackets(token)
         if token in _WORDS:
             words = self.raw_argument()
-            kind = Kind.CONNECTIVE if words.strip() in ("and", "or") else Kind.TEXT
-            return Box(kind, width=1.05 * text_width(words) + 2, marks=(token, words))
+            role = Role.CONNECTIVE if words.strip() in ("and", "or") else Role.TEXT
+            return Box(role, width=1.05 * text_width(words) + 2, marks=(token, words))
         if token in (r"\frac", r"\dfrac", r"\tfrac", r"\binom"):
             parts = [self.argument(), self.argument()]
-            kind, margin = (Kind.SYMBOL, 15) if token == r"\binom" else (Kind.FRACTION, 2.4)
+            role, margin = (Role.SYMBOL, 15) if token == r"\binom" else (Role.FRACTION, 2.4)
             size, lines = max(map(width, parts)) + margin, sum(map(height, parts))
-            return Box(kind, width=size, parts=parts, height=lines)
+            return Box(role, width=size, parts=parts, height=lines)
         if token == r"\sqrt":
             index = source(self.nucleus().parts[0]) if self.next == "[" else "2"
             inside = self.argument()
             size = width(inside) + 7 + 3 * len(index)
-            return Box(Kind.ROOT, width=size, parts=[inside], marks=(index,), height=height(inside))
+            return Box(Role.ROOT, width=size, parts=[inside], marks=(index,), height=height(inside))
         if token == r"\begin":
             return self.array()
         if token.startswith((r"\math", r"\hat", r"\bar", r"\tilde", r"\overline")):
-            return Box(Kind.SYMBOL, width=width(self.argument()) + 1)
-        return Box(Kind.SYMBOL, width=6 if token.islower() and len(token) == 1 else 9.3)
+            return Box(Role.SYMBOL, width=width(self.argument()) + 1)
+        return Box(Role.SYMBOL, width=6 if token.islower() and len(token) == 1 else 9.3)
 
     def brackets(self, token: str) -> Box:
         opening = self.take() if token.startswith("\\") else token
@@ -229,7 +229,7 @@ class _Reader:
             closing = self.take()
         margin = 7.8 if token == opening else 13 if height(inside) == 1 else 20
         return Box(
-            Kind.BRACKETS,
+            Role.BRACKETS,
             width=width(inside) + margin,
             parts=[inside],
             marks=(opening, closing),
@@ -249,7 +249,7 @@ class _Reader:
         columns = range(max(map(len, rows)))
         size = sum(max(width(row[i]) for row in rows if i < len(row)) + 10 for i in columns)
         return Box(
-            Kind.ARRAY,
+            Role.ARRAY,
             width=size + (0 if name in ("array", "aligned") else 18),
             parts=[cell for row in rows for cell in row],
             marks=(name,),

@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from analytic.export.boxes import DIGIT, Box, Kind, height, read, source, width
+from analytic.export.boxes import DIGIT, Box, Role, height, read, source, width
 
 #: The most lines of text that a piece may be high, well inside a page.
 TALLEST = 36
-_JOINTS = (Kind.CONNECTIVE, Kind.COMMA, Kind.RELATION, Kind.SIGN)
+_JOINTS = (Role.CONNECTIVE, Role.COMMA, Role.RELATION, Role.SIGN)
 _NARROWEST = 30
 _TIMES, _CONTINUED = r"\times ", r"\backslash"
 
@@ -51,47 +51,47 @@ def lines(cut: list[Piece], room: float) -> list[str]:
     return filled
 
 
-def _split(boxes: list[Box], joint: Kind) -> list[list[Box]]:
+def _split(boxes: list[Box], joint: Role) -> list[list[Box]]:
     """A line breaks after a comma, and before any other joint."""
     parts: list[list[Box]] = [[boxes[0]]]
     for before, box in itertools.pairwise(boxes):
-        if joint == Kind.COMMA:
-            breaks = before.kind == joint
+        if joint == Role.COMMA:
+            breaks = before.role == joint
         else:
-            is_word = joint == Kind.CONNECTIVE and _is_phrase(box)
-            breaks = (box.kind == joint or is_word) and not _leads(before)
+            is_word = joint == Role.CONNECTIVE and _is_phrase(box)
+            breaks = (box.role == joint or is_word) and not _leads(before)
         parts += [[]] * breaks
         parts[-1].append(box)
     return parts
 
 
 def _is_phrase(box: Box) -> bool:
-    return box.kind == Kind.TEXT and box.marks[1] != box.marks[1].strip()
+    return box.role == Role.TEXT and box.marks[1] != box.marks[1].strip()
 
 
 def _leads(box: Box) -> bool:
     """Whether `box` belongs on the line of what follows it."""
-    leading = (Kind.CONNECTIVE, Kind.RELATION, Kind.SIGN, Kind.TIMES, Kind.PREFIX)
-    return box.kind in leading or _is_phrase(box)
+    leading = (Role.CONNECTIVE, Role.RELATION, Role.SIGN, Role.TIMES, Role.PREFIX)
+    return box.role in leading or _is_phrase(box)
 
 
 def _factors(boxes: list[Box], room: float) -> list[Piece]:
     cut: list[Piece] = []
     waiting: list[Box] = []
     for place, box in enumerate(boxes, 1):
-        if box.kind == Kind.COMMA and cut:
+        if box.role == Role.COMMA and cut:
             cut[-1] = _enclosed("", [cut[-1]], source([box]), box.width)[0]
         elif _leads(box) and place < len(boxes) and width([*waiting, box]) < room / 2:
             waiting.append(box)
         else:
-            is_last = all(later.kind == Kind.COMMA for later in boxes[place : place + 2])
-            is_alone = is_last and all(b.kind != Kind.TIMES for b in waiting)
+            is_last = all(later.role == Role.COMMA for later in boxes[place : place + 2])
+            is_alone = is_last and all(b.role != Role.TIMES for b in waiting)
             first, *rest = _opened(box, room - width(waiting), is_alone)
             # Without a space before it, a bracket holds the argument of a function.
-            is_factor = box.latex[0].isspace() or box.kind != Kind.BRACKETS
+            is_factor = box.latex[0].isspace() or box.role != Role.BRACKETS
             follows_factor = cut and not _leads(boxes[place - len(waiting) - 2])
             needs_times = (
-                is_factor and follows_factor and all(b.kind == Kind.PREFIX for b in waiting)
+                is_factor and follows_factor and all(b.role == Role.PREFIX for b in waiting)
             )
             first = replace(
                 first,
@@ -121,34 +121,34 @@ def _opened(box: Box, room: float, is_alone: bool) -> list[Piece]:
 
 def _inside(box: Box, room: float, is_alone: bool) -> list[Piece]:
     bare = box.latex.removesuffix(box.scripts).strip()
-    match box.kind:
-        case Kind.DIGITS:
+    match box.role:
+        case Role.DIGITS:
             starts = range(0, len(bare), 5)
             return [Piece(bare[i : i + 5], DIGIT * 5, continues=i > 0) for i in starts]
-        case Kind.BRACKETS if [inner.kind for inner in box.parts[0]] == [Kind.ARRAY]:
+        case Role.BRACKETS if [inner.role for inner in box.parts[0]] == [Role.ARRAY]:
             return _entries(box.parts[0][0], room)
-        case Kind.BRACKETS:
+        case Role.BRACKETS:
             return _bracketed(box.parts[0], room, *box.marks)
-        case Kind.GROUP:
+        case Role.GROUP:
             return pieces(box.parts[0], room)
-        case Kind.ROOT:
+        case Role.ROOT:
             return _enclosed("", _bracketed(box.parts[0], room - 20), f"^{{1/{box.marks[0]}}}", 20)
-        case Kind.FRACTION:
+        case Role.FRACTION:
             top, bottom = (
                 pieces(part, room - 20) if _is_one_number(part) else _bracketed(part, room - 20)
                 for part in box.parts
             )
             quotient = [*top, *_enclosed(r"\big/ ", bottom, "", 7)]
             return quotient if is_alone else _enclosed(r"\bigl[", quotient, r"\bigr]", 5)
-        case Kind.ARRAY:
+        case Role.ARRAY:
             return _cases(box, room) if box.marks[0] == "cases" else _entries(box, room)
-        case Kind.TEXT:
+        case Role.TEXT:
             return list(_words(box))
     return [Piece(bare, box.width - box.scripts_width)]
 
 
 def _is_one_number(boxes: list[Box]) -> bool:
-    return [box.kind for box in boxes] == [Kind.DIGITS]
+    return [box.role for box in boxes] == [Role.DIGITS]
 
 
 def _bracketed(

@@ -89,8 +89,7 @@ def _object(fields: Mapping[Any, Any], notation: SymbolTable) -> dict[str, Any]:
         plain.setdefault("symbols", symbol_names(formulas))
     first = next((value for value in fields.values() if isinstance(value, Math)), None)
     if first is not None and "latex" not in plain:
-        from analytic.export.displays import aligned
-        from analytic.export.mathematics import math_latex
+        from analytic.export.mathematics import aligned, math_latex
 
         plain["latex"] = aligned("", math_latex(first, notation()))
     return plain

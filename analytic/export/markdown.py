@@ -19,8 +19,7 @@ from analytic.document import (
     Strong,
     Verbatim,
 )
-from analytic.export.displays import aligned
-from analytic.export.mathematics import math_latex
+from analytic.export.mathematics import aligned, math_latex
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
 

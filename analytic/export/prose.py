@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from analytic.document import Inline, Link, Strong, Verbatim
-from analytic.export.boxes import PAGE, Kind, height, read, text_width
+from analytic.export.boxes import PAGE, Role, height, read, text_width
 from analytic.export.breaking import pieces
 from analytic.export.escape import escaped, typewritten
 from analytic.export.mathematics import math_latex
@@ -79,7 +79,7 @@ def _formula(latex: str, room: float) -> Iterator[Run]:
         elif place:
             yield _BREAK
         # An empty group keeps the space before a sign that now starts a formula.
-        opens = place > 0 and inside[0].kind in (Kind.SIGN, Kind.RELATION, Kind.TIMES)
+        opens = place > 0 and inside[0].role in (Role.SIGN, Role.RELATION, Role.TIMES)
         after_comma = r"\," * piece.latex.endswith(",")
         yield Run(f"${'{}' * opens}{piece.latex}{after_comma}$", piece.width, 0, height(inside))
 

@@ -17,8 +17,7 @@ from analytic.document import (
     Paragraph,
 )
 from analytic.errors import InputError
-from analytic.export.displays import display
-from analytic.export.mathematics import math_latex
+from analytic.export.mathematics import display, math_latex
 from analytic.export.notation import symbol_table
 from analytic.export.prose import paragraph, run
 from analytic.export.tables import booktabs

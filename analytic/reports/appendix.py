@@ -15,7 +15,7 @@ from analytic.errors import LangdynError
 from analytic.models.catalogue import MODELS
 from analytic.models.description import Description, checked_model
 from analytic.reports.contents import sections
-from analytic.reports.parts import Part, Status, worked_out
+from analytic.reports.parts import Part, PartStatus, worked_out
 from analytic.reports.writer import checked_path, write
 from analytic.results.result import Result
 from analytic.size_limits import check_digits
@@ -52,11 +52,13 @@ class Report(Result):
     @property
     def shortfalls(self) -> list[Part]:
         """The parts that apply to the model, and are missing, undecided or failed."""
-        return [p for p in self.parts if p.status not in (Status.DONE, Status.NOT_APPLICABLE)]
+        return [
+            p for p in self.parts if p.status not in (PartStatus.DONE, PartStatus.NOT_APPLICABLE)
+        ]
 
     @property
     def exit_status(self) -> int:
-        return int(any(part.status == Status.FAILED for part in self.parts))
+        return int(any(part.status == PartStatus.FAILED for part in self.parts))
 
     def fields(self) -> dict[str, Any]:
         return {

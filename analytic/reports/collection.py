@@ -14,7 +14,7 @@ from analytic.document import Block, Document, Grid, Heading, Inline, Link, Stro
 from analytic.errors import InputError, quoted
 from analytic.reports.derivation import Derivation, step_number
 from analytic.reports.markup import marked
-from analytic.reports.steps import Finding, Step
+from analytic.reports.steps import DerivationStep, Finding
 from analytic.reports.writer import markdown, write
 from analytic.results.result import Result
 
@@ -91,7 +91,7 @@ class Collection(Result):
         write(self.document(), path)
 
 
-def _reference(number: str, step: Step, page: str) -> Inline:
+def _reference(number: str, step: DerivationStep, page: str) -> Inline:
     # The anchor that GitHub gives to the step's heading.
     anchor = re.sub(r"[^\w -]", "", f"{number} {step.title}".lower()).replace(" ", "-")
     return Link(number, f"{page}.md#{anchor}")

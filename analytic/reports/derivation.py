@@ -29,7 +29,7 @@ from analytic.export.text import inline_text
 from analytic.reports.identities import by_name, same, whole_symbols
 from analytic.reports.markup import displayed, marked
 from analytic.reports.pictures import in_panels
-from analytic.reports.steps import Check, CheckFailed, Finding, Step
+from analytic.reports.steps import Check, CheckFailed, DerivationStep, Finding
 from analytic.reports.writer import write
 from analytic.results.result import Result
 from analytic.results.verdict import Verdict
@@ -58,8 +58,8 @@ class Derivation(Result):
     ) -> None:
         self.title, self.source, self.notation = title, source, dict(notation or {})
         #: What comes before the first step.
-        self.opening = Step(title)
-        self.steps: list[Step] = []
+        self.opening = DerivationStep(title)
+        self.steps: list[DerivationStep] = []
 
     @property
     def checks(self) -> list[Check]:
@@ -70,12 +70,12 @@ class Derivation(Result):
         return [finding for step in (self.opening, *self.steps) for finding in step.findings]
 
     @property
-    def _current(self) -> Step:
+    def _current(self) -> DerivationStep:
         return self.steps[-1] if self.steps else self.opening
 
     def step(self, title: str, *text: Any) -> None:
         """Begin the next step, perhaps with its first paragraph."""
-        self.steps.append(Step(title))
+        self.steps.append(DerivationStep(title))
         if text:
             self.say(*text)
 
@@ -228,7 +228,7 @@ class Derivation(Result):
             yield Heading(f"{step_number(chapter, number)} {step.title}", 2)
             yield from self._body(step)
 
-    def _body(self, step: Step) -> Iterator[Block]:
+    def _body(self, step: DerivationStep) -> Iterator[Block]:
         for entry in step.content:
             if isinstance(entry, Check):
                 stop = "" if inline_text(entry.what).endswith(".") else "."

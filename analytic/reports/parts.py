@@ -22,7 +22,7 @@ _MOST_DIGITS = 32
 Work = Callable[[], Result | Document]
 
 
-class Status(Word):
+class PartStatus(Word):
     DONE = "done"
     NOT_APPLICABLE = "not applicable"
     TOO_COSTLY = "too costly"
@@ -34,7 +34,7 @@ class Status(Word):
 @dataclass(frozen=True)
 class Part:
     name: str
-    status: Status
+    status: PartStatus
     blocks: Sequence[Block]
 
 
@@ -48,32 +48,34 @@ def worked_out(name: str, work: Work, seconds: float | None) -> Part:
         reason = f"it did not finish in {seconds:g} seconds. A larger timeout allows more."
     else:
         reason = "its process ended without an answer, perhaps for want of memory."
-    return left_out(name, Status.TOO_COSTLY, reason)
+    return left_out(name, PartStatus.TOO_COSTLY, reason)
 
 
-def left_out(name: str, status: Status, reason: str) -> Part:
+def left_out(name: str, status: PartStatus, reason: str) -> Part:
     return Part(name, status, [Paragraph(f"{name} ({status}): {reason}")])
 
 
 def _attempt(name: str, work: Work) -> Iterator[Part]:
     try:
         found = work()
-        document = _readable(found.document()) if isinstance(found, Result) else found
-        # Digits are computed as they are printed, so printing too must be timed.
-        length = len(latex(document))
         outcome = found.exit_status if isinstance(found, Result) else 0
+        if isinstance(found, Result):
+            # A check that failed lists every failure.
+            found = _readable(found.unabridged() if outcome == 1 else found.document())
+        # Digits are computed as they are printed, so printing too must be timed.
+        length = len(latex(found))
     except (LangdynError, MemoryError) as error:
         yield left_out(name, _status(error), str(error) or "it needs more memory than there is.")
     except Exception as error:
         fault = f"this is a fault in langdyn ({type(error).__name__}: {error}). Please report it."
-        yield left_out(name, Status.FAILED, fault)
+        yield left_out(name, PartStatus.FAILED, fault)
     else:
-        status = {0: Status.DONE, 1: Status.FAILED}.get(outcome, Status.UNDECIDED)
-        if length > MAX_LENGTH and status != Status.FAILED:
+        status = {0: PartStatus.DONE, 1: PartStatus.FAILED}.get(outcome, PartStatus.UNDECIDED)
+        if length > MAX_LENGTH and status != PartStatus.FAILED:
             reason = f"it takes {length:,} characters of LaTeX. Its own command prints it in full."
-            yield left_out(name, Status.TOO_LONG, reason)
+            yield left_out(name, PartStatus.TOO_LONG, reason)
         else:
-            yield Part(name, status, document.blocks)
+            yield Part(name, status, found.blocks)
 
 
 def _readable(document: Document) -> Document:
@@ -88,9 +90,9 @@ def _readable(document: Document) -> Document:
     return replace(document, blocks=[block for block in document.blocks if not is_wall(block)])
 
 
-def _status(error: Exception) -> Status:
+def _status(error: Exception) -> PartStatus:
     if isinstance(error, LimitError | MemoryError):
-        return Status.TOO_COSTLY
+        return PartStatus.TOO_COSTLY
     if isinstance(error, NotApplicable | InputError):
-        return Status.NOT_APPLICABLE
-    return Status.UNDECIDED if isinstance(error, Undecided) else Status.FAILED
+        return PartStatus.NOT_APPLICABLE
+    return PartStatus.UNDECIDED if isinstance(error, Undecided) else PartStatus.FAILED

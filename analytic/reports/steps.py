@@ -74,7 +74,7 @@ class Finding:
 
 
 @dataclass
-class Step:
+class DerivationStep:
     title: str
     content: list[Block | Check] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

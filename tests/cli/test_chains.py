@@ -35,9 +35,9 @@ def test_digits_are_labelled(cli):
     assert "certified to 12 significant digits" in cli(line).out
 
 
-def test_a_large_population_stays_readable(cli):
+def test_a_large_population_stays_readable(cli, on_screen):
     line = "chain cue p=1 threshold=0.6 K=5 --size 260"
-    assert len(cli(line).out.splitlines()) < 50
+    assert len(on_screen(line).out.splitlines()) < 50
     rows = list(csv.DictReader(io.StringIO(cli(f"{line} --format csv").out)))
     assert len(rows) == 261 and len(rows[0]) < 15 and float(rows[130]["fixation"]) == 0.5
 

@@ -67,8 +67,10 @@ def test_files(cli, tmp_path):
     assert "does not exist" in cli(LINES[2], "-o", tmp_path / "no" / "out.npz").refusal
 
 
-def test_a_long_table_says_that_it_is_cut(cli):
-    assert "first 20 rows" in cli(f"sweep {CUBIC} --vary p=0..1:2001 --start 1 --generations 1").out
+def test_a_long_table_is_cut_on_a_screen_only(cli, on_screen):
+    line = f"sweep {CUBIC} --vary p=0..1:2001 --start 1 --generations 1"
+    assert "first 20 rows" in on_screen(line).out
+    assert cli(line).out.count(" ok\n") == 2001
 
 
 @pytest.mark.parametrize(

@@ -56,9 +56,9 @@ def test_the_shells_redirection_has_every_row(tmp_path):
     assert (tmp_path / "a.txt").read_text().count(" ok\n") == 2001
 
 
-def test_a_saved_chain_has_every_state(cli, tmp_path):
+def test_a_saved_chain_has_every_state(cli, on_screen, tmp_path):
     line = "chain cue threshold=1 K=1 p=1/2 --of population --size 110"
-    assert "of the states" in cli(line).out
+    assert "of the states" in on_screen(line).out
     cli(line, "-o", tmp_path / "a.txt")
     assert len(re.findall(r"(?m)^\d+ ", (tmp_path / "a.txt").read_text())) == 111
 

@@ -108,7 +108,7 @@ class _Spectrum:
 
 
 @dataclass(frozen=True)
-class _Parts(Enclosure):
+class _RootParts(Enclosure):
     """The real part and the modulus, each with its complement, and the imaginary part."""
 
     spectrum: _Spectrum
@@ -142,7 +142,9 @@ def _complex(spectrum: _Spectrum, centred: acb) -> Eigenvalue:
         ends = [
             end for part in (centred.real, centred.imag) for end in (part.lower(), part.upper())
         ]
-    parts = _Parts(spectrum, tuple((int(m), int(e)) for m, e in (end.man_exp() for end in ends)))
+    parts = _RootParts(
+        spectrum, tuple((int(m), int(e)) for m, e in (end.man_exp() for end in ends))
+    )
     real, modulus = (Real.of(parts.law(row, 20)[0]) for row in (0, 1))
     numbers = [real, Real.of(parts.number(2, 0, 20)), modulus]
     polynomial = spectrum.polynomial

@@ -98,7 +98,7 @@ class _Share(_Cell):
 
 
 @dataclass(frozen=True)
-class Power(Enclosure):
+class MatrixPower(Enclosure):
     kernel: Kernel
     steps: int
 

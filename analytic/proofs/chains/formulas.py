@@ -20,7 +20,7 @@ from analytic.models.description import NeedsNumbers
 from analytic.proofs.chains.exact import Absorption
 from analytic.proofs.chains.graph import States, mask_of
 from analytic.proofs.chains.kernels import Entries
-from analytic.proofs.chains.rational_functions import Field, Ratio, too_long
+from analytic.proofs.chains.rational_functions import FieldElement, FunctionField, too_long
 
 #: The most states for which a characteristic polynomial is taken in symbols.
 MAX_SPECTRAL_STATES = 8
@@ -50,13 +50,13 @@ class Formulas(FieldsOnly):
         rows = (identity[i] if i in stops else row for i, row in enumerate(self.rows))
         return Formulas(tuple(map(tuple, rows)), self.given)
 
-    def ratios(self) -> tuple[Field, list[list[Ratio]]]:
+    def ratios(self) -> tuple[FunctionField, list[list[FieldElement]]]:
         """The entries in a field of their own. The diagonal is what each row leaves over."""
         moves = [
             [e if i != j else sympy.S.Zero for j, e in enumerate(r)]
             for i, r in enumerate(self.rows)
         ]
-        field = Field.of(entry for row in moves for entry in row)
+        field = FunctionField.of(entry for row in moves for entry in row)
         rows = [[field.read(entry) for entry in row] for row in moves]
         for state, row in enumerate(rows):
             row[state] = field.number(1) - field.total(row)
@@ -113,7 +113,7 @@ class Formulas(FieldsOnly):
             for i in range(size):
                 running[i][i] += coefficients[-1]
         variable = sympy.Dummy("t")
-        wider = Field([variable, *field.symbols])
+        wider = FunctionField([variable, *field.symbols])
         terms = (
             wider.adopted(c) * wider.read(variable ** (size - k))
             for k, c in enumerate(coefficients)
@@ -254,16 +254,18 @@ def roots_of(factor: Any, variable: Any) -> list[Any]:
 
 def tidy(expression: Any) -> Any:
     """In lowest terms, and in factors."""
-    return Field.of([expression]).read(expression).written()
+    return FunctionField.of([expression]).read(expression).written()
 
 
-def identity(field: Field, size: int) -> list[list[Ratio]]:
+def identity(field: FunctionField, size: int) -> list[list[FieldElement]]:
     return [[field.number(int(i == j)) for j in range(size)] for i in range(size)]
 
 
 def product(
-    field: Field, left: Sequence[Sequence[Ratio]], right: Sequence[Sequence[Ratio]]
-) -> list[list[Ratio]]:
+    field: FunctionField,
+    left: Sequence[Sequence[FieldElement]],
+    right: Sequence[Sequence[FieldElement]],
+) -> list[list[FieldElement]]:
     columns = list(zip(*right, strict=True))
     return [
         [field.total(a * b for a, b in zip(row, c, strict=True) if a and b) for c in columns]
@@ -272,8 +274,10 @@ def product(
 
 
 def _solve(
-    field: Field, inner: Sequence[Sequence[Ratio]], sides: Sequence[Sequence[Ratio]]
-) -> list[list[Ratio]]:
+    field: FunctionField,
+    inner: Sequence[Sequence[FieldElement]],
+    sides: Sequence[Sequence[FieldElement]],
+) -> list[list[FieldElement]]:
     """(I - inner)^-1 · sides."""
     size = len(inner)
     rows = [

@@ -27,18 +27,18 @@ def too_long() -> LimitError:
     )
 
 
-class Field:
+class FunctionField:
     """The rational functions in the symbols of some expressions, with a budget for work."""
 
     def __init__(self, symbols: Sequence[Any]) -> None:
         self.symbols = list(symbols) or [sympy.Dummy()]
         self._ring = fmpq_mpoly_ctx.get(("s", len(self.symbols)))
         self._generators = dict(zip(self.symbols, self._ring.gens(), strict=True))
-        self._known: dict[Any, Ratio] = {}
+        self._known: dict[Any, FieldElement] = {}
         self._products, self.terms_left = MAX_PRODUCTS, MAX_TERMS
 
     @classmethod
-    def of(cls, expressions: Iterable[Any]) -> Field:
+    def of(cls, expressions: Iterable[Any]) -> FunctionField:
         found = {leaf for expression in set(expressions) for leaf in _leaves(expression)}
         return cls(sorted(found, key=sympy.default_sort_key))
 
@@ -49,27 +49,27 @@ class Field:
             raise too_long()
         return result
 
-    def polynomial(self, top: fmpq_mpoly) -> Ratio:
-        return Ratio(self, top, self._ring.constant(1))
+    def polynomial(self, top: fmpq_mpoly) -> FieldElement:
+        return FieldElement(self, top, self._ring.constant(1))
 
-    def number(self, value: int | fmpq) -> Ratio:
+    def number(self, value: int | fmpq) -> FieldElement:
         return self.polynomial(self._ring.constant(value))
 
-    def total(self, ratios: Iterable[Ratio]) -> Ratio:
+    def total(self, ratios: Iterable[FieldElement]) -> FieldElement:
         return reduce(add, ratios, self.number(0))
 
-    def adopted(self, ratio: Ratio) -> Ratio:
+    def adopted(self, ratio: FieldElement) -> FieldElement:
         """A ratio from a field whose symbols are all among this one's."""
         images = [self._generators[symbol] for symbol in ratio.field.symbols]
         top, bottom = (p.compose(*images, ctx=self._ring) for p in (ratio.top, ratio.bottom))
         return self.polynomial(top) / self.polynomial(bottom)
 
-    def read(self, expression: Any) -> Ratio:
+    def read(self, expression: Any) -> FieldElement:
         if expression not in self._known:
             self._known[expression] = self._read(expression)
         return self._known[expression]
 
-    def _read(self, node: Any) -> Ratio:
+    def _read(self, node: Any) -> FieldElement:
         if node.is_Rational:
             return self.number(fmpq(node.p, node.q))
         if node in self._generators:
@@ -114,32 +114,32 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Ratio:
+class FieldElement:
     """In lowest terms."""
 
-    field: Field
+    field: FunctionField
     top: fmpq_mpoly
     bottom: fmpq_mpoly
 
-    def _reduced(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Ratio:
+    def _reduced(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> FieldElement:
         common = top.gcd(bottom) * bottom.leading_coefficient()
-        return Ratio(self.field, top / common, bottom / common)
+        return FieldElement(self.field, top / common, bottom / common)
 
-    def __add__(self, other: Ratio) -> Ratio:
+    def __add__(self, other: FieldElement) -> FieldElement:
         times, common = self.field.times, self.bottom.gcd(other.bottom)
         mine, theirs = self.bottom / common, other.bottom / common
         top = times(self.top, theirs) + times(other.top, mine)
         return self._reduced(top, times(mine, other.bottom))
 
-    def __sub__(self, other: Ratio) -> Ratio:
-        return self + Ratio(other.field, -other.top, other.bottom)
+    def __sub__(self, other: FieldElement) -> FieldElement:
+        return self + FieldElement(other.field, -other.top, other.bottom)
 
-    def __mul__(self, other: Ratio) -> Ratio:
+    def __mul__(self, other: FieldElement) -> FieldElement:
         times = self.field.times
         return self._reduced(times(self.top, other.top), times(self.bottom, other.bottom))
 
-    def __truediv__(self, other: Ratio) -> Ratio:
-        return self * Ratio(other.field, other.bottom, other.top)
+    def __truediv__(self, other: FieldElement) -> FieldElement:
+        return self * FieldElement(other.field, other.bottom, other.top)
 
     def __bool__(self) -> bool:
         return not self.top.is_zero()

@@ -11,7 +11,7 @@ from analytic.algebra.convert import height_bits, rational_text
 from analytic.algebra.real import Real
 from analytic.document import Math
 from analytic.proofs.chains.eigenvalues import Eigenvalue
-from analytic.results.chains.markov import MarkovChain
+from analytic.results.chains.chain import Chain
 from analytic.results.domains import domain_fields
 
 #: Python reads fractions of at most 4,300 digits back. Longer ones are written as decimals.
@@ -40,7 +40,7 @@ class _Writer:
         return Math(value) if hasattr(value, "free_symbols") else value
 
 
-def fields(chain: MarkovChain) -> dict[str, Any]:
+def fields(chain: Chain) -> dict[str, Any]:
     summary, write = chain.summary, _Writer(chain.digits)
     has_times = summary.absorption is not None
     found = {
@@ -70,7 +70,7 @@ def fields(chain: MarkovChain) -> dict[str, Any]:
     return {**written, "omitted": summary.omitted, "latex": None}
 
 
-def _power(chain: MarkovChain) -> Any:
+def _power(chain: Chain) -> Any:
     summary = chain.summary
     return summary.power if summary.closed is None else summary.closed.everywhere()
 
@@ -88,7 +88,7 @@ def _eigenvalue(value: Any, write: _Writer) -> dict[str, Any]:
     }
 
 
-def records(chain: MarkovChain) -> list[dict[str, Any]]:
+def records(chain: Chain) -> list[dict[str, Any]]:
     """A row for each state. Its stationary share is that within its own class."""
     summary, states, write = chain.summary, chain.states, _Writer(chain.digits)
     homes = {i: place for place, members in enumerate(chain.structure.recurrent) for i in members}

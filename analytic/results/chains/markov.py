@@ -1,78 +1,28 @@
-"""`MarkovChain`: labelled states, and what becomes of them in the long run.
-
-A row of the matrix is the state that the chain is in, and a column the state that it moves to. A
-recurrent class is a smallest set of states that is never left. The other states are transient.
-
-A value is a `Fraction` where it is exact, a `Real` where the fraction would be enormous, and a
-SymPy expression where the matrix has symbols. A value of 0 is always exact.
-"""
+"""`MarkovChain`, and what each of the three chains of a model says beyond any other chain."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-from analytic.algebra.convert import FieldsOnly
+from analytic.algebra.real import Real
 from analytic.document import Document, Inline
-from analytic.errors import InputError, listing, quoted, suggestion
-from analytic.models.description import REAL, Domain
-from analytic.proofs.chains import enclosed, exact, graph
-from analytic.proofs.chains.eigenvalues import Eigenvalue
-from analytic.proofs.chains.kernels import Entries, Kernel, Stopped, fractions
-from analytic.proofs.chains.spectrum import second_eigenvalue
-from analytic.results.chains.reading import read_chain, read_steps
+from analytic.errors import InputError, listing
+from analytic.proofs.chains.graph import reachable
+from analytic.results.chains import data
+from analytic.results.chains.chain import Additions, Chain, Origin
+from analytic.results.chains.page import page
+from analytic.results.chains.reading import read_chain
 from analytic.results.result import Result
-from analytic.size_limits import check_digits
 
-if TYPE_CHECKING:
-    from analytic.proofs.chains.closed_power import ClosedPower
-    from analytic.proofs.chains.formulas import Formulas
-    from analytic.results.chains.summary import Summary
-
-Table = tuple[tuple[Any, ...], ...]
+#: A larger population is listed on a page at about `_LANDMARKS` of its counts.
+_LISTED_STATES, _LANDMARKS = 101, 20
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where a chain comes from. Subclasses add what their kind of chain has to say."""
-
-    title: str = "Markov chain"
-    #: What a state and a step are.
-    meaning: str = ""
-    #: LaTeX for symbols.
-    notation: tuple[tuple[str, str], ...] = ()
-    #: The ranges of a model's free symbols.
-    ranges: tuple[tuple[str, Domain], ...] = field(default=(), kw_only=True)
-    #: A condition on those symbols, without which the matrix is another one.
-    given: Any = field(default=None, kw_only=True)
-    #: What is to be said of rounded floats in the model's rule.
-    rounding: str | None = field(default=None, kw_only=True)
-
-    def law(self, chain: MarkovChain) -> Sequence[Any] | None:
-        """The stationary law of an irreducible chain, where a theorem gives it."""
-        return None
-
-    def fields(self, chain: MarkovChain) -> dict[str, Any]:
-        return {}
-
-    def columns(self, chain: MarkovChain) -> dict[str, Sequence[Any]]:
-        """Further values for each state."""
-        return {}
-
-    def remarks(self, chain: MarkovChain) -> list[Inline]:
-        return []
-
-    def landmarks(self, chain: MarkovChain) -> Sequence[int]:
-        """The states that a page lists."""
-        return range(len(chain.states))
-
-
-@dataclass(frozen=True, init=False, repr=False)
-class MarkovChain(FieldsOnly, Result):
+class MarkovChain(Chain, Result):
     """A finite chain. Each property is computed when it is first read.
 
     >>> chain = MarkovChain([["1/2", "1/2"], ["1/4", "3/4"]], states=["VO", "OV"])
@@ -80,261 +30,157 @@ class MarkovChain(FieldsOnly, Result):
     (((Fraction(1, 3), Fraction(2, 3)),), Eigenvalue(1/4))
     """
 
-    states: tuple[str, ...]
-    kernel: Kernel | Formulas
-    digits: int
-    origin: Origin
-    #: The power that is shown beside the matrix, if any.
-    steps: Any
-    #: Whether the matrix is shown. By default that depends on its size and on the format.
-    shows_matrix: bool | None
-
     def __init__(self, matrix: Any, states: Any = None, *, digits: int = 30) -> None:
         kernel, labels = read_chain(matrix, states)
         vars(self).update(vars(self.of(kernel, labels, digits, Origin())))
-
-    @classmethod
-    def of(cls, kernel: Any, states: Sequence[str], digits: int, origin: Origin) -> Self:
-        """A chain around a kernel that is known to be stochastic."""
-        chain = object.__new__(cls)
-        vars(chain).update(states=tuple(states), kernel=kernel, digits=check_digits(digits))
-        vars(chain).update(origin=origin, steps=None, shows_matrix=None)
-        return chain
-
-    def showing(self, *, power: Any = None, matrix: bool | None = None) -> Self:
-        """The same chain, which is printed with this power, and with or without its matrix."""
-        chain = object.__new__(type(self))
-        steps = None if power is None else read_steps(power, self.symbols)
-        vars(chain).update(vars(self), steps=steps, shows_matrix=matrix)
-        vars(chain).pop("summary", None)
-        return chain
-
-    def until(self, *states: Any) -> Self:
-        """The chain that stops at these states. Its absorption is this one's first passage."""
-        stops = tuple(sorted(set(map(self.index, states))))
-        kernel = self.kernel
-        stopped = Stopped(kernel, stops) if isinstance(kernel, Kernel) else kernel.stopped(stops)
-        if stopped.support == kernel.support:
-            return self
-        title = f"{self.origin.title}, stopped at {listing(self.labels(stops))}"
-        return self.of(stopped, self.states, self.digits, replace(self.origin, title=title))
-
-    def index(self, state: Any) -> int:
-        """The row of the state with this label."""
-        if str(state) not in self.states:
-            few = self.states if len(self.states) <= 300 else self.states[:3]
-            raise InputError(f"there is no state {quoted(state)}. {suggestion(str(state), few)}")
-        return self.states.index(str(state))
-
-    @cached_property
-    def symbols(self) -> tuple[str, ...]:
-        """The names of the symbols in the matrix."""
-        rows = () if isinstance(self.kernel, Kernel) else self.kernel.rows
-        return tuple(sorted({s.name for row in rows for e in row for s in e.free_symbols}))
-
-    @property
-    def holds_when(self) -> Any:
-        """The condition on the symbols under which the classes, and all that follows from them,
-        are as given. The matrix and its powers need only `origin.given`."""
-        own = True if isinstance(self.kernel, Kernel) else self.kernel.condition
-        return own if self.origin.given is None else self.origin.given & own
-
-    @property
-    def rounding(self) -> str | None:
-        return self.origin.rounding
-
-    @cached_property
-    def matrix(self) -> Table:
-        kernel = self.kernel
-        if isinstance(kernel, Entries) or not isinstance(kernel, Kernel):
-            return kernel.rows
-        if kernel.exact is not None:
-            return fractions(kernel.exact)
-        return enclosed.Power(kernel, 1).matrix(self.digits)
-
-    def power(self, steps: Any) -> Table:
-        """The matrix for `steps` steps: a whole number, or a symbol that stands for any."""
-        count, kernel = read_steps(steps, self.symbols), self.kernel
-        if not isinstance(count, int):
-            return self.closed_power(count).everywhere()
-        if not isinstance(kernel, Kernel):
-            return kernel.power(count)
-        if kernel.exact is not None and (found := exact.power(kernel.exact, count)) is not None:
-            return fractions(found)
-        return enclosed.Power(kernel, count).matrix(self.digits)
-
-    def closed_power(self, steps: Any) -> ClosedPower:
-        """A symbolic power, with its condition apart."""
-        from analytic.proofs.chains.closed_power import of_formulas, of_numbers
-
-        count, kernel = read_steps(steps, self.symbols), self.kernel
-        if isinstance(kernel, Kernel):
-            return of_numbers(kernel.exact, count)
-        return of_formulas(kernel, count)
-
-    @cached_property
-    def structure(self) -> graph.Classes:
-        """The recurrent and the transient classes, as row numbers."""
-        return graph.classify(self.kernel.support)
-
-    @property
-    def classes(self) -> tuple[tuple[str, ...], ...]:
-        """The recurrent classes, in the order of their first states."""
-        return tuple(map(self.labels, self.structure.recurrent))
-
-    @property
-    def class_names(self) -> tuple[str, ...]:
-        """An absorbing state's own label, or `class 2` for the second class."""
-        return tuple(c[0] if len(c) == 1 else f"class {n}" for n, c in enumerate(self.classes, 1))
-
-    @property
-    def transient(self) -> tuple[str, ...]:
-        return self.labels(self.structure.transient_states)
-
-    @property
-    def absorbing(self) -> tuple[str, ...]:
-        return tuple(members[0] for members in self.classes if len(members) == 1)
-
-    def labels(self, rows: Sequence[int]) -> tuple[str, ...]:
-        return tuple(self.states[row] for row in rows)
-
-    @cached_property
-    def periods(self) -> tuple[int, ...]:
-        """The period of each recurrent class."""
-        return tuple(graph.period(self.kernel.support, c) for c in self.structure.recurrent)
-
-    @property
-    def period(self) -> int:
-        """The least d for which the powers T^(d·m) converge."""
-        return math.lcm(*self.periods)
-
-    @cached_property
-    def stationary(self) -> Table:
-        """One distribution over all states for each recurrent class."""
-        laws, zero = [], self._number(0)
-        for members in self.structure.recurrent:
-            law = dict(zip(members, self._law(members), strict=True))
-            laws.append(tuple(law.get(state, zero) for state in range(len(self.states))))
-        return tuple(laws)
-
-    @property
-    def shares(self) -> tuple[Any, ...]:
-        """Each state's stationary chance within its own class, and 0 for a transient state."""
-        homes = {i: place for place, c in enumerate(self.structure.recurrent) for i in c}
-        return tuple(self.stationary[homes.get(i, 0)][i] for i in range(len(self.states)))
-
-    def _law(self, members: graph.States) -> Sequence[Any]:
-        kernel = self.kernel
-        if len(members) == 1:
-            return [self._number(1)]
-        matrix = kernel.exact if isinstance(kernel, Kernel) else None
-        if matrix is not None and (law := exact.stationary(matrix, members)) is not None:
-            return law
-        if len(members) == len(self.states) and (known := self.origin.law(self)) is not None:
-            return known
-        if isinstance(kernel, Kernel):
-            return enclosed.Stationary(kernel, members).law(0, self.digits)
-        return kernel.stationary(members)
-
-    @cached_property
-    def _absorption(self) -> exact.Absorption:
-        kernel, classes = self.kernel, self.structure.recurrent
-        transient = self.structure.transient_states
-        found: exact.Absorption | None = None
-        if not transient:
-            found = exact.Absorption([], [], [])
-        elif not isinstance(kernel, Kernel):
-            found = kernel.absorption(transient, classes)
-        elif kernel.exact is not None:
-            found = exact.absorption(kernel.exact, transient, classes)
-        if found is None:
-            assert isinstance(kernel, Kernel)
-            found = enclosed.absorption(kernel, transient, classes, self.digits)
-        rows = dict(zip(transient, zip(*found, strict=True), strict=True))
-        zero, one = self._number(0), self._number(1)
-        for members in classes:
-            chances = [one if other is members else zero for other in classes]
-            times = [zero if other is members else None for other in classes]
-            rows |= dict.fromkeys(members, (chances, zero, times))
-        return exact.Absorption(*zip(*(rows[state] for state in sorted(rows)), strict=True))
-
-    @property
-    def absorption(self) -> Table:
-        """For each state, the chance of ending in each recurrent class."""
-        return tuple(map(tuple, self._absorption.chances))
-
-    @property
-    def absorption_times(self) -> tuple[Any, ...]:
-        """For each state, the expected number of steps until a recurrent class is entered."""
-        return tuple(self._absorption.times)
-
-    @property
-    def conditional_times(self) -> Table:
-        """The same, given the class that is entered. None where that cannot happen."""
-        return tuple(map(tuple, self._absorption.conditional_times))
-
-    @cached_property
-    def second_eigenvalue(self) -> Any:
-        """The eigenvalue of greatest modulus once one eigenvalue 1 is set aside.
-
-        Among several it is the one of greatest real part. It is an `Eigenvalue`, an
-        `EigenFormula` where the matrix has symbols, or None for a single state.
-        """
-        kernel = self.kernel
-        if len(self.states) == 1:
-            return None
-        if isinstance(kernel, Kernel):
-            found: Eigenvalue = second_eigenvalue(kernel, self.structure, self.period, self.digits)
-            return found.refine(self.digits)
-        import sympy
-
-        from analytic.proofs.chains.formulas import EigenFormula
-
-        if len(self.structure.recurrent) > 1:
-            return EigenFormula(sympy.Integer(1))
-        turn = 2 * sympy.pi * sympy.I / self.period
-        return EigenFormula(sympy.exp(turn) if self.period > 1 else kernel.second_eigenvalue())
-
-    def _number(self, value: int) -> Any:
-        if isinstance(self.kernel, Kernel):
-            return Fraction(value)
-        import sympy
-
-        return sympy.Integer(value)
-
-    @cached_property
-    def summary(self) -> Summary:
-        """What is printed."""
-        from analytic.results.chains.summary import Summary
-
-        return Summary(self)
 
     @property
     def exit_status(self) -> int:
         return 3 if self.summary.is_undecided else 0
 
-    @property
-    def domain(self) -> dict[str, Domain]:
-        """The range of each free symbol. In a typed matrix, a symbol is any real number at which
-        the entries are chances."""
-        return dict.fromkeys(map(str, self.symbols), REAL) | dict(self.origin.ranges)
-
     def fields(self) -> dict[str, Any]:
-        from analytic.results.chains.data import fields
-
-        return fields(self)
+        return data.fields(self)
 
     def records(self) -> list[dict[str, Any]]:
-        from analytic.results.chains.data import records
-
-        return records(self)
+        return data.records(self)
 
     def document(self) -> Document:
-        from analytic.results.chains.page import page
-
         return page(self)
 
     def unabridged(self) -> Document:
-        from analytic.results.chains.page import page
-
         return page(self, whole=True)
+
+
+@dataclass(frozen=True)
+class Learning(Origin):
+    first_guess: tuple[Any, ...] = ()
+    #: The one state that speaks the grammar of the whole population, if there is such a state.
+    target: str | None = None
+
+
+class LearnerChain(MarkovChain):
+    """One learner's hypotheses. Where all speak one grammar, that grammar is its target."""
+
+    origin: Learning
+
+    @property
+    def target(self) -> str:
+        if self.origin.target is None:
+            raise InputError(
+                "this chain has no target. Give at= the name of a grammar that one state speaks."
+            )
+        return self.origin.target
+
+    @cached_property
+    def local_maxima(self) -> tuple[str, ...]:
+        """The states from which the target is never reached, absorbing or not."""
+        target, reach = self.index(self.target), reachable(self.kernel.support)
+        return self.labels([state for state, mask in enumerate(reach) if not mask >> target & 1])
+
+    @cached_property
+    def reaches_target(self) -> tuple[Any, ...]:
+        """For each start, the chance of ever holding the target."""
+        stopped = self.until(self.target)
+        return tuple(row[stopped.classes.index((self.target,))] for row in stopped.absorption)
+
+    @cached_property
+    def success(self) -> Any:
+        """The same from the first guess. None where the chances are not exact."""
+        if any(isinstance(chance, Real) for chance in self.reaches_target):
+            return None
+        return sum(a * b for a, b in zip(self.origin.first_guess, self.reaches_target, strict=True))
+
+    def _additions(self) -> Additions:
+        if (target := self.origin.target) is None:
+            return Additions({"target": None}, {}, [])
+        remark: Inline = f"The target {target} has no local maxima."
+        if maxima := self.local_maxima:
+            remark = f"Local maxima, from which {target} is never reached: {listing(maxima)}."
+            if self.success is not None:
+                chance = (" From the first guess it is reached with chance ", self.success, ".")
+                remark = (remark, *chance)
+        fields = {"target": target, "local_maxima": maxima, "success": self.success}
+        return Additions(fields, {"reaches_target": self.reaches_target}, [remark])
+
+
+@dataclass(frozen=True)
+class Transmission(Origin):
+    #: The learner's prior, if it has one, and whether detailed balance makes it stationary.
+    prior: tuple[Any, ...] | None = None
+    is_sampler: bool = False
+
+
+class TransmissionChain(MarkovChain):
+    """A line of teachers, each of whom learned from the one before. A state is a grammar."""
+
+    origin: Transmission
+
+    def _known_law(self) -> Sequence[Any] | None:
+        return self.origin.prior if self.origin.is_sampler else None
+
+    def _converges_to(self, prior: Sequence[Any]) -> bool | None:
+        """Whether every start leads to the prior. None where that was not settled."""
+        if len(self.classes) > 1 or self.period > 1:
+            return False
+        if self.origin.is_sampler and not self.transient:
+            return True
+        if self.symbols or not all(isinstance(chance, Fraction) for chance in prior):
+            return None
+        pairs = list(zip(self.stationary[0], prior, strict=True))
+        if all(isinstance(found, Fraction) for found, _ in pairs):
+            return all(found == chance for found, chance in pairs)
+        differ = (not Real.of(a).ball(64).overlaps(Real.of(b).ball(64)) for a, b in pairs)
+        return False if any(differ) else None
+
+    def _additions(self) -> Additions:
+        if (prior := self.origin.prior) is None:
+            return super()._additions()
+        converges = self._converges_to(prior)
+        verb = "converges exactly" if converges else "does not converge"
+        remarks: list[Inline] = [] if converges is None else [f"The chain {verb} to the prior."]
+        return Additions({"converges_to_prior": converges}, {"prior": prior}, remarks)
+
+
+class PopulationChain(MarkovChain):
+    """A population of `size` speakers. State i has i speakers of the first grammar."""
+
+    @property
+    def size(self) -> int:
+        return len(self.states) - 1
+
+    @property
+    def fixation(self) -> tuple[Any, ...]:
+        """For each start, the chance that in the end all speak the first grammar, for good."""
+        if (fixed := (self.states[-1],)) not in self.classes:
+            return (self._number(0),) * len(self.states)
+        return tuple(row[self.classes.index(fixed)] for row in self.absorption)
+
+    @property
+    def fixation_time(self) -> tuple[Any, ...]:
+        """The expected generations until then, given that it happens. None where it cannot."""
+        if (fixed := (self.states[-1],)) not in self.classes:
+            return (None,) * len(self.states)
+        return tuple(row[self.classes.index(fixed)] for row in self.conditional_times)
+
+    def _additions(self) -> Additions:
+        columns: dict[str, Sequence[Any]] = {
+            "fixation": self.fixation,
+            "fixation_time": self.fixation_time,
+        }
+        fields, last = {"size": self.size, **columns}, self.states[-1]
+        if last in self.absorbing:
+            meaning = f"Fixation is ending at {last}. Its time is that of the runs that do."
+            return Additions(fields, columns, [meaning])
+        never = "Neither grammar is ever fixed: a population that has lost one can regain it."
+        return Additions(fields, {}, [] if self.states[0] in self.absorbing else [never])
+
+    def _landmarks(self) -> Sequence[int]:
+        """Evenly spaced counts, those next to the ends, and every peak of the stationary law."""
+        size = self.size
+        if size < _LISTED_STATES:
+            return range(size + 1)
+        marks = {1, size - 1, *(size * step // _LANDMARKS for step in range(_LANDMARKS + 1))}
+        for law in self.stationary:
+            heights = [Real.of(chance).ball(32) for chance in (0, *law, 0)]
+            marks |= {i for i in range(size + 1) if heights[i] < heights[i + 1] > heights[i + 2]}
+        return sorted(marks)

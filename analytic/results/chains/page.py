@@ -1,4 +1,4 @@
-"""A chain for a reader."""
+"""A chain as a document: its matrix, its classes, and a table of what happens in the long run."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from analytic.document import (
 )
 from analytic.errors import listing
 from analytic.proofs.chains.eigenvalues import Eigenvalue
-from analytic.results.chains.markov import MarkovChain
+from analytic.results.chains.chain import Chain
 from analytic.results.domains import stated_ranges
 
 #: The most states of a matrix that is printed, and the most classes that get a column each.
@@ -32,7 +32,7 @@ _NAMED_STATES = 12
 _T = Notation("T", "T")
 
 
-def page(chain: MarkovChain, *, whole: bool = False) -> Document:
+def page(chain: Chain, *, whole: bool = False) -> Document:
     """A long table of states is cut to a few of them, unless it is wanted `whole`."""
     writer = _Page(chain)
     blocks = [*writer.matrices(), *writer.long_run(whole), *writer.notes()]
@@ -40,7 +40,7 @@ def page(chain: MarkovChain, *, whole: bool = False) -> Document:
 
 
 class _Page:
-    def __init__(self, chain: MarkovChain) -> None:
+    def __init__(self, chain: Chain) -> None:
         self.chain, self.summary, self.has_decimals = chain, chain.summary, False
 
     def cell(self, value: Any) -> Any:

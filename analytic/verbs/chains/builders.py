@@ -20,13 +20,13 @@ from analytic.models.states import state
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.proofs.chains.kernels import MAX_STATES, Entries, Kernel, check_states
 from analytic.proofs.chains.wright_fisher import Binomials
-from analytic.results.chains.markov import MarkovChain
-from analytic.results.chains.model_chains import (
+from analytic.results.chains.chain import Origin
+from analytic.results.chains.markov import (
     LearnerChain,
     Learning,
-    Population,
     PopulationChain,
     Transmission,
+    TransmissionChain,
 )
 from analytic.results.chains.reading import check_symbolic_states, kernel_of
 from analytic.size_limits import check_count
@@ -77,7 +77,7 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
     return LearnerChain.of(kernel, labels, digits, origin)
 
 
-def transmission_chain(model: Description, *, digits: int = 30) -> MarkovChain:
+def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionChain:
     """From one teacher's grammar to its one learner's, who is the next teacher.
 
     >>> from analytic import Bayes
@@ -102,7 +102,7 @@ def transmission_chain(model: Description, *, digits: int = 30) -> MarkovChain:
         ranges=tuple(model.ranges().items()),
         rounding=rounding_note(model),
     )
-    return MarkovChain.of(kernel, model.grammars, digits, origin)
+    return TransmissionChain.of(kernel, model.grammars, digits, origin)
 
 
 def population_chain(model: Description, size: int, *, digits: int = 30) -> PopulationChain:
@@ -127,7 +127,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
     else:
         # A small population can have an exact matrix, and so is worth an exact map.
         kernel = Binomials(tuple(chances_at(model, shares, (300, 3_000_000 // size**2))))
-    origin = Population(
+    origin = Origin(
         f"Population chain of {model}, with {size:,} speaker{'s' * (size > 1)}",
         f"A state is the number who speak {model.grammars[0]}, and a step is one generation.",
         _notation(model),

@@ -48,7 +48,9 @@ def teaching_kernel(model: Description) -> Kernel | Formulas:
     model.finite_K()
     if model.free:
         return _of_symbols(model)
-    return _Online(model) if isinstance(model.learner, OnlineLearner) else _Counted(model)
+    return (
+        _OnlineKernel(model) if isinstance(model.learner, OnlineLearner) else _CountingKernel(model)
+    )
 
 
 def vertex(size: int, grammar: int) -> list[Fraction]:
@@ -76,14 +78,14 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
     import sympy
 
     from analytic.proofs.chains.formulas import written
-    from analytic.proofs.chains.rational_functions import Field
+    from analytic.proofs.chains.rational_functions import FunctionField
     from analytic.systems.simplex.symbolic import symbolic_step
 
     check_symbolic_states(len(model.grammars), "Give the parameters values.")
     # With one teacher f is linear in the shares, so one expansion holds every row.
     shares = [Symbol(f"#{grammar}") for grammar in range(len(model.grammars))]
     after = symbolic_step(model.subs(teachers=1), shares)
-    field, rows = Field(list(map(sympy.Symbol, after.names))), []
+    field, rows = FunctionField(list(map(sympy.Symbol, after.names))), []
     known: dict[str, Any] = {}
     for share in shares:
         tops = [top.derivative(after.names.index(share.name)) for top in after.numerators]
@@ -95,7 +97,7 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
 
 
 @dataclass(frozen=True)
-class _Taught(Kernel):
+class _TeachingKernel(Kernel):
     """Many grammars. Every route adds positive terms only, so a zero stays exact."""
 
     model: Model
@@ -119,7 +121,7 @@ class _Taught(Kernel):
         return min(_EXACT_BITS, _EXACT_TOTAL // len(self.model.grammars) ** 2)
 
 
-class _Counted(_Taught):
+class _CountingKernel(_TeachingKernel):
     @cached_property
     def _map(self) -> Any:
         from analytic.systems.simplex.building import map_of
@@ -147,7 +149,7 @@ class _Counted(_Taught):
         return [self._map.step([arb(int(g == h)) for h in range(size)]) for g in range(size)]
 
 
-class _Online(_Taught):
+class _OnlineKernel(_TeachingKernel):
     @property
     def _learner(self) -> OnlineLearner:
         assert isinstance(self.model.learner, OnlineLearner)

@@ -70,7 +70,7 @@ def formulas_at(model: Description, shares: Sequence[Fraction]) -> list[Any]:
     """f at each share in SymPy, for two grammars."""
     import sympy
 
-    from analytic.proofs.chains.rational_functions import Field
+    from analytic.proofs.chains.rational_functions import FunctionField
 
     if not isinstance(getattr(model, "K", 1), int):
         from analytic.formulas.closed import closed_form
@@ -80,7 +80,10 @@ def formulas_at(model: Description, shares: Sequence[Fraction]) -> list[Any]:
             _without_cases(f.subs(sympy.Symbol("x"), sympy.Rational(share))) for share in shares
         ]
     exact = rational_map(model)
-    field, parts = Field(list(map(sympy.Symbol, exact.names))), (exact.numerator, exact.denominator)
+    field, parts = (
+        FunctionField(list(map(sympy.Symbol, exact.names))),
+        (exact.numerator, exact.denominator),
+    )
     return [field.write(*(p.subs({0: to_fmpq(share)}) for p in parts)) for share in shares]
 
 

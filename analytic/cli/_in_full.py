@@ -1,4 +1,4 @@
-"""Fixed points with each one spelt out, in every format."""
+"""The result of `fixed-points --exact`, which spells each point out in every format."""
 
 from dataclasses import dataclass
 from typing import Any

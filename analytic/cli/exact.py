@@ -1,0 +1,396 @@
+"""The commands of the exact backend. Each calls one verb, and returns its result."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import analytic
+from analytic.cli.loading import find_model, load_model
+from analytic.cli.options import Digits, ModelName, Settings, Start, Vary, assignments
+from analytic.cli.output import printed
+from analytic.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from analytic.results.result import Result
+
+
+class ChainKind(StrEnum):
+    learner = "learner"
+    transmission = "transmission"
+    population = "population"
+
+
+class FormulaStyle(StrEnum):
+    closed = "closed"
+    expanded = "expanded"
+    bernstein = "bernstein"
+
+
+@printed
+def formula(
+    model: ModelName,
+    settings: Settings = None,
+    form: Annotated[
+        FormulaStyle, typer.Option(case_sensitive=False, help="How to write it.")
+    ] = FormulaStyle.closed,
+) -> Result:
+    """The exact map from one generation to the next.
+
+    Parameters that are left out stay symbolic. So may K, in the closed form.
+
+    \b
+    Example:
+      langdyn formula tla K=2 --form expanded --format latex
+    """
+    return analytic.formula(load_model(model, settings), form=form.value)
+
+
+@printed
+def fixed_points(
+    model: ModelName,
+    settings: Settings = None,
+    digits: Digits = 30,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Also give each point as radicals or by its equation.")
+    ] = False,
+) -> Result:
+    """Every fixed point, certified, with its stability and basin.
+
+    \b
+    Example:
+      langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
+    """
+    from analytic.cli._in_full import InFull
+    from analytic.results.fixed_points import FixedPoints
+
+    points: Result = analytic.fixed_points(load_model(model, settings), digits=digits)
+    return InFull(points) if exact and isinstance(points, FixedPoints) else points
+
+
+@printed
+def orbit(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    start: Start,
+    generations: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="By default 20, or the length of the schedule."),
+    ] = None,
+    schedule: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUES",
+            help="A parameter's value in each generation, comma-separated. 0.9@10 holds a value "
+            "for 10 generations, and 0.9..0.5:20 is a ramp of 20 values. Repeatable.",
+        ),
+    ] = None,
+    digits: Digits = 30,
+) -> Result:
+    """The shares in each generation, exact or certified.
+
+    \b
+    Examples:
+      langdyn orbit tla a=1/3 b=1/2 K=4 --start 0.1 --generations 5
+      langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
+    """
+    from analytic.cli.schedules import read_schedule
+
+    typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
+    values = {name: read_schedule(name, text) for name, text in typed.items()}
+    return analytic.orbit(
+        load_model(model, settings),
+        start,
+        20 if generations is None and not values else generations,
+        digits=digits,
+        schedule=values or None,
+    )
+
+
+@printed
+def limit(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    start: Start,
+    vary: Vary = None,
+    digits: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Significant digits: 30 by default, or 6 with --vary."),
+    ] = None,
+) -> Result:
+    """Where an orbit ends up, solved for and certified.
+
+    One --vary gives a column of limits, and two give a table.
+
+    \b
+    Examples:
+      langdyn limit bayes prior=0.6 noise=0.05 K=3 --start 1/2
+      langdyn limit bayes prior=0.6 noise=0.05 --start 1/2 --vary teachers=1..2 --vary K=2,4,6
+    """
+    shown = {} if digits is None else {"digits": digits}
+    if vary:
+        from analytic.cli._grids import read_grid
+
+        loaded, axes, _ = read_grid(model, settings, vary, None)
+        return analytic.limit_table(loaded, start, axes, **shown)
+    return analytic.limit(load_model(model, settings), start, **shown)
+
+
+@printed
+def bifurcations(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="NAME[=LOW..HIGH]", help="The parameter, by default over its whole domain."
+        ),
+    ],
+    put_back: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Put the exact value of the Nth bifurcation, from 1, into the model, and print "
+            "the fixed points there.",
+        ),
+    ] = None,
+    digits: Digits = 30,
+) -> Result:
+    """Every bifurcation along one parameter, and the portraits between them.
+
+    \b
+    Examples:
+      langdyn bifurcations cue threshold=3/5 K=10 --vary p
+      langdyn bifurcations cue threshold=3/5 K=10 --vary p --put-back 1
+      langdyn bifurcations bayes prior=0.6 noise=0.05 --vary K=1..10
+    """
+    if len(vary) != 1:
+        raise InputError(f"--vary is given {len(vary)} times. Keep one, or use regimes for two.")
+    loaded = load_model(model, settings)
+    found = analytic.bifurcations(loaded, vary[0], digits=digits)
+    if put_back is not None:
+        if not 1 <= put_back <= len(found):
+            remedy = f"Use a number from 1 to {len(found)}." if len(found) else "Leave it out."
+            raise InputError(f"--put-back {put_back} names no bifurcation. {remedy}")
+        chosen = found[put_back - 1]
+        value = {found.parameter: chosen.value if chosen.rational is None else chosen.rational}
+        found = analytic.fixed_points(loaded.subs(**value), digits=digits)
+    result: Result = found
+    return result
+
+
+@printed
+def regimes(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="NAME[=LOW..HIGH]", help="Two parameters: --vary a --vary b, or --vary a,b."
+        ),
+    ],
+    lines: Annotated[
+        int,
+        typer.Option(
+            metavar="N",
+            help="Where exact curves cost too much, the values of the first parameter at which "
+            "boundary points are certified.",
+        ),
+    ] = 19,
+    digits: Digits = 30,
+) -> Result:
+    """The plane of two parameters, divided into regions of one portrait each.
+
+    \b
+    Example:
+      langdyn regimes batch K=3 --vary a --vary b
+    """
+    names = [name for word in vary for name in word.split(",")]
+    if len(names) != 2:
+        raise InputError(
+            f"--vary {quoted(','.join(names))} does not name two parameters. "
+            "Write it as in --vary a --vary b."
+        )
+    return analytic.regimes(load_model(model, settings), *names, digits=digits, lines=lines)
+
+
+@printed
+def cycles(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    period: Annotated[int, typer.Option(metavar="N", help="The least period.")],
+    digits: Digits = 30,
+) -> Result:
+    """Every cycle of one least period, certified, with its multiplier.
+
+    \b
+    Example:
+      langdyn cycles map f='r*x*(1 - x)' r=3.2 --period 2
+    """
+    return analytic.cycles(load_model(model, settings), period, digits=digits)
+
+
+@printed
+def stability(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    at: Annotated[
+        str, typer.Option(metavar="SHARE", help="A number, or an expression in the parameters.")
+    ],
+) -> Result:
+    """The condition on the parameters under which a share is a stable fixed point.
+
+    \b
+    Example:
+      langdyn stability batch a=1 --at 1
+    """
+    return analytic.stability(load_model(model, settings), at)
+
+
+@printed
+def verify(
+    model: ModelName,
+    settings: Settings = None,
+    *,
+    claim: Annotated[str, typer.Option(metavar="TEXT", help="What is claimed.")],
+    assume: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A claim that narrows the domain. Repeatable."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="After this long the claim is undecided.")
+    ] = 60,
+) -> Result:
+    """Prove a claim, or refute it with an exact counterexample.
+
+    A claim compares parameters, f(X), df(X), count and stable_count, or says fixed(X), stable(X),
+    unstable(X), marginal(X) or attracts(X). Join these with not, and, or, implies and iff.
+    K=1..50 checks each K, and K left out means every K.
+
+    Exit status: 0 proved, 1 refuted, 3 undecided.
+
+    \b
+    Example:
+      langdyn verify batch a=1 --claim "stable(1) iff b > 1 - 1/K"
+    """
+    values = assignments(settings)
+    is_range = ".." in values.get("K", "") or "," in values.get("K", "")
+    K = values.pop("K") if is_range else None
+    if assume and len(assume) > 1:
+        assume = [" and ".join(f"({part})" for part in assume)]
+    return analytic.verify(
+        load_model(model, values), claim, assume=assume[0] if assume else None, K=K, timeout=timeout
+    )
+
+
+@printed
+def chain(
+    model: ModelName,
+    settings: Settings = None,
+    of: Annotated[
+        ChainKind | None,
+        typer.Option(
+            "--of",
+            case_sensitive=False,
+            help="By default learner with --at, population with --size, and else transmission.",
+        ),
+    ] = None,
+    at: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The population that a learner hears: the share of language 1, comma-separated "
+            "shares, or the name of the target grammar. Symbolic if left out.",
+        ),
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="The number of speakers in a population.")
+    ] = None,
+    power: Annotated[
+        str | None,
+        typer.Option(metavar="M", help="Also give the matrix for M steps: a number or a symbol."),
+    ] = None,
+    until: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STATE", help="Stop at this state, for first passage. Repeatable."),
+    ] = None,
+    matrix: Annotated[
+        bool | None,
+        typer.Option(
+            "--matrix/--no-matrix",
+            help="By default a page shows the matrix up to 16 states, CSV up to 256, JSON always.",
+        ),
+    ] = None,
+    digits: Digits = 30,
+) -> Result:
+    """The Markov chain of a learner, of teacher and learner, or of a population.
+
+    It gives the matrix, a stationary law for each recurrent class, the chances and times of
+    absorption, and the second eigenvalue. Parameters that are left out stay symbolic.
+
+    \b
+    Examples:
+      langdyn chain tla --of learner --power m
+      langdyn chain gibson-wexler --of learner --at SVO-V2
+      langdyn chain bayes prior=0.6 noise=0.05 K=3 select=map --of transmission
+      langdyn chain cue p=1 threshold=0.6 K=5 --of population --size 20
+    """
+    if of is None:
+        of = (
+            ChainKind.learner
+            if at
+            else ChainKind.transmission
+            if size is None
+            else ChainKind.population
+        )
+    for option, value, kind in (
+        ("--at", at, ChainKind.learner),
+        ("--size", size, ChainKind.population),
+    ):
+        if value is not None and of != kind:
+            raise InputError(f"{option} is for --of {kind}, not --of {of}. Leave one of them out.")
+    loaded = load_model(model, settings)
+    found: analytic.MarkovChain
+    if of == ChainKind.learner:
+        found = analytic.learner_chain(loaded, at, digits=digits)
+    elif of == ChainKind.transmission:
+        found = analytic.transmission_chain(loaded, digits=digits)
+    elif size is None:
+        raise InputError("--of population needs the number of speakers. Add one, as in --size 100.")
+    else:
+        found = analytic.population_chain(loaded, size, digits=digits)
+    return found.until(*until or ()).showing(power=power, matrix=matrix)
+
+
+@printed
+def models(
+    model: Annotated[
+        str | None, typer.Argument(metavar="MODEL", help="Describe this one, or file.py:name.")
+    ] = None,
+) -> Result:
+    """The named models, with their parameters, options and defaults.
+
+    \b
+    Examples:
+      langdyn models
+      langdyn models bayes
+    """
+    from analytic.models.catalogue import MODELS
+    from analytic.results.catalogue import Catalogue, Entry
+
+    sources = MODELS.values() if model is None else [find_model(model)]
+    return Catalogue(tuple(map(Entry.of, sources)))
+
+
+COMMANDS = (
+    *(formula, fixed_points, orbit, limit, cycles, bifurcations, regimes),
+    *(stability, verify, chain, models),
+)
