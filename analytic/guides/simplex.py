@@ -12,9 +12,9 @@ from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.lowering.simplex import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
+from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.charts import Cells, chart_of, invariant
-from analytic.systems.simplex.rings import times
 from numeric.protocols import Floats
 from numeric.simplex.dynamics import Dynamics
 from numeric.simplex.symmetry import alike

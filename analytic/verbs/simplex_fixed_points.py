@@ -21,9 +21,9 @@ from analytic.proofs.fixed_points.spectrum import Spectrum, known, spectrum
 from analytic.results.shares import Shares, enclosure
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints
 from analytic.size_limits import check_digits
+from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.charts import Cells, chart_of
-from analytic.systems.simplex.rings import times
 from numeric.protocols import Floats
 from numeric.simplex.limits import follow
 from numeric.simplex.search import APART, MAX_SHARES, Kind, copies_of, search

@@ -7,8 +7,8 @@ import analytic as an
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq
 from analytic.models.states import state
+from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
-from analytic.systems.simplex.rings import times
 from analytic.systems.simplex.symbolic import symbolic_step
 from tests.many_grammar_cases import (
     CASES,

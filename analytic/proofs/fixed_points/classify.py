@@ -11,9 +11,8 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots, single_out
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Basin, FixedPoint, Portrait, Stability
-from analytic.systems.line.curve import Crossing, Curve
+from analytic.systems.line.curve import Crossing, Curve, Quotient, order_at
 from analytic.systems.line.infinite import Jump
-from analytic.systems.line.quotient import Quotient, order_at
 
 _ZERO, _ONE = Real.of(0), Real.of(1)
 #: Bounds on the degree and size of a map whose second iterate is solved, whose second iterate is

@@ -19,8 +19,8 @@ from analytic.algebra.balls import precision
 from analytic.errors import Undecided
 from analytic.models.model import Model
 from analytic.results.shares import Enclosed
+from analytic.systems.rings import identity, times
 from analytic.systems.simplex.charts import Cells, Chart, chart_of
-from analytic.systems.simplex.rings import identity, times
 
 _MAX_NEWTON_STEPS = 24
 _MAX_BITS = 8192

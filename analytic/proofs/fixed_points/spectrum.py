@@ -21,8 +21,8 @@ from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.shares import Enclosed, enclosure
+from analytic.systems.rings import identity, times
 from analytic.systems.simplex.charts import chart_of
-from analytic.systems.simplex.rings import identity, times
 
 #: The longest fractions, times the dimension, in a characteristic polynomial that is factored.
 _MAX_EXACT_BITS = 20_000

@@ -8,7 +8,7 @@ from flint import arb, arb_mat
 
 from analytic.guides.simplex import adapted_basis
 from analytic.proofs.fixed_points.spectrum import radius_bounds
-from analytic.systems.simplex.rings import times
+from analytic.systems.rings import times
 
 
 class Norm:

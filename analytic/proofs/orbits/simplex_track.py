@@ -19,9 +19,9 @@ from analytic.models.description import Description
 from analytic.models.states import State
 from analytic.proofs.orbits.norms import Norm
 from analytic.results.shares import Enclosed, enclosure
+from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.maps import SimplexMap
-from analytic.systems.simplex.rings import times
 
 #: The limit on generations × multiplications in each, counted at 256 bits.
 MAX_WORK = 4e9

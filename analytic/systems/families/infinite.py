@@ -18,8 +18,8 @@ from analytic.models.polynomials import is_zero, quotient
 from analytic.models.rules import Logistic, Step
 from analytic.proofs.bifurcations.switching import switching_chances
 from analytic.systems.families.family import Family
+from analytic.systems.line.curve import Quotient
 from analytic.systems.line.infinite import limit_map, no_limit
-from analytic.systems.line.quotient import Quotient
 
 
 def require_limit(model: Model) -> None:

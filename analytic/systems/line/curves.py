@@ -15,11 +15,10 @@ from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.typed_map import Map
 from analytic.systems.expansion import rational_map
-from analytic.systems.line.curve import Curve
+from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.infinite import Jump, limit_map
 from analytic.systems.line.online import online_curve, too_large
-from analytic.systems.line.quotient import Quotient
 from analytic.systems.line.taught import MAX_PLACES, MAX_TEACHERS, MAX_WORK, TaughtTally
 
 

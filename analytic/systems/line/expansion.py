@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from analytic.algebra.convert import over_one_denominator, to_polynomial
 from analytic.forms.places import Cut, Tally
 from analytic.progress import counted
-from analytic.systems.line.quotient import from_bernstein
+from analytic.systems.line.curve import from_bernstein
 
 
 def expansion(tally: Tally) -> Callable[[Tally], fmpq_poly]:

@@ -14,8 +14,8 @@ from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.rules import Logistic, Step
+from analytic.systems.line.curve import Quotient, from_bernstein
 from analytic.systems.line.online import as_switching, move_matrices, too_large
-from analytic.systems.line.quotient import Quotient, from_bernstein
 from analytic.systems.line.taught import MAX_TEACHERS
 
 _HALF = Fraction(1, 2)

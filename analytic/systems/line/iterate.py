@@ -13,8 +13,7 @@ from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.real import Real
-from analytic.systems.line.curve import Crossing, Curve, Jet
-from analytic.systems.line.quotient import Quotient
+from analytic.systems.line.curve import Crossing, Curve, Jet, Quotient
 from analytic.systems.line.subdivision import SubdividedCurve
 
 #: An exact orbit is given up at this length, or at four times that of its start.

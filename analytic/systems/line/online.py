@@ -10,8 +10,7 @@ from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.errors import LimitError
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.systems.line.curve import AFFORDABLE, Curve
-from analytic.systems.line.quotient import Quotient
+from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
 from analytic.systems.line.switching import Switching
 
 

@@ -30,8 +30,7 @@ from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import real_roots
 from analytic.algebra.sources import Root
 from analytic.errors import Undecided
-from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet
-from analytic.systems.line.quotient import Quotient
+from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet, Quotient
 
 _MAX_POWER_BITS = 100_000
 

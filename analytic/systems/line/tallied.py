@@ -11,8 +11,8 @@ from typing import Self
 
 from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.forms.places import Chances, Cut, Odds, Tally
+from analytic.systems.line.curve import Quotient
 from analytic.systems.line.expansion import by_teachers, expansion
-from analytic.systems.line.quotient import Quotient
 from analytic.systems.line.subdivision import SubdividedCurve
 
 

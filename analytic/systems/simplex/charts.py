@@ -15,9 +15,9 @@ from flint import arb, fmpq, fmpq_mat
 from analytic.algebra.balls import precision, rising, sign
 from analytic.errors import Undecided
 from analytic.models.model import Model
+from analytic.systems.rings import Matrix, Scalar, Vector, matrix_like, times
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.maps import SimplexMap
-from analytic.systems.simplex.rings import Matrix, Scalar, Vector, matrix_like, times
 
 #: For each grammar, the first grammar of its cell, or -1 where its share is 0.
 Cells = tuple[int, ...]

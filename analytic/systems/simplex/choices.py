@@ -19,8 +19,8 @@ from flint import fmpq, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
+from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like
 from analytic.systems.simplex.factoring import Half, Split
-from analytic.systems.simplex.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like
 
 Series = Sequence[Vector]
 

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from flint import arb
 
-from analytic.systems.simplex.rings import Scalar, Vector
+from analytic.systems.rings import Scalar, Vector
 from analytic.systems.simplex.symmetry import Structure, orbits
 
 #: Below this many multiplications a derivative is quicker than a search for symmetries.

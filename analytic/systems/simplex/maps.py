@@ -18,7 +18,7 @@ from flint import fmpq_mat
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.errors import LimitError
 from analytic.models.model import Model
-from analytic.systems.simplex.rings import Scalar, Vector, identity, times
+from analytic.systems.rings import Scalar, Vector, identity, times
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000

@@ -17,8 +17,8 @@ from analytic.models.expression import Expr
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves
+from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, matrix_like
 from analytic.systems.simplex.maps import SimplexMap, check_cost
-from analytic.systems.simplex.rings import Matrix, PerRing, Scalar, Vector, matrix_like
 
 
 class OnlineMap(SimplexMap):
