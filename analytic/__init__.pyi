@@ -29,6 +29,7 @@ from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
 from .proofs.bifurcations.findings import Bifurcation as Bifurcation
 from .proofs.bifurcations.findings import Kind as Kind
+from .proofs.claims.solutions import Solution as Solution
 from .proofs.fixed_points.records import FixedPoint as FixedPoint
 from .proofs.fixed_points.records import Stability as Stability
 from .reports.appendix import Report as Report
@@ -39,12 +40,16 @@ from .reports.steps import Check as Check
 from .reports.steps import CheckFailed as CheckFailed
 from .reports.steps import Finding as Finding
 from .results.bifurcations import Bifurcations as Bifurcations
+from .results.catalogue import Catalogue as Catalogue
 from .results.chains.markov import LearnerChain as LearnerChain
 from .results.chains.markov import MarkovChain as MarkovChain
 from .results.chains.markov import PopulationChain as PopulationChain
 from .results.chains.markov import TransmissionChain as TransmissionChain
 from .results.fixed_points import FixedPoints as FixedPoints
+from .results.formula import Formula as Formula
 from .results.regimes import Regimes as Regimes
+from .results.solutions import Solutions as Solutions
+from .results.stability import Condition as Condition
 from .results.verdict import Verdict as Verdict
 from .verbs.bifurcations.verb import bifurcations as bifurcations
 from .verbs.chains.builders import learner_chain as learner_chain
@@ -54,7 +59,6 @@ from .verbs.crosscheck.backends import crosscheck as crosscheck
 from .verbs.cycles import Cycles as Cycles
 from .verbs.cycles import cycles as cycles
 from .verbs.fixed_points import fixed_points as fixed_points
-from .verbs.formula import Formula as Formula
 from .verbs.formula import formula as formula
 from .verbs.limit import Limit as Limit
 from .verbs.limit import limit as limit
@@ -62,7 +66,5 @@ from .verbs.limit_table import limit_table as limit_table
 from .verbs.orbit import Orbit as Orbit
 from .verbs.orbit import orbit as orbit
 from .verbs.regimes.verb import regimes as regimes
-from .verbs.stability import Condition as Condition
 from .verbs.stability import stability as stability
-from .verbs.symbolic_fixed_points import Solutions as Solutions
 from .verbs.verify.verb import verify as verify

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
 
-from analytic.document import Block, Document, Equation, Math, Notation, Paragraph
+from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.errors import InputError, LimitError, spelled
 from analytic.formulas.polynomial import MAX_TERMS, quotients
 from analytic.formulas.sums import Summed, closed_sum, utterance_chances
-from analytic.formulas.writing import Sheet
+from analytic.formulas.writing import Sheet, WrittenMap
 from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import data_sets, multinomial
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
-from analytic.results.domains import domain_fields, stated_ranges
-from analytic.results.result import Result
 from analytic.systems.simplex.symbolic import Expansion
 
 #: The most terms that the closed form is written out to.
@@ -28,67 +25,12 @@ _READABLE_TERMS = 2_000
 _NAMED_GRAMMARS = 32
 
 
-@dataclass(frozen=True, repr=False)
-class SimplexFormula(Result):
-    """The map of a model with more than two grammars."""
+def simplex_formula(model: Description, form: str) -> WrittenMap:
+    """Each grammar's next share, in terms of all the shares.
 
-    model: Description
-    form: str
-    #: The symbol for the share of each grammar.
-    shares: tuple[Any, ...]
-    #: Each grammar's next share in SymPy. Empty for a sum that is too large to spell out.
-    components: tuple[Any, ...]
-    blocks: tuple[Block, ...]
-
-    @property
-    def expression(self) -> Any:
-        """The components as a SymPy column, or None without them."""
-        return sympy.ImmutableMatrix(self.components) if self.components else None
-
-    def fields(self) -> dict[str, Any]:
-        fields = {
-            "model": str(self.model),
-            "domain": domain_fields(self.model.ranges()),
-            "form": self.form,
-            "grammars": list(self.model.grammars),
-            "shares": list(map(str, self.shares)),
-        }
-        if self.components:
-            return fields | {
-                "expression": Math(self.expression),
-                "components": list(map(Math, self.components)),
-            }
-        general, *others = (block for block in self.blocks if isinstance(block, Equation))
-        assert isinstance(general.right, Notation)
-        return fields | {
-            "expression": None,
-            "components": None,
-            "symbols": [],
-            "latex": general.right.latex.replace("<", "").replace(">", ""),
-            "tables": {
-                line.left.text: [list(map(Math, row)) for row in line.right.expression.tolist()]
-                for line in others
-                if isinstance(line.left, Notation) and isinstance(line.right, Math)
-            },
-        }
-
-    def records(self) -> list[dict[str, Any]]:
-        parts: Sequence[Math | None] = [*map(Math, self.components)] or [None] * len(self.shares)
-        rows = zip(self.model.grammars, self.shares, parts, strict=True)
-        return [{"grammar": name, "share": str(x), "expression": part} for name, x, part in rows]
-
-    def document(self) -> Document:
-        notation = self.model.latex_names()
-        own = {str(x): f"{notation['x']}_{{{g}}}" for g, x in enumerate(self.shares)}
-        names = self.model.grammars
-        listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
-        legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
-        return Document([*self.blocks, legend, *stated_ranges(self.model.ranges())], notation | own)
-
-
-def simplex_formula(model: Description, form: str) -> SimplexFormula:
-    """The polynomials are homogeneous in all the shares, so their expanded form is also their
-    Bernstein form on the simplex."""
+    The polynomials are homogeneous in all the shares, so their expanded form is also their
+    Bernstein form on the simplex.
+    """
     if not isinstance(model, Model):
         raise InputError(f"{model.name} has no learner. Use a model that has one.")
     sheet = Sheet(model)
@@ -100,7 +42,10 @@ def simplex_formula(model: Description, form: str) -> SimplexFormula:
             found = _short(model, sheet, shares)
         except (LimitError, NeedsNumbers):
             found = closed_sum(model, Sheet(model, taken=set(map(str, shares))), shares)
-    return SimplexFormula(model, form, shares, tuple(found.components), tuple(found.blocks))
+    names = model.grammars
+    listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
+    legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
+    return WrittenMap(shares, tuple(found.components), (*found.blocks, legend))
 
 
 def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:

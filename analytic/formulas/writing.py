@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from analytic.document import Notation
+from analytic.document import Block, Notation
 from analytic.models.description import Description, is_bounded
 from analytic.models.expression import Expr
 
@@ -32,6 +32,19 @@ class Written:
     where: Sequence[tuple[Any, Any]] = ()
     #: In a polynomial form, from the constant up.
     coefficients: Sequence[Any] = ()
+
+
+@dataclass(frozen=True)
+class WrittenMap:
+    """A finished formula, for any number of grammars."""
+
+    #: The symbol for each share. Two grammars have one, which is the share of grammar 1.
+    shares: tuple[Any, ...]
+    #: The next value of each share in SymPy. Empty for a sum that is too large to spell out.
+    components: tuple[Any, ...]
+    #: The equations and sentences that a reader is shown.
+    blocks: tuple[Block, ...]
+    coefficients: tuple[Any, ...] = ()
 
 
 @dataclass

@@ -14,6 +14,7 @@ Domain = Mapping[str, tuple[End, End]]
 _INSIDE = tuple(Fraction(*pair) for pair in ((1, 2), (1, 4), (3, 4), (9, 10), (1, 10)))
 _ENDS = (Fraction(0), Fraction(1))
 _FIRST, _FURTHER = 27, 3_000
+_PER_TEACHER = (*range(1, 41), 50, 64, 100, 101, 200, 500, 1000)
 
 
 def placed(domain: Domain, shares: Sequence[Fraction]) -> dict[str, Fraction]:
@@ -31,9 +32,14 @@ def first_points(domain: Domain) -> Iterator[dict[str, Fraction]]:
 
 
 def further_points(
-    domain: Domain, sizes: Sequence[int | None]
+    domain: Domain, listed: Sequence[int] | None, teachers: int
 ) -> Iterator[tuple[int | None, dict[str, Fraction]]]:
-    """Seeded random points, each with one of `sizes`. Many lie next to an end, or on it."""
+    """Seeded random points, each with a value of K. Many lie next to an end, or on it.
+
+    `listed` holds the values of K. It is None if the model has its own, and empty for every K.
+    """
+    sizes: Sequence[int | None] = [None] if listed is None else listed
+    sizes = sizes or [n * teachers for n in _PER_TEACHER]
     draw = random.Random(0)
 
     def share() -> Fraction:

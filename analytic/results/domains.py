@@ -1,11 +1,12 @@
 """The ranges on which a symbolic answer holds, for a reader and for JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from analytic.algebra.cells_projection import End, finite_ends
 from analytic.algebra.convert import rational_text
-from analytic.document import Inline, Notation, Paragraph
+from analytic.document import Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Domain, is_bounded
+from analytic.proofs.claims.exclusions import Exclusion
 
 
 def domain_fields(ranges: Mapping[str, Domain]) -> dict[str, dict[str, str]]:
@@ -26,6 +27,11 @@ def stated_ranges(ranges: Mapping[str, Domain], is_partial: bool = False) -> lis
     )
     opening = "Range" + "s" * (len(ranges) > 1) + ", as far as the model is defined" * is_open
     return [Paragraph((f"{opening}: ", *parts[1:], "."))]
+
+
+def left_out(excluded: Iterable[Exclusion]) -> list[Paragraph]:
+    """A sentence for each part of the ranges about which the answer says nothing."""
+    return [Paragraph(("Left out: ", Verbatim(e.where), f", where {e.reason}.")) for e in excluded]
 
 
 def _range(name: str, ends: Domain) -> Inline:

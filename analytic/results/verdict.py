@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from analytic.algebra.convert import rational_text
@@ -12,29 +12,18 @@ from analytic.document import Block, Document, Exact, Inline, Math, Paragraph, V
 from analytic.errors import LimitError
 from analytic.models.description import Description, Domain
 from analytic.models.expression import Symbol
+from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.words import Word
-from analytic.results.domains import domain_fields, stated_ranges
+from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.result import Result, number_fields
 
 
-class Status(Word):
+class Ruling(Word):
+    """What `verify` says of a claim."""
+
     PROVED = "proved"
     REFUTED = "refuted"
     UNDECIDED = "undecided"
-
-
-@dataclass(frozen=True)
-class Exclusion:
-    """Points that were left out, because the model or the claim is undefined there."""
-
-    where: str
-    reason: str
-
-    def fields(self) -> dict[str, str]:
-        return {"where": self.where, "reason": self.reason}
-
-    def paragraph(self) -> Paragraph:
-        return Paragraph(("Left out: ", Verbatim(self.where), f", where {self.reason}."))
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +38,7 @@ class Verdict(Result):
     assume: str | None
     #: The values of K, where the model leaves it open.
     K: str | None
-    verdict: Status
+    verdict: Ruling
     #: How the verdict was reached.
     method: str
     #: A `Real` for each free parameter and for the share, and a whole number for K.
@@ -61,11 +50,11 @@ class Verdict(Result):
     domain: Mapping[str, Domain] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return self.verdict == Status.PROVED
+        return self.verdict == Ruling.PROVED
 
     @property
     def exit_status(self) -> int:
-        return {Status.PROVED: 0, Status.REFUTED: 1, Status.UNDECIDED: 3}[self.verdict]
+        return {Ruling.PROVED: 0, Ruling.REFUTED: 1, Ruling.UNDECIDED: 3}[self.verdict]
 
     def fields(self) -> dict[str, Any]:
         point = self.counterexample
@@ -78,7 +67,7 @@ class Verdict(Result):
             "verdict": self.verdict.value,
             "method": self.method,
             "counterexample": point and {name: _exact(value) for name, value in point.items()},
-            "excluded": [exclusion.fields() for exclusion in self.excluded],
+            "excluded": list(map(asdict, self.excluded)),
             "left_over": list(self.left_over),
         }
 
@@ -101,7 +90,7 @@ class Verdict(Result):
                     blocks.append(Paragraph((Math(Symbol(name)), " is ", Exact(value), ".")))
         blocks += stated_ranges({name: ends for name, ends in self.domain.items() if name != "K"})
         blocks.append(Paragraph(f"Method: {self.method}."))
-        blocks += [exclusion.paragraph() for exclusion in self.excluded]
+        blocks += left_out(self.excluded)
         blocks += [Paragraph(f"Left over: {rest}.") for rest in self.left_over]
         return Document(blocks, self.model.latex_names())
 

@@ -52,7 +52,7 @@ class Call(Expr):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SignTest:
     """The sign of `term` is one of `signs`."""
 
     term: Expr
@@ -75,7 +75,7 @@ class Compound:
     parts: tuple[Claim, ...]
 
 
-Atom = Comparison | Property
+Atom = SignTest | Property
 Claim = Atom | Compound
 
 
@@ -116,7 +116,7 @@ def parse_claim(text: object, names: Collection[str]) -> Claim:
     """The claim that `text` spells, in these parameter names.
 
     >>> parse_claim("0 < a < 1", ["a"]).parts
-    (Comparison(term=-a, signs=(-1,)), Comparison(term=-1 + a, signs=(-1,)))
+    (SignTest(term=-a, signs=(-1,)), SignTest(term=-1 + a, signs=(-1,)))
     """
     if not isinstance(text, str):
         raise InputError(f"{quoted(text)} is not a claim. Give it as text, as in 'count == 1'.")
@@ -180,7 +180,7 @@ class _ClaimParser(Parser):
         links: list[Claim] = []
         while mark := self.take(*_RELATIONS):
             right = self.sum()
-            links.append(Comparison(left - right, _RELATIONS[mark]))
+            links.append(SignTest(left - right, _RELATIONS[mark]))
             left = right
         if not links:
             self.unexpected("an operator or a comparison such as < or ==")

@@ -1,11 +1,18 @@
-"""What a program finds in every case that the parameters allow, and when it finds it."""
+"""Finding the condition on the parameters under which a computation has a given outcome.
+
+The computation, such as "is this share stable?", is a program for the sign oracle. It is run on
+every cell of the parameters' ranges, which gives a table: each row holds an outcome, and the signs
+of all the polynomials that the program ever asked about. The caller proposes a short formula in
+those signs that fits the table. The formula is then compared with the program on every cell. A cell
+on which they differ becomes a new row, and a formula is returned only when there is no such cell.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import sympy
 from flint import fmpq_mpoly
@@ -15,7 +22,6 @@ from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.progress import report
-from analytic.proofs.claims.covering import Formula, Signs, shortest
 from analytic.proofs.claims.exclusions import Exclusions
 from analytic.proofs.claims.quantities import Quantities
 from analytic.signs.families import Family
@@ -25,24 +31,53 @@ from analytic.signs.syntax import Undefined, Unsettled
 from analytic.time_limit import last_report
 
 Outcome = TypeVar("Outcome")
+#: The sign of each quantity, or None where it is undefined.
+Signs = tuple[int | None, ...]
 
 MAX_SECONDS = 120
 #: With K left out, this many values of it are cases of their own.
 _SMALL = 3
+#: So many cells on which a proposal is wrong are gathered before the next proposal.
 _MISSES = 40
 
 
-class Cases(Generic[Outcome]):
-    """Every outcome of a program, each beside the signs of the quantities that it ever asks about.
+class SignFormula(NamedTuple):
+    """An `or` of `and`s, or if `is_conjunction` an `and` of `or`s.
 
-    A condition is guessed from these rows and then checked on every cell. Where it fails, the cell
-    becomes a row, and the next guess is better.
+    Each member of a group is the number of a quantity, and the signs that it is allowed.
     """
 
+    groups: list[list[tuple[int, tuple[int, ...]]]]
+    is_conjunction: bool
+
+    def truth(self, signs: Mapping[int, int | None]) -> bool | None:
+        """None where it depends on a quantity that is undefined."""
+        outer, inner = (all, any) if self.is_conjunction else (any, all)
+        low, high = (
+            outer(
+                inner(assumed if signs[k] is None else signs[k] in allowed for k, allowed in group)
+                for group in self.groups
+            )
+            for assumed in (False, True)
+        )
+        return low if low == high else None
+
+
+#: Proposes a formula that agrees with some rows, given how long each quantity is to write.
+Proposer = Callable[[Iterable[tuple[Signs, bool]], Sequence[float]], SignFormula]
+
+
+class Cases(Generic[Outcome]):
+    """The outcomes of a program over all the parameters, and the condition for each outcome."""
+
     def __init__(
-        self, family: Family, quantities: Quantities, program: Callable[[Probe, Shape], Outcome]
+        self,
+        family: Family,
+        quantities: Quantities,
+        program: Callable[[Probe, Shape], Outcome],
+        propose: Proposer,
     ) -> None:
-        model = family.model
+        model, self._propose = family.model, propose
         self._family, self._quantities, self._program = family, quantities, program
         sizes = _sizes(model)
         every = [face for K in sizes for face in faces(model, model.free, K, coarse=True)]
@@ -83,11 +118,14 @@ class Cases(Generic[Outcome]):
         return tuple(self._sign(probe, quantity) for quantity in range(len(self._terms)))
 
     def condition(self, holds: Callable[[Outcome], bool | None]) -> Any:
-        """A SymPy condition. Where `holds` gives None, it may be anything."""
+        """A SymPy condition that is true exactly where `holds` is true of the program's outcome.
+
+        Where `holds` gives None, the condition may be either.
+        """
         costs = [2 + len(p) + int(p.total_degree()) / 2 for p in self._polynomials]
         while True:
             answers = ((signs, holds(outcome)) for signs, outcome in self.rows)
-            formula = shortest(((s, a) for s, a in answers if a is not None), costs)
+            formula = self._propose(((s, a) for s, a in answers if a is not None), costs)
             missed = list(islice(self._misses(formula, holds), _MISSES))
             if not missed:
                 break
@@ -96,16 +134,16 @@ class Cases(Generic[Outcome]):
         relation = self._quantities.relation
         return outer(
             *(
-                inner(*(relation(self._polynomials[one.quantity], one.signs) for one in group))
+                inner(*(relation(self._polynomials[k], allowed) for k, allowed in group))
                 for group in formula.groups
             )
         )
 
     def _misses(
-        self, formula: Formula, holds: Callable[[Outcome], bool | None]
+        self, formula: SignFormula, holds: Callable[[Outcome], bool | None]
     ) -> Iterator[tuple[Signs, Outcome]]:
         """The cells on which the formula is wrong. That there are none proves it."""
-        used = sorted({one.quantity for group in formula.groups for one in group})
+        used = sorted({k for group in formula.groups for k, _ in group})
         for face in self._faces if used else ():
             for probe in face.branched().probes():
                 try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, groupby
@@ -22,11 +23,10 @@ from analytic.algebra.cells_projection import (
     variables,
 )
 from analytic.algebra.real import Real
-from analytic.results.verdict import Exclusion
 from analytic.signs.sign_oracle import Face, Probe
 from analytic.signs.syntax import Undefined, Unsettled
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 #: For each name, its pieces: open ranges, and points as ranges with equal ends. A finite range of K
 #: includes its ends.
 _Region = dict[str, frozenset[Range]]
@@ -36,7 +36,17 @@ _Cells = list[tuple[Probe, str | None]]
 _EXACT_K = 12
 
 
+@dataclass(frozen=True)
+class Exclusion:
+    """Points that were left out, because the model or the claim is undefined there."""
+
+    where: str
+    reason: str
+
+
 class Exclusions:
+    """Gathers the points that a proof leaves out, and describes them in few words."""
+
     def __init__(self, domain: Mapping[str, Range], shows_K: bool) -> None:
         self._names = [*domain, *["K"] * shows_K]
         self._whole: dict[str, list[_Region]] = {}
@@ -45,8 +55,8 @@ class Exclusions:
         self.is_vague = False
 
     def watch(
-        self, face: Face, program: Callable[[Probe], Outcome]
-    ) -> Iterator[tuple[Probe, Outcome]]:
+        self, face: Face, program: Callable[[Probe], Answer]
+    ) -> Iterator[tuple[Probe, Answer]]:
         """The outcome at each probe where it is defined. The other probes are noted at the end."""
         cells: _Cells = []
         yield from _visited(face, program, cells)
@@ -164,8 +174,8 @@ class Exclusions:
 
 
 def _visited(
-    face: Face, program: Callable[[Probe], Outcome], cells: _Cells
-) -> Iterator[tuple[Probe, Outcome]]:
+    face: Face, program: Callable[[Probe], Answer], cells: _Cells
+) -> Iterator[tuple[Probe, Answer]]:
     """The outcome at each probe where it is defined. `cells` ends up with the last pass."""
     for probe in face.probes():
         if cells and cells[0][0].turn != probe.turn:

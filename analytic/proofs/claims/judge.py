@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from enum import Enum
 from functools import cached_property
 
 from analytic.algebra.cells_roots import Census
@@ -17,12 +18,25 @@ from analytic.signs.syntax import (
     Atom,
     Call,
     Claim,
-    Comparison,
+    SignTest,
     Undefined,
     Unsettled,
     names_in,
     truth,
 )
+
+
+class PointOutcome(Enum):
+    """What is so at one point of the domain."""
+
+    HOLDS = "the claim holds"
+    FAILS = "the claim fails"
+    NOT_ASSUMED = "the assumption fails"
+    LEFT_OUT = "the model or the claim is undefined"
+
+    @classmethod
+    def of(cls, answer: bool | None) -> PointOutcome:
+        return {True: cls.HOLDS, False: cls.FAILS, None: cls.NOT_ASSUMED}[answer]
 
 
 class Judge:
@@ -71,7 +85,7 @@ class Judge:
 
     def _given(self, atom: Atom, census: Census) -> bool:
         term = self._written_out(atom.term, census)
-        if isinstance(atom, Comparison):
+        if isinstance(atom, SignTest):
             return self.probe.sign(term) in atom.signs
         return self.shape.has(self.probe, atom.name, term)
 

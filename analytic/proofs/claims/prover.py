@@ -1,53 +1,65 @@
-"""Proving or refuting a claim, one value of K at a time and then for all the rest at once."""
+"""Proving or refuting a claim for all values of the free parameters.
+
+At one value of K, the sign oracle cuts the ranges of the parameters into finitely many cells, on
+each of which the claim is either true throughout or false throughout. The claim is proved if it is
+true at one sample of every cell. A sample at which it is false is not yet believed: its numbers are
+put into the model itself, and only if the claim fails there too is it a counterexample.
+
+A claim about every K is first proved for small K, one at a time. After K = 1, 2, 4, 8 and so on the
+prover attempts a *leap*: one proof for all larger K, in which K is a real variable of a closed form
+of the map. That covers more points than there are models, so a failed leap refutes nothing.
+"""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
 from analytic.algebra.cells_projection import Range
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
-from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import Description
-from analytic.proofs.claims.exclusions import Exclusions, first_sentence, whole_numbers
-from analytic.proofs.claims.judge import Judge
+from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sentence, whole_numbers
+from analytic.proofs.claims.judge import Judge, PointOutcome
 from analytic.proofs.claims.substitution import census_of, holds_at
-from analytic.results.verdict import Exclusion, Status
 from analytic.signs.families import Family
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
 from analytic.verbs.fixed_points import fixed_points
-from analytic.verbs.verify.trials import Outcome, Plan, Trial
 
-#: With K left out: the utterances per teacher after which a proof for all larger K is tried, and
-#: the time for one K past which no more are checked if there can be no such proof.
-_LEAPS, _PATIENCE = (1, 2, 4, 8, 16, 32), 0.5
-#: Past this K, a form that is not expanded is tried first.
-_EXPANDED_K = 12
+#: The utterances per teacher after which a leap is attempted.
+_LEAPS = (1, 2, 4, 8, 16, 32)
+#: Once one value of K takes so many seconds, larger ones are not checked for long.
+_PATIENCE = 0.5
+#: Past this K, the closed form of the map is tried before the map is multiplied out.
+EXPANDED_K = 12
+#: A leap is given up after so many samples at which the claim only seemed to fail.
 _MOST_LEADS = 20
-_SEARCHED = (*range(1, 41), 50, 64, 100, 101, 200, 500, 1000)
 
 _CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
 _EVALUATED = "certified evaluation, as nothing is free"
 
 
-class Finding(NamedTuple):
-    status: Status
+#: A value for each free parameter, and for the share if the claim names it.
+Values = Mapping[str, Fraction]
+
+
+class Conclusion(NamedTuple):
+    """What the prover has found. `holds` is None if the claim is neither proved nor refuted."""
+
+    holds: bool | None
     method: str
     counterexample: Mapping[str, Real | int] | None = None
     excluded: tuple[Exclusion, ...] = ()
     left_over: tuple[str, ...] = ()
-    #: Whether the work would have gone on.
+    #: Whether the prover is still at work, and a later conclusion will replace this one.
     is_interim: bool = False
-    #: The points at which a proof is to be put to the test.
-    trials: tuple[Trial, ...] = ()
 
 
 class _Refuted(Exception):
@@ -56,26 +68,32 @@ class _Refuted(Exception):
 
 @dataclass
 class Prover:
-    """`sizes` lists the values of K where the model has none. Empty, it means every K."""
+    """The proof of `claim` at every point of `domain` that satisfies `assumption`."""
 
     model: Description
     claim: Claim
     assumption: Claim
-    domain: Domain
+    domain: Mapping[str, Range]
+    #: The values of K to cover. None means the model's own K, and an empty list every K.
     sizes: Sequence[int] | None
-    _done: list[int] = field(default_factory=list)
-    _left: list[str] = field(default_factory=list)
-    _has_point: bool = False
+    #: Guesses at a counterexample, which are tried before each proof. No proof rests on them.
+    suspects: Sequence[Values]
+    #: Is told of each face of the domain that is settled: its K, and the outcome on each cell.
+    observer: Callable[[int | None, Sequence[tuple[Probe, PointOutcome]]], None]
 
     def __post_init__(self) -> None:
+        #: The values of K that are proved, and what could not be settled, with the reason.
+        self._done: list[int] = []
+        self._left: list[str] = []
+        #: Whether any model satisfies the assumption. Without one, a proof would be empty.
+        self._has_point = False
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model, "teachers", None) or 1
-        self._plan = Plan(self.domain, self._teachers)
         used = names_in(self.claim) | names_in(self.assumption)
         self._counts = bool(used & {COUNT, STABLE_COUNT})
 
-    def prove(self) -> Iterator[Finding]:
-        """Findings so far, of which the last is final."""
+    def prove(self) -> Iterator[Conclusion]:
+        """Yield what is known after each step, so that a time limit loses nothing."""
         try:
             if self.sizes is None or self.sizes:
                 method = _CELLS if self.domain else _EVALUATED
@@ -87,15 +105,12 @@ class Prover:
             else:
                 method = yield from self._every_K()
         except _Refuted as refutation:
-            yield Finding(Status.REFUTED, *refutation.args)._replace(
-                excluded=self._exclusions.listed()
-            )
+            yield Conclusion(False, *refutation.args)._replace(excluded=self._exclusions.listed())
             return
         if self._left:
             yield self._undecided()
         elif self._has_point:
-            excluded = self._exclusions.listed()
-            yield Finding(Status.PROVED, method, None, excluded, trials=self._plan.trials())
+            yield Conclusion(True, method, None, self._exclusions.listed())
         elif excluded := self._exclusions.listed():
             raise InputError(
                 f"no point is left to test the claim on: {excluded[0].reason}. "
@@ -104,26 +119,23 @@ class Prover:
         else:
             raise InputError("the assumption holds at no point of the domain. Use a weaker one.")
 
-    def search(self) -> Iterator[Finding]:
-        """A refutation, if one turns up among many more points."""
-        every = [n * self._teachers for n in _SEARCHED]
-        sizes: Sequence[int | None] = [None] if self.sizes is None else self.sizes or every
+    def search(self, points: Iterable[tuple[int | None, Values]]) -> Iterator[Conclusion]:
+        """Yield a refutation, if the claim fails at one of these guesses, each with its K."""
         try:
-            for K, values in further_points(self.domain, sizes):
+            for K, values in points:
                 self._try(K, values)
         except _Refuted as refutation:
-            yield Finding(Status.REFUTED, *refutation.args)
+            yield Conclusion(False, *refutation.args)
 
-    def _undecided(self, *pending: str) -> Finding:
+    def _undecided(self, *pending: str) -> Conclusion:
         method = "no proof and no counterexample was found"
         if self._done:
             method = f"it holds for {whole_numbers(self._done)}, and beyond that {method}"
         left = (*self._left, *pending)
-        return Finding(
-            Status.UNDECIDED, method, None, self._exclusions.listed(), left, bool(pending)
-        )
+        return Conclusion(None, method, None, self._exclusions.listed(), left, bool(pending))
 
-    def _every_K(self) -> Generator[Finding, None, str]:
+    def _every_K(self) -> Generator[Conclusion, None, str]:
+        """Cover every K, and return the method in words. What is not covered is left over."""
         reason, can_leap = "", True
         for each in range(1, _LEAPS[-1] + 1):
             K, start = each * self._teachers, time.process_time()
@@ -172,7 +184,7 @@ class Prover:
             if not self.domain:
                 self._evaluate(model, K, size)
             elif not self._unexpanded(model, K, size):
-                for values in first_points(self.domain):
+                for values in self.suspects:
                     self._try(K, values)
                 if not self._decompose(Family(model), K, size):
                     raise Unsettled("bounds on a power or a failed check leave it open")
@@ -190,6 +202,7 @@ class Prover:
         return model
 
     def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
+        """Settle the claim where nothing is free, so that there is only one point."""
         try:
             answer = holds_at(model, {}, self.claim, self.assumption)
         except Undefined as reason:
@@ -200,7 +213,8 @@ class Prover:
         self._has_point |= bool(answer)
 
     def _unexpanded(self, model: Description, K: int | None, size: int | None) -> bool:
-        if size is None or size <= _EXPANDED_K:
+        """Whether the closed form of the map proves the claim at a large K."""
+        if size is None or size <= EXPANDED_K:
             return False
         try:
             return self._decompose(Family(model, closed=True), K, size)
@@ -212,15 +226,15 @@ class Prover:
         that putting the numbers into the model did not bear this out."""
         exclusions, leads = deepcopy(self._exclusions), 0
         met: list[Probe] = []
-        seen: list[list[tuple[Probe, Outcome]]] = []
+        seen: list[list[tuple[Probe, PointOutcome]]] = []
 
         def verdict(probe: Probe) -> bool | None:
             try:
                 answer = Judge(family.shape, probe, self.claim, self.assumption).verdict()
             except Undefined:
-                seen[-1].append((probe, Outcome.LEFT_OUT))
+                seen[-1].append((probe, PointOutcome.LEFT_OUT))
                 raise
-            seen[-1].append((probe, Outcome.of(answer)))
+            seen[-1].append((probe, PointOutcome.of(answer)))
             return answer
 
         for face in faces(family.model, self.domain, size):
@@ -239,18 +253,18 @@ class Prover:
         if leads or (exclusions.is_vague and is_early):
             return False
         if met and not self._has_point:
-            # An assumption such as 2*K == 5 holds at abstract points alone.
+            # An assumption such as 2*K == 5 holds at some samples, but for no model.
             near = (pair for probe in met for pair in self._near(probe, K))
             if all(probe.is_abstract for probe in met) and not any(self._try(*p) for p in near):
                 return False
             self._has_point = True
         self._exclusions = exclusions
         for outcomes in filter(None, seen):
-            self._plan.add(K, outcomes)
+            self.observer(K, outcomes)
         return True
 
     def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:
-        """A rational sample, with the whole values of K that are next to its own."""
+        """The models nearest to a sample, whose K may be fractional. None if it is irrational."""
         point = probe.coordinates
         values = {name: v for name in self.domain if (v := point[name].rational) is not None}
         if len(values) < len(self.domain):
@@ -270,7 +284,10 @@ class Prover:
             raise _Refuted(method, point | ({} if K is None else {"K": K}))
 
     def _fails_in_field(self, family: Family, probe: Probe, point: Mapping[str, Real]) -> bool:
-        """At an irrational point: exactly in its number field, and against `fixed_points`."""
+        """Whether the claim fails at an irrational sample, in exact arithmetic with its numbers.
+
+        A count of fixed points must also agree with the list of them that the model itself gives.
+        """
         again = Probe(probe.face, probe.point)
         judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
         if judge.verdict() is not False:

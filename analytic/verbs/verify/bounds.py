@@ -15,7 +15,7 @@ from analytic.models.description import REAL, Description
 from analytic.models.expression import Expr, Power, Sum, total
 from analytic.models.expression import product as multiplied
 from analytic.models.polynomials import univariate
-from analytic.signs.syntax import Call, Claim, Comparison, atoms
+from analytic.signs.syntax import Call, Claim, SignTest, atoms
 
 #: Each abs doubles the readings of a comparison.
 _MOST_CALLS = 4
@@ -23,7 +23,7 @@ _MOST_CALLS = 4
 
 def check_bounds(assumption: Claim, model: Description, typed: str | None) -> None:
     """Refuse a comparison in one symbol whose two sides meet only outside that symbol's range."""
-    for term in (atom.term for atom in atoms(assumption) if isinstance(atom, Comparison)):
+    for term in (atom.term for atom in atoms(assumption) if isinstance(atom, SignTest)):
         values = {name: value for name, value in model.values.items() if not value.names}
         calls = [node for node in term.nodes() if isinstance(node, Call)]
         names = term.names if len(term.names) == 1 else term.names - values.keys()

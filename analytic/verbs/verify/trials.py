@@ -12,7 +12,6 @@ import math
 import random
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from enum import Enum
 from fractions import Fraction
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from typing import NamedTuple
 from analytic.errors import InputError, LangdynError, listing
 from analytic.guides.counterexamples import Domain, placed
 from analytic.models.description import Description
+from analytic.proofs.claims.judge import PointOutcome
 from analytic.proofs.claims.substitution import holds_at
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.syntax import Claim, Undefined, Unsettled
@@ -28,17 +28,6 @@ from analytic.signs.syntax import Claim, Undefined, Unsettled
 _LEAST, _MOST = 12, 300
 #: How far past the last K that was checked alone a trial goes, in utterances for each teacher.
 _BEYOND = (1, 20, 101, 400)
-
-
-class Outcome(Enum):
-    HOLDS = "the claim holds"
-    FAILS = "the claim fails"
-    NOT_ASSUMED = "the assumption fails"
-    LEFT_OUT = "the model or the claim is undefined"
-
-    @classmethod
-    def of(cls, answer: bool | None) -> Outcome:
-        return {True: cls.HOLDS, False: cls.FAILS, None: cls.NOT_ASSUMED}[answer]
 
 
 class FalseProof(AssertionError):
@@ -50,20 +39,20 @@ class Trial(NamedTuple):
 
     K: int | None
     values: Mapping[str, Fraction]
-    allowed: frozenset[Outcome]
+    allowed: frozenset[PointOutcome]
 
 
 class Plan:
     """The trials for a proof, gathered face by face as it is made."""
 
     def __init__(self, domain: Domain, teachers: int) -> None:
-        self._domain, self._teachers, self._draw = domain, teachers, random.Random(0)
+        self._domain, self.teachers, self._draw = domain, teachers, random.Random(0)
         #: Each list holds the trials of one face. These three kinds of face share the time evenly.
         self._left_out: list[list[Trial]] = []
         self._beyond: list[list[Trial]] = []
         self._others: list[list[Trial]] = []
 
-    def add(self, K: int | None, seen: Sequence[tuple[Probe, Outcome]]) -> None:
+    def add(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None:
         """A face that is settled, with the outcome at each of its probes."""
         face, allowed = seen[0][0].face, frozenset(outcome for _, outcome in seen)
         pinned = {name: value for name, value in face.pinned.items() if name in self._domain}
@@ -71,15 +60,15 @@ class Plan:
         sizes = [K] * (3 if inside else 1)
         if "K" in face.open:
             last = int(face.open["K"][0])
-            sizes = [last + more * self._teachers for more in _BEYOND]
+            sizes = [last + more * self.teachers for more in _BEYOND]
         points = [
             Trial(size, pinned | placed(inside, [self._share() for _ in inside]), allowed)
             for size in sizes
         ]
         cells = self._draw.sample(seen, min(len(seen), _MOST)) if face.open else []
         samples = [trial for cell in cells if (trial := self._at(K, *cell, allowed))]
-        if Outcome.LEFT_OUT in allowed:
-            omitted = [trial for trial in samples if trial.allowed == {Outcome.LEFT_OUT}]
+        if PointOutcome.LEFT_OUT in allowed:
+            omitted = [trial for trial in samples if trial.allowed == {PointOutcome.LEFT_OUT}]
             self._left_out.append(omitted or points)
         kind = self._beyond if "K" in face.open else self._others
         kind.append(list(_in_turn([points, samples[: len(points)]])))
@@ -94,7 +83,7 @@ class Plan:
         return Fraction(self._draw.randint(1, 22), 23)
 
     def _at(
-        self, K: int | None, probe: Probe, outcome: Outcome, allowed: frozenset[Outcome]
+        self, K: int | None, probe: Probe, outcome: PointOutcome, allowed: frozenset[PointOutcome]
     ) -> Trial | None:
         """The trial at a probe, or at the next whole K. There is none at an irrational point."""
         point = {name: value.rational for name, value in probe.coordinates.items()}
@@ -103,8 +92,8 @@ class Plan:
             return None
         is_exact = not probe.is_abstract
         if "K" in probe.face.open:
-            K = math.ceil(values["K"] / self._teachers) * self._teachers
-            if probe.face.open["K"][0] + _BEYOND[-1] * self._teachers < K:
+            K = math.ceil(values["K"] / self.teachers) * self.teachers
+            if probe.face.open["K"][0] + _BEYOND[-1] * self.teachers < K:
                 return None
             is_exact = values["K"] == K and not probe.is_relaxed
         values.pop("K", None)
@@ -134,17 +123,19 @@ def run_trials(
         yield trial
 
 
-def _outcomes(model: Description, claim: Claim, assumption: Claim, trial: Trial) -> list[Outcome]:
+def _outcomes(
+    model: Description, claim: Claim, assumption: Claim, trial: Trial
+) -> list[PointOutcome]:
     """What may be so at a point, by the ordinary route. Where that cannot tell, anything may."""
     try:
         try:
             sized = model if trial.K is None else model.subs(K=trial.K)
         except InputError:
-            return [Outcome.LEFT_OUT, Outcome.NOT_ASSUMED]
+            return [PointOutcome.LEFT_OUT, PointOutcome.NOT_ASSUMED]
         if sized.free.keys() - trial.values.keys():
-            return list(Outcome)
-        return [Outcome.of(holds_at(sized, trial.values, claim, assumption))]
+            return list(PointOutcome)
+        return [PointOutcome.of(holds_at(sized, trial.values, claim, assumption))]
     except Undefined:
-        return [Outcome.LEFT_OUT]
+        return [PointOutcome.LEFT_OUT]
     except (Unsettled, LangdynError):
-        return list(Outcome)
+        return list(PointOutcome)

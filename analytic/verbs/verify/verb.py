@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -17,19 +17,20 @@ from flint import fmpz_poly
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, NoModel, quoted
+from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import UNIT, Description, checked_model
 from analytic.models.expression import Algebraic, Power, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import commas, is_infinite, shown, whole
 from analytic.models.ranges import is_range, two_ends, whole_span
-from analytic.proofs.claims.exclusions import whole_numbers
-from analytic.proofs.claims.prover import Finding, Prover
-from analytic.results.verdict import Exclusion, Status, Verdict
-from analytic.signs.syntax import Claim, Comparison, Compound, atoms, names_in, parse_claim
+from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
+from analytic.proofs.claims.prover import Conclusion, Prover
+from analytic.results.verdict import Ruling, Verdict
+from analytic.signs.syntax import Claim, Compound, SignTest, atoms, names_in, parse_claim
 from analytic.systems.line.curves import require_two_languages
 from analytic.time_limit import checked_seconds, last_report
 from analytic.verbs.verify.bounds import check_bounds
-from analytic.verbs.verify.trials import run_trials
+from analytic.verbs.verify.trials import Plan, Trial, run_trials
 
 MAX_VALUES_OF_K = 10_000
 MAX_FREE = 6
@@ -68,11 +69,14 @@ def verify(
     assumption = Compound("and", ()) if assume is None else parse_claim(assume, names)
     check_bounds(assumption, model, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
-    prover, hidden = _prover(model, statement, assumption, sizes)
-    finding = _finding(prover, seconds)
+    general, assumption, ranges, hidden = _in_rationals(model, statement, assumption)
+    plan = Plan(ranges, getattr(model, "teachers", None) or 1)
+    suspects = list(first_points(ranges))
+    prover = Prover(general, statement, assumption, ranges, sizes, suspects, plan.add)
+    finding = _conclusion(prover, plan, seconds)
     point = finding.counterexample
     scope = None if sizes is None else whole_numbers(sizes) if sizes else "every K"
-    domain = {name: ends for name, ends in prover.domain.items() if name not in hidden}
+    domain = {name: ends for name, ends in ranges.items() if name not in hidden}
     if sizes is not None:
         domain["K"] = (Fraction(sizes[0]), Fraction(sizes[-1])) if sizes else model.ranges()["K"]
     return Verdict(
@@ -80,7 +84,7 @@ def verify(
         claim,
         assume,
         scope,
-        finding.status,
+        {True: Ruling.PROVED, False: Ruling.REFUTED, None: Ruling.UNDECIDED}[finding.holds],
         finding.method,
         None if point is None else {n: v for n, v in point.items() if n not in hidden},
         tuple(_without(hidden, exclusion) for exclusion in finding.excluded),
@@ -99,20 +103,25 @@ def _without(hidden: Mapping[str, Real], exclusion: Exclusion) -> Exclusion:
     return Exclusion(where, reason)
 
 
-def _finding(prover: Prover, seconds: float | None) -> Finding:
+def _proving(prover: Prover, plan: Plan) -> Iterator[tuple[Conclusion, tuple[Trial, ...]]]:
+    """The work of the child process, in which alone the plan is filled."""
+    return ((finding, plan.trials() if finding.holds else ()) for finding in prover.prove())
+
+
+def _conclusion(prover: Prover, plan: Plan, seconds: float | None) -> Conclusion:
+    """Prove within the time. Then test a proof, or search for a counterexample if there is none."""
     start = time.monotonic()
     kept = _SEARCH_SECONDS if seconds is None else min(_SEARCH_SHARE * seconds, _SEARCH_SECONDS)
     allowed = None if seconds is None else seconds - kept
-    finding = last_report(prover.prove, allowed) or Finding(
-        Status.UNDECIDED, "nothing was settled", left_over=("the whole domain",), is_interim=True
-    )
-    if finding.trials:
+    nothing = Conclusion(None, "nothing was settled", None, (), ("the whole domain",), True)
+    finding, trials = last_report(partial(_proving, prover, plan), allowed) or (nothing, ())
+    if trials:
         taken = time.monotonic() - start
         begin, end = (max(share * taken, least) for share, least in (_TRIALS_BEGIN, _TRIALS_END))
         question = prover.model, prover.claim, prover.assumption
-        work = partial(run_trials, *question, finding.trials, begin)
+        work = partial(run_trials, *question, trials, begin)
         last_report(work, None if seconds is None else min(end, seconds - taken))
-    if finding.status != Status.UNDECIDED:
+    if finding.holds is not None:
         return finding
     if finding.is_interim:
         is_late = allowed is not None and time.monotonic() - start >= allowed
@@ -121,13 +130,18 @@ def _finding(prover: Prover, seconds: float | None) -> Finding:
         )
         *earlier, pending = finding.left_over
         finding = finding._replace(left_over=(*earlier, f"{pending}: {why}"))
-    return last_report(prover.search, kept) or finding
+    guesses = partial(further_points, prover.domain, prover.sizes, plan.teachers)
+    return last_report(lambda: prover.search(guesses()), kept) or finding
 
 
-def _prover(
-    model: Description, claim: Claim, assumption: Claim, sizes: list[int] | None
-) -> tuple[Prover, Mapping[str, Real]]:
-    """An irrational value becomes a parameter that is assumed to solve its own equation."""
+def _in_rationals(
+    model: Description, claim: Claim, assumption: Claim
+) -> tuple[Description, Claim, Domain, Mapping[str, Real]]:
+    """The model, the assumption and the ranges for the prover, which reads only rational numbers.
+
+    An irrational value becomes a parameter that is assumed to solve its own equation. The last part
+    of the answer gives those parameters and their values.
+    """
     irrational: dict[str, Real] = {}
     if not model.is_rational and not _is_irrational_by_K(model):
         from analytic.proofs.fixed_points.irrational import lifted
@@ -144,14 +158,14 @@ def _prover(
         roots = (root for root, _ in real_roots(fmpz_poly(coefficients), low, high))
         start, end = next(root for root in roots if root == value).refine(3).bounds
         domain[name] = max(low, start), min(high, end)
-        assumption = Compound("and", (Comparison(equation, (0,)), assumption))
+        assumption = Compound("and", (SignTest(equation, (0,)), assumption))
     if model.variable in names_in(claim) | names_in(assumption):
         domain[model.variable] = UNIT
     if len(domain) > MAX_FREE:
         raise LimitError(
             f"{len(domain)} quantities are free, and the limit is {MAX_FREE}. Give some a value."
         )
-    return Prover(model, claim, assumption, domain, sizes), irrational
+    return model, assumption, domain, irrational
 
 
 def _is_irrational_by_K(model: Description) -> bool:

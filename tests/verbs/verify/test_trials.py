@@ -13,6 +13,7 @@ from analytic.proofs.claims import prover
 from analytic.proofs.claims.judge import Judge
 from analytic.signs.families import Family
 from analytic.signs.syntax import Undefined
+from analytic.verbs.verify import verb
 from analytic.verbs.verify.trials import FalseProof
 
 
@@ -25,7 +26,7 @@ def credulous(monkeypatch):
             return None if super().verdict() is None else True
 
     monkeypatch.setattr(prover, "Judge", Credulous)
-    monkeypatch.setattr(prover, "first_points", lambda domain: ())
+    monkeypatch.setattr(verb, "first_points", lambda domain: ())
 
 
 @pytest.mark.parametrize(

@@ -1,26 +1,26 @@
-"""A short formula in signs that holds on some rows of a table and fails on others.
+"""Guessing a short condition from a table of cases.
 
-The search is a heuristic. What it returns always agrees with the table.
+Each row of the table gives the signs of some quantities, and says whether the condition should hold
+there. The guess always agrees with the table. `proofs.claims.cases` then checks it everywhere.
 """
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
+from analytic.proofs.claims.cases import SignFormula, Signs
 from analytic.signs.syntax import Unsettled
 
-#: The sign of each quantity, or None where it is undefined.
-Signs = tuple[int | None, ...]
 #: In the order in which a person prefers them, where they come to the same.
 _RELATIONS = ((0,), (1,), (-1,), (0, 1), (-1, 0), (-1, 1))
 _MOST_PAIRED = 250
 
 
-class Literal(NamedTuple):
+class _Literal(NamedTuple):
     """Quantity number `quantity` has one of `signs`."""
 
     quantity: int
@@ -31,28 +31,7 @@ class Literal(NamedTuple):
     possibly: int
 
 
-class Formula(NamedTuple):
-    """An `or` of `and`s, or if `is_conjunction` an `and` of `or`s."""
-
-    groups: list[tuple[Literal, ...]]
-    is_conjunction: bool
-
-    def truth(self, signs: Mapping[int, int | None]) -> bool | None:
-        """None where it depends on a quantity that is undefined."""
-        outer, inner = (all, any) if self.is_conjunction else (any, all)
-        low, high = (
-            outer(
-                inner(
-                    guess if (s := signs[one.quantity]) is None else s in one.signs for one in group
-                )
-                for group in self.groups
-            )
-            for guess in (False, True)
-        )
-        return low if low == high else None
-
-
-def shortest(rows: Iterable[tuple[Signs, bool]], costs: Sequence[float]) -> Formula:
+def shortest(rows: Iterable[tuple[Signs, bool]], costs: Sequence[float]) -> SignFormula:
     """Raises `Unsettled` if the signs do not tell the two kinds of row apart."""
     table = sorted(set(rows), key=repr)
     wanted = sum(1 << k for k, (_, truth) in enumerate(table) if truth)
@@ -60,14 +39,15 @@ def shortest(rows: Iterable[tuple[Signs, bool]], costs: Sequence[float]) -> Form
     direct = _cover(_literals(table, costs, False), wanted, others)
     opposite = _cover(_literals(table, costs, True), others, wanted)
     is_opposite = _cost(*opposite) < _cost(*direct) - 1
-    return Formula(opposite if is_opposite else direct, is_opposite)
+    groups = opposite if is_opposite else direct
+    return SignFormula([[(one.quantity, one.signs) for one in g] for g in groups], is_opposite)
 
 
 def _literals(
     table: Sequence[tuple[Signs, bool]], costs: Sequence[float], negated: bool
-) -> list[Literal]:
+) -> list[_Literal]:
     """The cheapest for each set of rows. If `negated`, the rows are those where it fails."""
-    found: dict[tuple[int, int], Literal] = {}
+    found: dict[tuple[int, int], _Literal] = {}
     for quantity in sorted(range(len(costs)), key=costs.__getitem__):
         where = dict.fromkeys((-1, 0, 1, None), 0)
         for k, (signs, _) in enumerate(table):
@@ -75,22 +55,22 @@ def _literals(
         for rank, relation in enumerate(_RELATIONS):
             surely = sum(where[sign] for sign in (-1, 0, 1) if (sign in relation) != negated)
             rows = surely, surely | where[None]
-            found.setdefault(rows, Literal(quantity, relation, costs[quantity] + rank / 50, *rows))
+            found.setdefault(rows, _Literal(quantity, relation, costs[quantity] + rank / 50, *rows))
     return list(found.values())
 
 
-def _cost(*groups: Sequence[Literal]) -> float:
+def _cost(*groups: Sequence[_Literal]) -> float:
     return sum(literal.cost for group in groups for literal in group)
 
 
-def _cover(literals: Sequence[Literal], wanted: int, others: int) -> list[tuple[Literal, ...]]:
-    def reach(group: Sequence[Literal]) -> int:
+def _cover(literals: Sequence[_Literal], wanted: int, others: int) -> list[tuple[_Literal, ...]]:
+    def reach(group: Sequence[_Literal]) -> int:
         return reduce(operator.and_, (literal.surely for literal in group), wanted)
 
-    def stray(group: Sequence[Literal]) -> int:
+    def stray(group: Sequence[_Literal]) -> int:
         return reduce(operator.and_, (literal.possibly for literal in group), others)
 
-    def union(groups: Iterable[Sequence[Literal]]) -> int:
+    def union(groups: Iterable[Sequence[_Literal]]) -> int:
         return reduce(operator.or_, map(reach, groups), 0)
 
     if not wanted or not others:
@@ -102,7 +82,7 @@ def _cover(literals: Sequence[Literal], wanted: int, others: int) -> list[tuple[
     while rest := wanted & ~covered:
         # Grow a conjunction around one row, each time by what rules out the most for its cost.
         true = [one for one in useful if one.surely & rest & -rest]
-        grown: list[Literal] = []
+        grown: list[_Literal] = []
         while left := stray(grown):
             gains = {
                 one: (left & ~one.possibly).bit_count()
@@ -119,7 +99,7 @@ def _cover(literals: Sequence[Literal], wanted: int, others: int) -> list[tuple[
         groups.append(tuple(grown))
         covered |= reach(grown)
     cheapest = {reach(g): g for g in sorted(groups, key=_cost, reverse=True)}
-    chosen: list[tuple[Literal, ...]] = []
+    chosen: list[tuple[_Literal, ...]] = []
     while rest := wanted & ~union(chosen):
         chosen.append(
             cheapest[max(cheapest, key=lambda r: (r & rest).bit_count() / _cost(cheapest[r]))]

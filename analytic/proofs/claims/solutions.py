@@ -1,0 +1,186 @@
+"""The fixed points of a model with symbolic parameters, each with the condition for it.
+
+They are the roots in [0, 1] of the factors of f(x) - x. A factor of degree 1 or 2 in x has roots in
+closed form, and the signs of its coefficients and of its discriminant D tell which of them lie in
+[0, 1]. A factor of higher degree is given as an equation.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_projection import coefficients, irreducible_factors
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Symbol
+from analytic.proofs.claims.cases import Cases, Proposer
+from analytic.proofs.claims.exclusions import Exclusion
+from analytic.proofs.claims.quantities import Quantities
+from analytic.signs.families import Family
+from analytic.signs.sign_oracle import Probe
+from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, is_share
+from analytic.signs.syntax import Unsettled
+from analytic.signs.terms import Applied, Ratio
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Exactly where `condition` holds, `value` is a fixed point in [0, 1]. With no closed form,
+    `value` is None and the fixed points are the roots in [0, 1] of `polynomial`."""
+
+    value: Any
+    condition: Any
+    #: An expression in the share that vanishes at these fixed points.
+    polynomial: Any
+
+
+class _Root(NamedTuple):
+    """A root of the factor with this name. Of Ax² + Bx + C it is (-B + branch·√D)/(2A)."""
+
+    factor: str
+    branch: int
+
+
+class _Spellings(NamedTuple):
+    """Whether a root can be written as above, and as 2C/(-B - branch·√D), which holds at A = 0."""
+
+    usual: bool = True
+    inverted: bool = True
+
+
+#: The roots in [0, 1], or None on a continuum.
+_Found = dict[_Root, _Spellings] | None
+
+
+class Solver:
+    def __init__(self, model: Description, propose: Proposer) -> None:
+        self._propose = propose
+        self.model, self.quantities = model, Quantities(model)
+        self.factors: dict[str, fmpq_mpoly] = {}
+        self._known: dict[Hashable, tuple[list[Expr], list[tuple[str, list[Expr]]]]] = {}
+
+    def solved(self) -> tuple[tuple[Solution, ...], Any, tuple[Exclusion, ...]]:
+        """The solutions, the condition for every share to be fixed, and what is left out."""
+        cases = Cases(Family(self.model), self.quantities, self._found, self._propose)
+        roots = dict.fromkeys(root for _, found in cases.rows for root in found or ())
+        order = sorted(roots, key=lambda r: (self.factors[r.factor].degrees()[0], len(r.factor), r))
+        solutions = tuple(s for root in order for s in self._solutions(cases, root))
+        return solutions, cases.condition(lambda found: found is None), cases.excluded
+
+    def _found(self, probe: Probe, shape: Shape) -> _Found:
+        x = Symbol("x")
+        if isinstance(shape, Stepped):
+            terms = [x - share for share in shape.fixed_shares(probe).values()]
+        elif isinstance(shape, Smooth):
+            terms = [shape.at(shape.function.excess, x)]
+        else:
+            raise Unsettled("the degree of the map is K")
+        found: dict[_Root, _Spellings] = {}
+        for term in terms:
+            content, factors = self._factored(term)
+            if not all(map(probe.sign, content)):
+                return None
+            for name, row in factors:
+                if not any(map(probe.sign, sorted(row, key=_length))):
+                    return None
+                found |= {_Root(name, b): forms for b, forms in _inside(probe, row)}
+        return found
+
+    def _factored(self, term: Expr) -> tuple[list[Expr], list[tuple[str, list[Expr]]]]:
+        """The factors without x, and the coefficients of those with it."""
+        if term not in self._known:
+            top, as_term = self.quantities.ratio(term).top, self.quantities.term
+            if not self.quantities.is_known(top):
+                raise Unsettled("the map has no short form in K")
+            factors = irreducible_factors([top]) if top else [top]
+            with_x = {str(f): f for f in factors if f.degrees()[0] > 0}
+            rows = {name: coefficients(factor, 0) for name, factor in with_x.items()}
+            self.factors |= with_x
+            self._known[term] = (
+                [as_term(f) for f in factors if f.degrees()[0] <= 0],
+                [(name, list(map(as_term, row))) for name, row in rows.items()],
+            )
+        return self._known[term]
+
+    def _solutions(self, cases: Cases[_Found], root: _Root) -> Iterator[Solution]:
+        write, factor = self.quantities, self.factors[root.factor]
+        row, share = coefficients(factor, 0), sympy.Symbol(self.model.variable)
+        polynomial = sympy.Add(*(write.product(c) * share**k for k, c in enumerate(row)))
+
+        def when(usual: bool | None = None) -> Any:
+            def holds(found: _Found) -> bool | None:
+                if found is None:
+                    # A formula may be 0/0 on a continuum. A number or an equation does no harm.
+                    return None if len(row) > 3 or all(c.is_constant() for c in row) else False
+                return root in found and usual in (None, found[root].usual)
+
+            return cases.condition(holds)
+
+        def quotient(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
+            lowest = Ratio.of(top, bottom)
+            scale = _denominator(lowest.top, lowest.bottom)
+            return write.product(lowest.top * scale) / write.product(lowest.bottom * scale)
+
+        if len(row) != 3:
+            yield Solution(quotient(-row[0], row[1]) if len(row) == 2 else None, when(), polynomial)
+            return
+        C, B, A = row
+        outside, inside = write.square_root(B * B - 4 * A * C)
+
+        def fraction(plain: fmpq_mpoly, branch: int) -> tuple[Any, Any]:
+            """-B + branch·√D and `plain`, without a common factor or a leading minus sign."""
+            common = plain.gcd(B).gcd(outside)
+            common *= abs((outside / common).leading_coefficient())
+            common /= _denominator(*(part / common for part in (plain, B, outside)))
+            common *= 1 if write.factored(plain / common)[0] > 0 else -1
+            surd = write.product(outside * branch / common) * sympy.sqrt(write.product(inside))
+            return write.product(-B / common) + surd, write.product(plain / common)
+
+        forms = [found[root] for _, found in cases.rows if found and root in found]
+        if not all(form.usual for form in forms) and all(form.inverted for form in forms):
+            bottom, top = fraction(2 * C, -root.branch)
+            yield Solution(top / bottom, when(), polynomial)
+            return
+        if any(form.usual for form in forms):
+            top, bottom = fraction(2 * A, root.branch)
+            yield Solution(top / bottom, when(True), polynomial)
+        if not all(form.usual for form in forms):
+            yield Solution(quotient(-C, B), when(False), polynomial)
+
+
+def _denominator(*polynomials: fmpq_mpoly) -> int:
+    return math.lcm(*(int(c.denominator) for p in polynomials for c in p.coeffs()))
+
+
+def _length(term: Expr) -> int:
+    return len(term.polynomial) if isinstance(term, Applied) else 1
+
+
+def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Spellings]]:
+    """The branches that lie in [0, 1], of a polynomial that is not zero at the probe."""
+    if len(row) != 3:
+        if len(row) > 3 or (probe.sign(row[1]) and is_share(probe, -row[0] / row[1])):
+            yield 0, _Spellings()
+        return
+    # At the root of each branch, the slope has the sign of that branch.
+    C, B, A = row
+    start, end = probe.sign(C), probe.sign(A + B + C)
+    if start * end < 0:
+        yield end, _Spellings(usual=bool(probe.sign(A)))
+    elif start * end:
+        dips = probe.sign(B) == -start == -probe.sign(2 * A + B)
+        if dips and probe.sign(B * B - 4 * A * C) >= 0:
+            yield from ((branch, _Spellings()) for branch in (-1, 1))
+    else:
+        # One root is an end, where the slope is B or 2A + B. The other is -B/A or C/A.
+        slope, other = (2 * A + B, C) if start else (B, -B)
+        branch, is_curved = probe.sign(slope), bool(probe.sign(A))
+        for own in (branch,) if branch else (-1, 1):
+            yield own, _Spellings(is_curved, inverted=bool(start or branch))
+        if branch and is_curved and is_share(probe, other / A):
+            yield -branch, _Spellings(inverted=bool(start))

@@ -1,0 +1,88 @@
+"""The result of `fixed_points` for a model with symbolic parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import sympy
+
+from analytic.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
+from analytic.models.description import Description
+from analytic.proofs.claims.exclusions import Exclusion
+from analytic.proofs.claims.solutions import Solution
+from analytic.results.domains import domain_fields, left_out, stated_ranges
+from analytic.results.fixed_points import share_symbol
+from analytic.results.result import Listing
+
+
+@dataclass(frozen=True, repr=False)
+class Solutions(Listing[Solution]):
+    """Every fixed point, at any parameters, is among these. At some parameters two coincide.
+
+    Where `continuum_when` holds, every point of [0, 1] is fixed and the list says nothing more.
+    """
+
+    model: Description
+    solutions: tuple[Solution, ...]
+    #: None where it is not known.
+    continuum_when: Any
+    excluded: tuple[Exclusion, ...] = ()
+    complete = True
+
+    @property
+    def items(self) -> Sequence[Solution]:
+        return self.solutions
+
+    @property
+    def continuum(self) -> bool:
+        return self.continuum_when is sympy.true
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
+            "complete": self.complete,
+            "continuum": self.continuum,
+            "continuum_when": None if self.continuum_when is None else Math(self.continuum_when),
+            "jumps": [],
+            "excluded": list(map(asdict, self.excluded)),
+            "fixed_points": [_fields(solution) for solution in self],
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        shared = {"continuum_when": self.fields()["continuum_when"]}
+        return [_fields(solution) | shared for solution in self] or [shared]
+
+    def document(self) -> Document:
+        blocks: list[Block] = [
+            Paragraph((Verbatim(str(self.model)), ": the fixed points in [0, 1]."))
+        ]
+        for solution in self:
+            always = solution.condition is sympy.true
+            lead = ("Always",) if always else ("When ", Math(solution.condition))
+            if solution.value is None:
+                blocks.append(Paragraph((*lead, ", every root in [0, 1] of")))
+                blocks.append(Equation(Notation("0", "0"), Math(solution.polynomial)))
+            else:
+                blocks += [
+                    Paragraph((*lead, ":")),
+                    Equation(share_symbol(self.model), Math(solution.value)),
+                ]
+        if self.continuum:
+            blocks.append(Paragraph("Every point is fixed (a continuum)."))
+        elif self.continuum_when not in (None, sympy.false):
+            when = ("When ", Math(self.continuum_when))
+            blocks.append(Paragraph((*when, ", every point is fixed (a continuum).")))
+        blocks += stated_ranges(self.model.ranges())
+        blocks += left_out(self.excluded)
+        return Document(blocks, self.model.latex_names())
+
+
+def _fields(solution: Solution) -> dict[str, Any]:
+    return {
+        "value": None if solution.value is None else Math(solution.value),
+        "condition": Math(solution.condition),
+        "polynomial": Math(solution.polynomial),
+    }
