@@ -7,11 +7,14 @@ The places run in the direction in which a step or logistic rule rises.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
+from typing import Self
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from analytic.algebra.balls import precision, rising
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
@@ -23,8 +26,69 @@ from analytic.models.rules import Logistic, Step
 _HALF = Fraction(1, 2)
 
 
+class Settled(ABC):
+    """A rule in numbers: the chance of grammar 1 at each place, from 0 to the `last` one."""
+
+    @abstractmethod
+    def chance(self, place: int) -> fmpq: ...
+
+    @abstractmethod
+    def opposite(self, last: int) -> Self:
+        """The chance of grammar 2, with the places counted from the other end."""
+
+    @abstractmethod
+    def kept_to(self, places: range) -> Settled:
+        """The rule at these places alone, which are counted afresh from 0."""
+
+    @abstractmethod
+    def is_balanced(self, last: int) -> bool:
+        """Whether the rule is its own opposite."""
+
+    @abstractmethod
+    def bits(self, last: int) -> int:
+        """About the length of a common denominator of the chances."""
+
+    def flat_between(self, low: int, high: int) -> Fraction | None:
+        """The chance at all places from `low` to `high`, if it is the same and is known at once."""
+        return None
+
+    def varying(self, last: int) -> range:
+        """Before these places the chance is 0, and after them it is 1."""
+        return range(last + 1)
+
+    @property
+    def changes(self) -> Iterable[Fraction | int]:
+        """Numbers with the signs that the chance's changes from place to place can have."""
+        return [1]
+
+    def balls(self, places: range) -> list[arb]:
+        """The chance at each of a run of places, at the working precision."""
+        return [arb(self.chance(place)) for place in places]
+
+    def prior_share(self, tally: Tally) -> Fraction | None:
+        """The share of grammar 1, if any, at which the rule is the true posterior of the grammar
+        of a single teacher."""
+        return None
+
+
+class Rising(Settled):
+    """A rule whose chance never falls, and passes from near 0 to near 1."""
+
+    @abstractmethod
+    def centre(self) -> float:
+        """About the place at which the chance passes 1/2. No proof rests on this."""
+
+    def ceiling(self, place: int) -> tuple[arb, arb] | None:
+        """c and g such that the chance at place + j is at most c·g^j, for every whole j."""
+        return None
+
+    def third_difference(self) -> arb:
+        """An upper bound on the size of the chance's third differences."""
+        return arb(4)
+
+
 @dataclass(frozen=True)
-class Cut:
+class Cut(Rising):
     """The chance of grammar 1 is 0 before `place`, `tie` at it, and 1 after it."""
 
     place: int
@@ -36,9 +100,27 @@ class Cut:
     def opposite(self, last: int) -> Cut:
         return Cut(last - self.place, 1 - self.tie)
 
+    def kept_to(self, places: range) -> Cut:
+        return step_cut(places, Fraction(self.place), self.tie)
+
+    def is_balanced(self, last: int) -> bool:
+        return 2 * (self.place - self.tie) == last - 1
+
+    def bits(self, last: int) -> int:
+        return 0
+
+    def flat_between(self, low: int, high: int) -> Fraction | None:
+        return to_fraction(self.chance(low)) if self.chance(low) == self.chance(high) else None
+
+    def varying(self, last: int) -> range:
+        return range(self.place, self.place + 1)
+
+    def centre(self) -> float:
+        return self.place + 0.5 - float(self.tie)
+
 
 @dataclass(frozen=True)
-class Odds:
+class Odds(Rising):
     """The odds on grammar 1 are prior·ratio^(offset + spacing·place), where ratio > 1."""
 
     prior: Fraction
@@ -53,9 +135,56 @@ class Odds:
     def opposite(self, last: int) -> Odds:
         return replace(self, prior=1 / self.prior, offset=-self.offset - self.spacing * last)
 
+    def kept_to(self, places: range) -> Odds:
+        offset = self.offset + self.spacing * places.start
+        return replace(self, offset=offset, spacing=self.spacing * places.step)
+
+    def is_balanced(self, last: int) -> bool:
+        """The odds at the first and the last place must multiply to 1."""
+        power = 2 * self.offset + self.spacing * last
+        is_possible = abs(power) * (height_bits(self.ratio) - 1) <= 2 * height_bits(self.prior)
+        return is_possible and self.prior**2 * self.ratio**power == 1
+
+    def bits(self, last: int) -> int:
+        ends = abs(self.offset) + abs(self.offset + self.spacing * last)
+        return (last + 1) * (height_bits(self.prior) + height_bits(self.ratio) * ends // 4)
+
+    def balls(self, places: range) -> list[arb]:
+        (odds, growth), chances = self.ceiling(places.start), []
+        for _ in places:
+            chances.append(odds / (1 + odds))
+            odds *= growth
+        return chances
+
+    def prior_share(self, tally: Tally) -> Fraction | None:
+        if not tally.first[0] * tally.second[0]:
+            return None
+        first, second = ([*map(to_fmpq, law)] for law in (tally.first, tally.second))
+        ratio, lowest = to_fmpq(self.ratio), first[0] / second[0]
+        # The true odds at a place are x/(1 - x)·lowest^K·ratio^(spacing·place), if this holds.
+        for s, (one, two) in enumerate(zip(first, second, strict=True)):
+            if one != two * lowest * ratio ** (self.spacing * s):
+                return None
+        odds = to_fmpq(self.prior) * ratio**self.offset / lowest**tally.K
+        return to_fraction(odds / (1 + odds))
+
+    def centre(self) -> float:
+        total = -to_ball(self.prior).log() / to_ball(self.ratio - 1).log1p()
+        return min(max((float(total) - self.offset) / self.spacing, -1e15), 1e15)
+
+    def ceiling(self, place: int) -> tuple[arb, arb]:
+        """A chance is at most its odds, and these grow by the same factor at every place."""
+        ratio, power = to_ball(self.ratio), self.offset + self.spacing * place
+        return to_ball(self.prior) * ratio**power, ratio**self.spacing
+
+    def third_difference(self) -> arb:
+        """The third derivative of the logistic function is at most 1/8."""
+        steep = (to_ball(self.ratio) ** self.spacing).log().abs_upper()
+        return arb(4).min((steep**3 / 8).upper())
+
 
 @dataclass(frozen=True)
-class Chances:
+class Chances(Settled):
     """The chance of grammar 1 at each place. A single value stands for every place."""
 
     values: tuple[Fraction, ...]
@@ -66,6 +195,24 @@ class Chances:
     def opposite(self, last: int) -> Chances:
         return Chances(tuple(1 - value for value in reversed(self.values)))
 
+    def kept_to(self, places: range) -> Chances:
+        kept = slice(places.start, places.stop, places.step)
+        return Chances(self.values[kept]) if len(self.values) > 1 else self
+
+    def is_balanced(self, last: int) -> bool:
+        return self == self.opposite(last)
+
+    def bits(self, last: int) -> int:
+        return sum(d.bit_length() for d in {value.denominator for value in self.values})
+
+    def flat_between(self, low: int, high: int) -> Fraction | None:
+        first, *others = self.kept_to(range(low, high + 1)).values
+        return first if all(value == first for value in others) else None
+
+    @property
+    def changes(self) -> Iterable[Fraction]:
+        return (after - before for before, after in pairwise(self.values))
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -75,7 +222,7 @@ class Tally:
     second: tuple[Fraction, ...]
     K: int
     teachers: int | None
-    rule: Cut | Odds | Chances
+    rule: Settled
 
     @property
     def span(self) -> int:
@@ -94,25 +241,14 @@ class Tally:
         # A teacher who always says the same thing makes one long move.
         is_fixed = self.teachers is not None and 1 in self.first and 1 in self.second
         K, teachers = (self.teachers or self.K, None) if is_fixed else (self.K, self.teachers)
-        places, rule = range(self.K * low, self.K * high + 1, gap * self.K // K), self.rule
-        if isinstance(rule, Cut):
-            rule = step_cut(places, Fraction(rule.place), rule.tie)
-        elif isinstance(rule, Odds):
-            offset = rule.offset + rule.spacing * places.start
-            rule = replace(rule, offset=offset, spacing=rule.spacing * places.step)
-        elif len(rule.values) > 1:
-            rule = Chances(rule.values[places.start : places.stop : places.step])
+        rule = self.rule.kept_to(range(self.K * low, self.K * high + 1, gap * self.K // K))
         kept = slice(low, high + 1, gap)
         return Tally(self.first[kept], self.second[kept], K, teachers, rule)
 
     @property
     def constant(self) -> Fraction | None:
         """The chance of grammar 1, where it is the same at every place."""
-        rule = self.rule
-        if isinstance(rule, Chances):
-            return rule.values[0] if len(set(rule.values)) == 1 else None
-        is_flat = isinstance(rule, Cut) and rule.chance(0) == rule.chance(self.last)
-        return to_fraction(rule.chance(0)) if is_flat else None
+        return self.rule.flat_between(0, self.last)
 
     def mirrored(self) -> Tally:
         """The same learner with the names of the grammars exchanged."""

@@ -10,15 +10,16 @@ from typing import Any
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from analytic.algebra.convert import over_one_denominator, to_polynomial
-from analytic.forms.places import Cut, Tally
+from analytic.forms.places import Tally
 from analytic.progress import counted
 from analytic.systems.line.curve import from_bernstein
 
 
 def expansion(tally: Tally) -> Callable[[Tally], fmpq_poly]:
+    """The function that expands this tally most quickly."""
     if tally.teachers is None and tally.span == 1:
         return _binomial
-    if tally.teachers is None and tally.span == 2 and isinstance(tally.rule, Cut):
+    if tally.teachers is None and tally.span == 2 and len(tally.rule.varying(tally.last)) == 1:
         return _from_slope
     return by_teachers
 
@@ -27,7 +28,7 @@ def _chances(tally: Tally) -> list[fmpq]:
     return [tally.rule.chance(place) for place in range(tally.last + 1)]
 
 
-def _scale(tally: Tally) -> int:
+def common_denominator(tally: Tally) -> int:
     return math.lcm(*(chance.denominator for chance in tally.first + tally.second))
 
 
@@ -39,7 +40,7 @@ def _binomial(tally: Tally) -> fmpq_poly:
 
 def by_teachers(tally: Tally) -> fmpq_poly:
     """The j-th Bernstein coefficient is the rule's mean when j teachers speak grammar 1."""
-    (weights, denominator), scale = over_one_denominator(_chances(tally)), _scale(tally)
+    (weights, denominator), scale = over_one_denominator(_chances(tally)), common_denominator(tally)
     first, second = ([int(c * scale) for c in law] for law in (tally.first, tally.second))
     (sums,) = taught_means(tally, fmpz_poly, first, second, [weights])
     return from_bernstein([*map(fmpq, sums)]) / (denominator * fmpz(scale) ** tally.K)
@@ -74,18 +75,18 @@ def taught_means(
 
 def _from_slope(tally: Tally) -> fmpq_poly:
     """A step's slope has three terms: the first K - 1 moves must end next to the cut."""
-    rule, n, scale = tally.rule, tally.K - 1, _scale(tally)
-    assert isinstance(rule, Cut)
+    rule, n, scale = tally.rule, tally.K - 1, common_denominator(tally)
+    (cut,) = rule.varying(tally.last)
     law = [
         fmpz_poly([int(b * scale), int((a - b) * scale)])
         for a, b in zip(tally.first, tally.second, strict=True)
     ]
     slope = fmpq_poly()
-    for place in range(max(0, rule.place - 2), min(2 * n, rule.place) + 1):
+    for place in range(max(0, cut - 2), min(2 * n, cut) + 1):
         if weight := sum(q[1] * rule.chance(place + s) for s, q in enumerate(law)):
             slope += fmpq_poly(_mass(n, law, place)) * weight
-    at_zero = (fmpz_poly([q[0] for q in law]) ** tally.K).right_shift(rule.place)
-    start = at_zero(1) - (1 - rule.chance(rule.place)) * at_zero[0]
+    at_zero = (fmpz_poly([q[0] for q in law]) ** tally.K).right_shift(cut)
+    start = at_zero(1) - (1 - rule.chance(cut)) * at_zero[0]
     return ((tally.K * slope).integral() + start) / fmpz(scale) ** tally.K
 
 

@@ -1,4 +1,8 @@
-"""The expected value of a step or logistic rule after a long walk, from O(√n) of its terms."""
+"""The expected value of a step or logistic rule after a long walk, from O(√n) of its terms.
+
+The terms are summed over a *window* of places, and Chernoff's inequality bounds all that lies
+outside it. So the result holds for any window. The choice of window decides only how tight it is.
+"""
 
 from __future__ import annotations
 
@@ -7,79 +11,76 @@ from operator import mul
 
 from flint import arb, ctx
 
-from analytic.algebra.convert import to_ball
-from analytic.forms.places import Cut, Odds
-from analytic.guides.window import window
+from analytic.forms.places import Rising
 from analytic.systems.line import walk
 
 #: Every number from 0 to 1.
 _UNIT = arb(0.5, 0.5)
 
 
-def centre(rule: Cut | Odds) -> float:
-    """About the place at which the rule passes 1/2. Only a guide."""
-    if isinstance(rule, Cut):
-        return rule.place + 0.5 - float(rule.tie)
-    total = -to_ball(rule.prior).log() / to_ball(rule.ratio - 1).log1p()
-    return min(max((float(total) - rule.offset) / rule.spacing, -1e15), 1e15)
-
-
-def odds_at(rule: Odds, place: int) -> arb:
-    return to_ball(rule.prior) * to_ball(rule.ratio) ** (rule.offset + rule.spacing * place)
-
-
-def growth_of(rule: Odds) -> arb:
-    """The factor by which the odds grow from one place to the next."""
-    return to_ball(rule.ratio) ** rule.spacing
-
-
-def expectations(n: int, chances: walk.Chances, rule: Cut | Odds, shifts: int) -> list[arb]:
+def expectations(n: int, chances: walk.Chances, rule: Rising, shifts: int) -> list[arb]:
     """The mean of rule(place + k) after n moves, for each k below `shifts`.
 
     It is tight where the walk ends before the rule's centre on average.
     """
     possible = [length for length, chance in enumerate(chances) if not chance.is_zero()]
     chances, start = chances[possible[0] : possible[-1] + 1], n * possible[0]
-    growth = growth_of(rule) if isinstance(rule, Odds) else None
-    places = window(n, chances, centre(rule) - start, growth, shifts)
-    masses = walk.masses(n, chances, places[0], places[-1])
-    after = walk.beyond(n, chances, places[-1])
-    if isinstance(rule, Cut):
-        return _of_cut(rule, masses, places.start + start, shifts, after, places.start > 0)
-    assert growth is not None
-    # The rule is at most 1 and at most its odds, which tilt the walk.
-    weights = walk.tilted(chances, growth)
-    before, after_by_odds = walk.before(n, weights, places[0]), walk.beyond(n, weights, places[-1])
-    inside = _of_odds(rule, growth, masses, places.start + start, shifts)
-    odds = (odds_at(rule, start + k) for k in range(shifts))
-    return [
-        value + _UNIT * (factor * before + after.min((factor * after_by_odds).upper()))
-        for value, factor in zip(inside, odds, strict=True)
-    ]
+    centre, (factor, growth) = rule.centre(), rule.ceiling(start) or (arb(1), None)
+    places = window(n, chances, centre - start, growth, shifts)
+    first, after = start + places[0], walk.beyond(n, chances, places[-1])
+    if growth is None:
+        # The rule never falls, so before the window it is at most its value just before it.
+        full = centre
+        outside = [after + rule.chance(first - 1 + k) * (first > start) for k in range(shifts)]
+    else:
+        # The rule is at most 1, and at most its ceiling, which tilts the walk.
+        full = centre + 0.7 * ctx.prec / max(float(growth.log()), 1e-300)
+        weights, factors = walk.tilted(chances, growth), (factor * growth**k for k in range(shifts))
+        early, late = walk.before(n, weights, places[0]), walk.beyond(n, weights, places[-1])
+        outside = [each * early + after.min((each * late).upper()) for each in factors]
+    inside = _sums(rule, walk.masses(n, chances, places[0], places[-1]), first, shifts, full)
+    return [value + _UNIT * rest for value, rest in zip(inside, outside, strict=True)]
 
 
-def _of_cut(
-    rule: Cut, masses: list[arb], first: int, shifts: int, after: arb, is_cut_short: bool
-) -> list[arb]:
-    cut, tie = rule.place - first, to_ball(rule.tie)
-    if is_cut_short and cut < shifts - 1:
-        return [_UNIT] * shifts  # The window misses places that count.
-    above, found = sum(masses[max(cut + 1, 0) :], arb(0)) + after * _UNIT, []
-    for index in range(cut, cut - shifts, -1):
-        on_cut = masses[index] if 0 <= index < len(masses) else arb(0)
-        found.append(above + tie * on_cut)
-        above += on_cut
-    return found
+def _sums(rule: Rising, masses: list[arb], first: int, shifts: int, full: float) -> list[arb]:
+    """The sum of masses[i]·rule(first + i + k), for each k below `shifts`.
+
+    One ball serves for the rule at all places after `full`, where it should be nearly 1.
+    """
+    high = max(0, math.ceil(min(full - first + 1, len(masses))))
+    low = min(high, max(0, rule.varying(first + high + shifts).start - first - shifts + 1))
+    chances = rule.balls(range(first + low, first + high + shifts))
+    head, tail = masses[low:high], sum(masses[high:], arb(0)) * chances[high - low].union(arb(1))
+    return [sum(map(mul, head, chances[k:]), tail) for k in range(shifts)]
 
 
-def _of_odds(rule: Odds, growth: arb, masses: list[arb], first: int, shifts: int) -> list[arb]:
-    # Once the odds are huge, one ball serves for the chance at every later place.
-    steep = float(growth.log())
-    rising = centre(rule) - first + 0.7 * ctx.prec / max(steep, 1e-300)
-    count = max(0, math.ceil(min(rising, len(masses))))
-    odds, chances = odds_at(rule, first), []
-    for _ in range(count + shifts):
-        chances.append(odds / (1 + odds))
-        odds *= growth
-    head, saturated = masses[:count], sum(masses[count:], arb(0)) * chances[count].union(arb(1))
-    return [sum(map(mul, head, chances[k:]), saturated) for k in range(shifts)]
+def window(n: int, chances: walk.Chances, centre: float, growth: arb | None, margin: int) -> range:
+    """The places that matter to a rule that is about 1 after `centre`, and before it falls by a
+    factor of `growth` a place, or at once if that is None."""
+    last = n * (len(chances) - 1)
+    if last <= 4 * margin + 8:
+        return range(last + 1)
+    z = walk.tilt(n, chances, centre)
+    z = z if z > 1 else arb(1)
+    rate_after, rate_before = float(z.log()), math.inf
+    if growth is not None:
+        rate_before = float((growth / z).log())
+        if rate_before <= 0:
+            z, rate_after = growth, 0.0
+    weights = walk.tilted(chances, z)
+    total = sum(weights, arb(0))
+    shares = [float(weight / total) for weight in weights]
+    mean = sum(length * share for length, share in enumerate(shares))
+    variance = n * sum((length - mean) ** 2 * share for length, share in enumerate(shares))
+    drop = 0.7 * ctx.prec + math.log(last)
+    spread = math.sqrt(2 * variance * drop) + drop * (len(chances) - 1) / 3
+    if not math.isfinite(spread):
+        return range(1)
+    left, right = (
+        min(spread, drop / rate) if rate > 0 else spread for rate in (rate_before, rate_after)
+    )
+    peak = n * mean
+    low = min(peak, centre) - left if rate_before > 0 else peak - left
+    return range(
+        max(0, min(last, int(low) - margin)), min(last, int(peak + right) + margin + 2) + 1
+    )

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from flint import arb, ctx
 
@@ -25,9 +25,9 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.real import Real
-from analytic.forms.places import Cut, Odds
+from analytic.forms.places import Rising
 from analytic.systems.line.curve import Crossing, Jet
-from analytic.systems.line.expectation import centre, expectations, growth_of
+from analytic.systems.line.expectation import expectations
 from analytic.systems.line.tallied import TallyCurve
 
 
@@ -44,17 +44,16 @@ class _Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class FreshTally(TallyCurve):
-    """Moves are of 2 places at most, and K is 3 or more."""
+    """The rule must be a `Rising` one, the moves of 2 places at most, and K at least 3."""
 
     @cached_property
-    def _rule(self) -> Cut | Odds:
-        assert isinstance(self.tally.rule, Cut | Odds)
-        return self.tally.rule
+    def _rule(self) -> Rising:
+        return cast(Rising, self.tally.rule)
 
     @cached_property
     def _centre(self) -> float:
         with balls.precision(128):
-            return centre(self._rule)
+            return self._rule.centre()
 
     @cached_property
     def _lines(self) -> list[list[Any]]:
@@ -101,10 +100,13 @@ class FreshTally(TallyCurve):
     def _exact_start(self) -> list[Fraction] | None:
         """f, f' and f'' at 0, where grammar 2 always makes the same move."""
         tally, (_, law, change) = self.tally, self._lines
-        if 1 not in tally.second or not isinstance(tally.rule, Cut):
+        if 1 not in tally.second:
             return None
         start = (tally.K - 2) * tally.second.index(Fraction(1))
-        means = [tally.rule.chance(start + k) for k in range(2 * tally.span + 1)]
+        places = range(start, start + 2 * tally.span + 1)
+        if any(tally.rule.flat_between(place, place) is None for place in places):
+            return None
+        means = [tally.rule.chance(place) for place in places]
         return [to_fraction(part) for part in _last_two_moves(tally.K, law, change, means)]
 
     def crossing_at(self, point: Dyadic) -> Crossing:
@@ -164,10 +166,8 @@ class FreshTally(TallyCurve):
 
     def _derivative_bounds(self, left: _Sample, right: _Sample) -> tuple[arb, arb]:
         """Upper bounds on |f'| and |f'''| between two samples."""
-        K, rule, reach = self.tally.K, self._rule, self._reach()
-        # The third derivative of the logistic function is at most 1/8.
-        steep = growth_of(rule).log().abs_upper() if isinstance(rule, Odds) else arb(4)
-        third = reach**3 * arb(4).min((steep**3 / 8).upper())
+        K, reach = self.tally.K, self._reach()
+        third = reach**3 * self._rule.third_difference()
         if not (left.information.is_finite() and right.information.is_finite()):
             return reach, third
         variance = arb(0.25)

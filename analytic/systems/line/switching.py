@@ -35,7 +35,7 @@ from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet, Quotien
 _MAX_POWER_BITS = 100_000
 
 
-class _Parts(NamedTuple):
+class _Factors(NamedTuple):
     A: fmpq_poly
     B: fmpq_poly
     total: fmpq_poly
@@ -56,7 +56,7 @@ class Switching(Curve):
     K: int
 
     @cached_property
-    def parts(self) -> _Parts:
+    def parts(self) -> _Factors:
         """Where σ vanishes at an end, A, B and σ are given without that common factor."""
         A, B = (to_polynomial([at_0, at_1 - at_0]) for at_0, at_1 in (self.leave, self.enter))
         memory, guess = 1 - A - B, to_fmpq(self.guess)
@@ -65,7 +65,7 @@ class Switching(Curve):
         common = A.gcd(B)
         common *= ((A + B) // common)(0)
         A, B = A // common, B // common
-        return _Parts(A, B, A + B, memory, B - (A + B).left_shift(1), guess * (A + B) - B)
+        return _Factors(A, B, A + B, memory, B - (A + B).left_shift(1), guess * (A + B) - B)
 
     def _mirrored(self) -> Switching:
         return Switching(1 - self.guess, self.enter[::-1], self.leave[::-1], self.K)

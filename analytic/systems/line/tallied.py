@@ -1,4 +1,4 @@
-"""What the curves of all tally learners share."""
+"""The facts about a tally learner's map that follow from its rule and its moves, with no sum."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Self
 
-from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
-from analytic.forms.places import Chances, Cut, Odds, Tally
+from analytic.forms.places import Tally
 from analytic.systems.line.curve import Quotient
-from analytic.systems.line.expansion import by_teachers, expansion
+from analytic.systems.line.expansion import by_teachers, common_denominator, expansion
 from analytic.systems.line.subdivision import SubdividedCurve
 
 
 @dataclass(frozen=True)
 class TallyCurve(SubdividedCurve):
+    """The map of a tally learner. Its subclasses differ in how they sum over the data."""
+
     tally: Tally
 
     def _mirrored(self) -> Self:
@@ -32,9 +33,8 @@ class TallyCurve(SubdividedCurve):
     @cached_property
     def direction(self) -> int | None:
         """A monotone rule gives a monotone map if one grammar's moves are stochastically longer."""
-        rule = self.tally.rule
-        rises = [b - a for a, b in pairwise(rule.values)] if isinstance(rule, Chances) else [1]
-        signs = [{1 if value > 0 else -1 for value in part if value} for part in (self.push, rises)]
+        parts = self.push, self.tally.rule.changes
+        signs = [{1 if value > 0 else -1 for value in part if value} for part in parts]
         if not all(signs):
             return 1
         return math.prod(s.pop() for s in signs) if max(map(len, signs)) == 1 else None
@@ -42,61 +42,27 @@ class TallyCurve(SubdividedCurve):
     @cached_property
     def is_balanced(self) -> bool:
         """Whether exchanging the grammars changes nothing, so that 1/2 is fixed."""
-        tally, other = self.tally, self.tally.mirrored()
-        if isinstance(tally.rule, Cut) and isinstance(other.rule, Cut):
-            same = tally.rule.place - tally.rule.tie == other.rule.place - other.rule.tie
-            return same and tally.first == other.first
-        if isinstance(rule := tally.rule, Odds):
-            # The odds at the first and the last place must multiply to 1.
-            power = 2 * rule.offset + rule.spacing * tally.last
-            least = abs(power) * (height_bits(rule.ratio) - 1)
-            is_possible = tally.first == other.first and least <= 2 * height_bits(rule.prior)
-            return is_possible and rule.prior**2 * rule.ratio**power == 1
-        return tally == other
+        tally = self.tally
+        return tally.first == tally.second[::-1] and tally.rule.is_balanced(tally.last)
 
     def known_value(self, x: Fraction) -> Fraction | None:
         tally = self.tally
-        if x in (0, 1) and isinstance(tally.rule, Cut):
-            # The speakers of one grammar may be unable to reach the other side of the cut.
+        if x in (0, 1):
+            # The speakers of one grammar may be unable to reach the other side of a cut.
             made = [s for s, chance in enumerate(tally.first if x else tally.second) if chance]
-            low, high = (tally.rule.chance(tally.K * s) for s in (made[0], made[-1]))
-            return to_fraction(low) if low == high else None
+            return tally.rule.flat_between(tally.K * made[0], tally.K * made[-1])
         return x if (2 * x == 1 and self.is_balanced) or x == self._kept_prior else None
 
     @cached_property
     def _kept_prior(self) -> Fraction | None:
-        """The share x, if there is one, at which the rule is the true posterior of one teacher's
-        grammar. It is fixed, because the mean of a posterior is its prior."""
-        tally, rule = self.tally, self.tally.rule
-        if (
-            tally.teachers != 1
-            or not isinstance(rule, Odds)
-            or not tally.first[0] * tally.second[0]
-        ):
-            return None
-        first, second = ([*map(to_fmpq, law)] for law in (tally.first, tally.second))
-        ratio, lowest = to_fmpq(rule.ratio), first[0] / second[0]
-        # The true odds at a place are x/(1 - x)·lowest^K·ratio^(spacing·place), if this holds.
-        for s, (one, two) in enumerate(zip(first, second, strict=True)):
-            if one != two * lowest * ratio ** (rule.spacing * s):
-                return None
-        odds = to_fmpq(rule.prior) * ratio**rule.offset / lowest**tally.K
-        return to_fraction(odds / (1 + odds))
+        """The prior of a true posterior is fixed, because it is the mean of that posterior."""
+        return self.tally.rule.prior_share(self.tally) if self.tally.teachers == 1 else None
 
     @cached_property
     def size(self) -> tuple[int, int]:
-        tally, rule = self.tally, self.tally.rule
-        denominator = math.lcm(*(chance.denominator for chance in tally.first + tally.second))
-        degree = tally.teachers or tally.K
-        bits = 2 * degree + tally.K * (denominator - 1).bit_length()
-        if isinstance(rule, Odds):
-            ends = abs(rule.offset), abs(rule.offset + rule.spacing * tally.last)
-            bits += (tally.last + 1) * (
-                height_bits(rule.prior) + height_bits(rule.ratio) * sum(ends) // 4
-            )
-        elif isinstance(rule, Chances):
-            bits += sum(d.bit_length() for d in {value.denominator for value in rule.values})
-        return degree, bits
+        tally, degree = self.tally, self.tally.teachers or self.tally.K
+        per_utterance = (common_denominator(tally) - 1).bit_length()
+        return degree, 2 * degree + tally.K * per_utterance + tally.rule.bits(tally.last)
 
     def fits(self, bounds: tuple[int, int]) -> bool:
         degree, bits = self.size

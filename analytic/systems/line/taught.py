@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from operator import mul
 from typing import NamedTuple
 
 from flint import arb, arb_poly, ctx, fmpq
@@ -19,10 +18,8 @@ from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
-from analytic.forms.places import Odds
 from analytic.systems.line.curve import Crossing, Curve, Jet
 from analytic.systems.line.expansion import taught_means
-from analytic.systems.line.expectation import growth_of, odds_at
 from analytic.systems.line.tallied import TallyCurve
 
 #: The limits on the number of teachers, on that number times the places, and on the places.
@@ -34,7 +31,7 @@ _LEAST_BITS = 384
 _SHORT_BITS = 16
 
 
-class _Forms(NamedTuple):
+class _Polynomials(NamedTuple):
     """Polynomials in t = y/(1 - y): f, 1 - f, f - y, and the slopes of f and of f - y."""
 
     value: arb_poly
@@ -57,10 +54,10 @@ class TaughtTally(TallyCurve):
         return mirror
 
     @cached_property
-    def _cache(self) -> dict[int, tuple[list[arb], list[arb], _Forms]]:
+    def _cache(self) -> dict[int, tuple[list[arb], list[arb], _Polynomials]]:
         return {}
 
-    def _coefficients(self, wanted: int) -> tuple[list[arb], list[arb], _Forms]:
+    def _coefficients(self, wanted: int) -> tuple[list[arb], list[arb], _Polynomials]:
         bits = min((have for have in self._cache if have >= wanted), default=None)
         if bits is None:
             bits = max(_LEAST_BITS, wanted + wanted // 2)
@@ -72,25 +69,18 @@ class TaughtTally(TallyCurve):
                 else:
                     values, rests = apart(self._sums, self.tally.last * bits > LONG_BITS)
             with balls.precision(bits + 32):
-                self._cache[bits] = values, rests, self._build_forms(values, rests)
+                self._cache[bits] = values, rests, self._polynomials(values, rests)
         return self._cache[bits]
 
     def _sums(self) -> tuple[list[arb], list[arb]]:
-        tally, rule = self.tally, self.tally.rule
-        if isinstance(rule, Odds):
-            odds, growth = [odds_at(rule, 0)], growth_of(rule)
-            for _ in range(tally.last):
-                odds.append(odds[-1] * growth)
-            against = [1 / (1 + value) for value in odds]
-            favour = list(map(mul, odds, against))
-        else:
-            chances = [rule.chance(place) for place in range(tally.last + 1)]
-            favour, against = [arb(c) for c in chances], [arb(1 - c) for c in chances]
+        tally, places = self.tally, range(self.tally.last + 1)
+        favour = tally.rule.balls(places)
+        against = tally.rule.opposite(tally.last).balls(places)[::-1]
         first, second = ([*map(to_ball, law)] for law in (tally.first, tally.second))
         values, rests = taught_means(tally, arb_poly, first, second, [favour, against])
         return values, rests
 
-    def _build_forms(self, values: Sequence[arb], rests: Sequence[arb]) -> _Forms:
+    def _polynomials(self, values: Sequence[arb], rests: Sequence[arb]) -> _Polynomials:
         c = self._teachers
         excess = [((c - j) * values[j] - j * rests[j]) / c for j in range(c + 1)]
         if self.is_balanced and c % 2 == 0:
@@ -100,7 +90,7 @@ class TaughtTally(TallyCurve):
             for j in range(c)
         ]
         excess_rises = [c * (after - before) for before, after in pairwise(excess)]
-        return _Forms(*map(_weighted, (values, rests, excess, rises, excess_rises)))
+        return _Polynomials(*map(_weighted, (values, rests, excess, rises, excess_rises)))
 
     def near_zero(self, y: arb) -> Jet:
         forms, c = self._coefficients(ctx.prec)[2], self._teachers
