@@ -14,15 +14,16 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from flint import fmpq_mat
+from flint import arb, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
+from analytic.forms.moving_cut import MovingChoice, MovingCut
 from analytic.forms.places import Tally
-from analytic.forms.rules import JumpsWith, Rule, StepRule
+from analytic.forms.rules import Enclosed, JumpsWith, Rule, StepRule, degree_in, greatest_sum
 from analytic.models.count_learner import CountLearner, Posterior, mapped
 from analytic.models.count_vectors import Counts
 from analytic.models.description import Description
-from analytic.models.expression import ZERO, Expr, Number, total
+from analytic.models.expression import ZERO, Expr, Number, Symbol, total
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
@@ -86,12 +87,41 @@ class Form:
         """True only if K utterances of this grammar always lead to it, at all parameter values."""
         return False
 
+    @property
+    def moving_cut(self) -> MovingCut | None:
+        """How the choices between two grammars jump with the parameters, if they do at this K."""
+        return None
+
+    def size_bound(self, at: Enclosed) -> arb:
+        """A bound on |f| for complex x and parameters. It is finite only if f has no pole there."""
+        return arb.nan()
+
+    def expansion_work(self) -> float:
+        """About how many bit operations it takes to expand f in x and the free parameters."""
+        return 0
+
+    def value_work(self) -> float:
+        """The work of f at one value of the parameters, if it has to be expanded for each."""
+        return 0
+
+    @property
+    def prior(self) -> Sequence[Expr]:
+        """The two sides of the odds with which a tally starts, if it has odds."""
+        return ()
+
+    def contrasts(self) -> list[Expr]:
+        """Differences that vanish where two grammars sound alike, or the learner ignores them."""
+        return []
+
 
 @dataclass(frozen=True, eq=False)
 class TypedForm(Form):
     """A formula `f` in x, with no learner behind it."""
 
     f: Expr
+
+    def size_bound(self, at: Enclosed) -> arb:
+        return at(self.f).abs_upper()
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +144,33 @@ class LearnerForm(Form):
     def emissions(self) -> Rows:
         """`emissions[g][u]` is the chance that grammar g emits an utterance of type u."""
         return mapped(self.resolve, self.model.emissions)
+
+    def contrasts(self) -> list[Expr]:
+        return [first - second for first, second in zip(*self.emissions, strict=True)]
+
+    def _data_bound(self, at: Enclosed) -> arb:
+        """A bound on the absolute chances of all sequences of K utterances, added together."""
+        K, x = self.model.finite_K(), Symbol("x")
+        shares = greatest_sum([[x, 1 - x]], at) ** (self.teachers or K)
+        return shares * greatest_sum(self.emissions, at) ** K
+
+    def expansion_work(self) -> float:
+        if not isinstance(K := self.K, int):
+            return 0
+        states, bits = self._expanded_size(K)
+        emitted = list(chain(*self.emissions))
+        terms = (self.teachers or K) + 1
+        for name in self.model.free:
+            terms *= K * degree_in(emitted, name) + self._expanded_degree(name, K) + 1
+        return float(K * states * terms * (4 * K + bits + 500))
+
+    def _expanded_size(self, K: int) -> tuple[float, int]:
+        """The terms that each utterance updates, and the bits that the learner adds to each."""
+        return 2, 0
+
+    def _expanded_degree(self, name: str, K: int) -> int:
+        """What the learner adds to the degree in this symbol."""
+        return 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,6 +250,27 @@ class TallyForm(LearnerForm):
         margin = worst * self.model.finite_K() - side * cut.value
         return margin > 0 or (margin == 0 and is_zero(found[1].tie - (1 - grammar)))
 
+    @cached_property
+    def moving_cut(self) -> MovingCut | None:
+        moves = isinstance(self.K, int) and self.rule.jumps_with
+        return self.rule.moving_cut(self.model, self.learner) if moves else None
+
+    def size_bound(self, at: Enclosed) -> arb:
+        return self._data_bound(at) * self.rule.size_bound(self.totals, at)
+
+    def _expanded_size(self, K: int) -> tuple[float, int]:
+        return K * max(self.steps) / 2 + 1, self.rule.expanded_bits(K)
+
+    def _expanded_degree(self, name: str, K: int) -> int:
+        return self.rule.expanded_degree(name, K)
+
+    @property
+    def prior(self) -> Sequence[Expr]:
+        return list(chain(*self.rule.prior_and_evidence[:1]))
+
+    def contrasts(self) -> list[Expr]:
+        return super().contrasts() + [up - down for up, down in self.rule.prior_and_evidence[1:]]
+
 
 @dataclass(frozen=True, eq=False)
 class AutomatonForm(LearnerForm):
@@ -246,6 +324,20 @@ class AutomatonForm(LearnerForm):
                 break
         return all(self.speaks[state] == grammar for state in states)
 
+    def size_bound(self, at: Enclosed) -> arb:
+        moved = greatest_sum(chain(*self.moves), at) ** self.model.finite_K()
+        return self._data_bound(at) * greatest_sum([self.first_guess], at) * moved
+
+    def value_work(self) -> float:
+        K, states = self.model.finite_K(), len(self.speaks)
+        return (states * (self.teachers or K)) ** 2 * K if states > 2 or self.teachers else 0
+
+    def _expanded_size(self, K: int) -> tuple[float, int]:
+        return len(self.speaks) ** 2, 0
+
+    def _expanded_degree(self, name: str, K: int) -> int:
+        return K * degree_in(chain(self.first_guess, *chain(*self.moves)), name)
+
 
 class TwoStateForm(AutomatonForm):
     """An automaton that has one state for each of two grammars."""
@@ -276,6 +368,14 @@ class CountForm(LearnerForm):
             return None
         prior, *likelihood = mapped(self.resolve, [rule.prior, *rule.believed(self.model)])
         return Beliefs(prior, likelihood, rule.exponent)
+
+    @cached_property
+    def moving_cut(self) -> MovingCut | None:
+        if not isinstance(self.K, int) or self.beliefs is None or self.beliefs.exponent is not None:
+            return None
+        prior, likelihood, _ = self.beliefs
+        cut = MovingChoice(self.model, [*prior, *chain(*zip(*likelihood, strict=True))])
+        return cut if cut.names else None
 
     def choices(self) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar. It needs a whole K."""

@@ -1,10 +1,16 @@
-"""Learners whose choices change outright with the parameters, so that the map jumps."""
+"""Learners whose choices change outright with the parameters, so that the map jumps.
+
+A *border* is a polynomial in the free parameters at whose zeros a choice can change. Between the
+borders the learner is *frozen*: it is replaced by one that makes the same choices and never jumps.
+The polynomials have x as their first variable, though it never occurs in them.
+"""
 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,88 +19,99 @@ from typing import Any
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_points import Point
-from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.convert import to_fraction
 from analytic.errors import LimitError
-from analytic.models.count_learner import CountLearner, Posterior, as_tally, mapped
+from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
-from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.learners import Learner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
-from analytic.models.rules import Logistic, Step
+from analytic.models.rules import Step
 
 #: The most totals that a moving cut may pass: where nothing else moves, and where more does.
 MAX_JUMPS, MAX_FAMILIES = 2_500, 64
 
 
-@dataclass(frozen=True)
-class MovingCut:
-    """A step rule or a MAP learner, at a finite K. Polynomials are in x and the free parameters."""
+@dataclass(frozen=True, eq=False)
+class MovingCut(ABC):
+    """The choices of a learner of two grammars, at a finite K, as the parameters move them."""
 
     model: Model
-    learner: TallyLearner
-
-    @classmethod
-    def of(cls, model: Description) -> MovingCut | MovingChoice | None:
-        if isinstance(model, Model) and isinstance(model.learner, CountLearner):
-            return MovingChoice.of(model)
-        if not isinstance(model, Model) or not isinstance(model.learner, TallyLearner):
-            return None
-        rule = model.learner.rule
-        is_map = isinstance(rule, Logistic) and rule.exponent is None
-        entries = [rule.cut] if isinstance(rule, Step) else list(rule.entries()) * is_map
-        moves = any(model.resolve(side).names for entry in entries for side in entry.ratio())
-        return cls(model, model.learner) if moves and isinstance(model.K, int) else None
-
-    @cached_property
-    def _parts(self) -> list[fmpq_mpoly]:
-        """The two sides of the cut, or of the odds and of the ratio."""
-        rule, model = self.learner.rule, self.model
-        entries = [rule.cut] if isinstance(rule, Step) else rule.entries()
-        sides = (model.resolve(side) for entry in entries for side in entry.ratio())
-        pairs = [quotient(side, ("x", *model.free)) for side in sides]
-        return [
-            part
-            for (a, b), (c, d) in zip(pairs[::2], pairs[1::2], strict=True)
-            for part in (a * d, b * c)
-        ]
+    #: The expressions that decide the choices, with the model's values put in.
+    deciding: Sequence[Expr]
 
     @property
     def names(self) -> list[str]:
-        """The parameters with which the cut moves."""
-        free = enumerate(self.model.free, 1)
-        return [name for k, name in free if any(p.degrees()[k] > 0 for p in self._parts)]
+        """The parameters with which the choices change."""
+        return [name for name in self.model.free if any(name in e.names for e in self.deciding)]
 
-    def _lean(self, total: int, signs: tuple[int, ...] = (1, 1, 1, 1)) -> fmpq_mpoly:
-        """Positive where this total gives grammar 1, given the signs of the parts."""
-        if isinstance(self.learner.rule, Step):
-            top, bottom = self._parts
-            return (total * bottom - top) * signs[1]
-        favour, against, *ratio = (p * sign for p, sign in zip(self._parts, signs, strict=True))
-        up, down = ratio if total >= 0 else ratio[::-1]
-        return favour * up ** abs(total) - against * down ** abs(total)
+    @cached_property
+    def emitting(self) -> set[str]:
+        """The parameters with which the chances of the utterances change."""
+        return {
+            n for line in self.model.emissions for e in line for n in self.model.resolve(e).names
+        }
 
+    @abstractmethod
     def borders(self) -> Iterator[fmpq_mpoly]:
-        """Polynomials between whose zeros the rule does not change."""
-        totals = self.learner.totals(self.model.finite_K())
-        if isinstance(self.learner.rule, Step):
-            totals = self._within_reach(totals)
-        else:
-            yield from (*self._parts, self._parts[2] - self._parts[3])
-            if self._parts[0] == self._parts[1]:
-                return
-        most = _most_jumps(self.model, self._parts[2:])
-        if len(totals) > most:
+        """Polynomials between whose zeros no choice changes."""
+
+    @abstractmethod
+    def frozen(self, point: Point) -> Model:
+        """The model with the choices that it has at `point`. What else varies is still free."""
+
+    @cached_property
+    def _quotients(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
+        return [quotient(entry, ("x", *self.model.free)) for entry in self.deciding]
+
+    def _most_jumps(self, ratios: Iterable[fmpq_mpoly]) -> int:
+        is_alone = not self.emitting and all(p.is_constant() for p in ratios)
+        return MAX_JUMPS if is_alone else MAX_FAMILIES
+
+
+@dataclass(frozen=True, eq=False)
+class MovingTally(MovingCut):
+    """A tally that gives grammar 1 on one side of some total, and grammar 2 on the other."""
+
+    learner: TallyLearner
+
+    @property
+    def _totals(self) -> range:
+        return self.learner.totals(self.model.finite_K())
+
+    def _check_count(self, totals: range, ratios: Iterable[fmpq_mpoly] = ()) -> None:
+        if len(totals) > (most := self._most_jumps(ratios)):
             raise LimitError(
                 f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
                 f"{most:,}. Use a narrower range or a smaller K."
             )
-        yield from map(self._lean, totals)
 
-    def _within_reach(self, totals: range) -> range:
-        """A linear cut is at its least and greatest in corners of the range."""
-        top, bottom = self._parts
+    def _stepped(self, side: int, lean: Callable[[int], int], tie: Expr | Fraction) -> Model:
+        """The model with a step rule. `lean` is 1 at the totals that give grammar 1, 0 at a tie and
+        -1 at the rest. It rises with the total if `side` is 1, and falls if that is -1."""
+        totals = self._totals[::side]
+        first = bisect_left(totals, 0, key=lean)
+        if first == len(totals) or lean(totals[first]):
+            first, tie = min(first, len(totals) - 1), Fraction(first < len(totals))
+        weights = [side * weight for weight in self.learner.weights]
+        return _with(self.model, TallyLearner(weights, Step(side * totals[first], tie)))
+
+
+@dataclass(frozen=True, eq=False)
+class MovingStep(MovingTally):
+    """A step rule. Its cut is all that is `deciding`."""
+
+    tie: Expr
+
+    def borders(self) -> Iterator[fmpq_mpoly]:
+        ((top, bottom),), totals = self._quotients, self._within_reach()
+        self._check_count(totals)
+        return (total * bottom - top for total in totals)
+
+    def _within_reach(self) -> range:
+        """The totals that the cut may pass. A linear cut is extreme in corners of the range."""
+        ((top, bottom),), totals = self._quotients, self._totals
         if top.total_degree() > 1 or not bottom.is_constant():
             return totals
         ranges, (scale,) = list(self.model.free.values()), bottom.coeffs()
@@ -108,63 +125,59 @@ class MovingCut:
         return totals[bisect_left(totals, least) : bisect_right(totals, most)]
 
     def frozen(self, point: Point) -> Model:
-        """The model with the rule that it has at `point`. What else varies is still free."""
-        model, weights, rule = self.model, self.learner.weights, self.learner.rule
-        totals, signs = self.learner.totals(model.finite_K()), tuple(map(point.sign, self._parts))
-        tie: Expr | Fraction = model.resolve(rule.tie) if isinstance(rule, Step) else Fraction(1, 2)
-        side = 1
-        if isinstance(rule, Logistic):
-            side = point.sign(self._parts[2] * signs[2] - self._parts[3] * signs[3])
-            if not (side and signs[0] and signs[1]):
-                even = to_fraction(to_fmpq(1 + point.sign(self._lean(0, signs))) / 2)
-                return _with(model, TallyLearner([0] * len(weights), Step(0, even)))
-            totals = totals[::side]
-
-        def lean(total: int) -> int:
-            if isinstance(rule, Logistic) and self._parts[0] == self._parts[1]:
-                return side * ((total > 0) - (total < 0))
-            return point.sign(self._lean(total, signs))
-
-        first = bisect_left(totals, 0, key=lean)
-        if first == len(totals) or lean(totals[first]):
-            first, tie = min(first, len(totals) - 1), Fraction(first < len(totals))
-        return _with(
-            model, TallyLearner([side * w for w in weights], Step(side * totals[first], tie))
-        )
+        ((top, bottom),) = self._quotients
+        sign = point.sign(bottom)
+        return self._stepped(1, lambda total: point.sign((total * bottom - top) * sign), self.tie)
 
 
-@dataclass(frozen=True)
-class MovingChoice:
-    """A MAP learner that no single total describes, at a finite K. It is used as a `MovingCut`."""
-
-    model: Model
-    rule: Posterior
-
-    @classmethod
-    def of(cls, model: Model) -> MovingChoice | None:
-        rule = getattr(model.learner, "rule", None)
-        if not (isinstance(rule, Posterior) and rule.exponent is None and isinstance(model.K, int)):
-            return None
-        return moving if (moving := cls(model, rule)).names else None
+class MovingOdds(MovingTally):
+    """A logistic rule that takes the likelier grammar. The two sides of its first odds, and the
+    two of the ratio that multiplies them, are `deciding`."""
 
     @cached_property
-    def _beliefs(self) -> list[list[Expr]]:
-        """For the two grammars: the prior, and then the likelihood of each utterance type."""
-        columns = zip(*self.rule.believed(self.model), strict=True)
-        return mapped(self.model.resolve, [self.rule.prior, *columns])
+    def _sides(self) -> list[fmpq_mpoly]:
+        """The four sides, with the fractions of each pair cleared."""
+        pairs = zip(self._quotients[::2], self._quotients[1::2], strict=True)
+        return [side for (a, b), (c, d) in pairs for side in (a * d, b * c)]
 
-    @property
-    def names(self) -> list[str]:
-        """The parameters with which the choices change."""
-        used = {name for pair in self._beliefs for entry in pair for name in entry.names}
-        return [name for name in self.model.free if name in used]
+    def borders(self) -> Iterator[fmpq_mpoly]:
+        favour, against, up, down = self._sides
+        yield from (*self._sides, up - down)
+        if favour != against:
+            self._check_count(self._totals, (up, down))
+            yield from (_margin(self._sides, total) for total in self._totals)
+
+    def frozen(self, point: Point) -> Model:
+        favour, against, up, down = sizes = [p * point.sign(p) for p in self._sides]
+        side = point.sign(up - down)
+        if not side or favour.is_zero() or against.is_zero():
+            chance = Fraction(1 + point.sign(favour - against), 2)
+            return _with(self.model, TallyLearner([0] * len(self.learner.weights), Step(0, chance)))
+
+        def lean(total: int) -> int:
+            if favour == against:
+                return side * ((total > 0) - (total < 0))
+            return point.sign(_margin(sizes, total))
+
+        return self._stepped(side, lean, Fraction(1, 2))
+
+
+def _margin(sides: Sequence[fmpq_mpoly], total: int) -> fmpq_mpoly:
+    """With sides that are not negative, this is positive where the total gives grammar 1."""
+    favour, against, *ratio = sides
+    up, down = ratio if total >= 0 else ratio[::-1]
+    return favour * up ** abs(total) - against * down ** abs(total)
+
+
+class MovingChoice(MovingCut):
+    """A learner that takes the likelier grammar, and that no single total describes. The two
+    priors are `deciding`, and after them the two likelihoods of each utterance type."""
 
     @cached_property
     def _odds(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
         """The beliefs, each pair multiplied by something positive that clears its fractions."""
         found = []
-        for pair in self._beliefs:
-            (a, b), (c, d) = (quotient(entry, ("x", *self.model.free)) for entry in pair)
+        for (a, b), (c, d) in zip(self._quotients[::2], self._quotients[1::2], strict=True):
             scale = b if b == d else b * d
             found.append((a * (scale / b) * scale, c * (scale / d) * scale))
         return found
@@ -173,7 +186,7 @@ class MovingChoice:
     def _leans(self) -> dict[Counts, fmpq_mpoly]:
         """For each count vector, a polynomial that is positive where it gives grammar 1."""
         (prior, *odds), K = self._odds, self.model.finite_K()
-        most = _most_jumps(self.model, [side for pair in odds for side in pair])
+        most = self._most_jumps(side for pair in odds for side in pair)
         if (count := data_sets(K, len(odds))) > most:
             raise LimitError(
                 f"the choice of {self.model} can change at {count:,} count vectors, and the limit "
@@ -187,20 +200,11 @@ class MovingChoice:
         return {n: weight(0, n) - weight(1, n) for n in count_vectors(K, len(odds))}
 
     def borders(self) -> Iterator[fmpq_mpoly]:
-        """Polynomials between whose zeros the rule does not change."""
         return (lean for lean in self._leans.values() if not lean.is_zero())
 
     def frozen(self, point: Point) -> Model:
-        """The model with the rule that it has at `point`. What else varies is still free."""
         firsts = {n: Fraction(1 + point.sign(lean), 2) for n, lean in self._leans.items()}
-        model = _with(self.model, CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
-        return as_tally(model) or model
-
-
-def _most_jumps(model: Model, ratios: Iterable[fmpq_mpoly]) -> int:
-    emitted = (model.resolve(entry) for line in model.emissions for entry in line)
-    is_alone = not any(entry.names for entry in emitted) and all(p.is_constant() for p in ratios)
-    return MAX_JUMPS if is_alone else MAX_FAMILIES
+        return _with(self.model, CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
 
 
 def _with(model: Model, learner: Learner) -> Model:

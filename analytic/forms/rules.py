@@ -7,16 +7,21 @@ the rule asks a `Sign`, so that one statement serves numbers and regions of para
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
+
+from flint import acb, arb
 
 from analytic.algebra.convert import to_fraction
 from analytic.errors import listing
+from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
 from analytic.forms.places import Chances, Cut, Odds, even_odds, posterior_rule, step_cut
 from analytic.models.description import NeedsNumbers
 from analytic.models.expression import ONE, ZERO, Expr, Number
+from analytic.models.learners import TallyLearner
+from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
 
@@ -24,6 +29,8 @@ from analytic.models.polynomials import is_zero
 Sign = Callable[[Expr], int]
 #: Gives the rational value of an expression, or refuses it.
 Valued = Callable[[Expr], Fraction]
+#: Encloses the values of an expression while its symbols run over regions of complex numbers.
+Enclosed = Callable[[Expr], acb]
 
 HALF = Number(Fraction(1, 2))
 
@@ -51,6 +58,17 @@ def selected(favour: Expr, against: Expr, exponent: int | None, sign: Sign) -> E
     if exponent is None:
         return (HALF, ONE, ZERO)[sign(favour - against)]
     return favour**exponent / (favour**exponent + against**exponent)
+
+
+def greatest_sum(rows: Iterable[Iterable[Expr]], at: Enclosed) -> arb:
+    """A bound on the sum of the absolute values in any one row."""
+    return reduce(arb.max, (sum((at(e).abs_upper() for e in row), arb(0)) for row in rows))
+
+
+def degree_in(entries: Iterable[Expr], name: str) -> int:
+    """The highest degree, above or below the line, of the entries in which this symbol occurs."""
+    parts = (part for entry in entries if name in entry.names for part in entry.ratio())
+    return max((part.degree() for part in parts), default=0)
 
 
 class Rule(ABC):
@@ -98,6 +116,30 @@ class Rule(ABC):
         """True only if reversing these totals exchanges the grammars, at all parameter values."""
         return False
 
+    @property
+    def prior_and_evidence(self) -> tuple[tuple[Expr, Expr], ...]:
+        """For a rule of odds: the two sides of its first odds, and those of their multiplier."""
+        return ()
+
+    def moving_cut(self, model: Model, learner: TallyLearner) -> MovingCut | None:
+        """How the choices of a rule that `jumps_with` some symbols change with them."""
+        return None
+
+    @abstractmethod
+    def size_bound(self, totals: range, at: Enclosed) -> arb:
+        """A bound on the absolute value of the chance at every total, for complex parameters.
+
+        The rule must jump with none of them. The bound is finite only if the chance has no pole.
+        """
+
+    def expanded_degree(self, name: str, K: int) -> int:
+        """About how much the rule adds to the degree of the expanded map in this symbol."""
+        return 0
+
+    def expanded_bits(self, K: int) -> int:
+        """About how much the rule adds to the length of the expanded map's coefficients."""
+        return 0
+
 
 @dataclass(frozen=True)
 class StepRule(Rule):
@@ -135,6 +177,12 @@ class StepRule(Rule):
             return False
         cut = step_cut(totals, self.cut.value, self.tie.value)
         return 2 * (cut.place + 1 - cut.tie) == len(totals)
+
+    def moving_cut(self, model: Model, learner: TallyLearner) -> MovingCut:
+        return MovingStep(model, self.deciding, learner, self.tie)
+
+    def size_bound(self, totals: range, at: Enclosed) -> arb:
+        return greatest_sum([[ONE], [self.tie]], at)
 
 
 @dataclass(frozen=True)
@@ -207,6 +255,29 @@ class LogisticRule(Rule):
     def is_symmetric(self, totals: range) -> bool:
         return totals[0] == -totals[-1] and is_zero(self.favour - self.against)
 
+    @property
+    def prior_and_evidence(self) -> tuple[tuple[Expr, Expr], ...]:
+        return (self.favour, self.against), (self.up, self.down)
+
+    def moving_cut(self, model: Model, learner: TallyLearner) -> MovingCut:
+        return MovingOdds(model, self.deciding, learner)
+
+    def size_bound(self, totals: range, at: Enclosed) -> arb:
+        # Odds z in the right half-plane have |z/(1 + z)| <= 1.
+        odds, ratio = (
+            (at(top) / at(bottom)).arg().abs_upper() if top.names | bottom.names else 0
+            for top, bottom in self.prior_and_evidence
+        )
+        turn = (self.exponent or 1) * (odds + ratio * max(-totals[0], totals[-1]))
+        return arb(1) if turn < 1.5 else arb.nan()
+
+    def expanded_degree(self, name: str, K: int) -> int:
+        odds, ratio = (degree_in(pair, name) for pair in self.prior_and_evidence)
+        return (self.exponent or 0) * K * (2 * odds + K * ratio) // 2
+
+    def expanded_bits(self, K: int) -> int:
+        return (self.exponent or 0) * K * K
+
 
 @dataclass(frozen=True)
 class TableRule(Rule):
@@ -238,6 +309,12 @@ class TableRule(Rule):
 
     def settled(self, totals: range, number: Valued) -> tuple[Chances, bool]:
         return Chances(tuple(map(number, self.chances(totals, number)))), False
+
+    def size_bound(self, totals: range, at: Enclosed) -> arb:
+        return greatest_sum(([chance] for chance in (ONE, *self.listed.values())), at)
+
+    def expanded_degree(self, name: str, K: int) -> int:
+        return degree_in(self.entries, name)
 
 
 def _never_asked(entry: Expr) -> int:

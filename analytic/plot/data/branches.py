@@ -15,7 +15,7 @@ import numpy as np
 
 import numeric
 from analytic.errors import LimitError, Undecided
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
 from analytic.models.model import Model
 from analytic.plot.data.portraits import DIGITS, Sketch, sketch_of
@@ -27,7 +27,6 @@ from analytic.systems.line.curves import curve_of
 from analytic.systems.line.infinite import Jump
 from analytic.verbs.bifurcations import verb as thresholds
 from analytic.verbs.bifurcations.many_grammars import CriticalValues
-from analytic.verbs.bifurcations.varied import as_solvable
 from analytic.verbs.bifurcations.whole_numbers import whole_values
 from numeric.protocols import Floats
 
@@ -94,7 +93,7 @@ def bifurcations(
     is_curve = not axis.listed and len(model.grammars) == 2
     # Where the map cannot jump, a branch that seems to is only steep.
     is_infinite = getattr(general, "K", None) == np.inf and axis.name != "K"
-    reach = 2 * GAP if is_infinite or MovingCut.of(as_solvable(general)) else 1
+    reach = 2 * GAP if is_infinite or form_of(general).moving_cut else 1
     branches = _curves(columns, axis, events, reach) if is_curve else _dots(columns)
     bands = _bands(columns)
     if is_curve and found is not None:

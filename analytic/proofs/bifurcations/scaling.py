@@ -11,6 +11,7 @@ convex and ψ(1) > 0, and none otherwise. At it F'' < 0 and F' > 0, so it is a p
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -25,12 +26,10 @@ from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import image, real_roots
 from analytic.algebra.sources import Root, Source
 from analytic.forms.places import Cut, Tally, step_cut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import Number, total
-from analytic.models.learners import TallyLearner
-from analytic.models.model import Model
+from analytic.models.expression import Expr, Number
 from analytic.models.polynomials import univariate
-from analytic.models.rules import Step
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.line.fresh import FreshTally
 
@@ -120,16 +119,16 @@ class _AtFold(Source):
 
 
 def scaling_of(model: Description, name: str) -> Scaling | None:
-    """The family in this form, if it has it."""
-    if not isinstance(model, Model) or not isinstance(learner := model.learner, TallyLearner):
+    """The family as a `Scaling` in this parameter, if it is one."""
+    if (stepped := form_of(model).threshold()) is None:
         return None
-    K, rule = model.K, learner.rule
-    if not isinstance(K, int) or K < _LEAST_K or model.teachers or not isinstance(rule, Step):
+    form, rule = stepped
+    K, cut, tie = form.K, rule.cut, rule.tie
+    if not isinstance(K, int) or K < _LEAST_K or form.teachers:
         return None
-    cut, tie = (model.resolve(entry) for entry in rule.entries())
     if not (isinstance(cut, Number) and isinstance(tie, Number)):
         return None
-    laws = [_law(model, learner, grammar, name) for grammar in (0, 1)]
+    laws = [_polynomials(law, name) for law in form.laws]
     for is_mirrored in (False, True):
         varied, steady = laws[::-1] if is_mirrored else laws
         if len(steady) != 1 or len(varied) != 2 or not steady.keys() <= varied.keys():
@@ -146,16 +145,14 @@ def scaling_of(model: Description, name: str) -> Scaling | None:
     return None
 
 
-def _law(
-    model: Model, learner: TallyLearner, grammar: int, name: str
-) -> dict[int, fmpq_poly | None]:
-    """The chance of each weight that can be heard. None is one that is no polynomial."""
-    law, pairs = {}, list(zip(learner.weights, model.emissions[grammar], strict=True))
-    for weight in set(learner.weights):
-        top, bottom = univariate(model.resolve(total(e for w, e in pairs if w == weight)), name)
-        if not top.is_zero():
-            law[weight] = None if bottom.degree() else top / bottom[0]
-    return law
+def _polynomials(law: Mapping[int, Expr], name: str) -> dict[int, fmpq_poly | None]:
+    """The chance of each weight that can be heard. None stands for one that is no polynomial."""
+    ratios = {weight: univariate(chance, name) for weight, chance in law.items()}
+    return {
+        weight: None if bottom.degree() else top / bottom[0]
+        for weight, (top, bottom) in ratios.items()
+        if not top.is_zero()
+    }
 
 
 def by_scaling(scaling: Scaling, span: Interval) -> Findings:

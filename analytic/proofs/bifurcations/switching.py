@@ -1,4 +1,4 @@
-"""Online learners with one state for each grammar."""
+"""Showing that a learner who remembers only its grammar has no bifurcations, at any finite K."""
 
 from __future__ import annotations
 
@@ -13,9 +13,8 @@ from analytic.algebra.cells_projection import coefficients, evident_sign
 from analytic.algebra.convert import in_one_variable, to_ball
 from analytic.algebra.intervals import Interval, hull, roots_in
 from analytic.algebra.real import Real
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr, total
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.proofs.fixed_points.records import Stability
@@ -24,36 +23,19 @@ from analytic.verbs.fixed_points import fixed_points
 _MAX_RECTANGLES = 2_000
 
 
-def switching_chances(model: Description) -> tuple[list[Expr], list[Expr], Expr] | None:
-    """The chances of leaving and of entering grammar 1 at x = 0 and 1, and of guessing it first."""
-    if not isinstance(model, Model) or not isinstance(learner := model.learner, OnlineLearner):
-        return None
-    if sorted(learner.speaks) != [0, 1]:
-        return None
-    one, two = learner.speaks.index(0), learner.speaks.index(1)
-    leave, enter = (
-        [
-            model.resolve(
-                total(e * move[i][j] for e, move in zip(line, learner.moves, strict=True))
-            )
-            for line in (model.emissions[1], model.emissions[0])
-        ]
-        for i, j in ((one, two), (two, one))
-    )
-    return leave, enter, model.resolve(learner.first_guess[one])
-
-
 def never_bifurcates(model: Description, span: Interval) -> bool:
     """True only if no fixed point collides, flips or touches an end, at any finite K.
 
     In the notation of `analytic.systems.line.switching`, a multiple fixed point is a zero of
     E = Q + L·λ^K and of its slope, and so of W, whose degree does not grow with K.
     """
-    chances = switching_chances(model)
+    chances = form_of(model).switches
     if chances is None or not isinstance(model, Model) or model.teachers is not None:
         return False
     K, (name,) = model.finite_K(), model.free
-    pairs = [quotient(entry, ("x", name)) for entry in (*chances[0], *chances[1], chances[2])]
+    pairs = [
+        quotient(entry, ("x", name)) for entry in (*chances.leave, *chances.enter, chances.guess)
+    ]
     if not all(bottom.is_constant() for _, bottom in pairs):
         return False
     A0, A1, B0, B1, guess = (top / bottom for top, bottom in pairs)

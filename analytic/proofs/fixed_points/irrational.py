@@ -18,7 +18,7 @@ from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
 from analytic.forms.count_as_tally import Recounted
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number, Symbol
 from analytic.models.model import Model
@@ -47,7 +47,7 @@ def irrational_portrait(model: Description, digits: int) -> Portrait:
             f"{model} is no model: a chance or a share leaves [0, 1], or something divides by "
             "zero. Use other values."
         )
-    if cut := MovingCut.of(general):
+    if cut := form_of(general).moving_cut:
         general = cut.frozen(point)
         values = {name: values[name] for name in general.free}
         point = point_at(*values.values())

@@ -25,7 +25,7 @@ from analytic.algebra.field_roots import field_roots
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.expression import Expr
 from analytic.models.polynomials import quotient
 from analytic.proofs.regimes.plane import Plane
@@ -38,7 +38,7 @@ _RADIUS = arb((1, 10 - _DEPTH))
 
 
 def cusps_of(plane: Plane) -> Iterator[Cusp]:
-    cut, domain = MovingCut.of(plane.model), Domain.of(plane.model)
+    cut, domain = form_of(plane.model).moving_cut, Domain.of(plane.model)
     for smooth, family in plane.families.items():
         for point, share in () if family.excess.is_zero() else _merges(plane, family):
             is_own = cut is None or cut.frozen(point) == smooth

@@ -28,7 +28,7 @@ from analytic.algebra.intervals import ascending
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import LimitError
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient, ring
@@ -61,7 +61,7 @@ class Plane:
         model = self.model
         if isinstance(model, Model) and model.K == math.inf:
             return [quotient(border, ("x", *model.free))[0] for border in limit_borders(model)]
-        cut = MovingCut.of(model)
+        cut = form_of(model).moving_cut
         try:
             return [] if cut is None else list(cut.borders())
         except LimitError:
@@ -77,7 +77,7 @@ class Plane:
             family = limit_family(model)
             return {} if family is None else {model: family}
         smooth: Sequence[Description] = [model]
-        if cut := MovingCut.of(model):
+        if cut := form_of(model).moving_cut:
             if len(self._jumps) > _MAX_RULES:
                 raise TooLarge
             smooth = list(dict.fromkeys(map(cut.frozen, samples(self._jumps, self.box))))

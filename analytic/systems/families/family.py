@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,12 +12,10 @@ from flint import fmpq_mpoly
 from analytic.algebra.cells_projection import coefficients
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import LimitError
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr
-from analytic.models.learners import OnlineLearner, TallyLearner
-from analytic.models.model import Model
 from analytic.models.polynomials import quotient
-from analytic.models.rules import Logistic, Table
 from analytic.systems.expansion import rational_map
 
 #: The limit on `expansion_work`: a few seconds.
@@ -103,30 +100,4 @@ class Family:
 
 def expansion_work(model: Description) -> float:
     """About how many bit operations the exact map takes. It is known without expanding."""
-    if not isinstance(model, Model) or not isinstance(model.K, int):
-        return 0
-    K, learner = model.K, model.learner
-    emitted = [model.resolve(entry) for line in model.emissions for entry in line]
-    learned = [model.resolve(side) for entry in learner.entries() for side in entry.ratio()]
-    rule, states, bits = getattr(learner, "rule", None), 2.0, 4.0 * K
-    degrees = {name: K * _degree(emitted, name) for name in model.free}
-    if isinstance(learner, OnlineLearner):
-        states = len(learner.speaks) ** 2
-        degrees = {name: d + K * _degree(learned, name) for name, d in degrees.items()}
-    elif isinstance(learner, TallyLearner):
-        states = K * max(learner.steps) / 2 + 1
-    if isinstance(rule, Logistic) and rule.exponent:
-        powers = rule.exponent * K * K // 2
-        bits += 2 * powers
-        for name in degrees:
-            degrees[name] += rule.exponent * K * _degree(learned[:2], name)
-            degrees[name] += powers * _degree(learned[2:], name)
-    elif isinstance(rule, Table):
-        degrees = {name: d + _degree(learned, name) for name, d in degrees.items()}
-    terms = ((model.teachers or K) + 1) * math.prod(d + 1 for d in degrees.values())
-    return K * states * terms * (bits + 500)
-
-
-def _degree(entries: Iterable[Expr], name: str) -> int:
-    parts = (part for entry in entries if name in entry.names for part in entry.ratio())
-    return max((part.degree() for part in parts), default=0)
+    return form_of(model).expansion_work()

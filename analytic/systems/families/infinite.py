@@ -10,13 +10,13 @@ from functools import reduce
 from analytic.algebra.cells_projection import along_range
 from analytic.errors import InputError
 from analytic.forms.limit import cut_line
+from analytic.forms.reading import form_of
 from analytic.models.expression import ONE, Expr, Symbol, total
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, quotient
 from analytic.models.rules import Logistic, Step
-from analytic.proofs.bifurcations.switching import switching_chances
 from analytic.systems.families.family import Family
 from analytic.systems.line.curve import Quotient
 from analytic.systems.line.infinite import limit_map, no_limit
@@ -35,7 +35,7 @@ def require_limit(model: Model) -> None:
 
 def limit_family(model: Model) -> Family | None:
     """An online learner's limit map where it is a rational function, and otherwise None."""
-    chances = switching_chances(model)
+    chances = form_of(model).switches
     if chances is None:
         return None
     (leave, enter, guess), x = chances, Symbol("x")
@@ -112,7 +112,7 @@ def limit_borders(model: Model) -> Iterator[Expr]:
     `limit_family` or a `tie_term`, keeps its portrait."""
     learner = model.learner
     if isinstance(learner, OnlineLearner):
-        chances = switching_chances(model)
+        chances = form_of(model).switches
         assert chances is not None
         leave, enter, guess = chances
         totals = [a + b for a, b in zip(leave, enter, strict=True)]

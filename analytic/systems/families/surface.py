@@ -6,10 +6,9 @@ estimate, from a bound on |f| for complex x and t: f is a sum of products of K c
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache
 
 from flint import acb, arb
 
@@ -17,12 +16,10 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball
 from analytic.algebra.real import Real
 from analytic.errors import Undecided
+from analytic.forms.form import Form
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr
-from analytic.models.learners import OnlineLearner, TallyLearner
-from analytic.models.model import Model
-from analytic.models.rules import Logistic, Step
-from analytic.models.typed_map import Map
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import structured_curve
 
@@ -30,6 +27,10 @@ from analytic.systems.line.curves import structured_curve
 @dataclass(frozen=True)
 class Surface:
     model: Description
+
+    @cached_property
+    def form(self) -> Form:
+        return form_of(self.model)
 
     @property
     def name(self) -> str:
@@ -54,45 +55,11 @@ class Surface:
             acb(to_ball(centre) + to_ball(radius) * arb(0, 1), to_ball(radius) * arb(0, 1))
             for centre, radius in zip((x, t), reach, strict=True)
         )
-        model = self.model
 
         def at(entry: Expr) -> acb:
-            values = {"x": share, self.name: value}
-            return acb(model.resolve(entry).evaluate(values, lambda c: acb(to_ball(c))))
+            return acb(entry.evaluate({"x": share, self.name: value}, lambda c: acb(to_ball(c))))
 
-        def weight(entries: Iterable[Expr]) -> arb:
-            return sum((at(entry).abs_upper() for entry in entries), arb(0))
-
-        if isinstance(model, Map):
-            return weight([model.f]) + share.abs_upper()
-        assert isinstance(model, Model)
-        K, learner = model.finite_K(), model.learner
-        size = (share.abs_upper() + (1 - share).abs_upper()) ** (model.teachers or K)
-        size *= _greatest(map(weight, model.emissions)) ** K
-        if isinstance(learner, OnlineLearner):
-            rows = (line for move in learner.moves for line in move)
-            size *= weight(learner.first_guess) * _greatest(map(weight, rows)) ** K
-            return size + share.abs_upper()
-        assert isinstance(learner, TallyLearner)
-        rule = learner.rule
-        if isinstance(rule, Logistic):
-            # Odds z in the right half-plane have |z/(1 + z)| <= 1.
-            odds, ratio = (
-                (at(top) / at(bottom)).arg().abs_upper()
-                if model.resolve(top).names | model.resolve(bottom).names
-                else 0
-                for top, bottom in (entry.ratio() for entry in rule.entries())
-            )
-            turn = (rule.exponent or 1) * (odds + ratio * K * max(map(abs, learner.weights)))
-            size *= 1 if turn < 1.5 else arb.nan()
-        else:
-            chances = [rule.tie] if isinstance(rule, Step) else learner.chances(K)
-            size *= _greatest([arb(1), *(weight([chance]) for chance in chances)])
-        return size + share.abs_upper()
-
-
-def _greatest(values: Iterable[arb]) -> arb:
-    return reduce(arb.max, values)
+        return self.form.size_bound(at) + share.abs_upper()
 
 
 @lru_cache(maxsize=8)

@@ -22,7 +22,7 @@ from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError, LimitError, NoModel
 from analytic.forms.conditions import Explained
 from analytic.forms.domain import conditions_of
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.model import Model
@@ -128,7 +128,7 @@ class _Survey:
         if run.low is run.high:
             self._add_point(run.low)
             return
-        model, cut = self.model, MovingCut.of(self.model)
+        model, cut = self.model, form_of(self.model).moving_cut
         if cut is not None:
             borders = list(map(in_one_variable, cut.borders()))
         elif isinstance(model, Model) and model.K == math.inf:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 from analytic.algebra.cells import between, samples, walls
@@ -15,6 +15,7 @@ from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, quoted, suggestion
+from analytic.forms.reading import form_of
 from analytic.models.description import Description, Domain, is_bounded
 from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -22,7 +23,6 @@ from analytic.models.model import Model
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
 from analytic.models.ranges import span, whole_span
-from analytic.models.rules import Step
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.infinite import require_limit
 
@@ -128,11 +128,10 @@ def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:
 def _reach_of_cut(model: Description, name: str) -> tuple[Real, Real] | None:
     """For a symbol that only moves a step rule's cut: a range that holds [0, 1], and beyond which
     the cut is past every total, so that the map no longer changes. None if there is none."""
-    learner = getattr(model, "learner", None)
-    if not isinstance(learner, TallyLearner) or not isinstance(rule := learner.rule, Step):
+    if (stepped := form_of(model).threshold()) is None:
         return None
-    others = [model.resolve(entry) for entry in model.entries() if entry is not rule.cut]
-    level = model.resolve(rule.cut / Symbol("K"))
+    form, rule = stepped
+    level, others = rule.cut / form.resolve(Symbol("K")), chain([rule.tie], *form.emissions)
     if level.names - {"K"} != {name} or any(name in entry.names for entry in others):
         return None
     # At K = inf, the highest powers of K are all that is left of the cut for each utterance.
@@ -140,7 +139,7 @@ def _reach_of_cut(model: Description, name: str) -> tuple[Real, Real] | None:
     if len(above) != len(below):
         return None
     top, bottom = in_one_variable(above[-1]), in_one_variable(below[-1])
-    least, most = min(learner.weights), max(learner.weights)
+    least, most = min(form.weights), max(form.weights)
     borders = [p for p in (top - least * bottom, top - most * bottom, bottom) if not p.is_zero()]
     marks = sorted([Real.of(0), Real.of(1), *(root for p in borders for root, _ in real_roots(p))])
     beyond = to_fmpq(marks[0].bounds[0] - 1), to_fmpq(marks[-1].bounds[1] + 1)

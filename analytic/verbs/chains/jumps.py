@@ -26,8 +26,9 @@ from analytic.algebra.cells_projection import (
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
 from analytic.errors import listing
-from analytic.forms.moving_cut import MovingCut
-from analytic.models.count_learner import CountLearner, Posterior, as_tally, mapped
+from analytic.forms.moving_cut import MovingTally
+from analytic.forms.reading import form_of
+from analytic.models.count_learner import CountLearner, Posterior, mapped
 from analytic.models.description import NeedsNumbers
 from analytic.models.expression import ZERO, Expr, Number, product
 from analytic.models.model import Model
@@ -45,8 +46,8 @@ def without_jumps(model: Model) -> tuple[Model, Any]:
     box = dict(enumerate(model.free.values(), 1))
     # An odd place, at which a tie is unlikely. One that falls there is found like any other.
     inside = {place: along_range(ends, Fraction(50, 101)) for place, ends in box.items()}
-    cut = MovingCut.of(as_tally(model) or model) if len(model.grammars) == 2 else None
-    if isinstance(cut, MovingCut):
+    cut = form_of(model).moving_cut if len(model.grammars) == 2 else None
+    if isinstance(cut, MovingTally):
         fixed = cut.frozen(Point({place: Real(value) for place, value in inside.items()}))
         factors = irreducible_factors(cut.borders())
     elif isinstance(rule, Posterior) and rule.exponent is None:
@@ -57,7 +58,7 @@ def without_jumps(model: Model) -> tuple[Model, Any]:
         return model, None
     used = sorted({place for factor in factors for place in variables(factor)})
     crossed = [factor for factor in factors if _has_zero(factor, box, names)]
-    if crossed and not (isinstance(cut, MovingCut) and _is_idle(cut, fixed, crossed, box)):
+    if crossed and not (isinstance(cut, MovingTally) and _is_idle(cut, fixed, crossed, box)):
         moving = sorted({names[place] for factor in crossed for place in variables(factor)})
         raise NeedsNumbers(
             f"the learner's choices jump with {listing(moving)}. Give values, or ranges such as "
@@ -73,7 +74,7 @@ def without_jumps(model: Model) -> tuple[Model, Any]:
     return fixed, sympy.And(*bounds) if bounds else None
 
 
-def _is_idle(cut: MovingCut, fixed: Model, borders: list[fmpq_mpoly], box: Box) -> bool:
+def _is_idle(cut: MovingTally, fixed: Model, borders: list[fmpq_mpoly], box: Box) -> bool:
     """Whether crossing these borders changes nothing that a learner of one teacher does."""
 
     def chances(model: Model) -> list[Any]:

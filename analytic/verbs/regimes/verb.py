@@ -10,7 +10,7 @@ from typing import Any
 
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.bifurcations.findings import Kind
@@ -154,11 +154,10 @@ def _has_room(chart: Regimes, held: int, region: Region) -> bool:
 
 def _most_jumps(chart: Regimes, held: int) -> float:
     """How many jumps the lines on which this parameter is held can afford to cross."""
-    cut, name = MovingCut.of(chart.model), chart.parameters[1 - held]
+    cut, name = form_of(chart.model).moving_cut, chart.parameters[1 - held]
     if cut is None or name not in cut.names:
         return math.inf
-    emitted = (cut.model.resolve(entry) for line in cut.model.emissions for entry in line)
-    return _MAX_SEARCHED_JUMPS if any(name in entry.names for entry in emitted) else _MAX_JUMPS
+    return _MAX_SEARCHED_JUMPS if name in cut.emitting else _MAX_JUMPS
 
 
 def _transposed(chart: Regimes) -> Regimes:
