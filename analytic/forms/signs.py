@@ -22,7 +22,7 @@ from analytic.algebra.roots import fraction_between, real_roots
 from analytic.errors import LimitError
 from analytic.models.description import Domain
 from analytic.models.expression import Algebraic, Expr, Number
-from analytic.models.polynomials import is_zero, univariate
+from analytic.models.polynomials import is_zero, rationalised, univariate
 from analytic.models.rules import enclosure
 
 #: Each sign that a function of x takes on [0, 1], with a place where it does if one is known.
@@ -67,8 +67,6 @@ class Throughout:
 
     def _confirmed(self, term: Expr) -> Places:
         """With irrational constants: the signs found at the places that close fractions suggest."""
-        from analytic.lowering.grid import rationalised
-
         guessed = self.places(rationalised(term)).values()
         shares = {Fraction(0), Fraction(1), *(x.rational for x in guessed if x is not None)}
         found: dict[int, Real | None] = {}

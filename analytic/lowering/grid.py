@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.algebra.convert import to_fraction
 from analytic.errors import InputError
 from analytic.models.description import Description
-from analytic.models.expression import Algebraic, Expr, Number, Power, Sum, Symbol
+from analytic.models.expression import Expr, Number, Power, Sum, Symbol
+from analytic.models.polynomials import rationalised
 from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Mask
 from numeric.reading import meant
 
 Kind = TypeVar("Kind", bound=Description)
 
-_IRRATIONAL_BITS = 512
-#: What is left of an identity between irrationals, such as t·t = 1/2, once they are rounded.
-_RESIDUE = Fraction(1, 1 << 400)
 
-
-class Grid(Generic[Kind]):
+class ModelGrid(Generic[Kind]):
     """`arrays` are flat and of one length, and give values to the model's free parameters."""
 
     def __init__(self, model: Kind, arrays: Mapping[str, NDArray[Any]]) -> None:
@@ -74,22 +69,6 @@ class Grid(Generic[Kind]):
             except InputError:
                 invalid[point] = True
         return invalid
-
-
-def rationalised(entry: Expr) -> Expr:
-    """`entry` with each irrational constant replaced by a very close fraction."""
-    if isinstance(entry, Algebraic):
-        return Number(to_fraction(entry.value.ball(_IRRATIONAL_BITS).mid().fmpq()))
-    if not any(isinstance(node, Algebraic) for node in entry.nodes()):
-        return entry
-    parts = tuple(map(rationalised, entry.parts))
-    rebuilt = Power(*parts) if isinstance(entry, Power) else type(entry)(parts)  # type: ignore[call-arg]
-    folded = rebuilt.substitute({})
-    if isinstance(folded, Number):
-        simple = folded.value.limit_denominator(1 << 64)
-        scale = 1 if isinstance(entry, Sum) else abs(folded.value)
-        return Number(simple) if abs(simple - folded.value) < _RESIDUE * scale else folded
-    return folded
 
 
 def _program(entry: Expr) -> Program:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from analytic.errors import InputError, LangdynError, quoted
 from analytic.forms.conditions import Shares, Within
 from analytic.forms.domain import conditions_of
-from analytic.lowering.grid import Grid
+from analytic.lowering.grid import ModelGrid
 from analytic.lowering.online import lower_online
 from analytic.lowering.tally import lower_tally
 from analytic.lowering.typed_map import lower_map
@@ -148,7 +148,7 @@ def _pieces(
         if array.dtype == float:
             points = points[np.isfinite(array[points])]
     if arrays:
-        points = points[_in_domain(Grid(model, {n: a[points] for n, a in arrays.items()}))]
+        points = points[_in_domain(ModelGrid(model, {n: a[points] for n, a in arrays.items()}))]
     if not len(points):
         return []
     pieces = _by_structure(model, {name: array[points] for name, array in arrays.items()})
@@ -157,7 +157,7 @@ def _pieces(
     return [piece._replace(points=points[piece.points]) for piece in pieces if len(piece.points)]
 
 
-def _in_domain(grid: Grid[Description]) -> Mask:
+def _in_domain(grid: ModelGrid[Description]) -> Mask:
     model = grid.model
     declared = (model.parameters[name] for name in model.free if name in model._declared)
     own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
@@ -168,16 +168,16 @@ def _in_domain(grid: Grid[Description]) -> Mask:
 
 def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
     if isinstance(model, Map):
-        return lower_map(Grid(model, arrays))
+        return lower_map(ModelGrid(model, arrays))
     assert isinstance(model, Model)
     if len(model.grammars) == 2 and isinstance(model.learner, OnlineLearner):
-        return lower_online(Grid(model, arrays), model.learner)
+        return lower_online(ModelGrid(model, arrays), model.learner)
     if isinstance(model.learner, TallyLearner):
-        return lower_tally(Grid(model, arrays), model.learner)
+        return lower_tally(ModelGrid(model, arrays), model.learner)
     from analytic.lowering.simplex import lower_simplex
     from analytic.models.count_learner import as_tally
 
-    pieces, rest = [], np.ones(Grid(model, arrays).size, bool)
+    pieces, rest = [], np.ones(ModelGrid(model, arrays).size, bool)
     if len(model.grammars) == 2 and (tally := as_tally(model)) is not None:
         # A posterior that is restated as a tally can be 0/0 at points where the model is defined.
         pieces = _by_structure(tally, arrays)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytic.lowering.grid import Grid
+from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import OnlineReferee
 from analytic.lowering.tally import no_limit, require_steady
 from analytic.models.expression import Expr, total
@@ -20,7 +20,7 @@ from numeric.kernels.online import Online, Switching
 from numeric.protocols import Ints
 
 
-def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
+def lower_online(grid: ModelGrid[Model], learner: OnlineLearner) -> list[Piece]:
     model, speaks = grid.model, np.array(learner.speaks)
     has_two_states = sorted(learner.speaks) == [0, 1]
     if model.K == math.inf:
@@ -52,7 +52,7 @@ def lower_online(grid: Grid[Model], learner: OnlineLearner) -> list[Piece]:
     return pieces
 
 
-def _switching(grid: Grid[Model], learner: OnlineLearner) -> tuple[Ints, Switching]:
+def _switching(grid: ModelGrid[Model], learner: OnlineLearner) -> tuple[Ints, Switching]:
     """The points at which the closed form has no cancelling terms, and that form."""
     model = grid.model
     one, other = (learner.speaks.index(grammar) for grammar in (0, 1))

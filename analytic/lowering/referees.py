@@ -22,11 +22,11 @@ from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_poly
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction, to_polynomial
 from analytic.forms.places import Cut, Odds, Tally, settle
-from analytic.lowering.grid import Grid, rationalised
+from analytic.lowering.grid import ModelGrid
 from analytic.models.expression import Expr, Number
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.models.polynomials import univariate
+from analytic.models.polynomials import rationalised, univariate
 from numeric.kernels.curve import Leg
 from numeric.kernels.jumps import Jump
 from numeric.protocols import Floats, Ints
@@ -58,7 +58,7 @@ _FRACTIONS, _BALLS = _Numbers(fmpq, fmpq_poly, fmpq_mat), _Numbers(arb, arb_poly
 class _Referee(ABC):
     """The kernel knows the grid's `points[i]` as i."""
 
-    grid: Grid[Any]
+    grid: ModelGrid[Any]
     points: Ints
 
     @abstractmethod
@@ -105,7 +105,7 @@ class _Referee(ABC):
 
 
 @lru_cache(maxsize=4)
-def _model_at(grid: Grid[Any], point: int) -> Any:
+def _model_at(grid: ModelGrid[Any], point: int) -> Any:
     return grid.at(point)
 
 

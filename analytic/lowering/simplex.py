@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.lowering.grid import Grid
+from analytic.lowering.grid import ModelGrid
 from analytic.models.count_learner import CountLearner, Posterior, mapped
 from analytic.models.expression import Expr
 from analytic.models.learners import OnlineLearner
@@ -34,7 +34,7 @@ Builder = Callable[[int], FloatMap]
 class _Values:
     """The distinct expressions of a description, each evaluated once over the grid."""
 
-    def __init__(self, grid: Grid[Model]) -> None:
+    def __init__(self, grid: ModelGrid[Model]) -> None:
         self.grid = grid
         self._places: dict[Expr, int] = {}
 
@@ -70,7 +70,7 @@ def _faintest(value: Fraction) -> float:
 
 def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
     """`arrays` are flat and of one length, and give values at which the description is a model."""
-    grid, K, learner = Grid(model, arrays), model.finite_K(), model.learner
+    grid, K, learner = ModelGrid(model, arrays), model.finite_K(), model.learner
     if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
         spoken = learner.moves.languages.emission_table()
         build, same = _triggers(model, learner.moves, spoken), structure_of(model)
@@ -91,7 +91,7 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
     tables = (values, table), (own, own.table())
 
     def structure(point: int) -> Structure:
-        """Points at which the same entries are equal have the same symmetries."""
+        """ModelGrid at which the same entries are equal have the same symmetries."""
         key = tuple(each.coincidences(point, floats[point]) for each, floats in tables)
         if key not in structures:
             structures[key] = structure_of(grid.at(point))

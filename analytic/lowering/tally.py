@@ -12,7 +12,7 @@ import numpy as np
 from analytic.errors import InputError, LimitError
 from analytic.forms.limit import cut_line
 from analytic.forms.places import even_odds
-from analytic.lowering.grid import Grid
+from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import LevelReferee, TallyReferee
 from analytic.models.expression import ZERO, Expr, Symbol, total
 from analytic.models.learners import TallyLearner
@@ -44,7 +44,7 @@ class _Posterior(NamedTuple):
     is_valid: Mask
 
 
-def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
+def lower_tally(grid: ModelGrid[Model], learner: TallyLearner) -> list[Piece]:
     model = grid.model
     if (model.teachers or 0) > MAX_TEACHERS:
         raise LimitError(
@@ -67,7 +67,7 @@ def lower_tally(grid: Grid[Model], learner: TallyLearner) -> list[Piece]:
     return pieces
 
 
-def _rules(grid: Grid[Model], learner: TallyLearner) -> Iterator[tuple[Ints, rules.Rule]]:
+def _rules(grid: ModelGrid[Model], learner: TallyLearner) -> Iterator[tuple[Ints, rules.Rule]]:
     """Each form that the rule takes, with the points at which it takes it.
 
     A rule that restates a count learner's posterior can be 0/0, and has no form at such a point.
@@ -119,7 +119,7 @@ def _cut(totals: range, cut: Floats, tie: Floats, rising: Mask) -> rules.Cut:
     return rules.Cut(place, np.where(on_total[:, None], tie, beyond), rising)
 
 
-def _posterior(grid: Grid[Model], rule: Logistic) -> _Posterior:
+def _posterior(grid: ModelGrid[Model], rule: Logistic) -> _Posterior:
     bias, gain = (_log_ratio(grid, entry) for entry in rule.entries())
     sharpened = np.sign(bias) * 1e4 if rule.exponent is None else rule.exponent * bias
     origin = rules.Odds(sharpened, np.zeros(grid.size), 0, 0)
@@ -128,7 +128,7 @@ def _posterior(grid: Grid[Model], rule: Logistic) -> _Posterior:
     return _Posterior(bias, gain, unmoved, np.isinf(bias) | (gain == 0), is_valid)
 
 
-def _log_ratio(grid: Grid[Model], entry: Expr) -> Floats:
+def _log_ratio(grid: ModelGrid[Model], entry: Expr) -> Floats:
     """Its sign is exact, and it keeps its digits next to zero."""
     top, bottom = entry.ratio()
     sizes = np.abs(grid.table([top, bottom]))
@@ -148,7 +148,7 @@ def _logarithm(top: Fraction, bottom: Fraction) -> float:
     return math.log(ratio.numerator) - math.log(ratio.denominator)
 
 
-def _at_infinity(grid: Grid[Model], learner: TallyLearner) -> Piece:
+def _at_infinity(grid: ModelGrid[Model], learner: TallyLearner) -> Piece:
     """The total leaves the cut in the direction of its drift. With no drift it ends on either side
     with chance 1/2, unless it has no variance either."""
     model, rule = grid.model, learner.rule

@@ -11,10 +11,10 @@ import numpy as np
 from flint import fmpq_mpoly, fmpq_poly
 
 from analytic.algebra.convert import to_fraction
-from analytic.lowering.grid import Grid, rationalised
+from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import MapReferee
 from analytic.models.expression import Expr, Symbol
-from analytic.models.polynomials import quotient
+from analytic.models.polynomials import quotient, rationalised
 from analytic.models.typed_map import Map, divisors
 from numeric.family import Piece
 from numeric.kernels.polynomial import sign_on_unit_interval
@@ -25,7 +25,7 @@ from numeric.protocols import Floats
 _SUBDIVIDED_DEGREE = 64
 
 
-def lower_map(grid: Grid[Map]) -> list[Piece]:
+def lower_map(grid: ModelGrid[Map]) -> list[Piece]:
     f = rationalised(grid.model.resolve(grid.model.f))
     top, bottom = _quotient(grid, f)
     degree = max(1, top.degrees()[0], bottom.degrees()[0])
@@ -61,11 +61,11 @@ def lower_map(grid: Grid[Map]) -> list[Piece]:
     return [Piece(points, np.arange(len(points)), kernel)]
 
 
-def _quotient(grid: Grid[Map], entry: Expr) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+def _quotient(grid: ModelGrid[Map], entry: Expr) -> tuple[fmpq_mpoly, fmpq_mpoly]:
     return quotient(entry, ["x", *grid.inputs.arrays])
 
 
-def _bernstein(grid: Grid[Map], polynomial: fmpq_mpoly, degree: int) -> Floats:
+def _bernstein(grid: ModelGrid[Map], polynomial: fmpq_mpoly, degree: int) -> Floats:
     """The Bernstein coefficients of the terms of `polynomial` up to `degree` in x."""
     reversed_parts: dict[tuple[int, ...], fmpq_poly] = defaultdict(fmpq_poly)
     for (power, *others), coefficient in polynomial.terms():

@@ -11,7 +11,7 @@ import numpy as np
 from analytic.errors import NoModel
 from analytic.forms.conditions import Condition, Within
 from analytic.forms.signs import Places, Throughout
-from analytic.lowering.grid import Grid
+from analytic.lowering.grid import ModelGrid
 from analytic.models.expression import Expr, Power
 from numeric.protocols import Mask
 
@@ -29,7 +29,7 @@ class _Pattern:
         raise AssertionError("the signs of terms at a point do not decide a function of x")
 
 
-def holds_on(grid: Grid[Any], conditions: Sequence[Condition]) -> Mask:
+def holds_on(grid: ModelGrid[Any], conditions: Sequence[Condition]) -> Mask:
     """The points that meet these conditions, of which none may be about a function of x.
 
     A grid's floats have exact signs. Each condition is checked once for each pattern of them.
@@ -38,7 +38,9 @@ def holds_on(grid: Grid[Any], conditions: Sequence[Condition]) -> Mask:
     if not grid.size:
         return holds
     arrays = grid.inputs.arrays.items()
-    extremes = Grid(grid.model, {name: np.array([a.min(), a.max()], a.dtype) for name, a in arrays})
+    extremes = ModelGrid(
+        grid.model, {name: np.array([a.min(), a.max()], a.dtype) for name, a in arrays}
+    )
     for condition in conditions:
         # What is linear in one parameter is in range throughout, if it is at both extremes.
         if (

@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, quoted
-from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, total
-from analytic.models.parse import expression, is_float, shown
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, is_float, total
+from analytic.models.parse import expression, shown
 from analytic.models.polynomials import is_zero
 from numeric.reading import DOUBLE, UNITS, width_of
 

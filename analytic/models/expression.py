@@ -2,24 +2,36 @@
 
 Descriptions use these and not SymPy's, so that a numeric question never waits for SymPy to load.
 Constants fold as soon as they meet. Nothing else is simplified.
+
+Arithmetic takes any value that `expression` can read, text included, so the grammar of typed
+formulas is here too. Reading a formula builds an `Expr` and never runs anything.
 """
 
 from __future__ import annotations
 
+import math
+import numbers
 import operator
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from flint import fmpz
 
 from analytic.algebra.convert import height_bits, rational_text
-from analytic.errors import InputError, LimitError, NoModel
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LangdynError, LimitError, NoModel, quoted
+from analytic.models.tokens import Token, Tokens
 from analytic.size_limits import MAX_NUMBER_BITS
+from numeric.reading import read
 
-if TYPE_CHECKING:
-    from analytic.algebra.real import Real
+_PLAIN_NUMBER = re.compile(r"[0-9]{1,99}(\.[0-9]{1,99}|/[1-9][0-9]{0,99})?")
+_NOT_FINITE = {"inf", "infinity", "nan", "oo"}
 
 
 class Expr:
@@ -66,37 +78,37 @@ class Expr:
         return self.evaluate({name: sympy.Symbol(name) for name in self.names}, number)
 
     def __add__(self, other: Any) -> Expr:
-        return total([self, _operand(other)])
+        return total([self, expression(other)])
 
     def __radd__(self, other: Any) -> Expr:
-        return _operand(other) + self
+        return expression(other) + self
 
     def __neg__(self) -> Expr:
         return product([Number(Fraction(-1)), self])
 
     def __sub__(self, other: Any) -> Expr:
-        return self + -_operand(other)
+        return self + -expression(other)
 
     def __rsub__(self, other: Any) -> Expr:
-        return _operand(other) - self
+        return expression(other) - self
 
     def __mul__(self, other: Any) -> Expr:
-        return product([self, _operand(other)])
+        return product([self, expression(other)])
 
     def __rmul__(self, other: Any) -> Expr:
-        return _operand(other) * self
+        return expression(other) * self
 
     def __truediv__(self, other: Any) -> Expr:
-        return self * _operand(other) ** -1
+        return self * expression(other) ** -1
 
     def __rtruediv__(self, other: Any) -> Expr:
-        return _operand(other) / self
+        return expression(other) / self
 
     def __pow__(self, other: Any) -> Expr:
-        return power(self, _operand(other))
+        return power(self, expression(other))
 
     def __rpow__(self, other: Any) -> Expr:
-        return _operand(other) ** self
+        return expression(other) ** self
 
     def __repr__(self) -> str:
         return str(self)
@@ -323,7 +335,132 @@ def _check_size(bits: int) -> None:
         )
 
 
-def _operand(value: Any) -> Expr:
-    from analytic.models.parse import expression
+class Parser(Tokens):
+    """This reads numbers, names, + - * / ** ^ and brackets. Subclasses extend the grammar."""
 
-    return value if isinstance(value, Expr) else expression(value)
+    def sum(self) -> Expr:
+        terms = [self.product()]
+        while mark := self.take("+", "-"):
+            terms.append(self.product() if mark == "+" else -self.product())
+        return total(terms)
+
+    def product(self) -> Expr:
+        factors = [self.signed()]
+        while mark := self.take("*", "/"):
+            factors.append(self.signed() if mark == "*" else self.signed() ** -1)
+        return product(factors)
+
+    def signed(self) -> Expr:
+        with self.nested():
+            if mark := self.take("+", "-"):
+                return self.signed() if mark == "+" else -self.signed()
+            base = self.atom()
+            return base ** self.signed() if self.take("**", "^") else base
+
+    def atom(self) -> Expr:
+        token = self.next
+        if self.take("("):
+            inside = self.sum()
+            if not self.take(")"):
+                self.unexpected("an operator or a closing bracket")
+            return inside
+        if token.kind not in ("number", "name"):
+            self.unexpected("a number, a name or a bracket")
+        self.index += 1
+        return _decimal(token.text) if token.kind == "number" else self.name(token)
+
+    def name(self, token: Token) -> Expr:
+        if self.next.text == "(":
+            self.fail(
+                f"{quoted(token.text)} is not a function. "
+                "Use numbers, names, + - * / ** and brackets, with * for every product.",
+                token,
+            )
+        if token.text.lower() in _NOT_FINITE:
+            self.fail(f"{token.text} is not a finite number. Only K may be inf.", token)
+        return Symbol(token.text)
+
+
+def _decimal(text: str) -> Expr:
+    digits, _, exponent = text.lower().partition("e")
+    whole, _, decimals = digits.partition(".")
+    shift = int(fmpz(exponent.lstrip("+") or "0")) - len(decimals)
+    return Number(Fraction(int(fmpz(whole + decimals)))) * Number(Fraction(10)) ** shift
+
+
+def parse(text: str) -> Expr:
+    """The expression that `text` spells.
+
+    >>> parse("5e-2"), parse("2*x^2 - x/3")
+    (1/20, 2*x**2 - 1/3*x)
+    """
+    if _PLAIN_NUMBER.fullmatch(text):
+        return Number(Fraction(text))
+    parser = Parser(text)
+    try:
+        result = parser.sum()
+    except LangdynError as error:
+        if quoted(text) in str(error):
+            raise
+        raise type(error)(f"in {quoted(text)}, {error}") from None
+    parser.finish()
+    return result
+
+
+def expression(value: Any) -> Expr:
+    """Any exact value as an expression. A float is read as `numeric.reading` says."""
+    if isinstance(value, Expr):
+        return value
+    if isinstance(value, str):
+        return parse(value)
+    if type(value) in (int, Fraction):
+        return ZERO if value == 0 else ONE if value == 1 else Number(Fraction(value))
+    if hasattr(value, "_as_number_"):
+        value = value._as_number_()
+    if isinstance(value, Real):
+        return Algebraic(value) if value.rational is None else Number(value.rational)
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return Number(Fraction(int(value.numerator), int(value.denominator)))
+    if is_float(value):
+        return Number(*read(value))
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool):
+        return parse(str(value))
+    if hasattr(value, "free_symbols"):
+        return _from_sympy(value)
+    raise InputError(
+        f"{quoted(value)} is not a number or an expression. Use one such as 0.25 or '1/4'."
+    )
+
+
+def is_float(value: Any) -> bool:
+    """Whether it is a finite float, or SymPy's or mpmath's copy of one."""
+    is_inexact = isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
+    is_inexact = is_inexact or getattr(value, "is_Float", False) is True
+    return is_inexact and math.isfinite(value) and not value - float(value)
+
+
+def _is_algebraic(value: Any) -> bool:
+    return all(getattr(value, fact, None) for fact in ("is_number", "is_algebraic", "is_real"))
+
+
+def _from_sympy(value: Any) -> Expr:
+    import sympy
+
+    floats = [number for number in value.atoms(sympy.Float) if is_float(number)]
+    if not floats and _is_algebraic(value):
+        from analytic.algebra.radicals import from_sympy
+
+        return expression(from_sympy(value))
+    # Printing would round a float, and would give a root in a form that is not read.
+    roots = filter(_is_algebraic, value.atoms(sympy.Pow, sympy.CRootOf))
+    if constants := {c: sympy.Symbol(f"constant_{n}_") for n, c in enumerate([*floats, *roots])}:
+        general = _from_sympy(value.xreplace(constants))
+        return general.substitute({name.name: expression(c) for c, name in constants.items()})
+    result = parse(str(value))
+    # Constants such as pi print as symbols do.
+    if strays := result.names - {str(symbol) for symbol in value.free_symbols}:
+        raise InputError(
+            f"{min(strays)} in {quoted(value)} is neither an algebraic real number nor a symbol. "
+            "Use a decimal in its place."
+        )
+    return result

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
@@ -25,6 +26,9 @@ from analytic.size_limits import MAX_MAP_DEGREE
 
 _MAX_TERMS = 2_000_000
 _BITS = 256
+_IRRATIONAL_BITS = 512
+#: What is left of an identity between irrationals, such as t·t = 1/2, once they are rounded.
+_RESIDUE = Fraction(1, 1 << 400)
 
 
 def ring(names: Iterable[str]) -> fmpq_mpoly_ctx:
@@ -125,3 +129,19 @@ def _terms(entry: Expr) -> int:
         return math.comb(min(_terms(entry.base), _MAX_TERMS) + times - 1, times)
     counts = [_terms(part) for part in entry.parts]
     return sum(counts) if isinstance(entry, Sum) else math.prod(counts)
+
+
+def rationalised(entry: Expr) -> Expr:
+    """`entry` with each irrational constant replaced by a very close fraction."""
+    if isinstance(entry, Algebraic):
+        return Number(to_fraction(entry.value.ball(_IRRATIONAL_BITS).mid().fmpq()))
+    if not any(isinstance(node, Algebraic) for node in entry.nodes()):
+        return entry
+    parts = tuple(map(rationalised, entry.parts))
+    rebuilt = Power(*parts) if isinstance(entry, Power) else type(entry)(parts)  # type: ignore[call-arg]
+    folded = rebuilt.substitute({})
+    if isinstance(folded, Number):
+        simple = folded.value.limit_denominator(1 << 64)
+        scale = 1 if isinstance(entry, Sum) else abs(folded.value)
+        return Number(simple) if abs(simple - folded.value) < _RESIDUE * scale else folded
+    return folded

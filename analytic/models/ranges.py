@@ -7,7 +7,8 @@ from numbers import Rational
 from typing import Any
 
 from analytic.errors import InputError
-from analytic.models.parse import TYPOGRAPHY, exact, is_infinite, shown, whole
+from analytic.models.parse import exact, is_infinite, shown, whole
+from analytic.models.tokens import TYPOGRAPHY
 
 
 def is_range(value: Any) -> bool:

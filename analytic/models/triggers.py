@@ -1,4 +1,4 @@
-"""The trigger learner on a user's table of grammars, and on Gibson and Wexler's."""
+"""The trigger learner on a user's table of grammars."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -10,9 +10,8 @@ from analytic.models.languages import Languages
 from analytic.models.model import Model
 from analytic.models.parse import flag
 from analytic.models.trigger_learner import TriggerLearner
-from analytic.models.word_order import word_orders
 
-_OPTIONS = {**Model.options, "greedy": True, "single_value": True}
+LEARNER_OPTIONS = {**Model.options, "greedy": True, "single_value": True}
 
 
 class Triggers(Model):
@@ -36,7 +35,7 @@ class Triggers(Model):
     """
 
     name = "triggers"
-    options: ClassVar[Mapping[str, Any]] = {"languages": None, **_OPTIONS, **READING_OPTIONS}
+    options: ClassVar[Mapping[str, Any]] = {"languages": None, **LEARNER_OPTIONS, **READING_OPTIONS}
 
     emissions: Languages
     learner: TriggerLearner
@@ -80,24 +79,3 @@ class Triggers(Model):
 
     def _check(self) -> None:
         """A table is checked as it is read."""
-
-
-class GibsonWexler(Triggers):
-    """The trigger learner on Gibson and Wexler's eight word orders.
-
-    A grammar's sentences are equally likely. `greedy` and `single_value` are as for `Triggers`.
-
-    >>> GibsonWexler().grammars
-    ('VOS-V2', 'VOS+V2', 'OVS-V2', 'OVS+V2', 'SVO-V2', 'SVO+V2', 'SOV-V2', 'SOV+V2')
-    """
-
-    name = "gibson-wexler"
-    options: ClassVar[Mapping[str, Any]] = _OPTIONS
-
-    def __init__(self, **settings: Any) -> None:
-        self._apply(settings)
-
-    def _languages(self, options: Mapping[str, Any]) -> Languages:
-        if "languages" in self.settings:
-            raise InputError(f"{self.name} has its own languages. For your table, use triggers.")
-        return word_orders()

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from analytic.errors import InputError, LangdynError, quoted, suggestion
-from analytic.models.expression import Expr, Power, Symbol
-from analytic.models.parse import Parser, Token
+from analytic.models.expression import Expr, Parser, Power, Symbol
+from analytic.models.tokens import Token
 
 COUNT, STABLE_COUNT = "#count", "#stable_count"
 FUNCTIONS = ("f", "df", "abs")

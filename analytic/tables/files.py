@@ -13,8 +13,7 @@ from typing import TextIO
 from analytic.errors import InputError, LimitError, quoted
 from analytic.tables.cells import tidy
 from analytic.tables.columns import Columns
-from analytic.tables.rows import BATCH, HEADER_LINES, Batch, Rows
-from analytic.tables.table import Source
+from analytic.tables.rows import BATCH, HEADER_LINES, Batch, Rows, TableSource
 
 MAX_BYTES = 200_000_000
 _DELIMITERS = "\t;|,"
@@ -32,7 +31,7 @@ def file_rows(path: str, name: str, columns: Columns | None) -> Iterator[Rows]:
                 "Use fewer rows or fewer columns."
             )
         with open(os.path.expanduser(path), encoding="utf-8-sig", errors="surrogateescape") as file:
-            source = Source(path, is_file=True)
+            source = TableSource(path, is_file=True)
             yield _rows(source, chain.from_iterable(_blocks(source, file)), columns)
     except OSError as error:
         raise InputError(
@@ -40,7 +39,7 @@ def file_rows(path: str, name: str, columns: Columns | None) -> Iterator[Rows]:
         ) from None
 
 
-def _blocks(source: Source, file: TextIO) -> Iterator[list[str]]:
+def _blocks(source: TableSource, file: TextIO) -> Iterator[list[str]]:
     """The lines, many at a time."""
     above = 0
     while lines := file.readlines(1 << 16):
@@ -56,7 +55,7 @@ def _blocks(source: Source, file: TextIO) -> Iterator[list[str]]:
         yield lines
 
 
-def _rows(source: Source, lines: Iterator[str], columns: Columns | None) -> Rows:
+def _rows(source: TableSource, lines: Iterator[str], columns: Columns | None) -> Rows:
     head = list(islice(lines, HEADER_LINES))
     filled = [(number, line) for number, line in enumerate(head, 1) if tidy(line)]
     if not filled:
@@ -89,7 +88,9 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
 
 
-def _batches(source: Source, lines: Iterator[str], delimiter: str, above: int) -> Iterator[Batch]:
+def _batches(
+    source: TableSource, lines: Iterator[str], delimiter: str, above: int
+) -> Iterator[Batch]:
     """The rows below line `above`."""
     unpadded = chain.from_iterable(_unpadded(lines, delimiter))
     reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -9,15 +9,14 @@ from typing import Any
 from analytic.errors import LimitError, quoted
 from analytic.tables.cells import as_cell
 from analytic.tables.columns import Columns
-from analytic.tables.rows import BATCH, HEADER_LINES, Batch, Rows
-from analytic.tables.table import Source
+from analytic.tables.rows import BATCH, HEADER_LINES, Batch, Rows, TableSource
 
 MAX_ROWS = 20_000_000
 
 
 def object_rows(given: Any, name: str, columns: Columns | None) -> Rows:
     """The rows of the data that was given as the argument `name`."""
-    source = Source(name, is_file=False)
+    source = TableSource(name, is_file=False)
     if _is_frame(given):
         header, lists = _frame_columns(given)
         if header != list(range(len(header))):
@@ -61,7 +60,7 @@ def _frame_columns(frame: Any) -> tuple[list[Any], list[Iterable[Any]]]:
     return [heading for heading, _ in pairs], [column for _, column in pairs]
 
 
-def _mapped_columns(source: Source, given: Mapping[Any, Any]) -> list[Iterable[Any]]:
+def _mapped_columns(source: TableSource, given: Mapping[Any, Any]) -> list[Iterable[Any]]:
     """Columns are lists, or all map the labels of the rows to cells, as `to_dict()` gives them."""
     columns = list(given.values())
     if all(hasattr(column, "keys") for column in columns):
@@ -73,7 +72,10 @@ def _mapped_columns(source: Source, given: Mapping[Any, Any]) -> list[Iterable[A
 
 
 def _by_column(
-    source: Source, header: Sequence[Any], lists: Sequence[Iterable[Any]], columns: Columns | None
+    source: TableSource,
+    header: Sequence[Any],
+    lists: Sequence[Iterable[Any]],
+    columns: Columns | None,
 ) -> Rows:
     if columns and not columns.is_header(header):
         source.fail(0, columns.not_a_header(header))
@@ -94,7 +96,7 @@ def _has_names(record: Any, columns: Columns | None) -> bool:
     return hasattr(record, "keys") or bool(columns and columns.is_header(fields))
 
 
-def _by_name(source: Source, records: Iterable[Any], columns: Columns | None) -> Rows:
+def _by_name(source: TableSource, records: Iterable[Any], columns: Columns | None) -> Rows:
     mappings = []
     for number, record in enumerate(records, 1):
         if not _has_names(record, columns):
@@ -105,7 +107,7 @@ def _by_name(source: Source, records: Iterable[Any], columns: Columns | None) ->
     return _by_column(source, header, lists, columns)
 
 
-def _batches(source: Source, records: Iterator[Any], above: int) -> Iterator[Batch]:
+def _batches(source: TableSource, records: Iterator[Any], above: int) -> Iterator[Batch]:
     for first in count(above + 1, BATCH):
         rows = [_row(source, n, record) for n, record in enumerate(islice(records, BATCH), first)]
         if not rows:
@@ -113,18 +115,18 @@ def _batches(source: Source, records: Iterator[Any], above: int) -> Iterator[Bat
         yield range(first, first + len(rows)), rows
 
 
-def _row(source: Source, number: int, record: Any) -> list[Any]:
+def _row(source: TableSource, number: int, record: Any) -> list[Any]:
     cells = record if type(record) in (tuple, list) else _ordered(source, number, record)
     return [cell if type(cell) is str else as_cell(cell) for cell in cells]
 
 
-def _ordered(source: Source, number: int, value: Any) -> Iterable[Any]:
+def _ordered(source: TableSource, number: int, value: Any) -> Iterable[Any]:
     if isinstance(value, Mapping | set | frozenset):
         source.fail(number, f"{quoted(value)} does not give its cells in order. Make it a list.")
     return _listed(source, number, value)
 
 
-def _listed(source: Source, number: int, value: Any) -> Iterable[Any]:
+def _listed(source: TableSource, number: int, value: Any) -> Iterable[Any]:
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         source.fail(
             number,
@@ -134,7 +136,7 @@ def _listed(source: Source, number: int, value: Any) -> Iterable[Any]:
     return value
 
 
-def _limited(source: Source, values: Iterable[Any]) -> Iterator[Any]:
+def _limited(source: TableSource, values: Iterable[Any]) -> Iterator[Any]:
     rest = iter(values)
     yield from islice(rest, MAX_ROWS)
     for _ in rest:

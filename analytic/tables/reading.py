@@ -14,10 +14,10 @@ from analytic.tables.columns import Columns
 from analytic.tables.files import file_rows
 from analytic.tables.objects import object_rows
 from analytic.tables.rows import Batch, Rows
-from analytic.tables.table import Table
+from analytic.tables.sheet import Sheet
 
 
-def read_table(given: Any, name: str, columns: Columns | None = None) -> Table:
+def read_table(given: Any, name: str, columns: Columns | None = None) -> Sheet:
     """The table in `given`, which is a file's path or Python data, and is called `name`.
 
     Titles above the header, repeats of the header, empty rows and comments after a # are passed
@@ -31,8 +31,8 @@ def read_table(given: Any, name: str, columns: Columns | None = None) -> Table:
     """
     if isinstance(given, str | os.PathLike):
         with file_rows(os.fspath(given), name, columns) as rows:
-            return _Reader(rows, columns).table()
-    return _Reader(object_rows(given, name, columns), columns).table()
+            return _RowSorter(rows, columns).table()
+    return _RowSorter(object_rows(given, name, columns), columns).table()
 
 
 def _filled(cells: Sequence[Any]) -> list[str]:
@@ -48,7 +48,9 @@ def _bare(text: str) -> str:
     return text.replace(" ", "").replace("*", "").replace(":", "").replace("#", "").casefold()
 
 
-class _Reader:
+class _RowSorter:
+    """This sorts the rows that are data into columns, and refuses those that do not fit."""
+
     def __init__(self, rows: Rows, columns: Columns | None) -> None:
         self.rows, self.source, self.columns = rows, rows.source, columns
         self.lines = array("q")
@@ -80,7 +82,7 @@ class _Reader:
         except InputError as error:
             self.source.fail(self.top, str(error))
 
-    def table(self) -> Table:
+    def table(self) -> Sheet:
         seen: dict[str, set[str]] = {}
         for batch in self.rows.body:
             lines, by_column = self.plain(batch) or self.sifted(batch)
@@ -102,7 +104,7 @@ class _Reader:
                 self.columns.refuse_unread(self.header, unread, self.places)
             self.check_titles([self.places[name] for name in self.columns.required])
         read = {name: self.kept[place] for name, place in self.places.items()}
-        return Table(self.source, self.lines, read, self.rows.delimiter)
+        return Sheet(self.source, self.lines, read, self.rows.delimiter)
 
     def shared(self, cells: Sequence[Any]) -> Iterable[Any]:
         """The cells, with one copy of each text that a file repeats, to save memory."""

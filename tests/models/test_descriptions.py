@@ -9,7 +9,8 @@ import pytest
 import sympy
 
 import analytic as an
-from analytic.models.parse import expression, parse
+from analytic.models.expression import parse
+from analytic.models.parse import expression
 
 
 @pytest.mark.parametrize(

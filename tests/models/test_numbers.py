@@ -13,7 +13,8 @@ import sympy
 
 import analytic as an
 import numeric as nm
-from analytic.models.parse import commas, expression, parse
+from analytic.models.expression import parse
+from analytic.models.parse import commas, expression
 
 NOISY = [["9/10", "1/10"], ["1/5", "4/5"]]
 

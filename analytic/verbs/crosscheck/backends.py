@@ -11,8 +11,8 @@ import numpy as np
 import numeric
 from analytic.algebra.balls import decimal
 from analytic.errors import InputError
-from analytic.lowering.grid import rationalised
 from analytic.models.description import Description, checked_model
+from analytic.models.polynomials import rationalised
 from analytic.results.crosscheck import Comparison, CrossCheck
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.line.curve import Curve

@@ -4,10 +4,13 @@ The parameters are, in order: the subject comes last; complements follow their h
 finite verb comes second, after one other constituent.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
+from typing import Any, ClassVar
 
+from analytic.errors import InputError
 from analytic.models.languages import Languages
+from analytic.models.triggers import LEARNER_OPTIONS, Triggers
 
 _OBJECTS = ((), ("O",), ("O1", "O2"))
 
@@ -40,3 +43,24 @@ def word_orders() -> Languages:
         languages[name] = dict.fromkeys(sentences(*values), 1)
         settings[name] = "".join(str(int(value)) for value in values)
     return Languages.of(languages, settings)
+
+
+class GibsonWexler(Triggers):
+    """The trigger learner on Gibson and Wexler's eight word orders.
+
+    A grammar's sentences are equally likely. `greedy` and `single_value` are as for `Triggers`.
+
+    >>> GibsonWexler().grammars
+    ('VOS-V2', 'VOS+V2', 'OVS-V2', 'OVS+V2', 'SVO-V2', 'SVO+V2', 'SOV-V2', 'SOV+V2')
+    """
+
+    name = "gibson-wexler"
+    options: ClassVar[Mapping[str, Any]] = LEARNER_OPTIONS
+
+    def __init__(self, **settings: Any) -> None:
+        self._apply(settings)
+
+    def _languages(self, options: Mapping[str, Any]) -> Languages:
+        if "languages" in self.settings:
+            raise InputError(f"{self.name} has its own languages. For your table, use triggers.")
+        return word_orders()

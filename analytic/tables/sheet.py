@@ -7,36 +7,22 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
-from analytic.errors import InputError, LangdynError, quoted
+from analytic.errors import InputError, quoted
 from analytic.tables.cells import MISSING, are_tidy, as_text, tidy
 from analytic.tables.numbers import decimal_mark, number
+from analytic.tables.rows import TableSource
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
 
 
-class Source(NamedTuple):
-    """Where a table comes from."""
-
-    #: The path of a file, or the name of the argument that held Python data.
-    name: str
-    is_file: bool
-
-    @property
-    def unit(self) -> str:
-        return "line" if self.is_file else "row"
-
-    def fail(self, line: int, problem: str, kind: type[LangdynError] = InputError) -> NoReturn:
-        """Refuse the table. Line 0 is the header of a data frame or a mapping."""
-        place = f", {self.unit} {line}" if line else ""
-        raise kind(f"{quoted(self.name) if self.is_file else self.name}{place}: {problem}")
-
-
 @dataclass(frozen=True)
-class Table:
-    source: Source
+class Sheet:
+    """A user's table, from which a caller takes each column as text or as numbers."""
+
+    source: TableSource
     #: The line of a file, or the row of Python data, on which each row starts.
     lines: Sequence[int]
     #: The cells of each column as they were given. Those of a file are all text.
