@@ -6,7 +6,6 @@ rectangle only the coefficients there count, each with a positive weight.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -14,14 +13,16 @@ from functools import cached_property, lru_cache, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from flint import arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly
+from flint import arb, arb_mat, fmpq_mpoly, fmpq_poly
 
 from analytic.algebra import balls
-from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
+from analytic.algebra.bernstein import to_bernstein
+from analytic.algebra.convert import over_one_denominator, to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic, between
 from analytic.algebra.fields import coefficients_in
 from analytic.algebra.intervals import Interval, hull, united
 from analytic.algebra.real import Real
+from analytic.algebra.subdivide import subdivide
 
 BITS = 128
 _MAX_DEPTH = 240
@@ -43,7 +44,7 @@ WHOLE = Rectangle(_UNIT, _UNIT)
 
 @dataclass(frozen=True)
 class Patch:
-    """A row for each power of x."""
+    """The Bernstein coefficients of one polynomial on one rectangle. x runs down the rows."""
 
     matrix: arb_mat
 
@@ -52,9 +53,10 @@ class Patch:
         if polynomial.is_zero():
             return cls(arb_mat(1, 1))
         line = fmpq_poly([to_fmpq(low), to_fmpq(high - low)])
-        rows, m = [row(line) for row in coefficients_in(polynomial, 0, 1)], polynomial.degrees()[1]
-        powers = fmpq_mat([[row[k] for k in range(m + 1)] for row in rows])
-        return cls(arb_mat(_to_bernstein(len(rows) - 1) * powers * _to_bernstein(m).transpose()))
+        n, m = map(int, polynomial.degrees()[:2])
+        rows = [to_bernstein(row(line), m) for row in coefficients_in(polynomial, 0, 1)]
+        columns = (fmpq_poly(*over_one_denominator(column)) for column in zip(*rows, strict=True))
+        return cls(arb_mat([to_bernstein(column, n) for column in columns]).transpose())
 
     @cached_property
     def rows(self) -> list[list[arb]]:
@@ -89,6 +91,13 @@ class Patch:
         return [Patch(half * self.matrix) for half in _de_casteljau(self.matrix.nrows() - 1, ratio)]
 
 
+class _Level(NamedTuple):
+    """All rectangles of one depth are cut together, so that no hard spot takes the whole budget."""
+
+    parts: list[tuple[Rectangle, list[Patch]]]
+    depth: int
+
+
 def uncleared(
     polynomials: Sequence[fmpq_mpoly],
     span: Interval,
@@ -97,16 +106,23 @@ def uncleared(
 ) -> list[Interval]:
     """Cut [0, 1] × span until `is_clear` holds. Returns the parameters at which it never did."""
     low, high = hull(span)
-    left: list[Interval] = []
+
+    def prune(level: _Level) -> _Level | None:
+        parts = [part for part in level.parts if not is_clear(*part)]
+        return _Level(parts, level.depth) if parts else None
+
+    def cut(level: _Level) -> list[_Level]:
+        parts, depth = level
+        if depth == _MAX_DEPTH:
+            return []
+        halves = [half for part in parts for half in _halves(*part, _axis(part[1], depth))]
+        return [_Level(halves, depth + 1)]
+
     with balls.precision(BITS):
-        level = [(WHOLE, [Patch.of(p, low, high) for p in polynomials])]
-        for depth in range(_MAX_DEPTH + 1):
-            level = [pair for pair in level if not is_clear(*pair)]
-            budget -= 2 * len(level)
-            if budget < 0 or depth == _MAX_DEPTH:
-                break
-            level = [part for pair in level for part in _halves(*pair, _axis(pair[1], depth))]
-    for rectangle, _ in level:
+        whole = _Level([(WHOLE, [Patch.of(p, low, high) for p in polynomials])], 0)
+        levels = subdivide([whole], prune, cut, budget=budget, size=lambda own: 2 * len(own.parts))
+    left: list[Interval] = []
+    for rectangle, _ in (part for level in levels for part in level.parts):
         start, stop = (Real(low + (high - low) * end) for end in rectangle.t)
         if start < span.high and stop > span.low:
             left.append(Interval(max(start, span.low), min(stop, span.high)))
@@ -155,11 +171,6 @@ def _middle(low: Fraction, high: Fraction) -> Fraction:
 
 def _hull(values: Iterable[arb]) -> arb:
     return reduce(arb.union, list(values) or [arb(0)])
-
-
-def _to_bernstein(n: int) -> fmpq_mat:
-    rows = range(n + 1)
-    return fmpq_mat([[fmpq(math.comb(i, k), math.comb(n, k)) for k in rows] for i in rows])
 
 
 @lru_cache(maxsize=32)

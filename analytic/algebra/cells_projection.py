@@ -14,6 +14,7 @@ from math import inf, prod
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from analytic.algebra.apart import eliminated, factors_of
+from analytic.algebra.bernstein import at_ratio
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.progress import counted
 
@@ -81,10 +82,7 @@ def evident_sign(polynomial: fmpq_mpoly, box: Box) -> int | None:
             top, bottom = to_fmpq(low) + y, y**0
         else:
             top, bottom = to_fmpq(low) + to_fmpq(high) * y, 1 + y
-        *lower, polynomial = coefficients(polynomial, variable)
-        scale = bottom
-        for coefficient in reversed(lower):
-            polynomial, scale = polynomial * top + coefficient * scale, scale * bottom
+        polynomial = at_ratio(coefficients(polynomial, variable), top, bottom)
     signs = {1 if c > 0 else -1 for c in polynomial.coeffs()}
     return signs.pop() if len(signs) == 1 else None
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from flint import arb, arb_poly, fmpq_mpoly
 
 from analytic.algebra import balls
+from analytic.algebra.bernstein import bernstein_signs, most_changes
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import (
     Box,
@@ -21,6 +22,7 @@ from analytic.algebra.cells_projection import (
     project,
 )
 from analytic.algebra.field_roots import field_roots, sign_at
+from analytic.algebra.subdivide import subdivide
 
 _BITS, _DEPTH = 512, 32
 #: Where an interval is split. Roots at 1/2 are common, and a root on a split cannot be counted.
@@ -91,36 +93,49 @@ def _bounds(
             falling += order == 1 and side * point.sign(weight.subs({variable: end})) < 0
             # Dividing by a power of x, and then of 1 - x, changes no sign inside.
             line = arb_poly(line.coeffs()[order:])(arb_poly([1, -1]))
-        more_roots = more_falling = 0
-        pending = [(arb(0), arb(1), 0)]
-        while pending:
-            low, high, depth = pending.pop()
-            first, changes = _sign_changes(line, low, high)
-            if first is None:
+        return _with_inner_roots(roots, falling, line, None if weight.is_zero() else weights)
+
+
+class _Piece(NamedTuple):
+    low: arb
+    high: arb
+    depth: int = 0
+    #: The most roots that Descartes' rule allows it, or None if an end may be a root.
+    changes: int | None = None
+
+
+def _with_inner_roots(
+    roots: int, falling: int, line: arb_poly, weights: arb_poly | None
+) -> tuple[Census, Census] | None:
+    """The least and the greatest census, given the counts at 0 and 1."""
+    is_falling: list[bool] = []
+
+    def prune(piece: _Piece) -> _Piece | None:
+        signs = bernstein_signs(line, piece.low, piece.high)
+        if not (signs and signs[0] and signs[-1]):
+            return piece
+        if (changes := most_changes(signs)) == 1:
+            weighs = [0] if weights is None else bernstein_signs(weights, piece.low, piece.high)
+            if weights is None or (
+                weighs and weighs[0] and weighs[-1] and not most_changes(weighs)
+            ):
+                is_falling.append(signs[0] == weighs[0])
                 return None
-            weighs, turns = (0, 0) if weight.is_zero() else _sign_changes(weights, low, high)
-            if changes == 1 and weighs is not None and not turns:
-                roots, falling = roots + 1, falling + (first * weighs > 0)
-            elif changes and depth == _DEPTH:
-                roots, more_roots = roots + changes % 2, more_roots + changes - changes % 2
-                more_falling += 0 if weight.is_zero() else changes
-            elif changes:
-                middle = (low + (high - low) * _SPLIT).mid()
-                pending += [(low, middle, depth + 1), (middle, high, depth + 1)]
-    return Census(roots, falling), Census(roots + more_roots, falling + more_falling)
+        return piece._replace(changes=changes) if changes else None
 
+    def cut(piece: _Piece) -> list[_Piece]:
+        low, high, depth, changes = piece
+        if changes is None or depth == _DEPTH:
+            return []
+        middle = (low + (high - low) * _SPLIT).mid()
+        return [_Piece(low, middle, depth + 1), _Piece(middle, high, depth + 1)]
 
-def _sign_changes(line: arb_poly, low: arb, high: arb) -> tuple[int | None, int]:
-    """The sign at `low`, and the most sign changes that Descartes' rule can have on the interval.
-
-    The sign is None unless both ends are clear of zero.
-    """
-    unit = line(arb_poly([low, high - low]))
-    moved = arb_poly([unit[k] for k in range(line.degree(), -1, -1)])(arb_poly([1, 1]))
-    first, *rest = (balls.sign(moved[k]) for k in range(line.degree(), -1, -1))
-    if not first or (rest and not rest[-1]):
-        return None, 0
-    changes = 0
-    for sign in rest:
-        changes += sign is None or sign == -first * (-1) ** changes
-    return first, changes
+    left = subdivide([_Piece(arb(0), arb(1))], prune, cut)
+    doubts = [piece.changes for piece in left if piece.changes is not None]
+    if len(doubts) < len(left):
+        return None
+    roots, falling = roots + len(is_falling), falling + sum(is_falling)
+    return (
+        Census(roots + sum(changes % 2 for changes in doubts), falling),
+        Census(roots + sum(doubts), falling + (0 if weights is None else sum(doubts))),
+    )

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
 
-from flint import arb, arb_poly, ctx, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, ctx, fmpq_mpoly_ctx, fmpq_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import eliminated, factors_of
+from analytic.algebra.bernstein import bernstein_signs, most_changes
 from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
 from analytic.algebra.fields import FieldPolynomial
@@ -19,7 +19,11 @@ from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import real_roots, root_equal_to
 from analytic.algebra.sources import Root, Source
+from analytic.algebra.subdivide import subdivide
 from analytic.errors import Undecided
+
+#: The ends of an interval, and the precision at which to examine it.
+_Piece = tuple[Dyadic, Dyadic, int]
 
 #: The highest degree of a norm that is computed to give a root an integer equation.
 _MAX_NORM_DEGREE = 500
@@ -113,29 +117,30 @@ def _root_bound(polynomial: FieldPolynomial) -> Dyadic:
     return Dyadic(1, Dyadic.of(bound).magnitude)
 
 
-def _isolate(polynomial: FieldPolynomial, limit: Dyadic) -> Iterator[Bracket]:
+def _isolate(polynomial: FieldPolynomial, limit: Dyadic) -> list[Bracket]:
     """Descartes' rule on balls, for a square-free polynomial with no rational root."""
-    pending = [(ZERO, limit, 64 + 2 * polynomial.degree())]
-    while pending:
-        low, high, bits = pending.pop()
+    found = []
+
+    def prune(piece: _Piece) -> _Piece | None:
+        low, high, bits = piece
         with balls.precision(bits):
-            unit = polynomial.enclosure(bits)(arb_poly([low.ball, high.ball - low.ball]))
-            moved = arb_poly(unit.coeffs()[::-1])(arb_poly([1, 1]))
-            signs = [balls.sign(moved[k]) for k in range(polynomial.degree() + 1)]
-        known = [sign for sign in signs if sign]
-        # An unknown sign between two opposite ones adds no change, whatever it is.
-        is_clear = bool(signs[0] and signs[-1]) and all(
-            signs[k] is not None or {signs[k - 1], signs[k + 1]} == {1, -1}
-            for k in range(1, len(signs) - 1)
-        )
-        changes = sum(left != right for left, right in pairwise(known))
-        if is_clear and changes == 1:
-            yield Bracket(low, high, rising=known[0] > 0)
-        elif changes or not is_clear:
+            signs = bernstein_signs(polynomial.enclosure(bits), low.ball, high.ball)
+        changes = most_changes(signs)
+        if not (signs[0] and signs[-1]) or changes != most_changes(filter(None, signs)):
             if bits > _MAX_EXTRA_BITS:
                 raise Undecided("two roots of a polynomial could not be told apart.")
-            middle, bits = between(low, high), bits + 2 if is_clear else 2 * bits
-            pending += [(middle, high, bits), (low, middle, bits)]
+            return low, high, 2 * bits
+        if changes == 1:
+            found.append(Bracket(low, high, rising=signs[-1] > 0))
+        return (low, high, bits + 2) if changes > 1 else None
+
+    def cut(piece: _Piece) -> list[_Piece]:
+        low, high, bits = piece
+        middle = between(low, high)
+        return [(low, middle, bits), (middle, high, bits)]
+
+    subdivide([(ZERO, limit, 64 + 2 * polynomial.degree())], prune, cut)
+    return found
 
 
 def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:

@@ -12,6 +12,10 @@ from analytic.algebra.apart import apart, is_large
 from analytic.algebra.convert import integer_multiple
 from analytic.algebra.dyadic import ZERO, Dyadic, between
 from analytic.algebra.refine import Bracket
+from analytic.algebra.subdivide import subdivide
+
+#: An open interval, or a root if both ends are the same.
+Piece = tuple[Dyadic, Dyadic]
 
 _NOUGHT = fmpz(0)
 #: Each halving lengthens the coefficients by as many bits as the degree.
@@ -29,28 +33,31 @@ def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket |
 def _isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
     polynomial = fmpq_poly(square_free)
     found: list[Bracket | Dyadic] = []
-    pending: list[tuple[Dyadic, Dyadic]] = [(low, high)]
-    while pending:
-        low, high = pending.pop()
+
+    def prune(piece: Piece) -> Piece | None:
+        low, high = piece
         if low == high:
             found.append(low)
-            continue
+            return None
         moved = square_free if low == ZERO else polynomial(fmpq_poly([low.exact, 1])).numer()
         scale, reverse = 1 / (high.exact - low.exact), fmpz_poly(moved.coeffs()[::-1])
         line = fmpz_poly([scale.p] * 2) if scale.q == 1 else fmpq_poly([scale] * 2)
         coefficients = integer_multiple(reverse(line)).coeffs()
+        # Exact signs are counted without a loop in Python, which would show at degree 100.
         positive = list(map(_NOUGHT.__lt__, filter(None, coefficients)))
         changes = sum(map(ne, positive, positive[1:]))
         # An end that is itself a root shows as a missing outer coefficient.
-        clear_ends = len(coefficients) == moved.length() and coefficients[0] != 0
-        if changes == 1 and clear_ends:
+        if changes == 1 and len(coefficients) == moved.length() and coefficients[0] != 0:
             found.append(Bracket(low, high, rising=positive[0]))
-        elif changes:
-            middle = between(low, high)
-            pending.append((middle, high))
-            if polynomial(middle.exact) == 0:
-                pending.append((middle, middle))
-            pending.append((low, middle))
+            return None
+        return piece if changes else None
+
+    def cut(piece: Piece) -> list[Piece]:
+        (low, high), middle = piece, between(*piece)
+        root = [(middle, middle)] if polynomial(middle.exact) == 0 else []
+        return [(low, middle), *root, (middle, high)]
+
+    subdivide([(low, high)], prune, cut)
     return found
 
 

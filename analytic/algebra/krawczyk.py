@@ -12,13 +12,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from flint import arb, arb_mat
 
 from analytic.algebra.balls import precision
-from analytic.algebra.convert import FieldsOnly, to_ball, to_fraction
+from analytic.algebra.convert import FieldsOnly
 from analytic.errors import Undecided
 
 _MAX_NEWTON_STEPS = 24
@@ -64,8 +63,13 @@ class Krawczyk(NamedTuple):
 class IsolatedZero(FieldsOnly):
     """The only zero of some equations in the box `home`. It pickles without the equations."""
 
-    #: The centre and the radius along each axis of a box that passed the test.
-    home: tuple[tuple[Fraction, Fraction], ...]
+    #: The mantissa and exponent of each centre and radius of `home`.
+    _home: tuple[tuple[tuple[int, int], ...], ...]
+
+    @property
+    def home(self) -> list[arb]:
+        """A box that passed the test. The zero is within a quarter of each radius of its centre."""
+        return [arb(arb(centre), arb(radius)) for centre, radius in self._home]
 
     @classmethod
     def near(cls, equations: Equations, guess: Sequence[arb]) -> IsolatedZero | None:
@@ -79,8 +83,10 @@ class IsolatedZero(FieldsOnly):
                 box = [arb(value, radius) for value in centre]
                 operator = Krawczyk.on(equations, box)
                 after = operator(box) if operator else box
-                if operator and all(map(arb.contains_interior, box, after)):
-                    zero = cls(tuple(map(centre_and_radius, box)))
+                # More than the test asks, so that narrowing is sure to start.
+                inner = (arb(value, radius / 4) for value in centre)
+                if operator and all(map(arb.contains_interior, inner, after)):
+                    zero = cls(tuple((_parts(ball.mid()), _parts(ball.rad())) for ball in box))
                     vars(zero).update(_box=after, _operator=operator)
                     return zero
                 move = max(abs(a.mid() - b).upper() for a, b in zip(after, centre, strict=True))
@@ -94,7 +100,7 @@ class IsolatedZero(FieldsOnly):
 
     def narrowed(self, equations: Equations, bits: int) -> list[arb]:
         """A box around the zero whose radii are below 2^-bits."""
-        box: list[arb] = vars(self).get("_box") or self._home_box()
+        box: list[arb] = vars(self).get("_box") or self.home
         operator, guard = vars(self).get("_operator"), 64
         while (have := correct_bits(box)) < bits:
             with precision(min(bits, 3 * have) + guard):
@@ -112,13 +118,10 @@ class IsolatedZero(FieldsOnly):
         vars(self).update(_box=box, _operator=operator)
         return box
 
-    def _home_box(self) -> list[arb]:
-        with precision(2 * _MAX_BITS):
-            return [arb(to_ball(centre), to_ball(radius)) for centre, radius in self.home]
 
-
-def centre_and_radius(ball: arb) -> tuple[Fraction, Fraction]:
-    return to_fraction(ball.mid().fmpq()), to_fraction(ball.rad().fmpq())
+def _parts(exact: arb) -> tuple[int, int]:
+    mantissa, exponent = exact.man_exp()
+    return int(mantissa), int(exponent)
 
 
 def correct_bits(box: Sequence[arb]) -> int:

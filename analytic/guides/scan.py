@@ -7,7 +7,11 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
 
+from flint import arb
+
+from analytic.algebra.balls import precision
 from analytic.algebra.intervals import Interval, inner_ends, roots_in
+from analytic.algebra.krawczyk import Krawczyk
 from analytic.algebra.real import Real
 from analytic.errors import InputError, Undecided
 from analytic.forms.places import step_cut
@@ -17,7 +21,13 @@ from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero, univariate
 from analytic.models.rules import Logistic, Step
-from analytic.proofs.bifurcations.certified import Pair, Solution, moved, newton_step
+from analytic.proofs.bifurcations.certified import (
+    BifurcationEquations,
+    CertifiedPoint,
+    Guess,
+    Pair,
+    certify,
+)
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.results.bifurcations import signature
 from analytic.results.fixed_points import FixedPoints
@@ -34,8 +44,12 @@ _MAX_ONLINE = 8e7
 _HALF = Fraction(1, 2)
 
 
-def locate(surface: Surface, kind: Kind, start: Pair) -> Solution | None:
-    """The solution that Newton's method finds from `start`, if it can be certified."""
+def locate(surface: Surface, kind: Kind, start: Pair) -> CertifiedPoint | None:
+    return certify(surface, kind, approach(surface, kind, start))
+
+
+def approach(surface: Surface, kind: Kind, start: Pair) -> Guess | None:
+    """Where Newton's method goes from `start`, if it settles."""
     centre, ranges = start, [(Fraction(0), Fraction(1)), surface.model.box[surface.name]]
     try:
         for _ in range(_NEWTON_STEPS):
@@ -45,19 +59,26 @@ def locate(surface: Surface, kind: Kind, start: Pair) -> Solution | None:
             if min(room) <= 0:
                 return None
             scale = _power_below(room[0] / 2), _power_below(room[1] / 2)
-            step = newton_step(surface, kind, centre, scale, 80)
-            size = step.x.abs_upper().max(step.t.abs_upper())
-            if not size.is_finite():
-                return None
-            if size > 1:
-                step = step._replace(x=step.x / size, t=step.t / size)
-            centre = moved(centre, scale, step, 160)
+            equations = BifurcationEquations(surface, kind, centre, scale)
+            with precision(160):
+                box = [arb(0, 2**-80)] * equations.unknowns
+                if (operator := Krawczyk.on(equations, box)) is None:
+                    return None
+                step = [ball.mid() for ball in operator(box)]
+                size = max(map(abs, step))
+                x, t = equations.place([ball / size.max(1) for ball in step])
+            # Rounding keeps the fractions short.
+            centre = _on_grid(x, scale[0] / 2**160), _on_grid(t, scale[1] / 2**160)
             if size < 1e-15:
-                return Solution.near(surface, kind, centre, scale)
+                return Guess(centre, scale)
     except (InputError, Undecided):
         # A step can end where the description is no model.
         return None
     return None
+
+
+def _on_grid(value: Fraction, unit: Fraction) -> Fraction:
+    return round(value / unit) * unit
 
 
 def by_scanning(model: Description, span: Interval) -> Findings:

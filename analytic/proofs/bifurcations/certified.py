@@ -1,24 +1,28 @@
-"""Single bifurcations, certified by the interval Newton method.
+"""Single bifurcations, certified by Krawczyk's test.
 
-In coordinates ξ and τ that run over the unit disc, let |g| <= M. Within half that radius, no
-derivative of g up to order 4 exceeds 4!·2⁴·M. That bounds the error of a difference quotient of
-step h, and its change across a box of radius h. If the Newton step that these enclosures give lies
-inside the box, the box holds exactly one solution of g = 0, f' = ±1, and the step encloses it.
+Let g(x, t) = f - x, where x is the share and t the parameter. A bifurcation solves g = 0 and
+f' = ±1. The *reach* is a distance in x and one in t, within which |g| <= M even for complex values.
+In units of the reach, and within half of it, no derivative of g up to order 4 exceeds 4!·2⁴·M, by
+Cauchy's estimate. That bounds the error of a difference quotient of step h, and its change across
+a box of radius h. So a few values of g and its slope enclose every derivative that the test needs.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, arb_mat, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fraction
+from analytic.algebra.krawczyk import IsolatedZero, correct_bits
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
-from analytic.errors import Undecided
+from analytic.errors import InputError, Undecided
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.systems.families.surface import Surface
 
@@ -26,145 +30,182 @@ Pair = tuple[Fraction, Fraction]
 
 _BOUND = 16
 _ERROR = 384 * _BOUND
-_FIRST_BITS, _LAST_BITS = 40, 4_000
+#: How far a solution is narrowed in search of the signs that show its kind.
+_LAST_BITS = 4_000
 
 
-class Step(NamedTuple):
-    """The way to the solution in units of the reach, and whether it is of the expected kind."""
+class Guess(NamedTuple):
+    """x and t, good to some 60 bits of `scale`: two powers of two within which there is a model."""
+
+    centre: Pair
+    scale: Pair
+
+
+class _Derivatives(NamedTuple):
+    """Balls around derivatives of g throughout a box, in units of the reach."""
 
     x: arb
     t: arb
-    is_proper: bool
+    xx: arb
+    xt: arb
 
 
-def newton_step(
-    surface: Surface, kind: Kind, centre: Pair, reach: Pair, bits: int, error: int = 0
-) -> Step:
-    """With an `error` of 0 it is only a guide.
+@dataclass(frozen=True)
+class BifurcationEquations:
+    """The equations of one kind of bifurcation. The unknowns count reaches from `origin`.
 
-    For a transcritical point x must be an end that is always fixed, and for a pitchfork the
-    middle of a symmetric family.
+    For a transcritical point x must be an end that is always fixed, and for a pitchfork the middle
+    of a symmetric family. There g = 0 holds already, and t is the only unknown.
     """
-    (x, t), (across, along), h = centre, reach, Fraction(1, 1 << bits)
-    working = 3 * bits + 64 + 2 * across.denominator.bit_length()
-    across = -across if x == 1 else across
-    with balls.precision(working):
-        unit, small = to_ball(across), to_ball(h)
-        blur = 3 * error * small * arb(0, 1)
-        (g, slope), (_, right), (g_later, later) = (
-            surface.values(x + i * h * across, t + j * h * along, working)
-            for i, j in ((0, 0), (1, 0), (0, 1))
-        )
-        g_x, g_t = slope * unit + blur, (g_later - g) / small + blur
-        g_xx, g_xt = ((other - slope) * unit / small + blur for other in (right, later))
-        miss = (slope + 2 * (kind == Kind.FLIP)) * unit
-        if kind == Kind.TRANSCRITICAL:
-            return Step(arb(0), -miss / g_xt, bool(balls.sign(g_xx)))
-        if kind == Kind.FOLD:
-            is_proper = bool(balls.sign(g_t) and balls.sign(g_xx))
-        else:
-            left = surface.values(x - h * across, t, working)[1]
-            g_xxx = (right - 2 * slope + left) * unit / (small * small) + blur
-            if kind == Kind.PITCHFORK:
-                return Step(arb(0), -miss / g_xt, bool(balls.sign(g_xxx)))
-            is_proper = bool(balls.sign(2 * g_xxx * unit + 3 * g_xx * g_xx))
-        determinant = g_x * g_xt - g_t * g_xx
-        return Step(
-            (g_t * miss - g_xt * g) / determinant, (g_xx * g - g_x * miss) / determinant, is_proper
-        )
-
-
-def moved(centre: Pair, reach: Pair, step: Step, bits: int) -> Pair:
-    """The end of the step, on a grid of 2^-bits of the reach."""
-    x, t = (
-        round(c / r * 2**bits + to_fraction(d.mid().fmpq()) * 2**bits) * r / 2**bits
-        for c, r, d in zip(centre, reach, step[:2], strict=True)
-    )
-    return x, t
-
-
-@dataclass(eq=False)
-class Solution:
-    """The only solution within 2^-`home_bits` of the reach around `home`."""
 
     surface: Surface
     kind: Kind
+    origin: Pair
     reach: Pair
-    home: Pair
-    home_bits: int
-    #: The solution is also within 2^-`bits` of the reach around `centre`.
-    centre: Pair
-    bits: int
 
-    @classmethod
-    def near(cls, surface: Surface, kind: Kind, guess: Pair, scale: Pair) -> Solution | None:
-        """`guess` must be good to some 60 bits of `scale`, a pair of powers of two."""
-        for shrink in range(0, 200, 4):
-            reach = scale[0] / 2**shrink, scale[1] / 2**shrink
-            with balls.precision(128 + max(c.denominator.bit_length() for c in guess)):
-                if surface.bound(*guess, reach) < _BOUND:
-                    break
-        else:
-            return None
-        centre, bits = guess, _FIRST_BITS
-        while bits <= _LAST_BITS:
-            step = newton_step(surface, kind, centre, reach, bits, _ERROR)
-            if _is_inside(step, bits) and step.is_proper:
-                return cls(surface, kind, reach, centre, bits, centre, bits)
-            step = newton_step(surface, kind, centre, reach, 2 * bits)
-            # A dozen steps this short stay well inside half the reach.
-            if not _is_inside(step, 6):
-                return None
-            centre, bits = moved(centre, reach, step, 4 * bits), bits * 3 // 2
-        return None
+    @property
+    def unknowns(self) -> int:
+        return 1 if self.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK) else 2
+
+    def place(self, box: Sequence[arb]) -> Pair:
+        """x and t at the centre of a box."""
+        moves = [Fraction(0), *(to_fraction(ball.mid().fmpq()) for ball in box)][-2:]
+        x, t = (c + move * r for c, move, r in zip(self.origin, moves, self.reach, strict=True))
+        return x, t
+
+    def _working(self, bits: int) -> int:
+        """Near an end, g is as small as a power of the reach, and needs that many more bits."""
+        return bits + 64 + 2 * self.reach[0].denominator.bit_length()
+
+    def values(self, point: Sequence[arb]) -> list[arb]:
+        working = self._working(ctx.prec)
+        with balls.precision(working):
+            g, slope = self.surface.values(*self.place(point), working)
+            miss = (slope + 2 * (self.kind == Kind.FLIP)) * to_ball(self.reach[0])
+        return [g, miss][-self.unknowns :]
+
+    def slopes(self, box: Sequence[arb]) -> arb_mat:
+        g = self._derivatives(box)
+        return arb_mat([[g.x, g.xx], [g.t, g.xt]] if self.unknowns == 2 else [[g.xt]])
+
+    def _derivatives(self, box: Sequence[arb]) -> _Derivatives:
+        bits = correct_bits(box)
+        if bits < 3 or not all(abs(ball) < 0.25 for ball in box):
+            return _Derivatives(*[arb.nan()] * 4)
+        (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(2 * bits)
+        inwards = -1 if x == 1 else 1
+        with balls.precision(working):
+            (g, slope), (_, beside), (g_later, later) = (
+                self.surface.values(x + i * h * self.reach[0], t + j * h * self.reach[1], working)
+                for i, j in ((0, 0), (inwards, 0), (0, 1))
+            )
+            unit, small, blur = to_ball(self.reach[0]), to_ball(h), _blur(h)
+            return _Derivatives(
+                x=slope * unit + blur,
+                t=(g_later - g) / small + blur,
+                xx=inwards * (beside - slope) * unit / small + blur,
+                xt=(later - slope) * unit / small + blur,
+            )
+
+    def _third_derivative(self, box: Sequence[arb]) -> arb:
+        """Only for a box on which `_derivatives` are finite."""
+        bits = correct_bits(box)
+        (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(3 * bits)
+        with balls.precision(working):
+            left, middle, right = (
+                self.surface.values(x + i * h * self.reach[0], t, working)[1] for i in (-1, 0, 1)
+            )
+            return (right - 2 * middle + left) * to_ball(self.reach[0] / h**2) + _blur(h)
+
+    def is_proper(self, box: Sequence[arb]) -> bool:
+        """Whether the derivatives that this kind of bifurcation needs are not zero in the box."""
+        g = self._derivatives(box)
+        if not g.xx.is_finite():
+            return False
+        with balls.precision(128):
+            if self.kind == Kind.TRANSCRITICAL:
+                needed = [g.xx]
+            elif self.kind == Kind.FOLD:
+                needed = [g.t, g.xx]
+            elif self.kind == Kind.PITCHFORK:
+                needed = [self._third_derivative(box)]
+            else:
+                needed = [
+                    2 * self._third_derivative(box) * to_ball(self.reach[0]) + 3 * g.xx * g.xx
+                ]
+        return all(map(balls.sign, needed))
+
+
+def _blur(h: Fraction) -> arb:
+    """The error of a difference quotient of step h, and its change along both axes of the box."""
+    return 3 * _ERROR * to_ball(h) * arb(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class CertifiedPoint:
+    """A bifurcation that is the only solution of its equations in a small box."""
+
+    equations: BifurcationEquations
+    zero: IsolatedZero
+
+    @property
+    def centre(self) -> Pair:
+        """x and t, to at least 40 bits of the reach."""
+        return self.equations.place(self.zero.narrowed(self.equations, 40))
 
     def enclosure(self, axis: int, bits: int) -> tuple[Fraction, Fraction]:
-        """A centre and a radius for x or t. The radius is at most 2^-bits of the reach."""
-        while self.bits < bits:
-            self._narrow(min(bits, self.bits * 3 // 2))
-        return self.centre[axis], self.reach[axis] / 2**self.bits
-
-    def _narrow(self, bits: int) -> None:
-        centre, problem = self.centre, (self.surface, self.kind)
-        for _ in range(8):
-            step = newton_step(*problem, centre, self.reach, bits + 8)
-            centre = moved(centre, self.reach, step, bits + 32)
-            is_home = all(
-                abs(c - h) + r / 2**bits <= r / 2**self.home_bits
-                for c, h, r in zip(centre, self.home, self.reach, strict=True)
-            )
-            if is_home and _is_inside(
-                newton_step(*problem, centre, self.reach, bits, _ERROR), bits
-            ):
-                self.centre, self.bits = centre, bits
-                return
-        raise Undecided(f"a bifurcation could not be refined to {bits:,} bits.")
+        """A centre and a radius for x or t. The radius is 2^-bits of the reach."""
+        centre = self.equations.place(self.zero.narrowed(self.equations, bits))
+        return centre[axis], self.equations.reach[axis] / 2**bits
 
     def events(self, is_symmetric: bool) -> list[Bifurcation]:
         """The bifurcation, and in a symmetric family its mirror image."""
         value, share = (Real(source=_Coordinate(self, axis)) for axis in (1, 0))
-        if self.kind == Kind.PITCHFORK or (is_symmetric and self.holds_half):
-            return [Bifurcation(value, self.kind, Real(Fraction(1, 2)))]
-        if self.kind == Kind.TRANSCRITICAL:
-            share = Real(self.home[0])
-        return [Bifurcation(value, self.kind, at) for at in (share, share.complement)][
-            : 1 + is_symmetric
+        kind = self.equations.kind
+        if kind == Kind.TRANSCRITICAL:
+            share = Real(self.equations.origin[0])
+        elif kind == Kind.PITCHFORK or (is_symmetric and self._is_own_mirror_image()):
+            return [Bifurcation(value, kind, Real(Fraction(1, 2)))]
+        return [
+            Bifurcation(value, kind, at) for at in (share, share.complement)[: 1 + is_symmetric]
         ]
 
-    @property
-    def holds_half(self) -> bool:
-        """Whether the solution and its mirror image are both at home, and so are one."""
-        x, radius = self.enclosure(0, self.home_bits + 8)
-        return abs(1 - x - self.home[0]) + radius <= self.reach[0] / (1 << self.home_bits)
+    def _is_own_mirror_image(self) -> bool:
+        """The mirror image is a solution too. If it lies in the home box, it is the same one."""
+        home = self.zero.home
+        x, radius = self.enclosure(0, correct_bits(home) + 8)
+        room = self.equations.reach[0] * to_fraction(home[0].rad().fmpq()) / 2
+        return abs(1 - x - self.equations.place(home)[0]) + radius <= room
 
 
-def _is_inside(step: Step, bits: int) -> bool:
-    return all(part.abs_upper() < arb((1, -bits - 1)) for part in step[:2])
+def certify(surface: Surface, kind: Kind, guess: Guess | None) -> CertifiedPoint | None:
+    """The bifurcation of this kind beside the guess, if one can be proved to be there."""
+    if guess is None:
+        return None
+    centre, scale = guess
+    for shrink in range(0, 200, 4):
+        reach = scale[0] / 2**shrink, scale[1] / 2**shrink
+        with balls.precision(128 + max(c.denominator.bit_length() for c in centre)):
+            if surface.bound(*centre, reach) < _BOUND:
+                break
+    else:
+        return None
+    equations = BifurcationEquations(surface, kind, centre, reach)
+    # A step can end where the description is no model.
+    with suppress(InputError, Undecided):
+        zero = IsolatedZero.near(equations, [arb(0)] * equations.unknowns)
+        bits = 0
+        while zero is not None and bits <= _LAST_BITS:
+            box = zero.narrowed(equations, bits)
+            if equations.is_proper(box):
+                return CertifiedPoint(equations, zero)
+            bits = correct_bits(box) * 3 // 2
+    return None
 
 
 @dataclass(frozen=True, eq=False)
 class _Coordinate(Source):
-    solution: Solution
+    solution: CertifiedPoint
     axis: int
 
     def _enclose(self, bits: int, complement: bool) -> arb:

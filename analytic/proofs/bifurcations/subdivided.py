@@ -1,12 +1,14 @@
 """The bifurcations of a polynomial family whose discriminant is out of reach.
 
-A rectangle is clear if one of the two equations has no zero in it, or if their Jacobian is regular
-throughout, which allows one solution at most, and a certified solution lies in it.
+A bifurcation solves two equations: f = x, and f' = 1 or f' = -1. The plane of x and the parameter
+is cut into rectangles until each is clear. A rectangle is *clear* if one of the equations has no
+zero in it, or if it holds a certified solution and their Jacobian is regular throughout, which
+allows no other.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -14,8 +16,8 @@ from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
 from analytic.algebra.intervals import Interval, hull, united
 from analytic.algebra.real import Real
-from analytic.guides.scan import locate
 from analytic.models.description import Description
+from analytic.proofs.bifurcations.certified import Guess, Pair, certify
 from analytic.proofs.bifurcations.elimination import may_flip, with_line_events
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import Family
@@ -27,7 +29,12 @@ MAX_WORK = 1e9
 _MAX_ATTEMPTS = 40
 
 
-def by_subdivision(model: Description, family: Family, span: Interval) -> Findings:
+#: Says where a bifurcation of some kind seems to be, searching from a given x and parameter.
+Guide = Callable[[Surface, Kind, Pair], Guess | None]
+
+
+def by_subdivision(model: Description, family: Family, span: Interval, guide: Guide) -> Findings:
+    """Every bifurcation in `span`. A poor `guide` can only leave more of it unresolved."""
     on_lines, G = with_line_events(family, span, []), family.branches
     n, m = (int(degree) + 1 for degree in G.degrees())
     budget = min(MAX_RECTANGLES, int(MAX_WORK / (n * m * (n + m + 100))))
@@ -36,7 +43,7 @@ def by_subdivision(model: Description, family: Family, span: Interval) -> Findin
     for kind, second in systems:
         # At a pitchfork on a line the other branch turns, and so solves the equations of a fold.
         known = [e for e in on_lines if kind == Kind.FOLD and e.kind == Kind.PITCHFORK]
-        hunt = _Hunt(Surface(model), kind, hull(span), family, known[:])
+        hunt = _Hunt(Surface(model), kind, hull(span), family, guide, known[:])
         unresolved += uncleared([G, second], span, hunt.is_clear, budget)
         events += [event for event in hunt.found[len(known) :] if event.value in span]
     return Findings(events, united(unresolved))
@@ -44,10 +51,13 @@ def by_subdivision(model: Description, family: Family, span: Interval) -> Findin
 
 @dataclass
 class _Hunt:
+    """The bifurcations of one kind that have been certified so far, and the search for more."""
+
     surface: Surface
     kind: Kind
     ends: tuple[Fraction, Fraction]
     family: Family
+    guide: Guide
     found: list[Bifurcation]
     attempts: int = 0
 
@@ -76,7 +86,7 @@ class _Hunt:
         return any(holds(e.at, *ranges[0]) and holds(e.value, *ranges[1]) for e in self.found)
 
     def _look_from(self, x: Fraction, t: Fraction) -> None:
-        solution = locate(self.surface, self.kind, (x, t))
+        solution = certify(self.surface, self.kind, self.guide(self.surface, self.kind, (x, t)))
         for event in solution.events(self.family.is_symmetric) if solution else ():
             # One that is on a line, or already known, must not be listed twice.
             is_new = not any(_overlap(event, other) for other in self.found)

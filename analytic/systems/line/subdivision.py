@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import cached_property
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
-from analytic.algebra.intervals import Interval
+from analytic.algebra.intervals import Interval, united
+from analytic.algebra.isolate import Piece
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root
+from analytic.algebra.subdivide import subdivide
 from analytic.systems.line.curve import Crossing, Crossings, Curve
 
 #: Fixed points closer than 2^-MAX_DEPTH of their distance from an end are left unresolved.
 MAX_DEPTH = 256
-MAX_PIECES = 3_000
+MAX_CUTS = 1_500
 
 
 class SubdividedCurve(Curve):
@@ -38,22 +39,23 @@ class SubdividedCurve(Curve):
         """The details of a fixed point at 0 or 1/2."""
 
     @cached_property
-    def _lower_half(self) -> tuple[list[Bracket], list[tuple[Dyadic, Dyadic]]]:
-        brackets, unresolved, pending, examined = [], [], [(ZERO, HALF)], 0
-        while pending:
-            low, high = pending.pop()
-            left, right = self.side_at(low), self.side_at(high)
-            examined += 1
-            if left is not None and right is not None and self.is_settled(low, high):
-                if left * right < 0:
-                    brackets.append(Bracket(low, high, rising=right > 0))
-                continue
-            middle = next((m for m in _middles(low, high) if self.side_at(m)), None)
-            if middle is None or examined > MAX_PIECES:
-                unresolved.append((low, high))
-            else:
-                pending += [(middle, high), (low, middle)]
-        return brackets, unresolved
+    def _lower_half(self) -> tuple[list[Bracket], list[Piece]]:
+        """The brackets of the fixed points in (0, 1/2), and the pieces that are left in doubt."""
+        brackets = []
+
+        def prune(piece: Piece) -> Piece | None:
+            left, right = map(self.side_at, piece)
+            if left is None or right is None or not self.is_settled(*piece):
+                return piece
+            if left * right < 0:
+                brackets.append(Bracket(*piece, rising=right > 0))
+            return None
+
+        def cut(piece: Piece) -> list[Piece]:
+            middle = next(filter(self.side_at, _middles(*piece)), None)
+            return [] if middle is None else [(piece[0], middle), (middle, piece[1])]
+
+        return brackets, subdivide([(ZERO, HALF)], prune, cut, budget=MAX_CUTS)
 
     def crossings(self) -> Crossings:
         upper = self.mirrored
@@ -71,9 +73,9 @@ class SubdividedCurve(Curve):
             halves.append(points)
             for piece in pieces:
                 ends = sorted(origin + direction * to_fraction(end.exact) for end in piece)
-                unresolved.append((ends[0], ends[1]))
+                unresolved.append(Interval(Real(ends[0]), Real(ends[1])))
         middle = [self.crossing_at(HALF)] if self.side_at(HALF) == 0 else []
-        return Crossings([*halves[0], *middle, *halves[1][::-1]], tuple(_joined(unresolved)))
+        return Crossings([*halves[0], *middle, *halves[1][::-1]], tuple(united(unresolved)))
 
     def plain_crossing_at(self, point: Dyadic) -> Crossing:
         """`crossing_at` from the slope alone."""
@@ -91,10 +93,3 @@ def _middles(low: Dyadic, high: Dyadic) -> Iterator[Dyadic]:
     if middle.mantissa.bit_length() <= MAX_DEPTH and middle.magnitude > -(1 << 20):
         yield middle
         yield between(middle, high)
-
-
-def _joined(pieces: list[tuple[Fraction, Fraction]]) -> Iterator[Interval]:
-    merged: list[tuple[Fraction, Fraction]] = []
-    for low, high in sorted(pieces):
-        merged.append((merged.pop()[0] if merged and merged[-1][1] == low else low, high))
-    return (Interval(Real(low), Real(high)) for low, high in merged)

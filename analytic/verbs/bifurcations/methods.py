@@ -6,7 +6,7 @@ import math
 
 from analytic.algebra.intervals import Interval
 from analytic.algebra.roots import fraction_between
-from analytic.guides.scan import by_scanning
+from analytic.guides.scan import approach, by_scanning
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.proofs.bifurcations.elimination import (
@@ -47,4 +47,4 @@ def smooth_findings(model: Description, span: Interval, effort: float = 1) -> Fi
         return Findings()
     if elimination_work(family.branches) <= MAX_ELIMINATION * effort:
         return by_elimination(family, span)
-    return by_subdivision(model, family, span)
+    return by_subdivision(model, family, span, approach)

@@ -8,7 +8,7 @@ import pytest
 
 import analytic as an
 from analytic.algebra.intervals import open_interval
-from analytic.guides.scan import by_scanning
+from analytic.guides.scan import approach, by_scanning
 from analytic.models.catalogue import MODELS
 from analytic.proofs.bifurcations.elimination import by_elimination
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
@@ -156,7 +156,7 @@ def contrarian(K, share):
 def test_the_certified_methods_agree_with_elimination(model):
     family = Family.of(model)
     exact = placed(by_elimination(family, UNIT).events)
-    cut, scanned = by_subdivision(model, family, UNIT), by_scanning(model, UNIT)
+    cut, scanned = by_subdivision(model, family, UNIT, approach), by_scanning(model, UNIT)
     assert exact and placed(cut.events) == exact == placed(scanned.events)
     assert not cut.unresolved and scanned.unresolved
 
