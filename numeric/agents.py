@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numeric.curves.rules import Rule
 from numeric.errors import LimitError
-from numeric.kernels.rules import Rule
 from numeric.protocols import Floats, Ints, Learners
 
 #: The most utterances that one agent can hear, and that one call can simulate.

@@ -1,32 +1,28 @@
-"""`basins`."""
+"""`basins`: which attractor each start reaches, and how soon."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.family import Family
-from numeric.iteration import Stepper, are_slow, step_rows
-from numeric.kernels.curve import Curve, Leg
+from numeric.family import Family, Lowerable, checked
+from numeric.iteration import MAX_PERIOD, step_rows
+from numeric.kernel import Goal
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
-from numeric.protocols import Floats, Ints, Lowerable, Status
+from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
-from numeric.rounding import Starts, astray, followed
-from numeric.settling import MAX_PERIOD
-from numeric.shares import checked, read_count, shown
+from numeric.shares import Starts, read_count, shown
 from numeric.solving import find_limits
 from numeric.sweeps import Grid
 
 #: Limits that are closer than this are one attractor.
 _SAME = 1e-7
 _DEFAULT_STARTS = 201
-#: The most generations for which an orbit is followed again without rounding.
-_MOST_FOLLOWED = 10_000
 
 
 def basins(
@@ -104,7 +100,7 @@ def _arrivals(
         if cycles.any():
             visits = [marks[rows[cycles]]]
             for _ in range(MAX_PERIOD):
-                visits.append(step_rows(kernel, at[cycles], visits[-1]))
+                visits.append(step_rows(kernel.step, at[cycles], visits[-1]))
             lengths = np.zeros(len(rows), int)
             lengths[cycles] = 1 + (
                 np.abs(np.array(visits[1:]) - visits[0]).max(axis=2) < _SAME
@@ -117,43 +113,10 @@ def _arrivals(
             own = rows[chosen]
             periods[own] = len(targets)
             marks[own] = targets[targets[:, :, 0].argmin(axis=0), np.arange(len(own))]
-            generations[own] = _wait(kernel, at[chosen], starts[own], targets, tolerance, patience)
-            if isinstance(kernel, Curve) and len(own):
-                for row, path in _misled(kernel, at[chosen], starts[own], exact, patience):
-                    near = (np.abs(path[:, None, 0] - targets[:, row, 0]) <= tolerance).any(axis=1)
-                    generations[own[row]] = near.argmax() if near.any() else -1
+            generations[own] = kernel.arrivals(
+                at[chosen], starts[own], exact, Goal(targets, tolerance, patience)
+            )
     return marks, periods, generations, status
-
-
-def _misled(
-    curve: Curve, at: Ints, states: Floats, exact: Starts, patience: int
-) -> Iterator[tuple[int, Floats]]:
-    """The rows whose floats leave a repelling point at the wrong time, with their true orbits."""
-    slow = are_slow(states, Stepper(curve, len(at), 1).advance(at, states, 1))
-    rows, count = np.flatnonzero(slow), min(patience, _MOST_FOLLOWED)
-    stepper = Stepper(curve, len(rows), min(count, 100))
-    for row in rows[astray(stepper, at[rows], states[rows], count, exact, slow[rows]) > 0]:
-        path = followed([Leg(curve, at[row])], exact.share(states[row]), np.arange(count + 1))
-        if path is not None:
-            yield row, path
-
-
-def _wait(
-    kernel: Any, at: Ints, states: Floats, targets: Floats, tolerance: float, patience: int
-) -> Ints:
-    """The first generation in which each orbit is near one of its `targets[:, row]`."""
-    arrivals, going, now = np.full(len(at), -1), np.arange(len(at)), 0
-    while len(going) and now <= patience:
-        stride = min(max(8, now), max(8, (1 << 20) // states.size), patience + 1 - now)
-        stepper = Stepper(kernel, len(going), stride)
-        path = stepper.trace(at[going], states, stride - 1)
-        gaps = (np.abs(path - target[going, : path.shape[2]]).max(axis=2) for target in targets)
-        near = np.any([gap <= tolerance for gap in gaps], axis=0)
-        done = near.any(axis=0)
-        arrivals[going[done]] = now + near.argmax(axis=0)[done]
-        going, now = going[~done], now + stride
-        states = stepper.advance(at[going], states[~done], stride)
-    return arrivals
 
 
 def _grouped(points: Ints, marks: Floats) -> tuple[Ints, Ints]:

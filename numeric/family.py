@@ -1,4 +1,4 @@
-"""The maps of one model on a grid of parameter values."""
+"""The maps of one model on a grid of parameter values, and how a model hands them over."""
 
 from __future__ import annotations
 
@@ -6,17 +6,14 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from numeric.errors import InputError, LimitError
-from numeric.protocols import Ints, Learners, Mask
-
-if TYPE_CHECKING:
-    from numeric.kernels.curve import Curve
-    from numeric.protocols import SimplexKernel
-
+from numeric.kernel import Kernel
+from numeric.protocols import Floats, Ints, Learners, Mask
+from numeric.shares import read_states, require_states, shown
 
 #: The most numbers that one result may hold: 4 GB of them.
 MAX_ENTRIES = 500_000_000
@@ -45,19 +42,19 @@ def broadcast_shape(shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
 class Piece(NamedTuple):
     """The points of a flattened grid that have one structure, such as one K and one rule form.
 
-    The kernel knows `points[i]` as `at[i]`. With two grammars it is a `Curve`.
+    The kernel knows `points[i]` as `at[i]`.
     """
 
     points: Ints
     at: Ints
-    kernel: Curve | SimplexKernel
+    kernel: Kernel
     #: None for a map with no learner behind it, and at K=inf.
     learners: Learners | None = None
 
 
 @dataclass(frozen=True)
 class Family:
-    """A point of the grid that is in no piece is invalid."""
+    """These are the maps on a whole grid. A point of the grid that is in no piece is invalid."""
 
     grammars: tuple[str, ...]
     shape: tuple[int, ...]
@@ -79,8 +76,7 @@ class Family:
     @property
     def cost(self) -> float:
         """About how many microseconds the dearest map takes, for one of many evaluations."""
-        many = len(self.grammars) ** 2 / 4
-        return max((getattr(piece.kernel, "cost", many) for piece in self.pieces), default=1.0)
+        return max((piece.kernel.cost for piece in self.pieces), default=1.0)
 
     def affordable(self) -> Family:
         """The same, but that a piece too large to evaluate is invalid."""
@@ -100,7 +96,7 @@ class Family:
             raise InputError(self.fault(int(self.invalid.argmax())))
         return self
 
-    def split(self, points: Ints) -> Iterator[tuple[Any, Ints, Ints]]:
+    def split(self, points: Ints) -> Iterator[tuple[Kernel, Ints, Ints]]:
         """Each kernel, the rows of `points` that it serves, and its own names for those points."""
         owner, at = (column[points] for column in self._directory)
         order = np.argsort(owner, kind="stable")
@@ -108,3 +104,48 @@ class Family:
         for piece, start, stop in zip(self.pieces, ends, ends[1:], strict=False):
             if stop > start:
                 yield piece.kernel, order[start:stop], at[order[start:stop]]
+
+
+class Lowerable(Protocol):
+    """This is all that `numeric` asks of a model. Its `str` is what a user would type."""
+
+    @property
+    def grammars(self) -> tuple[str, ...]: ...
+
+    def lower(self, **arrays: Any) -> Family:
+        """The maps on the grid to which these parameter values broadcast."""
+
+
+def checked(model: Lowerable) -> Lowerable:
+    if isinstance(model, type | str) or not hasattr(model, "grammars"):
+        raise InputError(
+            f"{model!r} is not a model. Make one, as in analytic.TLA(a=0.3, b=0.5, K=4)."
+        )
+    return model
+
+
+class Rows(NamedTuple):
+    """States and parameter points, broadcast against each other and flattened."""
+
+    family: Family
+    shape: tuple[int, ...]
+    points: Ints
+    states: Floats
+
+    @classmethod
+    def of(cls, model: Lowerable, shares: Any, parameters: Mapping[str, Any]) -> Rows:
+        family = checked(model).lower(**parameters).require_valid()
+        return cls.on(family, family.shape, shares)
+
+    @classmethod
+    def on(cls, family: Family, grid: tuple[int, ...], shares: Any) -> Rows:
+        states, count = require_states(read_states(shares, family.grammars)), len(family.grammars)
+        shape = broadcast_shape({"the shares": states.shape[:-1], "the parameters": grid})
+        points = np.broadcast_to(np.arange(np.prod(grid, dtype=int)).reshape(grid), shape).ravel()
+        return cls(
+            family, shape, points, np.broadcast_to(states, (*shape, count)).reshape(-1, count)
+        )
+
+    def shaped(self, states: Floats) -> Any:
+        """States, or a path of them, in the shape of the input."""
+        return shown(states.reshape(*states.shape[:-2], *self.shape, states.shape[-1]))[()]

@@ -12,11 +12,11 @@ from numpy.random import SeedSequence
 
 from numeric.agents import check_utterances, hear
 from numeric.errors import InputError, NotApplicable
-from numeric.family import Family, check_size
+from numeric.family import Family, Lowerable, check_size
 from numeric.iteration import step_rows
 from numeric.orbits import planned
 from numeric.parallel import Workers
-from numeric.protocols import Floats, Ints, Learners, Lowerable
+from numeric.protocols import Floats, Ints, Learners
 from numeric.results import Simulation
 from numeric.shares import read_count, read_states, require_states, shown
 
@@ -180,5 +180,5 @@ class _Job:
 
     def _map(self, point: int, counts: Ints) -> Floats:
         ((kernel, _, at),) = self.family.split(np.full(len(counts), point))
-        chances = step_rows(kernel, at, counts / self.size)
+        chances = step_rows(kernel.step, at, counts / self.size)
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))

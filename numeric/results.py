@@ -6,7 +6,7 @@ import csv
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
@@ -91,13 +91,7 @@ class Labelled(NDArrayOperatorsMixin):
 
     def _findings(self) -> Columns:
         """The columns that follow the coordinates."""
-        return {**self.share_columns("value", self.values), "status": self.status}
-
-    def share_columns(self, name: str, values: Floats) -> Columns:
-        """One column, or with many grammars one for each."""
-        if len(self.grammars) == 2:
-            return {name: values}
-        return {f"{name}_{g}": values[..., index] for index, g in enumerate(self.grammars)}
+        return {**share_columns("value", self.grammars, self.values), "status": self.status}
 
     def _listed(self) -> Mask | bool:
         """Which entries have a row."""
@@ -145,6 +139,13 @@ class Labelled(NDArrayOperatorsMixin):
         header: dict[str, Any] = {"format_version": FORMAT_VERSION, "about": json.dumps(about)}
         header |= arrays | axes
         np.savez(stream, **header)
+
+
+def share_columns(name: str, grammars: Sequence[str], shares: Floats) -> Columns:
+    """One column of shares, or with many grammars one for each."""
+    if len(grammars) == 2:
+        return {name: shares}
+    return {f"{name}_{grammar}": shares[..., index] for index, grammar in enumerate(grammars)}
 
 
 def cells(column: NDArray[Any]) -> list[Any]:
@@ -205,7 +206,7 @@ class FixedPoints(Labelled):
     def _findings(self) -> Columns:
         two = len(self.grammars) == 2
         return {
-            **self.share_columns("value", self._padded(self.values, np.nan)),
+            **share_columns("value", self.grammars, self._padded(self.values, np.nan)),
             **({"complement": self._padded(self.complements, np.nan)} if two else {}),
             "multiplier" if two else "spectral_radius": self._padded(self.multipliers, np.nan),
             "stability": np.where(

@@ -8,14 +8,13 @@ import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from numeric.doubled import Doubled, as_meant
 from numeric.errors import InputError, LimitError
-from numeric.family import Family, broadcast_shape
-from numeric.protocols import Floats, Ints, Lowerable, Mask
+from numeric.protocols import Floats, Mask
 from numeric.reading import meant
 
 
@@ -29,14 +28,6 @@ def read_count(name: str, value: Any, least: int, most: int) -> int:
     if value > most:
         raise LimitError(f"{name}={value} is past the limit of {most:,}. Use a smaller value.")
     return int(value)
-
-
-def checked(model: Lowerable) -> Lowerable:
-    if isinstance(model, type | str) or not hasattr(model, "grammars"):
-        raise InputError(
-            f"{model!r} is not a model. Make one, as in analytic.TLA(a=0.3, b=0.5, K=4)."
-        )
-    return model
 
 
 def read_states(value: Any, grammars: Sequence[str]) -> Floats:
@@ -187,28 +178,47 @@ def shown(states: Floats) -> Floats:
     return np.array(states[..., 0]) if states.shape[-1] == 2 else states
 
 
-class Rows(NamedTuple):
-    """States and parameter points, broadcast against each other and flattened."""
+class Starts:
+    """This remembers the exact shares of two grammars that were read from `value` as floats."""
 
-    family: Family
-    shape: tuple[int, ...]
-    points: Ints
-    states: Floats
+    def __init__(self, value: Any, grammars: Sequence[str]) -> None:
+        #: The states that are not what their floats mean. None stands for an irrational share, and
+        #: for a state to which several shares round.
+        self.finer: dict[tuple[float, ...], Fraction | None] = {}
+        if len(grammars) != 2 or value is None or np.asarray(value).dtype.kind in "fiu":
+            return
+        states = read_states(value, grammars).reshape(-1, 2).tolist()
+        shares: dict[tuple[float, ...], Fraction | None] = {}
+        items = np.asarray(value, object).ravel().tolist()
+        for item, state in zip(items, map(tuple, states), strict=True):
+            if 0 <= state[0] <= 1:
+                share = _share(item, state[0], grammars)
+                shares[state] = share if shares.get(state, share) == share else None
+        self.finer = {state: share for state, share in shares.items() if share != meant(state[0])}
 
-    @classmethod
-    def of(cls, model: Lowerable, shares: Any, parameters: Mapping[str, Any]) -> Rows:
-        family = checked(model).lower(**parameters).require_valid()
-        return cls.on(family, family.shape, shares)
+    def share(self, state: Floats) -> Fraction | None:
+        return self.finer.get(tuple(state.tolist()), meant(state[0]))
 
-    @classmethod
-    def on(cls, family: Family, grid: tuple[int, ...], shares: Any) -> Rows:
-        states, count = require_states(read_states(shares, family.grammars)), len(family.grammars)
-        shape = broadcast_shape({"the shares": states.shape[:-1], "the parameters": grid})
-        points = np.broadcast_to(np.arange(np.prod(grid, dtype=int)).reshape(grid), shape).ravel()
-        return cls(
-            family, shape, points, np.broadcast_to(states, (*shape, count)).reshape(-1, count)
-        )
+    def are_rounded(self, states: Floats) -> Mask:
+        if not self.finer:
+            return np.zeros(len(states), bool)
+        return np.isin(states @ [1, 1j], [complex(*state) for state in self.finer])
 
-    def shaped(self, states: Floats) -> Any:
-        """States, or a path of them, in the shape of the input."""
-        return shown(states.reshape(*states.shape[:-2], *self.shape, states.shape[-1]))[()]
+
+def _share(item: Any, x: float, grammars: Sequence[str]) -> Fraction | None:
+    """What one start means, if x is the float that was read from it."""
+    if isinstance(item, Mapping):
+        one, other = (_fraction(item.get(name, 0)) for name in grammars)
+        return None if one is None or other is None else one / (one + other or 1)
+    return meant(x) if is_named(item, grammars) else _fraction(item)
+
+
+def _fraction(item: Any) -> Fraction | None:
+    if hasattr(item, "rational"):
+        return None if item.rational is None else Fraction(item.rational)
+    try:
+        number = _exact(item)
+    except (TypeError, ArithmeticError):
+        return None
+    is_huge = isinstance(number, Decimal) and abs(number.adjusted()) >= 10**5
+    return None if is_huge else Fraction(number)

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numeric.columns import beside
-from numeric.family import Family
-from numeric.kernels.binomial import blocks
-from numeric.kernels.curve import Curve
-from numeric.protocols import Floats, Ints, Lowerable, Status
-from numeric.results import Columns, FixedPoints, Limits, coordinate
-from numeric.roots import classify, find_roots
-from numeric.rounding import Starts
-from numeric.settling import settle
-from numeric.shares import Rows, checked, shown
+from numeric.family import Family, Lowerable, Rows, checked
+from numeric.iteration import blocks
+from numeric.kernel import Found
+from numeric.protocols import Floats, Ints, Status
+from numeric.results import Columns, FixedPoints, Limits, coordinate, share_columns
+from numeric.shares import Starts, shown
 
 
 def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
@@ -32,7 +29,7 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     rows = Rows.of(model, start, parameters)
     ends, status = find_limits(rows.family, rows.points, rows.states, Starts(start, model.grammars))
     ends[status != Status.OK] = np.nan
-    starts = start_coordinates(rows.family.grammars, np.asarray(rows.shaped(rows.states)))
+    starts = share_columns("start", rows.family.grammars, np.asarray(rows.shaped(rows.states)))
     return Limits(
         str(model),
         rows.family.grammars,
@@ -48,11 +45,7 @@ def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> 
     for kernel, rows, at in family.split(points):
         for block in blocks(len(rows), starts.shape[1]):
             own = rows[block]
-            ends[own], status[own] = (
-                settle(kernel, at[block], starts[own], exact)
-                if isinstance(kernel, Curve)
-                else kernel.limits(at[block], starts[own])
-            )
+            ends[own], status[own] = kernel.limits(at[block], starts[own], exact)
     return ends, status
 
 
@@ -69,65 +62,16 @@ def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:
     return gather([found], str(model), family.grammars, _coordinates(parameters), family.shape)
 
 
-class Found(NamedTuple):
-    """The fixed points at a run of parameter points: first by point, then in a flat list."""
-
-    status: Ints
-    continuum: NDArray[np.bool_]
-    counts: Ints
-    states: Floats
-    multipliers: Floats
-    stability: NDArray[np.str_]
-    widths: Floats
-
-
 def find_fixed_points(family: Family) -> Found:
-    size = len(family.invalid)
-    status = np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)
-    continuum, none = np.zeros(size, bool), np.zeros(0)
-    lists: list[tuple[Any, ...]] = [
-        (np.zeros(0, int), np.zeros((0, len(family.grammars))), none, np.zeros(0, "U9"), none)
-    ]
-    for kernel, rows, at in family.split(np.arange(size)):
-        if not isinstance(kernel, Curve):
-            for row, point in zip(rows, at.tolist(), strict=True):
-                states, radii, continuum[row], is_resolved = kernel.fixed_points(point)
-                status[row] = Status.OK if is_resolved else Status.UNRESOLVED
-                lists.append(_on_simplex(row, states, radii))
-            continue
-        curve = kernel.for_work(300 * len(rows) if len(rows) > 8 else 0)
-        distinct, inverse = np.unique(at, return_inverse=True)
-        roots = find_roots(curve, distinct)
-        neutral = [point for point in roots.at[roots.is_flat].tolist() if curve.is_identity(point)]
-        continuum[rows] = np.isin(at, neutral)
-        status[rows[np.isin(at, roots.at[~roots.is_resolved]) & ~continuum[rows]]] = (
-            Status.UNRESOLVED
-        )
-        roots = roots.take(~roots.is_flat)
-        columns = np.column_stack([roots.x, roots.y]), *classify(curve, roots), roots.width
-        # Points that share a map each get its roots.
-        first, stop = (
-            np.searchsorted(roots.at, distinct, side)[inverse] for side in ("left", "right")
-        )
-        index = np.repeat(first, stop - first) + _ranks(stop - first)
-        lists.append((np.repeat(rows, stop - first), *(column[index] for column in columns)))
-    points, *columns_ = map(np.concatenate, zip(*lists, strict=True))
-    order = np.argsort(points, kind="stable")
-    return Found(
-        status, continuum, np.bincount(points, minlength=size), *(c[order] for c in columns_)
-    )
-
-
-def _on_simplex(row: int, states: Floats, radii: Floats) -> tuple[Any, ...]:
-    stability = np.where(
-        np.abs(radii - 1) < 1e-6, "undecided", np.where(radii < 1, "stable", "unstable")
-    )
-    return np.full(len(radii), row), states, radii, stability, np.full(len(radii), np.nan)
-
-
-def _ranks(counts: Ints) -> Ints:
-    """0, 1, ... within each run, for runs of these lengths."""
-    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    """The fixed points at every point of the flattened grid."""
+    rows, none = [np.flatnonzero(family.invalid)], np.zeros(0)
+    zeros, states = np.zeros(len(rows[0]), int), np.zeros((0, len(family.grammars)))
+    runs = [Found(zeros + Status.INVALID, zeros > 0, zeros, states, none, np.zeros(0, "U9"), none)]
+    for kernel, own, at in family.split(np.arange(len(family.invalid))):
+        rows.append(own)
+        runs.append(kernel.fixed_points(at))
+    found = Found.joined(runs).take(np.argsort(np.concatenate(rows)))
+    return found._replace(status=found.status.astype(np.int8))
 
 
 def gather(
@@ -138,7 +82,7 @@ def gather(
     shape: tuple[int, ...],
 ) -> FixedPoints:
     """Consecutive runs of a flattened grid as one result."""
-    found = Found(*map(np.concatenate, zip(*runs, strict=True)))
+    found = Found.joined(runs)
     most = int(found.counts.max(initial=0))
     listed = np.arange(most) < found.counts.reshape(*shape, 1)
 
@@ -160,12 +104,6 @@ def gather(
         padded(found.widths),
         found.continuum.reshape(shape),
     )
-
-
-def start_coordinates(grammars: Sequence[str], starts: Floats) -> Columns:
-    if len(grammars) == 2:
-        return {"start": starts}
-    return {f"start_{name}": starts[..., index] for index, name in enumerate(grammars)}
 
 
 def _coordinates(parameters: Mapping[str, Any]) -> Columns:

@@ -13,17 +13,13 @@ from numpy.typing import NDArray
 
 from numeric.columns import beside, check_start
 from numeric.errors import InputError
-from numeric.family import Family, check_size
-from numeric.iteration import Stepper
-from numeric.kernels.curve import Curve, Leg
-from numeric.kernels.jumps import Jump
+from numeric.family import Family, Lowerable, check_size, checked
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
-from numeric.protocols import Floats, Ints, Lowerable, Status
-from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
-from numeric.rounding import Starts, astray, followed
-from numeric.shares import are_states, checked, read_count, read_states, require_states, shown
-from numeric.solving import find_fixed_points, find_limits, gather, start_coordinates
+from numeric.protocols import Floats, Ints, Status
+from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate, share_columns
+from numeric.shares import Starts, are_states, read_count, read_states, require_states, shown
+from numeric.solving import find_fixed_points, find_limits, gather
 
 #: The most orbits in a chunk, and about how many microseconds a chunk should take.
 _CHUNK_ROWS, _CHUNK_TIME = 1 << 17, 300_000
@@ -129,7 +125,7 @@ class Grid:
             for axis, (name, values) in enumerate(self.vary.items())
         }
         if self.starts is not None:
-            axes = beside(axes, start_coordinates(self.model.grammars, shown(self.starts)))
+            axes = beside(axes, share_columns("start", self.model.grammars, shown(self.starts)))
         return axes
 
     def lower(self, points: Ints | range) -> Family:
@@ -238,22 +234,9 @@ def _orbits(
     values = np.full((len(points), kept, *tail), np.nan)
     status = np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
     for kernel, rows, at in family.split(points):
-        stepper, first = Stepper(kernel, len(rows), generations), starts.take(rows, axis=0)
-        if not isinstance(kernel, Curve):
-            last, lost = kernel.orbits(at, first, generations, kept)
-            values[rows], status[rows[lost]] = last.swapaxes(0, 1), Status.UNRESOLVED
-            continue
-        slow = np.zeros(len(rows), bool)
-        states = stepper.advance(at, first, generations + 1 - kept, slow)
-        values[rows] = stepper.trace(at, states, kept - 1).swapaxes(0, 1).reshape(-1, kept, *tail)
-        lost = astray(stepper, at, first, generations, exact, slow) > 0
+        path, lost = kernel.ends(at, starts.take(rows, axis=0), exact, generations, kept)
+        values[rows] = path.swapaxes(0, 1).reshape(-1, kept, *tail)
         status[rows[lost]] = Status.UNRESOLVED
-        # Chaos would be too costly to follow on a grid, and its floats still show the attractor.
-        for row in np.flatnonzero(lost & (slow | isinstance(kernel, Jump))):
-            wanted = np.arange(generations + 1 - kept, generations + 1)
-            path = followed([Leg(kernel, at[row])], exact.share(first[row]), wanted)
-            values[rows[row]] = np.nan if path is None else path[:, 0]
-            status[rows[row]] = Status.UNRESOLVED if path is None else Status.OK
     return values, status
 
 

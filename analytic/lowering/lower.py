@@ -28,7 +28,7 @@ from analytic.models.parse import exact, shown
 from analytic.models.typed_map import Map
 from numeric.doubled import as_meant
 from numeric.family import Family, Piece, broadcast_shape
-from numeric.kernels.counted import Counted
+from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints, Mask
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -176,6 +176,7 @@ def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
         return lower_tally(ModelGrid(model, arrays), model.learner)
     from analytic.lowering.simplex import lower_simplex
     from analytic.models.count_learner import as_tally
+    from numeric.curves.counted import Counted
 
     pieces, rest = [], np.ones(ModelGrid(model, arrays).size, bool)
     if len(model.grammars) == 2 and (tally := as_tally(model)) is not None:
@@ -187,5 +188,5 @@ def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
             return pieces
     points = np.flatnonzero(rest)
     kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
-    form = Counted(kernel) if len(model.grammars) == 2 else kernel
+    form = LineKernel(Counted(kernel)) if len(model.grammars) == 2 else kernel
     return [*pieces, Piece(points, np.arange(len(points)), form, kernel)]

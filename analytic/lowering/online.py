@@ -15,8 +15,9 @@ from analytic.models.expression import Expr, total
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from numeric.agents import OnlineAgents
+from numeric.curves.online import Automaton, Switching
 from numeric.family import Piece
-from numeric.kernels.online import Online, Switching
+from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints
 
 
@@ -30,14 +31,14 @@ def lower_online(grid: ModelGrid[Model], learner: OnlineLearner) -> list[Piece]:
     emissions, guess, moves = map(grid.table, (model.emissions, learner.first_guess, learner.moves))
     rest = np.ones(grid.size, bool)
 
-    def piece(points: Ints, kernel: Online | Switching) -> Piece:
+    def piece(points: Ints, kernel: Automaton | Switching) -> Piece:
         agents = None
         if isinstance(model.K, int):
             parts = guess[points], moves[points], speaks
             agents = OnlineAgents(emissions[points], model.K, model.teachers, *parts)
         kernel = replace(kernel, referee=OnlineReferee(grid, points))
         taught = kernel.taught_by(model.teachers) if model.teachers else kernel
-        return Piece(points, np.arange(len(points)), taught, agents)
+        return Piece(points, np.arange(len(points)), LineKernel(taught), agents)
 
     pieces = []
     if has_two_states:
@@ -47,7 +48,7 @@ def lower_online(grid: ModelGrid[Model], learner: OnlineLearner) -> list[Piece]:
     if isinstance(model.K, int) and rest.any():
         points = np.flatnonzero(rest)
         first, second = np.einsum("pgu,puij->gpij", emissions[points], moves[points])
-        matrices = Online(guess[points], first, second, np.eye(2)[speaks], model.K)
+        matrices = Automaton(guess[points], first, second, np.eye(2)[speaks], model.K)
         pieces.append(piece(points, matrices))
     return pieces
 

@@ -27,8 +27,8 @@ from analytic.models.expression import Expr, Number
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import rationalised, univariate
-from numeric.kernels.curve import Leg
-from numeric.kernels.jumps import Jump
+from numeric.curves.curve import Leg
+from numeric.curves.jumps import Jump
 from numeric.protocols import Floats, Ints
 from numeric.reading import meant
 

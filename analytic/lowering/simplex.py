@@ -21,7 +21,7 @@ from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints
 from numeric.reading import meant
 from numeric.simplex.counted import Fresh, Single, Taught
-from numeric.simplex.kernel import Kernel
+from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.layout import Directory
 from numeric.simplex.maps import FloatMap
 from numeric.simplex.online import Matrices, Online, Triggered
@@ -68,13 +68,13 @@ def _faintest(value: Fraction) -> float:
     return math.ulp(0) * ((value > 0) - (value < 0))
 
 
-def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
+def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> SimplexKernel:
     """`arrays` are flat and of one length, and give values at which the description is a model."""
     grid, K, learner = ModelGrid(model, arrays), model.finite_K(), model.learner
     if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
         spoken = learner.moves.languages.emission_table()
         build, same = _triggers(model, learner.moves, spoken), structure_of(model)
-        return Kernel(K, model.teachers, grid.size, lambda _: spoken, build, lambda _: same)
+        return SimplexKernel(K, model.teachers, grid.size, lambda _: spoken, build, lambda _: same)
     values = _Values(grid)
     places, table = values.places(model.emissions), values.table()
 
@@ -97,7 +97,7 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> Kernel:
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return Kernel(K, model.teachers, grid.size, emissions, build, structure)
+    return SimplexKernel(K, model.teachers, grid.size, emissions, build, structure)
 
 
 def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:

@@ -19,12 +19,13 @@ from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.rules import Logistic, Step, Table
 from numeric.agents import TallyAgents
+from numeric.curves import rules
+from numeric.curves.jumps import Jump
+from numeric.curves.polynomial import Polynomial
+from numeric.curves.tally import Tally
 from numeric.doubled import rounded
 from numeric.family import Piece
-from numeric.kernels import rules
-from numeric.kernels.jumps import Jump
-from numeric.kernels.polynomial import Polynomial
-from numeric.kernels.tally import Tally
+from numeric.line.kernel import LineKernel
 from numeric.protocols import Floats, Ints, Mask
 
 MAX_TEACHERS = 2_000
@@ -63,7 +64,7 @@ def lower_tally(grid: ModelGrid[Model], learner: TallyLearner) -> list[Piece]:
         kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, referee=referee)
         agents = TallyAgents(emissions[points], K, model.teachers, own, rule)
         taught = kernel.taught_by(model.teachers) if model.teachers else kernel
-        pieces.append(Piece(points, np.arange(len(points)), taught, agents))
+        pieces.append(Piece(points, np.arange(len(points)), LineKernel(taught), agents))
     return pieces
 
 
@@ -184,11 +185,11 @@ def _at_infinity(grid: ModelGrid[Model], learner: TallyLearner) -> Piece:
     gap = grid.program(Symbol("x") * (one - other) + other - pace)
     jump, at = Jump(gap, grid.inputs.take(points), levels), np.arange(len(points))
     if not model.teachers:
-        return Piece(points, at, jump)
+        return Piece(points, at, LineKernel(jump))
     shares = (np.full(len(at), Fraction(k, model.teachers)) for k in range(model.teachers + 1))
     columns = [np.column_stack(jump.values(at, share, 1 - share)) for share in shares]
     referee = LevelReferee(grid, points, jump)
-    return Piece(points, at, Polynomial(np.stack(columns, axis=2), referee=referee))
+    return Piece(points, at, LineKernel(Polynomial(np.stack(columns, axis=2), referee=referee)))
 
 
 def no_limit(model: Model, reason: str) -> InputError:

@@ -16,9 +16,10 @@ from analytic.lowering.referees import MapReferee
 from analytic.models.expression import Expr, Symbol
 from analytic.models.polynomials import quotient, rationalised
 from analytic.models.typed_map import Map, divisors
+from numeric.curves.polynomial import sign_on_unit_interval
+from numeric.curves.typed import Typed
 from numeric.family import Piece
-from numeric.kernels.polynomial import sign_on_unit_interval
-from numeric.kernels.typed import Typed
+from numeric.line.kernel import LineKernel
 from numeric.protocols import Floats
 
 #: Past this degree, subdividing in floats costs more than the exact check.
@@ -58,7 +59,7 @@ def lower_map(grid: ModelGrid[Map]) -> list[Piece]:
         programs,
         referee=MapReferee(grid, points, f),
     )
-    return [Piece(points, np.arange(len(points)), kernel)]
+    return [Piece(points, np.arange(len(points)), LineKernel(kernel))]
 
 
 def _quotient(grid: ModelGrid[Map], entry: Expr) -> tuple[fmpq_mpoly, fmpq_mpoly]:

@@ -1,13 +1,15 @@
-"""The `SimplexKernel`: a map for each parameter point, built when it is first used."""
+"""The kernel of many grammars. The map at each parameter point is built when it is first used."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from numeric.protocols import Floats, Ints, Mask, SimplexRoots, Status
+from numeric.kernel import Found, Kernel
+from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics
 from numeric.simplex.limits import follow
 from numeric.simplex.linear import Chain
@@ -15,11 +17,13 @@ from numeric.simplex.maps import FloatMap
 from numeric.simplex.search import search
 from numeric.simplex.sizes import MAX_ENTRIES
 from numeric.simplex.symmetry import Structure
-from numeric.simplex.twins import traced
+from numeric.simplex.twins import traced, traced_on_schedule
 
 
 @dataclass(frozen=True)
-class Kernel:
+class SimplexKernel(Kernel):
+    """It also serves as the real `Learners` behind its maps."""
+
     K: int
     teachers: int | None
     points: int
@@ -28,6 +32,10 @@ class Kernel:
     #: The symmetries at a point, which may be more than those of its neighbours.
     structure: Callable[[int], Structure]
     _kept: dict[int, Dynamics] = field(default_factory=dict, repr=False)
+
+    @property
+    def cost(self) -> float:
+        return len(self.emissions(0)) ** 2 / 4
 
     def at(self, point: int) -> Dynamics:
         if point not in self._kept:
@@ -43,36 +51,58 @@ class Kernel:
         points, starts = np.unique(at[order], return_index=True)
         return zip(points.tolist(), np.split(order, starts[1:]), strict=False)
 
-    def step(self, at: Ints, shares: Floats) -> Floats:
-        after = np.empty(shares.shape)
+    def step(self, at: Ints, states: Floats) -> Floats:
+        after = np.empty(states.shape)
         for point, rows in self._each(at):
-            after[rows] = self.at(point).step(shares[rows])
+            after[rows] = self.at(point).step(states[rows])
         return after
 
-    def jacobian(self, at: Ints, shares: Floats) -> Floats:
-        jacobians = np.empty((*shares.shape, shares.shape[1]))
+    def slopes(self, at: Ints, states: Floats) -> Floats:
+        """d step[i] / d states[j] at [row, i, j]. Only directions that sum to 0 matter."""
+        jacobians = np.empty((*states.shape, states.shape[1]))
         for point, rows in self._each(at):
             rule = self.at(point).map
-            jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(shares[rows])).mT
+            jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(states[rows])).mT
         return jacobians
 
-    def orbits(self, at: Ints, shares: Floats, generations: int, kept: int) -> tuple[Floats, Mask]:
-        path, lost = np.empty((kept, *shares.shape)), np.empty(len(shares), bool)
+    def orbits(self, at: Ints, states: Floats, exact: Starts, count: int) -> tuple[Floats, Mask]:
+        return self.ends(at, states, exact, count, count + 1)
+
+    @classmethod
+    def scheduled(
+        cls,
+        stages: Sequence[Sequence[tuple[SimplexKernel, Ints, Ints]]],
+        states: Floats,
+        exact: Starts,
+    ) -> tuple[Floats, Mask]:
+        maps = (
+            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in k._each(at))
+            for stage in stages
+        )
+        return traced_on_schedule(maps, states)
+
+    def ends(
+        self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
+    ) -> tuple[Floats, Mask]:
+        path, lost = np.empty((kept, *states.shape)), np.empty(len(states), bool)
         for point, rows in self._each(at):
-            path[:, rows], lost[rows] = traced(self.at(point), shares[rows], generations, kept)
+            path[:, rows], lost[rows] = traced(self.at(point), states[rows], count, kept)
         return path, lost
 
-    def limits(self, at: Ints, shares: Floats) -> tuple[Floats, Ints]:
-        ends, status = np.empty(shares.shape), np.empty(len(shares), int)
+    def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
+        ends, status = np.empty(states.shape), np.empty(len(states), int)
         for point, rows in self._each(at):
             dynamics = self.at(point)
             if dynamics.map.is_affine:
-                ends[rows], status[rows] = Chain(dynamics.map).limits(shares[rows])
+                ends[rows], status[rows] = Chain(dynamics.map).limits(states[rows])
             else:
-                ends[rows], status[rows], _ = follow(dynamics, shares[rows])
+                ends[rows], status[rows], _ = follow(dynamics, states[rows])
         return np.where(status[:, None] == Status.OK, ends, np.nan), status
 
-    def fixed_points(self, point: int) -> SimplexRoots:
+    def fixed_points(self, at: Ints) -> Found:
+        return Found.joined(map(self._fixed_points, at.tolist()))
+
+    def _fixed_points(self, point: int) -> Found:
         dynamics = self.at(point)
         found = search(dynamics)
         kinds = [kind for kind in found if kind.is_clear]
@@ -80,7 +110,13 @@ class Kernel:
         radii = np.repeat([k.spectral_radius for k in kinds], [len(k.copies) for k in kinds])
         order = np.lexsort(points.round(9).T[::-1])
         is_continuum = dynamics.map.is_affine and sum(len(kind.copies) for kind in found) > 1
-        return SimplexRoots(points[order], radii[order], is_continuum, len(kinds) == len(found))
+        # The search may also have met states of which floats cannot tell whether they are fixed.
+        status = Status.OK if len(kinds) == len(found) else Status.UNRESOLVED
+        stability = np.select(
+            [np.abs(radii - 1) < 1e-6, radii < 1], ["undecided", "stable"], "unstable"
+        )
+        summary = np.array([status]), np.array([is_continuum]), np.array([len(radii)])
+        return Found(*summary, points[order], radii[order], stability[order], radii * np.nan)
 
     def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
         return self.at(point).map.learn(heard, rng)

@@ -6,12 +6,13 @@ whose shares never underflow. An orbit is trusted only as far as its twin stays 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.dynamics import Dynamics, averaged
 
 #: The relative push on each share of a twin, and the least share that it can have.
 PUSH, _FLOOR = 1e-14, 1e-290
@@ -91,3 +92,27 @@ def traced(dynamics: Dynamics, starts: Floats, generations: int, kept: int) -> t
         if not len(active):
             break
     return path, lost
+
+
+def traced_on_schedule(
+    stages: Iterable[Iterable[tuple[Dynamics, Ints]]], starts: Floats
+) -> tuple[Floats, Mask]:
+    """Whole orbits, and which are in doubt. Each generation has maps, each for some of the rows.
+
+    A twin keeps only the symmetries that its start and every map so far have had. They are read
+    from a *witness*, a state that has those symmetries and no others. The orbit's own floats would
+    not serve, because shares that have only come very close look equal there.
+    """
+    path, twins, witnesses = [starts], np.array(starts), np.array(starts)
+    spoken, parted = starts > 0, np.zeros(len(starts))
+    for stage in stages:
+        states = np.array(path[-1])
+        for dynamics, rows in stage:
+            cells = dynamics.cells(witnesses[rows])
+            pairs = Pairs(dynamics, states[rows], twins[rows], cells, spoken[rows], parted[rows])
+            pairs.step(dynamics.cells(pairs.states))
+            states[rows], twins[rows] = pairs.states, pairs.twins
+            spoken[rows], parted[rows] = pairs.spoken, pairs.parted
+            witnesses[rows] = averaged((2 + pattern(starts.shape[1])) * pairs.spoken, cells)
+        path.append(states)
+    return np.array(path), parted > _BLUR

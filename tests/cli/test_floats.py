@@ -3,7 +3,7 @@ import csv
 import pytest
 
 import numeric as nm
-from numeric.kernels import binomial
+from numeric.curves import binomial
 
 CUBIC = "cue threshold=2/3 K=3"
 LINES = [

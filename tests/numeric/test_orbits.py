@@ -81,7 +81,7 @@ def test_kernels_are_cached_and_run_where_they_cannot_be(tmp_path):
     script = """
 import analytic as an, numeric as nm
 assert abs(nm.orbit(an.Map("2*x*(1 - x)"), 0.1, 5000)[-1] - 0.5) < 1e-15
-from numeric.kernels.compiled import follow
+from numeric.curves.compiled import follow
 print(sum(follow.stats.cache_hits.values()))
 """
 

@@ -8,9 +8,9 @@ import pytest
 
 import analytic as an
 import numeric as nm
-from numeric.iteration import Stepper
-from numeric.kernels.compiled import CENTRE, HIGH, LOW
-from numeric.kernels.traps import find_traps
+from numeric.curves.compiled import CENTRE, HIGH, LOW
+from numeric.curves.traps import find_traps
+from numeric.line.stepping import CurveStepper
 from numeric.shares import read_states
 
 TINY = [Fraction(1, 10**power) for power in (250, 30, 7)]
@@ -41,13 +41,13 @@ def random_learner(seed):
 
 def kernel_of(model):
     (piece,) = model.lower().pieces
-    return piece.kernel
+    return piece.kernel.curve
 
 
 def assert_certified(model, starts, generations):
     """Both shares keep their relative accuracy."""
     states = np.repeat(read_states(starts, model.grammars), 10, axis=0)
-    stepper = Stepper(kernel_of(model), 10**6, generations)
+    stepper = CurveStepper(kernel_of(model), 10**6, generations)
     ends = stepper.advance(np.zeros(len(states), int), states, generations)[::10]
     for start, end in zip(starts, ends, strict=True):
         exact = an.orbit(model, start, generations, digits=17)[-1]

@@ -3,10 +3,10 @@ import pickle
 import pytest
 
 import analytic as an
-from numeric import roots, solving
 from numeric.agents import TallyAgents
-from numeric.kernels import binomial
-from numeric.kernels.online import Switching
+from numeric.curves import binomial
+from numeric.curves.online import Switching
+from numeric.line import kernel, roots
 from tests.float_cases import CONFORMIST, SHAPES
 
 CUE = an.Cue(p="0.9", threshold="0.6", K=10)
@@ -66,7 +66,7 @@ def test_a_wrong_slope_fails_as_slope_and_stability(monkeypatch):
 
 
 def test_a_missed_fixed_point_fails(monkeypatch):
-    monkeypatch.setattr(solving, "find_roots", lambda *a: roots.find_roots(*a).take([0, 2]))
+    monkeypatch.setattr(kernel, "find_roots", lambda *a: roots.find_roots(*a).take([0, 2]))
     (failure,) = an.crosscheck(CUE).failures
     assert (failure.quantity, failure.floats) == ("fixed point", "absent")
 

@@ -11,8 +11,8 @@ import numeric
 from analytic.proofs.fixed_points.records import FixedPoint, Stability
 from analytic.results.crosscheck import Comparison
 from analytic.results.fixed_points import FixedPoints
+from numeric.line.roots import RESOLVED
 from numeric.protocols import Floats, Status
-from numeric.roots import RESOLVED
 
 #: Floats promise nothing about smaller values.
 SMALLEST = 1e-300

@@ -39,7 +39,7 @@ def test_a_step_and_its_jacobian(name):
     for here in (shares, vertex):
         moved = [here[0] - tiny, *here[1:-1], here[-1] + tiny]
         pairs = zip(next_state(model, moved), next_state(model, here), strict=True)
-        (jacobian,) = kernel.jacobian(ONE, floats(here)[None])
+        (jacobian,) = kernel.slopes(ONE, floats(here)[None])
         expected = floats((a - b) / tiny for a, b in pairs)
         assert jacobian[:, -1] - jacobian[:, 0] == pytest.approx(expected, abs=1e-11)
 
@@ -108,7 +108,7 @@ def test_a_very_slow_chain_still_reaches_the_prior():
 @pytest.mark.parametrize("K", [1, 2])
 def test_a_rotation_is_a_cycle(K):
     model = counted(lambda n: [Fraction(n[g - 1], K) for g in range(3)], PURE, K=K)
-    _, status = lower_simplex(model, {}).limits(ONE, np.array([[0.5, 0.3, 0.2]]))
+    _, status = lower_simplex(model, {}).limits(ONE, np.array([[0.5, 0.3, 0.2]]), None)
     assert status == Status.CYCLE
 
 

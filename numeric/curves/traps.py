@@ -14,8 +14,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from numeric.curves.compiled import BEND, CENTRE, HIGH, LOW, MULTIPLIER, compiled, geometric
 from numeric.doubled import ROUNDING
-from numeric.kernels.compiled import BEND, CENTRE, HIGH, LOW, MULTIPLIER, compiled, geometric
 from numeric.protocols import Floats
 
 #: A quantity that is linear in s, at s = 0 and at s = 1.

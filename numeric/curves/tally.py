@@ -8,13 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
+from numeric.curves import binomial
+from numeric.curves.convolution import DEPTHS, Law
+from numeric.curves.curve import Curve, Loop, Pair
+from numeric.curves.polynomial import MAX_LOOP_DEGREE, Polynomial, are_rising, polynomial_loop
+from numeric.curves.rules import Chances, Cut, Odds, Rule
+from numeric.curves.walks import cut_means, odds_means
 from numeric.doubled import ROUNDING
-from numeric.kernels import binomial
-from numeric.kernels.convolution import DEPTHS, Law
-from numeric.kernels.curve import Curve, Loop, Pair
-from numeric.kernels.polynomial import MAX_LOOP_DEGREE, Polynomial, are_rising, polynomial_loop
-from numeric.kernels.rules import Chances, Cut, Odds, Rule
-from numeric.kernels.walks import cut_means, odds_means
+from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
 #: By the number of step lengths: up to this K, adding every term beats looking for the large ones.
@@ -109,10 +110,10 @@ class Tally(Curve):
             return self.taught_by(self.K)
         return self
 
-    def taught_by(self, teachers: int) -> Taught:
+    def taught_by(self, teachers: int) -> TaughtTally:
         """The maps when each of so many teachers gives an equal part of the utterances."""
         parts = self.steps, self.first, self.second, self.K, self.rule
-        return Taught(*parts, teachers, referee=self.referee)
+        return TaughtTally(*parts, teachers, referee=self.referee)
 
     def loop(self) -> Loop | None:
         if len(self.steps) != 2 or self.K > MAX_LOOP_DEGREE:
@@ -136,7 +137,7 @@ class Tally(Curve):
             for s, shift in enumerate(shifts):
                 means[s] = odds_means(rule, at, self.steps, chances, K, int(shift))
         elif len(self.steps) == 2:
-            for rows in binomial.blocks(len(at), K + 1):
+            for rows in blocks(len(at), K + 1):
                 terms = binomial.weights(K, chances[rows, 1], chances[rows, 0])
                 table = np.array(rule.chances(at[rows, None], np.arange(self.K + 1)))
                 for s, shift in enumerate(shifts):
@@ -156,7 +157,7 @@ class Tally(Curve):
 
 
 @dataclass(frozen=True)
-class Taught(Tally):
+class TaughtTally(Tally):
     """With c teachers, f is a polynomial of degree c. Its k-th Bernstein coefficient is the
     chance of grammar 1 when k of them speak it."""
 
@@ -191,9 +192,9 @@ class Taught(Tally):
         points, c, each = len(self.first), self.teachers, self.K // self.teachers
         coefficients = np.empty((points, 2, c + 1))
         if self.last <= _COMPILED_PLACES and points * (c + 20) * (1 + self.last / 200) > 10_000:
-            from numeric.kernels.compiled import teacher_coefficients
+            from numeric.curves.compiled import teacher_coefficients
 
-            for rows in binomial.blocks(points, self.last + 1):
+            for rows in blocks(points, self.last + 1):
                 first, second = (np.ascontiguousarray(m[rows]) for m in (self.first, self.second))
                 table = self._table(rows)
                 teacher_coefficients(self.steps, first, second, each, table, coefficients[rows])

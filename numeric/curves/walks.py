@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from numeric.kernels import binomial
-from numeric.kernels.curve import Pair
-from numeric.kernels.rules import Cut, Odds
+from numeric.curves import binomial
+from numeric.curves.curve import Pair
+from numeric.curves.rules import Cut, Odds
 from numeric.protocols import Floats, Ints, Mask
 
 

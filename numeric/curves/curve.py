@@ -1,4 +1,4 @@
-"""What the verbs ask of a map of two grammars.
+"""What `numeric.line` asks of a map of two grammars.
 
 A share travels as the pair x and y = 1 - x, so that it keeps its digits next to either end.
 """
@@ -20,8 +20,6 @@ Pair = tuple[Floats, Floats]
 
 #: Below this, underflow may have taken a value's digits.
 FLOOR = 1e-306
-#: An orbit that moves by less than this part of x and of y has stopped, but for rounding.
-STILL = 2.0**-51
 #: A first step that is shorter than this part of x and of y may owe much to rounding.
 SLOW = 1e-6
 #: An orbit is blurred once it is in doubt by this part of x, and by more than `TINY`.

@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from numeric.curves import binomial
+from numeric.curves.curve import FLOOR, Curve, Loop, Pair
 from numeric.doubled import ROUNDING
-from numeric.kernels import binomial
-from numeric.kernels.curve import FLOOR, Curve, Loop, Pair
+from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
 #: The compiled loop's partial sums reach 2^360·3^degree.
@@ -21,7 +22,7 @@ def bernstein(coefficients: Floats, at: Ints, x: Floats, y: Floats) -> Floats:
     """`coefficients[point, j, k]` holds the polynomials j. Returns their values as [j, row]."""
     _, count, width = coefficients.shape
     sums = np.empty((count, len(at)))
-    for rows in binomial.blocks(len(at), width):
+    for rows in blocks(len(at), width):
         terms = binomial.weights(width - 1, x[rows], y[rows])
         sums[:, rows] = np.einsum("rjk,rk->jr", coefficients[at[rows]], terms)
     return sums

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from numeric.curves.curve import FLOOR, Loop, Pair
+from numeric.curves.polynomial import Polynomial, bernstein
 from numeric.doubled import ROUNDING
-from numeric.kernels.curve import FLOOR, Loop, Pair
-from numeric.kernels.polynomial import Polynomial, bernstein
 from numeric.programs import Inputs, Program, derivative, run_exactly
 from numeric.protocols import Floats, Ints, Mask
 from numeric.reading import meant

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.kernels.curve import Pair
+from numeric.curves.curve import Pair
 from numeric.protocols import Floats, Ints, Mask
 
 

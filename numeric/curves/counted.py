@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.kernels.curve import Curve, Pair
-from numeric.protocols import Floats, Ints, Mask, SimplexKernel
+from numeric.curves.curve import Curve, Pair
+from numeric.protocols import Floats, Ints, Mask
+from numeric.simplex.kernel import SimplexKernel
 
 
 @dataclass(frozen=True)
@@ -35,5 +36,5 @@ class Counted(Curve):
         return f, g
 
     def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
-        jacobian = self.kernel.jacobian(at, np.column_stack([x, y]))
+        jacobian = self.kernel.slopes(at, np.column_stack([x, y]))
         return jacobian[:, 0, 0] - jacobian[:, 0, 1]

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
+from numeric.curves.curve import FLOOR, Curve, Loop, Pair
 from numeric.doubled import ROUNDING
-from numeric.kernels import binomial
-from numeric.kernels.curve import FLOOR, Curve, Loop, Pair
+from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
 _SMALLEST = 5e-324
 
 
 @dataclass(frozen=True)
-class Online(Curve):
+class Automaton(Curve):
     """`first[point]` is the learner's matrix on one utterance of grammar 1."""
 
     guess: Floats
@@ -60,7 +60,7 @@ class Online(Curve):
     def draws(self) -> int:
         return self.K
 
-    def taught_by(self, teachers: int) -> Online:
+    def taught_by(self, teachers: int) -> Automaton:
         return replace(self, K=teachers, each=self.K // teachers)
 
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
@@ -79,7 +79,7 @@ class Online(Curve):
 
     def _outcomes(self, at: Ints, x: Floats, y: Floats, *, with_slope: bool) -> Floats:
         outcomes = np.empty((1 + with_slope, 2, len(at)))
-        for rows in binomial.blocks(len(at), len(self.speaks) ** 2):
+        for rows in blocks(len(at), len(self.speaks) ** 2):
             first, second = (_power(m[at[rows]], self.each)[0] for m in (self.first, self.second))
             mixed = first * x[rows, None, None] + second * y[rows, None, None]
             power = np.array(_power(mixed, self.K, first - second if with_slope else None))

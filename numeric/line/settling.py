@@ -11,14 +11,15 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.iteration import Stepper
-from numeric.kernels.curve import FLOOR, STILL, Curve, Leg
-from numeric.kernels.jumps import Jump
+from numeric.curves.curve import FLOOR, Curve, Leg
+from numeric.curves.jumps import Jump
+from numeric.iteration import MAX_PERIOD, STILL
+from numeric.line.roots import Roots, find_roots, log_odds
+from numeric.line.rounding import exact_cycle, followed, on_fixed_end
+from numeric.line.stepping import CurveStepper
 from numeric.protocols import Floats, Ints, Mask, Status
-from numeric.roots import Roots, find_roots, log_odds
-from numeric.rounding import Starts, exact_cycle, followed
+from numeric.shares import Starts
 
-MAX_PERIOD = 64
 #: How far orbits are taken before each attempt to settle them.
 _ROUNDS = (24, 72, 400, 1_500, 6_000)
 #: Newton's method is trusted only where the slope is this far below 1.
@@ -60,7 +61,7 @@ def _of_jump(curve: Jump, at: Ints, states: Floats, starts: Starts) -> tuple[Flo
             known[row] = not curve.is_beside_jump(at[row], states[row, 0])
         else:
             ends[row] = first[0]
-    ends = Stepper(curve, len(at), 5).advance(at, ends, 5)
+    ends = CurveStepper(curve, len(at), 5).advance(at, ends, 5)
     status = np.where((curve.step(at, ends) == ends).all(axis=1), Status.OK, Status.CYCLE)
     return ends, np.where(known, status, Status.UNRESOLVED)
 
@@ -86,7 +87,7 @@ class _Orbits:
         for attempt, generations in enumerate(_ROUNDS):
             if not len(rows := self.open):
                 break
-            stepper = Stepper(self.curve, len(rows), generations)
+            stepper = CurveStepper(self.curve, len(rows), generations)
             self.states[rows] = stepper.advance(self.at[rows], self.states[rows], generations)
             self._newton(rows)
             if attempt == 0:
@@ -106,7 +107,7 @@ class _Orbits:
         rows = rows[~self.rising[rows] & ~self.exact[rows]]
         rows = rows[np.isin(self.status[rows], (Status.OK, Status.CYCLE))]
         if len(rows):
-            stepper = Stepper(self.curve, len(rows), generations)
+            stepper = CurveStepper(self.curve, len(rows), generations)
             self._doubt(rows[stepper.blurs(self.at[rows], self.first[rows], generations) > 0])
 
     def _doubt(self, rows: Ints) -> None:
@@ -117,7 +118,7 @@ class _Orbits:
         """Settle the orbits that are soon exactly on a fixed point or a cycle."""
         if self.starts is None or not len(rows):
             return
-        stays = self.starts.on_fixed_end(self.curve, self.at[rows], self.first[rows])
+        stays = on_fixed_end(self.curve, self.at[rows], self.first[rows], self.starts)
         self.states[rows[stays]] = self.first[rows[stays]]
         self.status[rows[stays]], self.exact[rows[stays]] = Status.OK, True
         for row in rows[~stays]:
@@ -145,9 +146,8 @@ class _Orbits:
         if not len(rows):
             return
         drift, noise = self.curve.drift(self.at[rows], *self.states[rows].T)
-        if (
-            self.curve.draws is None
-        ):  # A typed map can be steep enough to magnify the start's error.
+        # A typed map can be steep enough to magnify the start's error.
+        if self.curve.draws is None:
             steepness = np.abs(self.curve.slope(self.at[rows], *self.states[rows].T))
             noise = noise + STILL * steepness * self.states[rows].min(axis=1)
         rows = rows[np.abs(drift) <= noise]
@@ -283,7 +283,9 @@ class _Orbits:
         if not len(rows):
             return
         origin = self.states[rows]
-        path = Stepper(self.curve, len(rows), MAX_PERIOD).trace(self.at[rows], origin, MAX_PERIOD)
+        path = CurveStepper(self.curve, len(rows), MAX_PERIOD).trace(
+            self.at[rows], origin, MAX_PERIOD
+        )
         distance = np.abs(path[1:, :, 0] - origin[:, 0])
         closes = distance < np.minimum(1e-10, 1e-5 * distance[0])
         returns = closes.any(axis=0) & (distance[0] > 1e-7)

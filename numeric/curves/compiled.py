@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from numeric.kernels.curve import BLUR, FLOOR, SKEW, SLOW, STILL, TINY
+from numeric.curves.curve import BLUR, FLOOR, SKEW, SLOW, TINY
+from numeric.iteration import STILL
 from numeric.protocols import Floats, Ints, Mask
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -225,7 +226,7 @@ def advance(
 def blurs(
     table: Floats, K: int, at: Ints, x: Floats, y: Floats, generations: int, error: float
 ) -> Ints:
-    """`Stepper.blurs`. Lanes 2i and 2i + 1 hold the orbits on either side of one row's."""
+    """`CurveStepper.blurs`. Lanes 2i and 2i + 1 hold the orbits on either side of one row's."""
     width, top = table.shape[1], _top_bit(K)
     tile, work, blurred = np.zeros(width * LANES), np.zeros(WORK), np.zeros(len(at), np.int64)
     for first in range(0, len(at), LANES // 2):

@@ -11,32 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.kernels.binomial import blocks
-from numeric.kernels.curve import Curve, Pair
-from numeric.kernels.jumps import Jump
+from numeric.curves.curve import Curve, Pair
+from numeric.curves.jumps import Jump
+from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
-_TOWARDS_AN_END = (
-    10,
-    12,
-    14,
-    17,
-    20,
-    24,
-    28,
-    33,
-    40,
-    50,
-    65,
-    85,
-    110,
-    150,
-    200,
-    280,
-    380,
-    500,
-    690,
-)
+#: The values of t that are sampled next to x = 1, and their negatives next to x = 0.
+_TOWARDS_AN_END = 10, 12, 14, 17, 20, 24, 28, 33, 40, 50, 65, 85, 110, 150, 200, 280, 380, 500, 690
 #: Widths in t below which cells are not split: beside a crossing, across one, and at a dip.
 _BESIDE, _ACROSS, _DIP = 1e-5, 1e-9, 1e-12
 #: A root is resolved if it is placed more closely than this.

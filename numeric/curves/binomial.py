@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints
 
-#: How many terms are held at once.
-BLOCK = 1 << 17
 #: Terms this far below the largest, in natural logarithms, do not show in a float.
 _NEGLIGIBLE = 45
 #: Nearer to underflow than this, SciPy's incomplete beta function loses digits.
@@ -60,12 +59,6 @@ def weights(n: int, p: Floats, q: Floats) -> Floats:
     np.cumprod(np.outer(np.minimum(p, q) / np.maximum(p, q), ratios), axis=1, out=terms[:, 1:])
     terms /= terms.sum(axis=1, keepdims=True)
     return np.where((p > q)[:, None], terms[:, ::-1], terms)
-
-
-def blocks(rows: int, width: int) -> list[slice]:
-    """Runs of rows that are small enough to hold, if each row has `width` terms."""
-    size = max(1, BLOCK // width)
-    return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 def tail(k: Any, n: Any, p: Any, q: Any, *, log: bool = False) -> Floats:

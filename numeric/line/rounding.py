@@ -6,18 +6,16 @@ step, have come apart. It is then followed in the model's own arithmetic, where 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from numeric.iteration import Stepper
-from numeric.kernels.curve import Curve, Leg
-from numeric.kernels.jumps import Jump
+from numeric.curves.curve import Curve, Leg
+from numeric.curves.jumps import Jump
+from numeric.line.stepping import CurveStepper
 from numeric.protocols import Floats, Ints, Mask
-from numeric.reading import meant
-from numeric.shares import is_named, read_states
+from numeric.shares import Starts
 
 #: Exact fractions are kept for so many generations, and up to this denominator.
 _EXACT_STEPS, _EXACT_SIZE = 8, 10**20
@@ -25,60 +23,13 @@ _EXACT_STEPS, _EXACT_SIZE = 8, 10**20
 _HARMLESS = 1e3
 
 
-class Starts:
-    """The exact shares behind the states of two grammars that were read from `value`."""
-
-    def __init__(self, value: Any, grammars: Sequence[str]) -> None:
-        #: The states that are not what their floats mean. None stands for an irrational share, and
-        #: for a state to which several shares round.
-        self.finer: dict[tuple[float, ...], Fraction | None] = {}
-        if len(grammars) != 2 or value is None or np.asarray(value).dtype.kind in "fiu":
-            return
-        states = read_states(value, grammars).reshape(-1, 2).tolist()
-        shares: dict[tuple[float, ...], Fraction | None] = {}
-        items = np.asarray(value, object).ravel().tolist()
-        for item, state in zip(items, map(tuple, states), strict=True):
-            if 0 <= state[0] <= 1:
-                share = _share(item, state[0], grammars)
-                shares[state] = share if shares.get(state, share) == share else None
-        self.finer = {state: share for state, share in shares.items() if share != meant(state[0])}
-
-    def share(self, state: Floats) -> Fraction | None:
-        return self.finer.get(tuple(state.tolist()), meant(state[0]))
-
-    def are_rounded(self, states: Floats) -> Mask:
-        if not self.finer:
-            return np.zeros(len(states), bool)
-        return np.isin(states @ [1, 1j], [complex(*state) for state in self.finer])
-
-    def on_fixed_end(self, curve: Curve, at: Ints, states: Floats) -> Mask:
-        """Which orbits start at 0 or 1, and stay exactly there."""
-        stays, whole = np.zeros(len(at), bool), ~self.are_rounded(states)
-        for end in (0, 1):
-            if (there := whole & (states[:, end] == 0)).any():
-                stays[there] = ~curve.leaks(at[there], end)
-        return stays
-
-
-def _share(item: Any, x: float, grammars: Sequence[str]) -> Fraction | None:
-    """What one start means, if x is the float that was read from it."""
-    if isinstance(item, Mapping):
-        one, other = (_fraction(item.get(name, 0)) for name in grammars)
-        return None if one is None or other is None else one / (one + other or 1)
-    return meant(x) if is_named(item, grammars) else _fraction(item)
-
-
-def _fraction(item: Any) -> Fraction | None:
-    if isinstance(item, float | np.floating):
-        return meant(item)
-    if hasattr(item, "rational"):
-        return None if item.rational is None else Fraction(item.rational)
-    # Fraction would write out a huge exponent in full.
-    is_huge = len(str(item).lower().partition("e")[2].lstrip("+-0")) > 5
-    try:
-        return None if is_huge else Fraction(str(item))
-    except ValueError:
-        return None
+def on_fixed_end(curve: Curve, at: Ints, states: Floats, starts: Starts) -> Mask:
+    """Which orbits start at 0 or 1, and stay exactly there."""
+    stays, whole = np.zeros(len(at), bool), ~starts.are_rounded(states)
+    for end in (0, 1):
+        if (there := whole & (states[:, end] == 0)).any():
+            stays[there] = ~curve.leaks(at[there], end)
+    return stays
 
 
 def exact_cycle(leg: Leg, share: Fraction | None) -> tuple[list[Fraction], int]:
@@ -112,15 +63,14 @@ def followed(legs: Sequence[Leg], share: Fraction | None, generations: Ints) -> 
 
 
 def astray(
-    stepper: Stepper, at: Ints, states: Floats, generations: int, starts: Starts, slow: Mask
+    stepper: CurveStepper, at: Ints, states: Floats, generations: int, starts: Starts, slow: Mask
 ) -> Ints:
     """The first generation in which each orbit from `states` cannot be trusted, or else 0.
 
     An orbit of a rising map never lands beside a point that repels it. So it can go astray only if
     it starts beside one, and then its first step is `slow`.
     """
-    curve = stepper.kernel
-    assert isinstance(curve, Curve)
+    curve = stepper.curve
     if isinstance(curve, Jump) or not generations:
         return np.asarray(starts.are_rounded(states) & (generations > 0), int)
     suspects = ~curve.rising[at] if not curve.rising.all() else np.zeros(len(at), bool)
@@ -128,14 +78,14 @@ def astray(
         stretch = _stretch(stepper, at[rows], states[rows])
         suspects[rows] = ~(stretch <= _HARMLESS ** (1 / generations))
     if len(rows := np.flatnonzero(suspects & slow)):
-        suspects[rows] = ~starts.on_fixed_end(curve, at[rows], states[rows])
+        suspects[rows] = ~on_fixed_end(curve, at[rows], states[rows], starts)
     doubted = np.zeros(len(at), int)
     if len(rows := np.flatnonzero(suspects)):
         doubted[rows] = stepper.blurs(at[rows], states[rows], generations)
     return doubted
 
 
-def _stretch(stepper: Stepper, at: Ints, states: Floats) -> Floats:
+def _stretch(stepper: CurveStepper, at: Ints, states: Floats) -> Floats:
     """The slope beside states that hardly move, from one more step."""
     rows, smaller = np.arange(len(at)), states.argmin(axis=1)
     push, beside = 1e-3 * states[rows, smaller] + 1e-280, np.array(states)

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from numeric.kernels.curve import Curve, Pair
+from numeric.curves.curve import Curve, Pair
 from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Ints, Mask
 from numeric.reading import meant

@@ -1,1 +1,0 @@
-"""The maps of two grammars in floats, one module for each structure."""
