@@ -75,6 +75,16 @@ class Form:
         """The prior and the likelihood, if the learner was given as Bayes' rule over counts."""
         return None
 
+    @property
+    def compounded(self) -> Sequence[Expr]:
+        """The entries that each utterance multiplies by, so that their degree grows with K."""
+        return ()
+
+    @property
+    def divides_by_data(self) -> bool:
+        """Whether a tally's chance is known to have another denominator at each total."""
+        return False
+
     def threshold(self) -> tuple[TallyForm, StepRule] | None:
         """The same learner as a tally with a step rule, and that rule, if it is one."""
         return None
@@ -172,6 +182,10 @@ class LearnerForm(Form):
         """What the learner adds to the degree in this symbol."""
         return 0
 
+    @property
+    def compounded(self) -> Sequence[Expr]:
+        return list(chain(*self.emissions))
+
 
 @dataclass(frozen=True, eq=False)
 class TallyForm(LearnerForm):
@@ -200,6 +214,14 @@ class TallyForm(LearnerForm):
     @property
     def beliefs(self) -> Beliefs | None:
         return self.counted.beliefs if self.counted else None
+
+    @property
+    def compounded(self) -> Sequence[Expr]:
+        return [*super().compounded, *self.rule.compounded]
+
+    @property
+    def divides_by_data(self) -> bool:
+        return bool(self.rule.compounded)
 
     def law(self, emission: Sequence[Expr]) -> dict[int, Expr]:
         """The chance of each weight, from the lowest, if the types have these chances."""
@@ -285,6 +307,10 @@ class AutomatonForm(LearnerForm):
     def speaks(self) -> tuple[int, ...]:
         """The grammar, counted from 0, that each state settles on."""
         return self.learner.speaks
+
+    @property
+    def compounded(self) -> Sequence[Expr]:
+        return [*super().compounded, *map(self.resolve, self.learner.entries())]
 
     @cached_property
     def first_guess(self) -> Sequence[Expr]:

@@ -88,6 +88,11 @@ class Rule(ABC):
         return ()
 
     @property
+    def compounded(self) -> tuple[Expr, ...]:
+        """The entries of a posterior whose chance is a ratio of powers that grow with the total."""
+        return ()
+
+    @property
     def jumps_with(self) -> list[str]:
         """The symbols with which the chance at a total jumps."""
         return sorted({name for entry in self.deciding for name in entry.names})
@@ -204,6 +209,10 @@ class LogisticRule(Rule):
     @property
     def deciding(self) -> tuple[Expr, ...]:
         return self.entries if self.exponent is None else ()
+
+    @property
+    def compounded(self) -> tuple[Expr, ...]:
+        return () if self.exponent is None else self.entries
 
     def posterior(self, total: int) -> tuple[Expr, Expr]:
         """The two sides of the odds at a total."""

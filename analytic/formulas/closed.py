@@ -1,21 +1,32 @@
-"""The closed form of a two-language map. It is chosen by the learner's structure."""
+"""Choosing the closed form of a map by the form of its learner."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import sympy
 from sympy.core.parameters import distribute
 
+from analytic.errors import LimitError
+from analytic.forms.form import (
+    AutomatonForm,
+    CountForm,
+    LearnerForm,
+    TallyForm,
+    TwoStateForm,
+    TypedForm,
+)
+from analytic.forms.reading import form_of
 from analytic.formulas.infinite import infinite_form, jump_form
-from analytic.formulas.online import online_form
+from analytic.formulas.many_grammars import in_shares, in_utterances, readable_terms
+from analytic.formulas.online import matrix_power, two_state_form
 from analytic.formulas.polynomial import expanded_form
+from analytic.formulas.sums import Summed, counted_sum, online_product
 from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import K, Sheet, Written
-from analytic.models.count_learner import as_tally
-from analytic.models.description import Description
-from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
-from analytic.models.typed_map import Map
 from analytic.systems.line.infinite import Jump, limit_map
 
 
@@ -34,21 +45,36 @@ def closed_form(model: Description, *, cases: bool = True) -> Any:
 
 
 def written_closed(model: Description, *, cases: bool = True) -> Written:
-    sheet = Sheet(model, cases)
-    if isinstance(model, Map):
+    sheet, form = Sheet(model, cases), form_of(model)
+    if isinstance(form, TypedForm):
         with distribute(False):
-            return sheet.written(sheet.read(model.f))
-    assert isinstance(model, Model)
-    model = as_tally(model) or model
-    sheet.model, learner = model, model.learner
-    if model.K == math.inf:
+            return sheet.written(sheet.read(form.f))
+    assert isinstance(form, LearnerForm)
+    if form.K == math.inf:
         if model.free or not model.is_rational:
-            return sheet.written(infinite_form(sheet, model))
-        limit = limit_map(model)
+            return sheet.written(infinite_form(sheet, form.model))
+        limit = limit_map(form.model)
         return sheet.written(jump_form(limit)) if isinstance(limit, Jump) else expanded_form(model)
-    utterances = K if model.K is None else sympy.Integer(model.K)
-    if isinstance(learner, TallyLearner):
-        return tally_form(sheet, model, learner, utterances)
-    if isinstance(learner, OnlineLearner):
-        return online_form(sheet, model, learner, utterances)
+    utterances = K if form.K is None else sympy.Integer(form.K)
+    match form:
+        case TallyForm():
+            return tally_form(sheet, form, utterances)
+        case TwoStateForm():
+            return two_state_form(sheet, form.switches, form.teachers, utterances)
+        case AutomatonForm():
+            return matrix_power(sheet, form, utterances)
     return expanded_form(model)
+
+
+def closed_components(model: Model, shares: Sequence[Any]) -> Summed:
+    """The map of more than two grammars: polynomials if they are short, and otherwise a sum."""
+    form = form_of(model)
+    sheet, afresh = (Sheet(model, taken=set(map(str, shares))) for _ in range(2))
+    if isinstance(form, CountForm):
+        with suppress(LimitError, NeedsNumbers):
+            return in_utterances(form, sheet, shares)
+        return counted_sum(form, afresh, shares)
+    assert isinstance(form, AutomatonForm)
+    with suppress(LimitError, NeedsNumbers):
+        return in_shares(model, shares, readable_terms(model))
+    return online_product(form, sheet, shares)

@@ -5,13 +5,15 @@ from typing import Any
 import sympy
 
 from analytic.errors import InputError
+from analytic.forms.form import SwitchChances, TallyForm
+from analytic.forms.reading import form_of
+from analytic.forms.rules import LogisticRule, StepRule
 from analytic.formulas.online import switching, unless_zero
 from analytic.formulas.tally import Law, laws, odds, selected
 from analytic.formulas.writing import HALF, K, Sheet, X, mixture, over_teachers
 from analytic.models.expression import Symbol
-from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
-from analytic.models.rules import Logistic, Step
+from analytic.models.rules import Step
 from analytic.systems.line.infinite import Jump
 
 
@@ -24,15 +26,15 @@ def jump_form(jump: Jump) -> Any:
 
 def infinite_form(sheet: Sheet, model: Model) -> Any:
     """The limit with symbolic parameters."""
-    learner, rule = model.learner, getattr(model.learner, "rule", None)
+    form, rule = form_of(model), getattr(model.learner, "rule", None)
     cut = rule.cut if isinstance(rule, Step) else None
     names = {name for entry in model.entries() if entry is not cut for name in entry.names}
     if any(sheet.read(Symbol(name)).has(K) for name in names):
         raise _no_limit(model, "its chances change with K")
-    if isinstance(learner, TallyLearner) and isinstance(rule, Step | Logistic):
-        return _of_tally(sheet, model, laws(sheet, model, learner.weights), rule)
-    if isinstance(learner, OnlineLearner) and sorted(learner.speaks) == [0, 1]:
-        return _of_switching(sheet, model, learner)
+    if isinstance(form, TallyForm) and isinstance(form.rule, StepRule | LogisticRule):
+        return _of_tally(sheet, model, laws(sheet, form), form.rule)
+    if form.switches:
+        return _of_switching(sheet, model, form.switches)
     raise _no_limit(model, "it needs a step rule, a logistic rule or a learner with two states")
 
 
@@ -40,8 +42,8 @@ def _no_limit(model: Model, reason: str) -> InputError:
     return InputError(f"K=inf has no formula for {model}: {reason}. Leave K out, or give a number.")
 
 
-def _of_switching(sheet: Sheet, model: Model, learner: OnlineLearner) -> Any:
-    guess, leave, enter = switching(sheet, model, learner)
+def _of_switching(sheet: Sheet, model: Model, chances: SwitchChances) -> Any:
+    guess, leave, enter = switching(sheet, chances)
     rates = [a + b for a, b in zip(leave, enter, strict=True)]
     may_alternate = any(sheet.extremes(rate)[1] >= 2 for rate in rates)
     if may_alternate and (model.teachers or guess != HALF):
@@ -60,11 +62,11 @@ def _of_switching(sheet: Sheet, model: Model, learner: OnlineLearner) -> Any:
     return guess + ((1 - guess) * B - guess * A) * (lessons if model.teachers > 1 else 1)
 
 
-def _of_tally(sheet: Sheet, model: Model, both: list[Law], rule: Step | Logistic) -> Any:
+def _of_tally(sheet: Sheet, model: Model, both: list[Law], rule: StepRule | LogisticRule) -> Any:
     """The total drifts away from the cut, or with no drift ends on either side with chance 1/2.
     Only a total that has no variance can stay on it."""
     direction, ignores_data = sympy.S.One, sympy.false
-    if isinstance(rule, Step):
+    if isinstance(rule, StepRule):
         cut = sheet.read(rule.cut)
         offset, pace = cut.subs(K, 0), cut.diff(K)
         if not cut.is_polynomial(K) or pace.has(K):

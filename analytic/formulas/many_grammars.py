@@ -1,4 +1,4 @@
-"""`formula` with more than two grammars: polynomials where they are short, and else a sum."""
+"""The map of more than two grammars multiplied out, as one polynomial for each grammar."""
 
 from __future__ import annotations
 
@@ -8,55 +8,33 @@ from typing import Any
 import sympy
 
 from analytic.document import Block, Equation, Math, Notation, Paragraph
-from analytic.errors import InputError, LimitError, spelled
-from analytic.formulas.polynomial import MAX_TERMS, quotients
-from analytic.formulas.sums import Summed, closed_sum, utterance_chances
-from analytic.formulas.writing import Sheet, WrittenMap
-from analytic.models.count_learner import CountLearner
+from analytic.errors import LimitError, spelled
+from analytic.forms.form import CountForm
+from analytic.formulas.polynomial import quotients
+from analytic.formulas.sums import Summed, utterance_chances
+from analytic.formulas.writing import Sheet
 from analytic.models.count_vectors import data_sets, multinomial
-from analytic.models.description import Description, NeedsNumbers
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.systems.simplex.symbolic import Expansion
 
-#: The most terms that the closed form is written out to.
+#: The most terms that the closed form is written out to. With symbols it is a quarter of this.
 _READABLE_TERMS = 2_000
-_NAMED_GRAMMARS = 32
 
 
-def simplex_formula(model: Description, form: str) -> WrittenMap:
-    """Each grammar's next share, in terms of all the shares.
-
-    The polynomials are homogeneous in all the shares, so their expanded form is also their
-    Bernstein form on the simplex.
-    """
-    if not isinstance(model, Model):
-        raise InputError(f"{model.name} has no learner. Use a model that has one.")
-    sheet = Sheet(model)
-    shares = tuple(sheet.symbol(f"x_{g}") for g in range(len(model.grammars)))
-    if form != "closed":
-        found = _in_shares(model, shares, MAX_TERMS)
-    else:
-        try:
-            found = _short(model, sheet, shares)
-        except (LimitError, NeedsNumbers):
-            found = closed_sum(model, Sheet(model, taken=set(map(str, shares))), shares)
-    names = model.grammars
-    listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
-    legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
-    return WrittenMap(shares, tuple(found.components), (*found.blocks, legend))
+def readable_terms(model: Model) -> int:
+    return _READABLE_TERMS // (4 if model.free else 1)
 
 
-def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
-    learner, K, types = model.learner, model.finite_K(), len(model.emissions[0])
-    most = _READABLE_TERMS // (4 if model.free else 1)
-    if isinstance(learner, CountLearner):
-        _check_terms(model, data_sets(K, types), most)
-    if not isinstance(learner, CountLearner) or model.teachers or types >= len(shares):
-        return _in_shares(model, shares, most)
+def in_utterances(form: CountForm, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+    """A count learner's polynomials, in the chances of the utterance types if those are fewer."""
+    model, types, most = form.model, len(form.emissions[0]), readable_terms(form.model)
+    _check_terms(model, data_sets(model.finite_K(), types), most)
+    if model.teachers or types >= len(shares):
+        return in_shares(model, shares, most)
     heard = utterance_chances(model, sheet, shares)
-    choices = learner.choices(model)
+    choices = form.choices()
     names = (*model.free, "_")
     rows = [Expansion(model, names).cleared([line]) for line in choices.values()]
     monomials = [
@@ -74,7 +52,11 @@ def _short(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
     return Summed([part.xreplace(heard) for part in parts], blocks)
 
 
-def _in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
+def in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
+    """The polynomials in the shares, unless they have more than `most` terms.
+
+    They are homogeneous, so their expanded form is also their Bernstein form on the simplex.
+    """
     _check_terms(model, data_sets(model.teachers or model.finite_K(), len(shares)), most)
     own, others = tuple(map(str, shares)), (*model.free, "_")
     state = Expansion(model, own + others).at([Symbol(name) for name in own])

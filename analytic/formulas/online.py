@@ -6,46 +6,42 @@ import sympy
 
 from analytic.document import Notation
 from analytic.errors import LimitError
+from analytic.forms.form import AutomatonForm, SwitchChances
 from analytic.formulas.writing import HALF, Sheet, Written, X, mixture, positive_power, power
-from analytic.models.learners import OnlineLearner
-from analytic.models.model import Model
 
 MAX_STATES = 40
 
 
-def online_form(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) -> Written:
-    if len(set(learner.speaks)) == 1:
-        return sheet.written(sympy.Integer(learner.speaks[0] == 0))
-    if len(learner.speaks) > 2:
-        return _matrix_power(sheet, model, learner, K)
-    guess, leave, enter = switching(sheet, model, learner)
-    if model.teachers:
+def two_state_form(sheet: Sheet, chances: SwitchChances, teachers: int | None, K: Any) -> Written:
+    """The map of a learner who remembers only its grammar.
+
+    If an utterance makes it leave grammar 1 with chance A and enter it with chance B, then its
+    distance from B/(A + B) is multiplied by 1 - A - B each time.
+    """
+    guess, leave, enter = switching(sheet, chances)
+    if teachers:
         # A teacher's whole lesson acts like one utterance with these chances of a switch.
         lessons = [
-            sheet.named(f"S_{g + 1}", _series(sheet, leave[g] + enter[g], K / model.teachers))
+            sheet.named(f"S_{g + 1}", _series(sheet, leave[g] + enter[g], K / teachers))
             for g in (0, 1)
         ]
         leave, enter = ([c * s for c, s in zip(cs, lessons, strict=True)] for cs in (leave, enter))
     A, B = sheet.named("A", mixture(*leave)), sheet.named("B", mixture(*enter))
     # Kept as factors, since SymPy would multiply the half into the bracket.
     pull = (HALF, A - B) if guess == HALF else (guess * A - (1 - guess) * B,)
-    if model.teachers or not sheet.cases:
-        return sheet.written(
-            guess - sympy.Mul(*pull, _summed(sheet, 1 - A - B, model.teachers or K))
-        )
+    if teachers or not sheet.cases:
+        return sheet.written(guess - sympy.Mul(*pull, _summed(sheet, 1 - A - B, teachers or K)))
     if A + B == 0:
         return sheet.written(guess)
     closed = (B + sympy.Mul(*pull, positive_power(1 - A - B, K))) / (A + B)
     return sheet.written(unless_zero(sheet, A + B, closed, guess))
 
 
-def switching(sheet: Sheet, model: Model, learner: OnlineLearner) -> tuple[Any, Any, Any]:
-    """Of two states: the chance of starting with grammar 1, and the chances that an utterance of
-    each grammar makes the learner leave it and enter it."""
-    first = learner.speaks.index(0)
-    steps = _steps(sheet, model, learner)
-    leave, enter = ([step[i, 1 - i] for step in steps] for i in (first, 1 - first))
-    return sheet.read(learner.first_guess[first]), leave, enter
+def switching(sheet: Sheet, chances: SwitchChances) -> tuple[Any, Any, Any]:
+    """The chance of starting with grammar 1, and the chances of leaving it and of entering it on
+    an utterance of each grammar in turn."""
+    leave, enter = (list(map(sheet.read, pair[::-1])) for pair in (chances.leave, chances.enter))
+    return sheet.read(chances.guess), leave, enter
 
 
 def unless_zero(sheet: Sheet, divisor: Any, quotient: Any, otherwise: Any) -> Any:
@@ -71,19 +67,17 @@ def _summed(sheet: Sheet, ratio: Any, count: Any) -> Any:
     return sympy.Sum(power(ratio, j), (j, 0, count - 1))
 
 
-def _steps(sheet: Sheet, model: Model, learner: OnlineLearner) -> list[Any]:
+def _steps(sheet: Sheet, form: AutomatonForm) -> list[Any]:
     """The learner's transition matrix for one utterance of each grammar."""
-    states = len(learner.speaks)
+    states = len(form.speaks)
 
     def entry(emission: Any, i: int, j: int) -> Any:
-        terms = (
-            sheet.read(e * move[i][j]) for e, move in zip(emission, learner.moves, strict=True)
-        )
+        terms = (sheet.read(e * move[i][j]) for e, move in zip(emission, form.moves, strict=True))
         return sympy.Add(*terms)
 
     return [
         sympy.ImmutableMatrix([[entry(line, i, j) for j in range(states)] for i in range(states)])
-        for line in model.emissions
+        for line in form.emissions
     ]
 
 
@@ -98,19 +92,21 @@ class MatMul(sympy.MatMul):  # type: ignore[misc]
         return False
 
 
-def _matrix_power(sheet: Sheet, model: Model, learner: OnlineLearner, K: Any) -> Written:
+def matrix_power(sheet: Sheet, form: AutomatonForm, K: Any) -> Written:
     """First guess, times a power of the transition matrix, times the states that speak grammar 1.
 
     SymPy multiplies it out on `doit()`.
     """
-    if len(learner.speaks) > MAX_STATES:
+    if len(set(form.speaks)) == 1:
+        return sheet.written(sympy.Integer(form.speaks[0] == 0))
+    if len(form.speaks) > MAX_STATES:
         raise LimitError(
-            f"a formula for a learner with {len(learner.speaks)} states is past the limit of "
+            f"a formula for a learner with {len(form.speaks)} states is past the limit of "
             f"{MAX_STATES} states. Use fixed-points or orbit."
         )
-    steps, teachers = _steps(sheet, model, learner), model.teachers
-    guess = sympy.ImmutableMatrix([[sheet.read(chance) for chance in learner.first_guess]])
-    speaks = sympy.ImmutableMatrix([int(grammar == 0) for grammar in learner.speaks])
+    steps, teachers = _steps(sheet, form), form.teachers
+    guess = sympy.ImmutableMatrix([[sheet.read(chance) for chance in form.first_guess]])
+    speaks = sympy.ImmutableMatrix([int(grammar == 0) for grammar in form.speaks])
     u, v = sheet.symbol("u"), sheet.symbol("v")
     if teachers:
         lessons = [sympy.MatPow(step, K / teachers) for step in steps]

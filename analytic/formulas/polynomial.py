@@ -1,6 +1,5 @@
 """The map multiplied out: in powers of x, or in the Bernstein basis."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +7,15 @@ from typing import Any
 import sympy
 from flint import fmpq_mpoly
 
+from analytic.algebra.bernstein import to_bernstein_in_first
+from analytic.algebra.cells_projection import coefficients as by_power
 from analytic.document import Notation
 from analytic.errors import InputError, LimitError
+from analytic.forms.reading import written_form
 from analytic.formulas.writing import Sheet, Written, X
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
-from analytic.models.rules import Logistic
 from analytic.systems.expansion import rational_map
 from analytic.systems.line.curves import structured_curve
 from analytic.systems.line.infinite import Jump
@@ -80,7 +81,10 @@ def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], lis
         _check_size(model)
     if model.free:
         exact = rational_map(model)
-        names, parts = exact.names, [_split(p) for p in (exact.numerator, exact.denominator)]
+        names, parts = (
+            exact.names,
+            [by_power(p, 0) or [p] for p in (exact.numerator, exact.denominator)],
+        )
     else:
         curve, names = structured_curve(model), ("x",)
         if isinstance(curve, Jump):
@@ -111,14 +115,11 @@ def _check_size(model: Model) -> None:
 
 def _growing(model: Model) -> int:
     """How many symbols have a degree that grows with K. A table's entries and a tie do not."""
-    rule = getattr(model.learner, "rule", None)
-    is_posterior = isinstance(rule, Logistic) and rule.exponent is not None
-    learnt = model.learner.entries() if rule is None or is_posterior else ()
-    entries = [*(entry for line in model.emissions for entry in line), *learnt]
-    names = {name for entry in entries for name in model.resolve(entry).names}
+    form = written_form(model)
+    names = {name for entry in form.compounded for name in entry.names}
     # A posterior's common denominator has a degree that grows with the square of K,
     # and coefficients that grow with it.
-    return 1 + min(len(names), 3) + 2 * is_posterior
+    return 1 + min(len(names), 3) + 2 * form.divides_by_data
 
 
 def _too_long(model: Description, what: str) -> LimitError:
@@ -128,22 +129,9 @@ def _too_long(model: Description, what: str) -> LimitError:
     )
 
 
-def _split(polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
-    rows: list[dict[Any, Any]] = [{} for _ in range(max(int(polynomial.degrees()[0]), 0) + 1)]
-    for powers, coefficient in polynomial.terms():
-        rows[powers[0]][(0, *powers[1:])] = coefficient
-    return [polynomial.context().from_dict(row) for row in rows]
-
-
-def _to_bernstein(coefficients: list[fmpq_mpoly], degree: int) -> list[fmpq_mpoly]:
-    """β_k is the sum over j of C(k, j)·a_j / C(degree, j): Pascal's rule, row by row."""
-    row = [c / math.comb(degree, j) for j, c in enumerate(coefficients)]
-    row += [row[0] * 0] * (degree + 1 - len(row))
-    result = []
-    while row:
-        result.append(row[0])
-        row = [a + b for a, b in itertools.pairwise(row)]
-    return result
+def _to_bernstein(powers: list[fmpq_mpoly], degree: int) -> list[fmpq_mpoly]:
+    x = powers[0].context().gen(0)
+    return to_bernstein_in_first(sum((c * x**k for k, c in enumerate(powers)), x * 0), degree)
 
 
 def _in_powers(coefficients: Sequence[Any]) -> Any:

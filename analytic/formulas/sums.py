@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import sympy
 
 from analytic.document import Block, Equation, Math, Notation, Paragraph
+from analytic.forms.form import AutomatonForm, CountForm
 from analytic.formulas.writing import Sheet
-from analytic.models.count_learner import CountLearner, Posterior, mapped
-from analytic.models.learners import OnlineLearner
+from analytic.models.count_learner import mapped
 from analytic.models.model import Model
 
 #: The most grammars × utterance types, and learner's states, for which entries are spelt out.
@@ -19,6 +19,8 @@ _MAX_STATES = 12
 
 
 class Summed(NamedTuple):
+    """Each grammar's next share in SymPy, if it is spelt out, and what a reader is shown."""
+
     components: Sequence[Any]
     blocks: Sequence[Block]
 
@@ -35,22 +37,19 @@ def utterance_chances(model: Model, sheet: Sheet, shares: Sequence[Any]) -> dict
     return chances
 
 
-def closed_sum(model: Model, sheet: Sheet, shares: Sequence[Any]) -> Summed:
-    K = sympy.Symbol("K") if model.K is None else sympy.Integer(model.K)
-    if isinstance(model.learner, CountLearner):
-        is_small = len(shares) * len(model.emissions[0]) <= _MAX_ENTRIES
-        parts = _counted(model, model.learner, sheet, shares, K) if is_small else ()
-        return Summed(parts, list(_counted_blocks(model, model.learner, sheet, is_small)))
-    assert isinstance(model.learner, OnlineLearner)
-    return _online(model, model.learner, sheet, shares)
+def counted_sum(form: CountForm, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+    """The map of a count learner, as a sum over the counts that it may hear."""
+    is_small = len(shares) * len(form.emissions[0]) <= _MAX_ENTRIES
+    parts = _counted(form, sheet, shares) if is_small else ()
+    return Summed(parts, list(_counted_blocks(form, sheet, is_small)))
 
 
-def _counted(
-    model: Model, learner: CountLearner, sheet: Sheet, shares: Sequence[Any], K: Any
-) -> Sequence[Any]:
-    rule = learner.rule
-    if not isinstance(rule, Posterior) or rule.exponent is None:
+def _counted(form: CountForm, sheet: Sheet, shares: Sequence[Any]) -> Sequence[Any]:
+    """The sum for each grammar in SymPy, or nothing if the learner's choice has no formula."""
+    model, rule = form.model, form.beliefs
+    if rule is None or rule.exponent is None:
         return ()
+    K = sympy.Symbol("K") if model.K is None else sympy.Integer(model.K)
     free = [sheet.symbol(f"n_{u}") for u in range(len(model.emissions[0]) - 1)]
     # SymPy cannot do a sum whose range hangs on another index, so each runs to K. The terms with
     # a negative rest vanish by its factorial.
@@ -66,7 +65,7 @@ def _counted(
             *(x * own ** (K / model.teachers) for x, own in zip(shares, spoken, strict=True))
         )
         ways = sympy.Derivative(each**model.teachers, *zip(marks, counts, strict=True))
-    prior, *believed = mapped(sheet.read, [rule.prior, *rule.believed(model)])
+    prior, *believed = mapped(sheet.read, [rule.prior, *rule.likelihood])
     # Data that no grammar explains have no chance, but would read 0/0.
     if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
         return ()
@@ -84,10 +83,8 @@ def _monomial(bases: Sequence[Any], counts: Sequence[Any]) -> Any:
     return sympy.Mul(*(base**exponent for base, exponent in exponents.items()))
 
 
-def _counted_blocks(
-    model: Model, learner: CountLearner, sheet: Sheet, is_small: bool
-) -> Iterator[Block]:
-    rule, chosen = learner.rule, r"P(h \mid n)"
+def _counted_blocks(form: CountForm, sheet: Sheet, is_small: bool) -> Iterator[Block]:
+    model, rule, chosen = form.model, form.beliefs, r"P(h \mid n)"
     if model.teachers is None:
         text = "K!/prod_u n_u! * prod_u (sum_g x_g E[g,u])^n_u"
         latex = r"\frac{<K>!}{\prod_u n_u!} \prod_u \Bigl(\sum_g <x>_g E_{gu}\Bigr)^{n_u}"
@@ -104,10 +101,10 @@ def _counted_blocks(
         f"where n counts the utterances of each type{extraction}, and E is the emissions."
     )
     tables: dict[str, Any] = {"E": model.emissions}
-    if not isinstance(rule, Posterior):
+    if rule is None:
         yield Paragraph("P(h|n) is the learner's table.")
     else:
-        tables |= {"prior": [[weight] for weight in rule.prior], "L": rule.believed(model)}
+        tables |= {"prior": [[weight] for weight in rule.prior], "L": rule.likelihood}
         weight = Notation("prior_h * prod_u L[h,u]^n_u", r"\mathrm{prior}_h \prod_u L_{hu}^{n_u}")
         yield Equation(Notation("w_h", "w_h"), weight)
         power = "" if rule.exponent == 1 else f" to the power {rule.exponent}"
@@ -120,8 +117,9 @@ def _counted_blocks(
         )
 
 
-def _online(model: Model, learner: OnlineLearner, sheet: Sheet, shares: Sequence[Any]) -> Summed:
-    c = model.teachers
+def online_product(form: AutomatonForm, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+    """The map of an online learner, as a product of matrices."""
+    c = form.teachers
     text, latex = ("T_g)^K", r"T_g\Bigr)^{<K>}")
     if c is not None:
         text, latex = f"T_g^(K/{c}))^{c}", rf"T_g^{{<K>/{c}}}\Bigr)^{{{c}}}"
@@ -135,14 +133,14 @@ def _online(model: Model, learner: OnlineLearner, sheet: Sheet, shares: Sequence
             "g, and S takes each state to the grammar that it speaks."
         ),
     ]
-    states = len(learner.speaks)
-    if states > _MAX_STATES or len(shares) * len(learner.moves) > 10 * _MAX_ENTRIES:
+    states = len(form.speaks)
+    if states > _MAX_STATES or len(shares) * len(form.moves) > 10 * _MAX_ENTRIES:
         return Summed((), blocks)
-    moves = mapped(sheet.read, [[e for line in move for e in line] for move in learner.moves])
-    flat = sympy.Matrix(mapped(sheet.read, model.emissions)) * sympy.Matrix(moves)
+    moves = mapped(sheet.read, [[e for line in move for e in line] for move in form.moves])
+    flat = sympy.Matrix(mapped(sheet.read, form.emissions)) * sympy.Matrix(moves)
     steps = [sympy.ImmutableMatrix(states, states, line) for line in flat.tolist()]
-    guess = sympy.ImmutableMatrix(mapped(sheet.read, [learner.first_guess]))
-    speaks = sympy.ImmutableMatrix(states, len(shares), lambda i, g: int(learner.speaks[i] == g))
+    guess = sympy.ImmutableMatrix(mapped(sheet.read, [form.first_guess]))
+    speaks = sympy.ImmutableMatrix(states, len(shares), lambda i, g: int(form.speaks[i] == g))
     tables = {"v": guess, **{f"T_{g}": step for g, step in enumerate(steps)}, "S": speaks}
     for name, table in tables.items():
         letter, _, index = name.partition("_")

@@ -1,16 +1,16 @@
-"""Closed forms for tally learners: sums over what can be heard."""
+"""Closed forms for tally learners: sums over what can be heard, which depend on the rule."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 from typing import Any
 
 import sympy
 
 from analytic.errors import LimitError
-from analytic.forms.places import even_odds
+from analytic.forms.form import TallyForm
+from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.formulas.writing import (
     HALF,
     Sheet,
@@ -21,9 +21,6 @@ from analytic.formulas.writing import (
     power,
 )
 from analytic.formulas.writing import K as SYMBOLIC_K
-from analytic.models.learners import TallyLearner
-from analytic.models.model import Model
-from analytic.models.rules import Logistic, Step, Table
 
 MAX_LISTED = 1_000
 MAX_WEIGHTS = 12
@@ -34,27 +31,16 @@ Law = dict[int, Any]
 Counts = list[tuple[int, Any]]
 
 
-@dataclass(frozen=True)
-class Threshold:
-    """A step rule in SymPy."""
-
-    cut: Any
-    tie: Any
-
-
-def laws(sheet: Sheet, model: Model, weights: Sequence[int]) -> list[Law]:
+def laws(sheet: Sheet, form: TallyForm) -> list[Law]:
     """The law of one utterance's weight, for each grammar."""
-    merged: list[Law] = [dict.fromkeys(sorted(weights, reverse=True), sympy.S.Zero) for _ in "12"]
-    for law, emission in zip(merged, model.emissions, strict=True):
-        for weight, chance in zip(weights, emission, strict=True):
-            law[weight] += sheet.read(chance)
-    return merged
+    return [{weight: sheet.read(law[weight]) for weight in reversed(law)} for law in form.laws]
 
 
-def odds(sheet: Sheet, rule: Logistic) -> list[Any]:
-    """The prior's two weights, and the two sides of the likelihood ratio."""
-    parts = [sheet.read(part) for entry in rule.entries() for part in entry.ratio()]
-    return [-part if sheet.extremes(part)[1] <= 0 else part for part in parts]
+def odds(sheet: Sheet, rule: LogisticRule) -> list[Any]:
+    """The prior's two weights and the two sides of the likelihood ratio, none of them negative."""
+    return [
+        -side if sheet.extremes(side)[1] <= 0 else side for side in map(sheet.read, rule.entries)
+    ]
 
 
 def selected(favour: Any, against: Any, exponent: int | None) -> Any:
@@ -70,42 +56,36 @@ def selected(favour: Any, against: Any, exponent: int | None) -> Any:
     return favour / (favour + against)
 
 
-def tally_form(sheet: Sheet, model: Model, learner: TallyLearner, K: Any) -> Written:
+def tally_form(sheet: Sheet, form: TallyForm, K: Any) -> Written:
     """The map. A reader sees each count run up to what the counts before it have left.
 
     SymPy evaluates an inner sum first, and is slow and unreliable if its limit is then a symbol.
     It also lifts cases out of an inner sum, index and all. So the expression is one flat sum in
     which every count runs to K, and the terms past the true limits are 0.
     """
-    if len(set(learner.weights)) > MAX_WEIGHTS:
+    if len(set(form.weights)) > MAX_WEIGHTS:
         raise LimitError(
-            f"a closed form for {len(set(learner.weights))} different weights is past the limit of "
+            f"a closed form for {len(set(form.weights))} different weights is past the limit of "
             f"{MAX_WEIGHTS}. Use the expanded form."
         )
-    shown = sheet.written(_Tally(sheet, model, learner, K, boxed=False).form())
-    apart = Sheet(model)
-    boxed = apart.spelt_out(_Tally(apart, model, learner, K, boxed=True).form())
+    shown = sheet.written(_Tally(sheet, form, K, boxed=False).form())
+    apart = Sheet(form.model)
+    boxed = apart.spelt_out(_Tally(apart, form, K, boxed=True).form())
     return replace(shown, expression=boxed)
 
 
 class _Tally:
-    def __init__(
-        self, sheet: Sheet, model: Model, learner: TallyLearner, K: Any, *, boxed: bool
-    ) -> None:
-        self.boxed = boxed
+    """Writes the sum over what can be heard: as one flat sum for SymPy if `boxed`, and otherwise
+    as nested sums for a reader."""
+
+    def __init__(self, sheet: Sheet, form: TallyForm, K: Any, *, boxed: bool) -> None:
+        self.sheet, self.model, self.K, self.boxed = sheet, form.model, K, boxed
         self.indices: dict[str, Any] = {}
-        self.sheet, self.model, self.learner, self.K = sheet, model, learner, K
-        rule, weights = learner.rule, learner.weights
-        self.rule: Threshold | Logistic | Table
-        if isinstance(rule, Step):
-            self.rule = Threshold(sheet.read(rule.cut), sheet.read(rule.tie))
-        elif isinstance(rule, Logistic) and (sharp := _as_threshold(sheet, rule)):
-            self.rule, weights = sharp[0], tuple(sharp[1] * weight for weight in weights)
-        else:
-            self.rule = rule
-        self.laws = laws(sheet, model, weights)
+        self.tally, self.rule = form.threshold() or (form, form.rule)
+        self.laws = laws(sheet, self.tally)
 
     def form(self) -> Any:
+        """The map. With teachers, it is an average over how many of them speak grammar 1."""
         first, second = self.laws
         teachers = self.model.teachers
         if teachers is None or first == second:
@@ -129,14 +109,15 @@ class _Tally:
         law = _heard(law)
         if len(law) == 2:
             (high, up), (low, down) = law.items()
-            if isinstance(self.rule, Threshold) and up.is_Add and not down.is_Add:
+            if isinstance(self.rule, StepRule) and up.is_Add and not down.is_Add:
                 up = 1 - down
             elif name and sympy.count_ops(up) > 2:
                 up = self.sheet.named(name, up)
             law = {high: up, low: down if up == 1 - down else 1 - up}
-            if isinstance(self.rule, Threshold):
-                return self.tail(law, (self.rule.cut - self.K * low) / (high - low), self.rule.tie)
-            if isinstance(self.rule, Table) and self.rule.formula is None:
+            if isinstance(self.rule, StepRule):
+                cut, tie = map(self.sheet.read, self.rule.entries)
+                return self.tail(law, (cut - self.K * low) / (high - low), tie)
+            if isinstance(self.rule, TableRule) and self.rule.formula is None:
                 ks, listed = range(self.model.finite_K() + 1), self.listed()
                 return sympy.Add(
                     *(listed[low * self.K + (high - low) * k] * self.term(law, k) for k in ks)
@@ -178,20 +159,20 @@ class _Tally:
     def chance(self, counts: Counts) -> Any:
         """The chance of grammar 1 after these counts."""
         total, rule = sympy.expand(sum(weight * count for weight, count in counts)), self.rule
-        if isinstance(rule, Threshold):
-            if rule.tie in (0, 1):
-                wins = total >= rule.cut if rule.tie else total > rule.cut
-                return sympy.Piecewise((1, wins), (0, True))
-            tied = (rule.tie, sympy.Eq(total, rule.cut))
-            return sympy.Piecewise((1, total > rule.cut), tied, (0, True))
-        if isinstance(rule, Logistic):
+        if isinstance(rule, StepRule):
+            cut, tie = map(self.sheet.read, rule.entries)
+            if tie in (0, 1):
+                return sympy.Piecewise((1, total >= cut if tie else total > cut), (0, True))
+            return sympy.Piecewise((1, total > cut), (tie, sympy.Eq(total, cut)), (0, True))
+        if isinstance(rule, LogisticRule):
             return self.posterior(rule, counts)
-        if rule.formula is not None:
+        if isinstance(rule, TableRule) and rule.formula is not None:
             return self.sheet.read(rule.formula).xreplace({sympy.Symbol("total"): total})
         *most, (_, last) = self.listed().items()
         return sympy.Piecewise(*((chance, sympy.Eq(total, t)) for t, chance in most), (last, True))
 
-    def posterior(self, rule: Logistic, counts: Counts) -> Any:
+    def posterior(self, rule: LogisticRule, counts: Counts) -> Any:
+        """The chance of grammar 1, written so that no exponent is negative."""
         first, second, up, down = odds(self.sheet, rule)
         ups, downs = (
             sympy.expand(sum(max(side * weight, 0) * count for weight, count in counts))
@@ -210,15 +191,13 @@ class _Tally:
         return sympy.Piecewise((0, sympy.Eq(favour, 0)), (chance, True))
 
     def listed(self) -> dict[int, Any]:
-        assert isinstance(self.rule, Table)
-        K = self.model.finite_K()
-        totals = self.learner.totals(K)
+        totals = self.tally.totals
         if len(totals) > MAX_LISTED:
             raise LimitError(
                 f"a formula for a table of {len(totals):,} entries is past the limit of "
                 f"{MAX_LISTED:,}. Give the rule as an expression in total and K."
             )
-        return dict(zip(totals, map(self.sheet.read, self.learner.chances(K)), strict=True))
+        return dict(zip(totals, map(self.sheet.read, self.tally.chances()), strict=True))
 
     def term(self, law: Law, k: Any) -> Any:
         """The chance that exactly k utterances have the higher of two weights."""
@@ -275,21 +254,3 @@ def _one_sum(weight: Any, value: Any, within: Any, limits: Sequence[Any]) -> Any
 
 def _heard(law: Law) -> Law:
     return {weight: chance for weight, chance in law.items() if chance != 0}
-
-
-def _as_threshold(sheet: Sheet, rule: Logistic) -> tuple[Threshold, int] | None:
-    """A numeric posterior rule that is a step, and the sign to give the weights."""
-    parts = odds(sheet, rule)
-    if not all(part.is_Rational for part in parts):
-        return None
-    favour, against, up, down = (Fraction(part.p, part.q) for part in parts)
-    unmoved = selected(parts[0], parts[1], rule.exponent)
-    if up == down or not favour or not against:
-        return Threshold(sympy.S.Zero, unmoved), 0
-    sign, (down, up) = 1 if up > down else -1, sorted((up, down))
-    if not down:
-        return Threshold(sympy.S.Zero, unmoved), sign
-    if rule.exponent is not None:
-        return None
-    cut = sympy.Rational(even_odds(favour / against, up / down))
-    return Threshold(cut, HALF if cut.is_Integer else sympy.S.One), sign

@@ -8,17 +8,17 @@ from typing import Any
 
 import sympy
 
-from analytic.document import Block, Document, Equation, Math, Notation, Paragraph, Verbatim
+from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Listing
+from analytic.results.result import Listing, ModelResult
 
 
 @dataclass(frozen=True, repr=False)
-class Solutions(Listing[Solution]):
+class Solutions(ModelResult, Listing[Solution]):
     """Every fixed point, at any parameters, is among these. At some parameters two coincide.
 
     Where `continuum_when` holds, every point of [0, 1] is fixed and the list says nothing more.
@@ -55,10 +55,8 @@ class Solutions(Listing[Solution]):
         shared = {"continuum_when": self.fields()["continuum_when"]}
         return [_fields(solution) | shared for solution in self] or [shared]
 
-    def document(self) -> Document:
-        blocks: list[Block] = [
-            Paragraph((Verbatim(str(self.model)), ": the fixed points in [0, 1]."))
-        ]
+    def blocks(self, whole: bool) -> list[Block]:
+        blocks: list[Block] = [self.headline("the fixed points in [0, 1].")]
         for solution in self:
             always = solution.condition is sympy.true
             lead = ("Always",) if always else ("When ", Math(solution.condition))
@@ -77,7 +75,7 @@ class Solutions(Listing[Solution]):
             blocks.append(Paragraph((*when, ", every point is fixed (a continuum).")))
         blocks += stated_ranges(self.model.ranges())
         blocks += left_out(self.excluded)
-        return Document(blocks, self.model.latex_names())
+        return blocks
 
 
 def _fields(solution: Solution) -> dict[str, Any]:

@@ -7,17 +7,17 @@ from typing import Any
 
 import sympy
 
-from analytic.document import Block, Document, Equation, Math, Paragraph
+from analytic.document import Block, Equation, Math, Paragraph
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Result
+from analytic.results.result import ModelResult
 
 
 @dataclass(frozen=True, repr=False)
-class Condition(Result):
+class Condition(ModelResult):
     """`at` is fixed exactly where `fixed_when` holds, and is then stable exactly where
     `condition` holds. Both are SymPy conditions, for parameters in the ranges of `model.free`."""
 
@@ -38,7 +38,7 @@ class Condition(Result):
             "excluded": list(map(asdict, self.excluded)),
         }
 
-    def document(self) -> Document:
+    def blocks(self, whole: bool) -> list[Block]:
         point = (share_symbol(self.model), " = ", Math(self.at))
         blocks: list[Block] = []
         if self.fixed_when is sympy.false:
@@ -58,4 +58,4 @@ class Condition(Result):
                 )
         blocks += stated_ranges(self.model.ranges())
         blocks += left_out(self.excluded)
-        return Document(blocks, self.model.latex_names())
+        return blocks

@@ -8,14 +8,14 @@ from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
-from analytic.document import Block, Document, Exact, Inline, Math, Paragraph, Verbatim
+from analytic.document import Block, Exact, Inline, Math, Paragraph, Verbatim
 from analytic.errors import LimitError
 from analytic.models.description import Description, Domain
 from analytic.models.expression import Symbol
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.words import Word
 from analytic.results.domains import domain_fields, left_out, stated_ranges
-from analytic.results.result import Result, number_fields
+from analytic.results.result import ModelResult, number_fields
 
 
 class Ruling(Word):
@@ -27,7 +27,7 @@ class Ruling(Word):
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict(Result):
+class Verdict(ModelResult):
     """A claim that is proved on its whole domain, refuted at an exact point, or undecided.
 
     It is true, as a condition, only when the claim is proved.
@@ -71,7 +71,7 @@ class Verdict(Result):
             "left_over": list(self.left_over),
         }
 
-    def document(self) -> Document:
+    def blocks(self, whole: bool) -> list[Block]:
         scope: list[Inline] = [" for ", Verbatim(str(self.model))]
         if self.K is not None:
             scope.append(f", {self.K}")
@@ -92,7 +92,7 @@ class Verdict(Result):
         blocks.append(Paragraph(f"Method: {self.method}."))
         blocks += left_out(self.excluded)
         blocks += [Paragraph(f"Left over: {rest}.") for rest in self.left_over]
-        return Document(blocks, self.model.latex_names())
+        return blocks
 
 
 def _exact(value: Real | int) -> Any:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from analytic.algebra.ratio import Ratio
 from analytic.errors import NoModel, Undecided
 from analytic.forms.conditions import Condition
 from analytic.forms.domain import conditions_of
@@ -23,7 +24,7 @@ from analytic.models.typed_map import Map
 from analytic.signs.posteriors import Believing
 from analytic.signs.sign_oracle import ROOT, Probe
 from analytic.signs.switches import Switches
-from analytic.signs.symbolic_maps import Rational, Shape, Smooth
+from analytic.signs.symbolic_maps import Shape, Smooth
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.tallies import Tallying
 from analytic.systems.expansion import JumpsWith, rational_map
@@ -167,7 +168,7 @@ class Family:
         if key not in self._expansions:
             exact = rational_map(model)
             self._expansions[key] = Smooth(
-                Rational(exact.numerator, exact.denominator), tuple(map(Symbol, exact.names[1:]))
+                Ratio(exact.numerator, exact.denominator), tuple(map(Symbol, exact.names[1:]))
             )
         return self._expansions[key]
 

@@ -1,8 +1,23 @@
-"""Running a program at every point of a domain, in finitely many runs.
+"""Answering a question for all values of the parameters, by trying finitely many of them.
 
-A program learns about its point only by asking a `Probe` for signs and numbers of roots. Each
-question adds polynomials to a cylindrical decomposition, and the program is run at a sample of each
-cell. Once a whole pass adds nothing, every answer is constant on each cell, and so is the run.
+Take the question "is 2a > b?" for a and b in [0, 1]. The line 2a = b cuts the square into pieces,
+on each of which the answer is the same throughout. One sample from each piece, the line and the
+edges included, therefore settles the question everywhere. Any finite set of polynomials cuts a box
+into such pieces, called *cells*, on which each polynomial keeps its sign. `algebra.cells` finds a
+sample of every cell. This is Collins's cylindrical algebraic decomposition.
+
+Here the polynomials are not known in advance. A *program* is any Python function that learns about
+the parameters only by asking a *probe* for the sign of an expression, or for a number of roots. The
+probe answers exactly for its own sample, and notes the polynomials that it was asked about. The
+program is run at a sample of each cell, the cells are cut again by the new polynomials, and so on.
+When a whole pass brings no new polynomial, the program would get the same answers at every point of
+a cell as at its sample. So it has in effect been run everywhere.
+
+The corners, the edges and the inside of the box are treated apart, and each is called a *face*.
+
+Some quantities are no polynomials, such as a**K where K is a symbol. Each is written in terms of a
+*spare* variable, which may take any value in (0, 1). That adds points which belong to no model, and
+loses none. What holds at all samples is then still proved, but a failure at one may be spurious.
 """
 
 from __future__ import annotations
@@ -28,6 +43,7 @@ from analytic.algebra.cells_projection import (
 from analytic.algebra.cells_roots import Census, census, possible_censuses, shadow
 from analytic.algebra.convert import height_bits, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
+from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError
@@ -36,24 +52,28 @@ from analytic.models.expression import Expr, Number, Power, Symbol
 from analytic.models.parse import expression
 from analytic.models.polynomials import ring
 from analytic.signs.syntax import Undefined, Unsettled
-from analytic.signs.terms import Evaluator, Ratio, Unknown
+from analytic.signs.terms import Evaluator, Unknown, raised
 
-#: The variable of the polynomials whose roots are counted, and the count on a continuum.
+#: `ROOT` is the variable of a polynomial whose roots are counted. `INFINITE` is the count where
+#: every share is a root, and is greater than any number.
 ROOT, INFINITE = Symbol("#root"), Symbol("#infinite")
+#: The most spare variables that one run of a program may use.
 _SPARES = 14
-#: Past this exponent, or this length of a number, a power in K is only bounded.
+#: Past this exponent, or this length of a number, a power in K is bounded and not multiplied out.
 EXPANDED, _EXACT_BITS = 500, 400_000
-#: The degree and the number of terms past which a polynomial is long.
+#: A polynomial is *long* if it passes this degree or this number of terms.
 _SHORT = (4, 12)
 _UNIT, _HALF = (Fraction(0), Fraction(1)), Fraction(1, 2)
 
 
 class Face:
-    """A relatively open face of the domain, and the questions that have been asked on it.
+    """A corner, an open edge or the like of the parameters' box, and the questions asked on it.
 
-    Each name is either `pinned` to a number or `open` on a range. K runs over the real numbers of
-    its range, which is more than it needs to. With `coarse`, a long polynomial is taken to have any
-    sign anywhere.
+    Each parameter is either `pinned` to a number or `open`, which means strictly inside its range.
+    An open K runs over real numbers, among which are the whole ones that matter.
+
+    Long polynomials are slow to cut by. A `coarse` face does not cut by them, and instead runs the
+    program with each sign that they could have. Like a spare variable, that only adds cases.
     """
 
     def __init__(
@@ -66,9 +86,11 @@ class Face:
         self.pinned, self.open, self.coarse = pinned, open, coarse
         self.definitions = {name: value for name, value in model.values.items() if name != "K"}
         self.teachers: int = getattr(model, "teachers", None) or 1
+        #: The first variables of `ring`. The spare variables follow them.
         self.names = (ROOT.name, INFINITE.name, *open)
         self.ring = ring(f"v{index}" for index in range(len(self.names) + _SPARES))
         self.box = dict(enumerate([*open.values(), *[_UNIT] * _SPARES], 2))
+        #: The polynomials whose signs were asked for, and those whose roots were counted.
         self.asked: dict[str, fmpq_mpoly] = {}
         self.counted: dict[str, Sequence[fmpq_mpoly]] = {}
         self.compositions: dict[Hashable, tuple[fmpq_mpoly, Ratio]] = {}
@@ -78,10 +100,14 @@ class Face:
         self._factored: dict[str, tuple[int, list[tuple[str, fmpq_mpoly, int]]]] = {}
 
     def probes(self) -> Iterator[Probe]:
-        """Enough probes, provided that the caller runs the same program on each as it comes."""
+        """A probe for each cell, pass after pass, until a pass brings no new question.
+
+        The caller must run the same program on each probe before it takes the next.
+        """
         shadows = self._shadows
         for turn in count():
             questions = len(self.asked) + len(self.counted)
+            # A number of roots can change only where a polynomial of its shadow changes sign.
             for key in self.counted.keys() - shadows.keys():
                 shadows[key] = shadow(self.counted[key], 0, self.box)
             polynomials = [*self.asked.values(), *(p for k in self.counted for p in shadows[k])]
@@ -90,6 +116,7 @@ class Face:
                 v: Real(along_range(span, _HALF)) for v, span in self.box.items() if v not in used
             }
             for point in samples(polynomials, {v: self.box[v] for v in sorted(used)}, idle):
+                # Irrational samples are costly, and wait if another pass is needed anyway.
                 if not point.is_rational and len(self.asked) + len(self.counted) > questions:
                     break
                 # Run through every sequence of signs that long polynomials can be given.
@@ -106,7 +133,8 @@ class Face:
                 return
 
     def factored(self, polynomial: fmpq_mpoly) -> tuple[int, list[tuple[str, fmpq_mpoly, int]]]:
-        """The sign of the factors whose sign is evident, and the others with name and power."""
+        """The joint sign of the factors that have one sign on the whole face, and then the other
+        factors, each as its text, itself and its multiplicity."""
         key = str(polynomial)
         if key not in self._factored:
             content, factors = polynomial.factor()
@@ -171,17 +199,13 @@ def faces(
 
 
 class Probe(Evaluator):
-    """One sample of a face.
-
-    What is not algebraic, such as a**K, becomes a spare variable that is free in (0, 1). Every true
-    point is then among the samples' cells, but a sample that `is_abstract` may be no true point.
-    """
+    """One sample point of a face, which tells a program the signs of expressions there."""
 
     def __init__(self, face: Face, point: Point, turn: int = 0, script: Sequence[int] = ()) -> None:
         self.face, self.point = face, point
         #: The pass that it belongs to. The last pass has a probe for every cell.
         self.turn = turn
-        #: The signs given to long polynomials: those of the script, and then -1.
+        #: The signs that long polynomials were taken to have: those of `script`, and then -1.
         self.guesses: list[int] = []
         self._script = iter(script)
         self.ring, self.definitions = face.ring, face.definitions
@@ -205,6 +229,7 @@ class Probe(Evaluator):
 
     @property
     def is_abstract(self) -> bool:
+        """Whether the answers may belong to no model, as they do at a fractional K."""
         return self.is_relaxed or "K" in self.face.open
 
     @property
@@ -218,6 +243,7 @@ class Probe(Evaluator):
         return {name: Real(value) for name, value in self.face.pinned.items()} | inside
 
     def sign(self, term: Expr) -> int:
+        """-1, 0 or 1. Raises `Undefined` if the expression divides by zero here."""
         if isinstance(term, Number):
             return (term.value > 0) - (term.value < 0)
         self.questions.append((term, tuple(self.known.items())))
@@ -244,7 +270,11 @@ class Probe(Evaluator):
         return {side * sign_at(line, Real(share)) for share in shares} | ({0} if roots else set())
 
     def censuses(self, excess: Expr, weight: Expr, exact: bool) -> list[Census]:
-        """The roots of a polynomial in `ROOT`: a census, or unless `exact` a few that may be it."""
+        """Count the roots in [0, 1] of `excess`, a polynomial in `ROOT`, and those among them at
+        which its slope and `weight` have opposite signs.
+
+        Unless `exact`, several candidates may be returned, of which one is right.
+        """
         first, second = self.value(excess), self.value(weight)
         pair = first.top, second.top * self._polynomial_sign(first.bottom * second.bottom)
         self.face.counted.setdefault(f"{first.top}, {second.top}", [first.top, second.top])
@@ -263,6 +293,7 @@ class Probe(Evaluator):
         return Ratio.of(self.ring.gen(self.face.names.index(term.name)))
 
     def power(self, term: Power) -> Ratio:
+        """A power with a known exponent is multiplied out. One in K takes a spare variable."""
         base, exponent = self.value(term.base), self.value(term.exponent)
         whole = exponent.constant
         if whole is not None and whole.denominator != 1:
@@ -271,7 +302,7 @@ class Probe(Evaluator):
         most = EXPANDED if base.constant is None else _EXACT_BITS // height_bits(base.constant)
         is_plain = whole is not None and (abs(whole) <= most or "K" not in term.exponent.names)
         if whole is not None and is_plain and whole >= 0:
-            return base ** int(whole)
+            return raised(base, int(whole))
         if is_plain and self._divisors is not None:
             self._divisors.append(base)
         if not is_plain:
@@ -282,9 +313,9 @@ class Probe(Evaluator):
                 raise Undefined(f"{term.base} is 0, and is divided by")
             return self.number(int(side == 0))
         if whole is not None and is_plain:
-            return base ** int(whole)
+            return raised(base, int(whole))
         start = int(self.face.open["K"][0]) // self.face.teachers if whole is None else 0
-        return base ** (pace * start + offset) * self._decay(base, start) ** pace
+        return raised(base, pace * start + offset) * raised(self._decay(base, start), pace)
 
     def _linear_in_K(self, exponent: Expr) -> tuple[int, int]:
         """Whole numbers with exponent = pace·n + offset, where n = K/teachers."""
@@ -302,19 +333,22 @@ class Probe(Evaluator):
         raise Unsettled(f"the exponent {exponent} is not a whole number that is linear in K")
 
     def _decay(self, base: Ratio, start: int) -> Ratio:
-        """base**m, where m = K/teachers - start is a whole number of at least 1."""
+        """base**m in terms of spare variables, where m = K/teachers - start is at least 1.
+
+        A negative base, or one above 1, is reduced to a base in (0, 1). Equal bases share a spare.
+        """
         one = self.number(1)
         if self._sign_of(base) < 0:
             is_odd = self._sign_of(self._spare("parity") - self.number(Fraction(1, 2))) > 0
             return self._decay(base * self.number(-1), start) * self.number(-1 if is_odd else 1)
         if (side := self._sign_of(base - one)) >= 0:
-            return self._decay(base**-1, start) ** -1 if side else one
+            return one / self._decay(one / base, start) if side else one
         same = (i for i, known in enumerate(self._bases) if not self._sign_of(known - base))
         if (index := next(same, len(self._bases))) == len(self._bases):
             self._bases.append(base)
         m = self.value(Symbol("K") / self.face.teachers - start)
         # Bernoulli's inequality: 0 < base**m < 1/(1 + m·(1 - base)).
-        return self._spare(index) * (one + m * (one - self._bases[index])) ** -1
+        return self._spare(index) / (one + m * (one - self._bases[index]))
 
     def _spare(self, key: Hashable) -> Ratio:
         if key not in self._spares:
@@ -329,6 +363,7 @@ class Probe(Evaluator):
 
     def _polynomial_sign(self, polynomial: fmpq_mpoly) -> int:
         if polynomial.degrees()[1] > 0:
+            # The highest power of `INFINITE` outweighs the others.
             sides = map(self._polynomial_sign, coefficients(polynomial, 1)[::-1])
             return next((side for side in sides if side), 0)
         if polynomial.is_constant():
@@ -341,6 +376,7 @@ class Probe(Evaluator):
         return sign
 
     def _factor_sign(self, name: str, factor: fmpq_mpoly) -> int:
+        """The sign of an irreducible polynomial. This is where a question is noted."""
         known = {self.face.names.index(n): to_fmpq(value) for n, value in self.known.items()}
         if known.keys() & variables(factor):
             return self._polynomial_sign(factor.subs(known))  # type: ignore[arg-type]

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 
+from analytic.algebra.ratio import Ratio
 from analytic.models.expression import ONE, ZERO, Expr
 from analytic.models.parameter import K
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import Probe
-from analytic.signs.symbolic_maps import Rational, Shape, Smooth, bernstein, piecewise
+from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, piecewise
 from analytic.signs.syntax import Undefined
 
 #: A chance where the speaker has grammar 2, and where it has grammar 1.
@@ -75,14 +76,14 @@ class Switches(Shape):
 
 
 @cache
-def _settled() -> Rational:
+def _settled() -> Ratio:
     x, a0, a1, b0, b1 = ring(["x", "a0", "a1", "b0", "b1"]).gens()
-    return Rational((1 - x) * b0 + x * b1, (1 - x) * (a0 + b0) + x * (a1 + b1))
+    return Ratio((1 - x) * b0 + x * b1, (1 - x) * (a0 + b0) + x * (a1 + b1))
 
 
 @cache
-def _after(steps: int) -> Rational:
+def _after(steps: int) -> Ratio:
     x, a0, a1, b0, b1, chance = ring(["x", "a0", "a1", "b0", "b1", "guess"]).gens()
     for _ in range(steps):
         chance = chance * (1 - (1 - x) * a0 - x * a1) + (1 - chance) * ((1 - x) * b0 + x * b1)
-    return Rational(chance, x**0)
+    return Ratio(chance, x**0)

@@ -1,17 +1,22 @@
-"""The forms that a map takes on a cell of its parameters, and its fixed points in each."""
+"""The map of a model whose parameters are symbols.
+
+Such a map may be smooth for some values of the parameters and jump for others. On one cell of the
+sign oracle it has a single *shape*, which answers questions about it by asking a probe for signs.
+"""
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
+from operator import mul
 
 from flint import fmpq_mpoly
 
-from analytic.algebra.cells_projection import coefficients
+from analytic.algebra.bernstein import bernstein_basis
 from analytic.algebra.cells_roots import Census
+from analytic.algebra.ratio import Ratio
 from analytic.models.expression import ONE, ZERO, Expr
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import ROOT, Probe
@@ -20,14 +25,14 @@ from analytic.signs.terms import Applied
 
 
 class Shape(ABC):
-    """A map. Shares that are passed in lie in [0, 1]."""
+    """The map f on one cell of the parameters. Shares that are passed in lie in [0, 1]."""
 
     @abstractmethod
     def value(self, probe: Probe, share: Expr) -> Expr: ...
 
     @abstractmethod
     def slope(self, probe: Probe, share: Expr) -> Expr | None:
-        """None at a jump."""
+        """The derivative f' at the share, or None if the map jumps there."""
 
     def is_fixed(self, probe: Probe, share: Expr) -> bool:
         return not probe.sign(self.value(probe, share) - share)
@@ -38,9 +43,12 @@ class Shape(ABC):
         raise Unsettled("the higher derivatives have no closed form in K")
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        """The number of fixed points, and of stable ones if `with_stable`. Unless `exact`, there
+        may be several candidates, of which one is right."""
         raise Unsettled("the number of fixed points has no closed form in K")
 
     def call(self, probe: Probe, function: str, share: Expr) -> Expr:
+        """The value of "f" or "df" at a share that a claim names, and that may be no share."""
         if not is_share(probe, share):
             raise Undefined(f"{function} is asked for outside [0, 1]")
         result = (self.value if function == "f" else self.slope)(probe, share)
@@ -65,6 +73,7 @@ class Shape(ABC):
             return name == ("marginal", "unstable", "stable")[size]
         if size:
             return size < 0
+        # At |f'| = 1, the first higher derivative that is not zero decides each side.
         for order, side in enumerate(self.bends(probe, share, flips), 2):
             if side:
                 from_right, from_left = side < 0, side * (-1) ** order > 0
@@ -78,56 +87,11 @@ def is_share(probe: Probe, term: Expr) -> bool:
     return probe.sign(term) >= 0 and probe.sign(term - 1) <= 0
 
 
-@dataclass(frozen=True, eq=False)
-class Rational:
-    """top / bottom, in x and further variables. `bottom` has no zero in [0, 1]."""
-
-    top: fmpq_mpoly
-    bottom: fmpq_mpoly
-
-    @cached_property
-    def excess(self) -> fmpq_mpoly:
-        return self.top - self.top.context().gen(0) * self.bottom
-
-    @cached_property
-    def rise(self) -> fmpq_mpoly:
-        """f' times the square of `bottom`."""
-        return self.top.derivative(0) * self.bottom - self.top * self.bottom.derivative(0)
-
-    @cached_property
-    def weight(self) -> fmpq_mpoly:
-        """At a fixed point, this and excess' are f' + 1 and f' - 1, times `bottom`."""
-        return self.excess.derivative(0) + 2 * self.bottom
-
-    @cached_property
-    def twice(self) -> Rational:
-        degree = max(self.top.degrees()[0], self.bottom.degrees()[0])
-        top, bottom = (
-            sum(
-                (
-                    c * self.top**k * self.bottom ** (degree - k)
-                    for k, c in enumerate(coefficients(part, 0))
-                ),
-                self.top * 0,
-            )
-            for part in (self.top, self.bottom)
-        )
-        return Rational(top, bottom)
-
-    @cached_property
-    def higher(self) -> list[fmpq_mpoly]:
-        """The derivatives of `excess` from the second on."""
-        found = [self.excess.derivative(0)]
-        while found[-1].degrees()[0] > 0:
-            found.append(found[-1].derivative(0))
-        return found[1:]
-
-
 @dataclass(frozen=True)
 class Smooth(Shape):
-    """A rational function, with an expression for each of its variables after x."""
+    """A rational function of x with no pole in [0, 1]. `arguments` gives its other variables."""
 
-    function: Rational
+    function: Ratio
     arguments: tuple[Expr, ...]
 
     def at(self, polynomial: fmpq_mpoly, share: Expr) -> Expr:
@@ -143,10 +107,13 @@ class Smooth(Shape):
         # Only the first sign that is not zero is used, and for that the numerator will do.
         function = self.function.twice if flips else self.function
         side = probe.sign(self.at(function.bottom, share))
-        return (side * probe.sign(self.at(derivative, share)) for derivative in function.higher)
+        derivative = function.excess.derivative(0)
+        while derivative.degrees()[0] > 0:
+            derivative = derivative.derivative(0)
+            yield side * probe.sign(self.at(derivative, share))
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
-        weight = self.at(self.function.weight, ROOT) if with_stable else ZERO
+        weight = self.at(self.function.flip, ROOT) if with_stable else ZERO
         return probe.censuses(self.at(self.function.excess, ROOT), weight, exact)
 
 
@@ -156,12 +123,10 @@ def bernstein(chances: Sequence[Expr]) -> Smooth:
 
 
 @cache
-def _bernstein(degree: int) -> Rational:
+def _bernstein(degree: int) -> Ratio:
     x, *chances = ring(f"v{index}" for index in range(degree + 2)).gens()
-    terms = (
-        c * math.comb(degree, j) * x**j * (1 - x) ** (degree - j) for j, c in enumerate(chances)
-    )
-    return Rational(sum(terms, x * 0), x**0)
+    terms = map(mul, chances, bernstein_basis(degree, x))
+    return Ratio(sum(terms, x * 0), x**0)
 
 
 @dataclass(frozen=True)
@@ -180,7 +145,7 @@ class Stepped(Shape):
         return ZERO if probe.sign(share - self.at) else None
 
     def fixed_shares(self, probe: Probe) -> dict[int, Expr]:
-        """By their side of the jump."""
+        """The fixed points, under the keys -1, 0 and 1 for before, at and after the jump."""
         pieces = {-1: self.left, 0: self.middle, 1: self.right}
         return {
             side: share for side, share in pieces.items() if probe.sign(share - self.at) == side

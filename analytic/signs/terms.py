@@ -1,4 +1,4 @@
-"""Expressions as ratios of polynomials."""
+"""Turning expressions into ratios of polynomials, whose signs can be decided exactly."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from analytic.algebra.cells_projection import coefficients, variables
-from analytic.algebra.convert import Rational, in_one_variable, to_fmpq, to_fraction
+from analytic.algebra.convert import Rational, to_fmpq, to_fraction
+from analytic.algebra.ratio import Ratio
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.expression import Expr, Number, Power, Product, Sum, Symbol
 
@@ -77,62 +77,32 @@ class Unknown(Expr):
         return "a chance"
 
 
-@dataclass(frozen=True, eq=False)
-class Ratio:
-    """In lowest terms, and with 1 as the leading coefficient of `bottom`."""
-
-    top: fmpq_mpoly
-    bottom: fmpq_mpoly
-
-    @classmethod
-    def of(cls, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> Ratio:
-        if bottom is None:
-            return cls(top, top.context().constant(1))
-        if not bottom.is_constant():
-            common = top.gcd(bottom)
-            top, bottom = top / common, bottom / common
-        scale = bottom.leading_coefficient()
-        return cls(top / scale, bottom / scale)
-
-    @property
-    def constant(self) -> Fraction | None:
-        if self.top.is_constant() and self.bottom.is_constant():
-            return to_fraction(in_one_variable(self.top)[0])
-        return None
-
-    def __add__(self, other: Ratio) -> Ratio:
-        if self.bottom == other.bottom:
-            return Ratio.of(self.top + other.top, self.bottom)
-        top = self.top * other.bottom + other.top * self.bottom
-        return Ratio.of(top, self.bottom * other.bottom)
-
-    def __sub__(self, other: Ratio) -> Ratio:
-        return self + Ratio(-other.top, other.bottom)
-
-    def __mul__(self, other: Ratio) -> Ratio:
-        return Ratio.of(self.top * other.top, self.bottom * other.bottom)
-
-    def __pow__(self, exponent: int) -> Ratio:
-        times = abs(exponent)
-        for part in (self.top, self.bottom):
-            size = reduce(operator.mul, (max(d, 0) * times + 1 for d in part.degrees()))
-            is_long = len(part) > 1 and times > 1 and size > MAX_TERMS < len(part) ** min(times, 64)
-            bits = max((c.height_bits() - 1 for c in part.coeffs()), default=0) * times
-            if is_long or part.total_degree() * times > MAX_EXPONENT or bits > _MAX_BITS:
-                raise LimitError(
-                    f"a power with exponent {exponent} is past the limit of degree "
-                    f"{MAX_EXPONENT:,} and {MAX_TERMS:,} terms. Use lower powers."
-                )
-        top, bottom = self.top**times, self.bottom**times
-        return Ratio(top, bottom) if exponent >= 0 else Ratio.of(bottom, top)
+def raised(base: Ratio, exponent: int) -> Ratio:
+    """A whole power, which is refused if it would be too long to work with."""
+    times = abs(exponent)
+    for part in (base.top, base.bottom):
+        size = reduce(operator.mul, (max(d, 0) * times + 1 for d in part.degrees()))
+        is_long = len(part) > 1 and times > 1 and size > MAX_TERMS < len(part) ** min(times, 64)
+        bits = max((c.height_bits() - 1 for c in part.coeffs()), default=0) * times
+        if is_long or part.total_degree() * times > MAX_EXPONENT or bits > _MAX_BITS:
+            raise LimitError(
+                f"a power with exponent {exponent} is past the limit of degree "
+                f"{MAX_EXPONENT:,} and {MAX_TERMS:,} terms. Use lower powers."
+            )
+    top, bottom = base.top**times, base.bottom**times
+    return Ratio(top, bottom) if exponent >= 0 else Ratio.of(bottom, top)
 
 
 class Evaluator(ABC):
-    """Takes expressions into a ring. Subclasses say what symbols and powers mean."""
+    """Writes an expression as a ratio of polynomials in the variables of `ring`.
+
+    A subclass says which variable or number a symbol stands for, and what becomes of a power.
+    """
 
     ring: fmpq_mpoly_ctx
     #: The parameters that have values, in terms of those that have none.
     definitions: Mapping[str, Expr]
+    #: The value of each `Applied` that has been met, which is costly to find again.
     compositions: dict[Hashable, tuple[fmpq_mpoly, Ratio]]
 
     @abstractmethod

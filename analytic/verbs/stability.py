@@ -16,6 +16,7 @@ from analytic.models.parse import expression
 from analytic.proofs.claims.cases import in_time
 from analytic.proofs.claims.stability import stable_when
 from analytic.proofs.claims.substitution import census_of, holds_at
+from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.stability import Condition
 from analytic.signs.syntax import Compound, Property, Undefined, Unsettled
 from analytic.systems.line.curves import require_two_languages
@@ -67,9 +68,7 @@ def _of_numbers(model: Description, share: Expr) -> Condition:
         except Unsettled as reason:
             raise Undecided(f"{reason}.") from None
     else:
-        from analytic.verbs.fixed_points import fixed_points
-
-        points, number = fixed_points(model), getattr(value, "value", None)
+        points, number = portrait_of(model), getattr(value, "value", None)
         if number is None:
             model.number(share)
         census_of(points)  # Raises `Undecided` unless the list can be relied on.

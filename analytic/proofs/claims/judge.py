@@ -1,4 +1,4 @@
-"""The truth of a claim at a probe."""
+"""Deciding whether a claim is true at one probe of the sign oracle."""
 
 from __future__ import annotations
 
@@ -40,7 +40,11 @@ class PointOutcome(Enum):
 
 
 class Judge:
-    """With `exact`, fixed points are counted in a number field even where balls would do."""
+    """Reduces each part of a claim to signs, for the map that `shape_at` gives at the probe.
+
+    Fixed points are counted with certified bounds where those settle the claim, and otherwise in
+    exact arithmetic. With `exact` they are always counted exactly.
+    """
 
     def __init__(
         self,
@@ -90,7 +94,7 @@ class Judge:
         return self.shape.has(self.probe, atom.name, term)
 
     def _written_out(self, term: Expr, census: Census) -> Expr:
-        """Without f, df, abs and the counts."""
+        """The term with f, df, abs and the counts replaced by what they come to here."""
         parts = tuple(self._written_out(part, census) for part in term.parts)
         match term:
             case Call(function="abs"):

@@ -28,10 +28,10 @@ from analytic.models.description import Description
 from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sentence, whole_numbers
 from analytic.proofs.claims.judge import Judge, PointOutcome
 from analytic.proofs.claims.substitution import census_of, holds_at
+from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import Family
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
-from analytic.verbs.fixed_points import fixed_points
 
 #: The utterances per teacher after which a leap is attempted.
 _LEAPS = (1, 2, 4, 8, 16, 32)
@@ -295,7 +295,7 @@ class Prover:
         if self._counts:
             with suppress(LangdynError):
                 model = family.model.subs(**{name: point[name] for name in family.model.free})
-                return [census_of(fixed_points(model))] == judge.shape.censuses(again, True, True)
+                return [census_of(portrait_of(model))] == judge.shape.censuses(again, True, True)
         return True
 
     def _try(

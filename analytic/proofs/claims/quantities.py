@@ -18,19 +18,25 @@ from analytic.algebra.cells_projection import (
     variables,
 )
 from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.ratio import Ratio
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Power, Symbol
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import EXPANDED
 from analytic.signs.syntax import Unsettled
-from analytic.signs.terms import Applied, Evaluator, Ratio, Unknown
+from analytic.signs.terms import Applied, Evaluator, Unknown, raised
 
+#: The most opaque quantities that one condition may have.
 _OPAQUE = 60
 _RELATIONS = {(0,): "==", (1,): ">", (-1,): "<", (0, 1): ">=", (-1, 0): "<=", (-1, 1): "!="}
 
 
 class Quantities(Evaluator):
-    """Polynomials in x, the free parameters, K, and powers that depend on K."""
+    """Polynomials in x, the free parameters and K.
+
+    Whatever is no polynomial in those, such as a**K, is *opaque*: it gets a variable of its own,
+    and is put back when the condition is written down.
+    """
 
     def __init__(self, model: Description) -> None:
         K = getattr(model, "K", None)
@@ -48,7 +54,7 @@ class Quantities(Evaluator):
         return self.value(term)
 
     def factors(self, term: Expr, pinned: Mapping[str, Fraction]) -> list[fmpq_mpoly]:
-        """Those above and below the line that can be written down."""
+        """The factors of the term's numerator and denominator that have a closed form."""
         value = self.ratio(term, pinned)
         return [f for f in irreducible_factors([value.top, value.bottom]) if self.is_known(f)]
 
@@ -70,7 +76,7 @@ class Quantities(Evaluator):
         base, exponent = self.value(term.base), self.value(term.exponent)
         whole = exponent.constant
         if whole is not None and (abs(whole) <= EXPANDED or "K" not in term.exponent.names):
-            return base ** int(whole)
+            return raised(base, int(whole))
         if base.constant in (0, 1):
             return base
         plain = self.term(base.top) / self.term(base.bottom)
@@ -84,7 +90,7 @@ class Quantities(Evaluator):
         return Ratio.of(self.ring.gen(len(self._names) + list(self._opaque).index(key)))
 
     def expanded(self, polynomial: fmpq_mpoly) -> Any:
-        """In SymPy."""
+        """The polynomial in SymPy, multiplied out."""
         known = {sympy.Symbol(name): sympy.Integer(K) for name, K in self._K.items()}
         return sympy.powsimp(self.term(polynomial).to_sympy().xreplace(known), combine="exp")
 
@@ -104,7 +110,7 @@ class Quantities(Evaluator):
         return sympy.Rational(to_fraction(content)), parts
 
     def product(self, polynomial: fmpq_mpoly) -> Any:
-        """In SymPy, factored."""
+        """The polynomial in SymPy, as a product of its factors."""
         content, parts = self.factored(polynomial)
         if content < 0 and (sums := [k for k, part in enumerate(parts) if part.is_Add]):
             content, parts[sums[-1]] = -content, -parts[sums[-1]]
@@ -122,7 +128,7 @@ class Quantities(Evaluator):
         return outside, polynomial / outside**2
 
     def relation(self, polynomial: fmpq_mpoly, signs: tuple[int, ...]) -> Any:
-        """That `polynomial` has one of `signs`."""
+        """The SymPy relation which says that `polynomial` has one of `signs`."""
         left, right, side = self._sides(polynomial)
         mark = _RELATIONS[tuple(sorted(sign * side for sign in signs))]
         return sympy.Rel(left, right, mark, evaluate=False)

@@ -16,6 +16,7 @@ import sympy
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_projection import coefficients, irreducible_factors
+from analytic.algebra.ratio import Ratio
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
 from analytic.proofs.claims.cases import Cases, Proposer
@@ -25,7 +26,7 @@ from analytic.signs.families import Family
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, is_share
 from analytic.signs.syntax import Unsettled
-from analytic.signs.terms import Applied, Ratio
+from analytic.signs.terms import Applied
 
 
 @dataclass(frozen=True)
