@@ -13,7 +13,7 @@ import numeric
 ROOT = Path(__file__).parent.parent
 #: Each part of `analytic` imports only from those before it.
 LAYERS = [
-    *("errors", "size_limits", "progress", "algebra", "time_limit", "tables", "models", "forms"),
+    *("errors", "size_limits", "inputs", "progress", "algebra", "tables", "models", "forms"),
     *("systems", "signs", "proofs", "lowering", "guides", "document", "formulas", "results"),
     *("verbs", "export", "plot", "reports", "cli"),
 ]

@@ -1,10 +1,15 @@
-"""Work in a process of its own, which can be ended. A call into FLINT cannot be interrupted."""
+"""Work in a process of its own, which can be ended.
+
+A call into FLINT cannot be interrupted, so neither Ctrl-C nor a time limit could stop it in our own
+process. `apart` serves Ctrl-C, and `last_report` serves a time limit.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import faulthandler
 import math
+import numbers
 import os
 import signal
 import sys
@@ -12,12 +17,15 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from typing import Any, TypeVar
 
 import flint
 from flint import arb, fmpq_mpoly, fmpz_mpoly, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.convert import rational_text
+from analytic.errors import InputError, quoted
 
 Outcome = TypeVar("Outcome")
 Many = TypeVar("Many", fmpq_mpoly, fmpz_mpoly)
@@ -26,6 +34,7 @@ Many = TypeVar("Many", fmpq_mpoly, fmpz_mpoly)
 #: few milliseconds: the bits of a polynomial, its degree if it is factored, and the steps of an
 #: elimination.
 LONG_BITS, _LONG_DEGREE, _LONG_STEPS = 5_000_000, 150, 100_000
+MAX_TIMEOUT = 1_000_000
 
 
 def apart(work: Callable[[], Outcome], is_long: bool = True) -> Outcome:
@@ -68,6 +77,42 @@ def eliminated(first: Many, second: Many, variable: int) -> Many:
     m, n = degrees.pop(variable)
     steps = m * n * math.prod(n * a + m * b + 1 for a, b in degrees)
     return apart(lambda: first.resultant(second, variable), steps > _LONG_STEPS)
+
+
+def checked_seconds(timeout: Any) -> float | None:
+    """A time limit as a user gave it. None and inf mean no limit."""
+    if timeout is None or timeout == math.inf:
+        return None
+    is_number = isinstance(timeout, numbers.Real) and not isinstance(timeout, bool)
+    if not is_number or not 0 < timeout <= MAX_TIMEOUT:
+        shown = rational_text(timeout) if type(timeout) in (int, Fraction) else timeout
+        raise InputError(
+            f"timeout={quoted(shown)[1:-1]} is not a time above 0 and up to "
+            f"{MAX_TIMEOUT:,} seconds. Use one such as 60."
+        )
+    return float(timeout)
+
+
+def last_report(work: Callable[[], Iterable[Outcome]], seconds: float | None) -> Outcome | None:
+    """The last thing that `work` yields within the time. With no limit it runs in this process."""
+    if seconds is not None:
+        return last_yield(work, seconds, _context())
+    last: Outcome | None = None
+    for last in work():  # noqa: B007
+        pass
+    return last
+
+
+def _context() -> Any:
+    """Neither start method runs the main script again, or needs to import the model's class."""
+    import multiprocessing
+
+    # On macOS a forked child can crash in the system's libraries, such as NumPy's Accelerate.
+    if hasattr(os, "fork") and sys.platform != "darwin":
+        return multiprocessing.get_context("fork")
+    from joblib.externals.loky.backend import get_context
+
+    return get_context("loky")
 
 
 def last_yield(

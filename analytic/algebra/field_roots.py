@@ -159,7 +159,7 @@ def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:
 
 @dataclass(frozen=True)
 class _Enclosed:
-    """A field polynomial as an `Equation`."""
+    """A field polynomial as a `Function`."""
 
     polynomial: FieldPolynomial
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 import re
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
@@ -26,9 +25,9 @@ from analytic.algebra.convert import (
     to_fraction,
 )
 from analytic.algebra.sources import Root, Source
-from analytic.errors import InputError, LimitError, Undecided
+from analytic.errors import LimitError, Undecided
+from analytic.inputs import compared_value
 from analytic.size_limits import check_digits
-from numeric.reading import meant
 
 #: The highest degree of an equation that is factored for a minimal polynomial.
 MAX_FACTORED_DEGREE = 500
@@ -240,9 +239,18 @@ class Real:
 
     def to_sympy(self) -> Any:
         """An exact SymPy number: a fraction, radicals where they are short, else `CRootOf`."""
-        from analytic.algebra.radicals import sympy_number
+        import sympy
 
-        return sympy_number(self)
+        coefficients = self.minimal_polynomial()
+        if len(coefficients) == 2:
+            return sympy.Rational(-coefficients[0], coefficients[1])
+        root = self.as_root()
+        assert root is not None
+        index = root.roots_below(fmpz_poly(list(coefficients)))
+        if len(coefficients) == 3:
+            c, b, a = map(sympy.Integer, coefficients)
+            return (-b + (2 * index - 1) * sympy.sqrt(b * b - 4 * a * c)) / (2 * a)
+        return sympy.CRootOf(sympy.Poly(coefficients[::-1], sympy.Symbol("x")), index)
 
     def text(self, digits: int | None = None) -> str:
         """A short fraction, or digits. A share next to 1 reads `1 - 3.2e-478`."""
@@ -292,13 +300,5 @@ class _Complement(Source):
         return root and replace(root, origin=1 - root.origin, direction=-root.direction)
 
 
-def _comparable(other: object) -> Real | None:
-    if isinstance(other, numbers.Real) and not isinstance(other, numbers.Rational):
-        if not math.isfinite(other):
-            raise InputError(f"{other} is not a real number. Compare with a finite one.")
-        return Real.of(meant(other))
-    if isinstance(other, Real | Fraction | int):
-        return Real.of(other)
-    if isinstance(other, numbers.Rational):
-        return Real(Fraction(int(other.numerator), int(other.denominator)))
-    return Real(Fraction(other)) if isinstance(other, Decimal) and other.is_finite() else None
+def _comparable(other: object) -> Real | Rational | None:
+    return other if isinstance(other, Real | Fraction | int) else compared_value(other)

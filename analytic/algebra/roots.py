@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mpoly_ctx, fmpz_poly
 
@@ -131,6 +132,23 @@ def root_equal_to(source: Source, polynomial: fmpz_poly) -> Real:
     """The number that `source` encloses, given a polynomial that vanishes at it."""
     roots = [root for root, _ in real_roots(polynomial)]
     return single_out(roots, lambda bits: (source.ball(bits), source.complement(bits)))
+
+
+def from_sympy(value: Any) -> Real:
+    """A real algebraic number: the root of its minimal polynomial that its digits single out."""
+    import sympy
+
+    coefficients = sympy.minimal_polynomial(value, polys=True).all_coeffs()
+    roots = [root for root, _ in real_roots(fmpz_poly([*map(int, coefficients[::-1])]))]
+    digits = 30
+    while len(roots) > 1:
+        near = sympy.Rational(sympy.re(value.evalf(digits + 10, maxn=100 * digits, strict=True)))
+        middle = Fraction(near.p, near.q)
+        error = abs(middle) / 10**digits
+        roots = [root for root in roots if middle - error < root < middle + error]
+        digits *= 2
+    (root,) = roots
+    return root
 
 
 def single_out(candidates: list[Real], enclose: Callable[[int], tuple[arb, arb]]) -> Real:

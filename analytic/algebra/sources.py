@@ -12,6 +12,8 @@ from flint import arb, arb_poly, fmpz_poly
 from analytic.algebra.apart import apart, is_large
 from analytic.algebra.balls import accurately, precision
 from analytic.algebra.convert import FieldsOnly
+from analytic.algebra.dyadic import ZERO
+from analytic.algebra.isolate import isolate, root_bound
 from analytic.algebra.refine import Bracket, refine
 
 
@@ -31,7 +33,7 @@ class Source(ABC):
         return None
 
 
-class Equation(Protocol):
+class Function(Protocol):
     """A function of y > 0 whose roots are wanted."""
 
     def residual(self, y: arb) -> tuple[arb, arb]:
@@ -67,7 +69,7 @@ class Root(FieldsOnly, Source):
     The origin is 0 or 1, whichever is nearer, so that a share keeps its digits at both ends.
     """
 
-    equation: Equation
+    equation: Function
     bracket: Bracket
     origin: int = 0
     direction: int = 1
@@ -137,6 +139,15 @@ class Root(FieldsOnly, Source):
         """The equation in y. Only for the result of `as_root`."""
         assert isinstance(self.equation, Coefficients)
         return self.equation.polynomial
+
+    def roots_below(self, minimal: fmpz_poly) -> int:
+        """How many real roots of the number's minimal polynomial are less than the number."""
+        local, (low, high, _) = self.in_distance(minimal), self.bracket
+        bound = root_bound(local)
+        if self.direction < 0:
+            return len(isolate(local, high, bound)) if high.ball < bound.ball else 0
+        nearer = [] if low == ZERO else isolate(local, ZERO, low)
+        return len(nearer) + len(isolate(local(fmpz_poly([0, -1])), ZERO, bound))
 
     def is_root_of(self, divisor: fmpz_poly) -> bool:
         """Whether a divisor of the square-free equation vanishes here: it then changes sign."""

@@ -448,7 +448,7 @@ def _from_sympy(value: Any) -> Expr:
 
     floats = [number for number in value.atoms(sympy.Float) if is_float(number)]
     if not floats and _is_algebraic(value):
-        from analytic.algebra.radicals import from_sympy
+        from analytic.algebra.roots import from_sympy
 
         return expression(from_sympy(value))
     # Printing would round a float, and would give a root in a form that is not read.

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from os import PathLike
 from typing import Any
 
+from analytic.algebra.apart import checked_seconds
 from analytic.document import Block, Document, Grid, Heading, Paragraph, Verbatim
 from analytic.errors import LangdynError
 from analytic.models.catalogue import MODELS
@@ -19,7 +20,6 @@ from analytic.reports.parts import Part, PartStatus, worked_out
 from analytic.reports.writer import checked_path, write
 from analytic.results.result import Result
 from analytic.size_limits import check_digits
-from analytic.time_limit import checked_seconds
 
 DIGITS, TIMEOUT = 12, 30
 _LIBRARIES = ("python-flint", "sympy", "numpy", "scipy", "matplotlib")

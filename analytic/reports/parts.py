@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from analytic.algebra.apart import last_report
 from analytic.document import Block, Document, Exact, Paragraph
 from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
 from analytic.export.tex import latex
 from analytic.export.text import inline_text
 from analytic.proofs.words import Word
 from analytic.results.result import Result
-from analytic.time_limit import last_report
 
 #: The longest LaTeX of one result that a reader is shown: about three pages.
 MAX_LENGTH = 9_000

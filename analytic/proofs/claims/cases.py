@@ -17,6 +17,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import sympy
 from flint import fmpq_mpoly
 
+from analytic.algebra.apart import last_report
 from analytic.errors import InputError, LimitError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
@@ -28,7 +29,6 @@ from analytic.signs.families import Family
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import Undefined, Unsettled
-from analytic.time_limit import last_report
 
 Outcome = TypeVar("Outcome")
 #: The sign of each quantity, or None where it is undefined.

@@ -14,6 +14,7 @@ from typing import Any
 
 from flint import fmpz_poly
 
+from analytic.algebra.apart import checked_seconds, last_report
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, NoModel, quoted
@@ -28,7 +29,6 @@ from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
 from analytic.signs.syntax import Claim, Compound, SignTest, atoms, names_in, parse_claim
 from analytic.systems.line.curves import require_two_languages
-from analytic.time_limit import checked_seconds, last_report
 from analytic.verbs.verify.bounds import check_bounds
 from analytic.verbs.verify.trials import Plan, Trial, run_trials
 

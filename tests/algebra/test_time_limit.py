@@ -8,8 +8,8 @@ import pytest
 from joblib.externals.loky.backend import get_context
 
 import analytic as an
-from analytic import time_limit as worker
-from analytic.time_limit import last_report
+from analytic.algebra import apart as worker
+from analytic.algebra.apart import last_report
 
 
 def test_the_time_limit_ends_the_work():
@@ -42,7 +42,7 @@ def test_the_child_ends_with_its_parent(number):
     # A shell starts background jobs with SIGINT ignored, and the parent would inherit that.
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "from analytic.time_limit import last_report\n"
+        "from analytic.algebra.apart import last_report\n"
         "last_report(lambda: [print('started', flush=True), sum(range(10**11))], 100)"
     )
     parent = subprocess.Popen(
