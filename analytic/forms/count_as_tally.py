@@ -7,8 +7,8 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
-from analytic.models.count_learner import CountLearner, Posterior, as_tally, mapped
-from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product
+from analytic.models.count_learner import CountLearner, Posterior, as_tally
+from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, mapped
 from analytic.models.learners import MAX_WEIGHT, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
@@ -32,6 +32,9 @@ class Recounted(Model):
         shown = {name: getattr(origin, name) for name in ("name", "grammars", "notation")}
         model._set(**vars(origin) | shown | {"learner": learner, "origin": origin})
         return model
+
+    def conditions(self) -> Any:
+        return self.origin.conditions()
 
     def subs(self, **changes: Any) -> Any:
         origin = self.origin.subs(**changes)

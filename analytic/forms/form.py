@@ -20,10 +20,10 @@ from analytic.algebra.convert import to_fmpq
 from analytic.forms.moving_cut import MovingChoice, MovingCut
 from analytic.forms.places import Tally
 from analytic.forms.rules import Enclosed, JumpsWith, Rule, StepRule, degree_in, greatest_sum
-from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.count_vectors import Counts
 from analytic.models.description import Description
-from analytic.models.expression import ZERO, Expr, Number, Symbol, total
+from analytic.models.expression import ZERO, Expr, Number, Symbol, mapped, total
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero

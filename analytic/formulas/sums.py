@@ -10,7 +10,7 @@ import sympy
 from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.forms.form import AutomatonForm, CountForm
 from analytic.formulas.writing import Sheet
-from analytic.models.count_learner import mapped
+from analytic.models.expression import mapped
 from analytic.models.model import Model
 
 #: The most grammars × utterance types, and learner's states, for which entries are spelt out.

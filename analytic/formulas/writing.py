@@ -10,8 +10,9 @@ from typing import Any
 import sympy
 
 from analytic.document import Block, Notation
-from analytic.models.description import Description, is_bounded
+from analytic.models.description import Description
 from analytic.models.expression import Expr
+from analytic.models.ranges import is_bounded
 
 X, K = sympy.symbols("x K")
 HALF = sympy.Rational(1, 2)

@@ -13,13 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, LangdynError, quoted
-from analytic.forms.conditions import Shares, Within
-from analytic.forms.domain import conditions_of
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.online import lower_online
 from analytic.lowering.tally import lower_tally
 from analytic.lowering.typed_map import lower_map
 from analytic.lowering.validity import holds_on
+from analytic.models.conditions import KeepsShares, Within
 from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -162,7 +161,7 @@ def _in_domain(grid: ModelGrid[Description]) -> Mask:
     declared = (model.parameters[name] for name in model.free if name in model._declared)
     own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
     # Whether a formula is a map is asked only at the points that floats leave in doubt.
-    conditions = [c for c in conditions_of(model) if not isinstance(c, Shares)]
+    conditions = [c for c in model.conditions() if not isinstance(c, KeepsShares)]
     return holds_on(grid, [*own, *conditions])
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.lowering.grid import ModelGrid
-from analytic.models.count_learner import CountLearner, Posterior, mapped
-from analytic.models.expression import Expr
+from analytic.models.count_learner import CountLearner, Posterior
+from analytic.models.expression import Expr, mapped
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves

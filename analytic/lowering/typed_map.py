@@ -13,9 +13,9 @@ from flint import fmpq_mpoly, fmpq_poly
 from analytic.algebra.convert import to_fraction
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import MapReferee
-from analytic.models.expression import Expr, Symbol
+from analytic.models.expression import Expr, Symbol, divisors
 from analytic.models.polynomials import quotient, rationalised
-from analytic.models.typed_map import Map, divisors
+from analytic.models.typed_map import Map
 from numeric.curves.polynomial import sign_on_unit_interval
 from numeric.curves.typed import Typed
 from numeric.family import Piece

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from analytic.errors import NoModel
-from analytic.forms.conditions import Condition, Within
-from analytic.forms.signs import Places, Throughout
 from analytic.lowering.grid import ModelGrid
+from analytic.models.conditions import ModelCondition, Within
 from analytic.models.expression import Expr, Power
+from analytic.models.signs import Places, Throughout
 from numeric.protocols import Mask
 
 
@@ -29,7 +29,7 @@ class _Pattern:
         raise AssertionError("the signs of terms at a point do not decide a function of x")
 
 
-def holds_on(grid: ModelGrid[Any], conditions: Sequence[Condition]) -> Mask:
+def holds_on(grid: ModelGrid[Any], conditions: Sequence[ModelCondition]) -> Mask:
     """The points that meet these conditions, of which none may be about a function of x.
 
     A grid's floats have exact signs. Each condition is checked once for each pattern of them.
@@ -71,7 +71,7 @@ def _is_linear(value: Expr) -> bool:
     return len(value.names) == 1 and not has_power and value.degree() == 1
 
 
-def _holds(condition: Condition, signs: Mapping[Expr, int]) -> bool:
+def _holds(condition: ModelCondition, signs: Mapping[Expr, int]) -> bool:
     try:
         condition.check(_Pattern(signs))
     except NoModel:

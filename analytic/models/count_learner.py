@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain
 from typing import Any
 
 from analytic.errors import InputError, LimitError, quoted
+from analytic.models.conditions import ModelCondition, Untabulated
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
-from analytic.models.expression import ZERO, Expr, Number, product, total
+from analytic.models.expression import ZERO, Expr, Number, distinct, mapped, product, total
 from analytic.models.learners import Learner, check_types
 from analytic.models.model import Model
 from analytic.models.parse import whole
+from analytic.models.ranges import Domain
 from analytic.models.rules import Case, Table, selection_exponent, tabulate
+from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
 
 
@@ -44,10 +47,10 @@ class Posterior:
     def entries(self) -> Iterable[Expr]:
         return distinct(chain(self.prior, *self.likelihood or ()))
 
-    def believed(self, model: Model) -> Sequence[Sequence[Expr]]:
+    def believed(self, model: Speech) -> Sequence[Sequence[Expr]]:
         return self.likelihood or model.emissions
 
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         believed, grammars = self.believed(model), len(model.grammars)
         if not len(self.prior) == len(believed) == grammars:
             raise InputError(
@@ -59,7 +62,14 @@ class Posterior:
         for grammar, line in zip(model.grammars, self.likelihood or (), strict=False):
             check_distribution(model, line, f"the likelihood of {grammar}")
 
-    def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
+    def conditions(self, model: Speech) -> Iterator[ModelCondition]:
+        names = (f"an entry of the likelihood of {grammar}" for grammar in model.grammars)
+        rows = zip(names, self.likelihood or (), strict=False)
+        yield from model.as_chances([("an entry of the prior", self.prior), *rows])
+        prior, *believed = mapped(model.resolve, [self.prior, *self.believed(model)])
+        yield from model.explained(prior, believed, "Let it assume some noise.")
+
+    def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         prior, *believed = mapped(model.resolve, [self.prior, *self.believed(model)])
         table: dict[Counts, Sequence[Expr]] = {}
         for counts in _listed(model.finite_K(), len(believed[0]), len(prior)):
@@ -107,7 +117,7 @@ class CountTable:
             self, rows=tuple(zip(cases, tabulate(_caller(function), cases), strict=True))
         )
 
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         if not isinstance(model.K, int):
             return
         for counts, chances in self.choices(model).items():
@@ -119,7 +129,15 @@ class CountTable:
                 )
             check_distribution(model, chances, what)
 
-    def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
+    def conditions(self, model: Speech) -> Iterator[ModelCondition]:
+        if isinstance(model.K, int):
+            table = self.choices(model).items()
+            rows = ((f"a chance of the rule at the counts {n}", line) for n, line in table)
+            yield from model.as_chances(rows)
+        elif model.K is None:
+            yield Untabulated()
+
+    def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         given, K = dict(self.rows), model.finite_K()
         table: dict[Counts, Sequence[Expr]] = {}
         for counts in _listed(K, len(model.emissions[0]), 1):
@@ -170,10 +188,22 @@ class CountLearner(Learner):
         is_table = isinstance(self.rule, CountTable)
         return CountLearner(self.rule.tabulated(K, types)) if is_table else self  # type: ignore[union-attr]
 
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         self.rule.check(model)
 
-    def choices(self, model: Model) -> dict[Counts, Sequence[Expr]]:
+    def conditions(self, model: Speech) -> Iterable[ModelCondition]:
+        return self.rule.conditions(model)
+
+    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+        if (
+            isinstance(self.rule, CountTable)
+            and self.rule.function
+            and not isinstance(model.K, int)
+        ):
+            return ()  # What the function last gave was for one K only.
+        return super().bounded_entries(model)
+
+    def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""
         return self.rule.choices(model)
 
@@ -184,18 +214,6 @@ def as_tally(model: Model) -> Model | None:
 
     is_counted = isinstance(model.learner, CountLearner) and len(model.grammars) == 2
     return Recounted.of(model) if is_counted else None
-
-
-def distinct(entries: Iterable[Expr]) -> list[Expr]:
-    """Each object once. A large description holds a few expressions many times over."""
-    return list({id(entry): entry for entry in entries}.values())
-
-
-def mapped(function: Callable[[Expr], Any], rows: Sequence[Sequence[Expr]]) -> list[list[Any]]:
-    """`function` of each entry, called once for each distinct object."""
-    rows = list(rows)  # Rows that are built on demand must stay alive while their ids are used.
-    values = {id(entry): function(entry) for entry in distinct(chain(*rows))}
-    return [[values[id(entry)] for entry in line] for line in rows]
 
 
 def _listed(K: int, types: int, grammars: int) -> Iterable[Counts]:

@@ -3,34 +3,27 @@
 from __future__ import annotations
 
 import copy
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, ClassVar, NoReturn, Self
 
-from analytic.algebra.cells_projection import End
-from analytic.errors import InputError, LangdynError, NoModel, listing, quoted, suggestion
+from analytic.errors import (
+    InputError,
+    LangdynError,
+    NoModel,
+    Undecided,
+    listing,
+    quoted,
+    suggestion,
+)
+from analytic.models.conditions import ModelCondition, Within, at_large_K, definedness
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Power, Symbol
 from analytic.models.parameter import RESERVED, Parameter
 from analytic.models.parse import expression, shown, typed
-from analytic.models.ranges import span
-
-#: A range, with its ends. An end that is `-math.inf` or `math.inf` is no point of it.
-Domain = tuple[End, End]
-REAL: Domain = (-math.inf, math.inf)
-UNIT: Domain = (Fraction(0), Fraction(1))
-
-
-def is_bounded(ends: Domain) -> bool:
-    """Whether both ends of a range are finite."""
-    return not any(isinstance(end, float) for end in ends)
-
-
-def margins(value: Expr, ends: Domain) -> list[Expr]:
-    """The expressions of which none is negative exactly when `value` is in this range."""
-    sides = zip((1, -1), ends, strict=True)
-    return [side * (value - end) for side, end in sides if not isinstance(end, float)]
+from analytic.models.ranges import REAL, UNIT, Domain, margins, span
+from analytic.models.signs import Throughout
 
 
 class NeedsNumbers(InputError):
@@ -75,7 +68,7 @@ class Description(ABC):
         """Take on the shape that the options give. Returns values of reserved names, such as K."""
 
     def _check(self) -> None:  # noqa: B027
-        """Refuse parts that do not fit together. `forms` then judges their values."""
+        """Refuse parts that do not fit together. `conditions` then judges their values."""
 
     def subs(self, /, **changes: Any) -> Self:
         """A model like this one, with these settings changed."""
@@ -131,6 +124,45 @@ class Description(ABC):
             for name, value in self.values.items()
             if value.names and name in self._declared
         ]
+
+    def conditions(self) -> list[ModelCondition]:
+        """All that must hold at a point for this to be a model there, in the order of checking.
+
+        Nothing may divide by zero, each parameter must be in its domain, each chance in [0, 1],
+        odds must not be negative, and Bayes' rule must be defined on all data that can be heard. A
+        typed map must take [0, 1] into itself. That the chances of a distribution sum to 1 is no
+        matter of the point: it is required identically, as the model is read.
+        """
+        ranges = (Within(value, "a parameter", ends) for value, ends in self.constraints())
+        return [
+            *(condition for value in self._defined_values() for condition in self.defined(value)),
+            *(condition for condition in ranges if not self.has_infinite_K(condition.value)),
+            *self._entry_conditions(),
+        ]
+
+    def _defined_values(self) -> Iterable[Expr]:
+        """What must have a value, besides the entries."""
+        return self.values.values()
+
+    def _entry_conditions(self) -> Iterable[ModelCondition]:
+        """The conditions that the entries must meet."""
+        return ()
+
+    def defined(self, value: Expr) -> Iterator[ModelCondition]:
+        """The conditions under which this expression, with the values put in, has a value."""
+        for condition in definedness(value):
+            if not self.has_infinite_K(condition.power):
+                yield condition
+            elif "K" not in condition.power.exponent.names:
+                yield at_large_K(condition)
+
+    def has_infinite_K(self, entry: Expr) -> bool:
+        """Whether the entry holds K while K is infinite, so that it has no value of its own."""
+        return False
+
+    def may_fail_at_some_K(self) -> bool:
+        """Whether K is a symbol, and its value may decide if the description is a model."""
+        return False
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         """Entries that must stay in a range at every K, such as chances, each with that range."""
@@ -194,9 +226,11 @@ class Description(ABC):
             self._set(free=free | _narrowed(bare, [*entries, *self.constraints()]))
         self._check_domains(ranges)
         self._check()
-        from analytic.forms.domain import require_model
-
-        require_model(self)
+        # Where all values are rational numbers, and K is given, this decides whether it is a model.
+        signs = Throughout(self.free)
+        for condition in self._entry_conditions():
+            with suppress(Undecided):
+                condition.check(signs)
 
     def _declare(self, given: Mapping[str, Expr], ranges: Mapping[str, Domain]) -> None:
         """Find the parameters. A bare symbol is one too, whose domain is all real numbers."""

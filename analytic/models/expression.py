@@ -14,11 +14,12 @@ import numbers
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 from flint import fmpz
@@ -319,6 +320,24 @@ def _factors(entry: Expr) -> Counter[Expr]:
     if isinstance(entry, Power) and (times := entry._whole):
         return Counter({base: n * times for base, n in _factors(entry.base).items()})
     return Counter([] if entry == ONE else [entry])
+
+
+def divisors(entry: Expr) -> list[Expr]:
+    """Everything that `entry` divides by, the innermost first. It is undefined at their zeros."""
+    powers = (node for node in entry.nodes() if isinstance(node, Power))
+    return [node.base for node in powers if str(node.exponent).startswith("-")][::-1]
+
+
+def distinct(entries: Iterable[Expr]) -> list[Expr]:
+    """Each object once. A large description holds a few expressions many times over."""
+    return list({id(entry): entry for entry in entries}.values())
+
+
+def mapped(function: Callable[[Expr], Any], rows: Sequence[Sequence[Expr]]) -> list[list[Any]]:
+    """`function` of each entry, called once for each distinct object."""
+    rows = list(rows)  # Rows that are built on demand must stay alive while their ids are used.
+    values = {id(entry): function(entry) for entry in distinct(chain(*rows))}
+    return [[values[id(entry)] for entry in line] for line in rows]
 
 
 def trusted_digits(entries: Iterable[Expr]) -> int | None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from analytic.errors import InputError, LimitError, quoted
+from analytic.models.conditions import NO_CHANCE, EveryTotal, ModelCondition, Untabulated
 from analytic.models.distributions import (
     Matrix,
     check_distribution,
@@ -19,11 +20,10 @@ from analytic.models.distributions import (
 )
 from analytic.models.expression import Expr
 from analytic.models.parse import exact, whole
-from analytic.models.rules import Logistic, Rule, Step, Table
+from analytic.models.ranges import UNIT, Domain
+from analytic.models.rules import Logistic, Step, Table
+from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
-
-if TYPE_CHECKING:
-    from analytic.models.model import Model
 
 MAX_WEIGHT = 1_000
 
@@ -36,12 +36,24 @@ class Learner(ABC):
         """Every expression in the learner."""
 
     @abstractmethod
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         """Refuse a learner that does not fit the model, or whose chances do not sum to 1."""
 
     def tabulated(self, K: int, types: int) -> Learner:
         """This learner, with any Python function in it turned into data."""
         return self
+
+    def conditions(self, model: Speech) -> Iterable[ModelCondition]:
+        """What the learner's entries must meet at a point, for `model` to be a model there."""
+        return ()
+
+    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+        """The entries that must stay in a range at every K, each with that range."""
+        return ((entry, UNIT) for entry in self.entries())
+
+    def binds(self, name: str, entry: Expr) -> bool:
+        """Whether this symbol of `entry` is the learner's own, and so no parameter."""
+        return False
 
 
 @dataclass(frozen=True, init=False)
@@ -71,7 +83,7 @@ class OnlineLearner(Learner):
     def entries(self) -> Iterable[Expr]:
         return (*self.first_guess, *(e for move in self.moves for line in move for e in line))
 
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         states, grammars = len(self.first_guess), len(model.grammars)
         check_types(model, len(self.moves), "matrices in moves")
         if len(self.speaks) != states or max(self.speaks) >= grammars:
@@ -89,6 +101,14 @@ class OnlineLearner(Learner):
             for state, line in enumerate(move):
                 check_distribution(model, line, f"moves[{kind}][{state}]")
 
+    def conditions(self, model: Speech) -> Iterable[ModelCondition]:
+        rows = (
+            (f"an entry of moves[{kind}][{state}]", line)
+            for kind, move in enumerate(self.moves)
+            for state, line in enumerate(move)
+        )
+        return model.as_chances([("an entry of first_guess", self.first_guess), *rows])
+
 
 @dataclass(frozen=True, init=False)
 class TallyLearner(Learner):
@@ -99,7 +119,7 @@ class TallyLearner(Learner):
     """
 
     weights: tuple[int, ...]
-    rule: Rule
+    rule: Step | Logistic | Table
 
     def __init__(self, weights: Sequence[Any], rule: Any) -> None:
         values = [exact(weight, "weights") for weight in row(weights, "weights")]
@@ -158,7 +178,7 @@ class TallyLearner(Learner):
             )
         return self
 
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         if len(model.grammars) != 2:
             raise InputError(
                 f"a TallyLearner chooses between 2 grammars, not {len(model.grammars)}. "
@@ -166,8 +186,34 @@ class TallyLearner(Learner):
             )
         check_types(model, len(self.weights), "weights")
 
+    def conditions(self, model: Speech) -> Iterator[ModelCondition]:
+        if not isinstance(self.rule, Table):
+            yield from self.rule.conditions(model, self.weights)
+        elif isinstance(model.K, int):
+            table = zip(self.totals(model.K), self.chances(model.K), strict=True)
+            rows = ((f"the rule's chance at the total {total}", [c]) for total, c in table)
+            yield from model.as_chances(rows, NO_CHANCE)
+        elif model.K is None and self.rule.formula is None:
+            yield Untabulated()
+        elif model.K is None and self.rule.formula is not None:
+            yield EveryTotal(model.resolve(self.rule.formula), self.weights, self.spacing)
 
-def check_types(model: Model, count: int, what: str) -> None:
+    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+        return self.rule.bounded_entries(model)
+
+    def binds(self, name: str, entry: Expr) -> bool:
+        return name == "total" and isinstance(self.rule, Table) and entry is self.rule.formula
+
+
+def check_learner(learner: object) -> None:
+    if not isinstance(learner, Learner):
+        raise InputError(
+            f"{quoted(learner)} is not a learner. "
+            "Use an OnlineLearner, a TallyLearner or a CountLearner."
+        )
+
+
+def check_types(model: Speech, count: int, what: str) -> None:
     """Refuse a learner that is described for another number of utterance types."""
     types = len(model.emissions[0])
     if count != types:

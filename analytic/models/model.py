@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from analytic.errors import InputError, LimitError, listing, quoted
-from analytic.models.description import UNIT, Description, Domain
+from analytic.models.conditions import ModelCondition
 from analytic.models.distributions import check_distribution, matrix
-from analytic.models.expression import Expr
-from analytic.models.learners import Learner
+from analytic.models.expression import Expr, mapped
+from analytic.models.learners import Learner, check_learner
 from analytic.models.parse import expression, is_infinite, shown, whole
-from analytic.models.rules import Logistic, Step
+from analytic.models.ranges import UNIT, Domain
+from analytic.models.speech import Speech
 from analytic.size_limits import MAX_K
 
 
-class Model(Description):
+class Model(Speech):
     """A population of speakers, and how each learner comes by its grammar.
 
     `emissions[g][u]` is the chance that grammar g emits an utterance of type u. A learner hears
@@ -28,12 +30,9 @@ class Model(Description):
     options: ClassVar[Mapping[str, Any]] = {"K": None, "teachers": None}
     _keywords = ("total", "name", "grammars")
 
-    emissions: Sequence[Sequence[Expr]]
     learner: Learner
-    #: A whole number, `math.inf`, or None while it is symbolic.
-    K: int | float | None
-    #: None where every utterance has a fresh teacher.
-    teachers: int | None
+    #: Whether `with_learner` has replaced the learner that the options describe.
+    _has_own_learner = False
 
     def __init__(
         self,
@@ -44,11 +43,7 @@ class Model(Description):
         grammars: Sequence[str] | None = None,
         **settings: Any,
     ) -> None:
-        if not isinstance(learner, Learner):
-            raise InputError(
-                f"{quoted(learner)} is not a learner. "
-                "Use an OnlineLearner, a TallyLearner or a CountLearner."
-            )
+        check_learner(learner)
         rows = matrix(emissions, "emissions")
         names = [f"L{g + 1}" for g in range(len(rows))] if grammars is None else grammars
         if len(rows) < 2 or not len(rows) == len(names) == len(set(names)):
@@ -63,30 +58,36 @@ class Model(Description):
         return (*(entry for line in self.emissions for entry in line), *self.learner.entries())
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
-        rule = getattr(self.learner, "rule", None)
         emitted = [(entry, UNIT) for line in self.emissions for entry in line]
-        if isinstance(rule, Logistic):
-            return [*emitted, *((odds, (Fraction(0), math.inf)) for odds in rule.entries())]
-        if not isinstance(self.K, int) and getattr(rule, "function", None):
-            return emitted  # What the function last gave was for one K only.
-        chances = [rule.tie] if isinstance(rule, Step) else self.learner.entries()
-        return [*emitted, *((chance, UNIT) for chance in chances)]
+        return [*emitted, *self.learner.bounded_entries(self)]
+
+    def _entry_conditions(self) -> Iterable[ModelCondition]:
+        names = (f"an entry of the emission of {grammar}" for grammar in self.grammars)
+        yield from self.as_chances(zip(names, self.emissions, strict=True))
+        yield from self.learner.conditions(self)
+
+    def with_learner(self, learner: Learner) -> Self:
+        """A model like this one, but with another learner, whose entries have the values put in.
+
+        It keeps every option, and loses the parameters that it no longer uses.
+        """
+        model = copy.copy(self)
+        emissions = tuple(map(tuple, mapped(self.resolve, self.emissions)))
+        model._set(emissions=emissions, learner=learner, _has_own_learner=True)
+        used = {name for entry in model.entries() for name in entry.names}
+        values = {name: self.values[name] for name in used & self.values.keys() - {"K"}}
+        used.update(*(value.names for value in values.values()))
+        ranges = {name: ends for name, ends in self.free.items() if name in used}
+        options = {name: value for name, value in self.settings.items() if name in self.options}
+        model._apply(options | values | ranges)
+        return model
 
     def ranges(self) -> dict[str, Domain]:
         sizes: Domain = Fraction(self.teachers or 1), math.inf
         return super().ranges() | ({"K": sizes} if self.K is None else {})
 
     def _is_bound(self, name: str, entry: Expr) -> bool:
-        rule = getattr(self.learner, "rule", None)
-        return name == "K" or (name == "total" and entry is getattr(rule, "formula", None))
-
-    def finite_K(self) -> int:
-        """K, which must be a whole number."""
-        if self.K is None:
-            self.missing(["K"])
-        if not isinstance(self.K, int):
-            raise InputError("K=inf has no meaning here. Use a whole number such as K=100.")
-        return self.K
+        return name == "K" or self.learner.binds(name, entry)
 
     def require_numbers(self) -> None:
         if self.free or self.K is None:
@@ -129,8 +130,9 @@ class NamedModel(Model):
         raise NotImplementedError
 
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
-        emissions, learner = self.describe(options)
-        self._set(emissions=matrix(emissions, "emissions"), learner=learner)
+        if not self._has_own_learner:
+            emissions, learner = self.describe(options)
+            self._set(emissions=matrix(emissions, "emissions"), learner=learner)
         return super()._configure(options)
 
 

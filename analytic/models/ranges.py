@@ -2,13 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
+from analytic.algebra.cells_projection import End
 from analytic.errors import InputError
+from analytic.models.expression import Expr
 from analytic.models.parse import exact, is_infinite, shown, whole
 from analytic.models.tokens import TYPOGRAPHY
+
+#: A range, with its ends. An end that is `-math.inf` or `math.inf` is no point of it.
+Domain = tuple[End, End]
+REAL: Domain = (-math.inf, math.inf)
+UNIT: Domain = (Fraction(0), Fraction(1))
+
+
+def is_bounded(ends: Domain) -> bool:
+    """Whether both ends of a range are finite."""
+    return not any(isinstance(end, float) for end in ends)
+
+
+def margins(value: Expr, ends: Domain) -> list[Expr]:
+    """The expressions of which none is negative exactly when `value` is in this range."""
+    sides = zip((1, -1), ends, strict=True)
+    return [side * (value - end) for side, end in sides if not isinstance(end, float)]
 
 
 def is_range(value: Any) -> bool:

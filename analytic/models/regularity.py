@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import Any, ClassVar
 
 from analytic.errors import InputError, LimitError
-from analytic.models.count_learner import CountLearner, Posterior, distinct
-from analytic.models.expression import Expr, Number, product
+from analytic.models.count_learner import CountLearner, Posterior
+from analytic.models.expression import Expr, Number, distinct, product
 from analytic.models.learners import Learner
 from analytic.models.model import NamedModel
 from analytic.models.parameter import Parameter
@@ -90,6 +90,10 @@ class Regularity(NamedModel):
 
     def entries(self) -> Iterable[Expr]:
         return CONCENTRATION, *distinct(self.emissions[0]), *self.learner.entries()
+
+    def _defined_values(self) -> Iterable[Expr]:
+        # The prior is 0/0 at a concentration of 0.
+        return *super()._defined_values(), 1 / self.resolve(CONCENTRATION)
 
     def _check_domains(self, ranges: Any) -> None:
         value = self.values.get("concentration")

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate, chain, starmap
 from typing import Any
 
-from flint import arb
-
-from analytic.algebra.balls import precision
-from analytic.algebra.convert import height_bits, to_ball
-from analytic.algebra.real import Real
+from analytic.algebra.convert import height_bits
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.description import Domain
-from analytic.models.expression import Expr, Number, trusted_digits
+from analytic.models.conditions import ModelCondition, ValidOdds, definedness
+from analytic.models.expression import ONE, Expr, Number, trusted_digits
 from analytic.models.parse import expression, shown, whole
+from analytic.models.ranges import UNIT, Domain
+from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
 
 Case = tuple[Any, ...]
 
 MAX_SELECT = 1_000
 _MAX_CHANCE_BITS = 10_000
-_CHECKED_BITS = 256
+_ASSUME_NOISE = (
+    "Let it assume some noise (assumed_noise between 0 and 1), or give it one teacher without "
+    "noise (teachers=1) and a prior between 0 and 1."
+)
 
 
 @dataclass(frozen=True, init=False)
@@ -41,6 +42,13 @@ class Step:
 
     def entries(self) -> Iterable[Expr]:
         return self.cut, self.tie
+
+    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+        return [(self.tie, UNIT)]
+
+    def conditions(self, model: Speech, weights: Sequence[int]) -> Iterator[ModelCondition]:
+        yield from model.defined(model.resolve(self.cut))
+        yield from model.as_chances([("the chance on a tie", [self.tie])])
 
 
 @dataclass(frozen=True, init=False)
@@ -63,6 +71,23 @@ class Logistic:
 
     def entries(self) -> Iterable[Expr]:
         return self.odds, self.ratio
+
+    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+        return [(entry, (Fraction(0), math.inf)) for entry in self.entries()]
+
+    def conditions(self, model: Speech, weights: Sequence[int]) -> Iterator[ModelCondition]:
+        # Odds may be infinite, so their two sides are kept apart and not divided.
+        odds, ratio = ([model.resolve(side) for side in e.ratio()] for e in self.entries())
+        if any(map(model.has_infinite_K, (*odds, *ratio))):
+            return
+        for side in (*odds, *ratio):
+            yield from definedness(side)
+        yield from (ValidOdds(odds[0], odds[1], "odds"), ValidOdds(ratio[0], ratio[1], "ratio"))
+        believed = [
+            [ONE if not weight else up if weight > 0 else down for weight in weights]
+            for up, down in (ratio, ratio[::-1])
+        ]
+        yield from model.explained(odds, believed, _ASSUME_NOISE)
 
 
 def selection_exponent(select: Any) -> int | None:
@@ -117,6 +142,11 @@ class Table:
 
     def entries(self) -> Iterable[Expr]:
         return (self.formula,) if self.formula is not None else self.values or ()
+
+    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+        if self.function and not isinstance(model.K, int):
+            return ()  # What the function last gave was for one K only.
+        return ((entry, UNIT) for entry in self.entries())
 
     def tabulated(self, totals: range, K: int, skipped: Set[int] = frozenset()) -> Table:
         """This table, with its function's values at these totals, less the `skipped` ones."""
@@ -221,19 +251,3 @@ def _check_length(totals: range, K: int) -> None:
             f"K={K} needs a table of more than {MAX_TABLE_ENTRIES:,} entries, which is the limit. "
             "Use a smaller K, or a Step or Logistic rule."
         )
-
-
-def enclosure(value: Expr, free: Mapping[str, Domain]) -> arb:
-    """A ball around all that `value` can be. A symbol without two ends may be anything."""
-    with precision(_CHECKED_BITS):
-        ranges = {
-            name: to_ball(low).union(to_ball(high))
-            for name, (low, high) in free.items()
-            if not isinstance(low, float) and not isinstance(high, float)
-        }
-        symbols = {name: ranges.get(name, arb.nan()) for name in value.names}
-        ball: arb = value.evaluate(symbols, lambda number: Real.of(number).ball(_CHECKED_BITS))
-        return ball
-
-
-Rule = Step | Logistic | Table

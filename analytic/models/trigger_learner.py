@@ -19,15 +19,15 @@ from typing import TYPE_CHECKING, Any
 from flint import fmpq_mat, fmpz_mat
 
 from analytic.algebra.convert import FieldsOnly, to_fmpq
+from analytic.models.conditions import ModelCondition
 from analytic.models.distributions import Matrix
 from analytic.models.expression import ZERO, Expr, Number
 from analytic.models.languages import Languages
 from analytic.models.learners import OnlineLearner
+from analytic.models.speech import Speech
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-    from analytic.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -140,5 +140,8 @@ class TriggerLearner(OnlineLearner):
     def entries(self) -> Iterable[Expr]:
         return ()
 
-    def check(self, model: Model) -> None:
+    def check(self, model: Speech) -> None:
         """Every row is a distribution by construction."""
+
+    def conditions(self, model: Speech) -> Iterable[ModelCondition]:
+        return ()

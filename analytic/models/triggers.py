@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from analytic.errors import InputError, quoted
+from analytic.models.conditions import ModelCondition
 from analytic.models.expression import Expr
 from analytic.models.language_rows import READING_OPTIONS, Reading, read_languages
 from analytic.models.languages import Languages
@@ -76,6 +77,9 @@ class Triggers(Model):
         learner = TriggerLearner(languages, **flags)
         self._set(emissions=languages, learner=learner, grammars=languages.grammars)
         return super()._configure(options)
+
+    def _entry_conditions(self) -> Iterable[ModelCondition]:
+        return ()  # The table was checked as it was read, and has no parameters.
 
     def _check(self) -> None:
         """A table is checked as it is read."""

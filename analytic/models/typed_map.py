@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NoReturn
 
 from analytic.errors import InputError, quoted
+from analytic.models.conditions import KeepsShares, ModelCondition
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Power, Symbol
+from analytic.models.expression import Expr, Symbol
 from analytic.models.parse import expression, shown
 
 
@@ -32,6 +33,9 @@ class Map(Description):
 
     def entries(self) -> Iterable[Expr]:
         return (self.f,)
+
+    def _entry_conditions(self) -> Iterable[ModelCondition]:
+        return [KeepsShares(self.resolve(self.f), f"f={quoted(self.settings['f'])}", self.variable)]
 
     def _is_bound(self, name: str, entry: Expr) -> bool:
         if name == "x" != self.variable and entry is not self.f:
@@ -102,9 +106,3 @@ def _refuse_x(variable: str) -> NoReturn:
         f"the share is {variable} here, and x cannot be a parameter. "
         f"Write {variable} for x, or give the parameter another name."
     )
-
-
-def divisors(entry: Expr) -> list[Expr]:
-    """Everything that `entry` divides by, the innermost first. It is undefined at their zeros."""
-    powers = (node for node in entry.nodes() if isinstance(node, Power))
-    return [node.base for node in powers if str(node.exponent).startswith("-")][::-1]

@@ -10,7 +10,8 @@ from typing import Any
 
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import InputError
-from analytic.models.description import Description, Domain
+from analytic.models.description import Description
+from analytic.models.ranges import Domain
 from analytic.results.result import Result
 
 _COLUMNS = ("grammar", "sentence", "parameters", "weight")

@@ -9,7 +9,6 @@ from typing import Any
 import sympy
 
 from analytic.document import Document, Equation, Math, Notation
-from analytic.forms.domain import may_fail_at_some_K
 from analytic.formulas.maps import written_map
 from analytic.formulas.writing import WrittenMap
 from analytic.models.description import Description
@@ -96,7 +95,7 @@ class Formula(Result):
         names, is_one = self.model.latex_names(), len(self.shares) == 1
         if not is_one:
             names = names | {str(x): f"{names['x']}_{{{g}}}" for g, x in enumerate(self.shares)}
-        ranges = stated_ranges(self.model.ranges(), is_one and may_fail_at_some_K(self.model))
+        ranges = stated_ranges(self.model.ranges(), is_one and self.model.may_fail_at_some_K())
         return Document([*self.written.blocks, *ranges], names)
 
 

@@ -10,8 +10,9 @@ from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
 from analytic.document import Block, Exact, Inline, Math, Paragraph, Verbatim
 from analytic.errors import LimitError
-from analytic.models.description import Description, Domain
+from analytic.models.description import Description
 from analytic.models.expression import Symbol
+from analytic.models.ranges import Domain
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.words import Word
 from analytic.results.domains import domain_fields, left_out, stated_ranges

@@ -10,9 +10,7 @@ from typing import Any
 
 from analytic.algebra.ratio import Ratio
 from analytic.errors import NoModel, Undecided
-from analytic.forms.conditions import Condition
-from analytic.forms.domain import conditions_of
-from analytic.forms.signs import Places
+from analytic.models.conditions import ModelCondition
 from analytic.models.count_learner import CountLearner, Posterior, as_tally
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
@@ -20,6 +18,7 @@ from analytic.models.learners import Learner, OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.rules import Logistic, Table
+from analytic.models.signs import Places
 from analytic.models.typed_map import Map
 from analytic.signs.posteriors import Believing
 from analytic.signs.sign_oracle import ROOT, Probe
@@ -104,8 +103,8 @@ class Family:
             raise Unsettled(str(error)) from None
 
     @cached_property
-    def _conditions(self) -> list[Condition]:
-        return conditions_of(self.model)
+    def _conditions(self) -> list[ModelCondition]:
+        return self.model.conditions()
 
     def _resolved(self, entries: Iterable[Expr]) -> tuple[Expr, ...]:
         """With the values put in, except that of K."""

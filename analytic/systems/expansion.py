@@ -13,13 +13,13 @@ from analytic.errors import InputError, LimitError, listing
 from analytic.forms.places import posterior_rule, step_cut
 from analytic.models.count_learner import CountLearner, as_tally
 from analytic.models.description import Description, NeedsNumbers
-from analytic.models.expression import ONE, ZERO, Expr
+from analytic.models.expression import ONE, ZERO, Expr, divisors
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import quotient, ring
 from analytic.models.rules import Logistic, Step
-from analytic.models.typed_map import Map, divisors
+from analytic.models.typed_map import Map
 
 Row = list[fmpq_mpoly]
 

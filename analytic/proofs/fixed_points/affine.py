@@ -9,7 +9,8 @@ from functools import cached_property
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.count_learner import CountLearner, Posterior
+from analytic.models.expression import mapped
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.chains import exact

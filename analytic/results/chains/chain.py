@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from analytic.algebra.convert import FieldsOnly
 from analytic.document import Inline
 from analytic.errors import InputError, LangdynError, Undecided, listing, quoted, suggestion
-from analytic.models.description import REAL, Domain
+from analytic.models.ranges import REAL, Domain
 from analytic.proofs.chains import enclosed, exact, graph
 from analytic.proofs.chains.eigenvalues import Eigenvalue
 from analytic.proofs.chains.kernels import Entries, Kernel, Stopped, fractions

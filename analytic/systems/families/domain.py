@@ -14,11 +14,10 @@ from analytic.algebra.cells_projection import at_ends, irreducible_factors, meet
 from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.real import Real
 from analytic.errors import NoModel
-from analytic.forms.domain import conditions_of
-from analytic.forms.signs import Places, Throughout, places_among
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.polynomials import quotient
+from analytic.models.signs import Places, Throughout, places_among
 
 _UNIT = {0: (Fraction(0), Fraction(1))}
 
@@ -27,7 +26,7 @@ class Domain:
     """The conditions on a model, as polynomials in x and the free parameters, in that order."""
 
     def __init__(self, model: Description) -> None:
-        self._conditions = conditions_of(model)
+        self._conditions = model.conditions()
         terms = dict.fromkeys(term for condition in self._conditions for term in condition.terms())
         # Where a term has a value, this product has its sign.
         self._polynomials = {

@@ -11,10 +11,10 @@ from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import InputError, spelled
-from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.count_vectors import data_sets
 from analytic.models.description import Description
-from analytic.models.expression import ZERO, Expr
+from analytic.models.expression import ZERO, Expr, mapped
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves

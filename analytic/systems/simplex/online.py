@@ -12,8 +12,7 @@ from functools import cached_property
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.models.count_learner import mapped
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, mapped
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves

@@ -11,9 +11,9 @@ from typing import Any
 from flint import fmpq_mpoly
 
 from analytic.errors import LimitError
-from analytic.models.count_learner import CountLearner, mapped
+from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import Counts, count_vectors, multinomial
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, mapped
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression

@@ -20,9 +20,8 @@ from analytic.algebra.intervals import (
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError, LimitError, NoModel
-from analytic.forms.conditions import Explained
-from analytic.forms.domain import conditions_of
 from analytic.forms.reading import form_of
+from analytic.models.conditions import Explained
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.model import Model
@@ -160,7 +159,7 @@ class _Survey:
 
     def _sides_of_odds(self) -> Iterator[Expr]:
         """Where one of these vanishes a posterior is certain, and its formula may be 0/0."""
-        for condition in conditions_of(self.model):
+        for condition in self.model.conditions():
             if isinstance(condition, Explained):
                 yield from (e for line in (condition.prior, *condition.believed) for e in line)
 

@@ -16,13 +16,13 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, quoted, suggestion
 from analytic.forms.reading import form_of
-from analytic.models.description import Description, Domain, is_bounded
+from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
-from analytic.models.ranges import span, whole_span
+from analytic.models.ranges import Domain, is_bounded, span, whole_span
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.infinite import require_limit
 

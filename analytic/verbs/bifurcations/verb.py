@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from analytic.models.description import Description, checked_model, is_bounded
+from analytic.models.description import Description, checked_model
+from analytic.models.ranges import is_bounded
 from analytic.models.rounding import held_digits
 from analytic.systems.line.curves import require_two_languages
 from analytic.systems.work import check_work

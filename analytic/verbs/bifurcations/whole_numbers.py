@@ -8,8 +8,9 @@ from itertools import groupby
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
-from analytic.models.description import Description, Domain
+from analytic.models.description import Description
 from analytic.models.model import Model
+from analytic.models.ranges import Domain
 from analytic.progress import counted
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.bifurcations import Bifurcations, Phase, signature

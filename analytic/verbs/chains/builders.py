@@ -10,11 +10,12 @@ from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fraction
 from analytic.errors import InputError, NotApplicable, quoted
-from analytic.models.description import UNIT, Description, checked_model
+from analytic.models.description import Description, checked_model
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, total
 from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression, shown
+from analytic.models.ranges import UNIT
 from analytic.models.rounding import held_digits, rounding_note
 from analytic.models.states import state
 from analytic.models.trigger_learner import TriggerMoves

@@ -28,9 +28,9 @@ from analytic.algebra.real import Real
 from analytic.errors import listing
 from analytic.forms.moving_cut import MovingTally
 from analytic.forms.reading import form_of
-from analytic.models.count_learner import CountLearner, Posterior, mapped
+from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import NeedsNumbers
-from analytic.models.expression import ZERO, Expr, Number, product
+from analytic.models.expression import ZERO, Expr, Number, mapped, product
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.verbs.chains.values import formulas_at

@@ -11,10 +11,11 @@ from analytic.algebra.cells_projection import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LangdynError, quoted
-from analytic.models.description import REAL, Description
+from analytic.models.description import Description
 from analytic.models.expression import Expr, Power, Sum, total
 from analytic.models.expression import product as multiplied
 from analytic.models.polynomials import univariate
+from analytic.models.ranges import REAL
 from analytic.signs.syntax import Call, Claim, SignTest, atoms
 
 #: Each abs doubles the readings of a comparison.

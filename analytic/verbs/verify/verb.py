@@ -19,11 +19,11 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, NoModel, quoted
 from analytic.guides.counterexamples import Domain, first_points, further_points
-from analytic.models.description import UNIT, Description, checked_model
+from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic, Power, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import commas, is_infinite, shown, whole
-from analytic.models.ranges import is_range, two_ends, whole_span
+from analytic.models.ranges import UNIT, is_range, two_ends, whole_span
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict

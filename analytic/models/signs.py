@@ -13,18 +13,19 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Protocol
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from analytic.algebra import balls
-from analytic.algebra.convert import to_fmpq
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_ball, to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
 from analytic.errors import LimitError
-from analytic.models.description import Domain
 from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.polynomials import is_zero, rationalised, univariate
-from analytic.models.rules import enclosure
+from analytic.models.ranges import Domain
 
+_CHECKED_BITS = 256
 #: Each sign that a function of x takes on [0, 1], with a place where it does if one is known.
 Places = Mapping[int, Real | None]
 
@@ -74,6 +75,19 @@ class Throughout:
             if (side := self.sign(term.substitute({"x": Number(x)}))) is not None:
                 found.setdefault(side, Real.of(x))
         return {0: None} | found if {-1, 1} <= found.keys() else found
+
+
+def enclosure(value: Expr, free: Mapping[str, Domain]) -> arb:
+    """A ball around all that `value` can be. A symbol without two ends may be anything."""
+    with precision(_CHECKED_BITS):
+        ranges = {
+            name: to_ball(low).union(to_ball(high))
+            for name, (low, high) in free.items()
+            if not isinstance(low, float) and not isinstance(high, float)
+        }
+        symbols = {name: ranges.get(name, arb.nan()) for name in value.names}
+        ball: arb = value.evaluate(symbols, lambda number: Real.of(number).ball(_CHECKED_BITS))
+        return ball
 
 
 def places_among(roots: Iterable[Real], sign_at: Callable[[Fraction], int]) -> Places:

@@ -1,7 +1,8 @@
 """The kinds of condition that a description must meet to be a model.
 
 Each is checked by asking a source of `Signs`, and fails only on a sign that the source is sure of.
-Its expressions have the model's values put in. `forms/domain.py` says which a model must meet.
+Its expressions have the model's values put in. Each description, learner and rule states
+its own conditions, and `Description.conditions` gathers them for every verb.
 """
 
 from __future__ import annotations
@@ -9,23 +10,17 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import count
 
 from analytic.algebra.real import Real
 from analytic.errors import NoModel, Undecided, listing
-from analytic.forms.signs import Signs
-from analytic.models.count_learner import distinct, mapped
 from analytic.models.count_vectors import unexplained
-from analytic.models.description import Domain, margins
-from analytic.models.expression import Expr, Number, Power, Symbol
-from analytic.models.learners import TallyLearner
-from analytic.models.model import Model
+from analytic.models.expression import Expr, Number, Power, Symbol, distinct, divisors, mapped
 from analytic.models.parameter import K
 from analytic.models.parse import expression, shown
-from analytic.models.typed_map import divisors
+from analytic.models.ranges import UNIT, Domain, margins
+from analytic.models.signs import Signs
 
-UNIT = (Fraction(0), Fraction(1))
 #: Said of a region, whichever total is at fault, so that neighbouring regions can be joined.
 NO_CHANCE = "the rule's chance at some total is outside [0, 1]"
 #: With K a symbol, this many totals at each end of the range are examined one by one.
@@ -33,7 +28,7 @@ _DEPTH = 4
 _X, _POWER = Symbol("x"), Symbol("#power")
 
 
-class Condition(ABC):
+class ModelCondition(ABC):
     @abstractmethod
     def check(self, signs: Signs) -> None:
         """Raise `NoModel` if the condition is shown to fail. Those before it are taken to hold."""
@@ -44,7 +39,7 @@ class Condition(ABC):
 
 
 @dataclass(frozen=True)
-class Defined(Condition):
+class Defined(ModelCondition):
     """A power does not divide by zero. Its base is zero where all of `zeros` are."""
 
     power: Power
@@ -68,7 +63,7 @@ def definedness(entry: Expr) -> Iterator[Defined]:
 
 
 @dataclass(frozen=True)
-class Within(Condition):
+class Within(ModelCondition):
     """A value is in its range. `what` names it for the user."""
 
     value: Expr
@@ -91,7 +86,7 @@ class Within(Condition):
 
 
 @dataclass(frozen=True)
-class Odds(Condition):
+class ValidOdds(ModelCondition):
     """The ratio `top`:`bottom` lies from 0 to infinity, with both ends allowed."""
 
     top: Expr
@@ -109,21 +104,24 @@ class Odds(Condition):
 
 
 @dataclass(frozen=True)
-class Explained(Condition):
+class Explained(ModelCondition):
     """Bayes' rule is never 0/0: any data that can be heard leave some grammar possible.
 
     Grammar g is ruled out if `prior[g]` is zero, and by an utterance of type u if `believed[g][u]`
     is. `spoken[g][u]` is the true chance that g emits u.
     """
 
-    model: Model
+    #: The model, as it is named to the user.
+    model: object
+    K: int | float | None
+    teachers: int | None
     prior: Sequence[Expr]
     believed: Sequence[Sequence[Expr]]
     spoken: Sequence[Sequence[Expr]]
     remedy: str
 
     def check(self, signs: Signs) -> None:
-        size, voices, types = self.model.K, self.model.teachers or 1, len(self.spoken[0])
+        size, voices, types = self.K, self.teachers or 1, len(self.spoken[0])
         most = size // voices if isinstance(size, int) else types
         if (heard := self.unexplained_data(signs, most)) is None:
             return
@@ -147,7 +145,7 @@ class Explained(Condition):
             frozenset(u for u, side in enumerate(line) if side != 0)
             for line in mapped(signs.sign, held)
         ]
-        types, teachers = len(self.spoken[0]), self.model.teachers
+        types, teachers = len(self.spoken[0]), self.teachers
         if any(len(known) == types for known in explained):
             return None
         spoken = [
@@ -162,7 +160,7 @@ class Explained(Condition):
 
 
 @dataclass(frozen=True)
-class Shares(Condition):
+class KeepsShares(ModelCondition):
     """A function of x has a value in [0, 1] at every x in [0, 1]. The user calls x `variable`."""
 
     f: Expr
@@ -194,7 +192,7 @@ class Shares(Condition):
 
 
 @dataclass(frozen=True)
-class EveryTotal(Condition):
+class EveryTotal(ModelCondition):
     """With K a symbol, a tally's table gives a chance at each total that K utterances can have.
 
     It does if its `formula` is a chance at every real number from the lowest total to the highest.
@@ -202,16 +200,18 @@ class EveryTotal(Condition):
     them together. If only those fail, this raises `Undecided`.
     """
 
-    learner: TallyLearner
     formula: Expr
+    #: The tally's weights, and the distance between neighbouring totals.
+    weights: Sequence[int]
+    gap: int
 
     def check(self, signs: Signs) -> None:
-        learner, gap = self.learner, self.learner.spacing
-        low, high = K * min(learner.weights), K * max(learner.weights)
+        least, most, gap = min(self.weights), max(self.weights), self.gap
+        low, high = K * least, K * most
         if _holds_between(self.formula, low, high, signs):
             return
-        down = [max(learner.steps) - step for step in learner.steps]
-        for end, inward, steps in ((high, -gap, down), (low, gap, learner.steps)):
+        up, down = ([abs(w - end) // gap for w in self.weights] for end in (least, most))
+        for end, inward, steps in ((high, -gap, down), (low, gap, up)):
             reached: set[int] = set()
             for used in range(_DEPTH):
                 # These places are first reached with `used` utterances that move the total.
@@ -225,7 +225,7 @@ class EveryTotal(Condition):
             raise Undecided("the rule could not be shown to give a chance at every total")
 
 
-class Untabulated(Condition):
+class Untabulated(ModelCondition):
     """A table with no formula has its entries only at a given K, so nothing is known of others."""
 
     def check(self, signs: Signs) -> None:
@@ -256,7 +256,7 @@ def _holds_between(formula: Expr, low: Expr, high: Expr, signs: Signs) -> bool:
             return False
         low, high = (power.substitute({"total": end}) for end in (low, high))
     try:
-        Shares(formula.substitute({moving.name: low + _X * (high - low)})).check(signs)
+        KeepsShares(formula.substitute({moving.name: low + _X * (high - low)})).check(signs)
     except NoModel:
         return False
     return True
