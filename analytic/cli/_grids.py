@@ -42,14 +42,19 @@ def read_grid(
     if len(model.grammars) > 2:
         starts = np.array([read_state(model, text) for text in texts])
     else:
-        parts = (
-            np.array([read_state(model, t)]) if t in model.grammars else read_axis("start", t)
-            for t in texts
-        )
-        starts = np.concatenate([part.astype(object) for part in parts])
+        starts = read_shares(model, texts)
         for end in (starts.min(), starts.max()):
             share(end)
     return model, axes, starts[0] if len(starts) == 1 else starts
+
+
+def read_shares(model: Description, texts: Sequence[str]) -> NDArray[Any]:
+    """The starts for two grammars. Each text names a grammar, or gives shares of the first."""
+    parts = (
+        np.array([read_state(model, t)]) if t in model.grammars else read_axis("start", t)
+        for t in texts
+    )
+    return np.concatenate([part.astype(object) for part in parts])
 
 
 def read_state(model: Description, text: str) -> Any:

@@ -11,6 +11,7 @@ import analytic
 from analytic.cli.loading import find_model, load_model
 from analytic.cli.options import Digits, ModelName, Settings, Start, Vary, assignments
 from analytic.cli.output import printed
+from analytic.cli.schedules import read_schedules
 from analytic.errors import InputError, quoted
 
 if TYPE_CHECKING:
@@ -97,10 +98,8 @@ def orbit(
       langdyn orbit tla a=1/3 b=1/2 K=4 --start 0.1 --generations 5
       langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
     """
-    from analytic.cli.schedules import read_schedule
 
-    typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
-    values = {name: read_schedule(name, text) for name, text in typed.items()}
+    values = read_schedules(schedule)
     return analytic.orbit(
         load_model(model, settings),
         start,
@@ -343,18 +342,10 @@ def chain(
       langdyn chain bayes prior=0.6 noise=0.05 K=3 select=map --of transmission
       langdyn chain cue p=1 threshold=0.6 K=5 --of population --size 20
     """
-    if of is None:
-        of = (
-            ChainKind.learner
-            if at
-            else ChainKind.transmission
-            if size is None
-            else ChainKind.population
-        )
-    for option, value, kind in (
-        ("--at", at, ChainKind.learner),
-        ("--size", size, ChainKind.population),
-    ):
+    needs = (("--at", at, ChainKind.learner), ("--size", size, ChainKind.population))
+    suggested = (kind for _, value, kind in needs if value is not None)
+    of = of or next(suggested, ChainKind.transmission)
+    for option, value, kind in needs:
         if value is not None and of != kind:
             raise InputError(f"{option} is for --of {kind}, not --of {of}. Leave one of them out.")
     loaded = load_model(model, settings)

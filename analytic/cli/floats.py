@@ -10,8 +10,9 @@ import typer
 import analytic
 import numeric
 from analytic.cli.loading import load_model
-from analytic.cli.options import Format, ModelName, Settings, Start, Vary, assignments
+from analytic.cli.options import Format, ModelName, Settings, Start, Vary
 from analytic.cli.output import DELIMITERS, Destination, printed
+from analytic.cli.schedules import read_schedules
 
 if TYPE_CHECKING:
     from analytic.models.description import Description
@@ -160,9 +161,7 @@ def simulate(
       langdyn simulate bayes prior=0.6 noise=0.05 K=3 --size 100 --start 0.5 --replicates 2
     """
     from analytic.cli._grids import read_state
-    from analytic.cli.schedules import read_schedule
 
-    typed = assignments(schedule, "--schedule p=0.9,0.9,0.5")
     loaded = load_model(model, settings)
     runs = numeric.simulate(
         loaded,
@@ -172,7 +171,7 @@ def simulate(
         replicates=replicates,
         seed=seed,
         agents=agents,
-        schedule={name: read_schedule(name, text) for name, text in typed.items()},
+        schedule=read_schedules(schedule),
         workers=workers,
         scheduler=scheduler,
     )

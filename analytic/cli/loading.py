@@ -1,4 +1,4 @@
-"""From MODEL and its settings to a model."""
+"""Finds the model that a command names, in the catalogue or in a file, and applies the settings."""
 
 from __future__ import annotations
 

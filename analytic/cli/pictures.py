@@ -11,7 +11,8 @@ import typer
 import analytic
 from analytic.cli.exact import ChainKind
 from analytic.cli.loading import load_model
-from analytic.cli.options import ModelName, Settings, assignments
+from analytic.cli.options import ModelName, Settings
+from analytic.cli.schedules import read_schedules
 from analytic.errors import InputError, listing, quoted
 
 if TYPE_CHECKING:
@@ -172,8 +173,7 @@ def _arguments(
     kind: Picture, model: Description, given: dict[str, Any], axes: list[Axis]
 ) -> dict[str, Any]:
     """The keywords of the function that draws this kind."""
-    from analytic.cli._grids import read_axis, read_state
-    from analytic.cli.schedules import read_schedule
+    from analytic.cli._grids import read_shares
 
     if kind == Picture.chain:
         return given
@@ -189,16 +189,9 @@ def _arguments(
     if "corners" in given:
         arguments["corners"] = [name.strip() for name in given["corners"].split(",")]
     if "schedule" in given:
-        typed = assignments(given["schedule"], "--schedule p=0.9,0.9,0.5")
-        arguments["schedule"] = {name: read_schedule(name, text) for name, text in typed.items()}
+        arguments["schedule"] = read_schedules(given["schedule"])
     if (texts := given.get("start")) and len(model.grammars) == 2:
-        arguments["start"] = [
-            share
-            for text in texts
-            for share in (
-                [read_state(model, text)] if text in model.grammars else read_axis("start", text)
-            )
-        ]
+        arguments["start"] = list(read_shares(model, texts))
     elif texts and len(texts) > 1:
         raise InputError(f"--start is given {len(texts)} times, with many grammars. Keep one.")
     elif texts:

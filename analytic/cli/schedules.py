@@ -1,9 +1,16 @@
 """Reads the values of `--schedule`."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
+from analytic.cli.options import assignments
 from analytic.errors import InputError, LimitError, quoted
 from analytic.size_limits import MAX_GENERATIONS
+
+
+def read_schedules(words: Iterable[str] | None) -> dict[str, list[Fraction | str]]:
+    typed = assignments(words, "--schedule p=0.9,0.9,0.5")
+    return {name: read_schedule(name, text) for name, text in typed.items()}
 
 
 def read_schedule(name: str, text: str) -> list[Fraction | str]:

@@ -133,7 +133,7 @@ def _decimal(scaled: int, places: int) -> str:
 
 
 def _polynomial(coefficients: Sequence[int]) -> Notation:
-    """From whole coefficients, the constant first and the last positive."""
+    """A polynomial in z, from whole coefficients. The constant is first, and the last positive."""
     text = latex = ""
     for power, coefficient in reversed(list(enumerate(coefficients))):
         if coefficient:

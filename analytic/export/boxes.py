@@ -1,6 +1,7 @@
-"""Reads math-mode LaTeX as nested boxes, each with an estimate of its width that errs upwards.
+"""Reads math-mode LaTeX as nested boxes, so that lines can be broken without running TeX.
 
-Widths are in points, for Computer Modern at 10 pt.
+A *box* is one symbol, number, bracket, fraction or array, with an estimate of its width that errs
+upwards. Widths are in points, for Computer Modern at 10 pt.
 """
 
 from __future__ import annotations

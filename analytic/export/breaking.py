@@ -1,4 +1,8 @@
-"""Cuts a formula into pieces that each fit a line, at the loosest joints that will do."""
+"""Cuts a formula into pieces that each fit a line.
+
+A *joint* is a place where a line may break. A word such as "and" is tried first, then a comma, a
+relation and a plus or minus sign. Only then is a product, a bracket or a fraction opened up.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +56,7 @@ def lines(cut: list[Piece], room: float) -> list[str]:
 
 
 def _split(boxes: list[Box], joint: Role) -> list[list[Box]]:
-    """A line breaks after a comma, and before any other joint."""
+    """The boxes, cut at one kind of joint: after a comma, and before any other."""
     parts: list[list[Box]] = [[boxes[0]]]
     for before, box in itertools.pairwise(boxes):
         if joint == Role.COMMA:

@@ -52,7 +52,7 @@ def display(left: str, right: str) -> str:
 
 
 def aligned(left: str, right: str) -> str:
-    """The same for use inside math mode."""
+    """`left = right`, broken into lines as by `display`, for use inside math mode."""
     rows = _rows(left, right)
     return rows[0] if len(rows) == 1 else _environment("aligned", rows)
 

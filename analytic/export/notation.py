@@ -1,4 +1,4 @@
-"""Which LaTeX stands for which symbol."""
+"""Chooses the LaTeX for each symbol of a document, such that no two symbols look alike."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""The order in which a person writes terms and factors."""
+"""Puts the terms and factors of a SymPy expression in the order in which a person writes them."""
 
 import re
 from typing import Any

@@ -109,7 +109,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
         return f"{written}^{{{self._small(exponent)}}}"
 
     def _small(self, expression: Any) -> str:
-        """For an exponent or a limit, where a slash reads better than a fraction bar."""
+        """LaTeX for an exponent or a limit, where a slash reads better than a fraction bar."""
         return re.sub(r"^\\frac\{(\w+)\}\{(\w+)\}$", r"\1/\2", self._print(expression))
 
     def _print_Sum(self, total: Any) -> str:
@@ -168,7 +168,7 @@ class _Printer(LatexPrinter):  # type: ignore[misc]
 
 
 def _as_operand(symbol: str) -> str:
-    """A symbol that was renamed to something like `1 - q` needs brackets."""
+    """The symbol, in brackets if it was renamed to something like `1 - q`."""
     return _bracketed(symbol) if re.search(r"[-+/]", re.sub(r"\{.*\}", "", symbol)) else symbol
 
 

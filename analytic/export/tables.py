@@ -154,7 +154,7 @@ def _tabular(columns: list[_Column], size: str, widths: list[float | None], rows
 
 
 def _as_paragraphs(grid: Grid, table: Mapping[str, str]) -> str:
-    """For a row that is higher than a page, which no `tabular` can break."""
+    """The table as paragraphs, since no `tabular` can break a row that is higher than a page."""
 
     def labelled(row: Sequence[Inline]) -> Iterator[str]:
         for label, cell in zip(grid.header, row, strict=True):

@@ -1,4 +1,4 @@
-"""Anything as LaTeX that pastes into a paper."""
+"""`latex`, which writes a result, a model or a formula as LaTeX that pastes into a paper."""
 
 from collections.abc import Mapping
 from fractions import Fraction

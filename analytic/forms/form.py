@@ -19,7 +19,7 @@ from flint import arb, fmpq_mat
 from analytic.algebra.convert import to_fmpq
 from analytic.forms.moving_cut import MovingChoice, MovingCut
 from analytic.forms.places import Tally
-from analytic.forms.rules import Enclosed, JumpsWith, Rule, StepRule, degree_in, greatest_sum
+from analytic.forms.rules import Enclosed, JumpsWith, Prior, Rule, StepRule, degree_in, greatest_sum
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.count_vectors import Counts
 from analytic.models.description import Description
@@ -84,6 +84,16 @@ class Form:
     def divides_by_data(self) -> bool:
         """Whether a tally's chance is known to have another denominator at each total."""
         return False
+
+    @property
+    def prior_law(self) -> Prior | None:
+        """The prior, if the learner goes by Bayes' rule."""
+        return None
+
+    @property
+    def automaton(self) -> AutomatonForm | None:
+        """The learner's states and moves, if it holds one hypothesis at a time."""
+        return None
 
     def threshold(self) -> tuple[TallyForm, StepRule] | None:
         """The same learner as a tally with a step rule, and that rule, if it is one."""
@@ -223,6 +233,12 @@ class TallyForm(LearnerForm):
     def divides_by_data(self) -> bool:
         return bool(self.rule.compounded)
 
+    @property
+    def prior_law(self) -> Prior | None:
+        if self.counted:
+            return self.counted.prior_law
+        return self.rule.prior(zip(self.weights, *self.emissions, strict=True))
+
     def law(self, emission: Sequence[Expr]) -> dict[int, Expr]:
         """The chance of each weight, from the lowest, if the types have these chances."""
         pairs = list(zip(self.weights, emission, strict=True))
@@ -302,6 +318,10 @@ class AutomatonForm(LearnerForm):
     learner: OnlineLearner
     #: A trigger learner's parse table. It has no parameters, and is far quicker than `moves`.
     triggers: TriggerMoves | None
+
+    @property
+    def automaton(self) -> AutomatonForm:
+        return self
 
     @property
     def speaks(self) -> tuple[int, ...]:
@@ -402,6 +422,15 @@ class CountForm(LearnerForm):
         prior, likelihood, _ = self.beliefs
         cut = MovingChoice(self.model, [*prior, *chain(*zip(*likelihood, strict=True))])
         return cut if cut.names else None
+
+    @property
+    def prior_law(self) -> Prior | None:
+        if (beliefs := self.beliefs) is None:
+            return None
+        entries = zip(chain(*self.emissions), chain(*beliefs.likelihood), strict=True)
+        # A large table holds a few entries many times over.
+        pairs = {(id(true), id(held)): (true, held) for true, held in entries}.values()
+        return Prior(beliefs.prior, beliefs.exponent == 1 and all(is_zero(a - b) for a, b in pairs))
 
     def choices(self) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar. It needs a whole K."""

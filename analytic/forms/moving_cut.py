@@ -95,7 +95,7 @@ class MovingTally(MovingCut):
         if first == len(totals) or lean(totals[first]):
             first, tie = min(first, len(totals) - 1), Fraction(first < len(totals))
         weights = [side * weight for weight in self.learner.weights]
-        return _with(self.model, TallyLearner(weights, Step(side * totals[first], tie)))
+        return with_choices(self.model, TallyLearner(weights, Step(side * totals[first], tie)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +152,9 @@ class MovingOdds(MovingTally):
         side = point.sign(up - down)
         if not side or favour.is_zero() or against.is_zero():
             chance = Fraction(1 + point.sign(favour - against), 2)
-            return _with(self.model, TallyLearner([0] * len(self.learner.weights), Step(0, chance)))
+            return with_choices(
+                self.model, TallyLearner([0] * len(self.learner.weights), Step(0, chance))
+            )
 
         def lean(total: int) -> int:
             if favour == against:
@@ -204,10 +206,11 @@ class MovingChoice(MovingCut):
 
     def frozen(self, point: Point) -> Model:
         firsts = {n: Fraction(1 + point.sign(lean), 2) for n, lean in self._leans.items()}
-        return _with(self.model, CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
+        return with_choices(self.model, CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
 
 
-def _with(model: Model, learner: Learner) -> Model:
+def with_choices(model: Model, learner: Learner) -> Model:
+    """The model with another learner, and with only those parameters that are still in use."""
     emissions = [list(map(model.resolve, line)) for line in model.emissions]
     entries = (*(entry for line in emissions for entry in line), *learner.entries())
     used = {name for entry in entries for name in entry.names}

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 from flint import acb, arb
 
@@ -45,6 +46,18 @@ class JumpsWith(NeedsNumbers):
     def __str__(self) -> str:
         names = listing(self.names)
         return f"the map jumps with {names}, so it is no polynomial in them. Give {names} a value."
+
+
+class Prior(NamedTuple):
+    """A Bayesian learner's prior, and whether it is the stationary law of teacher and learner.
+
+    A sampler whose likelihood is the true emission takes g to h with chance Σ_d P(d|g) P(h|d).
+    Times prior[g] that is Σ_d P(d) P(g|d) P(h|d), which is symmetric in g and h. So the chain is
+    reversible with respect to the prior, at every K.
+    """
+
+    chances: Sequence[Expr]
+    is_stationary: bool
 
 
 def selected(favour: Expr, against: Expr, exponent: int | None, sign: Sign) -> Expr:
@@ -144,6 +157,10 @@ class Rule(ABC):
     def expanded_bits(self, K: int) -> int:
         """About how much the rule adds to the length of the expanded map's coefficients."""
         return 0
+
+    def prior(self, types: Iterable[tuple[int, Expr, Expr]]) -> Prior | None:
+        """The prior, if this is Bayes' rule. Each type has a weight and its two true chances."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -286,6 +303,14 @@ class LogisticRule(Rule):
 
     def expanded_bits(self, K: int) -> int:
         return (self.exponent or 0) * K * K
+
+    def prior(self, types: Iterable[tuple[int, Expr, Expr]]) -> Prior:
+        def is_true(weight: int, first: Expr, second: Expr) -> bool:
+            up, down = (self.up, self.down) if weight >= 0 else (self.down, self.up)
+            return is_zero(first * down ** abs(weight) - second * up ** abs(weight))
+
+        chances = [side / (self.favour + self.against) for side in (self.favour, self.against)]
+        return Prior(chances, self.exponent == 1 and all(is_true(*kind) for kind in types))
 
 
 @dataclass(frozen=True)

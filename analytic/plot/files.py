@@ -1,4 +1,4 @@
-"""Saving a picture."""
+"""Saves a picture as a PDF, SVG or PNG file."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ class Names:
         self.x = self.latex(share) or r"\mathit{{{}}}".format(share.replace("_", r"\_"))
 
     def latex(self, name: str) -> str | None:
-        """None where the name is a word, or its LaTeX is more than mathtext knows."""
+        """The symbol's LaTeX, or None if it is a word or is more than mathtext knows."""
         latex = symbol_latex(name, self._table)
         try:
             MathTextParser("path").parse(f"${latex}$")

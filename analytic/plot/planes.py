@@ -1,4 +1,4 @@
-"""Regions: the regimes of two parameters, and basins of attraction."""
+"""The pictures that shade areas: the regimes of two parameters, and basins of attraction."""
 
 from __future__ import annotations
 
@@ -78,12 +78,8 @@ def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
         (chart.cusps, "*", 10, "cusp"),
     ):
         if points:
-            mark: style.Look = style.DOTS["stable"] | {
-                "color": "black",
-                "marker": marker,
-                "markersize": size,
-            }
-            mark["markeredgewidth"] = 0.5
+            mark = style.MARKS | {"marker": marker, "markersize": size, "markeredgewidth": 0.5}
+            mark["clip_on"] = False
             ax.plot(*np.array([point.values for point in points], float).T, **mark, zorder=4)
             entries.append(style.stroke(mark, words))
     return entries
@@ -168,7 +164,7 @@ def _on_line(ax: Axes, picture: data.BasinMap, found: Basins) -> list[style.Entr
     waits = np.where(found.generations < 0, np.nan, found.generations)
     ax.plot(x, waits, color="black", linewidth=1.4, drawstyle="steps-mid")
     if ((found.generations < 0) & (found.labels >= 0)).any():
-        entries.append(style.stroke({"linestyle": "none"}, "no curve: too slow to count"))
+        entries.append(style.remark("no curve: too slow to count"))
     ax.set(xlim=(0, 1), ylim=(0, 1.08 * max(1, found.generations.max())))
     style.whole_ticks(ax.yaxis)
     first = names.share(picture.model.grammars[0], "_0", "first share")

@@ -59,7 +59,11 @@ LINES: dict[str, Look] = {
     "undecided": {"color": GREY, "linestyle": DASHES[5], "linewidth": 1.5},
     "jump of the map": {"color": "black", "linestyle": DASHES[2], "linewidth": 1.2},
 }
-_DOT = {"linestyle": "none", "marker": "o", "markeredgewidth": 1.2, "clip_on": False}
+#: Marks that no line joins.
+MARKS: Look = {"linestyle": "none", "marker": "o", "color": "black"}
+#: A broad stroke along a line of fixed points.
+CONTINUUM: Look = {"color": GREEN, "solid_capstyle": "butt"}
+_DOT = MARKS | {"markeredgewidth": 1.2, "clip_on": False}
 DOTS: dict[str, Look] = {
     "stable": _DOT | {"color": BLUE},
     "unstable": _DOT | {"color": VERMILION, "markerfacecolor": "white"},
@@ -91,6 +95,11 @@ def line(index: int) -> Look:
 
 def stroke(style: Look, words: str) -> Entry:
     return Line2D([], [], **style), words
+
+
+def remark(words: str) -> Entry:
+    """A line of a legend that has no symbol."""
+    return stroke({"linestyle": "none"}, words)
 
 
 def swatch(style: Look, words: str) -> Entry:

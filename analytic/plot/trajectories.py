@@ -15,7 +15,7 @@ from analytic.systems.line.infinite import Jump
 from numeric.protocols import Floats
 
 _MARGINS = (-0.03, 1.03)
-_ROUGH = style.stroke({"linestyle": "none"}, "rounding errors may show")
+_ROUGH = style.remark("rounding errors may show")
 #: The most curves that are named one by one, and the most generations that get a dot each.
 _NAMED, _DOTTED = 8, 40
 
@@ -38,12 +38,7 @@ def cobweb(
     entries = [style.stroke(curve, f"$f({names.x})$")]
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=1)
     if sketch.kind == "continuum":
-        band: style.Look = {
-            "color": style.GREEN,
-            "alpha": 0.4,
-            "linewidth": 7,
-            "solid_capstyle": "butt",
-        }
+        band = style.CONTINUUM | {"linewidth": 7, "alpha": 0.4}
         ax.plot([0, 1], [0, 1], **band, zorder=1)
         entries.append(style.stroke(band, style.BLANKS["continuum"][0]))
     for piece in graph.pieces:
@@ -61,7 +56,7 @@ def cobweb(
             ax.plot(x, x, **dot, markersize=6 if is_stable else 8, zorder=5 + is_stable)
             entries.append(style.stroke(dot, stability))
     if not graph.certified or sketch.kind == "unresolved":
-        entries.append(style.stroke({"linestyle": "none"}, "fixed points not certified"))
+        entries.append(style.remark("fixed points not certified"))
     if graph.orbits is not None and graph.orbits.rough:
         entries.append(_ROUGH)
     ax.set(xlim=_MARGINS, ylim=_MARGINS, aspect="equal")
@@ -72,14 +67,8 @@ def cobweb(
 
 
 def _draw_jump(ax: Axes, jump: Jump) -> list[style.Entry]:
-    """Squares, since circles stand for fixed points."""
-    square: style.Look = {
-        "linestyle": "none",
-        "marker": "s",
-        "markersize": 4.5,
-        "color": "black",
-        "zorder": 4,
-    }
+    """Mark the map's values at a jump with squares, since circles stand for fixed points."""
+    square = style.MARKS | {"marker": "s", "markersize": 4.5, "zorder": 4}
     hollow: style.Look = square | {"markerfacecolor": "white"}
     sides = [float(y) for y in (jump.left, jump.right) if y is not None and y != jump.value]
     ax.plot([float(jump.at)] * len(sides), sides, **hollow)
@@ -104,6 +93,7 @@ def orbits(
     style.check_scale(scale)
     paths, ax = data.orbits(model, start, generations, schedule=schedule), style.axes(ax)
     names = Names(paths.model)
+    top = 1.0
     if len(paths.grammars) == 2:
         dots = {"marker": "o", "markersize": 2.5} if len(paths.values) <= _DOTTED + 1 else {}
         is_crowded = paths.values.shape[1] > 20
@@ -112,7 +102,7 @@ def orbits(
         entries, words = [], names.share(paths.grammars[0], "_t")
     else:
         entries, words = _draw_grammars(ax, paths), "share of each grammar"
-    top = 1 if len(paths.grammars) == 2 else min(1, np.ceil(10.5 * paths.values.max()) / 10)
+        top = min(1, np.ceil(10.5 * paths.values.max()) / 10)
     if scale == "sqrt":
         style.root_scale(ax)
         words += " (√ scale)"

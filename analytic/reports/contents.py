@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -20,8 +20,10 @@ from analytic.reports.markup import marked
 from analytic.reports.parts import Work
 from analytic.reports.pictures import Drawn
 from analytic.results.fixed_points import share_symbol
+from analytic.results.result import symbol
 
-Questions = Iterator[tuple[str, Work]]
+#: The name of each part of a section, with the work that gives it.
+Questions = Iterable[tuple[str, Work]]
 
 #: An expanded map is written out up to this K, and up to this many characters of LaTeX.
 _EXPANDED_K, _EXPANDED_LENGTH = 12, 600
@@ -31,13 +33,22 @@ _LAST_K, _LAST_K_OF_MANY = 20, 8
 
 
 def sections(model: Description, digits: int) -> dict[str, Questions]:
+    if len(model.grammars) > 2:
+        assert isinstance(model, Model)
+        formula, ends = partial(_map_of_many, model), []
+        changes, figures = _bifurcations_of_many(model, digits), _figures_of_many(model)
+    else:
+        formula, ends = partial(_map, model), [0, 1] if _symbols(model) else []
+        changes, figures = _bifurcations(model, digits), _figures(model)
+    points = partial(analytic.fixed_points, model, digits=digits)
+    stabilities = [(f"The stability of {x}", partial(_stability, model, x)) for x in ends]
     return {
-        "Definition": iter([("The definition", partial(_definition, model))]),
-        "The map": iter([("The map", partial(_map, model))]),
-        "Fixed points": _fixed_points(model, digits),
-        "Bifurcations": _bifurcations(model, digits),
-        "Figures": _figures(model),
-        "Crosscheck": iter([("The crosscheck", partial(analytic.crosscheck, model))]),
+        "Definition": [("The definition", partial(_definition, model))],
+        "The map": [("The map", formula)],
+        "Fixed points": [("The fixed points", points), *stabilities],
+        "Bifurcations": changes,
+        "Figures": figures,
+        "Crosscheck": [("The crosscheck", partial(analytic.crosscheck, model))],
     }
 
 
@@ -46,7 +57,7 @@ def _definition(model: Description) -> Document:
 
 
 def _symbols(model: Description) -> list[str]:
-    """What has no number."""
+    """The parameters that have no number, and K if it has none."""
     return [*model.free, *["K"] * (isinstance(model, Model) and model.K is None)]
 
 
@@ -60,11 +71,9 @@ def _prominent(model: Description) -> list[str]:
 
 
 def _map(model: Description) -> Document:
-    """With symbols for the parameters where it can be, and with their values where it is short."""
+    """The map in symbols where that can be had, and at the given values where that is short."""
     if not isinstance(model, Model):
         return _formula(model)
-    if len(model.grammars) > 2:
-        return _map_of_many(model)
     valued = [name for name in _prominent(model) if name in model.values]
     try:
         general = _formula(model.freed(*(n for n in valued if not model.values[n].names)))
@@ -106,53 +115,42 @@ def _map_of_many(model: Model) -> Document:
     return Document([Paragraph(lead), equation], model.latex_names())
 
 
-def _fixed_points(model: Description, digits: int) -> Questions:
-    yield "The fixed points", partial(analytic.fixed_points, model, digits=digits)
-    if _symbols(model) and len(model.grammars) == 2:
-        for end in (0, 1):
-            yield f"The stability of {end}", partial(_stability, model, end)
-
-
 def _stability(model: Description, end: int) -> Document:
     blocks = list(analytic.stability(model, end).document().blocks)
     if isinstance(blocks[0], Equation):
-        blocks.insert(
-            0,
-            Paragraph(
-                ("Where it is fixed, ", share_symbol(model), f" = {end} is stable exactly if")
-            ),
-        )
+        lead = ("Where it is fixed, ", share_symbol(model), f" = {end} is stable exactly if")
+        blocks.insert(0, Paragraph(lead))
     return Document(blocks, model.latex_names())
 
 
 def _varied(model: Description) -> list[str]:
     """Each parameter that can vary while all the others have numbers."""
     symbols = _symbols(model)
-    names = [name for name in model.parameters if symbols in ([], [name])]
-    return names if len(model.grammars) == 2 else []
+    return [name for name in model.parameters if symbols in ([], [name])]
 
 
-def _range_of_K(model: Description) -> str | None:
-    if not isinstance(model, Model) or model.free:
-        return None
-    last = _LAST_K if len(model.grammars) == 2 else _LAST_K_OF_MANY
-    return f"K=1..{last * (model.teachers or 1) if len(model.grammars) == 2 else last}"
+def _range_of_K(model: Model) -> str:
+    return f"K=1..{_LAST_K * (model.teachers or 1)}"
 
 
 def _bifurcations(model: Description, digits: int) -> Questions:
-    symbols = _symbols(model)
+    symbols, along = _symbols(model), partial(analytic.bifurcations, model, digits=digits)
     for name in _varied(model):
-        yield f"Bifurcations in {name}", partial(analytic.bifurcations, model, name, digits=digits)
-    if sizes := _range_of_K(model):
-        yield "Bifurcations in K", partial(analytic.bifurcations, model, sizes, digits=digits)
-    if len(model.grammars) > 2:
-        if model.parameters:
-            name = next(iter(model.parameters))
-            yield "Bifurcations in the parameters", partial(analytic.bifurcations, model, name)
-    elif len(symbols) == 2 and "K" not in symbols:
+        yield f"Bifurcations in {name}", partial(along, name)
+    if isinstance(model, Model) and not model.free:
+        yield "Bifurcations in K", partial(along, _range_of_K(model))
+    if len(symbols) == 2 and "K" not in symbols:
         yield f"Regimes in {listing(symbols)}", partial(analytic.regimes, model, *symbols)
     elif len(symbols) > 1:
         yield "Bifurcations", partial(_too_many, symbols)
+
+
+def _bifurcations_of_many(model: Model, digits: int) -> Questions:
+    along = partial(analytic.bifurcations, model, digits=digits)
+    if not model.free:
+        yield "Bifurcations in K", partial(along, f"K=1..{_LAST_K_OF_MANY}")
+    if model.parameters:
+        yield "Bifurcations in the parameters", partial(along, next(iter(model.parameters)))
 
 
 def _too_many(symbols: list[str]) -> Document:
@@ -161,42 +159,34 @@ def _too_many(symbols: list[str]) -> Document:
 
 def _figures(model: Description) -> Questions:
     plot, symbols = analytic.plot, _symbols(model)
-
-    def figure(
-        name: str, caption: Inline, draw: Callable[..., Any], *more: Any
-    ) -> tuple[str, Work]:
-        return f"The figure {name}", partial(_figure, name, caption, partial(draw, model, *more))
-
-    if len(model.grammars) > 2 and symbols:
-        yield "Figures", partial(model.missing, symbols)
-        return
-    if len(model.grammars) > 2:
-        first = model.grammars[0]
-        yield figure("orbit", f"The shares over time, from {first} alone.", plot.orbits, first)
-        yield figure("shares", f"The final shares, from {first} alone.", plot.shares, first)
-        return
     if not symbols:
-        yield figure("map", "The map, with its fixed points.", plot.cobweb)
-        yield figure(
-            "orbits",
-            ("The share ", share_symbol(model), " over time, from several starts."),
-            plot.orbits,
-        )
+        yield _figure("map", "The map, with its fixed points.", plot.cobweb, model)
+        caption: Inline = ("The share ", share_symbol(model), " over time, from several starts.")
+        yield _figure("orbits", caption, plot.orbits, model)
     for name in (name for name in _varied(model) if name in _prominent(model)):
-        caption = ("The fixed points as ", Notation(name, f"<{name}>"), " varies.")
-        yield figure(f"bifurcations-{name}", caption, plot.bifurcations, name)
-    if symbols == ["K"]:
-        yield figure(
-            "bifurcations-K",
-            "The fixed points by size of text.",
-            plot.bifurcations,
-            _range_of_K(model),
-        )
+        caption = ("The fixed points as ", symbol(name), " varies.")
+        yield _figure(f"bifurcations-{name}", caption, plot.bifurcations, model, name)
+    if isinstance(model, Model) and symbols == ["K"]:
+        caption = "The fixed points by size of text."
+        yield _figure("bifurcations-K", caption, plot.bifurcations, model, _range_of_K(model))
     elif len(symbols) == 2 and "K" not in symbols:
-        yield figure("regimes", "The regimes of the two free parameters.", plot.regimes, *symbols)
+        caption = "The regimes of the two free parameters."
+        yield _figure("regimes", caption, plot.regimes, model, *symbols)
     elif len(symbols) > 1:
         yield "Figures", partial(_too_many, symbols)
 
 
-def _figure(name: str, caption: Inline, draw: Callable[..., Any]) -> Document:
-    return Document([Figure(name, Drawn.of(lambda ax: draw(ax=ax)), caption)])
+def _figures_of_many(model: Model) -> Questions:
+    if symbols := _symbols(model):
+        yield "Figures", partial(model.missing, symbols)
+        return
+    plot, first = analytic.plot, model.grammars[0]
+    yield _figure("orbit", f"The shares over time, from {first} alone.", plot.orbits, model, first)
+    yield _figure("shares", f"The final shares, from {first} alone.", plot.shares, model, first)
+
+
+def _figure(name: str, caption: Inline, draw: Callable[..., Any], *given: Any) -> tuple[str, Work]:
+    def drawn() -> Document:
+        return Document([Figure(name, Drawn.of(lambda ax: draw(*given, ax=ax)), caption)])
+
+    return f"The figure {name}", drawn

@@ -1,4 +1,4 @@
-"""A model's definition in words and tables, read from its description."""
+"""A model's definition in words and tables."""
 
 from __future__ import annotations
 
@@ -18,15 +18,15 @@ from analytic.document import (
     Verbatim,
 )
 from analytic.errors import listing
-from analytic.models.count_learner import CountLearner, Posterior
+from analytic.forms.form import AutomatonForm, Beliefs, CountForm, LearnerForm, TallyForm, TypedForm
+from analytic.forms.reading import written_form
+from analytic.forms.rules import LogisticRule, StepRule, TableRule
+from analytic.models.count_learner import CountLearner, CountTable
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number, Symbol
-from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.regularity import Regularity
-from analytic.models.rules import Logistic, Step, Table
-from analytic.models.trigger_learner import TriggerLearner
-from analytic.models.typed_map import Map
+from analytic.models.trigger_learner import TriggerMoves
 from analytic.results.fixed_points import share_symbol
 
 #: The most entries of a table that a reader is shown.
@@ -36,15 +36,17 @@ _K = Notation("K", "<K>")
 
 def definition(model: Description) -> Iterator[Block]:
     """Who says what, how the learner chooses, and the values of the parameters."""
-    if isinstance(model, Model):
-        yield Paragraph(_population(model))
-        yield from _emissions(model)
-        yield from _learner(model)
-    elif isinstance(model, Map):
+    # With no values put in, the entries are printed with the parameters' symbols.
+    form = written_form(model, {})
+    if isinstance(form, LearnerForm):
+        yield Paragraph(_population(form.model))
+        yield from _emissions(form)
+        yield from _learner(form)
+    elif isinstance(form, TypedForm):
         yield Paragraph(("The share ", share_symbol(model), " in [0, 1] follows a given formula."))
         yield Equation(
             Notation(f"f({model.variable})", f"f(<{model.variable}>)"),
-            Math(model.f.substitute({"x": Symbol(model.variable)})),
+            Math(form.f.substitute({"x": Symbol(model.variable)})),
         )
     rows = [[Verbatim(name), Math(p), _value(model, name)] for name, p in model.parameters.items()]
     if isinstance(model, Model):
@@ -86,9 +88,10 @@ def _population(model: Model) -> Inline:
     return (state, " A learner hears ", size, f", {source} drawn at random, and takes one grammar.")
 
 
-def _emissions(model: Model) -> Iterator[Block]:
+def _emissions(form: LearnerForm) -> Iterator[Block]:
+    model = form.model
     types = len(model.emissions[0])
-    if isinstance(model.learner, TriggerLearner):
+    if isinstance(form, AutomatonForm) and form.triggers is not None:
         yield Paragraph("A speaker draws from the sentences of its own grammar.")
         if len(model.grammars) <= _MOST_ENTRIES:
             yield Paragraph(f"The grammars are {listing(model.grammars)}.")
@@ -107,67 +110,70 @@ def _emissions(model: Model) -> Iterator[Block]:
         yield _table("grammar", _types(types), model.grammars, model.emissions)
 
 
-def _learner(model: Model) -> Iterator[Block]:
-    match model.learner:
-        case TriggerLearner(moves=moves):
+def _learner(form: LearnerForm) -> Iterator[Block]:
+    match form:
+        case AutomatonForm(triggers=TriggerMoves() as moves):
             change = "changes one parameter" if moves.single_value else "picks another grammar"
             keeps = " It keeps the change only if it can then parse the sentence." * moves.greedy
             yield Paragraph(
                 "The learner starts from a random grammar. On a sentence that it cannot parse, it "
                 f"{change} at random.{keeps}"
             )
-        case OnlineLearner() as learner:
-            yield from _online(model, learner)
-        case TallyLearner() as learner:
-            yield from _tally(model, learner)
-        case CountLearner(rule=Posterior() as rule):
-            yield from _posterior(model, rule)
-        case CountLearner(rule=rule):
+        case AutomatonForm():
+            yield from _online(form)
+        case TallyForm():
+            yield from _tally(form)
+        case CountForm(beliefs=Beliefs() as beliefs):
+            yield from _posterior(form, beliefs)
+        case CountForm(learner=CountLearner(rule=CountTable(rows=rows))):
             yield Paragraph("The learner counts the types, and takes a grammar by this table.")
-            rows = () if isinstance(rule, Posterior) else rule.rows
-            yield _table("counts", model.grammars, [str(c) for c, _ in rows], [r for _, r in rows])
+            labels = [str(counts) for counts, _ in rows]
+            yield _table("counts", form.model.grammars, labels, [row for _, row in rows])
 
 
-def _online(model: Model, learner: OnlineLearner) -> Iterator[Block]:
+def _online(learner: AutomatonForm) -> Iterator[Block]:
+    grammars = learner.model.grammars
     states = [str(n) for n in range(1, len(learner.speaks) + 1)]
     yield Paragraph(
         "The learner holds one state at a time, and speaks the grammar of its last. The table has "
         "the chance of each first state, and then of each next state after an utterance."
     )
     labels = [f"{s} on type {u}" for u in range(1, len(learner.moves) + 1) for s in states]
-    header = [f"{s} ({model.grammars[g]})" for s, g in zip(states, learner.speaks, strict=True)]
+    header = [f"{s} ({grammars[g]})" for s, g in zip(states, learner.speaks, strict=True)]
     rows = [learner.first_guess, *(row for move in learner.moves for row in move)]
     yield _table("from state", header, ["at the start", *labels], rows)
 
 
-def _tally(model: Model, learner: TallyLearner) -> Iterator[Block]:
-    first, second = model.grammars
-    weights = Notation(*[", ".join(map(str, learner.weights))] * 2)
+def _tally(form: TallyForm) -> Iterator[Block]:
+    first, second = form.model.grammars
+    weights = Notation(*[", ".join(map(str, form.weights))] * 2)
     opening = ("The learner gives the types the weights ", weights, ", and adds up what it hears. ")
-    match learner.rule:
-        case Step(cut=cut, tie=tie):
+    match form.rule:
+        case StepRule(cut=cut, tie=tie):
             above = (f"It takes {first} if the total is above ", Math(cut))
             on = (
                 f", and {second} if it is below. On a tie it takes {first} with chance ",
                 Math(tie),
             )
             yield Paragraph((opening, above, on, "."))
-        case Logistic(odds=odds, ratio=ratio, exponent=exponent):
+        case LogisticRule(exponent=exponent):
+            odds, ratio = form.learner.rule.entries()
             start = (f"Its odds on {first} start at ", Math(odds))
             each = (", and each unit of the total multiplies them by ", Math(ratio), ". ")
             yield Paragraph((opening, start, each, _selection(exponent)))
-        case Table(formula=Expr() as formula):
+        case TableRule(formula=Expr() as formula):
             yield Paragraph((opening, f"It takes {first} with chance ", Math(formula), "."))
-        case Table():
+        case TableRule() as rule:
             yield Paragraph((opening, f"The total decides the chance of {first}."))
-            if isinstance(model.K, int):
-                totals = learner.totals(model.K)
-                chances = [[chance] for chance in learner.chances(model.K)]
-                yield _table("total", ["chance"], [str(total) for total in totals], chances)
+            if isinstance(form.K, int):
+                chances = [[chance] for chance in rule.listed.values()]
+                yield _table("total", ["chance"], list(map(str, rule.listed)), chances)
 
 
-def _posterior(model: Model, rule: Posterior) -> Iterator[Block]:
-    belief: Inline = "the true emissions" if rule.likelihood is None else "the likelihoods below"
+def _posterior(form: CountForm, beliefs: Beliefs) -> Iterator[Block]:
+    model, (prior, likelihood, exponent) = form.model, beliefs
+    is_true = likelihood == form.emissions
+    belief: Inline = "the true emissions" if is_true else "the likelihoods below"
     groups: dict[str, tuple[int, ...]] = {name: (g,) for g, name in enumerate(model.grammars)}
     if isinstance(model, Regularity):
         belief = ("the noise taken to be ", Math(model.parameters["assumed_noise"]))
@@ -175,13 +181,11 @@ def _posterior(model: Model, rule: Posterior) -> Iterator[Block]:
             f"{name}: {len(members)} such as {model.grammars[members[0]]}": members
             for name, members in model.groups.items()
         }
-    yield Paragraph(
-        ("The learner uses Bayes' rule, with ", belief, ". ", _selection(rule.exponent))
-    )
-    priors = [[model.resolve(rule.prior[members[0]])] for members in groups.values()]
+    yield Paragraph(("The learner uses Bayes' rule, with ", belief, ". ", _selection(exponent)))
+    priors = [[model.resolve(prior[members[0]])] for members in groups.values()]
     yield _table("grammar", ["prior"], list(groups), priors)
-    if rule.likelihood is not None and not isinstance(model, Regularity):
-        yield _table("likelihood", _types(len(rule.likelihood[0])), model.grammars, rule.likelihood)
+    if not is_true and not isinstance(model, Regularity):
+        yield _table("likelihood", _types(len(likelihood[0])), model.grammars, likelihood)
 
 
 def _selection(exponent: int | None) -> str:

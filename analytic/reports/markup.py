@@ -1,4 +1,4 @@
-"""From what an author writes to the atoms of a document."""
+"""Turns the text and formulas that the author of a derivation writes into parts of a document."""
 
 from __future__ import annotations
 

@@ -79,7 +79,7 @@ def _attempt(name: str, work: Work) -> Iterator[Part]:
 
 
 def _readable(document: Document) -> Document:
-    """Without the remarks that spell a number out as the root of a long polynomial."""
+    """The document without remarks that spell a number out as the root of a long polynomial."""
 
     def is_wall(block: Block) -> bool:
         if not (isinstance(block, Paragraph) and isinstance(block.text, tuple)):

@@ -1,4 +1,4 @@
-"""A document as a .pdf, .tex or .md file, with its figures."""
+"""Writes a document as a .pdf, .tex or .md file, with its figures."""
 
 from __future__ import annotations
 

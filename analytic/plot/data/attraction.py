@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 import numeric
-from analytic.errors import InputError, NotApplicable
+from analytic.errors import InputError
 from analytic.models.description import Description, checked_model
 from analytic.plot.data.branches import Diagram, bifurcations
+from analytic.plot.data.portraits import require_two_grammars
 from analytic.plot.data.ranges import family, read_axis
 from analytic.plot.data.triangle import Triangle, triangle
 from numeric.protocols import Floats
@@ -47,10 +48,9 @@ def basins(
     """
     if isinstance(model, BasinMap | Triangle):
         return model
+    if vary is not None:
+        require_two_grammars(model, "a picture of basins along a parameter", "one value of it")
     if len(checked_model(model).grammars) > 2:
-        if vary is not None:
-            reason = f"it needs two grammars, and {model.name} has {len(model.grammars)}"
-            raise NotApplicable("a picture of basins along a parameter", reason, "one value of it")
         return triangle(model, corners)
     if corners is not None:
         raise InputError(f"corners need three grammars, and {model.name} has two. Leave them out.")

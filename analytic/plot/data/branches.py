@@ -110,7 +110,7 @@ def bifurcations(
 
 
 def _certified(model: Description, axis: Axis) -> Any:
-    """None where the verb does not apply, or is past its limits."""
+    """The result of `bifurcations`, or None where it does not apply or is past its limits."""
     is_count = axis.name in model.options
     if (axis.listed and not is_count) or (len(model.grammars) > 2 and axis.name != "K"):
         return None

@@ -1,4 +1,4 @@
-"""Distributions over grammars, and the matrices of chains."""
+"""The numbers behind the bars of shares, and behind the picture of a chain."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ import analytic
 import numeric
 from analytic.algebra import balls
 from analytic.errors import InputError, Undecided, listing, quoted, suggestion
+from analytic.forms.reading import written_form
 from analytic.models import states
 from analytic.models.description import Description, checked_model
 from analytic.plot.data.paths import boosted, orbits
@@ -19,7 +20,6 @@ from analytic.proofs.chains.kernels import Kernel
 from analytic.results.chains.markov import MarkovChain
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint
-from analytic.verbs.chains.priors import prior_of
 from analytic.verbs.simplex_limit import SimplexLimit
 from numeric.protocols import Floats, Mask
 
@@ -95,7 +95,7 @@ def _reached(model: Description, start: Any, generations: int | None) -> Floats:
 
 
 def _prior(model: Description) -> Floats | None:
-    prior = prior_of(model)
+    prior = written_form(model).prior_law
     if prior is None or not model.is_rational or any(chance.names for chance in prior.chances):
         return None
     numbers = {chance: float(model.number(chance)) for chance in set(prior.chances)}

@@ -9,10 +9,16 @@ from typing import Any
 import numpy as np
 
 import numeric
-from analytic.errors import InputError, NotApplicable
-from analytic.models.description import Description, checked_model
+from analytic.errors import InputError
+from analytic.models.description import Description
 from analytic.plot.data.paths import Paths, orbits
-from analytic.plot.data.portraits import Sketch, certified_portrait, float_sketches, sketch_of
+from analytic.plot.data.portraits import (
+    Sketch,
+    certified_portrait,
+    float_sketches,
+    require_two_grammars,
+    sketch_of,
+)
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.line.infinite import Jump
 from analytic.verbs.orbit import Orbit
@@ -54,9 +60,7 @@ def cobweb(model: Any, start: Any = None, generations: int | None = None) -> Cob
     if isinstance(model, Cobweb):
         return model
     given, model = model, model.model if isinstance(model, FixedPoints | Orbit) else model
-    if len(checked_model(model).grammars) > 2:
-        reason = f"it needs two grammars, and {model.name} has {len(model.grammars)}"
-        raise NotApplicable("a cobweb", reason, "the pictures shares, orbits, basins or chain")
+    require_two_grammars(model, "a cobweb", "the pictures shares, orbits, basins or chain")
     model.require_numbers()
     paths = None
     if isinstance(given, Orbit):

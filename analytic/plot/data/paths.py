@@ -1,4 +1,4 @@
-"""Orbits, generation by generation."""
+"""The numbers behind a picture of orbits: the shares in each generation."""
 
 from __future__ import annotations
 

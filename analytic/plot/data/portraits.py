@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from analytic.errors import LimitError, Undecided
-from analytic.models.description import Description
+from analytic.errors import LimitError, NotApplicable, Undecided
+from analytic.models.description import Description, checked_model
 from analytic.results.fixed_points import FixedPoints
 from analytic.verbs.fixed_points import fixed_points
 from numeric.protocols import Status
@@ -36,13 +36,20 @@ class Sketch(NamedTuple):
         return self.kind == "unresolved" or "undecided" in self.stability
 
 
+def require_two_grammars(model: Any, picture: str, instead: str) -> None:
+    if (count := len(checked_model(model).grammars)) > 2:
+        raise NotApplicable(
+            picture, f"it needs two grammars, and {model.name} has {count}", instead
+        )
+
+
 def sketch_of(portrait: FixedPoints) -> Sketch:
     kind = "continuum" if portrait.continuum else "points" if portrait.complete else "unresolved"
     return Sketch(tuple(map(float, portrait)), tuple(p.stability.value for p in portrait), kind)
 
 
 def certified_portrait(model: Description) -> FixedPoints | None:
-    """None where it is past a limit."""
+    """The certified fixed points, or None if they are past a limit or undecided."""
     try:
         portrait: FixedPoints = fixed_points(model, digits=DIGITS)
     except (LimitError, Undecided):
@@ -51,7 +58,7 @@ def certified_portrait(model: Description) -> FixedPoints | None:
 
 
 def float_sketches(model: Description, **arrays: NDArray[Any]) -> Iterator[Sketch]:
-    """One for each row of the arrays, which have one length. One in all if there are none."""
+    """A sketch for each row of the parameters' arrays, or a single one if there are none."""
     for first in range(0, max(map(len, arrays.values()), default=1), _CHUNK):
         rows = slice(first, first + _CHUNK)
         found = find_fixed_points(model.lower(**{n: array[rows] for n, array in arrays.items()}))

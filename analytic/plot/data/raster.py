@@ -1,4 +1,7 @@
-"""The portrait at each point of a plane of two parameters."""
+"""The numbers behind a regime map: the fixed points at each point of a grid of two parameters.
+
+A *regime* is the list of their stabilities, from left to right.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,15 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from analytic.errors import InputError, LimitError, NotApplicable, Undecided
-from analytic.models.description import Description, checked_model
-from analytic.plot.data.portraits import DIGITS, Sketch, float_sketches, sketch_of
+from analytic.errors import InputError, LimitError, Undecided
+from analytic.models.description import Description
+from analytic.plot.data.portraits import (
+    DIGITS,
+    Sketch,
+    float_sketches,
+    require_two_grammars,
+    sketch_of,
+)
 from analytic.plot.data.ranges import Axis, family, read_axes
 from analytic.results.regimes import Regimes, Region
 from analytic.verbs.regimes import verb as regions
@@ -58,9 +67,7 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
     if chart is not None:
         pairs = zip(chart.parameters, chart.ranges, strict=True)
         model, (first, second) = chart.model, (Axis(name, *ends) for name, ends in pairs)
-    if len(checked_model(model).grammars) > 2:
-        reason = f"it needs two grammars, and {model.name} has {len(model.grammars)}"
-        raise NotApplicable("a regime map", reason, "the pictures bifurcations, shares or basins")
+    require_two_grammars(model, "a regime map", "the pictures bifurcations, shares or basins")
     if first is None and second is None and len(model.free) == 2:
         first, second = model.free
     if first is None or second is None:
@@ -119,7 +126,7 @@ def _painted(
 
 
 def _without_specks(labels: Ints, unresolved: int) -> Ints:
-    """Floats fail right on a border. A failure of a point or two joins the nearest regime."""
+    """Give the nearest regime to each speck of a point or two, where floats failed on a border."""
     if (labels == unresolved).all():
         return labels
     distance, nearest = ndimage.distance_transform_edt(labels == unresolved, return_indices=True)

@@ -1,4 +1,4 @@
-"""Choosing the values of a parameter at which to find the fixed points."""
+"""Chooses the values of a parameter at which a bifurcation diagram finds the fixed points."""
 
 from __future__ import annotations
 

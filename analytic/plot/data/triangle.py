@@ -68,7 +68,7 @@ def triangle(model: Description, corners: Sequence[str] | None) -> Triangle:
 
 
 class _Fates:
-    """Numbers the attractors through several calls."""
+    """Finds which attractor each start reaches. An attractor keeps its number from call to call."""
 
     def __init__(self, model: Description, corners: Floats) -> None:
         self.model, self.corners = model, corners

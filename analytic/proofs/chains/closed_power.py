@@ -58,7 +58,10 @@ def of_formulas(kernel: Formulas, steps: Any) -> ClosedPower:
 
 
 def _of_two(leave: Any, enter: Any, steps: Any) -> ClosedPower:
-    """Where A + B = 0, both are 0 and nothing moves."""
+    """The power of a chain of two states, from the chances of leaving and entering the first.
+
+    Where their sum is 0, both are 0 and nothing moves.
+    """
     total = leave + enter
     memory = (1 - total) ** steps
     if 0 in (leave, enter):

@@ -1,4 +1,4 @@
-"""The same answers as certified digits, where rationals would be enormous.
+"""Stationary laws, absorption and powers as certified digits, where fractions would be enormous.
 
 Nothing here subtracts, so a ball is an exact zero just where the true value is zero.
 """

@@ -28,7 +28,7 @@ class Absorption(NamedTuple):
 
 
 def _is_affordable(denominators: Sequence[fmpz]) -> bool:
-    """A determinant is about as long as the rows' own denominators together."""
+    """Whether the answer stays short. It is about as long as the rows' denominators together."""
     bits = sum(int(denominator.bit_length()) for denominator in denominators)
     return bits <= MAX_BITS and bits * len(denominators) ** 2 <= _MAX_WORK
 

@@ -26,11 +26,12 @@ from analytic.proofs.chains.rational_functions import FieldElement, FunctionFiel
 MAX_SPECTRAL_STATES = 8
 
 Table = tuple[tuple[Any, ...], ...]
+Elements = list[list[FieldElement]]
 
 
 @dataclass(frozen=True)
 class Formulas(FieldsOnly):
-    """SymPy entries. One that is identically zero is written 0."""
+    """A transition matrix of SymPy entries. One that is identically zero is written 0."""
 
     rows: Table
     #: What the symbols satisfy in any case, such as shares that sum to 1.
@@ -50,7 +51,7 @@ class Formulas(FieldsOnly):
         rows = (identity[i] if i in stops else row for i, row in enumerate(self.rows))
         return Formulas(tuple(map(tuple, rows)), self.given)
 
-    def ratios(self) -> tuple[FunctionField, list[list[FieldElement]]]:
+    def ratios(self) -> tuple[FunctionField, Elements]:
         """The entries in a field of their own. The diagonal is what each row leaves over."""
         moves = [
             [e if i != j else sympy.S.Zero for j, e in enumerate(r)]
@@ -122,7 +123,7 @@ class Formulas(FieldsOnly):
         return variable, [(wider.write(p), int(times)) for p, times in parts if p.degrees()[0]]
 
     def second_eigenvalue(self) -> Any:
-        """For a chain with one recurrent class and no period."""
+        """The second eigenvalue of a chain that has one recurrent class and no period."""
         if len(self.rows) == 2:
             return 1 - self.rows[0][1] - self.rows[1][0]
         variable, factors = self.factors()
@@ -232,7 +233,10 @@ def _outer(first: Any, second: Any = None) -> Any:
 
 
 def _beats(value: Any, other: Any) -> Any:
-    """Of two with one modulus, the one further right is further from -1."""
+    """The condition that `value` has the greater modulus, or the same one and is further right.
+
+    Of two numbers with one modulus, the one further right is the one further from -1.
+    """
     sizes, distances = (
         [sympy.Abs(shift + v, evaluate=v.is_number) for v in (value, other)] for shift in (0, 1)
     )
@@ -253,19 +257,15 @@ def roots_of(factor: Any, variable: Any) -> list[Any]:
 
 
 def tidy(expression: Any) -> Any:
-    """In lowest terms, and in factors."""
+    """The expression in lowest terms, and in factors."""
     return FunctionField.of([expression]).read(expression).written()
 
 
-def identity(field: FunctionField, size: int) -> list[list[FieldElement]]:
+def identity(field: FunctionField, size: int) -> Elements:
     return [[field.number(int(i == j)) for j in range(size)] for i in range(size)]
 
 
-def product(
-    field: FunctionField,
-    left: Sequence[Sequence[FieldElement]],
-    right: Sequence[Sequence[FieldElement]],
-) -> list[list[FieldElement]]:
+def product(field: FunctionField, left: Elements, right: Elements) -> Elements:
     columns = list(zip(*right, strict=True))
     return [
         [field.total(a * b for a, b in zip(row, c, strict=True) if a and b) for c in columns]
@@ -273,12 +273,8 @@ def product(
     ]
 
 
-def _solve(
-    field: FunctionField,
-    inner: Sequence[Sequence[FieldElement]],
-    sides: Sequence[Sequence[FieldElement]],
-) -> list[list[FieldElement]]:
-    """(I - inner)^-1 · sides."""
+def _solve(field: FunctionField, inner: Elements, sides: Elements) -> Elements:
+    """(I - inner)^-1 · sides, by Gauss-Jordan elimination."""
     size = len(inner)
     rows = [
         [*(one - entry for one, entry in zip(unit, row, strict=True)), *side]

@@ -1,9 +1,10 @@
 """The Green matrix of a chain that leaks, in balls, without one subtraction.
 
-With `rates` A between states and `exits` e, it is G = (diag(A·1 + e) - A)^-1: the expected visits
-to each state. The diagonal of A plays no part. Eliminating half of the states leaves a chain of
-the same kind (Grassmann, Taksar and Heyman), so every number is a sum of positive terms and keeps
-its relative accuracy, be it 1e-400 or 1e300.
+A chain *leaks* if it has chances e (`exits`) of ending for good, besides the chances A (`rates`) of
+moving between states. Its Green matrix G = (diag(A·1 + e) - A)^-1 holds the expected visits to each
+state. The diagonal of A plays no part. Eliminating half of the states leaves a chain of the same
+kind (Grassmann, Taksar and Heyman), so every number is a sum of positive terms and keeps its
+relative accuracy, be it 1e-400 or 1e300.
 
 Radii that were simply carried along would count each error again at every later state. Instead
 each half starts from midpoints. By the matrix-tree theorem an entry of G is a ratio of polynomials

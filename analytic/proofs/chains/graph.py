@@ -1,4 +1,4 @@
-"""What the zero pattern alone decides: the classes of states, and their periods.
+"""The classes of a chain's states and their periods, which depend only on which steps are possible.
 
 A set of states is a bit mask, and `support[i]` is the set that i can move to in one step.
 """

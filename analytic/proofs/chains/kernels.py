@@ -1,4 +1,7 @@
-"""Transition matrices with numbers in them: exact where that is affordable, and always as balls."""
+"""Transition matrices with numbers in them, which are called *kernels* here.
+
+A kernel always gives its entries as balls, and as fractions too where those are short enough.
+"""
 
 from __future__ import annotations
 
@@ -25,9 +28,10 @@ Chance = Fraction | Real
 
 
 class Dual(NamedTuple):
-    """A positive, leaking chain whose eigenvalues, times `direction`, are the chain's own.
+    """A second chain whose eigenvalues, times the kernel's `direction`, are the kernel's own.
 
-    The eigenvalue 1 is left out once, and zeros may be.
+    The eigenvalue 1 is left out once, and zeros may be. This chain has positive `rates` between
+    its states, and it *leaks*: from each state it ends for good with the chance in `exits`.
     """
 
     rates: Rows
@@ -35,7 +39,7 @@ class Dual(NamedTuple):
 
 
 class Kernel(FieldsOnly, ABC):
-    """Subclasses are frozen dataclasses of plain numbers."""
+    """A transition matrix. Subclasses are frozen dataclasses of plain numbers."""
 
     @abstractmethod
     def balls(self) -> Rows:
@@ -57,7 +61,7 @@ class Kernel(FieldsOnly, ABC):
         return None
 
     def dual(self) -> Dual:
-        """Only where there is a `direction`."""
+        """The dual chain, which exists only where there is a `direction`."""
         raise NotImplementedError
 
 

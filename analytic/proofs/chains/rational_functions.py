@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add, mul
-from typing import Any
+from typing import Any, Self
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from analytic.algebra.ratio import Ratio
 from analytic.errors import LimitError
 
 #: The most products of two terms in one piece of work, and the most terms in its answers.
@@ -50,7 +51,7 @@ class FunctionField:
         return result
 
     def polynomial(self, top: fmpq_mpoly) -> FieldElement:
-        return FieldElement(self, top, self._ring.constant(1))
+        return FieldElement(top, self._ring.constant(1), self)
 
     def number(self, value: int | fmpq) -> FieldElement:
         return self.polynomial(self._ring.constant(value))
@@ -113,36 +114,17 @@ class FunctionField:
         )
 
 
-@dataclass(frozen=True)
-class FieldElement:
-    """In lowest terms."""
+@dataclass(frozen=True, eq=False)
+class FieldElement(Ratio):
+    """A ratio in lowest terms, whose products count against the budget of its `field`."""
 
     field: FunctionField
-    top: fmpq_mpoly
-    bottom: fmpq_mpoly
 
-    def _reduced(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> FieldElement:
-        common = top.gcd(bottom) * bottom.leading_coefficient()
-        return FieldElement(self.field, top / common, bottom / common)
+    def _like(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Self:
+        return type(self)(top, bottom, self.field)
 
-    def __add__(self, other: FieldElement) -> FieldElement:
-        times, common = self.field.times, self.bottom.gcd(other.bottom)
-        mine, theirs = self.bottom / common, other.bottom / common
-        top = times(self.top, theirs) + times(other.top, mine)
-        return self._reduced(top, times(mine, other.bottom))
-
-    def __sub__(self, other: FieldElement) -> FieldElement:
-        return self + FieldElement(other.field, -other.top, other.bottom)
-
-    def __mul__(self, other: FieldElement) -> FieldElement:
-        times = self.field.times
-        return self._reduced(times(self.top, other.top), times(self.bottom, other.bottom))
-
-    def __truediv__(self, other: FieldElement) -> FieldElement:
-        return self * FieldElement(other.field, other.bottom, other.top)
-
-    def __bool__(self) -> bool:
-        return not self.top.is_zero()
+    def _times(self, first: fmpq_mpoly, second: fmpq_mpoly) -> fmpq_mpoly:
+        return self.field.times(first, second)
 
     def written(self) -> Any:
         return self.field.write(self.top, self.bottom)

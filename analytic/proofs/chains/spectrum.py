@@ -80,6 +80,8 @@ def _wanted_bits(size: int) -> int:
 
 @dataclass(frozen=True)
 class _OfDual(Enclosure):
+    """The second eigenvalue of a monotone chain, which is the largest one of its dual."""
+
     kernel: Kernel
 
     def guard(self, bits: int) -> int:
@@ -95,6 +97,8 @@ class _OfDual(Enclosure):
 
 @dataclass(frozen=True)
 class _OfTransient(Enclosure):
+    """The largest eigenvalue of some transient classes."""
+
     kernel: Kernel
     classes: tuple[States, ...]
 
@@ -111,7 +115,7 @@ class _OfTransient(Enclosure):
 
 @dataclass(frozen=True)
 class _OfRecurrent(Enclosure):
-    """From a ball around every eigenvalue, where the class has no structure to use."""
+    """The second eigenvalue of any recurrent class, from a ball around every eigenvalue."""
 
     kernel: Kernel
     members: States

@@ -1,4 +1,7 @@
-"""A population of N. From i speakers of language 1, the next count is Binomial(N, f(i/N))."""
+"""The matrix of a population of N speakers of two grammars (a Wright-Fisher chain).
+
+From i speakers of grammar 1, the number in the next generation is Binomial(N, f(i/N)).
+"""
 
 from __future__ import annotations
 

@@ -250,7 +250,7 @@ class Chain(FieldsOnly):
 
     @property
     def conditional_times(self) -> Table:
-        """The same, given the class that is entered. None where that cannot happen."""
+        """The absorption times, given the class that is entered. None where that cannot happen."""
         return tuple(map(tuple, self._absorption.conditional_times))
 
     @cached_property
@@ -284,7 +284,7 @@ class Chain(FieldsOnly):
 
     @cached_property
     def summary(self) -> Summary:
-        """What is printed."""
+        """Everything that is printed of the chain."""
         return Summary(self)
 
     @property

@@ -85,7 +85,7 @@ class LearnerChain(MarkovChain):
 
     @cached_property
     def success(self) -> Any:
-        """The same from the first guess. None where the chances are not exact."""
+        """The chance of reaching the target from the first guess, or None if it is not exact."""
         if any(isinstance(chance, Real) for chance in self.reaches_target):
             return None
         return sum(a * b for a, b in zip(self.origin.first_guess, self.reaches_target, strict=True))
@@ -157,7 +157,7 @@ class PopulationChain(MarkovChain):
 
     @property
     def fixation_time(self) -> tuple[Any, ...]:
-        """The expected generations until then, given that it happens. None where it cannot."""
+        """The expected generations until fixation, given that it happens. None where it cannot."""
         if (fixed := (self.states[-1],)) not in self.classes:
             return (None,) * len(self.states)
         return tuple(row[self.classes.index(fixed)] for row in self.conditional_times)

@@ -1,4 +1,4 @@
-"""A chain's matrix, labels and power, as users give them."""
+"""Reads and checks a chain's matrix, labels and power, as users give them."""
 
 from __future__ import annotations
 

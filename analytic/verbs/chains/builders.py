@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import mul
 from typing import Any
 
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fraction
 from analytic.errors import InputError, NotApplicable, quoted
+from analytic.forms.form import AutomatonForm
+from analytic.forms.reading import written_form
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, total
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression, shown
 from analytic.models.ranges import UNIT
 from analytic.models.rounding import held_digits, rounding_note
 from analytic.models.states import state
-from analytic.models.trigger_learner import TriggerMoves
 from analytic.proofs.chains.kernels import MAX_STATES, Entries, Kernel, check_states
 from analytic.proofs.chains.wright_fisher import Binomials
 from analytic.results.chains.chain import Origin
@@ -32,7 +33,6 @@ from analytic.results.chains.markov import (
 from analytic.results.chains.reading import check_symbolic_states, kernel_of
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import require_two_languages
-from analytic.verbs.chains.priors import prior_of
 from analytic.verbs.chains.teaching import teaching_kernel
 from analytic.verbs.chains.values import chances_at, formulas_at, is_symbolic
 
@@ -47,16 +47,16 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
     >>> learner_chain(GibsonWexler(), at="SVO-V2").local_maxima
     ('VOS+V2', 'OVS+V2')
     """
-    learner = getattr(checked_model(model), "learner", None)
-    if not isinstance(model, Model) or not isinstance(learner, OnlineLearner):
+    learner = written_form(checked_model(model)).automaton
+    if learner is None:
         raise NotApplicable(
             "the learner chain",
             f"{model.name} has no online learner, which holds one hypothesis at a time",
             "the transmission chain or the population chain",
         )
     check_states(len(learner.speaks), f"the learner of {model}", "Use fewer grammars.")
-    shares = _shares(model, at)
-    kernel = _learning_kernel(model, learner, shares)
+    shares = _shares(learner.model, at)
+    kernel = _learning_kernel(learner, shares)
     labels = [model.grammars[grammar] for grammar in learner.speaks]
     if len(set(labels)) < len(labels):
         labels = [f"{place}:{label}" for place, label in enumerate(labels)]
@@ -65,12 +65,12 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
     ranges = (
         dict.fromkeys(sorted(n for share in shares for n in share.names), UNIT) | model.ranges()
     )
-    held = {n for entry in (*shares, *model.entries()) for n in model.resolve(entry).names}
+    held = {n for entry in (*shares, *learner.model.entries()) for n in model.resolve(entry).names}
     origin = Learning(
         f"Learner chain of {model}",
         "A state is the learner's hypothesis, and a step is one utterance.",
-        _notation(model),
-        _values(kernel, [model.resolve(chance) for chance in learner.first_guess]),
+        tuple(model.latex_names().items()),
+        _values(kernel, learner.first_guess),
         targets[0] if len(targets) == 1 else None,
         # The chain has a step for each utterance, so K is in it only if an entry holds K.
         ranges=tuple(pair for pair in ranges.items() if pair[0] in held),
@@ -79,7 +79,7 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
 
 
 def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionChain:
-    """From one teacher's grammar to its one learner's, who is the next teacher.
+    """The chain of grammars in which each learner hears one teacher, and then teaches the next.
 
     >>> from analytic import Bayes
     >>> transmission_chain(Bayes(prior="3/5", noise="1/20", K=3)).stationary
@@ -92,11 +92,11 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
         from analytic.verbs.chains.jumps import without_jumps
 
         steady, ties = without_jumps(model)
-    kernel, prior = teaching_kernel(steady), prior_of(model)
+    kernel, prior = teaching_kernel(steady), written_form(model).prior_law
     origin = Transmission(
         f"Transmission chain of {model}",
         "A state is a teacher's grammar, and a step is one generation.",
-        _notation(model),
+        tuple(model.latex_names().items()),
         prior and _values(kernel, prior.chances),
         prior is not None and prior.is_stationary,
         given=ties,
@@ -131,7 +131,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
     origin = Origin(
         f"Population chain of {model}, with {size:,} speaker{'s' * (size > 1)}",
         f"A state is the number who speak {model.grammars[0]}, and a step is one generation.",
-        _notation(model),
+        tuple(model.latex_names().items()),
         ranges=tuple(model.ranges().items()),
         rounding=rounding_note(model),
     )
@@ -167,26 +167,25 @@ def _is_share(share: Expr) -> bool:
     return isinstance(share, Number) and 0 <= share.value <= 1
 
 
-def _learning_kernel(model: Model, learner: OnlineLearner, shares: Sequence[Expr]) -> Any:
-    moves, states = learner.moves, range(len(learner.speaks))
+def _learning_kernel(learner: AutomatonForm, shares: Sequence[Expr]) -> Any:
+    """The learner's matrix for one utterance from a population with these shares."""
+    triggers, states = learner.triggers, range(len(learner.speaks))
     numbers = [share.value for share in shares if isinstance(share, Number)]
-    if isinstance(moves, TriggerMoves):
-        if len(numbers) == len(shares):
-            return Entries.of(moves.step(numbers))
-        weights, matrices = shares, [_constants(moves.step_from(g)) for g in states]
+    if triggers is None:
+        heard = zip(*learner.emissions, strict=True)
+        weights: Sequence[Expr] = [total(map(mul, shares, chances)) for chances in heard]
+        matrices = learner.moves
+    elif len(numbers) == len(shares):
+        return Entries.of(triggers.step(numbers))
     else:
-        weights = [
-            total(share * model.resolve(chance) for share, chance in zip(shares, said, strict=True))
-            for said in zip(*model.emissions, strict=True)
-        ]
-        matrices = [[list(map(model.resolve, row)) for row in move] for move in moves]
+        weights, matrices = shares, list(map(_constants, learner.matrices))
     terms = list(zip(weights, matrices, strict=True))
     rows = [
         [total(w * move[i][j] for w, move in terms if move[i][j] != ZERO) for j in states]
         for i in states
     ]
     for entry in (entry for row in rows for entry in row if not entry.names):
-        model.number(entry)
+        learner.model.number(entry)
     return kernel_of(rows, shares if len(shares) > 2 and not numbers else ())
 
 
@@ -195,14 +194,10 @@ def _constants(matrix: fmpq_mat) -> list[list[Expr]]:
 
 
 def _values(kernel: Any, entries: Sequence[Expr]) -> tuple[Any, ...]:
-    """Fractions beside a matrix of numbers, where they can be, and otherwise SymPy's."""
+    """The entries as fractions if they and the matrix are all numbers, and otherwise in SymPy."""
     numbers = tuple(entry.value for entry in entries if isinstance(entry, Number))
     if isinstance(kernel, Kernel) and len(numbers) == len(entries):
         return numbers
     from analytic.proofs.chains.formulas import tidy
 
     return tuple(tidy(entry.to_sympy()) for entry in entries)
-
-
-def _notation(model: Description) -> tuple[tuple[str, str], ...]:
-    return tuple(model.latex_names().items())

@@ -1,12 +1,13 @@
-"""A learner that goes by a cut, on ranges of the parameters in which the cut passes no data.
+"""The transmission chain of a learner whose choices can jump as free parameters move.
 
-A step rule or a MAP learner chooses by the signs of some margins. Where no margin changes sign,
-the rule may be given the values that it has anywhere inside the ranges.
+A step rule, or a learner that takes the likeliest grammar, chooses by the signs of some *margins*:
+how far a total is above the cut, or one grammar is ahead of another. If no margin changes sign
+inside the parameters' ranges, the learner chooses throughout them as it does at any one point.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -26,7 +27,8 @@ from analytic.algebra.cells_projection import (
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
 from analytic.errors import listing
-from analytic.forms.moving_cut import MovingTally
+from analytic.forms.form import Beliefs
+from analytic.forms.moving_cut import MovingTally, with_choices
 from analytic.forms.reading import form_of
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import NeedsNumbers
@@ -40,19 +42,25 @@ _MAX_DEGREE = {1: 1_000, 2: 40, 3: 8}
 
 
 def without_jumps(model: Model) -> tuple[Model, Any]:
-    """A model whose rule has no symbol in its cut, with the transmission chain of `model`, whose K
-    is finite. With it comes the condition, if any, that leaves out ends of ranges with a tie."""
-    names, rule = ["x", *model.free], getattr(model.learner, "rule", None)
+    """A model with the same transmission chain, whose choices depend on no symbol. K is finite.
+
+    If a margin vanishes at an end of a range, a condition that leaves that end out comes with it.
+    """
+    names, form = ["x", *model.free], form_of(model)
     box = dict(enumerate(model.free.values(), 1))
     # An odd place, at which a tie is unlikely. One that falls there is found like any other.
     inside = {place: along_range(ends, Fraction(50, 101)) for place, ends in box.items()}
-    cut = form_of(model).moving_cut if len(model.grammars) == 2 else None
+    cut = form.moving_cut if len(model.grammars) == 2 else None
     if isinstance(cut, MovingTally):
         fixed = cut.frozen(Point({place: Real(value) for place, value in inside.items()}))
         factors = irreducible_factors(cut.borders())
-    elif isinstance(rule, Posterior) and rule.exponent is None:
-        fixed = _fixed(model, rule, {names[place]: Number(v) for place, v in inside.items()})
-        margins = set(_margins(model, rule, fixed))
+    elif (beliefs := form.beliefs) is not None and beliefs.exponent is None:
+        values = {names[place]: Number(value) for place, value in inside.items()}
+        rows = [beliefs.prior, *beliefs.likelihood]
+        prior, *believed = mapped(lambda entry: entry.substitute(values), rows)
+        learner = CountLearner(Posterior(prior, believed, "map"))
+        fixed = with_choices(model.subs(teachers=1), learner)
+        margins = set(_margins(beliefs, fixed, learner))
         factors = irreducible_factors(part for m in margins for part in quotient(m, names))
     else:
         return model, None
@@ -84,26 +92,14 @@ def _is_idle(cut: MovingTally, fixed: Model, borders: list[fmpq_mpoly], box: Box
     return all(chances(cut.frozen(point)) == own for point in samples(borders, box))
 
 
-def _fixed(model: Model, rule: Posterior, values: Mapping[str, Expr]) -> Model:
-    rows = [rule.prior, *rule.believed(model)]
-    prior, *believed = mapped(lambda entry: model.resolve(entry).substitute(values), rows)
-    emissions = mapped(model.resolve, model.emissions)
-    names = {name for line in emissions for entry in line for name in entry.names}
-    ranges: dict[str, Any] = {name: ends for name, ends in model.free.items() if name in names}
-    learner = CountLearner(Posterior(prior, believed, "map"))
-    return Model(emissions, learner, name=model.name, K=model.K, teachers=1, **ranges)
-
-
-def _margins(model: Model, rule: Posterior, fixed: Model) -> Iterator[Expr]:
+def _margins(beliefs: Beliefs, fixed: Model, learner: CountLearner) -> Iterator[Expr]:
     """How far a grammar that is chosen is ahead of each other one, on data that can occur."""
-    assert isinstance(fixed.learner, CountLearner)
-    prior, *believed = mapped(model.resolve, [rule.prior, *rule.believed(model)])
-    for counts, chances in fixed.learner.choices(fixed).items():
+    for counts, chances in learner.choices(fixed).items():
         heard = [kind for kind, count in enumerate(counts) if count]
         if any(all(line[kind] != ZERO for kind in heard) for line in fixed.emissions):
             weights = [
                 product([weight, *(line[kind] ** counts[kind] for kind in heard)])
-                for weight, line in zip(prior, believed, strict=True)
+                for weight, line in zip(beliefs.prior, beliefs.likelihood, strict=True)
             ]
             best = next(w for w, chance in zip(weights, chances, strict=True) if chance != ZERO)
             yield from (best - weight for weight in weights)

@@ -1,4 +1,4 @@
-"""From a teacher's grammar to its one learner's: row g is f at a population of g alone."""
+"""The matrix of the transmission chain. Its row g is the map f at a population of g alone."""
 
 from __future__ import annotations
 
@@ -16,17 +16,16 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
+from analytic.forms.form import AutomatonForm
+from analytic.forms.reading import written_form
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.models.trigger_learner import TriggerMoves
 from analytic.proofs.chains.enclosed import check_work
 from analytic.proofs.chains.fundamental_matrix import Rows
 from analytic.proofs.chains.kernels import Kernel, denominator_bits
 from analytic.proofs.chains.wright_fisher import Binomials
 from analytic.results.chains.reading import check_symbolic_states
-from analytic.systems.line.online import move_matrices
 from analytic.verbs.chains.values import chances_at, formulas_at, is_symbolic
 
 if TYPE_CHECKING:
@@ -48,13 +47,7 @@ def teaching_kernel(model: Description) -> Kernel | Formulas:
     model.finite_K()
     if model.free:
         return _of_symbols(model)
-    return (
-        _OnlineKernel(model) if isinstance(model.learner, OnlineLearner) else _CountingKernel(model)
-    )
-
-
-def vertex(size: int, grammar: int) -> list[Fraction]:
-    return [Fraction(other == grammar) for other in range(size)]
+    return _OnlineKernel(model) if written_form(model).automaton else _CountingKernel(model)
 
 
 def _of_two(model: Description) -> Kernel | Formulas:
@@ -98,7 +91,7 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
 
 @dataclass(frozen=True)
 class _TeachingKernel(Kernel):
-    """Many grammars. Every route adds positive terms only, so a zero stays exact."""
+    """The matrix for many grammars. Every route adds positive terms only, so zeros stay exact."""
 
     model: Model
 
@@ -139,7 +132,8 @@ class _CountingKernel(_TeachingKernel):
     def exact(self) -> fmpq_mat | None:
         size, rows = len(self.model.grammars), []
         for grammar in range(size):
-            if (row := self._map.exactly(vertex(size, grammar), self._most_bits)) is None:
+            alone = [Fraction(other == grammar) for other in range(size)]
+            if (row := self._map.exactly(alone, self._most_bits)) is None:
                 return None
             rows.append(list(map(to_fmpq, row)))
         return fmpq_mat(rows)
@@ -150,21 +144,21 @@ class _CountingKernel(_TeachingKernel):
 
 
 class _OnlineKernel(_TeachingKernel):
-    @property
-    def _learner(self) -> OnlineLearner:
-        assert isinstance(self.model.learner, OnlineLearner)
-        return self.model.learner
+    @cached_property
+    def _learner(self) -> AutomatonForm:
+        learner = written_form(self.model).automaton
+        assert learner is not None
+        return learner
 
     def _steps(self) -> Iterable[fmpq_mat]:
         """The learner's matrix for one utterance of each grammar in turn."""
-        moves, size, K = self._learner.moves, len(self.model.grammars), self.model.finite_K()
+        triggers, size, K = self._learner.triggers, len(self.model.grammars), self.model.finite_K()
         states = len(self._learner.speaks)
         products = size * states**2 * min(K, 2 * states * K.bit_length())
         what = f"{self.model}, with {size:,} grammars,"
         check_work(products, ctx.prec, what, "Use a smaller K or fewer grammars.")
-        if isinstance(moves, TriggerMoves):
-            return map(moves.step_from, range(size))
-        return move_matrices(self.model)
+        # One at a time, since a trigger learner may have hundreds of large matrices.
+        return self._learner.matrices if triggers is None else map(triggers.step_from, range(size))
 
     @cached_property
     def _guess(self) -> fmpq_mat:

@@ -1,4 +1,7 @@
-"""Values of a model's map, as the entries of a chain need them: with their zeros exact."""
+"""The values of a two-grammar map, as the entries of a chain need them.
+
+A value of 0 or 1 must be exact, because it decides which states can be reached.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +33,7 @@ def is_symbolic(model: Description) -> bool:
 
 @dataclass(frozen=True)
 class _Value(Enclosure):
-    """f and 1 - f."""
+    """The values f and 1 - f at one share."""
 
     curve: Curve
     share: Fraction
