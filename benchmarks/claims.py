@@ -32,7 +32,7 @@ WORK = {
 
 def excess(work: str, K: int) -> tuple[fmpq_mpoly, int]:
     """A multiple of f(x) - x with whole coefficients, and the multiplier."""
-    f = rational_map(WORK[work][1](K=K)).numerator
+    f = rational_map(WORK[work][1](K=K)).top
     scale = math.lcm(*(int(c.denominator) for c in f.coeffs()))
     return (f - f.context().gen(0)) * scale, scale
 

@@ -7,23 +7,25 @@ works out each fact when it is first asked for.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
 from flint import arb, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
+from analytic.errors import LimitError
+from analytic.forms.machine import Arrows, Machine, all_arrows, counting, own_labels
 from analytic.forms.moving_cut import MovingChoice, MovingCut
 from analytic.forms.places import Tally
 from analytic.forms.rules import Enclosed, JumpsWith, Prior, Rule, StepRule, degree_in, greatest_sum
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.count_vectors import Counts
 from analytic.models.description import Description
-from analytic.models.expression import ZERO, Expr, Number, Symbol, mapped, total
+from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, mapped, total
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
@@ -31,6 +33,9 @@ from analytic.models.rules import Step
 from analytic.models.trigger_learner import TriggerMoves
 
 Rows = Sequence[Sequence[Expr]]
+
+#: The most entries that the matrices of an automaton may have together, if it is to be expanded.
+MAX_MOVES = 200_000
 
 
 class SwitchChances(NamedTuple):
@@ -64,6 +69,10 @@ class Form:
 
     def resolve(self, entry: Expr) -> Expr:
         return entry.substitute(self.values)
+
+    def machine(self) -> Machine:
+        """The form as states and arrows, from which its map is expanded. It needs a whole K."""
+        raise NotImplementedError
 
     @property
     def switches(self) -> SwitchChances | None:
@@ -140,6 +149,9 @@ class TypedForm(Form):
 
     f: Expr
 
+    def machine(self) -> Machine:
+        return Machine([[self.f], [1 - self.f]])
+
     def size_bound(self, at: Enclosed) -> arb:
         return at(self.f).abs_upper()
 
@@ -164,6 +176,12 @@ class LearnerForm(Form):
     def emissions(self) -> Rows:
         """`emissions[g][u]` is the chance that grammar g emits an utterance of type u."""
         return mapped(self.resolve, self.model.emissions)
+
+    def _listening(self, ends: Rows, arrows: Callable[[int], Arrows]) -> Machine:
+        """A machine with one first state, in which the type of an utterance decides the arrow."""
+        K, labels = self.model.finite_K(), own_labels(len(self.emissions[0]))
+        teachers = self.teachers or K
+        return Machine(ends, [ONE], teachers, K // teachers, self.emissions, labels, arrows)
 
     def contrasts(self) -> list[Expr]:
         return [first - second for first, second in zip(*self.emissions, strict=True)]
@@ -255,6 +273,15 @@ class TallyForm(LearnerForm):
         if names := self.rule.jumps_with:
             raise JumpsWith(names)
         return self.rule.chances(totals, self.model.number)
+
+    def machine(self) -> Machine:
+        chances, steps = self.chances(), self.steps
+
+        def arrows(heard: int) -> Arrows:
+            places = range(heard * max(steps) + 1)
+            return [[(u, place + step) for u, step in enumerate(steps)] for place in places]
+
+        return self._listening([chances, [1 - chance for chance in chances]], arrows)
 
     def settled(self) -> Tally:
         """The tally in exact numbers. It needs a whole K and rational values."""
@@ -357,6 +384,18 @@ class AutomatonForm(LearnerForm):
         mixed = exact(self.emissions) * exact(flat)
         return [fmpq_mat(size, size, line) for line in mixed.tolist()]
 
+    def machine(self) -> Machine:
+        states, grammars = len(self.speaks), range(len(self.model.grammars))
+        if len(self.learner.moves) * states**2 > MAX_MOVES:
+            raise LimitError(
+                f"{self.model}, with {states:,} states, is too large to expand in symbols: the "
+                f"limit is {MAX_MOVES:,} chances of a move. Use fewer grammars or states."
+            )
+        ends = [[ONE if own == g else ZERO for own in self.speaks] for g in grammars]
+        labels, arrows = [list(chain(*move)) for move in self.moves], all_arrows(states)
+        machine = self._listening(ends, lambda _: arrows)
+        return machine._replace(start=self.first_guess, labels=labels)
+
     def always_learns(self, grammar: int) -> bool:
         def possible(chances: Iterable[Expr]) -> set[int]:
             return {k for k, chance in enumerate(chances) if not is_zero(chance)}
@@ -431,6 +470,10 @@ class CountForm(LearnerForm):
         # A large table holds a few entries many times over.
         pairs = {(id(true), id(held)): (true, held) for true, held in entries}.values()
         return Prior(beliefs.prior, beliefs.exponent == 1 and all(is_zero(a - b) for a, b in pairs))
+
+    def machine(self) -> Machine:
+        ends = list(zip(*self.choices().values(), strict=True))
+        return self._listening(ends, partial(counting, len(self.emissions[0])))
 
     def choices(self) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar. It needs a whole K."""

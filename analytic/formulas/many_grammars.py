@@ -17,7 +17,7 @@ from analytic.models.count_vectors import data_sets, multinomial
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
-from analytic.systems.simplex.symbolic import Expansion
+from analytic.systems.expansion import Expansion
 
 #: The most terms that the closed form is written out to. With symbols it is a quarter of this.
 _READABLE_TERMS = 2_000
@@ -59,7 +59,7 @@ def in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
     """
     _check_terms(model, data_sets(model.teachers or model.finite_K(), len(shares)), most)
     own, others = tuple(map(str, shares)), (*model.free, "_")
-    state = Expansion(model, own + others).at([Symbol(name) for name in own])
+    after = Expansion(model, own + others).at([Symbol(name) for name in own])
 
     def by_monomial(polynomial: Any) -> dict[tuple[int, ...], Any]:
         terms: dict[tuple[int, ...], dict[Any, Any]] = {}
@@ -67,13 +67,13 @@ def in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
             terms.setdefault(tuple(powers[: len(own)]), {})[tuple(powers[len(own) :])] = number
         return {powers: ring(others).from_dict(each) for powers, each in terms.items()}
 
-    if sum(map(len, state.numerators)) > 20 * most:
+    if sum(len(share.top) for share in after) > 20 * most:
         raise LimitError(
             f"{model} expands to more than {20 * most:,} terms, which is the limit. "
             "Give more parameters a value, or use the closed form."
         )
-    (bottom,), parts = by_monomial(state.denominator).values(), []
-    for terms in map(by_monomial, state.numerators):
+    (bottom,), parts = by_monomial(after[0].bottom).values(), []
+    for terms in (by_monomial(share.top) for share in after):
         pairs = zip(quotients(list(terms.values()), bottom, others), terms, strict=True)
         parts.append(
             sympy.Add(

@@ -82,8 +82,8 @@ def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], lis
     if model.free:
         exact = rational_map(model)
         names, parts = (
-            exact.names,
-            [by_power(p, 0) or [p] for p in (exact.numerator, exact.denominator)],
+            ("x", *model.free),
+            [by_power(p, 0) or [p] for p in (exact.top, exact.bottom)],
         )
     else:
         curve, names = structured_curve(model), ("x",)

@@ -10,6 +10,7 @@ from typing import Any
 
 from analytic.algebra.ratio import Ratio
 from analytic.errors import NoModel, Undecided
+from analytic.forms.rules import JumpsWith
 from analytic.models.conditions import ModelCondition
 from analytic.models.count_learner import CountLearner, Posterior, as_tally
 from analytic.models.description import Description
@@ -26,7 +27,7 @@ from analytic.signs.switches import Switches
 from analytic.signs.symbolic_maps import Shape, Smooth
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.tallies import Tallying
-from analytic.systems.expansion import JumpsWith, rational_map
+from analytic.systems.expansion import rational_map
 
 #: With more teachers than this, a form in K is no shorter than the expanded map.
 _MOST_TEACHERS = 12
@@ -167,7 +168,7 @@ class Family:
         if key not in self._expansions:
             exact = rational_map(model)
             self._expansions[key] = Smooth(
-                Ratio(exact.numerator, exact.denominator), tuple(map(Symbol, exact.names[1:]))
+                Ratio(exact.top, exact.bottom), tuple(map(Symbol, model.free))
             )
         return self._expansions[key]
 

@@ -1,170 +1,128 @@
-"""The map as a ratio of polynomials in x and the free parameters, for a finite K."""
+"""The map of any model with a whole K, as ratios of polynomials in the shares and the parameters.
+
+The model's form is read as a `Machine`. Each utterance multiplies a vector over the machine's
+states by a matrix, and each teacher mixes the results of the grammars by their shares.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import chain
+from typing import Any
 
 from flint import fmpq_mpoly
 
-from analytic.algebra.convert import to_fraction
-from analytic.errors import InputError, LimitError, listing
-from analytic.forms.places import posterior_rule, step_cut
-from analytic.models.count_learner import CountLearner, as_tally
-from analytic.models.description import Description, NeedsNumbers
-from analytic.models.expression import ONE, ZERO, Expr, divisors
-from analytic.models.learners import OnlineLearner, TallyLearner
-from analytic.models.model import Model
-from analytic.models.parse import expression
+from analytic.algebra.ratio import Ratio, lowest_terms
+from analytic.errors import InputError, LimitError
+from analytic.forms.machine import Arrows, Machine
+from analytic.forms.reading import form_of, written_form
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Symbol, distinct, divisors, mapped
 from analytic.models.polynomials import quotient, ring
-from analytic.models.rules import Logistic, Step
-from analytic.models.typed_map import Map
 
 Row = list[fmpq_mpoly]
 
 #: The most terms that the polynomials of one step of the expansion may hold together.
 MAX_TERMS = 3_000_000
+#: The most products of two terms that an expansion in the shares of many grammars may take.
+MAX_PRODUCTS = 30_000_000
 
 
-class JumpsWith(NeedsNumbers):
-    """The map is no polynomial in these symbols, because a cut moves with them."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        super().__init__(names)
-        self.names = tuple(names)
-
-    def __str__(self) -> str:
-        names = listing(self.names)
-        return f"the map jumps with {names}, so it is no polynomial in them. Give {names} a value."
-
-
-@dataclass(frozen=True)
-class RationalMap:
-    """f = numerator / denominator, in `ring(names)`. The first name is x."""
-
-    names: tuple[str, ...]
-    numerator: fmpq_mpoly
-    denominator: fmpq_mpoly
+def rational_map(model: Description) -> Ratio:
+    """The map of a model with two grammars, in lowest terms, in `ring(("x", *model.free))`."""
+    machine, names, x = form_of(model).machine(), ("x", *model.free), Symbol("x")
+    entries = distinct(chain(machine.ends[0], machine.start, *machine.emissions, *machine.labels))
+    for divisor in dict.fromkeys(d for entry in entries for d in divisors(entry)):
+        if quotient(divisor, names)[0].is_zero():
+            raise InputError(f"{model} divides by zero. Use values at which it is defined.")
+    (f,) = Expansion(model, names, budget=None).run(machine, [x, 1 - x], machine.ends[:1])
+    return Ratio.of(f.top, f.bottom)
 
 
-def rational_map(model: Description) -> RationalMap:
-    """The exact map of a two-language model, in lowest terms."""
-    expansion = _Expansion(model)
-    if isinstance(model, Map):
-        (top,), bottom = expansion.over_one_denominator([model.f])
-    else:
-        assert isinstance(model, Model)
-        top, bottom = expansion.of_learner(as_tally(model) or model)
-    common = top.gcd(bottom)
-    scale = common * (bottom / common).leading_coefficient()
-    return RationalMap(expansion.names, top / scale, bottom / scale)
+def pulled_back(arrows: Arrows, weights: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+    """The mean of `values` one utterance later, from each state. The labels have `weights`."""
+    zero = 0 * weights[0]
+    return [
+        sum((weights[label] * values[to] for label, to in leaving if values[to]), zero)
+        for leaving in arrows
+    ]
 
 
-def tally_chances(model: Model) -> Sequence[Expr]:
-    """The chance of grammar 1 at each total of a tally learner, ascending."""
-    learner, K = model.learner, model.finite_K()
-    assert isinstance(learner, TallyLearner)
-    rule, totals = learner.rule, learner.totals(K)
-    if isinstance(rule, Step):
-        _require_fixed(model, [rule.cut])
-        cut = step_cut(totals, model.number(rule.cut), ZERO.value)
-        tie = ONE if cut.tie else rule.tie if model.number(rule.cut) in totals else ZERO
-        return [
-            tie if i == cut.place else ONE if i > cut.place else ZERO for i in range(len(totals))
+class Expansion:
+    """Polynomial arithmetic in `ring(names)`, which is refused once it passes the limits."""
+
+    def __init__(
+        self, model: Description, names: Sequence[str], budget: int | None = MAX_PRODUCTS
+    ) -> None:
+        self.model, self.names, self.budget = model, names, budget
+        self.one = ring(names).constant(1)
+
+    def at(self, shares: Sequence[Expr]) -> list[Ratio]:
+        """The next share of each grammar. All have the same `bottom`, and nothing is cancelled."""
+        machine = written_form(self.model).machine()
+        return self.run(machine, shares, machine.ends)
+
+    def run(
+        self, machine: Machine, shares: Sequence[Expr], ends: Sequence[Sequence[Expr]]
+    ) -> list[Ratio]:
+        """The mean of each of `ends`. A single one is carried backwards to the start, so that the
+        states grow fewer as the polynomials grow longer. For several, the start is carried on."""
+        (weights,), per_teacher = self.cleared([shares])
+        emissions, per_utterance = self.cleared(machine.emissions)
+        labels, per_move = self.cleared(machine.labels)
+        (start,), at_start = self.cleared([machine.start])
+        lasts, at_end = self.cleared(ends)
+        voices = [
+            (w, self.mixed(line, labels)) for w, line in zip(weights, emissions, strict=False) if w
         ]
-    if not isinstance(rule, Logistic):
-        return learner.chances(K)
-    prior, ratio = ([model.resolve(e) for e in entry.ratio()] for entry in rule.entries())
-    if rule.exponent is None:
-        _require_fixed(model, [*prior, *ratio])
-        pairs = ([model.number(e) for e in pair] for pair in (prior, ratio))
-        settled, backwards = posterior_rule(totals, next(pairs), next(pairs), None)
-        chances = [expression(to_fraction(settled.chance(i))) for i in range(len(totals))]
-        return chances[::-1] if backwards else chances
-    chances = []
-    for total in totals:
-        up, down = ratio if total >= 0 else ratio[::-1]
-        favour = (prior[0] * up ** abs(total)) ** rule.exponent
-        against = (prior[1] * down ** abs(total)) ** rule.exponent
-        # Where both are zero the data cannot occur, or the model would have been refused.
-        chances.append(
-            ZERO if favour == ZERO else ONE if against == ZERO else favour / (favour + against)
-        )
-    return chances
+        if machine.each == 1:
+            voices = [(self.one, self.mixed(*zip(*voices, strict=True)))]
+        K, is_backward = machine.teachers * machine.each, len(ends) == 1
+        vector, others = (lasts[0], [start]) if is_backward else (start, lasts)
+        for teacher in range(machine.teachers):
+            taught = [vector] * len(voices)
+            for n in range(teacher * machine.each, (teacher + 1) * machine.each):
+                arrows = machine.arrows(K - 1 - n) if is_backward else _reversed(machine.arrows(n))
+                pairs = zip(voices, taught, strict=True)
+                taught = [self.step(arrows, chances, own) for (_, chances), own in pairs]
+            vector = self.mixed([w for w, _ in voices], taught) if machine.each > 1 else taught[0]
+        below = [at_start, *[per_teacher] * machine.teachers, *[per_utterance * per_move] * K]
+        bottom = self.product([*below, at_end])
+        return [Ratio(self.dot(vector, other), bottom) for other in others]
 
+    def cleared(self, rows: Sequence[Sequence[Expr]]) -> tuple[list[Row], fmpq_mpoly]:
+        """The numerators of these entries over their least common denominator, and that."""
+        known: dict[Expr, tuple[fmpq_mpoly, fmpq_mpoly]] = {}
 
-def _require_fixed(model: Model, entries: Sequence[Expr]) -> None:
-    if names := sorted({name for entry in entries for name in model.resolve(entry).names}):
-        raise JumpsWith(names)
+        def note(entry: Expr) -> Expr:
+            if entry not in known:
+                top, bottom = quotient(entry, self.names)
+                self.spend([100 * (len(top) + len(bottom))])
+                known[entry] = lowest_terms(top, bottom)
+            return entry
 
+        entries, common = mapped(note, rows), self.one
+        for _, bottom in known.values():
+            (common,) = self.checked([self.product([common, bottom / common.gcd(bottom)])])
+        scaled = [self.product([top, common / bottom]) for top, bottom in known.values()]
+        tops = dict(zip(known, self.checked(scaled), strict=True))
+        return [[tops[entry] for entry in line] for line in entries], common
 
-class _Expansion:
-    """Works backwards from the last utterance: `values[s]` is the chance of ending with grammar 1
-    from state s. A teacher applies its own grammar's step K/teachers times."""
+    def step(self, arrows: Arrows, weights: Row, values: Row) -> Row:
+        self.spend(len(weights[a]) * len(values[to]) + 10 for each in arrows for a, to in each)
+        return self.checked(pulled_back(arrows, weights, values))
 
-    def __init__(self, model: Description) -> None:
-        self.model = model
-        self.names = ("x", *model.free)
-        self.x = ring(self.names).gen(0)
+    def mixed(self, weights: Sequence[fmpq_mpoly], rows: Sequence[Row]) -> Row:
+        return [self.dot(weights, column) for column in zip(*rows, strict=True)]
 
-    def over_one_denominator(self, entries: Sequence[Expr]) -> tuple[Row, fmpq_mpoly]:
-        resolved = [self.model.resolve(entry) for entry in entries]
-        for divisor in (d for entry in resolved for d in divisors(entry)):
-            top = quotient(divisor, self.names)[0]
-            if top.is_zero():
-                raise InputError(
-                    f"{self.model} divides by zero. Use values at which it is defined."
-                )
-        pairs = [quotient(entry, self.names) for entry in resolved]
-        common = reduce(lambda a, b: self.checked([a * (b / a.gcd(b))])[0], (b for _, b in pairs))
-        return self.checked([top * (common / bottom) for top, bottom in pairs]), common
+    def dot(self, left: Sequence[fmpq_mpoly], right: Sequence[fmpq_mpoly]) -> fmpq_mpoly:
+        pairs = [(a, b) for a, b in zip(left, right, strict=True) if a and b]
+        self.spend(len(a) * len(b) + 10 for a, b in pairs)
+        return sum((a * b for a, b in pairs), 0 * self.one)
 
-    def of_learner(self, model: Model) -> tuple[fmpq_mpoly, fmpq_mpoly]:
-        learner, K = model.learner, model.finite_K()
-        flat, per_utterance = self.over_one_denominator(
-            [e for line in model.emissions for e in line]
-        )
-        emissions = [flat[: len(flat) // 2], flat[len(flat) // 2 :]]
-        if isinstance(learner, TallyLearner):
-            values, bottom = self.over_one_denominator(tally_chances(model))
-            first_guess, steps = [self.x**0], learner.steps
-
-            def step(emission: Row, values: Row) -> Row:
-                places = range(len(values) - max(steps))
-                return [_dot(emission, [values[i + s] for s in steps]) for i in places]
-        elif isinstance(learner, CountLearner):
-            table = learner.choices(model)
-            values, bottom = self.over_one_denominator([chances[0] for chances in table.values()])
-            first_guess, orders = [self.x**0], _fewer_counts(list(table))
-
-            def step(emission: Row, values: Row) -> Row:
-                return [_dot(emission, [values[i] for i in after]) for after in orders[len(values)]]
-        else:
-            assert isinstance(learner, OnlineLearner)
-            first_guess, bottom = self.over_one_denominator(learner.first_guess)
-            values = [self.x * 0 + int(grammar == 0) for grammar in learner.speaks]
-            moves, per_move = self.over_one_denominator(
-                [e for m in learner.moves for r in m for e in r]
-            )
-            per_utterance, n = per_utterance * per_move, len(values)
-
-            def step(emission: Row, values: Row) -> Row:
-                mixed = [_dot(emission, moves[k :: n * n]) for k in range(n * n)]
-                return [_dot(mixed[i * n : (i + 1) * n], values) for i in range(n)]
-
-        for _ in range(model.teachers or K):
-            if model.teachers is None:
-                values = self.checked(step(self.mixture(*emissions), values))
-                continue
-            taught = [values, values]
-            for _ in range(K // model.teachers):
-                taught = [self.checked(step(*pair)) for pair in zip(emissions, taught, strict=True)]
-            values = self.mixture(*taught)
-        return _dot(first_guess, values), bottom * per_utterance**K
-
-    def mixture(self, first: Row, second: Row) -> Row:
-        return [b + self.x * (a - b) for a, b in zip(first, second, strict=True)]
+    def product(self, factors: Iterable[fmpq_mpoly]) -> fmpq_mpoly:
+        return reduce(lambda a, b: self.dot([a], [b]), factors)
 
     def checked(self, values: Row) -> Row:
         if sum(map(len, values)) > MAX_TERMS:
@@ -174,18 +132,22 @@ class _Expansion:
             )
         return values
 
+    def spend(self, products: Iterable[int]) -> None:
+        if self.budget is None:
+            return
+        self.budget -= sum(products)
+        if self.budget <= 0:
+            raise LimitError(
+                f"{self.model}, with {len(self.model.grammars):,} grammars, is too large to expand "
+                f"in symbols: the limit is {MAX_PRODUCTS:,} products of terms. Use a smaller K or "
+                "fewer grammars, or give the parameters values."
+            )
 
-def _fewer_counts(vectors: list[tuple[int, ...]]) -> dict[int, list[list[int]]]:
-    """For the count vectors of each length of data, keyed by how many there are: each vector of
-    one utterance fewer, as the indices of the vectors that one more utterance makes of it."""
-    found = {}
-    while any(vectors[0]):
-        index, types = {counts: i for i, counts in enumerate(vectors)}, range(len(vectors[0]))
-        fewer = [(counts[0] - 1, *counts[1:]) for counts in vectors if counts[0]]
-        more = ([tuple(n + (u == v) for v, n in enumerate(c)) for u in types] for c in fewer)
-        found[len(vectors)], vectors = [[index[c] for c in line] for line in more], fewer
-    return found
 
-
-def _dot(left: Row, right: Row) -> fmpq_mpoly:
-    return reduce(lambda a, b: a + b, (a * b for a, b in zip(left, right, strict=True)))
+def _reversed(arrows: Arrows) -> Arrows:
+    """The same arrows, listed by the state that they lead to."""
+    arriving: dict[int, list[tuple[int, int]]] = {}
+    for state, leaving in enumerate(arrows):
+        for label, to in leaving:
+            arriving.setdefault(to, []).append((label, state))
+    return [arriving.get(to, []) for to in range(max(arriving) + 1)]

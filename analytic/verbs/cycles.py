@@ -23,10 +23,9 @@ from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Search, interval_fields, number_fields
 from analytic.size_limits import check_count
 from analytic.systems.line.curve import Curve
-from analytic.systems.line.curves import curve_of, require_two_languages
+from analytic.systems.line.curves import check_work, curve_of, require_two_languages
 from analytic.systems.line.infinite import Jump
 from analytic.systems.line.iterate import Iterate
-from analytic.systems.work import check_work
 from analytic.verbs.bifurcations.varied import as_solvable, require_rational
 from analytic.verbs.fixed_points import fixed_points
 

@@ -8,7 +8,7 @@ from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
-from analytic.systems.work import check_work
+from analytic.systems.line.curves import check_work
 
 
 def fixed_points(model: Description, *, digits: int = 30) -> Any:

@@ -24,9 +24,8 @@ from analytic.proofs.words import Word
 from analytic.results.fixed_points import FixedPoints, share_symbol
 from analytic.results.result import Result, number_fields
 from analytic.systems.line.curve import Curve, Quotient
-from analytic.systems.line.curves import curve_of
+from analytic.systems.line.curves import check_work, curve_of
 from analytic.systems.line.infinite import Jump
-from analytic.systems.work import check_work
 from analytic.verbs.fixed_points import fixed_points
 from analytic.verbs.orbit import exact_step
 

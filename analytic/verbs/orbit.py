@@ -24,9 +24,8 @@ from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, number_fields
 from analytic.size_limits import MAX_GENERATIONS, check_count
 from analytic.systems.line.curve import Curve, Quotient
-from analytic.systems.line.curves import curve_of
+from analytic.systems.line.curves import check_work, curve_of
 from analytic.systems.line.infinite import Jump
-from analytic.systems.work import check_work
 from numeric.columns import beside
 
 DEFAULT_GENERATIONS = 20

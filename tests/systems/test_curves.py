@@ -32,9 +32,7 @@ def test_every_route_agrees_with_enumeration(seed):
         expected = brute_force(model, x)
         assert curve.exact.known_value(x) == expected
         assert curve.known_value(x) in (None, expected)
-        assert symbolic.numerator(to_fmpq(x)) / symbolic.denominator(to_fmpq(x)) == to_fmpq(
-            expected
-        )
+        assert symbolic.top(to_fmpq(x)) / symbolic.bottom(to_fmpq(x)) == to_fmpq(expected)
         jet = curve.enclose(x, 80)
         with precision(300):
             assert jet.value.overlaps(to_ball(expected)) and jet.value.rad() < 1e-20

@@ -6,10 +6,11 @@ from flint import arb, fmpq
 import analytic as an
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq
+from analytic.models.parse import expression
 from analytic.models.states import state
+from analytic.systems.expansion import Expansion
 from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
-from analytic.systems.simplex.symbolic import symbolic_step
 from tests.many_grammar_cases import (
     CASES,
     counted,
@@ -19,6 +20,10 @@ from tests.many_grammar_cases import (
     smith,
     stubborn,
 )
+
+
+def symbolic_step(model, shares):
+    return Expansion(model, model.free or ("_",)).at(list(map(expression, shares)))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -34,9 +39,7 @@ def test_the_map_is_the_sum_over_all_sequences(name):
             assert ball.overlaps(to_ball(value)) and ball.rad() < 1e-25
     if name != "steep":
         symbolic = symbolic_step(model, shares)
-        assert [top / symbolic.denominator for top in symbolic.numerators] == list(
-            map(to_fmpq, expected)
-        )
+        assert [f.top / f.bottom for f in symbolic] == list(map(to_fmpq, expected))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -55,7 +58,7 @@ def test_partials_are_limits_of_differences(name):
 def test_a_long_online_run_by_squaring_equals_one_step_at_a_time():
     model = stubborn(K=37)
     symbolic = symbolic_step(model, interior(model))
-    expected = [top / symbolic.denominator for top in symbolic.numerators]
+    expected = [f.top / f.bottom for f in symbolic]
     assert list(map(to_fmpq, next_state(model, interior(model)))) == expected
 
 
@@ -64,8 +67,8 @@ def test_symbolic_parameters_take_their_values(teachers):
     model = an.Regularity(meanings=2, classes=2, K=2, teachers=teachers)
     values = {"noise": Fraction(1, 7), "concentration": Fraction(5, 2)}
     symbolic = symbolic_step(model, interior(model))
-    point = [to_fmpq(values[name]) for name in symbolic.names]
-    found = [fmpq(top(*point)) / symbolic.denominator(*point) for top in symbolic.numerators]
+    point = [to_fmpq(values[name]) for name in model.free]
+    found = [fmpq(f.top(*point)) / f.bottom(*point) for f in symbolic]
     assert found == list(map(to_fmpq, enumerated(model.subs(**values), interior(model))))
 
 

@@ -4,8 +4,7 @@ from analytic.models.description import Description
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.records import Portrait
-from analytic.systems.line.curves import curve_of
-from analytic.systems.work import check_work
+from analytic.systems.line.curves import check_work, curve_of
 
 
 def portrait_of(model: Description, digits: int = 30) -> Portrait:

@@ -37,7 +37,7 @@ class Family:
                 "Use a smaller K or fewer teachers."
             )
         exact = rational_map(model)
-        return cls.of_ratio(exact.numerator, exact.denominator)
+        return cls.of_ratio(exact.top, exact.bottom)
 
     @classmethod
     def of_formula(cls, f: Expr, names: Iterable[str]) -> Family:

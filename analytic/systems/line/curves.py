@@ -6,20 +6,24 @@ import math
 from dataclasses import replace
 
 from analytic.algebra.convert import in_one_variable, to_polynomial
-from analytic.errors import NotApplicable
-from analytic.forms.places import Chances, settle
+from analytic.errors import LimitError, NotApplicable
+from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm, TypedForm
+from analytic.forms.places import Rising
+from analytic.forms.reading import form_of, written_form
 from analytic.models.count_learner import as_tally
 from analytic.models.description import Description
-from analytic.models.learners import OnlineLearner, TallyLearner
-from analytic.models.model import Model
 from analytic.models.polynomials import univariate
-from analytic.models.typed_map import Map
+from analytic.size_limits import check_digits
 from analytic.systems.expansion import rational_map
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.infinite import Jump, limit_map
 from analytic.systems.line.online import online_curve, too_large
-from analytic.systems.line.taught import MAX_PLACES, MAX_TEACHERS, MAX_WORK, TaughtTally
+from analytic.systems.line.taught import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
+
+#: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
+MAX_WORK = 1e12
+_EVALUATIONS_PER_PORTRAIT = 30
 
 
 def require_two_languages(model: Description, verb: str) -> None:
@@ -40,31 +44,58 @@ def curve_of(model: Description) -> Curve | Jump:
 def structured_curve(model: Description) -> Curve | Jump:
     """The same, but unexpanded wherever the learner's form allows."""
     model.require_numbers()
-    if isinstance(model, Map):
-        return Quotient.of(*univariate(model.resolve(model.f), "x"))
-    assert isinstance(model, Model)
-    model = as_tally(model) or model
-    if model.K == math.inf:
-        return limit_map(model)
-    if isinstance(model.learner, OnlineLearner):
-        return online_curve(model)
-    if isinstance(model.learner, TallyLearner):
-        return _tally_curve(model)
+    form = form_of(model)
+    if isinstance(form, TypedForm):
+        return Quotient.of(*univariate(form.f, "x"))
+    assert isinstance(form, LearnerForm)
+    if form.K == math.inf:
+        return limit_map(as_tally(form.model) or form.model)
+    if isinstance(form, AutomatonForm):
+        return online_curve(form)
+    if isinstance(form, TallyForm):
+        return _tally_curve(form)
     exact = rational_map(model)
-    return Quotient.of(in_one_variable(exact.numerator), in_one_variable(exact.denominator))
+    return Quotient.of(in_one_variable(exact.top), in_one_variable(exact.bottom))
 
 
-def _tally_curve(model: Model) -> Curve:
-    tally = settle(model).reduced()
+def _tally_curve(form: TallyForm) -> Curve:
+    tally = form.settled().reduced()
     if (chance := tally.constant) is not None:
         return Quotient.of(to_polynomial([chance]))
-    is_table = isinstance(tally.rule, Chances)
-    is_walk = not is_table and tally.span <= 2 and tally.K >= 3
+    is_walk = isinstance(tally.rule, Rising) and tally.span <= 2 and tally.K >= 3
     if is_walk and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))
     curve, teachers = TaughtTally(tally), tally.teachers or tally.K
-    if teachers <= MAX_TEACHERS and teachers * tally.last <= MAX_WORK and tally.last <= MAX_PLACES:
+    if (
+        teachers <= MAX_TEACHERS
+        and teachers * tally.last <= MAX_PRODUCTS
+        and tally.last <= MAX_PLACES
+    ):
         return curve
     if curve.exact is None:
-        raise too_large(model)
+        raise too_large(form.model)
     return curve.exact
+
+
+def check_work(
+    model: Description, digits: int, evaluations: int = _EVALUATIONS_PER_PORTRAIT
+) -> None:
+    """Refuse, before it starts, work that would take more than a few minutes."""
+    check_digits(digits)
+    if len(model.grammars) > 2 or not isinstance(
+        form := written_form(model), TallyForm | CountForm
+    ):
+        return
+    if not isinstance(K := form.K, int):
+        return
+    terms = min(K, 3 * (K * (digits + 30)) ** 0.5) * evaluations
+    if form.teachers:
+        terms = max(50 * K * form.teachers, form.teachers * evaluations)
+    if terms * (digits + 200) ** 1.5 > MAX_WORK:
+        steps = (
+            "" if evaluations == _EVALUATIONS_PER_PORTRAIT else f" and {evaluations:,} generations"
+        )
+        raise LimitError(
+            f"K={K} with digits={digits}{steps} is past the limit on certified work. "
+            "Use a smaller value of either, or the float backend."
+        )

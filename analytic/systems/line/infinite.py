@@ -9,13 +9,14 @@ from fractions import Fraction
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.errors import InputError
 from analytic.forms.places import posterior_rule
+from analytic.forms.reading import form_of
 from analytic.models.expression import Symbol
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.rules import Logistic, Step
 from analytic.systems.line.curve import Quotient, from_bernstein
-from analytic.systems.line.online import as_switching, move_matrices, too_large
+from analytic.systems.line.online import as_switching, too_large
 from analytic.systems.line.taught import MAX_TEACHERS
 
 _HALF = Fraction(1, 2)
@@ -106,7 +107,7 @@ def _of_tally(model: Model, weights: Sequence[int], rule: Step | Logistic) -> Qu
 
 def _of_online(model: Model) -> Quotient | Jump:
     """B/(A + B), except where the learner never moves from its first guess."""
-    learner = as_switching(model, move_matrices(model), model.teachers or 1)
+    learner = as_switching(form_of(model), model.teachers or 1)
     if learner is None:
         raise no_limit(model, "the learner has more states than grammars")
     totals = [a + b for a, b in zip(learner.leave, learner.enter, strict=True)]

@@ -24,7 +24,7 @@ from analytic.systems.line.tallied import TallyCurve
 
 #: The limits on the number of teachers, on that number times the places, and on the places.
 MAX_TEACHERS = 500
-MAX_WORK = 2_000_000
+MAX_PRODUCTS = 2_000_000
 MAX_PLACES = 25_000
 _LEAST_BITS = 384
 #: The longest point at which a sum is taken partly in fractions.

@@ -1,8 +1,11 @@
-"""A description with each distinct expression as a whole number, to look for patterns in."""
+"""From a model with any number of grammars to its map, and to the facts that its symmetries keep.
+
+A count learner is not restated as a tally here, even where it has two grammars.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +14,11 @@ from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import InputError, spelled
-from analytic.models.count_learner import CountLearner, Posterior
+from analytic.forms.form import AutomatonForm, CountForm
+from analytic.forms.reading import written_form
 from analytic.models.count_vectors import data_sets
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, mapped
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.systems.simplex.choices import Choice, Factored, Listed, most_probable
@@ -42,84 +45,85 @@ def map_of(model: Description) -> SimplexMap:
 
 @lru_cache(maxsize=4)
 def _map_of(model: Model) -> SimplexMap:
-    return _counted_map(model) if isinstance(model.learner, CountLearner) else OnlineMap(model)
+    form = _form(model)
+    return _counted_map(form) if isinstance(form, CountForm) else OnlineMap(form)
 
 
-def _counted_map(model: Model) -> SimplexMap:
-    K, types = model.finite_K(), len(model.emissions[0])
+def _form(model: Model) -> CountForm | AutomatonForm:
+    form = written_form(model)
+    assert isinstance(form, CountForm | AutomatonForm), "a tally has a curve"
+    return form
+
+
+def _counted_map(form: CountForm) -> SimplexMap:
+    model, K, types = form.model, form.model.finite_K(), len(form.emissions[0])
     size = f"{spelled(data_sets(K, types))} count vectors"
     check_cost(model, 4 * data_sets(K, types), size)
-    if model.teachers not in (None, 1):
-        check_cost(model, TaughtMap.work(K, types, model.teachers or 1), size)
-    emissions = fmpq_mat(mapped(lambda e: to_fmpq(model.number(e)), model.emissions))
-    fresh = FreshMap(
-        emissions,
-        _choice(model, size),
-        K,
-        Equivariance(len(model.grammars), lambda: structure_of(model)),
-    )
-    if model.teachers is None:
+    if form.teachers not in (None, 1):
+        check_cost(model, TaughtMap.work(K, types, form.teachers or 1), size)
+    emissions = fmpq_mat(mapped(lambda e: to_fmpq(model.number(e)), form.emissions))
+    symmetry = Equivariance(len(model.grammars), lambda: structure_of(model))
+    fresh = FreshMap(emissions, _choice(form, size), K, symmetry)
+    if form.teachers is None:
         return fresh
-    if model.teachers == 1:
+    if form.teachers == 1:
         check_cost(model, fresh.size * fresh.cost // 10, size)
         return OneTeacherMap(fresh)
-    return TaughtMap(fresh, model.teachers)
+    return TaughtMap(fresh, form.teachers)
 
 
-def _choice(model: Model, size: str) -> Choice:
-    assert isinstance(model.learner, CountLearner)
-    rule, K, types = model.learner.rule, model.finite_K(), len(model.emissions[0])
-    if not isinstance(rule, Posterior):
-        lines = rule.choices(model).values()
+def _choice(form: CountForm, size: str) -> Choice:
+    model, K, types = form.model, form.model.finite_K(), len(form.emissions[0])
+    if (beliefs := form.beliefs) is None:
+        lines = form.choices().values()
         return Listed(K, types, (tuple(map(model.number, line)) for line in lines))
-    prior, *likelihood = mapped(model.number, [rule.prior, *rule.believed(model)])
-    if rule.exponent is None:
+    prior, *likelihood = mapped(model.number, [beliefs.prior, *beliefs.likelihood])
+    if beliefs.exponent is None:
         check_cost(model, 4 * data_sets(K, types) * len(prior), size)
         return Listed(K, types, most_probable(prior, likelihood, K))
-    halves = likelihood_split(model)
+    halves = split(_labelled(beliefs.likelihood), K)
     check_cost(model, halves.cost(K), size)
-    return Factored(prior, likelihood, rule.exponent, K, halves)
+    return Factored(prior, likelihood, beliefs.exponent, K, halves)
 
 
-def labelled(model: Model, rows: Sequence[Sequence[Expr]]) -> Ints:
-    """Equal labels mean equal values, and 0 means zero."""
-    seen: dict[Hashable, int] = {ZERO: 0}
-    return np.array(mapped(lambda entry: seen.setdefault(model.resolve(entry), len(seen)), rows))
+def _labelled(rows: Sequence[Sequence[Expr]]) -> Ints:
+    """Each expression as a whole number. Equal labels mean equal values, and 0 means zero."""
+    seen: dict[Expr, int] = {ZERO: 0}
+    return np.array(mapped(lambda entry: seen.setdefault(entry, len(seen)), rows))
 
 
 def likelihood_split(model: Model) -> Split:
-    assert isinstance(model.learner, CountLearner) and isinstance(model.learner.rule, Posterior)
-    return split(labelled(model, model.learner.rule.believed(model)), model.finite_K())
+    """The split of a posterior's utterance types. It holds at all values of free parameters."""
+    beliefs = written_form(model).beliefs
+    assert beliefs is not None
+    return split(_labelled(beliefs.likelihood), model.finite_K())
 
 
 def structure_of(model: Model) -> Structure:
     """Everything that the map depends on. The vertices are the grammars, then the utterance
     types, then the learner's states or the count vectors of its table."""
-    learner, grammars, types = model.learner, len(model.grammars), len(model.emissions[0])
-    rest = grammars + types
-    if isinstance(learner, OnlineLearner):
-        if isinstance(learner.moves, TriggerMoves):
-            return _of_triggers(learner.moves)
-        states = len(learner.speaks)
-        moves = labelled(model, [line for move in learner.moves for line in move])
-        relations = [
-            _relation(labelled(model, model.emissions), 0, grammars),
-            _relation(labelled(model, [learner.first_guess])[0], rest),
-            _relation(moves.reshape(types, states, states), grammars, rest, rest),
-            _relation(np.eye(grammars, dtype=int)[list(learner.speaks)], rest, 0),
+    form = _form(model)
+    if isinstance(form, AutomatonForm) and form.triggers is not None:
+        return _of_triggers(form.triggers)
+    grammars, types = len(model.grammars), len(form.emissions[0])
+    rest, relations = grammars + types, [_relation(_labelled(form.emissions), 0, grammars)]
+    if isinstance(form, AutomatonForm):
+        extra, signal = len(form.speaks), 0
+        moves = _labelled([line for move in form.moves for line in move])
+        relations += [
+            _relation(_labelled([form.first_guess])[0], rest),
+            _relation(moves.reshape(types, extra, extra), grammars, rest, rest),
+            _relation(np.eye(grammars, dtype=int)[list(form.speaks)], rest, 0),
         ]
-        return Structure(grammars, rest + states, (grammars, rest), relations, signal=0)
-    assert isinstance(learner, CountLearner)
-    rule, extra = learner.rule, 0
-    relations = [_relation(labelled(model, model.emissions), 0, grammars)]
-    if isinstance(rule, Posterior):
-        relations.append(_relation(labelled(model, [rule.prior])[0], 0))
-        relations.append(_relation(labelled(model, rule.believed(model)), 0, grammars))
     else:
-        table, extra = rule.choices(model), data_sets(model.finite_K(), types)
-        relations.append(_relation(np.array(list(table)), rest, grammars))
-        relations.append(_relation(labelled(model, list(table.values())), rest, 0))
-    signal = grammars if model.teachers is None else 0
+        extra, signal = 0, grammars if form.teachers is None else 0
+        if (beliefs := form.beliefs) is not None:
+            relations.append(_relation(_labelled([beliefs.prior])[0], 0))
+            relations.append(_relation(_labelled(beliefs.likelihood), 0, grammars))
+        else:
+            extra = len(table := form.choices())
+            relations.append(_relation(np.array(list(table)), rest, grammars))
+            relations.append(_relation(_labelled(list(table.values())), rest, 0))
     return Structure(grammars, rest + extra, (grammars, rest), relations, signal)
 
 

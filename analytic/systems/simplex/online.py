@@ -6,51 +6,31 @@ F(x) = first_guess · (Σ_g x[g] S_g)^c · speaks.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.models.expression import Expr, mapped
-from analytic.models.learners import OnlineLearner
-from analytic.models.model import Model
-from analytic.models.trigger_learner import TriggerMoves
+from analytic.forms.form import AutomatonForm
 from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, matrix_like
 from analytic.systems.simplex.maps import SimplexMap, check_cost
 
 
 class OnlineMap(SimplexMap):
-    def __init__(self, model: Model) -> None:
-        learner, K = model.learner, model.finite_K()
-        assert isinstance(learner, OnlineLearner)
+    def __init__(self, form: AutomatonForm) -> None:
+        model, K = form.model, form.model.finite_K()
         self.size, self.degree = len(model.grammars), model.teachers or K
-        self._model, self._learner, self._K = model, learner, K
-        states = len(learner.speaks)
+        self._form, self._K = form, K
+        states = len(form.speaks)
         products = min(self.degree, 2 * states * self.degree.bit_length())
         self.cost = states**2 * (4 * self.size + products) + 50 * products
         blocks = self.size * states**3 * ((K // self.degree).bit_length() - 1)
         check_cost(model, 2 * self.cost + blocks // 10, f"a learner with {states:,} states")
-        self._guess = self._exact([learner.first_guess])
-        self._speaks = fmpq_mat(
-            [[int(g == own) for g in range(self.size)] for own in learner.speaks]
-        )
+        self._guess = fmpq_mat([[to_fmpq(model.number(chance)) for chance in form.first_guess]])
+        self._speaks = fmpq_mat([[int(g == own) for g in range(self.size)] for own in form.speaks])
         self._blocks = PerRing(
-            lambda one: [matrix_like(one, step) ** (K // self.degree) for step in self._steps]
+            lambda one: [matrix_like(one, step) ** (K // self.degree) for step in form.matrices]
         )
-
-    def _exact(self, rows: Iterable[Iterable[Expr]]) -> fmpq_mat:
-        return fmpq_mat(mapped(lambda e: to_fmpq(self._model.number(e)), list(map(list, rows))))
-
-    @cached_property
-    def _steps(self) -> list[fmpq_mat]:
-        """The transition matrix over one utterance of each grammar."""
-        moves, states = self._learner.moves, len(self._learner.speaks)
-        if isinstance(moves, TriggerMoves):
-            return [moves.step_from(teacher) for teacher in range(self.size)]
-        flat = self._exact([entry for line in move for entry in line] for move in moves)
-        mixed = self._exact(self._model.emissions) * flat
-        return [fmpq_mat(states, states, line) for line in mixed.tolist()]
 
     def _run(self, heard: Vector, directions: list[Matrix]) -> tuple[Matrix, list[Matrix]]:
         """The last distribution over states, and its derivative as the matrix moves each way."""
@@ -75,7 +55,9 @@ class OnlineMap(SimplexMap):
 
     @cached_property
     def _length(self) -> int:
-        return sum(int(d.bit_length()) for d in {step.numer_denom()[1] for step in self._steps})
+        return sum(
+            int(d.bit_length()) for d in {step.numer_denom()[1] for step in self._form.matrices}
+        )
 
     def bits(self) -> int:
         return self._K * self._length

@@ -7,8 +7,7 @@ from typing import Any
 from analytic.models.description import Description, checked_model
 from analytic.models.ranges import is_bounded
 from analytic.models.rounding import held_digits
-from analytic.systems.line.curves import require_two_languages
-from analytic.systems.work import check_work
+from analytic.systems.line.curves import check_work, require_two_languages
 from analytic.verbs.bifurcations.stretches import along
 from analytic.verbs.bifurcations.varied import read_varied, with_free
 from analytic.verbs.bifurcations.whole_numbers import in_whole_numbers, whole_values

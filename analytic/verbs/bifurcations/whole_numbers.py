@@ -14,7 +14,7 @@ from analytic.models.ranges import Domain
 from analytic.progress import counted
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.bifurcations import Bifurcations, Phase, signature
-from analytic.systems.work import check_work
+from analytic.systems.line.curves import check_work
 from analytic.verbs.fixed_points import fixed_points
 
 #: The limits on the number of values, and on the sum of √K over them.

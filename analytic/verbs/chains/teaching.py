@@ -72,19 +72,20 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
 
     from analytic.proofs.chains.formulas import written
     from analytic.proofs.chains.rational_functions import FunctionField
-    from analytic.systems.simplex.symbolic import symbolic_step
+    from analytic.systems.expansion import Expansion
 
     check_symbolic_states(len(model.grammars), "Give the parameters values.")
     # With one teacher f is linear in the shares, so one expansion holds every row.
     shares = [Symbol(f"#{grammar}") for grammar in range(len(model.grammars))]
-    after = symbolic_step(model.subs(teachers=1), shares)
-    field, rows = FunctionField(list(map(sympy.Symbol, after.names))), []
+    names = (*model.free, *(share.name for share in shares))
+    after = Expansion(model.subs(teachers=1), names).at(shares)
+    field, rows = FunctionField(list(map(sympy.Symbol, names))), []
     known: dict[str, Any] = {}
     for share in shares:
-        tops = [top.derivative(after.names.index(share.name)) for top in after.numerators]
+        tops = [each.top.derivative(names.index(share.name)) for each in after]
         for top in tops:
             if str(top) not in known:
-                known[str(top)] = field.write(top, after.denominator)
+                known[str(top)] = field.write(top, after[0].bottom)
         rows.append([known[str(top)] for top in tops])
     return written(rows)
 

@@ -84,8 +84,8 @@ def formulas_at(model: Description, shares: Sequence[Fraction]) -> list[Any]:
         ]
     exact = rational_map(model)
     field, parts = (
-        FunctionField(list(map(sympy.Symbol, exact.names))),
-        (exact.numerator, exact.denominator),
+        FunctionField(list(map(sympy.Symbol, ("x", *model.free)))),
+        (exact.top, exact.bottom),
     )
     return [field.write(*(p.subs({0: to_fmpq(share)}) for p in parts)) for share in shares]
 

@@ -21,8 +21,7 @@ from analytic.proofs.regimes.plane_regions import Decomposition
 from analytic.results.bifurcations import signature
 from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Regimes, Region
 from analytic.size_limits import check_count
-from analytic.systems.line.curves import require_two_languages
-from analytic.systems.work import check_work
+from analytic.systems.line.curves import check_work, require_two_languages
 from analytic.verbs.bifurcations.varied import read_varied, with_free
 from analytic.verbs.fixed_points import fixed_points
 from analytic.verbs.regimes.lines import events_on_line
