@@ -66,6 +66,10 @@ class Inputs:
         """These rows, with further arrays."""
         return Inputs({name: array[at] for name, array in self.arrays.items()} | more, len(at))
 
+    def exact(self, row: int) -> dict[str, Fraction]:
+        """The numbers that one row means."""
+        return {name: meant(array.item(row)) for name, array in self.arrays.items()}
+
     def run(self, program: Program) -> Floats:
         """The values, to within two roundings. They are nan where undefined."""
         if isinstance(program, Fraction):

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from analytic.algebra.convert import to_fmpq, to_fraction
-from analytic.lowering.simplex import lower_simplex
+from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.systems.rings import times

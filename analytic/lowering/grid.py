@@ -14,7 +14,6 @@ from analytic.models.expression import Expr, Number, Power, Sum, Symbol
 from analytic.models.polynomials import rationalised
 from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Mask
-from numeric.reading import meant
 
 Kind = TypeVar("Kind", bound=Description)
 
@@ -57,7 +56,7 @@ class ModelGrid(Generic[Kind]):
 
     def at(self, point: int) -> Kind:
         """The model at one point. It raises if there is none."""
-        values = {name: meant(array.item(point)) for name, array in self.inputs.arrays.items()}
+        values = self.inputs.exact(point)
         return self.model.subs(**values) if values else self.model
 
     def refused(self, suspects: Mask) -> Mask:

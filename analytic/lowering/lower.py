@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, LangdynError, quoted
+from analytic.forms.form import AutomatonForm, CountForm, TallyForm, TypedForm
+from analytic.forms.reading import form_of, written_form
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.online import lower_online
 from analytic.lowering.tally import lower_tally
@@ -21,14 +23,15 @@ from analytic.lowering.validity import holds_on
 from analytic.models.conditions import KeepsShares, Within
 from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
-from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import exact, shown
-from analytic.models.typed_map import Map
 from numeric.doubled import as_meant
 from numeric.family import Family, Piece, broadcast_shape
 from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints, Mask
+
+if TYPE_CHECKING:
+    from numeric.simplex.kernel import SimplexKernel
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -62,7 +65,7 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
     def fault(point: int) -> str:
         values = {name: array.item(point) for name, array in flat.items()}
         try:
-            model.subs(**values)
+            _pieces(model, values, {}, np.zeros(1, int))
         except LangdynError as error:
             return str(error)
         where = " ".join([str(model), *(f"{name}={shown(v)}" for name, v in values.items())])
@@ -150,7 +153,7 @@ def _pieces(
         points = points[_in_domain(ModelGrid(model, {n: a[points] for n, a in arrays.items()}))]
     if not len(points):
         return []
-    pieces = _by_structure(model, {name: array[points] for name, array in arrays.items()})
+    pieces = _by_form(model, {name: array[points] for name, array in arrays.items()})
     if not arrays:  # One map then serves every point.
         return [p._replace(points=points, at=points * 0) for p in pieces if len(p.points)]
     return [piece._replace(points=points[piece.points]) for piece in pieces if len(piece.points)]
@@ -165,27 +168,38 @@ def _in_domain(grid: ModelGrid[Description]) -> Mask:
     return holds_on(grid, [*own, *conditions])
 
 
-def _by_structure(model: Description, arrays: Arrays) -> list[Piece]:
-    if isinstance(model, Map):
-        return lower_map(ModelGrid(model, arrays))
-    assert isinstance(model, Model)
-    if len(model.grammars) == 2 and isinstance(model.learner, OnlineLearner):
-        return lower_online(ModelGrid(model, arrays), model.learner)
-    if isinstance(model.learner, TallyLearner):
-        return lower_tally(ModelGrid(model, arrays), model.learner)
-    from analytic.lowering.simplex import lower_simplex
-    from analytic.models.count_learner import as_tally
+def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
+    """The pieces at these points, all of which meet the model's conditions."""
+    form, grid = form_of(model), ModelGrid[Any](model, arrays)
+    pieces, points = [], np.arange(grid.size)
+    if isinstance(form, TypedForm):
+        return lower_map(grid, form)
+    if isinstance(form, AutomatonForm) and len(model.grammars) == 2:
+        return lower_online(grid, form)
+    if isinstance(form, TallyForm):
+        pieces = lower_tally(grid, form)
+        if form.counted is None or not isinstance(form.K, int):
+            return pieces
+        # A posterior that is restated as a tally can be 0/0 at points where the model is defined.
+        points = np.setdiff1d(points, np.concatenate([piece.points for piece in pieces]))
+        if not len(points):
+            return pieces
     from numeric.curves.counted import Counted
 
-    pieces, rest = [], np.ones(ModelGrid(model, arrays).size, bool)
-    if len(model.grammars) == 2 and (tally := as_tally(model)) is not None:
-        # A posterior that is restated as a tally can be 0/0 at points where the model is defined.
-        pieces = _by_structure(tally, arrays)
-        for piece in pieces:
-            rest[piece.points] = False
-        if not rest.any() or not isinstance(model.K, int):
-            return pieces
-    points = np.flatnonzero(rest)
     kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
-    form = LineKernel(Counted(kernel)) if len(model.grammars) == 2 else kernel
-    return [*pieces, Piece(points, np.arange(len(points)), form, kernel)]
+    own = LineKernel(Counted(kernel)) if len(model.grammars) == 2 else kernel
+    return [*pieces, Piece(points, np.arange(len(points)), own, kernel)]
+
+
+def lower_simplex(model: Description, arrays: Arrays) -> SimplexKernel:
+    """An automaton or a count learner as a kernel for any number of grammars.
+
+    `arrays` are flat and of one length, and give values that meet the model's conditions.
+    """
+    from analytic.lowering.simplex import automaton_kernel, count_kernel
+
+    form, grid = written_form(model), ModelGrid[Any](model, arrays)
+    if isinstance(form, AutomatonForm):
+        return automaton_kernel(grid, form)
+    assert isinstance(form, CountForm)
+    return count_kernel(grid, form)

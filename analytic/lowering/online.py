@@ -5,30 +5,37 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
+from analytic.errors import LimitError
+from analytic.forms.form import AutomatonForm, SwitchChances
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import OnlineReferee
 from analytic.lowering.tally import no_limit, require_steady
 from analytic.models.expression import Expr, total
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
 from numeric.agents import OnlineAgents
 from numeric.curves.online import Automaton, Switching
+from numeric.doubled import rounded
 from numeric.family import Piece
 from numeric.line.kernel import LineKernel
-from numeric.protocols import Ints
+from numeric.protocols import Floats, Ints, Mask
+
+#: Rates whose sum is under `_FAINT` are scaled up. One of them that stays under `_LEAST` has lost
+#: digits to underflow which the map would show.
+_FAINT, _LEAST = 1e-10, 1e-300
 
 
-def lower_online(grid: ModelGrid[Model], learner: OnlineLearner) -> list[Piece]:
-    model, speaks = grid.model, np.array(learner.speaks)
-    has_two_states = sorted(learner.speaks) == [0, 1]
+def lower_online(grid: ModelGrid[Model], form: AutomatonForm) -> list[Piece]:
+    model, speaks = grid.model, np.array(form.speaks)
     if model.K == math.inf:
-        require_steady(model)
-        if not has_two_states:
+        require_steady(model, model.entries())
+        if form.switches is None:
             raise no_limit(model, "the learner has more states than grammars")
-    emissions, guess, moves = map(grid.table, (model.emissions, learner.first_guess, learner.moves))
+    emissions, guess, moves = map(grid.table, (form.emissions, form.first_guess, form.moves))
     rest = np.ones(grid.size, bool)
 
     def piece(points: Ints, kernel: Automaton | Switching) -> Piece:
@@ -41,8 +48,8 @@ def lower_online(grid: ModelGrid[Model], learner: OnlineLearner) -> list[Piece]:
         return Piece(points, np.arange(len(points)), LineKernel(taught), agents)
 
     pieces = []
-    if has_two_states:
-        points, kernel = _switching(grid, learner)
+    if form.switches is not None:
+        points, kernel = _switching(grid, form, form.switches)
         pieces.append(piece(points, kernel))
         rest[points] = False
     if isinstance(model.K, int) and rest.any():
@@ -53,28 +60,53 @@ def lower_online(grid: ModelGrid[Model], learner: OnlineLearner) -> list[Piece]:
     return pieces
 
 
-def _switching(grid: ModelGrid[Model], learner: OnlineLearner) -> tuple[Ints, Switching]:
+def _switching(
+    grid: ModelGrid[Model], form: AutomatonForm, switches: SwitchChances
+) -> tuple[Ints, Switching]:
     """The points at which the closed form has no cancelling terms, and that form."""
-    model = grid.model
-    one, other = (learner.speaks.index(grammar) for grammar in (0, 1))
-
-    def on_each_grammar(chances: Sequence[Expr]) -> list[Expr]:
-        return [total(map(Expr.__mul__, line, chances)) for line in model.emissions]
-
-    ups = on_each_grammar([move[other][one] for move in learner.moves])
-    downs = on_each_grammar([move[one][other] for move in learner.moves])
-    memories = on_each_grammar([move[one][one] - move[other][one] for move in learner.moves])
-    guess = grid.table([learner.first_guess[one], learner.first_guess[other]])
-    up, down, memory = map(grid.table, (ups, downs, memories))
-    if model.K == math.inf:
+    one, other = (form.speaks.index(grammar) for grammar in (0, 1))
+    # This is 1 - up - down, in a form that does not cancel.
+    kept = [move[one][one] - move[other][one] for move in form.moves]
+    memories = [total(map(Expr.__mul__, line, kept)) for line in form.emissions]
+    ups, downs = switches.enter[::-1], switches.leave[::-1]
+    guess, memory = grid.pair(switches.guess), grid.table(memories)
+    rates = grid.table([*ups, *downs, ups[0] - downs[1]])
+    if form.K == math.inf:
         # A learner that switches on every utterance has no limit, unless it starts out even.
         flips = np.any([grid.signs(entry + 1) == 0 for entry in memories], axis=0)
-        is_even = grid.signs(2 * learner.first_guess[0] - 1) == 0
-        points = np.flatnonzero(~flips | is_even & (model.teachers is None))
+        is_even = grid.signs(2 * switches.guess - 1) == 0
+        is_held = _rescale(grid, rates, [*ups, *downs])
+        points = np.flatnonzero((~flips | is_even & (form.teachers is None)) & is_held)
     else:
         points = np.flatnonzero((memory >= 0).all(axis=1))
-    flow, error = grid.floats(ups[0] - downs[1])[points], np.zeros(len(points))
-    assert model.K is not None
-    return points, Switching(
-        guess[points], up[points], down[points], memory[points], flow, error, model.K
-    )
+    up, down, flow = rates[points, :2], rates[points, 2:4], rates[points, 4]
+    assert form.K is not None
+    return points, Switching(guess[points], up, down, memory[points], flow, 0 * flow, form.K)
+
+
+def _rescale(grid: ModelGrid[Model], rates: Floats, entries: Sequence[Expr]) -> Mask:
+    """Scale faint rates up in place, and tell at which points floats can then hold them.
+
+    At K=inf only the ratios of the rates matter, and floats lose those of very small numbers. The
+    columns of `rates` are the `entries` (`up` and then `down` on each grammar) and `flow`.
+    """
+
+    def scaled(column: int, *exact: Fraction) -> float:
+        sums = exact[0] + exact[2], exact[1] + exact[3]
+        # A teacher keeps to one grammar, so with teachers each grammar has a scale of its own.
+        scales = sums if grid.model.teachers else (max(sums),) * 2
+        own = [rate and rate / scales[place % 2] for place, rate in enumerate(exact)]
+        return rounded([*own, own[0] - own[3]][column])
+
+    sums = rates[:, :2] + rates[:, 2:4]
+    is_faint = ((sums > 0) & (sums < _FAINT)).any(axis=1)
+    for column in range(5):
+        rates[is_faint, column] = grid.decide(partial(scaled, column), entries, is_faint)
+    each, sums = rates[:, :4], np.tile(rates[:, :2] + rates[:, 2:4], 2)
+    is_lost = ((each > 0) & (each < _LEAST) & (sums < _FAINT)).any(axis=1)
+    if is_lost.any() and not grid.inputs.arrays:
+        raise LimitError(
+            f"the switching rates of {grid.model} differ by a factor of over {1 / _LEAST:.0e}, "
+            "which floats cannot hold at K=inf. Use analytic, or rates that are closer."
+        )
+    return np.asarray(~is_lost)

@@ -1,6 +1,6 @@
-"""Answers in fractions and balls for a float kernel of two grammars, where floats cannot tell.
+"""Referees, which answer in fractions and balls where the floats of two grammars cannot tell.
 
-They come from the model's definition alone, so `crosscheck` still compares two separate routes.
+They use the model's form alone, so `crosscheck` still compares two separate routes.
 """
 
 from __future__ import annotations
@@ -21,16 +21,15 @@ from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction, to_polynomial
-from analytic.forms.places import Cut, Odds, Tally, settle
+from analytic.forms.form import AutomatonForm, Form
+from analytic.forms.places import Cut, Odds, Tally
+from analytic.forms.reading import form_of
 from analytic.lowering.grid import ModelGrid
 from analytic.models.expression import Expr, Number
-from analytic.models.learners import OnlineLearner
-from analytic.models.model import Model
 from analytic.models.polynomials import rationalised, univariate
 from numeric.curves.curve import Leg
 from numeric.curves.jumps import Jump
 from numeric.protocols import Floats, Ints
-from numeric.reading import meant
 
 #: The longest sums that are multiplied out: to find one value, and to refute the identity.
 _VALUE_PLACES, _IDENTITY_PLACES = 200, 2_000
@@ -56,7 +55,7 @@ _FRACTIONS, _BALLS = _Numbers(fmpq, fmpq_poly, fmpq_mat), _Numbers(arb, arb_poly
 
 @dataclass(frozen=True, eq=False)
 class _Referee(ABC):
-    """The kernel knows the grid's `points[i]` as i."""
+    """A referee serves one curve, which knows the grid's `points[i]` as i."""
 
     grid: ModelGrid[Any]
     points: Ints
@@ -100,13 +99,16 @@ class _Referee(ABC):
             budget -= each * len(path)
         return None
 
-    def _model(self, at: int) -> Any:
-        return _model_at(self.grid, int(self.points[at]))
+    def _form(self, at: int) -> Any:
+        return _form_at(self.grid, int(self.points[at]))
 
 
 @lru_cache(maxsize=4)
-def _model_at(grid: ModelGrid[Any], point: int) -> Any:
-    return grid.at(point)
+def _form_at(grid: ModelGrid[Any], point: int) -> Form:
+    """The form of the whole grid, with the values of one point put in."""
+    given = {name: Number(value) for name, value in grid.inputs.exact(point).items()}
+    values = {name: value.substitute(given) for name, value in grid.model.values.items()}
+    return form_of(grid.model, values | given)
 
 
 def _enclosed(
@@ -152,11 +154,10 @@ def _rests(step: Step, before: Sequence[arb], after: Sequence[arb]) -> bool:
 
 class TallyReferee(_Referee):
     def cost(self, at: int) -> float:
-        model = self._model(at)
-        return 5.0 * len(model.learner.totals(model.K)) if model.is_rational else math.inf
+        return 5.0 * len(self._form(at).totals) if self.grid.model.is_rational else math.inf
 
     def step(self, at: int, numbers: _Numbers) -> Step:
-        tally = settle(self._model(at))
+        tally = self._form(at).settled()
         n, rule, places = tally.teachers or tally.K, tally.rule, range(tally.last + 1)
         first, second = (
             numbers.polynomial(to_polynomial(law)) ** (tally.K // n)
@@ -177,14 +178,19 @@ class TallyReferee(_Referee):
         return step
 
     def image(self, at: int, share: Fraction) -> Fraction | None:
-        model = self._model(at)
-        if 2 * share == 1 and model.is_rational and _is_symmetric(settle(model)):
+        if (
+            2 * share == 1
+            and self.grid.model.is_rational
+            and _is_symmetric(self._form(at).settled())
+        ):
             return share
         return super().image(at, share)
 
     def is_identity(self, at: int) -> bool:
-        model = self._model(at)
-        if not model.is_rational or (tally := settle(model)).last > _IDENTITY_PLACES:
+        if (
+            not self.grid.model.is_rational
+            or (tally := self._form(at).settled()).last > _IDENTITY_PLACES
+        ):
             return False
         n = tally.teachers or tally.K
         return all(c == Fraction(k, n) for k, c in enumerate(_coefficients(tally)))
@@ -211,26 +217,20 @@ def _coefficients(tally: Tally) -> Iterator[Fraction]:
 
 class OnlineReferee(_Referee):
     def cost(self, at: int) -> float:
-        model = self._model(at)
+        model = self.grid.model
         if not model.is_rational or model.K == math.inf:
             return math.inf
-        return float(10 + len(model.learner.speaks) ** 3 * math.log2(model.K) / 4)
+        return float(10 + len(self._form(at).speaks) ** 3 * math.log2(model.K) / 4)
 
     def step(self, at: int, numbers: _Numbers) -> Step:
-        model: Model = self._model(at)
-        learner, K = model.learner, model.finite_K()
-        assert isinstance(learner, OnlineLearner)
-
-        def matrix(rows: Sequence[Sequence[Expr]]) -> Any:
-            return fmpq_mat([[to_fmpq(model.number(entry)) for entry in row] for row in rows])
-
-        n, moves = model.teachers or K, [matrix(move) for move in learner.moves]
-        first, second = (
-            numbers.matrix(sum(map(mul, moves, line), 0 * moves[0])) ** (K // n)
-            for line in matrix(model.emissions).tolist()
+        form: AutomatonForm = self._form(at)
+        K = form.model.finite_K()
+        n = form.teachers or K
+        first, second = (numbers.matrix(matrix) ** (K // n) for matrix in form.matrices)
+        guess = numbers.matrix(
+            fmpq_mat([[to_fmpq(form.model.number(e)) for e in form.first_guess]])
         )
-        guess = numbers.matrix(matrix([learner.first_guess]))
-        speaks = numbers.matrix([[int(own == g) for g in (0, 1)] for own in learner.speaks])
+        speaks = numbers.matrix([[int(own == g) for g in (0, 1)] for own in form.speaks])
         return lambda x, y: (guess * (first * x + second * y) ** n * speaks).entries()
 
 
@@ -295,6 +295,6 @@ class MapReferee(_Referee):
         return found if gap(1) else [*found, (math.inf, sign, 0)]
 
     def _quotient(self, at: int) -> tuple[fmpq_poly, fmpq_poly]:
-        point, arrays = int(self.points[at]), self.grid.inputs.arrays
-        values = {name: Number(meant(array.item(point))) for name, array in arrays.items()}
-        return univariate(rationalised(self.f.substitute(values)), "x")
+        values = self.grid.inputs.exact(int(self.points[at]))
+        f = self.f.substitute({name: Number(value) for name, value in values.items()})
+        return univariate(rationalised(f), "x")

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from analytic.forms.form import AutomatonForm, CountForm, LearnerForm
 from analytic.lowering.grid import ModelGrid
-from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.expression import Expr, mapped
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.models.trigger_learner import TriggerMoves
 from analytic.systems.simplex.building import likelihood_split, structure_of
 from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints
-from numeric.reading import meant
 from numeric.simplex.counted import Fresh, Single, Taught
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.layout import Directory
@@ -28,11 +26,13 @@ from numeric.simplex.online import Matrices, Online, Triggered
 from numeric.simplex.rules import Bayesian, Tabled
 from numeric.simplex.symmetry import Structure
 
+#: These give the map, and the chances of each grammar's utterances, at one point of the grid.
 Builder = Callable[[int], FloatMap]
+Emissions = Callable[[int], Floats]
 
 
 class _Values:
-    """The distinct expressions of a description, each evaluated once over the grid."""
+    """This evaluates each distinct expression once over the grid. Its *place* is its number."""
 
     def __init__(self, grid: ModelGrid[Model]) -> None:
         self.grid = grid
@@ -60,7 +60,7 @@ class _Values:
         return tuple(firsts.setdefault(value, place) for place, value in enumerate(values))
 
     def exact(self, point: int) -> list[Fraction]:
-        given = {name: meant(a.item(point)) for name, a in self.grid.inputs.arrays.items()}
+        given = self.grid.inputs.exact(point)
         return [run_exactly(self.grid.program(entry), given) for entry in self._places]
 
 
@@ -68,25 +68,34 @@ def _faintest(value: Fraction) -> float:
     return math.ulp(0) * ((value > 0) - (value < 0))
 
 
-def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> SimplexKernel:
-    """`arrays` are flat and of one length, and give values at which the description is a model."""
-    grid, K, learner = ModelGrid(model, arrays), model.finite_K(), model.learner
-    if isinstance(learner, OnlineLearner) and isinstance(learner.moves, TriggerMoves):
-        spoken = learner.moves.languages.emission_table()
-        build, same = _triggers(model, learner.moves, spoken), structure_of(model)
-        return SimplexKernel(K, model.teachers, grid.size, lambda _: spoken, build, lambda _: same)
-    values = _Values(grid)
-    places, table = values.places(model.emissions), values.table()
+def automaton_kernel(grid: ModelGrid[Model], form: AutomatonForm) -> SimplexKernel:
+    if (moves := form.triggers) is None:
+        return _kernel(grid, form, partial(_online, form))
+    K, spoken = form.model.finite_K(), moves.languages.emission_table()
+    learner = Triggered(moves.languages.parse_table(), moves.proposal_matrix(), moves.greedy)
+    size, structure = len(spoken), structure_of(form.model)
+
+    def build(point: int) -> FloatMap:
+        guess, speaks = np.full(size, 1 / size), np.arange(size)
+        return Online(spoken, guess, learner, speaks, K, form.teachers or K)
+
+    return SimplexKernel(K, form.teachers, grid.size, lambda _: spoken, build, lambda _: structure)
+
+
+def count_kernel(grid: ModelGrid[Model], form: CountForm) -> SimplexKernel:
+    return _kernel(grid, form, partial(_counting, form))
+
+
+def _kernel(
+    grid: ModelGrid[Model], form: LearnerForm, builder: Callable[[_Values, Emissions], Builder]
+) -> SimplexKernel:
+    values, own = _Values(grid), _Values(grid)
+    places, table = values.places(form.emissions), values.table()
 
     def emissions(point: int) -> Floats:
         return np.asarray(table[point][places])
 
-    own = _Values(grid)
-    if isinstance(learner, OnlineLearner):
-        build = _online(own, learner, emissions)
-    else:
-        assert isinstance(learner, CountLearner)
-        build = _counting(own, learner, emissions)
+    build = builder(own, emissions)
     structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
     tables = (values, table), (own, own.table())
 
@@ -97,20 +106,15 @@ def lower_simplex(model: Model, arrays: Mapping[str, NDArray[Any]]) -> SimplexKe
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return SimplexKernel(K, model.teachers, grid.size, emissions, build, structure)
+    return SimplexKernel(
+        form.model.finite_K(), form.teachers, grid.size, emissions, build, structure
+    )
 
 
-def _triggers(model: Model, moves: TriggerMoves, emissions: Floats) -> Builder:
-    size, K = len(emissions), model.finite_K()
-    learner = Triggered(moves.languages.parse_table(), moves.proposal_matrix(), moves.greedy)
-    guess, speaks = np.full(size, 1 / size), np.arange(size)
-    return lambda _: Online(emissions, guess, learner, speaks, K, model.teachers or K)
-
-
-def _online(values: _Values, learner: OnlineLearner, emissions: Callable[[int], Floats]) -> Builder:
-    model, (guess,) = values.grid.model, values.places([learner.first_guess])
-    moves = np.array([values.places(move) for move in learner.moves])
-    table, speaks, K = values.table(), np.array(learner.speaks), model.finite_K()
+def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> Builder:
+    model, (guess,) = form.model, values.places([form.first_guess])
+    moves = np.array([values.places(move) for move in form.moves])
+    table, speaks, K = values.table(), np.array(form.speaks), model.finite_K()
 
     def build(point: int) -> FloatMap:
         own = table[point]
@@ -125,20 +129,18 @@ def _online(values: _Values, learner: OnlineLearner, emissions: Callable[[int], 
     return build
 
 
-def _counting(
-    values: _Values, learner: CountLearner, emissions: Callable[[int], Floats]
-) -> Builder:
-    model, rule = values.grid.model, learner.rule
-    if isinstance(rule, Posterior):
-        (prior,), believed = values.places([rule.prior]), values.places(rule.believed(model))
+def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder:
+    model, beliefs = form.model, form.beliefs
+    if beliefs is not None:
+        (prior,), believed = values.places([beliefs.prior]), values.places(beliefs.likelihood)
         table, halves = values.table(), likelihood_split(model)
 
         def rule_at(point: int) -> Bayesian | Tabled:
             return Bayesian(
-                prior, believed, table[point], lambda: values.exact(point), rule.exponent
+                prior, believed, table[point], lambda: values.exact(point), beliefs.exponent
             )
     else:
-        choices = rule.choices(model)
+        choices = form.choices()
         counts, places = np.array(list(choices)), values.places([*choices.values()])
         directory = Directory([counts])
         table, halves = values.table(), None

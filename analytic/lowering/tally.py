@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from analytic.errors import InputError, LimitError
+from analytic.forms.form import TallyForm
 from analytic.forms.limit import cut_line
 from analytic.forms.places import even_odds
+from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import LevelReferee, TallyReferee
 from analytic.models.expression import ZERO, Expr, Symbol, total
-from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
-from analytic.models.rules import Logistic, Step, Table
 from numeric.agents import TallyAgents
 from numeric.curves import rules
 from numeric.curves.jumps import Jump
@@ -45,7 +46,7 @@ class _Posterior(NamedTuple):
     is_valid: Mask
 
 
-def lower_tally(grid: ModelGrid[Model], learner: TallyLearner) -> list[Piece]:
+def lower_tally(grid: ModelGrid[Model], form: TallyForm) -> list[Piece]:
     model = grid.model
     if (model.teachers or 0) > MAX_TEACHERS:
         raise LimitError(
@@ -53,13 +54,13 @@ def lower_tally(grid: ModelGrid[Model], learner: TallyLearner) -> list[Piece]:
             "Use fewer, or leave it out for a fresh teacher each time."
         )
     if model.K == math.inf:
-        return [_at_infinity(grid, learner)]
-    emissions = grid.table(model.emissions)
-    K, own = model.finite_K(), np.array(learner.steps)
+        return [_at_infinity(grid, form)]
+    emissions = grid.table(form.emissions)
+    K, own = model.finite_K(), np.array(form.steps)
     steps = np.unique(own)
     moves = emissions @ (own[:, None] == steps)
     pieces = []
-    for points, rule in _rules(grid, learner):
+    for points, rule in _rules(grid, form):
         referee = TallyReferee(grid, points)
         kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, referee=referee)
         agents = TallyAgents(emissions[points], K, model.teachers, own, rule)
@@ -68,23 +69,23 @@ def lower_tally(grid: ModelGrid[Model], learner: TallyLearner) -> list[Piece]:
     return pieces
 
 
-def _rules(grid: ModelGrid[Model], learner: TallyLearner) -> Iterator[tuple[Ints, rules.Rule]]:
+def _rules(grid: ModelGrid[Model], form: TallyForm) -> Iterator[tuple[Ints, rules.Rule]]:
     """Each form that the rule takes, with the points at which it takes it.
 
     A rule that restates a count learner's posterior can be 0/0, and has no form at such a point.
     """
-    rule, K = learner.rule, grid.model.finite_K()
-    totals = learner.totals(K)
-    if isinstance(rule, Table):
-        table = np.stack([grid.pair(chance) for chance in learner.chances(K)], axis=2)
+    rule, totals = form.rule, form.totals
+    if isinstance(rule, TableRule):
+        table = np.stack([grid.pair(chance) for chance in form.chances()], axis=2)
         points = np.flatnonzero(~np.isnan(table).any(axis=(1, 2)))
         yield points, rules.Chances(table[points])
-    elif isinstance(rule, Step):
+    elif isinstance(rule, StepRule):
         cut, tie = np.array(grid.floats(rule.cut)), grid.pair(rule.tie)
         near = _is_near_whole(cut)
         cut[near] = grid.decide(_whole_or_half, [rule.cut], near)
         yield np.arange(grid.size), _cut(totals, cut, tie, np.ones(grid.size, bool))
     else:
+        assert isinstance(rule, LogisticRule)
         bias, gain, unmoved, is_constant, is_valid = _posterior(grid, rule)
         sharp = is_valid & ~is_constant & (np.isinf(gain) | (rule.exponent is None))
         soft, points = np.flatnonzero(is_valid & ~sharp), np.flatnonzero(sharp)
@@ -96,7 +97,7 @@ def _rules(grid: ModelGrid[Model], learner: TallyLearner) -> Iterator[tuple[Ints
         with np.errstate(all="ignore"):
             cut = np.where(sharp, -bias / gain, 0.5)
         near = sharp & np.isfinite(gain) & (_is_near_whole(cut) | (np.abs(gain) < _TINY))
-        cut[near] = grid.decide(even_odds, [rule.odds, rule.ratio], near)
+        cut[near] = grid.decide(lambda a, b, c, d: even_odds(a / b, c / d), rule.entries, near)
         tie = np.where(np.isinf(gain)[:, None], unmoved, _EVEN)
         yield points, _cut(totals, cut[points], tie[points], gain[points] > 0)
 
@@ -120,8 +121,8 @@ def _cut(totals: range, cut: Floats, tie: Floats, rising: Mask) -> rules.Cut:
     return rules.Cut(place, np.where(on_total[:, None], tie, beyond), rising)
 
 
-def _posterior(grid: ModelGrid[Model], rule: Logistic) -> _Posterior:
-    bias, gain = (_log_ratio(grid, entry) for entry in rule.entries())
+def _posterior(grid: ModelGrid[Model], rule: LogisticRule) -> _Posterior:
+    bias, gain = (_log_ratio(grid, *sides) for sides in rule.prior_and_evidence)
     sharpened = np.sign(bias) * 1e4 if rule.exponent is None else rule.exponent * bias
     origin = rules.Odds(sharpened, np.zeros(grid.size), 0, 0)
     unmoved = np.column_stack(origin.chances(np.arange(grid.size), np.zeros(1, int)))
@@ -129,9 +130,8 @@ def _posterior(grid: ModelGrid[Model], rule: Logistic) -> _Posterior:
     return _Posterior(bias, gain, unmoved, np.isinf(bias) | (gain == 0), is_valid)
 
 
-def _log_ratio(grid: ModelGrid[Model], entry: Expr) -> Floats:
-    """Its sign is exact, and it keeps its digits next to zero."""
-    top, bottom = entry.ratio()
+def _log_ratio(grid: ModelGrid[Model], top: Expr, bottom: Expr) -> Floats:
+    """log(top/bottom) at each point. Its sign is exact, and it keeps its digits next to zero."""
     sizes = np.abs(grid.table([top, bottom]))
     with np.errstate(all="ignore"):
         excess = grid.floats(top - bottom) / grid.floats(bottom)
@@ -149,38 +149,40 @@ def _logarithm(top: Fraction, bottom: Fraction) -> float:
     return math.log(ratio.numerator) - math.log(ratio.denominator)
 
 
-def _at_infinity(grid: ModelGrid[Model], learner: TallyLearner) -> Piece:
+def _at_infinity(grid: ModelGrid[Model], form: TallyForm) -> Piece:
     """The total leaves the cut in the direction of its drift. With no drift it ends on either side
     with chance 1/2, unless it has no variance either."""
-    model, rule = grid.model, learner.rule
-    if isinstance(rule, Table):
+    model, rule = grid.model, form.rule
+    if isinstance(rule, TableRule):
         raise no_limit(model, "its rule is neither a step nor logistic")
-    require_steady(model, rule.cut if isinstance(rule, Step) else None)
-    emissions = grid.table(model.emissions)
+    steady = [rule.tie] if isinstance(rule, StepRule) else rule.entries
+    require_steady(model, chain(steady, *form.emissions))
+    emissions = grid.table(form.emissions)
     pace: Expr = ZERO
     sides = np.tile([[0.0, 1.0], [1.0, 0.0], [0.5, 0.5]], (grid.size, 1, 1))
-    if isinstance(rule, Step):
-        if (line := cut_line(model.resolve(rule.cut))) is None:
+    if isinstance(rule, StepRule):
+        if (line := cut_line(rule.cut)) is None:
             raise no_limit(model, "its cut is not linear in K")
         offset, pace = line
         ahead, tie = -grid.signs(offset)[:, None], grid.pair(rule.tie)
         own = np.where(ahead == 0, tie, np.hstack([ahead > 0, ahead < 0]))
         valid = ~np.isnan(ahead[:, 0] + grid.signs(pace))
     else:
+        assert isinstance(rule, LogisticRule)
         _, gain, own, is_constant, valid = _posterior(grid, rule)
         sides[gain < 0] = sides[gain < 0, :, ::-1]
         sides[is_constant] = own[is_constant, None]
     points = np.flatnonzero(valid)
-    weights = np.array(learner.weights)
+    weights = np.array(form.weights)
     heard = emissions @ (weights[:, None] == np.unique(weights)) > 0
     first, second = (heard[:, g].sum(axis=1) == 1 for g in (0, 1))
     # Teachers each keep to one grammar, so a mixture of steady ones is steady too.
     mixed = first & second if model.teachers else heard.any(axis=1).sum(axis=1) == 1
-    even = [np.where(steady[:, None], own, sides[:, 2]) for steady in (second, mixed, first)]
+    even = [np.where(fixed[:, None], own, sides[:, 2]) for fixed in (second, mixed, first)]
     levels = np.stack([sides[:, 0], sides[:, 1], *even], axis=1)[points]
     one, other = (
-        total(weight * chance for weight, chance in zip(learner.weights, line, strict=True))
-        for line in model.emissions
+        total(weight * chance for weight, chance in zip(form.weights, line, strict=True))
+        for line in form.emissions
     )
     gap = grid.program(Symbol("x") * (one - other) + other - pace)
     jump, at = Jump(gap, grid.inputs.take(points), levels), np.arange(len(points))
@@ -196,8 +198,8 @@ def no_limit(model: Model, reason: str) -> InputError:
     return InputError(f"K=inf is not available for {model}: {reason}. Use a large whole K.")
 
 
-def require_steady(model: Model, cut: Expr | None = None) -> None:
-    """Refuse K=inf for a model in which anything but the cut depends on K."""
-    parts = (part for entry in model.entries() if entry is not cut for part in entry.ratio())
+def require_steady(model: Model, entries: Iterable[Expr]) -> None:
+    """Refuse K=inf for a model if any of these entries depends on K."""
+    parts = (part for entry in entries for part in entry.ratio())
     if any("K" in model.resolve(part).names for part in parts):
         raise no_limit(model, "its chances change with K")

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from flint import fmpq_mpoly, fmpq_poly
+from flint import fmpq_mpoly
 
+from analytic.algebra.bernstein import to_bernstein_in_first
 from analytic.algebra.convert import to_fraction
+from analytic.forms.form import TypedForm
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import MapReferee
 from analytic.models.expression import Expr, Symbol, divisors
@@ -20,14 +19,15 @@ from numeric.curves.polynomial import sign_on_unit_interval
 from numeric.curves.typed import Typed
 from numeric.family import Piece
 from numeric.line.kernel import LineKernel
+from numeric.programs import Program
 from numeric.protocols import Floats
 
 #: Past this degree, subdividing in floats costs more than the exact check.
 _SUBDIVIDED_DEGREE = 64
 
 
-def lower_map(grid: ModelGrid[Map]) -> list[Piece]:
-    f = rationalised(grid.model.resolve(grid.model.f))
+def lower_map(grid: ModelGrid[Map], form: TypedForm) -> list[Piece]:
+    f = rationalised(form.f)
     top, bottom = _quotient(grid, f)
     degree = max(1, top.degrees()[0], bottom.degrees()[0])
     x = top.context().gens()[0]
@@ -68,17 +68,14 @@ def _quotient(grid: ModelGrid[Map], entry: Expr) -> tuple[fmpq_mpoly, fmpq_mpoly
 
 def _bernstein(grid: ModelGrid[Map], polynomial: fmpq_mpoly, degree: int) -> Floats:
     """The Bernstein coefficients of the terms of `polynomial` up to `degree` in x."""
-    reversed_parts: dict[tuple[int, ...], fmpq_poly] = defaultdict(fmpq_poly)
-    for (power, *others), coefficient in polynomial.terms():
-        if power <= degree:
-            reversed_parts[tuple(map(int, others))][degree - int(power)] = coefficient
-    sums: list[list[Any]] = [[] for _ in range(degree + 1)]
-    for powers, part in reversed_parts.items():
-        named = zip(grid.inputs.arrays, powers, strict=True)
-        monomial = [("^", name, Fraction(power)) for name, power in named if power]
-        # With t = (1 - x)/x, the Bernstein form is x^n times the reversed polynomial at 1 + t.
-        for k, coefficient in enumerate(part(fmpq_poly([1, 1])).coeffs()):
-            if constant := to_fraction(coefficient) / math.comb(degree, k):
-                sums[degree - k].append(("*", constant, *monomial) if monomial else constant)
-    programs = (("+", *terms) if len(terms) > 1 else (*terms, Fraction(0))[0] for terms in sums)
-    return np.column_stack([grid.inputs.run(program) for program in programs])
+
+    def program(coefficient: fmpq_mpoly) -> Program:
+        terms: list[Program] = []
+        for (_, *powers), factor in coefficient.terms():
+            named = zip(grid.inputs.arrays, map(int, powers), strict=True)
+            monomial = [("^", name, Fraction(power)) for name, power in named if power]
+            terms.append(("*", to_fraction(factor), *monomial) if monomial else to_fraction(factor))
+        return ("+", *terms) if len(terms) > 1 else (*terms, Fraction(0))[0]
+
+    coefficients = to_bernstein_in_first(polynomial, int(degree))
+    return np.column_stack([grid.inputs.run(program(each)) for each in coefficients])

@@ -14,7 +14,6 @@ from numeric.curves.polynomial import Polynomial, bernstein
 from numeric.doubled import ROUNDING
 from numeric.programs import Inputs, Program, derivative, run_exactly
 from numeric.protocols import Floats, Ints, Mask
-from numeric.reading import meant
 
 _TOLERANCE = 2e-12
 #: A smaller denominator could magnify what underflow has taken from its numerator.
@@ -91,8 +90,7 @@ class Typed(Polynomial):
         return value, noise
 
     def image(self, point: int, share: Fraction) -> Fraction | None:
-        values = {name: meant(array.item(point)) for name, array in self.inputs.arrays.items()}
-        return run_exactly(self.programs[0], values | {"x": share})
+        return run_exactly(self.programs[0], self.inputs.exact(point) | {"x": share})
 
     def loop(self) -> Loop | None:
         return super().loop() if self._is_tame.all() else None
