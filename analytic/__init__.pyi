@@ -45,6 +45,7 @@ from .results.chains.markov import LearnerChain as LearnerChain
 from .results.chains.markov import MarkovChain as MarkovChain
 from .results.chains.markov import PopulationChain as PopulationChain
 from .results.chains.markov import TransmissionChain as TransmissionChain
+from .results.critical_values import CriticalValues as CriticalValues
 from .results.fixed_points import FixedPoints as FixedPoints
 from .results.formula import Formula as Formula
 from .results.regimes import Regimes as Regimes

@@ -60,6 +60,19 @@ def univariate(entry: Expr, name: str) -> tuple[fmpq_poly, fmpq_poly]:
     return top, bottom
 
 
+def as_expression(polynomial: fmpq_mpoly, names: Sequence[str]) -> Expr:
+    """The polynomial as an expression, with these names for its variables."""
+    return total(
+        product(
+            [
+                Number(to_fraction(c)),
+                *(Symbol(n) ** int(k) for n, k in zip(names, powers, strict=True)),
+            ]
+        )
+        for powers, c in polynomial.terms()
+    )
+
+
 def is_zero(entry: Expr) -> bool:
     """Whether `entry` vanishes identically. Symbolic powers are opaque."""
     opaque: dict[Expr, Expr] = {}

@@ -13,7 +13,7 @@ from analytic.plot import data, style
 from analytic.plot.data.ranges import Axis
 from analytic.plot.labels import Names, stated
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
-from analytic.verbs.bifurcations.many_grammars import Critical
+from analytic.results.critical_values import Critical
 
 _MARKS = dict(zip(Kind, "DsP^X", strict=False))
 #: With more thresholds than this, the legend counts them and gives no values.

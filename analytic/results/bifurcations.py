@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
+from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
-from analytic.proofs.bifurcations.findings import Bifurcation, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind, Survey
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import FixedPoints, point_fields, share_symbol
-from analytic.results.result import Search, interval_fields, number_fields
+from analytic.results.result import (
+    ModelResult,
+    Search,
+    brief,
+    counted,
+    exactly,
+    interval_fields,
+    number_fields,
+    status_rows,
+    symbol,
+)
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 600
@@ -35,7 +45,7 @@ class Phase:
 
 
 @dataclass(frozen=True, repr=False)
-class Bifurcations(Search[Bifurcation]):
+class Bifurcations(ModelResult, Search[Bifurcation]):
     """Bifurcations in ascending order. If `complete`, it is proved that there are no others."""
 
     model: Description
@@ -47,6 +57,15 @@ class Bifurcations(Search[Bifurcation]):
     excluded: tuple[Interval, ...] = ()
     #: The only places where further bifurcations could be.
     unresolved: tuple[Interval, ...] = ()
+
+    @classmethod
+    def of(cls, model: Description, name: str, whole: Interval, found: Survey) -> Bifurcations:
+        phases = tuple(
+            Phase(s.interval, s.sample, FixedPoints.of(model.subs(**{name: s.sample}), s.portrait))
+            for s in found.stretches
+        )
+        events, excluded = tuple(found.events), tuple(found.excluded)
+        return cls(model, name, whole, events, phases, excluded, tuple(found.unresolved))
 
     @property
     def items(self) -> Sequence[Bifurcation]:
@@ -72,40 +91,29 @@ class Bifurcations(Search[Bifurcation]):
         }
 
     def records(self) -> list[dict[str, Any]]:
-        empty = dict.fromkeys(bifurcation_fields(Bifurcation(Real.of(0), Kind.JUMP)))
+        columns = bifurcation_fields(Bifurcation(Real.of(0), Kind.JUMP))
         status = {"parameter": self.parameter, "complete": self.complete}
-        return [row | status for row in list(map(bifurcation_fields, self)) or [empty]]
+        return status_rows(map(bifurcation_fields, self), status, columns)
 
-    def document(self) -> Document:
+    def blocks(self, whole: bool) -> Iterator[Block]:
         name = symbol(self.parameter)
-        count = f"{len(self) or 'no'} bifurcation{'' if len(self) == 1 else 's'}"
         status = ", certified and complete." if self.complete else ", not complete."
-        headline = (Verbatim(str(self.model)), f": {count} for ", name, " in ", self.range, status)
-        blocks: list[Block] = [Paragraph(headline)]
+        yield self.headline(
+            counted(len(self), "bifurcation"), " for ", name, " in ", self.range, status
+        )
         if self.points:
-            rows = [[point.value, point.kind.value, _place(point)] for point in self.points]
             width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
-            blocks.append(
-                Grid(
-                    (name, "kind", ("at ", share_symbol(self.model)))[:width],
-                    [r[:width] for r in rows],
-                )
-            )
+            rows = [[point.value, point.kind.value, _place(point)][:width] for point in self.points]
+            yield Grid((name, "kind", ("at ", share_symbol(self.model)))[:width], rows)
         for point in self.points:
             if point.rational is None and _is_readable(point.polynomial):
-                blocks.append(Paragraph((brief(point.value), " is ", Exact(point.value), ".")))
+                yield exactly(point.value)
         phases = [[_span(p.interval), brief(p.sample), summary(p.portrait)] for p in self.phases]
-        blocks.append(Grid((name, "sample", "fixed points at the sample"), phases))
+        yield Grid((name, "sample", "fixed points at the sample"), phases)
         for interval in self.excluded:
-            blocks.append(Paragraph(("Left out, as no model: ", name, *_where(interval))))
+            yield Paragraph(("Left out, as no model: ", name, *_where(interval)))
         for interval in self.unresolved:
-            blocks.append(Paragraph(("Undecided: there may be more for ", name, *_where(interval))))
-        return Document(blocks, self.model.latex_names())
-
-
-def signature(portrait: FixedPoints) -> tuple[Any, ...]:
-    """What two portraits share if they are the same: the stabilities, from left to right."""
-    return portrait.continuum, *(point.stability for point in portrait)
+            yield Paragraph(("Undecided: there may be more for ", name, *_where(interval)))
 
 
 def bifurcation_fields(event: Bifurcation) -> dict[str, Any]:
@@ -134,14 +142,6 @@ def summary(portrait: FixedPoints) -> Inline:
         return "every point" if portrait.continuum else "none"
     points = [(", ", brief(point.value), f" {point.stability}") for point in portrait]
     return (points[0][1:], *points[1:], "" if portrait.complete else ", perhaps more")
-
-
-def symbol(name: str) -> Notation:
-    return Notation(name, f"<{name}>")
-
-
-def brief(number: Real) -> Real:
-    return number.refine(min(number.digits, 6))
 
 
 def _place(point: Bifurcation) -> Inline:

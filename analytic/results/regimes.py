@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq_mpoly
-
-from analytic.algebra.convert import to_fraction
 from analytic.algebra.real import Real
 from analytic.document import (
     Block,
-    Document,
     Equation,
-    Exact,
     Grid,
     Inline,
     Math,
     Notation,
     Paragraph,
-    Verbatim,
 )
 from analytic.errors import listing
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Symbol, product, total
+from analytic.models.expression import Expr
 from analytic.proofs.bifurcations.findings import Kind
-from analytic.results.bifurcations import brief, portrait_fields, summary, symbol
+from analytic.results.bifurcations import portrait_fields, summary
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.fixed_points import FixedPoints, share_symbol
-from analytic.results.result import Listing, number_fields
+from analytic.results.result import (
+    Listing,
+    ModelResult,
+    brief,
+    exactly,
+    number_fields,
+    symbol,
+)
 
 Polyline = tuple[tuple[float, float], ...]
 
@@ -76,8 +77,10 @@ class Cusp:
 
 
 @dataclass(frozen=True, repr=False)
-class Regimes(Listing[Region]):
-    """If `complete`, the regions are all the connected pieces that the boundaries leave.
+class Regimes(ModelResult, Listing[Region]):
+    """A plane of two parameters, divided by the portraits that the model has in it.
+
+    If `complete`, the regions are all the connected pieces that the boundaries leave.
 
     Otherwise only the `points` of the boundaries are certified. There is then one region for each
     portrait that was met, and cusps are not sought.
@@ -144,7 +147,7 @@ class Regimes(Listing[Region]):
             for kind, values, at, portrait in rows
         ]
 
-    def document(self) -> Document:
+    def blocks(self, whole: bool) -> Iterator[Block]:
         first, second = map(symbol, self.parameters)
         count = f"{len(self)} {'region' if self.complete else 'portrait'}{'s' * (len(self) != 1)}"
         status = (
@@ -152,40 +155,25 @@ class Regimes(Listing[Region]):
             if self.complete
             else ". Not complete: the boundaries are given by certified points, not exact curves."
         )
-        headline = (Verbatim(str(self.model)), f": {count} in ", first, " and ", second, status)
+        yield self.headline(f"{count} in ", first, " and ", second, status)
         regions: list[list[Inline]] = [
             [*map(_short, r.sample), "no model" if r.portrait is None else summary(r.portrait)]
             for r in self
         ]
-        blocks: list[Block] = [Paragraph(headline), *stated_ranges(self.model.free)]
-        blocks.append(Grid((first, second, "fixed points"), regions))
+        yield from stated_ranges(self.model.free)
+        yield Grid((first, second, "fixed points"), regions)
         for boundary in self.boundaries:
-            blocks += _curve_blocks(boundary)
+            yield from _curve_blocks(boundary)
         if self.cusps:
             cusps = [[*cusp.values, cusp.at] for cusp in self.cusps]
-            blocks.append(
-                Grid((("cusp ", first), second, ("at ", share_symbol(self.model))), cusps)
-            )
+            yield Grid((("cusp ", first), second, ("at ", share_symbol(self.model))), cusps)
         for value in (v for cusp in self.cusps for v in cusp.values if v.rational is None):
             root = value.as_root()
             if root is not None and root.polynomial.degree() <= 4:
-                blocks.append(Paragraph((brief(value), " is ", Exact(value), ".")))
+                yield exactly(value)
         if not self.complete and self.points:
             points: list[list[Inline]] = [[*p.values, p.kind.value] for p in self.points]
-            blocks.append(Grid((first, second, "certified boundary point"), points))
-        return Document(blocks, self.model.latex_names())
-
-
-def as_expression(polynomial: fmpq_mpoly, names: Sequence[str]) -> Expr:
-    return total(
-        product(
-            [
-                Number(to_fraction(c)),
-                *(Symbol(n) ** int(k) for n, k in zip(names, powers, strict=True)),
-            ]
-        )
-        for powers, c in polynomial.terms()
-    )
+            yield Grid((first, second, "certified boundary point"), points)
 
 
 def _short(value: Fraction) -> Real:

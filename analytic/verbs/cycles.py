@@ -18,9 +18,8 @@ from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.classify import classify, with_digits
 from analytic.proofs.fixed_points.records import FixedPoint, Stability
-from analytic.results.bifurcations import brief
 from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Search, interval_fields, number_fields
+from analytic.results.result import Search, brief, interval_fields, number_fields
 from analytic.size_limits import check_count
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import check_work, curve_of, require_two_languages

@@ -97,7 +97,7 @@ def test_a_point_is_left_out_exactly_when_its_numbers_are_refused(seed):
             sized, size = model.subs(K=K), {} if K == math.inf else {"K": Fraction(K)}
             for point, expected in zip(points, refused, strict=True):
                 assert is_left_out(Family(sized), point | size) == expected, (model, K, point)
-                assert Domain.of(sized).holds(point_at(*point.values())) != expected
+                assert Domain(sized).holds(point_at(*point.values())) != expected
                 assert not size or is_left_out(Family(model), point | size) in (expected, None)
             if size and model.free:
                 family = sized.lower(t=np.array(GRID, object))

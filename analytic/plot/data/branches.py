@@ -23,11 +23,11 @@ from analytic.plot.data.ranges import Axis, family, read_axis
 from analytic.plot.data.tracing import GAP, STEPS, Survey
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.bifurcations import Bifurcations
+from analytic.results.critical_values import CriticalValues
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.infinite import Jump
 from analytic.verbs.bifurcations import verb as thresholds
-from analytic.verbs.bifurcations.many_grammars import CriticalValues
-from analytic.verbs.bifurcations.whole_numbers import whole_values
+from analytic.verbs.bifurcations.varied import whole_values
 from numeric.protocols import Floats
 
 #: How far from a threshold's share a branch may end, and be taken to end there.

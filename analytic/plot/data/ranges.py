@@ -13,8 +13,13 @@ from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import exact, whole
 from analytic.models.ranges import Domain, is_bounded
-from analytic.verbs.bifurcations.varied import bounded_range, read_varied, with_free
-from analytic.verbs.bifurcations.whole_numbers import MAX_VALUES, whole_values
+from analytic.verbs.bifurcations.varied import (
+    MAX_VALUES,
+    bounded_range,
+    read_varied,
+    whole_values,
+    with_free,
+)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ a box of radius h. So a few values of g and its slope enclose every derivative t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,12 +19,13 @@ from flint import arb, arb_mat, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fraction
+from analytic.algebra.intervals import Interval
 from analytic.algebra.krawczyk import IsolatedZero, correct_bits
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
 from analytic.errors import InputError, Undecided
-from analytic.proofs.bifurcations.findings import Bifurcation, Kind
-from analytic.systems.families.surface import Surface
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
+from analytic.systems.families.family import Family
 
 Pair = tuple[Fraction, Fraction]
 
@@ -58,7 +59,7 @@ class BifurcationEquations:
     of a symmetric family. There g = 0 holds already, and t is the only unknown.
     """
 
-    surface: Surface
+    family: Family
     kind: Kind
     origin: Pair
     reach: Pair
@@ -80,7 +81,7 @@ class BifurcationEquations:
     def values(self, point: Sequence[arb]) -> list[arb]:
         working = self._working(ctx.prec)
         with balls.precision(working):
-            g, slope = self.surface.values(*self.place(point), working)
+            g, slope = self.family.values(*self.place(point), working)
             miss = (slope + 2 * (self.kind == Kind.FLIP)) * to_ball(self.reach[0])
         return [g, miss][-self.unknowns :]
 
@@ -96,7 +97,7 @@ class BifurcationEquations:
         inwards = -1 if x == 1 else 1
         with balls.precision(working):
             (g, slope), (_, beside), (g_later, later) = (
-                self.surface.values(x + i * h * self.reach[0], t + j * h * self.reach[1], working)
+                self.family.values(x + i * h * self.reach[0], t + j * h * self.reach[1], working)
                 for i, j in ((0, 0), (inwards, 0), (0, 1))
             )
             unit, small, blur = to_ball(self.reach[0]), to_ball(h), _blur(h)
@@ -113,7 +114,7 @@ class BifurcationEquations:
         (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(3 * bits)
         with balls.precision(working):
             left, middle, right = (
-                self.surface.values(x + i * h * self.reach[0], t, working)[1] for i in (-1, 0, 1)
+                self.family.values(x + i * h * self.reach[0], t, working)[1] for i in (-1, 0, 1)
             )
             return (right - 2 * middle + left) * to_ball(self.reach[0] / h**2) + _blur(h)
 
@@ -148,20 +149,15 @@ class CertifiedPoint:
     equations: BifurcationEquations
     zero: IsolatedZero
 
-    @property
-    def centre(self) -> Pair:
-        """x and t, to at least 40 bits of the reach."""
-        return self.equations.place(self.zero.narrowed(self.equations, 40))
-
     def enclosure(self, axis: int, bits: int) -> tuple[Fraction, Fraction]:
         """A centre and a radius for x or t. The radius is 2^-bits of the reach."""
         centre = self.equations.place(self.zero.narrowed(self.equations, bits))
         return centre[axis], self.equations.reach[axis] / 2**bits
 
-    def events(self, is_symmetric: bool) -> list[Bifurcation]:
+    def events(self) -> list[Bifurcation]:
         """The bifurcation, and in a symmetric family its mirror image."""
         value, share = (Real(source=_Coordinate(self, axis)) for axis in (1, 0))
-        kind = self.equations.kind
+        kind, is_symmetric = self.equations.kind, self.equations.family.is_symmetric
         if kind == Kind.TRANSCRITICAL:
             share = Real(self.equations.origin[0])
         elif kind == Kind.PITCHFORK or (is_symmetric and self._is_own_mirror_image()):
@@ -178,19 +174,23 @@ class CertifiedPoint:
         return abs(1 - x - self.equations.place(home)[0]) + radius <= room
 
 
-def certify(surface: Surface, kind: Kind, guess: Guess | None) -> CertifiedPoint | None:
+def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint | None:
     """The bifurcation of this kind beside the guess, if one can be proved to be there."""
     if guess is None:
         return None
     centre, scale = guess
+    if kind == Kind.TRANSCRITICAL and centre[0] not in {0, 1}.intersection(family.lines):
+        return None
+    if kind == Kind.PITCHFORK and not (2 * centre[0] == 1 and family.is_symmetric):
+        return None
     for shrink in range(0, 200, 4):
         reach = scale[0] / 2**shrink, scale[1] / 2**shrink
         with balls.precision(128 + max(c.denominator.bit_length() for c in centre)):
-            if surface.bound(*centre, reach) < _BOUND:
+            if family.bound(*centre, reach) < _BOUND:
                 break
     else:
         return None
-    equations = BifurcationEquations(surface, kind, centre, reach)
+    equations = BifurcationEquations(family, kind, centre, reach)
     # A step can end where the description is no model.
     with suppress(InputError, Undecided):
         zero = IsolatedZero.near(equations, [arb(0)] * equations.unknowns)
@@ -201,6 +201,15 @@ def certify(surface: Surface, kind: Kind, guess: Guess | None) -> CertifiedPoint
                 return CertifiedPoint(equations, zero)
             bits = correct_bits(box) * 3 // 2
     return None
+
+
+def by_guesses(family: Family, span: Interval, guesses: Iterable[tuple[Kind, Guess]]) -> Findings:
+    """Those of the guesses that can be certified. Nothing is shown about the rest of `span`."""
+    points = (certify(family, kind, guess) for kind, guess in guesses)
+    events = (e for point in points if point for e in point.events() if e.value in span)
+    # The same bifurcation may have been guessed twice.
+    distinct = {(e.kind, e.value.text(25), e.at and e.at.text(25)): e for e in events}
+    return Findings(list(distinct.values()), [span])
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.intervals import Interval, roots_in
 from analytic.algebra.real import MAX_FACTORED_DEGREE, Real
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
-from analytic.systems.families.family import Family
+from analytic.systems.families.family import ExactFamily
 
 #: The exact sign of a polynomial at one point.
 Sign = Callable[[fmpq_mpoly], int]
@@ -42,7 +42,7 @@ def elimination_work(polynomial: fmpq_mpoly) -> float:
     return float(n**3 * m**2 * bits)
 
 
-def by_elimination(family: Family, span: Interval) -> Findings:
+def by_elimination(family: ExactFamily, span: Interval) -> Findings:
     """Every bifurcation in the open range, throughout which the family is defined."""
     factors = irreducible_factors([family.branches])
     candidates = [(_product(curves), True, p) for curves, p in meetings(factors, 0)]
@@ -62,13 +62,13 @@ def by_elimination(family: Family, span: Interval) -> Findings:
     return Findings(with_line_events(family, span, events))
 
 
-def may_flip(family: Family, span: Interval) -> bool:
+def may_flip(family: ExactFamily, span: Interval) -> bool:
     """False only if no fixed point in [0, 1] has f' = -1."""
     return bool(uncleared([family.flip], span, lambda r, ps: ps[0].is_nonzero(r), _FLIP_RECTANGLES))
 
 
 def with_line_events(
-    family: Family, span: Interval, events: list[Bifurcation]
+    family: ExactFamily, span: Interval, events: list[Bifurcation]
 ) -> list[Bifurcation]:
     """Add what needs no elimination: continua, and all that happens at x = 0, 1/2 and 1."""
     content = in_one_variable(family.content)
@@ -86,7 +86,7 @@ def with_line_events(
     for end in (Fraction(end) for end in (0, 1) if end not in family.lines):
         # A repelling point can touch an end from outside, and so be there at one value alone.
         equation = in_one_variable(family.distinct.subs({0: to_fmpq(end)}))
-        slope = family.excess.derivative(0) * family.denominator
+        slope = family.excess.derivative(0) * family.bottom
         for value in roots_in(span, [equation]):
             side = _sign_on_line(end, value, slope)
             # A point that is multiple at every value can pass an end without a collision.
@@ -102,7 +102,7 @@ def _sign_on_line(share: Fraction, value: Real, polynomial: fmpq_mpoly) -> int:
 
 
 def _confirmed(
-    family: Family, curve: fmpq_mpoly, collides: bool, equation: fmpq_mpoly, span: Interval
+    family: ExactFamily, curve: fmpq_mpoly, collides: bool, equation: fmpq_mpoly, span: Interval
 ) -> Iterator[Bifurcation]:
     """The collisions or flips on `curve` at the roots of an irreducible equation."""
     second = curve.derivative(0) if collides else family.flip
@@ -128,7 +128,7 @@ def _product(curves: tuple[fmpq_mpoly, ...]) -> fmpq_mpoly:
     return math.prod(curves[1:], start=curves[0])
 
 
-def _collision_kind(family: Family, sign: Sign) -> Kind:
+def _collision_kind(family: ExactFamily, sign: Sign) -> Kind:
     """The kind of a point where f' = 1, along the second variable.
 
     G and f - x differ by a factor that is not zero, so they meet the same conditions.
@@ -143,7 +143,7 @@ def _collision_kind(family: Family, sign: Sign) -> Kind:
     return Kind.PITCHFORK if sign(G_xt) and sign(G_xx.derivative(0)) else Kind.DEGENERATE
 
 
-def _flip_kind(family: Family, sign: Sign) -> Kind:
+def _flip_kind(family: ExactFamily, sign: Sign) -> Kind:
     """The kind of a point where f' = -1: the multiplier must cross it, and f∘f be cubic."""
     G, H = family.excess, family.flip
     speed = G.derivative(0) * H.derivative(1) - G.derivative(1) * H.derivative(0)

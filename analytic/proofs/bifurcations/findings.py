@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
+from analytic.proofs.fixed_points.records import Portrait
 from analytic.proofs.words import Word
 
 #: The highest degree at which the equation of a bifurcation's value is worked out.
@@ -62,3 +63,34 @@ class Findings(NamedTuple):
 
     events: Sequence[Bifurcation] = ()
     unresolved: Sequence[Interval] = ()
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A range of the parameter with one portrait, which was found at the value `sample`."""
+
+    interval: Interval
+    sample: Real
+    portrait: Portrait
+
+
+class Survey(NamedTuple):
+    """All that is known about a range: its bifurcations in ascending order, and what is between."""
+
+    events: Sequence[Bifurcation] = ()
+    stretches: Sequence[Stretch] = ()
+    #: The values and stretches at which the description is no model.
+    excluded: Sequence[Interval] = ()
+    #: The only places where further bifurcations could be.
+    unresolved: Sequence[Interval] = ()
+
+    @property
+    def dividers(self) -> list[Real]:
+        """The values of the bifurcations, and the ends of what is excluded."""
+        ends = (end for gap in self.excluded for end in (gap.low, gap.high))
+        return [*(event.value for event in self.events), *ends]
+
+
+def signature(portrait: Portrait) -> tuple[object, ...]:
+    """What two portraits share if they are the same: the stabilities, from left to right."""
+    return portrait.continuum, *(point.stability for point in portrait)

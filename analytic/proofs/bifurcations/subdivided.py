@@ -16,12 +16,10 @@ from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
 from analytic.algebra.intervals import Interval, hull, united
 from analytic.algebra.real import Real
-from analytic.models.description import Description
 from analytic.proofs.bifurcations.certified import Guess, Pair, certify
 from analytic.proofs.bifurcations.elimination import may_flip, with_line_events
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import Family
-from analytic.systems.families.surface import Surface
 
 #: The most rectangles, and the limit on their number times the work of cutting one.
 MAX_RECTANGLES = 3_000
@@ -30,20 +28,22 @@ _MAX_ATTEMPTS = 40
 
 
 #: Says where a bifurcation of some kind seems to be, searching from a given x and parameter.
-Guide = Callable[[Surface, Kind, Pair], Guess | None]
+Guide = Callable[[Family, Kind, Pair], Guess | None]
 
 
-def by_subdivision(model: Description, family: Family, span: Interval, guide: Guide) -> Findings:
+def by_subdivision(family: Family, span: Interval, guide: Guide) -> Findings:
     """Every bifurcation in `span`. A poor `guide` can only leave more of it unresolved."""
-    on_lines, G = with_line_events(family, span, []), family.branches
+    exact = family.exact
+    assert exact is not None
+    on_lines, G = with_line_events(exact, span, []), exact.branches
     n, m = (int(degree) + 1 for degree in G.degrees())
     budget = min(MAX_RECTANGLES, int(MAX_WORK / (n * m * (n + m + 100))))
     events, unresolved = list(on_lines), []
-    systems = [(Kind.FOLD, G.derivative(0))] + [(Kind.FLIP, family.flip)] * may_flip(family, span)
+    systems = [(Kind.FOLD, G.derivative(0))] + [(Kind.FLIP, exact.flip)] * may_flip(exact, span)
     for kind, second in systems:
         # At a pitchfork on a line the other branch turns, and so solves the equations of a fold.
         known = [e for e in on_lines if kind == Kind.FOLD and e.kind == Kind.PITCHFORK]
-        hunt = _Hunt(Surface(model), kind, hull(span), family, guide, known[:])
+        hunt = _Hunt(kind, hull(span), family, guide, known[:])
         unresolved += uncleared([G, second], span, hunt.is_clear, budget)
         events += [event for event in hunt.found[len(known) :] if event.value in span]
     return Findings(events, united(unresolved))
@@ -53,7 +53,6 @@ def by_subdivision(model: Description, family: Family, span: Interval, guide: Gu
 class _Hunt:
     """The bifurcations of one kind that have been certified so far, and the search for more."""
 
-    surface: Surface
     kind: Kind
     ends: tuple[Fraction, Fraction]
     family: Family
@@ -86,8 +85,8 @@ class _Hunt:
         return any(holds(e.at, *ranges[0]) and holds(e.value, *ranges[1]) for e in self.found)
 
     def _look_from(self, x: Fraction, t: Fraction) -> None:
-        solution = certify(self.surface, self.kind, self.guide(self.surface, self.kind, (x, t)))
-        for event in solution.events(self.family.is_symmetric) if solution else ():
+        solution = certify(self.family, self.kind, self.guide(self.family, self.kind, (x, t)))
+        for event in solution.events() if solution else ():
             # One that is on a line, or already known, must not be listed twice.
             is_new = not any(_overlap(event, other) for other in self.found)
             if is_new and not any(_meets(event.at, Real(c)) for c in self.family.lines):

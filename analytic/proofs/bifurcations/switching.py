@@ -17,8 +17,8 @@ from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
+from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Stability
-from analytic.verbs.fixed_points import fixed_points
 
 _MAX_RECTANGLES = 2_000
 
@@ -105,7 +105,7 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
 def _is_hyperbolic(model: Description, value: Real) -> bool:
     if value.rational is None:
         return False
-    portrait = fixed_points(model.subs(**dict.fromkeys(model.free, value)))
+    portrait = portrait_of(model.subs(**dict.fromkeys(model.free, value)))
     is_listed = portrait.complete and not portrait.continuum
     return is_listed and all(
         p.stability in (Stability.STABLE, Stability.UNSTABLE) for p in portrait

@@ -27,7 +27,7 @@ from analytic.models.polynomials import quotient
 from analytic.proofs.fixed_points.classify import classify, curve_portrait, with_digits
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain, point_at
-from analytic.systems.families.family import MAX_EXPANSION, Family, expansion_work
+from analytic.systems.families.family import MAX_EXPANSION, ExactFamily, Family
 from analytic.systems.families.infinite import limit_borders, limit_family
 from analytic.systems.line.curve import Crossing
 from analytic.systems.line.curves import curve_of
@@ -42,7 +42,7 @@ def irrational_portrait(model: Description, digits: int) -> Portrait:
     model.require_numbers()
     general, values = lifted(as_solvable(model))
     point = point_at(*values.values())
-    if not Domain.of(general).holds(point):
+    if not Domain(general).holds(point):
         raise InputError(
             f"{model} is no model: a chance or a share leaves [0, 1], or something divides by "
             "zero. Use other values."
@@ -53,7 +53,7 @@ def irrational_portrait(model: Description, digits: int) -> Portrait:
         point = point_at(*values.values())
     if not general.free:
         return curve_portrait(curve_of(general), digits)
-    if expansion_work(general) > MAX_EXPANSION:
+    if form_of(general).expansion_work() > MAX_EXPANSION:
         raise LimitError(
             f"{model} is too large to solve exactly at an irrational value. "
             "Use a decimal on either side of it, or a smaller K."
@@ -67,7 +67,7 @@ def irrational_portrait(model: Description, digits: int) -> Portrait:
         def fibre(polynomial: fmpq_mpoly, variable: int = 0, parameter: int = 1) -> FieldPolynomial:
             return point.fibre(polynomial, 0)
 
-    excess, bottom = fibre(family.excess), fibre(family.denominator)
+    excess, bottom = fibre(family.excess), fibre(family.bottom)
     if bottom.is_zero():
         raise InputError(f"the learner of {model} is undefined. Use other values.")
     if excess.is_zero():
@@ -130,9 +130,11 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
     return general, {name: values[name] for name in general.free if name in values}
 
 
-def _family(general: Description, values: dict[str, Real]) -> Family:
+def _family(general: Description, values: dict[str, Real]) -> ExactFamily:
     if not isinstance(general, Model) or math.inf != general.K:
-        return Family.of(general)
+        exact = Family(general).exact
+        assert exact is not None
+        return exact
     family, point = limit_family(general), point_at(*values.values())
     if family is None or not all(
         point.sign(top) or top.is_zero()

@@ -27,26 +27,26 @@ from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root
 from analytic.forms.reading import form_of
 from analytic.models.expression import Expr
-from analytic.models.polynomials import quotient
+from analytic.models.polynomials import as_expression, quotient
 from analytic.proofs.regimes.plane import Plane
-from analytic.results.regimes import Cusp, as_expression
 from analytic.systems.families.domain import Domain, point_at
-from analytic.systems.families.family import Family
+from analytic.systems.families.family import ExactFamily
 
 _BITS, _DEPTH, _MAX_PIECES = 640, 100, 64
 _RADIUS = arb((1, 10 - _DEPTH))
 
 
-def cusps_of(plane: Plane) -> Iterator[Cusp]:
-    cut, domain = form_of(plane.model).moving_cut, Domain.of(plane.model)
+def cusps_of(plane: Plane) -> Iterator[tuple[Real, Real, Real]]:
+    """Every cusp, as the values of the two parameters and the share."""
+    cut, domain = form_of(plane.model).moving_cut, Domain(plane.model)
     for smooth, family in plane.families.items():
         for point, share in () if family.excess.is_zero() else _merges(plane, family):
             is_own = cut is None or cut.frozen(point) == smooth
             if is_own and domain.holds(point):
-                yield Cusp((point.values[1], point.values[2]), share)
+                yield point.values[1], point.values[2], share
 
 
-def _merges(plane: Plane, family: Family) -> Iterator[tuple[Point, Real]]:
+def _merges(plane: Plane, family: ExactFamily) -> Iterator[tuple[Point, Real]]:
     def candidates(polynomials: Sequence[fmpq_mpoly]) -> Iterator[Point]:
         """Not those at which every share is fixed."""
         rows = coefficients(family.excess, 0)[::-1]

@@ -34,7 +34,7 @@ from analytic.models.model import Model
 from analytic.models.polynomials import quotient, ring
 from analytic.progress import counted
 from analytic.systems.families.domain import Domain
-from analytic.systems.families.family import MAX_EXPANSION, Family, expansion_work
+from analytic.systems.families.family import MAX_EXPANSION, ExactFamily, Family
 from analytic.systems.families.infinite import limit_borders, limit_family, tie_term
 
 #: Limits on the exact decomposition: on the degrees that a discriminant in x may have in the two
@@ -68,7 +68,7 @@ class Plane:
             raise TooLarge from None
 
     @cached_property
-    def families(self) -> dict[Description, Family]:
+    def families(self) -> dict[Description, ExactFamily]:
         """The map under each rule that the learner has somewhere."""
         model = self.model
         if isinstance(model, Model) and model.K == math.inf:
@@ -81,19 +81,20 @@ class Plane:
             if len(self._jumps) > _MAX_RULES:
                 raise TooLarge
             smooth = list(dict.fromkeys(map(cut.frozen, samples(self._jumps, self.box))))
-        if sum(map(expansion_work, smooth)) > MAX_EXPANSION / 10:
+        if sum(form_of(each).expansion_work() for each in smooth) > MAX_EXPANSION / 10:
             raise TooLarge
         return {each: self._family(each) for each in smooth}
 
-    def _family(self, smooth: Description) -> Family:
+    def _family(self, smooth: Description) -> ExactFamily:
         """In the plane's own ring, though a frozen rule may have lost a parameter."""
-        own, whole = Family.of(smooth), ring(("x", *self.model.free))
-        return Family(*(p.project_to_context(whole) for p in (own.excess, own.denominator)))
+        own, whole = Family(smooth).exact, ring(("x", *self.model.free))
+        assert own is not None
+        return ExactFamily(*(p.project_to_context(whole) for p in (own.top, own.bottom)))
 
     @cached_property
     def curves(self) -> list[fmpq_mpoly]:
         """Irreducible polynomials. Only a part of each, or none of it, is a true boundary."""
-        found = [*self._jumps, *Domain.of(self.model).borders()]
+        found = [*self._jumps, *Domain(self.model).borders()]
         families = [family for family in self.families.values() if not family.excess.is_zero()]
         for family in families:
             n, first, second = map(int, family.branches.degrees())
@@ -113,7 +114,7 @@ class Plane:
             raise TooLarge
         return curves
 
-    def _may_flip(self, family: Family) -> bool:
+    def _may_flip(self, family: ExactFamily) -> bool:
         """False only if f' = -1 nowhere, but perhaps at the centre of the plane."""
         parts: list[list[Any]] = [[0, (Fraction(0), Fraction(1)), 1]]
         for low, high in self.model.free.values():

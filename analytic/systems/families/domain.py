@@ -33,10 +33,6 @@ class Domain:
             term: mul(*quotient(term, ("x", *model.free))) for term in terms if term.names
         }
 
-    @classmethod
-    def of(cls, model: Description) -> Domain:
-        return cls(model)
-
     def borders(self) -> list[fmpq_mpoly]:
         """Polynomials in the parameters, between whose zeros `holds` does not change."""
         found = []

@@ -1,53 +1,43 @@
-"""A family of maps f = x + G/D, where G and D are polynomials in x and the free parameters."""
+"""A family is a map of [0, 1] that still has free parameters.
+
+A `Family` stands to its `ExactFamily` as a curve does to its exact form. It can be evaluated and
+bounded at any K, and it is expanded into polynomials only where that is affordable.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 
-from flint import fmpq_mpoly
+from flint import acb, arb, fmpq_mpoly
 
+from analytic.algebra import balls
 from analytic.algebra.cells_projection import coefficients
-from analytic.algebra.convert import to_fmpq
-from analytic.errors import LimitError
+from analytic.algebra.convert import to_ball, to_fmpq
+from analytic.algebra.ratio import Ratio
+from analytic.algebra.real import Real
+from analytic.errors import Undecided
+from analytic.forms.form import Form
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.polynomials import quotient
 from analytic.systems.expansion import rational_map
+from analytic.systems.line.curve import Curve
+from analytic.systems.line.curves import structured_curve
 
-#: The limit on `expansion_work`: a few seconds.
+#: The limit on a form's `expansion_work`: a few seconds.
 MAX_EXPANSION = 1e10
 
 
-@dataclass(frozen=True)
-class Family:
-    """x is the first variable of the ring."""
-
-    excess: fmpq_mpoly
-    denominator: fmpq_mpoly
+class ExactFamily(Ratio):
+    """f = x + G/D, where G (`excess`) and D (`bottom`) are polynomials in x and the parameters."""
 
     @classmethod
-    def of(cls, model: Description) -> Family:
-        if expansion_work(model) > MAX_EXPANSION:
-            raise LimitError(
-                f"{model} is too large to expand as a polynomial, which this needs. "
-                "Use a smaller K or fewer teachers."
-            )
-        exact = rational_map(model)
-        return cls.of_ratio(exact.top, exact.bottom)
-
-    @classmethod
-    def of_formula(cls, f: Expr, names: Iterable[str]) -> Family:
-        top, bottom = quotient(f, ("x", *names))
-        common = top.gcd(bottom)
-        return cls.of_ratio(top / common, bottom / common)
-
-    @classmethod
-    def of_ratio(cls, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Family:
-        return cls(top - top.context().gen(0) * bottom, bottom)
+    def of_formula(cls, f: Expr, names: Iterable[str]) -> ExactFamily:
+        return cls.of(*quotient(f, ("x", *names)))
 
     @cached_property
     def content(self) -> fmpq_mpoly:
@@ -75,29 +65,87 @@ class Family:
     def is_symmetric(self) -> bool:
         """Whether f(1 - x) = 1 - f(x)."""
         x, *others = self.excess.context().gens()
-        G, D = (p.compose(1 - x, *others) for p in (self.excess, self.denominator))
-        return bool(G == -self.excess and D == self.denominator)
-
-    @cached_property
-    def flip(self) -> fmpq_mpoly:
-        """(f' + 1)·D at a fixed point."""
-        return self.excess.derivative(0) + 2 * self.denominator
-
-    @cached_property
-    def rise(self) -> fmpq_mpoly:
-        """f'·D²."""
-        G, D = self.excess, self.denominator
-        return D * (D + G.derivative(0)) - G * D.derivative(0)
+        G, D = (p.compose(1 - x, *others) for p in (self.excess, self.bottom))
+        return bool(G == -self.excess and D == self.bottom)
 
     @cached_property
     def flip_strength(self) -> fmpq_mpoly:
         """(2f''' + 3f''²)·D² at a fixed point where f' = -1. Where it is positive, it attracts."""
-        D, D_x = self.denominator, self.denominator.derivative(0)
+        D, D_x = self.bottom, self.bottom.derivative(0)
         G_xx = self.excess.derivative(0).derivative(0)
         bend = G_xx + 4 * D_x
         return 2 * D * (G_xx.derivative(0) + 6 * D_x.derivative(0)) + 3 * bend * (bend - 2 * D_x)
 
 
-def expansion_work(model: Description) -> float:
-    """About how many bit operations the exact map takes. It is known without expanding."""
-    return form_of(model).expansion_work()
+@dataclass(frozen=True)
+class Family:
+    """The map of a model at a finite K. Here g(x, t) = f - x, and t is the only free parameter."""
+
+    model: Description
+    #: The most work that may go into expanding the map.
+    budget: float = MAX_EXPANSION
+
+    def __reduce__(self) -> tuple[type[Family], tuple[Description, float]]:
+        """Results hold families, and FLINT's polynomials cannot be pickled."""
+        return Family, (self.model, self.budget)
+
+    @cached_property
+    def form(self) -> Form:
+        return form_of(self.model)
+
+    @cached_property
+    def exact(self) -> ExactFamily | None:
+        """The map as polynomials in any number of parameters. None if that is past the budget."""
+        if self.form.expansion_work() > self.budget:
+            return None
+        found = rational_map(self.model)
+        return ExactFamily(found.top, found.bottom)
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """True only if f(1 - x) = 1 - f(x) at every value of the parameters."""
+        return self.form.is_symmetric() if self.exact is None else self.exact.is_symmetric
+
+    @cached_property
+    def lines(self) -> list[Fraction]:
+        """Those of 0, 1/2 and 1 that are known to be fixed at every value of the parameters."""
+        if self.exact is not None:
+            return self.exact.lines
+        known = self.form.always_learns(1), self.is_symmetric, self.form.always_learns(0)
+        return [Fraction(k, 2) for k in range(3) if known[k]]
+
+    @property
+    def name(self) -> str:
+        (name,) = self.model.free
+        return name
+
+    def values(self, x: Fraction, t: Fraction, bits: int) -> tuple[arb, arb]:
+        """g and its slope in x, each to within 2^-bits."""
+        curve, y, side = _curve(self, t), x, 1
+        if 2 * x > 1:
+            curve, y, side = curve.mirrored, 1 - x, -1
+        for working in balls.rising(bits):
+            with balls.precision(working):
+                value, slope = curve.residual(to_ball(y))
+                if value.rad() + slope.rad() < arb((1, -bits)):
+                    return side * value, slope
+        raise Undecided(f"the map could not be evaluated at {Real(x).text(10)}.")
+
+    def bound(self, x: Fraction, t: Fraction, reach: tuple[Fraction, Fraction]) -> arb:
+        """A bound on |g| for complex x and t within `reach`. It is finite only if g has no pole."""
+        share, value = (
+            acb(to_ball(centre) + to_ball(radius) * arb(0, 1), to_ball(radius) * arb(0, 1))
+            for centre, radius in zip((x, t), reach, strict=True)
+        )
+
+        def at(entry: Expr) -> acb:
+            return acb(entry.evaluate({"x": share, self.name: value}, lambda c: acb(to_ball(c))))
+
+        return self.form.size_bound(at) + share.abs_upper()
+
+
+@lru_cache(maxsize=8)
+def _curve(family: Family, t: Fraction) -> Curve:
+    curve = structured_curve(family.model.subs(**{family.name: t}))
+    assert isinstance(curve, Curve)
+    return curve

@@ -17,7 +17,7 @@ from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, quotient
 from analytic.models.rules import Logistic, Step
-from analytic.systems.families.family import Family
+from analytic.systems.families.family import ExactFamily
 from analytic.systems.line.curve import Quotient
 from analytic.systems.line.infinite import limit_map, no_limit
 
@@ -33,7 +33,7 @@ def require_limit(model: Model) -> None:
         return
 
 
-def limit_family(model: Model) -> Family | None:
+def limit_family(model: Model) -> ExactFamily | None:
     """An online learner's limit map where it is a rational function, and otherwise None."""
     chances = form_of(model).switches
     if chances is None:
@@ -50,12 +50,12 @@ def limit_family(model: Model) -> Family | None:
             b if still else b / (a + b) for a, b, still in zip(leave, enter, idle, strict=True)
         ]
     if all(idle):
-        return Family.of_formula(guess, model.free)
+        return ExactFamily.of_formula(guess, model.free)
     sigma, B = (at_0 + x * (at_1 - at_0) for at_0, at_1 in (totals, enter))
     f = B / sigma
     if model.teachers is not None:
         f += (guess - f) * (1 - sigma) ** model.teachers
-    return Family.of_formula(f, model.free)
+    return ExactFamily.of_formula(f, model.free)
 
 
 def tie_term(model: Model) -> tuple[Expr, Expr] | None:
@@ -92,7 +92,7 @@ def tie_term(model: Model) -> tuple[Expr, Expr] | None:
     return (tie, total(level)) if moves and tie.names and level else None
 
 
-def tied_family(model: Model, sample: Fraction) -> Family | None:
+def tied_family(model: Model, sample: Fraction) -> ExactFamily | None:
     """The map between the two borders around `sample`, where a `tie_term` moves it."""
     term, (name,) = tie_term(model), model.free
     if term is None:
@@ -104,7 +104,7 @@ def tied_family(model: Model, sample: Fraction) -> Family | None:
     x, (scale,) = top.context().gen(0), at_sample.bottom.coeffs()
     rest = reduce(lambda value, c: value * x + c, at_sample.top.coeffs()[::-1], 0 * x) / scale
     common = top.gcd(bottom)
-    return Family.of_ratio((top + rest * bottom) / common, bottom / common)
+    return ExactFamily((top + rest * bottom) / common, bottom / common)
 
 
 def limit_borders(model: Model) -> Iterator[Expr]:

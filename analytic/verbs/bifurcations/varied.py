@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, takewhile
 from typing import Any
@@ -14,7 +14,7 @@ from analytic.algebra.cells_projection import coefficients, finite_ends, may_van
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
-from analytic.errors import InputError, quoted, suggestion
+from analytic.errors import InputError, LimitError, quoted, suggestion
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
@@ -28,6 +28,9 @@ from analytic.systems.families.infinite import require_limit
 
 #: An irrational end of a range is rounded outwards to so many decimal places.
 _PLACES = 6
+#: The limits on the number of whole values, and on the sum of √K over them.
+MAX_VALUES = 2_500
+MAX_WORK = 100_000
 
 
 def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[str, Domain | None]:
@@ -51,6 +54,32 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     if (ends := span(given, name)) is None:
         raise InputError(f"{name}={shown(given)} is not a range. Write it as in {name}=0..1.")
     return name, ends
+
+
+def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:
+    """The values in a closed range. Of K and teachers, the second must divide the first."""
+    assert isinstance(model, Model)
+    K = model.K if isinstance(model.K, int) else None
+    if ends is None and (name != "teachers" or K is None):
+        raise InputError(f"{name} has no range of its own. Give one, as in {name}=1..20.")
+    low, high = map(int, ends or (1, K or 1))
+    teachers = model.subs(K=None).teachers if name == "K" else None
+    values: Sequence[int] = range(low + -low % (teachers or 1), high + 1, teachers or 1)
+    if name == "teachers" and K is not None:
+        small = [d for d in range(1, int(K**0.5) + 2) if K % d == 0]
+        values = sorted({d for d in (*small, *(K // d for d in small)) if low <= d <= high})
+    if not values:
+        raise InputError(
+            f"{name}={low}..{high} holds no value at which teachers divides K. Use a wider range."
+        )
+    if values[-1] - values[0] >= MAX_VALUES * (teachers or 1) and isinstance(values, range):
+        raise LimitError(
+            f"{name}={low}..{high} holds more than {MAX_VALUES:,} values, which is the limit. "
+            "Use a narrower range."
+        )
+    if name == "K" and sum(value**0.5 for value in values) > MAX_WORK:
+        raise LimitError(f"K={low}..{high} is past the limit on certified work. Use fewer values.")
+    return list(values)
 
 
 def with_free(model: Description, varied: Mapping[str, Domain | None]) -> Description:
@@ -101,7 +130,7 @@ def bounded_range(model: Description, name: str) -> tuple[Fraction, Fraction]:
 
 def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:
     """Where the first such stretch begins, and where the last ends. None is infinite."""
-    domain, box = Region.of(model), dict(enumerate(model.free.values(), 1))
+    domain, box = Region(model), dict(enumerate(model.free.values(), 1))
     own = list(model.free).index(name) + 1
     others = {variable: span for variable, span in box.items() if variable != own}
     borders = shadows = may_vanish(domain.borders(), box)

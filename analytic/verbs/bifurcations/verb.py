@@ -1,19 +1,43 @@
-"""`bifurcations`."""
+"""`bifurcations`, and its choice of a method. Structure and size alone decide."""
 
 from __future__ import annotations
 
-from typing import Any
+import math
+from typing import TYPE_CHECKING, Any
 
+from analytic.algebra.intervals import Interval, open_interval
+from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
+from analytic.guides.scan import approach, scan
 from analytic.models.description import Description, checked_model
+from analytic.models.model import Model
 from analytic.models.ranges import is_bounded
 from analytic.models.rounding import held_digits
+from analytic.proofs.bifurcations.certified import by_guesses
+from analytic.proofs.bifurcations.elimination import (
+    MAX_ELIMINATION,
+    by_elimination,
+    elimination_work,
+)
+from analytic.proofs.bifurcations.findings import Findings
+from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
+from analytic.proofs.bifurcations.stretches import along, along_whole_numbers
+from analytic.proofs.bifurcations.subdivided import by_subdivision
+from analytic.proofs.bifurcations.switching import never_bifurcates
+from analytic.results.bifurcations import Bifurcations
+from analytic.systems.families.family import MAX_EXPANSION, Family
+from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.curves import check_work, require_two_languages
-from analytic.verbs.bifurcations.stretches import along
-from analytic.verbs.bifurcations.varied import read_varied, with_free
-from analytic.verbs.bifurcations.whole_numbers import in_whole_numbers, whole_values
+from analytic.systems.line.online import too_large
+from analytic.verbs.bifurcations.varied import read_varied, whole_values, with_free
+
+if TYPE_CHECKING:
+    from analytic.results.critical_values import CriticalValues
 
 
-def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits: int = 30) -> Any:
+def bifurcations(
+    model: Description, parameter: Any, *, over: Any = None, digits: int = 30
+) -> Bifurcations | CriticalValues:
     """Every bifurcation of the fixed points in [0, 1], and the portraits between them.
 
     `parameter` is a name, or a name with a range such as "r=0..4". The range may also be given as
@@ -30,12 +54,44 @@ def bifurcations(model: Description, parameter: Any, *, over: Any = None, digits
     if name != "K":
         require_two_languages(model, "bifurcations")
     if name not in model.options:
-        general = with_free(model, {name: ends})
+        general, is_given = with_free(model, {name: ends}), ends is not None and is_bounded(ends)
         check_work(general, digits)
-        return along(general, name, digits, is_given=ends is not None and is_bounded(ends))
+        found = along(general, digits, smooth_findings, is_given=is_given)
+        whole = open_interval(*(Real(end).refine(digits) for end in general.box[name]))
+        return Bifurcations.of(general, name, whole, found)
     values = whole_values(model, name, ends)
     if len(model.grammars) > 2:
         from analytic.verbs.bifurcations.many_grammars import simplex_bifurcations
 
         return simplex_bifurcations(model, name, values, digits)
-    return in_whole_numbers(model.subs(**{name: None}), name, values, digits)
+    general = model.subs(**{name: None})
+    found = along_whole_numbers(general, name, values, digits)
+    whole = Interval(found.stretches[0].interval.low, found.stretches[-1].interval.high)
+    return Bifurcations.of(general, name, whole, found)
+
+
+def smooth_findings(model: Description, span: Interval, effort: float) -> Findings:
+    """The bifurcations of a model that has one free parameter, and no jump in the open `span`.
+
+    An `effort` below 1 lowers the limits, for a caller that has many families to examine.
+    """
+    if isinstance(model, Model) and model.K == math.inf:
+        if (exact := limit_family(model)) is None:
+            exact = tied_family(model, fraction_between(span.low, span.high))
+        if exact is None or exact.excess.is_zero():
+            return Findings()
+        if elimination_work(exact.branches) > MAX_ELIMINATION:
+            raise too_large(model)
+        return by_elimination(exact, span)
+    family = Family(model, MAX_EXPANSION * effort)
+    if scaling := scaling_of(model, family.name):
+        return by_scaling(scaling, span)
+    if never_bifurcates(model, span):
+        return Findings()
+    if (exact := family.exact) is None:
+        return by_guesses(family, span, scan(family, span))
+    if exact.excess.is_zero():
+        return Findings()
+    if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
+        return by_elimination(exact, span)
+    return by_subdivision(family, span, approach)

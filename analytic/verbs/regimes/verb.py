@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
@@ -13,18 +14,20 @@ from analytic.errors import InputError, LimitError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
-from analytic.proofs.bifurcations.findings import Kind
-from analytic.proofs.fixed_points.records import Stability
+from analytic.proofs.bifurcations.findings import Kind, signature
+from analytic.proofs.bifurcations.stretches import along_line
+from analytic.proofs.fixed_points.portrait import portrait_of
+from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.proofs.regimes.cusps import cusps_of
 from analytic.proofs.regimes.plane import Plane, TooLarge
-from analytic.proofs.regimes.plane_regions import Decomposition
-from analytic.results.bifurcations import signature
+from analytic.proofs.regimes.plane_regions import Decomposition, Sample
+from analytic.results.fixed_points import FixedPoints
 from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Regimes, Region
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import check_work, require_two_languages
 from analytic.verbs.bifurcations.varied import read_varied, with_free
-from analytic.verbs.fixed_points import fixed_points
-from analytic.verbs.regimes.lines import events_on_line
+from analytic.verbs.bifurcations.verb import smooth_findings
+from analytic.verbs.regimes.boundaries import boundaries, boundary_points
 
 MAX_K = 10_000
 MAX_LINES = 1_000
@@ -73,23 +76,33 @@ def regimes(
 
 def _exact(chart: Regimes, digits: int) -> Regimes:
     plane = Plane(chart.model)
-    cells = Decomposition(plane, digits)
-    boundaries = list(cells.boundaries())
-    collides = any(set(b.kinds) - {Kind.JUMP, Kind.FLIP} for b in boundaries)
+    cells = Decomposition(plane, digits, smooth_findings)
+    curves = tuple(boundaries(cells))
+    collides = any(set(curve.kinds) - {Kind.JUMP, Kind.FLIP} for curve in curves)
     cusps = (
-        Cusp((cusp.values[0].refine(digits), cusp.values[1].refine(digits)), cusp.at.refine(digits))
-        for cusp in (cusps_of(plane) if collides else ())
+        Cusp((first.refine(digits), second.refine(digits)), share.refine(digits))
+        for first, second, share in (cusps_of(plane) if collides else ())
     )
     return replace(
         chart,
-        regions=tuple(cells.regions()),
-        boundaries=tuple(boundaries),
-        points=tuple(cells.points()),
+        regions=tuple(_region(chart, sample) for sample in cells.regions()),
+        boundaries=curves,
+        points=tuple(boundary_points(cells)),
         cusps=tuple(cusps),
     )
 
 
+def _region(chart: Regimes, sample: Sample) -> Region:
+    point, portrait = sample
+    return Region(point, None if portrait is None else FixedPoints.of(_at(chart, point), portrait))
+
+
+def _at(chart: Regimes, point: Sequence[Fraction]) -> Description:
+    return chart.model.subs(**dict(zip(chart.parameters, point, strict=True)))
+
+
 def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
+    """The bifurcations on evenly spaced lines, on which parameter number `held` is constant."""
     K = getattr(chart.model, "K", 0)
     if isinstance(K, int) and K > MAX_K:
         raise LimitError(
@@ -108,13 +121,13 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
     arcs: dict[tuple[Kind, Any, Any], list[tuple[int, Any]]] = {}
     for k in range(1, lines + 1):
         value = low + (high - low) * Fraction(k, lines + 1)
-        line = events_on_line(chart.model, held, value, digits, _EFFORT)
-        phases = [phase for phase in line.phases if phase.interval.low is not phase.interval.high]
+        line = along_line(chart.model, held, value, digits, smooth_findings, _EFFORT)
+        phases = [s for s in line.stretches if s.interval.low is not s.interval.high]
         for phase in phases:
             sample: Any = (value, phase.sample.rational)[order]
-            region = Region(sample, phase.portrait)
-            if signature(phase.portrait) not in regions and _has_room(chart, held, region):
-                regions[signature(phase.portrait)] = region
+            own = signature(phase.portrait)
+            if own not in regions and _has_room(chart, held, sample, phase.portrait):
+                regions[own] = _region(chart, Sample(sample, phase.portrait))
         for event in line.events:
             values: Any = (Real(value).refine(digits), event.value)[order]
             points.append(BoundaryPoint(values, event.kind, event.at))
@@ -123,7 +136,7 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
             key = event.kind, before[-1] if before else None, side
             arcs.setdefault(key, []).append((k, tuple(map(float, values))))
     # Points of one kind on neighbouring lines are drawn as one arc. That is a guess.
-    boundaries = (
+    curves = (
         Boundary((kind,), None, tuple(tuple(p for _, (_, p) in run) for _, run in runs))
         for (kind, *_), found in arcs.items()
         for runs in [groupby(enumerate(found), lambda item: item[1][0] - item[0])]
@@ -132,23 +145,21 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
         chart,
         complete=False,
         regions=tuple(regions.values()),
-        boundaries=tuple(boundaries),
+        boundaries=tuple(curves),
         points=tuple(points),
     )
 
 
-def _has_room(chart: Regimes, held: int, region: Region) -> bool:
+def _has_room(chart: Regimes, held: int, point: Sequence[Fraction], portrait: Portrait) -> bool:
     """Whether the portrait also holds beside its line, which may run along a boundary."""
-    (low, high), values = chart.ranges[held], list(region.sample)
-    assert region.portrait is not None
-    if all(p.stability != Stability.MARGINAL for p in region.portrait) and region.portrait:
+    if portrait and all(fixed.stability != Stability.MARGINAL for fixed in portrait):
         return True
-    values[held] += (high - low) / 2**20
+    (low, high), beside = chart.ranges[held], list(point)
+    beside[held] += (high - low) / 2**20
     try:
-        beside = fixed_points(chart.model.subs(**dict(zip(chart.parameters, values, strict=True))))
+        return signature(portrait_of(_at(chart, beside))) == signature(portrait)
     except InputError:
         return False
-    return signature(beside) == signature(region.portrait)
 
 
 def _most_jumps(chart: Regimes, held: int) -> float:

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import analytic as an
-from analytic.results.bifurcations import signature
+from analytic.proofs.bifurcations.findings import signature
 
 S, T = an.Parameter("s"), an.Parameter("t")
 PURE = [[1, 0], [0, 1]]

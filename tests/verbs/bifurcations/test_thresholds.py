@@ -8,8 +8,9 @@ import pytest
 
 import analytic as an
 from analytic.algebra.intervals import open_interval
-from analytic.guides.scan import approach, by_scanning
+from analytic.guides.scan import approach, scan
 from analytic.models.catalogue import MODELS
+from analytic.proofs.bifurcations.certified import by_guesses
 from analytic.proofs.bifurcations.elimination import by_elimination
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.subdivided import by_subdivision
@@ -129,7 +130,7 @@ def test_scaling_agrees_with_elimination_for_every_cut():
                 for rows in ([[s, 1 - s], [0, 1]], [[1, 0], [s, 1 - s]]):
                     model = an.Model(rows, an.TallyLearner([1, 0], an.Step(cut, tie)), K=K)
                     quick = by_scaling(scaling_of(model, "s"), UNIT).events
-                    assert placed(quick) == placed(by_elimination(Family.of(model), UNIT).events)
+                    assert placed(quick) == placed(by_elimination(Family(model).exact, UNIT).events)
 
 
 def contrarian(K, share):
@@ -154,9 +155,10 @@ def contrarian(K, share):
     ids=str,
 )
 def test_the_certified_methods_agree_with_elimination(model):
-    family = Family.of(model)
-    exact = placed(by_elimination(family, UNIT).events)
-    cut, scanned = by_subdivision(model, family, UNIT, approach), by_scanning(model, UNIT)
+    family, unexpanded = Family(model), Family(model, budget=0)
+    exact = placed(by_elimination(family.exact, UNIT).events)
+    cut = by_subdivision(family, UNIT, approach)
+    scanned = by_guesses(unexpanded, UNIT, scan(unexpanded, UNIT))
     assert exact and placed(cut.events) == exact == placed(scanned.events)
     assert not cut.unresolved and scanned.unresolved
 
@@ -345,7 +347,8 @@ def test_a_scan_finds_where_an_online_learner_loses_an_end():
     moves = [[[1, 0, 0], [1, 0, 0], [0, 1, 0]], [["1 - t", "t", 0], [0, 0, 1], [0, 0, 1]]]
     learner = an.OnlineLearner(first_guess=[0, 1, 0], moves=moves, speaks=[0, 0, 1])
     model = an.Model([["9/10", "1/10"], [0, 1]], learner, K=4)
-    (event,) = by_scanning(model, UNIT).events
+    family = Family(model, budget=0)
+    (event,) = by_guesses(family, UNIT, scan(family, UNIT)).events
     assert (float(event), event.kind, event.at) == (pytest.approx(2 / 3), "transcritical", 0)
     with pytest.raises(an.LimitError, match="K=1000 is past"):
         an.bifurcations(model.subs(K=1000), "t")

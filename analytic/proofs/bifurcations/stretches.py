@@ -1,11 +1,17 @@
-"""Cutting the range of one parameter where the map jumps or is undefined, and joining what is
-found on the stretches between."""
+"""The bifurcations over the whole range of one parameter.
+
+The range is cut where the description stops being a model and where the map jumps. On each piece
+the family is smooth, and a `Method` lists its bifurcations. Between neighbouring bifurcations the
+portrait cannot change, so it is found at one sample. At a jump, three portraits are compared: those
+before it, at it and after it.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import groupby, pairwise
 
 from analytic.algebra.convert import in_one_variable
@@ -26,42 +32,84 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
-from analytic.proofs.bifurcations.findings import Bifurcation, Kind
-from analytic.results.bifurcations import Bifurcations, Phase, signature
-from analytic.results.fixed_points import FixedPoints
+from analytic.progress import counted
+from analytic.proofs.bifurcations.findings import (
+    Bifurcation,
+    Findings,
+    Kind,
+    Stretch,
+    Survey,
+    signature,
+)
+from analytic.proofs.fixed_points.portrait import portrait_of
+from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.infinite import limit_borders
-from analytic.verbs.bifurcations.methods import smooth_findings
-from analytic.verbs.fixed_points import fixed_points
+
+#: Proves what it can about a smooth family on an open interval. The number is the share of the
+#: usual limits on work that it may use.
+Method = Callable[[Description, Interval, float], Findings]
 
 
 def along(
-    model: Description, name: str, digits: int, is_given: bool = False, effort: float = 1
-) -> Bifurcations:
-    """The bifurcations in the only free parameter. `is_given` says that the user set its range."""
-    whole = open_interval(*(Real(end).refine(digits) for end in model.box[name]))
-    domain = Domain.of(model)
-    runs, excluded = _runs(domain, whole)
+    model: Description, digits: int, method: Method, *, is_given: bool = False, effort: float = 1
+) -> Survey:
+    """The survey of the only free parameter. If its range `is_given` by the user, a stretch on
+    which the description is no model is refused, and otherwise it is left out."""
+    ((name, ends),), domain = model.box.items(), Domain(model)
+    runs, excluded = _runs(domain, open_interval(*(Real(end).refine(digits) for end in ends)))
     if not runs or (is_given and any(gap.low is not gap.high for gap in excluded)):
         raise _no_model(model, domain, runs, excluded)
-    survey = _Survey(model, name, digits, effort)
+    walk = _Walk(model, name, digits, method, effort)
     for run in runs:
-        survey.add_run(run)
-    events = sorted(survey.events, key=lambda event: (event.value, event.at or Real.of(0)))
-    return Bifurcations(
-        model,
-        name,
-        whole,
-        tuple(
+        walk.add_run(run)
+    return Survey(
+        [
             replace(
                 e, value=e.value.refine(digits), at=None if e.at is None else e.at.refine(digits)
             )
-            for e in events
-        ),
-        tuple(replace(p, interval=_with_digits(p.interval, digits)) for p in survey.phases),
-        tuple(_with_digits(gap, digits) for gap in excluded),
-        tuple(_with_digits(doubt, digits) for doubt in united(survey.unresolved)),
+            for e in sorted(walk.events, key=lambda event: (event.value, event.at or Real.of(0)))
+        ],
+        [replace(s, interval=_with_digits(s.interval, digits)) for s in walk.stretches],
+        [_with_digits(gap, digits) for gap in excluded],
+        [_with_digits(doubt, digits) for doubt in united(walk.unresolved)],
     )
+
+
+def along_line(
+    model: Description, held: int, value: Fraction, digits: int, method: Method, effort: float = 1
+) -> Survey:
+    """The survey of one of two free parameters, while the other, number `held`, has this value.
+    It is empty if the description is no model anywhere on that line."""
+    try:
+        line = model.subs(**{list(model.free)[held]: value})
+    except InputError:
+        return Survey()
+    try:
+        return along(line, digits, method, effort=effort)
+    except NoModel:
+        return Survey()
+
+
+def along_whole_numbers(
+    model: Description, name: str, values: Sequence[int], digits: int
+) -> Survey:
+    """The survey of ascending values. A jump is listed at the first that has the new portrait."""
+    models = [model.subs(**{name: value}) for value in values]
+    models[0].require_numbers()
+    # The last is the likeliest to be refused, so it goes first.
+    portraits = [portrait_of(m, digits) for m in counted(f"trying each {name}", models[::-1])][::-1]
+    pairs = list(zip((Real.of(value).refine(digits) for value in values), portraits, strict=True))
+    stretches = []
+    for _, group in groupby(pairs, lambda pair: signature(pair[1])):
+        (first, portrait), *_, (last, _) = [*group] * 2
+        stretches.append(Stretch(Interval(first, last), first, portrait))
+    jumps = [Bifurcation(stretch.sample, Kind.JUMP) for stretch in stretches[1:]]
+    return Survey(jumps, stretches, (), [Interval(n, n) for n, p in pairs if _is_in_doubt(p)])
+
+
+def _is_in_doubt(portrait: Portrait) -> bool:
+    return not portrait.complete or any(p.stability == Stability.UNDECIDED for p in portrait)
 
 
 def _with_digits(interval: Interval, digits: int) -> Interval:
@@ -114,16 +162,20 @@ def _no_model(
 
 
 @dataclass
-class _Survey:
+class _Walk:
+    """What has been found so far, going through the range from left to right."""
+
     model: Description
     name: str
     digits: int
+    method: Method
     effort: float
     events: list[Bifurcation] = field(default_factory=list)
-    phases: list[Phase] = field(default_factory=list)
+    stretches: list[Stretch] = field(default_factory=list)
     unresolved: list[Interval] = field(default_factory=list)
 
     def add_run(self, run: Interval) -> None:
+        """Survey an interval throughout which the description is a model."""
         if run.low is run.high:
             self._add_point(run.low)
             return
@@ -138,22 +190,22 @@ class _Survey:
         before = None
         for low, high in pairwise([run.low, *marks, run.high]):
             smooth = cut.frozen(point_at(fraction_between(low, high))) if cut else model
-            phases = self._stretch(smooth, open_interval(low, high), len(marks) + 1)
+            stretches = self._smooth(smooth, open_interval(low, high), len(marks) + 1)
             if low is run.low:
-                self.phases += phases
+                self.stretches += stretches
             else:
                 # Where only the cut moves, the map on a mark is mostly that of one side.
                 own = cut.frozen(point_at(low)) if cut and not smooth.free else None
-                sides = ((before, self.phases[-1]), (smooth, phases[0]))
-                self._join(low, phases[0], next((p for m, p in sides if m == own), None))
-                self.phases += phases[1:]
+                sides = ((before, self.stretches[-1]), (smooth, stretches[0]))
+                self._join(low, stretches[0], next((p for m, p in sides if m == own), None))
+                self.stretches += stretches[1:]
             before = smooth
 
     def _add_point(self, value: Real) -> None:
         """A value at which alone the description is a model."""
         span = Interval(value, value)
         try:
-            self.phases.append(Phase(span, value.refine(self.digits), self._portrait(value)))
+            self.stretches.append(Stretch(span, value.refine(self.digits), self._portrait(value)))
         except (InputError, LimitError):
             self.unresolved.append(span)
 
@@ -163,29 +215,28 @@ class _Survey:
             if isinstance(condition, Explained):
                 yield from (e for line in (condition.prior, *condition.believed) for e in line)
 
-    def _portrait(self, value: Real) -> FixedPoints:
-        portrait: FixedPoints = fixed_points(
-            self.model.subs(**{self.name: value}), digits=self.digits
-        )
-        if portrait.exit_status:
+    def _portrait(self, value: Real) -> Portrait:
+        portrait = portrait_of(self.model.subs(**{self.name: value}), self.digits)
+        if _is_in_doubt(portrait):
             self.unresolved.append(Interval(value, value))
         return portrait
 
-    def _stretch(self, smooth: Description, span: Interval, among: int) -> list[Phase]:
+    def _smooth(self, smooth: Description, span: Interval, among: int) -> list[Stretch]:
+        """The stretches of a piece without jumps, which shares the effort `among` so many."""
         events, unresolved = (
-            smooth_findings(smooth, span, self.effort / among) if smooth.free else ((), ())
+            self.method(smooth, span, self.effort / among) if smooth.free else ((), ())
         )
         self.events += events
         self.unresolved += unresolved
-        phases = []
+        stretches = []
         for low, high in pairwise([span.low, *ascending(e.value for e in events), span.high]):
             sample = Real(sample_between(low, high)).refine(self.digits)
-            phases.append(Phase(open_interval(low, high), sample, self._portrait(sample)))
-        return phases
+            stretches.append(Stretch(open_interval(low, high), sample, self._portrait(sample)))
+        return stretches
 
-    def _join(self, value: Real, after: Phase, same: Phase | None) -> None:
+    def _join(self, value: Real, after: Stretch, same: Stretch | None) -> None:
         """A jump is listed if the portraits before it, at it and after it are not all the same."""
-        before = self.phases[-1]
+        before = self.stretches[-1]
         left, right = signature(before.portrait), signature(after.portrait)
         try:
             own = self._portrait(value) if same is None else same.portrait
@@ -194,7 +245,7 @@ class _Survey:
             self.unresolved.append(Interval(value, value))
         at = None if own is None else signature(own)
         if left == right and at in (left, None):
-            self.phases[-1] = replace(
+            self.stretches[-1] = replace(
                 before, interval=replace(before.interval, high=after.interval.high)
             )
             return
@@ -202,9 +253,11 @@ class _Survey:
         degree = None if root is None else root.polynomial.degree()
         self.events.append(Bifurcation(value, Kind.JUMP, None, degree))
         if at == left:
-            self.phases[-1] = replace(before, interval=replace(before.interval, includes_high=True))
+            self.stretches[-1] = replace(
+                before, interval=replace(before.interval, includes_high=True)
+            )
         elif at == right:
             after = replace(after, interval=replace(after.interval, includes_low=True))
         elif own is not None:
-            self.phases.append(Phase(Interval(value, value), value.refine(self.digits), own))
-        self.phases.append(after)
+            self.stretches.append(Stretch(Interval(value, value), value.refine(self.digits), own))
+        self.stretches.append(after)
