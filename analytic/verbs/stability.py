@@ -7,15 +7,17 @@ from typing import Any
 
 import sympy
 
-from analytic.errors import InputError, Undecided, quoted, suggestion
+from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
+from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.model import Model
 from analytic.models.parse import expression
+from analytic.models.rounding import rule_digits
 from analytic.proofs.claims.cases import in_time
 from analytic.proofs.claims.stability import stable_when
-from analytic.proofs.claims.substitution import census_of, holds_at
+from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.stability import Condition
 from analytic.signs.syntax import Compound, Property, Undefined, Unsettled
@@ -38,7 +40,23 @@ def stability(model: Description, at: Any) -> Condition:
     share = _share(model, at)
     if not model.free and not (isinstance(model, Model) and model.K is None):
         return _of_numbers(model, share)
+    if rule_digits(model):
+        _check_rounding(model, share)
     return Condition(model, share, *in_time(model, lambda: stable_when(model, share, shortest)))
+
+
+def _check_rounding(model: Description, share: Expr) -> None:
+    """Refuse a share that is fixed but for the rule's rounding, even at arbitrary parameters."""
+    values = placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
+    try:
+        if isinstance(model, Model) and model.K is None:
+            model = model.subs(K=5 * (model.teachers or 1))
+        if model.free.keys() <= values.keys():
+            holds_at(model, values, Property(share, "fixed"), Compound("and", ()))
+    except TurnsOnRounding as reason:
+        raise Undecided(f"{reason}.") from None
+    except (Undefined, Unsettled, LangdynError):
+        return
 
 
 def _share(model: Description, at: Any) -> Expr:

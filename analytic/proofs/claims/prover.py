@@ -19,15 +19,17 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from analytic.algebra.cells_projection import Range
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
 from analytic.models.description import Description
+from analytic.models.rounding import rule_digits
 from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sentence, whole_numbers
 from analytic.proofs.claims.judge import Judge, PointOutcome
-from analytic.proofs.claims.substitution import census_of, holds_at
+from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import Family
 from analytic.signs.sign_oracle import Probe, faces
@@ -87,6 +89,8 @@ class Prover:
         self._left: list[str] = []
         #: Whether any model satisfies the assumption. Without one, a proof would be empty.
         self._has_point = False
+        #: Why a point at the K in hand could not be decided, if the rule's rounding was the cause.
+        self._rounding: TurnsOnRounding | None = None
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model, "teachers", None) or 1
         used = names_in(self.claim) | names_in(self.assumption)
@@ -178,7 +182,7 @@ class Prover:
         except Unsettled as error:
             self._left.append(f"K = {K}: {error}")
             return
-        size = getattr(model, "K", None)
+        size, self._rounding = getattr(model, "K", None), None
         size = size if isinstance(size, int) else None
         try:
             if not self.domain:
@@ -187,7 +191,9 @@ class Prover:
                 for values in self.suspects:
                     self._try(K, values)
                 if not self._decompose(Family(model), K, size):
-                    raise Unsettled("bounds on a power or a failed check leave it open")
+                    raise self._rounding or Unsettled(
+                        "bounds on a power or a failed check leave it open"
+                    )
         except (Unsettled, LimitError, Undecided) as error:
             self._left.append(
                 f"{'the whole domain' if K is None else f'K = {K}'}: {first_sentence(error)}"
@@ -252,6 +258,13 @@ class Prover:
         is_early = not self.domain and isinstance(size, tuple) and size[0] < _LEAPS[-1]
         if leads or (exclusions.is_vague and is_early):
             return False
+        if rule_digits(family.model):
+            # The cells are those of the rule as it was rounded, which must not decide any of them.
+            for probe, _ in chain(*seen):
+                for pair in self._near(probe, K):
+                    self._try(*pair)
+            if self._rounding:
+                return False
         if met and not self._has_point:
             # An assumption such as 2*K == 5 holds at some samples, but for no model.
             near = (pair for probe in met for pair in self._near(probe, K))
@@ -280,7 +293,13 @@ class Prover:
         for size, values in (near := self._near(probe, K)):
             self._try(size, values, method)
         point = {name: probe.coordinates[name] for name in self.domain}
-        if not near and not probe.is_abstract and self._fails_in_field(family, probe, point):
+        if near or probe.is_abstract:
+            return
+        if rule_digits(family.model):
+            self._rounding = TurnsOnRounding(
+                "it fails only at an irrational point that moves with the rounding of the rule"
+            )
+        elif self._fails_in_field(family, probe, point):
             raise _Refuted(method, point | ({} if K is None else {"K": K}))
 
     def _fails_in_field(self, family: Family, probe: Probe, point: Mapping[str, Real]) -> bool:
@@ -307,6 +326,9 @@ class Prover:
         """Whether the assumption and the claim are seen to hold. Raises if the claim fails."""
         try:
             answer = holds_at(self._at(K), values, self.claim, self.assumption)
+        except TurnsOnRounding as reason:
+            self._rounding = reason
+            return False
         except (Undefined, Unsettled, LangdynError):
             return False
         if answer is False:

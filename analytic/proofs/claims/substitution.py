@@ -1,6 +1,9 @@
 """A claim at one rational point, decided by putting the numbers into the model itself.
 
 This shares nothing with the symbolic forms of the map, and so checks their counterexamples.
+
+A rule that holds rounded floats is only close to the rule that was meant. Its map and slope are
+then taken to lie anywhere within that rounding, so that the rounding never decides an answer.
 """
 
 from __future__ import annotations
@@ -18,8 +21,9 @@ from analytic.algebra.convert import to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.models.description import Description
-from analytic.models.expression import Algebraic, Expr, Number
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number
 from analytic.models.parse import expression
+from analytic.models.rounding import rule_digits
 from analytic.proofs.claims.judge import Judge
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
@@ -36,13 +40,21 @@ _BITS = 160
 _TINY = Fraction(1, 1 << 20_000)
 
 
+class TurnsOnRounding(Unsettled):
+    """The answer at a point is not the same for every rule that rounds to the given one."""
+
+
 def holds_at(
     model: Description, values: Mapping[str, Fraction], claim: Claim, assumption: Claim
 ) -> bool | None:
-    """None where the assumption fails. `values` has every free parameter, and x if it occurs."""
+    """Whether the claim holds, or None if the assumption fails.
+
+    `values` has every free parameter, and the share if the claim names it.
+    """
     K = getattr(model, "K", None)
     pinned = {**values, "K": Fraction(K)} if isinstance(K, int) else values
-    solved = _Solved(model, values)
+    digits = rule_digits(model)
+    solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
     try:
         for solved.expands in (False, True):
             answers: set[bool | str | None] = set()
@@ -60,6 +72,11 @@ def holds_at(
                 return answer
     except (LimitError, Undecided) as error:
         raise Unsettled(str(error)) from None
+    if isinstance(solved, _Rounded) and solved.was_close:
+        raise TurnsOnRounding(
+            f"the answer turns on a difference within the rounding of the rule, whose floats hold "
+            f"{digits} digits. Give the rule in fractions"
+        )
     raise Unsettled("certified bounds do not settle it, and exact values are too large")
 
 
@@ -148,6 +165,48 @@ class _Solved(Shape):
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
         return [census_of(self._points)]
+
+
+class _Rounded(_Solved):
+    """The maps of all the rules that agree with the model's to so many significant digits."""
+
+    def __init__(self, model: Description, values: Mapping[str, Fraction], digits: int) -> None:
+        super().__init__(model, values)
+        K = getattr(model, "K", None)
+        self._error = Fraction(1, 10**digits)
+        # A slope is K times a difference of two mean chances.
+        self._slope_error = 2 * self._error * (K if isinstance(K, int) else 1)
+        #: Whether the rounding has entered any answer.
+        self.was_close = False
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        # The map is a mean of the rule's chances. Those of 0 and 1 are taken to be meant.
+        if (value := super().value(probe, share)) in (ZERO, ONE):
+            return value
+        low, high = value * (1 - self._error), value * (1 + self._error)
+        return self._between(low, high if probe.sign(high - 1) < 0 else ONE, "f", probe, share)
+
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        if (slope := super().slope(probe, share)) is None or slope == ZERO:
+            return slope
+        low, high = slope - self._slope_error, slope + self._slope_error
+        return self._between(low, high, "df", probe, share)
+
+    def _between(self, low: Expr, high: Expr, name: str, probe: Probe, share: Expr) -> Expr:
+        self.was_close = True
+        return low + (high - low) * Unknown(("rounded", name, _number(probe, share)))
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        return Shape.has(self, probe, name, share)
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        # Fixed points that are about to merge move by the square root of a change in the map.
+        slopes = (point.multiplier for point in self._points if point.multiplier is not None)
+        sizes = (abs(float(slope)) if with_stable else float(slope) for slope in slopes)
+        if self._points.continuum or any((size - 1) ** 2 < self._slope_error for size in sizes):
+            self.was_close = True
+            raise Unsettled("a fixed point is marginal to within the rounding")
+        return super().censuses(probe, with_stable, exact)
 
 
 def _number(probe: Probe, share: Expr) -> Fraction:
