@@ -59,6 +59,16 @@ class Krawczyk(NamedTuple):
         return list((arb_mat([centre]) - move + spread).entries())
 
 
+def passes(box: Sequence[arb], image: Sequence[arb]) -> bool:
+    """Whether a box with this image under K is proved to hold exactly one zero.
+
+    The image must lie in the middle quarter. That is more than the theorem asks, so that the box
+    has room to spare and narrowing is sure to start.
+    """
+    middle = (arb(ball.mid(), ball.rad() / 4) for ball in box)
+    return all(outer.contains_interior(ball) for outer, ball in zip(middle, image, strict=True))
+
+
 @dataclass(eq=False)
 class IsolatedZero(FieldsOnly):
     """The only zero of some equations in the box `home`. It pickles without the equations."""
@@ -83,9 +93,7 @@ class IsolatedZero(FieldsOnly):
                 box = [arb(value, radius) for value in centre]
                 operator = Krawczyk.on(equations, box)
                 after = operator(box) if operator else box
-                # More than the test asks, so that narrowing is sure to start.
-                inner = (arb(value, radius / 4) for value in centre)
-                if operator and all(map(arb.contains_interior, inner, after)):
+                if operator and passes(box, after):
                     zero = cls(tuple((_parts(ball.mid()), _parts(ball.rad())) for ball in box))
                     vars(zero).update(_box=after, _operator=operator)
                     return zero

@@ -7,18 +7,17 @@ share keeps its significant digits at both ends.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from operator import mul
 from typing import ClassVar, NamedTuple
 
-from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz_poly
+from flint import arb, arb_poly, fmpq_poly, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
-from analytic.algebra.convert import FieldsOnly, over_one_denominator, to_ball, to_fmpq, to_fraction
+from analytic.algebra.bernstein import at_ratio
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image, nonzero_root, real_roots, simple_fraction
@@ -278,17 +277,12 @@ class Quotient(Curve):
 
     def after(self, inner: Quotient) -> Quotient:
         """x -> self(inner(x))."""
-        degree, powers = self.size[0], [fmpz_poly([1])]
         if inner.bottom.degree() == 0:
             argument = fmpq_poly(inner.top) / inner.bottom[0]
             return Quotient.of(fmpq_poly(self.top)(argument), fmpq_poly(self.bottom)(argument))
-        for _ in range(degree):
-            powers.append(powers[-1] * inner.bottom)
-        top = bottom = fmpz_poly()
-        for k in range(degree, -1, -1):
-            top = top * inner.top + self.top[k] * powers[degree - k]
-            bottom = bottom * inner.top + self.bottom[k] * powers[degree - k]
-        return Quotient.of(fmpq_poly(top), fmpq_poly(bottom))
+        parts = ([p[k] for k in range(self.size[0] + 1)] for p in (self.top, self.bottom))
+        top, bottom = (fmpq_poly(at_ratio(part, inner.top, inner.bottom)) for part in parts)
+        return Quotient.of(top, bottom)
 
 
 def order_at(point: Real, polynomial: fmpz_poly) -> tuple[int, int]:
@@ -300,15 +294,3 @@ def order_at(point: Real, polynomial: fmpz_poly) -> tuple[int, int]:
     while not (side := point.sign_of(polynomial)):
         polynomial, order = polynomial.derivative(), order + 1
     return order, side
-
-
-def from_bernstein(coefficients: Sequence[fmpq]) -> fmpq_poly:
-    """The sum of coefficients[j]·C(n, j)·x^j·(1 - x)^(n - j).
-
-    It is x^n·h(1/x - 1), where h has the weighted coefficients in reverse: one Taylor shift.
-    """
-    n = len(coefficients) - 1
-    binomials = (fmpz_poly([1, 1]) ** n).coeffs()
-    weighted, denominator = over_one_denominator(list(map(mul, coefficients[::-1], binomials)))
-    shifted = fmpz_poly(weighted)(fmpz_poly([-1, 1])).coeffs()
-    return fmpq_poly(fmpz_poly(shifted[::-1]).left_shift(n + 1 - len(shifted))) / denominator

@@ -9,10 +9,10 @@ from typing import Any
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
+from analytic.algebra.bernstein import from_bernstein
 from analytic.algebra.convert import over_one_denominator, to_polynomial
 from analytic.forms.places import Tally
 from analytic.progress import counted
-from analytic.systems.line.curve import from_bernstein
 
 
 def expansion(tally: Tally) -> Callable[[Tally], fmpq_poly]:

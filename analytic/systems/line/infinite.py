@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from analytic.algebra.bernstein import from_bernstein
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.errors import InputError
 from analytic.forms.places import posterior_rule
@@ -15,7 +16,7 @@ from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.rules import Logistic, Step
-from analytic.systems.line.curve import Quotient, from_bernstein
+from analytic.systems.line.curve import Quotient
 from analytic.systems.line.online import as_switching, too_large
 from analytic.systems.line.taught import MAX_TEACHERS
 

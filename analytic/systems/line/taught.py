@@ -16,6 +16,7 @@ from flint import arb, arb_poly, ctx, fmpq
 
 from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
+from analytic.algebra.bernstein import bernstein_basis, bernstein_signs, most_changes
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
 from analytic.systems.line.curve import Crossing, Curve, Jet
@@ -117,8 +118,7 @@ class TaughtTally(TallyCurve):
         c, whole, tiny = self._teachers, -y, arb(0)
         values, rests, _ = self._coefficients(_LEAST_BITS)
         with balls.precision(_LEAST_BITS):
-            for j, (value, rest) in enumerate(zip(values, rests, strict=True)):
-                weight = math.comb(c, j) * y**j * (1 - y) ** (c - j)
+            for value, rest, weight in zip(values, rests, bernstein_basis(c, y), strict=True):
                 if value < rest:
                     tiny += value * weight
                 else:
@@ -133,15 +133,13 @@ class TaughtTally(TallyCurve):
         with balls.precision(_LEAST_BITS):
             excess = self._coefficients(_LEAST_BITS)[2].excess
             start, stop = (end.ball / (1 - end.ball) for end in (low, high))
-            unit = excess(arb_poly([start, stop - start])).coeffs()
-            moved = arb_poly(unit[::-1])(arb_poly([1, 1]))
-            signs = [balls.sign(moved[k]) for k in range(len(unit))]
+            signs = bernstein_signs(excess, start, stop)
         if len(signs) < 2:
             return bool(signs) and bool(signs[0])
-        signs[0], signs[-1] = self.side_at(high), self.side_at(low)
+        signs[0], signs[-1] = self.side_at(low), self.side_at(high)
         if None in signs or not any(signs):
             return False
-        changes = sum(a != b for a, b in pairwise(sign for sign in signs if sign))
+        changes = most_changes(signs)
         return changes == 0 or (changes == 1 and bool(signs[0] and signs[-1]))
 
 
