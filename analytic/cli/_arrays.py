@@ -13,7 +13,7 @@ import numpy as np
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError, listing
 from analytic.results.result import Result
-from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
+from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells, share_columns
 
 #: The most rows in the formats that are built in memory: all but CSV, TSV and NPZ.
 MAX_ROWS = 1_000_000
@@ -87,7 +87,7 @@ def _attractors(basins: Basins) -> list[dict[str, Any]]:
     starts = np.bincount(basins.labels[basins.labels >= 0], minlength=len(basins.periods))
     columns = {
         "attractor": np.arange(len(starts)),
-        **basins.share_columns("value", basins.attractors),
+        **share_columns("value", basins.grammars, basins.attractors),
         "period": basins.periods,
         "starts": starts,
     }
