@@ -14,8 +14,7 @@ from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole
 from analytic.models.ranges import is_range, spaced, two_ends
-from analytic.models.states import state
-from analytic.proofs.orbits.track import share
+from analytic.models.states import share, state
 from numeric.columns import check_start
 
 MAX_AXIS = 10**7

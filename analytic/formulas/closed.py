@@ -27,7 +27,8 @@ from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import K, Sheet, Written
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
-from analytic.systems.line.infinite import Jump, limit_map
+from analytic.systems.line.infinite import limit_map
+from analytic.systems.line.interval import Jump
 
 
 def closed_form(model: Description, *, cases: bool = True) -> Any:

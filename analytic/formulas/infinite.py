@@ -14,7 +14,7 @@ from analytic.formulas.writing import HALF, K, Sheet, X, mixture, over_teachers
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
 from analytic.models.rules import Step
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 
 
 def jump_form(jump: Jump) -> Any:

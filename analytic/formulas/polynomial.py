@@ -18,7 +18,7 @@ from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.systems.expansion import rational_map
 from analytic.systems.line.curves import structured_curve
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 
 MAX_DEGREE = 1_000
 #: With symbolic parameters, K + 1 to the power of one more than their number.

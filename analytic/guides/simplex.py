@@ -1,9 +1,10 @@
-"""What floats suggest. Only the symmetries are trusted, and those are checked exactly."""
+"""Where floats expect the fixed points of many grammars, and in which charts.
+
+The points are then certified. Only the symmetries are trusted, and those are checked exactly.
+"""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,11 +13,15 @@ from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
+from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
+from analytic.systems.charts import Cells, chart_of
 from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
-from analytic.systems.simplex.charts import Cells, chart_of, invariant
+from analytic.systems.simplex.maps import invariant
 from numeric.protocols import Floats
 from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.limits import follow
+from numeric.simplex.search import Kind, search
 from numeric.simplex.symmetry import alike
 
 #: Shares below this are first taken to be zero, and shares this close to be equal.
@@ -32,8 +37,8 @@ def cells_near(model: Model, shares: Floats, period: int = 1) -> Cells:
     """The smallest chart in which a fixed point near these shares seems to lie."""
     dynamics = dynamics_of(model)
     orbits = dynamics.structure.cells(alike(dynamics.map.heard(shares) + 1, _FAINT))
-    rule = map_of(model) if period == 1 else chart_of(model, None, period).map
-    return invariant(rule, orbits.tolist(), np.flatnonzero(shares > _FAINT).tolist(), shrink=True)
+    seed = np.flatnonzero(shares > _FAINT).tolist()
+    return invariant(map_of(model), orbits.tolist(), seed, shrink=True, period=period)
 
 
 def cells_from(model: Model, start: State) -> Cells:
@@ -55,18 +60,27 @@ def is_blurred(model: Model, start: State) -> bool:
     return len(set(alike(np.array(list(exact), float), 1e-12).tolist())) < len(exact)
 
 
-def adapted_basis(jacobian: Sequence[Sequence[float]]) -> Floats:
-    """P such that d ↦ d·jacobian lengthens d·P by little more than its spectral radius."""
-    matrix, unit = np.nan_to_num(jacobian), np.eye(len(jacobian))
-    radius = np.abs(np.linalg.eigvals(matrix)).max()
-    rate = max((1 + 2 * radius) / 3, radius + 1e-13) if radius < 1 else 1.01 * radius
-    if np.linalg.norm(matrix, 2) < rate:
-        return unit
-    from scipy.linalg import solve_discrete_lyapunov
+def locate(model: Model, guess: Floats, period: int = 1) -> Located | None:
+    """A certified fixed point of `period` generations, looked for near `guess`."""
+    chart = chart_of(map_of(model), cells_near(model, guess, period), period)
+    return fixed_point_near(chart, guess.tolist())
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            gram = solve_discrete_lyapunov(matrix / rate, unit)
-        return np.asarray(np.linalg.cholesky((gram + gram.T) / 2))
-    except np.linalg.LinAlgError:
-        return unit
+
+def symmetric_point(model: Model) -> Located | None:
+    """The limit of equal shares, which has all the model's symmetries. Where that orbit does not
+    settle, the fixed point that Newton's method reaches from them."""
+    dynamics = dynamics_of(model)
+    start = np.full((1, dynamics.map.size), 1 / dynamics.map.size)
+    cells = dynamics.cells(start)
+    fates = follow(dynamics, start, cells)
+    if fates.periods[0] == 1:
+        return locate(model, fates.states[0])
+    (guess,) = dynamics.solved(dynamics.step(start, cells), cells)
+    return None if np.isnan(guess[0]) else locate(model, guess)
+
+
+def candidates(model: Model, stable_only: bool = False) -> list[Kind]:
+    """What floats find. Those that seem stable come first, and then the most symmetric."""
+    found = search(dynamics_of(model), saddles=not stable_only)
+    kinds = [kind for kind in found if kind.spectral_radius < 1 + 1e-6 or not stable_only]
+    return sorted(kinds, key=lambda kind: (kind.spectral_radius >= 1, len(kind.copies)))

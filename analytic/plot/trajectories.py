@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from analytic.errors import listing
 from analytic.plot import data, style
 from analytic.plot.labels import Names, plain
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 from numeric.protocols import Floats
 
 _MARGINS = (-0.03, 1.03)

@@ -14,7 +14,7 @@ from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Pa
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait, Stability
 from analytic.results.result import Search, interval_fields, number_fields
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 
 
 def share_symbol(model: Description) -> Notation:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,58 +10,13 @@ from typing import Any
 from flint import arb
 
 from analytic.algebra import balls
-from analytic.algebra.convert import FieldsOnly, rational_text, to_ball
+from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description
-from analytic.models.states import State
-
-
-class Enclosed(FieldsOnly, ABC):
-    """A state that can be enclosed as tightly as one likes. Subclasses are dataclasses."""
-
-    @abstractmethod
-    def _enclose(self, bits: int) -> Sequence[arb]: ...
-
-    def balls(self, bits: int) -> Sequence[arb]:
-        """The shares, with errors of about 2^-bits. A share of zero is an exact zero."""
-        known, enclosure = vars(self).get("_known", (0, ()))
-        if known < bits:
-            # Rounded up, so that requests that differ by a few guard bits share one answer.
-            known = -(-bits // 64) * 64
-            with balls.precision(known + 32):
-                enclosure = self._enclose(known)
-            vars(self)["_known"] = known, enclosure
-        return enclosure  # type: ignore[no-any-return]
-
-
-def enclosure(state: Enclosed | State, bits: int) -> list[arb]:
-    """Balls for either kind of state. Fractions are rounded to the working precision."""
-    return list(state.balls(bits) if isinstance(state, Enclosed) else map(to_ball, state))
-
-
-@dataclass(frozen=True, eq=False)
-class _Total(Source):
-    """The sum of the shares of `members`."""
-
-    state: Enclosed
-    members: tuple[int, ...]
-
-    def _sum(self, bits: int, inside: bool) -> arb:
-        members = set(self.members)
-
-        def total(working: int) -> arb:
-            shares = enumerate(self.state.balls(working))
-            return sum((share for g, share in shares if (g in members) == inside), arb(0))
-
-        return balls.accurately(total, bits)
-
-    def ball(self, bits: int) -> arb:
-        return self._sum(bits, True)
-
-    def complement(self, bits: int) -> arb:
-        return self._sum(bits, False)
+from analytic.models.states import State, runs
+from analytic.systems.points import Enclosed, Point, ShareOf
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,18 +28,25 @@ class Shares(Sequence[Real]):
 
     @classmethod
     def of(
-        cls, model: Description, state: Enclosed | State, digits: int, cells: Sequence[int] = ()
+        cls,
+        model: Description,
+        state: Point,
+        digits: int,
+        cells: Sequence[int] = (),
+        simplices: Sequence[int] = (),
     ) -> Shares:
         """The grammars of a cell have one share, which then compares equal to itself."""
         if not isinstance(state, Enclosed):
             made = {share: Real(share, digits=digits) for share in state}
             return cls(model, tuple(map(made.__getitem__, state)))
-        present = [g for g, ball in enumerate(state.balls(64)) if not ball.is_zero()]
-        cells = cells or range(len(model.grammars))
-        if len({cells[g] for g in present}) == 1:
-            even = (Fraction(g in present, len(present)) for g in range(len(cells)))
-            return cls.of(model, tuple(even), digits)
-        own = {cells[g]: Real(source=_Total(state, (g,)), digits=digits) for g in present}
+        shares, own = state.balls(64), {}
+        cells = cells or range(len(shares))
+        for simplex in runs(simplices or [len(shares)]):
+            present = [g for g in simplex if not shares[g].is_zero()]
+            if len({cells[g] for g in present}) == 1:
+                own[cells[present[0]]] = Real(Fraction(1, len(present)), digits=digits)
+            else:
+                own |= {cells[g]: Real(None, ShareOf(state, g, simplex), digits) for g in present}
         zero = Real(Fraction(0), digits=digits)
         return cls(model, tuple(own.get(cell, zero) for cell in cells))
 

@@ -23,7 +23,7 @@ from analytic.results.result import Search, brief, interval_fields, number_field
 from analytic.size_limits import check_count
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import check_work, curve_of, require_two_languages
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 from analytic.systems.line.iterate import Iterate
 from analytic.verbs.bifurcations.varied import as_solvable, require_rational
 from analytic.verbs.fixed_points import fixed_points

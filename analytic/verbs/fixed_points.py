@@ -25,9 +25,10 @@ def fixed_points(model: Description, *, digits: int = 30) -> Any:
     digits = held_digits(checked_model(model), digits)
     check_work(model, digits)
     if len(model.grammars) > 2:
-        from analytic.verbs.simplex_verbs import simplex_fixed_points
+        from analytic.systems.simplex.building import with_learner
+        from analytic.verbs.simplex_fixed_points import certified_points
 
-        return simplex_fixed_points(model, digits=digits)
+        return certified_points(with_learner(model), digits)
     if model.free:
         from analytic.verbs.symbolic_fixed_points import symbolic_fixed_points
 

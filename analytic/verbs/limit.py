@@ -1,116 +1,39 @@
-"""`limit`."""
+"""The verbs `limit` and `limit_table`: where orbits end."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from itertools import repeat
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice, product
+from typing import Any, TypeVar
 
-from analytic.algebra import balls
 from analytic.algebra.real import Real
-from analytic.algebra.roots import image
-from analytic.document import Block, Document, Grid, Paragraph, Verbatim
-from analytic.errors import Undecided
+from analytic.errors import InputError, LimitError, quoted
+from analytic.guides.orbits import adapted_basis, likely_periods
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
-from analytic.proofs.fixed_points.classify import ITERATED, curve_portrait
-from analytic.proofs.fixed_points.records import FixedPoint
-from analytic.proofs.orbits.track import State, follow, share
-from analytic.proofs.orbits.trapping import likely_periods, trapped
-from analytic.proofs.words import Word
-from analytic.results.fixed_points import FixedPoints, share_symbol
-from analytic.results.result import Result, number_fields
-from analytic.systems.line.curve import Curve, Quotient
-from analytic.systems.line.curves import check_work, curve_of
-from analytic.systems.line.infinite import Jump
-from analytic.verbs.fixed_points import fixed_points
-from analytic.verbs.orbit import exact_step
+from analytic.models.states import State, share, state
+from analytic.progress import counted
+from analytic.proofs.fixed_points.classify import curve_portrait
+from analytic.proofs.fixed_points.portrait import portrait_of
+from analytic.proofs.orbits.limits import EXACT_BITS, attractor, attractor_on_line
+from analytic.proofs.orbits.tracks import exact_cycle
+from analytic.results.orbits import Limit, LimitTable
+from analytic.results.shares import Shares
+from analytic.systems.charts import Cells
+from analytic.systems.choosing import system_of
+from analytic.systems.line.curves import check_work, curve_of, require_two_languages
+from analytic.systems.line.interval import share_at
+from analytic.systems.points import Point
+from analytic.systems.simplex.maps import SimplexMap
+from analytic.systems.system import System
 
-#: How far an orbit of a map that is not monotone is followed, and the longest cycle sought.
-MAX_STEPS = 20_000
-MAX_PERIOD = 256
-_EXACT_STEPS = 64
+MAX_CELLS = 2_500
 
-
-class Outcome(Word):
-    CONVERGED = "converged"
-    CYCLE = "cycle"
-    UNDECIDED = "undecided"
+Entry = TypeVar("Entry")
 
 
-@dataclass(frozen=True, repr=False)
-class Limit(Result):
-    """Where an orbit goes: to `value`, round the points of `cycle`, or it is undecided."""
-
-    model: Description
-    start: Real
-    #: One point for a limit, several in the order of their visits for a cycle.
-    points: tuple[Real, ...]
-
-    @property
-    def status(self) -> Outcome:
-        return (Outcome.UNDECIDED, Outcome.CONVERGED, Outcome.CYCLE)[min(len(self.points), 2)]
-
-    @property
-    def value(self) -> Real | None:
-        return self.points[0] if len(self.points) == 1 else None
-
-    @property
-    def rational(self) -> Fraction | None:
-        return None if self.value is None else self.value.rational
-
-    @property
-    def complement(self) -> Real | None:
-        return None if self.value is None else self.value.complement
-
-    @property
-    def cycle(self) -> tuple[Real, ...]:
-        return self.points if len(self.points) > 1 else ()
-
-    def __float__(self) -> float:
-        if self.value is None:
-            raise Undecided(f"this orbit has no known limit: its status is {self.status}.")
-        return float(self.value)
-
-    @property
-    def exit_status(self) -> int:
-        return 0 if self.points else 3
-
-    def fields(self) -> dict[str, Any]:
-        return {
-            "model": str(self.model),
-            "start": self.start.decimal(),
-            "status": self.status.value,
-            **number_fields(self.value),
-            "period": len(self.points) or None,
-            "cycle": [number_fields(point) for point in self.cycle],
-        }
-
-    def records(self) -> list[dict[str, Any]]:
-        shared = {name: value for name, value in self.fields().items() if name != "cycle"}
-        return [shared | number_fields(point) for point in self.cycle] or [shared]
-
-    def document(self) -> Document:
-        opening = (Verbatim(str(self.model)), ": the orbit from ", self.start)
-        blocks: list[Block]
-        if self.value is not None:
-            blocks = [Paragraph((*opening, " converges to ", self.value, "."))]
-        elif self.cycle:
-            ending = f" does not settle. It tends to a cycle of period {len(self.cycle)}."
-            blocks = [
-                Paragraph((*opening, ending)),
-                Grid([share_symbol(self.model)], [[p] for p in self.cycle]),
-            ]
-        else:
-            ending = " is undecided: no fixed point or cycle was shown to catch it."
-            blocks = [Paragraph((*opening, ending))]
-        return Document(blocks, self.model.latex_names())
-
-
-def limit(model: Description, start: Any, *, digits: int = 30) -> Any:
+def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Any]:
     """Where the orbit from `start` goes. It is solved for, however slowly the orbit gets there.
 
     >>> from analytic import Bayes
@@ -119,95 +42,88 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Any:
     """
     digits = held_digits(checked_model(model), digits)
     check_work(model, digits)
-    if len(model.grammars) > 2:
-        from analytic.verbs.simplex_verbs import simplex_limit
-
-        return simplex_limit(model, start, digits=digits)
     model.require_numbers()
-    first = share(start)
+    if len(model.grammars) == 2:
+        return _of_two(model, share(start), digits)
+    system = system_of(model)
+    first = state(model, start, simplices=system.simplices)
+    points, cells = _attractor(model, system, first, digits)
+    found = [
+        Shares.of(model, point, digits, () if t else cells, system.simplices)
+        for t, point in enumerate(points)
+    ]
+    cycle = _from_lowest(found, lambda shares: list(map(float, shares)))
+    return Limit(model, Shares.of(model, first, digits), cycle)
+
+
+def _of_two(model: Description, start: Real, digits: int) -> Limit[Real]:
     curve = curve_of(model) if model.is_rational else None
-    fixed = fixed_points(model) if curve is None else FixedPoints.of(model, curve_portrait(curve))
-    points = _from_portrait(fixed, first)
-    if points is None and curve is not None:
-        points = _by_following(curve, fixed, first)
-    return Limit(model, first.refine(digits), tuple(p.refine(digits) for p in points or ()))
+    fixed = portrait_of(model) if curve is None else curve_portrait(curve)
+    found = [share_at(p, digits) for p in attractor_on_line(curve, fixed, start, likely_periods)]
+    return Limit(model, start.refine(digits), _from_lowest(found, float))
 
 
-def _from_portrait(fixed: FixedPoints, start: Real) -> Sequence[Real] | None:
-    if fixed.continuum:
-        return [start]
-    for point in fixed:
+def _attractor(
+    model: Description, system: System, start: State, digits: int
+) -> tuple[Sequence[Point], Cells]:
+    """The attractor, and the cells of its first state where they are known."""
+    if not isinstance(system, SimplexMap):
+        return attractor(system, start, likely_periods, adapted_basis), ()
+    # These bring in the float backend, which two grammars do without.
+    from analytic.guides.forecast import forecast_attractor
+    from analytic.proofs.fixed_points.affine import Affine
+    from analytic.systems.simplex.building import with_learner
+    from analytic.verbs.simplex_fixed_points import work_of
+
+    work_of(model := with_learner(model), digits)
+    points: Sequence[Point] | None = exact_cycle(system, start, EXACT_BITS)[1]
+    if not points and system.is_affine:
+        points = Affine(model).cycle(start)
+    return (points, ()) if points else forecast_attractor(model, start)
+
+
+def _from_lowest(cycle: Sequence[Entry], key: Callable[[Entry], Any]) -> tuple[Entry, ...]:
+    """The cycle, written from its lowest state on."""
+    first = min(range(len(cycle)), key=lambda t: key(cycle[t])) if len(cycle) > 1 else 0
+    return (*cycle[first:], *cycle[:first])
+
+
+def limit_table(
+    model: Description, start: Any, vary: Mapping[str, Iterable[Any]], *, digits: int = 6
+) -> LimitTable:
+    """The limit from `start` for each value of one setting (the rows), or of two.
+
+    A combination that gives no model, such as `teachers` that does not divide K, is left empty.
+
+    >>> from analytic import Bayes
+    >>> limit_table(Bayes(prior=0.6, noise=0.05), "1/2", {"K": [1, 2]}, digits=3)[2].value
+    Real(0.822)
+    """
+    digits = held_digits(checked_model(model), digits)
+    require_two_languages(model, "a table of limits")
+    is_listed = isinstance(vary, Mapping) and all(
+        isinstance(values, Iterable) and not isinstance(values, str) for values in vary.values()
+    )
+    if not is_listed or len(vary) not in (1, 2):
+        raise InputError(
+            f"vary={quoted(vary)} does not list values of one or two settings. "
+            "Use one such as {'K': [1, 2, 3]}."
+        )
+    axes = {name: tuple(islice(values, MAX_CELLS + 1)) for name, values in vary.items()}
+    if not 0 < math.prod(map(len, axes.values())) <= MAX_CELLS:
+        raise LimitError(
+            f"a table of limits holds from 1 to {MAX_CELLS:,} entries. For more, use sweep."
+        )
+    cells: dict[tuple[Any, ...], Limit[Real] | None] = {}
+    refusals = []
+    for values in counted("finding the limits", list(product(*axes.values()))):
         try:
-            if start == point.value if point.basin is None else start in point.basin:
-                return [point.value]
-        except Undecided:
-            continue
-    return None
-
-
-def _by_following(curve: Curve | Jump, fixed: FixedPoints, start: Real) -> Sequence[Real] | None:
-    if start.rational is None and (pair := _two_cycle(curve, start)):
-        return _from_lowest(pair)
-    visited = [start]
-    while len(visited) < _EXACT_STEPS and (after := exact_step(curve, visited[-1])) is not None:
-        if after in (exact := [value.rational for value in visited]):
-            return _from_lowest(visited[exact.index(after) :])
-        visited.append(Real(after))
-    if isinstance(curve, Jump) or (curve.direction == 1 and fixed.complete):
-        return None
-    for bits in (256, 4096):
-        with balls.precision(bits):
-            points, is_blurred = _in_balls(curve, fixed, State.at(visited[-1], bits))
-        if not is_blurred:
-            break
-    return points
-
-
-def _two_cycle(curve: Curve | Jump, start: Real) -> Sequence[Real] | None:
-    """The cycle of period 2 that an algebraic start lies on. It need not attract."""
-    if not isinstance(curve, Quotient) or not curve.fits(ITERATED) or start.as_root() is None:
-        return None
-    if start.sign_of(curve.after(curve).excess) or not start.sign_of(curve.excess):
-        return None
-    return [start, image(start, curve.top, curve.bottom)]
-
-
-def _as_listed(cycle: Sequence[Real], fixed: FixedPoints) -> Sequence[Real]:
-    """A cycle of one point as the fixed point that it is, which has the better equation."""
-    if len(cycle) > 1 or not fixed.complete:
-        return cycle
-    near = [point.value for point in fixed if point.value.ball(64).overlaps(cycle[0].ball(64))]
-    return near if len(near) == 1 else cycle
-
-
-def _in_balls(curve: Curve, fixed: FixedPoints, start: State) -> tuple[Sequence[Real] | None, bool]:
-    """The attractor if one is shown, and whether the search stopped for lack of precision."""
-    history = deque([start], maxlen=MAX_PERIOD + 1)
-    for step, state in enumerate(follow(repeat(curve, MAX_STEPS), start), 1):
-        if not (state.distance.is_finite() and state.distance.rad() < 1e-20):
-            return None, True
-        history.append(state)
-        if step % 256 and step & (step - 1):
-            continue
-        for point in fixed:
-            if _is_inside(state, point):
-                return [point.value], False
-        for period in likely_periods(list(history), MAX_PERIOD):
-            if cycle := trapped(curve, state, period):
-                return _from_lowest(_as_listed(cycle, fixed)), False
-    return None, False
-
-
-def _is_inside(state: State, point: FixedPoint) -> bool:
-    basin = point.basin
-    if state.distance.is_zero() and point.rational == state.end:
-        return True
-    if basin is None:
-        return False
-    low, high = (State.at(end, 128).seen_from(state.end) for end in (basin.low, basin.high))
-    return low < state.distance < high or high < state.distance < low
-
-
-def _from_lowest(cycle: Sequence[Real]) -> Sequence[Real]:
-    first = min(range(len(cycle)), key=lambda index: float(cycle[index]))
-    return [*cycle[first:], *cycle[:first]]
+            each = model.subs(**dict(zip(axes, values, strict=True)))
+        except InputError as error:
+            cells[values] = None
+            refusals.append(error)
+        else:
+            cells[values] = limit(each, start, digits=digits)
+    if not any(cells.values()):
+        raise refusals[0]
+    return LimitTable(model.subs(**dict.fromkeys(axes)), axes, cells)

@@ -1,77 +1,30 @@
-"""`orbit`."""
+"""The verb `orbit`: the states of successive generations."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from analytic.algebra.balls import bits_for
-from analytic.algebra.convert import height_bits
-from analytic.algebra.real import Real
-from analytic.algebra.roots import image
-from analytic.document import Document, Grid, Inline, Math, Paragraph, Verbatim
-from analytic.errors import InputError, quoted
+from analytic.algebra import balls
+from analytic.errors import InputError, LimitError, quoted
+from analytic.guides.orbits import adapted_basis
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
-from analytic.models.expression import Symbol
-from analytic.models.parse import shown
 from analytic.models.rounding import held_digits
-from analytic.proofs.orbits.track import Track, Visit, share
-from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Listing, number_fields
+from analytic.models.states import share, state
+from analytic.proofs.orbits.tracks import orbit_points
+from analytic.results.orbits import Orbit, Schedule
+from analytic.results.shares import Shares
 from analytic.size_limits import MAX_GENERATIONS, check_count
-from analytic.systems.line.curve import Curve, Quotient
-from analytic.systems.line.curves import check_work, curve_of
-from analytic.systems.line.infinite import Jump
-from numeric.columns import beside
+from analytic.systems.choosing import system_of
+from analytic.systems.line.curves import check_work
+from analytic.systems.line.interval import IntervalMap, point_at, share_at
 
 DEFAULT_GENERATIONS = 20
-#: Fractions are kept up to about this many bits, and up to ten times as many in all.
-MAX_EXACT_BITS = 100_000
-
-Schedule = Mapping[str, tuple[Any, ...]]
-
-
-@dataclass(frozen=True, repr=False)
-class Orbit(Listing[Real]):
-    """The share of language 1 in generations 0, 1, 2, ..."""
-
-    model: Description
-    values: tuple[Real, ...]
-    #: For each scheduled parameter, the value under which generations 1, 2, ... learn.
-    schedule: Schedule
-
-    @property
-    def items(self) -> Sequence[Real]:
-        return self.values
-
-    def _settings(self, generation: int) -> dict[str, str | None]:
-        return {
-            name: shown(values[generation - 1]) if generation else None
-            for name, values in self.schedule.items()
-        }
-
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            beside(self._settings(t), {"generation": t, **number_fields(value)})
-            for t, value in enumerate(self.values)
-        ]
-
-    def fields(self) -> dict[str, Any]:
-        return {"model": str(self.model), "orbit": self.records()}
-
-    def document(self) -> Document:
-        header: list[Inline] = [
-            "generation",
-            *(Math(Symbol(name)) for name in self.schedule),
-            share_symbol(self.model),
-        ]
-        rows = [[t, *self._settings(t).values(), value] for t, value in enumerate(self.values)]
-        title = Paragraph((Verbatim(str(self.model)), ": the orbit from ", self.values[0], "."))
-        return Document([title, Grid(header, rows)], self.model.latex_names())
+#: The most shares in an orbit of more than two grammars.
+MAX_SHARES = 1_000_000
 
 
 def orbit(
@@ -81,7 +34,7 @@ def orbit(
     *,
     digits: int = 30,
     schedule: Mapping[str, Iterable[Any]] | None = None,
-) -> Any:
+) -> Orbit[Any]:
     """The start and the shares of the next `generations` generations, 20 by default.
 
     They are fractions while that is affordable, and certified digits after. `schedule` gives
@@ -95,41 +48,29 @@ def orbit(
     plan, models = scheduled(model, generations, schedule)
     distinct = {id(each): each for each in [model, *models][bool(models) :]}
     for each in distinct.values():
+        if each.grammars != model.grammars:
+            raise InputError(f"{each} has other grammars than {model}. Schedule other parameters.")
         check_work(each, digits, 2 * len(models) + 1)
-    if len(model.grammars) > 2:
-        from analytic.verbs.simplex_verbs import simplex_orbit
-
-        return simplex_orbit(model, start, models, plan, digits=digits)
-    first = share(start)
-    by_model = {key: curve_of(each) for key, each in distinct.items()}
-    curves = [by_model[id(each)] for each in models]
-    values, budget = [first], 10 * MAX_EXACT_BITS
-    for curve in curves:
-        if (after := exact_step(curve, values[-1])) is None or budget < 0:
-            break
-        budget -= max(0, height_bits(after) - 256)
-        values.append(Real(after))
-    track = Track(values[-1], tuple(curves[len(values) - 1 :]))
-    for index, state in enumerate(track.states(bits_for(digits) + 2)):
-        is_end = state.distance.is_zero()
-        values.append(Real.of(state.end if is_end else Visit(track, index)))
-    return Orbit(model, tuple(value.refine(digits) for value in values), plan)
-
-
-def exact_step(curve: Curve | Jump, value: Real) -> Fraction | None:
-    """f(value) as a fraction, where that is affordable."""
-    if value.rational is None:
-        if isinstance(curve, Jump):
-            return (curve.value, curve.right, curve.left)[value.compare(curve.at)]
-        # No ball could show that an algebraic share is taken to exactly 0 or 1.
-        if isinstance(curve, Quotient) and curve.fits(curve.cheap) and value.as_root() is not None:
-            return image(value, curve.top, curve.bottom).rational
-        return None
-    if isinstance(curve, Quotient):
-        degree, bits = curve.size
-        if degree * height_bits(value.rational) + bits > MAX_EXACT_BITS:
-            return None
-    return curve.known_value(value.rational)
+    made = {key: system_of(each) for key, each in distinct.items()}
+    # The most bits that printing asks for, so that the orbit is followed only once.
+    bits = max(balls.bits_for(digits), 64) + 4
+    follow = partial(
+        orbit_points, [made[id(each)] for each in models], bits=bits, basis=adapted_basis
+    )
+    system = next(iter(made.values()))
+    if isinstance(system, IntervalMap):
+        return Orbit(
+            model, tuple(share_at(p, digits) for p in follow(point_at(share(start)))), plan
+        )
+    if len(models) * len(model.grammars) > MAX_SHARES:
+        raise LimitError(
+            f"{len(models):,} generations of {len(model.grammars):,} grammars are past the limit "
+            f"of {MAX_SHARES:,} shares. Use fewer generations, or the float backend."
+        )
+    points = follow(state(model, start, simplices=system.simplices))
+    return Orbit(
+        model, tuple(Shares.of(model, p, digits, (), system.simplices) for p in points), plan
+    )
 
 
 def scheduled(

@@ -10,9 +10,11 @@ from flint import arb, arb_mat
 import analytic as an
 import numeric as nm
 from analytic.algebra.balls import precision
+from analytic.guides.simplex import symmetric_point
 from analytic.proofs.fixed_points.isolation import isolate
 from analytic.proofs.fixed_points.spectrum import radius_bounds, spectrum
-from analytic.verbs.simplex_fixed_points import symmetric_point
+from analytic.systems.charts import chart_of
+from analytic.systems.simplex.building import map_of
 from tests.many_grammar_cases import CASES, copying, counted, enumerated, noisy, plurality, smith
 from tests.many_grammar_reference import SMITH
 
@@ -86,7 +88,7 @@ def test_spectral_radii_are_those_of_differences_of_the_enumerated_map(name):
 @pytest.mark.slow
 def test_the_symmetric_point_under_a_weak_prior():
     model = smith(concentration=40, K=10)
-    found = spectrum(model, symmetric_point(model).state)
+    found = spectrum(map_of(model), symmetric_point(model).state)
     assert float(found.radius) == pytest.approx(SMITH[40, 10][1], abs=1e-10)
 
 
@@ -116,7 +118,7 @@ def test_a_root_outside_the_simplex_is_no_fixed_point():
         return [first, (1 - first) / 2, (1 - first) / 2]
 
     model = counted(rule, K=2)  # x' - x = 1/10 + x/5 - 2x²/5, with roots 0.809 and -0.309.
-    assert isolate(model, (0, 1, 1), [-0.309, 0.6545, 0.6545]) is None
+    assert isolate(chart_of(map_of(model), (0, 1, 1)), [-0.309, 0.6545, 0.6545]) is None
     (point,) = an.fixed_points(model)
     assert float(point.shares[0]) == pytest.approx((1 + 5**0.5) / 4)
 

@@ -8,7 +8,8 @@ import analytic as an
 import numeric as nm
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
-from analytic.proofs.orbits.simplex_track import follow
+from analytic.guides.orbits import adapted_basis
+from analytic.proofs.orbits.tracks import follow
 from analytic.systems.simplex.building import map_of
 from tests.many_grammar_cases import CASES, counted, enumerated, interior, noisy, plurality, smith
 from tests.many_grammar_reference import BOOSTED, SMITH, WORD_ORDER
@@ -141,7 +142,7 @@ def test_balls_in_boxes_hold_the_true_orbit_and_stay_narrow(name):
         for _ in range(400):
             true.append(rule.step(true[-1]))
     with precision(256):
-        found = list(follow([rule] * 400, list(map(to_ball, interior(model)))))
+        found = list(follow([rule] * 400, list(map(to_ball, interior(model))), adapted_basis))
     assert all(
         a.contains(b)
         for ours, t in zip(found, true[1:], strict=True)

@@ -25,7 +25,7 @@ from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.bifurcations import Bifurcations
 from analytic.results.critical_values import CriticalValues
 from analytic.systems.line.curves import curve_of
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 from analytic.verbs.bifurcations import verb as thresholds
 from analytic.verbs.bifurcations.varied import whole_values
 from numeric.protocols import Floats

@@ -18,9 +18,9 @@ from analytic.models.description import Description, checked_model
 from analytic.plot.data.paths import boosted, orbits
 from analytic.proofs.chains.kernels import Kernel
 from analytic.results.chains.markov import MarkovChain
+from analytic.results.orbits import Limit
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint
-from analytic.verbs.simplex_limit import SimplexLimit
 from numeric.protocols import Floats, Mask
 
 #: Each kind of chain, and the argument that it needs.
@@ -60,9 +60,10 @@ def shares(
     """
     if isinstance(model, Bars):
         return model
-    if isinstance(model, SimplexLimit) and len(model.points) != 1:
-        raise InputError("this orbit has no one limit to draw. Draw it as orbits.")
-    model = model.points[0] if isinstance(model, SimplexLimit) else model
+    if isinstance(model, Limit) and isinstance(model.start, Shares):
+        if model.shares is None:
+            raise InputError("this orbit has no one limit to draw. Draw it as orbits.")
+        model = model.shares
     model = model.shares if isinstance(model, SimplexPoint) else model
     if isinstance(model, Shares):
         model, values = model.model, np.array(model.values, float)

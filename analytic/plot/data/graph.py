@@ -20,8 +20,8 @@ from analytic.plot.data.portraits import (
     sketch_of,
 )
 from analytic.results.fixed_points import FixedPoints
-from analytic.systems.line.infinite import Jump
-from analytic.verbs.orbit import Orbit
+from analytic.results.orbits import Orbit
+from analytic.systems.line.interval import Jump
 from numeric.protocols import Floats
 
 #: Samples are added until f moves by less than this between neighbours.

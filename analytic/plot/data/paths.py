@@ -14,11 +14,10 @@ import numpy as np
 import numeric
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.models.description import Description, checked_model
-from analytic.models.states import State, state
-from analytic.proofs.orbits.track import share
+from analytic.models.states import State, share, state
+from analytic.results.orbits import Orbit
 from analytic.size_limits import MAX_GENERATIONS, check_count
 from analytic.verbs import orbit as certified
-from analytic.verbs.simplex_orbit import SimplexOrbit
 from numeric.protocols import Floats
 from numeric.results import Simulation
 
@@ -61,7 +60,7 @@ def orbits(
     """
     if isinstance(model, Paths):
         return model
-    if isinstance(model, certified.Orbit | SimplexOrbit):
+    if isinstance(model, Orbit):
         return Paths(model.model, model.model.grammars, _in_floats(model)[:, None])
     if isinstance(model, Simulation):
         if model.status.ndim != 2:
@@ -123,5 +122,5 @@ def _nudged(starts: Floats) -> list[Floats]:
     return [uneven / uneven.sum(axis=1, keepdims=True)]
 
 
-def _in_floats(orbit: certified.Orbit | SimplexOrbit) -> Floats:
+def _in_floats(orbit: Orbit[Any]) -> Floats:
     return np.array(orbit.values, float)

@@ -33,7 +33,7 @@ from analytic.signs.syntax import Claim, Undefined, Unsettled
 from analytic.signs.terms import Unknown
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.curves import curve_of
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 
 _BITS = 160
 #: Anything smaller is only known to lie between 0 and this.

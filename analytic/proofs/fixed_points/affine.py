@@ -9,15 +9,16 @@ from functools import cached_property
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.models.count_learner import CountLearner, Posterior
+from analytic.forms.reading import form_of
 from analytic.models.expression import mapped
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.chains import exact
 from analytic.proofs.chains.graph import States, classify, mask_of, period
 from analytic.proofs.fixed_points.isolation import Isolated, isolate
+from analytic.systems.charts import chart_of
 from analytic.systems.simplex.building import map_of
-from analytic.systems.simplex.charts import reached
+from analytic.systems.simplex.maps import reached
 
 _MAX_EXACT_BITS = 20_000
 
@@ -47,7 +48,9 @@ class Affine:
         if self._matrix is not None and (law := self._law(self._matrix, members)):
             return law
         cells = tuple(g if g in members else -1 for g in self._all)
-        return isolate(self.model, cells, [(g in members) / len(members) for g in self._all])
+        return isolate(
+            chart_of(self.map, cells), [(g in members) / len(members) for g in self._all]
+        )
 
     def _law(self, matrix: fmpq_mat, members: States) -> State | None:
         law = dict(zip(members, exact.stationary(matrix, members) or (), strict=False))
@@ -56,11 +59,10 @@ class Affine:
     def _sampled_prior(self) -> list[Fraction] | None:
         """A sampler with true beliefs and one teacher has prior[g]·P(g → h) symmetric in g and h,
         so the prior on each recurrent class is stationary."""
-        model, learner = self.model, self.model.learner
-        rule = learner.rule if isinstance(learner, CountLearner) else None
-        if not (isinstance(rule, Posterior) and rule.exponent == 1 and self.map.degree == 1):
+        model, beliefs = self.model, form_of(self.model).beliefs if self.map.degree == 1 else None
+        if beliefs is None or beliefs.exponent != 1:
             return None
-        prior, *believed = mapped(model.number, [rule.prior, *rule.believed(model)])
+        prior, *believed = mapped(model.number, [beliefs.prior, *beliefs.likelihood])
         return prior if believed == mapped(model.number, model.emissions) else None
 
     def cycle(self, start: State) -> list[State | Isolated] | None:

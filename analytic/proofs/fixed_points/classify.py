@@ -12,7 +12,7 @@ from analytic.algebra.roots import real_roots, single_out
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Basin, FixedPoint, Portrait, Stability
 from analytic.systems.line.curve import Crossing, Curve, Quotient, order_at
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 
 _ZERO, _ONE = Real.of(0), Real.of(1)
 #: Bounds on the degree and size of a map whose second iterate is solved, whose second iterate is

@@ -9,7 +9,7 @@ from fractions import Fraction
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.proofs.words import Word
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 
 
 class Stability(Word):

@@ -17,12 +17,11 @@ from analytic.algebra.convert import FieldsOnly, to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
 from analytic.errors import Undecided
-from analytic.models.model import Model
-from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
-from analytic.results.shares import Enclosed, enclosure
+from analytic.systems.charts import chart_of
+from analytic.systems.points import Enclosed, Point, enclosure
 from analytic.systems.rings import identity, times
-from analytic.systems.simplex.charts import chart_of
+from analytic.systems.system import System
 
 #: The longest fractions, times the dimension, in a characteristic polynomial that is factored.
 _MAX_EXACT_BITS = 20_000
@@ -63,15 +62,15 @@ def _norm(matrix: arb_mat) -> arb:
 
 @dataclass(frozen=True, eq=False)
 class _Radius(FieldsOnly, Source):
-    model: Model
-    state: Enclosed | State
+    system: System
+    state: Point
 
     def jacobian(self, bits: int) -> arb_mat:
         known, matrix = vars(self).get("_jacobian", (0, None))
         if known < bits:
-            chart = chart_of(self.model)
+            chart = chart_of(self.system)
             with balls.precision(bits):
-                matrix = chart.jacobian_at(times(enclosure(self.state, bits), chart.map.signal))
+                matrix = chart.jacobian_at(times(enclosure(self.state, bits), chart.system.signal))
             vars(self)["_jacobian"] = bits, matrix
         return matrix  # type: ignore[no-any-return]
 
@@ -101,18 +100,18 @@ class Spectrum(NamedTuple):
     is_isolated: bool
 
 
-def spectrum(model: Model, state: Enclosed | State) -> Spectrum:
-    """At a fixed point, for all directions within the simplex."""
-    chart = chart_of(model)
+def spectrum(system: System, state: Point) -> Spectrum:
+    """The stability of a fixed point, against all directions within the domain."""
+    chart = chart_of(system)
     if not chart.dimension:
         return known(Fraction(0), True)
-    if not isinstance(state, Enclosed) and chart.map.is_short(
+    if not isinstance(state, Enclosed) and chart.system.is_short(
         state, _MAX_EXACT_BITS // chart.dimension
     ):
-        exact = chart.jacobian_at(times(list(map(to_fmpq, state)), chart.map.signal))
+        exact = chart.jacobian_at(times(list(map(to_fmpq, state)), chart.system.signal))
         if (rational := _rational_radius(exact)) is not None:
             return known(rational, (exact - identity(chart.dimension)).det() != 0)
-    source = _Radius(model, state)
+    source = _Radius(system, state)
     for bits in (256, 1024):
         low, high = source.bounds(bits, bits // 4)
         if high < 1 or low > 1:

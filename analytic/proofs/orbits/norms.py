@@ -1,26 +1,31 @@
-"""Lengths |d·P|, in a basis P that suits a Jacobian. Any invertible P gives true bounds."""
+"""Measuring a vector d by the length of d·P, for a matrix P that suits a Jacobian.
+
+Any invertible P gives true bounds, so P may be guessed. A good one makes the Jacobian stretch
+lengths by little more than its spectral radius.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from flint import arb, arb_mat
 
-from analytic.guides.simplex import adapted_basis
 from analytic.proofs.fixed_points.spectrum import radius_bounds
 from analytic.systems.rings import times
 
+#: A function that guesses P from a Jacobian in floats.
+Basis = Callable[[list[list[float]]], list[list[float]]]
+
 
 class Norm:
-    def __init__(self, jacobian: arb_mat) -> None:
-        guess = adapted_basis([list(map(float, line)) for line in jacobian.tolist()])
-        self._basis = arb_mat(guess.tolist())
+    def __init__(self, jacobian: arb_mat, basis: Basis) -> None:
+        self._basis = arb_mat(basis([list(map(float, line)) for line in jacobian.tolist()]))
         self._inverse = self._basis.inv()
         #: The most that each entry of a vector of length 1 can be.
         self.reach = [_euclidean(column) for column in self._inverse.transpose().tolist()]
 
     def length(self, vector: Sequence[arb]) -> arb:
-        """An upper bound."""
+        """An upper bound on the length of the vector."""
         return _euclidean(times(vector, self._basis))
 
     def around(self, radius: arb) -> list[arb]:

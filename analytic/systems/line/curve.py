@@ -6,7 +6,7 @@ share keeps its significant digits at both ends.
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -17,15 +17,18 @@ from flint import arb, arb_poly, fmpq_poly, fmpz_poly
 from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.bernstein import at_ratio
-from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
+from analytic.algebra.convert import FieldsOnly, height_bits, to_ball, to_fmpq, to_fraction
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image, nonzero_root, real_roots, simple_fraction
 from analytic.algebra.sources import Root, Source
 from analytic.errors import Undecided
+from analytic.systems.line.interval import IntervalMap
+from analytic.systems.rings import Vector
 
 #: Bounds on degree and on degree × coefficient bits, within which the polynomial can be had.
 AFFORDABLE = (2_000, 60_000_000)
+_UNIT_BALL = arb(0, 1)
 _X, _ONE_MINUS_X = fmpz_poly([0, 1]), fmpz_poly([1, -1])
 
 
@@ -57,7 +60,7 @@ class Crossings(NamedTuple):
     unresolved: tuple[Interval, ...] = ()
 
 
-class Curve(FieldsOnly, ABC):
+class Curve(FieldsOnly, IntervalMap):
     """Subclasses are frozen dataclasses of plain numbers."""
 
     #: Bounds like `AFFORDABLE`, within which the polynomial is the quickest route.
@@ -90,6 +93,27 @@ class Curve(FieldsOnly, ABC):
     @cached_property
     def mirrored(self) -> Curve:
         return self._mirrored()
+
+    @property
+    def is_monotone(self) -> bool:
+        return self.direction == 1
+
+    def advance(self, shares: Vector) -> tuple[list[arb], arb]:
+        """The mean value theorem keeps the ball from growing faster than the map stretches it."""
+        end = shares[0] > 0.5
+        half, y = self.mirrored if end else self, shares[end]
+        near, far, slope = half.near_zero(y.mid())
+        error: arb | int = 0
+        if not y.is_exact():
+            slope = half.near_zero(y).slope
+            error = slope * y.rad() * _UNIT_BALL
+        value, rest = (far, near) if end else (near, far)
+        is_high = value > 0.5
+        least = (rest if is_high else value) + error
+        return [1 - least, least] if is_high else [least, 1 - least], slope
+
+    def exact_value(self, x: Real, most: int) -> Fraction | None:
+        return None if x.rational is None else self.known_value(x.rational)
 
     def fits(self, bounds: tuple[int, int]) -> bool:
         degree, bits = self.size
@@ -261,6 +285,15 @@ class Quotient(Curve):
     def known_value(self, x: Fraction) -> Fraction:
         point = to_fmpq(x)
         return to_fraction(self.top(point) / self.bottom(point))
+
+    def exact_value(self, x: Real, most: int) -> Fraction | None:
+        if x.rational is None:
+            # No ball could show that an algebraic share is taken to exactly 0 or 1.
+            is_cheap = self.fits(self.cheap) and x.as_root() is not None
+            return image(x, self.top, self.bottom).rational if is_cheap else None
+        degree, bits = self.size
+        is_short = degree * height_bits(x.rational) + bits <= most
+        return self.known_value(x.rational) if is_short else None
 
     def slope_at(self, point: Real) -> Real:
         return image(point, *self.slope)

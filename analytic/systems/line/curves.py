@@ -17,7 +17,8 @@ from analytic.size_limits import check_digits
 from analytic.systems.expansion import rational_map
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
-from analytic.systems.line.infinite import Jump, limit_map
+from analytic.systems.line.infinite import limit_map
+from analytic.systems.line.interval import Jump
 from analytic.systems.line.online import online_curve, too_large
 from analytic.systems.line.taught import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
 

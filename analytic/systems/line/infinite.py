@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from analytic.algebra.bernstein import from_bernstein
@@ -17,28 +17,11 @@ from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.models.rules import Logistic, Step
 from analytic.systems.line.curve import Quotient
+from analytic.systems.line.interval import Jump
 from analytic.systems.line.online import as_switching, too_large
 from analytic.systems.line.taught import MAX_TEACHERS
 
 _HALF = Fraction(1, 2)
-
-
-@dataclass(frozen=True)
-class Jump:
-    """A map that is `left` before `at`, `value` there, and `right` after it.
-
-    At an end of [0, 1], the side that does not exist is None.
-    """
-
-    at: Fraction
-    left: Fraction | None
-    value: Fraction
-    right: Fraction | None
-
-    def known_value(self, x: Fraction) -> Fraction:
-        value = self.value if x == self.at else self.left if x < self.at else self.right
-        assert value is not None
-        return value
 
 
 def limit_map(model: Model) -> Quotient | Jump:

@@ -6,7 +6,7 @@ A count learner is not restated as a tally here, even where it has two grammars.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,10 @@ def map_of(model: Description) -> SimplexMap:
 @lru_cache(maxsize=4)
 def _map_of(model: Model) -> SimplexMap:
     form = _form(model)
-    return _counted_map(form) if isinstance(form, CountForm) else OnlineMap(form)
+    rule = _counted_map(form) if isinstance(form, CountForm) else OnlineMap(form)
+    rule.rebuild = partial(map_of, model)
+    rule.find_symmetries = lambda: structure_of(model).symmetries()
+    return rule
 
 
 def _form(model: Model) -> CountForm | AutomatonForm:
@@ -99,6 +102,7 @@ def likelihood_split(model: Model) -> Split:
     return split(_labelled(beliefs.likelihood), model.finite_K())
 
 
+@lru_cache(maxsize=4)
 def structure_of(model: Model) -> Structure:
     """Everything that the map depends on. The vertices are the grammars, then the utterance
     types, then the learner's states or the count vectors of its table."""

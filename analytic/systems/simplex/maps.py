@@ -8,69 +8,71 @@ distribution of utterances, which may have far fewer entries than x. Otherwise i
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from typing import Any
 
-from flint import fmpq_mat
+from flint import arb
 
-from analytic.algebra.convert import to_fmpq, to_fraction
-from analytic.errors import LimitError
+from analytic.algebra import balls
+from analytic.errors import LimitError, Undecided
 from analytic.models.model import Model
-from analytic.systems.rings import Scalar, Vector, identity, times
+from analytic.systems.charts import Cells
+from analytic.systems.system import System
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000
 
 
-class SimplexMap(ABC):
+class SimplexMap(System):
+    """`image` and `partials` take fractions as well as balls."""
+
     #: The number of grammars.
     size: int
     #: The degree of F. No step stretches a distance in total variation by more than this.
     degree: int
     #: About how many multiplications `image` takes.
     cost: int
+    #: `map_of` gives the map these two functions, which know its model.
+    rebuild: Callable[[], SimplexMap]
+    find_symmetries: Callable[[], Sequence[Any]]
 
-    @cached_property
-    def signal(self) -> fmpq_mat:
-        return identity(self.size)
-
-    @abstractmethod
-    def image(self, heard: Vector) -> list[Scalar]:
-        """F."""
-
-    @abstractmethod
-    def partials(self, heard: Vector) -> list[list[Scalar]]:
-        """The derivative of F in each entry of its argument."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.rebuild, ()
 
     @abstractmethod
     def bits(self) -> int:
         """About the length of a common denominator of F's coefficients."""
 
     @property
+    def simplices(self) -> tuple[int, ...]:
+        return (self.size,)
+
+    @property
+    def distributions(self) -> tuple[int, ...]:
+        return (self.signal.ncols(),)
+
+    @property
     def is_affine(self) -> bool:
-        """True only where f is sure to be a matrix acting on the shares."""
         return self.degree == 1
 
-    def step(self, shares: Vector) -> list[Scalar]:
-        """f."""
-        return self.image(times(shares, self.signal))
+    def symmetries(self) -> Sequence[Any]:
+        return self.find_symmetries()
 
-    def is_short(self, argument: Sequence[Fraction], most: int) -> bool:
-        """Whether the image of these fractions has about `most` bits or fewer."""
-        common = math.lcm(*(value.denominator for value in argument))
-        bits = self.degree * (common.bit_length() - 1)
-        return (
-            bits <= most and (bits := bits + self.bits()) <= most and bits * self.cost <= 1e5 * most
-        )
+    @property
+    def spread(self) -> int:
+        return self.degree
 
-    def in_fractions(self, shares: Sequence[Fraction]) -> tuple[Fraction, ...]:
-        return tuple(map(to_fraction, self.step([to_fmpq(share) for share in shares])))
+    def work(self, bits: int) -> float:
+        return super().work(bits) * (1 + self.cost / 3_000)
 
-    def exactly(self, shares: Sequence[Fraction], most: int) -> tuple[Fraction, ...] | None:
-        """f in fractions, unless they would be longer than about `most` bits."""
-        return self.in_fractions(shares) if self.is_short(shares, most) else None
+    def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
+        common, degree = math.lcm(*(value.denominator for value in argument)), self.degree**period
+        if (bits := degree * (common.bit_length() - 1)) > most:
+            return False
+        bits += self.bits() * (degree if period > 1 else 1)
+        return bits <= most and bits * self.cost * period <= 1e5 * most
 
 
 def check_cost(model: Model, cost: int, size: str) -> None:
@@ -80,3 +82,39 @@ def check_cost(model: Model, cost: int, size: str) -> None:
             "certified work. Use a smaller K or fewer grammars, or the float backend (sweep, "
             "simulate)."
         )
+
+
+def reached(rule: SimplexMap, face: Iterable[int], period: int = 1) -> frozenset[int]:
+    """The grammars that can follow those of `face` in `period` generations. No coefficient is
+    negative, so a share that is zero at one point inside the face is zero on all of it."""
+    members = set(face)
+    for bits in balls.rising(32, 1 << 14):
+        with balls.precision(bits):
+            after = [arb(g in members) / len(members) for g in range(rule.size)]
+            for _ in range(period):
+                after = rule.step(after)
+        if None not in (signs := list(map(balls.sign, after))):
+            return frozenset(g for g, side in enumerate(signs) if side)
+    raise Undecided("the chance of learning a grammar could not be told from zero.")
+
+
+def invariant(
+    rule: SimplexMap, orbits: Sequence[int], seed: Iterable[int], shrink: bool, period: int = 1
+) -> Cells:
+    """The cells of the least invariant face that holds `seed`. With `shrink`, grammars that die
+    out for good after some generations are left out.
+
+    `orbits` are the cells of a group of symmetries. That the map keeps the cells and the face are
+    identities between polynomials, so they hold on the whole affine space that the chart spans.
+    """
+
+    def whole(face: Iterable[int]) -> frozenset[int]:
+        cells = {orbits[g] for g in face}
+        return frozenset(g for g, cell in enumerate(orbits) if cell in cells)
+
+    face = whole(seed)
+    while not (after := whole(reached(rule, face, period))) <= face:
+        face |= after
+    while shrink and after < face:
+        face, after = after, whole(reached(rule, after, period))
+    return tuple(int(cell) if g in face else -1 for g, cell in enumerate(orbits))

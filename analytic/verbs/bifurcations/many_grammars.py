@@ -8,23 +8,18 @@ from typing import Any
 import numpy as np
 
 from analytic.errors import LimitError
-from analytic.guides.simplex import dynamics_of
+from analytic.guides.simplex import candidates, dynamics_of, locate, symmetric_point
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.proofs.fixed_points.affine import Affine
+from analytic.proofs.fixed_points.isolation import Located
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.critical_values import CriticalValues, Stage
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint
 from analytic.systems.simplex.building import map_of, with_learner
-from analytic.verbs.simplex_fixed_points import (
-    Located,
-    candidates,
-    locate,
-    symmetric_point,
-    work_of,
-)
+from analytic.verbs.simplex_fixed_points import work_of
 from numeric.simplex.search import APART
 
 MAX_VALUES = 200
@@ -75,7 +70,7 @@ def _central(model: Model) -> Located | None:
 
 def _described(model: Model, point: Located, digits: int) -> SimplexPoint:
     shares = Shares.of(model, point.state, digits, point.cells)
-    return SimplexPoint.of(shares, spectrum(model, point.state), family=1)
+    return SimplexPoint.of(shares, spectrum(map_of(model), point.state), family=1)
 
 
 def _other(model: Model, central: Located, digits: int) -> SimplexPoint | None:

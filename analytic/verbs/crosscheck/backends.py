@@ -17,7 +17,7 @@ from analytic.results.crosscheck import Comparison, CrossCheck
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
-from analytic.systems.line.infinite import Jump
+from analytic.systems.line.interval import Jump
 from analytic.verbs.crosscheck.agents import compare_agents
 from analytic.verbs.crosscheck.points import SMALLEST, compare_fixed_points
 from analytic.verbs.fixed_points import fixed_points

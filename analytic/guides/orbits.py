@@ -1,0 +1,33 @@
+"""Guesses that help to follow and trap the orbits of any system. No proof relies on them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from flint import arb
+
+
+def likely_periods(history: Sequence[Sequence[arb]]) -> list[int]:
+    """The lags at which the last state nearly repeats, shortest first."""
+    states = np.array([list(map(float, shares)) for shares in history])
+    gaps = np.abs(states[-2::-1] - states[-1]).max(axis=1)
+    return [int(k) + 1 for k in np.flatnonzero(gaps <= min(1e-2, 1e3 * gaps.min() + 1e-12))[:3]]
+
+
+def adapted_basis(jacobian: list[list[float]]) -> list[list[float]]:
+    """A matrix P such that d ↦ d·jacobian lengthens d·P by little more than the spectral radius."""
+    matrix, unit = np.nan_to_num(jacobian), np.eye(len(jacobian))
+    radius = np.abs(np.linalg.eigvals(matrix)).max()
+    rate = max((1 + 2 * radius) / 3, radius + 1e-13) if radius < 1 else 1.01 * radius
+    if np.linalg.norm(matrix, 2) < rate:
+        return list(unit.tolist())
+    from scipy.linalg import solve_discrete_lyapunov
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            gram = solve_discrete_lyapunov(matrix / rate, unit)
+        return list(np.linalg.cholesky((gram + gram.T) / 2).tolist())
+    except np.linalg.LinAlgError:
+        return list(unit.tolist())

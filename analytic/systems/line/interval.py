@@ -1,0 +1,109 @@
+"""Maps of [0, 1] as systems. The state at x is (x, 1 - x).
+
+So entry 0 is the distance from the end 0, and entry 1 is the distance from the end 1.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from flint import arb
+
+from analytic.algebra import balls
+from analytic.algebra.convert import to_ball
+from analytic.algebra.real import Real
+from analytic.models.states import State
+from analytic.systems.points import Enclosed, Point, ShareOf
+from analytic.systems.rings import Vector
+from analytic.systems.system import System
+
+
+@dataclass(frozen=True, eq=False)
+class OnLine(Enclosed):
+    """The state at a share that is not known to be rational."""
+
+    value: Real
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        return self.value.ball(bits), self.value.complement.ball(bits)
+
+
+def point_at(x: Real) -> Point:
+    return OnLine(x) if x.rational is None else (x.rational, 1 - x.rational)
+
+
+def share_at(point: Point, digits: int = 30) -> Real:
+    """The x of a state, to be shown with so many digits."""
+    if isinstance(point, OnLine):
+        return point.value.refine(digits)
+    if not isinstance(point, Enclosed):
+        return Real(point[0], None, digits)
+    value, rest = point.balls(64)
+    if value.is_zero() or rest.is_zero():
+        return Real(Fraction(rest.is_zero()), None, digits)
+    return Real(None, ShareOf(point, 0, range(2)), digits)
+
+
+class IntervalMap(System):
+    """A system with one variable. Its steps keep a ball as narrow as the map's slope allows."""
+
+    simplices = (2,)
+    spread = 1
+    exact_bits = (100_000, 2_000_000)
+
+    @abstractmethod
+    def advance(self, shares: Vector) -> tuple[list[arb], arb]:
+        """The next state, and the map's slope throughout this one."""
+
+    def image(self, heard: Vector) -> list[arb]:
+        return self.advance(heard)[0]
+
+    def step(self, shares: Vector) -> list[arb]:
+        return self.advance(shares)[0]
+
+    def partials(self, heard: Vector) -> list[list[arb]]:
+        slope = self.advance(heard)[1]
+        return [[slope, -slope], [arb(0), arb(0)]]
+
+    @abstractmethod
+    def exact_value(self, x: Real, most: int) -> Fraction | None:
+        """f(x), where it is known to be a fraction of about `most` bits or fewer."""
+
+    def exactly(self, point: Point, most: int) -> State | None:
+        value = self.exact_value(share_at(point), most)
+        return None if value is None else (value, 1 - value)
+
+    def work(self, bits: int) -> float:
+        """Nothing is counted here, since `check_work` has refused a costly map beforehand."""
+        return 0
+
+
+@dataclass(frozen=True)
+class Jump(IntervalMap):
+    """A map that is `left` before `at`, `value` there, and `right` after it.
+
+    At an end of [0, 1], the side that does not exist is None.
+    """
+
+    at: Fraction
+    left: Fraction | None
+    value: Fraction
+    right: Fraction | None
+
+    def known_value(self, x: Fraction) -> Fraction:
+        value = self.value if x == self.at else self.left if x < self.at else self.right
+        assert value is not None
+        return value
+
+    def exact_value(self, x: Real, most: int) -> Fraction | None:
+        return (self.value, self.right, self.left)[x.compare(self.at)]
+
+    def advance(self, shares: Vector) -> tuple[list[arb], arb]:
+        side = balls.sign(-shares[1] if self.at == 1 else shares[0] - to_ball(self.at))
+        value = None if side is None else (self.value, self.right, self.left)[side]
+        if value is None:
+            return [arb.nan()] * 2, arb.nan()
+        return [to_ball(value), to_ball(1 - value)], arb(0) if side else arb.nan()

@@ -1,0 +1,103 @@
+"""`System`: the map from one generation to the next, when every parameter has a value.
+
+A *state* lists all the shares of one or more simplices, one simplex after another. The shares of
+each simplex sum to 1. None is left implicit, so each keeps its own significant digits. The interval
+[0, 1] is the simplex of (x, 1 - x), and a box is several such simplices.
+
+The map is f(x) = F(x·signal). The *signal* is a fixed matrix that reduces a state to what learners
+hear, which may have far fewer entries than the state. By default it is the identity, and F is f.
+
+A subclass must give `simplices`, `image` and `partials`. Orbits, limits and the stability of fixed
+points need nothing more. Everything else has a default that claims nothing.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+from flint import fmpq_mat
+
+from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.models.states import State
+from analytic.systems.points import Enclosed, Point
+from analytic.systems.rings import Scalar, Vector, identity, times
+
+
+class System(ABC):
+    #: The most bits that are worth spending on a fraction, and on all those of an orbit.
+    exact_bits: ClassVar[tuple[int, int]] = (10_000, 1_000_000)
+
+    @property
+    @abstractmethod
+    def simplices(self) -> tuple[int, ...]:
+        """The domain: how many shares each simplex has."""
+
+    @abstractmethod
+    def image(self, heard: Vector) -> list[Scalar]:
+        """Balls that hold F throughout the balls `heard`, at the working precision.
+
+        Proofs also evaluate F a little outside the domain. There it must be smooth and give shares
+        that sum to 1, or else give balls that are not finite.
+        """
+
+    @abstractmethod
+    def partials(self, heard: Vector) -> list[list[Scalar]]:
+        """The same for the Jacobian of F, with a row for each entry of the argument."""
+
+    @cached_property
+    def signal(self) -> fmpq_mat:
+        return identity(sum(self.simplices))
+
+    @property
+    def distributions(self) -> tuple[int, ...]:
+        """The lengths of the runs of entries of x·signal that each sum to 1."""
+        return self.simplices
+
+    def step(self, shares: Vector) -> list[Scalar]:
+        """The next state, f(shares)."""
+        return self.image(times(shares, self.signal))
+
+    def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
+        """Whether `period` generations from these fractions give fractions of about `most` bits
+        or fewer. If so, `image` and `partials` must also take them, and answer exactly."""
+        return False
+
+    def in_fractions(self, shares: Sequence[Fraction]) -> State:
+        return tuple(map(to_fraction, self.step([to_fmpq(share) for share in shares])))
+
+    def exactly(self, point: Point, most: int) -> State | None:
+        """The next state in fractions, unless they would be longer than about `most` bits."""
+        if isinstance(point, Enclosed) or not self.is_short(point, most):
+            return None
+        return self.in_fractions(point)
+
+    # Facts. Each is true only where it is proved.
+
+    @property
+    def is_affine(self) -> bool:
+        """Whether f is a matrix acting on the shares."""
+        return False
+
+    @property
+    def is_monotone(self) -> bool:
+        """Whether f has one variable, and never falls."""
+        return False
+
+    def symmetries(self) -> Sequence[Any]:
+        """Permutations of the shares that commute with f."""
+        return ()
+
+    # Estimates. They choose a precision or refuse a job, and no proof rests on them.
+
+    @property
+    def spread(self) -> int:
+        """About how many times wider than it need be `step` makes a ball."""
+        return 2
+
+    def work(self, bits: int) -> float:
+        """The multiplications in one generation, counted at 256 bits."""
+        return float(3_000 * max(1, bits / 256) ** 1.2)
