@@ -115,6 +115,10 @@ class Cut(Rising):
     def varying(self, last: int) -> range:
         return range(self.place, self.place + 1)
 
+    def balls(self, places: range) -> list[arb]:
+        levels = to_ball(self.tie), arb(1), arb(0)
+        return [levels[(place > self.place) - (place < self.place)] for place in places]
+
     def centre(self) -> float:
         return self.place + 0.5 - float(self.tie)
 

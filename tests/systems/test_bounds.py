@@ -12,7 +12,7 @@ from analytic.algebra.balls import precision
 from analytic.algebra.dyadic import HALF, Dyadic
 from analytic.algebra.roots import real_roots
 from analytic.forms.places import Odds
-from analytic.systems.line import expectation, fresh, walk
+from analytic.systems.line import fresh, walk
 from analytic.systems.line.curves import structured_curve
 
 X = fmpq_poly([0, 1])
@@ -28,10 +28,10 @@ def test_a_sum_that_stops_early_still_encloses_the_mass(place, monkeypatch):
 
 
 def test_chances_that_are_taken_as_saturated_are_still_enclosed(monkeypatch):
-    monkeypatch.setattr(expectation, "ctx", SimpleNamespace(prec=4))
+    monkeypatch.setattr(walk, "ctx", SimpleNamespace(prec=4))
     rule, law = Odds(Fraction(1), Fraction(2), -20, 1), (fmpq_poly([1, 1]) / 2) ** 40
     with precision(200):
-        (mean,) = expectation.expectations(40, [arb(0.5), arb(0.5)], rule, 1)
+        (mean,) = walk.expectations(40, [arb(0.5), arb(0.5)], rule, 1)
         assert mean.contains(arb(sum(p * rule.chance(j) for j, p in enumerate(law.coeffs()))))
         assert 4 < mean.rel_accuracy_bits() < 100
 

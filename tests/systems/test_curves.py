@@ -16,7 +16,7 @@ from analytic.forms.places import Cut, Odds
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.expansion import rational_map
-from analytic.systems.line import expectation, walk
+from analytic.systems.line import walk
 from analytic.systems.line.curves import curve_of, structured_curve
 from analytic.systems.line.fresh import FreshTally
 from tests.enumeration import brute_force
@@ -105,10 +105,10 @@ def test_tail_bounds_hold(seed):
 )
 @pytest.mark.parametrize("places", [range(46, 53), range(30, 45), range(40, 58), range(55, 70)])
 def test_a_poor_window_still_encloses_the_expectation(rule, places, monkeypatch):
-    monkeypatch.setattr(expectation, "window", lambda *_: places)
+    monkeypatch.setattr(walk, "window", lambda *_: places)
     law = (fmpq_poly([fmpq(3, 5), fmpq(2, 5)]) ** 100).coeffs()
     with precision(200):
-        found = expectation.expectations(100, [arb(3) / 5, arb(2) / 5], rule, 3)
+        found = walk.expectations(100, [arb(3) / 5, arb(2) / 5], rule, 3)
         for shift, ball in enumerate(found):
             assert ball.overlaps(arb(sum(p * rule.chance(j + shift) for j, p in enumerate(law))))
 

@@ -43,7 +43,7 @@ def curve_of(model: Description) -> Curve | Jump:
 
 
 def structured_curve(model: Description) -> Curve | Jump:
-    """The same, but unexpanded wherever the learner's form allows."""
+    """The map as `curve_of` gives it, but left unexpanded wherever the learner's form allows."""
     model.require_numbers()
     form = form_of(model)
     if isinstance(form, TypedForm):

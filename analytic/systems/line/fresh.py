@@ -27,8 +27,8 @@ from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.real import Real
 from analytic.forms.places import Rising
 from analytic.systems.line.curve import Crossing, Jet
-from analytic.systems.line.expectation import expectations
 from analytic.systems.line.tallied import TallyCurve
+from analytic.systems.line.walk import expectations
 
 
 class _Sample(NamedTuple):

@@ -20,8 +20,7 @@ from analytic.algebra.bernstein import bernstein_basis, bernstein_signs, most_ch
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
 from analytic.systems.line.curve import Crossing, Curve, Jet
-from analytic.systems.line.expansion import taught_means
-from analytic.systems.line.tallied import TallyCurve
+from analytic.systems.line.tallied import TallyCurve, taught_means
 
 #: The limits on the number of teachers, on that number times the places, and on the places.
 MAX_TEACHERS = 500
@@ -44,6 +43,8 @@ class _Polynomials(NamedTuple):
 
 @dataclass(frozen=True)
 class TaughtTally(TallyCurve):
+    """This curve serves any rule and any moves. Fresh teachers count as K teachers."""
+
     @property
     def _teachers(self) -> int:
         return self.tally.teachers or self.tally.K
@@ -59,6 +60,7 @@ class TaughtTally(TallyCurve):
         return {}
 
     def _coefficients(self, wanted: int) -> tuple[list[arb], list[arb], _Polynomials]:
+        """The Bernstein coefficients of f and of 1 - f, and their polynomials, to `wanted` bits."""
         bits = min((have for have in self._cache if have >= wanted), default=None)
         if bits is None:
             bits = max(_LEAST_BITS, wanted + wanted // 2)
@@ -94,12 +96,12 @@ class TaughtTally(TallyCurve):
         return _Polynomials(*map(_weighted, (values, rests, excess, rises, excess_rises)))
 
     def near_zero(self, y: arb) -> Jet:
-        forms, c = self._coefficients(ctx.prec)[2], self._teachers
-        return Jet(_at(forms.value, c, y), _at(forms.rest, c, y), _at(forms.slope, c - 1, y))
+        parts, c = self._coefficients(ctx.prec)[2], self._teachers
+        return Jet(_at(parts.value, c, y), _at(parts.rest, c, y), _at(parts.slope, c - 1, y))
 
     def residual(self, y: arb) -> tuple[arb, arb]:
-        forms, c = self._coefficients(ctx.prec)[2], self._teachers
-        return _at(forms.excess, c, y), _at(forms.excess_slope, c - 1, y)
+        parts, c = self._coefficients(ctx.prec)[2], self._teachers
+        return _at(parts.excess, c, y), _at(parts.excess_slope, c - 1, y)
 
     def side_at(self, point: Dyadic) -> int | None:
         if point == HALF and self.is_balanced:
@@ -148,6 +150,6 @@ def _weighted(coefficients: Sequence[arb]) -> arb_poly:
     return arb_poly([math.comb(n, j) * c for j, c in enumerate(coefficients)])
 
 
-def _at(form: arb_poly, degree: int, y: arb) -> arb:
+def _at(polynomial: arb_poly, degree: int, y: arb) -> arb:
     rest = 1 - y
-    return form(y / rest) * balls.power(rest, degree)
+    return polynomial(y / rest) * balls.power(rest, degree)

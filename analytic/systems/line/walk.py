@@ -1,18 +1,96 @@
-"""The sum of n independent moves of 0, 1 or 2 places: its masses, and bounds on its tails.
+"""The expected value of a step or logistic rule after a long walk, from O(√n) of its terms.
 
-Everything is at the working precision. The chances of the first and last move must be positive.
+A *walk* is the sum of n independent moves of 0, 1 or 2 places. The terms are summed over a *window*
+of places, and Chernoff's inequality bounds all that lies outside it. So the result holds for any
+window. Floats choose the window, a tilt and where a sum starts, which decides only how tight it is.
+Everything else is in balls at the working precision.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from operator import mul
 
 from flint import arb, ctx
 
-Chances = Sequence[arb]
+from analytic.forms.places import Rising
+
+#: The chance of a move of each length. Except in `expectations`, the first and last are positive.
+Law = Sequence[arb]
+#: Every number from 0 to 1.
+_UNIT = arb(0.5, 0.5)
 
 
-def masses(n: int, chances: Chances, low: int, high: int) -> list[arb]:
+def expectations(n: int, chances: Law, rule: Rising, shifts: int) -> list[arb]:
+    """The mean of rule(place + k) after n moves, for each k below `shifts`.
+
+    It is tight where the walk ends before the rule's centre on average.
+    """
+    possible = [length for length, chance in enumerate(chances) if not chance.is_zero()]
+    chances, start = chances[possible[0] : possible[-1] + 1], n * possible[0]
+    centre, (factor, growth) = rule.centre(), rule.ceiling(start) or (arb(1), None)
+    places = window(n, chances, centre - start, growth, shifts)
+    first, after = start + places[0], beyond(n, chances, places[-1])
+    if growth is None:
+        # The rule never falls, so before the window it is at most its last value there.
+        full = centre
+        outside = [after + rule.chance(first + shifts - 2) if first > start else after] * shifts
+    else:
+        # The rule is at most 1, and at most its ceiling, which tilts the walk.
+        full = centre + 0.7 * ctx.prec / max(float(growth.log()), 1e-300)
+        weights, factors = tilted(chances, growth), (factor * growth**k for k in range(shifts))
+        early, late = before(n, weights, places[0]), beyond(n, weights, places[-1])
+        outside = [each * early + after.min((each * late).upper()) for each in factors]
+    inside = _sums(rule, masses(n, chances, places[0], places[-1]), first, shifts, full)
+    return [value + _UNIT * rest for value, rest in zip(inside, outside, strict=True)]
+
+
+def _sums(rule: Rising, law: list[arb], first: int, shifts: int, full: float) -> list[arb]:
+    """The sum of law[i]·rule(first + i + k), for each k below `shifts`.
+
+    One ball serves for the rule at all places after `full`, where it should be nearly 1.
+    """
+    high = max(0, math.ceil(min(full - first + 1, len(law))))
+    low = min(high, max(0, rule.varying(first + high + shifts).start - first - shifts + 1))
+    chances = rule.balls(range(first + low, first + high + shifts))
+    head, tail = law[low:high], sum(law[high:], arb(0)) * chances[high - low].union(arb(1))
+    return [sum(map(mul, head, chances[k:]), tail) for k in range(shifts)]
+
+
+def window(n: int, chances: Law, centre: float, growth: arb | None, margin: int) -> range:
+    """The places that matter to a rule that is about 1 after `centre`, and before it falls by a
+    factor of `growth` a place, or at once if that is None."""
+    last = n * (len(chances) - 1)
+    if last <= 4 * margin + 8:
+        return range(last + 1)
+    z = tilt(n, chances, centre)
+    z = z if z > 1 else arb(1)
+    rate_after, rate_before = float(z.log()), math.inf
+    if growth is not None:
+        rate_before = float((growth / z).log())
+        if rate_before <= 0:
+            z, rate_after = growth, 0.0
+    weights = tilted(chances, z)
+    total = sum(weights, arb(0))
+    shares = [float(weight / total) for weight in weights]
+    mean = sum(length * share for length, share in enumerate(shares))
+    variance = n * sum((length - mean) ** 2 * share for length, share in enumerate(shares))
+    drop = 0.7 * ctx.prec + math.log(last)
+    spread = math.sqrt(2 * variance * drop) + drop * (len(chances) - 1) / 3
+    if not math.isfinite(spread):
+        return range(1)
+    left, right = (
+        min(spread, drop / rate) if rate > 0 else spread for rate in (rate_before, rate_after)
+    )
+    peak = n * mean
+    low = min(peak, centre) - left if rate_before > 0 else peak - left
+    return range(
+        max(0, min(last, int(low) - margin)), min(last, int(peak + right) + margin + 2) + 1
+    )
+
+
+def masses(n: int, chances: Law, low: int, high: int) -> list[arb]:
     """The chance of each place from `low` to `high`, all of them within reach."""
     if len(chances) == 1:
         return [chances[0] ** n]
@@ -39,7 +117,7 @@ def masses(n: int, chances: Chances, low: int, high: int) -> list[arb]:
     return found[::-1] if is_flipped else found
 
 
-def _up_to_the_middle(n: int, chances: Chances, low: int, high: int) -> list[arb]:
+def _up_to_the_middle(n: int, chances: Law, low: int, high: int) -> list[arb]:
     """Differentiating (q0 + q1·z + q2·z²)^n gives, for its coefficients,
 
         q0·(j + 1)·p[j + 1] = q1·(n - j)·p[j] + q2·(2n - j + 1)·p[j - 1].
@@ -56,7 +134,7 @@ def _up_to_the_middle(n: int, chances: Chances, low: int, high: int) -> list[arb
     return found
 
 
-def _single_mass(n: int, chances: Chances, place: int) -> arb:
+def _single_mass(n: int, chances: Law, place: int) -> arb:
     """A sum over the number k of double moves, outward from its largest term, for place <= n."""
     if chances[1].is_zero():
         doubles = place // 2
@@ -84,7 +162,7 @@ def _single_mass(n: int, chances: Chances, place: int) -> arb:
     return total * _multinomial(chances, (spare + peak, place - 2 * peak, peak))
 
 
-def _multinomial(chances: Chances, counts: Sequence[int]) -> arb:
+def _multinomial(chances: Law, counts: Sequence[int]) -> arb:
     mass = arb.fac_ui(sum(counts))
     for chance, count in zip(chances, counts, strict=True):
         if count:
@@ -92,8 +170,8 @@ def _multinomial(chances: Chances, counts: Sequence[int]) -> arb:
     return mass
 
 
-def tilt(n: int, weights: Chances, place: float) -> arb:
-    """About the z at which moves weighted by z^length end at `place` on average. Only a guide."""
+def tilt(n: int, weights: Law, place: float) -> arb:
+    """About the z at which moves weighted by z^length end at `place` on average."""
     span = len(weights) - 1
     mean = arb(min(max(place, 0.25), n * span - 0.25) / n)
     if span == 1:
@@ -103,11 +181,11 @@ def tilt(n: int, weights: Chances, place: float) -> arb:
     return (2 * c / (b + root) if b > 0 else (root - b) / (2 * a)).mid()
 
 
-def tilted(weights: Chances, z: arb) -> list[arb]:
+def tilted(weights: Law, z: arb) -> list[arb]:
     return [weight * z**length if length else weight for length, weight in enumerate(weights)]
 
 
-def beyond(n: int, weights: Chances, place: int) -> arb:
+def beyond(n: int, weights: Law, place: int) -> arb:
     """An upper bound on the weight of all places after `place`.
 
     This is Chernoff's: for any z >= 1, it is at most (sum of weights[s]·z^s)^n / z^(place + 1).
@@ -119,6 +197,6 @@ def beyond(n: int, weights: Chances, place: int) -> arb:
     return (sum(tilted(weights, z), arb(0)) ** n / z ** (place + 1)).upper()
 
 
-def before(n: int, weights: Chances, place: int) -> arb:
+def before(n: int, weights: Law, place: int) -> arb:
     """The same for all places before `place`."""
     return beyond(n, weights[::-1], n * (len(weights) - 1) - place)

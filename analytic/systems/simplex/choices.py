@@ -40,6 +40,8 @@ def products(series: Series, totals: Iterable[int], one: Scalar) -> list[list[Sc
 
 
 class Choice(ABC):
+    """A count learner's chance of each grammar at each count vector, held ready for summing."""
+
     #: About how many multiplications one expectation takes.
     cost: int
 
@@ -48,7 +50,8 @@ class Choice(ABC):
         """The count vectors, in the order in which `of_weights` takes their weights."""
 
     @abstractmethod
-    def of_weights(self, weights: Vector) -> list[Scalar]: ...
+    def of_weights(self, weights: Vector) -> list[Scalar]:
+        """The expectation when each count vector has its own weight."""
 
     @abstractmethod
     def of_series(self, many: Sequence[Series]) -> list[list[Scalar]]:
@@ -60,7 +63,7 @@ class Choice(ABC):
 
 
 class Listed(Choice):
-    """Any choices. Count vectors with the same choice are added up first."""
+    """Any choices, as a table. Count vectors with the same choice are added up first."""
 
     def __init__(self, K: int, types: int, choices: Iterable[tuple[Any, ...]]) -> None:
         self.K, self.types = K, types

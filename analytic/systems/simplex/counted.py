@@ -1,4 +1,8 @@
-"""The maps of count learners: Smith's equation 8, and his equation 7 for any number of teachers."""
+"""The maps of count learners: Smith's equation 8, and his equation 7 for any number of teachers.
+
+Each is the mean of the learner's choice P(h | n) over the count vectors n. They differ in the
+chance that they give to n. `systems.simplex.maps` defines F, the signal, and what is `heard`.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +42,10 @@ def _exponential(value: Scalar, K: int) -> list[Scalar]:
 
 
 class FreshMap(SimplexMap):
-    """F(q) = K! Σ_n Π_u q[u]^n[u] / n[u]! · P(h | n)."""
+    """Every utterance has a teacher of its own, and is of type u with chance q[u]. So
+
+    F(q) = K! Σ_n Π_u q[u]^n[u] / n[u]! · P(h | n).
+    """
 
     def __init__(self, emissions: fmpq_mat, choice: Choice, K: int, symmetry: Equivariance) -> None:
         self.signal, self.choice, self.symmetry = emissions, choice, symmetry
@@ -65,7 +72,8 @@ class FreshMap(SimplexMap):
 
     @cached_property
     def is_affine(self) -> bool:
-        """Also where the learner acts on one of its utterances, picked at random."""
+        """f is affine if there is one utterance, if all grammars sound alike, or if the learner
+        acts on one of its utterances, picked at random."""
         if self.degree == 1 or self.signal.rank() == 1:
             return True
         return isinstance(self.choice, Listed) and self.choice.is_linear()

@@ -1,4 +1,4 @@
-"""All the partial derivatives of F from one for each set that a symmetry exchanges.
+"""Symmetries save work: one partial derivative of F gives all that a symmetry exchanges it with.
 
 A symmetry σ has F(σq)[σh] = F(q)[h]. So on a box that σ keeps, the derivative of F[σh] in q[σu]
 takes the same values as that of F[h] in q[u].
@@ -23,16 +23,19 @@ Derivatives = Callable[[Vector, Sequence[int]], list[list[Scalar]]]
 
 
 class Equivariance:
+    """The symmetries of one model, which are sought only when they would save time."""
+
     def __init__(self, grammars: int, structure: Callable[[], Structure]) -> None:
         self._size, self._build = grammars, structure
 
     @cached_property
     def _structure(self) -> Structure:
-        """Its permutations cover the utterance types too."""
+        """The model's structure, set to report how the utterance types are permuted too."""
         structure = self._build()
         return replace(structure, grammars=structure.sorts[-1], _found={})
 
     def partials(self, derivatives: Derivatives, heard: Vector, cost: int) -> list[list[Scalar]]:
+        """Every partial derivative on the box `heard`. `derivatives` takes `cost` for each."""
         if cost < MIN_COST or not isinstance(heard[0], arb):
             return derivatives(heard, range(len(heard)))
         # Any marks would be sound, because the box is widened until the symmetries keep it.

@@ -1,7 +1,8 @@
 """Splitting the utterance types so that a likelihood is a product of two small tables.
 
 On some of the types, many grammars may agree: in Smith's model, those of half the meanings. Every
-split gives the same map, so this choice affects only the speed.
+split gives the same map, so this choice affects only the speed. Grammars are of one *kind* in a
+half if their likelihoods on its types are exactly equal.
 """
 
 from __future__ import annotations
@@ -25,6 +26,8 @@ class Half(NamedTuple):
 
 
 class Split(NamedTuple):
+    """All the utterance types, in two halves."""
+
     first: Half
     second: Half
 

@@ -52,7 +52,8 @@ def is_symmetry(permutation: Ints, relations: Sequence[Relation], colours: Ints)
 
 @dataclass(frozen=True)
 class Structure:
-    """The first vertices are the grammars. `relations` is None where they are too many."""
+    """A model as vertices and facts. The first vertices are the grammars. `relations` is None
+    where the facts are too many to search."""
 
     grammars: int
     vertices: int
