@@ -52,7 +52,7 @@ class FloatTable(Result):
         rows = list(itertools.islice(self._rows(), _READABLE + 1))
         if len(rows) <= _READABLE:
             return self._page(rows)
-        note = f"These are the first {_SAMPLE} rows. -o FILE saves them all."
+        note = f"These are the first {_SAMPLE} rows. A file or a pipe gets them all."
         return Document([*self._page(rows[:_SAMPLE], _READABLE).blocks, Paragraph(note)])
 
     def unabridged(self) -> Document:

@@ -98,7 +98,6 @@ def orbit(
       langdyn orbit tla a=1/3 b=1/2 K=4 --start 0.1 --generations 5
       langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
     """
-
     values = read_schedules(schedule)
     return analytic.orbit(
         load_model(model, settings),

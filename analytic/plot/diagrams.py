@@ -39,7 +39,7 @@ def bifurcations(
     names = Names(diagram.model, [axis.name])
     entries = draw_branches(ax, diagram) + _draw_bands(ax, diagram)
     if len(diagram.wandering):
-        dust = style.MARKS | {"markeredgewidth": 0, "color": "0.25"}
+        dust: style.Look = style.MARKS | {"markeredgewidth": 0, "color": "0.25"}
         is_many = len(diagram.wandering) > 2_000
         ax.plot(*diagram.wandering.T, **dust, markersize=1.1, zorder=1.5, rasterized=is_many)
         entries.append(style.stroke(dust | {"markersize": 2}, "cycle or chaos"))
@@ -94,7 +94,7 @@ def _draw_bands(ax: Axes, diagram: data.Diagram) -> list[style.Entry]:
                 ax.fill_between([low, high], 0, 1, **fill, **style.EDGE, zorder=0.5)
                 entries.append(style.swatch(fill, words))
             elif kind == "continuum":
-                bar = style.CONTINUUM | {"linewidth": 4, "alpha": 0.6}
+                bar: style.Look = style.CONTINUUM | {"linewidth": 4, "alpha": 0.6}
                 ax.plot([low, low], [0, 1], **bar, zorder=1.8)
                 entries.append(style.stroke(bar, words))
             elif kind == "unresolved" and diagram.axis.listed:
@@ -108,7 +108,7 @@ def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style
     rule = {"color": style.GREY, "linewidth": 0.7, "linestyle": style.DASHES[2]}
     for kind in Kind:
         events = [event for event in diagram.thresholds if event.kind == kind]
-        mark = style.MARKS | {"marker": _MARKS.get(kind), "markersize": 5}
+        mark: style.Look = style.MARKS | {"marker": _MARKS.get(kind), "markersize": 5}
         for event in events:
             if event.at is None or len(diagram.thresholds) <= _STATED:
                 ax.axvline(float(event), **rule, zorder=1)

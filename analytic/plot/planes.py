@@ -14,8 +14,8 @@ from matplotlib.path import Path
 
 from analytic.errors import listing
 from analytic.plot import data, style
+from analytic.plot.data.attraction import NAMED
 from analytic.plot.data.ranges import Axis
-from analytic.plot.data.triangle import NAMED
 from analytic.plot.diagrams import draw_branches, scale
 from analytic.plot.labels import TEXT, Names, number, plain
 from analytic.results.regimes import Regimes
@@ -78,8 +78,8 @@ def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
         (chart.cusps, "*", 10, "cusp"),
     ):
         if points:
-            mark = style.MARKS | {"marker": marker, "markersize": size, "markeredgewidth": 0.5}
-            mark["clip_on"] = False
+            mark: style.Look = style.MARKS | {"marker": marker, "markersize": size}
+            mark |= {"markeredgewidth": 0.5, "clip_on": False}
             ax.plot(*np.array([point.values for point in points], float).T, **mark, zorder=4)
             entries.append(style.stroke(mark, words))
     return entries

@@ -38,7 +38,7 @@ def cobweb(
     entries = [style.stroke(curve, f"$f({names.x})$")]
     ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8, zorder=1)
     if sketch.kind == "continuum":
-        band = style.CONTINUUM | {"linewidth": 7, "alpha": 0.4}
+        band: style.Look = style.CONTINUUM | {"linewidth": 7, "alpha": 0.4}
         ax.plot([0, 1], [0, 1], **band, zorder=1)
         entries.append(style.stroke(band, style.BLANKS["continuum"][0]))
     for piece in graph.pieces:
@@ -68,7 +68,7 @@ def cobweb(
 
 def _draw_jump(ax: Axes, jump: Jump) -> list[style.Entry]:
     """Mark the map's values at a jump with squares, since circles stand for fixed points."""
-    square = style.MARKS | {"marker": "s", "markersize": 4.5, "zorder": 4}
+    square: style.Look = style.MARKS | {"marker": "s", "markersize": 4.5, "zorder": 4}
     hollow: style.Look = square | {"markerfacecolor": "white"}
     sides = [float(y) for y in (jump.left, jump.right) if y is not None and y != jump.value]
     ax.plot([float(jump.at)] * len(sides), sides, **hollow)

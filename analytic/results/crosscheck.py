@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
-from analytic.results.result import Result
+from analytic.results.result import ModelResult
 
 AGENTS = "agents"
-_LISTED = 8
+#: On a screen, the most failures that are listed, and the most places that floats cannot see.
+_FAILURES, _PLACES = 8, 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, repr=False)
-class CrossCheck(Result):
+class CrossCheck(ModelResult):
     """It has `passed` if no comparison failed."""
 
     model: Description
@@ -112,32 +114,29 @@ class CrossCheck(Result):
             "agents": agents if self.agents else None,
         }
 
-    def document(self) -> Document:
-        verdict = ": the backends agree." if self.passed else ": FAILED."
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        yield self.headline("the backends agree." if self.passed else "FAILED.")
         header = ("quantity", "compared", "failed", "unresolved", "worst error", "allowed", "where")
         rows: list[list[Inline]] = [
             [f"{v:.2g}" if isinstance(v, float) else v for v in row.values()]
             for row in self._summary()
         ]
-        blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), verdict)), Grid(header, rows)]
+        yield Grid(header, rows)
         if self.agents and self.confidence:
-            blocks.append(
-                Paragraph(
-                    f"{self.agents:,} real agents learned from each state, with seed {self.seed}. "
-                    f"The test is exact, at {100 * self.confidence:.10g}% confidence in all."
-                )
+            yield Paragraph(
+                f"{self.agents:,} real agents learned from each state, with seed {self.seed}. "
+                f"The test is exact, at {100 * self.confidence:.10g}% confidence in all."
             )
-        for c in sorted(self.failures, key=lambda c: c.severity, reverse=True)[:_LISTED]:
-            blocks.append(
-                Paragraph(f"Failed: {c.quantity} at {c.where} is {c.exact}, not {c.floats}.")
-            )
+        failures = sorted(self.failures, key=lambda c: c.severity, reverse=True)
+        for c in failures if whole else failures[:_FAILURES]:
+            yield Paragraph(f"Failed: {c.quantity} at {c.where} is {c.exact}, not {c.floats}.")
+        if not whole and len(failures) > _FAILURES:
+            yield Paragraph(f"These are the worst of {len(failures)}. A saved file has them all.")
         for quantity in dict.fromkeys(c.quantity for c in self.unresolved):
             places = [c.where for c in self.unresolved if c.quantity == quantity]
-            more = f" and {len(places) - 3} more" if len(places) > 3 else ""
-            blocks.append(
-                Paragraph(f"Floats cannot see: {quantity} at {', '.join(places[:3])}{more}.")
-            )
-        return Document(blocks, self.model.latex_names())
+            shown = places if whole else places[:_PLACES]
+            more = f" and {len(places) - len(shown)} more" * (len(shown) < len(places))
+            yield Paragraph(f"Floats cannot see: {quantity} at {', '.join(shown)}{more}.")
 
 
 def _worst(comparisons: list[Comparison]) -> Comparison | None:

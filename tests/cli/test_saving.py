@@ -16,6 +16,10 @@ import pytest
 
 import analytic as an
 import numeric as nm
+from analytic.document import Document
+from analytic.export.text import to_text
+from analytic.reports.parts import worked_out
+from analytic.results.crosscheck import Comparison, CrossCheck
 
 LANGDYN = [sys.executable, "-m", "analytic.cli"]
 LONG = "sweep cue threshold=1 K=1 --vary p=0..1:2001 --start 1 --generations 1"
@@ -54,6 +58,19 @@ def test_the_shells_redirection_has_every_row(tmp_path):
     with (tmp_path / "a.txt").open("w") as file:
         subprocess.run([*LANGDYN, *LONG.split()], stdout=file, check=True)
     assert (tmp_path / "a.txt").read_text().count(" ok\n") == 2001
+
+
+def test_a_saved_crosscheck_has_every_failure(cli, on_screen, tmp_path, monkeypatch):
+    failed = [Comparison("step", f"x{n}", 0.0, 1.0, n + 1.0, 0.5) for n in range(11)]
+    unseen = [Comparison("slope", f"y{n}", 0.0, None, 0.0, 0.5) for n in range(5)]
+    found = CrossCheck(an.TLA(), (*failed, *unseen))
+    monkeypatch.setattr(an, "crosscheck", lambda *model, **options: found)
+    cli("crosscheck tla -o", tmp_path / "a.txt")
+    in_report = to_text(Document(worked_out("check", lambda: found, None).blocks))
+    for text in ((tmp_path / "a.txt").read_text(), cli("crosscheck tla").out, in_report):
+        assert text.count("Failed: ") == 11 and "y0, y1, y2, y3, y4." in text
+    short = on_screen("crosscheck tla").out
+    assert short.count("Failed: ") == 8 and "worst of 11" in short and "y2 and 2 more" in short
 
 
 def test_a_saved_chain_has_every_state(cli, on_screen, tmp_path):

@@ -4,13 +4,12 @@ Each function takes the arguments of the picture of the same name, and that pict
 it returns.
 """
 
-from analytic.plot.data.attraction import BasinMap, basins
+from analytic.plot.data.attraction import BasinMap, Triangle, basins
 from analytic.plot.data.branches import Branch, Diagram, bifurcations
 from analytic.plot.data.chances import Bars, Matrix, chain, shares
 from analytic.plot.data.graph import Cobweb, cobweb
 from analytic.plot.data.paths import Paths, orbits
 from analytic.plot.data.raster import RegimeMap, regimes
-from analytic.plot.data.triangle import Triangle
 
 __all__ = [
     "Bars",

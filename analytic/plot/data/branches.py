@@ -18,9 +18,14 @@ from analytic.errors import LimitError, Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
 from analytic.models.model import Model
-from analytic.plot.data.portraits import DIGITS, Sketch, sketch_of
+from analytic.plot.data.portraits import (
+    DIGITS,
+    Sketch,
+    certified_portrait,
+    float_sketches,
+    sketch_of,
+)
 from analytic.plot.data.ranges import Axis, family, read_axis
-from analytic.plot.data.tracing import GAP, STEPS, Survey
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.bifurcations import Bifurcations
 from analytic.results.critical_values import CriticalValues
@@ -34,6 +39,15 @@ from numeric.protocols import Floats
 _REACH = 0.03
 #: The generations before an attractor is drawn, and those that are drawn.
 _TRANSIENT, _KEPT = 1_000, 64
+#: The first steps across the range, and those for a search among many grammars.
+_STEPS, _SIMPLEX_STEPS = 300, 25
+#: A step is cut in four until no fixed point moves further than this, or it counts as a jump.
+_GAP = 0.004
+_ROUNDS, _MAX_COLUMNS = 8, 20_000
+#: How near floats go to a threshold or an end, as a part of the range.
+_MARGIN = 1e-7
+#: The most doubtful portraits that are certified, at a small K and at a large one.
+_REPAIRS, _DEAR_REPAIRS, _LARGE_K = 400, 20, 2_000
 
 
 class Branch(NamedTuple):
@@ -88,12 +102,12 @@ def bifurcations(
     if found is None and exact:
         found = _certified(model, axis)
     events = tuple(() if found is None else found)
-    survey = Survey(general, axis, found if isinstance(found, Bifurcations) else None)
+    survey = _Survey(general, axis, found if isinstance(found, Bifurcations) else None)
     columns = survey.columns()
     is_curve = not axis.listed and len(model.grammars) == 2
     # Where the map cannot jump, a branch that seems to is only steep.
     is_infinite = getattr(general, "K", None) == np.inf and axis.name != "K"
-    reach = 2 * GAP if is_infinite or form_of(general).moving_cut else 1
+    reach = 2 * _GAP if is_infinite or form_of(general).moving_cut else 1
     branches = _curves(columns, axis, events, reach) if is_curve else _dots(columns)
     bands = _bands(columns)
     if is_curve and found is not None:
@@ -125,7 +139,7 @@ def _certified(model: Description, axis: Axis) -> Any:
     return None
 
 
-def _jumps(survey: Survey) -> list[tuple[float, Sketch]]:
+def _jumps(survey: _Survey) -> list[tuple[float, Sketch]]:
     """Where a map at K = inf jumps. That parts two basins as an unstable point would."""
     assert isinstance(survey.model, Model)
     columns = []
@@ -159,10 +173,10 @@ def _curves(
 ) -> list[Branch]:
     curves: list[tuple[str, list[tuple[float, float]]]] = []
     going: list[list[tuple[float, float]]] = []
-    step = 1.5 * axis.width / STEPS
+    step = 1.5 * axis.width / _STEPS
     marks = sorted(map(float, events))
     for (last, before), (value, sketch) in pairwise([(-np.inf, Sketch()), *columns]):
-        leap = reach if bisect(marks, last) == bisect(marks, value) else 2 * GAP
+        leap = reach if bisect(marks, last) == bisect(marks, value) else 2 * _GAP
         links = _links(before, sketch, leap) if value - last < step else {}
         going = [going[links[j]] if j in links else [] for j in range(len(sketch.shares))]
         for points, share, stability in zip(going, sketch.shares, sketch.stability, strict=True):
@@ -191,7 +205,7 @@ def _links(before: Sketch, after: Sketch, reach: float) -> dict[int, int]:
     )
     links: dict[int, int] = {}
     for gap, i, j in pairs:
-        if gap <= (reach if is_same else 2 * GAP) and j not in links and i not in links.values():
+        if gap <= (reach if is_same else 2 * _GAP) and j not in links and i not in links.values():
             links[j] = i
     return links
 
@@ -205,7 +219,7 @@ def _bands(columns: list[tuple[float, Sketch]]) -> dict[str, list[tuple[float, f
     return bands
 
 
-def _wandering(survey: Survey) -> Floats:
+def _wandering(survey: _Survey) -> Floats:
     restless = [
         value
         for value in survey.grid.tolist()
@@ -220,4 +234,85 @@ def _wandering(survey: Survey) -> Floats:
         survey.model, {survey.axis.name: restless}, 2**-1.5, _TRANSIENT, keep=_KEPT, workers=1
     ).values
     rows = np.column_stack([np.repeat(np.array(restless, float), _KEPT), visited.ravel().round(4)])
-    return np.unique(rows[np.repeat(np.ptp(visited, axis=1) > GAP, _KEPT)], axis=0)
+    return np.unique(rows[np.repeat(np.ptp(visited, axis=1) > _GAP, _KEPT)], axis=0)
+
+
+class _Survey:
+    """The fixed points at values that crowd wherever the picture changes fast."""
+
+    def __init__(self, model: Description, axis: Axis, found: Bifurcations | None) -> None:
+        self.model, self.axis = model, axis
+        self.grid = axis.values(_STEPS if len(model.grammars) == 2 else _SIMPLEX_STEPS)
+        self.sketches: dict[Any, Sketch] = {}
+        self._marks = sorted({float(event) for event in found or ()})
+        self._phases = [
+            (float(p.interval.low), float(p.interval.high), sketch_of(p.portrait))
+            for p in (found.phases if found is not None and found.complete else ())
+        ]
+        K = axis.high if axis.name == "K" else getattr(model, "K", None) or 1
+        self._repairs = _DEAR_REPAIRS if _LARGE_K < K < np.inf else _REPAIRS
+
+    def columns(self) -> list[tuple[float, Sketch]]:
+        if len(self.model.grammars) > 2 and self.axis.name == "K":
+            # The largest is the likeliest to be refused, and the searches before it are long.
+            numeric.step(self.model, "uniform", K=self.grid[-1])
+        self._add(self.grid.tolist())
+        if not self.axis.listed and len(self.model.grammars) == 2:
+            self._refine()
+        return [(float(value), self.sketches[value]) for value in sorted(self.sketches)]
+
+    def _refine(self) -> None:
+        low, high, margin = float(self.axis.low), float(self.axis.high), _MARGIN * self.axis.width
+        beside = [mark + side * margin for mark in self._marks for side in (-1, 1)]
+        self._add([v for v in (low + margin, high - margin, *beside) if low < v < high])
+        tried: set[tuple[float, float]] = set()
+        for _ in range(_ROUNDS):
+            coarse = [
+                (left, right)
+                for left, right in pairwise(sorted(self.sketches))
+                if right - left > 3 * margin
+                and (left, right) not in tried
+                and _differ(self.sketches[left], self.sketches[right])
+            ]
+            if not coarse or len(self.sketches) + 3 * len(coarse) > _MAX_COLUMNS:
+                return
+            tried.update(coarse)
+            self._add([a + (b - a) * quarter / 4 for a, b in coarse for quarter in (1, 2, 3)])
+
+    def _add(self, values: list[Any]) -> None:
+        array = np.array(values, object if self.axis.listed else float)
+        floats = float_sketches(self.model, **{self.axis.name: array})
+        for value, sketch in zip(values, floats, strict=True):
+            if (checked := self._checked(value, sketch)) is not None:
+                self.sketches[value] = checked
+
+    def _checked(self, value: Any, sketch: Sketch) -> Sketch | None:
+        """What floats found, put right where more is known. None leaves the value out."""
+        if sketch.kind == "invalid" or len(self.model.grammars) > 2:
+            return sketch
+        place = bisect(self._marks, value)
+        near = self._marks[max(place - 1, 0) : place + 1]
+        distance = min((abs(mark - value) for mark in near), default=np.inf)
+        if not self.axis.listed and distance < _MARGIN * self.axis.width / 2:
+            return None
+        known = next((s for low, high, s in self._phases if low <= value <= high), None)
+        if known is None and not sketch.is_doubtful:
+            return sketch
+        if known and sketch.kind == known.kind and len(sketch.shares) == len(known.shares):
+            return known._replace(shares=sketch.shares)
+        if self._repairs:
+            self._repairs -= 1
+            portrait = certified_portrait(self.model.subs(**{self.axis.name: value}))
+            if portrait is not None:
+                return sketch_of(portrait)
+        if not self.axis.listed and distance < self.axis.width / _STEPS / 10:
+            return None
+        return sketch if known is None else sketch._replace(kind="unresolved")
+
+
+def _differ(left: Sketch, right: Sketch) -> bool:
+    if left.is_doubtful and right.is_doubtful:
+        return False
+    return left.signature != right.signature or any(
+        abs(x - y) > _GAP for x, y in zip(left.shares, right.shares, strict=True)
+    )

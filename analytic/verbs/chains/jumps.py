@@ -28,7 +28,7 @@ from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
 from analytic.errors import listing
 from analytic.forms.form import Beliefs
-from analytic.forms.moving_cut import MovingTally, with_choices
+from analytic.forms.moving_cut import MovingTally
 from analytic.forms.reading import form_of
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import NeedsNumbers
@@ -59,7 +59,7 @@ def without_jumps(model: Model) -> tuple[Model, Any]:
         rows = [beliefs.prior, *beliefs.likelihood]
         prior, *believed = mapped(lambda entry: entry.substitute(values), rows)
         learner = CountLearner(Posterior(prior, believed, "map"))
-        fixed = with_choices(model.subs(teachers=1), learner)
+        fixed = model.subs(teachers=1).with_learner(learner)
         margins = set(_margins(beliefs, fixed, learner))
         factors = irreducible_factors(part for m in margins for part in quotient(m, names))
     else:
