@@ -1,1 +1,1 @@
-"""Exact and ball arithmetic on FLINT. Nothing here knows what a model is."""
+"""Exact and certified mathematics that knows no model: numbers, roots, boxes and cells."""

@@ -1,4 +1,7 @@
-"""Ball arithmetic: working precision, three-way signs, and decimals."""
+"""Ball arithmetic: its working precision, the signs that it shows, and decimals.
+
+A *ball* is a midpoint with a radius, and is guaranteed to hold the true value of a calculation.
+"""
 
 import threading
 from collections.abc import Callable, Iterator

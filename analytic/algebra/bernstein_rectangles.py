@@ -1,7 +1,8 @@
-"""Polynomials in x and one parameter on a rectangle, by their Bernstein coefficients in balls.
+"""Showing where polynomials in x and one parameter have no zero, by cutting rectangles.
 
-A polynomial lies between its least and greatest coefficient. On an edge or at a corner of the
-rectangle only the coefficients there count, each with a positive weight.
+On a rectangle, a polynomial lies between the least and the greatest of its Bernstein coefficients,
+which are kept here as balls. On an edge or at a corner of the rectangle only the coefficients there
+count, each with a positive weight.
 """
 
 from __future__ import annotations
@@ -64,6 +65,7 @@ class Patch:
         return [entries[k : k + width] for k in range(0, len(entries), width)]
 
     def is_nonzero(self, rectangle: Rectangle) -> bool:
+        """True only if the polynomial has no zero in the rectangle or on an edge that it holds."""
         held = [k for k, end in zip((0, -1), rectangle.t, strict=True) if 0 < end < 1]
         for above, strictly in ((arb.__ge__, arb.__gt__), (arb.__le__, arb.__lt__)):
             edges, zero = (self.rows[0], self.rows[-1]), arb(0)

@@ -1,4 +1,10 @@
-"""Cylindrical decomposition of an open box: a sample from each cell on which signs are constant."""
+"""Deciding the signs of polynomials everywhere in an open box, from finitely many samples.
+
+A *cell* is a connected part of the box on which no polynomial changes its sign. The method is
+cylindrical decomposition. Variables are eliminated one by one (`cells_projection`), and then given
+values in the opposite order. Once the earlier variables have values, the next runs along a line.
+The roots on that line are its *walls*, and a sample is taken on each wall and between each two.
+"""
 
 from __future__ import annotations
 

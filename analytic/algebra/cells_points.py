@@ -23,10 +23,11 @@ _BALL_BITS = (128, 1024)
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """Values for some variables of a ring. Balls answer first, and a number field where they fail.
+    """A point gives values to some variables of a ring, and grows by one variable at a time.
 
-    `curves` are polynomials that may vanish here. They keep that field small. A point
-    with no parent is rational.
+    A sign at the point is sought with balls first, and exactly in a number field where they fail.
+    `curves` are polynomials that may vanish here, which keep that field small. `parent` is the
+    point without its last coordinate, and a point that has none is rational.
     """
 
     values: Mapping[int, Real] = field(default_factory=dict)
@@ -52,13 +53,8 @@ class Point:
     def ball(self, polynomial: fmpq_mpoly, bits: int) -> arb:
         """An enclosure that tightens as `bits` grows."""
         with balls.precision(bits):
-            if polynomial.is_constant():
-                return arb(in_one_variable(polynomial)[0])
-            first, *rest = variables(polynomial)
-            if not rest:
-                return arb_poly(in_one_variable(polynomial))(self.values[first].ball(bits))
-            inner = [self.ball(c, bits) for c in coefficients(polynomial, first)]
-            return arb_poly(inner)(self.values[first].ball(bits))
+            at = {index: self.values[index].ball(bits) for index in variables(polynomial)}
+            return on_balls(polynomial, at)
 
     def sign(self, polynomial: fmpq_mpoly) -> int:
         polynomial = self.reduced(polynomial)
@@ -112,6 +108,15 @@ class Point:
         (equation,) = (f for f, _ in equation.square_free_parts() if not sign_at(f, value))
         field, generator, new = _adjoin(value, equation)
         return field, {i: field.reduce(e(generator)) for i, e in elements.items()} | {variable: new}
+
+
+def on_balls(polynomial: fmpq_mpoly, values: Sequence[arb] | Mapping[int, arb]) -> arb:
+    """A ball that holds the polynomial wherever each variable is within its own ball."""
+    used = variables(polynomial)
+    if len(used) < 2:
+        return arb_poly(in_one_variable(polynomial))(values[used[0]] if used else arb(0))
+    inner = [on_balls(c, values) for c in coefficients(polynomial, used[0])]
+    return arb_poly(inner)(values[used[0]])
 
 
 def _adjoin(value: Real, equation: FieldPolynomial) -> tuple[Field, Element, Element]:

@@ -1,7 +1,10 @@
-"""Lazard's projection, inside an open box.
+"""Eliminating a variable from polynomials on an open box, by Lazard's projection.
 
-Where the projection of some polynomials is invariant on a connected set, each of them either
-vanishes identically above it, or has roots that never meet, leave the box or change multiplicity.
+The *projection* of some polynomials is a set of polynomials in one variable fewer. A polynomial is
+*invariant* on a set if it vanishes to the same orders at every point of it, and so, if the set is
+connected, keeps its sign. Above a connected set where the projection is invariant, each of the
+first polynomials either vanishes identically, or has roots that never meet, leave the box or change
+their multiplicity.
 """
 
 from __future__ import annotations

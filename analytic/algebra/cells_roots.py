@@ -1,4 +1,8 @@
-"""How many roots in [0, 1] a polynomial has above a point, and what keeps that number constant."""
+"""Counting the roots in [0, 1] of a polynomial whose coefficients depend on parameters.
+
+A *census* is the count at one value of the parameters. The *shadow* is a set of polynomials in the
+parameters, on whose cells the census cannot change.
+"""
 
 from __future__ import annotations
 
@@ -61,7 +65,7 @@ def census(polynomial: fmpq_mpoly, weight: fmpq_mpoly, variable: int, point: Poi
 def possible_censuses(
     polynomial: fmpq_mpoly, weight: fmpq_mpoly, variable: int, point: Point
 ) -> list[Census]:
-    """A list that holds the true census. It needs no number field where balls can bound it."""
+    """Censuses among which is the true one. Where balls bound it, no number field is needed."""
     bounds = None if point.is_rational else _bounds(polynomial, weight, variable, point)
     if bounds is None:
         return [census(polynomial, weight, variable, point)]

@@ -1,4 +1,7 @@
-"""Exact points m·2^e. They stay short where a fraction such as 2^-(10^7) would not."""
+"""Exact points m·2^e, which are called *dyadic*, and where to cut between two of them.
+
+They stay short where a fraction such as 2^-(10^7) would not.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

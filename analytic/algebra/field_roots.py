@@ -1,4 +1,7 @@
-"""The real roots of a polynomial over Q(α), and exact signs and values at them."""
+"""The real roots of a polynomial over Q(α), and exact signs and values at them.
+
+Q(α) is the set of numbers that arithmetic can make from fractions and one algebraic number α.
+"""
 
 from __future__ import annotations
 

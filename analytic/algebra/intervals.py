@@ -1,4 +1,4 @@
-"""Points and intervals in the range of one parameter."""
+"""Intervals whose ends are `Real`s: their unions, the roots in them, and samples between them."""
 
 from __future__ import annotations
 

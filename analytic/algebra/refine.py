@@ -41,7 +41,7 @@ class Bracket(NamedTuple):
 
 
 def refine(residual: Residual, bracket: Bracket, bits: int) -> Bracket:
-    """A bracket whose width is under 2^-bits of its lower end."""
+    """Narrow the bracket until its width is under 2^-bits of its lower end."""
     point = (ZERO if bracket.low == ZERO else between(bracket.low, bracket.high)).ball
     guard, wanted, last_step = 40, 24, arb.pos_inf()
     while True:

@@ -1,4 +1,8 @@
-"""The definitions that can stand behind a `Real` that is not known to be rational."""
+"""The definitions that can stand behind a `Real` that is not known to be rational.
+
+Such a definition is called a *source*. It yields as many correct digits as are asked of it. The
+commonest is a `Root`, the only zero of a function within a given interval.
+"""
 
 from __future__ import annotations
 

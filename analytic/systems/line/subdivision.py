@@ -1,4 +1,8 @@
-"""Isolating fixed points by cutting [0, 1] until each piece is shown to hold none or one."""
+"""Isolating fixed points by cutting [0, 1] until each piece is shown to hold none or one.
+
+Only [0, 1/2] is ever cut. The upper half is the lower half of the mirrored curve, in which the two
+grammars are exchanged, so that a share next to 1 keeps as many digits as a share next to 0.
+"""
 
 from __future__ import annotations
 
