@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from operator import mul
-from typing import Any
 
-from analytic.models.count_learner import CountLearner, Posterior, as_tally
+from analytic.forms.form import CountForm
+from analytic.models.count_learner import Posterior
 from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, mapped
 from analytic.models.learners import MAX_WEIGHT, TallyLearner
 from analytic.models.model import Model
@@ -18,35 +18,17 @@ from analytic.models.rules import Logistic, Step, Table
 _POWERS = sorted(range(-8, 9), key=abs)
 
 
-class Recounted(Model):
-    """A model with the name, settings and parameters of `origin`, and a `TallyLearner`."""
-
-    origin: Model
-
-    @classmethod
-    def of(cls, origin: Model) -> Model | None:
-        learner = _logistic(origin) or _certain(origin) or _positional(origin)
-        if learner is None:
-            return None
-        model = object.__new__(cls)
-        shown = {name: getattr(origin, name) for name in ("name", "grammars", "notation")}
-        model._set(**vars(origin) | shown | {"learner": learner, "origin": origin})
-        return model
-
-    def conditions(self) -> Any:
-        return self.origin.conditions()
-
-    def subs(self, **changes: Any) -> Any:
-        origin = self.origin.subs(**changes)
-        return as_tally(origin) or origin
-
-
-def _logistic(model: Model) -> TallyLearner | None:
-    """For a posterior whose likelihood ratios are all whole powers of one of them."""
-    assert isinstance(model.learner, CountLearner)
-    rule = model.learner.rule
-    if not isinstance(rule, Posterior):
+def as_tally(form: CountForm) -> TallyLearner | None:
+    """The tally that makes this learner's choices between two grammars, if there is one."""
+    if len(form.model.grammars) != 2:
         return None
+    if (rule := form.posterior) is None:
+        return _positional(form)
+    return _logistic(form.model, rule) or _certain(form.model, rule) or _positional(form)
+
+
+def _logistic(model: Model, rule: Posterior) -> TallyLearner | None:
+    """For a posterior whose likelihood ratios are all whole powers of one of them."""
     columns = list(zip(*rule.believed(model), strict=True))
     values = mapped(model.resolve, columns)
     for column, base in zip(columns, values, strict=True):
@@ -59,11 +41,9 @@ def _logistic(model: Model) -> TallyLearner | None:
     return None
 
 
-def _certain(model: Model) -> TallyLearner | None:
+def _certain(model: Model, rule: Posterior) -> TallyLearner | None:
     """For a prior that rules out one grammar, so that nothing heard makes a difference."""
-    assert isinstance(model.learner, CountLearner)
-    rule = model.learner.rule
-    if not isinstance(rule, Posterior) or ZERO not in map(model.resolve, rule.prior):
+    if ZERO not in map(model.resolve, rule.prior):
         return None
     return TallyLearner([0] * len(model.emissions[0]), Step(0, model.resolve(rule.prior[0])))
 
@@ -81,18 +61,16 @@ def _logarithm(ratio: Sequence[Expr], base: Sequence[Expr]) -> int | None:
     return None
 
 
-def _positional(model: Model) -> TallyLearner | None:
+def _positional(form: CountForm) -> TallyLearner | None:
     """A table on the total that has the counts as its digits in base K + 1."""
-    learner, K, types = model.learner, model.K, len(model.emissions[0])
-    assert isinstance(learner, CountLearner)
+    model, K, types = form.model, form.K, len(form.model.emissions[0])
     if not isinstance(K, int) or (K + 1) ** (types - 2) > MAX_WEIGHT:
         return None
-    rule = learner.rule
-    if isinstance(rule, Posterior) and rule.exponent is None:
+    if (rule := form.posterior) is not None and rule.exponent is None:
         rows = mapped(model.resolve, [rule.prior, *rule.believed(model)])
         if not all(isinstance(entry, Number) for line in rows for entry in line):
             return None
     weights = [*((K + 1) ** place for place in range(types - 1)), 0]
-    chances = {sum(map(mul, weights, n)): line[0] for n, line in learner.choices(model).items()}
+    chances = {sum(map(mul, weights, n)): line[0] for n, line in form.choices().items()}
     totals = range(K * max(weights) + 1)
     return TallyLearner(weights, Table([chances.get(total, ZERO) for total in totals]))

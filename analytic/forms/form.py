@@ -18,6 +18,7 @@ from flint import arb, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import LimitError
+from analytic.forms.limit import NoLimit, SwitchChances, SwitchLimit, TallyLimit, require_free_of_K
 from analytic.forms.machine import Arrows, Machine, all_arrows, counting, own_labels
 from analytic.forms.moving_cut import MovingChoice, MovingCut
 from analytic.forms.places import Tally
@@ -36,17 +37,6 @@ Rows = Sequence[Sequence[Expr]]
 
 #: The most entries that the matrices of an automaton may have together, if it is to be expanded.
 MAX_MOVES = 200_000
-
-
-class SwitchChances(NamedTuple):
-    """A learner that has one state for each of two grammars. Each pair holds a chance for one
-    utterance at x = 0, where the speaker has grammar 2, and at x = 1."""
-
-    #: The chances of leaving grammar 1, and of entering it.
-    leave: tuple[Expr, Expr]
-    enter: tuple[Expr, Expr]
-    #: The chance of starting with grammar 1.
-    guess: Expr
 
 
 class Beliefs(NamedTuple):
@@ -107,6 +97,10 @@ class Form:
     def threshold(self) -> tuple[TallyForm, StepRule] | None:
         """The same learner as a tally with a step rule, and that rule, if it is one."""
         return None
+
+    def limit(self) -> TallyLimit | SwitchLimit:
+        """What the learner comes to at K = inf. Raises `NoLimit` if that is not known."""
+        raise NoLimit(self.model, "its rule is neither a step nor logistic")
 
     def is_symmetric(self) -> bool:
         """True only if exchanging two grammars changes nothing, at all parameter values."""
@@ -301,6 +295,10 @@ class TallyForm(LearnerForm):
         learner = TallyLearner([side * w for w in self.weights], Step(rule.cut, rule.tie))
         return TallyForm(self.model, self.values, learner, rule, self.counted), rule
 
+    def limit(self) -> TallyLimit:
+        require_free_of_K(self.model, chain(*self.emissions))
+        return TallyLimit(self.rule.limit(self.model), self.laws, self.teachers)
+
     def is_symmetric(self) -> bool:
         (first, second), mirror = self.laws, min(self.weights) + max(self.weights)
         weights = {*self.weights, *(mirror - w for w in self.weights)}
@@ -396,6 +394,12 @@ class AutomatonForm(LearnerForm):
         machine = self._listening(ends, lambda _: arrows)
         return machine._replace(start=self.first_guess, labels=labels)
 
+    def limit(self) -> SwitchLimit:
+        if self.switches is None:
+            raise NoLimit(self.model, "the learner has more states than grammars")
+        require_free_of_K(self.model, chain(self.first_guess, *self.emissions, *chain(*self.moves)))
+        return SwitchLimit(self.model, self.switches, self.teachers)
+
     def always_learns(self, grammar: int) -> bool:
         def possible(chances: Iterable[Expr]) -> set[int]:
             return {k for k, chance in enumerate(chances) if not is_zero(chance)}
@@ -445,11 +449,12 @@ class CountForm(LearnerForm):
 
     #: The learner as it is described, without the values.
     learner: CountLearner
+    #: Its rule without the values, if that is Bayes' rule.
+    posterior: Posterior | None
 
     @cached_property
     def beliefs(self) -> Beliefs | None:
-        rule = self.learner.rule
-        if not isinstance(rule, Posterior):
+        if (rule := self.posterior) is None:
             return None
         prior, *likelihood = mapped(self.resolve, [rule.prior, *rule.believed(self.model)])
         return Beliefs(prior, likelihood, rule.exponent)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from analytic.errors import NotApplicable
+from analytic.forms.count_as_tally import as_tally
 from analytic.forms.form import AutomatonForm, CountForm, Form, TallyForm, TwoStateForm, TypedForm
 from analytic.forms.rules import LogisticRule, Rule, StepRule, TableRule
-from analytic.models.count_learner import CountLearner, as_tally
+from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.learners import OnlineLearner, TallyLearner
@@ -21,9 +22,8 @@ def form_of(model: Description, values: Mapping[str, Expr] | None = None) -> For
     """The simplest form that makes the model's choices. A count learner of two grammars is a tally
     wherever it can be. `values` are put in instead of the model's own, if they are given."""
     form = written_form(model, values)
-    if isinstance(form, CountForm) and (tally := as_tally(form.model)) is not None:
-        assert isinstance(tally.learner, TallyLearner)
-        return _tally(form.model, form.values, tally.learner, form)
+    if isinstance(form, CountForm) and (tally := as_tally(form)) is not None:
+        return _tally(form.model, form.values, tally, form)
     return form
 
 
@@ -38,7 +38,8 @@ def written_form(model: Description, values: Mapping[str, Expr] | None = None) -
     if isinstance(learner, TallyLearner):
         return _tally(model, values, learner)
     if isinstance(learner, CountLearner):
-        return CountForm(model, values, learner)
+        posterior = learner.rule if isinstance(learner.rule, Posterior) else None
+        return CountForm(model, values, learner, posterior)
     if isinstance(learner, OnlineLearner):
         has_two_states = len(model.grammars) == 2 and sorted(learner.speaks) == [0, 1]
         triggers = learner.moves if isinstance(learner, TriggerLearner) else None

@@ -17,6 +17,8 @@ from flint import acb, arb
 
 from analytic.algebra.convert import to_fraction
 from analytic.errors import listing
+from analytic.forms.cases import Cases, Compared, Sign
+from analytic.forms.limit import HALF, NoLimit, RuleLimit, cut_line, require_free_of_K
 from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
 from analytic.forms.places import Chances, Cut, Odds, even_odds, posterior_rule, step_cut
 from analytic.models.description import NeedsNumbers
@@ -26,14 +28,10 @@ from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
 
-#: Gives -1, 0 or 1 for an expression, at one point or throughout a region.
-Sign = Callable[[Expr], int]
 #: Gives the rational value of an expression, or refuses it.
 Valued = Callable[[Expr], Fraction]
 #: Encloses the values of an expression while its symbols run over regions of complex numbers.
 Enclosed = Callable[[Expr], acb]
-
-HALF = Number(Fraction(1, 2))
 
 
 class JumpsWith(NeedsNumbers):
@@ -130,6 +128,10 @@ class Rule(ABC):
         """A factor for the weights (1, -1 or 0), and a step rule that then chooses as this does."""
         return None
 
+    def limit(self, model: Model) -> RuleLimit:
+        """What the rule comes to at K = inf. A refusal names `model`."""
+        raise NoLimit(model, "its rule is neither a step nor logistic")
+
     def is_symmetric(self, totals: range) -> bool:
         """True only if reversing these totals exchanges the grammars, at all parameter values."""
         return False
@@ -193,6 +195,14 @@ class StepRule(Rule):
 
     def threshold(self) -> tuple[int, StepRule]:
         return 1, self
+
+    def limit(self, model: Model) -> RuleLimit:
+        require_free_of_K(model, [self.tie])
+        if (line := cut_line(self.cut)) is None:
+            raise NoLimit(model, "its cut is not linear in K")
+        offset, pace = line
+        on_pace = Cases([(ONE, [Compared(offset, -1)]), (ZERO, [Compared(offset, 1)])], self.tie)
+        return RuleLimit(pace, on_pace, [offset, self.tie, self.tie - 1])
 
     def is_symmetric(self, totals: range) -> bool:
         if not (isinstance(self.cut, Number) and isinstance(self.tie, Number)):
@@ -277,6 +287,23 @@ class LogisticRule(Rule):
             return None
         cut = even_odds(favour / against, up / down)
         return side, StepRule(Number(cut), HALF if cut.denominator == 1 else ONE)
+
+    def limit(self, model: Model) -> RuleLimit:
+        require_free_of_K(model, self.entries)
+        favour, against, up, down = self.entries
+        if self.exponent is None:
+            ahead = Compared(favour, 1, against, (favour + against,))
+            on_pace = Cases([(ONE, [ahead]), (HALF, [Compared(favour, 0, against)])], ZERO)
+        else:
+            on_pace = Cases([], selected(favour, against, self.exponent, _never_asked))
+        return RuleLimit(
+            ZERO,
+            on_pace,
+            borders=[favour, against, favour - against, up, down, up - down],
+            direction=(up - down, up + down),
+            ignores_data=[Compared(favour * against, 0), Compared(up - down, 0)],
+            is_undefined=[Compared(up + down, 0)],
+        )
 
     def is_symmetric(self, totals: range) -> bool:
         return totals[0] == -totals[-1] and is_zero(self.favour - self.against)

@@ -1,19 +1,17 @@
 """The map at K = inf, with its true value at each jump."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import sympy
 
-from analytic.errors import InputError
-from analytic.forms.form import SwitchChances, TallyForm
+from analytic.forms.cases import Cases, Steady, Test
+from analytic.forms.limit import ALTERNATES, NoLimit, SwitchLimit, TallyLimit
 from analytic.forms.reading import form_of
-from analytic.forms.rules import LogisticRule, StepRule
-from analytic.formulas.online import switching, unless_zero
-from analytic.formulas.tally import Law, laws, odds, selected
-from analytic.formulas.writing import HALF, K, Sheet, X, mixture, over_teachers
-from analytic.models.expression import Symbol
+from analytic.formulas.writing import Sheet, X, mixture, over_teachers
+from analytic.models.expression import Expr, Symbol, product
 from analytic.models.model import Model
-from analytic.models.rules import Step
 from analytic.systems.line.interval import Jump
 
 
@@ -26,87 +24,82 @@ def jump_form(jump: Jump) -> Any:
 
 def infinite_form(sheet: Sheet, model: Model) -> Any:
     """The limit with symbolic parameters."""
-    form, rule = form_of(model), getattr(model.learner, "rule", None)
-    cut = rule.cut if isinstance(rule, Step) else None
-    names = {name for entry in model.entries() if entry is not cut for name in entry.names}
-    if any(sheet.read(Symbol(name)).has(K) for name in names):
-        raise _no_limit(model, "its chances change with K")
-    if isinstance(form, TallyForm) and isinstance(form.rule, StepRule | LogisticRule):
-        return _of_tally(sheet, model, laws(sheet, form), form.rule)
-    if form.switches:
-        return _of_switching(sheet, model, form.switches)
-    raise _no_limit(model, "it needs a step rule, a logistic rule or a learner with two states")
+    limit = form_of(model).limit()
+    return _of_tally(sheet, limit) if isinstance(limit, TallyLimit) else _of_switches(sheet, limit)
 
 
-def _no_limit(model: Model, reason: str) -> InputError:
-    return InputError(f"K=inf has no formula for {model}: {reason}. Leave K out, or give a number.")
-
-
-def _of_switching(sheet: Sheet, model: Model, chances: SwitchChances) -> Any:
-    guess, leave, enter = switching(sheet, chances)
-    rates = [a + b for a, b in zip(leave, enter, strict=True)]
-    may_alternate = any(sheet.extremes(rate)[1] >= 2 for rate in rates)
-    if may_alternate and (model.teachers or guess != HALF):
-        raise _no_limit(model, "the learner may switch on every utterance, and then has no limit")
-    if model.teachers:
-        # A lesson without end leaves the learner at that teacher's stationary law, if it moves.
-        leave, enter = (
-            [unless_zero(sheet, r, c / r, sympy.S.Zero) for c, r in zip(cs, rates, strict=True)]
-            for cs in (leave, enter)
-        )
-    A, B = sheet.named("A", mixture(*leave)), sheet.named("B", mixture(*enter))
-    if not model.teachers:
-        return unless_zero(sheet, A + B, B / (A + B), guess)
+def _of_switches(sheet: Sheet, limit: SwitchLimit) -> Any:
+    may_alternate = any(sheet.extremes(sheet.read(rate))[1] >= 2 for rate in limit.rates)
+    if may_alternate and _printed_test(sheet, limit.is_even, {}) != sympy.true:
+        raise NoLimit(limit.model, ALTERNATES)
+    guess, teachers = sheet.read(limit.chances.guess), limit.teachers
+    pairs = limit.lessons() if teachers else limit.chances[:2]
+    A, B = (
+        sheet.named(name, mixture(_printed(sheet, at_1, {}), _printed(sheet, at_0, {})))
+        for name, (at_0, at_1) in zip("AB", pairs, strict=True)
+    )
+    if not teachers:
+        enter, rate = Symbol("#enter"), Symbol("#rate")
+        settled = limit.settled(enter, rate, limit.chances.guess)
+        return _printed(sheet, settled, {enter.name: B, rate.name: A + B})
     j = sheet.symbol("j")
-    lessons = sympy.Sum((1 - A - B) ** j, (j, 0, model.teachers - 1))
-    return guess + ((1 - guess) * B - guess * A) * (lessons if model.teachers > 1 else 1)
+    lessons = sympy.Sum((1 - A - B) ** j, (j, 0, teachers - 1))
+    return guess + ((1 - guess) * B - guess * A) * (lessons if teachers > 1 else 1)
 
 
-def _of_tally(sheet: Sheet, model: Model, both: list[Law], rule: StepRule | LogisticRule) -> Any:
-    """The total drifts away from the cut, or with no drift ends on either side with chance 1/2.
-    Only a total that has no variance can stay on it."""
-    direction, ignores_data = sympy.S.One, sympy.false
-    if isinstance(rule, StepRule):
-        cut = sheet.read(rule.cut)
-        offset, pace = cut.subs(K, 0), cut.diff(K)
-        if not cut.is_polynomial(K) or pace.has(K):
-            raise _no_limit(model, "its cut is not linear in K")
-        on_pace = sympy.Piecewise((1, offset < 0), (0, offset > 0), (sheet.read(rule.tie), True))
-    else:
-        favour, against, up, down = odds(sheet, rule)
-        pace, on_pace = sympy.S.Zero, selected(favour, against, rule.exponent)
-        direction = sympy.sign(up - down) if (up - down).is_number else up - down
-        ignores_data = _vanishes(sheet, favour * against) | _vanishes(sheet, direction)
-    on_pace = sheet.named("w", on_pace)
-    means = [sympy.Add(*(w * c for w, c in law.items())) for law in both]
+def _of_tally(sheet: Sheet, limit: TallyLimit) -> Any:
+    on_pace, drift, share = Symbol("#on_pace"), Symbol("#drift"), Symbol("#share")
+    w = sheet.named("w", _printed(sheet, limit.rule.on_pace, {}))
+    named = replace(limit, rule=replace(limit.rule, on_pace=Cases([], on_pace)))
 
-    def chance(share: Any) -> Any:
-        centres = means if model.teachers else [pace, pace]
-        spreads = [
-            sympy.Add(*(c * (w - centre) ** 2 for w, c in law.items()))
-            for law, centre in zip(both, centres, strict=True)
-        ]
-        spreads = [sympy.factor(spread) if model.teachers else spread for spread in spreads]
-        drift = sheet.named(
-            "d", sum(w * mixture(c, both[1][w], share) for w, c in both[0].items()) - pace
-        )
-        is_stuck = _vanishes(sheet, mixture(spreads[0], spreads[1], share))
-        if model.teachers:
-            is_stuck &= sympy.Eq(drift, 0)
-        return sympy.Piecewise(
-            (on_pace, ignores_data | is_stuck),
-            (1, direction * drift > 0),
-            (0, direction * drift < 0),
-            (HALF, True),
-        )
+    def chance(part: Any) -> Any:
+        first, second = ({w: sheet.read(c) for w, c in law.items()} for law in limit.laws)
+        mean = sum(weight * mixture(c, second[weight], part) for weight, c in first.items())
+        d = sheet.named("d", mean - sheet.read(limit.rule.pace))
+        names = {on_pace.name: w, drift.name: d, share.name: part}
+        return _printed(sheet, named.cases(share, drift), names)
 
-    if not model.teachers:
+    if not limit.teachers:
         return chance(X)
-    j, weight = over_teachers(sheet, model.teachers)
-    taught = sheet.named(f"g_{j}", chance(j / model.teachers))
-    return sympy.Sum(weight * taught, (j, 0, model.teachers))
+    j, weight = over_teachers(sheet, limit.teachers)
+    taught = sheet.named(f"g_{j}", chance(j / limit.teachers))
+    return sympy.Sum(weight * taught, (j, 0, limit.teachers))
 
 
-def _vanishes(sheet: Sheet, value: Any) -> Any:
-    low, high = sheet.extremes(value)
-    return sympy.false if low > 0 or high < 0 else sympy.Eq(value, 0)
+def _printed(sheet: Sheet, value: Expr | Cases, names: Mapping[str, Any]) -> Any:
+    """In SymPy, with `names` for some symbols, and without the cases that cannot arise."""
+    if isinstance(value, Expr):
+        return sheet.read(value).xreplace({sympy.Symbol(n): v for n, v in names.items()})
+    cases = (
+        (_printed(sheet, own, names), sympy.Or(*(_printed_test(sheet, t, names) for t in tests)))
+        for own, tests in value.cases
+    )
+    return sympy.Piecewise(*cases, (_printed(sheet, value.otherwise, names), True))
+
+
+def _printed_test(sheet: Sheet, test: Test, names: Mapping[str, Any]) -> Any:
+    def read(entry: Expr) -> Any:
+        return _printed(sheet, entry, names)
+
+    if isinstance(test, Steady):
+        first, second = (sympy.Add(*map(read, map(product, own))) for own in test.spreads)
+        if not test.needs_drift:
+            return _equal(sheet, mixture(first, second, read(test.share)), 0)
+        spread = mixture(sympy.factor(first), sympy.factor(second), read(test.share))
+        return _equal(sheet, spread, 0) & sympy.Eq(read(test.drift), 0)
+    left, right = read(test.left), read(test.right)
+    if not test.side:
+        return _equal(sheet, left, right)
+    scale = sympy.Mul(*(_sign_if_known(sheet, read(factor)) for factor in test.factors))
+    return scale * left > scale * right if test.side > 0 else scale * left < scale * right
+
+
+def _equal(sheet: Sheet, left: Any, right: Any) -> Any:
+    low, high = sheet.extremes(left - right)
+    return sympy.false if low > 0 or high < 0 else sympy.Eq(left, right)
+
+
+def _sign_if_known(sheet: Sheet, factor: Any) -> Any:
+    """Where a factor is zero, an earlier case applies or the description is no model."""
+    low, high = sheet.extremes(factor)
+    return 1 if low >= 0 else -1 if high <= 0 else factor

@@ -6,7 +6,8 @@ import sympy
 
 from analytic.document import Notation
 from analytic.errors import LimitError
-from analytic.forms.form import AutomatonForm, SwitchChances
+from analytic.forms.form import AutomatonForm
+from analytic.forms.limit import SwitchChances
 from analytic.formulas.writing import HALF, Sheet, Written, X, mixture, positive_power, power
 
 MAX_STATES = 40

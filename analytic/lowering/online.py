@@ -11,10 +11,11 @@ from functools import partial
 import numpy as np
 
 from analytic.errors import LimitError
-from analytic.forms.form import AutomatonForm, SwitchChances
+from analytic.forms.form import AutomatonForm
+from analytic.forms.limit import SwitchChances, SwitchLimit
 from analytic.lowering.grid import ModelGrid
+from analytic.lowering.infinite import any_holds
 from analytic.lowering.referees import OnlineReferee
-from analytic.lowering.tally import no_limit, require_steady
 from analytic.models.expression import Expr, total
 from analytic.models.model import Model
 from numeric.agents import OnlineAgents
@@ -31,10 +32,7 @@ _FAINT, _LEAST = 1e-10, 1e-300
 
 def lower_online(grid: ModelGrid[Model], form: AutomatonForm) -> list[Piece]:
     model, speaks = grid.model, np.array(form.speaks)
-    if model.K == math.inf:
-        require_steady(model, model.entries())
-        if form.switches is None:
-            raise no_limit(model, "the learner has more states than grammars")
+    limit = form.limit() if math.inf == model.K else None
     emissions, guess, moves = map(grid.table, (form.emissions, form.first_guess, form.moves))
     rest = np.ones(grid.size, bool)
 
@@ -49,7 +47,7 @@ def lower_online(grid: ModelGrid[Model], form: AutomatonForm) -> list[Piece]:
 
     pieces = []
     if form.switches is not None:
-        points, kernel = _switching(grid, form, form.switches)
+        points, kernel = _switching(grid, form, form.switches, limit)
         pieces.append(piece(points, kernel))
         rest[points] = False
     if isinstance(model.K, int) and rest.any():
@@ -61,7 +59,7 @@ def lower_online(grid: ModelGrid[Model], form: AutomatonForm) -> list[Piece]:
 
 
 def _switching(
-    grid: ModelGrid[Model], form: AutomatonForm, switches: SwitchChances
+    grid: ModelGrid[Model], form: AutomatonForm, switches: SwitchChances, limit: SwitchLimit | None
 ) -> tuple[Ints, Switching]:
     """The points at which the closed form has no cancelling terms, and that form."""
     one, other = (form.speaks.index(grammar) for grammar in (0, 1))
@@ -71,12 +69,9 @@ def _switching(
     ups, downs = switches.enter[::-1], switches.leave[::-1]
     guess, memory = grid.pair(switches.guess), grid.table(memories)
     rates = grid.table([*ups, *downs, ups[0] - downs[1]])
-    if form.K == math.inf:
-        # A learner that switches on every utterance has no limit, unless it starts out even.
-        flips = np.any([grid.signs(entry + 1) == 0 for entry in memories], axis=0)
-        is_even = grid.signs(2 * switches.guess - 1) == 0
-        is_held = _rescale(grid, rates, [*ups, *downs])
-        points = np.flatnonzero((~flips | is_even & (form.teachers is None)) & is_held)
+    if limit is not None:
+        exists = ~any_holds(grid, limit.alternations) | any_holds(grid, [limit.is_even])
+        points = np.flatnonzero(exists & _rescale(grid, rates, [*ups, *downs]))
     else:
         points = np.flatnonzero((memory >= 0).all(axis=1))
     up, down, flow = rates[points, :2], rates[points, 2:4], rates[points, 4]

@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from analytic.errors import InputError, LimitError
+from analytic.errors import LimitError
 from analytic.forms.form import TallyForm
-from analytic.forms.limit import cut_line
 from analytic.forms.places import even_odds
 from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.lowering.grid import ModelGrid
-from analytic.lowering.referees import LevelReferee, TallyReferee
-from analytic.models.expression import ZERO, Expr, Symbol, total
+from analytic.lowering.infinite import lower_limit
+from analytic.lowering.referees import TallyReferee
+from analytic.models.expression import Expr
 from analytic.models.model import Model
 from numeric.agents import TallyAgents
 from numeric.curves import rules
-from numeric.curves.jumps import Jump
-from numeric.curves.polynomial import Polynomial
 from numeric.curves.tally import Tally
 from numeric.doubled import rounded
 from numeric.family import Piece
@@ -54,7 +51,7 @@ def lower_tally(grid: ModelGrid[Model], form: TallyForm) -> list[Piece]:
             "Use fewer, or leave it out for a fresh teacher each time."
         )
     if model.K == math.inf:
-        return [_at_infinity(grid, form)]
+        return [lower_limit(grid, form.limit())]
     emissions = grid.table(form.emissions)
     K, own = model.finite_K(), np.array(form.steps)
     steps = np.unique(own)
@@ -147,59 +144,3 @@ def _logarithm(top: Fraction, bottom: Fraction) -> float:
     if abs(ratio - 1) < 0.5:
         return math.log1p(rounded(ratio - 1))
     return math.log(ratio.numerator) - math.log(ratio.denominator)
-
-
-def _at_infinity(grid: ModelGrid[Model], form: TallyForm) -> Piece:
-    """The total leaves the cut in the direction of its drift. With no drift it ends on either side
-    with chance 1/2, unless it has no variance either."""
-    model, rule = grid.model, form.rule
-    if isinstance(rule, TableRule):
-        raise no_limit(model, "its rule is neither a step nor logistic")
-    steady = [rule.tie] if isinstance(rule, StepRule) else rule.entries
-    require_steady(model, chain(steady, *form.emissions))
-    emissions = grid.table(form.emissions)
-    pace: Expr = ZERO
-    sides = np.tile([[0.0, 1.0], [1.0, 0.0], [0.5, 0.5]], (grid.size, 1, 1))
-    if isinstance(rule, StepRule):
-        if (line := cut_line(rule.cut)) is None:
-            raise no_limit(model, "its cut is not linear in K")
-        offset, pace = line
-        ahead, tie = -grid.signs(offset)[:, None], grid.pair(rule.tie)
-        own = np.where(ahead == 0, tie, np.hstack([ahead > 0, ahead < 0]))
-        valid = ~np.isnan(ahead[:, 0] + grid.signs(pace))
-    else:
-        assert isinstance(rule, LogisticRule)
-        _, gain, own, is_constant, valid = _posterior(grid, rule)
-        sides[gain < 0] = sides[gain < 0, :, ::-1]
-        sides[is_constant] = own[is_constant, None]
-    points = np.flatnonzero(valid)
-    weights = np.array(form.weights)
-    heard = emissions @ (weights[:, None] == np.unique(weights)) > 0
-    first, second = (heard[:, g].sum(axis=1) == 1 for g in (0, 1))
-    # Teachers each keep to one grammar, so a mixture of steady ones is steady too.
-    mixed = first & second if model.teachers else heard.any(axis=1).sum(axis=1) == 1
-    even = [np.where(fixed[:, None], own, sides[:, 2]) for fixed in (second, mixed, first)]
-    levels = np.stack([sides[:, 0], sides[:, 1], *even], axis=1)[points]
-    one, other = (
-        total(weight * chance for weight, chance in zip(form.weights, line, strict=True))
-        for line in form.emissions
-    )
-    gap = grid.program(Symbol("x") * (one - other) + other - pace)
-    jump, at = Jump(gap, grid.inputs.take(points), levels), np.arange(len(points))
-    if not model.teachers:
-        return Piece(points, at, LineKernel(jump))
-    shares = (np.full(len(at), Fraction(k, model.teachers)) for k in range(model.teachers + 1))
-    columns = [np.column_stack(jump.values(at, share, 1 - share)) for share in shares]
-    referee = LevelReferee(grid, points, jump)
-    return Piece(points, at, LineKernel(Polynomial(np.stack(columns, axis=2), referee=referee)))
-
-
-def no_limit(model: Model, reason: str) -> InputError:
-    return InputError(f"K=inf is not available for {model}: {reason}. Use a large whole K.")
-
-
-def require_steady(model: Model, entries: Iterable[Expr]) -> None:
-    """Refuse K=inf for a model if any of these entries depends on K."""
-    parts = (part for entry in entries for part in entry.ratio())
-    if any("K" in model.resolve(part).names for part in parts):
-        raise no_limit(model, "its chances change with K")

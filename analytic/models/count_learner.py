@@ -15,7 +15,6 @@ from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
 from analytic.models.expression import ZERO, Expr, Number, distinct, mapped, product, total
 from analytic.models.learners import Learner, check_types
-from analytic.models.model import Model
 from analytic.models.parse import whole
 from analytic.models.ranges import Domain
 from analytic.models.rules import Case, Table, selection_exponent, tabulate
@@ -206,14 +205,6 @@ class CountLearner(Learner):
     def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""
         return self.rule.choices(model)
-
-
-def as_tally(model: Model) -> Model | None:
-    """The same two-grammar model with a `TallyLearner` for its `CountLearner`, if there is one."""
-    from analytic.forms.count_as_tally import Recounted
-
-    is_counted = isinstance(model.learner, CountLearner) and len(model.grammars) == 2
-    return Recounted.of(model) if is_counted else None
 
 
 def _listed(K: int, types: int, grammars: int) -> Iterable[Counts]:

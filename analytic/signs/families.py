@@ -3,38 +3,35 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from analytic.algebra.ratio import Ratio
-from analytic.errors import NoModel, Undecided
-from analytic.forms.rules import JumpsWith
+from analytic.errors import LimitError, NoModel, Undecided
+from analytic.forms.form import Beliefs, CountForm, LearnerForm, TallyForm
+from analytic.forms.limit import Levels, NoLimit, Plateaus, SwitchLimit, TallyLimit
+from analytic.forms.reading import form_of, written_form
+from analytic.forms.rules import LogisticRule, selected
 from analytic.models.conditions import ModelCondition
-from analytic.models.count_learner import CountLearner, Posterior, as_tally
+from analytic.models.count_learner import CountLearner
+from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.description import Description
-from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
-from analytic.models.learners import Learner, OnlineLearner, TallyLearner
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, product
+from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
-from analytic.models.rules import Logistic, Table
 from analytic.models.signs import Places
-from analytic.models.typed_map import Map
-from analytic.signs.posteriors import Believing
 from analytic.signs.sign_oracle import ROOT, Probe
-from analytic.signs.switches import Switches
-from analytic.signs.symbolic_maps import Shape, Smooth
+from analytic.signs.switches import Switches, after_lessons
+from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.tallies import Tallying
+from analytic.size_limits import MAX_TABLE_ENTRIES
 from analytic.systems.expansion import rational_map
 
 #: With more teachers than this, a form in K is no shorter than the expanded map.
 _MOST_TEACHERS = 12
-
-
-def _rule(model: Description) -> object:
-    return getattr(getattr(model, "learner", None), "rule", None)
 
 
 @dataclass(frozen=True)
@@ -53,46 +50,42 @@ class _AtProbe:
         return dict.fromkeys(side * sign for sign in signs)
 
 
-class Family:
+class Shapes:
     """The maps of a model. With `closed`, a finite K is left unexpanded, as a symbolic one is."""
 
     def __init__(self, model: Description, closed: bool = False) -> None:
-        rule = _rule(model)
-        self._posterior = rule if isinstance(rule, Posterior) else None
-        tally = as_tally(model) if isinstance(model, Model) else None
-        # A posterior that is written as a table divides by zero at data that cannot occur.
-        if tally and not (self._posterior and isinstance(_rule(tally), Table)):
-            model = tally
         self.model = model
-        self.K: int | float | None = getattr(model, "K", None)
+        self.K = model.K if isinstance(model, Model) else None
         self.closed = isinstance(model, Model) and (closed or not isinstance(self.K, int))
         plain: dict[str, Expr] = {name: Symbol(name) for name in model.free}
         known = {n: v.substitute(plain) for n, v in model.values.items() if n != "K"}
-        self._values = plain | known
+        form = form_of(model, plain | known)
+        # A posterior that is written as a table divides by zero at data that cannot occur.
+        if isinstance(form, TallyForm) and form.beliefs and not form.rule.is_monotone:
+            form = written_form(model, plain | known)
+        #: It has every value put in, except that of K.
+        self._form = form
+        self._limits: dict[LearnerForm, TallyLimit | SwitchLimit] = {}
         self._expansions: dict[object, Smooth] = {}
 
     def shape(self, probe: Probe) -> Shape:
         """Raises `Undefined` where the description is no model."""
-        model = self.model
-        if isinstance(model, Map):
-            typed = self._expansion(None, model)
+        if not isinstance(self._form, LearnerForm):
+            typed = self._expansion(None, lambda: self.model)
             self._require_model(probe)
             return typed
-        assert isinstance(model, Model)
         self._require_model(probe)
-        learner = self._learner_at(probe)
+        form = self._form_at(probe, self._form)
         if not self.closed:
-            return self._expanded(probe, learner)
-        if self.K == math.inf:
-            if learner is None and self._believing:
-                raise Unsettled("the limit of this posterior has no closed form")
-            if learner is None or self._changes_with_K:
-                raise Undefined("K=inf is not available for this learner")
-            return learner.in_the_limit(probe, model.teachers)
-        is_table = isinstance(_rule(model), Table)
-        if learner is None or (model.teachers or 0) > _MOST_TEACHERS or (is_table and self.K):
-            raise Unsettled("the map has no closed form in K")
-        return learner.at_any_K(probe, model.teachers)
+            return self._expanded(probe, form)
+        if math.inf == self.K:
+            return self._in_the_limit(probe, form)
+        if (form.teachers or 0) <= _MOST_TEACHERS:
+            if isinstance(form, TallyForm) and (form.rule.is_monotone or not self.K):
+                return Tallying(form).at_any_K(probe, form.teachers)
+            if (chances := form.switches) is not None:
+                return Switches(chances.guess, *chances[:2]).at_any_K(probe, form.teachers)
+        raise Unsettled("the map has no closed form in K")
 
     def _require_model(self, probe: Probe) -> None:
         try:
@@ -107,107 +100,85 @@ class Family:
     def _conditions(self) -> list[ModelCondition]:
         return self.model.conditions()
 
-    def _resolved(self, entries: Iterable[Expr]) -> tuple[Expr, ...]:
-        """With the values put in, except that of K."""
-        return tuple(entry.substitute(self._values) for entry in entries)
+    @staticmethod
+    def _form_at(probe: Probe, form: LearnerForm) -> LearnerForm:
+        """The likelihoods against which a posterior's weights were measured may both be zero at
+        the probe. The tally then stands only if nothing that is heard has a weight."""
+        if not (isinstance(form, TallyForm) and form.counted):
+            return form
+        rule = form.rule
+        if not isinstance(rule, LogisticRule) or probe.sign(rule.up) or probe.sign(rule.down):
+            return form
+        if all(Tallying(form).support(probe, line).keys() == {0} for line in form.emissions):
+            return replace(form, rule=replace(rule, up=ONE, down=ONE))
+        return form.counted
 
-    @cached_property
-    def _emissions(self) -> list[tuple[Expr, ...]]:
-        assert isinstance(self.model, Model)
-        return [self._resolved(line) for line in self.model.emissions]
+    def _in_the_limit(self, probe: Probe, form: LearnerForm) -> Shape:
+        if isinstance(form, CountForm) and form.beliefs:
+            raise Unsettled("the limit of this posterior has no closed form")
+        try:
+            if form not in self._limits:
+                self._limits[form] = form.limit()
+            shape = self._limits[form].shape(probe.sign)
+        except NoLimit as error:
+            raise Undefined(f"K=inf is not available, because {error.reason}") from None
+        if isinstance(shape, Levels):
+            return bernstein(shape.chances)
+        return Stepped(*shape) if isinstance(shape, Plateaus) else after_lessons(*shape)
 
-    @cached_property
-    def _changes_with_K(self) -> bool:
-        cut = getattr(_rule(self.model), "cut", None)
-        entries = self._resolved(entry for entry in self.model.entries() if entry is not cut)
-        return any("K" in entry.names for entry in entries)
-
-    @cached_property
-    def _learner(self) -> Tallying | Switches | None:
-        assert isinstance(self.model, Model)
-        learner, (first, second) = self.model.learner, self._emissions
-        if isinstance(learner, TallyLearner):
-            entries = list(learner.entries())
-            if isinstance(learner.rule, Logistic):
-                entries = [part for entry in entries for part in entry.ratio()]
-            return Tallying(learner, first, second, self._resolved(entries))
-        if not isinstance(learner, OnlineLearner) or sorted(learner.speaks) != [0, 1]:
-            return None
-        one, two = learner.speaks.index(0), learner.speaks.index(1)
-
-        def switching(start: int, end: int, emission: Sequence[Expr]) -> Expr:
-            chances = self._resolved(move[start][end] for move in learner.moves)
-            return total(a * b for a, b in zip(emission, chances, strict=True))
-
-        return Switches(
-            self._resolved(learner.first_guess)[one],
-            (switching(one, two, second), switching(one, two, first)),
-            (switching(two, one, second), switching(two, one, first)),
-        )
-
-    @cached_property
-    def _believing(self) -> Believing | None:
-        assert isinstance(self.model, Model)
-        if (rule := self._posterior) is None:
-            return None
-        believed = [self._resolved(line) for line in rule.believed(self.model)]
-        return Believing(self._resolved(rule.prior), believed, rule.exponent)
-
-    def _learner_at(self, probe: Probe) -> Tallying | Switches | None:
-        """None where the learner has no short form."""
-        learner = self._learner
-        if not isinstance(learner, Tallying) or not self._believing:
-            return learner
-        if not any(map(probe.sign, learner.entries[2:])):
-            # The likelihoods that a posterior's weights were measured against are both zero here.
-            is_silent = all(learner.support(probe, law).keys() == {0} for law in self._emissions)
-            return replace(learner, entries=(*learner.entries[:2], ONE, ONE)) if is_silent else None
-        return learner
-
-    def _expansion(self, key: object, model: Description) -> Smooth:
+    def _expansion(self, key: object, model: Callable[[], Description]) -> Smooth:
+        """The expanded map of this model, which is built once for each key."""
         if key not in self._expansions:
-            exact = rational_map(model)
+            exact = rational_map(model())
             self._expansions[key] = Smooth(
                 Ratio(exact.top, exact.bottom), tuple(map(Symbol, model.free))
             )
         return self._expansions[key]
 
-    def _expanded(self, probe: Probe, learner: Tallying | Switches | None) -> Smooth:
-        model = self.model
-        assert isinstance(model, Model)
-        if learner is None and self._believing:
-            choices = self._believing.choices(probe, model.finite_K())
-            return self._tabulated(
-                ("counts", *choices.values()),
-                lambda: CountLearner({counts: (c, 1 - c) for counts, c in choices.items()}),
+    def _expanded(self, probe: Probe, form: LearnerForm) -> Smooth:
+        """Where the choices have cases, the learner is replaced by the table of its choices."""
+        model = form.model
+        if isinstance(form, CountForm) and form.beliefs:
+            choices = _choices(probe, form.beliefs, model.finite_K())
+            table = {counts: (chance, 1 - chance) for counts, chance in choices.items()}
+            key = ("counts", *choices.values())
+            return self._expansion(key, lambda: model.with_learner(CountLearner(table)))
+        if isinstance(form, TallyForm) and self._has_cases:
+            chances = tuple(form.rule.chance(expression(t), probe.sign) for t in form.totals)
+            weights = form.weights
+            return self._expansion(
+                chances, lambda: model.with_learner(TallyLearner(weights, chances))
             )
-        if not isinstance(learner, Tallying) or not self._has_cases:
-            return self._expansion(None, model)
-        totals = learner.learner.totals(model.finite_K())
-        chances = tuple(learner.chance(probe, expression(tally)) for tally in totals)
-        return self._tabulated(chances, lambda: TallyLearner(learner.learner.weights, chances))
-
-    def _tabulated(self, key: object, learner: Callable[[], Learner]) -> Smooth:
-        """The map with the learner that this model's comes to on some cell."""
-        model = self.model
-        assert isinstance(model, Model)
-        if key not in self._expansions:
-            table = learner()
-            entries = (*self._emissions[0], *self._emissions[1], *table.entries())
-            used = {name for entry in entries for name in entry.names}
-            settings: dict[str, Any] = {n: span for n, span in model.free.items() if n in used}
-            settings |= {"name": model.name, "K": model.K, "teachers": model.teachers}
-            model = Model(self._emissions, table, **settings)
-        return self._expansion(key, model)
+        return self._expansion(None, lambda: model)
 
     @cached_property
     def _has_cases(self) -> bool:
         """Whether the chance at a total has different forms in different parts of the domain."""
-        assert isinstance(self._learner, Tallying)
-        if isinstance(self._learner.learner.rule, Logistic):
-            return True
-        try:
-            self._expansion(None, self.model)
-        except JumpsWith:
-            return True
-        return False
+        form = form_of(self.model)
+        assert isinstance(form, TallyForm)
+        return isinstance(form.rule, LogisticRule) or bool(form.rule.jumps_with)
+
+
+def _choices(probe: Probe, beliefs: Beliefs, size: int) -> dict[Counts, Expr]:
+    """The chance of grammar 1 after each count vector of `size` utterances.
+
+    A formula for the posterior is 0/0 wherever some data have no chance under either grammar. The
+    learner is undefined there only if it can hear those data.
+    """
+    types = len(beliefs.likelihood[0])
+    if 2 * data_sets(size, types) > MAX_TABLE_ENTRIES:
+        raise LimitError(
+            f"K={size} needs a table of more than {MAX_TABLE_ENTRIES:,} entries, which is the "
+            "limit. Use a smaller K."
+        )
+
+    def weight(grammar: int, counts: Counts) -> Expr:
+        heard = zip(beliefs.likelihood[grammar], counts, strict=True)
+        factors = [(beliefs.prior[grammar], 1), *((chance, n) for chance, n in heard if n)]
+        is_possible = all(probe.sign(chance) for chance, _ in factors)
+        return product(chance**n for chance, n in factors) if is_possible else ZERO
+
+    return {
+        counts: selected(weight(0, counts), weight(1, counts), beliefs.exponent, probe.sign)
+        for counts in count_vectors(size, types)
+    }

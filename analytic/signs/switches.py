@@ -1,4 +1,4 @@
-"""The map of an online learner with two states, where K is a symbol or infinite."""
+"""The map of an online learner with two states, where K is a symbol."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from analytic.algebra.ratio import Ratio
+from analytic.forms.limit import SwitchChances
 from analytic.models.expression import ONE, ZERO, Expr
 from analytic.models.parameter import K
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import Probe
-from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, piecewise
-from analytic.signs.syntax import Undefined
+from analytic.signs.symbolic_maps import Shape, Smooth
 
 #: A chance where the speaker has grammar 2, and where it has grammar 1.
 Pair = tuple[Expr, Expr]
@@ -47,32 +47,23 @@ class Switches(Shape):
         return settling - (self.guess - enter / moves) * K * (1 - moves) ** (K - 1) * more_moves
 
     def at_any_K(self, probe: Probe, teachers: int | None) -> Shape:
-        return self if teachers is None else self._taught(probe, teachers, K / teachers)
-
-    def in_the_limit(self, probe: Probe, teachers: int | None) -> Shape:
-        moves = [self._at(end)[1] for end in (ZERO, ONE)]
-        if any(not probe.sign(m - 2) for m in moves) and (
-            teachers or probe.sign(2 * self.guess - 1)
-        ):
-            raise Undefined("the learner switches on every utterance, and so has no limit")
-        if teachers:
-            return self._taught(probe, teachers, None)
-        still = [end for end in (0, 1) if not probe.sign(moves[end])]
-        if not still:
-            return Smooth(_settled(), (*self.leave, *self.enter))
-        if len(still) == 2:
-            return bernstein([self.guess])
-        elsewhere = self.enter[1 - still[0]] / moves[1 - still[0]]
-        return piecewise(probe, (ZERO, ONE)[still[0]], elsewhere, self.guess, elsewhere)
-
-    def _taught(self, probe: Probe, teachers: int, each: Expr | None) -> Smooth:
         """One teacher's utterances act as a single one, with larger chances of switching."""
-        scales = []
-        for moves in (self._at(ZERO)[1], self._at(ONE)[1]):
-            reached = ONE if each is None else 1 - (1 - moves) ** each
-            scales.append(reached / moves if probe.sign(moves) else ZERO)
+        if teachers is None:
+            return self
+        scales = [
+            (1 - (1 - moves) ** (K / teachers)) / moves if probe.sign(moves) else ZERO
+            for moves in (self._at(ZERO)[1], self._at(ONE)[1])
+        ]
         leave, enter = ((a * scales[0], b * scales[1]) for a, b in (self.leave, self.enter))
-        return Smooth(_after(teachers), (*leave, *enter, self.guess))
+        return after_lessons(SwitchChances(leave, enter, self.guess), teachers)
+
+
+def after_lessons(chances: SwitchChances, steps: int | None) -> Smooth:
+    """The map after so many steps with these chances, or after endless ones."""
+    leave, enter, guess = chances
+    if steps is None:
+        return Smooth(_settled(), (*leave, *enter))
+    return Smooth(_after(steps), (*leave, *enter, guess))
 
 
 @cache

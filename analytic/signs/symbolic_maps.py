@@ -17,7 +17,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.bernstein import bernstein_basis
 from analytic.algebra.cells_roots import Census
 from analytic.algebra.ratio import Ratio
-from analytic.models.expression import ONE, ZERO, Expr
+from analytic.models.expression import ZERO, Expr
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import ROOT, Probe
 from analytic.signs.syntax import Undefined, Unsettled
@@ -154,13 +154,3 @@ class Stepped(Shape):
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
         sides = self.fixed_shares(probe)
         return [Census(len(sides), len(sides.keys() - {0}))]
-
-
-def piecewise(probe: Probe, at: Expr, left: Expr, middle: Expr, right: Expr) -> Shape:
-    """A map that is constant on each side of `at`, which may lie anywhere."""
-    start, end = probe.sign(at), probe.sign(ONE - at)
-    if start < 0 or end < 0:
-        return bernstein([right if start < 0 else left])
-    if (start and probe.sign(left - middle)) or (end and probe.sign(right - middle)):
-        return Stepped(at, left, middle, right)
-    return bernstein([middle])

@@ -25,7 +25,7 @@ from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import check_work, curve_of, require_two_languages
 from analytic.systems.line.interval import Jump
 from analytic.systems.line.iterate import Iterate
-from analytic.verbs.bifurcations.varied import as_solvable, require_rational
+from analytic.verbs.bifurcations.varied import require_rational
 from analytic.verbs.fixed_points import fixed_points
 
 MAX_PERIOD = 64
@@ -133,7 +133,7 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles:
         found = tuple(Cycle((p.value,), p.multiplier, p.stability) for p in fixed)
         return Cycles(model, 1, found, fixed.continuum, fixed.unresolved)
     require_rational(model)
-    curve = curve_of(as_solvable(model))
+    curve = curve_of(model)
     if isinstance(curve, Jump):
         return Cycles(model, period, tuple(_of_jump(curve, period, digits)))
     # A map that never falls has no cycles, and one that never rises has a square that never falls.

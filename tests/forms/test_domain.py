@@ -13,7 +13,7 @@ import sympy
 import analytic as an
 import numeric as nm
 from analytic.errors import NoModel
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Face
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.systems.families.domain import Domain, point_at
@@ -96,9 +96,9 @@ def test_a_point_is_left_out_exactly_when_its_numbers_are_refused(seed):
                 continue
             sized, size = model.subs(K=K), {} if K == math.inf else {"K": Fraction(K)}
             for point, expected in zip(points, refused, strict=True):
-                assert is_left_out(Family(sized), point | size) == expected, (model, K, point)
+                assert is_left_out(Shapes(sized), point | size) == expected, (model, K, point)
                 assert Domain(sized).holds(point_at(*point.values())) != expected
-                assert not size or is_left_out(Family(model), point | size) in (expected, None)
+                assert not size or is_left_out(Shapes(model), point | size) in (expected, None)
             if size and model.free:
                 family = sized.lower(t=np.array(GRID, object))
                 valid = {int(point) for piece in family.pieces for point in piece.points}

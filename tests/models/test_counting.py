@@ -7,7 +7,8 @@ from itertools import product
 import pytest
 
 import analytic as an
-from analytic.models.count_learner import as_tally
+from analytic.forms.form import CountForm
+from analytic.forms.reading import form_of
 from analytic.models.count_vectors import unexplained
 from tests.enumeration import brute_force
 from tests.many_grammar_cases import (
@@ -53,6 +54,10 @@ def test_grammars_are_in_product_order_and_grouped_by_regularity():
     ]
 
 
+def as_tally(model):
+    return model.with_learner(form_of(model).learner)
+
+
 @pytest.mark.parametrize("select", ["sample", "map", 3])
 @pytest.mark.parametrize("teachers", [None, 1, 2])
 def test_one_meaning_and_two_classes_is_bayes_at_an_even_prior(select, teachers):
@@ -86,10 +91,10 @@ def test_two_grammars_become_a_tally_with_the_same_map(rule, emissions, form):
 def test_a_tally_keeps_the_symbols_and_settings():
     model = an.Regularity(meanings=1, classes=2, concentration=1, select=2)
     tally = as_tally(model)
-    assert (str(tally), tally.free, tally.K) == (str(model), model.free, None)
+    assert (str(form_of(model).model), tally.free, tally.K) == (str(model), model.free, None)
     values = {"noise": "1/9", "K": 3}
     assert brute_force(tally.subs(**values), X) == enumerated(model.subs(**values), [X, 1 - X])[0]
-    assert as_tally(smith(K=2)) is None
+    assert isinstance(form_of(smith(K=2)), CountForm)
 
 
 def test_a_function_is_called_once_for_each_count_vector_and_the_model_pickles():

@@ -11,7 +11,7 @@ import analytic as an
 from analytic.models.expression import Number
 from analytic.proofs.claims.judge import Judge
 from analytic.proofs.claims.substitution import holds_at
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Face
 from analytic.signs.syntax import PROPERTIES, Compound, Undefined, Unsettled, parse_claim
 from tests.enumeration import brute_force
@@ -51,7 +51,7 @@ def outcome(work):
 
 
 def agree(model, closed):
-    family, compared = Family(model, closed), 0
+    family, compared = Shapes(model, closed), 0
     claims = [parse_claim(text, []) for text in CLAIMS]
     points = list(product(GRID, repeat=len(model.free)))
     draw = random.Random(str(model))
@@ -90,7 +90,7 @@ def test_closed_forms_agree_with_enumeration(name, teachers):
         values = dict(zip(symbolic.free, point, strict=True))
         probe = next(Face(symbolic, values | {"K": Fraction(3)}, {}).probes())
         try:
-            value = probe.value(Family(symbolic).shape(probe).value(probe, Number(x))).constant
+            value = probe.value(Shapes(symbolic).shape(probe).value(probe, Number(x))).constant
         except (Undefined, Unsettled):
             continue
         if value is not None:

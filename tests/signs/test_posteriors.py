@@ -8,7 +8,7 @@ import pytest
 
 import analytic as an
 from analytic.models.expression import Number
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Face
 from analytic.signs.syntax import Undefined, Unsettled
 
@@ -63,7 +63,7 @@ def enumerated(model, values, K):
 def test_the_map_and_where_it_is_undefined_agree_with_enumeration(emissions, select, K, teachers):
     for size in (K, None):
         model = bayes(emissions, select, K=size, teachers=teachers)
-        family = Family(model)
+        family = Shapes(model)
         for point in product([Fraction(0), Fraction(1, 3), Fraction(1)], repeat=2):
             values = dict(zip("ab", point, strict=True))
             probe = next(Face(model, values | {"K": Fraction(K)}, {}).probes())

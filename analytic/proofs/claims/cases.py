@@ -25,7 +25,7 @@ from analytic.models.model import Model
 from analytic.progress import report
 from analytic.proofs.claims.exclusions import Exclusions
 from analytic.proofs.claims.quantities import Quantities
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import Undefined, Unsettled
@@ -72,7 +72,7 @@ class Cases(Generic[Outcome]):
 
     def __init__(
         self,
-        family: Family,
+        family: Shapes,
         quantities: Quantities,
         program: Callable[[Probe, Shape], Outcome],
         propose: Proposer,

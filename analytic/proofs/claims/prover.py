@@ -31,7 +31,7 @@ from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sente
 from analytic.proofs.claims.judge import Judge, PointOutcome
 from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
 
@@ -149,7 +149,7 @@ class Prover:
             if can_leap and each in _LEAPS:
                 yield self._undecided(f"K > {K}")
                 try:
-                    if self._decompose(Family(self.model), None, (Fraction(K), None)):
+                    if self._decompose(Shapes(self.model), None, (Fraction(K), None)):
                         return (
                             f"{_CELLS}, for {whole_numbers(self._done)} and then for the closed "
                             f"form in every K > {K} at once"
@@ -171,7 +171,7 @@ class Prover:
             # where the assumption lets it in.
             is_settled = False
             with suppress(Unsettled):
-                is_settled = self._decompose(Family(self.model), K, K)
+                is_settled = self._decompose(Shapes(self.model), K, K)
             if not is_settled:
                 if not isinstance(error, NoModel):
                     raise
@@ -190,7 +190,7 @@ class Prover:
             elif not self._unexpanded(model, K, size):
                 for values in self.suspects:
                     self._try(K, values)
-                if not self._decompose(Family(model), K, size):
+                if not self._decompose(Shapes(model), K, size):
                     raise self._rounding or Unsettled(
                         "bounds on a power or a failed check leave it open"
                     )
@@ -223,11 +223,11 @@ class Prover:
         if size is None or size <= EXPANDED_K:
             return False
         try:
-            return self._decompose(Family(model, closed=True), K, size)
+            return self._decompose(Shapes(model, closed=True), K, size)
         except (Unsettled, LimitError):
             return False
 
-    def _decompose(self, family: Family, K: int | None, size: int | Range | None) -> bool:
+    def _decompose(self, family: Shapes, K: int | None, size: int | Range | None) -> bool:
         """Whether the claim holds on every cell. False means that it seemed to fail somewhere, but
         that putting the numbers into the model did not bear this out."""
         exclusions, leads = deepcopy(self._exclusions), 0
@@ -287,7 +287,7 @@ class Prover:
         each = float(point["K"]) / self._teachers
         return [(n * self._teachers, values) for n in sorted({math.floor(each), math.ceil(each)})]
 
-    def _follow(self, family: Family, probe: Probe, K: int | None) -> None:
+    def _follow(self, family: Shapes, probe: Probe, K: int | None) -> None:
         """Put a sample at which the claim fails back into the model."""
         method = "a cell of a cylindrical decomposition, checked by putting the point back in"
         for size, values in (near := self._near(probe, K)):
@@ -302,7 +302,7 @@ class Prover:
         elif self._fails_in_field(family, probe, point):
             raise _Refuted(method, point | ({} if K is None else {"K": K}))
 
-    def _fails_in_field(self, family: Family, probe: Probe, point: Mapping[str, Real]) -> bool:
+    def _fails_in_field(self, family: Shapes, probe: Probe, point: Mapping[str, Real]) -> bool:
         """Whether the claim fails at an irrational sample, in exact arithmetic with its numbers.
 
         A count of fixed points must also agree with the list of them that the model itself gives.

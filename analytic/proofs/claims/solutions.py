@@ -22,7 +22,7 @@ from analytic.models.expression import Expr, Symbol
 from analytic.proofs.claims.cases import Cases, Proposer
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.quantities import Quantities
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, is_share
 from analytic.signs.syntax import Unsettled
@@ -67,7 +67,7 @@ class Solver:
 
     def solved(self) -> tuple[tuple[Solution, ...], Any, tuple[Exclusion, ...]]:
         """The solutions, the condition for every share to be fixed, and what is left out."""
-        cases = Cases(Family(self.model), self.quantities, self._found, self._propose)
+        cases = Cases(Shapes(self.model), self.quantities, self._found, self._propose)
         roots = dict.fromkeys(root for _, found in cases.rows for root in found or ())
         order = sorted(roots, key=lambda r: (self.factors[r.factor].degrees()[0], len(r.factor), r))
         solutions = tuple(s for root in order for s in self._solutions(cases, root))

@@ -12,7 +12,7 @@ from analytic.proofs.claims.cases import Cases, Proposer
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.prover import EXPANDED_K
 from analytic.proofs.claims.quantities import Quantities
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, is_share
 from analytic.signs.syntax import Unsettled
@@ -35,7 +35,7 @@ def stable_when(
     is_short = isinstance(K, int) and (model.resolve(share) in (ZERO, ONE) or K > EXPANDED_K)
     for closed in (True, False) if is_short else (False,):
         try:
-            cases = Cases(Family(model, closed), Quantities(model), program, propose)
+            cases = Cases(Shapes(model, closed), Quantities(model), program, propose)
             fixed_when = cases.condition(lambda stable: stable is not None)
             return cases.condition(lambda stable: stable), fixed_when, cases.excluded
         except Unsettled as error:

@@ -17,7 +17,6 @@ from analytic.algebra.field_roots import field_roots, order_at, ratio_at, sign_a
 from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError
-from analytic.forms.count_as_tally import Recounted
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number, Symbol
@@ -31,7 +30,6 @@ from analytic.systems.families.family import MAX_EXPANSION, ExactFamily, Family
 from analytic.systems.families.infinite import limit_borders, limit_family
 from analytic.systems.line.curve import Crossing
 from analytic.systems.line.curves import curve_of
-from analytic.verbs.bifurcations.varied import as_solvable
 
 #: The limit on (the map's degree × the value's degree)² × the bits of the value's equation.
 MAX_WORK = 3e9
@@ -40,7 +38,7 @@ MAX_WORK = 3e9
 def irrational_portrait(model: Description, digits: int) -> Portrait:
     """Every fixed point, by exact algebra over the number field of the values."""
     model.require_numbers()
-    general, values = lifted(as_solvable(model))
+    general, values = lifted(model)
     point = point_at(*values.values())
     if not Domain(general).holds(point):
         raise InputError(
@@ -120,10 +118,8 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
 
     settings = {name: rewritten(value) for name, value in given.items()}
     model = copy.copy(model)
-    if isinstance(model, Recounted):
-        model._set(origin=copy.copy(model.origin))
-    if type(own := getattr(model, "origin", model)) is Model:
-        own._set(emissions=rewritten(own.emissions), learner=rewritten(own.learner))
+    if type(model) is Model:
+        model._set(emissions=rewritten(model.emissions), learner=rewritten(model.learner))
     general = model.subs(**settings, **{name: v.refine(3).bounds for name, v in values.items()})
     if not general.is_rational:
         raise InputError(f"{model} has an irrational entry. Make that a parameter's value.")

@@ -10,7 +10,6 @@ from analytic.errors import LimitError, NotApplicable
 from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm, TypedForm
 from analytic.forms.places import Rising
 from analytic.forms.reading import form_of, written_form
-from analytic.models.count_learner import as_tally
 from analytic.models.description import Description
 from analytic.models.polynomials import univariate
 from analytic.size_limits import check_digits
@@ -50,7 +49,7 @@ def structured_curve(model: Description) -> Curve | Jump:
         return Quotient.of(*univariate(form.f, "x"))
     assert isinstance(form, LearnerForm)
     if form.K == math.inf:
-        return limit_map(as_tally(form.model) or form.model)
+        return limit_map(form.model)
     if isinstance(form, AutomatonForm):
         return online_curve(form)
     if isinstance(form, TallyForm):

@@ -18,7 +18,6 @@ from analytic.errors import InputError, LimitError, quoted, suggestion
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
-from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
@@ -101,7 +100,6 @@ def with_free(model: Description, varied: Mapping[str, Domain | None]) -> Descri
     require_rational(general)
     if endless := [name for name, ends in general.free.items() if not is_bounded(ends)]:
         general = general.subs(**{name: bounded_range(general, name) for name in endless})
-    general = as_solvable(general)
     if isinstance(general, Model) and general.K == math.inf:
         require_limit(general)
     return general
@@ -114,7 +112,7 @@ def bounded_range(model: Description, name: str) -> tuple[Fraction, Fraction]:
     low, high = finite_ends(span)
     if low is not None and high is not None:
         return low, high
-    start, end = _extent(as_solvable(model), name) if len(model.free) <= 2 else (None, None)
+    start, end = _extent(model, name) if len(model.free) <= 2 else (None, None)
     if (reach := _reach_of_cut(model, name)) is not None:
         start = reach[0] if start is None and (end is None or reach[0] < end) else start
         end = reach[1] if end is None and (start is None or start < reach[1]) else end
@@ -190,12 +188,3 @@ def require_rational(model: Description) -> None:
         raise InputError(
             f"{model} has an irrational value, and this needs rationals. Use decimals."
         )
-
-
-def as_solvable(model: Description) -> Description:
-    """A learner that counts, restated as the tally that it is."""
-    if not isinstance(model, Model) or isinstance(model.learner, OnlineLearner | TallyLearner):
-        return model
-    from analytic.models.count_learner import as_tally
-
-    return as_tally(model) or model

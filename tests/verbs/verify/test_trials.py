@@ -11,7 +11,7 @@ from analytic.guides.counterexamples import placed
 from analytic.models.parse import expression
 from analytic.proofs.claims import prover
 from analytic.proofs.claims.judge import Judge
-from analytic.signs.families import Family
+from analytic.signs.families import Shapes
 from analytic.signs.syntax import Undefined
 from analytic.verbs.verify import verb
 from analytic.verbs.verify.trials import FalseProof
@@ -47,14 +47,14 @@ def test_a_false_claim_is_not_proved(credulous, model, claim, place):
 
 
 def _leave_out(monkeypatch, is_left_out):
-    shape = Family.shape
+    shape = Shapes.shape
 
     def faulty(self, probe):
         if is_left_out(probe):
             raise Undefined("the planted fault says so")
         return shape(self, probe)
 
-    monkeypatch.setattr(Family, "shape", faulty)
+    monkeypatch.setattr(Shapes, "shape", faulty)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_model_is_not_left_out(monkeypatch, K, term, sign):
 
 
 def test_what_is_no_model_is_not_passed_over(monkeypatch):
-    monkeypatch.setattr(Family, "shape", lambda self, probe: None)
+    monkeypatch.setattr(Shapes, "shape", lambda self, probe: None)
     with pytest.raises(FalseProof, match=r"holds, but .* undefined"):
         an.verify(an.Batch(a=1, b="K/30"), "b > 0", timeout=None)
 
