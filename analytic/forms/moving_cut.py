@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from flint import fmpq_mpoly
 
@@ -24,7 +23,7 @@ from analytic.errors import LimitError
 from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.expression import Expr
-from analytic.models.learners import Learner, TallyLearner
+from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.models.rules import Step
@@ -95,7 +94,7 @@ class MovingTally(MovingCut):
         if first == len(totals) or lean(totals[first]):
             first, tie = min(first, len(totals) - 1), Fraction(first < len(totals))
         weights = [side * weight for weight in self.learner.weights]
-        return with_choices(self.model, TallyLearner(weights, Step(side * totals[first], tie)))
+        return self.model.with_learner(TallyLearner(weights, Step(side * totals[first], tie)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +151,8 @@ class MovingOdds(MovingTally):
         side = point.sign(up - down)
         if not side or favour.is_zero() or against.is_zero():
             chance = Fraction(1 + point.sign(favour - against), 2)
-            return with_choices(
-                self.model, TallyLearner([0] * len(self.learner.weights), Step(0, chance))
+            return self.model.with_learner(
+                TallyLearner([0] * len(self.learner.weights), Step(0, chance))
             )
 
         def lean(total: int) -> int:
@@ -206,13 +205,4 @@ class MovingChoice(MovingCut):
 
     def frozen(self, point: Point) -> Model:
         firsts = {n: Fraction(1 + point.sign(lean), 2) for n, lean in self._leans.items()}
-        return with_choices(self.model, CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
-
-
-def with_choices(model: Model, learner: Learner) -> Model:
-    """The model with another learner, and with only those parameters that are still in use."""
-    emissions = [list(map(model.resolve, line)) for line in model.emissions]
-    entries = (*(entry for line in emissions for entry in line), *learner.entries())
-    used = {name for entry in entries for name in entry.names}
-    ranges: dict[str, Any] = {name: ends for name, ends in model.free.items() if name in used}
-    return Model(emissions, learner, name=model.name, K=model.K, teachers=model.teachers, **ranges)
+        return self.model.with_learner(CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))

@@ -19,9 +19,6 @@ from flint import arb, fmpq
 from analytic.algebra.balls import precision, rising
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
 from analytic.errors import Undecided
-from analytic.models.learners import TallyLearner
-from analytic.models.model import Model
-from analytic.models.rules import Logistic, Step
 
 _HALF = Fraction(1, 2)
 
@@ -258,33 +255,6 @@ class Tally:
         """The same learner with the names of the grammars exchanged."""
         rule = self.rule.opposite(self.last)
         return Tally(self.second[::-1], self.first[::-1], self.K, self.teachers, rule)
-
-
-def settle(model: Model) -> Tally:
-    """The tally of a model with a `TallyLearner`, a finite K and rational values."""
-    learner, K = model.learner, model.finite_K()
-    assert isinstance(learner, TallyLearner)
-    totals, rule = learner.totals(K), learner.rule
-    first, second = (moves(learner, list(map(model.number, line))) for line in model.emissions)
-    settled: Cut | Odds | Chances
-    if isinstance(rule, Step):
-        settled = step_cut(totals, model.number(rule.cut), model.number(rule.tie))
-    elif isinstance(rule, Logistic):
-        prior, ratio = ([model.number(e) for e in entry.ratio()] for entry in rule.entries())
-        settled, backwards = posterior_rule(totals, prior, ratio, rule.exponent)
-        if backwards:
-            first, second = first[::-1], second[::-1]
-    else:
-        settled = Chances(tuple(map(model.number, learner.chances(K))))
-    return Tally(first, second, K, model.teachers, settled)
-
-
-def moves(learner: TallyLearner, emission: Sequence[Fraction]) -> tuple[Fraction, ...]:
-    """The chance of moving 0, 1, 2, ... places."""
-    chances = [Fraction(0)] * (max(learner.steps) + 1)
-    for step, chance in zip(learner.steps, emission, strict=True):
-        chances[step] += chance
-    return tuple(chances)
 
 
 def step_cut(totals: range, cut: Fraction, tie: Fraction) -> Cut:

@@ -129,9 +129,9 @@ class Shapes:
     def _expansion(self, key: object, model: Callable[[], Description]) -> Smooth:
         """The expanded map of this model, which is built once for each key."""
         if key not in self._expansions:
-            exact = rational_map(model())
+            exact = rational_map(own := model())
             self._expansions[key] = Smooth(
-                Ratio(exact.top, exact.bottom), tuple(map(Symbol, model.free))
+                Ratio(exact.top, exact.bottom), tuple(map(Symbol, own.free))
             )
         return self._expansions[key]
 
