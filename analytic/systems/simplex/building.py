@@ -63,7 +63,7 @@ def _counted_map(form: CountForm) -> SimplexMap:
     size = f"{spelled(data_sets(K, types))} count vectors"
     check_cost(model, 4 * data_sets(K, types), size)
     if form.teachers not in (None, 1):
-        check_cost(model, TaughtMap.work(K, types, form.teachers or 1), size)
+        check_cost(model, TaughtMap.cost_of(K, types, form.teachers or 1), size)
     emissions = fmpq_mat(mapped(lambda e: to_fmpq(model.number(e)), form.emissions))
     symmetry = Equivariance(len(model.grammars), lambda: structure_of(model))
     fresh = FreshMap(emissions, _choice(form, size), K, symmetry)

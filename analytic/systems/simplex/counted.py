@@ -116,14 +116,14 @@ class TaughtMap(SimplexMap):
     def __init__(self, fresh: FreshMap, teachers: int) -> None:
         self.size, self.degree, self._fresh = fresh.size, teachers, fresh
         K, self._types = fresh.degree, fresh.signal.ncols()
-        self._each, self.cost = K // teachers, self.work(K, self._types, teachers)
+        self._each, self.cost = K // teachers, self.cost_of(K, self._types, teachers)
         self._digits = powers(K + 1, self._types - 1, 1)
         self._keys = self._keyed(count_vectors(self._each, self._types))
         self._order = self._keyed(fresh.choice.order())
         self._blocks = PerRing(self._build)
 
     @staticmethod
-    def work(K: int, types: int, teachers: int) -> int:
+    def cost_of(K: int, types: int, teachers: int) -> int:
         each = K // teachers
         earlier = min((teachers - 1) * data_sets(K - each, types), data_sets(K - each, types + 1))
         return 8 * data_sets(each, types) * earlier

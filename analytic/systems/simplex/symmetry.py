@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int_]
+Ints = NDArray[np.integer[Any]]
 
 #: Larger structures are not searched.
 MAX_FACTS = 1_000_000
