@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
 from flint import arb
 
@@ -16,6 +17,7 @@ from analytic.algebra.balls import precision
 from analytic.algebra.intervals import Interval, inner_ends, roots_in
 from analytic.algebra.krawczyk import Krawczyk
 from analytic.algebra.real import Real
+from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, Undecided
 from analytic.models.polynomials import univariate
 from analytic.proofs.bifurcations.certified import (
@@ -71,38 +73,48 @@ def _on_grid(value: Fraction, unit: Fraction) -> Fraction:
     return round(value / unit) * unit
 
 
-def scan(family: Family, span: Interval) -> Iterator[tuple[Kind, Guess]]:
+class _Bracket(NamedTuple):
+    """Two places, as fractions of the range, with their portraits."""
+
+    start: Fraction
+    before: Portrait
+    stop: Fraction
+    after: Portrait
+    halvings: int = 0
+
+
+def scan(family: Family, span: Interval) -> list[tuple[Kind, Guess]]:
     """The bifurcations that show as a difference between the portraits at sample values."""
     if family.form.value_work() > _MAX_VALUE_WORK:
         raise too_large(family.model)
-    low, high = inner_ends(span)
+    (low, high), guesses = inner_ends(span), []
 
-    def portrait(place: Fraction) -> Portrait:
-        return portrait_of(family.model.subs(**{family.name: low + (high - low) * place}))
+    def sample(place: Fraction) -> tuple[Fraction, Portrait]:
+        return place, portrait_of(family.model.subs(**{family.name: low + (high - low) * place}))
 
-    def guess_between(
-        before: Portrait, after: Portrait, ends: list[Fraction]
-    ) -> tuple[Kind, Guess] | None:
-        for kind, start in _starts(family, before, after, ends):
-            if (guess := approach(family, kind, start)) and ends[0] <= guess.centre[1] <= ends[1]:
-                return kind, guess
-        return None
+    def prune(bracket: _Bracket) -> _Bracket | None:
+        start, before, stop, after, _ = bracket
+        if signature(before) == signature(after):
+            return None
+        room, ends = min(start, 1 - stop), [low + (high - low) * place for place in (start, stop)]
+        for kind, origin in (
+            _starts(family, before, after, ends) if 8 * (stop - start) <= room else ()
+        ):
+            if (guess := approach(family, kind, origin)) and ends[0] <= guess.centre[1] <= ends[1]:
+                guesses.append((kind, guess))
+                return None
+        return bracket if 2**24 * (stop - start) > room else None
 
-    pending = [(*pair, 0) for pair in pairwise((p, portrait(p)) for p in _places(family, span))]
-    while pending:
-        (start, before), (stop, after), depth = pending.pop()
-        if signature(before) == signature(after) or depth > _HALVINGS:
-            continue
-        if 8 * (stop - start) <= min(start, 1 - stop):
-            ends = [low + (high - low) * place for place in (start, stop)]
-            if found := guess_between(before, after, ends):
-                yield found
-                continue
-            if 2**24 * (stop - start) <= min(start, 1 - stop):
-                continue
-        middle = _between(start, stop)
-        own = middle, portrait(middle)
-        pending += [((start, before), own, depth + 1), (own, (stop, after), depth + 1)]
+    def cut(bracket: _Bracket) -> list[_Bracket]:
+        start, before, stop, after, halvings = bracket
+        if halvings == _HALVINGS:
+            return []
+        points = (start, before), sample(_between(start, stop)), (stop, after)
+        return [_Bracket(*left, *right, halvings + 1) for left, right in pairwise(points)]
+
+    samples = map(sample, _places(family, span))
+    subdivide([_Bracket(*left, *right) for left, right in pairwise(samples)], prune, cut)
+    return guesses
 
 
 def _places(family: Family, span: Interval) -> list[Fraction]:

@@ -11,7 +11,7 @@ from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
-from analytic.proofs.bifurcations.findings import Bifurcation, Kind, Survey
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind, RangeSurvey
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import FixedPoints, point_fields, share_symbol
@@ -59,7 +59,7 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
     unresolved: tuple[Interval, ...] = ()
 
     @classmethod
-    def of(cls, model: Description, name: str, whole: Interval, found: Survey) -> Bifurcations:
+    def of(cls, model: Description, name: str, whole: Interval, found: RangeSurvey) -> Bifurcations:
         phases = tuple(
             Phase(s.interval, s.sample, FixedPoints.of(model.subs(**{name: s.sample}), s.portrait))
             for s in found.stretches

@@ -1,7 +1,9 @@
 """The bifurcations of a polynomial family in one parameter, by elimination.
 
-A resultant only names candidates. Each is confirmed by a gcd over its own number field, whose roots
-in [0, 1] are the places where something happens.
+At a bifurcation f = x, and f' is 1 (a *collision* of fixed points) or -1 (a *flip*). Eliminating x
+from the two equations leaves a resultant, whose roots are the candidates for the parameter. Each is
+confirmed by a gcd over its own number field, whose roots in [0, 1] are the places where something
+happens.
 """
 
 from __future__ import annotations
@@ -24,7 +26,7 @@ from analytic.algebra.real import MAX_FACTORED_DEGREE, Real
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import ExactFamily
 
-#: The exact sign of a polynomial at one point.
+#: Gives the exact sign of a polynomial at one point.
 Sign = Callable[[fmpq_mpoly], int]
 
 #: The limit on `elimination_work`: a few seconds.

@@ -74,7 +74,7 @@ class Stretch:
     portrait: Portrait
 
 
-class Survey(NamedTuple):
+class RangeSurvey(NamedTuple):
     """All that is known about a range: its bifurcations in ascending order, and what is between."""
 
     events: Sequence[Bifurcation] = ()

@@ -37,8 +37,8 @@ from analytic.proofs.bifurcations.findings import (
     Bifurcation,
     Findings,
     Kind,
+    RangeSurvey,
     Stretch,
-    Survey,
     signature,
 )
 from analytic.proofs.fixed_points.portrait import portrait_of
@@ -53,7 +53,7 @@ Method = Callable[[Description, Interval, float], Findings]
 
 def along(
     model: Description, digits: int, method: Method, *, is_given: bool = False, effort: float = 1
-) -> Survey:
+) -> RangeSurvey:
     """The survey of the only free parameter. If its range `is_given` by the user, a stretch on
     which the description is no model is refused, and otherwise it is left out."""
     ((name, ends),), domain = model.box.items(), Domain(model)
@@ -63,7 +63,7 @@ def along(
     walk = _Walk(model, name, digits, method, effort)
     for run in runs:
         walk.add_run(run)
-    return Survey(
+    return RangeSurvey(
         [
             replace(
                 e, value=e.value.refine(digits), at=None if e.at is None else e.at.refine(digits)
@@ -78,22 +78,22 @@ def along(
 
 def along_line(
     model: Description, held: int, value: Fraction, digits: int, method: Method, effort: float = 1
-) -> Survey:
+) -> RangeSurvey:
     """The survey of one of two free parameters, while the other, number `held`, has this value.
     It is empty if the description is no model anywhere on that line."""
     try:
         line = model.subs(**{list(model.free)[held]: value})
     except InputError:
-        return Survey()
+        return RangeSurvey()
     try:
         return along(line, digits, method, effort=effort)
     except NoModel:
-        return Survey()
+        return RangeSurvey()
 
 
 def along_whole_numbers(
     model: Description, name: str, values: Sequence[int], digits: int
-) -> Survey:
+) -> RangeSurvey:
     """The survey of ascending values. A jump is listed at the first that has the new portrait."""
     models = [model.subs(**{name: value}) for value in values]
     models[0].require_numbers()
@@ -105,7 +105,7 @@ def along_whole_numbers(
         (first, portrait), *_, (last, _) = [*group] * 2
         stretches.append(Stretch(Interval(first, last), first, portrait))
     jumps = [Bifurcation(stretch.sample, Kind.JUMP) for stretch in stretches[1:]]
-    return Survey(jumps, stretches, (), [Interval(n, n) for n, p in pairs if _is_in_doubt(p)])
+    return RangeSurvey(jumps, stretches, (), [Interval(n, n) for n, p in pairs if _is_in_doubt(p)])
 
 
 def _is_in_doubt(portrait: Portrait) -> bool:
@@ -175,7 +175,7 @@ class _Walk:
     unresolved: list[Interval] = field(default_factory=list)
 
     def add_run(self, run: Interval) -> None:
-        """Survey an interval throughout which the description is a model."""
+        """RangeSurvey an interval throughout which the description is a model."""
         if run.low is run.high:
             self._add_point(run.low)
             return

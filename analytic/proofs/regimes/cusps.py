@@ -1,8 +1,9 @@
 """The points of a parameter plane at which three fixed points merge.
 
-A triple root of g makes the discriminant singular, so both coordinates are critical values of the
-plane. Balls rule out most pairs of these. At the rest, an interval Newton step shows that
-g = g' = g'' = 0 has a solution close by, and algebra decides where that fails.
+Let g be an irreducible factor of f - x. A triple root of g makes its discriminant singular, so both
+coordinates are critical values of the plane. Balls rule out most pairs of these. At the rest,
+Krawczyk's test shows that g = g' = g'' = 0 has a solution close by, and algebra decides where that
+fails.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 from flint import arb, arb_mat, arb_poly, ctx, fmpq_mpoly
 
@@ -22,9 +24,11 @@ from analytic.algebra.cells_projection import coefficients, irreducible_factors,
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.field_roots import field_roots
+from analytic.algebra.krawczyk import Krawczyk, passes
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root
+from analytic.algebra.subdivide import subdivide
 from analytic.forms.reading import form_of
 from analytic.models.expression import Expr
 from analytic.models.polynomials import as_expression, quotient
@@ -32,8 +36,9 @@ from analytic.proofs.regimes.plane import Plane
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.family import ExactFamily
 
-_BITS, _DEPTH, _MAX_PIECES = 640, 100, 64
-_RADIUS = arb((1, 10 - _DEPTH))
+_BITS, _MAX_PIECES = 640, 2_000
+#: The radius of the box that is tested, and that at which a piece of [0, 1] is no longer cut.
+_RADIUS, _SHORTEST = arb((1, -90)), arb((1, -102))
 
 
 def cusps_of(plane: Plane) -> Iterator[tuple[Real, Real, Real]]:
@@ -47,8 +52,10 @@ def cusps_of(plane: Plane) -> Iterator[tuple[Real, Real, Real]]:
 
 
 def _merges(plane: Plane, family: ExactFamily) -> Iterator[tuple[Point, Real]]:
+    """The points at which three fixed points of one smooth family merge, each with its share."""
+
     def candidates(polynomials: Sequence[fmpq_mpoly]) -> Iterator[Point]:
-        """Not those at which every share is fixed."""
+        """Their possible common zeros, but for those at which every share is fixed."""
         rows = coefficients(family.excess, 0)[::-1]
         return (p for p in _common_zeros(plane, polynomials) if any(map(p.sign, rows)))
 
@@ -84,32 +91,33 @@ def _common_zeros(plane: Plane, polynomials: Sequence[fmpq_mpoly]) -> Iterator[P
 
 
 def _triple_roots(plane: Plane, g: fmpq_mpoly, point: Point) -> list[Real]:
+    """The shares in [0, 1] at which g has a triple root, for the parameters at `point`."""
     if not point.is_rational:
         with balls.precision(_BITS):
-            middles = _possible_roots(arb_poly([point.ball(c, _BITS) for c in coefficients(g, 0)]))
-            if not middles:
+            pieces = _possible_roots(arb_poly([point.ball(c, _BITS) for c in coefficients(g, 0)]))
+            if not pieces:
                 return []
-            x = middles[0]
-            is_alone = all(abs(other - x) < _RADIUS / 2 for other in middles)
+            x = pieces[0].mid()
+            is_alone = all(abs(piece - x) < _RADIUS / 2 for piece in pieces)
             if is_alone and _RADIUS < x < 1 - _RADIUS and _is_certified(plane, g, point, x):
                 return [_share(plane, g, point, x)]
     return [root for root, times in field_roots(point.fibre(g, 0), 0, 1) if times == 3]
 
 
 def _possible_roots(line: arb_poly) -> list[arb]:
-    """The middles of the short pieces of [0, 1] on which g, g' and g'' may all vanish."""
-    middles, half = [arb(0.5)], arb(0.5)
-    for _ in range(_DEPTH):
-        half /= 2
-        kept = []
-        for middle in (m + side * half for m in middles for side in (-1, 1)):
-            local, offsets = line(arb_poly([middle, 1])), half * arb(0, 1)
-            jets = (local, local.derivative(), local.derivative().derivative())
-            kept += [middle] * (not any(balls.sign(jet(offsets)) for jet in jets))
-        middles = kept
-        if len(middles) > _MAX_PIECES:
-            break
-    return middles
+    """The short pieces of [0, 1] on which g, g' and g'' may all vanish."""
+
+    def prune(piece: tuple[arb, arb]) -> tuple[arb, arb] | None:
+        local, offsets = line(arb_poly([piece[0], 1])), arb(0, piece[1])
+        jets = (local, local.derivative(), local.derivative().derivative())
+        return None if any(balls.sign(jet(offsets)) for jet in jets) else piece
+
+    def cut(piece: tuple[arb, arb]) -> list[tuple[arb, arb]]:
+        middle, half = piece[0], piece[1] / 2
+        return [(middle - half, half), (middle + half, half)] if half > _SHORTEST else []
+
+    left = subdivide([(arb(0.5), arb(0.5))], prune, cut, budget=_MAX_PIECES)
+    return [arb(middle, radius) for middle, radius in left]
 
 
 def _is_certified(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> bool:
@@ -118,10 +126,23 @@ def _is_certified(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> bool:
     box = [c + _RADIUS * arb(0, 1) for c in centre]
     if any(sum(c.ball(_BITS).overlaps(box[v]) for c in plane.critical(v)) != 1 for v in (1, 2)):
         return False
-    system = [g, g.derivative(0), g.derivative(0).derivative(0)]
-    jacobian = arb_mat([[_on_balls(p.derivative(v), box) for v in range(3)] for p in system])
-    step = jacobian.solve(arb_mat([[_on_balls(p, centre)] for p in system]), nonstop=True)
-    return bool(balls.sign(jacobian[2, 0])) and all(abs(s) < _RADIUS / 2 for s in step.entries())
+    equations = _TripleRoot([g, g.derivative(0), g.derivative(0).derivative(0)])
+    operator, third = Krawczyk.on(equations, box), equations.polynomials[2].derivative(0)
+    return bool(operator and passes(box, operator(box)) and balls.sign(_on_balls(third, box)))
+
+
+class _TripleRoot(NamedTuple):
+    """g = g' = g'' = 0, as equations in x and the two parameters."""
+
+    polynomials: list[fmpq_mpoly]
+
+    def values(self, point: Sequence[arb]) -> list[arb]:
+        return [_on_balls(p, point) for p in self.polynomials]
+
+    def slopes(self, box: Sequence[arb]) -> arb_mat:
+        return arb_mat(
+            [[_on_balls(p.derivative(v), box) for p in self.polynomials] for v in range(3)]
+        )
 
 
 def _on_balls(polynomial: fmpq_mpoly, values: Sequence[arb]) -> arb:
@@ -133,6 +154,7 @@ def _on_balls(polynomial: fmpq_mpoly, values: Sequence[arb]) -> arb:
 
 
 def _share(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> Real:
+    """The exact share of a certified cusp: the root of g'' beside x."""
     bend, names = g.derivative(0).derivative(0), ("x", *plane.model.free)
     simple = to_fraction(x.mid().fmpq()).limit_denominator(1 << 16)
     if abs(x - to_ball(simple)) < _RADIUS and not point.sign(bend.subs({0: to_fmpq(simple)})):

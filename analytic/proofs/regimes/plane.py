@@ -48,7 +48,7 @@ class TooLarge(Exception):
 
 @dataclass(frozen=True)
 class Plane:
-    """The parameters are variables 1 and 2 of the ring, in the model's order."""
+    """A model with two free parameters, which are variables 1 and 2 of its polynomials."""
 
     model: Description
 
@@ -58,6 +58,7 @@ class Plane:
 
     @cached_property
     def _jumps(self) -> list[fmpq_mpoly]:
+        """The polynomials at whose zeros the map itself can jump."""
         model = self.model
         if isinstance(model, Model) and model.K == math.inf:
             return [quotient(border, ("x", *model.free))[0] for border in limit_borders(model)]
@@ -86,14 +87,14 @@ class Plane:
         return {each: self._family(each) for each in smooth}
 
     def _family(self, smooth: Description) -> ExactFamily:
-        """In the plane's own ring, though a frozen rule may have lost a parameter."""
+        """The map in both parameters, though a frozen rule may have lost one of them."""
         own, whole = Family(smooth).exact, ring(("x", *self.model.free))
         assert own is not None
         return ExactFamily(*(p.project_to_context(whole) for p in (own.top, own.bottom)))
 
     @cached_property
     def curves(self) -> list[fmpq_mpoly]:
-        """Irreducible polynomials. Only a part of each, or none of it, is a true boundary."""
+        """Irreducible polynomials on whose zeros every boundary lies. Not every zero is on one."""
         found = [*self._jumps, *Domain(self.model).borders()]
         families = [family for family in self.families.values() if not family.excess.is_zero()]
         for family in families:
@@ -128,7 +129,7 @@ class Plane:
         return False
 
     def critical(self, variable: int) -> list[Real]:
-        """Between these values of one parameter, the curves neither meet, turn back nor end."""
+        """The *critical values* of one parameter: between them no curves meet, turn back or end."""
         if variable not in self._critical:
             other, (low, high) = 3 - variable, self.box[variable]
             moving = [curve for curve in self.curves if curve.degrees()[other] > 0]

@@ -22,7 +22,7 @@ from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.intervals import open_interval, roots_in, sample_between
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
-from analytic.proofs.bifurcations.findings import Bifurcation, Survey, signature
+from analytic.proofs.bifurcations.findings import Bifurcation, RangeSurvey, signature
 from analytic.proofs.bifurcations.stretches import Method, along_line
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait
@@ -62,7 +62,7 @@ class Decomposition:
         marks = [Real(low), *plane.critical(1), Real(high)]
         self.strips = [self._strip(*pair) for pair in pairwise(marks)]
         self.leader: dict[Cell, Cell] = {}
-        self._levels: dict[Fraction, Survey] = {}
+        self._levels: dict[Fraction, RangeSurvey] = {}
         #: The bifurcations on level segments that cross a critical value, with their heights.
         self.upright: list[tuple[int, Fraction, Bifurcation]] = []
         lines = range(len(self.strips) - 1)
@@ -152,7 +152,7 @@ class Decomposition:
         self.upright += [(k, height, event) for event in found.events if event.value == line]
         return line not in found.dividers
 
-    def _line(self, held: int, value: Fraction) -> Survey:
+    def _line(self, held: int, value: Fraction) -> RangeSurvey:
         found = along_line(self.plane.model, held, value, self.digits, self.method)
         if found.unresolved:
             raise TooLarge

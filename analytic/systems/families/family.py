@@ -57,13 +57,13 @@ class ExactFamily(Ratio):
 
     @cached_property
     def branches(self) -> fmpq_mpoly:
-        """`distinct` without the `lines`."""
+        """The factors of G whose roots move: `distinct`, divided by x - c for each of `lines`."""
         x = self.excess.context().gen(0)
         return reduce(lambda rest, c: rest / (x - to_fmpq(c)), self.lines, self.distinct)
 
     @cached_property
     def is_symmetric(self) -> bool:
-        """Whether f(1 - x) = 1 - f(x)."""
+        """Whether f(1 - x) = 1 - f(x), so that exchanging the grammars changes nothing."""
         x, *others = self.excess.context().gens()
         G, D = (p.compose(1 - x, *others) for p in (self.excess, self.bottom))
         return bool(G == -self.excess and D == self.bottom)

@@ -59,7 +59,11 @@ def _arcs(cells: Decomposition, strip: Strip) -> Iterator[tuple[fmpq_mpoly, Kind
 def _segments(cells: Decomposition) -> Iterator[tuple[fmpq_mpoly, Kind, Polyline]]:
     for k, height, event in cells.upright:
         line, (bottom, top) = cells.strips[k].high, cells.plane.box[2]
-        marks = [bottom, *(float(wall.value) for wall in cells.plane.walls(1, line)), top]
+        marks: list[float | Fraction] = [
+            bottom,
+            *(float(wall.value) for wall in cells.plane.walls(1, line)),
+            top,
+        ]
         below, above = max(m for m in marks if m < height), min(m for m in marks if m > height)
         ends = tuple((float(line), float(end)) for end in (below, above))
         yield from ((curve, event.kind, ends) for curve in cells.upright_curves(k))
