@@ -63,14 +63,14 @@ Test = Compared | Steady
 
 
 @dataclass(frozen=True)
-class Cases:
+class SignCases:
     """The first value of which any test holds, and `otherwise` if there is none."""
 
-    cases: Sequence[tuple[Expr | Cases, Sequence[Test]]]
+    cases: Sequence[tuple[Expr | SignCases, Sequence[Test]]]
     otherwise: Expr
 
     def at(self, sign: Sign) -> Expr:
         for value, tests in self.cases:
             if any(test.holds(sign) for test in tests):
-                return value.at(sign) if isinstance(value, Cases) else value
+                return value.at(sign) if isinstance(value, SignCases) else value
         return self.otherwise

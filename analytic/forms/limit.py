@@ -1,6 +1,6 @@
 """K = inf: the pointwise limit of a learner's maps, with its true value at each jump.
 
-This is the only place that reasons about the limit. It states the limit as `Cases`, which other
+This is the only place that reasons about the limit. It states the limit as `SignCases`, which other
 parts evaluate, print, or take as the borders between which a family of maps keeps its shape.
 """
 
@@ -14,7 +14,7 @@ from itertools import combinations, islice
 from typing import NamedTuple
 
 from analytic.errors import InputError
-from analytic.forms.cases import Cases, Compared, Sign, Steady
+from analytic.forms.cases import Compared, Sign, SignCases, Steady
 from analytic.models.expression import ONE, ZERO, Expr, Number, total
 from analytic.models.parameter import K
 from analytic.models.parse import expression
@@ -91,7 +91,7 @@ class RuleLimit:
     #: How far the cut moves with each utterance.
     pace: Expr
     #: The chance of grammar 1 at a total that keeps that pace exactly.
-    on_pace: Cases
+    on_pace: SignCases
     #: Expressions between whose zeros the cases do not change.
     borders: Sequence[Expr]
     #: Their product is positive if a high total gives grammar 1, and negative if a low one does.
@@ -135,11 +135,11 @@ class TallyLimit:
     def steady(self, share: Expr, drift: Expr) -> Steady:
         return Steady(drift, share, self._spreads, needs_drift=self.teachers is not None)
 
-    def cases(self, share: Expr, drift: Expr) -> Cases:
+    def cases(self, share: Expr, drift: Expr) -> SignCases:
         """The chance of grammar 1 where `share` of the utterances come from it. `drift` is
         anything that has the sign of the drift there."""
         rule = self.rule
-        return Cases(
+        return SignCases(
             [
                 (rule.on_pace, [*rule.ignores_data, self.steady(share, drift)]),
                 (ONE, [Compared(drift, 1, factors=rule.direction)]),
@@ -210,11 +210,13 @@ class SwitchLimit:
         return Compared(ZERO if self.teachers else self.chances.guess, 0, HALF)
 
     @staticmethod
-    def settled(chance: Expr, rate: Expr, unmoved: Expr) -> Cases:
+    def settled(chance: Expr, rate: Expr, unmoved: Expr) -> SignCases:
         """The share that `chance` has of `rate`, or `unmoved` where no switch can happen."""
-        return Cases([(unmoved, [Compared(rate, 0)])], unmoved if rate == ZERO else chance / rate)
+        return SignCases(
+            [(unmoved, [Compared(rate, 0)])], unmoved if rate == ZERO else chance / rate
+        )
 
-    def lessons(self) -> list[list[Cases]]:
+    def lessons(self) -> list[list[SignCases]]:
         """The chances that an endless lesson makes the learner leave grammar 1, and enter it."""
         return [
             [self.settled(c, rate, ZERO) for c, rate in zip(pair, self.rates, strict=True)]

@@ -17,7 +17,7 @@ from flint import acb, arb
 
 from analytic.algebra.convert import to_fraction
 from analytic.errors import listing
-from analytic.forms.cases import Cases, Compared, Sign
+from analytic.forms.cases import Compared, Sign, SignCases
 from analytic.forms.limit import HALF, NoLimit, RuleLimit, cut_line, require_free_of_K
 from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
 from analytic.forms.places import Chances, Cut, Odds, even_odds, posterior_rule, step_cut
@@ -201,7 +201,9 @@ class StepRule(Rule):
         if (line := cut_line(self.cut)) is None:
             raise NoLimit(model, "its cut is not linear in K")
         offset, pace = line
-        on_pace = Cases([(ONE, [Compared(offset, -1)]), (ZERO, [Compared(offset, 1)])], self.tie)
+        on_pace = SignCases(
+            [(ONE, [Compared(offset, -1)]), (ZERO, [Compared(offset, 1)])], self.tie
+        )
         return RuleLimit(pace, on_pace, [offset, self.tie, self.tie - 1])
 
     def is_symmetric(self, totals: range) -> bool:
@@ -293,9 +295,9 @@ class LogisticRule(Rule):
         favour, against, up, down = self.entries
         if self.exponent is None:
             ahead = Compared(favour, 1, against, (favour + against,))
-            on_pace = Cases([(ONE, [ahead]), (HALF, [Compared(favour, 0, against)])], ZERO)
+            on_pace = SignCases([(ONE, [ahead]), (HALF, [Compared(favour, 0, against)])], ZERO)
         else:
-            on_pace = Cases([], selected(favour, against, self.exponent, _never_asked))
+            on_pace = SignCases([], selected(favour, against, self.exponent, _never_asked))
         return RuleLimit(
             ZERO,
             on_pace,

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from analytic.forms.cases import Cases, Steady, Test
+from analytic.forms.cases import SignCases, Steady, Test
 from analytic.forms.limit import ALTERNATES, NoLimit, SwitchLimit, TallyLimit
 from analytic.forms.reading import form_of
 from analytic.formulas.writing import Sheet, X, mixture, over_teachers
@@ -50,7 +50,7 @@ def _of_switches(sheet: Sheet, limit: SwitchLimit) -> Any:
 def _of_tally(sheet: Sheet, limit: TallyLimit) -> Any:
     on_pace, drift, share = Symbol("#on_pace"), Symbol("#drift"), Symbol("#share")
     w = sheet.named("w", _printed(sheet, limit.rule.on_pace, {}))
-    named = replace(limit, rule=replace(limit.rule, on_pace=Cases([], on_pace)))
+    named = replace(limit, rule=replace(limit.rule, on_pace=SignCases([], on_pace)))
 
     def chance(part: Any) -> Any:
         first, second = ({w: sheet.read(c) for w, c in law.items()} for law in limit.laws)
@@ -66,7 +66,7 @@ def _of_tally(sheet: Sheet, limit: TallyLimit) -> Any:
     return sympy.Sum(weight * taught, (j, 0, limit.teachers))
 
 
-def _printed(sheet: Sheet, value: Expr | Cases, names: Mapping[str, Any]) -> Any:
+def _printed(sheet: Sheet, value: Expr | SignCases, names: Mapping[str, Any]) -> Any:
     """In SymPy, with `names` for some symbols, and without the cases that cannot arise."""
     if isinstance(value, Expr):
         return sheet.read(value).xreplace({sympy.Symbol(n): v for n, v in names.items()})

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from analytic.forms.cases import Cases, Test
+from analytic.forms.cases import SignCases, Test
 from analytic.forms.limit import HALF, TallyLimit
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import LevelReferee
@@ -46,7 +46,7 @@ def any_holds(grid: ModelGrid[Model], tests: Iterable[Test]) -> Mask:
     return holds
 
 
-def _pairs(grid: ModelGrid[Model], chance: Expr | Cases) -> Floats:
+def _pairs(grid: ModelGrid[Model], chance: Expr | SignCases) -> Floats:
     """A chance and its complement, in two columns."""
     if isinstance(chance, Expr):
         return grid.pair(chance)

@@ -72,10 +72,11 @@ class Triggers(Model):
         return languages
 
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
-        flags = {name: flag(options[name], name) for name in ("greedy", "single_value")}
-        languages = self._languages(options)
-        learner = TriggerLearner(languages, **flags)
-        self._set(emissions=languages, learner=learner, grammars=languages.grammars)
+        if not self._has_own_learner:
+            flags = {name: flag(options[name], name) for name in ("greedy", "single_value")}
+            languages = self._languages(options)
+            learner = TriggerLearner(languages, **flags)
+            self._set(emissions=languages, learner=learner, grammars=languages.grammars)
         return super()._configure(options)
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
