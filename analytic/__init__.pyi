@@ -32,6 +32,7 @@ from .proofs.bifurcations.findings import Kind as Kind
 from .proofs.claims.solutions import Solution as Solution
 from .proofs.fixed_points.records import FixedPoint as FixedPoint
 from .proofs.fixed_points.records import Stability as Stability
+from .proofs.orbits.cycles import Cycle as Cycle
 from .reports.appendix import Report as Report
 from .reports.appendix import report as report
 from .reports.collection import Collection as Collection
@@ -47,6 +48,7 @@ from .results.chains.markov import PopulationChain as PopulationChain
 from .results.chains.markov import TransmissionChain as TransmissionChain
 from .results.critical_values import CriticalValues as CriticalValues
 from .results.crosscheck import CrossCheck as CrossCheck
+from .results.cycles import Cycles as Cycles
 from .results.fixed_points import FixedPoints as FixedPoints
 from .results.formula import Formula as Formula
 from .results.orbits import Limit as Limit
@@ -63,8 +65,7 @@ from .verbs.bifurcations.verb import bifurcations as bifurcations
 from .verbs.chains.builders import learner_chain as learner_chain
 from .verbs.chains.builders import population_chain as population_chain
 from .verbs.chains.builders import transmission_chain as transmission_chain
-from .verbs.crosscheck.backends import crosscheck as crosscheck
-from .verbs.cycles import Cycles as Cycles
+from .verbs.crosscheck.verb import crosscheck as crosscheck
 from .verbs.cycles import cycles as cycles
 from .verbs.fixed_points import fixed_points as fixed_points
 from .verbs.formula import formula as formula

@@ -19,6 +19,7 @@ from derivations.notation import (
     limit,
     only_1,
     only_2,
+    points_of,
     portrait,
     toolkit,
     x,
@@ -43,7 +44,7 @@ def loses_stability(length: int) -> list[Any]:
         found.complete,
         ([(point.rational, point.kind) for point in found], [(edge, "transcritical")]),
         (portrait(an.Batch(a=1, b=edge / 2, K=length)), ["stable", "unstable"]),
-        (an.fixed_points(an.Batch(a=1, b=edge, K=length))[-1].attracts_from, ["left"]),
+        (points_of(an.Batch(a=1, b=edge, K=length))[-1].attracts_from, ["left"]),
     ]
 
 
@@ -176,7 +177,7 @@ def derive() -> an.Derivation:
         (watershed.subs({a: sp.Rational(1, 3), b: half}), w),
         ([image(model, w + Fraction(n, 1000)).rational for n in (-1, 0, 1)], [0, half, 1]),
         (
-            [(p.rational, p.stability) for p in an.fixed_points(model)],
+            [(p.rational, p.stability) for p in points_of(model)],
             [(0, "stable"), (1, "stable")],
         ),
         (limit(model, w).rational, 1),
@@ -189,8 +190,7 @@ def derive() -> an.Derivation:
     )
     sizes = [10, 100, 1000, 10000]
     unstable = [
-        [an.fixed_points(model.subs(K=n, ties=ties), digits=5)[1].value for n in sizes]
-        for ties in (1, 0)
+        [points_of(model.subs(K=n, ties=ties), digits=5)[1].value for n in sizes] for ties in (1, 0)
     ]
     d.say(r"At finite $K$ the unstable point nears $3/7 \approx 0.42857$, whoever gets the ties.")
     d.table(["$K$", *sizes], [["ties to 1", *unstable[0]], ["ties to 2", *unstable[1]]])

@@ -17,6 +17,7 @@ from derivations.notation import (
     image,
     limit,
     noise,
+    points_of,
     portrait,
     prior,
     toolkit,
@@ -168,7 +169,7 @@ def derive() -> an.Derivation:
         ],
     )
     d.confirms("With one teacher, samplers reach the prior, in a chain and in a population alike")
-    d.exactly("without noise every point is fixed", an.fixed_points(single.subs(noise=0)).continuum)
+    d.exactly("without noise every point is fixed", points_of(single.subs(noise=0)).continuum)
     d.corrects(
         "Samplers with one teacher reach the prior from any start, whatever the data or noise",
         r"There must be some noise. At $\varepsilon = 0$ each learner copies its teacher.",
@@ -197,7 +198,7 @@ def derive() -> an.Derivation:
         "Smith's Figure 1",
         r"Take $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$, with fresh teachers.",
     )
-    points = an.fixed_points(FIGURE_1, digits=9)
+    points = points_of(FIGURE_1, digits=9)
     d.table(
         ["$x$", "$f'(x)$", ""], [[p.value, p.multiplier.refine(4), p.stability] for p in points]
     )

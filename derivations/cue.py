@@ -6,7 +6,19 @@ from typing import Any
 import sympy as sp
 
 import analytic as an
-from derivations.notation import BISTABLE, SLIDES, K, half, image, limit, p, portrait, toolkit, x
+from derivations.notation import (
+    BISTABLE,
+    SLIDES,
+    K,
+    half,
+    image,
+    limit,
+    p,
+    points_of,
+    portrait,
+    toolkit,
+    x,
+)
 
 y, n, i, j = sp.symbols("y n i j")
 term = sp.binomial(K, i) * y**i * (1 - y) ** (K - i)
@@ -174,12 +186,12 @@ def derive() -> an.Derivation:
         they are counted with multiplicity."""
     )
     d.identity("$F''/F'$ has just that zero", (ddF / dF, (n - 1 - (K - 1) * y) / (y * (1 - y))))
-    touching = an.fixed_points(cue(3, 2, p="8/9"))
+    touching = points_of(cue(3, 2, p="8/9"))
     d.exactly(
         """at $K = 3$, $n = 2$ and $p = 8/9$ the only positive fixed point is 27/32, with slope 1.
         At $K = n = p = 1$ every point is fixed""",
         ([(q.rational, q.multiplier.rational) for q in touching], [(0, 0), (Fraction(27, 32), 1)]),
-        an.fixed_points(cue(1, 1, p=1)).continuum,
+        points_of(cue(1, 1, p=1)).continuum,
     )
     d.confirms("Slopes on alternate sides of 1 force a zero of $f''$ between them")
     d.confirms(

@@ -29,9 +29,16 @@ def image(model: Any, share: Any) -> Any:
     return an.orbit(model, share, 1)[1]
 
 
+def points_of(model: Any, digits: int = 30) -> an.FixedPoints:
+    """The fixed points of a model with two grammars, whose parameters all have values."""
+    points = an.fixed_points(model, digits=digits)
+    assert isinstance(points, an.FixedPoints)
+    return points
+
+
 def portrait(model: Any) -> list[str]:
     """The stability of every fixed point from left to right, with proof that none is missed."""
-    points = an.fixed_points(model, digits=6)
+    points = points_of(model, digits=6)
     if not points.complete or points.continuum:
         raise an.CheckFailed(f"{model} has no complete, finite list of fixed points.")
     return [str(point.stability) for point in points]

@@ -236,7 +236,9 @@ def derive() -> an.Derivation:
         gives way. Each row is a certified fixed point and its copies under renaming the classes.
         There may be others.""",
     )
-    families = an.fixed_points(smith(1, 5), digits=6).families
+    points = an.fixed_points(smith(1, 5), digits=6)
+    assert isinstance(points, an.SimplexPoints)
+    families = points.families
     d.table(
         ["copies", "largest share", "spectral radius", ""],
         [[len(f), largest(f[0]), f[0].spectral_radius, f[0].stability] for f in families],

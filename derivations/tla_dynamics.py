@@ -9,7 +9,20 @@ import sympy as sp
 
 import analytic as an
 import numeric as nm
-from derivations.notation import SLIDES, K, a, b, both, half, limit, only_1, only_2, toolkit, x
+from derivations.notation import (
+    SLIDES,
+    K,
+    a,
+    b,
+    both,
+    half,
+    limit,
+    only_1,
+    only_2,
+    points_of,
+    toolkit,
+    x,
+)
 from derivations.tla import f
 
 s, j = both, sp.Symbol("j")
@@ -21,7 +34,7 @@ GRID = [Fraction(n, 10) for n in (1, 5, 9)]
 def has_one_attractor(length: int) -> list[bool]:
     facts = []
     for first, second in itertools.product(GRID, GRID):
-        points = an.fixed_points(an.TLA(a=first, b=second, K=length), digits=6)
+        points = points_of(an.TLA(a=first, b=second, K=length), digits=6)
         facts += [points.complete, len(points) == 1, 0 < points[0].multiplier < 1]
         facts.append((points[0].value > Fraction(1, 2)) == (second > first))
     return facts
@@ -192,7 +205,7 @@ def derive() -> an.Derivation:
     )
     d.confirms("The limiting map and its derivative", "Where $s < 1$.")
     d.confirms(r"At $K = \infty$ and $a = b$, no share changes", "Unless $a = b = 1$.")
-    points = an.fixed_points(an.TLA(a="3/4", b="1/2", K="inf"))
+    points = points_of(an.TLA(a="3/4", b="1/2", K="inf"))
     d.exactly(
         "at $a = 3/4$ and $b = 1/2$, the multipliers of 0 and 1 are 1/2 and 2",
         ([(point.rational, point.multiplier.rational) for point in points], [(0, half), (1, 2)]),

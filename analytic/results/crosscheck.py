@@ -9,9 +9,13 @@ from typing import Any
 
 from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
+from analytic.proofs.fixed_points.records import Stability
 from analytic.results.result import ModelResult
 
-AGENTS = "agents"
+AGENTS, POINT = "agents", "fixed point"
+#: Floats promise nothing about smaller values.
+SMALLEST = 1e-300
+#: How many failures are listed on screen.
 #: On a screen, the most failures that are listed, and the most places that floats cannot see.
 _FAILURES, _PLACES = 8, 3
 
@@ -26,6 +30,11 @@ class Comparison:
     floats: float | str | None
     error: float
     tolerance: float
+
+    @classmethod
+    def of_stability(cls, where: str, exact: Stability, found: str) -> Comparison:
+        seen = None if Stability.UNDECIDED in (exact, found) else str(found)
+        return cls("stability", where, exact.value, seen, float(exact != found), 0)
 
     @property
     def failed(self) -> bool:

@@ -68,8 +68,14 @@ def separated(points: Sequence[Point], bits: int = 128) -> list[list[int]]:
             for k, shares in enumerate(enclosures)
             for g, ball in enumerate(shares)
         ]
-    labels, label, reach = [[0] * len(shares) for shares in enclosures], 0, arb(-1)
+    labels, label, reach = [[0] * len(shares) for shares in enclosures], -1, arb(-1)
     for low, high, k, g in sorted(spans):
         label += low > reach
         labels[k][g], reach = label, max(reach, high)
     return labels
+
+
+def are_distinct(first: Point, second: Point) -> bool:
+    """Whether balls prove that two states differ."""
+    own, other = separated([first, second])
+    return own != other

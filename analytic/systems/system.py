@@ -21,13 +21,15 @@ from typing import Any, ClassVar
 
 from flint import fmpq_mat
 
-from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.convert import FieldsOnly, to_fmpq, to_fraction
 from analytic.models.states import State
 from analytic.systems.points import Enclosed, Point
 from analytic.systems.rings import Scalar, Vector, identity, times
 
 
-class System(ABC):
+class System(FieldsOnly, ABC):
+    """Results keep their system and must pickle, so a subclass is best a frozen dataclass."""
+
     #: The most bits that are worth spending on a fraction, and on all those of an orbit.
     exact_bits: ClassVar[tuple[int, int]] = (10_000, 1_000_000)
 

@@ -1,8 +1,8 @@
-"""`fixed_points`."""
+"""The verb `fixed_points`."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
@@ -10,8 +10,14 @@ from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
 from analytic.systems.line.curves import check_work
 
+if TYPE_CHECKING:
+    from analytic.results.simplex_points import SimplexPoints
+    from analytic.results.solutions import Solutions
 
-def fixed_points(model: Description, *, digits: int = 30) -> Any:
+
+def fixed_points(
+    model: Description, *, digits: int = 30
+) -> FixedPoints | SimplexPoints | Solutions:
     """Every solution of f(x) = x in [0, 1], with its stability and basin.
 
     The rest of [0, 1] is proved to hold none, unless `complete` is false. With symbolic

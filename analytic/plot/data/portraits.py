@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from analytic.errors import LimitError, NotApplicable, Undecided
 from analytic.models.description import Description, checked_model
+from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
-from analytic.verbs.fixed_points import fixed_points
 from numeric.protocols import Status
 from numeric.solving import find_fixed_points
 
@@ -51,7 +51,7 @@ def sketch_of(portrait: FixedPoints) -> Sketch:
 def certified_portrait(model: Description) -> FixedPoints | None:
     """The certified fixed points, or None if they are past a limit or undecided."""
     try:
-        portrait: FixedPoints = fixed_points(model, digits=DIGITS)
+        portrait = FixedPoints.of(model, portrait_of(model, DIGITS))
     except (LimitError, Undecided):
         return None
     return portrait

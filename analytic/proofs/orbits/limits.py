@@ -25,7 +25,7 @@ from analytic.proofs.orbits.traps import BITS, Trap, trap, trapped_on_line
 from analytic.systems.charts import chart_of
 from analytic.systems.line.curve import Quotient
 from analytic.systems.line.interval import IntervalMap, OnLine, point_at, share_at
-from analytic.systems.points import Point, enclosure, separated
+from analytic.systems.points import Point, are_distinct, enclosure
 from analytic.systems.system import System
 
 #: How far an orbit is followed in search of a trap, and the longest cycle sought.
@@ -100,9 +100,8 @@ def cycle_through(system: System, point: Point, period: int) -> Sequence[Point]:
     if exact := exact_cycle(system, point, EXACT_BITS)[1]:
         return exact
     track = Track(point, (system,) * (period - 1))
-    cycle = [point, *(Visit(track, index) for index in range(period - 1))]
-    own, *others = separated(cycle)
-    return () if own in others else cycle
+    others = [Visit(track, index) for index in range(period - 1)]
+    return [point, *others] if all(are_distinct(point, other) for other in others) else ()
 
 
 def attractor_on_line(

@@ -17,7 +17,7 @@ from flint import arb, arb_poly, fmpq_poly, fmpz_poly
 from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.bernstein import at_ratio
-from analytic.algebra.convert import FieldsOnly, height_bits, to_ball, to_fmpq, to_fraction
+from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image, nonzero_root, real_roots, simple_fraction
@@ -60,7 +60,7 @@ class Crossings(NamedTuple):
     unresolved: tuple[Interval, ...] = ()
 
 
-class Curve(FieldsOnly, IntervalMap):
+class Curve(IntervalMap):
     """Subclasses are frozen dataclasses of plain numbers."""
 
     #: Bounds like `AFFORDABLE`, within which the polynomial is the quickest route.

@@ -18,6 +18,7 @@ from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.critical_values import CriticalValues, Stage
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint
+from analytic.systems.points import are_distinct
 from analytic.systems.simplex.building import map_of, with_learner
 from analytic.verbs.simplex_fixed_points import work_of
 from numeric.simplex.search import APART
@@ -79,7 +80,7 @@ def _other(model: Model, central: Located, digits: int) -> SimplexPoint | None:
 
     for kind in candidates(model, stable_only=True):
         point = locate(model, kind.shares) if is_other(kind.shares) else None
-        if point and is_other(point.floats()):
+        if point and are_distinct(point.state, central.state):
             found = _described(model, point, digits)
             if found.stability == Stability.STABLE:
                 return found

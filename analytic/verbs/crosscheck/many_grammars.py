@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -15,20 +16,24 @@ from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.states import State
-from analytic.proofs.fixed_points.records import Stability
-from analytic.results.crosscheck import Comparison
+from analytic.results.crosscheck import POINT, SMALLEST, Comparison
 from analytic.results.simplex_points import SimplexPoint
 from analytic.systems.simplex.building import map_of, with_learner
-from analytic.verbs.crosscheck.points import POINT, SMALLEST
 from analytic.verbs.simplex_fixed_points import certified_points, work_of
 from numeric.protocols import Floats
 
 _DIGITS = 20
 
 
-def crosscheck_simplex(model: Description) -> Iterator[Comparison]:
+def side_by_side(model: Description) -> tuple[Any, Floats, Iterator[Comparison]]:
+    """States for agents to learn from, the map at those, and the comparisons, made on demand."""
+    size = len(model.grammars)
+    states = np.vstack([np.eye(size)[0], np.random.default_rng(0).dirichlet(np.ones(size), 2)])
+    return states, numeric.step(model, states), _comparisons(with_learner(model))
+
+
+def _comparisons(model: Model) -> Iterator[Comparison]:
     """The map at several states and, where they can be certified, the fixed points."""
-    model = with_learner(model)
     tolerance = 1e-11 * max(1, model.finite_K() / 1000)
     for where, shares in _states(model):
         with precision(128):
@@ -91,6 +96,4 @@ def _spectra(point: SimplexPoint, where: str, radius: float, word: str) -> Itera
     error, allowed = abs(float(radius) - exact) / max(exact, 1), 1e-6
     seen = None if error > allowed and max(exact, radius) < 0.05 else float(radius)
     yield Comparison("spectral radius", where, exact, seen, error, allowed)
-    is_open = Stability.UNDECIDED in (word, point.stability)
-    own = point.stability.value
-    yield Comparison("stability", where, own, None if is_open else str(word), float(own != word), 0)
+    yield Comparison.of_stability(where, point.stability, word)
