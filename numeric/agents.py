@@ -1,6 +1,6 @@
-"""Real agents: each draws its teachers, hears their utterances and runs the learner.
+"""Real agents, each of which draws its teachers, hears their utterances and runs the learner.
 
-Nothing here knows the map.
+Nothing here knows the map, so agents are an independent check of it.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ def look_up(table: Ints, index: Ints) -> Ints:
 def hear(
     learners: Learners, point: int, shares: Floats, rows: Ints, rng: np.random.Generator
 ) -> Ints:
-    """`heard[k, i]` for agents who grow up in the populations `shares[rows[i]]`."""
+    """Entry [k, i] is the k-th utterance that an agent hears in the population `shares[rows[i]]`."""
     emissions, K = learners.emissions(point), learners.K
     grammar, kind = np.nonzero(emissions)
     if learners.teachers is None and len(kind) <= _FEW:
@@ -80,6 +80,8 @@ class _Agents:
 
 @dataclass(frozen=True)
 class TallyAgents(_Agents):
+    """These agents add up what they hear, and apply the rule to that total."""
+
     #: How many places each utterance type moves the tally.
     steps: Ints
     rule: Rule
@@ -92,6 +94,8 @@ class TallyAgents(_Agents):
 
 @dataclass(frozen=True)
 class OnlineAgents(_Agents):
+    """These agents start from a guess, and may change state after each utterance."""
+
     guess: Floats
     #: [point, utterance type, from, to].
     moves: Floats

@@ -10,6 +10,7 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family, Lowerable, checked
+from numeric.grids import Grid
 from numeric.iteration import MAX_PERIOD, step_rows
 from numeric.kernel import Goal
 from numeric.orbits import MAX_GENERATIONS
@@ -18,7 +19,6 @@ from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
 from numeric.shares import Starts, read_count, shown
 from numeric.solving import find_limits
-from numeric.sweeps import Grid
 
 #: Limits that are closer than this are one attractor.
 _SAME = 1e-7

@@ -99,7 +99,7 @@ def as_meant(array: NDArray[Any]) -> Floats:
 
 @dataclass(frozen=True)
 class Doubled:
-    """high + low, to within `error`."""
+    """The true value is high + low, to within `error`. Each may be a float or an array."""
 
     high: Any
     low: Any

@@ -40,9 +40,9 @@ def broadcast_shape(shapes: Mapping[str, tuple[int, ...]]) -> tuple[int, ...]:
 
 
 class Piece(NamedTuple):
-    """The points of a flattened grid that have one structure, such as one K and one rule form.
+    """A piece is the part of a flattened grid that has one structure, such as one K and one rule.
 
-    The kernel knows `points[i]` as `at[i]`.
+    Its kernel knows `points[i]` as `at[i]`.
     """
 
     points: Ints
@@ -79,7 +79,7 @@ class Family:
         return max((piece.kernel.cost for piece in self.pieces), default=1.0)
 
     def affordable(self) -> Family:
-        """The same, but that a piece too large to evaluate is invalid."""
+        """This family, with every piece that is too large to evaluate made invalid."""
         even = np.full((1, len(self.grammars)), 1 / len(self.grammars))
         kept = []
         reasons: dict[int, str] = {}

@@ -31,7 +31,7 @@ _CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Workers:
-    """`count` is None for every core. `scheduler` is the address of a Dask scheduler."""
+    """These run a job. `count` is None for every core, and `scheduler` is a Dask address."""
 
     count: int | None = None
     scheduler: str | None = None

@@ -139,6 +139,8 @@ def _raise(
 
 @dataclass(frozen=True)
 class _Job:
+    """A job runs replicates of one population side by side, from one random stream."""
+
     family: Family
     start: Floats
     generations: int

@@ -29,7 +29,7 @@ class Status(IntEnum):
 
 
 class Learners(Protocol):
-    """Real learners, who hear utterances and know nothing of the map."""
+    """These are real learners, who hear utterances and know nothing of the map."""
 
     @property
     def K(self) -> int: ...

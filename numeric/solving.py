@@ -27,14 +27,15 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     0.6
     """
     rows = Rows.of(model, start, parameters)
-    ends, status = find_limits(rows.family, rows.points, rows.states, Starts(start, model.grammars))
-    ends[status != Status.OK] = np.nan
+    ends, status = shown_limits(
+        rows.family, rows.points, rows.states, Starts(start, model.grammars)
+    )
     starts = share_columns("start", rows.family.grammars, np.asarray(rows.shaped(rows.states)))
     return Limits(
         str(model),
         rows.family.grammars,
         beside(_coordinates(parameters), starts),
-        np.asarray(rows.shaped(ends)),
+        ends.reshape(rows.shape + ends.shape[1:]),
         status.reshape(rows.shape),
     )
 
@@ -47,6 +48,15 @@ def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> 
             own = rows[block]
             ends[own], status[own] = kernel.limits(at[block], starts[own], exact)
     return ends, status
+
+
+def shown_limits(
+    family: Family, points: Ints, starts: Floats, exact: Starts
+) -> tuple[Floats, Ints]:
+    """The limits as users see them, which are nan unless their status is OK."""
+    ends, status = find_limits(family, points, starts, exact)
+    ends[status != Status.OK] = np.nan
+    return shown(ends), status
 
 
 def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:
@@ -64,7 +74,8 @@ def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:
 
 def find_fixed_points(family: Family) -> Found:
     """The fixed points at every point of the flattened grid."""
-    rows, none = [np.flatnonzero(family.invalid)], np.zeros(0)
+    rows: list[Ints] = [np.flatnonzero(family.invalid)]
+    none = np.zeros(0)
     zeros, states = np.zeros(len(rows[0]), int), np.zeros((0, len(family.grammars)))
     runs = [Found(zeros + Status.INVALID, zeros > 0, zeros, states, none, np.zeros(0, "U9"), none)]
     for kernel, own, at in family.split(np.arange(len(family.invalid))):

@@ -19,10 +19,9 @@ from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.maps import invariant
 from numeric.protocols import Floats
-from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.dynamics import Dynamics, alike
 from numeric.simplex.limits import follow
 from numeric.simplex.search import Kind, search
-from numeric.simplex.symmetry import alike
 
 #: Shares below this are first taken to be zero, and shares this close to be equal.
 _FAINT = 1e-8

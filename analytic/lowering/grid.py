@@ -19,7 +19,7 @@ Kind = TypeVar("Kind", bound=Description)
 
 
 class ModelGrid(Generic[Kind]):
-    """`arrays` are flat and of one length, and give values to the model's free parameters."""
+    """`arrays` give values to the model's free parameters. They are flat and of one length."""
 
     def __init__(self, model: Kind, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.model = model

@@ -153,6 +153,8 @@ def _rests(step: Step, before: Sequence[arb], after: Sequence[arb]) -> bool:
 
 
 class TallyReferee(_Referee):
+    """This sums a tally learner's rule over the law of its total."""
+
     def cost(self, at: int) -> float:
         return 5.0 * len(self._form(at).totals) if self.grid.model.is_rational else math.inf
 
@@ -216,6 +218,8 @@ def _coefficients(tally: Tally) -> Iterator[Fraction]:
 
 
 class OnlineReferee(_Referee):
+    """This takes the power of an online learner's matrix."""
+
     def cost(self, at: int) -> float:
         model = self.grid.model
         if not model.is_rational or model.K == math.inf:
@@ -257,6 +261,8 @@ class LevelReferee(_Referee):
 
 @dataclass(frozen=True, eq=False)
 class MapReferee(_Referee):
+    """This evaluates a typed formula, and isolates its fixed points."""
+
     #: The formula in x, with very close fractions for its irrational constants.
     f: Expr
 

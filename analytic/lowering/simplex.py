@@ -19,12 +19,12 @@ from analytic.systems.simplex.building import likelihood_split, structure_of
 from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints
 from numeric.simplex.counted import Fresh, Single, Taught
+from numeric.simplex.dynamics import Structure
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.layout import Directory
 from numeric.simplex.maps import FloatMap
 from numeric.simplex.online import Matrices, Online, Triggered
 from numeric.simplex.rules import Bayesian, Tabled
-from numeric.simplex.symmetry import Structure
 
 #: These give the map, and the chances of each grammar's utterances, at one point of the grid.
 Builder = Callable[[int], FloatMap]

@@ -15,7 +15,7 @@ from analytic.models.parse import exact, flag, shown
 from analytic.tables.cells import MISSING, as_cell, as_text
 from analytic.tables.columns import Columns
 from analytic.tables.reading import read_table
-from analytic.tables.sheet import Sheet
+from analytic.tables.table import DataTable
 
 _REQUIRED, _OPTIONAL = ("grammar", "sentence"), ("parameters", "weight")
 #: The settings that say how a table is read, with their defaults.
@@ -70,7 +70,7 @@ def _has_columns(given: Mapping[Any, Any], columns: Columns) -> bool:
 class _Collector:
     """Collects rows, and refuses the first that contradicts an earlier one."""
 
-    def __init__(self, table: Sheet, reading: Reading) -> None:
+    def __init__(self, table: DataTable, reading: Reading) -> None:
         self.table, self.reading = table, reading
         self.unit = table.source.unit
         self.sentences: dict[str, dict[str, Fraction | int]] = {}

@@ -14,10 +14,10 @@ from analytic.tables.columns import Columns
 from analytic.tables.files import file_rows
 from analytic.tables.objects import object_rows
 from analytic.tables.rows import Batch, Rows
-from analytic.tables.sheet import Sheet
+from analytic.tables.table import DataTable
 
 
-def read_table(given: Any, name: str, columns: Columns | None = None) -> Sheet:
+def read_table(given: Any, name: str, columns: Columns | None = None) -> DataTable:
     """The table in `given`, which is a file's path or Python data, and is called `name`.
 
     Titles above the header, repeats of the header, empty rows and comments after a # are passed
@@ -82,7 +82,7 @@ class _RowSorter:
         except InputError as error:
             self.source.fail(self.top, str(error))
 
-    def table(self) -> Sheet:
+    def table(self) -> DataTable:
         seen: dict[str, set[str]] = {}
         for batch in self.rows.body:
             lines, by_column = self.plain(batch) or self.sifted(batch)
@@ -104,7 +104,7 @@ class _RowSorter:
                 self.columns.refuse_unread(self.header, unread, self.places)
             self.check_titles([self.places[name] for name in self.columns.required])
         read = {name: self.kept[place] for name, place in self.places.items()}
-        return Sheet(self.source, self.lines, read, self.rows.delimiter)
+        return DataTable(self.source, self.lines, read, self.rows.delimiter)
 
     def shared(self, cells: Sequence[Any]) -> Iterable[Any]:
         """The cells, with one copy of each text that a file repeats, to save memory."""

@@ -1,4 +1,4 @@
-"""A kernel for any number of grammars, used for two."""
+"""Count learners of two grammars that are no tally. They are evaluated as many grammars are."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from numeric.simplex.kernel import SimplexKernel
 
 @dataclass(frozen=True)
 class Counted(Curve):
+    """This presents a kernel for any number of grammars, here two, as a curve."""
+
     kernel: SimplexKernel
 
     @property

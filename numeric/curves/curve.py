@@ -30,7 +30,7 @@ SKEW = 1.7
 
 
 class Loop(NamedTuple):
-    """A map as the compiled loop takes it."""
+    """This is a curve in the form that the compiled loop takes."""
 
     #: One row for each point.
     table: Floats
@@ -39,14 +39,14 @@ class Loop(NamedTuple):
 
 
 class Leg(NamedTuple):
-    """The map at one parameter point."""
+    """A leg is the map at one parameter point, as it serves for some generations of an orbit."""
 
     curve: Curve
     at: int
 
 
 class Referee(Protocol):
-    """The model's own arithmetic, in fractions and balls. It decides what floats cannot."""
+    """A referee decides what floats cannot, from the model itself, in fractions and balls."""
 
     def image(self, at: int, share: Fraction) -> Fraction | None:
         """See `Curve.image`."""
@@ -63,7 +63,10 @@ class Referee(Protocol):
 
 @dataclass(frozen=True)
 class Curve(ABC):
-    """The maps at a list of parameter points. `at[i]` is the point for row i."""
+    """A curve holds the maps of two grammars at a list of parameter points.
+
+    In each method, `at[i]` is the point whose map applies to row i.
+    """
 
     referee: Referee | None = field(default=None, kw_only=True)
 

@@ -22,7 +22,11 @@ _SMALLEST = 5e-324
 
 @dataclass(frozen=True)
 class Automaton(Curve):
-    """`first[point]` is the learner's matrix on one utterance of grammar 1."""
+    """This learner has any number of states.
+
+    `first[point]` is its matrix on one utterance of grammar 1, and `second[point]` on one of
+    grammar 2.
+    """
 
     guess: Floats
     first: Floats

@@ -25,6 +25,8 @@ _MOST_FOLLOWED, _MOST_AWAITED = 200_000, 10_000
 
 @dataclass(frozen=True)
 class LineKernel(Kernel):
+    """A state here is the pair x and 1 - x, of which a path keeps the first."""
+
     curve: Curve
 
     @property

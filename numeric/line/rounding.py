@@ -1,7 +1,8 @@
 """Finding the orbits that rounding or underflow has led astray, and following them again.
 
-An orbit is blurred once two others, which are pushed to either side of it by the error of each
-step, have come apart. It is then followed in the model's own arithmetic, where that is affordable.
+Two other orbits are pushed to either side of an orbit by the error of each step. It is *blurred*
+once they have come apart. It is then followed in the model's own arithmetic, where that is
+affordable.
 """
 
 from __future__ import annotations

@@ -13,9 +13,8 @@ from numeric.errors import spelled
 from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.choices import Factored, Listed, Split
 from numeric.simplex.layout import Directory, Layout, key_of, layout, vectors
-from numeric.simplex.maps import FloatMap, drawn, in_chunks
+from numeric.simplex.maps import FloatMap, check_entries, drawn, in_chunks
 from numeric.simplex.rules import Bayesian, Tabled
-from numeric.simplex.sizes import check_entries
 
 #: Weights within this many e-folds of each other can be multiplied without underflow.
 _SAFE_SPREAD = 600
@@ -24,7 +23,7 @@ _TRACE = 1e-60
 
 
 class Fresh(FloatMap):
-    """Every utterance has a teacher of its own. `halves` is given for a posterior."""
+    """Every utterance has a teacher of its own. For a posterior, `halves` splits the types."""
 
     signal: Floats
 

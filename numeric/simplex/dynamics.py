@@ -1,22 +1,42 @@
-"""A map with its symmetries: steps that keep them, Newton's method and spectral radii."""
+"""A map with its symmetries: steps that keep them, Newton's method and spectral radii.
+
+A *symmetry* is a renaming of the grammars that leaves the model as it is. Those that also leave a
+state as it is keep some shares equal for ever, and such grammars form a *cell*. An array of cells
+names, for each grammar, the first member of its cell.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
 from numeric.protocols import Floats, Ints
 from numeric.simplex.maps import FloatMap
-from numeric.simplex.symmetry import Structure, alike
 
 #: Sums of the same numbers in another order differ by less than this.
 _ROUNDING = 1e-15
 _NEWTON_STEPS = 60
 
 
+class Structure(Protocol):
+    """The symmetries of a model, which lowering finds exactly.
+
+    `marks` give each channel of what a learner hears a number, which a symmetry must keep.
+    """
+
+    def symmetries(self) -> list[Ints]:
+        """Permutations of the grammars that generate the symmetries."""
+
+    def cells(self, marks: Any) -> Ints:
+        """For each grammar, the first that a symmetry exchanges it with."""
+
+
 @dataclass(frozen=True)
 class Dynamics:
+    """These are the map at one parameter point and its symmetries."""
+
     map: FloatMap
     structure: Structure
 
@@ -81,6 +101,15 @@ class Dynamics:
             if not len(active):
                 break
         return found
+
+
+def alike(values: Floats, tolerance: float) -> Ints:
+    """Marks that are equal where the values agree to a relative tolerance."""
+    order = np.argsort(values)
+    rising, marks = values[order], np.zeros(len(values), int)
+    marks[order[1:]] = np.cumsum(np.diff(rising) > tolerance * rising[1:])
+    _, first, inverse = np.unique(marks, return_index=True, return_inverse=True)
+    return first[inverse]
 
 
 def averaged(rows: Floats, cells: Ints) -> Floats:

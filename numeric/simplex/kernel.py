@@ -10,13 +10,11 @@ import numpy as np
 from numeric.kernel import Found, Kernel
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
-from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.dynamics import Dynamics, Structure
 from numeric.simplex.limits import follow
 from numeric.simplex.linear import Chain
-from numeric.simplex.maps import FloatMap
+from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 from numeric.simplex.search import search
-from numeric.simplex.sizes import MAX_ENTRIES
-from numeric.simplex.symmetry import Structure
 from numeric.simplex.twins import traced, traced_on_schedule
 
 

@@ -1,4 +1,8 @@
-"""All count vectors of a total, held as pairs of a head and a tail and never listed in full."""
+"""All the count vectors of K utterances, which are never listed in full.
+
+A *count vector* says how often each utterance type was heard. The types are cut into two halves,
+whose counts are the vector's *head* and *tail*.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.protocols import Floats, Ints
-from numeric.simplex.sizes import CHUNK
+from numeric.simplex.maps import CHUNK
 
 #: The logarithm of 0. Unlike -inf, it gives 0 when it is multiplied by a count of 0.
 IMPOSSIBLE = -1e200
@@ -31,7 +35,7 @@ def vectors(totals: Sequence[int] | Ints, types: int) -> Ints:
 
 
 class Part:
-    """The counts of some of the types, for each of several totals."""
+    """A part lists the heads or the tails, in a run for each total."""
 
     def __init__(self, types: Sequence[int], totals: Sequence[int], K: int) -> None:
         self.types, self._K = list(types), K
@@ -51,7 +55,7 @@ class Part:
 
 
 class Block(NamedTuple):
-    """Every head in one run with every tail in another, at these places in the whole list."""
+    """A block pairs each head of a run with each tail of another, at these places in the list."""
 
     heads: slice
     tails: slice
@@ -59,6 +63,8 @@ class Block(NamedTuple):
 
 
 class Layout:
+    """A layout orders the count vectors in blocks, one for each total that a head can have."""
+
     def __init__(self, first: tuple[int, ...], second: tuple[int, ...], K: int) -> None:
         totals = range(K + 1 if first else 1)
         self.head, self.tail = Part(first, totals, K), Part(second, [K - t for t in totals], K)

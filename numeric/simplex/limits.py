@@ -1,7 +1,8 @@
-"""Where orbits go.
+"""Where the orbits of many grammars go.
 
 A limit is solved for, and accepted once the orbit is so near it that the map is as good as linear
-and draws the orbit in. If the orbit has parted from its twin on the way, it is unresolved.
+and draws the orbit in. If the orbit has parted from its twin on the way (see `twins`), it is
+unresolved.
 """
 
 from __future__ import annotations
@@ -26,6 +27,8 @@ _LEAST_PULL = 1e-9
 
 
 class Fates(NamedTuple):
+    """This says how each of some orbits ends."""
+
     #: The limit, a point of the cycle, or the last state. Where unresolved, it is only a guess.
     states: Floats
     status: Ints
@@ -34,8 +37,8 @@ class Fates(NamedTuple):
 
 
 def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fates:
-    """Each orbit stays on its face of the simplex, and keeps its symmetry, so a point may catch
-    it that is unstable in other directions."""
+    """The fate of each start. An orbit stays on its face of the simplex and keeps its symmetry, so
+    a point may catch it that is unstable in other directions."""
     pairs, count = Pairs.of(dynamics, starts, cells), len(starts)
     fates = Fates(starts.copy(), np.full(count, Status.UNSETTLED), np.zeros(count, int))
     active, length = np.arange(count), 16

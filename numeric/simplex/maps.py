@@ -1,4 +1,9 @@
-"""The map at one parameter point: f(x) = F(x·signal), with F homogeneous. States are rows."""
+"""The map of many grammars at one parameter point. States are rows.
+
+The map is f(x) = F(x·signal). The *signal* is a matrix that turns shares into what a learner hears,
+such as the chance of each utterance type. Each entry of that is a *channel*. F is a polynomial in
+the channels whose terms all have one degree.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +12,26 @@ from collections.abc import Callable
 
 import numpy as np
 
+from numeric.errors import LimitError, spelled
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.sizes import CHUNK
+
+#: The most numbers in one table: 800 MB.
+MAX_ENTRIES = 100_000_000
+#: How many numbers a temporary array is kept to.
+CHUNK = 2_000_000
+
+
+def check_entries(entries: int, grammars: int, size: str, remedy: str) -> None:
+    if entries > MAX_ENTRIES:
+        raise LimitError(
+            f"{grammars:,} grammars with {size} need a table of {spelled(entries)} numbers, past "
+            f"the limit of {MAX_ENTRIES:,}. Use {remedy}."
+        )
 
 
 class FloatMap(ABC):
+    """Each kind of learner gives its own F, and this class makes steps and slopes of it."""
+
     #: The number of grammars.
     size: int
     #: The degree of F.

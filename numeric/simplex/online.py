@@ -10,8 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.maps import FloatMap, drawn, in_chunks, stochastic_square
-from numeric.simplex.sizes import check_entries
+from numeric.simplex.maps import FloatMap, check_entries, drawn, in_chunks, stochastic_square
 
 
 class Moves(ABC):
@@ -32,6 +31,8 @@ class Moves(ABC):
 
 @dataclass(frozen=True)
 class Matrices(Moves):
+    """The moves are listed in a matrix for each utterance type."""
+
     #: [utterance type, from, to].
     table: Floats
 

@@ -1,4 +1,4 @@
-"""The chance of each grammar, given rows of counts."""
+"""A count learner's rule, which takes rows of counts to the chance of each grammar."""
 
 from __future__ import annotations
 

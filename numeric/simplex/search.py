@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.protocols import Floats, Ints
-from numeric.simplex.dynamics import Dynamics, averaged, spectral_radii
+from numeric.simplex.dynamics import Dynamics, alike, averaged, spectral_radii
 from numeric.simplex.linear import Chain
-from numeric.simplex.symmetry import alike
 
 #: The multiplications that a search may take, and the starts that it may try.
 _BUDGET = 1e10
@@ -34,7 +33,8 @@ class Kind(NamedTuple):
 
 
 def search(dynamics: Dynamics, saddles: bool = True) -> list[Kind]:
-    """From the symmetric state and the vertices, then from random states and between points."""
+    """The fixed points that Newton's method finds. It starts from the even state and the vertices,
+    then from random states, and then between the points that it has found."""
     rule, found = dynamics.map, _Found(dynamics)
     if rule.is_affine:
         chain = Chain(rule)
@@ -77,6 +77,8 @@ def search(dynamics: Dynamics, saddles: bool = True) -> list[Kind]:
 
 
 class _Found:
+    """This collects fixed points, and passes over those that it has met before."""
+
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics, self.points = dynamics, np.zeros((0, dynamics.map.size))
         self.kinds: list[Kind] = []

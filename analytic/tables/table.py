@@ -19,7 +19,7 @@ _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#
 
 
 @dataclass(frozen=True)
-class Sheet:
+class DataTable:
     """A user's table, from which a caller takes each column as text or as numbers."""
 
     source: TableSource
