@@ -55,7 +55,7 @@ def look_up(table: Ints, index: Ints) -> Ints:
 def hear(
     learners: Learners, point: int, shares: Floats, rows: Ints, rng: np.random.Generator
 ) -> Ints:
-    """Entry [k, i] is the k-th utterance that an agent hears in the population `shares[rows[i]]`."""
+    """Entry [k, i] is the k-th utterance that an agent hears in the population `rows[i]`."""
     emissions, K = learners.emissions(point), learners.K
     grammar, kind = np.nonzero(emissions)
     if learners.teachers is None and len(kind) <= _FEW:

@@ -40,7 +40,7 @@ class _Values:
 
     def places(self, rows: Sequence[Sequence[Expr]]) -> Ints:
         def place(entry: Expr) -> int:
-            return self._places.setdefault(self.grid.model.resolve(entry), len(self._places))
+            return self._places.setdefault(entry, len(self._places))
 
         return np.array(mapped(place, rows))
 
