@@ -64,11 +64,12 @@ def fixed_points(
     Example:
       langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
     """
-    from analytic.cli._in_full import InFull
-    from analytic.results.fixed_points import FixedPoints
-
     points: Result = analytic.fixed_points(load_model(model, settings), digits=digits)
-    return InFull(points) if exact and isinstance(points, FixedPoints) else points
+    if exact and isinstance(points, analytic.FixedPoints):
+        from analytic.cli._in_full import InFull
+
+        return InFull(points)
+    return points
 
 
 @printed

@@ -14,10 +14,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from flint import fmpq_mpoly
 
-from analytic.algebra.cells_points import Point
 from analytic.algebra.convert import to_fraction
 from analytic.errors import LimitError
 from analytic.models.count_learner import CountLearner
@@ -27,6 +27,9 @@ from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.models.rules import Step
+
+if TYPE_CHECKING:
+    from analytic.algebra.cells_points import Point
 
 #: The most totals that a moving cut may pass: where nothing else moves, and where more does.
 MAX_JUMPS, MAX_FAMILIES = 2_500, 64

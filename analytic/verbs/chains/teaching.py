@@ -116,6 +116,8 @@ class _TeachingKernel(Kernel):
 
 
 class _CountingKernel(_TeachingKernel):
+    """Each row is one step of the map, from a population that speaks one grammar."""
+
     @cached_property
     def _map(self) -> Any:
         from analytic.systems.simplex.building import map_of
@@ -145,6 +147,8 @@ class _CountingKernel(_TeachingKernel):
 
 
 class _OnlineKernel(_TeachingKernel):
+    """Each row needs one grammar's moves only, whereas the map would mix those of all for each."""
+
     @cached_property
     def _learner(self) -> AutomatonForm:
         learner = written_form(self.model).automaton
