@@ -3,13 +3,13 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-from flint import fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq_mpoly_ctx
 
 import analytic as an
+from analytic.algebra.cells_projection import resultant
 from analytic.algebra.convert import in_one_variable
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
-from analytic.proofs.regimes.plane import eliminant
 
 a, b = an.Parameter("a"), an.Parameter("b")
 
@@ -126,11 +126,11 @@ def test_lines_avoid_a_cut_that_jumps_too_often():
         an.regimes(an.Bayes(K=1000, select="map"), "prior", "noise")
 
 
-def test_the_eliminant_is_the_resultant():
+def test_a_resultant_is_right_though_leading_coefficients_vanish():
     _, s, t = fmpq_mpoly_ctx.get(("x", "s", "t")).gens()
-    first, second = (s - 3) * t**3 + s**2 * t / 2 - 7, s * t**2 + t - s**3
+    first, second = (s - 3) * t**7 + s**2 * t / 2 - 7, s * t**6 + t - s**3
     ours, theirs = (
-        fmpq_poly(eliminant(first, second, 2)),
+        in_one_variable(resultant(first, second, 2)),
         in_one_variable(first.resultant(second, "t")),
     )
     assert ours * theirs.leading_coefficient() == theirs * ours.leading_coefficient() != 0

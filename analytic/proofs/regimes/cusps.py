@@ -19,8 +19,8 @@ from flint import arb, arb_mat, arb_poly, ctx, fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import apart
-from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import coefficients, irreducible_factors, variables
+from analytic.algebra.cells_points import Point, on_balls
+from analytic.algebra.cells_projection import coefficients, irreducible_factors
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.field_roots import field_roots
@@ -128,7 +128,7 @@ def _is_certified(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> bool:
         return False
     equations = _TripleRoot([g, g.derivative(0), g.derivative(0).derivative(0)])
     operator, third = Krawczyk.on(equations, box), equations.polynomials[2].derivative(0)
-    return bool(operator and passes(box, operator(box)) and balls.sign(_on_balls(third, box)))
+    return bool(operator and passes(box, operator(box)) and balls.sign(on_balls(third, box)))
 
 
 class _TripleRoot(NamedTuple):
@@ -137,20 +137,12 @@ class _TripleRoot(NamedTuple):
     polynomials: list[fmpq_mpoly]
 
     def values(self, point: Sequence[arb]) -> list[arb]:
-        return [_on_balls(p, point) for p in self.polynomials]
+        return [on_balls(p, point) for p in self.polynomials]
 
     def slopes(self, box: Sequence[arb]) -> arb_mat:
         return arb_mat(
-            [[_on_balls(p.derivative(v), box) for p in self.polynomials] for v in range(3)]
+            [[on_balls(p.derivative(v), box) for p in self.polynomials] for v in range(3)]
         )
-
-
-def _on_balls(polynomial: fmpq_mpoly, values: Sequence[arb]) -> arb:
-    used = variables(polynomial)
-    if not used:
-        return sum(map(arb, polynomial.coeffs()), arb(0))
-    inner = [_on_balls(c, values) for c in coefficients(polynomial, used[0])]
-    return arb_poly(inner)(values[used[0]])
 
 
 def _share(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> Real:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, count, pairwise, product
+from itertools import combinations, product
 from typing import Any
 
-from flint import fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
+from flint import fmpq_mpoly
 
 from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.cells import Wall, samples, walls
@@ -21,9 +21,9 @@ from analytic.algebra.cells_projection import (
     irreducible_factors,
     may_vanish,
     meetings,
+    resultant,
 )
 from analytic.algebra.convert import in_one_variable, to_fmpq
-from analytic.algebra.fields import coefficients_in
 from analytic.algebra.intervals import ascending
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
@@ -32,7 +32,6 @@ from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient, ring
-from analytic.progress import counted
 from analytic.systems.families.domain import Domain
 from analytic.systems.families.family import MAX_EXPANSION, ExactFamily, Family
 from analytic.systems.families.infinite import limit_borders, limit_family, tie_term
@@ -135,10 +134,11 @@ class Plane:
             moving = [curve for curve in self.curves if curve.degrees()[other] > 0]
             upright = [curve for curve in self.curves if curve.degrees()[other] <= 0]
             pairs = [*((c, c.derivative(other)) for c in moving), *combinations(moving, 2)]
+            met = (resultant(*pair, other) for pair in pairs)
             found = [
-                in_one_variable(p).numer() for p in (*upright, *edges(moving, other, self.box))
+                in_one_variable(p).numer()
+                for p in (*upright, *edges(moving, other, self.box), *met)
             ]
-            found += [eliminant(*pair, other) for pair in pairs]
             factors = {str(f): f for p in found if p.degree() > 0 for f in factors_of(p)}
             roots = (root for f in factors.values() for root, _ in real_roots(f, low, high))
             self._critical[variable] = ascending(r for r in roots if r.rational not in (low, high))
@@ -153,34 +153,3 @@ class Plane:
         other = 3 - variable
         moving = [curve for curve in self.curves if curve.degrees()[other] > 0]
         return walls(moving, other, Point().extended(variable, Real.of(value)), self.box[other])
-
-
-def eliminant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpz_poly:
-    """A multiple of the resultant in `variable`, from its values at consecutive whole numbers.
-
-    At the degrees met here, that is ten times as fast as FLINT's resultant in several variables.
-    """
-    tables = [_whole_rows(p, variable) for p in (first, second)]
-    (n, a), (m, b) = ((len(rows) - 1, max(row.degree() for row in rows)) for rows in tables)
-    degree = min(n * b + m * a, int(first.total_degree() * second.total_degree()))
-    leading = tables[0][-1] * tables[1][-1]
-    start = next(s for s in count(2) if all(leading(s + k) for k in range(degree + 1)))
-    values = []
-    for point in counted("finding where curves meet", range(start, start + degree + 1)):
-        left, right = (fmpz_poly([row(point) for row in rows]) for rows in tables)
-        values.append(left.resultant(right))
-    # Newton's form. An integer polynomial's divided differences at whole numbers are whole.
-    differences = []
-    for order in range(degree + 1):
-        differences.append(values[0] // fmpz(math.factorial(order)))
-        values = [after - before for before, after in pairwise(values)]
-    polynomial = fmpz_poly()
-    for order in range(degree, -1, -1):
-        polynomial = polynomial * fmpz_poly([-start - order, 1]) + differences[order]
-    return polynomial
-
-
-def _whole_rows(polynomial: fmpq_mpoly, variable: int) -> list[fmpz_poly]:
-    rows: list[fmpq_poly] = coefficients_in(polynomial, variable, 3 - variable)
-    scale = math.lcm(*(int(row.denom()) for row in rows))
-    return [(row * scale).numer() for row in rows]
