@@ -342,9 +342,6 @@ def claims(case):
 def conditions(case):
     at = case.rng.choice([0, 1])
     for model, sizes in case.scopes() if case.is_two else ():
-        # For a MAP learner at every K, the work can go on until its limit of two minutes.
-        if sizes != [None] and "select='map'" in case.text:
-            continue
         if (found := case.ask(an.stability, model, at)) is None:
             continue
         for point in case.points(sizes):

@@ -24,7 +24,7 @@ from analytic.formulas.online import matrix_power, two_state_form
 from analytic.formulas.polynomial import expanded_form
 from analytic.formulas.sums import Summed, counted_sum, online_product
 from analytic.formulas.tally import tally_form
-from analytic.formulas.writing import K, Sheet, Written
+from analytic.formulas.writing import Draft, K, Written
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
 from analytic.systems.line.infinite import limit_map
@@ -46,36 +46,36 @@ def closed_form(model: Description, *, cases: bool = True) -> Any:
 
 
 def written_closed(model: Description, *, cases: bool = True) -> Written:
-    sheet, form = Sheet(model, cases), form_of(model)
+    draft, form = Draft(model, cases), form_of(model)
     if isinstance(form, TypedForm):
         with distribute(False):
-            return sheet.written(sheet.read(form.f))
+            return draft.written(draft.read(form.f))
     assert isinstance(form, LearnerForm)
     if form.K == math.inf:
         if model.free or not model.is_rational:
-            return sheet.written(infinite_form(sheet, form.model))
+            return draft.written(infinite_form(draft, form.model))
         limit = limit_map(form.model)
-        return sheet.written(jump_form(limit)) if isinstance(limit, Jump) else expanded_form(model)
+        return draft.written(jump_form(limit)) if isinstance(limit, Jump) else expanded_form(model)
     utterances = K if form.K is None else sympy.Integer(form.K)
     match form:
         case TallyForm():
-            return tally_form(sheet, form, utterances)
+            return tally_form(draft, form, utterances)
         case TwoStateForm():
-            return two_state_form(sheet, form.switches, form.teachers, utterances)
+            return two_state_form(draft, form.switches, form.teachers, utterances)
         case AutomatonForm():
-            return matrix_power(sheet, form, utterances)
+            return matrix_power(draft, form, utterances)
     return expanded_form(model)
 
 
 def closed_components(model: Model, shares: Sequence[Any]) -> Summed:
     """The map of more than two grammars: polynomials if they are short, and otherwise a sum."""
     form = form_of(model)
-    sheet, afresh = (Sheet(model, taken=set(map(str, shares))) for _ in range(2))
+    draft, afresh = (Draft(model, taken=set(map(str, shares))) for _ in range(2))
     if isinstance(form, CountForm):
         with suppress(LimitError, NeedsNumbers):
-            return in_utterances(form, sheet, shares)
+            return in_utterances(form, draft, shares)
         return counted_sum(form, afresh, shares)
     assert isinstance(form, AutomatonForm)
     with suppress(LimitError, NeedsNumbers):
         return in_shares(model, shares, readable_terms(model))
-    return online_product(form, sheet, shares)
+    return online_product(form, draft, shares)

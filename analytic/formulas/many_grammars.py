@@ -12,7 +12,7 @@ from analytic.errors import LimitError, spelled
 from analytic.forms.form import CountForm
 from analytic.formulas.polynomial import quotients
 from analytic.formulas.sums import Summed, utterance_chances
-from analytic.formulas.writing import Sheet
+from analytic.formulas.writing import Draft
 from analytic.models.count_vectors import data_sets, multinomial
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
@@ -27,13 +27,13 @@ def readable_terms(model: Model) -> int:
     return _READABLE_TERMS // (4 if model.free else 1)
 
 
-def in_utterances(form: CountForm, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+def in_utterances(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Summed:
     """A count learner's polynomials, in the chances of the utterance types if those are fewer."""
     model, types, most = form.model, len(form.emissions[0]), readable_terms(form.model)
     _check_terms(model, data_sets(model.finite_K(), types), most)
     if model.teachers or types >= len(shares):
         return in_shares(model, shares, most)
-    heard = utterance_chances(model, sheet, shares)
+    heard = utterance_chances(model, draft, shares)
     choices = form.choices()
     names = (*model.free, "_")
     rows = [Expansion(model, names).cleared([line]) for line in choices.values()]

@@ -10,7 +10,7 @@ from analytic.errors import InputError
 from analytic.formulas.closed import closed_components, written_closed
 from analytic.formulas.many_grammars import in_shares
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
-from analytic.formulas.writing import Sheet, WrittenMap, X
+from analytic.formulas.writing import Draft, WrittenMap, X
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic
 from analytic.models.model import Model
@@ -27,8 +27,8 @@ def written_map(model: Description, form: str) -> WrittenMap:
 def _in_many_shares(model: Description, form: str) -> WrittenMap:
     if not isinstance(model, Model):
         raise InputError(f"{model.name} has no learner. Use a model that has one.")
-    sheet, names = Sheet(model), model.grammars
-    shares = tuple(sheet.symbol(f"x_{g}") for g in range(len(names)))
+    draft, names = Draft(model), model.grammars
+    shares = tuple(draft.symbol(f"x_{g}") for g in range(len(names)))
     is_closed = form == "closed"
     found = closed_components(model, shares) if is_closed else in_shares(model, shares, MAX_TERMS)
     listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])

@@ -8,72 +8,72 @@ from analytic.document import Notation
 from analytic.errors import LimitError
 from analytic.forms.form import AutomatonForm
 from analytic.forms.limit import SwitchChances
-from analytic.formulas.writing import HALF, Sheet, Written, X, mixture, positive_power, power
+from analytic.formulas.writing import HALF, Draft, Written, X, mixture, positive_power, power
 
 MAX_STATES = 40
 
 
-def two_state_form(sheet: Sheet, chances: SwitchChances, teachers: int | None, K: Any) -> Written:
+def two_state_form(draft: Draft, chances: SwitchChances, teachers: int | None, K: Any) -> Written:
     """The map of a learner who remembers only its grammar.
 
     If an utterance makes it leave grammar 1 with chance A and enter it with chance B, then its
     distance from B/(A + B) is multiplied by 1 - A - B each time.
     """
-    guess, leave, enter = switching(sheet, chances)
+    guess, leave, enter = switching(draft, chances)
     if teachers:
         # A teacher's whole lesson acts like one utterance with these chances of a switch.
         lessons = [
-            sheet.named(f"S_{g + 1}", _series(sheet, leave[g] + enter[g], K / teachers))
+            draft.named(f"S_{g + 1}", _series(draft, leave[g] + enter[g], K / teachers))
             for g in (0, 1)
         ]
         leave, enter = ([c * s for c, s in zip(cs, lessons, strict=True)] for cs in (leave, enter))
-    A, B = sheet.named("A", mixture(*leave)), sheet.named("B", mixture(*enter))
+    A, B = draft.named("A", mixture(*leave)), draft.named("B", mixture(*enter))
     # Kept as factors, since SymPy would multiply the half into the bracket.
     pull = (HALF, A - B) if guess == HALF else (guess * A - (1 - guess) * B,)
-    if teachers or not sheet.cases:
-        return sheet.written(guess - sympy.Mul(*pull, _summed(sheet, 1 - A - B, teachers or K)))
+    if teachers or not draft.cases:
+        return draft.written(guess - sympy.Mul(*pull, _summed(draft, 1 - A - B, teachers or K)))
     if A + B == 0:
-        return sheet.written(guess)
+        return draft.written(guess)
     closed = (B + sympy.Mul(*pull, positive_power(1 - A - B, K))) / (A + B)
-    return sheet.written(unless_zero(sheet, A + B, closed, guess))
+    return draft.written(unless_zero(draft, A + B, closed, guess))
 
 
-def switching(sheet: Sheet, chances: SwitchChances) -> tuple[Any, Any, Any]:
+def switching(draft: Draft, chances: SwitchChances) -> tuple[Any, Any, Any]:
     """The chance of starting with grammar 1, and the chances of leaving it and of entering it on
     an utterance of each grammar in turn."""
-    leave, enter = (list(map(sheet.read, pair[::-1])) for pair in (chances.leave, chances.enter))
-    return sheet.read(chances.guess), leave, enter
+    leave, enter = (list(map(draft.read, pair[::-1])) for pair in (chances.leave, chances.enter))
+    return draft.read(chances.guess), leave, enter
 
 
-def unless_zero(sheet: Sheet, divisor: Any, quotient: Any, otherwise: Any) -> Any:
+def unless_zero(draft: Draft, divisor: Any, quotient: Any, otherwise: Any) -> Any:
     """`quotient`, with a case of its own wherever the divisor, a chance, may be zero."""
     if divisor == 0:
         return otherwise
-    if sheet.extremes(divisor)[0] > 0:
+    if draft.extremes(divisor)[0] > 0:
         return quotient
     return sympy.Piecewise((otherwise, sympy.Eq(divisor, 0)), (quotient, True))
 
 
-def _series(sheet: Sheet, rate: Any, count: Any) -> Any:
+def _series(draft: Draft, rate: Any, count: Any) -> Any:
     """The sum of the first `count` powers of 1 - rate."""
-    if not sheet.cases and not rate.is_number:
-        return _summed(sheet, 1 - rate, count)
-    return unless_zero(sheet, rate, (1 - positive_power(1 - rate, count)) / rate, count)
+    if not draft.cases and not rate.is_number:
+        return _summed(draft, 1 - rate, count)
+    return unless_zero(draft, rate, (1 - positive_power(1 - rate, count)) / rate, count)
 
 
-def _summed(sheet: Sheet, ratio: Any, count: Any) -> Any:
+def _summed(draft: Draft, ratio: Any, count: Any) -> Any:
     if count in (1, 2):
         return 1 + (count - 1) * ratio
-    j = sheet.symbol("j")
+    j = draft.symbol("j")
     return sympy.Sum(power(ratio, j), (j, 0, count - 1))
 
 
-def _steps(sheet: Sheet, form: AutomatonForm) -> list[Any]:
+def _steps(draft: Draft, form: AutomatonForm) -> list[Any]:
     """The learner's transition matrix for one utterance of each grammar."""
     states = len(form.speaks)
 
     def entry(emission: Any, i: int, j: int) -> Any:
-        terms = (sheet.read(e * move[i][j]) for e, move in zip(emission, form.moves, strict=True))
+        terms = (draft.read(e * move[i][j]) for e, move in zip(emission, form.moves, strict=True))
         return sympy.Add(*terms)
 
     return [
@@ -93,26 +93,26 @@ class MatMul(sympy.MatMul):  # type: ignore[misc]
         return False
 
 
-def matrix_power(sheet: Sheet, form: AutomatonForm, K: Any) -> Written:
+def matrix_power(draft: Draft, form: AutomatonForm, K: Any) -> Written:
     """First guess, times a power of the transition matrix, times the states that speak grammar 1.
 
     SymPy multiplies it out on `doit()`.
     """
     if len(set(form.speaks)) == 1:
-        return sheet.written(sympy.Integer(form.speaks[0] == 0))
+        return draft.written(sympy.Integer(form.speaks[0] == 0))
     if len(form.speaks) > MAX_STATES:
         raise LimitError(
             f"a formula for a learner with {len(form.speaks)} states is past the limit of "
             f"{MAX_STATES} states. Use fixed-points or orbit."
         )
-    steps, teachers = _steps(sheet, form), form.teachers
-    guess = sympy.ImmutableMatrix([[sheet.read(chance) for chance in form.first_guess]])
+    steps, teachers = _steps(draft, form), form.teachers
+    guess = sympy.ImmutableMatrix([[draft.read(chance) for chance in form.first_guess]])
     speaks = sympy.ImmutableMatrix([int(grammar == 0) for grammar in form.speaks])
-    u, v = sheet.symbol("u"), sheet.symbol("v")
+    u, v = draft.symbol("u"), draft.symbol("v")
     if teachers:
         lessons = [sympy.MatPow(step, K / teachers) for step in steps]
         step = sympy.MatAdd(MatMul(X, lessons[0]), MatMul(1 - X, lessons[1]))
-        names, each = [sheet.symbol("T_1"), sheet.symbol("T_2")], K / teachers
+        names, each = [draft.symbol("T_1"), draft.symbol("T_2")], K / teachers
         typed, typeset = str(each), str(each).replace("K", "<K>")
         middle = Notation(
             f"(x*{names[0]}**({typed}) + (1 - x)*{names[1]}**({typed}))**{teachers}",
@@ -121,7 +121,7 @@ def matrix_power(sheet: Sheet, form: AutomatonForm, K: Any) -> Written:
         )
     else:
         step = sympy.ImmutableMatrix(*steps[0].shape, list(map(mixture, *steps)))
-        names, steps = [sheet.symbol("T")], [step]
+        names, steps = [draft.symbol("T")], [step]
         middle = Notation(f"{names[0]}**{K}", f"<{names[0]}>^{{{str(K).replace('K', '<K>')}}}")
     return Written(
         sympy.Trace(MatMul(guess, sympy.MatPow(step, teachers or K), speaks)),

@@ -12,7 +12,7 @@ from analytic.algebra.cells_projection import coefficients as by_power
 from analytic.document import Notation
 from analytic.errors import InputError, LimitError
 from analytic.forms.reading import written_form
-from analytic.formulas.writing import Sheet, Written, X
+from analytic.formulas.writing import Draft, Written, X
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
@@ -52,9 +52,9 @@ def bernstein_form(model: Description) -> Written:
         return Written(above / below, above / below)
     n = max(len(top) - 1, _teachers(model))
     coefficients = quotients(_to_bernstein(top, n), bottom[0], names)
-    sheet = Sheet(model)
+    draft = Draft(model)
     letter = next(c for c in ("beta", "gamma", "kappa", "omega") if not _uses(model, c))
-    k, x = sheet.symbol("k"), model.variable
+    k, x = draft.symbol("k"), model.variable
     shown = Notation(
         f"Sum({letter}_{k}*binomial({n}, {k})*{x}**{k}*(1 - {x})**({n} - {k}), ({k}, 0, {n}))",
         rf"\sum_{{<{k}>=0}}^{{{n}}} \{letter}_{{<{k}>}} \binom{{{n}}}{{<{k}>}} "

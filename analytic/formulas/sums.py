@@ -9,7 +9,7 @@ import sympy
 
 from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.forms.form import AutomatonForm, CountForm
-from analytic.formulas.writing import Sheet
+from analytic.formulas.writing import Draft
 from analytic.models.expression import mapped
 from analytic.models.model import Model
 
@@ -25,47 +25,47 @@ class Summed(NamedTuple):
     blocks: Sequence[Block]
 
 
-def utterance_chances(model: Model, sheet: Sheet, shares: Sequence[Any]) -> dict[Any, Any]:
+def utterance_chances(model: Model, draft: Draft, shares: Sequence[Any]) -> dict[Any, Any]:
     """A symbol for the chance of each utterance type, and that chance."""
     chances = {}
-    for u, column in enumerate(zip(*mapped(sheet.read, model.emissions), strict=True)):
+    for u, column in enumerate(zip(*mapped(draft.read, model.emissions), strict=True)):
         speakers: dict[Any, list[Any]] = {}
         for chance, share in zip(column, shares, strict=True):
             speakers.setdefault(chance, []).append(share)
         terms = (chance * sympy.Add(*own) for chance, own in speakers.items())
-        chances[sheet.symbol(f"q_{u}")] = sympy.Add(*terms)
+        chances[draft.symbol(f"q_{u}")] = sympy.Add(*terms)
     return chances
 
 
-def counted_sum(form: CountForm, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+def counted_sum(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Summed:
     """The map of a count learner, as a sum over the counts that it may hear."""
     is_small = len(shares) * len(form.emissions[0]) <= _MAX_ENTRIES
-    parts = _counted(form, sheet, shares) if is_small else ()
-    return Summed(parts, list(_counted_blocks(form, sheet, is_small)))
+    parts = _counted(form, draft, shares) if is_small else ()
+    return Summed(parts, list(_counted_blocks(form, draft, is_small)))
 
 
-def _counted(form: CountForm, sheet: Sheet, shares: Sequence[Any]) -> Sequence[Any]:
+def _counted(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Sequence[Any]:
     """The sum for each grammar in SymPy, or nothing if the learner's choice has no formula."""
     model, rule = form.model, form.beliefs
     if rule is None or rule.exponent is None:
         return ()
     K = sympy.Symbol("K") if model.K is None else sympy.Integer(model.K)
-    free = [sheet.symbol(f"n_{u}") for u in range(len(model.emissions[0]) - 1)]
+    free = [draft.symbol(f"n_{u}") for u in range(len(model.emissions[0]) - 1)]
     # SymPy cannot do a sum whose range hangs on another index, so each runs to K. The terms with
     # a negative rest vanish by its factorial.
     rest = K - sympy.Add(*free)
     counts = [*free, sympy.Abs(rest)]
     if model.teachers is None:
-        heard = utterance_chances(model, sheet, shares).values()
+        heard = utterance_chances(model, draft, shares).values()
         ways = sympy.factorial(K) * _monomial(list(heard), counts)
     else:
-        marks = [sheet.symbol(f"t_{u}") for u in range(len(counts))]
-        spoken = sympy.Matrix(mapped(sheet.read, model.emissions)) * sympy.Matrix(marks)
+        marks = [draft.symbol(f"t_{u}") for u in range(len(counts))]
+        spoken = sympy.Matrix(mapped(draft.read, model.emissions)) * sympy.Matrix(marks)
         each = sympy.Add(
             *(x * own ** (K / model.teachers) for x, own in zip(shares, spoken, strict=True))
         )
         ways = sympy.Derivative(each**model.teachers, *zip(marks, counts, strict=True))
-    prior, *believed = mapped(sheet.read, [rule.prior, *rule.likelihood])
+    prior, *believed = mapped(draft.read, [rule.prior, *rule.likelihood])
     # Data that no grammar explains have no chance, but would read 0/0.
     if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
         return ()
@@ -83,7 +83,7 @@ def _monomial(bases: Sequence[Any], counts: Sequence[Any]) -> Any:
     return sympy.Mul(*(base**exponent for base, exponent in exponents.items()))
 
 
-def _counted_blocks(form: CountForm, sheet: Sheet, is_small: bool) -> Iterator[Block]:
+def _counted_blocks(form: CountForm, draft: Draft, is_small: bool) -> Iterator[Block]:
     model, rule, chosen = form.model, form.beliefs, r"P(h \mid n)"
     if model.teachers is None:
         text = "K!/prod_u n_u! * prod_u (sum_g x_g E[g,u])^n_u"
@@ -111,13 +111,13 @@ def _counted_blocks(form: CountForm, sheet: Sheet, is_small: bool) -> Iterator[B
         how = f"in proportion to w{power}" if rule.exponent else "split evenly among the largest w"
         yield Paragraph(f"is the weight of grammar h under the likelihood L, and P(h|n) is {how}.")
     for name, rows in tables.items() if is_small else ():
-        table = sympy.ImmutableMatrix(mapped(sheet.read, rows))
+        table = sympy.ImmutableMatrix(mapped(draft.read, rows))
         yield Equation(
             Notation(name, name if len(name) == 1 else rf"\mathrm{{{name}}}"), Math(table)
         )
 
 
-def online_product(form: AutomatonForm, sheet: Sheet, shares: Sequence[Any]) -> Summed:
+def online_product(form: AutomatonForm, draft: Draft, shares: Sequence[Any]) -> Summed:
     """The map of an online learner, as a product of matrices."""
     c = form.teachers
     text, latex = ("T_g)^K", r"T_g\Bigr)^{<K>}")
@@ -136,10 +136,10 @@ def online_product(form: AutomatonForm, sheet: Sheet, shares: Sequence[Any]) -> 
     states = len(form.speaks)
     if states > _MAX_STATES or len(shares) * len(form.moves) > 10 * _MAX_ENTRIES:
         return Summed((), blocks)
-    moves = mapped(sheet.read, [[e for line in move for e in line] for move in form.moves])
-    flat = sympy.Matrix(mapped(sheet.read, form.emissions)) * sympy.Matrix(moves)
+    moves = mapped(draft.read, [[e for line in move for e in line] for move in form.moves])
+    flat = sympy.Matrix(mapped(draft.read, form.emissions)) * sympy.Matrix(moves)
     steps = [sympy.ImmutableMatrix(states, states, line) for line in flat.tolist()]
-    guess = sympy.ImmutableMatrix(mapped(sheet.read, [form.first_guess]))
+    guess = sympy.ImmutableMatrix(mapped(draft.read, [form.first_guess]))
     speaks = sympy.ImmutableMatrix(states, len(shares), lambda i, g: int(form.speaks[i] == g))
     tables = {"v": guess, **{f"T_{g}": step for g, step in enumerate(steps)}, "S": speaks}
     for name, table in tables.items():

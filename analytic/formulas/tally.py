@@ -13,7 +13,7 @@ from analytic.forms.form import TallyForm
 from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.formulas.writing import (
     HALF,
-    Sheet,
+    Draft,
     Written,
     mixture,
     over_teachers,
@@ -31,15 +31,15 @@ Law = dict[int, Any]
 Counts = list[tuple[int, Any]]
 
 
-def laws(sheet: Sheet, form: TallyForm) -> list[Law]:
+def laws(draft: Draft, form: TallyForm) -> list[Law]:
     """The law of one utterance's weight, for each grammar."""
-    return [{weight: sheet.read(law[weight]) for weight in reversed(law)} for law in form.laws]
+    return [{weight: draft.read(law[weight]) for weight in reversed(law)} for law in form.laws]
 
 
-def odds(sheet: Sheet, rule: LogisticRule) -> list[Any]:
+def odds(draft: Draft, rule: LogisticRule) -> list[Any]:
     """The prior's two weights and the two sides of the likelihood ratio, none of them negative."""
     return [
-        -side if sheet.extremes(side)[1] <= 0 else side for side in map(sheet.read, rule.entries)
+        -side if draft.extremes(side)[1] <= 0 else side for side in map(draft.read, rule.entries)
     ]
 
 
@@ -56,7 +56,7 @@ def selected(favour: Any, against: Any, exponent: int | None) -> Any:
     return favour / (favour + against)
 
 
-def tally_form(sheet: Sheet, form: TallyForm, K: Any) -> Written:
+def tally_form(draft: Draft, form: TallyForm, K: Any) -> Written:
     """The map. A reader sees each count run up to what the counts before it have left.
 
     SymPy evaluates an inner sum first, and is slow and unreliable if its limit is then a symbol.
@@ -68,8 +68,8 @@ def tally_form(sheet: Sheet, form: TallyForm, K: Any) -> Written:
             f"a closed form for {len(set(form.weights))} different weights is past the limit of "
             f"{MAX_WEIGHTS}. Use the expanded form."
         )
-    shown = sheet.written(_Tally(sheet, form, K, boxed=False).form())
-    apart = Sheet(form.model)
+    shown = draft.written(_Tally(draft, form, K, boxed=False).form())
+    apart = Draft(form.model)
     boxed = apart.spelt_out(_Tally(apart, form, K, boxed=True).form())
     return replace(shown, expression=boxed)
 
@@ -78,11 +78,11 @@ class _Tally:
     """Writes the sum over what can be heard: as one flat sum for SymPy if `boxed`, and otherwise
     as nested sums for a reader."""
 
-    def __init__(self, sheet: Sheet, form: TallyForm, K: Any, *, boxed: bool) -> None:
-        self.sheet, self.model, self.K, self.boxed = sheet, form.model, K, boxed
+    def __init__(self, draft: Draft, form: TallyForm, K: Any, *, boxed: bool) -> None:
+        self.draft, self.model, self.K, self.boxed = draft, form.model, K, boxed
         self.indices: dict[str, Any] = {}
         self.tally, self.rule = form.threshold() or (form, form.rule)
-        self.laws = laws(sheet, self.tally)
+        self.laws = laws(draft, self.tally)
 
     def form(self) -> Any:
         """The map. With teachers, it is an average over how many of them speak grammar 1."""
@@ -92,7 +92,7 @@ class _Tally:
             return self.from_one_law({w: mixture(first[w], second[w]) for w in first}, "q")
         if teachers == 1:
             return mixture(self.from_one_law(first, None), self.from_one_law(second, None))
-        j, chance = over_teachers(self.sheet, teachers)
+        j, chance = over_teachers(self.draft, teachers)
         each = self.K / teachers
 
         def second_lessons(before: Counts) -> Any:
@@ -102,7 +102,7 @@ class _Tally:
         taught = self.summed(_heard(first), each * j, "k", second_lessons)
         if self.boxed:
             return _one_sum(chance, taught, sympy.true, [(j, 0, teachers)])
-        return sympy.Sum(chance * self.sheet.named(f"g_{j}", taught), (j, 0, teachers))
+        return sympy.Sum(chance * self.draft.named(f"g_{j}", taught), (j, 0, teachers))
 
     def from_one_law(self, law: Law, name: str | None) -> Any:
         """The chance of grammar 1 after K independent utterances."""
@@ -112,10 +112,10 @@ class _Tally:
             if isinstance(self.rule, StepRule) and up.is_Add and not down.is_Add:
                 up = 1 - down
             elif name and sympy.count_ops(up) > 2:
-                up = self.sheet.named(name, up)
+                up = self.draft.named(name, up)
             law = {high: up, low: down if up == 1 - down else 1 - up}
             if isinstance(self.rule, StepRule):
-                cut, tie = map(self.sheet.read, self.rule.entries)
+                cut, tie = map(self.draft.read, self.rule.entries)
                 return self.tail(law, (cut - self.K * low) / (high - low), tie)
             if isinstance(self.rule, TableRule) and self.rule.formula is None:
                 ks, listed = range(self.model.finite_K() + 1), self.listed()
@@ -123,7 +123,7 @@ class _Tally:
                     *(listed[low * self.K + (high - low) * k] * self.term(law, k) for k in ks)
                 )
         elif name and len(law) > 2:
-            law = {w: self.sheet.named(f"{name}_{i}", c) for i, (w, c) in enumerate(law.items(), 1)}
+            law = {w: self.draft.named(f"{name}_{i}", c) for i, (w, c) in enumerate(law.items(), 1)}
         return self.summed(law, self.K, "k", self.chance)
 
     def summed(self, law: Law, size: Any, letter: str, then: Callable[[Counts], Any]) -> Any:
@@ -141,39 +141,39 @@ class _Tally:
             limits.insert(0, (count, 0, self.K if self.boxed else left))
             left -= count
         value = then([*counts, (last, left)])
-        if not counts or not self.sheet.spelt_out(value).has(*(count for _, count in counts)):
+        if not counts or not self.draft.spelt_out(value).has(*(count for _, count in counts)):
             return value
         if self.boxed:
             is_cut_short = size != self.K or len(counts) > 1
             within = left >= 0 if is_cut_short else sympy.true
             return _one_sum(term * law[last] ** left, value, within, limits)
         if not isinstance(value, sympy.Sum):
-            value = self.sheet.named("w_k" if letter == "k" else "w_km", value)
+            value = self.draft.named("w_k" if letter == "k" else "w_km", value)
         return sympy.Sum(term * law[last] ** left * value, *limits)
 
     def index(self, name: str) -> Any:
         if name not in self.indices:
-            self.indices[name] = self.sheet.symbol(name)
+            self.indices[name] = self.draft.symbol(name)
         return self.indices[name]
 
     def chance(self, counts: Counts) -> Any:
         """The chance of grammar 1 after these counts."""
         total, rule = sympy.expand(sum(weight * count for weight, count in counts)), self.rule
         if isinstance(rule, StepRule):
-            cut, tie = map(self.sheet.read, rule.entries)
+            cut, tie = map(self.draft.read, rule.entries)
             if tie in (0, 1):
                 return sympy.Piecewise((1, total >= cut if tie else total > cut), (0, True))
             return sympy.Piecewise((1, total > cut), (tie, sympy.Eq(total, cut)), (0, True))
         if isinstance(rule, LogisticRule):
             return self.posterior(rule, counts)
         if isinstance(rule, TableRule) and rule.formula is not None:
-            return self.sheet.read(rule.formula).xreplace({sympy.Symbol("total"): total})
+            return self.draft.read(rule.formula).xreplace({sympy.Symbol("total"): total})
         *most, (_, last) = self.listed().items()
         return sympy.Piecewise(*((chance, sympy.Eq(total, t)) for t, chance in most), (last, True))
 
     def posterior(self, rule: LogisticRule, counts: Counts) -> Any:
         """The chance of grammar 1, written so that no exponent is negative."""
-        first, second, up, down = odds(self.sheet, rule)
+        first, second, up, down = odds(self.draft, rule)
         ups, downs = (
             sympy.expand(sum(max(side * weight, 0) * count for weight, count in counts))
             for side in (1, -1)
@@ -182,9 +182,9 @@ class _Tally:
         against = second * power(down, ups) * power(up, downs)
         chance = selected(favour, against, rule.exponent)
         always_heard = all(
-            self.sheet.extremes(c + self.laws[1][w])[0] > 0 for w, c in self.laws[0].items()
+            self.draft.extremes(c + self.laws[1][w])[0] > 0 for w, c in self.laws[0].items()
         )
-        is_defined = all(self.sheet.extremes(side)[0] > 0 for side in (up, down))
+        is_defined = all(self.draft.extremes(side)[0] > 0 for side in (up, down))
         if rule.exponent is None or is_defined or (always_heard and self.model.teachers != 1):
             return chance
         # Data that both grammars rule out then have chance zero, which must not meet 0/0.
@@ -197,7 +197,7 @@ class _Tally:
                 f"a formula for a table of {len(totals):,} entries is past the limit of "
                 f"{MAX_LISTED:,}. Give the rule as an expression in total and K."
             )
-        return dict(zip(totals, map(self.sheet.read, self.tally.chances()), strict=True))
+        return dict(zip(totals, map(self.draft.read, self.tally.chances()), strict=True))
 
     def term(self, law: Law, k: Any) -> Any:
         """The chance that exactly k utterances have the higher of two weights."""
@@ -240,9 +240,9 @@ class _Tally:
     def within_range(self, count: Any) -> bool:
         """Whether `count` is known to lie from 0 to K, for every K and all parameters."""
         if self.K.is_Integer:
-            low, high = self.sheet.extremes(count)
+            low, high = self.draft.extremes(count)
             return bool(low >= 0 and high <= self.K)
-        bounds = map(self.sheet.extremes, (count.subs(self.K, 1), count.diff(self.K)))
+        bounds = map(self.draft.extremes, (count.subs(self.K, 1), count.diff(self.K)))
         return all(low >= 0 and high <= 1 for low, high in bounds)
 
 

@@ -49,7 +49,7 @@ class WrittenMap:
 
 
 @dataclass
-class Sheet:
+class Draft:
     """One formula in the making. Abbreviations get names that the model does not use."""
 
     model: Description
@@ -133,7 +133,7 @@ def positive_power(base: Any, exponent: Any) -> Any:
     return base if base == 0 else power(base, exponent)
 
 
-def over_teachers(sheet: Sheet, teachers: int) -> tuple[Any, Any]:
+def over_teachers(draft: Draft, teachers: int) -> tuple[Any, Any]:
     """The index that counts the teachers who speak the first grammar, and the chance of it."""
-    j = sheet.symbol("j")
+    j = draft.symbol("j")
     return j, sympy.binomial(teachers, j) * X**j * (1 - X) ** (teachers - j)

@@ -7,9 +7,9 @@ sign oracle it has a single *shape*, which answers questions about it by asking 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from operator import mul
 
 from flint import fmpq_mpoly
@@ -17,7 +17,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.bernstein import bernstein_basis
 from analytic.algebra.cells_roots import Census
 from analytic.algebra.ratio import Ratio
-from analytic.models.expression import ZERO, Expr
+from analytic.models.expression import ONE, ZERO, Expr
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import ROOT, Probe
 from analytic.signs.syntax import Undefined, Unsettled
@@ -120,6 +120,25 @@ class Smooth(Shape):
 def bernstein(chances: Sequence[Expr]) -> Smooth:
     """The map of a learner who takes grammar 1 with chances[j] if j of its teachers speak it."""
     return Smooth(_bernstein(len(chances) - 1), tuple(chances))
+
+
+class Deferred(Smooth):
+    """A `bernstein` map whose chances are found only when they are needed.
+
+    Finding them may ask for many signs. `ends` is another map with the same values at 0 and 1,
+    which can tell with far fewer whether those are fixed.
+    """
+
+    def __init__(self, degree: int, chance: Callable[[int], Expr], ends: Shape) -> None:
+        vars(self).update(function=_bernstein(degree))
+        self._degree, self._chance, self._ends = degree, chance, ends
+
+    @cached_property
+    def arguments(self) -> tuple[Expr, ...]:  # type: ignore[override]
+        return tuple(map(self._chance, range(self._degree + 1)))
+
+    def is_fixed(self, probe: Probe, share: Expr) -> bool:
+        return (self._ends if share in (ZERO, ONE) else super()).is_fixed(probe, share)
 
 
 @cache

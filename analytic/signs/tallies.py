@@ -11,7 +11,7 @@ from analytic.models.expression import ONE, ZERO, Expr, Number, product, total
 from analytic.models.parameter import K
 from analytic.models.parse import expression
 from analytic.signs.sign_oracle import Probe
-from analytic.signs.symbolic_maps import Shape, bernstein
+from analytic.signs.symbolic_maps import Deferred, Shape, bernstein
 from analytic.signs.syntax import Unsettled
 from analytic.signs.terms import Unknown
 
@@ -67,12 +67,13 @@ class Tallying:
         if teachers is None:
             return _Fresh(self)
         each, (first, second) = K / teachers, map(tuple, self.form.emissions)
-        return bernstein(
-            [
-                self.wins(probe, [(first, each * j), (second, each * (teachers - j))])
-                for j in range(teachers + 1)
-            ]
-        )
+
+        def chance(j: int) -> Expr:
+            return self.wins(probe, [(first, each * j), (second, each * (teachers - j))])
+
+        if self.form.rule.is_monotone:
+            return Deferred(teachers, chance, _Fresh(self))
+        return bernstein([chance(j) for j in range(teachers + 1)])
 
 
 @dataclass(frozen=True)

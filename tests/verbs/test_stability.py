@@ -96,3 +96,15 @@ def test_an_irrational_share_must_lie_in_the_unit_interval():
     assert an.stability(an.Map("x"), sympy.sqrt(2) / 2).fixed_when is sympy.true
     with pytest.raises(an.InputError, match="outside"):
         an.stability(an.Map("x"), sympy.sqrt(2))
+
+
+@pytest.mark.slow
+def test_a_map_learner_with_one_teacher_at_every_K():
+    model = an.Bayes(prior="2/3", noise="3/10", assumed_noise="t", select="map", teachers=1)
+    found = an.stability(model, 1)
+    for K in (1, 2, 5, 30):
+        for t in (sympy.Rational(n, 100) for n in (10, 34, 45, 49, 50, 51, 55, 66, 90)):
+            # Everyone learns grammar 1 only if no K utterances can outweigh the odds of 2.
+            is_fixed = max((1 - t) / t, t / (1 - t)) ** K < 2
+            assert found.fixed_when.subs({"t": t, "K": K}) == is_fixed
+    assert found.condition is sympy.true
