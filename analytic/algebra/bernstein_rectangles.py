@@ -20,8 +20,8 @@ from analytic.algebra import balls
 from analytic.algebra.bernstein import to_bernstein
 from analytic.algebra.convert import over_one_denominator, to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic, between
-from analytic.algebra.fields import coefficients_in
 from analytic.algebra.intervals import Interval, hull, united
+from analytic.algebra.polynomials import coefficients_in
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 

@@ -18,21 +18,11 @@ from flint import fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (
-    Box,
-    Range,
-    coefficients,
-    edges,
-    finite_ends,
-    irreducible_factors,
-    may_vanish,
-    meetings,
-    project,
-    resultant,
-    variables,
-)
+from analytic.algebra.cells_projection import edges, may_vanish, meetings, project, resultant
 from analytic.algebra.convert import in_one_variable
 from analytic.algebra.field_roots import field_roots
+from analytic.algebra.intervals import Box, Range, finite_ends
+from analytic.algebra.polynomials import coefficients, irreducible_factors, variables
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
 

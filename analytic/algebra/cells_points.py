@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
-from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
 
 from analytic.algebra import balls
-from analytic.algebra.cells_projection import coefficients, variables
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.field_roots import sign_at
 from analytic.algebra.fields import Element, Field, FieldPolynomial
+from analytic.algebra.polynomials import coefficients, from_rows, on_balls, variables
 from analytic.algebra.real import Real
 from analytic.algebra.roots import root_equal_to
 from analytic.algebra.sources import Source
@@ -110,15 +110,6 @@ class Point:
         return field, {i: field.reduce(e(generator)) for i, e in elements.items()} | {variable: new}
 
 
-def on_balls(polynomial: fmpq_mpoly, values: Sequence[arb] | Mapping[int, arb]) -> arb:
-    """A ball that holds the polynomial wherever each variable is within its own ball."""
-    used = variables(polynomial)
-    if len(used) < 2:
-        return arb_poly(in_one_variable(polynomial))(values[used[0]] if used else arb(0))
-    inner = [on_balls(c, values) for c in coefficients(polynomial, used[0])]
-    return arb_poly(inner)(values[used[0]])
-
-
 def _adjoin(value: Real, equation: FieldPolynomial) -> tuple[Field, Element, Element]:
     """A field that holds α, which generates the equation's field, and `value`, which solves it.
 
@@ -128,12 +119,8 @@ def _adjoin(value: Real, equation: FieldPolynomial) -> tuple[Field, Element, Ele
     below = equation.field
     if equation.degree() == 1:
         return below, fmpq_poly([0, 1]), -equation.monic().coefficients[0]
-    ring = fmpq_mpoly_ctx.get(("generator", "z"))
-    generator, z = ring.gens()
-    modulus, lifted = (
-        ring.from_dict({(i, j): c for i, e in enumerate(rows) for j, c in enumerate(e.coeffs())})
-        for rows in ([below.modulus], equation.coefficients)
-    )
+    modulus, lifted = from_rows([below.modulus]), from_rows(equation.coefficients)
+    generator, z = modulus.context().gens()
     for shift in count():
         moved = lifted.compose(generator - shift * z, z)
         norm = in_one_variable(moved.resultant(modulus, "z")).numer()

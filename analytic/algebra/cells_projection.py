@@ -9,62 +9,21 @@ their multiplicity.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import combinations, count, islice
 from math import inf, prod
 
-from flint import fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq_mpoly, fmpq_poly
 
-from analytic.algebra.apart import eliminated, factors_of
+from analytic.algebra.apart import eliminated
 from analytic.algebra.bernstein import at_ratio
 from analytic.algebra.convert import in_one_variable, to_fmpq
+from analytic.algebra.intervals import Box, finite_ends
+from analytic.algebra.polynomials import coefficients, irreducible_factors, variables
 from analytic.progress import counted
 
-#: An end of a range. The only floats are the two infinities.
-End = Fraction | float
-#: The open range of each variable, by its number in the ring. A high end of None is infinite too.
-Range = tuple[End, End | None]
-Box = Mapping[int, Range]
-
 _INTERPOLATED_DEGREE = 6
-
-
-def finite_ends(span: Range) -> tuple[Fraction | None, Fraction | None]:
-    """The two ends, with None for one that is infinite."""
-    low, high = (None if end is None or isinstance(end, float) else end for end in span)
-    return low, high
-
-
-def along_range(span: Range, share: Fraction) -> Fraction:
-    """The point that lies a `share` of the way along a range. Towards an infinite end the steps
-    grow without bound, and the end itself is replaced by a point far out."""
-    low, high = finite_ends(span)
-    if low is not None and high is not None:
-        return low + (high - low) * share
-    up, down = (part / (1 - part) if part < 1 else Fraction(1000) for part in (share, 1 - share))
-    return low + up if low is not None else up - down if high is None else high - down
-
-
-def variables(polynomial: fmpq_mpoly) -> list[int]:
-    """The variables that occur."""
-    return [index for index, degree in enumerate(polynomial.degrees()) if degree > 0]
-
-
-def coefficients(polynomial: fmpq_mpoly, variable: int) -> list[fmpq_mpoly]:
-    """The polynomial as one in `variable`, the constant first."""
-    rows: list[dict[tuple[int, ...], fmpq]] = [
-        {} for _ in range(polynomial.degrees()[variable] + 1)
-    ]
-    for powers, coefficient in polynomial.terms():
-        rows[powers[variable]][(*powers[:variable], 0, *powers[variable + 1 :])] = coefficient
-    return [polynomial.context().from_dict(row) for row in rows]
-
-
-def irreducible_factors(polynomials: Iterable[fmpq_mpoly]) -> list[fmpq_mpoly]:
-    """The distinct factors that are not constant."""
-    found = {str(f): f for p in polynomials if not p.is_constant() for f in factors_of(p)}
-    return list(found.values())
 
 
 def evident_sign(polynomial: fmpq_mpoly, box: Box) -> int | None:

@@ -16,16 +16,10 @@ from flint import arb, arb_poly, fmpq_mpoly
 from analytic.algebra import balls
 from analytic.algebra.bernstein import bernstein_signs, most_changes
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (
-    Box,
-    at_ends,
-    coefficients,
-    evident_sign,
-    irreducible_factors,
-    may_vanish,
-    project,
-)
+from analytic.algebra.cells_projection import at_ends, evident_sign, may_vanish, project
 from analytic.algebra.field_roots import field_roots, sign_at
+from analytic.algebra.intervals import Box
+from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.algebra.subdivide import subdivide
 
 _BITS, _DEPTH = 512, 32

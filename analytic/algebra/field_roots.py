@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from flint import arb, ctx, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.bernstein import bernstein_signs, most_changes
-from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction
+from analytic.algebra.convert import FieldsOnly, Rational, in_one_variable, to_fmpq, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
 from analytic.algebra.fields import FieldPolynomial
+from analytic.algebra.polynomials import from_rows
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import real_roots, root_equal_to
@@ -195,15 +196,8 @@ class _FieldRoot(FieldsOnly, Source):
         modulus, coefficients = self.polynomial.field.modulus, self.polynomial.coefficients
         if modulus.degree() * self.polynomial.degree() > _MAX_NORM_DEGREE:
             return None
-        ring = fmpq_mpoly_ctx.get(("x", "generator"))
-        lifted, defining = (
-            ring.from_dict(
-                {(i, j): c for i, e in enumerate(rows) for j, c in enumerate(e.coeffs())}
-            )
-            for rows in (coefficients, [modulus])
-        )
-        norm = eliminated(lifted, defining, 1)
-        whole = fmpq_poly([norm[power, 0] for power in range(norm.degrees()[0] + 1)]).numer()
+        norm = eliminated(from_rows(coefficients), from_rows([modulus]), 1)
+        whole = in_one_variable(norm).numer()
         return root_equal_to(self, whole).as_root()
 
 

@@ -16,6 +16,7 @@ from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly, n
 
 from analytic.algebra import balls
 from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction, to_polynomial
+from analytic.algebra.polynomials import coefficients_in
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image
 
@@ -95,17 +96,6 @@ class Field(FieldsOnly):
                 roots = nmod_poly(whole, prime).roots()
                 found += [(prime, int(root)) for root, times in roots if times == 1][:1]
         return found
-
-
-def coefficients_in(polynomial: fmpq_mpoly, variable: int, parameter: int) -> list[fmpq_poly]:
-    """A polynomial in two symbols as one in `variable`, the constant first."""
-    degrees = polynomial.degrees()
-    table = [[fmpq(0)] * (degrees[parameter] + 1) for _ in range(degrees[variable] + 1)]
-    for powers, coefficient in polynomial.terms():
-        if sum(powers) != powers[variable] + powers[parameter]:
-            raise ValueError("the polynomial has a third symbol")
-        table[powers[variable]][powers[parameter]] = coefficient
-    return [fmpq_poly(row) for row in table]
 
 
 @dataclass(frozen=True, eq=False)

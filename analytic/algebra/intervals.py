@@ -1,8 +1,11 @@
-"""Intervals whose ends are `Real`s: their unions, the roots in them, and samples between them."""
+"""Intervals, their unions, and points inside them.
+
+An `Interval` has `Real` ends. A `Range`, such as a parameter's, has rational or infinite ones.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -10,6 +13,12 @@ from flint import fmpq_poly
 
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
+
+#: An end of a range. The only floats are the two infinities.
+End = Fraction | float
+#: The open range of each variable, by its number in the ring. A high end of None is infinite too.
+Range = tuple[End, End | None]
+Box = Mapping[int, Range]
 
 
 @dataclass(frozen=True)
@@ -73,3 +82,19 @@ def sample_between(low: Real, high: Real) -> Fraction:
     if start >= stop:
         return fraction_between(low, high)
     return fraction_between(Real((3 * start + stop) / 4), Real((start + 3 * stop) / 4))
+
+
+def finite_ends(span: Range) -> tuple[Fraction | None, Fraction | None]:
+    """The two ends, with None for one that is infinite."""
+    low, high = (None if end is None or isinstance(end, float) else end for end in span)
+    return low, high
+
+
+def along_range(span: Range, share: Fraction) -> Fraction:
+    """The point that lies a `share` of the way along a range. Towards an infinite end the steps
+    grow without bound, and the end itself is replaced by a point far out."""
+    low, high = finite_ends(span)
+    if low is not None and high is not None:
+        return low + (high - low) * share
+    up, down = (part / (1 - part) if part < 1 else Fraction(1000) for part in (share, 1 - share))
+    return low + up if low is not None else up - down if high is None else high - down

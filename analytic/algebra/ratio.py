@@ -10,8 +10,8 @@ from typing import Self
 from flint import fmpq_mpoly
 
 from analytic.algebra.bernstein import at_ratio
-from analytic.algebra.cells_projection import coefficients
 from analytic.algebra.convert import in_one_variable, to_fraction
+from analytic.algebra.polynomials import coefficients
 
 
 def lowest_terms(top: fmpq_mpoly, bottom: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:

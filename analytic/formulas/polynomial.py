@@ -8,7 +8,7 @@ import sympy
 from flint import fmpq_mpoly
 
 from analytic.algebra.bernstein import to_bernstein_in_first
-from analytic.algebra.cells_projection import coefficients as by_power
+from analytic.algebra.polynomials import coefficients as by_power
 from analytic.document import Notation
 from analytic.errors import InputError, LimitError
 from analytic.forms.reading import written_form

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, product
 
-from analytic.algebra.cells_projection import End, along_range
+from analytic.algebra.intervals import End, along_range
 
 Domain = Mapping[str, tuple[End, End]]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.algebra.cells_projection import End
+from analytic.algebra.intervals import End
 from analytic.errors import InputError, quoted
 from analytic.models.expression import Expr, Symbol
 from analytic.models.parse import expression

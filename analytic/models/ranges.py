@@ -7,7 +7,7 @@ from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
-from analytic.algebra.cells_projection import End
+from analytic.algebra.intervals import End
 from analytic.errors import InputError
 from analytic.models.expression import Expr
 from analytic.models.parse import exact, is_infinite, shown, whole

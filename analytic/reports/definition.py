@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from analytic.algebra.cells_projection import finite_ends
+from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.document import (
     Block,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from analytic.algebra.cells_projection import End, finite_ends
 from analytic.algebra.convert import rational_text
+from analytic.algebra.intervals import End, finite_ends
 from analytic.document import Inline, Notation, Paragraph, Verbatim
 from analytic.models.ranges import Domain, is_bounded
 from analytic.proofs.claims.exclusions import Exclusion

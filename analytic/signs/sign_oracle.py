@@ -32,17 +32,12 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells import samples
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (
-    Range,
-    along_range,
-    coefficients,
-    evident_sign,
-    finite_ends,
-    variables,
-)
+from analytic.algebra.cells_projection import evident_sign
 from analytic.algebra.cells_roots import Census, census, possible_censuses, shadow
 from analytic.algebra.convert import height_bits, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
+from analytic.algebra.intervals import Range, along_range, finite_ends
+from analytic.algebra.polynomials import coefficients, variables
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between

@@ -11,8 +11,8 @@ from typing import Any
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
-from analytic.algebra.cells_projection import coefficients, variables
 from analytic.algebra.convert import Rational, to_fmpq, to_fraction
+from analytic.algebra.polynomials import coefficients, variables
 from analytic.algebra.ratio import Ratio
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.expression import Expr, Number, Power, Product, Sum, Symbol

@@ -17,11 +17,12 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.apart import eliminated
 from analytic.algebra.bernstein_rectangles import uncleared
-from analytic.algebra.cells_projection import irreducible_factors, meetings
+from analytic.algebra.cells_projection import meetings
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.intervals import Interval, roots_in
+from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import MAX_FACTORED_DEGREE, Real
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import ExactFamily

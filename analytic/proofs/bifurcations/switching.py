@@ -9,9 +9,10 @@ from flint import arb, fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
-from analytic.algebra.cells_projection import coefficients, evident_sign
+from analytic.algebra.cells_projection import evident_sign
 from analytic.algebra.convert import in_one_variable, to_ball
 from analytic.algebra.intervals import Interval, hull, roots_in
+from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.forms.reading import form_of
 from analytic.models.description import Description

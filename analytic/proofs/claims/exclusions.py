@@ -15,13 +15,9 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells import walls
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (
-    Range,
-    finite_ends,
-    irreducible_factors,
-    project,
-    variables,
-)
+from analytic.algebra.cells_projection import project
+from analytic.algebra.intervals import Range, finite_ends
+from analytic.algebra.polynomials import irreducible_factors, variables
 from analytic.algebra.real import Real
 from analytic.signs.sign_oracle import Face, Probe
 from analytic.signs.syntax import Undefined, Unsettled

@@ -22,7 +22,7 @@ from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
 
-from analytic.algebra.cells_projection import Range
+from analytic.algebra.intervals import Range
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
 from analytic.models.description import Description

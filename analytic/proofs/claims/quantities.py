@@ -10,14 +10,10 @@ from typing import Any
 import sympy
 from flint import fmpq_mpoly
 
-from analytic.algebra.cells_projection import (
-    along_range,
-    coefficients,
-    evident_sign,
-    irreducible_factors,
-    variables,
-)
+from analytic.algebra.cells_projection import evident_sign
 from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.intervals import along_range
+from analytic.algebra.polynomials import coefficients, irreducible_factors, variables
 from analytic.algebra.ratio import Ratio
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Power, Symbol

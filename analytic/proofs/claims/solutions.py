@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import sympy
 from flint import fmpq_mpoly
 
-from analytic.algebra.cells_projection import coefficients, irreducible_factors
+from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.algebra.ratio import Ratio
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol

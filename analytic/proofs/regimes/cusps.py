@@ -19,12 +19,12 @@ from flint import arb, arb_mat, arb_poly, ctx, fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import apart
-from analytic.algebra.cells_points import Point, on_balls
-from analytic.algebra.cells_projection import coefficients, irreducible_factors
+from analytic.algebra.cells_points import Point
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.field_roots import field_roots
 from analytic.algebra.krawczyk import Krawczyk, passes
+from analytic.algebra.polynomials import coefficients, irreducible_factors, on_balls
 from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root

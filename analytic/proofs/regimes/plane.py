@@ -15,16 +15,10 @@ from flint import fmpq_mpoly
 from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.cells import Wall, samples, walls
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (
-    edges,
-    evident_sign,
-    irreducible_factors,
-    may_vanish,
-    meetings,
-    resultant,
-)
+from analytic.algebra.cells_projection import edges, evident_sign, may_vanish, meetings, resultant
 from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.intervals import ascending
+from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import LimitError

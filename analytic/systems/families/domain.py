@@ -10,8 +10,9 @@ from operator import mul
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import at_ends, irreducible_factors, meetings
+from analytic.algebra.cells_projection import at_ends, meetings
 from analytic.algebra.field_roots import field_roots, sign_at
+from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import Real
 from analytic.errors import NoModel
 from analytic.models.description import Description

@@ -14,8 +14,8 @@ from functools import cached_property, lru_cache, reduce
 from flint import acb, arb, fmpq_mpoly
 
 from analytic.algebra import balls
-from analytic.algebra.cells_projection import coefficients
 from analytic.algebra.convert import to_ball, to_fmpq
+from analytic.algebra.polynomials import coefficients
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.errors import Undecided

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
 
-from analytic.algebra.cells_projection import along_range
+from analytic.algebra.intervals import along_range
 from analytic.errors import InputError
 from analytic.forms.limit import Lessons, SwitchLimit, TallyLimit, mixed
 from analytic.forms.reading import form_of

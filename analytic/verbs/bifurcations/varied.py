@@ -10,8 +10,10 @@ from typing import Any
 
 from analytic.algebra.cells import between, samples, walls
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import coefficients, finite_ends, may_vanish, project
+from analytic.algebra.cells_projection import may_vanish, project
 from analytic.algebra.convert import in_one_variable, to_fmpq
+from analytic.algebra.intervals import finite_ends
+from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, quoted, suggestion

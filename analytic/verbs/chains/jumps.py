@@ -16,15 +16,10 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells import samples
 from analytic.algebra.cells_points import Point
-from analytic.algebra.cells_projection import (
-    Box,
-    along_range,
-    finite_ends,
-    irreducible_factors,
-    may_vanish,
-    variables,
-)
+from analytic.algebra.cells_projection import may_vanish
 from analytic.algebra.convert import to_fmpq
+from analytic.algebra.intervals import Box, along_range, finite_ends
+from analytic.algebra.polynomials import irreducible_factors, variables
 from analytic.algebra.real import Real
 from analytic.errors import listing
 from analytic.forms.form import Beliefs

@@ -7,7 +7,7 @@ stopped at 1.
 from collections.abc import Iterator
 from itertools import product
 
-from analytic.algebra.cells_projection import finite_ends
+from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LangdynError, quoted
