@@ -19,8 +19,7 @@ from analytic.lowering.grid import ModelGrid
 from analytic.lowering.online import lower_online
 from analytic.lowering.tally import lower_tally
 from analytic.lowering.typed_map import lower_map
-from analytic.lowering.validity import holds_on
-from analytic.models.conditions import KeepsShares, Within
+from analytic.lowering.validity import in_domain
 from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
 from analytic.models.model import Model
@@ -28,7 +27,7 @@ from analytic.models.parse import exact, shown
 from numeric.doubled import as_meant
 from numeric.family import Family, Piece, broadcast_shape
 from numeric.line.kernel import LineKernel
-from numeric.protocols import Ints, Mask
+from numeric.protocols import Ints
 
 if TYPE_CHECKING:
     from numeric.simplex.kernel import SimplexKernel
@@ -150,22 +149,13 @@ def _pieces(
         if array.dtype == float:
             points = points[np.isfinite(array[points])]
     if arrays:
-        points = points[_in_domain(ModelGrid(model, {n: a[points] for n, a in arrays.items()}))]
+        points = points[in_domain(ModelGrid(model, {n: a[points] for n, a in arrays.items()}))]
     if not len(points):
         return []
     pieces = _by_form(model, {name: array[points] for name, array in arrays.items()})
     if not arrays:  # One map then serves every point.
         return [p._replace(points=points, at=points * 0) for p in pieces if len(p.points)]
     return [piece._replace(points=points[piece.points]) for piece in pieces if len(piece.points)]
-
-
-def _in_domain(grid: ModelGrid[Description]) -> Mask:
-    model = grid.model
-    declared = (model.parameters[name] for name in model.free if name in model._declared)
-    own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
-    # Whether a formula is a map is asked only at the points that floats leave in doubt.
-    conditions = [c for c in model.conditions() if not isinstance(c, KeepsShares)]
-    return holds_on(grid, [*own, *conditions])
 
 
 def _by_form(model: Description, arrays: Arrays) -> list[Piece]:

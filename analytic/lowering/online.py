@@ -94,7 +94,7 @@ def _rescale(grid: ModelGrid[Model], rates: Floats, entries: Sequence[Expr]) -> 
         return rounded([*own, own[0] - own[3]][column])
 
     sums = rates[:, :2] + rates[:, 2:4]
-    is_faint = ((sums > 0) & (sums < _FAINT)).any(axis=1)
+    is_faint = np.asarray(((sums > 0) & (sums < _FAINT)).any(axis=1))
     for column in range(5):
         rates[is_faint, column] = grid.decide(partial(scaled, column), entries, is_faint)
     each, sums = rates[:, :4], np.tile(rates[:, :2] + rates[:, 2:4], 2)

@@ -10,7 +10,7 @@ import numpy as np
 
 from analytic.errors import NoModel
 from analytic.lowering.grid import ModelGrid
-from analytic.models.conditions import ModelCondition, Within
+from analytic.models.conditions import KeepsShares, ModelCondition, Within
 from analytic.models.expression import Expr, Power
 from analytic.models.signs import Places, Throughout
 from numeric.protocols import Mask
@@ -29,7 +29,17 @@ class _Pattern:
         raise AssertionError("the signs of terms at a point do not decide a function of x")
 
 
-def holds_on(grid: ModelGrid[Any], conditions: Sequence[ModelCondition]) -> Mask:
+def in_domain(grid: ModelGrid[Any]) -> Mask:
+    """The points at which the description is a model."""
+    model = grid.model
+    declared = (model.parameters[name] for name in model.free if name in model._declared)
+    own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
+    # Whether a formula is a map is asked only at the points that floats leave in doubt.
+    conditions = [c for c in model.conditions() if not isinstance(c, KeepsShares)]
+    return _holds_on(grid, [*own, *conditions])
+
+
+def _holds_on(grid: ModelGrid[Any], conditions: Sequence[ModelCondition]) -> Mask:
     """The points that meet these conditions, of which none may be about a function of x.
 
     A grid's floats have exact signs. Each condition is checked once for each pattern of them.

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -13,7 +14,16 @@ from analytic.errors import InputError, LimitError, quoted
 from analytic.models.conditions import ModelCondition, Untabulated
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
-from analytic.models.expression import ZERO, Expr, Number, distinct, mapped, product, total
+from analytic.models.expression import (
+    ZERO,
+    Expr,
+    Number,
+    distinct,
+    mapped,
+    product,
+    total,
+    trusted_digits,
+)
 from analytic.models.learners import Learner, check_types
 from analytic.models.parse import whole
 from analytic.models.ranges import Domain
@@ -182,6 +192,15 @@ class CountLearner(Learner):
 
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
+
+    @cached_property
+    def rule_digits(self) -> int | None:
+        rows = self.rule.rows if isinstance(self.rule, CountTable) else ()
+        return trusted_digits(chain(self.entries(), *(chances for _, chances in rows)))
+
+    @property
+    def has_function(self) -> bool:
+        return isinstance(self.rule, CountTable) and self.rule.function is not None
 
     def tabulated(self, K: int, types: int) -> Learner:
         is_table = isinstance(self.rule, CountTable)

@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analytic.errors import InputError, LimitError, quoted
@@ -18,7 +19,7 @@ from analytic.models.distributions import (
     matrix,
     row,
 )
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, trusted_digits
 from analytic.models.parse import exact, whole
 from analytic.models.ranges import UNIT, Domain
 from analytic.models.rules import Logistic, Step, Table
@@ -31,6 +32,11 @@ MAX_WEIGHT = 1_000
 class Learner(ABC):
     """How K utterances become a grammar."""
 
+    @property
+    def has_function(self) -> bool:
+        """Whether its rule is a Python function, which has no values until K has one."""
+        return False
+
     @abstractmethod
     def entries(self) -> Iterable[Expr]:
         """Every expression in the learner."""
@@ -38,6 +44,11 @@ class Learner(ABC):
     @abstractmethod
     def check(self, model: Speech) -> None:
         """Refuse a learner that does not fit the model, or whose chances do not sum to 1."""
+
+    @property
+    def rule_digits(self) -> int | None:
+        """The significant digits that the rounded floats in its rule hold. None without any."""
+        return None
 
     def tabulated(self, K: int, types: int) -> Learner:
         """This learner, with any Python function in it turned into data."""
@@ -170,6 +181,14 @@ class TallyLearner(Learner):
 
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
+
+    @cached_property
+    def rule_digits(self) -> int | None:
+        return trusted_digits(self.entries())
+
+    @property
+    def has_function(self) -> bool:
+        return isinstance(self.rule, Table) and self.rule.function is not None
 
     def tabulated(self, K: int, types: int) -> Learner:
         if isinstance(self.rule, Table):

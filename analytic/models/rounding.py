@@ -3,38 +3,33 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import chain
-from typing import Any
 
 from analytic.errors import LangdynError
-from analytic.models.expression import trusted_digits
+from analytic.models.model import Model
 from analytic.size_limits import check_digits
 
 #: A function has no values until K has one. These show whether it computes in floats.
 _TRIAL_SIZES = (2, 3, 5, 6)
 
 
-def rule_digits(model: Any) -> int | None:
+def rule_digits(model: object) -> int | None:
     """The significant digits that the rounded floats in a model's rule hold. None without any."""
-    if (rule := getattr(getattr(model, "learner", None), "rule", None)) is None:
+    if not isinstance(model, Model):
         return None
-    if "_rule_digits" not in vars(rule):
-        tabled = (chances for _, chances in getattr(rule, "rows", ()))
-        vars(rule)["_rule_digits"] = trusted_digits(chain(rule.entries(), *tabled))
-    found: int | None = vars(rule)["_rule_digits"]
-    if model.K is None and getattr(rule, "function", None) is not None:
+    found = model.learner.rule_digits
+    if model.K is None and model.learner.has_function:
         for size in _TRIAL_SIZES:
             with suppress(LangdynError):
                 found = found or rule_digits(model.subs(K=size * (model.teachers or 1)))
     return found
 
 
-def held_digits(model: Any, digits: int) -> int:
+def held_digits(model: object, digits: int) -> int:
     """The digits that were asked for, or as many as the model's rule holds if that is fewer."""
     return min(check_digits(digits), rule_digits(model) or digits)
 
 
-def rounding_note(model: Any) -> str | None:
+def rounding_note(model: object) -> str | None:
     """What a result says of a rule with rounded floats. None without any."""
     if (digits := rule_digits(model)) is None:
         return None
