@@ -34,10 +34,9 @@ def dynamics_of(model: Model) -> Dynamics:
 
 def cells_near(model: Model, shares: Floats, period: int = 1) -> Cells:
     """The smallest chart in which a fixed point near these shares seems to lie."""
-    dynamics = dynamics_of(model)
-    orbits = dynamics.structure.cells(alike(dynamics.map.heard(shares) + 1, _FAINT))
+    marks = alike(dynamics_of(model).map.heard(shares) + 1, _FAINT).tolist()
     seed = np.flatnonzero(shares > _FAINT).tolist()
-    return invariant(map_of(model), orbits.tolist(), seed, shrink=True, period=period)
+    return invariant(map_of(model), marks, seed, shrink=True, period=period)
 
 
 def cells_from(model: Model, start: State) -> Cells:
@@ -45,12 +44,8 @@ def cells_from(model: Model, start: State) -> Cells:
     rule = map_of(model)
     heard = times(list(map(to_fmpq, start)), rule.signal)
     firsts: dict[object, int] = {}
-    orbits = dynamics_of(model).structure.cells(
-        [firsts.setdefault(v, u) for u, v in enumerate(heard)]
-    )
-    return invariant(
-        rule, orbits.tolist(), (g for g, share in enumerate(start) if share), shrink=False
-    )
+    marks = [firsts.setdefault(v, u) for u, v in enumerate(heard)]
+    return invariant(rule, marks, (g for g, share in enumerate(start) if share), shrink=False)
 
 
 def is_blurred(model: Model, start: State) -> bool:

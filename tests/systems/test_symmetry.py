@@ -4,7 +4,8 @@ from sympy.combinatorics import Permutation, PermutationGroup
 
 import analytic as an
 from analytic.systems.simplex import symmetry
-from analytic.systems.simplex.building import likelihood_split, structure_of
+from analytic.systems.simplex.building import likelihood_split, map_of, structure_of
+from analytic.systems.simplex.maps import invariant
 from tests.many_grammar_cases import CASES, counted, interior, next_state, noisy, smith
 
 CUBE = {f"g{n}": [f"{place}={n >> place & 1}" for place in range(3)] for n in range(8)}
@@ -61,5 +62,11 @@ def test_a_misled_search_finds_only_true_symmetries(monkeypatch):
     monkeypatch.setattr(symmetry._Search, "_refined", lambda self, colours: colours * np.uint64(3))
     near = ["1/3", "1/3 + 1/10^30", "1/3 - 1/10^30"]
     for prior, expected in ((["1/2", "1/4", "1/4"], [0, 1, 1]), (near, [0, 1, 2])):
-        structure = structure_of(counted(an.Posterior(prior), noisy("1/10"), K=2))
+        structure = structure_of.__wrapped__(counted(an.Posterior(prior), noisy("1/10"), K=2))
         assert structure.cells(()).tolist() == expected
+
+
+def test_grammars_that_a_guess_marks_alike_share_a_cell_only_by_a_true_symmetry():
+    rule = map_of(counted(an.Posterior(["1/2", "1/4", "1/4"]), noisy("1/10"), K=2))
+    assert invariant(rule, [0, 0, 0], range(3), shrink=False) == (0, 1, 1)
+    assert invariant(rule, [0, 0, 2], range(3), shrink=False) == (0, 1, 2)

@@ -48,7 +48,7 @@ def _map_of(model: Model) -> SimplexMap:
     form = _form(model)
     rule = _counted_map(form) if isinstance(form, CountForm) else OnlineMap(form)
     rule.rebuild = partial(map_of, model)
-    rule.find_symmetries = lambda: structure_of(model).symmetries()
+    rule.structure = partial(structure_of, model)
     return rule
 
 
@@ -102,6 +102,7 @@ def likelihood_split(model: Model) -> Split:
     return split(_labelled(beliefs.likelihood), model.finite_K())
 
 
+@lru_cache(maxsize=4)
 @lru_cache(maxsize=4)
 def structure_of(model: Model) -> Structure:
     """Everything that the map depends on. The vertices are the grammars, then the utterance

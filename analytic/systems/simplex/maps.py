@@ -19,6 +19,7 @@ from analytic.algebra import balls
 from analytic.errors import LimitError, Undecided
 from analytic.models.model import Model
 from analytic.systems.charts import Cells
+from analytic.systems.simplex.symmetry import Structure
 from analytic.systems.system import System
 
 #: The most multiplications in one exact or certified generation.
@@ -36,7 +37,7 @@ class SimplexMap(System):
     cost: int
     #: `map_of` gives the map these two functions, which know its model.
     rebuild: Callable[[], SimplexMap]
-    find_symmetries: Callable[[], Sequence[Any]]
+    structure: Callable[[], Structure]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.rebuild, ()
@@ -58,7 +59,7 @@ class SimplexMap(System):
         return self.degree == 1
 
     def symmetries(self) -> Sequence[Any]:
-        return self.find_symmetries()
+        return self.structure().symmetries()
 
     @property
     def spread(self) -> int:
@@ -68,7 +69,8 @@ class SimplexMap(System):
         return super().work(bits) * (1 + self.cost / 3_000)
 
     def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
-        common, degree = math.lcm(*(value.denominator for value in argument)), self.degree**period
+        common = math.lcm(*(value.denominator for value in argument))
+        degree: int = self.degree**period
         if (bits := degree * (common.bit_length() - 1)) > most:
             return False
         bits += self.bits() * (degree if period > 1 else 1)
@@ -99,14 +101,16 @@ def reached(rule: SimplexMap, face: Iterable[int], period: int = 1) -> frozenset
 
 
 def invariant(
-    rule: SimplexMap, orbits: Sequence[int], seed: Iterable[int], shrink: bool, period: int = 1
+    rule: SimplexMap, marks: Sequence[int], seed: Iterable[int], shrink: bool, period: int = 1
 ) -> Cells:
     """The cells of the least invariant face that holds `seed`. With `shrink`, grammars that die
     out for good after some generations are left out.
 
-    `orbits` are the cells of a group of symmetries. That the map keeps the cells and the face are
+    The cells are those of the symmetries that keep `marks`, a number for each entry of the signal.
+    The marks and the seed may be any guess. That the map keeps the cells and the face are
     identities between polynomials, so they hold on the whole affine space that the chart spans.
     """
+    orbits: list[int] = rule.structure().cells(marks).tolist()
 
     def whole(face: Iterable[int]) -> frozenset[int]:
         cells = {orbits[g] for g in face}
