@@ -21,7 +21,11 @@ PITCHFORKS = {
 
 def threshold(d: an.Derivation, belief: Any, kind: str) -> dict[int, Any]:
     """The noise below which there are two stable states, for each K."""
-    found = {n: an.bifurcations(an.Bayes(prior=belief, K=n), "noise", digits=15) for n in SIZES}
+    found = {}
+    for n in SIZES:
+        result = an.bifurcations(an.Bayes(prior=belief, K=n), "noise", digits=15)
+        assert isinstance(result, an.Bifurcations)
+        found[n] = result
     d.up_to(
         5,
         f"""the certified list of bifurcations is complete. It holds a {kind} and its mirror image,

@@ -203,11 +203,11 @@ def derive() -> an.Derivation:
         """One fixed point treats the three classes alike. A small advantage grows once the spectral
         radius of the Jacobian there passes 1.""",
     )
-    even = {
-        (c, stage.value): stage.central
-        for c, sizes in ((1, "5..6"), (40, "6..7"))
-        for stage in an.bifurcations(smith(c, 1), "K", over=sizes, digits=6).stages
-    }
+    even: dict[tuple[int, int], Any] = {}
+    for c, sizes in ((1, "5..6"), (40, "6..7")):
+        critical = an.bifurcations(smith(c, 1), "K", over=sizes, digits=6)
+        assert isinstance(critical, an.CriticalValues)
+        even |= {(c, stage.value): stage.central for stage in critical.stages}
     d.table(
         [r"$\alpha$", "$K$", "share of aaa", "spectral radius", ""],
         [

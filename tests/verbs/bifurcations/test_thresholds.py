@@ -133,6 +133,16 @@ def test_scaling_agrees_with_elimination_for_every_cut():
                     assert placed(quick) == placed(by_elimination(Family(model).exact, UNIT).events)
 
 
+@pytest.mark.parametrize(("odds", "ratio"), [(1, 3), ("1/20", 3), (9, "1/3"), ("1/9", 3)])
+def test_scaling_agrees_with_elimination_for_a_learner_that_takes_the_likelier_grammar(odds, ratio):
+    s = an.Parameter("s")
+    weights = [1, -1] if Fraction(ratio) > 1 else [-1, 1]
+    learner = an.TallyLearner(weights, an.Logistic(odds, ratio, "map"))
+    model = an.Model([[s, 1 - s], [0, 1]], learner, K=6)
+    quick = by_scaling(scaling_of(model, "s"), UNIT).events
+    assert quick and placed(quick) == placed(by_elimination(Family(model).exact, UNIT).events)
+
+
 def contrarian(K, share):
     e = an.Parameter("e")
     rule = an.Step(an.K * Fraction(share), "1/2")
