@@ -178,9 +178,8 @@ def bifurcations(
             raise InputError(f"--put-back {put_back} names no bifurcation. {remedy}")
         chosen = found[put_back - 1]
         value = {found.parameter: chosen.value if chosen.rational is None else chosen.rational}
-        found = analytic.fixed_points(loaded.subs(**value), digits=digits)
-    result: Result = found
-    return result
+        return analytic.fixed_points(loaded.subs(**value), digits=digits)
+    return found
 
 
 @printed
