@@ -204,8 +204,8 @@ def derive() -> an.Derivation:
         radius of the Jacobian there passes 1.""",
     )
     even: dict[tuple[int, int], Any] = {}
-    for c, sizes in ((1, "5..6"), (40, "6..7")):
-        critical = an.bifurcations(smith(c, 1), "K", over=sizes, digits=6)
+    for c, pair in ((1, "5..6"), (40, "6..7")):
+        critical = an.bifurcations(smith(c, 1), "K", over=pair, digits=6)
         assert isinstance(critical, an.CriticalValues)
         even |= {(c, stage.value): stage.central for stage in critical.stages}
     d.table(
