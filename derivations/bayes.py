@@ -15,6 +15,7 @@ from derivations.notation import (
     K,
     half,
     image,
+    known,
     limit,
     noise,
     points_of,
@@ -200,7 +201,8 @@ def derive() -> an.Derivation:
     )
     points = points_of(FIGURE_1, digits=9)
     d.table(
-        ["$x$", "$f'(x)$", ""], [[p.value, p.multiplier.refine(4), p.stability] for p in points]
+        ["$x$", "$f'(x)$", ""],
+        [[p.value, known(p.multiplier).refine(4), p.stability] for p in points],
     )
     cubic = by_hand(3).subs({prior: sp.Rational(3, 5), noise: sp.Rational(1, 20)}) - x
     roots = sp.Poly(cubic, x).intervals(eps=sp.Rational(1, 10**12))

@@ -12,6 +12,7 @@ from derivations.notation import (
     K,
     half,
     image,
+    known,
     limit,
     p,
     points_of,
@@ -190,7 +191,10 @@ def derive() -> an.Derivation:
     d.exactly(
         """at $K = 3$, $n = 2$ and $p = 8/9$ the only positive fixed point is 27/32, with slope 1.
         At $K = n = p = 1$ every point is fixed""",
-        ([(q.rational, q.multiplier.rational) for q in touching], [(0, 0), (Fraction(27, 32), 1)]),
+        (
+            [(q.rational, known(q.multiplier).rational) for q in touching],
+            [(0, 0), (Fraction(27, 32), 1)],
+        ),
         points_of(cue(1, 1, p=1)).continuum,
     )
     d.confirms("Slopes on alternate sides of 1 force a zero of $f''$ between them")

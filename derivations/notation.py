@@ -1,6 +1,6 @@
 """The symbols that the chapters share, and short ways to ask the toolkit."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy as sp
 
@@ -17,6 +17,8 @@ only_1, both, only_2 = x * (1 - a), a * x + b * (1 - x), (1 - x) * (1 - b)
 
 BISTABLE = ["stable", "unstable", "stable"]
 
+Value = TypeVar("Value")
+
 
 def toolkit(model: Any) -> Any:
     """The toolkit's own map of a model. Where it has cases, the last, which is the general one."""
@@ -27,6 +29,12 @@ def toolkit(model: Any) -> Any:
 def image(model: Any, share: Any) -> Any:
     """The toolkit's f(share), exact or certified."""
     return an.orbit(model, share, 1)[1]
+
+
+def known(value: Value | None) -> Value:
+    """A part of a result that the derivation needs, and that would be None if undecided."""
+    assert value is not None
+    return value
 
 
 def points_of(model: Any, digits: int = 30) -> an.FixedPoints:

@@ -10,7 +10,7 @@ import sympy as sp
 
 import analytic as an
 import numeric as nm
-from derivations.notation import GREEK, PAPER
+from derivations.notation import GREEK, PAPER, known
 
 alpha, n1, n2, n3 = sp.symbols("concentration n1 n2 n3")
 NOISE = Fraction(1, 20)
@@ -247,7 +247,7 @@ def derive() -> an.Derivation:
     d.exactly("three uneven states and the even one are stable", (list(map(len, stable)), [3, 1]))
     d.digits(
         "a population of aaa alone tends to the state in which aaa has 0.281879",
-        (an.limit(smith(1, 5), "aaa", digits=6).shares["aaa"], "0.281879"),
+        (known(an.limit(smith(1, 5), "aaa", digits=6).shares)["aaa"], "0.281879"),
         (largest(stable[0][0]), "0.281879"),
     )
     d.corrects(
@@ -261,7 +261,7 @@ def derive() -> an.Derivation:
         r"These are certified limits at $\alpha = 1$ and $K = 10$.",
     )
     regular, irregular = (
-        an.limit(smith(1, 10), start, digits=4).shares for start in ("aaa", "abc")
+        known(an.limit(smith(1, 10), start, digits=4).shares) for start in ("aaa", "abc")
     )
     names = {"aaa": "H", "bbb": "H", "aab": "M", "bbc": "M", "abc": "L"}
     prior = dict(zip(smith(1, 10).grammars, priors(1), strict=True))

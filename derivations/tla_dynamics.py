@@ -16,6 +16,7 @@ from derivations.notation import (
     b,
     both,
     half,
+    known,
     limit,
     only_1,
     only_2,
@@ -35,7 +36,7 @@ def has_one_attractor(length: int) -> list[bool]:
     facts = []
     for first, second in itertools.product(GRID, GRID):
         points = points_of(an.TLA(a=first, b=second, K=length), digits=6)
-        facts += [points.complete, len(points) == 1, 0 < points[0].multiplier < 1]
+        facts += [points.complete, len(points) == 1, 0 < known(points[0].multiplier) < 1]
         facts.append((points[0].value > Fraction(1, 2)) == (second > first))
     return facts
 
@@ -208,7 +209,10 @@ def derive() -> an.Derivation:
     points = points_of(an.TLA(a="3/4", b="1/2", K="inf"))
     d.exactly(
         "at $a = 3/4$ and $b = 1/2$, the multipliers of 0 and 1 are 1/2 and 2",
-        ([(point.rational, point.multiplier.rational) for point in points], [(0, half), (1, 2)]),
+        (
+            [(point.rational, known(point.multiplier).rational) for point in points],
+            [(0, half), (1, 2)],
+        ),
     )
     d.corrects(
         r"At $K = \infty$, 0 is unstable and 1 stable if $a > b$, and the other way if $a < b$",

@@ -10,10 +10,18 @@ from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Root
-from analytic.document import Block, Document, Exact, Grid, Inline, Notation, Paragraph, Verbatim
+from analytic.document import Block, Document, Grid, Inline, Notation, Paragraph, Verbatim
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait, Stability
-from analytic.results.result import Search, interval_fields, number_fields
+from analytic.results.result import (
+    Search,
+    brief,
+    decimal,
+    exactly,
+    interval_fields,
+    number_fields,
+    status_rows,
+)
 from analytic.systems.line.interval import Jump
 
 
@@ -66,7 +74,7 @@ class FixedPoints(Search[FixedPoint]):
     def records(self) -> list[dict[str, Any]]:
         status = {"complete": self.complete, "continuum": self.continuum}
         empty = point_fields(FixedPoint(Real.of(0), None, None, Stability.UNDECIDED, None, None))
-        return [row | status for row in [point_fields(p) for p in self] or [dict.fromkeys(empty)]]
+        return status_rows(map(point_fields, self), status, empty)
 
     def document(self, exact: bool = False) -> Document:
         """With `exact`, every point is also given by its equation. Short ones always are."""
@@ -76,7 +84,7 @@ class FixedPoints(Search[FixedPoint]):
             blocks.append(Grid(header, [_row(point) for point in self.points]))
         for point in self.points:
             if point.rational is None and (exact or _is_readable(point.value)):
-                blocks.append(Paragraph((_brief(point.value), " is ", Exact(point.value), ".")))
+                blocks.append(exactly(point.value))
         for jump in self.jumps:
             sides = (("left", jump.left), ("right", jump.right))
             near = [
@@ -102,15 +110,11 @@ def point_fields(point: FixedPoint) -> dict[str, Any]:
     basin = point.basin
     return number_fields(point.value) | {
         "multiplicity": point.multiplicity,
-        "multiplier": None if point.multiplier is None else point.multiplier.decimal(),
+        "multiplier": decimal(point.multiplier),
         "stability": point.stability.value,
         "attracts_from": None if point.attracts_from is None else list(point.attracts_from),
         "basin": basin and interval_fields(basin) | {"whole": basin.whole},
     }
-
-
-def _brief(number: Real) -> Real:
-    return number.refine(min(number.digits, 6))
 
 
 def _row(point: FixedPoint) -> list[Inline]:
@@ -118,7 +122,7 @@ def _row(point: FixedPoint) -> list[Inline]:
     if point.basin is not None:
         low, high = point.basin.low, point.basin.high
         span = Interval(
-            _brief(low), _brief(high), point.basin.includes_low, point.basin.includes_high
+            brief(low), brief(high), point.basin.includes_low, point.basin.includes_high
         )
         shown = "itself" if low is high else span
         basin = shown if point.basin.whole else ("at least ", shown)
@@ -127,7 +131,7 @@ def _row(point: FixedPoint) -> list[Inline]:
     if multiplier is not None and (
         multiplier.is_near_one or abs(abs(float(multiplier)) - 1) > 1e-4
     ):
-        multiplier = _brief(multiplier)
+        multiplier = brief(multiplier)
     return [point.value, point.multiplicity, multiplier, point.behaviour, basin]
 
 

@@ -71,19 +71,21 @@ class Orbit(ModelResult, Listing[Value]):
 
     def fields(self) -> dict[str, Any]:
         names = list(self.model.grammars)
-        grammars = {"grammars": names} if isinstance(self.values[0], Shares) else {}
+        grammars: dict[str, Any] = {"grammars": names} if isinstance(self.values[0], Shares) else {}
         return {"model": str(self.model), **grammars, "orbit": self._rows(_fields)}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         names: Sequence[Inline]
-        states = [value for value in self.values if isinstance(value, Shares)]
+        cells: list[list[Real]]
+        values: Sequence[Real | Shares] = self.values
+        states = [value for value in values if isinstance(value, Shares)]
         if states:
             whose, names, cells = _columns(states, whole)
             rest = "JSON and CSV have all shares, with all their digits."
             yield self.headline(f"the share of {whose}. {rest}")
         else:
             names = [share_symbol(self.model)]
-            cells = [[value] for value in self.values if isinstance(value, Real)]
+            cells = [[value] for value in values if isinstance(value, Real)]
             yield self.headline("the orbit from ", cells[0][0], ".")
         header = ["generation", *(Math(Symbol(name)) for name in self.schedule), *names]
         yield Grid(header, [[t, *self._settings(t).values(), *row] for t, row in enumerate(cells)])
@@ -199,8 +201,12 @@ class Limit(ModelResult, Generic[Value]):
         if self.groups:
             yield Grid(["type", "share of all"], list(self.groups.items()))
         if self.cycle:
-            rows = [[t, *row] for t, point in enumerate(self.cycle, 1) for row in share_rows(point)]
-            yield Grid(["state", "grammars", "share of each"], rows)
+            yield _cycle_table(self.cycle)
+
+
+def _cycle_table(cycle: Sequence[Shares]) -> Grid:
+    rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in share_rows(point)]
+    return Grid(["state", "grammars", "share of each"], rows)
 
 
 @dataclass(frozen=True, repr=False)

@@ -27,7 +27,7 @@ class SimplexPoint:
 
     shares: Shares
     stability: Stability
-    #: Of the Jacobian, over all directions within the simplex. None if not told from 0.
+    #: The largest modulus of the Jacobian's eigenvalues, or None if it was not told from 0.
     spectral_radius: Real | None
     spectral_bounds: tuple[Fraction, Fraction]
     #: Whether it is proved that some neighbourhood holds no other fixed point.

@@ -42,8 +42,10 @@ def work_of(model: Model, digits: int) -> float:
 
 
 def certified_points(model: Model, digits: int) -> SimplexPoints:
-    """Each point is proved to exist and to be a state. Only for an affine map is the list
-    proved to miss none."""
+    """The fixed points that floats find, each proved to exist and to be a state.
+
+    Only for an affine map is the list proved to miss none.
+    """
     allowed = max(2, int(MAX_WORK / work_of(model, digits)))
     if map_of(model).is_affine:
         return _of_affine(model, digits)
@@ -88,7 +90,7 @@ Family = tuple[Located, Spectrum, list[list[int]]]
 
 
 def _listed(model: Model, families: list[Family], digits: int) -> tuple[SimplexPoint, ...]:
-    """In ascending order of their shares. Families are numbered from the most stable."""
+    """The points in ascending order of their shares. Families are numbered from the most stable."""
 
     def points() -> Iterator[tuple[list[float], SimplexPoint]]:
         ranked = sorted(

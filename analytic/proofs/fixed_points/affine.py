@@ -24,7 +24,7 @@ _MAX_EXACT_BITS = 20_000
 
 
 class Affine:
-    """Its fixed points are the mixtures of one stationary law for each recurrent class."""
+    """An affine map, whose fixed points are the mixtures of its classes' stationary laws."""
 
     def __init__(self, model: Model) -> None:
         self.model, self.map = model, map_of(model)

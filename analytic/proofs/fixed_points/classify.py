@@ -39,7 +39,7 @@ def curve_portrait(curve: Curve | Jump, digits: int = 30) -> Portrait:
 def classify(
     crossings: Sequence[Crossing], rising: bool, curve: Curve | None = None
 ) -> list[FixedPoint]:
-    """`rising` says that the crossings are complete and that the map never falls."""
+    """The crossings as fixed points. `rising` says that none is missing and the map never falls."""
     points = [_local(crossing, curve) for crossing in crossings]
     if rising:
         return [replace(p, basin=_monotone_basin(points, i)) for i, p in enumerate(points)]

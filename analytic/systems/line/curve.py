@@ -61,7 +61,10 @@ class Crossings(NamedTuple):
 
 
 class Curve(IntervalMap):
-    """Subclasses are frozen dataclasses of plain numbers."""
+    """A smooth map of [0, 1]. Subclasses are frozen dataclasses of plain numbers.
+
+    Its *jet* at a share is f, 1 - f and f' there.
+    """
 
     #: Bounds like `AFFORDABLE`, within which the polynomial is the quickest route.
     cheap: ClassVar[tuple[int, int]] = (128, 400_000)

@@ -74,7 +74,7 @@ class SimplexMap(System):
         if (bits := degree * (common.bit_length() - 1)) > most:
             return False
         bits += self.bits() * (degree if period > 1 else 1)
-        return bits <= most and bits * self.cost * period <= 1e5 * most
+        return bool(bits <= most and bits * self.cost * period <= 1e5 * most)
 
 
 def check_cost(model: Model, cost: int, size: str) -> None:
