@@ -31,7 +31,8 @@ class Compared:
 
     def holds(self, sign: Callable[[Expr], Any]) -> Any:
         """`sign` may give arrays of signs, and the answer is then an array too."""
-        return math.prod(map(sign, (self.left - self.right, *self.factors))) == self.side
+        gap = self.left if self.right == ZERO else self.left - self.right
+        return math.prod(map(sign, (gap, *self.factors))) == self.side
 
 
 @dataclass(frozen=True)

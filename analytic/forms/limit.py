@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations, islice
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from analytic.models.polynomials import is_zero
 
 HALF = Number(Fraction(1, 2))
 #: Why a learner with two states can have no limit.
-ALTERNATES = "the learner can switch on every utterance, and so has no limit"
+ALTERNATES = "the learner switches on every utterance, and so has no limit"
 
 
 class NoLimit(InputError):
@@ -79,11 +79,6 @@ def plateaus(sign: Sign, at: Expr, left: Expr, middle: Expr, right: Expr) -> Lev
     return Levels([middle])
 
 
-def mixed(first: Expr, second: Expr, share: Expr) -> Expr:
-    """The mean of a quantity, where `share` of the speakers have the first value."""
-    return share * first + (1 - share) * second
-
-
 @dataclass(frozen=True)
 class RuleLimit:
     """What a rule does with the totals of very many utterances."""
@@ -117,8 +112,13 @@ class TallyLimit:
         """For each grammar, the mean gain of one utterance on the cut."""
         return [total(w * c for w, c in law.items()) - self.rule.pace for law in self.laws]
 
+    @cached_property
+    def _rise(self) -> Expr:
+        return self.drifts[0] - self.drifts[1]
+
     def drift(self, share: Expr) -> Expr:
-        return mixed(self.drifts[0], self.drifts[1], share)
+        """The mean gain of one utterance, where `share` of them come from grammar 1."""
+        return share * self._rise + self.drifts[1]
 
     @cached_property
     def _spreads(self) -> list[list[tuple[Expr, ...]]]:
@@ -138,10 +138,11 @@ class TallyLimit:
     def cases(self, share: Expr, drift: Expr) -> SignCases:
         """The chance of grammar 1 where `share` of the utterances come from it. `drift` is
         anything that has the sign of the drift there."""
-        rule = self.rule
+        rule, is_drifting = self.rule, isinstance(drift, Number) and drift != ZERO
+        steady = [] if is_drifting else [self.steady(share, drift)]
         return SignCases(
             [
-                (rule.on_pace, [*rule.ignores_data, self.steady(share, drift)]),
+                (rule.on_pace, [*rule.ignores_data, *steady]),
                 (ONE, [Compared(drift, 1, factors=rule.direction)]),
                 (ZERO, [Compared(drift, -1, factors=rule.direction)]),
             ],
@@ -158,15 +159,19 @@ class TallyLimit:
         def chance(share: Expr, drift: Expr) -> Expr:
             return self.cases(share, drift).at(sign)
 
+        @cache
+        def drifting(side: int) -> Expr:
+            return chance(HALF, expression(side))
+
         if self.teachers:
-            return Levels([chance(share, self.drift(share)) for share in self.shares])
+            sides = ((share, sign(self.drift(share))) for share in self.shares)
+            return Levels([drifting(side) if side else chance(own, ZERO) for own, side in sides])
         first, second = self.drifts
-        if rise := sign(first - second):
+        if rise := sign(self._rise):
             at = second / (second - first)
-            left, right = (expression(side) for side in (-rise, rise))
             if sign(at) < 0 or sign(at - 1) > 0:
-                return Levels([chance(HALF, right if sign(at) < 0 else left)])
-            return plateaus(sign, at, chance(HALF, left), chance(at, ZERO), chance(HALF, right))
+                return Levels([drifting(rise if sign(at) < 0 else -rise)])
+            return plateaus(sign, at, drifting(-rise), chance(at, ZERO), drifting(rise))
         # One grammar may sit exactly on the cut, where any share of the other spreads the total.
         inside = chance(HALF, first)
         for end in (ZERO, ONE):

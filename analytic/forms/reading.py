@@ -33,7 +33,11 @@ def written_form(model: Description, values: Mapping[str, Expr] | None = None) -
     if isinstance(model, Map):
         return TypedForm(model, values, model.f.substitute(values))
     if not isinstance(model, Model):
-        raise NotApplicable(model.name, f"a {type(model).__name__} has no form", "a Model or a Map")
+        raise NotApplicable(
+            "the analysis",
+            f"langdyn knows no map for the class {type(model).__name__}",
+            "a Model or a Map",
+        )
     learner = model.learner
     if isinstance(learner, TallyLearner):
         return _tally(model, values, learner)
@@ -45,8 +49,8 @@ def written_form(model: Description, values: Mapping[str, Expr] | None = None) -
         triggers = learner.moves if isinstance(learner, TriggerLearner) else None
         return (TwoStateForm if has_two_states else AutomatonForm)(model, values, learner, triggers)
     raise NotApplicable(
-        "langdyn",
-        f"it cannot tell what a {type(learner).__name__} does",
+        "the analysis",
+        f"langdyn does not know how a learner of the class {type(learner).__name__} chooses",
         "an OnlineLearner, a TallyLearner or a CountLearner",
     )
 

@@ -1,6 +1,6 @@
 """The map at K = inf, with its true value at each jump."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from analytic.forms.cases import SignCases, Steady, Test
 from analytic.forms.limit import ALTERNATES, NoLimit, SwitchLimit, TallyLimit
 from analytic.forms.reading import form_of
 from analytic.formulas.writing import Draft, X, mixture, over_teachers
-from analytic.models.expression import Expr, Symbol, product
+from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
 from analytic.systems.line.interval import Jump
 
@@ -31,8 +31,9 @@ def infinite_form(draft: Draft, model: Model) -> Any:
 def _of_switches(draft: Draft, limit: SwitchLimit) -> Any:
     may_alternate = any(draft.extremes(draft.read(rate))[1] >= 2 for rate in limit.rates)
     if may_alternate and _printed_test(draft, limit.is_even, {}) != sympy.true:
-        raise NoLimit(limit.model, ALTERNATES)
+        raise NoLimit(limit.model, f"at some values {ALTERNATES}")
     guess, teachers = draft.read(limit.chances.guess), limit.teachers
+    pairs: Sequence[Sequence[Expr | SignCases]]
     pairs = limit.lessons() if teachers else limit.chances[:2]
     A, B = (
         draft.named(name, mixture(_printed(draft, at_1, {}), _printed(draft, at_0, {})))
@@ -82,7 +83,9 @@ def _printed_test(draft: Draft, test: Test, names: Mapping[str, Any]) -> Any:
         return _printed(draft, entry, names)
 
     if isinstance(test, Steady):
-        first, second = (sympy.Add(*map(read, map(product, own))) for own in test.spreads)
+        first, second = (
+            sympy.Add(*(sympy.Mul(*map(read, factors)) for factors in own)) for own in test.spreads
+        )
         if not test.needs_drift:
             return _equal(draft, mixture(first, second, read(test.share)), 0)
         spread = mixture(sympy.factor(first), sympy.factor(second), read(test.share))

@@ -27,8 +27,7 @@ def lower_limit(grid: ModelGrid[Model], limit: TallyLimit) -> Piece:
     has_values = ~np.isnan(grid.table([*limit.rule.borders, limit.rule.pace])).any(axis=1)
     points = np.flatnonzero(has_values & ~any_holds(grid, limit.rule.is_undefined))
     levels = np.stack([_pairs(grid, limit.cases(*level)) for level in _LEVELS], axis=1)[points]
-    first, second = limit.drifts
-    gap = grid.program(Symbol("x") * (first - second) + second)
+    gap = grid.program(limit.drift(Symbol("x")))
     jump, at = Jump(gap, grid.inputs.take(points), levels), np.arange(len(points))
     if not (teachers := limit.teachers):
         return Piece(points, at, LineKernel(jump))

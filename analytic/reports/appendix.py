@@ -13,6 +13,7 @@ from typing import Any
 from analytic.algebra.apart import checked_seconds
 from analytic.document import Block, Document, Grid, Heading, Paragraph, Verbatim
 from analytic.errors import LangdynError
+from analytic.forms.reading import written_form
 from analytic.models.catalogue import MODELS
 from analytic.models.description import Description, checked_model
 from analytic.reports.contents import sections
@@ -117,7 +118,7 @@ def report(
     that is too costly or undecided says so. `typed` is how the command line names the model, as
     in `["mine.py:conformist", "D=1/2"]`. `progress` is called with each part's name as it begins.
     """
-    checked_model(model)
+    written_form(checked_model(model))  # No part could be given for a learner that has no form.
     check_digits(digits)
     seconds = checked_seconds(timeout)
     target = None if path is None else checked_path(path)

@@ -10,7 +10,7 @@ from functools import cached_property
 from analytic.algebra.ratio import Ratio
 from analytic.errors import LimitError, NoModel, Undecided
 from analytic.forms.form import Beliefs, CountForm, LearnerForm, TallyForm
-from analytic.forms.limit import Levels, NoLimit, Plateaus, SwitchLimit, TallyLimit
+from analytic.forms.limit import ALTERNATES, Levels, NoLimit, Plateaus, SwitchLimit, TallyLimit
 from analytic.forms.reading import form_of, written_form
 from analytic.forms.rules import LogisticRule, selected
 from analytic.models.conditions import ModelCondition
@@ -121,7 +121,8 @@ class Shapes:
                 self._limits[form] = form.limit()
             shape = self._limits[form].shape(probe.sign)
         except NoLimit as error:
-            raise Undefined(f"K=inf is not available, because {error.reason}") from None
+            why = "" if error.reason == ALTERNATES else "K=inf is not available, because "
+            raise Undefined(why + error.reason) from None
         if isinstance(shape, Levels):
             return bernstein(shape.chances)
         return Stepped(*shape) if isinstance(shape, Plateaus) else after_lessons(*shape)

@@ -46,7 +46,7 @@ def test_numbers_floats_formulas_and_claims_agree(emissions, learner, teachers, 
         assert nm.step(general, float(x), t=[0.75])[0] == pytest.approx(float(value), abs=1e-14)
         assert formula.subs({"x": sympy.Rational(x), "t": sympy.Rational(3, 4)}).doit() == value
     claim = "f(0) == {} and f(1/2) == {} and f(1) == {}".format(*expected)
-    assert an.verify(general, claim, assume="t == 3/4", timeout=None).proved
+    assert an.verify(general, claim, assume="t == 3/4", timeout=None).verdict == "proved"
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_numbers_floats_formulas_and_claims_agree(emissions, learner, teachers, 
         (tally(an.Step("K**2")), "its cut is not linear in K"),
         (tally(an.Step(0, "1/K")), "its chances change with K"),
         (tally("1/2"), "neither a step nor logistic"),
-        (an.OnlineLearner([1, 0], [FLIP] * 3), "switch on every utterance"),
+        (an.OnlineLearner([1, 0], [FLIP] * 3), "switches on every utterance"),
     ],
 )
 def test_a_missing_limit_is_refused_in_the_same_words(learner, reason):

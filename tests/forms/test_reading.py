@@ -35,7 +35,7 @@ VERBS = {
     "stability": lambda m: an.stability(m.subs(a=None), 0),
     "verify": lambda m: an.verify(m.subs(a=None), "f(0) >= 0"),
     "bifurcations": lambda m: an.bifurcations(m, "a"),
-    "bifurcations in K": lambda m: an.bifurcations(m, "K", "1..3"),
+    "bifurcations in K": lambda m: an.bifurcations(m, "K", over="1..3"),
     "regimes": lambda m: an.regimes(m, "a", "b"),
     "crosscheck": an.crosscheck,
     "learner_chain": lambda m: an.learner_chain(m, start(m)),
@@ -48,11 +48,11 @@ VERBS = {
     "float limit": lambda m: nm.limit(m, start(m)),
     "float fixed_points": nm.fixed_points,
     "sweep": lambda m: nm.sweep(m, {"a": [0.25, 0.5]}, start(m)),
-    "basins": lambda m: nm.basins(m, start(m), {"a": [0.25, 0.5]}),
-    "simulate": lambda m: nm.simulate(m, start(m), 2, 10),
+    "basins": lambda m: nm.basins(m, start(m), vary={"a": [0.25, 0.5]}),
+    "simulate": lambda m: nm.simulate(m, start(m), 2, size=10),
 }
 FOR_TWO_GRAMMARS = {"symbolic fixed_points", "cycles", "stability", "verify", "bifurcations"}
-FOR_TWO_GRAMMARS |= {"regimes", "limit_table", "float slope"}
+FOR_TWO_GRAMMARS |= {"regimes", "limit_table", "float slope", "population_chain"}
 
 
 def start(model):
@@ -65,7 +65,7 @@ def start(model):
 )
 def test_every_verb_refuses_a_learner_that_has_no_form(verb, emissions):
     model = an.Model(emissions, Oracle(), a="1/3", b="3/4", K=2)
-    with pytest.raises(an.NotApplicable, match="Oracle.*Use an OnlineLearner, a TallyLearner"):
+    with pytest.raises(an.InputError, match=r"Oracle.*Use an OnlineLearner, a TallyLearner"):
         VERBS[verb](model)
 
 

@@ -9,7 +9,7 @@ from functools import reduce
 
 from analytic.algebra.intervals import along_range
 from analytic.errors import InputError
-from analytic.forms.limit import Lessons, SwitchLimit, TallyLimit, mixed
+from analytic.forms.limit import Lessons, SwitchLimit, TallyLimit
 from analytic.forms.reading import form_of
 from analytic.models.expression import Expr, Number, Symbol, total
 from analytic.models.model import Model
@@ -48,7 +48,7 @@ def limit_family(model: Model) -> ExactFamily | None:
     if not isinstance(shape := limit.shape(_in_general), Lessons):
         return None
     (leave, enter, guess), x = shape.chances, Symbol("x")
-    A, B = (mixed(at_1, at_0, x) for at_0, at_1 in (leave, enter))
+    A, B = (at_0 + x * (at_1 - at_0) for at_0, at_1 in (leave, enter))
     f = B / (A + B)
     if shape.steps is not None:
         # A lesson that moves the learner at all leaves nothing of what went before.
