@@ -35,10 +35,10 @@ def coefficients_in(polynomial: fmpq_mpoly, variable: int, parameter: int) -> li
 
 
 def from_rows(rows: Sequence[fmpq_poly]) -> fmpq_mpoly:
-    """The polynomial in two variables that has rows[i] as its coefficient of the first one's i-th
-    power."""
-    terms = {(i, j): c for i, row in enumerate(rows) for j, c in enumerate(row.coeffs())}
-    return fmpq_mpoly_ctx.get(("x", "z")).from_dict(terms)
+    """The sum of x^i·rows[i](z), a polynomial in two variables."""
+    return fmpq_mpoly_ctx.get(("x", "z")).from_dict(
+        {(i, j): c for i, row in enumerate(rows) for j, c in enumerate(row.coeffs())}
+    )
 
 
 def irreducible_factors(polynomials: Iterable[fmpq_mpoly]) -> list[fmpq_mpoly]:
