@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 import analytic as an
@@ -69,7 +70,7 @@ def draw_orbits(axes: Any) -> None:
             shares = an.orbit(
                 FIGURE_1.subs(teachers=teachers), start, 30 if teachers is None else 200, digits=6
             )
-            ax.plot([float(share) for share in shares], color="C0")
+            ax.plot(np.array(shares.values, float), color="C0")
         ax.set(title=title, xlabel="generation", ylim=(0, 1))
     axes[0].set(ylabel="share of $h_0$")
 

@@ -1,13 +1,10 @@
-"""The attractor of an orbit of many grammars: floats forecast it, and balls then prove it.
-
-The orbit never leaves the chart of its start. A point of that chart may therefore catch it though
-it is unstable in other directions, and a stable point outside the chart cannot.
-"""
+"""The attractor of an orbit of many grammars: floats forecast it, and balls then prove it."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -16,15 +13,16 @@ from flint import arb
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits
 from analytic.guides.orbits import adapted_basis
-from analytic.guides.simplex import cells_from, dynamics_of, is_blurred, locate
+from analytic.guides.simplex import dynamics_of, is_blurred, locate
 from analytic.models.model import Model
 from analytic.models.states import State
-from analytic.proofs.orbits.limits import cycle_through, enters
+from analytic.proofs.orbits.limits import confirmed
 from analytic.proofs.orbits.tracks import MAX_WORK, follow
-from analytic.proofs.orbits.traps import BITS, Trap, trap
-from analytic.systems.charts import Cells, chart_of
+from analytic.proofs.orbits.traps import BITS, Trap
+from analytic.systems.charts import Cells
 from analytic.systems.points import Point, enclosure
 from analytic.systems.simplex.building import map_of
+from analytic.systems.simplex.maps import cells_from
 from numeric.protocols import Floats
 from numeric.simplex import limits as floats
 
@@ -34,20 +32,15 @@ MAX_STEPS = 100_000
 
 def forecast_attractor(model: Model, start: State) -> tuple[Sequence[Point], Cells]:
     """The attractor, which is empty if none is proved, and the cells of its first state."""
-    system, cells = map_of(model), cells_from(model, start)
+    system = map_of(model)
+    cells = cells_from(system, start)
     for head_start, shares in _float_starts(model, start):
         fates = floats.follow(dynamics_of(model), shares, np.array([cells]))
         period = int(fates.periods[0]) or 1
-        point, chart = locate(model, fates.states[0], period), chart_of(system, cells, period)
-        if point is None or not chart.holds(point.cells):
-            continue
-        if chart.dimension:
-            around = trap(chart, point.state, adapted_basis)
-            if not (around and (steps := _expected_steps(model, shares, cells, around))):
-                continue
-            if not enters(system, start, around, head_start + steps, adapted_basis):
-                continue
-        return cycle_through(system, point.state, period), point.cells
+        if point := locate(model, fates.states[0], period):
+            arrival = partial(_expected_steps, model, shares, cells, head_start)
+            if cycle := confirmed(system, start, point, period, arrival, adapted_basis):
+                return cycle, point.cells
     return (), ()
 
 
@@ -63,7 +56,9 @@ def _float_starts(model: Model, start: State) -> Iterator[tuple[int, Floats]]:
             yield steps, np.array([list(map(float, last))])
 
 
-def _expected_steps(model: Model, shares: Floats, cells: Cells, around: Trap) -> int | None:
+def _expected_steps(
+    model: Model, shares: Floats, cells: Cells, head_start: int, around: Trap
+) -> int | None:
     """When floats see the orbit in the trap, unless that is too late to follow in balls."""
     dynamics, given = dynamics_of(model), np.array([cells])
     most, step = min(MAX_STEPS, MAX_WORK / 2 / map_of(model).work(2 * BITS)), 0
@@ -74,11 +69,11 @@ def _expected_steps(model: Model, shares: Floats, cells: Cells, around: Trap) ->
         step += stride
         earlier, distance = distance, float(around.distance(list(map(arb, shares[0]))))
         if distance < radius:
-            return step
+            return head_start + step
         # This near, the approach is geometric, and rounding may keep floats out of a small trap.
         if step > 4096 and distance < earlier < 1e-2:
             step += int(stride * math.log(distance / radius) / math.log(earlier / distance))
-            return step if step < most else None
+            return head_start + step if step < most else None
         if step > 1024 and distance - radius > 100 * most * np.abs(shares - before).max():
             break
     return None

@@ -5,19 +5,21 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
 from flint import arb
 
 
 def likely_periods(history: Sequence[Sequence[arb]]) -> list[int]:
     """The lags at which the last state nearly repeats, shortest first."""
-    states = np.array([list(map(float, shares)) for shares in history])
-    gaps = np.abs(states[-2::-1] - states[-1]).max(axis=1)
-    return [int(k) + 1 for k in np.flatnonzero(gaps <= min(1e-2, 1e3 * gaps.min() + 1e-12))[:3]]
+    last, *earlier = (list(map(float, shares)) for shares in reversed(history))
+    gaps = [max(abs(a - b) for a, b in zip(last, other, strict=True)) for other in earlier]
+    near = min(1e-2, 1e3 * min(gaps) + 1e-12)
+    return [lag for lag, gap in enumerate(gaps, 1) if gap <= near][:3]
 
 
 def adapted_basis(jacobian: list[list[float]]) -> list[list[float]]:
     """A matrix P such that d ↦ d·jacobian lengthens d·P by little more than the spectral radius."""
+    import numpy as np
+
     matrix, unit = np.nan_to_num(jacobian), np.eye(len(jacobian))
     radius = np.abs(np.linalg.eigvals(matrix)).max()
     rate = max((1 + 2 * radius) / 3, radius + 1e-13) if radius < 1 else 1.01 * radius

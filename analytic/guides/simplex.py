@@ -39,15 +39,6 @@ def cells_near(model: Model, shares: Floats, period: int = 1) -> Cells:
     return invariant(map_of(model), marks, seed, shrink=True, period=period)
 
 
-def cells_from(model: Model, start: State) -> Cells:
-    """A chart that holds the whole orbit of `start` from its second state on."""
-    rule = map_of(model)
-    heard = times(list(map(to_fmpq, start)), rule.signal)
-    firsts: dict[object, int] = {}
-    marks = [firsts.setdefault(v, u) for u, v in enumerate(heard)]
-    return invariant(rule, marks, (g for g, share in enumerate(start) if share), shrink=False)
-
-
 def is_blurred(model: Model, start: State) -> bool:
     """Whether floats would take different chances of utterances or teachers to be the same."""
     exact = {to_fraction(v) for v in times(list(map(to_fmpq, start)), map_of(model).signal)} | {0}

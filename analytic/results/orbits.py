@@ -88,7 +88,10 @@ class Orbit(ModelResult, Listing[Value]):
             cells = [[value] for value in values if isinstance(value, Real)]
             yield self.headline("the orbit from ", cells[0][0], ".")
         header = ["generation", *(Math(Symbol(name)) for name in self.schedule), *names]
-        yield Grid(header, [[t, *self._settings(t).values(), *row] for t, row in enumerate(cells)])
+        yield Grid(header, list(map(self._line, range(len(cells)), cells)))
+
+    def _line(self, generation: int, shares: list[Real]) -> list[Inline]:
+        return [generation, *self._settings(generation).values(), *shares]
 
 
 def _columns(states: list[Shares], whole: bool) -> tuple[str, list[str], list[list[Real]]]:

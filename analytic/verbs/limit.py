@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, product
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
@@ -33,7 +33,7 @@ MAX_CELLS = 2_500
 Entry = TypeVar("Entry")
 
 
-def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Any]:
+def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Real] | Limit[Shares]:
     """Where the orbit from `start` goes. It is solved for, however slowly the orbit gets there.
 
     >>> from analytic import Bayes
@@ -123,7 +123,8 @@ def limit_table(
             cells[values] = None
             refusals.append(error)
         else:
-            cells[values] = limit(each, start, digits=digits)
+            found = limit(each, start, digits=digits)
+            cells[values] = cast("Limit[Real]", found)
     if not any(cells.values()):
         raise refusals[0]
     return LimitTable(model.subs(**dict.fromkeys(axes)), axes, cells)

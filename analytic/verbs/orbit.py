@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from analytic.algebra import balls
+from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
 from analytic.guides.orbits import adapted_basis
 from analytic.models.description import Description, checked_model
@@ -34,7 +35,7 @@ def orbit(
     *,
     digits: int = 30,
     schedule: Mapping[str, Iterable[Any]] | None = None,
-) -> Orbit[Any]:
+) -> Orbit[Real] | Orbit[Shares]:
     """The start and the shares of the next `generations` generations, 20 by default.
 
     They are fractions while that is affordable, and certified digits after. `schedule` gives

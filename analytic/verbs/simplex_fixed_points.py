@@ -56,7 +56,7 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
     families = []
     for point, labels in zip(points, separated([point.state for point in points]), strict=True):
         # Floats suggest the renamings. One is listed only if balls tell it from all before it.
-        copies = copies_of(symmetries, point.floats(), MAX_SHARES // size - len(seen))
+        copies = copies_of(symmetries, np.array(point.floats()), MAX_SHARES // size - len(seen))
         if copies is None:
             continue
         images = {
@@ -94,12 +94,12 @@ def _listed(model: Model, families: list[Family], digits: int) -> tuple[SimplexP
 
     def points() -> Iterator[tuple[list[float], SimplexPoint]]:
         ranked = sorted(
-            families, key=lambda f: (round(f[1].bounds[1], 8), (-f[0].floats()).tolist())
+            families, key=lambda f: (round(f[1].bounds[1], 8), [-share for share in f[0].floats()])
         )
         for number, (point, found, copies) in enumerate(ranked, 1):
             shares, floats = Shares.of(model, point.state, digits, point.cells), point.floats()
             for copy in copies:
                 own = Shares(model, tuple(shares[g] for g in copy))
-                yield floats[copy].tolist(), SimplexPoint.of(own, found, number)
+                yield [floats[g] for g in copy], SimplexPoint.of(own, found, number)
 
     return tuple(point for _, point in sorted(points(), key=lambda pair: pair[0]))

@@ -10,9 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
 from flint import arb, arb_mat, fmpq
-from numpy.typing import NDArray
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq, to_fraction
@@ -31,8 +29,8 @@ class Located(NamedTuple):
     state: Point
     cells: Cells
 
-    def floats(self) -> NDArray[np.float64]:
-        return np.array([float(ball) for ball in enclosure(self.state, 64)])
+    def floats(self) -> list[float]:
+        return [float(ball) for ball in enclosure(self.state, 64)]
 
 
 class _Excess(NamedTuple):

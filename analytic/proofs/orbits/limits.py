@@ -16,8 +16,9 @@ from analytic.algebra import balls
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image
 from analytic.errors import Undecided
+from analytic.models.states import State
 from analytic.proofs.fixed_points.classify import ITERATED
-from analytic.proofs.fixed_points.isolation import fixed_point_near
+from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait
 from analytic.proofs.orbits.norms import Basis
 from analytic.proofs.orbits.tracks import MAX_WORK, Track, Visit, exact_cycle, follow
@@ -26,6 +27,7 @@ from analytic.systems.charts import chart_of
 from analytic.systems.line.curve import Quotient
 from analytic.systems.line.interval import IntervalMap, OnLine, point_at, share_at
 from analytic.systems.points import Point, are_distinct, enclosure
+from analytic.systems.simplex.maps import SimplexMap, cells_from
 from analytic.systems.system import System
 
 #: How far an orbit is followed in search of a trap, and the longest cycle sought.
@@ -51,7 +53,7 @@ def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> S
             point = fixed_point_near(chart, list(map(float, history[-1])))
             around = point and trap(chart, point.state, basis)
             if point and around and around.holds(history[-1]):
-                return cycle_through(system, point.state, period)
+                return _cycle_through(system, point.state, period)
         return None
 
     visited, cycle = exact_cycle(system, start, EXACT_BITS)
@@ -78,7 +80,32 @@ def _followed(
     return ()
 
 
-def enters(system: System, start: Point, around: Trap, expected: int, basis: Basis) -> bool:
+def confirmed(
+    system: SimplexMap,
+    start: State,
+    point: Located,
+    period: int,
+    arrival: Callable[[Trap], int | None],
+    basis: Basis,
+) -> Sequence[Point]:
+    """The cycle of a certified `point` of this period, if the orbit is proved to tend to it.
+
+    `arrival` guesses when the orbit enters a trap. The orbit never leaves the chart of its start.
+    A point of that chart may therefore catch it though it is unstable in other directions, and a
+    stable point outside the chart cannot.
+    """
+    chart = chart_of(system, cells_from(system, start), period)
+    if not chart.holds(point.cells):
+        return ()
+    if chart.dimension:
+        around = trap(chart, point.state, basis)
+        steps = arrival(around) if around else None
+        if not (around and steps and _enters(system, start, around, steps, basis)):
+            return ()
+    return _cycle_through(system, point.state, period)
+
+
+def _enters(system: System, start: Point, around: Trap, expected: int, basis: Basis) -> bool:
     """Whether the orbit is shown to enter a trap, as it should after `expected` generations."""
     bits, budget = 2 * BITS, MAX_WORK
     while (budget := budget - expected * system.work(bits)) > 0:
@@ -95,7 +122,7 @@ def enters(system: System, start: Point, around: Trap, expected: int, basis: Bas
     return False
 
 
-def cycle_through(system: System, point: Point, period: int) -> Sequence[Point]:
+def _cycle_through(system: System, point: Point, period: int) -> Sequence[Point]:
     """The cycle of a point that has this period, if no shorter period is left possible."""
     if exact := exact_cycle(system, point, EXACT_BITS)[1]:
         return exact

@@ -11,16 +11,23 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from flint import arb
 
 from analytic.algebra import balls
+from analytic.algebra.convert import to_fmpq
 from analytic.errors import LimitError, Undecided
 from analytic.models.model import Model
+from analytic.models.states import State
 from analytic.systems.charts import Cells
-from analytic.systems.simplex.symmetry import Structure
+from analytic.systems.rings import times
 from analytic.systems.system import System
+
+if TYPE_CHECKING:
+    # It loads NumPy, which the limits of two grammars do without.
+    from analytic.systems.simplex.symmetry import Structure
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000
@@ -122,3 +129,12 @@ def invariant(
     while shrink and after < face:
         face, after = after, whole(reached(rule, after, period))
     return tuple(int(cell) if g in face else -1 for g, cell in enumerate(orbits))
+
+
+@lru_cache(maxsize=4)
+def cells_from(rule: SimplexMap, start: State) -> Cells:
+    """A chart that holds the whole orbit of `start` from its second state on."""
+    heard = times(list(map(to_fmpq, start)), rule.signal)
+    firsts: dict[object, int] = {}
+    marks = [firsts.setdefault(v, u) for u, v in enumerate(heard)]
+    return invariant(rule, marks, (g for g, share in enumerate(start) if share), shrink=False)
