@@ -215,6 +215,7 @@ class Probe(Evaluator):
         #: What the expression in hand divides by, or None if its value depends on this probe.
         self._divisors: list[Ratio] | None = None
         self._bases: list[Ratio] = []
+        self._powers: dict[Power, Ratio] = {}
         self._signs: dict[str, int] = {}
 
     @property
@@ -289,6 +290,9 @@ class Probe(Evaluator):
 
     def power(self, term: Power) -> Ratio:
         """A power with a known exponent is multiplied out. One in K takes a spare variable."""
+        if term in self._powers:
+            self._divisors = None
+            return self._powers[term]
         base, exponent = self.value(term.base), self.value(term.exponent)
         whole = exponent.constant
         if whole is not None and whole.denominator != 1:
@@ -310,7 +314,8 @@ class Probe(Evaluator):
         if whole is not None and is_plain:
             return raised(base, int(whole))
         start = int(self.face.open["K"][0]) // self.face.teachers if whole is None else 0
-        return raised(base, pace * start + offset) * raised(self._decay(base, start), pace)
+        value = raised(base, pace * start + offset) * raised(self._decay(base, start), pace)
+        return self._powers.setdefault(term, value)
 
     def _linear_in_K(self, exponent: Expr) -> tuple[int, int]:
         """Whole numbers with exponent = pace·n + offset, where n = K/teachers."""

@@ -134,11 +134,13 @@ class Deferred(Smooth):
         self._degree, self._chance, self._ends = degree, chance, ends
 
     @cached_property
-    def arguments(self) -> tuple[Expr, ...]:  # type: ignore[override]
+    def arguments(self) -> tuple[Expr, ...]:
         return tuple(map(self._chance, range(self._degree + 1)))
 
     def is_fixed(self, probe: Probe, share: Expr) -> bool:
-        return (self._ends if share in (ZERO, ONE) else super()).is_fixed(probe, share)
+        if share in (ZERO, ONE):
+            return self._ends.is_fixed(probe, share)
+        return super().is_fixed(probe, share)
 
 
 @cache

@@ -108,3 +108,9 @@ def test_a_map_learner_with_one_teacher_at_every_K():
             is_fixed = max((1 - t) / t, t / (1 - t)) ** K < 2
             assert found.fixed_when.subs({"t": t, "K": K}) == is_fixed
     assert found.condition is sympy.true
+
+
+@pytest.mark.slow
+def test_too_many_cases_at_every_K_are_refused():
+    with pytest.raises(an.InputError, match=r"1,000 cases\. Give K a value"):
+        an.stability(an.Bayes(select="map", assumed_noise="t"), 1)

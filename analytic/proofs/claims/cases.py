@@ -35,6 +35,8 @@ Outcome = TypeVar("Outcome")
 Signs = tuple[int | None, ...]
 
 MAX_SECONDS = 120
+#: The most samples on one face where K is a symbol. Checking a condition on more takes minutes.
+MAX_CASES = 1_000
 #: With K left out, this many values of it are cases of their own.
 _SMALL = 3
 #: So many cells on which a proposal is wrong are gathered before the next proposal.
@@ -86,7 +88,10 @@ class Cases(Generic[Outcome]):
         found: dict[str, fmpq_mpoly] = {}
         seen: list[tuple[Probe, Outcome]] = []
         for face in every:
-            visits = list(exclusions.watch(face, self._run))
+            most = MAX_CASES if "K" in face.open else None
+            visits = list(islice(exclusions.watch(face, self._run), most))
+            if len(visits) == most:
+                raise Unsettled(f"every K at once gives more than {MAX_CASES:,} cases")
             seen += [visit for visit in visits if visit[0].turn == visits[-1][0].turn]
             pinned = [*face.pinned.items(), *(pair for p, _ in visits for pair in p.known.items())]
             ends = [Symbol(name) - value for name, value in dict.fromkeys(pinned)]

@@ -22,7 +22,7 @@ from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
 
-from analytic.algebra.intervals import Range
+from analytic.algebra.intervals import End, Range
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
 from analytic.models.description import Description
@@ -75,7 +75,7 @@ class Prover:
     model: Description
     claim: Claim
     assumption: Claim
-    domain: Mapping[str, Range]
+    domain: Mapping[str, tuple[End, End]]
     #: The values of K to cover. None means the model's own K, and an empty list every K.
     sizes: Sequence[int] | None
     #: Guesses at a counterexample, which are tried before each proof. No proof rests on them.

@@ -172,10 +172,8 @@ def _is_irrational_by_K(model: Description) -> bool:
     """Whether a Python function gives irrational chances, which are others at each open K."""
     if not isinstance(model, Model) or model.K is not None:
         return False
-    holders = model.learner, getattr(model.learner, "rule", None)
     nodes = (node for entry in model.learner.entries() for node in entry.nodes())
-    is_function = any(getattr(holder, "function", None) for holder in holders)
-    return is_function and any(isinstance(node, Algebraic) for node in nodes)
+    return model.learner.has_function and any(isinstance(node, Algebraic) for node in nodes)
 
 
 def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | None]:
