@@ -108,10 +108,6 @@ class Rule(ABC):
         """The symbols with which the chance at a total jumps."""
         return sorted({name for entry in self.deciding for name in entry.names})
 
-    def margin(self, total: int) -> Expr | None:
-        """An expression at whose zeros the chance at this total jumps, if it ever does."""
-        return None
-
     @abstractmethod
     def chance(self, total: Expr, sign: Sign) -> Expr:
         """The chance of grammar 1 at a total. It is `ZERO` or `ONE` itself away from a cut."""
@@ -180,9 +176,6 @@ class StepRule(Rule):
     def deciding(self) -> tuple[Expr, ...]:
         return (self.cut,)
 
-    def margin(self, total: int) -> Expr:
-        return total - self.cut
-
     def chance(self, total: Expr, sign: Sign) -> Expr:
         return (self.tie, ONE, ZERO)[sign(total - self.cut)]
 
@@ -247,10 +240,6 @@ class LogisticRule(Rule):
         """The two sides of the odds at a total."""
         up, down = (self.up, self.down) if total >= 0 else (self.down, self.up)
         return self.favour * up ** abs(total), self.against * down ** abs(total)
-
-    def margin(self, total: int) -> Expr | None:
-        favour, against = self.posterior(total)
-        return favour - against if self.exponent is None else None
 
     def chance(self, total: Expr, sign: Sign) -> Expr:
         if not sign(self.favour) or not sign(self.against):

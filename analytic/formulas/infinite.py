@@ -33,8 +33,9 @@ def _of_switches(draft: Draft, limit: SwitchLimit) -> Any:
     if may_alternate and _printed_test(draft, limit.is_even, {}) != sympy.true:
         raise NoLimit(limit.model, f"at some values {ALTERNATES}")
     guess, teachers = draft.read(limit.chances.guess), limit.teachers
-    pairs: Sequence[Sequence[Expr | SignCases]]
-    pairs = limit.lessons() if teachers else limit.chances[:2]
+    pairs: Sequence[Sequence[Expr | SignCases]] = limit.chances[:2]
+    if teachers:
+        pairs = limit.lessons()
     A, B = (
         draft.named(name, mixture(_printed(draft, at_1, {}), _printed(draft, at_0, {})))
         for name, (at_0, at_1) in zip("AB", pairs, strict=True)

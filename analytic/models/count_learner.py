@@ -26,7 +26,6 @@ from analytic.models.expression import (
 )
 from analytic.models.learners import Learner, check_types
 from analytic.models.parse import whole
-from analytic.models.ranges import Domain
 from analytic.models.rules import Case, Table, selection_exponent, tabulate
 from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
@@ -211,15 +210,6 @@ class CountLearner(Learner):
 
     def conditions(self, model: Speech) -> Iterable[ModelCondition]:
         return self.rule.conditions(model)
-
-    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
-        if (
-            isinstance(self.rule, CountTable)
-            and self.rule.function
-            and not isinstance(model.K, int)
-        ):
-            return ()  # What the function last gave was for one K only.
-        return super().bounded_entries(model)
 
     def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""

@@ -58,7 +58,7 @@ class Learner(ABC):
         """What the learner's entries must meet at a point, for `model` to be a model there."""
         return ()
 
-    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         """The entries that must stay in a range at every K, each with that range."""
         return ((entry, UNIT) for entry in self.entries())
 
@@ -217,8 +217,8 @@ class TallyLearner(Learner):
         elif model.K is None and self.rule.formula is not None:
             yield EveryTotal(model.resolve(self.rule.formula), self.weights, self.spacing)
 
-    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
-        return self.rule.bounded_entries(model)
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
+        return self.rule.bounded_entries()
 
     def binds(self, name: str, entry: Expr) -> bool:
         return name == "total" and isinstance(self.rule, Table) and entry is self.rule.formula

@@ -59,7 +59,9 @@ class Model(Speech):
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         emitted = [(entry, UNIT) for line in self.emissions for entry in line]
-        return [*emitted, *self.learner.bounded_entries(self)]
+        if self.learner.has_function and not isinstance(self.K, int):
+            return emitted  # What the function last gave was for one K only.
+        return [*emitted, *self.learner.bounded_entries()]
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         names = (f"an entry of the emission of {grammar}" for grammar in self.grammars)

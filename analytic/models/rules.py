@@ -43,7 +43,7 @@ class Step:
     def entries(self) -> Iterable[Expr]:
         return self.cut, self.tie
 
-    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         return [(self.tie, UNIT)]
 
     def conditions(self, model: Speech, weights: Sequence[int]) -> Iterator[ModelCondition]:
@@ -72,7 +72,7 @@ class Logistic:
     def entries(self) -> Iterable[Expr]:
         return self.odds, self.ratio
 
-    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         return [(entry, (Fraction(0), math.inf)) for entry in self.entries()]
 
     def conditions(self, model: Speech, weights: Sequence[int]) -> Iterator[ModelCondition]:
@@ -143,9 +143,7 @@ class Table:
     def entries(self) -> Iterable[Expr]:
         return (self.formula,) if self.formula is not None else self.values or ()
 
-    def bounded_entries(self, model: Speech) -> Iterable[tuple[Expr, Domain]]:
-        if self.function and not isinstance(model.K, int):
-            return ()  # What the function last gave was for one K only.
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         return ((entry, UNIT) for entry in self.entries())
 
     def tabulated(self, totals: range, K: int, skipped: Set[int] = frozenset()) -> Table:
