@@ -11,7 +11,6 @@ from .export.markdown import to_markdown as to_markdown
 from .export.tex import latex as latex
 from .models.count_learner import CountLearner as CountLearner
 from .models.count_learner import Posterior as Posterior
-from .models.gibson_wexler import GibsonWexler as GibsonWexler
 from .models.learners import OnlineLearner as OnlineLearner
 from .models.learners import TallyLearner as TallyLearner
 from .models.model import Model as Model
@@ -25,6 +24,7 @@ from .models.rules import Logistic as Logistic
 from .models.rules import Step as Step
 from .models.rules import Table as Table
 from .models.smith import Bayes as Bayes
+from .models.triggers import GibsonWexler as GibsonWexler
 from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
 from .proofs.bifurcations.findings import Bifurcation as Bifurcation

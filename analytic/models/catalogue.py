@@ -1,11 +1,10 @@
 """The named models, by their names on the command line."""
 
 from analytic.models.description import Description
-from analytic.models.gibson_wexler import GibsonWexler
 from analytic.models.niyogi import TLA, Batch, Cue
 from analytic.models.regularity import Regularity
 from analytic.models.smith import Bayes
-from analytic.models.triggers import Triggers
+from analytic.models.triggers import GibsonWexler, Triggers
 from analytic.models.typed_map import Map
 
 MODELS: dict[str, type[Description]] = {

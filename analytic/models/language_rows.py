@@ -14,8 +14,7 @@ from analytic.models.languages import MAX_GRAMMARS, Languages
 from analytic.models.parse import exact, flag, shown
 from analytic.tables.cells import MISSING, as_cell, as_text
 from analytic.tables.columns import Columns
-from analytic.tables.reading import read_table
-from analytic.tables.table import DataTable
+from analytic.tables.reading import DataTable, read_table
 
 _REQUIRED, _OPTIONAL = ("grammar", "sentence"), ("parameters", "weight")
 #: The settings that say how a table is read, with their defaults.
@@ -55,16 +54,13 @@ class Reading:
 
 def read_languages(given: Any, reading: Reading) -> Languages:
     """From any table, or from a mapping of grammars to their sentences."""
-    if isinstance(given, Mapping) and not _has_columns(given, reading.columns):
-        names = reading.columns.names
-        given = (dict(zip(names, row, strict=True)) for row in _flattened(given))
+    columns = reading.columns
+    # The keys of a mapping are grammars, unless something shows that they are headings.
+    names_columns = columns.headings or columns.ignored
+    if isinstance(given, Mapping) and not (names_columns or columns.resembles_header(given)):
+        given = (dict(zip(columns.names, row, strict=True)) for row in _flattened(given))
         reading = replace(reading, empty_grammars=True)
-    return _Collector(read_table(given, "languages", reading.columns), reading).languages()
-
-
-def _has_columns(given: Mapping[Any, Any], columns: Columns) -> bool:
-    """Whether the keys are headings, and not grammars."""
-    return bool(columns.headings or columns.ignored) or columns.resembles_header(given)
+    return _Collector(read_table(given, "languages", columns), reading).languages()
 
 
 class _Collector:

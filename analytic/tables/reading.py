@@ -3,18 +3,107 @@
 from __future__ import annotations
 
 import os
+import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NoReturn
 
 from analytic.errors import InputError, LimitError, listing, quoted
-from analytic.tables.cells import as_text
+from analytic.tables.cells import MISSING, are_tidy, as_text, decimal_mark, number, tidy
 from analytic.tables.columns import Columns
-from analytic.tables.files import file_rows
-from analytic.tables.objects import object_rows
-from analytic.tables.rows import Batch, Rows
-from analytic.tables.table import DataTable
+from analytic.tables.rows import Batch, Rows, TableSource, file_rows, object_rows
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
+
+
+@dataclass(frozen=True)
+class DataTable:
+    """A user's table, from which a caller takes each column as text or as numbers."""
+
+    source: TableSource
+    #: The line of a file, or the row of Python data, on which each row starts.
+    lines: Sequence[int]
+    #: The cells of each column as they were given. Those of a file are all text.
+    columns: Mapping[str, Sequence[Any]]
+    #: What separates the cells of a file.
+    delimiter: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def text(self, name: str) -> Sequence[str]:
+        """A column as tidy text. One that the table lacks is empty throughout."""
+        cells = self.columns.get(name) or [""] * len(self)
+        if not self.source.is_file:
+            cells = list(map(str, cells))
+        distinct = set(cells)
+
+        def refuse(faulty: set[str], problem: str) -> None:
+            if faulty:
+                line, cell = next(p for p in zip(self.lines, cells, strict=True) if p[1] in faulty)
+                self.source.fail(line, problem.format(bare=cell, cell=quoted(cell)))
+
+        refuse(
+            distinct & _FORMULA_ERRORS,
+            "{bare} is a spreadsheet's error, as for a name that starts with + or -. "
+            "Format the column as text, and type the name again.",
+        )
+        if are_tidy(distinct):
+            return cells
+        refuse(
+            {cell for cell in distinct if self.source.is_file and "\n" in cell.strip()},
+            "the cell {cell} runs over several lines. "
+            "Keep it on one, and look for a stray quotation mark.",
+        )
+        tidied = {cell: tidy(cell) for cell in distinct}
+        refuse(
+            {cell for cell, text in tidied.items() if _CONTROL.search(text)},
+            "the cell {cell} holds a character that cannot be seen, such as a "
+            "terminal's colour code. Type it again.",
+        )
+        return list(map(tidied.__getitem__, cells))
+
+    def numbers(
+        self, name: str, exact: Callable[[Any], Fraction | int] = Fraction
+    ) -> list[Fraction | int | None]:
+        """A column as exact numbers, with None for a cell that is empty or says NA.
+
+        `exact` reads any other Python value, such as a float, or raises a `ValueError`.
+        """
+        cells = self.columns.get(name) or [""] * len(self)
+        texts = set(cells) if self.source.is_file else {c for c in cells if isinstance(c, str)}
+        tidied = {cell: cell for cell in texts} if are_tidy(texts) else {c: tidy(c) for c in texts}
+        mark = decimal_mark(tidied.values(), self.delimiter)
+
+        def read(line: int, cell: Any) -> Fraction | int | None:
+            text = tidied[cell] if isinstance(cell, str) else None
+            if text in MISSING:
+                return None
+            try:
+                if text is not None and (value := number(text, mark)) is not None:
+                    return value
+            except InputError as error:
+                self.source.fail(line, f"the {name} {error}")
+            if not self.source.is_file:
+                with suppress(ValueError, TypeError, ArithmeticError):
+                    return exact(cell)
+            self.source.fail(
+                line,
+                f"the {name} {quoted(as_text(cell))} is not a number. Use one such as 3, 0.25 or "
+                "1/4, in a column formatted as text if a spreadsheet makes dates of fractions.",
+            )
+
+        known: dict[str, Fraction | int | None] = {}
+        values = []
+        for line, cell in zip(self.lines, cells, strict=True):
+            if isinstance(cell, str) and cell not in known:
+                known[cell] = read(line, cell)
+            values.append(known[cell] if isinstance(cell, str) else read(line, cell))
+        return values
 
 
 def read_table(given: Any, name: str, columns: Columns | None = None) -> DataTable:
@@ -49,7 +138,7 @@ def _bare(text: str) -> str:
 
 
 class _RowSorter:
-    """This sorts the rows that are data into columns, and refuses those that do not fit."""
+    """Sorts the rows that are data into columns, and refuses those that do not fit."""
 
     def __init__(self, rows: Rows, columns: Columns | None) -> None:
         self.rows, self.source, self.columns = rows, rows.source, columns
@@ -90,7 +179,9 @@ class _RowSorter:
                 continue
             self.lines.extend(lines)
             for place, cells in self.kept.items():
-                cells += self.shared(by_column[place])
+                new = by_column[place]
+                # One copy of each text that a file repeats saves memory.
+                cells += map(dict[str, str]().setdefault, new, new) if self.source.is_file else new
             for name, most in self.columns.limits.items() if self.columns else ():
                 new = by_column[self.places[name]]
                 self.count(name, most, seen.setdefault(name, set()), lines, new)
@@ -105,10 +196,6 @@ class _RowSorter:
             self.check_titles([self.places[name] for name in self.columns.required])
         read = {name: self.kept[place] for name, place in self.places.items()}
         return DataTable(self.source, self.lines, read, self.rows.delimiter)
-
-    def shared(self, cells: Sequence[Any]) -> Iterable[Any]:
-        """The cells, with one copy of each text that a file repeats, to save memory."""
-        return map(dict[str, str]().setdefault, cells, cells) if self.source.is_file else cells
 
     def plain(self, batch: Batch) -> Batch | None:
         """The lines and the columns of a batch, if a quick look shows that every row is data."""

@@ -1,9 +1,22 @@
-"""The rows of a file or of Python data, before they are sorted into columns."""
+"""The rows of a table, before they are sorted into columns.
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, NoReturn
+They come from a text file, as spreadsheets and people save it, or from Python data: rows, mappings
+for rows, a mapping of columns, or a data frame.
+"""
 
-from analytic.errors import InputError, LangdynError, quoted
+from __future__ import annotations
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, chain, count, islice
+from typing import Any, NamedTuple, NoReturn, TextIO
+
+from analytic.errors import InputError, LangdynError, LimitError, quoted
+from analytic.tables.cells import as_cell, tidy
+from analytic.tables.columns import Columns
 
 #: How far down the header may be, below a title and notes.
 HEADER_LINES = 100
@@ -14,6 +27,11 @@ BATCH = 500
 Row = tuple[int, Sequence[Any]]
 #: The lines of some rows, and the rows.
 Batch = tuple[Sequence[int], Sequence[Sequence[Any]]]
+MAX_BYTES = 200_000_000
+_DELIMITERS = "\t;|,"
+_UNDECODED = re.compile("[\x00\udc80-\udcff]")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+MAX_ROWS = 20_000_000
 
 
 class TableSource(NamedTuple):
@@ -34,7 +52,7 @@ class TableSource(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """These are all the rows of one table, split at its header if it has one."""
+    """All the rows of one table, split at its header if it has one."""
 
     source: TableSource
     #: What stands above the header.
@@ -42,3 +60,230 @@ class Rows(NamedTuple):
     header: Row | None
     body: Iterable[Batch]
     delimiter: str | None = None
+
+
+@contextmanager
+def file_rows(path: str, name: str, columns: Columns | None) -> Iterator[Rows]:
+    """The rows of the file that was given as the argument `name`. Its ending plays no part."""
+    try:
+        if (size := os.path.getsize(os.path.expanduser(path))) > MAX_BYTES:
+            raise LimitError(
+                f"{quoted(path)} has {size:,} bytes, past the limit of {MAX_BYTES:,}. "
+                "Use fewer rows or fewer columns."
+            )
+        with open(os.path.expanduser(path), encoding="utf-8-sig", errors="surrogateescape") as file:
+            source = TableSource(path, is_file=True)
+            yield _rows(source, chain.from_iterable(_blocks(source, file)), columns)
+    except OSError as error:
+        raise InputError(
+            f"cannot open {name}={quoted(path)}: {error.strerror}. Give a CSV or TSV file."
+        ) from None
+
+
+def _blocks(source: TableSource, file: TextIO) -> Iterator[list[str]]:
+    """The lines, many at a time."""
+    above = 0
+    while lines := file.readlines(1 << 16):
+        text = "".join(lines)
+        if ("\x00" in text or not text.isascii()) and (bad := _UNDECODED.search(text)):
+            if source.name.lower().endswith(_WORKBOOKS):
+                source.fail(
+                    0, "this is a spreadsheet's workbook, not text. Save its sheet as CSV UTF-8."
+                )
+            line = above + text.count("\n", 0, bad.start()) + 1
+            source.fail(line, "this is not UTF-8 text. Save the file as CSV UTF-8.")
+        above += len(lines)
+        yield lines
+
+
+def _rows(source: TableSource, lines: Iterator[str], columns: Columns | None) -> Rows:
+    head = list(islice(lines, HEADER_LINES))
+    filled = [(number, line) for number, line in enumerate(head, 1) if tidy(line)]
+    if not filled:
+        source.fail(1, "the file is empty. Give one with a table at its top.")
+    readings = [(n, d, _cells(line, d)) for n, line in filled for d in _DELIMITERS]
+    for number, delimiter, cells in readings if columns else ():
+        # Any delimiter leaves a heading whole if it is the only one that is needed.
+        is_split = len(cells) > 1 or not any(d in head[number - 1] for d in _DELIMITERS)
+        if columns and is_split and columns.is_header(cells):
+            titles = [(n, row) for n, d, row in readings if n < number and d == delimiter]
+            body = _file_batches(source, chain(head[number:], lines), delimiter, number)
+            return Rows(source, titles, (number, cells), body, delimiter)
+    first, line = next((pair for pair in filled if not pair[1].startswith("#")), filled[0])
+    delimiter = next((d for d in _DELIMITERS if len(_cells(line, d)) > 1), " ")
+    if columns and (
+        columns.needs_header
+        or columns.headings
+        or columns.resembles_header(_cells(line, delimiter))
+    ):
+        number, _, cells = max(
+            readings, key=lambda each: (len(columns.named(each[2])), len(each[2]))
+        )
+        advice = " Put commas, semicolons or tabs between them." if len(cells) == 1 else ""
+        source.fail(number, columns.not_a_header(cells) + advice)
+    body = _file_batches(source, chain(head[first - 1 :], lines), delimiter, first - 1)
+    return Rows(source, (), None, body, delimiter)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
+
+
+def _file_batches(
+    source: TableSource, lines: Iterator[str], delimiter: str, above: int
+) -> Iterator[Batch]:
+    """The rows below line `above`."""
+    unpadded = chain.from_iterable(_unpadded(lines, delimiter))
+    reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        first, rows = above + reader.line_num + 1, list[list[str]]()
+        try:
+            rows.extend(islice(reader, BATCH))
+        except csv.Error:
+            source.fail(
+                _starts(first, rows)[-1],
+                "a quotation mark opens a cell and does not close it, or the cell is too long. "
+                'Quote the whole cell, and double the marks inside it ("").',
+            )
+        if not rows:
+            return
+        plain = range(first, above + reader.line_num + 1)
+        yield plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows
+
+
+def _unpadded(lines: Iterator[str], delimiter: str) -> Iterator[Iterable[str]]:
+    """The lines without spaces after a closing quotation mark, which `csv` would refuse."""
+    padding = re.compile(f'" +(?={re.escape(delimiter)}|$)')
+    while block := list(islice(lines, BATCH)):
+        yield (padding.sub('"', line) for line in block) if '" ' in "".join(block) else block
+
+
+def _starts(first: int, rows: Iterable[Sequence[str]]) -> list[int]:
+    """The line on which each row starts, and then the line after them."""
+    return list(accumulate((1 + "".join(row).count("\n") for row in rows), initial=first))
+
+
+def object_rows(given: Any, name: str, columns: Columns | None) -> Rows:
+    """The rows of the data that was given as the argument `name`."""
+    source = TableSource(name, is_file=False)
+    if _is_frame(given):
+        header, lists = _frame_columns(given)
+        if header != list(range(len(header))):
+            return _by_column(source, header, lists, columns)
+        given = zip(*lists, strict=True)  # pandas numbers the columns that have no headings.
+    elif isinstance(given, Mapping):
+        return _by_column(source, list(given), _mapped_columns(source, given), columns)
+    records = _limited(source, _listed(source, 0, given))
+    head = list(islice(records, HEADER_LINES))
+    if head and _has_names(head[0], columns):
+        return _by_name(source, chain(head, records), columns)
+    rows = [_row(source, number, record) for number, record in enumerate(head, 1)]
+    for number, cells in enumerate(rows, 1):
+        if columns and columns.is_header(cells):
+            body = _object_batches(source, chain(rows[number:], records), number)
+            return Rows(source, list(enumerate(rows[: number - 1], 1)), (number, cells), body)
+    number, cells = next(((n, row) for n, row in enumerate(rows, 1) if len(row) > 1), (0, []))
+    if columns and (columns.headings or columns.resembles_header(cells)):
+        source.fail(number, columns.not_a_header(cells))
+    return Rows(source, (), None, _object_batches(source, chain(rows, records), 0))
+
+
+def _is_frame(given: Any) -> bool:
+    return hasattr(given, "columns") or bool(getattr(getattr(given, "dtype", None), "names", None))
+
+
+def _frame_columns(frame: Any) -> tuple[list[Any], list[Iterable[Any]]]:
+    """The headings and columns of a frame of pandas, Polars or Arrow, or of a structured array."""
+    if hasattr(frame, "to_pydict"):
+        frame = frame.to_pydict()
+    elif any(name is not None for name in getattr(getattr(frame, "index", None), "names", ())):
+        # An index that has a name was a column once.
+        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+    if hasattr(frame, "items"):
+        pairs = list(frame.items())
+    elif hasattr(frame, "__getitem__"):
+        names = frame.columns if hasattr(frame, "columns") else frame.dtype.names
+        pairs = [(name, frame[name]) for name in names]
+    else:
+        pairs = [(name, [row[name] for row in frame.to_dict("records")]) for name in frame.columns]
+    return [heading for heading, _ in pairs], [column for _, column in pairs]
+
+
+def _mapped_columns(source: TableSource, given: Mapping[Any, Any]) -> list[Iterable[Any]]:
+    """Columns are lists, or all map the labels of the rows to cells, as `to_dict()` gives them."""
+    columns = list(given.values())
+    if all(hasattr(column, "keys") for column in columns):
+        mappings = [dict(column.items()) for column in columns]
+        if list(map(len, mappings)) == list(map(len, columns)):
+            labels = dict.fromkeys(chain.from_iterable(mappings))
+            return [map(mapping.get, labels) for mapping in mappings]
+    return [_ordered(source, 0, column) for column in columns]
+
+
+def _by_column(
+    source: TableSource, header: Sequence[Any], lists: Sequence[Any], columns: Columns | None
+) -> Rows:
+    if columns and not columns.is_header(header):
+        source.fail(0, columns.not_a_header(header))
+    cells = [list(_limited(source, column)) for column in lists]
+    for heading, column in zip(header, cells, strict=True):
+        if len(column) != len(cells[0]):
+            source.fail(
+                0,
+                f"the column {quoted(heading)} has {len(column):,} cells, but {quoted(header[0])} "
+                f"has {len(cells[0]):,}. Give every column one cell for each row.",
+            )
+    return Rows(source, (), (0, header), _object_batches(source, zip(*cells, strict=True), 0))
+
+
+def _has_names(record: Any, columns: Columns | None) -> bool:
+    """Whether a row is a mapping, or a named tuple whose names are headings."""
+    fields = getattr(record, "_fields", ())
+    return hasattr(record, "keys") or bool(columns and columns.is_header(fields))
+
+
+def _by_name(source: TableSource, records: Iterable[Any], columns: Columns | None) -> Rows:
+    mappings = []
+    for number, record in enumerate(records, 1):
+        if not _has_names(record, columns):
+            source.fail(number, f"{quoted(record)} is not a mapping, as row 1 is. Make them alike.")
+        mappings.append(record._asdict() if hasattr(record, "_fields") else dict(record))
+    header = list(dict.fromkeys(chain.from_iterable(mappings)))
+    lists = [[mapping.get(heading) for mapping in mappings] for heading in header]
+    return _by_column(source, header, lists, columns)
+
+
+def _object_batches(source: TableSource, records: Iterator[Any], above: int) -> Iterator[Batch]:
+    for first in count(above + 1, BATCH):
+        rows = [_row(source, n, record) for n, record in enumerate(islice(records, BATCH), first)]
+        if not rows:
+            return
+        yield range(first, first + len(rows)), rows
+
+
+def _row(source: TableSource, number: int, record: Any) -> list[Any]:
+    cells = record if type(record) in (tuple, list) else _ordered(source, number, record)
+    return [cell if type(cell) is str else as_cell(cell) for cell in cells]
+
+
+def _ordered(source: TableSource, number: int, value: Any) -> Iterable[Any]:
+    if isinstance(value, Mapping | set | frozenset):
+        source.fail(number, f"{quoted(value)} does not give its cells in order. Make it a list.")
+    return _listed(source, number, value)
+
+
+def _listed(source: TableSource, number: int, value: Any) -> Iterable[Any]:
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        source.fail(
+            number,
+            f"{quoted(value)} is not a list. Give a file's path, a list of rows, a mapping of "
+            "headings to lists, or a data frame.",
+        )
+    return value
+
+
+def _limited(source: TableSource, values: Iterable[Any]) -> Iterator[Any]:
+    rest = iter(values)
+    yield from islice(rest, MAX_ROWS)
+    for _ in rest:
+        source.fail(0, f"this is past the limit of {MAX_ROWS:,} rows. Use fewer.", LimitError)

@@ -8,7 +8,7 @@ import pytest
 import sympy
 
 import analytic as an
-from analytic.models.gibson_wexler import sentences
+from analytic.models.triggers import sentences
 from numeric import orbit
 
 # One sentence in three of L1 is ambiguous, and one in two of L2.

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from analytic.errors import InputError
+from analytic.tables.cells import decimal_mark, number
 from analytic.tables.columns import Columns
-from analytic.tables.numbers import decimal_mark, number
 from analytic.tables.reading import read_table
 
 COUNTS = Columns(("word", "year"), ("count",))

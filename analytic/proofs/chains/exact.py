@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple, Self
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from analytic.algebra.convert import to_fraction
 from analytic.proofs.chains.graph import States
-from analytic.proofs.chains.kernels import block, fractions
+from analytic.proofs.chains.kernels import block
 
 #: Bounds on the length of one answer, and on that length × the entries that are worked on.
 MAX_BITS = 400_000
@@ -25,6 +27,16 @@ class Absorption(NamedTuple):
     chances: Sequence[Sequence[Any]]
     times: Sequence[Any]
     conditional_times: Sequence[Sequence[Any]]
+
+    @classmethod
+    def solved(cls, ends: Any, weighted: Any, write: Callable[[Any], Any]) -> Self:
+        """From the rows of chances, and the rows of each chance times its conditional time."""
+        pairs = (zip(*rows, strict=True) for rows in zip(weighted, ends, strict=True))
+        return cls(
+            [list(map(write, row)) for row in ends],
+            [write(reduce(add, row)) for row in weighted],
+            [[write(w / h) if h else None for w, h in row] for row in pairs],
+        )
 
 
 def _is_affordable(denominators: Sequence[fmpz]) -> bool:
@@ -62,15 +74,7 @@ def absorption(matrix: fmpq_mat, transient: States, classes: Sequence[States]) -
         return None
     leak = _leak(inner)
     ends = leak.solve(fmpq_mat(entering))
-    weighted = leak.solve(ends).tolist()
-    return Absorption(
-        fractions(ends),
-        [to_fraction(sum(row, fmpq())) for row in weighted],
-        [
-            [to_fraction(w / h) if h else None for w, h in zip(*rows, strict=True)]
-            for rows in zip(weighted, ends.tolist(), strict=True)
-        ],
-    )
+    return Absorption.solved(ends.tolist(), leak.solve(ends).tolist(), to_fraction)
 
 
 def power(matrix: fmpq_mat, steps: int) -> fmpq_mat | None:

@@ -76,15 +76,7 @@ class Formulas(FieldsOnly):
         inner = [[rows[i][j] for j in transient] for i in transient]
         entering = [[field.total(rows[i][j] for j in c) for c in classes] for i in transient]
         ends = _solve(field, inner, entering)
-        weighted = _solve(field, inner, ends)
-        return Absorption(
-            [[chance.written() for chance in row] for row in ends],
-            [field.total(row).written() for row in weighted],
-            [
-                [(w / h).written() if h else None for w, h in zip(*pair, strict=True)]
-                for pair in zip(weighted, ends, strict=True)
-            ],
-        )
+        return Absorption.solved(ends, _solve(field, inner, ends), FieldElement.written)
 
     def power(self, steps: int) -> Table:
         field, rows = self.ratios()
@@ -120,7 +112,7 @@ class Formulas(FieldsOnly):
             for k, c in enumerate(coefficients)
         )
         parts = wider.total(terms).top.factor()[1]
-        return variable, [(wider.write(p), int(times)) for p, times in parts if p.degrees()[0]]
+        return variable, [(wider.write(p, p**0), int(n)) for p, n in parts if p.degrees()[0]]
 
     def second_eigenvalue(self) -> Any:
         """The second eigenvalue of a chain that has one recurrent class and no period."""
@@ -205,11 +197,9 @@ def binomials(chances: Sequence[Any]) -> Formulas | Entries:
     """The matrix of a population, from f at each of its shares."""
     size = len(chances) - 1
     pairs = [(_shortest(chance), _shortest(1 - chance)) for chance in chances]
+    counts = range(size + 1)
     return _kernel(
-        [
-            [math.comb(size, j) * f**j * rest ** (size - j) for j in range(size + 1)]
-            for f, rest in pairs
-        ]
+        [[math.comb(size, j) * f**j * g ** (size - j) for j in counts] for f, g in pairs]
     )
 
 

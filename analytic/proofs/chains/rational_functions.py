@@ -82,13 +82,11 @@ class FunctionField:
             power = power * base if node.exp > 0 else power / base
         return power
 
-    def write(self, top: fmpq_mpoly, bottom: fmpq_mpoly | None = None) -> Any:
+    def write(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
         """A ratio in factors, each of which starts with a positive term, as in 1 - a."""
         constant, factors = sympy.Integer(1), []
-        if bottom is not None:
-            common = top.gcd(bottom)
-            top, bottom = top / common, bottom / common
-        for polynomial, side in ((top, 1), *([] if bottom is None else [(bottom, -1)])):
+        common = top.gcd(bottom)
+        for polynomial, side in ((top / common, 1), (bottom / common, -1)):
             if len(polynomial) > self.terms_left + MAX_TERMS:
                 raise too_long()
             content, parts = polynomial.factor()

@@ -11,17 +11,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from analytic.algebra.convert import FieldsOnly
 from analytic.document import Inline
 from analytic.errors import InputError, LangdynError, Undecided, listing, quoted, suggestion
 from analytic.models.ranges import REAL, Domain
 from analytic.proofs.chains import enclosed, exact, graph
-from analytic.proofs.chains.eigenvalues import Eigenvalue
 from analytic.proofs.chains.kernels import Entries, Kernel, Stopped, fractions
 from analytic.proofs.chains.spectrum import second_eigenvalue
 from analytic.results.chains.reading import read_steps
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
     from analytic.proofs.chains.formulas import Formulas
 
 Table = tuple[tuple[Any, ...], ...]
-Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,17 @@ class Origin:
     #: LaTeX for symbols.
     notation: tuple[tuple[str, str], ...] = ()
     #: The ranges of a model's free symbols.
-    ranges: tuple[tuple[str, Domain], ...] = field(default=(), kw_only=True)
+    ranges: tuple[tuple[str, Domain], ...] = ()
     #: A condition on those symbols, without which the matrix is another one.
-    given: Any = field(default=None, kw_only=True)
+    given: Any = None
     #: What is to be said of rounded floats in the model's rule.
-    rounding: str | None = field(default=None, kw_only=True)
+    rounding: str | None = None
+    #: The chances of the states at the outset: a learner's first guess, or its prior if it has one.
+    prior: tuple[Any, ...] = ()
+    #: Whether detailed balance makes the prior stationary.
+    is_sampler: bool = False
+    #: In a learner's chain, the one state that speaks the grammar of the whole population.
+    target: str | None = None
 
 
 class Additions(NamedTuple):
@@ -210,8 +214,8 @@ class Chain(FieldsOnly):
         matrix = kernel.exact if isinstance(kernel, Kernel) else None
         if matrix is not None and (law := exact.stationary(matrix, members)) is not None:
             return law
-        if len(members) == len(self.states) and (known := self._known_law()) is not None:
-            return known
+        if len(members) == len(self.states) and self.origin.is_sampler:
+            return self.origin.prior
         if isinstance(kernel, Kernel):
             return enclosed.Stationary(kernel, members).law(0, self.digits)
         return kernel.stationary(members)
@@ -220,16 +224,14 @@ class Chain(FieldsOnly):
     def _absorption(self) -> exact.Absorption:
         kernel, classes = self.kernel, self.structure.recurrent
         transient = self.structure.transient_states
-        found: exact.Absorption | None = None
         if not transient:
             found = exact.Absorption([], [], [])
-        elif not isinstance(kernel, Kernel):
+        elif isinstance(kernel, Kernel):
+            matrix = kernel.exact
+            short = None if matrix is None else exact.absorption(matrix, transient, classes)
+            found = short or enclosed.absorption(kernel, transient, classes, self.digits)
+        else:
             found = kernel.absorption(transient, classes)
-        elif kernel.exact is not None:
-            found = exact.absorption(kernel.exact, transient, classes)
-        if found is None:
-            assert isinstance(kernel, Kernel)
-            found = enclosed.absorption(kernel, transient, classes, self.digits)
         rows = dict(zip(transient, zip(*found, strict=True), strict=True))
         zero, one = self._number(0), self._number(1)
         for members in classes:
@@ -264,7 +266,7 @@ class Chain(FieldsOnly):
         if len(self.states) == 1:
             return None
         if isinstance(kernel, Kernel):
-            found: Eigenvalue = second_eigenvalue(kernel, self.structure, self.period, self.digits)
+            found = second_eigenvalue(kernel, self.structure, self.period, self.digits)
             return found.refine(self.digits)
         import sympy
 
@@ -294,10 +296,6 @@ class Chain(FieldsOnly):
         return dict.fromkeys(map(str, self.symbols), REAL) | dict(self.origin.ranges)
 
     # The chains of a model override these, to say more than any chain can.
-
-    def _known_law(self) -> Sequence[Any] | None:
-        """The stationary law of an irreducible chain, where a theorem gives it."""
-        return None
 
     def _additions(self) -> Additions:
         return Additions({}, {}, [])
@@ -329,7 +327,7 @@ class Summary:
         self.fields, self.columns, self.remarks = added
         self.landmarks = chain._landmarks() if is_complete else range(len(chain.states))
 
-    def _part(self, name: str, compute: Callable[[], Part]) -> Part | None:
+    def _part(self, name: str, compute: Callable[[], Any]) -> Any:
         try:
             return compute()
         except LangdynError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -12,9 +11,8 @@ from analytic.algebra.real import Real
 from analytic.document import Document, Inline
 from analytic.errors import InputError, listing
 from analytic.proofs.chains.graph import reachable
-from analytic.results.chains import data
+from analytic.results.chains import printing
 from analytic.results.chains.chain import Additions, Chain, Origin
-from analytic.results.chains.page import page
 from analytic.results.chains.reading import read_chain
 from analytic.results.result import Result
 
@@ -39,29 +37,20 @@ class MarkovChain(Chain, Result):
         return 3 if self.summary.is_undecided else 0
 
     def fields(self) -> dict[str, Any]:
-        return data.fields(self)
+        return printing.fields(self)
 
     def records(self) -> list[dict[str, Any]]:
-        return data.records(self)
+        return printing.records(self)
 
     def document(self) -> Document:
-        return page(self)
+        return printing.page(self)
 
     def unabridged(self) -> Document:
-        return page(self, whole=True)
-
-
-@dataclass(frozen=True)
-class Learning(Origin):
-    first_guess: tuple[Any, ...] = ()
-    #: The one state that speaks the grammar of the whole population, if there is such a state.
-    target: str | None = None
+        return printing.page(self, whole=True)
 
 
 class LearnerChain(MarkovChain):
     """One learner's hypotheses. Where all speak one grammar, that grammar is its target."""
-
-    origin: Learning
 
     @property
     def target(self) -> str:
@@ -88,7 +77,7 @@ class LearnerChain(MarkovChain):
         """The chance of reaching the target from the first guess, or None if it is not exact."""
         if any(isinstance(chance, Real) for chance in self.reaches_target):
             return None
-        return sum(a * b for a, b in zip(self.origin.first_guess, self.reaches_target, strict=True))
+        return sum(a * b for a, b in zip(self.origin.prior, self.reaches_target, strict=True))
 
     def _additions(self) -> Additions:
         if (target := self.origin.target) is None:
@@ -103,20 +92,8 @@ class LearnerChain(MarkovChain):
         return Additions(fields, {"reaches_target": self.reaches_target}, [remark])
 
 
-@dataclass(frozen=True)
-class Transmission(Origin):
-    #: The learner's prior, if it has one, and whether detailed balance makes it stationary.
-    prior: tuple[Any, ...] | None = None
-    is_sampler: bool = False
-
-
 class TransmissionChain(MarkovChain):
     """A line of teachers, each of whom learned from the one before. A state is a grammar."""
-
-    origin: Transmission
-
-    def _known_law(self) -> Sequence[Any] | None:
-        return self.origin.prior if self.origin.is_sampler else None
 
     def _converges_to(self, prior: Sequence[Any]) -> bool | None:
         """Whether every start leads to the prior. None where that was not settled."""
@@ -133,7 +110,7 @@ class TransmissionChain(MarkovChain):
         return False if any(differ) else None
 
     def _additions(self) -> Additions:
-        if (prior := self.origin.prior) is None:
+        if not (prior := self.origin.prior):
             return super()._additions()
         converges = self._converges_to(prior)
         verb = "converges exactly" if converges else "does not converge"
@@ -151,22 +128,19 @@ class PopulationChain(MarkovChain):
     @property
     def fixation(self) -> tuple[Any, ...]:
         """For each start, the chance that in the end all speak the first grammar, for good."""
-        if (fixed := (self.states[-1],)) not in self.classes:
+        if self.states[-1] not in self.absorbing:
             return (self._number(0),) * len(self.states)
-        return tuple(row[self.classes.index(fixed)] for row in self.absorption)
+        return tuple(row[-1] for row in self.absorption)
 
     @property
     def fixation_time(self) -> tuple[Any, ...]:
         """The expected generations until fixation, given that it happens. None where it cannot."""
-        if (fixed := (self.states[-1],)) not in self.classes:
+        if self.states[-1] not in self.absorbing:
             return (None,) * len(self.states)
-        return tuple(row[self.classes.index(fixed)] for row in self.conditional_times)
+        return tuple(row[-1] for row in self.conditional_times)
 
     def _additions(self) -> Additions:
-        columns: dict[str, Sequence[Any]] = {
-            "fixation": self.fixation,
-            "fixation_time": self.fixation_time,
-        }
+        columns: dict[str, Any] = {"fixation": self.fixation, "fixation_time": self.fixation_time}
         fields, last = {"size": self.size, **columns}, self.states[-1]
         if last in self.absorbing:
             meaning = f"Fixation is ending at {last}. Its time is that of the runs that do."

@@ -7,9 +7,6 @@ from fractions import Fraction
 from operator import mul
 from typing import Any
 
-from flint import fmpq_mat
-
-from analytic.algebra.convert import to_fraction
 from analytic.errors import InputError, NotApplicable, quoted
 from analytic.forms.form import AutomatonForm
 from analytic.forms.reading import written_form
@@ -20,21 +17,20 @@ from analytic.models.parse import expression, shown
 from analytic.models.ranges import UNIT
 from analytic.models.rounding import held_digits, rounding_note
 from analytic.models.states import state
-from analytic.proofs.chains.kernels import MAX_STATES, Entries, Kernel, check_states
-from analytic.proofs.chains.wright_fisher import Binomials
-from analytic.results.chains.chain import Origin
-from analytic.results.chains.markov import (
-    LearnerChain,
-    Learning,
-    PopulationChain,
-    Transmission,
-    TransmissionChain,
+from analytic.proofs.chains.kernels import (
+    MAX_STATES,
+    Binomials,
+    Entries,
+    Kernel,
+    check_states,
+    fractions,
 )
+from analytic.results.chains.chain import Origin
+from analytic.results.chains.markov import LearnerChain, PopulationChain, TransmissionChain
 from analytic.results.chains.reading import check_symbolic_states, kernel_of
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import require_two_languages
-from analytic.verbs.chains.teaching import teaching_kernel
-from analytic.verbs.chains.values import chances_at, formulas_at, is_symbolic
+from analytic.verbs.chains.entries import chances_at, formulas_at, is_symbolic, teaching_kernel
 
 
 def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> LearnerChain:
@@ -62,18 +58,16 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
         labels = [f"{place}:{label}" for place, label in enumerate(labels)]
     pairs = zip(labels, learner.speaks, strict=True)
     targets = [label for label, grammar in pairs if shares[grammar] == ONE]
-    ranges = (
-        dict.fromkeys(sorted(n for share in shares for n in share.names), UNIT) | model.ranges()
-    )
+    ranges = dict.fromkeys(sorted(n for share in shares for n in share.names), UNIT)
     held = {n for entry in (*shares, *learner.model.entries()) for n in model.resolve(entry).names}
-    origin = Learning(
+    origin = Origin(
         f"Learner chain of {model}",
         "A state is the learner's hypothesis, and a step is one utterance.",
         tuple(model.latex_names().items()),
-        _values(kernel, learner.first_guess),
-        targets[0] if len(targets) == 1 else None,
         # The chain has a step for each utterance, so K is in it only if an entry holds K.
-        ranges=tuple(pair for pair in ranges.items() if pair[0] in held),
+        tuple(pair for pair in (ranges | model.ranges()).items() if pair[0] in held),
+        prior=_values(kernel, learner.first_guess),
+        target=targets[0] if len(targets) == 1 else None,
     )
     return LearnerChain.of(kernel, labels, digits, origin)
 
@@ -93,12 +87,12 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
 
         steady, ties = without_jumps(model)
     kernel, prior = teaching_kernel(steady), written_form(model).prior_law
-    origin = Transmission(
+    origin = Origin(
         f"Transmission chain of {model}",
         "A state is a teacher's grammar, and a step is one generation.",
         tuple(model.latex_names().items()),
-        prior and _values(kernel, prior.chances),
-        prior is not None and prior.is_stationary,
+        prior=_values(kernel, prior.chances) if prior else (),
+        is_sampler=prior is not None and prior.is_stationary,
         given=ties,
         ranges=tuple(model.ranges().items()),
         rounding=rounding_note(model),
@@ -155,16 +149,13 @@ def _shares(model: Model, at: Any) -> list[Expr]:
     if is_state or count > 2:
         return list(map(Number, state(model, at, "at")))
     share = model.resolve(expression("x" if at is None else at))
-    if share.names - {"x", *model.free} or not (share.names or _is_share(share)):
+    is_chance = isinstance(share, Number) and 0 <= share.value <= 1
+    if share.names - {"x", *model.free} or not (share.names or is_chance):
         raise InputError(
             f"at={shown(at)} is not a share. Use a rational number from 0 to 1, or a grammar's "
             f"name such as {quoted(model.grammars[0])}."
         )
     return [share, 1 - share]
-
-
-def _is_share(share: Expr) -> bool:
-    return isinstance(share, Number) and 0 <= share.value <= 1
 
 
 def _learning_kernel(learner: AutomatonForm, shares: Sequence[Expr]) -> Any:
@@ -178,7 +169,8 @@ def _learning_kernel(learner: AutomatonForm, shares: Sequence[Expr]) -> Any:
     elif len(numbers) == len(shares):
         return Entries.of(triggers.step(numbers))
     else:
-        weights, matrices = shares, list(map(_constants, learner.matrices))
+        weights, exact = shares, map(fractions, learner.matrices)
+        matrices = [[[Number(e) if e else ZERO for e in row] for row in rows] for rows in exact]
     terms = list(zip(weights, matrices, strict=True))
     rows = [
         [total(w * move[i][j] for w, move in terms if move[i][j] != ZERO) for j in states]
@@ -187,10 +179,6 @@ def _learning_kernel(learner: AutomatonForm, shares: Sequence[Expr]) -> Any:
     for entry in (entry for row in rows for entry in row if not entry.names):
         learner.model.number(entry)
     return kernel_of(rows, shares if len(shares) > 2 and not numbers else ())
-
-
-def _constants(matrix: fmpq_mat) -> list[list[Expr]]:
-    return [[Number(to_fraction(e)) if e else ZERO for e in row] for row in matrix.tolist()]
 
 
 def _values(kernel: Any, entries: Sequence[Expr]) -> tuple[Any, ...]:

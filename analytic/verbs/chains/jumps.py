@@ -5,8 +5,6 @@ how far a total is above the cut, or one grammar is ahead of another. If no marg
 inside the parameters' ranges, the learner chooses throughout them as it does at any one point.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
@@ -30,7 +28,7 @@ from analytic.models.description import NeedsNumbers
 from analytic.models.expression import ZERO, Expr, Number, mapped, product
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
-from analytic.verbs.chains.values import formulas_at
+from analytic.verbs.chains.entries import formulas_at
 
 #: The highest degree of a margin whose zeros are sought, by the number of its symbols.
 _MAX_DEGREE = {1: 1_000, 2: 40, 3: 8}

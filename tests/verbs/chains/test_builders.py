@@ -155,7 +155,7 @@ def test_counted_grammars_in_balls_agree_with_fractions(monkeypatch):
     exact = an.transmission_chain(model)
     expected = [an.Real.of(v).decimal(25) for v in (*exact.matrix[1], *exact.stationary[0])]
     second = exact.second_eigenvalue.real.decimal(25)
-    monkeypatch.setattr("analytic.verbs.chains.teaching._EXACT_BITS", 0)
+    monkeypatch.setattr("analytic.verbs.chains.entries._EXACT_BITS", 0)
     chain = an.transmission_chain(model)
     assert [value.decimal(25) for value in (*chain.matrix[1], *chain.stationary[0])] == expected
     assert chain.second_eigenvalue.real.decimal(25) == second
@@ -269,7 +269,7 @@ def test_refusals():
 
 @pytest.mark.parametrize("exact_bits", [0, 1000])
 def test_transmission_with_a_sparse_learner(exact_bits, monkeypatch):
-    monkeypatch.setattr("analytic.verbs.chains.teaching._EXACT_BITS", exact_bits)
+    monkeypatch.setattr("analytic.verbs.chains.entries._EXACT_BITS", exact_bits)
     settings = [f"{g:06b}" for g in range(32)]
     model = an.Triggers({(s, s): [s[:3], f"-{s[3:]}"] for s in settings}, K=3)
     step = np.array(an.learner_chain(model, settings[5]).matrix, dtype=float)

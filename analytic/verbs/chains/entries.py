@@ -1,42 +1,127 @@
-"""The matrix of the transmission chain. Its row g is the map f at a population of g alone."""
+"""The entries of a model's chains, which are values of its map f.
+
+Row g of the transmission chain is f at a population of g alone. A value of 0 or 1 must be exact,
+because it decides which states can be reached.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from operator import mul
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError
+from analytic.errors import InputError, LimitError, Undecided
 from analytic.forms.form import AutomatonForm
 from analytic.forms.reading import written_form
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
-from analytic.proofs.chains.enclosed import check_work
+from analytic.proofs.chains.enclosed import Enclosure, check_work
 from analytic.proofs.chains.fundamental_matrix import Rows
-from analytic.proofs.chains.kernels import Kernel, denominator_bits
-from analytic.proofs.chains.wright_fisher import Binomials
+from analytic.proofs.chains.kernels import Binomials, Chance, Kernel, complement, denominator_bits
 from analytic.results.chains.reading import check_symbolic_states
-from analytic.verbs.chains.values import chances_at, formulas_at, is_symbolic
+from analytic.systems.expansion import Expansion, rational_map
+from analytic.systems.line.curve import Curve
+from analytic.systems.line.curves import curve_of
 
 if TYPE_CHECKING:
     from analytic.proofs.chains.formulas import Formulas
 
+#: One evaluation at this many bits serves every step of a chain at the default digits.
+_BITS = 256
 #: Entries are exact up to about this length, and up to this length of all of them together.
 _EXACT_BITS, _EXACT_TOTAL = 14_000, 200_000_000
 _MAX_COUNTED_COST = 200_000_000
 _LEAST_PRECISION = 288
 #: Past this K the sums for fresh teachers, which skip negligible terms, are the cheaper ones.
 _MAX_ONE_TEACHER = 10_000
+
+
+def is_symbolic(model: Description) -> bool:
+    return bool(model.free) or getattr(model, "K", 1) is None
+
+
+@dataclass(frozen=True)
+class _Value(Enclosure):
+    """The values f and 1 - f at one share."""
+
+    curve: Curve
+    share: Fraction
+
+    def guard(self, bits: int) -> int:
+        return max(0, _BITS - bits)
+
+    def compute(self) -> Rows:
+        jet = self.curve.jet(Real(self.share), ctx.prec)
+        return [[jet.value, jet.rest]]
+
+
+def chances_at(
+    model: Description, shares: Sequence[Fraction], exact_up_to: tuple[int, int]
+) -> list[Chance]:
+    """f at each share, for two grammars. It is exact where the curve `fits` these bounds."""
+    curve = curve_of(model)
+    if isinstance(curve, Curve) and curve.fits(exact_up_to):
+        curve = curve.exact or curve
+    values: list[Chance] = []
+    for share in shares:
+        value: Chance | None = curve.known_value(share)
+        if value is None:
+            assert isinstance(curve, Curve)
+            try:
+                value = _Value(curve, share).law(0, 30)[0]
+            except Undecided:
+                # A ball that stays around 0 or 1 leaves open which states can be reached.
+                if curve.exact is None:
+                    raise
+                value = curve.exact.known_value(share)
+        values.append(value)
+    return values
+
+
+def formulas_at(model: Description, shares: Sequence[Fraction]) -> list[Any]:
+    """f at each share in SymPy, for two grammars."""
+    import sympy
+
+    from analytic.proofs.chains.rational_functions import FunctionField
+
+    if not isinstance(getattr(model, "K", 1), int):
+        from analytic.formulas.closed import closed_form
+
+        f, x = closed_form(model), sympy.Symbol("x")
+        return [_without_cases(f.subs(x, sympy.Rational(share))) for share in shares]
+    exact = rational_map(model)
+    field = FunctionField(list(map(sympy.Symbol, ("x", *model.free))))
+    parts = exact.top, exact.bottom
+    return [field.write(*(p.subs({0: to_fmpq(share)}) for p in parts)) for share in shares]
+
+
+def _without_cases(value: Any) -> Any:
+    """`value` as one formula, if its special case is only a 0/0 that cancels at this share."""
+    import sympy
+
+    from analytic.proofs.chains.formulas import tidy
+
+    match getattr(folded := sympy.piecewise_fold(value), "args", ()):
+        case [first, last] if folded.is_Piecewise and last.cond == sympy.true:
+            is_special = isinstance(first.cond, sympy.Eq)
+            special, general = (first, last) if is_special else (last, first)
+            if isinstance(first.cond, sympy.Eq | sympy.Ne):
+                formula, gap = tidy(general.expr), first.cond.lhs - first.cond.rhs
+                if len(gap.free_symbols) == 1 and gap.diff(*gap.free_symbols).is_Rational:
+                    (point,) = sympy.solve(gap, dict=True)
+                    if sympy.expand((formula - special.expr).subs(point)) == 0:
+                        return formula
+    return value
 
 
 def teaching_kernel(model: Description) -> Kernel | Formulas:
@@ -64,7 +149,7 @@ def _of_two(model: Description) -> Kernel | Formulas:
         return written([[f, 1 - f] for f in formulas_at(alone, ends)])
     chances = chances_at(alone, ends, (1, _EXACT_BITS))
     # Two states are a population of one, counted by its speakers of the second grammar.
-    return Binomials(tuple(c.complement if isinstance(c, Real) else 1 - c for c in chances))
+    return Binomials(tuple(map(complement, chances)))
 
 
 def _of_symbols(model: Model) -> Kernel | Formulas:
@@ -72,7 +157,6 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
 
     from analytic.proofs.chains.formulas import written
     from analytic.proofs.chains.rational_functions import FunctionField
-    from analytic.systems.expansion import Expansion
 
     check_symbolic_states(len(model.grammars), "Give the parameters values.")
     # With one teacher f is linear in the shares, so one expansion holds every row.
@@ -151,9 +235,7 @@ class _OnlineKernel(_TeachingKernel):
 
     @cached_property
     def _learner(self) -> AutomatonForm:
-        learner = written_form(self.model).automaton
-        assert learner is not None
-        return learner
+        return cast(AutomatonForm, written_form(self.model).automaton)
 
     def _steps(self) -> Iterable[fmpq_mat]:
         """The learner's matrix for one utterance of each grammar in turn."""
