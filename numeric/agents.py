@@ -3,8 +3,6 @@
 Nothing here knows the map, so agents are an independent check of it.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,6 @@
 """`basins`: which attractor each start reaches, and how soon."""
 
-from __future__ import annotations
-
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family, Lowerable, checked
-from numeric.grids import Grid
 from numeric.iteration import MAX_PERIOD, step_rows
 from numeric.kernel import Goal
 from numeric.orbits import MAX_GENERATIONS
@@ -19,6 +17,7 @@ from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
 from numeric.shares import Starts, read_count, shown
 from numeric.solving import find_limits
+from numeric.sweeps import Grid
 
 #: Limits that are closer than this are one attractor.
 _SAME = 1e-7
@@ -57,14 +56,9 @@ def basins(
     crew = Workers(workers, scheduler, progress)
     marks, periods, generations, status = grid.solve(solver, 300, crew, "basins")
     reached = periods > 0
-    points = np.broadcast_to(
-        np.arange(np.prod(grid.sides, dtype=int)).reshape(
-            grid.sides + (1,) * (len(grid.shape) - len(grid.sides))
-        ),
-        grid.shape,
-    )
+    per_point = math.prod(grid.shape[len(grid.sides) :])
     labels = np.full(grid.shape, -1)
-    labels[reached], first = _grouped(points[reached], marks[reached])
+    labels[reached], first = _grouped(np.flatnonzero(reached) // per_point, marks[reached])
     values = np.where((status == Status.OK)[..., None], marks, np.nan)
     return Basins(
         str(model),
@@ -102,13 +96,10 @@ def _arrivals(
             for _ in range(MAX_PERIOD):
                 visits.append(step_rows(kernel.step, at[cycles], visits[-1]))
             lengths = np.zeros(len(rows), int)
-            lengths[cycles] = 1 + (
-                np.abs(np.array(visits[1:]) - visits[0]).max(axis=2) < _SAME
-            ).argmax(axis=0)
-            for length in np.unique(lengths[cycles]).tolist():
-                groups.append(
-                    (lengths == length, np.array(visits[:length])[:, lengths[cycles] == length])
-                )
+            is_back = np.abs(np.array(visits[1:]) - visits[0]).max(axis=2) < _SAME
+            lengths[cycles] = found = 1 + is_back.argmax(axis=0)
+            for length in np.unique(found).tolist():
+                groups.append((lengths == length, np.array(visits[:length])[:, found == length]))
         for chosen, targets in groups:
             own = rows[chosen]
             periods[own] = len(targets)
@@ -124,9 +115,8 @@ def _grouped(points: Ints, marks: Floats) -> tuple[Ints, Ints]:
     labels = points
     for column in marks.T:
         order = np.lexsort((column, labels))
-        is_new = (np.diff(labels[order], prepend=-1) != 0) | (
-            np.diff(column[order], prepend=0) > _SAME
-        )
+        is_new = np.diff(labels[order], prepend=-1) != 0
+        is_new |= np.diff(column[order], prepend=0) > _SAME
         labels = np.empty_like(order)
         labels[order] = np.cumsum(is_new) - 1
     return labels, np.unique(labels, return_index=True)[1]

@@ -1,7 +1,5 @@
 """Applying any map again and again, to as many states at a time as fit in the cache."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

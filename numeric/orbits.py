@@ -1,7 +1,5 @@
 """`step`, `slope` and `orbit`. Keywords give parameters values, or arrays that broadcast."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Mapping
 from typing import Any

@@ -3,10 +3,9 @@
 A job is cut into the same chunks however many workers there are, so its result is the same too.
 """
 
-from __future__ import annotations
-
 import contextlib
 import itertools
+import operator
 import os
 import signal
 import sys
@@ -81,7 +80,7 @@ def _through_joblib(
         initializer=_end_with,
         initargs=(os.getpid(),),
     )
-    yield from parallel(joblib.delayed(_call)(task) for task in tasks)
+    yield from parallel(joblib.delayed(operator.call)(task) for task in tasks)
 
 
 def _end_with(parent: int) -> None:
@@ -96,10 +95,6 @@ def _end_with(parent: int) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":  # There a process keeps the number of a parent that has ended.
         threading.Thread(target=watch, daemon=True).start()
-
-
-def _call(task: Callable[[], Outcome]) -> Outcome:
-    return task()
 
 
 @contextlib.contextmanager

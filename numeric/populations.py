@@ -1,7 +1,5 @@
 """`simulate`: finite populations, in which every speaker of a generation is a new learner."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -71,14 +69,13 @@ def simulate(
     firsts = range(0, replicates, block)
     crew = Workers(workers, scheduler, progress)
     job = _Job(family, state, count, size, agents, bool(schedule))
-    streams = (SeedSequence(seed, spawn_key=(index,)) for index in range(len(firsts)))
     within = Workers(1, progress=False)
     if size * K > 2 * _STREAM and len(firsts) < 64:
         # Each generation is itself enough work to share out.
         crew, within = Workers(1, progress=progress), replace(crew, progress=False)
     tasks = (
-        partial(job.run, min(block, replicates - first), stream, within)
-        for first, stream in zip(firsts, streams, strict=True)
+        partial(job.run, min(block, replicates - first), SeedSequence(seed, spawn_key=(i,)), within)
+        for i, first in enumerate(firsts)
     )
     runs = crew.run(tasks, len(firsts), "populations")
     values = np.empty((replicates, count + 1, *shown(state).shape))
@@ -114,9 +111,8 @@ def census(
     """How many of `size` real agents acquire each grammar, for each row of `shares`."""
     agents, each = len(shares) * size, max(1, _STREAM // learners.K)
     parts = [range(agents)[first : first + each] for first in range(0, agents, each)]
-    tasks = map(
-        partial(partial, _raise, learners, point, shares, size), parts, stream.spawn(len(parts))
-    )
+    run = partial(_raise, learners, point, shares, size)
+    tasks = (partial(run, *each) for each in zip(parts, stream.spawn(len(parts)), strict=True))
     return np.asarray(sum(crew.run(tasks, len(parts), "agents")))
 
 
@@ -124,10 +120,8 @@ def _raise(
     learners: Learners, point: int, shares: Floats, size: int, agents: range, stream: SeedSequence
 ) -> Ints:
     rng = np.random.Generator(np.random.SFC64(stream))
-    counts, batch = (
-        np.zeros(shares.size, int),
-        max(1, min(4096, _STREAM // learners.K), _BATCH // learners.K),
-    )
+    counts = np.zeros(shares.size, int)
+    batch = max(1, min(4096, _STREAM // learners.K), _BATCH // learners.K)
     for first in agents[::batch]:
         rows = np.arange(first, min(first + batch, agents.stop)) // size
         # A batch within one population is quicker with that population alone.

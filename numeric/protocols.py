@@ -1,7 +1,5 @@
 """The array types, the status codes and the real learners that all of `numeric` shares."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import Any, Protocol
 

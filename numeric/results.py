@@ -1,7 +1,5 @@
 """Labelled arrays, which save as tidy CSV or as NPZ."""
 
-from __future__ import annotations
-
 import csv
 import json
 import os
@@ -167,12 +165,10 @@ def coordinate(values: Any) -> NDArray[Any]:
         return array.astype(str)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Limits(Labelled):
     """Where orbits end up. A value is nan unless its status is OK."""
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Orbits(Labelled):
     """The shares after so many generations."""
 

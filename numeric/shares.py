@@ -1,7 +1,5 @@
 """Reading shares and counts. Inside `numeric`, a state has a last axis with every grammar."""
 
-from __future__ import annotations
-
 import contextlib
 import difflib
 import math

@@ -1,7 +1,5 @@
 """`limit` and `fixed_points`. Keywords give parameters values, or arrays that broadcast."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -26,18 +24,12 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     >>> round(float(limit(Bayes(prior=0.6, noise=0.05, K=12, teachers=1), start=0.5)), 12)
     0.6
     """
-    rows = Rows.of(model, start, parameters)
-    ends, status = shown_limits(
-        rows.family, rows.points, rows.states, Starts(start, model.grammars)
-    )
-    starts = share_columns("start", rows.family.grammars, np.asarray(rows.shaped(rows.states)))
-    return Limits(
-        str(model),
-        rows.family.grammars,
-        beside(_coordinates(parameters), starts),
-        ends.reshape(rows.shape + ends.shape[1:]),
-        status.reshape(rows.shape),
-    )
+    rows, grammars = Rows.of(model, start, parameters), model.grammars
+    ends, status = shown_limits(rows.family, rows.points, rows.states, Starts(start, grammars))
+    starts = share_columns("start", grammars, np.asarray(rows.shaped(rows.states)))
+    axes = beside(_coordinates(parameters), starts)
+    values = ends.reshape(rows.shape + ends.shape[1:])
+    return Limits(str(model), grammars, axes, values, status.reshape(rows.shape))
 
 
 def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> tuple[Floats, Ints]:
@@ -68,8 +60,7 @@ def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:
     ([0.0, 0.5, 1.0], ['stable', 'unstable', 'stable'])
     """
     family = checked(model).lower(**parameters).require_valid()
-    found = find_fixed_points(family)
-    return gather([found], str(model), family.grammars, _coordinates(parameters), family.shape)
+    return gather([find_fixed_points(family)], model, _coordinates(parameters), family.shape)
 
 
 def find_fixed_points(family: Family) -> Found:
@@ -86,11 +77,7 @@ def find_fixed_points(family: Family) -> Found:
 
 
 def gather(
-    runs: Sequence[Found],
-    model: str,
-    grammars: tuple[str, ...],
-    axes: Columns,
-    shape: tuple[int, ...],
+    runs: Sequence[Found], model: Lowerable, axes: Columns, shape: tuple[int, ...]
 ) -> FixedPoints:
     """Consecutive runs of a flattened grid as one result."""
     found = Found.joined(runs)
@@ -104,14 +91,14 @@ def gather(
 
     states = padded(found.states)
     return FixedPoints(
-        model,
-        grammars,
+        str(model),
+        model.grammars,
         axes,
         shown(states),
         found.status.reshape(shape),
         padded(found.multipliers),
         padded(found.stability, ""),
-        states[..., 1] if len(grammars) == 2 else np.full(listed.shape, np.nan),
+        states[..., 1] if len(model.grammars) == 2 else np.full(listed.shape, np.nan),
         padded(found.widths),
         found.continuum.reshape(shape),
     )

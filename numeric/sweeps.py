@@ -1,28 +1,133 @@
-"""`sweep`: limits, orbits or fixed points over a grid of parameter values."""
+"""`sweep`: limits, orbits or fixed points over a grid of parameter values, a chunk at a time."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from numeric.columns import beside
+from numeric.columns import beside, check_start
 from numeric.errors import InputError
-from numeric.family import Family, Lowerable, check_size
-from numeric.grids import Grid
+from numeric.family import Family, Lowerable, check_size, checked
 from numeric.kernel import Found
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
-from numeric.results import FixedPoints, Limits, Orbits
-from numeric.shares import Starts, read_count, shown
+from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate, share_columns
+from numeric.shares import Starts, are_states, read_count, read_states, require_states, shown
 from numeric.solving import find_fixed_points, gather, shown_limits
 
 #: About how many evaluations of the map a limit and a search for fixed points take.
 _PER_LIMIT, _PER_SEARCH = 100, 400
+#: The most orbits in a chunk, and about how many microseconds a chunk should take.
+_CHUNK_ROWS, _CHUNK_TIME = 1 << 17, 300_000
+#: About how many numbers are held for each row while a limit is solved for.
+_SOLVING = 32
+
+#: A solver takes a family, the point of each row and its start, and gives states and their status.
+Solver = Callable[[Family, Ints, Floats, Starts], tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A grid holds every combination of some parameter values and some starts."""
+
+    model: Lowerable
+    vary: Columns
+    #: One state, a row of states, or None.
+    starts: Floats | None
+    exact: Starts
+
+    @classmethod
+    def of(cls, model: Lowerable, vary: Mapping[str, Any], start: Any) -> Grid:
+        if not isinstance(vary, Mapping):
+            raise InputError(
+                f"vary={vary!r} is no mapping. Use one such as vary={{'p': [0.1, 0.2]}}."
+            )
+        check_start(model, vary)
+        if start is not None and "start" in vary:
+            raise InputError("start is given twice. Take it out of vary.")
+        start = vary.get("start", start)
+        axes = {name: _axis(name, values) for name, values in vary.items() if name != "start"}
+        grammars = checked(model).grammars
+        starts = None if start is None else read_states(start, grammars)
+        if starts is not None and (starts.ndim > 2 or not starts.size):
+            raise InputError("the starts must be one state or a flat list. Give one or more.")
+        if starts is not None and not are_states(starts).any():
+            require_states(starts)
+        grid = cls(model, axes, starts, Starts(start, grammars))
+        check_size(*grid.shape, len(grammars) - 1)
+        return grid
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        return tuple(map(len, self.vary.values()))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.sides + (() if self.starts is None else self.starts.shape[:-1])
+
+    def coordinates(self) -> Columns:
+        axes = {
+            name: coordinate(values).reshape(-1, *[1] * (len(self.shape) - 1 - axis))
+            for axis, (name, values) in enumerate(self.vary.items())
+        }
+        if self.starts is not None:
+            axes = beside(axes, share_columns("start", self.model.grammars, shown(self.starts)))
+        return axes
+
+    def lowering(self, points: Ints | range) -> Callable[[], Family]:
+        """A call that gives the maps at these points of the flattened grid."""
+        index = np.unravel_index(np.asarray(points), self.sides) if self.sides else ()
+        arrays = {
+            name: values[i] for (name, values), i in zip(self.vary.items(), index, strict=True)
+        }
+        if "K" in arrays:
+            # A rule that is a Python function does not travel, and each K needs it again.
+            return self.model.lower(**arrays).affordable
+        return partial(self.model.lower, **arrays)
+
+    def chunk(self, evaluations: int, width: int = _SOLVING) -> int:
+        """How many rows to take at once, if each needs so many evaluations and numbers."""
+        probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
+        rows = _CHUNK_TIME / (self.lowering(probes)().cost * max(evaluations, 1))
+        most = 2 * _CHUNK_ROWS // len(self.model.grammars) * 16 // max(width, 16)
+        return int(max(1, min(max(rows, 64), most)))
+
+    def solve(
+        self, solver: Solver, evaluations: int, crew: Workers, title: str, width: int = _SOLVING
+    ) -> list[NDArray[Any]]:
+        """The solver's arrays, in the shape of the grid. The last must be the status."""
+        assert self.starts is not None
+        starts, points = np.atleast_2d(self.starts), math.prod(self.sides)
+        rows = self.chunk(evaluations, width)
+        tall, wide = max(1, rows // len(starts)), min(rows, len(starts))
+        tiles = [
+            (slice(top, top + tall), slice(left, left + wide))
+            for top in range(0, points, tall)
+            for left in range(0, len(starts), wide)
+        ]
+        solve = partial(_solve_tile, solver, self.exact)
+        tasks = (partial(solve, self.lowering(range(points)[i]), starts[j]) for i, j in tiles)
+        arrays: list[NDArray[Any]] = []
+        for parts, tile in zip(crew.run(tasks, len(tiles), title), tiles, strict=True):
+            arrays = arrays or [
+                np.empty((points, len(starts), *p.shape[2:]), p.dtype) for p in parts
+            ]
+            for array, part in zip(arrays, parts, strict=True):
+                array[tile] = part
+        self.require_some(arrays[-1])
+        return [array.reshape(self.shape + array.shape[2:]) for array in arrays]
+
+    def require_some(self, status: Ints) -> None:
+        """A grid with no valid point is a mistake, not a result."""
+        if (status == Status.INVALID).all():
+            self.lowering(range(1))().require_valid()
 
 
 def sweep(
@@ -90,10 +195,42 @@ def _branches(grid: Grid, crew: Workers) -> FixedPoints:
     points, size = range(math.prod(grid.sides)), min(grid.chunk(_PER_SEARCH), 1024)
     tasks = (partial(_search, grid.lowering(points[i : i + size])) for i in points[::size])
     runs = list(crew.run(tasks, len(points[::size]), "fixed points"))
-    found = gather(runs, str(grid.model), grid.model.grammars, grid.coordinates(), grid.sides)
+    found = gather(runs, grid.model, grid.coordinates(), grid.sides)
     grid.require_some(found.status)
     return found
 
 
 def _search(lowering: Callable[[], Family]) -> Found:
     return find_fixed_points(lowering())
+
+
+def _axis(name: str, values: Any) -> NDArray[Any]:
+    is_list = np.iterable(values) and not isinstance(values, str)
+    items = values if isinstance(values, np.ndarray) or not is_list else list(values)
+    is_mixed = isinstance(items, list) and any(type(v) not in (int, float) for v in items)
+    array = np.array(items, object if is_mixed else None)
+    if array.ndim != 1 or not array.size:
+        raise InputError(
+            f"the values of {name} must be a flat list with entries, not {str(values)[:60]!r}. "
+            "Use one such as numpy.linspace(0, 1, 101)."
+        )
+    return array
+
+
+def _solve_tile(
+    solver: Solver, exact: Starts, lowering: Callable[[], Family], starts: Floats
+) -> list[NDArray[Any]]:
+    """A *tile* is a run of parameter points with a run of starts. This is one worker's task."""
+    family, valid = lowering(), are_states(starts)
+    count = len(family.invalid)
+    points = np.repeat(np.arange(count), len(starts))
+    # An invalid start is replaced for the run, and struck out after it.
+    safe = np.where(valid[:, None], starts, 1 / starts.shape[1])
+    parts = [
+        part.reshape(count, len(starts), *part.shape[1:])
+        for part in solver(family, points, np.tile(safe, (count, 1)), exact)
+    ]
+    for part in parts[:-1]:
+        part[:, ~valid] = np.nan if part.dtype == float else -1
+    parts[-1][:, ~valid] = Status.INVALID
+    return parts

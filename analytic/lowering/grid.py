@@ -1,17 +1,19 @@
-"""A model at a flat list of parameter points, with its expressions as arrays."""
+"""A model at a flat list of parameter points: its expressions as arrays, and where it is valid."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.errors import InputError
+from analytic.errors import InputError, NoModel
+from analytic.forms.cases import SignCases, Test
+from analytic.models.conditions import KeepsShares, ModelCondition, Within
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Power, Sum, Symbol
 from analytic.models.polynomials import rationalised
+from analytic.models.signs import Places, Throughout
 from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Mask
 
@@ -44,9 +46,22 @@ class ModelGrid(Generic[Kind]):
         columns = [self.floats(e) if isinstance(e, Expr) else self.table(e) for e in entries]
         return np.stack(columns, axis=1)
 
-    def pair(self, chance: Expr) -> Floats:
+    def any_holds(self, tests: Iterable[Test]) -> Mask:
+        """The points at which any of these tests holds."""
+        holds = np.zeros(self.size, bool)
+        for test in tests:
+            holds |= test.holds(self.signs)
+        return holds
+
+    def pair(self, chance: Expr | SignCases) -> Floats:
         """A chance and its complement, in two columns."""
-        return self.table([chance, 1 - chance])
+        if isinstance(chance, Expr):
+            return self.table([chance, 1 - chance])
+        pairs = self.pair(chance.otherwise)
+        for value, tests in reversed(chance.cases):
+            if (holds := self.any_holds(tests)).any():
+                pairs = np.where(holds[:, None], self.pair(value), pairs)
+        return pairs
 
     def decide(self, rule: Callable[..., Any], entries: Sequence[Expr], where: Mask) -> Floats:
         """`rule` of the entries as fractions, once for each distinct case among `where`."""
@@ -78,3 +93,69 @@ def _program(entry: Expr) -> Program:
         return entry.name
     mark = "+" if isinstance(entry, Sum) else "^" if isinstance(entry, Power) else "*"
     return (mark, *map(_program, entry.parts))
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    """The points at which some terms have these signs, as a source of signs."""
+
+    signs: Mapping[Expr, int]
+
+    def sign(self, term: Expr) -> int | None:
+        return self.signs[term] if term in self.signs else Throughout({}).sign(term)
+
+    def places(self, term: Expr) -> Places:
+        raise AssertionError("the signs of terms at a point do not decide a function of x")
+
+
+def in_domain(grid: ModelGrid[Any]) -> Mask:
+    """The points at which the description is a model.
+
+    A grid's floats have exact signs. Each condition is checked once for each pattern of them.
+    """
+    model = grid.model
+    declared = (model.parameters[name] for name in model.free if name in model._declared)
+    own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
+    # Whether a formula is a map is asked only at the points that floats leave in doubt.
+    conditions = [c for c in model.conditions() if not isinstance(c, KeepsShares)]
+    holds = np.ones(grid.size, bool)
+    if not grid.size:
+        return holds
+    ends = {name: np.array([a.min(), a.max()], a.dtype) for name, a in grid.inputs.arrays.items()}
+    extremes = ModelGrid(model, ends)
+    for condition in (*own, *conditions):
+        # What is linear in one parameter is in range throughout, if it is at both extremes.
+        if (
+            isinstance(condition, Within)
+            and _is_linear(condition.value)
+            and all((extremes.signs(margin) >= 0).all() for margin in condition.terms())
+        ):
+            continue
+        terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
+        # A term has no value only where an earlier condition has failed.
+        signs = np.array([np.nan_to_num(grid.signs(term)) for term in terms], np.int8)
+        signs = signs.reshape(len(terms), grid.size)
+        # At nearly all points of an ordinary grid every term is positive.
+        is_plain = (signs > 0).all(axis=0)
+        if is_plain.any() and not _holds(condition, dict.fromkeys(terms, 1)):
+            holds &= ~is_plain
+        if len(others := np.flatnonzero(holds & ~is_plain)):
+            columns = np.ascontiguousarray(signs[:, others].T)
+            keys = columns.view(f"V{len(terms)}").ravel()
+            _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+            patterns = (dict(zip(terms, row, strict=True)) for row in columns[first].tolist())
+            holds[others] = np.array([_holds(condition, pattern) for pattern in patterns])[which]
+    return holds
+
+
+def _is_linear(value: Expr) -> bool:
+    has_power = any(isinstance(node, Power) for node in value.nodes())
+    return len(value.names) == 1 and not has_power and value.degree() == 1
+
+
+def _holds(condition: ModelCondition, signs: Mapping[Expr, int]) -> bool:
+    try:
+        condition.check(_Pattern(signs))
+    except NoModel:
+        return False
+    return True

@@ -5,7 +5,7 @@ Whatever turns on a tie, a zero or a sign is decided exactly here.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,8 @@ from numpy.typing import NDArray
 from analytic.errors import InputError, LangdynError, quoted
 from analytic.forms.form import AutomatonForm, CountForm, TallyForm, TypedForm
 from analytic.forms.reading import form_of, written_form
-from analytic.lowering.grid import ModelGrid
-from analytic.lowering.online import lower_online
-from analytic.lowering.tally import lower_tally
-from analytic.lowering.typed_map import lower_map
-from analytic.lowering.validity import in_domain
+from analytic.lowering.grid import ModelGrid, in_domain
+from analytic.lowering.line import lower_map, lower_online, lower_tally
 from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
 from analytic.models.model import Model
@@ -43,10 +40,10 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
     given = {name: _array(name, value) for name, value in arrays.items()}
     if single := {name: arrays[name] for name, array in given.items() if not array.ndim}:
         freed = {name: name for name in given if name not in single and name not in model.options}
-        model = model.subs(**{name: _single(value) for name, value in single.items()}, **freed)
-    given = {n: as_meant(a) if _is_narrow(a) else a for n, a in given.items() if a.ndim}
+        scalars = {n: v[()] if isinstance(v, np.ndarray) else v for n, v in single.items()}
+        model = model.subs(**scalars, **freed)
     shaping = _shaping_names(model)
-    given = {name: a if name in shaping else _numbers(name, a) for name, a in given.items()}
+    given = {n: a if n in shaping else _numbers(n, a) for n, a in given.items() if a.ndim}
     shape = broadcast_shape({name: array.shape for name, array in given.items()})
     flat = {name: np.broadcast_to(array, shape).ravel() for name, array in given.items()}
     smooth = {name: array for name, array in flat.items() if name not in shaping}
@@ -78,25 +75,17 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
 
 
 def _array(name: str, value: Any) -> NDArray[Any]:
+    """Lists of anything but plain numbers stay as they are, so that none is rounded or misread."""
     try:
-        return np.asarray(value, None if hasattr(value, "__array__") else _kind(value))
+        array = np.asarray(value)
+        is_plain = hasattr(value, "__array__") or array.dtype.kind in "fiu"
+        array = array if is_plain else np.asarray(value, object)
     except ValueError:
         raise InputError(
             f"{name}={quoted(value)} is not an array. Use rows of one length."
         ) from None
-
-
-def _kind(value: Any) -> type | None:
-    """Lists of anything but plain numbers stay as they are, so that none is rounded or misread."""
-    return None if np.asarray(value).dtype.kind in "fiu" else object
-
-
-def _is_narrow(array: NDArray[Any]) -> bool:
-    return array.dtype.kind == "f" and array.itemsize < 8
-
-
-def _single(value: Any) -> Any:
-    return value[()] if isinstance(value, np.ndarray) else value
+    is_narrow = array.dtype.kind == "f" and array.itemsize < 8
+    return as_meant(array) if is_narrow and array.ndim else array
 
 
 def _numbers(name: str, array: NDArray[Any]) -> NDArray[Any]:
@@ -121,17 +110,14 @@ def _shaping_names(model: Description) -> set[str]:
     return {*model.options, *exponents, *aliases}
 
 
-def _groups(arrays: Arrays, size: int) -> Iterator[Ints]:
+def _groups(arrays: Arrays, size: int) -> list[Ints]:
     """The points at which all these arrays agree."""
-    if not size:
-        return
-    if not arrays:
-        yield np.arange(size)
-        return
+    if size and not arrays:
+        return [np.arange(size)]
     groups: dict[tuple[Any, ...], list[int]] = {}
     for point, key in enumerate(zip(*(array.tolist() for array in arrays.values()), strict=True)):
         groups.setdefault(key, []).append(point)
-    yield from map(np.array, groups.values())
+    return [np.array(points) for points in groups.values()]
 
 
 def _pieces(
@@ -174,7 +160,7 @@ def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
         points = np.setdiff1d(points, np.concatenate([piece.points for piece in pieces]))
         if not len(points):
             return pieces
-    from numeric.curves.counted import Counted
+    from numeric.simplex.kernel import Counted
 
     kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
     own = LineKernel(Counted(kernel)) if len(model.grammars) == 2 else kernel

@@ -3,12 +3,10 @@
 They use the model's form alone, so `crosscheck` still compares two separate routes.
 """
 
-from __future__ import annotations
-
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -35,6 +33,8 @@ from numeric.protocols import Floats, Ints
 _VALUE_PLACES, _IDENTITY_PLACES = 200, 2_000
 #: The precisions at which an orbit is tried, and about how many microseconds it may take in all.
 _BITS, _BUDGET = (128, 512, 2048, 8192), 2e6
+#: Floats hold nothing below this. A power of two is exact at any precision.
+_UNDERFLOW = arb(2) ** -1100
 #: FLINT has one precision for all threads.
 _LOCK = threading.Lock()
 
@@ -124,7 +124,7 @@ def _enclosed(
         images = [steps[generation % len(steps)](x, y) for x, y in ends]
         f, g = (one.union(other) for one, other in zip(*images, strict=True))
         own = f if f.mid() < g.mid() else g
-        if not (own.is_finite() and (own.rad() <= own.mid() * 2.0**-60 or own < _underflow())):
+        if not (own.is_finite() and (own.rad() <= own.mid() * 2.0**-60 or own < _UNDERFLOW)):
             return path, False
         path.append((abs(float(f)), abs(float(g))))
         if len(steps) == 1 and before is not None and _rests(steps[0], before, (f, g)):
@@ -134,15 +134,11 @@ def _enclosed(
     return path, len(path) > generations
 
 
-def _underflow() -> arb:
-    return arb(2) ** -1100
-
-
 def _rests(step: Step, before: Sequence[arb], after: Sequence[arb]) -> bool:
     """Whether the orbit is in an interval, too short for floats to see, that it cannot leave."""
     side = int(after[0].mid() > after[1].mid())
     own = after[side].mid()
-    if before[side] < _underflow() and own < before[side].mid():
+    if before[side] < _UNDERFLOW and own < before[side].mid():
         ends = arb(0), before[side].upper()
     elif abs(own - before[side]) <= own * 2.0**-60:
         ends = (own * (1 - arb(2) ** -55)).mid(), (own * (1 + arb(2) ** -55)).mid()
@@ -161,41 +157,49 @@ class TallyReferee(_Referee):
     def step(self, at: int, numbers: _Numbers) -> Step:
         tally = self._form(at).settled()
         n, rule, places = tally.teachers or tally.K, tally.rule, range(tally.last + 1)
-        first, second = (
-            numbers.polynomial(to_polynomial(law)) ** (tally.K // n)
-            for law in (tally.first, tally.second)
-        )
         if isinstance(rule, Odds):
             prior, ratio = (numbers.scalar(to_fmpq(part)) for part in (rule.prior, rule.ratio))
             odds = [prior * ratio ** (rule.offset + rule.spacing * place) for place in places]
             chances = [(each / (1 + each), 1 / (1 + each)) for each in odds]
         else:
             chances = [(chance, 1 - chance) for chance in map(rule.chance, places)]
-        columns = list(zip(*chances, strict=True))
-
-        def step(x: Any, y: Any) -> list[Any]:
-            law = ((first * x + second * y) ** n).coeffs()
-            return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
-
-        return step
+        return _mean(*_teacher_laws(tally, numbers), n, chances, numbers)
 
     def image(self, at: int, share: Fraction) -> Fraction | None:
-        if (
-            2 * share == 1
-            and self.grid.model.is_rational
-            and _is_symmetric(self._form(at).settled())
-        ):
+        is_middle = 2 * share == 1 and self.grid.model.is_rational
+        if is_middle and _is_symmetric(self._form(at).settled()):
             return share
         return super().image(at, share)
 
     def is_identity(self, at: int) -> bool:
-        if (
-            not self.grid.model.is_rational
-            or (tally := self._form(at).settled()).last > _IDENTITY_PLACES
-        ):
+        tally = self._form(at).settled() if self.grid.model.is_rational else None
+        if tally is None or tally.last > _IDENTITY_PLACES:
             return False
-        n = tally.teachers or tally.K
-        return all(c == Fraction(k, n) for k, c in enumerate(_coefficients(tally)))
+        # The map is the identity if its chance is k/n whenever k of n teachers speak grammar 1.
+        n, (first, second) = tally.teachers or tally.K, _teacher_laws(tally, _FRACTIONS)
+        for k in range(n + 1):
+            law = enumerate((first**k * second ** (n - k)).coeffs())
+            if sum(c * tally.rule.chance(place) for place, c in law if c) != fmpq(k, n):
+                return False
+        return True
+
+
+def _teacher_laws(tally: Tally, numbers: _Numbers) -> tuple[Any, Any]:
+    """The law of what one teacher of each grammar adds to the tally, as a polynomial."""
+    each = tally.K // (tally.teachers or tally.K)
+    first, second = (numbers.polynomial(to_polynomial(law)) for law in (tally.first, tally.second))
+    return first**each, second**each
+
+
+def _mean(first: Any, second: Any, n: int, chances: Sequence[Any], numbers: _Numbers) -> Step:
+    """The map that averages the pairs `chances` over the total of n teachers with these laws."""
+    columns = list(zip(*chances, strict=True))
+
+    def step(x: Any, y: Any) -> list[Any]:
+        law = ((first * x + second * y) ** n).coeffs()
+        return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
+
+    return step
 
 
 def _is_symmetric(tally: Tally) -> bool:
@@ -205,16 +209,6 @@ def _is_symmetric(tally: Tally) -> bool:
     # A cut between two places can be written at either.
     ends = (rule.place + 1 - rule.tie for rule in (tally.rule, mirrored.rule))
     return tally.first == mirrored.first and len(set(ends)) == 1
-
-
-def _coefficients(tally: Tally) -> Iterator[Fraction]:
-    """The chance of grammar 1 when 0, 1, 2, ... of the teachers speak it."""
-    n = tally.teachers or tally.K
-    first, second = (to_polynomial(law) ** (tally.K // n) for law in (tally.first, tally.second))
-    for k in range(n + 1):
-        law = enumerate((first**k * second ** (n - k)).coeffs())
-        terms = (chance * tally.rule.chance(place) for place, chance in law if chance)
-        yield to_fraction(sum(terms, fmpq()))
 
 
 class OnlineReferee(_Referee):
@@ -231,9 +225,8 @@ class OnlineReferee(_Referee):
         K = form.model.finite_K()
         n = form.teachers or K
         first, second = (numbers.matrix(matrix) ** (K // n) for matrix in form.matrices)
-        guess = numbers.matrix(
-            fmpq_mat([[to_fmpq(form.model.number(e)) for e in form.first_guess]])
-        )
+        chances = [to_fmpq(form.model.number(entry)) for entry in form.first_guess]
+        guess = numbers.matrix(fmpq_mat([chances]))
         speaks = numbers.matrix([[int(own == g) for g in (0, 1)] for own in form.speaks])
         return lambda x, y: (guess * (first * x + second * y) ** n * speaks).entries()
 
@@ -250,13 +243,8 @@ class LevelReferee(_Referee):
     def step(self, at: int, numbers: _Numbers) -> Step:
         n = self.grid.model.teachers
         levels = [to_fmpq(self.jump.image(at, Fraction(k, n))) for k in range(n + 1)]
-
-        def step(x: Any, y: Any) -> list[Any]:
-            law = (numbers.polynomial([y, x]) ** n).coeffs()
-            columns = levels, [1 - level for level in levels]
-            return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
-
-        return step
+        first, second = numbers.polynomial([0, 1]), numbers.polynomial([1])
+        return _mean(first, second, n, [(level, 1 - level) for level in levels], numbers)
 
 
 @dataclass(frozen=True, eq=False)

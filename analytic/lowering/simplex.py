@@ -1,7 +1,5 @@
 """Count learners, and online learners of more than two grammars, as a `SimplexKernel`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -18,13 +16,13 @@ from analytic.models.model import Model
 from analytic.systems.simplex.building import likelihood_split, structure_of
 from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints
+from numeric.simplex.choices import Bayesian, Tabled
 from numeric.simplex.counted import Fresh, Single, Taught
 from numeric.simplex.dynamics import Structure
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.layout import Directory
 from numeric.simplex.maps import FloatMap
 from numeric.simplex.online import Matrices, Online, Triggered
-from numeric.simplex.rules import Bayesian, Tabled
 
 #: These give the map, and the chances of each grammar's utterances, at one point of the grid.
 Builder = Callable[[int], FloatMap]
@@ -39,10 +37,8 @@ class _Values:
         self._places: dict[Expr, int] = {}
 
     def places(self, rows: Sequence[Sequence[Expr]]) -> Ints:
-        def place(entry: Expr) -> int:
-            return self._places.setdefault(entry, len(self._places))
-
-        return np.array(mapped(place, rows))
+        seen = self._places
+        return np.array(mapped(lambda entry: seen.setdefault(entry, len(seen)), rows))
 
     def table(self) -> Floats:
         """[point, place]. A value too small for a float keeps its sign, so a 0 is exact."""
@@ -77,7 +73,7 @@ def automaton_kernel(grid: ModelGrid[Model], form: AutomatonForm) -> SimplexKern
 
     def build(point: int) -> FloatMap:
         guess, speaks = np.full(size, 1 / size), np.arange(size)
-        return Online(spoken, guess, learner, speaks, K, form.teachers or K)
+        return Online(spoken, guess, learner, speaks, K, form.teachers)
 
     return SimplexKernel(K, form.teachers, grid.size, lambda _: spoken, build, lambda _: structure)
 
@@ -100,15 +96,14 @@ def _kernel(
     tables = (values, table), (own, own.table())
 
     def structure(point: int) -> Structure:
-        """ModelGrid at which the same entries are equal have the same symmetries."""
+        """Points at which the same entries are equal have the same symmetries."""
         key = tuple(each.coincidences(point, floats[point]) for each, floats in tables)
         if key not in structures:
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return SimplexKernel(
-        form.model.finite_K(), form.teachers, grid.size, emissions, build, structure
-    )
+    K = form.model.finite_K()
+    return SimplexKernel(K, form.teachers, grid.size, emissions, build, structure)
 
 
 def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> Builder:
@@ -118,9 +113,7 @@ def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> Build
 
     def build(point: int) -> FloatMap:
         own = table[point]
-        rule = Online(
-            emissions(point), own[guess], Matrices(own[moves]), speaks, K, model.teachers or K
-        )
+        rule = Online(emissions(point), own[guess], Matrices(own[moves]), speaks, K, form.teachers)
         # A learner whose next state does not depend on its last acts on the last utterance alone.
         labels = np.array(values.coincidences(point, own))[moves]
         rule.is_copying = bool((labels == labels[:, :1]).all())
@@ -136,9 +129,8 @@ def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder
         table, halves = values.table(), likelihood_split(model)
 
         def rule_at(point: int) -> Bayesian | Tabled:
-            return Bayesian(
-                prior, believed, table[point], lambda: values.exact(point), beliefs.exponent
-            )
+            exact = partial(values.exact, point)
+            return Bayesian(prior, believed, table[point], exact, beliefs.exponent)
     else:
         choices = form.choices()
         counts, places = np.array(list(choices)), values.places([*choices.values()])

@@ -3,8 +3,6 @@
 A chance comes with its complement, as p and q.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

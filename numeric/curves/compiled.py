@@ -1,7 +1,5 @@
 """The loops that are worth compiling. Importing this module loads Numba."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -79,10 +77,8 @@ def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None
         if K & top:
             for i in range(lanes):
                 power, total, memory = work[F + i], work[G + i], work[U + i]
-                work[F + i], work[G + i] = (
-                    power * power * memory,
-                    1 + memory * (total + total * power),
-                )
+                work[F + i] = power * power * memory
+                work[G + i] = 1 + memory * (total + total * power)
         else:
             for i in range(lanes):
                 power, total = work[F + i], work[G + i]
@@ -249,11 +245,8 @@ def blurs(
                 is_held &= (work[OLD_Y + i] <= least) & (most <= work[OLD_Y + i + 1])
                 is_blurred = not high - low <= BLUR * low + TINY
                 if is_blurred or (is_held and generation > 0):
-                    blurred[first + i // 2], going[i // 2], left = (
-                        is_blurred * generation,
-                        False,
-                        left - 1,
-                    )
+                    blurred[first + i // 2] = is_blurred * generation
+                    going[i // 2], left = False, left - 1
                 if not generation & (generation - 1):
                     work[OLD_X + i], work[OLD_X + i + 1] = low, high
                     work[OLD_Y + i], work[OLD_Y + i + 1] = least, most

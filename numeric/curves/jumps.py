@@ -1,7 +1,5 @@
 """A tally learner at K=inf: it goes by the sign of the drift of its total past the cut."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fractions import Fraction
 

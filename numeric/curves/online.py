@@ -133,25 +133,17 @@ class Switching(Curve):
     #: Whole, or infinite.
     K: int | float
 
+    cost, is_plain = 0.005, True
+
     @property
     def accuracy(self) -> float:
         return ROUNDING * (128 + 4 * min(self.K, 800))
 
-    @property
-    def cost(self) -> float:
-        return 0.005
-
     @cached_property
     def rising(self) -> Mask:
         gains = (self.up[:, 0] >= self.up[:, 1]) & (self.down[:, 0] <= self.down[:, 1])
-        return np.asarray(gains | (self.K == 1) & (self._after_one(0) >= self._after_one(1)))
-
-    def _after_one(self, grammar: int) -> Floats:
-        return np.asarray(self.up[:, grammar] + self.guess[:, 0] * self.memory[:, grammar])
-
-    @property
-    def is_plain(self) -> bool:
-        return True
+        after_one = self.up + self.guess[:, :1] * self.memory
+        return np.asarray(gains | (self.K == 1) & (after_one[:, 0] >= after_one[:, 1]))
 
     @property
     def draws(self) -> float:

@@ -1,27 +1,76 @@
-"""Tally learners: f is the mean of the rule over the total of K steps."""
+"""Tally learners: f is the mean of the rule over the total of K steps.
+
+Where no shorter sum serves, the law of the total is found by convolution. Every term is positive.
+"""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from numeric.curves import binomial
-from numeric.curves.convolution import DEPTHS, Law
 from numeric.curves.curve import Curve, Loop, Pair
 from numeric.curves.polynomial import MAX_LOOP_DEGREE, Polynomial, are_rising, polynomial_loop
-from numeric.curves.rules import Chances, Cut, Odds, Rule
-from numeric.curves.walks import cut_means, odds_means
+from numeric.curves.rules import Chances, Cut, Odds, Rule, cut_means, odds_means
 from numeric.doubled import ROUNDING
+from numeric.errors import LimitError
 from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
+MAX_TOTALS = 500_000
+#: Chances are held at this multiple, so that none that matters is subnormal.
+_SCALE = 2.0**500
+#: What may be dropped for a result above 1e-20, and for one above 1e-300.
+DEPTHS = (2.0**-140, 2.0**-1070)
 #: By the number of step lengths: up to this K, adding every term beats looking for the large ones.
 _WALKED = {2: 400, 3: 20_000}
 #: The most places for which Bernstein coefficients are worked out in compiled code.
 _COMPILED_PLACES = 2400
+
+
+class Law(NamedTuple):
+    """The chances of start, start + 1, ..., without the ends that are below `depth`."""
+
+    start: int
+    scaled: Floats
+    depth: float
+
+    @classmethod
+    def of(cls, steps: Ints, chances: Floats, depth: float) -> Law:
+        return cls(0, np.bincount(steps, chances * _SCALE).astype(float), depth)
+
+    @property
+    def places(self) -> Ints:
+        return np.arange(self.start, self.start + len(self.scaled))
+
+    def mean(self, values: Floats) -> float:
+        return float(self.scaled @ values) / _SCALE
+
+    def plus(self, other: Law) -> Law:
+        """The law of the sum of two independent draws."""
+        if len(self.scaled) + len(other.scaled) > MAX_TOTALS:
+            raise LimitError(
+                f"this tally spreads over more than {MAX_TOTALS:,} totals, which is the limit. "
+                "Use a smaller K or smaller weights."
+            )
+        product = np.convolve(self.scaled, other.scaled)
+        # Without this, the rounding of the total mass would double with each squaring.
+        product *= _SCALE / product.sum()
+        first, last = np.flatnonzero(product > self.depth * _SCALE)[[0, -1]]
+        return Law(self.start + other.start + int(first), product[first : last + 1], self.depth)
+
+    def times(self, count: int) -> Law:
+        """The law of the sum of `count` independent draws."""
+        total = Law(0, np.array([_SCALE]), self.depth)
+        for bit in bin(count)[2:]:
+            total = total.plus(total)
+            if bit == "1":
+                total = total.plus(self)
+        return total
 
 
 @dataclass(frozen=True)
@@ -39,7 +88,7 @@ class Tally(Curve):
         return self.K * int(self.steps[-1])
 
     @property
-    def degree(self) -> int:
+    def draws(self) -> int:
         return self.K
 
     @property
@@ -75,10 +124,6 @@ class Tally(Curve):
     def is_plain(self) -> bool:
         return not isinstance(self.rule, Chances)
 
-    @property
-    def draws(self) -> int:
-        return self.degree
-
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         f, g = self._means(at, self._mixed(at, x, y), self.K, np.zeros(1, int))[0]
         return f, g
@@ -98,7 +143,7 @@ class Tally(Curve):
         return np.asarray((heard & repeated).any(axis=1) | super().leaks(at, end))
 
     def is_identity(self, point: int) -> bool:
-        if self.degree == 1:
+        if self.draws == 1:
             return not any(self.leaks(np.array([point]), end)[0] for end in (0, 1))
         return super().is_identity(point)
 
@@ -164,7 +209,7 @@ class TaughtTally(Tally):
     teachers: int
 
     @property
-    def degree(self) -> int:
+    def draws(self) -> int:
         return self.teachers
 
     @property

@@ -10,8 +10,6 @@ up to the second derivative. Only λ^K is not linear in s, so a trap is wide whe
 Importing this module loads Numba.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from numeric.curves.compiled import BEND, CENTRE, HIGH, LOW, MULTIPLIER, compiled, geometric

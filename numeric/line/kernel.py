@@ -12,9 +12,16 @@ from numeric.curves.jumps import Jump
 from numeric.iteration import step_rows
 from numeric.kernel import Found, Goal, Kernel
 from numeric.line.roots import classify, find_roots
-from numeric.line.rounding import astray, followed, on_fixed_end
 from numeric.line.settling import settle
-from numeric.line.stepping import CurveStepper, are_blurred, are_slow, pushed_apart
+from numeric.line.stepping import (
+    CurveStepper,
+    are_blurred,
+    are_slow,
+    astray,
+    followed,
+    on_fixed_end,
+    pushed_apart,
+)
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
 
@@ -57,10 +64,8 @@ class LineKernel(Kernel):
 
     def orbits(self, at: Ints, states: Floats, exact: Starts, count: int) -> tuple[Floats, Mask]:
         stepper = self.stepper(len(at), count)
-        path, slow = (
-            stepper.trace(at, states, count),
-            are_slow(states, stepper.advance(at, states, 1)),
-        )
+        path = stepper.trace(at, states, count)
+        slow = are_slow(states, stepper.advance(at, states, 1))
         lost = astray(stepper, at, states, count, exact, slow)
         return _mended(path, lost, slow, lambda row: [Leg(self.curve, at[row])], states, exact)
 

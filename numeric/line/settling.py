@@ -6,8 +6,6 @@ point. A cycle needs such an interval too. Where rounding may have chosen the wa
 beginning of the orbit is followed again without it.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +13,7 @@ from numeric.curves.curve import FLOOR, Curve, Leg
 from numeric.curves.jumps import Jump
 from numeric.iteration import MAX_PERIOD, STILL
 from numeric.line.roots import Roots, find_roots, log_odds
-from numeric.line.rounding import exact_cycle, followed, on_fixed_end
-from numeric.line.stepping import CurveStepper
+from numeric.line.stepping import CurveStepper, exact_cycle, followed, on_fixed_end
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
 
@@ -265,10 +262,8 @@ class _Orbits:
         while len(own):
             at, here = self.at[rows[own]], goals[own] + middle[:, None] * gaps[own]
             radius = half * lengths[own]
-            slope, sway = (
-                self.curve.slope(at, *here.T),
-                self.curve.sway(at, here[:, 0], here[:, 1], radius),
-            )
+            slope = self.curve.slope(at, *here.T)
+            sway = self.curve.sway(at, here[:, 0], here[:, 1], radius)
             ahead = (self.curve.step(at, here) - goals[own])[np.arange(len(own)), upper[own]]
             ahead *= sides[own]
             is_sure = (slope >= sway) | (ahead > (np.abs(slope) + sway) * radius)
@@ -283,9 +278,8 @@ class _Orbits:
         if not len(rows):
             return
         origin = self.states[rows]
-        path = CurveStepper(self.curve, len(rows), MAX_PERIOD).trace(
-            self.at[rows], origin, MAX_PERIOD
-        )
+        stepper = CurveStepper(self.curve, len(rows), MAX_PERIOD)
+        path = stepper.trace(self.at[rows], origin, MAX_PERIOD)
         distance = np.abs(path[1:, :, 0] - origin[:, 0])
         closes = distance < np.minimum(1e-10, 1e-5 * distance[0])
         returns = closes.any(axis=0) & (distance[0] > 1e-7)

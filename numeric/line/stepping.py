@@ -1,17 +1,29 @@
-"""Applying a curve again and again, in compiled code where that is worth loading the compiler."""
+"""Following the orbits of a curve, and finding those that rounding or underflow has led astray.
 
-from __future__ import annotations
+The steps are taken in compiled code where that is worth loading the compiler. Two other orbits are
+pushed to either side of an orbit by the error of each step. It is *blurred* once they have come
+apart. It is then followed in the model's own arithmetic, where that is affordable.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
-from numeric.curves.curve import BLUR, FLOOR, SKEW, SLOW, TINY, Curve, Loop
+from numeric.curves.curve import BLUR, FLOOR, SKEW, SLOW, TINY, Curve, Leg
+from numeric.curves.jumps import Jump
 from numeric.iteration import Stepper, step_rows
 from numeric.protocols import Floats, Ints, Mask
+from numeric.shares import Starts
 
 #: What one call into NumPy costs, in evaluations of a map.
 _OVERHEAD = 200
 #: The steps at each point, and the generations, that repay a search for traps.
 _WORTH_TRAPS, _WORTH_A_LEAP = 1_000, 16
+#: Exact fractions are kept for so many generations, and up to this denominator.
+_EXACT_STEPS, _EXACT_SIZE = 8, 10**20
+#: A slow start is harmless unless the orbit could stretch its error by this factor.
+_HARMLESS = 1e3
 
 
 def are_slow(before: Floats, after: Floats) -> Mask:
@@ -52,9 +64,7 @@ class CurveStepper(Stepper):
             if slow is not None:
                 slow[:] = are_slow(states, self.advance(at, states, 1))
             return super().advance(at, states, generations)
-        x, y = (np.array(column) for column in states.T)
-        _compiled(self._loop, at, x, y, generations, np.empty((0, 0)), slow)
-        return np.column_stack([x, y])
+        return self._compiled(at, states, generations, np.empty((0, 0)), slow)
 
     def blurs(self, at: Ints, states: Floats, generations: int) -> Ints:
         """The first generation in which each orbit of two grammars is in doubt, or else 0.
@@ -86,35 +96,100 @@ class CurveStepper(Stepper):
     def trace(self, at: Ints, states: Floats, generations: int) -> Floats:
         if self._loop is None:
             return super().trace(at, states, generations)
-        x, y = (np.array(column) for column in states.T)
         path = np.empty((len(at), generations + 1))
-        path[:, 0] = x
+        path[:, 0] = states[:, 0]
         if len(at) == 1 and not self._loop.switches:
             from numeric.curves.compiled import follow
 
-            follow(self._loop.table[at[0]], x[0], y[0], path[0])
-        else:
-            _compiled(self._loop, at, x, y, generations, path)
+            follow(self._loop.table[at[0]], states[0, 0], states[0, 1], path[0])
+        elif generations:
+            self._compiled(at, states, generations, path, None)
         return path.T[:, :, None]
 
+    def _compiled(
+        self, at: Ints, states: Floats, count: int, path: Floats, slow: Mask | None
+    ) -> Floats:
+        from numeric.curves.compiled import advance
 
-def _compiled(
-    loop: Loop,
-    at: Ints,
-    x: Floats,
-    y: Floats,
-    generations: int,
-    path: Floats,
-    slow: Mask | None = None,
-) -> None:
-    from numeric.curves.compiled import advance
+        assert self._loop is not None
+        (table, K), traps = self._loop, np.empty((0, 0, 0))
+        is_long = count >= max(_WORTH_A_LEAP, _WORTH_TRAPS * len(table) / max(len(at), 1))
+        if K and is_long and not path.size:
+            from numeric.curves.traps import find_traps
 
-    traps = np.empty((0, 0, 0))
-    is_long = generations >= max(_WORTH_A_LEAP, _WORTH_TRAPS * len(loop.table) / max(len(at), 1))
-    if loop.switches and is_long and not path.size:
-        from numeric.curves.traps import find_traps
-
-        traps = find_traps(*loop)
-    if generations:
+            traps = find_traps(table, K)
+        x, y = (np.array(column) for column in states.T)
         slow = np.zeros(len(at), bool) if slow is None else slow
-        advance(*loop, traps, np.ascontiguousarray(at, int), x, y, generations, path, slow)
+        advance(table, K, traps, np.ascontiguousarray(at, int), x, y, count, path, slow)
+        return np.column_stack([x, y])
+
+
+def on_fixed_end(curve: Curve, at: Ints, states: Floats, starts: Starts) -> Mask:
+    """Which orbits start at 0 or 1, and stay exactly there."""
+    stays, whole = np.zeros(len(at), bool), ~starts.are_rounded(states)
+    for end in (0, 1):
+        if (there := whole & (states[:, end] == 0)).any():
+            stays[there] = ~curve.leaks(at[there], end)
+    return stays
+
+
+def exact_cycle(leg: Leg, share: Fraction | None) -> tuple[list[Fraction], int]:
+    """The beginning of an orbit in fractions, and the period with which it then repeats, or 0."""
+    path: list[Fraction] = []
+    while share is not None and len(path) < _EXACT_STEPS:
+        if share in path:
+            return path, len(path) - path.index(share)
+        path.append(share)
+        if share.denominator > _EXACT_SIZE and not isinstance(leg.curve, Jump):
+            break
+        share = leg.curve.image(leg.at, share)
+    return path, 0
+
+
+def followed(legs: Sequence[Leg], share: Fraction | None, generations: Ints) -> Floats | None:
+    """The true states in these ascending generations, or None if they are out of reach.
+
+    There is one leg for each generation, or one for them all.
+    """
+    if share is None:
+        return None
+    path, period = exact_cycle(legs[0], share) if len(legs) == 1 else ([], 0)
+    if period or len(path) > generations[-1]:
+        first, states = len(path) - period, np.array([(x, 1 - x) for x in path], float)
+        repeated = first + (generations - first) % max(period, 1)
+        return np.asarray(states[np.where(generations < first, generations, repeated)])
+    referee = legs[0].curve.referee
+    found = None if referee is None else referee.follow(legs, share, int(generations[-1]))
+    return None if found is None else found[np.minimum(generations, len(found) - 1)]
+
+
+def astray(
+    stepper: CurveStepper, at: Ints, states: Floats, generations: int, starts: Starts, slow: Mask
+) -> Ints:
+    """The first generation in which each orbit from `states` cannot be trusted, or else 0.
+
+    An orbit of a rising map never lands beside a point that repels it. So it can go astray only if
+    it starts beside one, and then its first step is `slow`.
+    """
+    curve = stepper.curve
+    if isinstance(curve, Jump) or not generations:
+        return np.asarray(starts.are_rounded(states) & (generations > 0), int)
+    suspects = ~curve.rising[at] if not curve.rising.all() else np.zeros(len(at), bool)
+    if len(rows := np.flatnonzero(slow & ~suspects)):
+        stretch = _stretch(stepper, at[rows], states[rows])
+        suspects[rows] = ~(stretch <= _HARMLESS ** (1 / generations))
+    if len(rows := np.flatnonzero(suspects & slow)):
+        suspects[rows] = ~on_fixed_end(curve, at[rows], states[rows], starts)
+    doubted = np.zeros(len(at), int)
+    if len(rows := np.flatnonzero(suspects)):
+        doubted[rows] = stepper.blurs(at[rows], states[rows], generations)
+    return doubted
+
+
+def _stretch(stepper: CurveStepper, at: Ints, states: Floats) -> Floats:
+    """The slope beside states that hardly move, from one more step."""
+    rows, smaller = np.arange(len(at)), states.argmin(axis=1)
+    push, beside = 1e-3 * states[rows, smaller] + 1e-280, np.array(states)
+    beside[rows, smaller] += push
+    beside[rows, 1 - smaller] -= push
+    return np.asarray((stepper.advance(at, beside, 1) - states)[rows, smaller] / push)

@@ -1,7 +1,5 @@
 """The map of a count learner. Its tables are built when a generation is first asked for."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -11,10 +9,9 @@ import numpy as np
 
 from numeric.errors import spelled
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.choices import Factored, Listed, Split
+from numeric.simplex.choices import Bayesian, Factored, Listed, Split, Tabled
 from numeric.simplex.layout import Directory, Layout, key_of, layout, vectors
 from numeric.simplex.maps import FloatMap, check_entries, drawn, in_chunks
-from numeric.simplex.rules import Bayesian, Tabled
 
 #: Weights within this many e-folds of each other can be multiplied without underflow.
 _SAFE_SPREAD = 600

@@ -5,8 +5,6 @@ state as it is keep some shares equal for ever, and such grammars form a *cell*.
 names, for each grammar, the first member of its cell.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Protocol
 

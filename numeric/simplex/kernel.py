@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from numeric.curves.curve import Curve, Pair
 from numeric.kernel import Found, Kernel
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics, Structure
-from numeric.simplex.limits import follow
+from numeric.simplex.limits import follow, traced, traced_on_schedule
 from numeric.simplex.linear import Chain
 from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 from numeric.simplex.search import search
-from numeric.simplex.twins import traced, traced_on_schedule
 
 
 @dataclass(frozen=True)
@@ -118,3 +118,34 @@ class SimplexKernel(Kernel):
 
     def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
         return self.at(point).map.learn(heard, rng)
+
+
+@dataclass(frozen=True)
+class Counted(Curve):
+    """A count learner of two grammars that is no tally is evaluated as one of many grammars is."""
+
+    kernel: SimplexKernel
+
+    @property
+    def turns(self) -> int:
+        return min(self.kernel.K, 64)
+
+    @property
+    def rising(self) -> Mask:
+        return np.zeros(self.kernel.points, bool)
+
+    @property
+    def draws(self) -> int:
+        return self.kernel.teachers or self.kernel.K
+
+    @property
+    def accuracy(self) -> float:
+        return super().accuracy * (1 + self.kernel.K / 8)
+
+    def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        f, g = self.kernel.step(at, np.column_stack([x, y])).T
+        return f, g
+
+    def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        jacobian = self.kernel.slopes(at, np.column_stack([x, y]))
+        return jacobian[:, 0, 0] - jacobian[:, 0, 1]

@@ -4,8 +4,6 @@ A *count vector* says how often each utterance type was heard. The types are cut
 whose counts are the vector's *head* and *tail*.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

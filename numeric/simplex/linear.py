@@ -1,7 +1,5 @@
 """An affine map is a Markov chain. Squaring has no subtraction, so slow chains lose nothing."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask, Status

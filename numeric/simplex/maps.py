@@ -5,8 +5,6 @@ such as the chance of each utterance type. Each entry of that is a *channel*. F 
 the channels whose terms all have one degree.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 

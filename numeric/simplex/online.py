@@ -1,8 +1,5 @@
 """The map of an online learner. Only the moves that it can make are stored, for each teacher."""
 
-from __future__ import annotations
-
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,41 +10,28 @@ from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.maps import FloatMap, check_entries, drawn, in_chunks, stochastic_square
 
 
-class Moves(ABC):
-    """How utterances move a learner's state."""
-
-    @abstractmethod
-    def possible(self) -> Mask:
-        """True at least where some utterance can take state i to state j."""
-
-    @abstractmethod
-    def out_of(self, state: int, targets: Ints) -> Floats:
-        """The chance of going to each target (column) on each type of utterance (row)."""
-
-    @abstractmethod
-    def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
-        """The next state of each agent."""
-
-
 @dataclass(frozen=True)
-class Matrices(Moves):
-    """The moves are listed in a matrix for each utterance type."""
+class Matrices:
+    """Utterances move this learner's state by a matrix for each utterance type."""
 
     #: [utterance type, from, to].
     table: Floats
 
     def possible(self) -> Mask:
+        """True at least where some utterance can take state i to state j."""
         return np.asarray(self.table.any(axis=0))
 
     def out_of(self, state: int, targets: Ints) -> Floats:
+        """The chance of going to each target (column) on each type of utterance (row)."""
         return self.table[:, state, targets]
 
     def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
+        """The next state of each agent."""
         return drawn(self.table[heard, states], rng)
 
 
 @dataclass(frozen=True)
-class Triggered(Moves):
+class Triggered:
     """A learner that cannot parse an utterance tries a proposal, and if greedy may reject it."""
 
     #: [grammar, utterance type].
@@ -80,18 +64,15 @@ class Online(FloatMap):
         self,
         emissions: Floats,
         first_guess: Floats,
-        moves: Moves,
+        moves: Matrices | Triggered,
         speaks: Ints,
         K: int,
-        teachers: int,
+        teachers: int | None,
     ) -> None:
+        teachers = teachers or K
         self.size, self.degree, self._each = len(emissions), teachers, K // teachers
-        self._emissions, self._guess, self._moves, self._speaks = (
-            emissions,
-            first_guess,
-            moves,
-            speaks,
-        )
+        self._emissions, self._guess = emissions, first_guess
+        self._moves, self._speaks = moves, speaks
         states = len(speaks)
         self._stored = moves.possible() | np.eye(states, dtype=bool) | (self._each > 1)
         # In order of their targets, so that sums over sources are sums of runs.
@@ -150,11 +131,8 @@ class Online(FloatMap):
         return np.asarray(beliefs @ (self._speaks[:, None] == np.arange(self.size)))
 
     def image(self, heard: Floats) -> Floats:
-        step, belief, left = (
-            self._spread(heard @ self._blocks),
-            self._guess[None, None],
-            self.degree,
-        )
+        step = self._spread(heard @ self._blocks)
+        belief, left = self._guess[None, None], self.degree
         while left:
             if left % 2 == 0 and left > len(self._speaks):
                 step, left = stochastic_square(step), left // 2

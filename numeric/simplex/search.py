@@ -1,7 +1,5 @@
 """Looking for fixed points, one of each kind under the model's symmetries. Some may be missed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

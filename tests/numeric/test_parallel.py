@@ -10,7 +10,7 @@ import pytest
 
 import analytic as an
 import numeric as nm
-from numeric import grids, parallel
+from numeric import parallel, sweeps
 from tests.float_cases import tally
 
 MODEL = an.Batch(a="1/3", K=5)
@@ -19,7 +19,7 @@ VARY, STARTS = {"b": np.linspace(0, 1, 120)}, [0.2, 0.5, 0.9]
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(grids, "_CHUNK_ROWS", 30)
+    monkeypatch.setattr(sweeps, "_CHUNK_ROWS", 30)
 
 
 def test_threads_give_what_one_worker_gives(small_chunks):

@@ -8,7 +8,7 @@ import pytest
 
 import analytic as an
 import numeric as nm
-from numeric import Status, grids, results
+from numeric import Status, results, sweeps
 from tests.enumeration import brute_force
 from tests.float_cases import CONFORMIST, tally
 
@@ -109,7 +109,7 @@ def test_a_rule_that_is_a_function_is_tabulated_for_each_K():
 def test_chunks_do_not_change_the_result_and_bound_the_memory(monkeypatch):
     vary, starts = {"p": np.linspace(0.8, 1, 150)}, np.linspace(0, 1, 1500)
     whole = nm.sweep(CUBIC, vary, starts, 3)
-    monkeypatch.setattr(grids, "_CHUNK_ROWS", 3000)
+    monkeypatch.setattr(sweeps, "_CHUNK_ROWS", 3000)
     tracemalloc.start()
     cut = nm.sweep(CUBIC, vary, starts, 3, workers=1)
     peak = tracemalloc.get_traced_memory()[1]
