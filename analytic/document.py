@@ -3,8 +3,6 @@
 A `str` is always text, and each format escapes it. Numbers and mathematics keep their types.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -58,21 +56,8 @@ class Link:
     target: str
 
 
-Atom = (
-    str
-    | int
-    | float
-    | Fraction
-    | Real
-    | Math
-    | Notation
-    | Exact
-    | Verbatim
-    | Link
-    | Strong
-    | Interval
-    | None
-)
+Quantity = int | float | Fraction | Real | Interval
+Atom = str | Quantity | Math | Notation | Exact | Verbatim | Link | Strong | None
 #: One atom, or several that are written one after the other. None is an empty cell.
 Inline: TypeAlias = "Atom | tuple[Inline, ...]"
 

@@ -102,7 +102,7 @@ def plot(
       langdyn plot regularity concentration=1 noise=0.05 K=10 -o shares.png
       langdyn plot gibson-wexler --at SVO-V2 -o chain.pdf
     """
-    from analytic.plot import files, labels
+    from analytic.plot import files, style
     from numeric.files import check_writable
 
     options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
@@ -123,7 +123,7 @@ def plot(
         arguments = _arguments(chosen, loaded, given, axes)
         getattr(analytic.plot, chosen)(**{"model": loaded} | arguments, ax=ax, legend=legend)
         if title:
-            ax.set_title(labels.plain(title, None), wrap=True, **labels.TEXT)
+            ax.set_title(style.plain(title, None), wrap=True, **style.TEXT)
 
     files.save(draw, output, size=shape)
 

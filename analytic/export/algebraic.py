@@ -36,7 +36,7 @@ def in_full(number: Real) -> Notation:
     except LimitError:
         return Notation(number.text(), number_latex(number.text()))
     if len(coefficients) == 2:
-        return _fraction(Fraction(-coefficients[0], coefficients[1]))
+        return fraction(Fraction(-coefficients[0], coefficients[1]))
     if max(map(abs, coefficients)).bit_length() <= _RADICAL_BITS:
         if len(coefficients) == 3:
             return _surd(number, *coefficients)
@@ -65,7 +65,7 @@ def number_latex(text: str) -> str:
     return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", text)
 
 
-def _fraction(value: Fraction) -> Notation:
+def fraction(value: Fraction) -> Notation:
     top = rational_text(abs(value.numerator))
     return _over(Notation(top, top), value.denominator, negative=value < 0)
 
@@ -100,15 +100,14 @@ def _surd(number: Real, c: int, b: int, a: int) -> Notation:
 
 def _pure_root(number: Real, coefficients: Sequence[int]) -> Notation:
     degree, sign = len(coefficients) - 1, "-" * (number < 0)
-    power = _fraction(abs(Fraction(coefficients[0], coefficients[-1])))
+    power = fraction(abs(Fraction(coefficients[0], coefficients[-1])))
     base = power.text if power.text.isdigit() else f"({power.text})"
     return Notation(f"{sign}{base}**(1/{degree})", rf"{sign}\sqrt[{degree}]{{{power.latex}}}")
 
 
 def _root(number: Real, coefficients: Sequence[int]) -> Notation:
     polynomial = _polynomial(coefficients)
-    interval = _isolating_decimals(number, fmpz_poly(list(coefficients)))
-    place = f"in [{interval[0]}, {interval[1]}]" if interval else f"near {number.text()}"
+    place = _place(number, fmpz_poly(list(coefficients)))
     word, _, where = place.partition(" ")
     return Notation(
         f"the root of {polynomial.text} {place}",
@@ -116,15 +115,15 @@ def _root(number: Real, coefficients: Sequence[int]) -> Notation:
     )
 
 
-def _isolating_decimals(number: Real, polynomial: fmpz_poly) -> tuple[str, str] | None:
-    """Short decimals between which `number` is the polynomial's only root."""
+def _place(number: Real, polynomial: fmpz_poly) -> str:
+    """Words that give short decimals between which `number` is the polynomial's only root."""
     for places in itertools.takewhile(_MOST_PLACES.__gt__, (2**n for n in itertools.count())):
         scale = 10**places
         low, high = number.refine(places + 10).bounds
         below, above = math.floor(low * scale), math.ceil(high * scale)
         if len(real_roots(polynomial, Fraction(below, scale), Fraction(above, scale))) == 1:
-            return _decimal(below, places), _decimal(above, places)
-    return None
+            return f"in [{_decimal(below, places)}, {_decimal(above, places)}]"
+    return f"near {number.text()}"
 
 
 def _decimal(scaled: int, places: int) -> str:
@@ -134,12 +133,6 @@ def _decimal(scaled: int, places: int) -> str:
 
 def _polynomial(coefficients: Sequence[int]) -> Notation:
     """A polynomial in z, from whole coefficients. The constant is first, and the last positive."""
-    text = latex = ""
-    for power, coefficient in reversed(list(enumerate(coefficients))):
-        if coefficient:
-            sign = (" - " if coefficient < 0 else " + ") if text else ""
-            size = [rational_text(abs(coefficient))] if abs(coefficient) != 1 or not power else []
-            plain, typeset = (f"z**{power}", f"z^{{{power}}}") if power > 1 else ("z", "z")
-            text += sign + "*".join(size + [plain] * (power > 0))
-            latex += sign + " ".join(size + [typeset] * (power > 0))
-    return Notation(text, latex)
+    flint = fmpz_poly(list(coefficients)).str(var="z")  # Such as 2*z^3 + (-1)*z + (-5).
+    text = re.sub(r"\+ \(-(\d+)\)", r"- \1", flint).replace(" 1*", " ")
+    return Notation(text.replace("^", "**"), re.sub(r"\^(\d+)", r"^{\1}", text).replace("*", " "))

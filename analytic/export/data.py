@@ -12,7 +12,7 @@ from typing import Any
 
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Math
+from analytic.document import Equation, Math
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
 from analytic.models.expression import Expr
@@ -75,7 +75,9 @@ def _plain(value: Any, notation: SymbolTable) -> Any:
         case list() | tuple():
             return [_plain(item, notation) for item in value]
         case Math():
-            return _parsable(value)
+            from analytic.export.printers import parsable
+
+            return parsable(_in_sympy(value))
         case Fraction() | float():
             return inline_text(value)
     return _plain(value.tolist(), notation) if hasattr(value, "tolist") else inline_text(value)
@@ -84,14 +86,14 @@ def _plain(value: Any, notation: SymbolTable) -> Any:
 def _object(fields: Mapping[Any, Any], notation: SymbolTable) -> dict[str, Any]:
     plain = {str(name): _plain(value, notation) for name, value in fields.items()}
     if formulas := [_in_sympy(math) for value in fields.values() for math in _formulas(value)]:
-        from analytic.export.strings import symbol_names
+        from analytic.export.printers import symbol_names
 
         plain.setdefault("symbols", symbol_names(formulas))
     first = next((value for value in fields.values() if isinstance(value, Math)), None)
     if first is not None and "latex" not in plain:
-        from analytic.export.mathematics import aligned, math_latex
+        from analytic.export.mathematics import aligned
 
-        plain["latex"] = aligned("", math_latex(first, notation()))
+        plain["latex"] = aligned(Equation(None, first), notation())
     return plain
 
 
@@ -107,12 +109,6 @@ def _formulas(value: Any) -> Iterator[Math]:
 def _in_sympy(math: Math) -> Any:
     expression = math.expression
     return expression.to_sympy() if isinstance(expression, Expr) else expression
-
-
-def _parsable(math: Math) -> str:
-    from analytic.export.strings import parsable
-
-    return parsable(_in_sympy(math))
 
 
 def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:

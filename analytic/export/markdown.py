@@ -30,22 +30,18 @@ _SAFE_MATH = {
 }  # fmt: skip
 
 
-def to_markdown(
-    document: Document, *, symbols: Mapping[str, str] | None = None, figures: str = "{}.png"
-) -> str:
-    """The document in Markdown. `figures` turns a figure's name into the path of its file."""
+def to_markdown(document: Document, *, symbols: Mapping[str, str] | None = None) -> str:
+    """The document in Markdown. A figure is linked to the PNG file of its name."""
     table = symbol_table(document, symbols)
-    return "\n\n".join(_block(block, table, figures) for block in document.blocks)
+    return "\n\n".join(_block(block, table) for block in document.blocks)
 
 
-def _block(block: Block, table: Mapping[str, str], figures: str) -> str:
+def _block(block: Block, table: Mapping[str, str]) -> str:
     match block:
         case Heading():
             return f"{'#' * block.level} {_inline(block.text, table)}"
         case Equation():
-            left = "" if block.left is None else math_latex(block.left, table)
-            formula = _safe(aligned(left, math_latex(block.right, table)))
-            return f"$$\n{formula}\n$$"
+            return f"$$\n{_safe(aligned(block, table))}\n$$"
         case Grid():
             header, *rows = (
                 [_inline(cell, table) for cell in row] for row in (block.header, *block.rows)
@@ -55,7 +51,7 @@ def _block(block: Block, table: Mapping[str, str], figures: str) -> str:
             return "\n".join(f"| {' | '.join(line)} |" for line in cells)
         case Figure():
             caption = _inline(block.caption, table)
-            return f"![{_escaped(block.name)}]({quote(figures.format(block.name))})\n\n{caption}"
+            return f"![{_escaped(block.name)}]({quote(block.name)}.png)\n\n{caption}"
     # At the start of a line these would begin a list.
     return re.sub(r"^(\d*)([-+.)])(?= |$|-)", r"\1\\\2", _inline(block.text, table).strip())
 

@@ -1,8 +1,15 @@
-"""`latex`, which writes a result, a model or a formula as LaTeX that pastes into a paper."""
+"""`latex`, which writes a result, a model or a formula as LaTeX that pastes into a paper.
 
-from collections.abc import Mapping
+Sentences and tables are made to fit the page. A table that is too wide gets a smaller font, then
+wraps its cells, and then is cut into several that repeat its first column. One that is too long is
+cut into several that repeat its header.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from analytic.algebra.real import Real
 from analytic.document import (
@@ -13,14 +20,19 @@ from analytic.document import (
     Figure,
     Grid,
     Heading,
+    Inline,
+    Link,
     Math,
     Paragraph,
+    Strong,
+    Verbatim,
 )
 from analytic.errors import InputError
-from analytic.export.mathematics import display, math_latex
+from analytic.export.boxes import PAGE, Role, height, read, text_width
+from analytic.export.escape import escaped, typewritten
+from analytic.export.mathematics import display, math_latex, pieces
 from analytic.export.notation import symbol_table
-from analytic.export.prose import paragraph, run
-from analytic.export.tables import booktabs
+from analytic.export.text import inline_text
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.results.result import Result
@@ -28,6 +40,16 @@ from analytic.results.result import Result
 _SECTIONS = ("section", "subsection", "subsubsection")
 #: Headings are set larger and in bold, so less fits on a line.
 _HEADING_ROOM = 150
+#: Numbers and formulas are kept whole up to this width: 30 digits and a power of ten.
+UNBROKEN = 215
+#: Spaces cannot stretch enough to justify lines around anything wider.
+_JUSTIFIABLE = 90
+#: Each font size with its width relative to the normal one.
+_SIZES = (("", 1.0), (r"\small", 0.93), (r"\footnotesize", 0.855), (r"\scriptsize", 0.8))
+#: The space between columns: LaTeX's own, and ours in the two smallest sizes.
+_GAP, _TIGHT_GAP = 12, 6
+_ROOMY = 130
+_LINES_PER_TABLE = 36
 
 
 def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | None = None) -> str:
@@ -87,8 +109,7 @@ def _block(block: Block, table: Mapping[str, str]) -> str:
             command = _SECTIONS[min(block.level, len(_SECTIONS)) - 1]
             return rf"\{command}*{{\raggedright {run(block.text, table, _HEADING_ROOM).latex}}}"
         case Equation():
-            left = "" if block.left is None else math_latex(block.left, table)
-            return display(left, math_latex(block.right, table))
+            return display(block, table)
         case Grid():
             return booktabs(block, table)
         case Figure():
@@ -103,3 +124,218 @@ def _block(block: Block, table: Mapping[str, str]) -> str:
                 ]
             )
     return paragraph(block.text, table)
+
+
+class Run(NamedTuple):
+    """Text-mode LaTeX, with its width on one line and the width of its widest unbreakable part."""
+
+    latex: str
+    width: float
+    widest: float
+    height: float = 1
+
+
+def run(inline: Inline, table: Mapping[str, str], room: float) -> Run:
+    """`inline`, with places to break at in any part that is wider than `room`."""
+    latex, total, widest, lines, word = "", 0.0, 0.0, 1.0, 0.0
+    for part in _parts(inline, table, room):
+        is_break = part.latex in (" ", _BREAK.latex, _CUT.latex)
+        if word and word + part.width > room + 10 and not is_break:
+            latex, word = latex + _BREAK.latex, 0
+        latex, total, lines = latex + part.latex, total + part.width, max(lines, part.height)
+        word = 0 if is_break else word + part.width
+        widest = max(widest, word)
+    return Run(latex, total, widest, lines)
+
+
+_BREAK = Run("\\allowbreak{}", 0, 0)
+#: Inside a number or a word. The source gets a new line too, since TeX limits their length.
+_CUT = Run("\\hspace{0pt}%\n", 0, 0)
+
+
+def _parts(atom: Inline, table: Mapping[str, str], room: float) -> Iterator[Run]:
+    if isinstance(atom, tuple):
+        yield from (part for inner in atom for part in _parts(inner, table, room))
+    elif isinstance(atom, Strong):
+        yield from _words(inline_text(atom), lambda word: rf"\textbf{{{escaped(word)}}}", room)
+    elif atom is None or isinstance(atom, str | bool | Verbatim | Link):
+        yield from _words(
+            inline_text(atom), typewritten if isinstance(atom, Verbatim) else escaped, room
+        )
+    else:
+        yield from _formula(math_latex(atom, table), room)
+
+
+def _words(text: str, typeset: Callable[[str], str], room: float) -> Iterator[Run]:
+    for word in re.findall(r" +|[^ ]+", text):
+        if word.isspace():
+            yield Run(" ", 5.3 if typeset is typewritten else 3.6, 0)
+            continue
+        is_whole = text_width(typeset(word)) <= room
+        size = len(word) if is_whole else 4 if word.isascii() else 1
+        for start in range(0, len(word), size):
+            latex = typeset(word[start : start + size])
+            yield from [_CUT] * (start > 0)
+            yield Run(latex, text_width(latex), 0)
+
+
+def _formula(latex: str, room: float) -> Iterator[Run]:
+    for place, piece in enumerate(pieces(read(latex), room)):
+        inside = read(piece.latex)
+        if piece.continues:
+            yield _CUT
+        elif place:
+            yield _BREAK
+        # An empty group keeps the space before a sign that now starts a formula.
+        opens = place > 0 and inside[0].role in (Role.SIGN, Role.RELATION, Role.TIMES)
+        after_comma = r"\," * piece.latex.endswith(",")
+        yield Run(f"${'{}' * opens}{piece.latex}{after_comma}$", piece.width, 0, height(inside))
+
+
+def paragraph(inline: Inline, table: Mapping[str, str]) -> str:
+    """A paragraph that TeX can break without an overfull line."""
+    text = run(inline, table, UNBROKEN)
+    if text.width <= PAGE - 20:
+        return rf"\noindent {text.latex}"
+    if text.widest > _JUSTIFIABLE:
+        return f"\\begin{{flushleft}}\n{text.latex}\n\\end{{flushleft}}"
+    return f"\\begin{{sloppypar}}\\noindent\n{text.latex}\n\\end{{sloppypar}}"
+
+
+class _Column(NamedTuple):
+    #: The header first.
+    cells: list[Run]
+
+    @property
+    def width(self) -> float:
+        return max(cell.width for cell in self.cells)
+
+    @property
+    def least(self) -> float:
+        """The narrowest that it can be made, short of a ribbon of very many lines."""
+        return max(*(cell.widest for cell in self.cells), min(self.width / 4, _ROOMY))
+
+
+def booktabs(grid: Grid, table: Mapping[str, str]) -> str:
+    """One or more centred `tabular`s."""
+    by_column = list(zip(grid.header, *grid.rows, strict=True))
+    columns = [_Column([run(cell, table, UNBROKEN) for cell in cells]) for cells in by_column]
+    groups = list(_groups(columns))
+    layouts = [_layout(group) for group in groups]
+    heights = [_heights(group, widths) for group, (_, widths) in zip(groups, layouts, strict=True)]
+    if any(lines[0] + max(lines) > _LINES_PER_TABLE for lines in heights):
+        return _as_paragraphs(grid, table)
+    return "\n".join(
+        _tabular(group, *layout, rows)
+        for group, layout, lines in zip(groups, layouts, heights, strict=True)
+        for rows in _pages(lines)
+    )
+
+
+def _spare(widths: Sequence[float], scale: float) -> float:
+    return (PAGE - _gap(scale) * (len(widths) - 1)) / scale - sum(widths)
+
+
+def _gap(scale: float) -> int:
+    return _GAP if scale > _SIZES[-2][1] else _TIGHT_GAP
+
+
+def _groups(columns: list[_Column]) -> Iterator[list[_Column]]:
+    """Columns that can stand side by side, each group led by the first column or a row number."""
+
+    def fit(group: list[_Column]) -> bool:
+        return _spare([column.least for column in group], _SIZES[-1][1]) >= 0
+
+    key, *others = columns
+    if not fit(columns) and not all(fit([key, column]) for column in others):
+        numbers = [
+            Run(str(n or ""), 5.0 * len(str(n)), 5.0 * len(str(n))) for n in range(len(key.cells))
+        ]
+        key, others = _Column(numbers), columns
+    group = [key]
+    for column in others:
+        if not fit([*group, column]):
+            yield group
+            group = [key]
+        group.append(column)
+    yield group
+
+
+def _layout(columns: list[_Column]) -> tuple[str, list[float | None]]:
+    """The font size, and for each column that wraps its width in points of the normal size."""
+    for size, scale in _SIZES:
+        if _spare([column.width for column in columns], scale) >= 0:
+            return size, [None] * len(columns)
+    least = [column.least for column in columns]
+    size, scale = _SIZES[-2] if _spare(least, _SIZES[-2][1]) >= 0 else _SIZES[-1]
+    spare = _spare(least, scale)
+    widths: list[float | None] = [None] * len(columns)
+    # Columns that need little to stay whole get it first. The others share what is left.
+    order = sorted(enumerate(columns), key=lambda pair: pair[1].width - pair[1].least)
+    for place, (index, column) in enumerate(order):
+        wanted, share = column.width - column.least, spare / (len(columns) - place)
+        spare -= min(wanted, share)
+        widths[index] = None if wanted <= share else column.least + share
+    return size, widths
+
+
+def _heights(columns: list[_Column], widths: list[float | None]) -> list[float]:
+    """The most lines that each row can take."""
+
+    def lines(cell: Run, width: float | None) -> float:
+        if width is None or cell.width <= width:
+            return cell.height
+        return cell.height * math.ceil(cell.width / max(width - cell.widest, width / 2))
+
+    rows = zip(*(column.cells for column in columns), strict=True)
+    return [max(map(lines, row, widths)) for row in rows]
+
+
+def _pages(heights: list[float]) -> Iterator[range]:
+    first, used = 1, heights[0]
+    for row in range(1, len(heights)):
+        if used + heights[row] > _LINES_PER_TABLE:
+            yield range(first, row)
+            first, used = row, heights[0]
+        used += heights[row]
+    yield range(first, len(heights))
+
+
+def _tabular(columns: list[_Column], size: str, widths: list[float | None], rows: range) -> str:
+    scale = dict(_SIZES)[size]
+    shape = "".join("l" if w is None else rf"p{{{w * scale / PAGE:.3f}\linewidth}}" for w in widths)
+    is_tall = any(column.cells[row].height > 1 for column in columns for row in rows)
+
+    def line(row: int) -> str:
+        cells = (
+            r"\raggedright " * (width is not None) + column.cells[row].latex
+            for column, width in zip(columns, widths, strict=True)
+        )
+        # A ragged last cell takes \\ for itself.
+        return "  " + " & ".join(cells) + (r" \\" if widths[-1] is None else r" \tabularnewline")
+
+    return "\n".join(
+        [
+            rf"\begin{{center}}{size}"
+            + rf"\setlength{{\tabcolsep}}{{{_TIGHT_GAP // 2}pt}}" * (_gap(scale) == _TIGHT_GAP)
+            + r"\renewcommand{\arraystretch}{1.3}" * is_tall,
+            rf"\begin{{tabular}}{{@{{}}{shape}@{{}}}}",
+            r"  \toprule",
+            line(0),
+            r"  \midrule",
+            *map(line, rows),
+            r"  \bottomrule",
+            r"\end{tabular}",
+            r"\end{center}",
+        ]
+    )
+
+
+def _as_paragraphs(grid: Grid, table: Mapping[str, str]) -> str:
+    """The table as paragraphs, since no `tabular` can break a row that is higher than a page."""
+
+    def labelled(row: Sequence[Inline]) -> Iterator[str]:
+        for label, cell in zip(grid.header, row, strict=True):
+            yield paragraph((label, ": ", cell), table)
+
+    return "\n\n\\bigskip\n".join("\n\n".join(labelled(row)) for row in grid.rows)

@@ -55,21 +55,18 @@ def inline_text(inline: Inline) -> str:
         case Notation() | Verbatim() | Link() | Strong():
             return printable(inline.text)
         case Interval():
-            opening, closing = _brackets(inline)
+            opening = "[" if inline.includes_low else "("
+            closing = "]" if inline.includes_high else ")"
             return f"{opening}{inline.low.text()}, {inline.high.text()}{closing}"
         case Exact():
             return in_full(inline.number).text
         case Math(Expr() as expression):
             return str(expression)
         case Math():
-            from analytic.export.strings import readable
+            from analytic.export.printers import readable
 
             return readable(inline.expression)
     return str(inline)
-
-
-def _brackets(interval: Interval) -> tuple[str, str]:
-    return "[" if interval.includes_low else "(", "]" if interval.includes_high else ")"
 
 
 def printable(text: str) -> str:

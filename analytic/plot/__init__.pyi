@@ -1,9 +1,9 @@
 from . import data as data
+from .diagrams import basins as basins
 from .diagrams import bifurcations as bifurcations
+from .diagrams import regimes as regimes
 from .distributions import chain as chain
 from .distributions import shares as shares
 from .files import save as save
-from .planes import basins as basins
-from .planes import regimes as regimes
 from .trajectories import cobweb as cobweb
 from .trajectories import orbits as orbits

@@ -1,23 +1,35 @@
-"""The bifurcation diagram."""
-
-from __future__ import annotations
+"""The pictures of where a model ends up: bifurcation diagrams, regime maps and basins."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
+from contourpy import FillType, contour_generator
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Side
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
+from analytic.errors import listing
 from analytic.plot import data, style
+from analytic.plot.data.planes import NAMED
 from analytic.plot.data.ranges import Axis
-from analytic.plot.labels import Names, stated
+from analytic.plot.style import TEXT, Names, number, plain, stated
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.critical_values import Critical
+from analytic.results.regimes import Regimes
+from numeric.protocols import Floats, Mask, Status
+from numeric.results import Basins
 
 _MARKS = dict(zip(Kind, "DsP^X", strict=False))
 #: With more thresholds than this, the legend counts them and gives no values.
 _STATED = 6
+#: Light enough for black lines to show on all of it, and darker at every step.
+_LIMITS = LinearSegmentedColormap.from_list("limit", ["#FFFBE6", "#A9D8C4", "#3E8FC4"])
+_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+_NO_LIMIT = "no limit found"
 
 
 def bifurcations(
@@ -37,7 +49,7 @@ def bifurcations(
     diagram = data.bifurcations(model, parameter, over=over, exact=exact)
     ax, axis = style.axes(ax), diagram.axis
     names = Names(diagram.model, [axis.name])
-    entries = draw_branches(ax, diagram) + _draw_bands(ax, diagram)
+    entries = _draw_branches(ax, diagram) + _draw_bands(ax, diagram)
     if len(diagram.wandering):
         dust: style.Look = style.MARKS | {"markeredgewidth": 0, "color": "0.25"}
         is_many = len(diagram.wandering) > 2_000
@@ -49,14 +61,14 @@ def bifurcations(
         words = "may have more thresholds" if diagram.thresholds else "thresholds not certified"
         entries.append(style.remark(words))
     ax.set_ylim(-0.03, 1.03)
-    scale(ax.xaxis, axis)
+    _scale(ax.xaxis, axis)
     share = names.share(diagram.model.grammars[0], "^*", "fixed share")
     style.label(ax, names.parameter(axis.name), share if is_line else "share of commonest grammar")
     style.add_legend(ax, entries if legend else ())
     return ax
 
 
-def scale(side: Side, axis: Axis) -> None:
+def _scale(side: Side, axis: Axis) -> None:
     """Fit one side of the picture to a parameter. Values that grow by factors get a log scale."""
     name, values = side.axis_name, np.array(axis.listed, float)  # type: ignore[attr-defined]
     if not axis.listed:
@@ -67,7 +79,7 @@ def scale(side: Side, axis: Axis) -> None:
         style.whole_ticks(side)
 
 
-def draw_branches(ax: Axes, diagram: data.Diagram, in_black: bool = False) -> list[style.Entry]:
+def _draw_branches(ax: Axes, diagram: data.Diagram, in_black: bool = False) -> list[style.Entry]:
     entries = []
     size = float(np.clip(200 / (len(diagram.axis.listed) or 40), 2, 5.5))
     for stability in style.LINES:
@@ -130,3 +142,210 @@ def _statements(word: str, events: Sequence[Bifurcation], symbol: str) -> list[s
         else f"{word} at {symbol} {stated(event.value)}"
         for event in events
     ]
+
+
+def regimes(
+    model: Any,
+    first: Any = None,
+    second: Any = None,
+    *,
+    exact: bool = True,
+    ax: Axes | None = None,
+    legend: bool = True,
+) -> Axes:
+    """The plane of two parameters, shaded by the stabilities of the fixed points, from 0 to 1.
+
+    `model` may also be a result of `regimes`. The exact boundaries and cusps are drawn too, unless
+    `exact` is false or they are past a limit.
+    """
+    plane, ax = data.regimes(model, first, second, exact=exact), style.axes(ax)
+    names, entries = Names(plane.model, [axis.name for axis in plane.axes]), []
+    x, y = _edges(plane.x, plane.axes[0]), _edges(plane.y, plane.axes[1])
+    for index, (kind, *stabilities) in enumerate(plane.regimes):
+        words, fill = style.BLANKS.get(kind) or (_portrait(stabilities), style.area(index))
+        _fill(ax, x, y, plane.labels == index, fill)
+        entries.append(style.swatch(fill, words))
+    for index, ((kind, *stabilities), place) in enumerate(plane.slivers.items()):
+        words = style.BLANKS[kind][0] if kind in style.BLANKS else _portrait(stabilities)
+        mark: style.Look = style.DOTS["unstable"] | {"marker": "osDv^"[index % 5], "markersize": 4}
+        ax.plot(*place, **mark, zorder=4)
+        entries.append(style.stroke(mark, f"{words} (too thin to shade)"))
+    if plane.chart is not None:
+        entries += _draw_boundaries(ax, plane.chart)
+    for side, axis in zip((ax.xaxis, ax.yaxis), plane.axes, strict=True):
+        _scale(side, axis)
+    ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
+    style.label(ax, *(names.parameter(axis.name) for axis in plane.axes))
+    style.add_legend(ax, entries if legend else ())
+    return ax
+
+
+def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
+    entries, kinds = [], list(dict.fromkeys(boundary.kinds for boundary in chart.boundaries))
+    for boundary in chart.boundaries if chart.complete else ():
+        dashes = style.DASHES[kinds.index(boundary.kinds) % len(style.DASHES)]
+        stroke: style.Look = {"color": "black", "linewidth": 1.7, "linestyle": dashes}
+        for polyline in boundary.polylines:
+            ax.plot(*np.transpose(polyline), **stroke)
+        entries.append(style.stroke(stroke, listing(boundary.kinds)))
+    certified = () if chart.complete else chart.points
+    for points, marker, size, words in (
+        (certified, "o", 2.5, "certified boundary point"),
+        (chart.cusps, "*", 10, "cusp"),
+    ):
+        if points:
+            mark: style.Look = style.MARKS | {"marker": marker, "markersize": size}
+            mark |= {"markeredgewidth": 0.5, "clip_on": False}
+            ax.plot(*np.array([point.values for point in points], float).T, **mark, zorder=4)
+            entries.append(style.stroke(mark, words))
+    return entries
+
+
+def _portrait(stabilities: list[str]) -> str:
+    if len(stabilities) > 3:
+        return f"{len(stabilities)} fixed points: {' '.join(s[0].upper() for s in stabilities)}"
+    return ", ".join(stabilities) or "no fixed point"
+
+
+def _edges(centres: Floats, axis: Axis) -> Floats:
+    """The borders of the cells around these values."""
+    middles = (centres[1:] + centres[:-1]) / 2
+    if not axis.listed:
+        return np.array([axis.low, *middles, axis.high], float)
+    first, last = (middles[0], middles[-1]) if len(middles) else centres[0] + np.array([0.5, -0.5])
+    low = 2 * centres[0] - first
+    return np.array(
+        [low if low * centres[0] >= 0 else centres[0] / 2, *middles, 2 * centres[-1] - last]
+    )
+
+
+def _fill(ax: Axes, x: Floats, y: Floats, inside: Mask, fill: dict[str, Any]) -> None:
+    """The outline of the cells that are `inside`, as vectors. `x` and `y` are their borders."""
+    for side, edges in enumerate((x, y)):
+        # Fine cells stand for a smooth border, and wide ones for steps with square corners.
+        if len(edges) > 400:
+            places = np.array([edges[0], *(edges[2:-1] + edges[1:-2]) / 2, edges[-1]])
+        else:
+            inset = np.diff(edges) * 1e-3
+            places = np.column_stack([edges[:-1] + inset, edges[1:] - inset]).ravel()
+            inside = inside.repeat(2, axis=side)
+        x, y = (x, places) if side else (places, y)
+    outline = contour_generator(x, y, inside.T.astype(float), fill_type=FillType.OuterCode)
+    parts = [Path(points, codes) for points, codes in zip(*outline.filled(0.5, 2), strict=True)]
+    edge = style.EDGE | {"linewidth": 0.7}
+    ax.add_artist(PathPatch(Path.make_compound_path(*parts), **fill, **edge))
+
+
+def basins(
+    model: Any,
+    vary: Any = None,
+    *,
+    over: Any = None,
+    corners: Any = None,
+    ax: Axes | None = None,
+    legend: bool = True,
+) -> Axes:
+    """Where each start ends up, and how long that takes.
+
+    With `vary`, the plane of that parameter and the start is shaded by the limit. With many
+    grammars, the starts are the mixtures of three `corners`.
+    """
+    picture, ax = data.basins(model, vary, over=over, corners=corners), style.axes(ax)
+    if isinstance(picture, data.Triangle):
+        style.add_legend(ax, _in_triangle(ax, picture, legend) * legend, drop=20)
+    elif isinstance(picture.found, Basins):
+        style.add_legend(ax, _on_line(ax, picture, picture.found) * legend)
+    else:
+        style.add_legend(ax, _along_parameter(ax, picture, legend) * legend)
+    return ax
+
+
+def _on_line(ax: Axes, picture: data.BasinMap, found: Basins) -> list[style.Entry]:
+    names, x, entries = Names(picture.model), picture.starts, []
+    half = (x[1] - x[0]) / 2
+    keys = found.labels
+    if len(found.attractors) > NAMED:
+        keys = np.where(keys < 0, -1, np.where(np.abs(found.values - x) < 1e-9, -2, -3))
+    for key, run in groupby(range(len(x)), keys.__getitem__):
+        span = x[list(run)]
+        if key < 0:
+            words = (_NO_LIMIT, style.BLANKS["continuum"][0], "many attractors")[-key - 1]
+            fill = style.BLANKS["unresolved" if key == -1 else "continuum"][1]
+        else:
+            share, period, fill = found.attractors[key], found.periods[key], style.area(key)
+            words = f"${names.x}$ → {_share(share)}"
+            words = words if period == 1 else f"{period}-cycle through {_share(share)}"
+        ax.axvspan(span[0] - half, span[-1] + half, **fill, **style.EDGE)
+        entries.append(style.swatch(fill, words))
+    waits = np.where(found.generations < 0, np.nan, found.generations)
+    ax.plot(x, waits, color="black", linewidth=1.4, drawstyle="steps-mid")
+    if ((found.generations < 0) & (found.labels >= 0)).any():
+        entries.append(style.remark("no curve: too slow to count"))
+    ax.set(xlim=(0, 1), ylim=(0, 1.08 * max(1, found.generations.max())))
+    style.whole_ticks(ax.yaxis)
+    first = names.share(picture.model.grammars[0], "_0", "first share")
+    style.label(ax, first, f"generations until within $10^{{{np.log10(found.tolerance):.0f}}}$")
+    return entries
+
+
+def _share(value: float) -> str:
+    """Three digits, and more where those would round to 1."""
+    return f"1 − {number(1 - value, 2)}" if 0.9995 <= value < 1 else number(value, 3)
+
+
+def _along_parameter(ax: Axes, picture: data.BasinMap, legend: bool) -> list[style.Entry]:
+    assert picture.diagram is not None
+    axis, found = picture.diagram.axis, picture.found
+    names, first = Names(picture.model, [axis.name]), picture.model.grammars[0]
+    x, y = _edges(found.axes[axis.name], axis), np.linspace(0, 1, len(picture.starts) + 1)
+    mesh = ax.pcolormesh(x, y, found.values.T, cmap=_LIMITS, vmin=0, vmax=1, rasterized=True)
+    entries = _draw_branches(ax, picture.diagram, in_black=True)
+    is_invalid = found.status == Status.INVALID
+    for inside, (words, fill) in (
+        (is_invalid, style.BLANKS["invalid"]),
+        (~found.ok & ~is_invalid, (_NO_LIMIT, style.BLANKS["unresolved"][1])),
+    ):
+        if inside.any():
+            _fill(ax, x, y, inside, fill)
+            entries.append(style.swatch(fill, words))
+    _scale(ax.xaxis, axis)
+    ax.set(xlim=(x[0], x[-1]), ylim=(-0.03, 1.03))
+    style.label(ax, names.parameter(axis.name), names.share(first, "_0", "first share"))
+    if legend:
+        style.add_colour_bar(ax, mesh, names.share(first, r"_\infty", "final share"))
+    return entries
+
+
+def _in_triangle(ax: Axes, picture: data.Triangle, legend: bool) -> list[style.Entry]:
+    grammars, entries = picture.model.grammars, list[style.Entry]()
+    if not picture.polygons:
+        # Of a continuum of limits, it shows the grammar whose final share differs most.
+        g = int(picture.attractors.std(axis=0).argmax())
+        final = np.where(picture.labels < 0, np.nan, picture.attractors[picture.labels, g])
+        x, y = (picture.starts @ _TRIANGLE).T
+        shades = final[picture.cells].mean(axis=1)
+        mesh = ax.tripcolor(x, y, picture.cells, facecolors=shades, cmap=_LIMITS, rasterized=True)
+        if legend:
+            style.add_colour_bar(ax, mesh, f"final share of {plain(grammars[g])}")
+        if (picture.labels < 0).any():
+            entries.append(style.swatch({"facecolor": "white"}, _NO_LIMIT))
+    leaders = [*picture.attractors.round(7).argmax(axis=1).tolist(), len(grammars)]
+    for index, label in enumerate(sorted(picture.polygons, key=leaders.__getitem__)):
+        words, fill = _NO_LIMIT, style.BLANKS["unresolved"][1]
+        if label >= 0:
+            g, period, fill = leaders[label], picture.periods[label], style.area(index)
+            words = f"{plain(grammars[g])} → {_share(picture.attractors[label, g])}"
+            words = words if period == 1 else f"{period}-cycle"
+            taken = sum(old.startswith(words) for _, old in entries)
+            words += f" ({taken + 1})" * bool(taken)
+        parts = (np.vstack([part, part[:1]]) @ _TRIANGLE for part in picture.polygons[label])
+        outline = Path.make_compound_path(*(Path(part, closed=True) for part in parts))
+        ax.add_artist(PathPatch(outline, **fill, **style.EDGE, snap=False))
+        entries.append(style.swatch(fill, words))
+    ax.plot(*_TRIANGLE[[0, 1, 2, 0]].T, color="black", linewidth=1)
+    for name, corner, rise in zip(picture.corners, _TRIANGLE, (-4, -4, 4), strict=True):
+        where: style.Look = {"ha": "center", "va": "bottom" if rise > 0 else "top"}
+        ax.annotate(plain(name), corner, (0, rise), textcoords="offset points", **where, **TEXT)
+    ax.set(xlim=(-0.08, 1.08), ylim=(-0.01, 0.95), aspect="equal")
+    ax.set_axis_off()
+    return entries

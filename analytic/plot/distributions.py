@@ -1,7 +1,5 @@
 """The shares of many grammars as bars, and a chain's matrix as shades."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.ticker import MaxNLocator
 
 from analytic.plot import data, style
-from analytic.plot.labels import TEXT, plain
+from analytic.plot.style import TEXT, plain
 
 #: Lighter from each to the next, so that the order of the types shows in grey.
 _BARS = ("#08467A", "#D9822B", "#BFE0F2", "#009E73", "#F0E442", "#CC79A7")

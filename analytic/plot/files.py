@@ -1,7 +1,5 @@
 """Saves a picture as a PDF, SVG or PNG file."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Callable

@@ -1,7 +1,10 @@
-"""The look that the pictures share. Every colour is doubled by a dash, a shape or a hatch."""
+"""The look and the lettering that the pictures share.
 
-from __future__ import annotations
+Every colour is doubled by a dash, a shape or a hatch. Only what is between our own dollar signs is
+read as mathtext.
+"""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -14,12 +17,16 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.mathtext import MathTextParser
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
+from analytic.algebra.real import Real
+from analytic.document import Document, Notation, Paragraph
 from analytic.errors import InputError, quoted
-from analytic.plot.labels import TEXT
+from analytic.export.notation import symbol_latex, symbol_table
+from analytic.models.description import Description
 
 Look = dict[str, Any]
 #: A line of a legend.
@@ -29,14 +36,7 @@ Entry = tuple[Artist, str]
 SIZE = (5.0, 4.2)
 
 #: From the palette of Okabe and Ito, which is made for readers who are colour-blind.
-COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-)
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9")
 BLUE, VERMILION, GREEN = COLOURS[:3]
 GREY = "0.45"
 DASHES: tuple[Any, ...] = (
@@ -81,6 +81,10 @@ BLANKS: dict[str, tuple[str, Look]] = {
     "unresolved": ("not resolved", {"facecolor": "white", "hatch": "xxxx"}),
 }
 EDGE: Look = {"edgecolor": "0.35", "linewidth": 0}
+#: In the default face an italic a can hardly be told from an alpha.
+TEXT: dict[str, Any] = {"usetex": False, "parse_math": True, "math_fontfamily": "stix"}
+
+_MEANINGS = {"K": "utterances"}
 
 
 def area(index: int) -> Look:
@@ -203,3 +207,71 @@ def add_colour_bar(ax: Axes, shaded: ScalarMappable, words: str) -> Colorbar:
     bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((1.04, 0, 0.04, 1)))
     bar.set_label(words, **TEXT)
     return bar
+
+
+def plain(text: object, longest: int | None = 24) -> str:
+    r"""A user's name for something, on one line and with no mathtext in it.
+
+    >>> print(plain("US$ 5_%"))
+    US\$ 5_%
+    """
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    if longest and len(line) > longest:
+        line = f"{line[: longest - 9]}…{line[-8:]}"
+    # A last backslash would escape a dollar of ours.
+    return line.replace("$", r"\$") + " " * line.endswith("\\")
+
+
+def number(value: Real | float, digits: int = 4) -> str:
+    """A short fraction or a rounded decimal."""
+    if isinstance(value, Real) and value.rational is not None and value.rational.denominator < 1000:
+        return value.text().replace("-", "−")
+    text = re.sub(r"e\+?(-?)0*(\d+)", r"×$10^{\1\2}$", f"{float(value):.{digits}g}")
+    return re.sub("^-", "−", text)
+
+
+def stated(value: Real) -> str:
+    """`= 8/9` or `≈ 0.8123`."""
+    digits = 4
+    while digits < 10 and float(f"{float(value):.{digits}g}") == 1:
+        digits += 1
+    text = number(value, digits)
+    return ("= " if text.replace("−", "-") == value.text() else "≈ ") + text
+
+
+class Names:
+    """A model's symbols in its source's notation, such that no two of those in use look alike."""
+
+    def __init__(self, model: Description | None, used: Iterable[str] = ()) -> None:
+        self.model = model
+        share = "x" if model is None else model.variable
+        mentions = tuple(Notation(name, f"<{name}>") for name in (share, *used))
+        notation = {} if model is None else model.latex_names()
+        self._table = symbol_table(Document([Paragraph(mentions)], notation))
+        self.x = self.latex(share) or r"\mathit{{{}}}".format(share.replace("_", r"\_"))
+
+    def latex(self, name: str) -> str | None:
+        """The symbol's LaTeX, or None if it is a word or is more than mathtext knows."""
+        latex = symbol_latex(name, self._table)
+        try:
+            MathTextParser("path").parse(f"${latex}$")
+        except ValueError:
+            return None
+        return None if latex.startswith(r"\textit") else latex
+
+    def symbol(self, name: str) -> str:
+        latex = self.latex(name)
+        return plain(name) if latex is None else f"${latex}$"
+
+    def parameter(self, name: str) -> str:
+        """An axis label: the symbol, after the name where that says more."""
+        symbol, word = self.symbol(name), _MEANINGS.get(name, name)
+        is_plain = self.latex(name) in (None, symbol_latex(name, {}), f"\\{name}")
+        if len(word) == 1 or (is_plain and name not in _MEANINGS):
+            return symbol
+        return f"{plain(word.replace('_', ' '))}, {symbol}"
+
+    def share(self, grammar: str, suffix: str = "", words: str = "share") -> str:
+        """An axis label for the share of the first of two grammars."""
+        symbol = f"{{{self.x}}}{suffix}"
+        return f"{words} of {plain(grammar)}, ${symbol}$"

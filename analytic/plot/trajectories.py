@@ -1,7 +1,5 @@
 """The map with its cobweb, and orbits over time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,7 +8,7 @@ from matplotlib.axes import Axes
 
 from analytic.errors import listing
 from analytic.plot import data, style
-from analytic.plot.labels import Names, plain
+from analytic.plot.style import Names, plain
 from analytic.systems.line.interval import Jump
 from numeric.protocols import Floats
 

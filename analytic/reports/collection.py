@@ -1,7 +1,5 @@
 """Several derivations as one work, with an index of the claims that they examine."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -12,9 +10,8 @@ from typing import Any
 
 from analytic.document import Block, Document, Grid, Heading, Inline, Link, Strong
 from analytic.errors import InputError, quoted
-from analytic.reports.derivation import Derivation, step_number
+from analytic.reports.derivation import Derivation, DerivationStep, Finding, step_number
 from analytic.reports.markup import marked
-from analytic.reports.steps import DerivationStep, Finding
 from analytic.reports.writer import markdown, write
 from analytic.results.result import Result
 

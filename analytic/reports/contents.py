@@ -1,7 +1,5 @@
 """Which questions a report asks of a model, section by section."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re
@@ -10,18 +8,18 @@ from functools import partial
 from typing import Any
 
 import analytic
-from analytic.document import Document, Equation, Figure, Inline, Notation, Paragraph
+from analytic.document import Block, Document, Equation, Figure, Inline, Notation, Paragraph
 from analytic.errors import LangdynError, LimitError, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model, NamedModel
 from analytic.reports.definition import definition
 from analytic.reports.markup import marked
-from analytic.reports.parts import Work
-from analytic.reports.pictures import Drawn
+from analytic.reports.writer import images
 from analytic.results.fixed_points import share_symbol
-from analytic.results.result import symbol
+from analytic.results.result import Result, symbol
 
+Work = Callable[[], Result | Document]
 #: The name of each part of a section, with the work that gives it.
 Questions = Iterable[tuple[str, Work]]
 
@@ -43,7 +41,7 @@ def sections(model: Description, digits: int) -> dict[str, Questions]:
     points = partial(analytic.fixed_points, model, digits=digits)
     stabilities = [(f"The stability of {x}", partial(_stability, model, x)) for x in ends]
     return {
-        "Definition": [("The definition", partial(_definition, model))],
+        "Definition": [("The definition", lambda: _said(model, definition(model)))],
         "The map": [("The map", formula)],
         "Fixed points": [("The fixed points", points), *stabilities],
         "Bifurcations": changes,
@@ -52,8 +50,8 @@ def sections(model: Description, digits: int) -> dict[str, Questions]:
     }
 
 
-def _definition(model: Description) -> Document:
-    return Document(list(definition(model)), model.latex_names())
+def _said(model: Description, blocks: Iterable[Block]) -> Document:
+    return Document(list(blocks), model.latex_names())
 
 
 def _symbols(model: Description) -> list[str]:
@@ -86,7 +84,7 @@ def _map(model: Description) -> Document:
         written = latex(own)
         if len(written) <= _EXPANDED_LENGTH and not re.search(r"\d{8}", written):
             blocks += [Paragraph("At the values above it is"), *own.blocks]
-    return Document(blocks, model.latex_names())
+    return _said(model, blocks)
 
 
 def _formula(model: Description, form: str = "closed") -> Document:
@@ -112,7 +110,7 @@ def _map_of_many(model: Model) -> Document:
         every text $d$,{runs} gives the next share of grammar $g$:"""
     )
     equation = Equation(Notation("f_g(x)", "f_g(<x>)"), Notation(right, right))
-    return Document([Paragraph(lead), equation], model.latex_names())
+    return _said(model, [Paragraph(lead), equation])
 
 
 def _stability(model: Description, end: int) -> Document:
@@ -120,7 +118,7 @@ def _stability(model: Description, end: int) -> Document:
     if isinstance(blocks[0], Equation):
         lead = ("Where it is fixed, ", share_symbol(model), f" = {end} is stable exactly if")
         blocks.insert(0, Paragraph(lead))
-    return Document(blocks, model.latex_names())
+    return _said(model, blocks)
 
 
 def _varied(model: Description) -> list[str]:
@@ -187,6 +185,6 @@ def _figures_of_many(model: Model) -> Questions:
 
 def _figure(name: str, caption: Inline, draw: Callable[..., Any], *given: Any) -> tuple[str, Work]:
     def drawn() -> Document:
-        return Document([Figure(name, Drawn.of(lambda ax: draw(*given, ax=ax)), caption)])
+        return Document([Figure(name, images(lambda ax: draw(*given, ax=ax)), caption)])
 
     return f"The figure {name}", drawn

@@ -1,7 +1,5 @@
 """A model's definition in words and tables."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 

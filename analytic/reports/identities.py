@@ -6,8 +6,6 @@ for all values of the unknowns cancels for every K at which both sides are defin
 fails, so a true identity may be missed, but a false one is never accepted.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 from typing import Any

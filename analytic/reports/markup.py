@@ -1,7 +1,5 @@
 """Turns the text and formulas that the author of a derivation writes into parts of a document."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,22 +1,21 @@
 """Writes a document as a .pdf, .tex or .md file, with its figures."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from analytic.document import Document, Figure
 from analytic.errors import InputError, LimitError, quoted
 from analytic.export.markdown import to_markdown
 from analytic.export.tex import latex
-from analytic.reports.pictures import SIGNATURE, image
 from numeric.files import check_writable, whole_file
 
 _PDFLATEX_SECONDS = 300
@@ -40,6 +39,11 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
   {\end{minipage}\par\medskip}
 \makeatother
 """
+#: In each image's metadata. It tells a figure that may be replaced from any other file.
+_SIGNATURE = "figure of a langdyn document"
+_DOTS_PER_INCH = {"pdf": 300, "png": 120}
+_INCHES = (5.2, 3.7)
+_INCHES_PER_ROW = 1.0
 
 
 def checked_path(path: str | PathLike[str]) -> Path:
@@ -68,7 +72,7 @@ def write(document: Document, path: str | PathLike[str]) -> None:
         suffix = "pdf" if is_tex else "png"
         named = _named(document, target, suffix)
         files = {
-            target.with_name(f"{block.name}.{suffix}"): image(block, suffix)
+            target.with_name(f"{block.name}.{suffix}"): _image(block, suffix)
             for block in named.blocks
             if isinstance(block, Figure)
         }
@@ -118,7 +122,7 @@ def _plain(name: str) -> str:
 def _is_free(file: Path) -> bool:
     try:
         is_plain = file.is_file() and not file.is_symlink()
-        return SIGNATURE.encode() in file.read_bytes() if is_plain else not file.lstat()
+        return _SIGNATURE.encode() in file.read_bytes() if is_plain else not file.lstat()
     except OSError as error:
         return isinstance(error, FileNotFoundError)
 
@@ -149,3 +153,35 @@ def _compiled(document: Document) -> bytes:
                 "the packages amsmath, booktabs and graphicx. Write a .tex file to see the source."
             )
         return source.with_suffix(".pdf").read_bytes()
+
+
+def images(draw: Callable[[Any], Any]) -> dict[str, bytes]:
+    """A picture rendered in each format. It can stand in for a `Figure`'s `draw`."""
+    import matplotlib.figure
+
+    canvas = matplotlib.figure.Figure(_INCHES, layout="constrained")
+    draw(canvas.add_subplot())
+    return {kind: _rendered(canvas, kind) for kind in _DOTS_PER_INCH}
+
+
+def _image(figure: Figure, kind: str) -> bytes:
+    """The figure as "pdf" or "png"."""
+    drawing = figure.draw
+    return drawing[kind] if isinstance(drawing, dict) else _rendered(drawing, kind, _INCHES)
+
+
+def _rendered(drawing: Any, kind: str, size: tuple[float, float] | None = None) -> bytes:
+    from analytic.plot.files import rendered
+
+    return rendered(drawing, kind, size=size, dpi=_DOTS_PER_INCH[kind], creator=_SIGNATURE)
+
+
+def in_panels(draw: Callable[[Any], Any], panels: tuple[int, int], ax: Any) -> None:
+    """Give `draw` a grid of axes in place of `ax`, unless there is one panel."""
+    if panels == (1, 1):
+        draw(ax)
+        return
+    canvas = ax.figure
+    canvas.clear()
+    canvas.set_figheight(max(2.6, _INCHES_PER_ROW * panels[0]))
+    draw(canvas.subplots(*panels))

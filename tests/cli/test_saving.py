@@ -18,7 +18,7 @@ import analytic as an
 import numeric as nm
 from analytic.document import Document
 from analytic.export.text import to_text
-from analytic.reports.parts import worked_out
+from analytic.reports.appendix import worked_out
 from analytic.results.crosscheck import Comparison, CrossCheck
 
 LANGDYN = [sys.executable, "-m", "analytic.cli"]

@@ -14,7 +14,7 @@ from PIL import Image
 
 import analytic as an
 from analytic.plot import style
-from analytic.plot.labels import Names
+from analytic.plot.style import Names
 
 BAYES = an.Bayes(prior="0.6", noise="0.05", K=3)
 CUE = an.Cue(threshold="2/3", K=3)

@@ -16,8 +16,8 @@ from analytic.document import Document, Paragraph
 from analytic.export.tex import latex
 from analytic.export.text import to_text
 from analytic.reports import appendix
+from analytic.reports.appendix import worked_out
 from analytic.reports.definition import definition
-from analytic.reports.parts import worked_out
 
 D = an.Parameter("D", domain=(-2, 1))
 COPIED = [[1, 0], [0, 1]]

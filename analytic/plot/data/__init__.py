@@ -4,12 +4,10 @@ Each function takes the arguments of the picture of the same name, and that pict
 it returns.
 """
 
-from analytic.plot.data.attraction import BasinMap, Triangle, basins
 from analytic.plot.data.branches import Branch, Diagram, bifurcations
 from analytic.plot.data.chances import Bars, Matrix, chain, shares
-from analytic.plot.data.graph import Cobweb, cobweb
-from analytic.plot.data.paths import Paths, orbits
-from analytic.plot.data.raster import RegimeMap, regimes
+from analytic.plot.data.paths import Cobweb, Paths, cobweb, orbits
+from analytic.plot.data.planes import BasinMap, RegimeMap, Triangle, basins, regimes
 
 __all__ = [
     "Bars",

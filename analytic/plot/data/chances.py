@@ -1,7 +1,5 @@
 """The numbers behind the bars of shares, and behind the picture of a chain."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

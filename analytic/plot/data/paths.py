@@ -1,12 +1,11 @@
-"""The numbers behind a picture of orbits: the shares in each generation."""
-
-from __future__ import annotations
+"""The numbers behind orbits over time, and behind a map's graph with its cobwebs."""
 
 import contextlib
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,17 @@ import numeric
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.states import State, share, state
+from analytic.plot.data.portraits import (
+    Sketch,
+    certified_portrait,
+    float_sketches,
+    require_two_grammars,
+    sketch_of,
+)
+from analytic.results.fixed_points import FixedPoints
 from analytic.results.orbits import Orbit
 from analytic.size_limits import MAX_GENERATIONS, check_count
+from analytic.systems.line.interval import Jump
 from analytic.verbs import orbit as certified
 from numeric.protocols import Floats
 from numeric.results import Simulation
@@ -26,6 +34,9 @@ MAX_ORBITS = 1_000
 _NUDGE, _VISIBLE = 1e-12, 1e-4
 #: The most steps, over all orbits, that are then taken in ball arithmetic.
 _CERTIFIED_STEPS = 3_000
+#: Samples are added until f moves by less than this between neighbours.
+_RISE = 0.004
+_ROUNDS, _MAX_SAMPLES = 14, 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +72,7 @@ def orbits(
     if isinstance(model, Paths):
         return model
     if isinstance(model, Orbit):
-        return Paths(model.model, model.model.grammars, _in_floats(model)[:, None])
+        return Paths(model.model, model.model.grammars, np.array(model.values, float)[:, None])
     if isinstance(model, Simulation):
         if model.status.ndim != 2:
             raise InputError("this simulation covers a grid. Simulate one model from one start.")
@@ -83,7 +94,7 @@ def orbits(
     for index in sorted(doubtful)[: _CERTIFIED_STEPS // max(steps, 1)]:
         with contextlib.suppress(LimitError, Undecided):
             sure = certified.orbit(model, starts[index], steps, digits=8, schedule=plan)
-            values[:, index] = _in_floats(sure)
+            values[:, index] = np.array(sure.values, float)
             doubtful.remove(index)
     return Paths(model, model.grammars, values, rough=bool(doubtful))
 
@@ -122,5 +133,72 @@ def _nudged(starts: Floats) -> list[Floats]:
     return [uneven / uneven.sum(axis=1, keepdims=True)]
 
 
-def _in_floats(orbit: Orbit[Any]) -> Floats:
-    return np.array(orbit.values, float)
+@dataclass(frozen=True, eq=False)
+class Cobweb:
+    model: Description
+    #: Rows (x, f(x)), in one array for each stretch on which f is continuous.
+    pieces: tuple[Floats, ...]
+    jumps: tuple[Jump, ...]
+    fixed_points: Sketch
+    #: Whether the fixed points are certified. Otherwise they come from floats.
+    certified: bool
+    orbits: Paths | None
+
+    @property
+    def webs(self) -> list[Floats]:
+        """The corners of each orbit's staircase, from the x axis on."""
+        webs = []
+        for orbit in () if self.orbits is None else self.orbits.values.T:
+            twice = np.repeat(orbit, 2)
+            webs.append(np.column_stack([twice[:-1], [0, *twice[2:]]]))
+        return webs
+
+
+def cobweb(model: Any, start: Any = None, generations: int | None = None) -> Cobweb:
+    """The graph of a model, or of the model in a result of `fixed_points` or `orbit`.
+
+    >>> from analytic import Cue
+    >>> cobweb(Cue(p=1, threshold="2/3", K=3), "1/4", 1).webs[0].round(9).tolist()
+    [[0.25, 0.0], [0.25, 0.15625], [0.15625, 0.15625]]
+    """
+    if isinstance(model, Cobweb):
+        return model
+    given, model = model, model.model if isinstance(model, FixedPoints | Orbit) else model
+    require_two_grammars(model, "a cobweb", "the pictures shares, orbits, basins or chain")
+    model.require_numbers()
+    paths = None
+    if isinstance(given, Orbit):
+        if given.schedule:
+            raise InputError("this orbit has a schedule, and so no one map. Draw it as orbits.")
+        paths = orbits(given)
+    elif start is not None or generations is not None:
+        paths = orbits(model, "1/2" if start is None else start, generations)
+    portrait = given if isinstance(given, FixedPoints) else certified_portrait(model)
+    if portrait is None:
+        sketch, jumps = next(float_sketches(model)), ()
+        return Cobweb(model, (_sampled(model, sketch.shares),), jumps, sketch, False, paths)
+    sketch = sketch_of(portrait)
+    pieces = _level(*portrait.jumps) if portrait.jumps else (_sampled(model, sketch.shares),)
+    return Cobweb(model, pieces, portrait.jumps, sketch, True, paths)
+
+
+def _level(jump: Jump) -> tuple[Floats, ...]:
+    sides = zip(pairwise([0, jump.at, 1]), (jump.left, jump.right), strict=True)
+    return tuple(
+        np.array([[low, height], [high, height]], float)
+        for (low, high), height in sides
+        if height is not None
+    )
+
+
+def _sampled(model: Description, fixed: tuple[float, ...]) -> Floats:
+    x = np.union1d(np.linspace(0, 1, 513), fixed)
+    y = numeric.step(model, x)
+    for _ in range(_ROUNDS):
+        steep = np.flatnonzero(np.abs(np.diff(y)) > _RISE)
+        if not len(steep) or len(x) > _MAX_SAMPLES:
+            break
+        more = np.linspace(x[steep], x[steep + 1], 5)[1:-1].ravel()
+        x, order = np.unique(np.concatenate([x, more]), return_index=True)
+        y = np.concatenate([y, numeric.step(model, more)])[order]
+    return np.column_stack([x, y])

@@ -1,7 +1,5 @@
 """Fixed points as floats: many at once from the float backend, or a few with certainty."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -51,10 +49,9 @@ def sketch_of(portrait: FixedPoints) -> Sketch:
 def certified_portrait(model: Description) -> FixedPoints | None:
     """The certified fixed points, or None if they are past a limit or undecided."""
     try:
-        portrait = FixedPoints.of(model, portrait_of(model, DIGITS))
+        return FixedPoints.of(model, portrait_of(model, DIGITS))
     except (LimitError, Undecided):
         return None
-    return portrait
 
 
 def float_sketches(model: Description, **arrays: NDArray[Any]) -> Iterator[Sketch]:

@@ -1,7 +1,5 @@
 """Which parameter runs along an axis of a picture, and over which values."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
