@@ -65,7 +65,7 @@ from .verbs.bifurcations.verb import bifurcations as bifurcations
 from .verbs.chains.builders import learner_chain as learner_chain
 from .verbs.chains.builders import population_chain as population_chain
 from .verbs.chains.builders import transmission_chain as transmission_chain
-from .verbs.crosscheck.verb import crosscheck as crosscheck
+from .verbs.crosscheck import crosscheck as crosscheck
 from .verbs.cycles import cycles as cycles
 from .verbs.fixed_points import fixed_points as fixed_points
 from .verbs.formula import formula as formula

@@ -27,7 +27,7 @@ from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import Draft, K, Written
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
-from analytic.systems.line.infinite import limit_map
+from analytic.systems.line.curves import limit_map
 from analytic.systems.line.interval import Jump
 
 

@@ -29,7 +29,7 @@ from analytic.proofs.bifurcations.findings import Kind, signature
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.family import Family
-from analytic.systems.line.online import too_large
+from analytic.systems.line.curves import too_large
 
 _SAMPLES = 16
 _NEWTON_STEPS, _HALVINGS = 16, 60

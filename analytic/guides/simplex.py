@@ -1,26 +1,36 @@
-"""Where floats expect the fixed points of many grammars, and in which charts.
+"""Where floats expect the fixed points and attractors of many grammars, and in which charts.
 
-The points are then certified. Only the symmetries are trusted, and those are checked exactly.
+They are then certified. Only the symmetries are trusted, and those are checked exactly.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import repeat
 
 import numpy as np
+from flint import arb
 
-from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra import balls
+from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
+from analytic.guides.orbits import adapted_basis
 from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
+from analytic.proofs.orbits.limits import confirmed
+from analytic.proofs.orbits.tracks import MAX_WORK, follow
+from analytic.proofs.orbits.traps import BITS, Trap
 from analytic.systems.charts import Cells, chart_of
 from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of
-from analytic.systems.simplex.maps import invariant
+from analytic.systems.simplex.maps import cells_from, invariant
+from analytic.systems.system import Point, enclosure
 from numeric.protocols import Floats
+from numeric.simplex import limits as floats
 from numeric.simplex.dynamics import Dynamics, alike
-from numeric.simplex.limits import follow
 from numeric.simplex.search import Kind, search
 
 #: Shares below this are first taken to be zero, and shares this close to be equal.
@@ -39,7 +49,7 @@ def cells_near(model: Model, shares: Floats, period: int = 1) -> Cells:
     return invariant(map_of(model), marks, seed, shrink=True, period=period)
 
 
-def is_blurred(model: Model, start: State) -> bool:
+def _is_blurred(model: Model, start: State) -> bool:
     """Whether floats would take different chances of utterances or teachers to be the same."""
     exact = {to_fraction(v) for v in times(list(map(to_fmpq, start)), map_of(model).signal)} | {0}
     return len(set(alike(np.array(list(exact), float), 1e-12).tolist())) < len(exact)
@@ -57,7 +67,7 @@ def symmetric_point(model: Model) -> Located | None:
     dynamics = dynamics_of(model)
     start = np.full((1, dynamics.map.size), 1 / dynamics.map.size)
     cells = dynamics.cells(start)
-    fates = follow(dynamics, start, cells)
+    fates = floats.follow(dynamics, start, cells)
     if fates.periods[0] == 1:
         return locate(model, fates.states[0])
     (guess,) = dynamics.solved(dynamics.step(start, cells), cells)
@@ -69,3 +79,56 @@ def candidates(model: Model, stable_only: bool = False) -> list[Kind]:
     found = search(dynamics_of(model), saddles=not stable_only)
     kinds = [kind for kind in found if kind.spectral_radius < 1 + 1e-6 or not stable_only]
     return sorted(kinds, key=lambda kind: (kind.spectral_radius >= 1, len(kind.copies)))
+
+
+#: How far an orbit is followed in balls towards a trap that floats have seen it enter.
+MAX_STEPS = 100_000
+
+
+def forecast_attractor(model: Model, start: State) -> tuple[Sequence[Point], Cells]:
+    """The attractor, which is empty if none is proved, and the cells of its first state."""
+    system = map_of(model)
+    cells = cells_from(system, start)
+    for head_start, shares in _float_starts(model, start):
+        fates = floats.follow(dynamics_of(model), shares, np.array([cells]))
+        period = int(fates.periods[0]) or 1
+        if point := locate(model, fates.states[0], period):
+            arrival = partial(_expected_steps, model, shares, cells, head_start)
+            if cycle := confirmed(system, start, point, period, arrival, adapted_basis):
+                return cycle, point.cells
+    return (), ()
+
+
+def _float_starts(model: Model, start: State) -> Iterator[tuple[int, Floats]]:
+    """Generations from which floats may go on. Where they would blur the start, later ones too."""
+    yield 0, np.array([start], float)
+    rule = map_of(model)
+    for steps in (64, 512, 4096) if _is_blurred(model, start) else ():
+        bits = BITS + steps * rule.degree.bit_length() + max(map(height_bits, start))
+        if steps * rule.work(bits) < MAX_WORK / 8:
+            with balls.precision(bits):
+                *_, last = follow(repeat(rule, steps), enclosure(start, bits), adapted_basis)
+            yield steps, np.array([list(map(float, last))])
+
+
+def _expected_steps(
+    model: Model, shares: Floats, cells: Cells, head_start: int, around: Trap
+) -> int | None:
+    """When floats see the orbit in the trap, unless that is too late to follow in balls."""
+    dynamics, given = dynamics_of(model), np.array([cells])
+    most, step = min(MAX_STEPS, MAX_WORK / 2 / map_of(model).work(2 * BITS)), 0
+    radius, distance = float(around.radius), math.inf
+    while step < most:
+        for _ in range(stride := 1 + step // 8):
+            before, shares = shares, dynamics.step(shares, given)
+        step += stride
+        earlier, distance = distance, float(around.distance(list(map(arb, shares[0]))))
+        if distance < radius:
+            return head_start + step
+        # This near, the approach is geometric, and rounding may keep floats out of a small trap.
+        if step > 4096 and distance < earlier < 1e-2:
+            step += int(stride * math.log(distance / radius) / math.log(earlier / distance))
+            return head_start + step if step < most else None
+        if step > 1024 and distance - radius > 100 * most * np.abs(shares - before).max():
+            break
+    return None

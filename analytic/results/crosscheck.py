@@ -15,7 +15,6 @@ from analytic.results.result import ModelResult
 AGENTS, POINT = "agents", "fixed point"
 #: Floats promise nothing about smaller values.
 SMALLEST = 1e-300
-#: How many failures are listed on screen.
 #: On a screen, the most failures that are listed, and the most places that floats cannot see.
 _FAILURES, _PLACES = 8, 3
 

@@ -16,7 +16,7 @@ from analytic.algebra.sources import Source
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description
 from analytic.models.states import State, runs
-from analytic.systems.points import Enclosed, Point, ShareOf
+from analytic.systems.system import Enclosed, Point, ShareOf
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,10 +16,6 @@ Vector = Sequence[Scalar]
 Built = TypeVar("Built")
 
 
-def scalar_of(example: Scalar) -> Callable[[Any], Scalar]:
-    return arb if isinstance(example, arb) else fmpq
-
-
 def matrix_like(example: Scalar, rows: Any) -> Matrix:
     return (arb_mat if isinstance(example, arb) else fmpq_mat)(rows)
 
@@ -52,5 +48,5 @@ class PerRing(Generic[Built]):
         bits = 1 << (ctx.prec - 1).bit_length() if isinstance(example, arb) else 0
         if bits not in self._built:
             with precision(bits or ctx.prec):
-                self._built[bits] = self._build(scalar_of(example)(1))
+                self._built[bits] = self._build(arb(1) if bits else fmpq(1))
         return self._built[bits]

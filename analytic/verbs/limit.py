@@ -24,9 +24,8 @@ from analytic.systems.charts import Cells
 from analytic.systems.choosing import system_of
 from analytic.systems.line.curves import check_work, curve_of, require_two_languages
 from analytic.systems.line.interval import share_at
-from analytic.systems.points import Point
 from analytic.systems.simplex.maps import SimplexMap
-from analytic.systems.system import System
+from analytic.systems.system import Point, System
 
 MAX_CELLS = 2_500
 
@@ -70,7 +69,7 @@ def _attractor(
     if not isinstance(system, SimplexMap):
         return attractor(system, start, likely_periods, adapted_basis), ()
     # These bring in the float backend, which two grammars do without.
-    from analytic.guides.forecast import forecast_attractor
+    from analytic.guides.simplex import forecast_attractor
     from analytic.proofs.fixed_points.affine import Affine
     from analytic.systems.simplex.building import with_learner
     from analytic.verbs.simplex_fixed_points import work_of

@@ -17,8 +17,8 @@ from analytic.proofs.fixed_points.spectrum import Spectrum, known, spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints
 from analytic.size_limits import check_digits
-from analytic.systems.points import separated
 from analytic.systems.simplex.building import map_of
+from analytic.systems.system import separated
 from numeric.simplex.search import MAX_SHARES, copies_of
 
 #: Limits on the multiplications, counted at 256 bits, for one kind of point and for all.

@@ -105,7 +105,7 @@ def test_too_many_count_vectors_are_refused_with_their_number(K):
 @pytest.mark.parametrize("name", ["three classes", "map", "two teachers", "table, two teachers"])
 @pytest.mark.parametrize("lead", [0, 1, None])
 def test_derivatives_spread_by_symmetry_are_the_exact_ones(name, lead, monkeypatch):
-    monkeypatch.setattr("analytic.systems.simplex.equivariance.MIN_COST", 0)
+    monkeypatch.setattr("analytic.systems.simplex.symmetry.MIN_COST", 0)
     rule = map_of(CASES[name]())
     weights = [1 + 5 * (g == lead) for g in range(rule.size)]
     heard = times([fmpq(weight, sum(weights)) for weight in weights], rule.signal)

@@ -16,8 +16,7 @@ from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.proofs.orbits.limits import attractor
 from analytic.systems.charts import chart_of
 from analytic.systems.choosing import system_of
-from analytic.systems.points import Enclosed, are_distinct, separated
-from analytic.systems.system import System
+from analytic.systems.system import Enclosed, System, are_distinct, separated
 from tests.many_grammar_cases import smith
 
 START = ["9/10", "1/10", "3/5", "2/5"]

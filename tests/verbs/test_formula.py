@@ -7,7 +7,7 @@ import sympy
 
 import analytic as an
 from analytic.formulas.closed import closed_form
-from analytic.systems.line.infinite import limit_map
+from analytic.systems.line.curves import limit_map
 from tests.enumeration import brute_force
 
 x, a, b, p, K = sympy.symbols("x a b p K")

@@ -134,13 +134,8 @@ def _immediate_basin(
     whole = curve.direction is not None or all(
         end is None or end.rational in (0, 1) for end in (low, high)
     )
-    return Basin(
-        _ZERO if low is None else low,
-        _ONE if high is None else high,
-        low is None,
-        high is None,
-        whole,
-    )
+    span = _ZERO if low is None else low, _ONE if high is None else high
+    return Basin(*span, low is None, high is None, whole)
 
 
 def _is_contraction(curve: Quotient) -> bool:

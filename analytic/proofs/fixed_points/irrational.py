@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator
 from dataclasses import is_dataclass, replace
 from fractions import Fraction
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -28,7 +28,7 @@ from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.family import MAX_EXPANSION, ExactFamily, Family
 from analytic.systems.families.infinite import limit_borders, limit_family
-from analytic.systems.line.curve import Crossing
+from analytic.systems.line.curve import Crossing, crossings_at
 from analytic.systems.line.curves import curve_of
 
 #: The limit on (the map's degree × the value's degree)² × the bits of the value's equation.
@@ -78,7 +78,7 @@ def irrational_portrait(model: Description, digits: int) -> Portrait:
         )
     box = {0: (Fraction(0), Fraction(1))} | dict(enumerate(general.free.values(), 1))
     rising = evident_sign(family.rise, box) == 1 or _never_negative(fibre(family.rise))
-    points = classify(list(_crossings(excess, bottom)), rising)
+    points = classify(_crossings(excess, bottom), rising)
     for index, found in enumerate(points):
         is_flip = found.multiplier is not None and found.multiplier.rational == -1
         if is_flip and (strength := sign_at(fibre(family.flip_strength), found.value)):
@@ -93,10 +93,8 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
 
     def lift(number: Real) -> Expr:
         number.minimal_polynomial()
-        name = next((name for name, value in values.items() if value == number), None) or next(
-            names
-        )
-        values[name] = number
+        same = (name for name, value in values.items() if value == number)
+        values[name := next(same, None) or next(names)] = number
         return Symbol(name)
 
     valued = {name: p for name, p in model.parameters.items() if name not in model.free}
@@ -143,16 +141,10 @@ def _family(general: Description, values: dict[str, Real]) -> ExactFamily:
     return family
 
 
-def _crossings(excess: FieldPolynomial, bottom: FieldPolynomial) -> Iterator[Crossing]:
-    zero, slope = Real.of(0), excess.derivative() + bottom
-    side = order_at(excess, zero)[1] * sign_at(bottom, zero)
-    for root, times in field_roots(excess, 0, 1):
-        flip = (-1) ** times
-        left = side * flip if root.rational == 0 else side
-        side = left * flip
-        yield Crossing(
-            root, times, Real.of(1) if times > 1 else ratio_at(slope, bottom, root), left, side
-        )
+def _crossings(excess: FieldPolynomial, bottom: FieldPolynomial) -> list[Crossing]:
+    side = order_at(excess, Real.of(0))[1] * sign_at(bottom, Real.of(0))
+    slope_at = partial(ratio_at, excess.derivative() + bottom, bottom)
+    return crossings_at(field_roots(excess, 0, 1), side, slope_at)
 
 
 def _never_negative(polynomial: FieldPolynomial) -> bool:

@@ -16,8 +16,8 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.algebra.krawczyk import IsolatedZero
 from analytic.systems.charts import Cells, Chart
-from analytic.systems.points import Enclosed, Point, enclosure
 from analytic.systems.rings import identity, times
+from analytic.systems.system import Enclosed, Point, enclosure
 
 #: The longest fractions that are worth having in place of digits.
 _MAX_EXACT_BITS = 10_000

@@ -19,9 +19,8 @@ from analytic.algebra.sources import Source
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Stability
 from analytic.systems.charts import chart_of
-from analytic.systems.points import Enclosed, Point, enclosure
 from analytic.systems.rings import identity, times
-from analytic.systems.system import System
+from analytic.systems.system import Enclosed, Point, System, enclosure
 
 #: The longest fractions, times the dimension, in a characteristic polynomial that is factored.
 _MAX_EXACT_BITS = 20_000
@@ -30,7 +29,7 @@ _MAX_EXACT_BITS = 20_000
 def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
     """Exact numbers below and above ρ, for every matrix in the ball."""
     size, done, exponent = matrix.nrows(), 0, 0  # matrix · 2^exponent is A^(2^done).
-    while done < squarings and not (norm := _norm(matrix)).is_zero():
+    while done < squarings and (norm := _norm(matrix)).is_finite() and not norm.is_zero():
         mantissa, place = norm.man_exp()
         shift = int(place + mantissa.bit_length())
         scaled = matrix * arb((1, -shift))
@@ -105,10 +104,9 @@ def spectrum(system: System, state: Point) -> Spectrum:
     chart = chart_of(system)
     if not chart.dimension:
         return known(Fraction(0), True)
-    if not isinstance(state, Enclosed) and chart.system.is_short(
-        state, _MAX_EXACT_BITS // chart.dimension
-    ):
-        exact = chart.jacobian_at(times(list(map(to_fmpq, state)), chart.system.signal))
+    most = _MAX_EXACT_BITS // chart.dimension
+    if not isinstance(state, Enclosed) and system.is_short(state, most):
+        exact = chart.jacobian_at(times(list(map(to_fmpq, state)), system.signal))
         if (rational := _rational_radius(exact)) is not None:
             return known(rational, (exact - identity(chart.dimension)).det() != 0)
     source = _Radius(system, state)

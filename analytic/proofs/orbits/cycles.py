@@ -54,7 +54,7 @@ def cycles_of(model: Description, period: int, digits: int) -> CycleSearch:
     if isinstance(curve, Jump):
         return CycleSearch(tuple(_of_jump(curve, period, digits)))
     # A map that never falls has no cycles, and one that never rises has a square that never falls.
-    if curve.is_monotone or (curve.direction == -1 and period > 2):
+    if curve.direction == 1 or (curve.direction == -1 and period > 2):
         return CycleSearch()
     # Sharkovskii: without period 2^k, there are only the periods 2^j with j < k.
     for power in (2**k for k in range(1, (period - 1).bit_length())):

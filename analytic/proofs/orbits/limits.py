@@ -20,15 +20,13 @@ from analytic.models.states import State
 from analytic.proofs.fixed_points.classify import ITERATED
 from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait
-from analytic.proofs.orbits.norms import Basis
-from analytic.proofs.orbits.tracks import MAX_WORK, Track, Visit, exact_cycle, follow
+from analytic.proofs.orbits.tracks import MAX_WORK, Basis, exact_cycle, follow, visits
 from analytic.proofs.orbits.traps import BITS, Trap, trap, trapped_on_line
 from analytic.systems.charts import chart_of
-from analytic.systems.line.curve import Quotient
+from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import IntervalMap, OnLine, point_at, share_at
-from analytic.systems.points import Point, are_distinct, enclosure
 from analytic.systems.simplex.maps import SimplexMap, cells_from
-from analytic.systems.system import System
+from analytic.systems.system import Point, System, are_distinct, enclosure
 
 #: How far an orbit is followed in search of a trap, and the longest cycle sought.
 MAX_STEPS = 20_000
@@ -126,8 +124,7 @@ def _cycle_through(system: System, point: Point, period: int) -> Sequence[Point]
     """The cycle of a point that has this period, if no shorter period is left possible."""
     if exact := exact_cycle(system, point, EXACT_BITS)[1]:
         return exact
-    track = Track(point, (system,) * (period - 1))
-    others = [Visit(track, index) for index in range(period - 1)]
+    others = visits(system, point, period - 1)
     return [point, *others] if all(are_distinct(point, other) for other in others) else ()
 
 
@@ -151,7 +148,7 @@ def attractor_on_line(
     if known or curve is None:
         return list(map(point_at, known))
     visited, cycle = exact_cycle(curve, point_at(start), curve.exact_bits[0])
-    if cycle or fixed.jumps or (curve.is_monotone and fixed.complete):
+    if cycle or not isinstance(curve, Curve) or (curve.direction == 1 and fixed.complete):
         return cycle
     return _followed(curve, visited[-1], catch)
 

@@ -7,7 +7,7 @@ the mean value theorem on that box multiplies its length only by about the spect
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, repeat
 
@@ -18,10 +18,46 @@ from analytic.algebra.convert import FieldsOnly, height_bits
 from analytic.errors import LimitError
 from analytic.models.states import runs
 from analytic.progress import report
-from analytic.proofs.orbits.norms import Basis, Norm
-from analytic.systems.points import Enclosed, Point, enclosure
+from analytic.proofs.fixed_points.spectrum import radius_bounds
 from analytic.systems.rings import times
-from analytic.systems.system import System
+from analytic.systems.system import Enclosed, Point, System, enclosure
+
+#: A function that guesses P from a Jacobian in floats.
+Basis = Callable[[list[list[float]]], list[list[float]]]
+
+
+class Norm:
+    """A vector d is measured by the length of d·P, for a matrix P that suits a Jacobian.
+
+    Any invertible P gives true bounds, so P may be guessed. A good one makes the Jacobian stretch
+    lengths by little more than its spectral radius.
+    """
+
+    def __init__(self, jacobian: arb_mat, basis: Basis) -> None:
+        self._basis = arb_mat(basis([list(map(float, line)) for line in jacobian.tolist()]))
+        self._inverse = self._basis.inv()
+        #: The most that each entry of a vector of length 1 can be.
+        self.reach = [_euclidean(column) for column in self._inverse.transpose().tolist()]
+
+    def length(self, vector: Sequence[arb]) -> arb:
+        """An upper bound on the length of the vector."""
+        return _euclidean(times(vector, self._basis))
+
+    def around(self, radius: arb) -> list[arb]:
+        """A box that holds every vector of at most this length."""
+        return [arb(0, (radius * each).upper()) for each in self.reach]
+
+    def stretch(self, matrix: arb_mat) -> tuple[arb, arb]:
+        """Bounds on how much the midpoint lengthens a vector, and on what the radius may add."""
+        own = self._inverse * matrix * self._basis
+        middle = own.mid()
+        largest = radius_bounds(middle * middle.transpose(), 40)[1]
+        return largest.sqrt().upper(), _euclidean((own - middle).entries())
+
+
+def _euclidean(entries: Sequence[arb]) -> arb:
+    return sum((entry.abs_upper() ** 2 for entry in entries), arb(0)).sqrt().upper()
+
 
 #: The limit on generations × multiplications in each, counted at 256 bits.
 MAX_WORK = 4e9
@@ -49,6 +85,12 @@ def orbit_points(systems: Sequence[System], start: Point, bits: int, basis: Basi
         points.append(after)
     track = Track(points[-1], tuple(systems[len(points) - 1 :]), basis)
     return [*points, *(Visit(track, index) for index in range(len(track.states(bits))))]
+
+
+def visits(system: System, start: Point, count: int) -> list[Point]:
+    """The next `count` states, which are computed only when their balls are asked for."""
+    track = Track(start, (system,) * count)
+    return [Visit(track, index) for index in range(count)]
 
 
 def exact_cycle(
@@ -94,8 +136,7 @@ def _in_box(
 ) -> Iterator[list[arb]]:
     """The next generations, for as long as each entry of the signal stays within a relative
     `width` of `heard`. The true signal is always within `error` of a state in `centre`."""
-    live = [u for u, chance in enumerate(heard) if not chance.is_zero()]
-    parts = runs(system.distributions)
+    live, parts = _live(heard), runs(system.distributions)
     owners = [k for k, run in enumerate(parts) for _ in run]
     sizes = Counter(owners[u] for u in live)
     with balls.precision(_BOX_BITS):
@@ -125,11 +166,13 @@ def _in_box(
         after = system.image(centre)
         shares = [a + b for a, b in zip(after, times(offsets, slopes), strict=True)]
         yield shares
-        if live != [
-            u for u, chance in enumerate(times(shares, system.signal)) if not chance.is_zero()
-        ]:
+        if live != _live(times(shares, system.signal)):
             return
         heard = times(after, system.signal)
+
+
+def _live(heard: Sequence[arb]) -> list[int]:
+    return [u for u, chance in enumerate(heard) if not chance.is_zero()]
 
 
 def _pace(before: Sequence[arb], after: Sequence[arb]) -> float:

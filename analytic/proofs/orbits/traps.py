@@ -25,11 +25,10 @@ from analytic.algebra.real import Real
 from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import simple_fraction
 from analytic.algebra.sources import Root
-from analytic.proofs.orbits.norms import Basis, Norm
-from analytic.proofs.orbits.tracks import Track, Visit, exact_cycle
+from analytic.proofs.orbits.tracks import Basis, Norm, exact_cycle, visits
 from analytic.systems.charts import Chart
 from analytic.systems.line.interval import IntervalMap, OnLine, point_at
-from analytic.systems.points import Point, enclosure
+from analytic.systems.system import Point, enclosure
 
 BITS = 128
 
@@ -128,5 +127,5 @@ def trapped_on_line(curve: IntervalMap, shares: Sequence[arb], period: int) -> l
     root = Root(equation, Bracket(Dyadic.of(low), Dyadic.of(high), False), end, 1 - 2 * end)
     if (guess := simple_fraction(root)) is not None and (exact := equation.exact_solution(guess)):
         return exact
-    track = Track(OnLine(Real(source=root)), (curve,) * (period - 1))
-    return [track.start, *(Visit(track, index) for index in range(period - 1))]
+    start = OnLine(Real(source=root))
+    return [start, *visits(curve, start, period - 1)]

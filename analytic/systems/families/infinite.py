@@ -17,7 +17,7 @@ from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, quotient
 from analytic.systems.families.family import ExactFamily
 from analytic.systems.line.curve import Quotient
-from analytic.systems.line.infinite import limit_map
+from analytic.systems.line.curves import limit_map
 
 
 def require_limit(model: Model) -> None:

@@ -7,6 +7,7 @@ share keeps its significant digits at both ends.
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -73,8 +74,9 @@ class Curve(IntervalMap):
     def near_zero(self, y: arb) -> Jet:
         """The jet at the working precision. It is valid anywhere, and tight for y up to 1/2."""
 
+    @property
     @abstractmethod
-    def _mirrored(self) -> Curve: ...
+    def mirrored(self) -> Curve: ...
 
     @abstractmethod
     def crossings(self) -> Crossings:
@@ -92,14 +94,6 @@ class Curve(IntervalMap):
 
     @abstractmethod
     def _expand(self) -> Quotient: ...
-
-    @cached_property
-    def mirrored(self) -> Curve:
-        return self._mirrored()
-
-    @property
-    def is_monotone(self) -> bool:
-        return self.direction == 1
 
     def advance(self, shares: Vector) -> tuple[list[arb], arb]:
         """The mean value theorem keeps the ball from growing faster than the map stretches it."""
@@ -201,9 +195,8 @@ class Slope(Source):
 
     def complement(self, bits: int) -> arb:
         upper = self.point.ball(16) > 0.5
-        curve, y = (
-            (self.curve.mirrored, self.point.complement) if upper else (self.curve, self.point)
-        )
+        curve = self.curve.mirrored if upper else self.curve
+        y = self.point.complement if upper else self.point
         return balls.accurately(lambda b: -curve.residual(y.ball(b))[1], bits, 1 << 13)
 
     def as_root(self) -> Root | None:
@@ -261,7 +254,8 @@ class Quotient(Curve):
         top, rest, bottom, rise, run = (p(y) for p in self._balls)
         return Jet(top / bottom, rest / bottom, rise / run)
 
-    def _mirrored(self) -> Quotient:
+    @cached_property
+    def mirrored(self) -> Quotient:
         top, bottom = (self.bottom - self.top)(_ONE_MINUS_X), self.bottom(_ONE_MINUS_X)
         return Quotient(top, bottom, self.known_direction)
 
@@ -302,14 +296,8 @@ class Quotient(Curve):
         return image(point, *self.slope)
 
     def crossings(self) -> Crossings:
-        side, points = order_at(Real.of(0), self.excess)[1], []
-        for root, times in real_roots(self.excess, 0, 1):
-            flip = (-1) ** times
-            left = side * flip if root.rational == 0 else side
-            side = left * flip
-            multiplier = Real.of(1) if times > 1 else self.slope_at(root)
-            points.append(Crossing(root, times, multiplier, left, side))
-        return Crossings(points)
+        side = order_at(Real.of(0), self.excess)[1]
+        return Crossings(crossings_at(real_roots(self.excess, 0, 1), side, self.slope_at))
 
     def after(self, inner: Quotient) -> Quotient:
         """x -> self(inner(x))."""
@@ -319,6 +307,19 @@ class Quotient(Curve):
         parts = ([p[k] for k in range(self.size[0] + 1)] for p in (self.top, self.bottom))
         top, bottom = (fmpq_poly(at_ratio(part, inner.top, inner.bottom)) for part in parts)
         return Quotient.of(top, bottom)
+
+
+def crossings_at(
+    roots: Iterable[tuple[Real, int]], side: int, slope_at: Callable[[Real], Real]
+) -> list[Crossing]:
+    """All the roots of f(x) - x, given with their multiplicities and its sign just right of 0."""
+    points = []
+    for root, times in roots:
+        left = side * (-1) ** times if root.rational == 0 else side
+        side = left * (-1) ** times
+        slope = Real.of(1) if times > 1 else slope_at(root)
+        points.append(Crossing(root, times, slope, left, side))
+    return points
 
 
 def order_at(point: Real, polynomial: fmpz_poly) -> tuple[int, int]:

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from operator import mul
 
-from analytic.algebra.convert import in_one_variable, to_polynomial
+from flint import fmpq_poly, fmpz_poly
+
+from analytic.algebra.bernstein import from_bernstein
+from analytic.algebra.convert import in_one_variable, to_fmpq, to_polynomial
 from analytic.errors import LimitError, NotApplicable
 from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm, TypedForm
+from analytic.forms.limit import Lessons, Levels, Plateaus
+from analytic.forms.machine import all_arrows
 from analytic.forms.places import Rising
 from analytic.forms.reading import form_of, written_form
 from analytic.models.description import Description
+from analytic.models.expression import Expr
+from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.size_limits import check_digits
-from analytic.systems.expansion import rational_map
-from analytic.systems.line.curve import Curve, Quotient
+from analytic.systems.expansion import pulled_back, rational_map
+from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
-from analytic.systems.line.infinite import limit_map
 from analytic.systems.line.interval import Jump
-from analytic.systems.line.online import online_curve, too_large
+from analytic.systems.line.switching import Switching
 from analytic.systems.line.taught import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
 
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
@@ -51,7 +58,7 @@ def structured_curve(model: Description) -> Curve | Jump:
     if form.K == math.inf:
         return limit_map(form.model)
     if isinstance(form, AutomatonForm):
-        return online_curve(form)
+        return _online_curve(form)
     if isinstance(form, TallyForm):
         return _tally_curve(form)
     exact = rational_map(model)
@@ -66,14 +73,14 @@ def _tally_curve(form: TallyForm) -> Curve:
     if is_walk and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))
     curve, teachers = TaughtTally(tally), tally.teachers or tally.K
-    if (
-        teachers <= MAX_TEACHERS
-        and teachers * tally.last <= MAX_PRODUCTS
-        and tally.last <= MAX_PLACES
-    ):
+    if teachers <= MAX_TEACHERS and tally.last <= min(MAX_PLACES, MAX_PRODUCTS // teachers):
         return curve
+    return _expanded(curve, form.model)
+
+
+def _expanded(curve: Curve, model: Description) -> Quotient:
     if curve.exact is None:
-        raise too_large(form.model)
+        raise too_large(model)
     return curve.exact
 
 
@@ -82,20 +89,71 @@ def check_work(
 ) -> None:
     """Refuse, before it starts, work that would take more than a few minutes."""
     check_digits(digits)
-    if len(model.grammars) > 2 or not isinstance(
-        form := written_form(model), TallyForm | CountForm
-    ):
-        return
-    if not isinstance(K := form.K, int):
+    form = written_form(model) if len(model.grammars) == 2 else None
+    if not (isinstance(form, TallyForm | CountForm) and isinstance(K := form.K, int)):
         return
     terms = min(K, 3 * (K * (digits + 30)) ** 0.5) * evaluations
     if form.teachers:
         terms = max(50 * K * form.teachers, form.teachers * evaluations)
     if terms * (digits + 200) ** 1.5 > MAX_WORK:
-        steps = (
-            "" if evaluations == _EVALUATIONS_PER_PORTRAIT else f" and {evaluations:,} generations"
-        )
+        steps = f" and {evaluations:,} generations" * (evaluations != _EVALUATIONS_PER_PORTRAIT)
         raise LimitError(
             f"K={K} with digits={digits}{steps} is past the limit on certified work. "
             "Use a smaller value of either, or the float backend."
         )
+
+
+def _online_curve(form: AutomatonForm) -> Curve:
+    """One teacher's utterances are a power of a matrix of whole numbers, so K may be large."""
+    K, states = form.model.finite_K(), len(form.speaks)
+    switching, number = None, form.model.number
+    if (own := form.switches) is not None:
+        leave, enter = ((number(at_0), number(at_1)) for at_0, at_1 in (own.leave, own.enter))
+        switching = Switching(number(own.guess), leave, enter, K)
+        if form.teachers is None:
+            return switching
+    degree, matrices = form.teachers or K, form.matrices
+    scale = matrices[0].numer_denom()[1].lcm(matrices[1].numer_denom()[1])
+    size = degree * (2 * degree + K * (scale - 1).bit_length())
+    if degree > AFFORDABLE[0] or size > AFFORDABLE[1] or states**2 * degree * size > 1e11:
+        raise too_large(form.model)
+    blocks = (((matrix * scale).numer_denom()[0] ** (K // degree)).entries() for matrix in matrices)
+    mixed = [fmpz_poly([second, first - second]) for first, second in zip(*blocks, strict=True)]
+    values, arrows = [fmpz_poly([int(grammar == 0)]) for grammar in form.speaks], all_arrows(states)
+    for _ in range(degree):
+        values = pulled_back(arrows, mixed, values)
+    guesses = (to_fmpq(number(guess)) for guess in form.first_guess)
+    whole = sum(map(mul, map(fmpq_poly, values), guesses), fmpq_poly())
+    # Whole blocks of utterances keep the order between two coupled learners, as single ones do.
+    return Quotient.of(whole / scale**K, direction=switching.direction if switching else None)
+
+
+def too_large(model: Description) -> LimitError:
+    return LimitError(
+        f"{model} is past the limit for certified results on a learner of this form. "
+        "Use a smaller K, fewer teachers or shorter decimals, or the float backend."
+    )
+
+
+def limit_map(model: Model) -> Quotient | Jump:
+    """The pointwise limit of the maps as K grows, with its true value at each jump."""
+    limit, number = form_of(model).limit(), model.number
+    if (model.teachers or 0) > MAX_TEACHERS:
+        raise too_large(model)
+
+    def sign(term: Expr) -> int:
+        top = number(term).numerator
+        return (top > 0) - (top < 0)
+
+    match limit.shape(sign):
+        case Levels(chances):
+            return Quotient.of(from_bernstein([to_fmpq(number(chance)) for chance in chances]))
+        case Plateaus() as plateaus:
+            at, left, middle, right = map(number, plateaus)
+            return Jump(at, left if at else None, middle, right if at < 1 else None)
+        case Lessons(((a, b), (c, d), guess), steps):
+            leave, enter = (number(a), number(b)), (number(c), number(d))
+            curve = Switching(number(guess), leave, enter, steps or 1)
+    if steps is None:
+        return Quotient.of(curve.parts.B, curve.parts.total)
+    return _expanded(curve, model)

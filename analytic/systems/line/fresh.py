@@ -111,7 +111,7 @@ class FreshTally(TallyCurve):
 
     def crossing_at(self, point: Dyadic) -> Crossing:
         if point != ZERO or self._exact_start is None:
-            return self.plain_crossing_at(point)
+            return super().crossing_at(point)
         _, slope, bend = self._exact_start
         if slope != 1:
             right = 1 if slope > 1 else -1

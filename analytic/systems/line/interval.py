@@ -16,9 +16,8 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball
 from analytic.algebra.real import Real
 from analytic.models.states import State
-from analytic.systems.points import Enclosed, Point, ShareOf
 from analytic.systems.rings import Vector
-from analytic.systems.system import System
+from analytic.systems.system import Enclosed, Point, ShareOf, System
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 
 from flint import arb, arb_poly
 
@@ -37,7 +37,8 @@ class Iterate(SubdividedCurve):
             jet = Jet(value, rest, jet.slope * slope)
         return jet
 
-    def _mirrored(self) -> Iterate:
+    @cached_property
+    def mirrored(self) -> Iterate:
         return Iterate(self.curve.mirrored, self.times)
 
     @property
@@ -76,9 +77,6 @@ class Iterate(SubdividedCurve):
             return super().simple_crossing(point, left, right)
         slopes = (self.curve.slope_at(Real(share)).rational or 0 for share in orbit[:-1])
         return Crossing(point, 1, Real.of(math.prod(slopes)), left, right)
-
-    def crossing_at(self, point: Dyadic) -> Crossing:
-        return self.plain_crossing_at(point)
 
     def _bits(self, *points: Dyadic) -> int:
         lost = min(self.curve.size[0], 200) * 2 + 3 * self.times

@@ -38,10 +38,6 @@ class SubdividedCurve(Curve):
     def side_at(self, point: Dyadic) -> int | None:
         """The sign of f(x) - x."""
 
-    @abstractmethod
-    def crossing_at(self, point: Dyadic) -> Crossing:
-        """The details of a fixed point at 0 or 1/2."""
-
     @cached_property
     def _lower_half(self) -> tuple[list[Bracket], list[Piece]]:
         """The brackets of the fixed points in (0, 1/2), and the pieces that are left in doubt."""
@@ -81,8 +77,8 @@ class SubdividedCurve(Curve):
         middle = [self.crossing_at(HALF)] if self.side_at(HALF) == 0 else []
         return Crossings([*halves[0], *middle, *halves[1][::-1]], tuple(united(unresolved)))
 
-    def plain_crossing_at(self, point: Dyadic) -> Crossing:
-        """`crossing_at` from the slope alone."""
+    def crossing_at(self, point: Dyadic) -> Crossing:
+        """The details of a fixed point at 0 or 1/2, as far as its slope shows them."""
         share = Real(to_fraction(point.exact))
         for bits in balls.rising(64, 1 << 11):
             with balls.precision(bits):

@@ -67,7 +67,8 @@ class Switching(Curve):
         A, B = A // common, B // common
         return _Factors(A, B, A + B, memory, B - (A + B).left_shift(1), guess * (A + B) - B)
 
-    def _mirrored(self) -> Switching:
+    @cached_property
+    def mirrored(self) -> Switching:
         return Switching(1 - self.guess, self.enter[::-1], self.leave[::-1], self.K)
 
     @property
@@ -81,16 +82,13 @@ class Switching(Curve):
     @property
     def size(self) -> tuple[int, int]:
         memory = self.parts.memory
-        bits = max(memory.numer().height_bits(), memory.denom().bit_length()) - (
-            memory.degree() < 1
-        )
-        return self.K if memory.degree() == 1 else 1, self.K * bits + 1
+        bits = max(memory.numer().height_bits(), memory.denom().bit_length())
+        return (self.K, self.K * bits + 1) if memory.degree() == 1 else (1, self.K * (bits - 1) + 1)
 
     def _expand(self) -> Quotient:
         parts = self.parts
-        return Quotient.of(
-            (parts.B + parts.L * parts.memory**self.K) // parts.total, None, self.direction
-        )
+        f = (parts.B + parts.L * parts.memory**self.K) // parts.total
+        return Quotient.of(f, direction=self.direction)
 
     @cached_property
     def _ball_parts(self) -> dict[int, list[arb_poly]]:
@@ -137,9 +135,8 @@ class Switching(Curve):
 
     def _crossings(self) -> list[Crossing]:
         _, _, _, memory, Q, L = self.parts
-        W = (
-            Q.derivative() * L - Q * L.derivative()
-        ) * memory - self.K * Q * L * memory.derivative()
+        cross = Q.derivative() * L - Q * L.derivative()
+        W = cross * memory - self.K * Q * L * memory.derivative()
         marks = [Real.of(Fraction(k, 2)) for k in range(3)]
         for polynomial in filter(None, (L, memory, Q, W)):
             marks += [root for root, _ in real_roots(polynomial, 0, 1) if root not in marks]
@@ -176,9 +173,7 @@ class Switching(Curve):
         """The sign of f - x, or with part=1 of its slope."""
         if point.rational == 1:
             # A polynomial that vanishes at 0 gives an exact zero, and at 1 only a ball around it.
-            mirror = self.mirrored
-            assert isinstance(mirror, Switching)
-            return mirror._side(Real.of(0), part) * (1 if part else -1)
+            return self.mirrored._side(Real.of(0), part) * (1 if part else -1)
         if part == 0:
             # Where one of the two terms vanishes, the other may be too small for a ball to see.
             _, _, _, memory, Q, L = self.parts
@@ -189,11 +184,7 @@ class Switching(Curve):
             with balls.precision(bits):
                 if side := balls.sign(self.residual(point.ball(bits))[part]):
                     return side
-            if (
-                part == 0
-                and point.rational is not None
-                and self.known_value(point.rational) == point.rational
-            ):
+            if part == 0 and (x := point.rational) is not None and self.known_value(x) == x:
                 return 0
         raise Undecided("a fixed point may be a double one.")
 

@@ -31,7 +31,8 @@ class TallyCurve(SubdividedCurve):
 
     tally: Tally
 
-    def _mirrored(self) -> Self:
+    @cached_property
+    def mirrored(self) -> Self:
         return type(self)(self.tally.mirrored())
 
     @cached_property

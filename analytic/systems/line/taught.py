@@ -19,7 +19,7 @@ from analytic.algebra.apart import LONG_BITS, apart
 from analytic.algebra.bernstein import bernstein_basis, bernstein_signs, most_changes
 from analytic.algebra.convert import to_ball
 from analytic.algebra.dyadic import HALF, Dyadic
-from analytic.systems.line.curve import Crossing, Curve, Jet
+from analytic.systems.line.curve import Jet
 from analytic.systems.line.tallied import TallyCurve, taught_means
 
 #: The limits on the number of teachers, on that number times the places, and on the places.
@@ -49,7 +49,8 @@ class TaughtTally(TallyCurve):
     def _teachers(self) -> int:
         return self.tally.teachers or self.tally.K
 
-    def _mirrored(self) -> TaughtTally:
+    @cached_property
+    def mirrored(self) -> TaughtTally:
         """The mirror image shares the coefficients, which are the costly part."""
         mirror = TaughtTally(self.tally.mirrored())
         vars(mirror)["_original"] = self
@@ -64,9 +65,9 @@ class TaughtTally(TallyCurve):
         bits = min((have for have in self._cache if have >= wanted), default=None)
         if bits is None:
             bits = max(_LEAST_BITS, wanted + wanted // 2)
-            original: Curve | None = vars(self).get("_original")
+            original: TaughtTally | None = vars(self).get("_original")
             with balls.precision(bits + 32):
-                if isinstance(original, TaughtTally):
+                if original is not None:
                     rests, values = (part[::-1] for part in original._coefficients(wanted)[:2])
                     bits = min(have for have in original._cache if have >= wanted)
                 else:
@@ -126,9 +127,6 @@ class TaughtTally(TallyCurve):
                 else:
                     whole, tiny = whole + weight, tiny - rest * weight
             return balls.sign(tiny + whole)
-
-    def crossing_at(self, point: Dyadic) -> Crossing:
-        return self.plain_crossing_at(point)
 
     def is_settled(self, low: Dyadic, high: Dyadic) -> bool:
         """Descartes' rule on the piece. All multipliers are positive, so the balls stay tight."""

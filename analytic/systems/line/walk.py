@@ -85,9 +85,8 @@ def window(n: int, chances: Law, centre: float, growth: arb | None, margin: int)
     )
     peak = n * mean
     low = min(peak, centre) - left if rate_before > 0 else peak - left
-    return range(
-        max(0, min(last, int(low) - margin)), min(last, int(peak + right) + margin + 2) + 1
-    )
+    high = min(last, int(peak + right) + margin + 2)
+    return range(max(0, min(last, int(low) - margin)), high + 1)
 
 
 def masses(n: int, chances: Law, low: int, high: int) -> list[arb]:
@@ -106,11 +105,8 @@ def masses(n: int, chances: Law, low: int, high: int) -> list[arb]:
     is_flipped = high - n > n - low
     if is_flipped:
         chances, low, high = chances[::-1], 2 * n - high, 2 * n - low
-    found, odds, factor = (
-        _up_to_the_middle(n, chances, low, min(high, n)),
-        chances[2] / chances[0],
-        arb(1),
-    )
+    found = _up_to_the_middle(n, chances, low, min(high, n))
+    odds, factor = chances[2] / chances[0], arb(1)
     for distance in range(1, high - n + 1):
         factor *= odds
         found.append(found[n - distance - low] * factor)
@@ -157,7 +153,7 @@ def _single_mass(n: int, chances: Law, place: int) -> arb:
             total += term
             if not done % 4 and term < negligible and factor < 1:
                 # The terms that are left are smaller still.
-                total += term * (len(ks) - done) * arb(0.5, 0.5)
+                total += term * (len(ks) - done) * _UNIT
                 break
     return total * _multinomial(chances, (spare + peak, place - 2 * peak, peak))
 

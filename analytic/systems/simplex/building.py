@@ -21,13 +21,11 @@ from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, mapped
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves
-from analytic.systems.simplex.choices import Choice, Factored, Listed, most_probable
+from analytic.systems.simplex.choices import Choice, Factored, Listed, Split, most_probable, split
 from analytic.systems.simplex.counted import FreshMap, OneTeacherMap, TaughtMap
-from analytic.systems.simplex.equivariance import Equivariance
-from analytic.systems.simplex.factoring import Split, split
 from analytic.systems.simplex.maps import SimplexMap, check_cost
 from analytic.systems.simplex.online import OnlineMap
-from analytic.systems.simplex.symmetry import MAX_FACTS, Ints, Relation, Structure
+from analytic.systems.simplex.symmetry import MAX_FACTS, Equivariance, Ints, Relation, Structure
 
 
 def with_learner(model: Description) -> Model:
@@ -102,7 +100,6 @@ def likelihood_split(model: Model) -> Split:
     return split(_labelled(beliefs.likelihood), model.finite_K())
 
 
-@lru_cache(maxsize=4)
 @lru_cache(maxsize=4)
 def structure_of(model: Model) -> Structure:
     """Everything that the map depends on. The vertices are the grammars, then the utterance

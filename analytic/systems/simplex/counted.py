@@ -14,23 +14,10 @@ from operator import mul
 from flint import fmpq, fmpq_mat
 
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
-from analytic.systems.rings import (
-    Matrix,
-    PerRing,
-    Scalar,
-    Vector,
-    is_zero,
-    matrix_like,
-    times,
-)
-from analytic.systems.simplex.choices import (
-    Choice,
-    Listed,
-    powers,
-    products,
-)
-from analytic.systems.simplex.equivariance import Equivariance
+from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like, times
+from analytic.systems.simplex.choices import Choice, Listed, powers, products
 from analytic.systems.simplex.maps import SimplexMap
+from analytic.systems.simplex.symmetry import Equivariance
 
 
 def _exponential(value: Scalar, K: int) -> list[Scalar]:

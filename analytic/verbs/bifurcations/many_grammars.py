@@ -18,8 +18,8 @@ from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.critical_values import CriticalValues, Stage
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint
-from analytic.systems.points import are_distinct
 from analytic.systems.simplex.building import map_of, with_learner
+from analytic.systems.system import are_distinct
 from analytic.verbs.simplex_fixed_points import work_of
 from numeric.simplex.search import APART
 

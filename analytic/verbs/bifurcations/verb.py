@@ -27,8 +27,7 @@ from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
 from analytic.systems.families.family import MAX_EXPANSION, Family
 from analytic.systems.families.infinite import limit_family, tied_family
-from analytic.systems.line.curves import check_work, require_two_languages
-from analytic.systems.line.online import too_large
+from analytic.systems.line.curves import check_work, require_two_languages, too_large
 from analytic.verbs.bifurcations.varied import read_varied, whole_values, with_free
 
 if TYPE_CHECKING:

@@ -1,1 +1,0 @@
-"""The verb `crosscheck`: one backend against the other, and both against real agents."""
