@@ -1,7 +1,5 @@
 """The float backend's labelled arrays as a result that every format can print."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

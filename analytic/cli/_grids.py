@@ -1,15 +1,12 @@
 """Reads the axes and starts of a float grid."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.cli.loading import load_model
-from analytic.cli.options import assignments
+from analytic.cli.loading import assignments, load_model
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole

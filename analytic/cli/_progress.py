@@ -4,8 +4,6 @@ A call into FLINT holds the interpreter, so no thread could keep the line moving
 second process, which runs this file as a script, and is sent one order to a line.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from analytic import progress
-from analytic.cli import exact, floats, pictures, reports
+from analytic.cli import exact, floats, papers
 from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
 
 BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
@@ -20,7 +20,7 @@ BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
 
 def commands() -> dict[str, Callable[..., Any]]:
     """Every command, by the name that is typed."""
-    found = (*exact.COMMANDS, *floats.COMMANDS, pictures.plot, reports.report)
+    found = (*exact.COMMANDS, *floats.COMMANDS, papers.plot, papers.report)
     return dict(sorted((command.__name__.replace("_", "-"), command) for command in found))
 
 

@@ -1,33 +1,17 @@
 """The commands of the exact backend. Each calls one verb, and returns its result."""
 
-from __future__ import annotations
-
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import analytic
-from analytic.cli.loading import find_model, load_model
-from analytic.cli.options import Digits, ModelName, Settings, Start, Vary, assignments
+from analytic.cli.loading import assignments, find_model, load_model, read_schedules
+from analytic.cli.options import ChainKind, Digits, ModelName, Settings, Start, Vary, choice, option
 from analytic.cli.output import printed
-from analytic.cli.schedules import read_schedules
 from analytic.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from analytic.results.result import Result
-
-
-class ChainKind(StrEnum):
-    learner = "learner"
-    transmission = "transmission"
-    population = "population"
-
-
-class FormulaStyle(StrEnum):
-    closed = "closed"
-    expanded = "expanded"
-    bernstein = "bernstein"
 
 
 @printed
@@ -35,9 +19,9 @@ def formula(
     model: ModelName,
     settings: Settings = None,
     form: Annotated[
-        FormulaStyle, typer.Option(case_sensitive=False, help="How to write it.")
-    ] = FormulaStyle.closed,
-) -> Result:
+        Literal["closed", "expanded", "bernstein"], choice("How to write it.")
+    ] = "closed",
+) -> "Result":
     """The exact map from one generation to the next.
 
     Parameters that are left out stay symbolic. So may K, in the closed form.
@@ -46,7 +30,7 @@ def formula(
     Example:
       langdyn formula tla K=2 --form expanded --format latex
     """
-    return analytic.formula(load_model(model, settings), form=form.value)
+    return analytic.formula(load_model(model, settings), form=form)
 
 
 @printed
@@ -57,7 +41,7 @@ def fixed_points(
     exact: Annotated[
         bool, typer.Option("--exact", help="Also give each point as radicals or by its equation.")
     ] = False,
-) -> Result:
+) -> "Result":
     """Every fixed point, certified, with its stability and basin.
 
     \b
@@ -79,19 +63,18 @@ def orbit(
     *,
     start: Start,
     generations: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="By default 20, or the length of the schedule."),
+        int | None, option("N", "By default 20, or the length of the schedule.")
     ] = None,
     schedule: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUES",
-            help="A parameter's value in each generation, comma-separated. 0.9@10 holds a value "
+        option(
+            "NAME=VALUES",
+            "A parameter's value in each generation, comma-separated. 0.9@10 holds a value "
             "for 10 generations, and 0.9..0.5:20 is a ramp of 20 values. Repeatable.",
         ),
     ] = None,
     digits: Digits = 30,
-) -> Result:
+) -> "Result":
     """The shares in each generation, exact or certified.
 
     \b
@@ -117,10 +100,9 @@ def limit(
     start: Start,
     vary: Vary = None,
     digits: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="Significant digits: 30 by default, or 6 with --vary."),
+        int | None, option("N", "Significant digits: 30 by default, or 6 with --vary.")
     ] = None,
-) -> Result:
+) -> "Result":
     """Where an orbit ends up, solved for and certified.
 
     One --vary gives a column of limits, and two give a table.
@@ -145,21 +127,18 @@ def bifurcations(
     settings: Settings = None,
     *,
     vary: Annotated[
-        list[str],
-        typer.Option(
-            metavar="NAME[=LOW..HIGH]", help="The parameter, by default over its whole domain."
-        ),
+        list[str], option("NAME[=LOW..HIGH]", "The parameter, by default over its whole domain.")
     ],
     put_back: Annotated[
         int | None,
-        typer.Option(
-            metavar="N",
-            help="Put the exact value of the Nth bifurcation, from 1, into the model, and print "
+        option(
+            "N",
+            "Put the exact value of the Nth bifurcation, from 1, into the model, and print "
             "the fixed points there.",
         ),
     ] = None,
     digits: Digits = 30,
-) -> Result:
+) -> "Result":
     """Every bifurcation along one parameter, and the portraits between them.
 
     \b
@@ -188,21 +167,18 @@ def regimes(
     settings: Settings = None,
     *,
     vary: Annotated[
-        list[str],
-        typer.Option(
-            metavar="NAME[=LOW..HIGH]", help="Two parameters: --vary a --vary b, or --vary a,b."
-        ),
+        list[str], option("NAME[=LOW..HIGH]", "Two parameters: --vary a --vary b, or --vary a,b.")
     ],
     lines: Annotated[
         int,
-        typer.Option(
-            metavar="N",
-            help="Where exact curves cost too much, the values of the first parameter at which "
+        option(
+            "N",
+            "Where exact curves cost too much, the values of the first parameter at which "
             "boundary points are certified.",
         ),
     ] = 19,
     digits: Digits = 30,
-) -> Result:
+) -> "Result":
     """The plane of two parameters, divided into regions of one portrait each.
 
     \b
@@ -223,9 +199,9 @@ def cycles(
     model: ModelName,
     settings: Settings = None,
     *,
-    period: Annotated[int, typer.Option(metavar="N", help="The least period.")],
+    period: Annotated[int, option("N", "The least period.")],
     digits: Digits = 30,
-) -> Result:
+) -> "Result":
     """Every cycle of one least period, certified, with its multiplier.
 
     \b
@@ -240,10 +216,8 @@ def stability(
     model: ModelName,
     settings: Settings = None,
     *,
-    at: Annotated[
-        str, typer.Option(metavar="SHARE", help="A number, or an expression in the parameters.")
-    ],
-) -> Result:
+    at: Annotated[str, option("SHARE", "A number, or an expression in the parameters.")],
+) -> "Result":
     """The condition on the parameters under which a share is a stable fixed point.
 
     \b
@@ -258,15 +232,12 @@ def verify(
     model: ModelName,
     settings: Settings = None,
     *,
-    claim: Annotated[str, typer.Option(metavar="TEXT", help="What is claimed.")],
+    claim: Annotated[str, option("TEXT", "What is claimed.")],
     assume: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEXT", help="A claim that narrows the domain. Repeatable."),
+        list[str] | None, option("TEXT", "A claim that narrows the domain. Repeatable.")
     ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="After this long the claim is undecided.")
-    ] = 60,
-) -> Result:
+    timeout: Annotated[float, option("SECONDS", "After this long the claim is undecided.")] = 60,
+) -> "Result":
     """Prove a claim, or refute it with an exact counterexample.
 
     A claim compares parameters, f(X), df(X), count and stable_count, or says fixed(X), stable(X),
@@ -295,30 +266,22 @@ def chain(
     settings: Settings = None,
     of: Annotated[
         ChainKind | None,
-        typer.Option(
-            "--of",
-            case_sensitive=False,
-            help="By default learner with --at, population with --size, and else transmission.",
-        ),
+        choice("By default learner with --at, population with --size, and else transmission."),
     ] = None,
     at: Annotated[
         str | None,
-        typer.Option(
-            metavar="SHARE",
-            help="The population that a learner hears: the share of language 1, comma-separated "
+        option(
+            "SHARE",
+            "The population that a learner hears: the share of language 1, comma-separated "
             "shares, or the name of the target grammar. Symbolic if left out.",
         ),
     ] = None,
-    size: Annotated[
-        int | None, typer.Option(metavar="N", help="The number of speakers in a population.")
-    ] = None,
+    size: Annotated[int | None, option("N", "The number of speakers in a population.")] = None,
     power: Annotated[
-        str | None,
-        typer.Option(metavar="M", help="Also give the matrix for M steps: a number or a symbol."),
+        str | None, option("M", "Also give the matrix for M steps: a number or a symbol.")
     ] = None,
     until: Annotated[
-        list[str] | None,
-        typer.Option(metavar="STATE", help="Stop at this state, for first passage. Repeatable."),
+        list[str] | None, option("STATE", "Stop at this state, for first passage. Repeatable.")
     ] = None,
     matrix: Annotated[
         bool | None,
@@ -328,7 +291,7 @@ def chain(
         ),
     ] = None,
     digits: Digits = 30,
-) -> Result:
+) -> "Result":
     """The Markov chain of a learner, of teacher and learner, or of a population.
 
     It gives the matrix, a stationary law for each recurrent class, the chances and times of
@@ -341,17 +304,18 @@ def chain(
       langdyn chain bayes prior=0.6 noise=0.05 K=3 select=map --of transmission
       langdyn chain cue p=1 threshold=0.6 K=5 --of population --size 20
     """
-    needs = (("--at", at, ChainKind.learner), ("--size", size, ChainKind.population))
+    needs: tuple[tuple[str, object, ChainKind], ...]
+    needs = (("--at", at, "learner"), ("--size", size, "population"))
     suggested = (kind for _, value, kind in needs if value is not None)
-    of = of or next(suggested, ChainKind.transmission)
-    for option, value, kind in needs:
+    of = of or next(suggested, "transmission")
+    for name, value, kind in needs:
         if value is not None and of != kind:
-            raise InputError(f"{option} is for --of {kind}, not --of {of}. Leave one of them out.")
+            raise InputError(f"{name} is for --of {kind}, not --of {of}. Leave one of them out.")
     loaded = load_model(model, settings)
     found: analytic.MarkovChain
-    if of == ChainKind.learner:
+    if of == "learner":
         found = analytic.learner_chain(loaded, at, digits=digits)
-    elif of == ChainKind.transmission:
+    elif of == "transmission":
         found = analytic.transmission_chain(loaded, digits=digits)
     elif size is None:
         raise InputError("--of population needs the number of speakers. Add one, as in --size 100.")
@@ -365,7 +329,7 @@ def models(
     model: Annotated[
         str | None, typer.Argument(metavar="MODEL", help="Describe this one, or file.py:name.")
     ] = None,
-) -> Result:
+) -> "Result":
     """The named models, with their parameters, options and defaults.
 
     \b

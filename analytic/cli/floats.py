@@ -1,7 +1,5 @@
 """The commands of the float backend."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,28 +7,24 @@ import typer
 
 import analytic
 import numeric
-from analytic.cli.loading import load_model
-from analytic.cli.options import Format, ModelName, Settings, Start, Vary
+from analytic.cli.loading import load_model, read_schedules
+from analytic.cli.options import ModelName, Settings, Start, Vary, option
 from analytic.cli.output import DELIMITERS, Destination, printed
-from analytic.cli.schedules import read_schedules
 
 if TYPE_CHECKING:
-    from analytic.models.description import Description
     from analytic.results.result import Result
 
 Starts = Annotated[
     list[str] | None,
-    typer.Option(
-        "--start",
-        metavar="SHARES",
-        help="Starts, written as for --vary. With many grammars, one state: comma-separated shares "
+    option(
+        "SHARES",
+        "Starts, written as for --vary. With many grammars, one state: comma-separated shares "
         "or the name of a grammar. Repeatable.",
+        "--start",
     ),
 ]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="By default, every core.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-]
+Workers = Annotated[int | None, option("N", "By default, every core.")]
+Scheduler = Annotated[str | None, option("ADDRESS", "Run on the Dask cluster with this scheduler.")]
 
 
 @printed
@@ -38,14 +32,11 @@ def crosscheck(
     model: ModelName,
     settings: Settings = None,
     agents: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Also test the map on N real learners from each of a few states."
-        ),
+        int | None, option("N", "Also test the map on N real learners from each of a few states.")
     ] = None,
     confidence: Annotated[float, typer.Option(help="Of the test on agents.")] = 0.999,
-    seed: Annotated[int, typer.Option(metavar="N", help="For the agents.")] = 0,
-) -> Result:
+    seed: Annotated[int, option("N", "For the agents.")] = 0,
+) -> "Result":
     """Compare the float backend with the exact one.
 
     \b
@@ -63,16 +54,14 @@ def sweep(
     vary: Vary = None,
     start: Starts = None,
     generations: Annotated[
-        int | None, typer.Option(metavar="N", help="Stop after N generations, not at the limit.")
+        int | None, option("N", "Stop after N generations, not at the limit.")
     ] = None,
-    keep: Annotated[
-        int | None, typer.Option(metavar="N", help="Give the last N of those generations.")
-    ] = None,
+    keep: Annotated[int | None, option("N", "Give the last N of those generations.")] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     *,
     destination: Destination,
-) -> Result | None:
+) -> "Result | None":
     """Limits, orbits or fixed points over a grid, in floats.
 
     Without --start it gives the fixed points and their stability. -o FILE.npz saves the arrays.
@@ -82,10 +71,7 @@ def sweep(
       langdyn sweep cue threshold=0.6 K=50 --vary p=0..1:11 --start 0..1:5
       langdyn sweep bayes prior=0.6 noise=0.05 --vary K=1..10
     """
-    from analytic.cli._grids import read_grid
-
-    loaded, axes, starts = read_grid(model, settings, vary, start)
-    _check_rows(destination, loaded, axes, starts)
+    loaded, axes, starts = _grid(destination, model, settings, vary, start)
     options: dict[str, Any] = {"keep": keep, "workers": workers, "scheduler": scheduler}
     return _deliver(numeric.sweep(loaded, axes, starts, generations, **options), destination)
 
@@ -97,24 +83,19 @@ def basins(
     start: Starts = None,
     vary: Vary = None,
     tolerance: Annotated[float, typer.Option(help="How near counts as having arrived.")] = 1e-6,
-    max_generations: Annotated[
-        int, typer.Option(metavar="N", help="How long to wait for that.")
-    ] = 10_000,
+    max_generations: Annotated[int, option("N", "How long to wait for that.")] = 10_000,
     workers: Workers = None,
     scheduler: Scheduler = None,
     *,
     destination: Destination,
-) -> Result | None:
+) -> "Result | None":
     """Which attractor each start reaches, and after how many generations.
 
     \b
     Example:
       langdyn basins bayes prior=0.6 noise=0.05 K=3 --start 0..1:11
     """
-    from analytic.cli._grids import read_grid
-
-    loaded, axes, starts = read_grid(model, settings, vary, start)
-    _check_rows(destination, loaded, axes, starts)
+    loaded, axes, starts = _grid(destination, model, settings, vary, start)
     found = numeric.basins(
         loaded,
         starts,
@@ -132,26 +113,23 @@ def simulate(
     model: ModelName,
     settings: Settings = None,
     *,
-    size: Annotated[int, typer.Option(metavar="N", help="The speakers in each generation.")],
+    size: Annotated[int, option("N", "The speakers in each generation.")],
     start: Start,
     generations: Annotated[
-        int | None, typer.Option(metavar="N", help="By default 20, or the schedule's length.")
+        int | None, option("N", "By default 20, or the schedule's length.")
     ] = None,
-    replicates: Annotated[int, typer.Option(metavar="N", help="Independent populations.")] = 1,
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", help="By default a fresh one, which is reported.")
-    ] = None,
+    replicates: Annotated[int, option("N", "Independent populations.")] = 1,
+    seed: Annotated[int | None, option("N", "By default a fresh one, which is reported.")] = None,
     agents: Annotated[
         bool, typer.Option("--agents", help="Let every learner really hear utterances.")
     ] = False,
     schedule: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUES", help="A value for each generation, as for orbit."),
+        list[str] | None, option("NAME=VALUES", "A value for each generation, as for orbit.")
     ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     destination: Destination,
-) -> Result | None:
+) -> "Result | None":
     """Finite populations, generation by generation.
 
     Without --agents, grammars are drawn from the map, which has the same law and is quicker.
@@ -178,20 +156,21 @@ def simulate(
     return _deliver(runs, destination)
 
 
-def _check_rows(
-    destination: Destination, model: Description, axes: dict[str, Any], starts: Any
-) -> None:
-    """Refuse a grid that the chosen format cannot hold, before any work is spent on it."""
+def _grid(destination: Destination, *typed: Any) -> tuple[Any, dict[str, Any], Any]:
+    """The model, axes and starts. A grid that the format cannot hold is refused before any work."""
     from analytic.cli._arrays import check_rows
+    from analytic.cli._grids import read_grid
 
-    is_whole = not destination.is_screen or destination.format == Format.json
+    model, axes, starts = read_grid(*typed)
+    is_whole = not destination.is_screen or destination.format == "json"
     if is_whole and not destination.is_npz and destination.format not in DELIMITERS:
         numbers_per_start = 1 if len(model.grammars) == 2 else len(model.grammars)
         count = max(1, getattr(starts, "size", 1) // numbers_per_start)
         check_rows(math.prod(map(len, axes.values())) * count)
+    return model, axes, starts
 
 
-def _deliver(arrays: Any, destination: Destination) -> Result | None:
+def _deliver(arrays: Any, destination: Destination) -> "Result | None":
     """Write NPZ, CSV and TSV straight from the arrays, which may be huge. Return anything else."""
     from analytic.cli._arrays import FloatTable
 

@@ -1,20 +1,81 @@
-"""Finds the model that a command names, in the catalogue or in a file, and applies the settings."""
+"""Reads what a command line names: the model, its name=value settings, and their schedules."""
 
 from __future__ import annotations
 
 import contextlib
+import re
 import runpy
 import sys
 import traceback
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analytic.cli.options import assignments
-from analytic.errors import InputError, LangdynError, quoted, suggestion
+from analytic.errors import InputError, LangdynError, LimitError, quoted, suggestion
+from analytic.size_limits import MAX_GENERATIONS
 
 if TYPE_CHECKING:
     from analytic.models.description import Description
+
+
+def assignments(words: Iterable[str] | None, example: str = "K=4") -> dict[str, str]:
+    """Words of the form name=value, each name once.
+
+    >>> assignments(["a=1/3", "K=4"])
+    {'a': '1/3', 'K': '4'}
+    """
+    values: dict[str, str] = {}
+    for word in words or ():
+        name, _, value = (part.strip() for part in word.partition("="))
+        if not name.isidentifier() or not value:
+            raise InputError(
+                f"{quoted(word)} is not of the form name=value. "
+                f"Write it with no spaces, as in {example}."
+            )
+        if name in values:
+            raise InputError(
+                f"{name} is given twice, as {quoted(values[name])} and {quoted(value)}. Keep one."
+            )
+        values[name] = value
+    return values
+
+
+def read_schedules(words: Iterable[str] | None) -> dict[str, list[Fraction | str]]:
+    typed = assignments(words, "--schedule p=0.9,0.9,0.5")
+    return {name: read_schedule(name, text) for name, text in typed.items()}
+
+
+def read_schedule(name: str, text: str) -> list[Fraction | str]:
+    """A value for each generation, from values, holds (`0.9@10`) and ramps (`0.9..0.5:20`).
+
+    >>> [str(value) for value in read_schedule("p", "0.9@2,1..0:3,1/3")]
+    ['0.9', '0.9', '1', '1/2', '0', '1/3']
+    """
+    from analytic.models.parse import commas, exact
+    from analytic.models.ranges import is_range, spaced, two_ends
+
+    values: list[Fraction | str] = []
+    for item in commas(text, name):
+        is_ramp = is_range(item)
+        value, mark, repeats = (part.strip() for part in item.partition(":" if is_ramp else "@"))
+        # Twenty digits are enough to pass the limit. A count that is no number is refused as 0.
+        count = int(repeats.lstrip("0")[:20] or 0) if repeats.isdecimal() else int(not mark)
+        ends = two_ends(value)
+        if not (ends if is_ramp else value) or count < 1 + is_ramp:
+            raise InputError(
+                f"{quoted(item)} in the schedule of {name} is not a value, a hold or a ramp. "
+                "Write 0.9, or 0.9@10 for 10 generations, or 0.9..0.5:20 for a ramp of 20 values."
+            )
+        if len(values) + count > MAX_GENERATIONS:
+            raise LimitError(
+                f"the schedule of {name} is past the limit of {MAX_GENERATIONS:,} generations. "
+                "Shorten it."
+            )
+        values += (
+            spaced(exact(ends[0], name), exact(ends[1], name), count) if ends else [value] * count
+        )
+    return values
 
 
 def load_model(name: str, settings: Iterable[str] | Mapping[str, Any] | None = None) -> Description:
@@ -34,11 +95,8 @@ def find_model(name: str) -> Description | type[Description]:
 
     if name.lower() in MODELS:
         return MODELS[name.lower()]
-    if name.endswith(".py"):
-        return _from_file(Path(name), None)
-    path, colon, variable = name.rpartition(":")
-    if colon and path.endswith(".py"):
-        return _from_file(Path(path), variable)
+    if match := re.fullmatch(r"(.*\.py)(?::([^:]*))?", name):
+        return _from_file(Path(match[1]), match[2])
     if "=" in name:
         raise InputError(
             f"{quoted(name)} is a setting, and the model comes first. Put one before it, "
@@ -51,16 +109,12 @@ def _from_file(path: Path, variable: str | None) -> Description | type[Descripti
     from analytic.models.description import Description
 
     defined = _run(path.expanduser())
-    models = {
-        name: value
-        for name, value in defined.items()
-        if isinstance(value, Description)
-        or (
-            isinstance(value, type)
-            and issubclass(value, Description)
-            and value.__module__ == defined["__name__"]
-        )
-    }
+
+    def is_own_kind(value: Any) -> bool:
+        is_kind = isinstance(value, type) and issubclass(value, Description)
+        return is_kind and value.__module__ == defined["__name__"]
+
+    models = {n: v for n, v in defined.items() if isinstance(v, Description) or is_own_kind(v)}
     if not models:
         raise InputError(f"{path} defines no model. Add one, as in mine = an.Model(...).")
     if variable is None and len(models) == 1:

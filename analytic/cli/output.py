@@ -1,7 +1,5 @@
 """Writes a result to the terminal, a pipe or a file, in the format that the options choose."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import inspect
@@ -12,25 +10,26 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NoReturn, TextIO, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
 import typer
 
-from analytic.cli.options import Format, FormatOption, Output, Standalone, Symbols, assignments
+from analytic.cli.loading import assignments
+from analytic.cli.options import choice, option
 from analytic.errors import InputError, listing, quoted
 from numeric.files import check_writable, unwritable, whole_file
 
 if TYPE_CHECKING:
     from analytic.results.result import Result
 
-_BY_ENDING = {
-    ".csv": Format.csv,
-    ".tsv": Format.tsv,
-    ".json": Format.json,
-    ".tex": Format.latex,
-    ".md": Format.markdown,
-    ".txt": Format.table,
+Format = Literal["table", "json", "csv", "tsv", "markdown", "latex"]
+_BY_ENDING: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".json": "json",
+    ".tex": "latex",
+    ".md": "markdown",
+    ".txt": "table",
 }
 #: Endings that promise no more than text.
 _PLAIN = ("", ".dat", ".log", ".out", ".text")
@@ -39,17 +38,25 @@ _FOREIGN = re.compile(
     r"\.(xls[xmb]?|od[st]|numbers|docx?|rtf|html?|xml|pdf|png|svg|eps|jpe?g|np[yz]|pkl|pickle|mat"
     r"|h5|hdf5?|nc|parquet|feather|arrow|rds|rda|rdata|sav|dta|db|sqlite3?|zip|gz|bz2|xz|zst)"
 )
-DELIMITERS = {Format.csv: ",", Format.tsv: "\t"}
+DELIMITERS: dict[Format | None, str] = {"csv": ",", "tsv": "\t"}
 
 
 @dataclass
 class Destination:
     """Where a result goes, and how. Making one checks the options, before any work starts."""
 
-    format: FormatOption = None
-    output: Output = None
-    standalone: Standalone = False
-    symbol: Symbols = None
+    format: Annotated[
+        Format | None, choice("By default table, or what the name of the output file says.")
+    ] = None
+    output: Annotated[
+        Path | None, option("FILE", "Write this file, whole or not at all.", "--output", "-o")
+    ] = None
+    standalone: Annotated[
+        bool, typer.Option("--standalone", help="Write a whole LaTeX document.")
+    ] = False
+    symbol: Annotated[
+        list[str] | None, option("NAME=LATEX", "Rename a symbol in LaTeX. Repeatable.")
+    ] = None
     #: Whether the command gives arrays, which an NPZ file can hold.
     has_arrays: bool = False
 
@@ -60,10 +67,10 @@ class Destination:
         if self.output is not None:
             check_writable(self.output)
             self.format = self._format_of(self.output)
-        self.format = self.format or (Format.latex if self.standalone else Format.table)
-        if self.standalone and self.format != Format.latex:
+        self.format = self.format or ("latex" if self.standalone else "table")
+        if self.standalone and self.format != "latex":
             raise InputError(f"--standalone is for LaTeX, not {self.format}. Use --format latex.")
-        if self.symbols and self.format in (Format.table, Format.markdown):
+        if self.symbols and self.format in ("table", "markdown"):
             raise InputError("--symbol renames symbols in LaTeX only. Add --format latex.")
 
     @property
@@ -95,19 +102,19 @@ class Destination:
         into a pipe may well be saved."""
         return self.output is None and sys.stdout.isatty()
 
-    def render(self, result: Result) -> str:
-        if self.format == Format.json or self.format in DELIMITERS:
+    def render(self, result: "Result") -> str:
+        if self.format == "json" or self.format in DELIMITERS:
             from analytic.export.data import to_csv, to_json
 
-            if self.format == Format.json:
+            if self.format == "json":
                 return to_json(result, symbols=self.symbols)
             return to_csv(result, symbols=self.symbols, delimiter=DELIMITERS[self.format])
         document = result.document() if self.is_screen else result.unabridged()
-        if self.format == Format.latex:
+        if self.format == "latex":
             from analytic.export.tex import latex
 
             return latex(document, standalone=self.standalone, symbols=self.symbols) + "\n"
-        if self.format == Format.markdown:
+        if self.format == "markdown":
             from analytic.export.markdown import to_markdown
 
             return to_markdown(document) + "\n"
@@ -136,23 +143,15 @@ class Destination:
                 raise unwritable("standard output", error.strerror) from None
 
 
-def emit(result: Result, destination: Destination) -> NoReturn:
-    """Print or save `result`, and exit with its status."""
-    text = destination.render(result)
-    with destination.opened() as stream:
-        stream.write(text)
-    raise typer.Exit(result.exit_status)
-
-
-def printed(command: Callable[..., Result | None]) -> Callable[..., None]:
-    """Give a command --format, -o, --standalone and --symbol, and emit the result that it returns.
+def printed(command: Callable[..., "Result | None"]) -> Callable[..., None]:
+    """Give a command --format, -o, --standalone and --symbol, and write the result that it returns.
 
     A command with a parameter `destination` gives arrays, and receives the options. It returns None
     if it has written its own output.
     """
     own = dict(inspect.signature(command).parameters)
     wants_destination = own.pop("destination", None) is not None
-    shared = dict(inspect.signature(Destination, eval_str=True).parameters)
+    shared = dict(inspect.signature(Destination).parameters)
     del shared["has_arrays"]
 
     @functools.wraps(command)
@@ -163,20 +162,13 @@ def printed(command: Callable[..., Result | None]) -> Callable[..., None]:
             arguments["destination"] = destination
         result = command(**arguments)
         if result is not None:
-            emit(result, destination)
+            text = destination.render(result)
+            with destination.opened() as stream:
+                stream.write(text)
+            raise typer.Exit(result.exit_status)
 
-    # Only the options' types are evaluated: the others name modules that are not loaded yet.
-    scope = command.__globals__
-    parameters = [
-        p.replace(kind=p.KEYWORD_ONLY, annotation=_evaluated(p.annotation, scope))
-        for p in (*own.values(), *shared.values())
-    ]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *shared.values())]
     del emitting.__wrapped__
     emitting.__annotations__ = {p.name: p.annotation for p in parameters}
     vars(emitting)["__signature__"] = inspect.Signature(parameters)
     return emitting
-
-
-def _evaluated(annotation: Any, scope: dict[str, Any]) -> Any:
-    holder = SimpleNamespace(__annotations__={"it": annotation})
-    return get_type_hints(holder, scope, include_extras=True)["it"]

@@ -1,7 +1,5 @@
 """From rows of grammar, sentence, parameters and weight to a checked table of languages."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,12 +8,13 @@ from fractions import Fraction
 from typing import Any, NoReturn, Self
 
 from analytic.errors import InputError, quoted
-from analytic.models.languages import MAX_GRAMMARS, Languages
+from analytic.models.languages import Languages
 from analytic.models.parse import exact, flag, shown
 from analytic.tables.cells import MISSING, as_cell, as_text
 from analytic.tables.columns import Columns
 from analytic.tables.reading import DataTable, read_table
 
+MAX_GRAMMARS = 4_096
 _REQUIRED, _OPTIONAL = ("grammar", "sentence"), ("parameters", "weight")
 #: The settings that say how a table is read, with their defaults.
 READING_OPTIONS: Mapping[str, Any] = {

@@ -18,7 +18,6 @@ from analytic.models.expression import ZERO, Expr, Number
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-MAX_GRAMMARS = 4_096
 #: The most grammars × utterance types that a dense array may hold.
 MAX_CELLS = 50_000_000
 
@@ -48,17 +47,12 @@ class Languages(Sequence[Sequence[Expr]]):
         settings: Mapping[str, str] | None = None,
         label: str | None = None,
     ) -> Languages:
-        """From the weight of each sentence in each grammar."""
+        """From the weight of each sentence in each grammar, as `language_rows` has checked them."""
         count = len(sentences)
         if count < 2:
             raise InputError(
                 f"{label or 'languages'} has {count} grammar{'' if count else 's'}, so there is "
                 "nothing to choose between. List two or more."
-            )
-        if count > MAX_GRAMMARS:
-            raise LimitError(
-                f"{label or 'languages'} has {count:,} grammars, past the limit of "
-                f"{MAX_GRAMMARS:,}. Fix some parameters, and leave out the other grammars."
             )
         parsers: dict[str, int] = {}
         for index, language in enumerate(sentences.values()):
@@ -68,7 +62,7 @@ class Languages(Sequence[Sequence[Expr]]):
         # Sorted, so that the order of a grammar's sentences leaves no trace.
         places = {mask: place for place, mask in enumerate(sorted(set(parsers.values())))}
         type_of = {sentence: places[mask] for sentence, mask in parsers.items()}
-        rows = [_by_type(name, language, type_of) for name, language in sentences.items()]
+        rows = [_by_type(language, type_of) for language in sentences.values()]
         return cls(
             grammars=tuple(sentences),
             settings=None if settings is None else tuple(settings[name] for name in sentences),
@@ -146,7 +140,7 @@ class Languages(Sequence[Sequence[Expr]]):
 
 
 def _by_type(
-    name: str, language: Mapping[str, Fraction | int], type_of: Mapping[str, int]
+    language: Mapping[str, Fraction | int], type_of: Mapping[str, int]
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The types that a grammar parses, and their weights in lowest whole terms."""
     scale = math.lcm(*{weight.denominator for weight in language.values()})
@@ -155,9 +149,5 @@ def _by_type(
         kind = type_of[sentence]
         totals[kind] = totals.get(kind, 0) + weight.numerator * (scale // weight.denominator)
     common = math.gcd(*totals.values())
-    if totals and not common:
-        raise InputError(
-            f"the grammar {quoted(name)} says nothing. Give it a sentence with a weight above 0."
-        )
     parsed = tuple(sorted(totals))
     return parsed, tuple(totals[kind] // common for kind in parsed)

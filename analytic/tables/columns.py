@@ -1,7 +1,5 @@
 """Which columns a table should have, and what becomes of the others."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

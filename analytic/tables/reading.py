@@ -1,7 +1,5 @@
 """`read_table`: from rows of any origin to named columns, with nothing dropped in silence."""
 
-from __future__ import annotations
-
 import os
 import re
 from array import array

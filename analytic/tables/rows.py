@@ -4,8 +4,6 @@ They come from a text file, as spreadsheets and people save it, or from Python d
 for rows, a mapping of columns, or a data frame.
 """
 
-from __future__ import annotations
-
 import csv
 import os
 import re
@@ -201,11 +199,9 @@ def _frame_columns(frame: Any) -> tuple[list[Any], list[Iterable[Any]]]:
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
     if hasattr(frame, "items"):
         pairs = list(frame.items())
-    elif hasattr(frame, "__getitem__"):
+    else:
         names = frame.columns if hasattr(frame, "columns") else frame.dtype.names
         pairs = [(name, frame[name]) for name in names]
-    else:
-        pairs = [(name, [row[name] for row in frame.to_dict("records")]) for name in frame.columns]
     return [heading for heading, _ in pairs], [column for _, column in pairs]
 
 

@@ -4,8 +4,6 @@ With the projector E of each eigenvalue λ, T^m = Σ_λ Σ_k binomial(m, k) λ^(
 stays below the multiplicity of λ.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

@@ -3,8 +3,6 @@
 Nothing here subtracts, so a ball is an exact zero just where the true value is zero.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Stationary laws, absorption and powers in exact rationals. None means that they are too long."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce

@@ -12,8 +12,6 @@ in A and e with positive coefficients and degree at most n. So relative errors o
 change it by a factor of at most ((1 + ε)/(1 - ε))^n, which `_blur` puts back.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 

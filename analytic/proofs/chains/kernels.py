@@ -3,8 +3,6 @@
 A kernel always gives its entries as balls, and as fractions too where those are short enough.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

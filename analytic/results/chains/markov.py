@@ -1,7 +1,5 @@
 """`MarkovChain`, and what each of the three chains of a model says beyond any other chain."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A chain as the fields of its JSON object, as the rows of its CSV file, and as a document."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any

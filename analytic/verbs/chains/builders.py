@@ -1,7 +1,5 @@
 """The three Markov chains of a model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from operator import mul

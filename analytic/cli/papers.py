@@ -1,49 +1,36 @@
-"""The command that draws pictures."""
+"""The commands that write a file for a paper: a picture, or a report."""
 
 from __future__ import annotations
 
-from enum import StrEnum
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import analytic
-from analytic.cli.exact import ChainKind
-from analytic.cli.loading import load_model
-from analytic.cli.options import ModelName, Settings
-from analytic.cli.schedules import read_schedules
+from analytic import progress
+from analytic.cli.loading import load_model, read_schedules
+from analytic.cli.options import ChainKind, Digits, ModelName, Settings, choice, option
 from analytic.errors import InputError, listing, quoted
+from numeric.files import check_writable
 
 if TYPE_CHECKING:
     from analytic.models.description import Description
     from analytic.plot.data.ranges import Axis
 
 
-class Picture(StrEnum):
-    cobweb = "cobweb"
-    orbits = "orbits"
-    bifurcations = "bifurcations"
-    regimes = "regimes"
-    basins = "basins"
-    shares = "shares"
-    chain = "chain"
-
-
+Picture = Literal["cobweb", "orbits", "bifurcations", "regimes", "basins", "shares", "chain"]
 #: The options that each kind reads.
-_OPTIONS = {
-    Picture.cobweb: ("start", "generations"),
-    Picture.orbits: ("start", "generations", "schedule", "scale"),
-    Picture.bifurcations: ("vary", "floats"),
-    Picture.regimes: ("vary", "floats"),
-    Picture.basins: ("vary", "corners"),
-    Picture.shares: ("start", "generations", "scale"),
-    Picture.chain: ("of", "at", "size"),
+_OPTIONS: dict[Picture, tuple[str, ...]] = {
+    "cobweb": ("start", "generations"),
+    "orbits": ("start", "generations", "schedule", "scale"),
+    "bifurcations": ("vary", "floats"),
+    "regimes": ("vary", "floats"),
+    "basins": ("vary", "corners"),
+    "shares": ("start", "generations", "scale"),
+    "chain": ("of", "at", "size"),
 }
-
-
-def _option(metavar: str, words: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=words)
 
 
 def plot(
@@ -51,45 +38,42 @@ def plot(
     settings: Settings = None,
     *,
     output: Annotated[
-        Path, _option("FILE", "A .pdf, .svg or .png file, whole or not at all.", "--output", "-o")
+        Path, option("FILE", "A .pdf, .svg or .png file, whole or not at all.", "--output", "-o")
     ],
     kind: Annotated[
         Picture | None,
-        typer.Option(
-            case_sensitive=False,
-            help="By default what the other options suggest, and else cobweb, or with many "
-            "grammars shares.",
+        choice(
+            "By default what the other options suggest, and else cobweb, or with many "
+            "grammars shares."
         ),
     ] = None,
     vary: Annotated[
         list[str] | None,
-        _option(
+        option(
             "NAME[=VALUES]",
             "An axis: p, a range p=0.5..1, or values as for sweep. One gives bifurcations, and "
             "two give regimes.",
         ),
     ] = None,
     start: Annotated[
-        list[str] | None, _option("SHARES", "Where orbits start, as for sweep. Repeatable.")
+        list[str] | None, option("SHARES", "Where orbits start, as for sweep. Repeatable.")
     ] = None,
-    generations: Annotated[int | None, _option("N", "How long orbits are. By default 20.")] = None,
+    generations: Annotated[int | None, option("N", "How long orbits are. By default 20.")] = None,
     schedule: Annotated[
-        list[str] | None, _option("NAME=VALUES", "A value for each generation, as for orbit.")
+        list[str] | None, option("NAME=VALUES", "A value for each generation, as for orbit.")
     ] = None,
-    scale: Annotated[str | None, _option("sqrt|linear", "Of shares and orbits.")] = None,
+    scale: Annotated[str | None, option("sqrt|linear", "Of shares and orbits.")] = None,
     corners: Annotated[
-        str | None, _option("A,B,C", "The three grammars whose mixtures are the basins' starts.")
+        str | None, option("A,B,C", "The three grammars whose mixtures are the basins' starts.")
     ] = None,
-    of: Annotated[
-        ChainKind | None, typer.Option("--of", case_sensitive=False, help="Which chain.")
-    ] = None,
-    at: Annotated[str | None, _option("SHARE", "What the learner of a chain hears.")] = None,
-    size: Annotated[int | None, _option("N", "The speakers in a population chain.")] = None,
+    of: Annotated[ChainKind | None, choice("Which chain.")] = None,
+    at: Annotated[str | None, option("SHARE", "What the learner of a chain hears.")] = None,
+    size: Annotated[int | None, option("N", "The speakers in a population chain.")] = None,
     floats: Annotated[
         bool, typer.Option("--floats", help="Leave out the exact thresholds, to save time.")
     ] = False,
-    title: Annotated[str | None, _option("TEXT", "A title, as plain text.")] = None,
-    inches: Annotated[str | None, _option("WxH", "The size. By default 5x4.2.")] = None,
+    title: Annotated[str | None, option("TEXT", "A title, as plain text.")] = None,
+    inches: Annotated[str | None, option("WxH", "The size. By default 5x4.2.")] = None,
     legend: Annotated[bool, typer.Option(help="Whether to draw the legend.")] = True,
 ) -> None:
     """A picture for a paper: cobweb, orbits, bifurcations, regimes, basins, shares or chain.
@@ -103,7 +87,6 @@ def plot(
       langdyn plot gibson-wexler --at SVO-V2 -o chain.pdf
     """
     from analytic.plot import files, style
-    from numeric.files import check_writable
 
     options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
     options |= {"schedule": schedule, "scale": scale, "corners": corners, "floats": floats or None}
@@ -116,7 +99,7 @@ def plot(
     axes = _axes(loaded, vary or [])
     chosen = kind or _suggested(loaded, given, len(axes))
     for name in (name for name in given if name not in _OPTIONS[chosen]):
-        kinds = listing((each for each in Picture if name in _OPTIONS[each]), "or")
+        kinds = listing((each for each in _OPTIONS if name in _OPTIONS[each]), "or")
         raise InputError(f"--{name} is for --kind {kinds}, not {chosen}. Leave it out.")
 
     def draw(ax: Any) -> None:
@@ -159,14 +142,15 @@ def _axes(model: Description, vary: list[str]) -> list[Axis]:
 
 def _suggested(model: Description, given: dict[str, Any], axes: int) -> Picture:
     if axes:
-        return Picture.bifurcations if axes == 1 else Picture.regimes
-    for kind, names in ((Picture.chain, _OPTIONS[Picture.chain]), (Picture.basins, ["corners"])):
-        if given.keys() & set(names):
-            return kind
+        return "bifurcations" if axes == 1 else "regimes"
+    if given.keys() & _OPTIONS["chain"]:
+        return "chain"
+    if "corners" in given:
+        return "basins"
     is_many = len(model.grammars) > 2
     if "schedule" in given or (is_many and "generations" in given):
-        return Picture.orbits
-    return Picture.shares if is_many else Picture.cobweb
+        return "orbits"
+    return "shares" if is_many else "cobweb"
 
 
 def _arguments(
@@ -175,12 +159,10 @@ def _arguments(
     """The keywords of the function that draws this kind."""
     from analytic.cli._grids import read_shares
 
-    if kind == Picture.chain:
+    if kind == "chain":
         return given
     arguments = {name: value for name, value in given.items() if name in ("generations", "scale")}
-    names = {Picture.bifurcations: ["parameter"], Picture.regimes: ["first", "second"]}.get(
-        kind, ["vary"]
-    )
+    names = {"bifurcations": ["parameter"], "regimes": ["first", "second"]}.get(kind, ["vary"])
     if len(axes) > len(names):
         raise InputError(f"--vary names {len(axes)} parameters, too many for {kind}. Use fewer.")
     arguments |= dict(zip(names, axes, strict=False))
@@ -197,3 +179,34 @@ def _arguments(
     elif texts:
         arguments["start"] = texts[0]
     return arguments
+
+
+def report(
+    model: ModelName,
+    settings: Settings = None,
+    output: Annotated[Path, option("FILE", "A .pdf, .tex or .md file.", "--output", "-o")] = Path(
+        "report.pdf"
+    ),
+    digits: Digits = 12,
+    timeout: Annotated[float, option("SECONDS", "The time that each part may take.")] = 30,
+) -> None:
+    """A paper's appendix: the model, its map, fixed points, bifurcations and figures.
+
+    A part that is too costly or undecided says so, and the rest is still written. A PDF needs
+    pdflatex. The figures of a .tex or .md file are saved beside it.
+
+    \b
+    Example:
+      langdyn report bayes prior=0.6 noise=0.05 K=3 -o report.md
+    """
+    written = analytic.report(
+        load_model(model, settings),
+        output,
+        digits=digits,
+        timeout=timeout,
+        typed=[model, *(settings or ())],
+        progress=progress.report,
+    )
+    for part in written.shortfalls:
+        print(f"{part.name}: {part.status}.", file=sys.stderr)
+    raise typer.Exit(written.exit_status)
