@@ -1,12 +1,10 @@
 """The maps of one model on a grid of parameter values, and how a model hands them over."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -73,12 +71,7 @@ class Family:
     def invalid(self) -> Mask:
         return np.asarray(self._directory[0] < 0)
 
-    @property
-    def cost(self) -> float:
-        """About how many microseconds the dearest map takes, for one of many evaluations."""
-        return max((piece.kernel.cost for piece in self.pieces), default=1.0)
-
-    def affordable(self) -> Family:
+    def affordable(self) -> Self:
         """This family, with every piece that is too large to evaluate made invalid."""
         even = np.full((1, len(self.grammars)), 1 / len(self.grammars))
         kept = []
@@ -91,7 +84,7 @@ class Family:
                 reasons |= dict.fromkeys(piece.points.tolist(), str(error))
         return replace(self, pieces=kept, fault=lambda p: reasons.get(p) or self.fault(p))
 
-    def require_valid(self) -> Family:
+    def require_valid(self) -> Self:
         if self.invalid.any():
             raise InputError(self.fault(int(self.invalid.argmax())))
         return self
@@ -133,12 +126,12 @@ class Rows(NamedTuple):
     states: Floats
 
     @classmethod
-    def of(cls, model: Lowerable, shares: Any, parameters: Mapping[str, Any]) -> Rows:
+    def of(cls, model: Lowerable, shares: Any, parameters: Mapping[str, Any]) -> Self:
         family = checked(model).lower(**parameters).require_valid()
         return cls.on(family, family.shape, shares)
 
     @classmethod
-    def on(cls, family: Family, grid: tuple[int, ...], shares: Any) -> Rows:
+    def on(cls, family: Family, grid: tuple[int, ...], shares: Any) -> Self:
         states, count = require_states(read_states(shares, family.grammars)), len(family.grammars)
         shape = broadcast_shape({"the shares": states.shape[:-1], "the parameters": grid})
         points = np.broadcast_to(np.arange(np.prod(grid, dtype=int)).reshape(grid), shape).ravel()

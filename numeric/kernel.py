@@ -7,8 +7,6 @@ column for every grammar. In each method, `at[i]` is the point whose map applies
 `line.kernel` serves two grammars, and `simplex.kernel` more. Lowering chooses between them.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
@@ -36,16 +34,16 @@ class Found(NamedTuple):
     widths: Floats
 
     @classmethod
-    def joined(cls, runs: Iterable[Found]) -> Found:
+    def joined(cls, runs: Iterable[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*runs, strict=True)))
 
-    def take(self, points: Ints) -> Found:
+    def take(self, points: Ints) -> Self:
         """The same for these parameter points, which may repeat."""
         counts, firsts = self.counts[points], (np.cumsum(self.counts) - self.counts)[points]
         listed = np.arange(counts.sum()) + np.repeat(firsts + counts - np.cumsum(counts), counts)
         lists = self.states, self.multipliers, self.stability, self.widths
         columns: list[Any] = [column[listed] for column in lists]
-        return Found(self.status[points], self.continuum[points], counts, *columns)
+        return type(self)(self.status[points], self.continuum[points], counts, *columns)
 
 
 class Goal(NamedTuple):
@@ -58,7 +56,7 @@ class Goal(NamedTuple):
 
 
 class Kernel(ABC):
-    """Paths leave out the last share where there are only two, as `Stepper.trace` does."""
+    """Each kind of state has a kernel. With two grammars, its paths keep only the first share."""
 
     @property
     @abstractmethod

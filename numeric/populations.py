@@ -87,7 +87,7 @@ def simulate(
 
 
 def read_seed(seed: int | None) -> int:
-    """A fresh seed is short enough to type."""
+    """The user's seed, or a fresh one that is short enough to type."""
     if seed is None:
         return int(np.random.default_rng().integers(1 << 48))
     return read_count("seed", seed, 0, 1 << 256)

@@ -1,12 +1,10 @@
 """`sweep`: limits, orbits or fixed points over a grid of parameter values, a chunk at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +42,7 @@ class Grid:
     exact: Starts
 
     @classmethod
-    def of(cls, model: Lowerable, vary: Mapping[str, Any], start: Any) -> Grid:
+    def of(cls, model: Lowerable, vary: Mapping[str, Any], start: Any) -> Self:
         if not isinstance(vary, Mapping):
             raise InputError(
                 f"vary={vary!r} is no mapping. Use one such as vary={{'p': [0.1, 0.2]}}."
@@ -95,7 +93,8 @@ class Grid:
     def chunk(self, evaluations: int, width: int = _SOLVING) -> int:
         """How many rows to take at once, if each needs so many evaluations and numbers."""
         probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
-        rows = _CHUNK_TIME / (self.lowering(probes)().cost * max(evaluations, 1))
+        cost = max((piece.kernel.cost for piece in self.lowering(probes)().pieces), default=1.0)
+        rows = _CHUNK_TIME / (cost * max(evaluations, 1))
         most = 2 * _CHUNK_ROWS // len(self.model.grammars) * 16 // max(width, 16)
         return int(max(1, min(max(rows, 64), most)))
 

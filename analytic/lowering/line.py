@@ -24,10 +24,9 @@ from analytic.models.polynomials import quotient, rationalised
 from analytic.models.typed_map import Map
 from numeric.agents import OnlineAgents, TallyAgents
 from numeric.curves import rules
-from numeric.curves.jumps import Jump
 from numeric.curves.online import Automaton, Switching
 from numeric.curves.polynomial import Polynomial, Typed, sign_on_unit_interval
-from numeric.curves.tally import Tally
+from numeric.curves.tally import Jump, Tally
 from numeric.doubled import rounded
 from numeric.family import Piece
 from numeric.line.kernel import LineKernel

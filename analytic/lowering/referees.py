@@ -26,7 +26,7 @@ from analytic.lowering.grid import ModelGrid
 from analytic.models.expression import Expr, Number
 from analytic.models.polynomials import rationalised, univariate
 from numeric.curves.curve import Leg
-from numeric.curves.jumps import Jump
+from numeric.curves.tally import Jump
 from numeric.protocols import Floats, Ints
 
 #: The longest sums that are multiplied out: to find one value, and to refute the identity.

@@ -33,10 +33,6 @@ class Cut:
             np.where(side == 0, self.tie[at, 1], side < 0),
         )
 
-    def allows(self, grammar: int, at: Ints, places: Ints) -> Mask:
-        """Whether the grammar's chance is above zero, however slightly."""
-        return self.chances(at, places)[grammar] > 0
-
 
 @dataclass(frozen=True)
 class Odds:
@@ -57,9 +53,6 @@ class Odds:
         odds *= likely
         return np.where(logit > 0, likely, odds), np.where(logit > 0, odds, likely)
 
-    def allows(self, grammar: int, at: Ints, places: Ints) -> Mask:
-        return np.asarray(self.logit(at, places) != (np.inf if grammar else -np.inf))
-
 
 @dataclass(frozen=True)
 class Chances:
@@ -69,9 +62,6 @@ class Chances:
 
     def chances(self, at: Ints, places: Ints) -> Pair:
         return self.table[at, 0, places], self.table[at, 1, places]
-
-    def allows(self, grammar: int, at: Ints, places: Ints) -> Mask:
-        return np.asarray(self.table[at, grammar, places] > 0)
 
 
 Rule = Cut | Odds | Chances

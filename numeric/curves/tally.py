@@ -1,12 +1,14 @@
 """Tally learners: f is the mean of the rule over the total of K steps.
 
 Where no shorter sum serves, the law of the total is found by convolution. Every term is positive.
+At K=inf the learner goes by the sign of the drift of its total past the cut, so its map can jump.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,7 +21,9 @@ from numeric.curves.rules import Chances, Cut, Odds, Rule, cut_means, odds_means
 from numeric.doubled import ROUNDING
 from numeric.errors import LimitError
 from numeric.iteration import blocks
+from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Ints, Mask
+from numeric.reading import meant
 
 MAX_TOTALS = 500_000
 #: Chances are held at this multiple, so that none that matters is subnormal.
@@ -139,7 +143,11 @@ class Tally(Curve):
 
     def leaks(self, at: Ints, end: int) -> Mask:
         heard = (self.first if end else self.second)[at] > 0
-        repeated = self.rule.allows(end, at[:, None], self.K * self.steps)
+        # After K equal steps, a logistic rule's chance can be above zero and yet underflow.
+        if isinstance(self.rule, Odds):
+            repeated = self.rule.logit(at[:, None], self.K * self.steps) != (-np.inf, np.inf)[end]
+        else:
+            repeated = self.rule.chances(at[:, None], self.K * self.steps)[end] > 0
         return np.asarray((heard & repeated).any(axis=1) | super().leaks(at, end))
 
     def is_identity(self, point: int) -> bool:
@@ -257,3 +265,49 @@ class TaughtTally(Tally):
         for _ in range(self.teachers):
             laws.append(laws[-1].plus(one))
         return laws
+
+
+@dataclass(frozen=True)
+class Jump(Curve):
+    """The map of a tally learner at K=inf has finitely many values.
+
+    `levels[point, i]` holds f and 1 - f: for i = 0 where `gap` is negative, for i = 1 where it is
+    positive, and for i = 2, 3 and 4 where it is zero at x = 0, inside and at x = 1.
+    """
+
+    #: Linear in x.
+    gap: Program
+    inputs: Inputs
+    levels: Floats
+
+    @property
+    def rising(self) -> Mask:
+        return np.zeros(len(self.levels), bool)
+
+    def image(self, point: int, share: Fraction) -> Fraction:
+        x = np.array([share])
+        f, g = (level.item() for level in self.values(np.array([point]), x, 1 - x))
+        return meant(f) if f <= g else 1 - meant(g)
+
+    def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
+        side = self._side(at, x)
+        if (high := (y > 0) & (y < 1e-12)).any():  # x has lost these digits.
+            side[high] = self._side(at[high], 1 - np.array([*map(meant, y[high].tolist())]))
+        f, g = self._level(at, side, 3 - (x == 0) + (y == 0)).T
+        return f, g
+
+    def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        own, on_jump = self.values(at, x, y)[0], self._side(at, x) == 0
+        left, right = (self._level(at, self._side(at, x * 0 + end), 3)[:, 0] for end in (0, 1))
+        return np.where(on_jump & ((x > 0) & (left != own) | (y > 0) & (right != own)), np.nan, 0)
+
+    def is_beside_jump(self, point: int, x: float) -> bool:
+        """Whether a share that rounds to x could be on either side of the jump."""
+        sides = self._side(np.full(2, point), x + np.array([-1e-14, 1e-14]))
+        return bool(sides[0] != sides[1])
+
+    def _side(self, at: Ints, x: Floats) -> Floats:
+        return np.sign(self.inputs.take(at, x=x).run(self.gap))
+
+    def _level(self, at: Ints, side: Floats, even: Ints | int) -> Floats:
+        return self.levels[at, np.where(side == 0, even, side > 0)]

@@ -1,14 +1,13 @@
 """The kernel of two grammars. It checks each orbit of a `Curve` against rounding."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from numeric.curves.curve import Curve, Leg
-from numeric.curves.jumps import Jump
+from numeric.curves.tally import Jump
 from numeric.iteration import step_rows
 from numeric.kernel import Found, Goal, Kernel
 from numeric.line.roots import classify, find_roots
@@ -71,10 +70,7 @@ class LineKernel(Kernel):
 
     @classmethod
     def scheduled(
-        cls,
-        stages: Sequence[Sequence[tuple[LineKernel, Ints, Ints]]],
-        states: Floats,
-        exact: Starts,
+        cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
     ) -> tuple[Floats, Mask]:
         """Each orbit is held between two others, as in `CurveStepper.blurs`."""
         path, lost = np.empty((len(stages) + 1, len(states), 1)), np.zeros(len(states), int)

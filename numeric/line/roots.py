@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numeric.curves.curve import Curve, Pair
-from numeric.curves.jumps import Jump
+from numeric.curves.tally import Jump
 from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 

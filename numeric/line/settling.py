@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.curves.curve import FLOOR, Curve, Leg
-from numeric.curves.jumps import Jump
+from numeric.curves.tally import Jump
 from numeric.iteration import MAX_PERIOD, STILL
 from numeric.line.roots import Roots, find_roots, log_odds
 from numeric.line.stepping import CurveStepper, exact_cycle, followed, on_fixed_end
@@ -318,7 +318,7 @@ class _Orbits:
 
 
 def _difference(one: Floats, other: Floats) -> Floats:
-    """It is taken on the side of the nearer end, which has the digits."""
+    """The distance between states, taken on the side of the nearer end, which has the digits."""
     return np.abs(np.where(one[:, 0] < 0.5, one[:, 0] - other[:, 0], one[:, 1] - other[:, 1]))
 
 

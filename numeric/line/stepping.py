@@ -11,7 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from numeric.curves.curve import BLUR, FLOOR, SKEW, SLOW, TINY, Curve, Leg
-from numeric.curves.jumps import Jump
+from numeric.curves.tally import Jump
 from numeric.iteration import Stepper, step_rows
 from numeric.protocols import Floats, Ints, Mask
 from numeric.shares import Starts

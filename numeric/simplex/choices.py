@@ -136,7 +136,7 @@ class Split(Protocol):
 
 
 class Listed:
-    """A row for each count vector. That of a MAP learner is sparse."""
+    """This tabulates the choice at each count vector. The table of a MAP learner is sparse."""
 
     def __init__(self, layout: Layout, rule: Bayesian | Tabled, grammars: int) -> None:
         self.layout = layout
@@ -212,7 +212,7 @@ def _contracted(
 
 
 def _work(first: Floats, second: Floats) -> int:
-    """Of `_contracted`. A pass over an array costs about eight multiplications in a product."""
+    """The multiplications in `_contracted`. A pass over an array costs about eight an entry."""
     (kinds, length), (others, other_length) = first.shape, second.shape
     return int(kinds * (other_length * (length + others) + 8 * (length + other_length)))
 

@@ -1,9 +1,8 @@
 """The kernel of many grammars. The map at each parameter point is built when it is first used."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from numeric.simplex.search import search
 
 @dataclass(frozen=True)
 class SimplexKernel(Kernel):
-    """It also serves as the real `Learners` behind its maps."""
+    """This kernel holds a `FloatMap` for each point, and also serves as its real `Learners`."""
 
     K: int
     teachers: int | None
@@ -68,10 +67,7 @@ class SimplexKernel(Kernel):
 
     @classmethod
     def scheduled(
-        cls,
-        stages: Sequence[Sequence[tuple[SimplexKernel, Ints, Ints]]],
-        states: Floats,
-        exact: Starts,
+        cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
     ) -> tuple[Floats, Mask]:
         maps = (
             ((k.at(point), rows[own]) for k, rows, at in stage for point, own in k._each(at))

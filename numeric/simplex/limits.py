@@ -7,11 +7,9 @@ A limit is solved for, and accepted once the orbit is so near it that the map is
 and draws the orbit in. If the orbit has parted from its twin on the way, it is unresolved.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -58,7 +56,7 @@ class Pairs:
     _is_steady: bool = False
 
     @classmethod
-    def of(cls, dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Pairs:
+    def of(cls, dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Self:
         cells = dynamics.cells(starts) if cells is None else cells
         return cls(dynamics, starts, starts, cells, starts > 0, np.zeros(len(starts)))
 

@@ -47,7 +47,7 @@ class FloatMap(ABC):
 
     @abstractmethod
     def image(self, heard: Floats) -> Floats:
-        """F."""
+        """F at each row of channels."""
 
     @abstractmethod
     def partials(self, heard: Floats) -> Floats:
