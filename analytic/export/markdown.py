@@ -4,21 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from analytic.document import (
-    Block,
-    Document,
-    Equation,
-    Exact,
-    Figure,
-    Grid,
-    Heading,
-    Inline,
-    Link,
-    Math,
-    Notation,
-    Strong,
-    Verbatim,
-)
+import analytic.document as doc
 from analytic.export.mathematics import aligned, math_latex
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
@@ -30,47 +16,47 @@ _SAFE_MATH = {
 }  # fmt: skip
 
 
-def to_markdown(document: Document, *, symbols: Mapping[str, str] | None = None) -> str:
+def to_markdown(document: doc.Document, *, symbols: Mapping[str, str] | None = None) -> str:
     """The document in Markdown. A figure is linked to the PNG file of its name."""
     table = symbol_table(document, symbols)
     return "\n\n".join(_block(block, table) for block in document.blocks)
 
 
-def _block(block: Block, table: Mapping[str, str]) -> str:
+def _block(block: doc.Block, table: Mapping[str, str]) -> str:
     match block:
-        case Heading():
+        case doc.Heading():
             return f"{'#' * block.level} {_inline(block.text, table)}"
-        case Equation():
+        case doc.Equation():
             return f"$$\n{_safe(aligned(block, table))}\n$$"
-        case Grid():
+        case doc.Grid():
             header, *rows = (
                 [_inline(cell, table) for cell in row] for row in (block.header, *block.rows)
             )
             lines = (header, ["---"] * len(header), *rows)
             cells = ([cell.replace("|", r"\|") for cell in line] for line in lines)
             return "\n".join(f"| {' | '.join(line)} |" for line in cells)
-        case Figure():
+        case doc.Figure():
             caption = _inline(block.caption, table)
             return f"![{_escaped(block.name)}]({quote(block.name)}.png)\n\n{caption}"
     # At the start of a line these would begin a list.
     return re.sub(r"^(\d*)([-+.)])(?= |$|-)", r"\1\\\2", _inline(block.text, table).strip())
 
 
-def _inline(inline: Inline, table: Mapping[str, str]) -> str:
+def _inline(inline: doc.Inline, table: Mapping[str, str]) -> str:
     match inline:
         case tuple():
             return "".join(_inline(atom, table) for atom in inline)
         case str():
             return _escaped(inline_text(inline))
-        case Strong():
+        case doc.Strong():
             return f"**{_inline(inline.text, table)}**"
-        case Link():
+        case doc.Link():
             return f"[{_inline(inline.text, table)}]({quote(inline.target, safe=':/#')})"
-        case Verbatim():
+        case doc.Verbatim():
             text = inline_text(inline)
             fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
             return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-        case Math() | Notation() | Exact():
+        case doc.Math() | doc.Notation() | doc.Exact():
             return f"${_safe(math_latex(inline, table)).strip()}$"
     return inline_text(inline)
 

@@ -11,22 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import analytic.document as doc
 from analytic.algebra.real import Real
-from analytic.document import (
-    Block,
-    Document,
-    Equation,
-    Exact,
-    Figure,
-    Grid,
-    Heading,
-    Inline,
-    Link,
-    Math,
-    Paragraph,
-    Strong,
-    Verbatim,
-)
 from analytic.errors import InputError
 from analytic.export.boxes import PAGE, Role, height, read, text_width
 from analytic.export.escape import escaped, typewritten
@@ -72,11 +58,12 @@ def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | 
     body, before = "", None
     for block in document.blocks:
         # A display is part of the paragraph around it. An empty line would add space.
-        joins = isinstance(block, Equation) and isinstance(before, Paragraph | Equation)
+        joins = isinstance(block, doc.Equation) and isinstance(before, doc.Paragraph | doc.Equation)
         body += ("\n" if joins else "\n\n") * bool(body) + _block(block, table)
         before = block
     kinds = {type(block) for block in document.blocks}
-    packages = ["amsmath", *["booktabs"] * (Grid in kinds), *["graphicx"] * (Figure in kinds)]
+    needs = {doc.Grid: "booktabs", doc.Figure: "graphicx"}
+    packages = ["amsmath", *(name for kind, name in needs.items() if kind in kinds)]
     preamble = rf"\usepackage{{{','.join(packages)}}}"
     if not standalone:
         return f"% Needs {preamble}\n{body}"
@@ -84,35 +71,35 @@ def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | 
     return "\n".join([*opening, r"\begin{document}", body, r"\end{document}"])
 
 
-def _as_document(thing: Any) -> Document:
+def _as_document(thing: Any) -> doc.Document:
     if isinstance(thing, Description):
         from analytic.verbs.formula import formula
 
         thing = formula(thing)
-    if isinstance(thing, Document):
+    if isinstance(thing, doc.Document):
         return thing
     if isinstance(thing, Result):
         return thing.document()
     if isinstance(thing, Real | Fraction | int) and not isinstance(thing, bool):
-        return Document([Equation(None, Exact(Real.of(thing)))])
+        return doc.Document([doc.Equation(None, doc.Exact(Real.of(thing)))])
     if isinstance(thing, Expr | bool) or hasattr(thing, "free_symbols"):
-        return Document([Equation(None, Math(thing))])
+        return doc.Document([doc.Equation(None, doc.Math(thing))])
     raise InputError(
         f"a {type(thing).__name__} has no LaTeX form. "
         "Give a result, a model, a Real or a SymPy expression."
     )
 
 
-def _block(block: Block, table: Mapping[str, str]) -> str:
+def _block(block: doc.Block, table: Mapping[str, str]) -> str:
     match block:
-        case Heading():
+        case doc.Heading():
             command = _SECTIONS[min(block.level, len(_SECTIONS)) - 1]
             return rf"\{command}*{{\raggedright {run(block.text, table, _HEADING_ROOM).latex}}}"
-        case Equation():
+        case doc.Equation():
             return display(block, table)
-        case Grid():
+        case doc.Grid():
             return booktabs(block, table)
-        case Figure():
+        case doc.Figure():
             size = r"width=0.85\linewidth,height=0.45\textheight,keepaspectratio"
             return "\n".join(
                 [
@@ -135,7 +122,7 @@ class Run(NamedTuple):
     height: float = 1
 
 
-def run(inline: Inline, table: Mapping[str, str], room: float) -> Run:
+def run(inline: doc.Inline, table: Mapping[str, str], room: float) -> Run:
     """`inline`, with places to break at in any part that is wider than `room`."""
     latex, total, widest, lines, word = "", 0.0, 0.0, 1.0, 0.0
     for part in _parts(inline, table, room):
@@ -153,14 +140,14 @@ _BREAK = Run("\\allowbreak{}", 0, 0)
 _CUT = Run("\\hspace{0pt}%\n", 0, 0)
 
 
-def _parts(atom: Inline, table: Mapping[str, str], room: float) -> Iterator[Run]:
+def _parts(atom: doc.Inline, table: Mapping[str, str], room: float) -> Iterator[Run]:
     if isinstance(atom, tuple):
         yield from (part for inner in atom for part in _parts(inner, table, room))
-    elif isinstance(atom, Strong):
+    elif isinstance(atom, doc.Strong):
         yield from _words(inline_text(atom), lambda word: rf"\textbf{{{escaped(word)}}}", room)
-    elif atom is None or isinstance(atom, str | bool | Verbatim | Link):
+    elif atom is None or isinstance(atom, str | bool | doc.Verbatim | doc.Link):
         yield from _words(
-            inline_text(atom), typewritten if isinstance(atom, Verbatim) else escaped, room
+            inline_text(atom), typewritten if isinstance(atom, doc.Verbatim) else escaped, room
         )
     else:
         yield from _formula(math_latex(atom, table), room)
@@ -192,7 +179,7 @@ def _formula(latex: str, room: float) -> Iterator[Run]:
         yield Run(f"${'{}' * opens}{piece.latex}{after_comma}$", piece.width, 0, height(inside))
 
 
-def paragraph(inline: Inline, table: Mapping[str, str]) -> str:
+def paragraph(inline: doc.Inline, table: Mapping[str, str]) -> str:
     """A paragraph that TeX can break without an overfull line."""
     text = run(inline, table, UNBROKEN)
     if text.width <= PAGE - 20:
@@ -216,7 +203,7 @@ class _Column(NamedTuple):
         return max(*(cell.widest for cell in self.cells), min(self.width / 4, _ROOMY))
 
 
-def booktabs(grid: Grid, table: Mapping[str, str]) -> str:
+def booktabs(grid: doc.Grid, table: Mapping[str, str]) -> str:
     """One or more centred `tabular`s."""
     by_column = list(zip(grid.header, *grid.rows, strict=True))
     columns = [_Column([run(cell, table, UNBROKEN) for cell in cells]) for cells in by_column]
@@ -331,10 +318,10 @@ def _tabular(columns: list[_Column], size: str, widths: list[float | None], rows
     )
 
 
-def _as_paragraphs(grid: Grid, table: Mapping[str, str]) -> str:
+def _as_paragraphs(grid: doc.Grid, table: Mapping[str, str]) -> str:
     """The table as paragraphs, since no `tabular` can break a row that is higher than a page."""
 
-    def labelled(row: Sequence[Inline]) -> Iterator[str]:
+    def labelled(row: Sequence[doc.Inline]) -> Iterator[str]:
         for label, cell in zip(grid.header, row, strict=True):
             yield paragraph((label, ": ", cell), table)
 

@@ -4,32 +4,18 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+import analytic.document as doc
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import (
-    Block,
-    Document,
-    Equation,
-    Exact,
-    Figure,
-    Grid,
-    Heading,
-    Inline,
-    Link,
-    Math,
-    Notation,
-    Strong,
-    Verbatim,
-)
 from analytic.export.algebraic import in_full
 from analytic.models.expression import Expr
 
 
-def to_text(document: Document, *, width: int | None = None) -> str:
+def to_text(document: doc.Document, *, width: int | None = None) -> str:
     """The document for a terminal. A table wider than `width` is written one row after another.
 
-    >>> print(to_text(Document([Grid(["x", "stability"], [[Fraction(1, 2), "stable"]])])))
+    >>> print(to_text(doc.Document([doc.Grid(["x", "stability"], [[Fraction(1, 2), "stable"]])])))
     x    stability
     ---  ---------
     1/2  stable
@@ -37,7 +23,7 @@ def to_text(document: Document, *, width: int | None = None) -> str:
     return "\n\n".join(_block(block, width) for block in document.blocks)
 
 
-def inline_text(inline: Inline) -> str:
+def inline_text(inline: doc.Inline) -> str:
     """A cell or a sentence, on one line."""
     match inline:
         case None:
@@ -52,17 +38,17 @@ def inline_text(inline: Inline) -> str:
             return rational_text(inline)
         case Real():
             return inline.text()
-        case Notation() | Verbatim() | Link() | Strong():
+        case doc.Notation() | doc.Verbatim() | doc.Link() | doc.Strong():
             return printable(inline.text)
         case Interval():
             opening = "[" if inline.includes_low else "("
             closing = "]" if inline.includes_high else ")"
             return f"{opening}{inline.low.text()}, {inline.high.text()}{closing}"
-        case Exact():
+        case doc.Exact():
             return in_full(inline.number).text
-        case Math(Expr() as expression):
+        case doc.Math(Expr() as expression):
             return str(expression)
-        case Math():
+        case doc.Math():
             from analytic.export.printers import readable
 
             return readable(inline.expression)
@@ -74,29 +60,29 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-def _block(block: Block, width: int | None) -> str:
+def _block(block: doc.Block, width: int | None) -> str:
     match block:
-        case Heading():
+        case doc.Heading():
             title = inline_text(block.text)
             return f"{title}\n{('=' if block.level == 1 else '-') * len(title)}"
-        case Equation():
+        case doc.Equation():
             return _equation(block)
-        case Grid():
+        case doc.Grid():
             return _grid(block, width)
-        case Figure():
+        case doc.Figure():
             return f"[{printable(block.name)}: {inline_text(block.caption)}]"
     return inline_text(block.text)
 
 
-def _equation(equation: Equation) -> str:
+def _equation(equation: doc.Equation) -> str:
     left = "" if equation.left is None else f"{inline_text(equation.left)} = "
     expression: Any = getattr(equation.right, "expression", None)
     if getattr(expression, "is_Matrix", False):
-        rows = [[inline_text(Math(entry)) for entry in row] for row in expression.tolist()]
+        rows = [[inline_text(doc.Math(entry)) for entry in row] for row in expression.tolist()]
         lines = [f"[ {line} ]" for line in _aligned(rows)]
     elif getattr(expression, "is_Piecewise", False):
         rows = [
-            [inline_text(Math(value)), f"if {inline_text(Math(condition))}"]
+            [inline_text(doc.Math(value)), f"if {inline_text(doc.Math(condition))}"]
             for value, condition in expression.args
         ]
         rows[-1][1] = rows[-1][1].replace("if True", "otherwise")
@@ -106,7 +92,7 @@ def _equation(equation: Equation) -> str:
     return left + f"\n{' ' * len(left)}".join(lines)
 
 
-def _grid(grid: Grid, width: int | None) -> str:
+def _grid(grid: doc.Grid, width: int | None) -> str:
     header, *rows = ([inline_text(cell) for cell in row] for row in (grid.header, *grid.rows))
     rule = ["-" * max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [line.rstrip() for line in _aligned([header, rule, *rows])]

@@ -70,10 +70,10 @@ def worked_out(name: str, work: Work, seconds: float | None) -> Part:
         reason = f"it did not finish in {seconds:g} seconds. A larger timeout allows more."
     else:
         reason = "its process ended without an answer, perhaps for want of memory."
-    return left_out(name, PartStatus.TOO_COSTLY, reason)
+    return _left_out(name, PartStatus.TOO_COSTLY, reason)
 
 
-def left_out(name: str, status: PartStatus, reason: str) -> Part:
+def _left_out(name: str, status: PartStatus, reason: str) -> Part:
     return Part(name, status, [Paragraph(f"{name} ({status}): {reason}")])
 
 
@@ -87,15 +87,15 @@ def _attempt(name: str, work: Work) -> Iterator[Part]:
         # Digits are computed as they are printed, so printing too must be timed.
         length = len(latex(found))
     except (LangdynError, MemoryError) as error:
-        yield left_out(name, _status(error), str(error) or "it needs more memory than there is.")
+        yield _left_out(name, _status(error), str(error) or "it needs more memory than there is.")
     except Exception as error:
         fault = f"this is a fault in langdyn ({type(error).__name__}: {error}). Please report it."
-        yield left_out(name, PartStatus.FAILED, fault)
+        yield _left_out(name, PartStatus.FAILED, fault)
     else:
         status = {0: PartStatus.DONE, 1: PartStatus.FAILED}.get(outcome, PartStatus.UNDECIDED)
         if length > MAX_LENGTH and status != PartStatus.FAILED:
             reason = f"it takes {length:,} characters of LaTeX. Its own command prints it in full."
-            yield left_out(name, PartStatus.TOO_LONG, reason)
+            yield _left_out(name, PartStatus.TOO_LONG, reason)
         else:
             yield Part(name, status, found.blocks)
 

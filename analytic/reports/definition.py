@@ -5,16 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
-from analytic.document import (
-    Block,
-    Equation,
-    Grid,
-    Inline,
-    Math,
-    Notation,
-    Paragraph,
-    Verbatim,
-)
+from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Verbatim
 from analytic.errors import listing
 from analytic.forms.form import AutomatonForm, Beliefs, CountForm, LearnerForm, TallyForm, TypedForm
 from analytic.forms.reading import written_form
