@@ -123,7 +123,8 @@ def _from_file(path: Path, variable: str | None) -> Description | type[Descripti
         raise InputError(f"{path} has several models. Name one, as in {path}:{next(iter(models))}.")
     if variable not in models:
         raise InputError(f"{path} has no model {quoted(variable)}. {suggestion(variable, models)}")
-    return models[variable]
+    found: Description | type[Description] = models[variable]
+    return found
 
 
 def _run(path: Path) -> dict[str, Any]:

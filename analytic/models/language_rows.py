@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from analytic.errors import InputError, quoted
 from analytic.models.languages import Languages
@@ -67,15 +67,12 @@ class _Collector:
 
     def __init__(self, table: DataTable, reading: Reading) -> None:
         self.table, self.reading = table, reading
-        self.unit = table.source.unit
+        self.unit, self.fail = table.source.unit, table.source.fail
         self.sentences: dict[str, dict[str, Fraction | int]] = {}
         self.first_line: dict[str, int] = {}
         self.settings: dict[str, tuple[str, int]] = {}
         #: The line of each grammar that is given without a sentence.
         self.empty: dict[str, int] = {}
-
-    def fail(self, line: int, problem: str) -> NoReturn:
-        self.table.source.fail(line, problem)
 
     def languages(self) -> Languages:
         table = self.table

@@ -12,6 +12,7 @@ from flint import fmpq_mat
 
 from analytic.errors import InputError, LimitError
 from analytic.proofs.chains.formulas import Formulas, Table, roots_of, tidy
+from analytic.proofs.chains.kernels import fractions
 
 MAX_STATES = 16
 
@@ -45,8 +46,7 @@ def of_numbers(matrix: fmpq_mat | None, steps: Any) -> ClosedPower:
         (sympy.Poly(list(map(int, factor.coeffs()))[::-1], variable).as_expr(), int(times))
         for factor, times in matrix.minpoly().numer().factor()[1]
     ]
-    rows = [[sympy.Rational(int(e.p), int(e.q)) for e in row] for row in matrix.tolist()]
-    return _from_eigenvalues(sympy.Matrix(rows), variable, factors, steps)
+    return _from_eigenvalues(sympy.Matrix(fractions(matrix)), variable, factors, steps)
 
 
 def of_formulas(kernel: Formulas, steps: Any) -> ClosedPower:

@@ -129,11 +129,8 @@ class _RootParts(Enclosure):
     def compute(self) -> Rows:
         left, right, low, high = (arb(corner) for corner in self.box)
         roots = self.spectrum.centred_roots()
-        inside = [
-            z
-            for z in roots
-            if not (z.real < left or z.real > right or z.imag < low or z.imag > high)
-        ]
+        between = (z for z in roots if not (z.real < left or z.real > right))
+        inside = [z for z in between if not (z.imag < low or z.imag > high)]
         if len(inside) != 1:
             return [[arb.nan()]]
         root = self.spectrum.moved_back(inside[0])
@@ -151,16 +148,12 @@ def _complex(spectrum: _Factor, centred: acb) -> Eigenvalue:
             end for part in (centred.real, centred.imag) for end in (part.lower(), part.upper())
         ]
     box = tuple((int(m), int(e)) for m, e in (end.man_exp() for end in ends))
-    parts = _RootParts(spectrum, box)
-    real, modulus = (Real.of(parts.law(row, 20)[0]) for row in (0, 1))
-    numbers = [real, Real.of(parts.number(2, 0, 20)), modulus]
+    found = _eigenvalue(_RootParts(spectrum, box), 20)
     polynomial = spectrum.polynomial
-    if polynomial.degree() <= _EQUATIONS[0] and polynomial.height_bits() <= _EQUATIONS[1]:
-        numbers = [
-            number if number.source is None else root_equal_to(number.source, equation)
-            for number, equation in zip(numbers, _equations(spectrum.coefficients), strict=True)
-        ]
-    return Eigenvalue(*numbers)
+    if polynomial.degree() > _EQUATIONS[0] or polynomial.height_bits() > _EQUATIONS[1]:
+        return found
+    parts = zip(vars(found).values(), _equations(spectrum.coefficients), strict=True)
+    return Eigenvalue(*(n if n.source is None else root_equal_to(n.source, p) for n, p in parts))
 
 
 def _equations(coefficients: tuple[int, ...]) -> list[fmpz_poly]:

@@ -10,7 +10,7 @@ SymPy expression where the matrix has symbols. A value of 0 is always exact.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -19,16 +19,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from analytic.algebra.convert import FieldsOnly
 from analytic.document import Inline
 from analytic.errors import InputError, LangdynError, Undecided, listing, quoted, suggestion
+from analytic.models.expression import Number, Symbol
+from analytic.models.parse import expression, shown, whole
 from analytic.models.ranges import REAL, Domain
 from analytic.proofs.chains import enclosed, exact, graph
 from analytic.proofs.chains.kernels import Entries, Kernel, Stopped, fractions
 from analytic.proofs.chains.spectrum import second_eigenvalue
-from analytic.results.chains.reading import read_steps
-from analytic.size_limits import check_digits
+from analytic.size_limits import check_count, check_digits
 
 if TYPE_CHECKING:
     from analytic.proofs.chains.closed_power import ClosedPower
     from analytic.proofs.chains.formulas import Formulas
+
+MAX_STEPS = 10**18
 
 Table = tuple[tuple[Any, ...], ...]
 
@@ -88,7 +91,7 @@ class Chain(FieldsOnly):
     def showing(self, *, power: Any = None, matrix: bool | None = None) -> Self:
         """The same chain, which is printed with this power, and with or without its matrix."""
         chain = object.__new__(type(self))
-        steps = None if power is None else read_steps(power, self.symbols)
+        steps = None if power is None else _read_steps(power, self.symbols)
         vars(chain).update(vars(self), steps=steps, shows_matrix=matrix)
         vars(chain).pop("summary", None)
         return chain
@@ -138,7 +141,7 @@ class Chain(FieldsOnly):
 
     def power(self, steps: Any) -> Table:
         """The matrix for `steps` steps: a whole number, or a symbol that stands for any."""
-        count, kernel = read_steps(steps, self.symbols), self.kernel
+        count, kernel = _read_steps(steps, self.symbols), self.kernel
         if not isinstance(count, int):
             return self.closed_power(count).everywhere()
         if not isinstance(kernel, Kernel):
@@ -151,7 +154,7 @@ class Chain(FieldsOnly):
         """A symbolic power, with its condition apart."""
         from analytic.proofs.chains.closed_power import of_formulas, of_numbers
 
-        count, kernel = read_steps(steps, self.symbols), self.kernel
+        count, kernel = _read_steps(steps, self.symbols), self.kernel
         if isinstance(kernel, Kernel):
             return of_numbers(kernel.exact, count)
         return of_formulas(kernel, count)
@@ -334,3 +337,16 @@ class Summary:
             self.omitted[name] = str(error) + self._hint
             self.is_undecided |= isinstance(error, Undecided)
             return None
+
+
+def _read_steps(steps: Any, taken: Collection[str]) -> Any:
+    """A whole number, or a SymPy symbol."""
+    value = expression(steps)
+    if isinstance(value, Number):
+        return check_count("power", whole(steps, "power", least=0), 0, MAX_STEPS)
+    if not isinstance(value, Symbol) or value.name in taken:
+        raise InputError(
+            f"power={shown(steps)} is neither a whole number nor a new symbol. "
+            f"Use one such as 10, or a letter{' that the matrix does not hold' if taken else ''}."
+        )
+    return steps if getattr(steps, "is_Symbol", False) else value.to_sympy()

@@ -24,8 +24,13 @@ from analytic.proofs.chains.kernels import (
     fractions,
 )
 from analytic.results.chains.chain import Origin
-from analytic.results.chains.markov import LearnerChain, PopulationChain, TransmissionChain
-from analytic.results.chains.reading import check_symbolic_states, kernel_of
+from analytic.results.chains.markov import (
+    LearnerChain,
+    PopulationChain,
+    TransmissionChain,
+    check_symbolic_states,
+    kernel_of,
+)
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import require_two_languages
 from analytic.verbs.chains.entries import chances_at, formulas_at, is_symbolic, teaching_kernel

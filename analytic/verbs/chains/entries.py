@@ -28,7 +28,7 @@ from analytic.models.model import Model
 from analytic.proofs.chains.enclosed import Enclosure, check_work
 from analytic.proofs.chains.fundamental_matrix import Rows
 from analytic.proofs.chains.kernels import Binomials, Chance, Kernel, complement, denominator_bits
-from analytic.results.chains.reading import check_symbolic_states
+from analytic.results.chains.markov import check_symbolic_states
 from analytic.systems.expansion import Expansion, rational_map
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
