@@ -4,8 +4,6 @@ A call into FLINT cannot be interrupted, so neither Ctrl-C nor a time limit coul
 process. `apart` serves Ctrl-C, and `last_report` serves a time limit.
 """
 
-from __future__ import annotations
-
 import contextlib
 import faulthandler
 import math
@@ -20,8 +18,7 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, TypeVar
 
-import flint
-from flint import arb, fmpq_mpoly, fmpz_mpoly, fmpz_poly
+from flint import fmpq_mpoly, fmpz_mpoly, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.convert import rational_text
@@ -175,37 +172,9 @@ def _serve(work: Callable[[], Iterable[Any]], pipe: Any, seconds: float | None) 
         signal.signal(signal.SIGIO, signal.SIG_DFL)
         fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
-    _teach_pickling()
     try:
         for report in work():
             pipe.send((True, report))
     except Exception as error:
         pipe.send((False, error))
     pipe.close()
-
-
-def _teach_pickling() -> None:
-    """Of FLINT's own objects, only whole numbers and fractions know how to pass through a pipe."""
-    from copyreg import pickle
-
-    pickle(fmpz_poly, lambda p: (fmpz_poly, (p.coeffs(),)))
-    pickle(flint.fmpq_poly, lambda p: (flint.fmpq_poly, (p.numer(), p.denom())))
-    pickle(flint.fmpq_mat, lambda m: (flint.fmpq_mat, (m.nrows(), m.ncols(), m.entries())))
-    pickle(flint.acb, lambda z: (flint.acb, (z.real, z.imag)))
-    pickle(arb, _ball_parts)
-    for kind in (fmpq_mpoly, fmpz_mpoly):
-        pickle(kind, _polynomial_parts)
-
-
-def _ball_parts(ball: arb) -> tuple[Any, ...]:
-    """The midpoint is kept exactly, and the radius is rounded upwards."""
-    return arb, (ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else ("nan",)
-
-
-def _polynomial_parts(polynomial: Any) -> tuple[Any, ...]:
-    ring = polynomial.context()
-    return _polynomial, (type(ring), ring.names(), ring.ordering().value, polynomial.to_dict())
-
-
-def _polynomial(kind: Any, names: tuple[str, ...], ordering: str, terms: Any) -> Any:
-    return kind.get(names, ordering).from_dict(terms)

@@ -6,8 +6,6 @@ values in the opposite order. Once the earlier variables have values, the next r
 The roots on that line are its *walls*, and a sample is taken on each wall and between each two.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction

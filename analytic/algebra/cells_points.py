@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
@@ -15,8 +15,7 @@ from analytic.algebra.field_roots import sign_at
 from analytic.algebra.fields import Element, Field, FieldPolynomial
 from analytic.algebra.polynomials import coefficients, from_rows, on_balls, variables
 from analytic.algebra.real import Real
-from analytic.algebra.roots import root_equal_to
-from analytic.algebra.sources import Source
+from analytic.algebra.roots import real_roots, single_out
 
 _BALL_BITS = (128, 1024)
 
@@ -126,7 +125,8 @@ def _adjoin(value: Real, equation: FieldPolynomial) -> tuple[Field, Element, Ele
         norm = in_one_variable(moved.resultant(modulus, "z")).numer()
         if norm.is_zero():
             continue
-        field = Field(root_equal_to(_Shifted(value, shift, below.generator), norm))
+        roots = [root for root, _ in real_roots(norm)]
+        field = Field(single_out(roots, partial(_shifted, value, shift, below.generator)))
         common = field.specialise(modulus, 1, 0).gcd(field.specialise(moved, 1, 0))
         if common.degree() == 1:
             old = -common.coefficients[0]
@@ -134,18 +134,8 @@ def _adjoin(value: Real, equation: FieldPolynomial) -> tuple[Field, Element, Ele
     raise AssertionError
 
 
-@dataclass(frozen=True)
-class _Shifted(Source):
-    """value + shift·by. Its balls are only compared with others, so they may hold 0."""
-
-    value: Real
-    shift: int
-    by: Real
-
-    def ball(self, bits: int) -> arb:
-        with balls.precision(bits + 32):
-            return self.value.ball(bits) + self.shift * self.by.ball(bits)
-
-    def complement(self, bits: int) -> arb:
-        with balls.precision(bits + 32):
-            return 1 - self.ball(bits)
+def _shifted(value: Real, shift: int, by: Real, bits: int) -> tuple[arb, arb]:
+    """Balls around value + shift·by, and around one minus that."""
+    with balls.precision(bits + 32):
+        ball = value.ball(bits) + shift * by.ball(bits)
+        return ball, 1 - ball

@@ -7,8 +7,6 @@ first polynomials either vanishes identically, or has roots that never meet, lea
 their multiplicity.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import combinations, count, islice

@@ -4,8 +4,6 @@ A *census* is the count at one value of the parameters. The *shadow* is a set of
 parameters, on whose cells the census cannot change.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from fractions import Fraction

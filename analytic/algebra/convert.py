@@ -1,5 +1,6 @@
 """The one place where Python's numbers and FLINT's meet."""
 
+import copyreg
 import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
@@ -7,7 +8,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, NamedTuple
 
-from flint import arb, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
+from flint import acb, arb, fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly, fmpz, fmpz_mpoly, fmpz_poly
 
 Rational = Fraction | int
 Polynomial = fmpz_poly | fmpq_poly
@@ -58,7 +59,7 @@ def integer_multiple(polynomial: Polynomial) -> fmpz_poly:
 
 
 def to_integers(polynomial: fmpz_poly) -> tuple[int, ...]:
-    """Coefficients that pickle, the constant first."""
+    """The coefficients, the constant first, in a form that can be a key."""
     return tuple(map(int, polynomial.coeffs()))
 
 
@@ -73,15 +74,31 @@ def rational_text(value: Rational) -> str:
 
 
 class FieldsOnly:
-    """Makes a dataclass pickle: without its caches, and with its polynomials as integers."""
+    """Makes a dataclass pickle without its caches."""
 
     def __getstate__(self) -> dict[str, Any]:
-        values = {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]
-        return {k: _Pickled(v) if isinstance(v, fmpz_poly) else v for k, v in values.items()}
+        return {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]
 
 
-class _Pickled(NamedTuple):
-    polynomial: fmpz_poly
+def _ball_parts(ball: arb) -> tuple[Any, ...]:
+    """The midpoint is kept exactly, and the radius is rounded upwards."""
+    return arb, (ball.mid().man_exp(), ball.rad().man_exp()) if ball.is_finite() else ("nan",)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return fmpz_poly, (list(to_integers(self.polynomial)),)
+
+def _polynomial_parts(polynomial: Any) -> tuple[Any, ...]:
+    ring = polynomial.context()
+    return _polynomial, (type(ring), ring.names(), ring.ordering().value, polynomial.to_dict())
+
+
+def _polynomial(kind: Any, names: tuple[str, ...], ordering: str, terms: Any) -> Any:
+    return kind.get(names, ordering).from_dict(terms)
+
+
+# Of FLINT's own objects, only whole numbers and fractions know how to be pickled.
+copyreg.pickle(fmpz_poly, lambda p: (fmpz_poly, (p.coeffs(),)))
+copyreg.pickle(fmpq_poly, lambda p: (fmpq_poly, (p.numer(), p.denom())))
+copyreg.pickle(fmpq_mat, lambda m: (fmpq_mat, (m.nrows(), m.ncols(), m.entries())))
+copyreg.pickle(acb, lambda z: (acb, (z.real, z.imag)))
+copyreg.pickle(arb, _ball_parts)
+copyreg.pickle(fmpq_mpoly, _polynomial_parts)
+copyreg.pickle(fmpz_mpoly, _polynomial_parts)

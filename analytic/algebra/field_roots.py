@@ -3,25 +3,23 @@
 Q(α) is the set of numbers that arithmetic can make from fractions and one algebraic number α.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from flint import arb, ctx
+from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.bernstein import bernstein_signs, most_changes
+from analytic.algebra.brackets import Bracket
 from analytic.algebra.convert import FieldsOnly, Rational, in_one_variable, to_fmpq, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
 from analytic.algebra.fields import FieldPolynomial
 from analytic.algebra.polynomials import from_rows
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
-from analytic.algebra.roots import real_roots, root_equal_to
+from analytic.algebra.roots import pieces_of_line, real_roots, root_equal_to
 from analytic.algebra.sources import Root, Source
 from analytic.algebra.subdivide import subdivide
 from analytic.errors import Undecided
@@ -64,14 +62,6 @@ def sign_at(polynomial: FieldPolynomial, point: Real) -> int:
     raise Undecided(f"the sign of a polynomial at {point.decimal(10)} could not be settled.")
 
 
-def order_at(polynomial: FieldPolynomial, point: Real) -> tuple[int, int]:
-    """How often a polynomial other than 0 vanishes at `point`, and its sign just to the right."""
-    order = 0
-    while not (side := sign_at(polynomial, point)):
-        polynomial, order = polynomial.derivative(), order + 1
-    return order, side
-
-
 def value_at(polynomial: FieldPolynomial, point: Real, bits: int) -> arb:
     """An enclosure that tightens as `bits` grows."""
     with balls.precision(bits):
@@ -102,13 +92,10 @@ def _simple_roots(
         part //= part.field.polynomial(rational.coeffs())
     if part.degree() < 1:
         return
-    pieces = [(0, 1, True), (1, -1, True)]
-    pieces += [(0, -1, False)] * (low is None or low < 0)
-    pieces += [(1, 1, False)] * (high is None or high > 1)
-    for origin, direction, inside in pieces:
+    for origin, direction, inside in pieces_of_line(low, high):
         local = part.shifted(origin, direction)
         for bracket in _isolate(local, HALF if inside else _root_bound(local)):
-            root = Real(source=_FieldRoot(part, Root(_Enclosed(local), bracket, origin, direction)))
+            root = Real(source=_FieldRoot(part, Root(local, bracket, origin, direction)))
             if (low is None or root > low) and (high is None or root < high):
                 yield root
 
@@ -159,20 +146,6 @@ def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:
     common = equation.common_divisor(polynomial)
     ends = (root.origin + root.direction * to_fraction(end.exact) for end in root.bracket[:2])
     return len({field.sign(common(Fraction(end))) for end in ends}) == 2
-
-
-@dataclass(frozen=True)
-class _Enclosed:
-    """A field polynomial as a `Function`."""
-
-    polynomial: FieldPolynomial
-
-    def residual(self, y: arb) -> tuple[arb, arb]:
-        enclosure = self.polynomial.enclosure(ctx.prec)
-        return enclosure(y), enclosure.derivative()(y)
-
-    def expanded(self) -> None:
-        return None
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,13 +12,14 @@ from functools import cached_property, reduce
 from itertools import zip_longest
 from typing import Any
 
-from flint import arb, arb_poly, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly, nmod_poly
+from flint import arb, arb_poly, ctx, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly, nmod_poly
 
 from analytic.algebra import balls
 from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction, to_polynomial
 from analytic.algebra.polynomials import coefficients_in
 from analytic.algebra.real import Real
 from analytic.algebra.roots import image
+from analytic.algebra.sources import Function
 
 Element = fmpq_poly
 
@@ -99,7 +100,7 @@ class Field(FieldsOnly):
 
 
 @dataclass(frozen=True, eq=False)
-class FieldPolynomial:
+class FieldPolynomial(FieldsOnly, Function):
     """Made by a `Field`. The constant comes first, and the last coefficient is not zero."""
 
     field: Field
@@ -116,11 +117,8 @@ class FieldPolynomial:
         pairs = zip_longest(self.coefficients, other.coefficients, fillvalue=fmpq_poly())
         return self.field.polynomial(a + b for a, b in pairs)
 
-    def __neg__(self) -> FieldPolynomial:
-        return self * -1
-
     def __sub__(self, other: FieldPolynomial) -> FieldPolynomial:
-        return self + -other
+        return self + other * -1
 
     def __mul__(self, other: FieldPolynomial | Element | fmpq | int) -> FieldPolynomial:
         if not isinstance(other, FieldPolynomial):
@@ -238,17 +236,14 @@ class FieldPolynomial:
             self._enclosures[have] = arb_poly([self.field.ball(c, have) for c in self.coefficients])
         return self._enclosures[have]
 
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        """The value and the slope, at the working precision."""
+        enclosure = self.enclosure(ctx.prec)
+        return enclosure(y), enclosure.derivative()(y)
+
     @cached_property
     def _enclosures(self) -> dict[int, arb_poly]:
         return {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        plain = [[to_fraction(part) for part in c.coeffs()] for c in self.coefficients]
-        return _from_fractions, (self.field, plain)
-
-
-def _from_fractions(field: Field, plain: list[list[Rational]]) -> FieldPolynomial:
-    return FieldPolynomial(field, tuple(map(to_polynomial, plain)))
 
 
 def _residue(element: fmpz_poly, prime: int, root: int) -> int:

@@ -3,8 +3,6 @@
 An `Interval` has `Real` ends. A `Range`, such as a parameter's, has rational or infinite ones.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -63,10 +61,10 @@ def ascending(numbers: Iterable[Real]) -> list[Real]:
 def united(intervals: Iterable[Interval]) -> list[Interval]:
     """Intervals that cover these and do not meet, ascending."""
     kept: list[Interval] = []
-    for interval in sorted(intervals, key=lambda interval: interval.low):
+    for interval in sorted(intervals, key=lambda each: (each.low, not each.includes_low)):
         if not kept or kept[-1].high < interval.low:
             kept.append(interval)
-        elif kept[-1].high < interval.high:
+        elif (kept[-1].high, kept[-1].includes_high) < (interval.high, interval.includes_high):
             kept[-1] = replace(kept[-1], high=interval.high, includes_high=interval.includes_high)
     return kept
 

@@ -73,13 +73,15 @@ def passes(box: Sequence[arb], image: Sequence[arb]) -> bool:
 class IsolatedZero(FieldsOnly):
     """The only zero of some equations in the box `home`. It pickles without the equations."""
 
-    #: The mantissa and exponent of each centre and radius of `home`.
-    _home: tuple[tuple[tuple[int, int], ...], ...]
+    #: Exact numbers. Making a ball rounds its radius upwards, so `home` is made from these just as
+    #: the tested box was, and is no larger.
+    _centre: Sequence[arb]
+    _radius: arb
 
     @property
     def home(self) -> list[arb]:
         """A box that passed the test. The zero is within a quarter of each radius of its centre."""
-        return [arb(arb(centre), arb(radius)) for centre, radius in self._home]
+        return [arb(value, self._radius) for value in self._centre]
 
     @classmethod
     def near(cls, equations: Equations, guess: Sequence[arb]) -> IsolatedZero | None:
@@ -94,7 +96,7 @@ class IsolatedZero(FieldsOnly):
                 operator = Krawczyk.on(equations, box)
                 after = operator(box) if operator else box
                 if operator and passes(box, after):
-                    zero = cls(tuple((_parts(ball.mid()), _parts(ball.rad())) for ball in box))
+                    zero = cls(centre, radius)
                     vars(zero).update(_box=after, _operator=operator)
                     return zero
                 move = max(abs(a.mid() - b).upper() for a, b in zip(after, centre, strict=True))
@@ -125,11 +127,6 @@ class IsolatedZero(FieldsOnly):
                 operator = None
         vars(self).update(_box=box, _operator=operator)
         return box
-
-
-def _parts(exact: arb) -> tuple[int, int]:
-    mantissa, exponent = exact.man_exp()
-    return int(mantissa), int(exponent)
 
 
 def correct_bits(box: Sequence[arb]) -> int:

@@ -1,29 +1,27 @@
 """The real roots of a polynomial, and the values of rational functions at them, as `Real`s."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mpoly_ctx, fmpz_poly
+from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import apart, is_large
+from analytic.algebra.brackets import Bracket, isolate, root_bound
 from analytic.algebra.convert import (
     FieldsOnly,
     Polynomial,
     Rational,
+    in_one_variable,
     integer_multiple,
     to_fmpq,
     to_fraction,
-    to_integers,
 )
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic
-from analytic.algebra.isolate import isolate, root_bound
+from analytic.algebra.polynomials import from_rows
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Coefficients, Root, Source
 
 #: Up to this degree × coefficient bits, factoring finds every rational root at little cost.
@@ -69,13 +67,7 @@ def _simple_roots(
     yield from map(Real, filter(is_wanted, rational))
     if factor.degree() <= 1:
         return
-    # Each piece is measured from 0 or 1, and the two inside [0, 1] meet at 1/2.
-    pieces = [(0, 1, True), (1, -1, True)]
-    if low is None or low < 0:
-        pieces.append((0, -1, False))
-    if high is None or high > 1:
-        pieces.append((1, 1, False))
-    for origin, direction, inside in pieces:
+    for origin, direction, inside in pieces_of_line(low, high):
         local = _composed(factor, fmpz_poly([origin, direction]))
         found = isolate(local, ZERO, HALF if inside else root_bound(local))
         equation = Coefficients(local)
@@ -95,22 +87,35 @@ def _composed(outer: fmpz_poly, inner: fmpz_poly) -> fmpz_poly:
     return apart(lambda: outer(inner), is_large(outer))
 
 
+def pieces_of_line(low: Rational | None, high: Rational | None) -> Iterator[tuple[int, int, bool]]:
+    """Where to look for roots: from 0 or 1, in which direction, and whether only as far as 1/2."""
+    yield from ((0, 1, True), (1, -1, True))
+    if low is None or low < 0:
+        yield 0, -1, False
+    if high is None or high > 1:
+        yield 1, 1, False
+
+
 def simple_fraction(root: Root) -> Fraction | None:
     """A fraction in the bracket of y that is too simple to be there by chance."""
     distance = root.distance(_GUESSED_BITS)
     if not 1e-25 < distance < 1e25:
         return None
-    # The convergents of the continued fraction, while they are shorter than half the bits.
-    middle = distance.mid().fmpq()
-    top, bottom = int(middle.p), int(middle.q)
-    p, q, previous_p, previous_q = 1, 0, 0, 1
-    while bottom:
-        whole, rest = divmod(top, bottom)
-        if (q * whole + previous_q) >> _GUESSED_BITS * 7 // 16:
-            break
-        p, q, previous_p, previous_q = p * whole + previous_p, q * whole + previous_q, p, q
-        top, bottom = bottom, rest
-    return Fraction(p, q) if root.bracket.low.exact < fmpq(p, q) < root.bracket.high.exact else None
+    guess = to_fraction(distance.mid().fmpq()).limit_denominator(1 << _GUESSED_BITS * 7 // 16)
+    return guess if root.bracket.low.exact < to_fmpq(guess) < root.bracket.high.exact else None
+
+
+def order_at(
+    polynomial: Any, point: Real, sign_at: Callable[[Any, Real], int] = lambda p, at: at.sign_of(p)
+) -> tuple[int, int]:
+    """How often a polynomial other than 0 vanishes at `point`, and its sign just to the right."""
+    if isinstance(polynomial, fmpz_poly) and point.rational == 0:
+        order = next(k for k in range(polynomial.length()) if polynomial[k])
+        return order, 1 if polynomial[order] > 0 else -1
+    order = 0
+    while not (side := sign_at(polynomial, point)):
+        polynomial, order = polynomial.derivative(), order + 1
+    return order, side
 
 
 def image(number: Real, numerator: Polynomial, denominator: Polynomial | None = None) -> Real:
@@ -188,20 +193,13 @@ class _Image(FieldsOnly, Source):
         root = self.number.as_root()
         if root is None or root.polynomial.degree() > _MAX_IMAGE_DEGREE:
             return None
-        ring = fmpz_mpoly_ctx.get(("x", "value"))
-        defining, top, bottom = (
-            ring.from_dict({(power, 0): c for power, c in enumerate(coefficients) if c})
-            for coefficients in (
-                self.number.minimal_polynomial(),
-                *map(to_integers, (self.top, self.bottom)),
-            )
-        )
-        norm = apart(
-            lambda: defining.resultant(ring.gen(1) * bottom - top, "x"),
-            root.polynomial.degree() > _QUICK_IMAGE_DEGREE,
-        )
-        polynomial = fmpz_poly([norm[0, power] for power in range(norm.degrees()[1] + 1)])
-        return nonzero_root(root_equal_to(self, polynomial))
+        # The value z solves z·bottom(x) - top(x) = 0, from which x is eliminated.
+        powers = range(max(self.top.length(), self.bottom.length()))
+        equation = from_rows([fmpq_poly([-self.top[k], self.bottom[k]]) for k in powers])
+        defining = from_rows([fmpq_poly([c]) for c in self.number.minimal_polynomial()])
+        is_long = root.polynomial.degree() > _QUICK_IMAGE_DEGREE
+        norm = apart(lambda: defining.resultant(equation, "x"), is_long)
+        return nonzero_root(root_equal_to(self, in_one_variable(norm).numer()))
 
 
 def nonzero_root(number: Real) -> Root | None:

@@ -8,17 +8,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from flint import arb, arb_poly, fmpz_poly
 
 from analytic.algebra.apart import apart, is_large
 from analytic.algebra.balls import accurately, precision
+from analytic.algebra.brackets import Bracket, isolate, refine, root_bound
 from analytic.algebra.convert import FieldsOnly
 from analytic.algebra.dyadic import ZERO
-from analytic.algebra.isolate import isolate, root_bound
-from analytic.algebra.refine import Bracket, refine
 
 
 class Source(ABC):
@@ -37,6 +36,20 @@ class Source(ABC):
         return None
 
 
+class Computed(Source):
+    """A source whose formula is tried at rising precisions, until the ball is tight enough."""
+
+    @abstractmethod
+    def compute(self, complement: bool, working: int) -> arb:
+        """The number, or one minus it, at the working precision."""
+
+    def ball(self, bits: int) -> arb:
+        return accurately(partial(self.compute, False), bits, 1 << 12)
+
+    def complement(self, bits: int) -> arb:
+        return accurately(partial(self.compute, True), bits, 1 << 12)
+
+
 class Function(Protocol):
     """A function of y > 0 whose roots are wanted."""
 
@@ -45,6 +58,7 @@ class Function(Protocol):
 
     def expanded(self) -> fmpz_poly | None:
         """A polynomial with the same roots in every bracket, where that is affordable."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +120,11 @@ class Root(FieldsOnly, Source):
         polynomial = self.equation.expanded()
         if polynomial is None:
             return None
-        return self.on(
-            apart(
-                lambda: polynomial // polynomial.gcd(polynomial.derivative()), is_large(polynomial)
-            )
+        factor = apart(
+            lambda: polynomial // polynomial.gcd(polynomial.derivative()), is_large(polynomial)
         )
+        bracket = self.bracket._replace(rising=factor(self.bracket.high.exact) > 0)
+        return Root(Coefficients(factor), bracket, self.origin, self.direction)
 
     def coincides(self, other: Source | None) -> bool:
         """Whether `other` has the same equation, and a bracket that shares a change of sign."""
@@ -124,11 +138,6 @@ class Root(FieldsOnly, Source):
             and theirs.low.ball < ours.high.ball
             and self.equation == other.equation
         )
-
-    def on(self, factor: fmpz_poly) -> Root:
-        """The same root, given a square-free factor of the equation that vanishes at it."""
-        bracket = self.bracket._replace(rising=factor(self.bracket.high.exact) > 0)
-        return Root(Coefficients(factor), bracket, self.origin, self.direction)
 
     def in_distance(self, polynomial: fmpz_poly) -> fmpz_poly:
         """A polynomial in the number, rewritten in y."""

@@ -4,8 +4,6 @@ The scan compares the portraits at sample values of the parameter. Where two nei
 narrows the bracket between them until Newton's method settles on a point inside it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
@@ -20,11 +18,7 @@ from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, Undecided
 from analytic.models.polynomials import univariate
-from analytic.proofs.bifurcations.certified import (
-    BifurcationEquations,
-    Guess,
-    Pair,
-)
+from analytic.proofs.bifurcations.certified import BifurcationEquations, Guess, Pair
 from analytic.proofs.bifurcations.findings import Kind, signature
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait

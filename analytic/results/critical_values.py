@@ -1,7 +1,5 @@
 """The result of `bifurcations` in K, for a model with more than two grammars."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -64,9 +62,8 @@ class CriticalValues(ModelResult, Listing[Critical]):
         found = [(stage.value, Change.ANOTHER) for stage in self.stages if stage.other]
         verdicts = [(stage.value, _stability(stage)) for stage in self.stages if self.is_symmetric]
         for (_, before), (value, after) in pairwise(verdicts):
-            if Stability.UNDECIDED not in (before, after) and Stability.STABLE in {before} ^ {
-                after
-            }:
+            is_decided = Stability.UNDECIDED not in (before, after)
+            if is_decided and (before == Stability.STABLE) != (after == Stability.STABLE):
                 found.append((value, Change.LOSES if before == Stability.STABLE else Change.GAINS))
         return [Critical(Real.of(value), Kind.JUMP, change=what) for value, what in sorted(found)]
 

@@ -1,22 +1,12 @@
 """The result of `regimes`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.real import Real
-from analytic.document import (
-    Block,
-    Equation,
-    Grid,
-    Inline,
-    Math,
-    Notation,
-    Paragraph,
-)
+from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph
 from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.models.expression import Expr
@@ -24,14 +14,7 @@ from analytic.proofs.bifurcations.findings import Kind
 from analytic.results.bifurcations import portrait_fields, summary
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.fixed_points import FixedPoints, share_symbol
-from analytic.results.result import (
-    Listing,
-    ModelResult,
-    brief,
-    exactly,
-    number_fields,
-    symbol,
-)
+from analytic.results.result import Listing, ModelResult, brief, exactly, number_fields, symbol
 
 Polyline = tuple[tuple[float, float], ...]
 

@@ -5,10 +5,10 @@ from fractions import Fraction
 import pytest
 from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
-from analytic.algebra.field_roots import field_roots, order_at, ratio_at, sign_at
+from analytic.algebra.field_roots import field_roots, ratio_at, sign_at
 from analytic.algebra.fields import Field
 from analytic.algebra.real import Real
-from analytic.algebra.roots import real_roots
+from analytic.algebra.roots import order_at, real_roots
 
 X, T = fmpq_mpoly_ctx.get(("x", "t")).gens()
 
@@ -54,7 +54,7 @@ def test_signs_and_ratios_are_exact():
     assert sign_at(field.specialise(X**4 - 2), root) == 0
     assert sign_at(field.specialise(X**4 - 2 + fmpq(1, 10**90)), root) == 1
     assert sign_at(field.specialise(X - T), field.generator) == 0
-    assert order_at(field.specialise((T - X * X) ** 3), root) == (3, -1)
+    assert order_at(field.specialise((T - X * X) ** 3), root, sign_at) == (3, -1)
     top, bottom = field.specialise(X * X), field.specialise(3 * T)
     assert ratio_at(top, bottom, root).rational == Fraction(1, 3)
     assert float(ratio_at(top, bottom, Real.of(1))) == pytest.approx(1 / (3 * 2**0.5))

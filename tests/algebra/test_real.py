@@ -9,8 +9,8 @@ from flint import arb, fmpq, fmpq_poly, fmpz_poly
 
 from analytic import Real
 from analytic.algebra import balls
+from analytic.algebra.brackets import isolate
 from analytic.algebra.dyadic import HALF, ONE, ZERO
-from analytic.algebra.isolate import isolate
 from analytic.algebra.roots import fraction_between, image, real_roots
 
 

@@ -14,8 +14,10 @@ from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_
 from analytic import progress
 from analytic.algebra import bernstein
 from analytic.algebra.balls import precision
+from analytic.algebra.intervals import Interval, open_interval, united
 from analytic.algebra.krawczyk import IsolatedZero, Krawczyk, passes
 from analytic.algebra.ratio import Ratio
+from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.algebra.subdivide import subdivide
 
@@ -159,3 +161,24 @@ def test_each_root_is_the_same_root_in_sympy(coefficients):
     assert len(roots) > 1 and [root.to_sympy() for root in roots] == expected
     for root, value in zip(roots, expected, strict=True):
         assert float(root.complement.to_sympy()) == pytest.approx(1 - float(value))
+
+
+def test_the_home_of_a_zero_is_the_very_box_that_was_tested():
+    class Watched(CircleAndLine):
+        def slopes(self, box):
+            self.tested = box
+            return super().slopes(box)
+
+    equations = Watched()
+    zero = IsolatedZero.near(equations, [arb(0.6), arb(0.7)])
+    for own in (zero, pickle.loads(pickle.dumps(zero))):
+        for ball, tested in zip(own.home, equations.tested, strict=True):
+            assert ball.mid() == tested.mid() and ball.rad() == tested.rad()
+
+
+@pytest.mark.parametrize("end", [0, 1])
+def test_a_union_keeps_a_point_at_the_end_of_an_open_interval(end):
+    zero, one, point = Real.of(0), Real.of(1), Real.of(end)
+    parts = [open_interval(zero, one), Interval(point, point)]
+    for order in (parts, parts[::-1]):
+        assert united(order) == [Interval(zero, one, end == 0, end == 1)]

@@ -7,8 +7,6 @@ Cauchy's estimate. That bounds the error of a difference quotient of step h, and
 a box of radius h. So a few values of g and its slope enclose every derivative that the test needs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +20,7 @@ from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.intervals import Interval
 from analytic.algebra.krawczyk import IsolatedZero, correct_bits
 from analytic.algebra.real import Real
-from analytic.algebra.sources import Source
+from analytic.algebra.sources import Computed
 from analytic.errors import InputError, Undecided
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import Family
@@ -125,16 +123,13 @@ class BifurcationEquations:
             return False
         with balls.precision(128):
             if self.kind == Kind.TRANSCRITICAL:
-                needed = [g.xx]
-            elif self.kind == Kind.FOLD:
-                needed = [g.t, g.xx]
-            elif self.kind == Kind.PITCHFORK:
-                needed = [self._third_derivative(box)]
-            else:
-                needed = [
-                    2 * self._third_derivative(box) * to_ball(self.reach[0]) + 3 * g.xx * g.xx
-                ]
-        return all(map(balls.sign, needed))
+                return bool(balls.sign(g.xx))
+            if self.kind == Kind.FOLD:
+                return bool(balls.sign(g.t) and balls.sign(g.xx))
+            third = self._third_derivative(box)
+            if self.kind == Kind.PITCHFORK:
+                return bool(balls.sign(third))
+            return bool(balls.sign(2 * third * to_ball(self.reach[0]) + 3 * g.xx * g.xx))
 
 
 def _blur(h: Fraction) -> arb:
@@ -183,6 +178,9 @@ def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint |
         return None
     if kind == Kind.PITCHFORK and not (2 * centre[0] == 1 and family.is_symmetric):
         return None
+    # The solution is within `scale` of the centre, and one outside [0, 1] is no bifurcation.
+    if kind != Kind.TRANSCRITICAL and not scale[0] <= centre[0] <= 1 - scale[0]:
+        return None
     for shrink in range(0, 200, 4):
         reach = scale[0] / 2**shrink, scale[1] / 2**shrink
         with balls.precision(128 + max(c.denominator.bit_length() for c in centre)):
@@ -213,19 +211,10 @@ def by_guesses(family: Family, span: Interval, guesses: Iterable[tuple[Kind, Gue
 
 
 @dataclass(frozen=True, eq=False)
-class _Coordinate(Source):
+class _Coordinate(Computed):
     solution: CertifiedPoint
     axis: int
 
-    def _enclose(self, bits: int, complement: bool) -> arb:
-        def compute(working: int) -> arb:
-            centre, radius = self.solution.enclosure(self.axis, working - 24)
-            return to_ball(1 - centre if complement else centre) + to_ball(radius) * arb(0, 1)
-
-        return balls.accurately(compute, bits, 1 << 12)
-
-    def ball(self, bits: int) -> arb:
-        return self._enclose(bits, False)
-
-    def complement(self, bits: int) -> arb:
-        return self._enclose(bits, True)
+    def compute(self, complement: bool, working: int) -> arb:
+        centre, radius = self.solution.enclosure(self.axis, working - 24)
+        return to_ball(1 - centre if complement else centre) + to_ball(radius) * arb(0, 1)

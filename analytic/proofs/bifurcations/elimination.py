@@ -6,12 +6,11 @@ confirmed by a gcd over its own number field, whose roots in [0, 1] are the plac
 happens.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import partial
+from functools import partial, reduce
+from operator import mul
 
 from flint import fmpq_mpoly
 
@@ -48,7 +47,7 @@ def elimination_work(polynomial: fmpq_mpoly) -> float:
 def by_elimination(family: ExactFamily, span: Interval) -> Findings:
     """Every bifurcation in the open range, throughout which the family is defined."""
     factors = irreducible_factors([family.branches])
-    candidates = [(_product(curves), True, p) for curves, p in meetings(factors, 0)]
+    candidates = [(reduce(mul, curves), True, p) for curves, p in meetings(factors, 0)]
     if may_flip(family, span):
         candidates += [(factor, False, eliminated(factor, family.flip, 0)) for factor in factors]
     # One value may be named by several resultants. Their curves are examined together.
@@ -125,10 +124,6 @@ def _confirmed(
 
 def _sign_in_field(field: Field, share: Real, polynomial: fmpq_mpoly) -> int:
     return sign_at(field.specialise(polynomial), share)
-
-
-def _product(curves: tuple[fmpq_mpoly, ...]) -> fmpq_mpoly:
-    return math.prod(curves[1:], start=curves[0])
 
 
 def _collision_kind(family: ExactFamily, sign: Sign) -> Kind:

@@ -1,7 +1,5 @@
 """The records of what has been proved about a range of one parameter."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction

@@ -9,22 +9,20 @@ then concave. As ψ' = -u·F'', ψ falls from ψ(0) = 0 and then rises. So there
 convex and ψ(1) > 0, and none otherwise. At it F'' < 0 and F' > 0, so it is a proper fold.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from flint import arb, fmpq_poly, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.brackets import Bracket
 from analytic.algebra.convert import to_ball, to_fraction, to_polynomial
 from analytic.algebra.dyadic import ONE, Dyadic
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import image, real_roots
-from analytic.algebra.sources import Root, Source
+from analytic.algebra.sources import Computed, Root
 from analytic.forms.places import Cut, Tally, step_cut
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
@@ -89,29 +87,20 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class _AtFold(Source):
+class _AtFold(Computed):
     """The parameter's value at the fold, or the share there."""
 
     scaling: Scaling
     u: Root
     is_share: bool
 
-    def _enclose(self, bits: int, complement: bool) -> arb:
-        def compute(working: int) -> arb:
-            scaling, u = self.scaling, self.u.ball(working)
-            jet = scaling.curve.near_zero(u)
-            if self.is_share:
-                return jet.rest if complement else jet.value
-            value = (u / jet.value - to_ball(scaling.offset)) / to_ball(scaling.pace)
-            return 1 - value if complement else value
-
-        return balls.accurately(compute, bits, 1 << 12)
-
-    def ball(self, bits: int) -> arb:
-        return self._enclose(bits, False)
-
-    def complement(self, bits: int) -> arb:
-        return self._enclose(bits, True)
+    def compute(self, complement: bool, working: int) -> arb:
+        scaling, u = self.scaling, self.u.ball(working)
+        jet = scaling.curve.near_zero(u)
+        if self.is_share:
+            return jet.rest if complement else jet.value
+        value = (u / jet.value - to_ball(scaling.offset)) / to_ball(scaling.pace)
+        return 1 - value if complement else value
 
     def as_root(self) -> Root | None:
         root = self.u.as_root()
@@ -166,13 +155,9 @@ def by_scaling(scaling: Scaling, span: Interval) -> Findings:
     starts_convex = m > 1 or (m == 1 and 2 * tie < 1)
     if starts_convex and (m < K - 1 or (m == K - 1 and K * (1 - tie) < 1)):
         events.append(_fold(scaling))
-    return Findings(
-        [
-            Bifurcation(e.value, e.kind, e.at.complement if scaling.is_mirrored else e.at, e.degree)
-            for e in events
-            if e.at is not None and e.value in span
-        ]
-    )
+    if scaling.is_mirrored:
+        events = [replace(e, at=e.at.complement) for e in events if e.at is not None]
+    return Findings([event for event in events if event.value in span])
 
 
 def _fold(scaling: Scaling) -> Bifurcation:

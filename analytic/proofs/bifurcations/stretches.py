@@ -6,8 +6,6 @@ portrait cannot change, so it is found at one sample. At a jump, three portraits
 before it, at it and after it.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -175,7 +173,7 @@ class _Walk:
     unresolved: list[Interval] = field(default_factory=list)
 
     def add_run(self, run: Interval) -> None:
-        """RangeSurvey an interval throughout which the description is a model."""
+        """Survey an interval throughout which the description is a model."""
         if run.low is run.high:
             self._add_point(run.low)
             return

@@ -6,8 +6,6 @@ zero in it, or if it holds a certified solution and their Jacobian is regular th
 allows no other.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -88,13 +86,11 @@ class _Hunt:
         solution = certify(self.family, self.kind, self.guide(self.family, self.kind, (x, t)))
         for event in solution.events() if solution else ():
             # One that is on a line, or already known, must not be listed twice.
-            is_new = not any(_overlap(event, other) for other in self.found)
+            is_new = not any(
+                _meets(event.at, e.at) and _meets(event.value, e.value) for e in self.found
+            )
             if is_new and not any(_meets(event.at, Real(c)) for c in self.family.lines):
                 self.found.append(event)
-
-
-def _overlap(first: Bifurcation, second: Bifurcation) -> bool:
-    return _meets(first.at, second.at) and _meets(first.value, second.value)
 
 
 def _meets(first: Real | None, second: Real | None) -> bool:

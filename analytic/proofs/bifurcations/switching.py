@@ -1,7 +1,5 @@
 """Showing that a learner who remembers only its grammar has no bifurcations, at any finite K."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 

@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import cache
 
 from analytic.algebra.real import Real
-from analytic.algebra.roots import real_roots, single_out
+from analytic.algebra.roots import order_at, real_roots, single_out
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Basin, FixedPoint, Portrait, Stability
-from analytic.systems.line.curve import Crossing, Curve, Quotient, order_at
+from analytic.systems.line.curve import Crossing, Curve, Quotient
 from analytic.systems.line.interval import Jump
 
 _ZERO, _ONE = Real.of(0), Real.of(1)
@@ -96,7 +96,7 @@ def _sides_at_flip(point: Real, curve: Curve | None) -> tuple[str, ...] | None:
     if exact is None:
         return None
     excess = exact.after(exact).excess
-    attracts = not excess.is_zero() and order_at(point, excess)[1] < 0
+    attracts = not excess.is_zero() and order_at(excess, point)[1] < 0
     return _sides(point, attracts, attracts)
 
 

@@ -13,9 +13,10 @@ from typing import Any
 from flint import fmpq_mpoly
 
 from analytic.algebra.cells_projection import evident_sign
-from analytic.algebra.field_roots import field_roots, order_at, ratio_at, sign_at
+from analytic.algebra.field_roots import field_roots, ratio_at, sign_at
 from analytic.algebra.fields import Field, FieldPolynomial
 from analytic.algebra.real import Real
+from analytic.algebra.roots import order_at
 from analytic.errors import InputError, LimitError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
@@ -142,7 +143,7 @@ def _family(general: Description, values: dict[str, Real]) -> ExactFamily:
 
 
 def _crossings(excess: FieldPolynomial, bottom: FieldPolynomial) -> list[Crossing]:
-    side = order_at(excess, Real.of(0))[1] * sign_at(bottom, Real.of(0))
+    side = order_at(excess, Real.of(0), sign_at)[1] * sign_at(bottom, Real.of(0))
     slope_at = partial(ratio_at, excess.derivative() + bottom, bottom)
     return crossings_at(field_roots(excess, 0, 1), side, slope_at)
 
@@ -151,4 +152,7 @@ def _never_negative(polynomial: FieldPolynomial) -> bool:
     if polynomial.is_zero():
         return True
     crossed = (r for r, times in field_roots(polynomial, 0, 1) if times % 2)
-    return all(r.rational in (0, 1) for r in crossed) and order_at(polynomial, Real.of(0))[1] > 0
+    return (
+        all(r.rational in (0, 1) for r in crossed)
+        and order_at(polynomial, Real.of(0), sign_at)[1] > 0
+    )

@@ -20,9 +20,9 @@ from typing import NamedTuple
 from flint import arb, ctx, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.brackets import Bracket
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import simple_fraction
 from analytic.algebra.sources import Root
 from analytic.proofs.orbits.tracks import Basis, Norm, exact_cycle, visits

@@ -6,8 +6,6 @@ Krawczyk's test shows that g = g' = g'' = 0 has a solution close by, and algebra
 fails.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +17,7 @@ from flint import arb, arb_mat, arb_poly, ctx, fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import apart
+from analytic.algebra.brackets import Bracket
 from analytic.algebra.cells_points import Point
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic
@@ -26,12 +25,9 @@ from analytic.algebra.field_roots import field_roots
 from analytic.algebra.krawczyk import Krawczyk, passes
 from analytic.algebra.polynomials import coefficients, irreducible_factors, on_balls
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
-from analytic.algebra.sources import Root
+from analytic.algebra.sources import Function, Root
 from analytic.algebra.subdivide import subdivide
 from analytic.forms.reading import form_of
-from analytic.models.expression import Expr
-from analytic.models.polynomials import as_expression, quotient
 from analytic.proofs.regimes.plane import Plane
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.family import ExactFamily
@@ -100,7 +96,7 @@ def _triple_roots(plane: Plane, g: fmpq_mpoly, point: Point) -> list[Real]:
             x = pieces[0].mid()
             is_alone = all(abs(piece - x) < _RADIUS / 2 for piece in pieces)
             if is_alone and _RADIUS < x < 1 - _RADIUS and _is_certified(plane, g, point, x):
-                return [_share(plane, g, point, x)]
+                return [_share(g, point, x)]
     return [root for root, times in field_roots(point.fibre(g, 0), 0, 1) if times == 3]
 
 
@@ -145,29 +141,25 @@ class _TripleRoot(NamedTuple):
         )
 
 
-def _share(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> Real:
+def _share(g: fmpq_mpoly, point: Point, x: arb) -> Real:
     """The exact share of a certified cusp: the root of g'' beside x."""
-    bend, names = g.derivative(0).derivative(0), ("x", *plane.model.free)
+    bend = g.derivative(0).derivative(0)
     simple = to_fraction(x.mid().fmpq()).limit_denominator(1 << 16)
     if abs(x - to_ball(simple)) < _RADIUS and not point.sign(bend.subs({0: to_fmpq(simple)})):
         return Real(simple)
-    equation = _Bend(as_expression(bend, names), names, (point.values[1], point.values[2]))
+    equation = _Bend(bend, (point.values[1], point.values[2]))
     low, high = (Dyadic.of(x + side * _RADIUS) for side in (-1, 1))
     return Real(source=Root(equation, Bracket(low, high, rising=equation.residual(x)[1] > 0)))
 
 
 @dataclass(frozen=True)
-class _Bend:
-    """g'' at a cusp's parameters, as an `Equation`."""
+class _Bend(Function):
+    """g'' at a cusp's parameters."""
 
-    bend: Expr
-    names: tuple[str, ...]
+    bend: fmpq_mpoly
     values: tuple[Real, Real]
 
     def residual(self, y: arb) -> tuple[arb, arb]:
-        point, rows = point_at(*self.values), coefficients(quotient(self.bend, self.names)[0], 0)
-        line = arb_poly([point.ball(row, ctx.prec) for row in rows])
+        point = point_at(*self.values)
+        line = arb_poly([point.ball(row, ctx.prec) for row in coefficients(self.bend, 0)])
         return line(y), line.derivative()(y)
-
-    def expanded(self) -> None:
-        return None

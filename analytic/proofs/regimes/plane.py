@@ -1,10 +1,8 @@
 """The curves in the plane of two parameters across which a portrait can change."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, product
@@ -44,6 +42,7 @@ class Plane:
     """A model with two free parameters, which are variables 1 and 2 of its polynomials."""
 
     model: Description
+    _critical: dict[int, list[Real]] = field(default_factory=dict, compare=False)
 
     @cached_property
     def box(self) -> dict[int, tuple[Fraction, Fraction]]:
@@ -101,10 +100,8 @@ class Plane:
             if self._may_flip(family):
                 found += [eliminated(factor, family.flip, 0) for factor in factors]
         curves = may_vanish(found, self.box)
-        degrees = [curve.degrees()[1:] for curve in curves]
-        if max((int(a * b) for a, b in degrees), default=0) > _MAX_FOUND:
-            raise TooLarge
-        if sum(int(a * b) for a, b in degrees) > 2 * _MAX_FOUND:
+        sizes = [int(math.prod(curve.degrees()[1:])) for curve in curves]
+        if max(sizes, default=0) > _MAX_FOUND or sum(sizes) > 2 * _MAX_FOUND:
             raise TooLarge
         return curves
 
@@ -137,10 +134,6 @@ class Plane:
             roots = (root for f in factors.values() for root, _ in real_roots(f, low, high))
             self._critical[variable] = ascending(r for r in roots if r.rational not in (low, high))
         return self._critical[variable]
-
-    @cached_property
-    def _critical(self) -> dict[int, list[Real]]:
-        return {}
 
     def walls(self, variable: int, value: Real | Fraction) -> list[Wall]:
         """Where the curves cross the line on which `variable` has this value."""

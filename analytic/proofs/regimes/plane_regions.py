@@ -6,8 +6,6 @@ line tells which of them are true boundaries in the whole strip. These cut the s
 each with one portrait. Cells of neighbouring strips are one region if a level segment joins them.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

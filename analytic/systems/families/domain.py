@@ -1,7 +1,5 @@
 """Where, among the values of its free parameters, a description is a model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction

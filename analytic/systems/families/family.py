@@ -14,7 +14,7 @@ from functools import cached_property, lru_cache, reduce
 from flint import acb, arb, fmpq_mpoly
 
 from analytic.algebra import balls
-from analytic.algebra.convert import to_ball, to_fmpq
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
@@ -78,16 +78,12 @@ class ExactFamily(Ratio):
 
 
 @dataclass(frozen=True)
-class Family:
+class Family(FieldsOnly):
     """The map of a model at a finite K. Here g(x, t) = f - x, and t is the only free parameter."""
 
     model: Description
     #: The most work that may go into expanding the map.
     budget: float = MAX_EXPANSION
-
-    def __reduce__(self) -> tuple[type[Family], tuple[Description, float]]:
-        """Results hold families, and FLINT's polynomials cannot be pickled."""
-        return Family, (self.model, self.budget)
 
     @cached_property
     def form(self) -> Form:

@@ -1,7 +1,5 @@
 """Families at K = inf."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction

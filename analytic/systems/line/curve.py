@@ -21,7 +21,7 @@ from analytic.algebra.bernstein import at_ratio
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.algebra.roots import image, nonzero_root, real_roots, simple_fraction
+from analytic.algebra.roots import image, nonzero_root, order_at, real_roots, simple_fraction
 from analytic.algebra.sources import Root, Source
 from analytic.errors import Undecided
 from analytic.systems.line.interval import IntervalMap
@@ -266,7 +266,7 @@ class Quotient(Curve):
             return self.known_direction or 1
         if any(times % 2 and 0 < root < 1 for root, times in real_roots(rise, 0, 1)):
             return None
-        return order_at(Real.of(0), rise)[1]
+        return order_at(rise, Real.of(0))[1]
 
     @property
     def size(self) -> tuple[int, int]:
@@ -296,7 +296,7 @@ class Quotient(Curve):
         return image(point, *self.slope)
 
     def crossings(self) -> Crossings:
-        side = order_at(Real.of(0), self.excess)[1]
+        side = order_at(self.excess, Real.of(0))[1]
         return Crossings(crossings_at(real_roots(self.excess, 0, 1), side, self.slope_at))
 
     def after(self, inner: Quotient) -> Quotient:
@@ -320,14 +320,3 @@ def crossings_at(
         slope = Real.of(1) if times > 1 else slope_at(root)
         points.append(Crossing(root, times, slope, left, side))
     return points
-
-
-def order_at(point: Real, polynomial: fmpz_poly) -> tuple[int, int]:
-    """How often a polynomial other than 0 vanishes at `point`, and its sign just to the right."""
-    if point.rational == 0:
-        order = next(k for k in range(polynomial.length()) if polynomial[k])
-        return order, 1 if polynomial[order] > 0 else -1
-    order = 0
-    while not (side := point.sign_of(polynomial)):
-        polynomial, order = polynomial.derivative(), order + 1
-    return order, side

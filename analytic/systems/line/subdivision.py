@@ -11,12 +11,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from analytic.algebra import balls
+from analytic.algebra.brackets import Bracket, Piece
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
 from analytic.algebra.intervals import Interval, united
-from analytic.algebra.isolate import Piece
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
 from analytic.algebra.sources import Root
 from analytic.algebra.subdivide import subdivide
 from analytic.systems.line.curve import Crossing, Crossings, Curve

@@ -22,11 +22,11 @@ from typing import NamedTuple
 from flint import arb, arb_poly, ctx, fmpq_poly
 
 from analytic.algebra import balls
+from analytic.algebra.brackets import Bracket
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction, to_polynomial
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.algebra.refine import Bracket
 from analytic.algebra.roots import real_roots
 from analytic.algebra.sources import Root
 from analytic.errors import Undecided

@@ -1,7 +1,5 @@
 """`bifurcations` in K with more than two grammars: where the symmetric state gives way."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,11 +24,10 @@ from numeric.simplex.search import APART
 MAX_VALUES = 200
 #: The limit on the multiplications over all values.
 MAX_WORK = 5e9
-_DIGITS = 30
 
 
 def simplex_bifurcations(
-    model: Description, parameter: str, values: Sequence[int], digits: int = _DIGITS
+    model: Description, parameter: str, values: Sequence[int], digits: int
 ) -> CriticalValues:
     """The changes along ascending whole `values` of K."""
     if len(values) > MAX_VALUES:

@@ -1,7 +1,5 @@
 """Reading which parameter varies, and over what range."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -48,6 +46,11 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
         raise InputError(f"{name} has two ranges, {quoted(typed)} and {quoted(over)}. Keep one.")
     if not equals and over is None:
         return name, None
+    if isinstance(over, range) and over.step != 1:
+        raise InputError(
+            f"{name}={over} has a step of {over.step}, but every value between two ends is "
+            f"examined. Give just the ends, as in {name}=1..20."
+        )
     given = (over.start, over.stop - 1) if isinstance(over, range) else typed if equals else over
     if name in model.options:
         low, high = whole_span(given, name)

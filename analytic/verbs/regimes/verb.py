@@ -1,18 +1,20 @@
-"""`regimes`."""
-
-from __future__ import annotations
+"""`regimes`: exact curves or certified points, with arcs for drawing."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
+from flint import fmpq_mpoly
+
 from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError, LimitError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
+from analytic.models.polynomials import as_expression
 from analytic.models.rounding import held_digits
 from analytic.proofs.bifurcations.findings import Kind, signature
 from analytic.proofs.bifurcations.stretches import along_line
@@ -20,14 +22,13 @@ from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.proofs.regimes.cusps import cusps_of
 from analytic.proofs.regimes.plane import Plane, TooLarge
-from analytic.proofs.regimes.plane_regions import Decomposition, Sample
+from analytic.proofs.regimes.plane_regions import Decomposition, Sample, Strip
 from analytic.results.fixed_points import FixedPoints
-from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Regimes, Region
+from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Polyline, Regimes, Region
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import check_work, require_two_languages
 from analytic.verbs.bifurcations.varied import read_varied, with_free
 from analytic.verbs.bifurcations.verb import smooth_findings
-from analytic.verbs.regimes.boundaries import boundaries, boundary_points
 
 MAX_K = 10_000
 MAX_LINES = 1_000
@@ -35,6 +36,8 @@ MAX_LINES = 1_000
 _MAX_JUMPS, _MAX_SEARCHED_JUMPS = 1_200, 200
 #: The share of the usual limits that each of the many lines may use.
 _EFFORT = 0.01
+#: The points of a polyline across the whole range.
+_RESOLUTION = 100
 
 
 def regimes(
@@ -77,7 +80,7 @@ def regimes(
 def _exact(chart: Regimes, digits: int) -> Regimes:
     plane = Plane(chart.model)
     cells = Decomposition(plane, digits, smooth_findings)
-    curves = tuple(boundaries(cells))
+    curves = tuple(_boundaries(cells))
     collides = any(set(curve.kinds) - {Kind.JUMP, Kind.FLIP} for curve in curves)
     cusps = (
         Cusp((first.refine(digits), second.refine(digits)), share.refine(digits))
@@ -87,9 +90,56 @@ def _exact(chart: Regimes, digits: int) -> Regimes:
         chart,
         regions=tuple(_region(chart, sample) for sample in cells.regions()),
         boundaries=curves,
-        points=tuple(boundary_points(cells)),
+        points=tuple(_boundary_points(cells)),
         cusps=tuple(cusps),
     )
+
+
+def _boundary_points(cells: Decomposition) -> Iterator[BoundaryPoint]:
+    """The bifurcations on the lines that were surveyed."""
+    for strip in cells.strips:
+        first = Real(strip.sample).refine(cells.digits)
+        for event in (event for events in strip.events.values() for event in events):
+            yield BoundaryPoint((first, event.value), event.kind, event.at)
+    for height, event in {(k, h, e.kind): (h, e) for k, h, e in cells.upright}.values():
+        yield BoundaryPoint((event.value, Real(height).refine(cells.digits)), event.kind, event.at)
+
+
+def _boundaries(cells: Decomposition) -> Iterator[Boundary]:
+    """Each curve on which something happens."""
+    arcs = [*(arc for strip in cells.strips for arc in _arcs(cells, strip)), *_segments(cells)]
+    for curve in cells.plane.curves:
+        own = [(kind, line) for on, kind, line in arcs if on == curve]
+        if own:
+            kinds = tuple(dict.fromkeys(kind for kind, _ in own))
+            polynomial = as_expression(curve, ("x", *cells.plane.model.free))
+            yield Boundary(kinds, polynomial, tuple(dict.fromkeys(n for _, n in own)))
+
+
+def _arcs(cells: Decomposition, strip: Strip) -> Iterator[tuple[fmpq_mpoly, Kind, Polyline]]:
+    if not any(strip.events.values()):
+        return
+    low, high = strip.low.bounds[1], strip.high.bounds[0]
+    first, last = cells.plane.box[1]
+    steps = 4 + int(_RESOLUTION * (high - low) / (last - first))
+    # Arcs bend most at their ends, where Chebyshev's points crowd.
+    shares = (math.sin(math.pi / 2 * (k + 0.02) / (steps + 0.04)) ** 2 for k in range(steps + 1))
+    places = [low + (high - low) * Fraction(share) for share in shares]
+    places = [fraction_between(Real(p), Real(p + min(p - low, high - p) / 8)) for p in places]
+    lines = [cells.plane.walls(1, place) for place in places]
+    for k, events in strip.events.items():
+        line = tuple((float(p), float(w[k].value)) for p, w in zip(places, lines, strict=True))
+        yield from ((strip.walls[k].curves[0], event.kind, line) for event in events)
+
+
+def _segments(cells: Decomposition) -> Iterator[tuple[fmpq_mpoly, Kind, Polyline]]:
+    for k, height, event in cells.upright:
+        line, (bottom, top) = cells.strips[k].high, cells.plane.box[2]
+        crossings = (float(wall.value) for wall in cells.plane.walls(1, line))
+        marks: list[float | Fraction] = [bottom, *crossings, top]
+        below, above = max(m for m in marks if m < height), min(m for m in marks if m > height)
+        ends = tuple((float(line), float(end)) for end in (below, above))
+        yield from ((curve, event.kind, ends) for curve in cells.upright_curves(k))
 
 
 def _region(chart: Regimes, sample: Sample) -> Region:
