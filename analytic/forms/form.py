@@ -17,15 +17,15 @@ from typing import NamedTuple
 from flint import arb, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.errors import LimitError
+from analytic.errors import LimitError, listing
 from analytic.forms.limit import NoLimit, SwitchChances, SwitchLimit, TallyLimit, require_free_of_K
 from analytic.forms.machine import Arrows, Machine, all_arrows, counting, own_labels
 from analytic.forms.moving_cut import MovingChoice, MovingCut
 from analytic.forms.places import Tally
-from analytic.forms.rules import Enclosed, JumpsWith, Prior, Rule, StepRule, degree_in, greatest_sum
+from analytic.forms.rules import Enclosed, Prior, Rule, StepRule, degree_in, greatest_sum
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.count_vectors import Counts
-from analytic.models.description import Description
+from analytic.models.description import Description, NeedsNumbers
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, mapped, total
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
@@ -262,10 +262,13 @@ class TallyForm(LearnerForm):
         return list(map(self.law, self.emissions))
 
     def chances(self) -> Sequence[Expr]:
-        """The chance of grammar 1 at each of `totals`. A cut that moves raises `JumpsWith`."""
+        """The chance of grammar 1 at each of `totals`. The cut must not move with a symbol."""
         totals = self.totals
-        if names := self.rule.jumps_with:
-            raise JumpsWith(names)
+        if self.rule.jumps_with:
+            names = listing(self.rule.jumps_with)
+            raise NeedsNumbers(
+                f"the map jumps with {names}, so it is no polynomial in them. Give {names} a value."
+            )
         return self.rule.chances(totals, self.model.number)
 
     def machine(self) -> Machine:

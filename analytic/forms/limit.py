@@ -1,20 +1,21 @@
 """K = inf: the pointwise limit of a learner's maps, with its true value at each jump.
 
-This is the only place that reasons about the limit. It states the limit as `SignCases`, which other
-parts evaluate, print, or take as the borders between which a family of maps keeps its shape.
+This is the only place that reasons about the limit. It states the limit as `SignCases`: values
+that depend on the signs of expressions. These are plain data, which other parts evaluate at a
+point, on a region or on a grid, print, or take as the borders between which a map keeps its shape.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from analytic.errors import InputError
-from analytic.forms.cases import Compared, Sign, SignCases, Steady
 from analytic.models.expression import ONE, ZERO, Expr, Number, total
 from analytic.models.parameter import K
 from analytic.models.parse import expression
@@ -23,6 +24,67 @@ from analytic.models.polynomials import is_zero
 HALF = Number(Fraction(1, 2))
 #: Why a learner with two states can have no limit.
 ALTERNATES = "the learner switches on every utterance, and so has no limit"
+#: Gives -1, 0 or 1 for an expression, at one point or throughout a region.
+Sign = Callable[[Expr], int]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The test that `left` is below `right` (side -1), equal to it (0) or above it (1).
+
+    Both are first multiplied by each of `factors`.
+    """
+
+    left: Expr
+    side: int
+    right: Expr = ZERO
+    factors: tuple[Expr, ...] = ()
+
+    def holds(self, sign: Callable[[Expr], Any]) -> Any:
+        """`sign` may give arrays of signs, and the answer is then an array too."""
+        gap = self.left if self.right == ZERO else self.left - self.right
+        return math.prod(map(sign, (gap, *self.factors))) == self.side
+
+
+@dataclass(frozen=True)
+class Steady:
+    """The test that a tally keeps pace with its cut exactly, with no drift and no variance.
+
+    `share` of the utterances come from grammar 1. `spreads[g]` is what grammar g adds to the
+    variance, as a sum of products. No product is negative, so each must have a zero factor.
+    """
+
+    drift: Expr
+    share: Expr
+    spreads: Sequence[Sequence[Sequence[Expr]]]
+    #: False where the spreads can vanish only if the drift does, which then goes without saying.
+    needs_drift: bool
+
+    def holds(self, sign: Callable[[Expr], Any]) -> Any:
+        holds = sign(self.drift) == 0
+        for part, spread in zip((self.share, 1 - self.share), self.spreads, strict=True):
+            for factors in spread:
+                if holds is False:
+                    return False
+                holds = holds & (math.prod(map(sign, (part, *factors))) == 0)
+        return holds
+
+
+Test = Compared | Steady
+
+
+@dataclass(frozen=True)
+class SignCases:
+    """The first value of which any test holds, and `otherwise` if there is none."""
+
+    cases: Sequence[tuple[Expr | SignCases, Sequence[Test]]]
+    otherwise: Expr
+
+    def at(self, sign: Sign) -> Expr:
+        for value, tests in self.cases:
+            if any(test.holds(sign) for test in tests):
+                return value.at(sign) if isinstance(value, SignCases) else value
+        return self.otherwise
 
 
 class NoLimit(InputError):
@@ -125,8 +187,8 @@ class TallyLimit:
         """A fresh teacher's utterances vary about the pace. The teachers of long lessons are
         drawn beforehand, so each varies only about its own mean."""
         if self.teachers is None:
-            pace = self.rule.pace
-            return [[(c, w - pace, w - pace) for w, c in law.items()] for law in self.laws]
+            gaps = {w: w - self.rule.pace for w in self.laws[0]}
+            return [[(c, gaps[w], gaps[w]) for w, c in law.items()] for law in self.laws]
         return [
             [(a, b, expression((v - w) ** 2)) for (v, a), (w, b) in combinations(law.items(), 2)]
             for law in self.laws
@@ -199,7 +261,7 @@ class SwitchLimit:
     chances: SwitchChances
     teachers: int | None
 
-    @property
+    @cached_property
     def rates(self) -> list[Expr]:
         """The chance A + B of a switch at x = 0 and at x = 1."""
         return [a + b for a, b in zip(self.chances.leave, self.chances.enter, strict=True)]
@@ -261,6 +323,8 @@ def cut_line(cut: Expr) -> tuple[Expr, Expr] | None:
     >>> cut_line(K * (1 / K + 2))
     (1, 2)
     """
+    if "K" not in cut.names:
+        return cut, ZERO
     top, bottom = cut.ratio()
     values = ({"K": expression(size)} for size in range(bottom.degree() + 2))
     usable = list(islice((at for at in values if not is_zero(bottom.substitute(at))), 2))

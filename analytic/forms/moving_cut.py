@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from flint import fmpq_mpoly
@@ -51,9 +52,7 @@ class MovingCut(ABC):
     @cached_property
     def emitting(self) -> set[str]:
         """The parameters with which the chances of the utterances change."""
-        return {
-            n for line in self.model.emissions for e in line for n in self.model.resolve(e).names
-        }
+        return {name for e in chain(*self.model.emissions) for name in self.model.resolve(e).names}
 
     @abstractmethod
     def borders(self) -> Iterator[fmpq_mpoly]:

@@ -283,12 +283,8 @@ def posterior_rule(
         return step_cut(totals, Fraction(0), unmoved), backwards
     if exponent is None:
         return step_cut(totals, even_odds(favour / against, up / down), _HALF), backwards
-    odds = Odds(
-        (favour / against) ** exponent,
-        up / down,
-        *(exponent * n for n in (totals.start, totals.step)),
-    )
-    return odds, backwards
+    offset, spacing = exponent * totals.start, exponent * totals.step
+    return Odds((favour / against) ** exponent, up / down, offset, spacing), backwards
 
 
 def even_odds(prior: Fraction, ratio: Fraction) -> Fraction:

@@ -1,30 +1,35 @@
 """`form_of`: the one place that looks at the kind of a model's learner."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from operator import mul
 
 from analytic.errors import NotApplicable
-from analytic.forms.count_as_tally import as_tally
 from analytic.forms.form import AutomatonForm, CountForm, Form, TallyForm, TwoStateForm, TypedForm
 from analytic.forms.rules import LogisticRule, Rule, StepRule, TableRule
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
-from analytic.models.expression import Expr
-from analytic.models.learners import OnlineLearner, TallyLearner
+from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, mapped
+from analytic.models.learners import MAX_WEIGHT, OnlineLearner, TallyLearner
 from analytic.models.model import Model
-from analytic.models.rules import Logistic, Step
+from analytic.models.polynomials import is_zero
+from analytic.models.rules import Logistic, Step, Table
 from analytic.models.trigger_learner import TriggerLearner
 from analytic.models.typed_map import Map
+
+#: The powers of one likelihood ratio that are looked for among the others.
+_POWERS = sorted(range(-8, 9), key=abs)
 
 
 def form_of(model: Description, values: Mapping[str, Expr] | None = None) -> Form:
     """The simplest form that makes the model's choices. A count learner of two grammars is a tally
     wherever it can be. `values` are put in instead of the model's own, if they are given."""
     form = written_form(model, values)
-    if isinstance(form, CountForm) and (tally := as_tally(form)) is not None:
-        return _tally(form.model, form.values, tally, form)
-    return form
+    if not isinstance(form, CountForm) or len(model.grammars) != 2:
+        return form
+    rule = form.posterior
+    tally = (rule and _logistic(form.model, rule)) or _positional(form)
+    return _tally(form.model, form.values, tally, form) if tally else form
 
 
 def written_form(model: Description, values: Mapping[str, Expr] | None = None) -> Form:
@@ -79,3 +84,48 @@ def _tally(
     else:
         rule = TableRule(given.formula and given.formula.substitute(values), listed)
     return TallyForm(model, values, learner, rule, counted)
+
+
+def _logistic(model: Model, rule: Posterior) -> TallyLearner | None:
+    """The tally of a posterior whose likelihood ratios are all whole powers of one of them."""
+    columns = list(zip(*rule.believed(model), strict=True))
+    values = mapped(model.resolve, columns)
+    for column, base in zip(columns, values, strict=True):
+        weights = [_logarithm(value, base) for value in values]
+        if None not in weights and base != [ZERO, ZERO]:
+            ratio = _odds(*column) if any(weights) else ONE
+            return TallyLearner(
+                weights, Logistic(_odds(*rule.prior), ratio, rule.exponent or "map")
+            )
+    # A prior that rules out one grammar leaves nothing for the data to change.
+    if ZERO not in map(model.resolve, rule.prior):
+        return None
+    return TallyLearner([0] * len(model.emissions[0]), Step(0, model.resolve(rule.prior[0])))
+
+
+def _odds(first: Expr, second: Expr) -> Expr:
+    """first : second, left undivided because `second` may be 0."""
+    return Product((first, Power(second, -ONE)))
+
+
+def _logarithm(ratio: Sequence[Expr], base: Sequence[Expr]) -> int | None:
+    for power in _POWERS:
+        up, down = base if power >= 0 else base[::-1]
+        if is_zero(ratio[0] * down ** abs(power) - ratio[1] * up ** abs(power)):
+            return power
+    return None
+
+
+def _positional(form: CountForm) -> TallyLearner | None:
+    """A table on the total that has the counts as its digits in base K + 1."""
+    model, K, types = form.model, form.K, len(form.model.emissions[0])
+    if not isinstance(K, int) or (K + 1) ** (types - 2) > MAX_WEIGHT:
+        return None
+    if (rule := form.posterior) is not None and rule.exponent is None:
+        entries = map(model.resolve, chain(rule.prior, *rule.believed(model)))
+        if not all(isinstance(entry, Number) for entry in entries):
+            return None
+    weights = [*((K + 1) ** place for place in range(types - 1)), 0]
+    chances = {sum(map(mul, weights, n)): line[0] for n, line in form.choices().items()}
+    totals = range(K * max(weights) + 1)
+    return TallyLearner(weights, Table([chances.get(total, ZERO) for total in totals]))

@@ -16,34 +16,27 @@ from typing import NamedTuple
 from flint import acb, arb
 
 from analytic.algebra.convert import to_fraction
-from analytic.errors import listing
-from analytic.forms.cases import Compared, Sign, SignCases
-from analytic.forms.limit import HALF, NoLimit, RuleLimit, cut_line, require_free_of_K
+from analytic.forms.limit import (
+    HALF,
+    Compared,
+    NoLimit,
+    RuleLimit,
+    Sign,
+    SignCases,
+    cut_line,
+    require_free_of_K,
+)
 from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
 from analytic.forms.places import Chances, Cut, Odds, even_odds, posterior_rule, step_cut
-from analytic.models.description import NeedsNumbers
 from analytic.models.expression import ONE, ZERO, Expr, Number
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
-from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
 
 #: Gives the rational value of an expression, or refuses it.
 Valued = Callable[[Expr], Fraction]
 #: Encloses the values of an expression while its symbols run over regions of complex numbers.
 Enclosed = Callable[[Expr], acb]
-
-
-class JumpsWith(NeedsNumbers):
-    """The map is no polynomial in these symbols, because a cut moves with them."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        super().__init__(names)
-        self.names = tuple(names)
-
-    def __str__(self) -> str:
-        names = listing(self.names)
-        return f"the map jumps with {names}, so it is no polynomial in them. Give {names} a value."
 
 
 class Prior(NamedTuple):
@@ -64,10 +57,14 @@ def selected(favour: Expr, against: Expr, exponent: int | None, sign: Sign) -> E
     The learner raises both to `exponent`, or takes the greater if that is None. A weight that
     vanishes must be `ZERO` itself. If both do, the data cannot occur.
     """
+    if exponent is None and ZERO not in (favour, against):
+        return (HALF, ONE, ZERO)[sign(favour - against)]
+    return _sampled(favour, against, exponent or 1)
+
+
+def _sampled(favour: Expr, against: Expr, exponent: int) -> Expr:
     if ZERO in (favour, against):
         return ZERO if favour == ZERO else ONE
-    if exponent is None:
-        return (HALF, ONE, ZERO)[sign(favour - against)]
     return favour**exponent / (favour**exponent + against**exponent)
 
 
@@ -202,8 +199,7 @@ class StepRule(Rule):
     def is_symmetric(self, totals: range) -> bool:
         if not (isinstance(self.cut, Number) and isinstance(self.tie, Number)):
             return False
-        cut = step_cut(totals, self.cut.value, self.tie.value)
-        return 2 * (cut.place + 1 - cut.tie) == len(totals)
+        return step_cut(totals, self.cut.value, self.tie.value).is_balanced(len(totals) - 1)
 
     def moving_cut(self, model: Model, learner: TallyLearner) -> MovingCut:
         return MovingStep(model, self.deciding, learner, self.tie)
@@ -236,10 +232,10 @@ class LogisticRule(Rule):
     def compounded(self) -> tuple[Expr, ...]:
         return () if self.exponent is None else self.entries
 
-    def posterior(self, total: int) -> tuple[Expr, Expr]:
-        """The two sides of the odds at a total."""
+    def _evidence(self, total: int) -> tuple[Expr, Expr]:
+        """The two sides of the factor by which this total multiplies the odds."""
         up, down = (self.up, self.down) if total >= 0 else (self.down, self.up)
-        return self.favour * up ** abs(total), self.against * down ** abs(total)
+        return up ** abs(total), down ** abs(total)
 
     def chance(self, total: Expr, sign: Sign) -> Expr:
         if not sign(self.favour) or not sign(self.against):
@@ -253,9 +249,10 @@ class LogisticRule(Rule):
 
     def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
         if self.exponent is not None:
-            return [selected(*self.posterior(t), self.exponent, _never_asked) for t in totals]
+            sides = ((self.favour * a, self.against * b) for a, b in map(self._evidence, totals))
+            return [_sampled(*odds, self.exponent) for odds in sides]
         rule, backwards = self.settled(totals, number)
-        chances = [expression(to_fraction(rule.chance(place))) for place in range(len(totals))]
+        chances = [Number(to_fraction(rule.chance(place))) for place in range(len(totals))]
         return chances[::-1] if backwards else chances
 
     def settled(self, totals: range, number: Valued) -> tuple[Cut | Odds | Chances, bool]:
@@ -286,7 +283,7 @@ class LogisticRule(Rule):
             ahead = Compared(favour, 1, against, (favour + against,))
             on_pace = SignCases([(ONE, [ahead]), (HALF, [Compared(favour, 0, against)])], ZERO)
         else:
-            on_pace = SignCases([], selected(favour, against, self.exponent, _never_asked))
+            on_pace = SignCases([], _sampled(favour, against, self.exponent))
         return RuleLimit(
             ZERO,
             on_pace,
@@ -324,8 +321,8 @@ class LogisticRule(Rule):
 
     def prior(self, types: Iterable[tuple[int, Expr, Expr]]) -> Prior:
         def is_true(weight: int, first: Expr, second: Expr) -> bool:
-            up, down = (self.up, self.down) if weight >= 0 else (self.down, self.up)
-            return is_zero(first * down ** abs(weight) - second * up ** abs(weight))
+            up, down = self._evidence(weight)
+            return is_zero(first * down - second * up)
 
         chances = [side / (self.favour + self.against) for side in (self.favour, self.against)]
         return Prior(chances, self.exponent == 1 and all(is_true(*kind) for kind in types))
@@ -343,7 +340,6 @@ class TableRule(Rule):
 
     @cached_property
     def listed(self) -> dict[int, Expr]:
-        """The chance at each total, from the lowest to the highest."""
         return self.read()
 
     @property
@@ -367,7 +363,3 @@ class TableRule(Rule):
 
     def expanded_degree(self, name: str, K: int) -> int:
         return degree_in(self.entries, name)
-
-
-def _never_asked(entry: Expr) -> int:
-    raise JumpsWith(sorted(entry.names))

@@ -6,8 +6,15 @@ from typing import Any
 
 import sympy
 
-from analytic.forms.cases import SignCases, Steady, Test
-from analytic.forms.limit import ALTERNATES, NoLimit, SwitchLimit, TallyLimit
+from analytic.forms.limit import (
+    ALTERNATES,
+    NoLimit,
+    SignCases,
+    Steady,
+    SwitchLimit,
+    TallyLimit,
+    Test,
+)
 from analytic.forms.reading import form_of
 from analytic.formulas.writing import Draft, X, mixture, over_teachers
 from analytic.models.expression import Expr, Symbol

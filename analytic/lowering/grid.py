@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, NoModel
-from analytic.forms.cases import SignCases, Test
+from analytic.forms.limit import SignCases, Test
 from analytic.models.conditions import KeepsShares, ModelCondition, Within
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Power, Sum, Symbol

@@ -5,8 +5,6 @@ Its expressions have the model's values put in. Each description, learner and ru
 its own conditions, and `Description.conditions` gathers them for every verb.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +13,16 @@ from itertools import count
 from analytic.algebra.real import Real
 from analytic.errors import NoModel, Undecided, listing
 from analytic.models.count_vectors import unexplained
-from analytic.models.expression import Expr, Number, Power, Symbol, distinct, divisors, mapped
+from analytic.models.expression import (
+    Expr,
+    Number,
+    Power,
+    Symbol,
+    distinct,
+    divisors,
+    mapped,
+    rebuilt,
+)
 from analytic.models.parameter import K
 from analytic.models.parse import expression, shown
 from analytic.models.ranges import UNIT, Domain, margins
@@ -247,8 +254,8 @@ def _holds_between(formula: Expr, low: Expr, high: Expr, signs: Signs) -> bool:
         # A power of a fixed base, with a linear exponent, stays between its values at the ends.
         power = powers.pop()
         formula, moving = _without(formula, power), _POWER
-        is_linear = power.exponent.degree() == 1 and not divisors(power.exponent)
-        if "total" in formula.names | power.base.names or not is_linear:
+        is_curved = any(isinstance(node, Power) for node in power.exponent.nodes())
+        if is_curved or power.exponent.degree() > 1 or "total" in formula.names | power.base.names:
             return False
         for condition in definedness(power.base):
             condition.check(signs)
@@ -264,12 +271,7 @@ def _holds_between(formula: Expr, low: Expr, high: Expr, signs: Signs) -> bool:
 
 def _without(entry: Expr, power: Power) -> Expr:
     """The expression with a symbol in the place of this power."""
-    if entry == power:
-        return _POWER
-    parts = tuple(_without(part, power) for part in entry.parts)
-    if isinstance(entry, Power):
-        return Power(*parts)
-    return type(entry)(parts) if parts else entry  # type: ignore[call-arg]
+    return _POWER if entry == power else rebuilt(entry, lambda part: _without(part, power))
 
 
 def at_large_K(condition: Defined) -> Defined:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from analytic.errors import InputError, LimitError, quoted
@@ -105,14 +105,6 @@ class CountTable:
     rows: tuple[tuple[Counts, tuple[Expr, ...]], ...] = ()
     function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
 
-    @classmethod
-    def of(cls, rule: Mapping[Any, Any]) -> CountTable:
-        rows = []
-        for key, chances in rule.items():
-            counts = tuple(whole(n, "a count", least=0) for n in row(key, "a key of the rule"))
-            rows.append((counts, distribution(chances, f"the rule at the counts {counts}")))
-        return cls(tuple(rows))
-
     def entries(self) -> Iterable[Expr]:
         return (e for _, chances in self.rows for e in chances if not isinstance(e, Number))
 
@@ -121,9 +113,8 @@ class CountTable:
         if function is None or (self.rows and self.rows[0][0] == (0,) * (types - 1) + (K,)):
             return self
         cases = list(_listed(K, types, 1))
-        return replace(
-            self, rows=tuple(zip(cases, tabulate(_caller(function), cases), strict=True))
-        )
+        rows = zip(cases, tabulate(_caller(function), cases), strict=True)
+        return CountTable(tuple(rows), function)
 
     def check(self, model: Speech) -> None:
         if not isinstance(model.K, int):
@@ -179,7 +170,7 @@ class CountLearner(Learner):
         if isinstance(rule, Table) and rule.function is not None:
             rule = rule.function
         if isinstance(rule, Mapping):
-            rule = CountTable.of(rule)
+            rule = CountTable(tuple(starmap(_table_row, rule.items())))
         elif callable(rule):
             rule = CountTable(function=rule)
         elif not isinstance(rule, Posterior | CountTable):
@@ -214,6 +205,11 @@ class CountLearner(Learner):
     def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""
         return self.rule.choices(model)
+
+
+def _table_row(key: Any, chances: Any) -> tuple[Counts, tuple[Expr, ...]]:
+    counts = tuple(whole(n, "a count", least=0) for n in row(key, "a key of the rule"))
+    return counts, distribution(chances, f"the rule at the counts {counts}")
 
 
 def _listed(K: int, types: int, grammars: int) -> Iterable[Counts]:

@@ -1,7 +1,5 @@
 """Data sets as count vectors: how often each utterance type was heard."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement

@@ -1,7 +1,5 @@
 """What every model has: expressions, the parameters in them, and values for some of those."""
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -277,16 +275,12 @@ class Description(ABC):
     def _check_domains(self, ranges: Mapping[str, Domain]) -> None:
         for name in (name for name in self.parameters if name in self._declared):
             low, high = self.parameters[name].domain
-            value = self.values.get(name)
-            points = (value.value,) if isinstance(value, Number | Algebraic) else ()
+            value, is_inside = self.values.get(name), True
             if name in ranges:
                 is_inside = low <= ranges[name][0] and ranges[name][1] <= high
-            else:
-                is_inside = all(
-                    (isinstance(low, float) or low <= point)
-                    and (isinstance(high, float) or point <= high)
-                    for point in points
-                )
+            elif isinstance(value, Number | Algebraic):
+                is_above = isinstance(low, float) or low <= value.value
+                is_inside = is_above and (isinstance(high, float) or value.value <= high)
             if not is_inside:
                 raise NoModel(
                     f"{name}={shown(self.settings.get(name, value))} is outside [{low}, {high}], "
@@ -298,11 +292,6 @@ class Description(ABC):
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"models are immutable. Use model.subs({name}=...) for a new one.")
-
-    def __copy__(self) -> Self:
-        model = object.__new__(type(self))
-        model._set(**vars(self))
-        return model
 
     def _identity(self) -> tuple[Any, ...]:
         return type(self), tuple(self.entries()), frozenset(self.values.items()), *self.free.items()

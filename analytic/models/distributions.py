@@ -1,19 +1,15 @@
 """Reading and checking the probability vectors of a description."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence, Set
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from analytic.errors import InputError, quoted
+from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, is_float, total
 from analytic.models.parse import expression, shown
 from analytic.models.polynomials import is_zero
 from numeric.reading import DOUBLE, UNITS, width_of
-
-if TYPE_CHECKING:
-    from analytic.models.description import Description
 
 Matrix = tuple[tuple[Expr, ...], ...]
 

@@ -120,9 +120,13 @@ class Number(Expr):
     value: Fraction
     #: The significant digits to trust, if it rests on a float that looks rounded.
     trusted: int | None = field(default=None, compare=False)
+    names = frozenset[str]()
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         return number(self.value)
+
+    def __neg__(self) -> Expr:
+        return Number(-self.value, self.trusted)
 
     def __str__(self) -> str:
         return rational_text(self.value)
@@ -311,6 +315,14 @@ def power(base: Expr, exponent: Expr) -> Expr:
         raise NoModel("an expression divides by zero. Use values at which it is defined.")
     _check_size((height_bits(base.value) - 1) * abs(whole))
     return Number(base.value**whole, base.trusted)
+
+
+def rebuilt(entry: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """`entry` with `change` applied to each of its parts."""
+    parts = list(map(change, entry.parts))
+    if isinstance(entry, Power):
+        return power(*parts)
+    return (total if isinstance(entry, Sum) else product)(parts) if parts else entry
 
 
 def _factors(entry: Expr) -> Counter[Expr]:

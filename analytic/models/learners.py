@@ -191,11 +191,9 @@ class TallyLearner(Learner):
         return isinstance(self.rule, Table) and self.rule.function is not None
 
     def tabulated(self, K: int, types: int) -> Learner:
-        if isinstance(self.rule, Table):
-            return TallyLearner(
-                self.weights, self.rule.tabulated(self.totals(K), K, self._skipped(K))
-            )
-        return self
+        if not (isinstance(self.rule, Table) and self.has_function):
+            return self
+        return TallyLearner(self.weights, self.rule.tabulated(self.totals(K), K, self._skipped(K)))
 
     def check(self, model: Speech) -> None:
         if len(model.grammars) != 2:
@@ -212,24 +210,16 @@ class TallyLearner(Learner):
             table = zip(self.totals(model.K), self.chances(model.K), strict=True)
             rows = ((f"the rule's chance at the total {total}", [c]) for total, c in table)
             yield from model.as_chances(rows, NO_CHANCE)
-        elif model.K is None and self.rule.formula is None:
-            yield Untabulated()
         elif model.K is None and self.rule.formula is not None:
             yield EveryTotal(model.resolve(self.rule.formula), self.weights, self.spacing)
+        elif model.K is None:
+            yield Untabulated()
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         return self.rule.bounded_entries()
 
     def binds(self, name: str, entry: Expr) -> bool:
         return name == "total" and isinstance(self.rule, Table) and entry is self.rule.formula
-
-
-def check_learner(learner: object) -> None:
-    if not isinstance(learner, Learner):
-        raise InputError(
-            f"{quoted(learner)} is not a learner. "
-            "Use an OnlineLearner, a TallyLearner or a CountLearner."
-        )
 
 
 def check_types(model: Speech, count: int, what: str) -> None:

@@ -1,7 +1,5 @@
 """`Model`: grammars that emit utterances, and a learner who hears K of them."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +10,7 @@ from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.models.conditions import ModelCondition
 from analytic.models.distributions import check_distribution, matrix
 from analytic.models.expression import Expr, mapped
-from analytic.models.learners import Learner, check_learner
+from analytic.models.learners import Learner
 from analytic.models.parse import expression, is_infinite, shown, whole
 from analytic.models.ranges import UNIT, Domain
 from analytic.models.speech import Speech
@@ -43,7 +41,11 @@ class Model(Speech):
         grammars: Sequence[str] | None = None,
         **settings: Any,
     ) -> None:
-        check_learner(learner)
+        if not isinstance(learner, Learner):
+            raise InputError(
+                f"{quoted(learner)} is not a learner. "
+                "Use an OnlineLearner, a TallyLearner or a CountLearner."
+            )
         rows = matrix(emissions, "emissions")
         names = [f"L{g + 1}" for g in range(len(rows))] if grammars is None else grammars
         if len(rows) < 2 or not len(rows) == len(names) == len(set(names)):

@@ -1,7 +1,5 @@
 """Named parameters."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reading users' settings: expressions, exact and whole numbers, flags and lists."""
 
-from __future__ import annotations
-
 import numbers
 import re
 from fractions import Fraction

@@ -1,6 +1,7 @@
 """Expressions as FLINT polynomials."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
@@ -18,8 +19,8 @@ from analytic.models.expression import (
     Power,
     Sum,
     Symbol,
-    power,
     product,
+    rebuilt,
     total,
 )
 from analytic.size_limits import MAX_MAP_DEGREE
@@ -80,10 +81,7 @@ def is_zero(entry: Expr) -> bool:
     def polynomial_part(node: Expr) -> Expr:
         if isinstance(node, Algebraic) or _is_symbolic_power(node):
             return opaque.setdefault(node, Symbol(f"#{len(opaque)}"))
-        parts = [polynomial_part(part) for part in node.parts]
-        if isinstance(node, Power):
-            return power(*parts)
-        return (total if isinstance(node, Sum) else product)(parts) if parts else node
+        return rebuilt(node, polynomial_part)
 
     plain = polynomial_part(entry)
     if isinstance(plain, Number):
@@ -93,13 +91,11 @@ def is_zero(entry: Expr) -> bool:
     top = quotient(plain, names)[0]
     if not roots:
         return top.is_zero()
-    coefficients: dict[tuple[int, ...], Expr] = {}
+    coefficients: dict[tuple[int, ...], Expr] = defaultdict(lambda: ZERO)
     for powers, scale in top.terms():
         factors = (root ** int(n) for root, n in zip(roots.values(), powers, strict=False))
         monomial = powers[len(roots) :]
-        coefficients[monomial] = coefficients.get(monomial, ZERO) + to_fraction(scale) * product(
-            factors
-        )
+        coefficients[monomial] += to_fraction(scale) * product(factors)
     return all(map(_vanishes, coefficients.values()))
 
 
@@ -150,9 +146,7 @@ def rationalised(entry: Expr) -> Expr:
         return Number(to_fraction(entry.value.ball(_IRRATIONAL_BITS).mid().fmpq()))
     if not any(isinstance(node, Algebraic) for node in entry.nodes()):
         return entry
-    parts = tuple(map(rationalised, entry.parts))
-    rebuilt = Power(*parts) if isinstance(entry, Power) else type(entry)(parts)  # type: ignore[call-arg]
-    folded = rebuilt.substitute({})
+    folded = rebuilt(entry, rationalised).substitute({})
     if isinstance(folded, Number):
         simple = folded.value.limit_denominator(1 << 64)
         scale = 1 if isinstance(entry, Sum) else abs(folded.value)

@@ -1,7 +1,5 @@
 """Reading a range, which is typed as `low..high` or given in Python as a pair."""
 
-from __future__ import annotations
-
 import math
 from fractions import Fraction
 from numbers import Rational

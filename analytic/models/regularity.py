@@ -1,7 +1,5 @@
 """Smith's model of many grammars, in which learners expect a language to be regular."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping

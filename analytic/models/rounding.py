@@ -1,7 +1,5 @@
 """Whether a learner's rule rests on rounded floats, which limits the digits of every result."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 from analytic.errors import LangdynError

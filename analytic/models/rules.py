@@ -146,7 +146,7 @@ class Table:
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         return ((entry, UNIT) for entry in self.entries())
 
-    def tabulated(self, totals: range, K: int, skipped: Set[int] = frozenset()) -> Table:
+    def tabulated(self, totals: range, K: int, skipped: Set[int]) -> Table:
         """This table, with its function's values at these totals, less the `skipped` ones."""
         if (function := self.function) is None:
             return self

@@ -4,8 +4,6 @@ A source stands for one point, or for a set of points on which all its answers h
 statement of the conditions serves numbers, ranges of symbols, and cells on which K is a symbol.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass

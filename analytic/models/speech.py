@@ -1,7 +1,5 @@
 """`Speech`: the part of a model that a learner meets, and is checked against."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """The shares of the grammars in a population, as users type them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import accumulate, pairwise

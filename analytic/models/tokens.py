@@ -1,7 +1,5 @@
 """Splitting typed text into numbers, names and marks, and saying where it cannot be read."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
