@@ -59,9 +59,8 @@ class Point:
         polynomial = self.reduced(polynomial)
         used = variables(polynomial)
         if len(used) < 2:
-            return (self.values[used[0]] if used else Real.of(0)).sign_of(
-                in_one_variable(polynomial)
-            )
+            value = self.values[used[0]] if used else Real.of(0)
+            return value.sign_of(in_one_variable(polynomial))
         for bits in _BALL_BITS:
             if side := balls.sign(self.ball(polynomial, bits)):
                 return side

@@ -5,7 +5,6 @@ Q(α) is the set of numbers that arithmetic can make from fractions and one alge
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 from flint import arb
@@ -145,7 +144,7 @@ def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:
         raise Undecided(f"{point.decimal(10)} has no equation that is small enough to work with.")
     common = equation.common_divisor(polynomial)
     ends = (root.origin + root.direction * to_fraction(end.exact) for end in root.bracket[:2])
-    return len({field.sign(common(Fraction(end))) for end in ends}) == 2
+    return len({field.sign(common(end)) for end in ends}) == 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,10 +15,9 @@ from typing import Any
 from flint import arb, arb_poly, ctx, fmpq, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly, nmod_poly
 
 from analytic.algebra import balls
-from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_fraction, to_polynomial
+from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq, to_polynomial
 from analytic.algebra.polynomials import coefficients_in
 from analytic.algebra.real import Real
-from analytic.algebra.roots import image
 from analytic.algebra.sources import Function
 
 Element = fmpq_poly
@@ -62,12 +61,6 @@ class Field(FieldsOnly):
             return arb(0)
         top, bottom = element.numer(), element.denom()
         return balls.accurately(lambda b: self.generator.value_of(top, b) / bottom, bits, 1 << 26)
-
-    def number(self, element: Element) -> Real:
-        reduced = self.reduce(element)
-        if reduced.degree() < 1:
-            return Real(to_fraction(reduced[0]))
-        return image(self.generator, element)
 
     def polynomial(self, coefficients: Iterable[Any]) -> FieldPolynomial:
         """From elements or FLINT numbers, the constant first."""
@@ -120,14 +113,8 @@ class FieldPolynomial(FieldsOnly, Function):
     def __sub__(self, other: FieldPolynomial) -> FieldPolynomial:
         return self + other * -1
 
-    def __mul__(self, other: FieldPolynomial | Element | fmpq | int) -> FieldPolynomial:
-        if not isinstance(other, FieldPolynomial):
-            return self.field.polynomial(c * other for c in self.coefficients)
-        product = [fmpq_poly()] * (self.degree() + other.degree() + 1)
-        for i, a in enumerate(self.coefficients):
-            for j, b in enumerate(other.coefficients):
-                product[i + j] = product[i + j] + a * b
-        return self.field.polynomial(product)
+    def __mul__(self, scale: fmpq | int) -> FieldPolynomial:
+        return self.field.polynomial(c * scale for c in self.coefficients)
 
     def __divmod__(self, divisor: FieldPolynomial) -> tuple[FieldPolynomial, FieldPolynomial]:
         field, rest, quotient = self.field, list(self.coefficients), []

@@ -5,6 +5,7 @@ narrows the bracket between them until Newton's method settles on a point inside
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -37,7 +38,8 @@ _HALF = Fraction(1, 2)
 def approach(family: Family, kind: Kind, start: Pair) -> Guess | None:
     """Where Newton's method goes from `start`, if it settles."""
     centre, ranges = start, [(Fraction(0), Fraction(1)), family.model.box[family.name]]
-    try:
+    # A step can end where the description is no model.
+    with suppress(InputError, Undecided):
         for _ in range(_NEWTON_STEPS):
             room = [min(c - low, high - c) for c, (low, high) in zip(centre, ranges, strict=True)]
             if kind == Kind.TRANSCRITICAL:
@@ -57,9 +59,6 @@ def approach(family: Family, kind: Kind, start: Pair) -> Guess | None:
             centre = _on_grid(x, scale[0] / 2**160), _on_grid(t, scale[1] / 2**160)
             if size < 1e-15:
                 return Guess(centre, scale)
-    except (InputError, Undecided):
-        # A step can end where the description is no model.
-        return None
     return None
 
 

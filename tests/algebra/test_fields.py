@@ -64,7 +64,7 @@ def test_signs_and_ratios_are_exact():
 def test_elements():
     field, element = root_of_two(3), fmpq_poly([1, -1, 3])
     assert field.reduce(element * field.inverse(element)) == 1
-    assert field.number(fmpq_poly([0, 0, 0, 1])).rational == 2
+    assert field.reduce(fmpq_poly([0, 0, 0, 1])) == 2
     assert [field.sign(fmpq_poly([-k, 0, 0, 1])) for k in (1, 2, 3)] == [1, 0, -1]
 
 
