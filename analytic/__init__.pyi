@@ -46,6 +46,8 @@ from .results.chains.markov import LearnerChain as LearnerChain
 from .results.chains.markov import MarkovChain as MarkovChain
 from .results.chains.markov import PopulationChain as PopulationChain
 from .results.chains.markov import TransmissionChain as TransmissionChain
+from .results.conditions import Condition as Condition
+from .results.conditions import Solutions as Solutions
 from .results.critical_values import CriticalValues as CriticalValues
 from .results.crosscheck import CrossCheck as CrossCheck
 from .results.cycles import Cycles as Cycles
@@ -58,13 +60,12 @@ from .results.regimes import Regimes as Regimes
 from .results.shares import Shares as Shares
 from .results.simplex_points import SimplexPoint as SimplexPoint
 from .results.simplex_points import SimplexPoints as SimplexPoints
-from .results.solutions import Solutions as Solutions
-from .results.stability import Condition as Condition
 from .results.verdict import Verdict as Verdict
 from .verbs.bifurcations.verb import bifurcations as bifurcations
 from .verbs.chains.builders import learner_chain as learner_chain
 from .verbs.chains.builders import population_chain as population_chain
 from .verbs.chains.builders import transmission_chain as transmission_chain
+from .verbs.conditions import stability as stability
 from .verbs.crosscheck import crosscheck as crosscheck
 from .verbs.cycles import cycles as cycles
 from .verbs.fixed_points import fixed_points as fixed_points
@@ -73,5 +74,4 @@ from .verbs.limit import limit as limit
 from .verbs.limit import limit_table as limit_table
 from .verbs.orbit import orbit as orbit
 from .verbs.regimes.verb import regimes as regimes
-from .verbs.stability import stability as stability
 from .verbs.verify.verb import verify as verify

@@ -19,10 +19,16 @@ from analytic.forms.form import (
 )
 from analytic.forms.reading import form_of
 from analytic.formulas.infinite import infinite_form, jump_form
-from analytic.formulas.many_grammars import in_shares, in_utterances, readable_terms
+from analytic.formulas.many_grammars import (
+    Spelt,
+    counted_sum,
+    in_shares,
+    in_utterances,
+    online_product,
+    readable_terms,
+)
 from analytic.formulas.online import matrix_power, two_state_form
 from analytic.formulas.polynomial import expanded_form
-from analytic.formulas.sums import Summed, counted_sum, online_product
 from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import Draft, K, Written
 from analytic.models.description import Description, NeedsNumbers
@@ -31,22 +37,21 @@ from analytic.systems.line.curves import limit_map
 from analytic.systems.line.interval import Jump
 
 
-def closed_form(model: Description, *, cases: bool = True) -> Any:
+def closed_form(model: Description) -> Any:
     """The map of a two-language model in SymPy, on plain symbols x, K and the parameters.
 
     It is right at the ends of every range, given 0^0 = 1. A two-state learner's quotient has a
-    case of its own where it is 0/0, and so a wrong derivative there. With `cases=False` that
-    geometric series stays a `Sum`, which can be differentiated everywhere.
+    case of its own where it is 0/0, and so a wrong derivative there.
 
     >>> from analytic import Batch
     >>> closed_form(Batch(a=1, b="1/2"))
     (x/2 + 1/2)**K
     """
-    return written_closed(model, cases=cases).expression
+    return written_closed(model).expression
 
 
-def written_closed(model: Description, *, cases: bool = True) -> Written:
-    draft, form = Draft(model, cases), form_of(model)
+def written_closed(model: Description) -> Written:
+    draft, form = Draft(model), form_of(model)
     if isinstance(form, TypedForm):
         with distribute(False):
             return draft.written(draft.read(form.f))
@@ -67,7 +72,7 @@ def written_closed(model: Description, *, cases: bool = True) -> Written:
     return expanded_form(model)
 
 
-def closed_components(model: Model, shares: Sequence[Any]) -> Summed:
+def closed_components(model: Model, shares: Sequence[Any]) -> Spelt:
     """The map of more than two grammars: polynomials if they are short, and otherwise a sum."""
     form = form_of(model)
     draft, afresh = (Draft(model, taken=set(map(str, shares))) for _ in range(2))

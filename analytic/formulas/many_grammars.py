@@ -1,6 +1,8 @@
-"""The map of more than two grammars multiplied out, as one polynomial for each grammar."""
+"""The map of more than two grammars.
 
-from __future__ import annotations
+Where it is short, it is multiplied out as one polynomial for each grammar. Otherwise it is written
+for any K, as a sum over data sets or as a power of a matrix.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,50 +11,48 @@ import sympy
 
 from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.errors import LimitError, spelled
-from analytic.forms.form import CountForm
-from analytic.formulas.polynomial import quotients
-from analytic.formulas.sums import Summed, utterance_chances
+from analytic.forms.form import AutomatonForm, CountForm
+from analytic.formulas.polynomial import quotients, term
 from analytic.formulas.writing import Draft
 from analytic.models.count_vectors import data_sets, multinomial
-from analytic.models.expression import Symbol
+from analytic.models.expression import Symbol, mapped
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.systems.expansion import Expansion
 
 #: The most terms that the closed form is written out to. With symbols it is a quarter of this.
 _READABLE_TERMS = 2_000
+#: The most grammars × utterance types, and learner's states, for which entries are spelt out.
+_MAX_ENTRIES = 400
+_MAX_STATES = 12
+
+#: Each grammar's next share in SymPy, if it is spelt out, and what a reader is shown.
+Spelt = tuple[Sequence[Any], Sequence[Block]]
 
 
 def readable_terms(model: Model) -> int:
     return _READABLE_TERMS // (4 if model.free else 1)
 
 
-def in_utterances(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Summed:
+def in_utterances(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
     """A count learner's polynomials, in the chances of the utterance types if those are fewer."""
     model, types, most = form.model, len(form.emissions[0]), readable_terms(form.model)
     _check_terms(model, data_sets(model.finite_K(), types), most)
     if model.teachers or types >= len(shares):
         return in_shares(model, shares, most)
-    heard = utterance_chances(model, draft, shares)
+    heard = _utterance_chances(model, draft, shares)
     choices = form.choices()
     names = (*model.free, "_")
     rows = [Expansion(model, names).cleared([line]) for line in choices.values()]
-    monomials = [
-        multinomial(n) * sympy.Mul(*(q**count for q, count in zip(heard, n, strict=True)))
-        for n in choices
-    ]
+    monomials = [multinomial(n) * term(1, heard, n) for n in choices]
     columns = zip(*(quotients(tops, bottom, names) for (tops,), bottom in rows), strict=True)
     parts = [sympy.Add(*(c * m for c, m in zip(line, monomials, strict=True))) for line in columns]
     where = [Equation(Math(q), Math(meaning)) for q, meaning in heard.items()]
-    blocks: list[Block] = [
-        *_equations(parts),
-        Paragraph("where the utterance types have the chances"),
-        *where,
-    ]
-    return Summed([part.xreplace(heard) for part in parts], blocks)
+    blocks = [*_equations(parts), Paragraph("where the utterance types have the chances"), *where]
+    return [part.xreplace(heard) for part in parts], blocks
 
 
-def in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
+def in_shares(model: Model, shares: Sequence[Any], most: int) -> Spelt:
     """The polynomials in the shares, unless they have more than `most` terms.
 
     They are homogeneous, so their expanded form is also their Bernstein form on the simplex.
@@ -75,15 +75,8 @@ def in_shares(model: Model, shares: Sequence[Any], most: int) -> Summed:
     (bottom,), parts = by_monomial(after[0].bottom).values(), []
     for terms in (by_monomial(share.top) for share in after):
         pairs = zip(quotients(list(terms.values()), bottom, others), terms, strict=True)
-        parts.append(
-            sympy.Add(
-                *(
-                    sympy.Mul(c, *(x ** int(n) for x, n in zip(shares, powers, strict=True) if n))
-                    for c, powers in pairs
-                )
-            )
-        )
-    return Summed(parts, list(_equations(parts)))
+        parts.append(sympy.Add(*(term(c, shares, powers) for c, powers in pairs)))
+    return parts, _equations(parts)
 
 
 def _check_terms(model: Model, each: int, most: int) -> None:
@@ -95,6 +88,123 @@ def _check_terms(model: Model, each: int, most: int) -> None:
         )
 
 
-def _equations(parts: Sequence[Any]) -> Iterator[Equation]:
-    for g, part in enumerate(parts):
-        yield Equation(Notation(f"f_{g}", f"f_{{{g}}}"), Math(part))
+def _equations(parts: Sequence[Any]) -> list[Block]:
+    return [Equation(Notation(f"f_{g}", f"f_{{{g}}}"), Math(part)) for g, part in enumerate(parts)]
+
+
+def _utterance_chances(model: Model, draft: Draft, shares: Sequence[Any]) -> dict[Any, Any]:
+    """A symbol for the chance of each utterance type, and that chance."""
+    chances = {}
+    for u, column in enumerate(zip(*mapped(draft.read, model.emissions), strict=True)):
+        speakers: dict[Any, list[Any]] = {}
+        for chance, share in zip(column, shares, strict=True):
+            speakers.setdefault(chance, []).append(share)
+        terms = (chance * sympy.Add(*own) for chance, own in speakers.items())
+        chances[draft.symbol(f"q_{u}")] = sympy.Add(*terms)
+    return chances
+
+
+def counted_sum(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
+    """The map of a count learner, as a sum over the counts that it may hear."""
+    is_small = len(shares) * len(form.emissions[0]) <= _MAX_ENTRIES
+    parts = _counted(form, draft, shares) if is_small else ()
+    return parts, list(_counted_blocks(form, draft, is_small))
+
+
+def _counted(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Sequence[Any]:
+    """The sum for each grammar in SymPy, or nothing if the learner's choice has no formula."""
+    model, rule = form.model, form.beliefs
+    if rule is None or rule.exponent is None:
+        return ()
+    K = sympy.Symbol("K") if model.K is None else sympy.Integer(model.K)
+    free = [draft.symbol(f"n_{u}") for u in range(len(model.emissions[0]) - 1)]
+    # SymPy cannot do a sum whose range hangs on another index, so each runs to K. The terms with
+    # a negative rest vanish by its factorial.
+    rest = K - sympy.Add(*free)
+    counts = [*free, sympy.Abs(rest)]
+    if model.teachers is None:
+        heard = _utterance_chances(model, draft, shares).values()
+        ways = sympy.factorial(K) * _monomial(list(heard), counts)
+    else:
+        marks = [draft.symbol(f"t_{u}") for u in range(len(counts))]
+        spoken = sympy.Matrix(mapped(draft.read, model.emissions)) * sympy.Matrix(marks)
+        each = sympy.Add(
+            *(x * own ** (K / model.teachers) for x, own in zip(shares, spoken, strict=True))
+        )
+        ways = sympy.Derivative(each**model.teachers, *zip(marks, counts, strict=True))
+    prior, *believed = mapped(draft.read, [rule.prior, *rule.likelihood])
+    # Data that no grammar explains have no chance, but would read 0/0.
+    if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
+        return ()
+    odds = [weight * _monomial(line, counts) for weight, line in zip(prior, believed, strict=True)]
+    odds = [own**rule.exponent for own in odds]
+    common = ways / sympy.Mul(*map(sympy.factorial, [*free, rest])) / sympy.Add(*odds)
+    ranges = [(n, 0, K) for n in free]
+    return [sympy.Sum(common * own, *ranges) if ranges else common * own for own in odds]
+
+
+def _monomial(bases: Sequence[Any], counts: Sequence[Any]) -> Any:
+    exponents: dict[Any, Any] = {}
+    for base, count in zip(bases, counts, strict=True):
+        exponents[base] = exponents.get(base, 0) + count
+    return sympy.Mul(*(base**exponent for base, exponent in exponents.items()))
+
+
+def _counted_blocks(form: CountForm, draft: Draft, is_small: bool) -> Iterator[Block]:
+    model, rule, chosen = form.model, form.beliefs, r"P(h \mid n)"
+    if model.teachers is None:
+        text = "K!/prod_u n_u! * prod_u (sum_g x_g E[g,u])^n_u"
+        latex = r"\frac{<K>!}{\prod_u n_u!} \prod_u \Bigl(\sum_g <x>_g E_{gu}\Bigr)^{n_u}"
+    else:
+        text = f"[t^n] (sum_g x_g (sum_u E[g,u] t_u)^(K/{model.teachers}))^{model.teachers}"
+        block = rf"\Bigl(\sum_u E_{{gu}} t_u\Bigr)^{{<K>/{model.teachers}}}"
+        latex = rf"[t^n] \biggl(\sum_g <x>_g {block}\biggr)^{{{model.teachers}}}"
+    yield Equation(
+        Notation("f_h", "f_h"),
+        Notation(f"sum_(|n| = K) P(h|n) * {text}", rf"\sum_{{|n| = <K>}} {chosen} \, {latex}"),
+    )
+    extraction = ", [t^n] takes a coefficient" if model.teachers else ""
+    yield Paragraph(
+        f"where n counts the utterances of each type{extraction}, and E is the emissions."
+    )
+    tables: dict[str, Any] = {"E": model.emissions}
+    if rule is None:
+        yield Paragraph("P(h|n) is the learner's table.")
+    else:
+        tables |= {"prior": [[weight] for weight in rule.prior], "L": rule.likelihood}
+        weight = Notation("prior_h * prod_u L[h,u]^n_u", r"\mathrm{prior}_h \prod_u L_{hu}^{n_u}")
+        yield Equation(Notation("w_h", "w_h"), weight)
+        power = "" if rule.exponent == 1 else f" to the power {rule.exponent}"
+        how = f"in proportion to w{power}" if rule.exponent else "split evenly among the largest w"
+        yield Paragraph(f"is the weight of grammar h under the likelihood L, and P(h|n) is {how}.")
+    for name, rows in tables.items() if is_small else ():
+        table = sympy.ImmutableMatrix(mapped(draft.read, rows))
+        latex = name if len(name) == 1 else rf"\mathrm{{{name}}}"
+        yield Equation(Notation(name, latex), Math(table))
+
+
+def online_product(form: AutomatonForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
+    """The map of an online learner, as a product of matrices."""
+    c = form.teachers
+    text, latex = ("T_g)^K", r"T_g\Bigr)^{<K>}")
+    if c is not None:
+        text, latex = f"T_g^(K/{c}))^{c}", rf"T_g^{{<K>/{c}}}\Bigr)^{{{c}}}"
+    general = Notation(f"v * (sum_g x_g {text} * S", rf"v \Bigl(\sum_g <x>_g {latex} S")
+    blocks: list[Block] = [
+        Equation(Notation("f", "f"), general),
+        Paragraph(
+            "where v is the first guess, T_g is the learner's matrix for one utterance of grammar "
+            "g, and S takes each state to the grammar that it speaks."
+        ),
+    ]
+    states = len(form.speaks)
+    if states > _MAX_STATES or len(shares) * len(form.moves) > 10 * _MAX_ENTRIES:
+        return (), blocks
+    moves = mapped(draft.read, [[e for line in move for e in line] for move in form.moves])
+    flat = sympy.Matrix(mapped(draft.read, form.emissions)) * sympy.Matrix(moves)
+    steps = [sympy.ImmutableMatrix(states, states, line) for line in flat.tolist()]
+    guess = sympy.ImmutableMatrix(mapped(draft.read, [form.first_guess]))
+    speaks = sympy.ImmutableMatrix(states, len(shares), lambda i, g: int(form.speaks[i] == g))
+    names = [("v", "v"), *((f"T_{g}", f"T_{{{g}}}") for g in range(len(steps))), ("S", "S")]
+    tables = zip(names, (guess, *steps, speaks), strict=True)
+    return (), [*blocks, *(Equation(Notation(*name), Math(table)) for name, table in tables)]

@@ -19,53 +19,35 @@ def two_state_form(draft: Draft, chances: SwitchChances, teachers: int | None, K
     If an utterance makes it leave grammar 1 with chance A and enter it with chance B, then its
     distance from B/(A + B) is multiplied by 1 - A - B each time.
     """
-    guess, leave, enter = switching(draft, chances)
+    guess = draft.read(chances.guess)
+    # The chances of a switch on an utterance of grammar 1, and on one of grammar 2.
+    leave, enter = (list(map(draft.read, pair[::-1])) for pair in (chances.leave, chances.enter))
     if teachers:
         # A teacher's whole lesson acts like one utterance with these chances of a switch.
-        lessons = [
-            draft.named(f"S_{g + 1}", _series(draft, leave[g] + enter[g], K / teachers))
-            for g in (0, 1)
-        ]
+        each, rates = K / teachers, (leave[g] + enter[g] for g in (0, 1))
+        sums = (_unless_zero(draft, r, (1 - positive_power(1 - r, each)) / r, each) for r in rates)
+        lessons = [draft.named(f"S_{g}", series) for g, series in enumerate(sums, 1)]
         leave, enter = ([c * s for c, s in zip(cs, lessons, strict=True)] for cs in (leave, enter))
     A, B = draft.named("A", mixture(*leave)), draft.named("B", mixture(*enter))
     # Kept as factors, since SymPy would multiply the half into the bracket.
     pull = (HALF, A - B) if guess == HALF else (guess * A - (1 - guess) * B,)
-    if teachers or not draft.cases:
-        return draft.written(guess - sympy.Mul(*pull, _summed(draft, 1 - A - B, teachers or K)))
-    if A + B == 0:
-        return draft.written(guess)
+    if teachers in (1, 2):
+        return draft.written(guess - sympy.Mul(*pull, 1 + (teachers - 1) * (1 - A - B)))
+    if teachers:
+        j = draft.symbol("j")
+        series = sympy.Sum(power(1 - A - B, j), (j, 0, teachers - 1))
+        return draft.written(guess - sympy.Mul(*pull, series))
     closed = (B + sympy.Mul(*pull, positive_power(1 - A - B, K))) / (A + B)
-    return draft.written(unless_zero(draft, A + B, closed, guess))
+    return draft.written(_unless_zero(draft, A + B, closed, guess))
 
 
-def switching(draft: Draft, chances: SwitchChances) -> tuple[Any, Any, Any]:
-    """The chance of starting with grammar 1, and the chances of leaving it and of entering it on
-    an utterance of each grammar in turn."""
-    leave, enter = (list(map(draft.read, pair[::-1])) for pair in (chances.leave, chances.enter))
-    return draft.read(chances.guess), leave, enter
-
-
-def unless_zero(draft: Draft, divisor: Any, quotient: Any, otherwise: Any) -> Any:
+def _unless_zero(draft: Draft, divisor: Any, quotient: Any, otherwise: Any) -> Any:
     """`quotient`, with a case of its own wherever the divisor, a chance, may be zero."""
     if divisor == 0:
         return otherwise
     if draft.extremes(divisor)[0] > 0:
         return quotient
     return sympy.Piecewise((otherwise, sympy.Eq(divisor, 0)), (quotient, True))
-
-
-def _series(draft: Draft, rate: Any, count: Any) -> Any:
-    """The sum of the first `count` powers of 1 - rate."""
-    if not draft.cases and not rate.is_number:
-        return _summed(draft, 1 - rate, count)
-    return unless_zero(draft, rate, (1 - positive_power(1 - rate, count)) / rate, count)
-
-
-def _summed(draft: Draft, ratio: Any, count: Any) -> Any:
-    if count in (1, 2):
-        return 1 + (count - 1) * ratio
-    j = draft.symbol("j")
-    return sympy.Sum(power(ratio, j), (j, 0, count - 1))
 
 
 def _steps(draft: Draft, form: AutomatonForm) -> list[Any]:

@@ -1,13 +1,14 @@
 """The map multiplied out: in powers of x, or in the Bernstein basis."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sympy
 from flint import fmpq_mpoly
 
 from analytic.algebra.bernstein import to_bernstein_in_first
+from analytic.algebra.convert import to_fraction
 from analytic.algebra.polynomials import coefficients as by_power
 from analytic.document import Notation
 from analytic.errors import InputError, LimitError
@@ -52,9 +53,9 @@ def bernstein_form(model: Description) -> Written:
         return Written(above / below, above / below)
     n = max(len(top) - 1, _teachers(model))
     coefficients = quotients(_to_bernstein(top, n), bottom[0], names)
-    draft = Draft(model)
-    letter = next(c for c in ("beta", "gamma", "kappa", "omega") if not _uses(model, c))
-    k, x = draft.symbol("k"), model.variable
+    used = {name.partition("_")[0] for name in (*model.free, model.variable) if "_" in name}
+    letter = next(c for c in ("beta", "gamma", "kappa", "omega") if c not in used)
+    k, x = Draft(model).symbol("k"), model.variable
     shown = Notation(
         f"Sum({letter}_{k}*binomial({n}, {k})*{x}**{k}*(1 - {x})**({n} - {k}), ({k}, 0, {n}))",
         rf"\sum_{{<{k}>=0}}^{{{n}}} \{letter}_{{<{k}>}} \binom{{{n}}}{{<{k}>}} "
@@ -62,10 +63,6 @@ def bernstein_form(model: Description) -> Written:
     )
     where = tuple((sympy.Symbol(f"{letter}_{i}"), c) for i, c in enumerate(coefficients))
     return Written(_in_basis(coefficients), shown, where, coefficients)
-
-
-def _uses(model: Description, letter: str) -> bool:
-    return any(name.startswith(f"{letter}_") for name in (*model.free, model.variable))
 
 
 def _teachers(model: Description) -> int:
@@ -80,11 +77,8 @@ def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], lis
     if isinstance(model, Model):
         _check_size(model)
     if model.free:
-        exact = rational_map(model)
-        names, parts = (
-            ("x", *model.free),
-            [by_power(p, 0) or [p] for p in (exact.top, exact.bottom)],
-        )
+        exact, names = rational_map(model), ("x", *model.free)
+        parts = [by_power(p, 0) or [p] for p in (exact.top, exact.bottom)]
     else:
         curve, names = structured_curve(model), ("x",)
         if isinstance(curve, Jump):
@@ -109,17 +103,15 @@ def _check_size(model: Model) -> None:
         )
     if _teachers(model) > MAX_DEGREE:
         raise _too_long(model, f"a degree above {MAX_DEGREE:,}")
-    if model.free and (model.K > MAX_SYMBOLIC_K or (model.K + 1) ** _growing(model) > MAX_SIZE):
-        raise _too_long(model, "too many terms in its symbolic parameters")
-
-
-def _growing(model: Model) -> int:
-    """How many symbols have a degree that grows with K. A table's entries and a tie do not."""
-    form = written_form(model)
-    names = {name for entry in form.compounded for name in entry.names}
-    # A posterior's common denominator has a degree that grows with the square of K,
-    # and coefficients that grow with it.
-    return 1 + min(len(names), 3) + 2 * form.divides_by_data
+    if model.free:
+        # These symbols have a degree that grows with K. A table's entries and a tie do not.
+        form = written_form(model)
+        names = {name for entry in form.compounded for name in entry.names}
+        # A posterior's common denominator has a degree that grows with the square of K,
+        # and coefficients that grow with it.
+        growing = 1 + min(len(names), 3) + 2 * form.divides_by_data
+        if model.K > MAX_SYMBOLIC_K or (model.K + 1) ** growing > MAX_SIZE:
+            raise _too_long(model, "too many terms in its symbolic parameters")
 
 
 def _too_long(model: Description, what: str) -> LimitError:
@@ -140,12 +132,8 @@ def _in_powers(coefficients: Sequence[Any]) -> Any:
 
 def _in_basis(coefficients: Sequence[Any]) -> Any:
     n = len(coefficients) - 1
-    return sympy.Add(
-        *(
-            sympy.Mul(math.comb(n, k), c, X**k, (1 - X) ** (n - k))
-            for k, c in enumerate(coefficients)
-        )
-    )
+    terms = ((math.comb(n, k), c, X**k, (1 - X) ** (n - k)) for k, c in enumerate(coefficients))
+    return sympy.Add(*(sympy.Mul(*factors) for factors in terms))
 
 
 def quotients(tops: list[fmpq_mpoly], bottom: fmpq_mpoly, names: Sequence[str]) -> tuple[Any, ...]:
@@ -176,15 +164,11 @@ def _factors(polynomial: fmpq_mpoly, symbols: Sequence[Any]) -> tuple[Any, list[
     for factor, times in factors:
         if factor(*[0] * len(symbols)) < 0:
             number, factor = number * (-1) ** times, -factor
-        terms = (
-            sympy.Mul(
-                _rational(c), *(s ** int(n) for s, n in zip(symbols, powers, strict=True) if n)
-            )
-            for powers, c in factor.terms()
-        )
+        terms = (term(sympy.Rational(to_fraction(c)), symbols, n) for n, c in factor.terms())
         written.append(sympy.Add(*terms) ** int(times))
-    return _rational(number), written
+    return sympy.Rational(to_fraction(number)), written
 
 
-def _rational(number: Any) -> Any:
-    return sympy.Rational(int(number.p), int(number.q))
+def term(coefficient: Any, bases: Iterable[Any], powers: Iterable[int]) -> Any:
+    """The coefficient times each base to its power."""
+    return sympy.Mul(coefficient, *(b ** int(n) for b, n in zip(bases, powers, strict=True) if n))

@@ -1,7 +1,5 @@
 """Closed forms for tally learners: sums over what can be heard, which depend on the rule."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,7 +18,6 @@ from analytic.formulas.writing import (
     positive_power,
     power,
 )
-from analytic.formulas.writing import K as SYMBOLIC_K
 
 MAX_LISTED = 1_000
 MAX_WEIGHTS = 12
@@ -31,19 +28,7 @@ Law = dict[int, Any]
 Counts = list[tuple[int, Any]]
 
 
-def laws(draft: Draft, form: TallyForm) -> list[Law]:
-    """The law of one utterance's weight, for each grammar."""
-    return [{weight: draft.read(law[weight]) for weight in reversed(law)} for law in form.laws]
-
-
-def odds(draft: Draft, rule: LogisticRule) -> list[Any]:
-    """The prior's two weights and the two sides of the likelihood ratio, none of them negative."""
-    return [
-        -side if draft.extremes(side)[1] <= 0 else side for side in map(draft.read, rule.entries)
-    ]
-
-
-def selected(favour: Any, against: Any, exponent: int | None) -> Any:
+def _selected(favour: Any, against: Any, exponent: int | None) -> Any:
     """The chance of grammar 1, given the two unnormalised posteriors."""
     if exponent is None:
         return sympy.Piecewise((1, favour > against), (HALF, sympy.Eq(favour, against)), (0, True))
@@ -82,7 +67,7 @@ class _Tally:
         self.draft, self.model, self.K, self.boxed = draft, form.model, K, boxed
         self.indices: dict[str, Any] = {}
         self.tally, self.rule = form.threshold() or (form, form.rule)
-        self.laws = laws(draft, self.tally)
+        self.laws = [{w: draft.read(law[w]) for w in reversed(law)} for law in self.tally.laws]
 
     def form(self) -> Any:
         """The map. With teachers, it is an average over how many of them speak grammar 1."""
@@ -173,14 +158,16 @@ class _Tally:
 
     def posterior(self, rule: LogisticRule, counts: Counts) -> Any:
         """The chance of grammar 1, written so that no exponent is negative."""
-        first, second, up, down = odds(self.draft, rule)
+        # The prior's two weights and the two sides of the likelihood ratio, none of them negative.
+        sides = map(self.draft.read, rule.entries)
+        first, second, up, down = (-s if self.draft.extremes(s)[1] <= 0 else s for s in sides)
         ups, downs = (
             sympy.expand(sum(max(side * weight, 0) * count for weight, count in counts))
             for side in (1, -1)
         )
         favour = first * power(up, ups) * power(down, downs)
         against = second * power(down, ups) * power(up, downs)
-        chance = selected(favour, against, rule.exponent)
+        chance = _selected(favour, against, rule.exponent)
         always_heard = all(
             self.draft.extremes(c + self.laws[1][w])[0] > 0 for w, c in self.laws[0].items()
         )
@@ -214,7 +201,7 @@ class _Tally:
             return tie * positive_power(up, self.K)
         if needed == 0:
             return 1 - (1 - tie) * positive_power(down, self.K)
-        is_whole = needed.xreplace({SYMBOLIC_K: sympy.Dummy(integer=True)}).is_integer
+        is_whole = needed.xreplace({sympy.Symbol("K"): sympy.Dummy(integer=True)}).is_integer
         reaching, passing = (
             (needed, needed + 1) if is_whole else (sympy.ceiling(needed), sympy.floor(needed) + 1)
         )

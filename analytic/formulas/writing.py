@@ -1,7 +1,5 @@
 """The means of writing a formula: symbols, abbreviations, and what is known of their ranges."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from analytic.document import Block, Notation
+from analytic.document import Notation
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.ranges import is_bounded
@@ -35,26 +33,11 @@ class Written:
     coefficients: Sequence[Any] = ()
 
 
-@dataclass(frozen=True)
-class WrittenMap:
-    """A finished formula, for any number of grammars."""
-
-    #: The symbol for each share. Two grammars have one, which is the share of grammar 1.
-    shares: tuple[Any, ...]
-    #: The next value of each share in SymPy. Empty for a sum that is too large to spell out.
-    components: tuple[Any, ...]
-    #: The equations and sentences that a reader is shown.
-    blocks: tuple[Block, ...]
-    coefficients: tuple[Any, ...] = ()
-
-
 @dataclass
 class Draft:
     """One formula in the making. Abbreviations get names that the model does not use."""
 
     model: Description
-    #: Whether to sum geometric series, at the price of a case for the ratio 1.
-    cases: bool = True
     where: dict[Any, Any] = field(default_factory=dict)
     taken: set[str] = field(default_factory=set)
 

@@ -1,7 +1,5 @@
 """Where to look for a counterexample. Nothing here can prove anything."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction

@@ -4,8 +4,6 @@ Each row of the table gives the signs of some quantities, and says whether the c
 there. The guess always agrees with the table. `proofs.claims.cases` then checks it everywhere.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable, Sequence
 from functools import reduce

@@ -1,12 +1,10 @@
 """What `langdyn models` says: the named models, with their parameters and options."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import InputError
@@ -50,17 +48,16 @@ class Entry:
         return self.description.partition("\n")[0]
 
     @classmethod
-    def of(cls, source: Description | type[Description]) -> Entry:
+    def of(cls, source: Description | type[Description]) -> Self:
         kind = source if isinstance(source, type) else type(source)
         try:
-            model: Description | None = source() if isinstance(source, type) else source
+            model = source() if isinstance(source, type) else source
+            given, free, known = model.settings, model.free, model.parameters
         except InputError:  # It has no parameters until it is given a formula or a table.
-            model = None
-        given = {} if model is None else model.settings
-        free = {} if model is None else model.free
+            given, free, known = {}, {}, {}
         parameters = (
             Setting(name, _range(free.get(name, p.domain)), _text(given.get(name, p.default)))
-            for name, p in ({} if model is None else model.parameters).items()
+            for name, p in known.items()
         )
         options = (
             Setting(name, _takes(name, default), _text(given.get(name, default)))

@@ -1,19 +1,27 @@
-"""The result of `formula`."""
-
-from __future__ import annotations
+"""The result of `formula`, and how its equations are laid out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
+from sympy.core.parameters import distribute
 
-from analytic.document import Document, Equation, Math, Notation
-from analytic.formulas.maps import written_map
-from analytic.formulas.writing import WrittenMap
+from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
+from analytic.errors import InputError
+from analytic.formulas.closed import closed_components, written_closed
+from analytic.formulas.many_grammars import in_shares
+from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
+from analytic.formulas.writing import Draft, X
 from analytic.models.description import Description
+from analytic.models.expression import Algebraic
+from analytic.models.model import Model
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result
+
+WRITERS = {"closed": written_closed, "expanded": expanded_form, "bernstein": bernstein_form}
+#: With more grammars than this, the legend names only the first few and the last.
+_NAMED_GRAMMARS = 32
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,17 +30,14 @@ class Formula(Result):
 
     model: Description
     form: str
-    written: WrittenMap
-
-    @property
-    def shares(self) -> tuple[Any, ...]:
-        """The symbol for each share. Two grammars have one, which is the share of grammar 1."""
-        return self.written.shares
-
-    @property
-    def components(self) -> tuple[Any, ...]:
-        """The next value of each of `shares`. Empty for a sum that is too large to spell out."""
-        return self.written.components
+    #: The symbol for each share. Two grammars have one, which is the share of grammar 1.
+    shares: tuple[Any, ...]
+    #: The next value of each of `shares`. Empty for a sum that is too large to spell out.
+    components: tuple[Any, ...]
+    #: The equations and sentences that a reader is shown.
+    blocks: tuple[Block, ...]
+    #: Those of the expanded or Bernstein form of a polynomial in one share, from index 0.
+    coefficients: tuple[Any, ...] = ()
 
     @property
     def expression(self) -> Any:
@@ -44,14 +49,9 @@ class Formula(Result):
             return self.components[0]
         return sympy.ImmutableMatrix(self.components) if self.components else None
 
-    @property
-    def coefficients(self) -> tuple[Any, ...]:
-        """Those of the expanded or Bernstein form of a polynomial in one share, from index 0."""
-        return self.written.coefficients
-
     def __reduce__(self) -> tuple[Any, ...]:
         # SymPy's own pickling would multiply out the brackets.
-        return _written_again, (self.model, self.form)
+        return written_map, (self.model, self.form)
 
     def _sympy_(self) -> Any:
         return self.expression
@@ -72,7 +72,7 @@ class Formula(Result):
         }
         if self.components:
             return fields
-        general, *others = (block for block in self.written.blocks if isinstance(block, Equation))
+        general, *others = (block for block in self.blocks if isinstance(block, Equation))
         assert isinstance(general.right, Notation)
         return fields | {
             "symbols": [],
@@ -96,8 +96,48 @@ class Formula(Result):
         if not is_one:
             names = names | {str(x): f"{names['x']}_{{{g}}}" for g, x in enumerate(self.shares)}
         ranges = stated_ranges(self.model.ranges(), is_one and self.model.may_fail_at_some_K())
-        return Document([*self.written.blocks, *ranges], names)
+        return Document([*self.blocks, *ranges], names)
 
 
-def _written_again(model: Description, form: str) -> Formula:
-    return Formula(model, form, written_map(model, form))
+def written_map(model: Description, form: str) -> Formula:
+    return (_in_many_shares if len(model.grammars) > 2 else _in_one_share)(model, form)
+
+
+def _in_many_shares(model: Description, form: str) -> Formula:
+    if not isinstance(model, Model):
+        raise InputError(f"{model.name} has no learner. Use a model that has one.")
+    draft, names = Draft(model), model.grammars
+    shares = tuple(draft.symbol(f"x_{g}") for g in range(len(names)))
+    if form == "closed":
+        parts, blocks = closed_components(model, shares)
+    else:
+        parts, blocks = in_shares(model, shares, MAX_TERMS)
+    listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
+    legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
+    return Formula(model, form, shares, tuple(parts), (*blocks, legend))
+
+
+def _in_one_share(model: Description, form: str) -> Formula:
+    # An irrational value keeps its name while the formula is made, and is given below it.
+    irrational = {
+        name: value.value
+        for name, value in model.values.items()
+        if isinstance(value, Algebraic) and not isinstance(model.settings.get(name, ""), str)
+    }
+    written = WRITERS[form](model.freed(*irrational) if irrational else model)
+    values = {sympy.Symbol(name): number.to_sympy() for name, number in irrational.items()}
+    expression, *coefficients = (
+        part.xreplace(values) if values else part
+        for part in (written.expression, *written.coefficients)
+    )
+    share, shown = sympy.Symbol(model.variable), written.shown
+    if share != X:
+        with distribute(False):
+            expression = expression.xreplace({X: share})
+            shown = shown if isinstance(shown, Notation) else shown.xreplace({X: share})
+    left = Notation(f"f({share})", f"f(<{share}>)")
+    blocks: list[Block] = [Equation(left, shown if isinstance(shown, Notation) else Math(shown))]
+    where = [Equation(Math(symbol), Math(meaning)) for symbol, meaning in written.where]
+    where += [Equation(Math(symbol), Exact(irrational[symbol.name])) for symbol in values]
+    blocks += [Paragraph("where"), *where] if where else []
+    return Formula(model, form, (share,), (expression,), tuple(blocks), tuple(coefficients))

@@ -1,7 +1,5 @@
 """The result of `verify`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -80,13 +78,10 @@ class Verdict(ModelResult):
             scope += [", assuming ", Verbatim(self.assume)]
         blocks: list[Block] = [Paragraph((f"{self.verdict.value}: ", Verbatim(self.claim), *scope))]
         if self.counterexample:
-            parts = [
-                part
-                for name, value in self.counterexample.items()
-                for part in (", ", Math(Symbol(name)), " = ", value)
-            ]
+            point = self.counterexample.items()
+            parts = [p for name, value in point for p in (", ", Math(Symbol(name)), " = ", value)]
             blocks.append(Paragraph(("Counterexample: ", *parts[1:])))
-            for name, value in self.counterexample.items():
+            for name, value in point:
                 if isinstance(value, Real) and value.rational is None:
                     blocks.append(Paragraph((Math(Symbol(name)), " is ", Exact(value), ".")))
         blocks += stated_ranges({name: ends for name, ends in self.domain.items() if name != "K"})

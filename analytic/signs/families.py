@@ -1,10 +1,8 @@
 """From a model with symbolic parameters to the shape of its map at a probe."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from analytic.algebra.ratio import Ratio
@@ -21,33 +19,17 @@ from analytic.models.expression import ONE, ZERO, Expr, Symbol, product
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
-from analytic.models.signs import Places
-from analytic.signs.sign_oracle import ROOT, Probe
-from analytic.signs.switches import Switches, after_lessons
+from analytic.signs.any_K import Switches, Tallying, after_lessons
+from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein
 from analytic.signs.syntax import Undefined, Unsettled
-from analytic.signs.tallies import Tallying
 from analytic.size_limits import MAX_TABLE_ENTRIES
 from analytic.systems.expansion import rational_map
 
 #: With more teachers than this, a form in K is no shorter than the expanded map.
 _MOST_TEACHERS = 12
-
-
-@dataclass(frozen=True)
-class _AtProbe:
-    """A probe as a source of signs."""
-
-    probe: Probe
-
-    def sign(self, term: Expr) -> int:
-        return self.probe.sign(term)
-
-    def places(self, term: Expr) -> Places:
-        top, bottom = term.ratio()
-        side = self.probe.sign(bottom.substitute({"x": ZERO}))
-        signs = self.probe.signs_on_unit_interval(top.substitute({"x": ROOT}))
-        return dict.fromkeys(side * sign for sign in signs)
+#: Past this K, the closed form of the map is tried before the map is multiplied out.
+EXPANDED_K = 12
 
 
 class Shapes:
@@ -90,7 +72,7 @@ class Shapes:
     def _require_model(self, probe: Probe) -> None:
         try:
             for condition in self._conditions:
-                condition.check(_AtProbe(probe))
+                condition.check(probe)
         except NoModel as error:
             raise Undefined(error.reason) from None
         except Undecided as error:

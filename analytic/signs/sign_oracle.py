@@ -43,9 +43,10 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Power, Symbol
+from analytic.models.expression import ZERO, Expr, Number, Power, Symbol
 from analytic.models.parse import expression
 from analytic.models.polynomials import ring
+from analytic.models.signs import Places
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.terms import Evaluator, Unknown, raised
 
@@ -171,10 +172,7 @@ class Face:
 
 
 def faces(
-    model: Description,
-    domain: Mapping[str, Range],
-    K: int | Range | None,
-    coarse: bool = False,
+    model: Description, domain: Mapping[str, Range], K: int | Range | None, coarse: bool = False
 ) -> list[Face]:
     """The faces of a closed box, the corners first. K is a number, an open range or absent.
 
@@ -254,16 +252,19 @@ class Probe(Evaluator):
         self._divisors = None
         return self._sign_of(value)
 
-    def signs_on_unit_interval(self, term: Expr) -> set[int]:
-        """The signs that a polynomial in `ROOT` takes on [0, 1]."""
-        value = self.value(term)
+    def places(self, term: Expr) -> Places:
+        """The signs that a ratio of polynomials in x takes on [0, 1], where it has no pole."""
+        top, bottom = term.ratio()
+        side = self.sign(bottom.substitute({"x": ZERO}))
+        value = self.value(top.substitute({"x": ROOT}))
         self.face.counted.setdefault(str(value.top), [value.top])
-        line, side = self.point.fibre(value.top, 0), self._polynomial_sign(value.bottom)
+        line, side = self.point.fibre(value.top, 0), side * self._polynomial_sign(value.bottom)
         if line.is_zero():
-            return {0}
+            return {0: None}
         roots = [root for root, _ in field_roots(line, 0, 1)]
         shares = [Fraction(0), Fraction(1), *(fraction_between(*p) for p in pairwise(roots))]
-        return {side * sign_at(line, Real(share)) for share in shares} | ({0} if roots else set())
+        signs = {side * sign_at(line, Real(share)) for share in shares}
+        return dict.fromkeys(signs | {0} if roots else signs)
 
     def censuses(self, excess: Expr, weight: Expr, exact: bool) -> list[Census]:
         """Count the roots in [0, 1] of `excess`, a polynomial in `ROOT`, and those among them at

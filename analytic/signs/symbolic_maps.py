@@ -4,8 +4,6 @@ Such a map may be smooth for some values of the parameters and jump for others. 
 sign oracle it has a single *shape*, which answers questions about it by asking a probe for signs.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass

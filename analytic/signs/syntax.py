@@ -14,18 +14,8 @@ FUNCTIONS = ("f", "df", "abs")
 PROPERTIES = ("fixed", "stable", "unstable", "marginal", "attracts")
 _CONNECTIVES = ("not", "and", "or", "implies", "iff")
 #: The signs of left - right at which each comparison holds.
-_RELATIONS = {
-    "<": (-1,),
-    "<=": (-1, 0),
-    "==": (0,),
-    "!=": (-1, 1),
-    ">=": (0, 1),
-    ">": (1,),
-    "≤": (-1, 0),
-    "=": (0,),
-    "≠": (-1, 1),
-    "≥": (0, 1),
-}
+_RELATIONS = {"<": (-1,), "<=": (-1, 0), "==": (0,), "!=": (-1, 1), ">=": (0, 1), ">": (1,)}
+_RELATIONS |= {"≤": (-1, 0), "=": (0,), "≠": (-1, 1), "≥": (0, 1)}
 
 
 class Undefined(Exception):
@@ -77,6 +67,8 @@ class Compound:
 
 Atom = SignTest | Property
 Claim = Atom | Compound
+#: The assumption that assumes nothing.
+ALWAYS = Compound("and", ())
 
 
 def atoms(claim: Claim) -> Iterator[Atom]:

@@ -1,7 +1,5 @@
 """Turning expressions into ratios of polynomials, whose signs can be decided exactly."""
 
-from __future__ import annotations
-
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping

@@ -11,8 +11,8 @@ from analytic.results.fixed_points import FixedPoints
 from analytic.systems.line.curves import check_work
 
 if TYPE_CHECKING:
+    from analytic.results.conditions import Solutions
     from analytic.results.simplex_points import SimplexPoints
-    from analytic.results.solutions import Solutions
 
 
 def fixed_points(
@@ -36,7 +36,7 @@ def fixed_points(
 
         return certified_points(with_learner(model), digits)
     if model.free:
-        from analytic.verbs.symbolic_fixed_points import symbolic_fixed_points
+        from analytic.verbs.conditions import symbolic_fixed_points
 
-        return symbolic_fixed_points(model, digits=digits)
+        return symbolic_fixed_points(model)
     return FixedPoints.of(model, portrait_of(model, digits))

@@ -1,11 +1,8 @@
 """`formula`."""
 
-from __future__ import annotations
-
 from analytic.errors import InputError, quoted, suggestion
-from analytic.formulas.maps import WRITERS, written_map
 from analytic.models.description import Description, checked_model
-from analytic.results.formula import Formula
+from analytic.results.formula import WRITERS, Formula, written_map
 
 
 def formula(model: Description, *, form: str = "closed") -> Formula:
@@ -23,4 +20,4 @@ def formula(model: Description, *, form: str = "closed") -> Formula:
     checked_model(model)
     if not isinstance(form, str) or form not in WRITERS:
         raise InputError(f"form={quoted(form)} is not a form. {suggestion(str(form), WRITERS)}")
-    return Formula(model, form, written_map(model, form))
+    return written_map(model, form)

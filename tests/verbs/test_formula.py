@@ -124,7 +124,8 @@ def test_tla_is_right_where_the_slides_divide_by_zero():
     point = {"a": 1, "b": "1/3", "K": 4, "x": 1}
     assert value(closed_form(an.TLA()), point) == Fraction(1, 2)
     # With a = 1, f = (1 - (1 - x)(1 - b))^K / 2.
-    assert value(closed_form(an.TLA(), cases=False).diff(x), point) == Fraction(4, 3)
+    expanded = an.formula(an.TLA(K=4), form="expanded").expression
+    assert value(expanded.diff(x), point) == Fraction(4, 3)
 
 
 def test_sums_collapse_where_the_structure_allows():

@@ -7,8 +7,6 @@ those signs that fits the table. The formula is then compared with the program o
 on which they differ becomes a new row, and a formula is returned only when there is no such cell.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
@@ -17,12 +15,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import sympy
 from flint import fmpq_mpoly
 
-from analytic.algebra.apart import last_report
-from analytic.errors import InputError, LimitError
+from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
-from analytic.progress import report
 from analytic.proofs.claims.exclusions import Exclusions
 from analytic.proofs.claims.quantities import Quantities
 from analytic.signs.families import Shapes
@@ -34,7 +30,6 @@ Outcome = TypeVar("Outcome")
 #: The sign of each quantity, or None where it is undefined.
 Signs = tuple[int | None, ...]
 
-MAX_SECONDS = 120
 #: The most samples on one face where K is a symbol. Checking a condition on more takes minutes.
 MAX_CASES = 1_000
 #: With K left out, this many values of it are cases of their own.
@@ -82,12 +77,11 @@ class Cases(Generic[Outcome]):
         model, self._propose = family.model, propose
         self._family, self._quantities, self._program = family, quantities, program
         sizes = _sizes(model)
-        every = [face for K in sizes for face in faces(model, model.free, K, coarse=True)]
+        self._faces = [face for K in sizes for face in faces(model, model.free, K, coarse=True)]
         exclusions = Exclusions(model.free, len(sizes) > 1)
-        self._faces = every
         found: dict[str, fmpq_mpoly] = {}
         seen: list[tuple[Probe, Outcome]] = []
-        for face in every:
+        for face in self._faces:
             most = MAX_CASES if "K" in face.open else None
             visits = list(islice(exclusions.watch(face, self._run), most))
             if len(visits) == most:
@@ -109,8 +103,7 @@ class Cases(Generic[Outcome]):
         self.rows = [(self._signs(probe), outcome) for probe, outcome in seen]
 
     def _run(self, probe: Probe) -> Outcome:
-        shape = self._family.shape(probe)
-        return self._program(probe, shape)
+        return self._program(probe, self._family.shape(probe))
 
     def _sign(self, probe: Probe, quantity: int) -> int | None:
         try:
@@ -130,19 +123,19 @@ class Cases(Generic[Outcome]):
         costs = [2 + len(p) + int(p.total_degree()) / 2 for p in self._polynomials]
         while True:
             answers = ((signs, holds(outcome)) for signs, outcome in self.rows)
-            formula = self._propose(((s, a) for s, a in answers if a is not None), costs)
+            table = [(signs, answer) for signs, answer in answers if answer is not None]
+            formula = self._propose(table, costs)
+            # A formula that asks for no sign is checked here alone, as the rows cover every cell.
+            if any(formula.truth(dict(enumerate(signs))) != answer for signs, answer in table):
+                raise Unsettled("the condition has no closed form")
             missed = list(islice(self._misses(formula, holds), _MISSES))
             if not missed:
                 break
             self.rows += missed
         outer, inner = (sympy.And, sympy.Or)[:: 1 if formula.is_conjunction else -1]
         relation = self._quantities.relation
-        return outer(
-            *(
-                inner(*(relation(self._polynomials[k], allowed) for k, allowed in group))
-                for group in formula.groups
-            )
-        )
+        groups = ([relation(self._polynomials[k], signs) for k, signs in g] for g in formula.groups)
+        return outer(*(inner(*group) for group in groups))
 
     def _misses(
         self, formula: SignFormula, holds: Callable[[Outcome], bool | None]
@@ -169,17 +162,3 @@ def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
         return [model.K]
     small = [n * (model.teachers or 1) for n in range(1, _SMALL + 1)]
     return [*small, (Fraction(small[-1]), None)]
-
-
-def in_time(model: Description, work: Callable[[], Outcome]) -> Outcome:
-    """The result of `work`, whose size cannot be told beforehand."""
-    is_every_K = isinstance(model, Model) and model.K is None
-    report("solving for every K (one K is quicker)" if is_every_K else "solving in symbols")
-    result = last_report(lambda: [work()], MAX_SECONDS)
-    if result is None:
-        remedy = "Give K a value, as in K=10" if is_every_K else "Use a smaller K"
-        raise LimitError(
-            f"the conditions for {model} take more than {MAX_SECONDS} s to derive, which is the "
-            f"limit. {remedy}, or give more parameters a value."
-        )
-    return result

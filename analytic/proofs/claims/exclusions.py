@@ -1,7 +1,5 @@
 """Putting into words the points at which a model or a claim is undefined."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -64,7 +62,7 @@ class Exclusions:
                 undefined = [probe for probe, why in cells if why == reason]
                 self._add_whole_K(face, program, undefined, reason)
             else:
-                self._add_parts(self._region(face), cells, reason)
+                self._add_parts(self._region(face), cells, reason, True)
 
     def _add_whole_K(
         self, face: Face, program: Callable[[Probe], object], probes: list[Probe], reason: str
@@ -87,11 +85,9 @@ class Exclusions:
             single = face.at_K(first, coarse=first > _EXACT_K)
             for _ in _visited(single, partial(_unless_unsettled, program), cells):
                 pass
-            run = (
-                (Fraction(first - face.teachers), None)
-                if last is None
-                else (Fraction(first), Fraction(last))
-            )
+            run: Range = Fraction(first - face.teachers), None
+            if last is not None:
+                run = Fraction(first), Fraction(last)
             region = self._region(face) | {"K": frozenset([run])}
             if all(why == reason for _, why in cells):
                 self._add_region(region, reason)
@@ -117,21 +113,19 @@ class Exclusions:
         pieces = {name: (value, value) for name, value in face.pinned.items()} | dict(face.open)
         return {name: frozenset([pieces[name]]) for name in self._names}
 
-    def _add_parts(self, region: _Region, cells: _Cells, reason: str, is_same: bool = True) -> None:
-        """Some cells of a face. `is_same` says that they are alike at every K of the region."""
-        for where in self._parts(region, cells, reason, is_same):
-            self._partial[where, reason] = None
+    def _add_parts(self, region: _Region, probes: _Cells, reason: str, is_same: bool) -> None:
+        """Some cells of a face: on a line the intervals themselves, and otherwise one point.
 
-    def _parts(self, region: _Region, probes: _Cells, reason: str, is_same: bool) -> Iterator[str]:
-        """On a line the intervals themselves, and otherwise one point of the part."""
+        `is_same` says that the cells are alike at every K of the region.
+        """
         face = probes[0][0].face
         if len(face.open) != 1 or not is_same or any(probe.is_abstract for probe, _ in probes):
             examples = (p for p, why in probes if why == reason and not p.is_abstract)
             if (example := next(examples, None)) is None:
-                yield f"those points, if any, with {self._words(region)}"
+                self._partial[f"those points, if any, with {self._words(region)}", reason] = None
                 return
             values = (f"{name} = {example.coordinates[name].text(6)}" for name in self._names)
-            yield f"points such as {', '.join(values)}"
+            self._partial[f"points such as {', '.join(values)}", reason] = None
             return
         ((name, span),) = face.open.items()
         line = sorted(((p.coordinates[name], why) for p, why in probes), key=lambda pair: pair[0])
@@ -147,7 +141,8 @@ class Exclusions:
             is_point = first == last and not first % 2
             words = f"{name} = {low}" if is_point else _between(low, below, name, above, high)
             if why == reason:
-                yield words if others == "every point" else f"{others} and {words}"
+                where = words if others == "every point" else f"{others} and {words}"
+                self._partial[where, reason] = None
 
     def _words(self, region: _Region) -> str:
         parts = []

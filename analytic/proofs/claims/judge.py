@@ -1,9 +1,8 @@
 """Deciding whether a claim is true at one probe of the sign oracle."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
@@ -35,10 +34,11 @@ class PointOutcome(Enum):
     LEFT_OUT = "the model or the claim is undefined"
 
     @classmethod
-    def of(cls, answer: bool | None) -> PointOutcome:
+    def of(cls, answer: bool | None) -> "PointOutcome":
         return {True: cls.HOLDS, False: cls.FAILS, None: cls.NOT_ASSUMED}[answer]
 
 
+@dataclass
 class Judge:
     """Reduces each part of a claim to signs, for the map that `shape_at` gives at the probe.
 
@@ -46,17 +46,12 @@ class Judge:
     exact arithmetic. With `exact` they are always counted exactly.
     """
 
-    def __init__(
-        self,
-        shape_at: Callable[[Probe], Shape],
-        probe: Probe,
-        claim: Claim,
-        assumption: Claim,
-        exact: bool = False,
-    ) -> None:
-        self.shape_at, self.probe, self.claim, self.assumption = shape_at, probe, claim, assumption
-        self.exact = exact
-        self._censuses: dict[bool, list[Census]] = {}
+    shape_at: Callable[[Probe], Shape]
+    probe: Probe
+    claim: Claim
+    assumption: Claim
+    exact: bool = False
+    _censuses: dict[bool, list[Census]] = field(default_factory=dict)
 
     def verdict(self) -> bool | None:
         """None where the assumption fails. Raises `Undefined` where the point is left out."""

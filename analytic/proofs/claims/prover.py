@@ -10,8 +10,6 @@ prover attempts a *leap*: one proof for all larger K, in which K is a real varia
 of the map. That covers more points than there are models, so a failed leap refutes nothing.
 """
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -31,7 +29,7 @@ from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sente
 from analytic.proofs.claims.judge import Judge, PointOutcome
 from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.signs.families import Shapes
+from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
 
@@ -39,14 +37,11 @@ from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettl
 _LEAPS = (1, 2, 4, 8, 16, 32)
 #: Once one value of K takes so many seconds, larger ones are not checked for long.
 _PATIENCE = 0.5
-#: Past this K, the closed form of the map is tried before the map is multiplied out.
-EXPANDED_K = 12
 #: A leap is given up after so many samples at which the claim only seemed to fail.
 _MOST_LEADS = 20
 
 _CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
 _EVALUATED = "certified evaluation, as nothing is free"
-
 
 #: A value for each free parameter, and for the share if the claim names it.
 Values = Mapping[str, Fraction]
@@ -65,7 +60,10 @@ class Conclusion(NamedTuple):
 
 
 class _Refuted(Exception):
-    """Its arguments are the method and the counterexample."""
+    """Ends a proof at a counterexample. K is None if the model has its own."""
+
+    def __init__(self, method: str, point: Mapping[str, Real], K: int | None) -> None:
+        self.conclusion = Conclusion(False, method, {**point, **({} if K is None else {"K": K})})
 
 
 @dataclass
@@ -93,8 +91,6 @@ class Prover:
         self._rounding: TurnsOnRounding | None = None
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model, "teachers", None) or 1
-        used = names_in(self.claim) | names_in(self.assumption)
-        self._counts = bool(used & {COUNT, STABLE_COUNT})
 
     def prove(self) -> Iterator[Conclusion]:
         """Yield what is known after each step, so that a time limit loses nothing."""
@@ -109,7 +105,7 @@ class Prover:
             else:
                 method = yield from self._every_K()
         except _Refuted as refutation:
-            yield Conclusion(False, *refutation.args)._replace(excluded=self._exclusions.listed())
+            yield refutation.conclusion._replace(excluded=self._exclusions.listed())
             return
         if self._left:
             yield self._undecided()
@@ -129,7 +125,7 @@ class Prover:
             for K, values in points:
                 self._try(K, values)
         except _Refuted as refutation:
-            yield Conclusion(False, *refutation.args)
+            yield refutation.conclusion
 
     def _undecided(self, *pending: str) -> Conclusion:
         method = "no proof and no counterexample was found"
@@ -191,13 +187,11 @@ class Prover:
                 for values in self.suspects:
                     self._try(K, values)
                 if not self._decompose(Shapes(model), K, size):
-                    raise self._rounding or Unsettled(
-                        "bounds on a power or a failed check leave it open"
-                    )
+                    reason = "bounds on a power or a failed check leave it open"
+                    raise self._rounding or Unsettled(reason)
         except (Unsettled, LimitError, Undecided) as error:
-            self._left.append(
-                f"{'the whole domain' if K is None else f'K = {K}'}: {first_sentence(error)}"
-            )
+            where = "the whole domain" if K is None else f"K = {K}"
+            self._left.append(f"{where}: {first_sentence(error)}")
         else:
             self._done += [] if K is None else [K]
 
@@ -215,7 +209,7 @@ class Prover:
             self._exclusions.add(faces(model, {}, size)[0], first_sentence(reason))
             return
         if answer is False:
-            raise _Refuted(_EVALUATED, {} if K is None else {"K": K})
+            raise _Refuted(_EVALUATED, {}, K)
         self._has_point |= bool(answer)
 
     def _unexpanded(self, model: Description, K: int | None, size: int | None) -> bool:
@@ -277,7 +271,7 @@ class Prover:
         return True
 
     def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:
-        """The models nearest to a sample, whose K may be fractional. None if it is irrational."""
+        """The models nearest to a sample, whose K may be fractional. An irrational one has none."""
         point = probe.coordinates
         values = {name: v for name in self.domain if (v := point[name].rational) is not None}
         if len(values) < len(self.domain):
@@ -300,7 +294,7 @@ class Prover:
                 "it fails only at an irrational point that moves with the rounding of the rule"
             )
         elif self._fails_in_field(family, probe, point):
-            raise _Refuted(method, point | ({} if K is None else {"K": K}))
+            raise _Refuted(method, point, K)
 
     def _fails_in_field(self, family: Shapes, probe: Probe, point: Mapping[str, Real]) -> bool:
         """Whether the claim fails at an irrational sample, in exact arithmetic with its numbers.
@@ -311,17 +305,14 @@ class Prover:
         judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
         if judge.verdict() is not False:
             return False
-        if self._counts:
+        if {COUNT, STABLE_COUNT} & (names_in(self.claim) | names_in(self.assumption)):
             with suppress(LangdynError):
                 model = family.model.subs(**{name: point[name] for name in family.model.free})
                 return [census_of(portrait_of(model))] == judge.shape.censuses(again, True, True)
         return True
 
     def _try(
-        self,
-        K: int | None,
-        values: Mapping[str, Fraction],
-        method: str = "putting sample points into the model",
+        self, K: int | None, values: Values, method: str = "putting sample points into the model"
     ) -> bool:
         """Whether the assumption and the claim are seen to hold. Raises if the claim fails."""
         try:
@@ -332,6 +323,5 @@ class Prover:
         except (Undefined, Unsettled, LangdynError):
             return False
         if answer is False:
-            point: dict[str, Real | int] = {name: Real(v) for name, v in values.items()}
-            raise _Refuted(method, point | ({} if K is None else {"K": K}))
+            raise _Refuted(method, {name: Real(value) for name, value in values.items()}, K)
         return bool(answer)

@@ -1,7 +1,5 @@
 """The polynomials whose signs make up a condition, and how a person writes those signs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Mapping
 from fractions import Fraction

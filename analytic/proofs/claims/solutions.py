@@ -1,11 +1,9 @@
-"""The fixed points of a model with symbolic parameters, each with the condition for it.
+"""Conditions on symbolic parameters: for each fixed point to exist, and for a share to be stable.
 
-They are the roots in [0, 1] of the factors of f(x) - x. A factor of degree 1 or 2 in x has roots in
-closed form, and the signs of its coefficients and of its discriminant D tell which of them lie in
-[0, 1]. A factor of higher degree is given as an equation.
+The fixed points are the roots in [0, 1] of the factors of f(x) - x. A factor of degree 1 or 2 in x
+has roots in closed form, and the signs of its coefficients and of its discriminant D tell which of
+them lie in [0, 1]. A factor of higher degree is given as an equation.
 """
-
-from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
@@ -17,16 +15,18 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.algebra.ratio import Ratio
+from analytic.errors import InputError
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Symbol
+from analytic.models.expression import ONE, ZERO, Expr, Symbol
+from analytic.models.model import Model
 from analytic.proofs.claims.cases import Cases, Proposer
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.quantities import Quantities
-from analytic.signs.families import Shapes
+from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe
-from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, is_share
+from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein, is_share
 from analytic.signs.syntax import Unsettled
-from analytic.signs.terms import Applied
+from analytic.signs.terms import Applied, Unknown
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ _Found = dict[_Root, _Spellings] | None
 
 
 class Solver:
+    """Finds the fixed points on every cell, and then writes each with its condition."""
+
     def __init__(self, model: Description, propose: Proposer) -> None:
         self._propose = propose
         self.model, self.quantities = model, Quantities(model)
@@ -185,3 +187,47 @@ def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Spellings
             yield own, _Spellings(is_curved, inverted=bool(start or branch))
         if branch and is_curved and is_share(probe, other / A):
             yield -branch, _Spellings(inverted=bool(start))
+
+
+def stable_when(
+    model: Description, share: Expr, propose: Proposer
+) -> tuple[Any, Any, tuple[Exclusion, ...]]:
+    """The SymPy conditions for `share` to be stable and to be fixed, and what they leave out."""
+
+    def program(probe: Probe, shape: Shape) -> bool | None:
+        """Whether it is stable, or None if it is not fixed."""
+        if _hangs_on_unknown(probe, shape, share):
+            raise Unsettled("the map has no closed form in K there")
+        return shape.has(probe, "stable", share) if shape.has(probe, "fixed", share) else None
+
+    K = getattr(model, "K", None)
+    # Away from the ends of [0, 1], a small K gives the plainer condition when multiplied out.
+    is_short = isinstance(K, int) and (model.resolve(share) in (ZERO, ONE) or K > EXPANDED_K)
+    for closed in (True, False) if is_short else (False,):
+        try:
+            cases = Cases(Shapes(model, closed), Quantities(model), program, propose)
+            fixed_when = cases.condition(lambda stable: stable is not None)
+            return cases.condition(lambda stable: stable), fixed_when, cases.excluded
+        except Unsettled as error:
+            reason = str(error)
+    remedy = "K a value, as in K=10" if isinstance(model, Model) and K is None else "more values"
+    raise InputError(
+        f"no condition can be written for {model} at {share}: {reason}. Give {remedy}."
+    )
+
+
+def _hangs_on_unknown(probe: Probe, shape: Shape, share: Expr) -> bool:
+    """Whether chances that have no closed form in K decide if `share` is fixed.
+
+    They are the map's value, or its Bernstein coefficients, and the map rises with each.
+    """
+    if not is_share(probe, share) or share in (ZERO, ONE):
+        return False
+    chances = shape.arguments if isinstance(shape, Smooth) else (shape.value(probe, share),)
+    if not any(isinstance(chance, Unknown) for chance in chances):
+        return False
+    low, high = (
+        bernstein([end if isinstance(c, Unknown) else c for c in chances]).value(probe, share)
+        for end in (ZERO, ONE)
+    )
+    return probe.sign(share - low) > 0 and probe.sign(high - share) > 0

@@ -6,8 +6,6 @@ A rule that holds rounded floats is only close to the rule that was meant. Its m
 then taken to lie anywhere within that rounding, so that the rounding never decides an answer.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -125,14 +123,14 @@ class _Solved(Shape):
         if exact := self._exact(curve):
             return Number(exact.known_value(x))
         jet = curve.enclose(x, _BITS)
-        return (
-            1 - _enclosed(jet.rest, ("f", x)) if jet.value > 0.5 else _enclosed(jet.value, ("f", x))
-        )
+        if jet.value > 0.5:
+            return 1 - _enclosed(jet.rest, ("f", x))
+        return _enclosed(jet.value, ("f", x))
 
     def slope(self, probe: Probe, share: Expr) -> Expr | None:
         curve, x = self._curve, _number(probe, share)
         if isinstance(curve, Jump):
-            return None if x == curve.at else Number(Fraction(0))
+            return None if x == curve.at else ZERO
         if exact := self._exact(curve):
             return expression(exact.slope_at(Real(x)))
         return _enclosed(curve.enclose(x, _BITS).slope, ("df", x))
@@ -219,7 +217,7 @@ def _enclosed(ball: arb, key: object) -> Expr:
     """An expression that runs over an open interval around the ball."""
     with balls.precision(_BITS):
         if ball.is_zero():
-            return Number(Fraction(0))
+            return ZERO
         if abs(ball) < arb(2) ** -20_001:
             low, high = 0 if ball > 0 else -_TINY, 0 if ball < 0 else _TINY
         else:

@@ -6,8 +6,6 @@ face, puts its numbers into the model, and finds by the ordinary route what does
 prove nothing. They are there to catch a fault in the prover.
 """
 
-from __future__ import annotations
-
 import math
 import random
 import time

@@ -1,6 +1,4 @@
-"""`verify`."""
-
-from __future__ import annotations
+"""`verify`: it checks the question, keeps the time limit, and has a finished proof tested."""
 
 import math
 import re
@@ -9,27 +7,37 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from itertools import chain
+from itertools import chain, islice, product
 from typing import Any
 
 from flint import fmpz_poly
 
 from analytic.algebra.apart import checked_seconds, last_report
+from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
-from analytic.errors import InputError, LimitError, NoModel, quoted
+from analytic.errors import InputError, LangdynError, LimitError, NoModel, quoted
 from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import Description, checked_model
-from analytic.models.expression import Algebraic, Power, Symbol, total
+from analytic.models.expression import Algebraic, Expr, Power, Product, Sum, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import commas, is_infinite, shown, whole
-from analytic.models.ranges import UNIT, is_range, two_ends, whole_span
+from analytic.models.polynomials import univariate
+from analytic.models.ranges import REAL, UNIT, is_range, two_ends, whole_span
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
-from analytic.signs.syntax import Claim, Compound, SignTest, atoms, names_in, parse_claim
+from analytic.signs.syntax import (
+    ALWAYS,
+    Call,
+    Claim,
+    Compound,
+    SignTest,
+    atoms,
+    names_in,
+    parse_claim,
+)
 from analytic.systems.line.curves import require_two_languages
-from analytic.verbs.verify.bounds import check_bounds
 from analytic.verbs.verify.trials import Plan, Trial, run_trials
 
 MAX_VALUES_OF_K = 10_000
@@ -39,6 +47,8 @@ _SEARCH_SHARE, _SEARCH_SECONDS = 0.1, 3.0
 #: Trials of a proof begin for this share of the time that it took, or for these seconds if that is
 #: longer. One that is still running is ended by the second pair.
 _TRIALS_BEGIN, _TRIALS_END = (0.1, 0.1), (0.2, 2.0)
+#: Each abs doubles the readings of a comparison.
+_MOST_CALLS = 4
 
 
 def verify(
@@ -66,8 +76,8 @@ def verify(
     size = getattr(model, "K", math.inf)
     names = [*model.parameters, model.variable, *(["K"] if size != math.inf else [])]
     statement = parse_claim(claim, names)
-    assumption = Compound("and", ()) if assume is None else parse_claim(assume, names)
-    check_bounds(assumption, model, assume)
+    assumption = ALWAYS if assume is None else parse_claim(assume, names)
+    _check_bounds(assumption, model, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
     general, assumption, ranges, hidden = _in_rationals(model, statement, assumption)
     plan = Plan(ranges, getattr(model, "teachers", None) or 1)
@@ -124,10 +134,9 @@ def _conclusion(prover: Prover, plan: Plan, seconds: float | None) -> Conclusion
     if finding.holds is not None:
         return finding
     if finding.is_interim:
-        is_late = allowed is not None and time.monotonic() - start >= allowed
-        why = (
-            f"the time limit of {seconds:g} s ran out" if is_late else "the work ran out of memory"
-        )
+        why = "the work ran out of memory"
+        if allowed is not None and time.monotonic() - start >= allowed:
+            why = f"the time limit of {seconds:g} s ran out"
         *earlier, pending = finding.left_over
         finding = finding._replace(left_over=(*earlier, f"{pending}: {why}"))
     guesses = partial(further_points, prover.domain, prover.sizes, plan.teachers)
@@ -149,12 +158,10 @@ def _in_rationals(
         model, irrational = lifted(model)
     domain = dict(model.free)
     for name, value in irrational.items():
-        equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
+        coefficients = list(value.minimal_polynomial())
+        equation = total(c * Symbol(name) ** k for k, c in enumerate(coefficients))
         # The range may hold other roots of the equation too.
-        (low, high), coefficients = (
-            (Fraction(end) for end in domain[name]),
-            list(value.minimal_polynomial()),
-        )
+        low, high = (Fraction(end) for end in domain[name])
         roots = (root for root, _ in real_roots(fmpz_poly(coefficients), low, high))
         start, end = next(root for root in roots if root == value).refine(3).bounds
         domain[name] = max(low, start), min(high, end)
@@ -186,7 +193,7 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
     values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K
     if isinstance(values, str) or not isinstance(values, Iterable):
         return _values_of_K(model.subs(K=K), None)
-    listed = [value for value, _ in zip(values, range(MAX_VALUES_OF_K + 1), strict=False)]
+    listed = list(islice(values, MAX_VALUES_OF_K + 1))
     if len(listed) > MAX_VALUES_OF_K:
         raise LimitError(
             f"K={shown(K)} is past the limit of {MAX_VALUES_OF_K:,} values. "
@@ -224,3 +231,52 @@ def _check_exponents(model: Description, claim: Claim) -> None:
                     f"the exponent {quoted(node.exponent)} is not a whole number. "
                     "Use one such as 2 or K - 1."
                 )
+
+
+def _check_bounds(assumption: Claim, model: Description, typed: str | None) -> None:
+    """Refuse a comparison in one symbol whose two sides meet only outside that symbol's range.
+
+    A claim is only ever tested inside the ranges. So "proved, assuming r < 4" would mislead if r
+    stopped at 1.
+    """
+    for term in (atom.term for atom in atoms(assumption) if isinstance(atom, SignTest)):
+        values = {name: value for name, value in model.values.items() if not value.names}
+        calls = [node for node in term.nodes() if isinstance(node, Call)]
+        names = term.names if len(term.names) == 1 else term.names - values.keys()
+        if len(names) != 1 or len(calls) > _MOST_CALLS or any(c.function != "abs" for c in calls):
+            continue
+        (name,) = names
+        ends = model.declared_range(name)
+        if ends == REAL:
+            continue
+        values.pop(name, None)
+        low, high = finite_ends(ends)
+        bounds = [bound for plain in _readings(term) for bound in _zeros(plain, name, values)]
+        outside = [
+            b for b in bounds if (low is not None and b < low) or (high is not None and b > high)
+        ]
+        if bounds and len(outside) == len(bounds):
+            raise InputError(
+                f"the assumption {quoted(typed)} names the bound {max(outside).text(6)} for "
+                f"{name}, which runs only from {ends[0]} to {ends[1]}. Use a bound in that range"
+                + (", or a wider range." if name in model.settings and name in model.free else ".")
+            )
+
+
+def _zeros(term: Expr, name: str, values: dict[str, Expr]) -> list[Real]:
+    try:
+        top, _ = univariate(term.substitute(values), name)
+    except LangdynError:  # It is no ratio of polynomials, or too long a one to name a bound.
+        return []
+    return [] if top.is_zero() else [root for root, _ in real_roots(top)]
+
+
+def _readings(term: Expr) -> Iterator[Expr]:
+    """The term with each abs(u) read as u, and as -u."""
+    for parts in product(*map(_readings, term.parts)):
+        if isinstance(term, Call):
+            yield from (parts[0], -parts[0])
+        elif isinstance(term, Sum | Product):
+            yield type(term)(parts)
+        else:
+            yield Power(*parts) if parts else term

@@ -1,13 +1,13 @@
-"""`stability`: the condition under which a share is a stable fixed point."""
+"""Conditions on symbolic parameters: `stability`, and `fixed_points` where some are free."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy
 
-from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
+from analytic.algebra.apart import last_report
+from analytic.errors import InputError, LangdynError, LimitError, Undecided, quoted, suggestion
 from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
 from analytic.models.description import Description, checked_model
@@ -15,13 +15,16 @@ from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.rounding import rule_digits
-from analytic.proofs.claims.cases import in_time
-from analytic.proofs.claims.stability import stable_when
+from analytic.progress import report
+from analytic.proofs.claims.solutions import Solution, Solver, stable_when
 from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.results.stability import Condition
-from analytic.signs.syntax import Compound, Property, Undefined, Unsettled
+from analytic.results.conditions import Condition, Solutions
+from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled
 from analytic.systems.line.curves import require_two_languages
+
+Outcome = TypeVar("Outcome")
+MAX_SECONDS = 120
 
 
 def stability(model: Description, at: Any) -> Condition:
@@ -42,7 +45,7 @@ def stability(model: Description, at: Any) -> Condition:
         return _of_numbers(model, share)
     if rule_digits(model):
         _check_rounding(model, share)
-    return Condition(model, share, *in_time(model, lambda: stable_when(model, share, shortest)))
+    return Condition(model, share, *_in_time(model, lambda: stable_when(model, share, shortest)))
 
 
 def _check_rounding(model: Description, share: Expr) -> None:
@@ -52,7 +55,7 @@ def _check_rounding(model: Description, share: Expr) -> None:
         if isinstance(model, Model) and model.K is None:
             model = model.subs(K=5 * (model.teachers or 1))
         if model.free.keys() <= values.keys():
-            holds_at(model, values, Property(share, "fixed"), Compound("and", ()))
+            holds_at(model, values, Property(share, "fixed"), ALWAYS)
     except TurnsOnRounding as reason:
         raise Undecided(f"{reason}.") from None
     except (Undefined, Unsettled, LangdynError):
@@ -76,11 +79,8 @@ def _share(model: Description, at: Any) -> Expr:
 def _of_numbers(model: Description, share: Expr) -> Condition:
     value = model.resolve(share)
     if model.is_rational and isinstance(value, Number):
-        always, none = Compound("and", ()), dict[str, Fraction]()
         try:
-            answers = [
-                holds_at(model, none, Property(value, p), always) for p in ("stable", "fixed")
-            ]
+            answers = [holds_at(model, {}, Property(value, p), ALWAYS) for p in ("stable", "fixed")]
         except Undefined as reason:
             raise InputError(str(reason)) from None
         except Unsettled as reason:
@@ -94,3 +94,33 @@ def _of_numbers(model: Description, share: Expr) -> Condition:
         answers = [any(p.stability == "stable" for p in found), bool(found) or points.continuum]
     stable, fixed = (sympy.true if answer else sympy.false for answer in answers)
     return Condition(model, share, stable, fixed)
+
+
+def symbolic_fixed_points(model: Description) -> Solutions:
+    """Closed forms from the factors of f(x) - x of degree 2 or less, and the other factors.
+
+    Where K is symbolic and is the degree of the map, the equation itself is all there is to give.
+    """
+    try:
+        return Solutions(model, *_in_time(model, lambda: Solver(model, shortest).solved()))
+    except Unsettled:
+        from analytic.formulas.closed import closed_form
+
+        if not isinstance(model, Model):
+            model.require_numbers()
+        excess = closed_form(model) - sympy.Symbol("x")
+        return Solutions(model, (Solution(None, sympy.true, excess),), None)
+
+
+def _in_time(model: Description, work: Callable[[], Outcome]) -> Outcome:
+    """The result of `work`, whose size cannot be told beforehand."""
+    is_every_K = isinstance(model, Model) and model.K is None
+    report("solving for every K (one K is quicker)" if is_every_K else "solving in symbols")
+    result = last_report(lambda: [work()], MAX_SECONDS)
+    if result is None:
+        remedy = "Give K a value, as in K=10" if is_every_K else "Use a smaller K"
+        raise LimitError(
+            f"the conditions for {model} take more than {MAX_SECONDS} s to derive, which is the "
+            f"limit. {remedy}, or give more parameters a value."
+        )
+    return result

@@ -1,6 +1,4 @@
-"""The result of `fixed_points` for a model with symbolic parameters."""
-
-from __future__ import annotations
+"""Conditions on symbolic parameters: the results of `fixed_points` and of `stability`."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,6 +8,7 @@ import sympy
 
 from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.models.description import Description
+from analytic.models.expression import Expr
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
 from analytic.results.domains import domain_fields, left_out, stated_ranges
@@ -64,18 +63,14 @@ class Solutions(ModelResult, Listing[Solution]):
                 blocks.append(Paragraph((*lead, ", every root in [0, 1] of")))
                 blocks.append(Equation(Notation("0", "0"), Math(solution.polynomial)))
             else:
-                blocks += [
-                    Paragraph((*lead, ":")),
-                    Equation(share_symbol(self.model), Math(solution.value)),
-                ]
+                blocks.append(Paragraph((*lead, ":")))
+                blocks.append(Equation(share_symbol(self.model), Math(solution.value)))
         if self.continuum:
             blocks.append(Paragraph("Every point is fixed (a continuum)."))
         elif self.continuum_when not in (None, sympy.false):
             when = ("When ", Math(self.continuum_when))
             blocks.append(Paragraph((*when, ", every point is fixed (a continuum).")))
-        blocks += stated_ranges(self.model.ranges())
-        blocks += left_out(self.excluded)
-        return blocks
+        return [*blocks, *stated_ranges(self.model.ranges()), *left_out(self.excluded)]
 
 
 def _fields(solution: Solution) -> dict[str, Any]:
@@ -84,3 +79,44 @@ def _fields(solution: Solution) -> dict[str, Any]:
         "condition": Math(solution.condition),
         "polynomial": Math(solution.polynomial),
     }
+
+
+@dataclass(frozen=True, repr=False)
+class Condition(ModelResult):
+    """`at` is fixed exactly where `fixed_when` holds, and is then stable exactly where
+    `condition` holds. Both are SymPy conditions, for parameters in the ranges of `model.free`."""
+
+    model: Description
+    at: Expr
+    condition: Any
+    fixed_when: Any
+    #: Where the model is undefined, and the conditions say nothing.
+    excluded: tuple[Exclusion, ...] = ()
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "model": str(self.model),
+            "domain": domain_fields(self.model.ranges()),
+            "at": str(self.at),
+            "condition": Math(self.condition),
+            "fixed_when": Math(self.fixed_when),
+            "excluded": list(map(asdict, self.excluded)),
+        }
+
+    def blocks(self, whole: bool) -> list[Block]:
+        point = (share_symbol(self.model), " = ", Math(self.at))
+        when = (" is fixed only when ", Math(self.fixed_when))
+        blocks: list[Block] = []
+        if self.fixed_when is sympy.false:
+            blocks.append(Paragraph((*point, " is never fixed.")))
+        elif self.condition in (sympy.true, sympy.false):
+            how = "always" if self.condition else "never"
+            if self.fixed_when is sympy.true:
+                blocks.append(Paragraph((*point, f" is always fixed, and {how} stable.")))
+            else:
+                blocks.append(Paragraph((*point, *when, f", and then {how} stable.")))
+        else:
+            blocks.append(Equation(None, Math(self.condition)))
+            if self.fixed_when is not sympy.true:
+                blocks.append(Paragraph((*point, *when, ".")))
+        return [*blocks, *stated_ranges(self.model.ranges()), *left_out(self.excluded)]
