@@ -4,6 +4,7 @@ import contextlib
 import io
 import itertools
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -84,7 +85,12 @@ def _problem(error: typer.TyperException, arguments: Sequence[str]) -> str:
     given = [(option, value) for option, value in itertools.pairwise(words) if option in options]
     if not given or not error.message:
         return error.format_message()
-    return f"{given[-1][0]} cannot be {quoted(given[-1][1])}. {error.message}"
+    option, value = given[-1]
+    is_grouped = re.fullmatch(r"[1-9][0-9]{0,2}([,. '][0-9]{3})+", value)
+    if is_grouped and "valid int" in error.message:
+        plain = re.sub("[^0-9]", "", value)
+        return f"{option} cannot be {quoted(value)}: thousands take no mark. Write {option} {plain}"
+    return f"{option} cannot be {quoted(value)}. {error.message}"
 
 
 def _refuse(message: str, status: int) -> int:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -57,9 +58,24 @@ def read_languages(given: Any, reading: Reading) -> Languages:
     # The keys of a mapping are grammars, unless something shows that they are headings.
     names_columns = columns.headings or columns.ignored
     if isinstance(given, Mapping) and not (names_columns or columns.resembles_header(given)):
+        _check_not_columns(given)
         given = (dict(zip(columns.names, row, strict=True)) for row in _flattened(given))
         reading = replace(reading, empty_grammars=True)
     return _Collector(read_table(given, "languages", columns), reading).languages()
+
+
+def _check_not_columns(given: Mapping[Any, Any]) -> None:
+    """Two lists of one length, with a repeat and nothing in common, look like two columns."""
+    if len(given) != 2 or not all(isinstance(cells, list | tuple) for cells in given.values()):
+        return
+    first, second = (list(map(as_text, cells)) for cells in given.values())
+    if len(set(first)) < len(first) == len(second) and set(first).isdisjoint(second):
+        grammar, sentence = map(quoted, given)
+        raise InputError(
+            f"{grammar} repeats an item, so {grammar} and {sentence} may be headings. If so, add "
+            f"grammar={grammar} and sentence={sentence}. If they are grammars, list each sentence "
+            "once."
+        )
 
 
 class _Collector:
@@ -77,6 +93,8 @@ class _Collector:
     def languages(self) -> Languages:
         table = self.table
         grammars, sentences = self.names("grammar"), self.names("sentence")
+        if not (table.source.is_file or table.has_header):
+            self.check_first_row(grammars, sentences)
         weights = table.numbers("weight", lambda value: exact(value, "weight"))
         weighted = next((n for n, w in zip(table.lines, weights, strict=True) if w is not None), 0)
         rows = zip(table.lines, grammars, sentences, table.text("parameters"), weights, strict=True)
@@ -106,6 +124,20 @@ class _Collector:
             self.check_language(grammar)
         label = table.source.name if table.source.is_file else None
         return Languages.of(self.sentences, self.checked_settings(), label)
+
+    def check_first_row(self, grammars: Sequence[str], sentences: Sequence[str]) -> None:
+        """A first row that alone shares no cell with another may be a header in unknown words."""
+        if len(set(grammars)) < 3 or any(self.table.text("parameters")):
+            return
+        spoken, heard = Counter(grammars), Counter(sentences)
+        alone = (spoken[g] == heard[s] == 1 for g, s in zip(grammars, sentences, strict=True))
+        if next(alone) and not any(alone):
+            self.fail(
+                self.table.lines[0],
+                f"{quoted(grammars[0])} and {quoted(sentences[0])} occur in no other row, so they "
+                f"may be headings. If so, add grammar={quoted(grammars[0])} and sentence="
+                f"{quoted(sentences[0])}. If not, put the row ('grammar', 'sentence') first.",
+            )
 
     def names(self, column: str) -> Sequence[str]:
         """A column in which no two names may be one name, spelt in two ways."""
@@ -212,7 +244,26 @@ class _Collector:
                     f"{quoted(grammar)} and {quoted(owner)} both have the parameters "
                     f"{quoted(bits)}. Give each grammar a setting of its own.",
                 )
+        self.check_leading_zeros(longest, longest_line)
         return {grammar: bits for bits, grammar in owners.items()}
+
+    def check_leading_zeros(self, bits: str, line: int) -> None:
+        """Bit strings of one length may all have lost zeros, if they were ever read as numbers."""
+        texts = set(self.table.text("parameters")) - MISSING
+        is_numeric = not all(isinstance(cell, str) for cell in self.table.columns["parameters"])
+        is_bare = self.table.source.is_file and all(re.fullmatch("1[01]+", t) for t in texts)
+        if is_numeric:
+            self.fail(
+                line,
+                f"the parameters, such as {bits}, are numbers, which may have dropped leading "
+                "zeros. Give them as text, as pandas does with dtype=str.",
+            )
+        if is_bare:
+            self.fail(
+                line,
+                "the parameters all start with 1, so a spreadsheet may have dropped leading zeros. "
+                "Space the bits out, as in 0 1 0.",
+            )
 
 
 def _flattened(languages: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:

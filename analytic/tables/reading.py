@@ -29,6 +29,7 @@ class DataTable:
     columns: Mapping[str, Sequence[Any]]
     #: What separates the cells of a file.
     delimiter: str | None = None
+    has_header: bool = False
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -193,7 +194,7 @@ class _RowSorter:
                 self.columns.refuse_unread(self.header, unread, self.places)
             self.check_titles([self.places[name] for name in self.columns.required])
         read = {name: self.kept[place] for name, place in self.places.items()}
-        return DataTable(self.source, self.lines, read, self.rows.delimiter)
+        return DataTable(self.source, self.lines, read, self.rows.delimiter, bool(self.rows.header))
 
     def plain(self, batch: Batch) -> Batch | None:
         """The lines and the columns of a batch, if a quick look shows that every row is data."""
