@@ -102,7 +102,7 @@ def lies_in(where, point):
         runs = (run.partition("..") for run in match[1].split(", "))
         return "(" + " or ".join(f"{low} <= K <= {high or low}" for low, _, high in runs) + ")"
 
-    if re.search(r"such as|\d\.\d", where):
+    if re.search(r"such as|if any|\d\.\d", where):
         return None
     text = re.sub(r"K = (\d+(?:(?:\.\.|, )\d+)*)", listed, where)
     text = re.sub("every point|any K", "True", text).replace(" = ", " == ")

@@ -62,6 +62,7 @@ def test_a_wrong_float_is_noticed(monkeypatch):
         ("K = 1..3, 8 and t = 1/2", False),
         ("t = 0 or t = 1", False),
         ("points such as t = 1/3, K = 2", None),
+        ("those points, if any, with 0 < t < 1 and K > 3", None),
     ],
 )
 def test_the_words_of_an_exclusion_are_read(where, expected):

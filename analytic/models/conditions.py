@@ -6,8 +6,9 @@ its own conditions, and `Description.conditions` gathers them for every verb.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import count
 
 from analytic.algebra.real import Real
@@ -25,8 +26,8 @@ from analytic.models.expression import (
 )
 from analytic.models.parameter import K
 from analytic.models.parse import expression, shown
-from analytic.models.ranges import UNIT, Domain, margins
-from analytic.models.signs import Signs
+from analytic.models.ranges import UNIT, Domain, is_bounded, margins
+from analytic.models.signs import Signs, Throughout
 
 #: Said of a region, whichever total is at fault, so that neighbouring regions can be joined.
 NO_CHANCE = "the rule's chance at some total is outside [0, 1]"
@@ -43,6 +44,10 @@ class ModelCondition(ABC):
     def terms(self) -> Iterable[Expr]:
         """The expressions whose signs decide the condition, for a K that is no symbol."""
         raise Undecided("the learner's table has conditions of its own at each K")
+
+    def is_evident(self, free: Mapping[str, Domain]) -> bool:
+        """Whether a model that was accepted plainly meets this on the whole of these ranges."""
+        return all(not term.names or Throughout(free).sign(term) == 1 for term in self.terms())
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,24 @@ class Within(ModelCondition):
 
     def terms(self) -> Iterable[Expr]:
         return margins(self.value, self.ends)
+
+    def is_evident(self, free: Mapping[str, Domain]) -> bool:
+        names = sorted(self.value.names)
+        is_linear = self.value.degree() == 1 and not any(
+            isinstance(node, Power) for node in self.value.nodes()
+        )
+        if not (is_linear and all(name in free and is_bounded(free[name]) for name in names)):
+            return super().is_evident(free)
+        # Each symbol moves a linear margin one way, so the ends can be chosen one at a time.
+        signs = Throughout({})
+        for margin in self.terms():
+            for name in names:
+                low, high = (margin.substitute({name: Number(Fraction(e))}) for e in free[name])
+                rise = (high - low).substitute(dict.fromkeys(names, Number(Fraction(0))))
+                margin = high if signs.sign(rise) == -1 else low
+            if signs.sign(margin) not in (0, 1):
+                return False
+        return True
 
 
 @dataclass(frozen=True)

@@ -158,6 +158,12 @@ class Description(ABC):
         """Whether the entry holds K while K is infinite, so that it has no value of its own."""
         return False
 
+    def may_fail(self) -> bool:
+        """Whether the description may be no model in some part of its ranges."""
+        return self.may_fail_at_some_K() or (
+            bool(self.free) and not all(c.is_evident(self.free) for c in self.conditions())
+        )
+
     def may_fail_at_some_K(self) -> bool:
         """Whether K is a symbol, and its value may decide if the description is a model."""
         return False

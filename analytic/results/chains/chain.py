@@ -47,6 +47,8 @@ class Origin:
     notation: tuple[tuple[str, str], ...] = ()
     #: The ranges of a model's free symbols.
     ranges: tuple[tuple[str, Domain], ...] = ()
+    #: Whether the description may be no model in some part of them.
+    is_partial: bool = False
     #: A condition on those symbols, without which the matrix is another one.
     given: Any = None
     #: What is to be said of rounded floats in the model's rule.

@@ -177,7 +177,8 @@ class _Page:
             name = Math(sympy.Symbol("T") ** chain.steps)
             is_general = not getattr(closed.condition, "free_symbols", None)
             where = () if is_general else (", where ", Math(closed.condition))
-            yield Paragraph((name, where, ":"))
+            steps = (", for any whole ", Math(sympy.Ge(chain.steps, 0, evaluate=False)))
+            yield Paragraph((name, *steps, where, ":"))
             yield self.grid(closed.matrix)
             if closed.is_identity_elsewhere and not is_general:
                 yield Paragraph(("Elsewhere nothing moves, and ", name, " is the identity."))
@@ -245,7 +246,7 @@ class _Page:
 
     def notes(self) -> Iterator[Block]:
         chain = self.chain
-        yield from stated_ranges(chain.domain)
+        yield from stated_ranges(chain.domain, chain.origin.is_partial)
         if chain.origin.given is not None:
             where = Math(chain.origin.given)
             yield Paragraph(

@@ -69,6 +69,7 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
         tuple(model.latex_names().items()),
         # The chain has a step for each utterance, so K is in it only if an entry holds K.
         tuple(pair for pair in (ranges | model.ranges()).items() if pair[0] in held),
+        is_partial=bool(model.free) and model.may_fail(),
         prior=_values(kernel, learner.first_guess),
         target=targets[0] if len(targets) == 1 else None,
     )
@@ -96,6 +97,7 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
         tuple(model.latex_names().items()),
         prior=_values(kernel, prior.chances) if prior else (),
         is_sampler=prior is not None and prior.is_stationary,
+        is_partial=model.may_fail(),
         given=ties,
         ranges=tuple(model.ranges().items()),
         rounding=rounding_note(model),
@@ -130,6 +132,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
         f"A state is the number who speak {model.grammars[0]}, and a step is one generation.",
         tuple(model.latex_names().items()),
         ranges=tuple(model.ranges().items()),
+        is_partial=model.may_fail(),
         rounding=rounding_note(model),
     )
     return PopulationChain.of(kernel, [str(count) for count in range(size + 1)], digits, origin)
