@@ -34,6 +34,9 @@ from analytic.models.rules import Step
 from analytic.models.trigger_learner import TriggerMoves
 
 Rows = Sequence[Sequence[Expr]]
+#: The terms that each utterance updates in an expansion, the bits that the learner adds to each,
+#: and what it adds to the degree in a symbol.
+_Size = tuple[float, int, Callable[[str], int]]
 
 #: The most entries that the matrices of an automaton may have together, if it is to be expanded.
 MAX_MOVES = 200_000
@@ -189,20 +192,14 @@ class LearnerForm(Form):
     def expansion_work(self) -> float:
         if not isinstance(K := self.K, int):
             return 0
-        states, bits = self._expanded_size(K)
-        emitted = list(chain(*self.emissions))
+        states, bits, degree = self._expanded_size(K)
         terms = (self.teachers or K) + 1
         for name in self.model.free:
-            terms *= K * degree_in(emitted, name) + self._expanded_degree(name, K) + 1
+            terms *= K * degree_in(chain(*self.emissions), name) + degree(name) + 1
         return float(K * states * terms * (4 * K + bits + 500))
 
-    def _expanded_size(self, K: int) -> tuple[float, int]:
-        """The terms that each utterance updates, and the bits that the learner adds to each."""
-        return 2, 0
-
-    def _expanded_degree(self, name: str, K: int) -> int:
-        """What the learner adds to the degree in this symbol."""
-        return 0
+    def _expanded_size(self, K: int) -> _Size:
+        return 2, 0, lambda name: 0
 
     @property
     def compounded(self) -> Sequence[Expr]:
@@ -239,11 +236,11 @@ class TallyForm(LearnerForm):
 
     @property
     def compounded(self) -> Sequence[Expr]:
-        return [*super().compounded, *self.rule.compounded]
+        return [*super().compounded, *(self.rule.entries if self.divides_by_data else ())]
 
     @property
     def divides_by_data(self) -> bool:
-        return bool(self.rule.compounded)
+        return self.rule.exponent is not None
 
     @property
     def prior_law(self) -> Prior | None:
@@ -324,11 +321,9 @@ class TallyForm(LearnerForm):
     def size_bound(self, at: Enclosed) -> arb:
         return self._data_bound(at) * self.rule.size_bound(self.totals, at)
 
-    def _expanded_size(self, K: int) -> tuple[float, int]:
-        return K * max(self.steps) / 2 + 1, self.rule.expanded_bits(K)
-
-    def _expanded_degree(self, name: str, K: int) -> int:
-        return self.rule.expanded_degree(name, K)
+    def _expanded_size(self, K: int) -> _Size:
+        bits = (self.rule.exponent or 0) * K * K
+        return K * max(self.steps) / 2 + 1, bits, partial(self.rule.expanded_degree, K=K)
 
     @property
     def prior(self) -> Sequence[Expr]:
@@ -424,11 +419,9 @@ class AutomatonForm(LearnerForm):
         K, states = self.model.finite_K(), len(self.speaks)
         return (states * (self.teachers or K)) ** 2 * K if states > 2 or self.teachers else 0
 
-    def _expanded_size(self, K: int) -> tuple[float, int]:
-        return len(self.speaks) ** 2, 0
-
-    def _expanded_degree(self, name: str, K: int) -> int:
-        return K * degree_in(chain(self.first_guess, *chain(*self.moves)), name)
+    def _expanded_size(self, K: int) -> _Size:
+        entries = list(chain(self.first_guess, *chain(*self.moves)))
+        return len(self.speaks) ** 2, 0, lambda name: K * degree_in(entries, name)
 
 
 class TwoStateForm(AutomatonForm):

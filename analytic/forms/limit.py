@@ -16,7 +16,7 @@ from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 from analytic.errors import InputError
-from analytic.models.expression import ONE, ZERO, Expr, Number, total
+from analytic.models.expression import ONE, ZERO, Expr, Number, Product, total
 from analytic.models.parameter import K
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
@@ -325,6 +325,8 @@ def cut_line(cut: Expr) -> tuple[Expr, Expr] | None:
     """
     if "K" not in cut.names:
         return cut, ZERO
+    if isinstance(cut, Product) and [f for f in cut.factors if "K" in f.names] == [K]:
+        return ZERO, cut.substitute({"K": ONE})
     top, bottom = cut.ratio()
     values = ({"K": expression(size)} for size in range(bottom.degree() + 2))
     usable = list(islice((at for at in values if not is_zero(bottom.substitute(at))), 2))

@@ -84,6 +84,8 @@ class Rule(ABC):
 
     #: Whether the chance moves in one direction only as the total grows.
     is_monotone = True
+    #: The power to which the learner raises its odds before it samples from them, if it does.
+    exponent: int | None = None
 
     @property
     @abstractmethod
@@ -93,11 +95,6 @@ class Rule(ABC):
     @property
     def deciding(self) -> tuple[Expr, ...]:
         """The entries with which the chance at a total jumps. A smooth rule has none."""
-        return ()
-
-    @property
-    def compounded(self) -> tuple[Expr, ...]:
-        """The entries of a posterior whose chance is a ratio of powers that grow with the total."""
         return ()
 
     @property
@@ -147,10 +144,6 @@ class Rule(ABC):
 
     def expanded_degree(self, name: str, K: int) -> int:
         """About how much the rule adds to the degree of the expanded map in this symbol."""
-        return 0
-
-    def expanded_bits(self, K: int) -> int:
-        """About how much the rule adds to the length of the expanded map's coefficients."""
         return 0
 
     def prior(self, types: Iterable[tuple[int, Expr, Expr]]) -> Prior | None:
@@ -227,10 +220,6 @@ class LogisticRule(Rule):
     @property
     def deciding(self) -> tuple[Expr, ...]:
         return self.entries if self.exponent is None else ()
-
-    @property
-    def compounded(self) -> tuple[Expr, ...]:
-        return () if self.exponent is None else self.entries
 
     def _evidence(self, total: int) -> tuple[Expr, Expr]:
         """The two sides of the factor by which this total multiplies the odds."""
@@ -315,9 +304,6 @@ class LogisticRule(Rule):
     def expanded_degree(self, name: str, K: int) -> int:
         odds, ratio = (degree_in(pair, name) for pair in self.prior_and_evidence)
         return (self.exponent or 0) * K * (2 * odds + K * ratio) // 2
-
-    def expanded_bits(self, K: int) -> int:
-        return (self.exponent or 0) * K * K
 
     def prior(self, types: Iterable[tuple[int, Expr, Expr]]) -> Prior:
         def is_true(weight: int, first: Expr, second: Expr) -> bool:
