@@ -1,7 +1,5 @@
 """Guesses that help to follow and trap the orbits of any system. No proof relies on them."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 

@@ -3,8 +3,6 @@
 They are then certified. Only the symmetries are trusted, and those are checked exactly.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
@@ -20,9 +18,8 @@ from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
-from analytic.proofs.orbits.limits import confirmed
 from analytic.proofs.orbits.tracks import MAX_WORK, follow
-from analytic.proofs.orbits.traps import BITS, Trap
+from analytic.proofs.orbits.traps import BITS, Trap, confirmed
 from analytic.systems.charts import Cells, chart_of
 from analytic.systems.rings import times
 from analytic.systems.simplex.building import map_of

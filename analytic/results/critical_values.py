@@ -15,7 +15,8 @@ from analytic.proofs.words import Word
 from analytic.results.bifurcations import bifurcation_fields
 from analytic.results.domains import domain_fields
 from analytic.results.result import Listing, ModelResult, status_rows, symbol
-from analytic.results.simplex_points import SimplexPoint, brief
+from analytic.results.shares import brief
+from analytic.results.simplex_points import SimplexPoint
 
 
 class Change(Word):

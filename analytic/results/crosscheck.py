@@ -1,11 +1,9 @@
 """One comparison between the backends, and the result that gathers them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
@@ -31,7 +29,7 @@ class Comparison:
     tolerance: float
 
     @classmethod
-    def of_stability(cls, where: str, exact: Stability, found: str) -> Comparison:
+    def of_stability(cls, where: str, exact: Stability, found: str) -> Self:
         seen = None if Stability.UNDECIDED in (exact, found) else str(found)
         return cls("stability", where, exact.value, seen, float(exact != found), 0)
 
@@ -88,23 +86,19 @@ class CrossCheck(ModelResult):
     def __bool__(self) -> bool:
         return self.passed
 
-    def _summary(self) -> list[dict[str, Any]]:
-        rows = []
+    def _summary(self) -> Iterator[dict[str, Any]]:
         for quantity in dict.fromkeys(c.quantity for c in self.comparisons):
             own = [c for c in self.comparisons if c.quantity == quantity]
             unresolved, worst = sum(c.floats is None for c in own), _worst(own)
-            rows.append(
-                {
-                    "quantity": quantity,
-                    "compared": len(own) - unresolved,
-                    "failed": sum(c.failed for c in own),
-                    "unresolved": unresolved,
-                    "max_error": worst and float(worst.error),
-                    "tolerance": worst and float(worst.tolerance),
-                    "where": worst and worst.where,
-                }
-            )
-        return rows
+            yield {
+                "quantity": quantity,
+                "compared": len(own) - unresolved,
+                "failed": sum(c.failed for c in own),
+                "unresolved": unresolved,
+                "max_error": worst and float(worst.error),
+                "tolerance": worst and float(worst.tolerance),
+                "where": worst and worst.where,
+            }
 
     def records(self) -> list[dict[str, Any]]:
         return [row | {"passed": self.passed} for row in self._summary()]
@@ -116,7 +110,7 @@ class CrossCheck(ModelResult):
             "passed": self.passed,
             "max_error": float(self.max_error),
             "worst": self.worst and self.worst.fields(),
-            "quantities": self._summary(),
+            "quantities": list(self._summary()),
             "failures": [c.fields() for c in self.failures],
             "unresolved": [c.fields() for c in self.unresolved],
             "agents": agents if self.agents else None,

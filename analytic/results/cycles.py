@@ -1,7 +1,5 @@
 """The result of `cycles`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -50,16 +48,9 @@ class Cycles(ModelResult, Search[Cycle]):
         return {"period": self.period, "complete": self.complete, "continuum": self.continuum}
 
     def fields(self) -> dict[str, Any]:
-        return (
-            {"model": str(self.model)}
-            | self._status()
-            | {
-                "unresolved": [interval_fields(interval) for interval in self.unresolved],
-                "cycles": [
-                    {"points": list(map(number_fields, c.points))} | _verdict(c) for c in self
-                ],
-            }
-        )
+        cycles = [{"points": list(map(number_fields, c.points))} | _verdict(c) for c in self]
+        lists = {"unresolved": list(map(interval_fields, self.unresolved)), "cycles": cycles}
+        return {"model": str(self.model)} | self._status() | lists
 
     def records(self) -> list[dict[str, Any]]:
         rows = [

@@ -1,10 +1,8 @@
 """The result of `fixed_points`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
@@ -21,13 +19,14 @@ from analytic.results.result import (
     interval_fields,
     number_fields,
     status_rows,
+    symbol,
 )
 from analytic.systems.line.interval import Jump
 
 
 def share_symbol(model: Description) -> Notation:
     """The share, under the user's name for it."""
-    return Notation(model.variable, f"<{model.variable}>")
+    return symbol(model.variable)
 
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
@@ -49,7 +48,7 @@ class FixedPoints(Search[FixedPoint]):
     unresolved: tuple[Interval, ...] = ()
 
     @classmethod
-    def of(cls, model: Description, found: Portrait) -> FixedPoints:
+    def of(cls, model: Description, found: Portrait) -> Self:
         return cls(model, found.points, found.continuum, found.jumps, found.unresolved)
 
     @property
@@ -87,14 +86,9 @@ class FixedPoints(Search[FixedPoint]):
                 blocks.append(exactly(point.value))
         for jump in self.jumps:
             sides = (("left", jump.left), ("right", jump.right))
-            near = [
-                p for name, v in sides if v is not None for p in (", and ", v, f" to the {name}")
-            ]
-            blocks.append(
-                Paragraph(
-                    ("The map jumps at ", jump.at, ": it is ", jump.value, " there", *near, ".")
-                )
-            )
+            words: list[Inline] = ["The map jumps at ", jump.at, ": it is ", jump.value, " there"]
+            words += [(", and ", v, f" to the {name}") for name, v in sides if v is not None]
+            blocks.append(Paragraph((*words, ".")))
         for interval in self.unresolved:
             blocks.append(Paragraph(("Undecided: there may be fixed points in ", interval, ".")))
         return Document(blocks, self.model.latex_names())
@@ -121,9 +115,7 @@ def _row(point: FixedPoint) -> list[Inline]:
     basin: Inline = None
     if point.basin is not None:
         low, high = point.basin.low, point.basin.high
-        span = Interval(
-            brief(low), brief(high), point.basin.includes_low, point.basin.includes_high
-        )
+        span = replace(point.basin, low=brief(low), high=brief(high))
         shown = "itself" if low is high else span
         basin = shown if point.basin.whole else ("at least ", shown)
     multiplier = point.multiplier
@@ -139,11 +131,8 @@ def _is_readable(number: Real) -> bool:
     equation = number.source.equation if isinstance(number.source, Root) else None
     if not isinstance(equation, Coefficients):
         return False
-    polynomial = equation.polynomial
-    return (
-        polynomial.degree() <= 4
-        and polynomial.length() * polynomial.height_bits() <= _READABLE_BITS
-    )
+    own = equation.polynomial
+    return own.degree() <= 4 and own.length() * own.height_bits() <= _READABLE_BITS
 
 
 def _jump_fields(jump: Jump) -> dict[str, Any]:

@@ -3,8 +3,6 @@
 With two grammars a state is shown as one `Real`, the share of the first. With more it is `Shares`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -20,8 +18,7 @@ from analytic.models.states import State
 from analytic.proofs.words import Word
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, ModelResult, number_fields
-from analytic.results.shares import Shares
-from analytic.results.simplex_points import brief, share_rows
+from analytic.results.shares import Shares, brief, share_rows
 from numeric.columns import beside
 
 Value = TypeVar("Value", Real, Shares)

@@ -1,7 +1,5 @@
 """What every result offers: its fields as data, and itself as a document."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -13,10 +13,13 @@ from analytic.algebra import balls
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
+from analytic.document import Inline
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description
 from analytic.models.states import State, runs
 from analytic.systems.system import Enclosed, Point, ShareOf
+
+_MAX_NAMES = 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,3 +127,29 @@ class _Sum(Source):
 
     def complement(self, bits: int) -> arb:
         return _Sum(self.rest, self.parts).ball(bits)
+
+
+def brief(number: Real) -> Real:
+    """Six digits, unless they would make it look like 1."""
+    is_close = number.rational is None and 1 <= float(number) < 1.00001
+    return number if is_close else number.refine(min(number.digits, 6))
+
+
+def share_rows(shares: Shares) -> list[list[Inline]]:
+    """The grammars that have one share, and that share, from the largest down."""
+    names: dict[object, list[str]] = {}
+    values: dict[object, Real] = {}
+    for name, share in zip(shares.model.grammars, shares, strict=True):
+        key = id(share.source) if share.rational is None else (share.rational,)
+        names.setdefault(key, []).append(name)
+        values[key] = share
+    return [
+        [_abridged(names[key]), values[key]]
+        for key in sorted(values, key=lambda key: -values[key].ball(64).mid())
+    ]
+
+
+def _abridged(names: list[str]) -> str:
+    if len(names) <= _MAX_NAMES:
+        return ", ".join(names)
+    return f"{', '.join(names[: _MAX_NAMES - 2])} and {len(names) - _MAX_NAMES + 2} more"

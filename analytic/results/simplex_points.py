@@ -1,11 +1,9 @@
 """The result of `fixed_points` with more than two grammars."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
@@ -13,12 +11,11 @@ from analytic.models.description import Description
 from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import Spectrum
-from analytic.results.result import Listing
-from analytic.results.shares import Shares
+from analytic.results.result import Listing, decimal
+from analytic.results.shares import Shares, brief, share_rows
 
 #: With more rows of shares than this, a table gives those of the stable points only.
 _MAX_ROWS = 60
-_MAX_NAMES = 6
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class SimplexPoint:
     family: int
 
     @classmethod
-    def of(cls, shares: Shares, found: Spectrum, family: int) -> SimplexPoint:
+    def of(cls, shares: Shares, found: Spectrum, family: int) -> Self:
         radius = None if found.radius is None else found.radius.refine(shares[0].digits)
         return cls(shares, found.stability, radius, found.bounds, found.is_isolated, family)
 
@@ -50,20 +47,17 @@ class SimplexPoint:
         return self.shares.grouped()
 
     def verdict(self) -> dict[str, Any]:
-        radius = self.spectral_radius
         return {
-            "spectral_radius": None if radius is None else radius.decimal(),
+            "spectral_radius": decimal(self.spectral_radius),
             "stability": self.stability.value,
             "isolated": self.isolated,
             "family": self.family,
         }
 
     def fields(self) -> dict[str, Any]:
-        unknown = dict.fromkeys(("attracts_from", "basin"))
-        multiplicity = {
-            "multiplicity": 1 if self.isolated and self.stability != "marginal" else None
-        }
-        return self.shares.fields() | self.verdict() | multiplicity | unknown
+        is_simple = self.isolated and self.stability != "marginal"
+        rest = {"multiplicity": 1 if is_simple else None, "attracts_from": None, "basin": None}
+        return self.shares.fields() | self.verdict() | rest
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,38 +136,8 @@ class SimplexPoints(Listing[SimplexPoint]):
         count = f"{len(self)} fixed point{'' if len(self) == 1 else 's'}"
         if len(self.families) < len(self):
             count += f" in {len(self.families)} families that differ by more than names"
-        return f": {count}, certified" + (
-            " and complete." if self.complete else ". There may be others."
-        )
-
-
-def brief(number: Real) -> Real:
-    """Six digits, unless they would make it look like 1."""
-    return (
-        number
-        if number.rational is None and 1 <= float(number) < 1.00001
-        else number.refine(min(number.digits, 6))
-    )
-
-
-def share_rows(shares: Shares) -> list[list[Inline]]:
-    """The grammars that have one share, and that share, from the largest down."""
-    names: dict[object, list[str]] = {}
-    values: dict[object, Real] = {}
-    for name, share in zip(shares.model.grammars, shares, strict=True):
-        key = id(share.source) if share.rational is None else (share.rational,)
-        names.setdefault(key, []).append(name)
-        values[key] = share
-    return [
-        [_abridged(names[key]), values[key]]
-        for key in sorted(values, key=lambda key: -values[key].ball(64).mid())
-    ]
-
-
-def _abridged(names: list[str]) -> str:
-    if len(names) <= _MAX_NAMES:
-        return ", ".join(names)
-    return f"{', '.join(names[: _MAX_NAMES - 2])} and {len(names) - _MAX_NAMES + 2} more"
+        ending = " and complete." if self.complete else ". There may be others."
+        return f": {count}, certified{ending}"
 
 
 def _summary(point: SimplexPoint, count: int) -> list[Inline]:

@@ -6,8 +6,6 @@ constant on cells. Every system has the chart of its whole domain. Whoever asks 
 must know that the map keeps it, as `systems.simplex.maps.invariant` does.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any
 

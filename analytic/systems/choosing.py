@@ -1,7 +1,5 @@
 """The one place where a model is given its kind of `System`."""
 
-from __future__ import annotations
-
 from analytic.models.description import Description
 from analytic.systems.line.curves import curve_of
 from analytic.systems.system import System

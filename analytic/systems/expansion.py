@@ -4,8 +4,6 @@ The model's form is read as a `Machine`. Each utterance multiplies a vector over
 states by a matrix, and each teacher mixes the results of the grammars by their shares.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import chain

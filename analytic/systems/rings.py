@@ -1,6 +1,4 @@
-"""The maps are written once, for fractions and for balls. Their argument chooses which."""
-
-from __future__ import annotations
+"""Vectors and matrices of fractions or of balls, so that a map is written once for both."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -50,3 +48,40 @@ class PerRing(Generic[Built]):
             with precision(bits or ctx.prec):
                 self._built[bits] = self._build(arb(1) if bits else fmpq(1))
         return self._built[bits]
+
+
+def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
+    """Exact numbers below and above the spectral radius ρ, for every matrix in the ball.
+
+    For a d by d matrix A and any n,  |trace A^n| / d  <=  ρ^n  <=  ‖A^n‖.  Each squaring of A gives
+    both bounds one more bit, and no eigenvalue has to be told from another.
+    """
+    size, done, exponent = matrix.nrows(), 0, 0  # matrix · 2^exponent is A^(2^done).
+    while done < squarings and (norm := _norm(matrix)).is_finite() and not norm.is_zero():
+        mantissa, place = norm.man_exp()
+        shift = int(place + mantissa.bit_length())
+        scaled = matrix * arb((1, -shift))
+        squared = scaled * scaled
+        if not _norm(squared - squared.mid()) * (size << 8) <= _norm(squared):
+            break
+        matrix, exponent, done = squared, 2 * (exponent + shift), done + 1
+
+    def root(value: arb, times: int) -> arb:
+        if value.is_zero():
+            return value
+        return ((value.log() / times + exponent * arb.const_log2()) / (1 << done)).exp()
+
+    # Eigenvalues of one modulus may cancel in a trace, but not in d traces in a row.
+    low, high, power = arb(0), root(_norm(matrix), 1).upper(), matrix
+    for times_ in range(1, size + 1):
+        trace = power.trace().abs_lower()
+        low = max(low, root(trace / size, times_).lower())
+        if trace * (size << 4) > _norm(power):
+            break
+        power *= matrix
+    return low, high
+
+
+def _norm(matrix: arb_mat) -> arb:
+    """An exact upper bound on the sum of the entries' sizes."""
+    return sum(map(abs, matrix.entries()), arb(0)).upper()

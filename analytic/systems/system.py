@@ -13,8 +13,6 @@ points need nothing more. Everything else has a default that claims nothing.
 A *point* is a state that is known exactly, as a tuple of fractions, or else is `Enclosed`.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The verb `crosscheck`: floats against the exact backend, and real agents against the map."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction
@@ -89,9 +87,8 @@ def _compare_agents(
     learners, point = learners_of(model.lower().require_valid(), 0)
     check_utterances(learners.K, count * len(states))
     stream = np.random.SeedSequence(read_seed(seed))
-    counts = census(
-        learners, point, read_states(states, model.grammars), count, stream, Workers(workers)
-    )
+    heard = read_states(states, model.grammars)
+    counts = census(learners, point, heard, count, stream, Workers(workers))
     if chances.ndim == 1:
         counts, places = counts[:, 0], [f"{model.variable} = {share:.12g}" for share in states]
     else:
@@ -101,9 +98,7 @@ def _compare_agents(
     high = np.where(k < count, betainccinv(k + 1, count - k, risk), 1)
     observed = k / count
     allowed = np.where(expected < observed, observed - low, high - observed)
-    columns = (
-        column.tolist() for column in (expected, observed, abs(expected - observed), allowed)
-    )
+    columns = np.array([expected, observed, abs(expected - observed), allowed]).tolist()
     return [Comparison(AGENTS, *row) for row in zip(places, *columns, strict=True)]
 
 
@@ -296,10 +291,8 @@ def _worst(
     quantity: str, where: str, exact: Floats, found: Floats, scale: Floats, tolerance: float
 ) -> Comparison:
     errors = np.abs(found - exact) / scale
-    g = int(errors.argmax())
-    return Comparison(
-        quantity, where, float(exact[g]), float(found[g]), float(errors[g]), tolerance
-    )
+    ours, theirs, error = (float(column[errors.argmax()]) for column in (exact, found, errors))
+    return Comparison(quantity, where, ours, theirs, error, tolerance)
 
 
 def _spectra(point: SimplexPoint, where: str, radius: float, word: str) -> Iterator[Comparison]:

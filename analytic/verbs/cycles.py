@@ -1,7 +1,5 @@
 """The verb `cycles`."""
 
-from __future__ import annotations
-
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.portrait import portrait_of

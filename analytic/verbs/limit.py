@@ -1,7 +1,5 @@
 """The verbs `limit` and `limit_table`: where orbits end."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, product
@@ -16,15 +14,13 @@ from analytic.models.states import State, share, state
 from analytic.progress import counted
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.proofs.orbits.limits import EXACT_BITS, attractor, attractor_on_line
+from analytic.proofs.orbits.limits import EXACT_BITS, attractor_on_line
 from analytic.proofs.orbits.tracks import exact_cycle
 from analytic.results.orbits import Limit, LimitTable
 from analytic.results.shares import Shares
-from analytic.systems.charts import Cells
 from analytic.systems.choosing import system_of
 from analytic.systems.line.curves import check_work, curve_of, require_two_languages
 from analytic.systems.line.interval import share_at
-from analytic.systems.simplex.maps import SimplexMap
 from analytic.systems.system import Point, System
 
 MAX_CELLS = 2_500
@@ -64,16 +60,18 @@ def _of_two(model: Description, start: Real, digits: int) -> Limit[Real]:
 
 def _attractor(
     model: Description, system: System, start: State, digits: int
-) -> tuple[Sequence[Point], Cells]:
+) -> tuple[Sequence[Point], Sequence[int]]:
     """The attractor, and the cells of its first state where they are known."""
-    if not isinstance(system, SimplexMap):
-        return attractor(system, start, likely_periods, adapted_basis), ()
     # These bring in the float backend, which two grammars do without.
     from analytic.guides.simplex import forecast_attractor
     from analytic.proofs.fixed_points.affine import Affine
+    from analytic.proofs.orbits.traps import attractor
     from analytic.systems.simplex.building import with_learner
+    from analytic.systems.simplex.maps import SimplexMap
     from analytic.verbs.simplex_fixed_points import work_of
 
+    if not isinstance(system, SimplexMap):
+        return attractor(system, start, likely_periods, adapted_basis), ()
     work_of(model := with_learner(model), digits)
     points: Sequence[Point] | None = exact_cycle(system, start, EXACT_BITS)[1]
     if not points and system.is_affine:
@@ -122,8 +120,7 @@ def limit_table(
             cells[values] = None
             refusals.append(error)
         else:
-            found = limit(each, start, digits=digits)
-            cells[values] = cast("Limit[Real]", found)
+            cells[values] = cast("Limit[Real]", limit(each, start, digits=digits))
     if not any(cells.values()):
         raise refusals[0]
     return LimitTable(model.subs(**dict.fromkeys(axes)), axes, cells)

@@ -1,7 +1,5 @@
 """The verb `orbit`: the states of successive generations."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from itertools import islice
@@ -60,18 +58,16 @@ def orbit(
     )
     system = next(iter(made.values()))
     if isinstance(system, IntervalMap):
-        return Orbit(
-            model, tuple(share_at(p, digits) for p in follow(point_at(share(start)))), plan
-        )
+        points = follow(point_at(share(start)))
+        return Orbit(model, tuple(share_at(point, digits) for point in points), plan)
     if len(models) * len(model.grammars) > MAX_SHARES:
         raise LimitError(
             f"{len(models):,} generations of {len(model.grammars):,} grammars are past the limit "
             f"of {MAX_SHARES:,} shares. Use fewer generations, or the float backend."
         )
     points = follow(state(model, start, simplices=system.simplices))
-    return Orbit(
-        model, tuple(Shares.of(model, p, digits, (), system.simplices) for p in points), plan
-    )
+    states = (Shares.of(model, point, digits, (), system.simplices) for point in points)
+    return Orbit(model, tuple(states), plan)
 
 
 def scheduled(

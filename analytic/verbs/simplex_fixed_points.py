@@ -1,7 +1,5 @@
 """Fixed points of many grammars: floats find one of each kind, and balls certify it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
 

@@ -12,8 +12,9 @@ import numeric as nm
 from analytic.algebra.balls import precision
 from analytic.guides.simplex import symmetric_point
 from analytic.proofs.fixed_points.isolation import isolate
-from analytic.proofs.fixed_points.spectrum import radius_bounds, spectrum
+from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.systems.charts import chart_of
+from analytic.systems.rings import radius_bounds
 from analytic.systems.simplex.building import map_of
 from tests.many_grammar_cases import CASES, copying, counted, enumerated, noisy, plurality, smith
 from tests.many_grammar_reference import SMITH

@@ -1,7 +1,5 @@
 """A map that is a matrix acting on the shares is a Markov chain, and is solved in full."""
 
-from __future__ import annotations
-
 import math
 from fractions import Fraction
 from functools import cached_property
@@ -48,9 +46,8 @@ class Affine:
         if self._matrix is not None and (law := self._law(self._matrix, members)):
             return law
         cells = tuple(g if g in members else -1 for g in self._all)
-        return isolate(
-            chart_of(self.map, cells), [(g in members) / len(members) for g in self._all]
-        )
+        equal = [(g in members) / len(members) for g in self._all]
+        return isolate(chart_of(self.map, cells), equal)
 
     def _law(self, matrix: fmpq_mat, members: States) -> State | None:
         law = dict(zip(members, exact.stationary(matrix, members) or (), strict=False))

@@ -1,7 +1,5 @@
 """From the places where a map crosses the diagonal to their stability and basins."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -51,9 +49,8 @@ def with_digits(point: FixedPoint, digits: int) -> FixedPoint:
     basin = point.basin
     if basin is not None:
         low = basin.low.refine(digits)
-        basin = replace(
-            basin, low=low, high=low if basin.low is basin.high else basin.high.refine(digits)
-        )
+        high = low if basin.low is basin.high else basin.high.refine(digits)
+        basin = replace(basin, low=low, high=high)
     multiplier = None if point.multiplier is None else point.multiplier.refine(digits)
     return replace(point, value=point.value.refine(digits), multiplier=multiplier, basin=basin)
 

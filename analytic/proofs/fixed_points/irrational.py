@@ -1,7 +1,5 @@
 """The fixed points of a model in which some values are irrational algebraic numbers."""
 
-from __future__ import annotations
-
 import copy
 import math
 from dataclasses import is_dataclass, replace

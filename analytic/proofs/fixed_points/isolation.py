@@ -3,8 +3,6 @@
 The guess only says where to look. A wrong one leads to another true fixed point, or to none.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Plain records of what has been proved about fixed points."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,10 +1,4 @@
-"""The spectral radius ρ of a Jacobian, however its eigenvalues repeat.
-
-For a d by d matrix A and any n,  |trace A^n| / d  <=  ρ^n  <=  ‖A^n‖.  Each squaring of A gives
-both bounds one more bit, and no eigenvalue has to be told from another.
-"""
-
-from __future__ import annotations
+"""The spectral radius ρ of a Jacobian, however its eigenvalues repeat."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,44 +13,11 @@ from analytic.algebra.sources import Source
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Stability
 from analytic.systems.charts import chart_of
-from analytic.systems.rings import identity, times
+from analytic.systems.rings import identity, radius_bounds, times
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 #: The longest fractions, times the dimension, in a characteristic polynomial that is factored.
 _MAX_EXACT_BITS = 20_000
-
-
-def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
-    """Exact numbers below and above ρ, for every matrix in the ball."""
-    size, done, exponent = matrix.nrows(), 0, 0  # matrix · 2^exponent is A^(2^done).
-    while done < squarings and (norm := _norm(matrix)).is_finite() and not norm.is_zero():
-        mantissa, place = norm.man_exp()
-        shift = int(place + mantissa.bit_length())
-        scaled = matrix * arb((1, -shift))
-        squared = scaled * scaled
-        if not _norm(squared - squared.mid()) * (size << 8) <= _norm(squared):
-            break
-        matrix, exponent, done = squared, 2 * (exponent + shift), done + 1
-
-    def root(value: arb, times: int) -> arb:
-        if value.is_zero():
-            return value
-        return ((value.log() / times + exponent * arb.const_log2()) / (1 << done)).exp()
-
-    # Eigenvalues of one modulus may cancel in a trace, but not in d traces in a row.
-    low, high, power = arb(0), root(_norm(matrix), 1).upper(), matrix
-    for times_ in range(1, size + 1):
-        trace = power.trace().abs_lower()
-        low = max(low, root(trace / size, times_).lower())
-        if trace * (size << 4) > _norm(power):
-            break
-        power *= matrix
-    return low, high
-
-
-def _norm(matrix: arb_mat) -> arb:
-    """An exact upper bound on the sum of the entries' sizes."""
-    return sum(map(abs, matrix.entries()), arb(0)).upper()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +28,9 @@ class _Radius(FieldsOnly, Source):
     def jacobian(self, bits: int) -> arb_mat:
         known, matrix = vars(self).get("_jacobian", (0, None))
         if known < bits:
-            chart = chart_of(self.system)
             with balls.precision(bits):
-                matrix = chart.jacobian_at(times(enclosure(self.state, bits), chart.system.signal))
+                heard = times(enclosure(self.state, bits), self.system.signal)
+                matrix = chart_of(self.system).jacobian_at(heard)
             vars(self)["_jacobian"] = bits, matrix
         return matrix  # type: ignore[no-any-return]
 
@@ -125,16 +86,13 @@ def spectrum(system: System, state: Point) -> Spectrum:
         Stability.STABLE if high < 1 else Stability.UNSTABLE if low > 1 else Stability.UNDECIDED
     )
     below, above = (to_fraction(end.fmpq()) for end in ends)
-    return Spectrum(
-        stability, Real(source=source) if low > 0 else None, (below, above), is_isolated
-    )
+    radius = Real(source=source) if low > 0 else None
+    return Spectrum(stability, radius, (below, above), is_isolated)
 
 
 def known(radius: Fraction, is_isolated: bool) -> Spectrum:
-    kinds = Stability.STABLE, Stability.MARGINAL, Stability.UNSTABLE
-    return Spectrum(
-        kinds[(radius >= 1) + (radius > 1)], Real(radius), (radius, radius), is_isolated
-    )
+    kind = (Stability.STABLE, Stability.MARGINAL, Stability.UNSTABLE)[(radius >= 1) + (radius > 1)]
+    return Spectrum(kind, Real(radius), (radius, radius), is_isolated)
 
 
 def _rational_radius(matrix: fmpq_mat) -> Fraction | None:

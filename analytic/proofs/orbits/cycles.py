@@ -3,8 +3,6 @@
 The points of period n are among the fixed points of the n-th iterate, which the map permutes.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,32 +1,30 @@
-"""Proving where an orbit ends.
+"""Proving where an orbit of one variable ends. `traps` does the same for any system.
 
 An *attractor* here is the list of states that one orbit comes ever closer to, in the order of their
 visits: one state for a limit, and several for a cycle. It is empty where nothing was proved.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 from itertools import repeat
 
-from flint import arb
+from flint import arb, ctx, fmpz_poly
 
 from analytic.algebra import balls
+from analytic.algebra.brackets import Bracket
+from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.real import Real
-from analytic.algebra.roots import image
+from analytic.algebra.roots import image, simple_fraction
+from analytic.algebra.sources import Root
 from analytic.errors import Undecided
-from analytic.models.states import State
 from analytic.proofs.fixed_points.classify import ITERATED
-from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait
 from analytic.proofs.orbits.tracks import MAX_WORK, Basis, exact_cycle, follow, visits
-from analytic.proofs.orbits.traps import BITS, Trap, trap, trapped_on_line
-from analytic.systems.charts import chart_of
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import IntervalMap, OnLine, point_at, share_at
-from analytic.systems.simplex.maps import SimplexMap, cells_from
-from analytic.systems.system import Point, System, are_distinct, enclosure
+from analytic.systems.system import Point, System, enclosure
 
 #: How far an orbit is followed in search of a trap, and the longest cycle sought.
 MAX_STEPS = 20_000
@@ -42,23 +40,7 @@ Periods = Callable[[Sequence[Sequence[arb]]], list[int]]
 Catch = Callable[[Sequence[Sequence[arb]]], Sequence[Point] | None]
 
 
-def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> Sequence[Point]:
-    """The attractor under any system, by following the orbit until it is in a trap."""
-
-    def catch(history: Sequence[Sequence[arb]]) -> Sequence[Point] | None:
-        for period in periods(history):
-            chart = chart_of(system, None, period)
-            point = fixed_point_near(chart, list(map(float, history[-1])))
-            around = point and trap(chart, point.state, basis)
-            if point and around and around.holds(history[-1]):
-                return _cycle_through(system, point.state, period)
-        return None
-
-    visited, cycle = exact_cycle(system, start, EXACT_BITS)
-    return cycle or _followed(system, visited[-1], catch, basis)
-
-
-def _followed(
+def followed(
     system: System, start: Point, catch: Catch, basis: Basis | None = None
 ) -> Sequence[Point]:
     """Follow the orbit in balls, and now and then ask `catch` whether it is trapped."""
@@ -78,56 +60,6 @@ def _followed(
     return ()
 
 
-def confirmed(
-    system: SimplexMap,
-    start: State,
-    point: Located,
-    period: int,
-    arrival: Callable[[Trap], int | None],
-    basis: Basis,
-) -> Sequence[Point]:
-    """The cycle of a certified `point` of this period, if the orbit is proved to tend to it.
-
-    `arrival` guesses when the orbit enters a trap. The orbit never leaves the chart of its start.
-    A point of that chart may therefore catch it though it is unstable in other directions, and a
-    stable point outside the chart cannot.
-    """
-    chart = chart_of(system, cells_from(system, start), period)
-    if not chart.holds(point.cells):
-        return ()
-    if chart.dimension:
-        around = trap(chart, point.state, basis)
-        steps = arrival(around) if around else None
-        if not (around and steps and _enters(system, start, around, steps, basis)):
-            return ()
-    return _cycle_through(system, point.state, period)
-
-
-def _enters(system: System, start: Point, around: Trap, expected: int, basis: Basis) -> bool:
-    """Whether the orbit is shown to enter a trap, as it should after `expected` generations."""
-    bits, budget = 2 * BITS, MAX_WORK
-    while (budget := budget - expected * system.work(bits)) > 0:
-        with balls.precision(bits):
-            orbit = follow(repeat(system, 2 * expected + 16), enclosure(start, bits), basis)
-            for step, shares in enumerate(orbit, 1):
-                if around.holds(shares):
-                    return True
-                if not all(share.rad() < around.radius / 4 for share in shares):
-                    bits = int(bits * min(3, 0.5 + max(1, expected / step)))
-                    break
-            else:
-                break
-    return False
-
-
-def _cycle_through(system: System, point: Point, period: int) -> Sequence[Point]:
-    """The cycle of a point that has this period, if no shorter period is left possible."""
-    if exact := exact_cycle(system, point, EXACT_BITS)[1]:
-        return exact
-    others = visits(system, point, period - 1)
-    return [point, *others] if all(are_distinct(point, other) for other in others) else ()
-
-
 def attractor_on_line(
     curve: IntervalMap | None, fixed: Portrait, start: Real, periods: Periods
 ) -> Sequence[Point]:
@@ -141,7 +73,7 @@ def attractor_on_line(
         for point in fixed:
             if _is_in_basin(history[-1], point):
                 return [point_at(point.value)]
-        cycles = (trapped_on_line(curve, history[-1], period) for period in periods(history))
+        cycles = (_trapped(curve, history[-1], period) for period in periods(history))
         return next((_as_listed(cycle, fixed) for cycle in cycles if cycle), None)
 
     known = _from_portrait(fixed, start) or _two_cycle(curve, start)
@@ -150,7 +82,7 @@ def attractor_on_line(
     visited, cycle = exact_cycle(curve, point_at(start), curve.exact_bits[0])
     if cycle or not isinstance(curve, Curve) or (curve.direction == 1 and fixed.complete):
         return cycle
-    return _followed(curve, visited[-1], catch)
+    return followed(curve, visited[-1], catch)
 
 
 def _from_portrait(fixed: Portrait, start: Real) -> Sequence[Real]:
@@ -193,3 +125,68 @@ def _is_in_basin(shares: Sequence[arb], point: FixedPoint) -> bool:
         return False
     low, high = (OnLine(x).balls(128)[end] for x in (point.basin.low, point.basin.high))
     return low < shares[end] < high or high < shares[end] < low
+
+
+@dataclass(frozen=True)
+class _Return:
+    """The equation g(y) = y, with y measured from `end`."""
+
+    curve: IntervalMap
+    period: int
+    end: int
+
+    def round(self, y: arb) -> tuple[list[arb], arb]:
+        """The distances from `end` in the next `period` generations, and the slope of g."""
+        shares, distances, slope = [1 - y, y] if self.end else [y, 1 - y], [], arb(1)
+        for _ in range(self.period):
+            shares, factor = self.curve.advance(shares)
+            distances.append(shares[self.end])
+            slope *= factor
+        return distances, slope
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        distances, slope = self.round(y)
+        return distances[-1] - y, slope - 1
+
+    def expanded(self) -> fmpz_poly | None:
+        return None
+
+    def exact_solution(self, y: Fraction) -> list[Point] | None:
+        """The cycle through y, if y has exactly this least period."""
+        start = point_at(Real(abs(self.end - y)))
+        cycle = exact_cycle(self.curve, start, self.curve.exact_bits[0], self.period)[1]
+        return cycle if len(cycle) == self.period else None
+
+
+def _trapped(curve: IntervalMap, shares: Sequence[arb], period: int) -> list[Point] | None:
+    """The cycle of this least period to which all orbits through `shares` tend, if it is shown.
+
+    Let g be the map of one period. Distances are measured from the nearer end, so that a point
+    however near it is found. If |g'| <= L < 1 on J = [m - r, m + r], and |g(m) - m| + L·r < r, then
+    g takes J into itself. So J holds one fixed point of g, and every orbit in J tends to it.
+    """
+    end = int(shares[0] > 0.5)
+    equation, y = _Return(curve, period, end), shares[end]
+    # Where a cycle passes through the end itself, J is [0, y].
+    exact = equation.exact_solution(Fraction(0))
+    if exact and abs(equation.round(y.union(arb(0)))[1]) < 1:
+        return exact
+    value, slope = equation.residual(y.mid())
+    middle = (y - value / slope).mid()
+    radius = (2 * abs(middle - y) + middle * arb((1, -ctx.prec // 4))).upper()
+    if not (radius < middle and middle + radius < 1):
+        return None
+    low, high = (middle - radius).mid(), (middle + radius).mid()
+    span = low.union(high)
+    distances, stretch = equation.round(span)
+    room = (middle - low).min(high - middle)
+    pull = abs(equation.residual(middle)[0]) + abs(stretch) * abs(span - middle)
+    if not (abs(stretch) < 1 and pull < room and low < y < high):
+        return None
+    if any(other.overlaps(span) for other in distances[:-1]):
+        return None
+    root = Root(equation, Bracket(Dyadic.of(low), Dyadic.of(high), False), end, 1 - 2 * end)
+    if (guess := simple_fraction(root)) is not None and (exact := equation.exact_solution(guess)):
+        return exact
+    start = OnLine(Real(source=root))
+    return [start, *visits(curve, start, period - 1)]

@@ -4,8 +4,6 @@ A plain step may multiply the error by the degree of the map. While the orbit st
 the mean value theorem on that box multiplies its length only by about the spectral radius.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,8 +16,7 @@ from analytic.algebra.convert import FieldsOnly, height_bits
 from analytic.errors import LimitError
 from analytic.models.states import runs
 from analytic.progress import report
-from analytic.proofs.fixed_points.spectrum import radius_bounds
-from analytic.systems.rings import times
+from analytic.systems.rings import radius_bounds, times
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 #: A function that guesses P from a Jacobian in floats.
@@ -153,10 +150,8 @@ def _in_box(
         stretch = sum(norm.stretch(square), arb(0))
     error = arb(0)
     # The orbit may have slowed down by then, so that a narrower box does better.
-    lifetime = (
-        max(_STAY, _LOSS / max(float(stretch.max(1).log()), 1e-9)) if stretch.is_finite() else 0
-    )
-    for _ in range(int(lifetime)):
+    lifetime = max(_STAY, _LOSS / max(float(stretch.max(1).log()), 1e-9))
+    for _ in range(int(lifetime) if stretch.is_finite() else 0):
         totals = [sum((heard[u].mid() for u in run), arb(0)) for run in parts]
         centre = [chance.mid() / totals[k] for chance, k in zip(heard, owners, strict=True)]
         error = (stretch * error + norm.length([heard[u] - centre[u] for u in live])).upper()

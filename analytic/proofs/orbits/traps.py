@@ -1,34 +1,24 @@
 """Traps: neighbourhoods from which every orbit is proved to tend to one fixed point or cycle.
 
-Let g be the map of one period. Both proofs show that g is a contraction.
-
-In a chart, the fixed point p is already certified. If the Jacobian of g shrinks a norm by a factor
-below 1 everywhere on a ball around p, then g takes each point of that ball closer to p.
-
-On the line, distances are measured from the nearer end, so that a point however near it is found.
-If |g'| <= L < 1 on J = [m - r, m + r], and |g(m) - m| + L·r < r, then g takes J into itself. So J
-holds one fixed point of g, and every orbit in J tends to it.
+Let g be the map of one period in a chart, and p a certified fixed point of g. If the Jacobian of g
+shrinks a norm by a factor below 1 everywhere on a ball around p, then g takes each point of that
+ball closer to p. `limits` defines an attractor.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
-from flint import arb, ctx, fmpz_poly
+from flint import arb
 
 from analytic.algebra import balls
-from analytic.algebra.brackets import Bracket
-from analytic.algebra.dyadic import Dyadic
-from analytic.algebra.real import Real
-from analytic.algebra.roots import simple_fraction
-from analytic.algebra.sources import Root
-from analytic.proofs.orbits.tracks import Basis, Norm, exact_cycle, visits
-from analytic.systems.charts import Chart
-from analytic.systems.line.interval import IntervalMap, OnLine, point_at
-from analytic.systems.system import Point, enclosure
+from analytic.models.states import State
+from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
+from analytic.proofs.orbits.limits import EXACT_BITS, Periods, followed
+from analytic.proofs.orbits.tracks import MAX_WORK, Basis, Norm, exact_cycle, follow, visits
+from analytic.systems.charts import Chart, chart_of
+from analytic.systems.simplex.maps import SimplexMap, cells_from
+from analytic.systems.system import Point, System, are_distinct, enclosure
 
 BITS = 128
 
@@ -71,61 +61,69 @@ def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
     return None
 
 
-@dataclass(frozen=True)
-class _Return:
-    """The equation g(y) = y, with y measured from `end`."""
+def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> Sequence[Point]:
+    """The attractor under any system, by following the orbit until it is in a trap."""
 
-    curve: IntervalMap
-    period: int
-    end: int
-
-    def round(self, y: arb) -> tuple[list[arb], arb]:
-        """The distances from `end` in the next `period` generations, and the slope of g."""
-        shares, distances, slope = [1 - y, y] if self.end else [y, 1 - y], [], arb(1)
-        for _ in range(self.period):
-            shares, factor = self.curve.advance(shares)
-            distances.append(shares[self.end])
-            slope *= factor
-        return distances, slope
-
-    def residual(self, y: arb) -> tuple[arb, arb]:
-        distances, slope = self.round(y)
-        return distances[-1] - y, slope - 1
-
-    def expanded(self) -> fmpz_poly | None:
+    def catch(history: Sequence[Sequence[arb]]) -> Sequence[Point] | None:
+        for period in periods(history):
+            chart = chart_of(system, None, period)
+            point = fixed_point_near(chart, list(map(float, history[-1])))
+            if point and not chart.dimension:
+                return [point.state]  # All states sound alike, so the next one is this.
+            around = point and trap(chart, point.state, basis)
+            if point and around and around.holds(history[-1]):
+                return _cycle_through(system, point.state, period)
         return None
 
-    def exact_solution(self, y: Fraction) -> list[Point] | None:
-        """The cycle through y, if y has exactly this least period."""
-        start = point_at(Real(abs(self.end - y)))
-        cycle = exact_cycle(self.curve, start, self.curve.exact_bits[0], self.period)[1]
-        return cycle if len(cycle) == self.period else None
+    visited, cycle = exact_cycle(system, start, EXACT_BITS)
+    return cycle or followed(system, visited[-1], catch, basis)
 
 
-def trapped_on_line(curve: IntervalMap, shares: Sequence[arb], period: int) -> list[Point] | None:
-    """The cycle of this least period to which all orbits through `shares` tend, if it is shown."""
-    end = int(shares[0] > 0.5)
-    equation, y = _Return(curve, period, end), shares[end]
-    # Where a cycle passes through the end itself, J is [0, y].
-    exact = equation.exact_solution(Fraction(0))
-    if exact and abs(equation.round(y.union(arb(0)))[1]) < 1:
+def confirmed(
+    system: SimplexMap,
+    start: State,
+    point: Located,
+    period: int,
+    arrival: Callable[[Trap], int | None],
+    basis: Basis,
+) -> Sequence[Point]:
+    """The cycle of a certified `point` of this period, if the orbit is proved to tend to it.
+
+    `arrival` guesses when the orbit enters a trap. The orbit never leaves the chart of its start.
+    A point of that chart may therefore catch it though it is unstable in other directions, and a
+    stable point outside the chart cannot.
+    """
+    chart = chart_of(system, cells_from(system, start), period)
+    if not chart.holds(point.cells):
+        return ()
+    if chart.dimension:
+        around = trap(chart, point.state, basis)
+        steps = arrival(around) if around else None
+        if not (around and steps and _enters(system, start, around, steps, basis)):
+            return ()
+    return _cycle_through(system, point.state, period)
+
+
+def _enters(system: System, start: Point, around: Trap, expected: int, basis: Basis) -> bool:
+    """Whether the orbit is shown to enter a trap, as it should after `expected` generations."""
+    bits, budget = 2 * BITS, MAX_WORK
+    while (budget := budget - expected * system.work(bits)) > 0:
+        with balls.precision(bits):
+            orbit = follow(repeat(system, 2 * expected + 16), enclosure(start, bits), basis)
+            for step, shares in enumerate(orbit, 1):
+                if around.holds(shares):
+                    return True
+                if not all(share.rad() < around.radius / 4 for share in shares):
+                    bits = int(bits * min(3, 0.5 + max(1, expected / step)))
+                    break
+            else:
+                break
+    return False
+
+
+def _cycle_through(system: System, point: Point, period: int) -> Sequence[Point]:
+    """The cycle of a point that has this period, if no shorter period is left possible."""
+    if exact := exact_cycle(system, point, EXACT_BITS)[1]:
         return exact
-    value, slope = equation.residual(y.mid())
-    middle = (y - value / slope).mid()
-    radius = (2 * abs(middle - y) + middle * arb((1, -ctx.prec // 4))).upper()
-    if not (radius < middle and middle + radius < 1):
-        return None
-    low, high = (middle - radius).mid(), (middle + radius).mid()
-    span = low.union(high)
-    distances, stretch = equation.round(span)
-    room = (middle - low).min(high - middle)
-    pull = abs(equation.residual(middle)[0]) + abs(stretch) * abs(span - middle)
-    if not (abs(stretch) < 1 and pull < room and low < y < high):
-        return None
-    if any(other.overlaps(span) for other in distances[:-1]):
-        return None
-    root = Root(equation, Bracket(Dyadic.of(low), Dyadic.of(high), False), end, 1 - 2 * end)
-    if (guess := simple_fraction(root)) is not None and (exact := equation.exact_solution(guess)):
-        return exact
-    start = OnLine(Real(source=root))
-    return [start, *visits(curve, start, period - 1)]
+    others = visits(system, point, period - 1)
+    return [point, *others] if all(are_distinct(point, other) for other in others) else ()

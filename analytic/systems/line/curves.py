@@ -1,7 +1,5 @@
 """From a model to the curve that serves it best. The choice rests on structure and size alone."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from operator import mul
@@ -26,7 +24,7 @@ from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.interval import Jump
 from analytic.systems.line.switching import Switching
-from analytic.systems.line.taught import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
+from analytic.systems.line.tallied import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
 
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
 MAX_WORK = 1e12
@@ -89,13 +87,13 @@ def check_work(
 ) -> None:
     """Refuse, before it starts, work that would take more than a few minutes."""
     check_digits(digits)
-    form = written_form(model) if len(model.grammars) == 2 else None
-    if not (isinstance(form, TallyForm | CountForm) and isinstance(K := form.K, int)):
+    if len(model.grammars) > 2 or not isinstance(model, Model) or not isinstance(K := model.K, int):
         return
     terms = min(K, 3 * (K * (digits + 30)) ** 0.5) * evaluations
-    if form.teachers:
-        terms = max(50 * K * form.teachers, form.teachers * evaluations)
-    if terms * (digits + 200) ** 1.5 > MAX_WORK:
+    if model.teachers:
+        terms = max(50 * K * model.teachers, model.teachers * evaluations)
+    is_past = terms * (digits + 200) ** 1.5 > MAX_WORK
+    if is_past and isinstance(written_form(model), TallyForm | CountForm):
         steps = f" and {evaluations:,} generations" * (evaluations != _EVALUATIONS_PER_PORTRAIT)
         raise LimitError(
             f"K={K} with digits={digits}{steps} is past the limit on certified work. "

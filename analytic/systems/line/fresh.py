@@ -10,8 +10,6 @@ signed measure q'. That gives f, f' and f'' at a point, and two bounds on higher
   at most f(1 - f). So |f^(k)| <= sqrt(f(1 - f)·k!·(K·I)^k), by Cauchy and Schwarz.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -130,9 +128,7 @@ class FreshTally(TallyCurve):
                 with balls.precision(bits):
                     parts, (law, change) = self._derivatives(point.ball), self._law(point.ball)
                     side = 0 if is_fixed else balls.sign(parts[0] - point.ball)
-                    scores = (
-                        c * c / q for q, c in zip(law, change, strict=True) if not c.is_zero()
-                    )
+                    scores = (c * c / law[s] for s, c in enumerate(change) if not c.is_zero())
                     self._samples[point] = _Sample(*parts, sum(scores, arb(0)), side)
                 if side is not None:
                     break

@@ -3,8 +3,6 @@
 So entry 0 is the distance from the end 0, and entry 1 is the distance from the end 1.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ Only [0, 1/2] is ever cut. The upper half is the lower half of the mirrored curv
 grammars are exchanged, so that a share next to 1 keeps as many digits as a share next to 0.
 """
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property

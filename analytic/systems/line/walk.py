@@ -6,8 +6,6 @@ window. Floats choose the window, a tilt and where a sum starts, which decides o
 Everything else is in balls at the working precision.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from operator import mul

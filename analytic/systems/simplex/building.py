@@ -3,8 +3,6 @@
 A count learner is not restated as a tally here, even where it has two grammars.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any

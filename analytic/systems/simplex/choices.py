@@ -8,8 +8,6 @@ agree: in Smith's model, the types of half the meanings. Grammars are of one *ki
 their likelihoods there are exactly equal. Every split gives the same map, at its own speed.
 """
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -156,9 +154,7 @@ class Listed(Choice):
     def is_linear(self) -> bool:
         """Whether each choice is the mean of those for K utterances of one type."""
         lines = self._table(fmpq()).tolist()
-        rows = {
-            p: line for line, own in zip(lines, self.members.values(), strict=True) for p in own
-        }
+        rows = {p: lines[k] for k, own in enumerate(self.members.values()) for p in own}
         pure = [rows[place] for place, n in enumerate(self.order()) if max(n) == self.K][::-1]
         return all(
             sum(map(mul, counts, column)) == self.K * chance
@@ -197,6 +193,7 @@ class Factored(Choice):
         self.K, self.halves, self.cost = K, halves, halves.cost(K)
         self._given, self._exponent = (prior, likelihood), exponent
         self._totals = range(K + 1 if halves.first.types else 1)
+        self._rests = [K - total for total in self._totals]
         self._tables = PerRing(self._build)
 
     def _build(self, one: Scalar) -> tuple[Vector, list[tuple[list[Vector], Matrix, Matrix]]]:
@@ -214,15 +211,13 @@ class Factored(Choice):
         for weight, row, column in zip(prior, first.kinds, second.kinds, strict=True):
             joint[row][column] = joint[row][column] + weight
         blocks = []
-        tails = likelihoods(second, [self.K - total for total in self._totals])
+        tails = likelihoods(second, self._rests)
         for head, tail in zip(likelihoods(first, self._totals), tails, strict=True):
             right = matrix_like(one, list(tail))
             sums = matrix_like(one, list(head)).transpose() * matrix_like(one, joint) * right
             # Z is 0 only for data that cannot occur, or the model would have been refused.
             inverse = [z if is_zero(z) else 1 / z for z in sums.entries()]
-            blocks.append(
-                (head, type(sums)(sums.nrows(), sums.ncols(), inverse), right.transpose())
-            )
+            blocks.append((head, _shaped_as(sums, inverse), right.transpose()))
         return prior, blocks
 
     def order(self) -> Iterable[Counts]:
@@ -237,8 +232,7 @@ class Factored(Choice):
         prior, blocks = self._tables(weights[0])
         rest, parts = iter(weights), []
         for head, inverse, right in blocks:
-            weighted = list(map(mul, inverse.entries(), rest))
-            block = type(inverse)(inverse.nrows(), inverse.ncols(), weighted)
+            block = _shaped_as(inverse, list(map(mul, inverse.entries(), rest)))
             parts.append(matrix_like(weights[0], list(head)) * block * right)
         return self._gathered(prior, parts)
 
@@ -259,9 +253,7 @@ class Factored(Choice):
                         blocks, products(front, self._totals, one), strict=True
                     )
                 ]
-            tails = products(
-                [series[u] for u in second.types], [self.K - t for t in self._totals], one
-            )
+            tails = products([series[u] for u in second.types], self._rests, one)
             parts = [
                 matrix_like(one, _scaled(rows, weights)) * right
                 for rows, weights, (_, _, right) in zip(contracted[key], tails, blocks, strict=True)
@@ -283,6 +275,10 @@ class Factored(Choice):
         each = longest * self.K * self._exponent
         # Counting the distinct denominators means building the exact table.
         return self._length if self.cost * each < 2e8 else self.cost * each
+
+
+def _shaped_as(matrix: Matrix, entries: Vector) -> Matrix:
+    return type(matrix)(matrix.nrows(), matrix.ncols(), entries)
 
 
 def _scaled(rows: Sequence[Vector], weights: Vector) -> list[list[Scalar]]:

@@ -4,8 +4,6 @@ Each is the mean of the learner's choice P(h | n) over the count vectors n. They
 chance that they give to n. `systems.simplex.maps` defines F, the signal, and what is `heard`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -76,10 +74,8 @@ class OneTeacherMap(SimplexMap):
     def _row(self, grammar: int, example: Scalar) -> list[Scalar]:
         rows, signal = self._rows(example), self._fresh.signal
         if grammar not in rows:
-            one = type(example)(1)
-            rows[grammar] = self._fresh.image(
-                [one * signal[grammar, u] for u in range(signal.ncols())]
-            )
+            heard = [type(example)(signal[grammar, u]) for u in range(signal.ncols())]
+            rows[grammar] = self._fresh.image(heard)
         return rows[grammar]
 
     def image(self, heard: Vector) -> list[Scalar]:

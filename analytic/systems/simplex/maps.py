@@ -12,7 +12,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from flint import arb
 
@@ -23,11 +23,8 @@ from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.systems.charts import Cells
 from analytic.systems.rings import times
+from analytic.systems.simplex.symmetry import Structure
 from analytic.systems.system import System
-
-if TYPE_CHECKING:
-    # It loads NumPy, which the limits of two grammars do without.
-    from analytic.systems.simplex.symmetry import Structure
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000

@@ -4,8 +4,6 @@ With S_g the learner's transition matrix over one teacher of grammar g, and c te
 F(x) = first_guess · (Σ_g x[g] S_g)^c · speaks.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from flint import fmpq_mat
@@ -55,9 +53,8 @@ class OnlineMap(SimplexMap):
 
     @cached_property
     def _length(self) -> int:
-        return sum(
-            int(d.bit_length()) for d in {step.numer_denom()[1] for step in self._form.matrices}
-        )
+        denominators = {step.numer_denom()[1] for step in self._form.matrices}
+        return sum(int(d.bit_length()) for d in denominators)
 
     def bits(self) -> int:
         return self._K * self._length

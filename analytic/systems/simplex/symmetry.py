@@ -8,8 +8,6 @@ permutation of the vertices that takes the list to itself is a symmetry.
 which permutations to test. It has a budget, and so may miss some, which costs time but no rigour.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
