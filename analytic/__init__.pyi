@@ -19,11 +19,11 @@ from .models.niyogi import Batch as Batch
 from .models.niyogi import Cue as Cue
 from .models.parameter import K as K
 from .models.parameter import Parameter as Parameter
-from .models.regularity import Regularity as Regularity
 from .models.rules import Logistic as Logistic
 from .models.rules import Step as Step
 from .models.rules import Table as Table
 from .models.smith import Bayes as Bayes
+from .models.smith import Regularity as Regularity
 from .models.triggers import GibsonWexler as GibsonWexler
 from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map

@@ -2,8 +2,7 @@
 
 from analytic.models.description import Description
 from analytic.models.niyogi import TLA, Batch, Cue
-from analytic.models.regularity import Regularity
-from analytic.models.smith import Bayes
+from analytic.models.smith import Bayes, Regularity
 from analytic.models.triggers import GibsonWexler, Triggers
 from analytic.models.typed_map import Map
 

@@ -14,7 +14,7 @@ from analytic.models.count_learner import CountLearner, CountTable
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, Expr, Number, Symbol
 from analytic.models.model import Model
-from analytic.models.regularity import Regularity
+from analytic.models.smith import Regularity
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.results.fixed_points import share_symbol
 
