@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import sympy
@@ -65,7 +66,8 @@ class _Tally:
 
     def __init__(self, draft: Draft, form: TallyForm, K: Any, *, boxed: bool) -> None:
         self.draft, self.model, self.K, self.boxed = draft, form.model, K, boxed
-        self.indices: dict[str, Any] = {}
+        #: The symbol for an index of a sum, which is the same each time that it is asked for.
+        self.index = cache(draft.symbol)
         self.tally, self.rule = form.threshold() or (form, form.rule)
         self.laws = [{w: draft.read(law[w]) for w in reversed(law)} for law in self.tally.laws]
 
@@ -135,11 +137,6 @@ class _Tally:
         if not isinstance(value, sympy.Sum):
             value = self.draft.named("w_k" if letter == "k" else "w_km", value)
         return sympy.Sum(term * law[last] ** left * value, *limits)
-
-    def index(self, name: str) -> Any:
-        if name not in self.indices:
-            self.indices[name] = self.draft.symbol(name)
-        return self.indices[name]
 
     def chance(self, counts: Counts) -> Any:
         """The chance of grammar 1 after these counts."""

@@ -10,11 +10,9 @@ from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
-from analytic.proofs.claims.cases import SignFormula, Signs
+from analytic.proofs.claims.cases import RELATIONS, SignFormula, Signs
 from analytic.signs.syntax import Unsettled
 
-#: In the order in which a person prefers them, where they come to the same.
-_RELATIONS = ((0,), (1,), (-1,), (0, 1), (-1, 0), (-1, 1))
 _MOST_PAIRED = 250
 
 
@@ -50,7 +48,7 @@ def _literals(
         where = dict.fromkeys((-1, 0, 1, None), 0)
         for k, (signs, _) in enumerate(table):
             where[signs[quantity]] |= 1 << k
-        for rank, relation in enumerate(_RELATIONS):
+        for rank, relation in enumerate(RELATIONS):
             surely = sum(where[sign] for sign in (-1, 0, 1) if (sign in relation) != negated)
             rows = surely, surely | where[None]
             found.setdefault(rows, _Literal(quantity, relation, costs[quantity] + rank / 50, *rows))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from analytic.algebra.ratio import Ratio
 from analytic.errors import LimitError, NoModel, Undecided
@@ -113,9 +113,8 @@ class Shapes:
         """The expanded map of this model, which is built once for each key."""
         if key not in self._expansions:
             exact = rational_map(own := model())
-            self._expansions[key] = Smooth(
-                Ratio(exact.top, exact.bottom), tuple(map(Symbol, own.free))
-            )
+            free = tuple(map(Symbol, own.free))
+            self._expansions[key] = Smooth(Ratio(exact.top, exact.bottom), free)
         return self._expansions[key]
 
     def _expanded(self, probe: Probe, form: LearnerForm) -> Smooth:
@@ -128,10 +127,8 @@ class Shapes:
             return self._expansion(key, lambda: model.with_learner(CountLearner(table)))
         if isinstance(form, TallyForm) and self._has_cases:
             chances = tuple(form.rule.chance(expression(t), probe.sign) for t in form.totals)
-            weights = form.weights
-            return self._expansion(
-                chances, lambda: model.with_learner(TallyLearner(weights, chances))
-            )
+            learner = partial(TallyLearner, form.weights, chances)
+            return self._expansion(chances, lambda: model.with_learner(learner()))
         return self._expansion(None, lambda: model)
 
     @cached_property

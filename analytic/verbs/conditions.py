@@ -16,8 +16,8 @@ from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.rounding import rule_digits
 from analytic.progress import report
+from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.claims.solutions import Solution, Solver, stable_when
-from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled

@@ -9,8 +9,7 @@ import pytest
 
 import analytic as an
 from analytic.models.expression import Number
-from analytic.proofs.claims.judge import Judge
-from analytic.proofs.claims.substitution import holds_at
+from analytic.proofs.claims.judge import Judge, holds_at
 from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import Face
 from analytic.signs.syntax import PROPERTIES, Compound, Undefined, Unsettled, parse_claim

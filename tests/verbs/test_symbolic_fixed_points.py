@@ -76,3 +76,11 @@ def test_with_K_left_out_it_gives_the_equation():
     expected = (1 - (1 - x) * sympy.Rational(2, 3)) ** 2 - x
     assert solution.value is None
     assert sympy.expand(solution.polynomial.subs(known).doit() - expected) == 0
+
+
+def test_a_power_of_zero_is_one_where_its_exponent_is_zero():
+    model = an.Batch(b="0**(K-1)/2", teachers=1)
+    when = an.fixed_points(model).continuum_when
+    for K, expected in ((1, False), (2, True)):
+        assert an.fixed_points(model.subs(a="1/2", K=K)).continuum == expected
+        assert bool(when.subs({"a": sympy.Rational(1, 2), "K": K})) == expected

@@ -1,15 +1,40 @@
-"""Deciding whether a claim is true at one probe of the sign oracle."""
+"""Deciding a claim at one point: a probe of the sign oracle, or numbers put into the model.
+
+A rule that holds rounded floats is only close to the rule that was meant. Its map and slope are
+then taken to lie anywhere within that rounding, so that the rounding never decides an answer.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from fractions import Fraction
 from functools import cached_property
 
+from flint import arb
+
+from analytic.algebra import balls
 from analytic.algebra.cells_roots import Census
-from analytic.models.expression import Expr, Power, Product, Sum, Symbol
+from analytic.algebra.convert import to_fraction
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LimitError, Undecided
+from analytic.models.description import Description
+from analytic.models.expression import (
+    ONE,
+    ZERO,
+    Algebraic,
+    Expr,
+    Number,
+    Power,
+    Product,
+    Sum,
+    Symbol,
+)
 from analytic.models.parse import expression
-from analytic.signs.sign_oracle import INFINITE, Probe
+from analytic.models.rounding import rule_digits
+from analytic.proofs.fixed_points.classify import curve_portrait
+from analytic.proofs.fixed_points.records import Portrait, Stability
+from analytic.signs.sign_oracle import INFINITE, Face, Probe
 from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import (
     COUNT,
@@ -23,6 +48,14 @@ from analytic.signs.syntax import (
     names_in,
     truth,
 )
+from analytic.signs.terms import Unknown
+from analytic.systems.line.curve import Curve, Quotient
+from analytic.systems.line.curves import curve_of
+from analytic.systems.line.interval import Jump
+
+_BITS = 160
+#: Anything smaller is only known to lie between 0 and this.
+_TINY = Fraction(1, 1 << 20_000)
 
 
 class PointOutcome(Enum):
@@ -105,3 +138,193 @@ class Judge:
             case Symbol() if term.name == STABLE_COUNT:
                 return expression(census.falling)
         return term
+
+
+class TurnsOnRounding(Unsettled):
+    """The answer at a point is not the same for every rule that rounds to the given one."""
+
+
+def holds_at(
+    model: Description, values: Mapping[str, Fraction], claim: Claim, assumption: Claim
+) -> bool | None:
+    """Whether the claim holds, or None if the assumption fails.
+
+    The numbers are put into the model itself. That shares nothing with the symbolic forms of the
+    map, and so checks their counterexamples. `values` has every free parameter, and the share if
+    the claim names it.
+    """
+    K = getattr(model, "K", None)
+    pinned = {**values, "K": Fraction(K)} if isinstance(K, int) else values
+    digits = rule_digits(model)
+    solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
+    try:
+        for solved.expands in (False, True):
+            answers: set[bool | str | None] = set()
+            for probe in Face(model, pinned, {}).probes():
+                try:
+                    answers.add(Judge(solved.checked, probe, claim, assumption).verdict())
+                except Undefined as reason:
+                    answers.add(str(reason))
+                except Unsettled:
+                    answers |= {True, False}
+            if len(answers) == 1:
+                answer = answers.pop()
+                if isinstance(answer, str):
+                    raise Undefined(answer)
+                return answer
+    except (LimitError, Undecided) as error:
+        raise Unsettled(str(error)) from None
+    if isinstance(solved, _Rounded) and solved.was_close:
+        raise TurnsOnRounding(
+            f"the answer turns on a difference within the rounding of the rule, whose floats hold "
+            f"{digits} digits. Give the rule in fractions"
+        )
+    raise Unsettled("certified bounds do not settle it, and exact values are too large")
+
+
+def census_of(points: Portrait) -> Census:
+    kinds = [point.stability for point in points]
+    if not points.complete or Stability.UNDECIDED in kinds:
+        raise Undecided("the fixed points could not all be certified")
+    return Census(math.inf if points.continuum else len(points), kinds.count(Stability.STABLE))
+
+
+class _Solved(Shape):
+    """The map of a model with numbers. Unless it `expands`, a long polynomial is only enclosed."""
+
+    def __init__(self, model: Description, values: Mapping[str, Fraction]) -> None:
+        self._model, self._values, self.expands = model, values, False
+
+    def checked(self, probe: Probe) -> Shape:
+        try:
+            self._curve  # noqa: B018
+        except InputError as error:
+            nodes = (node for entry in self._model.entries() for node in entry.nodes())
+            if any(isinstance(node, Algebraic) for node in nodes):
+                # The model has a meaning, so the point may not be left out.
+                raise Unsettled("an entry of the model is irrational") from None
+            raise Undefined(str(error)) from None
+        return self
+
+    @cached_property
+    def _curve(self) -> Curve | Jump:
+        return curve_of(self._model.subs(**{n: self._values[n] for n in self._model.free}))
+
+    @cached_property
+    def _points(self) -> Portrait:
+        return curve_portrait(self._curve)
+
+    def _exact(self, curve: Curve) -> Quotient | None:
+        is_wanted = self.expands or isinstance(curve, Quotient) or curve.fits(curve.cheap)
+        return curve.exact if is_wanted else None
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        curve, x = self._curve, _number(probe, share)
+        known = curve.known_value(x)
+        if known is not None:
+            return Number(known)
+        assert isinstance(curve, Curve)
+        if exact := self._exact(curve):
+            return Number(exact.known_value(x))
+        jet = curve.enclose(x, _BITS)
+        if jet.value > 0.5:
+            return 1 - _enclosed(jet.rest, ("f", x))
+        return _enclosed(jet.value, ("f", x))
+
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        curve, x = self._curve, _number(probe, share)
+        if isinstance(curve, Jump):
+            return None if x == curve.at else ZERO
+        if exact := self._exact(curve):
+            return expression(exact.slope_at(Real(x)))
+        return _enclosed(curve.enclose(x, _BITS).slope, ("df", x))
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        curve, x = self._curve, _number(probe, share)
+        if not 0 <= x <= 1:
+            return False
+        is_fixed = curve.known_value(x) == x if isinstance(curve, Jump) else curve.is_fixed(x)
+        if is_fixed is None:
+            raise Unsettled("it could not be shown whether a share is fixed")
+        if not is_fixed or name == "fixed":
+            return is_fixed
+        if isinstance(curve, Curve) and not isinstance(curve, Quotient):
+            # The slope at one point costs far less than a list of all the fixed points.
+            with balls.precision(_BITS):
+                side = balls.sign(abs(curve.jet(Real(x), _BITS).slope) - 1)
+            if side:
+                return name in (("stable", "attracts") if side < 0 else ("unstable",))
+        if self._points.continuum:
+            return name == "marginal"
+        for point in self._points:
+            if point.value != x or point.stability == Stability.UNDECIDED:
+                continue
+            if name != "attracts":
+                return name == point.stability
+            if point.attracts_from is not None:
+                return len(point.attracts_from) == (x > 0) + (x < 1)
+        raise Unsettled("the stability of a fixed point could not be certified")
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        return [census_of(self._points)]
+
+
+class _Rounded(_Solved):
+    """The maps of all the rules that agree with the model's to so many significant digits."""
+
+    def __init__(self, model: Description, values: Mapping[str, Fraction], digits: int) -> None:
+        super().__init__(model, values)
+        K = getattr(model, "K", None)
+        self._error = Fraction(1, 10**digits)
+        # A slope is K times a difference of two mean chances.
+        self._slope_error = 2 * self._error * (K if isinstance(K, int) else 1)
+        #: Whether the rounding has entered any answer.
+        self.was_close = False
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        # The map is a mean of the rule's chances. Those of 0 and 1 are taken to be meant.
+        if (value := super().value(probe, share)) in (ZERO, ONE):
+            return value
+        low, high = value * (1 - self._error), value * (1 + self._error)
+        return self._between(low, high if probe.sign(high - 1) < 0 else ONE, "f", probe, share)
+
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        if (slope := super().slope(probe, share)) is None or slope == ZERO:
+            return slope
+        low, high = slope - self._slope_error, slope + self._slope_error
+        return self._between(low, high, "df", probe, share)
+
+    def _between(self, low: Expr, high: Expr, name: str, probe: Probe, share: Expr) -> Expr:
+        self.was_close = True
+        return low + (high - low) * Unknown(("rounded", name, _number(probe, share)))
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        return Shape.has(self, probe, name, share)
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        # Fixed points that are about to merge move by the square root of a change in the map.
+        slopes = (point.multiplier for point in self._points if point.multiplier is not None)
+        sizes = (abs(float(slope)) if with_stable else float(slope) for slope in slopes)
+        if self._points.continuum or any((size - 1) ** 2 < self._slope_error for size in sizes):
+            self.was_close = True
+            raise Unsettled("a fixed point is marginal to within the rounding")
+        return super().censuses(probe, with_stable, exact)
+
+
+def _number(probe: Probe, share: Expr) -> Fraction:
+    if (value := probe.value(share).constant) is None:
+        raise Unsettled("a share is only known to lie between bounds")
+    return value
+
+
+def _enclosed(ball: arb, key: object) -> Expr:
+    """An expression that runs over an open interval around the ball."""
+    with balls.precision(_BITS):
+        if ball.is_zero():
+            return ZERO
+        if abs(ball) < arb(2) ** -20_001:
+            low, high = 0 if ball > 0 else -_TINY, 0 if ball < 0 else _TINY
+        else:
+            wider = ball + ball.abs_upper() * arb(0, 2.0 ** (8 - _BITS))
+            low, high = to_fraction(wider.lower().fmpq()), to_fraction(wider.upper().fmpq())
+    return low + (high - low) * Unknown(key)

@@ -26,8 +26,7 @@ from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undec
 from analytic.models.description import Description
 from analytic.models.rounding import rule_digits
 from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sentence, whole_numbers
-from analytic.proofs.claims.judge import Judge, PointOutcome
-from analytic.proofs.claims.substitution import TurnsOnRounding, census_of, holds_at
+from analytic.proofs.claims.judge import Judge, PointOutcome, TurnsOnRounding, census_of, holds_at
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe, faces

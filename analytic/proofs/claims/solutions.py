@@ -19,9 +19,8 @@ from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol
 from analytic.models.model import Model
-from analytic.proofs.claims.cases import Cases, Proposer
+from analytic.proofs.claims.cases import Cases, Proposer, Quantities
 from analytic.proofs.claims.exclusions import Exclusion
-from analytic.proofs.claims.quantities import Quantities
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein, is_share

@@ -17,8 +17,7 @@ from typing import NamedTuple
 from analytic.errors import InputError, LangdynError, listing
 from analytic.guides.counterexamples import Domain, placed
 from analytic.models.description import Description
-from analytic.proofs.claims.judge import PointOutcome
-from analytic.proofs.claims.substitution import holds_at
+from analytic.proofs.claims.judge import PointOutcome, holds_at
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.syntax import Claim, Undefined, Unsettled
 
