@@ -8,7 +8,7 @@ import re
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn, get_type_hints
 
 import typer
 
@@ -65,6 +65,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         if first not in known and not first.startswith("-"):
             raise InputError(f"there is no command {quoted(first)}. {suggestion(first, known)}")
+        if first in known:
+            _check_thousands(known[first], arguments)
         status = typer.main.get_command(app).main(
             [first, *arguments[1:]], "langdyn", standalone_mode=False, windows_expand_args=False
         )
@@ -81,16 +83,28 @@ def run(arguments: Sequence[str]) -> int:
 def _problem(error: typer.TyperException, arguments: Sequence[str]) -> str:
     """Typer's message, with the value that it refused."""
     options = getattr(getattr(error, "param", None), "opts", ())
-    words = [part for word in arguments for part in word.split("=", word.startswith("--"))]
-    given = [(option, value) for option, value in itertools.pairwise(words) if option in options]
+    given = [(option, value) for option, value in _pairs(arguments) if option in options]
     if not given or not error.message:
         return error.format_message()
-    option, value = given[-1]
-    is_grouped = re.fullmatch(r"[1-9][0-9]{0,2}([,. '][0-9]{3})+", value)
-    if is_grouped and "valid int" in error.message:
-        plain = re.sub("[^0-9]", "", value)
-        return f"{option} cannot be {quoted(value)}: thousands take no mark. Write {option} {plain}"
-    return f"{option} cannot be {quoted(value)}. {error.message}"
+    return f"{given[-1][0]} cannot be {quoted(given[-1][1])}. {error.message}"
+
+
+def _pairs(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each word with the next, so that every option is beside its value."""
+    words = (part for word in arguments for part in word.split("=", word.startswith("--")))
+    return itertools.pairwise(words)
+
+
+def _check_thousands(command: Callable[..., Any], arguments: Sequence[str]) -> None:
+    """Refuse a mark in a whole-number option. Typer would read 1.000 as 1."""
+    for option, value in _pairs(arguments):
+        if option.startswith("--") and re.fullmatch(r"[1-9][0-9]{0,2}([,. '][0-9]{3})+", value):
+            kind = get_type_hints(command).get(option[2:].replace("-", "_"))
+            if kind in (int, int | None):
+                raise InputError(
+                    f"{option} cannot be {quoted(value)}: thousands take no mark. "
+                    f"Write {option} {re.sub('[^0-9]', '', value)}."
+                )
 
 
 def _refuse(message: str, status: int) -> int:

@@ -44,7 +44,7 @@ def flag(value: Any, name: str) -> bool:
 
 def commas(text: str, name: str) -> list[str]:
     """The items of a list. `1,000` is not the list of 1 and 0."""
-    if re.search(r"(?<![0-9.])[1-9][0-9]{0,2},0[0-9]{2}(?![0-9])", text):
+    if re.search(r"(?<![0-9])(?<!(?<!\.)\.)[1-9][0-9]{0,2},0[0-9]{2}(?![0-9])", text):
         plain = re.sub(r"(?<=[0-9]),(?=0[0-9]{2}(?![0-9]))", "", text)
         raise InputError(
             f"commas separate the values of {name}, and thousands take no mark. "

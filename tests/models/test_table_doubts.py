@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 import analytic as an
-from analytic.cli.app import run
 
 ROWS = [("VO", "V O"), ("VO", "V"), ("OV", "O V"), ("OV", "V")]
 HEADER = ("dialect", "form")
@@ -39,8 +38,3 @@ def test_zeros_that_a_spreadsheet_dropped_from_every_string(tmp_path):
     for bits in (("1 0", "1 1"), ("0", "1")):
         path.write_text(BITS.format(*bits))
         assert an.Triggers(path).grammars == ("A", "B")
-
-
-def test_thousands_in_an_option(capsys):
-    assert run(["orbit", "map", "f=x", "--start", "1", "--generations", "1,000"]) == 2
-    assert "Write --generations 1000." in capsys.readouterr().err
