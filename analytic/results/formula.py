@@ -95,7 +95,7 @@ class Formula(Result):
         names, is_one = self.model.latex_names(), len(self.shares) == 1
         if not is_one:
             names = names | {str(x): f"{names['x']}_{{{g}}}" for g, x in enumerate(self.shares)}
-        ranges = stated_ranges(self.model.ranges(), is_one and self.model.may_fail_at_some_K())
+        ranges = stated_ranges(self.model.ranges(), self.model.may_fail())
         return Document([*self.blocks, *ranges], names)
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -19,11 +19,12 @@ from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, quoted
 from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import Description, checked_model
-from analytic.models.expression import Algebraic, Expr, Power, Product, Sum, Symbol, total
+from analytic.models.expression import Algebraic, Expr, Number, Power, Product, Sum, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import commas, is_infinite, shown, whole
 from analytic.models.polynomials import univariate
 from analytic.models.ranges import REAL, UNIT, is_range, two_ends, whole_span
+from analytic.models.signs import Throughout
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
@@ -78,6 +79,8 @@ def verify(
     statement = parse_claim(claim, names)
     assumption = ALWAYS if assume is None else parse_claim(assume, names)
     _check_bounds(assumption, model, assume)
+    if sizes:
+        _check_sizes(assumption, model, sizes, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
     general, assumption, ranges, hidden = _in_rationals(model, statement, assumption)
     plan = Plan(ranges, getattr(model, "teachers", None) or 1)
@@ -261,6 +264,37 @@ def _check_bounds(assumption: Claim, model: Description, typed: str | None) -> N
                 f"{name}, which runs only from {ends[0]} to {ends[1]}. Use a bound in that range"
                 + (", or a wider range." if name in model.settings and name in model.free else ".")
             )
+
+
+def _check_sizes(
+    assumption: Claim, model: Description, sizes: Sequence[int], typed: str | None
+) -> None:
+    """Refuse a bound on K that lies beyond the ascending `sizes`, which alone are checked."""
+    step = getattr(model, "teachers", None) or 1
+    for atom in (atom for atom in atoms(assumption) if isinstance(atom, SignTest)):
+        term = model.resolve(atom.term)
+        if term.names != {"K"} or any(isinstance(node, Call) for node in term.nodes()):
+            continue
+        for end, beyond in ((sizes[-1], sizes[-1] + step), (sizes[0], sizes[0] - step)):
+            bounds = _zeros(term, "K", {})
+            if beyond < 1 or not bounds:
+                continue
+            # K < 6 stops where K = 1..5 does, and K <= 6 goes on.
+            if all(b >= beyond if beyond > end else b <= beyond for b in bounds) and (
+                _holds_at(term, atom.signs, end) == _holds_at(term, atom.signs, beyond)
+            ):
+                raise InputError(
+                    f"the assumption {quoted(typed)} names the bound {max(bounds).text(6)} for K, "
+                    f"which runs only from {sizes[0]} to {sizes[-1]}. Use a bound in that range, "
+                    "or a wider range."
+                )
+
+
+def _holds_at(term: Expr, signs: Sequence[int], K: int) -> bool | None:
+    try:
+        return Throughout({}).sign(term.substitute({"K": Number(Fraction(K))})) in signs
+    except LangdynError:  # It divides by zero there.
+        return None
 
 
 def _zeros(term: Expr, name: str, values: dict[str, Expr]) -> list[Real]:
