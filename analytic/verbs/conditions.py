@@ -25,6 +25,8 @@ from analytic.systems.line.curves import require_two_languages
 
 Outcome = TypeVar("Outcome")
 MAX_SECONDS = 120
+#: K is often left out by mistake, so that question gets less time.
+MAX_SECONDS_EVERY_K = 10
 
 
 def stability(model: Description, at: Any) -> Condition:
@@ -116,11 +118,12 @@ def _in_time(model: Description, work: Callable[[], Outcome]) -> Outcome:
     """The result of `work`, whose size cannot be told beforehand."""
     is_every_K = isinstance(model, Model) and model.K is None
     report("solving for every K (one K is quicker)" if is_every_K else "solving in symbols")
-    result = last_report(lambda: [work()], MAX_SECONDS)
+    seconds = MAX_SECONDS_EVERY_K if is_every_K else MAX_SECONDS
+    result = last_report(lambda: [work()], seconds)
     if result is None:
         remedy = "Give K a value, as in K=10" if is_every_K else "Use a smaller K"
         raise LimitError(
-            f"the conditions for {model} take more than {MAX_SECONDS} s to derive, which is the "
+            f"the conditions for {model} take more than {seconds} s to derive, which is the "
             f"limit. {remedy}, or give more parameters a value."
         )
     return result

@@ -5,6 +5,7 @@ import math
 import pytest
 
 import analytic as an
+from analytic.verbs import conditions
 
 t = an.Parameter("t")
 PARTIAL = "as far as the model is defined"
@@ -22,6 +23,14 @@ def test_a_bound_that_stops_with_the_values_of_K_is_taken(assume):
     # The slope at 1 is K*(1 - b).
     verdict = an.verify(an.Batch(a=1, b="9/10"), "stable(1)", assume=assume, K="3..6")
     assert verdict.verdict == "proved"
+
+
+def test_a_condition_for_every_K_has_a_short_time_limit(monkeypatch):
+    allowed = []
+    monkeypatch.setattr(conditions, "last_report", lambda _, seconds: allowed.append(seconds))
+    with pytest.raises(an.LimitError, match="Give K a value"):
+        an.stability(an.Batch(a=1), 1)
+    assert allowed == [10]
 
 
 def test_a_sampler_with_a_certain_prior_at_infinite_K():
