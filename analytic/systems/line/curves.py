@@ -23,7 +23,6 @@ from analytic.systems.expansion import pulled_back, rational_map
 from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.interval import Jump
-from analytic.systems.line.switching import Switching
 from analytic.systems.line.tallied import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
 
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
@@ -103,6 +102,9 @@ def check_work(
 
 def _online_curve(form: AutomatonForm) -> Curve:
     """One teacher's utterances are a power of a matrix of whole numbers, so K may be large."""
+    # Loading this curve would slow every command for a tally.
+    from analytic.systems.line.switching import Switching
+
     K, states = form.model.finite_K(), len(form.speaks)
     switching, number = None, form.model.number
     if (own := form.switches) is not None:
@@ -135,6 +137,8 @@ def too_large(model: Description) -> LimitError:
 
 def limit_map(model: Model) -> Quotient | Jump:
     """The pointwise limit of the maps as K grows, with its true value at each jump."""
+    from analytic.systems.line.switching import Switching
+
     limit, number = form_of(model).limit(), model.number
     if (model.teachers or 0) > MAX_TEACHERS:
         raise too_large(model)
