@@ -265,26 +265,23 @@ def step_cut(totals: range, cut: Fraction, tie: Fraction) -> Cut:
     return Cut(math.ceil(place), tie if place.denominator == 1 else Fraction(1))
 
 
-def posterior_rule(
-    totals: range, prior: Sequence[Fraction], ratio: Sequence[Fraction], exponent: int | None
-) -> tuple[Cut | Odds | Chances, bool]:
-    """A logistic rule from its two pairs of weights, and whether the places run backwards."""
-    (favour, against), (up, down) = map(abs, prior), map(abs, ratio)
+def posterior_step(
+    sides: Sequence[Fraction], exponent: int | None
+) -> tuple[int, Fraction, Fraction] | None:
+    """If a logistic rule with these four sides is a step: a factor for the weights (1, -1 or 0),
+    and the cut and the tie on the totals that those weights give."""
+    favour, against, up, down = map(abs, sides)
     if exponent is None:
         unmoved = _HALF if favour == against else Fraction(favour > against)
     else:
         unmoved = favour**exponent / (favour**exponent + against**exponent)
-    if up == down or not favour or not against:
-        return Chances((unmoved,)), False
-    backwards = up < down
-    if backwards:
-        up, down, totals = down, up, range(-totals[-1], 1 - totals.start, totals.step)
-    if not down:
-        return step_cut(totals, Fraction(0), unmoved), backwards
-    if exponent is None:
-        return step_cut(totals, even_odds(favour / against, up / down), _HALF), backwards
-    offset, spacing = exponent * totals.start, exponent * totals.step
-    return Odds((favour / against) ** exponent, up / down, offset, spacing), backwards
+    side = (up > down) - (up < down) if favour and against else 0
+    if not (side and up and down):
+        return side, Fraction(0), unmoved
+    if exponent is not None:
+        return None
+    cut = even_odds(favour / against, (up / down) ** side)
+    return side, cut, _HALF if cut.denominator == 1 else Fraction(1)
 
 
 def even_odds(prior: Fraction, ratio: Fraction) -> Fraction:

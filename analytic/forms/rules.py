@@ -27,7 +27,7 @@ from analytic.forms.limit import (
     require_free_of_K,
 )
 from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
-from analytic.forms.places import Chances, Cut, Odds, even_odds, posterior_rule, step_cut
+from analytic.forms.places import Chances, Cut, Odds, posterior_step, step_cut
 from analytic.models.expression import ONE, ZERO, Expr, Number
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
@@ -245,25 +245,22 @@ class LogisticRule(Rule):
         return chances[::-1] if backwards else chances
 
     def settled(self, totals: range, number: Valued) -> tuple[Cut | Odds | Chances, bool]:
-        values = list(map(number, self.entries))
-        return posterior_rule(totals, values[:2], values[2:], self.exponent)
+        favour, against, up, down = sides = [abs(number(entry)) for entry in self.entries]
+        step = posterior_step(sides, self.exponent)
+        if step and not step[0]:
+            return Chances((step[2],)), False
+        if backwards := up < down:
+            up, down, totals = down, up, range(-totals[-1], 1 - totals.start, totals.step)
+        if step:
+            return step_cut(totals, *step[1:]), backwards
+        power = self.exponent or 1
+        odds = (favour / against) ** power
+        return Odds(odds, up / down, power * totals.start, power * totals.step), backwards
 
     def threshold(self) -> tuple[int, StepRule] | None:
-        values = [abs(entry.value) for entry in self.entries if isinstance(entry, Number)]
-        if len(values) < 4:
-            return None
-        favour, against, up, down = values
-        at_zero, _ = posterior_rule(range(1), values[:2], values[2:], self.exponent)
-        unmoved = StepRule(ZERO, Number(to_fraction(at_zero.chance(0))))
-        if up == down or not favour or not against:
-            return 0, unmoved
-        side, (down, up) = 1 if up > down else -1, sorted((up, down))
-        if not down:
-            return side, unmoved
-        if self.exponent is not None:
-            return None
-        cut = even_odds(favour / against, up / down)
-        return side, StepRule(Number(cut), HALF if cut.denominator == 1 else ONE)
+        sides = [entry.value for entry in self.entries if isinstance(entry, Number)]
+        step = posterior_step(sides, self.exponent) if len(sides) == 4 else None
+        return step and (step[0], StepRule(Number(step[1]), Number(step[2])))
 
     def limit(self, model: Model) -> RuleLimit:
         require_free_of_K(model, self.entries)
