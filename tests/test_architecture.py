@@ -1,6 +1,7 @@
 """Imports point one way, a learner is read once, and proofs stand apart from guesses."""
 
 import ast
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -159,3 +160,41 @@ def test_verbs_have_real_return_types():
     returned = {verb.name: ast.unparse(verb.returns) for verb in verbs if hasattr(verb, "returns")}
     assert "fixed_points" in returned
     assert [name for name, kind in returned.items() if "Any" in kind] == []
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def paths_on(name):
+    """The files and folders that a page names."""
+    return set(re.findall(r"`([\w./]*(?:/\w*|\.pyi?))`", page(name)))
+
+
+@pytest.mark.parametrize("name", ["architecture", "glossary", "audit"])
+def test_every_path_on_a_page_exists(name):
+    paths, homes = paths_on(name), (ROOT, ROOT / "analytic")
+    assert paths
+    assert sorted(p for p in paths if not any((home / p).exists() for home in homes)) == []
+
+
+def test_the_page_has_the_layers_that_are_tested():
+    rows = re.findall(r"^\| `(\w+)` \|( yes)? \|", page("architecture"), re.MULTILINE)
+    assert [layer for layer, _ in rows] == LAYERS
+    assert tuple(layer for layer, is_trusted in rows if is_trusted) == TRUSTED
+
+
+def test_every_proof_is_on_the_audit_page():
+    home = ROOT / "analytic"
+    proofs = {path.relative_to(home).as_posix() for path in home.glob("proofs/**/[!_]*.py")}
+    assert proofs
+    assert sorted(proofs - paths_on("audit")) == []
+
+
+def test_folders_of_tests_are_named_after_the_code():
+    home = ROOT / "tests"
+    folders = {path.parent.relative_to(home) for path in home.rglob("test_*.py")}
+    assert len(folders) > 10
+    assert {
+        f for f in folders if not ((ROOT / f).is_dir() or (ROOT / "analytic" / f).is_dir())
+    } == set()
