@@ -3,13 +3,19 @@
 A program is a fraction, a name, or a tuple of "+", "*" or "^" and its operands. An exponent is a
 whole constant. It is run in pairs of floats with a bound on the error, and again in fractions
 wherever that bound is too wide. A float is read as `reading` says, so signs and zeros are exact.
+
+A tuple may also start with one of `FUNCTIONS`, of which "pow" takes any exponent. Such a program
+is accurate to about 14 digits. Decimals of rising length then take the place of fractions, and a
+value that 800 digits cannot tell from zero counts as zero.
 """
 
 from __future__ import annotations
 
+import decimal
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -22,6 +28,11 @@ from numeric.protocols import Floats, Ints, Mask
 from numeric.reading import meant
 
 Program = Fraction | str | tuple[Any, ...]
+FUNCTIONS = ("exp", "log", "sqrt", "tanh", "pow")
+
+_DIGITS = (40, 80, 400, 800)
+#: Decimals stay within this power of ten as they become fractions. Floats end far sooner.
+_MAX_ORDER = 5_000
 
 
 def names(program: Program) -> set[str]:
@@ -30,10 +41,72 @@ def names(program: Program) -> set[str]:
     return {program} if isinstance(program, str) else set()
 
 
+def has_functions(program: Program) -> bool:
+    if not isinstance(program, tuple):
+        return False
+    return program[0] in FUNCTIONS or any(map(has_functions, program[1:]))
+
+
+def run_plainly(program: Program, values: Mapping[str, Any]) -> Any:
+    """The values in plain floats, which is fast and has no guard against cancellation."""
+    if not isinstance(program, tuple):
+        return values[program] if isinstance(program, str) else np.float64(rounded(program))
+    mark, operands = program[0], [run_plainly(operand, values) for operand in program[1:]]
+    if mark in ("^", "pow"):
+        return operands[0] ** operands[1]
+    if mark in FUNCTIONS:
+        return getattr(np, mark)(*operands)
+    return reduce(operator.add if mark == "+" else operator.mul, operands)
+
+
 def run_exactly(program: Program, values: Mapping[str, Fraction]) -> Fraction:
+    """The value, to 25 digits or more if it has functions. `ZeroDivisionError` if it has none."""
+    if not has_functions(program):
+        return _in_fractions(program, values)
+    last = None
+    for digits in _DIGITS:
+        context = decimal.Context(digits, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+        with decimal.localcontext(context) as own:
+            try:
+                value = _in_decimals(program, values)
+            except ArithmeticError:
+                if not own.flags[decimal.Inexact] or digits == _DIGITS[-1]:
+                    raise ZeroDivisionError("the formula has no value here") from None
+                continue
+            is_exact = not own.flags[decimal.Inexact]
+            if is_exact or (last and abs(value - last) <= abs(value).scaleb(-25)):
+                order = value.adjusted()
+                return Fraction(value.scaleb(max(-_MAX_ORDER, min(order, _MAX_ORDER)) - order))
+            last = value
+    return Fraction(0)
+
+
+def _in_decimals(program: Program, values: Mapping[str, Fraction]) -> Decimal:
+    if not isinstance(program, tuple) or not has_functions(program):
+        exact = _in_fractions(program, values)
+        return Decimal(exact.numerator) / exact.denominator
+    mark, operands = program[0], [_in_decimals(operand, values) for operand in program[1:]]
+    first = operands[0]
+    if mark in ("+", "*"):
+        return reduce(operator.add if mark == "+" else operator.mul, operands)
+    if mark == "tanh":
+        if first.adjusted() < -decimal.getcontext().prec // 2:
+            return first - first**3 / 3
+        fall = (-2 * abs(first)).exp()
+        return ((1 - fall) / (1 + fall)).copy_sign(first)
+    if mark in ("^", "pow"):
+        value = first ** operands[1] if operands[1] else Decimal(1)
+    else:
+        value = getattr(first, "ln" if mark == "log" else mark)()
+    if not value.is_finite():
+        raise ZeroDivisionError
+    return value
+
+
+def _in_fractions(program: Program, values: Mapping[str, Fraction]) -> Fraction:
     if not isinstance(program, tuple):
         return values[program] if isinstance(program, str) else program
-    operands = [run_exactly(operand, values) for operand in program[1:]]
+    operands = [_in_fractions(operand, values) for operand in program[1:]]
     if program[0] == "^":
         return operands[0] ** int(operands[1])
     return Fraction(sum(operands) if program[0] == "+" else math.prod(operands))
@@ -46,13 +119,58 @@ def derivative(program: Program, name: str) -> Program:
     if mark == "^":
         base, exponent = operands
         lowered = ("^", base, exponent - 1)
-        return ("*", exponent, lowered, derivative(base, name))
+        return ("*", exponent, lowered, derivative(base, name)) if exponent else Fraction(0)
+    if mark in FUNCTIONS:
+        slopes = zip(_partials(program), operands, strict=True)
+        return ("+", *(("*", s, derivative(u, name)) for s, u in slopes if name in names(u)))
     terms = (
         ("*", derivative(operand, name), *(operands[:i] + operands[i + 1 :] if mark == "*" else ()))
         for i, operand in enumerate(operands)
         if name in names(operand)
     )
     return ("+", *terms)
+
+
+def _partials(program: tuple[Any, ...]) -> list[Program]:
+    """The derivatives of a function in each of its operands."""
+    mark, u, minus = program[0], program[1], Fraction(-1)
+    if mark == "pow":
+        lowered = ("pow", u, ("+", program[2], minus))
+        return [("*", program[2], lowered), ("*", program, ("log", u))]
+    slopes: dict[str, Program] = {
+        "exp": program,
+        "log": ("^", u, minus),
+        "sqrt": ("*", Fraction(1, 2), ("^", program, minus)),
+        "tanh": ("*", Fraction(4), ("^", ("+", ("exp", u), ("exp", ("*", minus, u))), 2 * minus)),
+    }
+    return [slopes[mark]]
+
+
+def _applied(mark: str, u: Doubled, *more: Doubled) -> Doubled:
+    """A function in floats, corrected for the low part of `u`. Its error is nan where in doubt."""
+    if mark == "pow":
+        (v,) = more
+        value, logarithm = u.high**v.high, np.log(np.abs(u.high))
+        near = np.maximum(np.abs(u.high) - u.error, 0)
+        shift = v.high * u.low / u.high + logarithm * v.low
+        reach = (np.abs(v.high) + v.error) * u.error / near + np.abs(logarithm) * v.error
+        is_zero = (u.high == 0) & (u.error == 0) & (v.high > v.error)
+        low = np.where(is_zero, 0, value * shift)
+        error = np.abs(value) * (np.expm1(reach) + 2 * ROUNDING) + 1e-320
+        error = np.where(is_zero, 0, np.where(u.high > 0, error, np.nan))
+    else:
+        function = getattr(np, mark)
+        value, near = function(u.high), np.maximum(np.abs(u.high) - u.error, 0)
+        if mark == "exp":
+            slope, steepest = value, np.exp(u.high + u.error)
+        elif mark == "tanh":
+            slope, steepest = np.cosh(u.high) ** -2, np.cosh(near) ** -2
+        else:
+            slope, steepest = (1 / t if mark == "log" else t**-0.5 / 2 for t in (u.high, near))
+        low = np.where(u.low == 0, 0, slope * u.low)
+        error = np.where(u.error == 0, 0, steepest * u.error) + 2 * ROUNDING * np.abs(value)
+        error = error + 1e-320 * (mark == "exp")
+    return Doubled(value, 0.0, error) + Doubled(low, 0.0, 0.0)
 
 
 class Inputs:
@@ -76,7 +194,8 @@ class Inputs:
             return np.broadcast_to(rounded(program), self.size)
         with np.errstate(all="ignore"):
             value = self._doubled(program)
-            sure = np.isfinite(value.high) & (value.error <= 1.5 * ROUNDING * np.abs(value.high))
+            allowed = (64 if has_functions(program) else 1.5) * ROUNDING
+            sure = np.isfinite(value.high) & (value.error <= allowed * np.abs(value.high))
         values = np.array(np.broadcast_to(value.high, self.size))
         if not sure.all():
             doubtful = np.broadcast_to(~sure, self.size)
@@ -116,5 +235,7 @@ class Inputs:
             return self._read[program]
         if program[0] == "^":
             return self._doubled(program[1]) ** int(program[2])
+        if program[0] in FUNCTIONS:
+            return _applied(program[0], *map(self._doubled, program[1:]))
         combine = operator.add if program[0] == "+" else operator.mul
         return reduce(combine, map(self._doubled, program[1:]))

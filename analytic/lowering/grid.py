@@ -11,7 +11,7 @@ from analytic.errors import InputError, NoModel
 from analytic.forms.limit import SignCases, Test
 from analytic.models.conditions import KeepsShares, ModelCondition, Within
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Power, Sum, Symbol
+from analytic.models.expression import Call, Expr, Number, Power, Sum, Symbol
 from analytic.models.polynomials import rationalised
 from analytic.models.signs import Places, Throughout
 from numeric.programs import Inputs, Program
@@ -91,7 +91,10 @@ def _program(entry: Expr) -> Program:
         return entry.value
     if isinstance(entry, Symbol):
         return entry.name
-    mark = "+" if isinstance(entry, Sum) else "^" if isinstance(entry, Power) else "*"
+    if isinstance(entry, Power):
+        mark = "pow" if entry.whole is None else "^"
+    else:
+        mark = entry.function if isinstance(entry, Call) else "+" if isinstance(entry, Sum) else "*"
     return (mark, *map(_program, entry.parts))
 
 
@@ -149,7 +152,7 @@ def in_domain(grid: ModelGrid[Any]) -> Mask:
 
 
 def _is_linear(value: Expr) -> bool:
-    has_power = any(isinstance(node, Power) for node in value.nodes())
+    has_power = any(isinstance(node, Power | Call) for node in value.nodes())
     return len(value.names) == 1 and not has_power and value.degree() == 1
 
 

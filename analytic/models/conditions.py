@@ -15,6 +15,7 @@ from analytic.algebra.real import Real
 from analytic.errors import NoModel, Undecided, listing
 from analytic.models.count_vectors import unexplained
 from analytic.models.expression import (
+    Call,
     Expr,
     Number,
     Power,
@@ -99,7 +100,7 @@ class Within(ModelCondition):
     def is_evident(self, free: Mapping[str, Domain]) -> bool:
         names = sorted(self.value.names)
         is_linear = self.value.degree() == 1 and not any(
-            isinstance(node, Power) for node in self.value.nodes()
+            isinstance(node, Power | Call) for node in self.value.nodes()
         )
         if not (is_linear and all(name in free and is_bounded(free[name]) for name in names)):
             return super().is_evident(free)

@@ -17,7 +17,18 @@ from analytic.errors import (
     suggestion,
 )
 from analytic.models.conditions import ModelCondition, Within, at_large_K, definedness
-from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number, Power, Symbol
+from analytic.models.expression import (
+    ONE,
+    ZERO,
+    Algebraic,
+    Call,
+    Expr,
+    Number,
+    Power,
+    Symbol,
+    distinct,
+    may_be_function,
+)
 from analytic.models.parameter import RESERVED, Parameter
 from analytic.models.parse import expression, shown, typed
 from analytic.models.ranges import REAL, UNIT, Domain, margins, span
@@ -110,10 +121,18 @@ class Description(ABC):
 
     @property
     def is_rational(self) -> bool:
-        """Whether no value and no entry holds an irrational constant."""
+        """Whether it is algebraic, and no value and no entry holds an irrational constant."""
         entries = (entry for entry in self.entries() if not isinstance(entry, Number))
         nodes = (node for value in (*self.values.values(), *entries) for node in value.nodes())
-        return not any(isinstance(node, Algebraic) for node in nodes)
+        return not any(isinstance(node, Algebraic) for node in nodes) and self.is_algebraic
+
+    @property
+    def is_algebraic(self) -> bool:
+        """Whether, with the values put in, no function and no real exponent is left."""
+        shares = ("x", *getattr(self, "variables", ()))
+        suspects = (e for e in distinct(self.entries()) if any(map(may_be_function, e.nodes())))
+        entries = (*self.values.values(), *map(self.resolve, suspects))
+        return all(entry.is_algebraic(shares) for entry in entries)
 
     def constraints(self) -> list[tuple[Expr, Domain]]:
         """Expressions in the free parameters, each with the range that it must stay in."""
@@ -339,7 +358,10 @@ def _narrowed(names: set[str], bounded: Iterable[tuple[Expr, Domain]]) -> dict[s
     for entry, ends in bounded:
         if len(entry.names) != 1 or not entry.names <= names:
             continue
-        if any(isinstance(node, Power | Algebraic) for node in entry.nodes()) or entry.degree() > 1:
+        if (
+            any(isinstance(node, Power | Algebraic | Call) for node in entry.nodes())
+            or entry.degree() > 1
+        ):
             continue
         (name,) = entry.names
         for margin in margins(entry, ends):

@@ -1,7 +1,8 @@
 """Expressions in parameters: plain data that can be evaluated in any ring.
 
 Descriptions use these and not SymPy's, so that a numeric question never waits for SymPy to load.
-Constants fold as soon as they meet. Nothing else is simplified.
+Rational constants fold as soon as they meet, unless that would hide a part that may have no value.
+Nothing else is simplified.
 
 Arithmetic takes any value that `expression` can read, text included, so the grammar of typed
 formulas is here too. Reading a formula builds an `Expr` and never runs anything.
@@ -20,9 +21,10 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 from itertools import chain
-from typing import Any
+from typing import Any, NoReturn
 
-from flint import fmpz
+import numpy as np
+from flint import fmpq, fmpz
 
 from analytic.algebra.convert import height_bits, rational_text
 from analytic.algebra.real import Real
@@ -33,6 +35,8 @@ from numeric.reading import read
 
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,99}(\.[0-9]{1,99}|/[1-9][0-9]{0,99})?")
 _NOT_FINITE = {"inf", "infinity", "nan", "oo"}
+#: The functions that may be typed, each with its one rational argument and value, if it has one.
+FUNCTIONS = {"exp": (0, 1), "log": (1, 0), "sqrt": None, "tanh": (0, 0)}
 
 
 class Expr:
@@ -54,8 +58,35 @@ class Expr:
         """The symbols that occur."""
         return frozenset(node.name for node in self.nodes() if isinstance(node, Symbol))
 
+    @property
+    def is_total(self) -> bool:
+        """Whether it plainly has a value, whatever its symbols are."""
+        return all(part.is_total for part in self.parts)
+
+    def is_algebraic(self, shares: Iterable[str] = ("x",)) -> bool:
+        """Whether it holds no function and no exponent that is known not to be whole.
+
+        An exponent that holds one of the `shares` is not. Other symbols may yet make it whole.
+        """
+        return not any(is_function(node, shares) for node in self.nodes())
+
     def substitute(self, values: Mapping[str, Expr]) -> Expr:
         return self
+
+    def derivative(self, name: str) -> Expr:
+        """The derivative in one symbol, which holds wherever both have a value.
+
+        >>> parse("x**2 + log(x)").derivative("x")
+        2*x + 1/x
+        """
+        if isinstance(self, Symbol):
+            return ONE if self.name == name else ZERO
+        slopes = enumerate(part.derivative(name) for part in self.parts)
+        return total(self.partial(place) * slope for place, slope in slopes if slope != ZERO)
+
+    def partial(self, place: int) -> Expr:
+        """The derivative in one of `parts`."""
+        raise NotImplementedError
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         """The value in the ring of `values`, into which `number` takes a Fraction or a `Real`."""
@@ -176,6 +207,9 @@ class Sum(Expr):
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         return reduce(operator.add, (term.evaluate(values, number) for term in self.terms))
 
+    def partial(self, place: int) -> Expr:
+        return ONE
+
     def ratio(self) -> tuple[Expr, Expr]:
         tops, bottoms = zip(*(term.ratio() for term in self.terms), strict=True)
         if all(bottom == ONE for bottom in bottoms):
@@ -214,6 +248,9 @@ class Product(Expr):
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         return reduce(operator.mul, (factor.evaluate(values, number) for factor in self.factors))
 
+    def partial(self, place: int) -> Expr:
+        return product(self.factors[:place] + self.factors[place + 1 :])
+
     def ratio(self) -> tuple[Expr, Expr]:
         tops, bottoms = zip(*(factor.ratio() for factor in self.factors), strict=True)
         return product(tops), product(bottoms)
@@ -228,7 +265,7 @@ class Product(Expr):
 
 @dataclass(frozen=True, repr=False)
 class Power(Expr):
-    """The exponent is a whole number, or becomes one when its symbols get values."""
+    """A negative base has a value only with a whole exponent, and zero none with a negative one."""
 
     base: Expr
     exponent: Expr
@@ -238,33 +275,114 @@ class Power(Expr):
         return self.base, self.exponent
 
     @property
-    def _whole(self) -> int | None:
-        return int(self.exponent.value) if isinstance(self.exponent, Number) else None
+    def whole(self) -> int | None:
+        """The exponent, if it is a whole number."""
+        if isinstance(self.exponent, Number) and self.exponent.value.denominator == 1:
+            return self.exponent.value.numerator
+        return None
+
+    @property
+    def is_total(self) -> bool:
+        is_positive = isinstance(self.base, Number) and self.base.value > 0
+        counts = str(self.exponent) == "K" if self.whole is None else self.whole >= 0
+        return (is_positive or counts) and super().is_total
+
+    def partial(self, place: int) -> Expr:
+        if place:
+            return self * call("log", self.base)
+        return ZERO if self.whole == 0 else self.exponent * self.base ** (self.exponent - 1)
 
     def substitute(self, values: Mapping[str, Expr]) -> Expr:
         return power(self.base.substitute(values), self.exponent.substitute(values))
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
-        base, whole = self.base.evaluate(values, number), self._whole
+        base, whole = self.base.evaluate(values, number), self.whole
         if whole is None:
-            return base ** self.exponent.evaluate(values, number)
+            exponent = self.exponent.evaluate(values, number)
+            if isinstance(exponent, Fraction | fmpq) and exponent.denominator != 1:
+                _refuse_fractions(self)
+            return base**exponent
         return base**whole if whole >= 0 else number(Fraction(1)) / base**-whole
 
     def ratio(self) -> tuple[Expr, Expr]:
-        (top, bottom), whole = self.base.ratio(), self._whole
+        if is_function(self):
+            return self, ONE
+        (top, bottom), whole = self.base.ratio(), self.whole
         if whole is not None and whole < 0:
             return bottom**-whole, top**-whole
         return top**self.exponent, bottom**self.exponent
 
     def degree(self) -> int:
-        return self.base.degree() * abs(self._whole or 1)
+        return self.base.degree() * abs(self.whole or 1)
 
     def __str__(self) -> str:
         base, exponent = (str(part) if str(part).isalnum() else f"({part})" for part in self.parts)
-        return f"1/{base}" if self._whole == -1 else f"{base}**{exponent}"
+        return f"1/{base}" if self.whole == -1 else f"{base}**{exponent}"
+
+
+@dataclass(frozen=True, repr=False)
+class Call(Expr):
+    """One of `FUNCTIONS`, applied. The logarithm is the natural one."""
+
+    function: str
+    argument: Expr
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return (self.argument,)
+
+    @property
+    def is_total(self) -> bool:
+        return self.function in ("exp", "tanh") and self.argument.is_total
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return call(self.function, self.argument.substitute(values))
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        argument = self.argument.evaluate(values, number)
+        if hasattr(argument, "free_symbols"):
+            import sympy
+
+            return getattr(sympy, self.function)(argument)
+        if isinstance(argument, float | np.ndarray):
+            return getattr(np, self.function)(argument)
+        if not hasattr(argument, "tanh") and not hasattr(argument, "exp"):
+            _refuse_fractions(self)
+        return getattr(argument, self.function)()
+
+    def partial(self, place: int) -> Expr:
+        if self.function == "tanh":
+            # Unlike 1 - tanh(u)**2, this keeps its digits and its sign where u is large.
+            return 4 * (call("exp", self.argument) + call("exp", -self.argument)) ** -2
+        if self.function == "log":
+            return self.argument**-1
+        return self if self.function == "exp" else self**-1 / 2
+
+    def __str__(self) -> str:
+        return f"{self.function}({self.argument})"
 
 
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
+
+
+def is_function(node: Expr, shares: Iterable[str] = ("x",)) -> bool:
+    """Whether it is a `Call`, or a power whose exponent is not whole or holds one of `shares`."""
+    if isinstance(node, Power) and node.whole is None:
+        names = node.exponent.names
+        return not names or not names.isdisjoint(shares)
+    return isinstance(node, Call)
+
+
+def may_be_function(node: Expr) -> bool:
+    """Whether it is a `Call`, or a power whose exponent is not yet a whole number."""
+    return isinstance(node, Call) or (isinstance(node, Power) and node.whole is None)
+
+
+def _refuse_fractions(node: Expr) -> NoReturn:
+    raise InputError(
+        f"{quoted(node)} has no exact value as a fraction, which this needs. "
+        "Use whole powers only, and no exp, log, sqrt or tanh."
+    )
 
 
 def total(terms: Iterable[Expr]) -> Expr:
@@ -293,8 +411,7 @@ def _combine(
                 _check_size(height_bits(number.value))
     if not rest:
         return number
-    # A zero factor must not hide a division that may be by zero.
-    if kind is Product and not number.value and all(part.ratio()[1] == ONE for part in rest):
+    if kind is Product and not number.value and all(part.is_total for part in rest):
         return ZERO
     if number != identity:
         rest.insert(0, number)
@@ -304,17 +421,46 @@ def _combine(
 def power(base: Expr, exponent: Expr) -> Expr:
     """0^0 is 1."""
     if not isinstance(exponent, Number):
-        return ONE if base == ONE else Power(base, exponent)
+        return ONE if base == ONE and exponent.is_total else Power(base, exponent)
     if exponent.value.denominator != 1:
-        raise InputError(f"the exponent {exponent} is not a whole number. Use whole powers only.")
+        root = _root(base, exponent.value.denominator, Power(base, exponent))
+        return Power(base, exponent) if root is None else root**exponent.value.numerator
     whole = int(exponent.value)
     if not isinstance(base, Number):
         _check_size(abs(whole) // 1000)
-        return ONE if whole == 0 else base if whole == 1 else Power(base, exponent)
+        if whole == 0 and base.is_total:
+            return ONE
+        return base if whole == 1 else Power(base, exponent)
     if base.value == 0 and whole < 0:
         raise NoModel("an expression divides by zero. Use values at which it is defined.")
     _check_size((height_bits(base.value) - 1) * abs(whole))
     return Number(base.value**whole, base.trusted)
+
+
+def call(function: str, argument: Expr) -> Expr:
+    """One of `FUNCTIONS` of `argument`, as a number where that is rational."""
+    applied, known = Call(function, argument), FUNCTIONS[function]
+    if known is None:
+        return _root(argument, 2, applied) or applied
+    if not isinstance(argument, Number):
+        return applied
+    if function == "log" and argument.value <= 0:
+        raise NoModel(f"{applied} is undefined. Use values at which its argument is positive.")
+    return Number(Fraction(known[1]), argument.trusted) if argument.value == known[0] else applied
+
+
+def _root(base: Expr, order: int, within: Expr) -> Expr | None:
+    """The root of this order, if it is a rational number."""
+    if not isinstance(base, Number):
+        return None
+    if base.value < 0:
+        raise NoModel(f"{within} is not a real number. Use values that take no root of a negative.")
+    if base.value in (0, 1):
+        return base
+    if order > height_bits(base.value):
+        return None
+    root = Fraction(*(int(fmpz(side).root(order)) for side in base.value.as_integer_ratio()))
+    return Number(root, base.trusted) if root**order == base.value else None
 
 
 def rebuilt(entry: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -322,6 +468,8 @@ def rebuilt(entry: Expr, change: Callable[[Expr], Expr]) -> Expr:
     parts = list(map(change, entry.parts))
     if isinstance(entry, Power):
         return power(*parts)
+    if isinstance(entry, Call):
+        return call(entry.function, *parts)
     return (total if isinstance(entry, Sum) else product)(parts) if parts else entry
 
 
@@ -329,7 +477,7 @@ def _factors(entry: Expr) -> Counter[Expr]:
     """The factors of an expression that does not divide, as it is written, with their powers."""
     if isinstance(entry, Product):
         return sum(map(_factors, entry.factors), Counter())
-    if isinstance(entry, Power) and (times := entry._whole):
+    if isinstance(entry, Power) and (times := entry.whole):
         return Counter({base: n * times for base, n in _factors(entry.base).items()})
     return Counter([] if entry == ONE else [entry])
 
@@ -367,7 +515,7 @@ def _check_size(bits: int) -> None:
 
 
 class Parser(Tokens):
-    """This reads numbers, names, + - * / ** ^ and brackets. Subclasses extend the grammar."""
+    """This reads numbers, names, `FUNCTIONS`, + - * / ** ^ and brackets. Subclasses extend it."""
 
     def sum(self) -> Expr:
         terms = [self.product()]
@@ -402,9 +550,11 @@ class Parser(Tokens):
 
     def name(self, token: Token) -> Expr:
         if self.next.text == "(":
+            if token.text in FUNCTIONS:
+                return call(token.text, self.atom())
             self.fail(
-                f"{quoted(token.text)} is not a function. "
-                "Use numbers, names, + - * / ** and brackets, with * for every product.",
+                f"{quoted(token.text)} is not a function. Use exp, log, sqrt or tanh, "
+                "numbers, names, + - * / ** and brackets, with * for every product.",
                 token,
             )
         if token.text.lower() in _NOT_FINITE:
@@ -487,7 +637,7 @@ def _from_sympy(value: Any) -> Expr:
     if constants := {c: sympy.Symbol(f"constant_{n}_") for n, c in enumerate([*floats, *roots])}:
         general = _from_sympy(value.xreplace(constants))
         return general.substitute({name.name: expression(c) for c, name in constants.items()})
-    result = parse(str(value))
+    result = parse(str(value.xreplace({sympy.E: sympy.exp(1, evaluate=False)})))
     # Constants such as pi print as symbols do.
     if strays := result.names - {str(symbol) for symbol in value.free_symbols}:
         raise InputError(

@@ -19,6 +19,7 @@ from analytic.models.expression import (
     Power,
     Sum,
     Symbol,
+    may_be_function,
     product,
     rebuilt,
     total,
@@ -75,11 +76,11 @@ def as_expression(polynomial: fmpq_mpoly, names: Sequence[str]) -> Expr:
 
 
 def is_zero(entry: Expr) -> bool:
-    """Whether `entry` vanishes identically. Symbolic powers are opaque."""
+    """Whether `entry` vanishes identically. Functions, and powers not whole, are opaque."""
     opaque: dict[Expr, Expr] = {}
 
     def polynomial_part(node: Expr) -> Expr:
-        if isinstance(node, Algebraic) or _is_symbolic_power(node):
+        if isinstance(node, Algebraic) or may_be_function(node):
             return opaque.setdefault(node, Symbol(f"#{len(opaque)}"))
         return rebuilt(node, polynomial_part)
 
@@ -109,17 +110,13 @@ def _vanishes(constant: Expr) -> bool:
     return bool(sympy.minimal_polynomial(constant.to_sympy(), polys=True).TC() == 0)
 
 
-def _is_symbolic_power(node: Expr) -> bool:
-    return isinstance(node, Power) and not isinstance(node.exponent, Number)
-
-
 def _check(entry: Expr) -> None:
     """Refuse what is no rational function, or one too large to expand."""
     for node in entry.nodes():
-        if _is_symbolic_power(node) or isinstance(node, Algebraic):
+        if may_be_function(node) or isinstance(node, Algebraic):
             raise InputError(
                 f"{quoted(node)} is not a polynomial with rational coefficients. "
-                "Use a whole number for each exponent, and rational values."
+                "Use a whole number for each exponent, rational values, and no functions."
             )
     degree = entry.degree()
     if degree > MAX_MAP_DEGREE or _terms(entry) > _MAX_TERMS < math.comb(
@@ -133,8 +130,8 @@ def _check(entry: Expr) -> None:
 
 def _terms(entry: Expr) -> int:
     """A bound on the number of terms of `entry` when it is multiplied out."""
-    if isinstance(entry, Power) and isinstance(entry.exponent, Number):
-        times = abs(int(entry.exponent.value))
+    if isinstance(entry, Power) and entry.whole is not None:
+        times = abs(entry.whole)
         return math.comb(min(_terms(entry.base), _MAX_TERMS) + times - 1, times)
     counts = [_terms(part) for part in entry.parts]
     return sum(counts) if isinstance(entry, Sum) else math.prod(counts)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from analytic.errors import InputError, LangdynError, quoted, suggestion
-from analytic.models.expression import Expr, Parser, Power, Symbol
+from analytic.models.expression import Expr, Parser, Power, Symbol, is_function
 from analytic.models.tokens import Token
 
 COUNT, STABLE_COUNT = "#count", "#stable_count"
@@ -36,6 +36,10 @@ class Call(Expr):
     @property
     def parts(self) -> tuple[Expr, ...]:
         return (self.share,)
+
+    @property
+    def is_total(self) -> bool:
+        return self.function == "abs" and self.share.is_total
 
     def __str__(self) -> str:
         return f"{self.function}({self.share})"
@@ -201,7 +205,9 @@ class _ClaimParser(Parser):
 
     def signed(self) -> Expr:
         token, term = self.next, super().signed()
-        if isinstance(term, Power) and any(isinstance(n, Call) for n in term.exponent.nodes()):
+        if isinstance(term, Power) and (
+            is_function(term, ()) or any(isinstance(n, Call) for n in term.exponent.nodes())
+        ):
             self.fail("an exponent must be a whole number. Use one such as 2 or K - 1.", token)
         return term
 
