@@ -1,0 +1,247 @@
+"""Intervals with float ends, in NumPy arrays, for proofs that examine thousands of boxes at once.
+
+Every result holds the true result for all numbers in the arguments. An end that is `nan` says
+nothing, and an operation that may be undefined gives two such ends. Every comparison with `nan` is
+false, so only a comparison that is true proves anything.
+
+The proof assumes IEEE doubles, rounded to nearest, and writes u for 2^-53.
+
+- One operation gives a float r within u·|r| of the truth, or within 2^-1022 if it underflows.
+  `down` and `up` move r by 4u·|r| + 2^-500, and their own rounding takes back under half of that.
+- A sum of n products, added in any order, is within 2n·u·Σ|a·b| + n·2^-1021 of the truth while
+  n·u < 1/4 (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1). Twice that is
+  allowed here, which also covers the rounding of Σ|a·b| itself.
+
+Overflow gives `inf` or `nan`, which is sound. Callers silence it with `np.errstate`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+#: Floats and arrays of floats stand for their exact values.
+Operand: TypeAlias = "Intervals | Floats | float | Fraction"
+
+_FOUR_U, _TINY = 2.0**-51, 2.0**-500
+
+
+def down(rounded: Floats) -> Floats:
+    """Floats below the true results of the one operation that gave these."""
+    return rounded - (np.abs(rounded) * _FOUR_U + _TINY)
+
+
+def up(rounded: Floats) -> Floats:
+    """Floats above the true results of the one operation that gave these."""
+    return rounded + (np.abs(rounded) * _FOUR_U + _TINY)
+
+
+class Intervals:
+    """An array of intervals, which broadcasts and is indexed like its two arrays of ends.
+
+    >>> third = Intervals.of(1.0) / 3
+    >>> bool(third.low < 1 / 3 < third.high)
+    True
+    """
+
+    __slots__ = ("high", "low")
+    #: Makes NumPy leave `array * intervals` to this class.
+    __array_ufunc__ = None
+
+    def __init__(self, low: Floats, high: Floats) -> None:
+        self.low, self.high = low, high
+
+    @classmethod
+    def of(cls, numbers: Any) -> Intervals:
+        """Intervals around floats, whole numbers, fractions or balls, in lists of any depth."""
+        if isinstance(numbers, Intervals):
+            return numbers
+        if isinstance(numbers, float) or getattr(numbers, "dtype", None) == np.float64:
+            return cls(np.asarray(numbers), np.asarray(numbers))
+        entries = np.array(numbers, dtype=object)
+        ends = np.array([_ends(entry) for entry in entries.flat]).reshape(*entries.shape, 2)
+        return cls(ends[..., 0], ends[..., 1])
+
+    @classmethod
+    def around(cls, middle: Floats, radius: Floats | float) -> Intervals:
+        return cls(down(middle - radius), up(middle + radius))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Intervals], axis: int = 0) -> Intervals:
+        lows, highs = [part.low for part in parts], [part.high for part in parts]
+        return cls(np.concatenate(lows, axis), np.concatenate(highs, axis))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Intervals], axis: int = -1) -> Intervals:
+        """The parts, broadcast to one shape, along a new axis."""
+        lows = np.broadcast_arrays(*(part.low for part in parts))
+        highs = np.broadcast_arrays(*(part.high for part in parts))
+        return cls(np.stack(lows, axis), np.stack(highs, axis))
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def __getitem__(self, index: Any) -> Intervals:
+        return Intervals(self.low[index], self.high[index])
+
+    def __setitem__(self, index: Any, other: Intervals) -> None:
+        self.low[index], self.high[index] = other.low, other.high
+
+    def __repr__(self) -> str:
+        return f"Intervals({self.low!r}, {self.high!r})"
+
+    def arranged(self, move: Callable[[Floats], Floats]) -> Intervals:
+        """The same intervals after `move`, which may only copy, reshape or reorder an array."""
+        return Intervals(move(self.low), move(self.high))
+
+    @property
+    def middle(self) -> Floats:
+        """A float near the middle of each interval."""
+        return 0.5 * (self.low + self.high)
+
+    @property
+    def width(self) -> Floats:
+        """About the width. It is for choices, and is no bound."""
+        return self.high - self.low
+
+    @property
+    def magnitude(self) -> Floats:
+        """The greatest absolute value."""
+        return np.maximum(np.abs(self.low), np.abs(self.high))
+
+    def centred(self) -> tuple[Floats, Floats]:
+        """A middle, and a radius about it that covers the interval."""
+        middle = self.middle
+        return middle, up(np.maximum(middle - self.low, self.high - middle))
+
+    def balls(self) -> list[arb]:
+        """A ball around each interval, in the order of the flattened array."""
+        middle, radius = self.centred()
+        return list(map(arb, np.ravel(middle).tolist(), np.ravel(radius).tolist()))
+
+    def meet(self, other: Intervals) -> Intervals:
+        """What both allow. Where that is nothing, `low` is above `high`."""
+        return Intervals(np.fmax(self.low, other.low), np.fmin(self.high, other.high))
+
+    def hull(self, other: Intervals) -> Intervals:
+        return Intervals(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
+
+    def is_empty(self) -> Mask:
+        """Whether each box, which lies along the last axis, is proved to hold no point."""
+        return np.asarray((self.low > self.high).any(-1))
+
+    def is_inside(self, other: Intervals) -> Mask:
+        """Whether each box is proved to lie in the interior of the other."""
+        return np.asarray(((self.low > other.low) & (self.high < other.high)).all(-1))
+
+    def __neg__(self) -> Intervals:
+        return Intervals(-self.high, -self.low)
+
+    def __add__(self, other: Operand) -> Intervals:
+        other = Intervals.of(other)
+        return Intervals(down(self.low + other.low), up(self.high + other.high))
+
+    def __sub__(self, other: Operand) -> Intervals:
+        other = Intervals.of(other)
+        return Intervals(down(self.low - other.high), up(self.high - other.low))
+
+    def __rsub__(self, other: Operand) -> Intervals:
+        return Intervals.of(other) - self
+
+    def __mul__(self, other: Operand) -> Intervals:
+        other = Intervals.of(other)
+        a, b = self.low * other.low, self.high * other.low
+        low, high = np.minimum(a, b), np.maximum(a, b)
+        if other.low is not other.high:
+            a, b = self.low * other.high, self.high * other.high
+            low, high = np.minimum(low, np.minimum(a, b)), np.maximum(high, np.maximum(a, b))
+        return Intervals(down(low), up(high))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Operand) -> Intervals:
+        other = Intervals.of(other)
+        one = np.where((other.low > 0) | (other.high < 0), 1.0, np.nan)
+        return self * Intervals(down(one / other.high), up(one / other.low))
+
+    def __rtruediv__(self, other: Operand) -> Intervals:
+        return Intervals.of(other) / self
+
+    def __pow__(self, exponent: int) -> Intervals:
+        """A whole power."""
+        if exponent < 0:
+            return 1.0 / self**-exponent
+        if exponent < 2:
+            return self if exponent else self * 0.0 + 1.0
+        if exponent % 2:
+            low, high = (Intervals(end, end) for end in (self.low, self.high))
+            return Intervals(
+                (low ** (exponent - 1) * low).low, (high ** (exponent - 1) * high).high
+            )
+        half = self ** (exponent // 2)
+        least, most = np.maximum(np.maximum(half.low, -half.high), 0), half.magnitude
+        return Intervals(np.maximum(down(least * least), 0), up(most * most))
+
+    def sum(self, axis: int = -1) -> Intervals:
+        slack = _slack(self.magnitude.sum(axis), self.low.shape[axis])
+        return Intervals(down(self.low.sum(axis) - slack), up(self.high.sum(axis) + slack))
+
+    def __matmul__(self, other: Intervals | Floats) -> Intervals:
+        """The product of matrices, by middles and radii. It is tight if either factor is thin."""
+        (a, r), terms = self.centred(), self.low.shape[-1]
+        b, s = other.centred() if isinstance(other, Intervals) else (other, None)
+        # The rounding of a·b is paid for by widening the first factor.
+        radius = up(r + _slack(np.abs(a), terms)) @ np.abs(b)
+        if s is not None:
+            radius = up(radius + up(np.abs(a) + r) @ s)
+        return Intervals.around(a @ b, up(radius + _slack(radius, terms)))
+
+    def __rmatmul__(self, other: Floats) -> Intervals:
+        return Intervals.of(other) @ self
+
+    def rising(self, function: Callable[[arb], arb]) -> Intervals:
+        """A function that rises on an interval and is not finite elsewhere, computed by Arb."""
+        ends, places = np.unique(np.stack([self.low, self.high]), return_inverse=True)
+        values = Intervals.of([function(arb(end)) for end in ends.tolist()])
+        first, last = places.reshape(2, *np.shape(self.low))
+        return values[first].hull(values[last])
+
+    def exp(self) -> Intervals:
+        return self.rising(arb.exp)
+
+    def log(self) -> Intervals:
+        return self.rising(arb.log)
+
+    def sqrt(self) -> Intervals:
+        return self.rising(arb.sqrt)
+
+    def tanh(self) -> Intervals:
+        return self.rising(arb.tanh)
+
+
+def _slack(size: Floats, terms: int) -> Floats:
+    """A bound on the rounding in a sum of so many terms, whose absolute values sum to `size`."""
+    return size * ((terms + 1) * _FOUR_U) + _TINY
+
+
+def _ends(number: Any) -> tuple[float, float]:
+    """Floats on either side of one number."""
+    if isinstance(number, float) or (isinstance(number, int) and abs(number) < 1 << 53):
+        return float(number), float(number)
+    if isinstance(number, Fraction):
+        number = fmpq(number.numerator, number.denominator)
+    ball = arb(number)
+    if not ball.is_finite():
+        return np.nan, np.nan
+    # Each conversion is within 2u of its own size, however it rounds.
+    middle, radius = float(ball.mid()), float(ball.rad())
+    radius += (abs(middle) + radius) * 2 * _FOUR_U + _TINY
+    return middle - radius, middle + radius

@@ -1,0 +1,145 @@
+"""Every zero of some equations in a box, by branch and prune. The search knows no model.
+
+Each box is contracted, and then Krawczyk's test is tried on a slightly larger one, so that a zero
+on a face of the box, or of the domain, is in the interior of what is tested. A box that is still in
+doubt is cut in two. All boxes of one depth are examined before any of the next, so that a curve of
+zeros cannot take the budget from the rest of the domain.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.subdivide import subdivide
+from analytic.systems.bounds import Bounds
+
+#: The boxes that a search may examine, unless it is told otherwise.
+BUDGET = 200_000
+#: No box is cut whose sides are all below this part of the first box's.
+_FINEST = 2.0**-27
+#: A batch of fewer boxes is cut again at once, since it costs about as much as one of this size.
+_FEW = 24
+
+
+class Found(NamedTuple):
+    """Each wanted zero is in one of `zeros` or of `unresolved`, which are batches of boxes."""
+
+    #: Disjoint boxes that hold one zero each. A zero may lie just outside what was wanted.
+    zeros: Intervals
+    #: For each of those a larger box, in which there is no other zero.
+    homes: Intervals
+    unresolved: Intervals
+    #: How many boxes were examined.
+    boxes: int
+
+
+class _Pending(NamedTuple):
+    boxes: Intervals
+    #: The gain from cutting each side. A box with none has just shrunk, and is tried again whole.
+    gains: Floats
+
+
+def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes") -> Found:
+    """Isolate the zeros in `bounds.first`. The list is complete if nothing is unresolved."""
+    first = bounds.first[None]
+    scale, examined = np.maximum(first.width[0], 2.0**-20), 0
+    zeros, homes, too_small = [first[:0]], [first[:0]], [first[:0]]
+
+    def examine(given: Intervals) -> _Pending:
+        boxes = bounds.contract(given)
+        boxes = boxes[~boxes.is_empty()]
+        if not len(boxes):
+            return _Pending(boxes, boxes.low)
+        before = (boxes.width / scale).max(-1, keepdims=True)
+        margin = boxes.width / 32 + (before / 256 + _FINEST / 8) * scale
+        wider = Intervals(boxes.low - margin, boxes.high + margin)
+        image, gains = bounds.newton(wider)
+        boxes = boxes.meet(image)
+        is_left, is_single = ~boxes.is_empty(), image.is_inside(wider)
+        zeros.append(image[is_left & is_single])
+        homes.append(wider[is_left & is_single])
+        is_left &= ~is_single
+        sides = boxes.width / scale
+        is_small = before[:, 0] < _FINEST
+        too_small.append(boxes[is_left & is_small])
+        # No side is left far longer than the one that is cut.
+        longest = sides.max(-1, keepdims=True)
+        gains = np.where(
+            sides * 16 >= longest, np.fmax(gains * boxes.width / wider.width, 1e-99), 0
+        )
+        is_left &= ~is_small
+        return _Pending(boxes[is_left], np.where(longest * 2 < before, 0, gains)[is_left])
+
+    def prune(pending: _Pending) -> _Pending | None:
+        nonlocal examined
+        boxes, step = pending.boxes, bounds.batch
+        examined += len(boxes)
+        parts = [examine(boxes[start : start + step]) for start in range(0, len(boxes), step)]
+        left = Intervals.joined([part.boxes for part in parts])
+        return _Pending(left, np.concatenate([p.gains for p in parts])) if len(left) else None
+
+    def cut(pending: _Pending) -> list[_Pending]:
+        pending = _halved(pending)
+        while len(pending.boxes) < min(_FEW, bounds.batch) and pending.gains.any():
+            pending = _halved(pending)
+        return [pending]
+
+    with np.errstate(all="ignore"):
+        start = [_Pending(first, first.width)]
+        left = subdivide(
+            start, prune, cut, budget=budget, size=lambda p: 2 * len(p.boxes), stage=stage
+        )
+        *found, unclear = _distinct(bounds, Intervals.joined(zeros), Intervals.joined(homes))
+    unresolved = Intervals.joined([*too_small, unclear, *(pending.boxes for pending in left)])
+    return Found(found[0], found[1], unresolved, examined)
+
+
+def _halved(pending: _Pending) -> _Pending:
+    """Each box that gains by it is cut in two, off centre so as to miss simple fractions."""
+    boxes, gains = pending
+    rows = np.flatnonzero(gains.any(-1))
+    sides, added = gains[rows].argmax(-1), len(boxes) + np.arange(len(rows))
+    cuts = boxes[rows, sides]
+    parts, gains = Intervals.joined([boxes, boxes[rows]]), np.concatenate([gains, gains[rows]])
+    parts.high[rows, sides] = parts.low[added, sides] = cuts.low + 0.4921 * cuts.width
+    gains[rows, sides] = gains[added, sides] = gains[rows, sides] / 2
+    return _Pending(parts, gains)
+
+
+def _distinct(
+    bounds: Bounds, zeros: Intervals, homes: Intervals
+) -> tuple[Intervals, Intervals, Intervals]:
+    """One box for each zero, their homes, and boxes whose zero may or may not be another's."""
+    for _ in range(12):
+        one, other = overlapping(zeros)
+        is_same = zeros[one].is_inside(homes[other]) | zeros[other].is_inside(homes[one])
+        keep = np.ones(len(zeros), bool)
+        keep[other[is_same]] = False
+        is_open = keep[one] & keep[other]
+        rows = np.union1d(one[is_open], other[is_open])
+        for start in range(0, len(rows), bounds.batch):
+            some = rows[start : start + bounds.batch]
+            zeros[some] = zeros[some].meet(bounds.newton(zeros[some])[0])
+        zeros, homes = zeros[keep], homes[keep]
+        if not len(rows):
+            return zeros, homes, zeros[:0]
+    keep = np.ones(len(zeros), bool)
+    keep[overlapping(zeros)[1]] = False
+    return zeros[keep], homes[keep], zeros[~keep]
+
+
+def overlapping(boxes: Intervals) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows i < j of every two finite boxes that have a point in common."""
+    # Boxes that meet have shadows that meet, on any line.
+    shadows = (boxes * np.sqrt(np.arange(2.0, boxes.low.shape[-1] + 2))).sum()
+    order = np.argsort(shadows.low)
+    reach = np.searchsorted(shadows.low[order], shadows.high[order], "right")
+    rows, pairs, step = np.arange(len(boxes)), [np.empty((2, 0), np.intp)], 1
+    while len(rows := rows[rows + step < reach[rows]]):
+        pair = np.stack([order[rows], order[rows + step]])
+        pairs.append(pair[:, ~boxes[pair[0]].meet(boxes[pair[1]]).is_empty()])
+        step += 1
+    one, other = np.sort(np.concatenate(pairs, 1), 0)
+    return one, other
