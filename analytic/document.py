@@ -87,6 +87,8 @@ class Grid:
 
     header: Sequence[Inline]
     rows: Sequence[Sequence[Inline]]
+    #: With one, LaTeX numbers and labels the table. A terminal and a notebook leave it out.
+    caption: Inline = None
 
 
 @dataclass(frozen=True)

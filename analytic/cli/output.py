@@ -70,7 +70,7 @@ class Destination:
         self.format = self.format or ("latex" if self.standalone else "table")
         if self.standalone and self.format != "latex":
             raise InputError(f"--standalone is for LaTeX, not {self.format}. Use --format latex.")
-        if self.symbols and self.format in ("table", "markdown"):
+        if self.symbols and self.format == "table":
             raise InputError("--symbol renames symbols in LaTeX only. Add --format latex.")
 
     @property
@@ -117,7 +117,7 @@ class Destination:
         if self.format == "markdown":
             from analytic.export.markdown import to_markdown
 
-            return to_markdown(document) + "\n"
+            return to_markdown(document, symbols=self.symbols) + "\n"
         from analytic.export.text import to_text
 
         width = shutil.get_terminal_size().columns if self.is_screen else None

@@ -119,6 +119,7 @@ def _atoms(document: Document) -> Iterator[Any]:
                 inlines: list[Any] = [block.left, block.right]
             case Grid():
                 inlines = [cell for row in (block.header, *block.rows) for cell in row]
+                inlines.append(block.caption)
             case _:
                 inlines = [block.caption if isinstance(block, Figure) else block.text]
         for inline in inlines:

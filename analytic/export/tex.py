@@ -7,6 +7,7 @@ cut into several that repeat its header.
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -55,11 +56,11 @@ def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | 
     """
     document = _as_document(thing)
     table = symbol_table(document, symbols)
-    body, before = "", None
+    body, before, labels = "", None, _Labels(document)
     for block in document.blocks:
         # A display is part of the paragraph around it. An empty line would add space.
         joins = isinstance(block, doc.Equation) and isinstance(before, doc.Paragraph | doc.Equation)
-        body += ("\n" if joins else "\n\n") * bool(body) + _block(block, table)
+        body += ("\n" if joins else "\n\n") * bool(body) + _block(block, table, labels)
         before = block
     kinds = {type(block) for block in document.blocks}
     needs = {doc.Grid: "booktabs", doc.Figure: "graphicx"}
@@ -90,15 +91,38 @@ def _as_document(thing: Any) -> doc.Document:
     )
 
 
-def _block(block: doc.Block, table: Mapping[str, str]) -> str:
+class _Labels:
+    """Gives each table and figure of a document a label of its own.
+
+    A result's labels hold its model as it is typed, so that several results can share a paper.
+    """
+
+    def __init__(self, document: doc.Document) -> None:
+        opening = getattr(next(iter(document.blocks), None), "text", None)
+        first = opening[0] if isinstance(opening, tuple) and opening else None
+        self._model = first.text if isinstance(first, doc.Verbatim) else ""
+        self._used: Counter[str] = Counter()
+
+    def new(self, kind: str, title: str) -> str:
+        parts = (re.findall(r"[A-Za-z0-9]+(?:\.[0-9]+)?", text) for text in (title, self._model))
+        key = ":".join([kind, *("-".join(words)[:60] for words in parts if words)])
+        self._used[key] += 1
+        return rf"\label{{{key}{f':{self._used[key]}' * (self._used[key] > 1)}}}"
+
+
+def _block(block: doc.Block, table: Mapping[str, str], labels: _Labels) -> str:
     match block:
         case doc.Heading():
             command = _SECTIONS[min(block.level, len(_SECTIONS)) - 1]
             return rf"\{command}*{{\raggedright {run(block.text, table, _HEADING_ROOM).latex}}}"
         case doc.Equation():
             return display(block, table)
-        case doc.Grid():
+        case doc.Grid(caption=None):
             return booktabs(block, table)
+        case doc.Grid():
+            title = re.split("[,.:]", inline_text(block.caption).lower().removeprefix("the "))[0]
+            caption = _caption(block.caption, table) + labels.new("tab", title)
+            return _captioned(booktabs(block, table), caption)
         case doc.Figure():
             size = r"width=0.85\linewidth,height=0.45\textheight,keepaspectratio"
             return "\n".join(
@@ -106,11 +130,23 @@ def _block(block: doc.Block, table: Mapping[str, str]) -> str:
                     r"\begin{figure}[htbp]",
                     r"  \centering",
                     rf"  \includegraphics[{size}]{{{block.name}}}",
-                    rf"  \sloppy\caption{{{run(block.caption, table, _HEADING_ROOM).latex}}}",
+                    f"  {_caption(block.caption, table)}{labels.new('fig', block.name)}",
                     r"\end{figure}",
                 ]
             )
     return paragraph(block.text, table)
+
+
+def _caption(caption: doc.Inline, table: Mapping[str, str]) -> str:
+    return rf"\sloppy\caption{{{run(caption, table, _HEADING_ROOM).latex}}}"
+
+
+def _captioned(tables: str, caption: str) -> str:
+    """One `tabular` floats. Several would not fit a float, and follow their caption in the text."""
+    if tables.count(r"\begin{tabular}") == 1:
+        return f"\\begin{{table}}[htbp]\n{caption}\n{tables}\n\\end{{table}}"
+    in_text = r"\expandafter\def\csname @captype\endcsname{table}"
+    return f"\\begingroup{in_text}\n{caption}\\endgroup\\nopagebreak\n{tables}"
 
 
 class Run(NamedTuple):

@@ -20,11 +20,13 @@ from analytic.export.tex import latex
 from analytic.export.text import inline_text
 from analytic.forms.reading import written_form
 from analytic.models.catalogue import MODELS
-from analytic.models.description import Description, checked_model
+from analytic.models.description import Description, NeedsNumbers, checked_model
+from analytic.proofs.claims.exclusions import first_sentence
 from analytic.proofs.words import Word
 from analytic.reports.contents import Work, sections
 from analytic.reports.writer import checked_path, write
 from analytic.results.result import Result
+from analytic.results.typed_text import symbols_of, typeset
 from analytic.size_limits import check_digits
 
 #: The longest LaTeX of one result that a reader is shown: about three pages.
@@ -77,6 +79,15 @@ def _left_out(name: str, status: PartStatus, reason: str) -> Part:
     return Part(name, status, [Paragraph(f"{name} ({status}): {reason}")])
 
 
+def _reason(error: Exception) -> str:
+    """Why a part is missing, for the reader of a paper, who has no command line to correct."""
+    if isinstance(error, NeedsNumbers):
+        return "it needs a number for every parameter, and some are left as symbols here."
+    if isinstance(error, NotApplicable):
+        return f"{error.args[1]}."
+    return f"{first_sentence(error) or 'it needs more memory than there is'}."
+
+
 def _attempt(name: str, work: Work) -> Iterator[Part]:
     try:
         found = work()
@@ -87,7 +98,7 @@ def _attempt(name: str, work: Work) -> Iterator[Part]:
         # Digits are computed as they are printed, so printing too must be timed.
         length = len(latex(found))
     except (LangdynError, MemoryError) as error:
-        yield _left_out(name, _status(error), str(error) or "it needs more memory than there is.")
+        yield _left_out(name, _status(error), _reason(error))
     except Exception as error:
         fault = f"this is a fault in langdyn ({type(error).__name__}: {error}). Please report it."
         yield _left_out(name, PartStatus.FAILED, fault)
@@ -101,7 +112,8 @@ def _attempt(name: str, work: Work) -> Iterator[Part]:
 
 
 def _readable(document: Document) -> Document:
-    """The document without remarks that spell a number out as the root of a long polynomial."""
+    """The document without the model as it is typed, which the report has defined, and without
+    remarks that spell a number out as the root of a long polynomial."""
 
     def is_wall(block: Block) -> bool:
         if not (isinstance(block, Paragraph) and isinstance(block.text, tuple)):
@@ -109,7 +121,14 @@ def _readable(document: Document) -> Document:
         spelt = (inline_text(atom) for atom in block.text if isinstance(atom, Exact))
         return any(sum(map(str.isdigit, text)) > _MOST_DIGITS for text in spelt)
 
-    return replace(document, blocks=[block for block in document.blocks if not is_wall(block)])
+    first, *rest = (block for block in document.blocks if not is_wall(block))
+    match first:
+        case Paragraph((Verbatim(), str(joint), *words)) if joint.startswith(": "):
+            said = [word for word in (joint[2:], *words) if word != ""]
+            if isinstance(said[0], str):
+                said[0] = said[0][0].upper() + said[0][1:]
+            first = Paragraph(tuple(said))
+    return replace(document, blocks=[first, *rest])
 
 
 def _status(error: Exception) -> PartStatus:
@@ -154,8 +173,9 @@ class Report(Result):
         }
 
     def document(self) -> Document:
+        names = symbols_of(self.model)
         blocks: list[Block] = [
-            Heading(f"Report on the model {self.model.name}"),
+            Heading(f"Report on the model {getattr(self.model, 'title', None) or self.model.name}"),
             Paragraph(
                 "Formulas are exact, and digits are certified to one unit in the last place. The "
                 "curves of the figures and one side of the crosscheck are computed in floats."
@@ -163,13 +183,15 @@ class Report(Result):
         ]
         if self.shortfalls:
             blocks.append(Paragraph("These parts fall short. Each says why in its own place."))
-            blocks.append(Grid(["part", "status"], [[p.name, p.status] for p in self.shortfalls]))
+            rows = [[typeset(part.name, names), part.status] for part in self.shortfalls]
+            blocks.append(Grid(["part", "status"], rows, "The parts that fall short."))
         for title, parts in self.sections.items():
             blocks.append(Heading(title, 2))
             for part in parts:
                 # A part that is left out names itself.
                 is_headed = len(part.blocks) > 1 and title == "Bifurcations"
-                blocks += [*[Heading(part.name, 3)] * is_headed, *part.blocks]
+                blocks += [Heading(typeset(part.name, names), 3)] * is_headed
+                blocks += (_in_report(block, part, names) for block in part.blocks)
             blocks += [Paragraph("The model has nothing to vary.")] * (not parts)
         (own, number), *others = self.versions.items()
         libraries = ", ".join(f"{name} {number}" for name, number in others)
@@ -185,6 +207,16 @@ class Report(Result):
     def write(self, path: str | PathLike[str]) -> None:
         """Save it as .pdf, .tex or .md."""
         write(self.document(), path)
+
+
+def _in_report(block: Block, part: Part, names: Sequence[str]) -> Block:
+    """A table gets a caption, and the reason for a missing part gets the model's symbols."""
+    match block:
+        case Grid(caption=None):
+            return replace(block, caption=typeset(f"{part.name}.", names))
+        case Paragraph(str(text)) if text.startswith(f"{part.name} ({part.status})"):
+            return Paragraph(typeset(text, names))
+    return block
 
 
 def report(

@@ -9,9 +9,9 @@ from typing import Any
 
 import analytic
 from analytic.document import Block, Document, Equation, Figure, Inline, Notation, Paragraph
-from analytic.errors import LangdynError, LimitError, listing
+from analytic.errors import LangdynError, LimitError, NotApplicable, listing
 from analytic.export.tex import latex
-from analytic.models.description import Description, NeedsNumbers
+from analytic.models.description import Description
 from analytic.models.model import Model, NamedModel
 from analytic.reports.definition import definition
 from analytic.reports.markup import marked
@@ -152,7 +152,7 @@ def _bifurcations_of_many(model: Model, digits: int) -> Questions:
 
 
 def _too_many(symbols: list[str]) -> Document:
-    raise NeedsNumbers(f"{listing(symbols)} have no values. Give numbers to all but one of them.")
+    raise NotApplicable("it", f"{listing(symbols)} are all left as symbols", "numbers")
 
 
 def _figures(model: Description) -> Questions:

@@ -42,7 +42,7 @@ def definition(model: Description) -> Iterator[Block]:
         size = "free" if model.K is None else "infinite" if model.K == math.inf else model.K
         rows.append([Verbatim("K"), _K, size])
     if rows:
-        yield Grid(["parameter", "symbol", "value"], rows)
+        yield Grid(["parameter", "symbol", "value"], rows, "The parameters.")
 
 
 def _value(model: Description, name: str) -> Inline:
@@ -96,7 +96,7 @@ def _emissions(form: LearnerForm) -> Iterator[Block]:
         )
     else:
         yield Paragraph(f"A speaker emits each of {types} types of utterance with these chances.")
-        yield _table("grammar", _types(types), model.grammars, model.emissions)
+        yield _table("emissions", "grammar", _types(types), model.grammars, model.emissions)
 
 
 def _learner(form: LearnerForm) -> Iterator[Block]:
@@ -117,7 +117,7 @@ def _learner(form: LearnerForm) -> Iterator[Block]:
         case CountForm(learner=CountLearner(rule=CountTable(rows=rows))):
             yield Paragraph("The learner counts the types, and takes a grammar by this table.")
             labels = [str(counts) for counts, _ in rows]
-            yield _table("counts", form.model.grammars, labels, [row for _, row in rows])
+            yield _table("rule", "counts", form.model.grammars, labels, [row for _, row in rows])
 
 
 def _online(learner: AutomatonForm) -> Iterator[Block]:
@@ -130,7 +130,7 @@ def _online(learner: AutomatonForm) -> Iterator[Block]:
     labels = [f"{s} on type {u}" for u in range(1, len(learner.moves) + 1) for s in states]
     header = [f"{s} ({grammars[g]})" for s, g in zip(states, learner.speaks, strict=True)]
     rows = [learner.first_guess, *(row for move in learner.moves for row in move)]
-    yield _table("from state", header, ["at the start", *labels], rows)
+    yield _table("moves of the learner", "from state", header, ["at the start", *labels], rows)
 
 
 def _tally(form: TallyForm) -> Iterator[Block]:
@@ -156,7 +156,7 @@ def _tally(form: TallyForm) -> Iterator[Block]:
             yield Paragraph((opening, f"The total decides the chance of {first}."))
             if isinstance(form.K, int):
                 chances = [[chance] for chance in rule.listed.values()]
-                yield _table("total", ["chance"], list(map(str, rule.listed)), chances)
+                yield _table("rule", "total", ["chance"], list(map(str, rule.listed)), chances)
 
 
 def _posterior(form: CountForm, beliefs: Beliefs) -> Iterator[Block]:
@@ -172,9 +172,11 @@ def _posterior(form: CountForm, beliefs: Beliefs) -> Iterator[Block]:
         }
     yield Paragraph(("The learner uses Bayes' rule, with ", belief, ". ", _selection(exponent)))
     priors = [[model.resolve(prior[members[0]])] for members in groups.values()]
-    yield _table("grammar", ["prior"], list(groups), priors)
+    yield _table("prior", "grammar", ["prior"], list(groups), priors)
     if not is_true and not isinstance(model, Regularity):
-        yield _table("likelihood", _types(len(likelihood[0])), model.grammars, likelihood)
+        yield _table(
+            "likelihoods", "likelihood", _types(len(likelihood[0])), model.grammars, likelihood
+        )
 
 
 def _selection(exponent: int | None) -> str:
@@ -189,7 +191,11 @@ def _types(count: int) -> list[str]:
 
 
 def _table(
-    corner: str, columns: Sequence[str], labels: Sequence[str], rows: Sequence[Sequence[Expr]]
+    title: str,
+    corner: str,
+    columns: Sequence[str],
+    labels: Sequence[str],
+    rows: Sequence[Sequence[Expr]],
 ) -> Block:
     if not 0 < len(labels) * len(columns) <= _MOST_ENTRIES:
         size = f"has {len(labels):,} by {len(columns):,} entries" if labels else "depends on K"
@@ -197,4 +203,4 @@ def _table(
     lines: list[list[Inline]] = [
         [label, *map(Math, row)] for label, row in zip(labels, rows, strict=True)
     ]
-    return Grid([corner, *columns], lines)
+    return Grid([corner, *columns], lines, f"The {title}.")

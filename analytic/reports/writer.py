@@ -32,10 +32,13 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \widowpenalty=10000
 \emergencystretch=3em
 \raggedbottom
-% A figure stays where it is mentioned, and two fit on a page.
+% A figure or a table stays where it is mentioned, and two figures fit on a page.
 \makeatletter
 \renewenvironment{figure}[1][]
   {\par\medskip\noindent\begin{minipage}{\linewidth}\def\@captype{figure}\textheight=0.8\textheight}
+  {\end{minipage}\par\medskip}
+\renewenvironment{table}[1][]
+  {\par\noindent\begin{minipage}{\linewidth}\def\@captype{table}}
   {\end{minipage}\par\medskip}
 \makeatother
 """

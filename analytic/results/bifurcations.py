@@ -104,12 +104,14 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         if self.points:
             width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
             rows = [[point.value, point.kind.value, _place(point)][:width] for point in self.points]
-            yield Grid((name, "kind", ("at ", share_symbol(self.model)))[:width], rows)
+            header = (name, "kind", ("at ", share_symbol(self.model)))[:width]
+            yield Grid(header, rows, ("The bifurcations in ", name, "."))
         for point in self.points:
             if point.rational is None and _is_readable(point.polynomial):
                 yield exactly(point.value)
         phases = [[_span(p.interval), brief(p.sample), summary(p.portrait)] for p in self.phases]
-        yield Grid((name, "sample", "fixed points at the sample"), phases)
+        caption = ("The ranges of ", name, ", with the fixed points at one value in each.")
+        yield Grid((name, "sample", "fixed points at the sample"), phases, caption)
         for interval in self.excluded:
             yield Paragraph(("Left out, as no model: ", name, *_where(interval)))
         for interval in self.unresolved:

@@ -14,6 +14,7 @@ from analytic.proofs.claims.solutions import Solution
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, ModelResult
+from analytic.results.typed_text import symbols_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +71,11 @@ class Solutions(ModelResult, Listing[Solution]):
         elif self.continuum_when not in (None, sympy.false):
             when = ("When ", Math(self.continuum_when))
             blocks.append(Paragraph((*when, ", every point is fixed (a continuum).")))
-        return [*blocks, *stated_ranges(self.model.ranges()), *left_out(self.excluded)]
+        return [
+            *blocks,
+            *stated_ranges(self.model.ranges()),
+            *left_out(self.excluded, symbols_of(self.model)),
+        ]
 
 
 def _fields(solution: Solution) -> dict[str, Any]:
@@ -119,4 +124,8 @@ class Condition(ModelResult):
             blocks.append(Equation(None, Math(self.condition)))
             if self.fixed_when is not sympy.true:
                 blocks.append(Paragraph((*point, *when, ".")))
-        return [*blocks, *stated_ranges(self.model.ranges()), *left_out(self.excluded)]
+        return [
+            *blocks,
+            *stated_ranges(self.model.ranges()),
+            *left_out(self.excluded, symbols_of(self.model)),
+        ]

@@ -127,7 +127,7 @@ class CriticalValues(ModelResult, Listing[Critical]):
                 [stage.value, _stability(stage).value, None if radius is None else brief(radius)]
             )
         state = "symmetric state" if self.is_symmetric else "stability"
-        yield Grid((name, state, "spectral radius"), rows)
+        yield Grid((name, state, "spectral radius"), rows, ("The stability by ", name, "."))
         caveat = "earlier" if self.first_other_stable else "in this range"
         yield Paragraph(f"No other stable state was found {caveat}, but one may exist.")
 

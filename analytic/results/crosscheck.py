@@ -123,7 +123,7 @@ class CrossCheck(ModelResult):
             [f"{v:.2g}" if isinstance(v, float) else v for v in row.values()]
             for row in self._summary()
         ]
-        yield Grid(header, rows)
+        yield Grid(header, rows, "The crosscheck: floats against certified values.")
         if self.agents and self.confidence:
             yield Paragraph(
                 f"{self.agents:,} real agents learned from each state, with seed {self.seed}. "

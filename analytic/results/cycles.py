@@ -70,7 +70,8 @@ class Cycles(ModelResult, Search[Cycle]):
             rows.append([number, cycle.points[0], cycle.multiplier, cycle.stability.value])
             rows += [[None, point, None, None] for point in cycle.points[1:]]
         if rows:
-            yield Grid(("cycle", share_symbol(self.model), "multiplier", "stability"), rows)
+            header = ("cycle", share_symbol(self.model), "multiplier", "stability")
+            yield Grid(header, rows, "The cycles.")
         for doubt in self.unresolved:
             span = Interval(brief(doubt.low), brief(doubt.high))
             yield Paragraph(("Undecided: further cycles may pass through ", span, "."))

@@ -1,12 +1,13 @@
 """The ranges on which a symbolic answer holds, for a reader and for JSON."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import End, finite_ends
-from analytic.document import Inline, Notation, Paragraph, Verbatim
+from analytic.document import Inline, Notation, Paragraph
 from analytic.models.ranges import Domain, is_bounded
 from analytic.proofs.claims.exclusions import Exclusion
+from analytic.results.typed_text import typeset
 
 
 def domain_fields(ranges: Mapping[str, Domain]) -> dict[str, dict[str, str]]:
@@ -29,9 +30,9 @@ def stated_ranges(ranges: Mapping[str, Domain], is_partial: bool = False) -> lis
     return [Paragraph((f"{opening}: ", *parts[1:], "."))]
 
 
-def left_out(excluded: Iterable[Exclusion]) -> list[Paragraph]:
+def left_out(excluded: Iterable[Exclusion], names: Collection[str]) -> list[Paragraph]:
     """A sentence for each part of the ranges about which the answer says nothing."""
-    return [Paragraph(("Left out: ", Verbatim(e.where), f", where {e.reason}.")) for e in excluded]
+    return [Paragraph(typeset(f"Left out: {e.where}, where {e.reason}.", names)) for e in excluded]
 
 
 def _range(name: str, ends: Domain) -> Inline:

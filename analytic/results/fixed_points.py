@@ -80,7 +80,7 @@ class FixedPoints(Search[FixedPoint]):
         blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
         if self.points:
             header = (share_symbol(self.model), "multiplicity", "multiplier", "stability", "basin")
-            blocks.append(Grid(header, [_row(point) for point in self.points]))
+            blocks.append(Grid(header, list(map(_row, self.points)), "The fixed points."))
         for point in self.points:
             if point.rational is None and (exact or _is_readable(point.value)):
                 blocks.append(exactly(point.value))

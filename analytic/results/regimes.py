@@ -144,19 +144,20 @@ class Regimes(ModelResult, Listing[Region]):
             for r in self
         ]
         yield from stated_ranges(self.model.free)
-        yield Grid((first, second, "fixed points"), regions)
+        yield Grid((first, second, "fixed points"), regions, "The regimes, by a point in each.")
         for boundary in self.boundaries:
             yield from _curve_blocks(boundary)
         if self.cusps:
             cusps = [[*cusp.values, cusp.at] for cusp in self.cusps]
-            yield Grid((("cusp ", first), second, ("at ", share_symbol(self.model))), cusps)
+            header = (("cusp ", first), second, ("at ", share_symbol(self.model)))
+            yield Grid(header, cusps, "The cusps.")
         for value in (v for cusp in self.cusps for v in cusp.values if v.rational is None):
             root = value.as_root()
             if root is not None and root.polynomial.degree() <= 4:
                 yield exactly(value)
         if not self.complete and self.points:
             points: list[list[Inline]] = [[*p.values, p.kind.value] for p in self.points]
-            yield Grid((first, second, "certified boundary point"), points)
+            yield Grid((first, second, "certified boundary point"), points, "The boundaries.")
 
 
 def _short(value: Fraction) -> Real:

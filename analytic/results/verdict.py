@@ -15,6 +15,7 @@ from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.words import Word
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.result import ModelResult, number_fields
+from analytic.results.typed_text import symbols_of, typeset
 
 
 class Ruling(Word):
@@ -71,12 +72,14 @@ class Verdict(ModelResult):
         }
 
     def blocks(self, whole: bool) -> list[Block]:
+        names = {*symbols_of(self.model), *self.domain}
         scope: list[Inline] = [" for ", Verbatim(str(self.model))]
         if self.K is not None:
-            scope.append(f", {self.K}")
+            scope.append(typeset(f", {self.K}", names))
         if self.assume is not None:
-            scope += [", assuming ", Verbatim(self.assume)]
-        blocks: list[Block] = [Paragraph((f"{self.verdict.value}: ", Verbatim(self.claim), *scope))]
+            scope += [", assuming ", typeset(self.assume, names)]
+        claim = typeset(self.claim, names)
+        blocks: list[Block] = [Paragraph((f"{self.verdict.value}: ", claim, *scope))]
         if self.counterexample:
             point = self.counterexample.items()
             parts = [p for name, value in point for p in (", ", Math(Symbol(name)), " = ", value)]
@@ -86,8 +89,8 @@ class Verdict(ModelResult):
                     blocks.append(Paragraph((Math(Symbol(name)), " is ", Exact(value), ".")))
         blocks += stated_ranges({name: ends for name, ends in self.domain.items() if name != "K"})
         blocks.append(Paragraph(f"Method: {self.method}."))
-        blocks += left_out(self.excluded)
-        blocks += [Paragraph(f"Left over: {rest}.") for rest in self.left_over]
+        blocks += left_out(self.excluded, names)
+        blocks += [Paragraph(typeset(f"Left over: {rest}.", names)) for rest in self.left_over]
         return blocks
 
 

@@ -195,7 +195,7 @@ class _Page:
                 [chain.states[i], *(self.cell(column[i]) for column in columns.values())]
                 for i in (range(len(chain.states)) if whole else summary.landmarks)
             ]
-            yield Grid(["state", *columns], rows)
+            yield Grid(["state", *columns], rows, "The long run of the chain.")
             if len(rows) < len(chain.states):
                 yield Paragraph(f"These are {len(rows)} of the states. CSV and JSON have them all.")
         yield from (Paragraph(self.cell(remark)) for remark in summary.remarks)
