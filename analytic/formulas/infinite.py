@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy
 
+from analytic.algebra.real import Real
 from analytic.forms.limit import (
     ALTERNATES,
     NoLimit,
@@ -23,10 +24,11 @@ from analytic.systems.line.interval import Jump
 
 
 def jump_form(jump: Jump) -> Any:
-    at, value = sympy.Rational(jump.at), sympy.Rational(jump.value)
+    at, value = Real.of(jump.at).to_sympy(), sympy.Rational(jump.value)
     sides = ((jump.left, at > X), (jump.right, at < X))
     cases = [(sympy.Rational(side), when.reversed) for side, when in sides if side is not None]
-    return sympy.Piecewise(*(case for case in cases if case[0] != value), (value, True))
+    new = sympy.Piecewise(*(case for case in cases if case[0] != value), (value, True))
+    return sympy.Rational(jump.kept) * X + sympy.Rational(1 - jump.kept) * new
 
 
 def infinite_form(draft: Draft, model: Model) -> Any:

@@ -68,9 +68,10 @@ def _draw_jump(ax: Axes, jump: Jump) -> list[style.Entry]:
     """Mark the map's values at a jump with squares, since circles stand for fixed points."""
     square: style.Look = style.MARKS | {"marker": "s", "markersize": 4.5, "zorder": 4}
     hollow: style.Look = square | {"markerfacecolor": "white"}
-    sides = [float(y) for y in (jump.left, jump.right) if y is not None and y != jump.value]
+    left, value, right = (None if y is None else float(y) for y in jump.heights)
+    sides = [y for y in (left, right) if y is not None and y != value]
     ax.plot([float(jump.at)] * len(sides), sides, **hollow)
-    ax.plot([float(jump.at)], [float(jump.value)], **square)
+    ax.plot([float(jump.at)], np.array([value]), **square)
     return [style.stroke(square, "value at the jump"), style.stroke(hollow, "one-sided limit")]
 
 

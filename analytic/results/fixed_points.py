@@ -85,8 +85,9 @@ class FixedPoints(Search[FixedPoint]):
             if point.rational is None and (exact or _is_readable(point.value)):
                 blocks.append(exactly(point.value))
         for jump in self.jumps:
-            sides = (("left", jump.left), ("right", jump.right))
-            words: list[Inline] = ["The map jumps at ", jump.at, ": it is ", jump.value, " there"]
+            left, value, right = (_plain(height) for height in jump.heights)
+            sides = (("left", left), ("right", right))
+            words: list[Inline] = ["The map jumps at ", jump.at, ": it is ", value, " there"]
             words += [(", and ", v, f" to the {name}") for name, v in sides if v is not None]
             blocks.append(Paragraph((*words, ".")))
         for interval in self.unresolved:
@@ -135,7 +136,14 @@ def _is_readable(number: Real) -> bool:
     return own.degree() <= 4 and own.length() * own.height_bits() <= _READABLE_BITS
 
 
+def _plain(height: Real | None) -> Any:
+    return height if height is None or height.rational is None else height.rational
+
+
 def _jump_fields(jump: Jump) -> dict[str, Any]:
-    sides = {"left": jump.left, "image": jump.value, "right": jump.right}
-    texts = {name: None if v is None else rational_text(v) for name, v in sides.items()}
-    return number_fields(Real(jump.at)) | texts | {"fixed": jump.value == jump.at}
+    sides = zip(("left", "image", "right"), map(_plain, jump.heights), strict=True)
+    texts = {
+        name: v.decimal() if isinstance(v, Real) else None if v is None else rational_text(v)
+        for name, v in sides
+    }
+    return number_fields(Real.of(jump.at)) | texts | {"fixed": jump.value == jump.at}

@@ -156,7 +156,7 @@ def _enclosed(curve: Curve | Jump, share: float) -> tuple[Any, Any]:
     """f and f' at the number that `share` means. There is no f' on a jump."""
     x = meant(share)
     if isinstance(curve, Jump):
-        return curve.known_value(x), None if x == curve.at else 0
+        return curve.known_value(x), curve.kept if curve.side(x) else None
     jet = curve.enclose(x, 64)
     return jet.value, jet.slope
 

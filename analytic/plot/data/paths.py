@@ -183,11 +183,13 @@ def cobweb(model: Any, start: Any = None, generations: int | None = None) -> Cob
 
 
 def _level(jump: Jump) -> tuple[Floats, ...]:
-    sides = zip(pairwise([0, jump.at, 1]), (jump.left, jump.right), strict=True)
+    sides = zip(
+        pairwise(map(Fraction, (0, float(jump.at), 1))), (jump.left, jump.right), strict=True
+    )
     return tuple(
-        np.array([[low, height], [high, height]], float)
-        for (low, high), height in sides
-        if height is not None
+        np.array([[x, jump.towards(level, x)] for x in ends], float)
+        for ends, level in sides
+        if level is not None
     )
 
 

@@ -234,7 +234,7 @@ class _Solved(Shape):
     def slope(self, probe: Probe, share: Expr) -> Expr | None:
         curve, x = self._curve, _number(probe, share)
         if isinstance(curve, Jump):
-            return None if x == curve.at else ZERO
+            return Number(curve.kept) if curve.side(x) else None
         if exact := self._exact(curve):
             return expression(exact.slope_at(Real(x)))
         return _enclosed(curve.enclose(x, _BITS).slope, ("df", x))

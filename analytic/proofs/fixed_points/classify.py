@@ -21,7 +21,7 @@ _CONTRACTED = (400, 4_000_000)
 
 
 def curve_portrait(curve: Curve | Jump, digits: int = 30) -> Portrait:
-    """The fixed points of a curve, or of a map that is constant on each side of a jump."""
+    """The fixed points of a curve, or of a map that is linear on each side of a jump."""
     if isinstance(curve, Jump):
         return Portrait(tuple(with_digits(p, digits) for p in _of_jump(curve)), jumps=(curve,))
     if isinstance(curve, Quotient) and curve.excess.is_zero():
@@ -156,8 +156,8 @@ def _image_among(curve: Curve, start: Real, candidates: list[Real]) -> Real:
 
 
 def _of_jump(jump: Jump) -> list[FixedPoint]:
-    """The fixed points of a map that is constant on each side of a jump."""
-    at = Real(jump.at)
+    """The fixed points of a map that is linear on each side of a jump."""
+    at = Real.of(jump.at)
     pieces = [
         (jump.left, _ZERO, at, True, False),
         (jump.value, at, at, True, True),
@@ -165,24 +165,34 @@ def _of_jump(jump: Jump) -> list[FixedPoint]:
     ]
     points = []
     for share in sorted({v for v, *_ in pieces if v is not None and jump.known_value(v) == v}):
-        reach = [v is not None and _settles(jump, v) == share for v, *_ in pieces]
-        own = 1 + (share > jump.at) - (share < jump.at)
+        reach = [
+            v is not None and _settles(jump, k - 1) == share for k, (v, *_) in enumerate(pieces)
+        ]
+        own = 1 + jump.side(share)
         first = next(i for i in range(own + 1) if all(reach[i : own + 1]))
         last = next(i for i in range(2, own - 1, -1) if all(reach[own : i + 1]))
-        whole = sum(reach) == last - first + 1
+        whole = sum(reach) == last - first + 1 and (jump.rises or not jump.kept)
         basin = Basin(pieces[first][1], pieces[last][2], pieces[first][3], pieces[last][4], whole)
         point = Real(share)
-        if share == jump.at:
+        if own == 1:
             # There is no slope at a jump. Its neighbours are thrown a fixed distance away.
             sides = _sides(point, jump.left == share, jump.right == share)
             points.append(FixedPoint(point, None, None, Stability.UNSTABLE, sides, basin))
         else:
             sides = _sides(point, True, True)
-            points.append(FixedPoint(point, 1, _ZERO, Stability.STABLE, sides, basin))
+            points.append(FixedPoint(point, 1, Real(jump.kept), Stability.STABLE, sides, basin))
     return points
 
 
-def _settles(jump: Jump, share: Fraction) -> Fraction | None:
-    for _ in range(3):
-        share = jump.known_value(share)
-    return share if jump.known_value(share) == share else None
+def _settles(jump: Jump, side: int) -> Fraction | None:
+    """The level to which all the orbits from one side of the jump are shown to tend."""
+    for _ in range(4):
+        level = jump.level(side)
+        own = jump.side(level)
+        # Where speakers remain, an orbit only comes ever closer to its level.
+        if own == side or (jump.kept and not own):
+            return level
+        if jump.kept and not jump.rises:
+            return None
+        side = own
+    return None

@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from analytic.algebra import balls
+from analytic.algebra.convert import height_bits, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
@@ -50,6 +51,8 @@ def cycles_of(model: Description, period: int, digits: int) -> CycleSearch:
     """The cycles of a least period above 1, for a model with rational values."""
     curve = curve_of(model)
     if isinstance(curve, Jump):
+        if curve.kept and curve.rises:
+            return CycleSearch()
         return CycleSearch(tuple(_of_jump(curve, period, digits)))
     # A map that never falls has no cycles, and one that never rises has a square that never falls.
     if curve.direction == 1 or (curve.direction == -1 and period > 2):
@@ -127,14 +130,39 @@ def _images(curve: Curve, values: list[Real], unresolved: Sequence[Interval]) ->
 
 
 def _of_jump(jump: Jump, period: int, digits: int) -> Iterator[Cycle]:
-    """Every point of a cycle is one of the three values that the map takes."""
-    for start in sorted({v for v in (jump.left, jump.value, jump.right) if v is not None}):
+    """The map of a period is linear on each of finitely many pieces, and draws it to one point."""
+    slope = jump.kept**period
+    starts = {offset / (1 - slope) for offset in _offsets(jump, period)}
+    for start in sorted(starts):
         orbit: list[Fraction] = [start]
-        while (image := jump.known_value(orbit[-1])) not in orbit:
+        while (image := jump.known_value(orbit[-1])) not in orbit and len(orbit) <= period:
             orbit.append(image)
         if image == start == min(orbit) and len(orbit) == period:
             points = tuple(Real(share).refine(digits) for share in orbit)
-            if jump.at in orbit:
+            if not all(map(jump.side, orbit)):
                 yield Cycle(points, None, Stability.UNSTABLE)
             else:
-                yield Cycle(points, Real.of(0), Stability.STABLE)
+                yield Cycle(points, Real(slope).refine(digits), Stability.STABLE)
+
+
+def _offsets(jump: Jump, steps: int) -> set[Fraction]:
+    """Every b for which so many steps take some x to kept^steps·x + b, and perhaps a few more."""
+    with balls.precision(bits := 128 + steps * height_bits(jump.kept)):
+        ball = Real.of(jump.at).ball(bits)
+        below, above = (to_fraction(end.fmpq()) for end in (ball.lower(), ball.upper()))
+    if isinstance(jump.at, Fraction):
+        below = above = jump.at
+    # Each piece has its b, and two shares between which its orbits have arrived.
+    pieces = {(Fraction(0), Fraction(0), Fraction(1))}
+    for _ in range(steps):
+        pieces = {
+            (jump.towards(level, b), jump.towards(level, start), jump.towards(level, stop))
+            for b, low, high in pieces
+            for is_met, level, start, stop in (
+                (low < above, jump.left, low, min(high, above)),
+                (low <= above and below <= high, jump.value, below, above),
+                (below < high, jump.right, max(low, below), high),
+            )
+            if is_met and level is not None
+        }
+    return {b for b, _, _ in pieces}

@@ -80,7 +80,7 @@ def attractor_on_line(
     if known or curve is None:
         return list(map(point_at, known))
     visited, cycle = exact_cycle(curve, point_at(start), curve.exact_bits[0])
-    if cycle or not isinstance(curve, Curve) or (curve.direction == 1 and fixed.complete):
+    if cycle or (isinstance(curve, Curve) and curve.direction == 1 and fixed.complete):
         return cycle
     return followed(curve, visited[-1], catch)
 

@@ -130,6 +130,19 @@ class Curve(IntervalMap):
         jet = self.near_zero(y)
         return jet.value - y, jet.slope - 1
 
+    def following(self, inner: Jet) -> Jet:
+        """The jet of this curve after another, from the jet of that one."""
+        if inner.value > 0.5:
+            rest, value, slope = self.mirrored.near_zero(inner.rest)
+        else:
+            value, rest, slope = self.near_zero(inner.value)
+        return Jet(value, rest, inner.slope * slope)
+
+    def slopes(self, low: arb, high: arb) -> arb:
+        """An enclosure of f' between two exact points of [0, 1]."""
+        span = low.union(high)
+        return self.following(Jet(span, 1 - span, arb(1))).slope
+
     def known_value(self, x: Fraction) -> Fraction | None:
         """f(x), where the structure gives it at no cost."""
         return None
@@ -253,6 +266,13 @@ class Quotient(Curve):
     def near_zero(self, y: arb) -> Jet:
         top, rest, bottom, rise, run = (p(y) for p in self._balls)
         return Jet(top / bottom, rest / bottom, rise / run)
+
+    def slopes(self, low: arb, high: arb) -> arb:
+        """Expanded about the middle, a polynomial of high degree keeps a ball tight."""
+        middle = ((low + high) / 2).mid()
+        offsets = (low - middle).union(high - middle)
+        rise, run = (arb_poly(p)(arb_poly([middle, 1]))(offsets) for p in self.slope)
+        return rise / run
 
     @cached_property
     def mirrored(self) -> Quotient:

@@ -160,6 +160,15 @@ class FreshTally(TallyCurve):
                 values.add(balls.sign(sample.value - end.ball + slope * step))
             return slopes in ({1}, {-1}) or values in ({1}, {-1})
 
+    def slopes(self, low: arb, high: arb) -> arb:
+        """Taylor's theorem, on the half of the stretch next to each end."""
+        left, right = (self._sample(Dyadic.of(end)) for end in (low, high))
+        first, third = self._derivative_bounds(left, right)
+        reach = (high - low) / 2
+        step, error = reach.union(arb(0)), third * reach * reach * arb(0, 0.5)
+        near = (left.slope + left.bend * step).union(right.slope - right.bend * step) + error
+        return near if near.rad() < first else first * arb(0, 1)
+
     def _derivative_bounds(self, left: _Sample, right: _Sample) -> tuple[arb, arb]:
         """Upper bounds on |f'| and |f'''| between two samples."""
         K, reach = self.tally.K, self._reach()

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from flint import arb
+from flint import arb, ctx
 
 from analytic.algebra import balls
-from analytic.algebra.convert import to_ball
+from analytic.algebra.convert import height_bits, to_ball, to_polynomial
 from analytic.algebra.real import Real
+from analytic.algebra.roots import image
 from analytic.models.states import State
 from analytic.systems.rings import Vector
 from analytic.systems.system import Enclosed, Point, ShareOf, System
@@ -80,27 +81,63 @@ class IntervalMap(System):
 
 @dataclass(frozen=True)
 class Jump(IntervalMap):
-    """A map that is `left` before `at`, `value` there, and `right` after it.
+    """A map whose learners have the share `left` before `at`, `value` there, and `right` after it.
 
-    At an end of [0, 1], the side that does not exist is None.
+    At an end of [0, 1], the side that does not exist is None. The share `kept` of the speakers
+    remains, so that each of the three *levels* gives the map kept·x + (1 - kept)·level.
     """
 
-    at: Fraction
+    #: A `Real` only where it is irrational.
+    at: Fraction | Real
     left: Fraction | None
     value: Fraction
     right: Fraction | None
+    kept: Fraction = Fraction(0)
+
+    def side(self, x: Fraction | Real) -> int:
+        """-1, 0 or 1 for a share before the jump, on it or after it."""
+        return Real.of(x).compare(self.at)
+
+    def level(self, side: int) -> Fraction:
+        level = (self.value, self.right, self.left)[side]
+        assert level is not None
+        return level
+
+    def towards(self, level: Fraction, x: Fraction) -> Fraction:
+        """The map of this level at x."""
+        return level + self.kept * (x - level)
+
+    @property
+    def rises(self) -> bool:
+        """Whether the map never falls inside (0, 1), which a jump at an end leaves aside."""
+        return self.left is None or self.right is None or self.left <= self.value <= self.right
+
+    @property
+    def heights(self) -> tuple[Real | None, ...]:
+        """The map just before the jump, on it, and just after it."""
+        lines = (
+            None if level is None else to_polynomial([(1 - self.kept) * level, self.kept])
+            for level in (self.left, self.value, self.right)
+        )
+        return tuple(None if line is None else image(Real.of(self.at), line) for line in lines)
 
     def known_value(self, x: Fraction) -> Fraction:
-        value = self.value if x == self.at else self.left if x < self.at else self.right
-        assert value is not None
-        return value
+        return self.towards(self.level(self.side(x)), x)
 
     def exact_value(self, x: Real, most: int) -> Fraction | None:
-        return (self.value, self.right, self.left)[x.compare(self.at)]
+        if not self.kept:
+            return self.level(self.side(x))
+        is_short = x.rational is not None and height_bits(x.rational) <= most
+        return self.known_value(x.rational) if x.rational is not None and is_short else None
 
     def advance(self, shares: Vector) -> tuple[list[arb], arb]:
-        side = balls.sign(-shares[1] if self.at == 1 else shares[0] - to_ball(self.at))
-        value = None if side is None else (self.value, self.right, self.left)[side]
-        if value is None:
+        side = balls.sign(
+            -shares[1] if self.at == 1 else shares[0] - Real.of(self.at).ball(ctx.prec)
+        )
+        level = None if side is None else (self.value, self.right, self.left)[side]
+        if level is None:
             return [arb.nan()] * 2, arb.nan()
-        return [to_ball(value), to_ball(1 - value)], arb(0) if side else arb.nan()
+        after = [to_ball((1 - self.kept) * part) for part in (level, 1 - level)]
+        kept = to_ball(self.kept)
+        after = [new + kept * old for new, old in zip(after, shares, strict=True)]
+        return after, kept if side else arb.nan()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
 
-from flint import arb, arb_poly
+from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fraction
@@ -30,11 +30,7 @@ class Iterate(SubdividedCurve):
     def near_zero(self, y: arb) -> Jet:
         jet = Jet(y, 1 - y, arb(1))
         for _ in range(self.times):
-            if jet.value > 0.5:
-                rest, value, slope = self.curve.mirrored.near_zero(jet.rest)
-            else:
-                value, rest, slope = self.curve.near_zero(jet.value)
-            jet = Jet(value, rest, jet.slope * slope)
+            jet = self.curve.following(jet)
         return jet
 
     @cached_property
@@ -106,15 +102,7 @@ class Iterate(SubdividedCurve):
         """Bounds on f, and an enclosure of f', between two points."""
         curve, middle = self.curve, ((low + high) / 2).mid()
         offsets = (low - middle).union(high - middle)
-        if isinstance(curve, Quotient):
-            # Expanded about the middle, a polynomial of high degree keeps a ball tight.
-            rise, run = (arb_poly(p)(arb_poly([middle, 1]))(offsets) for p in curve.slope)
-            slope = rise / run
-        else:
-            slope = curve.near_zero(middle + offsets).slope
-            if not slope.is_finite():
-                # Markov: a polynomial of degree n that maps [0, 1] into itself has |f''| < n⁴.
-                slope = curve.near_zero(middle).slope + curve.size[0] ** 4 * offsets
+        slope = curve.slopes(low, high)
         if curve.direction or balls.sign(slope):
             values = [curve.near_zero(end).value for end in (low, high)]
         else:
