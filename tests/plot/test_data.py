@@ -171,7 +171,7 @@ def test_regimes_part_where_the_formulas_say():
 
 @pytest.mark.slow
 def test_a_regime_too_thin_for_the_grid_is_still_shown():
-    model = an.Map("x*(1 - x)*(1 + 1e-10 - (1 + b)*(a - 1/2)^2)")
+    model = an.Map("x*(1 - x)*(1 + 1e-10 - (1 + b)*(a - 1/2)^2)", a="0..1", b="0..1")
     ((regime, (a, _)),) = data.regimes(model, "a", "b").slivers.items()
     assert regime == ("points", "unstable", "stable") and abs(a - 0.5) < 1e-5
 

@@ -232,7 +232,8 @@ def _triangle(model: Description, corners: Sequence[str] | None) -> Triangle:
             f"Use three such as {','.join(model.grammars[:3])}."
         )
     fates = _Fates(model, np.array([state(model, {name: 1}) for name in corners], float))
-    side = int(np.clip((_MICROSECONDS / model.lower().cost) ** 0.5, *_SIDES))
+    cost = max(piece.kernel.cost for piece in model.lower().require_valid().pieces)
+    side = int(np.clip((_MICROSECONDS / cost) ** 0.5, *_SIDES))
     # Like basins meet at the centre, which must then be the middle of a cell and not a vertex.
     starts, cells = _lattice(side + (side % 3 == 0))
     labels = fates.of(starts)
