@@ -19,6 +19,7 @@ from .models.niyogi import Batch as Batch
 from .models.niyogi import Cue as Cue
 from .models.parameter import K as K
 from .models.parameter import Parameter as Parameter
+from .models.population import Population as Population
 from .models.rules import Logistic as Logistic
 from .models.rules import Step as Step
 from .models.rules import Table as Table

@@ -30,6 +30,7 @@ from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, mapped, 
 from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
+from analytic.models.population import Population
 from analytic.models.rules import Step
 from analytic.models.trigger_learner import TriggerMoves
 
@@ -151,6 +152,43 @@ class TypedForm(Form):
 
     def size_bound(self, at: Enclosed) -> arb:
         return at(self.f).abs_upper()
+
+
+@dataclass(frozen=True, eq=False)
+class FormulasForm(Form):
+    """Formulas in two or more independent variables, with no learner behind them."""
+
+    variables: tuple[str, ...]
+    formulas: tuple[Expr, ...]
+    #: Whether the variables sum to 1. Otherwise each runs over [0, 1].
+    simplex: bool
+
+
+@dataclass(frozen=True, eq=False)
+class PopulationForm(Form):
+    """Communities that hear one another. Each of `model.learners` has a form of its own."""
+
+    model: Population
+
+    @cached_property
+    def contact(self) -> Sequence[Sequence[tuple[int, Expr]]]:
+        """For each community, the places of those that it hears, each with its chance."""
+        rows = self.model.contact
+        chances = mapped(self.resolve, [[chance for _, chance in row] for row in rows])
+        return [
+            [(k, chance) for (k, _), chance in zip(row, line, strict=True) if chance != ZERO]
+            for row, line in zip(rows, chances, strict=True)
+        ]
+
+    @property
+    def turnover(self) -> Expr:
+        return self.resolve(self.model.turnover)
+
+    @cached_property
+    def payoffs(self) -> Rows:
+        """A matrix whose product with a community's shares is the fitness of each grammar there.
+        Its rows are constant if the fitness is, and it has no rows if none was given."""
+        return mapped(self.resolve, self.model.payoffs)
 
 
 @dataclass(frozen=True, eq=False)

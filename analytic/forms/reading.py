@@ -5,7 +5,16 @@ from itertools import chain
 from operator import mul
 
 from analytic.errors import NotApplicable
-from analytic.forms.form import AutomatonForm, CountForm, Form, TallyForm, TwoStateForm, TypedForm
+from analytic.forms.form import (
+    AutomatonForm,
+    CountForm,
+    Form,
+    FormulasForm,
+    PopulationForm,
+    TallyForm,
+    TwoStateForm,
+    TypedForm,
+)
 from analytic.forms.rules import LogisticRule, Rule, StepRule, TableRule
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
@@ -13,6 +22,7 @@ from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, 
 from analytic.models.learners import MAX_WEIGHT, OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
+from analytic.models.population import Population
 from analytic.models.rules import Logistic, Step, Table
 from analytic.models.trigger_learner import TriggerLearner
 from analytic.models.typed_map import Map
@@ -35,13 +45,18 @@ def form_of(model: Description, values: Mapping[str, Expr] | None = None) -> For
 def written_form(model: Description, values: Mapping[str, Expr] | None = None) -> Form:
     """The form of the learner as it was described, so that a count learner stays one."""
     values = model.values if values is None else values
+    if isinstance(model, Population):
+        return PopulationForm(model, values)
+    if isinstance(model, Map) and model.dimension > 1:
+        formulas = tuple(formula.substitute(values) for formula in model.formulas)
+        return FormulasForm(model, values, model.variables, formulas, model.simplex)
     if isinstance(model, Map):
         return TypedForm(model, values, model.f.substitute(values))
     if not isinstance(model, Model):
         raise NotApplicable(
             "the analysis",
             f"langdyn knows no map for the class {type(model).__name__}",
-            "a Model or a Map",
+            "a Model, a Map or a Population",
         )
     learner = model.learner
     if isinstance(learner, TallyLearner):

@@ -68,6 +68,21 @@ class Description(ABC):
     #: The names of the grammars.
     grammars: tuple[str, ...] = ("L1", "L2")
 
+    @property
+    def simplices(self) -> tuple[int, ...]:
+        """A state lists the shares of one or more simplices in turn. These are their sizes."""
+        return (len(self.grammars),)
+
+    @property
+    def dimension(self) -> int:
+        """How many shares it takes to fix a state. It is 1 for one population of two grammars."""
+        return sum(self.simplices) - len(self.simplices)
+
+    @property
+    def share_names(self) -> tuple[str, ...]:
+        """A name for each entry of a state."""
+        return self.grammars
+
     @abstractmethod
     def entries(self) -> Iterable[Expr]:
         """Every expression in the description, but for constants, which may be left out."""
@@ -344,7 +359,7 @@ class Description(ABC):
 def _typed(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, tuple | list):
+    if isinstance(value, list) or type(value) is tuple:
         return "..".join(map(_typed, value))
     return typed(value)
 

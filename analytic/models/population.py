@@ -1,0 +1,437 @@
+"""`Population`: communities of learners, and whom each of them hears."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from typing import Any, ClassVar
+
+from analytic.errors import InputError, NoModel, listing, quoted, suggestion
+from analytic.models.conditions import ModelCondition, Within, definedness
+from analytic.models.description import Description, checked_model
+from analytic.models.distributions import check_distribution, distribution
+from analytic.models.expression import ONE, ZERO, Expr, distinct
+from analytic.models.parameter import Parameter
+from analytic.models.parse import exact, expression, shown, whole
+from analytic.models.population_settings import (
+    SHAPES,
+    Entries,
+    frozen,
+    in_order,
+    names_among,
+    neighbours,
+    numbered,
+    pairs_of,
+    table,
+)
+from analytic.models.ranges import UNIT, Domain, is_range
+from analytic.models.signs import Signs
+
+MIXING = Parameter("mixing", latex="m")
+TURNOVER = Parameter("turnover", default=1, latex=r"\tau")
+_NOT_NEGATIVE: Domain = (Fraction(0), math.inf)
+
+#: The communities that one community hears, by their places, each with the chance that it does.
+Contacts = tuple[tuple[int, Expr], ...]
+Fitness = tuple[Expr, ...] | tuple[tuple[Expr, ...], ...] | None
+
+
+@dataclass(frozen=True)
+class Nonzero(ModelCondition):
+    """A value is not 0. `fault` says what would be wrong if it were, and the remedy."""
+
+    value: Expr
+    fault: str
+
+    def check(self, signs: Signs) -> None:
+        if signs.sign(self.value) == 0:
+            raise NoModel(self.fault)
+
+    def terms(self) -> Iterable[Expr]:
+        return (self.value,)
+
+
+class Population(Description):
+    """Communities in contact. The learners of each hear a mixture of all the communities.
+
+    `learner` is any model, for so many `communities`, or a mapping from the communities' names to
+    a model for each. A community hears itself with the chance 1 - `mixing`, and its neighbours in
+    the `network` equally with the rest. The network is "complete", "ring", "line", pairs of names,
+    or a file of such pairs. `contact` is the whole matrix instead, with a row for each community
+    that listens. `turnover` is the share of speakers who are replaced in a step. `fitness` weights
+    the speakers of each grammar as teachers: it is a list, or a payoff matrix whose product with
+    a community's shares gives that list. `sizes` weights the communities in the overall share.
+
+    Any other setting goes to the learners. Equal names are one parameter: a setting goes to those
+    that left it symbolic, or if none did, to all that have it.
+
+    >>> from analytic import Cue
+    >>> Population(Cue(K=10), communities=3, network="line", mixing="1/10").contact[1]
+    ((0, 1/2*mixing), (1, 1 - mixing), (2, 1/2*mixing))
+    """
+
+    options: ClassVar[Mapping[str, Any]] = dict.fromkeys(
+        ("communities", "network", "contact", "fitness", "sizes")
+    )
+    #: The settings that make a population of a model on the command line.
+    own_settings = (*options, "mixing", "turnover")
+
+    #: The names of the communities.
+    names: tuple[str, ...]
+    #: The learner of each community, with the settings put in. Equal ones are the same object.
+    learners: tuple[Description, ...]
+    #: A row for each community. It leaves out the entries that were given as 0.
+    contact: tuple[Contacts, ...]
+    turnover: Expr = TURNOVER
+    fitness: Fitness
+    #: The size of each community. They are all 1 unless they were given.
+    sizes: tuple[Fraction, ...]
+
+    #: The learner, or the learner of each community by its name, as the user gave it.
+    _given: Description | dict[str, Description]
+    #: The options from which the communities were last built.
+    _built: Sequence[Any] = ()
+    #: Each expression of `contact` once.
+    _chances: Sequence[Expr]
+
+    def __init__(self, learner: Any = None, /, **settings: Any) -> None:
+        if learner is None and isinstance(settings.get("communities"), Mapping):
+            learner = settings.pop("communities")
+        is_named = isinstance(learner, Mapping) and len(learner) > 0
+        models = [checked_model(model) for model in (learner.values() if is_named else [learner])]
+        if is_named:
+            same: dict[Description, Description] = {}
+            learner = {str(n): same.setdefault(model, model) for n, model in learner.items()}
+        for model in models:
+            _check_learner(model)
+        self._set(_given=learner, name="population" if is_named else models[0].name)
+        self._apply(settings)
+
+    @property
+    def kinds(self) -> list[Description]:
+        """Each different learner once."""
+        return list({id(learner): learner for learner in self.learners}.values())
+
+    @property
+    def simplices(self) -> tuple[int, ...]:
+        return (len(self.grammars),) * len(self.names)
+
+    @property
+    def share_names(self) -> tuple[str, ...]:
+        if len(self.names) == 1:
+            return self.grammars
+        return tuple(f"{name}:{grammar}" for name in self.names for grammar in self.grammars)
+
+    @property
+    def payoffs(self) -> list[list[Expr]]:
+        """`fitness` as a payoff matrix, whose rows are constant if it is a list. Or no rows."""
+        size = len(self.grammars)
+        return [list(w) if isinstance(w, tuple) else [w] * size for w in self.fitness or ()]
+
+    def entries(self) -> Iterable[Expr]:
+        """The population's own expressions. Each learner has its own, with its own values."""
+        return (*self._chances, self.turnover, *distinct(chain(*self.payoffs)))
+
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
+        weights = ((weight, _NOT_NEGATIVE) for weight in distinct(chain(*self.payoffs)))
+        return [*((chance, UNIT) for chance in self._chances), *weights]
+
+    def _entry_conditions(self) -> Iterable[ModelCondition]:
+        for entry, ends in self.bounded_entries():
+            yield from definedness(value := self.resolve(entry))
+            yield Within(value, "an entry of contact" if ends == UNIT else "a fitness", ends)
+        yield Nonzero(
+            self.resolve(self.turnover),
+            "turnover is 0, so that nobody is ever replaced. Use a value above 0 and up to 1.",
+        )
+        for place, row in enumerate(self.payoffs):
+            yield Nonzero(
+                self.resolve(row[place]),
+                f"the fitness is 0 for everyone where all speak {self.grammars[place]}, which "
+                "leaves no teacher. Give that grammar a fitness above 0 there.",
+            )
+
+    def conditions(self) -> list[ModelCondition]:
+        return [*super().conditions(), *(c for each in self.kinds for c in each.conditions())]
+
+    def constraints(self) -> list[tuple[Expr, Domain]]:
+        """Those of the population's own parameters. Each learner states its own."""
+        return [(v, d) for v, d in super().constraints() if not self.has_infinite_K(v)]
+
+    def has_infinite_K(self, entry: Expr) -> bool:
+        return any(each.has_infinite_K(entry) for each in self.kinds)
+
+    def may_fail_at_some_K(self) -> bool:
+        return any(each.may_fail_at_some_K() for each in self.kinds)
+
+    def ranges(self) -> dict[str, Domain]:
+        return {n: r for each in self.kinds for n, r in each.ranges().items()} | super().ranges()
+
+    def require_numbers(self) -> None:
+        if names := self.ranges():
+            self.missing(names)
+
+    @property
+    def is_rational(self) -> bool:
+        return super().is_rational and all(each.is_rational for each in self.kinds)
+
+    def _is_bound(self, name: str, entry: Expr) -> bool:
+        return False
+
+    def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
+        return {}
+
+    def _apply(self, settings: Mapping[str, Any]) -> None:
+        settings = {
+            name: frozen(value) if name in self.options else value
+            for name, value in settings.items()
+            if value is not None
+        }
+        options = [settings.get(name) for name in self.options]
+        if not self._built or any(a is not b for a, b in zip(options, self._built, strict=True)):
+            self._connect(settings)
+        passed = {name: value for name, value in settings.items() if name not in self.own_settings}
+        self._teach(passed, settings)
+        self._set(_built=options, fitness=_fitness(settings.get("fitness"), self.grammars))
+
+        kinds = self.kinds
+        values = _agreed(kinds)
+        own = self._own_settings(settings, values)
+        known = [*self.own_settings, *(n for k in kinds for n in (*k.parameters, *k.options))]
+        for name in (name for name in passed if name not in own and name not in known):
+            remedy = kinds[0].hints.get(name) or suggestion(name, dict.fromkeys(known))
+            raise InputError(f"{self.name} has no parameter {quoted(name)}. {remedy}")
+        super()._apply(own)
+        free = dict(self.free)
+        for name, ends in (pair for each in kinds for pair in each.free.items()):
+            free[name] = _common(name, free.get(name, ends), ends)
+        self._set(
+            settings=settings,
+            parameters={n: p for k in kinds for n, p in k.parameters.items()} | {**self.parameters},
+            values={n: v for n, v in (values | {**self.values}).items() if n not in free},
+            free=free,
+            _given_ranges=self._given_ranges.union(*(each._given_ranges for each in kinds)),
+        )
+
+    def _connect(self, settings: Mapping[str, Any]) -> None:
+        """Name the communities, and say whom each hears."""
+        count, network, matrix = map(settings.get, ("communities", "network", "contact"))
+        if network is not None and matrix is not None:
+            raise InputError("contact and network both say who hears whom. Leave one out.")
+        names = None
+        if isinstance(count, Entries) or (isinstance(count, str) and "," in count):
+            names = [str(n).strip() for n in table(count, "communities")]
+            if len(set(names) - {""}) < max(len(names), 1):
+                raise InputError(f"communities={shown(count)} repeats or lacks a name. Mend it.")
+        count = len(names) if names else None if count is None else whole(count, "communities")
+        if isinstance(self._given, dict):
+            if count not in (None, len(self._given)) or names not in (None, list(self._given)):
+                raise InputError(
+                    f"communities={shown(settings['communities'])}, but there are learners for "
+                    f"{quoted(listing(self._given))}. Leave communities out."
+                )
+            names = list(self._given)
+        matrix, mentioned = table(matrix, "contact"), None
+        if isinstance(matrix, Mapping):
+            mentioned = list(matrix)
+        elif isinstance(matrix, Entries):
+            count = count or len(matrix)
+        elif (
+            matrix is None and (network := "complete" if network is None else network) not in SHAPES
+        ):
+            network = pairs_of(network)
+            mentioned = list(chain(*network))
+        names = names or (names_among(mentioned, count) if mentioned else numbered(count or 1))
+        places = {name: place for place, name in enumerate(names)}
+        if matrix is not None:
+            rows = in_order(matrix, places, "contact", "communities").values()
+            contact = [_row(row, name, places) for name, row in zip(names, rows, strict=True)]
+        elif len(names) == 1 and not mentioned:
+            contact = [((0, ONE),)]
+        else:
+            contact = _mixed(neighbours(network or "complete", places))
+        self._set(
+            names=tuple(names),
+            contact=tuple(contact),
+            sizes=_sizes(settings.get("sizes"), places),
+            _chances=list(dict.fromkeys(distinct(e for row in contact for _, e in row))),
+        )
+
+    def _teach(self, passed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        """Give each community its learner, with the settings that are meant for it."""
+        given = self._given
+        bases = list(given.values()) if isinstance(given, dict) else [given] * len(self.names)
+        kinds = {id(base): base for base in bases}
+        symbolic = {name for base in kinds.values() for name in base.ranges()}
+        nodes = (node for entry in self._chances for node in entry.nodes())
+        defaults = {n.name: n.default for n in nodes if isinstance(n, Parameter) and n.default}
+        offered = {"turnover": 1} | defaults | {**settings}
+
+        def taught(base: Description) -> Description:
+            learner, taken = base, dict[str, Any]()
+            while new := {
+                name: value
+                for name, value in offered.items()
+                if name not in taken
+                and name not in self.options
+                and (
+                    name in learner.ranges()
+                    or (name in passed and name not in symbolic and _has(learner, name))
+                )
+            }:
+                taken |= new
+                learner = base.subs(**taken)
+            return learner
+
+        same: dict[Description, Description] = {}
+        made = {key: same.setdefault(each := taught(base), each) for key, base in kinds.items()}
+        first = made[id(bases[0])]
+        for name, base in zip(self.names, bases, strict=True):
+            if (other := made[id(base)].grammars) != first.grammars:
+                raise InputError(
+                    f"the community {quoted(name)} has the grammars {quoted(listing(other))}, but "
+                    f"{quoted(self.names[0])} has {quoted(listing(first.grammars))}. "
+                    "Give every community the same grammars, in the same order."
+                )
+        self._set(
+            learners=tuple(made[id(base)] for base in bases),
+            grammars=first.grammars,
+            notation=first.notation,
+            variable=first.variable,
+        )
+
+    def _own_settings(self, settings: Mapping[str, Any], agreed: Mapping[str, Expr]) -> Any:
+        """The settings on which the population's own expressions rest."""
+        own, seen, kinds = {}, set(), self.kinds
+        valued = {name for each in kinds for name in each.values}
+        valued -= {*self.own_settings, *(name for each in kinds for name in each.free)}
+        pending = [name for entry in self.entries() for name in entry.names]
+        for name in (name for name in pending if name not in seen):
+            seen.add(name)
+            value = settings.get(name, None if name in self.own_settings else agreed.get(name))
+            if value is not None:
+                own[name] = value
+                pending += () if is_range(value) else _symbols(value)
+            elif name in valued:
+                raise InputError(
+                    f"the learners have different values of {name}, so the population cannot "
+                    "use it too. Give its own parameter another name."
+                )
+        if "mixing" in settings and "mixing" not in own:
+            is_alone = len(self.names) == 1
+            raise InputError(
+                "a lone community hears itself, and has no mixing. Add communities=2 or more."
+                if is_alone
+                else "contact gives the whole matrix, which leaves no mixing. Leave one out."
+            )
+        return own
+
+    def _check(self) -> None:
+        checked = set()
+        for name, row in zip(self.names, self.contact, strict=True):
+            if (key := tuple(sorted(id(chance) for _, chance in row))) not in checked:
+                checked.add(key)
+                what = f"the row of contact for the community {quoted(name)}"
+                check_distribution(self, [chance for _, chance in row], what)
+
+    def _identity(self) -> tuple[Any, ...]:
+        parts = self.names, self.learners, self.contact, self.fitness, self.sizes
+        return (*super()._identity(), *parts)
+
+    def words(self) -> list[str]:
+        if isinstance(self._given, dict):
+            first = [f"{name}=({model})" for name, model in self._given.items()]
+        else:
+            first = [w for w in self._given.words() if w.partition("=")[0] not in self.settings]
+        is_plain = not self.settings.keys() & self.own_settings and self.name != "population"
+        return [*first, *["communities=1"] * is_plain, *super().words()]
+
+
+def _check_learner(model: Description) -> None:
+    if isinstance(model, Population):
+        raise InputError(
+            "a population cannot be the learner of another. "
+            "List all the communities in one, with a contact matrix."
+        )
+    if len(model.simplices) > 1:
+        raise InputError(
+            f"the variables of {quoted(model)} are not the shares of one community's grammars. "
+            "Use a map of one variable, or one with simplex=true."
+        )
+    for name in model.free.keys() & {"turnover", *Population.options}:
+        raise InputError(
+            f"{model.name} has a parameter {name}, which means something else in a population. "
+            "Give it a value in the model itself, or another name."
+        )
+
+
+def _has(model: Description, name: str) -> bool:
+    return name in model.parameters or name in model.options
+
+
+def _symbols(value: Any) -> Iterable[str]:
+    """The symbols of a setting. One that cannot be read is refused later, with its name."""
+    try:
+        return expression(value).names
+    except InputError:
+        return ()
+
+
+def _agreed(learners: Sequence[Description]) -> dict[str, Expr]:
+    """The parameters that have one value in all the learners that have them."""
+    found: dict[str, set[Expr | None]] = {}
+    for each in learners:
+        for name in {*each.parameters, *each.values, *each.ranges()}:
+            found.setdefault(name, set()).add(each.values.get(name))
+    return {name: v for name, (v, *others) in found.items() if v is not None and not others}
+
+
+def _common(name: str, first: Domain, second: Domain) -> Domain:
+    low, high = max(first[0], second[0]), min(first[1], second[1])
+    if low >= high:
+        raise InputError(
+            f"{name} is one parameter, but has the ranges {first[0]}..{first[1]} and "
+            f"{second[0]}..{second[1]}. Use ranges that overlap, or two names."
+        )
+    return low, high
+
+
+def _mixed(near: Iterable[Sequence[int]]) -> list[Contacts]:
+    """The rows of a network. Communities with equally many neighbours share their expressions."""
+    stay, shares, rows = 1 - MIXING, dict[int, Expr](), []
+    for place, others in enumerate(near):
+        if len(others) not in shares:
+            shares[len(others)] = MIXING / len(others)
+        chance = shares[len(others)]
+        rows.append(tuple((k, stay if k == place else chance) for k in sorted([place, *others])))
+    return rows
+
+
+def _row(given: Any, name: str, places: Mapping[str, int]) -> Contacts:
+    what = f"the row of contact for the community {quoted(name)}"
+    entries = in_order(given, places, what, "communities", is_sparse=True)
+    chances = zip(entries, distribution(entries.values(), what), strict=True)
+    return tuple((place, chance) for place, chance in chances if chance != ZERO)
+
+
+def _fitness(given: Any, grammars: Sequence[str]) -> Any:
+    if given is None:
+        return None
+    places = {name: place for place, name in enumerate(grammars)}
+    rows = in_order(table(given, "fitness"), places, "fitness", "grammars").values()
+    if not any(isinstance(row, Entries | Mapping) for row in rows):
+        return tuple(map(expression, rows))
+    lines = (in_order(row, places, "a row of fitness", "grammars").values() for row in rows)
+    return tuple(tuple(map(expression, line)) for line in lines)
+
+
+def _sizes(given: Any, places: Mapping[str, int]) -> tuple[Fraction, ...]:
+    if given is None:
+        return (Fraction(1),) * len(places)
+    is_one = not isinstance(given, Entries | Mapping) and str(given).replace(".", "").isdecimal()
+    given = Entries([given] * len(places)) if is_one else table(given, "sizes")
+    sizes = [exact(s, "sizes") for s in in_order(given, places, "sizes", "communities").values()]
+    if min(sizes) <= 0:
+        raise InputError(f"sizes has the entry {shown(min(sizes))}. Give each a size above 0.")
+    return tuple(sizes)

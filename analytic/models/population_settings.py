@@ -1,0 +1,210 @@
+"""Reading a population's lists, matrices and networks: Python data, typed text, or files.
+
+Typed text has commas between the entries of a row, and semicolons between rows.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from analytic.errors import InputError, LimitError, listing, quoted, suggestion
+from analytic.models.distributions import is_list
+from analytic.models.parse import commas, typed
+from analytic.tables.cells import decimal_mark, number
+from analytic.tables.columns import Columns
+from analytic.tables.reading import read_table
+
+MAX_COMMUNITIES = 1_000_000
+#: The most pairs of a community and another that it hears.
+MAX_LINKS = 20_000_000
+SHAPES = ("complete", "ring", "line")
+#: The headings that the two columns of an edge list may have.
+_ENDS = (("from", "to"), ("source", "target"))
+
+
+class Entries(tuple[Any, ...]):
+    """A list or a matrix that was given as a setting. It prints as it is typed."""
+
+    def __str__(self) -> str:
+        return (";" if self and isinstance(self[0], Entries) else ",").join(map(typed, self))
+
+
+def frozen(value: Any) -> Any:
+    """A copy of a setting that later changes to the user's own lists do not reach."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "columns") and hasattr(value, "to_dict"):
+        is_plain = list(value.columns) == list(range(len(value.columns)))
+        value = value.to_numpy() if is_plain else value.T.to_dict()
+    if hasattr(value, "keys"):
+        return {str(key): frozen(entry) for key, entry in dict(value).items()}
+    is_new = is_list(value) and not isinstance(value, Entries)
+    return Entries(map(frozen, value)) if is_new else value
+
+
+def table(value: Any, name: str) -> Any:
+    """A list, a list of rows, or a mapping, from a setting that may be text or a file's path."""
+    if not isinstance(value, str):
+        return value
+    is_path = re.search(r"\.[A-Za-z]\w*$", value) or not re.search("[,;]", value)
+    if is_path or os.path.isfile(os.path.expanduser(value)):
+        return _file_matrix(value, name)
+    lines = re.sub(r"\]\s*,\s*\[", ";", value).strip("[] ").split(";")
+    rows = Entries(Entries(cell.strip() for cell in commas(line, name)) for line in lines)
+    return rows if len(rows) > 1 else rows[0]
+
+
+def _file_matrix(path: str, name: str) -> Any:
+    """The numbers of a file, by name if it has names above its columns or before its rows."""
+    found = read_table(path, name)
+    columns = [list(found.text(key)) for key in found.columns]
+    mark = decimal_mark([cell for column in columns for cell in column], found.delimiter)
+
+    def are_names(cells: Sequence[str]) -> bool:
+        return bool(cells) and all(cell and number(cell, mark) is None for cell in cells)
+
+    top = [column[0] for column in columns]
+    left = int(len(columns) > 1 and (not top[0] or are_names(columns[0][1:] or columns[0])))
+    above = int(len(found) > 1 and (not top[0] or are_names(top[left:])))
+    cells = [cell for row in zip(*columns[left:], strict=True) for cell in row]
+    width = len(columns) - left
+    lines = [line for line in found.lines[above:] for _ in range(width)]
+    numbers = replace(found, lines=lines, columns={"entry": cells[above * width :]}).numbers(
+        "entry"
+    )
+    if None in numbers:
+        found.source.fail(lines[numbers.index(None)], "an entry is missing. Write 0 for none.")
+    rows = [Entries(numbers[start : start + width]) for start in range(0, len(numbers), width)]
+    heads, sides = top[left:] * above, columns[0][above:] * left
+    for labels in (labels for labels in (heads, sides) if len(set(labels)) < len(labels)):
+        twice = next(label for label in labels if labels.count(label) > 1)
+        found.source.fail(0, f"the name {quoted(twice)} is used twice. Give each its own.")
+    if 1 in (width, len(rows)):
+        labels = sides if width == 1 else heads
+        return dict(zip(labels, numbers, strict=True)) if labels else Entries(numbers)
+    if not heads and not sides:
+        return Entries(rows)
+    if len(rows) != width:
+        found.source.fail(0, f"it has {len(rows)} rows of {width} numbers. Give a square matrix.")
+    named = zip(sides or heads, rows, strict=True)
+    return {side: dict(zip(heads or sides, row, strict=True)) for side, row in named}
+
+
+def in_order(
+    given: Any, places: Mapping[str, int], what: str, kinds: str, is_sparse: bool = False
+) -> dict[int, Any]:
+    """The entry at each of these places, from a list in their order or a mapping by their names.
+    With `is_sparse`, a mapping may leave some out."""
+    if isinstance(given, Mapping):
+        for key in (key for key in given if key not in places):
+            remedy = suggestion(key, list(places)[:12])
+            raise InputError(f"{what} names {quoted(key)}, which is none of the {kinds}. {remedy}")
+        if is_sparse or len(given) == len(places):
+            return dict(sorted((places[key], entry) for key, entry in given.items()))
+    elif not isinstance(given, Entries):
+        raise InputError(f"{what} is {quoted(given)}. Give a list, in the order of the {kinds}.")
+    if len(given) != len(places):
+        raise InputError(
+            f"{what} has {len(given):,} entr{'y' if len(given) == 1 else 'ies'}, and the number of "
+            f"{kinds} is {len(places):,}. Give one for each."
+        )
+    return dict(enumerate(given))
+
+
+def pairs_of(network: Any) -> list[tuple[str, str]]:
+    """The pairs of neighbours in a list, in typed text, or in a file with a pair on each line."""
+    if isinstance(network, str) and not os.path.isfile(os.path.expanduser(network)):
+        if re.fullmatch(r"\w+", network):
+            raise InputError(
+                f"network={quoted(network)} is neither a file nor a known shape. "
+                f"Use {listing(SHAPES)}, or a file with two names on each line."
+            )
+        network = table(network, "network")
+        network = network if isinstance(network[0], Entries) else [network]
+    if isinstance(network, Mapping):
+        raise InputError("network is a mapping. Give pairs of names, such as [('a', 'b')].")
+    found = read_table(network, "network")
+    columns = [found.text(key) for key in found.columns]
+    rows = list(zip(found.lines, *columns, strict=True))
+    top = [column[0] for column in columns]
+    if len(columns) != 2:
+        found.source.fail(
+            found.lines[0],
+            f"{quoted(', '.join(top))} is not a pair of names. Give two columns only, "
+            "or use contact for links of different weights.",
+        )
+    headers = [Columns(ends) for ends in _ENDS]
+    if any(header.is_header(top) for header in headers):
+        rows = [row for row in rows if list(row[1:]) != top]
+    elif found.source.is_file and rows[1:] and not any(n in c[1:] for n in top for c in columns):
+        # A header that was read as a link would add two communities that nobody meant.
+        found.source.fail(
+            found.lines[0],
+            f"{quoted(', '.join(top))} may be a header or a link, since no other line has "
+            "either name. Make the first line the header from,to.",
+        )
+    for line, first, second in rows:
+        if not first or not second:
+            found.source.fail(line, "a name is missing. Give two names for each link.")
+        if first == second:
+            found.source.fail(
+                line,
+                f"{quoted(first)} is linked to itself. Leave that out: "
+                "a community hears itself with the chance 1 - mixing.",
+            )
+    if not rows:
+        found.source.fail(found.lines[0], "no links follow the header. Add some.")
+    return [(first, second) for _, first, second in rows]
+
+
+def numbered(count: int) -> list[str]:
+    """The names of communities that were given none."""
+    if count > MAX_COMMUNITIES:
+        raise LimitError(f"the limit is {MAX_COMMUNITIES:,} communities. Use fewer.")
+    return [str(place + 1) for place in range(count)]
+
+
+def names_among(found: Iterable[str], count: int | None) -> list[str]:
+    """The communities that a setting mentions: by number if all are numbers, else as they come."""
+    names = list(dict.fromkeys(found))
+    if count is not None and set(names) <= set(numbered(count)):
+        return numbered(count)
+    if count not in (None, len(names)):
+        raise InputError(
+            f"communities={count}, but the network or the contact matrix names {len(names):,}. "
+            "Leave communities out, or give every community a neighbour."
+        )
+    return sorted(names, key=lambda n: (len(n), n)) if all(map(str.isdecimal, names)) else names
+
+
+def neighbours(
+    network: str | Sequence[tuple[str, str]], places: Mapping[str, int]
+) -> Iterable[Sequence[int]]:
+    """The neighbours of each of several communities, in order. A link goes both ways."""
+    count = len(places)
+    if network == "complete":
+        if count * (count - 1) > MAX_LINKS:
+            raise LimitError(
+                f"a complete network of {count:,} communities is past the limit of {MAX_LINKS:,} "
+                "links. Use fewer communities, network=ring, or a list of links."
+            )
+        return ([*range(j), *range(j + 1, count)] for j in range(count))
+    if isinstance(network, str):
+        links = [(j, (j + 1) % count) for j in range(count - (network == "line"))]
+    else:
+        for name in (name for pair in network for name in pair if name not in places):
+            remedy = suggestion(name, list(places)[:12])
+            raise InputError(f"network names {quoted(name)}, which is no community. {remedy}")
+        links = [(places[first], places[second]) for first, second in network]
+    near: list[set[int]] = [set() for _ in places]
+    for first, second in links:
+        near[first].add(second)
+        near[second].add(first)
+    for name in (name for name, place in places.items() if not near[place]):
+        raise InputError(
+            f"the community {quoted(name)} has no neighbour in the network. "
+            "Link it to another, or leave it out."
+        )
+    return map(sorted, near)
