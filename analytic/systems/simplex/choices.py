@@ -122,6 +122,11 @@ class Choice(ABC):
         """The expectation under each series."""
 
     @abstractmethod
+    def means(self, values: Matrix) -> list[list[Scalar]]:
+        """For each column of `values`, which has a row for each grammar, its mean under the choice
+        at each count vector, in `order`."""
+
+    @abstractmethod
     def bits(self) -> int:
         """About the length of a common denominator of all the choices."""
 
@@ -147,6 +152,11 @@ class Listed(Choice):
 
     def of_series(self, many: Sequence[Series]) -> list[list[Scalar]]:
         return [self.of_weights(products(series, [self.K], 1)[0]) for series in many]
+
+    def means(self, values: Matrix) -> list[list[Scalar]]:
+        rows = {place: k for k, own in enumerate(self.members.values()) for place in own}
+        columns = (self._table(values[0, 0]) * values).transpose().tolist()
+        return [[column[rows[place]] for place in range(len(rows))] for column in columns]
 
     def bits(self) -> int:
         return _bits(self._table(fmpq()).entries())
@@ -207,18 +217,33 @@ class Factored(Choice):
 
         first, second = self.halves
         prior = [raised(weight) for weight in self._given[0]]
-        joint = [[0 * one] * len(second.examples) for _ in first.examples]
-        for weight, row, column in zip(prior, first.kinds, second.kinds, strict=True):
-            joint[row][column] = joint[row][column] + weight
-        blocks = []
+        joint, blocks = self._joint(prior), []
         tails = likelihoods(second, self._rests)
         for head, tail in zip(likelihoods(first, self._totals), tails, strict=True):
             right = matrix_like(one, list(tail))
-            sums = matrix_like(one, list(head)).transpose() * matrix_like(one, joint) * right
+            sums = matrix_like(one, list(head)).transpose() * joint * right
             # Z is 0 only for data that cannot occur, or the model would have been refused.
             inverse = [z if is_zero(z) else 1 / z for z in sums.entries()]
             blocks.append((head, _shaped_as(sums, inverse), right.transpose()))
         return prior, blocks
+
+    def _joint(self, weights: Vector) -> Matrix:
+        """The total weight of the grammars of each pair of kinds."""
+        first, second = self.halves
+        joint = [[0 * weights[0]] * len(second.examples) for _ in first.examples]
+        for weight, row, column in zip(weights, first.kinds, second.kinds, strict=True):
+            joint[row][column] = joint[row][column] + weight
+        return matrix_like(weights[0], joint)
+
+    def means(self, values: Matrix) -> list[list[Scalar]]:
+        prior, blocks = self._tables(values[0, 0])
+        joints = [self._joint(column) for column in _scaled(values.transpose().tolist(), prior)]
+        columns: list[list[Scalar]] = [[] for _ in joints]
+        for head, inverse, right in blocks:
+            left, weights = matrix_like(prior[0], list(head)).transpose(), inverse.entries()
+            for column, joint in zip(columns, joints, strict=True):
+                column += map(mul, (left * joint * right.transpose()).entries(), weights)
+        return columns
 
     def order(self) -> Iterable[Counts]:
         first, second = (half.types for half in self.halves)

@@ -6,7 +6,7 @@ chance that they give to n. `systems.simplex.maps` defines F, the signal, and wh
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from operator import mul
 
 from flint import fmpq, fmpq_mat
@@ -14,7 +14,7 @@ from flint import fmpq, fmpq_mat
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like, times
 from analytic.systems.simplex.choices import Choice, Listed, powers, products
-from analytic.systems.simplex.maps import SimplexMap
+from analytic.systems.simplex.maps import Coefficients, SimplexMap
 from analytic.systems.simplex.symmetry import Equivariance
 
 
@@ -52,6 +52,13 @@ class FreshMap(SimplexMap):
             [[*series[:u], [0 * series[u][0], *series[u][:-1]], *series[u + 1 :]] for u in types]
         )
 
+    def coefficients(self, values: Matrix) -> Coefficients:
+        means = zip(*self.choice.means(values), strict=True)
+        return dict(zip(self.choice.order(), means, strict=True))
+
+    def expansion_cost(self) -> int:
+        return self.cost * self.signal.ncols()
+
     def bits(self) -> int:
         return self.choice.bits() + self.degree * int(self.signal.numer_denom()[1].bit_length())
 
@@ -85,6 +92,10 @@ class OneTeacherMap(SimplexMap):
 
     def partials(self, heard: Vector) -> list[list[Scalar]]:
         return [self._row(grammar, heard[0]) for grammar in range(self.size)]
+
+    def coefficients(self, values: Matrix) -> Coefficients:
+        rows = (self._row(counts.index(1), values[0, 0]) for counts in count_vectors(1, self.size))
+        return dict(zip(count_vectors(1, self.size), (times(r, values) for r in rows), strict=True))
 
     def bits(self) -> int:
         return self._fresh.bits()
@@ -146,6 +157,16 @@ class TaughtMap(SimplexMap):
         blocks = self._blocks(heard[0]).tolist()
         lines = self._ending_with(heard, [blocks[grammar] for grammar in grammars])
         return [[self.degree * value for value in line] for line in lines]
+
+    def coefficients(self, values: Matrix) -> Coefficients:
+        """b[n] is the choice of a learner with n[g] teachers of each grammar g."""
+        blocks, found = self._blocks(values[0, 0]).tolist(), Coefficients()
+        for counts in count_vectors(self.degree, self.size):
+            teachers = (block for block, n in zip(blocks, counts, strict=True) for _ in range(n))
+            law = reduce(self._extended, teachers, {0: 1})
+            choice = self._fresh.choice.of_weights([law[key] for key in self._order])
+            found[counts] = times(choice, values)
+        return found
 
     @property
     def is_affine(self) -> bool:

@@ -19,15 +19,18 @@ from flint import arb
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import LimitError, Undecided
+from analytic.models.count_vectors import Counts, data_sets
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.systems.charts import Cells
-from analytic.systems.rings import times
+from analytic.systems.rings import Matrix, Vector, times
 from analytic.systems.simplex.symmetry import Structure
 from analytic.systems.system import System
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000
+
+Coefficients = dict[Counts, Vector]
 
 
 class SimplexMap(System):
@@ -49,6 +52,17 @@ class SimplexMap(System):
     @abstractmethod
     def bits(self) -> int:
         """About the length of a common denominator of F's coefficients."""
+
+    @abstractmethod
+    def coefficients(self, values: Matrix) -> Coefficients:
+        """F·values in Bernstein form: the vector b[n] for each count vector n, where
+
+        F(q)·values = Σ_n multinomial(n)·q^n·b[n].
+        """
+
+    def expansion_cost(self) -> int:
+        """About how many multiplications `coefficients` takes."""
+        return data_sets(self.degree, self.signal.ncols()) * self.cost
 
     @property
     def simplices(self) -> tuple[int, ...]:

@@ -10,8 +10,9 @@ from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.forms.form import AutomatonForm
+from analytic.models.count_vectors import count_vectors, data_sets, multinomial
 from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, matrix_like
-from analytic.systems.simplex.maps import SimplexMap, check_cost
+from analytic.systems.simplex.maps import Coefficients, SimplexMap, check_cost
 
 
 class OnlineMap(SimplexMap):
@@ -50,6 +51,21 @@ class OnlineMap(SimplexMap):
     def partials(self, heard: Vector) -> list[list[Scalar]]:
         slopes = self._run(heard, self._blocks(heard[0]))[1]
         return [(slope * self._speaks).entries() for slope in slopes]
+
+    def coefficients(self, values: Matrix) -> Coefficients:
+        """b[n] is the mean over all orders of n[g] teachers of each grammar g."""
+        blocks, ends = self._blocks(values[0, 0]), self._speaks * values
+        sums = {(0,) * self.size: matrix_like(values[0, 0], self._guess)}
+        for total in range(1, self.degree + 1):
+            earlier, sums = sums, {}
+            for n in count_vectors(total, self.size):
+                last = (g for g in range(self.size) if n[g])
+                parts = [earlier[(*n[:g], n[g] - 1, *n[g + 1 :])] * blocks[g] for g in last]
+                sums[n] = sum(parts[1:], parts[0])
+        return {n: (belief * ends / multinomial(n)).entries() for n, belief in sums.items()}
+
+    def expansion_cost(self) -> int:
+        return data_sets(self.degree, self.size + 1) * self.size * (self._speaks.nrows() ** 2 + 20)
 
     @cached_property
     def _length(self) -> int:
