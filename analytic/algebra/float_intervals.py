@@ -227,6 +227,15 @@ class Intervals:
         return self.rising(arb.tanh)
 
 
+def rounding(steps: int) -> float:
+    """The relative error of a term that passes through so many operations, underflow aside.
+
+    So a formula of sums and products is within this multiple of its value with every sign made
+    positive, if no term passes through more (Higham, lemma 3.1, with a factor of 2 to spare).
+    """
+    return steps * _FOUR_U
+
+
 def _slack(size: Floats, terms: int) -> Floats:
     """A bound on the rounding in a sum of so many terms, whose absolute values sum to `size`."""
     return size * ((terms + 1) * _FOUR_U) + _TINY
