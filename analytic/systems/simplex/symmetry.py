@@ -94,6 +94,23 @@ def orbits(permutations: Sequence[Ints], size: int) -> Ints:
             return least
 
 
+def renamings(
+    symmetries: Sequence[Any], labels: Sequence[int], most: int
+) -> dict[tuple[int, ...], list[int]]:
+    """Each order into which the symmetries can put the labels, with a permutation that does so.
+    If there are more than `most`, only some are given, but more than `most`."""
+    marks, moves = np.array(labels), [np.arange(len(labels))]
+    found = {tuple(labels): moves[0].tolist()}
+    for move in moves:
+        for after in (move[symmetry] for symmetry in symmetries):
+            if (key := tuple(marks[after].tolist())) not in found:
+                found[key] = after.tolist()
+                moves.append(after)
+        if len(moves) > most:
+            break
+    return found
+
+
 def _mixed(values: Any, salt: int) -> Any:
     values = (values + np.uint64(salt + 1)) * np.uint64(0x9E3779B97F4A7C15)
     values = (values ^ (values >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)

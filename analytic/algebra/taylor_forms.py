@@ -1,0 +1,218 @@
+"""Polynomials on a simplex, shifted to the centres of a whole batch of boxes by matrix products.
+
+A point z of d coordinates has the d + 1 *weights* w = (z, 1 - Σz). Polynomials of degree K are
+given by a vector b[n] for each count vector n of K in d + 1 parts: P = Σ_n K!/n! · w^n · b[n]. Then
+
+    P(c + h) = Σ_a T[a]·h^a,    T[a] = Σ_n K!/(a!·n!) · w(c)^n · (Δ^a b)[n],
+
+where n runs over the count vectors of K - |a|, and (Δ_i b)[n] = b[n + e_i] - b[n + e_d].
+
+T is computed in plain floats. With every sign made positive, the sum for P(c + h) is at most
+max|b|·s^K, where s = Σ|w(c)| + 2Σ|h|. So `rounding` bounds the error of all terms at once, as a
+multiple of s^K, and that of a derivative as the same multiple of 2K·s^K.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.typing import NDArray
+
+from analytic.algebra.float_intervals import Floats, Intervals, rounding, up
+
+Ints = NDArray[np.intp]
+
+#: Up to this degree and dimension, no product is large enough to make an underflow count.
+MAX_DEGREE, MAX_DIMENSION = 100, 12
+#: Centres are multiples of this and below 4, so that their weights are exact.
+_GRID = 2.0**-44
+
+
+class _Level(NamedTuple):
+    """The count vectors of one total, in lexicographic order."""
+
+    counts: Ints
+    #: Row n is row `parents[n]` of the level below, with one more in the place `last[n]`.
+    parents: Ints
+    last: Ints
+    #: For each row of the level below and each place, the row here that has one more there.
+    raised: Ints
+
+
+@lru_cache(maxsize=8)
+def _levels(degree: int, places: int) -> list[_Level]:
+    kind = np.int64 if (degree + 1) ** places < 1 << 62 else object
+    digits = np.array([(degree + 1) ** place for place in reversed(range(places))], kind)
+    keys, none = np.zeros(1, kind), np.zeros(0, np.intp)
+    levels = [_Level(np.zeros((1, places), np.intp), none, none, none)]
+    for _ in range(degree):
+        sums = (keys[:, None] + digits).ravel()
+        keys, first, raised = np.unique(sums, return_index=True, return_inverse=True)
+        parents, last = np.divmod(first, places)
+        counts = levels[-1].counts[parents] + np.eye(places, dtype=np.intp)[last]
+        levels.append(_Level(counts, parents, last, raised.reshape(-1, places)))
+    return levels
+
+
+def _monomials(points: Floats, levels: Sequence[_Level]) -> list[Floats]:
+    """For each level, its monomials, indexed by point and count vector."""
+    columns, found = np.ascontiguousarray(points.T), [np.ones((1, len(points)))]
+    for level in levels[1:]:
+        found.append(found[-1][level.parents] * columns[level.last])
+    return [monomials.T for monomials in found]
+
+
+class TaylorForms(NamedTuple):
+    """For each box and polynomial, P(c + h) = Σ_a T[a]·h^a + E(h) wherever |h| <= `radius`."""
+
+    centre: Floats
+    radius: Floats
+    #: For each order |a|, T indexed by box, polynomial and a. Order 1 follows the coordinates.
+    terms: list[Floats]
+    #: For each order, radius^a indexed by box and a, and the exponents a.
+    reach: list[Floats]
+    exponents: list[Ints]
+    #: A bound on |E|. It also pays for the rounding in the methods below.
+    error: Floats
+
+    def less_identity(self) -> "TaylorForms":
+        """The forms of P(z) - z."""
+        value, slope, *rest = self.terms
+        value, slope = value - self.centre[..., None], slope - np.eye(slope.shape[-1])
+        return self._replace(terms=[value, slope, *rest])
+
+    def linear(self, mixing: Floats | None = None) -> tuple[Intervals, Floats]:
+        """An interval and a row for each polynomial, which lies in interval + row·h. With
+        `mixing`, a matrix for each box, they are for the combinations that its rows give."""
+        terms = (own if mixing is None else mixing @ own for own in self.terms)
+        middle, rows = next(terms)[..., 0], next(terms)
+        radius = self.error if mixing is None else self.error * np.abs(mixing).sum(-1)
+        for own, reach, a in zip(terms, self.reach[2:], self.exponents[2:], strict=True):
+            if a[0].sum() == 2:
+                # A square is never negative, so it lies within half its reach of that half.
+                half = reach * (0.5 * (a == 2).any(-1))
+                middle, reach = middle + (own @ half[..., None])[..., 0], reach - half
+            radius = radius + (np.abs(own) @ reach[..., None])[..., 0]
+        return Intervals.around(middle, radius), rows
+
+    def values(self) -> Intervals:
+        rest, rows = self.linear()
+        return rest + (Intervals(-self.radius, self.radius)[:, None] * rows).sum()
+
+    def slopes(self) -> Intervals:
+        """The derivatives, indexed by box, coordinate and polynomial."""
+        higher = zip(self.terms[2:], self.reach[2:], self.exponents[2:], strict=True)
+        spread = sum((np.abs(own) * reach[:, None]) @ a.astype(float) for own, reach, a in higher)
+        radius = spread / self.radius[:, None] + 2 * len(self.terms) * self.error[..., None]
+        return Intervals.around(self.terms[1], radius).arranged(lambda a: a.swapaxes(1, 2))
+
+    def telling(self) -> Floats:
+        """Combinations of the polynomials that are likely to cut each box. Any would be sound.
+
+        By least squares, the first has the largest value for its variation over the box, and each
+        other depends as nearly as can be on one coordinate alone. On a small box these are the
+        rows of the inverse Jacobian, but they remain of use where that is singular.
+        """
+        low = zip(self.terms[1:4], self.reach[1:4], strict=True)
+        scaled = [own * reach[:, None] for own, reach in low]
+        gram: Any = sum(
+            4.0**order * (own @ own.swapaxes(1, 2)) for order, own in enumerate(scaled)
+        )
+        ridge = 1e-14 * np.trace(gram, axis1=1, axis2=2)[:, None] + self.error**2
+        gram = gram + ridge[..., None] * np.eye(gram.shape[-1])
+        gram[~np.isfinite(gram).all((1, 2))] = np.eye(gram.shape[-1])
+        rows = np.linalg.solve(gram, np.concatenate(self.terms[:2], -1)).swapaxes(1, 2)
+        return np.asarray(rows / np.abs(rows).max(-1, keepdims=True))
+
+
+def table_size(degree: int, dimension: int) -> int:
+    """The multiplications that shift one polynomial to one centre."""
+    return math.comb(degree + 2 * dimension, degree)
+
+
+class Polynomials:
+    """Polynomials in z, from their Bernstein coefficients in some shares q that are affine in z.
+
+    `corners` has the shares at each point whose weights are all 0 but one.
+    """
+
+    def __init__(
+        self,
+        coefficients: Mapping[tuple[int, ...], Sequence[arb]],
+        corners: Sequence[Sequence[fmpq]],
+    ) -> None:
+        K, d, shares = sum(next(iter(coefficients))), len(corners) - 1, len(corners[0])
+        assert 0 < K <= MAX_DEGREE
+        assert 0 < d <= MAX_DIMENSION
+        self.degree, self._weights, self._powers = K, _levels(K, d + 1), _levels(K, d)
+        balls = [coefficients[counts] for counts in sorted(coefficients)]
+        b = np.array([list(map(float, line)) for line in balls])
+        size = float(np.abs(b).max()) + 1
+        error = 2 * float(np.max([float(ball.rad()) for line in balls for ball in line]))
+        error += rounding(2) * size
+        if any(c != (i == u) for i, line in enumerate(corners) for u, c in enumerate(line)) or (
+            shares != d + 1
+        ):
+            mixing = np.array([[int(c.p) / int(c.q) for c in line] for line in corners])
+            b = self._substituted(b, mixing)
+            growth = Intervals.of([[abs(c) for c in line] for line in corners]).sum() ** K
+            error = 2 * (error + rounding(K * (shares + 2)) * size) * float(growth.high.max())
+        # No term passes through more roundings than this, from b to the end of any method.
+        steps = 2 * len(b) + 8 * K + 4 * d + 30
+        self._error = 2 * (error + rounding(steps) * (float(np.abs(b).max()) + 1))
+        self._tables = self._differences(b)
+
+    def _substituted(self, b: Floats, corners: Floats) -> Floats:
+        """The coefficients in the weights. Each step trades one factor q for a factor w."""
+        mixed, below = b[None], _levels(self.degree, corners.shape[1])
+        for level, rest in zip(self._weights[1:], reversed(below[1:]), strict=True):
+            earlier, mixed = mixed[level.parents], np.zeros(1)
+            for chances, raised in zip(corners[level.last].T, rest.raised.T, strict=True):
+                mixed = mixed + chances[:, None, None] * earlier[:, raised]
+        return mixed[:, 0]
+
+    def _differences(self, b: Floats) -> list[Floats]:
+        """For each order, the matrix that takes the monomials in the weights to T."""
+        K, tables, differences = self.degree, [], b[None]
+        factorials = np.array([float(math.factorial(n)) for n in range(K + 1)])
+        for order, level in enumerate(self._powers):
+            if order:
+                raised, parents = self._weights[K - order + 1].raised, level.parents[:, None]
+                ahead = differences[parents, raised.T[level.last]]
+                differences = ahead - differences[parents, raised[:, -1]]
+            a, n = (factorials[own.counts].prod(-1) for own in (level, self._weights[K - order]))
+            table = differences * (factorials[K] / a[:, None] / n)[..., None]
+            # Reversed, so that the terms of order 1 follow the coordinates.
+            tables.append(table[::-1].transpose(1, 2, 0).reshape(len(n), -1))
+        return tables
+
+    def on(self, boxes: Intervals) -> TaylorForms:
+        """The forms on boxes that cover these."""
+        centre = np.round(np.clip(boxes.middle, -3, 3) / _GRID) * _GRID
+        radius = np.maximum((boxes - centre).magnitude, _GRID)
+        weights = np.concatenate([centre, 1 - centre.sum(-1, keepdims=True)], -1)
+        monomials = reversed(_monomials(weights, self._weights))
+        terms = [
+            (own @ table).reshape(len(boxes), -1, len(level.counts))
+            for own, table, level in zip(monomials, self._tables, self._powers, strict=True)
+        ]
+        reach = [np.ascontiguousarray(own[:, ::-1]) for own in _monomials(radius, self._powers)]
+        s = Intervals.of(np.concatenate([np.abs(weights), 2 * radius], -1)).sum()
+        error = up(self._error * (s**self.degree).high)[:, None]
+        exponents = [level.counts[::-1] for level in self._powers]
+        return TaylorForms(centre, radius, terms, reach, exponents, error)
+
+
+def narrowed(boxes: Intervals, rows: Intervals, targets: Intervals) -> Intervals:
+    """Boxes that keep every point z for which each row·z lies in its target."""
+    parts = rows * boxes[:, None]
+    # Taking each end from the same end of the sum leaves the sum of the other parts.
+    lows, highs = (Intervals.of(end) for end in (parts.low, parts.high))
+    least, most = (ends.sum()[..., None] - ends for ends in (lows, highs))
+    allowed = targets[..., None] - Intervals(least.low, most.high)
+    sides = allowed / rows
+    low, high = np.fmax.reduce(sides.low, 1), np.fmin.reduce(sides.high, 1)
+    return boxes.meet(Intervals(low, high))

@@ -1,0 +1,132 @@
+"""`Bounds` for the fixed points of a map of many grammars, in the coordinates of its chart.
+
+A zero is *wanted* if it is the signal of a state, and lies in the *fundamental region*: no symmetry
+takes it to a point whose coordinates come later in lexicographic order. Every fixed point is the
+image of a wanted one under a symmetry.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from flint import arb_mat, fmpq, fmpq_mat
+
+from analytic.algebra import balls
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.taylor_forms import (
+    MAX_DEGREE,
+    MAX_DIMENSION,
+    Polynomials,
+    narrowed,
+    table_size,
+)
+from analytic.models.count_vectors import data_sets
+from analytic.systems.bounds import Bounds
+from analytic.systems.charts import chart_of
+from analytic.systems.simplex.maps import SimplexMap
+from analytic.systems.simplex.symmetry import renamings
+
+#: The most numbers in the tables of Taylor's terms, and multiplications in making them.
+_MAX_TABLE, _MAX_EXPANSION = 20_000_000, 20_000_000
+#: The symmetries that are asked for a wall. Fewer walls only leave a larger region.
+_MAX_GROUP = 500
+#: Krawczyk's test waits until a box is this small, and no side is contracted below the second.
+_SMALL, _LEAST = 2.0**-11, 2.0**-17
+
+
+def can_expand(rule: SimplexMap) -> bool:
+    """Whether the map's polynomials are small enough to bound."""
+    K, channels = rule.degree, rule.signal.ncols()
+    if K > MAX_DEGREE or rule.expansion_cost() > _MAX_EXPANSION:
+        return False
+    d = rule.signal.rank() - 1
+    substitution = 0 if channels == d + 1 else data_sets(K, channels + d + 1) * channels // 20
+    return 0 < d <= MAX_DIMENSION and d * (table_size(K, d) + substitution) <= _MAX_TABLE
+
+
+def polynomials_of(rule: SimplexMap, values: fmpq_mat) -> Polynomials:
+    """F·values, as polynomials in the coordinates of the chart."""
+    chart = chart_of(rule)
+    axes = range(chart.dimension)
+    corners = [chart.heard([fmpq(i == j) for j in axes]) for i in (*axes, None)]
+    with balls.precision(128):
+        return Polynomials(rule.coefficients(arb_mat(values)), corners)
+
+
+def walls(places: fmpq_mat, symmetries: Sequence[Sequence[int]]) -> list[list[fmpq]]:
+    """Rows (a, b) for which a·z + b >= 0 in the fundamental region.
+
+    `places` has the coordinates of each grammar. A symmetry first changes some coordinate, and
+    in the region it does not raise that one.
+    """
+    lines = places.tolist()
+    affine = fmpq_mat([[*line, 1] for line in lines])
+    solver = (affine.transpose() * affine).solve(affine.transpose())
+    found: dict[tuple[fmpq, ...], None] = {}
+    for moved in renamings(symmetries, range(len(lines)), _MAX_GROUP).values():
+        for i in range(places.ncols()):
+            fall = [[line[i] - lines[g][i]] for line, g in zip(lines, moved, strict=True)]
+            if any(entry != [0] for entry in fall):
+                wall = solver * fmpq_mat(fall)
+                if affine * wall == fmpq_mat(fall):
+                    found[tuple(wall.entries())] = None
+                break
+    return list(map(list, found))
+
+
+class SimplexBounds(Bounds):
+    """Needs `can_expand(rule)`."""
+
+    def __init__(self, rule: SimplexMap) -> None:
+        chart, signal = chart_of(rule), rule.signal.tolist()
+        d, K = chart.dimension, rule.degree
+        places = fmpq_mat([chart.coordinates(line) for line in signal])
+        self._map = polynomials_of(rule, places)
+        self.batch = max(16, min(1024, 1_500_000 // (d * data_sets(K, d + 1))))
+        #: About the microseconds that one box takes.
+        self.cost = 15 + d * (table_size(K, d) / 15_000 + data_sets(K, d + 1) / 250)
+        # A state's signal is a mixture of the grammars' signals.
+        axes = [chart.heard([fmpq(i == j) for j in range(d)]) for i in range(d)]
+        rows, lows, highs = [], [], []
+        for u, (origin, *chances) in enumerate(zip(chart.origin, *signal, strict=True)):
+            rows.append([axis[u] - origin for axis in axes])
+            lows.append(min(chances) - origin)
+            highs.append(max(chances) - origin)
+        for *row, constant in walls(places, rule.symmetries()):
+            rows.append(row)
+            lows.append(-constant)
+            highs.append(sum(map(abs, row)))
+        self._rows = Intervals.of(rows)
+        self._targets = Intervals(Intervals.of(lows).low, Intervals.of(highs).high)
+
+    @property
+    def first(self) -> Intervals:
+        d = self._rows.low.shape[1]
+        with np.errstate(all="ignore"):
+            return self._in_region(Intervals(np.zeros((1, d)), np.ones((1, d))))[0]
+
+    def values(self, boxes: Intervals) -> Intervals:
+        return self._map.on(boxes).less_identity().values()
+
+    def slopes(self, boxes: Intervals) -> Intervals:
+        return self._map.on(boxes).less_identity().slopes()
+
+    def _in_region(self, boxes: Intervals) -> Intervals:
+        boxes = narrowed(boxes, self._rows, self._targets)
+        return boxes[~boxes.is_empty()]
+
+    def contract(self, boxes: Intervals) -> Intervals:
+        if not len(inside := self._in_region(boxes)):
+            return inside
+        forms = self._map.on(inside).less_identity()
+        rest, rows = forms.linear(forms.telling())
+        steps = narrowed(inside - forms.centre, Intervals.of(rows), -rest)
+        is_left = ~steps.is_empty()
+        after = (steps + forms.centre)[is_left]
+        # Krawczyk's test needs a box that is much wider than the rounding errors.
+        return after.hull(Intervals.around(after.middle, _LEAST)).meet(inside[is_left])
+
+    def newton(self, boxes: Intervals) -> tuple[Intervals, Floats]:
+        image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
+        if (is_small := boxes.width.max(-1) < _SMALL).any():
+            image[is_small] = super().newton(boxes[is_small])[0]
+        return image, boxes.width
