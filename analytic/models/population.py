@@ -16,7 +16,7 @@ from analytic.models.parameter import Parameter
 from analytic.models.parse import exact, expression, shown, whole
 from analytic.models.population_settings import (
     SHAPES,
-    Entries,
+    SettingList,
     frozen,
     in_order,
     names_among,
@@ -220,7 +220,7 @@ class Population(Description):
         if network is not None and matrix is not None:
             raise InputError("contact and network both say who hears whom. Leave one out.")
         names = None
-        if isinstance(count, Entries) or (isinstance(count, str) and "," in count):
+        if isinstance(count, SettingList) or (isinstance(count, str) and "," in count):
             names = [str(n).strip() for n in table(count, "communities")]
             if len(set(names) - {""}) < max(len(names), 1):
                 raise InputError(f"communities={shown(count)} repeats or lacks a name. Mend it.")
@@ -235,7 +235,7 @@ class Population(Description):
         matrix, mentioned = table(matrix, "contact"), None
         if isinstance(matrix, Mapping):
             mentioned = list(matrix)
-        elif isinstance(matrix, Entries):
+        elif isinstance(matrix, SettingList):
             count = count or len(matrix)
         elif (
             matrix is None and (network := "complete" if network is None else network) not in SHAPES
@@ -420,7 +420,7 @@ def _fitness(given: Any, grammars: Sequence[str]) -> Any:
         return None
     places = {name: place for place, name in enumerate(grammars)}
     rows = in_order(table(given, "fitness"), places, "fitness", "grammars").values()
-    if not any(isinstance(row, Entries | Mapping) for row in rows):
+    if not any(isinstance(row, SettingList | Mapping) for row in rows):
         return tuple(map(expression, rows))
     lines = (in_order(row, places, "a row of fitness", "grammars").values() for row in rows)
     return tuple(tuple(map(expression, line)) for line in lines)
@@ -429,8 +429,10 @@ def _fitness(given: Any, grammars: Sequence[str]) -> Any:
 def _sizes(given: Any, places: Mapping[str, int]) -> tuple[Fraction, ...]:
     if given is None:
         return (Fraction(1),) * len(places)
-    is_one = not isinstance(given, Entries | Mapping) and str(given).replace(".", "").isdecimal()
-    given = Entries([given] * len(places)) if is_one else table(given, "sizes")
+    is_one = (
+        not isinstance(given, SettingList | Mapping) and str(given).replace(".", "").isdecimal()
+    )
+    given = SettingList([given] * len(places)) if is_one else table(given, "sizes")
     sizes = [exact(s, "sizes") for s in in_order(given, places, "sizes", "communities").values()]
     if min(sizes) <= 0:
         raise InputError(f"sizes has the entry {shown(min(sizes))}. Give each a size above 0.")

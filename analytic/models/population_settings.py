@@ -24,11 +24,11 @@ SHAPES = ("complete", "ring", "line")
 _ENDS = (("from", "to"), ("source", "target"))
 
 
-class Entries(tuple[Any, ...]):
+class SettingList(tuple[Any, ...]):
     """A list or a matrix that was given as a setting. It prints as it is typed."""
 
     def __str__(self) -> str:
-        return (";" if self and isinstance(self[0], Entries) else ",").join(map(typed, self))
+        return (";" if self and isinstance(self[0], SettingList) else ",").join(map(typed, self))
 
 
 def frozen(value: Any) -> Any:
@@ -40,8 +40,8 @@ def frozen(value: Any) -> Any:
         value = value.to_numpy() if is_plain else value.T.to_dict()
     if hasattr(value, "keys"):
         return {str(key): frozen(entry) for key, entry in dict(value).items()}
-    is_new = is_list(value) and not isinstance(value, Entries)
-    return Entries(map(frozen, value)) if is_new else value
+    is_new = is_list(value) and not isinstance(value, SettingList)
+    return SettingList(map(frozen, value)) if is_new else value
 
 
 def table(value: Any, name: str) -> Any:
@@ -52,7 +52,7 @@ def table(value: Any, name: str) -> Any:
     if is_path or os.path.isfile(os.path.expanduser(value)):
         return _file_matrix(value, name)
     lines = re.sub(r"\]\s*,\s*\[", ";", value).strip("[] ").split(";")
-    rows = Entries(Entries(cell.strip() for cell in commas(line, name)) for line in lines)
+    rows = SettingList(SettingList(cell.strip() for cell in commas(line, name)) for line in lines)
     return rows if len(rows) > 1 else rows[0]
 
 
@@ -76,16 +76,16 @@ def _file_matrix(path: str, name: str) -> Any:
     )
     if None in numbers:
         found.source.fail(lines[numbers.index(None)], "an entry is missing. Write 0 for none.")
-    rows = [Entries(numbers[start : start + width]) for start in range(0, len(numbers), width)]
+    rows = [SettingList(numbers[start : start + width]) for start in range(0, len(numbers), width)]
     heads, sides = top[left:] * above, columns[0][above:] * left
     for labels in (labels for labels in (heads, sides) if len(set(labels)) < len(labels)):
         twice = next(label for label in labels if labels.count(label) > 1)
         found.source.fail(0, f"the name {quoted(twice)} is used twice. Give each its own.")
     if 1 in (width, len(rows)):
         labels = sides if width == 1 else heads
-        return dict(zip(labels, numbers, strict=True)) if labels else Entries(numbers)
+        return dict(zip(labels, numbers, strict=True)) if labels else SettingList(numbers)
     if not heads and not sides:
-        return Entries(rows)
+        return SettingList(rows)
     if len(rows) != width:
         found.source.fail(0, f"it has {len(rows)} rows of {width} numbers. Give a square matrix.")
     named = zip(sides or heads, rows, strict=True)
@@ -103,7 +103,7 @@ def in_order(
             raise InputError(f"{what} names {quoted(key)}, which is none of the {kinds}. {remedy}")
         if is_sparse or len(given) == len(places):
             return dict(sorted((places[key], entry) for key, entry in given.items()))
-    elif not isinstance(given, Entries):
+    elif not isinstance(given, SettingList):
         raise InputError(f"{what} is {quoted(given)}. Give a list, in the order of the {kinds}.")
     if len(given) != len(places):
         raise InputError(
@@ -122,7 +122,7 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
                 f"Use {listing(SHAPES)}, or a file with two names on each line."
             )
         network = table(network, "network")
-        network = network if isinstance(network[0], Entries) else [network]
+        network = network if isinstance(network[0], SettingList) else [network]
     if isinstance(network, Mapping):
         raise InputError("network is a mapping. Give pairs of names, such as [('a', 'b')].")
     found = read_table(network, "network")

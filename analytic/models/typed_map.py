@@ -11,7 +11,7 @@ from analytic.models.distributions import is_list
 from analytic.models.expression import Expr, Symbol, total
 from analytic.models.parse import expression, flag, shown
 from analytic.models.polynomials import is_zero
-from analytic.models.population_settings import Entries
+from analytic.models.population_settings import SettingList
 
 
 class Map(Description):
@@ -98,10 +98,10 @@ class Map(Description):
             f = [by_name[name] for name in variables or own]
             variables = variables or own
         if is_list(f):
-            f = Entries(f)  # type: ignore[arg-type]
+            f = SettingList(f)  # type: ignore[arg-type]
             f = f[0] if len(f) == 1 else f
         tidy = {"f": f, "variables": variables and ",".join(variables)}
-        tidy["grammars"] = Entries(grammars) if grammars and is_list(grammars) else grammars
+        tidy["grammars"] = SettingList(grammars) if grammars and is_list(grammars) else grammars
         super()._apply({**settings, **tidy})
 
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
@@ -109,7 +109,7 @@ class Map(Description):
             raise InputError("map needs a formula. Give one, as in f='3*x*(1 - x)'.")
         f, named = options["f"], options["variables"]
         variables, simplex = tuple((named or "x").split(",")), flag(options["simplex"], "simplex")
-        texts = f if isinstance(f, Entries) else [f]
+        texts = f if isinstance(f, SettingList) else [f]
         if isinstance(f, str):
             # With one variable, a comma between digits is left for the parser to explain.
             texts = re.split("," if variables[1:] else r"(?<![0-9]),|,(?![0-9])", f)
