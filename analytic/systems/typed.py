@@ -16,7 +16,7 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from analytic.algebra import balls
-from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
+from analytic.algebra.convert import height_bits, to_fmpq
 from analytic.algebra.real import Real
 from analytic.errors import LimitError
 from analytic.models.expression import Expr, Number, Symbol, total
