@@ -118,9 +118,7 @@ class TaylorForms(NamedTuple):
         """
         low = zip(self.terms[1:4], self.reach[1:4], strict=True)
         scaled = [own * reach[:, None] for own, reach in low]
-        gram: Any = sum(
-            4.0**order * (own @ own.swapaxes(1, 2)) for order, own in enumerate(scaled)
-        )
+        gram: Any = sum(4.0**order * (own @ own.swapaxes(1, 2)) for order, own in enumerate(scaled))
         ridge = 1e-14 * np.trace(gram, axis1=1, axis2=2)[:, None] + self.error**2
         gram = gram + ridge[..., None] * np.eye(gram.shape[-1])
         gram[~np.isfinite(gram).all((1, 2))] = np.eye(gram.shape[-1])

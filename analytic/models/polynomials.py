@@ -75,16 +75,17 @@ def as_expression(polynomial: fmpq_mpoly, names: Sequence[str]) -> Expr:
     )
 
 
+def rational_part(entry: Expr, opaque: dict[Expr, Expr]) -> Expr:
+    """`entry` with a new symbol, noted in `opaque`, for each function and irrational constant."""
+    if isinstance(entry, Algebraic) or may_be_function(entry):
+        return opaque.setdefault(entry, Symbol(f"#{len(opaque)}"))
+    return rebuilt(entry, lambda part: rational_part(part, opaque))
+
+
 def is_zero(entry: Expr) -> bool:
     """Whether `entry` vanishes identically. Functions, and powers not whole, are opaque."""
     opaque: dict[Expr, Expr] = {}
-
-    def polynomial_part(node: Expr) -> Expr:
-        if isinstance(node, Algebraic) or may_be_function(node):
-            return opaque.setdefault(node, Symbol(f"#{len(opaque)}"))
-        return rebuilt(node, polynomial_part)
-
-    plain = polynomial_part(entry)
+    plain = rational_part(entry, opaque)
     if isinstance(plain, Number):
         return plain.value == 0
     roots = {str(name): node for node, name in opaque.items() if isinstance(node, Algebraic)}

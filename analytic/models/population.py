@@ -114,6 +114,19 @@ class Population(Description):
         return list({id(learner): learner for learner in self.learners}.values())
 
     @property
+    def K(self) -> int | float | None:
+        """The K of the learners that have one. It is None while it is symbolic, or differs."""
+        return self._common("K")
+
+    @property
+    def teachers(self) -> int | None:
+        return self._common("teachers")
+
+    def _common(self, option: str) -> Any:
+        found = {getattr(each, option) for each in self.kinds if option in each.options}
+        return found.pop() if len(found) == 1 else None
+
+    @property
     def simplices(self) -> tuple[int, ...]:
         return (len(self.grammars),) * len(self.names)
 
@@ -175,6 +188,10 @@ class Population(Description):
     @property
     def is_rational(self) -> bool:
         return super().is_rational and all(each.is_rational for each in self.kinds)
+
+    @property
+    def is_algebraic(self) -> bool:
+        return super().is_algebraic and all(each.is_algebraic for each in self.kinds)
 
     def _is_bound(self, name: str, entry: Expr) -> bool:
         return False

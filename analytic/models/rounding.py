@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from analytic.errors import LangdynError
 from analytic.models.model import Model
+from analytic.models.population import Population
 from analytic.size_limits import check_digits
 
 #: A function has no values until K has one. These show whether it computes in floats.
@@ -12,6 +13,8 @@ _TRIAL_SIZES = (2, 3, 5, 6)
 
 def rule_digits(model: object) -> int | None:
     """The significant digits that the rounded floats in a model's rule hold. None without any."""
+    if isinstance(model, Population):
+        return min(filter(None, map(rule_digits, model.kinds)), default=None)
     if not isinstance(model, Model):
         return None
     found = model.learner.rule_digits

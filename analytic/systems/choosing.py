@@ -1,5 +1,7 @@
 """The one place where a model is given its kind of `System`."""
 
+from analytic.forms.form import FormulasForm, PopulationForm
+from analytic.forms.reading import written_form
 from analytic.models.description import Description
 from analytic.systems.line.curves import curve_of
 from analytic.systems.system import System
@@ -7,9 +9,18 @@ from analytic.systems.system import System
 
 def system_of(model: Description) -> System:
     """The map of a model in which every parameter has a rational value."""
-    if len(model.grammars) == 2:
+    if model.dimension == 1:
         return curve_of(model)
-    # Loading the maps of many grammars would slow every command for two.
+    # Loading the maps of several variables would slow every command for one.
+    from analytic.systems.population import PopulationSystem
+    from analytic.systems.typed import TypedSystem
+
+    model.require_numbers()
+    form = written_form(model)
+    if isinstance(form, PopulationForm):
+        return PopulationSystem.of(form, system_of)
+    if isinstance(form, FormulasForm):
+        return TypedSystem(form.variables, form.formulas, form.simplex)
     from analytic.systems.simplex.building import map_of
 
     return map_of(model)

@@ -38,7 +38,7 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Real] | 
     digits = held_digits(checked_model(model), digits)
     check_work(model, digits)
     model.require_numbers()
-    if len(model.grammars) == 2:
+    if model.dimension == 1:
         return _of_two(model, share(start), digits)
     system = system_of(model)
     first = state(model, start, simplices=system.simplices)
