@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from analytic.document import Document, Equation, Figure, Grid, Math, Notation
-from analytic.errors import InputError, quoted
+from analytic.document import Document, Equation, Figure, Grid, Math, Notation, Paragraph
+from analytic.errors import InputError, quoted, suggestion
 from analytic.export.escape import GREEK, MATH, escaped
+from analytic.models.description import Description
 from analytic.models.expression import Expr
 
 _PLACEHOLDER = re.compile(r"<([^\W\d]\w*)>")
@@ -21,6 +22,8 @@ def symbol_table(document: Document, symbols: Mapping[str, str] | None = None) -
     """
     chosen = {str(name): _checked(str(name), latex) for name, latex in (symbols or {}).items()}
     table = {name: _in_ascii(latex) for name, latex in document.notation.items()} | chosen
+    # A notation may rest on another, as that of x_1 does on that of x.
+    table |= {n: with_symbols(latex, table) for n, latex in table.items() if n not in chosen}
     names = sorted({name for atom in _atoms(document) for name in _names(atom)})
     while clash := _clash(names, table):
         if yielding := [name for name in clash if name in table and name not in chosen]:
@@ -35,6 +38,18 @@ def symbol_table(document: Document, symbols: Mapping[str, str] | None = None) -
             spelt = max(clash, key=lambda name: (not name.isascii(), len(name)))
             table[spelt] = chosen[spelt] = _spelt(spelt)
     return table
+
+
+def renamed(model: Description, symbols: Mapping[str, str] | None) -> Description:
+    """The model in the user's symbols, once it is checked that no two of its own look alike."""
+    if not symbols:
+        return model
+    own = [*getattr(model, "variables", [model.variable]), *model.parameters, "K"]
+    for name in (str(name) for name in symbols if str(name) not in own):
+        raise InputError(f"{model.name} has no symbol {quoted(name)}. {suggestion(name, own)}")
+    mentions = Paragraph(tuple(Notation(name, f"<{name}>") for name in own))
+    table = symbol_table(Document([mentions], model.latex_names()), symbols)
+    return model.with_notation({name: symbol_latex(name, table) for name in own})
 
 
 def symbol_latex(name: str, table: Mapping[str, str]) -> str:

@@ -14,6 +14,7 @@ from analytic.forms.form import (
     AutomatonForm,
     CountForm,
     LearnerForm,
+    PopulationForm,
     TallyForm,
     TwoStateForm,
     TypedForm,
@@ -30,6 +31,7 @@ from analytic.formulas.many_grammars import (
     readable_terms,
 )
 from analytic.formulas.polynomial import expanded_form
+from analytic.formulas.population import renewed, teaching
 from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import HALF, Draft, K, Written, X, mixture, positive_power, power
 from analytic.models.description import Description, NeedsNumbers
@@ -58,6 +60,9 @@ def written_closed(model: Description) -> Written:
     if isinstance(form, TypedForm):
         with distribute(False):
             return draft.written(draft.read(form.f))
+    if isinstance(form, PopulationForm):
+        learned = closed_form(form.model.learners[0]).xreplace({X: teaching(form, X)})
+        return draft.written(renewed(form, X, learned))
     assert isinstance(form, LearnerForm)
     if form.K == math.inf:
         if model.free or not model.is_rational:

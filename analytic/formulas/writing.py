@@ -46,7 +46,8 @@ class Draft:
 
     def symbol(self, name: str) -> Any:
         model = self.model
-        used = {*self.taken, model.variable, *model.parameters, *model.latex_names().values()}
+        notation = model.latex_names()
+        used = {*self.taken, model.variable, *model.parameters, *notation, *notation.values()}
         letter, mark, below = name.partition("_")
         others = (f"{other}{mark}{below}" for other in _SPARE[letter.isupper()])
         numbered = (f"{name}_{i}" for i in itertools.count())

@@ -232,7 +232,15 @@ class Description(ABC):
     def latex_names(self) -> dict[str, str]:
         """LaTeX for the symbols that have a notation of their own."""
         own = {name: p.latex for name, p in self.parameters.items() if p.latex}
-        return {**self.notation, **own}
+        return {**self.notation, **own, **self._symbols}
+
+    def with_notation(self, symbols: Mapping[str, str]) -> Self:
+        """The same model, with this LaTeX for some symbols wherever it is written or drawn."""
+        model = copy.copy(self)
+        model._set(_symbols={**self._symbols, **symbols})
+        return model
+
+    _symbols: Mapping[str, str] = {}
 
     def _apply(self, settings: Mapping[str, Any]) -> None:
         settings = {name: value for name, value in settings.items() if value is not None}

@@ -14,7 +14,7 @@ from matplotlib.path import Path
 
 from analytic.errors import listing
 from analytic.plot import data, style
-from analytic.plot.data.planes import NAMED
+from analytic.plot.data.fates import NAMED
 from analytic.plot.data.ranges import Axis
 from analytic.plot.style import TEXT, Names, number, plain, stated
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind

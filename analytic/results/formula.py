@@ -1,27 +1,34 @@
 """The result of `formula`, and how its equations are laid out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy
 from sympy.core.parameters import distribute
 
 from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
-from analytic.errors import InputError
+from analytic.errors import NotApplicable
+from analytic.forms.form import FormulasForm, PopulationForm
+from analytic.forms.reading import form_of
 from analytic.formulas.closed import closed_components, written_closed
 from analytic.formulas.many_grammars import in_shares
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
+from analytic.formulas.population import PopulationDraft, first_places, named, renewed, teaching
 from analytic.formulas.writing import Draft, X
 from analytic.models.description import Description
-from analytic.models.expression import Algebraic
+from analytic.models.expression import Algebraic, distinct
 from analytic.models.model import Model
+from analytic.models.population import Population
 from analytic.results.domains import domain_fields, stated_ranges
-from analytic.results.result import Result
+from analytic.results.result import Result, symbol
 
 WRITERS = {"closed": written_closed, "expanded": expanded_form, "bernstein": bernstein_form}
 #: With more grammars than this, the legend names only the first few and the last.
 _NAMED_GRAMMARS = 32
+#: The most communities that each get a formula of their own in SymPy.
+_SPELT_COMMUNITIES = 32
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,20 +99,152 @@ class Formula(Result):
         return [{"grammar": name, "share": str(x), "expression": part} for name, x, part in rows]
 
     def document(self) -> Document:
-        names, is_one = self.model.latex_names(), len(self.shares) == 1
-        if not is_one:
-            names = names | {str(x): f"{names['x']}_{{{g}}}" for g, x in enumerate(self.shares)}
         ranges = stated_ranges(self.model.ranges(), self.model.may_fail())
-        return Document([*self.blocks, *ranges], names)
+        return Document([*self.blocks, *ranges], self.notation())
+
+    def notation(self) -> dict[str, str]:
+        """The model's notation, and that of the numbered shares."""
+        names = self.model.latex_names()
+        if isinstance(self.model, Model) and len(self.shares) > 1:
+            names |= {str(x): f"<x>_{{{g}}}" for g, x in enumerate(self.shares)}
+        return names
+
+
+@dataclass(frozen=True, repr=False)
+class PopulationFormula(Formula):
+    """The map of a population, in terms of its learners' maps.
+
+    With two grammars, `shares` has the first grammar's in each community. `components` holds each
+    learner's map as an undefined function, unless there is only one community.
+    """
+
+    #: The map of each different learner, by the name that it has in the formula.
+    learners: Mapping[str, Formula] = field(default_factory=dict)
+
+    @property
+    def expression(self) -> Any:
+        return super().expression if self.components else None
+
+    def fields(self) -> dict[str, Any]:
+        model, form = self.model, form_of(self.model)
+        assert isinstance(form, PopulationForm) and isinstance(model, Population)
+        step = next(block for block in self.blocks if isinstance(block, Equation)).right
+        assert isinstance(step, Notation)
+        names = {id(kind): name for name, kind in zip(self.learners, model.kinds, strict=True)}
+        chances = {c: str(c) for c in distinct(c for row in form.contact for _, c in row)}
+        communities = [
+            {
+                "name": name,
+                "learner": names[id(learner)],
+                "contact": {model.names[k]: chances[chance] for k, chance in row},
+            }
+            for name, learner, row in zip(model.names, model.learners, form.contact, strict=True)
+        ]
+        return {
+            "model": str(model),
+            "domain": domain_fields(model.ranges()),
+            "form": self.form,
+            "grammars": list(model.grammars),
+            "shares": list(map(str, self.shares)),
+            "expression": Math(self.expression) if self.components else None,
+            "components": list(map(Math, self.components)) or None,
+            "step": step.text,
+            "turnover": str(form.turnover),
+            "payoffs": [list(map(str, row)) for row in form.payoffs] or None,
+            "communities": communities,
+            "learners": {name: formula.fields() for name, formula in self.learners.items()},
+        }
+
+    def records(self) -> list[dict[str, Any]]:
+        """The next share of each community, and then the map of each learner."""
+        shown = ((b.left, b.right) for b in self.blocks if isinstance(b, Equation))
+        if not self.components:
+            return [{"name": left, "expression": right} for left, right in shown]
+        rows = [(f"next {x}", part) for x, part in zip(self.shares, self.components, strict=True)]
+        rows += [(name, formula.expression) for name, formula in self.learners.items()]
+        return [{"name": name, "expression": Math(part)} for name, part in rows]
+
+    def notation(self) -> dict[str, str]:
+        names = {
+            n: latex for each in self.learners.values() for n, latex in each.notation().items()
+        }
+        if len(self.shares) > 1:
+            letter = self.model.variable
+            names |= {str(x): f"<{letter}>_{{{j}}}" for j, x in enumerate(self.shares, 1)}
+        return names | self.model.latex_names()
 
 
 def written_map(model: Description, form: str) -> Formula:
-    return (_in_many_shares if len(model.grammars) > 2 else _in_one_share)(model, form)
+    if isinstance(model, Population):
+        return _of_population(model, form)
+    if model.dimension == 1:
+        return _in_one_share(model, form)
+    if isinstance(model, Model):
+        return _in_many_shares(model, form)
+    return _in_variables(model, form)
 
 
-def _in_many_shares(model: Description, form: str) -> Formula:
-    if not isinstance(model, Model):
-        raise InputError(f"{model.name} has no learner. Use a model that has one.")
+def _of_population(model: Population, form: str) -> Formula:
+    shape = form_of(model)
+    assert isinstance(shape, PopulationForm)
+    draft = PopulationDraft(shape)
+    blocks, learners = list(draft.blocks()), {}
+    # A learner's abbreviations must keep clear of the population's letters.
+    reserved = {name: name for name in (draft.F, draft.C, draft.W, *model.parameters)}
+    for place, kind in first_places(model):
+        own = written_map(kind.with_notation(reserved | model.latex_names()), form)
+        name = draft.of_community(draft.F, str(place + 1))
+        learners[name.text] = replace(own, model=kind)
+        whose = "The learners"
+        if len(model.kinds) > 1:
+            pairs = zip(model.names, model.learners, strict=True)
+            whose += f" of {named([n for n, learner in pairs if learner is kind])}"
+        blocks.append(Paragraph(f"{whose} turn the shares that they hear into"))
+        blocks += (_called(name, block) for block in own.blocks)
+    shares, parts = tuple[Any, ...](), list[Any]()
+    if model.dimension == 1:
+        shares, (alone,) = (sympy.Symbol(model.variable),), learners.values()
+        heard = alone.expression.xreplace({shares[0]: teaching(shape, shares[0])})
+        parts = [renewed(shape, shares[0], heard)]
+    elif draft.is_pair and len(model.names) <= _SPELT_COMMUNITIES:
+        shares = tuple(draft.draft.symbol(f"{draft.x}_{j + 1}") for j in range(len(model.names)))
+        parts = draft.components(shares)
+    return PopulationFormula(model, form, shares, tuple(parts), tuple(blocks), (), learners)
+
+
+def _called(name: Notation, block: Block) -> Block:
+    """An equation of a learner's map f, with another name for f."""
+    match block:
+        case Equation(Notation(text, latex), right) if re.match(r"f($|[(_])", text):
+            return Equation(Notation(name.text + text[1:], name.latex + latex[1:]), right)
+    return block
+
+
+def _in_variables(model: Description, form: str) -> Formula:
+    """Typed formulas in several variables."""
+    typed = form_of(model)
+    assert isinstance(typed, FormulasForm)
+    if form != "closed":
+        raise NotApplicable(
+            f"form={form}", "a map in several variables is written as it was given", "form=closed"
+        )
+    with distribute(False):
+        parts = [formula.to_sympy() for formula in typed.formulas]
+    names = [symbol(name) for name in typed.variables]
+    blocks: list[Block] = [
+        Equation(Notation(f"f_{name.text}", f"f_{{{name.latex}}}"), Math(part))
+        for name, part in zip(names, parts, strict=True)
+    ]
+    listed = [word for name in names for word in (", ", name)][1:]
+    where = "are at least 0 and sum to 1" if typed.simplex else "each lie in [0, 1]"
+    if typed.simplex and model.grammars != typed.variables:
+        where = f"are the shares of {named(model.grammars)}"
+    blocks.append(Paragraph(("These are the next values of ", *listed, f", which {where}.")))
+    shares = tuple(map(sympy.Symbol, typed.variables))
+    return Formula(model, form, shares, tuple(parts), tuple(blocks))
+
+
+def _in_many_shares(model: Model, form: str) -> Formula:
     draft, names = Draft(model), model.grammars
     shares = tuple(draft.symbol(f"x_{g}") for g in range(len(names)))
     if form == "closed":
@@ -137,7 +276,7 @@ def _in_one_share(model: Description, form: str) -> Formula:
             shown = shown if isinstance(shown, Notation) else shown.xreplace({X: share})
     left = Notation(f"f({share})", f"f(<{share}>)")
     blocks: list[Block] = [Equation(left, shown if isinstance(shown, Notation) else Math(shown))]
-    where = [Equation(Math(symbol), Math(meaning)) for symbol, meaning in written.where]
-    where += [Equation(Math(symbol), Exact(irrational[symbol.name])) for symbol in values]
+    where = [Equation(Math(letter), Math(meaning)) for letter, meaning in written.where]
+    where += [Equation(Math(letter), Exact(irrational[letter.name])) for letter in values]
     blocks += [Paragraph("where"), *where] if where else []
     return Formula(model, form, (share,), (expression,), tuple(blocks), tuple(coefficients))

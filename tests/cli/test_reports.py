@@ -30,7 +30,7 @@ def test_smiths_figure_1(cli, tmp_path, pdflatex):
     # The watershed, the folds in the prior, and the fold in the noise.
     for digits in ("0.446696", "0.20923895051", "0.79076104949", "0.08488009"):
         assert digits in source
-    assert "the backends agree" in source and "langdyn 0." in source
+    assert "The backends agree" in source and "langdyn 0." in source
     assert len(list(tmp_path.glob("bayes-*.pdf"))) == source.count("includegraphics") == 4
     assert not re.search(r"CRootOf|(?<![\d.])\d{8}", source)
     pdflatex(source)

@@ -128,7 +128,7 @@ def test_definitions(model, words):
         (an.Map("r*x*(1 - x)", r="0..4"), "flip", []),
         (an.Regularity(concentration=1, noise=0.05, K=5), "0.281879108030", []),
         (an.GibsonWexler(K=2), "Reproducing", []),
-        (POSTERIOR, "the backends agree", []),
+        (POSTERIOR, "The backends agree", []),
         (CONFORMIST, "Bifurcations in D", []),
     ],
     ids=lambda value: str(value)[:25],

@@ -4,8 +4,6 @@ A *regime* is the list of the stabilities of the fixed points, from left to righ
 each point of a grid of two parameters.
 
 Basins are found on a line, along a parameter, or in the triangle of the mixtures of three grammars.
-There orbits start from the vertices of a lattice. Where the ends of an edge reach different
-attractors, bisection finds the border between them.
 """
 
 from __future__ import annotations
@@ -13,7 +11,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -24,6 +21,7 @@ from analytic.errors import InputError, LimitError, Undecided, quoted
 from analytic.models.description import Description, checked_model
 from analytic.models.states import state
 from analytic.plot.data.branches import Diagram, bifurcations
+from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
@@ -45,13 +43,6 @@ _UNRESOLVED: Regime = ("unresolved",)
 _LINE, _PLANE = 1_000, 240
 #: Starts that are this far into their cells are on no unstable point with a simple value.
 _OFFSET = 2**-1.01
-#: With more attractors than this, a picture shades the starts by their limits.
-NAMED = 9
-#: The cells along a side: the fewer, the more microseconds one step of the map takes.
-_SIDES, _MICROSECONDS, _BISECTIONS = (8, 40), 10_000, 5
-#: A start on an edge, or with two equal shares, may be held there by an unstable point.
-_INSET = np.array([1.0, 1.7, 2.9]) * 1e-4
-_SAME = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,77 +222,11 @@ def _triangle(model: Description, corners: Sequence[str] | None) -> Triangle:
             f"corners={quoted(corners)} does not name three grammars. "
             f"Use three such as {','.join(model.grammars[:3])}."
         )
-    fates = _Fates(model, np.array([state(model, {name: 1}) for name in corners], float))
-    cost = max(piece.kernel.cost for piece in model.lower().require_valid().pieces)
-    side = int(np.clip((_MICROSECONDS / cost) ** 0.5, *_SIDES))
-    # Like basins meet at the centre, which must then be the middle of a cell and not a vertex.
-    starts, cells = _lattice(side + (side % 3 == 0))
+    fates = Fates.of_mixtures(model, np.array([state(model, {name: 1}) for name in corners], float))
+    starts, cells = lattice(cells_a_side(model))
     labels = fates.of(starts)
-    polygons = _polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
+    areas = polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
     attractors = np.array(fates.attractors).reshape(-1, len(model.grammars))
     return Triangle(
-        model, tuple(corners), starts, cells, labels, attractors, np.array(fates.periods), polygons
+        model, tuple(corners), starts, cells, labels, attractors, np.array(fates.periods), areas
     )
-
-
-class _Fates:
-    """Finds which attractor each start reaches. An attractor keeps its number from call to call."""
-
-    def __init__(self, model: Description, corners: Floats) -> None:
-        self.model, self.corners = model, corners
-        self.attractors: list[Floats] = []
-        self.periods: list[int] = []
-
-    def of(self, weights: Floats) -> Ints:
-        inside = (weights + _INSET) / (1 + _INSET.sum())
-        found = numeric.basins(self.model, inside @ self.corners, max_generations=0)
-        known = np.array(self.attractors).reshape(-1, self.corners.shape[1])
-        numbers = []
-        for attractor, period in zip(found.attractors, found.periods.tolist(), strict=True):
-            same = np.flatnonzero(np.abs(known - attractor).max(axis=1) < _SAME).tolist()
-            numbers.append(same[0] if same else len(self.periods))
-            if not same:
-                self.attractors.append(attractor)
-                self.periods.append(period)
-        return np.asarray(np.array([*numbers, -1])[found.labels])
-
-
-def _lattice(side: int) -> tuple[Floats, Ints]:
-    places = [(i, j) for i, j in product(range(side + 1), repeat=2) if i + j <= side]
-    index = {place: number for number, place in enumerate(places)}
-    cells = [
-        [index[i + 1, j], index[i, j + 1], index[i + up, j + up]]
-        if up
-        else [index[i, j + 1], index[i + 1, j], index[i, j]]
-        for (i, j), up in product(places, (0, 1))
-        if i + j + up < side
-    ]
-    return np.array([(side - i - j, i, j) for i, j in places]) / side, np.array(cells)
-
-
-def _polygons(fates: _Fates, starts: Floats, cells: Ints, labels: Ints) -> dict[int, list[Floats]]:
-    sides = {frozenset((c[k - 1], c[k])) for c in cells.tolist() for k in range(3)}
-    edges = sorted((a, b) for a, b in map(sorted, sides) if labels[a] != labels[b])
-    crossings = {}
-    if edges:
-        first, second = np.array(edges).T
-        near, far = starts[first], starts[second]
-        for _ in range(_BISECTIONS):
-            middle = (near + far) / 2
-            is_same = (fates.of(middle) == labels[first])[:, None]
-            near, far = np.where(is_same, middle, near), np.where(is_same, far, middle)
-        crossings = dict(zip(map(frozenset, edges), (near + far) / 2, strict=True))
-    polygons: dict[int, list[Floats]] = {}
-    for cell in cells.tolist():
-        cuts = [crossings.get(frozenset((cell[k], cell[(k + 1) % 3]))) for k in range(3)]
-        own = set(labels[cell].tolist())
-        for label in own:
-            outline = []
-            for k, cut in enumerate(cuts):
-                is_in, enters = labels[cell[k]] == label, labels[cell[(k + 1) % 3]] == label
-                outline += [starts[cell[k]]] if is_in else []
-                if cut is not None:
-                    # Three basins meet in the middle of the cuts.
-                    outline.append(cut if is_in or enters else np.array(cuts).mean(axis=0))
-            polygons.setdefault(label, []).append(np.array(outline))
-    return polygons
