@@ -1,15 +1,16 @@
-"""Polynomials on a simplex, shifted to the centres of a whole batch of boxes by matrix products.
+"""Polynomials in shares, shifted to the centres of a whole batch of boxes by matrix products.
 
-A point z of d coordinates has the d + 1 *weights* w = (z, 1 - Σz). Polynomials of degree K are
-given by a vector b[n] for each count vector n of K in d + 1 parts: P = Σ_n K!/n! · w^n · b[n]. Then
+The shares q = origin + z·axes sum to 1. Polynomials of degree K are given in Bernstein form, by a
+vector b[n] for each count vector n of K: P = Σ_n K!/n! · q^n · b[n]. Then
 
-    P(c + h) = Σ_a T[a]·h^a,    T[a] = Σ_n K!/(a!·n!) · w(c)^n · (Δ^a b)[n],
+    P(c + h) = Σ_a T[a]·h^a,    T[a] = Σ_n K!/(a!·n!) · q(c)^n · (Δ^a b)[n],
 
-where n runs over the count vectors of K - |a|, and (Δ_i b)[n] = b[n + e_i] - b[n + e_d].
+where n runs over the count vectors of K - |a|, and (Δ_i b)[n] = Σ_u axes[i, u]·b[n + e_u].
 
 T is computed in plain floats. With every sign made positive, the sum for P(c + h) is at most
-max|b|·s^K, where s = Σ|w(c)| + 2Σ|h|. So `rounding` bounds the error of all terms at once, as a
-multiple of s^K, and that of a derivative as the same multiple of 2K·s^K.
+max|b|·s^K, where s = Σ|q(c)| + A·Σ|h| and A bounds the absolute sum of each axis. So `rounding`
+bounds the error of all terms at once, as a multiple of s^K. That of a derivative is at most A·K
+times as much. Moving the shares by δ in all moves P by at most K·δ·max|b|·s^K.
 """
 
 import math
@@ -21,14 +22,13 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from analytic.algebra.float_intervals import Floats, Intervals, rounding, up
+from analytic.algebra.float_intervals import Floats, Intervals, rounding
 
 Ints = NDArray[np.intp]
 
-#: Up to this degree and dimension, no product is large enough to make an underflow count.
-MAX_DEGREE, MAX_DIMENSION = 100, 12
-#: Centres are multiples of this and below 4, so that their weights are exact.
-_GRID = 2.0**-44
+#: The factorial of a higher degree would be near the largest float.
+MAX_DEGREE = 150
+_LEAST_RADIUS = 2.0**-60
 
 
 class _Level(NamedTuple):
@@ -77,6 +77,8 @@ class TaylorForms(NamedTuple):
     exponents: list[Ints]
     #: A bound on |E|. It also pays for the rounding in the methods below.
     error: Floats
+    #: The same for the derivatives of E.
+    slope_error: Floats
 
     def less_identity(self) -> "TaylorForms":
         """The forms of P(z) - z."""
@@ -106,7 +108,7 @@ class TaylorForms(NamedTuple):
         """The derivatives, indexed by box, coordinate and polynomial."""
         higher = zip(self.terms[2:], self.reach[2:], self.exponents[2:], strict=True)
         spread = sum((np.abs(own) * reach[:, None]) @ a.astype(float) for own, reach, a in higher)
-        radius = spread / self.radius[:, None] + 2 * len(self.terms) * self.error[..., None]
+        radius = spread / self.radius[:, None] + self.slope_error[..., None]
         return Intervals.around(self.terms[1], radius).arranged(lambda a: a.swapaxes(1, 2))
 
     def telling(self) -> Floats:
@@ -126,62 +128,48 @@ class TaylorForms(NamedTuple):
         return np.asarray(rows / np.abs(rows).max(-1, keepdims=True))
 
 
-def table_size(degree: int, dimension: int) -> int:
+def table_size(degree: int, dimension: int, shares: int) -> int:
     """The multiplications that shift one polynomial to one centre."""
-    return math.comb(degree + 2 * dimension, degree)
+    return math.comb(degree + dimension + shares - 1, degree)
 
 
 class Polynomials:
-    """Polynomials in z, from their Bernstein coefficients in some shares q that are affine in z.
-
-    `corners` has the shares at each point whose weights are all 0 but one.
-    """
+    """Polynomials in the coordinates z, from their Bernstein coefficients in the shares."""
 
     def __init__(
         self,
         coefficients: Mapping[tuple[int, ...], Sequence[arb]],
-        corners: Sequence[Sequence[fmpq]],
+        origin: Sequence[fmpq],
+        axes: Sequence[Sequence[fmpq]],
     ) -> None:
-        K, d, shares = sum(next(iter(coefficients))), len(corners) - 1, len(corners[0])
-        assert 0 < K <= MAX_DEGREE
-        assert 0 < d <= MAX_DIMENSION
-        self.degree, self._weights, self._powers = K, _levels(K, d + 1), _levels(K, d)
+        self.degree = K = sum(next(iter(coefficients)))
+        self._origin, self._axes = Intervals.of(origin), Intervals.of(axes)
+        self._shares, self._powers = _levels(K, len(origin)), _levels(K, len(axes))
+        self._stretch = float(Intervals.of(self._axes.magnitude).sum().high.max(initial=1))
         balls = [coefficients[counts] for counts in sorted(coefficients)]
         b = np.array([list(map(float, line)) for line in balls])
-        size = float(np.abs(b).max()) + 1
-        error = 2 * float(np.max([float(ball.rad()) for line in balls for ball in line]))
-        error += rounding(2) * size
-        if any(c != (i == u) for i, line in enumerate(corners) for u, c in enumerate(line)) or (
-            shares != d + 1
-        ):
-            mixing = np.array([[int(c.p) / int(c.q) for c in line] for line in corners])
-            b = self._substituted(b, mixing)
-            growth = Intervals.of([[abs(c) for c in line] for line in corners]).sum() ** K
-            error = 2 * (error + rounding(K * (shares + 2)) * size) * float(growth.high.max())
+        doubt = float(np.max([float(ball.rad()) for line in balls for ball in line]))
+        self._tables = self._differences(b, np.array(axes, float))
+        # The 1 is for the identity, which `less_identity` takes away.
+        self._size = float(np.abs(b).max()) + doubt + 1
         # No term passes through more roundings than this, from b to the end of any method.
-        steps = 2 * len(b) + 8 * K + 4 * d + 30
-        self._error = 2 * (error + rounding(steps) * (float(np.abs(b).max()) + 1))
-        self._tables = self._differences(b)
+        steps = len(b) + len(self._powers[-1].counts) + (K + 4) * (2 * len(origin) + 16)
+        underflow = 2.0**-900 * sum(float(np.abs(table).sum()) for table in self._tables)
+        self._error = 2 * doubt + rounding(steps + b.shape[1]) * self._size + underflow
 
-    def _substituted(self, b: Floats, corners: Floats) -> Floats:
-        """The coefficients in the weights. Each step trades one factor q for a factor w."""
-        mixed, below = b[None], _levels(self.degree, corners.shape[1])
-        for level, rest in zip(self._weights[1:], reversed(below[1:]), strict=True):
-            earlier, mixed = mixed[level.parents], np.zeros(1)
-            for chances, raised in zip(corners[level.last].T, rest.raised.T, strict=True):
-                mixed = mixed + chances[:, None, None] * earlier[:, raised]
-        return mixed[:, 0]
-
-    def _differences(self, b: Floats) -> list[Floats]:
-        """For each order, the matrix that takes the monomials in the weights to T."""
+    def _differences(self, b: Floats, axes: Floats) -> list[Floats]:
+        """For each order, the matrix that takes the monomials in the shares to T."""
         K, tables, differences = self.degree, [], b[None]
         factorials = np.array([float(math.factorial(n)) for n in range(K + 1)])
         for order, level in enumerate(self._powers):
             if order:
-                raised, parents = self._weights[K - order + 1].raised, level.parents[:, None]
-                ahead = differences[parents, raised.T[level.last]]
-                differences = ahead - differences[parents, raised[:, -1]]
-            a, n = (factorials[own.counts].prod(-1) for own in (level, self._weights[K - order]))
+                raised = self._shares[K - order + 1].raised
+                earlier = differences
+                differences = np.zeros((len(level.counts), len(raised), b.shape[1]))
+                for i, u in np.argwhere(axes):
+                    own = np.flatnonzero(level.last == i)
+                    differences[own] += axes[i, u] * earlier[level.parents[own, None], raised[:, u]]
+            a, n = (factorials[own.counts].prod(-1) for own in (level, self._shares[K - order]))
             table = differences * (factorials[K] / a[:, None] / n)[..., None]
             # Reversed, so that the terms of order 1 follow the coordinates.
             tables.append(table[::-1].transpose(1, 2, 0).reshape(len(n), -1))
@@ -189,19 +177,22 @@ class Polynomials:
 
     def on(self, boxes: Intervals) -> TaylorForms:
         """The forms on boxes that cover these."""
-        centre = np.round(np.clip(boxes.middle, -3, 3) / _GRID) * _GRID
-        radius = np.maximum((boxes - centre).magnitude, _GRID)
-        weights = np.concatenate([centre, 1 - centre.sum(-1, keepdims=True)], -1)
-        monomials = reversed(_monomials(weights, self._weights))
+        centre, radius = boxes.centred()
+        radius = np.maximum(radius, _LEAST_RADIUS)
+        shares, moved = (Intervals.of(centre) @ self._axes + self._origin).centred()
+        monomials = reversed(_monomials(shares, self._shares))
         terms = [
             (own @ table).reshape(len(boxes), -1, len(level.counts))
             for own, table, level in zip(monomials, self._tables, self._powers, strict=True)
         ]
         reach = [np.ascontiguousarray(own[:, ::-1]) for own in _monomials(radius, self._powers)]
-        s = Intervals.of(np.concatenate([np.abs(weights), 2 * radius], -1)).sum()
-        error = up(self._error * (s**self.degree).high)[:, None]
         exponents = [level.counts[::-1] for level in self._powers]
-        return TaylorForms(centre, radius, terms, reach, exponents, error)
+        shift, length = Intervals.of(moved).sum(), Intervals.of(radius).sum() * self._stretch
+        s = Intervals.of(np.abs(shares)).sum() + shift + length
+        error = (shift * self._size * self.degree + self._error) * s**self.degree
+        slope_error = error * self._stretch * self.degree
+        errors = error.high[:, None], slope_error.high[:, None]
+        return TaylorForms(centre, radius, terms, reach, exponents, *errors)
 
 
 def narrowed(boxes: Intervals, rows: Intervals, targets: Intervals) -> Intervals:

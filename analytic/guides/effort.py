@@ -5,10 +5,26 @@ import math
 import numpy as np
 
 from analytic.algebra.float_intervals import Intervals
+from analytic.proofs.fixed_points.search import Found, search
 from analytic.systems.bounds import Bounds
+from analytic.systems.simplex.bounds import SimplexBounds, can_expand
+from analytic.systems.simplex.maps import SimplexMap
 
 #: The boxes that are followed at each depth, and the part of the first box at which they end.
 _SAMPLE, _FINE = 24, 2.0**-8
+#: The least and the most work that a search is given, in about microseconds.
+_LEAST, _MOST = 1e5, 2e7
+
+
+def searched(rule: SimplexMap) -> Found | None:
+    """The search for a map's fixed points, or None where it has no hope of finishing."""
+    if not can_expand(rule):
+        return None
+    bounds = SimplexBounds(rule)
+    least, most = _LEAST / bounds.cost, _MOST / bounds.cost
+    if (expected := expected_boxes(bounds, most / 2)) == math.inf:
+        return None
+    return search(bounds, min(least + 20 * expected, most))
 
 
 def expected_boxes(bounds: Bounds, most: float) -> float:
@@ -17,15 +33,15 @@ def expected_boxes(bounds: Bounds, most: float) -> float:
     A random few are followed down, and each stands for its share of those left out.
     """
     rng, boxes = np.random.default_rng(0), bounds.first[None]
-    total, weight, fine = 0.0, 1.0, _FINE * boxes.width.max()
+    total, weight, scale = 0.0, 1.0, boxes.width
     with np.errstate(all="ignore"):
-        while len(boxes := boxes[boxes.width.max(-1) > fine]):
+        while len(boxes := boxes[(boxes.width / scale).max(-1) > _FINE]):
             if len(boxes) > _SAMPLE:
                 weight *= len(boxes) / _SAMPLE
                 boxes = boxes[rng.choice(len(boxes), _SAMPLE, replace=False)]
             if (total := total + 2 * weight * len(boxes)) > most:
                 return math.inf
-            is_cut = np.arange(boxes.low.shape[1]) == boxes.width.argmax(-1)[:, None]
+            is_cut = np.arange(boxes.low.shape[1]) == (boxes.width / scale).argmax(-1)[:, None]
             lower = Intervals(boxes.low, np.where(is_cut, boxes.middle, boxes.high))
             upper = Intervals(np.where(is_cut, boxes.middle, boxes.low), boxes.high)
             boxes = bounds.contract(Intervals.joined([lower, upper]))

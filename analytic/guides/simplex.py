@@ -13,22 +13,25 @@ from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
+from analytic.algebra.float_intervals import Intervals
 from analytic.guides.orbits import adapted_basis
 from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
+from analytic.proofs.fixed_points.search import Found
 from analytic.proofs.orbits.tracks import MAX_WORK, follow
 from analytic.proofs.orbits.traps import BITS, Trap, confirmed
 from analytic.systems.charts import Cells, chart_of
 from analytic.systems.rings import times
+from analytic.systems.simplex.bounds import places_of
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.maps import cells_from, invariant
 from analytic.systems.system import Point, enclosure
 from numeric.protocols import Floats
 from numeric.simplex import limits as floats
 from numeric.simplex.dynamics import Dynamics, alike
-from numeric.simplex.search import Kind, search
+from numeric.simplex.search import MAX_SHARES, Kind, copies_of, search
 
 #: Shares below this are first taken to be zero, and shares this close to be equal.
 _FAINT = 1e-8
@@ -56,6 +59,38 @@ def locate(model: Model, guess: Floats, period: int = 1) -> Located | None:
     """A certified fixed point of `period` generations, looked for near `guess`."""
     chart = chart_of(map_of(model), cells_near(model, guess, period), period)
     return fixed_point_near(chart, guess.tolist())
+
+
+def points_in(model: Model, found: Found) -> Iterator[Located]:
+    """A certified point for each zero of a search, unless it seems to be a renaming of another."""
+    rule = map_of(model)
+    chart, places = chart_of(rule), np.array(places_of(rule).tolist(), float)
+    known = np.empty((0, chart.dimension))
+    for i, middle in enumerate(found.zeros.middle.tolist()):
+        if Intervals.of(known).is_inside(found.homes[i]).any():
+            continue
+        with balls.precision(128):
+            guess = np.array(rule.image(chart.heard(list(map(arb, middle)))), float)
+        # A share may be tiny and not zero, or two may be close and not equal.
+        for each in (chart_of(rule, cells_near(model, guess), 1), chart):
+            point = fixed_point_near(each, guess.tolist())
+            if point and Intervals.of(point.floats() @ places).is_inside(found.homes[i]):
+                known = np.vstack([known, _copies(model, point) @ places])
+                yield point
+                break
+
+
+def _copies(model: Model, point: Located) -> Floats:
+    """The images of a point under the symmetries, unless they are too many to list."""
+    shares = np.array(point.floats())
+    copies = copies_of(map_of(model).symmetries(), shares, MAX_SHARES // len(shares))
+    return shares[None] if copies is None else shares[copies]
+
+
+def is_among(model: Model, shares: Floats, points: Sequence[Located]) -> bool:
+    """Whether these shares seem to be one of the points, or a renaming of one."""
+    near = (p for p in points if np.allclose(np.sort(p.floats()), np.sort(shares), 0, _FAINT))
+    return any((abs(_copies(model, point) - shares).max(1) < _FAINT).any() for point in near)
 
 
 def symmetric_point(model: Model) -> Located | None:

@@ -40,8 +40,8 @@ class Chart:
         reduced, self.dimension = fmpq_mat(edges or [[fmpq()] * len(first)]).rref()
         rows = reduced.tolist()[: self.dimension]
         self.pivots = [next(u for u, entry in enumerate(line) if entry) for line in rows]
-        self._axes = fmpq_mat(self.dimension, len(first), [e for line in rows for e in line])
-        origin = fmpq_mat([first]) - fmpq_mat([self.coordinates(first)]) * self._axes
+        self.axes = fmpq_mat(self.dimension, len(first), [e for line in rows for e in line])
+        origin = fmpq_mat([first]) - fmpq_mat([self.coordinates(first)]) * self.axes
         self.origin: list[fmpq] = origin.entries()
         onward = [line[u] for line in system.signal.tolist() for u in self.pivots]
         self._onward = fmpq_mat(len(cells), self.dimension, onward)
@@ -57,7 +57,7 @@ class Chart:
 
     def heard(self, z: Vector) -> list[Scalar]:
         """The signal at these coordinates. A chart of dimension 0 has only its `origin`."""
-        return [a + b for a, b in zip(times(z, self._axes), self.origin, strict=True)]
+        return [a + b for a, b in zip(times(z, self.axes), self.origin, strict=True)]
 
     def shares_after(self, heard: Vector) -> list[Scalar]:
         """The state that is `period` generations after one with this signal."""
@@ -77,7 +77,7 @@ class Chart:
         for _ in range(self.period - 1):
             heard = times(system.image(heard), system.signal)
             partials = partials * system.signal * matrix_like(heard[0], system.partials(heard))
-        return matrix_like(heard[0], self._axes) * (partials * self._onward)
+        return matrix_like(heard[0], self.axes) * (partials * self._onward)
 
     def holds(self, cells: Cells) -> bool:
         """Whether every state with these cells lies in this chart."""

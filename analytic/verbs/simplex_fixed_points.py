@@ -1,23 +1,17 @@
-"""Fixed points of many grammars: floats find one of each kind, and balls certify it."""
+"""Fixed points of many grammars: a search finds one of each family, and balls certify it."""
 
 from collections.abc import Iterator
-from fractions import Fraction
-
-import numpy as np
+from itertools import islice
 
 from analytic.errors import LimitError
-from analytic.guides.simplex import candidates, locate
+from analytic.guides.effort import searched
+from analytic.guides.simplex import candidates, is_among, locate, points_in
 from analytic.models.model import Model
-from analytic.proofs.fixed_points.affine import Affine
-from analytic.proofs.fixed_points.isolation import Located
-from analytic.proofs.fixed_points.records import Stability
-from analytic.proofs.fixed_points.spectrum import Spectrum, known, spectrum
+from analytic.proofs.fixed_points.families import Family, affine_census, census
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints
 from analytic.size_limits import check_digits
 from analytic.systems.simplex.building import map_of
-from analytic.systems.system import separated
-from numeric.simplex.search import MAX_SHARES, copies_of
 
 #: Limits on the multiplications, counted at 256 bits, for one kind of point and for all.
 MAX_WORK_EACH = 2e9
@@ -40,51 +34,25 @@ def work_of(model: Model, digits: int) -> float:
 
 
 def certified_points(model: Model, digits: int) -> SimplexPoints:
-    """The fixed points that floats find, each proved to exist and to be a state.
+    """The fixed points, each proved to exist and to be a state.
 
-    Only for an affine map is the list proved to miss none.
+    Where the search cannot prove that they are all, those that floats find are added.
     """
     allowed = max(2, int(MAX_WORK / work_of(model, digits)))
-    if map_of(model).is_affine:
-        return _of_affine(model, digits)
-    system, kinds = map_of(model), candidates(model)
-    points = [point for kind in kinds[:allowed] if (point := locate(model, kind.shares))]
-    symmetries, size, failed = system.symmetries(), system.size, len(kinds) - len(points)
-    seen: set[bytes] = set()
-    families = []
-    for point, labels in zip(points, separated([point.state for point in points]), strict=True):
-        # Floats suggest the renamings. One is listed only if balls tell it from all before it.
-        copies = copies_of(symmetries, np.array(point.floats()), MAX_SHARES // size - len(seen))
-        if copies is None:
-            continue
-        images = {
-            row.tobytes(): copy
-            for row, copy in zip(np.array(labels)[copies], copies.tolist(), strict=True)
-        }
-        if seen.isdisjoint(images):
-            seen.update(images)
-            families.append((point, spectrum(system, point.state), list(images.values())))
-    return SimplexPoints(model, _listed(model, families, digits), uncertified=failed)
-
-
-def _of_affine(model: Model, digits: int) -> SimplexPoints:
-    chain, size = Affine(model), len(model.grammars)
-    if len(chain.classes) == size:
-        return SimplexPoints(model, (), complete=True, continuum=True)
-    families, is_unique = [], len(chain.classes) == 1
-    for law in filter(None, map(chain.stationary, chain.classes)):
-        # A chain forgets its start exactly if it has one class, and that is not periodic.
-        found = known(Fraction(1), is_unique)
-        if is_unique and chain.period == 1:
-            found = spectrum(chain.map, law)._replace(stability=Stability.STABLE, is_isolated=True)
-        families.append((Located(law, ()), found, [list(range(size))]))
-    missed = len(chain.classes) - len(families)
-    # A continuum without points would say that every state is fixed.
-    is_continuum = len(families) > 1
-    return SimplexPoints(model, _listed(model, families, digits), not missed, is_continuum, missed)
-
-
-Family = tuple[Located, Spectrum, list[list[int]]]
+    if (rule := map_of(model)).is_affine:
+        result, missed = affine_census(model)
+    else:
+        found, missed = searched(rule), 0
+        points = [] if found is None else list(islice(points_in(model, found), allowed))
+        result = census(rule, points, found) if found and not len(found.unresolved) else None
+        if result is None or not result.complete:
+            kinds = [kind for kind in candidates(model) if not is_among(model, kind.shares, points)]
+            guesses = kinds[: max(allowed - len(points), 2)]
+            more = [point for kind in guesses if (point := locate(model, kind.shares))]
+            result, missed = census(rule, points + more, found), len(kinds) - len(more)
+            missed = 0 if result.complete else missed
+    listed = _listed(model, result.families, digits)
+    return SimplexPoints(model, listed, result.complete, result.continuum, missed)
 
 
 def _listed(model: Model, families: list[Family], digits: int) -> tuple[SimplexPoint, ...]:

@@ -6,6 +6,7 @@ image of a wanted one under a symmetry.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from flint import arb_mat, fmpq, fmpq_mat
@@ -14,7 +15,6 @@ from analytic.algebra import balls
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.taylor_forms import (
     MAX_DEGREE,
-    MAX_DIMENSION,
     Polynomials,
     narrowed,
     table_size,
@@ -27,9 +27,11 @@ from analytic.systems.simplex.symmetry import renamings
 
 #: The most numbers in the tables of Taylor's terms, and multiplications in making them.
 _MAX_TABLE, _MAX_EXPANSION = 20_000_000, 20_000_000
+#: With more coordinates, a search seldom finishes.
+MAX_DIMENSION = 12
 #: The symmetries that are asked for a wall. Fewer walls only leave a larger region.
 _MAX_GROUP = 500
-#: Krawczyk's test waits until a box is this small, and no side is contracted below the second.
+#: As parts of the first box: where Krawczyk's test is first tried, and where contracting stops.
 _SMALL, _LEAST = 2.0**-11, 2.0**-17
 
 
@@ -39,17 +41,19 @@ def can_expand(rule: SimplexMap) -> bool:
     if K > MAX_DEGREE or rule.expansion_cost() > _MAX_EXPANSION:
         return False
     d = rule.signal.rank() - 1
-    substitution = 0 if channels == d + 1 else data_sets(K, channels + d + 1) * channels // 20
-    return 0 < d <= MAX_DIMENSION and d * (table_size(K, d) + substitution) <= _MAX_TABLE
+    return 0 < d <= MAX_DIMENSION and d * table_size(K, d, channels) <= _MAX_TABLE
+
+
+def places_of(rule: SimplexMap) -> fmpq_mat:
+    """For each grammar, the coordinates of the state in which everyone has it."""
+    return fmpq_mat(list(map(chart_of(rule).coordinates, rule.signal.tolist())))
 
 
 def polynomials_of(rule: SimplexMap, values: fmpq_mat) -> Polynomials:
     """F·values, as polynomials in the coordinates of the chart."""
     chart = chart_of(rule)
-    axes = range(chart.dimension)
-    corners = [chart.heard([fmpq(i == j) for j in axes]) for i in (*axes, None)]
-    with balls.precision(128):
-        return Polynomials(rule.coefficients(arb_mat(values)), corners)
+    with balls.precision(128), np.errstate(all="ignore"):
+        return Polynomials(rule.coefficients(arb_mat(values)), chart.origin, chart.axes.tolist())
 
 
 def walls(places: fmpq_mat, symmetries: Sequence[Sequence[int]]) -> list[list[fmpq]]:
@@ -78,17 +82,15 @@ class SimplexBounds(Bounds):
 
     def __init__(self, rule: SimplexMap) -> None:
         chart, signal = chart_of(rule), rule.signal.tolist()
-        d, K = chart.dimension, rule.degree
-        places = fmpq_mat([chart.coordinates(line) for line in signal])
+        d, K, channels = chart.dimension, rule.degree, len(chart.origin)
+        places = places_of(rule)
         self._map = polynomials_of(rule, places)
-        self.batch = max(16, min(1024, 1_500_000 // (d * data_sets(K, d + 1))))
+        self.batch = max(64, min(1024, 1_500_000 // (d * data_sets(K, d + 1))))
         #: About the microseconds that one box takes.
-        self.cost = 15 + d * (table_size(K, d) / 15_000 + data_sets(K, d + 1) / 250)
+        self.cost = 15 + d * (table_size(K, d, channels) / 15_000 + data_sets(K, d + 1) / 250)
         # A state's signal is a mixture of the grammars' signals.
-        axes = [chart.heard([fmpq(i == j) for j in range(d)]) for i in range(d)]
-        rows, lows, highs = [], [], []
-        for u, (origin, *chances) in enumerate(zip(chart.origin, *signal, strict=True)):
-            rows.append([axis[u] - origin for axis in axes])
+        rows, lows, highs = chart.axes.transpose().tolist(), [], []
+        for origin, *chances in zip(chart.origin, *signal, strict=True):
             lows.append(min(chances) - origin)
             highs.append(max(chances) - origin)
         for *row, constant in walls(places, rule.symmetries()):
@@ -98,7 +100,7 @@ class SimplexBounds(Bounds):
         self._rows = Intervals.of(rows)
         self._targets = Intervals(Intervals.of(lows).low, Intervals.of(highs).high)
 
-    @property
+    @cached_property
     def first(self) -> Intervals:
         d = self._rows.low.shape[1]
         with np.errstate(all="ignore"):
@@ -123,10 +125,14 @@ class SimplexBounds(Bounds):
         is_left = ~steps.is_empty()
         after = (steps + forms.centre)[is_left]
         # Krawczyk's test needs a box that is much wider than the rounding errors.
-        return after.hull(Intervals.around(after.middle, _LEAST)).meet(inside[is_left])
+        return after.hull(Intervals.around(after.middle, _LEAST * self.first.width)).meet(
+            inside[is_left]
+        )
 
     def newton(self, boxes: Intervals) -> tuple[Intervals, Floats]:
         image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
-        if (is_small := boxes.width.max(-1) < _SMALL).any():
+        if (
+            is_small := (boxes.width < _SMALL * np.maximum(self.first.width, 2.0**-20)).all(-1)
+        ).any():
             image[is_small] = super().newton(boxes[is_small])[0]
-        return image, boxes.width
+        return image, boxes.width / self.first.width

@@ -1,0 +1,100 @@
+"""A *family* is a fixed point of many grammars with all its images under the model's symmetries.
+
+Shares are told apart by labels: different labels prove different shares. The list of families is
+complete if each zero that the search isolated is a listed point or is no state. For suppose that
+all states with the labels of a listed point p lie where the search allows only one zero. Then a
+symmetry that keeps those labels keeps p, so p has one image for each order of its labels.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from analytic.algebra import balls
+from analytic.algebra.float_intervals import Intervals
+from analytic.models.model import Model
+from analytic.proofs.fixed_points.affine import Affine
+from analytic.proofs.fixed_points.isolation import Located
+from analytic.proofs.fixed_points.records import Stability
+from analytic.proofs.fixed_points.search import Found
+from analytic.proofs.fixed_points.spectrum import Spectrum, known, spectrum
+from analytic.systems.charts import chart_of
+from analytic.systems.simplex.bounds import places_of
+from analytic.systems.simplex.maps import SimplexMap
+from analytic.systems.simplex.symmetry import renamings
+from analytic.systems.system import enclosure, separated
+
+#: The most shares in all the points of a list.
+MAX_SHARES = 400_000
+
+
+class Family(NamedTuple):
+    point: Located
+    spectrum: Spectrum
+    #: For each member, the grammar whose share in `point` each grammar has.
+    copies: list[list[int]]
+
+
+class Census(NamedTuple):
+    families: list[Family]
+    complete: bool
+    #: Whether every mixture of the points is fixed or, if there are none, every state.
+    continuum: bool = False
+
+
+def census(rule: SimplexMap, points: Sequence[Located], found: Found | None) -> Census:
+    """The families of these points, each once. `found` is from a search of `SimplexBounds`."""
+    if not points:
+        return Census([], False)
+    labels = np.array(separated([point.state for point in points]))
+    seen: set[tuple[int, ...]] = set()
+    families, room = [], MAX_SHARES // rule.size
+    for point, own in zip(points, labels.tolist(), strict=True):
+        images = renamings(rule.symmetries(), own, room - len(seen))
+        if len(seen) + len(images) <= room and seen.isdisjoint(images):
+            seen.update(images)
+            families.append(Family(point, spectrum(rule, point.state), list(images.values())))
+    if found is None or len(found.unresolved) or not seen:
+        return Census(families, False)
+    listed = _spans(points, labels)[np.array(list(seen))] @ Intervals.of(places_of(rule).tolist())
+    is_complete = all(
+        listed.is_inside(found.homes[i]).any() or _is_no_state(rule, found.zeros[i])
+        for i in range(len(found.zeros))
+    )
+    return Census(families, is_complete)
+
+
+def _spans(points: Sequence[Located], labels: np.ndarray) -> Intervals:
+    """For each label, an interval that holds every share that has it."""
+    with balls.precision(128):
+        shares = Intervals.of([enclosure(point.state, 128) for point in points])
+    low, high = np.full(labels.max() + 1, np.inf), np.full(labels.max() + 1, -np.inf)
+    np.minimum.at(low, labels, shares.low)
+    np.maximum.at(high, labels, shares.high)
+    return Intervals(low, high)
+
+
+def _is_no_state(rule: SimplexMap, zero: Intervals) -> bool:
+    """Whether a fixed point in this box must have a negative share, or give a negative chance."""
+    with balls.precision(128):
+        heard = chart_of(rule).heard(zero.balls())
+        return any(value < 0 for value in (*heard, *rule.image(heard)))
+
+
+def affine_census(model: Model) -> tuple[Census, int]:
+    """The stationary law of each class of an affine map, and how many could not be certified."""
+    chain, size = Affine(model), len(model.grammars)
+    if len(chain.classes) == size:
+        return Census([], complete=True, continuum=True), 0
+    families, is_unique = [], len(chain.classes) == 1
+    for law in filter(None, map(chain.stationary, chain.classes)):
+        # A chain forgets its start exactly if it has one class, and that is not periodic.
+        found = known(Fraction(1), is_unique)
+        if is_unique and chain.period == 1:
+            found = spectrum(chain.map, law)._replace(stability=Stability.STABLE, is_isolated=True)
+        families.append(Family(Located(law, ()), found, [list(range(size))]))
+    missed = len(chain.classes) - len(families)
+    # A continuum without points would say that every state is fixed.
+    return Census(families, not missed, len(families) > 1), missed
