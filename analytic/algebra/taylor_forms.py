@@ -31,7 +31,7 @@ MAX_DEGREE = 150
 _LEAST_RADIUS = 2.0**-60
 
 
-class _Level(NamedTuple):
+class _Counted(NamedTuple):
     """The count vectors of one total, in lexicographic order."""
 
     counts: Ints
@@ -43,21 +43,21 @@ class _Level(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _levels(degree: int, places: int) -> list[_Level]:
+def _levels(degree: int, places: int) -> list[_Counted]:
     kind = np.int64 if (degree + 1) ** places < 1 << 62 else object
     digits = np.array([(degree + 1) ** place for place in reversed(range(places))], kind)
     keys, none = np.zeros(1, kind), np.zeros(0, np.intp)
-    levels = [_Level(np.zeros((1, places), np.intp), none, none, none)]
+    levels = [_Counted(np.zeros((1, places), np.intp), none, none, none)]
     for _ in range(degree):
         sums = (keys[:, None] + digits).ravel()
         keys, first, raised = np.unique(sums, return_index=True, return_inverse=True)
         parents, last = np.divmod(first, places)
         counts = levels[-1].counts[parents] + np.eye(places, dtype=np.intp)[last]
-        levels.append(_Level(counts, parents, last, raised.reshape(-1, places)))
+        levels.append(_Counted(counts, parents, last, raised.reshape(-1, places)))
     return levels
 
 
-def _monomials(points: Floats, levels: Sequence[_Level]) -> list[Floats]:
+def _monomials(points: Floats, levels: Sequence[_Counted]) -> list[Floats]:
     """For each level, its monomials, indexed by point and count vector."""
     columns, found = np.ascontiguousarray(points.T), [np.ones((1, len(points)))]
     for level in levels[1:]:

@@ -7,7 +7,7 @@ from analytic.errors import LimitError
 from analytic.guides.effort import searched
 from analytic.guides.simplex import candidates, is_among, locate, points_in
 from analytic.models.model import Model
-from analytic.proofs.fixed_points.families import Family, affine_census, census
+from analytic.proofs.fixed_points.families import Renamed, affine_families, families_of
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints
 from analytic.size_limits import check_digits
@@ -40,22 +40,22 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
     """
     allowed = max(2, int(MAX_WORK / work_of(model, digits)))
     if (rule := map_of(model)).is_affine:
-        result, missed = affine_census(model)
+        result, missed = affine_families(model)
     else:
         found, missed = searched(rule), 0
         points = [] if found is None else list(islice(points_in(model, found), allowed))
-        result = census(rule, points, found) if found and not len(found.unresolved) else None
+        result = families_of(rule, points, found) if found and not len(found.unresolved) else None
         if result is None or not result.complete:
             kinds = [kind for kind in candidates(model) if not is_among(model, kind.shares, points)]
             guesses = kinds[: max(allowed - len(points), 2)]
             more = [point for kind in guesses if (point := locate(model, kind.shares))]
-            result, missed = census(rule, points + more, found), len(kinds) - len(more)
+            result, missed = families_of(rule, points + more, found), len(kinds) - len(more)
             missed = 0 if result.complete else missed
     listed = _listed(model, result.families, digits)
     return SimplexPoints(model, listed, result.complete, result.continuum, missed)
 
 
-def _listed(model: Model, families: list[Family], digits: int) -> tuple[SimplexPoint, ...]:
+def _listed(model: Model, families: list[Renamed], digits: int) -> tuple[SimplexPoint, ...]:
     """The points in ascending order of their shares. Families are numbered from the most stable."""
 
     def points() -> Iterator[tuple[list[float], SimplexPoint]]:

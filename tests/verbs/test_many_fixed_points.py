@@ -47,7 +47,7 @@ def test_smiths_points(concentration, K):
     for regular in ("aaa", "bbb", "ccc"):
         stable = [float(point.shares[regular]) for point in points if point.stability == "stable"]
         assert max(stable) == pytest.approx(vertex, abs=1e-10)
-    assert points.complete == (K == 1) and not points.uncertified
+    assert points.complete and not points.uncertified
     assert all(point.isolated for point in points)
 
 

@@ -30,24 +30,24 @@ from analytic.systems.system import enclosure, separated
 MAX_SHARES = 400_000
 
 
-class Family(NamedTuple):
+class Renamed(NamedTuple):
     point: Located
     spectrum: Spectrum
     #: For each member, the grammar whose share in `point` each grammar has.
     copies: list[list[int]]
 
 
-class Census(NamedTuple):
-    families: list[Family]
+class Families(NamedTuple):
+    families: list[Renamed]
     complete: bool
     #: Whether every mixture of the points is fixed or, if there are none, every state.
     continuum: bool = False
 
 
-def census(rule: SimplexMap, points: Sequence[Located], found: Found | None) -> Census:
+def families_of(rule: SimplexMap, points: Sequence[Located], found: Found | None) -> Families:
     """The families of these points, each once. `found` is from a search of `SimplexBounds`."""
     if not points:
-        return Census([], False)
+        return Families([], False)
     labels = np.array(separated([point.state for point in points]))
     seen: set[tuple[int, ...]] = set()
     families, room = [], MAX_SHARES // rule.size
@@ -55,15 +55,15 @@ def census(rule: SimplexMap, points: Sequence[Located], found: Found | None) -> 
         images = renamings(rule.symmetries(), own, room - len(seen))
         if len(seen) + len(images) <= room and seen.isdisjoint(images):
             seen.update(images)
-            families.append(Family(point, spectrum(rule, point.state), list(images.values())))
+            families.append(Renamed(point, spectrum(rule, point.state), list(images.values())))
     if found is None or len(found.unresolved) or not seen:
-        return Census(families, False)
+        return Families(families, False)
     listed = _spans(points, labels)[np.array(list(seen))] @ Intervals.of(places_of(rule).tolist())
     is_complete = all(
         listed.is_inside(found.homes[i]).any() or _is_no_state(rule, found.zeros[i])
         for i in range(len(found.zeros))
     )
-    return Census(families, is_complete)
+    return Families(families, is_complete)
 
 
 def _spans(points: Sequence[Located], labels: np.ndarray) -> Intervals:
@@ -83,18 +83,18 @@ def _is_no_state(rule: SimplexMap, zero: Intervals) -> bool:
         return any(value < 0 for value in (*heard, *rule.image(heard)))
 
 
-def affine_census(model: Model) -> tuple[Census, int]:
+def affine_families(model: Model) -> tuple[Families, int]:
     """The stationary law of each class of an affine map, and how many could not be certified."""
     chain, size = Affine(model), len(model.grammars)
     if len(chain.classes) == size:
-        return Census([], complete=True, continuum=True), 0
+        return Families([], complete=True, continuum=True), 0
     families, is_unique = [], len(chain.classes) == 1
     for law in filter(None, map(chain.stationary, chain.classes)):
         # A chain forgets its start exactly if it has one class, and that is not periodic.
         found = known(Fraction(1), is_unique)
         if is_unique and chain.period == 1:
             found = spectrum(chain.map, law)._replace(stability=Stability.STABLE, is_isolated=True)
-        families.append(Family(Located(law, ()), found, [list(range(size))]))
+        families.append(Renamed(Located(law, ()), found, [list(range(size))]))
     missed = len(chain.classes) - len(families)
     # A continuum without points would say that every state is fixed.
-    return Census(families, not missed, len(families) > 1), missed
+    return Families(families, not missed, len(families) > 1), missed
