@@ -11,11 +11,12 @@ from numeric.errors import InputError
 from numeric.family import Family, Lowerable, checked
 from numeric.iteration import MAX_PERIOD, step_rows
 from numeric.kernel import Goal
+from numeric.layout import StateLayout
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
-from numeric.shares import Starts, read_count, shown
+from numeric.shares import Starts, read_count
 from numeric.solving import find_limits
 from numeric.sweeps import Grid
 
@@ -38,7 +39,7 @@ def basins(
 ) -> Basins:
     """The attractor that each start reaches, and the first generation within `tolerance` of it.
 
-    By default the starts are 201 even ones, or with many grammars the vertices and a fixed random
+    By default the starts are 201 even ones, or in several variables the vertices and a fixed random
     sample. With `vary`, attractors are numbered through the whole grid.
 
     >>> from analytic import Cue
@@ -49,8 +50,9 @@ def basins(
     if not (isinstance(tolerance, int | float) and 1e-12 <= tolerance < 1):
         raise InputError(f"tolerance={tolerance!r} is outside [1e-12, 1). Use one such as 1e-6.")
     patience = read_count("max_generations", max_generations, 0, MAX_GENERATIONS)
+    layout = checked(model).layout
     if start is None and "start" not in (vary or {}):
-        start = _spread(len(checked(model).grammars))
+        start = _spread(layout)
     grid = Grid.of(model, vary or {}, start)
     solver = partial(_arrivals, tolerance=tolerance, patience=patience)
     crew = Workers(workers, scheduler, progress)
@@ -62,19 +64,25 @@ def basins(
     values = np.where((status == Status.OK)[..., None], marks, np.nan)
     return Basins(
         str(model),
-        model.grammars,
+        layout.grammars,
         grid.coordinates(),
-        shown(values),
+        layout.shown(values),
         status,
-        shown(marks[reached][first]),
+        layout.shown(marks[reached][first]),
         periods[reached][first],
         labels,
         generations,
         tolerance,
+        **layout.labels,
     )
 
 
-def _spread(grammars: int) -> Floats:
+def _spread(layout: StateLayout) -> Floats:
+    grammars, parts = len(layout.grammars), len(layout.parts)
+    if parts:
+        inside = np.random.default_rng(0).dirichlet(np.ones(grammars), (_DEFAULT_STARTS, parts))
+        corners = np.eye(grammars)[:, None].repeat(parts, axis=1)
+        return layout.shown(np.vstack([corners, inside]).reshape(-1, layout.size))
     if grammars == 2:
         return np.arange(_DEFAULT_STARTS) / (_DEFAULT_STARTS - 1)
     inside = np.random.default_rng(0).dirichlet(np.ones(grammars), _DEFAULT_STARTS)
@@ -103,11 +111,17 @@ def _arrivals(
         for chosen, targets in groups:
             own = rows[chosen]
             periods[own] = len(targets)
-            marks[own] = targets[targets[:, :, 0].argmin(axis=0), np.arange(len(own))]
+            marks[own] = targets[_least(targets), np.arange(len(own))]
             generations[own] = kernel.arrivals(
                 at[chosen], starts[own], exact, Goal(targets, tolerance, patience)
             )
     return marks, periods, generations, status
+
+
+def _least(targets: Floats) -> Ints:
+    """For each cycle, the point with the least first share. Later shares decide near ties."""
+    keys = targets if targets.shape[2] == 2 else targets.round(7)
+    return np.asarray(np.lexsort(keys.T[::-1])[:, 0] if len(keys) > 1 else 0)
 
 
 def _grouped(points: Ints, marks: Floats) -> tuple[Ints, Ints]:

@@ -4,14 +4,17 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from numeric.errors import InputError, LimitError
 from numeric.kernel import Kernel
+from numeric.layout import StateLayout
 from numeric.protocols import Floats, Ints, Learners, Mask
-from numeric.shares import read_states, require_states, shown
+
+if TYPE_CHECKING:
+    from numeric.several.communities import Communities
 
 #: The most numbers that one result may hold: 4 GB of them.
 MAX_ENTRIES = 500_000_000
@@ -48,20 +51,23 @@ class Piece(NamedTuple):
     kernel: Kernel
     #: None for a map with no learner behind it, and at K=inf.
     learners: Learners | None = None
+    #: The communities of a population, which have the learners in that case.
+    people: "Communities | None" = None
 
 
 @dataclass(frozen=True)
 class Family:
     """These are the maps on a whole grid. A point of the grid that is in no piece is invalid."""
 
-    grammars: tuple[str, ...]
+    layout: StateLayout
     shape: tuple[int, ...]
     pieces: Sequence[Piece]
     #: Why a point is invalid.
     fault: Callable[[int], str]
 
     @cached_property
-    def _directory(self) -> tuple[Ints, Ints]:
+    def directory(self) -> tuple[Ints, Ints]:
+        """For each point, the index of its piece and that piece's name for it, or -1."""
         owner, at = np.full((2, int(np.prod(self.shape))), -1)
         for index, piece in enumerate(self.pieces):
             owner[piece.points], at[piece.points] = index, piece.at
@@ -69,11 +75,11 @@ class Family:
 
     @property
     def invalid(self) -> Mask:
-        return np.asarray(self._directory[0] < 0)
+        return np.asarray(self.directory[0] < 0)
 
     def affordable(self) -> Self:
         """This family, with every piece that is too large to evaluate made invalid."""
-        even = np.full((1, len(self.grammars)), 1 / len(self.grammars))
+        even = self.layout.even[None]
         kept = []
         reasons: dict[int, str] = {}
         for piece in self.pieces:
@@ -91,7 +97,7 @@ class Family:
 
     def split(self, points: Ints) -> Iterator[tuple[Kernel, Ints, Ints]]:
         """Each kernel, the rows of `points` that it serves, and its own names for those points."""
-        owner, at = (column[points] for column in self._directory)
+        owner, at = (column[points] for column in self.directory)
         order = np.argsort(owner, kind="stable")
         ends = np.searchsorted(owner[order], np.arange(len(self.pieces) + 1))
         for piece, start, stop in zip(self.pieces, ends, ends[1:], strict=False):
@@ -103,7 +109,7 @@ class Lowerable(Protocol):
     """This is all that `numeric` asks of a model. Its `str` is what a user would type."""
 
     @property
-    def grammars(self) -> tuple[str, ...]: ...
+    def layout(self) -> StateLayout: ...
 
     def lower(self, **arrays: Any) -> Family:
         """The maps on the grid to which these parameter values broadcast."""
@@ -132,8 +138,9 @@ class Rows(NamedTuple):
 
     @classmethod
     def on(cls, family: Family, grid: tuple[int, ...], shares: Any) -> Self:
-        states, count = require_states(read_states(shares, family.grammars)), len(family.grammars)
+        states, count = family.layout.require(family.layout.read(shares)), family.layout.size
         shape = broadcast_shape({"the shares": states.shape[:-1], "the parameters": grid})
+        check_size(*shape, *family.layout.tail)
         points = np.broadcast_to(np.arange(np.prod(grid, dtype=int)).reshape(grid), shape).ravel()
         return cls(
             family, shape, points, np.broadcast_to(states, (*shape, count)).reshape(-1, count)
@@ -141,4 +148,5 @@ class Rows(NamedTuple):
 
     def shaped(self, states: Floats) -> Any:
         """States, or a path of them, in the shape of the input."""
-        return shown(states.reshape(*states.shape[:-2], *self.shape, states.shape[-1]))[()]
+        shape = (*states.shape[:-2], *self.shape, states.shape[-1])
+        return self.family.layout.shown(states.reshape(shape))[()]

@@ -4,7 +4,8 @@ A *kernel* holds the maps at a flat list of parameter points. A *state* is a row
 column for every grammar. In each method, `at[i]` is the point whose map applies to `states[i]`.
 `exact` knows the digits that the user's starts lost when they became floats.
 
-`line.kernel` serves two grammars, and `simplex.kernel` more. Lowering chooses between them.
+`line.kernel` serves two grammars, `simplex.kernel` more, and `several.kernel` communities and typed
+maps of several variables. Lowering chooses between them.
 """
 
 from abc import ABC, abstractmethod
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.iteration import Stepper, step_rows
-from numeric.protocols import Floats, Ints, Mask
+from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
 
 
@@ -36,6 +37,16 @@ class Found(NamedTuple):
     @classmethod
     def joined(cls, runs: Iterable[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*runs, strict=True)))
+
+    @classmethod
+    def listing(cls, status: Status, is_continuum: bool, states: Floats, radii: Floats) -> Self:
+        """The fixed points of one map of several variables, with their spectral radii."""
+        order = np.lexsort(states.round(9).T[::-1])
+        stability = np.select(
+            [np.abs(radii - 1) < 1e-6, radii < 1], ["undecided", "stable"], "unstable"
+        )
+        summary = np.array([status]), np.array([is_continuum]), np.array([len(radii)])
+        return cls(*summary, states[order], radii[order], stability[order], radii * np.nan)
 
     def take(self, points: Ints) -> Self:
         """The same for these parameter points, which may repeat."""

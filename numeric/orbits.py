@@ -1,5 +1,6 @@
 """`step`, `slope` and `orbit`. Keywords give parameters values, or arrays that broadcast."""
 
+import math
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +11,7 @@ from numeric.errors import InputError
 from numeric.family import Family, Lowerable, Rows, check_size, checked
 from numeric.iteration import blocks
 from numeric.protocols import Floats
-from numeric.shares import Starts, read_count, shown
+from numeric.shares import read_count
 
 DEFAULT_GENERATIONS = 20
 MAX_GENERATIONS = 10**9
@@ -19,21 +20,24 @@ MAX_GENERATIONS = 10**9
 def step(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
     """f(x). With more than two grammars, `x` and the result have a last axis of grammars.
 
+    Before it comes an axis of communities or of variables, if there are several.
+
     >>> from analytic import TLA
     >>> step(TLA(a=0.5, b=0.5), [0, 0.5], K=[[1], [2]]).round(12).tolist()
     [[0.25, 0.5], [0.125, 0.5]]
     """
     rows = Rows.of(model, x, parameters)
-    after, exact = np.empty(rows.states.shape), Starts(x, model.grammars)
+    after, exact = np.empty(rows.states.shape), rows.family.layout.exact(x)
     for kernel, own, at in rows.family.split(rows.points):
         after[own] = kernel.first_step(at, rows.states[own], exact)
     return rows.shaped(after)
 
 
 def slope(model: Lowerable, /, x: Any, **parameters: Any) -> Any:
-    """f'(x), which is nan at a jump. With more than two grammars, the Jacobian in two last axes."""
+    """f'(x), which is nan at a jump. In several variables it is the Jacobian."""
     family, shape, points, states = Rows.of(model, x, parameters)
-    slopes = np.empty((len(points), *2 * shown(states).shape[1:]))
+    check_size(len(points), *2 * family.layout.tail)
+    slopes = np.empty((len(points), *2 * family.layout.tail))
     for kernel, rows, at in family.split(points):
         for block in blocks(len(rows), 4 * states.shape[1]):
             slopes[rows[block]] = kernel.slopes(at[block], states[rows[block]])
@@ -60,11 +64,11 @@ def orbit(
     """
     count, family, grid = planned(model, generations, schedule, parameters)
     _, shape, points, states = Rows.on(family, grid, start)
-    tail, exact = shown(states).shape[1:], Starts(start, family.grammars)
+    tail, exact = family.layout.tail, family.layout.exact(start)
     check_size(count + 1, *shape, *tail)
-    path, lost = np.empty((count + 1, len(points), *(tail or (1,)))), np.zeros(len(points), bool)
+    path, lost = np.empty((count + 1, len(points), math.prod(tail))), np.zeros(len(points), bool)
     if not (count and len(points)):
-        path[:] = states[:, : path.shape[2]]
+        path[:] = family.layout.shown(states).reshape(path.shape[1:])
     elif schedule:
         offsets = np.arange(count) * np.prod(grid, dtype=int)
         stages = [list(family.split(points + offset)) for offset in offsets]

@@ -1,7 +1,9 @@
 """`simulate`: finite populations, in which every speaker of a generation is a new learner."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -10,13 +12,14 @@ from numpy.random import SeedSequence
 
 from numeric.agents import check_utterances, hear
 from numeric.errors import InputError, NotApplicable
-from numeric.family import Family, Lowerable, check_size
+from numeric.family import Family, Lowerable, Piece, check_size, checked
 from numeric.iteration import step_rows
+from numeric.layout import StateLayout
 from numeric.orbits import planned
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Learners
 from numeric.results import Simulation
-from numeric.shares import read_count, read_states, require_states, shown
+from numeric.shares import read_count
 
 #: NumPy 2.0 rounds 1 - p in a binomial draw, which biases rare grammars in larger populations.
 MAX_SIZE, MAX_REPLICATES = 10**12, 10**8
@@ -34,7 +37,7 @@ def simulate(
     start: Any,
     generations: int | None = None,
     *,
-    size: int,
+    size: int | None = None,
     replicates: int = 1,
     seed: int | None = None,
     agents: bool = False,
@@ -49,26 +52,31 @@ def simulate(
     are drawn from the map, which has the same law. A start that is no whole number of speakers is
     rounded at random, without bias. A seed gives the same result with any number of workers.
 
+    Communities divide the speakers in proportion to their `sizes`. Without `size`, those are the
+    numbers of speakers themselves.
+
     >>> from analytic import Cue
     >>> simulate(Cue(p=1, threshold=0.5, K=5), 1, 3, size=10, agents=True).values.tolist()
     [[1.0, 1.0, 1.0, 1.0]]
     """
-    size = read_count("size", size, 1, MAX_SIZE)
+    layout = checked(model).layout
+    sizes = _sizes(layout, size)
+    size = int(sizes.sum() if layout.communities else sizes[0])
     replicates = read_count("replicates", replicates, 1, MAX_REPLICATES)
     seed = read_seed(seed)
     count, family, _ = planned(model, generations, schedule, {})
-    state = require_states(read_states(start, family.grammars))
+    state = layout.require(layout.read(start))
     if state.ndim != 1:
         raise InputError("a simulation has one start. Give one state, and ask for replicates.")
-    check_size(replicates, count + 1, len(state) - 1)
-    block, K = _SIDE_BY_SIDE, 0
+    check_size(replicates, count + 1, *layout.tail)
+    block, K = max(1, _SIDE_BY_SIDE // len(sizes)), 0
     if agents:
-        K = max((learners_of(family, piece.points[0])[0].K for piece in family.pieces), default=1)
+        K = max((each.K for piece in family.pieces for each in learners_in(piece)), default=1)
         check_utterances(K, size * replicates * count)
         block = max(1, _BATCH // (size * K))
     firsts = range(0, replicates, block)
     crew = Workers(workers, scheduler, progress)
-    job = _Job(family, state, count, size, agents, bool(schedule))
+    job = _Job(family, state, count, sizes, agents, bool(schedule))
     within = Workers(1, progress=False)
     if size * K > 2 * _STREAM and len(firsts) < 64:
         # Each generation is itself enough work to share out.
@@ -78,12 +86,35 @@ def simulate(
         for i, first in enumerate(firsts)
     )
     runs = crew.run(tasks, len(firsts), "populations")
-    values = np.empty((replicates, count + 1, *shown(state).shape))
+    values = np.empty((replicates, count + 1, *layout.tail))
     for run, first in zip(runs, firsts, strict=True):
         values[first : first + block] = run
     axes = {"replicate": np.arange(replicates)[:, None], "generation": np.arange(count + 1)}
     status = np.zeros(values.shape[:2], np.int8)
-    return Simulation(str(model), family.grammars, axes, values, status, size, seed, bool(agents))
+    labels = layout.labels | {"sizes": sizes if layout.communities else None}
+    return Simulation(
+        str(model), layout.grammars, axes, values, status, size, seed, bool(agents), **labels
+    )
+
+
+def _sizes(layout: StateLayout, size: int | None) -> Ints:
+    """The speakers of each part. What is left over goes to the largest remainders."""
+    weights = layout.sizes or [Fraction(1)] * (len(layout.communities) or 1)
+    if size is None and not (layout.sizes and all(w.denominator == 1 for w in weights)):
+        raise InputError("a simulation needs a size. Give the number of speakers, such as 100.")
+    size = read_count("size", int(sum(weights)) if size is None else size, 1, MAX_SIZE)
+    if not layout.communities:
+        return np.full(len(layout.variables) or 1, size)
+    unit = Fraction(size, sum(weights))
+    sizes, remainders = np.array([divmod(weight * unit, 1) for weight in weights], float).T
+    sizes[np.argsort(-remainders, kind="stable")[: size - int(sizes.sum())]] += 1
+    if not sizes.all():
+        least = math.ceil(sum(weights) / min(weights))
+        raise InputError(
+            f"size={size} leaves the community {layout.communities[sizes.argmin()]!r} with no "
+            f"speaker. It counts all communities together, so use {least:,} or more."
+        )
+    return sizes.astype(int)
 
 
 def read_seed(seed: int | None) -> int:
@@ -93,16 +124,22 @@ def read_seed(seed: int | None) -> int:
     return read_count("seed", seed, 0, 1 << 256)
 
 
-def learners_of(family: Family, point: int) -> tuple[Learners, int]:
-    """The learners at a point of the family, and their own name for that point."""
-    piece = next(piece for piece in family.pieces if point in piece.points)
-    if piece.learners is None:
+def piece_of(family: Family, point: int) -> tuple[Piece, int]:
+    """The piece at a point of the family, and its own name for that point."""
+    owner, at = family.directory
+    return family.pieces[owner[point]], int(at[point])
+
+
+def learners_in(piece: Piece) -> list[Learners]:
+    """The real learners, of each kind that the communities have."""
+    given = [m.learners for m in piece.people.members] if piece.people else [piece.learners]
+    if len(learners := [each for each in given if each is not None]) < len(given):
         raise NotApplicable(
             "a run with real agents",
             "they need a learner and a finite K",
             "a model with both, or leave the agents out",
         )
-    return piece.learners, int(piece.at[piece.points == point][0])
+    return learners
 
 
 def census(
@@ -138,43 +175,55 @@ class _Job:
     family: Family
     start: Floats
     generations: int
-    size: int
+    #: The speakers in each part of a state.
+    sizes: Ints
     agents: bool
     #: Whether each generation has a point of the family to itself.
     scheduled: bool
 
     def run(self, replicates: int, stream: SeedSequence, crew: Workers) -> Floats:
-        rng, size = np.random.default_rng(stream), self.size
-        path = np.empty((replicates, self.generations + 1, *shown(self.start).shape))
+        """Counts of speakers are at [replicate, part, grammar]."""
+        rng, layout, size = np.random.default_rng(stream), self.family.layout, int(self.sizes[0])
+        path = np.empty((replicates, self.generations + 1, *layout.tail))
         counts, table = self._founders(replicates, rng), self._table(replicates)
-        path[:, 0] = shown(counts / size)
+        path[:, 0] = layout.shown(self._shares(counts))
         for generation in range(self.generations):
-            point = generation * self.scheduled
-            if self.agents:
-                counts = census(*learners_of(self.family, point), counts / size, size, stream, crew)
+            piece, at = piece_of(self.family, generation * self.scheduled)
+            if piece.people is not None:
+                from numeric.several.speakers import renewed
+
+                counts = renewed(piece.people, at, counts, self.agents, rng)
+            elif self.agents:
+                (learners,) = learners_in(piece)
+                counts = census(learners, at, self._shares(counts), size, stream, crew)[:, None]
             else:
-                chances = self._map(point, counts) if table is None else table[counts[:, 0]]
+                chances = self._map(piece, at, counts) if table is None else table[counts[:, 0, 0]]
                 counts = rng.multinomial(size, chances)
-            path[:, generation + 1] = shown(counts / size)
+            path[:, generation + 1] = layout.shown(self._shares(counts))
         return path
+
+    def _shares(self, counts: Ints) -> Floats:
+        return np.asarray(counts / self.sizes[:, None]).reshape(len(counts), -1)
 
     def _founders(self, replicates: int, rng: np.random.Generator) -> Ints:
         """One random offset rounds all the running totals, which keeps both sum and means."""
-        ends = np.cumsum(self.start) * self.size
-        rounding = 2e-16 * len(ends) * self.size
+        sizes = self.sizes[:, None]
+        ends = np.cumsum(self.family.layout.split(self.start), axis=1) * sizes
+        rounding = 2e-16 * ends.shape[1] * sizes
         ends = np.where(np.abs(ends - np.rint(ends)) < rounding, np.rint(ends), ends)
-        whole = np.floor(ends).astype(int) + (rng.random((replicates, 1)) < ends % 1)
-        whole[:, -1] = self.size
-        return np.asarray(np.diff(whole.clip(max=self.size), axis=1, prepend=0))
+        whole = np.floor(ends).astype(int) + (rng.random((replicates, len(sizes), 1)) < ends % 1)
+        whole[..., -1] = self.sizes
+        return np.asarray(np.diff(np.minimum(whole, sizes), axis=2, prepend=0))
 
     def _table(self, replicates: int) -> Floats | None:
-        worth = self.size <= min(_TABULATED, self.generations * replicates)
+        size = int(self.sizes[0])
+        worth = size <= min(_TABULATED, self.generations * replicates)
         if self.agents or self.scheduled or len(self.start) > 2 or not worth:
             return None
-        first = np.arange(self.size + 1)
-        return self._map(0, np.column_stack([first, self.size - first]))
+        first = np.arange(size + 1)
+        return self._map(*piece_of(self.family, 0), np.column_stack([first, size - first])[:, None])
 
-    def _map(self, point: int, counts: Ints) -> Floats:
-        ((kernel, _, at),) = self.family.split(np.full(len(counts), point))
-        chances = step_rows(kernel.step, at, counts / self.size)
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+    def _map(self, piece: Piece, at: int, counts: Ints) -> Floats:
+        after = step_rows(piece.kernel.step, np.full(len(counts), at), self._shares(counts))
+        chances = after.reshape(counts.shape)
+        return np.asarray(chances / chances.sum(axis=2, keepdims=True))

@@ -4,8 +4,8 @@ import csv
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -16,9 +16,11 @@ from numpy.typing import NDArray
 from numeric.columns import beside
 from numeric.errors import InputError
 from numeric.files import whole_file
+from numeric.layout import StateLayout
 from numeric.protocols import Floats, Ints, Mask, Status
 
-FORMAT_VERSION = 1
+#: Version 2 added `communities` and `variables`. A result with neither is still saved as 1.
+FORMAT_VERSION = 2
 Columns = dict[str, NDArray[Any]]
 
 _WORDS = np.array([status.name.lower() for status in Status])
@@ -29,7 +31,8 @@ _ROWS_AT_ONCE = 1 << 15
 class Labelled(NDArrayOperatorsMixin):
     """An array of shares that knows what it is of. It acts as its `values`.
 
-    With more than two grammars, `values` has a last axis of grammars.
+    With more than two grammars, `values` has a last axis of grammars. Before it comes an axis of
+    `communities` or of `variables`, if there are any.
     """
 
     model: str
@@ -39,6 +42,12 @@ class Labelled(NDArrayOperatorsMixin):
     values: Floats
     #: A `Status` for each entry. An entry that has no value is nan.
     status: Ints
+    communities: tuple[str, ...] = field(default=(), kw_only=True)
+    variables: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def layout(self) -> StateLayout:
+        return StateLayout(self.grammars, self.communities, self.variables)
 
     @property
     def axes(self) -> Columns:
@@ -89,7 +98,7 @@ class Labelled(NDArrayOperatorsMixin):
 
     def _findings(self) -> Columns:
         """The columns that follow the coordinates."""
-        return {**share_columns("value", self.grammars, self.values), "status": self.status}
+        return {**self.layout.columns("value", self.values), "status": self.status}
 
     def _listed(self) -> Mask | bool:
         """Which entries have a row."""
@@ -129,21 +138,17 @@ class Labelled(NDArrayOperatorsMixin):
 
     def write_npz(self, stream: BinaryIO) -> None:
         """Plain arrays and one JSON string, so that loading needs no pickles."""
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        own = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        if not self.layout.parts:
+            del own["communities"], own["variables"]
         arrays = {name: v for name, v in own.items() if isinstance(v, np.ndarray)}
-        about = {name: v for name, v in own.items() if name not in arrays}
+        about = {name: v for name, v in own.items() if name not in arrays and v is not None}
         about |= {"coordinates": list(self.coordinates), "kind": type(self).__name__}
         axes = {f"coordinate_{name}": array for name, array in self.coordinates.items()}
-        header: dict[str, Any] = {"format_version": FORMAT_VERSION, "about": json.dumps(about)}
+        version = FORMAT_VERSION if self.layout.parts else 1
+        header: dict[str, Any] = {"format_version": version, "about": json.dumps(about)}
         header |= arrays | axes
         np.savez(stream, **header)
-
-
-def share_columns(name: str, grammars: Sequence[str], shares: Floats) -> Columns:
-    """One column of shares, or with many grammars one for each."""
-    if len(grammars) == 2:
-        return {name: shares}
-    return {f"{name}_{grammar}": shares[..., index] for index, grammar in enumerate(grammars)}
 
 
 def cells(column: NDArray[Any]) -> list[Any]:
@@ -200,9 +205,9 @@ class FixedPoints(Labelled):
         return beside(axes, self._findings())
 
     def _findings(self) -> Columns:
-        two = len(self.grammars) == 2
+        two = self.layout.size == 2
         return {
-            **share_columns("value", self.grammars, self._padded(self.values, np.nan)),
+            **self.layout.columns("value", self._padded(self.values, np.nan)),
             **({"complement": self._padded(self.complements, np.nan)} if two else {}),
             "multiplier" if two else "spectral_radius": self._padded(self.multipliers, np.nan),
             "stability": np.where(
@@ -250,11 +255,16 @@ class Simulation(Labelled):
     seed: int
     #: Whether the agents really heard utterances.
     agents: bool
+    #: The speakers of each community, if there are several. They add up to `size`.
+    sizes: Ints | None = field(default=None, kw_only=True)
 
     @property
     def speakers(self) -> Ints:
         """The numbers of speakers."""
-        return np.rint(self.values * self.size).astype(int)
+        sizes: Any = self.size if self.sizes is None else self.sizes
+        return np.asarray(
+            np.rint(self.values * (sizes[:, None] if self.values.ndim > 3 else sizes)), int
+        )
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -266,7 +276,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         version, about = int(arrays.pop("format_version")), json.loads(arrays.pop("about").item())
         if version <= FORMAT_VERSION:
             axes = {name: arrays.pop(f"coordinate_{name}") for name in about["coordinates"]}
-            about |= {"coordinates": axes, "grammars": tuple(about["grammars"])}
+            about = {name: tuple(v) if isinstance(v, list) else v for name, v in about.items()}
+            about |= {"coordinates": axes}
             return kinds[about.pop("kind")](**about, **arrays)
     except OSError as error:
         raise InputError(

@@ -67,7 +67,7 @@ def read_states(value: Any, grammars: Sequence[str]) -> Floats:
         )
     if array.dtype.kind not in "fiu":
         for index in np.ndindex(array.shape[:-1]):
-            _keep_apart(pairs[index][:, 0], array[index].tolist())
+            keep_apart(pairs[index][:, 0], array[index].tolist())
     return _scaled(pairs[..., 0])
 
 
@@ -85,7 +85,7 @@ def is_named(value: Any, grammars: Sequence[str]) -> bool:
         return bool(named) and (len(named) == len(value) or not all(map(_is_numeral, named)))
     if not isinstance(value, str):
         return isinstance(value, Mapping)
-    is_list = "," in value and len(grammars) > 2
+    is_list = "=" in value or ("," in value and len(grammars) > 2)
     return is_list or value.strip() in grammars or value.strip().lower() == "uniform"
 
 
@@ -93,7 +93,16 @@ def _is_numeral(value: Any) -> bool:
     return isinstance(value, str) and value.isdecimal()
 
 
+def _mapping(text: str) -> dict[str, str]:
+    pairs = [item.rpartition("=")[::2] for item in text.split(",")]
+    if len(named := {name.strip(): share for name, share in pairs}) < len(pairs):
+        raise InputError(f"{text[:70]!r} names a grammar twice. Give each one share.")
+    return named
+
+
 def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Floats:
+    if isinstance(value, str) and "=" in value and value.strip() not in grammars:
+        value = _mapping(value)
     if isinstance(value, Mapping):
         for unknown in (name for name in value if name not in grammars):
             near = difflib.get_close_matches(str(unknown), grammars, 1, 0)[0]
@@ -114,11 +123,11 @@ def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Flo
             f"{str(value)[:70]!r} is not a share for each of {len(grammars)} grammars. "
             "Use one number from 0 to 1 for each."
         )
-    _keep_apart(state, shares)
+    keep_apart(state, shares)
     return _scaled(state)
 
 
-def _keep_apart(shares: Floats, given: Sequence[Any]) -> None:
+def keep_apart(shares: Floats, given: Sequence[Any]) -> None:
     """Typed shares that differ, or are not 0, stay so as floats. Otherwise rounding would give
     the state a symmetry or an empty place that it does not have, and choose where it goes."""
     typed = (
@@ -132,6 +141,12 @@ def _keep_apart(shares: Floats, given: Sequence[Any]) -> None:
         if value > last:
             last, least = value, max(shares[place], least * (1 + 1e-13), math.ulp(0) + least)
         shares[place] = least
+
+
+def with_complements(shares: Sequence[Any]) -> list[Any]:
+    """Each typed share and 1 less it, for `keep_apart`."""
+    exact = (_fraction(share) for share in shares)
+    return [each for share in exact for each in (share, None if share is None else 1 - share)]
 
 
 def _pair(value: Any) -> tuple[float, float]:
@@ -171,11 +186,6 @@ def require_states(states: Floats) -> Floats:
     return states
 
 
-def shown(states: Floats) -> Floats:
-    """As users see them: with two grammars, the share of the first alone."""
-    return np.array(states[..., 0]) if states.shape[-1] == 2 else states
-
-
 class Starts:
     """This remembers the exact shares of two grammars that were read from `value` as floats."""
 
@@ -208,6 +218,8 @@ def _share(item: Any, x: float, grammars: Sequence[str]) -> Fraction | None:
     if isinstance(item, Mapping):
         one, other = (_fraction(item.get(name, 0)) for name in grammars)
         return None if one is None or other is None else one / (one + other or 1)
+    if isinstance(item, str) and "=" in item and item.strip() not in grammars:
+        return _share(_mapping(item), x, grammars)
     return meant(x) if is_named(item, grammars) else _fraction(item)
 
 

@@ -11,8 +11,8 @@ from numeric.family import Family, Lowerable, Rows, checked
 from numeric.iteration import blocks
 from numeric.kernel import Found
 from numeric.protocols import Floats, Ints, Status
-from numeric.results import Columns, FixedPoints, Limits, coordinate, share_columns
-from numeric.shares import Starts, shown
+from numeric.results import Columns, FixedPoints, Limits, coordinate
+from numeric.shares import Starts
 
 
 def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
@@ -24,12 +24,14 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     >>> round(float(limit(Bayes(prior=0.6, noise=0.05, K=12, teachers=1), start=0.5)), 12)
     0.6
     """
-    rows, grammars = Rows.of(model, start, parameters), model.grammars
-    ends, status = shown_limits(rows.family, rows.points, rows.states, Starts(start, grammars))
-    starts = share_columns("start", grammars, np.asarray(rows.shaped(rows.states)))
+    rows = Rows.of(model, start, parameters)
+    layout = rows.family.layout
+    ends, status = shown_limits(rows.family, rows.points, rows.states, layout.exact(start))
+    starts = layout.columns("start", np.asarray(rows.shaped(rows.states)))
     axes = beside(_coordinates(parameters), starts)
     values = ends.reshape(rows.shape + ends.shape[1:])
-    return Limits(str(model), grammars, axes, values, status.reshape(rows.shape))
+    status = status.reshape(rows.shape)
+    return Limits(str(model), layout.grammars, axes, values, status, **layout.labels)
 
 
 def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> tuple[Floats, Ints]:
@@ -48,7 +50,7 @@ def shown_limits(
     """The limits as users see them, which are nan unless their status is OK."""
     ends, status = find_limits(family, points, starts, exact)
     ends[status != Status.OK] = np.nan
-    return shown(ends), status
+    return family.layout.shown(ends), status
 
 
 def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:
@@ -67,7 +69,7 @@ def find_fixed_points(family: Family) -> Found:
     """The fixed points at every point of the flattened grid."""
     rows: list[Ints] = [np.flatnonzero(family.invalid)]
     none = np.zeros(0)
-    zeros, states = np.zeros(len(rows[0]), int), np.zeros((0, len(family.grammars)))
+    zeros, states = np.zeros(len(rows[0]), int), np.zeros((0, family.layout.size))
     runs = [Found(zeros + Status.INVALID, zeros > 0, zeros, states, none, np.zeros(0, "U9"), none)]
     for kernel, own, at in family.split(np.arange(len(family.invalid))):
         rows.append(own)
@@ -89,18 +91,19 @@ def gather(
         array[listed] = column
         return array
 
-    states = padded(found.states)
+    states, layout = padded(found.states), model.layout
     return FixedPoints(
         str(model),
-        model.grammars,
+        layout.grammars,
         axes,
-        shown(states),
+        layout.shown(states),
         found.status.reshape(shape),
         padded(found.multipliers),
         padded(found.stability, ""),
-        states[..., 1] if len(model.grammars) == 2 else np.full(listed.shape, np.nan),
+        states[..., 1] if layout.size == 2 else np.full(listed.shape, np.nan),
         padded(found.widths),
         found.continuum.reshape(shape),
+        **layout.labels,
     )
 
 

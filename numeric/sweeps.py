@@ -16,8 +16,8 @@ from numeric.kernel import Found
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
-from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate, share_columns
-from numeric.shares import Starts, are_states, read_count, read_states, require_states, shown
+from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
+from numeric.shares import Starts, read_count
 from numeric.solving import find_fixed_points, gather, shown_limits
 
 #: About how many evaluations of the map a limit and a search for fixed points take.
@@ -52,14 +52,14 @@ class Grid:
             raise InputError("start is given twice. Take it out of vary.")
         start = vary.get("start", start)
         axes = {name: _axis(name, values) for name, values in vary.items() if name != "start"}
-        grammars = checked(model).grammars
-        starts = None if start is None else read_states(start, grammars)
+        layout = checked(model).layout
+        starts = None if start is None else layout.read(start)
         if starts is not None and (starts.ndim > 2 or not starts.size):
             raise InputError("the starts must be one state or a flat list. Give one or more.")
-        if starts is not None and not are_states(starts).any():
-            require_states(starts)
-        grid = cls(model, axes, starts, Starts(start, grammars))
-        check_size(*grid.shape, len(grammars) - 1)
+        if starts is not None and not layout.are_states(starts).any():
+            layout.require(starts)
+        grid = cls(model, axes, starts, layout.exact(start))
+        check_size(*grid.shape, *layout.tail)
         return grid
 
     @property
@@ -76,7 +76,8 @@ class Grid:
             for axis, (name, values) in enumerate(self.vary.items())
         }
         if self.starts is not None:
-            axes = beside(axes, share_columns("start", self.model.grammars, shown(self.starts)))
+            layout = self.model.layout
+            axes = beside(axes, layout.columns("start", layout.shown(self.starts)))
         return axes
 
     def lowering(self, points: Ints | range) -> Callable[[], Family]:
@@ -95,7 +96,7 @@ class Grid:
         probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
         cost = max((piece.kernel.cost for piece in self.lowering(probes)().pieces), default=1.0)
         rows = _CHUNK_TIME / (cost * max(evaluations, 1))
-        most = 2 * _CHUNK_ROWS // len(self.model.grammars) * 16 // max(width, 16)
+        most = 2 * _CHUNK_ROWS // self.model.layout.size * 16 // max(width, 16)
         return int(max(1, min(max(rows, 64), most)))
 
     def solve(
@@ -154,7 +155,8 @@ def sweep(
     [[0.0, 0.0], [0.0, 0.9259]]
     """
     grid = Grid.of(model, vary, start)
-    crew = Workers(workers, scheduler, progress)
+    crew, layout = Workers(workers, scheduler, progress), model.layout
+    names = str(model), layout.grammars
     wants_orbits = keep is not None or generations is not None
     if wants_orbits and (generations is None or grid.starts is None):
         raise InputError("an orbit needs a start and a length. Give both start and generations.")
@@ -162,25 +164,25 @@ def sweep(
         return _branches(grid, crew)
     if generations is None:
         values, status = grid.solve(shown_limits, _PER_LIMIT, crew, "limits")
-        return Limits(str(model), model.grammars, grid.coordinates(), values, status)
+        return Limits(*names, grid.coordinates(), values, status, **layout.labels)
     count = read_count("generations", generations, 0, MAX_GENERATIONS)
     kept = 1 if keep is None else min(read_count("keep", keep, 1, MAX_GENERATIONS), count + 1)
-    check_size(*grid.shape, kept, len(model.grammars) - 1)
+    check_size(*grid.shape, kept, *layout.tail)
     solver = partial(_orbits, generations=count, kept=kept)
     values, status = grid.solve(solver, count, crew, "orbits", kept)
     axes, last = grid.coordinates(), len(grid.shape)
     if keep is None:
-        return Orbits(str(model), model.grammars, axes, values.squeeze(last), status)
+        return Orbits(*names, axes, values.squeeze(last), status, **layout.labels)
     axes = {name: array[..., None] for name, array in axes.items()}
     axes = beside(axes, {"generation": np.arange(count + 1 - kept, count + 1)})
     status = np.broadcast_to(status[..., None], (*grid.shape, kept))
-    return Orbits(str(model), model.grammars, axes, values, status)
+    return Orbits(*names, axes, values, status, **layout.labels)
 
 
 def _orbits(
     family: Family, points: Ints, starts: Floats, exact: Starts, *, generations: int, kept: int
 ) -> tuple[Floats, Ints]:
-    tail = shown(starts[:1]).shape[1:]
+    tail = family.layout.tail
     values = np.full((len(points), kept, *tail), np.nan)
     status = np.where(family.invalid, Status.INVALID, Status.OK).astype(np.int8)[points]
     for kernel, rows, at in family.split(points):
@@ -220,11 +222,12 @@ def _solve_tile(
     solver: Solver, exact: Starts, lowering: Callable[[], Family], starts: Floats
 ) -> list[NDArray[Any]]:
     """A *tile* is a run of parameter points with a run of starts. This is one worker's task."""
-    family, valid = lowering(), are_states(starts)
+    family = lowering()
+    valid = family.layout.are_states(starts)
     count = len(family.invalid)
     points = np.repeat(np.arange(count), len(starts))
     # An invalid start is replaced for the run, and struck out after it.
-    safe = np.where(valid[:, None], starts, 1 / starts.shape[1])
+    safe = np.where(valid[:, None], starts, family.layout.even)
     parts = [
         part.reshape(count, len(starts), *part.shape[1:])
         for part in solver(family, points, np.tile(safe, (count, 1)), exact)

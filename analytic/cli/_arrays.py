@@ -11,7 +11,7 @@ import numpy as np
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError, listing
 from analytic.results.result import Result
-from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells, share_columns
+from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
 
 #: The most rows in the formats that are built in memory: all but CSV, TSV and NPZ.
 MAX_ROWS = 1_000_000
@@ -36,8 +36,10 @@ class FloatTable(Result):
     def fields(self) -> dict[str, Any]:
         arrays = self.arrays
         about: dict[str, Any] = {"model": arrays.model, "grammars": list(arrays.grammars)}
+        about |= {kind: list(names) for kind, names in arrays.layout.labels.items() if names}
         if isinstance(arrays, Simulation):
             about |= {"size": arrays.size, "seed": arrays.seed, "agents": arrays.agents}
+            about |= {} if arrays.sizes is None else {"sizes": arrays.sizes.tolist()}
         if isinstance(arrays, Basins):
             about |= {"tolerance": arrays.tolerance, "attractors": _attractors(arrays)}
         return about | {
@@ -75,7 +77,10 @@ def check_rows(count: int) -> None:
 def _headline(arrays: Labelled) -> str:
     if isinstance(arrays, Simulation):
         how = "real agents" if arrays.agents else "drawn from the map"
-        return f"populations of {arrays.size:,}, {how}, with seed {arrays.seed}"
+        each = () if arrays.sizes is None else dict.fromkeys(arrays.sizes.tolist())
+        split = f" in communities of {min(each):,}" if each else ""
+        split += f" to {max(each):,}" if len(each) > 1 else ""
+        return f"populations of {arrays.size:,}{split}, {how}, with seed {arrays.seed}"
     titles = {Limits: "limits", FixedPoints: "fixed points", Basins: "basins"}
     counts = listing(f"{count:,} {word}" for word, count in arrays.counts().items())
     return f"{titles.get(type(arrays), 'orbits')} in floats, not certified ({counts})"
@@ -85,7 +90,7 @@ def _attractors(basins: Basins) -> list[dict[str, Any]]:
     starts = np.bincount(basins.labels[basins.labels >= 0], minlength=len(basins.periods))
     columns = {
         "attractor": np.arange(len(starts)),
-        **share_columns("value", basins.grammars, basins.attractors),
+        **basins.layout.columns("value", basins.attractors),
         "period": basins.periods,
         "starts": starts,
     }

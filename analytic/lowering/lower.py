@@ -7,13 +7,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analytic.errors import InputError, LangdynError, quoted
-from analytic.forms.form import AutomatonForm, CountForm, TallyForm, TypedForm
+from analytic.forms.form import (
+    AutomatonForm,
+    CountForm,
+    FormulasForm,
+    PopulationForm,
+    TallyForm,
+    TypedForm,
+)
 from analytic.forms.reading import form_of, written_form
 from analytic.lowering.grid import ModelGrid, in_domain
 from analytic.lowering.line import lower_map, lower_online, lower_tally
@@ -21,8 +29,10 @@ from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
 from analytic.models.model import Model
 from analytic.models.parse import exact, shown
+from analytic.models.states import state
 from numeric.doubled import as_meant
 from numeric.family import Family, Piece, broadcast_shape
+from numeric.layout import StateLayout
 from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints
 
@@ -39,7 +49,7 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
     """
     given = {name: _array(name, value) for name, value in arrays.items()}
     if single := {name: arrays[name] for name, array in given.items() if not array.ndim}:
-        freed = {name: name for name in given if name not in single and name not in model.options}
+        freed = {name: name for name in given if name not in single and name not in _options(model)}
         scalars = {n: v[()] if isinstance(v, np.ndarray) else v for n, v in single.items()}
         model = model.subs(**scalars, **freed)
     shaping = _shaping_names(model)
@@ -71,7 +81,19 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
             "Use other values.",
         )
 
-    return Family(model.grammars, shape, pieces, fault)
+    return Family(layout_of(model), shape, pieces, fault)
+
+
+def layout_of(model: Description) -> StateLayout:
+    """How `numeric` arranges the shares of this model."""
+    names: tuple[str, ...] = getattr(model, "names", ())
+    sizes = getattr(model, "sizes", ()) if names and "sizes" in model.settings else ()
+    if len(model.simplices) == 1:
+        return StateLayout(model.grammars, sizes=sizes)
+    if names:
+        return StateLayout(model.grammars, names, (), sizes, partial(state, model))
+    variables = model.share_names[::2]
+    return StateLayout(Description.grammars, (), variables, reader=partial(state, model))
 
 
 def _array(name: str, value: Any) -> NDArray[Any]:
@@ -101,13 +123,18 @@ def _fraction(name: str, value: Any) -> Fraction:
     return exact(value.decimal(60) if is_irrational else value, name)
 
 
+def _options(model: Description) -> set[str]:
+    return {name for each in (model, *getattr(model, "kinds", ())) for name in each.options}
+
+
 def _shaping_names(model: Description) -> set[str]:
     """The settings that change the structure of the map: options, and symbols in exponents."""
     entries = [*model.entries(), *model.values.values()]
+    learners = (name for each in getattr(model, "kinds", ()) for name in _shaping_names(each))
     powers = (node for entry in entries for node in entry.nodes() if isinstance(node, Power))
     exponents = {name for node in powers for name in node.exponent.names}
     aliases = {n for name in exponents for n in model.resolve(Symbol(name)).names}
-    return {*model.options, *exponents, *aliases}
+    return {*model.options, *exponents, *aliases, *learners}
 
 
 def _groups(arrays: Arrays, size: int) -> list[Ints]:
@@ -126,6 +153,11 @@ def _pieces(
     model = family.subs(**settings) if settings else family
     if model.grammars != family.grammars:
         raise InputError(f"{model} has other grammars than {family}. Give it a call of its own.")
+    if getattr(model, "names", ()) != getattr(family, "names", ()):
+        raise InputError(
+            f"{quoted(model)} has other communities than {quoted(family)}. "
+            "Use sweep, or give it a call of its own."
+        )
     lacking = model.free.keys() - arrays.keys()
     if isinstance(model, Model) and model.K is None:
         lacking.add("K")
@@ -148,6 +180,12 @@ def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
     """The pieces at these points, all of which meet the model's conditions."""
     form, grid = form_of(model), ModelGrid[Any](model, arrays)
     pieces, points = [], np.arange(grid.size)
+    if isinstance(form, PopulationForm | FormulasForm):
+        from analytic.lowering.several import lower_formulas, lower_population
+
+        if isinstance(form, FormulasForm):
+            return lower_formulas(grid, form)
+        return lower_population(grid, form, lower)
     if isinstance(form, TypedForm):
         return lower_map(grid, form)
     if isinstance(form, AutomatonForm) and len(model.grammars) == 2:

@@ -229,6 +229,13 @@ class Description(ABC):
 
         return lower(self, arrays)
 
+    @property
+    def layout(self) -> Any:
+        """How `numeric` arranges this model's shares in its arrays."""
+        from analytic.lowering.lower import layout_of
+
+        return layout_of(self)
+
     def latex_names(self) -> dict[str, str]:
         """LaTeX for the symbols that have a notation of their own."""
         own = {name: p.latex for name, p in self.parameters.items() if p.latex}

@@ -27,10 +27,11 @@ from analytic.verbs.simplex_fixed_points import certified_points, work_of
 from numeric.agents import check_utterances
 from numeric.line.roots import RESOLVED
 from numeric.parallel import Workers
-from numeric.populations import census, learners_of, read_seed
+from numeric.populations import census, learners_in, piece_of, read_seed
 from numeric.protocols import Floats, Status
 from numeric.reading import meant
-from numeric.shares import read_count, read_states
+from numeric.several.speakers import raised
+from numeric.shares import read_count
 
 _DIGITS = 20
 #: The shares at which every map of two grammars is compared.
@@ -84,15 +85,27 @@ def _compare_agents(
     """
     from scipy.special import betainccinv, betaincinv
 
-    learners, point = learners_of(model.lower().require_valid(), 0)
-    check_utterances(learners.K, count * len(states))
+    layout, (piece, point) = model.layout, piece_of(model.lower().require_valid(), 0)
+    learners = learners_in(piece)
+    check_utterances(max(each.K for each in learners), count * len(states) * len(model.simplices))
     stream = np.random.SeedSequence(read_seed(seed))
-    heard = read_states(states, model.grammars)
-    counts = census(learners, point, heard, count, stream, Workers(workers))
+    heard = layout.read(states)
+    if piece.people is None:
+        counts = census(learners[0], point, heard, count, stream, Workers(workers))
+    else:
+        shares, (renewed, kept) = layout.split(heard), piece.people.renewal[point]
+        born, rng = np.full(shares.shape[:2], count), np.random.default_rng(stream)
+        counts = raised(piece.people, point, shares, born, rng).reshape(heard.shape)
+        # The agents are the new speakers alone, so those who stay are taken out of the map.
+        chances = ((chances - kept * (heard if chances.ndim > 1 else heard[:, 0])) / renewed).clip(
+            0, 1
+        )
     if chances.ndim == 1:
         counts, places = counts[:, 0], [f"{model.variable} = {share:.12g}" for share in states]
     else:
-        places = [f"state {i + 1}, {name}" for i in range(len(states)) for name in model.grammars]
+        places = [
+            f"state {i + 1}, {name}" for i in range(len(states)) for name in model.share_names
+        ]
     k, expected, risk = counts.ravel(), chances.ravel(), (1 - confidence) / chances.size / 2
     low = np.where(k > 0, betaincinv(k, count - k + 1, risk), 0)
     high = np.where(k < count, betainccinv(k + 1, count - k, risk), 1)

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from numeric.protocols import Floats, Ints
+from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.maps import FloatMap
 
 #: Sums of the same numbers in another order differ by less than this.
@@ -37,6 +37,15 @@ class Dynamics:
 
     map: FloatMap
     structure: Structure
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether a matrix of slopes is affordable. If not, `attracted` judges limits."""
+        return True
+
+    def attracted(self, states: Floats, cells: Ints) -> Mask:
+        """Whether each state is at a fixed point that draws in its neighbours."""
+        raise NotImplementedError
 
     def cells(self, shares: Floats) -> Ints:
         """For each state, the grammars that symmetry keeps equal in all later generations."""
@@ -93,7 +102,7 @@ class Dynamics:
             done = (error < 1e-12) & ((length < 1e-13) | (length >= 0.9 * before[active]))
             # A share may fall to a small part of itself, but not through 0.
             after = np.maximum(here + move / np.maximum(1, 3 * length[:, None]), here * 1e-3)
-            shares[active], before[active] = after / after.sum(axis=1, keepdims=True), length
+            shares[active], before[active] = self.map.scaled(after), length
             found[active[done]] = np.where(length[:, None] < 1e-13, shares[active], image)[done]
             active = active[~done & ((count < 20) | (error < 1e-7))]
             if not len(active):

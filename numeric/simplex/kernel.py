@@ -17,6 +17,13 @@ from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 from numeric.simplex.search import search
 
 
+def by_point(at: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each parameter point, with the rows that it serves."""
+    order = np.argsort(at, kind="stable")
+    points, starts = np.unique(at[order], return_index=True)
+    return zip(points.tolist(), np.split(order, starts[1:]), strict=False)
+
+
 @dataclass(frozen=True)
 class SimplexKernel(Kernel):
     """This kernel holds a `FloatMap` for each point, and also serves as its real `Learners`."""
@@ -43,21 +50,16 @@ class SimplexKernel(Kernel):
             self._kept[point] = Dynamics(rule, self.structure(point))
         return self._kept[point]
 
-    def _each(self, at: Ints) -> Iterator[tuple[int, Ints]]:
-        order = np.argsort(at, kind="stable")
-        points, starts = np.unique(at[order], return_index=True)
-        return zip(points.tolist(), np.split(order, starts[1:]), strict=False)
-
     def step(self, at: Ints, states: Floats) -> Floats:
         after = np.empty(states.shape)
-        for point, rows in self._each(at):
+        for point, rows in by_point(at):
             after[rows] = self.at(point).step(states[rows])
         return after
 
     def slopes(self, at: Ints, states: Floats) -> Floats:
         """d step[i] / d states[j] at [row, i, j]. Only directions that sum to 0 matter."""
         jacobians = np.empty((*states.shape, states.shape[1]))
-        for point, rows in self._each(at):
+        for point, rows in by_point(at):
             rule = self.at(point).map
             jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(states[rows])).mT
         return jacobians
@@ -70,7 +72,7 @@ class SimplexKernel(Kernel):
         cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
     ) -> tuple[Floats, Mask]:
         maps = (
-            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in k._each(at))
+            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
             for stage in stages
         )
         return traced_on_schedule(maps, states)
@@ -79,13 +81,13 @@ class SimplexKernel(Kernel):
         self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
     ) -> tuple[Floats, Mask]:
         path, lost = np.empty((kept, *states.shape)), np.empty(len(states), bool)
-        for point, rows in self._each(at):
+        for point, rows in by_point(at):
             path[:, rows], lost[rows] = traced(self.at(point), states[rows], count, kept)
         return path, lost
 
     def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
         ends, status = np.empty(states.shape), np.empty(len(states), int)
-        for point, rows in self._each(at):
+        for point, rows in by_point(at):
             dynamics = self.at(point)
             if dynamics.map.is_affine:
                 ends[rows], status[rows] = Chain(dynamics.map).limits(states[rows])
@@ -102,15 +104,10 @@ class SimplexKernel(Kernel):
         kinds = [kind for kind in found if kind.is_clear]
         points = np.vstack([np.zeros((0, dynamics.map.size)), *(k.shares[k.copies] for k in kinds)])
         radii = np.repeat([k.spectral_radius for k in kinds], [len(k.copies) for k in kinds])
-        order = np.lexsort(points.round(9).T[::-1])
         is_continuum = dynamics.map.is_affine and sum(len(kind.copies) for kind in found) > 1
         # The search may also have met states of which floats cannot tell whether they are fixed.
         status = Status.OK if len(kinds) == len(found) else Status.UNRESOLVED
-        stability = np.select(
-            [np.abs(radii - 1) < 1e-6, radii < 1], ["undecided", "stable"], "unstable"
-        )
-        summary = np.array([status]), np.array([is_continuum]), np.array([len(radii)])
-        return Found(*summary, points[order], radii[order], stability[order], radii * np.nan)
+        return Found.listing(status, is_continuum, points, radii)
 
     def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
         return self.at(point).map.learn(heard, rng)

@@ -167,7 +167,7 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
             ends[caught], caught[caught] = _catching(dynamics, states[caught], faces[caught])
         length *= 2
         is_last = 2 * length > most
-        if length == _GLIDE_AFTER or is_last:
+        if dynamics.is_dense and (length == _GLIDE_AFTER or is_last):
             for row in np.flatnonzero(~caught & (periods == 0) & (moved > 1e-15) & (moved < 1e-5)):
                 end, is_sure = _slow_limit(dynamics, states[[row]], twins[[row]], faces[[row]])
                 if end is not None and (is_sure or is_last):
@@ -215,6 +215,8 @@ def _catching(
     dynamics: Dynamics, states: Floats, cells: Ints, has_arrived: bool = False
 ) -> tuple[Floats, Mask]:
     """The fixed point near each state, and whether it draws the state in."""
+    if not dynamics.is_dense:
+        return states, dynamics.attracted(states, cells)
     ends = dynamics.solved(states, cells)
     is_near = np.abs(ends - states).max(axis=1) < (1e-3 if has_arrived else _reach(dynamics))
     ends = np.where(is_near[:, None], ends, states)
@@ -250,7 +252,7 @@ def _slow_limit(
     for start, push in zip(
         (twin, mirrored) * 2, (first, -first, first**2, -(first**2)), strict=True
     ):
-        other, _ = _glided(dynamics, start / start.sum(), cells, averaged(push, cells))
+        other, _ = _glided(dynamics, dynamics.map.scaled(start), cells, averaged(push, cells))
         if other is None or np.abs(other - end).max() > _reach(dynamics):
             return end, False
     return end, True
@@ -268,7 +270,7 @@ def _glided(
     state, span = start, 16.0
     for _ in range(int(min(3000, _BUDGET / dynamics.map.cost / dynamics.map.channels))):
         excess = dynamics.step(state, cells) - state
-        excess += (PUSH / 10 + pace / 30) * state * (push - (state * push).sum())
+        excess += (PUSH / 10 + pace / 30) * state * (push - dynamics.map.sums(state * push))
         (slopes,), (square,) = dynamics.linearised(state, cells)
         rates = np.linalg.eigvals(square)
         lasting = rates[np.abs(rates) > 0.999]
@@ -288,8 +290,7 @@ def _glided(
             span /= 2
         else:
             break
-        state = np.maximum(state + move, state / 2)
-        state /= state.sum()
+        state = dynamics.map.scaled(np.maximum(state + move, state / 2))
         pace = np.abs(move).max() / span
         if np.abs(move).max() < 1e-8 and span > 1e10:
             end, caught = _catching(dynamics, state, cells, has_arrived=True)

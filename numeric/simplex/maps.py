@@ -32,6 +32,8 @@ class FloatMap(ABC):
 
     #: The number of grammars.
     size: int
+    #: How many lists of shares, each with a sum of 1, a state is made of.
+    parts = 1
     #: The degree of F.
     degree: int
     #: None where F takes the shares themselves.
@@ -85,10 +87,20 @@ class FloatMap(ABC):
     def heard(self, shares: Floats) -> Floats:
         return shares if self.signal is None else shares @ self.signal
 
+    def sums(self, rows: Floats) -> Floats:
+        """For each entry, the sum of its part."""
+        if self.parts == 1:
+            return np.asarray(rows.sum(axis=1, keepdims=True))
+        each = self.size // self.parts
+        return np.asarray(rows.reshape(-1, each) @ np.ones(each)).repeat(each).reshape(rows.shape)
+
+    def scaled(self, shares: Floats) -> Floats:
+        return shares / self.sums(shares)
+
     def step(self, shares: Floats) -> Floats:
         after = in_chunks(self.image, self.heard(shares), self.width)
         # An error in the sum would be multiplied by the degree in every generation.
-        return np.asarray(after / after.sum(axis=1, keepdims=True))
+        return self.scaled(after)
 
     def slopes(self, shares: Floats) -> Floats:
         """How f moves as what is heard moves towards each channel, at [row, channel, grammar].

@@ -181,15 +181,15 @@ def test_a_file_appears_whole_or_not_at_all(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "before"
 
 
-def test_other_files_are_refused(tmp_path, monkeypatch):
+def test_other_files_are_refused(tmp_path):
     result = nm.sweep(CUBIC, {"p": [1]}, 1)
     with pytest.raises(nm.InputError, match="no known format"):
         result.save(tmp_path / "result.xlsx")
     np.savez(tmp_path / "other.npz", values=[1])
     with pytest.raises(nm.InputError, match="no saved result"):
         nm.load(tmp_path / "other.npz")
-    with monkeypatch.context() as later:
-        later.setattr(results, "FORMAT_VERSION", 99)
-        result.save(tmp_path / "newer.npz")
+    result.save(tmp_path / "now.npz")
+    with np.load(tmp_path / "now.npz") as saved:
+        np.savez(tmp_path / "newer.npz", **{**saved, "format_version": 99})
     with pytest.raises(nm.InputError, match="too new"):
         nm.load(tmp_path / "newer.npz")

@@ -1,0 +1,152 @@
+"""Populations, and typed maps of several variables, as the kernels of `numeric.several`."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from analytic.algebra.convert import to_fraction
+from analytic.forms.form import FormulasForm, PopulationForm
+from analytic.lowering.grid import ModelGrid
+from analytic.models.description import Description
+from analytic.models.expression import ONE, Expr, Symbol, may_be_function, rebuilt
+from analytic.models.polynomials import quotient, rationalised
+from analytic.models.population import Contacts, Population
+from numeric.curves.tally import Jump
+from numeric.family import Family, Piece
+from numeric.kernel import Kernel
+from numeric.line.kernel import LineKernel
+from numeric.programs import Program
+from numeric.several.communities import Communities, Links, Member
+from numeric.several.formulas import Formulas
+from numeric.several.lone import Lone
+from numeric.simplex.kernel import by_point
+
+#: The most terms of a formula that is multiplied out.
+_MAX_TERMS = 300
+#: The contact that was read last, with its links. Models that differ in values share it.
+_latest: list[tuple[Sequence[Contacts], Links, list[Expr]]] = []
+
+
+def lower_population(
+    grid: ModelGrid[Population], form: PopulationForm, lower: Callable[[Description, Any], Family]
+) -> list[Piece]:
+    """A piece for each combination of the learners' own pieces, which `lower` gives."""
+    model, arrays, kinds = form.model, grid.inputs.arrays, form.model.kinds
+    families = [lower(each, {n: arrays[n] for n in each.free}) for each in kinds]
+    owners, ats = np.stack([np.broadcast_to(f.directory, (2, grid.size)) for f in families], 1)
+    numbers = {id(each): number for number, each in enumerate(kinds)}
+    taught = [rows for _, rows in by_point(np.array([numbers[id(e)] for e in model.learners]))]
+    links, chances = _links(model.contact)
+    fitness = np.array(model.fitness or (), object)
+    settings = [*chances, model.turnover, 1 - model.turnover, *fitness.flat]
+    programs = [grid.program(entry) for entry in settings]
+    places = np.arange(len(chances), len(settings))
+    pieces = []
+    for _, points in by_point(np.unique(owners, axis=1, return_inverse=True)[1].ravel()):
+        if (own := owners[:, points[0]]).min() < 0:
+            continue
+        members = [
+            Member(rows, family.pieces[index].kernel, at[points], family.pieces[index].learners)
+            for rows, family, index, at in zip(taught, families, own, ats, strict=True)
+        ]
+        people = Communities(
+            len(model.names),
+            len(model.grammars),
+            members,
+            links,
+            places[:2],
+            places[2:].reshape(fitness.shape),
+            programs,
+            grid.inputs.take(points),
+        )
+        kernel: Kernel = people
+        at, (_, learner, first, _) = np.arange(len(points)), members[0]
+        if people.parts == 1 and not fitness.size and form.turnover == ONE:
+            pieces.append(Piece(points, first, learner, members[0].learners))
+            continue
+        if people.parts == 1 and type(learner) is LineKernel and type(learner.curve) is not Jump:
+            kernel = LineKernel(Lone(people, learner.curve, first))
+        pieces.append(Piece(points, at, kernel, people=people))
+    return pieces
+
+
+def _links(contact: Sequence[Contacts]) -> tuple[Links, list[Expr]]:
+    """The links, and the different chances to which their places refer."""
+    for known, links, chances in _latest[:]:
+        if known is contact:
+            return links, chances
+    pairs = list(chain.from_iterable(contact))
+    addresses = np.fromiter(map(id, map(itemgetter(1), pairs)), np.uintp, len(pairs))
+    _, firsts, inverse = np.unique(addresses, return_index=True, return_inverse=True)
+    seen: dict[Expr, int] = {}
+    places = np.array([seen.setdefault(pairs[first][1], len(seen)) for first in firsts.tolist()])
+    sources = np.fromiter(map(itemgetter(0), pairs), np.int32, len(pairs))
+    links = Links(np.cumsum([0, *map(len, contact)], dtype=np.int32), sources, places[inverse])
+    _latest[:] = [(contact, links, list(seen))]
+    return links, list(seen)
+
+
+def lower_formulas(grid: ModelGrid[Any], form: FormulasForm) -> list[Piece]:
+    points = np.flatnonzero(~grid.refused(np.ones(grid.size, bool)))
+    parts = [form.variables] if form.simplex else [(n, f"1 - {n}") for n in form.variables]
+    formulas = [g for f in form.formulas for g in ((f,) if form.simplex else (f, 1 - f))]
+    kernel = Formulas(
+        len(parts),
+        len(parts[0]),
+        list(chain(*parts)),
+        [grid.program(formula) for formula in formulas],
+        [_homogeneous(grid, formula, parts) for formula in formulas],
+        grid.inputs.take(points),
+    )
+    return [Piece(points, np.arange(len(points)), kernel)]
+
+
+def _homogeneous(
+    grid: ModelGrid[Any], formula: Expr, parts: Sequence[Sequence[str]]
+) -> list[Program]:
+    """The formula as a ratio of sums whose terms have one degree in each part, unless those would
+    be long. Beside a face, such terms seldom cancel: 1 - p·(2 - p) becomes (1 - p)²."""
+    opaque: dict[Expr, Expr] = {}
+
+    def plain(node: Expr) -> Expr:
+        if may_be_function(node):
+            return opaque.setdefault(node, Symbol(f"#{len(opaque)}"))
+        return rebuilt(node, plain)
+
+    ratio, shares = plain(rationalised(formula)), list(chain(*parts))
+    names = [*shares, *sorted(ratio.names - {*shares})]
+    if math.comb(ratio.degree() + len(ratio.names), ratio.degree()) > 1000 * _MAX_TERMS:
+        return []
+    factors: dict[str, Program] = {str(name): grid.program(node) for node, name in opaque.items()}
+    symbols = [factors.get(name, name) for name in names]
+    sides: list[Program] = []
+    for side in quotient(ratio, names):
+        for part in parts:
+            places = [names.index(name) for name in part]
+            ring, graded = side.context(), defaultdict[int, dict[Any, Any]](dict)
+            for powers, scale in side.terms():
+                graded[sum(powers[place] for place in places)][powers] = scale
+            whole, degree = sum(ring.gen(place) for place in places), max(graded, default=0)
+            if math.comb(degree + len(part) - 1, degree) > _MAX_TERMS:
+                return []
+            terms = (ring.from_dict(own) * whole ** (degree - n) for n, own in graded.items())
+            if len(side := sum(terms, ring.constant(0))) > _MAX_TERMS:
+                return []
+        sums = defaultdict[Program, list[Program]](list)
+        for powers, scale in side.terms():
+            raised = [
+                ("^", s, Fraction(int(n))) if n > 1 else s if n else Fraction(1)
+                for s, n in zip(symbols, powers, strict=True)
+            ]
+            own, rest = (
+                [f for f in run if f != 1] for run in (raised[: len(shares)], raised[len(shares) :])
+            )
+            sums[("*", Fraction(1), *own)].append(("*", to_fraction(scale), *rest))
+        sides.append(("+", Fraction(0), *((*key, ("+", *own)) for key, own in sums.items())))
+    return [("*", sides[0], ("^", sides[1], Fraction(-1)))]

@@ -1,0 +1,242 @@
+"""Communities in contact: x[j] becomes (1 - t)·x[j] + t·F[j](Σ contact[j][k]·teaching(x[k]))."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.curves.tally import Jump
+from numeric.kernel import Kernel
+from numeric.line.kernel import LineKernel
+from numeric.programs import Inputs, Program, run_exactly
+from numeric.protocols import Floats, Ints, Learners, Mask
+from numeric.several.kernel import Several
+from numeric.simplex.kernel import SimplexKernel, by_point
+
+#: Up to this many communities, contact is a full matrix.
+_FEW = 24
+#: The most generations over which an error is followed, to show that it dies away.
+_MEMORY = 20_000
+
+
+class Member(NamedTuple):
+    """These communities have the same learner. Its kernel knows our point i as `at[i]`."""
+
+    communities: Ints
+    kernel: Kernel
+    at: Ints
+    learners: Learners | None
+
+
+class Links(NamedTuple):
+    """Community j hears `sources[i]`, for i from `ends[j]` up to `ends[j + 1]`. `places[i]` is
+    the number of the setting that says how much."""
+
+    ends: Ints
+    sources: Ints
+    places: Ints
+
+
+@dataclass(frozen=True)
+class Communities(Several):
+    """A *setting* is a number of the population itself, and its *place* is its number."""
+
+    parts: int
+    grammars: int
+    members: Sequence[Member]
+    links: Links
+    #: The places of t and 1 - t.
+    turnover: Ints
+    #: The places of the weights among the settings: none, a row, or a payoff matrix.
+    fitness: Ints
+    settings: Sequence[Program]
+    inputs: Inputs
+    _matrices: dict[int, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def table(self) -> Floats:
+        """The settings at [point, place]."""
+        return np.column_stack([self.inputs.run(program) for program in self.settings])
+
+    @cached_property
+    def renewal(self) -> Floats:
+        """t and 1 - t at each point."""
+        return self.table[:, self.turnover]
+
+    @property
+    def cost(self) -> float:
+        learning = sum(len(m.communities) * (0.2 + m.kernel.cost) for m in self.members)
+        return learning + len(self.links.sources) / 500
+
+    @property
+    def degree(self) -> int:
+        return max(_degree(member.kernel, int(member.at[0])) for member in self.members)
+
+    def step(self, at: Ints, states: Floats) -> Floats:
+        shares = states.reshape(len(at), self.parts, self.grammars)
+        after = self.learned(at, shares)
+        if self.renewal[:, 1].any():
+            renewed, kept = self.renewal[at].T[:, :, None, None]
+            after = kept * shares + renewed * after
+        return after.reshape(states.shape)
+
+    def learned(self, at: Ints, shares: Floats) -> Floats:
+        """The shares among new speakers. Like `shares`, they are at [row, community, grammar]."""
+        heard, after = self._heard(at, self.teaching(at, shares)), np.empty(shares.shape)
+        for communities, kernel, own, _ in self.members:
+            flat = heard[:, communities].reshape(-1, self.grammars)
+            image = kernel.step(own[at].repeat(len(communities)), flat)
+            after[:, communities] = image.reshape(len(at), len(communities), self.grammars)
+        return after
+
+    def teaching(self, at: Ints, shares: Floats) -> Floats:
+        """The shares among teachers."""
+        if not self.fitness.size:
+            return shares
+        weighted = shares * self._weights(at, shares)
+        return np.asarray(weighted / weighted.sum(axis=2, keepdims=True))
+
+    def matrix(self, point: int) -> Any:
+        """The contact at one point, as a sparse matrix."""
+        from scipy.sparse import csr_array
+
+        if (matrix := self._matrices.get(point)) is None:
+            ends, sources, places = self.links
+            matrix = csr_array((self.table[point, places], sources, ends), (self.parts,) * 2)
+            self._matrices.clear()
+            self._matrices[point] = matrix
+        return matrix
+
+    def jacobians(self, at: Ints, states: Floats) -> Floats:
+        learning, teaching = self._slopes(at, states)
+        full = np.einsum("rjgu,rjk,rkuh->rjgkh", learning, self._full(at), teaching, optimize=True)
+        renewed, kept = self.renewal[at].T[:, :, None, None]
+        return np.asarray(
+            renewed * full.reshape(*states.shape, self.size) + kept * np.eye(self.size)
+        )
+
+    def learnable(self, point: int, spoken: Mask) -> Mask:
+        at, shares = np.array([point]), 1.0 * spoken.reshape(1, self.parts, -1)
+        heard = self._heard(at, 1.0 * (self.teaching(at, shares) > 0))[0] > 0
+        after = np.empty(heard.shape, bool)
+        for communities, kernel, own, _ in self.members:
+            after[communities] = _successors(kernel, int(own[point]), heard[communities])
+        return np.asarray(after.ravel() | spoken & (self.renewal[point, 1] > 0))
+
+    def echo(self, point: int, state: Sequence[Fraction]) -> Sequence[Hashable]:
+        given = self.inputs.exact(point)
+        table = np.array([run_exactly(program, given) for program in self.settings], object)
+        shares = np.array(state, object).reshape(self.parts, -1)
+        if self.fitness.size:
+            weights = table[self.fitness]
+            shares = shares * (weights if weights.ndim == 1 else shares @ weights.T)
+            shares = shares / shares.sum(axis=1, keepdims=True)
+        ends, sources, places = self.links
+        heard = np.add.reduceat(table[places, None] * shares[sources], ends[:-1])
+        marks: list[list[Hashable]] = [[] for _ in heard]
+        for number, (communities, kernel, own, _) in enumerate(self.members):
+            for j in communities:
+                cells = _cells(kernel, int(own[point]), heard[j])
+                marks[j] = [(number, *heard[j], cell) for cell in cells]
+        return [mark for row in marks for mark in row]
+
+    def seeds(self, point: int) -> list[Floats]:
+        """Communities that hardly mix are each near a fixed point of their own learner."""
+        seeds = super().seeds(point)
+        for communities, kernel, own, _ in self.members:
+            found = kernel.fixed_points(own[[point]]).states
+            for j in communities if len(found) > 1 and not self.fitness.size else ():
+                seeds[j] = found
+        return seeds
+
+    def attracted(self, point: int, states: Floats, spoken: Mask) -> Mask:
+        """The sizes of the slopes bound how an error spreads, and so how far errors can add up."""
+        at, shape = np.full(len(states), point), (len(states), self.parts, self.grammars, 1)
+        residue = np.abs(self.step(at, states) - states).max(axis=1)
+        if not (near := residue < 1e-12).any():
+            return near
+        shares, inside = states.reshape(shape), spoken.reshape(shape)
+        # The largest share of a community takes up the changes of the others.
+        is_largest = shares.argmax(axis=2, keepdims=True) == np.arange(self.grammars)[:, None]
+        learning, teaching = self._slopes(at, states)
+        learning = np.abs(learning - learning @ is_largest) * (inside & ~is_largest)
+        teaching = np.abs(teaching - teaching @ is_largest)
+        renewed, kept = self.renewal[point]
+        error, total = 1.0 * (inside & ~is_largest), np.zeros(len(states))
+        largest = np.ones(len(states))
+        for _ in range(_MEMORY):
+            total += largest
+            if not ((largest > 0.5) & (total < _MEMORY) & near).any():
+                break
+            heard = self._heard(at, (teaching @ error)[..., 0])[..., None]
+            error = (kept * error + renewed * learning @ heard).clip(max=_MEMORY)
+            largest = error.max(axis=(1, 2, 3))
+        return np.asarray(near & (largest <= 0.5) & (2 * total * (residue + 1e-15) < 1e-10))
+
+    def _weights(self, at: Ints, shares: Floats) -> Floats:
+        weights = self.table[:, self.fitness][at]
+        return np.asarray(weights[:, None] if self.fitness.ndim == 1 else shares @ weights.mT)
+
+    def _full(self, at: Ints) -> Floats:
+        ends, sources, places = self.links
+        full = np.zeros((len(at), self.parts, self.parts))
+        full[:, np.arange(self.parts).repeat(np.diff(ends)), sources] = self.table[at][:, places]
+        return full
+
+    def _heard(self, at: Ints, taught: Floats) -> Floats:
+        if self.parts <= _FEW:
+            is_one = len(at) and (at == at[0]).all()
+            return np.asarray(self._full(at[:1] if is_one else at) @ taught)
+        heard = np.empty(taught.shape)
+        for point, rows in by_point(at):
+            mixed = self.matrix(point) @ taught[rows].swapaxes(0, 1).reshape(self.parts, -1)
+            heard[rows] = mixed.reshape(self.parts, len(rows), -1).swapaxes(0, 1)
+        return heard
+
+    def _slopes(self, at: Ints, states: Floats) -> tuple[Floats, Floats]:
+        """The Jacobians of each community's learner and of its teaching."""
+        g = self.grammars
+        shares = states.reshape(len(at), self.parts, g)
+        taught = self.teaching(at, shares)
+        heard, learning = self._heard(at, taught), np.zeros((*shares.shape, g))
+        for communities, kernel, own, _ in self.members:
+            flat = heard[:, communities].reshape(-1, g)
+            slopes = kernel.slopes(own[at].repeat(len(communities)), flat)
+            if slopes.ndim == 1:
+                slopes = slopes[:, None, None] * np.array([[1, 0], [-1, 0]])
+            learning[:, communities] = slopes.reshape(len(at), len(communities), g, g)
+        if not self.fitness.size:
+            return learning, np.broadcast_to(np.eye(g), learning.shape)
+        weights = self._weights(at, shares)
+        change = weights[..., None] * np.eye(g)
+        if self.fitness.ndim == 2:
+            change = change + shares[..., None] * self.table[:, self.fitness][at, None]
+        change = change - taught[..., None] * change.sum(axis=2, keepdims=True)
+        return learning, change / (shares * weights).sum(axis=2)[..., None, None]
+
+
+def _degree(kernel: Any, point: int) -> int:
+    if not isinstance(kernel, LineKernel):
+        return int(kernel.at(point).map.degree)
+    # An orbit must be very near a fixed point before no jump can lie between them.
+    return 10**9 if isinstance(kernel.curve, Jump) else int(kernel.curve.draws or 100)
+
+
+def _successors(kernel: Any, point: int, heard: Mask) -> Mask:
+    if not isinstance(kernel, LineKernel):
+        return np.asarray(kernel.at(point).map.successors(heard))
+    leaks = [kernel.curve.leaks(np.array([point]), end)[0] for end in (0, 1)]
+    return np.asarray(heard | leaks)
+
+
+def _cells(kernel: Any, point: int, heard: Any) -> Sequence[Hashable]:
+    """A mark for each grammar, shared by those that this learner is equally likely to learn."""
+    if isinstance(kernel, Several):
+        return kernel.echo(point, heard)
+    if isinstance(kernel, SimplexKernel):
+        return list(kernel.at(point).cells(heard.astype(float)[None])[0])
+    half = Fraction(1, 2)
+    return (0, 0) if heard[0] == half and kernel.curve.image(point, half) == half else (0, 1)

@@ -1,0 +1,206 @@
+"""What communities and typed maps share. Their orbits are followed as those of many grammars are.
+
+A state is a flat row of *parts*, each with a share for every grammar.
+"""
+
+import random
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from numeric.errors import LimitError
+from numeric.iteration import MAX_PERIOD, step_rows
+from numeric.kernel import Found, Kernel
+from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.several.search import find_points
+from numeric.shares import Starts
+from numeric.simplex.dynamics import Dynamics
+from numeric.simplex.kernel import by_point
+from numeric.simplex.limits import follow, traced, traced_on_schedule
+from numeric.simplex.maps import MAX_ENTRIES, FloatMap
+
+#: Past this many shares in a state, no matrix of slopes is built and no symmetry is looked for.
+MAX_DENSE = 256
+#: A slope that is infinite or undefined counts as this, so that no point there attracts.
+_STEEP = 1e6
+
+
+class Several(Kernel):
+    """With two grammars, paths and slopes keep the first share of each part."""
+
+    parts: int
+    grammars: int
+
+    @property
+    def size(self) -> int:
+        return self.parts * self.grammars
+
+    @property
+    def degree(self) -> int:
+        """About the degree of a polynomial that bends as sharply as the map."""
+        return 100
+
+    @abstractmethod
+    def jacobians(self, at: Ints, states: Floats) -> Floats:
+        """d step[i] / d states[j] at [row, i, j]. Only directions within the parts matter."""
+
+    @abstractmethod
+    def learnable(self, point: int, spoken: Mask) -> Mask:
+        """The shares that may be above 0 after a state in which only these are."""
+
+    @abstractmethod
+    def echo(self, point: int, state: Sequence[Fraction]) -> Sequence[Hashable]:
+        """A mark for each share after this state. Equal marks stand for exactly equal shares."""
+
+    def seeds(self, point: int) -> list[Floats]:
+        """For each part, states of it that fixed points are likely to be near."""
+        corners = np.eye(self.grammars)
+        return [np.vstack([corners, corners.mean(axis=0)])] * self.parts
+
+    def attracted(self, point: int, states: Floats, spoken: Mask) -> Mask:
+        """Whether each state is, to 10 digits, at a point that draws in its neighbours within the
+        face of the `spoken` shares. It must need no matrix of slopes."""
+        return np.zeros(len(states), bool)
+
+    def at(self, point: int) -> Dynamics:
+        rule = _Map(self, point)
+        return _Dynamics(rule, rule)
+
+    def slopes(self, at: Ints, states: Floats) -> Floats:
+        if len(at) * self.size**2 > MAX_ENTRIES:
+            raise LimitError(
+                f"the slopes of {self.size:,} shares are past the limit of {MAX_ENTRIES:,} "
+                "numbers. Use fewer communities."
+            )
+        full = self.jacobians(at, states)
+        if self.grammars == 2:
+            full = full[:, ::2, ::2] - full[:, ::2, 1::2]
+        axes = [self.parts] * (self.parts > 1) + [self.grammars] * (self.grammars > 2)
+        return full.reshape(len(at), *axes, *axes)
+
+    def orbits(self, at: Ints, states: Floats, exact: Starts, count: int) -> tuple[Floats, Mask]:
+        return self.ends(at, states, exact, count, count + 1)
+
+    @classmethod
+    def scheduled(
+        cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
+    ) -> tuple[Floats, Mask]:
+        maps = (
+            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
+            for stage in stages
+        )
+        path, lost = traced_on_schedule(maps, states)
+        return stages[0][0][0]._kept(path), lost
+
+    def ends(
+        self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
+    ) -> tuple[Floats, Mask]:
+        path, lost = np.empty((kept, *self._kept(states).shape)), np.empty(len(states), bool)
+        for point, rows in by_point(at):
+            own, lost[rows] = traced(self.at(point), states[rows], count, kept)
+            path[:, rows] = self._kept(own)
+        return path, lost
+
+    def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
+        ends, status = np.empty(states.shape), np.empty(len(states), int)
+        periods = np.empty(len(states), int)
+        for point, rows in by_point(at):
+            ends[rows], status[rows], periods[rows] = follow(self.at(point), states[rows])
+        is_known = (status == Status.OK) | (status == Status.CYCLE) & (periods <= MAX_PERIOD)
+        return np.where(is_known[:, None], ends, np.nan), status
+
+    def fixed_points(self, at: Ints) -> Found:
+        if self.size > MAX_DENSE:
+            raise LimitError(
+                f"a state of {self.size:,} shares is past the limit of {MAX_DENSE} for fixed "
+                "points. Use fewer communities, or ask for the limit of an orbit."
+            )
+        return Found.joined(find_points(self.at(p), self.seeds(p)) for p in at.tolist())
+
+    def _kept(self, states: Floats) -> Floats:
+        return states[..., ::2] if self.grammars == 2 else states
+
+
+class _Map(FloatMap):
+    """This is a kernel's map at one point. It is also a `Structure` that names no symmetry."""
+
+    def __init__(self, kernel: Several, point: int) -> None:
+        self.kernel, self.point = kernel, point
+        self.size, self.parts, self.degree = kernel.size, kernel.parts, kernel.degree
+        self.cost = self.entries = self.width = int(100 * kernel.cost) + kernel.size
+
+    def image(self, heard: Floats) -> Floats:
+        return step_rows(self.kernel.step, np.full(len(heard), self.point), heard)
+
+    def partials(self, heard: Floats) -> Floats:
+        jacobians = self.kernel.jacobians(np.full(len(heard), self.point), heard)
+        return np.nan_to_num(jacobians.mT, nan=_STEEP, posinf=_STEEP, neginf=-_STEEP)
+
+    def step(self, shares: Floats) -> Floats:
+        return self.image(self.scaled(shares))
+
+    def slopes(self, shares: Floats) -> Floats:
+        partials = self.partials(shares).reshape(
+            len(shares), self.parts, self.kernel.grammars, self.size
+        )
+        weights = shares.reshape(len(shares), self.parts, 1, self.kernel.grammars)
+        return np.asarray(partials - weights @ partials).reshape(-1, self.size, self.size)
+
+    def learnable(self, spoken: Mask) -> Mask:
+        return self.kernel.learnable(self.point, spoken)
+
+    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
+        raise NotImplementedError("each community has learners of its own")
+
+    def symmetries(self) -> list[Ints]:
+        return []
+
+    def cells(self, marks: Any) -> Ints:
+        """The shares with equal marks that stay equal. They are put to the test exactly, at a
+        random state that has no other ties. Only a freak could pass it and be false."""
+        cells, rng = _firsts(marks), random.Random(0)
+        while True:
+            weights = [rng.randrange(1 << 60, 1 << 64) for _ in cells]
+            parts = np.array([weights[cell] for cell in cells], object).reshape(self.parts, -1)
+            state = [Fraction(weight, sum(part)) for part in parts for weight in part]
+            finer = _firsts(zip(cells, state, self.kernel.echo(self.point, state), strict=True))
+            if finer == cells:
+                return np.array(cells)
+            cells = finer
+
+
+@dataclass(frozen=True)
+class _Dynamics(Dynamics):
+    map: _Map
+    _known: dict[bytes, Ints] = field(default_factory=dict)
+
+    @property
+    def is_dense(self) -> bool:
+        return self.map.size <= MAX_DENSE
+
+    def attracted(self, states: Floats, cells: Ints) -> Mask:
+        return self.map.kernel.attracted(self.map.point, states, cells >= 0)
+
+    def step(self, shares: Floats, cells: Ints | None = None) -> Floats:
+        return super().step(shares, cells) if self.is_dense else self.map.step(shares)
+
+    def cells(self, shares: Floats) -> Ints:
+        cells = np.tile(np.arange(self.map.size), (len(shares), 1))
+        if not self.is_dense:
+            return cells
+        for row in np.flatnonzero((np.diff(np.sort(shares, axis=1)) == 0).any(axis=1)):
+            marks = (shares[row, :, None] == shares[row]).argmax(axis=1)
+            if (key := marks.tobytes()) not in self._known:
+                self._known[key] = self.map.cells(marks.tolist())
+            cells[row] = self._known[key]
+        return cells
+
+
+def _firsts(marks: Any) -> list[int]:
+    """For each mark, the place of the first that equals it."""
+    seen: dict[Hashable, int] = {}
+    return [seen.setdefault(mark, place) for place, mark in enumerate(marks)]
