@@ -28,6 +28,8 @@ from .models.smith import Regularity as Regularity
 from .models.triggers import GibsonWexler as GibsonWexler
 from .models.triggers import Triggers as Triggers
 from .models.typed_map import Map as Map
+from .models.variational import Nowak as Nowak
+from .models.variational import Variational as Variational
 from .proofs.bifurcations.findings import Bifurcation as Bifurcation
 from .proofs.bifurcations.findings import Kind as Kind
 from .proofs.claims.solutions import Solution as Solution

@@ -90,7 +90,11 @@ class Ratio:
     @cached_property
     def twice(self) -> Self:
         """f(f(x)), with nothing cancelled."""
+        return self.after(self)
+
+    def after(self, inner: Ratio) -> Self:
+        """f(inner(x)), with nothing cancelled."""
         parts = [coefficients(part, 0) for part in (self.top, self.bottom)]
         length, zero = max(map(len, parts)), self.top * 0
         padded = (part + [zero] * (length - len(part)) for part in parts)
-        return self._like(*(at_ratio(part, self.top, self.bottom) for part in padded))
+        return self._like(*(at_ratio(part, inner.top, inner.bottom) for part in padded))

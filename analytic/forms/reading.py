@@ -1,10 +1,13 @@
 """`form_of`: the one place that looks at the kind of a model's learner."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from operator import mul
+from typing import cast
 
 from analytic.errors import NotApplicable
+from analytic.forms.community import CommunityForm
 from analytic.forms.form import (
     AutomatonForm,
     CountForm,
@@ -42,9 +45,19 @@ def form_of(model: Description, values: Mapping[str, Expr] | None = None) -> For
     return _tally(form.model, form.values, tally, form) if tally else form
 
 
+def community_of(model: Description) -> CommunityForm | None:
+    """The form of a population that has one variable. None for any other description."""
+    is_community = model.dimension == 1 and model.sole_learner is not model
+    return cast(CommunityForm, written_form(model)) if is_community else None
+
+
 def written_form(model: Description, values: Mapping[str, Expr] | None = None) -> Form:
     """The form of the learner as it was described, so that a count learner stays one."""
     values = model.values if values is None else values
+    if isinstance(model, Population) and model.dimension == 1:
+        own = copy.copy(model.sole_learner)
+        own._set(free=model.free)
+        return CommunityForm(model, values, form_of(own, {**own.values, **values}))
     if isinstance(model, Population):
         return PopulationForm(model, values)
     if isinstance(model, Map) and model.dimension > 1:

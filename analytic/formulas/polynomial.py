@@ -74,8 +74,8 @@ def _teachers(model: Description) -> int:
 
 def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], list[fmpq_mpoly]]:
     """The names of the ring, and the coefficients in x of the numerator and the denominator."""
-    if isinstance(model, Model):
-        _check_size(model)
+    if isinstance(learner := model.sole_learner, Model):
+        _check_size(model, learner)
     if model.free:
         exact, names = rational_map(model), ("x", *model.free)
         parts = [by_power(p, 0) or [p] for p in (exact.top, exact.bottom)]
@@ -95,13 +95,13 @@ def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], lis
     return names, parts[0], parts[1]
 
 
-def _check_size(model: Model) -> None:
-    if model.K is None or (model.K == math.inf and model.free):
+def _check_size(model: Description, learner: Model) -> None:
+    if learner.K is None or (learner.K == math.inf and model.free):
         raise InputError(
             f"{model} is a polynomial only for a whole K. Add one such as K=3, or use the "
             "closed form."
         )
-    if _teachers(model) > MAX_DEGREE:
+    if _teachers(learner) > MAX_DEGREE:
         raise _too_long(model, f"a degree above {MAX_DEGREE:,}")
     if model.free:
         # These symbols have a degree that grows with K. A table's entries and a tie do not.
@@ -110,7 +110,7 @@ def _check_size(model: Model) -> None:
         # A posterior's common denominator has a degree that grows with the square of K,
         # and coefficients that grow with it.
         growing = 1 + min(len(names), 3) + 2 * form.divides_by_data
-        if model.K > MAX_SYMBOLIC_K or (model.K + 1) ** growing > MAX_SIZE:
+        if learner.K > MAX_SYMBOLIC_K or (learner.K + 1) ** growing > MAX_SIZE:
             raise _too_long(model, "too many terms in its symbolic parameters")
 
 

@@ -118,7 +118,7 @@ def _places(family: Family, span: Interval) -> list[Fraction]:
     # An odd denominator keeps the samples off the simple values at which models degenerate.
     places = [Fraction(2 * k + 1, 2 * count) + Fraction(1, 1009) for k in range(count)]
     # A threshold in a prior can be exponentially near an end.
-    K, in_prior = getattr(model, "K", 1), any(side.names for side in form.prior)
+    K, in_prior = getattr(model.sole_learner, "K", 1), any(side.names for side in form.prior)
     closeness, near = min(16 * K, _MAX_CLOSENESS) if in_prior else 2 * K.bit_length() + 8, []
     while closeness > 6:
         near.append(Fraction(1, 1 << closeness))

@@ -83,6 +83,21 @@ class Description(ABC):
         """A name for each entry of a state."""
         return self.grammars
 
+    @property
+    def sole_learner(self) -> "Description":
+        """The learner of a population of one community. Any other description is its own."""
+        return self
+
+    @property
+    def has_open_K(self) -> bool:
+        """Whether K is a symbol."""
+        return "K" in self.ranges()
+
+    @property
+    def is_at_limit(self) -> bool:
+        """Whether K is infinite."""
+        return self.has_infinite_K(Symbol("K"))
+
     @abstractmethod
     def entries(self) -> Iterable[Expr]:
         """Every expression in the description, but for constants, which may be left out."""

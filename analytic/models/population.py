@@ -1,11 +1,12 @@
 """`Population`: communities of learners, and whom each of them hears."""
 
+import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from analytic.errors import InputError, NoModel, listing, quoted, suggestion
 from analytic.models.conditions import ModelCondition, Within, definedness
@@ -125,6 +126,27 @@ class Population(Description):
     def _common(self, option: str) -> Any:
         found = {getattr(each, option) for each in self.kinds if option in each.options}
         return found.pop() if len(found) == 1 else None
+
+    @property
+    def sole_learner(self) -> Description:
+        return self.learners[0] if len(self.learners) == 1 else self
+
+    def subs(self, /, **changes: Any) -> Self:
+        """None also takes back a setting that a learner was given before it joined."""
+        cleared = [name for name, value in changes.items() if value is None]
+
+        def without(base: Description) -> Description:
+            own = dict.fromkeys(name for name in cleared if name in base.settings)
+            return base.subs(**own) if own else base
+
+        model, given = copy.copy(self), self._given
+        if cleared and isinstance(given, dict):
+            made = {key: without(base) for key, base in {id(b): b for b in given.values()}.items()}
+            model._set(_given={name: made[id(base)] for name, base in given.items()})
+        elif not isinstance(given, dict):
+            model._set(_given=without(given))
+        model._apply({**self.settings, **changes})
+        return model
 
     @property
     def simplices(self) -> tuple[int, ...]:

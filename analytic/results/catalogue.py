@@ -20,12 +20,19 @@ _OPTIONS = {
     "select": "sample, map, or a whole exponent",
     "f": "a formula in the share",
     "variables": "the name of the share",
+    "advantages": "a matrix, typed or in a CSV file",
     "languages": "a CSV or TSV file",
     **dict.fromkeys(_COLUMNS, "the heading of this column"),
     "ignore": "headings, with commas between them",
 }
 #: What it means to leave out an option that has no default.
-_LEFT_OUT = {"K": "symbolic", "teachers": "K", "variables": "x", "ignore": "none"}
+_LEFT_OUT = {
+    "K": "symbolic",
+    "teachers": "K",
+    "variables": "x",
+    "ignore": "none",
+    "advantages": "none",
+}
 _LEFT_OUT |= {name: name for name in _COLUMNS}
 
 

@@ -9,7 +9,7 @@ from analytic.algebra.ratio import Ratio
 from analytic.errors import LimitError, NoModel, Undecided
 from analytic.forms.form import Beliefs, CountForm, LearnerForm, TallyForm
 from analytic.forms.limit import ALTERNATES, Levels, NoLimit, Plateaus, SwitchLimit, TallyLimit
-from analytic.forms.reading import form_of, written_form
+from analytic.forms.reading import community_of, form_of, written_form
 from analytic.forms.rules import LogisticRule, selected
 from analytic.models.conditions import ModelCondition
 from analytic.models.count_learner import CountLearner
@@ -20,6 +20,7 @@ from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.signs.any_K import Switches, Tallying, after_lessons
+from analytic.signs.community import Community
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein
 from analytic.signs.syntax import Undefined, Unsettled
@@ -35,8 +36,17 @@ EXPANDED_K = 12
 class Shapes:
     """The maps of a model. With `closed`, a finite K is left unexpanded, as a symbolic one is."""
 
+    K: int | float | None
+    closed: bool
+
     def __init__(self, model: Description, closed: bool = False) -> None:
         self.model = model
+        self._community = community_of(model)
+        if self._community is not None:
+            self._learner = Shapes(model.sole_learner, closed)
+            self._composed: dict[int, tuple[Ratio, Ratio]] = {}
+            self.K, self.closed = self._learner.K, self._learner.closed
+            return
         self.K = model.K if isinstance(model, Model) else None
         self.closed = isinstance(model, Model) and (closed or not isinstance(self.K, int))
         plain: dict[str, Expr] = {name: Symbol(name) for name in model.free}
@@ -52,6 +62,9 @@ class Shapes:
 
     def shape(self, probe: Probe) -> Shape:
         """Raises `Undefined` where the description is no model."""
+        if self._community is not None:
+            self._require_model(probe)
+            return Community(self._learner.shape(probe), self._community, self._composed)
         if not isinstance(self._form, LearnerForm):
             typed = self._expansion(None, lambda: self.model)
             self._require_model(probe)

@@ -81,7 +81,7 @@ class Face:
     ) -> None:
         self.pinned, self.open, self.coarse = pinned, open, coarse
         self.definitions = {name: value for name, value in model.values.items() if name != "K"}
-        self.teachers: int = getattr(model, "teachers", None) or 1
+        self.teachers: int = getattr(model.sole_learner, "teachers", None) or 1
         #: The first variables of `ring`. The spare variables follow them.
         self.names = (ROOT.name, INFINITE.name, *open)
         self.ring = ring(f"v{index}" for index in range(len(self.names) + _SPARES))

@@ -15,7 +15,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.bernstein import bernstein_basis
 from analytic.algebra.cells_roots import Census
 from analytic.algebra.ratio import Ratio
-from analytic.models.expression import ONE, ZERO, Expr
+from analytic.models.expression import ONE, ZERO, Expr, Symbol
 from analytic.models.polynomials import ring
 from analytic.signs.sign_oracle import ROOT, Probe
 from analytic.signs.syntax import Undefined, Unsettled
@@ -44,6 +44,14 @@ class Shape(ABC):
         """The number of fixed points, and of stable ones if `with_stable`. Unless `exact`, there
         may be several candidates, of which one is right."""
         raise Unsettled("the number of fixed points has no closed form in K")
+
+    def equations(self, probe: Probe) -> list[Expr]:
+        """Polynomials in x whose roots in [0, 1] are the fixed points."""
+        raise Unsettled("the degree of the map is K")
+
+    def learning(self, share: Expr) -> tuple["Shape", Expr]:
+        """The learner's own map, and what it hears at `share`, which is fixed if it gives that."""
+        return self, share
 
     def call(self, probe: Probe, function: str, share: Expr) -> Expr:
         """The value of "f" or "df" at a share that a claim names, and that may be no share."""
@@ -114,6 +122,9 @@ class Smooth(Shape):
         weight = self.at(self.function.flip, ROOT) if with_stable else ZERO
         return probe.censuses(self.at(self.function.excess, ROOT), weight, exact)
 
+    def equations(self, probe: Probe) -> list[Expr]:
+        return [self.at(self.function.excess, Symbol("x"))]
+
 
 def bernstein(chances: Sequence[Expr]) -> Smooth:
     """The map of a learner who takes grammar 1 with chances[j] if j of its teachers speak it."""
@@ -166,9 +177,13 @@ class Stepped(Shape):
     def fixed_shares(self, probe: Probe) -> dict[int, Expr]:
         """The fixed points, under the keys -1, 0 and 1 for before, at and after the jump."""
         pieces = {-1: self.left, 0: self.middle, 1: self.right}
-        return {
-            side: share for side, share in pieces.items() if probe.sign(share - self.at) == side
-        }
+        return {side: share for side, share in pieces.items() if self.side(probe, share) == side}
+
+    def side(self, probe: Probe, share: Expr) -> int:
+        return probe.sign(share - self.at)
+
+    def equations(self, probe: Probe) -> list[Expr]:
+        return [Symbol("x") - share for share in self.fixed_shares(probe).values()]
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
         sides = self.fixed_shares(probe)

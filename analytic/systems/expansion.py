@@ -14,7 +14,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.ratio import Ratio, lowest_terms
 from analytic.errors import InputError, LimitError
 from analytic.forms.machine import Arrows, Machine
-from analytic.forms.reading import form_of, written_form
+from analytic.forms.reading import community_of, form_of, written_form
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol, distinct, divisors, mapped
 from analytic.models.polynomials import quotient, ring
@@ -29,6 +29,8 @@ MAX_PRODUCTS = 30_000_000
 
 def rational_map(model: Description) -> Ratio:
     """The map of a model with two grammars, in lowest terms, in `ring(("x", *model.free))`."""
+    if community := community_of(model):
+        return community.composed(rational_map(community.learner.model))
     machine, names, x = form_of(model).machine(), ("x", *model.free), Symbol("x")
     entries = distinct(chain(machine.ends[0], machine.start, *machine.emissions, *machine.labels))
     for divisor in dict.fromkeys(d for entry in entries for d in divisors(entry)):

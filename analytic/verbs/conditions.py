@@ -43,7 +43,7 @@ def stability(model: Description, at: Any) -> Condition:
     """
     require_two_languages(checked_model(model), "stability")
     share = _share(model, at)
-    if not model.free and not (isinstance(model, Model) and model.K is None):
+    if not model.free and not model.has_open_K:
         return _of_numbers(model, share)
     if rule_digits(model):
         _check_rounding(model, share)
@@ -54,8 +54,8 @@ def _check_rounding(model: Description, share: Expr) -> None:
     """Refuse a share that is fixed but for the rule's rounding, even at arbitrary parameters."""
     values = placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
     try:
-        if isinstance(model, Model) and model.K is None:
-            model = model.subs(K=5 * (model.teachers or 1))
+        if model.has_open_K:
+            model = model.subs(K=5 * (getattr(model.sole_learner, "teachers", None) or 1))
         if model.free.keys() <= values.keys():
             holds_at(model, values, Property(share, "fixed"), ALWAYS)
     except TurnsOnRounding as reason:
@@ -66,7 +66,7 @@ def _check_rounding(model: Description, share: Expr) -> None:
 
 def _share(model: Description, at: Any) -> Expr:
     share = expression(at)
-    has_K = isinstance(model, Model) and not isinstance(model.K, float)
+    has_K = isinstance(model.sole_learner, Model) and not model.is_at_limit
     known = [*model.parameters, *["K"] * has_K]
     for name in sorted(share.names - set(known)):
         raise InputError(
@@ -108,7 +108,7 @@ def symbolic_fixed_points(model: Description) -> Solutions:
     except Unsettled:
         from analytic.formulas.closed import closed_form
 
-        if not isinstance(model, Model):
+        if not isinstance(model.sole_learner, Model):
             model.require_numbers()
         excess = closed_form(model) - sympy.Symbol("x")
         return Solutions(model, (Solution(None, sympy.true, excess),), None)
@@ -116,7 +116,7 @@ def symbolic_fixed_points(model: Description) -> Solutions:
 
 def _in_time(model: Description, work: Callable[[], Outcome]) -> Outcome:
     """The result of `work`, whose size cannot be told beforehand."""
-    is_every_K = isinstance(model, Model) and model.K is None
+    is_every_K = model.has_open_K
     report("solving for every K (one K is quicker)" if is_every_K else "solving in symbols")
     seconds = MAX_SECONDS_EVERY_K if is_every_K else MAX_SECONDS
     result = last_report(lambda: [work()], seconds)

@@ -17,7 +17,6 @@ import numeric
 from analytic.errors import LimitError, Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
-from analytic.models.model import Model
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
@@ -106,7 +105,7 @@ def bifurcations(
     columns = survey.columns()
     is_curve = not axis.listed and len(model.grammars) == 2
     # Where the map cannot jump, a branch that seems to is only steep.
-    is_infinite = getattr(general, "K", None) == np.inf and axis.name != "K"
+    is_infinite = getattr(general.sole_learner, "K", None) == np.inf and axis.name != "K"
     reach = 2 * _GAP if is_infinite or form_of(general).moving_cut else 1
     branches = _curves(columns, axis, events, reach) if is_curve else _dots(columns)
     bands = _bands(columns)
@@ -125,7 +124,7 @@ def bifurcations(
 
 def _certified(model: Description, axis: Axis) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
-    is_count = axis.name in model.options
+    is_count = axis.name in model.sole_learner.options
     if (axis.listed and not is_count) or (len(model.grammars) > 2 and axis.name != "K"):
         return None
     with contextlib.suppress(LimitError, Undecided):
@@ -141,7 +140,6 @@ def _certified(model: Description, axis: Axis) -> Any:
 
 def _jumps(survey: _Survey) -> list[tuple[float, Sketch]]:
     """Where a map at K = inf jumps. That parts two basins as an unstable point would."""
-    assert isinstance(survey.model, Model)
     columns = []
     for value, sketch in sorted(survey.sketches.items()):
         curve = None
@@ -249,7 +247,7 @@ class _Survey:
             (float(p.interval.low), float(p.interval.high), sketch_of(p.portrait))
             for p in (found.phases if found is not None and found.complete else ())
         ]
-        K = axis.high if axis.name == "K" else getattr(model, "K", None) or 1
+        K = axis.high if axis.name == "K" else getattr(model.sole_learner, "K", None) or 1
         self._repairs = _DEAR_REPAIRS if _LARGE_K < K < np.inf else _REPAIRS
 
     def columns(self) -> list[tuple[float, Sketch]]:

@@ -62,7 +62,7 @@ def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
     if np.iterable(over) and not (isinstance(over, str) or is_range or is_pair):
         return _listed(model, read_varied(model, parameter, (1, 2))[0], list(over))
     name, ends = read_varied(model, parameter, over)
-    if name in model.options:
+    if name in model.sole_learner.options:
         return _listed(model, name, whole_values(model, name, ends))
     if ends and is_bounded(ends):
         return Axis(name, Fraction(ends[0]), Fraction(ends[1]))
@@ -82,9 +82,11 @@ def _listed(model: Description, name: str, values: list[Any]) -> Axis:
         raise InputError(f"the list of values of {name} is empty. Give one or more.")
     if len(values) > MAX_VALUES:
         raise LimitError(f"{name} has more than {MAX_VALUES:,} values. Use fewer, or a range.")
-    if name in model.options and (odd := [v for v in values if str(v).strip().isalpha()]):
+    if name in model.sole_learner.options and (
+        odd := [v for v in values if str(v).strip().isalpha()]
+    ):
         raise InputError(f"{name}={quoted(odd[0])} has no place on an axis. Use whole numbers.")
-    read = whole if name in model.options else exact
+    read = whole if name in model.sole_learner.options else exact
     numbers = sorted({read(value, name) for value in values})
     return Axis(name, Fraction(numbers[0]), Fraction(numbers[-1]), tuple(numbers))
 
@@ -94,7 +96,7 @@ def family(model: Description, *axes: Axis) -> Description:
     names = [axis.name for axis in axes]
     if len(set(names)) < len(names):
         raise InputError(f"{names[0]} is on both axes. Name two different parameters.")
-    counts = {axis.name: axis.listed[0] for axis in axes if axis.name in model.options}
+    counts = {axis.name: axis.listed[0] for axis in axes if axis.name in model.sole_learner.options}
     ranges = {
         axis.name: (axis.low, axis.high) if axis.low < axis.high else None
         for axis in axes

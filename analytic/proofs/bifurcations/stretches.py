@@ -6,7 +6,6 @@ portrait cannot change, so it is found at one sample. At a jump, three portraits
 before it, at it and after it.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -28,7 +27,6 @@ from analytic.forms.reading import form_of
 from analytic.models.conditions import Explained
 from analytic.models.description import Description
 from analytic.models.expression import Expr
-from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.progress import counted
 from analytic.proofs.bifurcations.findings import (
@@ -180,7 +178,7 @@ class _Walk:
         model, cut = self.model, form_of(self.model).moving_cut
         if cut is not None:
             borders = list(map(in_one_variable, cut.borders()))
-        elif isinstance(model, Model) and model.K == math.inf:
+        elif model.is_at_limit:
             borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
         else:
             borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]

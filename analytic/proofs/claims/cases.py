@@ -84,7 +84,7 @@ class Quantities(Evaluator):
     """
 
     def __init__(self, model: Description) -> None:
-        K = getattr(model, "K", None)
+        K = getattr(model.sole_learner, "K", None)
         self._K = {"K": Fraction(K)} if isinstance(K, int) else {}
         self._free = model.free
         self._names = ("x", *model.free, "K")
@@ -298,6 +298,7 @@ class Cases(Generic[Outcome]):
 
 
 def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
+    model = model.sole_learner
     if not isinstance(model, Model) or isinstance(model.K, float):
         return [None]
     if model.K is not None:

@@ -153,7 +153,7 @@ def holds_at(
     map, and so checks their counterexamples. `values` has every free parameter, and the share if
     the claim names it.
     """
-    K = getattr(model, "K", None)
+    K = getattr(model.sole_learner, "K", None)
     pinned = {**values, "K": Fraction(K)} if isinstance(K, int) else values
     digits = rule_digits(model)
     solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
@@ -274,7 +274,7 @@ class _Rounded(_Solved):
 
     def __init__(self, model: Description, values: Mapping[str, Fraction], digits: int) -> None:
         super().__init__(model, values)
-        K = getattr(model, "K", None)
+        K = getattr(model.sole_learner, "K", None)
         self._error = Fraction(1, 10**digits)
         # A slope is K times a difference of two mean chances.
         self._slope_error = 2 * self._error * (K if isinstance(K, int) else 1)

@@ -89,7 +89,7 @@ class Prover:
         #: Why a point at the K in hand could not be decided, if the rule's rounding was the cause.
         self._rounding: TurnsOnRounding | None = None
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
-        self._teachers: int = getattr(self.model, "teachers", None) or 1
+        self._teachers: int = getattr(self.model.sole_learner, "teachers", None) or 1
 
     def prove(self) -> Iterator[Conclusion]:
         """Yield what is known after each step, so that a time limit loses nothing."""
@@ -177,7 +177,7 @@ class Prover:
         except Unsettled as error:
             self._left.append(f"K = {K}: {error}")
             return
-        size, self._rounding = getattr(model, "K", None), None
+        size, self._rounding = getattr(model.sole_learner, "K", None), None
         size = size if isinstance(size, int) else None
         try:
             if not self.domain:

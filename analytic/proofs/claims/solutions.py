@@ -17,13 +17,12 @@ from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.algebra.ratio import Ratio
 from analytic.errors import InputError
 from analytic.models.description import Description
-from analytic.models.expression import ONE, ZERO, Expr, Symbol
-from analytic.models.model import Model
+from analytic.models.expression import ONE, ZERO, Expr
 from analytic.proofs.claims.cases import Cases, Proposer, Quantities
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe
-from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein, is_share
+from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, is_share
 from analytic.signs.syntax import Unsettled
 from analytic.signs.terms import Applied, Unknown
 
@@ -75,15 +74,8 @@ class Solver:
         return solutions, cases.condition(lambda found: found is None), cases.excluded
 
     def _found(self, probe: Probe, shape: Shape) -> _Found:
-        x = Symbol("x")
-        if isinstance(shape, Stepped):
-            terms = [x - share for share in shape.fixed_shares(probe).values()]
-        elif isinstance(shape, Smooth):
-            terms = [shape.at(shape.function.excess, x)]
-        else:
-            raise Unsettled("the degree of the map is K")
         found: dict[_Root, _Spellings] = {}
-        for term in terms:
+        for term in shape.equations(probe):
             content, factors = self._factored(term)
             if not all(map(probe.sign, content)):
                 return None
@@ -199,7 +191,7 @@ def stable_when(
             raise Unsettled("the map has no closed form in K there")
         return shape.has(probe, "stable", share) if shape.has(probe, "fixed", share) else None
 
-    K = getattr(model, "K", None)
+    K = getattr(model.sole_learner, "K", None)
     # Away from the ends of [0, 1], a small K gives the plainer condition when multiplied out.
     is_short = isinstance(K, int) and (model.resolve(share) in (ZERO, ONE) or K > EXPANDED_K)
     for closed in (True, False) if is_short else (False,):
@@ -209,7 +201,7 @@ def stable_when(
             return cases.condition(lambda stable: stable), fixed_when, cases.excluded
         except Unsettled as error:
             reason = str(error)
-    remedy = "K a value, as in K=10" if isinstance(model, Model) and K is None else "more values"
+    remedy = "K a value, as in K=10" if model.has_open_K else "more values"
     raise InputError(
         f"no condition can be written for {model} at {share}: {reason}. Give {remedy}."
     )
@@ -222,11 +214,12 @@ def _hangs_on_unknown(probe: Probe, shape: Shape, share: Expr) -> bool:
     """
     if not is_share(probe, share) or share in (ZERO, ONE):
         return False
-    chances = shape.arguments if isinstance(shape, Smooth) else (shape.value(probe, share),)
+    shape, heard = shape.learning(share)
+    chances = shape.arguments if isinstance(shape, Smooth) else (shape.value(probe, heard),)
     if not any(isinstance(chance, Unknown) for chance in chances):
         return False
     low, high = (
-        bernstein([end if isinstance(c, Unknown) else c for c in chances]).value(probe, share)
+        bernstein([end if isinstance(c, Unknown) else c for c in chances]).value(probe, heard)
         for end in (ZERO, ONE)
     )
     return probe.sign(share - low) > 0 and probe.sign(high - share) > 0

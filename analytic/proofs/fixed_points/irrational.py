@@ -1,7 +1,6 @@
 """The fixed points of a model in which some values are irrational algebraic numbers."""
 
 import copy
-import math
 from dataclasses import is_dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -97,7 +96,8 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
         return Symbol(name)
 
     valued = {name: p for name, p in model.parameters.items() if name not in model.free}
-    given = {name: expression(model.settings.get(name, p.default)) for name, p in valued.items()}
+    typed = {**model.sole_learner.settings, **model.settings}
+    given = {name: expression(typed.get(name, p.default)) for name, p in valued.items()}
 
     def rewritten(part: Any) -> Any:
         """An expression, or a tuple, learner or rule of them, with symbols for its irrationals."""
@@ -109,7 +109,7 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
             return part
         changed = object.__new__(type(part))
         vars(changed).update({name: rewritten(value) for name, value in vars(part).items()})
-        if hasattr(part, "function") and isinstance(getattr(model, "K", None), int):
+        if hasattr(part, "function") and isinstance(getattr(model.sole_learner, "K", None), int):
             vars(changed)["function"] = None  # It would bring the irrationals back.
         return changed
 
@@ -124,7 +124,7 @@ def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
 
 
 def _family(general: Description, values: dict[str, Real]) -> ExactFamily:
-    if not isinstance(general, Model) or math.inf != general.K:
+    if not general.is_at_limit:
         exact = Family(general).exact
         assert exact is not None
         return exact

@@ -22,11 +22,10 @@ from analytic.algebra.roots import real_roots
 from analytic.errors import LimitError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.model import Model
 from analytic.models.polynomials import quotient, ring
 from analytic.systems.families.domain import Domain
 from analytic.systems.families.family import MAX_EXPANSION, ExactFamily, Family
-from analytic.systems.families.infinite import limit_borders, limit_family, tie_term
+from analytic.systems.families.infinite import limit_borders, limit_family, moves_between_borders
 
 #: Limits on the exact decomposition: on the degrees that a discriminant in x may have in the two
 #: parameters, multiplied together; on those that it turns out to have; and on the rules of a cut.
@@ -52,7 +51,7 @@ class Plane:
     def _jumps(self) -> list[fmpq_mpoly]:
         """The polynomials at whose zeros the map itself can jump."""
         model = self.model
-        if isinstance(model, Model) and model.K == math.inf:
+        if model.is_at_limit:
             return [quotient(border, ("x", *model.free))[0] for border in limit_borders(model)]
         cut = form_of(model).moving_cut
         try:
@@ -64,8 +63,8 @@ class Plane:
     def families(self) -> dict[Description, ExactFamily]:
         """The map under each rule that the learner has somewhere."""
         model = self.model
-        if isinstance(model, Model) and model.K == math.inf:
-            if tie_term(model):
+        if model.is_at_limit:
+            if moves_between_borders(model):
                 raise TooLarge
             family = limit_family(model)
             return {} if family is None else {model: family}

@@ -7,25 +7,26 @@ from functools import reduce
 
 from analytic.algebra.intervals import along_range
 from analytic.errors import InputError
-from analytic.forms.limit import Lessons, SwitchLimit, TallyLimit
-from analytic.forms.reading import form_of
-from analytic.models.expression import Expr, Number, Symbol, total
-from analytic.models.model import Model
+from analytic.forms.community import CommunityForm
+from analytic.forms.limit import HALF, Lessons, SwitchLimit, TallyLimit
+from analytic.forms.reading import community_of, form_of
+from analytic.models.description import Description
+from analytic.models.expression import ZERO, Expr, Number, Symbol, total
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, quotient
 from analytic.systems.families.family import ExactFamily
 from analytic.systems.line.curve import Quotient
-from analytic.systems.line.curves import limit_map
+from analytic.systems.line.curves import structured_curve
 
 
-def require_limit(model: Model) -> None:
+def require_limit(model: Description) -> None:
     """Refuse a learner whose limit is not known, by trying it at values that give a model."""
     for share in (Fraction(k, 11) for k in (5, 1, 10)):
         try:
             trial = model.subs(**{n: along_range(span, share) for n, span in model.free.items()})
         except InputError:
             continue
-        limit_map(trial)
+        structured_curve(trial)
         return
 
 
@@ -36,8 +37,10 @@ def _in_general(term: Expr) -> int:
     return int(not is_zero(term))
 
 
-def limit_family(model: Model) -> ExactFamily | None:
+def limit_family(model: Description) -> ExactFamily | None:
     """An online learner's limit map where it is a rational function, and otherwise None."""
+    if community := community_of(model):
+        return _composed(community, limit_family(community.learner.model))
     limit = form_of(model).limit()
     if not isinstance(limit, SwitchLimit):
         return None
@@ -56,14 +59,29 @@ def limit_family(model: Model) -> ExactFamily | None:
     return ExactFamily.of_formula(f, model.free)
 
 
-def tie_term(model: Model) -> tuple[Expr, Expr] | None:
+def _composed(community: CommunityForm, family: ExactFamily | None) -> ExactFamily | None:
+    if family is None:
+        return None
+    whole = community.composed(family)
+    return ExactFamily(whole.top, whole.bottom)
+
+
+def moves_between_borders(model: Description) -> bool:
+    """Whether a tally's limit map has a `tied_family`, and so can change between its borders."""
+    if (community := community_of(model)) is None or not community.names:
+        return tie_term(model.sole_learner) is not None
+    limit = community.learner.limit()
+    return isinstance(limit, TallyLimit) and limit.teachers is not None
+
+
+def tie_term(model: Description) -> tuple[Expr, Expr] | None:
     """At K = inf, teachers who never vary can leave a total exactly on the cut.
 
     Returns the chance that this gives grammar 1 and the chance that it happens, if the first moves
     with the parameters. Nothing else moves in a tally's map between the `limit_borders`.
     """
-    limit, n, x = form_of(model).limit(), model.teachers, Symbol("x")
-    if not isinstance(limit, TallyLimit) or n is None:
+    limit, x = form_of(model).limit(), Symbol("x")
+    if not isinstance(limit, TallyLimit) or (n := limit.teachers) is None:
         return None
     tie = limit.rule.on_pace.at(_in_general)
     if not tie.names or any(test.holds(_in_general) for test in limit.rule.ignores_data):
@@ -76,22 +94,28 @@ def tie_term(model: Model) -> tuple[Expr, Expr] | None:
     return (tie, total(level)) if level else None
 
 
-def tied_family(model: Model, sample: Fraction) -> ExactFamily | None:
-    """The map between the two borders around `sample`, where a `tie_term` moves it."""
-    term, (name,) = tie_term(model), model.free
-    if term is None:
+def tied_family(model: Description, sample: Fraction) -> ExactFamily | None:
+    """The map between the two borders around `sample`, where a `tie_term`, a fitness or the
+    turnover moves it."""
+    if not moves_between_borders(model):
         return None
-    (tie, level), at_sample = term, limit_map(model.subs(**{name: sample}))
+    (name,), (tie, level) = model.free, tie_term(model.sole_learner) or (ZERO, ZERO)
+    at_sample = structured_curve(model.subs(**{name: sample}).sole_learner)
     assert isinstance(at_sample, Quotient)
     change = (tie - tie.substitute({name: expression(sample)})) * level
     top, bottom = quotient(change, ("x", name))
     x, (scale,) = top.context().gen(0), at_sample.bottom.coeffs()
     rest = reduce(lambda value, c: value * x + c, at_sample.top.coeffs()[::-1], 0 * x) / scale
     common = top.gcd(bottom)
-    return ExactFamily((top + rest * bottom) / common, bottom / common)
+    family = ExactFamily((top + rest * bottom) / common, bottom / common)
+    return _composed(community, family) if (community := community_of(model)) else family
 
 
-def limit_borders(model: Model) -> Iterator[Expr]:
+def limit_borders(model: Description) -> Iterator[Expr]:
     """Expressions between whose zeros the limit map moves continuously, and, unless it has a
-    `limit_family` or a `tie_term`, keeps its portrait."""
-    return form_of(model).limit().borders()
+    `limit_family` or a `tied_family`, keeps its portrait."""
+    limit, community = form_of(model.sole_learner).limit(), community_of(model)
+    yield from limit.borders()
+    if community and isinstance(limit, TallyLimit) and limit.teachers is None:
+        # A jump has the level 1/2, which is fixed if what is heard there gives no drift.
+        yield limit.drift(community.heard(HALF))

@@ -13,9 +13,9 @@ from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm
 from analytic.forms.limit import Lessons, Levels, Plateaus
 from analytic.forms.machine import all_arrows
 from analytic.forms.places import Rising
-from analytic.forms.reading import form_of, written_form
+from analytic.forms.reading import community_of, form_of, written_form
 from analytic.models.description import Description
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
 from analytic.size_limits import check_digits
@@ -23,6 +23,7 @@ from analytic.systems.expansion import pulled_back, rational_map
 from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.interval import Jump
+from analytic.systems.line.renewed import renewed
 from analytic.systems.line.tallied import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
 
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
@@ -48,6 +49,11 @@ def curve_of(model: Description) -> Curve | Jump:
 def structured_curve(model: Description) -> Curve | Jump:
     """The map as `curve_of` gives it, but left unexpanded wherever the learner's form allows."""
     model.require_numbers()
+    if community := community_of(model):
+        teaching = Quotient.of(*univariate(community.heard(Symbol("x")), "x"))
+        return renewed(
+            structured_curve(model.sole_learner), teaching, model.number(community.turnover)
+        )
     form = form_of(model)
     if isinstance(form, TypedForm):
         return Quotient.of(*univariate(form.f, "x"))
@@ -86,6 +92,7 @@ def check_work(
 ) -> None:
     """Refuse, before it starts, work that would take more than a few minutes."""
     check_digits(digits)
+    model = model.sole_learner
     if len(model.grammars) > 2 or not isinstance(model, Model) or not isinstance(K := model.K, int):
         return
     terms = min(K, 3 * (K * (digits + 30)) ** 0.5) * evaluations

@@ -15,7 +15,7 @@ from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, quoted, suggestion
-from analytic.forms.reading import form_of
+from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.model import Model
@@ -38,7 +38,8 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     if not isinstance(text, str):
         raise InputError(f"{quoted(text)} does not name a parameter. Use 'p' or 'r=0..4'.")
     name, equals, typed = (part.strip() for part in text.partition("="))
-    known = [*model.parameters, *(n for n in ("K", "teachers", "select") if n in model.options)]
+    options = model.sole_learner.options
+    known = [*model.parameters, *(n for n in ("K", "teachers", "select") if n in options)]
     if name not in known:
         remedy = model.hints.get(name) or suggestion(name, known)
         raise InputError(f"{model.name} has no parameter {quoted(name)} that can vary. {remedy}")
@@ -52,7 +53,7 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
             f"examined. Give just the ends, as in {name}=1..20."
         )
     given = (over.start, over.stop - 1) if isinstance(over, range) else typed if equals else over
-    if name in model.options:
+    if name in options:
         low, high = whole_span(given, name)
         return name, (Fraction(low), Fraction(high))
     if (ends := span(given, name)) is None:
@@ -62,6 +63,7 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
 
 def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:
     """The values in a closed range. Of K and teachers, the second must divide the first."""
+    model = model.sole_learner
     assert isinstance(model, Model)
     K = model.K if isinstance(model.K, int) else None
     if ends is None and (name != "teachers" or K is None):
@@ -98,14 +100,14 @@ def with_free(model: Description, varied: Mapping[str, Domain | None]) -> Descri
     }
     general = model.subs(**own | {name: ends for name, ends in varied.items() if ends})
     missing = [name for name in general.free if name not in varied]
-    if isinstance(general, Model) and general.K is None:
+    if general.has_open_K:
         missing.append("K")
     if missing:
         general.missing(missing)
     require_rational(general)
     if endless := [name for name, ends in general.free.items() if not is_bounded(ends)]:
         general = general.subs(**{name: bounded_range(general, name) for name in endless})
-    if isinstance(general, Model) and general.K == math.inf:
+    if general.is_at_limit:
         require_limit(general)
     return general
 
@@ -160,7 +162,10 @@ def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:
 def _reach_of_cut(model: Description, name: str) -> tuple[Real, Real] | None:
     """For a symbol that only moves a step rule's cut: a range that holds [0, 1], and beyond which
     the cut is past every total, so that the map no longer changes. None if there is none."""
-    if (stepped := form_of(model).threshold()) is None:
+    community = community_of(model)
+    if community and name in community.names:
+        return None
+    if (stepped := form_of(model.sole_learner).threshold()) is None:
         return None
     form, rule = stepped
     level, others = rule.cut / form.resolve(Symbol("K")), chain([rule.tie], *form.emissions)

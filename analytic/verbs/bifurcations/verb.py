@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.intervals import Interval, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
+from analytic.forms.reading import community_of
 from analytic.guides.scan import approach, scan
 from analytic.models.description import Description, checked_model
-from analytic.models.model import Model
 from analytic.models.ranges import is_bounded
 from analytic.models.rounding import held_digits
 from analytic.proofs.bifurcations.certified import by_guesses
@@ -27,7 +26,13 @@ from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
 from analytic.systems.families.family import MAX_EXPANSION, Family
 from analytic.systems.families.infinite import limit_family, tied_family
-from analytic.systems.line.curves import check_work, require_two_languages, too_large
+from analytic.systems.line.curve import Curve
+from analytic.systems.line.curves import (
+    check_work,
+    require_two_languages,
+    structured_curve,
+    too_large,
+)
 from analytic.verbs.bifurcations.varied import read_varied, whole_values, with_free
 
 if TYPE_CHECKING:
@@ -52,7 +57,7 @@ def bifurcations(
     name, ends = read_varied(model, parameter, over)
     if name != "K":
         require_two_languages(model, "bifurcations")
-    if name not in model.options:
+    if name not in model.sole_learner.options:
         general, is_given = with_free(model, {name: ends}), ends is not None and is_bounded(ends)
         check_work(general, digits)
         found = along(general, digits, smooth_findings, is_given=is_given)
@@ -69,12 +74,17 @@ def bifurcations(
     return Bifurcations.of(general, name, whole, found)
 
 
+def _rises(learner: Description) -> bool:
+    curve = structured_curve(learner)
+    return isinstance(curve, Curve) and curve.direction == 1
+
+
 def smooth_findings(model: Description, span: Interval, effort: float) -> Findings:
     """The bifurcations of a model that has one free parameter, and no jump in the open `span`.
 
     An `effort` below 1 lowers the limits, for a caller that has many families to examine.
     """
-    if isinstance(model, Model) and model.K == math.inf:
+    if model.is_at_limit:
         if (exact := limit_family(model)) is None:
             exact = tied_family(model, fraction_between(span.low, span.high))
         if exact is None or exact.excess.is_zero():
@@ -83,9 +93,15 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
             raise too_large(model)
         return by_elimination(exact, span)
     family = Family(model, MAX_EXPANSION * effort)
-    if scaling := scaling_of(model, family.name):
+    # These three routes are for maps that never fall. Turnover adds no flip to such a map, and
+    # only multiplies f - x by something positive. Fitness rules out the first two.
+    community = community_of(model)
+    own = model.sole_learner if community and community.is_neutral else model
+    if own.free and (scaling := scaling_of(own, family.name)):
         return by_scaling(scaling, span)
-    if never_bifurcates(model, span):
+    if own.free and never_bifurcates(own, span):
+        return Findings()
+    if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
     if (exact := family.exact) is None:
         return by_guesses(family, span, scan(family, span))

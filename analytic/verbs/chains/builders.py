@@ -12,6 +12,7 @@ from analytic.models.description import Description, checked_model
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, total
 from analytic.models.model import Model
 from analytic.models.parse import expression, shown
+from analytic.models.population import Population
 from analytic.models.ranges import UNIT
 from analytic.models.rounding import held_digits, rounding_note
 from analytic.models.states import state
@@ -83,7 +84,8 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
     >>> transmission_chain(Bayes(prior="3/5", noise="1/20", K=3)).stationary
     ((Fraction(3, 5), Fraction(2, 5)),)
     """
-    check_states(len(checked_model(model).grammars), str(model), "Use fewer grammars.")
+    model = _replaced_at_once(checked_model(model), "the transmission chain").sole_learner
+    check_states(len(model.grammars), str(model), "Use fewer grammars.")
     digits = held_digits(model, digits)
     steady, ties = model, None
     if isinstance(model, Model) and model.free and isinstance(model.K, int):
@@ -113,6 +115,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
     ['0', '1/4', '1/2', '3/4', '1']
     """
     require_two_languages(checked_model(model), "the population chain")
+    _replaced_at_once(model, "the population chain")
     size = check_count("size", size, 1, 10**100)
     remedy = f"Use a size up to {MAX_STATES - 1:,}, or simulate."
     check_states(size + 1, f"a population of {size:,}", remedy)
@@ -136,6 +139,15 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
         rounding=rounding_note(model),
     )
     return PopulationChain.of(kernel, [str(count) for count in range(size + 1)], digits, origin)
+
+
+def _replaced_at_once(model: Description, chain: str) -> Description:
+    """The model, if it is one community whose speakers are all replaced in each step."""
+    if isinstance(model, Population) and (model.names[1:] or model.resolve(model.turnover) != ONE):
+        raise NotApplicable(
+            chain, "it needs one community with turnover=1", "simulate, or the learner alone"
+        )
+    return model
 
 
 def _shares(model: Model, at: Any) -> list[Expr]:

@@ -47,7 +47,7 @@ _MAX_ONE_TEACHER = 10_000
 
 
 def is_symbolic(model: Description) -> bool:
-    return bool(model.free) or getattr(model, "K", 1) is None
+    return bool(model.free) or getattr(model.sole_learner, "K", 1) is None
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def formulas_at(model: Description, shares: Sequence[Fraction]) -> list[Any]:
 
     from analytic.proofs.chains.rational_functions import FunctionField
 
-    if not isinstance(getattr(model, "K", 1), int):
+    if not isinstance(getattr(model.sole_learner, "K", 1), int):
         from analytic.formulas.closed import closed_form
 
         f, x = closed_form(model), sympy.Symbol("x")
@@ -137,7 +137,7 @@ def teaching_kernel(model: Description) -> Kernel | Formulas:
 
 def _of_two(model: Description) -> Kernel | Formulas:
     # Where all speak alike, the number of teachers makes no difference, and one is the cheapest.
-    ends, K = (Fraction(1), Fraction(0)), getattr(model, "K", 0)
+    ends, K = (Fraction(1), Fraction(0)), getattr(model.sole_learner, "K", 0)
     alone = model.subs(teachers=1) if isinstance(model, Model) else model
     if K is None or K > _MAX_ONE_TEACHER:
         # Fresh teachers may bring data that a learner who assumes no noise cannot explain.

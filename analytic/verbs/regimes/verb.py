@@ -57,7 +57,7 @@ def regimes(
     varied = dict(read_varied(model, parameter) for parameter in (first, second))
     if len(varied) < 2:
         raise InputError(f"{next(iter(varied))} is named twice. Use two different parameters.")
-    for name in varied.keys() & model.options.keys():
+    for name in varied.keys() & model.sole_learner.options.keys():
         raise InputError(
             f"{name} is a whole number, so it spans no plane. Use bifurcations in {name}."
         )
@@ -153,7 +153,7 @@ def _at(chart: Regimes, point: Sequence[Fraction]) -> Description:
 
 def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
     """The bifurcations on evenly spaced lines, on which parameter number `held` is constant."""
-    K = getattr(chart.model, "K", 0)
+    K = getattr(chart.model.sole_learner, "K", 0)
     if isinstance(K, int) and K > MAX_K:
         raise LimitError(
             f"K={K} is past the limit of {MAX_K:,} for regimes. Use bifurcations along one line."

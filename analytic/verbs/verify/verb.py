@@ -74,7 +74,7 @@ def verify(
     require_two_languages(checked_model(model), "verify")
     seconds = checked_seconds(timeout)
     model, sizes = _values_of_K(model, K)
-    size = getattr(model, "K", math.inf)
+    size = getattr(model.sole_learner, "K", math.inf)
     names = [*model.parameters, model.variable, *(["K"] if size != math.inf else [])]
     statement = parse_claim(claim, names)
     assumption = ALWAYS if assume is None else parse_claim(assume, names)
@@ -83,7 +83,7 @@ def verify(
         _check_sizes(assumption, model, sizes, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
     general, assumption, ranges, hidden = _in_rationals(model, statement, assumption)
-    plan = Plan(ranges, getattr(model, "teachers", None) or 1)
+    plan = Plan(ranges, getattr(model.sole_learner, "teachers", None) or 1)
     suspects = list(first_points(ranges))
     prover = Prover(general, statement, assumption, ranges, sizes, suspects, plan.add)
     finding = _conclusion(prover, plan, seconds)
@@ -180,6 +180,7 @@ def _in_rationals(
 
 def _is_irrational_by_K(model: Description) -> bool:
     """Whether a Python function gives irrational chances, which are others at each open K."""
+    model = model.sole_learner
     if not isinstance(model, Model) or model.K is not None:
         return False
     nodes = (node for entry in model.learner.entries() for node in entry.nodes())
@@ -189,8 +190,8 @@ def _is_irrational_by_K(model: Description) -> bool:
 def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | None]:
     """The model, and the values to check if its K is open. No values mean every K."""
     if K is None:
-        return model, [] if isinstance(model, Model) and model.K is None else None
-    if not isinstance(model, Model):
+        return model, [] if model.has_open_K else None
+    if not isinstance(model.sole_learner, Model):
         raise InputError(f"{model.name} has no K. Leave it out.")
     is_list = isinstance(K, str) and ("," in K or is_range(K))
     values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K
@@ -203,9 +204,10 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
             "Use fewer, or leave K out to ask about every K."
         )
     model = model.subs(K=None)
-    sizes = sorted({n for v in listed if (n := whole(v, "K")) % (model.teachers or 1) == 0})
+    teachers = getattr(model.sole_learner, "teachers", None)
+    sizes = sorted({n for v in listed if (n := whole(v, "K")) % (teachers or 1) == 0})
     if not sizes:
-        multiple = f" that is a multiple of teachers={model.teachers}" if listed else ""
+        multiple = f" that is a multiple of teachers={teachers}" if listed else ""
         raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
     # A rule that is a Python function shows its parameters only once it is tabulated.
     for size in reversed(sizes):
@@ -270,7 +272,7 @@ def _check_sizes(
     assumption: Claim, model: Description, sizes: Sequence[int], typed: str | None
 ) -> None:
     """Refuse a bound on K that lies beyond the ascending `sizes`, which alone are checked."""
-    step = getattr(model, "teachers", None) or 1
+    step = getattr(model.sole_learner, "teachers", None) or 1
     for atom in (atom for atom in atoms(assumption) if isinstance(atom, SignTest)):
         term = model.resolve(atom.term)
         if term.names != {"K"} or any(isinstance(node, Call) for node in term.nodes()):

@@ -1,0 +1,151 @@
+"""The form of a population that has one community and two grammars, and so one variable.
+
+Its map is (1 - τ)·x + τ·F(T(x)), where F is the learner's map, τ the turnover, and T(x) the share
+of grammar 1 among teachers. With a payoff matrix A and r = x/(1 - x), the odds of T are
+r·(A₁₁r + A₁₂)/(A₂₁r + A₂₂). A model has A₁₁, A₂₂ > 0 and no negative entry, so T fixes both ends
+and rises strictly. A fact about F is passed on only where it is also one about the whole map.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from flint import arb, fmpq_mpoly
+
+from analytic.algebra.ratio import Ratio
+from analytic.forms.form import Form, PopulationForm
+from analytic.forms.moving_cut import MovingCut
+from analytic.forms.rules import Enclosed, degree_in
+from analytic.models.description import Description
+from analytic.models.expression import ONE, ZERO, Expr, Symbol
+from analytic.models.polynomials import is_zero, quotient
+from analytic.models.population import Population
+
+if TYPE_CHECKING:
+    from analytic.algebra.cells_points import Point
+
+_X = Symbol("x")
+
+
+@dataclass(frozen=True, eq=False)
+class CommunityForm(PopulationForm):
+    """A learner, with the fitness that comes before it and the turnover that comes after."""
+
+    #: The learner's form. Its model has all the population's free parameters, in the same order.
+    learner: Form
+
+    @cached_property
+    def is_neutral(self) -> bool:
+        """True only if the two grammars are always equally fit, so that T(x) = x."""
+        return not self.payoffs or all(is_zero(a - b) for a, b in zip(*self.payoffs, strict=True))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The symbols of the turnover and the fitness."""
+        return sorted({name for e in (self.turnover, *chain(*self.payoffs)) for name in e.names})
+
+    @property
+    def varies_only_in_turnover(self) -> bool:
+        return not self.model.sole_learner.free and not any(e.names for e in chain(*self.payoffs))
+
+    def _weights(self, share: Expr) -> list[Expr]:
+        return [a if a == b else a * share + b * (1 - share) for a, b in self.payoffs]
+
+    def heard(self, share: Expr) -> Expr:
+        """T at a share."""
+        if self.is_neutral or share in (ZERO, ONE):
+            return share
+        first, second = self._weights(share)
+        return share * first / (share * first + (1 - share) * second)
+
+    def heard_slope(self, share: Expr) -> Expr:
+        """T' at a share."""
+        if self.is_neutral:
+            return ONE
+        ((a, b), (c, d)), (first, second) = self.payoffs, self._weights(share)
+        rise = first * second + share * (1 - share) * (a * d - b * c)
+        return rise / (share * first + (1 - share) * second) ** 2
+
+    def renewed(self, old: Expr, new: Expr) -> Expr:
+        """The mean over the speakers who remain and those who are new."""
+        return new if self.turnover == ONE else (1 - self.turnover) * old + self.turnover * new
+
+    def composed(self, F: Ratio, names: Sequence[str] | None = None) -> Ratio:
+        """The whole map from F, in the ring of these names: by default x and the free ones."""
+        names = names or ("x", *self.model.free)
+        if not self.is_neutral:
+            F = F.after(Ratio.of(*quotient(self.heard(_X), names)))
+        x, turnover = (Ratio.of(*quotient(entry, names)) for entry in (_X, self.turnover))
+        return x + turnover * (F - x)
+
+    def is_symmetric(self) -> bool:
+        (a, b), (c, d) = self.payoffs or [[ONE, ONE]] * 2
+        is_fair = self.is_neutral or (is_zero(a - d) and is_zero(b - c))
+        return is_fair and self.learner.is_symmetric()
+
+    def always_learns(self, grammar: int) -> bool:
+        return self.learner.always_learns(grammar)
+
+    @cached_property
+    def moving_cut(self) -> MovingCut | None:
+        cut = self.learner.moving_cut
+        return cut and _CommunityCut(cut.model, cut.deciding, cut, self)
+
+    def with_learner(self, learner: Description) -> Population:
+        """The population with another learner. It loses the parameters that it no longer uses."""
+        settings = {"turnover": self.turnover, "fitness": self.payoffs or None}
+        return Population(learner, **settings | {n: self.model.free[n] for n in self.names})
+
+    def size_bound(self, at: Enclosed) -> arb:
+        heard = {"x": self.heard(_X)}
+        new = self.learner.size_bound(lambda entry: at(entry.substitute(heard)))
+        return at((1 - self.turnover) * _X).abs_upper() + at(self.turnover).abs_upper() * new
+
+    def expansion_work(self) -> float:
+        """Composing with T costs about as much as expanding F does, for each term that it adds."""
+        work, K = self.learner.expansion_work(), getattr(self.learner, "K", None)
+        if isinstance(K, int) and not self.is_neutral:
+            work *= 2 * self.heard(_X).ratio()[0].degree()
+            for name in self.names:
+                work *= K * degree_in(chain(*self.payoffs), name) + 1
+        return work * 2 ** len(self.turnover.names)
+
+    def value_work(self) -> float:
+        return self.learner.value_work()
+
+    @property
+    def compounded(self) -> Sequence[Expr]:
+        return [*self.learner.compounded, *chain(*self.payoffs)]
+
+    @property
+    def divides_by_data(self) -> bool:
+        return self.learner.divides_by_data
+
+    @property
+    def prior(self) -> Sequence[Expr]:
+        return self.learner.prior
+
+    def contrasts(self) -> list[Expr]:
+        return self.learner.contrasts()
+
+
+@dataclass(frozen=True, eq=False)
+class _CommunityCut(MovingCut):
+    """The learner's moving cut, which freezes to a population."""
+
+    cut: MovingCut
+    form: CommunityForm
+
+    @cached_property
+    def emitting(self) -> set[str]:
+        return self.cut.emitting | set(self.form.names)
+
+    def borders(self) -> Iterator[fmpq_mpoly]:
+        return self.cut.borders()
+
+    def frozen(self, point: Point) -> Description:
+        return self.form.with_learner(self.cut.frozen(point))
