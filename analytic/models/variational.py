@@ -12,7 +12,7 @@ from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Symbol, mapped, product, total
 from analytic.models.parameter import Parameter
 from analytic.models.parse import expression, shown, whole
-from analytic.models.population_settings import Listed, frozen, in_order, table
+from analytic.models.population_settings import SettingList, frozen, in_order, table
 from analytic.models.ranges import UNIT, Domain
 from analytic.models.signs import Signs
 from analytic.models.typed_map import Map
@@ -135,9 +135,9 @@ def _advantages(given: Any) -> tuple[list[str], list[list[Expr]]]:
     found = table(given, "advantages")
     lines = list(found.values()) if isinstance(found, Mapping) else found
     if (
-        not isinstance(lines, list | Listed)
+        not isinstance(lines, list | SettingList)
         or len(lines) < 2
-        or not all(isinstance(line, Listed | Mapping) for line in lines)
+        or not all(isinstance(line, SettingList | Mapping) for line in lines)
     ):
         raise InputError(
             f"advantages={shown(given)} is not a matrix. Give a row for each of two or more "
