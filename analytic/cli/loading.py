@@ -79,14 +79,30 @@ def read_schedule(name: str, text: str) -> list[Fraction | str]:
 
 
 def load_model(name: str, settings: Iterable[str] | Mapping[str, Any] | None = None) -> Description:
-    """The model called `name`, with settings that are name=value words or a mapping."""
+    """The model called `name`, with settings that are name=value words or a mapping.
+
+    Settings such as `communities` make it the learner of a population.
+    """
     from analytic.models.description import Description
+    from analytic.models.population import Population
 
     values = settings if isinstance(settings, Mapping) else assignments(settings)
     found = find_model(name)
     if "self" in values:
         raise InputError(f"{name} has no parameter 'self'. Leave it out.")
-    return found.subs(**values) if isinstance(found, Description) else found(**values)
+    build = found.subs if isinstance(found, Description) else found
+    if not (wrapping := values.keys() & Population.own_settings):
+        return build(**values)
+    # A setting that the model itself has is the model's own. Which it has may turn on the others.
+    learner = build(**{name: values[name] for name in values if name in found.options})
+    if isinstance(learner, Population) or wrapping <= {*learner.parameters, *learner.options}:
+        return build(**values)
+    for name in learner.parameters.keys() & wrapping:
+        raise InputError(
+            f"{name} is a parameter of {learner.name}, and also a setting of a population. "
+            "Rename the parameter, or build the Population in a Python file."
+        )
+    return Population(learner, **{n: v for n, v in values.items() if n not in found.options})
 
 
 def find_model(name: str) -> Description | type[Description]:

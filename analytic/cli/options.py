@@ -28,8 +28,8 @@ Start = Annotated[
     str,
     option(
         "SHARE",
-        "The first share of language 1. With many grammars, comma-separated shares or the "
-        "name of one grammar.",
+        "The first share of language 1. With several variables: shares with commas, named "
+        "shares such as p=0.2,q=0.7, or one grammar's name. Semicolons separate communities.",
         "--start",
     ),
 ]

@@ -1,6 +1,6 @@
 """The results of `orbit`, `limit` and `limit_table`.
 
-With two grammars a state is shown as one `Real`, the share of the first. With more it is `Shares`.
+With one variable a state is one `Real`, the share of the first grammar. With more it is `Shares`.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,11 +14,12 @@ from analytic.errors import Undecided
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
 from analytic.models.parse import shown
+from analytic.models.population import Population
 from analytic.models.states import State
 from analytic.proofs.words import Word
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, ModelResult, number_fields
-from analytic.results.shares import Shares, brief, share_rows
+from analytic.results.shares import Shares, brief, naming, share_rows
 from numeric.columns import beside
 
 Value = TypeVar("Value", Real, Shares)
@@ -35,6 +36,16 @@ def _fields(value: Real | Shares) -> dict[str, Any]:
 
 def _record(value: Real | Shares) -> dict[str, Any]:
     return number_fields(value) if isinstance(value, Real) else value.record()
+
+
+def _start(value: Real | Shares) -> Any:
+    """A start in JSON, in the shape of the first field of a state."""
+    return value.decimal() if isinstance(value, Real) else next(iter(value.fields().values()))
+
+
+def _blank(like: Real | Shares) -> dict[str, None]:
+    """The fields of a state that is not known."""
+    return dict.fromkeys(name for name in _fields(like) if name != "groups")
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,8 +78,7 @@ class Orbit(ModelResult, Listing[Value]):
         return self._rows(_record)
 
     def fields(self) -> dict[str, Any]:
-        names = list(self.model.grammars)
-        grammars: dict[str, Any] = {"grammars": names} if isinstance(self.values[0], Shares) else {}
+        grammars = naming(self.model) if isinstance(self.values[0], Shares) else {}
         return {"model": str(self.model), **grammars, "orbit": self._rows(_fields)}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
@@ -79,7 +89,7 @@ class Orbit(ModelResult, Listing[Value]):
         if states:
             whose, names, cells = _columns(states, whole)
             rest = "JSON and CSV have all shares, with all their digits."
-            yield self.headline(f"the share of {whose}. {rest}")
+            yield self.headline(f"{whose}. {rest}")
         else:
             names = [share_symbol(self.model)]
             cells = [[value] for value in values if isinstance(value, Real)]
@@ -92,13 +102,28 @@ class Orbit(ModelResult, Listing[Value]):
 
 
 def _columns(states: list[Shares], whole: bool) -> tuple[str, list[str], list[list[Real]]]:
-    """Whose shares a table of many grammars shows, the names of its columns, and its rows."""
-    names, last = states[0].model.grammars, states[-1]
-    count = len(names) if whole or len(names) <= _MAX_COLUMNS else _MAX_COLUMNS // 2
-    kept = sorted(sorted(range(len(names)), key=lambda g: -round(float(last[g]), 12))[:count])
-    rows = [list(map(brief, [*(s[g] for g in kept), *s.grouped().values()])) for s in states]
-    whose = "each grammar" if count == len(names) else f"the {count} grammars that end largest"
-    return whose, [*(names[g] for g in kept), *last.grouped()], rows
+    """What a table of several variables shows, the names of its columns, and its rows."""
+    model, last = states[0].model, states[-1].columns()
+    names, count, pick = list(last), _MAX_COLUMNS // 2, Shares.columns
+    what = "the share of each grammar"
+    if isinstance(model, Population) and len(model.names) > 1:
+        whose = model.grammars[0] if len(model.grammars) == 2 else "each grammar"
+        what = f"the share of {whose} in each community, and overall"
+        if not whole and len(names) > _MAX_COLUMNS + 1:
+            what = "the overall share of each grammar"
+            names = list(last := (pick := _overall)(states[-1]))
+    elif len(model.simplices) > 1:
+        what, whole = "the value of each variable", True
+    if not whole and len(names) > _MAX_COLUMNS and len(names) == len(model.grammars):
+        largest = sorted(names, key=lambda name: -round(float(last[name]), 12))[:count]
+        names = [name for name in names if name in largest]
+        what = what.replace("each grammar", f"the {count} grammars that end largest")
+    rows = [[*map(pick(s).__getitem__, names), *s.grouped().values()] for s in states]
+    return what, [*names, *states[-1].grouped()], [list(map(brief, row)) for row in rows]
+
+
+def _overall(state: Shares) -> dict[str, Real]:
+    return state.overall.columns()
 
 
 class Outcome(Word):
@@ -141,7 +166,7 @@ class Limit(ModelResult, Generic[Value]):
 
     @property
     def shares(self) -> Shares | None:
-        """With more than two grammars, the same as `value`."""
+        """With several variables, the same as `value`."""
         return self.value if isinstance(self.value, Shares) else None
 
     @property
@@ -171,9 +196,8 @@ class Limit(ModelResult, Generic[Value]):
     def fields(self) -> dict[str, Any]:
         fields = self._summary()
         if isinstance(self.start, Shares):
-            fields["grammars"] = list(self.model.grammars)
-            fields["start"] = [share.decimal() for share in self.start]
-            fields |= self.shares.fields() if self.shares else {"shares": None, "rational": None}
+            fields |= naming(self.model) | {"start": _start(self.start)}
+            fields |= self.shares.fields() if self.shares else _blank(self.start)
         return fields | {"cycle": list(map(_fields, self.cycle))}
 
     def records(self) -> list[dict[str, Any]]:
@@ -197,7 +221,7 @@ class Limit(ModelResult, Generic[Value]):
             remedy = "fixed-points certifies the stable states, and sweep follows orbits in floats."
             yield Paragraph(f"It may be chaotic, or too slow to follow. {remedy}")
         if self.shares:
-            yield Grid(["grammars", "share of each"], share_rows(self.shares))
+            yield Grid(_headings(self.model), share_rows(self.shares))
         if self.groups:
             yield Grid(["type", "share of all"], list(self.groups.items()))
         if self.cycle:
@@ -206,7 +230,13 @@ class Limit(ModelResult, Generic[Value]):
 
 def _cycle_table(cycle: Sequence[Shares]) -> Grid:
     rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in share_rows(point)]
-    return Grid(["state", "grammars", "share of each"], rows)
+    return Grid(["state", *_headings(cycle[0].model)], rows)
+
+
+def _headings(model: Description) -> list[Inline]:
+    if len(model.simplices) == 1:
+        return ["grammars", "share of each"]
+    return ["community and grammar" if isinstance(model, Population) else "variable", "share"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -215,34 +245,48 @@ class LimitTable(ModelResult):
 
     model: Description
     axes: Mapping[str, tuple[Any, ...]]
-    cells: Mapping[tuple[Any, ...], Limit[Real] | None]
+    cells: Mapping[tuple[Any, ...], Limit[Any] | None]
 
-    def __getitem__(self, values: Any) -> Limit[Real] | None:
+    def __getitem__(self, values: Any) -> Limit[Any] | None:
         return self.cells[values if isinstance(values, tuple) else (values,)]
 
     @property
-    def _limits(self) -> list[Limit[Real]]:
+    def _limits(self) -> list[Limit[Any]]:
         return [cell for cell in self.cells.values() if cell is not None]
 
     @property
     def exit_status(self) -> int:
         return max(cell.exit_status for cell in self._limits)
 
-    def records(self) -> list[dict[str, Any]]:
+    def _rows(self, columns: Callable[[Any], dict[str, Any]]) -> list[dict[str, Any]]:
+        blank = dict.fromkeys(columns(self._limits[0].start))
         return [
             beside(
                 dict(zip(self.axes, map(shown, values), strict=True)),
                 {"status": "invalid" if cell is None else cell.status.value}
-                | number_fields(None if cell is None else cell.value),
+                | (blank if cell is None or cell.value is None else columns(cell.value)),
             )
             for values, cell in self.cells.items()
         ]
 
+    def records(self) -> list[dict[str, Any]]:
+        return self._rows(_record)
+
     def fields(self) -> dict[str, Any]:
-        start = self._limits[0].start.decimal()
-        return {"model": str(self.model), "start": start, "limits": self.records()}
+        first = self._limits[0]
+        names = naming(first.model) if isinstance(first.start, Shares) else {}
+        start, limits = _start(first.start), self._rows(_fields)
+        return {"model": str(self.model), **names, "start": start, "limits": limits}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
+        if isinstance(start := self._limits[0].start, Shares):
+            names = list(start.columns())
+            lines = [
+                [*map(shown, at), *_spread(cell, len(names))] for at, cell in self.cells.items()
+            ]
+            yield self.headline("the limit of each share.")
+            yield Grid([*(Math(Symbol(name)) for name in self.axes), *names], lines)
+            return
         (down, rows), *across = self.axes.items()
         columns = [(value,) for _, values in across for value in values] or [()]
         titles: list[Inline] = [
@@ -255,7 +299,13 @@ class LimitTable(ModelResult):
         yield Grid([Math(Symbol(down)), *(titles or ["limit"])], body)
 
 
-def _shown(cell: Limit[Real] | None) -> Inline:
+def _shown(cell: Limit[Any] | None) -> Inline:
     if cell is None:
         return None
     return cell.status.value if cell.value is None else cell.value
+
+
+def _spread(cell: Limit[Shares] | None, width: int) -> list[Inline]:
+    if cell is None or cell.value is None:
+        return [_shown(cell)] * width
+    return list(cell.value.columns().values())

@@ -71,6 +71,23 @@ class ShareOf(Source):
         return self._sum([g for g in self.simplex if g != self.place], bits)
 
 
+@dataclass(frozen=True, eq=False)
+class _Gathered(Enclosed):
+    point: Enclosed
+    places: tuple[int, ...]
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        shares = self.point.balls(bits)
+        return [shares[place] for place in self.places]
+
+
+def gathered(point: Point, places: Sequence[int]) -> Point:
+    """The state that has the shares of `point` at these places, which may repeat."""
+    if isinstance(point, Enclosed):
+        return _Gathered(point, tuple(places))
+    return tuple(point[place] for place in places)
+
+
 def separated(points: Sequence[Point], bits: int = 128) -> list[list[int]]:
     """A label for each share of each point. Shares with different labels are proved to differ."""
     with balls.precision(bits):

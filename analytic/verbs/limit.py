@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, product
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
 from analytic.guides.orbits import adapted_basis, likely_periods
 from analytic.models.description import Description, checked_model
+from analytic.models.population import Population
 from analytic.models.rounding import held_digits
-from analytic.models.states import State, share, state
+from analytic.models.states import State, first_share, state
 from analytic.progress import counted
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import portrait_of
@@ -19,11 +20,13 @@ from analytic.proofs.orbits.tracks import exact_cycle
 from analytic.results.orbits import Limit, LimitTable
 from analytic.results.shares import Shares
 from analytic.systems.choosing import system_of
-from analytic.systems.line.curves import check_work, curve_of, require_two_languages
+from analytic.systems.line.curves import check_work, curve_of
 from analytic.systems.line.interval import share_at
-from analytic.systems.system import Point, System
+from analytic.systems.system import Point, System, gathered
 
 MAX_CELLS = 2_500
+#: The most shares of communities whose limit is sought together.
+MAX_SHARES = 200
 
 Entry = TypeVar("Entry")
 
@@ -39,14 +42,14 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Real] | 
     check_work(model, digits)
     model.require_numbers()
     if model.dimension == 1:
-        return _of_two(model, share(start), digits)
+        return _of_two(model, first_share(model, start), digits)
     system = system_of(model)
-    first = state(model, start, simplices=system.simplices)
-    points, cells = _attractor(model, system, first, digits)
-    found = [
-        Shares.of(model, point, digits, () if t else cells, system.simplices)
-        for t, point in enumerate(points)
-    ]
+    first = state(model, start)
+    if isinstance(model, Population):
+        found = _of_communities(model, system, first, digits)
+    else:
+        points, cells = _attractor(model, system, first, digits)
+        found = [Shares.of(model, p, digits, () if t else cells) for t, p in enumerate(points)]
     cycle = _from_lowest(found, lambda shares: list(map(float, shares)))
     return Limit(model, Shares.of(model, first, digits), cycle)
 
@@ -56,6 +59,44 @@ def _of_two(model: Description, start: Real, digits: int) -> Limit[Real]:
     fixed = portrait_of(model) if curve is None else curve_portrait(curve)
     found = [share_at(p, digits) for p in attractor_on_line(curve, fixed, start, likely_periods)]
     return Limit(model, start.refine(digits), _from_lowest(found, float))
+
+
+def _of_communities(model: Population, system: System, start: State, digits: int) -> list[Shares]:
+    """Communities that stay alike are followed as one. If they then hear no others, each has the
+    limit of a lone community, for which more can be proved."""
+    from analytic.systems.population import PopulationSystem
+
+    assert isinstance(system, PopulationSystem)
+    small, first, classes = system.lumped(start)
+    is_plain, learners = (
+        small.turnover == 1 and not small.payoffs,
+        dict(zip(classes, model.learners, strict=True)),
+    )
+
+    def whole(parts: Sequence[Sequence[Real]]) -> Shares:
+        return Shares(model, tuple(share for own in classes for share in parts[own]))
+
+    is_apart = all(row == ((own, 1),) for own, row in enumerate(small.contact))
+    if is_apart and (is_plain or small.grammars == 2):
+        ends = []
+        for own, shares in enumerate(small.split(first)):
+            lone = learners[own]
+            if not is_plain:
+                lone = Population(lone, turnover=small.turnover, fitness=small.payoffs or None)
+            found = limit(lone, shares[0] if small.grammars == 2 else shares, digits=digits).points
+            ends.append([(x, x.complement) if isinstance(x, Real) else x for x in found])
+        # The phases of two cycles are not known here.
+        if sum(len(cycle) > 1 for cycle in ends) <= 1:
+            return list(map(whole, product(*ends)))
+    if len(first) > MAX_SHARES:
+        raise LimitError(
+            f"{len(first):,} shares that differ are past the limit of {MAX_SHARES} for a certified "
+            "limit. Use fewer communities, orbit, or the float backend (sweep)."
+        )
+    size = small.grammars
+    cells = [own * size + g for own in classes for g in range(size)]
+    points = _attractor(model, small, first, digits)[0]
+    return [Shares.of(model, gathered(point, cells), digits) for point in points]
 
 
 def _attractor(
@@ -97,7 +138,6 @@ def limit_table(
     Real(0.822)
     """
     digits = held_digits(checked_model(model), digits)
-    require_two_languages(model, "a table of limits")
     is_listed = isinstance(vary, Mapping) and all(
         isinstance(values, Iterable) and not isinstance(values, str) for values in vary.values()
     )
@@ -111,7 +151,7 @@ def limit_table(
         raise LimitError(
             f"a table of limits holds from 1 to {MAX_CELLS:,} entries. For more, use sweep."
         )
-    cells: dict[tuple[Any, ...], Limit[Real] | None] = {}
+    cells: dict[tuple[Any, ...], Limit[Any] | None] = {}
     refusals = []
     for values in counted("finding the limits", list(product(*axes.values()))):
         try:
@@ -120,7 +160,13 @@ def limit_table(
             cells[values] = None
             refusals.append(error)
         else:
-            cells[values] = cast("Limit[Real]", limit(each, start, digits=digits))
+            cells[values] = limit(each, start, digits=digits)
     if not any(cells.values()):
         raise refusals[0]
+    shapes = {cell.model.share_names for cell in cells.values() if cell}
+    if len(shapes) > 1 and max(map(len, shapes)) > 2:
+        raise InputError(
+            "these values change the grammars or the communities, so their limits fit no one "
+            "table. Ask for each limit by itself."
+        )
     return LimitTable(model.subs(**dict.fromkeys(axes)), axes, cells)

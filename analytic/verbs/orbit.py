@@ -12,7 +12,7 @@ from analytic.guides.orbits import adapted_basis
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
 from analytic.models.rounding import held_digits
-from analytic.models.states import share, state
+from analytic.models.states import first_share, state
 from analytic.proofs.orbits.tracks import orbit_points
 from analytic.results.orbits import Orbit, Schedule
 from analytic.results.shares import Shares
@@ -22,7 +22,7 @@ from analytic.systems.line.curves import check_work
 from analytic.systems.line.interval import IntervalMap, point_at, share_at
 
 DEFAULT_GENERATIONS = 20
-#: The most shares in an orbit of more than two grammars.
+#: The most shares in an orbit of several variables.
 MAX_SHARES = 1_000_000
 
 
@@ -47,8 +47,9 @@ def orbit(
     plan, models = scheduled(model, generations, schedule)
     distinct = {id(each): each for each in [model, *models][bool(models) :]}
     for each in distinct.values():
-        if each.grammars != model.grammars:
-            raise InputError(f"{each} has other grammars than {model}. Schedule other parameters.")
+        if each.share_names != model.share_names:
+            what = "grammars" if each.grammars != model.grammars else "communities"
+            raise InputError(f"{each} has other {what} than {model}. Schedule other parameters.")
         check_work(each, digits, 2 * len(models) + 1)
     made = {key: system_of(each) for key, each in distinct.items()}
     # The most bits that printing asks for, so that the orbit is followed only once.
@@ -58,15 +59,17 @@ def orbit(
     )
     system = next(iter(made.values()))
     if isinstance(system, IntervalMap):
-        points = follow(point_at(share(start)))
+        points = follow(point_at(first_share(model, start)))
         return Orbit(model, tuple(share_at(point, digits) for point in points), plan)
-    if len(models) * len(model.grammars) > MAX_SHARES:
+    if len(models) * (size := sum(model.simplices)) > MAX_SHARES:
         raise LimitError(
-            f"{len(models):,} generations of {len(model.grammars):,} grammars are past the limit "
+            f"{len(models):,} generations of {size:,} shares are past the limit "
             f"of {MAX_SHARES:,} shares. Use fewer generations, or the float backend."
         )
-    points = follow(state(model, start, simplices=system.simplices))
-    states = (Shares.of(model, point, digits, (), system.simplices) for point in points)
+    points = follow(state(model, start))
+    states = (
+        Shares.of(each, point, digits) for each, point in zip([model, *models], points, strict=True)
+    )
     return Orbit(model, tuple(states), plan)
 
 

@@ -17,7 +17,6 @@ from analytic.proofs.orbits.traps import attractor
 from analytic.systems.charts import chart_of
 from analytic.systems.choosing import system_of
 from analytic.systems.system import Enclosed, System, are_distinct, separated
-from tests.many_grammar_cases import smith
 
 START = ["9/10", "1/10", "3/5", "2/5"]
 
@@ -62,12 +61,12 @@ def agree(shares, expected):
 
 @pytest.fixture
 def villages(monkeypatch):
-    """A model with four grammars, for which the verbs are given `Villages` as its system."""
+    """A model of two variables, for which the verbs are given `Villages` as its system."""
 
     def model(gain):
         for verb in ("orbit", "limit"):
             monkeypatch.setattr(f"analytic.verbs.{verb}.system_of", lambda _: Villages(gain))
-        return smith(2, 2, K=1)
+        return an.Map({"x": "x", "y": "y"})
 
     return model
 

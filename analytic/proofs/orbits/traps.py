@@ -13,7 +13,7 @@ from flint import arb
 
 from analytic.algebra import balls
 from analytic.models.states import State
-from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
+from analytic.proofs.fixed_points.isolation import Isolated, Located, fixed_point_near
 from analytic.proofs.orbits.limits import EXACT_BITS, Periods, followed
 from analytic.proofs.orbits.tracks import MAX_WORK, Basis, Norm, exact_cycle, follow, visits
 from analytic.systems.charts import Chart, chart_of
@@ -21,6 +21,8 @@ from analytic.systems.simplex.maps import SimplexMap, cells_from
 from analytic.systems.system import Point, System, are_distinct, enclosure
 
 BITS = 128
+#: A share below this may be on its way to zero.
+_VANISHING = 1e-6
 
 
 class Trap(NamedTuple):
@@ -40,6 +42,13 @@ class Trap(NamedTuple):
     def holds(self, shares: Sequence[arb]) -> bool:
         """Whether the trap holds a state, which must be known to lie in the chart."""
         return self.distance(shares) < self.radius
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the map is shown to keep the trap in the face of its chart."""
+        with balls.precision(BITS):
+            sides = zip(self.centre, self.norm.around(self.radius), strict=True)
+            return _keeps(self.chart, [z + side for z, side in sides])
 
 
 def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
@@ -65,18 +74,51 @@ def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> S
     """The attractor under any system, by following the orbit until it is in a trap."""
 
     def catch(history: Sequence[Sequence[arb]]) -> Sequence[Point] | None:
+        last = history[-1]
         for period in periods(history):
-            chart = chart_of(system, None, period)
-            point = fixed_point_near(chart, list(map(float, history[-1])))
-            if point and not chart.dimension:
-                return [point.state]  # All states sound alike, so the next one is this.
-            around = point and trap(chart, point.state, basis)
-            if point and around and around.holds(history[-1]):
-                return _cycle_through(system, point.state, period)
+            # The orbit may lie in a face, and its limit in a smaller one.
+            chart = _face(system, last, 0, period)
+            faces = dict.fromkeys([_face(system, last, _VANISHING, period), chart])
+            for point in filter(None, (_fixed_in(face, last) for face in faces)):
+                around = chart.dimension and trap(chart, point, basis)
+                # With no dimension all states sound alike, so the orbit is at the point next.
+                if not chart.dimension or (around and around.is_closed and around.holds(last)):
+                    return _cycle_through(system, point, period)
         return None
 
     visited, cycle = exact_cycle(system, start, EXACT_BITS)
     return cycle or followed(system, visited[-1], catch, basis)
+
+
+def _face(system: System, shares: Sequence[arb], least: float, period: int) -> Chart:
+    """The chart of a face that the map seems to keep, without shares of at most `least`."""
+    absent = {g for g, share in enumerate(shares) if share.abs_upper() <= least}
+    while True:
+        cells = tuple(-1 if g in absent else g for g in range(len(shares)))
+        after = [arb(0) if g in absent else share for g, share in enumerate(shares)]
+        for _ in range(period if absent else 0):
+            after = system.step(after)
+        if (kept := {g for g in absent if after[g].is_zero()}) == absent:
+            return chart_of(system, cells, period)
+        absent = kept
+
+
+def _keeps(chart: Chart, box: Sequence[arb]) -> bool:
+    """Whether the map takes these coordinates of a face's chart into that face."""
+    if -1 not in chart.cells:
+        return True
+    after = chart.shares_after(chart.heard(box) if box else list(map(arb, chart.origin)))
+    return all(share.is_zero() for share, cell in zip(after, chart.cells, strict=True) if cell < 0)
+
+
+def _fixed_in(chart: Chart, guess: Sequence[arb]) -> Point | None:
+    """A fixed point on a face that is not known to be kept. It is enough that the point is."""
+    if (found := fixed_point_near(chart, list(map(float, guess)))) is None:
+        return None
+    if not isinstance(point := found.state, Isolated):
+        return point
+    with balls.precision(BITS):
+        return point if _keeps(chart, point.zero.home if point.zero else ()) else None
 
 
 def confirmed(

@@ -18,6 +18,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
 from analytic.models.polynomials import univariate
+from analytic.models.population import Population
 from analytic.size_limits import check_digits
 from analytic.systems.expansion import pulled_back, rational_map
 from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
@@ -32,6 +33,12 @@ _EVALUATIONS_PER_PORTRAIT = 30
 
 
 def require_two_languages(model: Description, verb: str) -> None:
+    if len(model.simplices) > 1 or (model.dimension > 1 and not isinstance(model, Model)):
+        raise NotApplicable(
+            verb,
+            f"it needs one variable, and this {model.name} has {model.dimension:,}",
+            "formula, fixed-points, orbit, limit, cycles, sweep or simulate",
+        )
     if len(model.grammars) != 2:
         raise NotApplicable(
             verb,
@@ -92,6 +99,8 @@ def check_work(
 ) -> None:
     """Refuse, before it starts, work that would take more than a few minutes."""
     check_digits(digits)
+    for learner in model.kinds if isinstance(model, Population) else ():
+        check_work(learner, digits, evaluations)
     model = model.sole_learner
     if len(model.grammars) > 2 or not isinstance(model, Model) or not isinstance(K := model.K, int):
         return
