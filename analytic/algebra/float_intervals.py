@@ -102,6 +102,10 @@ class Intervals:
         return Intervals(move(self.low), move(self.high))
 
     @property
+    def ends(self) -> tuple[Floats, Floats]:
+        return self.low, self.high
+
+    @property
     def middle(self) -> Floats:
         """A float near the middle of each interval."""
         return 0.5 * (self.low + self.high)
@@ -175,8 +179,13 @@ class Intervals:
     def __rtruediv__(self, other: Operand) -> Intervals:
         return Intervals.of(other) / self
 
-    def __pow__(self, exponent: int) -> Intervals:
-        """A whole power."""
+    def __pow__(self, exponent: int | Intervals) -> Intervals:
+        """A power. Under a positive exponent that is not an `int`, a negative base counts as 0."""
+        if isinstance(exponent, Intervals):
+            is_faint = (self.low <= 0) & (exponent.low > 0)
+            base = Intervals(*(np.where(is_faint, np.maximum(end, _TINY), end) for end in self.ends))
+            power = (base.log() * exponent).exp()
+            return Intervals(np.where(is_faint, 0, power.low), power.high)
         if exponent < 0:
             return 1.0 / self**-exponent
         if exponent < 2:
@@ -221,7 +230,8 @@ class Intervals:
         return self.rising(arb.log)
 
     def sqrt(self) -> Intervals:
-        return self.rising(arb.sqrt)
+        """A negative number counts as 0, so that rounding cannot take 1 - x out of the domain."""
+        return Intervals(*(np.maximum(end, 0) for end in self.ends)).rising(arb.sqrt)
 
     def tanh(self) -> Intervals:
         return self.rising(arb.tanh)

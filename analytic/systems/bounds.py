@@ -35,6 +35,9 @@ class Bounds(ABC):
     def slopes(self, boxes: Intervals) -> Intervals:
         """h' throughout each box, indexed by box, unknown and equation."""
 
+    def sharpen(self, boxes: Intervals, sizes: Floats) -> None:  # noqa: B027
+        """Prepare for questions about these boxes, on the scale of one size for each."""
+
     def contract(self, boxes: Intervals) -> Intervals:
         """Smaller boxes that lose no wanted zero. Boxes may be left out, or come back empty."""
         values = self.values(boxes)

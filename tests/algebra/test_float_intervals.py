@@ -66,7 +66,13 @@ def test_sums_and_matrix_products(seed, scale):
 @pytest.mark.parametrize("name", ["exp", "log", "sqrt", "tanh"])
 def test_functions(name):
     x, a = drawn(0, 200, SCALES[0])
+    a = np.maximum(a, 0) if name == "sqrt" else a
     assert_holds(getattr(x, name)(), [getattr(arb(p), name)() for p in a])
+
+
+def test_real_powers():
+    (x, a), (y, b) = drawn(0, 200, SCALES[0]), drawn(1, 200, SCALES[0])
+    assert_holds(x**y, [arb(max(p, 0)) ** arb(q) for p, q in zip(a, b, strict=True)])
 
 
 def test_numbers_that_are_no_floats():
@@ -77,6 +83,6 @@ def test_numbers_that_are_no_floats():
 
 def test_what_may_be_undefined_proves_nothing():
     across = Intervals(np.array([-1.0]), np.array([1.0]))
-    for unknown in (1 / across, across.log(), across.sqrt() * 0.0, (1 / across) ** 2):
+    for unknown in (1 / across, across.log(), across.log() * 0.0, (1 / across) ** 2):
         assert np.isnan([unknown.low, unknown.high]).all()
         assert not unknown.is_inside(across) and not across.meet(unknown).is_empty()

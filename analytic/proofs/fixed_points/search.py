@@ -48,12 +48,15 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
     zeros, homes, too_small = [first[:0]], [first[:0]], [first[:0]]
 
     def examine(given: Intervals) -> _Pending:
+        bounds.sharpen(given, given.width.max(-1))
         boxes = bounds.contract(given)
         boxes = boxes[~boxes.is_empty()]
         if not len(boxes):
             return _Pending(boxes, boxes.low)
         before = (boxes.width / scale).max(-1, keepdims=True)
-        margin = boxes.width / 32 + (before / 256 + _FINEST / 8) * scale
+        # A box that was contracted far may be as small as the errors in the bounds.
+        least = np.maximum(before, (given.width / scale).max(-1).min() / 2)
+        margin = boxes.width / 32 + (least / 128 + _FINEST / 8) * scale
         wider = Intervals(boxes.low - margin, boxes.high + margin)
         image, gains = bounds.newton(wider)
         boxes = boxes.meet(image)
@@ -96,6 +99,30 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
     return Found(found[0], found[1], unresolved, examined)
 
 
+def narrowed(bounds: Bounds, boxes: Intervals, steps: int = 1) -> Intervals:
+    """Smaller boxes that hold the same zeros."""
+    for _ in range(steps):
+        bounds.sharpen(boxes, boxes.width.max(-1))
+        boxes = boxes.meet(bounds.newton(boxes)[0])
+    return boxes
+
+
+def with_guesses(bounds: Bounds, found: Found, guesses: Floats) -> Found:
+    """What was found, and the zeros that Krawczyk's test shows near these points."""
+    zeros, homes = [found.zeros], [found.homes]
+    for radius in (2.0**-9, 2.0**-14, 2.0**-22):
+        if len(guesses):
+            boxes = Intervals.around(guesses, radius)
+            bounds.sharpen(boxes, boxes.width.max(-1))
+            image = bounds.newton(boxes)[0]
+            is_single = image.is_inside(boxes)
+            zeros.append(image[is_single])
+            homes.append(boxes[is_single])
+            guesses = image.middle[~is_single & (image.width.max(-1) < 1)]
+    distinct, own, unclear = _distinct(bounds, Intervals.joined(zeros), Intervals.joined(homes))
+    return Found(distinct, own, Intervals.joined([found.unresolved, unclear]), found.boxes)
+
+
 def _halved(pending: _Pending) -> _Pending:
     """Each box that gains by it is cut in two, off centre so as to miss simple fractions."""
     boxes, gains = pending
@@ -121,7 +148,7 @@ def _distinct(
         rows = np.union1d(one[is_open], other[is_open])
         for start in range(0, len(rows), bounds.batch):
             some = rows[start : start + bounds.batch]
-            zeros[some] = zeros[some].meet(bounds.newton(zeros[some])[0])
+            zeros[some] = narrowed(bounds, zeros[some])
         zeros, homes = zeros[keep], homes[keep]
         if not len(rows):
             return zeros, homes, zeros[:0]

@@ -1,0 +1,232 @@
+"""From the boxes of a search to fixed points that have any number of digits.
+
+The search gives *homes*, boxes that hold one zero each. A fixed point that is proved in any way,
+and lies in a home, is that zero. Each home ends with its point, with a proof that its zero is
+outside the domain, or among what is unresolved.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from flint import arb
+from numpy.typing import NDArray
+
+from analytic.algebra import balls
+from analytic.algebra.convert import to_fmpq
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.krawczyk import IsolatedZero
+from analytic.models.states import State, runs
+from analytic.progress import counted
+from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
+from analytic.systems.batches.maps import MapBounds
+from analytic.systems.faces import Face
+from analytic.systems.system import Enclosed, Point, System, enclosure
+
+_BITS = 128
+_MAX_EXACT_BITS = 10_000
+#: What is unresolved is described by at most so many boxes.
+_MAX_REGIONS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class OnFace(Enclosed):
+    """The fixed point whose coordinates on a face are this zero, or the corner that the face is."""
+
+    face: Face
+    zero: IsolatedZero | None
+
+    def rough(self, bits: int) -> list[arb]:
+        """The state, with small absolute errors. It need not be fixed yet."""
+        with balls.precision(bits + 32):
+            return self.face.state(self.zero.narrowed(self.face, bits) if self.zero else ())
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        known, shares = vars(self).get("_known", (0, ()))
+        if known < bits:
+            known = -(-bits // 64) * 64
+            shares = self.rough(known)
+            # The point is its own image, in which a tiny share has more digits.
+            for _ in shares:
+                if all(balls.is_accurate(share, known - 14) for share in shares):
+                    break
+                with balls.precision(known + 32):
+                    pairs = list(zip(shares, self.face.system.step(shares), strict=True))
+                shares = [new if new.rad() < old.rad() else old for old, new in pairs]
+                if not any(4 * new.rad() < old.rad() for old, new in pairs):
+                    break
+            vars(self)["_known"] = known, shares
+        return list(shares)
+
+
+class Family(NamedTuple):
+    """A fixed point, and an order of its shares for each of its images under symmetries."""
+
+    point: Point
+    orders: list[list[int]]
+
+
+class Census(NamedTuple):
+    """Fixed points that all differ. Any other is in one of the boxes `unresolved`."""
+
+    families: list[Family]
+    unresolved: Intervals
+
+
+#: From the shares of a point to orders of them that are symmetries, the identity first.
+Copies = Callable[[Floats], Iterable[list[int]]]
+
+
+def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Census:
+    """The fixed points in what a search of `bounds` has found."""
+    faces, families, doubts = cache(partial(Face, system)), [], [found.unresolved]
+    is_done, shares = np.zeros(len(found.zeros), bool), bounds.shares(found.zeros)
+    for k in counted("Certifying points", range(len(is_done))):
+        if is_done[k]:
+            continue
+        box, home = found.zeros[k : k + 1], found.homes[k]
+        point = _point_in(faces, bounds, shares[k], home)
+        if point is None:
+            box = narrowed(bounds, box, 6)
+            close = bounds.shares(box)[0]
+            point = False if (close.high < 0).any() else _point_in(faces, bounds, close, home)
+        is_done[k] = True
+        if point is None:
+            doubts.append(box)
+        elif point is not False:
+            own = around(point)
+            families.append(Family(point, [list(range(len(own)))]))
+            for order in list(copies(own.middle))[1:]:
+                j = home_of(own[order][bounds.places], found.homes)
+                if j is not None and not is_done[j]:
+                    is_done[j] = True
+                    families[-1].orders.append(order)
+    regions = _regions(Intervals.joined(doubts))
+    for state in _simple_points(system, bounds, regions):
+        z, orders = around(state)[bounds.places], [list(range(len(state)))]
+        # Only a point that is proved to be none of the others is listed.
+        if found.zeros.meet(z).is_empty().all():
+            families.append(Family(state, orders))
+    return Census(families, regions)
+
+
+def around(point: Point) -> Intervals:
+    with balls.precision(_BITS):
+        return Intervals.of(enclosure(point, 64))
+
+
+def home_of(z: Intervals, homes: Intervals) -> int | None:
+    """The first of the homes that is proved to hold these coordinates."""
+    rows = np.flatnonzero((homes.low[:, 0] < z.low[0]) & (z.high[0] < homes.high[:, 0]))
+    return next(iter(rows[z.is_inside(homes[rows])].tolist()), None)
+
+
+Faces = Callable[[frozenset[int]], Face]
+
+
+def _point_in(
+    faces: Faces, bounds: MapBounds, shares: Intervals, home: Intervals
+) -> Point | Literal[False] | None:
+    """The zero of this home, False if it is no state, or None if neither is shown."""
+    guess, whole = shares.middle.tolist(), faces(frozenset())
+    faint = frozenset(np.flatnonzero(shares.low <= 0).tolist())
+    with balls.precision(_BITS):
+        face = _kept_face(faces, bounds, faint, guess)
+    for own in dict.fromkeys([face, whole]):
+        zero = IsolatedZero.near(own, [arb(guess[g]) for g in own.places]) if own.places else None
+        if own.places and zero is None:
+            continue
+        point = OnFace(own, zero)
+        rough = point.rough(_BITS)
+        with balls.precision(_BITS):
+            is_fixed = _kept(own, bounds, rough) == own.absent
+        if not (is_fixed and Intervals.of([rough[g] for g in whole.places]).is_inside(home)):
+            continue
+        if exact := _as_fractions(whole.system, rough):
+            if around(exact)[whole.places].is_inside(home) and min(exact) >= 0:
+                return exact
+        for bits in (_BITS, 512, 4096):
+            signs = [balls.sign(share) for share in point.balls(bits)]
+            if -1 in signs and bounds.is_continued:
+                return False
+            if None not in signs and -1 not in signs:
+                return point
+    return None
+
+
+def _kept(face: Face, bounds: MapBounds, state: Sequence[arb]) -> frozenset[int]:
+    """The absent shares that are proved to be 0 after each state of the face in these balls."""
+    after = face.system.step(state) if face.absent else []
+    return frozenset(g for g in face.absent if after[g].is_zero() or bounds.vanishes(g, face.absent))
+
+
+def _kept_face(faces: Faces, bounds: MapBounds, absent: frozenset[int], guess: list[float]) -> Face:
+    """The smallest face near the guess that the map keeps, with at most these shares absent."""
+    if any(absent.issuperset(simplex) for simplex in runs(bounds.simplices)):
+        absent = frozenset()
+    while True:
+        face = faces(absent)
+        near = face.state([arb(max(guess[g], 1e-6), 1e-9) for g in face.places]) if absent else []
+        if (absent := _kept(face, bounds, near)) == face.absent:
+            return face
+
+
+def _as_fractions(system: System, shares: Sequence[arb]) -> State | None:
+    """A fixed point in short fractions that seems to be the one in these balls."""
+    state = []
+    for share in shares:
+        state.append(Fraction(float(share)).limit_denominator(1 << 24))
+        with balls.precision(_BITS):
+            if not abs(share - to_fmpq(state[-1])) < 1e-30:
+                return None
+    return tuple(state) if _is_fixed(system, tuple(state)) else None
+
+
+def _is_fixed(system: System, state: State) -> bool:
+    if min(state) < 0 or any(sum(state[g] for g in run) != 1 for run in runs(system.simplices)):
+        return False
+    if (after := system.exactly(state, _MAX_EXACT_BITS)) is not None:
+        return after == state
+    with balls.precision(_BITS):
+        shares = enclosure(state, _BITS)
+        return system.step(shares) == shares  # Only exact balls are equal.
+
+
+def _simple_points(system: System, bounds: MapBounds, regions: Intervals) -> Iterator[State]:
+    """Fixed points in simple fractions, which need no test and so may be degenerate."""
+    ends = (regions.low, regions.middle, regions.high)
+    guesses = np.concatenate([bounds.shares(Intervals.of(z)).middle for z in ends]).tolist()
+    states = (
+        tuple(Fraction(share).limit_denominator(most) for share in guess)
+        for most in (1, 12, 1000)
+        for guess in guesses
+    )
+    return (state for state in dict.fromkeys(states) if _is_fixed(system, state))
+
+
+def _regions(boxes: Intervals) -> Intervals:
+    """A few boxes that cover these. Those that are near one another are joined."""
+    for level in range(20, -1, -1):
+        cells = np.floor(boxes.middle * 2.0**level * 0.999).clip(0) @ np.sqrt(
+            np.arange(2.0, boxes.low.shape[1] + 2) + np.pi
+        )
+        if len(np.unique(cells)) <= 256:
+            break
+    boxes = _hulls(boxes, cells)
+    while len((pairs := overlapping(boxes))[0]):
+        labels = np.arange(len(boxes))
+        labels[pairs[1]] = pairs[0]
+        boxes = _hulls(boxes, labels)
+    return boxes if len(boxes) <= _MAX_REGIONS else _hulls(boxes, np.zeros(len(boxes)))
+
+
+def _hulls(boxes: Intervals, labels: NDArray[Any]) -> Intervals:
+    """For each label, the least box around those that have it."""
+    order = np.argsort(labels)
+    starts = np.unique(labels[order], return_index=True)[1]
+    return Intervals(
+        np.minimum.reduceat(boxes.low[order], starts), np.maximum.reduceat(boxes.high[order], starts)
+    )

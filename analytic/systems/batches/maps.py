@@ -1,0 +1,196 @@
+"""Bounds on a map g, whose fixed points are the zeros of g(z) - z.
+
+The coordinates z of a state are its shares, without the last of each simplex.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analytic.algebra.balls import precision
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
+from analytic.models.polynomials import is_zero
+from analytic.models.states import runs
+from analytic.systems.bounds import Bounds
+from analytic.systems.faces import Face
+from analytic.systems.system import System
+
+
+class MapBounds(Bounds):
+    """A subclass gives `image` and `jacobian`."""
+
+    simplices: tuple[int, ...]
+    #: Whether g is the system's own map outside the domain too, wherever Arb finds that defined.
+    is_continued = True
+    #: About how many microseconds the bounds on one box take. It only sets the budget.
+    cost: float = 1
+
+    @abstractmethod
+    def image(self, boxes: Intervals) -> Intervals:
+        """g throughout each box."""
+
+    @abstractmethod
+    def jacobian(self, boxes: Intervals) -> Intervals:
+        """g' throughout each box, indexed by box, unknown and entry of g."""
+
+    def vanishes(self, share: int, absent: frozenset[int]) -> bool:
+        """Whether algebra shows this share of g to be 0 wherever the `absent` shares are."""
+        return False
+
+    def symmetries(self) -> Sequence[Any]:
+        """Permutations of the shares that are proved to commute with g."""
+        return ()
+
+    @cached_property
+    def places(self) -> list[int]:
+        """Where in a state each coordinate is."""
+        return [g for simplex in runs(self.simplices) for g in simplex[:-1]]
+
+    @property
+    def first(self) -> Intervals:
+        return Intervals(np.zeros(len(self.places)), np.ones(len(self.places)))
+
+    def shares(self, boxes: Intervals) -> Intervals:
+        """All the shares of the states in each box."""
+        parts = (boxes[:, run[0] : run[-1] + 1] for run in runs([n - 1 for n in self.simplices]))
+        return Intervals.joined([p for own in parts for p in (own, 1.0 - own.sum()[:, None])], 1)
+
+    def values(self, boxes: Intervals) -> Intervals:
+        return self.image(boxes) - boxes
+
+    def slopes(self, boxes: Intervals) -> Intervals:
+        return self.jacobian(boxes) - np.eye(len(self.places))
+
+    def contract(self, boxes: Intervals) -> Intervals:
+        """A fixed point in a box is also in the box's image, and its shares sum to 1."""
+        for _ in range(3):
+            boxes = boxes.meet(self.image(boxes))
+            for run in runs([n - 1 for n in self.simplices]) if max(self.simplices) > 2 else ():
+                own = slice(run[0], run[-1] + 1)
+                least = Intervals.of(boxes.low[:, own])
+                most = least + (1.0 - least.sum())[:, None]
+                boxes.high[:, own] = np.fmin(boxes.high[:, own], most.high)
+            boxes = boxes[~boxes.is_empty()]
+        return boxes
+
+
+class BallBounds(MapBounds):
+    """The bounds of any system, from its own balls, one box at a time."""
+
+    def __init__(self, system: System) -> None:
+        self.simplices, self._face = system.simplices, Face(system, frozenset())
+        self.cost = system.work(64) * len(self.places) / 5
+
+    def image(self, boxes: Intervals) -> Intervals:
+        with precision(64):
+            rows = [self._face.image(boxes[k].balls()) for k in range(len(boxes))]
+        return Intervals.of(rows).arranged(lambda ends: ends.reshape(boxes.low.shape))
+
+    def jacobian(self, boxes: Intervals) -> Intervals:
+        with precision(64):
+            rows = [self._face.jacobian(boxes[k].balls()).entries() for k in range(len(boxes))]
+        size = len(self.places)
+        return Intervals.of(rows).arranged(lambda ends: ends.reshape(-1, size, size))
+
+
+class FormulaBounds(MapBounds):
+    """A formula for each variable, on a simplex or else on a box."""
+
+    def __init__(self, variables: Sequence[str], formulas: Sequence[Expr], simplex: bool) -> None:
+        self.simplices = (len(variables),) if simplex else (2,) * len(variables)
+        self._variables, self._formulas, self._is_simplex = variables, formulas, simplex
+        own = formulas[: len(self.places)]
+        self._partials = [formula.derivative(name) for name in variables for formula in own]
+        nodes = [node for entry in (*own, *self._partials) for node in entry.nodes()]
+        self.cost = sum(0.1 if node.is_algebraic else 3 for node in nodes)
+        self._numbers: dict[Any, Intervals] = {}
+
+    def _number(self, value: Any) -> Intervals:
+        if value not in self._numbers:
+            self._numbers[value] = Intervals.of(value.ball(64) if hasattr(value, "ball") else value)
+        return self._numbers[value]
+
+    def _evaluated(self, entries: Sequence[Expr], boxes: Intervals) -> Intervals:
+        shares = self.shares(boxes) if self._is_simplex else boxes
+        values = {name: shares[:, k] for k, name in enumerate(self._variables)}
+        columns = [entry.evaluate(values, self._number) for entry in entries]
+        return Intervals.stacked([boxes[:, 0], *columns])[:, 1:]
+
+    def image(self, boxes: Intervals) -> Intervals:
+        return self._evaluated(self._formulas[: len(self.places)], boxes)
+
+    def jacobian(self, boxes: Intervals) -> Intervals:
+        shape = len(boxes), len(self._variables), len(self.places)
+        rows = self._evaluated(self._partials, boxes).arranged(lambda ends: ends.reshape(shape))
+        return rows[:, :-1] - rows[:, -1:] if self._is_simplex else rows
+
+    def _on_face(self, absent: frozenset[int]) -> dict[str, Expr]:
+        """Values that leave only independent variables where these shares are 0."""
+        names = self._variables
+        if not self._is_simplex:
+            return {names[g // 2]: ONE if g % 2 else ZERO for g in absent}
+        *others, last = (name for g, name in enumerate(names) if g not in absent)
+        return {names[g]: ZERO for g in absent} | {last: 1 - total(map(Symbol, others))}
+
+    def vanishes(self, share: int, absent: frozenset[int]) -> bool:
+        formula = self._formulas[share if self._is_simplex else share // 2]
+        formula = 1 - formula if share % 2 and not self._is_simplex else formula
+        return is_zero(formula.substitute(self._on_face(absent)))
+
+    def is_identity(self) -> bool:
+        pairs, whole = zip(self._formulas, self._variables, strict=True), self._on_face(frozenset())
+        return all(is_zero((formula - Symbol(name)).substitute(whole)) for formula, name in pairs)
+
+    def symmetries(self) -> Sequence[Any]:
+        """Those among the exchanges of two variables, and their rotation."""
+        names, size = self._variables, len(self._variables)
+        swaps = ({i: j, j: i} for i in range(size) for j in range(i))
+        orders = [[swap.get(k, k) for k in range(size)] for swap in swaps] + [[*range(1, size), 0]]
+        return [
+            np.array(order if self._is_simplex else [2 * k + s for k in order for s in (0, 1)])
+            for order in (orders if size <= 8 else ())
+            if self._commutes({names[k]: Symbol(names[to]) for k, to in enumerate(order)}, order)
+        ]
+
+    def _commutes(self, renaming: dict[str, Expr], order: Sequence[int]) -> bool:
+        pairs = zip(self._formulas, order, strict=True)
+        return all(is_zero(own.substitute(renaming) - self._formulas[to]) for own, to in pairs)
+
+
+class RepeatedBounds(MapBounds):
+    """The map of several generations, by the chain rule."""
+
+    def __init__(self, once: MapBounds, times: int) -> None:
+        self._once, self._times, self.cost = once, times, once.cost * times
+        self.simplices, self.is_continued = once.simplices, once.is_continued
+
+    def sharpen(self, boxes: Intervals, sizes: Floats) -> None:
+        for _ in range(self._times):
+            self._once.sharpen(boxes, sizes)
+            boxes = self._once.image(boxes)
+
+    def image(self, boxes: Intervals) -> Intervals:
+        for _ in range(self._times):
+            boxes = self._once.image(boxes)
+        return boxes
+
+    def contract(self, boxes: Intervals) -> Intervals:
+        """The orbit of a state stays in the domain."""
+        after = boxes
+        for _ in range(self._times):
+            after = self._once.image(after).meet(self.first)
+        return super().contract(boxes.meet(after)[~boxes.meet(after).is_empty()])
+
+    def jacobian(self, boxes: Intervals) -> Intervals:
+        product = self._once.jacobian(boxes)
+        for _ in range(self._times - 1):
+            boxes = self._once.image(boxes)
+            product = product @ self._once.jacobian(boxes)
+        return product
+
+    def vanishes(self, share: int, absent: frozenset[int]) -> bool:
+        return all(self._once.vanishes(g, absent) for g in absent | {share})
