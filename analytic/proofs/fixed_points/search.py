@@ -54,10 +54,9 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
         if not len(boxes):
             return _Pending(boxes, boxes.low)
         before = (boxes.width / scale).max(-1, keepdims=True)
-        # A box that was contracted far may be as small as the errors in the bounds.
-        least = np.maximum(before, (given.width / scale).max(-1).min() / 2)
-        margin = boxes.width / 32 + (least / 128 + _FINEST / 8) * scale
+        margin = boxes.width / 32 + (before / 256 + _FINEST / 8) * scale
         wider = Intervals(boxes.low - margin, boxes.high + margin)
+        bounds.sharpen(wider, wider.width.max(-1))
         image, gains = bounds.newton(wider)
         boxes = boxes.meet(image)
         is_left, is_single = ~boxes.is_empty(), image.is_inside(wider)

@@ -73,6 +73,8 @@ class Census(NamedTuple):
     """Fixed points that all differ. Any other is in one of the boxes `unresolved`."""
 
     families: list[Family]
+    #: For the point of each family, a box that holds no other. It is `nan` where none is known.
+    homes: Intervals
     unresolved: Intervals
 
 
@@ -83,6 +85,7 @@ Copies = Callable[[Floats], Iterable[list[int]]]
 def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Census:
     """The fixed points in what a search of `bounds` has found."""
     faces, families, doubts = cache(partial(Face, system)), [], [found.unresolved]
+    homes = [found.homes[:0]]
     is_done, shares = np.zeros(len(found.zeros), bool), bounds.shares(found.zeros)
     for k in counted("Certifying points", range(len(is_done))):
         if is_done[k]:
@@ -98,6 +101,7 @@ def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> C
             doubts.append(box)
         elif point is not False:
             own = around(point)
+            homes.append(home[None])
             families.append(Family(point, [list(range(len(own)))]))
             for order in list(copies(own.middle))[1:]:
                 j = home_of(own[order][bounds.places], found.homes)
@@ -110,7 +114,8 @@ def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> C
         # Only a point that is proved to be none of the others is listed.
         if found.zeros.meet(z).is_empty().all():
             families.append(Family(state, orders))
-    return Census(families, regions)
+            homes.append(z[None] * np.nan)
+    return Census(families, Intervals.joined(homes), regions)
 
 
 def around(point: Point) -> Intervals:
@@ -142,7 +147,7 @@ def _point_in(
         point = OnFace(own, zero)
         rough = point.rough(_BITS)
         with balls.precision(_BITS):
-            is_fixed = _kept(own, bounds, rough) == own.absent
+            is_fixed = _kept(own, rough) == own.absent
         if not (is_fixed and Intervals.of([rough[g] for g in whole.places]).is_inside(home)):
             continue
         if exact := _as_fractions(whole.system, rough):
@@ -157,10 +162,10 @@ def _point_in(
     return None
 
 
-def _kept(face: Face, bounds: MapBounds, state: Sequence[arb]) -> frozenset[int]:
+def _kept(face: Face, state: Sequence[arb]) -> frozenset[int]:
     """The absent shares that are proved to be 0 after each state of the face in these balls."""
     after = face.system.step(state) if face.absent else []
-    return frozenset(g for g in face.absent if after[g].is_zero() or bounds.vanishes(g, face.absent))
+    return frozenset(g for g in face.absent if after[g].is_zero())
 
 
 def _kept_face(faces: Faces, bounds: MapBounds, absent: frozenset[int], guess: list[float]) -> Face:
@@ -170,7 +175,7 @@ def _kept_face(faces: Faces, bounds: MapBounds, absent: frozenset[int], guess: l
     while True:
         face = faces(absent)
         near = face.state([arb(max(guess[g], 1e-6), 1e-9) for g in face.places]) if absent else []
-        if (absent := _kept(face, bounds, near)) == face.absent:
+        if (absent := _kept(face, near)) == face.absent:
             return face
 
 
@@ -197,6 +202,8 @@ def _is_fixed(system: System, state: State) -> bool:
 
 def _simple_points(system: System, bounds: MapBounds, regions: Intervals) -> Iterator[State]:
     """Fixed points in simple fractions, which need no test and so may be degenerate."""
+    if not len(regions):
+        return iter(())
     ends = (regions.low, regions.middle, regions.high)
     guesses = np.concatenate([bounds.shares(Intervals.of(z)).middle for z in ends]).tolist()
     states = (
@@ -209,7 +216,9 @@ def _simple_points(system: System, bounds: MapBounds, regions: Intervals) -> Ite
 
 def _regions(boxes: Intervals) -> Intervals:
     """A few boxes that cover these. Those that are near one another are joined."""
-    for level in range(20, -1, -1):
+    if not len(boxes):
+        return boxes
+    for level in range(20, -2, -1):
         cells = np.floor(boxes.middle * 2.0**level * 0.999).clip(0) @ np.sqrt(
             np.arange(2.0, boxes.low.shape[1] + 2) + np.pi
         )
@@ -230,3 +239,32 @@ def _hulls(boxes: Intervals, labels: NDArray[Any]) -> Intervals:
     return Intervals(
         np.minimum.reduceat(boxes.low[order], starts), np.maximum.reduceat(boxes.high[order], starts)
     )
+
+
+def cycles_in(
+    once: System, period: int, bounds: MapBounds, found: Census
+) -> tuple[list[list[Point]], Intervals]:
+    """The cycles of this least period among the fixed points of so many generations, each family
+    of which has one point. And boxes through which any other such cycle passes."""
+    points = [family.point for family in found.families]
+    exact = {point: k for k, point in enumerate(points) if not isinstance(point, Enclosed)}
+
+    def following(point: Point) -> int | None:
+        """The map permutes these points, and an image that lies in a home is that home's."""
+        if (after := once.exactly(point, _MAX_EXACT_BITS)) in exact:
+            return exact[after]
+        with balls.precision(2 * _BITS):
+            z = Intervals.of(once.step(enclosure(point, _BITS)))[bounds.places]
+        return home_of(z, found.homes)
+
+    after, cycles, doubts = list(map(following, points)), [], [found.unresolved]
+    floats = [around(point).middle.tolist() for point in points]
+    for k, point in enumerate(points):
+        orbit = [k]
+        while (last := after[orbit[-1]]) not in (None, k) and len(orbit) < period:
+            orbit.append(last or 0)
+        if last != k:
+            doubts.append(around(point)[None, bounds.places])
+        elif len(orbit) == period and k == min(orbit, key=lambda j: (floats[j], j)):
+            cycles.append([points[j] for j in orbit])
+    return cycles, _regions(Intervals.joined(doubts))

@@ -12,7 +12,7 @@ import numpy as np
 
 from analytic.algebra.balls import precision
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
+from analytic.models.expression import Expr, Symbol, may_be_function, total
 from analytic.models.polynomials import is_zero
 from analytic.models.states import runs
 from analytic.systems.bounds import Bounds
@@ -37,8 +37,8 @@ class MapBounds(Bounds):
     def jacobian(self, boxes: Intervals) -> Intervals:
         """g' throughout each box, indexed by box, unknown and entry of g."""
 
-    def vanishes(self, share: int, absent: frozenset[int]) -> bool:
-        """Whether algebra shows this share of g to be 0 wherever the `absent` shares are."""
+    def is_identity(self) -> bool:
+        """Whether algebra shows that every state is fixed."""
         return False
 
     def symmetries(self) -> Sequence[Any]:
@@ -106,7 +106,7 @@ class FormulaBounds(MapBounds):
         own = formulas[: len(self.places)]
         self._partials = [formula.derivative(name) for name in variables for formula in own]
         nodes = [node for entry in (*own, *self._partials) for node in entry.nodes()]
-        self.cost = sum(0.1 if node.is_algebraic else 3 for node in nodes)
+        self.cost = sum(5 if may_be_function(node) else 0.05 for node in nodes)
         self._numbers: dict[Any, Intervals] = {}
 
     def _number(self, value: Any) -> Intervals:
@@ -128,21 +128,10 @@ class FormulaBounds(MapBounds):
         rows = self._evaluated(self._partials, boxes).arranged(lambda ends: ends.reshape(shape))
         return rows[:, :-1] - rows[:, -1:] if self._is_simplex else rows
 
-    def _on_face(self, absent: frozenset[int]) -> dict[str, Expr]:
-        """Values that leave only independent variables where these shares are 0."""
-        names = self._variables
-        if not self._is_simplex:
-            return {names[g // 2]: ONE if g % 2 else ZERO for g in absent}
-        *others, last = (name for g, name in enumerate(names) if g not in absent)
-        return {names[g]: ZERO for g in absent} | {last: 1 - total(map(Symbol, others))}
-
-    def vanishes(self, share: int, absent: frozenset[int]) -> bool:
-        formula = self._formulas[share if self._is_simplex else share // 2]
-        formula = 1 - formula if share % 2 and not self._is_simplex else formula
-        return is_zero(formula.substitute(self._on_face(absent)))
-
     def is_identity(self) -> bool:
-        pairs, whole = zip(self._formulas, self._variables, strict=True), self._on_face(frozenset())
+        *others, last = self._variables
+        whole = {last: 1 - total(map(Symbol, others))} if self._is_simplex else {}
+        pairs = zip(self._formulas, self._variables, strict=True)
         return all(is_zero((formula - Symbol(name)).substitute(whole)) for formula, name in pairs)
 
     def symmetries(self) -> Sequence[Any]:
@@ -191,6 +180,3 @@ class RepeatedBounds(MapBounds):
             boxes = self._once.image(boxes)
             product = product @ self._once.jacobian(boxes)
         return product
-
-    def vanishes(self, share: int, absent: frozenset[int]) -> bool:
-        return all(self._once.vanishes(g, absent) for g in absent | {share})

@@ -1,0 +1,113 @@
+"""Fixed points and cycles of populations and typed maps, by a search that can prove completeness."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.intervals import Interval
+from analytic.algebra.real import Real
+from analytic.errors import LimitError
+from analytic.guides.several import guessed_points
+from analytic.models.description import Description
+from analytic.progress import counted
+from analytic.proofs.fixed_points.search import search, with_guesses
+from analytic.proofs.fixed_points.several import Census, around, census, cycles_in
+from analytic.proofs.fixed_points.spectrum import spectrum
+from analytic.results.shares import Shares
+from analytic.results.simplex_points import Region, SimplexPoint, SimplexPoints
+from analytic.results.state_cycles import StateCycle, StateCycles
+from analytic.systems.batches.choosing import bounds_of
+from analytic.systems.batches.maps import MapBounds
+from analytic.systems.choosing import system_of
+from analytic.systems.faces import Repeated
+from analytic.systems.line.curves import check_work
+from analytic.systems.population import PopulationSystem
+from analytic.systems.system import System
+from numeric.simplex.search import copies_of
+
+#: The most variables in which points are certified.
+MAX_DIMENSION = 100
+#: The most variables in which the search has its whole budget, and that budget in microseconds.
+_HOPEFUL, _EFFORT = 8, 2e7
+
+
+def searched_points(model: Description, digits: int) -> SimplexPoints:
+    """Every fixed point, unless the result has regions that are `unresolved`."""
+    system, bounds = _prepared(model, digits, 1)
+    if bounds.is_identity():
+        return SimplexPoints(model, (), complete=True, continuum=True)
+    # Turnover moves no fixed point, and without it a tiny share has its digits sooner.
+    is_slow = isinstance(system, PopulationSystem) and system.turnover < 1
+    quick = replace(system, turnover=Fraction(1)) if is_slow else system  # type: ignore[type-var]
+    found, points = _census(quick, bounds), []
+    families = [
+        (spectrum(system, point), around(point).middle, point, orders)
+        for point, orders in counted("Deciding stability", found.families)
+    ]
+    families.sort(key=lambda f: (round(float(min(f[0].bounds[1], 1 << 99)), 8), (-f[1]).tolist()))
+    for number, (verdict, floats, point, orders) in enumerate(families, 1):
+        shares = Shares.of(model, point, digits, simplices=system.simplices).values
+        first = SimplexPoint.of(Shares(model, shares), verdict, number)
+        for order in orders:
+            own = Shares(model, tuple(shares[g] for g in order))
+            points.append((floats[order].tolist(), replace(first, shares=own)))
+    listed = tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
+    regions = _regions(bounds, found.unresolved)
+    return SimplexPoints(model, listed, complete=not regions, unresolved=regions)
+
+
+def searched_cycles(model: Description, period: int, digits: int) -> StateCycles:
+    """Every cycle of this least period, from the fixed points of so many generations."""
+    once, bounds = _prepared(model, digits, period)
+    system = Repeated(once, period) if period > 1 else once
+    found, doubts = cycles_in(once, period, bounds, _census(system, bounds, symmetric=False))
+    cycles = []
+    for points in sorted(found, key=lambda points: around(points[0]).middle.tolist()):
+        states = tuple(Shares.of(model, p, digits, simplices=once.simplices) for p in points)
+        verdict = SimplexPoint.of(states[0], spectrum(system, points[0]), 0)
+        cycles.append(StateCycle(states, verdict.spectral_radius, verdict.stability))
+    return StateCycles(model, period, tuple(cycles), _regions(bounds, doubts))
+
+
+def _prepared(model: Description, digits: int, period: int) -> tuple[System, MapBounds]:
+    if model.dimension > MAX_DIMENSION:
+        raise LimitError(
+            f"{model.name} has {model.dimension:,} variables, and points are certified in at most "
+            f"{MAX_DIMENSION}. Use fewer communities, or limit, or the float backend."
+        )
+    model.require_numbers()
+    for learner in getattr(model, "kinds", ()):
+        check_work(learner, digits, 3_000)
+    return system_of(model), bounds_of(model, period)
+
+
+def _census(system: System, bounds: MapBounds, symmetric: bool = True) -> Census:
+    size = len(bounds.places)
+    each = 5 + 4 * bounds.cost + size**2 / 4 + size**3 / 200
+    budget = _EFFORT / each * (1 if size <= _HOPEFUL + 1 else _HOPEFUL / size / 4)
+    found = search(bounds, min(budget, 300_000) / (8 if bounds.cost > 500 else 1))
+    symmetries = bounds.symmetries() if symmetric else ()
+
+    def copies(shares: Floats) -> list[list[int]]:
+        orders = copies_of(symmetries, shares, max(len(found.zeros), 1))
+        return [] if orders is None else list(orders.tolist())
+
+    with np.errstate(all="ignore"):
+        if len(found.unresolved):
+            most = int(max(2, min(256, 2e4 / size**2, 5e4 / each)))
+            found = with_guesses(bounds, found, guessed_points(bounds, found.unresolved, most))
+        return census(system, bounds, found, copies)
+
+
+def _regions(bounds: MapBounds, boxes: Intervals) -> tuple[Region, ...]:
+    """The range of every share in each box, rounded outwards to nine places."""
+
+    def side(low: float, high: float) -> Interval:
+        ends = math.floor(Fraction(low) * 10**9), math.ceil(Fraction(high) * 10**9)
+        first, last = (Real(Fraction(min(max(end, 0), 10**9), 10**9), digits=9) for end in ends)
+        return Interval(first, last)
+
+    return tuple(tuple(map(side, *ends)) for ends in zip(*bounds.shares(boxes).ends, strict=True))
