@@ -183,7 +183,9 @@ class Intervals:
         """A power. Under a positive exponent that is not an `int`, a negative base counts as 0."""
         if isinstance(exponent, Intervals):
             is_faint = (self.low <= 0) & (exponent.low > 0)
-            base = Intervals(*(np.where(is_faint, np.maximum(end, _TINY), end) for end in self.ends))
+            base = Intervals(
+                *(np.where(is_faint, np.maximum(end, _TINY), end) for end in self.ends)
+            )
             power = (base.log() * exponent).exp()
             return Intervals(np.where(is_faint, 0, power.low), power.high)
         if exponent < 0:

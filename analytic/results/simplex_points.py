@@ -1,10 +1,11 @@
 """The result of `fixed_points` with more than two grammars."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
+from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.models.description import Description
@@ -16,6 +17,8 @@ from analytic.results.shares import Shares, brief, share_rows
 
 #: With more rows of shares than this, a table gives those of the stable points only.
 _MAX_ROWS = 60
+#: A part of the domain: the range of each share in it.
+Region = tuple[Interval, ...]
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ class SimplexPoints(Listing[SimplexPoint]):
     continuum: bool = False
     #: How many further families floats suggest, which were not certified and are not listed.
     uncertified: int = 0
+    #: Where a search has left any, every fixed point that is not listed is in one of these.
+    unresolved: tuple[Region, ...] = ()
 
     @property
     def items(self) -> Sequence[SimplexPoint]:
@@ -88,7 +93,7 @@ class SimplexPoints(Listing[SimplexPoint]):
     @property
     def exit_status(self) -> int:
         is_decided = all(point.stability != Stability.UNDECIDED for point in self)
-        return 0 if is_decided and (self.points or self.complete) else 3
+        return 0 if is_decided and not self.unresolved and (self.points or self.complete) else 3
 
     def _status(self) -> dict[str, bool]:
         return {"complete": self.complete, "continuum": self.continuum}
@@ -99,6 +104,7 @@ class SimplexPoints(Listing[SimplexPoint]):
             **self._status(),
             "jumps": [],
             "uncertified": self.uncertified,
+            "unresolved": region_fields(self.model, self.unresolved),
             "grammars": list(self.model.grammars),
             "fixed_points": [point.fields() for point in self],
         }
@@ -127,6 +133,7 @@ class SimplexPoints(Listing[SimplexPoint]):
         if self.uncertified:
             more = f"Floats suggest {self.uncertified} more families, which were not certified."
             blocks.append(Paragraph(more))
+        blocks += region_blocks(self.model, self.unresolved, "fixed points may lie in")
         return Document(blocks, self.model.latex_names())
 
     def _headline(self) -> str:
@@ -140,9 +147,40 @@ class SimplexPoints(Listing[SimplexPoint]):
         return f": {count}, certified{ending}"
 
 
+def region_fields(model: Description, regions: Sequence[Region]) -> list[dict[str, list[str]]]:
+    """For each region, the least and the greatest value of each share."""
+    return [
+        {
+            name: [side.low.decimal(), side.high.decimal()]
+            for name, side in zip(model.share_names, region, strict=True)
+        }
+        for region in regions
+    ]
+
+
+def region_blocks(model: Description, regions: Sequence[Region], doubt: str) -> Iterator[Block]:
+    """What a search has left open, for a reader."""
+    if regions:
+        yield Paragraph(
+            f"Undecided: further {doubt} the regions below, and nowhere else. A region is left "
+            "around a whole curve of solutions, around one with an eigenvalue of 1 or no "
+            "derivative, and where the search ran out of its budget."
+        )
+        rows: list[list[Inline]] = [
+            [number, name, *ends]
+            for number, ranges in enumerate(region_fields(model, regions), 1)
+            for name, ends in ranges.items()
+        ]
+        yield Grid(["region", "share", "from", "to"], rows[:_MAX_ROWS])
+        if len(rows) > _MAX_ROWS:
+            yield Paragraph("The other ranges are in JSON.")
+
+
 def _summary(point: SimplexPoint, count: int) -> list[Inline]:
     # Two digits may round down by 5%.
     radius: Inline = ("below ", Real(point.spectral_bounds[1] * Fraction(11, 10), digits=2))
+    if point.stability == Stability.UNDECIDED and not point.spectral_bounds[1]:
+        radius = None
     if point.spectral_radius is not None:
         radius = brief(point.spectral_radius)
     return [point.family, count, point.stability.value, radius, *map(brief, point.groups.values())]

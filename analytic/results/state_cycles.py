@@ -69,7 +69,11 @@ class StateCycles(ModelResult, Listing[StateCycle]):
         yield self.headline(f"{counted(len(self), 'cycle')} of period {self.period}, {status}.")
         if self.cycles:
             verdicts: list[list[Inline]] = [
-                [n, c.stability.value, None if c.spectral_radius is None else brief(c.spectral_radius)]
+                [
+                    n,
+                    c.stability.value,
+                    None if c.spectral_radius is None else brief(c.spectral_radius),
+                ]
                 for n, c in enumerate(self, 1)
             ]
             yield Grid(("cycle", "stability", "spectral radius"), verdicts)

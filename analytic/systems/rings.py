@@ -1,6 +1,7 @@
 """Vectors and matrices of fractions or of balls, so that a map is written once for both."""
 
 from collections.abc import Callable, Sequence
+from operator import truediv
 from typing import Any, Generic, TypeVar
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
@@ -56,6 +57,8 @@ def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
     For a d by d matrix A and any n,  |trace A^n| / d  <=  ρ^n  <=  ‖A^n‖.  Each squaring of A gives
     both bounds one more bit, and no eigenvalue has to be told from another.
     """
+    if (ends := _perron_bounds(matrix, squarings)) is not None:
+        return ends
     size, done, exponent = matrix.nrows(), 0, 0  # matrix · 2^exponent is A^(2^done).
     while done < squarings and (norm := _norm(matrix)).is_finite() and not norm.is_zero():
         mantissa, place = norm.man_exp()
@@ -80,6 +83,28 @@ def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
             break
         power *= matrix
     return low, high
+
+
+def _perron_bounds(matrix: arb_mat, bits: int) -> tuple[arb, arb] | None:
+    """Bounds that agree to so many bits, which are quick to find if no entry is negative.
+
+    Then for any positive vector v, ρ lies between the least and the greatest ratio of A·v to v
+    (Collatz and Wielandt). They close in as v nears the row sums of a high power of A.
+    """
+    if not all(entry >= 0 and entry.is_finite() for entry in matrix.entries()):
+        return None
+    ones, power = arb_mat([[1]] * matrix.nrows()), matrix.mid()
+    for _ in range(5):
+        for _ in range(5):
+            power *= power
+        vector = (power * ones).mid()
+        if not all(entry > 0 for entry in vector.entries()):
+            return None
+        ratios = list(map(truediv, (matrix * vector).entries(), vector.entries()))
+        low, high = min(r.lower() for r in ratios), max(r.upper() for r in ratios)
+        if high - low < low * arb((1, 12 - bits)):
+            return low, high
+    return None
 
 
 def _norm(matrix: arb_mat) -> arb:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from analytic.models.description import Description, checked_model
+from analytic.models.model import Model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
@@ -30,7 +31,11 @@ def fixed_points(
     """
     digits = held_digits(checked_model(model), digits)
     check_work(model, digits)
-    if len(model.grammars) > 2:
+    if model.dimension > 1 and not isinstance(model, Model):
+        from analytic.verbs.several_fixed_points import searched_points
+
+        return searched_points(model, digits)
+    if model.dimension > 1:
         from analytic.systems.simplex.building import with_learner
         from analytic.verbs.simplex_fixed_points import certified_points
 

@@ -237,7 +237,8 @@ def _hulls(boxes: Intervals, labels: NDArray[Any]) -> Intervals:
     order = np.argsort(labels)
     starts = np.unique(labels[order], return_index=True)[1]
     return Intervals(
-        np.minimum.reduceat(boxes.low[order], starts), np.maximum.reduceat(boxes.high[order], starts)
+        np.minimum.reduceat(boxes.low[order], starts),
+        np.maximum.reduceat(boxes.high[order], starts),
     )
 
 

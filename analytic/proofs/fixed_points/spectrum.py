@@ -75,6 +75,9 @@ def spectrum(system: System, state: Point) -> Spectrum:
         low, high = source.bounds(bits, bits // 4)
         if high < 1 or low > 1:
             break
+    if not high.is_finite():
+        # The map has no derivative here, or none that balls can bound.
+        return Spectrum(Stability.UNDECIDED, None, (Fraction(0), Fraction(0)), False)
     if high.is_zero():
         return known(Fraction(0), True)
     with balls.precision(bits):

@@ -49,7 +49,9 @@ class TableBounds(MapBounds):
         if isinstance(curve, Jump):
             span = start.union(stop)
             return curve.advance([span, 1 - span])[1]
-        return curve.mirrored.slopes(1 - stop, 1 - start) if low >= 0.5 else curve.slopes(start, stop)
+        return (
+            curve.mirrored.slopes(1 - stop, 1 - start) if low >= 0.5 else curve.slopes(start, stop)
+        )
 
     def _add(self, wanted: Floats) -> None:
         old, nodes = self._nodes, np.union1d(self._nodes, wanted)
@@ -66,7 +68,11 @@ class TableBounds(MapBounds):
         # Row k holds F' on each run of 2^k cells. The tangents are the first cell and the last.
         spans = [Intervals.joined([self._tangents[:1], cells, self._tangents[1:]])]
         while (step := 1 << len(spans) - 1) * 2 <= len(nodes) + 1:
-            spans.append(spans[-1].hull(spans[-1][np.minimum(np.arange(step, step + len(nodes) + 1), len(nodes))]))
+            spans.append(
+                spans[-1].hull(
+                    spans[-1][np.minimum(np.arange(step, step + len(nodes) + 1), len(nodes))]
+                )
+            )
         self._spans = Intervals.stacked(spans, 0)
 
     def sharpen(self, boxes: Intervals, sizes: Floats) -> None:
@@ -104,7 +110,9 @@ class TableBounds(MapBounds):
         return ends
 
     def jacobian(self, boxes: Intervals) -> Intervals:
-        first, last = (np.searchsorted(self._nodes, end, "right") for end in (boxes.low, boxes.high))
+        first, last = (
+            np.searchsorted(self._nodes, end, "right") for end in (boxes.low, boxes.high)
+        )
         # An end that is not known may be anywhere.
         first = np.where(np.isnan(boxes.low), 0, np.minimum(first, last))
         rows = np.frexp(last - first + 1)[1] - 1
