@@ -29,7 +29,7 @@ class SimplexPoint:
     stability: Stability
     #: The largest modulus of the Jacobian's eigenvalues, or None if it was not told from 0.
     spectral_radius: Real | None
-    spectral_bounds: tuple[Fraction, Fraction]
+    spectral_bounds: tuple[Fraction, Fraction | float]
     #: Whether it is proved that some neighbourhood holds no other fixed point.
     isolated: bool
     #: Points of one family are the same but for a renaming of the grammars.
@@ -177,10 +177,11 @@ def region_blocks(model: Description, regions: Sequence[Region], doubt: str) -> 
 
 
 def _summary(point: SimplexPoint, count: int) -> list[Inline]:
-    # Two digits may round down by 5%.
-    radius: Inline = ("below ", Real(point.spectral_bounds[1] * Fraction(11, 10), digits=2))
-    if point.stability == Stability.UNDECIDED and not point.spectral_bounds[1]:
-        radius = None
+    most = point.spectral_bounds[1]
+    radius: Inline = None
+    if isinstance(most, Fraction):
+        # Two digits may round down by 5%.
+        radius = ("below ", Real(most * Fraction(11, 10), digits=2))
     if point.spectral_radius is not None:
         radius = brief(point.spectral_radius)
     return [point.family, count, point.stability.value, radius, *map(brief, point.groups.values())]

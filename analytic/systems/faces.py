@@ -13,7 +13,7 @@ from analytic.systems.rings import Scalar, Vector, identity, matrix_like, times
 from analytic.systems.system import System
 
 
-class Face:
+class FaceMap:
     """The states in which the `absent` shares are 0. Each simplex must keep a share.
 
     The coordinates z are the other shares, without the last of each simplex. The equations say
@@ -33,7 +33,7 @@ class Face:
         self._unit = arb_mat(identity(len(self.places)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Face, (self.system, self.absent)
+        return FaceMap, (self.system, self.absent)
 
     def state(self, z: Vector) -> list[arb]:
         shares, given = [arb(0)] * sum(self.system.simplices), iter(z)

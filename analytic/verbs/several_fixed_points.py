@@ -1,4 +1,4 @@
-"""Fixed points and cycles of populations and typed maps, by a search that can prove completeness."""
+"""Fixed points and cycles of populations and typed maps, by a search that misses none."""
 
 import math
 from dataclasses import replace
@@ -14,7 +14,7 @@ from analytic.guides.several import guessed_points
 from analytic.models.description import Description
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import search, with_guesses
-from analytic.proofs.fixed_points.several import Census, around, census, cycles_in
+from analytic.proofs.fixed_points.several import Inventory, around, inventory, cycles_in
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import Region, SimplexPoint, SimplexPoints
@@ -36,20 +36,20 @@ _HOPEFUL, _EFFORT = 8, 2e7
 
 def searched_points(model: Description, digits: int) -> SimplexPoints:
     """Every fixed point, unless the result has regions that are `unresolved`."""
-    system, bounds = _prepared(model, digits, 1)
-    if bounds.is_identity():
-        return SimplexPoints(model, (), complete=True, continuum=True)
+    system = quick = _checked_system(model, digits)
     # Turnover moves no fixed point, and without it a tiny share has its digits sooner.
-    is_slow = isinstance(system, PopulationSystem) and system.turnover < 1
-    quick = replace(system, turnover=Fraction(1)) if is_slow else system  # type: ignore[type-var]
-    found, points = _census(quick, bounds), []
+    if isinstance(system, PopulationSystem):
+        quick = replace(system, turnover=Fraction(1))
+    if (bounds := bounds_of(quick)).is_identity():
+        return SimplexPoints(model, (), complete=True, continuum=True)
+    found, points = _inventory(quick, bounds), []
     families = [
         (spectrum(system, point), around(point).middle, point, orders)
         for point, orders in counted("Deciding stability", found.families)
     ]
     families.sort(key=lambda f: (round(float(min(f[0].bounds[1], 1 << 99)), 8), (-f[1]).tolist()))
     for number, (verdict, floats, point, orders) in enumerate(families, 1):
-        shares = Shares.of(model, point, digits, simplices=system.simplices).values
+        shares = Shares.of(model, point, digits).values
         first = SimplexPoint.of(Shares(model, shares), verdict, number)
         for order in orders:
             own = Shares(model, tuple(shares[g] for g in order))
@@ -61,18 +61,19 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
 
 def searched_cycles(model: Description, period: int, digits: int) -> StateCycles:
     """Every cycle of this least period, from the fixed points of so many generations."""
-    once, bounds = _prepared(model, digits, period)
+    once = _checked_system(model, digits)
     system = Repeated(once, period) if period > 1 else once
-    found, doubts = cycles_in(once, period, bounds, _census(system, bounds, symmetric=False))
+    bounds = bounds_of(system)
+    found, doubts = cycles_in(once, period, bounds, _inventory(system, bounds, symmetric=False))
     cycles = []
     for points in sorted(found, key=lambda points: around(points[0]).middle.tolist()):
-        states = tuple(Shares.of(model, p, digits, simplices=once.simplices) for p in points)
+        states = tuple(Shares.of(model, p, digits) for p in points)
         verdict = SimplexPoint.of(states[0], spectrum(system, points[0]), 0)
         cycles.append(StateCycle(states, verdict.spectral_radius, verdict.stability))
     return StateCycles(model, period, tuple(cycles), _regions(bounds, doubts))
 
 
-def _prepared(model: Description, digits: int, period: int) -> tuple[System, MapBounds]:
+def _checked_system(model: Description, digits: int) -> System:
     if model.dimension > MAX_DIMENSION:
         raise LimitError(
             f"{model.name} has {model.dimension:,} variables, and points are certified in at most "
@@ -81,10 +82,10 @@ def _prepared(model: Description, digits: int, period: int) -> tuple[System, Map
     model.require_numbers()
     for learner in getattr(model, "kinds", ()):
         check_work(learner, digits, 3_000)
-    return system_of(model), bounds_of(model, period)
+    return system_of(model)
 
 
-def _census(system: System, bounds: MapBounds, symmetric: bool = True) -> Census:
+def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inventory:
     size = len(bounds.places)
     each = 5 + 4 * bounds.cost + size**2 / 4 + size**3 / 200
     budget = _EFFORT / each * (1 if size <= _HOPEFUL + 1 else _HOPEFUL / size / 4)
@@ -99,7 +100,7 @@ def _census(system: System, bounds: MapBounds, symmetric: bool = True) -> Census
         if len(found.unresolved):
             most = int(max(2, min(256, 2e4 / size**2, 5e4 / each)))
             found = with_guesses(bounds, found, guessed_points(bounds, found.unresolved, most))
-        return census(system, bounds, found, copies)
+        return inventory(system, bounds, found, copies)
 
 
 def _regions(bounds: MapBounds, boxes: Intervals) -> tuple[Region, ...]:

@@ -23,7 +23,7 @@ from analytic.models.states import State, runs
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
 from analytic.systems.batches.maps import MapBounds
-from analytic.systems.faces import Face
+from analytic.systems.faces import FaceMap
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 _BITS = 128
@@ -36,7 +36,7 @@ _MAX_REGIONS = 32
 class OnFace(Enclosed):
     """The fixed point whose coordinates on a face are this zero, or the corner that the face is."""
 
-    face: Face
+    face: FaceMap
     zero: IsolatedZero | None
 
     def rough(self, bits: int) -> list[arb]:
@@ -62,17 +62,17 @@ class OnFace(Enclosed):
         return list(shares)
 
 
-class Family(NamedTuple):
+class Renamings(NamedTuple):
     """A fixed point, and an order of its shares for each of its images under symmetries."""
 
     point: Point
     orders: list[list[int]]
 
 
-class Census(NamedTuple):
+class Inventory(NamedTuple):
     """Fixed points that all differ. Any other is in one of the boxes `unresolved`."""
 
-    families: list[Family]
+    families: list[Renamings]
     #: For the point of each family, a box that holds no other. It is `nan` where none is known.
     homes: Intervals
     unresolved: Intervals
@@ -82,9 +82,9 @@ class Census(NamedTuple):
 Copies = Callable[[Floats], Iterable[list[int]]]
 
 
-def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Census:
+def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Inventory:
     """The fixed points in what a search of `bounds` has found."""
-    faces, families, doubts = cache(partial(Face, system)), [], [found.unresolved]
+    faces, families, doubts = cache(partial(FaceMap, system)), [], [found.unresolved]
     homes = [found.homes[:0]]
     is_done, shares = np.zeros(len(found.zeros), bool), bounds.shares(found.zeros)
     for k in counted("Certifying points", range(len(is_done))):
@@ -102,7 +102,7 @@ def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> C
         elif point is not False:
             own = around(point)
             homes.append(home[None])
-            families.append(Family(point, [list(range(len(own)))]))
+            families.append(Renamings(point, [list(range(len(own)))]))
             for order in list(copies(own.middle))[1:]:
                 j = home_of(own[order][bounds.places], found.homes)
                 if j is not None and not is_done[j]:
@@ -113,9 +113,9 @@ def census(system: System, bounds: MapBounds, found: Found, copies: Copies) -> C
         z, orders = around(state)[bounds.places], [list(range(len(state)))]
         # Only a point that is proved to be none of the others is listed.
         if found.zeros.meet(z).is_empty().all():
-            families.append(Family(state, orders))
+            families.append(Renamings(state, orders))
             homes.append(z[None] * np.nan)
-    return Census(families, Intervals.joined(homes), regions)
+    return Inventory(families, Intervals.joined(homes), regions)
 
 
 def around(point: Point) -> Intervals:
@@ -129,7 +129,7 @@ def home_of(z: Intervals, homes: Intervals) -> int | None:
     return next(iter(rows[z.is_inside(homes[rows])].tolist()), None)
 
 
-Faces = Callable[[frozenset[int]], Face]
+Faces = Callable[[frozenset[int]], FaceMap]
 
 
 def _point_in(
@@ -150,9 +150,9 @@ def _point_in(
             is_fixed = _kept(own, rough) == own.absent
         if not (is_fixed and Intervals.of([rough[g] for g in whole.places]).is_inside(home)):
             continue
-        if exact := _as_fractions(whole.system, rough):
-            if around(exact)[whole.places].is_inside(home) and min(exact) >= 0:
-                return exact
+        exact = _as_fractions(whole.system, rough)
+        if exact and around(exact)[whole.places].is_inside(home):
+            return exact
         for bits in (_BITS, 512, 4096):
             signs = [balls.sign(share) for share in point.balls(bits)]
             if -1 in signs and bounds.is_continued:
@@ -162,13 +162,15 @@ def _point_in(
     return None
 
 
-def _kept(face: Face, state: Sequence[arb]) -> frozenset[int]:
+def _kept(face: FaceMap, state: Sequence[arb]) -> frozenset[int]:
     """The absent shares that are proved to be 0 after each state of the face in these balls."""
     after = face.system.step(state) if face.absent else []
     return frozenset(g for g in face.absent if after[g].is_zero())
 
 
-def _kept_face(faces: Faces, bounds: MapBounds, absent: frozenset[int], guess: list[float]) -> Face:
+def _kept_face(
+    faces: Faces, bounds: MapBounds, absent: frozenset[int], guess: list[float]
+) -> FaceMap:
     """The smallest face near the guess that the map keeps, with at most these shares absent."""
     if any(absent.issuperset(simplex) for simplex in runs(bounds.simplices)):
         absent = frozenset()
@@ -243,7 +245,7 @@ def _hulls(boxes: Intervals, labels: NDArray[Any]) -> Intervals:
 
 
 def cycles_in(
-    once: System, period: int, bounds: MapBounds, found: Census
+    once: System, period: int, bounds: MapBounds, found: Inventory
 ) -> tuple[list[list[Point]], Intervals]:
     """The cycles of this least period among the fixed points of so many generations, each family
     of which has one point. And boxes through which any other such cycle passes."""

@@ -1,5 +1,6 @@
 """The spectral radius ρ of a Jacobian, however its eigenvalues repeat."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -55,7 +56,8 @@ class Spectrum(NamedTuple):
     stability: Stability
     #: None where it could not be told from 0.
     radius: Real | None
-    bounds: tuple[Fraction, Fraction]
+    #: The upper one is infinite where the Jacobian could not be bounded.
+    bounds: tuple[Fraction, Fraction | float]
     #: Whether 1 is shown to be no eigenvalue, so that no other fixed point is arbitrarily near.
     is_isolated: bool
 
@@ -77,7 +79,7 @@ def spectrum(system: System, state: Point) -> Spectrum:
             break
     if not high.is_finite():
         # The map has no derivative here, or none that balls can bound.
-        return Spectrum(Stability.UNDECIDED, None, (Fraction(0), Fraction(0)), False)
+        return Spectrum(Stability.UNDECIDED, None, (Fraction(0), math.inf), False)
     if high.is_zero():
         return known(Fraction(0), True)
     with balls.precision(bits):

@@ -1,1 +1,1 @@
-"""Bounds on maps of several variables, on whole batches of boxes, for the search for fixed points."""
+"""Bounds on maps, on whole batches of boxes, for the search for fixed points."""

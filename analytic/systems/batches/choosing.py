@@ -1,51 +1,46 @@
-"""The one place where a population or a typed map is given its bounds."""
+"""The one place where a system is given its bounds."""
 
 from fractions import Fraction
 
-from analytic.forms.form import FormulasForm, PopulationForm
-from analytic.forms.reading import form_of
-from analytic.models.description import Description
-from analytic.models.expression import Symbol, total
+from analytic.models.expression import Number, Symbol, total
 from analytic.models.polynomials import univariate
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
 from analytic.systems.batches.table import TableBounds
-from analytic.systems.choosing import system_of
+from analytic.systems.faces import Repeated
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import Jump
+from analytic.systems.population import PopulationSystem
+from analytic.systems.system import System
+from analytic.systems.typed import TypedSystem
 
 
-def bounds_of(model: Description, period: int = 1) -> MapBounds:
-    """Bounds on a map whose fixed points are those of `period` generations of the model."""
-    form = form_of(model)
-    if isinstance(form, PopulationForm):
-        # Turnover changes how fast a state moves, and not whether it does.
-        once = _of_population(form, model.number(form.turnover) if period > 1 else Fraction(1))
-    elif isinstance(form, FormulasForm):
-        once = FormulaBounds(form.variables, form.formulas, form.simplex)
-    else:
-        system = system_of(model)
-        once = TableBounds(system) if isinstance(system, Curve | Jump) else BallBounds(system)
-    return once if period == 1 else RepeatedBounds(once, period)
+def bounds_of(system: System) -> MapBounds:
+    """Bounds on the system's map. One that has nothing quicker is bounded by its own balls."""
+    if isinstance(system, Repeated):
+        return RepeatedBounds(bounds_of(system.once), system.period)
+    if isinstance(system, TypedSystem):
+        return FormulaBounds(system.variables, system.formulas, system.simplex)
+    if isinstance(system, PopulationSystem):
+        kinds = {id(learner): bounds_of(learner) for learner in system.kinds}
+        rows = list(map(dict, system.contact))
+        contact = [[row.get(k, Fraction(0)) for k in range(len(rows))] for row in rows]
+        learners = [kinds[id(learner)] for learner in system.learners]
+        return CommunityBounds(learners, contact, _teaching(system), system.turnover)
+    return TableBounds(system) if isinstance(system, Curve | Jump) else BallBounds(system)
 
 
-def _of_population(form: PopulationForm, turnover: Fraction) -> MapBounds:
-    model, teaching = form.model, None
-    kinds = {id(learner): bounds_of(learner) for learner in model.kinds}
-    rows = [{k: model.number(chance) for k, chance in row} for row in form.contact]
-    contact = [[row.get(k, Fraction(0)) for k in range(len(rows))] for row in rows]
-    if form.payoffs:
-        names = [f"x{g}" for g in range(len(form.payoffs))]
-        shares = list(map(Symbol, names))
-        weights = [
-            share * total(payoff * other for payoff, other in zip(row, shares, strict=True))
-            for share, row in zip(shares, form.payoffs, strict=True)
-        ]
-        taught = [weight / total(weights) for weight in weights]
-        first = taught[0].substitute({"x1": 1 - shares[0]})
-        teaching = (
-            FormulaBounds(names, taught, True)
-            if len(names) > 2
-            else TableBounds(Quotient.of(*univariate(first, "x0")))
-        )
-    return CommunityBounds([kinds[id(own)] for own in model.learners], contact, teaching, turnover)
+def _teaching(system: PopulationSystem) -> MapBounds | None:
+    """Bounds on the shares among a community's teachers, unless those are its own shares."""
+    if not system.payoffs:
+        return None
+    names = [f"x{g}" for g in range(system.grammars)]
+    shares = list(map(Symbol, names))
+    weights = [
+        share * total(Number(payoff) * other for payoff, other in zip(row, shares, strict=True))
+        for share, row in zip(shares, system.payoffs, strict=True)
+    ]
+    taught = [weight / total(weights) for weight in weights]
+    if len(names) > 2:
+        return FormulaBounds(names, taught, True)
+    return TableBounds(Quotient.of(*univariate(taught[0].substitute({"x1": 1 - shares[0]}), "x0")))

@@ -61,7 +61,7 @@ class CommunityBounds(MapBounds):
 
     def jacobian(self, boxes: Intervals) -> Intervals:
         count, size = self._shape
-        # The axes are the box, the community that is heard, the one that learns, and a share of each.
+        # The axes are the box, the community that is heard, the one that learns, and their shares.
         blocks = _blank(len(boxes), 1, count, size, size)
         for learner, places, heard in self._heard(boxes):
             blocks[:, 0, places] = _shaped(learner.jacobian(heard), -1, len(places), size, size)

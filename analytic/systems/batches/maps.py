@@ -16,7 +16,7 @@ from analytic.models.expression import Expr, Symbol, may_be_function, total
 from analytic.models.polynomials import is_zero
 from analytic.models.states import runs
 from analytic.systems.bounds import Bounds
-from analytic.systems.faces import Face
+from analytic.systems.faces import FaceMap
 from analytic.systems.system import System
 
 
@@ -82,7 +82,7 @@ class BallBounds(MapBounds):
     """The bounds of any system, from its own balls, one box at a time."""
 
     def __init__(self, system: System) -> None:
-        self.simplices, self._face = system.simplices, Face(system, frozenset())
+        self.simplices, self._face = system.simplices, FaceMap(system, frozenset())
         self.cost = system.work(64) * len(self.places) / 5
 
     def image(self, boxes: Intervals) -> Intervals:
