@@ -14,7 +14,7 @@ from analytic.guides.several import guessed_points
 from analytic.models.description import Description
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import search, with_guesses
-from analytic.proofs.fixed_points.several import Inventory, around, inventory, cycles_in
+from analytic.proofs.fixed_points.several import Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import Region, SimplexPoint, SimplexPoints
