@@ -442,6 +442,8 @@ def call(function: str, argument: Expr) -> Expr:
     applied, known = Call(function, argument), FUNCTIONS[function]
     if known is None:
         return _root(argument, 2, applied) or applied
+    if function == "log" and isinstance(argument, Call) and argument.function == "exp":
+        return argument.argument
     if not isinstance(argument, Number):
         return applied
     if function == "log" and argument.value <= 0:
@@ -637,7 +639,10 @@ def _from_sympy(value: Any) -> Expr:
     if constants := {c: sympy.Symbol(f"constant_{n}_") for n, c in enumerate([*floats, *roots])}:
         general = _from_sympy(value.xreplace(constants))
         return general.substitute({name.name: expression(c) for c, name in constants.items()})
-    result = parse(str(value.xreplace({sympy.E: sympy.exp(1, evaluate=False)})))
+    if value.has(sympy.E):
+        e = sympy.Symbol("constant_e_")
+        return _from_sympy(value.xreplace({sympy.E: e})).substitute({e.name: call("exp", ONE)})
+    result = parse(str(value))
     # Constants such as pi print as symbols do.
     if strays := result.names - {str(symbol) for symbol in value.free_symbols}:
         raise InputError(

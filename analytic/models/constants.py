@@ -1,0 +1,96 @@
+"""Expressions without symbols, such as tanh(2): their digits, their signs and their exact values."""
+
+import operator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+
+from flint import arb, ctx
+
+from analytic.algebra import balls
+from analytic.algebra.convert import to_ball, to_fraction
+from analytic.algebra.real import Real
+from analytic.algebra.sources import Computed
+from analytic.errors import LimitError, Undecided, quoted
+from analytic.models.expression import Call, Expr, Number, Power, Sum
+from analytic.models.polynomials import is_zero
+
+
+def ball_of(entry: Expr, /, **values: arb) -> arb:
+    """Its value at the working precision. It is not finite where a part may have no value."""
+    if isinstance(entry, Power) and (whole := entry.whole) is not None:
+        power = balls.power(ball_of(entry.base, **values), abs(whole))
+        return 1 / power if whole < 0 else power
+    if not entry.parts:
+        ball: arb = entry.evaluate(values, _ball)
+        return ball
+    parts = [ball_of(part, **values) for part in entry.parts]
+    if isinstance(entry, Call):
+        ball = getattr(parts[0], entry.function)()
+    elif isinstance(entry, Power):
+        ball = arb(0) if parts[0].is_zero() and parts[1] > 0 else parts[0] ** parts[1]
+    else:
+        ball = reduce(operator.add if isinstance(entry, Sum) else operator.mul, parts)
+    # Arb bounds the tanh of what has no value by 1.
+    return ball if all(part.is_finite() for part in parts) else arb.nan()
+
+
+def _ball(number: Fraction | Real) -> arb:
+    return number.ball(ctx.prec) if isinstance(number, Real) else to_ball(number)
+
+
+def sign_of(constant: Expr) -> int | None:
+    """-1, 0 or 1, or None if neither balls nor algebra can tell."""
+    if isinstance(constant, Number):
+        return (constant.value > 0) - (constant.value < 0)
+    for attempt, bits in enumerate(balls.rising(128, 1 << 15)):
+        with balls.precision(bits):
+            if (side := balls.sign(ball_of(constant))) is not None:
+                return side
+        with suppress(LimitError):
+            if not attempt and is_zero(constant):
+                return 0
+    return None
+
+
+def decided_sign(constant: Expr) -> int:
+    if (side := sign_of(constant)) is None:
+        raise Undecided(f"{quoted(constant)} could not be told from zero. Write it more simply.")
+    return side
+
+
+def simplified(constant: Expr) -> Expr:
+    """The same as a `Number`, if it is proved to equal a short fraction."""
+    if isinstance(constant, Number):
+        return constant
+    with balls.precision(256):
+        ball = ball_of(constant)
+        if not abs(ball) < 1e30:
+            return constant
+        middle = Fraction(0) if abs(ball) < 1e-30 else to_fraction(ball.mid().fmpq())
+        guess = Number(middle.limit_denominator(1 << 90))
+        if not ball.overlaps(to_ball(guess.value)):
+            return constant
+    with suppress(LimitError):
+        return guess if ball.is_zero() or is_zero(constant - guess) else constant
+    return constant
+
+
+def fraction_of(constant: Expr) -> Fraction | None:
+    """Its value, if that is known to be rational."""
+    value = simplified(constant)
+    return value.value if isinstance(value, Number) else None
+
+
+@dataclass(frozen=True)
+class _Constant(Computed):
+    value: Expr
+
+    def compute(self, complement: bool, working: int) -> arb:
+        return ball_of(1 - self.value if complement else self.value)
+
+
+def real_of(constant: Expr) -> Real:
+    exact = fraction_of(constant)
+    return Real.of(_Constant(constant) if exact is None else exact)

@@ -1,0 +1,134 @@
+"""How a formula in x behaves just above x = 0, where it may vanish or have an infinite slope.
+
+Its *germ* on (0, h] is a statement that it equals start + x^order·s, for some s in a span. The
+start is exact. So sqrt(x)·(1 - x) is seen to be positive there, however small x is, and to outgrow
+x. Germs of sums and products follow by algebra, and those of functions by the mean value theorem.
+"""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import reduce
+from typing import NamedTuple
+
+from flint import arb, ctx
+
+from analytic.errors import InputError, LimitError
+from analytic.models.constants import ball_of
+from analytic.models.expression import (
+    ZERO,
+    Call,
+    Expr,
+    Number,
+    Power,
+    Sum,
+    Symbol,
+    call,
+    total,
+)
+from analytic.models.polynomials import is_zero, slope_of
+from analytic.models.spans import UNITY, Span, span
+
+#: The highest derivative that is consulted where the lower ones vanish.
+MAX_DERIVATIVE = 5
+_U, _NOTHING = Symbol("#u"), Span(arb(0), arb(0))
+_Term = tuple[Fraction, Span]
+
+
+class Germ(NamedTuple):
+    """Unless the order is positive, the start is `ZERO`."""
+
+    start: Expr
+    order: Fraction
+    factor: Span
+
+
+@dataclass(frozen=True)
+class Beside:
+    """The interval (0, `width`] of x, with a range for each other symbol."""
+
+    width: arb
+    ranges: Mapping[str, Span]
+
+    def sign(self, entry: Expr) -> int:
+        """The sign that a continuous `entry` has throughout, or 0 if none is shown."""
+        for _ in range(MAX_DERIVATIVE + 1):
+            germ = self.germ(entry)
+            if germ.start != ZERO:
+                return self.bounds(germ).sign
+            if germ.factor.sign or germ.order <= 0 or not germ.factor.is_finite:
+                return germ.factor.sign
+            entry = slope_of(entry)  # What starts from 0 takes the sign of its slope.
+        return 0
+
+    def bounds(self, germ: Germ) -> Span:
+        return span(germ.start, self.ranges) + self._reach(germ.order) * germ.factor
+
+    def germ(self, entry: Expr) -> Germ:
+        if "x" not in entry.names:
+            return self._joined(entry, [])
+        if isinstance(entry, Symbol):
+            return Germ(ZERO, Fraction(1), UNITY)
+        if isinstance(entry, Power | Call):
+            with suppress(InputError):
+                if found := self._function(entry):
+                    return found
+            whole = Span.of(arb(0), self.width)
+            return Germ(ZERO, Fraction(0), span(entry, {**self.ranges, "x": whole}))
+        parts = list(map(self.germ, entry.parts))
+        if isinstance(entry, Sum):
+            return self._joined(total(p.start for p in parts), [(p.order, p.factor) for p in parts])
+        return reduce(self._product, parts)
+
+    def _reach(self, order: Fraction) -> Span:
+        """The values of x^order."""
+        return Span.of(arb(0), self.width).power(Span.of(order)) if order else UNITY
+
+    def _joined(self, start: Expr, terms: Iterable[_Term]) -> Germ:
+        terms = [term for term in terms if term[1] != _NOTHING]
+        if not isinstance(start, Number) and not span(start, self.ranges).sign:
+            with suppress(LimitError):
+                start = ZERO if is_zero(start) else start
+        order = min((own for own, _ in terms), default=Fraction(1))
+        if order <= 0 and start != ZERO:
+            start, terms = ZERO, [*terms, (Fraction(0), span(start, self.ranges))]
+        factors = (self._reach(own - order) * factor for own, factor in terms)
+        return Germ(start, order, sum(factors, _NOTHING))
+
+    def _product(self, a: Germ, b: Germ) -> Germ:
+        terms = [(p.order, p.factor * span(q.start, self.ranges)) for p, q in ((a, b), (b, a))]
+        start = ZERO if ZERO in (a.start, b.start) else a.start * b.start
+        return self._joined(start, [*terms, (a.order + b.order, a.factor * b.factor)])
+
+    def _function(self, entry: Power | Call) -> Germ | None:
+        inner = self.germ(entry.parts[0])
+        if isinstance(entry, Call):
+            outer: Expr = Call(entry.function, _U)
+            exponent = Fraction(1, 2) if entry.function == "sqrt" else None
+        elif "x" in entry.exponent.names:
+            is_positive = self.bounds(inner).sign > 0
+            logarithm = entry.exponent * Call("log", entry.base)
+            return self.germ(call("exp", logarithm)) if is_positive else None
+        else:
+            outer = Power(_U, entry.exponent)
+            exponent = entry.exponent.value if isinstance(entry.exponent, Number) else None
+        if inner.start == ZERO and exponent is not None:
+            factor = span(outer, {_U.name: inner.factor})
+            return Germ(ZERO, inner.order * exponent, factor)
+        if inner.order <= 0:
+            return None
+        slope = span(outer.partial(0), {**self.ranges, _U.name: self.bounds(inner)})
+        if not slope.is_finite:
+            return None
+        start = outer.substitute({_U.name: inner.start})
+        return self._joined(start, [(inner.order, inner.factor * slope)])
+
+
+def slope_at_zero(entry: Expr) -> arb:
+    """The slope from the right of a formula in x alone. It may be infinite, or nan if unknown."""
+    beside = Beside(arb((1, -16 * ctx.prec)), {})
+    start, order, factor = germ = beside.germ(slope_of(entry))
+    if order < 0:
+        return factor.sign * arb.pos_inf() if factor.sign else arb.nan()
+    return ball_of(start) if order and factor.is_finite else beside.bounds(germ).ball
