@@ -218,7 +218,7 @@ class Sum(Expr):
         for top, bottom in zip(tops, bottoms, strict=True):
             over.setdefault(bottom, []).append(top)
         # Each factor of the denominators is needed only to the highest power that it has in one.
-        powers = [_factors(bottom) for bottom in over]
+        powers = [factors_in(bottom) for bottom in over]
         common = reduce(operator.or_, powers)
         widened = (
             product([total(group), *(base**n for base, n in (common - own).items())])
@@ -475,12 +475,12 @@ def rebuilt(entry: Expr, change: Callable[[Expr], Expr]) -> Expr:
     return (total if isinstance(entry, Sum) else product)(parts) if parts else entry
 
 
-def _factors(entry: Expr) -> Counter[Expr]:
+def factors_in(entry: Expr) -> Counter[Expr]:
     """The factors of an expression that does not divide, as it is written, with their powers."""
     if isinstance(entry, Product):
-        return sum(map(_factors, entry.factors), Counter())
+        return sum(map(factors_in, entry.factors), Counter())
     if isinstance(entry, Power) and (times := entry.whole):
-        return Counter({base: n * times for base, n in _factors(entry.base).items()})
+        return Counter({base: n * times for base, n in factors_in(entry.base).items()})
     return Counter([] if entry == ONE else [entry])
 
 

@@ -2,18 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz
 
 from analytic.algebra.balls import precision
-from analytic.algebra.convert import to_fmpq, to_fraction
+from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.expression import (
     ZERO,
     Algebraic,
+    Call,
+    call,
+    is_function,
+    factors_in,
     Expr,
     Number,
     Power,
@@ -27,6 +32,7 @@ from analytic.models.expression import (
 from analytic.size_limits import MAX_MAP_DEGREE
 
 _MAX_TERMS = 2_000_000
+_MAX_TIDIED = 20_000
 _BITS = 256
 _IRRATIONAL_BITS = 512
 #: What is left of an identity between irrationals, such as t·t = 1/2, once they are rounded.
@@ -85,20 +91,118 @@ def rational_part(entry: Expr, opaque: dict[Expr, Expr]) -> Expr:
 def is_zero(entry: Expr) -> bool:
     """Whether `entry` vanishes identically. Functions, and powers not whole, are opaque."""
     opaque: dict[Expr, Expr] = {}
-    plain = rational_part(entry, opaque)
+    plain = rational_part(_canonical(entry), opaque)
     if isinstance(plain, Number):
         return plain.value == 0
     roots = {str(name): node for node, name in opaque.items() if isinstance(node, Algebraic)}
     names = [*roots, *sorted(plain.names - roots.keys())]
     top = quotient(plain, names)[0]
-    if not roots:
-        return top.is_zero()
+    if top.is_zero() or not roots:
+        atoms = {str(name): _primitive(node) for node, name in opaque.items()}
+        return top.is_zero() or (any(atoms.values()) and _cancels(top, names, atoms))
     coefficients: dict[tuple[int, ...], Expr] = defaultdict(lambda: ZERO)
     for powers, scale in top.terms():
-        factors = (root ** int(n) for root, n in zip(roots.values(), powers, strict=False))
+        raised = (root ** int(n) for root, n in zip(roots.values(), powers, strict=False))
         monomial = powers[len(roots) :]
-        coefficients[monomial] += to_fraction(scale) * product(factors)
+        coefficients[monomial] += to_fraction(scale) * product(raised)
     return all(map(_vanishes, coefficients.values()))
+
+
+def _canonical(entry: Expr) -> Expr:
+    """The same value, with the arguments of its functions written in one way."""
+    if not any(map(is_function, entry.nodes())):
+        return entry
+    entry = rebuilt(entry, tidied if is_function(entry) else _canonical)
+    if isinstance(entry, Call) and isinstance(entry.argument, Number):
+        return _spelt_out(entry, entry.argument.value)
+    return entry
+
+
+def _spelt_out(node: Call, argument: Fraction) -> Expr:
+    """A tanh in terms of exp, and a logarithm in terms of those of primes."""
+    if node.function == "tanh":
+        return 1 - 2 / (call("exp", 2 * node.argument) + 1)
+    if node.function != "log" or len(primes := _primes(argument)) == 0:
+        return node
+    return total(n * Call("log", Number(Fraction(p))) for p, n in primes.items())
+
+
+def _primes(number: Fraction) -> dict[int, int]:
+    """The power of each prime in a positive fraction, or nothing if it is too long to factor."""
+    if number <= 0 or height_bits(number) > 64:
+        return {}
+    sides = zip(number.as_integer_ratio(), (1, -1), strict=True)
+    return {int(p): side * n for whole, side in sides for p, n in fmpz(whole).factor()}
+
+
+def _primitive(node: Expr) -> dict[int | str, Fraction]:
+    """A constant as a product of rational powers of e and of primes, if it plainly is one."""
+    values = [part.value for part in node.parts if isinstance(part, Number)]
+    function = node.function if isinstance(node, Call) else "power"
+    if not values or len(values) < len(node.parts) or function in ("log", "tanh"):
+        return {}
+    if function == "exp":
+        return {"#e": values[0]}
+    exponent = Fraction(1, 2) if function == "sqrt" else values[1]
+    return {p: n * exponent for p, n in _primes(values[0]).items()} if abs(exponent) < 1e4 else {}
+
+
+def _cancels(
+    top: fmpq_mpoly, names: Sequence[str], atoms: Mapping[str, Mapping[int | str, Fraction]]
+) -> bool:
+    """Whether the terms cancel once the powers of e and of each prime in them are combined."""
+    sums: dict[frozenset[tuple[int | str, Fraction]], Fraction] = defaultdict(Fraction)
+    for powers, coefficient in top.terms():
+        scale, combined = to_fraction(coefficient), defaultdict[int | str, Fraction](Fraction)
+        for name, times in zip(names, powers, strict=True):
+            for base, exponent in (atoms.get(name) or {name: Fraction(1)}).items():
+                combined[base] += int(times) * exponent
+        for prime in (base for base in combined if isinstance(base, int)):
+            whole, combined[prime] = divmod(combined[prime], 1)
+            scale *= Fraction(prime) ** whole
+        sums[frozenset(item for item in combined.items() if item[1])] += scale
+    return not any(sums.values())
+
+
+@lru_cache(maxsize=512)
+def tidied(entry: Expr) -> Expr:
+    """The same value wherever `entry` has one, over one denominator and with like terms cancelled.
+
+    So 1 - u/(u + v) becomes v/(u + v), which keeps its digits where v is small. Functions and high
+    powers are left whole, with their own parts tidied.
+    """
+    opaque: dict[Expr, Expr] = {}
+
+    def hidden(node: Expr) -> Expr:
+        is_high = isinstance(node, Power) and not isinstance(node.base, Symbol)
+        if isinstance(node, Algebraic) or may_be_function(node) or (is_high and _is_high(node)):
+            return opaque.setdefault(rebuilt(node, tidied), Symbol(f"#{len(opaque)}"))
+        return rebuilt(node, hidden)
+
+    if not entry.parts:
+        return entry
+    top, bottom = hidden(entry).ratio()
+    top = _multiplied_out(top)
+    below = (_multiplied_out(base) ** -times for base, times in factors_in(bottom).items())
+    whole = ZERO if top == ZERO else product([top, *below])
+    return whole.substitute({str(name): node for node, name in opaque.items()})
+
+
+def _multiplied_out(polynomial: Expr) -> Expr:
+    names = sorted(polynomial.names)
+    if not names or _terms(polynomial) > _MAX_TIDIED or polynomial.degree() > MAX_MAP_DEGREE:
+        return polynomial
+    return as_expression(quotient(polynomial, names)[0], names)
+
+
+def _is_high(node: Expr) -> bool:
+    return isinstance(node, Power) and (node.whole or 0) > 2
+
+
+@lru_cache(maxsize=512)
+def slope_of(entry: Expr) -> Expr:
+    """The derivative in x, tidied."""
+    return tidied(entry.derivative("x"))
 
 
 def _vanishes(constant: Expr) -> bool:
