@@ -27,5 +27,7 @@ def check_count(name: str, value: object, least: int, most: int) -> int:
 def check_digits(digits: object) -> int:
     """`digits` as a number of significant digits that can be certified."""
     return check_count("digits", digits, 1, MAX_DIGITS)
+
+
 #: What stands for the degree or the bits of a map that has no exact polynomial. No bound admits it.
 NO_POLYNOMIAL = 1 << 40

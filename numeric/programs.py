@@ -59,6 +59,34 @@ def run_plainly(program: Program, values: Mapping[str, Any]) -> Any:
     return reduce(operator.add if mark == "+" else operator.mul, operands)
 
 
+def run_with_error(program: Program, values: Mapping[str, Any]) -> tuple[Any, Any]:
+    """`run_plainly`, with an estimate of its error that holds while that is small."""
+    if not isinstance(program, tuple):
+        value = run_plainly(program, values)
+        return value, ROUNDING * abs(value)
+    mark, (u, error), *others = program[0], *(run_with_error(p, values) for p in program[1:])
+    if mark in ("+", "*"):
+        for v, own in others:
+            error = error + own if mark == "+" else error * abs(v) + own * abs(u)
+            u = u + v if mark == "+" else u * v
+            error = error + ROUNDING * abs(u)
+        return u, error
+    relative = error / np.maximum(abs(u), 5e-324)
+    if others:
+        ((v, own),) = others
+        value = u**v
+        turn = 0 if mark == "^" else own * abs(np.log(np.maximum(abs(u), 5e-324)))
+        error = abs(value) * (abs(v) * relative + turn)
+        # A power that overflows would pass for exact once it is divided by.
+        error = np.where(np.isfinite(u), error, np.nan)
+    elif mark == "tanh":
+        value, error = np.tanh(u), error * np.cosh(u) ** -2
+    else:
+        value = getattr(np, mark)(u)
+        error = relative if mark == "log" else value * (error if mark == "exp" else relative)
+    return value, error + 2 * ROUNDING * abs(value)
+
+
 def run_exactly(program: Program, values: Mapping[str, Fraction]) -> Fraction:
     """The value, to 25 digits or more if it has functions. `ZeroDivisionError` if it has none."""
     if not has_functions(program):

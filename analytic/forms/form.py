@@ -31,7 +31,7 @@ from analytic.models.learners import OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
 from analytic.models.population import Population
-from analytic.models.rules import Step
+from analytic.models.rules import Exponent, Step
 from analytic.models.trigger_learner import TriggerMoves
 
 Rows = Sequence[Sequence[Expr]]
@@ -50,7 +50,7 @@ class Beliefs(NamedTuple):
     prior: Sequence[Expr]
     likelihood: Rows
     #: The exponent on the posterior, or None for a learner that takes the likeliest grammar (MAP).
-    exponent: int | None
+    exponent: Exponent | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -360,7 +360,7 @@ class TallyForm(LearnerForm):
         return self._data_bound(at) * self.rule.size_bound(self.totals, at)
 
     def _expanded_size(self, K: int) -> _Size:
-        bits = (self.rule.exponent or 0) * K * K
+        bits = int(self.rule.exponent or 0) * K * K
         return K * max(self.steps) / 2 + 1, bits, partial(self.rule.expanded_degree, K=K)
 
     @property

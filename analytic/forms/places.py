@@ -18,9 +18,13 @@ from flint import arb, fmpq
 
 from analytic.algebra.balls import precision, rising
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
-from analytic.errors import Undecided
+from analytic.errors import InputError, Undecided
+from analytic.models.constants import ball_of, fraction_of, sign_of
+from analytic.models.expression import Expr, Number
+from analytic.size_limits import NO_POLYNOMIAL
 
 _HALF = Fraction(1, 2)
+_IRRATIONAL = "the rule's chances are irrational, and this needs fractions. Use orbit or sweep."
 
 
 class Settled(ABC):
@@ -120,8 +124,27 @@ class Cut(Rising):
         return self.place + 0.5 - float(self.tie)
 
 
+class Sigmoid(Rising):
+    """A rule whose odds grow by the same factor at every place, and so are its `ceiling`."""
+
+    @abstractmethod
+    def ceiling(self, place: int) -> tuple[arb, arb]: ...
+
+    def balls(self, places: range) -> list[arb]:
+        (odds, growth), chances = self.ceiling(places.start), []
+        for _ in places:
+            chances.append(odds / (1 + odds))
+            odds *= growth
+        return chances
+
+    def third_difference(self) -> arb:
+        """The third derivative of the logistic function is at most 1/8."""
+        steep = self.ceiling(0)[1].log().abs_upper()
+        return arb(4).min((steep**3 / 8).upper())
+
+
 @dataclass(frozen=True)
-class Odds(Rising):
+class Odds(Sigmoid):
     """The odds on grammar 1 are prior·ratio^(offset + spacing·place), where ratio > 1."""
 
     prior: Fraction
@@ -150,13 +173,6 @@ class Odds(Rising):
         ends = abs(self.offset) + abs(self.offset + self.spacing * last)
         return (last + 1) * (height_bits(self.prior) + height_bits(self.ratio) * ends // 4)
 
-    def balls(self, places: range) -> list[arb]:
-        (odds, growth), chances = self.ceiling(places.start), []
-        for _ in places:
-            chances.append(odds / (1 + odds))
-            odds *= growth
-        return chances
-
     def prior_share(self, tally: Tally) -> Fraction | None:
         if not tally.first[0] * tally.second[0]:
             return None
@@ -178,10 +194,75 @@ class Odds(Rising):
         ratio, power = to_ball(self.ratio), self.offset + self.spacing * place
         return to_ball(self.prior) * ratio**power, ratio**self.spacing
 
-    def third_difference(self) -> arb:
-        """The third derivative of the logistic function is at most 1/8."""
-        steep = (to_ball(self.ratio) ** self.spacing).log().abs_upper()
-        return arb(4).min((steep**3 / 8).upper())
+
+@dataclass(frozen=True)
+class RealOdds(Sigmoid):
+    """The logarithm of the odds on grammar 1 is bias + gain·place, for constants with gain > 0."""
+
+    bias: Expr
+    gain: Expr
+
+    def chance(self, place: int) -> fmpq:
+        raise InputError(_IRRATIONAL)
+
+    def opposite(self, last: int) -> RealOdds:
+        return RealOdds(-self.bias - last * self.gain, self.gain)
+
+    def kept_to(self, places: range) -> RealOdds:
+        return RealOdds(self.bias + places.start * self.gain, places.step * self.gain)
+
+    def is_balanced(self, last: int) -> bool:
+        return sign_of(2 * self.bias + last * self.gain) == 0
+
+    def bits(self, last: int) -> int:
+        return NO_POLYNOMIAL
+
+    def centre(self) -> float:
+        return min(max(float(-ball_of(self.bias) / ball_of(self.gain)), -1e15), 1e15)
+
+    def ceiling(self, place: int) -> tuple[arb, arb]:
+        gain = ball_of(self.gain)
+        return (ball_of(self.bias) + place * gain).exp(), gain.exp()
+
+
+@dataclass(frozen=True)
+class RealChances(Settled):
+    """The chance of grammar 1 at each place, as a constant. Those known to be rational are
+    `Number`s. A single value stands for every place."""
+
+    values: tuple[Expr, ...]
+
+    def chance(self, place: int) -> fmpq:
+        if not isinstance(value := self.values[place % len(self.values)], Number):
+            raise InputError(_IRRATIONAL)
+        return to_fmpq(value.value)
+
+    def opposite(self, last: int) -> RealChances:
+        return RealChances(tuple(1 - value for value in reversed(self.values)))
+
+    def kept_to(self, places: range) -> RealChances:
+        kept = slice(places.start, places.stop, places.step)
+        return RealChances(self.values[kept]) if len(self.values) > 1 else self
+
+    def is_balanced(self, last: int) -> bool:
+        pairs = zip(self.values, reversed(self.values), strict=True)
+        return all(fraction_of(a + b) == 1 for a, b in pairs)
+
+    def bits(self, last: int) -> int:
+        return NO_POLYNOMIAL
+
+    def flat_between(self, low: int, high: int) -> Fraction | None:
+        first, *others = self.kept_to(range(low, high + 1)).values
+        is_flat = all(value == first for value in others)
+        return first.value if is_flat and isinstance(first, Number) else None
+
+    @property
+    def changes(self) -> Iterable[int]:
+        signs = {0 if a == b else sign_of(b - a) for a, b in pairwise(self.values)}
+        return [1, -1] if None in signs else [sign for sign in signs if sign]
+
+    def balls(self, places: range) -> list[arb]:
+        return [ball_of(self.values[place % len(self.values)]) for place in places]
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,19 @@ the rule asks a `Sign`, so that one statement serves numbers and regions of para
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import NamedTuple
 
 from flint import acb, arb
 
+from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_fraction
+from analytic.errors import LimitError, Undecided, quoted
 from analytic.forms.limit import (
     HALF,
     Compared,
@@ -27,11 +30,22 @@ from analytic.forms.limit import (
     require_free_of_K,
 )
 from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
-from analytic.forms.places import Chances, Cut, Odds, posterior_step, step_cut
-from analytic.models.expression import ONE, ZERO, Expr, Number
+from analytic.forms.places import (
+    Chances,
+    Odds,
+    RealChances,
+    RealOdds,
+    Settled,
+    posterior_step,
+    step_cut,
+)
+from analytic.models.constants import ball_of, decided_sign, simplified
+from analytic.models.expression import ONE, ZERO, Expr, Number, call
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
+from analytic.models.rules import Exponent
+from analytic.size_limits import MAX_TABLE_ENTRIES
 
 #: Gives the rational value of an expression, or refuses it.
 Valued = Callable[[Expr], Fraction]
@@ -51,7 +65,7 @@ class Prior(NamedTuple):
     is_stationary: bool
 
 
-def selected(favour: Expr, against: Expr, exponent: int | None, sign: Sign) -> Expr:
+def selected(favour: Expr, against: Expr, exponent: Exponent | None, sign: Sign) -> Expr:
     """The chance of grammar 1, from two weights in proportion to the posterior.
 
     The learner raises both to `exponent`, or takes the greater if that is None. A weight that
@@ -62,10 +76,47 @@ def selected(favour: Expr, against: Expr, exponent: int | None, sign: Sign) -> E
     return _sampled(favour, against, exponent or 1)
 
 
-def _sampled(favour: Expr, against: Expr, exponent: int) -> Expr:
+def _sampled(favour: Expr, against: Expr, exponent: Exponent) -> Expr:
     if ZERO in (favour, against):
         return ZERO if favour == ZERO else ONE
+    if isinstance(exponent, Fraction):
+        return 1 / (1 + (against / favour) ** exponent)
     return favour**exponent / (favour**exponent + against**exponent)
+
+
+def _are_constants(entries: Iterable[Expr]) -> bool:
+    """Whether these have no symbols, and some of them hold a function or a real exponent."""
+    others = [entry for entry in entries if not isinstance(entry, Number)]
+    return not any(e.names for e in others) and not all(e.is_algebraic() for e in others)
+
+
+def _listed(chances: Iterable[Expr]) -> Settled:
+    """The rule with these constants for chances, in fractions if they all turn out to be such."""
+    values = tuple(map(cache(simplified), chances))
+    exact = tuple(value.value for value in values if isinstance(value, Number))
+    return Chances(exact) if len(exact) == len(values) else RealChances(values)
+
+
+def _rational_cut(cut: Expr) -> Fraction:
+    """A fraction that is on the same side of every whole number as this constant."""
+    with precision(256):
+        near = int((ball_of(cut) + 0.5).mid().floor().fmpz())
+    side = decided_sign(cut - near)
+    if abs(near) < 1 << 200 and decided_sign(side * (near + side - cut)) < 0:
+        raise Undecided(f"the cut {quoted(cut)} could not be located. Write it more simply.")
+    return near + Fraction(side, 2)
+
+
+def _real_step(totals: range, cut: Expr, tie: Expr) -> Settled:
+    """A step rule whose cut and tie are any constants."""
+    place, tie = _rational_cut(cut), simplified(tie)
+    if isinstance(tie, Number):
+        return step_cut(totals, place, tie.value)
+    if place.denominator != 1:
+        return step_cut(totals, place, Fraction(1))
+    if len(totals) > MAX_TABLE_ENTRIES:
+        raise LimitError(f"the chance {quoted(tie)} on a tie is irrational. Use a smaller K.")
+    return _listed(tie if total == place else ONE if total > place else ZERO for total in totals)
 
 
 def greatest_sum(rows: Iterable[Iterable[Expr]], at: Enclosed) -> arb:
@@ -85,7 +136,7 @@ class Rule(ABC):
     #: Whether the chance moves in one direction only as the total grows.
     is_monotone = True
     #: The power to which the learner raises its odds before it samples from them, if it does.
-    exponent: int | None = None
+    exponent: Exponent | None = None
 
     @property
     @abstractmethod
@@ -111,7 +162,7 @@ class Rule(ABC):
         """The chance at each total, for a rule that jumps with no symbol."""
 
     @abstractmethod
-    def settled(self, totals: range, number: Valued) -> tuple[Cut | Odds | Chances, bool]:
+    def settled(self, totals: range, number: Valued) -> tuple[Settled, bool]:
         """The rule on places, from rational entries, and whether the places run backwards."""
 
     def threshold(self) -> tuple[int, StepRule] | None:
@@ -170,10 +221,12 @@ class StepRule(Rule):
         return (self.tie, ONE, ZERO)[sign(total - self.cut)]
 
     def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
-        cut = number(self.cut)
+        cut = _rational_cut(self.cut) if _are_constants([self.cut]) else number(self.cut)
         return [self.tie if total == cut else ONE if total > cut else ZERO for total in totals]
 
-    def settled(self, totals: range, number: Valued) -> tuple[Cut, bool]:
+    def settled(self, totals: range, number: Valued) -> tuple[Settled, bool]:
+        if _are_constants(self.entries):
+            return _real_step(totals, self.cut, self.tie), False
         return step_cut(totals, number(self.cut), number(self.tie)), False
 
     def threshold(self) -> tuple[int, StepRule]:
@@ -211,7 +264,7 @@ class LogisticRule(Rule):
     up: Expr
     down: Expr
     #: The exponent on the odds, or None for a learner that takes the likelier grammar (MAP).
-    exponent: int | None
+    exponent: Exponent | None
 
     @property
     def entries(self) -> tuple[Expr, ...]:
@@ -244,7 +297,9 @@ class LogisticRule(Rule):
         chances = [Number(to_fraction(rule.chance(place))) for place in range(len(totals))]
         return chances[::-1] if backwards else chances
 
-    def settled(self, totals: range, number: Valued) -> tuple[Cut | Odds | Chances, bool]:
+    def settled(self, totals: range, number: Valued) -> tuple[Settled, bool]:
+        if isinstance(self.exponent, Fraction) or _are_constants(self.entries):
+            return self._real(totals)
         favour, against, up, down = sides = [abs(number(entry)) for entry in self.entries]
         step = posterior_step(sides, self.exponent)
         if step and not step[0]:
@@ -257,7 +312,28 @@ class LogisticRule(Rule):
         odds = (favour / against) ** power
         return Odds(odds, up / down, power * totals.start, power * totals.step), backwards
 
+    def _real(self, totals: range) -> tuple[Settled, bool]:
+        """`settled`, where the entries may be any constants and the exponent need not be whole."""
+        sizes = (ZERO if (side := decided_sign(e)) == 0 else side * e for e in self.entries)
+        favour, against, up, down = sizes
+        unmoved, side = (
+            selected(favour, against, self.exponent, decided_sign),
+            decided_sign(up - down),
+        )
+        if not side or ZERO in (favour, against):
+            return _listed([unmoved]), False
+        if backwards := side < 0:
+            up, down, totals = down, up, range(-totals[-1], 1 - totals.start, totals.step)
+        if down == ZERO:
+            return _real_step(totals, ZERO, unmoved), backwards
+        bias, gain = (call("log", a) - call("log", b) for a, b in ((favour, against), (up, down)))
+        if (power := self.exponent) is None:
+            return _real_step(totals, -bias / gain, HALF), backwards
+        return RealOdds(power * (bias + totals.start * gain), power * totals.step * gain), backwards
+
     def threshold(self) -> tuple[int, StepRule] | None:
+        if isinstance(self.exponent, Fraction):
+            return None
         sides = [entry.value for entry in self.entries if isinstance(entry, Number)]
         step = posterior_step(sides, self.exponent) if len(sides) == 4 else None
         return step and (step[0], StepRule(Number(step[1]), Number(step[2])))
@@ -295,12 +371,12 @@ class LogisticRule(Rule):
             (at(top) / at(bottom)).arg().abs_upper() if top.names | bottom.names else 0
             for top, bottom in self.prior_and_evidence
         )
-        turn = (self.exponent or 1) * (odds + ratio * max(-totals[0], totals[-1]))
+        turn = math.ceil(self.exponent or 1) * (odds + ratio * max(-totals[0], totals[-1]))
         return arb(1) if turn < 1.5 else arb.nan()
 
     def expanded_degree(self, name: str, K: int) -> int:
         odds, ratio = (degree_in(pair, name) for pair in self.prior_and_evidence)
-        return (self.exponent or 0) * K * (2 * odds + K * ratio) // 2
+        return int(self.exponent or 0) * K * (2 * odds + K * ratio) // 2
 
     def prior(self, types: Iterable[tuple[int, Expr, Expr]]) -> Prior:
         def is_true(weight: int, first: Expr, second: Expr) -> bool:
@@ -338,8 +414,10 @@ class TableRule(Rule):
     def chances(self, totals: range, number: Valued) -> Sequence[Expr]:
         return [self.listed[total] for total in totals]
 
-    def settled(self, totals: range, number: Valued) -> tuple[Chances, bool]:
-        return Chances(tuple(map(number, self.chances(totals, number)))), False
+    def settled(self, totals: range, number: Valued) -> tuple[Settled, bool]:
+        if _are_constants(chances := self.chances(totals, number)):
+            return _listed(chances), False
+        return Chances(tuple(map(number, chances))), False
 
     def size_bound(self, totals: range, at: Enclosed) -> arb:
         return greatest_sum(([chance] for chance in (ONE, *self.listed.values())), at)

@@ -137,7 +137,7 @@ def _counted(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Sequence[A
     if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
         return ()
     odds = [weight * _monomial(line, counts) for weight, line in zip(prior, believed, strict=True)]
-    odds = [own**rule.exponent for own in odds]
+    odds = [own ** sympy.Rational(rule.exponent) for own in odds]
     common = ways / sympy.Mul(*map(sympy.factorial, [*free, rest])) / sympy.Add(*odds)
     ranges = [(n, 0, K) for n in free]
     return [sympy.Sum(common * own, *ranges) if ranges else common * own for own in odds]

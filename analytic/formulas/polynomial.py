@@ -74,6 +74,7 @@ def _teachers(model: Description) -> int:
 
 def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], list[fmpq_mpoly]]:
     """The names of the ring, and the coefficients in x of the numerator and the denominator."""
+    model.require_algebraic("an expanded formula")
     if isinstance(learner := model.sole_learner, Model):
         _check_size(model, learner)
     if model.free:

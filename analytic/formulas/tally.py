@@ -19,6 +19,7 @@ from analytic.formulas.writing import (
     positive_power,
     power,
 )
+from analytic.models.rules import Exponent
 
 MAX_LISTED = 1_000
 MAX_WEIGHTS = 12
@@ -29,14 +30,16 @@ Law = dict[int, Any]
 Counts = list[tuple[int, Any]]
 
 
-def _selected(favour: Any, against: Any, exponent: int | None) -> Any:
+def _selected(favour: Any, against: Any, exponent: Exponent | None) -> Any:
     """The chance of grammar 1, given the two unnormalised posteriors."""
     if exponent is None:
         return sympy.Piecewise((1, favour > against), (HALF, sympy.Eq(favour, against)), (0, True))
     if favour == 0 or against == 0:
         return sympy.Integer(favour != 0)
     favour, against = (
-        sympy.Mul(*(power(b, e * exponent) for b, e in side.as_powers_dict().items()))
+        sympy.Mul(
+            *(power(b, e * sympy.Rational(exponent)) for b, e in side.as_powers_dict().items())
+        )
         for side in (favour, against)
     )
     return favour / (favour + against)

@@ -16,6 +16,7 @@ from analytic.forms.form import AutomatonForm, TallyForm, TypedForm
 from analytic.forms.limit import HALF, SwitchChances, SwitchLimit, TallyLimit
 from analytic.forms.places import even_odds
 from analytic.forms.rules import LogisticRule, StepRule, TableRule
+from analytic.lowering.formula import lower_formula
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import LevelReferee, MapReferee, OnlineReferee, TallyReferee
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, total
@@ -93,7 +94,8 @@ def _rules(grid: ModelGrid[Model], form: TallyForm) -> Iterator[tuple[Ints, rule
         if rule.exponent is None:
             scaled = np.where(bias == 0, 0, np.copysign(np.inf, bias)), np.zeros(grid.size)
         else:
-            scaled = rule.exponent * bias, rule.exponent * np.where(is_constant, 0, gain)
+            power = float(rule.exponent)
+            scaled = power * bias, power * np.where(is_constant, 0, gain)
         yield soft, rules.Odds(scaled[0][soft], scaled[1][soft], totals.start, totals.step)
         with np.errstate(all="ignore"):
             cut = np.where(sharp, -bias / gain, 0.5)
@@ -237,6 +239,8 @@ def _rescale(grid: ModelGrid[Model], rates: Floats, entries: Sequence[Expr]) -> 
 
 
 def lower_map(grid: ModelGrid[Map], form: TypedForm) -> list[Piece]:
+    if not form.f.is_algebraic():
+        return lower_formula(grid, form.f)
     f, names = rationalised(form.f), ["x", *grid.inputs.arrays]
     top, bottom = quotient(f, names)
     degree = max(1, top.degrees()[0], bottom.degrees()[0])

@@ -7,6 +7,7 @@ import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -19,12 +20,15 @@ from flint import arb, arb_mat, arb_poly, fmpq, fmpq_mat, fmpq_poly
 
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction, to_polynomial
+from analytic.errors import InputError, LimitError
 from analytic.forms.form import AutomatonForm, Form
-from analytic.forms.places import Cut, Odds, Tally
+from analytic.forms.places import Cut, Odds, RealChances, RealOdds, Tally
 from analytic.forms.reading import form_of
 from analytic.lowering.grid import ModelGrid
-from analytic.models.expression import Expr, Number
-from analytic.models.polynomials import rationalised, univariate
+from analytic.models.constants import ball_of, fraction_of
+from analytic.models.expression import Expr, Number, Symbol
+from analytic.models.germs import slope_at_zero
+from analytic.models.polynomials import is_zero, rationalised, tidied, univariate
 from numeric.curves.curve import Leg
 from numeric.curves.tally import Jump
 from numeric.protocols import Floats, Ints
@@ -166,9 +170,10 @@ class TallyReferee(_Referee):
         return _mean(*_teacher_laws(tally, numbers), n, chances, numbers)
 
     def image(self, at: int, share: Fraction) -> Fraction | None:
-        is_middle = 2 * share == 1 and self.grid.model.is_rational
-        if is_middle and _is_symmetric(self._form(at).settled()):
-            return share
+        with suppress(InputError):  # Irrational emissions have no settled form.
+            is_middle = 2 * share == 1 and not self.grid.model.needs_number_field
+            if is_middle and _is_symmetric(self._form(at).settled()):
+                return share
         return super().image(at, share)
 
     def is_identity(self, at: int) -> bool:
@@ -204,6 +209,8 @@ def _mean(first: Any, second: Any, n: int, chances: Sequence[Any], numbers: _Num
 
 def _is_symmetric(tally: Tally) -> bool:
     mirrored = tally.mirrored()
+    if isinstance(tally.rule, RealOdds | RealChances):
+        return tally.first == mirrored.first and tally.rule.is_balanced(tally.last)
     if not (isinstance(tally.rule, Cut) and isinstance(mirrored.rule, Cut)):
         return tally == mirrored
     # A cut between two places can be written at either.
@@ -292,3 +299,40 @@ class MapReferee(_Referee):
         values = self.grid.inputs.exact(int(self.points[at]))
         f = self.f.substitute({name: Number(value) for name, value in values.items()})
         return univariate(rationalised(f), "x")
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaReferee(_Referee):
+    """This evaluates a typed formula that has functions or real exponents."""
+
+    #: f(x) and 1 - f(1 - x).
+    halves: tuple[Expr, Expr]
+
+    def cost(self, at: int) -> float:
+        return 6.0 * sum(1 for _ in self.halves[0].nodes())
+
+    def step(self, at: int, numbers: _Numbers) -> Step:
+        parts = [(tidied(f), tidied(1 - f)) for f in self._halves(at)]
+
+        def step(x: Any, y: Any) -> list[Any]:
+            end = int(y < x)
+            return [ball_of(part, x=y if end else x) for part in parts[end]][:: 1 - 2 * end]
+
+        return step
+
+    def image(self, at: int, share: Fraction) -> Fraction | None:
+        with suppress(LimitError):
+            return fraction_of(self._halves(at)[0].substitute({"x": Number(share)}))
+        return None
+
+    def is_identity(self, at: int) -> bool:
+        return is_zero(self._halves(at)[0] - Symbol("x"))
+
+    def end_slope(self, at: int, end: int) -> float:
+        """The slope at 0 or at 1, where its formula may read 0/0."""
+        with precision(64):
+            return float(slope_at_zero(tidied(self._halves(at)[end])))
+
+    def _halves(self, at: int) -> list[Expr]:
+        values = self.grid.inputs.exact(int(self.points[at]))
+        return [f.substitute({n: Number(v) for n, v in values.items()}) for f in self.halves]

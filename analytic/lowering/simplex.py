@@ -128,9 +128,11 @@ def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder
         (prior,), believed = values.places([beliefs.prior]), values.places(beliefs.likelihood)
         table, halves = values.table(), likelihood_split(model)
 
+        power = None if beliefs.exponent is None else float(beliefs.exponent)
+
         def rule_at(point: int) -> Bayesian | Tabled:
             exact = partial(values.exact, point)
-            return Bayesian(prior, believed, table[point], exact, beliefs.exponent)
+            return Bayesian(prior, believed, table[point], exact, power)
     else:
         choices = form.choices()
         counts, places = np.array(list(choices)), values.places([*choices.values()])

@@ -6,13 +6,13 @@ its own conditions, and `Description.conditions` gathers them for every verb.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
 from analytic.algebra.real import Real
-from analytic.errors import NoModel, Undecided, listing
+from analytic.errors import InputError, NoModel, Undecided, listing
 from analytic.models.count_vectors import unexplained
 from analytic.models.expression import (
     Call,
@@ -22,11 +22,13 @@ from analytic.models.expression import (
     Symbol,
     distinct,
     divisors,
+    is_function,
     mapped,
     rebuilt,
 )
 from analytic.models.parameter import K
 from analytic.models.parse import expression, shown
+from analytic.models.positivity import Margin, domain_margins, fault
 from analytic.models.ranges import UNIT, Domain, is_bounded, margins
 from analytic.models.signs import Signs, Throughout
 
@@ -66,9 +68,26 @@ class Defined(ModelCondition):
         return self.zeros
 
 
-def definedness(entry: Expr) -> Iterator[Defined]:
+@dataclass(frozen=True)
+class RealValued(ModelCondition):
+    """What a logarithm is taken of is positive, and what a root is taken of is not negative."""
+
+    node: Expr
+
+    def check(self, signs: Signs) -> None:
+        is_log = isinstance(self.node, Call) and self.node.function == "log"
+        if signs.sign(self.node.parts[0]) in ((-1, 0) if is_log else (-1,)):
+            raise NoModel(f"{self.node} is not a real number. Use other values.")
+
+    def terms(self) -> Iterable[Expr]:
+        return self.node.parts[:1]
+
+
+def definedness(entry: Expr) -> Iterator[Defined | RealValued]:
     """The conditions under which an expression has a value, the innermost first."""
     for node in reversed(list(entry.nodes())):
+        if is_function(node) and getattr(node, "function", None) not in ("exp", "tanh"):
+            yield RealValued(node)
         if isinstance(node, Power) and not (
             isinstance(node.exponent, Number) and node.exponent.value >= 0
         ):
@@ -202,6 +221,10 @@ class KeepsShares(ModelCondition):
         def at(place: Real | None) -> str:
             return "" if place is None else f" at {self.variable} = {place.text(6)}"
 
+        if not self.f.is_algebraic() and isinstance(signs, Throughout):
+            if not self.f.names - {"x"}:
+                self._check_functions(at)
+            return
         *zeros, below, above = self.terms()
         for zero in zeros:
             if 0 in (places := signs.places(zero)):
@@ -217,6 +240,26 @@ class KeepsShares(ModelCondition):
                     "Use a formula and values that keep every share in [0, 1].",
                     "the map leaves [0, 1]",
                 )
+
+    def margins(self) -> dict[Margin, str]:
+        """For a formula with functions: all that must hold, with the words for its failure."""
+        found = dict.fromkeys(domain_margins(self.f), "is undefined")
+        sides = {Margin(self.f, False): "below 0", Margin(1 - self.f, False): "above 1"}
+        return found | {m: f"leaves [0, 1]: it is {s}" for m, s in sides.items() if m not in found}
+
+    def _check_functions(self, at: Callable[[Real], str]) -> None:
+        """Unlike other conditions, this one refuses what it cannot prove."""
+        for margin, failure in self.margins().items():
+            if (found := fault(margin)) is None:
+                continue
+            place = at(Real.of(found.share))
+            if found.is_sure:
+                remedy = "Use a formula and values that give a share in [0, 1] at every share."
+                raise NoModel(f"{self.what} {failure}{place}. {remedy}")
+            raise InputError(
+                f"{self.what} could not be shown to have a value in [0, 1]"
+                f"{place.replace(' at ', ' near ')}. Simplify it, or move a value a little."
+            )
 
     def terms(self) -> Iterable[Expr]:
         return *dict.fromkeys(divisors(self.f)), self.f, 1 - self.f
@@ -273,6 +316,8 @@ def _check_total(formula: Expr, total: Expr, signs: Signs) -> None:
 def _holds_between(formula: Expr, low: Expr, high: Expr, signs: Signs) -> bool:
     """Whether the formula is shown to be a chance for each real total from `low` to `high`."""
     moving = Symbol("total")
+    if not formula.is_algebraic():
+        return False
     powers = {n for n in formula.nodes() if isinstance(n, Power) and "total" in n.exponent.names}
     if powers:
         # A power of a fixed base, with a linear exponent, stays between its values at the ends.

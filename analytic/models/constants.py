@@ -1,4 +1,4 @@
-"""Expressions without symbols, such as tanh(2): their digits, their signs and their exact values."""
+"""Expressions without symbols, such as tanh(2): their digits, signs and exact values."""
 
 import operator
 from contextlib import suppress

@@ -26,7 +26,7 @@ from analytic.models.expression import (
 )
 from analytic.models.learners import Learner, check_types
 from analytic.models.parse import whole
-from analytic.models.rules import Case, Table, selection_exponent, tabulate
+from analytic.models.rules import Case, Exponent, Table, selection_exponent, tabulate
 from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
 
@@ -35,13 +35,13 @@ from analytic.size_limits import MAX_TABLE_ENTRIES
 class Posterior:
     """Bayes' rule. `likelihood[g][u]` is the chance that the learner believes grammar g gives to
     an utterance of type u, by default the true emission. `select` is "sample", "map" (ties split
-    evenly) or a whole exponent on the posterior.
+    evenly) or a positive exponent on the posterior.
     """
 
     prior: tuple[Expr, ...]
     likelihood: Matrix | None
     #: The exponent on the posterior, or None for a MAP learner.
-    exponent: int | None
+    exponent: Exponent | None
 
     def __init__(
         self, prior: Sequence[Any], likelihood: Sequence[Any] | None = None, select: Any = "sample"
@@ -201,6 +201,9 @@ class CountLearner(Learner):
 
     def conditions(self, model: Speech) -> Iterable[ModelCondition]:
         return self.rule.conditions(model)
+
+    def has_whole_exponents(self, model: Speech) -> bool:
+        return isinstance(self.rule, CountTable) or not isinstance(self.rule.exponent, Fraction)
 
     def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""

@@ -11,12 +11,14 @@ from analytic.errors import (
     InputError,
     LangdynError,
     NoModel,
+    NotApplicable,
     Undecided,
     listing,
     quoted,
     suggestion,
 )
-from analytic.models.conditions import ModelCondition, Within, at_large_K, definedness
+from analytic.models.conditions import ModelCondition, RealValued, Within, at_large_K, definedness
+from analytic.models.constants import simplified
 from analytic.models.expression import (
     ONE,
     ZERO,
@@ -126,11 +128,15 @@ class Description(ABC):
     def number(self, entry: Expr) -> Fraction:
         """The value of `entry`, which must be rational."""
         value = self.resolve(entry)
+        if not value.names and not isinstance(value, Number) and not value.is_algebraic():
+            value = simplified(value)
         if isinstance(value, Number):
             return value.value
         if value.names:
             self.missing(value.names)
-        raise NeedsNumbers(f"{value} is irrational, and this needs rational values. Use a decimal.")
+        raise NeedsNumbers(
+            f"{shown(value)} is irrational, and this needs rational values. Use a decimal."
+        )
 
     def require_numbers(self) -> None:
         """Refuse unless every parameter has a value."""
@@ -163,6 +169,20 @@ class Description(ABC):
         suspects = (e for e in distinct(self.entries()) if any(map(may_be_function, e.nodes())))
         entries = (*self.values.values(), *map(self.resolve, suspects))
         return all(entry.is_algebraic(shares) for entry in entries)
+
+    @property
+    def needs_number_field(self) -> bool:
+        """Whether it is algebraic and holds an irrational constant, so that no curve serves it."""
+        return not self.is_rational and self.is_algebraic
+
+    def require_algebraic(self, verb: str) -> None:
+        """Refuse a job that needs polynomials, unless the map is made of them."""
+        if not self.is_algebraic:
+            raise NotApplicable(
+                verb,
+                f"it needs polynomials, and {self} has a function or an exponent that is not whole",
+                "fixed-points, orbit or limit with a value for every parameter, or sweep",
+            )
 
     def constraints(self) -> list[tuple[Expr, Domain]]:
         """Expressions in the free parameters, each with the range that it must stay in."""
@@ -198,7 +218,9 @@ class Description(ABC):
     def defined(self, value: Expr) -> Iterator[ModelCondition]:
         """The conditions under which this expression, with the values put in, has a value."""
         for condition in definedness(value):
-            if not self.has_infinite_K(condition.power):
+            if isinstance(condition, RealValued):
+                yield from [condition] * (not self.has_infinite_K(condition.node))
+            elif not self.has_infinite_K(condition.power):
                 yield condition
             elif "K" not in condition.power.exponent.names:
                 yield at_large_K(condition)

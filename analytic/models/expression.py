@@ -333,7 +333,8 @@ class Call(Expr):
 
     @property
     def is_total(self) -> bool:
-        return self.function in ("exp", "tanh") and self.argument.is_total
+        is_positive = isinstance(self.argument, Number) and self.argument.value > 0
+        return is_positive or (self.function in ("exp", "tanh") and self.argument.is_total)
 
     def substitute(self, values: Mapping[str, Expr]) -> Expr:
         return call(self.function, self.argument.substitute(values))

@@ -116,6 +116,8 @@ class Beside:
         if inner.start == ZERO and exponent is not None:
             factor = span(outer, {_U.name: inner.factor})
             return Germ(ZERO, inner.order * exponent, factor)
+        if inner.start == ZERO and isinstance(entry, Power):
+            return self._irrational_power(inner, span(entry.exponent, self.ranges))
         if inner.order <= 0:
             return None
         slope = span(outer.partial(0), {**self.ranges, _U.name: self.bounds(inner)})
@@ -123,6 +125,15 @@ class Beside:
             return None
         start = outer.substitute({_U.name: inner.start})
         return self._joined(start, [(inner.order, inner.factor * slope)])
+
+    def _irrational_power(self, inner: Germ, exponent: Span) -> Germ | None:
+        """The order is rounded towards 0, and the factor takes the rest of it."""
+        order = exponent * Span.of(inner.order)
+        if not (order.is_finite and order.sign):
+            return None
+        near = Fraction(int(float(order.ball.abs_lower()) * 1024), 1024) * order.sign
+        rest = Span.of(arb(0), self.width).power(order - Span.of(near))
+        return Germ(ZERO, near, inner.factor.power(exponent) * rest)
 
 
 def slope_at_zero(entry: Expr) -> arb:

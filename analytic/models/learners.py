@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ from analytic.models.distributions import (
     matrix,
     row,
 )
-from analytic.models.expression import Expr, trusted_digits
+from analytic.models.expression import Expr, may_be_function, trusted_digits
 from analytic.models.parse import exact, whole
 from analytic.models.ranges import UNIT, Domain
 from analytic.models.rules import Logistic, Step, Table
@@ -61,6 +62,10 @@ class Learner(ABC):
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         """The entries that must stay in a range at every K, each with that range."""
         return ((entry, UNIT) for entry in self.entries())
+
+    def has_whole_exponents(self, model: Speech) -> bool:
+        """Whether those exponents are whole that its entries do not show, such as `select`."""
+        return True
 
     def binds(self, name: str, entry: Expr) -> bool:
         """Whether this symbol of `entry` is the learner's own, and so no parameter."""
@@ -217,6 +222,14 @@ class TallyLearner(Learner):
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         return self.rule.bounded_entries()
+
+    def has_whole_exponents(self, model: Speech) -> bool:
+        if not isinstance(self.rule, Table):
+            return isinstance(self.rule, Step) or not isinstance(self.rule.exponent, Fraction)
+        nodes = self.rule.formula.nodes() if self.rule.formula else ()
+        if not isinstance(model.K, int) or not any(map(may_be_function, nodes)):
+            return True
+        return all(model.resolve(chance).is_algebraic() for chance in self.chances(model.K))
 
     def binds(self, name: str, entry: Expr) -> bool:
         return name == "total" and isinstance(self.rule, Table) and entry is self.rule.formula

@@ -59,6 +59,10 @@ class Model(Speech):
     def entries(self) -> Iterable[Expr]:
         return (*(entry for line in self.emissions for entry in line), *self.learner.entries())
 
+    @property
+    def is_algebraic(self) -> bool:
+        return super().is_algebraic and self.learner.has_whole_exponents(self)
+
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         emitted = [(entry, UNIT) for line in self.emissions for entry in line]
         if self.learner.has_function and not isinstance(self.K, int):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analytic.algebra.balls import precision
 from analytic.algebra.subdivide import subdivide
-from analytic.errors import InputError
+from analytic.errors import InputError, LimitError
 from analytic.models.constants import sign_of
 from analytic.models.expression import Call, Expr, Number, Power, Symbol, is_function
 from analytic.models.germs import Beside
@@ -83,7 +83,7 @@ class _Search:
     def _sign(self, share: Fraction) -> int | None:
         try:
             value = self.term.substitute({"x": Number(share)})
-        except InputError:
+        except (InputError, LimitError):
             return None
         if not value.names:
             return sign_of(value)
@@ -95,10 +95,10 @@ class _Search:
     def _zero_before(self, share: Fraction) -> Fraction:
         """A strict margin fails first where it is zero, which is the place to report."""
         low = Fraction(0)
-        while self.strict and self.sign(share) == -1 and share - low > 1e-9:
+        while self.strict and self.sign(share) == -1 and share - low > _NARROWEST:
             middle = _simple_middle(low, share)
             low, share = (low, middle) if self._fails(middle) else (middle, share)
-        return share
+        return (low + share) / 2 if self.strict and self.sign(share) else share
 
     def _seen_from(self, end: Fraction, way: int) -> Expr:
         return tidied(self.term.substitute({"x": Number(end) + way * X}))

@@ -15,12 +15,14 @@ from analytic.algebra.convert import height_bits
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.conditions import ModelCondition, ValidOdds, definedness
 from analytic.models.expression import ONE, Expr, Number, trusted_digits
-from analytic.models.parse import expression, shown, whole
+from analytic.models.parse import exact, expression, shown
 from analytic.models.ranges import UNIT, Domain
 from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
 
 Case = tuple[Any, ...]
+#: The value of `select`. It is a `Fraction` only if it is not whole.
+Exponent = int | Fraction
 
 MAX_SELECT = 1_000
 _MAX_CHANCE_BITS = 10_000
@@ -54,7 +56,7 @@ class Step:
 @dataclass(frozen=True, init=False)
 class Logistic:
     """The odds on grammar 1 start at `odds`, and an utterance of weight w multiplies them by
-    `ratio`^w. `select` is "sample", "map" (ties split evenly) or a whole exponent on the odds.
+    `ratio`^w. `select` is "sample", "map" (ties split evenly) or a positive exponent on the odds.
 
     Odds and ratio may be zero or infinite. Data that make the odds both are refused.
     """
@@ -62,7 +64,7 @@ class Logistic:
     odds: Expr
     ratio: Expr
     #: The exponent on the odds, or None for a MAP learner.
-    exponent: int | None
+    exponent: Exponent | None
 
     def __init__(self, odds: Any, ratio: Any, select: Any = "sample") -> None:
         vars(self).update(
@@ -90,23 +92,24 @@ class Logistic:
         yield from model.explained(odds, believed, _ASSUME_NOISE)
 
 
-def selection_exponent(select: Any) -> int | None:
+def selection_exponent(select: Any) -> Exponent | None:
     """The power to which a learner raises its posterior. None stands for MAP."""
     word = select.strip().lower() if isinstance(select, str) else None
     if word in ("sample", "map"):
         return 1 if word == "sample" else None
-    try:
-        exponent = whole(select, "select")
-    except InputError:
+    exponent = Fraction(0)
+    with suppress(InputError):
+        exponent = exact(select, "select")
+    if exponent <= 0:
         raise InputError(
             f"select={shown(select)} is not a way to choose a grammar. "
-            "Use sample, map, or a whole exponent such as select=2."
-        ) from None
+            "Use sample, map, or a positive number such as select=2 or select=1.5."
+        )
     if exponent > MAX_SELECT:
         raise LimitError(
             f"select={shown(select)} is past the limit of {MAX_SELECT}. Use select=map."
         )
-    return exponent
+    return int(exponent) if exponent.denominator == 1 else exponent
 
 
 @dataclass(frozen=True, init=False)

@@ -19,6 +19,7 @@ from analytic.algebra.convert import to_ball, to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
 from analytic.errors import LimitError
+from analytic.models.constants import sign_of
 from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.polynomials import is_zero, rationalised, univariate
 from analytic.models.ranges import Domain
@@ -47,6 +48,8 @@ class Throughout:
     def sign(self, term: Expr) -> int | None:
         if isinstance(term, Number):
             return _side(term.value.numerator)
+        if not term.names and not term.is_algebraic():
+            return sign_of(term)
         side = balls.sign(enclosure(term, self.free))
         if side is None and not term.names:
             with suppress(LimitError):

@@ -37,7 +37,7 @@ class Bayes(NamedModel):
 
     `prior` is that of grammar 1 (Smith's h0). A speaker makes the other grammar's utterance with
     chance `noise`, which the learner takes to be `assumed_noise`. `select` is "sample", "map" or
-    a whole exponent on the posterior.
+    a positive exponent on the posterior.
     """
 
     name = "bayes"
@@ -57,7 +57,7 @@ class Regularity(NamedModel):
 
     The prior favours grammars that use few classes, and the more so the lower `concentration`
     (Smith's α) is. A speaker uses a wrong class with chance `noise`, which the learner takes to
-    be `assumed_noise`. `select` is "sample", "map" or a whole exponent on the posterior.
+    be `assumed_noise`. `select` is "sample", "map" or a positive exponent on the posterior.
 
     A grammar is named by its class for each meaning, so `aab` gives the third meaning class b.
     Utterance type meaning·classes + class is that meaning said in that class.

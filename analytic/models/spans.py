@@ -77,7 +77,9 @@ class Span:
             return Span.of(*(pole if e.is_zero() else 1 / e for e, pole in ends)).whole_power(-n)
         if n == 0:
             return UNITY
-        ends_ = [e**n if e.is_finite() else e if n % 2 else _INFINITY for e in (self.low, self.high)]
+        ends_ = [
+            e**n if e.is_finite() else e if n % 2 else _INFINITY for e in (self.low, self.high)
+        ]
         return Span.of(*ends_, *[_ZERO] * (self.low < 0 < self.high))
 
     def power(self, exponent: Span) -> Span:

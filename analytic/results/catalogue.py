@@ -17,7 +17,7 @@ _COLUMNS = ("grammar", "sentence", "parameters", "weight")
 _OPTIONS = {
     "K": "a whole number; two grammars allow inf",
     "teachers": "a whole number that divides K",
-    "select": "sample, map, or a whole exponent",
+    "select": "sample, map, or a positive exponent",
     "f": "a formula in the share",
     "variables": "the name of the share",
     "advantages": "a matrix, typed or in a CSV file",

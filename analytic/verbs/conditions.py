@@ -45,6 +45,7 @@ def stability(model: Description, at: Any) -> Condition:
     share = _share(model, at)
     if not model.free and not model.has_open_K:
         return _of_numbers(model, share)
+    model.require_algebraic("stability in symbols")
     if rule_digits(model):
         _check_rounding(model, share)
     return Condition(model, share, *_in_time(model, lambda: stable_when(model, share, shortest)))
@@ -103,6 +104,7 @@ def symbolic_fixed_points(model: Description) -> Solutions:
 
     Where K is symbolic and is the degree of the map, the equation itself is all there is to give.
     """
+    model.require_algebraic("fixed-points in symbols")
     try:
         return Solutions(model, *_in_time(model, lambda: Solver(model, shortest).solved()))
     except Unsettled:

@@ -130,7 +130,7 @@ def _of_two(model: Description) -> tuple[Any, Floats, Iterator[Comparison]]:
 
 
 def _curve(model: Description) -> Curve | Jump:
-    if model.is_rational:
+    if not model.needs_number_field:
         return curve_of(model)
     values = {n: rationalised(v) for n, v in model.values.items() if n in model.parameters}
     return curve_of(model.subs(**values))
@@ -185,7 +185,11 @@ def _compare_map(
             yield Comparison("map", where, float(f), value, error, tolerance)
         else:
             yield Comparison("map", where, decimal(f, 3), None, 0, tolerance)
-        if df is not None:
+        if df is not None and math.isinf(float(df)):
+            yield Comparison(
+                "slope", where, str(float(df)), str(slope), float(slope != float(df)), 0
+            )
+        elif df is not None:
             error = abs(slope - float(df)) / max(abs(float(df)), 1)
             yield Comparison("slope", where, float(df), slope, error, 100 * tolerance)
 

@@ -43,5 +43,6 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles | Sta
         fixed = portrait_of(model, digits)
         found = tuple(Cycle((p.value,), p.multiplier, p.stability) for p in fixed)
         return Cycles(model, 1, found, fixed.continuum, fixed.unresolved)
-    require_rational(model)
+    if model.is_algebraic:
+        require_rational(model)
     return Cycles(model, period, *cycles_of(model, period, digits))

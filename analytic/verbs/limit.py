@@ -55,7 +55,7 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Real] | 
 
 
 def _of_two(model: Description, start: Real, digits: int) -> Limit[Real]:
-    curve = curve_of(model) if model.is_rational else None
+    curve = None if model.needs_number_field else curve_of(model)
     fixed = portrait_of(model) if curve is None else curve_portrait(curve)
     found = [share_at(p, digits) for p in attractor_on_line(curve, fixed, start, likely_periods)]
     return Limit(model, start.refine(digits), _from_lowest(found, float))

@@ -38,7 +38,7 @@ class Bayesian:
     #: The same values as fractions. They decide near ties.
     exact: Callable[[], Sequence[Fraction]]
     #: The exponent on the posterior, or None for a MAP learner.
-    exponent: int | None
+    exponent: float | None
 
     @cached_property
     def _logarithms(self) -> Floats:

@@ -74,7 +74,8 @@ def _local(crossing: Crossing, curve: Curve | None) -> FixedPoint:
 def _stability(crossing: Crossing, curve: Curve | None) -> Stability:
     multiplier = crossing.multiplier
     if multiplier is None:
-        return Stability.UNDECIDED
+        # Only a point at which the slope is infinite has its sides and no multiplier.
+        return Stability.UNSTABLE if crossing.left < 0 < crossing.right else Stability.UNDECIDED
     if multiplier.rational in (1, -1):
         return Stability.MARGINAL
     # At a simple root, f - x rises exactly when f' > 1.

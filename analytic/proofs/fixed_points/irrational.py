@@ -86,6 +86,7 @@ def irrational_portrait(model: Description, digits: int) -> Portrait:
 
 def lifted(model: Description) -> tuple[Description, dict[str, Real]]:
     """The model with a free parameter for each irrational number, and their values in order."""
+    model.require_algebraic("exact algebra")
     names = (name for k in count() if (name := f"irrational{k}") not in model.parameters)
     values: dict[str, Real] = {}
 

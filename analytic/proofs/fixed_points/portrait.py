@@ -11,7 +11,7 @@ def portrait_of(model: Description, digits: int = 30) -> Portrait:
     """Every solution of f(x) = x in [0, 1], with its stability and basin."""
     digits = held_digits(model, digits)
     check_work(model, digits)
-    if model.is_rational:
+    if not model.needs_number_field:
         return curve_portrait(curve_of(model), digits)
     # Number fields are slow to load, and few models need them.
     from analytic.proofs.fixed_points.irrational import irrational_portrait

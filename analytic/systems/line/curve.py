@@ -143,6 +143,14 @@ class Curve(IntervalMap):
         span = low.union(high)
         return self.following(Jet(span, 1 - span, arb(1))).slope
 
+    def heights(self, low: arb, high: arb) -> tuple[arb, arb]:
+        """Bounds on f between two exact points, for where its slope has none."""
+        return arb(0), arb(1)
+
+    def moves_one_way(self, high: arb) -> bool:
+        """True only if 0 is fixed, and f(x) - x has one sign on (0, high]."""
+        return False
+
     def known_value(self, x: Fraction) -> Fraction | None:
         """f(x), where the structure gives it at no cost."""
         return None
@@ -173,7 +181,7 @@ class Curve(IntervalMap):
             if all(balls.is_accurate(part, bits) for part in jet):
                 return jet
         # A part that stays a ball around zero is at least tiny.
-        if all(part.is_finite() for part in jet):
+        if all(part.is_finite() or (part.is_exact() and not part.is_nan()) for part in jet):
             return jet
         raise Undecided(f"the map could not be evaluated at {Real.of(x).text(10)}.")
 

@@ -12,16 +12,17 @@ from analytic.errors import LimitError, NotApplicable
 from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm, TypedForm
 from analytic.forms.limit import Lessons, Levels, Plateaus
 from analytic.forms.machine import all_arrows
-from analytic.forms.places import Rising
+from analytic.forms.places import RealChances, Rising
 from analytic.forms.reading import community_of, form_of, written_form
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
-from analytic.models.polynomials import univariate
+from analytic.models.polynomials import is_zero, univariate
 from analytic.models.population import Population
 from analytic.size_limits import check_digits
 from analytic.systems.expansion import pulled_back, rational_map
 from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
+from analytic.systems.line.formula import FormulaCurve
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.interval import Jump
 from analytic.systems.line.renewed import renewed
@@ -63,7 +64,7 @@ def structured_curve(model: Description) -> Curve | Jump:
         )
     form = form_of(model)
     if isinstance(form, TypedForm):
-        return Quotient.of(*univariate(form.f, "x"))
+        return _typed_curve(form.f)
     assert isinstance(form, LearnerForm)
     if form.K == math.inf:
         return limit_map(form.model)
@@ -71,14 +72,23 @@ def structured_curve(model: Description) -> Curve | Jump:
         return _online_curve(form)
     if isinstance(form, TallyForm):
         return _tally_curve(form)
+    model.require_algebraic("certified work on so many types of utterance")
     exact = rational_map(model)
     return Quotient.of(in_one_variable(exact.top), in_one_variable(exact.bottom))
+
+
+def _typed_curve(f: Expr) -> Curve:
+    if f.is_algebraic():
+        return Quotient.of(*univariate(f, "x"))
+    return _typed_curve(Symbol("x")) if is_zero(f - Symbol("x")) else FormulaCurve(f)
 
 
 def _tally_curve(form: TallyForm) -> Curve:
     tally = form.settled().reduced()
     if (chance := tally.constant) is not None:
         return Quotient.of(to_polynomial([chance]))
+    if isinstance(tally.rule, RealChances) and len(set(tally.rule.values)) == 1:
+        return FormulaCurve(tally.rule.values[0])
     is_walk = isinstance(tally.rule, Rising) and tally.span <= 2 and tally.K >= 3
     if is_walk and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))

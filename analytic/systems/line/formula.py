@@ -13,7 +13,7 @@ from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.real import Real
-from analytic.errors import InputError
+from analytic.errors import InputError, LimitError
 from analytic.models.constants import ball_of, fraction_of, real_of, sign_of
 from analytic.models.expression import Expr, Number
 from analytic.models.germs import MAX_DERIVATIVE, Beside, slope_at_zero
@@ -93,6 +93,16 @@ class FormulaCurve(SubdividedCurve):
             return values & Span.of(*(e.low for e in ends), *(e.high for e in ends)), slopes
         return values & (ends[0] + slopes * (shares - Span.of(shares.low))), slopes
 
+    def slopes(self, low: arb, high: arb) -> arb:
+        return self.over(low, high)[1].ball
+
+    def heights(self, low: arb, high: arb) -> tuple[arb, arb]:
+        values = self.over(low, high)[0]
+        return max(values.low, arb(0)), min(values.high, arb(1))
+
+    def moves_one_way(self, high: arb) -> bool:
+        return self.side_at(ZERO) == 0 and bool(self.side_beside(Fraction(0), 1, high))
+
     def side_at(self, point: Dyadic) -> int | None:
         if point in (ZERO, HALF):
             return self._sides[point == HALF]
@@ -110,7 +120,7 @@ class FormulaCurve(SubdividedCurve):
     def is_settled(self, low: Dyadic, high: Dyadic) -> bool:
         with balls.precision(max(_bits(low), _bits(high))):
             if low == ZERO and self.side_at(low) == 0:
-                return bool(self.side_beside(Fraction(0), 1, high.ball))
+                return self.moves_one_way(high.ball)
             shares, (values, slopes) = Span.of(low.ball, high.ball), self.over(low.ball, high.ball)
             if (values - shares).sign or (slopes - UNITY).sign:
                 return True
@@ -148,8 +158,10 @@ class FormulaCurve(SubdividedCurve):
         if all(germ.order < 0 < germ.factor.sign for germ in germs) and right > 0 > left:
             return Crossing(Real(share), None, None, left, right)
         slope = germs[0].start
-        if any(germ.order <= 0 or sign_of(germ.start - slope) != 0 for germ in germs):
-            return super().crossing_at(point)
+        has_limits = all(germ.order > 0 and germ.factor.is_finite for germ in germs)
+        if not has_limits or sign_of(germs[-1].start - slope) != 0:
+            # At 1/2 the two sides may have different slopes.
+            return Crossing(Real(share), None, None, 0, 0) if share else super().crossing_at(point)
         if side := sign_of(slope - 1):
             return Crossing(Real(share), 1, real_of(slope), -side, side)
         if side is None or not (left and right):
@@ -171,7 +183,7 @@ class FormulaCurve(SubdividedCurve):
 
 def _at(entry: Expr, share: Fraction) -> Expr | None:
     """The exact value at a share, unless there is plainly none or it is too long."""
-    with suppress(InputError):
+    with suppress(InputError, LimitError):
         return entry.substitute({"x": Number(share)})
     return None
 

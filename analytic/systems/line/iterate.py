@@ -11,7 +11,7 @@ from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fraction
-from analytic.algebra.dyadic import Dyadic
+from analytic.algebra.dyadic import ZERO, Dyadic
 from analytic.algebra.real import Real
 from analytic.systems.line.curve import Crossing, Curve, Jet, Quotient
 from analytic.systems.line.subdivision import SubdividedCurve
@@ -89,9 +89,13 @@ class Iterate(SubdividedCurve):
     def is_settled(self, low: Dyadic, high: Dyadic) -> bool:
         with balls.precision(self._bits(low, high)):
             ends, slope = (low.ball, high.ball), arb(1)
+            highest = high.ball
             for _ in range(self.times):
+                highest = max(highest, ends[1])
                 ends, factor = self._image(*ends)
                 slope *= factor
+            if low == ZERO and self.curve.moves_one_way(highest):
+                return True
             if ends[0] > high.ball or ends[1] < low.ball or balls.sign(slope - 1):
                 return True
             middle = (low.ball + high.ball) / 2
@@ -108,6 +112,6 @@ class Iterate(SubdividedCurve):
         else:
             values = [curve.near_zero(middle).value + slope * offsets]
         if not all(value.is_finite() for value in values):
-            return (arb(0), arb(1)), slope
+            return curve.heights(low, high), slope
         least, most = min(v.lower() for v in values), max(v.upper() for v in values)
         return (max(least, arb(0)), min(most, arb(1))), slope

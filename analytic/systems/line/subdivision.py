@@ -8,6 +8,8 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 
+from flint import arb
+
 from analytic.algebra import balls
 from analytic.algebra.brackets import Bracket, Piece
 from analytic.algebra.convert import to_fraction
@@ -79,7 +81,9 @@ class SubdividedCurve(Curve):
         share = Real(to_fraction(point.exact))
         for bits in balls.rising(64, 1 << 11):
             with balls.precision(bits):
-                if right := balls.sign(self.residual(point.ball)[1]):
+                if (excess := self.residual(point.ball)[1]) == arb.pos_inf() and not share:
+                    return Crossing(share, None, None, -1, 1)
+                if excess.is_finite() and (right := balls.sign(excess)):
                     return self.simple_crossing(share, -right, right)
         return Crossing(share, None, None, 0, 0)
 

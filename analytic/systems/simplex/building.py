@@ -14,12 +14,21 @@ from analytic.algebra.convert import to_fmpq
 from analytic.errors import InputError, spelled
 from analytic.forms.form import AutomatonForm, CountForm
 from analytic.forms.reading import written_form
+from analytic.models.constants import simplified
 from analytic.models.count_vectors import data_sets
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, mapped
 from analytic.models.model import Model
 from analytic.models.trigger_learner import TriggerMoves
-from analytic.systems.simplex.choices import Choice, Factored, Listed, Split, most_probable, split
+from analytic.systems.simplex.choices import (
+    Choice,
+    Factored,
+    Listed,
+    RealListed,
+    Split,
+    most_probable,
+    split,
+)
 from analytic.systems.simplex.counted import FreshMap, OneTeacherMap, TaughtMap
 from analytic.systems.simplex.maps import SimplexMap, check_cost
 from analytic.systems.simplex.online import OnlineMap
@@ -75,6 +84,8 @@ def _choice(form: CountForm, size: str) -> Choice:
     model, K, types = form.model, form.model.finite_K(), len(form.emissions[0])
     if (beliefs := form.beliefs) is None:
         lines = form.choices().values()
+        if not model.is_algebraic:
+            return RealListed(K, types, (tuple(map(simplified, line)) for line in lines))
         return Listed(K, types, (tuple(map(model.number, line)) for line in lines))
     prior, *likelihood = mapped(model.number, [beliefs.prior, *beliefs.likelihood])
     if beliefs.exponent is None:

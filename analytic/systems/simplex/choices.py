@@ -21,7 +21,11 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
+from analytic.errors import InputError
+from analytic.models.constants import ball_of
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
+from analytic.models.expression import Expr
+from analytic.size_limits import NO_POLYNOMIAL
 from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like
 from analytic.systems.simplex.symmetry import Ints
 
@@ -173,6 +177,34 @@ class Listed(Choice):
         )
 
 
+class RealListed(Listed):
+    """A table of constants that are not all rational. Each of its lines sums to 1."""
+
+    def __init__(self, K: int, types: int, choices: Iterable[tuple[Expr, ...]]) -> None:
+        self.K, self.types, self.members = K, types, {}
+        for place, choice in enumerate(choices):
+            self.members.setdefault(choice, []).append(place)
+        self._table = PerRing(
+            lambda one: matrix_like(_ball(one), [list(map(ball_of, line)) for line in self.members])
+        )
+        self.cost = 8 * data_sets(K, types) + sum(map(len, self.members))
+
+    def bits(self) -> int:
+        return NO_POLYNOMIAL
+
+    def is_linear(self) -> bool:
+        return False
+
+
+def _ball(one: Scalar) -> Scalar:
+    """The number 1 of a ring, which must be that of balls."""
+    if isinstance(one, fmpq):
+        raise InputError(
+            "the learner's chances are irrational, and this needs fractions. Use orbit or sweep."
+        )
+    return one
+
+
 def most_probable(
     prior: Sequence[Fraction], likelihood: Sequence[Sequence[Fraction]], K: int
 ) -> Iterable[tuple[bool, ...]]:
@@ -196,7 +228,7 @@ class Factored(Choice):
         self,
         prior: Sequence[Fraction],
         likelihood: Sequence[Sequence[Fraction]],
-        exponent: int,
+        exponent: int | Fraction,
         K: int,
         halves: Split,
     ) -> None:
@@ -208,7 +240,9 @@ class Factored(Choice):
 
     def _build(self, one: Scalar) -> tuple[Vector, list[tuple[list[Vector], Matrix, Matrix]]]:
         def raised(value: Fraction) -> Scalar:
-            return (one * to_fmpq(value)) ** self._exponent
+            if isinstance(self._exponent, int):
+                return (one * to_fmpq(value)) ** self._exponent
+            return (_ball(one) * to_fmpq(value)) ** to_fmpq(self._exponent) if value else 0 * one
 
         def likelihoods(half: Half, totals: Sequence[int]) -> Iterable[Any]:
             lines = (self._given[1][grammar] for grammar in half.examples)
@@ -296,6 +330,8 @@ class Factored(Choice):
         return _bits(z for _, inverse, _ in self._tables(fmpq())[1] for z in inverse.entries())
 
     def bits(self) -> int:
+        if not isinstance(self._exponent, int):
+            return NO_POLYNOMIAL
         longest = max(c.denominator.bit_length() for line in self._given[1] for c in line)
         each = longest * self.K * self._exponent
         # Counting the distinct denominators means building the exact table.

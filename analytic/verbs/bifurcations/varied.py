@@ -194,6 +194,7 @@ def _rounded(end: Real, side: int) -> Fraction:
 
 
 def require_rational(model: Description) -> None:
+    model.require_algebraic("the search for critical values")
     if not model.is_rational:
         raise InputError(
             f"{model} has an irrational value, and this needs rationals. Use decimals."

@@ -155,6 +155,7 @@ def _in_rationals(
     of the answer gives those parameters and their values.
     """
     irrational: dict[str, Real] = {}
+    model.require_algebraic("verify")
     if not model.is_rational and not _is_irrational_by_K(model):
         from analytic.proofs.fixed_points.irrational import lifted
 
