@@ -112,7 +112,7 @@ class CommunityForm(PopulationForm):
             work *= 2 * self.heard(_X).ratio()[0].degree()
             for name in self.names:
                 work *= K * degree_in(chain(*self.payoffs), name) + 1
-        return work * 2 ** len(self.turnover.names)
+        return work * (1 << len(self.turnover.names))
 
     def value_work(self) -> float:
         return self.learner.value_work()

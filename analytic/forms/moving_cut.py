@@ -23,6 +23,7 @@ from analytic.algebra.convert import to_fraction
 from analytic.errors import LimitError
 from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
+from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
@@ -59,7 +60,7 @@ class MovingCut(ABC):
         """Polynomials between whose zeros no choice changes."""
 
     @abstractmethod
-    def frozen(self, point: Point) -> Model:
+    def frozen(self, point: Point) -> Description:
         """The model with the choices that it has at `point`. What else varies is still free."""
 
     @cached_property
@@ -80,6 +81,9 @@ class MovingTally(MovingCut):
     @property
     def _totals(self) -> range:
         return self.learner.totals(self.model.finite_K())
+
+    @abstractmethod
+    def frozen(self, point: Point) -> Model: ...
 
     def _check_count(self, totals: range, ratios: Iterable[fmpq_mpoly] = ()) -> None:
         if len(totals) > (most := self._most_jumps(ratios)):

@@ -69,6 +69,8 @@ class Description(ABC):
     free: Mapping[str, Domain]
     #: The names of the grammars.
     grammars: tuple[str, ...] = ("L1", "L2")
+    #: True only if every renaming of the grammars leaves the map as it is.
+    is_exchangeable: ClassVar[bool] = False
 
     @property
     def simplices(self) -> tuple[int, ...]:

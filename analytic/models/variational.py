@@ -168,6 +168,7 @@ class Nowak(_NamedMap):
     """
 
     name = "nowak"
+    is_exchangeable = True
     options: ClassVar[Mapping[str, Any]] = {"n": 2}
     hints: ClassVar[Mapping[str, str]] = {"K": "The accuracy q stands for all that is heard."}
 

@@ -20,7 +20,7 @@ def system_of(model: Description) -> System:
     if isinstance(form, PopulationForm):
         return PopulationSystem.of(form, system_of)
     if isinstance(form, FormulasForm):
-        return TypedSystem(form.variables, form.formulas, form.simplex)
+        return TypedSystem(form.variables, form.formulas, form.simplex, model.is_exchangeable)
     from analytic.systems.simplex.building import map_of
 
     return map_of(model)

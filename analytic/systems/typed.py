@@ -39,6 +39,8 @@ class TypedSystem(System):
     #: The next value of each variable. They hold no other symbols.
     formulas: tuple[Expr, ...]
     simplex: bool
+    #: Whether every renaming of the variables of the simplex is known to change nothing.
+    is_exchangeable: bool = False
 
     @property
     def simplices(self) -> tuple[int, ...]:
@@ -48,6 +50,13 @@ class TypedSystem(System):
     def derivatives(self) -> list[list[Expr]]:
         """A row for each variable, with the derivative of each formula in it."""
         return [[formula.derivative(name) for formula in self.formulas] for name in self.variables]
+
+    def symmetries(self) -> Sequence[Any]:
+        """Exchanges of neighbours, which generate all the renamings."""
+        import numpy as np
+
+        size = len(self.variables) * self.is_exchangeable
+        return [np.array([*range(g), g + 1, g, *range(g + 2, size)]) for g in range(size - 1)]
 
     def _named(self, heard: Vector) -> dict[str, Scalar]:
         return dict(zip(self.variables, heard if self.simplex else heard[::2], strict=True))

@@ -7,6 +7,7 @@ import pytest
 import analytic as an
 import numeric as nm
 from analytic.cli.loading import load_model
+from analytic.systems.choosing import system_of
 
 ADVANTAGES = [[0, "1/5", "1/10"], ["3/10", 0, "2/5"], ["1/2", "1/4", 0]]
 START = [Fraction(1, 2), Fraction(1, 3), Fraction(1, 6)]
@@ -82,3 +83,14 @@ def test_both_can_be_the_learner_of_a_population():
     slow = an.orbit(an.Population(learner, turnover="1/2"), START, 1)[1]
     halfway = [(old + new) / 2 for old, new in zip(START, stepped(learner), strict=True)]
     assert [share.rational for share in slow] == halfway
+
+
+def test_nowak_states_its_true_symmetries():
+    system = system_of(an.Nowak(n=3, a="1/4", q="9/10"))
+    after = system.exactly(tuple(START), 1000)
+    assert len(system.symmetries()) == 2
+    for order in system.symmetries():
+        assert system.exactly(tuple(START[g] for g in order), 1000) == tuple(
+            after[g] for g in order
+        )
+    assert not system_of(an.Variational(advantages=ADVANTAGES)).symmetries()

@@ -23,6 +23,8 @@ _CONTRACTED = (400, 4_000_000)
 def curve_portrait(curve: Curve | Jump, digits: int = 30) -> Portrait:
     """The fixed points of a curve, or of a map that is linear on each side of a jump."""
     if isinstance(curve, Jump):
+        if isinstance(curve.at, Real):
+            curve = replace(curve, at=curve.at.refine(digits))
         return Portrait(tuple(with_digits(p, digits) for p in _of_jump(curve)), jumps=(curve,))
     if isinstance(curve, Quotient) and curve.excess.is_zero():
         return Portrait((), continuum=True)

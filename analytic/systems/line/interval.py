@@ -119,7 +119,8 @@ class Jump(IntervalMap):
             None if level is None else to_polynomial([(1 - self.kept) * level, self.kept])
             for level in (self.left, self.value, self.right)
         )
-        return tuple(None if line is None else image(Real.of(self.at), line) for line in lines)
+        at = Real.of(self.at)
+        return tuple(None if p is None else image(at, p).refine(at.digits) for p in lines)
 
     def known_value(self, x: Fraction) -> Fraction:
         return self.towards(self.level(self.side(x)), x)

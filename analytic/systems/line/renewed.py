@@ -88,7 +88,7 @@ class Renewed(SubdividedCurve):
         return self.learner.following(self.teaching.near_zero(y))
 
     def near_zero(self, y: arb) -> Jet:
-        return Jet(*map(self._mixed, (y, 1 - y, 1), self._learned(y)))
+        return Jet(*map(self._mixed, (y, 1 - y, arb(1)), self._learned(y)))
 
     def residual(self, y: arb) -> tuple[arb, arb]:
         if self._is_neutral:

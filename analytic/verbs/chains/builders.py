@@ -47,6 +47,10 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
     >>> learner_chain(GibsonWexler(), at="SVO-V2").local_maxima
     ('VOS+V2', 'OVS+V2')
     """
+    if isinstance(model, Population):
+        raise NotApplicable(
+            "the learner chain", "it follows one learner, not a population", "the learner alone"
+        )
     learner = written_form(checked_model(model)).automaton
     if learner is None:
         raise NotApplicable(
