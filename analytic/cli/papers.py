@@ -10,7 +10,7 @@ import typer
 
 import analytic
 from analytic import progress
-from analytic.cli.loading import load_model, read_schedules
+from analytic.cli.loading import assignments, load_model, read_schedules
 from analytic.cli.options import ChainKind, Digits, ModelName, Settings, choice, option
 from analytic.errors import InputError, listing, quoted
 from numeric.files import check_writable
@@ -20,10 +20,14 @@ if TYPE_CHECKING:
     from analytic.plot.data.ranges import Axis
 
 
-Picture = Literal["cobweb", "orbits", "bifurcations", "regimes", "basins", "shares", "chain"]
+Picture = Literal[
+    "cobweb", "phase", "orbits", "bifurcations", "regimes", "basins", "shares", "chain"
+]
+Symbols = Annotated[list[str] | None, option("NAME=LATEX", "Rename a symbol. Repeatable.")]
 #: The options that each kind reads.
 _OPTIONS: dict[Picture, tuple[str, ...]] = {
     "cobweb": ("start", "generations"),
+    "phase": ("start", "generations"),
     "orbits": ("start", "generations", "schedule", "scale"),
     "bifurcations": ("vary", "floats"),
     "regimes": ("vary", "floats"),
@@ -43,8 +47,8 @@ def plot(
     kind: Annotated[
         Picture | None,
         choice(
-            "By default what the other options suggest, and else cobweb, or with many "
-            "grammars shares."
+            "By default what the other options suggest, and else cobweb, with many "
+            "grammars shares, and with communities or several variables phase or orbits."
         ),
     ] = None,
     vary: Annotated[
@@ -74,9 +78,10 @@ def plot(
     ] = False,
     title: Annotated[str | None, option("TEXT", "A title, as plain text.")] = None,
     inches: Annotated[str | None, option("WxH", "The size. By default 5x4.2.")] = None,
+    symbol: Symbols = None,
     legend: Annotated[bool, typer.Option(help="Whether to draw the legend.")] = True,
 ) -> None:
-    """A picture for a paper: cobweb, orbits, bifurcations, regimes, basins, shares or chain.
+    """A picture for a paper: cobweb, phase, orbits, bifurcations, regimes, basins, shares, chain.
 
     \b
     Examples:
@@ -84,8 +89,10 @@ def plot(
       langdyn plot cue threshold=0.6 K=10 --vary p -o fold.pdf
       langdyn plot batch K=5 --vary a --vary b -o regimes.svg
       langdyn plot regularity concentration=1 noise=0.05 K=10 -o shares.png
+      langdyn plot bayes prior=0.6 noise=0.05 K=5 communities=2 mixing=0.05 -o phase.pdf
       langdyn plot gibson-wexler --at SVO-V2 -o chain.pdf
     """
+    from analytic.export.notation import renamed
     from analytic.plot import files, style
 
     options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
@@ -95,7 +102,7 @@ def plot(
     files.format_of(output)
     check_writable(output)
     shape = None if inches is None else _inches(inches)
-    loaded = load_model(model, settings)
+    loaded = renamed(load_model(model, settings), _symbols(symbol))
     axes = _axes(loaded, vary or [])
     chosen = kind or _suggested(loaded, given, len(axes))
     for name in (name for name in given if name not in _OPTIONS[chosen]):
@@ -109,6 +116,10 @@ def plot(
             ax.set_title(style.plain(title, None), wrap=True, **style.TEXT)
 
     files.save(draw, output, size=shape)
+
+
+def _symbols(words: list[str] | None) -> dict[str, str]:
+    return assignments(words, r"--symbol 'x=\xi'")
 
 
 def _inches(text: str) -> tuple[float, float]:
@@ -147,7 +158,10 @@ def _suggested(model: Description, given: dict[str, Any], axes: int) -> Picture:
         return "chain"
     if "corners" in given:
         return "basins"
-    is_many = len(model.grammars) > 2
+    if len(model.simplices) > 1:
+        is_plane = model.dimension == 2 and given.keys() <= {"start"}
+        return "phase" if is_plane else "orbits"
+    is_many = model.dimension > 1
     if "schedule" in given or (is_many and "generations" in given):
         return "orbits"
     return "shares" if is_many else "cobweb"
@@ -158,6 +172,7 @@ def _arguments(
 ) -> dict[str, Any]:
     """The keywords of the function that draws this kind."""
     from analytic.cli._grids import read_shares
+    from analytic.models.states import state
 
     if kind == "chain":
         return given
@@ -172,10 +187,14 @@ def _arguments(
         arguments["corners"] = [name.strip() for name in given["corners"].split(",")]
     if "schedule" in given:
         arguments["schedule"] = read_schedules(given["schedule"])
-    if (texts := given.get("start")) and len(model.grammars) == 2:
+    if (texts := given.get("start")) and model.dimension == 1:
         arguments["start"] = list(read_shares(model, texts))
+    elif texts and kind == "phase":
+        arguments["start"] = [state(model, text) for text in texts]
     elif texts and len(texts) > 1:
-        raise InputError(f"--start is given {len(texts)} times, with many grammars. Keep one.")
+        raise InputError(
+            f"--start is given {len(texts)} times, and this picture shows one. Keep one."
+        )
     elif texts:
         arguments["start"] = texts[0]
     return arguments
@@ -189,6 +208,7 @@ def report(
     ),
     digits: Digits = 12,
     timeout: Annotated[float, option("SECONDS", "The time that each part may take.")] = 30,
+    symbol: Symbols = None,
 ) -> None:
     """A paper's appendix: the model, its map, fixed points, bifurcations and figures.
 
@@ -204,6 +224,7 @@ def report(
         output,
         digits=digits,
         timeout=timeout,
+        symbols=_symbols(symbol),
         typed=[model, *(settings or ())],
         progress=progress.report,
     )

@@ -9,6 +9,7 @@ from analytic.document import Block, Equation, Inline, Math, Notation, Paragraph
 from analytic.errors import listing
 from analytic.forms.form import PopulationForm
 from analytic.formulas.writing import Draft, X, mixture
+from analytic.models.description import Description
 from analytic.models.population import Population
 
 #: The most communities whose matrix is shown: if it has a rule, and if it has none.
@@ -16,9 +17,9 @@ _RULED, _UNRULED = 4, 12
 #: The most communities, or links, that a sentence names.
 _NAMED = 12
 _NEIGHBOURS = {
-    "complete": "All the other communities are its neighbours.",
-    "ring": "They stand in a ring, in which the last is next to the first.",
-    "line": "They stand in a line, in which the first and the last have one neighbour each.",
+    "complete": "Every two communities are neighbours.",
+    "ring": "The communities stand in a ring, in which the last is next to the first.",
+    "line": "The communities stand in a line, whose ends have one neighbour each.",
 }
 
 
@@ -41,10 +42,25 @@ def named(names: Sequence[str], count: int = _NAMED) -> str:
     return listing(names) if len(names) <= count else f"{', '.join(names[:3])}, ..., {names[-1]}"
 
 
-def link_names(model: Population) -> list[str]:
-    """Each pair of neighbours in a network once."""
+def network_in_words(model: Population) -> str:
+    """Who is whose neighbour, in a population that has a network and no matrix of its own."""
+    if len(model.names) == 2:
+        return "Each is the other's neighbour."
+    if words := _NEIGHBOURS.get(str(model.settings.get("network", "complete"))):
+        return words
     rows, names = enumerate(model.contact), model.names
-    return [f"({names[j]}, {names[k]})" for j, row in rows for k, _ in row if j < k]
+    links = [f"({names[j]}, {names[k]})" for j, row in rows for k, _ in row if j < k]
+    if len(links) <= _NAMED:
+        return f"The pairs of neighbours are {listing(links)}."
+    return f"The network is the one that was given, with {len(links):,} pairs of neighbours."
+
+
+def whose_learners(model: Population, kind: Description) -> str:
+    """The word "learners", with the communities of this kind if there are other kinds."""
+    names = [n for n, learner in zip(model.names, model.learners, strict=True) if learner is kind]
+    if len(names) == len(model.names):
+        return "learners"
+    return f"learners in the communit{'ies' if names[1:] else 'y'} {named(names)}"
 
 
 class PopulationDraft:
@@ -148,7 +164,7 @@ class PopulationDraft:
                 f"{entry.text} = mixing/{degree.text}", f"{entry.latex} = <mixing>/{degree.latex}"
             )
             rule = (". A community hears itself with ", stays, ", each of its ", degree)
-            rest = (" neighbours with ", mixes, f", and no other. {self._network()}")
+            rest = (" neighbours with ", mixes, f", and no other. {network_in_words(model)}")
             value = model.values.get("mixing")
             given = (
                 ()
@@ -156,14 +172,6 @@ class PopulationDraft:
                 else (" In this population ", _letter("mixing"), " = ", Math(value), ".")
             )
             yield Paragraph((*opening, *rule, *rest, *given))
-
-    def _network(self) -> str:
-        if words := _NEIGHBOURS.get(str(self.model.settings.get("network", "complete"))):
-            return words
-        links = link_names(self.model)
-        if len(links) <= _NAMED:
-            return f"The pairs of neighbours are {listing(links)}."
-        return f"The network is the one that was given, with {len(links):,} pairs of neighbours."
 
     def _fitness(self) -> Iterator[Block]:
         W, x = self.W, self.x
@@ -193,9 +201,9 @@ class PopulationDraft:
             yield Equation(_letter(A), Math(sympy.ImmutableMatrix(rows)))
 
 
-def first_places(model: Population) -> list[tuple[int, Any]]:
+def first_places(model: Population) -> list[tuple[int, Description]]:
     """Each different learner, after the place of the first community that has it."""
-    found: dict[int, tuple[int, Any]] = {}
+    found: dict[int, tuple[int, Description]] = {}
     for place, learner in enumerate(model.learners):
         found.setdefault(id(learner), (place, learner))
     return list(found.values())

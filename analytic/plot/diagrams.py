@@ -8,7 +8,6 @@ import numpy as np
 from contourpy import FillType, contour_generator
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Side
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
@@ -26,10 +25,8 @@ from numeric.results import Basins
 _MARKS = dict(zip(Kind, "DsP^X", strict=False))
 #: With more thresholds than this, the legend counts them and gives no values.
 _STATED = 6
-#: Light enough for black lines to show on all of it, and darker at every step.
-_LIMITS = LinearSegmentedColormap.from_list("limit", ["#FFFBE6", "#A9D8C4", "#3E8FC4"])
-_TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
-_NO_LIMIT = "no limit found"
+TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+NO_LIMIT = "no limit found"
 
 
 def bifurcations(
@@ -56,7 +53,7 @@ def bifurcations(
         ax.plot(*diagram.wandering.T, **dust, markersize=1.1, zorder=1.5, rasterized=is_many)
         entries.append(style.stroke(dust | {"markersize": 2}, "cycle or chaos"))
     entries += _draw_thresholds(ax, diagram, names.symbol(axis.name))
-    is_line = len(diagram.model.grammars) == 2
+    is_line = diagram.model.dimension == 1
     if exact and is_line and not diagram.complete and (diagram.thresholds or not axis.listed):
         words = "may have more thresholds" if diagram.thresholds else "thresholds not certified"
         entries.append(style.remark(words))
@@ -269,12 +266,12 @@ def _on_line(ax: Axes, picture: data.BasinMap, found: Basins) -> list[style.Entr
     for key, run in groupby(range(len(x)), keys.__getitem__):
         span = x[list(run)]
         if key < 0:
-            words = (_NO_LIMIT, style.BLANKS["continuum"][0], "many attractors")[-key - 1]
+            words = (NO_LIMIT, style.BLANKS["continuum"][0], "many attractors")[-key - 1]
             fill = style.BLANKS["unresolved" if key == -1 else "continuum"][1]
         else:
             share, period, fill = found.attractors[key], found.periods[key], style.area(key)
-            words = f"${names.x}$ → {_share(share)}"
-            words = words if period == 1 else f"{period}-cycle through {_share(share)}"
+            words = f"${names.x}$ → {rounded_share(share)}"
+            words = words if period == 1 else f"{period}-cycle through {rounded_share(share)}"
         ax.axvspan(span[0] - half, span[-1] + half, **fill, **style.EDGE)
         entries.append(style.swatch(fill, words))
     waits = np.where(found.generations < 0, np.nan, found.generations)
@@ -288,7 +285,7 @@ def _on_line(ax: Axes, picture: data.BasinMap, found: Basins) -> list[style.Entr
     return entries
 
 
-def _share(value: float) -> str:
+def rounded_share(value: float) -> str:
     """Three digits, and more where those would round to 1."""
     return f"1 − {number(1 - value, 2)}" if 0.9995 <= value < 1 else number(value, 3)
 
@@ -298,12 +295,12 @@ def _along_parameter(ax: Axes, picture: data.BasinMap, legend: bool) -> list[sty
     axis, found = picture.diagram.axis, picture.found
     names, first = Names(picture.model, [axis.name]), picture.model.grammars[0]
     x, y = _edges(found.axes[axis.name], axis), np.linspace(0, 1, len(picture.starts) + 1)
-    mesh = ax.pcolormesh(x, y, found.values.T, cmap=_LIMITS, vmin=0, vmax=1, rasterized=True)
+    mesh = ax.pcolormesh(x, y, found.values.T, cmap=style.SHARES, vmin=0, vmax=1, rasterized=True)
     entries = _draw_branches(ax, picture.diagram, in_black=True)
     is_invalid = found.status == Status.INVALID
     for inside, (words, fill) in (
         (is_invalid, style.BLANKS["invalid"]),
-        (~found.ok & ~is_invalid, (_NO_LIMIT, style.BLANKS["unresolved"][1])),
+        (~found.ok & ~is_invalid, (NO_LIMIT, style.BLANKS["unresolved"][1])),
     ):
         if inside.any():
             _fill(ax, x, y, inside, fill)
@@ -322,30 +319,40 @@ def _in_triangle(ax: Axes, picture: data.Triangle, legend: bool) -> list[style.E
         # Of a continuum of limits, it shows the grammar whose final share differs most.
         g = int(picture.attractors.std(axis=0).argmax())
         final = np.where(picture.labels < 0, np.nan, picture.attractors[picture.labels, g])
-        x, y = (picture.starts @ _TRIANGLE).T
+        x, y = (picture.starts @ TRIANGLE).T
         shades = final[picture.cells].mean(axis=1)
-        mesh = ax.tripcolor(x, y, picture.cells, facecolors=shades, cmap=_LIMITS, rasterized=True)
+        mesh = ax.tripcolor(
+            x, y, picture.cells, facecolors=shades, cmap=style.SHARES, rasterized=True
+        )
         if legend:
             style.add_colour_bar(ax, mesh, f"final share of {plain(grammars[g])}")
         if (picture.labels < 0).any():
-            entries.append(style.swatch({"facecolor": "white"}, _NO_LIMIT))
+            entries.append(style.swatch({"facecolor": "white"}, NO_LIMIT))
     leaders = [*picture.attractors.round(7).argmax(axis=1).tolist(), len(grammars)]
     for index, label in enumerate(sorted(picture.polygons, key=leaders.__getitem__)):
-        words, fill = _NO_LIMIT, style.BLANKS["unresolved"][1]
+        words, fill = NO_LIMIT, style.BLANKS["unresolved"][1]
         if label >= 0:
             g, period, fill = leaders[label], picture.periods[label], style.area(index)
-            words = f"{plain(grammars[g])} → {_share(picture.attractors[label, g])}"
+            words = f"{plain(grammars[g])} → {rounded_share(picture.attractors[label, g])}"
             words = words if period == 1 else f"{period}-cycle"
             taken = sum(old.startswith(words) for _, old in entries)
             words += f" ({taken + 1})" * bool(taken)
-        parts = (np.vstack([part, part[:1]]) @ _TRIANGLE for part in picture.polygons[label])
-        outline = Path.make_compound_path(*(Path(part, closed=True) for part in parts))
-        ax.add_artist(PathPatch(outline, **fill, **style.EDGE, snap=False))
+        draw_area(ax, [part @ TRIANGLE for part in picture.polygons[label]], fill)
         entries.append(style.swatch(fill, words))
-    ax.plot(*_TRIANGLE[[0, 1, 2, 0]].T, color="black", linewidth=1)
-    for name, corner, rise in zip(picture.corners, _TRIANGLE, (-4, -4, 4), strict=True):
+    frame_triangle(ax, picture.corners)
+    return entries
+
+
+def draw_area(ax: Axes, polygons: Sequence[Floats], fill: style.Look) -> None:
+    closed = (Path(np.vstack([part, part[:1]]), closed=True) for part in polygons)
+    ax.add_artist(PathPatch(Path.make_compound_path(*closed), **style.EDGE | fill, snap=False))
+
+
+def frame_triangle(ax: Axes, corners: Sequence[str]) -> None:
+    """The outline of the mixtures of three grammars, with their names at the corners."""
+    ax.plot(*TRIANGLE[[0, 1, 2, 0]].T, color="black", linewidth=1)
+    for name, corner, rise in zip(corners, TRIANGLE, (-6, -6, 6), strict=True):
         where: style.Look = {"ha": "center", "va": "bottom" if rise > 0 else "top"}
         ax.annotate(plain(name), corner, (0, rise), textcoords="offset points", **where, **TEXT)
     ax.set(xlim=(-0.08, 1.08), ylim=(-0.01, 0.95), aspect="equal")
     ax.set_axis_off()
-    return entries

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.mathtext import MathTextParser
@@ -50,6 +51,8 @@ DASHES: tuple[Any, ...] = (
     (0, (1, 3)),
     (0, (7, 1.5, 3, 1.5)),
 )
+#: Light enough for black lines to show on all of it, and darker at every step.
+SHARES = LinearSegmentedColormap.from_list("limit", ["#FFFBE6", "#A9D8C4", "#3E8FC4"])
 _ROOT_TICKS = (0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 
 LINES: dict[str, Look] = {
@@ -220,6 +223,11 @@ def plain(text: object, longest: int | None = 24) -> str:
         line = f"{line[: longest - 9]}…{line[-8:]}"
     # A last backslash would escape a dollar of ours.
     return line.replace("$", r"\$") + " " * line.endswith("\\")
+
+
+def community(name: str) -> str:
+    """A community's name, or "community 2" if it has only a number."""
+    return f"community {name}" if name.isdecimal() else plain(name)
 
 
 def number(value: Real | float, digits: int = 4) -> str:

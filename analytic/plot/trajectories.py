@@ -1,19 +1,24 @@
 """The map with its cobweb, and orbits over time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 
 from analytic.errors import listing
+from analytic.models.expression import ONE
+from analytic.models.population import Population
 from analytic.plot import data, style
+from analytic.plot.data.layout import is_one_simplex
 from analytic.plot.style import Names, plain
 from analytic.systems.line.interval import Jump
 from numeric.protocols import Floats
 
 _MARGINS = (-0.03, 1.03)
-_ROUGH = style.remark("rounding errors may show")
+ROUGH = style.remark("rounding errors may show")
+ORBIT: style.Look = {"color": "#9E3D78", "linewidth": 0.9, "marker": "^", "markersize": 6}
 #: The most curves that are named one by one, and the most generations that get a dot each.
 _NAMED, _DOTTED = 8, 40
 
@@ -44,9 +49,8 @@ def cobweb(
     for jump in graph.jumps:
         entries += _draw_jump(ax, jump)
     for corners in graph.webs:
-        web: style.Look = {"color": "#9E3D78", "linewidth": 0.9, "marker": "^", "markersize": 6}
-        ax.plot(*corners.T, **web, markevery=[0], zorder=2)
-        entries.append(style.stroke(web, "orbit"))
+        ax.plot(*corners.T, **ORBIT, markevery=[0], zorder=2)
+        entries.append(style.stroke(ORBIT, "orbit"))
     for stability, dot in style.DOTS.items():
         if x := [x for x, s in zip(sketch.shares, sketch.stability, strict=True) if s == stability]:
             # A ring is the larger, so that it shows around a dot that is too close to tell apart.
@@ -56,7 +60,7 @@ def cobweb(
     if not graph.certified or sketch.kind == "unresolved":
         entries.append(style.remark("fixed points not certified"))
     if graph.orbits is not None and graph.orbits.rough:
-        entries.append(_ROUGH)
+        entries.append(ROUGH)
     ax.set(xlim=_MARGINS, ylim=_MARGINS, aspect="equal")
     first = graph.model.grammars[0]
     style.label(ax, names.share(first, "_t"), f"next generation, ${{{names.x}}}_{{t+1}}$")
@@ -85,7 +89,8 @@ def orbits(
     ax: Axes | None = None,
     legend: bool = True,
 ) -> Axes:
-    """Shares over time: of grammar 1 from each `start`, or of many grammars from one.
+    """Shares over time: of grammar 1 from each `start`, or from one start those of many
+    grammars, of each community, or of each variable.
 
     `model` may also be a result of `orbit` or of `numeric.simulate`. `scale` is "linear" or "sqrt".
     """
@@ -93,7 +98,17 @@ def orbits(
     paths, ax = data.orbits(model, start, generations, schedule=schedule), style.axes(ax)
     names = Names(paths.model)
     top = 1.0
-    if len(paths.grammars) == 2:
+    if len(paths.communities) > _NAMED:
+        _shade_communities(ax, paths, scale, legend)
+        style.add_legend(ax, [ROUGH] * (paths.rough and legend))
+        return ax
+    if paths.communities:
+        entries, words = _draw_communities(ax, paths, names)
+    elif paths.model is not None and not is_one_simplex(paths.model):
+        names = Names(paths.model, paths.grammars)
+        entries = _draw_each(ax, paths.values, [names.parameter(n) for n in paths.grammars])
+        words = "share"
+    elif paths.values.ndim == 2:
         dots = {"marker": "o", "markersize": 2.5} if len(paths.values) <= _DOTTED + 1 else {}
         is_crowded = paths.values.shape[1] > 20
         thin = {"linewidth": 0.6, "alpha": 0.5} if is_crowded else {"linewidth": 1.1, **dots}
@@ -108,9 +123,72 @@ def orbits(
     ax.set_ylim(-(0.03 ** (1 + (scale == "sqrt"))) * top, 1.03 * top)
     ax.margins(x=0.02)
     style.whole_ticks(ax.xaxis)
-    style.label(ax, "generation, $t$", words)
-    style.add_legend(ax, entries + [_ROUGH] * paths.rough if legend else ())
+    style.label(ax, _time(paths), words)
+    style.add_legend(ax, entries + [ROUGH] * paths.rough if legend else ())
     return ax
+
+
+def _time(paths: data.Paths) -> str:
+    """Where generations overlap, a step is less than one."""
+    is_overlapping = isinstance(paths.model, Population) and (
+        paths.model.resolve(paths.model.turnover) != ONE
+    )
+    return f"{'step' if is_overlapping else 'generation'}, $t$"
+
+
+def _draw_each(ax: Axes, values: Floats, labels: Sequence[str]) -> list[style.Entry]:
+    """A kind of curve for each entry of the last axis."""
+    entries = []
+    for index, words in enumerate(labels):
+        look: style.Look = style.line(index) | {"linewidth": 1.6 if values.shape[1] == 1 else 0.9}
+        ax.plot(values[..., index], **look, marker="o" if len(values) == 1 else "")
+        entries.append(style.stroke(look, words))
+    return entries
+
+
+def _leader(paths: data.Paths) -> tuple[str, Floats]:
+    """The one grammar that is shown in each community: the first of two, or of many the one whose
+    share differs most between places and times."""
+    if paths.values.ndim == 3:
+        return paths.grammars[0], paths.values
+    g = int(paths.values.std(axis=(0, 1, 2)).round(9).argmax())
+    return paths.grammars[g], paths.values[..., g]
+
+
+def _draw_communities(ax: Axes, paths: data.Paths, names: Names) -> tuple[list[style.Entry], str]:
+    places = [style.community(name) for name in paths.communities]
+    if paths.values.ndim == 3 or len(paths.grammars) > len(style.COLOURS):
+        grammar, values = _leader(paths)
+        words = names.share(grammar) if paths.values.ndim == 3 else f"share of {plain(grammar)}"
+        return _draw_each(ax, values, places), words
+    # A colour stands for a grammar, and a dash for a community.
+    for c, g in np.ndindex(paths.values.shape[2:]):
+        ax.plot(paths.values[..., c, g], color=style.COLOURS[g], linestyle=style.DASHES[c])
+    colours = zip(style.COLOURS, paths.grammars, strict=False)
+    entries = [style.swatch({"facecolor": colour}, plain(name)) for colour, name in colours]
+    for dashes, place in zip(style.DASHES, places, strict=False):
+        entries.append(style.stroke({"color": "black", "linestyle": dashes}, place))
+    return entries, "share of each grammar"
+
+
+def _shade_communities(ax: Axes, paths: data.Paths, scale: str, legend: bool) -> None:
+    """A row for each of many communities, shaded by one grammar's share."""
+    (grammar, values), count = _leader(paths), len(paths.communities)
+    extent = (-0.5, len(values) - 0.5, count + 0.5, 0.5)
+    norm = PowerNorm(0.5 if scale == "sqrt" else 1, 0, 1)
+    rows = values.mean(axis=1).T
+    image = ax.imshow(rows, cmap=style.SHARES, norm=norm, aspect="auto", extent=extent)
+    style.whole_ticks(ax.xaxis)
+    style.whole_ticks(ax.yaxis)
+    is_numbered = paths.communities == tuple(map(str, range(1, count + 1)))
+    has_room = style.extent(ax.yaxis) / count > style.points("x-small")
+    if has_room:
+        labels = list(map(plain, paths.communities))
+        ax.set_yticks(range(1, count + 1), labels, fontsize="x-small", **style.TEXT)
+    style.label(ax, _time(paths), "community" + ", in order" * (not is_numbered and not has_room))
+    if legend:
+        runs = f", mean of {values.shape[1]} runs" * (values.shape[1] > 1)
+        style.add_colour_bar(ax, image, f"share of {plain(grammar)}{runs}")
 
 
 def _draw_grammars(ax: Axes, paths: data.Paths) -> list[style.Entry]:

@@ -16,11 +16,13 @@ from typing import Any
 from analytic.algebra.apart import checked_seconds, last_report
 from analytic.document import Block, Document, Exact, Grid, Heading, Paragraph, Verbatim
 from analytic.errors import InputError, LangdynError, LimitError, NotApplicable, Undecided
+from analytic.export.notation import renamed
 from analytic.export.tex import latex
 from analytic.export.text import inline_text
 from analytic.forms.reading import written_form
 from analytic.models.catalogue import MODELS
 from analytic.models.description import Description, NeedsNumbers, checked_model
+from analytic.models.population import Population
 from analytic.proofs.claims.exclusions import first_sentence
 from analytic.proofs.words import Word
 from analytic.reports.contents import Work, sections
@@ -38,8 +40,7 @@ _LIBRARIES = ("python-flint", "sympy", "numpy", "scipy", "matplotlib")
 _SHARED_MODULES = (
     "sympy",
     "analytic.plot.files",
-    "analytic.plot.diagrams",
-    "analytic.plot.trajectories",
+    "analytic.plot.phase_plane",
     "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf",
     "scipy.special",
@@ -175,7 +176,7 @@ class Report(Result):
     def document(self) -> Document:
         names = symbols_of(self.model)
         blocks: list[Block] = [
-            Heading(f"Report on the model {getattr(self.model, 'title', None) or self.model.name}"),
+            Heading(f"Report on {_title(self.model)}"),
             Paragraph(
                 "Formulas are exact, and digits are certified to one unit in the last place. The "
                 "curves of the figures and one side of the crosscheck are computed in floats."
@@ -209,6 +210,13 @@ class Report(Result):
         write(self.document(), path)
 
 
+def _title(model: Description) -> str:
+    if isinstance(model, Population):
+        learner = f" under {_title(model.kinds[0])}" * (len(model.kinds) == 1)
+        return f"{len(model.names):,} communit{'ies' if model.names[1:] else 'y'}{learner}"
+    return f"the model {getattr(model, 'title', None) or model.name}"
+
+
 def _in_report(block: Block, part: Part, names: Sequence[str]) -> Block:
     """A table gets a caption, and the reason for a missing part gets the model's symbols."""
     match block:
@@ -225,6 +233,7 @@ def report(
     *,
     digits: int = DIGITS,
     timeout: float | None = TIMEOUT,
+    symbols: Mapping[str, str] | None = None,
     typed: Sequence[str] | None = None,
     progress: Callable[[str], object] | None = None,
 ) -> Report:
@@ -233,9 +242,11 @@ def report(
     It is saved if `path` names a .pdf, .tex or .md file. Each part has `timeout` seconds, and one
     that is too costly or undecided says so. `typed` is how the command line names the model, as
     in `["mine.py:conformist", "D=1/2"]`. `progress` is called with each part's name as it begins.
+    `symbols` gives other LaTeX for some symbols, in the text and in the figures.
     """
     written_form(checked_model(model))  # No part could be given for a learner that has no form.
     check_digits(digits)
+    model = renamed(model, symbols)
     seconds = checked_seconds(timeout)
     target = None if path is None else checked_path(path)
     for module in _SHARED_MODULES:
@@ -250,6 +261,7 @@ def report(
     command = ["langdyn", "report", *(typed or _typed(model))]
     command += ["--digits", str(digits)] * (digits != DIGITS)
     command += ["--timeout", f"{seconds or float('inf'):g}"] * (seconds != TIMEOUT)
+    command += [w for n, latex in (symbols or {}).items() for w in ("--symbol", f"{n}={latex}")]
     # The folder is the author's own business, and does not belong in a paper.
     command += ["-o", "report.pdf" if target is None else target.name]
     versions = {name: version(name) for name in ("langdyn", *_LIBRARIES)}

@@ -13,6 +13,7 @@ from analytic.errors import LangdynError, LimitError, NotApplicable, listing
 from analytic.export.tex import latex
 from analytic.models.description import Description
 from analytic.models.model import Model, NamedModel
+from analytic.models.population import Population
 from analytic.reports.definition import definition
 from analytic.reports.markup import marked
 from analytic.reports.writer import images
@@ -31,20 +32,21 @@ _LAST_K, _LAST_K_OF_MANY = 20, 8
 
 
 def sections(model: Description, digits: int) -> dict[str, Questions]:
-    if len(model.grammars) > 2:
-        assert isinstance(model, Model)
-        formula, ends = partial(_map_of_many, model), []
-        changes, figures = _bifurcations_of_many(model, digits), _figures_of_many(model)
-    else:
-        formula, ends = partial(_map, model), [0, 1] if _symbols(model) else []
-        changes, figures = _bifurcations(model, digits), _figures(model)
+    formula, ends, figures = partial(_map, model), [], _figures_of_several(model)
+    changes: dict[str, Questions] = {}
+    if model.dimension == 1:
+        ends, figures = [0, 1] if _symbols(model) else [], _figures(model)
+        changes["Bifurcations"] = _bifurcations(model, digits)
+    elif isinstance(model, Model):
+        formula = partial(_map_of_many, model)
+        changes["Bifurcations"] = _bifurcations_of_many(model, digits)
     points = partial(analytic.fixed_points, model, digits=digits)
     stabilities = [(f"The stability of {x}", partial(_stability, model, x)) for x in ends]
     return {
         "Definition": [("The definition", lambda: _said(model, definition(model)))],
         "The map": [("The map", formula)],
         "Fixed points": [("The fixed points", points), *stabilities],
-        "Bifurcations": changes,
+        **changes,
         "Figures": figures,
         "Crosscheck": [("The crosscheck", partial(analytic.crosscheck, model))],
     }
@@ -56,11 +58,15 @@ def _said(model: Description, blocks: Iterable[Block]) -> Document:
 
 def _symbols(model: Description) -> list[str]:
     """The parameters that have no number, and K if it has none."""
-    return [*model.free, *["K"] * (isinstance(model, Model) and model.K is None)]
+    return sorted(model.ranges(), key=lambda name: name == "K")
 
 
 def _prominent(model: Description) -> list[str]:
     """The parameters, but for a named model's refinements that were left at their defaults."""
+    if isinstance(model, Population):
+        prominent = {name for kind in model.kinds for name in _prominent(kind)}
+        hidden = {"turnover", *(n for kind in model.kinds for n in kind.parameters)} - prominent
+        return [name for name in model.parameters if name in model.settings or name not in hidden]
     return [
         name
         for name, parameter in model.parameters.items()
@@ -70,13 +76,15 @@ def _prominent(model: Description) -> list[str]:
 
 def _map(model: Description) -> Document:
     """The map in symbols where that can be had, and at the given values where that is short."""
-    if not isinstance(model, Model):
+    if not isinstance(model, Model | Population):
         return _formula(model)
     valued = [name for name in _prominent(model) if name in model.values]
     try:
         general = _formula(model.freed(*(n for n in valued if not model.values[n].names)))
     except LangdynError:
         return _formula(model)  # A MAP learner, for one, may have a formula only at given values.
+    if not isinstance(model, Model):
+        return general
     blocks = [Paragraph("The next generation's share is"), *general.blocks]
     is_small = isinstance(model.K, int) and model.K <= _EXPANDED_K
     if valued and (is_small or model.K == math.inf):
@@ -174,13 +182,23 @@ def _figures(model: Description) -> Questions:
         yield "Figures", partial(_too_many, symbols)
 
 
-def _figures_of_many(model: Model) -> Questions:
+def _figures_of_several(model: Description) -> Questions:
     if symbols := _symbols(model):
         yield "Figures", partial(model.missing, symbols)
         return
-    plot, first = analytic.plot, model.grammars[0]
-    yield _figure("orbit", f"The shares over time, from {first} alone.", plot.orbits, model, first)
-    yield _figure("shares", f"The final shares, from {first} alone.", plot.shares, model, first)
+    plot, (first, second, *_) = analytic.plot, model.grammars
+    if model.dimension == 2:
+        caption = "The phase plane. Arrows show the direction of one step, and shades the basins."
+        yield _figure("phase", caption, plot.phase, model)
+    if len(model.simplices) == 1:
+        start = f"from {first} alone."
+        yield _figure("orbit", f"The shares over time, {start}", plot.orbits, model, first)
+        yield _figure("shares", f"The final shares, {start}", plot.shares, model, first)
+    elif isinstance(model, Population):
+        start = f"The first community starts with {first} alone, and every other with {second}."
+        yield _figure("orbit", f"The shares over time. {start}", plot.orbits, model)
+    else:
+        yield _figure("orbit", "The shares over time, from one start.", plot.orbits, model)
 
 
 def _figure(name: str, caption: Inline, draw: Callable[..., Any], *given: Any) -> tuple[str, Work]:

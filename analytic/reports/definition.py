@@ -1,48 +1,147 @@
 """A model's definition in words and tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
-from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Verbatim
+from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Strong
 from analytic.errors import listing
-from analytic.forms.form import AutomatonForm, Beliefs, CountForm, LearnerForm, TallyForm, TypedForm
+from analytic.forms.form import AutomatonForm, Beliefs, CountForm, LearnerForm, TallyForm
 from analytic.forms.reading import written_form
 from analytic.forms.rules import LogisticRule, StepRule, TableRule
+from analytic.formulas.population import named, network_in_words, whose_learners
 from analytic.models.count_learner import CountLearner, CountTable
 from analytic.models.description import Description
-from analytic.models.expression import Algebraic, Expr, Number, Symbol
+from analytic.models.expression import ONE, Algebraic, Expr, Number
 from analytic.models.model import Model
+from analytic.models.population import Population
 from analytic.models.smith import Regularity
 from analytic.models.trigger_learner import TriggerMoves
+from analytic.models.typed_map import Map
+from analytic.models.variational import Nowak, Variational
 from analytic.results.fixed_points import share_symbol
+from analytic.results.result import symbol
+from analytic.results.typed_text import typeset
 
 #: The most entries of a table that a reader is shown.
 _MOST_ENTRIES = 64
 _K = Notation("K", "<K>")
+_VARIATIONAL = (
+    "A learner keeps a weight for each grammar, parses each sentence with one drawn by weight, "
+    "and moves weight away from one that is penalised. After many sentences, it uses each grammar "
+    "in inverse proportion to the chance of a penalty."
+)
+_NOWAK = (
+    "Speakers of two different grammars understand each other with chance a, and those of one "
+    "grammar always. A grammar's fitness is the chance that its speakers are understood. A learner "
+    "has one teacher, drawn by fitness, and keeps that grammar with chance q. Otherwise it takes "
+    "one of the others, each as likely as the next."
+)
 
 
 def definition(model: Description) -> Iterator[Block]:
     """Who says what, how the learner chooses, and the values of the parameters."""
+    if isinstance(model, Population):
+        yield from _communities(model)
+        return
+    if isinstance(model, Model):
+        yield Paragraph((_state(model), " ", _hearing(model)))
+    yield from _own_parts(model)
+    yield from _parameters(model, model.parameters, "The parameters.")
+
+
+def _own_parts(model: Description) -> Iterator[Block]:
     # With no values put in, the entries are printed with the parameters' symbols.
     form = written_form(model, {})
     if isinstance(form, LearnerForm):
-        yield Paragraph(_population(form.model))
         yield from _emissions(form)
         yield from _learner(form)
-    elif isinstance(form, TypedForm):
-        yield Paragraph(("The share ", share_symbol(model), " in [0, 1] follows a given formula."))
-        yield Equation(
-            Notation(f"f({model.variable})", f"f(<{model.variable}>)"),
-            Math(form.f.substitute({"x": Symbol(model.variable)})),
-        )
-    rows = [[Verbatim(name), Math(p), _value(model, name)] for name, p in model.parameters.items()]
+    else:
+        assert isinstance(model, Map)
+        yield from _typed(model)
+
+
+def _parameters(model: Description, names: Iterable[str], caption: str) -> Iterator[Block]:
+    rows = [[name, Math(model.parameters[name]), _value(model, name)] for name in names]
     if isinstance(model, Model):
         size = "free" if model.K is None else "infinite" if model.K == math.inf else model.K
-        rows.append([Verbatim("K"), _K, size])
+        rows.append(["K", _K, size])
     if rows:
-        yield Grid(["parameter", "symbol", "value"], rows, "The parameters.")
+        yield Grid(["parameter", "symbol", "value"], rows, caption)
+
+
+def _typed(model: Map) -> Iterator[Block]:
+    names = [word for name in model.variables for word in (", ", symbol(name))][1:]
+    state: Inline = ("The state is the shares ", *names, ", each in [0, 1].")
+    if model.dimension == 1 and (model.name != "map" or "grammars" in model.settings):
+        state = _state(model)
+    elif model.dimension == 1:
+        state = ("The state is a share ", share_symbol(model), " in [0, 1].")
+    elif model.simplex:
+        of = f" of {named(model.grammars)}" * (model.grammars != model.variables)
+        state = ("The state is the shares ", *names, f"{of}, which sum to 1.")
+    if isinstance(model, Variational):
+        yield Paragraph((state, " ", _VARIATIONAL))
+        yield _table(
+            "chances of a penalty",
+            "grammar",
+            [f"on {g}" for g in model.grammars],
+            model.grammars,
+            model.penalties,
+        )
+    elif isinstance(model, Nowak):
+        yield Paragraph((state, " ", typeset(_NOWAK, ["a", "q"])))
+    else:
+        yield Paragraph((state, " The next generation's is given by a formula."))
+        for name, formula in zip(model.variables, model.formulas, strict=True):
+            left = Notation(f"f_{name}", f"f_{{<{name}>}}")
+            if len(model.variables) == 1:
+                left = Notation(f"f({name})", f"f(<{name}>)")
+            yield Equation(left, Math(formula))
+
+
+def _communities(model: Population) -> Iterator[Block]:
+    count, grammars = len(model.names), named(model.grammars)
+    words: list[Inline] = [f"Each speaker of one community has one of the grammars {grammars}."]
+    if count > 1:
+        which = "" if model.names[0] == "1" else f" ({named(model.names)})"
+        words = [f"There are {count:,} communities{which}, and the grammars are {grammars}. "]
+        if "contact" in model.settings:
+            words.append("A contact matrix gives the chance that each community hears each other.")
+        else:
+            words += [
+                "With chance ",
+                symbol("mixing"),
+                " a learner's teacher is from a neighbouring community, each as likely as the "
+                f"next, and otherwise from its own. {network_in_words(model)}",
+            ]
+    overlaps = model.resolve(model.turnover) != ONE
+    if overlaps:
+        words += [
+            " In each step learners replace a share ",
+            symbol("turnover"),
+            " of the speakers.",
+        ]
+    else:
+        words.append(" In each step learners replace all the speakers.")
+    if model.fitness:
+        words.append(
+            " Within a community, a speaker is heard in proportion to the fitness of its grammar, "
+            "which is given with the map."
+        )
+    if len(set(model.sizes)) > 1:
+        words.append(f" The sizes of the communities are {named(list(map(str, model.sizes)))}.")
+    yield Paragraph(tuple(words))
+    taught = {name for kind in model.kinds for name in kind.parameters}
+    own = [n for n in model.parameters if n not in taught and (overlaps or n != "turnover")]
+    yield from _parameters(model, own, "The parameters of the population.")
+    for kind in model.kinds:
+        whose = whose_learners(model, kind)
+        hearing = (" ", _hearing(kind)) if isinstance(kind, Model) else ()
+        yield Paragraph((Strong(f"The {whose}."), *hearing))
+        yield from _own_parts(kind)
+        yield from _parameters(kind, kind.parameters, f"The parameters of the {whose}.")
 
 
 def _value(model: Description, name: str) -> Inline:
@@ -57,15 +156,15 @@ def _value(model: Description, name: str) -> Inline:
     return Real.of(value.value).refine(12) if isinstance(value, Number | Algebraic) else Math(value)
 
 
-def _population(model: Model) -> Inline:
-    state: Inline = f"The state is the share of each of {len(model.grammars):,} grammars."
-    if len(model.grammars) == 2:
-        first, second = model.grammars
-        state = (
-            "A share ",
-            share_symbol(model),
-            f" of the population speaks {first}, and the rest {second}.",
-        )
+def _state(model: Description) -> Inline:
+    if model.dimension > 1:
+        return f"The state is the share of each of {len(model.grammars):,} grammars."
+    first, second = model.grammars
+    rest = f" of the population speaks {first}, and the rest {second}."
+    return ("A share ", share_symbol(model), rest)
+
+
+def _hearing(model: Model) -> Inline:
     size: Inline = ("any number ", _K, " of utterances")
     if isinstance(model.K, int):
         size = (Notation(f"K = {model.K}", f"<K> = {model.K}"), " utterance" + "s" * (model.K > 1))
@@ -74,7 +173,7 @@ def _population(model: Model) -> Inline:
     source = {None: "each from a fresh speaker", 1: "all from one speaker"}.get(
         model.teachers, f"in equal runs from {model.teachers} speakers"
     )
-    return (state, " A learner hears ", size, f", {source} drawn at random, and takes one grammar.")
+    return ("A learner hears ", size, f", {source} drawn at random, and takes one grammar.")
 
 
 def _emissions(form: LearnerForm) -> Iterator[Block]:

@@ -15,7 +15,14 @@ from analytic.forms.reading import form_of
 from analytic.formulas.closed import closed_components, written_closed
 from analytic.formulas.many_grammars import in_shares
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
-from analytic.formulas.population import PopulationDraft, first_places, named, renewed, teaching
+from analytic.formulas.population import (
+    PopulationDraft,
+    first_places,
+    named,
+    renewed,
+    teaching,
+    whose_learners,
+)
 from analytic.formulas.writing import Draft, X
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, distinct
@@ -195,11 +202,8 @@ def _of_population(model: Population, form: str) -> Formula:
         own = written_map(kind.with_notation(reserved | model.latex_names()), form)
         name = draft.of_community(draft.F, str(place + 1))
         learners[name.text] = replace(own, model=kind)
-        whose = "The learners"
-        if len(model.kinds) > 1:
-            pairs = zip(model.names, model.learners, strict=True)
-            whose += f" of {named([n for n, learner in pairs if learner is kind])}"
-        blocks.append(Paragraph(f"{whose} turn the shares that they hear into"))
+        whose = whose_learners(model, kind)
+        blocks.append(Paragraph(f"The {whose} turn the shares that they hear into"))
         blocks += (_called(name, block) for block in own.blocks)
     shares, parts = tuple[Any, ...](), list[Any]()
     if model.dimension == 1:

@@ -7,6 +7,7 @@ it returns.
 from analytic.plot.data.branches import Branch, Diagram, bifurcations
 from analytic.plot.data.chances import Bars, Matrix, chain, shares
 from analytic.plot.data.paths import Cobweb, Paths, cobweb, orbits
+from analytic.plot.data.phase_plane import PhasePlane, phase
 from analytic.plot.data.planes import BasinMap, RegimeMap, Triangle, basins, regimes
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Diagram",
     "Matrix",
     "Paths",
+    "PhasePlane",
     "RegimeMap",
     "Triangle",
     "basins",
@@ -24,6 +26,7 @@ __all__ = [
     "chain",
     "cobweb",
     "orbits",
+    "phase",
     "regimes",
     "shares",
 ]

@@ -16,7 +16,9 @@ import numpy as np
 import numeric
 from analytic.errors import LimitError, Undecided
 from analytic.forms.reading import form_of
-from analytic.models.description import Description, checked_model
+from analytic.models.description import Description
+from analytic.models.model import Model
+from analytic.plot.data.layout import require_one_simplex
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
@@ -96,7 +98,8 @@ def bifurcations(
     elif isinstance(model, CriticalValues):
         found, model = model, model.model
         parameter, over = found.parameter, np.array([stage.value for stage in found.stages])
-    axis = read_axis(checked_model(model), parameter, over)
+    require_one_simplex(model, "a bifurcation diagram")
+    axis = read_axis(model, parameter, over)
     general = family(model, axis)
     if found is None and exact:
         found = _certified(model, axis)
@@ -125,7 +128,8 @@ def bifurcations(
 def _certified(model: Description, axis: Axis) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
     is_count = axis.name in model.sole_learner.options
-    if (axis.listed and not is_count) or (len(model.grammars) > 2 and axis.name != "K"):
+    has_route = model.dimension == 1 or (axis.name == "K" and isinstance(model, Model))
+    if (axis.listed and not is_count) or not has_route:
         return None
     with contextlib.suppress(LimitError, Undecided):
         ends = int(axis.low), int(axis.high)

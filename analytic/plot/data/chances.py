@@ -13,6 +13,7 @@ from analytic.errors import InputError, Undecided, listing, quoted, suggestion
 from analytic.forms.reading import written_form
 from analytic.models import states
 from analytic.models.description import Description, checked_model
+from analytic.plot.data.layout import require_one_simplex
 from analytic.plot.data.paths import boosted, orbits
 from analytic.proofs.chains.kernels import Kernel
 from analytic.results.chains.markov import MarkovChain
@@ -63,6 +64,7 @@ def shares(
             raise InputError("this orbit has no one limit to draw. Draw it as orbits.")
         model = model.shares
     model = model.shares if isinstance(model, SimplexPoint) else model
+    require_one_simplex(model.model if isinstance(model, Shares) else model, "a picture of bars")
     if isinstance(model, Shares):
         model, values = model.model, np.array(model.values, float)
     elif state is None:

@@ -14,6 +14,7 @@ import numeric
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.states import State, share, state
+from analytic.plot.data.layout import communities, in_floats, is_one_simplex
 from analytic.plot.data.portraits import (
     Sketch,
     certified_portrait,
@@ -43,7 +44,8 @@ _ROUNDS, _MAX_SAMPLES = 14, 50_000
 class Paths:
     """`values[generation, orbit]` is the share of grammar 1.
 
-    With more than two grammars there is a last axis of grammars.
+    With several communities there is a further axis of those, and with more than two grammars a
+    last axis of grammars. The variables of a typed map count as its `grammars`.
     """
 
     #: None for a simulation, which knows only its model's name.
@@ -52,6 +54,8 @@ class Paths:
     values: Floats
     #: Whether rounding errors may have grown enough to be seen.
     rough: bool = False
+    #: The names of the communities, if there are several.
+    communities: tuple[str, ...] = ()
 
 
 def orbits(
@@ -72,11 +76,11 @@ def orbits(
     if isinstance(model, Paths):
         return model
     if isinstance(model, Orbit):
-        return Paths(model.model, model.model.grammars, np.array(model.values, float)[:, None])
+        return _paths(model.model, _of_orbit(model)[:, None])
     if isinstance(model, Simulation):
         if model.status.ndim != 2:
             raise InputError("this simulation covers a grid. Simulate one model from one start.")
-        return Paths(None, model.grammars, model.values.swapaxes(0, 1))
+        return Paths(None, model.grammars, model.values.swapaxes(0, 1), False, model.layout.parts)
     starts = _starts(checked_model(model), start)
     if generations is not None:
         check_count("generations", generations, 0, MAX_GENERATIONS)
@@ -84,19 +88,29 @@ def orbits(
         name: values if isinstance(values, str) or not np.iterable(values) else list(values)
         for name, values in (schedule or {}).items()
     }
-    first = np.array(starts, float)
+    first = np.array(starts, float) if model.dimension == 1 else in_floats(model, starts)
     values = _in_rough(model, first, generations, schedule=plan)
     steps, errors = len(values) - 1, np.zeros(len(starts))
-    for nudged in _nudged(first):
+    for nudged in _nudged(first, max(model.simplices)):
         gaps = np.abs(_in_rough(model, nudged, steps, schedule=plan) - values)
         errors = np.maximum(errors, gaps.reshape(steps + 1, len(starts), -1).max(axis=(0, 2)))
     doubtful = set(np.flatnonzero(~(errors <= _VISIBLE)).tolist())
-    for index in sorted(doubtful)[: _CERTIFIED_STEPS // max(steps, 1)]:
+    for index in sorted(doubtful)[: _CERTIFIED_STEPS // max(steps * len(model.simplices), 1)]:
         with contextlib.suppress(LimitError, Undecided):
             sure = certified.orbit(model, starts[index], steps, digits=8, schedule=plan)
-            values[:, index] = np.array(sure.values, float)
+            values[:, index] = _of_orbit(sure)
             doubtful.remove(index)
-    return Paths(model, model.grammars, values, rough=bool(doubtful))
+    return _paths(model, values, bool(doubtful))
+
+
+def _paths(model: Description, values: Floats, rough: bool = False) -> Paths:
+    several = () if is_one_simplex(model) else communities(model)
+    return Paths(model, model.grammars, values, rough, several)
+
+
+def _of_orbit(orbit: Orbit[Any]) -> Floats:
+    values = np.array(orbit.values, float)
+    return values if orbit.model.dimension == 1 else in_floats(orbit.model, values)
 
 
 def _in_rough(model: Description, starts: Any, generations: int | None, schedule: Any) -> Any:
@@ -112,9 +126,24 @@ def boosted(model: Description) -> State:
     return tuple(Fraction(10 + (g == 0), 10 * count + 1) for g in range(count))
 
 
+def usual_start(model: Description) -> State:
+    """A start for several variables that hides no difference between them.
+
+    The first community speaks the first grammar, and the others the second. A typed map's variables
+    fall evenly from high to low.
+    """
+    count, size = len(model.simplices), model.simplices[0]
+    if count == 1:
+        return boosted(model)
+    if communities(model):
+        return tuple(Fraction(g == min(c, 1)) for c in range(count) for g in range(size))
+    highs = (Fraction(count - n, count + 1) for n in range(count))
+    return tuple(part for high in highs for part in (high, 1 - high))
+
+
 def _starts(model: Description, start: Any) -> list[Any]:
-    if len(model.grammars) > 2:
-        return [boosted(model) if start is None else state(model, start)]
+    if model.dimension > 1:
+        return [usual_start(model) if start is None else state(model, start)]
     if start is None:
         return [Fraction(tenths, 10) for tenths in range(11)]
     given = list(start) if np.iterable(start) and not isinstance(start, str) else [start]
@@ -125,12 +154,14 @@ def _starts(model: Description, start: Any) -> list[Any]:
     return [share(named.get(each, each) if isinstance(each, str) else each) for each in given]
 
 
-def _nudged(starts: Floats) -> list[Floats]:
+def _nudged(starts: Floats, grammars: int) -> list[Floats]:
     """Starts that are off by a little more than rounding. A share of 0 or 1 is exact."""
-    if starts.ndim == 1:
-        return [starts + sign * _NUDGE * starts * (1 - starts) for sign in (1, -1)]
-    uneven = starts * (1 + _NUDGE * np.linspace(-1, 1, starts.shape[1]))
-    return [uneven / uneven.sum(axis=1, keepdims=True)]
+    # Unequal nudges also break a symmetry between communities.
+    nudges = _NUDGE * np.linspace(1, -1, starts[0].size).reshape(starts.shape[1:])
+    if grammars == 2:
+        return [starts + sign * nudges * starts * (1 - starts) for sign in (1, -1)]
+    uneven = starts * (1 - nudges)
+    return [uneven / uneven.sum(axis=-1, keepdims=True)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,10 +18,11 @@ from scipy import ndimage
 
 import numeric
 from analytic.errors import InputError, LimitError, Undecided, quoted
-from analytic.models.description import Description, checked_model
+from analytic.models.description import Description
 from analytic.models.states import state
 from analytic.plot.data.branches import Diagram, bifurcations
 from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
+from analytic.plot.data.layout import require_one_simplex
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
@@ -179,9 +180,10 @@ def basins(
     """
     if isinstance(model, BasinMap | Triangle):
         return model
+    require_one_simplex(model, "a picture of basins alone")
     if vary is not None:
         require_two_grammars(model, "a picture of basins along a parameter", "one value of it")
-    if len(checked_model(model).grammars) > 2:
+    if len(model.grammars) > 2:
         return _triangle(model, corners)
     if corners is not None:
         raise InputError(f"corners need three grammars, and {model.name} has two. Leave them out.")

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from analytic.errors import LimitError, NotApplicable, Undecided
-from analytic.models.description import Description, checked_model
+from analytic.models.description import Description
+from analytic.plot.data.layout import require_one_simplex
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
 from numeric.protocols import Status
@@ -35,7 +36,8 @@ class Sketch(NamedTuple):
 
 
 def require_two_grammars(model: Any, picture: str, instead: str) -> None:
-    if (count := len(checked_model(model).grammars)) > 2:
+    require_one_simplex(model, picture)
+    if (count := len(model.grammars)) > 2:
         raise NotApplicable(
             picture, f"it needs two grammars, and {model.name} has {count}", instead
         )

@@ -1,0 +1,194 @@
+"""The numbers behind a phase plane: all the states of a model that has two variables.
+
+They fill a square, or with three grammars a triangle. The *nullcline* of a share is the curve on
+which a generation leaves that share as it is. Fixed points lie where the nullclines all meet.
+"""
+
+import contextlib
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from contourpy import LineType, contour_generator
+
+import analytic
+import numeric
+from analytic.errors import InputError, LimitError, NotApplicable, Undecided
+from analytic.models.description import Description, checked_model
+from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
+from analytic.plot.data.layout import in_floats, is_one_simplex, shape_of
+from analytic.plot.data.paths import Paths, orbits
+from analytic.plot.data.portraits import DIGITS
+from analytic.results.simplex_points import SimplexPoints
+from numeric.protocols import Floats, Ints
+
+#: The samples along a side for the nullclines, and for the arrows.
+_FINE, _ARROWS = 241, 13
+#: A change that is smaller than this is rounding.
+_STILL = 1e-13
+#: A change of sign is a jump of the map, and no nullcline, if halving a cell this often still
+#: leaves a step of this size.
+_HALVINGS, _JUMP = 30, 1e-4
+#: A start on an edge, or with two equal shares, may be held there by an unstable point.
+_INSET = np.array([1.0, 1.7]) * 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class PhasePlane:
+    """A *place* is a row of the two variables, or with three grammars of the three shares."""
+
+    model: Description
+    #: For each entry of a place, the curves on which it does not change, as rows of places.
+    nullclines: tuple[list[Floats], ...]
+    #: Places on a coarse grid, and the change that one generation makes at each.
+    places: Floats
+    changes: Floats
+    fixed_points: Floats
+    stability: tuple[str, ...]
+    #: "complete", "incomplete" (certified, but there may be more), "continuum" or "unknown".
+    status: str
+    #: A limit, or one place on a cycle.
+    attractors: Floats
+    periods: Ints
+    #: The polygons of each attractor's basin. Those of -1 reach none. Empty if there are very many.
+    polygons: dict[int, list[Floats]]
+    orbits: tuple[Paths, ...]
+
+
+def phase(model: Any, start: Any = None, generations: int | None = None) -> PhasePlane:
+    """The phase plane of a model, or of the model in a result of `fixed_points`.
+
+    `start` is one state, or a list of them, from which orbits are drawn.
+
+    >>> from analytic import Map
+    >>> phase(Map({"p": "p/2", "q": "(1 + q)/2"})).attractors.round(6).tolist()
+    [[0.0, 1.0]]
+    """
+    if isinstance(model, PhasePlane):
+        return model
+    found = model if isinstance(model, SimplexPoints) else None
+    model = checked_model(model if found is None else found.model)
+    if model.dimension != 2:
+        instead = "the picture " + ("cobweb" if model.dimension == 1 else "orbits")
+        reason = f"it needs two variables, and this {model.name} has {model.dimension:,}"
+        raise NotApplicable("a phase plane", reason, instead)
+    model.require_numbers()
+    if start is None and generations is not None:
+        raise InputError("generations is the length of an orbit, and there is none. Give a start.")
+    paths = tuple(orbits(model, each, generations) for each in _listed(start))
+    if found is None:
+        with contextlib.suppress(LimitError, Undecided):
+            found = analytic.fixed_points(model, digits=DIGITS)
+    status = "unknown"
+    if found is not None:
+        status = "continuum" if found.continuum else "complete" if found.complete else "incomplete"
+    points = np.array([point.shares.values for point in found or ()], float)
+    places = _arrow_places(model)
+    return PhasePlane(
+        model,
+        _nullclines(model),
+        places,
+        _changes(model, places),
+        in_floats(model, points.reshape(-1, sum(model.simplices))),
+        tuple(point.stability.value for point in found or ()),
+        status,
+        *_basins(model),
+        paths,
+    )
+
+
+def _listed(start: Any) -> list[Any]:
+    """A list holds several starts if each of its items is a whole state."""
+    if start is None:
+        return []
+
+    def is_state(item: Any) -> bool:
+        return any(mark in item for mark in ",=") if isinstance(item, str) else np.iterable(item)
+
+    return list(start) if isinstance(start, list | tuple) and all(map(is_state, start)) else [start]
+
+
+def _place(model: Description, square: Floats) -> Floats:
+    """The place for each point of the unit square, whose top edge is a triangle's last corner."""
+    if not is_one_simplex(model):
+        return square
+    across, up = square[..., 0], square[..., 1]
+    return np.stack([(1 - across) * (1 - up), across * (1 - up), up], axis=-1)
+
+
+def _changes(model: Description, places: Floats) -> Floats:
+    rows = places.reshape(-1, *shape_of(model))
+    return np.asarray(numeric.step(model, rows)).reshape(places.shape) - places
+
+
+def _arrow_places(model: Description) -> Floats:
+    if is_one_simplex(model):
+        corners, cells = lattice(_ARROWS)
+        return corners[cells].mean(axis=1)[(corners[cells[:, 0], 2] > corners[cells[:, 1], 2])]
+    return (np.array(list(product(range(_ARROWS), repeat=2))) + 0.5) / _ARROWS
+
+
+def _nullclines(model: Description) -> tuple[list[Floats], ...]:
+    # Nullclines hug the edges, so the samples crowd there.
+    side = (1 - np.cos(np.linspace(0, np.pi, _FINE))) / 2
+    square = np.stack(np.meshgrid(side, side), axis=-1)
+    places = _place(model, square)
+    changes = _changes(model, places)
+    found = []
+    for index in range(places.shape[-1]):
+        change, curves = changes[..., index], []
+        is_still = np.abs(change) < _STILL
+        if not is_still.all():
+            # An edge that is a nullcline shows no change of sign.
+            for edge in (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]):
+                if is_still[edge].all() and np.ptp(places[edge], axis=0).any():
+                    curves.append(places[edge][[0, -1]])
+            inner = side[1:-1], side[1:-1], np.where(is_still, 0, change)[1:-1, 1:-1]
+            lines: Any = contour_generator(*inner, line_type=LineType.Separate).lines(0)
+            curves += [_without_jumps(model, line, index) for line in lines]
+        found.append(curves)
+    return tuple(found)
+
+
+def _without_jumps(model: Description, line: Floats, index: int) -> Floats:
+    """The places along a line of the square, with nan where the map jumps across zero."""
+
+    def change(square: Floats) -> Floats:
+        return _changes(model, _place(model, square))[:, index]
+
+    # A vertex lies on an edge of a cell, so the sign changes within a cell of it along one axis.
+    least = np.abs(change(line))
+    for reach in np.eye(2) * 2 / _FINE:
+        if (least < _JUMP).all():
+            break
+        low, high = np.clip(line - reach, 0, 1), np.clip(line + reach, 0, 1)
+        is_positive = change(low) > 0
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            value = change(middle)
+            is_low = ((value > 0) == is_positive)[:, None]
+            low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
+        least = np.minimum(least, np.abs(value))
+    return np.where((least < _JUMP)[:, None], _place(model, line), np.nan)
+
+
+def _basins(model: Description) -> tuple[Floats, Ints, dict[int, list[Floats]]]:
+    side = cells_a_side(model)
+    if is_one_simplex(model):
+        starts, cells = lattice(side)
+        fates = Fates.of_mixtures(model, np.eye(3))
+    else:
+        starts, cells = _square_lattice(side)
+        fates = Fates(model, lambda places: places * (1 - _INSET.sum()) + _INSET)
+    labels = fates.of(starts)
+    areas = polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
+    return np.reshape(fates.attractors, (-1, starts.shape[1])), np.array(fates.periods), areas
+
+
+def _square_lattice(side: int) -> tuple[Floats, Ints]:
+    """Points of the unit square, and the rows of three that make its cells."""
+    number = np.arange((side + 1) ** 2).reshape(side + 1, side + 1)
+    low, right, up, far = number[:-1, :-1], number[1:, :-1], number[:-1, 1:], number[1:, 1:]
+    cells = np.stack([np.stack([low, right, far], -1), np.stack([low, far, up], -1)])
+    return np.array(list(product(range(side + 1), repeat=2))) / side, cells.reshape(-1, 3)
