@@ -115,7 +115,8 @@ def chain(model: Any, of: str | None = None, *, at: Any = None, size: int | None
     if isinstance(model, Matrix):
         return model
     if not isinstance(model, MarkovChain):
-        model = _built(checked_model(model), of, {"at": at, "size": size})
+        require_one_simplex(model, "a picture of a chain")
+        model = _built(model, of, {"at": at, "size": size})
     if not isinstance(model.kernel, Kernel):
         raise InputError(
             f"this chain has the symbols {listing(model.symbols)}, and a picture needs numbers. "

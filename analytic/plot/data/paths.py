@@ -13,7 +13,7 @@ import numpy as np
 import numeric
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.models.description import Description, checked_model
-from analytic.models.states import State, share, state
+from analytic.models.states import State, first_share, state
 from analytic.plot.data.layout import communities, in_floats, is_one_simplex
 from analytic.plot.data.portraits import (
     Sketch,
@@ -146,12 +146,12 @@ def _starts(model: Description, start: Any) -> list[Any]:
         return [usual_start(model) if start is None else state(model, start)]
     if start is None:
         return [Fraction(tenths, 10) for tenths in range(11)]
-    given = list(start) if np.iterable(start) and not isinstance(start, str) else [start]
+    is_list = np.iterable(start) and not isinstance(start, str | Mapping)
+    given = list(start) if is_list else [start]
     if not given:
         raise InputError("the list of starts is empty. Give one or more, as in start=[0.2, 0.8].")
     check_count("the number of starts", len(given), 1, MAX_ORBITS)
-    named = dict(zip(model.grammars, (1, 0), strict=True))
-    return [share(named.get(each, each) if isinstance(each, str) else each) for each in given]
+    return [first_share(model, each) for each in given]
 
 
 def _nudged(starts: Floats, grammars: int) -> list[Floats]:
