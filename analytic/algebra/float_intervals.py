@@ -17,13 +17,17 @@ Overflow gives `inf` or `nan`, which is sound. Callers silence it with `np.errst
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
+
+from analytic.algebra.balls import precision
 
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -31,6 +35,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Operand: TypeAlias = "Intervals | Floats | float | Fraction"
 
 _FOUR_U, _TINY = 2.0**-51, 2.0**-500
+_EXP_RANGE = 700
 
 
 def down(rounded: Floats) -> Floats:
@@ -205,6 +210,11 @@ class Intervals:
         slack = _slack(self.magnitude.sum(axis), self.low.shape[axis])
         return Intervals(down(self.low.sum(axis) - slack), up(self.high.sum(axis) + slack))
 
+    def running_sums(self) -> Intervals:
+        """The sums of the first 1, 2, 3, ... entries along the last axis."""
+        slack = _slack(self.magnitude.cumsum(-1), self.low.shape[-1])
+        return Intervals(down(self.low.cumsum(-1) - slack), up(self.high.cumsum(-1) + slack))
+
     def __matmul__(self, other: Intervals | Floats) -> Intervals:
         """The product of matrices, by middles and radii. It is tight if either factor is thin."""
         (a, r), terms = self.centred(), self.low.shape[-1]
@@ -226,7 +236,9 @@ class Intervals:
         return values[first].hull(values[last])
 
     def exp(self) -> Intervals:
-        return self.rising(arb.exp)
+        low, high = (_exp(np.clip(end, -_EXP_RANGE, _EXP_RANGE)) for end in (self.low, self.high))
+        low, high = np.maximum(down(low * (1 - rounding(40))), 0), up(high * (1 + rounding(40)))
+        return Intervals(low, np.where(self.high > _EXP_RANGE, np.inf, high))
 
     def log(self) -> Intervals:
         return self.rising(arb.log)
@@ -246,6 +258,32 @@ def rounding(steps: int) -> float:
     positive, if no term passes through more (Higham, lemma 3.1, with a factor of 2 to spare).
     """
     return steps * _FOUR_U
+
+
+def convolved_below(first: Floats, second: Floats) -> Floats:
+    """Lower bounds on the coefficients of a product of two polynomials with none negative."""
+    sums = np.convolve(first, second)
+    return np.asarray(np.maximum(down(sums - _slack(sums, min(len(first), len(second)))), 0))
+
+
+def _exp(powers: Floats) -> Floats:
+    """A tabled e^(k/2) times 16 terms of the series for the rest, which is in [0, 1/2].
+
+    All terms are positive, none passes through 40 roundings, and those left out are below u.
+    """
+    halves = np.floor(2 * np.nan_to_num(powers))
+    rest, series = powers - halves / 2, np.zeros_like(powers)
+    for n in range(15, -1, -1):
+        series *= rest
+        series += 1 / math.factorial(n)
+    return np.asarray(series * _exp_table()[halves.astype(np.intp) + 2 * _EXP_RANGE])
+
+
+@cache
+def _exp_table() -> Floats:
+    with precision(80):
+        halves = range(-2 * _EXP_RANGE, 2 * _EXP_RANGE + 1)
+        return np.array([float(arb(k / 2).exp()) for k in halves])
 
 
 def _slack(size: Floats, terms: int) -> Floats:
