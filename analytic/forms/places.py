@@ -240,9 +240,9 @@ class RealChances(Settled):
     def opposite(self, last: int) -> RealChances:
         return RealChances(tuple(1 - value for value in reversed(self.values)))
 
-    def kept_to(self, places: range) -> RealChances:
+    def kept_to(self, places: range) -> RealChances | Chances:
         kept = slice(places.start, places.stop, places.step)
-        return RealChances(self.values[kept]) if len(self.values) > 1 else self
+        return tabled(self.values[kept]) if len(self.values) > 1 else self
 
     def is_balanced(self, last: int) -> bool:
         pairs = zip(self.values, reversed(self.values), strict=True)
@@ -252,9 +252,8 @@ class RealChances(Settled):
         return NO_POLYNOMIAL
 
     def flat_between(self, low: int, high: int) -> Fraction | None:
-        first, *others = self.kept_to(range(low, high + 1)).values
-        is_flat = all(value == first for value in others)
-        return first.value if is_flat and isinstance(first, Number) else None
+        kept = self.kept_to(range(low, high + 1))
+        return kept.flat_between(0, high - low) if isinstance(kept, Chances) else None
 
     @property
     def changes(self) -> Iterable[int]:
@@ -336,6 +335,13 @@ class Tally:
         """The same learner with the names of the grammars exchanged."""
         rule = self.rule.opposite(self.last)
         return Tally(self.second[::-1], self.first[::-1], self.K, self.teachers, rule)
+
+
+def tabled(chances: Iterable[Expr]) -> RealChances | Chances:
+    """The rule with these constants for chances, in fractions if they are all `Number`s."""
+    values = tuple(chances)
+    exact = tuple(value.value for value in values if isinstance(value, Number))
+    return Chances(exact) if len(exact) == len(values) else RealChances(values)
 
 
 def step_cut(totals: range, cut: Fraction, tie: Fraction) -> Cut:

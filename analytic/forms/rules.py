@@ -33,11 +33,11 @@ from analytic.forms.moving_cut import MovingCut, MovingOdds, MovingStep
 from analytic.forms.places import (
     Chances,
     Odds,
-    RealChances,
     RealOdds,
     Settled,
     posterior_step,
     step_cut,
+    tabled,
 )
 from analytic.models.constants import ball_of, decided_sign, simplified
 from analytic.models.expression import ONE, ZERO, Expr, Number, call
@@ -91,10 +91,7 @@ def _are_constants(entries: Iterable[Expr]) -> bool:
 
 
 def _listed(chances: Iterable[Expr]) -> Settled:
-    """The rule with these constants for chances, in fractions if they all turn out to be such."""
-    values = tuple(map(cache(simplified), chances))
-    exact = tuple(value.value for value in values if isinstance(value, Number))
-    return Chances(exact) if len(exact) == len(values) else RealChances(values)
+    return tabled(map(cache(simplified), chances))
 
 
 def _rational_cut(cut: Expr) -> Fraction:

@@ -13,7 +13,7 @@ from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.errors import LimitError, spelled
 from analytic.forms.form import AutomatonForm, CountForm
 from analytic.formulas.polynomial import quotients, term
-from analytic.formulas.writing import Draft
+from analytic.formulas.writing import Draft, real_power
 from analytic.models.count_vectors import data_sets, multinomial
 from analytic.models.expression import Symbol, mapped
 from analytic.models.model import Model
@@ -137,7 +137,8 @@ def _counted(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Sequence[A
     if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
         return ()
     odds = [weight * _monomial(line, counts) for weight, line in zip(prior, believed, strict=True)]
-    odds = [own ** sympy.Rational(rule.exponent) for own in odds]
+    s = rule.exponent
+    odds = [own**s if isinstance(s, int) else real_power(own, s) for own in odds]
     common = ways / sympy.Mul(*map(sympy.factorial, [*free, rest])) / sympy.Add(*odds)
     ranges = [(n, 0, K) for n in free]
     return [sympy.Sum(common * own, *ranges) if ranges else common * own for own in odds]

@@ -18,6 +18,7 @@ from analytic.formulas.writing import (
     over_teachers,
     positive_power,
     power,
+    real_power,
 )
 from analytic.models.rules import Exponent
 
@@ -36,10 +37,11 @@ def _selected(favour: Any, against: Any, exponent: Exponent | None) -> Any:
         return sympy.Piecewise((1, favour > against), (HALF, sympy.Eq(favour, against)), (0, True))
     if favour == 0 or against == 0:
         return sympy.Integer(favour != 0)
+    if not isinstance(exponent, int):
+        favour, against = (real_power(side, exponent) for side in (favour, against))
+        return favour / (favour + against)
     favour, against = (
-        sympy.Mul(
-            *(power(b, e * sympy.Rational(exponent)) for b, e in side.as_powers_dict().items())
-        )
+        sympy.Mul(*(power(b, e * exponent) for b, e in side.as_powers_dict().items()))
         for side in (favour, against)
     )
     return favour / (favour + against)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
 
 import sympy
@@ -121,3 +122,8 @@ def over_teachers(draft: Draft, teachers: int) -> tuple[Any, Any]:
     """The index that counts the teachers who speak the first grammar, and the chance of it."""
     j = draft.symbol("j")
     return j, sympy.binomial(teachers, j) * X**j * (1 - X) ** (teachers - j)
+
+
+def real_power(base: Any, exponent: Fraction) -> Any:
+    """A power whose exponent is not whole, left whole: SymPy would take a root of each factor."""
+    return base if base in (0, 1) else base ** sympy.UnevaluatedExpr(sympy.Rational(exponent))

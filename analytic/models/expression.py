@@ -34,6 +34,7 @@ from analytic.size_limits import MAX_NUMBER_BITS
 from numeric.reading import read
 
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,99}(\.[0-9]{1,99}|/[1-9][0-9]{0,99})?")
+_MAX_ROOT = 100
 _NOT_FINITE = {"inf", "infinity", "nan", "oo"}
 #: The functions that may be typed, each with its one rational argument and value, if it has one.
 FUNCTIONS = {"exp": (0, 1), "log": (1, 0), "sqrt": None, "tanh": (0, 0)}
@@ -301,6 +302,12 @@ class Power(Expr):
             exponent = self.exponent.evaluate(values, number)
             if isinstance(exponent, Fraction | fmpq) and exponent.denominator != 1:
                 _refuse_fractions(self)
+            if hasattr(base, "as_coeff_Mul") and getattr(exponent, "q", 1) > _MAX_ROOT:
+                import sympy
+
+                # SymPy would raise the primes of a number to powers as long as the denominator.
+                if abs(base.as_coeff_Mul()[0]) != 1:
+                    exponent = sympy.UnevaluatedExpr(exponent)
             return base**exponent
         return base**whole if whole >= 0 else number(Fraction(1)) / base**-whole
 

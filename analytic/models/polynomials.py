@@ -13,6 +13,7 @@ from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.expression import (
+    ONE,
     ZERO,
     Algebraic,
     Call,
@@ -115,7 +116,7 @@ def _canonical(entry: Expr) -> Expr:
     entry = rebuilt(entry, tidied if is_function(entry) else _canonical)
     if isinstance(entry, Call) and isinstance(entry.argument, Number):
         return _spelt_out(entry, entry.argument.value)
-    return entry
+    return ONE if isinstance(entry, Power) and entry.base == ONE else entry
 
 
 def _spelt_out(node: Call, argument: Fraction) -> Expr:
