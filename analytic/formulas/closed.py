@@ -86,7 +86,8 @@ def closed_components(model: Model, shares: Sequence[Any]) -> Spelt:
     draft, afresh = (Draft(model, taken=set(map(str, shares))) for _ in range(2))
     if isinstance(form, CountForm):
         with suppress(LimitError, NeedsNumbers):
-            return in_utterances(form, draft, shares)
+            if model.is_algebraic:
+                return in_utterances(form, draft, shares)
         return counted_sum(form, afresh, shares)
     assert isinstance(form, AutomatonForm)
     with suppress(LimitError, NeedsNumbers):

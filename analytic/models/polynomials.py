@@ -1,10 +1,11 @@
 """Expressions as FLINT polynomials."""
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz
 
@@ -183,8 +184,13 @@ def tidied(entry: Expr) -> Expr:
     if not entry.parts:
         return entry
     top, bottom = hidden(entry).ratio()
-    top = _multiplied_out(top)
-    below = (_multiplied_out(base) ** -times for base, times in factors_in(bottom).items())
+    top, powers = _multiplied_out(top), factors_in(bottom)
+    # A factor of every term of the numerator is cancelled.
+    terms = top.terms if isinstance(top, Sum) else (top,)
+    if common := reduce(operator.and_, map(factors_in, terms), powers):
+        parts = ((factors_in(term) - common).items() for term in terms)
+        top = total(product(base**times for base, times in part) for part in parts)
+    below = (_multiplied_out(base) ** -times for base, times in (powers - common).items())
     whole = ZERO if top == ZERO else product([top, *below])
     return whole.substitute({str(name): node for node, name in opaque.items()})
 

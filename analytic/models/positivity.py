@@ -87,7 +87,9 @@ class _Search:
             return None
         if not value.names:
             return sign_of(value)
-        return span(value, self.ranges).sign or (0 if is_zero(value) else None)
+        # Over a box of values, 0 also stands for zero or more.
+        bounds = span(tidied(value), self.ranges)
+        return bounds.sign or (0 if bounds.low >= 0 or is_zero(value) else None)
 
     def _fails(self, share: Fraction) -> bool:
         return self.sign(share) in ((-1, 0) if self.strict else (-1,))

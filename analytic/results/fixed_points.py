@@ -84,6 +84,9 @@ class FixedPoints(Search[FixedPoint]):
         for point in self.points:
             if point.rational is None and (exact or _is_readable(point.value)):
                 blocks.append(exactly(point.value))
+        for point in self.points if not self.jumps else ():
+            if point.multiplier is None and point.stability == Stability.UNSTABLE:
+                blocks.append(Paragraph(("The slope is infinite at ", point.value, ".")))
         for jump in self.jumps:
             left, value, right = (_plain(height) for height in jump.heights)
             sides = (("left", left), ("right", right))
