@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy
+from sympy.core.parameters import distribute
 
 from analytic.document import Block, Equation, Inline, Math, Notation, Paragraph
 from analytic.errors import listing
 from analytic.forms.form import PopulationForm
-from analytic.formulas.writing import Draft, X, mixture
+from analytic.formulas.writing import Draft, mixture
 from analytic.models.description import Description
 from analytic.models.population import Population
 
@@ -28,7 +29,8 @@ def teaching(form: PopulationForm, share: Any) -> Any:
     if not form.payoffs:
         return share
     first, second = (mixture(*(w.to_sympy() for w in row), share) for row in form.payoffs)
-    return first * share / (first * share + second * (1 - share))
+    with distribute(False):
+        return first * share / (first * share + second * (1 - share))
 
 
 def renewed(form: PopulationForm, share: Any, learned: Any) -> Any:
@@ -44,8 +46,6 @@ def named(names: Sequence[str], count: int = _NAMED) -> str:
 
 def network_in_words(model: Population) -> str:
     """Who is whose neighbour, in a population that has a network and no matrix of its own."""
-    if len(model.names) == 2:
-        return "Each is the other's neighbour."
     if words := _NEIGHBOURS.get(str(model.settings.get("network", "complete"))):
         return words
     rows, names = enumerate(model.contact), model.names
@@ -177,7 +177,7 @@ class PopulationDraft:
         W, x = self.W, self.x
         yield Paragraph("Teachers are drawn in proportion to their fitness, which gives the share")
         if self.is_pair:
-            share = teaching(self.form, X).xreplace({X: sympy.Symbol(x)})
+            share = teaching(self.form, sympy.Symbol(x))
             yield Equation(Notation(f"{W}({x})", f"<{W}>(<{x}>)"), Math(share))
             return
         w, A, g, h = (self.draft.symbol(name).name for name in ("phi", "Phi", "g", "h"))

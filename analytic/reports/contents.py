@@ -188,7 +188,7 @@ def _figures_of_several(model: Description) -> Questions:
         return
     plot, (first, second, *_) = analytic.plot, model.grammars
     if model.dimension == 2:
-        caption = "The phase plane. Arrows show the direction of one step, and shades the basins."
+        caption = "The phase plane. Arrows give the direction of a step, and each shade is a basin."
         yield _figure("phase", caption, plot.phase, model)
     if len(model.simplices) == 1:
         start = f"from {first} alone."
@@ -203,6 +203,7 @@ def _figures_of_several(model: Description) -> Questions:
 
 def _figure(name: str, caption: Inline, draw: Callable[..., Any], *given: Any) -> tuple[str, Work]:
     def drawn() -> Document:
-        return Document([Figure(name, images(lambda ax: draw(*given, ax=ax)), caption)])
+        pictures = images(lambda ax: draw(*given, ax=ax), is_square=name == "phase")
+        return Document([Figure(name, pictures, caption)])
 
     return f"The figure {name}", drawn

@@ -109,6 +109,8 @@ def _communities(model: Population) -> Iterator[Block]:
         words = [f"There are {count:,} communities{which}, and the grammars are {grammars}. "]
         if "contact" in model.settings:
             words.append("A contact matrix gives the chance that each community hears each other.")
+        elif count == 2:
+            words += ["A teacher is from the other community with chance ", symbol("mixing"), "."]
         else:
             words += [
                 "With chance ",

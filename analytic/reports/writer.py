@@ -46,6 +46,8 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 _SIGNATURE = "figure of a langdyn document"
 _DOTS_PER_INCH = {"pdf": 300, "png": 120}
 _INCHES = (5.2, 3.7)
+#: For a square plot with a long legend under it.
+_SQUARE = (5.2, 5.0)
 _INCHES_PER_ROW = 1.0
 
 
@@ -158,11 +160,11 @@ def _compiled(document: Document) -> bytes:
         return source.with_suffix(".pdf").read_bytes()
 
 
-def images(draw: Callable[[Any], Any]) -> dict[str, bytes]:
+def images(draw: Callable[[Any], Any], is_square: bool = False) -> dict[str, bytes]:
     """A picture rendered in each format. It can stand in for a `Figure`'s `draw`."""
     import matplotlib.figure
 
-    canvas = matplotlib.figure.Figure(_INCHES, layout="constrained")
+    canvas = matplotlib.figure.Figure(_SQUARE if is_square else _INCHES, layout="constrained")
     draw(canvas.add_subplot())
     return {kind: _rendered(canvas, kind) for kind in _DOTS_PER_INCH}
 

@@ -182,7 +182,8 @@ class PopulationFormula(Formula):
 
 
 def written_map(model: Description, form: str) -> Formula:
-    if isinstance(model, Population):
+    # One community of two grammars can be multiplied out as a whole.
+    if isinstance(model, Population) and (form == "closed" or model.dimension > 1):
         return _of_population(model, form)
     if model.dimension == 1:
         return _in_one_share(model, form)

@@ -38,7 +38,7 @@ def test_nullclines_are_where_a_variable_stands_still():
 
 
 def test_a_jump_is_no_nullcline():
-    model = an.Population(an.Cue(p=1, threshold="1/2", K="inf"), communities=2, mixing="1/10")
+    model = an.Population(an.Cue(p=1, threshold="2/5", K="inf"), communities=2, mixing="1/10")
     places = np.vstack(data.phase(model).nullclines[0] or [np.zeros((0, 2))])
     shares = places[np.isfinite(places[:, 0]), 0]
     assert not ((shares > 0.01) & (shares < 0.99)).any()
