@@ -34,7 +34,7 @@ def compiled(function: Function) -> Function:
 
 
 @compiled
-def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
+def polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
     """Horner's rule in u, with the powers of v beside it. Both are scaled against underflow."""
     for i in range(lanes):
         x, y = 2 * work[X + i], 2 * work[Y + i]
@@ -67,7 +67,7 @@ def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
 
 
 @compiled
-def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None:
+def switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None:
     """λ^K in F and the sum of the lower powers in G, by doubling from K's `top` bit."""
     for i in range(lanes):
         work[U + i] = work[X + i] * tile[6 * LANES + i] + work[Y + i] * tile[7 * LANES + i]
@@ -92,7 +92,7 @@ def _switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None
 
 
 @compiled
-def _top_bit(K: int) -> int:
+def top_bit(K: int) -> int:
     top = 1
     while 2 * top <= K:
         top *= 2
@@ -157,7 +157,7 @@ def advance(
     burst = 1 if recording else min(_BURST, generations)
     tile, work = np.zeros(width * LANES), np.zeros(WORK)
     rows, done, points = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64), np.full(LANES, -1)
-    top = _top_bit(K)
+    top = top_bit(K)
     left, queue, queued = np.zeros(len(at), np.int32), np.empty(len(at), np.int32), 0
     for row in range(len(at)):
         if len(traps) and _trap_of(traps, at[row], x[row], y[row]) >= 0:
@@ -179,9 +179,9 @@ def advance(
                 for i in range(lanes):
                     work[OLD_X + i], work[OLD_Y + i] = work[X + i], work[Y + i]
             if K:
-                _switching(tile, K, top, work, lanes)
+                switching(tile, K, top, work, lanes)
             else:
-                _polynomial(tile, width, work, lanes)
+                polynomial(tile, width, work, lanes)
             if b == 0:
                 for i in range(lanes):
                     u, v = work[OLD_X + i], work[OLD_Y + i]
@@ -223,7 +223,7 @@ def blurs(
     table: Floats, K: int, at: Ints, x: Floats, y: Floats, generations: int, error: float
 ) -> Ints:
     """`CurveStepper.blurs`. Lanes 2i and 2i + 1 hold the orbits on either side of one row's."""
-    width, top = table.shape[1], _top_bit(K)
+    width, top = table.shape[1], top_bit(K)
     tile, work, blurred = np.zeros(width * LANES), np.zeros(WORK), np.zeros(len(at), np.int64)
     for first in range(0, len(at), LANES // 2):
         lanes = min(LANES, 2 * (len(at) - first))
@@ -257,9 +257,9 @@ def blurs(
             if not left:
                 break
             if K:
-                _switching(tile, K, top, work, lanes)
+                switching(tile, K, top, work, lanes)
             else:
-                _polynomial(tile, width, work, lanes)
+                polynomial(tile, width, work, lanes)
     return blurred
 
 

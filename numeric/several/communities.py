@@ -18,6 +18,8 @@ from numeric.simplex.kernel import SimplexKernel, by_point
 
 #: Up to this many communities, contact is a full matrix.
 _FEW = 24
+#: The steps of single communities that repay loading the compiler.
+_WORTH_COMPILING = 200_000
 #: The most generations over which an error is followed, to show that it dies away.
 _MEMORY = 20_000
 
@@ -175,6 +177,38 @@ class Communities(Several):
             error = (kept * error + renewed * learning @ heard).clip(max=_MEMORY)
             largest = error.max(axis=(1, 2, 3))
         return np.asarray(near & (largest <= 0.5) & (2 * total * (residue + 1e-15) < 1e-10))
+
+    def traced_quickly(self, point: int, state: Floats, count: int, path: Floats) -> bool:
+        (_, learner, at, _), *others = self.members
+        if others or self.fitness.size or not isinstance(learner, LineKernel):
+            return False
+        if self.parts <= _FEW or self.parts * count < _WORTH_COMPILING:
+            return False
+        curve = learner.curve.for_work(self.parts * count)
+        if (loop := curve.loop()) is None:
+            return False
+        from numeric.several.compiled import BINS, spread
+
+        x = np.linspace(0, 1, BINS + 1)
+        slopes = np.pad(np.abs(curve.slope(np.full(len(x), at[point]), x, 1 - x)), 1, "edge")
+        steepest = 1.01 * np.maximum.reduce([slopes[:-2], slopes[1:-1], slopes[2:]])
+        order, ends, sources, places = self._sorted
+        shares = np.column_stack([state.reshape(-1, 2)[order], np.zeros(self.parts)]).ravel()
+        path[0], later = state[::2], path[max(len(path) - count, 0) :]
+        learning = loop.table[at[point]], loop.switches, steepest
+        hearing = ends, sources, self.table[point][places], *self.renewal[point]
+        return spread(*learning, *hearing, shares, order, count - len(later), later)
+
+    @cached_property
+    def _sorted(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """The communities in order of how many they hear, which a processor can foresee, and their
+        links in that order. Sources are places in the compiled loop's state."""
+        ends, sources, places = self.links
+        order = np.argsort(degrees := np.diff(ends), kind="stable")
+        own = np.concatenate([[0], degrees[order].cumsum()])
+        links = np.arange(own[-1]) + (ends[order] - own[:-1]).repeat(degrees[order])
+        heard = (3 * np.argsort(order)).astype(np.uint32)[sources[links]]
+        return order.astype(np.uint32), own.astype(np.uint64), heard, places[links]
 
     def _weights(self, at: Ints, shares: Floats) -> Floats:
         weights = self.table[:, self.fitness][at]

@@ -66,6 +66,10 @@ class Several(Kernel):
         face of the `spoken` shares. It must need no matrix of slopes."""
         return np.zeros(len(states), bool)
 
+    def traced_quickly(self, point: int, state: Floats, count: int, path: Floats) -> bool:
+        """Fill `path` with the end of one orbit, if there is a quick way that can be trusted."""
+        return False
+
     def at(self, point: int) -> Dynamics:
         rule = _Map(self, point)
         return _Dynamics(rule, rule)
@@ -99,10 +103,14 @@ class Several(Kernel):
     def ends(
         self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
     ) -> tuple[Floats, Mask]:
-        path, lost = np.empty((kept, *self._kept(states).shape)), np.empty(len(states), bool)
+        path, lost = np.empty((kept, *self._kept(states).shape)), np.zeros(len(states), bool)
         for point, rows in by_point(at):
-            own, lost[rows] = traced(self.at(point), states[rows], count, kept)
-            path[:, rows] = self._kept(own)
+            rows = rows[
+                [not self.traced_quickly(point, states[r], count, path[:, r]) for r in rows]
+            ]
+            if len(rows):
+                own, lost[rows] = traced(self.at(point), states[rows], count, kept)
+                path[:, rows] = self._kept(own)
         return path, lost
 
     def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
