@@ -10,6 +10,7 @@ pairs to the first step, is timed apart.
 import math
 import time
 import tracemalloc
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -77,7 +78,7 @@ def cue():
 def looped(contact, learn, start):
     path = np.empty((GENERATIONS + 1, COUNT))
     path[0] = start
-    for before, after in zip(path, path[1:], strict=False):
+    for before, after in pairwise(path):
         np.multiply(learn(contact @ before), TURNOVER, out=after)
         after += (1 - TURNOVER) * before
     return path
@@ -116,6 +117,5 @@ if __name__ == "__main__":
     table(["Learner", "Neighbours", "Ours, s", "SciPy, s", "Ratio", "Largest gap"], orbits())
     table(["Communities", "Links", "Set-up, s", "One call of step, s", "Its memory, MB"], growth())
     pairs = pairs_of(COUNT, 10)
-    print(
-        f"\nSciPy's set-up for {COUNT:,}: {seconds(best_of(lambda: contact_of(pairs), 0.1).seconds)} s"
-    )
+    set_up = best_of(lambda: contact_of(pairs), 0.1).seconds
+    print(f"\nSciPy's set-up for {COUNT:,} communities takes {seconds(set_up)} s.")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, Self
 
@@ -154,6 +154,9 @@ def sweep(
     >>> sweep(model, {"p": [0.8, 0.9]}, start=[0.5, 1]).values.round(4).tolist()
     [[0.0, 0.0], [0.0, 0.9259]]
     """
+    if isinstance(vary, Mapping) and "communities" in {*vary} & {*getattr(model, "options", ())}:
+        more: Any = {"keep": keep, "workers": workers, "scheduler": scheduler, "progress": progress}
+        return _by_count(model, vary, partial(sweep, start=start, generations=generations, **more))
     grid = Grid.of(model, vary, start)
     crew, layout = Workers(workers, scheduler, progress), model.layout
     names = str(model), layout.grammars
@@ -177,6 +180,37 @@ def sweep(
     axes = beside(axes, {"generation": np.arange(count + 1 - kept, count + 1)})
     status = np.broadcast_to(status[..., None], (*grid.shape, kept))
     return Orbits(*names, axes, values, status, **layout.labels)
+
+
+def _by_count(model: Any, vary: Mapping[str, Any], run: Callable[..., Any]) -> Any:
+    """A sweep for each number of communities, as one result. Shares that it lacks are nan."""
+    counts, rest = _axis("communities", vary["communities"]), {**vary}
+    del rest["communities"]
+    # A lone community has no mixing, and mixing would change nothing there.
+    alone = {} if "mixing" in rest else {"mixing": None}
+    models = [model.subs(communities=n, **(alone if n == 1 else {})) for n in counts.tolist()]
+    results = [run(each, rest) for each in models]
+    widest = max(results, key=lambda result: len(result.communities))
+    axis, rank = [name for name in vary if name != "start"].index("communities"), widest.status.ndim
+
+    def stacked(name: str) -> NDArray[Any]:
+        arrays, full = [getattr(result, name) for result in results], getattr(widest, name)
+        place = -len(widest.layout.tail)
+        arrays = [a if a.ndim == full.ndim else np.expand_dims(a, place) for a in arrays]
+        shape = (len(arrays), *np.max([array.shape for array in arrays], axis=0))
+        whole = np.full(shape, {"f": np.nan, "U": ""}.get(full.dtype.kind, 0), full.dtype)
+        for index, array in enumerate(arrays):
+            whole[(index, *map(slice, array.shape))] = array
+        return np.moveaxis(whole, 0, axis)
+
+    own = [
+        (name, np.expand_dims(np.array(array, ndmin=rank), axis))
+        for name, array in widest.coordinates.items()
+    ]
+    own.insert(axis, ("communities", coordinate(counts).reshape(-1, *[1] * (rank - axis))))
+    names = [f.name for f in fields(widest) if isinstance(getattr(widest, f.name), np.ndarray)]
+    about = " ".join(word for word in str(model).split(" ") if not word.startswith("communities="))
+    return replace(widest, model=about, coordinates=dict(own), **{n: stacked(n) for n in names})
 
 
 def _orbits(

@@ -1,6 +1,7 @@
 """Reads the axes and starts of a float grid."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ from analytic.cli.loading import assignments, load_model
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole
+from analytic.models.population import Population
 from analytic.models.ranges import is_range, spaced, two_ends
-from analytic.models.states import share, state
+from analytic.models.states import first_share, share, state
 from numeric.columns import check_start
 
 MAX_AXIS = 10**7
 #: Longer axes are spaced in floats, not in fractions.
 _EXACT_AXIS = 100_000
+#: The most communities or variables in a grid of starts.
+_MAX_SIDES = 20
 
 
 def read_grid(
@@ -29,13 +33,21 @@ def read_grid(
     values, typed = assignments(settings), assignments(vary, "--vary p=0..1:101")
     if twice := values.keys() & typed.keys():
         raise InputError(f"{min(twice)} has a value and is varied too. Leave one out.")
-    model = load_model(name, values)
+    if "communities" in typed:
+        values["communities"] = str(read_axis("communities", typed["communities"], True)[-1])
+    model = for_changing(load_model(name, values), typed)
     check_start(model, typed)
     texts = [*(start or ()), *([typed.pop("start")] if "start" in typed else ())]
-    axes = {name: read_axis(name, text, name in model.options) for name, text in typed.items()}
+    options = {name for each in (model, *getattr(model, "kinds", ())) for name in each.options}
+    axes = {name: read_axis(name, text, name in options) for name, text in typed.items()}
     if not texts:
         return model, axes, None
-    if len(model.grammars) > 2:
+    if model.layout.parts:
+        starts = np.concatenate([_read_states(model, text) for text in texts])
+        # One share for all the communities then fits any number of them.
+        if "communities" in axes and (starts == starts[:, :1]).all():
+            starts = starts[:, :1]
+    elif model.dimension > 1:
         starts = np.array([read_state(model, text) for text in texts])
     else:
         starts = read_shares(model, texts)
@@ -47,16 +59,49 @@ def read_grid(
 def read_shares(model: Description, texts: Sequence[str]) -> NDArray[Any]:
     """The starts for two grammars. Each text names a grammar, or gives shares of the first."""
     parts = (
-        np.array([read_state(model, t)]) if t in model.grammars else read_axis("start", t)
+        np.array([read_state(model, t)]) if _is_named(model, t) else read_axis("start", t)
         for t in texts
     )
     return np.concatenate([part.astype(object) for part in parts])
 
 
+def for_changing(model: Description, names: Collection[str]) -> Description:
+    """The model, as a population if one of the settings that are to change is a population's."""
+    own = set(names) & set(Population.own_settings) - {*model.parameters, *model.options}
+    return Population(model) if own and not isinstance(model, Population) else model
+
+
+def _is_named(model: Description, text: str) -> bool:
+    return text in (*model.grammars, "uniform") or "=" in text
+
+
 def read_state(model: Description, text: str) -> Any:
-    if len(model.grammars) > 2:
+    if (layout := model.layout).parts:
+        return layout.shown(np.array(state(model, text), object))
+    if model.dimension > 1:
         return [float(part) for part in state(model, text)]
-    return 1 - model.grammars.index(text) if text in model.grammars else share(text).rational
+    return first_share(model, text).rational
+
+
+def _read_states(model: Description, text: str) -> NDArray[Any]:
+    """One state, or every combination of a range of shares for each community or variable."""
+    layout, items = model.layout, text.replace(";", ",").split(",")
+    if not any(map(is_range, items)):
+        return np.array([read_state(model, text)])
+    if len(layout.grammars) > 2 or len(items) not in (1, len(layout.parts)):
+        raise InputError(
+            f"{quoted(text)} is no grid of starts. Give a range or a share for each community or "
+            "variable, or one range for all. A grid needs two grammars."
+        )
+    axes = [read_axis("start", item) for item in items] * (len(layout.parts) // len(items))
+    for end in (end for axis in axes for end in (axis.min(), axis.max())):
+        share(end)
+    if len(axes) > _MAX_SIDES or math.prod(map(len, axes)) > MAX_AXIS // 10:
+        raise LimitError(
+            f"{quoted(text)} gives over {MAX_AXIS // 10:,} starts, or has over {_MAX_SIDES} "
+            "axes. Use fewer values, or single starts."
+        )
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
 
 
 def read_axis(name: str, text: str, is_option: bool = False) -> NDArray[Any]:

@@ -18,8 +18,8 @@ Starts = Annotated[
     list[str] | None,
     option(
         "SHARES",
-        "Starts, written as for --vary. With many grammars, one state: comma-separated shares "
-        "or the name of a grammar. Repeatable.",
+        "Starts, written as for --vary. With many grammars, communities or variables: one state, "
+        "as for orbit, or a grid such as 0..1:11,0..1:11. Repeatable.",
         "--start",
     ),
 ]
@@ -113,7 +113,9 @@ def simulate(
     model: ModelName,
     settings: Settings = None,
     *,
-    size: Annotated[int, option("N", "The speakers in each generation.")],
+    size: Annotated[
+        int | None, option("N", "The speakers of a generation, in all communities together.")
+    ] = None,
     start: Start,
     generations: Annotated[
         int | None, option("N", "By default 20, or the schedule's length.")
@@ -138,9 +140,10 @@ def simulate(
     Example:
       langdyn simulate bayes prior=0.6 noise=0.05 K=3 --size 100 --start 0.5 --replicates 2
     """
-    from analytic.cli._grids import read_state
+    from analytic.cli._grids import for_changing, read_state
 
-    loaded = load_model(model, settings)
+    plan = read_schedules(schedule)
+    loaded = for_changing(load_model(model, settings), plan or ())
     runs = numeric.simulate(
         loaded,
         read_state(loaded, start),
@@ -149,7 +152,7 @@ def simulate(
         replicates=replicates,
         seed=seed,
         agents=agents,
-        schedule=read_schedules(schedule),
+        schedule=plan,
         workers=workers,
         scheduler=scheduler,
     )
@@ -164,7 +167,7 @@ def _grid(destination: Destination, *typed: Any) -> tuple[Any, dict[str, Any], A
     model, axes, starts = read_grid(*typed)
     is_whole = not destination.is_screen or destination.format == "json"
     if is_whole and not destination.is_npz and destination.format not in DELIMITERS:
-        numbers_per_start = 1 if len(model.grammars) == 2 else len(model.grammars)
+        numbers_per_start = math.prod(model.layout.tail)
         count = max(1, getattr(starts, "size", 1) // numbers_per_start)
         check_rows(math.prod(map(len, axes.values())) * count)
     return model, axes, starts

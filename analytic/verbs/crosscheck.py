@@ -10,7 +10,7 @@ import numpy as np
 import numeric
 from analytic.algebra.balls import decimal, precision
 from analytic.algebra.convert import to_ball
-from analytic.errors import InputError, LimitError
+from analytic.errors import InputError, LimitError, NotApplicable
 from analytic.models.description import Description, checked_model
 from analytic.models.model import Model
 from analytic.models.polynomials import rationalised
@@ -18,12 +18,12 @@ from analytic.models.states import State
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait
 from analytic.results.crosscheck import AGENTS, POINT, SMALLEST, Comparison, CrossCheck
-from analytic.results.simplex_points import SimplexPoint
+from analytic.results.simplex_points import SimplexPoint, SimplexPoints
+from analytic.systems.choosing import system_of
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
-from analytic.systems.simplex.building import map_of, with_learner
-from analytic.verbs.simplex_fixed_points import certified_points, work_of
+from analytic.verbs.fixed_points import fixed_points
 from numeric.agents import check_utterances
 from numeric.line.roots import RESOLVED
 from numeric.parallel import Workers
@@ -63,7 +63,7 @@ def crosscheck(
     if not (isinstance(confidence, float) and 0 < confidence < 1):
         raise InputError(f"confidence={confidence} is not between 0 and 1. Use one such as 0.999.")
     count = None if agents is None else read_count("agents", agents, 1, 10**12)
-    states, chances, comparisons = (_of_two if len(model.grammars) == 2 else _of_many)(model)
+    states, chances, comparisons = (_of_two if model.dimension == 1 else _of_many)(model)
     if count is None:
         return CrossCheck(model, tuple(comparisons))
     by_agents = _compare_agents(model, states, chances, count, confidence, seed, workers)
@@ -137,8 +137,8 @@ def _curve(model: Description) -> Curve | Jump:
 
 
 def _size(model: Description) -> int:
-    K = getattr(model, "K", 1)
-    return K if isinstance(K, int) else 1
+    sizes = (getattr(each, "K", 1) for each in getattr(model, "kinds", [model]))
+    return max(K if isinstance(K, int) else 1 for K in sizes)
 
 
 def _tolerance(model: Description) -> float:
@@ -251,57 +251,66 @@ def _gaps(point: FixedPoint, floats: numeric.FixedPoints) -> Floats:
 
 
 def _of_many(model: Description) -> tuple[Any, Floats, Iterator[Comparison]]:
-    size = len(model.grammars)
-    states = np.vstack([np.eye(size)[0], np.random.default_rng(0).dirichlet(np.ones(size), 2)])
-    return states, numeric.step(model, states), _compare_many(with_learner(model))
+    layout, parts, size = model.layout, len(model.simplices), model.simplices[0]
+    inside = np.random.default_rng(0).dirichlet(np.ones(size), (2, parts)).reshape(2, -1)
+    states = layout.shown(np.vstack([np.tile(np.eye(size)[0], parts), inside]))
+    return states, layout.read(numeric.step(model, states)), _compare_many(model)
 
 
-def _compare_many(model: Model) -> Iterator[Comparison]:
+def _compare_many(model: Description) -> Iterator[Comparison]:
     """The map at several states and, where they can be certified, the fixed points."""
-    tolerance = 1e-11 * max(1, model.finite_K() / 1000)
+    tolerance, layout = 1e-11 * max(1, _size(model) / 1000), model.layout
+    system, (piece, point) = system_of(model), piece_of(model.lower().require_valid(), 0)
     for where, shares in _states(model):
-        with precision(128):
-            exact = np.array(list(map(float, map_of(model).step(list(map(to_ball, shares))))))
-        found = numeric.step(model, np.array(shares, float))
+        with precision(256):
+            exact = np.array(list(map(float, system.step(list(map(to_ball, shares))))))
+        if np.isnan(exact).any():  # The state is on a jump, which balls cannot place.
+            yield Comparison("map", where, "not enclosed", None, 0, tolerance)
+            continue
+        (found,) = piece.kernel.step(np.array([point]), np.array([shares], float))
         yield _worst("map", where, exact, found, np.maximum(exact, SMALLEST / tolerance), tolerance)
     try:
-        work_of(model, _DIGITS)
-    except LimitError:
-        yield Comparison(POINT, "any state", "too large to certify", None, 0, 0)
+        certified, floats = fixed_points(model, digits=_DIGITS), numeric.fixed_points(model)
+    except (LimitError, NotApplicable):
+        yield Comparison(POINT, "any state", "out of reach", None, 0, 0)
         return
-    floats = numeric.fixed_points(model)
-    states = floats.values.reshape(-1, len(model.grammars))
-    for family in certified_points(model, _DIGITS).families:
-        point = family[-1]
-        where = f"family {point.family}"
-        exact = np.array(list(map(float, point.shares)))
+    assert isinstance(certified, SimplexPoints)
+    states = layout.read(floats.values).reshape(-1, layout.size)
+    # The floats of a single learner list whole families, so one point stands for each.
+    is_taught = isinstance(model, Model)
+    for own in [family[-1] for family in certified.families] if is_taught else certified:
+        where = f"family {own.family}"
+        exact = np.array(list(map(float, own.shares)))
         gaps = np.abs(states - exact).max(axis=1)
-        radius = float(point.spectral_bounds[1])
+        radius = float(own.spectral_bounds[1])
         # An error in f moves a fixed point by up to about 1/|1 - eigenvalue| times as much.
         allowed = 100 * tolerance / min(max(abs(radius - 1), 1e-9), 1)
-        if abs(radius - 1) < 1e-6 and not (gaps < 1e-9).any():
+        is_excused = abs(radius - 1) < 1e-6 or not (is_taught or floats.ok)
+        if is_excused and not (gaps < 1e-9).any():
             yield Comparison(POINT, where, float(exact.max()), None, 0, allowed)
         elif not len(gaps):
             yield Comparison(POINT, where, float(exact.max()), "absent", math.inf, 0)
         else:
             nearest = int(gaps.argmin())
             yield _worst(POINT, where, exact, states[nearest], np.ones(len(exact)), allowed)
-            yield from _spectra(
-                point, where, floats.multipliers[nearest], floats.stability[nearest]
-            )
+            yield from _spectra(own, where, floats.multipliers[nearest], floats.stability[nearest])
+    if certified.complete and not certified.continuum and len(floats) > len(certified):
+        yield Comparison(POINT, "their number", len(certified), len(floats), math.inf, 0)
 
 
-def _states(model: Model) -> Iterator[tuple[str, State]]:
-    size, rng = len(model.grammars), np.random.default_rng(0)
+def _states(model: Description) -> Iterator[tuple[str, State]]:
+    size, parts, rng = model.simplices[0], len(model.simplices), np.random.default_rng(0)
+    names = ("ones", "zeros") if model.layout.variables else model.grammars
     weights = {
-        "equal shares": [1] * size,
-        f"only {model.grammars[0]}": [1] + [0] * (size - 1),
-        f"only {model.grammars[-1]}": [0] * (size - 1) + [1],
-        f"nearly only {model.grammars[1]}": [1, 10**12] + [1] * (size - 2),
-        **{f"random state {n}": (rng.integers(1, 100, size) ** n).tolist() for n in (1, 2, 3)},
+        "equal shares": [[1] * size] * parts,
+        f"only {names[0]}": [[1] + [0] * (size - 1)] * parts,
+        f"only {names[-1]}": [[0] * (size - 1) + [1]] * parts,
+        f"nearly only {names[1]}": [[1, 10**12] + [1] * (size - 2)] * parts,
     }
-    for name, line in weights.items():
-        yield name, tuple(Fraction(weight, sum(line)) for weight in line)
+    for n in (1, 2, 3):
+        weights[f"random state {n}"] = (rng.integers(1, 100, (parts, size)) ** n).tolist()
+    for name, lines in weights.items():
+        yield name, tuple(Fraction(weight, sum(line)) for line in lines for weight in line)
 
 
 def _worst(
