@@ -13,6 +13,7 @@ from numeric.columns import beside, check_start
 from numeric.errors import InputError
 from numeric.family import Family, Lowerable, check_size, checked
 from numeric.kernel import Found
+from numeric.layout import StateLayout
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
@@ -156,7 +157,7 @@ def sweep(
     """
     if isinstance(vary, Mapping) and "communities" in {*vary} & {*getattr(model, "options", ())}:
         more: Any = {"keep": keep, "workers": workers, "scheduler": scheduler, "progress": progress}
-        return _by_count(model, vary, partial(sweep, start=start, generations=generations, **more))
+        return _by_count(model, vary, start, partial(sweep, generations=generations, **more))
     grid = Grid.of(model, vary, start)
     crew, layout = Workers(workers, scheduler, progress), model.layout
     names = str(model), layout.grammars
@@ -182,16 +183,18 @@ def sweep(
     return Orbits(*names, axes, values, status, **layout.labels)
 
 
-def _by_count(model: Any, vary: Mapping[str, Any], run: Callable[..., Any]) -> Any:
+def _by_count(model: Any, vary: Mapping[str, Any], start: Any, run: Callable[..., Any]) -> Any:
     """A sweep for each number of communities, as one result. Shares that it lacks are nan."""
-    counts, rest = _axis("communities", vary["communities"]), {**vary}
-    del rest["communities"]
+    grid = Grid.of(model, vary, start)
+    rest = {**grid.vary}
+    counts = rest.pop("communities")
     # A lone community has no mixing, and mixing would change nothing there.
     alone = {} if "mixing" in rest else {"mixing": None}
     models = [model.subs(communities=n, **(alone if n == 1 else {})) for n in counts.tolist()]
-    results = [run(each, rest) for each in models]
+    starts = [None if grid.starts is None else _for_all(grid, each.layout) for each in models]
+    results = [run(each, rest, own) for each, own in zip(models, starts, strict=True)]
     widest = max(results, key=lambda result: len(result.communities))
-    axis, rank = [name for name in vary if name != "start"].index("communities"), widest.status.ndim
+    axis, rank = [*grid.vary].index("communities"), widest.status.ndim
 
     def stacked(name: str) -> NDArray[Any]:
         arrays, full = [getattr(result, name) for result in results], getattr(widest, name)
@@ -211,6 +214,18 @@ def _by_count(model: Any, vary: Mapping[str, Any], run: Callable[..., Any]) -> A
     names = [f.name for f in fields(widest) if isinstance(getattr(widest, f.name), np.ndarray)]
     about = " ".join(word for word in str(model).split(" ") if not word.startswith("communities="))
     return replace(widest, model=about, coordinates=dict(own), **{n: stacked(n) for n in names})
+
+
+def _for_all(grid: Grid, layout: StateLayout) -> Floats:
+    """The grid's starts for another number of communities."""
+    assert grid.starts is not None
+    parts = grid.model.layout.split(grid.starts)
+    if (parts != parts[..., :1, :]).any():
+        raise InputError(
+            "a start for each community fits only one number of communities. "
+            "Give one start for all of them, or do not vary communities."
+        )
+    return layout.shown(np.tile(parts[..., 0, :], len(layout.parts) or 1))
 
 
 def _orbits(

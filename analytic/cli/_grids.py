@@ -44,9 +44,6 @@ def read_grid(
         return model, axes, None
     if model.layout.parts:
         starts = np.concatenate([_read_states(model, text) for text in texts])
-        # One share for all the communities then fits any number of them.
-        if "communities" in axes and (starts == starts[:, :1]).all():
-            starts = starts[:, :1]
     elif model.dimension > 1:
         starts = np.array([read_state(model, text) for text in texts])
     else:
