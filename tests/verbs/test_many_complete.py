@@ -98,7 +98,7 @@ def assert_same(points, expected):
     assert np.abs(shares_of(points)[:, None] - expected).max(-1).min(0).max() < 1e-9
 
 
-@pytest.mark.parametrize("seed", [*range(12), *(pytest.param(n, marks=slow) for n in range(12, 60))])
+@pytest.mark.parametrize("seed", [n if n < 12 else pytest.param(n, marks=slow) for n in range(60)])
 def test_three_grammars_against_an_exact_solver(seed):
     model = drawn(seed)
     assert_same(an.fixed_points(model, digits=12), solved(model))
