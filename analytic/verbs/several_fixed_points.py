@@ -89,7 +89,7 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
     size = len(bounds.places)
     each = 5 + 4 * bounds.cost + size**2 / 4 + size**3 / 200
     budget = _EFFORT / each * (1 if size <= _HOPEFUL + 1 else _HOPEFUL / size / 4)
-    found = search(bounds, min(budget, 300_000) / (8 if bounds.cost > 500 else 1))
+    found = search(bounds, min(budget, 50_000 * size**2) / (8 if bounds.cost > 500 else 1))
     symmetries = bounds.symmetries() if symmetric else ()
 
     def copies(shares: Floats) -> list[list[int]]:
@@ -98,7 +98,7 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
 
     with np.errstate(all="ignore"):
         if len(found.unresolved):
-            most = int(max(2, min(256, 2e4 / size**2, 5e4 / each)))
+            most = int(max(2, min(256, 2e4 / size**2, 2e5 / each)))
             found = with_guesses(bounds, found, guessed_points(bounds, found.unresolved, most))
         return inventory(system, bounds, found, copies)
 

@@ -227,7 +227,7 @@ def _regions(boxes: Intervals) -> Intervals:
         if len(np.unique(cells)) <= 256:
             break
     boxes = _hulls(boxes, cells)
-    while len((pairs := overlapping(boxes))[0]):
+    while len((pairs := overlapping(boxes + Intervals(-boxes.width, boxes.width)))[0]):
         labels = np.arange(len(boxes))
         labels[pairs[1]] = pairs[0]
         boxes = _hulls(boxes, labels)

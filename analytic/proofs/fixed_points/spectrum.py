@@ -73,9 +73,9 @@ def spectrum(system: System, state: Point) -> Spectrum:
         if (rational := _rational_radius(exact)) is not None:
             return known(rational, (exact - identity(chart.dimension)).det() != 0)
     source = _Radius(system, state)
-    for bits in (256, 1024):
-        low, high = source.bounds(bits, bits // 4)
-        if high < 1 or low > 1:
+    for bits in (128, 256, 1024):
+        low, high = source.bounds(bits, max(64, bits // 4))
+        if (high < 1 or low > 1) and (bits > 128 or high - low < low / (1 << 48)):
             break
     if not high.is_finite():
         # The map has no derivative here, or none that balls can bound.

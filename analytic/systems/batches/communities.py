@@ -76,7 +76,8 @@ class CommunityBounds(MapBounds):
         return new if self._turnover == 1 else old * (1 - self._turnover) + new * self._turnover
 
     def symmetries(self) -> Sequence[Any]:
-        """The renamings of communities that keep every learner and every chance of contact."""
+        """The renamings of communities that keep every learner and every chance of contact, and
+        the renamings of grammars that every learner and the fitness allow."""
         count, size = self._shape[0], self.simplices[0]
         kind = {j: n for n, places in enumerate(self._kinds.values()) for j in places}
         facts = {
@@ -88,7 +89,11 @@ class CommunityBounds(MapBounds):
         labels = {fact: n for n, fact in enumerate(dict.fromkeys(facts.values()))}
         links = Relation(np.array([labels[f] for f in facts.values()]), np.array(list(facts)).T)
         orders = Structure(count, count, (), [links], 0).symmetries()
-        return [(order[:, None] * size + np.arange(size)).ravel() for order in orders]
+        parts = [*self._kinds, *([self._teaching] if self._teaching else ())]
+        shared = set.intersection(*({tuple(own) for own in part.symmetries()} for part in parts))
+        pairs = [(order, np.arange(size)) for order in orders]
+        pairs += [(np.arange(count), np.array(own)) for own in sorted(shared)]
+        return [(order[:, None] * size + own).ravel() for order, own in pairs]
 
 
 def _shaped(intervals: Intervals, *shape: int) -> Intervals:

@@ -6,6 +6,7 @@ The coordinates z of a state are its shares, without the last of each simplex.
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,10 @@ class BallBounds(MapBounds):
 
     def __init__(self, system: System) -> None:
         self.simplices, self._face = system.simplices, FaceMap(system, frozenset())
-        self.cost = system.work(64) * len(self.places) / 5
+        self.cost = system.work(64) * len(self.places) / 25
+
+    def symmetries(self) -> Sequence[Any]:
+        return self._face.system.symmetries()
 
     def image(self, boxes: Intervals) -> Intervals:
         with precision(64):
@@ -106,7 +110,7 @@ class FormulaBounds(MapBounds):
         own = formulas[: len(self.places)]
         self._partials = [formula.derivative(name) for name in variables for formula in own]
         nodes = [node for entry in (*own, *self._partials) for node in entry.nodes()]
-        self.cost = sum(5 if may_be_function(node) else 0.05 for node in nodes)
+        self.cost = sum(5 if may_be_function(node) else 0.01 for node in nodes)
         self._numbers: dict[Any, Intervals] = {}
 
     def _number(self, value: Any) -> Intervals:
@@ -135,14 +139,26 @@ class FormulaBounds(MapBounds):
         return all(is_zero((formula - Symbol(name)).substitute(whole)) for formula, name in pairs)
 
     def symmetries(self) -> Sequence[Any]:
-        """Those among the exchanges of two variables, and their rotation."""
+        """Renamings of up to seven variables. Floats propose them, and algebra decides."""
         names, size = self._variables, len(self._variables)
-        swaps = ({i: j, j: i} for i in range(size) for j in range(i))
-        orders = [[swap.get(k, k) for k in range(size)] for swap in swaps] + [[*range(1, size), 0]]
+        if size > 7:
+            return ()
+        orders = np.array(list(permutations(range(size))))
+        state = np.random.default_rng(0).dirichlet(np.ones(size))
+        with np.errstate(all="ignore"):
+            points = Intervals.of(state[orders][:, : len(self.places)])
+            after = self._evaluated(self._formulas, points).middle
+        is_likely = np.isclose(after, after[0][orders]).all(-1)
+        # One for each first variable that moves, and each place that it moves to, generates all.
+        found: dict[tuple[int, int], list[int]] = {}
+        for order in orders[is_likely][1:].tolist():
+            move = next((k, to) for k, to in enumerate(order) if k != to)
+            renaming: dict[str, Expr] = {names[k]: Symbol(names[to]) for k, to in enumerate(order)}
+            if move not in found and self._commutes(renaming, order):
+                found[move] = order
         return [
             np.array(order if self._is_simplex else [2 * k + s for k in order for s in (0, 1)])
-            for order in (orders if size <= 8 else ())
-            if self._commutes({names[k]: Symbol(names[to]) for k, to in enumerate(order)}, order)
+            for order in found.values()
         ]
 
     def _commutes(self, renaming: dict[str, Expr], order: Sequence[int]) -> bool:

@@ -5,13 +5,16 @@ theorem gives the rest. So F is never expanded, and many boxes share the cost of
 Outside [0, 1] the map goes on along its tangent.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from flint import arb
 
 from analytic.algebra.balls import precision
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.systems.batches.maps import MapBounds
-from analytic.systems.line.curve import Curve
+from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import Jump
 
 #: A table stops growing at so many nodes, or at a tenth as many where its values are costly.
@@ -39,6 +42,16 @@ class TableBounds(MapBounds):
             ends = [self._at(end) for end in (0.0, 1.0)]
         self._tangents = Intervals.of([slope for _, slope in ends])
         self._add(np.linspace(0, 1, 33))
+
+    def symmetries(self) -> Sequence[Any]:
+        """The exchange of the two grammars, if the curve is its own mirror image."""
+        curve = self._curve
+        if isinstance(curve, Quotient):
+            mirror = curve.mirrored
+            is_balanced = curve.top * mirror.bottom == mirror.top * curve.bottom
+        else:
+            is_balanced = getattr(curve, "is_balanced", False)
+        return [np.array([1, 0])] if is_balanced else []
 
     def _at(self, node: float) -> tuple[arb, arb]:
         (value, _), slope = self._curve.advance([arb(node), 1 - arb(node)])
