@@ -1,6 +1,6 @@
 """Proving that a formula with functions keeps its sign on [0, 1], or finding where it does not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class Fault(NamedTuple):
     is_sure: bool
 
 
-def domain_margins(entry: Expr) -> Iterator[Margin]:
+def domain_margins(entry: Expr, shares: Iterable[str] = ("x",)) -> Iterator[Margin]:
     """What must hold for `entry` to have a value, the innermost first."""
     for node in reversed(list(entry.nodes())):
         if isinstance(node, Call) and node.function in ("log", "sqrt"):
@@ -46,7 +46,7 @@ def domain_margins(entry: Expr) -> Iterator[Margin]:
         elif isinstance(node, Power) and is_function(node):
             with precision(_BITS):
                 ranges = dict.fromkeys(node.exponent.names, Span.of(Fraction(0), Fraction(1)))
-                may_divide = node.exponent.names - {"x"} or span(node.exponent, ranges).low < 0
+                may_divide = node.exponent.names - {*shares} or span(node.exponent, ranges).low < 0
             yield Margin(node.base, bool(may_divide))
 
 

@@ -46,6 +46,8 @@ class Map(Description):
     simplex: bool
     #: Where `dimension` is 1: the first formula in x, whatever the user calls the share.
     f: Expr
+    #: On a simplex of two variables, the second formula in x.
+    _rest: tuple[Expr, ...] = ()
     #: The user's name for the map.
     title: str | None = None
 
@@ -65,12 +67,17 @@ class Map(Description):
     def entries(self) -> Iterable[Expr]:
         if self.dimension > 1:
             return self.formulas
-        return (self.f, *self.formulas[1:])
+        return (self.f, *self._rest)
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         if self.dimension > 1:
-            return []
-        return [KeepsShares(self.resolve(self.f), f"f={quoted(self.settings['f'])}", self.variable)]
+            # Loading the proof would slow every command for one variable.
+            from analytic.models.kept_states import KeepsStates
+
+            formulas = tuple(map(self.resolve, self.formulas))
+            return [KeepsStates(self.variables, formulas, self.simplex)]
+        what = f"f={quoted(self.settings['f'])}"
+        return [KeepsShares(self.resolve(f), what, self.variable) for f in self.entries()]
 
     def _is_bound(self, name: str, entry: Expr) -> bool:
         is_formula = any(entry is own for own in self.entries())
@@ -147,6 +154,7 @@ class Map(Description):
         if self.dimension == 1:
             shares = dict(zip(variables, (Symbol("x"), 1 - Symbol("x")), strict=False))
             self._set(f=formulas[0] if variables == ("x",) else formulas[0].substitute(shares))
+            self._set(_rest=tuple(formula.substitute(shares) for formula in formulas[1:]))
         return {}
 
     def _grammars(self, given: Any) -> tuple[str, ...]:

@@ -1,0 +1,306 @@
+"""Proving that formulas in several variables keep their box or simplex, or finding where not.
+
+The domain is a product of simplices, and is cut into *pieces* of the same shape. A point of a piece
+is an average of its vertices. A polynomial is written as a homogeneous one in the weights of that
+average, and if no coefficient is then negative, neither is the polynomial. That holds even where it
+touches 0 on a face. A function such as exp(q) counts as one more variable, between its bounds.
+
+Cutting never settles a polynomial that touches 0 inside a piece, so cells decide what is left.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property, lru_cache
+from itertools import chain, combinations, islice, product
+from typing import Any
+
+from flint import fmpq_mpoly
+
+from analytic.algebra.apart import last_report
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_fmpq
+from analytic.algebra.real import Real
+from analytic.algebra.subdivide import subdivide
+from analytic.errors import InputError, LimitError, NoModel
+from analytic.models.conditions import ModelCondition
+from analytic.models.constants import sign_of
+from analytic.models.expression import ONE, Expr, Number, Symbol
+from analytic.models.polynomials import quotient, rational_part, ring
+from analytic.models.positivity import Margin, domain_margins
+from analytic.models.ranges import UNIT, Domain
+from analytic.models.signs import Signs
+from analytic.models.spans import Span, span
+
+#: The values of the variables of one simplex. A variable of a box is a simplex by itself.
+Vertex = tuple[Fraction, ...]
+#: The vertices of each simplex.
+Piece = tuple[tuple[Vertex, ...], ...]
+#: The names of the variables of each simplex.
+Parts = tuple[tuple[str, ...], ...]
+Place = tuple[Fraction, ...]
+
+#: The most cuts for a rational formula, and for one with functions.
+_MAX_CUTS = 200, 1_500
+_MAX_TERMS = 200_000
+_MAX_SECONDS = 20
+_NARROWEST = Fraction(1, 1 << 14)
+
+
+class _Unproved(Exception):
+    """Neither a proof nor a fault was found. Its argument is a place in doubt."""
+
+
+@dataclass(frozen=True)
+class KeepsStates(ModelCondition):
+    """Each formula has a value in [0, 1] throughout the box or the simplex of the variables.
+
+    It is judged once it has no other symbols. On a simplex, the formulas are known to sum to 1.
+    """
+
+    variables: tuple[str, ...]
+    formulas: tuple[Expr, ...]
+    simplex: bool
+
+    def check(self, signs: Signs) -> None:
+        names = self.variables
+        parts = (names,) if self.simplex else tuple((name,) for name in names)
+        domain = "the simplex" if self.simplex else "the box"
+
+        def at(place: Place) -> str:
+            values = zip(names, place, strict=True)
+            return ", ".join(f"{name} = {_text(value)}" for name, value in values)
+
+        for name, margin, fault in self._margins():
+            try:
+                place = None if margin.term.names - {*names} else _fault(margin, parts)
+            except _Unproved as doubt:
+                raise LimitError(
+                    f"it could be neither proved nor ruled out that the formula for {name} {fault} "
+                    f"near {at(doubt.args[0])}. Write it so that it plainly stays in [0, 1], as "
+                    "a/(a + b) does where a and b are not negative."
+                ) from None
+            if place is not None:
+                raise NoModel(
+                    f"the formula for {name} {fault} at {at(place)}. Use formulas and values that "
+                    f"give every share a value in [0, 1] throughout {domain}.",
+                    f"the map is undefined in {domain}, or leaves it",
+                )
+
+    def _margins(self) -> Iterator[tuple[str, Margin, str]]:
+        named = list(zip(self.variables, self.formulas, strict=True))
+        for name, formula in named:
+            yield from (
+                (name, margin, "is undefined") for margin in domain_margins(formula, self.variables)
+            )
+        for name, formula in named:
+            yield name, Margin(formula, False), "is below 0"
+            if not self.simplex:
+                yield name, Margin(1 - formula, False), "is above 1"
+
+    def terms(self) -> Iterable[Expr]:
+        """No signs of terms in the parameters decide it."""
+        return ()
+
+    def is_evident(self, free: Mapping[str, Domain]) -> bool:
+        return not any(formula.names & free.keys() for formula in self.formulas)
+
+
+@lru_cache(maxsize=256)
+def _fault(margin: Margin, parts: Parts) -> Place | None:
+    """A place at which the margin fails, or None if it is proved to hold everywhere."""
+    whole: Piece = tuple(_vertices(len(part)) for part in parts)
+    origin, term = _centre(whole), _Term(margin.term, parts)
+    if not margin.side and term.sign_at(origin) == -1:
+        term = _Term(-margin.term, parts)
+    failures: list[Place] = []
+
+    def fails(place: Place) -> bool:
+        return term.sign_at(place) in ((-1, 0) if margin.strict else (-1,))
+
+    def prune(piece: Piece) -> Piece | None:
+        if failures or term.holds(piece, margin.strict):
+            return None
+        corners = (tuple(chain(*corner)) for corner in islice(product(*piece), 256))
+        failures.extend(islice(filter(fails, [*corners, _centre(piece)]), 1))
+        return None if failures else piece
+
+    with precision(128):
+        doubts = subdivide([whole], prune, _halves, budget=_MAX_CUTS[bool(term.opaque)])
+    if failures:
+        # A divisor that changes its sign fails where it is 0, between the two places.
+        good, bad = origin, failures[0]
+        for _ in range(40 * (not margin.side)):
+            if term.sign_at(bad) == -1:
+                middle = tuple((a + b) / 2 for a, b in zip(good, bad, strict=True))
+                good, bad = (good, middle) if fails(middle) else (middle, bad)
+        return bad
+    if doubts and not term.opaque:
+        found = last_report(lambda: [_by_cells(term.term, margin, parts)], _MAX_SECONDS)
+        if found is not None:
+            return found or None
+    if doubts:
+        raise _Unproved(_centre(doubts[0]))
+    return None
+
+
+def _text(value: Fraction) -> str:
+    return str(value) if value.denominator <= 1 << 16 else Real(value).decimal(15)
+
+
+def _vertices(size: int) -> tuple[Vertex, ...]:
+    if size == 1:
+        return (Fraction(0),), (Fraction(1),)
+    return tuple(tuple(Fraction(g == h) for g in range(size)) for h in range(size))
+
+
+def _centre(piece: Piece) -> Place:
+    return tuple(Fraction(sum(x), len(own)) for own in piece for x in zip(*own, strict=True))
+
+
+def _halves(piece: Piece) -> list[Piece]:
+    """The two pieces on either side of the middle of the longest edge."""
+    length, k, i, j = max(
+        (sum((a - b) ** 2 for a, b in zip(own[i], own[j], strict=True)), k, i, j)
+        for k, own in enumerate(piece)
+        for i, j in combinations(range(len(own)), 2)
+    )
+    own = piece[k]
+    middle = tuple((a + b) / 2 for a, b in zip(own[i], own[j], strict=True))
+    halves = [(*piece[:k], (*own[:v], middle, *own[v + 1 :]), *piece[k + 1 :]) for v in (i, j)]
+    return halves if length > _NARROWEST**2 else []
+
+
+class _Term:
+    """An expression in the variables. It must be continuous wherever it is asked about."""
+
+    def __init__(self, term: Expr, parts: Parts) -> None:
+        self.term, self.parts, self.names = term, parts, list(chain(*parts))
+        self.opaque: dict[Expr, Expr] = {}
+        self.plain = rational_part(term, self.opaque)
+        self.sign_at, self._related = cache(self._sign_at), cache(lambda e: _Term(e, parts))
+
+    def _sign_at(self, place: Place) -> int | None:
+        with suppress(InputError):
+            values = dict(zip(self.names, map(Number, place), strict=True))
+            return sign_of(self.term.substitute(values))
+        return None
+
+    def holds(self, piece: Piece, strict: bool) -> bool:
+        """True only if the term is never negative on the piece and, if `strict`, never 0."""
+        if self._side(piece, strict) == 1:
+            return True
+        # A term that never falls as a variable of a box rises is least at that variable's low end.
+        for (name, *others), ends in zip(self.parts, piece, strict=True):
+            if self.opaque and not strict and not others and name in self.term.names:
+                with suppress(InputError):
+                    if side := self._related(self.term.derivative(name))._side(piece, False):
+                        (end,) = min(ends) if side > 0 else max(ends)
+                        face = self._related(self.term.substitute({name: Number(end)}))
+                        return face.holds(piece, False)
+        return False
+
+    def _side(self, piece: Piece, strict: bool) -> int:
+        """1 if the term is shown to be never negative, -1 if never positive, and else 0."""
+        columns = (column for own in piece for column in zip(*own, strict=True))
+        ranges = {name: Span.of(*ends) for name, ends in zip(self.names, columns, strict=True)}
+        bounds = span(self.term, ranges)
+        if bounds.sign or (not strict and (bounds.low >= 0 or bounds.high <= 0)):
+            return 1 if bounds.low >= 0 else -1
+        spans = [span(node, ranges) for node in self.opaque]
+        if self._factors is None or not all(each.is_finite for each in spans):
+            return 0
+        simplices: list[Sequence[Sequence[Any]]] = [
+            *([list(map(to_fmpq, vertex)) for vertex in own] for own in piece),
+            *([[each.low.fmpq()], [each.high.fmpq()]] for each in spans),
+        ]
+        side, factors = self._factors
+        for factor, is_odd in factors:
+            if is_odd or strict:
+                side *= _sign_of_weights(factor, simplices, strict) ** (2 - is_odd)
+        return side if factors or side else int(not strict)
+
+    @cached_property
+    def _factors(self) -> tuple[int, list[tuple[fmpq_mpoly, bool]]] | None:
+        """The sign of the constant factor, and the other factors of the numerator and of the
+        denominator, each with whether its power is odd. None if those would be too long."""
+        with suppress(LimitError):
+            side, found = 1, []
+            for part in quotient(self.plain, [*self.names, *map(str, self.opaque.values())]):
+                scale, factors = part.factor()
+                side *= (scale > 0) - (scale < 0)
+                found += [(factor, times % 2 == 1) for factor, times in factors]
+            return side, found if side else []
+        return None
+
+
+def _sign_of_weights(
+    polynomial: fmpq_mpoly, simplices: Sequence[Sequence[Sequence[Any]]], strict: bool
+) -> int:
+    """The sign that all coefficients have in the weights of the vertices, or else 0.
+
+    If `strict`, the polynomial must also have it at each corner. Every point gives some corner a
+    positive weight, so the polynomial then has no zero.
+    """
+    weights = iter(ring(f"w{n}" for n in range(sum(map(len, simplices)))).gens())
+    terms = [(list(map(int, powers)), scale) for powers, scale in polynomial.terms()]
+    values, totals, size, corners, used, start = [], [], 1, 1, 0, 0
+    for vertices in simplices:
+        own, run = list(islice(weights, len(vertices))), slice(start, start + len(vertices[0]))
+        values += [
+            sum(w * x for w, x in zip(own, xs, strict=True)) for xs in zip(*vertices, strict=True)
+        ]
+        totals.append(sum(own))
+        degree, start = max(sum(powers[run]) for powers, _ in terms), run.stop
+        for powers, _ in terms:
+            powers.append(degree - sum(powers[run]))
+        size *= math.comb(degree + len(own) - 1, degree)
+        corners, used = corners * (len(own) if degree else 1), used + bool(degree)
+    if size > _MAX_TERMS:
+        return 0
+    context = ring(f"v{n}" for n in range(start + len(simplices)))
+    homogeneous = context.from_dict({tuple(powers): scale for powers, scale in terms})
+    written = homogeneous.compose(*values, *totals)
+    sides = {1 if scale > 0 else -1 for scale in written.coeffs()}
+    if len(sides) > 1:
+        return 0
+    # A corner's term has one weight from each simplex that is used, and no term has fewer.
+    if strict and sum(sum(map(bool, powers)) == used for powers in written.monoms()) < corners:
+        return 0
+    return sides.pop() if sides else 1
+
+
+def _by_cells(term: Expr, margin: Margin, parts: Parts) -> Place:
+    """A place at which a rational margin fails, or no place, from a sample of every cell."""
+    from analytic.algebra.cells import samples
+
+    # A simplex is the image of a box: each share takes a part of what the earlier ones leave.
+    names, shares = list(chain(*parts)), dict[str, Expr]()
+    if len(parts) == 1:
+        left: Expr = ONE
+        for name in names[:-1]:
+            shares[name], left = left * Symbol(name), left * (1 - Symbol(name))
+        shares[names.pop()] = left
+    top, bottom = quotient(term.substitute(shares), names)
+    axes = range(len(names))
+    # A negative value would show inside the box, but a zero may lie on a face alone.
+    for face in product((None, 0, 1) if margin.strict else (None,), repeat=len(names)):
+        held = {v: Real.of(end) for v, end in enumerate(face) if end is not None}
+        own = [p.subs({v: face[v] for v in held}) if held else p for p in (top, bottom)]
+        box = {v: UNIT for v in axes if v not in held}
+        for point in samples([p for p in own if not p.is_constant()], box, held):
+            if not margin.strict and not point.is_rational:
+                continue
+            side = point.sign(own[0]) * point.sign(own[1])
+            if side == 0 if not margin.side else side < margin.strict:
+                near = {n: _rounded(point.values[v]) for v, n in enumerate(names)}
+                return tuple(
+                    shares.get(n, Symbol(n)).evaluate(near, Fraction) for n in chain(*parts)
+                )
+    return ()
+
+
+def _rounded(value: Real) -> Fraction:
+    return Fraction(value.decimal(15)) if value.rational is None else value.rational
