@@ -17,9 +17,6 @@ from analytic.models.ranges import UNIT, Domain
 from analytic.models.signs import Signs
 from analytic.models.typed_map import Map
 
-#: The formulas are written out in full, and their length grows with a power of this.
-MAX_GRAMMARS = 50
-
 
 @dataclass(frozen=True)
 class _NotAllZero(ModelCondition):
@@ -39,7 +36,8 @@ class _NotAllZero(ModelCondition):
 class _NamedMap(Map):
     """A recipe from its options to the next share of each grammar."""
 
-    simplex = True
+    #: The formulas are written out in full, and their length grows with a power of the grammars.
+    most_grammars: ClassVar[int]
 
     def __init__(self, **settings: Any) -> None:
         self._apply(settings)
@@ -51,8 +49,8 @@ class _NamedMap(Map):
 
     def _shares(self, count: int, names: Sequence[str] = ()) -> list[Expr]:
         """Name the grammars and the variables, and give the share of each grammar."""
-        if count > MAX_GRAMMARS:
-            raise LimitError(f"{self.name} allows {MAX_GRAMMARS} grammars, not {count}. Use fewer.")
+        if count > (most := self.most_grammars):
+            raise LimitError(f"{self.name} allows {most} grammars, not {count}. Use fewer.")
         variables = ("x",) if count == 2 else tuple(f"x{g + 1}" for g in range(count))
         grammars = tuple(names or (f"L{g + 1}" for g in range(count)))
         self._set(variables=variables, variable=variables[0], simplex=count > 2, grammars=grammars)
@@ -75,7 +73,7 @@ class Variational(_NamedMap):
 
     `alpha` is the chance that a sentence of grammar 1 is one on which grammar 2 fails, and `beta`
     is the reverse. `difficulty` is a further penalty on grammar 1, such as adult learners meet.
-    For any number of grammars, `advantages` is the matrix of the chances that the grammar of a row
+    For more grammars, `advantages` is the matrix of the chances that the grammar of a row
     fails on a sentence of the grammar of a column.
 
     >>> Variational(alpha="1/2", beta="1/4").f
@@ -83,6 +81,7 @@ class Variational(_NamedMap):
     """
 
     name = "variational"
+    most_grammars = 16
     options: ClassVar[Mapping[str, Any]] = {"advantages": None}
     hints: ClassVar[Mapping[str, str]] = {
         "d": "Kauhanen's d is difficulty.",
@@ -168,6 +167,7 @@ class Nowak(_NamedMap):
     """
 
     name = "nowak"
+    most_grammars = 100
     is_exchangeable = True
     options: ClassVar[Mapping[str, Any]] = {"n": 2}
     hints: ClassVar[Mapping[str, str]] = {"K": "The accuracy q stands for all that is heard."}

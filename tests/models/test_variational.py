@@ -94,3 +94,10 @@ def test_nowak_states_its_true_symmetries():
             after[g] for g in order
         )
     assert not system_of(an.Variational(advantages=ADVANTAGES)).symmetries()
+
+
+def test_the_transmission_chain_of_a_map_on_a_simplex():
+    chain = an.transmission_chain(an.Nowak(n=3, a="1/4", q="9/10"))
+    assert list(chain.matrix[0]) == [Fraction(9, 10), Fraction(1, 20), Fraction(1, 20)]
+    with pytest.raises(an.NotApplicable, match="simplex=true"):
+        an.transmission_chain(an.Map({"p": "q", "q": "p"}))

@@ -65,7 +65,7 @@ def test_small_learners(seed):
     own, other = ([c.points[0].text(20) for c in an.cycles(m, 2).cycles] for m in (model, typed))
     assert own == other
     own, other = (an.formula(m, form="expanded").expression for m in (model, typed))
-    assert all((own - other).subs(X, sympy.Rational(k, 7)) == 0 for k in range(8))
+    assert own == other
 
 
 @pytest.mark.parametrize("seed", range(36))

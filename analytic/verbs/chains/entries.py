@@ -19,16 +19,17 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError, Undecided
+from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.form import AutomatonForm
 from analytic.forms.reading import written_form
 from analytic.models.description import Description
-from analytic.models.expression import Symbol
+from analytic.models.expression import ONE, ZERO, Symbol
 from analytic.models.model import Model
+from analytic.models.typed_map import Map
 from analytic.proofs.chains.enclosed import Enclosure, check_work
 from analytic.proofs.chains.fundamental_matrix import Rows
 from analytic.proofs.chains.kernels import Binomials, Chance, Kernel, complement, denominator_bits
-from analytic.results.chains.markov import check_symbolic_states
+from analytic.results.chains.markov import check_symbolic_states, kernel_of
 from analytic.systems.expansion import Expansion, rational_map
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
@@ -125,14 +126,27 @@ def _without_cases(value: Any) -> Any:
 
 
 def teaching_kernel(model: Description) -> Kernel | Formulas:
-    size = len(model.grammars)
-    if size == 2:
+    if model.dimension == 1:
         return _of_two(model)
+    if isinstance(model, Map):
+        return _of_formulas(model)
     assert isinstance(model, Model)
     model.finite_K()
     if model.free:
         return _of_symbols(model)
     return _OnlineKernel(model) if written_form(model).automaton else _CountingKernel(model)
+
+
+def _of_formulas(model: Map) -> Kernel | Formulas:
+    if not model.simplex:
+        raise NotApplicable(
+            "the transmission chain",
+            "the variables of this map are not the shares of grammars",
+            "a map of one variable, or one with simplex=true",
+        )
+    formulas, names = list(map(model.resolve, model.formulas)), model.variables
+    corners = ({name: ONE if name == own else ZERO for name in names} for own in names)
+    return kernel_of([[formula.substitute(at) for formula in formulas] for at in corners])
 
 
 def _of_two(model: Description) -> Kernel | Formulas:
