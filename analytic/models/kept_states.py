@@ -188,30 +188,41 @@ class _Term:
             return sign_of(self.term.substitute(values))
         return None
 
-    def holds(self, piece: Piece, strict: bool) -> bool:
-        """True only if the term is never negative on the piece and, if `strict`, never 0."""
-        if self._side(piece, strict) == 1:
+    def holds(self, piece: Piece, strict: bool, order: int = 2) -> bool:
+        """True only if the term is never negative on the piece and, if `strict`, never 0.
+
+        A term that never falls as a variable of a box rises is least at that variable's low end.
+        That argument uses derivatives up to this `order`.
+        """
+        if self._is_plain(piece, strict):
             return True
-        # A term that never falls as a variable of a box rises is least at that variable's low end.
+        if strict or not order or not self.opaque:
+            return False
         for (name, *others), ends in zip(self.parts, piece, strict=True):
-            if self.opaque and not strict and not others and name in self.term.names:
-                with suppress(InputError):
-                    if side := self._related(self.term.derivative(name))._side(piece, False):
-                        (end,) = min(ends) if side > 0 else max(ends)
+            if others or name not in self.term.names:
+                continue
+            with suppress(InputError):
+                slope = self.term.derivative(name)
+                # Only a finite slope is sure to be continuous.
+                more = (order - 1) * span(slope, self._ranges(piece)).is_finite
+                for rise, (end,) in ((slope, min(ends)), (-slope, max(ends))):
+                    if self._related(rise).holds(piece, False, more):
                         face = self._related(self.term.substitute({name: Number(end)}))
-                        return face.holds(piece, False)
+                        return face.holds(piece, False, order)
         return False
 
-    def _side(self, piece: Piece, strict: bool) -> int:
-        """1 if the term is shown to be never negative, -1 if never positive, and else 0."""
+    def _ranges(self, piece: Piece) -> dict[str, Span]:
         columns = (column for own in piece for column in zip(*own, strict=True))
-        ranges = {name: Span.of(*ends) for name, ends in zip(self.names, columns, strict=True)}
-        bounds = span(self.term, ranges)
-        if bounds.sign or (not strict and (bounds.low >= 0 or bounds.high <= 0)):
-            return 1 if bounds.low >= 0 else -1
+        return {name: Span.of(*ends) for name, ends in zip(self.names, columns, strict=True)}
+
+    def _is_plain(self, piece: Piece, strict: bool) -> bool:
+        """Whether bounds, or the signs of coefficients, show what `holds` asks."""
+        bounds = span(self.term, ranges := self._ranges(piece))
+        if bounds.low > 0 or (bounds.low >= 0 and not strict):
+            return True
         spans = [span(node, ranges) for node in self.opaque]
         if self._factors is None or not all(each.is_finite for each in spans):
-            return 0
+            return False
         simplices: list[Sequence[Sequence[Any]]] = [
             *([list(map(to_fmpq, vertex)) for vertex in own] for own in piece),
             *([[each.low.fmpq()], [each.high.fmpq()]] for each in spans),
@@ -220,7 +231,7 @@ class _Term:
         for factor, is_odd in factors:
             if is_odd or strict:
                 side *= _sign_of_weights(factor, simplices, strict) ** (2 - is_odd)
-        return side if factors or side else int(not strict)
+        return side == 1 or not (side or factors or strict)
 
     @cached_property
     def _factors(self) -> tuple[int, list[tuple[fmpq_mpoly, bool]]] | None:

@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.errors import InputError, spelled
+from analytic.errors import InputError, quoted, spelled
 from analytic.forms.form import AutomatonForm, CountForm
 from analytic.forms.reading import written_form
 from analytic.models.constants import simplified
@@ -38,7 +38,10 @@ from analytic.systems.simplex.symmetry import MAX_FACTS, Equivariance, Ints, Rel
 def with_learner(model: Description) -> Model:
     """`model`, which must have a learner and a value for every parameter."""
     if not isinstance(model, Model):
-        raise InputError(f"{model.name} has no learner. Use a model that has one.")
+        raise InputError(
+            f"this needs one variable, or a learner by itself, and {quoted(model)} is neither. "
+            "Use formula, fixed-points, orbit, limit, cycles, sweep or simulate."
+        )
     model.require_numbers()
     return model
 
