@@ -1,6 +1,7 @@
 """Expressions without symbols, such as tanh(2): their digits, signs and exact values."""
 
 import operator
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,31 +14,37 @@ from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Computed
 from analytic.errors import LimitError, Undecided, quoted
-from analytic.models.expression import Call, Expr, Number, Power, Sum
+from analytic.models.expression import Algebraic, Call, Expr, Number, Power, Product, Sum, Symbol
 from analytic.models.polynomials import is_zero
 
 
 def ball_of(entry: Expr, /, **values: arb) -> arb:
     """Its value at the working precision. It is not finite where a part may have no value."""
-    if isinstance(entry, Power) and (whole := entry.whole) is not None:
-        power = balls.power(ball_of(entry.base, **values), abs(whole))
-        return 1 / power if whole < 0 else power
-    if not entry.parts:
-        ball: arb = entry.evaluate(values, _ball)
+    return _enclosed(entry, values)
+
+
+def _enclosed(entry: Expr, values: Mapping[str, arb]) -> arb:
+    if isinstance(entry, Number):
+        return to_ball(entry.value)
+    if isinstance(entry, Symbol):
+        return values[entry.name]
+    if isinstance(entry, Algebraic):
+        return entry.value.ball(ctx.prec)
+    if isinstance(entry, Sum | Product):
+        combine = operator.add if isinstance(entry, Sum) else operator.mul
+        ball: arb = reduce(combine, [_enclosed(part, values) for part in entry.parts])
         return ball
-    parts = [ball_of(part, **values) for part in entry.parts]
+    # Arb would bound the tanh of what has no value by 1.
+    if not (inner := _enclosed(entry.parts[0], values)).is_finite():
+        return arb.nan()
     if isinstance(entry, Call):
-        ball = getattr(parts[0], entry.function)()
-    elif isinstance(entry, Power):
-        ball = arb(0) if parts[0].is_zero() and parts[1] > 0 else parts[0] ** parts[1]
-    else:
-        ball = reduce(operator.add if isinstance(entry, Sum) else operator.mul, parts)
-    # Arb bounds the tanh of what has no value by 1.
-    return ball if all(part.is_finite() for part in parts) else arb.nan()
-
-
-def _ball(number: Fraction | Real) -> arb:
-    return number.ball(ctx.prec) if isinstance(number, Real) else to_ball(number)
+        ball = getattr(inner, entry.function)()
+        return ball
+    assert isinstance(entry, Power)
+    if (whole := entry.whole) is not None:
+        return 1 / balls.power(inner, -whole) if whole < 0 else balls.power(inner, whole)
+    exponent = _enclosed(entry.exponent, values)
+    return arb(0) if inner.is_zero() and exponent > 0 else inner**exponent
 
 
 def sign_of(constant: Expr) -> int | None:

@@ -166,8 +166,11 @@ class Description(ABC):
 
     @property
     def is_algebraic(self) -> bool:
-        """Whether, with the values put in, no function and no real exponent is left."""
-        shares = ("x", *getattr(self, "variables", ()))
+        """Whether, with the values put in, no function and no real exponent is left.
+
+        A parameter without a value is a real number, unlike K.
+        """
+        shares = ("x", *getattr(self, "variables", ()), *self.free)
         suspects = (e for e in distinct(self.entries()) if any(map(may_be_function, e.nodes())))
         entries = (*self.values.values(), *map(self.resolve, suspects))
         return all(entry.is_algebraic(shares) for entry in entries)
