@@ -234,7 +234,7 @@ def derive() -> an.Derivation:
         "Four stable states at K = 5",
         r"""At $\alpha = 1$, states that favour one regular grammar are stable before the even state
         gives way. Each row is a certified fixed point and its copies under renaming the classes.
-        There may be others.""",
+        There are no others.""",
     )
     points = an.fixed_points(smith(1, 5), digits=6)
     assert isinstance(points, an.SimplexPoints)
@@ -244,7 +244,11 @@ def derive() -> an.Derivation:
         [[len(f), largest(f[0]), f[0].spectral_radius, f[0].stability] for f in families],
     )
     stable = [family for family in families if family[0].stability == "stable"]
-    d.exactly("three uneven states and the even one are stable", (list(map(len, stable)), [3, 1]))
+    d.exactly(
+        "three uneven states and the even one are stable",
+        (list(map(len, stable)), [3, 1]),
+        (points.complete, True),
+    )
     d.digits(
         "a population of aaa alone tends to the state in which aaa has 0.281879",
         (known(an.limit(smith(1, 5), "aaa", digits=6).shares)["aaa"], "0.281879"),

@@ -149,7 +149,7 @@ class Polynomials:
         balls = [coefficients[counts] for counts in sorted(coefficients)]
         b = np.array([list(map(float, line)) for line in balls])
         doubt = float(np.max([float(ball.rad()) for line in balls for ball in line]))
-        self._tables = self._differences(b, np.array(axes, float))
+        self._count, self._tables = b.shape[1], self._differences(b, np.array(axes, float))
         # The 1 is for the identity, which `less_identity` takes away.
         self._size = float(np.abs(b).max()) + doubt + 1
         # No term passes through more roundings than this, from b to the end of any method.
@@ -182,7 +182,7 @@ class Polynomials:
         shares, moved = (Intervals.of(centre) @ self._axes + self._origin).centred()
         monomials = reversed(_monomials(shares, self._shares))
         terms = [
-            (own @ table).reshape(len(boxes), -1, len(level.counts))
+            (own @ table).reshape(len(boxes), self._count, len(level.counts))
             for own, table, level in zip(monomials, self._tables, self._powers, strict=True)
         ]
         reach = [np.ascontiguousarray(own[:, ::-1]) for own in _monomials(radius, self._powers)]

@@ -5,6 +5,7 @@ They are then certified. Only the symmetries are trusted, and those are checked 
 
 import math
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import repeat
 
@@ -18,8 +19,9 @@ from analytic.guides.orbits import adapted_basis
 from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
-from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
+from analytic.proofs.fixed_points.isolation import Located, fixed_exactly, fixed_point_near
 from analytic.proofs.fixed_points.search import Found
+from analytic.proofs.fixed_points.several import joined_regions
 from analytic.proofs.orbits.tracks import MAX_WORK, follow
 from analytic.proofs.orbits.traps import BITS, Trap, confirmed
 from analytic.systems.charts import Cells, chart_of
@@ -62,7 +64,8 @@ def locate(model: Model, guess: Floats, period: int = 1) -> Located | None:
 
 
 def points_in(model: Model, found: Found) -> Iterator[Located]:
-    """A certified point for each zero of a search, unless it seems to be a renaming of another."""
+    """A certified point for each zero of a search, unless it seems to be a renaming of another.
+    Then any in simple fractions where the search is in doubt, which may be degenerate."""
     rule = map_of(model)
     chart, places = chart_of(rule), np.array(places_of(rule).tolist(), float)
     known = np.empty((0, chart.dimension))
@@ -78,6 +81,10 @@ def points_in(model: Model, found: Found) -> Iterator[Located]:
                 known = np.vstack([known, _copies(model, point) @ places])
                 yield point
                 break
+    for middle in joined_regions(found.unresolved).middle.tolist():
+        simple = [to_fmpq(Fraction(z).limit_denominator(24)) for z in middle]
+        if point := fixed_exactly(chart, chart.heard(simple)):
+            yield point
 
 
 def _copies(model: Model, point: Located) -> Floats:

@@ -1,14 +1,17 @@
 """The result of `fixed_points` with more than two grammars."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
 
+from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.models.description import Description
+from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import Spectrum
@@ -93,7 +96,9 @@ class SimplexPoints(Listing[SimplexPoint]):
     @property
     def exit_status(self) -> int:
         is_decided = all(point.stability != Stability.UNDECIDED for point in self)
-        return 0 if is_decided and not self.unresolved and (self.points or self.complete) else 3
+        # One population of many grammars is only promised that each listed point is certified.
+        is_open = self.unresolved and not isinstance(self.model, Model)
+        return 0 if is_decided and not is_open and (self.points or self.complete) else 3
 
     def _status(self) -> dict[str, bool]:
         return {"complete": self.complete, "continuum": self.continuum}
@@ -145,6 +150,17 @@ class SimplexPoints(Listing[SimplexPoint]):
             count += f" in {len(self.families)} families that differ by more than names"
         ending = " and complete." if self.complete else ". There may be others."
         return f": {count}, certified{ending}"
+
+
+def regions_of(shares: Intervals) -> tuple[Region, ...]:
+    """The range of every share in each box, rounded outwards to nine places."""
+
+    def side(low: float, high: float) -> Interval:
+        ends = math.floor(Fraction(low) * 10**9), math.ceil(Fraction(high) * 10**9)
+        first, last = (Real(Fraction(min(max(end, 0), 10**9), 10**9), digits=9) for end in ends)
+        return Interval(first, last)
+
+    return tuple(tuple(map(side, *ends)) for ends in zip(*shares.ends, strict=True))
 
 
 def region_fields(model: Description, regions: Sequence[Region]) -> list[dict[str, list[str]]]:

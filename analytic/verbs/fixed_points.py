@@ -22,8 +22,8 @@ def fixed_points(
     """Every solution of f(x) = x in [0, 1], with its stability and basin.
 
     The rest of [0, 1] is proved to hold none, unless `complete` is false. With symbolic
-    parameters the points are closed forms, and with more than two grammars each is certified
-    but the list need not be complete.
+    parameters the points are closed forms. With more than two grammars, or several variables, the
+    whole domain is searched, and `complete` says whether that finished.
 
     >>> from analytic import Cue
     >>> [point.rational for point in fixed_points(Cue(p=1, threshold="2/3", K=3))]

@@ -1,14 +1,11 @@
 """Fixed points and cycles of populations and typed maps, by a search that misses none."""
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.intervals import Interval
-from analytic.algebra.real import Real
+from analytic.algebra.float_intervals import Floats
 from analytic.errors import LimitError
 from analytic.guides.several import guessed_points
 from analytic.models.description import Description
@@ -17,7 +14,7 @@ from analytic.proofs.fixed_points.search import search, with_guesses
 from analytic.proofs.fixed_points.several import Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
-from analytic.results.simplex_points import Region, SimplexPoint, SimplexPoints
+from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.results.state_cycles import StateCycle, StateCycles
 from analytic.systems.batches.choosing import bounds_of
 from analytic.systems.batches.maps import MapBounds
@@ -55,7 +52,7 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
             own = Shares(model, tuple(shares[g] for g in order))
             points.append((floats[order].tolist(), replace(first, shares=own)))
     listed = tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
-    regions = _regions(bounds, found.unresolved)
+    regions = regions_of(bounds.shares(found.unresolved))
     return SimplexPoints(model, listed, complete=not regions, unresolved=regions)
 
 
@@ -70,7 +67,7 @@ def searched_cycles(model: Description, period: int, digits: int) -> StateCycles
         states = tuple(Shares.of(model, p, digits) for p in points)
         verdict = SimplexPoint.of(states[0], spectrum(system, points[0]), 0)
         cycles.append(StateCycle(states, verdict.spectral_radius, verdict.stability))
-    return StateCycles(model, period, tuple(cycles), _regions(bounds, doubts))
+    return StateCycles(model, period, tuple(cycles), regions_of(bounds.shares(doubts)))
 
 
 def _checked_system(model: Description, digits: int) -> System:
@@ -101,14 +98,3 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
             most = int(max(2, min(256, 2e4 / size**2, 2e5 / each)))
             found = with_guesses(bounds, found, guessed_points(bounds, found.unresolved, most))
         return inventory(system, bounds, found, copies)
-
-
-def _regions(bounds: MapBounds, boxes: Intervals) -> tuple[Region, ...]:
-    """The range of every share in each box, rounded outwards to nine places."""
-
-    def side(low: float, high: float) -> Interval:
-        ends = math.floor(Fraction(low) * 10**9), math.ceil(Fraction(high) * 10**9)
-        first, last = (Real(Fraction(min(max(end, 0), 10**9), 10**9), digits=9) for end in ends)
-        return Interval(first, last)
-
-    return tuple(tuple(map(side, *ends)) for ends in zip(*bounds.shares(boxes).ends, strict=True))

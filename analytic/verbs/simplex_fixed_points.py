@@ -9,7 +9,7 @@ from analytic.guides.simplex import candidates, is_among, locate, points_in
 from analytic.models.model import Model
 from analytic.proofs.fixed_points.families import Renamed, affine_families, families_of
 from analytic.results.shares import Shares
-from analytic.results.simplex_points import SimplexPoint, SimplexPoints
+from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.size_limits import check_digits
 from analytic.systems.simplex.building import map_of
 
@@ -52,7 +52,8 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
             result, missed = families_of(rule, points + more, found), len(kinds) - len(more)
             missed = 0 if result.complete else missed
     listed = _listed(model, result.families, digits)
-    return SimplexPoints(model, listed, result.complete, result.continuum, missed)
+    regions = () if result.unresolved is None else regions_of(result.unresolved)
+    return SimplexPoints(model, listed, result.complete, result.continuum, missed, regions)
 
 
 def _listed(model: Model, families: list[Renamed], digits: int) -> tuple[SimplexPoint, ...]:

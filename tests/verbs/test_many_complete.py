@@ -54,6 +54,9 @@ def solved(model):
         for own in (after[0] - x, after[1] - y)
     )
 
+    if not p.gcd(q).is_constant():
+        return None  # They share a curve.
+
     def roots(eliminated):
         terms = {sum(n): c for n, c in p.resultant(q, eliminated).terms()}
         found = fmpq_poly([terms.get(n, 0) for n in range(max(terms) + 1)]).complex_roots()
@@ -101,7 +104,11 @@ def assert_same(points, expected):
 @pytest.mark.parametrize("seed", [n if n < 12 else pytest.param(n, marks=slow) for n in range(60)])
 def test_three_grammars_against_an_exact_solver(seed):
     model = drawn(seed)
-    assert_same(an.fixed_points(model, digits=12), solved(model))
+    points = an.fixed_points(model, digits=12)
+    if (expected := solved(model)) is None:
+        assert points.unresolved and not points.complete
+    else:
+        assert_same(points, expected)
 
 
 def check_enclosures(model, seed=0):
@@ -263,6 +270,9 @@ def test_a_point_that_is_not_certified_leaves_the_list_incomplete(monkeypatch):
     monkeypatch.setattr(simplex_fixed_points, "candidates", lambda model: [])
     points = an.fixed_points(smith(2, 2, K=6))
     assert 0 < len(points) < 5 and not points.complete
+    for state in nm.fixed_points(points.model).values:
+        is_listed = np.abs(shares_of(points) - state).max(1).min() < 1e-9
+        assert is_listed != is_unresolved(points, state)
 
 
 def test_a_curve_of_fixed_points_is_not_dropped():
@@ -273,6 +283,17 @@ def test_a_curve_of_fixed_points_is_not_dropped():
 
     points = an.fixed_points(counted(rule, K=3))
     assert not points.complete and (1, 0, 0) in [point.rational for point in points]
+    assert points.exit_status == 0
+    for share in np.linspace(0, 1, 11):
+        assert is_unresolved(points, [0, share, 1 - share])
+    assert not is_unresolved(points, [0.5, 0.25, 0.25])
+
+
+def is_unresolved(points, state):
+    return any(
+        all(float(side.low) <= x <= float(side.high) for side, x in zip(own, state, strict=True))
+        for own in points.unresolved
+    )
 
 
 def test_a_degenerate_point_is_not_dropped():
@@ -283,7 +304,8 @@ def test_a_degenerate_point_is_not_dropped():
         return [first, (1 - first) / 2, (1 - first) / 2]
 
     points = an.fixed_points(counted(rule, K=3))
-    assert not points.complete
+    assert not points.complete and is_unresolved(points, [0.5, 0.25, 0.25])
+    assert not is_unresolved(points, [0.52, 0.24, 0.24])
     assert [point.rational for point in points] == [(0.5, 0.25, 0.25)]
 
 
@@ -300,6 +322,22 @@ def test_crosscheck_sees_a_point_that_floats_miss(monkeypatch):
     model, real = smith(2, 2, K=6), search.search
     assert an.crosscheck(model).passed
     for module in (guide, kernel):
-        monkeypatch.setattr(module, "search", lambda dynamics, **_: real(dynamics, saddles=False))
+        monkeypatch.setattr(module, "search", lambda dynamics, **_: real(dynamics)[1:])
     assert len(nm.fixed_points(model).values) < 5
     assert "fixed point" in {failure.quantity for failure in an.crosscheck(model).failures}
+
+
+@pytest.mark.parametrize("name", ["table", "online"])
+def test_communities_that_never_meet_have_the_product_of_their_lists(name):
+    model = CASES[name]()
+    single = solved(model)
+    points = an.fixed_points(an.Population(model, communities=2, mixing=0), digits=12)
+    assert_same(points, np.array([[*a, *b] for a in single for b in single]))
+
+
+def test_communities_in_contact_solve_the_enumerated_map():
+    model = counted(plurality, K=3)
+    points = an.fixed_points(an.Population(model, communities=2, mixing="1/50"), digits=12)
+    assert points.complete and len(points) == 49
+    for first, second in shares_of(points).reshape(-1, 2, 3):
+        assert enumerated(model, 0.98 * first + 0.02 * second) == pytest.approx(first, abs=1e-10)

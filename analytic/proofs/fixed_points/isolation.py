@@ -99,7 +99,7 @@ def fixed_point_near(chart: Chart, guess: Sequence[float]) -> Located | None:
         simple = [Fraction(value).limit_denominator(1000) for value in z]
         is_simple = all(abs(a - b) < 1e-7 for a, b in zip(simple, z, strict=True))
         heard = chart.heard(list(map(to_fmpq, simple))) if is_simple else []
-    if heard and (exact := _exactly(chart, heard)):
+    if heard and (exact := fixed_exactly(chart, heard)):
         return exact
     if (point := isolate(chart, guess)) is None:
         return None
@@ -108,12 +108,12 @@ def fixed_point_near(chart: Chart, guess: Sequence[float]) -> Located | None:
             box = chart.of_shares(point.balls(128))
             near = [to_fmpq(to_fraction(z.mid().fmpq()).limit_denominator(1 << 44)) for z in box]
             is_rational = all(abs(a - b) < 1e-33 for a, b in zip(box, near, strict=True))
-        if is_rational and (exact := _exactly(chart, chart.heard(near))):
+        if is_rational and (exact := fixed_exactly(chart, chart.heard(near))):
             return exact
     return Located(point, chart.cells)
 
 
-def _exactly(chart: Chart, heard: Sequence[fmpq]) -> Located | None:
+def fixed_exactly(chart: Chart, heard: Sequence[fmpq]) -> Located | None:
     """The state that is learned from this signal, if it gives the same signal again."""
     system, chances = chart.system, list(map(to_fraction, heard))
     if min(chances) < 0 or not system.is_short(chances, _MAX_EXACT_BITS, chart.period):

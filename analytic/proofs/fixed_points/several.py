@@ -108,7 +108,7 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
                 if j is not None and not is_done[j]:
                     is_done[j] = True
                     families[-1].orders.append(order)
-    regions = _regions(Intervals.joined(doubts))
+    regions = joined_regions(Intervals.joined(doubts))
     for state in _simple_points(system, bounds, regions):
         z, orders = around(state)[bounds.places], [list(range(len(state)))]
         # Only a point that is proved to be none of the others is listed.
@@ -216,7 +216,7 @@ def _simple_points(system: System, bounds: MapBounds, regions: Intervals) -> Ite
     return (state for state in dict.fromkeys(states) if _is_fixed(system, state))
 
 
-def _regions(boxes: Intervals) -> Intervals:
+def joined_regions(boxes: Intervals) -> Intervals:
     """A few boxes that cover these. Those that are near one another are joined."""
     if not len(boxes):
         return boxes
@@ -270,4 +270,4 @@ def cycles_in(
             doubts.append(around(point)[None, bounds.places])
         elif len(orbit) == period and k == min(orbit, key=lambda j: (floats[j], j)):
             cycles.append([points[j] for j in orbit])
-    return cycles, _regions(Intervals.joined(doubts))
+    return cycles, joined_regions(Intervals.joined(doubts))

@@ -5,12 +5,15 @@ from fractions import Fraction
 from analytic.models.expression import Number, Symbol, total
 from analytic.models.polynomials import univariate
 from analytic.systems.batches.communities import CommunityBounds
+from analytic.systems.batches.learners import LearnerBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.faces import Repeated
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import Jump
 from analytic.systems.population import PopulationSystem
+from analytic.systems.simplex.bounds import can_expand
+from analytic.systems.simplex.maps import SimplexMap
 from analytic.systems.system import System
 from analytic.systems.typed import TypedSystem
 
@@ -27,6 +30,8 @@ def bounds_of(system: System) -> MapBounds:
         contact = [[row.get(k, Fraction(0)) for k in range(len(rows))] for row in rows]
         learners = [kinds[id(learner)] for learner in system.learners]
         return CommunityBounds(learners, contact, _teaching(system), system.turnover)
+    if isinstance(system, SimplexMap) and can_expand(system, system.size):
+        return LearnerBounds(system)
     return TableBounds(system) if isinstance(system, Curve | Jump) else BallBounds(system)
 
 

@@ -35,13 +35,21 @@ _MAX_GROUP = 500
 _SMALL, _LEAST = 2.0**-11, 2.0**-17
 
 
-def can_expand(rule: SimplexMap) -> bool:
-    """Whether the map's polynomials are small enough to bound."""
+def can_expand(rule: SimplexMap, count: int | None = None) -> bool:
+    """Whether so many of the map's polynomials are small enough to bound. By default there is one
+    for each coordinate."""
     K, channels = rule.degree, rule.signal.ncols()
     if K > MAX_DEGREE or rule.expansion_cost() > _MAX_EXPANSION:
         return False
     d = rule.signal.rank() - 1
-    return 0 < d <= MAX_DIMENSION and d * table_size(K, d, channels) <= _MAX_TABLE
+    return 0 < d <= MAX_DIMENSION and (count or d) * table_size(K, d, channels) <= _MAX_TABLE
+
+
+def effort_of(rule: SimplexMap, count: int) -> tuple[float, int]:
+    """For so many polynomials, about the microseconds that a box takes, and a good batch."""
+    d, K = chart_of(rule).dimension, rule.degree
+    terms, products = count * data_sets(K, d + 1), count * table_size(K, d, rule.signal.ncols())
+    return 15 + products / 15_000 + terms / 250, max(64, min(1024, 1_500_000 // terms))
 
 
 def places_of(rule: SimplexMap) -> fmpq_mat:
@@ -82,12 +90,9 @@ class SimplexBounds(Bounds):
 
     def __init__(self, rule: SimplexMap) -> None:
         chart, signal = chart_of(rule), rule.signal.tolist()
-        d, K, channels = chart.dimension, rule.degree, len(chart.origin)
         places = places_of(rule)
         self._map = polynomials_of(rule, places)
-        self.batch = max(64, min(1024, 1_500_000 // (d * data_sets(K, d + 1))))
-        #: About the microseconds that one box takes.
-        self.cost = 15 + d * (table_size(K, d, channels) / 15_000 + data_sets(K, d + 1) / 250)
+        self.cost, self.batch = effort_of(rule, chart.dimension)
         # A state's signal is a mixture of the grammars' signals.
         rows, lows, highs = chart.axes.transpose().tolist(), [], []
         for origin, *chances in zip(chart.origin, *signal, strict=True):
