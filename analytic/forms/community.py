@@ -8,8 +8,9 @@ and rises strictly. A fact about F is passed on only where it is also one about 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -69,6 +70,13 @@ class CommunityForm(PopulationForm):
         ((a, b), (c, d)), (first, second) = self.payoffs, self._weights(share)
         rise = first * second + share * (1 - share) * (a * d - b * c)
         return rise / (share * first + (1 - share) * second) ** 2
+
+    def steepest(self, values: Mapping[str, Fraction]) -> Fraction:
+        """A bound on T' at these values. The mean fitness is at least A₁₁A₂₂/(A₁₁ + A₂₂)."""
+        if self.is_neutral:
+            return Fraction(1)
+        a, b, c, d = (Fraction(e.evaluate(values, Fraction)) for e in chain(*self.payoffs))
+        return 2 * (max(a, b, c, d) * (a + d) / (a * d)) ** 2
 
     def renewed(self, old: Expr, new: Expr) -> Expr:
         """The mean over the speakers who remain and those who are new."""

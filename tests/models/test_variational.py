@@ -7,6 +7,7 @@ import pytest
 import analytic as an
 import numeric as nm
 from analytic.cli.loading import load_model
+from analytic.models.expression import Symbol
 from analytic.systems.choosing import system_of
 
 ADVANTAGES = [[0, "1/5", "1/10"], ["3/10", 0, "2/5"], ["1/2", "1/4", 0]]
@@ -101,3 +102,12 @@ def test_the_transmission_chain_of_a_map_on_a_simplex():
     assert list(chain.matrix[0]) == [Fraction(9, 10), Fraction(1, 20), Fraction(1, 20)]
     with pytest.raises(an.NotApplicable, match="simplex=true"):
         an.transmission_chain(an.Map({"p": "q", "q": "p"}))
+
+
+def test_the_thresholds_of_ten_grammars_of_which_nine_stay_equal():
+    model, x = an.Nowak(n=10, a="1/2"), Symbol("x")
+    shares = dict.fromkeys(model.variables, (1 - x) / 9) | {"x1": x}
+    line = an.Map(model.resolve(model.formulas[0]).substitute(shares))
+    fold, crossing = an.bifurcations(line, "q=1/2..1")
+    assert fold.value.decimal(30) == "0.835864712030895112690480565984"
+    assert crossing.rational == Fraction(37, 40)

@@ -230,3 +230,11 @@ def test_chains_need_whole_generations():
     for chain in (an.transmission_chain, lambda model: an.population_chain(model, 2)):
         with pytest.raises(an.NotApplicable, match="turnover=1"):
             chain(model.subs(turnover="1/2"))
+
+
+def test_fitness_magnifies_the_rounding_of_a_rule():
+    # F'(0) is √(1/2) rounded, and T'(0) is 10⁶. Unrounded, they give 707106.78118654752.
+    rule = an.TallyLearner([1, 0], lambda total: total * 0.5**0.5)
+    model = an.Population(an.Model([[1, 0], [0, 1]], rule, K=1), fitness=[10**6, 1])
+    assert an.verify(model, "df(0) > 707000").verdict == "proved"
+    assert an.verify(model, "df(0) < 707106.78118654755").verdict == "undecided"

@@ -6,6 +6,7 @@ then taken to lie anywhere within that rounding, so that the rounding never deci
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
@@ -18,6 +19,7 @@ from analytic.algebra.cells_roots import Census
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, Undecided
+from analytic.forms.reading import community_of
 from analytic.models.description import Description
 from analytic.models.expression import (
     ONE,
@@ -278,6 +280,9 @@ class _Rounded(_Solved):
         self._error = Fraction(1, 10**digits)
         # A slope is K times a difference of two mean chances.
         self._slope_error = 2 * self._error * (K if isinstance(K, int) else 1)
+        if community := community_of(model):
+            with suppress(ZeroDivisionError):  # Such a point is no model, and is left out.
+                self._slope_error *= community.steepest(values)
         #: Whether the rounding has entered any answer.
         self.was_close = False
 

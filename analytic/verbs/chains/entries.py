@@ -144,6 +144,11 @@ def _of_formulas(model: Map) -> Kernel | Formulas:
             "the variables of this map are not the shares of grammars",
             "a map of one variable, or one with simplex=true",
         )
+    if not (model.is_algebraic and model.is_rational):
+        raise InputError(
+            f"{model} has a function or an irrational value, and a chain of several grammars "
+            "needs ratios of polynomials. Use decimals."
+        )
     formulas, names = list(map(model.resolve, model.formulas)), model.variables
     corners = ({name: ONE if name == own else ZERO for name in names} for own in names)
     return kernel_of([[formula.substitute(at) for formula in formulas] for at in corners])
