@@ -212,5 +212,10 @@ VERBS = [
     ids=["communities", "box", "simplex"],
 )
 def test_a_verb_that_needs_one_variable_says_so(verb, model):
+    if verb is an.transmission_chain and model is CYCLIC:
+        # A map on a simplex has one: its rows are the images of the corners.
+        rows = [list(row) for row in verb(model).matrix]
+        assert rows == [[x.rational for x in an.orbit(model, g, 1)[1]] for g in model.grammars]
+        return
     with pytest.raises(an.NotApplicable):
         verb(model)

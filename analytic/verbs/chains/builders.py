@@ -89,12 +89,6 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
     ((Fraction(3, 5), Fraction(2, 5)),)
     """
     model = _replaced_at_once(checked_model(model), "the transmission chain").sole_learner
-    if model.dimension > 1 and not isinstance(model, Model):
-        raise NotApplicable(
-            "the transmission chain",
-            f"{model.name} has several variables, and no learner who could hear one teacher",
-            "orbit, limit or simulate",
-        )
     check_states(len(model.grammars), str(model), "Use fewer grammars.")
     digits = held_digits(model, digits)
     steady, ties = model, None
