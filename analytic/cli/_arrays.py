@@ -99,7 +99,8 @@ def _attractors(basins: Basins) -> list[dict[str, Any]]:
 
 
 def _grid(rows: list[dict[str, Any]]) -> Grid:
-    return Grid(list(rows[0]), [[_cell(value) for value in row.values()] for row in rows])
+    cells = [[_cell(value) for value in row.values()] for row in rows]
+    return Grid(list(rows[0]), cells, "The results in floats, which are not certified.")
 
 
 def _cell(value: Any) -> Inline:

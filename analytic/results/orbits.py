@@ -95,7 +95,7 @@ class Orbit(ModelResult, Listing[Value]):
             cells = [[value] for value in values if isinstance(value, Real)]
             yield self.headline("the orbit from ", cells[0][0], ".")
         header = ["generation", *(Math(Symbol(name)) for name in self.schedule), *names]
-        yield Grid(header, list(map(self._line, range(len(cells)), cells)))
+        yield Grid(header, list(map(self._line, range(len(cells)), cells)), "The orbit.")
 
     def _line(self, generation: int, shares: list[Real]) -> list[Inline]:
         return [generation, *self._settings(generation).values(), *shares]
@@ -214,23 +214,25 @@ class Limit(ModelResult, Generic[Value]):
         if isinstance(self.start, Real):
             yield self.headline("the orbit from ", self.start, *ending[self.status])
             if self.cycle:
-                yield Grid([share_symbol(self.model)], [[point] for point in self.cycle])
+                yield Grid(
+                    [share_symbol(self.model)], [[point] for point in self.cycle], "The cycle."
+                )
             return
         yield self.headline("the orbit", *ending[self.status])
         if not self.points:
             remedy = "fixed-points certifies the stable states, and sweep follows orbits in floats."
             yield Paragraph(f"It may be chaotic, or too slow to follow. {remedy}")
         if self.shares:
-            yield Grid(_headings(self.model), share_rows(self.shares))
+            yield Grid(_headings(self.model), share_rows(self.shares), "The limit.")
         if self.groups:
-            yield Grid(["type", "share of all"], list(self.groups.items()))
+            yield Grid(["type", "share of all"], list(self.groups.items()), "The limit by type.")
         if self.cycle:
             yield _cycle_table(self.cycle)
 
 
 def _cycle_table(cycle: Sequence[Shares]) -> Grid:
     rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in share_rows(point)]
-    return Grid(["state", *_headings(cycle[0].model)], rows)
+    return Grid(["state", *_headings(cycle[0].model)], rows, "The cycle.")
 
 
 def _headings(model: Description) -> list[Inline]:
@@ -285,7 +287,7 @@ class LimitTable(ModelResult):
                 [*map(shown, at), *_spread(cell, len(names))] for at, cell in self.cells.items()
             ]
             yield self.headline("the limit of each share.")
-            yield Grid([*(Math(Symbol(name)) for name in self.axes), *names], lines)
+            yield Grid([*(Math(Symbol(name)) for name in self.axes), *names], lines, "The limits.")
             return
         (down, rows), *across = self.axes.items()
         columns = [(value,) for _, values in across for value in values] or [()]
@@ -296,7 +298,7 @@ class LimitTable(ModelResult):
         ]
         body = [[shown(row), *(_shown(self[row, *rest]) for rest in columns)] for row in rows]
         yield self.headline("the limit from ", self._limits[0].start, ".")
-        yield Grid([Math(Symbol(down)), *(titles or ["limit"])], body)
+        yield Grid([Math(Symbol(down)), *(titles or ["limit"])], body, "The limits.")
 
 
 def _shown(cell: Limit[Any] | None) -> Inline:

@@ -20,6 +20,8 @@ from analytic.results.shares import Shares, brief, share_rows
 
 #: With more rows of shares than this, a table gives those of the stable points only.
 _MAX_ROWS = 60
+#: Up to this many communities of two grammars, or variables, each get a column.
+_MAX_COLUMNS = 8
 #: A part of the domain: the range of each share in it.
 Region = tuple[Interval, ...]
 
@@ -125,14 +127,28 @@ class SimplexPoints(Listing[SimplexPoint]):
         """One point of each family. With `exact`, the shares of every family are written out."""
         blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
         shown = [(family[-1], len(family)) for family in self.families]
-        if shown:
-            header = ["family", "points", "stability", "spectral radius", *shown[0][0].groups]
-            blocks.append(Grid(header, [_summary(point, count) for point, count in shown]))
+        header = ["family", "points", "stability", "spectral radius"]
+        header += shown[0][0].groups if shown else ()
+        summaries = [_summary(point, count) for point, count in shown]
+        if shown and max(self.model.simplices) == 2 and self.model.dimension <= _MAX_COLUMNS:
+            columns = [point.shares.columns() for point, _ in shown]
+            lines = [[*line, *own.values()] for line, own in zip(summaries, columns, strict=True)]
+            blocks.append(
+                Grid([*header, *columns[0]], lines, "The fixed points, one of each family.")
+            )
+        elif shown:
+            blocks.append(Grid(header, summaries, "The families of fixed points."))
             rows = [(p, [p.family, *row]) for p, _ in shown for row in share_rows(p.shares)]
             kept = [row for point, row in rows if point.stability == Stability.STABLE]
             if exact or len(rows) <= _MAX_ROWS or not kept:
                 kept = [row for _, row in rows]
-            blocks.append(Grid(["family", "grammars", "share of each"], kept))
+            blocks.append(
+                Grid(
+                    ["family", "grammars", "share of each"],
+                    kept,
+                    "The shares at one point of each family.",
+                )
+            )
             if len(kept) < len(rows):
                 blocks.append(Paragraph("The shares of the other families are in JSON and CSV."))
         if self.uncertified:
@@ -187,7 +203,7 @@ def region_blocks(model: Description, regions: Sequence[Region], doubt: str) -> 
             for number, ranges in enumerate(region_fields(model, regions), 1)
             for name, ends in ranges.items()
         ]
-        yield Grid(["region", "share", "from", "to"], rows[:_MAX_ROWS])
+        yield Grid(["region", "share", "from", "to"], rows[:_MAX_ROWS], "The undecided regions.")
         if len(rows) > _MAX_ROWS:
             yield Paragraph("The other ranges are in JSON.")
 

@@ -76,12 +76,12 @@ class StateCycles(ModelResult, Listing[StateCycle]):
                 ]
                 for n, c in enumerate(self, 1)
             ]
-            yield Grid(("cycle", "stability", "spectral radius"), verdicts)
+            yield Grid(("cycle", "stability", "spectral radius"), verdicts, "The cycles.")
             rows: list[list[Inline]] = [
                 [number, step, *row]
                 for number, cycle in enumerate(self, 1)
                 for step, point in enumerate(cycle.points)
                 for row in share_rows(point)
             ]
-            yield Grid(("cycle", "generation", "of", "share"), rows)
+            yield Grid(("cycle", "generation", "of", "share"), rows, "The states of each cycle.")
         yield from region_blocks(self.model, self.unresolved, "cycles may pass through")
