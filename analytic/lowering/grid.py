@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.errors import InputError, NoModel
+from analytic.errors import InputError, LimitError, NoModel
 from analytic.forms.limit import SignCases, Test
 from analytic.models.conditions import KeepsShares, ModelCondition, Within
 from analytic.models.description import Description
@@ -80,7 +80,7 @@ class ModelGrid(Generic[Kind]):
         for point in np.flatnonzero(suspects) if self.inputs.arrays else ():
             try:
                 self.at(int(point))
-            except InputError:
+            except (InputError, LimitError):
                 invalid[point] = True
         return invalid
 

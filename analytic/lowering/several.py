@@ -40,8 +40,8 @@ def lower_population(
     model, arrays, kinds = form.model, grid.inputs.arrays, form.model.kinds
     families = [lower(each, {n: arrays[n] for n in each.free}) for each in kinds]
     owners, ats = np.stack([np.broadcast_to(f.directory, (2, grid.size)) for f in families], 1)
-    numbers = {id(each): number for number, each in enumerate(kinds)}
-    taught = [rows for _, rows in by_point(np.array([numbers[id(e)] for e in model.learners]))]
+    addresses = np.fromiter(map(id, model.learners), np.uintp, len(model.learners))
+    taught = list(map(dict(by_point(addresses)).__getitem__, map(id, kinds)))
     links, chances = _links(model.contact)
     fitness = np.array(model.fitness or (), object)
     settings = [*chances, model.turnover, 1 - model.turnover, *fitness.flat]

@@ -34,7 +34,7 @@ def compiled(function: Function) -> Function:
 
 
 @compiled
-def polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
+def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
     """Horner's rule in u, with the powers of v beside it. Both are scaled against underflow."""
     for i in range(lanes):
         x, y = 2 * work[X + i], 2 * work[Y + i]
@@ -181,7 +181,7 @@ def advance(
             if K:
                 switching(tile, K, top, work, lanes)
             else:
-                polynomial(tile, width, work, lanes)
+                _polynomial(tile, width, work, lanes)
             if b == 0:
                 for i in range(lanes):
                     u, v = work[OLD_X + i], work[OLD_Y + i]
@@ -259,7 +259,7 @@ def blurs(
             if K:
                 switching(tile, K, top, work, lanes)
             else:
-                polynomial(tile, width, work, lanes)
+                _polynomial(tile, width, work, lanes)
     return blurred
 
 

@@ -185,30 +185,38 @@ class Communities(Several):
         if self.parts <= _FEW or self.parts * count < _WORTH_COMPILING:
             return False
         curve = learner.curve.for_work(self.parts * count)
-        if (loop := curve.loop()) is None:
+        if curve.draws is None or (loop := curve.loop()) is None:
             return False
         from numeric.several.compiled import BINS, spread
 
         x = np.linspace(0, 1, BINS + 1)
         slopes = np.pad(np.abs(curve.slope(np.full(len(x), at[point]), x, 1 - x)), 1, "edge")
         steepest = 1.01 * np.maximum.reduce([slopes[:-2], slopes[1:-1], slopes[2:]])
-        order, ends, sources, places = self._sorted
-        shares = np.column_stack([state.reshape(-1, 2)[order], np.zeros(self.parts)]).ravel()
+        homes, *hearing = self._sorted(point)
+        shares = np.zeros(self.size)
+        shares[homes] = state[::2]
         path[0], later = state[::2], path[max(len(path) - count, 0) :]
-        learning = loop.table[at[point]], loop.switches, steepest
-        hearing = ends, sources, self.table[point][places], *self.renewal[point]
-        return spread(*learning, *hearing, shares, order, count - len(later), later)
+        learning, renewal = (loop.table[at[point]], loop.switches, steepest), self.renewal[point]
+        run: Any = spread
+        return bool(run(*learning, *hearing, *renewal, shares, homes, count - len(later), later))
 
-    @cached_property
-    def _sorted(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """The communities in order of how many they hear, which a processor can foresee, and their
-        links in that order. Sources are places in the compiled loop's state."""
-        ends, sources, places = self.links
-        order = np.argsort(degrees := np.diff(ends), kind="stable")
-        own = np.concatenate([[0], degrees[order].cumsum()])
-        links = np.arange(own[-1]) + (ends[order] - own[:-1]).repeat(degrees[order])
-        heard = (3 * np.argsort(order)).astype(np.uint32)[sources[links]]
-        return order.astype(np.uint32), own.astype(np.uint64), heard, places[links]
+    def _sorted(self, point: int) -> tuple[Any, ...]:
+        """Each community's place in the compiled loop's state, and the links in that order.
+
+        It is the order of how many they hear, so that a processor can foresee each inner loop.
+        """
+        matrix, order = self.matrix(point), np.argsort(np.diff(self.links.ends), kind="stable")
+        rows, matrix = np.ones((self.parts, 2)), matrix[order]
+        is_own = matrix.indices == order.astype(np.int32).repeat(np.diff(matrix.indptr))
+        rows[:, 0] = self.matrix(point).diagonal()[order]
+        matrix.data[is_own] = 0
+        matrix.eliminate_zeros()
+        chances, ends, homes = matrix.data, matrix.indptr, 2 * np.argsort(order).astype(np.uint32)
+        # Where each community hears its neighbours equally, no chance need be read for a link.
+        firsts = np.append(chances, 0)[ends[:-1]]
+        if np.array_equal(chances, firsts.repeat(np.diff(ends))):
+            rows[:, 1], chances = firsts, chances[:0]
+        return homes, ends.astype(np.uint64), homes.take(matrix.indices), chances, rows.ravel()
 
     def _weights(self, at: Ints, shares: Floats) -> Floats:
         weights = self.table[:, self.fitness][at]

@@ -272,9 +272,14 @@ def test_the_compiled_loop_follows_the_definition(learner, monkeypatch):
     for a, b in pairs:
         contact[int(a) - 1, int(b) - 1] = contact[int(b) - 1, int(a) - 1] = 1
     contact = 0.7 * np.eye(203) + 0.3 * contact / contact.sum(axis=1, keepdims=True)
+    if learner is BAYES:  # Neighbours are then heard unequally, and no community hears itself.
+        weights = (contact > 0) * (1 - np.eye(203, dtype=int)) * np.arange(1, 204)
+        rows = [[Fraction(int(w), int(row.sum())) if w else 0 for w in row] for row in weights]
+        model, contact = an.Population(learner, contact=rows, turnover=0.75), np.array(rows, float)
     path = [np.random.default_rng(0).random(203)]
     for _ in range(150):
         path.append(path[-1] / 4 + 0.75 * nm.step(learner, (contact @ path[-1]).clip(0, 1)))
+    monkeypatch.delattr("numeric.several.kernel.traced")
     assert nm.orbit(model, path[0], 150) == pytest.approx(np.array(path), rel=1e-8, abs=1e-200)
     last = nm.sweep(model, {}, path[0], 7, keep=2).values
     assert last == pytest.approx(np.array(path[6:8]), rel=1e-8, abs=1e-200)
