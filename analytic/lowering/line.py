@@ -19,7 +19,7 @@ from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.lowering.formula import lower_formula
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import LevelReferee, MapReferee, OnlineReferee, TallyReferee
-from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, total
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, call, divisors, total
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient, rationalised
 from analytic.models.typed_map import Map
@@ -82,7 +82,10 @@ def _rules(grid: ModelGrid[Model], form: TallyForm) -> Iterator[tuple[Ints, rule
     elif isinstance(rule, StepRule):
         cut, tie = np.array(grid.floats(rule.cut)), grid.pair(rule.tie)
         near = _is_near_whole(cut)
-        cut[near] = grid.decide(_whole_or_half, [rule.cut], near)
+        if rule.cut.is_algebraic():
+            cut[near] = grid.decide(_whole_or_half, [rule.cut], near)
+        else:
+            cut[near] = _located(grid, rule.cut, cut, near)
         yield np.arange(grid.size), _cut(totals, cut, tie, np.ones(grid.size, bool))
     else:
         assert isinstance(rule, LogisticRule)
@@ -100,7 +103,11 @@ def _rules(grid: ModelGrid[Model], form: TallyForm) -> Iterator[tuple[Ints, rule
         with np.errstate(all="ignore"):
             cut = np.where(sharp, -bias / gain, 0.5)
         near = sharp & np.isfinite(gain) & (_is_near_whole(cut) | (np.abs(gain) < _TINY))
-        cut[near] = grid.decide(lambda a, b, c, d: even_odds(a / b, c / d), rule.entries, near)
+        if all(entry.is_algebraic() for entry in rule.entries):
+            cut[near] = grid.decide(lambda a, b, c, d: even_odds(a / b, c / d), rule.entries, near)
+        elif near.any():
+            odds, ratio = (call("log", up / down) for up, down in rule.prior_and_evidence)
+            cut[near] = _located(grid, -odds / ratio, cut, near)
         # With an infinite gain the cut is at a total of zero, where the prior alone decides.
         unmoved = rules.Odds(scaled[0], np.zeros(grid.size), 0, 0)
         prior = np.column_stack(unmoved.chances(np.arange(grid.size), np.zeros(1, int)))
@@ -112,6 +119,13 @@ def _is_near_whole(cut: Floats) -> Mask:
     with np.errstate(invalid="ignore"):
         near = np.abs(cut - np.rint(cut)) <= 1e-12 * (1 + np.abs(cut))
     return np.asarray(near & (np.abs(cut) < 1e12))
+
+
+def _located(grid: ModelGrid[Model], cut: Expr, rough: Floats, near: Mask) -> Floats:
+    """A cut with functions, as the whole number that it is `near`, or a half on its side of it."""
+    whole = np.rint(rough[near])
+    inputs = grid.inputs.take(np.flatnonzero(near), **{"#whole": whole})
+    return np.asarray(whole + np.sign(inputs.run(grid.program(cut - Symbol("#whole")))) / 2)
 
 
 def _whole_or_half(cut: Fraction) -> float:

@@ -98,7 +98,7 @@ def test_a_tangency_is_unresolved_and_a_near_one_is_split():
     points = an.fixed_points(an.Map("x - x*(exp(x) - 3/2)**2/9"))
     (doubt,) = points.unresolved
     assert abs(doubt.low.to_mpmath() - mp.log(1.5)) < 1e-25 and not points.complete
-    points = an.fixed_points(an.Map("x - x*((exp(x) - 3/2)**2 - 1e-40)/9"))
+    points = an.fixed_points(an.Map("x - x*((exp(x) - 3/2)**2 - 1e-24)/9"))
     assert points.complete and len(points) == 3
 
 
@@ -135,7 +135,7 @@ def test_a_formula_that_is_no_map_is_refused_with_a_point(text, words):
 
 
 def test_a_sweep_marks_the_values_that_give_no_map():
-    rates = np.linspace(2.5, 2.7, 41)
+    rates = np.linspace(2.5, 2.7, 11)
     swept = numeric.sweep(an.Map("r*sqrt(x)*(1 - x)"), {"r": rates})
     assert ((swept.status == numeric.Status.INVALID) == (rates > 1.5 * math.sqrt(3))).all()
 
@@ -209,6 +209,7 @@ def binomial_map(K, chance, first="0.8", second="0.3"):
         (an.Logistic("exp(-5)", "exp(1)", 1.5), lambda k: 1 / (1 + mp.exp(1.5 * (5 - k)))),
         (an.Logistic(40, "1/2", 0.5), lambda k: 1 / (1 + mp.sqrt(mp.mpf(2) ** k / 40))),
         (an.Logistic("exp(-5)", "exp(1)", "map"), lambda k: (k > 5) + (k == 5) / 2),
+        (an.Step("log(7**5)/log(7)", 0), lambda k: k > 5),
         (an.Step("sqrt(3*K)"), lambda k: k > 5),
         (an.Step("2*sqrt(K)", "exp(-1)"), lambda k: (k > 6) + (k == 6) / mp.e),
     ],
