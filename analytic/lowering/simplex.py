@@ -129,7 +129,7 @@ def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder
         table, halves = values.table(), likelihood_split(model)
 
         if beliefs.exponent is None:
-            grid.model.require_algebraic("select=map with its exact ties")
+            form.model.require_algebraic("select=map with its exact ties")
         power = None if beliefs.exponent is None else float(beliefs.exponent)
 
         def rule_at(point: int) -> Bayesian | Tabled:
