@@ -257,7 +257,7 @@ def _sign_of_weights(
     """
     weights = iter(ring(f"w{n}" for n in range(sum(map(len, simplices)))).gens())
     terms = [(list(map(int, powers)), scale) for powers, scale in polynomial.terms()]
-    values, totals, size, corners, used, start = [], [], 1, 1, 0, 0
+    values, totals, size, corners, used, start = list[Any](), list[Any](), 1, 1, 0, 0
     for vertices in simplices:
         own, run = list(islice(weights, len(vertices))), slice(start, start + len(vertices[0]))
         values += [
@@ -299,7 +299,7 @@ def _by_cells(term: Expr, margin: Margin, parts: Parts) -> Place:
     # A negative value would show inside the box, but a zero may lie on a face alone.
     for face in product((None, 0, 1) if margin.strict else (None,), repeat=len(names)):
         held = {v: Real.of(end) for v, end in enumerate(face) if end is not None}
-        own = [p.subs({v: face[v] for v in held}) if held else p for p in (top, bottom)]
+        own = [p.subs({v: face[v] or 0 for v in held}) if held else p for p in (top, bottom)]
         box = {v: UNIT for v in axes if v not in held}
         for point in samples([p for p in own if not p.is_constant()], box, held):
             if not margin.strict and not point.is_rational:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from analytic.errors import InputError, NoModel, listing, quoted, suggestion
 from analytic.models.conditions import ModelCondition, Within, definedness
@@ -117,11 +117,11 @@ class Population(Description):
     @property
     def K(self) -> int | float | None:
         """The K of the learners that have one. It is None while it is symbolic, or differs."""
-        return self._common("K")
+        return cast("int | float | None", self._common("K"))
 
     @property
     def teachers(self) -> int | None:
-        return self._common("teachers")
+        return cast("int | None", self._common("teachers"))
 
     def _common(self, option: str) -> Any:
         found = {getattr(each, option) for each in self.kinds if option in each.options}
@@ -222,6 +222,8 @@ class Population(Description):
         return {}
 
     def _apply(self, settings: Mapping[str, Any]) -> None:
+        if hasattr(edges := settings.get("network"), "columns"):
+            settings = {**settings, "network": edges.to_numpy()}  # type: ignore[union-attr]
         settings = {
             name: frozen(value) if name in self.options else value
             for name, value in settings.items()

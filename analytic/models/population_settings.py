@@ -6,6 +6,7 @@ Typed text has commas between the entries of a row, and semicolons between rows.
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from analytic.models.parse import commas, typed
 from analytic.tables.cells import decimal_mark, number
 from analytic.tables.columns import Columns
 from analytic.tables.reading import read_table
+from analytic.tables.rows import file_rows
 
 MAX_COMMUNITIES = 1_000_000
 #: The most pairs of a community and another that it hears.
@@ -22,6 +24,7 @@ MAX_LINKS = 20_000_000
 SHAPES = ("complete", "ring", "line")
 #: The headings that the two columns of an edge list may have.
 _ENDS = (("from", "to"), ("source", "target"))
+_TWO = "Give two columns only, or use contact for links of different weights."
 
 
 class SettingList(tuple[Any, ...]):
@@ -59,15 +62,17 @@ def table(value: Any, name: str) -> Any:
 def _file_matrix(path: str, name: str) -> Any:
     """The numbers of a file, by name if it has names above its columns or before its rows."""
     found = read_table(path, name)
-    columns = [list(found.text(key)) for key in found.columns]
+    columns = [list(cells) for cells in map(found.text, found.columns) if any(cells)]
     mark = decimal_mark([cell for column in columns for cell in column], found.delimiter)
 
     def are_names(cells: Sequence[str]) -> bool:
         return bool(cells) and all(cell and number(cell, mark) is None for cell in cells)
 
     top = [column[0] for column in columns]
-    left = int(len(columns) > 1 and (not top[0] or are_names(columns[0][1:] or columns[0])))
-    above = int(len(found) > 1 and (not top[0] or are_names(top[left:])))
+    # Names may be numbers, if the corner is empty and both the rows and the columns have them.
+    is_framed = not top[0] and sorted(top) == sorted(columns[0])
+    left = int(len(columns) > 1 and (is_framed or are_names(columns[0][1:] or columns[0])))
+    above = int(len(found) > 1 and (is_framed or are_names(top[left:])))
     cells = [cell for row in zip(*columns[left:], strict=True) for cell in row]
     width = len(columns) - left
     lines = [line for line in found.lines[above:] for _ in range(width)]
@@ -125,21 +130,17 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
         network = network if isinstance(network[0], SettingList) else [network]
     if isinstance(network, Mapping):
         raise InputError("network is a mapping. Give pairs of names, such as [('a', 'b')].")
-    found = read_table(network, "network")
-    columns = [found.text(key) for key in found.columns]
+    found = read_table(network, "network", _header(network))
+    columns = [found.text(key) for key in sorted(found.columns)]
     rows = list(zip(found.lines, *columns, strict=True))
     top = [column[0] for column in columns]
     if len(columns) != 2:
         found.source.fail(
-            found.lines[0],
-            f"{quoted(', '.join(top))} is not a pair of names. Give two columns only, "
-            "or use contact for links of different weights.",
+            found.lines[0], f"{quoted(', '.join(top))} is not a pair of names. {_TWO}"
         )
-    headers = [Columns(ends) for ends in _ENDS]
-    if any(header.is_header(top) for header in headers):
-        rows = [row for row in rows if list(row[1:]) != top]
-    elif found.source.is_file and rows[1:] and not any(n in c[1:] for n in top for c in columns):
-        # A header that was read as a link would add two communities that nobody meant.
+    # A header that was read as a link would add two communities that nobody meant.
+    is_unsure = found.source.is_file and rows[1:] and not found.has_header
+    if is_unsure and not any(name in column[1:] for name in top for column in columns):
         found.source.fail(
             found.lines[0],
             f"{quoted(', '.join(top))} may be a header or a link, since no other line has "
@@ -154,9 +155,30 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
                 f"{quoted(first)} is linked to itself. Leave that out: "
                 "a community hears itself with the chance 1 - mixing.",
             )
-    if not rows:
-        found.source.fail(found.lines[0], "no links follow the header. Add some.")
     return [(first, second) for _, first, second in rows]
+
+
+class _Ends(Columns):
+    def refuse_unread(self, header: Sequence[str], *others: Any) -> None:  # type: ignore[override]
+        try:
+            super().refuse_unread(header, *others)
+        except InputError:
+            raise InputError(
+                f"{quoted(', '.join(header))} is not a pair of names. {_TWO}"
+            ) from None
+
+
+def _header(network: Any) -> Columns | None:
+    """The columns of an edge list, if it has a header that is known."""
+    for columns in map(_Ends, _ENDS):
+        if not isinstance(network, str):
+            first = network[0] if isinstance(network, SettingList) and network else ()
+            if is_list(first) and columns.is_header(first):
+                return columns
+            continue
+        with suppress(InputError), file_rows(network, "network", columns):
+            return columns
+    return None
 
 
 def numbered(count: int) -> list[str]:

@@ -102,7 +102,8 @@ def _shares(model: Description, value: Any, name: str) -> State:
         placed = {places[key]: entry for key, entry in given.items()}
         if len(placed) < len(given):
             raise InputError(f"{name} gives one share under two names. Keep one.")
-        rest = 1 - _share(*placed.values(), name) if (len(names), len(placed)) == (2, 1) else 0
+        is_half = (len(names), len(placed)) == (2, 1)
+        rest = 1 - _share(next(iter(placed.values())), name) if is_half else 0
         given = [placed.get(g, rest) for g in range(len(names))]
     entries = given if isinstance(given, list) else []
     if len(entries) != len(names):

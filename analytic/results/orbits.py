@@ -78,7 +78,7 @@ class Orbit(ModelResult, Listing[Value]):
         return self._rows(_record)
 
     def fields(self) -> dict[str, Any]:
-        grammars = naming(self.model) if isinstance(self.values[0], Shares) else {}
+        grammars: dict[str, Any] = naming(self.model) if isinstance(self.values[0], Shares) else {}
         return {"model": str(self.model), **grammars, "orbit": self._rows(_fields)}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
@@ -104,7 +104,8 @@ class Orbit(ModelResult, Listing[Value]):
 def _columns(states: list[Shares], whole: bool) -> tuple[str, list[str], list[list[Real]]]:
     """What a table of several variables shows, the names of its columns, and its rows."""
     model, last = states[0].model, states[-1].columns()
-    names, count, pick = list(last), _MAX_COLUMNS // 2, Shares.columns
+    names, count = list(last), _MAX_COLUMNS // 2
+    pick: Callable[[Shares], dict[str, Real]] = Shares.columns
     what = "the share of each grammar"
     if isinstance(model, Population) and len(model.names) > 1:
         whose = model.grammars[0] if len(model.grammars) == 2 else "each grammar"

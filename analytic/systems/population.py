@@ -211,7 +211,7 @@ class PopulationSystem(System):
         return replace(self, learners=learners, contact=contact), first, classes  # type: ignore[arg-type]
 
     @cached_property
-    def spread(self) -> int:  # type: ignore[override]
+    def spread(self) -> int:
         is_rising = all(isinstance(each, Curve) and each.direction == 1 for each in self.kinds)
         if (is_rising and not self.payoffs) or sum(self.simplices) > _MAX_BOXED:
             return 1

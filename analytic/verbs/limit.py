@@ -76,7 +76,7 @@ def _of_communities(model: Population, system: System, start: State, digits: int
     def whole(parts: Sequence[Sequence[Real]]) -> Shares:
         return Shares(model, tuple(share for own in classes for share in parts[own]))
 
-    is_apart = all(row == ((own, 1),) for own, row in enumerate(small.contact))
+    is_apart = all(k == own for own, row in enumerate(small.contact) for k, _ in row)
     if is_apart and (is_plain or small.grammars == 2):
         ends = []
         for own, shares in enumerate(small.split(first)):

@@ -43,6 +43,7 @@ def test_a_network_shares_the_mixing_among_neighbours(network, tenths):
         "0,9;0,1\n1/4;75%\n",
         ",a,b\na,0.9,0.1\nb,0.25,0.75\n",
         "learner,b,a\nb,0.75,0.25\na,0.1,0.9\n",
+        "0.9,0.1,\n0.25,0.75,\n",
         "b,a\n0.75,0.25\n0.1,0.9\n",
         "b\t0.75\t0.25\na\t0.1\t0.9\n",
     ],
@@ -53,7 +54,15 @@ def test_a_contact_file_is_read_by_its_names_if_it_has_any(tmp_path, text):
     assert matrix(model) == [[F(9, 10), F(1, 10)], [F(1, 4), F(3, 4)]]
 
 
-@pytest.mark.parametrize("text", ["from,to\na,b\nb,c\n", "a b\nb c\n", "Source;Target\na;b\nc;b\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from,to\na,b\nb,c\n",
+        "a b\nb c\n",
+        "Source;Target\na;b\nc;b\n",
+        "Roads\nto,from,note\nb,a,old\nc,b,\n",
+    ],
+)
 def test_an_edge_list_may_have_a_header(tmp_path, text):
     (path := tmp_path / "edges.txt").write_text(text)
     assert an.Population(CUE, network=path) == an.Population(CUE, network=[("a", "b"), ("b", "c")])
