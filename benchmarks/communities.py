@@ -86,7 +86,9 @@ def ibex(contact, K):
             if K > 20:
                 q = f"({float(NOISE)}+{float(1 - 2 * NOISE)}*{name})"
                 weights = (float(c * math.comb(K, k)) for k, c in enumerate(chances))
-                return "+".join(f"{w!r}*{q}^{k}*(1-{q})^{K - k}" for k, w in enumerate(weights))
+                powers = (((q, k), (f"(1-{q})", K - k)) for k in range(K + 1))
+                terms = ("*".join(f"{base}^{n}" for base, n in pair if n) for pair in powers)
+                return "+".join(f"{w!r}*{t}" for w, t in zip(weights, terms, strict=True))
             horner = "0"
             for c in reversed(about_half):
                 horner = f"({float(c)!r})+({name}-0.5)*({horner})"

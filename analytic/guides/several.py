@@ -23,4 +23,4 @@ def guessed_points(bounds: MapBounds, unresolved: Intervals, most: int) -> Float
         values, slopes = bounds.values(points).middle, bounds.slopes(points).middle
         z = z - (values[:, None] @ rough_inverses(slopes))[:, 0]
     z = z[np.abs(values).max(-1) < 1e-3]
-    return z[np.unique(z.round(5), axis=0, return_index=True)[1]]
+    return np.asarray(z[np.unique(z.round(5), axis=0, return_index=True)[1]])

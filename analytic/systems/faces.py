@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
-from flint import arb, arb_mat, fmpq_mat
+from flint import arb, arb_mat, arb_poly, fmpq_mat, fmpq_poly
 
-from analytic.algebra.convert import to_fraction
+from analytic.algebra.convert import to_fmpq
 from analytic.models.states import runs
-from analytic.systems.rings import Scalar, Vector, identity, matrix_like, times
+from analytic.systems.line.curve import Quotient
+from analytic.systems.population import PopulationSystem
+from analytic.systems.rings import PerRing, Scalar, Vector, identity, matrix_like, times
 from analytic.systems.system import System
+
+#: A polynomial of higher degree loses too many bits when it is summed in powers of a share.
+_MAX_DEGREE = 16
 
 
 class FaceMap:
@@ -33,7 +39,7 @@ class FaceMap:
         self._unit = arb_mat(identity(len(self.places)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FaceMap, (self.system, self.absent)
+        return face_map, (self.system, self.absent)
 
     def state(self, z: Vector) -> list[arb]:
         shares, given = [arb(0)] * sum(self.system.simplices), iter(z)
@@ -57,6 +63,58 @@ class FaceMap:
 
     def slopes(self, box: Sequence[arb]) -> arb_mat:
         return self.jacobian(box) - self._unit
+
+
+class _PolynomialCommunities(FaceMap):
+    """The whole domain of communities whose learners are polynomials, with no fitness.
+
+    It takes a tenth of the time of the system's own steps, as it keeps no tiny share's digits.
+    """
+
+    def __init__(self, system: PopulationSystem, curves: Sequence[Quotient]) -> None:
+        super().__init__(system, frozenset())
+        size, turnover = len(curves), to_fmpq(system.turnover)
+        contact = fmpq_mat(size, size)
+        for j, row in enumerate(system.contact):
+            for k, chance in row:
+                contact[k, j] = to_fmpq(chance)
+        own = [fmpq_poly(curve.top) * turnover / curve.bottom[0] for curve in curves]
+        self._parts = PerRing(
+            lambda one: (
+                arb_mat(contact),
+                [arb_poly(f) for f in own],
+                [arb_poly(f.derivative()) for f in own],
+                one - turnover,
+            )
+        )
+
+    def image(self, z: Vector) -> list[arb]:
+        contact, curves, _, kept = self._parts(z[0])
+        return [f(y) + kept * x for f, y, x in zip(curves, times(z, contact), z, strict=True)]
+
+    def jacobian(self, z: Vector) -> arb_mat:
+        contact, _, slopes, kept = self._parts(z[0])
+        diagonal = arb_mat(len(z), len(z))
+        for j, heard in enumerate(times(z, contact)):
+            diagonal[j, j] = slopes[j](heard)
+        return contact * diagonal + self._unit * kept
+
+
+@lru_cache(maxsize=16)
+def quick_map(system: System) -> FaceMap | None:
+    """The map on the whole domain, if it has a quicker form than the system's steps."""
+    if not isinstance(system, PopulationSystem) or system.payoffs:
+        return None
+    curves = [
+        own
+        for own in system.learners
+        if isinstance(own, Quotient) and own.bottom.degree() == 0 and own.size[0] <= _MAX_DEGREE
+    ]
+    return _PolynomialCommunities(system, curves) if len(curves) == len(system.learners) else None
+
+
+def face_map(system: System, absent: frozenset[int]) -> FaceMap:
+    return (None if absent else quick_map(system)) or FaceMap(system, absent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +142,7 @@ class Repeated(System):
         return list(product.tolist())
 
     def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
-        state = tuple(map(to_fraction, argument))
+        state = tuple(argument)
         for _ in range(self.period * period):
             if not self.once.is_short(state, most):
                 return False

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from analytic.algebra.float_intervals import Floats
+from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.errors import LimitError
 from analytic.guides.several import guessed_points
 from analytic.models.description import Description
@@ -16,6 +16,7 @@ from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.results.state_cycles import StateCycle, StateCycles
+from analytic.size_limits import check_digits
 from analytic.systems.batches.choosing import bounds_of
 from analytic.systems.batches.maps import MapBounds
 from analytic.systems.choosing import system_of
@@ -29,6 +30,8 @@ from numeric.simplex.search import copies_of
 MAX_DIMENSION = 100
 #: The most variables in which the search has its whole budget, and that budget in microseconds.
 _HOPEFUL, _EFFORT = 8, 2e7
+#: About how many values of a learner's map a search needs.
+_EVALUATIONS = 3_000
 
 
 def searched_points(model: Description, digits: int) -> SimplexPoints:
@@ -77,8 +80,15 @@ def _checked_system(model: Description, digits: int) -> System:
             f"{MAX_DIMENSION}. Use fewer communities, or limit, or the float backend."
         )
     model.require_numbers()
+    check_digits(digits)
     for learner in getattr(model, "kinds", ()):
-        check_work(learner, digits, 3_000)
+        try:
+            check_work(learner, digits, _EVALUATIONS)
+        except LimitError:
+            raise LimitError(
+                f"K={learner.K} with digits={digits} is past the limit on certified work for "
+                "communities. Use a smaller value of either, or the float backend."
+            ) from None
     return system_of(model)
 
 
@@ -96,5 +106,12 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
     with np.errstate(all="ignore"):
         if len(found.unresolved):
             most = int(max(2, min(256, 2e4 / size**2, 2e5 / each)))
-            found = with_guesses(bounds, found, guessed_points(bounds, found.unresolved, most))
+            guesses = guessed_points(bounds, found.unresolved, most)
+            # Whole families are tried, as far as the work allows.
+            images, room = [guesses], 8 * most
+            for shares in bounds.shares(Intervals.of(guesses)).middle:
+                if (orders := copies_of(symmetries, shares, room)) is not None:
+                    images.append(shares[orders[1:]][:, bounds.places])
+                    room -= len(orders)
+            found = with_guesses(bounds, found, np.concatenate(images))
         return inventory(system, bounds, found, copies)

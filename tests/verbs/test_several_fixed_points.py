@@ -240,6 +240,7 @@ BOUNDED = [
     drawn_population(0)[0],
     communities(an.Nowak(n=3, a="1/2", q="9/10"), 2, fitness=[1, 2, 3]),
     typed("tanh(p + q)/2", "sqrt(p*q)"),
+    communities(an.Regularity(meanings=2, classes=2, concentration=1, noise="1/20", K=4), 2),
 ]
 
 

@@ -23,7 +23,7 @@ from analytic.models.states import State, runs
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
 from analytic.systems.batches.maps import MapBounds
-from analytic.systems.faces import FaceMap
+from analytic.systems.faces import FaceMap, face_map
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 _BITS = 128
@@ -84,7 +84,7 @@ Copies = Callable[[Floats], Iterable[list[int]]]
 
 def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Inventory:
     """The fixed points in what a search of `bounds` has found."""
-    faces, families, doubts = cache(partial(FaceMap, system)), [], [found.unresolved]
+    faces, families, doubts = cache(partial(face_map, system)), [], [found.unresolved]
     homes = [found.homes[:0]]
     is_done, shares = np.zeros(len(found.zeros), bool), bounds.shares(found.zeros)
     for k in counted("Certifying points", range(len(is_done))):

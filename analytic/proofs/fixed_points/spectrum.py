@@ -14,6 +14,7 @@ from analytic.algebra.sources import Source
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Stability
 from analytic.systems.charts import chart_of
+from analytic.systems.faces import quick_map
 from analytic.systems.rings import identity, radius_bounds, times
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
@@ -30,8 +31,11 @@ class _Radius(FieldsOnly, Source):
         known, matrix = vars(self).get("_jacobian", (0, None))
         if known < bits:
             with balls.precision(bits):
-                heard = times(enclosure(self.state, bits), self.system.signal)
-                matrix = chart_of(self.system).jacobian_at(heard)
+                shares = enclosure(self.state, bits)
+                if quick := quick_map(self.system):
+                    matrix = quick.jacobian([shares[g] for g in quick.places])
+                else:
+                    matrix = chart_of(self.system).jacobian_at(times(shares, self.system.signal))
             vars(self)["_jacobian"] = bits, matrix
         return matrix  # type: ignore[no-any-return]
 

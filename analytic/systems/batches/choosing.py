@@ -23,7 +23,9 @@ def bounds_of(system: System) -> MapBounds:
     if isinstance(system, Repeated):
         return RepeatedBounds(bounds_of(system.once), system.period)
     if isinstance(system, TypedSystem):
-        return FormulaBounds(system.variables, system.formulas, system.simplex)
+        bounds = FormulaBounds(system.variables, system.formulas, system.simplex)
+        bounds.known = system.symmetries()
+        return bounds
     if isinstance(system, PopulationSystem):
         kinds = {id(learner): bounds_of(learner) for learner in system.kinds}
         rows = list(map(dict, system.contact))

@@ -1,6 +1,7 @@
 """Bounds on the map of a learner of many grammars, for the communities that have it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from flint import fmpq_mat
 
@@ -17,13 +18,16 @@ class LearnerBounds(MapBounds):
     def __init__(self, rule: SimplexMap) -> None:
         self.simplices, size = rule.simplices, rule.size - 1
         picks = fmpq_mat([[int(g == h) for h in range(size)] for g in range(rule.size)])
-        self._map = polynomials_of(rule, picks)
+        self._rule, self._map = rule, polynomials_of(rule, picks)
         self.cost, self._batch = effort_of(rule, size)
         *others, last = places_of(rule).tolist()
         self._last = Intervals.of(last)
         self._edges = Intervals.of(
             [[a - b for a, b in zip(own, last, strict=True)] for own in others]
         )
+
+    def symmetries(self) -> Sequence[Any]:
+        return self._rule.symmetries()
 
     def _forms(self, boxes: Intervals) -> Iterator[TaylorForms]:
         heard = boxes @ self._edges + self._last

@@ -69,6 +69,8 @@ class MapBounds(Bounds):
     def contract(self, boxes: Intervals) -> Intervals:
         """A fixed point in a box is also in the box's image, and its shares sum to 1."""
         for _ in range(3):
+            if not len(boxes):
+                break
             boxes = boxes.meet(self.image(boxes))
             for run in runs([n - 1 for n in self.simplices]) if max(self.simplices) > 2 else ():
                 own = slice(run[0], run[-1] + 1)
@@ -103,6 +105,9 @@ class BallBounds(MapBounds):
 
 class FormulaBounds(MapBounds):
     """A formula for each variable, on a simplex or else on a box."""
+
+    #: Symmetries that are known beforehand.
+    known: Sequence[Any] = ()
 
     def __init__(self, variables: Sequence[str], formulas: Sequence[Expr], simplex: bool) -> None:
         self.simplices = (len(variables),) if simplex else (2,) * len(variables)
@@ -141,8 +146,8 @@ class FormulaBounds(MapBounds):
     def symmetries(self) -> Sequence[Any]:
         """Renamings of up to seven variables. Floats propose them, and algebra decides."""
         names, size = self._variables, len(self._variables)
-        if size > 7:
-            return ()
+        if self.known or size > 7:
+            return self.known
         orders = np.array(list(permutations(range(size))))
         state = np.random.default_rng(0).dirichlet(np.ones(size))
         with np.errstate(all="ignore"):
