@@ -56,6 +56,7 @@ from .results.crosscheck import CrossCheck as CrossCheck
 from .results.cycles import Cycles as Cycles
 from .results.fixed_points import FixedPoints as FixedPoints
 from .results.formula import Formula as Formula
+from .results.formula import PopulationFormula as PopulationFormula
 from .results.orbits import Limit as Limit
 from .results.orbits import LimitTable as LimitTable
 from .results.orbits import Orbit as Orbit

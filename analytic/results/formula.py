@@ -10,8 +10,7 @@ from sympy.core.parameters import distribute
 
 from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
 from analytic.errors import NotApplicable
-from analytic.forms.form import FormulasForm, PopulationForm
-from analytic.forms.reading import form_of
+from analytic.forms.form import PopulationForm
 from analytic.formulas.closed import closed_components, written_closed
 from analytic.formulas.many_grammars import in_shares
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
@@ -28,6 +27,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Algebraic, distinct
 from analytic.models.model import Model
 from analytic.models.population import Population
+from analytic.models.typed_map import Map
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result, symbol
 
@@ -125,6 +125,7 @@ class PopulationFormula(Formula):
     learner's map as an undefined function, unless there is only one community.
     """
 
+    model: Population
     #: The map of each different learner, by the name that it has in the formula.
     learners: Mapping[str, Formula] = field(default_factory=dict)
 
@@ -133,8 +134,7 @@ class PopulationFormula(Formula):
         return super().expression if self.components else None
 
     def fields(self) -> dict[str, Any]:
-        model, form = self.model, form_of(self.model)
-        assert isinstance(form, PopulationForm) and isinstance(model, Population)
+        model, form = self.model, PopulationForm(self.model, self.model.values)
         step = next(block for block in self.blocks if isinstance(block, Equation)).right
         assert isinstance(step, Notation)
         names = {id(kind): name for name, kind in zip(self.learners, model.kinds, strict=True)}
@@ -187,14 +187,14 @@ def written_map(model: Description, form: str) -> Formula:
         return _of_population(model, form)
     if model.dimension == 1:
         return _in_one_share(model, form)
-    if isinstance(model, Model):
-        return _in_many_shares(model, form)
-    return _in_variables(model, form)
+    if isinstance(model, Map):
+        return _in_variables(model, form)
+    assert isinstance(model, Model)
+    return _in_many_shares(model, form)
 
 
 def _of_population(model: Population, form: str) -> Formula:
-    shape = form_of(model)
-    assert isinstance(shape, PopulationForm)
+    shape = PopulationForm(model, model.values)
     draft = PopulationDraft(shape)
     blocks, learners = list(draft.blocks()), {}
     # A learner's abbreviations must keep clear of the population's letters.
@@ -225,27 +225,25 @@ def _called(name: Notation, block: Block) -> Block:
     return block
 
 
-def _in_variables(model: Description, form: str) -> Formula:
+def _in_variables(model: Map, form: str) -> Formula:
     """Typed formulas in several variables."""
-    typed = form_of(model)
-    assert isinstance(typed, FormulasForm)
     if form != "closed":
         raise NotApplicable(
             f"form={form}", "a map in several variables is written as it was given", "form=closed"
         )
     with distribute(False):
-        parts = [formula.to_sympy() for formula in typed.formulas]
-    names = [symbol(name) for name in typed.variables]
+        parts = [model.resolve(formula).to_sympy() for formula in model.formulas]
+    names = [symbol(name) for name in model.variables]
     blocks: list[Block] = [
         Equation(Notation(f"f_{name.text}", f"f_{{{name.latex}}}"), Math(part))
         for name, part in zip(names, parts, strict=True)
     ]
     listed = [word for name in names for word in (", ", name)][1:]
-    where = "are at least 0 and sum to 1" if typed.simplex else "each lie in [0, 1]"
-    if typed.simplex and model.grammars != typed.variables:
+    where = "are at least 0 and sum to 1" if model.simplex else "each lie in [0, 1]"
+    if model.simplex and model.grammars != model.variables:
         where = f"are the shares of {named(model.grammars)}"
     blocks.append(Paragraph(("These are the next values of ", *listed, f", which {where}.")))
-    shares = tuple(map(sympy.Symbol, typed.variables))
+    shares = tuple(map(sympy.Symbol, model.variables))
     return Formula(model, form, shares, tuple(parts), tuple(blocks))
 
 

@@ -102,6 +102,11 @@ def test_a_picture_of_one_population_refuses_several(kind, model):
         drawn(kind, model)
 
 
+def test_a_regime_map_that_would_be_too_slow_is_refused():
+    with pytest.raises(an.LimitError, match="finite K"):
+        data.regimes(an.Population(an.Cue(K="inf"), fitness=[1, 2]), "p", "threshold")
+
+
 def test_a_phase_plane_needs_two_variables():
     with pytest.raises(an.NotApplicable, match=r"has 1\. Use the picture cobweb"):
         data.phase(BAYES)

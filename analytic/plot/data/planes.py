@@ -22,7 +22,7 @@ from analytic.models.description import Description
 from analytic.models.states import state
 from analytic.plot.data.branches import Diagram, bifurcations
 from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
-from analytic.plot.data.layout import require_one_simplex
+from analytic.plot.data.layout import communities, require_one_simplex
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
@@ -84,6 +84,11 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
         first, second = model.free
     if first is None or second is None:
         raise InputError("a regime map needs two parameters. Name them, as in 'a' and 'b'.")
+    if communities(model) and model.K == np.inf:
+        # Floats search for such a map's fixed points one by one, and the grid has thousands.
+        raise LimitError(
+            "a regime map of a population at K=inf is too slow to draw. Use a finite K."
+        )
     across, up = read_axes(model, first, second)
     general = family(model, across, up)
     if chart is None and exact and not (across.listed or up.listed):
