@@ -30,6 +30,8 @@ from numeric.reading import meant
 Program = Fraction | str | tuple[Any, ...]
 FUNCTIONS = ("exp", "log", "sqrt", "tanh", "pow")
 
+#: What a float may lose to underflow.
+_LEAST = 5e-324
 _DIGITS = (40, 80, 400, 800)
 #: Decimals stay within this power of ten as they become fractions. Floats end far sooner.
 _MAX_ORDER = 5_000
@@ -69,13 +71,15 @@ def run_with_error(program: Program, values: Mapping[str, Any]) -> tuple[Any, An
         for v, own in others:
             error = error + own if mark == "+" else error * abs(v) + own * abs(u)
             u = u + v if mark == "+" else u * v
-            error = error + ROUNDING * abs(u)
+            error = error + ROUNDING * abs(u) + _LEAST
         return u, error
-    relative = error / np.maximum(abs(u), 5e-324)
+    relative = error / np.maximum(abs(u), _LEAST)
+    if mark in ("sqrt", "pow"):
+        relative = np.where(relative < 0.5, relative, np.nan)
     if others:
         ((v, own),) = others
         value = u**v
-        turn = 0 if mark == "^" else own * abs(np.log(np.maximum(abs(u), 5e-324)))
+        turn = 0 if mark == "^" else own * abs(np.log(np.maximum(abs(u), _LEAST)))
         error = abs(value) * (abs(v) * relative + turn)
         # A power that overflows would pass for exact once it is divided by.
         error = np.where(np.isfinite(u), error, np.nan)
@@ -84,7 +88,7 @@ def run_with_error(program: Program, values: Mapping[str, Any]) -> tuple[Any, An
     else:
         value = getattr(np, mark)(u)
         error = relative if mark == "log" else value * (error if mark == "exp" else relative)
-    return value, error + 2 * ROUNDING * abs(value)
+    return value, error + 2 * ROUNDING * abs(value) + _LEAST
 
 
 def run_exactly(program: Program, values: Mapping[str, Fraction]) -> Fraction:

@@ -11,7 +11,7 @@ from analytic.models.conditions import KeepsShares
 from analytic.models.expression import Expr
 from analytic.models.polynomials import slope_of, tidied
 from analytic.models.positivity import Margin, X, fault
-from numeric.curves.formula import Formula, Half
+from numeric.curves.formula import Formula, NearEnd
 from numeric.family import Piece
 from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints, Mask
@@ -25,7 +25,7 @@ def lower_formula(grid: ModelGrid[Any], f: Expr) -> list[Piece]:
     points = np.flatnonzero(~_invalid(grid, f))
     halves = f, 1 - f.substitute({"x": 1 - X})
     low, high = (
-        Half(*map(grid.program, (tidied(g), tidied(1 - g), slope_of(tidied(g))))) for g in halves
+        NearEnd(*map(grid.program, (tidied(g), tidied(1 - g), slope_of(tidied(g))))) for g in halves
     )
     referee = FormulaReferee(grid, points, halves)
     curve = Formula((low, high), grid.inputs.take(points), referee.end_slope, referee=referee)

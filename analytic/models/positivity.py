@@ -58,10 +58,12 @@ def fault(
     Its term must have a value but at finitely many shares, and everywhere if it is strict.
     """
     with precision(_BITS):
-        return _Search(margin, {n: Span.of(*ends) for n, ends in (box or {}).items()}).run(budget)
+        return _SignProof(margin, {n: Span.of(*ends) for n, ends in (box or {}).items()}).run(
+            budget
+        )
 
 
-class _Search:
+class _SignProof:
     def __init__(self, margin: Margin, ranges: Mapping[str, Span]) -> None:
         self.term, self.strict, self.ranges = margin.term, margin.strict, ranges
         self.failures: list[Fraction] = []
@@ -112,7 +114,7 @@ class _Search:
     def _holds(self, low: Fraction, high: Fraction) -> bool:
         origin = Fraction(2 * low >= 1)
         term, ends = self.seen_from(origin, 1 - 2 * int(origin)), (low - origin, high - origin)
-        over = partial(_over, self.ranges, *map(abs, ends))
+        over = partial(_over, self.ranges, abs(ends[0]), abs(ends[1]))
         bounds = over(term) & _over(self.ranges, low, high, self.term)
         if bounds.low > 0 or (bounds.low >= 0 and not self.strict):
             return True

@@ -16,6 +16,7 @@ from analytic.models.description import Description
 from analytic.models.expression import ONE, Algebraic, Expr, Number
 from analytic.models.model import Model
 from analytic.models.population import Population
+from analytic.models.rules import Exponent
 from analytic.models.smith import Regularity
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.models.typed_map import Map
@@ -280,10 +281,10 @@ def _posterior(form: CountForm, beliefs: Beliefs) -> Iterator[Block]:
         )
 
 
-def _selection(exponent: int | None) -> str:
+def _selection(exponent: Exponent | None) -> str:
     if exponent is None:
         return "It takes the likeliest grammar, and splits ties evenly."
-    power = f", raised to the power {exponent}" * (exponent > 1)
+    power = f", raised to the power {exponent}" * (exponent != 1)
     return f"It draws its grammar from the posterior{power}."
 
 

@@ -27,7 +27,7 @@ class Unsettled(Exception):
 
 
 @dataclass(frozen=True, repr=False)
-class Call(Expr):
+class ClaimCall(Expr):
     """f or df at a share, or abs of any number."""
 
     function: str
@@ -206,7 +206,7 @@ class _ClaimParser(Parser):
     def signed(self) -> Expr:
         token, term = self.next, super().signed()
         if isinstance(term, Power) and (
-            is_function(term, ()) or any(isinstance(n, Call) for n in term.exponent.nodes())
+            is_function(term, ()) or any(isinstance(n, ClaimCall) for n in term.exponent.nodes())
         ):
             self.fail("an exponent must be a whole number. Use one such as 2 or K - 1.", token)
         return term
@@ -228,4 +228,4 @@ class _ClaimParser(Parser):
         if word not in FUNCTIONS:
             remedy = suggestion(word, (*FUNCTIONS, *PROPERTIES))
             self.fail(f"{quoted(word)} is not a function. {remedy}", token)
-        return Call(word, self._argument())
+        return ClaimCall(word, self._argument())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.curves.curve import Curve, Pair
+from numeric.curves.curve import FLOOR, Curve, Pair
 from numeric.doubled import as_meant
 from numeric.programs import Inputs, Program, run_with_error
 from numeric.protocols import Floats, Ints, Mask
@@ -18,7 +18,7 @@ _TOLERANCE = 2e-13
 _RULES = np.array([[7, 32, 12, 32, 7], [7.5, 30, 15, 30, 7.5]]) / 90
 
 
-class Half(NamedTuple):
+class NearEnd(NamedTuple):
     """A map g, 1 - g and g', as programs in x that are meant for x up to 1/2."""
 
     value: Program
@@ -30,7 +30,7 @@ class Half(NamedTuple):
 class Formula(Curve):
     """`halves` are those of f(x) and of 1 - f(1 - x)."""
 
-    halves: tuple[Half, Half]
+    halves: tuple[NearEnd, NearEnd]
     inputs: Inputs
     #: Gives the slope at a point's end 0 or 1, where the program for it has no value.
     end_slope: Callable[[int, int], float]
@@ -110,7 +110,7 @@ class Formula(Curve):
         return np.asarray(known[at])
 
     def _plain(
-        self, program: Program, at: Ints, x: Floats, floor: float = 0
+        self, program: Program, at: Ints, x: Floats, floor: float = FLOOR
     ) -> tuple[Floats, Mask]:
         """The values, and which may miss `_TOLERANCE` of their size or of `floor`."""
         named = {name: array[at] for name, array in self._floats.items()}

@@ -62,7 +62,7 @@ def test_precedence_and_names_that_other_parsers_misread():
         (lambda: an.Map("2*x"), "above 1"),
         (lambda: an.Map("(x - 1/3)**2 - 1e-40"), "below 0"),
         (lambda: an.Map("1/(2*x - 1)"), "pole .* x = 1/2"),
-        (lambda: an.Map("x**(1/2)"), "whole"),
+        (lambda: an.Map("(x - 1)**(1/2)"), "undefined at x = 0"),
         (lambda: an.Map("x**100000"), "degree"),
         (lambda: an.Map("2x"), "operator"),
         (lambda: an.orbit(an.TLA(a="half", b=1, K=2), 0), "a=half is a symbol"),
@@ -196,7 +196,7 @@ def test_a_table_made_for_one_K_serves_no_other():
         (lambda: counting(an.Step("name"), name=2), "name has a meaning"),
         (lambda: an.Map("f*x"), "f has a meaning"),
         (lambda: an.TLA(a=sympy.pi / 4), "pi in"),
-        (lambda: an.TLA(a=sympy.Symbol("s") / sympy.E), "exp|E in"),
+        (lambda: an.TLA(a=sympy.Symbol("s") / sympy.EulerGamma), "EulerGamma in"),
     ],
 )
 def test_what_would_be_misread_is_refused(build, message):

@@ -102,6 +102,13 @@ def test_a_tangency_is_unresolved_and_a_near_one_is_split():
     assert points.complete and len(points) == 3
 
 
+def test_floats_survive_underflow_and_cancellation():
+    for text, x in ((HILL.replace("a", "1060.5"), 0.4999), ("1 - exp(-x)", 1e-40)):
+        with mp.workdps(90):
+            expected = float(in_mpmath(text)(mp.mpf(repr(x))))
+        assert numeric.step(an.Map(text), x) == pytest.approx(expected, rel=1e-11, abs=0)
+
+
 def test_a_kink_has_no_multiplier():
     (point,) = an.fixed_points(an.Map("1/2 + sqrt((x - 1/2)**2)/3"))
     assert point.rational == Fraction(1, 2) and point.multiplier is None

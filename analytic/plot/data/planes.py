@@ -91,7 +91,7 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
         )
     across, up = read_axes(model, first, second)
     general = family(model, across, up)
-    if chart is None and exact and not (across.listed or up.listed):
+    if chart is None and exact and general.is_algebraic and not (across.listed or up.listed):
         with contextlib.suppress(LimitError, Undecided):
             chart = regions.regimes(general, across.name, up.name, digits=DIGITS)
     # Unequal offsets keep the points off the diagonal, on which many models are degenerate.

@@ -102,5 +102,9 @@ def family(model: Description, *axes: Axis) -> Description:
         for axis in axes
         if axis.name not in counts
     }
-    with_free(model.subs(**counts), ranges)
-    return model.subs(**ranges).freed(*ranges)
+    general = model.subs(**ranges).freed(*ranges)
+    if general.is_algebraic:
+        with_free(model.subs(**counts), ranges)
+    elif lacking := general.subs(**counts).ranges().keys() - ranges.keys():
+        general.missing(lacking)
+    return general

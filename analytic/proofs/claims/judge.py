@@ -42,8 +42,8 @@ from analytic.signs.syntax import (
     COUNT,
     STABLE_COUNT,
     Atom,
-    Call,
     Claim,
+    ClaimCall,
     SignTest,
     Undefined,
     Unsettled,
@@ -127,9 +127,9 @@ class Judge:
         """The term with f, df, abs and the counts replaced by what they come to here."""
         parts = tuple(self._written_out(part, census) for part in term.parts)
         match term:
-            case Call(function="abs"):
+            case ClaimCall(function="abs"):
                 return -parts[0] if self.probe.sign(parts[0]) < 0 else parts[0]
-            case Call():
+            case ClaimCall():
                 return self.shape.call(self.probe, term.function, parts[0])
             case Sum() | Product():
                 return type(term)(parts)

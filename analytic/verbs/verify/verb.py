@@ -30,8 +30,8 @@ from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
 from analytic.signs.syntax import (
     ALWAYS,
-    Call,
     Claim,
+    ClaimCall,
     Compound,
     SignTest,
     atoms,
@@ -247,7 +247,7 @@ def _check_bounds(assumption: Claim, model: Description, typed: str | None) -> N
     """
     for term in (atom.term for atom in atoms(assumption) if isinstance(atom, SignTest)):
         values = {name: value for name, value in model.values.items() if not value.names}
-        calls = [node for node in term.nodes() if isinstance(node, Call)]
+        calls = [node for node in term.nodes() if isinstance(node, ClaimCall)]
         names = term.names if len(term.names) == 1 else term.names - values.keys()
         if len(names) != 1 or len(calls) > _MOST_CALLS or any(c.function != "abs" for c in calls):
             continue
@@ -276,7 +276,7 @@ def _check_sizes(
     step = getattr(model.sole_learner, "teachers", None) or 1
     for atom in (atom for atom in atoms(assumption) if isinstance(atom, SignTest)):
         term = model.resolve(atom.term)
-        if term.names != {"K"} or any(isinstance(node, Call) for node in term.nodes()):
+        if term.names != {"K"} or any(isinstance(node, ClaimCall) for node in term.nodes()):
             continue
         for end, beyond in ((sizes[-1], sizes[-1] + step), (sizes[0], sizes[0] - step)):
             bounds = _zeros(term, "K", {})
@@ -311,7 +311,7 @@ def _zeros(term: Expr, name: str, values: dict[str, Expr]) -> list[Real]:
 def _readings(term: Expr) -> Iterator[Expr]:
     """The term with each abs(u) read as u, and as -u."""
     for parts in product(*map(_readings, term.parts)):
-        if isinstance(term, Call):
+        if isinstance(term, ClaimCall):
             yield from (parts[0], -parts[0])
         elif isinstance(term, Sum | Product):
             yield type(term)(parts)
