@@ -19,7 +19,7 @@ from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, Undecided
 from analytic.models.polynomials import univariate
-from analytic.proofs.bifurcations.certified import BifurcationEquations, Guess, Pair
+from analytic.proofs.bifurcations.certified import BifurcationEquations, Guess, Pair, power_below
 from analytic.proofs.bifurcations.findings import Kind, signature
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait
@@ -46,7 +46,7 @@ def approach(family: Family, kind: Kind, start: Pair) -> Guess | None:
                 room[0] = _HALF
             if min(room) <= 0:
                 return None
-            scale = _power_below(room[0] / 2), _power_below(room[1] / 2)
+            scale = power_below(room[0] / 2), power_below(room[1] / 2)
             equations = BifurcationEquations(family, kind, centre, scale)
             with precision(160):
                 box = [arb(0, 2**-80)] * equations.unknowns
@@ -171,5 +171,3 @@ def _rounded(share: Real) -> Fraction:
     return Fraction(max(float(share.ball(30)), 2.0**-1000))
 
 
-def _power_below(value: Fraction) -> Fraction:
-    return Fraction(2) ** (value.numerator.bit_length() - value.denominator.bit_length() - 1)

@@ -40,6 +40,11 @@ class Guess(NamedTuple):
     scale: Pair
 
 
+def power_below(value: Fraction) -> Fraction:
+    """A power of two below the value, and within a factor of 4 of it."""
+    return Fraction(2) ** (value.numerator.bit_length() - value.denominator.bit_length() - 1)
+
+
 class _Derivatives(NamedTuple):
     """Balls around derivatives of g throughout a box, in units of the reach."""
 

@@ -19,11 +19,13 @@ from analytic.proofs.bifurcations.elimination import (
     elimination_work,
 )
 from analytic.proofs.bifurcations.findings import Findings
+from analytic.proofs.bifurcations.rectangles import by_rectangles
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.stretches import along, along_whole_numbers
 from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
+from analytic.systems.families.choosing import enclosure_of
 from analytic.systems.families.family import MAX_EXPANSION, Family
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.curve import Curve
@@ -103,10 +105,15 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
         return Findings()
     if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
-    if (exact := family.exact) is None:
-        return by_guesses(family, span, scan(family, span))
-    if exact.excess.is_zero():
-        return Findings()
-    if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
-        return by_elimination(exact, span)
-    return by_subdivision(family, span, approach)
+    if (exact := family.exact) is not None:
+        if exact.excess.is_zero():
+            return Findings()
+        if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
+            return by_elimination(exact, span)
+        # Only polynomials give the exact form of what happens at a share that is always fixed.
+        if not (found := by_subdivision(family, span, approach)).unresolved:
+            return found
+    if (enclosure := enclosure_of(family.form, span)) is None:
+        return found if exact else by_guesses(family, span, scan(family, span))
+    bounded = by_rectangles(family, enclosure, effort)
+    return found if exact and bounded.unresolved else bounded

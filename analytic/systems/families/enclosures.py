@@ -1,0 +1,200 @@
+"""Bounds on a family and its derivatives over whole batches of rectangles, in float intervals.
+
+A rectangle has a range of the share x, and a range of the *position* τ of the parameter:
+
+    t = low + (high - low)·s,    where    s = 1/(1 + e^-τ).
+
+So the open range of t is the whole line of τ, and a threshold that is 1e-10000 from an end is at
+a position of modest size. An end of ±`FAR` stands for infinity.
+"""
+
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property, lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, fmpq_poly
+
+from analytic.algebra.convert import to_fraction, to_polynomial
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.real import Real
+from analytic.errors import InputError
+from analytic.models.expression import Expr
+from analytic.models.polynomials import univariate
+
+FAR = 1e150
+UNIT = Intervals(np.array(0.0), np.array(1.0))
+
+
+class Jet(NamedTuple):
+    """f, and its derivatives in x and in the position."""
+
+    f: Intervals
+    x: Intervals
+    t: Intervals
+    xx: Intervals
+    xt: Intervals
+
+
+def middles(positions: Intervals) -> Floats:
+    """Where to cut each range of positions. One that has no end is cut ever further out."""
+    low, high = positions.low, positions.high
+    outwards = np.where(low > -FAR, 2 * low + 2, 2 * high - 2)
+    return np.where((low > -FAR) == (high < FAR), positions.middle, outwards)
+
+
+def logistic(powers: Intervals) -> Intervals:
+    """1/(1 + e^-z)."""
+    # Past 300 the function is nearer to 0 or 1 than the rounding that is allowed for.
+    odds = Intervals(np.clip(-powers.high, -600, 600), np.clip(-powers.low, -600, 600)).exp()
+    return (1.0 / (odds + 1.0)).meet(UNIT)
+
+
+@lru_cache(maxsize=1024)
+def constant(number: Fraction | Real) -> Intervals:
+    return Intervals.of(number if isinstance(number, Fraction) else number.ball(64))
+
+
+@lru_cache(maxsize=1024)
+def derivative(entry: Expr, name: str) -> Expr:
+    return entry.derivative(name)
+
+
+class Parameter(NamedTuple):
+    """The free parameter, with the ends of its open range."""
+
+    name: str
+    low: Fraction
+    high: Fraction
+
+
+class Values:
+    """The parameter on a batch of ranges of positions, and expressions in it."""
+
+    def __init__(self, parameter: Parameter, positions: Intervals) -> None:
+        self.parameter, self.positions = parameter, positions
+        self.share, self.rest = logistic(positions), logistic(-positions)
+        width = constant(parameter.high - parameter.low)
+        self.t = self.share * width + constant(parameter.low)
+        #: The derivative of t in the position.
+        self.pace = self.share * self.rest * width
+
+    @cached_property
+    def centre(self) -> "Values":
+        return Values(self.parameter, Intervals.of(middles(self.positions)))
+
+    def of(self, entry: Expr, x: Intervals | None = None) -> Intervals:
+        value: Intervals = entry.evaluate({"x": x, self.parameter.name: self.t}, constant)
+        return value.arranged(lambda ends: np.broadcast_to(ends, self.t.low.shape))
+
+    def slope(self, entry: Expr, x: Intervals | None = None) -> Intervals:
+        """The derivative in the position."""
+        return self.of(derivative(entry, self.parameter.name), x) * self.pace
+
+    def tight(self, entry: Expr, x: Intervals) -> Intervals:
+        """As `of`, with the mean value theorem in t for terms that cancel."""
+        slope, centre = self.of(derivative(entry, self.parameter.name), x), self.centre
+        return self.of(entry, x).meet(centre.of(entry, x) + slope * (self.t - centre.t))
+
+    def logarithm(self, entry: Expr) -> tuple[Intervals, Intervals]:
+        """log|entry| and its derivative in the position, even where it is 0 or infinite at an end.
+
+        A range with no end gives a bound of the size of `FAR`, which stands for infinity too.
+        """
+        if (parts := _factored(entry, self.parameter)) is None:
+            value = self.of(entry)
+            return _log_size(value), self.slope(entry) / value
+        at_low, at_high, top, bottom = parts
+        above, below, rise, fall = map(self._polynomial, (top, bottom, *map(_slope, parts[2:])))
+        value = _log_size(above / below)
+        slope = (rise / above - fall / below) * self.share * self.rest
+        for power, side, change in ((at_low, 1.0, self.rest), (at_high, -1.0, -self.share)):
+            if power:
+                value += (self.positions * side).rising(_log_logistic) * float(power)
+                slope += change * float(power)
+        return value, slope
+
+    def _polynomial(self, polynomial: fmpq_poly) -> Intervals:
+        terms = (constant(to_fraction(c)) for c in polynomial.coeffs()[::-1])
+        return reduce(lambda value, c: value * self.share + c, terms, self.share * 0.0)
+
+
+_slope = fmpq_poly.derivative
+
+
+def _log_size(value: Intervals) -> Intervals:
+    return (value * np.sign(value.middle)).log()
+
+
+def _log_logistic(z: arb) -> arb:
+    near = z.min(arb(0))
+    return near - (arb(0, 2.0**-100) if abs(z) > 100 else (-abs(z)).exp().log1p())
+
+
+@lru_cache(maxsize=64)
+def _factored(entry: Expr, parameter: Parameter) -> tuple[int, int, fmpq_poly, fmpq_poly] | None:
+    """a, b, P and Q for which the entry is s^a·(1 - s)^b·P(s)/Q(s), if it is rational."""
+    name, low, high = parameter
+    with suppress(InputError):
+        top, bottom = (p(to_polynomial([low, high - low])) for p in univariate(entry, name))
+        common = top.gcd(bottom)
+        parts, powers = [top // common, bottom // common], [0, 0]
+        for end, factor in enumerate((fmpq_poly([0, 1]), fmpq_poly([1, -1]))):
+            for side in (0, 1):
+                while parts[side].degree() > 0 and not parts[side](end):
+                    parts[side] //= factor
+                    powers[end] += 1 - 2 * side
+        return powers[0], powers[1], parts[0], parts[1]
+    return None
+
+
+class Enclosure(ABC):
+    """A family on the rectangles of [0, 1] and the whole line of positions."""
+
+    parameter: Parameter
+    #: About how many terms are summed for one rectangle.
+    terms: int = 1
+
+    @abstractmethod
+    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
+        """f and its slope in x."""
+
+    @abstractmethod
+    def jet(self, x: Intervals, positions: Intervals) -> Jet:
+        """It is asked only for ranges of positions that have both ends."""
+
+    @abstractmethod
+    def third(self, x: Intervals, positions: Intervals) -> Intervals:
+        """The third derivative in x."""
+
+    def touches(self) -> list[Real] | None:
+        """Values between which each end is fixed either always or never, if they are known."""
+        return None
+
+    def most_fixed_points(self) -> int | None:
+        """A bound on their number, with multiplicity, between the `touches`. It need not hold
+        where every point is fixed, unless it is below 3."""
+        return None
+
+
+class TypedEnclosure(Enclosure):
+    """A formula, whose derivatives are formulas too."""
+
+    def __init__(self, f: Expr, parameter: Parameter) -> None:
+        self.parameter, self._slopes = parameter, [f]
+        for _ in range(3):
+            self._slopes.append(self._slopes[-1].derivative("x"))
+
+    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
+        values = Values(self.parameter, positions)
+        return values.of(self._slopes[0], x), values.of(self._slopes[1], x)
+
+    def jet(self, x: Intervals, positions: Intervals) -> Jet:
+        values, (f, slope, bend, _) = Values(self.parameter, positions), self._slopes
+        changes = values.slope(f, x), values.of(bend, x), values.slope(slope, x)
+        return Jet(values.of(f, x), values.of(slope, x), *changes)
+
+    def third(self, x: Intervals, positions: Intervals) -> Intervals:
+        return Values(self.parameter, positions).of(self._slopes[3], x)

@@ -1,0 +1,354 @@
+"""Bounds on the family of a tally learner with a step or logistic rule, at any K.
+
+The map is the mean of the rule r after n independent moves. Let T[s] be the chance that one move
+is longer than s places. The derivative of the mean in T[s] is n times the mean of Δr, s places on,
+after n - 1 moves, and so on for higher derivatives. With a few teachers, a move is a teacher of
+grammar 1, and the rule at j is the chance of grammar 1 from j such teachers.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property, reduce
+from itertools import product
+from operator import add, mul
+
+import numpy as np
+
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.intervals import open_interval, roots_in
+from analytic.algebra.real import Real
+from analytic.forms.form import TallyForm
+from analytic.forms.places import step_cut
+from analytic.models.expression import ONE, Expr, Number, Symbol, expression, total
+from analytic.models.polynomials import is_zero, univariate
+from analytic.systems.families.enclosures import (
+    UNIT,
+    Enclosure,
+    Jet,
+    Parameter,
+    Values,
+    derivative,
+    logistic,
+)
+from analytic.systems.families.masses import (
+    OUTSIDE,
+    Floor,
+    Places,
+    Walk,
+    binomial,
+    repeated,
+    window,
+)
+
+_MAX_K = 100_000
+_HALF = Fraction(1, 2)
+#: The logarithm of 0. It outweighs that of anything that only tends to 0.
+_NEVER = -1e200
+
+
+class Response(ABC):
+    """The chance of grammar 1 at places, with a row for each range of the parameter."""
+
+    #: Whether it moves one way only from place to place, at each value of the parameter.
+    is_monotone = True
+
+    @abstractmethod
+    def chances(self, values: Values, places: Places) -> Intervals: ...
+
+    @abstractmethod
+    def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
+        """The derivative in the position, and a bound on its size at any place."""
+
+
+class _Step(Response):
+    def __init__(self, totals: range, cut: Fraction, tie: Expr) -> None:
+        found = step_cut(totals, cut, _HALF)
+        self.place, self.tie = found.place, tie if found.tie == _HALF else Number(found.tie)
+
+    def chances(self, values: Values, places: Places) -> Intervals:
+        tie = values.of(self.tie).meet(UNIT)[:, None]
+        return tie.arranged(lambda end: np.where(places == self.place, end, places > self.place))
+
+    def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
+        slope = values.slope(self.tie)
+        return slope[:, None] * (1.0 * (places == self.place)), slope.magnitude
+
+
+class _Logistic(Response):
+    def __init__(self, totals: range, sides: Sequence[tuple[Expr, Expr]], exponent: Expr) -> None:
+        self.totals, self.exponent = totals, exponent
+        self._odds = [(is_zero(a) - is_zero(b) or a / b) for a, b in sides]
+
+    def _lines(self, values: Values) -> list[tuple[Intervals, Intervals]]:
+        """The log-odds at a total of 0, and what each unit adds, each with its derivative."""
+        power, change, lines = values.of(self.exponent), values.slope(self.exponent), []
+        for odds in self._odds:
+            if isinstance(odds, int):
+                lines.append((Intervals.of(np.full(len(power), odds * _NEVER)), power * 0.0))
+            else:
+                log, slope = values.logarithm(odds)
+                lines.append((log * power, slope * power + log * change))
+        return lines
+
+    def _at(self, first: Intervals, unit: Intervals, places: Places) -> Intervals:
+        return unit[:, None] * (1.0 * self.totals.step * places + self.totals.start) + first[:, None]
+
+    def chances(self, values: Values, places: Places) -> Intervals:
+        (first, _), (unit, _) = self._lines(values)
+        return logistic(self._at(first, unit, places))
+
+    def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
+        (_, first), (_, unit) = self._lines(values)
+        spread = 0.25 - (self.chances(values, places) - 0.5) ** 2
+        extremes = self._at(first, unit, np.array([[0, len(self.totals) - 1]]))
+        return spread * self._at(first, unit, places), extremes.magnitude.max(-1)
+
+
+class _Taught(Response):
+    """The mean of a monotone rule when j teachers speak grammar 1, for each j.
+
+    It lies between its values for the longest and the shortest moves that the range allows.
+    """
+
+    def __init__(self, rule: Response, laws: list[list[Expr]], K: int, teachers: int) -> None:
+        self._rule, self._teachers, self._block = rule, teachers, K // teachers
+        self._laws, self._tails = laws, list(map(_tails, laws))
+        self._places = np.arange(K * (len(laws[0]) - 1) + 1)[None]
+        self.is_monotone = len(laws[0]) == 2
+        self._known: dict[tuple[bool, float, float], Intervals] = {}
+
+    def chances(self, values: Values, places: Places) -> Intervals:
+        return self._picked(self._rows(values, False), places)
+
+    def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
+        rows = self._rows(values, True)
+        return self._picked(rows, places), rows.magnitude.max(-1)
+
+    def _picked(self, rows: Intervals, places: Places) -> Intervals:
+        return rows[np.arange(len(rows))[:, None], np.minimum(places, self._teachers)]
+
+    def _rows(self, values: Values, changes: bool) -> Intervals:
+        ends = values.positions
+        keys = [(changes, *pair) for pair in zip(ends.low.tolist(), ends.high.tolist(), strict=True)]
+        for row, key in enumerate(keys):
+            if key not in self._known:
+                own = Values(values.parameter, ends[row : row + 1])
+                self._known[key] = self._changes(own) if changes else self._means(own)
+        return Intervals.stacked([self._known[key] for key in keys], 0)
+
+    def _mixed(self, laws: Sequence[Sequence[Intervals]], fewer: Sequence[int]) -> list[Floor]:
+        """The law of the total for each j, with `fewer` utterances of either grammar. Where that
+        would be less than none, it is the law for the next j."""
+        runs = []
+        for law, less in zip(laws, fewer, strict=True):
+            floor = tuple(float(chance.meet(UNIT).low[0]) for chance in law)
+            run = [repeated(floor, 0), repeated(floor, self._block - less)]
+            while len(run) <= self._teachers:
+                run.append(run[-1].then(repeated(floor, self._block)))
+            runs.append(run)
+        mixed = [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]
+        return mixed[1 : 1 + fewer[0]] + mixed[fewer[0] : len(mixed) - fewer[1]] + mixed[-2:][: fewer[1]]
+
+    def _means(self, values: Values) -> Intervals:
+        chances, found = self._rule.chances(values, self._places)[0], []
+        tails = [[values.of(tail).meet(UNIT) for tail in own] for own in self._tails]
+        for side in (0, 1):
+            laws = []
+            for own in tails:
+                ends = np.minimum.accumulate([(t.low, t.high)[side] for t in own])
+                steps = Intervals.of(np.concatenate([[[1.0]], ends, [[0.0]]]))
+                laws.append([steps[s] - steps[s + 1] for s in range(len(steps) - 1)])
+            found.append(Intervals.stacked([f.mean(chances, UNIT) for f in self._mixed(laws, (0, 0))]))
+        return found[0].hull(found[1]).meet(UNIT)
+
+    def _changes(self, values: Values) -> Intervals:
+        laws = [[values.of(chance) for chance in law] for law in self._laws]
+        own, size = self._rule.changes(values, self._places)
+        anywhere = Intervals(-size[0], size[0])
+        found = Intervals.stacked([f.mean(own[0], anywhere) for f in self._mixed(laws, (0, 0))])
+        chances = self._rule.chances(values, self._places)[0]
+        rises, counts = chances[1:] - chances[:-1], self._block * np.arange(self._teachers + 1.0)
+        for tails, fewer, heard in zip(self._tails, ((1, 0), (0, 1)), (counts, counts[::-1]), strict=True):
+            floors = self._mixed(laws, fewer) if any(tail.names for tail in tails) else []
+            for s, tail in enumerate(tails if floors else ()):
+                means = Intervals.stacked([f.mean(rises[s:], UNIT - UNIT) for f in floors])
+                found += means * heard * values.slope(tail)
+        return found
+
+
+def _tails(law: Sequence[Expr]) -> list[Expr]:
+    return [total(law[s:]) for s in range(1, len(law))]
+
+
+def _sum(terms: Sequence[Intervals]) -> Intervals:
+    return reduce(add, terms)
+
+
+def _fall(weights: Intervals) -> Intervals:
+    """The weights on r that come to these weights on Δr."""
+    padded = weights.arranged(lambda ends: np.pad(ends, ((0, 0), (1, 1))))
+    return padded[:, :-1] - padded[:, 1:]
+
+
+class _Batch:
+    """The sums of a tally on one batch of rectangles."""
+
+    def __init__(self, tally: "TallyEnclosure", x: Intervals, positions: Intervals) -> None:
+        self.tally, self.x, self.values = tally, x, Values(tally.parameter, positions)
+        self.law = [self._linear(chance).meet(UNIT) for chance in tally.law]
+        self.push = [self.values.of(derivative(tail, "x")) for tail in tally.tails]
+
+    def _linear(self, entry: Expr) -> Intervals:
+        low, high = (self.values.tight(entry, Intervals.of(x)) for x in (self.x.low, self.x.high))
+        return low.hull(high)
+
+    def masses(self, order: int) -> tuple[Places, Intervals]:
+        """The places that matter after n - `order` moves, and their chances."""
+        n, cut = self.tally.n - order, self.tally.cut
+        if cut is None:
+            places = window(max(n, 0), self.law[1])
+            return places, binomial(max(n, 0), places, self.law[1])
+        walk, places = Walk(n, self.law), np.arange(cut - 2 * order, cut + 1)
+        return places[None], Intervals.stacked([walk.at(place - n) for place in places])
+
+    @cached_property
+    def first(self) -> tuple[Places, Intervals]:
+        return self.masses(1)
+
+    def gradient(self, order: int) -> list[Intervals]:
+        """The derivatives of this order in the T[s], by the sum of their s."""
+        (places, weights), tally = self.first if order == 1 else self.masses(order), self.tally
+        for _ in range(order - 1):
+            weights = _fall(weights)
+        width, shifts = weights.low.shape[1] + 1, order * (len(self.push) - 1) + 1
+        chances = tally.rule.chances(self.values, places[:, :1] + np.arange(width + shifts - 1))
+        found = []
+        for own in (chances[:, shift : shift + width] for shift in range(shifts)):
+            if tally.rule.is_monotone:
+                # Δr has one sign, so the sum is extreme where all weights are.
+                low, high = ((own * _fall(Intervals.of(w))).sum() for w in (weights.low, weights.high))
+                mean = low.hull(high)
+            else:
+                mean = (weights * (own[:, 1:] - own[:, :-1])).sum()
+            found.append((mean + OUTSIDE * 2.0**order) * float(math.perm(tally.n, order)))
+        return found
+
+    def along(self, gradient: list[Intervals], *ways: list[Intervals]) -> Intervals:
+        """The derivative as the T[s] move in each of these ways."""
+        picks = product(*(enumerate(way) for way in ways))
+        return _sum([reduce(mul, (v for _, v in p), gradient[sum(s for s, _ in p)]) for p in picks])
+
+    def value(self, gradient: list[Intervals]) -> Intervals:
+        """f for the law at the centre, and the mean value theorem for the other laws."""
+        tally, middle = self.tally, Intervals.of(self.x.middle)
+        law = [self.values.centre.of(chance, middle).meet(UNIT) for chance in tally.law]
+        if tally.cut is None:
+            places = window(tally.n, law[1])
+            chances = tally.rule.chances(self.values, places)
+            centre = (binomial(tally.n, places, law[1]) * chances).sum() + OUTSIDE
+            moves = [self.law[1] - law[1]]
+        else:
+            walk, lead = Walk(tally.n, law), tally.cut - tally.n
+            tie = tally.rule.chances(self.values, np.array([[tally.cut]]))[:, 0]
+            centre = walk.above(lead) + walk.at(lead) * tie
+            moves = [law[0] - self.law[0], self.law[2] - law[2]]
+        return (centre + self.along(gradient, moves)).meet(UNIT)
+
+    def jet(self) -> Jet:
+        tally, values, first, second = self.tally, self.values, self.gradient(1), self.gradient(2)
+        drift = [values.slope(tail, self.x) for tail in tally.tails]
+        turn = [values.slope(derivative(tail, "x")) for tail in tally.tails]
+        (places, masses), span = self.first, len(self.push)
+        width = places.shape[1]
+        changes, size = tally.rule.changes(values, places[:, :1] + np.arange(width + span))
+        own = [(masses * changes[:, s : s + width]).sum() + OUTSIDE * size for s in range(span + 1)]
+        rises = [(own[s + 1] - own[s]) * float(tally.n) for s in range(span)]
+        along, push = self.along, self.push
+        return Jet(
+            f=self.value(first),
+            x=along(first, push),
+            t=along(first, drift) + along(own, self.law),
+            xx=along(second, push, push),
+            xt=along(second, push, drift) + along(first, turn) + along(rises, push),
+        )
+
+
+class TallyEnclosure(Enclosure):
+    """Fresh teachers need moves of 1 place at most, or of 2 with a step rule."""
+
+    def __init__(self, form: TallyForm, rule: Response, parameter: Parameter) -> None:
+        self.parameter, self._form, x = parameter, form, Symbol("x")
+        K, span = form.model.finite_K(), max(form.steps)
+        laws = [
+            [total(c for s, c in zip(form.steps, row, strict=True) if s == step) for step in range(span + 1)]
+            for row in form.emissions
+        ]
+        if form.teachers:
+            self.n, self.law = form.teachers, [1 - x, x]
+            self.rule: Response = _Taught(rule, laws, K, form.teachers)
+        else:
+            self.n, self.rule = K, rule
+            self.law = [x * one + (1 - x) * two for one, two in zip(*laws, strict=True)]
+        self.tails = _tails(self.law)
+        #: The place of the step, where moves are of up to 2 places.
+        self.cut = rule.place if isinstance(rule, _Step) and len(self.law) == 3 else None
+        self.terms = min(K, 70 + 10 * math.isqrt(K)) * span
+
+    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
+        batch = _Batch(self, x, positions)
+        gradient = batch.gradient(1)
+        return batch.value(gradient), batch.along(gradient, batch.push)
+
+    def jet(self, x: Intervals, positions: Intervals) -> Jet:
+        return _Batch(self, x, positions).jet()
+
+    def third(self, x: Intervals, positions: Intervals) -> Intervals:
+        batch = _Batch(self, x, positions)
+        return batch.along(batch.gradient(3), *[batch.push] * 3)
+
+    def touches(self) -> list[Real] | None:
+        """f(0) and 1 - f(1) are sums of products of these entries, none of which is negative."""
+        form, (name, low, high) = self._form, self.parameter
+        entries = [chance for row in form.emissions for chance in row]
+        entries += [side for pair in form.rule.prior_and_evidence for side in pair] or [
+            side for tie in form.rule.entries[1:] for side in (tie, ONE - tie)
+        ]
+        moving = [entry for entry in entries if entry.names]
+        if not all(entry.is_algebraic([name]) for entry in moving):
+            return None
+        return roots_in(open_interval(low, high), (univariate(e, name)[0] for e in moving))
+
+    def most_fixed_points(self) -> int | None:
+        """With moves of one place Δr has one peak, so the Bernstein coefficients of f' - 1 change
+        sign twice at most. A map of degree 2 or less that moves an end is not the identity."""
+        form = self._form
+        if not form.teachers:
+            return 3 if len(self.law) == 2 else None
+        if form.teachers > 2:
+            return 3 if form.teachers == 3 else None
+        middle = Values(self.parameter, Intervals.of(np.zeros(1)))
+        # A logistic rule whose odds are finite leaves every grammar some chance.
+        sides = [middle.of(side) for pair in form.rule.prior_and_evidence for side in pair]
+        is_open = bool(sides) and all((side.low > 0) | (side.high < 0) for side in sides)
+        ends = self.rule.chances(middle, np.array([[0, self.n]]))[0]
+        return 2 if is_open or ends.low[0] > 0 or ends.high[1] < 1 else 3
+
+
+def tally_enclosure(form: TallyForm, parameter: Parameter) -> TallyEnclosure | None:
+    """The bounds of this tally, if it is of a kind that has them."""
+    span, sides = max(form.steps), form.rule.prior_and_evidence
+    if not span or not 3 <= form.model.finite_K() <= _MAX_K:
+        return None
+    if (stepped := form.threshold()) is not None:
+        form, step = stepped
+        if not isinstance(step.cut, Number) or not 0 < max(form.steps) <= (form.teachers and span or 2):
+            return None
+        return TallyEnclosure(form, _Step(form.totals, step.cut.value, step.tie), parameter)
+    if form.rule.exponent is None or (span > 1 and not form.teachers):
+        return None
+    entries, exponent = [side for pair in sides for side in pair], expression(form.rule.exponent)
+    if sum(map(is_zero, entries)) > 1 or (exponent.names and any(e.names for e in entries)):
+        return None
+    return TallyEnclosure(form, _Logistic(form.totals, sides, exponent), parameter)
