@@ -169,5 +169,3 @@ def _rounded(share: Real) -> Fraction:
     if share.ball(8) > 0.5 and not share.complement.ball(8) > 0.5:
         return 1 - Fraction(max(float(share.complement.ball(30)), 2.0**-1000))
     return Fraction(max(float(share.ball(30)), 2.0**-1000))
-
-

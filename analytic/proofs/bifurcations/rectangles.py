@@ -110,7 +110,9 @@ class _Hunt:
             return [(Intervals.joined(halves), in_t)] if can_cut.any() else []
 
         cuts = [-FAR, -2.0, 0.0, 2.0, FAR]
-        first = Intervals(np.array([[low, t] for t in cuts[:-1]]), np.array([[high, t] for t in cuts[1:]]))
+        first = Intervals(
+            np.array([[low, t] for t in cuts[:-1]]), np.array([[high, t] for t in cuts[1:]])
+        )
         budget = effort * min(MAX_RECTANGLES, MAX_TERMS / self.enclosure.terms)
         left = subdivide(
             [(first, np.zeros(0, bool))],
@@ -126,7 +128,9 @@ class _Hunt:
         """The rectangles that are not clear, and whether each is better cut in the position."""
         f, slope = self.enclosure.graph(boxes[:, 0], boxes[:, 1])
         g = f - boxes[:, 0]
-        is_clear = slope.high < 1 if self.kind == Kind.DEGENERATE else _is_nonzero(slope - self._slope)
+        is_clear = (
+            slope.high < 1 if self.kind == Kind.DEGENERATE else _is_nonzero(slope - self._slope)
+        )
         if not self._first:
             is_clear |= _is_nonzero(g)
         is_small = ~is_clear & (slope.width < 1) & (boxes.width[:, 1] < FAR / 2)
@@ -216,7 +220,10 @@ class _Hunt:
             return []
         _, low, high = self.enclosure.parameter
         shares = logistic(positions[np.argsort(positions.low)])
-        starts, stops = np.floor(shares.low * 2**32), np.maximum.accumulate(np.ceil(shares.high * 2**32))
+        starts, stops = (
+            np.floor(shares.low * 2**32),
+            np.maximum.accumulate(np.ceil(shares.high * 2**32)),
+        )
         gaps = np.flatnonzero(starts[1:] > stops[:-1])
         gaps = np.sort(gaps[np.argsort(stops[gaps] - starts[gaps + 1])[:8]])
         runs = zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True)

@@ -2,8 +2,8 @@
 
 The range is cut where the description stops being a model and where the map jumps. On each piece
 the family is smooth, and a `Method` lists its bifurcations. Between neighbouring bifurcations the
-portrait cannot change, so it is found at one sample. At a jump, three portraits are compared: those
-before it, at it and after it.
+portrait cannot change, so it is found at one sample. None is claimed for a stretch that is in
+doubt. At a jump, three portraits are compared: those before it, at it and after it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -224,15 +224,25 @@ class _Walk:
         )
         self.events += events
         self.unresolved += unresolved
-        stretches = []
-        for low, high in pairwise([span.low, *ascending(e.value for e in events), span.high]):
+        doubts = (end for doubt in unresolved for end in (doubt.low, doubt.high))
+        marks = ascending([*(e.value for e in events), *(end for end in doubts if end in span)])
+        cleared, others = [], []
+        for low, high in pairwise([span.low, *marks, span.high]):
             sample = Real(sample_between(low, high)).refine(self.digits)
-            stretches.append(Stretch(open_interval(low, high), sample, self._portrait(sample)))
-        return stretches
+            if any(sample in doubt for doubt in unresolved):
+                others.append((Interval(sample, sample), sample))
+            else:
+                cleared.append((open_interval(low, high), sample))
+        # Where nothing is cleared, a portrait is known at its sample alone.
+        return [Stretch(own, sample, self._portrait(sample)) for own, sample in cleared or others]
 
     def _join(self, value: Real, after: Stretch, same: Stretch | None) -> None:
         """A jump is listed if the portraits before it, at it and after it are not all the same."""
         before = self.stretches[-1]
+        if not before.interval.high == value == after.interval.low:
+            self.unresolved.append(Interval(value, value))
+            self.stretches.append(after)
+            return
         left, right = signature(before.portrait), signature(after.portrait)
         try:
             own = self._portrait(value) if same is None else same.portrait

@@ -47,7 +47,7 @@ def middles(positions: Intervals) -> Floats:
 
 def logistic(powers: Intervals) -> Intervals:
     """1/(1 + e^-z)."""
-    # Past 300 the function is nearer to 0 or 1 than the rounding that is allowed for.
+    # Past 600 the function is nearer to 0 or 1 than the rounding that is allowed for.
     odds = Intervals(np.clip(-powers.high, -600, 600), np.clip(-powers.low, -600, 600)).exp()
     return (1.0 / (odds + 1.0)).meet(UNIT)
 
@@ -175,7 +175,8 @@ class Enclosure(ABC):
 
     def most_fixed_points(self) -> int | None:
         """A bound on their number, with multiplicity, between the `touches`. It need not hold
-        where every point is fixed, unless it is below 3."""
+        where every point is fixed. It is below 3 only if that never happens, and if each end
+        is known either to move or to be a line."""
         return None
 
 

@@ -21,7 +21,7 @@ from analytic.algebra.intervals import open_interval, roots_in
 from analytic.algebra.real import Real
 from analytic.forms.form import TallyForm
 from analytic.forms.places import step_cut
-from analytic.models.expression import ONE, Expr, Number, Symbol, expression, total
+from analytic.models.expression import ONE, Expr, Number, Symbol, total
 from analytic.models.polynomials import is_zero, univariate
 from analytic.systems.families.enclosures import (
     UNIT,
@@ -29,6 +29,7 @@ from analytic.systems.families.enclosures import (
     Jet,
     Parameter,
     Values,
+    constant,
     derivative,
     logistic,
 )
@@ -77,23 +78,27 @@ class _Step(Response):
 
 
 class _Logistic(Response):
-    def __init__(self, totals: range, sides: Sequence[tuple[Expr, Expr]], exponent: Expr) -> None:
-        self.totals, self.exponent = totals, exponent
+    def __init__(
+        self, totals: range, sides: Sequence[tuple[Expr, Expr]], exponent: Fraction
+    ) -> None:
+        self.totals, self.exponent = totals, constant(exponent)
         self._odds = [(is_zero(a) - is_zero(b) or a / b) for a, b in sides]
 
     def _lines(self, values: Values) -> list[tuple[Intervals, Intervals]]:
         """The log-odds at a total of 0, and what each unit adds, each with its derivative."""
-        power, change, lines = values.of(self.exponent), values.slope(self.exponent), []
+        power, zeros, lines = self.exponent, np.zeros(len(values.t)), []
         for odds in self._odds:
             if isinstance(odds, int):
-                lines.append((Intervals.of(np.full(len(power), odds * _NEVER)), power * 0.0))
+                lines.append((Intervals.of(zeros + odds * _NEVER), Intervals.of(zeros)))
             else:
                 log, slope = values.logarithm(odds)
-                lines.append((log * power, slope * power + log * change))
+                lines.append((log * power, slope * power))
         return lines
 
     def _at(self, first: Intervals, unit: Intervals, places: Places) -> Intervals:
-        return unit[:, None] * (1.0 * self.totals.step * places + self.totals.start) + first[:, None]
+        return (
+            unit[:, None] * (1.0 * self.totals.step * places + self.totals.start) + first[:, None]
+        )
 
     def chances(self, values: Values, places: Places) -> Intervals:
         (first, _), (unit, _) = self._lines(values)
@@ -131,7 +136,9 @@ class _Taught(Response):
 
     def _rows(self, values: Values, changes: bool) -> Intervals:
         ends = values.positions
-        keys = [(changes, *pair) for pair in zip(ends.low.tolist(), ends.high.tolist(), strict=True)]
+        keys = [
+            (changes, *pair) for pair in zip(ends.low.tolist(), ends.high.tolist(), strict=True)
+        ]
         for row, key in enumerate(keys):
             if key not in self._known:
                 own = Values(values.parameter, ends[row : row + 1])
@@ -149,7 +156,11 @@ class _Taught(Response):
                 run.append(run[-1].then(repeated(floor, self._block)))
             runs.append(run)
         mixed = [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]
-        return mixed[1 : 1 + fewer[0]] + mixed[fewer[0] : len(mixed) - fewer[1]] + mixed[-2:][: fewer[1]]
+        return (
+            mixed[1 : 1 + fewer[0]]
+            + mixed[fewer[0] : len(mixed) - fewer[1]]
+            + mixed[-2:][: fewer[1]]
+        )
 
     def _means(self, values: Values) -> Intervals:
         chances, found = self._rule.chances(values, self._places)[0], []
@@ -160,7 +171,9 @@ class _Taught(Response):
                 ends = np.minimum.accumulate([(t.low, t.high)[side] for t in own])
                 steps = Intervals.of(np.concatenate([[[1.0]], ends, [[0.0]]]))
                 laws.append([steps[s] - steps[s + 1] for s in range(len(steps) - 1)])
-            found.append(Intervals.stacked([f.mean(chances, UNIT) for f in self._mixed(laws, (0, 0))]))
+            found.append(
+                Intervals.stacked([f.mean(chances, UNIT) for f in self._mixed(laws, (0, 0))])
+            )
         return found[0].hull(found[1]).meet(UNIT)
 
     def _changes(self, values: Values) -> Intervals:
@@ -170,7 +183,9 @@ class _Taught(Response):
         found = Intervals.stacked([f.mean(own[0], anywhere) for f in self._mixed(laws, (0, 0))])
         chances = self._rule.chances(values, self._places)[0]
         rises, counts = chances[1:] - chances[:-1], self._block * np.arange(self._teachers + 1.0)
-        for tails, fewer, heard in zip(self._tails, ((1, 0), (0, 1)), (counts, counts[::-1]), strict=True):
+        for tails, fewer, heard in zip(
+            self._tails, ((1, 0), (0, 1)), (counts, counts[::-1]), strict=True
+        ):
             floors = self._mixed(laws, fewer) if any(tail.names for tail in tails) else []
             for s, tail in enumerate(tails if floors else ()):
                 means = Intervals.stacked([f.mean(rises[s:], UNIT - UNIT) for f in floors])
@@ -228,7 +243,9 @@ class _Batch:
         for own in (chances[:, shift : shift + width] for shift in range(shifts)):
             if tally.rule.is_monotone:
                 # Δr has one sign, so the sum is extreme where all weights are.
-                low, high = ((own * _fall(Intervals.of(w))).sum() for w in (weights.low, weights.high))
+                low, high = (
+                    (own * _fall(Intervals.of(w))).sum() for w in (weights.low, weights.high)
+                )
                 mean = low.hull(high)
             else:
                 mean = (weights * (own[:, 1:] - own[:, :-1])).sum()
@@ -282,7 +299,10 @@ class TallyEnclosure(Enclosure):
         self.parameter, self._form, x = parameter, form, Symbol("x")
         K, span = form.model.finite_K(), max(form.steps)
         laws = [
-            [total(c for s, c in zip(form.steps, row, strict=True) if s == step) for step in range(span + 1)]
+            [
+                total(c for s, c in zip(form.steps, row, strict=True) if s == step)
+                for step in range(span + 1)
+            ]
             for row in form.emissions
         ]
         if form.teachers:
@@ -333,7 +353,9 @@ class TallyEnclosure(Enclosure):
         sides = [middle.of(side) for pair in form.rule.prior_and_evidence for side in pair]
         is_open = bool(sides) and all((side.low > 0) | (side.high < 0) for side in sides)
         ends = self.rule.chances(middle, np.array([[0, self.n]]))[0]
-        return 2 if is_open or ends.low[0] > 0 or ends.high[1] < 1 else 3
+        moved = is_open or ends.low[0] > 0, is_open or ends.high[1] < 1
+        is_known = all(moved[end] or form.always_learns(1 - end) for end in (0, 1))
+        return 2 if any(moved) and is_known else 3
 
 
 def tally_enclosure(form: TallyForm, parameter: Parameter) -> TallyEnclosure | None:
@@ -341,14 +363,14 @@ def tally_enclosure(form: TallyForm, parameter: Parameter) -> TallyEnclosure | N
     span, sides = max(form.steps), form.rule.prior_and_evidence
     if not span or not 3 <= form.model.finite_K() <= _MAX_K:
         return None
-    if (stepped := form.threshold()) is not None:
+    if (stepped := form.threshold()) is not None and any(stepped[0].steps):
         form, step = stepped
-        if not isinstance(step.cut, Number) or not 0 < max(form.steps) <= (form.teachers and span or 2):
+        if not isinstance(step.cut, Number) or (span > 2 and not form.teachers):
             return None
         return TallyEnclosure(form, _Step(form.totals, step.cut.value, step.tie), parameter)
     if form.rule.exponent is None or (span > 1 and not form.teachers):
         return None
-    entries, exponent = [side for pair in sides for side in pair], expression(form.rule.exponent)
-    if sum(map(is_zero, entries)) > 1 or (exponent.names and any(e.names for e in entries)):
+    entries, exponent = [side for pair in sides for side in pair], Fraction(form.rule.exponent)
+    if sum(map(is_zero, entries)) > 1:
         return None
     return TallyEnclosure(form, _Logistic(form.totals, sides, exponent), parameter)

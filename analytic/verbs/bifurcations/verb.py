@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.intervals import Interval, open_interval
@@ -18,7 +19,7 @@ from analytic.proofs.bifurcations.elimination import (
     by_elimination,
     elimination_work,
 )
-from analytic.proofs.bifurcations.findings import Findings
+from analytic.proofs.bifurcations.findings import Findings, Kind
 from analytic.proofs.bifurcations.rectangles import by_rectangles
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.stretches import along, along_whole_numbers
@@ -39,6 +40,9 @@ from analytic.verbs.bifurcations.varied import read_varied, whole_values, with_f
 
 if TYPE_CHECKING:
     from analytic.results.critical_values import CriticalValues
+
+#: Past this `expansion_work`, elimination is out of reach, and rectangles are the quickest route.
+_QUICK_EXPANSION = 2e8
 
 
 def bifurcations(
@@ -105,15 +109,27 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
         return Findings()
     if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
-    if (exact := family.exact) is not None:
-        if exact.excess.is_zero():
-            return Findings()
-        if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
-            return by_elimination(exact, span)
-        # Only polynomials give the exact form of what happens at a share that is always fixed.
-        if not (found := by_subdivision(family, span, approach)).unresolved:
-            return found
-    if (enclosure := enclosure_of(family.form, span)) is None:
-        return found if exact else by_guesses(family, span, scan(family, span))
-    bounded = by_rectangles(family, enclosure, effort)
-    return found if exact and bounded.unresolved else bounded
+    return _finite_findings(family, span, effort)
+
+
+def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
+    """Rectangles reach any K. Polynomials give exact values, and settle degenerate points."""
+    enclosure, bounded = enclosure_of(family.form, span), None
+    if enclosure and family.form.expansion_work() > _QUICK_EXPANSION:
+        unexpanded = replace(family, budget=0)
+        bounded = by_rectangles(unexpanded, enclosure, effort)
+        is_on_line = any(e.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK) for e in bounded.events)
+        if not bounded.unresolved and not is_on_line:
+            return bounded
+    if (exact := family.exact) is None:
+        if enclosure is None:
+            return by_guesses(family, span, scan(family, span))
+        return bounded or by_rectangles(family, enclosure, effort)
+    if exact.excess.is_zero():
+        return Findings()
+    if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
+        return by_elimination(exact, span)
+    found = by_subdivision(family, span, approach)
+    if found.unresolved and enclosure:
+        bounded = bounded or by_rectangles(family, enclosure, effort)
+    return bounded if found.unresolved and bounded and not bounded.unresolved else found
