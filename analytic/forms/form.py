@@ -98,6 +98,16 @@ class Form:
         """The learner's states and moves, if it holds one hypothesis at a time."""
         return None
 
+    @property
+    def tally(self) -> TallyForm | None:
+        """The learner's weights and rule, if it adds up what it hears."""
+        return None
+
+    @property
+    def typed(self) -> Expr | None:
+        """The map, if it was given as a formula in one variable."""
+        return None
+
     def threshold(self) -> tuple[TallyForm, StepRule] | None:
         """The same learner as a tally with a step rule, and that rule, if it is one."""
         return None
@@ -147,8 +157,16 @@ class TypedForm(Form):
 
     f: Expr
 
+    @property
+    def typed(self) -> Expr:
+        return self.f
+
     def machine(self) -> Machine:
         return Machine([[self.f], [1 - self.f]])
+
+    def always_learns(self, grammar: int) -> bool:
+        end = ZERO if grammar else ONE
+        return is_zero(self.f.substitute({"x": end}) - end)
 
     def size_bound(self, at: Enclosed) -> arb:
         return at(self.f).abs_upper()
@@ -253,6 +271,10 @@ class TallyForm(LearnerForm):
     rule: Rule
     #: The count learner that this tally restates, if it does.
     counted: CountForm | None = None
+
+    @property
+    def tally(self) -> TallyForm:
+        return self
 
     @property
     def weights(self) -> tuple[int, ...]:

@@ -32,8 +32,8 @@ def test_a_whole_number_is_put_back(cli):
 
 
 def test_an_incomplete_list_exits_with_3(cli):
-    run = cli("bifurcations bayes prior=1/2 K=100 --vary noise=0.3..0.45")
-    assert run.status == 3 and "pitchfork" in run.out and "not complete" in run.out
+    run = cli("bifurcations map f=x+x*(1-x)*(x-1/2)*(r-x)*exp(-x)/9 --vary r=1/4..3/4")
+    assert run.status == 3 and "Undecided" in run.out and "not complete" in run.out
 
 
 def test_regimes_in_json(cli):

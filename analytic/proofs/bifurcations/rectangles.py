@@ -25,7 +25,7 @@ from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.proofs.bifurcations.certified import CertifiedPoint, Guess, certify, power_below
 from analytic.proofs.bifurcations.findings import Findings, Kind
-from analytic.systems.families.enclosures import FAR, UNIT, Enclosure, Jet, logistic, middles
+from analytic.systems.families.enclosures import FAR, UNIT, FamilyBounds, FamilyJet, logistic, middles
 from analytic.systems.families.family import Family
 
 #: The limit on the rectangles of one search, and on their number times the terms of each.
@@ -35,7 +35,7 @@ _FINEST, _FURTHEST = 2.0**-40, 2.0**19
 _HALF = Fraction(1, 2)
 
 
-def by_rectangles(family: Family, enclosure: Enclosure, effort: float = 1) -> Findings:
+def by_rectangles(family: Family, enclosure: FamilyBounds, effort: float = 1) -> Findings:
     """Every bifurcation in the open range of the enclosure's parameter."""
     last, touches = _HALF if family.is_symmetric else Fraction(1), enclosure.touches()
     lines = [c for c in family.lines if c <= last and (c != _HALF or family.is_symmetric)]
@@ -52,7 +52,7 @@ def by_rectangles(family: Family, enclosure: Enclosure, effort: float = 1) -> Fi
             searches += [(Kind.DEGENERATE, end, end) for end in ends]
         events, doubts = [], [Interval(value, value) for value in touches or ()]
         for kind, low, high in searches:
-            hunt = _Hunt(family, enclosure, kind, lines)
+            hunt = _Sweep(family, enclosure, kind, lines)
             doubts += hunt.run(float(low), float(high), effort)
             events += [event for point, _ in hunt.found for event in point.events()]
     return Findings(events, united(doubts))
@@ -63,12 +63,12 @@ def _is_nonzero(values: Intervals) -> Mask:
 
 
 @dataclass
-class _Hunt:
+class _Sweep:
     """The search for one kind. `degenerate` stands for a repelling point that touches an end,
     which is never certified. A rectangle has a column for x and one for the position."""
 
     family: Family
-    enclosure: Enclosure
+    enclosure: FamilyBounds
     kind: Kind
     lines: list[Fraction]
     #: The certified points, each with a tiny rectangle around it.
@@ -145,7 +145,7 @@ class _Hunt:
         is_wider = logistic(boxes[:, 1]).width > boxes.width[:, 0]
         return boxes, np.where(np.isfinite(part), part > 0.8, is_wider)
 
-    def _newton(self, boxes: Intervals) -> tuple[Intervals, Intervals, Jet]:
+    def _newton(self, boxes: Intervals) -> tuple[Intervals, Intervals, FamilyJet]:
         """Krawczyk's image of each rectangle, bounds on the equations in it, and their source."""
         centre, k = Intervals.of(boxes.middle), self._first
         jet = self.enclosure.jet(boxes[:, 0], boxes[:, 1])

@@ -28,7 +28,7 @@ FAR = 1e150
 UNIT = Intervals(np.array(0.0), np.array(1.0))
 
 
-class Jet(NamedTuple):
+class FamilyJet(NamedTuple):
     """f, and its derivatives in x and in the position."""
 
     f: Intervals
@@ -62,7 +62,7 @@ def derivative(entry: Expr, name: str) -> Expr:
     return entry.derivative(name)
 
 
-class Parameter(NamedTuple):
+class Varied(NamedTuple):
     """The free parameter, with the ends of its open range."""
 
     name: str
@@ -73,7 +73,7 @@ class Parameter(NamedTuple):
 class Values:
     """The parameter on a batch of ranges of positions, and expressions in it."""
 
-    def __init__(self, parameter: Parameter, positions: Intervals) -> None:
+    def __init__(self, parameter: Varied, positions: Intervals) -> None:
         self.parameter, self.positions = parameter, positions
         self.share, self.rest = logistic(positions), logistic(-positions)
         width = constant(parameter.high - parameter.low)
@@ -134,7 +134,7 @@ def _log_logistic(z: arb) -> arb:
 
 
 @lru_cache(maxsize=64)
-def _factored(entry: Expr, parameter: Parameter) -> tuple[int, int, fmpq_poly, fmpq_poly] | None:
+def _factored(entry: Expr, parameter: Varied) -> tuple[int, int, fmpq_poly, fmpq_poly] | None:
     """a, b, P and Q for which the entry is s^a·(1 - s)^b·P(s)/Q(s), if it is rational."""
     name, low, high = parameter
     with suppress(InputError):
@@ -150,10 +150,10 @@ def _factored(entry: Expr, parameter: Parameter) -> tuple[int, int, fmpq_poly, f
     return None
 
 
-class Enclosure(ABC):
+class FamilyBounds(ABC):
     """A family on the rectangles of [0, 1] and the whole line of positions."""
 
-    parameter: Parameter
+    parameter: Varied
     #: About how many terms are summed for one rectangle.
     terms: int = 1
 
@@ -162,7 +162,7 @@ class Enclosure(ABC):
         """f and its slope in x."""
 
     @abstractmethod
-    def jet(self, x: Intervals, positions: Intervals) -> Jet:
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         """It is asked only for ranges of positions that have both ends."""
 
     @abstractmethod
@@ -180,10 +180,10 @@ class Enclosure(ABC):
         return None
 
 
-class TypedEnclosure(Enclosure):
+class TypedFamily(FamilyBounds):
     """A formula, whose derivatives are formulas too."""
 
-    def __init__(self, f: Expr, parameter: Parameter) -> None:
+    def __init__(self, f: Expr, parameter: Varied) -> None:
         self.parameter, self._slopes = parameter, [f]
         for _ in range(3):
             self._slopes.append(self._slopes[-1].derivative("x"))
@@ -192,10 +192,10 @@ class TypedEnclosure(Enclosure):
         values = Values(self.parameter, positions)
         return values.of(self._slopes[0], x), values.of(self._slopes[1], x)
 
-    def jet(self, x: Intervals, positions: Intervals) -> Jet:
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         values, (f, slope, bend, _) = Values(self.parameter, positions), self._slopes
         changes = values.slope(f, x), values.of(bend, x), values.slope(slope, x)
-        return Jet(values.of(f, x), values.of(slope, x), *changes)
+        return FamilyJet(values.of(f, x), values.of(slope, x), *changes)
 
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         return Values(self.parameter, positions).of(self._slopes[3], x)

@@ -25,9 +25,9 @@ from analytic.models.expression import ONE, Expr, Number, Symbol, total
 from analytic.models.polynomials import is_zero, univariate
 from analytic.systems.families.enclosures import (
     UNIT,
-    Enclosure,
-    Jet,
-    Parameter,
+    FamilyBounds,
+    FamilyJet,
+    Varied,
     Values,
     constant,
     derivative,
@@ -210,7 +210,7 @@ def _fall(weights: Intervals) -> Intervals:
 class _Batch:
     """The sums of a tally on one batch of rectangles."""
 
-    def __init__(self, tally: "TallyEnclosure", x: Intervals, positions: Intervals) -> None:
+    def __init__(self, tally: "TallyFamily", x: Intervals, positions: Intervals) -> None:
         self.tally, self.x, self.values = tally, x, Values(tally.parameter, positions)
         self.law = [self._linear(chance).meet(UNIT) for chance in tally.law]
         self.push = [self.values.of(derivative(tail, "x")) for tail in tally.tails]
@@ -273,7 +273,7 @@ class _Batch:
             moves = [law[0] - self.law[0], self.law[2] - law[2]]
         return (centre + self.along(gradient, moves)).meet(UNIT)
 
-    def jet(self) -> Jet:
+    def jet(self) -> FamilyJet:
         tally, values, first, second = self.tally, self.values, self.gradient(1), self.gradient(2)
         drift = [values.slope(tail, self.x) for tail in tally.tails]
         turn = [values.slope(derivative(tail, "x")) for tail in tally.tails]
@@ -283,7 +283,7 @@ class _Batch:
         own = [(masses * changes[:, s : s + width]).sum() + OUTSIDE * size for s in range(span + 1)]
         rises = [(own[s + 1] - own[s]) * float(tally.n) for s in range(span)]
         along, push = self.along, self.push
-        return Jet(
+        return FamilyJet(
             f=self.value(first),
             x=along(first, push),
             t=along(first, drift) + along(own, self.law),
@@ -292,10 +292,10 @@ class _Batch:
         )
 
 
-class TallyEnclosure(Enclosure):
+class TallyFamily(FamilyBounds):
     """Fresh teachers need moves of 1 place at most, or of 2 with a step rule."""
 
-    def __init__(self, form: TallyForm, rule: Response, parameter: Parameter) -> None:
+    def __init__(self, form: TallyForm, rule: Response, parameter: Varied) -> None:
         self.parameter, self._form, x = parameter, form, Symbol("x")
         K, span = form.model.finite_K(), max(form.steps)
         laws = [
@@ -321,7 +321,7 @@ class TallyEnclosure(Enclosure):
         gradient = batch.gradient(1)
         return batch.value(gradient), batch.along(gradient, batch.push)
 
-    def jet(self, x: Intervals, positions: Intervals) -> Jet:
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         return _Batch(self, x, positions).jet()
 
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
@@ -358,7 +358,7 @@ class TallyEnclosure(Enclosure):
         return 2 if any(moved) and is_known else 3
 
 
-def tally_enclosure(form: TallyForm, parameter: Parameter) -> TallyEnclosure | None:
+def tally_enclosure(form: TallyForm, parameter: Varied) -> TallyFamily | None:
     """The bounds of this tally, if it is of a kind that has them."""
     span, sides = max(form.steps), form.rule.prior_and_evidence
     if not span or not 3 <= form.model.finite_K() <= _MAX_K:
@@ -367,10 +367,10 @@ def tally_enclosure(form: TallyForm, parameter: Parameter) -> TallyEnclosure | N
         form, step = stepped
         if not isinstance(step.cut, Number) or (span > 2 and not form.teachers):
             return None
-        return TallyEnclosure(form, _Step(form.totals, step.cut.value, step.tie), parameter)
+        return TallyFamily(form, _Step(form.totals, step.cut.value, step.tie), parameter)
     if form.rule.exponent is None or (span > 1 and not form.teachers):
         return None
     entries, exponent = [side for pair in sides for side in pair], Fraction(form.rule.exponent)
     if sum(map(is_zero, entries)) > 1:
         return None
-    return TallyEnclosure(form, _Logistic(form.totals, sides, exponent), parameter)
+    return TallyFamily(form, _Logistic(form.totals, sides, exponent), parameter)

@@ -176,7 +176,7 @@ def test_the_certified_methods_agree_with_elimination(model):
 def test_a_certified_fold_solves_its_equations():
     found = an.bifurcations(an.Bayes(noise="1/20", K=100), "prior", digits=60)
     assert [event.kind for event in found] == ["fold", "fold"]
-    assert (found.complete, found.exit_status) == (False, 3)
+    assert (found.complete, found.exit_status) == (True, 0)
     assert found[0].value.decimal() == found[1].value.complement.decimal()
     with mpmath.workdps(80):
         prior, x = found[0].value.to_mpmath(), found[0].at.to_mpmath()
