@@ -168,6 +168,15 @@ class TypedForm(Form):
         end = ZERO if grammar else ONE
         return is_zero(self.f.substitute({"x": end}) - end)
 
+    def is_symmetric(self) -> bool:
+        gap = self.f + self.f.substitute({"x": 1 - Symbol("x")}) - 1
+        if self.f.is_algebraic() or not is_zero(gap.substitute({"x": Number(Fraction(1, 2))})):
+            return is_zero(gap)
+        import sympy
+
+        # Once sums in the exponents are split, the rest is a question about polynomials.
+        return bool(sympy.cancel(sympy.expand(gap.to_sympy().rewrite(sympy.exp))) == 0)
+
     def size_bound(self, at: Enclosed) -> arb:
         return at(self.f).abs_upper()
 

@@ -25,7 +25,14 @@ from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.proofs.bifurcations.certified import CertifiedPoint, Guess, certify, power_below
 from analytic.proofs.bifurcations.findings import Findings, Kind
-from analytic.systems.families.enclosures import FAR, UNIT, FamilyBounds, FamilyJet, logistic, middles
+from analytic.systems.families.enclosures import (
+    FAR,
+    UNIT,
+    FamilyBounds,
+    FamilyJet,
+    logistic,
+    middles,
+)
 from analytic.systems.families.family import Family
 
 #: The limit on the rectangles of one search, and on their number times the terms of each.

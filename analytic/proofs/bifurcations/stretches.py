@@ -181,7 +181,7 @@ class _Walk:
         elif model.is_at_limit:
             borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
         else:
-            borders = [univariate(side, self.name)[0] for side in self._sides_of_odds()]
+            borders = [univariate(s, self.name)[0] for s in self._sides_of_odds() if s.names]
         marks = roots_in(run, borders)
         before = None
         for low, high in pairwise([run.low, *marks, run.high]):

@@ -1,6 +1,7 @@
 """Showing that a learner who remembers only its grammar has no bifurcations, at any finite K."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import reduce
 
 from flint import arb, fmpq_mpoly
@@ -9,13 +10,17 @@ from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
 from analytic.algebra.cells_projection import evident_sign
 from analytic.algebra.convert import in_one_variable, to_ball
-from analytic.algebra.intervals import Interval, hull, roots_in
+from analytic.algebra.intervals import Interval, hull, open_interval, roots_in
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
+from analytic.forms.limit import SwitchChances
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
+from analytic.models.expression import Number
+from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.models.polynomials import quotient
+from analytic.models.parameter import Parameter
+from analytic.models.polynomials import is_zero, quotient, univariate
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Stability
 
@@ -29,7 +34,7 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
     E = Q + L·λ^K and of its slope, and so of W, whose degree does not grow with K.
     """
     chances = form_of(model).switches
-    if chances is None or not isinstance(model, Model) or model.teachers is not None:
+    if chances is None or not isinstance(model, Model):
         return False
     K, (name,) = model.finite_K(), model.free
     pairs = [
@@ -48,6 +53,14 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
         span, (in_one_variable(kept if moved.is_zero() else moved) for moved, kept in ends)
     ):
         return False
+    # A learner that never leaves one grammar has a concave map, or the mirror image of one. If it
+    # moves the far end, it crosses the diagonal once, from above.
+    for ways, other in (((A0, A1), (B0, guess)), ((B0, B1), (A1, 1 - guess))):
+        if all(p.is_zero() for p in ways) and not all(p.is_zero() for p in other):
+            return True
+    if model.teachers is not None:
+        blocks = _in_blocks(model, span, chances) if A1.is_zero() and B0.is_zero() else None
+        return blocks is not None and never_bifurcates(blocks, open_interval(*blocks.box[name]))
     x = guess.context().gen(0)
     B, memory = B0 + x * (B1 - B0), 1 - A0 - B0 - x * (A1 + B1 - A0 - B0)
     Q, L = B - x * (1 - memory), guess * (1 - memory) - B
@@ -99,6 +112,30 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
         guess,
     ]
     return not uncleared(polynomials, span, is_clear, _MAX_RECTANGLES)
+
+
+def _in_blocks(model: Model, span: Interval, chances: SwitchChances) -> Model | None:
+    """A learner whom each grammar moves only towards itself, with one utterance for each teacher.
+
+    That utterance fails to move it only if the teacher's whole block would. Where only one such
+    chance varies, it becomes the parameter, and runs over all of (0, 1).
+    """
+    (name,), stays = model.free, [1 - chances.enter[1], 1 - chances.leave[0]]
+    moving = [stay for stay in stays if stay.names and univariate(stay, name)[0].degree() > 0]
+    if not moving or chances.guess.names or not is_zero(moving[0] - moving[-1]):
+        return None
+    if roots_in(span, (univariate(side, name)[0] for side in (moving[0], 1 - moving[0]))):
+        return None
+    teachers, anywhere = model.teachers or 1, {name: Number(Fraction(0))}
+    a, b = (
+        Parameter(name)
+        if stay in moving
+        else stay.substitute(anywhere) ** (model.finite_K() // teachers)
+        for stay in stays
+    )
+    moves = [[[1, 0], [1, 0]], [[1, 0], [0, 1]], [[0, 1], [0, 1]]]
+    learner = OnlineLearner([chances.guess, 1 - chances.guess], moves)
+    return Model([[1 - a, a, 0], [0, b, 1 - b]], learner, K=teachers)
 
 
 def _is_hyperbolic(model: Description, value: Real) -> bool:

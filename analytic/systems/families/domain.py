@@ -12,20 +12,32 @@ from analytic.algebra.cells_projection import at_ends, meetings
 from analytic.algebra.field_roots import field_roots, sign_at
 from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import Real
-from analytic.errors import NoModel
+from analytic.algebra.subdivide import subdivide
+from analytic.errors import InputError, NoModel
+from analytic.models.conditions import KeepsShares, ModelCondition
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.polynomials import quotient
+from analytic.models.positivity import fault
 from analytic.models.signs import Places, Throughout, places_among
 
 _UNIT = {0: (Fraction(0), Fraction(1))}
+_MAX_PIECES = 64
 
 
 class Domain:
     """The conditions on a model, as polynomials in x and the free parameters, in that order."""
 
     def __init__(self, model: Description) -> None:
-        self._conditions = model.conditions()
+        self._conditions = []
+        for condition in model.conditions():
+            if all(term.is_algebraic() for term in condition.terms()):
+                self._conditions.append(condition)
+            elif len(model.free) != 1 or not _holds_throughout(condition, model):
+                raise InputError(
+                    f"{model} has a function, and could not be shown to be a model on the whole "
+                    "range: a share or a chance may leave [0, 1]. Use a narrower range."
+                )
         terms = dict.fromkeys(term for condition in self._conditions for term in condition.terms())
         # Where a term has a value, this product has its sign.
         self._polynomials = {
@@ -54,6 +66,22 @@ class Domain:
     def holds(self, point: Point) -> bool:
         """Whether the description is a model at `point`."""
         return self.fault(point) is None
+
+
+def _holds_throughout(condition: ModelCondition, model: Description) -> bool:
+    """True only if a condition with functions holds on the whole range of the one parameter."""
+    ((name, whole),) = model.box.items()
+
+    def prune(ends: tuple[Fraction, Fraction]) -> tuple[Fraction, Fraction] | None:
+        if isinstance(condition, KeepsShares):
+            return ends if any(fault(m, {name: ends}, 40) for m in condition.margins()) else None
+        return None if condition.is_evident({name: ends}) else ends
+
+    def cut(ends: tuple[Fraction, Fraction]) -> list[tuple[Fraction, Fraction]]:
+        middle = (ends[0] + ends[1]) / 2
+        return [(ends[0], middle), (middle, ends[1])]
+
+    return not subdivide([whole], prune, cut, budget=_MAX_PIECES)
 
 
 @dataclass(frozen=True)

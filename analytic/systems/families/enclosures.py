@@ -21,7 +21,8 @@ from analytic.algebra.convert import to_fraction, to_polynomial
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.real import Real
 from analytic.errors import InputError
-from analytic.models.expression import Expr
+from analytic.forms.community import CommunityForm
+from analytic.models.expression import Expr, Symbol
 from analytic.models.polynomials import univariate
 
 FAR = 1e150
@@ -199,3 +200,47 @@ class TypedFamily(FamilyBounds):
 
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         return Values(self.parameter, positions).of(self._slopes[3], x)
+
+
+class CommunityFamily(FamilyBounds):
+    """x + turnover·(F(h) - x), by the chain rule. F is the learner's map, and h what it hears."""
+
+    def __init__(self, learner: FamilyBounds, form: CommunityForm) -> None:
+        self.parameter, self.terms = learner.parameter, learner.terms
+        self._learner, self._form = learner, form
+        self._heard = TypedFamily(form.heard(Symbol("x")), self.parameter)
+
+    def _share(self, x: Intervals, positions: Intervals) -> Intervals:
+        """h rises, so it is extreme at the ends."""
+        low, high = (self._heard.graph(Intervals.of(end), positions)[0] for end in (x.low, x.high))
+        return low.hull(high).meet(UNIT)
+
+    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
+        new = Values(self.parameter, positions).of(self._form.turnover)
+        F, slope = self._learner.graph(self._share(x, positions), positions)
+        rise = slope * self._heard.graph(x, positions)[1]
+        return (1.0 - new) * x + new * F, new * (rise - 1.0) + 1.0
+
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
+        values, h = Values(self.parameter, positions), self._heard.jet(x, positions)
+        new, change = values.of(self._form.turnover), values.slope(self._form.turnover)
+        F = self._learner.jet(self._share(x, positions), positions)
+        return FamilyJet(
+            x=new * (F.x * h.x - 1.0) + 1.0,
+            t=change * (F.f - x) + new * (F.x * h.t + F.t),
+            xx=new * (F.xx * h.x**2 + F.x * h.xx),
+            xt=change * (F.x * h.x - 1.0) + new * ((F.xx * h.t + F.xt) * h.x + F.x * h.xt),
+            f=(1.0 - new) * x + new * F.f,
+        )
+
+    def third(self, x: Intervals, positions: Intervals) -> Intervals:
+        share, h = self._share(x, positions), self._heard.jet(x, positions)
+        F, third = self._learner.jet(share, positions), self._learner.third(share, positions)
+        inner = F.xx * h.x * h.xx * 3.0 + F.x * self._heard.third(x, positions)
+        return Values(self.parameter, positions).of(self._form.turnover) * (third * h.x**3 + inner)
+
+    def touches(self) -> list[Real] | None:
+        return self._learner.touches()
+
+    def most_fixed_points(self) -> int | None:
+        return self._learner.most_fixed_points() if self._form.is_neutral else None

@@ -91,8 +91,8 @@ class Family(FieldsOnly):
 
     @cached_property
     def exact(self) -> ExactFamily | None:
-        """The map as polynomials in any number of parameters. None if that is past the budget."""
-        if self.form.expansion_work() > self.budget:
+        """The map as polynomials in all the parameters. None if it has none within the budget."""
+        if not self.model.is_algebraic or self.form.expansion_work() > self.budget:
             return None
         found = rational_map(self.model)
         return ExactFamily(found.top, found.bottom)

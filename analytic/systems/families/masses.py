@@ -4,6 +4,7 @@ A batch has a row for each rectangle. Only a *window* of places is summed. By Be
 inequality, a binomial count is further than 34 + 10σ from its mean with a chance below `MISSING`.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -116,17 +117,30 @@ class Floor(NamedTuple):
         first, last = (int(kept[0]), int(kept[-1])) if len(kept) else (0, 0)
         return Floor(self.start + other.start + first, masses[first : last + 1])
 
-    def mean(self, values: Intervals, anywhere: Intervals) -> Intervals:
-        """The mean of a function with `values` at the places, all of which lie in `anywhere`."""
-        lack = (1.0 - Intervals.of(self.masses).sum()).meet(UNIT)
-        inside = values[self.start : self.start + len(self.masses)]
-        return (inside * self.masses).sum() + lack * anywhere
+
+def means(floors: Sequence[Floor], values: Intervals, anywhere: Intervals) -> Intervals:
+    """Under each law, the mean of a function with `values` at the places, all in `anywhere`."""
+    masses = np.zeros((len(floors), max(len(floor.masses) for floor in floors)))
+    for row, floor in zip(masses, floors, strict=True):
+        row[: len(floor.masses)] = floor.masses
+    places = np.array([[floor.start] for floor in floors]) + np.arange(masses.shape[1])
+    lack = (1.0 - Intervals.of(masses).sum()).meet(UNIT)
+    return (values[np.minimum(places, len(values) - 1)] * masses).sum() + lack * anywhere
 
 
-@lru_cache(maxsize=2048)
-def repeated(law: tuple[float, ...], n: int) -> Floor:
+@lru_cache(maxsize=16)
+def blocks(law: tuple[float, ...], size: int, less: int, most: int) -> list[Floor]:
+    """From 0 to `most` blocks of `size` moves, of which the first is short by `less` moves."""
+    run = [_repeated(law, 0), _repeated(law, size - less)]
+    while len(run) <= most:
+        run.append(run[-1].then(_repeated(law, size)))
+    return run
+
+
+@lru_cache(maxsize=256)
+def _repeated(law: tuple[float, ...], n: int) -> Floor:
     """n moves, each of whose chances is at least that in `law`."""
     if n < 2:
         return Floor(0, np.array(law if n else [1.0]))
-    half = repeated(law, n // 2)
-    return half.then(half).then(repeated(law, 1)) if n % 2 else half.then(half)
+    half = _repeated(law, n // 2)
+    return half.then(half).then(_repeated(law, 1)) if n % 2 else half.then(half)

@@ -27,8 +27,8 @@ from analytic.systems.families.enclosures import (
     UNIT,
     FamilyBounds,
     FamilyJet,
-    Varied,
     Values,
+    Varied,
     constant,
     derivative,
     logistic,
@@ -39,7 +39,8 @@ from analytic.systems.families.masses import (
     Places,
     Walk,
     binomial,
-    repeated,
+    blocks,
+    means,
     window,
 )
 
@@ -145,16 +146,13 @@ class _Taught(Response):
                 self._known[key] = self._changes(own) if changes else self._means(own)
         return Intervals.stacked([self._known[key] for key in keys], 0)
 
-    def _mixed(self, laws: Sequence[Sequence[Intervals]], fewer: Sequence[int]) -> list[Floor]:
+    def _mixed(self, laws: Sequence[Intervals], fewer: Sequence[int]) -> list[Floor]:
         """The law of the total for each j, with `fewer` utterances of either grammar. Where that
         would be less than none, it is the law for the next j."""
         runs = []
         for law, less in zip(laws, fewer, strict=True):
-            floor = tuple(float(chance.meet(UNIT).low[0]) for chance in law)
-            run = [repeated(floor, 0), repeated(floor, self._block - less)]
-            while len(run) <= self._teachers:
-                run.append(run[-1].then(repeated(floor, self._block)))
-            runs.append(run)
+            floor = tuple(law.meet(UNIT).low[:, 0].tolist())
+            runs.append(blocks(floor, self._block, less, self._teachers))
         mixed = [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]
         return (
             mixed[1 : 1 + fewer[0]]
@@ -162,35 +160,36 @@ class _Taught(Response):
             + mixed[-2:][: fewer[1]]
         )
 
-    def _means(self, values: Values) -> Intervals:
-        chances, found = self._rule.chances(values, self._places)[0], []
-        tails = [[values.of(tail).meet(UNIT) for tail in own] for own in self._tails]
+    def _extremes(self, values: Values, fewer: Sequence[int]) -> list[list[Floor]]:
+        """`_mixed` for the shortest moves, and for the longest."""
+        tails, found = [[values.of(tail).meet(UNIT) for tail in own] for own in self._tails], []
         for side in (0, 1):
-            laws = []
-            for own in tails:
-                ends = np.minimum.accumulate([(t.low, t.high)[side] for t in own])
-                steps = Intervals.of(np.concatenate([[[1.0]], ends, [[0.0]]]))
-                laws.append([steps[s] - steps[s + 1] for s in range(len(steps) - 1)])
-            found.append(
-                Intervals.stacked([f.mean(chances, UNIT) for f in self._mixed(laws, (0, 0))])
-            )
-        return found[0].hull(found[1]).meet(UNIT)
+            ends = (np.minimum.accumulate([(t.low, t.high)[side] for t in own]) for own in tails)
+            steps = (Intervals.of(np.concatenate([[[1.0]], own, [[0.0]]])) for own in ends)
+            found.append(self._mixed([own[:-1] - own[1:] for own in steps], fewer))
+        return found
+
+    def _means(self, values: Values) -> Intervals:
+        return _between(self._extremes(values, (0, 0)), self._rule.chances(values, self._places)[0])
 
     def _changes(self, values: Values) -> Intervals:
-        laws = [[values.of(chance) for chance in law] for law in self._laws]
+        laws = [Intervals.stacked([values.of(c) for c in law], 0) for law in self._laws]
         own, size = self._rule.changes(values, self._places)
-        anywhere = Intervals(-size[0], size[0])
-        found = Intervals.stacked([f.mean(own[0], anywhere) for f in self._mixed(laws, (0, 0))])
+        found = means(self._mixed(laws, (0, 0)), own[0], Intervals(-size[0], size[0]))
         chances = self._rule.chances(values, self._places)[0]
-        rises, counts = chances[1:] - chances[:-1], self._block * np.arange(self._teachers + 1.0)
-        for tails, fewer, heard in zip(
-            self._tails, ((1, 0), (0, 1)), (counts, counts[::-1]), strict=True
-        ):
-            floors = self._mixed(laws, fewer) if any(tail.names for tail in tails) else []
-            for s, tail in enumerate(tails if floors else ()):
-                means = Intervals.stacked([f.mean(rises[s:], UNIT - UNIT) for f in floors])
-                found += means * heard * values.slope(tail)
+        counts = self._block * np.arange(self._teachers + 1.0)
+        for tails, fewer in zip(self._tails, ((1, 0), (0, 1)), strict=True):
+            if any(tail.names for tail in tails):
+                floors, heard = self._extremes(values, fewer), counts if fewer[0] else counts[::-1]
+                ahead = [_between(floors, chances[s:]) for s in range(len(tails) + 1)]
+                for s, tail in enumerate(tails):
+                    found += (ahead[s + 1] - ahead[s]) * heard * values.slope(tail)
         return found
+
+
+def _between(extremes: Sequence[Sequence[Floor]], chances: Intervals) -> Intervals:
+    shortest, longest = (means(floors, chances, UNIT) for floors in extremes)
+    return shortest.hull(longest).meet(UNIT)
 
 
 def _tails(law: Sequence[Expr]) -> list[Expr]:

@@ -104,7 +104,10 @@ def with_free(model: Description, varied: Mapping[str, Domain | None]) -> Descri
         missing.append("K")
     if missing:
         general.missing(missing)
-    require_rational(general)
+    # Functions can be bounded along one parameter, if its range has two ends.
+    is_finite = all(map(is_bounded, general.free.values())) and not general.is_at_limit
+    if general.is_algebraic or len(varied) > 1 or not is_finite:
+        require_rational(general)
     if endless := [name for name, ends in general.free.items() if not is_bounded(ends)]:
         general = general.subs(**{name: bounded_range(general, name) for name in endless})
     if general.is_at_limit:

@@ -103,9 +103,10 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
     # only multiplies f - x by something positive. Fitness rules out the first two.
     community = community_of(model)
     own = model.sole_learner if community and community.is_neutral else model
-    if own.free and (scaling := scaling_of(own, family.name)):
+    is_plain = own.free and own.is_algebraic
+    if is_plain and (scaling := scaling_of(own, family.name)):
         return by_scaling(scaling, span)
-    if own.free and never_bifurcates(own, span):
+    if is_plain and never_bifurcates(own, span):
         return Findings()
     if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
@@ -114,7 +115,7 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
 
 def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     """Rectangles reach any K. Polynomials give exact values, and settle degenerate points."""
-    enclosure, bounded = enclosure_of(family.form, span), None
+    enclosure, bounded = enclosure_of(family.model, span), None
     if enclosure and family.form.expansion_work() > _QUICK_EXPANSION:
         unexpanded = replace(family, budget=0)
         bounded = by_rectangles(unexpanded, enclosure, effort)
