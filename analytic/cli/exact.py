@@ -82,9 +82,13 @@ def orbit(
       langdyn orbit tla a=1/3 b=1/2 K=4 --start 0.1 --generations 5
       langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
     """
-    values = read_schedules(schedule)
+    values, loaded = read_schedules(schedule), load_model(model, settings)
+    if values:
+        from analytic.cli._grids import for_changing
+
+        loaded = for_changing(loaded, values)
     return analytic.orbit(
-        load_model(model, settings),
+        loaded,
         start,
         20 if generations is None and not values else generations,
         digits=digits,

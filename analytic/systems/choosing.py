@@ -1,8 +1,9 @@
 """The one place where a model is given its kind of `System`."""
 
-from analytic.forms.form import FormulasForm, PopulationForm
-from analytic.forms.reading import written_form
+from analytic.forms.form import PopulationForm
 from analytic.models.description import Description
+from analytic.models.population import Population
+from analytic.models.typed_map import Map
 from analytic.systems.line.curves import curve_of
 from analytic.systems.system import System
 
@@ -16,11 +17,11 @@ def system_of(model: Description) -> System:
     from analytic.systems.typed import TypedSystem
 
     model.require_numbers()
-    form = written_form(model)
-    if isinstance(form, PopulationForm):
-        return PopulationSystem.of(form, system_of)
-    if isinstance(form, FormulasForm):
-        return TypedSystem(form.variables, form.formulas, form.simplex, model.is_exchangeable)
+    if isinstance(model, Population):
+        return PopulationSystem.of(PopulationForm(model, model.values), system_of)
+    if isinstance(model, Map):
+        formulas = tuple(map(model.resolve, model.formulas))
+        return TypedSystem(model.variables, formulas, model.simplex, model.is_exchangeable)
     from analytic.systems.simplex.building import map_of
 
     return map_of(model)
