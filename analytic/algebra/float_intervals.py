@@ -106,6 +106,9 @@ class Intervals:
         """The same intervals after `move`, which may only copy, reshape or reorder an array."""
         return Intervals(move(self.low), move(self.high))
 
+    def reshaped(self, *shape: int) -> Intervals:
+        return self.arranged(lambda ends: ends.reshape(shape))
+
     @property
     def ends(self) -> tuple[Floats, Floats]:
         return self.low, self.high

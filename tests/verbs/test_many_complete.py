@@ -17,6 +17,7 @@ from analytic.algebra.float_intervals import Intervals
 from analytic.guides import effort
 from analytic.models.count_vectors import count_vectors
 from analytic.proofs.fixed_points import families
+from analytic.systems.batches import choosing
 from analytic.systems.simplex import bounds
 from analytic.systems.simplex.building import map_of
 from analytic.verbs import simplex_fixed_points
@@ -341,3 +342,19 @@ def test_communities_in_contact_solve_the_enumerated_map():
     assert points.complete and len(points) == 49
     for first, second in shares_of(points).reshape(-1, 2, 3):
         assert enumerated(model, 0.98 * first + 0.02 * second) == pytest.approx(first, abs=1e-10)
+
+
+@pytest.mark.parametrize("K", [4, pytest.param(6, marks=slow)])
+def test_communities_that_hear_the_same_mixture_have_the_points_of_one(K):
+    model, contact = smith(2, 2, K=K), [["1/3", "2/3"], ["1/3", "2/3"]]
+    single = shares_of(an.fixed_points(model))
+    assert_same(an.fixed_points(an.Population(model, contact=contact)), np.tile(single, 2))
+
+
+def test_unequal_communities_have_the_points_that_plain_bounds_give(monkeypatch):
+    learners = {"first": counted(plurality, noisy("1/10"), K=3), "second": drawn(0)}
+    model = an.Population(learners, contact=[["9/10", "1/10"], ["1/30", "29/30"]])
+    points = an.fixed_points(model, digits=12)
+    monkeypatch.setattr(choosing, "LinkedBounds", choosing.CommunityBounds)
+    assert len(points) > 3
+    assert_same(an.fixed_points(model, digits=12), shares_of(points))

@@ -5,7 +5,7 @@ from fractions import Fraction
 from analytic.models.expression import Number, Symbol, total
 from analytic.models.polynomials import univariate
 from analytic.systems.batches.communities import CommunityBounds
-from analytic.systems.batches.learners import LearnerBounds
+from analytic.systems.batches.learners import LearnerBounds, LinkedBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.faces import Repeated
@@ -31,7 +31,9 @@ def bounds_of(system: System) -> MapBounds:
         rows = list(map(dict, system.contact))
         contact = [[row.get(k, Fraction(0)) for k in range(len(rows))] for row in rows]
         learners = [kinds[id(learner)] for learner in system.learners]
-        return CommunityBounds(learners, contact, _teaching(system), system.turnover)
+        is_linked = not system.payoffs and all(isinstance(b, LearnerBounds) for b in learners)
+        kind = LinkedBounds if is_linked else CommunityBounds
+        return kind(learners, contact, _teaching(system), system.turnover)
     if isinstance(system, SimplexMap) and can_expand(system, system.size):
         return LearnerBounds(system)
     return TableBounds(system) if isinstance(system, Curve | Jump) else BallBounds(system)

@@ -5,7 +5,7 @@ takes it to a point whose coordinates come later in lexicographic order. Every f
 image of a wanted one under a symmetry.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,7 @@ MAX_DIMENSION = 12
 #: The symmetries that are asked for a wall. Fewer walls only leave a larger region.
 _MAX_GROUP = 500
 #: As parts of the first box: where Krawczyk's test is first tried, and where contracting stops.
-_SMALL, _LEAST = 2.0**-11, 2.0**-17
+_SMALL, _LEAST = 2.0**-7, 2.0**-17
 
 
 def can_expand(rule: SimplexMap, count: int | None = None) -> bool:
@@ -85,6 +85,21 @@ def walls(places: fmpq_mat, symmetries: Sequence[Sequence[int]]) -> list[list[fm
     return list(map(list, found))
 
 
+def roomy(boxes: Intervals, first: Intervals) -> Intervals:
+    """Boxes that are much wider than the rounding errors, as Krawczyk's test needs."""
+    return boxes.hull(Intervals.around(boxes.middle, _LEAST * first.width))
+
+
+def once_small(
+    newton: Callable[[Intervals], tuple[Intervals, Floats]], boxes: Intervals, first: Intervals
+) -> tuple[Intervals, Floats]:
+    """`newton` on the small boxes only. Of the others nothing is said, and a long side is cut."""
+    image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
+    if (is_small := (boxes.width < _SMALL * np.maximum(first.width, 2.0**-20)).all(-1)).any():
+        image[is_small] = newton(boxes[is_small])[0]
+    return image, boxes.width / first.width
+
+
 class SimplexBounds(Bounds):
     """Needs `can_expand(rule)`."""
 
@@ -128,16 +143,7 @@ class SimplexBounds(Bounds):
         rest, rows = forms.linear(forms.telling())
         steps = narrowed(inside - forms.centre, Intervals.of(rows), -rest)
         is_left = ~steps.is_empty()
-        after = (steps + forms.centre)[is_left]
-        # Krawczyk's test needs a box that is much wider than the rounding errors.
-        return after.hull(Intervals.around(after.middle, _LEAST * self.first.width)).meet(
-            inside[is_left]
-        )
+        return roomy((steps + forms.centre)[is_left], self.first).meet(inside[is_left])
 
     def newton(self, boxes: Intervals) -> tuple[Intervals, Floats]:
-        image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
-        if (
-            is_small := (boxes.width < _SMALL * np.maximum(self.first.width, 2.0**-20)).all(-1)
-        ).any():
-            image[is_small] = super().newton(boxes[is_small])[0]
-        return image, boxes.width / self.first.width
+        return once_small(super().newton, boxes, self.first)
