@@ -46,7 +46,7 @@ def test_the_counts_of_an_independent_search(meanings, classes, K, count, stable
     assert sum(point.stability == "stable" for point in points) == stable
 
 
-def solved(model):
+def solved(model, only_degenerate=False):
     """The fixed points of three grammars, from exact resultants of the enumerated map."""
     _, x, y = sympy.ring("x y", sympy.QQ)
     after, ring = enumerated(model, [x, y, 1 - x - y]), fmpq_mpoly_ctx.get(("x", "y"))
@@ -66,6 +66,9 @@ def solved(model):
     with precision(300):
         pairs, tiny = list(product(roots("y"), roots("x"))), fmpq(1, 10**60)
     fixed = [(a, b, 1 - a - b) for a, b in pairs if abs(p(a, b)) + abs(q(a, b)) < tiny]
+    if only_degenerate:
+        determinant = p.derivative("x") * q.derivative("y") - p.derivative("y") * q.derivative("x")
+        fixed = [point for point in fixed if abs(determinant(*point[:2])) < tiny]
     return np.array([point for point in fixed if min(point) > -tiny], float)
 
 
@@ -108,6 +111,10 @@ def test_three_grammars_against_an_exact_solver(seed):
     points = an.fixed_points(model, digits=12)
     if (expected := solved(model)) is None:
         assert points.unresolved and not points.complete
+    elif len(degenerate := solved(model, only_degenerate=True)):
+        assert not points.complete and all(is_unresolved(points, x.round(30)) for x in degenerate)
+        for state in expected:
+            assert np.abs(np.vstack([shares_of(points), degenerate]) - state).max(1).min() < 1e-9
     else:
         assert_same(points, expected)
 
