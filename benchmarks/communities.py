@@ -181,6 +181,31 @@ def row(count, K, is_even, peers):
     return count, K, symmetry, len(own.result), seconds(own.seconds), *cells, speed
 
 
+def smith(settings, is_searched):
+    """Unless `is_searched`, floats alone look for the points, and the list is not complete."""
+    from analytic.verbs import simplex_fixed_points
+
+    if not is_searched:
+        simplex_fixed_points.searched = lambda rule: None
+    an.fixed_points(an.Regularity(meanings=2, classes=2, concentration=1, noise=NOISE, K=3))
+
+    def work():
+        found = an.fixed_points(an.Regularity(**settings, noise=NOISE))
+        assert found.complete == is_searched
+        return len(found)
+
+    return timed(work)
+
+
+def smiths_row(*values):
+    settings = dict(zip(("meanings", "classes", "concentration", "K"), values, strict=True))
+    own, floats = (
+        within(12 * LIMIT, smith, settings, way, budget=0).result for way in (True, False)
+    )
+    times = seconds(own.seconds), seconds(floats.seconds)
+    return *values, own.result, *times, ratio(floats.seconds, own.seconds)
+
+
 def main(quick):
     both = (ibex,) if quick else (ibex, msolve)
     cases = [(2, 5, True, (ibex, msolve)), (2, 20, True, both), (2, 40, True, (ibex,))]
@@ -189,6 +214,10 @@ def main(quick):
     cases += [] if quick else [(4, 1000, True, ()), (8, 5, True, ())]
     header = ["communities", "K", "symmetry", "points", "ours, s", "IBEX with Arb, s", "msolve, s"]
     table([*header, "speed"], (row(*case) for case in cases))
+    models = [(3, 2, 1, 6), (3, 3, 1, 5), (3, 3, 1, 6), (3, 3, 1, 8)]
+    models += [] if quick else [(3, 3, 40, 8), (3, 3, 1, 10), (3, 3, 40, 10)]
+    header = ["meanings", "classes", "concentration", "K", "points", "complete, s"]
+    table([*header, "certified guesses, s", "speed"], (smiths_row(*model) for model in models))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from analytic.errors import LimitError
 from analytic.guides.effort import searched
 from analytic.guides.simplex import candidates, is_among, locate, points_in
 from analytic.models.model import Model
-from analytic.proofs.fixed_points.families import Renamed, affine_families, families_of
+from analytic.proofs.fixed_points.families import Families, Renamed, affine_families, families_of
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.size_limits import check_digits
@@ -39,21 +39,25 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
     Where the search cannot prove that they are all, those that floats find are added.
     """
     allowed = max(2, int(MAX_WORK / work_of(model, digits)))
-    if (rule := map_of(model)).is_affine:
-        result, missed = affine_families(model)
-    else:
-        found, missed = searched(rule), 0
-        points = [] if found is None else list(islice(points_in(model, found), allowed))
-        result = families_of(rule, points, found) if found and not len(found.unresolved) else None
-        if result is None or not result.complete:
-            kinds = [kind for kind in candidates(model) if not is_among(model, kind.shares, points)]
-            guesses = kinds[: max(allowed - len(points), 2)]
-            more = [point for kind in guesses if (point := locate(model, kind.shares))]
-            result, missed = families_of(rule, points + more, found), len(kinds) - len(more)
-            missed = 0 if result.complete else missed
+    result, missed = affine_families(model) if map_of(model).is_affine else _found(model, allowed)
     listed = _listed(model, result.families, digits)
     regions = () if result.unresolved is None else regions_of(result.unresolved)
     return SimplexPoints(model, listed, result.complete, result.continuum, missed, regions)
+
+
+def _found(model: Model, allowed: int) -> tuple[Families, int]:
+    """About so many families at most, and how many more floats suggest."""
+    rule = map_of(model)
+    found = searched(rule)
+    points = [] if found is None else list(islice(points_in(model, found), allowed))
+    is_finished = found is not None and not len(found.unresolved)
+    if is_finished and (result := families_of(rule, points, found)).complete:
+        return result, 0
+    kinds = [kind for kind in candidates(model) if not is_among(model, kind.shares, points)]
+    guesses = kinds[: max(allowed - len(points), 2)]
+    more = [point for kind in guesses if (point := locate(model, kind.shares))]
+    result = families_of(rule, points + more, found)
+    return result, 0 if result.complete else len(kinds) - len(more)
 
 
 def _listed(model: Model, families: list[Renamed], digits: int) -> tuple[SimplexPoint, ...]:
