@@ -43,7 +43,7 @@ class Found(NamedTuple):
         """The fixed points of one map of several variables, with their spectral radii."""
         order = np.lexsort(states.round(9).T[::-1])
         stability = np.select(
-            [np.abs(radii - 1) < 1e-6, radii < 1], ["undecided", "stable"], "unstable"
+            [~(np.abs(radii - 1) >= 1e-6), radii < 1], ["undecided", "stable"], "unstable"
         )
         summary = np.array([status]), np.array([is_continuum]), np.array([len(radii)])
         return cls(*summary, states[order], radii[order], stability[order], radii * np.nan)

@@ -91,7 +91,7 @@ def simulate(
         values[first : first + block] = run
     axes = {"replicate": np.arange(replicates)[:, None], "generation": np.arange(count + 1)}
     status = np.zeros(values.shape[:2], np.int8)
-    labels = layout.labels | {"sizes": sizes if layout.communities else None}
+    labels: dict[str, Any] = layout.labels | {"sizes": sizes if layout.communities else None}
     return Simulation(
         str(model), layout.grammars, axes, values, status, size, seed, bool(agents), **labels
     )
@@ -114,7 +114,7 @@ def _sizes(layout: StateLayout, size: int | None) -> Ints:
             f"size={size} leaves the community {layout.communities[sizes.argmin()]!r} with no "
             f"speaker. It counts all communities together, so use {least:,} or more."
         )
-    return sizes.astype(int)
+    return np.asarray(sizes, int)
 
 
 def read_seed(seed: int | None) -> int:

@@ -203,7 +203,7 @@ def _by_count(model: Any, vary: Mapping[str, Any], start: Any, run: Callable[...
         shape = (len(arrays), *np.max([array.shape for array in arrays], axis=0))
         whole = np.full(shape, {"f": np.nan, "U": ""}.get(full.dtype.kind, 0), full.dtype)
         for index, array in enumerate(arrays):
-            whole[(index, *map(slice, array.shape))] = array
+            whole[index, ...][tuple(map(slice, array.shape))] = array
         return np.moveaxis(whole, 0, axis)
 
     own = [

@@ -138,7 +138,7 @@ def _homogeneous(
             terms = (ring.from_dict(own) * whole ** (degree - n) for n, own in graded.items())
             if len(side := sum(terms, ring.constant(0))) > _MAX_TERMS:
                 return []
-        sums = defaultdict[Program, list[Program]](list)
+        sums = defaultdict[tuple[Any, ...], list[Program]](list)
         for powers, scale in side.terms():
             raised = [
                 ("^", s, Fraction(int(n))) if n > 1 else s if n else Fraction(1)

@@ -121,7 +121,7 @@ def _of_two(model: Description) -> tuple[Any, Floats, Iterator[Comparison]]:
 
     def comparisons() -> Iterator[Comparison]:
         exact = portrait_of(model, _DIGITS)
-        shares = sorted({*_SHARES, *_EXTREMES, *steep, *_landmarks(exact)})
+        shares = sorted({*_SHARES, *_EXTREMES, *steep, *_landmarks(model, exact)})
         yield from _compare_map(model, curve, shares, tolerance)
         yield from _compare_points(model.variable, exact, numeric.fixed_points(model), tolerance)
 
@@ -159,9 +159,11 @@ def _steep_shares(model: Description) -> list[float]:
     return [min(max(round(low + unit * offset, 12), 0), 1) for offset in _OFFSETS]
 
 
-def _landmarks(exact: Portrait) -> list[float]:
+def _landmarks(model: Description, exact: Portrait) -> list[float]:
     jumps = [float(jump.at) for jump in exact.jumps]
     beside = [math.nextafter(jump, end) for jump in jumps for end in (0, 1)]
+    if getattr(model, "fitness", None):  # Weighting the teachers rounds the share that is heard.
+        jumps, beside = [], [min(max(at + gap, 0), 1) for at in jumps for gap in (-1e-12, 1e-12)]
     return [*(float(point) for point in exact.points[:20]), *jumps, *beside]
 
 

@@ -77,6 +77,10 @@ class Communities(Several):
     def degree(self) -> int:
         return max(_degree(member.kernel, int(member.at[0])) for member in self.members)
 
+    @property
+    def is_stepped(self) -> bool:
+        return all(_jump(member.kernel) is not None for member in self.members)
+
     def step(self, at: Ints, states: Floats) -> Floats:
         shares = states.reshape(len(at), self.parts, self.grammars)
         after = self.learned(at, shares)
@@ -121,8 +125,8 @@ class Communities(Several):
         )
 
     def learnable(self, point: int, spoken: Mask) -> Mask:
-        at, shares = np.array([point]), 1.0 * spoken.reshape(1, self.parts, -1)
-        heard = self._heard(at, 1.0 * (self.teaching(at, shares) > 0))[0] > 0
+        at, shares = np.array([point]), spoken.reshape(1, self.parts, -1).astype(float)
+        heard = self._heard(at, np.sign(self.teaching(at, shares)))[0] > 0
         after = np.empty(heard.shape, bool)
         for communities, kernel, own, _ in self.members:
             after[communities] = _successors(kernel, int(own[point]), heard[communities])
@@ -149,17 +153,20 @@ class Communities(Several):
         """Communities that hardly mix are each near a fixed point of their own learner."""
         seeds = super().seeds(point)
         for communities, kernel, own, _ in self.members:
-            found = kernel.fixed_points(own[[point]]).states
-            for j in communities if len(found) > 1 and not self.fitness.size else ():
+            if (jump := _jump(kernel)) is not None:
+                found = np.unique(jump.levels[own[point]], axis=0)
+            elif self.fitness.size or len(found := kernel.fixed_points(own[[point]]).states) < 2:
+                continue
+            for j in communities:
                 seeds[j] = found
         return seeds
 
     def attracted(self, point: int, states: Floats, spoken: Mask) -> Mask:
         """The sizes of the slopes bound how an error spreads, and so how far errors can add up."""
         at, shape = np.full(len(states), point), (len(states), self.parts, self.grammars, 1)
-        residue = np.abs(self.step(at, states) - states).max(axis=1)
+        residue: Floats = np.abs(self.step(at, states) - states).max(axis=1)
         if not (near := residue < 1e-12).any():
-            return near
+            return np.asarray(near)
         shares, inside = states.reshape(shape), spoken.reshape(shape)
         # The largest share of a community takes up the changes of the others.
         is_largest = shares.argmax(axis=2, keepdims=True) == np.arange(self.grammars)[:, None]
@@ -260,18 +267,30 @@ class Communities(Several):
         return learning, change / (shares * weights).sum(axis=2)[..., None, None]
 
 
+def _jump(kernel: Kernel) -> Jump | None:
+    """The learner's map, if it has only a few values."""
+    curve = getattr(kernel, "curve", None)
+    return curve if isinstance(curve, Jump) else None
+
+
 def _degree(kernel: Any, point: int) -> int:
     if not isinstance(kernel, LineKernel):
         return int(kernel.at(point).map.degree)
     # An orbit must be very near a fixed point before no jump can lie between them.
-    return 10**9 if isinstance(kernel.curve, Jump) else int(kernel.curve.draws or 100)
+    return 10**9 if _jump(kernel) else int(kernel.curve.draws or 100)
 
 
 def _successors(kernel: Any, point: int, heard: Mask) -> Mask:
     if not isinstance(kernel, LineKernel):
         return np.asarray(kernel.at(point).map.successors(heard))
-    leaks = [kernel.curve.leaks(np.array([point]), end)[0] for end in (0, 1)]
-    return np.asarray(heard | leaks)
+    curve, after = kernel.curve, np.ones(heard.shape, bool)
+    for end in (0, 1):
+        if (is_pure := ~heard[:, end]).any():
+            after[is_pure, end] = curve.leaks(np.array([point]), end)[0]
+            # A typed map may take one end exactly to the other.
+            if curve.draws is None and curve.image(point, Fraction(end)) == 1 - end:
+                after[is_pure, 1 - end] = False
+    return after
 
 
 def _cells(kernel: Any, point: int, heard: Any) -> Sequence[Hashable]:

@@ -16,7 +16,7 @@ from numeric.errors import LimitError
 from numeric.iteration import MAX_PERIOD, step_rows
 from numeric.kernel import Found, Kernel
 from numeric.protocols import Floats, Ints, Mask, Status
-from numeric.several.search import find_points
+from numeric.several.search import STEEP, find_points
 from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics
 from numeric.simplex.kernel import by_point
@@ -25,8 +25,6 @@ from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 
 #: Past this many shares in a state, no matrix of slopes is built and no symmetry is looked for.
 MAX_DENSE = 256
-#: A slope that is infinite or undefined counts as this, so that no point there attracts.
-_STEEP = 1e6
 
 
 class Several(Kernel):
@@ -43,6 +41,11 @@ class Several(Kernel):
     def degree(self) -> int:
         """About the degree of a polynomial that bends as sharply as the map."""
         return 100
+
+    @property
+    def is_stepped(self) -> bool:
+        """Whether each part can learn only the states that are its `seeds`."""
+        return False
 
     @abstractmethod
     def jacobians(self, at: Ints, states: Floats) -> Floats:
@@ -127,7 +130,9 @@ class Several(Kernel):
                 f"a state of {self.size:,} shares is past the limit of {MAX_DENSE} for fixed "
                 "points. Use fewer communities, or ask for the limit of an orbit."
             )
-        return Found.joined(find_points(self.at(p), self.seeds(p)) for p in at.tolist())
+        each = (find_points(self.at(p), self.seeds(p), self.is_stepped) for p in at.tolist())
+        found = Found.joined(each)
+        return found._replace(widths=0 * found.states[:, 0]) if self.size == 2 else found
 
     def _kept(self, states: Floats) -> Floats:
         return states[..., ::2] if self.grammars == 2 else states
@@ -145,8 +150,7 @@ class _Map(FloatMap):
         return step_rows(self.kernel.step, np.full(len(heard), self.point), heard)
 
     def partials(self, heard: Floats) -> Floats:
-        jacobians = self.kernel.jacobians(np.full(len(heard), self.point), heard)
-        return np.nan_to_num(jacobians.mT, nan=_STEEP, posinf=_STEEP, neginf=-_STEEP)
+        return self.kernel.jacobians(np.full(len(heard), self.point), heard).mT
 
     def step(self, shares: Floats) -> Floats:
         return self.image(self.scaled(shares))
@@ -156,7 +160,9 @@ class _Map(FloatMap):
             len(shares), self.parts, self.kernel.grammars, self.size
         )
         weights = shares.reshape(len(shares), self.parts, 1, self.kernel.grammars)
-        return np.asarray(partials - weights @ partials).reshape(-1, self.size, self.size)
+        with np.errstate(invalid="ignore"):
+            slopes = (partials - weights @ partials).reshape(-1, self.size, self.size)
+        return np.where(np.isfinite(slopes), slopes, STEEP)
 
     def learnable(self, spoken: Mask) -> Mask:
         return self.kernel.learnable(self.point, spoken)

@@ -123,6 +123,27 @@ def test_one_community_has_one_variable():
     assert nm.limit(game, [0.49, 0.5, 0.51]).values.tolist() == [0, 0.5, 1]
 
 
+def test_learners_with_a_jump_rest_only_on_their_levels():
+    cue = an.Cue(p=1, threshold=0.5, K="inf")
+    for fitness in ([1, 2], [[1, 0], [0, 2]]):
+        model = an.Population(cue, fitness=fitness, turnover=0.5)
+        assert nm.fixed_points(model).values.tolist() == [0, 1]
+        assert an.crosscheck(model).passed
+    found = nm.fixed_points(an.Population(cue, communities=2), mixing=[0.2, 0.8])
+    assert found.stable.sum(axis=1).tolist() == [4, 2]
+
+
+def test_a_solution_just_outside_the_domain_is_no_fixed_point():
+    # Each step adds 1e-14 to p, whose slope at 0 is 2.
+    model = an.Map({"p": "1 - (1 - 1e-14)*(1 - p)**2", "q": "q/2"})
+    assert nm.fixed_points(model).values == pytest.approx(np.array([[1, 0]]))
+
+
+def test_an_end_that_goes_exactly_to_a_repelling_end_stays_there():
+    model = an.Population(an.Map("12/5*x*(1 - x)"), communities=2, mixing=0.05)
+    assert nm.limit(model, [1, 1]).values.tolist() == [0, 0]
+
+
 def test_a_symmetric_start_keeps_its_symmetry_and_no_other_does():
     squares = {n: f"{n}**2/(a**2 + b**2 + c**2)" for n in "abc"}
     model = an.Map(squares, simplex=True)
