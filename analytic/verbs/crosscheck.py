@@ -173,7 +173,7 @@ def _enclosed(curve: Curve | Jump, share: float) -> tuple[Any, Any]:
     if isinstance(curve, Jump):
         return curve.known_value(x), curve.kept if curve.side(x) else None
     jet = curve.enclose(x, 64)
-    return jet.value, jet.slope
+    return jet.value, None if jet.slope.is_nan() else jet.slope
 
 
 def _compare_map(

@@ -181,7 +181,8 @@ class Curve(IntervalMap):
             if all(balls.is_accurate(part, bits) for part in jet):
                 return jet
         # A part that stays a ball around zero is at least tiny.
-        if all(part.is_finite() or (part.is_exact() and not part.is_nan()) for part in jet):
+        # A formula's slope may be infinite, or have no value.
+        if jet.value.is_finite() and jet.rest.is_finite():
             return jet
         raise Undecided(f"the map could not be evaluated at {Real.of(x).text(10)}.")
 
