@@ -153,6 +153,7 @@ def drawn_population(seed):
     return model, formulas
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_populations_against_resultants(seed):
     model, formulas = drawn_population(seed)
@@ -175,6 +176,24 @@ def test_points_on_faces_and_zeros_just_outside():
     assert outside.complete and rationals(outside) == [(1, 0)]
     (inside,) = an.fixed_points(typed(f"p/2 + {tiny}", "q/2"))
     assert inside.shares[0].decimal(5) == "2.0000e-20"
+
+
+def test_a_corner_that_learners_leave_by_a_hair_is_no_fixed_point():
+    """A first guess survives K utterances with a chance near 1e-50, so neither end is fixed."""
+    learner = an.TLA(a="47/100", b="46/100", K=200)
+    found, (single,) = an.fixed_points(communities(learner, 3)), an.fixed_points(learner)
+    assert found.complete and len(found) == 1
+    assert [share.decimal() for share in found[0].shares[:2]] == [
+        single.value.decimal(),
+        single.complement.decimal(),
+    ]
+
+
+@pytest.mark.slow
+def test_a_complete_list_of_communities_of_three_grammars():
+    learner = an.Nowak(n=3, a="1/2", q="19/20")
+    singles, found = an.fixed_points(learner), an.fixed_points(communities(learner, 2, mixing=0))
+    assert found.complete and len(found) == len(singles) ** 2 == 49
 
 
 def test_the_simplex_and_functions():

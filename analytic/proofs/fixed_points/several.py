@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.krawczyk import IsolatedZero
+from analytic.algebra.krawczyk import IsolatedZero, Krawczyk, passes
 from analytic.models.states import State, runs
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
@@ -155,11 +155,22 @@ def _point_in(
             return exact
         for bits in (_BITS, 512, 4096):
             signs = [balls.sign(share) for share in point.balls(bits)]
-            if -1 in signs and bounds.is_continued:
-                return False
-            if None not in signs and -1 not in signs:
+            if -1 in signs:
+                both = shares.hull(Intervals.of(rough))[whole.places]
+                return False if _holds_one_zero(whole, both) else None
+            if None not in signs:
                 return point
     return None
+
+
+def _holds_one_zero(whole: FaceMap, box: Intervals) -> bool:
+    """Whether the system itself has only one zero in the box. The search did not show that, as
+    its bounds may go on in another way outside the domain."""
+    middle, radius = box.centred()
+    with balls.precision(_BITS):
+        wider = Intervals.around(middle, 8 * radius.max() + 1e-12).balls()
+        operator = Krawczyk.on(whole, wider)
+        return operator is not None and passes(wider, operator(wider))
 
 
 def _kept(face: FaceMap, state: Sequence[arb]) -> frozenset[int]:

@@ -14,8 +14,6 @@ from analytic.systems.simplex.symmetry import Relation, Structure
 class CommunityBounds(MapBounds):
     """Equal `learners` are one object. `teaching` is None where all grammars are equally fit."""
 
-    is_continued = False
-
     def __init__(
         self,
         learners: Sequence[MapBounds],
@@ -31,7 +29,6 @@ class CommunityBounds(MapBounds):
         self._kinds: dict[MapBounds, list[int]] = {}
         for place, learner in enumerate(learners):
             self._kinds.setdefault(learner, []).append(place)
-        self.is_continued = all(b.is_continued for b in (*self._kinds, teaching) if b)
 
     def _each(self, boxes: Intervals) -> Intervals:
         """A row for each community of each box."""

@@ -25,8 +25,6 @@ class MapBounds(Bounds):
     """A subclass gives `image` and `jacobian`."""
 
     simplices: tuple[int, ...]
-    #: Whether g is the system's own map outside the domain too, wherever Arb finds that defined.
-    is_continued = True
     #: About how many microseconds the bounds on one box take. It only sets the budget.
     cost: float = 1
 
@@ -176,7 +174,7 @@ class RepeatedBounds(MapBounds):
 
     def __init__(self, once: MapBounds, times: int) -> None:
         self._once, self._times, self.cost = once, times, once.cost * times
-        self.simplices, self.is_continued = once.simplices, once.is_continued
+        self.simplices = once.simplices
 
     def sharpen(self, boxes: Intervals, sizes: Floats) -> None:
         for _ in range(self._times):

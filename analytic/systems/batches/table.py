@@ -27,7 +27,7 @@ _BITS = 96
 class TableBounds(MapBounds):
     """Boxes have one side."""
 
-    simplices, is_continued, cost = (2,), False, 2
+    simplices, cost = (2,), 2
 
     def __init__(self, curve: Curve | Jump) -> None:
         self._curve, self._nodes = curve, np.empty(0)
