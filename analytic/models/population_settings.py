@@ -159,7 +159,7 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
 
 
 class _Ends(Columns):
-    def refuse_unread(self, header: Sequence[str], *others: Any) -> None:  # type: ignore[override]
+    def refuse_unread(self, header: Sequence[str], *others: Any) -> None:
         try:
             super().refuse_unread(header, *others)
         except InputError:

@@ -79,7 +79,7 @@ def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> S
             # The orbit may lie in a face, and its limit in a smaller one.
             chart = _face(system, last, 0, period)
             faces = dict.fromkeys([_face(system, last, _VANISHING, period), chart])
-            for point in filter(None, (_fixed_in(face, last) for face in faces)):
+            for point in filter(None, (_fixed_in(f, last) for f in faces if chart.holds(f.cells))):
                 around = chart.dimension and trap(chart, point, basis)
                 # With no dimension all states sound alike, so the orbit is at the point next.
                 if not chart.dimension or (around and around.is_closed and around.holds(last)):
