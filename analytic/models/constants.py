@@ -42,7 +42,9 @@ def _enclosed(entry: Expr, values: Mapping[str, arb]) -> arb:
         return ball
     assert isinstance(entry, Power)
     if (whole := entry.whole) is not None:
-        return arb(1) / balls.power(inner, -whole) if whole < 0 else balls.power(inner, whole)
+        ball = balls.power(inner, abs(whole))
+        ball = 1 / ball if whole < 0 else ball
+        return ball
     exponent = _enclosed(entry.exponent, values)
     return arb(0) if inner.is_zero() and exponent > 0 else inner**exponent
 

@@ -32,6 +32,8 @@ from analytic.models.spans import UNITY, Span, span
 
 #: The highest derivative that is consulted where the lower ones vanish.
 MAX_DERIVATIVE = 5
+#: Irrational orders are rounded to multiples of one over this prime.
+_GRID = 1_021
 _U, _NOTHING = Symbol("#u"), Span(arb(0), arb(0))
 _Term = tuple[Fraction, Span]
 
@@ -59,6 +61,9 @@ class Beside:
                 return self.bounds(germ).sign
             if germ.factor.sign or germ.order <= 0 or not germ.factor.is_finite:
                 return germ.factor.sign
+            # A rounded order shows a sign only in a derivative that makes it negative.
+            if germ.order > 1 and germ.order.denominator % _GRID == 0:
+                break
             entry = slope_of(entry)  # What starts from 0 takes the sign of its slope.
         return 0
 
@@ -131,7 +136,7 @@ class Beside:
         order = exponent * Span.of(inner.order)
         if not (order.is_finite and order.sign):
             return None
-        near = Fraction(int(float(order.ball.abs_lower()) * 1024), 1024) * order.sign
+        near = Fraction(int(float(order.ball.abs_lower()) * _GRID), _GRID) * order.sign
         rest = Span.of(arb(0), self.width).power(order - Span.of(near))
         return Germ(ZERO, near, inner.factor.power(exponent) * rest)
 

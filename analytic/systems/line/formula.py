@@ -138,7 +138,9 @@ class FormulaCurve(SubdividedCurve):
 
     def side_beside(self, share: Fraction, way: int, width: arb) -> int:
         """The sign of f(x) - x from just beside a share to `width` from it, or 0 if unknown."""
-        return Beside(width, {}).sign(tidied(self._gap.substitute({"x": Number(share) + way * X})))
+        gap = tidied(self._gap.substitute({"x": Number(share) + way * X}))
+        with balls.precision(256):
+            return Beside(width, {}).sign(gap)
 
     def simple_crossing(self, point: Real, left: int, right: int) -> Crossing:
         slope = None if point.rational is None else _at(self._parts[2], point.rational)
