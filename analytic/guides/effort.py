@@ -12,6 +12,8 @@ from analytic.systems.simplex.maps import SimplexMap
 
 #: The boxes that are followed at each depth, and the part of the first box at which they end.
 _SAMPLE, _FINE = 24, 2.0**-8
+#: If more boxes than this are left at the end, a whole surface is likely to be fixed.
+_MOST_LEFT = 5_000
 #: The least and the most work that a search is given, in about microseconds.
 _LEAST, _MOST = 1e5, 2e7
 
@@ -33,7 +35,7 @@ def expected_boxes(bounds: Bounds, most: float) -> float:
     A random few are followed down, and each stands for its share of those left out.
     """
     rng, boxes = np.random.default_rng(0), bounds.first[None]
-    total, weight, scale = 0.0, 1.0, boxes.width
+    total, left, weight, scale = 0.0, 0.0, 1.0, boxes.width
     with np.errstate(all="ignore"):
         while len(boxes := boxes[(boxes.width / scale).max(-1) > _FINE]):
             if len(boxes) > _SAMPLE:
@@ -46,4 +48,6 @@ def expected_boxes(bounds: Bounds, most: float) -> float:
             upper = Intervals(np.where(is_cut, boxes.middle, boxes.low), boxes.high)
             boxes = bounds.contract(Intervals.joined([lower, upper]))
             boxes = boxes[~boxes.is_empty()]
+            if (left := left + weight * (boxes.width < _FINE * scale).all(-1).sum()) > _MOST_LEFT:
+                return math.inf
     return total
