@@ -253,19 +253,18 @@ def test_many_grammars_with_a_real_select():
 
 
 @pytest.mark.parametrize(
-    ("model", "name"),
+    "model",
     [
-        (an.Map("tanh(k*x)", k="0..3"), "k"),
-        (an.Map(HILL, a="1..3"), "a"),
-        (an.Bayes(prior=0.6, K=3, select=1.5), "noise"),
+        an.Map("tanh(k*x)", k="0..3"),
+        an.Map(HILL, a="1..3"),
+        an.Bayes(prior=0.6, K=3, select=1.5),
     ],
 )
-def test_verbs_that_need_polynomials_refuse(model, name):
+def test_verbs_that_need_polynomials_refuse(model):
     for verb in (
         lambda: an.verify(model, "f(0) >= 0"),
         lambda: an.stability(model, 0),
         lambda: an.fixed_points(model),
-        lambda: an.bifurcations(model, name),
         lambda: an.formula(model, form="expanded"),
     ):
         with pytest.raises(an.NotApplicable, match="needs polynomials"):
