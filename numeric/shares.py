@@ -100,6 +100,12 @@ def _mapping(text: str) -> dict[str, str]:
     return named
 
 
+def _listed(named: Mapping[Any, Any], grammars: Sequence[str]) -> list[Any]:
+    """The share of each grammar. One that is not named has none, or of two grammars the rest."""
+    given = _fraction(*named.values()) if (len(grammars), len(named)) == (2, 1) else None
+    return [named.get(name, 0 if given is None else 1 - given) for name in grammars]
+
+
 def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Floats:
     if isinstance(value, str) and "=" in value and value.strip() not in grammars:
         value = _mapping(value)
@@ -107,7 +113,7 @@ def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Flo
         for unknown in (name for name in value if name not in grammars):
             near = difflib.get_close_matches(str(unknown), grammars, 1, 0)[0]
             raise InputError(f"there is no grammar {unknown!r}. Use a name such as {near!r}.")
-        shares = [value.get(name, 0) for name in grammars]
+        shares = _listed(value, grammars)
     elif value.strip() in grammars:
         return np.asarray(np.array(grammars) == value.strip(), float)
     elif "," in value:
@@ -216,7 +222,7 @@ class Starts:
 def _share(item: Any, x: float, grammars: Sequence[str]) -> Fraction | None:
     """What one start means, if x is the float that was read from it."""
     if isinstance(item, Mapping):
-        one, other = (_fraction(item.get(name, 0)) for name in grammars)
+        one, other = map(_fraction, _listed(item, grammars))
         return None if one is None or other is None else one / (one + other or 1)
     if isinstance(item, str) and "=" in item and item.strip() not in grammars:
         return _share(_mapping(item), x, grammars)

@@ -19,7 +19,7 @@ from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.several.search import STEEP, find_points
 from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics
-from numeric.simplex.kernel import by_point
+from numeric.simplex.kernel import by_point, maps_of
 from numeric.simplex.limits import follow, traced, traced_on_schedule
 from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 
@@ -96,11 +96,7 @@ class Several(Kernel):
     def scheduled(
         cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
     ) -> tuple[Floats, Mask]:
-        maps = (
-            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
-            for stage in stages
-        )
-        path, lost = traced_on_schedule(maps, states)
+        path, lost = traced_on_schedule(map(maps_of, stages), states)
         return stages[0][0][0]._kept(path), lost
 
     def ends(

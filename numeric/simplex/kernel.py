@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,11 @@ def by_point(at: Ints) -> Iterator[tuple[int, Ints]]:
     order = np.argsort(at, kind="stable")
     points, starts = np.unique(at[order], return_index=True)
     return zip(points.tolist(), np.split(order, starts[1:]), strict=False)
+
+
+def maps_of(stage: Sequence[tuple[Any, Ints, Ints]]) -> Iterator[tuple[Dynamics, Ints]]:
+    """Each map of one generation of a schedule, with the rows that it serves."""
+    return ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,7 @@ class SimplexKernel(Kernel):
     def scheduled(
         cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
     ) -> tuple[Floats, Mask]:
-        maps = (
-            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
-            for stage in stages
-        )
-        return traced_on_schedule(maps, states)
+        return traced_on_schedule(map(maps_of, stages), states)
 
     def ends(
         self, at: Ints, states: Floats, exact: Starts, count: int, kept: int

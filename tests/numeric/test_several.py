@@ -236,6 +236,11 @@ def test_results_name_their_communities_in_every_file(tmp_path):
             assert saved["format_version"] == version
 
 
+def test_the_start_of_one_population_may_be_named_in_text():
+    assert nm.orbit(BAYES, ["h1=0.25", {"h0": "1/5"}], 0).tolist() == [[0.75, 0.2]]
+    assert nm.orbit(REGULARITY, "bb=0.8, ab=0.2", 0).tolist() == [[0, 0.2, 0, 0.8]]
+
+
 def test_starts_of_the_wrong_shape_are_refused():
     model = an.Population(BAYES, communities=3, mixing=0.1)
     for start, fault in (([0.1, 0.2], "3 communities"), ([0, 2, 0], "outside"), ("h7", "h7")):
@@ -252,7 +257,7 @@ def test_the_command_line_reads_grids_of_starts():
     assert isinstance(model, an.Population) and start == Fraction(4, 5)
 
 
-@pytest.mark.parametrize("case", [0, 3])
+@pytest.mark.parametrize("case", [0, pytest.param(3, marks=pytest.mark.slow)])
 def test_crosscheck_agrees_and_notices_a_fault(case, monkeypatch):
     model = population(*CASES[case])
     assert an.crosscheck(model, agents=2000).passed
