@@ -28,7 +28,7 @@ def teaching(form: PopulationForm, share: Any) -> Any:
     """The chance that a teacher speaks the first of two grammars, where `share` of speakers do."""
     if not form.payoffs:
         return share
-    first, second = (mixture(*(w.to_sympy() for w in row), share) for row in form.payoffs)
+    first, second = (mixture(a.to_sympy(), b.to_sympy(), share) for a, b in form.payoffs)
     with distribute(False):
         return first * share / (first * share + second * (1 - share))
 

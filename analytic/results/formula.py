@@ -13,6 +13,7 @@ from analytic.errors import NotApplicable
 from analytic.forms.form import PopulationForm
 from analytic.formulas.closed import closed_components, written_closed
 from analytic.formulas.many_grammars import in_shares
+from analytic.formulas.named_maps import general_form
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
 from analytic.formulas.population import (
     PopulationDraft,
@@ -28,6 +29,7 @@ from analytic.models.expression import Algebraic, distinct
 from analytic.models.model import Model
 from analytic.models.population import Population
 from analytic.models.typed_map import Map
+from analytic.models.variational import Nowak, Variational
 from analytic.results.domains import domain_fields, stated_ranges
 from analytic.results.result import Result, symbol
 
@@ -238,11 +240,13 @@ def _in_variables(model: Map, form: str) -> Formula:
         Equation(Notation(f"f_{name.text}", f"f_{{{name.latex}}}"), Math(part))
         for name, part in zip(names, parts, strict=True)
     ]
+    if isinstance(model, Nowak | Variational):
+        blocks = list(general_form(model))
     listed = [word for name in names for word in (", ", name)][1:]
     where = "are at least 0 and sum to 1" if model.simplex else "each lie in [0, 1]"
     if model.simplex and model.grammars != model.variables:
         where = f"are the shares of {named(model.grammars)}"
-    blocks.append(Paragraph(("These are the next values of ", *listed, f", which {where}.")))
+    blocks.append(Paragraph(("This gives the next values of ", *listed, f", which {where}.")))
     shares = tuple(map(sympy.Symbol, model.variables))
     return Formula(model, form, shares, tuple(parts), tuple(blocks))
 

@@ -79,6 +79,12 @@ def test_every_formula_has_every_format_and_states_its_ranges(pdflatex):
     pdflatex("\n\n".join(map(an.latex, formulas)))
 
 
+def test_a_named_map_has_one_formula_for_all_its_grammars():
+    assert len(repr(an.formula(an.Nowak(n=20)))) < 600
+    text = repr(an.formula(an.Variational(advantages=[[0, "c", 1], [1, 0, 1], [1, 1, 0]])))
+    assert "v_i = sum_j A[i,j]*x_j" in text
+
+
 def test_typed_formulas_have_one_form():
     with pytest.raises(an.NotApplicable, match="form=closed"):
         an.formula(ROTATION, form="bernstein")

@@ -28,17 +28,5 @@ def communities(model: Any) -> tuple[str, ...]:
 
 
 def in_floats(model: Description, states: Any) -> Floats:
-    """States whose last axis has every share, as `numeric` takes them.
-
-    Where every list has two shares, only the first of each is kept.
-    """
-    shares = np.asarray(states, float)
-    if set(model.simplices) == {2}:
-        return shares[..., 0] if is_one_simplex(model) else shares[..., ::2]
-    return shares.reshape(*shares.shape[:-1], *shape_of(model))
-
-
-def shape_of(model: Description) -> tuple[int, ...]:
-    """The last axes of an array of this model's states in `numeric`."""
-    count, size = len(model.simplices), model.simplices[0]
-    return (count,) * (count > 1) + (size,) * (size > 2)
+    """States whose last axis has every share, as `numeric` takes them and shows them."""
+    return model.layout.shown(np.asarray(states, float))

@@ -17,14 +17,16 @@ import numeric
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.models.description import Description, checked_model
 from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
-from analytic.plot.data.layout import in_floats, is_one_simplex, shape_of
+from analytic.plot.data.layout import in_floats, is_one_simplex
 from analytic.plot.data.paths import Paths, orbits
 from analytic.plot.data.portraits import DIGITS
 from analytic.results.simplex_points import SimplexPoints
 from numeric.protocols import Floats, Ints
 
-#: The samples along a side for the nullclines, and for the arrows.
-_FINE, _ARROWS = 241, 13
+#: The samples of the nullclines in a cell of the basins' lattice, and the arrows along a side.
+_FINER, _ARROWS = 6, 13
+#: The cells along a side in a first look for attractors.
+_COARSE = 5
 #: A change that is smaller than this is rounding.
 _STILL = 1e-13
 #: A change of sign is a jump of the map, and no nullcline, if halving a cell this often still
@@ -67,7 +69,7 @@ def phase(model: Any, start: Any = None, generations: int | None = None) -> Phas
     """
     if isinstance(model, PhasePlane):
         return model
-    found = model if isinstance(model, SimplexPoints) else None
+    found: Any = model if isinstance(model, SimplexPoints) else None
     model = checked_model(model if found is None else found.model)
     if model.dimension != 2:
         instead = "the picture " + ("cobweb" if model.dimension == 1 else "orbits")
@@ -118,20 +120,21 @@ def _place(model: Description, square: Floats) -> Floats:
 
 
 def _changes(model: Description, places: Floats) -> Floats:
-    rows = places.reshape(-1, *shape_of(model))
-    return np.asarray(numeric.step(model, rows)).reshape(places.shape) - places
+    after = numeric.step(model, places.reshape(-1, places.shape[-1]))
+    return np.asarray(np.reshape(after, places.shape) - places)
 
 
 def _arrow_places(model: Description) -> Floats:
     if is_one_simplex(model):
         corners, cells = lattice(_ARROWS)
-        return corners[cells].mean(axis=1)[(corners[cells[:, 0], 2] > corners[cells[:, 1], 2])]
-    return (np.array(list(product(range(_ARROWS), repeat=2))) + 0.5) / _ARROWS
+        is_upright = corners[cells[:, 0], 2] > corners[cells[:, 1], 2]
+        return np.asarray(corners[cells[is_upright]].mean(axis=1))
+    return np.array(list(product((np.arange(_ARROWS) + 0.5) / _ARROWS, repeat=2)))
 
 
 def _nullclines(model: Description) -> tuple[list[Floats], ...]:
     # Nullclines hug the edges, so the samples crowd there.
-    side = (1 - np.cos(np.linspace(0, np.pi, _FINE))) / 2
+    side = (1 - np.cos(np.linspace(0, np.pi, _FINER * cells_a_side(model) + 1))) / 2
     square = np.stack(np.meshgrid(side, side), axis=-1)
     places = _place(model, square)
     changes = _changes(model, places)
@@ -146,12 +149,12 @@ def _nullclines(model: Description) -> tuple[list[Floats], ...]:
                     curves.append(places[edge][[0, -1]])
             inner = side[1:-1], side[1:-1], np.where(is_still, 0, change)[1:-1, 1:-1]
             lines: Any = contour_generator(*inner, line_type=LineType.Separate).lines(0)
-            curves += [_without_jumps(model, line, index) for line in lines]
+            curves += [_without_jumps(model, line, index, np.diff(side).max()) for line in lines]
         found.append(curves)
     return tuple(found)
 
 
-def _without_jumps(model: Description, line: Floats, index: int) -> Floats:
+def _without_jumps(model: Description, line: Floats, index: int, cell: float) -> Floats:
     """The places along a line of the square, with nan where the map jumps across zero."""
 
     def change(square: Floats) -> Floats:
@@ -159,7 +162,7 @@ def _without_jumps(model: Description, line: Floats, index: int) -> Floats:
 
     # A vertex lies on an edge of a cell, so the sign changes within a cell of it along one axis.
     least = np.abs(change(line))
-    for reach in np.eye(2) * 2 / _FINE:
+    for reach in np.eye(2) * cell:
         if (least < _JUMP).all():
             break
         low, high = np.clip(line - reach, 0, 1), np.clip(line + reach, 0, 1)
@@ -174,14 +177,16 @@ def _without_jumps(model: Description, line: Floats, index: int) -> Floats:
 
 
 def _basins(model: Description) -> tuple[Floats, Ints, dict[int, list[Floats]]]:
-    side = cells_a_side(model)
     if is_one_simplex(model):
-        starts, cells = lattice(side)
-        fates = Fates.of_mixtures(model, np.eye(3))
+        grid, fates = lattice, Fates.of_mixtures(model, np.eye(3))
     else:
-        starts, cells = _square_lattice(side)
-        fates = Fates(model, lambda places: places * (1 - _INSET.sum()) + _INSET)
-    labels = fates.of(starts)
+        grid, fates = _square_lattice, Fates(model, lambda x: x * (1 - _INSET.sum()) + _INSET)
+    # An orbit that has no limit is followed the longest, so a plane of those stays coarse.
+    for side in (_COARSE, cells_a_side(model)):
+        starts, cells = grid(side)
+        labels = fates.of(starts)
+        if not fates.periods:
+            break
     areas = polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
     return np.reshape(fates.attractors, (-1, starts.shape[1])), np.array(fates.periods), areas
 

@@ -86,9 +86,7 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
         raise InputError("a regime map needs two parameters. Name them, as in 'a' and 'b'.")
     if communities(model) and model.K == np.inf:
         # Floats search for such a map's fixed points one by one, and the grid has thousands.
-        raise LimitError(
-            "a regime map of a population at K=inf is too slow to draw. Use a finite K."
-        )
+        raise LimitError("a regime map of a population is too slow at K=inf. Use a finite K.")
     across, up = read_axes(model, first, second)
     general = family(model, across, up)
     if chart is None and exact and general.is_algebraic and not (across.listed or up.listed):
