@@ -32,15 +32,15 @@ class CommunityBounds(MapBounds):
 
     def _each(self, boxes: Intervals) -> Intervals:
         """A row for each community of each box."""
-        return _shaped(boxes, -1, self._shape[1])
+        return boxes.reshaped(-1, self._shape[1])
 
     def _heard(self, boxes: Intervals) -> Iterator[tuple[MapBounds, list[int], Intervals]]:
         """Each kind of learner, its communities, and what they hear."""
         taught = self._teaching.image(self._each(boxes)) if self._teaching else boxes
         count, size = self._shape
-        columns = _shaped(taught, -1, count, size).arranged(lambda ends: ends.swapaxes(1, 2))
-        mixed = _shaped(columns, -1, count) @ self._contact.arranged(np.transpose)
-        heard = _shaped(mixed, -1, size, count).arranged(lambda ends: ends.swapaxes(1, 2))
+        columns = taught.reshaped(-1, count, size).arranged(lambda ends: ends.swapaxes(1, 2))
+        mixed = columns.reshaped(-1, count) @ self._contact.arranged(np.transpose)
+        heard = mixed.reshaped(-1, size, count).arranged(lambda ends: ends.swapaxes(1, 2))
         for learner, places in self._kinds.items():
             yield learner, places, self._each(heard[:, places])
 
@@ -53,20 +53,20 @@ class CommunityBounds(MapBounds):
     def image(self, boxes: Intervals) -> Intervals:
         after = _blank(len(boxes), *self._shape)
         for learner, places, heard in self._heard(boxes):
-            after[:, places] = _shaped(learner.image(heard), -1, len(places), self._shape[1])
-        return self._renewed(boxes, _shaped(after, *boxes.low.shape))
+            after[:, places] = learner.image(heard).reshaped(-1, len(places), self._shape[1])
+        return self._renewed(boxes, after.reshaped(*boxes.low.shape))
 
     def jacobian(self, boxes: Intervals) -> Intervals:
         count, size = self._shape
         # The axes are the box, the community that is heard, the one that learns, and their shares.
         blocks = _blank(len(boxes), 1, count, size, size)
         for learner, places, heard in self._heard(boxes):
-            blocks[:, 0, places] = _shaped(learner.jacobian(heard), -1, len(places), size, size)
+            blocks[:, 0, places] = learner.jacobian(heard).reshaped(-1, len(places), size, size)
         if self._teaching:
-            taught = _shaped(self._teaching.jacobian(self._each(boxes)), -1, count, 1, size, size)
+            taught = self._teaching.jacobian(self._each(boxes)).reshaped(-1, count, 1, size, size)
             blocks = taught @ blocks if size > 1 else taught * blocks
         blocks = blocks * self._contact.arranged(np.transpose)[:, :, None, None]
-        whole = _shaped(blocks.arranged(lambda ends: ends.swapaxes(2, 3)), -1, *[count * size] * 2)
+        whole = blocks.arranged(lambda ends: ends.swapaxes(2, 3)).reshaped(-1, *[count * size] * 2)
         return self._renewed(Intervals.of(np.eye(count * size)), whole)
 
     def _renewed(self, old: Intervals, new: Intervals) -> Intervals:
@@ -91,10 +91,6 @@ class CommunityBounds(MapBounds):
         pairs = [(order, np.arange(size)) for order in orders]
         pairs += [(np.arange(count), np.array(own)) for own in sorted(shared)]
         return [(order[:, None] * size + own).ravel() for order, own in pairs]
-
-
-def _shaped(intervals: Intervals, *shape: int) -> Intervals:
-    return intervals.arranged(lambda ends: ends.reshape(shape))
 
 
 def _blank(*shape: int) -> Intervals:
