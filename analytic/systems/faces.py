@@ -97,7 +97,7 @@ class _PolynomialCommunities(FaceMap):
         diagonal = arb_mat(len(z), len(z))
         for j, heard in enumerate(times(z, contact)):
             diagonal[j, j] = slopes[j](heard)
-        return contact * diagonal + self._unit * kept
+        return arb_mat(contact * diagonal + self._unit * kept)
 
 
 @lru_cache(maxsize=16)

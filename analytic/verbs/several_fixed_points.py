@@ -9,9 +9,11 @@ from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.errors import LimitError
 from analytic.guides.several import guessed_points
 from analytic.models.description import Description
+from analytic.models.model import Model
+from analytic.models.population import Population
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import search, with_guesses
-from analytic.proofs.fixed_points.several import Inventory, around, cycles_in, inventory
+from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
@@ -23,7 +25,9 @@ from analytic.systems.choosing import system_of
 from analytic.systems.faces import Repeated
 from analytic.systems.line.curves import check_work
 from analytic.systems.population import PopulationSystem
+from analytic.systems.simplex.building import with_learner
 from analytic.systems.system import System
+from analytic.verbs.simplex_fixed_points import certified_points
 from numeric.simplex.search import copies_of
 
 #: The most variables in which points are certified.
@@ -32,11 +36,19 @@ MAX_DIMENSION = 100
 _HOPEFUL, _EFFORT = 8, 2e7
 #: About how many values of a learner's map a search needs.
 _EVALUATIONS = 3_000
+#: The most starts from which floats look for what a search has left.
+_MAX_GUESSES = 256
 
 
 def searched_points(model: Description, digits: int) -> SimplexPoints:
     """Every fixed point, unless the result has regions that are `unresolved`."""
     system = quick = _checked_system(model, digits)
+    is_alone = (
+        isinstance(system, PopulationSystem) and len(system.learners) == 1 and not system.payoffs
+    )
+    if is_alone and isinstance(model, Population) and isinstance(model.learners[0], Model):
+        single = certified_points(with_learner(model.learners[0]), digits)
+        return _of_one_community(model, system, single)
     # Turnover moves no fixed point, and without it a tiny share has its digits sooner.
     if isinstance(system, PopulationSystem):
         quick = replace(system, turnover=Fraction(1))
@@ -57,6 +69,17 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
     listed = tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
     regions = regions_of(bounds.shares(found.unresolved))
     return SimplexPoints(model, listed, complete=not regions, unresolved=regions)
+
+
+def _of_one_community(model: Population, system: System, own: SimplexPoints) -> SimplexPoints:
+    """The learner's `own` fixed points, which it finds best. Turnover changes their stability."""
+    points = {id(point): replace(point, shares=Shares(model, point.shares.values)) for point in own}
+    for family in own.families if model.number(model.turnover) < 1 else ():
+        shares = family[0].shares
+        verdict = spectrum(system, shares.rational or Given(shares.values))
+        for point in family:
+            points[id(point)] = SimplexPoint.of(points[id(point)].shares, verdict, point.family)
+    return replace(own, model=model, points=tuple(points.values()))
 
 
 def searched_cycles(model: Description, period: int, digits: int) -> StateCycles:
@@ -100,18 +123,21 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
     symmetries = bounds.symmetries() if symmetric else ()
 
     def copies(shares: Floats) -> list[list[int]]:
-        orders = copies_of(symmetries, shares, max(len(found.zeros), 1))
+        orders = copies_of(symmetries, shares, max(len(found.zeros), 8 * _MAX_GUESSES))
         return [] if orders is None else list(orders.tolist())
 
     with np.errstate(all="ignore"):
         if len(found.unresolved):
-            most = int(max(2, min(256, 2e4 / size**2, 2e5 / each)))
+            most = int(max(2, min(_MAX_GUESSES, 2e4 / size**2, 2e5 / each)))
             guesses = guessed_points(bounds, found.unresolved, most)
-            # Whole families are tried, as far as the work allows.
-            images, room = [guesses], 8 * most
+            # Only whole families are tried, as far as the work allows.
+            images, room = [guesses[:0]], 8 * most
             for shares in bounds.shares(Intervals.of(guesses)).middle:
-                if (orders := copies_of(symmetries, shares, room)) is not None:
-                    images.append(shares[orders[1:]][:, bounds.places])
+                is_new = (
+                    np.abs(np.concatenate(images) - shares[bounds.places]).max(-1) > 1e-4
+                ).all()
+                if is_new and (orders := copies_of(symmetries, shares, room)) is not None:
+                    images.append(shares[orders][:, bounds.places])
                     room -= len(orders)
             found = with_guesses(bounds, found, np.concatenate(images))
         return inventory(system, bounds, found, copies)

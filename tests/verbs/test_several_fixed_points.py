@@ -196,6 +196,25 @@ def test_a_complete_list_of_communities_of_three_grammars():
     assert found.complete and len(found) == len(singles) ** 2 == 49
 
 
+def test_one_community_has_its_learners_points():
+    learner = an.Regularity(meanings=2, classes=2, concentration=1, noise="1/20", K=6)
+    own, found = an.fixed_points(learner), an.fixed_points(an.Population(learner, turnover="1/4"))
+    assert found.complete and len(found) == 5
+    for point, single in zip(found, own, strict=True):
+        assert point.shares[0].decimal() == single.shares[0].decimal()
+        # The greatest eigenvalue is positive here, and three quarters of the speakers remain.
+        assert float(point.spectral_radius) == pytest.approx(
+            0.75 + float(single.spectral_radius) / 4
+        )
+
+
+@pytest.mark.slow
+def test_a_rational_map_in_four_variables():
+    """At so high a fidelity, every set of grammars can hold the majority in equal shares."""
+    found = an.fixed_points(an.Nowak(n=5, a="1/2", q="19/20"))
+    assert found.complete and sorted(map(len, found.families)) == [1, 5, 5, 10, 10]
+
+
 def test_the_simplex_and_functions():
     squares = typed(*(f"{v}**2/(p**2 + q**2 + r**2 + s**2)" for v in "pqrs"), simplex=True)
     found = an.fixed_points(squares)

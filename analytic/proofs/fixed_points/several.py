@@ -19,6 +19,7 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.krawczyk import IsolatedZero, Krawczyk, passes
+from analytic.algebra.real import Real
 from analytic.models.states import State, runs
 from analytic.progress import counted
 from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
@@ -60,6 +61,16 @@ class OnFace(Enclosed):
                     break
             vars(self)["_known"] = known, shares
         return list(shares)
+
+
+@dataclass(frozen=True, eq=False)
+class Given(Enclosed):
+    """The state that has these shares."""
+
+    shares: tuple[Real, ...]
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        return [share.ball(bits) for share in self.shares]
 
 
 class Renamings(NamedTuple):

@@ -1,4 +1,4 @@
-"""Bounds on a map g, whose fixed points are the zeros of g(z) - z.
+"""Bounds on a map g, whose fixed points are zeros of g(z) - z or of its numerators.
 
 The coordinates z of a state are its shares, without the last of each simplex.
 """
@@ -135,11 +135,29 @@ class FormulaBounds(MapBounds):
         rows = self._evaluated(self._partials, boxes).arranged(lambda ends: ends.reshape(shape))
         return rows[:, :-1] - rows[:, -1:] if self._is_simplex else rows
 
-    def is_identity(self) -> bool:
+    @cached_property
+    def _equations(self) -> list[Expr]:
+        """The numerators of g(z) - z, in z alone. They vanish at every fixed point, and intervals
+        bound them far more tightly than quotients."""
         *others, last = self._variables
         whole = {last: 1 - total(map(Symbol, others))} if self._is_simplex else {}
-        pairs = zip(self._formulas, self._variables, strict=True)
-        return all(is_zero((formula - Symbol(name)).substitute(whole)) for formula, name in pairs)
+        pairs = list(zip(self._formulas, self._variables, strict=True))[: len(self.places)]
+        return [(formula - Symbol(name)).ratio()[0].substitute(whole) for formula, name in pairs]
+
+    @cached_property
+    def _rises(self) -> list[Expr]:
+        names = self._variables[: len(self.places)]
+        return [equation.derivative(name) for name in names for equation in self._equations]
+
+    def values(self, boxes: Intervals) -> Intervals:
+        return self._evaluated(self._equations, boxes)
+
+    def slopes(self, boxes: Intervals) -> Intervals:
+        shape = len(boxes), len(self.places), len(self.places)
+        return self._evaluated(self._rises, boxes).arranged(lambda ends: ends.reshape(shape))
+
+    def is_identity(self) -> bool:
+        return all(map(is_zero, self._equations))
 
     def symmetries(self) -> Sequence[Any]:
         """Renamings of up to seven variables. Floats propose them, and algebra decides."""
