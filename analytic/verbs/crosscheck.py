@@ -262,14 +262,15 @@ def _of_many(model: Description) -> tuple[Any, Floats, Iterator[Comparison]]:
 def _compare_many(model: Description) -> Iterator[Comparison]:
     """The map at several states and, where they can be certified, the fixed points."""
     tolerance, layout = 1e-11 * max(1, _size(model) / 1000), model.layout
-    system, (piece, point) = system_of(model), piece_of(model.lower().require_valid(), 0)
+    system = system_of(model)
     for where, shares in _states(model):
         with precision(256):
             exact = np.array(list(map(float, system.step(list(map(to_ball, shares))))))
         if np.isnan(exact).any():  # The state is on a jump, which balls cannot place.
             yield Comparison("map", where, "not enclosed", None, 0, tolerance)
             continue
-        (found,) = piece.kernel.step(np.array([point]), np.array([shares], float))
+        found = numeric.step(model, layout.shown(np.array(shares, float))).ravel()
+        exact = layout.shown(exact).ravel()
         yield _worst("map", where, exact, found, np.maximum(exact, SMALLEST / tolerance), tolerance)
     try:
         certified, floats = fixed_points(model, digits=_DIGITS), numeric.fixed_points(model)
