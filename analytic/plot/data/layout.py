@@ -29,4 +29,4 @@ def communities(model: Any) -> tuple[str, ...]:
 
 def in_floats(model: Description, states: Any) -> Floats:
     """States whose last axis has every share, as `numeric` takes them and shows them."""
-    return model.layout.shown(np.asarray(states, float))
+    return np.asarray(model.layout.shown(np.asarray(states, float)))
