@@ -16,6 +16,10 @@ from flint import fmpq, fmpz_mpoly_ctx
 from timing import best_of, ratio, seconds, table, within
 
 import analytic as an
+from analytic.algebra.intervals import open_interval
+from analytic.guides.scan import scan
+from analytic.proofs.bifurcations.certified import by_guesses
+from analytic.systems.families.family import Family
 
 QUICK = "--quick" in sys.argv
 LIMIT = 2.0 if QUICK else 30.0
@@ -108,6 +112,23 @@ def row(K: int, name: str, peer: float, ours: float) -> list[object]:
     return [f"{K:,}", name, seconds(peer, LIMIT), seconds(ours), shown]
 
 
+def complete_rows() -> Iterator[list[object]]:
+    """The peer is our own scan, which certifies what it finds and can miss the rest."""
+    unit = open_interval(Fraction(0), Fraction(1))
+    for K in (100,) if QUICK else (1000, 10_000):
+        for model in (
+            an.Bayes(prior="3/5", K=K),
+            an.Bayes(noise="1/20", K=K),
+            an.Batch(a="1/3", K=K),
+        ):
+            family = Family(model, budget=0)
+            ours = best_of(lambda own=family: an.bifurcations(own.model, own.name), BUDGET)
+            peer = best_of(lambda own=family: by_guesses(own, unit, scan(own, unit)), BUDGET)
+            assert ours.result.complete and len(ours.result) >= len(peer.result.events)
+            times = seconds(peer.seconds), seconds(ours.seconds)
+            yield [f"{model}, in {family.name}", *times, f"{ours.seconds / peer.seconds:.2g}×"]
+
+
 def batch_rows() -> Iterator[list[object]]:
     for K in (3, 7) if QUICK else (5, 6, 8, 12, 1000):
         ours = best_of(lambda K=K: an.regimes(an.Batch(K=K), "a", "b"), BUDGET)
@@ -124,6 +145,7 @@ if __name__ == "__main__":
     our_cue_fold(10)
     cue_by_hand(10)
     table(("Cue fold in p, K", "Peer", "Peer (s)", "Ours (s)", "Speed-up"), cue_rows())
+    table(("Every bifurcation", "Scan (s)", "Complete (s)", "Cost"), complete_rows())
     header = (
         "Batch in (a, b), K",
         "Discriminant alone (s)",

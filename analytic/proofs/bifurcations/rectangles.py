@@ -8,8 +8,12 @@ is to be solved, which is done apart, and Rolle's theorem clears the rectangles 
 - Beside a fixed end, a double zero would be the second and third zero of g, so g'' would vanish.
 - Beside the middle of a symmetric family it would make five, with its mirror image. So g''' would
   vanish, between the two and hence, as it is even, on either side.
+
+Where the parameter moves f one way only, a rectangle with g'' ≠ 0 that holds a certified fold has no
+other, since the extreme of g on it moves one way too. That settles folds too near an end for floats.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -40,13 +44,20 @@ MAX_RECTANGLES, MAX_TERMS = 200_000, 3e7
 #: No side is cut that is shorter than this, or that lies further out than this position.
 _FINEST, _FURTHEST = 2.0**-40, 2.0**19
 _HALF = Fraction(1, 2)
+#: A guide is asked for folds once a rectangle this narrow is left at an end.
+_NEAR_END = 2.0**-14
+
+#: Says where bifurcations seem to be. A poor one can only leave more in doubt.
+Hints = Callable[[], Iterable[tuple[Kind, Guess]]]
 
 
-def by_rectangles(family: Family, enclosure: FamilyBounds, effort: float = 1) -> Findings:
+def by_rectangles(
+    family: Family, enclosure: FamilyBounds, effort: float = 1, hints: Hints = tuple
+) -> Findings:
     """Every bifurcation in the open range of the enclosure's parameter."""
     last, touches = _HALF if family.is_symmetric else Fraction(1), enclosure.touches()
     lines = [c for c in family.lines if c <= last and (c != _HALF or family.is_symmetric)]
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), balls.precision(64):
         most = None if touches is None else enclosure.most_fixed_points()
         searches = [(Kind.PITCHFORK if c == _HALF else Kind.TRANSCRITICAL, c, c) for c in lines]
         if most is not None and most < 3:
@@ -59,7 +70,8 @@ def by_rectangles(family: Family, enclosure: FamilyBounds, effort: float = 1) ->
             searches += [(Kind.DEGENERATE, end, end) for end in ends]
         events, doubts = [], [Interval(value, value) for value in touches or ()]
         for kind, low, high in searches:
-            hunt = _Sweep(family, enclosure, kind, lines)
+            is_one_way = kind == Kind.FOLD and not family.is_symmetric and enclosure.is_one_way()
+            hunt = _Sweep(family, enclosure, kind, lines, is_one_way, hints if is_one_way else None)
             doubts += hunt.run(float(low), float(high), effort)
             events += [event for point, _ in hunt.found for event in point.events()]
     return Findings(events, united(doubts))
@@ -78,6 +90,8 @@ class _Sweep:
     enclosure: FamilyBounds
     kind: Kind
     lines: list[Fraction]
+    is_one_way: bool
+    hints: Hints | None
     #: The certified points, each with a tiny rectangle around it.
     found: list[tuple[CertifiedPoint, Intervals]] = field(default_factory=list)
     failures: int = 0
@@ -93,7 +107,7 @@ class _Sweep:
 
     def run(self, low: float, high: float, effort: float) -> list[Interval]:
         """Search the shares from `low` to `high`. Returns the values that are left in doubt."""
-        step, stuck = max(8, 40_000 // self.enclosure.terms), []
+        step, stuck = max(32, 40_000 // self.enclosure.terms), []
 
         def prune(piece: tuple[Intervals, Mask]) -> tuple[Intervals, Mask] | None:
             boxes = piece[0][np.argsort(piece[0].width[:, 0], kind="stable")]
@@ -178,9 +192,26 @@ class _Sweep:
             elif beside.any():
                 third = self.enclosure.third(wider[beside, 0], boxes[beside, 1])
                 is_clear[beside] = _is_nonzero(third)
+        if self.hints and (np.minimum(boxes.high[:, 0], 1 - boxes.low[:, 0]) < _NEAR_END).any():
+            self._take(self.hints())
+        for _, place in self.found if self.is_one_way else ():
+            is_near = (np.abs(boxes.middle - place.middle) < 8 * boxes.width + 1e-3).all(-1)
+            if (rows := np.flatnonzero(~is_clear & is_near)).size:
+                both = boxes[rows].hull(place)
+                is_clear[rows] = _is_nonzero(
+                    self.enclosure.jet(both[:, 0].meet(UNIT), both[:, 1]).xx
+                )
         for row in np.flatnonzero(~is_clear & image[:, k:].is_inside(wider[:, k:])):
             is_clear[row] = self._is_listed(wider[row], image[row])
         return is_clear
+
+    def _take(self, guesses: Iterable[tuple[Kind, Guess]]) -> None:
+        self.hints = None
+        for point in (certify(self.family, kind, g) for kind, g in guesses if kind == self.kind):
+            place = point and self._place(point)
+            is_new = place and all(place.meet(other).is_empty() for _, other in self.found)
+            if point and place and is_new and np.isfinite(place.width).all():
+                self.found.append((point, place))
 
     def _is_listed(self, home: Intervals, image: Intervals) -> bool:
         """Whether the one solution in `home`, which is in `image`, is a certified bifurcation."""

@@ -1,7 +1,6 @@
 """Showing that a learner who remembers only its grammar has no bifurcations, at any finite K."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import reduce
 
 from flint import arb, fmpq_mpoly
@@ -10,17 +9,13 @@ from analytic.algebra import balls
 from analytic.algebra.bernstein_rectangles import Patch, Rectangle, uncleared
 from analytic.algebra.cells_projection import evident_sign
 from analytic.algebra.convert import in_one_variable, to_ball
-from analytic.algebra.intervals import Interval, hull, open_interval, roots_in
+from analytic.algebra.intervals import Interval, hull, roots_in
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
-from analytic.forms.limit import SwitchChances
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import Number
-from analytic.models.learners import OnlineLearner
 from analytic.models.model import Model
-from analytic.models.parameter import Parameter
-from analytic.models.polynomials import is_zero, quotient, univariate
+from analytic.models.polynomials import quotient
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Stability
 
@@ -32,6 +27,12 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
 
     In the notation of `analytic.systems.line.switching`, a multiple fixed point is a zero of
     E = Q + L·λ^K and of its slope, and so of W, whose degree does not grow with K.
+
+    No search is needed if A = α·y and B = β·x with y = 1 - x, and the first guess is 1/2. A
+    teacher's whole block acts as one such utterance. Let d = β - α > 0, or else take the mirror
+    image. Then σ·(f - x) = x·y·(d - H·λ^K), with H = (β/y - α/x)/2. At an inner fixed point H > 0,
+    so x > 1/2, and K·d·y/λ <= K·σ·λ^(K - 1)/(2x) < 1. As H'/H >= 1/y, H·λ^K rises there, and
+    f' < 1. That also holds if d = 0, and at a fixed end, unless f is the identity.
     """
     chances = form_of(model).switches
     if chances is None or not isinstance(model, Model):
@@ -58,9 +59,10 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
     for ways, other in (((A0, A1), (B0, guess)), ((B0, B1), (A1, 1 - guess))):
         if all(p.is_zero() for p in ways) and not all(p.is_zero() for p in other):
             return True
+    if A1.is_zero() and B0.is_zero() and (2 * guess).is_one():
+        return True
     if model.teachers is not None:
-        blocks = _in_blocks(model, span, chances) if A1.is_zero() and B0.is_zero() else None
-        return blocks is not None and never_bifurcates(blocks, open_interval(*blocks.box[name]))
+        return False
     x = guess.context().gen(0)
     B, memory = B0 + x * (B1 - B0), 1 - A0 - B0 - x * (A1 + B1 - A0 - B0)
     Q, L = B - x * (1 - memory), guess * (1 - memory) - B
@@ -112,30 +114,6 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
         guess,
     ]
     return not uncleared(polynomials, span, is_clear, _MAX_RECTANGLES)
-
-
-def _in_blocks(model: Model, span: Interval, chances: SwitchChances) -> Model | None:
-    """A learner whom each grammar moves only towards itself, with one utterance for each teacher.
-
-    That utterance fails to move it only if the teacher's whole block would. Where only one such
-    chance varies, it becomes the parameter, and runs over all of (0, 1).
-    """
-    (name,), stays = model.free, [1 - chances.enter[1], 1 - chances.leave[0]]
-    moving = [stay for stay in stays if stay.names and univariate(stay, name)[0].degree() > 0]
-    if not moving or chances.guess.names or not is_zero(moving[0] - moving[-1]):
-        return None
-    if roots_in(span, (univariate(side, name)[0] for side in (moving[0], 1 - moving[0]))):
-        return None
-    teachers, anywhere = model.teachers or 1, {name: Number(Fraction(0))}
-    a, b = (
-        Parameter(name)
-        if stay in moving
-        else stay.substitute(anywhere) ** (model.finite_K() // teachers)
-        for stay in stays
-    )
-    moves = [[[1, 0], [1, 0]], [[1, 0], [0, 1]], [[0, 1], [0, 1]]]
-    learner = OnlineLearner([chances.guess, 1 - chances.guess], moves)
-    return Model([[1 - a, a, 0], [0, b, 1 - b]], learner, K=teachers)
 
 
 def _is_hyperbolic(model: Description, value: Real) -> bool:

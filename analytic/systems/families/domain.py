@@ -31,7 +31,7 @@ class Domain:
     def __init__(self, model: Description) -> None:
         self._conditions = []
         for condition in model.conditions():
-            if all(term.is_algebraic() for term in condition.terms()):
+            if all(term.is_algebraic(("x", *model.free)) for term in condition.terms()):
                 self._conditions.append(condition)
             elif len(model.free) != 1 or not _holds_throughout(condition, model):
                 raise InputError(

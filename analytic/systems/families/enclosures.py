@@ -170,6 +170,10 @@ class FamilyBounds(ABC):
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         """The third derivative in x."""
 
+    def is_one_way(self) -> bool:
+        """True only if f never falls as the parameter grows, at any share, or else never rises."""
+        return False
+
     def touches(self) -> list[Real] | None:
         """Values between which each end is fixed either always or never, if they are known."""
         return None

@@ -90,9 +90,15 @@ class Family(FieldsOnly):
         return form_of(self.model)
 
     @cached_property
+    def is_algebraic(self) -> bool:
+        """Whether it has no function, and no parameter in an exponent."""
+        entries, names = map(self.model.resolve, self.model.entries()), ("x", *self.model.free)
+        return self.model.is_algebraic and all(entry.is_algebraic(names) for entry in entries)
+
+    @cached_property
     def exact(self) -> ExactFamily | None:
         """The map as polynomials in all the parameters. None if it has none within the budget."""
-        if not self.model.is_algebraic or self.form.expansion_work() > self.budget:
+        if not self.is_algebraic or self.form.expansion_work() > self.budget:
             return None
         found = rational_map(self.model)
         return ExactFamily(found.top, found.bottom)

@@ -16,6 +16,7 @@ from operator import add, mul
 
 import numpy as np
 
+from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.intervals import open_interval, roots_in
 from analytic.algebra.real import Real
@@ -313,7 +314,7 @@ class TallyFamily(FamilyBounds):
         self.tails = _tails(self.law)
         #: The place of the step, where moves are of up to 2 places.
         self.cut = rule.place if isinstance(rule, _Step) and len(self.law) == 3 else None
-        self.terms = min(K, 70 + 10 * math.isqrt(K)) * span
+        self.terms = min(K, 70 + 10 * math.isqrt(K)) * span * (1 + (form.teachers or 0))
 
     def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
         batch = _Batch(self, x, positions)
@@ -326,6 +327,23 @@ class TallyFamily(FamilyBounds):
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         batch = _Batch(self, x, positions)
         return batch.along(batch.gradient(3), *[batch.push] * 3)
+
+    def is_one_way(self) -> bool:
+        """Either a fixed rule sees moves that all lengthen or all shorten, or only odds move."""
+        form, (name, low, high) = self._form, self.parameter
+        moving = [entry for entry in form.rule.entries if entry.names]
+        entries = [tail for law in form.laws for tail in _tails(list(law.values())) if tail.names]
+        if moving:
+            (favour, against), *evidence = form.rule.prior_and_evidence or [(moving[0], ONE)]
+            if entries or any(side.names for pair in evidence for side in pair):
+                return False
+            entries = [favour / against] if not is_zero(against) else []
+        if not all(entry.is_algebraic([name]) for entry in entries):
+            return False
+        every = (mul(*univariate(derivative(entry, name), name)) for entry in entries)
+        slopes = [slope for slope in every if not slope.is_zero()]
+        signs = {slope(to_fmpq((low + high) / 2)) > 0 for slope in slopes}
+        return len(signs) == 1 and not roots_in(open_interval(low, high), slopes)
 
     def touches(self) -> list[Real] | None:
         """f(0) and 1 - f(1) are sums of products of these entries, none of which is negative."""

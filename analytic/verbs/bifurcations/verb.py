@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.intervals import Interval, open_interval
@@ -103,7 +104,7 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
     # only multiplies f - x by something positive. Fitness rules out the first two.
     community = community_of(model)
     own = model.sole_learner if community and community.is_neutral else model
-    is_plain = own.free and own.is_algebraic
+    is_plain = own.free and family.is_algebraic
     if is_plain and (scaling := scaling_of(own, family.name)):
         return by_scaling(scaling, span)
     if is_plain and never_bifurcates(own, span):
@@ -118,19 +119,19 @@ def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     enclosure, bounded = enclosure_of(family.model, span), None
     if enclosure and family.form.expansion_work() > _QUICK_EXPANSION:
         unexpanded = replace(family, budget=0)
-        bounded = by_rectangles(unexpanded, enclosure, effort)
+        bounded = by_rectangles(unexpanded, enclosure, effort, partial(scan, unexpanded, span))
         is_on_line = any(e.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK) for e in bounded.events)
         if not bounded.unresolved and not is_on_line:
             return bounded
     if (exact := family.exact) is None:
         if enclosure is None:
             return by_guesses(family, span, scan(family, span))
-        return bounded or by_rectangles(family, enclosure, effort)
+        return bounded or by_rectangles(family, enclosure, effort, partial(scan, family, span))
     if exact.excess.is_zero():
         return Findings()
     if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
         return by_elimination(exact, span)
     found = by_subdivision(family, span, approach)
     if found.unresolved and enclosure:
-        bounded = bounded or by_rectangles(family, enclosure, effort)
+        bounded = bounded or by_rectangles(family, enclosure, effort, partial(scan, family, span))
     return bounded if found.unresolved and bounded and not bounded.unresolved else found

@@ -1,0 +1,203 @@
+"""The search on rectangles, against elimination, plain sums in mpmath, and float sweeps."""
+
+import random
+from fractions import Fraction
+
+import mpmath as mp
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import analytic as an
+from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.intervals import open_interval
+from analytic.proofs.bifurcations.elimination import by_elimination
+from analytic.proofs.bifurcations.rectangles import by_rectangles
+from analytic.systems.families import masses, tallies
+from analytic.systems.families.choosing import enclosure_of
+from analytic.systems.families.family import Family
+
+UNIT = open_interval(Fraction(0), Fraction(1))
+t = an.Parameter("t")
+
+
+def placed(events):
+    return sorted((e.value.decimal(20), e.kind, e.at.decimal(20)) for e in events)
+
+
+@pytest.mark.parametrize(
+    ("K", "value"),
+    [(100, "0.413157836784580886932150888468"), (1000, "0.472425661073865600075830825789")],
+)
+def test_the_bayesian_fold_is_the_only_one(K, value):
+    found = an.bifurcations(an.Bayes(prior="3/5", K=K), "noise=0..1/2")
+    assert ([(str(e), e.kind) for e in found], found.complete) == ([(value, "fold")], True)
+
+
+def random_learner(rng):
+    def chance():
+        a, b = (Fraction(rng.choice([0, 1, 2, 9, 10, 11, 12]), 12) for _ in "ab")
+        return a + (b - a) * t
+
+    kind, K, e = rng.randrange(3), rng.choice([4, 6]), Fraction(rng.randint(0, 3), 12)
+    teachers = rng.choice([None, None, K // 2])
+    if kind == 0:
+        p, rule = chance(), an.Step(rng.randint(-2, 2), rng.choice([0, 1, "1/3", t]))
+        rows, weights = [[1 - e, e, 0], [0, p, 1 - p]], rng.choice([[1, 0, -1], [-1, 0, 1]])
+        return an.Model(rows, an.TallyLearner(weights, rule), K=K, teachers=teachers)
+    rule = an.Step(rng.randint(-2, 2), rng.choice([0, 1, "1/3"]))
+    if kind == 1:
+        rule = an.Logistic(rng.choice([2, "1/3"]), rng.choice([5, 9, "1/7"]))
+    rows = [[1 - e * t, e * t], [t, 1 - t]]
+    return an.Model(rows, an.TallyLearner([1, -1], rule), K=K, teachers=teachers)
+
+
+@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 50), marks=pytest.mark.slow)])
+def test_rectangles_agree_with_elimination(seeds):
+    complete = events = 0
+    for seed in seeds:
+        model = random_learner(random.Random(seed))
+        if not model.free:
+            continue
+        exact = by_elimination(Family(model).exact, UNIT).events
+        found = by_rectangles(Family(model, 0), enclosure_of(model, UNIT), 0)
+        listed = placed(found.events)
+        assert set(listed) <= set(placed(e for e in exact if e.at is not None)), seed
+        missed = [e for e in exact if e.at is None or placed([e])[0] not in listed]
+        assert all(any(e.value in doubt for doubt in found.unresolved) for e in missed), seed
+        assert len(set(listed)) == len(listed)
+        complete, events = complete + (not found.unresolved), events + len(listed)
+    assert complete > 0.7 * len(seeds) and events > len(seeds) / 4
+
+
+def bayes(x, noise, K=30):
+    q, ratio = x * (1 - noise) + (1 - x) * noise, noise / (1 - noise)
+    masses = (mp.binomial(K, k) * q**k * (1 - q) ** (K - k) for k in range(K + 1))
+    return sum(mass / (1 + ratio ** (2 * k - K) / 2) for k, mass in enumerate(masses))
+
+
+def batch(x, b, K=12):
+    one, two = x / 3, (1 - x) * (1 - b)
+    return sum(
+        mp.binomial(K, i)
+        * mp.binomial(K - i, j)
+        * one**i
+        * two**j
+        * (1 - one - two) ** (K - i - j)
+        * (b if i == j else 1)
+        for i in range(K + 1)
+        for j in range(min(i, K - i) + 1)
+    )
+
+
+def taught(x, noise):
+    """Three teachers, with two utterances each."""
+    right, wrong = ([(1 - q) ** 2, 2 * q * (1 - q), q**2] for q in (1 - noise, noise))
+    block = np.array([x * a + (1 - x) * b for a, b in zip(right, wrong, strict=True)])
+    law = np.convolve(np.convolve(block, block), block)
+    return sum(p / (1 + (noise / (1 - noise)) ** (2 * k - 6) / 2) for k, p in enumerate(law))
+
+
+def selected(x, s):
+    return (1 - s) * x + s * bayes(x * s / (x * s + 1 - x), s, 8)
+
+
+FAMILIES = [
+    (an.Bayes(prior="2/3", noise=t, K=30), bayes),
+    (an.Batch(a="2/3", b=t, ties=t, K=12), batch),
+    (an.Bayes(prior="2/3", noise=t, K=6, teachers=3), taught),
+    (an.Population(an.Bayes(prior="2/3", noise=t, K=8), turnover=t, fitness=[t, 1]), selected),
+]
+
+
+def escapes(model, f):
+    """How many true derivatives lie outside their bounds, on rectangles of several sizes."""
+    rng, count = np.random.default_rng(1), 0
+    low = np.stack([rng.uniform(0, 0.7, 4), rng.uniform(-2, 2, 4)], -1)
+    boxes = Intervals(low, low + np.array([[0.3], [1e-2], [1e-5], [1e-8]]))
+    bounds = enclosure_of(model, UNIT)
+    with np.errstate(all="ignore"):
+        found = [*bounds.jet(boxes[:, 0], boxes[:, 1]), bounds.third(boxes[:, 0], boxes[:, 1])]
+    assert all(part.width[-1] < 1e-2 for part in found)
+    with mp.workdps(20):
+        for row, corner in enumerate(np.where(rng.random((4, 2)) < 0.5, boxes.low, boxes.high)):
+            for part, n in zip(
+                found, [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (3, 0)], strict=True
+            ):
+                true = mp.diff(lambda x, z: f(x, 1 / (1 + mp.exp(-z))), corner.tolist(), n)
+                count += not part.low[row] <= true <= part.high[row]
+    return count
+
+
+@pytest.mark.parametrize(("model", "f"), FAMILIES, ids=lambda each: getattr(each, "__name__", ""))
+def test_the_bounds_hold_the_derivatives(model, f):
+    assert not escapes(model, f)
+
+
+@pytest.mark.parametrize("family", FAMILIES[:2], ids=["bayes", "batch"])
+def test_a_planted_fault_in_the_bounds_is_seen(family, monkeypatch):
+    def at_one_end(n, k, chance, true=masses.binomial):
+        return true(n, k, Intervals.of(chance.low))
+
+    monkeypatch.setattr(masses, "binomial", at_one_end)
+    monkeypatch.setattr(tallies, "binomial", at_one_end)
+    assert escapes(*family)
+
+
+def test_a_window_misses_next_to_nothing():
+    for n, q in [(10_000, 0.5), (10_000, 1e-3), (500, 0.97)]:
+        chance = Intervals(np.array([q]), np.array([q * 1.01]))
+        (k,) = places = masses.window(n, chance)
+        bounds = masses.binomial(n, places, chance)[0]
+        for p in (q, q * 1.004, q * 1.01):
+            assert binom.cdf(k[0] - 1, n, p) + binom.sf(k[-1], n, p) < masses.MISSING
+            assert ((bounds.low <= binom.pmf(k, n, p)) & (binom.pmf(k, n, p) <= bounds.high)).all()
+
+
+def test_two_folds_a_millionth_apart_are_both_found():
+    # The folds are at u = ±1/200, where t = ∓2/200³.
+    u = "(x - 2/5)"
+    model = an.Map(f"x + x*(1 - x)*exp(-x)*(t + 3*{u}/40000 - {u}**3)/4")
+    found = an.bifurcations(model, "t=-1/20..1/30")
+    assert found.complete and [e.kind for e in found] == ["fold", "fold"]
+    assert [float(e) for e in found] == pytest.approx([-2.5e-7, 2.5e-7], rel=1e-12)
+    assert [len(phase.portrait) for phase in found.phases] == [3, 5, 3]
+
+
+@pytest.mark.slow
+def test_the_phases_at_large_K_match_a_float_sweep():
+    found = an.bifurcations(an.Bayes(prior="3/5", noise="1/20", K=400), "assumed_noise")
+    assert found.complete and [e.kind for e in found] == ["fold", "flip"]
+    x, k = np.linspace(0, 1, 801), np.arange(401)
+    law = binom.pmf(k, 400, 0.05 + 0.9 * x[:, None])
+    for value in np.r_[0.01:0.99:40j, 0.49:0.51:200j]:
+        rule = (1 + np.tanh((np.log(1.5) + (2 * k - 400) * np.log(1 / value - 1)) / 2)) / 2
+        is_above = np.r_[True, (law @ rule > x)[1:-1], False]
+        (phase,) = (phase for phase in found.phases if Fraction(value) in phase.interval)
+        assert np.diff(is_above).sum() == len(phase.portrait), value
+
+
+def test_maps_with_functions():
+    (lost,) = found = an.bifurcations(an.Map("x*exp(r*(1/2 - x))/2"), "r=0..2")
+    assert found.complete and (lost.kind, float(lost)) == (
+        "transcritical",
+        pytest.approx(np.log(4)),
+    )
+    (split,) = found = an.bifurcations(an.Map("1/2 + tanh(r*(x - 1/2))/2"), "r=0..5")
+    assert found.complete and (split.kind, float(split)) == ("pitchfork", 2)
+    with pytest.raises(an.InputError, match="whole range"):
+        an.bifurcations(an.Map("r*x*exp(-x)"), "r=0..3")
+
+
+def test_no_portrait_is_claimed_where_there_is_doubt():
+    # Two branches cross at r = 1/3, which only polynomials could settle.
+    found = an.bifurcations(an.Map("x + x*(1 - x)*(x - 1/3)*(r - x)*exp(-x)/9"), "r=1/4..3/4")
+    assert not found.complete and any(Fraction(1, 3) in doubt for doubt in found.unresolved)
+    assert len(found.phases) >= 2 and not any(Fraction(1, 3) in p.interval for p in found.phases)
+
+
+@pytest.mark.parametrize("settings", [{"b": "1/3"}, {"b": 1}, {"b": "9/10", "teachers": 3}])
+def test_the_trigger_learner_has_no_bifurcation_by_either_route(settings):
+    assert not by_elimination(Family(an.TLA(K=6, **settings)).exact, UNIT).events
+    found = an.bifurcations(an.TLA(K=9999, **settings), "a")
+    assert found.complete and not found
