@@ -9,8 +9,9 @@ is to be solved, which is done apart, and Rolle's theorem clears the rectangles 
 - Beside the middle of a symmetric family it would make five, with its mirror image. So g''' would
   vanish, between the two and hence, as it is even, on either side.
 
-Where the parameter moves f one way only, a rectangle with g'' ≠ 0 that holds a certified fold has no
-other, since the extreme of g on it moves one way too. That settles folds too near an end for floats.
+Where the parameter moves f one way only, a rectangle with g'' ≠ 0 that holds a certified fold has
+no other, since the extreme of g on it moves one way too. That settles folds which are too near an
+end for floats.
 """
 
 from collections.abc import Callable, Iterable
@@ -185,9 +186,9 @@ class _Sweep:
         wider[:, 0] = wider[:, 0].meet(UNIT)
         image, values, jet = self._newton(wider)
         is_clear = _is_nonzero(values).any(-1) | boxes.meet(image).is_empty()
-        for line in self.lines if self.kind == Kind.FOLD else ():
+        for line in map(float, self.lines) if self.kind == Kind.FOLD else ():
             beside = ~is_clear & (wider.low[:, 0] <= line) & (wider.high[:, 0] >= line)
-            if line != _HALF:
+            if line != 0.5:
                 is_clear |= beside & _is_nonzero(jet.xx)
             elif beside.any():
                 third = self.enclosure.third(wider[beside, 0], boxes[beside, 1])
@@ -208,7 +209,7 @@ class _Sweep:
     def _take(self, guesses: Iterable[tuple[Kind, Guess]]) -> None:
         self.hints = None
         for point in (certify(self.family, kind, g) for kind, g in guesses if kind == self.kind):
-            place = point and self._place(point)
+            place = None if point is None else self._place(point)
             is_new = place and all(place.meet(other).is_empty() for _, other in self.found)
             if point and place and is_new and np.isfinite(place.width).all():
                 self.found.append((point, place))
@@ -226,7 +227,7 @@ class _Sweep:
             if not (box.width < 0.9 * before.width).any():
                 break
         point = certify(self.family, self.kind, self._guess(*box.middle[0]))
-        place = point and self._place(point)
+        place = None if point is None else self._place(point)
         if point is None or place is None or not place[k:].is_inside(home[k:]):
             self.failures += 1
             return False

@@ -72,16 +72,19 @@ def _holds_throughout(condition: ModelCondition, model: Description) -> bool:
     """True only if a condition with functions holds on the whole range of the one parameter."""
     ((name, whole),) = model.box.items()
 
-    def prune(ends: tuple[Fraction, Fraction]) -> tuple[Fraction, Fraction] | None:
+    def holds(*ends: Fraction) -> bool:
+        box = {name: (ends[0], ends[-1])}
         if isinstance(condition, KeepsShares):
-            return ends if any(fault(m, {name: ends}, 40) for m in condition.margins()) else None
-        return None if condition.is_evident({name: ends}) else ends
+            return not any(fault(margin, box, 40) for margin in condition.margins())
+        return condition.is_evident(box)
 
     def cut(ends: tuple[Fraction, Fraction]) -> list[tuple[Fraction, Fraction]]:
         middle = (ends[0] + ends[1]) / 2
-        return [(ends[0], middle), (middle, ends[1])]
+        return [(ends[0], middle), (middle, ends[1])] if holds(middle) else []
 
-    return not subdivide([whole], prune, cut, budget=_MAX_PIECES)
+    return all(map(holds, whole)) and not subdivide(
+        [whole], lambda ends: None if holds(*ends) else ends, cut, budget=_MAX_PIECES
+    )
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from analytic.errors import Undecided
 from analytic.forms.form import Form
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, may_be_function
 from analytic.models.polynomials import quotient
 from analytic.systems.expansion import rational_map
 from analytic.systems.line.curve import Curve
@@ -92,7 +92,8 @@ class Family(FieldsOnly):
     @cached_property
     def is_algebraic(self) -> bool:
         """Whether it has no function, and no parameter in an exponent."""
-        entries, names = map(self.model.resolve, self.model.entries()), ("x", *self.model.free)
+        suspects = (e for e in self.model.entries() if any(map(may_be_function, e.nodes())))
+        entries, names = map(self.model.resolve, suspects), ("x", *self.model.free)
         return self.model.is_algebraic and all(entry.is_algebraic(names) for entry in entries)
 
     @cached_property

@@ -29,7 +29,7 @@ def window(n: Places | int, chance: Intervals) -> Places:
     reach = 36 + 10 * np.sqrt(variance)
     first = np.maximum(n * chance.low - reach, 0).astype(np.intp)
     last = np.minimum(n * chance.high + reach, n).astype(np.intp)
-    return first[:, None] + np.arange((last - first).max() + 1)
+    return np.asarray(first[:, None] + np.arange((last - first).max() + 1), np.intp)
 
 
 def binomial(n: Places | int, k: Places, chance: Intervals) -> Intervals:
@@ -97,7 +97,9 @@ class Walk:
         """The chance of a greater lead. One more move changes it only from the two next leads."""
         first, ahead = self._counts[:, :1], self._ahead[:, None]
         twos = window(first[:, 0], self._ahead)
-        start = (binomial(first, twos, self._ahead) * (1.0 * (2 * twos - first > lead))).sum()
+        start = (
+            binomial(first, twos, self._ahead) * np.where(2 * twos - first > lead, 1.0, 0.0)
+        ).sum()
         steps = self._given_count(lead) * ahead - self._given_count(lead + 1) * (1.0 - ahead)
         tails = Intervals.joined([(start + OUTSIDE)[:, None], steps[:, :-1]], 1).running_sums()
         return ((self._weights * tails).sum() + OUTSIDE).meet(UNIT)

@@ -226,7 +226,7 @@ class _Batch:
             places = window(max(n, 0), self.law[1])
             return places, binomial(max(n, 0), places, self.law[1])
         walk, places = Walk(n, self.law), np.arange(cut - 2 * order, cut + 1)
-        return places[None], Intervals.stacked([walk.at(place - n) for place in places])
+        return places[None], Intervals.stacked([walk.at(p - n) for p in places.tolist()])
 
     @cached_property
     def first(self) -> tuple[Places, Intervals]:

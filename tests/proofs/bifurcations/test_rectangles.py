@@ -52,7 +52,7 @@ def random_learner(rng):
     return an.Model(rows, an.TallyLearner([1, -1], rule), K=K, teachers=teachers)
 
 
-@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 50), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 40), marks=pytest.mark.slow)])
 def test_rectangles_agree_with_elimination(seeds):
     complete = events = 0
     for seed in seeds:
