@@ -22,6 +22,8 @@ from analytic.algebra.krawczyk import IsolatedZero, correct_bits
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Computed
 from analytic.errors import InputError, Undecided
+from analytic.models.expression import Number
+from analytic.models.polynomials import is_zero
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
 from analytic.systems.families.family import Family
 
@@ -156,7 +158,7 @@ class CertifiedPoint:
 
     def events(self) -> list[Bifurcation]:
         """The bifurcation, and in a symmetric family its mirror image."""
-        value, share = (Real(source=_Coordinate(self, axis)) for axis in (1, 0))
+        value, share = self._fractions() or (Real(source=_Coordinate(self, a)) for a in (1, 0))
         kind, is_symmetric = self.equations.kind, self.equations.family.is_symmetric
         if kind == Kind.TRANSCRITICAL:
             share = Real(self.equations.origin[0])
@@ -165,6 +167,21 @@ class CertifiedPoint:
         return [
             Bifurcation(value, kind, at) for at in (share, share.complement)[: 1 + is_symmetric]
         ]
+
+    def _fractions(self) -> tuple[Real, Real] | None:
+        """t and x, if short fractions inside the home box solve a typed map's equations exactly."""
+        family, bits = self.equations.family, correct_bits(self.zero.home) + 8
+        if (f := family.form.typed) is None:
+            return None
+        near = [self.enclosure(axis, bits) for axis in (0, 1)]
+        x, t = short = [centre.limit_denominator(1 << 20) for centre, _ in near]
+        if any(
+            abs(own - centre) > radius for own, (centre, radius) in zip(short, near, strict=True)
+        ):
+            return None
+        gaps = f - x, f.derivative("x") + (1 if self.equations.kind == Kind.FLIP else -1)
+        point = {"x": Number(x), family.name: Number(t)}
+        return (Real(t), Real(x)) if all(is_zero(gap.substitute(point)) for gap in gaps) else None
 
     def _is_own_mirror_image(self) -> bool:
         """The mirror image is a solution too. If it lies in the home box, it is the same one."""

@@ -185,6 +185,7 @@ def test_maps_with_functions():
     )
     (split,) = found = an.bifurcations(an.Map("1/2 + tanh(r*(x - 1/2))/2"), "r=0..5")
     assert found.complete and (split.kind, float(split)) == ("pitchfork", 2)
+    assert [e.rational for e in an.bifurcations(an.Map("r*log(1 + x)"), "r=1/2..7/5")] == [1]
     with pytest.raises(an.InputError, match="whole range"):
         an.bifurcations(an.Map("r*x*exp(-x)"), "r=0..3")
 
