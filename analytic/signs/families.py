@@ -10,7 +10,7 @@ from analytic.errors import LimitError, NoModel, Undecided
 from analytic.forms.form import Beliefs, CountForm, LearnerForm, TallyForm
 from analytic.forms.limit import ALTERNATES, Levels, NoLimit, Plateaus, SwitchLimit, TallyLimit
 from analytic.forms.reading import community_of, form_of, written_form
-from analytic.forms.rules import LogisticRule, selected
+from analytic.forms.rules import LogisticRule, TableRule, selected
 from analytic.models.conditions import ModelCondition
 from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
@@ -24,6 +24,7 @@ from analytic.signs.community import Community
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, Stepped, bernstein
 from analytic.signs.syntax import Undefined, Unsettled
+from analytic.signs.theorems import Theorems
 from analytic.size_limits import MAX_TABLE_ENTRIES
 from analytic.systems.expansion import rational_map
 
@@ -81,6 +82,22 @@ class Shapes:
             if (chances := form.switches) is not None:
                 return Switches(chances.guess, *chances[:2]).at_any_K(probe, form.teachers)
         raise Unsettled("the map has no closed form in K")
+
+    def theorems(self, probe: Probe) -> Theorems | None:
+        """None if the map is not that of a learner with a finite K, or if fitness bends it.
+        Otherwise it raises `Undefined` where the description is no model."""
+        if self._community is not None:
+            if not self._community.is_neutral:
+                return None
+            self._require_model(probe)
+            own = self._learner.theorems(probe)
+            return own and replace(own, formula=None)
+        if not isinstance(self._form, LearnerForm) or math.inf == self.K:
+            return None
+        self._require_model(probe)
+        form = self._form_at(probe, self._form)
+        rule = form.tally and form.tally.rule
+        return Theorems(form, probe, rule.formula if isinstance(rule, TableRule) else None)
 
     def _require_model(self, probe: Probe) -> None:
         try:

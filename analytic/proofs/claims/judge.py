@@ -37,7 +37,7 @@ from analytic.models.rounding import rule_digits
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.signs.sign_oracle import INFINITE, Face, Probe
-from analytic.signs.symbolic_maps import Shape
+from analytic.signs.symbolic_maps import Shape, is_share
 from analytic.signs.syntax import (
     COUNT,
     STABLE_COUNT,
@@ -51,6 +51,7 @@ from analytic.signs.syntax import (
     truth,
 )
 from analytic.signs.terms import Unknown
+from analytic.signs.theorems import DOMINANCE, Theorems, is_linear
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
@@ -77,8 +78,8 @@ class PointOutcome(Enum):
 class Judge:
     """Reduces each part of a claim to signs, for the map that `shape_at` gives at the probe.
 
-    Fixed points are counted with certified bounds where those settle the claim, and otherwise in
-    exact arithmetic. With `exact` they are always counted exactly.
+    A part is settled by a theorem if one will do. Fixed points are otherwise counted with certified
+    bounds where those settle the claim, and else in exact arithmetic, as they always are if `exact`.
     """
 
     shape_at: Callable[[Probe], Shape]
@@ -86,18 +87,33 @@ class Judge:
     claim: Claim
     assumption: Claim
     exact: bool = False
+    theorems_at: Callable[[Probe], Theorems | None] = lambda probe: None
+    #: The theorems that hold at the probe, once some part has needed a model.
+    _theorems: list[Theorems | None] = field(default_factory=list)
     _censuses: dict[bool, list[Census]] = field(default_factory=dict)
 
     def verdict(self) -> bool | None:
         """None where the assumption fails. Raises `Undefined` where the point is left out."""
         if not truth(self.assumption, self._atom):
             return None
-        self.shape  # noqa: B018  A claim about the parameters alone needs a model too.
+        if self.theorems is None:
+            self.shape  # noqa: B018  A claim about the parameters alone needs a model too.
         return truth(self.claim, self._atom)
+
+    @property
+    def theorems(self) -> Theorems | None:
+        if not self._theorems:
+            self._theorems.append(self.theorems_at(self.probe))
+        return self._theorems[0]
+
+    @property
+    def cited(self) -> list[str]:
+        """The names of the theorems on which the answers so far rest."""
+        return [name for own in self._theorems if own for name in own.used]
 
     @cached_property
     def shape(self) -> Shape:
-        return self.shape_at(self.probe)
+        return (self.theorems and self.theorems.straight()) or self.shape_at(self.probe)
 
     def censuses(self, exact: bool) -> list[Census]:
         if exact not in self._censuses:
@@ -107,20 +123,51 @@ class Judge:
 
     def _atom(self, atom: Atom) -> bool:
         if not atom.term.names & {COUNT, STABLE_COUNT}:
-            return self._given(atom, Census(0, 0))
+            answer = self._by_rising(atom)
+            return self._given(atom, Census(0, 0)) if answer is None else answer
+        if self.theorems:
+            name, possible = self.theorems.censuses()
+            if (answer := self._agreed(atom, possible)) is not None:
+                self.theorems.used.append(name)
+                return answer
         censuses = self.censuses(self.exact)
         if len(censuses) == 1:
             return self._given(atom, censuses[0])
+        answer = self._agreed(atom, censuses)
+        return self._given(atom, self.censuses(True)[0]) if answer is None else answer
+
+    def _agreed(self, atom: Atom, censuses: Sequence[Census]) -> bool | None:
+        """The answer, if it is the same for each of these."""
         try:
             answers = {self._given(atom, census) for census in censuses}
         except (Undefined, Unsettled):
-            answers = set()
-        return answers.pop() if len(answers) == 1 else self._given(atom, self.censuses(True)[0])
+            return None
+        return answers.pop() if len(answers) == 1 else None
+
+    def _by_rising(self, atom: Atom) -> bool | None:
+        """The answer to a comparison that is linear in one slope, if no slope >= 0 changes it."""
+        calls = {node for node in atom.term.nodes() if isinstance(node, ClaimCall)}
+        if not isinstance(atom, SignTest) or [call.function for call in calls] != ["df"]:
+            return None
+        (call,), probe = calls, self.probe
+        if not (is_linear(atom.term, call) and self.theorems and is_share(probe, call.share)):
+            return None
+        ends = [probe.sign(_replaced(atom.term, call, slope)) for slope in (ZERO, INFINITE)]
+        answers = {sign in atom.signs for sign in range(min(ends), max(ends) + 1)}
+        if len(answers) > 1 or not self.theorems.rises():
+            return None
+        self.theorems.used.append(DOMINANCE)
+        return answers.pop()
+
+    def _is_known_fixed(self, share: Expr) -> bool:
+        return self.theorems is not None and self.theorems.fixes(share)
 
     def _given(self, atom: Atom, census: Census) -> bool:
         term = self._written_out(atom.term, census)
         if isinstance(atom, SignTest):
             return self.probe.sign(term) in atom.signs
+        if atom.name == "fixed" and self._is_known_fixed(term):
+            return True
         return self.shape.has(self.probe, atom.name, term)
 
     def _written_out(self, term: Expr, census: Census) -> Expr:
@@ -129,6 +176,8 @@ class Judge:
         match term:
             case ClaimCall(function="abs"):
                 return -parts[0] if self.probe.sign(parts[0]) < 0 else parts[0]
+            case ClaimCall(function="f") if self._is_known_fixed(parts[0]):
+                return parts[0]
             case ClaimCall():
                 return self.shape.call(self.probe, term.function, parts[0])
             case Sum() | Product():
@@ -140,6 +189,13 @@ class Judge:
             case Symbol() if term.name == STABLE_COUNT:
                 return expression(census.falling)
         return term
+
+
+def _replaced(term: Expr, part: Expr, value: Expr) -> Expr:
+    """A term that is linear in `part`, with the value in its place."""
+    if isinstance(term, Sum | Product):
+        return type(term)(tuple(_replaced(own, part, value) for own in term.parts))
+    return value if term == part else term
 
 
 class TurnsOnRounding(Unsettled):

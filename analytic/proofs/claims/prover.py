@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 from analytic.algebra.intervals import End, Range
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided
+from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided, listing
 from analytic.models.description import Description
 from analytic.models.rounding import rule_digits
 from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sentence, whole_numbers
@@ -88,6 +88,8 @@ class Prover:
         self._has_point = False
         #: Why a point at the K in hand could not be decided, if the rule's rounding was the cause.
         self._rounding: TurnsOnRounding | None = None
+        #: The theorems on which the proof so far rests.
+        self._cited: set[str] = set()
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model.sole_learner, "teachers", None) or 1
 
@@ -109,6 +111,8 @@ class Prover:
         if self._left:
             yield self._undecided()
         elif self._has_point:
+            if self._cited:
+                method = f"{listing(sorted(self._cited))}, with {method}"
             yield Conclusion(True, method, None, self._exclusions.listed())
         elif excluded := self._exclusions.listed():
             raise InputError(
@@ -146,12 +150,13 @@ class Prover:
                 try:
                     if self._decompose(Shapes(self.model), None, (Fraction(K), None)):
                         return (
-                            f"{_CELLS}, for {whole_numbers(self._done)} and then for the closed "
-                            f"form in every K > {K} at once"
+                            f"{_CELLS}, for {whole_numbers(self._done)} and then for "
+                            f"{'' if self._cited else 'the closed form in '}every K > {K} at once"
                         )
                     reason = "bounds on the closed form in K do not settle it"
                 except (Unsettled, LimitError, Undecided) as error:
-                    reason, can_leap = first_sentence(error), False
+                    # One theorem starts at K = 3.
+                    reason, can_leap = first_sentence(error), K < 2
             if is_slow and (not can_leap or each >= _LEAPS[2]):
                 break
         self._left.append(f"K > {K}: {reason}")
@@ -225,15 +230,18 @@ class Prover:
         that putting the numbers into the model did not bear this out."""
         exclusions, leads = deepcopy(self._exclusions), 0
         met: list[Probe] = []
+        cited: set[str] = set()
         seen: list[list[tuple[Probe, PointOutcome]]] = []
 
         def verdict(probe: Probe) -> bool | None:
+            judge = Judge(family.shape, probe, self.claim, self.assumption, False, family.theorems)
             try:
-                answer = Judge(family.shape, probe, self.claim, self.assumption).verdict()
+                answer = judge.verdict()
             except Undefined:
                 seen[-1].append((probe, PointOutcome.LEFT_OUT))
                 raise
             seen[-1].append((probe, PointOutcome.of(answer)))
+            cited.update(judge.cited)
             return answer
 
         for face in faces(family.model, self.domain, size):
@@ -265,6 +273,7 @@ class Prover:
                 return False
             self._has_point = True
         self._exclusions = exclusions
+        self._cited |= cited
         for outcomes in filter(None, seen):
             self.observer(K, outcomes)
         return True
