@@ -78,8 +78,8 @@ class PointOutcome(Enum):
 class Judge:
     """Reduces each part of a claim to signs, for the map that `shape_at` gives at the probe.
 
-    A part is settled by a theorem if one will do. Fixed points are otherwise counted with certified
-    bounds where those settle the claim, and else in exact arithmetic, as they always are if `exact`.
+    A part is settled by a theorem if one will do. Fixed points are otherwise counted with
+    certified bounds where those settle the claim, and else exactly, as they always are if `exact`.
     """
 
     shape_at: Callable[[Probe], Shape]

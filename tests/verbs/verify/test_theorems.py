@@ -48,18 +48,19 @@ PROVED = [
     (an.Model(THREE_TYPES, an.CountLearner(an.Posterior(["w", "1 - w"])), teachers=1),
      "fixed(w)", "0 < w < 1", "prior"),
     (tally(PURE, [1, 0], an.Table("total/K")), "f(x) == x", None, "matching"),
-    (tally(PURE, [1, -1], an.Table("(total + K)/(2*K)"), teachers=15), "fixed(x)", None, "matching"),
+    (tally(PURE, [1, -1], an.Table("(total/K + 1)/2"), teachers=15), "fixed(x)", None, "matching"),
 ]  # fmt: skip
 #: Its cut is in the middle only at K = 1 and 2.
 LATE = an.Step("K/2 + (K - 1)*(K - 2)/100", "1/2")
+RARE, HIGHER_MEAN = [[0.08, 0.92, 0], [0, 0, 1]], [["1/2", 0, "1/2"], [0, 1, 0]]
 NEAR_MISSES = [
     (tally(PURE, [1, 0], an.Step("K/2", "1/2")), "count <= 3", "K > 1"),
     (an.Cue(), "count <= 3", None),
-    (tally([[0.08, 0.92, 0], [0, 0, 1]], [10, 1, 0], an.Step(18, "t"), K=20), "count <= 3", "t > 0.9"),
+    (tally(RARE, [10, 1, 0], an.Step(18, "t"), K=20), "count <= 3", "t > 0.9"),
     (an.Cue(p="9/10", threshold="1/2"), "count <= 2", None),
     (an.TLA(), ONE_STABLE, "K > 1"),
     (switcher(OVERLAP, 0, 0), ONE_STABLE, f"{SQUARE} and K > 1"),
-    (tally([["1/2", 0, "1/2"], [0, 1, 0]], [0, 1, 10], an.Step("K - 1/2", 0)), "df(x) >= 0", "K > 1"),
+    (tally(HIGHER_MEAN, [0, 1, 10], an.Step("K - 1/2", 0)), "df(x) >= 0", "K > 1"),
     (an.Bayes(prior=0.5, noise=0.1, assumed_noise=0.9), "df(x) >= 0", "K > 1"),
     (an.Cue(p=0.9, threshold=0.5), "df(x) > 0", "K > 2"),
     (an.Batch(a=0.5, b=0.5), "fixed(1/2)", "K > 1"),

@@ -13,6 +13,7 @@ from analytic.proofs.claims import prover
 from analytic.proofs.claims.judge import Judge
 from analytic.signs.families import Shapes
 from analytic.signs.syntax import Undefined
+from analytic.signs.theorems import Theorems
 from analytic.verbs.verify import verb
 from analytic.verbs.verify.trials import FalseProof
 
@@ -68,9 +69,23 @@ def test_a_model_is_not_left_out(monkeypatch, K, term, sign):
 
 
 def test_what_is_no_model_is_not_passed_over(monkeypatch):
-    monkeypatch.setattr(Shapes, "shape", lambda self, probe: None)
+    monkeypatch.setattr(Shapes, "_require_model", lambda self, probe: None)
     with pytest.raises(FalseProof, match=r"holds, but .* undefined"):
         an.verify(an.Batch(a=1, b="K/30"), "b > 0", timeout=None)
+
+
+@pytest.mark.parametrize(
+    ("premise", "model", "claim"),
+    [
+        ("_is_triggered", an.Cue(p="9/10", threshold="1/2"), "K < 9 or count == 1"),
+        ("rises", an.Bayes(prior=0.5, noise=0.1, assumed_noise=0.9), "K < 9 or df(x) >= 0"),
+        ("_is_mirrored", an.Bayes(prior=0.6, noise=0.1), "K < 9 or fixed(1/2)"),
+    ],
+)
+def test_a_theorem_is_not_misapplied(monkeypatch, premise, model, claim):
+    monkeypatch.setattr(Theorems, premise, lambda self: True)
+    with pytest.raises(FalseProof, match="the claim fails"):
+        an.verify(model, claim, timeout=None)
 
 
 def test_the_fault_comes_out_of_the_worker_and_is_no_refusal(credulous):

@@ -134,7 +134,7 @@ def test_what_fails_only_at_a_large_K_is_not_proved(model, claim):
 
 
 def test_every_K_is_not_proved_by_a_few():
-    verdict = an.verify(an.TLA(a="1/3", b="1/2"), "count == 1", timeout=5)
+    verdict = an.verify(an.Batch(a="1/3", b="1/2"), "count <= 3", timeout=5)
     assert (verdict.verdict, verdict.exit_status) == ("undecided", 3)
     assert "K >" in verdict.left_over[0]
 
