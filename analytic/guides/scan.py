@@ -13,6 +13,7 @@ from typing import NamedTuple
 from flint import arb
 
 from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.intervals import Interval, inner_ends, roots_in
 from analytic.algebra.krawczyk import Krawczyk
 from analytic.algebra.real import Real
@@ -59,6 +60,34 @@ def approach(family: Family, kind: Kind, start: Pair) -> Guess | None:
             centre = _on_grid(x, scale[0] / 2**160), _on_grid(t, scale[1] / 2**160)
             if size < 1e-15:
                 return Guess(centre, scale)
+    return None
+
+
+def fold_beside(family: Family, end: int, t: Fraction) -> Guess | None:
+    """A fold near t, at an end that is all but fixed. At a distance y from that end, f - x is
+    about ε + (f' - 1)·y + b·y², so the fold is at y = √(ε/b)."""
+    (low, high), step, bits = family.model.box[family.name], Fraction(1, 1 << 40), 256
+    room, before = power_below(min(t - low, high - t)), None
+    with suppress(InputError, Undecided):
+        for _ in range(_NEWTON_STEPS):
+            gap, slope = family.values(Fraction(end), t, bits)
+            beside = family.values(abs(end - step), t, bits)[1]
+            with precision(bits):
+                bend = (beside - slope) / to_ball(2 * step)
+                y = (abs(gap) / bend).sqrt().mid()
+                miss = (slope + 2 * bend * y).mid()
+            if not y > 0 or (bits := 256 - 2 * int(y.log().mid().floor().fmpz())) > _MAX_CLOSENESS:
+                return None
+            share, own = (to_fraction(ball.fmpq()) for ball in (y, miss))
+            if abs(own) < share / 10**6:
+                start = abs(end - _on_grid(share, power_below(share) / 2**60)), t
+                return approach(family, Kind.FOLD, start)
+            move = (
+                -room / 2**20
+                if before is None
+                else own * (t - before[0]) / ((own - before[1]) or 1)
+            )
+            before, t = (t, own), _on_grid(t - move, room * power_below(share) / 2**60)
     return None
 
 

@@ -14,7 +14,7 @@ no other, since the extreme of g on it moves one way too. That settles folds whi
 end for floats.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -48,12 +48,12 @@ _HALF = Fraction(1, 2)
 #: A guide is asked for folds once a rectangle this narrow is left at an end.
 _NEAR_END = 2.0**-14
 
-#: Says where bifurcations seem to be. A poor one can only leave more in doubt.
-Hints = Callable[[], Iterable[tuple[Kind, Guess]]]
+#: Says where a fold seems to be, beside an end and near a value. A poor one only leaves doubt.
+Hints = Callable[[Family, int, Fraction], Guess | None]
 
 
 def by_rectangles(
-    family: Family, enclosure: FamilyBounds, effort: float = 1, hints: Hints = tuple
+    family: Family, enclosure: FamilyBounds, effort: float = 1, hints: Hints | None = None
 ) -> Findings:
     """Every bifurcation in the open range of the enclosure's parameter."""
     last, touches = _HALF if family.is_symmetric else Fraction(1), enclosure.touches()
@@ -95,6 +95,7 @@ class _Sweep:
     hints: Hints | None
     #: The certified points, each with a tiny rectangle around it.
     found: list[tuple[CertifiedPoint, Intervals]] = field(default_factory=list)
+    asked: list[tuple[int, float]] = field(default_factory=list)
     failures: int = 0
 
     @property
@@ -193,8 +194,9 @@ class _Sweep:
             elif beside.any():
                 third = self.enclosure.third(wider[beside, 0], boxes[beside, 1])
                 is_clear[beside] = _is_nonzero(third)
-        if self.hints and (np.minimum(boxes.high[:, 0], 1 - boxes.low[:, 0]) < _NEAR_END).any():
-            self._take(self.hints())
+        is_at_end = ~is_clear & (np.minimum(boxes.high[:, 0], 1 - boxes.low[:, 0]) < _NEAR_END)
+        for x, position in boxes.middle[is_at_end].tolist():
+            self._ask(round(x), position)
         for _, place in self.found if self.is_one_way else ():
             is_near = (np.abs(boxes.middle - place.middle) < 8 * boxes.width + 1e-3).all(-1)
             if (rows := np.flatnonzero(~is_clear & is_near)).size:
@@ -206,12 +208,18 @@ class _Sweep:
             is_clear[row] = self._is_listed(wider[row], image[row])
         return is_clear
 
-    def _take(self, guesses: Iterable[tuple[Kind, Guess]]) -> None:
-        self.hints = None
-        for point in (certify(self.family, kind, g) for kind, g in guesses if kind == self.kind):
-            place = None if point is None else self._place(point)
-            is_new = place and all(place.meet(other).is_empty() for _, other in self.found)
-            if point and place and is_new and np.isfinite(place.width).all():
+    def _ask(self, end: int, position: float) -> None:
+        """Ask once for a fold beside this end, near this position."""
+        if self.hints is None or end in self.lines or len(self.asked) > 8:
+            return
+        if any(end == own and abs(position - other) < 0.05 for own, other in self.asked):
+            return
+        self.asked.append((end, position))
+        guess = self.hints(self.family, end, self._guess(end, position).centre[1])
+        if point := certify(self.family, self.kind, guess):
+            place = self._place(point)
+            is_new = all(place.meet(other).is_empty() for _, other in self.found)
+            if is_new and np.isfinite(place.width).all():
                 self.found.append((point, place))
 
     def _is_listed(self, home: Intervals, image: Intervals) -> bool:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.intervals import Interval, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.forms.reading import community_of
-from analytic.guides.scan import approach, scan
+from analytic.guides.scan import approach, fold_beside, scan
 from analytic.models.description import Description, checked_model
 from analytic.models.ranges import is_bounded
 from analytic.models.rounding import held_digits
@@ -119,19 +118,19 @@ def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     enclosure, bounded = enclosure_of(family.model, span), None
     if enclosure and family.form.expansion_work() > _QUICK_EXPANSION:
         unexpanded = replace(family, budget=0)
-        bounded = by_rectangles(unexpanded, enclosure, effort, partial(scan, unexpanded, span))
+        bounded = by_rectangles(unexpanded, enclosure, effort, fold_beside)
         is_on_line = any(e.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK) for e in bounded.events)
         if not bounded.unresolved and not is_on_line:
             return bounded
     if (exact := family.exact) is None:
         if enclosure is None:
             return by_guesses(family, span, scan(family, span))
-        return bounded or by_rectangles(family, enclosure, effort, partial(scan, family, span))
+        return bounded or by_rectangles(family, enclosure, effort, fold_beside)
     if exact.excess.is_zero():
         return Findings()
     if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
         return by_elimination(exact, span)
     found = by_subdivision(family, span, approach)
     if found.unresolved and enclosure:
-        bounded = bounded or by_rectangles(family, enclosure, effort, partial(scan, family, span))
+        bounded = bounded or by_rectangles(family, enclosure, effort, fold_beside)
     return bounded if found.unresolved and bounded and not bounded.unresolved else found

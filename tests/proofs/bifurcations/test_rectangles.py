@@ -190,6 +190,7 @@ def test_maps_with_functions():
         an.bifurcations(an.Map("r*x*exp(-x)"), "r=0..3")
 
 
+@pytest.mark.slow
 def test_no_portrait_is_claimed_where_there_is_doubt():
     # Two branches cross at r = 1/3, which only polynomials could settle.
     found = an.bifurcations(an.Map("x + x*(1 - x)*(x - 1/3)*(r - x)*exp(-x)/9"), "r=1/4..3/4")
@@ -202,3 +203,12 @@ def test_the_trigger_learner_has_no_bifurcation_by_either_route(settings):
     assert not by_elimination(Family(an.TLA(K=6, **settings)).exact, UNIT).events
     found = an.bifurcations(an.TLA(K=9999, **settings), "a")
     assert found.complete and not found
+
+
+def test_a_fold_too_near_an_end_for_floats():
+    # f(1) is 1 but for a trifle, so 1 turns stable where 3·P(two teachers give too few cues) = 1.
+    found = an.bifurcations(an.Cue(threshold="3/5", K=999, teachers=3), "p")
+    (fold,) = found
+    assert found.complete and fold.kind == "fold" and float(fold.at.complement) < 1e-20
+    assert binom.cdf(599, 666, float(fold)) == pytest.approx(1 / 3, abs=1e-9)
+    assert [len(phase.portrait) for phase in found.phases] == [1, 3]
