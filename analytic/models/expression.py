@@ -23,7 +23,6 @@ from functools import reduce
 from itertools import chain
 from typing import Any, NoReturn
 
-import numpy as np
 from flint import fmpq, fmpz
 
 from analytic.algebra.convert import height_bits, rational_text
@@ -352,7 +351,9 @@ class Call(Expr):
             import sympy
 
             return getattr(sympy, self.function)(argument)
-        if isinstance(argument, float | np.ndarray):
+        if isinstance(argument, float) or hasattr(argument, "dtype"):
+            import numpy as np
+
             return getattr(np, self.function)(argument)
         if not hasattr(argument, "tanh") and not hasattr(argument, "exp"):
             _refuse_fractions(self)

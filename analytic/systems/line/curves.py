@@ -22,10 +22,8 @@ from analytic.models.population import Population
 from analytic.size_limits import check_digits
 from analytic.systems.expansion import pulled_back, rational_map
 from analytic.systems.line.curve import AFFORDABLE, Curve, Quotient
-from analytic.systems.line.formula import FormulaCurve
 from analytic.systems.line.fresh import FreshTally
 from analytic.systems.line.interval import Jump
-from analytic.systems.line.renewed import renewed
 from analytic.systems.line.tallied import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS, TaughtTally
 
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
@@ -58,6 +56,8 @@ def structured_curve(model: Description) -> Curve | Jump:
     """The map as `curve_of` gives it, but left unexpanded wherever the learner's form allows."""
     model.require_numbers()
     if community := community_of(model):
+        from analytic.systems.line.renewed import renewed
+
         teaching = Quotient.of(*univariate(community.heard(Symbol("x")), "x"))
         return renewed(
             structured_curve(model.sole_learner), teaching, model.number(community.turnover)
@@ -80,6 +80,8 @@ def structured_curve(model: Description) -> Curve | Jump:
 def _typed_curve(f: Expr) -> Curve:
     if f.is_algebraic():
         return Quotient.of(*univariate(f, "x"))
+    from analytic.systems.line.formula import FormulaCurve
+
     return _typed_curve(Symbol("x")) if is_zero(f - Symbol("x")) else FormulaCurve(f)
 
 
@@ -88,7 +90,7 @@ def _tally_curve(form: TallyForm) -> Curve:
     if (chance := tally.constant) is not None:
         return Quotient.of(to_polynomial([chance]))
     if isinstance(tally.rule, RealChances) and len(set(tally.rule.values)) == 1:
-        return FormulaCurve(tally.rule.values[0])
+        return _typed_curve(tally.rule.values[0])
     is_walk = isinstance(tally.rule, Rising) and tally.span <= 2 and tally.K >= 3
     if is_walk and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))
