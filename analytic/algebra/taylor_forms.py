@@ -150,7 +150,7 @@ class Polynomials:
         b = np.array([list(map(float, line)) for line in balls])
         doubt = float(np.max([float(ball.rad()) for line in balls for ball in line]))
         self._count, self._tables = b.shape[1], self._differences(b, np.array(axes, float))
-        # The 1 is for the identity, which `less_identity` takes away.
+        # The 1 is for the identity, which `less_identity` takes away. Each coordinate is a share.
         self._size = float(np.abs(b).max()) + doubt + 1
         # No term passes through more roundings than this, from b to the end of any method.
         steps = len(b) + len(self._powers[-1].counts) + (K + 4) * (2 * len(origin) + 16)
