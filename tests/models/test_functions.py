@@ -94,6 +94,21 @@ def test_exact_points(text, expected):
     assert found == [(Fraction(x), m is None or Fraction(m), word) for x, m, word in expected]
 
 
+@pytest.mark.parametrize(
+    ("gap", "attracts_from"),
+    [
+        ("tanh(x**sqrt(2))", ()),
+        ("-log(1 + x**sqrt(2))", ("right",)),
+        ("x**sqrt(2) - x**sqrt(3)", ()),
+        ("x**sqrt(2.0001) - x**sqrt(2)", ("right",)),
+    ],
+)
+def test_an_irrational_order_decides_a_marginal_point(gap, attracts_from):
+    points = an.fixed_points(an.Map(f"x + x*(1 - x)*({gap})"))
+    assert points.complete and [point.rational for point in points] == [0, 1]
+    assert (points[0].stability, points[0].attracts_from) == ("marginal", attracts_from)
+
+
 def test_a_tangency_is_unresolved_and_a_near_one_is_split():
     points = an.fixed_points(an.Map("x - x*(exp(x) - 3/2)**2/9"))
     (doubt,) = points.unresolved
@@ -172,7 +187,7 @@ def test_spans_germs_and_tidied_forms_hold_the_true_values():
         with precision(100):
             beside = Beside(arb(width), {})
             start, order, factor = beside.germ(tidied(entry))
-            local = span(start, {}) + Span.of(arb(x)).power(Span.of(order)) * factor
+            local = span(start, {}) + Span.of(arb(x)).power(span(order, {})) * factor
             for bounds in (local, span(entry, {"x": Span.of(arb(0), arb(width))})):
                 assert not (true < bounds.low or true > bounds.high), text
         checked += 1

@@ -157,10 +157,10 @@ class FormulaCurve(SubdividedCurve):
             germs = list(map(beside.germ, shifted))
             sides = [self.side_beside(share, way, beside.width) for way in ways]
         right, left = sides[0], sides[1] if share else -sides[0]
-        if all(germ.order < 0 < germ.factor.sign for germ in germs) and right > 0 > left:
+        if all(germ.order_sign < 0 < germ.factor.sign for germ in germs) and right > 0 > left:
             return Crossing(Real(share), None, None, left, right)
         slope = germs[0].start
-        has_limits = all(germ.order > 0 and germ.factor.is_finite for germ in germs)
+        has_limits = all(germ.order_sign > 0 and germ.factor.is_finite for germ in germs)
         if not has_limits or sign_of(germs[-1].start - slope) != 0:
             # At 1/2 the two sides may have different slopes.
             return Crossing(Real(share), None, None, 0, 0) if share else super().crossing_at(point)
