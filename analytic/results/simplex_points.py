@@ -32,7 +32,7 @@ class SimplexPoint:
 
     shares: Shares
     stability: Stability
-    #: The largest modulus of the Jacobian's eigenvalues, or None if it was not told from 0.
+    #: The largest modulus of the Jacobian's eigenvalues, or None if it was not told from 0 or 1.
     spectral_radius: Real | None
     spectral_bounds: tuple[Fraction, Fraction | float]
     #: Whether it is proved that some neighbourhood holds no other fixed point.

@@ -58,7 +58,7 @@ class _Radius(FieldsOnly, Source):
 
 class Spectrum(NamedTuple):
     stability: Stability
-    #: None where it could not be told from 0.
+    #: None where it could not be told from 0, or from 1.
     radius: Real | None
     #: The upper one is infinite where the Jacobian could not be bounded.
     bounds: tuple[Fraction, Fraction | float]
@@ -95,7 +95,7 @@ def spectrum(system: System, state: Point) -> Spectrum:
         Stability.STABLE if high < 1 else Stability.UNSTABLE if low > 1 else Stability.UNDECIDED
     )
     below, above = (to_fraction(end.fmpq()) for end in ends)
-    radius = Real(source=source) if low > 0 else None
+    radius = Real(source=source) if low > 0 and stability != Stability.UNDECIDED else None
     return Spectrum(stability, radius, (below, above), is_isolated)
 
 
