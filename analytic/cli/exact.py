@@ -133,6 +133,7 @@ def bifurcations(
     vary: Annotated[
         list[str], option("NAME[=LOW..HIGH]", "The parameter, by default over its whole domain.")
     ],
+    period: Annotated[int, option("N", "Those of the cycles of this least period.")] = 1,
     put_back: Annotated[
         int | None,
         option(
@@ -154,7 +155,7 @@ def bifurcations(
     if len(vary) != 1:
         raise InputError(f"--vary is given {len(vary)} times. Keep one, or use regimes for two.")
     loaded = load_model(model, settings)
-    found = analytic.bifurcations(loaded, vary[0], digits=digits)
+    found = analytic.bifurcations(loaded, vary[0], period=period, digits=digits)
     if put_back is not None:
         if not 1 <= put_back <= len(found):
             remedy = f"Use a number from 1 to {len(found)}." if len(found) else "Leave it out."

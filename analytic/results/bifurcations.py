@@ -99,23 +99,41 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         name = symbol(self.parameter)
         status = ", certified and complete." if self.complete else ", not complete."
         yield self.headline(
-            counted(len(self), "bifurcation"), " for ", name, " in ", self.range, status
+            counted(len(self), "bifurcation") + self.subject,
+            " for ",
+            name,
+            " in ",
+            self.range,
+            status,
         )
         if self.points:
-            width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
-            rows = [[point.value, point.kind.value, _place(point)][:width] for point in self.points]
-            header = (name, "kind", ("at ", share_symbol(self.model)))[:width]
-            yield Grid(header, rows, ("The bifurcations in ", name, "."))
+            yield from self.point_blocks()
         for point in self.points:
             if point.rational is None and _is_readable(point.polynomial):
                 yield exactly(point.value)
-        phases = [[_span(p.interval), brief(p.sample), summary(p.portrait)] for p in self.phases]
-        caption = ("The ranges of ", name, ", with the fixed points at one value in each.")
-        yield Grid((name, "sample", "fixed points at the sample"), phases, caption)
+        yield from self.phase_blocks()
         for interval in self.excluded:
             yield Paragraph(("Left out, as no model: ", name, *_where(interval)))
         for interval in self.unresolved:
             yield Paragraph(("Undecided: there may be more for ", name, *_where(interval)))
+
+    @property
+    def subject(self) -> str:
+        """What bifurcates, where that is not the fixed points."""
+        return ""
+
+    def point_blocks(self) -> Iterator[Block]:
+        name = symbol(self.parameter)
+        width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
+        rows = [[point.value, point.kind.value, _place(point)][:width] for point in self.points]
+        header = (name, "kind", ("at ", share_symbol(self.model)))[:width]
+        yield Grid(header, rows, ("The bifurcations in ", name, "."))
+
+    def phase_blocks(self) -> Iterator[Block]:
+        name = symbol(self.parameter)
+        phases = [[span_of(p.interval), brief(p.sample), summary(p.portrait)] for p in self.phases]
+        caption = ("The ranges of ", name, ", with the fixed points at one value in each.")
+        yield Grid((name, "sample", "fixed points at the sample"), phases, caption)
 
 
 def bifurcation_fields(event: Bifurcation) -> dict[str, Any]:
@@ -150,7 +168,7 @@ def _place(point: Bifurcation) -> Inline:
     return "every point" if point.at is None and point.kind != Kind.JUMP else point.at
 
 
-def _span(interval: Interval) -> Inline:
+def span_of(interval: Interval) -> Inline:
     low, high = interval.low, interval.high
     if low is high:
         return brief(low)

@@ -21,6 +21,8 @@ class Kind(Word):
     TRANSCRITICAL = "transcritical"
     PITCHFORK = "pitchfork"
     FLIP = "flip"
+    NEIMARK_SACKER = "neimark-sacker"
+    SYMMETRY_BREAKING = "symmetry-breaking"
     DEGENERATE = "degenerate"
     JUMP = "jump"
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from analytic.algebra.intervals import Interval, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
+from analytic.errors import InputError
 from analytic.forms.reading import community_of
 from analytic.guides.scan import approach, fold_beside, scan
 from analytic.models.description import Description, checked_model
@@ -26,6 +27,7 @@ from analytic.proofs.bifurcations.stretches import along, along_whole_numbers
 from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
+from analytic.size_limits import check_count
 from analytic.systems.families.choosing import enclosure_of
 from analytic.systems.families.family import MAX_EXPANSION, Family
 from analytic.systems.families.infinite import limit_family, tied_family
@@ -37,6 +39,7 @@ from analytic.systems.line.curves import (
     too_large,
 )
 from analytic.verbs.bifurcations.varied import read_varied, whole_values, with_free
+from analytic.verbs.cycles import MAX_PERIOD
 
 if TYPE_CHECKING:
     from analytic.results.critical_values import CriticalValues
@@ -46,14 +49,15 @@ _QUICK_EXPANSION = 2e8
 
 
 def bifurcations(
-    model: Description, parameter: Any, *, over: Any = None, digits: int = 30
+    model: Description, parameter: Any, *, over: Any = None, period: int = 1, digits: int = 30
 ) -> Bifurcations | CriticalValues:
     """Every bifurcation of the fixed points in [0, 1], and the portraits between them.
 
     `parameter` is a name, or a name with a range such as "r=0..4". The range may also be given as
     `over`, and is the parameter's domain by default. One that lacks an end is cut down to the
     values at which the description is a model. It is open, except for K and teachers.
-    There are no other bifurcations in it, unless `complete` is false.
+    There are no other bifurcations in it, unless `complete` is false. With a `period` above 1,
+    they are the bifurcations of the cycles of that least period.
 
     >>> from analytic import Cue
     >>> [(b.rational, b.kind) for b in bifurcations(Cue(threshold="2/3", K=3), "p")]
@@ -61,6 +65,15 @@ def bifurcations(
     """
     digits = held_digits(checked_model(model), digits)
     name, ends = read_varied(model, parameter, over)
+    period = check_count("period", period, 1, MAX_PERIOD)
+    if name not in model.sole_learner.options and max(model.dimension, period) > 1:
+        from analytic.verbs.bifurcations.several import state_bifurcations
+
+        return state_bifurcations(model, name, ends, period, digits)
+    if period > 1:
+        raise InputError(
+            f"period={period} needs a continuous parameter, and {name} is none. Use cycles at each value."
+        )
     if name != "K":
         require_two_languages(model, "bifurcations")
     if name not in model.sole_learner.options:

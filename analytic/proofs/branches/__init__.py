@@ -1,0 +1,1 @@
+"""Bifurcations of fixed points in several variables, and of cycles."""

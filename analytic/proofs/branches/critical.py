@@ -1,0 +1,263 @@
+"""The equations of a fixed point that has an eigenvalue on the unit circle.
+
+A map g = top/bottom has the fixed points h = top - z·bottom = 0. There its Jacobian is I + M/B,
+where M is the Jacobian of h, and B has the bottoms on its diagonal. One more equation, the *test*,
+holds where an eigenvalue is 1, where one is -1, or where the product of two is 1:
+
+    det M = 0,        det(M + 2B) = 0,        det(Λ²(M + B) - Λ²B) = 0.
+
+Λ² of a matrix lists its minors of order 2, and has the products of two eigenvalues as its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property, reduce
+from itertools import combinations
+from operator import add
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq_mpoly
+
+from analytic.algebra.balls import precision
+from analytic.algebra.boxed_polynomials import BoxedPolynomials, dense_size
+from analytic.algebra.convert import FieldsOnly
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
+from analytic.algebra.krawczyk_batch import krawczyk_images
+from analytic.algebra.ratio import Ratio
+from analytic.algebra.taylor_forms import narrowed
+from analytic.systems.bounds import Bounds
+
+
+class Test(Enum):
+    ONE = 1
+    MINUS_ONE = -1
+    PAIR = 2
+    #: The only entry of the matrix is zero.
+    PLAIN = 0
+
+
+@dataclass(frozen=True)
+class _Sloped:
+    """A value with its derivative in each unknown, in balls or in float intervals."""
+
+    value: Any
+    slopes: Any
+
+    def __add__(self, other: "_Sloped") -> "_Sloped":
+        return _Sloped(self.value + other.value, self.slopes + other.slopes)
+
+    def __sub__(self, other: "_Sloped") -> "_Sloped":
+        return _Sloped(self.value - other.value, self.slopes - other.slopes)
+
+    def __mul__(self, other: "_Sloped") -> "_Sloped":
+        slopes = self.slopes * other.value + other.slopes * self.value
+        return _Sloped(self.value * other.value, slopes)
+
+
+def determinant(rows: Sequence[Sequence[Any]]) -> Any:
+    """In any ring. The minors of the first rows are built up, one for each set of columns."""
+    minors = {(j,): entry for j, entry in enumerate(rows[0])}
+    for size, row in enumerate(rows[1:], 2):
+        earlier, minors = minors, {}
+        for columns in combinations(range(len(rows)), size):
+            terms = [
+                earlier[columns[:k] + columns[k + 1 :]] * row[j] for k, j in enumerate(columns)
+            ]
+            minors[columns] = reduce(add, terms[::-2]) - reduce(add, terms[-2::-2])
+    return minors[tuple(range(len(rows)))]
+
+
+def tested(test: Test, M: Sequence[Sequence[Any]], B: Sequence[Any]) -> Any:
+    """The left side of the test, in any ring."""
+
+    def raised(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
+        return [[e + B[i] if i == j else e for j, e in enumerate(r)] for i, r in enumerate(rows)]
+
+    if test != Test.PAIR:
+        return determinant(raised(raised(M)) if test == Test.MINUS_ONE else M)
+    A, pairs = raised(M), list(combinations(range(len(M)), 2))
+    minors = [[A[i][k] * A[j][m] - A[i][m] * A[j][k] for k, m in pairs] for i, j in pairs]
+    for place, (i, j) in enumerate(pairs):
+        minors[place][place] -= B[i] * B[j]
+    return determinant(minors)
+
+
+def excesses(ratios: Sequence[Ratio]) -> list[fmpq_mpoly]:
+    """The polynomials h of a map."""
+    return [g.top - g.top.context().gen(k) * g.bottom for k, g in enumerate(ratios)]
+
+
+def value_at(polynomial: fmpq_mpoly, point: Sequence[arb]) -> arb:
+    """A ball around the polynomial. Its terms may cancel, so it is given more bits."""
+    degrees = [max(int(d), 0) for d in polynomial.degrees()]
+    with precision(ctx.prec + 2 * sum(degrees)):
+        powers = [[arb(1)] for _ in point]
+        for own, x, degree in zip(powers, point, degrees, strict=True):
+            for _ in range(degree):
+                own.append(own[-1] * x)
+        whole = arb(0)
+        for exponents, term in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
+            for own, e in zip(powers, exponents, strict=True):
+                term = own[e] * term if e else term
+            whole += term
+        return whole
+
+
+@dataclass(frozen=True, eq=False)
+class Critical(FieldsOnly):
+    """The equations `fixed` = 0 and the test, in the variables of the polynomials. The last is t.
+
+    M and B may be those of the directions across a flat on which `fixed` are the equations.
+    """
+
+    fixed: Sequence[fmpq_mpoly]
+    test: Test
+    M: Sequence[Sequence[fmpq_mpoly]]
+    B: Sequence[fmpq_mpoly] = ()
+
+    @classmethod
+    def of(cls, h: Sequence[fmpq_mpoly], test: Test, B: Sequence[fmpq_mpoly] = ()) -> "Critical":
+        M = [[own.derivative(k) for k in range(len(h))] for own in h]
+        return cls(h, test, M, () if test == Test.ONE else B)
+
+    @property
+    def polynomials(self) -> list[fmpq_mpoly]:
+        return [*self.fixed, *(entry for row in self.M for entry in row), *self.B]
+
+    def equations(self, parts: Sequence[Any]) -> list[Any]:
+        """The left sides, from the value of each of `polynomials` in any ring."""
+        n, m = len(self.fixed), len(self.M)
+        M = [parts[n + i * m : n + (i + 1) * m] for i in range(m)]
+        return [*parts[:n], tested(self.test, M, parts[n + m * m :])]
+
+    @cached_property
+    def _derivatives(self) -> list[list[fmpq_mpoly]]:
+        return [[p.derivative(k) for k in range(len(self.fixed) + 1)] for p in self.polynomials]
+
+    def values(self, point: Sequence[arb]) -> Sequence[arb]:
+        return self.equations([value_at(p, point) for p in self.polynomials])
+
+    def slopes(self, box: Sequence[arb]) -> arb_mat:
+        parts = [
+            _Sloped(value_at(p, box), arb_mat([[value_at(slope, box) for slope in slopes]]))
+            for p, slopes in zip(self.polynomials, self._derivatives, strict=True)
+        ]
+        return arb_mat([own.slopes.entries() for own in self.equations(parts)]).transpose()
+
+
+class CriticalBounds(Bounds):
+    """`walls` are affine functions, as rows that end in the constant, that must not be negative.
+
+    Boxes whose sides are all below `coarse` parts of the first box's are put among the `suspects`.
+    Boxes inside one of those that are `cleared` are dropped.
+    """
+
+    def __init__(
+        self,
+        critical: Critical,
+        first: Intervals,
+        walls: Intervals | None = None,
+        coarse: float = 0,
+    ) -> None:
+        self._critical, self._first, self._walls, self._coarse = critical, first, walls, coarse
+        self.suspects, self.cleared = [first[None][:0]], first[None][:0]
+        #: The part of `first` that is searched.
+        self.within = first
+        size, fixed = len(critical.fixed) + 1, list(critical.fixed)
+        units = np.eye(size, dtype=int)
+        # An entry of M that is a derivative of an equation is read from that equation's terms.
+        known = [(i, units[0] * 0, h) for i, h in enumerate(fixed)]
+        known += [(i, units[k], h.derivative(k)) for i, h in enumerate(fixed) for k in range(size)]
+        orders: dict[tuple[int, ...], int] = {}
+        self._places = []
+        for polynomial in critical.polynomials:
+            if not (same := [(i, order) for i, order, p in known if p == polynomial]):
+                same = [(len(fixed), units[0] * 0)]
+                known.append((*same[0], polynomial))
+                fixed.append(polynomial)
+            i, order = same[0]
+            own = [orders.setdefault(tuple(o), len(orders)) for o in (order, *(order + units))]
+            self._places.append((i, own[0], own[1:]))
+        self._orders, self._shifted = list(orders), fixed
+        #: About how many microseconds a box takes.
+        self.cost = 40 + dense_size(fixed) / 15
+        self.batch = int(max(16, min(1024, 30_000 / self.cost)))
+
+    @property
+    def first(self) -> Intervals:
+        return self.within
+
+    @cached_property
+    def _boxed(self) -> BoxedPolynomials:
+        return BoxedPolynomials(self._shifted, self._first)
+
+    def _bounds(self, boxes: Intervals) -> tuple[Intervals, Intervals, Intervals]:
+        """The equations at the middle of each box and throughout it, and their slopes there."""
+        middle, whole = self._boxed.on(boxes, self._orders)
+        at_middle = self._critical.equations([middle[:, i, own] for i, own, _ in self._places])
+        parts = [_Sloped(whole[:, i, [own]], whole[:, i, more]) for i, own, more in self._places]
+        sides = self._critical.equations(parts)
+        values = Intervals.stacked([side.value[:, 0] for side in sides])
+        return Intervals.stacked(at_middle), values, Intervals.stacked([s.slopes for s in sides])
+
+    def values(self, boxes: Intervals) -> Intervals:
+        return self._bounds(boxes)[1]
+
+    def slopes(self, boxes: Intervals) -> Intervals:
+        return self._bounds(boxes)[2]
+
+    def _is_saddle(self, boxes: Intervals) -> Mask:
+        """Whether two of at most three eigenvalues, if their product is 1, are off the circle.
+        The third is then the determinant, and two on the circle have a sum in [-2, 2]."""
+        whole, n = self._boxed.on(boxes, self._orders)[1], len(self._critical.M)
+        parts = [whole[:, i, own] for i, own, _ in self._places][len(self._critical.fixed) :]
+        J = [
+            [parts[i * n + j] / parts[n * n + i] + float(i == j) for j in range(n)]
+            for i in range(n)
+        ]
+        pair = reduce(add, (J[i][i] for i in range(n))) - (determinant(J) if n == 3 else 0.0)
+        return np.asarray((pair.low > 2) | (pair.high < -2))
+
+    def contract(self, boxes: Intervals) -> Intervals:
+        if (walls := self._walls) is not None:
+            least = -walls[:, -1]
+            boxes = narrowed(boxes, walls[:, :-1], Intervals(least.low, least.low + 1e9))
+        boxes = boxes[~boxes.is_empty() & ~boxes[:, None].is_inside(self.cleared).any(-1)]
+        if not len(boxes):
+            return boxes
+        middle, values, slopes = self._bounds(boxes)
+        rows = slopes.arranged(lambda ends: ends.swapaxes(1, 2))
+        # Combinations of the equations of which each follows one unknown, as nearly as can be.
+        scaled = np.nan_to_num(rows.middle * boxes.width[:, None], posinf=0, neginf=0)
+        weights = 1 / (np.nan_to_num(rows.magnitude * boxes.width[:, None]).sum(-1) + 1e-100)
+        left, _, _ = np.linalg.svd(scaled * weights[..., None])
+        mixing = np.concatenate(
+            [np.linalg.pinv(scaled * weights[..., None]), left.swapaxes(1, 2)], 1
+        )
+        mixing = mixing * weights[:, None]
+        rows = Intervals.joined([rows, mixing @ rows], 1)
+        middle = Intervals.joined([middle, (mixing @ middle[..., None])[..., 0]], 1)
+        steps = boxes - boxes.middle
+        reach = middle + (rows * steps[:, None]).sum()
+        steps = narrowed(steps, rows, -middle)
+        is_left = ~steps.is_empty()
+        for own in (values, reach):
+            is_left &= ~((own.low > 0) | (own.high < 0)).any(-1)
+        if self._critical.test == Test.PAIR:
+            is_left &= ~self._is_saddle(boxes)
+        is_small = (boxes.width < self._coarse * self._first.width).all(-1)
+        self.suspects.append(boxes[is_left & is_small])
+        after = (steps + boxes.middle).meet(boxes)
+        # Krawczyk's test needs a box that is much wider than the rounding errors.
+        after = after.hull(Intervals.around(after.middle, boxes.width / 16)).meet(boxes)
+        return after[is_left & ~is_small]
+
+    def newton(self, boxes: Intervals) -> tuple[Intervals, Floats]:
+        image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
+        sides = boxes.width / np.maximum(self._first.width, 1e-9)
+        if (is_small := (sides < 2.0**-4).all(-1)).any():
+            middle, _, slopes = self._bounds(boxes[is_small])
+            image[is_small] = krawczyk_images(boxes[is_small], middle, slopes)
+        return image, sides

@@ -1,0 +1,314 @@
+"""From a guess to a certified bifurcation in several variables, with its kind.
+
+The state lies in an *inner* flat that the map keeps, and the critical eigenvector in an *outer*
+one. If they differ, the outer flat gets coordinates (v, u) in which the inner one is u = 0. The
+Jacobian there is block triangular, so the block of u holds the eigenvalues across the inner flat.
+A second branch meets the first where one of those is 1. To *blow up* is to write u = r·d, with one
+entry of d held at 1, and to divide the equations of u by r. That leaves only the second branch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import mul
+from typing import NamedTuple
+
+from flint import acb_mat, arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly
+
+from analytic.algebra import balls
+from analytic.algebra.convert import (
+    FieldsOnly,
+    in_one_variable,
+    integer_multiple,
+    to_fmpq,
+    to_fraction,
+)
+from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.krawczyk import IsolatedZero
+from analytic.algebra.ratio import Ratio
+from analytic.algebra.real import Real
+from analytic.algebra.roots import root_equal_to
+from analytic.algebra.sources import Computed
+from analytic.models.polynomials import ring
+from analytic.proofs.bifurcations.findings import Kind
+from analytic.proofs.branches.critical import Critical, Test, excesses, tested, value_at
+from analytic.systems.families.several import Flat, StateFamily, combined
+from analytic.systems.system import Enclosed, Point
+
+BITS = 192
+#: Limits on the degree of a resultant, by the number of variables that it still has.
+_MAX_DEGREES = (0, 240, 120, 24)
+#: The largest matrix whose determinant is taken.
+_MAX_MINORS = 10
+
+
+class Guess(NamedTuple):
+    """Where floats expect a bifurcation. Nothing in it is trusted."""
+
+    test: Test
+    inner: Flat
+    outer: Flat
+    #: The coordinates in the inner flat, and then t.
+    start: Sequence[float]
+    #: Another outer flat, if the eigenvalue seems to be multiple.
+    twin: Flat | None = None
+
+
+class Across:
+    """The map of an outer flat in the coordinates (v, u). The axes of u are at right angles to the
+    inner flat, so that a symmetry that reverses u keeps v."""
+
+    def __init__(self, ratios: Sequence[Ratio], inner: Flat, outer: Flat) -> None:
+        self.kept, n = len(inner.axes), len(outer.axes)
+        along = [[axis[u] for u in outer.pivots] for axis in inner.axes]
+        products = [[sum(map(mul, a, b)) for b in outer.axes] for a in inner.axes]
+        solved = Flat.spanned([fmpq()] * n, products)
+        bound = dict(zip(solved.pivots, solved.axes, strict=True))
+        across = [
+            [-bound[k][free] if k in bound else fmpq(k == free) for k in range(n)]
+            for free in range(n)
+            if free not in bound
+        ]
+        #: The coordinates (v, u) of a point z are (z - base)·inverse.
+        self.base = [inner.origin[u] for u in outer.pivots]
+        self.inverse = fmpq_mat(along + across).inv()
+        *self._gens, self._t = (space := ratios[0].top.context()).gens()
+        z = Flat(tuple(self.base), tuple(map(tuple, along + across)), ()).at(self._gens)
+        moved = [
+            Ratio(*(p.compose(*z, self._t) for p in (g.top - first * g.bottom, g.bottom)))
+            for g, first in zip(ratios, self.base, strict=True)
+        ]
+        self.ratios = [combined(column, moved) for column in self.inverse.transpose().tolist()]
+        self.h, self._small = (
+            excesses(self.ratios),
+            ring([*space.names()[: self.kept], space.names()[-1]]),
+        )
+
+    def _on_inner(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        *v, t = self._small.gens()
+        return polynomial.compose(*v, *[t * 0] * (len(self.h) - self.kept), t, ctx=self._small)
+
+    def critical(self, test: Test, is_along: bool = False) -> Critical:
+        """The equations on the inner flat, with the test across it, or else along it."""
+        block = range(self.kept) if is_along else range(self.kept, len(self.h))
+        M = [[self._on_inner(self.h[i].derivative(j)) for j in block] for i in block]
+        B = [self._on_inner(self.ratios[i].bottom) for i in block]
+        return Critical(list(map(self._on_inner, self.h[: self.kept])), test, M, B)
+
+    def blown_up(self, held: int) -> Critical:
+        """The equations of a fold of the second branch. The variable `held` is r."""
+        r = self._gens[held]
+        moves = [x if k < self.kept or k == held else r * x for k, x in enumerate(self._gens)]
+        h = [own.compose(*moves, self._t) for own in self.h]
+        return Critical.of([*h[: self.kept], *(own / r for own in h[self.kept :])], Test.ONE)
+
+
+def is_even(critical: Critical, variable: int) -> bool:
+    return not any(e[variable] % 2 for h in critical.fixed for e in h.monoms())
+
+
+@dataclass(frozen=True, eq=False)
+class Event(Enclosed):
+    """A certified zero of some critical equations, in the coordinates of a flat and t."""
+
+    critical: Critical
+    zero: IsolatedZero
+    flat: Flat
+    #: The shares in those coordinates, unless they are the entries themselves.
+    shares: Sequence[Ratio] | None
+    #: None where no eigenvalue is on the unit circle after all.
+    kind: Kind | None = None
+
+    def point(self, bits: int = BITS) -> list[arb]:
+        return self.zero.narrowed(self.critical, bits)
+
+    def entries(self, bits: int = BITS) -> list[arb]:
+        *v, _ = self.point(bits)
+        with balls.precision(bits + 32):
+            return list(map(arb, self.flat.at(v)))
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        if self.shares is None:
+            return self.entries(bits)
+        for working in balls.rising(bits + 64):
+            with balls.precision(working):
+                known = {id(share): share for share in self.shares}
+                values = {key: ratio_at(share, self.point(working)) for key, share in known.items()}
+                if all(value.rad() < arb((1, -bits)) for value in values.values()):
+                    break
+        return [values[id(share)] for share in self.shares]
+
+    def exactly(self) -> tuple[Real, Point]:
+        """The value of t and the state, each in its exact form where that is affordable."""
+        point = self.point()
+        short = [to_fmpq(to_fraction(x.mid().fmpq()).limit_denominator(1 << 40)) for x in point]
+        with balls.precision(4 * BITS):
+            is_home = all(home.contains(x) for home, x in zip(self.zero.home, short, strict=True))
+        if is_home and not any(
+            self.critical.equations([p(*short) for p in self.critical.polynomials])
+        ):
+            shares = self.flat.at(short[:-1])
+            if self.shares is not None:
+                shares = [share.top(*short) / share.bottom(*short) for share in self.shares]
+            return Real(to_fraction(short[-1])), tuple(map(to_fraction, shares))
+        state: Point = self
+        if self.shares is None and not self.flat.axes:
+            state = tuple(map(to_fraction, self.flat.origin))
+        if (polynomial := self._eliminated()) is None:
+            return Real(None, _Value(self)), state
+        if polynomial.total_degree() == 1:
+            constant, slope = in_one_variable(polynomial).coeffs()
+            return Real(to_fraction(-constant / slope)), state
+        return root_equal_to(_Value(self), integer_multiple(in_one_variable(polynomial))), state
+
+    def _eliminated(self) -> fmpq_mpoly | None:
+        """An irreducible polynomial in t that vanishes here. A resultant of polynomials that
+        vanish here does so too, and of its factors only those that may vanish are kept."""
+        point, critical = self.point(), self.critical
+        highest = max(p.total_degree() for p in critical.polynomials)
+        if len(point) > 4 or len(critical.M) > 3 or highest > _MAX_DEGREES[min(len(point), 3)]:
+            return None
+
+        def vanishing(polynomial: fmpq_mpoly) -> fmpq_mpoly:
+            with balls.precision(BITS):
+                own = (f for f, _ in polynomial.factor()[1] if not balls.sign(value_at(f, point)))
+                return reduce(mul, own) if polynomial else polynomial
+
+        left = [vanishing(p) for p in critical.equations(critical.polynomials) if p]
+        for k in range(len(point) - 1):
+            holding = sorted((p for p in left if p.degrees()[k]), key=lambda p: p.degrees()[k])
+            left = [p for p in left if not p.degrees()[k]]
+            for other in holding[1:]:
+                a, b = holding[0], other
+                degree = a.total_degree() * b.degrees()[k] + b.total_degree() * a.degrees()[k]
+                if degree - a.degrees()[k] * b.degrees()[k] > _MAX_DEGREES[len(point) - 1 - k]:
+                    continue
+                left += [vanishing(p) for p in [a.resultant(b, k)] if p]
+        return min(left, key=len, default=None)
+
+
+@dataclass(frozen=True, eq=False)
+class _Value(FieldsOnly, Computed):
+    event: Event
+
+    def compute(self, complement: bool, working: int) -> arb:
+        value = self.event.point(working)[-1]
+        return 1 - value if complement else value
+
+
+def ratio_at(ratio: Ratio, point: Sequence[arb]) -> arb:
+    return value_at(ratio.top, point) / value_at(ratio.bottom, point)
+
+
+def critical_of(family: StateFamily, flat: Flat, test: Test) -> Critical | None:
+    """The equations in a flat, unless the map leaves it. In one variable, they leave out the
+    points of a shorter period."""
+    if not flat.axes or (ratios := family.on(flat)) is None:
+        return None
+    h = excesses(ratios)
+    critical = Critical.of(h, test, [g.bottom for g in ratios])
+    if family.model.dimension > 1:
+        return critical
+    for lower in family.divisors:
+        (shorter,) = excesses(lower.on(flat) or ())
+        h = [h[0] / h[0].gcd(shorter)]
+    return Critical.of(h, test) if test == Test.ONE else replace(critical, fixed=h)
+
+
+def across(family: StateFamily, inner: Flat, outer: Flat) -> Across | None:
+    """None unless the map keeps both flats, and the one lies in the other."""
+    own = [inner.origin[u] for u in outer.pivots]
+    joint = Flat.spanned(inner.origin, [*inner.axes, *outer.axes])
+    if joint != outer or tuple(outer.at(own)) != inner.origin or family.on(inner) is None:
+        return None
+    return None if (ratios := family.on(outer)) is None else Across(ratios, inner, outer)
+
+
+def certified(family: StateFamily, guess: Guess) -> Event | None:
+    """The zero to which the guess leads, if it is regular and its eigenvalues can be told."""
+    test, inner, outer = guess[:3]
+    sides = None if inner == outer else across(family, inner, outer)
+    critical = (
+        critical_of(family, inner, test) if inner == outer else sides and sides.critical(test)
+    )
+    if (
+        not critical
+        or not 0 < (n := len(critical.M)) * (n - 1 if test == Test.PAIR else 2) <= 2 * _MAX_MINORS
+    ):
+        return None
+    if (zero := IsolatedZero.near(critical, list(map(arb, guess.start)))) is None:
+        return None
+    shares = family.following(inner)[0] if family.is_heard else None
+    event = Event(critical, zero, inner, shares)
+    for bits in (BITS, 4 * BITS):
+        point = event.point(bits)
+        with balls.precision(bits):
+            if all(balls.sign(value_at(g.bottom, point)) for g in family.following(inner)[1]):
+                break
+    else:
+        return None
+    with balls.precision(bits):
+        if test == Test.PAIR:
+            return _with_pair(event)
+        if test == Test.MINUS_ONE or sides is None:
+            return replace(event, kind=Kind.FOLD if test == Test.ONE else Kind.FLIP)
+        twin = guess.twin and across(family, inner, guess.twin)
+        if twin and _is_repeated(guess, critical, twin.critical(test)):
+            return replace(event, kind=Kind.SYMMETRY_BREAKING)
+        return replace(event, kind=_meeting(sides, critical, point))
+
+
+def _is_repeated(guess: Guess, own: Critical, other: Critical) -> bool:
+    """Whether two outer flats that share only the inner one have the same test everywhere."""
+    assert guess.twin is not None
+    flats = guess.inner, guess.outer, guess.twin
+    joint = Flat.spanned(guess.inner.origin, [axis for flat in flats for axis in flat.axes])
+    first, second = (
+        tested(Test.ONE, a.M, ()) * reduce(mul, b.B) for a, b in [(own, other), (other, own)]
+    )
+    return len(joint.axes) == len(own.fixed) + len(own.M) + len(other.M) and first == second
+
+
+def _meeting(sides: Across, critical: Critical, point: Sequence[arb]) -> Kind:
+    """The second branch crosses the first, or by symmetry turns back on it."""
+    M = [[value_at(entry, point) for entry in row] for row in critical.M]
+    for held in range(len(M)):
+        d: list[arb] = []
+        if len(M) > 1:
+            others = arb_mat([[*row[:held], *row[held + 1 :]] for row in M])
+            right = others.transpose() * arb_mat([[-row[held]] for row in M])
+            d = list((others.transpose() * others).solve(right, nonstop=True).entries())
+        blown = sides.blown_up(sides.kept + held)
+        there = [*point[:-1], *d[:held], arb(0), *d[held:], point[-1]]
+        if not all(x.is_finite() for x in there):
+            continue
+        if balls.sign(blown.values(there)[-1]):
+            return Kind.TRANSCRITICAL
+        if is_even(blown, sides.kept + held) and balls.sign(blown.slopes(there).det()):
+            return Kind.PITCHFORK
+    return Kind.DEGENERATE
+
+
+def _with_pair(event: Event) -> Event | None:
+    """Two eigenvalues have the product 1. It is a bifurcation if they are conjugate."""
+    point, (M, B) = event.point(), (event.critical.M, event.critical.B)
+    rows = [
+        [ratio_at(Ratio(e, B[i]), point) + int(i == j) for j, e in enumerate(row)]
+        for i, row in enumerate(M)
+    ]
+    roots = acb_mat(rows).eig(nonstop=True)
+    if all(balls.sign(abs(root) - 1) for root in roots):
+        return event
+    pairs = [
+        (a, b) for k, a in enumerate(roots) for b in roots[:k] if not balls.sign(abs(a * b - 1))
+    ]
+    if len(pairs) == 1 and balls.sign(pairs[0][0].imag):
+        # The conjugates of the two have the product 1 as well, so they are the same two.
+        return replace(event, kind=Kind.NEIMARK_SACKER)
+    return None
+
+
+def placed(family: StateFamily, entries: Sequence[arb], t: arb) -> Intervals:
+    """A point in the coordinates of the whole domain and t."""
+    with balls.precision(BITS):
+        return Intervals.of([*(entries[u] for u in family.whole.pivots), t])

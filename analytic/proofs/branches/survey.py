@@ -1,0 +1,293 @@
+"""Every bifurcation in up to three variables, by a search over states and t together.
+
+A fixed point with no eigenvalue on the unit circle lies on one smooth branch, along which its
+stability does not change. So the portrait changes only at a zero of one of the three tests, at a
+pole, or where a branch meets the border of the domain. Each of those is searched for.
+
+Where two branches meet, the zero is not regular, and no search can isolate it. A box around it is
+*cleared* instead: the inner flat holds that zero alone, and the blown-up equations have none off it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+from flint import arb, fmpq_mpoly
+
+from analytic.algebra import balls
+from analytic.algebra.convert import in_one_variable
+from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.intervals import Interval, open_interval, roots_in
+from analytic.algebra.real import Real
+from analytic.proofs.bifurcations.findings import Kind
+from analytic.proofs.branches.critical import Critical, CriticalBounds, Test, excesses
+from analytic.proofs.branches.events import (
+    BITS,
+    Across,
+    Event,
+    Guess,
+    across,
+    certified,
+    critical_of,
+    is_even,
+    placed,
+    ratio_at,
+)
+from analytic.proofs.fixed_points.search import Found, narrowed, search
+from analytic.proofs.fixed_points.several import joined_regions
+from analytic.systems.families.several import Flat, StateFamily
+
+MAX_DIMENSION = 3
+#: The microseconds that one search may take, and the most that one box may.
+_EFFORT, MAX_COST = 2e7, 8_000
+#: As parts of the first box: the sides at which a box is a suspect, and the radii that are cleared.
+_COARSE, _RADII = 2.0**-7, (2.0**-5, 2.0**-8, 2.0**-11)
+
+#: From a box of the coordinates and t to guesses about the zero of a test in it.
+Guide = Callable[[StateFamily, Test, Intervals], Iterable[Guess]]
+
+
+@dataclass
+class Survey:
+    """What is known of a family on the open range between `ends`."""
+
+    family: StateFamily
+    ends: tuple[Fraction, Fraction]
+    guide: Guide
+    #: One of each set of copies. Some may lie just outside the range or the domain.
+    events: list[Event] = field(default_factory=list)
+    #: The only ranges of t in which there could be others.
+    doubts: list[Interval] = field(default_factory=list)
+    #: Each zero that is accounted for, with its test, as its entries and t.
+    _zeros: list[tuple[Test, list[arb], arb]] = field(default_factory=list)
+
+    def search_all(self) -> None:
+        family = self.family
+        for lower in family.divisors:
+            self._inherit(Survey(lower, self.ends, self.guide))
+        for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(family.whole.axes) > 1)]:
+            self._search(test)
+
+    def _inherit(self, shorter: "Survey") -> None:
+        """The zeros of a shorter period are zeros here. A flip of half the period starts a cycle."""
+        times, is_line = (
+            self.family.period // shorter.family.period,
+            self.family.model.dimension == 1,
+        )
+        if is_line and times != 2:
+            return
+        shorter._search(Test.MINUS_ONE) if is_line else shorter.search_all()
+        self.doubts += shorter.doubts * (times == 2)
+        for event in shorter.events:
+            is_flip = event.critical.test == Test.MINUS_ONE
+            test = Test.ONE if is_flip and times % 2 == 0 else event.critical.test
+            self._zeros += [(test, own, event.point()[-1]) for own in shorter.orbit(event)]
+            self.events += [event] * (is_flip and times == 2)
+
+    def orbit(self, event: Event) -> list[list[arb]]:
+        """The entries in each generation of the period."""
+        orbit, whole = [event.entries()], self.family.whole
+        with balls.precision(BITS):
+            for _ in range(self.family.period - 1):
+                point = [*(orbit[-1][u] for u in whole.pivots), event.point()[-1]]
+                orbit.append(
+                    [ratio_at(g, point) for g in self.family.divisors[0].following(whole)[1]]
+                )
+        return orbit
+
+    def add(self, event: Event) -> bool:
+        """List an event, unless it is not shown to have the whole period."""
+        first, *later = orbit = self.orbit(event)
+        if any(all(map(arb.overlaps, first, own)) for own in later):
+            return False
+        self.events.append(event)
+        self._zeros += [(event.critical.test, own, event.point()[-1]) for own in orbit]
+        return True
+
+    def offer(self, event: Event) -> None:
+        """List an event of a stretch that stays in doubt, unless it seems to be a copy."""
+        own, t = sorted(event.entries(), key=arb.mid), event.point()[-1]
+        for test, entries, value in self._zeros:
+            pairs = zip([*own, t], [*sorted(entries, key=arb.mid), value], strict=True)
+            if test == event.critical.test and all(a.overlaps(b) for a, b in pairs):
+                return
+        self.add(event)
+
+    def _first(self, flat: Flat) -> tuple[Intervals, Intervals]:
+        """The box of a flat's coordinates and t, and the walls that keep its entries positive."""
+        ends, n = Intervals.of(list(self.ends)), len(flat.axes)
+        first = Intervals(np.append(np.zeros(n), ends.low[0]), np.append(np.ones(n), ends.high[1]))
+        rows = [[*(axis[u] for axis in flat.axes), 0, own] for u, own in enumerate(flat.origin)]
+        return first, Intervals.of(rows)
+
+    def _doubt(self, boxes: Intervals) -> None:
+        if len(boxes):
+            spans = joined_regions(boxes[:, -1:])[:, 0]
+            self.doubts += [
+                Interval(*map(Real, map(Fraction, ends))) for ends in zip(*spans.ends, strict=True)
+            ]
+
+    def _search(self, test: Test) -> None:
+        critical = critical_of(self.family, self.family.whole, test)
+        first, walls = self._first(self.family.whole)
+        if critical is None or not all(critical.fixed):
+            return self._doubt(first[None])
+        bounds = CriticalBounds(critical, first, walls, _COARSE)
+        if bounds.cost > MAX_COST:
+            return self._doubt(first[None])
+        found = _searched(bounds)
+        self._take(test, bounds, found)
+        regions = joined_regions(Intervals.joined(bounds.suspects))
+        for region in (regions[k] for k in range(len(regions))):
+            margin = first.width * 2.0**-12
+            near = CriticalBounds(critical, region + Intervals(-margin, margin), walls)
+            near.within = region.meet(first)
+            near.cleared = self._cleared(test, region, first, near.cleared)
+            found = _searched(near, 1 / (4 + len(regions)))
+            self._take(test, near, found)
+            left = joined_regions(found.unresolved)
+            for k in range(len(left)):
+                if event := next(self._certified(test, left[k]), None):
+                    self.offer(event)
+        return None
+
+    def _certified(self, test: Test, box: Intervals) -> Iterator[Event]:
+        guesses = self.guide(self.family, test, box)
+        return filter(None, (certified(self.family, guess) for guess in guesses))
+
+    def _place(self, event: Event) -> Intervals:
+        return placed(self.family, event.entries(), event.point()[-1])
+
+    def _take(self, test: Test, bounds: CriticalBounds, found: Found) -> None:
+        """Account for each zero that a search has isolated, and for what it has left."""
+        self._doubt(found.unresolved)
+        for k in range(len(found.zeros)):
+            if self._is_known(test, home := found.homes[k]):
+                continue
+            box = narrowed(bounds, found.zeros[k : k + 1], 6)
+            own = (e for e in self._certified(test, box[0]) if self._place(e).is_inside(home))
+            if not ((event := next(own, None)) and self.add(event)):
+                self._doubt(box)
+
+    def _is_known(self, test: Test, home: Intervals) -> bool:
+        """Whether the only zero in this box is a known one, or the image of one by a symmetry."""
+        for _, entries, t in (zero for zero in self._zeros if zero[0] == test):
+            if placed(self.family, entries, t)[-1:].is_inside(home[-1:]):
+                orders = np.array(self.family.symmetries)[:, self.family.whole.pivots]
+                if Intervals.of(entries)[orders].is_inside(home[:-1]).any():
+                    return True
+        return False
+
+    def copies(self, event: Event) -> int | None:
+        """At how many states the symmetries make this bifurcation happen, if that is shown."""
+        entries, rows = event.entries(), (event.flat.origin, *event.flat.axes)
+        # Two symmetries that agree on the flat have the same image of the state.
+        images = {
+            tuple(row[u] for row in rows for u in order): [entries[u] for u in order]
+            for order in self.family.symmetries
+        }
+        is_open = any(all(map(arb.overlaps, *pair)) for pair in combinations(images.values(), 2))
+        return None if is_open else len(images)
+
+    def _cleared(
+        self, test: Test, region: Intervals, first: Intervals, none: Intervals
+    ) -> Intervals:
+        """A box around a meeting of two branches in this region, if there is one to clear."""
+        if test != Test.ONE or self.family.model.dimension == 1:
+            return none
+        guesses = (g for g in self.guide(self.family, test, region) if g.inner != g.outer)
+        for event in filter(None, (certified(self.family, guess) for guess in guesses)):
+            sides = across(self.family, event.flat, self.family.whole)
+            is_simple = event.kind in (Kind.PITCHFORK, Kind.TRANSCRITICAL)
+            for radius in _RADII if sides and is_simple else ():
+                box = Intervals.around(self._place(event).middle, radius * first.width)
+                if sides and _is_alone(sides, event, box):
+                    if self._is_known(test, box) or self.add(event):
+                        return box[None]
+                    break
+        return none
+
+    def check_border(self) -> None:
+        """Doubt each t at which a typed map may have a pole at a fixed point, or a fixed point
+        may touch a face that the map does not keep."""
+        whole, size = self.family.whole, len(self.family.whole.origin)
+        for g in self.family.on(whole) or ():
+            for factor, _ in g.bottom.factor()[1]:
+                self._avoid(whole, factor)
+        faces = [frozenset([u]) for u in range(size)]
+        for absent in faces:
+            if (face := whole.where([-1 if u in absent else u for u in range(size)])) is None:
+                continue
+            after = self.family.following(face)[1]
+            if not (leaks := [after[u].top for u in absent if after[u]]):
+                continue
+            leak, gens = min(leaks, key=len), leaks[0].context().gens()
+            shares = [leak * 0 + share for share in face.at(gens[:-1])]
+            for factor, _ in leak.factor()[1]:
+                lower = [
+                    u
+                    for u, s in enumerate(shares)
+                    if s and (s.gcd(factor)).total_degree() == factor.total_degree()
+                ]
+                if not lower:
+                    self._avoid(face, factor)
+                elif absent.union(lower) not in faces:
+                    faces.append(absent.union(lower))
+
+    def _avoid(self, flat: Flat, factor: fmpq_mpoly) -> None:
+        """Doubt each t at which this polynomial may vanish at a fixed point in the flat."""
+        if not any(factor.degrees()[:-1]):
+            roots = roots_in(open_interval(*self.ends), [in_one_variable(factor)])
+            self.doubts += [Interval(root, root) for root in roots]
+            return
+        after = self.family.following(flat)[1]
+        critical = Critical(excesses([after[u] for u in flat.pivots]), Test.PLAIN, [[factor]])
+        bounds = CriticalBounds(critical, *self._first(flat))
+        if bounds.cost > MAX_COST:
+            self._doubt(bounds.first[None])
+            return
+        found = _searched(bounds, 1 / 8)
+        self._doubt(
+            Intervals.joined(
+                [
+                    found.unresolved,
+                    narrowed(bounds, found.zeros, 6) if len(found.zeros) else found.zeros,
+                ]
+            )
+        )
+
+
+def _searched(bounds: CriticalBounds, share: float = 1) -> Found:
+    return search(bounds, share * _EFFORT / bounds.cost, "Searching for bifurcations")
+
+
+def _is_alone(sides: Across, event: Event, box: Intervals) -> bool:
+    """Whether the event is the only fixed point with an eigenvalue of 1 in this box."""
+    kept, size = sides.kept, len(sides.h)
+    own = ((box[:-1] - Intervals.of(sides.base))[None] @ Intervals.of(sides.inverse.tolist()))[0]
+    on_flat = Intervals.joined([own[:kept], box[-1:]])
+    with balls.precision(BITS):
+        point = Intervals.of(event.point())
+    for is_along in (False, True)[: 1 + bool(kept)]:
+        found = _searched(CriticalBounds(sides.critical(Test.ONE, is_along), on_flat), 1 / 32)
+        if len(found.unresolved) or len(found.zeros) != (not is_along):
+            return False
+        if not point.is_inside(found.homes).all():
+            return False
+    for held in range(kept, size):
+        reach = np.ones(size)
+        reach[held] = own.magnitude[held]
+        first = Intervals.joined([own[:kept], Intervals(-reach, reach)[kept:], box[-1:]])
+        blown = sides.blown_up(held)
+        found = _searched(bounds := CriticalBounds(blown, first), 1 / 32)
+        if len(found.unresolved):
+            return False
+        if len(found.zeros):
+            # If the mirror image of a zero is in its home, then the two are one, and r is 0.
+            mirrored = narrowed(bounds, found.zeros, 4)
+            mirrored[:, held] = -mirrored[:, held]
+            if not (is_even(blown, held) and mirrored.is_inside(found.homes).all()):
+                return False
+    return True

@@ -1,0 +1,307 @@
+"""The map of a model in several variables with one free parameter t, as ratios of polynomials.
+
+The *entries* of a state are its shares, or else what learners hear, if that takes fewer variables.
+A *flat* is an affine space of entries. On a flat that the map keeps at every t, the map is a list
+of ratios in the flat's coordinates and t. Many grammars are affordable only on small flats.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, lru_cache, reduce
+from itertools import permutations
+from operator import add, mul
+from typing import Any
+
+from flint import fmpq, fmpq_mat, fmpq_mpoly
+
+from analytic.algebra.convert import FieldsOnly
+from analytic.algebra.ratio import Ratio
+from analytic.errors import LimitError
+from analytic.forms.form import CountForm, FormulasForm, PopulationForm
+from analytic.forms.reading import written_form
+from analytic.models.count_vectors import count_vectors
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Symbol, mapped, total
+from analytic.models.polynomials import quotient, ring
+from analytic.models.states import runs
+from analytic.systems.choosing import system_of
+from analytic.systems.expansion import Expansion, rational_map
+from analytic.systems.system import System
+
+#: The most terms that one polynomial is expected to have.
+MAX_TERMS = 400_000
+Row = tuple[fmpq, ...]
+
+
+@dataclass(frozen=True)
+class Flat:
+    """The points origin + z·axes. The coordinates z are the entries at the `pivots`."""
+
+    origin: Row
+    axes: tuple[Row, ...]
+    pivots: tuple[int, ...]
+
+    @classmethod
+    def spanned(cls, point: Sequence[fmpq], edges: Sequence[Sequence[fmpq]]) -> "Flat":
+        reduced, rank = fmpq_mat([*map(list, edges), [0] * len(point)]).rref()
+        axes = tuple(map(tuple, reduced.tolist()[:rank]))
+        pivots = tuple(next(u for u, entry in enumerate(axis) if entry) for axis in axes)
+        return cls(
+            tuple(cls(tuple(point), axes, pivots).at([-point[u] for u in pivots])), axes, pivots
+        )
+
+    def at(self, z: Sequence[Any]) -> list[Any]:
+        """The entries at these coordinates, in any ring."""
+        return [
+            sum((c * axis[u] for c, axis in zip(z, self.axes, strict=True) if axis[u]), first)
+            for u, first in enumerate(self.origin)
+        ]
+
+    def where(self, labels: Sequence[int]) -> "Flat | None":
+        """The part in which entries with one label are equal, and those with -1 are zero."""
+        columns = [[*(axis[u] for axis in self.axes), o] for u, o in enumerate(self.origin)]
+        n, zero = len(self.axes), [0] * (len(self.axes) + 1)
+        rows = [
+            [a - b for a, b in zip(own, zero if label < 0 else columns[labels.index(label)])]  # noqa: B905
+            for own, label in zip(columns, labels, strict=True)
+        ]
+        solved = Flat.spanned([fmpq()] * (n + 1), rows)
+        if n in solved.pivots:
+            return None
+        bound = dict(zip(solved.pivots, solved.axes, strict=True))
+
+        def solution(free: int) -> list[fmpq]:
+            return [-bound[k][free] if k in bound else fmpq(k == free) for k in range(n)]
+
+        ends = (self.at(solution(k)) for k in range(n) if k not in bound)
+        edges = [[a - b for a, b in zip(end, self.origin, strict=True)] for end in ends]
+        return Flat.spanned(self.at(solution(n)), edges)
+
+
+@dataclass(frozen=True, eq=False)
+class StateFamily(FieldsOnly):
+    """So many generations of a model with one free parameter, which has no jump."""
+
+    model: Description
+    #: A value at which the description is a model.
+    sample: Fraction
+    period: int = 1
+
+    @property
+    def name(self) -> str:
+        (name,) = self.model.free
+        return name
+
+    def system(self, value: Fraction) -> System:
+        """One generation at this value of the parameter."""
+        known = vars(self).setdefault("_systems", {})
+        if value not in known:
+            known[value] = system_of(self.model.subs(**{self.name: value}))
+        return known[value]  # type: ignore[no-any-return]
+
+    @cached_property
+    def is_heard(self) -> bool:
+        """Whether the entries are the chances of the utterance types."""
+        form = written_form(self.model)
+        is_fresh = isinstance(form, CountForm) and form.teachers is None
+        return is_fresh and self.system(self.sample).signal.rank() < len(self.model.grammars)
+
+    @cached_property
+    def whole(self) -> Flat:
+        if self.is_heard:
+            first, *others = self.system(self.sample).signal.tolist()
+            return Flat.spanned(first, [[a - b for a, b in zip(o, first)] for o in others])  # noqa: B905
+        places, parts = range(sum(self.model.simplices)), list(runs(self.model.simplices))
+        edges = [[fmpq((u == g) - (u == run[-1])) for u in places] for run in parts for g in run]
+        return Flat.spanned([fmpq(any(u == run[-1] for run in parts)) for u in places], edges)
+
+    def on(self, flat: Flat) -> list[Ratio] | None:
+        """The map in the coordinates of a flat, or None unless it keeps the flat at every t."""
+        entries = self.following(flat)[1]
+        own = [entries[u] for u in flat.pivots]
+        one = entries[0].bottom.context().constant(1)
+        for u, entry in enumerate(entries):
+            weights = [flat.origin[u], *(axis[u] for axis in flat.axes)]
+            if u not in flat.pivots and entry - combined(weights, [Ratio(one, one), *own]):
+                return None
+        return own
+
+    @cached_property
+    def divisors(self) -> list["StateFamily"]:
+        """The families of the shorter periods that divide this one, ascending."""
+        return [replace(self, period=d) for d in range(1, self.period) if self.period % d == 0]
+
+    @cached_property
+    def symmetries(self) -> list[tuple[int, ...]]:
+        """The permutations of up to six entries with which the map commutes at every t."""
+        places = tuple(range(len(self.whole.origin)))
+        return list(filter(self._commutes, permutations(places))) if len(places) <= 6 else [places]
+
+    def _commutes(self, order: Sequence[int]) -> bool:
+        whole, after = self.whole, self.following(self.whole)[1]
+        origin, *axes = ([own[u] for u in order] for own in (whole.origin, *whole.axes))
+        if Flat.spanned(origin, axes) != whole:
+            return False
+        *z, t = after[0].top.context().gens()
+        moved = [t * 0 + whole.at(z)[order[u]] for u in whole.pivots]
+        return not any(
+            Ratio(after[u].top.compose(*moved, t), after[u].bottom.compose(*moved, t))
+            - after[order[u]]
+            for u in whole.pivots
+        )
+
+    def following(self, flat: Flat) -> tuple[list[Ratio], list[Ratio]]:
+        """The shares and the entries that follow the points of a flat."""
+        known = vars(self).setdefault("_flats", {})
+        if flat not in known:
+            space = ring([*(f"@{k}" for k in range(len(flat.axes))), self.name])
+            one = space.constant(1)
+            entries = [Ratio(one * entry, one) for entry in flat.at(space.gens()[:-1])]
+            for _ in range(self.period):
+                if self.is_heard:
+                    shares, entries = _counted(written_form(self.model), entries, self.name)  # type: ignore[arg-type]
+                else:
+                    shares = entries = _next(self.model, entries, self.name)
+            known[flat] = shares, entries
+        return known[flat]  # type: ignore[no-any-return]
+
+
+def combined(weights: Iterable[fmpq], ratios: Sequence[Ratio]) -> Ratio:
+    """The sum of the ratios, each times its weight."""
+    parts = (Ratio(r.top * w, r.bottom) for w, r in zip(weights, ratios, strict=True) if w)
+    return reduce(add, parts, Ratio.of(ratios[0].top * 0))
+
+
+def _cleared(ratios: Sequence[Ratio]) -> tuple[list[fmpq_mpoly], fmpq_mpoly]:
+    common = reduce(lambda a, b: a * (b / a.gcd(b)), (ratio.bottom for ratio in ratios))
+    return [ratio.top * (common / ratio.bottom) for ratio in ratios], common
+
+
+def _check_size(degree: int, parts: Sequence[fmpq_mpoly], in_t: int) -> None:
+    """Refuse a polynomial of this degree in the `parts`, if it would be too long."""
+    *spans, last = (max(0, *map(int, own)) for own in zip(*(p.degrees() for p in parts)))  # noqa: B905
+    highest = max((int(sum(e[:-1])) for p in parts for e in p.monoms()), default=0) * degree
+    used = sum(map(bool, spans))
+    if math.comb(highest + used, used) * (degree * last + in_t + 1) > MAX_TERMS:
+        raise LimitError(
+            f"the map would expand to more than {MAX_TERMS:,} terms, which is the limit on "
+            "bifurcations in several variables. Use a smaller K or period, or sweep."
+        )
+
+
+def substituted(ratio: Ratio, values: Sequence[Ratio]) -> Ratio:
+    """A ratio in as many variables as there are values, and perhaps t, with the values put in."""
+    (tops, common), n = _cleared(values), len(values)
+    terms = [list(part.terms()) for part in (ratio.top, ratio.bottom)]
+    degree = max(int(sum(e[:n])) for own in terms for e, _ in own)
+    _check_size(degree, [*tops, common], max(int(sum(e[n:])) for own in terms for e, _ in own))
+    wider, space = ring(f"@{k}" for k in range(n + 2)), common.context()
+    top, bottom = (
+        wider.from_dict({(*e[:n], degree - sum(e[:n]), sum(e[n:])): c for e, c in own}).compose(
+            *tops, common, space.gens()[-1], ctx=space
+        )
+        for own in terms
+    )
+    return Ratio.of(top, bottom)
+
+
+def _reader(example: Ratio) -> Any:
+    """From an expression in t to a ratio in the ring of the example."""
+    return lru_cache(maxsize=None)(lambda e, name: Ratio.of(*quotient(e, _names(example, name))))
+
+
+def _names(example: Ratio, name: str) -> list[str]:
+    return [*example.top.context().names()[:-1], name]
+
+
+def _next(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]:
+    """The shares of the next generation."""
+    form, one = written_form(model), Ratio.of(shares[0].bottom.context().constant(1))
+    if model.dimension == 1:
+        after = substituted(_own_ratios(model, name)[0], shares[:1])
+        return [after, one - after]
+    if isinstance(form, PopulationForm):
+        return list(_communities(form, shares, name))
+    if isinstance(form, FormulasForm):
+        given = shares if form.simplex else shares[::2]
+        after_each = [substituted(ratio, given) for ratio in _own_ratios(model, name)]
+        return after_each if form.simplex else [e for f in after_each for e in (f, one - f)]
+    if isinstance(form, CountForm) and form.teachers is None:
+        read = _reader(one)
+        columns = zip(*mapped(lambda entry: read(entry, name), form.emissions), strict=True)
+        return _counted(form, [reduce(add, map(mul, own, shares)) for own in columns], name)[0]
+    return [substituted(ratio, shares[:-1]) for ratio in _own_ratios(model, name)]
+
+
+@lru_cache(maxsize=8)
+def _own_ratios(model: Description, name: str) -> list[Ratio]:
+    if model.dimension == 1:
+        return [rational_map(model)]
+    if isinstance(form := written_form(model), FormulasForm):
+        return [Ratio.of(*quotient(f, (*form.variables, name))) for f in form.formulas]
+    names = [f"@{g}" for g in range(model.dimension)]
+    shares: list[Expr] = list(map(Symbol, names))
+    return Expansion(model, [*names, name]).at([*shares, 1 - total(shares)])
+
+
+def _communities(form: PopulationForm, shares: Sequence[Ratio], name: str) -> Iterator[Ratio]:
+    read, size = _reader(shares[0]), len(form.model.grammars)
+    taught = own = [shares[start : start + size] for start in range(0, len(shares), size)]
+    if payoffs := mapped(lambda entry: read(entry, name), form.payoffs):
+        weights = [
+            [x * reduce(add, map(mul, row, each)) for x, row in zip(each, payoffs, strict=True)]
+            for each in own
+        ]
+        taught = [[weight / reduce(add, each) for weight in each] for each in weights]
+    for learner, row, before in zip(form.model.learners, form.contact, own, strict=True):
+        heard = [reduce(add, (read(c, name) * taught[k][g] for k, c in row)) for g in range(size)]
+        for x, learned in zip(before, _next(learner, heard, name), strict=True):
+            yield x + read(form.turnover, name) * (learned - x)
+
+
+def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[Ratio], list[Ratio]]:
+    """The shares that a count learner with fresh teachers learns, and what they then utter."""
+    K, (tops, common), read = form.model.finite_K(), _cleared(heard), _reader(heard[0])
+    _check_size(K, [*tops, common], 0)
+    powers = [[top**n / math.factorial(n) for n in range(K + 1)] for top in tops]
+    # The count vectors whose choices have one denominator are added first.
+    sums: dict[str, tuple[fmpq_mpoly, list[fmpq_mpoly]]] = {}
+    for counts, weights in _choices(form, lambda entry: read(entry, name)):
+        chance = reduce(mul, (own[n] for own, n in zip(powers, counts, strict=True) if n))
+        if chance and (whole := reduce(add, weights)):
+            _, own = sums.setdefault(str(whole), (whole, [whole * 0] * len(weights)))
+            own[:] = [old + chance * weight for old, weight in zip(own, weights, strict=True)]
+    bottom = _cleared([Ratio(whole, whole) for whole, _ in sums.values()])[1]
+    _check_size(K, [*tops, common], int(bottom.degrees()[-1]))
+    factors, made = [bottom / whole for whole, _ in sums.values()], {}
+    shares = []
+    for column in zip(*(own for _, own in sums.values()), strict=True):
+        if (key := str(column)) not in made:
+            top = reduce(add, map(mul, column, factors)) * math.factorial(K)
+            made[key] = Ratio(top, bottom * common**K)
+        shares.append(made[key])
+    entries = []
+    for emitted in zip(*mapped(lambda entry: read(entry, name), form.emissions), strict=True):
+        chances, below = _cleared(emitted)
+        top = reduce(add, (chance * share.top for chance, share in zip(chances, shares)))  # noqa: B905
+        entries.append(Ratio(top, below * shares[0].bottom))
+    return shares, entries
+
+
+def _choices(form: CountForm, read: Any) -> Iterator[tuple[Sequence[int], list[fmpq_mpoly]]]:
+    """Each count vector, with weights in proportion to the chance of each grammar."""
+    beliefs, K = form.beliefs, form.model.finite_K()
+    if beliefs is None or not isinstance(beliefs.exponent, int):
+        for counts, line in form.choices().items():
+            yield counts, _cleared(list(map(read, line)))[0]
+        return
+    lines = mapped(read, [beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
+    prior, *columns = ([p**beliefs.exponent for p in _cleared(line)[0]] for line in lines)
+    powers = [[[p**n for p in column] for n in range(K + 1)] for column in columns]
+    for counts in count_vectors(K, len(columns)):
+        weights = prior
+        for own, n in zip(powers, counts, strict=True):
+            weights = list(map(mul, weights, own[n])) if n else weights
+        yield counts, weights

@@ -1,0 +1,234 @@
+"""`bifurcations` along a continuous parameter, in several variables or for cycles."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from analytic.algebra import balls
+from analytic.algebra.convert import in_one_variable
+from analytic.algebra.intervals import Interval, open_interval, roots_in, sample_between, united
+from analytic.algebra.real import Real
+from analytic.errors import InputError, LimitError, NotApplicable, Undecided
+from analytic.forms.reading import form_of
+from analytic.guides.branches import Follower, guesses_in
+from analytic.models.description import Description
+from analytic.models.model import Model
+from analytic.models.ranges import Domain, is_bounded
+from analytic.proofs.branches.events import BITS, certified
+from analytic.proofs.branches.survey import MAX_DIMENSION, Survey
+from analytic.results.shares import Shares
+from analytic.results.state_bifurcations import StateBifurcation, StateBifurcations, StatePhase
+from analytic.systems.families.domain import Domain as Region
+from analytic.systems.families.several import StateFamily
+from analytic.verbs.bifurcations.varied import with_free
+from analytic.verbs.cycles import cycles
+from analytic.verbs.fixed_points import fixed_points
+
+#: The most variables in which branches are followed.
+MAX_FOLLOWED = 32
+#: Where branches are first picked up, as parts of the range, and how many later places there are.
+_SEEDS, _MAX_SEEDS = (Fraction(1, 16), Fraction(1, 2), Fraction(15, 16)), 12
+
+
+def state_bifurcations(
+    model: Description, name: str, ends: Domain | None, period: int, digits: int
+) -> StateBifurcations:
+    """The search is tried in few variables, and branches are followed wherever it leaves much."""
+    general = _checked(model, name, ends, period)
+    low, high = general.box[name]
+    whole = open_interval(Real(low).refine(digits), Real(high).refine(digits))
+    survey = Survey(
+        StateFamily(general, low + (high - low) * Fraction(37, 97), period), (low, high), guesses_in
+    )
+    is_typed = not all(isinstance(learner, Model) for learner in _learners(general))
+    marks = [] if is_typed else roots_in(whole, map(in_one_variable, Region(general).borders()))
+    # A description that is no model on a part of the range is refused here.
+    samples = [sample_between(*pair) for pair in pairwise([whole.low, *marks, whole.high])]
+    for value in (*samples, *(low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63))):
+        if value not in marks:
+            general.subs(**{name: value})
+    survey.doubts += [Interval(mark, mark) for mark in marks]
+
+    @cache
+    def portrait(value: Fraction) -> Any:
+        own = general.subs(**{name: value})
+        return (
+            cycles(own, period, digits=digits) if period > 1 else fixed_points(own, digits=digits)
+        )
+
+    with np.errstate(all="ignore"):
+        is_searched = False
+        if len(survey.family.whole.axes) <= MAX_DIMENSION:
+            with suppress(LimitError):
+                survey.search_all()
+                if is_typed:
+                    survey.check_border()
+                is_searched = True
+        survey.doubts += [whole] * (not is_searched)
+        seeds: list[Fraction] = []
+        if general.dimension > 1 and any(
+            float(d.high) - float(d.low) > (high - low) / 32 for d in survey.doubts
+        ):
+            seeds = _follow(survey, portrait)
+    points = _listed(survey, whole, digits)
+    doubts = list(_inside(survey.doubts, whole, digits))
+    phases = _phases(whole, points, doubts, portrait, seeds, digits)
+    return StateBifurcations(general, name, whole, tuple(points), phases, (), tuple(doubts), period)
+
+
+def _learners(model: Description) -> Sequence[Description]:
+    return getattr(model, "kinds", [model])
+
+
+def _checked(model: Description, name: str, ends: Domain | None, period: int) -> Description:
+    """The model in which only this parameter is free, if its map is smooth and small enough."""
+    job = "bifurcations of cycles" if period > 1 else "bifurcations in several variables"
+    if model.dimension > 1 and not is_bounded(
+        ends or model.free.get(name) or model.parameters[name].domain
+    ):
+        raise InputError(f"{name} needs a range with two ends here. Give one, as in {name}=0..1.")
+    general = with_free(model, {name: ends})
+    general.require_algebraic(job)
+    instead = "fixed-points or cycles at single values, or sweep"
+    if period > 1 and general.dimension > 1 and isinstance(general, Model):
+        raise NotApplicable(
+            job, "the cycles of one learner of many grammars are not listed", "sweep"
+        )
+    if any(own.is_at_limit or form_of(own).moving_cut for own in _learners(general)):
+        raise NotApplicable(
+            job, f"the map of {general} jumps, and this needs a smooth one", instead
+        )
+    if general.dimension > MAX_FOLLOWED and not isinstance(general, Model):
+        raise LimitError(
+            f"{general.name} has {general.dimension:,} variables, and bifurcations are followed in "
+            f"at most {MAX_FOLLOWED}. Use fewer communities, or sweep."
+        )
+    return general
+
+
+def _follow(survey: Survey, portrait: Callable[[Fraction], Any]) -> list[Fraction]:
+    """Follow every branch from a few samples, and then from one between each two bifurcations."""
+    family, (low, high) = survey.family, survey.ends
+    follower, seeds = Follower(family), [low + (high - low) * part for part in _SEEDS]
+    for value in seeds:
+        found = portrait(value)
+        states = (
+            [c.points[0] for c in found]
+            if family.period > 1
+            else [f[0].shares for f in found.families]
+        )
+        for guess in follower.guesses(value, [np.array(list(map(float, s))) for s in states]):
+            with suppress(LimitError, Undecided):
+                if event := certified(family, guess):
+                    survey.offer(event)
+        if value == seeds[-1]:
+            cuts = sorted({Fraction(float(e.point()[-1])) for e in survey.events})
+            for a, b in pairwise([low, *(cut for cut in cuts if low < cut < high), high]):
+                if len(seeds) < _MAX_SEEDS and not any(a < seed < b for seed in seeds):
+                    seeds.append(sample_between(Real(a), Real(b)))
+    return sorted(seeds)
+
+
+def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcation]:
+    """The events in the range and the domain, ascending. The others of which that is not known,
+    and those whose order is not known, add to the doubts."""
+    general, listed = survey.family.model, []
+    for event in sorted(survey.events, key=lambda own: own.point()[-1].mid()):
+        if event.kind is None:
+            continue
+        value, state = event.exactly()
+        signs = (
+            [(x > 0) - (x < 0) for x in state]
+            if isinstance(state, tuple)
+            else list(map(balls.sign, event.entries()))
+        )
+        if -1 in signs:
+            continue
+        t = event.point()[-1]
+        near = Interval(
+            *(
+                Real(Fraction(float(t)) + Fraction(side, 10**12) * (1 + int(abs(float(t)))))
+                for side in (-1, 1)
+            )
+        )
+        is_exact = value.rational is not None or value.as_root() is not None
+        if None in signs or not (is_exact or balls.sign(t)):
+            survey.doubts.append(near)
+            continue
+        try:
+            if not whole.low < value < whole.high:
+                continue
+        except Undecided:
+            survey.doubts.append(near)
+            continue
+        value, shares = value.refine(digits), Shares.of(general, state, digits)
+        degree = root.polynomial.degree() if (root := value.as_root()) else None
+        if listed and listed[-1].value.ball(BITS).overlaps(value.ball(BITS)):
+            if (
+                is_exact
+                and (listed[-1].degree or listed[-1].rational is not None)
+                and listed[-1].value == value
+            ):
+                value = listed[-1].value
+            else:
+                survey.doubts.append(near)
+        at = shares[0] if general.dimension == 1 else None
+        is_clear = survey.family.period == 1 and not any(value in doubt for doubt in survey.doubts)
+        copies = survey.copies(event) if is_clear else None
+        listed.append(StateBifurcation(value, event.kind, at, degree, shares, copies))
+    return listed
+
+
+def _inside(doubts: Sequence[Interval], whole: Interval, digits: int) -> Iterator[Interval]:
+    """The doubts, joined and cut to the open range. The ends of a stretch are made short."""
+    unit = Fraction(1, 10**12)
+    rounded = (
+        d
+        if d.low is d.high
+        else Interval(
+            Real(d.low.bounds[0] // unit * unit), Real(-(-d.high.bounds[1] // unit) * unit)
+        )
+        for d in doubts
+    )
+    for doubt in united(rounded):
+        if doubt.low < whole.high and whole.low < doubt.high:
+            low, high = max(whole.low, doubt.low), min(whole.high, doubt.high)
+            first = low.refine(digits)
+            yield Interval(
+                first,
+                first if low is high else high.refine(digits),
+                low is not whole.low,
+                high is not whole.high,
+            )
+
+
+def _phases(
+    whole: Interval,
+    points: Sequence[StateBifurcation],
+    doubts: list[Interval],
+    portrait: Callable[[Fraction], Any],
+    seeds: Sequence[Fraction],
+    digits: int,
+) -> tuple[StatePhase, ...]:
+    """A phase for each stretch that is cleared. In the others a portrait holds at its sample only."""
+    spans = []
+    edges = [whole.low, *(end for doubt in doubts for end in (doubt.low, doubt.high)), whole.high]
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        if start < stop:
+            cuts = {id(p.value): p.value for p in points if start < p.value < stop}.values()
+            spans += [
+                (sample_between(a, b), open_interval(a, b))
+                for a, b in pairwise([start, *cuts, stop])
+            ]
+    for seed in seeds:
+        if any(doubt.low < seed < doubt.high for doubt in doubts):
+            spans.append((seed, Interval(only := Real(seed).refine(digits), only)))
+    spans.sort(key=lambda pair: pair[0])
+    return tuple(
+        StatePhase(span, Real(value).refine(digits), portrait(value)) for value, span in spans
+    )
