@@ -79,6 +79,11 @@ class Form:
         return None
 
     @property
+    def fresh_counts(self) -> CountForm | None:
+        """The learner, if it goes by counts and has a fresh teacher for each utterance."""
+        return None
+
+    @property
     def compounded(self) -> Sequence[Expr]:
         """The entries that each utterance multiplies by, so that their degree grows with K."""
         return ()
@@ -516,6 +521,10 @@ class CountForm(LearnerForm):
     learner: CountLearner
     #: Its rule without the values, if that is Bayes' rule.
     posterior: Posterior | None
+
+    @property
+    def fresh_counts(self) -> CountForm | None:
+        return self if self.teachers is None else None
 
     @cached_property
     def beliefs(self) -> Beliefs | None:

@@ -12,7 +12,7 @@ from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.errors import InputError
 from analytic.progress import counted
 from analytic.proofs.branches.critical import Test
-from analytic.proofs.branches.events import Guess
+from analytic.proofs.branches.events import Candidate
 from analytic.systems.families.several import Flat, StateFamily
 from analytic.systems.rings import times
 
@@ -77,7 +77,7 @@ def _spectrum(flat: Flat, jacobian: Floats) -> tuple[Floats, Any]:
 
 def guesses_at(
     family: StateFamily, test: Test, entries: Floats, t: Fraction, tolerances: Iterable[float]
-) -> Iterator[Guess]:
+) -> Iterator[Candidate]:
     """A guess for each flat that holds the state to within one of the tolerances."""
     for inner in dict.fromkeys(flat_near(family, entries[None], own) for own in tolerances):
         state = _onto(inner, entries).clip(0, 1)
@@ -94,10 +94,10 @@ def guesses_at(
         outers = dict.fromkeys(flat_near(family, np.vstack([state, own]), 1e-7) for own in moves)
         outer, *others = sorted(outers, key=lambda flat: len(flat.axes))
         start = [*state[list(inner.pivots)].tolist(), float(t)]
-        yield Guess(test, inner, outer, start, next(iter(others), None))
+        yield Candidate(test, inner, outer, start, next(iter(others), None))
 
 
-def guesses_in(family: StateFamily, test: Test, box: Intervals) -> Iterator[Guess]:
+def guesses_in(family: StateFamily, test: Test, box: Intervals) -> Iterator[Candidate]:
     """Guesses at a zero in a box of the whole domain's coordinates and t."""
     whole, (*z, t) = family.whole, box.middle.tolist()
     if family.model.dimension > 1:
@@ -106,7 +106,7 @@ def guesses_in(family: StateFamily, test: Test, box: Intervals) -> Iterator[Gues
         margin = (high - low) / (1 << 30)
         value = min(max(Fraction(t).limit_denominator(1 << 32), low + margin), high - margin)
         yield from guesses_at(family, test, entries, value, (width + 1e-9, width / 8 + 1e-9))
-    yield Guess(test, whole, whole, [*z, t])
+    yield Candidate(test, whole, whole, [*z, t])
 
 
 class Follower:
@@ -119,7 +119,7 @@ class Follower:
     def value(self, tick: int) -> Fraction:
         return self._low + (self._high - self._low) * Fraction(tick, TICKS)
 
-    def guesses(self, t: Fraction, states: Sequence[Floats]) -> Iterator[Guess]:
+    def guesses(self, t: Fraction, states: Sequence[Floats]) -> Iterator[Candidate]:
         """Guesses from the branches through these states, which are fixed at t."""
         tick = min(max(round((t - self._low) / (self._high - self._low) * TICKS), 1), TICKS - 1)
         signal = np.array(self.family.system(t).signal.tolist(), float)
@@ -150,7 +150,7 @@ class Follower:
 
     def _along(
         self, flat: Flat, tick: int, entries: Floats, roots: Any, direction: int
-    ) -> Iterator[Guess]:
+    ) -> Iterator[Candidate]:
         stride, slope, is_closing = _STRIDE, entries * 0, False
         while tick != (1 if direction < 0 else TICKS - 1):
             to = min(max(direction * (direction * tick // stride + 1) * stride, 1), TICKS - 1)

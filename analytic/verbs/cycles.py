@@ -11,8 +11,7 @@ from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.orbits.cycles import Cycle, cycles_of
 from analytic.results.cycles import Cycles
 from analytic.size_limits import check_count
-from analytic.systems.line.curves import check_work, require_two_languages
-from analytic.verbs.bifurcations.varied import require_rational
+from analytic.systems.line.curves import check_work, require_rational, require_two_languages
 
 if TYPE_CHECKING:
     from analytic.results.state_cycles import StateCycles

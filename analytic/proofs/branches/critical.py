@@ -106,7 +106,7 @@ def value_at(polynomial: fmpq_mpoly, point: Sequence[arb]) -> arb:
 
 
 @dataclass(frozen=True, eq=False)
-class Critical(FieldsOnly):
+class CriticalEquations(FieldsOnly):
     """The equations `fixed` = 0 and the test, in the variables of the polynomials. The last is t.
 
     M and B may be those of the directions across a flat on which `fixed` are the equations.
@@ -118,7 +118,9 @@ class Critical(FieldsOnly):
     B: Sequence[fmpq_mpoly] = ()
 
     @classmethod
-    def of(cls, h: Sequence[fmpq_mpoly], test: Test, B: Sequence[fmpq_mpoly] = ()) -> "Critical":
+    def of(
+        cls, h: Sequence[fmpq_mpoly], test: Test, B: Sequence[fmpq_mpoly] = ()
+    ) -> "CriticalEquations":
         M = [[own.derivative(k) for k in range(len(h))] for own in h]
         return cls(h, test, M, () if test == Test.ONE else B)
 
@@ -156,7 +158,7 @@ class CriticalBounds(Bounds):
 
     def __init__(
         self,
-        critical: Critical,
+        critical: CriticalEquations,
         first: Intervals,
         walls: Intervals | None = None,
         coarse: float = 0,

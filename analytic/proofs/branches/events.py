@@ -31,7 +31,7 @@ from analytic.algebra.roots import root_equal_to
 from analytic.algebra.sources import Computed
 from analytic.models.polynomials import ring
 from analytic.proofs.bifurcations.findings import Kind
-from analytic.proofs.branches.critical import Critical, Test, excesses, tested, value_at
+from analytic.proofs.branches.critical import CriticalEquations, Test, excesses, tested, value_at
 from analytic.systems.families.several import Flat, StateFamily, combined
 from analytic.systems.system import Enclosed, Point
 
@@ -42,7 +42,7 @@ _MAX_DEGREES = (0, 240, 120, 24)
 _MAX_MINORS = 10
 
 
-class Guess(NamedTuple):
+class Candidate(NamedTuple):
     """Where floats expect a bifurcation. Nothing in it is trusted."""
 
     test: Test
@@ -88,22 +88,24 @@ class Across:
         *v, t = self._small.gens()
         return polynomial.compose(*v, *[t * 0] * (len(self.h) - self.kept), t, ctx=self._small)
 
-    def critical(self, test: Test, is_along: bool = False) -> Critical:
+    def critical(self, test: Test, is_along: bool = False) -> CriticalEquations:
         """The equations on the inner flat, with the test across it, or else along it."""
         block = range(self.kept) if is_along else range(self.kept, len(self.h))
         M = [[self._on_inner(self.h[i].derivative(j)) for j in block] for i in block]
         B = [self._on_inner(self.ratios[i].bottom) for i in block]
-        return Critical(list(map(self._on_inner, self.h[: self.kept])), test, M, B)
+        return CriticalEquations(list(map(self._on_inner, self.h[: self.kept])), test, M, B)
 
-    def blown_up(self, held: int) -> Critical:
+    def blown_up(self, held: int) -> CriticalEquations:
         """The equations of a fold of the second branch. The variable `held` is r."""
         r = self._gens[held]
         moves = [x if k < self.kept or k == held else r * x for k, x in enumerate(self._gens)]
         h = [own.compose(*moves, self._t) for own in self.h]
-        return Critical.of([*h[: self.kept], *(own / r for own in h[self.kept :])], Test.ONE)
+        return CriticalEquations.of(
+            [*h[: self.kept], *(own / r for own in h[self.kept :])], Test.ONE
+        )
 
 
-def is_even(critical: Critical, variable: int) -> bool:
+def is_even(critical: CriticalEquations, variable: int) -> bool:
     return not any(e[variable] % 2 for h in critical.fixed for e in h.monoms())
 
 
@@ -111,7 +113,7 @@ def is_even(critical: Critical, variable: int) -> bool:
 class Event(Enclosed):
     """A certified zero of some critical equations, in the coordinates of a flat and t."""
 
-    critical: Critical
+    critical: CriticalEquations
     zero: IsolatedZero
     flat: Flat
     #: The shares in those coordinates, unless they are the entries themselves.
@@ -155,11 +157,11 @@ class Event(Enclosed):
         if self.shares is None and not self.flat.axes:
             state = tuple(map(to_fraction, self.flat.origin))
         if (polynomial := self._eliminated()) is None:
-            return Real(None, _Value(self)), state
+            return Real(None, _Threshold(self)), state
         if polynomial.total_degree() == 1:
             constant, slope = in_one_variable(polynomial).coeffs()
             return Real(to_fraction(-constant / slope)), state
-        return root_equal_to(_Value(self), integer_multiple(in_one_variable(polynomial))), state
+        return root_equal_to(_Threshold(self), integer_multiple(in_one_variable(polynomial))), state
 
     def _eliminated(self) -> fmpq_mpoly | None:
         """An irreducible polynomial in t that vanishes here. A resultant of polynomials that
@@ -188,7 +190,7 @@ class Event(Enclosed):
 
 
 @dataclass(frozen=True, eq=False)
-class _Value(FieldsOnly, Computed):
+class _Threshold(FieldsOnly, Computed):
     event: Event
 
     def compute(self, complement: bool, working: int) -> arb:
@@ -200,19 +202,19 @@ def ratio_at(ratio: Ratio, point: Sequence[arb]) -> arb:
     return value_at(ratio.top, point) / value_at(ratio.bottom, point)
 
 
-def critical_of(family: StateFamily, flat: Flat, test: Test) -> Critical | None:
+def critical_of(family: StateFamily, flat: Flat, test: Test) -> CriticalEquations | None:
     """The equations in a flat, unless the map leaves it. In one variable, they leave out the
     points of a shorter period."""
     if not flat.axes or (ratios := family.on(flat)) is None:
         return None
     h = excesses(ratios)
-    critical = Critical.of(h, test, [g.bottom for g in ratios])
+    critical = CriticalEquations.of(h, test, [g.bottom for g in ratios])
     if family.model.dimension > 1:
         return critical
     for lower in family.divisors:
         (shorter,) = excesses(lower.on(flat) or ())
         h = [h[0] / h[0].gcd(shorter)]
-    return Critical.of(h, test) if test == Test.ONE else replace(critical, fixed=h)
+    return CriticalEquations.of(h, test) if test == Test.ONE else replace(critical, fixed=h)
 
 
 def across(family: StateFamily, inner: Flat, outer: Flat) -> Across | None:
@@ -224,7 +226,7 @@ def across(family: StateFamily, inner: Flat, outer: Flat) -> Across | None:
     return None if (ratios := family.on(outer)) is None else Across(ratios, inner, outer)
 
 
-def certified(family: StateFamily, guess: Guess) -> Event | None:
+def certified(family: StateFamily, guess: Candidate) -> Event | None:
     """The zero to which the guess leads, if it is regular and its eigenvalues can be told."""
     test, inner, outer = guess[:3]
     sides = None if inner == outer else across(family, inner, outer)
@@ -258,7 +260,7 @@ def certified(family: StateFamily, guess: Guess) -> Event | None:
         return replace(event, kind=_meeting(sides, critical, point))
 
 
-def _is_repeated(guess: Guess, own: Critical, other: Critical) -> bool:
+def _is_repeated(guess: Candidate, own: CriticalEquations, other: CriticalEquations) -> bool:
     """Whether two outer flats that share only the inner one have the same test everywhere."""
     assert guess.twin is not None
     flats = guess.inner, guess.outer, guess.twin
@@ -269,7 +271,7 @@ def _is_repeated(guess: Guess, own: Critical, other: Critical) -> bool:
     return len(joint.axes) == len(own.fixed) + len(own.M) + len(other.M) and first == second
 
 
-def _meeting(sides: Across, critical: Critical, point: Sequence[arb]) -> Kind:
+def _meeting(sides: Across, critical: CriticalEquations, point: Sequence[arb]) -> Kind:
     """The second branch crosses the first, or by symmetry turns back on it."""
     M = [[value_at(entry, point) for entry in row] for row in critical.M]
     for held in range(len(M)):

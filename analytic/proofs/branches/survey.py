@@ -5,7 +5,7 @@ stability does not change. So the portrait changes only at a zero of one of the 
 pole, or where a branch meets the border of the domain. Each of those is searched for.
 
 Where two branches meet, the zero is not regular, and no search can isolate it. A box around it is
-*cleared* instead: the inner flat holds that zero alone, and the blown-up equations have none off it.
+*cleared* instead: the inner flat holds that zero alone, and the blown-up equations have no other.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -22,12 +22,12 @@ from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import Interval, open_interval, roots_in
 from analytic.algebra.real import Real
 from analytic.proofs.bifurcations.findings import Kind
-from analytic.proofs.branches.critical import Critical, CriticalBounds, Test, excesses
+from analytic.proofs.branches.critical import CriticalBounds, CriticalEquations, Test, excesses
 from analytic.proofs.branches.events import (
     BITS,
     Across,
+    Candidate,
     Event,
-    Guess,
     across,
     certified,
     critical_of,
@@ -46,7 +46,7 @@ _EFFORT, MAX_COST = 2e7, 8_000
 _COARSE, _RADII = 2.0**-7, (2.0**-5, 2.0**-8, 2.0**-11)
 
 #: From a box of the coordinates and t to guesses about the zero of a test in it.
-Guide = Callable[[StateFamily, Test, Intervals], Iterable[Guess]]
+Guide = Callable[[StateFamily, Test, Intervals], Iterable[Candidate]]
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Survey:
             self._search(test)
 
     def _inherit(self, shorter: "Survey") -> None:
-        """The zeros of a shorter period are zeros here. A flip of half the period starts a cycle."""
+        """The zeros of a shorter period are zeros here. A flip of half the period is listed."""
         times, is_line = (
             self.family.period // shorter.family.period,
             self.family.model.dimension == 1,
@@ -243,7 +243,9 @@ class Survey:
             self.doubts += [Interval(root, root) for root in roots]
             return
         after = self.family.following(flat)[1]
-        critical = Critical(excesses([after[u] for u in flat.pivots]), Test.PLAIN, [[factor]])
+        critical = CriticalEquations(
+            excesses([after[u] for u in flat.pivots]), Test.PLAIN, [[factor]]
+        )
         bounds = CriticalBounds(critical, *self._first(flat))
         if bounds.cost > MAX_COST:
             self._doubt(bounds.first[None])

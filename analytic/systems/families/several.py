@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from itertools import permutations
 from operator import add, mul
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly
 
@@ -24,7 +24,9 @@ from analytic.forms.reading import written_form
 from analytic.models.count_vectors import count_vectors
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol, mapped, total
+from analytic.models.model import Model
 from analytic.models.polynomials import quotient, ring
+from analytic.models.population import Population
 from analytic.models.states import runs
 from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
@@ -104,8 +106,7 @@ class StateFamily(FieldsOnly):
     @cached_property
     def is_heard(self) -> bool:
         """Whether the entries are the chances of the utterance types."""
-        form = written_form(self.model)
-        is_fresh = isinstance(form, CountForm) and form.teachers is None
+        is_fresh = written_form(self.model).fresh_counts is not None
         return is_fresh and self.system(self.sample).signal.rank() < len(self.model.grammars)
 
     @cached_property
@@ -222,16 +223,17 @@ def _next(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]
     if model.dimension == 1:
         after = substituted(_own_ratios(model, name)[0], shares[:1])
         return [after, one - after]
-    if isinstance(form, PopulationForm):
-        return list(_communities(form, shares, name))
-    if isinstance(form, FormulasForm):
-        given = shares if form.simplex else shares[::2]
+    if isinstance(model, Population):
+        return list(_communities(cast(PopulationForm, form), shares, name))
+    if not isinstance(model, Model):
+        is_simplex = len(model.simplices) == 1
+        given = shares if is_simplex else shares[::2]
         after_each = [substituted(ratio, given) for ratio in _own_ratios(model, name)]
-        return after_each if form.simplex else [e for f in after_each for e in (f, one - f)]
-    if isinstance(form, CountForm) and form.teachers is None:
+        return after_each if is_simplex else [e for f in after_each for e in (f, one - f)]
+    if counts := form.fresh_counts:
         read = _reader(one)
-        columns = zip(*mapped(lambda entry: read(entry, name), form.emissions), strict=True)
-        return _counted(form, [reduce(add, map(mul, own, shares)) for own in columns], name)[0]
+        columns = zip(*mapped(lambda entry: read(entry, name), counts.emissions), strict=True)
+        return _counted(counts, [reduce(add, map(mul, own, shares)) for own in columns], name)[0]
     return [substituted(ratio, shares[:-1]) for ratio in _own_ratios(model, name)]
 
 
@@ -239,7 +241,8 @@ def _next(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]
 def _own_ratios(model: Description, name: str) -> list[Ratio]:
     if model.dimension == 1:
         return [rational_map(model)]
-    if isinstance(form := written_form(model), FormulasForm):
+    if not isinstance(model, Model):
+        form = cast(FormulasForm, written_form(model))
         return [Ratio.of(*quotient(f, (*form.variables, name))) for f in form.formulas]
     names = [f"@{g}" for g in range(model.dimension)]
     shares: list[Expr] = list(map(Symbol, names))

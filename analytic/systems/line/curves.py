@@ -31,6 +31,14 @@ MAX_WORK = 1e12
 _EVALUATIONS_PER_PORTRAIT = 30
 
 
+def require_rational(model: Description) -> None:
+    model.require_algebraic("the search for critical values")
+    if not model.is_rational:
+        raise InputError(
+            f"{model} has an irrational value, and this needs rationals. Use decimals."
+        )
+
+
 def require_two_languages(model: Description, verb: str) -> None:
     if len(model.simplices) > 1 or (model.dimension > 1 and not isinstance(model, Model)):
         raise NotApplicable(

@@ -215,7 +215,7 @@ def _phases(
     seeds: Sequence[Fraction],
     digits: int,
 ) -> tuple[StatePhase, ...]:
-    """A phase for each stretch that is cleared. In the others a portrait holds at its sample only."""
+    """A phase for each stretch that is cleared. In the others, one for each sample alone."""
     spans = []
     edges = [whole.low, *(end for doubt in doubts for end in (doubt.low, doubt.high)), whole.high]
     for start, stop in zip(edges[::2], edges[1::2], strict=True):

@@ -24,6 +24,7 @@ from analytic.models.polynomials import quotient
 from analytic.models.ranges import Domain, is_bounded, span, whole_span
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.infinite import require_limit
+from analytic.systems.line.curves import require_rational
 
 #: An irrational end of a range is rounded outwards to so many decimal places.
 _PLACES = 6
@@ -194,11 +195,3 @@ def _rounded(end: Real, side: int) -> Fraction:
         return end.rational
     scaled = end.refine(30).bounds[side] * 10**_PLACES
     return Fraction(math.ceil(scaled) if side else math.floor(scaled), 10**_PLACES)
-
-
-def require_rational(model: Description) -> None:
-    model.require_algebraic("the search for critical values")
-    if not model.is_rational:
-        raise InputError(
-            f"{model} has an irrational value, and this needs rationals. Use decimals."
-        )

@@ -71,9 +71,7 @@ def bifurcations(
 
         return state_bifurcations(model, name, ends, period, digits)
     if period > 1:
-        raise InputError(
-            f"period={period} needs a continuous parameter, and {name} is none. Use cycles at each value."
-        )
+        raise InputError(f"period={period} needs a continuous parameter, not {name}. Use cycles.")
     if name != "K":
         require_two_languages(model, "bifurcations")
     if name not in model.sole_learner.options:
