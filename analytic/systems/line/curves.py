@@ -8,7 +8,7 @@ from flint import fmpq_poly, fmpz_poly
 
 from analytic.algebra.bernstein import from_bernstein
 from analytic.algebra.convert import in_one_variable, to_fmpq, to_polynomial
-from analytic.errors import LimitError, NotApplicable
+from analytic.errors import InputError, LimitError, NotApplicable
 from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm, TypedForm
 from analytic.forms.limit import Lessons, Levels, Plateaus
 from analytic.forms.machine import all_arrows
