@@ -3,6 +3,8 @@ from .errors import InputError as InputError
 from .errors import LangdynError as LangdynError
 from .errors import LimitError as LimitError
 from .errors import NotApplicable as NotApplicable
+from .fitting.counts import Counts as Counts
+from .fitting.result import Fit as Fit
 from .orbits import orbit as orbit
 from .orbits import slope as slope
 from .orbits import step as step

@@ -1,0 +1,1 @@
+"""Fitting a model of two grammars to dated counts, by maximum likelihood."""

@@ -1,0 +1,110 @@
+"""What a fit says: estimates with their intervals, measures of fit, and the fitted curve."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.errors import InputError
+from numeric.fitting.counts import Counts
+from numeric.protocols import Floats
+
+
+class Estimate(NamedTuple):
+    """The most likely value, and its 95% profile-likelihood interval. An end may be infinite."""
+
+    value: float
+    low: float
+    high: float
+    #: Whether the value is at an end of its range, or of the values at which there is a model.
+    at_boundary: bool = False
+    #: The interval widened for overdispersion, or None unless the counts are overdispersed.
+    wide_low: float | None = None
+    wide_high: float | None = None
+
+
+class Rival(NamedTuple):
+    """One line of a comparison. `unknowns` counts what the data identify, with the first shares."""
+
+    name: str
+    unknowns: int
+    deviance: float
+    aic: float
+    #: The AIC above that of the best line.
+    delta: float
+
+
+class RateTest(NamedTuple):
+    """Kroch's test of one logistic slope for all contexts against a slope for each.
+
+    Slopes are in log-odds per century. A small `p_value` speaks against a constant rate.
+    """
+
+    shared: float
+    separate: Mapping[str, float]
+    shared_deviance: float
+    separate_deviance: float
+    #: The difference of the two deviances, and its degrees of freedom.
+    statistic: float
+    freedom: int
+    p_value: float
+    #: From the F test, which allows for overdispersion. None unless there is some.
+    wide_p_value: float | None
+
+
+class Band(NamedTuple):
+    """The fitted share of grammar 1 at some dates, and a 95% interval at each."""
+
+    share: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model that was fitted to counts."""
+
+    #: The model with the estimates put in, ready for every verb.
+    model: Any
+    #: The model as it was given.
+    given: Any
+    #: The rows that were fitted. `data.left_out` counts the others.
+    data: Counts
+    #: The years in a generation, and the date of generation 0.
+    generation: float
+    origin: float
+    #: The parameters, then any identified ratio such as "alpha/beta", then the first share. That
+    #: is "start", or with contexts "start[NAME]" for each.
+    estimates: Mapping[str, Estimate]
+    #: The first share of each context of `data.names`.
+    starts: Mapping[str, float]
+    deviance: float
+    #: How many unknowns the data identify, and how many more rows there are than that.
+    unknowns: int
+    freedom: int
+    aic: float
+    #: Pearson's statistic for each degree of freedom. It is near 1 for binomial counts.
+    dispersion: float
+    #: Whether the counts scatter significantly more than binomial ones. Intervals are then widened.
+    overdispersed: bool
+    #: The parameters that can change, alone or together, with no change to the fitted curve.
+    unidentified: tuple[str, ...]
+    #: This model, the logistic curve and the models of `compare`, the best AIC first.
+    comparison: tuple[Rival, ...]
+    #: None unless there are several contexts.
+    constant_rate: RateTest | None
+    _band: Callable[[Floats, int], Band] = field(repr=False)
+
+    def curve(self, dates: Any, context: str | None = None) -> Band:
+        """The fitted share at these dates, from `origin` on, with its band.
+
+        The band is widened if the counts are overdispersed.
+        """
+        names, when = self.data.names, np.asarray(dates, float)
+        if context not in names and (context is not None or len(names) > 1):
+            raise InputError(f"context={context!r} names no curve. Use one of {', '.join(names)}.")
+        if not (np.isfinite(when) & (when >= self.origin)).all():
+            raise InputError(f"the curve begins in {self.origin:g}. Use dates from then on.")
+        band = self._band(when.ravel(), names.index(context) if context else 0)
+        return Band(*(column.reshape(when.shape) for column in band))
