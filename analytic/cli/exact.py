@@ -221,15 +221,21 @@ def stability(
     model: ModelName,
     settings: Settings = None,
     *,
-    at: Annotated[str, option("SHARE", "A number, or an expression in the parameters.")],
+    at: Annotated[
+        str, option("STATE", "A share, or a state as for --start. It may hold the parameters.")
+    ],
+    solve_for: Annotated[
+        str | None, option("NAME", "Give the condition as bounds on this parameter.")
+    ] = None,
 ) -> "Result":
-    """The condition on the parameters under which a share is a stable fixed point.
+    """The condition on the parameters under which a state is a stable fixed point.
 
     \b
-    Example:
+    Examples:
       langdyn stability batch a=1 --at 1
+      langdyn stability nowak n=10 --at uniform --solve-for q
     """
-    return analytic.stability(load_model(model, settings), at)
+    return analytic.stability(load_model(model, settings), at, solve_for)
 
 
 @printed

@@ -1,14 +1,15 @@
 """Conditions on symbolic parameters: the results of `fixed_points` and of `stability`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import sympy
 
-from analytic.document import Block, Equation, Math, Notation, Paragraph
+from analytic.document import Block, Equation, Inline, Math, Notation, Paragraph
 from analytic.models.description import Description
 from analytic.models.expression import Expr
+from analytic.models.typed_map import Map
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
 from analytic.results.domains import domain_fields, left_out, stated_ranges
@@ -92,24 +93,66 @@ class Condition(ModelResult):
     `condition` holds. Both are SymPy conditions, for parameters in the ranges of `model.free`."""
 
     model: Description
-    at: Expr
+    #: The share, or with several variables all the shares of the state.
+    at: Expr | tuple[Expr, ...]
     condition: Any
     fixed_when: Any
     #: Where the model is undefined, and the conditions say nothing.
     excluded: tuple[Exclusion, ...] = ()
+    #: Where a bound on `solve_for` divides by zero. There `condition_there` replaces `condition`.
+    except_when: Any = sympy.false
+    condition_there: Any = None
+    #: False if a part of the condition could not be written as bounds on `solve_for`.
+    is_solved: bool = True
+    solve_for: str | None = None
+    #: Whether all this is said of the state one step after `at`, which learners hear as the same.
+    is_next: bool = False
 
     def fields(self) -> dict[str, Any]:
         return {
             "model": str(self.model),
             "domain": domain_fields(self.model.ranges()),
-            "at": str(self.at),
+            "at": self._at(),
             "condition": Math(self.condition),
             "fixed_when": Math(self.fixed_when),
             "excluded": list(map(asdict, self.excluded)),
+        } | (self._bound_fields() if self.solve_for else {})
+
+    def _at(self) -> str | dict[str, str]:
+        if isinstance(self.at, Expr):
+            return str(self.at)
+        shares = dict(zip(self.model.share_names, map(str, self.at), strict=True))
+        return "symmetric" if self.is_next else shares
+
+    def _bound_fields(self) -> dict[str, Any]:
+        there = self.condition_there
+        return {
+            "solve_for": self.solve_for,
+            "solved": self.is_solved,
+            "except_when": Math(self.except_when),
+            "condition_there": None if there is None else Math(there),
         }
 
+    def _remarks(self) -> Iterator[Block]:
+        if self.except_when is not sympy.false:
+            there: Inline = ("the condition is ", Math(self.condition_there))
+            if self.condition_there in (sympy.true, sympy.false):
+                there = (f"it is {'always' if self.condition_there else 'never'} stable",)
+            where = ("Where ", Math(self.except_when), ", a bound divides by zero, and ")
+            yield Paragraph((*where, *there, "."))
+        if not self.is_solved:
+            name = Math(sympy.Symbol(str(self.solve_for)))
+            yield Paragraph(("No closed form was found for the bounds on ", name, "."))
+        if self.is_next:
+            yield Paragraph(
+                "This is for the symmetric state, which equal shares reach in one step. Learners "
+                "hear the same in both, but the grammars' shares in it are not all equal."
+            )
+
     def blocks(self, whole: bool) -> list[Block]:
-        point = (share_symbol(self.model), " = ", Math(self.at))
+        point: Inline = ("This state",)
+        if isinstance(self.at, Expr):
+            point = (share_symbol(self.model), " = ", Math(self.at))
         when = (" is fixed only when ", Math(self.fixed_when))
         blocks: list[Block] = []
         if self.fixed_when is sympy.false:
@@ -124,8 +167,12 @@ class Condition(ModelResult):
             blocks.append(Equation(None, Math(self.condition)))
             if self.fixed_when is not sympy.true:
                 blocks.append(Paragraph((*point, *when, ".")))
+        # Whether typed formulas in several variables keep their domain is not decided in symbols.
+        kinds = getattr(self.model, "kinds", [self.model])
+        is_partial = any(type(m) is Map and m.dimension > 1 and m.may_fail() for m in kinds)
         return [
             *blocks,
-            *stated_ranges(self.model.ranges()),
+            *self._remarks(),
+            *stated_ranges(self.model.ranges(), is_partial),
             *left_out(self.excluded, symbols_of(self.model)),
         ]

@@ -1,6 +1,7 @@
 """Conditions on symbolic parameters: `stability`, and `fixed_points` where some are free."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -11,17 +12,21 @@ from analytic.errors import InputError, LangdynError, LimitError, Undecided, quo
 from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
 from analytic.models.description import Description, checked_model
-from analytic.models.expression import Algebraic, Expr, Number
+from analytic.models.distributions import is_list
+from analytic.models.expression import Algebraic, Expr, Number, total
 from analytic.models.model import Model
 from analytic.models.parse import expression
+from analytic.models.polynomials import is_zero
 from analytic.models.rounding import rule_digits
+from analytic.models.states import first_share, runs, state
 from analytic.progress import report
+from analytic.proofs.claims.bounds import Conditions
 from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.claims.solutions import Solution, Solver, stable_when
+from analytic.proofs.claims.stability import settled
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled
-from analytic.systems.line.curves import require_two_languages
 
 Outcome = TypeVar("Outcome")
 MAX_SECONDS = 120
@@ -29,11 +34,13 @@ MAX_SECONDS = 120
 MAX_SECONDS_EVERY_K = 10
 
 
-def stability(model: Description, at: Any) -> Condition:
-    """The condition on the symbolic parameters under which |f'| < 1 at the fixed point `at`.
+def stability(model: Description, at: Any, solve_for: str | None = None) -> Condition:
+    """The condition on the symbolic parameters under which the fixed point `at` is stable.
 
-    `at` is a number or an expression in the parameters. K may be left out where f and f' have a
-    closed form there.
+    With one variable `at` is a number or an expression in the parameters, and stable means
+    |f'| < 1. K may be left out where f and f' have a closed form there. With several variables `at`
+    is a state, such as "p=0,q=0" or "uniform", and every eigenvalue must be below 1 in modulus.
+    `solve_for` names a parameter, and gives the condition as bounds on it.
 
     >>> from analytic import Batch
     >>> stability(Batch(a=1), at=1)
@@ -41,14 +48,74 @@ def stability(model: Description, at: Any) -> Condition:
     <BLANKLINE>
     Ranges: 0 <= b <= 1; any whole K >= 1.
     """
-    require_two_languages(checked_model(model), "stability")
-    share = _share(model, at)
-    if not model.free and not model.has_open_K:
+    symbols, name = checked_model(model).ranges(), None if solve_for is None else str(solve_for)
+    if name is not None and name not in symbols:
+        is_given = name in model.values or name in model.settings
+        remedy = suggestion(name, symbols) if symbols else "Leave one symbolic."
+        raise InputError(
+            f"solve_for={quoted(name)} is no symbolic parameter of {model}. "
+            + (f"Leave its value out, or write {name}={name}." if is_given else remedy)
+        )
+    if model.dimension > 1:
+        return _at_state(model, at, name)
+    is_named = isinstance(at, str) and at.strip() in ("uniform", *model.grammars)
+    share = _share(model, first_share(model, at) if is_named and at not in model.parameters else at)
+    if not symbols:
         return _of_numbers(model, share)
     model.require_algebraic("stability in symbols")
     if rule_digits(model):
         _check_rounding(model, share)
-    return Condition(model, share, *_in_time(model, lambda: stable_when(model, share, shortest)))
+    found = _in_time(model, lambda: stable_when(model, [share], shortest, name))
+    return Condition(model, share, *found, solve_for=name)
+
+
+def _at_state(model: Description, at: Any, name: str | None) -> Condition:
+    model.require_algebraic("stability in several variables")
+    if any(map(rule_digits, getattr(model, "kinds", [model]))):
+        raise Undecided(
+            f"the rule of {model} holds rounded floats, and whether a state is fixed may turn on "
+            "their last digits. Give the rule in fractions."
+        )
+    shares = _state(model, at)
+
+    def work() -> tuple[Conditions, bool]:
+        after = settled(model, shares) if str(at).strip().lower() == "uniform" else None
+        return stable_when(model, after or shares, shortest, name), after is not None
+
+    found, is_next = _in_time(model, work)
+    return Condition(model, shares, *found, solve_for=name, is_next=is_next)
+
+
+def _state(model: Description, at: Any) -> tuple[Expr, ...]:
+    """A state as `start` is written, whose shares may also be expressions in the parameters."""
+    names, is_paired = model.share_names, set(model.simplices) == {2}
+    items = re.split("[,;]", at) if isinstance(at, str) else at
+    if isinstance(at, str) and all("=" in item for item in items):
+        items = {key.strip(): own for key, _, own in (item.partition("=") for item in items)}
+    if isinstance(items, Mapping):
+        keys = getattr(model, "variables", names)
+        keys = getattr(model, "names", keys) if is_paired else keys
+        items = [items[key] for key in keys] if items.keys() == set(keys) else []
+    items = list(items) if is_list(items) else [items]
+    try:
+        entries = list(map(expression, items))
+    except InputError:
+        entries = []
+    symbols = {name for entry in entries for name in entry.names}
+    if not symbols & {*model.parameters, "K"} and (symbols or len(entries) != 1 or not is_paired):
+        return tuple(map(expression, state(model, at, "at")))
+    shares = [_share(model, entry) for entry in entries]
+    if is_paired and len(shares) in (1, len(model.simplices)):
+        shares = [share for x in shares for share in (x, 1 - x)]
+    if len(shares) == model.simplices[0]:
+        shares *= len(model.simplices)
+    sums = (total(shares[run.start : run.stop]) for run in runs(model.simplices))
+    if len(shares) != len(names) or not all(is_zero(model.resolve(one) - 1) for one in sums):
+        each = "variable or community" if is_paired else "grammar, so that they sum to 1"
+        raise InputError(
+            f"at={quoted(at)} is no state of {model.name}. Give a share for each {each}."
+        )
+    return tuple(shares)
 
 
 def _check_rounding(model: Description, share: Expr) -> None:
@@ -67,7 +134,7 @@ def _check_rounding(model: Description, share: Expr) -> None:
 
 def _share(model: Description, at: Any) -> Expr:
     share = expression(at)
-    has_K = isinstance(model.sole_learner, Model) and not model.is_at_limit
+    has_K = model.has_open_K or isinstance(getattr(model.sole_learner, "K", None), int)
     known = [*model.parameters, *["K"] * has_K]
     for name in sorted(share.names - set(known)):
         raise InputError(

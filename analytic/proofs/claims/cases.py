@@ -25,12 +25,9 @@ from analytic.algebra.ratio import Ratio
 from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Power, Symbol
-from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.proofs.claims.exclusions import Exclusions
-from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import EXPANDED, Probe, faces
-from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.terms import Applied, Evaluator, Unknown, raised
 
@@ -105,6 +102,10 @@ class Quantities(Evaluator):
         value = self.ratio(term, pinned)
         return [f for f in irreducible_factors([value.top, value.bottom]) if self.is_known(f)]
 
+    def index(self, name: str) -> int:
+        """Which variable a parameter is."""
+        return self._names.index(name)
+
     def is_known(self, polynomial: fmpq_mpoly) -> bool:
         return not any(isinstance(node, Unknown) for node in self.term(polynomial).nodes())
 
@@ -165,6 +166,12 @@ class Quantities(Evaluator):
             content, parts[sums[-1]] = -content, -parts[sums[-1]]
         return sympy.Mul(content, *parts)
 
+    def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
+        """The ratio in SymPy, in lowest terms and with whole coefficients."""
+        lowest = Ratio.of(top, bottom)
+        scale = _denominator(lowest.top, lowest.bottom)
+        return self.product(lowest.top * scale) / self.product(lowest.bottom * scale)
+
     def square_root(self, polynomial: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:
         """u and v such that the root is u·√v, with as much in u as has one sign on the domain."""
         content, factors = polynomial.factor()
@@ -175,6 +182,17 @@ class Quantities(Evaluator):
             if times > 1 and set(variables(factor)) <= box.keys():
                 outside *= (factor * (evident_sign(factor, box) or 0) or factor**0) ** (times // 2)
         return outside, polynomial / outside**2
+
+    def surd(self, row: Sequence[fmpq_mpoly], plain: fmpq_mpoly, branch: int) -> tuple[Any, Any]:
+        """-B + branch·√(B² - 4AC) and `plain`, with no common factor and no leading minus sign."""
+        C, B, A = row
+        outside, inside = self.square_root(B * B - 4 * A * C)
+        common = plain.gcd(B).gcd(outside)
+        common *= abs((outside / common).leading_coefficient())
+        common /= _denominator(*(part / common for part in (plain, B, outside)))
+        common *= 1 if self.factored(plain / common)[0] > 0 else -1
+        root = self.product(outside * branch / common) * sympy.sqrt(self.product(inside))
+        return self.product(-B / common) + root, self.product(plain / common)
 
     def relation(self, polynomial: fmpq_mpoly, signs: tuple[int, ...]) -> Any:
         """The SymPy relation which says that `polynomial` has one of `signs`."""
@@ -211,15 +229,16 @@ class Cases(Generic[Outcome]):
 
     def __init__(
         self,
-        family: Shapes,
+        model: Description,
         quantities: Quantities,
-        program: Callable[[Probe, Shape], Outcome],
+        program: Callable[[Probe], Outcome],
         propose: Proposer,
     ) -> None:
-        model, self._propose = family.model, propose
-        self._family, self._quantities, self._program = family, quantities, program
+        self._quantities, self._run, self._propose = quantities, program, propose
         sizes = _sizes(model)
-        self._faces = [face for K in sizes for face in faces(model, model.free, K, coarse=True)]
+        # Several eigenvalues give signs that imply one another, which only exact cells can show.
+        coarse = model.dimension == 1 or len(model.free) > 2 or len(sizes) > 1
+        self._faces = [face for K in sizes for face in faces(model, model.free, K, coarse)]
         exclusions = Exclusions(model.free, len(sizes) > 1)
         found: dict[str, fmpq_mpoly] = {}
         seen: list[tuple[Probe, Outcome]] = []
@@ -240,12 +259,9 @@ class Cases(Generic[Outcome]):
             raise InputError(
                 f"{model} is undefined everywhere: {self.excluded[0].reason}. Use other values."
             )
-        self._polynomials = list(found.values())
-        self._terms = [quantities.term(polynomial) for polynomial in self._polynomials]
+        self.polynomials = list(found.values())
+        self._terms = [quantities.term(polynomial) for polynomial in self.polynomials]
         self.rows = [(self._signs(probe), outcome) for probe, outcome in seen]
-
-    def _run(self, probe: Probe) -> Outcome:
-        return self._program(probe, self._family.shape(probe))
 
     def _sign(self, probe: Probe, quantity: int) -> int | None:
         try:
@@ -262,7 +278,11 @@ class Cases(Generic[Outcome]):
 
         Where `holds` gives None, the condition may be either.
         """
-        costs = [2 + len(p) + int(p.total_degree()) / 2 for p in self._polynomials]
+        return self.written(self.formula(holds))
+
+    def formula(self, holds: Callable[[Outcome], bool | None]) -> SignFormula:
+        """The same condition, in the signs of `polynomials`."""
+        costs = [2 + len(p) + int(p.total_degree()) / 2 for p in self.polynomials]
         while True:
             answers = ((signs, holds(outcome)) for signs, outcome in self.rows)
             table = [(signs, answer) for signs, answer in answers if answer is not None]
@@ -272,11 +292,17 @@ class Cases(Generic[Outcome]):
                 raise Unsettled("the condition has no closed form")
             missed = list(islice(self._misses(formula, holds), _MISSES))
             if not missed:
-                break
+                return formula
             self.rows += missed
+
+    def written(
+        self,
+        formula: SignFormula,
+        relation: Callable[[fmpq_mpoly, tuple[int, ...]], Any] | None = None,
+    ) -> Any:
         outer, inner = (sympy.And, sympy.Or)[:: 1 if formula.is_conjunction else -1]
-        relation = self._quantities.relation
-        groups = ([relation(self._polynomials[k], signs) for k, signs in g] for g in formula.groups)
+        relation = relation or self._quantities.relation
+        groups = ([relation(self.polynomials[k], signs) for k, signs in g] for g in formula.groups)
         return outer(*(inner(*group) for group in groups))
 
     def _misses(
@@ -297,11 +323,13 @@ class Cases(Generic[Outcome]):
                         yield tuple(signs.get(k, sign) for k, sign in row), outcome
 
 
+def _denominator(*polynomials: fmpq_mpoly) -> int:
+    return math.lcm(*(int(c.denominator) for p in polynomials for c in p.coeffs()))
+
+
 def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
-    model = model.sole_learner
-    if not isinstance(model, Model) or isinstance(model.K, float):
-        return [None]
-    if model.K is not None:
-        return [model.K]
-    small = [n * (model.teachers or 1) for n in range(1, _SMALL + 1)]
+    K, teachers = (getattr(model.sole_learner, name, None) for name in ("K", "teachers"))
+    if not model.has_open_K:
+        return [K if isinstance(K, int) else None]
+    small = [n * (teachers or 1) for n in range(1, _SMALL + 1)]
     return [*small, (Fraction(small[-1]), None)]

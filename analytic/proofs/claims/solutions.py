@@ -5,7 +5,6 @@ has roots in closed form, and the signs of its coefficients and of its discrimin
 them lie in [0, 1]. A factor of higher degree is given as an equation.
 """
 
-import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,12 +13,13 @@ import sympy
 from flint import fmpq_mpoly
 
 from analytic.algebra.polynomials import coefficients, irreducible_factors
-from analytic.algebra.ratio import Ratio
 from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr
+from analytic.proofs.claims.bounds import Conditions, Program, conditions
 from analytic.proofs.claims.cases import Cases, Proposer, Quantities
 from analytic.proofs.claims.exclusions import Exclusion
+from analytic.proofs.claims.stability import at_state
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, is_share
@@ -62,20 +62,21 @@ class Solver:
     def __init__(self, model: Description, propose: Proposer) -> None:
         self._propose = propose
         self.model, self.quantities = model, Quantities(model)
+        self._shapes = Shapes(model)
         self.factors: dict[str, fmpq_mpoly] = {}
         self._known: dict[Hashable, tuple[list[Expr], list[tuple[str, list[Expr]]]]] = {}
 
     def solved(self) -> tuple[tuple[Solution, ...], Any, tuple[Exclusion, ...]]:
         """The solutions, the condition for every share to be fixed, and what is left out."""
-        cases = Cases(Shapes(self.model), self.quantities, self._found, self._propose)
+        cases = Cases(self.model, self.quantities, self._found, self._propose)
         roots = dict.fromkeys(root for _, found in cases.rows for root in found or ())
         order = sorted(roots, key=lambda r: (self.factors[r.factor].degrees()[0], len(r.factor), r))
         solutions = tuple(s for root in order for s in self._solutions(cases, root))
         return solutions, cases.condition(lambda found: found is None), cases.excluded
 
-    def _found(self, probe: Probe, shape: Shape) -> _Found:
+    def _found(self, probe: Probe) -> _Found:
         found: dict[_Root, _Spellings] = {}
-        for term in shape.equations(probe):
+        for term in self._shapes.shape(probe).equations(probe):
             content, factors = self._factored(term)
             if not all(map(probe.sign, content)):
                 return None
@@ -115,40 +116,22 @@ class Solver:
 
             return cases.condition(holds)
 
-        def quotient(top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
-            lowest = Ratio.of(top, bottom)
-            scale = _denominator(lowest.top, lowest.bottom)
-            return write.product(lowest.top * scale) / write.product(lowest.bottom * scale)
-
         if len(row) != 3:
-            yield Solution(quotient(-row[0], row[1]) if len(row) == 2 else None, when(), polynomial)
+            yield Solution(
+                write.quotient(-row[0], row[1]) if len(row) == 2 else None, when(), polynomial
+            )
             return
         C, B, A = row
-        outside, inside = write.square_root(B * B - 4 * A * C)
-
-        def fraction(plain: fmpq_mpoly, branch: int) -> tuple[Any, Any]:
-            """-B + branch·√D and `plain`, without a common factor or a leading minus sign."""
-            common = plain.gcd(B).gcd(outside)
-            common *= abs((outside / common).leading_coefficient())
-            common /= _denominator(*(part / common for part in (plain, B, outside)))
-            common *= 1 if write.factored(plain / common)[0] > 0 else -1
-            surd = write.product(outside * branch / common) * sympy.sqrt(write.product(inside))
-            return write.product(-B / common) + surd, write.product(plain / common)
-
         forms = [found[root] for _, found in cases.rows if found and root in found]
         if not all(form.usual for form in forms) and all(form.inverted for form in forms):
-            bottom, top = fraction(2 * C, -root.branch)
+            bottom, top = write.surd(row, 2 * C, -root.branch)
             yield Solution(top / bottom, when(), polynomial)
             return
         if any(form.usual for form in forms):
-            top, bottom = fraction(2 * A, root.branch)
+            top, bottom = write.surd(row, 2 * A, root.branch)
             yield Solution(top / bottom, when(True), polynomial)
         if not all(form.usual for form in forms):
-            yield Solution(quotient(-C, B), when(False), polynomial)
-
-
-def _denominator(*polynomials: fmpq_mpoly) -> int:
-    return math.lcm(*(int(c.denominator) for p in polynomials for c in p.coeffs()))
+            yield Solution(write.quotient(-C, B), when(False), polynomial)
 
 
 def _length(term: Expr) -> int:
@@ -181,29 +164,38 @@ def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Spellings
 
 
 def stable_when(
-    model: Description, share: Expr, propose: Proposer
-) -> tuple[Any, Any, tuple[Exclusion, ...]]:
-    """The SymPy conditions for `share` to be stable and to be fixed, and what they leave out."""
+    model: Description, state: Sequence[Expr], propose: Proposer, name: str | None = None
+) -> Conditions:
+    """The conditions for a state to be stable and to be fixed, solved for `name` if it is given.
 
-    def program(probe: Probe, shape: Shape) -> bool | None:
-        """Whether it is stable, or None if it is not fixed."""
-        if _hangs_on_unknown(probe, shape, share):
-            raise Unsettled("the map has no closed form in K there")
-        return shape.has(probe, "stable", share) if shape.has(probe, "fixed", share) else None
+    With one variable, the state is that one share.
+    """
+
+    def program(closed: bool) -> Program:
+        if model.dimension > 1:
+            return at_state(model, state, closed)
+        shapes, (share,) = Shapes(model, closed), state
+
+        def is_stable(probe: Probe) -> bool | None:
+            if _hangs_on_unknown(probe, shape := shapes.shape(probe), share):
+                raise Unsettled("the map has no closed form in K there")
+            return shape.has(probe, "stable", share) if shape.has(probe, "fixed", share) else None
+
+        return is_stable
 
     K = getattr(model.sole_learner, "K", None)
     # Away from the ends of [0, 1], a small K gives the plainer condition when multiplied out.
-    is_short = isinstance(K, int) and (model.resolve(share) in (ZERO, ONE) or K > EXPANDED_K)
+    is_end = all(model.resolve(share) in (ZERO, ONE) for share in state)
+    is_short = isinstance(K, int) and len(model.grammars) == 2 and (is_end or K > EXPANDED_K)
     for closed in (True, False) if is_short else (False,):
         try:
-            cases = Cases(Shapes(model, closed), Quantities(model), program, propose)
-            fixed_when = cases.condition(lambda stable: stable is not None)
-            return cases.condition(lambda stable: stable), fixed_when, cases.excluded
+            return conditions(model, program(closed), propose, name)
         except Unsettled as error:
             reason = str(error)
     remedy = "K a value, as in K=10" if model.has_open_K else "more values"
+    where = "that state" if state[1:] else state[0]
     raise InputError(
-        f"no condition can be written for {model} at {share}: {reason}. Give {remedy}."
+        f"no condition can be written for {model} at {where}: {reason}. Give {remedy}."
     )
 
 

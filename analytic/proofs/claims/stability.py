@@ -1,0 +1,249 @@
+"""The condition for a state of several variables to be a stable fixed point.
+
+It is stable if every eigenvalue of the Jacobian is less than 1 in modulus. The characteristic
+polynomial is factored once, in symbols, and the signs of each factor's `margins` decide.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice, product
+
+from analytic.algebra.ratio import Ratio
+from analytic.errors import InputError, NoModel, Undecided
+from analytic.forms.form import PopulationForm
+from analytic.models.description import Description
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, mapped, total
+from analytic.models.model import Model
+from analytic.models.population import Population
+from analytic.models.states import runs
+from analytic.models.typed_map import Map
+from analytic.proofs.claims.linear import (
+    SMALL,
+    Field,
+    Local,
+    Push,
+    Vector,
+    characteristic_factors,
+    local,
+    margins,
+    named,
+)
+from analytic.signs.families import Shapes
+from analytic.signs.sign_oracle import Probe
+from analytic.signs.symbolic_maps import is_share
+from analytic.signs.syntax import Undefined, Unsettled
+from analytic.signs.terms import Applied
+
+#: With more variables, a typed map is not tried at the corners of its domain.
+_CORNERED = 3
+
+
+class AtState:
+    """A program for the sign oracle: whether the state is stable, or None if it is not fixed."""
+
+    def __init__(self, model: Description, state: Sequence[Expr], others: int = 0) -> None:
+        """`others` is the number of further symbols that the Jacobian may hold."""
+        self.model, self._given = model, [model.resolve(share) for share in state]
+        self._symbols = list(model.ranges())
+        self.field = Field([*self._symbols, *(f"#{k}" for k in range(others))])
+        self.state = list(map(self.field.of, self._given))
+        self._conditions = model.conditions()
+
+    def __call__(self, probe: Probe) -> bool | None:
+        try:
+            for condition in self._conditions:
+                condition.check(probe)
+        except NoModel as error:
+            raise Undefined(error.reason) from None
+        except Undecided as error:
+            raise Unsettled(str(error)) from None
+        if not all(is_share(probe, share) for share in dict.fromkeys(self._given)):
+            return None
+        if any(map(probe.sign, self.misses(probe))):
+            return None
+        return all(probe.sign(margin) > 0 for margin in self.margins(probe))
+
+    def misses(self, probe: Probe) -> Sequence[Expr]:
+        """Terms that are all zero exactly if the state is fixed."""
+        raise NotImplementedError
+
+    def margins(self, probe: Probe) -> Sequence[Expr]:
+        raise NotImplementedError
+
+    def terms(self, values: Vector, others: Sequence[Expr] = ()) -> list[Expr]:
+        """Each different value once, with `others` for the further symbols."""
+        known = [SMALL, *map(Symbol, self._symbols), *others]
+        symbols = (*known, *[ZERO] * (len(self.field.names) - len(known)))
+        different = {f"{value.top}/{value.bottom}": value for value in values}.values()
+        return [Applied(v.top, symbols) / Applied(v.bottom, symbols) for v in different]
+
+    def spectrum(self, push: Push, most: int | None = None, seen: Push = list) -> list[Ratio]:
+        directions = islice(self.field.directions(self.model.simplices), most)
+        factors = characteristic_factors(self.field, push, directions, seen)
+        return [margin for factor in sorted(factors, key=len) for margin in margins(factor)]
+
+
+def _require_defined(probe: Probe, found: Local) -> None:
+    if not all(map(probe.sign, found.divisors)):
+        raise Undefined("the formula of the map divides by zero at this state")
+
+
+class _Alone(AtState):
+    """A typed map, or one population of many grammars."""
+
+    @cached_property
+    def local(self) -> Local:
+        return local(self.field, self.model, self.state)
+
+    def heard(self, shares: Vector) -> Vector:
+        """All that the next state depends on. With fresh teachers that is the mixed speech."""
+        return shares if self._speech is None else [self.field.dot(shares, c) for c in self._speech]
+
+    @cached_property
+    def _speech(self) -> list[Vector] | None:
+        model = self.model
+        if not isinstance(model, Model) or model.teachers not in (None, model.K):
+            return None
+        rows = mapped(lambda chance: self.field.of(model.resolve(chance)), model.emissions)
+        return list(zip(*rows, strict=True))
+
+    def misses(self, probe: Probe) -> Sequence[Expr]:
+        if not all(map(probe.sign, self._corners[0])):
+            raise Undefined("the map divides by zero at a corner of its domain")
+        if not all(is_share(probe, share) for share in self._corners[1]):
+            raise Undefined("the map leaves its domain")
+        _require_defined(probe, self.local)
+        return self._misses
+
+    @cached_property
+    def _corners(self) -> tuple[list[Expr], list[Expr]]:
+        """A typed map's divisors and values at the corners, which show most that are no models."""
+        model = self.model
+        if type(model) is not Map or model.dimension > _CORNERED:
+            return [], []
+        formulas = list(map(model.resolve, model.formulas))
+        ends = (
+            [[ONE if g == h else ZERO for g in run] for h in run] for run in runs(model.simplices)
+        )
+        corners = [named(model, list(chain(*corner))) for corner in product(*ends)]
+        below = [divisor for formula in formulas for divisor in divisors(formula)]
+        first, second = (
+            list(dict.fromkeys(term.substitute(corner) for term in terms for corner in corners))
+            for terms in (below, formulas)
+        )
+        return first, second
+
+    @cached_property
+    def _misses(self) -> list[Expr]:
+        return self.terms([a - b for a, b in zip(self.local.value, self.state, strict=True)])
+
+    def margins(self, probe: Probe) -> Sequence[Expr]:
+        return self._margins
+
+    @cached_property
+    def _margins(self) -> list[Expr]:
+        # A matrix that commutes with every renaming has one eigenvalue on changes that sum to 0.
+        is_level = self.model.is_exchangeable and not any(x - self.state[0] for x in self.state)
+        return self.terms(self.spectrum(self.local.push, 1 if is_level else None, self.heard))
+
+
+class _Communities(AtState):
+    """A population. The slope of a learner of two grammars is a further symbol, so that it may have
+    cases, or hold K, and so that communities that are alike give short factors."""
+
+    def __init__(self, model: Population, state: Sequence[Expr], closed: bool) -> None:
+        sizes = {(each.K, each.teachers) for each in model.kinds if isinstance(each, Model)}
+        self._is_shaped = len(model.grammars) == 2 and len(sizes) <= 1
+        super().__init__(model, state, len(model.names) * self._is_shaped)
+        field, form, size = self.field, PopulationForm(model, model.values), len(model.grammars)
+        self._runs, self._turnover = runs(model.simplices), field.of(form.turnover)
+        self._contact = [[(k, field.of(chance)) for k, chance in row] for row in form.contact]
+
+        def teaching(shares: Sequence[Expr]) -> list[Ratio]:
+            fitness = (total(map(Expr.__mul__, row, shares)) for row in form.payoffs)
+            weights = list(map(Expr.__mul__, shares, fitness)) or list(shares)
+            top, bottom = list(map(field.of, weights)), field.of(total(weights))
+            return [Ratio(w.top * bottom.bottom, w.bottom * bottom.top) for w in top]
+
+        self._taught = [Local(field, [size], own, teaching) for own in self._split(self.state)]
+        heard = self._mixed([each.value for each in self._taught])
+        keys = [(id(each), str(x)) for each, x in zip(model.learners, heard, strict=True)]
+        #: For each community, the first that has the same learner and hears the same.
+        self._firsts = [keys.index(key) for key in keys]
+        kinds = {j: (model.learners[j], heard[j]) for j in self._firsts}
+        self._shapes, self._learned = {}, {}
+        if self._is_shaped:
+            shapes = {id(each): Shapes(each, closed) for each in model.kinds}
+            self._shapes = {j: (shapes[id(m)], field.term(x[0])) for j, (m, x) in kinds.items()}
+        else:
+            self._learned = {j: local(field, *kind) for j, kind in kinds.items()}
+
+    def _split(self, shares: Vector) -> list[Vector]:
+        return [shares[run.start : run.stop] for run in self._runs]
+
+    def _mixed(self, taught: Sequence[Vector]) -> list[Vector]:
+        return [
+            [
+                self.field.dot([chance for _, chance in row], [taught[k][g] for k, _ in row])
+                for g in self._runs[0]
+            ]
+            for row in self._contact
+        ]
+
+    def misses(self, probe: Probe) -> Sequence[Expr]:
+        """The turnover is never 0, so a state is fixed exactly if the learners give it back."""
+        for found in (*self._taught, *self._learned.values()):
+            _require_defined(probe, found)
+        if not self._is_shaped:
+            learned = chain(*(self._learned[j].value for j in self._firsts))
+            return self.terms([a - b for a, b in zip(learned, self.state, strict=True)])
+        values = {j: own.shape(probe).value(probe, x) for j, (own, x) in self._shapes.items()}
+        pairs = dict.fromkeys(zip(self._firsts, self._given[::2], strict=True))
+        return [values[j] - share for j, share in pairs]
+
+    def margins(self, probe: Probe) -> Sequence[Expr]:
+        return self.terms(self._margins, list(self._slopes(probe)))
+
+    def _slopes(self, probe: Probe) -> Iterator[Expr]:
+        for shapes, heard in self._shapes.values():
+            if (slope := shapes.shape(probe).slope(probe, heard)) is None:
+                raise Undefined("a learner's map jumps at this state")
+            yield slope
+
+    @cached_property
+    def _margins(self) -> list[Ratio]:
+        slopes = {j: self.field.of(Symbol(f"#{k}")) for k, j in enumerate(self._shapes)}
+        turnover, kept = self._turnover, self.field.one - self._turnover
+
+        def push(change: Vector) -> Vector:
+            pairs = zip(self._taught, self._split(change), strict=True)
+            heard = self._mixed([each.push(own) for each, own in pairs])
+            learned = (
+                [slopes[j] * entry for entry in own] if slopes else self._learned[j].push(own)
+                for j, own in zip(self._firsts, heard, strict=True)
+            )
+            return [kept * x + turnover * y for x, y in zip(change, chain(*learned), strict=True)]
+
+        return self.spectrum(push)
+
+
+def at_state(model: Description, state: Sequence[Expr], closed: bool) -> AtState:
+    """With `closed`, the K of a learner of two grammars is left unexpanded."""
+    if isinstance(model, Population):
+        return _Communities(model, state, closed)
+    return _Alone(model, state)
+
+
+def settled(model: Description, state: Sequence[Expr]) -> list[Expr] | None:
+    """The next state, if it differs from this one and yet sounds the same, so that it is fixed."""
+    if not isinstance(model, Model):
+        return None
+    if model.has_open_K or model.is_at_limit:
+        raise InputError(f"stability among many grammars needs a whole K. Give {model.name} K=2.")
+    own = _Alone(model, state)
+    try:
+        change = [a - b for a, b in zip(own.local.value, own.state, strict=True)]
+    except Unsettled:
+        return None
+    is_settled = any(change) and not any(own.heard(change))
+    return list(map(own.field.term, own.local.value)) if is_settled else None
