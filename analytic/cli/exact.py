@@ -73,6 +73,14 @@ def orbit(
             "for 10 generations, and 0.9..0.5:20 is a ramp of 20 values. Repeatable.",
         ),
     ] = None,
+    until: Annotated[
+        str | None,
+        option(
+            "[NAME=]SHARE",
+            "Stop when the first grammar's share, or the named one, has risen or fallen to this, "
+            "and say how many generations that took.",
+        ),
+    ] = None,
     digits: Digits = 30,
 ) -> "Result":
     """The shares in each generation, exact or certified.
@@ -80,6 +88,7 @@ def orbit(
     \b
     Examples:
       langdyn orbit tla a=1/3 b=1/2 K=4 --start 0.1 --generations 5
+      langdyn orbit variational alpha=0.3 beta=0.1 --start 0.01 --until 0.99
       langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
     """
     values, loaded = read_schedules(schedule), load_model(model, settings)
@@ -90,9 +99,10 @@ def orbit(
     return analytic.orbit(
         loaded,
         start,
-        20 if generations is None and not values else generations,
+        generations,
         digits=digits,
         schedule=values or None,
+        until=until,
     )
 
 

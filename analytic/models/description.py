@@ -271,6 +271,12 @@ class Description(ABC):
 
         return lower(self, arrays)
 
+    def read_counts(self, data: Any, **headings: Any) -> Any:
+        """A file or a data frame as the `Counts` of `numeric`, which has no reader of its own."""
+        from analytic.lowering.corpus import read_counts
+
+        return read_counts(data, **headings)
+
     @property
     def layout(self) -> Any:
         """How `numeric` arranges this model's shares in its arrays."""

@@ -48,6 +48,36 @@ def _blank(like: Real | Shares) -> dict[str, None]:
     return dict.fromkeys(name for name in _fields(like) if name != "groups")
 
 
+class Arrival(Word):
+    """A share reaches a level, is proved never to reach it, or has not reached it so far."""
+
+    ARRIVES = "arrives"
+    NEVER = "never"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Passage:
+    """When the share called `share` first rises or falls to `level`."""
+
+    share: str
+    level: Fraction
+    status: Arrival
+    #: The first generation at the level or beyond it. None unless the share arrives.
+    generations: int | None
+    #: How many generations were followed.
+    followed: int
+
+    def sentence(self) -> Inline:
+        goal = shown(self.level)
+        if self.status == Arrival.NEVER:
+            return f"The share of {self.share} never reaches {goal} (certified)."
+        wait = f"{self.followed:,} generation{'s' * (self.followed != 1)}"
+        if self.status == Arrival.ARRIVES:
+            return f"The share of {self.share} reaches {goal} after {wait} (certified)."
+        return f"The share of {self.share} has not reached {goal} after {wait}, and may do so later."
+
+
 @dataclass(frozen=True, repr=False)
 class Orbit(ModelResult, Listing[Value]):
     """Generations 0, 1, 2, ...: the share of language 1, or the `Shares` of many grammars."""
@@ -55,6 +85,17 @@ class Orbit(ModelResult, Listing[Value]):
     model: Description
     values: tuple[Value, ...]
     schedule: Schedule
+    #: None unless `until` was given.
+    passage: Passage | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return 3 if self.passage and self.passage.status == Arrival.UNDECIDED else 0
+
+    def _until(self) -> dict[str, Any]:
+        if self.passage is None:
+            return {}
+        return {"until": vars(self.passage) | {"status": self.passage.status.value}}
 
     @property
     def items(self) -> Sequence[Value]:
@@ -75,11 +116,12 @@ class Orbit(ModelResult, Listing[Value]):
         ]
 
     def records(self) -> list[dict[str, Any]]:
-        return self._rows(_record)
+        until = self._until()
+        return [row | until for row in self._rows(_record)]
 
     def fields(self) -> dict[str, Any]:
         grammars: dict[str, Any] = naming(self.model) if isinstance(self.values[0], Shares) else {}
-        return {"model": str(self.model), **grammars, "orbit": self._rows(_fields)}
+        return {"model": str(self.model), **grammars, **self._until(), "orbit": self._rows(_fields)}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         names: Sequence[Inline]
@@ -96,6 +138,8 @@ class Orbit(ModelResult, Listing[Value]):
             yield self.headline("the orbit from ", cells[0][0], ".")
         header = ["generation", *(Math(Symbol(name)) for name in self.schedule), *names]
         yield Grid(header, list(map(self._line, range(len(cells)), cells)), "The orbit.")
+        if self.passage:
+            yield Paragraph(self.passage.sentence())
 
     def _line(self, generation: int, shares: list[Real]) -> list[Inline]:
         return [generation, *self._settings(generation).values(), *shares]

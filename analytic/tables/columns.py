@@ -14,7 +14,8 @@ _REMARKS = re.compile("(note|comment|remark|example|translation|source|descripti
 _ROW_NUMBERS = frozenset(("", "#", "id", "index", "no", "no.", "row", "unnamed: 0"))
 
 
-def _key(heading: Any) -> str:
+def heading_key(heading: Any) -> str:
+    """What all spellings of one heading have in common."""
     text = as_text(heading).casefold()
     return text.strip("#*: ") or text
 
@@ -38,6 +39,8 @@ class Columns:
     needs_header: bool = True
     #: The most different values in some columns. Reading stops as soon as there are more.
     limits: Mapping[str, int] = field(default_factory=dict)
+    #: Whether every line that starts with "# " is a note, even if it has the shape of a row.
+    has_notes: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -50,9 +53,9 @@ class Columns:
         >>> [columns.name_of(heading) for heading in (" Words ", "N", "count")]
         ['word', 'count', None]
         """
-        key = _key(heading)
+        key = heading_key(heading)
         for name, own in self.headings.items():
-            if key == _key(own):
+            if key == heading_key(own):
                 return name
         usual = (name for name in self.names if name not in self.headings)
         return next((n for n in usual if n.removesuffix("s") == key.removesuffix("s")), None)
@@ -65,7 +68,7 @@ class Columns:
 
     def resembles_header(self, cells: Iterable[Any]) -> bool:
         words = {word.removesuffix("s") for word in (*self.names, *self.telltales)}
-        return any(self.name_of(c) or _key(c).removesuffix("s") in words for c in cells)
+        return any(self.name_of(c) or heading_key(c).removesuffix("s") in words for c in cells)
 
     def not_a_header(self, cells: Sequence[Any]) -> str:
         """Why these cells do not serve as the header, and what to do."""
@@ -104,7 +107,7 @@ class Columns:
         self, header: Sequence[str], unread: Mapping[int, Sequence[Any]], read: Collection[str]
     ) -> None:
         """Refuse the columns that nobody reads, unless they plainly cannot change the result."""
-        places = [p for p, cells in unread.items() if not _is_harmless(header[p], cells)]
+        places = [p for p, cells in unread.items() if not is_harmless(header[p], cells)]
         if not places:
             return
         # A heading that is empty, or has the comma that separates a list, goes by its number.
@@ -122,8 +125,8 @@ class Columns:
 
 
 def _dropped(word: Any, header: Sequence[str]) -> list[int]:
-    key = _key(word)
-    places = [place for place, heading in enumerate(header) if _key(heading) == key]
+    key = heading_key(word)
+    places = [place for place, heading in enumerate(header) if heading_key(heading) == key]
     places = places or [place for place in range(len(header)) if str(place + 1) == key]
     if not places:
         raise InputError(
@@ -133,11 +136,11 @@ def _dropped(word: Any, header: Sequence[str]) -> list[int]:
     return places
 
 
-def _is_harmless(heading: str, cells: Sequence[Any]) -> bool:
+def is_harmless(heading: str, cells: Sequence[Any]) -> bool:
     """Whether a column holds remarks, the numbers of the rows, or nothing."""
-    if _REMARKS.fullmatch(_key(heading)) or all(as_text(cell) in MISSING for cell in cells):
+    if _REMARKS.fullmatch(heading_key(heading)) or all(as_text(cell) in MISSING for cell in cells):
         return True
-    if _key(heading) not in _ROW_NUMBERS:
+    if heading_key(heading) not in _ROW_NUMBERS:
         return False
     first = int(as_text(cells[0]) != "0")
     return all(as_text(cell) == str(count) for count, cell in enumerate(cells, first))

@@ -5,7 +5,7 @@ import re
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NoReturn
 
@@ -30,12 +30,18 @@ class DataTable:
     #: What separates the cells of a file.
     delimiter: str | None = None
     has_header: bool = False
+    #: The user's heading of each column that is read, and the cells of the others by heading.
+    headings: Mapping[str, str] = field(default_factory=dict)
+    unread: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def text(self, name: str) -> Sequence[str]:
-        """A column as tidy text. One that the table lacks is empty throughout."""
+    def text(self, name: str, *, has_gaps: bool = False) -> Sequence[str]:
+        """A column as tidy text. One that the table lacks is empty throughout.
+
+        If it `has_gaps`, a spreadsheet's #N/A is a missing value and no error.
+        """
         cells = self.columns.get(name) or [""] * len(self)
         if not self.source.is_file:
             cells = list(map(str, cells))
@@ -47,7 +53,7 @@ class DataTable:
                 self.source.fail(line, problem.format(bare=cell, cell=quoted(cell)))
 
         refuse(
-            distinct & _FORMULA_ERRORS,
+            distinct & (_FORMULA_ERRORS - MISSING if has_gaps else _FORMULA_ERRORS),
             "{bare} is a spreadsheet's error, as for a name that starts with + or -. "
             "Format the column as text, and type the name again.",
         )
@@ -188,13 +194,21 @@ class _RowSorter:
             self.source.fail(
                 self.top, f"no rows {'follow the header' if self.top else 'were given'}. Add some."
             )
+        unread = {p: cells for p, cells in self.kept.items() if p not in self.places.values()}
         if self.columns is not None:
-            unread = {p: cells for p, cells in self.kept.items() if p not in self.places.values()}
             with self.at_header():
                 self.columns.refuse_unread(self.header, unread, self.places)
-            self.check_titles([self.places[name] for name in self.columns.required])
+            self.check_titles([p for n, p in self.places.items() if n in self.columns.required])
         read = {name: self.kept[place] for name, place in self.places.items()}
-        return DataTable(self.source, self.lines, read, self.rows.delimiter, bool(self.rows.header))
+        return DataTable(
+            self.source,
+            self.lines,
+            read,
+            self.rows.delimiter,
+            bool(self.rows.header),
+            {name: self.header[place] for name, place in self.places.items()},
+            {self.header[place] or f"number {place + 1}": cells for place, cells in unread.items()},
+        )
 
     def plain(self, batch: Batch) -> Batch | None:
         """The lines and the columns of a batch, if a quick look shows that every row is data."""
@@ -240,6 +254,8 @@ class _RowSorter:
         # A cell may start with # too. That is a comment only where it cannot be a row.
         is_alone = len(texts) == 1 and (self.source.is_file or len(row) == 1)
         if start.startswith("#") and (is_alone or (start.startswith("# ") and not fits)):
+            return False
+        if start.startswith("# ") and self.columns and self.columns.has_notes:
             return False
         if start.startswith("# ") and self.source.is_file:
             self.source.fail(line, "this may be a note or a row. Remove the line, or its '# '.")

@@ -105,7 +105,10 @@ def _rows(source: TableSource, lines: Iterator[str], columns: Columns | None) ->
         is_split = len(cells) > 1 or not any(d in head[number - 1] for d in _DELIMITERS)
         if columns and is_split and columns.is_header(cells):
             titles = [(n, row) for n, d, row in readings if n < number and d == delimiter]
-            body = _file_batches(source, chain(head[number:], lines), delimiter, number)
+            below: Iterator[str] = chain(head[number:], lines)
+            if columns.has_notes:  # A quotation mark in a note must not open a cell.
+                below = ("\n" if line.startswith("# ") else line for line in below)
+            body = _file_batches(source, below, delimiter, number)
             return Rows(source, titles, (number, cells), body, delimiter)
     first, line = next((pair for pair in filled if not pair[1].startswith("#")), filled[0])
     delimiter = next((d for d in _DELIMITERS if len(_cells(line, d)) > 1), " ")

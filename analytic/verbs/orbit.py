@@ -1,29 +1,38 @@
 """The verb `orbit`: the states of successive generations."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from functools import partial
-from itertools import islice
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice, repeat
 from typing import Any
 
 from analytic.algebra import balls
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError, quoted
-from analytic.guides.orbits import adapted_basis
+from analytic.errors import InputError, LimitError, Undecided, quoted, suggestion
+from analytic.guides.orbits import adapted_basis, likely_periods
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
 from analytic.models.rounding import held_digits
-from analytic.models.states import first_share, state
+from analytic.models.states import first_share, runs, share, state
+from analytic.models.parse import shown
+from analytic.models.population import Population
+from analytic.proofs.orbits.passage import Gap, side_of, stays, stops_short
+from analytic.systems.line.curve import Curve
+from analytic.systems.system import Point
+from analytic.verbs.limit import MAX_SHARES as MAX_TRAPPED, limit
 from analytic.proofs.orbits.tracks import orbit_points
-from analytic.results.orbits import Orbit, Schedule
+from analytic.results.orbits import Arrival, Orbit, Passage, Schedule
 from analytic.results.shares import Shares
 from analytic.size_limits import MAX_GENERATIONS, check_count
 from analytic.systems.choosing import system_of
 from analytic.systems.line.curves import check_work
-from analytic.systems.line.interval import IntervalMap, point_at, share_at
+from analytic.systems.line.interval import point_at, share_at
 
 DEFAULT_GENERATIONS = 20
 #: The most shares in an orbit of several variables.
 MAX_SHARES = 1_000_000
+#: How many generations `until` waits, unless it is told.
+MAX_WAIT = 20_000
 
 
 def orbit(
@@ -33,18 +42,40 @@ def orbit(
     *,
     digits: int = 30,
     schedule: Mapping[str, Iterable[Any]] | None = None,
+    until: Any = None,
 ) -> Orbit[Real] | Orbit[Shares]:
     """The start and the shares of the next `generations` generations, 20 by default.
 
     They are fractions while that is affordable, and certified digits after. `schedule` gives
     parameters a value for each generation, and its length is then the default.
 
+    With `until`, the orbit stops as soon as the share of the first grammar, over all communities,
+    has risen or fallen to that level. "L2=0.99" names another share. `passage` then says how many
+    generations that took, or that it never happens. `generations` is the most to wait.
+
     >>> from analytic import TLA
     >>> [str(x) for x in orbit(TLA(a="1/2", b="1/2", K=1), start=0, generations=2)]
     ['0', '1/4', '3/8']
+    >>> orbit(TLA(a="1/2", b="1/2", K=1), start=0, until=0.3).passage.generations
+    2
     """
     digits = held_digits(checked_model(model), digits)
     plan, models = scheduled(model, generations, schedule)
+    points, passage = _points(model, models, start, digits), None
+    if until is not None:
+        most = None if generations is None and not plan else len(models)
+        points, passage = _until(model, points, until, most, bool(plan), digits)
+        models = models if plan else [model] * len(points)
+    if model.dimension == 1:
+        return Orbit(model, tuple(share_at(point, digits) for point in points), plan, passage)
+    states = map(Shares.of, [model, *models], points, repeat(digits))
+    return Orbit(model, tuple(states), plan, passage)
+
+
+def _points(
+    model: Description, models: Sequence[Description], start: Any, digits: int
+) -> list[Point]:
+    """The start, and the state after each of `models` in turn."""
     distinct = {id(each): each for each in [model, *models][bool(models) :]}
     for each in distinct.values():
         if each.share_names != model.share_names:
@@ -52,25 +83,84 @@ def orbit(
             raise InputError(f"{each} has other {what} than {model}. Schedule other parameters.")
         check_work(each, digits, 2 * len(models) + 1)
     made = {key: system_of(each) for key, each in distinct.items()}
-    # The most bits that printing asks for, so that the orbit is followed only once.
-    bits = max(balls.bits_for(digits), 64) + 4
-    follow = partial(
-        orbit_points, [made[id(each)] for each in models], bits=bits, basis=adapted_basis
-    )
-    system = next(iter(made.values()))
-    if isinstance(system, IntervalMap):
-        points = follow(point_at(first_share(model, start)))
-        return Orbit(model, tuple(share_at(point, digits) for point in points), plan)
     if len(models) * (size := sum(model.simplices)) > MAX_SHARES:
         raise LimitError(
             f"{len(models):,} generations of {size:,} shares are past the limit "
             f"of {MAX_SHARES:,} shares. Use fewer generations, or the float backend."
         )
-    points = follow(state(model, start))
-    states = (
-        Shares.of(each, point, digits) for each, point in zip([model, *models], points, strict=True)
-    )
-    return Orbit(model, tuple(states), plan)
+    first = point_at(first_share(model, start)) if model.dimension == 1 else state(model, start)
+    # The most bits that printing asks for, so that the orbit is followed only once.
+    bits = max(balls.bits_for(digits), 64) + 4
+    return orbit_points([made[id(each)] for each in models], first, bits, adapted_basis)
+
+
+def _until(
+    model: Description,
+    first: list[Point],
+    until: Any,
+    most: int | None,
+    is_scheduled: bool,
+    digits: int,
+) -> tuple[list[Point], Passage]:
+    """The orbit up to its arrival, or else just its `first` points. Unless `most` generations are
+    set, ever longer orbits are followed."""
+    name, level, gap = _level(model, until)
+    start = share_at(first[0]) if model.dimension == 1 else first[0]
+    side, points, seen = side_of(gap, first[0]), first, 0
+    while True:
+        for seen in range(seen, len(points)):  # noqa: B020
+            if side_of(gap, points[seen]) * side <= 0:
+                return points[: seen + 1], Passage(name, level, Arrival.ARRIVES, seen, seen)
+        if not is_scheduled and _never_arrives(model, gap, points, digits):
+            return first, Passage(name, level, Arrival.NEVER, None, seen)
+        if most is not None or seen >= MAX_WAIT:
+            break
+        try:
+            points = _points(model, [model] * min(4 * seen, MAX_WAIT), start, digits)
+        except LimitError:
+            break
+    return first, Passage(name, level, Arrival.UNDECIDED, None, seen)
+
+
+def _never_arrives(model: Description, gap: Gap, points: Sequence[Point], digits: int) -> bool:
+    if len(points) < 2:
+        return False
+    system = system_of(model)
+    with suppress(Undecided, LimitError):
+        if isinstance(system, Curve) and system.direction == 1:
+            end = limit(model, share_at(points[0]), digits=digits).value
+            # A ratio of polynomials that never falls rises strictly, unless it is constant. The
+            # orbit of a constant map has reached its limit in these points.
+            if isinstance(end, Real):
+                return stops_short(gap, points[0], point_at(end), model.is_algebraic)
+    with suppress(Undecided, LimitError):
+        is_small = sum(model.simplices) <= MAX_TRAPPED
+        return is_small and stays(system, gap, points, likely_periods, adapted_basis)
+    return False
+
+
+def _level(model: Description, until: Any) -> tuple[str, Fraction, Gap]:
+    """The share that is watched, the level, and the weights that give their difference."""
+    variables, names = getattr(model, "variables", ()), model.share_names
+    size, sizes = len(model.grammars), model.sizes if isinstance(model, Population) else ()
+    name: str = variables[0] if variables[1:] else model.grammars[0]
+    if isinstance(until, Mapping) and len(until) == 1:
+        ((name, until),) = until.items()
+    elif isinstance(until, str) and "=" in until:
+        name, _, until = map(str.strip, until.rpartition("="))
+    if (level := share(until, "until").rational) is None:
+        raise InputError(f"until={shown(until)} is irrational. Use a decimal, such as 0.99.")
+    places = {key: g * (1 + (len(model.simplices) > 1)) for g, key in enumerate(variables)}
+    places = {key: g for g, key in enumerate(names)} | places
+    if sizes and name in model.grammars:
+        own, whole = model.grammars.index(name), sum(sizes)
+        weights = {g: sizes[g // size] / whole for g in range(len(names))}
+        return name, level, {g: w * ((g % size == own) - level) for g, w in weights.items()}
+    if name not in places:
+        remedy = suggestion(str(name), [*model.grammars * bool(sizes), *places][:30])
+        raise InputError(f"until names {quoted(name)}, which is no share of the model. {remedy}")
+    run = next(run for run in runs(model.simplices) if places[name] in run)
+    return name, level, {g: (g == places[name]) - level for g in run}
 
 
 def scheduled(

@@ -70,21 +70,29 @@ def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
     return None
 
 
+def caught(
+    system: System, history: Sequence[Sequence[arb]], periods: Periods, basis: Basis
+) -> tuple[Chart, Point, Trap | None] | None:
+    """The chart, the fixed point and the trap that are proved to hold the last of these states."""
+    last = history[-1]
+    for period in periods(history):
+        # The orbit may lie in a face, and its limit in a smaller one.
+        chart = _face(system, last, 0, period)
+        faces = dict.fromkeys([_face(system, last, _VANISHING, period), chart])
+        for point in filter(None, (_fixed_in(f, last) for f in faces if chart.holds(f.cells))):
+            around = chart.dimension and trap(chart, point, basis)
+            # With no dimension all states sound alike, so the orbit is at the point next.
+            if not chart.dimension or (around and around.is_closed and around.holds(last)):
+                return chart, point, around or None
+    return None
+
+
 def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> Sequence[Point]:
     """The attractor under any system, by following the orbit until it is in a trap."""
 
     def catch(history: Sequence[Sequence[arb]]) -> Sequence[Point] | None:
-        last = history[-1]
-        for period in periods(history):
-            # The orbit may lie in a face, and its limit in a smaller one.
-            chart = _face(system, last, 0, period)
-            faces = dict.fromkeys([_face(system, last, _VANISHING, period), chart])
-            for point in filter(None, (_fixed_in(f, last) for f in faces if chart.holds(f.cells))):
-                around = chart.dimension and trap(chart, point, basis)
-                # With no dimension all states sound alike, so the orbit is at the point next.
-                if not chart.dimension or (around and around.is_closed and around.holds(last)):
-                    return _cycle_through(system, point, period)
-        return None
+        found = caught(system, history, periods, basis)
+        return found and _cycle_through(system, found[1], found[0].period)
 
     visited, cycle = exact_cycle(system, start, EXACT_BITS)
     return cycle or followed(system, visited[-1], catch, basis)
