@@ -75,7 +75,7 @@ class Passage:
         wait = f"{self.followed:,} generation{'s' * (self.followed != 1)}"
         if self.status == Arrival.ARRIVES:
             return f"The share of {self.share} reaches {goal} after {wait} (certified)."
-        return f"The share of {self.share} has not reached {goal} after {wait}, and may do so later."
+        return f"The share of {self.share} has not reached {goal} after {wait}, but may later."
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,21 +12,22 @@ from analytic.errors import InputError, LimitError, Undecided, quoted, suggestio
 from analytic.guides.orbits import adapted_basis, likely_periods
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
-from analytic.models.rounding import held_digits
-from analytic.models.states import first_share, runs, share, state
 from analytic.models.parse import shown
 from analytic.models.population import Population
+from analytic.models.rounding import held_digits
+from analytic.models.states import first_share, runs, share, state
 from analytic.proofs.orbits.passage import Gap, side_of, stays, stops_short
-from analytic.systems.line.curve import Curve
-from analytic.systems.system import Point
-from analytic.verbs.limit import MAX_SHARES as MAX_TRAPPED, limit
 from analytic.proofs.orbits.tracks import orbit_points
 from analytic.results.orbits import Arrival, Orbit, Passage, Schedule
 from analytic.results.shares import Shares
 from analytic.size_limits import MAX_GENERATIONS, check_count
 from analytic.systems.choosing import system_of
+from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import check_work
 from analytic.systems.line.interval import point_at, share_at
+from analytic.systems.system import Point
+from analytic.verbs.limit import MAX_SHARES as MAX_TRAPPED
+from analytic.verbs.limit import limit
 
 DEFAULT_GENERATIONS = 20
 #: The most shares in an orbit of several variables.

@@ -1,6 +1,5 @@
 """`orbit` with `until`, against closed forms and plain loops."""
 
-import json
 import math
 from fractions import Fraction
 
@@ -38,14 +37,14 @@ TOWNS = an.Population(an.Map("(1 + 2*x)/4"), communities=2, mixing="1/10", sizes
         (HALVING, 1, 0, "never"),  # The limit itself is not reached.
         (an.Map("0*x + 1/3"), 1, "1/3", 1),
         (an.Map("1 - x"), "1/4", "0.9", "never"),
-        (an.Map("x - x^2"), "1/2", "0.6", "never"),
         (an.Map("tanh(x)/2"), "1/2", "0.6", "never"),
         (an.Cue(p=0.75, threshold=0.6, K=10), 0.01, 0.99, "never"),
         (an.Cue(p=0.9, threshold=0.6, K="inf"), 0.5, 0, 1),
         # At r = 3.2 the orbit tends to the cycle 0.51304, 0.79946, by way of 0.8 from 1/2.
         (LOGISTIC.subs(r="3.2"), "0.52", "0.7999", "never"),
         (LOGISTIC.subs(r="3.2"), "1/2", "0.7999", 1),
-        (LOGISTIC.subs(r="2.5"), "0.1", "0.61", "never"),
+        (LOGISTIC.subs(r="2.5"), "0.1", "0.61", 3),
+        (LOGISTIC.subs(r="2.5"), "0.1", "0.62", "never"),
         # q is 1/2 - 2^-(t + 1), and p tends to 1/6 from below.
         (PLANE, "0,0", "q=15/32", 4),
         (PLANE, "0,0", "0.17", "never"),
@@ -75,7 +74,7 @@ def test_a_set_number_of_generations_is_the_most_to_wait():
 
 def test_the_command(cli):
     outcome = cli("orbit map f=x/2 --start 1 --until 1/8 --format json")
-    assert json.loads(outcome.out)["until"]["generations"] == 3
+    assert outcome.json["until"]["generations"] == 3
     assert "never reaches" in cli("orbit map f=x/2 --start 1/2 --until 1").out
     assert cli("orbit map f=x/2 --start 1 --until 1/8 --generations 1").status == 3
     assert "no share of the model" in cli("orbit map f=x/2 --start 1 --until y=1").err

@@ -43,7 +43,9 @@ def side_of(gap: Gap, point: Point) -> int:
     )
 
 
-def stays(system: System, gap: Gap, points: Sequence[Point], periods: Periods, basis: Basis) -> bool:
+def stays(
+    system: System, gap: Gap, points: Sequence[Point], periods: Periods, basis: Basis
+) -> bool:
     """Whether an orbit that has not arrived at any of these `points` is proved never to arrive.
 
     That holds if it has returned exactly, or is in a trap. There it never gets further from the
