@@ -12,13 +12,13 @@ from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
-from numeric.fitting.counts import Counts
 
 from analytic.errors import InputError, listing, quoted, suggestion
 from analytic.tables.cells import MISSING, as_text, decimal_mark, number
 from analytic.tables.columns import Columns, heading_key, is_harmless
 from analytic.tables.dates import span_of
 from analytic.tables.reading import DataTable, read_table
+from numeric.fitting.counts import Counts
 from numeric.protocols import Floats, Mask
 
 #: The headings that are read without being named, each with what its column holds.
