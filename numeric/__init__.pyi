@@ -4,6 +4,7 @@ from .errors import LangdynError as LangdynError
 from .errors import LimitError as LimitError
 from .errors import NotApplicable as NotApplicable
 from .fitting.counts import Counts as Counts
+from .fitting.fit import fit as fit
 from .fitting.result import Fit as Fit
 from .orbits import orbit as orbit
 from .orbits import slope as slope

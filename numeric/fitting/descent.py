@@ -1,0 +1,111 @@
+"""Taking many candidates downhill at once, by the method of Levenberg and Marquardt."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from numeric.fitting.likelihood import Candidates, Likelihood
+from numeric.protocols import Floats, Ints, Mask
+
+LEAST_DAMPING = 1e-8
+#: The longest step in any coordinate.
+STRIDE = 2.0
+_ROUNDS = 150
+
+
+class Pins(NamedTuple):
+    """These hold one quantity of each candidate near a target, as a stiff spring would."""
+
+    #: The quantities of some candidates, which have these rows, and their gradients.
+    measure: Callable[[Candidates, Ints], tuple[Floats, Floats]]
+    rows: Ints
+    targets: Floats
+    stiffness: Floats
+
+
+def damped(information: Floats, damping: Floats) -> Floats:
+    return np.asarray(
+        information + np.eye(information.shape[1]) * damping[:, None, None] * (1 + information)
+    )
+
+
+def direction(
+    problem: Likelihood, coordinates: Floats, matrix: Floats, pull: Floats, held: Mask
+) -> Floats:
+    """The solution of matrix·step = pull, among steps that leave no range and keep what is held."""
+    is_low, is_high = coordinates <= problem.least + 1e-12, coordinates >= problem.most - 1e-12
+    held = held | is_low & (pull < 0) | is_high & (pull > 0)
+    while True:
+        own = np.where(held[:, None] | held[:, :, None], np.eye(pull.shape[1]), matrix)
+        step = np.linalg.solve(own, np.where(held, 0, pull)[..., None])[..., 0]
+        if not (leaves := is_low & (step < 0) | is_high & (step > 0)).any():
+            return np.asarray(step)
+        held = held | leaves
+
+
+def shortened(problem: Likelihood, coordinates: Floats, step: Floats) -> Floats:
+    """The part of each step that is within the stride and within the ranges."""
+    room = np.where(step > 0, problem.most - coordinates, coordinates - problem.least)
+    parts = np.minimum(room, STRIDE) / np.maximum(abs(step), 1e-300)
+    return np.asarray(np.where(step == 0, 1, parts).min(axis=1).clip(0, 1))
+
+
+def descended(
+    problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins | None = None
+) -> Candidates:
+    """The candidates, moved in place until no step promises to gain more than `tolerance`.
+
+    Without pins, those that are left far behind the best are given up.
+    """
+
+    def merit(some: Candidates, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        """What is to be made least, its score, and what the pins add to the information."""
+        if pins is None:
+            return some.deviance, some.score, np.zeros(some.information.shape)
+        quantity, slope = pins.measure(some, pins.rows[rows])
+        miss, stiffness = quantity - pins.targets[rows], pins.stiffness[rows]
+        pull = stiffness[:, None] * slope
+        height = np.where(np.isfinite(some.deviance), some.deviance + stiffness * miss**2, np.inf)
+        return height, some.score + miss[:, None] * pull, pull[:, None] * slope[:, :, None]
+
+    (total, size), count = candidates.score.shape, len(problem.names)
+    damping = np.full(total, 1e-4 if pins is None else LEAST_DAMPING)
+    rows, has_failed = np.flatnonzero(np.isfinite(candidates.deviance)), np.zeros(total, bool)
+    # A candidate whose step failed may be at a jump, or at the edge of the values that give a
+    # model. It tries several shorter steps, and also steps that keep some parameters as they are.
+    alone = np.eye(count, size, dtype=bool)
+    keeps = np.unique(np.vstack([alone, alone.any(axis=0), alone.any(axis=0) ^ alone]), axis=0)
+    holds = np.vstack([np.zeros((4, size), bool), keeps])
+    lengths = np.concatenate([[1, 1 / 2, 1 / 6, 1 / 30], np.ones(len(keeps))])
+    for turn in range(_ROUNDS):
+        place, kind = np.nonzero(has_failed[rows, None] | (np.arange(len(holds)) == 0))
+        owners = rows[place]
+        old = candidates.take(owners)
+        height, score, springs = merit(old, owners)
+        own = np.where(kind < 4, damping[owners], np.minimum(damping[owners], 1e-3))
+        matrix = damped(old.information, own) + springs
+        step = direction(problem, old.coordinates, matrix, -score, holds[kind])
+        promise = -(step * score).sum(axis=1)
+        is_tried = promise > tolerance
+        if pins is None and turn >= 2:
+            best = candidates.deviance.min()
+            is_tried &= height - promise * 30 / turn < 1.5 * best + 50
+        if not is_tried.any():
+            break
+        step *= (lengths[kind] * shortened(problem, old.coordinates, step))[:, None]
+        owners, height, kind = owners[is_tried], height[is_tried], kind[is_tried]
+        new = problem.moved(old.take(is_tried), step[is_tried])
+        gain = height - merit(new, owners)[0]
+        order = np.lexsort((-gain, owners))
+        rows, firsts = np.unique(owners[order], return_index=True)
+        chosen = order[firsts]
+        wins = chosen[gain[chosen] > 0]
+        candidates.put(owners[wins], new.take(wins))
+        has_failed[rows] = True
+        has_failed[owners[(kind == 0) & (gain > 0)]] = False
+        raised = np.maximum(damping[rows] * np.where(gain[chosen] > tolerance, 3, 30), 1e-6)
+        eased = np.maximum(damping[rows] / 10, LEAST_DAMPING)
+        damping[rows] = np.where(has_failed[rows], raised, eased)
+        rows = rows[damping[rows] < 1e6]
+    return candidates

@@ -1,0 +1,212 @@
+"""One model fitted to counts: its optimum over every K, and the intervals around that."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri, expit, fdtri
+
+from numeric.errors import InputError, LimitError
+from numeric.fitting import quantities
+from numeric.fitting.counts import Counts
+from numeric.fitting.descent import descended
+from numeric.fitting.likelihood import Candidates, Fittable, Likelihood, row_deviances
+from numeric.fitting.logistic import scatter
+from numeric.fitting.paths import END
+from numeric.fitting.profiles import Quantity, Reach, reach
+from numeric.fitting.result import Band, Estimate
+from numeric.fitting.search import TOLERANCE, optima
+from numeric.protocols import Floats, Ints
+
+#: The rise in deviance that bounds a 95% interval.
+_RISE = float(chdtri(1, 0.05))
+#: The band is profiled at no more dates than this.
+_BAND_DATES = 24
+#: A population's orbit is followed from its first share, which floats must tell this finely.
+_FINEST = 1e-7
+
+
+class Estimation:
+    """`models` has the model at each K of its range, or else the one model under None."""
+
+    def __init__(
+        self, models: Mapping[int | None, Fittable], rows: Counts, generation: float
+    ) -> None:
+        self.rows, self.origin = rows, float(rows.dates.min())
+        self.problems, self.optima, refusals = {}, {}, []
+        for K, model in models.items():
+            self.problems[K] = Likelihood(model, rows.pooled, self.origin, generation)
+            try:
+                self.optima[K] = optima(self.problems[K])
+            except InputError as error:
+                refusals.append(error)
+        if not self.optima:
+            raise refusals[0]
+        self._settle()
+
+    def _settle(self) -> None:
+        """Take the best of the optima, and all that follows from it."""
+        # Among equally good values of K, the least is taken.
+        least = min(found.deviance[0] for found in self.optima.values())
+        self.K = next(K for K, found in self.optima.items() if found.deviance[0] <= least + 1e-7)
+        self.problem, self.best = self.problems[self.K], self.optima[self.K].take([0])
+        drift = abs(np.diff(self.best.paths[0, [0, -1], :, 0], axis=0) / self.best.nudges[0, -1])
+        if self.problem.model.layout.parts and drift.min() < _FINEST:
+            raise LimitError(
+                f"the best orbit of {self.problem.model} lingers by a watershed for longer than "
+                "floats can follow a population. Use later years, or fit its learner alone."
+            )
+        self.known = quantities.identification(self.problem, self.best)
+        self.values, self.path = self._tidied()
+        odds = self.problem.at(self.path, self.rows.dates, self.rows.contexts)
+        self.deviance = max(float(row_deviances(self.rows, odds).sum()), 0.0)
+        self.unknowns = self.known.rank + len(self._stairs()) + (len(self.optima) > 1)
+        self.dispersion, self.freedom, self.is_wide = scatter(self.rows, odds, self.unknowns)
+        wide = [self.dispersion * float(fdtri(1, self.freedom, 0.95))] if self.is_wide else []
+        self.levels = [float(self.best.deviance[0]) + rise for rise in (_RISE, *wide)]
+
+    def _stairs(self) -> list[str]:
+        """The parameters that have no effect just here, and have one further away."""
+        names, scales, best = self.problem.names, self.problem.scales, self.best
+        stairs, same = [], np.zeros(17, int)
+        for index in map(names.index, self.known.idle):
+            coordinates = best.coordinates[same, : len(names)]
+            coordinates[:, index] = np.linspace(scales.least[index], scales.most[index], 17)
+            starts, guesses = best.paths[same, 0, :, 0], best.paths[same, 0]
+            values, pivots = scales.values(coordinates), 0 * best.pivots[same]
+            found = self.problem.deviances(self.problem.followed(values, pivots, starts, guesses))
+            found = found[np.isfinite(found)]
+            stairs += [names[index]] * bool((abs(found - found[:1]) > 1e-6).any())
+        return stairs
+
+    def _tidied(self) -> tuple[Floats, Floats]:
+        """The best values as the shortest decimals that fit as well, and the paths from them."""
+        problem, best = self.problem, self.best
+        values, path, pivots = best.values[0, 0], best.paths[0, 0], best.pivots[0]
+        anchors = path[np.arange(len(pivots)), pivots].clip(-END, END)
+        ends = np.where((pivots == 0) & (abs(anchors) > 10), np.sign(anchors) * END, anchors)
+        rounded = [[round(value, digits) for value in values.tolist()] for digits in range(13)]
+        tried = np.array([*rounded, values] * 2).clip(problem.scales.low, problem.scales.high)
+        same, shares = np.zeros(len(tried), int), np.repeat([ends, anchors], len(rounded) + 1, 0)
+        paths = problem.followed(tried, best.pivots[same], shares, best.paths[same, 0])
+        row = (
+            problem.deviances(paths) <= best.deviance[0] + 1e-8 * (1 + best.deviance[0])
+        ).argmax()
+        if not problem.deviances(paths[row]) <= best.deviance[0] + 1e-6 * (1 + best.deviance[0]):
+            return values, path
+        return tried[row], paths[row]
+
+    def _origins(self, level: float) -> Iterator[tuple[int | None, Candidates]]:
+        """For each K, the optima under the level, with few of those that are the same."""
+        for K, found in self.optima.items():
+            if len(rows := np.flatnonzero(found.deviance <= level)):
+                own = found.coordinates[rows, : len(self.problem.names)].round(1)
+                distinct = np.flatnonzero(np.diff(found.deviance[rows], prepend=-np.inf) > 1e-4)
+                yield K, found.take(np.unique([*distinct, *own.argmin(0), *own.argmax(0)]))
+
+    def _named(self) -> dict[str, Quantity]:
+        problem = self.problem
+        named = {name: quantities.parameter(problem, i) for i, name in enumerate(problem.names)}
+        named |= self.known.combinations
+        for context, name in enumerate(self.rows.names):
+            key = f"start[{name}]" if name else "start"
+            if key in named:
+                raise InputError("start is a fit's name for the first share. Rename the parameter.")
+            named[key] = quantities.share(problem, self.origin, context, self.path[context, 0])
+        return named
+
+    @cached_property
+    def _reaches(self) -> list[dict[int | None, Reach]]:
+        """For each level, the profiles at each K. One that meets a better optimum begins anew."""
+        while True:
+            named = list(self._named().values())
+            found = [
+                {K: reach(self.problems[K], own, named, level) for K, own in self._origins(level)}
+                for level in self.levels
+            ]
+            K, met = min(
+                ((K, own.best) for each in found for K, own in each.items()),
+                key=lambda pair: float(pair[1].deviance[0]),
+            )
+            if met.deviance[0] > self.best.deviance[0] - 1e-4 - 1e-7 * self.best.deviance[0]:
+                return found
+            better = descended(self.problems[K], met, TOLERANCE)
+            self.optima[K] = Candidates.joined([better, self.optima[K]])
+            self._settle()
+
+    def estimates(self) -> tuple[dict[str, Estimate], tuple[str, ...]]:
+        """Every estimate, and the parameters that are not identified."""
+        reaches, problem = self._reaches, self.problem
+        if not all(own.is_settled for each in reaches for own in each.values()):
+            raise LimitError(
+                f"the intervals of {problem.model} do not settle, for its likelihood is too rough. "
+                "Give some parameters values or narrower ranges."
+            )
+        stairs = self._stairs()
+        loose = [n for n in problem.names if n in (*self.known.offset, *self.known.idle)]
+        unidentified = tuple(name for name in loose if name not in stairs)
+        edges, count = self._at_edges(), len(problem.names)
+        estimates = {}
+        for index, (name, quantity) in enumerate(self._named().items()):
+            soft = float(quantity.of(self.values, self.path))
+            value = float(self.values[index]) if index < count else quantity.shown(soft)
+            ends = []
+            for each in reaches:
+                lows, highs = np.array([own.ends[index] for own in each.values()]).T
+                ends += (
+                    min(quantity.shown(lows.min()), value),
+                    max(quantity.shown(highs.max()), value),
+                )
+            own = reaches[0][self.K]
+            is_limit = own.ends[index] == (quantity.least, quantity.most)
+            is_end = (is_limit & (own.deviances[index] < self.best.deviance[0] + 1e-5)).any()
+            is_end |= index < count and edges[index]
+            estimates[name] = Estimate(
+                value, *ends[:2], bool(is_end) and name not in loose, *ends[2:]
+            )
+        if self.K is None:
+            return estimates, unidentified
+        sizes = [pick(K or 0 for K in each) for each in reaches for pick in (min, max)]
+        is_end = self.K in (min(K or 0 for K in self.optima), max(K or 0 for K in self.optima))
+        own_K = {"K": Estimate(self.K, *sizes[:2], is_end and len(self.optima) > 1, *sizes[2:])}
+        deviances = [found.deviance[0] for found in self.optima.values()]
+        is_idle = len(deviances) > 1 and np.ptp(deviances) < 1e-6
+        items = list(estimates.items())
+        return dict(items[:count]) | own_K | dict(items[count:]), unidentified + ("K",) * is_idle
+
+    def _at_edges(self) -> list[bool]:
+        """For each parameter, whether a slight change of it leaves no model."""
+        scales, count = self.problem.scales, len(self.problem.names)
+        if not count:
+            return []
+        steps = np.vstack([np.eye(count), -np.eye(count)]) * 1e-4
+        near = scales.values(scales.coordinates(self.values) + steps)
+        return list(self.problem.family(near).invalid.reshape(2, count).any(axis=0).tolist())
+
+    def band(self, dates: Floats, context: int) -> Band:
+        """The band is the envelope of the curves at the ends of the profiles of the share."""
+        problem, level = self.problem, self.levels[-1]
+        length = max(problem.generations(dates), problem.length)
+
+        def odds(own: Likelihood, values: Floats, pivots: Ints, paths: Floats) -> Floats:
+            anchors = np.take_along_axis(paths, pivots[..., None], axis=2)[..., 0]
+            longer = np.pad(paths, ((0, 0), (0, 0), (0, length - paths.shape[2])))
+            if length > problem.length:
+                longer = own.followed(values, pivots, anchors.clip(-END, END), longer)
+            return own.at(longer, dates, context)
+
+        fitted = odds(problem, self.values[None], self.best.pivots, self.path[None])[0]
+        last = self.origin + (problem.length - 1) * problem.generation
+        chosen = np.unique(np.minimum(dates, last))
+        there = problem.at(self.path, chosen, context)
+        rows = np.flatnonzero(abs(there) < 30)
+        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _BAND_DATES)).round().astype(int)]
+        shares = [quantities.share(problem, chosen[row], context, there[row]) for row in rows]
+        curves = [fitted[None]]
+        for K, origins in self._origins(level):
+            own, ends = self.problems[K], [self._reaches[-1][K].extremes]
+            ends += [reach(own, origins, shares, level).extremes] if shares else []
+            found = Candidates.joined(ends)
+            curves.append(odds(own, found.values[:, 0], found.pivots, found.paths[:, 0]))
+        every = np.vstack(curves)
+        return Band(*expit([fitted, np.nanmin(every, axis=0), np.nanmax(every, axis=0)]))

@@ -1,0 +1,135 @@
+"""Profile-likelihood intervals: how far a quantity can go while the deviance stays under a level.
+
+Each end is approached from every local optimum that is under the level. The quantity is pinned at
+a trial value, and all else is fitted again. Newton's method proposes the next value, and a bracket
+takes over at jumps and edges.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from numeric.fitting.descent import LEAST_DAMPING, Pins, damped, descended, direction, shortened
+from numeric.fitting.likelihood import Candidates, Likelihood
+from numeric.protocols import Floats, Ints
+
+#: The width of a closed bracket, and how near to its limit a quantity counts as there.
+_CLOSED, _THERE = 2e-6, 1e-5
+_TRIALS = 120
+
+
+class Quantity(NamedTuple):
+    """A function of a candidate, on a scale that suits the search."""
+
+    #: From `Candidates.values` and `Candidates.paths` to [candidate, variant].
+    of: Callable[[Floats, Floats], Floats]
+    least: float
+    most: float
+    #: From that scale to the user's.
+    shown: Callable[[float], float]
+    #: The context on whose share it depends, if on any.
+    context: int = 0
+
+
+class Reach(NamedTuple):
+    """`ends[quantity]` are the least and the greatest value, and `deviances` those there."""
+
+    ends: Floats
+    deviances: Floats
+    #: The candidates at the ends, and the best that was met on the way.
+    extremes: Candidates
+    best: Candidates
+    is_settled: bool
+
+
+def reach(
+    problem: Likelihood, origins: Candidates, quantities: Sequence[Quantity], level: float
+) -> Reach:
+    """The range of each quantity among the candidates whose deviance is at most `level`."""
+    shape, count = (len(quantities), 2, len(origins.deviance)), len(problem.names)
+    which, upper, origin = np.indices(shape).reshape(3, -1)
+    sides = 2.0 * upper - 1
+    limits = sides * np.array([(q.least, q.most) for q in quantities])[which, upper]
+    contexts = np.array([q.context for q in quantities])[which]
+
+    def measure(some: Candidates, rows: Ints) -> tuple[Floats, Floats]:
+        """Each quantity, with the sign that makes its end the greatest value, and its gradient."""
+        values, slopes = np.empty((len(rows), count + 2)), np.zeros(some.nudges.shape)
+        for index in np.unique(which[rows]):
+            own = which[rows] == index
+            values[own] = quantities[index].of(some.values[own], some.paths[own])
+        values = np.nan_to_num(values) * sides[rows, None]
+        change = values[:, 1:] - values[:, :1]
+        slopes[:, :count] = change[:, :-1]
+        slopes[np.arange(len(rows)), count + contexts[rows]] = change[:, -1]
+        return values[:, 0], slopes / some.nudges
+
+    rows, best = np.arange(len(which)), origins.take([origins.deviance.argmin()])
+    inner, latest = origins.take(origin), origins.take(origin)
+    inside, outside = measure(inner, rows)[0], np.full(len(rows), np.inf)
+    ends, advances = inside.copy(), np.zeros(len(rows), int)
+    for _ in range(_TRIALS):
+        if not len(rows := rows[inside[rows] < limits[rows] - _THERE]):
+            break
+        base, low, high = latest.take(rows), inside[rows], outside[rows]
+        here, slope = measure(base, rows)
+        tangent, spread, move = _heading(problem, base, slope, level)
+        is_near = (abs(base.deviance - level) < 5e-3) & (abs(move) < 5e-3 * spread)
+        ends[rows[is_near]] = (here + move)[is_near]
+        inner.put(rows[is_near], base.take(is_near))
+        # A value that failed from afar is tried again from nearby, where the guess is better.
+        if (is_astray := ~((here + move > low) & (here + move < high))).any():
+            base.put(is_astray, inner.take(rows[is_astray]))
+            here, slope = measure(base, rows)
+            tangent, spread, onward = _heading(problem, base, slope, level)
+            within = (high - low) / np.where(advances[rows] >= 3, 1, 2)
+            move = np.where(is_astray, np.minimum(onward, within), move)
+        move = np.minimum(move, limits[rows] - here)
+        part = shortened(problem, base.coordinates, tangent * move[:, None])
+        move *= part
+        going = ~is_near & (move != 0)
+        if not len(rows := rows[going]):
+            break
+        targets, scale = (here + move)[going], np.maximum(abs(move), np.minimum(spread, 1) / 100)
+        trial = problem.moved(base.take(going), (tangent * move[:, None])[going])
+        pins = Pins(measure, rows, targets, 100 / scale[going] ** 2)
+        trial = descended(problem, trial, 1e-5, pins)
+        if trial.deviance.min() < best.deviance[0]:
+            best = trial.take([trial.deviance.argmin()])
+        reached, low = measure(trial, rows)[0], inside[rows]
+        is_in = (trial.deviance <= level) & (reached - low > (targets - low) / 100)
+        is_over = np.isfinite(trial.deviance) & (trial.deviance > level) & (reached > low)
+        won, lost = rows[is_in], rows[~is_in]
+        inner.put(won, trial.take(is_in))
+        inside[won] = ends[won] = reached[is_in]
+        outside[won[inside[won] > outside[won] - _CLOSED / 8]] = np.inf
+        outside[lost] = np.where(is_over, np.minimum(reached, targets), targets)[~is_in]
+        advances[rows] = np.where(is_in, advances[rows] + 1, 0)
+        is_usable = is_in | is_over & (trial.deviance < level + 10 * (level - best.deviance[0]))
+        latest.put(rows, inner.take(rows))
+        latest.put(rows[is_usable], trial.take(is_usable))
+        rows = rows[is_in | (outside[rows] - inside[rows] > _CLOSED)]
+    ends = np.where(ends < limits - _THERE, ends, limits).reshape(shape)
+    chosen = ends.argmax(axis=2)[..., None]
+    deviances = np.take_along_axis(inner.deviance.reshape(shape), chosen, axis=2)[..., 0]
+    return Reach(ends.max(axis=2) * (-1, 1), deviances, inner, best, not len(rows))
+
+
+def _heading(
+    problem: Likelihood, base: Candidates, slope: Floats, level: float
+) -> tuple[Floats, Floats, Floats]:
+    """The cheapest step that raises the quantity by 1, its standard error, and the rise after which
+    the deviance should be at the level. That is nan if no rise would bring it down so far."""
+    matrix = damped(base.information, np.full(len(slope), LEAST_DAMPING))
+    # A coordinate that the counts press against the end of its range stays there, if others serve.
+    coordinates, score = base.coordinates, base.score
+    is_pressed = np.where(score > 0, coordinates <= problem.least, coordinates >= problem.most)
+    is_pressed &= (abs(slope) * ~is_pressed).max(axis=1, keepdims=True) > 1e-6
+    step = direction(problem, coordinates, matrix, slope, is_pressed)
+    variance = (step * slope).sum(axis=1)
+    tangent = step / np.where(variance > 0, variance, np.inf)[:, None]
+    half = (tangent * score).sum(axis=1) * variance
+    with np.errstate(invalid="ignore"):
+        rise = np.sqrt(half**2 + variance * (level - base.deviance)) - half
+    return tangent, np.sqrt(variance.clip(0)), rise
