@@ -38,8 +38,8 @@ def _enclosed(entry: Expr, values: Mapping[str, arb]) -> arb:
     if not (inner := _enclosed(entry.parts[0], values)).is_finite():
         return arb.nan()
     if isinstance(entry, Call):
-        ball = getattr(inner, entry.function)()
-        return ball
+        applied: arb = getattr(inner, entry.function)()
+        return applied
     assert isinstance(entry, Power)
     if (whole := entry.whole) is not None:
         ball = balls.power(inner, abs(whole))
