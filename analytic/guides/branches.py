@@ -91,10 +91,24 @@ def guesses_at(
             # The shadow of one entry on the kernel keeps all the symmetries that fix that entry.
             shadows = (np.linalg.pinv(kernel) @ kernel).real
             moves = [own[None] for own in shadows if np.abs(own).max() > 1e-6]
-        outers = dict.fromkeys(flat_near(family, np.vstack([state, own]), 1e-7) for own in moves)
-        outer, *others = sorted(outers, key=lambda flat: len(flat.axes))
-        start = [*state[list(inner.pivots)].tolist(), float(t)]
-        yield Candidate(test, inner, outer, start, next(iter(others), None))
+        guess = _guess(family, test, inner, state[None], moves, t)
+        if test == Test.ONE and guess.twin is None and len(guess.outer.axes) > len(inner.axes) + 1:
+            # The kind shows best across the largest flat that the kernel leaves.
+            others = (matrix - root.real * np.eye(len(matrix))) @ _axes(family.whole)
+            rows = np.vstack([state, others])
+            if (wider := flat_near(family, rows, 1e-7)) not in (inner, family.whole):
+                yield _guess(family, test, wider, rows, moves, t)
+        yield guess
+
+
+def _guess(
+    family: StateFamily, test: Test, inner: Flat, rows: Floats, moves: Sequence[Floats], t: Fraction
+) -> Candidate:
+    """The first row is the state, and the others are directions in the inner flat."""
+    outers = dict.fromkeys(flat_near(family, np.vstack([rows, own]), 1e-7) for own in moves)
+    outer, *others = sorted(outers, key=lambda flat: len(flat.axes))
+    start = [*rows[0, list(inner.pivots)].tolist(), float(t)]
+    return Candidate(test, inner, outer, start, next(iter(others), None))
 
 
 def guesses_in(family: StateFamily, test: Test, box: Intervals) -> Iterator[Candidate]:

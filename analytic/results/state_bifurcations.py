@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from analytic.algebra.real import Real
-from analytic.document import Block, Grid, Inline
+from analytic.document import Block, Grid, Inline, Paragraph
+from analytic.errors import listing
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.bifurcations import Bifurcations, Phase, bifurcation_fields, span_of
@@ -64,13 +65,19 @@ class StateBifurcations(Bifurcations):
     points: tuple[StateBifurcation, ...]
     phases: tuple[StatePhase, ...]
     period: int = 1
+    #: The values near which floats suggest further bifurcations, which could not be certified.
+    uncertified: tuple[float, ...] = ()
 
     def fields(self) -> dict[str, Any]:
         events = [
             bifurcation_fields(p) | {"state": p.state.fields(), "copies": p.copies}
             for p in self.points
         ]
-        return super().fields() | {"period": self.period, "bifurcations": events}
+        return super().fields() | {
+            "period": self.period,
+            "bifurcations": events,
+            "uncertified": list(self.uncertified),
+        }
 
     def records(self) -> list[dict[str, Any]]:
         columns = bifurcation_fields(Bifurcation(Real.of(0), Kind.JUMP))
@@ -101,3 +108,6 @@ class StateBifurcations(Bifurcations):
         caption = ("The ranges of ", name, f", with the {what} at one value in each.")
         if rows:
             yield Grid((name, "sample", f"{what} at the sample"), rows, caption)
+        if self.uncertified:
+            values = listing([f"{value:.3g}" for value in self.uncertified])
+            yield Paragraph(("Not certified: floats suggest more near ", name, f" = {values}."))

@@ -13,12 +13,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, reduce
-from itertools import combinations
-from operator import add
+from itertools import accumulate, combinations
+from operator import add, getitem, mul
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq_mpoly
+from flint import arb, arb_mat, ctx, fmpq_mat, fmpq_mpoly
 
 from analytic.algebra.balls import precision
 from analytic.algebra.boxed_polynomials import BoxedPolynomials, dense_size
@@ -69,19 +69,24 @@ def determinant(rows: Sequence[Sequence[Any]]) -> Any:
     return minors[tuple(range(len(rows)))]
 
 
-def tested(test: Test, M: Sequence[Sequence[Any]], B: Sequence[Any]) -> Any:
-    """The left side of the test, in any ring."""
+def tested(test: Test, M: Sequence[Sequence[Any]], B: Sequence[Any], c: Any = None) -> Any:
+    """The left side of the test, in any ring. With a factor `c`, it is the test of c·M, divided
+    by the power of c that plainly divides it."""
+    if test in (Test.ONE, Test.PLAIN):
+        return determinant(M)
+    A = [[entry if c is None else entry * c for entry in row] for row in M]
+    for i, row in enumerate(A):
+        row[i] += B[i] if test == Test.PAIR else B[i] + B[i]
+    if test == Test.MINUS_ONE:
+        return determinant(A)
 
-    def raised(rows: Sequence[Sequence[Any]]) -> list[list[Any]]:
-        return [[e + B[i] if i == j else e for j, e in enumerate(r)] for i, r in enumerate(rows)]
+    def minor(i: int, j: int, k: int, m: int) -> Any:
+        """That of Λ²A - Λ²B, as (A - B)∧A + B∧(A - B), over c."""
+        own = M[i][k] * A[j][m] - M[i][m] * A[j][k]
+        return own + B[i] * M[j][m] if i == k else own - B[i] * M[j][k] if i == m else own
 
-    if test != Test.PAIR:
-        return determinant(raised(raised(M)) if test == Test.MINUS_ONE else M)
-    A, pairs = raised(M), list(combinations(range(len(M)), 2))
-    minors = [[A[i][k] * A[j][m] - A[i][m] * A[j][k] for k, m in pairs] for i, j in pairs]
-    for place, (i, j) in enumerate(pairs):
-        minors[place][place] -= B[i] * B[j]
-    return determinant(minors)
+    pairs = list(combinations(range(len(M)), 2))
+    return determinant([[minor(*rows, *columns) for columns in pairs] for rows in pairs])
 
 
 def excesses(ratios: Sequence[Ratio]) -> list[fmpq_mpoly]:
@@ -89,20 +94,34 @@ def excesses(ratios: Sequence[Ratio]) -> list[fmpq_mpoly]:
     return [g.top - g.top.context().gen(k) * g.bottom for k, g in enumerate(ratios)]
 
 
+class _InBalls:
+    """A polynomial as a matrix, with a column for each power of its last variable."""
+
+    def __init__(self, polynomial: fmpq_mpoly) -> None:
+        self._degrees = [max(int(d), 0) for d in polynomial.degrees()]
+        rows: dict[tuple[int, ...], list[Any]] = {}
+        for exponents, coefficient in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
+            if (row := rows.get(exponents[:-1])) is None:
+                row = rows[exponents[:-1]] = [0] * (self._degrees[-1] + 1)
+            row[exponents[-1]] = coefficient
+        self._exponents, self._table = list(rows), fmpq_mat(list(rows.values()))
+
+    def __call__(self, point: Sequence[arb]) -> arb:
+        """Its terms may cancel, so they are given more bits."""
+        if not self._exponents:
+            return arb(0)
+        with precision(ctx.prec + 2 * sum(self._degrees)):
+            *powers, last = (
+                list(accumulate([x] * degree, mul, initial=arb(1)))
+                for x, degree in zip(point, self._degrees, strict=True)
+            )
+            sums = (arb_mat(self._table) * arb_mat(len(last), 1, last)).entries()
+            pairs = zip(self._exponents, sums, strict=True)
+            return sum((reduce(mul, map(getitem, powers, e), own) for e, own in pairs), arb(0))
+
+
 def value_at(polynomial: fmpq_mpoly, point: Sequence[arb]) -> arb:
-    """A ball around the polynomial. Its terms may cancel, so it is given more bits."""
-    degrees = [max(int(d), 0) for d in polynomial.degrees()]
-    with precision(ctx.prec + 2 * sum(degrees)):
-        powers = [[arb(1)] for _ in point]
-        for own, x, degree in zip(powers, point, degrees, strict=True):
-            for _ in range(degree):
-                own.append(own[-1] * x)
-        whole = arb(0)
-        for exponents, term in zip(polynomial.monoms(), polynomial.coeffs(), strict=True):
-            for own, e in zip(powers, exponents, strict=True):
-                term = own[e] * term if e else term
-            whole += term
-        return whole
+    return _InBalls(polynomial)(point)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +135,8 @@ class CriticalEquations(FieldsOnly):
     test: Test
     M: Sequence[Sequence[fmpq_mpoly]]
     B: Sequence[fmpq_mpoly] = ()
+    #: A polynomial in t alone that was divided out of `fixed` and M, if there is one.
+    factor: Sequence[fmpq_mpoly] = ()
 
     @classmethod
     def of(
@@ -126,25 +147,28 @@ class CriticalEquations(FieldsOnly):
 
     @property
     def polynomials(self) -> list[fmpq_mpoly]:
-        return [*self.fixed, *(entry for row in self.M for entry in row), *self.B]
+        return [*self.fixed, *(entry for row in self.M for entry in row), *self.B, *self.factor]
 
     def equations(self, parts: Sequence[Any]) -> list[Any]:
         """The left sides, from the value of each of `polynomials` in any ring."""
         n, m = len(self.fixed), len(self.M)
         M = [parts[n + i * m : n + (i + 1) * m] for i in range(m)]
-        return [*parts[:n], tested(self.test, M, parts[n + m * m :])]
+        factor = parts[-1] if self.factor else None
+        return [*parts[:n], tested(self.test, M, parts[n + m * m :], factor)]
 
     @cached_property
-    def _derivatives(self) -> list[list[fmpq_mpoly]]:
-        return [[p.derivative(k) for k in range(len(self.fixed) + 1)] for p in self.polynomials]
+    def _in_balls(self) -> list[list[_InBalls]]:
+        """Each polynomial, and then its derivatives."""
+        unknowns = range(len(self.fixed) + 1)
+        return [list(map(_InBalls, [p, *map(p.derivative, unknowns)])) for p in self.polynomials]
 
     def values(self, point: Sequence[arb]) -> Sequence[arb]:
-        return self.equations([value_at(p, point) for p in self.polynomials])
+        return self.equations([own[0](point) for own in self._in_balls])
 
     def slopes(self, box: Sequence[arb]) -> arb_mat:
         parts = [
-            _Sloped(value_at(p, box), arb_mat([[value_at(slope, box) for slope in slopes]]))
-            for p, slopes in zip(self.polynomials, self._derivatives, strict=True)
+            _Sloped(value(box), arb_mat([[slope(box) for slope in slopes]]))
+            for value, *slopes in self._in_balls
         ]
         return arb_mat([own.slopes.entries() for own in self.equations(parts)]).transpose()
 
@@ -215,8 +239,9 @@ class CriticalBounds(Bounds):
         The third is then the determinant, and two on the circle have a sum in [-2, 2]."""
         whole, n = self._boxed.on(boxes, self._orders)[1], len(self._critical.M)
         parts = [whole[:, i, own] for i, own, _ in self._places][len(self._critical.fixed) :]
+        c = parts[-1] if self._critical.factor else 1.0
         J = [
-            [parts[i * n + j] / parts[n * n + i] + float(i == j) for j in range(n)]
+            [parts[i * n + j] * c / parts[n * n + i] + float(i == j) for j in range(n)]
             for i in range(n)
         ]
         pair = reduce(add, (J[i][i] for i in range(n))) - (determinant(J) if n == 3 else 0.0)

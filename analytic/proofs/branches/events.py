@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import acb_mat, arb, arb_mat, fmpq, fmpq_mat, fmpq_mpoly
 
@@ -25,13 +25,20 @@ from analytic.algebra.convert import (
 )
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.krawczyk import IsolatedZero
+from analytic.algebra.polynomials import coefficients
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.algebra.roots import root_equal_to
 from analytic.algebra.sources import Computed
 from analytic.models.polynomials import ring
 from analytic.proofs.bifurcations.findings import Kind
-from analytic.proofs.branches.critical import CriticalEquations, Test, excesses, tested, value_at
+from analytic.proofs.branches.critical import (
+    CriticalEquations,
+    Test,
+    determinant,
+    excesses,
+    value_at,
+)
 from analytic.systems.families.several import Flat, StateFamily, combined
 from analytic.systems.system import Enclosed, Point
 
@@ -61,7 +68,11 @@ class Across:
     def __init__(self, ratios: Sequence[Ratio], inner: Flat, outer: Flat) -> None:
         self.kept, n = len(inner.axes), len(outer.axes)
         along = [[axis[u] for u in outer.pivots] for axis in inner.axes]
-        products = [[sum(map(mul, a, b)) for b in outer.axes] for a in inner.axes]
+        # Entries that are equal throughout the outer flat count once.
+        own = {
+            column: u for u, column in enumerate(zip(outer.origin, *outer.axes, strict=True))
+        }.values()
+        products = [[sum(a[u] * b[u] for u in own) for b in outer.axes] for a in inner.axes]
         solved = Flat.spanned([fmpq()] * n, products)
         bound = dict(zip(solved.pivots, solved.axes, strict=True))
         across = [
@@ -140,6 +151,12 @@ class Event(Enclosed):
                     break
         return [values[id(share)] for share in self.shares]
 
+    @property
+    def cells(self) -> list[int]:
+        """For each share, the first that is the same throughout the flat."""
+        keys: list[Any] = list(self.shares or zip(self.flat.origin, *self.flat.axes, strict=True))
+        return list(map(keys.index, keys))
+
     def exactly(self) -> tuple[Real, Point]:
         """The value of t and the state, each in its exact form where that is affordable."""
         point = self.point()
@@ -208,13 +225,21 @@ def critical_of(family: StateFamily, flat: Flat, test: Test) -> CriticalEquation
     if not flat.axes or (ratios := family.on(flat)) is None:
         return None
     h = excesses(ratios)
+    # A factor such as the turnover would make every state a solution where it vanishes.
+    factor = reduce(fmpq_mpoly.gcd, h)
+    for k in range(len(h)):
+        factor = reduce(fmpq_mpoly.gcd, coefficients(factor, k), factor)
+    if not all(h):
+        return None
+    h = [own / factor for own in h]
     critical = CriticalEquations.of(h, test, [g.bottom for g in ratios])
+    critical = critical if factor.is_one() else replace(critical, factor=[factor])
     if family.model.dimension > 1:
         return critical
     for lower in family.divisors:
         (shorter,) = excesses(lower.on(flat) or ())
         h = [h[0] / h[0].gcd(shorter)]
-    return CriticalEquations.of(h, test) if test == Test.ONE else replace(critical, fixed=h)
+    return replace(critical, fixed=h, M=[[h[0].derivative(0)]] if test == Test.ONE else critical.M)
 
 
 def across(family: StateFamily, inner: Flat, outer: Flat) -> Across | None:
@@ -254,21 +279,25 @@ def certified(family: StateFamily, guess: Candidate) -> Event | None:
             return _with_pair(event)
         if test == Test.MINUS_ONE or sides is None:
             return replace(event, kind=Kind.FOLD if test == Test.ONE else Kind.FLIP)
-        twin = guess.twin and across(family, inner, guess.twin)
-        if twin and _is_repeated(guess, critical, twin.critical(test)):
+        if _is_repeated(family, guess, critical, point):
             return replace(event, kind=Kind.SYMMETRY_BREAKING)
         return replace(event, kind=_meeting(sides, critical, point))
 
 
-def _is_repeated(guess: Candidate, own: CriticalEquations, other: CriticalEquations) -> bool:
-    """Whether two outer flats that share only the inner one have the same test everywhere."""
-    assert guess.twin is not None
-    flats = guess.inner, guess.outer, guess.twin
-    joint = Flat.spanned(guess.inner.origin, [axis for flat in flats for axis in flat.axes])
-    first, second = (
-        tested(Test.ONE, a.M, ()) * reduce(mul, b.B) for a, b in [(own, other), (other, own)]
-    )
-    return len(joint.axes) == len(own.fixed) + len(own.M) + len(other.M) and first == second
+def _is_repeated(
+    family: StateFamily, guess: Candidate, own: CriticalEquations, point: Sequence[arb]
+) -> bool:
+    """Whether the twin has the same test everywhere, and an eigenvector of its own: the flat that
+    it has in common with the outer one has none."""
+    if guess.twin is None or (twin := across(family, guess.inner, guess.twin)) is None:
+        return False
+    other = twin.critical(Test.ONE)
+    if determinant(own.M) * reduce(mul, other.B) != determinant(other.M) * reduce(mul, own.B):
+        return False
+    if (common := guess.outer.meet(guess.twin)) == guess.inner:
+        return True
+    sides = common and across(family, guess.inner, common)
+    return bool(sides and balls.sign(sides.critical(Test.ONE).values(point)[-1]))
 
 
 def _meeting(sides: Across, critical: CriticalEquations, point: Sequence[arb]) -> Kind:
@@ -295,7 +324,10 @@ def _with_pair(event: Event) -> Event | None:
     """Two eigenvalues have the product 1. It is a bifurcation if they are conjugate."""
     point, (M, B) = event.point(), (event.critical.M, event.critical.B)
     rows = [
-        [ratio_at(Ratio(e, B[i]), point) + int(i == j) for j, e in enumerate(row)]
+        [
+            ratio_at(Ratio(reduce(mul, event.critical.factor, e), B[i]), point) + int(i == j)
+            for j, e in enumerate(row)
+        ]
         for i, row in enumerate(M)
     ]
     roots = acb_mat(rows).eig(nonstop=True)

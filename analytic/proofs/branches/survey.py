@@ -18,7 +18,7 @@ from flint import arb, fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.convert import in_one_variable
-from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.intervals import Interval, open_interval, roots_in
 from analytic.algebra.real import Real
 from analytic.proofs.bifurcations.findings import Kind
@@ -41,7 +41,7 @@ from analytic.systems.families.several import Flat, StateFamily
 
 MAX_DIMENSION = 3
 #: The microseconds that one search may take, and the most that one box may.
-_EFFORT, MAX_COST = 2e7, 8_000
+_EFFORT, MAX_COST = 2e7, 12_000
 #: As parts of the first box: the sides at which a box is a suspect, and the radii that are cleared.
 _COARSE, _RADII = 2.0**-7, (2.0**-5, 2.0**-8, 2.0**-11)
 
@@ -62,6 +62,8 @@ class Survey:
     doubts: list[Interval] = field(default_factory=list)
     #: Each zero that is accounted for, with its test, as its entries and t.
     _zeros: list[tuple[Test, list[arb], arb]] = field(default_factory=list)
+    #: The events at which a cycle is born from one of half the period.
+    _births: list[Event] = field(default_factory=list)
 
     def search_all(self) -> None:
         family = self.family
@@ -84,7 +86,9 @@ class Survey:
             is_flip = event.critical.test == Test.MINUS_ONE
             test = Test.ONE if is_flip and times % 2 == 0 else event.critical.test
             self._zeros += [(test, own, event.point()[-1]) for own in shorter.orbit(event)]
-            self.events += [event] * (is_flip and times == 2)
+            if is_flip and times == 2 and event not in shorter._births:
+                self.events.append(event)
+                self._births.append(event)
 
     def orbit(self, event: Event) -> list[list[arb]]:
         """The entries in each generation of the period."""
@@ -132,8 +136,10 @@ class Survey:
     def _search(self, test: Test) -> None:
         critical = critical_of(self.family, self.family.whole, test)
         first, walls = self._first(self.family.whole)
-        if critical is None or not all(critical.fixed):
+        if critical is None:
             return self._doubt(first[None])
+        for factor in critical.factor:
+            self._avoid(self.family.whole, factor)
         bounds = CriticalBounds(critical, first, walls, _COARSE)
         if bounds.cost > MAX_COST:
             return self._doubt(first[None])
@@ -197,13 +203,13 @@ class Survey:
         """A box around a meeting of two branches in this region, if there is one to clear."""
         if test != Test.ONE or self.family.model.dimension == 1:
             return none
-        guesses = (g for g in self.guide(self.family, test, region) if g.inner != g.outer)
-        for event in filter(None, (certified(self.family, guess) for guess in guesses)):
-            sides = across(self.family, event.flat, self.family.whole)
-            is_simple = event.kind in (Kind.PITCHFORK, Kind.TRANSCRITICAL)
-            for radius in _RADII if sides and is_simple else ():
-                box = Intervals.around(self._place(event).middle, radius * first.width)
-                if sides and _is_alone(sides, event, box):
+        for guess in self.guide(self.family, test, region):
+            event = certified(self.family, guess) if guess.inner != guess.outer else None
+            if event is None or event.kind not in (Kind.PITCHFORK, Kind.TRANSCRITICAL):
+                continue
+            middle = self._place(event).middle
+            for box in (Intervals.around(middle, radius * first.width) for radius in _RADII):
+                if _is_alone(self.family, guess.outer, event, box):
                     if self._is_known(test, box) or self.add(event):
                         return box[None]
                     break
@@ -265,23 +271,39 @@ def _searched(bounds: CriticalBounds, share: float = 1) -> Found:
     return search(bounds, share * _EFFORT / bounds.cost, "Searching for bifurcations")
 
 
-def _is_alone(sides: Across, event: Event, box: Intervals) -> bool:
-    """Whether the event is the only fixed point with an eigenvalue of 1 in this box."""
-    kept, size = sides.kept, len(sides.h)
-    own = ((box[:-1] - Intervals.of(sides.base))[None] @ Intervals.of(sides.inverse.tolist()))[0]
-    on_flat = Intervals.joined([own[:kept], box[-1:]])
+def _is_alone(family: StateFamily, outer: Flat, event: Event, box: Intervals) -> bool:
+    """Whether the event is the only fixed point with an eigenvalue of 1 in this box.
+
+    Each such point is shown to lie in the outer flat, then in the inner one, and then to be it.
+    """
+    steps = [(outer, family.whole)] * (outer != family.whole) + [(event.flat, outer)]
+    for flats in steps:
+        if (sides := across(family, *flats)) is None:
+            return False
+        own = (box[:-1] - Intervals.of(sides.base))[None] @ Intervals.of(sides.inverse.tolist())
+        box = Intervals.joined([own[0, : sides.kept], box[-1:]])
+        found = _searched(CriticalBounds(sides.critical(Test.ONE), box), 1 / 32)
+        if len(found.unresolved) or len(found.zeros) != (flats == steps[-1]):
+            return False
+        if not _is_clear_off_flat(sides, box, own.magnitude[0]):
+            return False
     with balls.precision(BITS):
-        point = Intervals.of(event.point())
-    for is_along in (False, True)[: 1 + bool(kept)]:
-        found = _searched(CriticalBounds(sides.critical(Test.ONE, is_along), on_flat), 1 / 32)
-        if len(found.unresolved) or len(found.zeros) != (not is_along):
+        if not Intervals.of(event.point()).is_inside(found.homes[0]):
             return False
-        if not point.is_inside(found.homes).all():
-            return False
-    for held in range(kept, size):
-        reach = np.ones(size)
-        reach[held] = own.magnitude[held]
-        first = Intervals.joined([own[:kept], Intervals(-reach, reach)[kept:], box[-1:]])
+    if sides is None or not sides.kept:
+        return True
+    along = _searched(CriticalBounds(sides.critical(Test.ONE, is_along=True), box), 1 / 32)
+    return not (len(along.unresolved) or len(along.zeros))
+
+
+def _is_clear_off_flat(sides: Across, box: Intervals, reach: Floats) -> bool:
+    """Whether no fixed point with 0 < |u| <= `reach`, and (v, t) in the box, has the eigenvalue 1.
+
+    Each entry of u in turn is taken to be the largest, and so to be r.
+    """
+    for held in range(sides.kept, len(reach)):
+        radii = np.where(np.arange(len(reach)) == held, reach, 1.0)[sides.kept :]
+        first = Intervals.joined([box[:-1], Intervals(-radii, radii), box[-1:]])
         blown = sides.blown_up(held)
         found = _searched(bounds := CriticalBounds(blown, first), 1 / 32)
         if len(found.unresolved):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from itertools import permutations
-from operator import add, mul
+from operator import add, mul, sub
 from typing import Any, cast
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly
@@ -63,12 +63,26 @@ class Flat:
 
     def where(self, labels: Sequence[int]) -> "Flat | None":
         """The part in which entries with one label are equal, and those with -1 are zero."""
-        columns = [[*(axis[u] for axis in self.axes), o] for u, o in enumerate(self.origin)]
-        n, zero = len(self.axes), [0] * (len(self.axes) + 1)
-        rows = [
-            [a - b for a, b in zip(own, zero if label < 0 else columns[labels.index(label)])]  # noqa: B905
-            for own, label in zip(columns, labels, strict=True)
-        ]
+        columns = list(zip(*self.axes, self.origin, strict=True))
+        zero = (fmpq(),) * len(columns[0])
+        others = (zero if label < 0 else columns[labels.index(label)] for label in labels)
+        return self._solved([list(map(sub, *pair)) for pair in zip(columns, others, strict=True)])
+
+    def meet(self, other: "Flat") -> "Flat | None":
+        """The part that lies in another flat."""
+
+        def misses(row: Row, weight: int) -> list[fmpq]:
+            spanned = other.at([row[u] for u in other.pivots])
+            return [
+                a - b + (1 - weight) * c for a, b, c in zip(row, spanned, other.origin, strict=True)
+            ]
+
+        rows = [*(misses(axis, 0) for axis in self.axes), misses(self.origin, 1)]
+        return self._solved(list(zip(*rows, strict=True)))
+
+    def _solved(self, rows: Sequence[Sequence[fmpq]]) -> "Flat | None":
+        """The part in which each row times (z, 1) is zero."""
+        n = len(self.axes)
         solved = Flat.spanned([fmpq()] * (n + 1), rows)
         if n in solved.pivots:
             return None

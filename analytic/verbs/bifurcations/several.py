@@ -46,7 +46,8 @@ def state_bifurcations(
         StateFamily(general, low + (high - low) * Fraction(37, 97), period), (low, high), guesses_in
     )
     is_typed = not all(isinstance(learner, Model) for learner in _learners(general))
-    marks = [] if is_typed else roots_in(whole, map(in_one_variable, Region(general).borders()))
+    borders = [] if is_typed and general.dimension > 1 else Region(general).borders()
+    marks = roots_in(whole, map(in_one_variable, borders))
     # A description that is no model on a part of the range is refused here.
     samples = [sample_between(*pair) for pair in pairwise([whole.low, *marks, whole.high])]
     for value in (*samples, *(low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63))):
@@ -71,14 +72,17 @@ def state_bifurcations(
                 is_searched = True
         survey.doubts += [whole] * (not is_searched)
         seeds: list[Fraction] = []
+        missed: list[float] = []
         if general.dimension > 1 and any(
             float(d.high) - float(d.low) > (high - low) / 32 for d in survey.doubts
         ):
-            seeds = _follow(survey, portrait)
+            seeds, missed = _follow(survey, portrait)
     points = _listed(survey, whole, digits)
     doubts = list(_inside(survey.doubts, whole, digits))
     phases = _phases(whole, points, doubts, portrait, seeds, digits)
-    return StateBifurcations(general, name, whole, tuple(points), phases, (), tuple(doubts), period)
+    return StateBifurcations(
+        general, name, whole, tuple(points), phases, (), tuple(doubts), period, tuple(missed)
+    )
 
 
 def _learners(model: Description) -> Sequence[Description]:
@@ -111,9 +115,14 @@ def _checked(model: Description, name: str, ends: Domain | None, period: int) ->
     return general
 
 
-def _follow(survey: Survey, portrait: Callable[[Fraction], Any]) -> list[Fraction]:
-    """Follow every branch from a few samples, and then from one between each two bifurcations."""
-    family, (low, high) = survey.family, survey.ends
+def _follow(
+    survey: Survey, portrait: Callable[[Fraction], Any]
+) -> tuple[list[Fraction], list[float]]:
+    """Follow every branch from a few samples, and then from one between each two bifurcations.
+
+    The answer is the samples, and the values near which floats saw a change that is not certified.
+    """
+    family, (low, high), seen = survey.family, survey.ends, []
     follower, seeds = Follower(family), [low + (high - low) * part for part in _SEEDS]
     for value in seeds:
         found = portrait(value)
@@ -123,6 +132,7 @@ def _follow(survey: Survey, portrait: Callable[[Fraction], Any]) -> list[Fractio
             else [f[0].shares for f in found.families]
         )
         for guess in follower.guesses(value, [np.array(list(map(float, s))) for s in states]):
+            seen.append(guess.start[-1])
             with suppress(LimitError, Undecided):
                 if event := certified(family, guess):
                     survey.offer(event)
@@ -131,7 +141,11 @@ def _follow(survey: Survey, portrait: Callable[[Fraction], Any]) -> list[Fractio
             for a, b in pairwise([low, *(cut for cut in cuts if low < cut < high), high]):
                 if len(seeds) < _MAX_SEEDS and not any(a < seed < b for seed in seeds):
                     seeds.append(sample_between(Real(a), Real(b)))
-    return sorted(seeds)
+    known, missed = [low, high, *(float(e.point()[-1]) for e in survey.events)], []
+    for t in sorted(seen):
+        if all(abs(t - own) > (high - low) / 1000 for own in (*known, *missed)):
+            missed.append(t)
+    return sorted(seeds), missed
 
 
 def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcation]:
@@ -166,7 +180,8 @@ def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcati
         except Undecided:
             survey.doubts.append(near)
             continue
-        value, shares = value.refine(digits), Shares.of(general, state, digits)
+        cells = event.cells if len(general.simplices) == 1 else ()
+        value, shares = value.refine(digits), Shares.of(general, state, digits, cells)
         degree = root.polynomial.degree() if (root := value.as_root()) else None
         if listed and listed[-1].value.ball(BITS).overlaps(value.ball(BITS)):
             if (
