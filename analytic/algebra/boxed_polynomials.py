@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq, fmpq_mat, fmpq_mpoly
 
 from analytic.algebra.float_intervals import Floats, Intervals, rounding
 
@@ -30,29 +30,42 @@ def dense_size(polynomials: Sequence[fmpq_mpoly]) -> float:
 
 
 class BoxedPolynomials:
-    """They are best bounded inside the box `first`, and are `nan` far outside it."""
+    """They are best bounded inside the box `first`, and are `nan` far outside it.
+
+    The bounds are those of the polynomials times one positive number, `factor`.
+    """
 
     def __init__(self, polynomials: Sequence[fmpq_mpoly], first: Intervals) -> None:
         radius = np.maximum(first.width / 2, 2.0**-30)
         # Short numbers keep the exact rewriting quick.
         unit = 2.0 ** np.floor(np.log2(radius) - 6)
         self._middle, self._radius = (np.round(v / unit) * unit for v in (first.middle, radius))
-        moves = [
-            fmpq(*m.as_integer_ratio()) + fmpq(*r.as_integer_ratio()) * w
-            for m, r, w in zip(self._middle, self._radius, polynomials[0].context().gens())  # noqa: B905
-        ]
-        moved = [p.compose(*moves) for p in polynomials]
-        terms = [term for p in moved for term in p.terms()]
-        #: All the polynomials are divided by this positive number.
-        scale = max((abs(c) for _, c in terms), default=fmpq(1))
-        self._degrees = np.array([[2] * len(moves), *(e for e, _ in terms)], int).max(0)
-        self._table = np.zeros((len(moved), *(self._degrees + 1)))
-        for own, p in zip(self._table, moved, strict=True):
-            for exponents, c in p.terms():
-                c /= scale
-                own[tuple(map(int, exponents))] = int(c.p) / int(c.q)
-        self._sizes = np.abs(self._table).reshape(len(moved), -1).sum(-1) + 2.0**-100
-        self._steps = int(6 * self._degrees.sum() + 12 * len(moves) + 8)
+        self._degrees = np.array([[2] * len(radius), *(p.degrees() for p in polynomials)], int).max(
+            0
+        )
+        table = np.zeros((*(self._degrees + 1), len(polynomials)), object)
+        for k, polynomial in enumerate(polynomials):
+            exponents = np.array(polynomial.monoms(), int).reshape(-1, len(radius))
+            table[(*exponents.T, k)] = polynomial.coeffs()
+        entries = table.ravel().tolist()
+        for d, *move in zip(self._degrees.tolist(), self._middle, self._radius, strict=True):
+            m, r = (fmpq(*value.as_integer_ratio()) for value in move)
+            shift = [
+                math.comb(i, j) * m ** max(i - j, 0) * r**j
+                for i in range(d + 1)
+                for j in range(d + 1)
+            ]
+            # The first axis is rewritten, and becomes the last.
+            earlier = fmpq_mat(d + 1, len(entries) // (d + 1), entries).transpose()
+            whole = earlier * fmpq_mat(d + 1, d + 1, shift)
+            entries = whole.entries()
+        numerators, denominator = whole.numer_denom()
+        tops = list(map(int, numerators.entries()))
+        scale = max(1, *map(abs, tops))
+        self.factor = fmpq(denominator, scale)
+        self._table = np.array([top / scale for top in tops]).reshape(-1, *(self._degrees + 1))
+        self._sizes = np.abs(self._table).reshape(len(polynomials), -1).sum(-1) + 2.0**-100
+        self._steps = int(6 * self._degrees.sum() + 12 * len(radius) + 8)
         top = range(self._degrees.max() + 1)
         self._binomials = np.array([[float(math.comb(i, j)) for j in top] for i in top])
 

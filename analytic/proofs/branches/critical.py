@@ -198,8 +198,9 @@ class CriticalBounds(Bounds):
         known += [(i, units[k], h.derivative(k)) for i, h in enumerate(fixed) for k in range(size)]
         orders: dict[tuple[int, ...], int] = {}
         self._places = []
-        for polynomial in critical.polynomials:
-            if not (same := [(i, order) for i, order, p in known if p == polynomial]):
+        for number, polynomial in enumerate(polynomials := critical.polynomials, 1):
+            same = [(i, order) for i, order, p in known if p == polynomial]
+            if not same or (critical.factor and number == len(polynomials)):
                 same = [(len(fixed), units[0] * 0)]
                 known.append((*same[0], polynomial))
                 fixed.append(polynomial)
@@ -219,9 +220,17 @@ class CriticalBounds(Bounds):
     def _boxed(self) -> BoxedPolynomials:
         return BoxedPolynomials(self._shifted, self._first)
 
+    def _parts(self, boxes: Intervals) -> Sequence[Intervals]:
+        """The derivatives at the middles and throughout. The equations keep their zeros when every
+        polynomial is multiplied by one number, but for the last `factor`, which is put right."""
+        both = self._boxed.on(boxes, self._orders)
+        for own in both if self._critical.factor else ():
+            own[:, -1] = own[:, -1] * Intervals.of(1 / self._boxed.factor)
+        return both
+
     def _bounds(self, boxes: Intervals) -> tuple[Intervals, Intervals, Intervals]:
         """The equations at the middle of each box and throughout it, and their slopes there."""
-        middle, whole = self._boxed.on(boxes, self._orders)
+        middle, whole = self._parts(boxes)
         at_middle = self._critical.equations([middle[:, i, own] for i, own, _ in self._places])
         parts = [_Sloped(whole[:, i, [own]], whole[:, i, more]) for i, own, more in self._places]
         sides = self._critical.equations(parts)
@@ -237,7 +246,7 @@ class CriticalBounds(Bounds):
     def _is_saddle(self, boxes: Intervals) -> Mask:
         """Whether two of at most three eigenvalues, if their product is 1, are off the circle.
         The third is then the determinant, and two on the circle have a sum in [-2, 2]."""
-        whole, n = self._boxed.on(boxes, self._orders)[1], len(self._critical.M)
+        whole, n = self._parts(boxes)[1], len(self._critical.M)
         parts = [whole[:, i, own] for i, own, _ in self._places][len(self._critical.fixed) :]
         c = parts[-1] if self._critical.factor else 1.0
         J = [
