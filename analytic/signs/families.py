@@ -169,6 +169,13 @@ class Shapes:
         return isinstance(form.rule, LogisticRule) or bool(form.rule.jumps_with)
 
 
+class TheoremsAlone(Shapes):
+    """The maps of a model, of which nothing may be asked that no theorem answers."""
+
+    def shape(self, probe: Probe) -> Shape:
+        raise Unsettled("no theorem settles it")
+
+
 def _choices(probe: Probe, beliefs: Beliefs, size: int) -> dict[Counts, Expr]:
     """The chance of grammar 1 after each count vector of `size` utterances.
 

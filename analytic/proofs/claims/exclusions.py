@@ -14,7 +14,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.cells import walls
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import project
-from analytic.algebra.intervals import Range, finite_ends
+from analytic.algebra.intervals import Interval, Range, finite_ends
 from analytic.algebra.polynomials import irreducible_factors, variables
 from analytic.algebra.real import Real
 from analytic.signs.sign_oracle import Face, Probe
@@ -97,6 +97,10 @@ class Exclusions:
     def add(self, face: Face, reason: str) -> None:
         """A whole face. Those that differ in one name only are joined."""
         self._add_region(self._region(face), reason)
+
+    def add_interval(self, K: int | None, span: Interval, reason: str) -> None:
+        """A part of the range of the only parameter."""
+        self._partial[interval_words(self._names[0], span, K), reason] = None
 
     def _add_region(self, region: _Region, reason: str) -> None:
         regions = self._whole.setdefault(reason, [])
@@ -210,6 +214,13 @@ def _between(low: object, below: str, name: str, above: str, high: object) -> st
     if high is None:
         return f"{name} {below.replace('<', '>')} {low}"
     return f"{name} {above} {high}" if low is None else f"{low} {below} {name} {above} {high}"
+
+
+def interval_words(name: str, span: Interval, K: int | None) -> str:
+    """An open interval or a single value, at this K if there is one."""
+    low, high = span.low.text(6), span.high.text(6)
+    words = f"{name} = {low}" if span.includes_low else _between(low, "<", name, "<", high)
+    return words if K is None else f"{words} and K = {K}"
 
 
 def _are_adjacent(first: _Region, second: _Region) -> bool:

@@ -18,7 +18,7 @@ from analytic.algebra import balls
 from analytic.algebra.cells_roots import Census
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError, Undecided
+from analytic.errors import InputError, LimitError, NoModel, Undecided
 from analytic.forms.reading import community_of
 from analytic.models.description import Description
 from analytic.models.expression import (
@@ -59,6 +59,10 @@ from analytic.systems.line.interval import Jump
 _BITS = 160
 #: Anything smaller is only known to lie between 0 and this.
 _TINY = Fraction(1, 1 << 20_000)
+
+
+#: Counts the fixed points of a model with numbers, or raises `Undecided`.
+Counter = Callable[[Description], Census]
 
 
 class PointOutcome(Enum):
@@ -203,18 +207,24 @@ class TurnsOnRounding(Unsettled):
 
 
 def holds_at(
-    model: Description, values: Mapping[str, Fraction], claim: Claim, assumption: Claim
+    model: Description,
+    values: Mapping[str, Fraction],
+    claim: Claim,
+    assumption: Claim,
+    counter: Counter | None = None,
 ) -> bool | None:
     """Whether the claim holds, or None if the assumption fails.
 
     The numbers are put into the model itself. That shares nothing with the symbolic forms of the
     map, and so checks their counterexamples. `values` has every free parameter, and the share if
-    the claim names it.
+    the claim names it. A model of several variables needs a `counter`.
     """
     K = getattr(model.sole_learner, "K", None)
     pinned = {**values, "K": Fraction(K)} if isinstance(K, int) else values
     digits = rule_digits(model)
     solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
+    if counter is not None and model.dimension > 1:
+        solved = _Counted(model, values, counter)
     try:
         for solved.expands in (False, True):
             answers: set[bool | str | None] = set()
@@ -325,6 +335,32 @@ class _Solved(Shape):
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
         return [census_of(self._points)]
+
+
+class _Counted(_Solved):
+    """A map of several variables, of which a claim asks only for the counts."""
+
+    def __init__(
+        self, model: Description, values: Mapping[str, Fraction], counter: Counter
+    ) -> None:
+        super().__init__(model, values)
+        self._counter = counter
+
+    def checked(self, probe: Probe) -> Shape:
+        try:
+            self._numbered  # noqa: B018
+        except NoModel as error:
+            raise Undefined(error.reason) from None
+        return self
+
+    @cached_property
+    def _numbered(self) -> Description:
+        return self._model.subs(**{name: self._values[name] for name in self._model.free})
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        if rule_digits(self._model):
+            raise Undecided("the rule holds rounded floats. Give it in fractions")
+        return [self._counter(self._numbered)]
 
 
 class _Rounded(_Solved):

@@ -5,6 +5,9 @@ each of which the claim is either true throughout or false throughout. The claim
 true at one sample of every cell. A sample at which it is false is not yet believed: its numbers are
 put into the model itself, and only if the claim fails there too is it a counterexample.
 
+With one free parameter, a list of the bifurcations takes the place of the cells where those would be
+slow to find. It is the only route for several variables, and for a map that is not algebraic.
+
 A claim about every K is first proved for small K, one at a time. After K = 1, 2, 4, 8 and so on the
 prover attempts a *leap*: one proof for all larger K, in which K is a real variable of a closed form
 of the map. That covers more points than there are models, so a failed leap refutes nothing.
@@ -23,24 +26,55 @@ from typing import NamedTuple
 from analytic.algebra.intervals import End, Range
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided, listing
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.rounding import rule_digits
-from analytic.proofs.claims.exclusions import Exclusion, Exclusions, first_sentence, whole_numbers
-from analytic.proofs.claims.judge import Judge, PointOutcome, TurnsOnRounding, census_of, holds_at
+from analytic.proofs.claims.exclusions import (
+    Exclusion,
+    Exclusions,
+    first_sentence,
+    interval_words,
+    whole_numbers,
+)
+from analytic.proofs.claims.judge import (
+    Counter,
+    Judge,
+    PointOutcome,
+    TurnsOnRounding,
+    census_of,
+    holds_at,
+)
+from analytic.proofs.claims.surveyed import Piece, Surveyor, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.signs.families import EXPANDED_K, Shapes
+from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
 from analytic.signs.sign_oracle import Probe, faces
-from analytic.signs.syntax import COUNT, STABLE_COUNT, Claim, Undefined, Unsettled, names_in
+from analytic.signs.syntax import (
+    COUNT,
+    STABLE_COUNT,
+    Claim,
+    Compound,
+    Property,
+    Undefined,
+    Unsettled,
+    atoms,
+    names_in,
+)
+from analytic.systems.families.family import MAX_EXPANSION
 
 #: The utterances per teacher after which a leap is attempted.
 _LEAPS = (1, 2, 4, 8, 16, 32)
 #: Once one value of K takes so many seconds, larger ones are not checked for long.
 _PATIENCE = 0.5
+#: Past this `expansion_work`, counts come sooner from the bifurcations than from cells.
+_QUICK_CELLS = 2e6
 #: A leap is given up after so many samples at which the claim only seemed to fail.
 _MOST_LEADS = 20
 
 _CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
+_LISTED = "the complete list of bifurcations, with the portraits between and at them"
 _EVALUATED = "certified evaluation, as nothing is free"
+
+_NO_MODEL = PointOutcome.LEFT_OUT, None
 
 #: A value for each free parameter, and for the share if the claim names it.
 Values = Mapping[str, Fraction]
@@ -79,6 +113,10 @@ class Prover:
     suspects: Sequence[Values]
     #: Is told of each face of the domain that is settled: its K, and the outcome on each cell.
     observer: Callable[[int | None, Sequence[tuple[Probe, PointOutcome]]], None]
+    #: The proved lists of fixed points and of bifurcations, and who is told of each settled piece.
+    counter: Counter
+    surveyor: Surveyor
+    piece_observer: Callable[[int | None, Piece], None]
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -90,6 +128,9 @@ class Prover:
         self._rounding: TurnsOnRounding | None = None
         #: The theorems on which the proof so far rests.
         self._cited: set[str] = set()
+        #: Whether the sign oracle can read the map, and the routes by which some K was settled.
+        self._has_shapes = self.model.dimension == 1 and self.model.is_algebraic
+        self._routes: set[str] = set()
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model.sole_learner, "teachers", None) or 1
 
@@ -97,11 +138,11 @@ class Prover:
         """Yield what is known after each step, so that a time limit loses nothing."""
         try:
             if self.sizes is None or self.sizes:
-                method = _CELLS if self.domain else _EVALUATED
                 for index, K in enumerate(self.sizes or [None]):
                     rest = list(self.sizes[index:]) if self.sizes else None
                     yield self._undecided(whole_numbers(rest) if rest else "the whole domain")
                     self._one(K)
+                method = ", or ".join(sorted(self._routes)) if self.domain else _EVALUATED
                 method += ", for each K" * bool(self.sizes)
             else:
                 method = yield from self._every_K()
@@ -139,7 +180,7 @@ class Prover:
 
     def _every_K(self) -> Generator[Conclusion, None, str]:
         """Cover every K, and return the method in words. What is not covered is left over."""
-        reason, can_leap = "", True
+        reason, can_leap = "the map has no closed form in K", self._has_shapes
         for each in range(1, _LEAPS[-1] + 1):
             K, start = each * self._teachers, time.process_time()
             yield self._undecided(f"K >= {K}")
@@ -171,7 +212,7 @@ class Prover:
             # where the assumption lets it in.
             is_settled = False
             with suppress(Unsettled):
-                is_settled = self._decompose(Shapes(self.model), K, K)
+                is_settled = self._has_shapes and self._decompose(Shapes(self.model), K, K)
             if not is_settled:
                 if not isinstance(error, NoModel):
                     raise
@@ -187,9 +228,11 @@ class Prover:
         try:
             if not self.domain:
                 self._evaluate(model, K, size)
-            elif not self._unexpanded(model, K, size):
+            elif not (self._surveyed(model, K, size) or self._unexpanded(model, K, size)):
                 for values in self.suspects:
                     self._try(K, values)
+                if not self._has_shapes:
+                    raise Unsettled("such a model may have only one free parameter in a proof")
                 if not self._decompose(Shapes(model), K, size):
                     reason = "bounds on a power or a failed check leave it open"
                     raise self._rounding or Unsettled(reason)
@@ -208,7 +251,7 @@ class Prover:
     def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
         """Settle the claim where nothing is free, so that there is only one point."""
         try:
-            answer = holds_at(model, {}, self.claim, self.assumption)
+            answer = holds_at(model, {}, self.claim, self.assumption, self.counter)
         except Undefined as reason:
             self._exclusions.add(faces(model, {}, size)[0], first_sentence(reason))
             return
@@ -216,9 +259,82 @@ class Prover:
             raise _Refuted(_EVALUATED, {}, K)
         self._has_point |= bool(answer)
 
+    def _surveyed(self, model: Description, K: int | None, size: int | None) -> bool:
+        """Whether a theorem or the list of bifurcations settles the claim. Where cells can be had
+        they are preferred if they are quick, and they take over if the list falls short."""
+        if len(model.free) != 1 or len(self.domain) != 1 or rule_digits(model):
+            return False
+        if not self._has_shapes:
+            self._along(model, K)
+            return True
+        both = Compound("and", (self.claim, self.assumption))
+        if {COUNT, STABLE_COUNT} & names_in(both):
+            if form_of(model).expansion_work() < _QUICK_CELLS:
+                return False
+            with suppress(Unsettled, LimitError):
+                if self._decompose(TheoremsAlone(model), K, size):
+                    return True
+        elif (size or 0) <= EXPANDED_K or not any(isinstance(a, Property) for a in atoms(both)):
+            return False
+        elif self._unexpanded(model, K, size):
+            return True
+        try:
+            self._along(model, K)
+        except (Unsettled, LangdynError) as error:
+            if form_of(model).expansion_work() > MAX_EXPANSION:
+                raise Unsettled(str(error)) from None
+            return False
+        return True
+
+    def _along(self, model: Description, K: int | None) -> None:
+        """Settle the claim from the list of bifurcations, or raise `Unsettled`."""
+        (name,), settled, doubts = model.free, [], []
+        for piece in pieces(model, self.claim, self.assumption, self.surveyor):
+            if piece.outcome in (None, PointOutcome.FAILS) or piece[1:] == _NO_MODEL:
+                piece = self._put_back(model, K, piece)
+            if piece.outcome is None:
+                doubts.append(interval_words(name, piece.interval, None))
+            settled.append(piece)
+        if doubts:
+            raise Unsettled(f"the list of bifurcations does not settle {listing(doubts[:4])}")
+        for piece in settled:
+            self._has_point |= piece.outcome == PointOutcome.HOLDS
+            if piece.outcome == PointOutcome.LEFT_OUT:
+                self._exclusions.add_interval(K, piece.interval, piece.reason or "it is no model")
+            self.piece_observer(K, piece)
+        self._routes.add(_LISTED)
+
+    def _put_back(self, model: Description, K: int | None, piece: Piece) -> Piece:
+        """What the model itself says at the piece's sample. That settles a single value, and can
+        refute the claim on an interval. At an irrational value the certificate stands in for it."""
+        (name,), sample, is_open = model.free, piece.sample, piece.outcome is None
+        if (value := sample.rational) is None:
+            if piece.outcome == PointOutcome.FAILS:
+                method = "the list of bifurcations, which certifies the portrait at this value"
+                raise _Refuted(method, {name: sample}, K)
+            return piece
+        try:
+            answer = holds_at(model, {name: value}, self.claim, self.assumption, self.counter)
+        except Undefined as reason:
+            if piece.outcome == PointOutcome.LEFT_OUT or (is_open and piece.is_point):
+                return Piece(piece.interval, PointOutcome.LEFT_OUT, first_sentence(reason))
+            return Piece(piece.interval, None)
+        except Unsettled:
+            if piece.outcome == PointOutcome.FAILS and piece.is_point:
+                raise _Refuted(_LISTED, {name: sample}, K) from None
+            return Piece(piece.interval, None)
+        if answer is False:
+            method = "the list of bifurcations, checked by putting the point back in"
+            raise _Refuted(method, {name: sample}, K)
+        if piece.outcome == PointOutcome.LEFT_OUT and answer is None:
+            return piece
+        return Piece(
+            piece.interval, PointOutcome.of(answer) if is_open and piece.is_point else None
+        )
+
     def _unexpanded(self, model: Description, K: int | None, size: int | None) -> bool:
         """Whether the closed form of the map proves the claim at a large K."""
-        if size is None or size <= EXPANDED_K:
+        if size is None or size <= EXPANDED_K or not self._has_shapes:
             return False
         try:
             return self._decompose(Shapes(model, closed=True), K, size)
@@ -274,6 +390,7 @@ class Prover:
             self._has_point = True
         self._exclusions = exclusions
         self._cited |= cited
+        self._routes.add(_CELLS)
         for outcomes in filter(None, seen):
             self.observer(K, outcomes)
         return True
@@ -324,7 +441,7 @@ class Prover:
     ) -> bool:
         """Whether the assumption and the claim are seen to hold. Raises if the claim fails."""
         try:
-            answer = holds_at(self._at(K), values, self.claim, self.assumption)
+            answer = holds_at(self._at(K), values, self.claim, self.assumption, self.counter)
         except TurnsOnRounding as reason:
             self._rounding = reason
             return False

@@ -14,12 +14,17 @@ from fractions import Fraction
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from analytic.algebra.intervals import inner_ends
+from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError, LangdynError, listing
 from analytic.guides.counterexamples import Domain, placed
 from analytic.models.description import Description
 from analytic.proofs.claims.judge import PointOutcome, holds_at
+from analytic.proofs.claims.surveyed import Piece
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.syntax import Claim, Undefined, Unsettled
+from analytic.verbs.verify.lists import count_of
 
 #: So many trials are made even if they overrun their time, and no more than so many are planned.
 _LEAST, _MOST = 12, 300
@@ -69,6 +74,17 @@ class Plan:
             self._left_out.append(omitted or points)
         kind = self._beyond if "K" in face.open else self._others
         kind.append(list(_in_turn([points, samples[: len(points)]])))
+
+    def add_piece(self, K: int | None, piece: Piece) -> None:
+        """A piece that a list of bifurcations settles. It is tried near both its ends."""
+        (name,), (low, high) = self._domain, inner_ends(piece.interval)
+        if piece.outcome is not None and not piece.is_point and low < high:
+            step, allowed = (high - low) / 23, frozenset([piece.outcome])
+            if piece.outcome == PointOutcome.LEFT_OUT:
+                allowed |= {PointOutcome.NOT_ASSUMED}
+            spans = ((low + step / 2, low + step), (high - step, high - step / 2))
+            values = (fraction_between(Real(a), Real(b)) for a, b in spans)
+            self._others.append([Trial(K, {name: value}, allowed) for value in values])
 
     def trials(self) -> tuple[Trial, ...]:
         """The most telling first: the faces were settled from the corners inwards."""
@@ -131,7 +147,7 @@ def _outcomes(
             return [PointOutcome.LEFT_OUT, PointOutcome.NOT_ASSUMED]
         if sized.free.keys() - trial.values.keys():
             return list(PointOutcome)
-        return [PointOutcome.of(holds_at(sized, trial.values, claim, assumption))]
+        return [PointOutcome.of(holds_at(sized, trial.values, claim, assumption, count_of))]
     except Undefined:
         return [PointOutcome.LEFT_OUT]
     except (Unsettled, LangdynError):

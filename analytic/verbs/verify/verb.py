@@ -16,7 +16,7 @@ from analytic.algebra.apart import checked_seconds, last_report
 from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
-from analytic.errors import InputError, LangdynError, LimitError, NoModel, quoted
+from analytic.errors import InputError, LangdynError, LimitError, NoModel, NotApplicable, quoted
 from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic, Expr, Number, Power, Product, Sum, Symbol, total
@@ -38,7 +38,7 @@ from analytic.signs.syntax import (
     names_in,
     parse_claim,
 )
-from analytic.systems.line.curves import require_two_languages
+from analytic.verbs.verify.lists import count_of, survey_of
 from analytic.verbs.verify.trials import Plan, Trial, run_trials
 
 MAX_VALUES_OF_K = 10_000
@@ -71,13 +71,15 @@ def verify(
     >>> verify(Batch(a=1, K=4), "stable(1) iff b >= 1 - 1/K").counterexample
     {'b': Real(3/4)}
     """
-    require_two_languages(checked_model(model), "verify")
     seconds = checked_seconds(timeout)
-    model, sizes = _values_of_K(model, K)
+    model, sizes = _values_of_K(checked_model(model), K)
     size = getattr(model.sole_learner, "K", math.inf)
-    names = [*model.parameters, model.variable, *(["K"] if size != math.inf else [])]
+    names = [*model.parameters, *[model.variable] * (model.dimension == 1)]
+    names += ["K"] if size != math.inf else []
     statement = parse_claim(claim, names)
     assumption = ALWAYS if assume is None else parse_claim(assume, names)
+    if model.dimension > 1:
+        _check_counts_alone(model, Compound("and", (statement, assumption)))
     _check_bounds(assumption, model, assume)
     if sizes:
         _check_sizes(assumption, model, sizes, assume)
@@ -85,7 +87,18 @@ def verify(
     general, assumption, ranges, hidden = _in_rationals(model, statement, assumption)
     plan = Plan(ranges, getattr(model.sole_learner, "teachers", None) or 1)
     suspects = list(first_points(ranges))
-    prover = Prover(general, statement, assumption, ranges, sizes, suspects, plan.add)
+    prover = Prover(
+        general,
+        statement,
+        assumption,
+        ranges,
+        sizes,
+        suspects,
+        plan.add,
+        count_of,
+        survey_of,
+        plan.add_piece,
+    )
     finding = _conclusion(prover, plan, seconds)
     point = finding.counterexample
     scope = None if sizes is None else whole_numbers(sizes) if sizes else "every K"
@@ -155,8 +168,8 @@ def _in_rationals(
     of the answer gives those parameters and their values.
     """
     irrational: dict[str, Real] = {}
-    model.require_algebraic("verify")
-    if not model.is_rational and not _is_irrational_by_K(model):
+    has_shapes = model.dimension == 1 and model.is_algebraic
+    if has_shapes and not model.is_rational and not _is_irrational_by_K(model):
         from analytic.proofs.fixed_points.irrational import lifted
 
         model, irrational = lifted(model)
@@ -170,7 +183,7 @@ def _in_rationals(
         start, end = next(root for root in roots if root == value).refine(3).bounds
         domain[name] = max(low, start), min(high, end)
         assumption = Compound("and", (SignTest(equation, (0,)), assumption))
-    if model.variable in names_in(claim) | names_in(assumption):
+    if model.dimension == 1 and model.variable in names_in(claim) | names_in(assumption):
         domain[model.variable] = UNIT
     if len(domain) > MAX_FREE:
         raise LimitError(
@@ -226,6 +239,17 @@ def _run(text: str) -> range:
         )
     low, high = whole_span(text, "K") if is_range(text) else [whole(text, "K")] * 2
     return range(low, high + 1)
+
+
+def _check_counts_alone(model: Description, claim: Claim) -> None:
+    for atom in atoms(claim):
+        calls = [n.function for n in atom.term.nodes() if isinstance(n, ClaimCall)]
+        if words := {*calls, *([] if isinstance(atom, SignTest) else [atom.name])} - {"abs"}:
+            raise NotApplicable(
+                f"{min(words)}(...) in a claim",
+                f"it needs one variable, and this {model.name} has {model.dimension:,}",
+                "count and stable_count, or the verb stability",
+            )
 
 
 def _check_exponents(model: Description, claim: Claim) -> None:

@@ -1,0 +1,250 @@
+"""Deciding a claim in one free parameter from the list of the bifurcations along it.
+
+The bifurcations cut the range into *phases*, on each of which the numbers of fixed points and of
+stable ones are constant. The claim's own polynomials cut it into cells. Both cuts together leave
+finitely many *pieces*, open intervals and single values, on each of which the claim has one truth.
+At a bifurcation itself the numbers follow from its kind and from the phases on its two sides.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from analytic.algebra.cells_roots import Census
+from analytic.algebra.intervals import End, Interval, ascending, finite_ends, open_interval
+from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
+from analytic.models.description import Description
+from analytic.models.expression import Expr
+from analytic.proofs.bifurcations.findings import Kind
+from analytic.proofs.claims.exclusions import first_sentence
+from analytic.proofs.claims.judge import Judge, PointOutcome
+from analytic.proofs.fixed_points.records import Stability
+from analytic.signs.families import EXPANDED_K, Shapes
+from analytic.signs.sign_oracle import Face, Probe
+from analytic.signs.symbolic_maps import Shape
+from analytic.signs.syntax import ALWAYS, COUNT, Claim, Undefined, Unsettled, names_in
+
+
+class Situation(NamedTuple):
+    """All that a claim can learn from a list about the fixed points at one value."""
+
+    census: Census
+    #: The stability of each share that is fixed at every value of the parameter.
+    lines: tuple[tuple[Fraction, Stability], ...] = ()
+
+
+class Event(NamedTuple):
+    """A bifurcation. In several variables it stands for all its copies under a symmetry."""
+
+    value: Real
+    kind: Kind
+    #: The share, if there is one variable and it is known to be rational.
+    share: Fraction | None = None
+
+
+class Survey(NamedTuple):
+    """The bifurcations in an open range. Nothing is known where no phase or gap says so."""
+
+    events: Sequence[Event] = ()
+    phases: Sequence[tuple[Interval, Situation]] = ()
+    #: Where the description is no model, and where further bifurcations could be.
+    excluded: Sequence[Interval] = ()
+    unresolved: Sequence[Interval] = ()
+
+
+class Piece(NamedTuple):
+    """What is so on an open interval or at one value. The outcome is None if that is not known."""
+
+    interval: Interval
+    outcome: PointOutcome | None
+    #: Why the piece is left out, where the claim is to blame.
+    reason: str | None = None
+
+    @property
+    def is_point(self) -> bool:
+        return self.interval.includes_low
+
+    @property
+    def sample(self) -> Real:
+        low, high = self.interval.low, self.interval.high
+        return low if self.is_point else Real(fraction_between(low, high))
+
+
+#: Surveys the only free parameter of a model, between two values.
+Surveyor = Callable[[Description, Fraction, Fraction], Survey]
+Row = TypeVar("Row")
+#: An outcome, and the reason if the point is left out.
+_Answer = tuple[PointOutcome | None, str | None]
+
+
+def pieces(
+    model: Description, claim: Claim, assumption: Claim, surveyor: Surveyor
+) -> Iterator[Piece]:
+    """The ends of the range, and the pieces of that part of it where the assumption may hold."""
+    line = _Line(model)
+    cells = line.cells(lambda probe: line.answer(probe, None, ALWAYS, assumption))
+    assumed = [ends for ends, (outcome, _) in cells if outcome != PointOutcome.NOT_ASSUMED]
+    yield from (Piece(Interval(end, end), None) for end in line.ends if end is not None)
+    if not assumed:
+        return
+    low, high = line.around(assumed[0][0], assumed[-1][1])
+    survey = surveyor(model, low, high) if low < high else Survey()
+    known = [*survey.excluded, *survey.unresolved, *(interval for interval, _ in survey.phases)]
+    values = [*(e.value for e in survey.events), *(end for i in known for end in (i.low, i.high))]
+    with_count = COUNT in names_in(claim) | names_in(assumption)
+    at_events = [(e.value, _at_event(survey, e.value, model, with_count)) for e in survey.events]
+    situations = {None, *(s for _, s in survey.phases), *(s for _, own in at_events for s in own)}
+    table = line.cells(lambda p: {s: line.answer(p, s, claim, assumption) for s in situations})
+    walls = [a for (a, b), _ in table if a is b and a is not None and low < a < high]
+    marks = ascending([Real(low), Real(high), *walls, *values])
+
+    def possible(value: Real) -> Sequence[Situation]:
+        if any(value in doubt for doubt in survey.unresolved):
+            return []
+        own = [situation for interval, situation in survey.phases if value in interval]
+        return own or next((found for at, found in at_events if at == value), [])
+
+    for span in [*(open_interval(*pair) for pair in pairwise(marks)), *map(Interval, marks, marks)]:
+        value = Piece(span, None).sample
+        if value in line.ends:
+            continue
+        row = next(row for ends, row in table if _is_in_cell(value, *ends))
+        if row[None][0] == PointOutcome.NOT_ASSUMED:
+            yield Piece(span, PointOutcome.NOT_ASSUMED)
+        elif any(value in gap for gap in survey.excluded):
+            yield Piece(span, PointOutcome.LEFT_OUT)
+        else:
+            answers = {row[situation] for situation in possible(value)}
+            yield Piece(span, *(answers.pop() if len(answers) == 1 else (None, None)))
+
+
+def _is_in_cell(value: Real, low: Real | None, high: Real | None) -> bool:
+    if low is not None and low is high:
+        return value == low
+    return (low is None or low < value) and (high is None or value < high)
+
+
+def _at_event(survey: Survey, value: Real, model: Description, with_count: bool) -> list[Situation]:
+    """Situations of which one holds at a bifurcation's value, or none if nothing is known.
+
+    Every fixed point but the critical ones goes on into both neighbouring phases, with the same
+    stability. A critical point is marginal or unstable, and its kind says what it goes on into.
+    """
+    before = [s for i, s in survey.phases if not i.includes_high and i.high == value]
+    after = [s for i, s in survey.phases if not i.includes_low and i.low == value]
+    events = [event for event in survey.events if event.value == value]
+    kinds = {event.kind for event in events}
+    if not before or not after or kinds & {Kind.JUMP, Kind.DEGENERATE}:
+        return []
+    few, many = sorted([before[0], after[0]], key=lambda situation: situation.census.roots)
+    gained, least = many.census.roots - few.census.roots, few.census.falling
+    stable, copies = min(least, many.census.falling), len(events)
+    critical = {event.share for event in events}
+    lines = tuple((x, Stability.MARGINAL if x in critical else own) for x, own in few.lines)
+    is_line = model.dimension == 1
+    if not is_line and copies == 1:
+        copies = int(gained) // 2 if gained else many.census.falling + least - 2 * stable
+    elif not is_line:
+        kinds = set()
+    # These tests also show that all the copies point the same way.
+    if kinds == {Kind.FOLD} and gained == 2 * copies > 0:
+        return [Situation(Census(few.census.roots + copies, stable), lines)]
+    turns = {kind.value for kind in kinds} in ({"flip"}, {"neimark-sacker"})
+    if turns and not gained and abs(many.census.falling - least) == copies:
+        return [Situation(Census(few.census.roots, stable), lines)]
+    held = [own for x, own in few.lines if x in critical]
+    if is_line and kinds <= {Kind.PITCHFORK, Kind.TRANSCRITICAL} and len(held) == copies:
+        # One branch leaves an end, and two leave the middle.
+        if gained == sum(1 if x in (0, 1) else 2 for x in critical):
+            return [
+                Situation(Census(few.census.roots, least - held.count(Stability.STABLE)), lines)
+            ]
+    elif not is_line and kinds == {Kind.PITCHFORK} and gained == 2 * copies > 0:
+        # The point that branches is stable on the side where it is alone, or it is not.
+        lost = {0, copies} if copies <= least < many.census.falling else {0}
+        return [Situation(Census(few.census.roots, least - own)) for own in lost]
+    return [] if with_count else [Situation(Census(0, own)) for own in range(stable + 1)]
+
+
+class _Line:
+    """The inside of the parameter's range, as one face of the sign oracle."""
+
+    def __init__(self, model: Description) -> None:
+        K = getattr(model.sole_learner, "K", None)
+        self._model, self._is_closed = model, isinstance(K, int) and K > EXPANDED_K
+        self._face = Face(model, {"K": Fraction(K)} if isinstance(K, int) else {}, model.free)
+        ((self._name, self._span),) = model.free.items()
+        self.ends = [None if end is None else Real(end) for end in finite_ends(self._span)]
+        self._shapes: Shapes | None = None
+
+    def around(self, low: Real | None, high: Real | None) -> tuple[Fraction, Fraction]:
+        """Fractions in the range that enclose these ends."""
+        if low is None or high is None:
+            raise Unsettled(f"{self._name} needs a range with two ends")
+        ends: list[End] = [
+            max(self._span[0], low.refine(3).bounds[0]),
+            min(self._span[1], high.refine(3).bounds[1]),
+        ]
+        return Fraction(ends[0]), Fraction(ends[1])
+
+    def cells(
+        self, program: Callable[[Probe], Row]
+    ) -> list[tuple[tuple[Real | None, Real | None], Row]]:
+        """The two ends of each cell, in ascending order, with what the program gives on it."""
+        runs = [(probe, program(probe)) for probe in self._face.probes()]
+        if any(probe.is_relaxed for probe, _ in runs):
+            raise Unsettled("a power in K is too large to multiply out")
+        last = [(p.coordinates[self._name], row) for p, row in runs if p.turn == runs[-1][0].turn]
+        last.sort(key=lambda pair: pair[0])
+        # Samples of open intervals have the odd places, and the walls between them the even ones.
+        places = [self.ends[0], *(value for value, _ in last), self.ends[1]]
+        return [((places[k - k % 2], places[k + k % 2]), row) for k, (_, row) in enumerate(last, 1)]
+
+    def answer(
+        self, probe: Probe, situation: Situation | None, claim: Claim, assumption: Claim
+    ) -> _Answer:
+        shape = _Listed(situation, partial(self._shape, probe))
+        try:
+            return PointOutcome.of(Judge(lambda _: shape, probe, claim, assumption).verdict()), None
+        except Undefined as reason:
+            return PointOutcome.LEFT_OUT, first_sentence(reason)
+        except Unsettled:
+            return None, None
+
+    def _shape(self, probe: Probe) -> Shape:
+        if not self._model.is_algebraic:
+            raise Unsettled("the map is not algebraic")
+        self._shapes = self._shapes or Shapes(self._model, self._is_closed)
+        return self._shapes.shape(probe)
+
+
+@dataclass(frozen=True)
+class _Listed(Shape):
+    """The map in a situation. What that does not say is asked of the map's `own` shape."""
+
+    situation: Situation | None
+    own: Callable[[], Shape]
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        return self.own().value(probe, share)
+
+    def slope(self, probe: Probe, share: Expr) -> Expr | None:
+        return self.own().slope(probe, share)
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        if self.situation is None:
+            raise Unsettled("the fixed points are not known")
+        lines: Iterable[tuple[Fraction | None, Stability]] = self.situation.lines
+        kind = dict(lines).get(probe.value(share).constant)
+        if kind is None or (name == "attracts" and kind == Stability.MARGINAL):
+            return self.own().has(probe, name, share)
+        return name in ("fixed", kind) or (name == "attracts" and kind == Stability.STABLE)
+
+    def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
+        if self.situation is None:
+            raise Unsettled("the fixed points are not known")
+        return [self.situation.census]

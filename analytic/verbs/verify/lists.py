@@ -1,0 +1,49 @@
+"""What `fixed_points` and `bifurcations` have proved, in the terms that the prover reads."""
+
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from analytic.algebra.cells_roots import Census
+from analytic.algebra.intervals import open_interval
+from analytic.errors import Undecided
+from analytic.forms.reading import form_of
+from analytic.models.description import Description
+from analytic.proofs.claims.judge import census_of
+from analytic.proofs.claims.surveyed import Event, Situation, Survey
+
+
+def count_of(model: Description) -> Census:
+    """The numbers of fixed points and of stable ones. Raises `Undecided` unless both are proved."""
+    from analytic.verbs.fixed_points import fixed_points
+
+    points: Any = fixed_points(model)
+    return census_of(points)
+
+
+def survey_of(model: Description, low: Fraction, high: Fraction) -> Survey:
+    from analytic.verbs.bifurcations.verb import bifurcations
+
+    (name,), lines, phases = model.free, _lines(model), []
+    found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
+    for phase in found.phases:
+        with suppress(Undecided):
+            points = phase.portrait
+            held = tuple((x, p.stability) for x in lines for p in points if p.rational == x)
+            phases.append((phase.interval, Situation(census_of(points), held)))
+    is_line = model.dimension == 1
+    events = [
+        Event(e.value, e.kind, e.at.rational if is_line and e.at is not None else None)
+        for e in found.points
+    ]
+    doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
+    return Survey(events, phases, found.excluded, doubts)
+
+
+def _lines(model: Description) -> list[Fraction]:
+    """The shares that are fixed at every value of the parameter."""
+    if model.dimension > 1 or model.is_at_limit:
+        return []
+    form = form_of(model)
+    facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
+    return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]
