@@ -86,7 +86,9 @@ class Verdict(ModelResult):
             blocks.append(Paragraph(("Counterexample: ", *parts[1:])))
             for name, value in point:
                 if isinstance(value, Real) and value.rational is None:
-                    blocks.append(Paragraph((Math(Symbol(name)), " is ", Exact(value), ".")))
+                    is_exact = _exact(value)["polynomial"] is not None
+                    exact = Exact(value) if is_exact else "a bifurcation, certified to these digits"
+                    blocks.append(Paragraph((Math(Symbol(name)), " is ", exact, ".")))
         blocks += stated_ranges({name: ends for name, ends in self.domain.items() if name != "K"})
         blocks.append(Paragraph(f"Method: {self.method}."))
         blocks += left_out(self.excluded, names)

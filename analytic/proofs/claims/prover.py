@@ -5,7 +5,7 @@ each of which the claim is either true throughout or false throughout. The claim
 true at one sample of every cell. A sample at which it is false is not yet believed: its numbers are
 put into the model itself, and only if the claim fails there too is it a counterexample.
 
-With one free parameter, a list of the bifurcations takes the place of the cells where those would be
+With one free parameter, a list of the bifurcations takes the place of the cells where those are
 slow to find. It is the only route for several variables, and for a map that is not algebraic.
 
 A claim about every K is first proved for small K, one at a time. After K = 1, 2, 4, 8 and so on the
@@ -315,9 +315,14 @@ class Prover:
             return piece
         try:
             answer = holds_at(model, {name: value}, self.claim, self.assumption, self.counter)
-        except Undefined as reason:
+        except Undefined as error:
+            reason = first_sentence(error)
+            try:
+                model.subs(**{name: value})
+            except NoModel as refusal:
+                reason = refusal.reason
             if piece.outcome == PointOutcome.LEFT_OUT or (is_open and piece.is_point):
-                return Piece(piece.interval, PointOutcome.LEFT_OUT, first_sentence(reason))
+                return Piece(piece.interval, PointOutcome.LEFT_OUT, reason)
             return Piece(piece.interval, None)
         except Unsettled:
             if piece.outcome == PointOutcome.FAILS and piece.is_point:

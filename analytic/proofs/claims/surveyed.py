@@ -44,6 +44,8 @@ class Event(NamedTuple):
     kind: Kind
     #: The share, if there is one variable and it is known to be rational.
     share: Fraction | None = None
+    #: For how many fixed points it stands, if there are several variables and that is proved.
+    copies: int | None = None
 
 
 class Survey(NamedTuple):
@@ -141,33 +143,29 @@ def _at_event(survey: Survey, value: Real, model: Description, with_count: bool)
     if not before or not after or kinds & {Kind.JUMP, Kind.DEGENERATE}:
         return []
     few, many = sorted([before[0], after[0]], key=lambda situation: situation.census.roots)
-    gained, least = many.census.roots - few.census.roots, few.census.falling
-    stable, copies = min(least, many.census.falling), len(events)
-    critical = {event.share for event in events}
-    lines = tuple((x, Stability.MARGINAL if x in critical else own) for x, own in few.lines)
-    is_line = model.dimension == 1
-    if not is_line and copies == 1:
-        copies = int(gained) // 2 if gained else many.census.falling + least - 2 * stable
-    elif not is_line:
-        kinds = set()
-    # These tests also show that all the copies point the same way.
+    (count, own), gained = few.census, many.census.roots - few.census.roots
+    stable, critical = min(own, many.census.falling), {event.share for event in events}
+    lines = tuple((x, Stability.MARGINAL if x in critical else kind) for x, kind in few.lines)
+    held = [kind for x, kind in few.lines if x in critical]
+    # The tests on `gained` also show that all the copies point the same way.
+    copies = len(events) if model.dimension == 1 else (len(events) == 1) * (events[0].copies or 0)
+    possible = [] if with_count else [Census(0, left) for left in range(stable + 1)]
     if kinds == {Kind.FOLD} and gained == 2 * copies > 0:
-        return [Situation(Census(few.census.roots + copies, stable), lines)]
-    turns = {kind.value for kind in kinds} in ({"flip"}, {"neimark-sacker"})
-    if turns and not gained and abs(many.census.falling - least) == copies:
-        return [Situation(Census(few.census.roots, stable), lines)]
-    held = [own for x, own in few.lines if x in critical]
-    if is_line and kinds <= {Kind.PITCHFORK, Kind.TRANSCRITICAL} and len(held) == copies:
+        possible = [Census(count + copies, stable)]
+    elif kinds <= {Kind.FLIP, Kind.NEIMARK_SACKER}:
+        change = abs(many.census.falling - own)
+        if not gained and (change == copies or (not change and len(events) == 1)):
+            possible = [Census(count, stable)]
+    elif kinds <= {Kind.PITCHFORK, Kind.TRANSCRITICAL} and model.dimension == 1:
         # One branch leaves an end, and two leave the middle.
-        if gained == sum(1 if x in (0, 1) else 2 for x in critical):
-            return [
-                Situation(Census(few.census.roots, least - held.count(Stability.STABLE)), lines)
-            ]
-    elif not is_line and kinds == {Kind.PITCHFORK} and gained == 2 * copies > 0:
+        if len(held) == copies and gained == sum(1 if x in (0, 1) else 2 for x in critical):
+            possible = [Census(count, own - held.count(Stability.STABLE))]
+    elif copies and gained == copies * {Kind.PITCHFORK: 2, Kind.TRANSCRITICAL: 1}.get(*kinds, -1):
         # The point that branches is stable on the side where it is alone, or it is not.
-        lost = {0, copies} if copies <= least < many.census.falling else {0}
-        return [Situation(Census(few.census.roots, least - own)) for own in lost]
-    return [] if with_count else [Situation(Census(0, own)) for own in range(stable + 1)]
+        is_unstable = own == many.census.falling and gained > copies
+        lost = [0] if is_unstable or own < copies else [0, copies]
+        possible = [Census(count, own - some) for some in lost]
+    return [Situation(census, lines) for census in possible]
 
 
 class _Line:

@@ -33,7 +33,9 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> Survey:
             phases.append((phase.interval, Situation(census_of(points), held)))
     is_line = model.dimension == 1
     events = [
-        Event(e.value, e.kind, e.at.rational if is_line and e.at is not None else None)
+        Event(e.value, e.kind, None if e.at is None else e.at.rational)
+        if is_line
+        else Event(e.value, e.kind, None, e.copies)
         for e in found.points
     ]
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
