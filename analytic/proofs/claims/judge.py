@@ -224,7 +224,7 @@ def holds_at(
     digits = rule_digits(model)
     solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
     if counter is not None and model.dimension > 1:
-        solved = _Counted(model, values, counter)
+        solved = _OfSeveral(model, values, counter)
     try:
         for solved.expands in (False, True):
             answers: set[bool | str | None] = set()
@@ -337,7 +337,7 @@ class _Solved(Shape):
         return [census_of(self._points)]
 
 
-class _Counted(_Solved):
+class _OfSeveral(_Solved):
     """A map of several variables, of which a claim asks only for the counts."""
 
     def __init__(

@@ -44,7 +44,7 @@ from analytic.proofs.claims.judge import (
     census_of,
     holds_at,
 )
-from analytic.proofs.claims.surveyed import Piece, Surveyor, pieces
+from analytic.proofs.claims.surveyed import Segment, Surveyor, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
 from analytic.signs.sign_oracle import Probe, faces
@@ -116,7 +116,7 @@ class Prover:
     #: The proved lists of fixed points and of bifurcations, and who is told of each settled piece.
     counter: Counter
     surveyor: Surveyor
-    piece_observer: Callable[[int | None, Piece], None]
+    piece_observer: Callable[[int | None, Segment], None]
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -304,7 +304,7 @@ class Prover:
             self.piece_observer(K, piece)
         self._routes.add(_LISTED)
 
-    def _put_back(self, model: Description, K: int | None, piece: Piece) -> Piece:
+    def _put_back(self, model: Description, K: int | None, piece: Segment) -> Segment:
         """What the model itself says at the piece's sample. That settles a single value, and can
         refute the claim on an interval. At an irrational value the certificate stands in for it."""
         (name,), sample, is_open = model.free, piece.sample, piece.outcome is None
@@ -322,18 +322,18 @@ class Prover:
             except NoModel as refusal:
                 reason = refusal.reason
             if piece.outcome == PointOutcome.LEFT_OUT or (is_open and piece.is_point):
-                return Piece(piece.interval, PointOutcome.LEFT_OUT, reason)
-            return Piece(piece.interval, None)
+                return Segment(piece.interval, PointOutcome.LEFT_OUT, reason)
+            return Segment(piece.interval, None)
         except Unsettled:
             if piece.outcome == PointOutcome.FAILS and piece.is_point:
                 raise _Refuted(_LISTED, {name: sample}, K) from None
-            return Piece(piece.interval, None)
+            return Segment(piece.interval, None)
         if answer is False:
             method = "the list of bifurcations, checked by putting the point back in"
             raise _Refuted(method, {name: sample}, K)
         if piece.outcome == PointOutcome.LEFT_OUT and answer is None:
             return piece
-        return Piece(
+        return Segment(
             piece.interval, PointOutcome.of(answer) if is_open and piece.is_point else None
         )
 

@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from analytic.algebra.cells_roots import Census
-from analytic.algebra.intervals import End, Interval, ascending, finite_ends, open_interval
+from analytic.algebra.intervals import Interval, ascending, finite_ends, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.models.description import Description
@@ -37,7 +37,7 @@ class Situation(NamedTuple):
     lines: tuple[tuple[Fraction, Stability], ...] = ()
 
 
-class Event(NamedTuple):
+class Threshold(NamedTuple):
     """A bifurcation. In several variables it stands for all its copies under a symmetry."""
 
     value: Real
@@ -46,19 +46,21 @@ class Event(NamedTuple):
     share: Fraction | None = None
     #: For how many fixed points it stands, if there are several variables and that is proved.
     copies: int | None = None
+    #: Where branches meet, the side (-1 or 1) on which the first can be stable. 0 if not known.
+    calm_side: int = 0
 
 
-class Survey(NamedTuple):
+class PhaseList(NamedTuple):
     """The bifurcations in an open range. Nothing is known where no phase or gap says so."""
 
-    events: Sequence[Event] = ()
+    events: Sequence[Threshold] = ()
     phases: Sequence[tuple[Interval, Situation]] = ()
     #: Where the description is no model, and where further bifurcations could be.
     excluded: Sequence[Interval] = ()
     unresolved: Sequence[Interval] = ()
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     """What is so on an open interval or at one value. The outcome is None if that is not known."""
 
     interval: Interval
@@ -76,25 +78,29 @@ class Piece(NamedTuple):
         return low if self.is_point else Real(fraction_between(low, high))
 
 
+#: How many branches enter the domain where they meet another.
+_BRANCHES = {Kind.PITCHFORK: 2, Kind.TRANSCRITICAL: 1}
 #: Surveys the only free parameter of a model, between two values.
-Surveyor = Callable[[Description, Fraction, Fraction], Survey]
+Surveyor = Callable[[Description, Fraction, Fraction], PhaseList]
 Row = TypeVar("Row")
+#: The ends of a cell. An infinite one is None, and a wall has the same object for both.
+_Ends = tuple[Real | None, Real | None]
 #: An outcome, and the reason if the point is left out.
 _Answer = tuple[PointOutcome | None, str | None]
 
 
 def pieces(
     model: Description, claim: Claim, assumption: Claim, surveyor: Surveyor
-) -> Iterator[Piece]:
+) -> Iterator[Segment]:
     """The ends of the range, and the pieces of that part of it where the assumption may hold."""
     line = _Line(model)
     cells = line.cells(lambda probe: line.answer(probe, None, ALWAYS, assumption))
     assumed = [ends for ends, (outcome, _) in cells if outcome != PointOutcome.NOT_ASSUMED]
-    yield from (Piece(Interval(end, end), None) for end in line.ends if end is not None)
+    yield from (Segment(Interval(end, end), None) for end in line.ends if end is not None)
     if not assumed:
         return
-    low, high = line.around(assumed[0][0], assumed[-1][1])
-    survey = surveyor(model, low, high) if low < high else Survey()
+    low, high = line.around(assumed[0], assumed[-1])
+    survey = surveyor(model, low, high) if low < high else PhaseList()
     known = [*survey.excluded, *survey.unresolved, *(interval for interval, _ in survey.phases)]
     values = [*(e.value for e in survey.events), *(end for i in known for end in (i.low, i.high))]
     with_count = COUNT in names_in(claim) | names_in(assumption)
@@ -111,17 +117,17 @@ def pieces(
         return own or next((found for at, found in at_events if at == value), [])
 
     for span in [*(open_interval(*pair) for pair in pairwise(marks)), *map(Interval, marks, marks)]:
-        value = Piece(span, None).sample
+        value = Segment(span, None).sample
         if value in line.ends:
             continue
         row = next(row for ends, row in table if _is_in_cell(value, *ends))
         if row[None][0] == PointOutcome.NOT_ASSUMED:
-            yield Piece(span, PointOutcome.NOT_ASSUMED)
+            yield Segment(span, PointOutcome.NOT_ASSUMED)
         elif any(value in gap for gap in survey.excluded):
-            yield Piece(span, PointOutcome.LEFT_OUT)
+            yield Segment(span, PointOutcome.LEFT_OUT)
         else:
             answers = {row[situation] for situation in possible(value)}
-            yield Piece(span, *(answers.pop() if len(answers) == 1 else (None, None)))
+            yield Segment(span, *(answers.pop() if len(answers) == 1 else (None, None)))
 
 
 def _is_in_cell(value: Real, low: Real | None, high: Real | None) -> bool:
@@ -130,7 +136,9 @@ def _is_in_cell(value: Real, low: Real | None, high: Real | None) -> bool:
     return (low is None or low < value) and (high is None or value < high)
 
 
-def _at_event(survey: Survey, value: Real, model: Description, with_count: bool) -> list[Situation]:
+def _at_event(
+    survey: PhaseList, value: Real, model: Description, with_count: bool
+) -> list[Situation]:
     """Situations of which one holds at a bifurcation's value, or none if nothing is known.
 
     Every fixed point but the critical ones goes on into both neighbouring phases, with the same
@@ -154,16 +162,20 @@ def _at_event(survey: Survey, value: Real, model: Description, with_count: bool)
         possible = [Census(count + copies, stable)]
     elif kinds <= {Kind.FLIP, Kind.NEIMARK_SACKER}:
         change = abs(many.census.falling - own)
-        if not gained and (change == copies or (not change and len(events) == 1)):
+        if copies and not gained and (change == copies or (not change and len(events) == 1)):
             possible = [Census(count, stable)]
     elif kinds <= {Kind.PITCHFORK, Kind.TRANSCRITICAL} and model.dimension == 1:
         # One branch leaves an end, and two leave the middle.
         if len(held) == copies and gained == sum(1 if x in (0, 1) else 2 for x in critical):
             possible = [Census(count, own - held.count(Stability.STABLE))]
-    elif copies and gained == copies * {Kind.PITCHFORK: 2, Kind.TRANSCRITICAL: 1}.get(*kinds, -1):
-        # The point that branches is stable on the side where it is alone, or it is not.
-        is_unstable = own == many.census.falling and gained > copies
-        lost = [0] if is_unstable or own < copies else [0, copies]
+    elif model.dimension > 1 and 0 < gained == copies * _BRANCHES.get(events[0].kind, 0):
+        # The point that branches is stable on the side where it is alone, or it is not. A
+        # pitchfork changes the number of stable points just if no other direction repels.
+        lost, calm = {0, copies}, events[0].calm_side
+        if own < copies or calm == (1 if few is before[0] else -1):
+            lost = {0}
+        elif kinds == {Kind.PITCHFORK} and (calm or own == many.census.falling):
+            lost = {many.census.falling - own}
         possible = [Census(count, own - some) for some in lost]
     return [Situation(census, lines) for census in possible]
 
@@ -179,19 +191,17 @@ class _Line:
         self.ends = [None if end is None else Real(end) for end in finite_ends(self._span)]
         self._shapes: Shapes | None = None
 
-    def around(self, low: Real | None, high: Real | None) -> tuple[Fraction, Fraction]:
-        """Fractions in the range that enclose these ends."""
+    def around(self, first: _Ends, last: _Ends) -> tuple[Fraction, Fraction]:
+        """Fractions in the range around these cells, with room for a bifurcation on a wall."""
+        low, high = first[0], last[1]
         if low is None or high is None:
             raise Unsettled(f"{self._name} needs a range with two ends")
-        ends: list[End] = [
-            max(self._span[0], low.refine(3).bounds[0]),
-            min(self._span[1], high.refine(3).bounds[1]),
-        ]
-        return Fraction(ends[0]), Fraction(ends[1])
+        start, stop = low.refine(3).bounds[0], high.refine(3).bounds[1]
+        room = (stop - start) / 100 or Fraction(1, 1000)
+        start, stop = start - room * (low is first[1]), stop + room * (high is last[0])
+        return Fraction(max(self._span[0], start)), Fraction(min(self._span[1], stop))
 
-    def cells(
-        self, program: Callable[[Probe], Row]
-    ) -> list[tuple[tuple[Real | None, Real | None], Row]]:
+    def cells(self, program: Callable[[Probe], Row]) -> list[tuple[_Ends, Row]]:
         """The two ends of each cell, in ascending order, with what the program gives on it."""
         runs = [(probe, program(probe)) for probe in self._face.probes()]
         if any(probe.is_relaxed for probe, _ in runs):

@@ -10,7 +10,7 @@ from analytic.errors import Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.proofs.claims.judge import census_of
-from analytic.proofs.claims.surveyed import Event, Situation, Survey
+from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
 
 
 def count_of(model: Description) -> Census:
@@ -21,7 +21,7 @@ def count_of(model: Description) -> Census:
     return census_of(points)
 
 
-def survey_of(model: Description, low: Fraction, high: Fraction) -> Survey:
+def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
     from analytic.verbs.bifurcations.verb import bifurcations
 
     (name,), lines, phases = model.free, _lines(model), []
@@ -33,13 +33,13 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> Survey:
             phases.append((phase.interval, Situation(census_of(points), held)))
     is_line = model.dimension == 1
     events = [
-        Event(e.value, e.kind, None if e.at is None else e.at.rational)
+        Threshold(e.value, e.kind, None if e.at is None else e.at.rational)
         if is_line
-        else Event(e.value, e.kind, None, e.copies)
+        else Threshold(e.value, e.kind, None, e.copies)
         for e in found.points
     ]
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
-    return Survey(events, phases, found.excluded, doubts)
+    return PhaseList(events, phases, found.excluded, doubts)
 
 
 def _lines(model: Description) -> list[Fraction]:

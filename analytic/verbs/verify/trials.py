@@ -21,7 +21,7 @@ from analytic.errors import InputError, LangdynError, listing
 from analytic.guides.counterexamples import Domain, placed
 from analytic.models.description import Description
 from analytic.proofs.claims.judge import PointOutcome, holds_at
-from analytic.proofs.claims.surveyed import Piece
+from analytic.proofs.claims.surveyed import Segment
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.syntax import Claim, Undefined, Unsettled
 from analytic.verbs.verify.lists import count_of
@@ -75,7 +75,7 @@ class Plan:
         kind = self._beyond if "K" in face.open else self._others
         kind.append(list(_in_turn([points, samples[: len(points)]])))
 
-    def add_piece(self, K: int | None, piece: Piece) -> None:
+    def add_piece(self, K: int | None, piece: Segment) -> None:
         """A piece that a list of bifurcations settles. It is tried near both its ends."""
         (name,), (low, high) = self._domain, inner_ends(piece.interval)
         if piece.outcome is not None and not piece.is_point and low < high:

@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from scipy.optimize import fsolve
 from scipy.special import expit
@@ -15,6 +16,8 @@ from analytic.verbs.verify.trials import FalseProof
 HALF = "0 < noise < 1/2"
 #: With f = 3x² - 2x³ in each, the dialects turn unstable at mixing 1/8, and merge at 1/6.
 DIALECTS = an.Population(an.Cue(p=1, threshold="2/3", K=3), communities=2)
+#: The middle is stable for r < 1, and sends out two stable points for r > 1.
+FORK = an.Map({"p": "1/2 + r*(p - 1/2) - 2*(p - 1/2)**3", "q": "1/4 + q/2"}, r="1/2..5/4")
 
 
 def verify(model, claim, assume=None, **options):
@@ -27,8 +30,9 @@ def test_a_certified_fold_is_a_counterexample(K):
     noise = float(result.counterexample["noise"])
 
     def excess(x):
-        rule = [expit(math.log(1.5) + (2 * k - K) * math.log(1 / noise - 1)) for k in range(K + 1)]
-        return binom.pmf(range(K + 1), K, noise + (1 - 2 * noise) * x) @ rule - x
+        k = np.arange(K + 1)
+        rule = expit(math.log(1.5) + (2 * k - K) * math.log(1 / noise - 1))
+        return binom.pmf(k, K, noise + (1 - 2 * noise) * x) @ rule - x
 
     (x,) = fsolve(lambda x: excess(x + 1e-5) - excess(x - 1e-5), 0.2)
     assert abs(excess(x)) < 1e-9
@@ -36,6 +40,7 @@ def test_a_certified_fold_is_a_counterexample(K):
     assert fields["polynomial"] is None and len(fields["bounds"]) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -69,6 +74,8 @@ def test_the_list_agrees_with_the_cells(monkeypatch, model):
         (an.Bayes(prior=0.5, K=50), "stable(1/2) implies count == 1", HALF),
         (an.Batch(a=0.5, K=30), "count <= 3", None),
         (an.Map("1/(1 + exp(-r*(x - 1/2)))", r="0..8"), "count == 1 iff r <= 4", None),
+        (DIALECTS, "stable_count == 2", "1/8 <= mixing < 0.4"),
+        (FORK, "stable_count == 0 iff r == 1", None),
         (DIALECTS.subs(mixing="1/20"), "count == 9 and stable_count == 4", None),
         (
             DIALECTS,
@@ -112,7 +119,7 @@ def test_a_bifurcation_that_was_missed_is_caught_by_the_trials(monkeypatch):
     def careless(model, claim, assumption, surveyor):
         def first_phase_alone(model, low, high):
             whole = surveyed.open_interval(low, high)
-            return surveyed.Survey((), [(whole, surveyor(model, low, high).phases[0][1])])
+            return surveyed.PhaseList((), [(whole, surveyor(model, low, high).phases[0][1])])
 
         return pieces(model, claim, assumption, first_phase_alone)
 
