@@ -22,7 +22,7 @@ from analytic.forms.form import Form, PopulationForm
 from analytic.forms.moving_cut import MovingCut
 from analytic.forms.rules import Enclosed, degree_in
 from analytic.models.description import Description
-from analytic.models.expression import ONE, ZERO, Expr, Symbol
+from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, call
 from analytic.models.polynomials import is_zero, quotient
 from analytic.models.population import Population
 
@@ -62,6 +62,14 @@ class CommunityForm(PopulationForm):
             return share
         first, second = self._weights(share)
         return share * first / (share * first + (1 - share) * second)
+
+    def share_heard_as(self, heard: Fraction) -> Expr:
+        """The x at which T has this value. Its odds solve a quadratic equation."""
+        if self.is_neutral or heard in (0, 1):
+            return Number(heard)
+        ((a, b), (c, d)), odds = self.payoffs, heard / (1 - heard)
+        root = call("sqrt", (b - odds * c) ** 2 + 4 * odds * a * d) - (b - odds * c)
+        return root / (root + 2 * a)
 
     def heard_slope(self, share: Expr) -> Expr:
         """T' at a share."""

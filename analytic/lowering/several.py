@@ -40,7 +40,9 @@ def lower_population(
     model, arrays, kinds = form.model, grid.inputs.arrays, form.model.kinds
     families = [lower(each, {n: arrays[n] for n in each.free}) for each in kinds]
     owners, ats = np.stack([np.broadcast_to(f.directory, (2, grid.size)) for f in families], 1)
-    addresses = np.fromiter(map(id, model.learners), np.uintp, len(model.learners))
+    addresses = np.full(len(model.learners), id(kinds[0]))
+    if len(kinds) > 1:
+        addresses[:] = list(map(id, model.learners))
     taught = list(map(dict(by_point(addresses)).__getitem__, map(id, kinds)))
     links, chances = _links(model.contact)
     fitness = np.array(model.fitness or (), object)

@@ -2,10 +2,11 @@
 
 import copy
 import math
+from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice, repeat
 from typing import Any, ClassVar, Self, cast
 
 from analytic.errors import InputError, NoModel, listing, quoted, suggestion
@@ -25,6 +26,7 @@ from analytic.models.population_settings import (
     numbered,
     pairs_of,
     table,
+    uncollected,
 )
 from analytic.models.ranges import UNIT, Domain, is_range
 from analytic.models.signs import Signs
@@ -82,6 +84,8 @@ class Population(Description):
     names: tuple[str, ...]
     #: The learner of each community, with the settings put in. Equal ones are the same object.
     learners: tuple[Description, ...]
+    #: Each different learner once.
+    kinds: list[Description]
     #: A row for each community. It leaves out the entries that were given as 0.
     contact: tuple[Contacts, ...]
     turnover: Expr = TURNOVER
@@ -108,11 +112,6 @@ class Population(Description):
             _check_learner(model)
         self._set(_given=learner, name="population" if is_named else models[0].name)
         self._apply(settings)
-
-    @property
-    def kinds(self) -> list[Description]:
-        """Each different learner once."""
-        return list({id(learner): learner for learner in self.learners}.values())
 
     @property
     def K(self) -> int | float | None:
@@ -221,6 +220,7 @@ class Population(Description):
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         return {}
 
+    @uncollected()
     def _apply(self, settings: Mapping[str, Any]) -> None:
         if hasattr(edges := settings.get("network"), "columns"):
             settings = {**settings, "network": edges.to_numpy()}  # type: ignore[union-attr]
@@ -288,15 +288,16 @@ class Population(Description):
         if matrix is not None:
             rows = in_order(matrix, places, "contact", "communities").values()
             contact = [_row(row, name, places) for name, row in zip(names, rows, strict=True)]
+            chances = distinct(chance for row in contact for _, chance in row)
         elif len(names) == 1 and not mentioned:
-            contact = [((0, ONE),)]
+            contact, chances = [((0, ONE),)], [ONE]
         else:
-            contact = _mixed(neighbours(network or "complete", places))
+            contact, chances = _mixed(neighbours(network or "complete", places))
         self._set(
             names=tuple(names),
             contact=tuple(contact),
             sizes=_sizes(settings.get("sizes"), places),
-            _chances=list(dict.fromkeys(distinct(e for row in contact for _, e in row))),
+            _chances=list(dict.fromkeys(chances)),
         )
 
     def _teach(self, passed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
@@ -328,15 +329,17 @@ class Population(Description):
         same: dict[Description, Description] = {}
         made = {key: same.setdefault(each := taught(base), each) for key, base in kinds.items()}
         first = made[id(bases[0])]
-        for name, base in zip(self.names, bases, strict=True):
-            if (other := made[id(base)].grammars) != first.grammars:
+        for key, learner in made.items():
+            if (other := learner.grammars) != first.grammars:
+                name = self.names[list(map(id, bases)).index(key)]
                 raise InputError(
                     f"the community {quoted(name)} has the grammars {quoted(listing(other))}, but "
                     f"{quoted(self.names[0])} has {quoted(listing(first.grammars))}. "
                     "Give every community the same grammars, in the same order."
                 )
         self._set(
-            learners=tuple(made[id(base)] for base in bases),
+            learners=tuple(map(made.__getitem__, map(id, bases))),
+            kinds=list(same.values()),
             grammars=first.grammars,
             notation=first.notation,
             variable=first.variable,
@@ -369,8 +372,9 @@ class Population(Description):
         return own
 
     def _check(self) -> None:
-        checked = set()
-        for name, row in zip(self.names, self.contact, strict=True):
+        checked, rows = set(), zip(self.names, self.contact, strict=True)
+        # The rows of a network sum to 1 as they are made.
+        for name, row in rows if "contact" in self.settings else islice(rows, 1):
             if (key := tuple(sorted(id(chance) for _, chance in row))) not in checked:
                 checked.add(key)
                 what = f"the row of contact for the community {quoted(name)}"
@@ -438,15 +442,17 @@ def _common(name: str, first: Domain, second: Domain) -> Domain:
     return low, high
 
 
-def _mixed(near: Iterable[Sequence[int]]) -> list[Contacts]:
-    """The rows of a network. Communities with equally many neighbours share their expressions."""
+def _mixed(near: Iterable[Sequence[int]]) -> tuple[list[Contacts], list[Expr]]:
+    """The rows of a network, and their expressions. Communities with equally many neighbours
+    share those."""
     stay, shares, rows = 1 - MIXING, dict[int, Expr](), []
     for place, others in enumerate(near):
         if len(others) not in shares:
             shares[len(others)] = MIXING / len(others)
-        chance = shares[len(others)]
-        rows.append(tuple((k, stay if k == place else chance) for k in sorted([place, *others])))
-    return rows
+        row = list(zip(others, repeat(shares[len(others)])))
+        row.insert(bisect(others, place), (place, stay))
+        rows.append(tuple(row))
+    return rows, [stay, *shares.values()]
 
 
 def _row(given: Any, name: str, places: Mapping[str, int]) -> Contacts:

@@ -3,11 +3,14 @@
 Typed text has commas between the entries of a row, and semicolons between rows.
 """
 
+import gc
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain, filterfalse
+from operator import eq
 from typing import Any
 
 from analytic.errors import InputError, LimitError, listing, quoted, suggestion
@@ -16,7 +19,7 @@ from analytic.models.parse import commas, typed
 from analytic.tables.cells import decimal_mark, number
 from analytic.tables.columns import Columns
 from analytic.tables.reading import read_table
-from analytic.tables.rows import file_rows
+from analytic.tables.rows import MAX_ROWS, file_rows
 
 MAX_COMMUNITIES = 1_000_000
 #: The most pairs of a community and another that it hears.
@@ -34,8 +37,22 @@ class SettingList(tuple[Any, ...]):
         return (";" if self and isinstance(self[0], SettingList) else ",").join(map(typed, self))
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Python's searches for garbage would take most of the time of building a large network."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def frozen(value: Any) -> Any:
     """A copy of a setting that later changes to the user's own lists do not reach."""
+    if type(value) is list and _are_plain(value):
+        return SettingList(map(SettingList, value))
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if hasattr(value, "columns") and hasattr(value, "to_dict"):
@@ -45,6 +62,12 @@ def frozen(value: Any) -> Any:
         return {str(key): frozen(entry) for key, entry in dict(value).items()}
     is_new = is_list(value) and not isinstance(value, SettingList)
     return SettingList(map(frozen, value)) if is_new else value
+
+
+def _are_plain(rows: Sequence[Any]) -> bool:
+    """Whether these are all lists of whole numbers or of text. It is quick to see."""
+    are_lists = set(map(type, rows)) <= {tuple, list, SettingList}
+    return are_lists and set(map(type, chain.from_iterable(rows))) in ({str}, {int})
 
 
 def table(value: Any, name: str) -> Any:
@@ -61,7 +84,7 @@ def table(value: Any, name: str) -> Any:
 
 def _file_matrix(path: str, name: str) -> Any:
     """The numbers of a file, by name if it has names above its columns or before its rows."""
-    found = read_table(path, name)
+    found = read_table(path, name, is_matrix=True)
     columns = [list(cells) for cells in map(found.text, found.columns) if any(cells)]
     mark = decimal_mark([cell for column in columns for cell in column], found.delimiter)
 
@@ -130,7 +153,14 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
         network = network if isinstance(network[0], SettingList) else [network]
     if isinstance(network, Mapping):
         raise InputError("network is a mapping. Give pairs of names, such as [('a', 'b')].")
-    found = read_table(network, "network", _header(network))
+    header = _header(network)
+    if not header and isinstance(network, SettingList) and _are_plain(network):
+        names = list(map(str, chain.from_iterable(network)))
+        is_clean = (text := "".join(names)).isascii() and text.isalnum() and all(names)
+        is_paired = set(map(len, network)) == {2} and not any(map(eq, names[::2], names[1::2]))
+        if is_clean and is_paired and len(network) <= MAX_ROWS:
+            return list(zip(names[::2], names[1::2], strict=True))
+    found = read_table(network, "network", header)
     columns = [found.text(key) for key in sorted(found.columns)]
     rows = list(zip(found.lines, *columns, strict=True))
     top = [column[0] for column in columns]
@@ -214,12 +244,14 @@ def neighbours(
             )
         return ([*range(j), *range(j + 1, count)] for j in range(count))
     if isinstance(network, str):
-        links = [(j, (j + 1) % count) for j in range(count - (network == "line"))]
+        links: Iterable[tuple[int, int]]
+        links = ((j, (j + 1) % count) for j in range(count - (network == "line")))
     else:
-        for name in (name for pair in network for name in pair if name not in places):
+        for name in filterfalse(places.__contains__, chain.from_iterable(network)):
             remedy = suggestion(name, list(places)[:12])
             raise InputError(f"network names {quoted(name)}, which is no community. {remedy}")
-        links = [(places[first], places[second]) for first, second in network]
+        ends = map(places.__getitem__, chain.from_iterable(network))
+        links = zip(ends, ends, strict=True)
     near: list[set[int]] = [set() for _ in places]
     for first, second in links:
         near[first].add(second)

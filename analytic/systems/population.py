@@ -21,8 +21,9 @@ from flint import arb, fmpq
 
 from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.forms.form import PopulationForm
+from analytic.models.constants import ball_of, simplified
 from analytic.models.description import Description
-from analytic.models.expression import mapped
+from analytic.models.expression import Expr, Number, mapped
 from analytic.models.states import State
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import IntervalMap
@@ -52,7 +53,7 @@ class PopulationSystem(System):
     contact: tuple[tuple[tuple[int, Fraction], ...], ...]
     turnover: Fraction
     #: No rows where all grammars are equally fit.
-    payoffs: tuple[tuple[Fraction, ...], ...]
+    payoffs: tuple[tuple[Expr, ...], ...]
 
     @classmethod
     def of(
@@ -65,7 +66,7 @@ class PopulationSystem(System):
             tuple((k, chance) for (k, _), chance in zip(row, line, strict=True))
             for row, line in zip(form.contact, chances, strict=True)
         )
-        payoffs = tuple(map(tuple, mapped(model.number, form.payoffs)))
+        payoffs = tuple(map(tuple, mapped(simplified, form.payoffs)))
         is_neutral = len(set(chain(*payoffs))) == 1
         learners = tuple(made[id(learner)] for learner in model.learners)
         return cls(learners, contact, model.number(form.turnover), () if is_neutral else payoffs)
@@ -84,13 +85,17 @@ class PopulationSystem(System):
         return list({id(learner): learner for learner in self.learners}.values())
 
     @cached_property
+    def _is_rational(self) -> bool:
+        return all(isinstance(weight, Number) for weight in chain(*self.payoffs))
+
+    @cached_property
     def _constants(self) -> PerRing[_Constants]:
         def build(one: Scalar) -> _Constants:
             def number(value: Fraction) -> Scalar:
                 return one * to_fmpq(value)
 
             contact = [[(k, number(chance)) for k, chance in row] for row in self.contact]
-            payoffs = [list(map(number, row)) for row in self.payoffs]
+            payoffs = mapped(ball_of if isinstance(one, arb) else _fraction, self.payoffs)
             return _Constants(contact, number(1 - self.turnover), number(self.turnover), payoffs)
 
         return PerRing(build)
@@ -102,7 +107,7 @@ class PopulationSystem(System):
 
     def teaching(self, shares: Vector) -> Vector:
         """The shares of the grammars among the teachers of one community."""
-        if not self.payoffs:
+        if not self.payoffs or (isinstance(shares[0], fmpq) and 1 in shares):
             return shares
         rows = self._constants(shares[0]).payoffs
         weighted = [x * sum(map(mul, row, shares)) for x, row in zip(shares, rows, strict=True)]
@@ -154,7 +159,7 @@ class PopulationSystem(System):
         return whole
 
     def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
-        if max(map(height_bits, argument)) > most:
+        if not self._is_rational or max(map(height_bits, argument)) > most:
             return False
         shares = list(map(to_fmpq, argument))
         for learner, mixed in zip(self.learners, self.inputs(shares), strict=True):
@@ -169,6 +174,8 @@ class PopulationSystem(System):
 
     def exactly(self, point: Point, most: int) -> State | None:
         if isinstance(point, Enclosed) or max(map(height_bits, point)) > most:
+            return None
+        if not (self._is_rational or set(point) <= {0, 1}):
             return None
         shares, learned = list(map(to_fmpq, point)), []
         for learner, mixed in zip(self.learners, self.inputs(shares), strict=True):
@@ -224,6 +231,11 @@ class PopulationSystem(System):
     def _multiplications(self) -> float:
         sums = 30 * self.grammars * sum(map(len, self.contact))
         return math.fsum(max(500, learner.work(256)) for learner in self.learners) + sums
+
+
+def _fraction(weight: Expr) -> fmpq | None:
+    """An irrational fitness has none. Fractions then serve only where it weighs nothing."""
+    return to_fmpq(weight.value) if isinstance(weight, Number) else None
 
 
 def _exact(learner: System, heard: Vector) -> Quotient | None:

@@ -111,12 +111,14 @@ class DataTable:
         return values
 
 
-def read_table(given: Any, name: str, columns: Columns | None = None) -> DataTable:
+def read_table(
+    given: Any, name: str, columns: Columns | None = None, is_matrix: bool = False
+) -> DataTable:
     """The table in `given`, which is a file's path or Python data, and is called `name`.
 
     Titles above the header, repeats of the header, empty rows and comments after a # are passed
-    over. Without `columns` the table is a matrix: every column is read, and is called by its
-    number from 1.
+    over. Without `columns` every column is read, and is called by its number from 1. Titles can
+    then be told from rows only if it `is_matrix`, of numbers and perhaps their names.
 
     >>> words = Columns(required=("word", "count"))
     >>> table = read_table([("Count", "Word"), ("1,5", "the"), ("NA", "of")], "corpus", words)
@@ -124,7 +126,7 @@ def read_table(given: Any, name: str, columns: Columns | None = None) -> DataTab
     (['the', 'of'], [Fraction(3, 2), None], [2, 3])
     """
     if isinstance(given, str | os.PathLike):
-        with file_rows(os.fspath(given), name, columns) as rows:
+        with file_rows(os.fspath(given), name, columns, is_matrix) as rows:
             return _RowSorter(rows, columns).table()
     return _RowSorter(object_rows(given, name, columns), columns).table()
 

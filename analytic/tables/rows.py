@@ -61,7 +61,9 @@ class Rows(NamedTuple):
 
 
 @contextmanager
-def file_rows(path: str, name: str, columns: Columns | None) -> Iterator[Rows]:
+def file_rows(
+    path: str, name: str, columns: Columns | None, is_matrix: bool = False
+) -> Iterator[Rows]:
     """The rows of the file that was given as the argument `name`. Its ending plays no part."""
     try:
         if (size := os.path.getsize(os.path.expanduser(path))) > MAX_BYTES:
@@ -71,7 +73,7 @@ def file_rows(path: str, name: str, columns: Columns | None) -> Iterator[Rows]:
             )
         with open(os.path.expanduser(path), encoding="utf-8-sig", errors="surrogateescape") as file:
             source = TableSource(path, is_file=True)
-            yield _rows(source, chain.from_iterable(_blocks(source, file)), columns)
+            yield _rows(source, chain.from_iterable(_blocks(source, file)), columns, is_matrix)
     except OSError as error:
         raise InputError(
             f"cannot open {name}={quoted(path)}: {error.strerror}. Give a CSV or TSV file."
@@ -94,7 +96,9 @@ def _blocks(source: TableSource, file: TextIO) -> Iterator[list[str]]:
         yield lines
 
 
-def _rows(source: TableSource, lines: Iterator[str], columns: Columns | None) -> Rows:
+def _rows(
+    source: TableSource, lines: Iterator[str], columns: Columns | None, is_matrix: bool
+) -> Rows:
     head = list(islice(lines, HEADER_LINES))
     filled = [(number, line) for number, line in enumerate(head, 1) if tidy(line)]
     if not filled:
@@ -110,8 +114,11 @@ def _rows(source: TableSource, lines: Iterator[str], columns: Columns | None) ->
                 below = ("\n" if line.startswith("# ") else line for line in below)
             body = _file_batches(source, below, delimiter, number)
             return Rows(source, titles, (number, cells), body, delimiter)
-    first, line = next((pair for pair in filled if not pair[1].startswith("#")), filled[0])
-    delimiter = next((d for d in _DELIMITERS if len(_cells(line, d)) > 1), " ")
+    filled = [pair for pair in filled if not pair[1].startswith("#")] or filled
+    while is_matrix and filled[1:] and _is_title(filled[0][1], filled[1][1], filled[-1][1]):
+        del filled[0]
+    first, line = filled[0]
+    delimiter = _delimiter(line)
     if columns and (
         columns.needs_header
         or columns.headings
@@ -124,6 +131,28 @@ def _rows(source: TableSource, lines: Iterator[str], columns: Columns | None) ->
         source.fail(number, columns.not_a_header(cells) + advice)
     body = _file_batches(source, chain(head[first - 1 :], lines), delimiter, first - 1)
     return Rows(source, (), None, body, delimiter)
+
+
+def _delimiter(line: str) -> str:
+    return next((d for d in _DELIMITERS if len(_cells(line, d)) > 1), " ")
+
+
+def _is_title(line: str, following: str, last: str) -> bool:
+    """Whether a line is text that can be neither a row of the matrix nor its headings."""
+    cells, below, row = (
+        [cell for cell in map(tidy, _cells(each, _delimiter(last))) if cell]
+        for each in (line, following, last)
+    )
+
+    def are_numbers(texts: Sequence[str]) -> bool:
+        return bool(texts) and all(re.fullmatch(r"[-+−.,\d][-+.,/\deE %]*", t) for t in texts)
+
+    if len(cells) <= 1:
+        is_heading = len(row) == 1 and are_numbers(below)
+        return not (is_heading or are_numbers(cells))
+    # Headings may lack a corner. Two lines of them cannot both be meant.
+    is_heading = len(row) - len(cells) in (0, 1) and are_numbers(below[1:] or below)
+    return not (is_heading or are_numbers(cells[1:]))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

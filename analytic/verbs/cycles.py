@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from analytic.models.description import Description, checked_model
-from analytic.models.model import Model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.orbits.cycles import Cycle, cycles_of
 from analytic.results.cycles import Cycles
 from analytic.size_limits import check_count
-from analytic.systems.line.curves import check_work, require_rational, require_two_languages
+from analytic.systems.line.curves import check_work, require_rational
 
 if TYPE_CHECKING:
     from analytic.results.state_cycles import StateCycles
@@ -22,7 +21,7 @@ MAX_PERIOD = 64
 def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles | StateCycles:
     """Every cycle in [0, 1] whose least period is `period`, with its multiplier.
 
-    In several variables a cycle is a list of states, and has a spectral radius instead.
+    With several variables or many grammars, a cycle is a list of states with a spectral radius.
 
     >>> from analytic import Map
     >>> (cycle,) = cycles(Map("7/2*x*(1 - x)"), 2)
@@ -31,11 +30,10 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles | Sta
     """
     digits = held_digits(checked_model(model), digits)
     period = check_count("period", period, 1, MAX_PERIOD)
-    if model.dimension > 1 and not isinstance(model, Model):
+    if model.dimension > 1:
         from analytic.verbs.several_fixed_points import searched_cycles
 
         return searched_cycles(model, period, digits)
-    require_two_languages(model, "cycles")
     check_work(model, digits)
     model.require_numbers()
     if period == 1:

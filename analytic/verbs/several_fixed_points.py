@@ -27,7 +27,7 @@ from analytic.systems.line.curves import check_work
 from analytic.systems.population import PopulationSystem
 from analytic.systems.simplex.building import with_learner
 from analytic.systems.system import System
-from analytic.verbs.simplex_fixed_points import certified_points
+from analytic.verbs.simplex_fixed_points import certified_points, work_of
 from numeric.simplex.search import copies_of
 
 #: The most variables in which points are certified.
@@ -84,6 +84,11 @@ def _of_one_community(model: Population, system: System, own: SimplexPoints) -> 
 
 def searched_cycles(model: Description, period: int, digits: int) -> StateCycles:
     """Every cycle of this least period, from the fixed points of so many generations."""
+    if isinstance(model, Model):
+        work_of(with_learner(model), digits)
+        if period == 1 and (own := certified_points(model, digits)).complete and not own.continuum:
+            fixed = (StateCycle((p.shares,), p.spectral_radius, p.stability) for p in own)
+            return StateCycles(model, 1, tuple(fixed), ())
     once = _checked_system(model, digits)
     system = Repeated(once, period) if period > 1 else once
     bounds = bounds_of(system)

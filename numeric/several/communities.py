@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from numeric.simplex.kernel import SimplexKernel, by_point
 _FEW = 24
 #: The steps of single communities that repay loading the compiler.
 _WORTH_COMPILING = 200_000
+#: The least fitness of a grammar among its own, as a share of the greatest, in a compiled orbit.
+_LEAST_FIT = 1e-3
 #: The most generations over which an error is followed, to show that it dies away.
 _MEMORY = 20_000
 
@@ -33,13 +35,38 @@ class Member(NamedTuple):
     learners: Learners | None
 
 
-class Links(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Links:
     """Community j hears `sources[i]`, for i from `ends[j]` up to `ends[j + 1]`. `places[i]` is
     the number of the setting that says how much."""
 
     ends: Ints
     sources: Ints
     places: Ints
+
+    @cached_property
+    def hearers(self) -> Ints:
+        """The community that listens on each link."""
+        return np.arange(len(self.ends) - 1).repeat(np.diff(self.ends))
+
+    @cached_property
+    def apart(self) -> tuple[tuple[Any, ...], Ints, Ints | None, Ints]:
+        """The links to other communities, as the compiled loop takes them, and their places.
+
+        Then come for each community the one place of all those links, if every community has such
+        a one, and the place of its link to itself. The place of no link is -1.
+        """
+        count, is_own = len(self.ends) - 1, self.sources == self.hearers
+        others, (shared, own) = np.flatnonzero(~is_own), np.full((2, count), -1)
+        hearers = self.hearers[others]
+        shared[hearers], own[self.sources[is_own]] = self.places[others], self.places[is_own]
+        is_even = np.array_equal(shared[hearers], self.places[others])
+        lengths = np.bincount(hearers, minlength=count)
+        order = np.argsort(lengths, kind="stable").astype(np.uint32)
+        ends = np.append(0, lengths[order].cumsum()).astype(np.uint64)
+        others = others[np.argsort(lengths[hearers], kind="stable")]
+        links = order, ends, self.sources[others].astype(np.uint32)
+        return links, self.places[others], shared if is_even else None, own
 
 
 @dataclass(frozen=True)
@@ -110,8 +137,8 @@ class Communities(Several):
         from scipy.sparse import csr_array
 
         if (matrix := self._matrices.get(point)) is None:
-            ends, sources, places = self.links
-            matrix = csr_array((self.table[point, places], sources, ends), (self.parts,) * 2)
+            chances = self.table[point, self.links.places]
+            matrix = csr_array((chances, self.links.sources, self.links.ends), (self.parts,) * 2)
             self._matrices.clear()
             self._matrices[point] = matrix
         return matrix
@@ -140,8 +167,8 @@ class Communities(Several):
             weights = table[self.fitness]
             shares = shares * (weights if weights.ndim == 1 else shares @ weights.T)
             shares = shares / shares.sum(axis=1, keepdims=True)
-        ends, sources, places = self.links
-        heard = np.add.reduceat(table[places, None] * shares[sources], ends[:-1])
+        links = self.links
+        heard = np.add.reduceat(table[links.places, None] * shares[links.sources], links.ends[:-1])
         marks: list[list[Hashable]] = [[] for _ in heard]
         for number, (communities, kernel, own, _) in enumerate(self.members):
             for j in communities:
@@ -187,52 +214,41 @@ class Communities(Several):
 
     def traced_quickly(self, point: int, state: Floats, count: int, path: Floats) -> bool:
         (_, learner, at, _), *others = self.members
-        if others or self.fitness.size or not isinstance(learner, LineKernel):
+        if others or not isinstance(learner, LineKernel):
+            return False
+        payoffs = self.table[point, self.fitness]
+        payoffs = (payoffs if payoffs.ndim == 2 else payoffs.repeat(2)).ravel()
+        payoffs = payoffs / payoffs.max(initial=0)
+        if (payoffs[::3] < _LEAST_FIT).any():
             return False
         if self.parts <= _FEW or self.parts * count < _WORTH_COMPILING:
             return False
         curve = learner.curve.for_work(self.parts * count)
         if curve.draws is None or (loop := curve.loop()) is None:
             return False
-        from numeric.several.compiled import BINS, spread
+        from numeric.several.compiled import BINS, LANES, spread
 
         x = np.linspace(0, 1, BINS + 1)
         slopes = np.pad(np.abs(curve.slope(np.full(len(x), at[point]), x, 1 - x)), 1, "edge")
         steepest = 1.01 * np.maximum.reduce([slopes[:-2], slopes[1:-1], slopes[2:]])
-        homes, *hearing = self._sorted(point)
-        shares = np.zeros(self.size)
-        shares[homes] = state[::2]
+        links, places, shared, own = self.links.apart
+        table, rows = np.append(self.table[point], 0), np.ones((2, self.parts))
+        rows[0], rows[1] = table[own], 1 if shared is None else table[shared]
+        links = *links, table[places] if shared is None else table[:0]
+        rows = np.pad(rows, ((0, 0), (0, -self.parts % LANES)))
         path[0], later = state[::2], path[max(len(path) - count, 0) :]
-        learning, renewal = (loop.table[at[point]], loop.switches, steepest), self.renewal[point]
-        run: Any = spread
-        return bool(run(*learning, *hearing, *renewal, shares, homes, count - len(later), later))
-
-    def _sorted(self, point: int) -> tuple[Any, ...]:
-        """Each community's place in the compiled loop's state, and the links in that order.
-
-        It is the order of how many they hear, so that a processor can foresee each inner loop.
-        """
-        matrix, order = self.matrix(point), np.argsort(np.diff(self.links.ends), kind="stable")
-        rows, matrix = np.ones((self.parts, 2)), matrix[order]
-        is_own = matrix.indices == order.astype(np.int32).repeat(np.diff(matrix.indptr))
-        rows[:, 0] = self.matrix(point).diagonal()[order]
-        matrix.data[is_own] = 0
-        matrix.eliminate_zeros()
-        chances, ends, homes = matrix.data, matrix.indptr, 2 * np.argsort(order).astype(np.uint32)
-        # Where each community hears its neighbours equally, no chance need be read for a link.
-        firsts = np.append(chances, 0)[ends[:-1]]
-        if np.array_equal(chances, firsts.repeat(np.diff(ends))):
-            rows[:, 1], chances = firsts, chances[:0]
-        return homes, ends.astype(np.uint64), homes.take(matrix.indices), chances, rows.ravel()
+        learning = loop.table[at[point]], loop.switches, steepest, payoffs
+        orbit = state[::2].copy(), count - len(later), later
+        run: Any = partial(spread, *learning, links, rows, *self.renewal[point], *orbit)
+        return bool(run(False) or run(True))
 
     def _weights(self, at: Ints, shares: Floats) -> Floats:
         weights = self.table[:, self.fitness][at]
         return np.asarray(weights[:, None] if self.fitness.ndim == 1 else shares @ weights.mT)
 
     def _full(self, at: Ints) -> Floats:
-        ends, sources, places = self.links
-        full = np.zeros((len(at), self.parts, self.parts))
-        full[:, np.arange(self.parts).repeat(np.diff(ends)), sources] = self.table[at][:, places]
+        links, full = self.links, np.zeros((len(at), self.parts, self.parts))
+        full[:, links.hearers, links.sources] = self.table[at][:, links.places]
         return full
 
     def _heard(self, at: Ints, taught: Floats) -> Floats:

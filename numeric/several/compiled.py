@@ -2,12 +2,32 @@
 
 Beside each community's share runs a bound on its error, which grows by the learner's slope. That
 bound also shows where the digits of 1 - x would have mattered, so they are not kept.
+Indices are unsigned, which spares the compiler its test for negative ones.
 """
 
-import numpy as np
+from typing import Any
 
-from numeric.curves.compiled import LANES, WORK, F, G, U, V, W, X, Y, compiled, switching, top_bit
+import numpy as np
+from numpy import uint64
+
+from numeric.curves.compiled import (
+    LANES,
+    OLD_X,
+    WORK,
+    F,
+    G,
+    U,
+    V,
+    W,
+    X,
+    Y,
+    compiled,
+    switching,
+    top_bit,
+)
 from numeric.protocols import Floats, Ints
+
+_Links = tuple[Ints, Ints, Ints, Floats]
 
 #: The equal stretches of [0, 1] on each of which the learner's slope has one bound.
 BINS = 1024
@@ -18,29 +38,53 @@ _LOOK = 8
 
 
 @compiled
-def _hear(state: Floats, ends: Ints, sources: Ints, chances: Floats, work: Floats) -> None:
-    """The sums over neighbours of shares in X, and of errors in W. Without `chances` they are
-    plain sums. Indices are unsigned, which spares the compiler its test for negative ones."""
-    one, is_weighted = np.uint64(1), len(chances) > 0
-    for i in range(len(ends) - 1):
-        x = error = 0.0
-        link, end = ends[i], ends[i + 1]
+def _hear(values: Floats, links: _Links, sums: Floats) -> None:
+    """The sums of `values` over each community's neighbours, weighted if there are `chances`.
+
+    The rows come in `order` of their lengths, and four of one length are summed side by side.
+    """
+    order, ends, sources, chances = links
+    one, two, three, four = uint64(1), uint64(2), uint64(3), uint64(4)
+    row, count = uint64(0), uint64(len(order))
+    while row < count:
+        link, end = ends[row], ends[row + one]
+        gap, a, b, c, d = end - link, 0.0, 0.0, 0.0, 0.0
+        if len(chances) or row + four > count or ends[row + four] != link + four * gap:
+            while link < end:
+                a += values[sources[link]] * (chances[link] if len(chances) else 1.0)
+                link += one
+            sums[order[row]], row = a, row + one
+            continue
         while link < end:
-            place, chance = np.uint64(sources[link]), chances[link] if is_weighted else 1.0
-            x, error = x + chance * state[place], error + chance * state[place + one]
+            a, b = a + values[sources[link]], b + values[sources[link + gap]]
+            c, d = c + values[sources[link + two * gap]], d + values[sources[link + three * gap]]
             link += one
-        work[X + i], work[W + i] = x, error
+        sums[order[row]], sums[order[row + one]] = a, b
+        sums[order[row + two]], sums[order[row + three]] = c, d
+        row += four
 
 
 @compiled
-def _mix(old: Floats, rows: Floats, steepest: Floats, work: Floats) -> None:
-    """From those sums to what is heard in X, and to the error after learning in W."""
-    for i in range(len(old) // 2):
-        own, others = rows[2 * i], rows[2 * i + 1]
-        work[X + i] = own * old[2 * i] + others * work[X + i]
-        work[W + i] = own * old[2 * i + 1] + others * work[W + i]
-    for i in range(len(old) // 2):
-        work[W + i] *= steepest[np.uint32(work[X + i] * BINS)]
+def _teach(payoffs: Floats, shares: Floats, errors: Floats, taught: Floats, blur: Floats) -> None:
+    """The shares among teachers and their errors. No payoff is above 1, and no mean fitness is so
+    small that an error could change it by much."""
+    a, b, c, d = payoffs[0], payoffs[1], payoffs[2], payoffs[3]
+    for i in range(len(shares)):
+        x, y = shares[i], 1 - shares[i]
+        first, second = a * x + b * y, c * x + d * y
+        scale = 1 / (x * first + y * second)
+        rise = first * second + x * y * (a * d - b * c) + 4 * _BLUR
+        taught[i] = min(x * first * scale, 1.0)
+        blur[i] = 1.01 * rise * scale * scale * errors[i] + 2e-15
+
+
+@compiled
+def _largest(errors: Floats) -> Any:
+    """Floats above 0 are in the order of their bits, whose maximum takes vector instructions."""
+    bits, most = errors.view(np.uint64), uint64(0)
+    for i in range(len(bits)):
+        most = max(most, bits[i])
+    return np.full(1, most, np.uint64).view(np.float64)[0]
 
 
 @compiled
@@ -82,19 +126,6 @@ def _bernstein(c: Floats, work: Floats) -> None:
 
 
 @compiled
-def _renew(
-    old: Floats, new: Floats, renewed: float, kept: float, added: float, work: Floats
-) -> bool:
-    """Whether the errors are still small, when the step has `added` its own."""
-    is_sharp = True
-    for i in range(len(new) // 2):
-        error = kept * old[2 * i + 1] + renewed * work[W + i] + added
-        new[2 * i], new[2 * i + 1] = min(kept * old[2 * i] + renewed * work[X + i], 1.0), error
-        is_sharp &= error < _BLUR
-    return is_sharp
-
-
-@compiled
 def _rests(before: Floats, after: Floats) -> bool:
     """Whether shares and errors move by no more than their own rounding."""
     moves = False
@@ -108,47 +139,75 @@ def spread(
     coefficients: Floats,
     K: int,
     steepest: Floats,
-    ends: Ints,
-    sources: Ints,
-    chances: Floats,
+    payoffs: Floats,
+    links: _Links,
     rows: Floats,
     renewed: float,
     kept: float,
-    state: Floats,
-    places: Ints,
+    start: Floats,
     skipped: int,
     path: Floats,
+    is_close: bool,
 ) -> bool:
     """Fill `path` with the generations after the `skipped` ones, unless errors grow too large.
 
-    `coefficients` and `K` are the learner's `Loop`. `state` holds the share and the error of each
-    community in turn. `sources` are places in it, as are the `places` of the path's columns.
-    `rows` holds each community's chance of hearing itself, and a factor for its other links.
+    `coefficients` and `K` are the learner's `Loop`. `rows` holds the chances that communities hear
+    themselves, and factors for their other `links`, with zeros up to a multiple of `LANES`. Unless
+    `is_close`, every neighbour is taken to have the largest error of all, which halves the reading.
     """
-    count, top, after = len(places), top_bit(K), np.empty(len(state))
-    tile, work = np.repeat(coefficients, LANES), np.zeros(WORK)
-    added = 2e-16 * (32 + len(coefficients) + K)
+    own, others, size, top = rows[0], rows[1], rows.shape[1], top_bit(K)
+    state, before = np.zeros(2 * size), np.zeros(2 * size)
+    shares, errors, sums, doubts = state[:size], state[size:], np.zeros(size), np.zeros(size)
+    taught, blur = (np.zeros(size), np.zeros(size)) if len(payoffs) else (shares, errors)
+    shares[: len(start)] = start
+    tile, work, bins = np.repeat(coefficients, LANES), np.zeros(WORK), np.zeros(LANES, np.uint32)
+    added, worst = 2e-16 * (32 + len(coefficients) + K), 0.0
     for generation in range(skipped + len(path)):
-        for first in range(0, count, LANES):
-            last = min(first + LANES, count)
-            old, new = state[2 * first : 2 * last], after[2 * first : 2 * last]
-            _hear(state, ends[first : last + 1], sources, chances, work)
-            _mix(old, rows[2 * first :], steepest, work)
+        is_looking = generation % _LOOK == 0
+        if is_looking:
+            _copy(state, before)
+        if len(payoffs):
+            _teach(payoffs, shares, errors, taught, blur)
+            worst = _largest(blur)
+        _hear(taught, links, sums)
+        if is_close:
+            _hear(blur, links, doubts)
+        for first in range(0, size, LANES):
+            for i in range(LANES):
+                j = uint64(first + i)
+                work[X + i] = x = own[j] * taught[j] + others[j] * sums[j]
+                bins[i] = np.int32(x * BINS)
+            for i in range(LANES):
+                work[OLD_X + i] = steepest[bins[i]]
             if K:
                 for i in range(LANES):
                     work[Y + i] = max(1 - work[X + i], 0.0)
                 switching(tile, K, top, work, LANES)
             else:
                 _bernstein(coefficients, work)
-            if not _renew(old, new, renewed, kept, added, work):
-                return False
-        is_over = generation % _LOOK == 0 and _rests(state, after)
-        now = generation - skipped
+            for i in range(LANES):
+                j = uint64(first + i)
+                shares[j] = min(kept * shares[j] + renewed * work[X + i], 1.0)
+            for i in range(LANES):
+                j = uint64(first + i)
+                heard = others[j] * doubts[j] if is_close else (1 - own[j]) * worst
+                work[W + i] = work[OLD_X + i] * (own[j] * blur[j] + heard)
+            for i in range(LANES):
+                j = uint64(first + i)
+                errors[j] = kept * errors[j] + renewed * work[W + i] + added
+        worst = _largest(errors)
+        if not worst < _BLUR:
+            return False
+        is_over, now = is_looking and _rests(before, state), generation - skipped
         for later in range(max(now, 0), len(path) if is_over else now + 1):
-            row = path[later]
-            for i in range(count):
-                row[i] = after[places[i]]
+            _copy(shares[: len(start)], path[later])
         if is_over:
             break
-        state, after = after, state
     return True
+
+
+@compiled
+def _copy(source: Floats, target: Floats) -> None:
+    """This is several times as fast as assigning to a slice."""
+    for i in range(len(source)):
+        target[i] = source[i]

@@ -46,7 +46,7 @@ def raised(
     """The grammars of `born[replicate, community]` real agents. For each teacher, an agent draws a
     community by contact, and then one of its speakers by fitness."""
     _, parts, grammars = shares.shape
-    ends, sources, places = people.links
+    ends, sources, places = people.links.ends, people.links.sources, people.links.places
     bounds = np.concatenate([[0], people.table[point, places].cumsum()])
     weights = people.table[point, people.fitness] if people.fitness.size else np.ones(grammars)
     appeal = (shares * (weights if weights.ndim == 1 else shares @ weights.T)).reshape(-1, grammars)

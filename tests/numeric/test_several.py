@@ -312,6 +312,33 @@ def test_the_compiled_loop_follows_the_definition(learner, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("fitness", [[1, 1.25], [[2, 0], [1, 3]]])
+def test_the_compiled_loop_weighs_teachers(fitness, monkeypatch):
+    monkeypatch.setattr(communities, "_WORTH_COMPILING", 0)
+    model = an.Population(BAYES, communities=101, network="ring", mixing=0.1, fitness=fitness)
+    path = [np.random.default_rng(0).random(101)]
+    for _ in range(60):
+        shares = np.stack([path[-1], 1 - path[-1]])
+        weighted = shares * (fitness @ shares if np.ndim(fitness) == 2 else np.c_[fitness])
+        taught = weighted[0] / weighted.sum(axis=0)
+        path.append(nm.step(BAYES, 0.9 * taught + (np.roll(taught, 1) + np.roll(taught, -1)) / 20))
+    with monkeypatch.context() as patch:
+        patch.delattr("numeric.several.kernel.traced")
+        assert nm.orbit(model, path[0], 60) == pytest.approx(np.array(path), rel=1e-8)
+    with pytest.warns(RuntimeWarning, match="rounding"):
+        nm.orbit(model, nm.fixed_points(an.Population(BAYES, fitness=fitness))[1], 200)
+
+
+@pytest.mark.slow
+def test_errors_spread_by_neighbours_alone(monkeypatch):
+    """No community hears itself, so that each error comes from the others."""
+    monkeypatch.setattr(communities, "_WORTH_COMPILING", 0)
+    model = an.Population(BAYES, communities=300, network="ring", mixing=1)
+    with pytest.warns(RuntimeWarning, match="rounding"):
+        nm.orbit(model, nm.fixed_points(BAYES)[1], 200)
+
+
+@pytest.mark.slow
 def test_the_compiled_loop_gives_up_where_rounding_decides(monkeypatch):
     monkeypatch.setattr(communities, "_WORTH_COMPILING", 0)
     model = an.Population(BAYES, communities=300, network="ring", mixing=0.1)

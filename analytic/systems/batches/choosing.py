@@ -2,14 +2,14 @@
 
 from fractions import Fraction
 
-from analytic.models.expression import Number, Symbol, total
-from analytic.models.polynomials import univariate
+from analytic.models.expression import Symbol, total
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.learners import LearnerBounds, LinkedBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.faces import Repeated
-from analytic.systems.line.curve import Curve, Quotient
+from analytic.systems.line.curve import Curve
+from analytic.systems.line.curves import typed_curve
 from analytic.systems.line.interval import Jump
 from analytic.systems.population import PopulationSystem
 from analytic.systems.simplex.bounds import can_expand
@@ -46,10 +46,12 @@ def _teaching(system: PopulationSystem) -> MapBounds | None:
     names = [f"x{g}" for g in range(system.grammars)]
     shares = list(map(Symbol, names))
     weights = [
-        share * total(Number(payoff) * other for payoff, other in zip(row, shares, strict=True))
+        share * total(payoff * other for payoff, other in zip(row, shares, strict=True))
         for share, row in zip(shares, system.payoffs, strict=True)
     ]
     taught = [weight / total(weights) for weight in weights]
     if len(names) > 2:
         return FormulaBounds(names, taught, True)
-    return TableBounds(Quotient.of(*univariate(taught[0].substitute({"x1": 1 - shares[0]}), "x0")))
+    return TableBounds(
+        typed_curve(taught[0].substitute({"x0": Symbol("x"), "x1": 1 - Symbol("x")}))
+    )

@@ -50,7 +50,7 @@ def require_two_languages(model: Description, verb: str) -> None:
         raise NotApplicable(
             verb,
             f"it needs two grammars, and {model.name} has {len(model.grammars)}",
-            "formula, fixed-points, orbit, limit, bifurcations in K, chain, sweep or simulate",
+            "formula, fixed-points, orbit, limit, cycles, bifurcations in K, chain or sweep",
         )
 
 
@@ -66,13 +66,12 @@ def structured_curve(model: Description) -> Curve | Jump:
     if community := community_of(model):
         from analytic.systems.line.renewed import renewed
 
-        teaching = Quotient.of(*univariate(community.heard(Symbol("x")), "x"))
-        return renewed(
-            structured_curve(model.sole_learner), teaching, model.number(community.turnover)
-        )
+        learner, turnover = structured_curve(model.sole_learner), model.number(community.turnover)
+        teaching = typed_curve(community.heard(Symbol("x")))
+        return renewed(learner, teaching, turnover, community.share_heard_as)
     form = form_of(model)
     if isinstance(form, TypedForm):
-        return _typed_curve(form.f)
+        return typed_curve(form.f)
     assert isinstance(form, LearnerForm)
     if form.K == math.inf:
         return limit_map(form.model)
@@ -85,12 +84,13 @@ def structured_curve(model: Description) -> Curve | Jump:
     return Quotient.of(in_one_variable(exact.top), in_one_variable(exact.bottom))
 
 
-def _typed_curve(f: Expr) -> Curve:
+def typed_curve(f: Expr) -> Curve:
+    """The curve of a formula in x that takes [0, 1] into itself."""
     if f.is_algebraic():
         return Quotient.of(*univariate(f, "x"))
     from analytic.systems.line.formula import FormulaCurve
 
-    return _typed_curve(Symbol("x")) if is_zero(f - Symbol("x")) else FormulaCurve(f)
+    return typed_curve(Symbol("x")) if is_zero(f - Symbol("x")) else FormulaCurve(f)
 
 
 def _tally_curve(form: TallyForm) -> Curve:
@@ -98,7 +98,7 @@ def _tally_curve(form: TallyForm) -> Curve:
     if (chance := tally.constant) is not None:
         return Quotient.of(to_polynomial([chance]))
     if isinstance(tally.rule, RealChances) and len(set(tally.rule.values)) == 1:
-        return _typed_curve(tally.rule.values[0])
+        return typed_curve(tally.rule.values[0])
     is_walk = isinstance(tally.rule, Rising) and tally.span <= 2 and tally.K >= 3
     if is_walk and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))

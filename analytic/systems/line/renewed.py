@@ -7,6 +7,7 @@ evaluated and bounded, so f is as quick as F at any K.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -18,23 +19,30 @@ from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
+from analytic.models.constants import real_of
+from analytic.models.expression import Expr
 from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet, Quotient
 from analytic.systems.line.interval import Jump
 from analytic.systems.line.subdivision import SubdividedCurve
 
 
-def renewed(learner: Curve | Jump, teaching: Quotient, turnover: Fraction) -> Curve | Jump:
-    """The map f, from F, T and τ."""
+def renewed(
+    learner: Curve | Jump, teaching: Curve, turnover: Fraction, inverse: Callable[[Fraction], Expr]
+) -> Curve | Jump:
+    """The map f, from F, T, τ and the inverse of T."""
     if isinstance(learner, Jump):
         assert isinstance(learner.at, Fraction)
-        at = to_fmpq(learner.at)
-        ((root, _),) = real_roots(teaching.top * at.q - teaching.bottom * at.p, 0, 1)
+        if isinstance(teaching, Quotient):
+            at = to_fmpq(learner.at)
+            ((root, _),) = real_roots(teaching.top * at.q - teaching.bottom * at.p, 0, 1)
+        else:
+            root = real_of(inverse(learner.at))
         return replace(
             learner, at=root if root.rational is None else root.rational, kept=1 - turnover
         )
-    if turnover == 1 and teaching.excess.is_zero():
-        return learner
     curve = Renewed(learner, teaching, turnover)
+    if turnover == 1 and curve._is_neutral:
+        return learner
     return (curve.exact or curve) if isinstance(learner, Quotient) else curve
 
 
@@ -43,13 +51,13 @@ class Renewed(SubdividedCurve):
     """`learner` is F, `teaching` is T, and `turnover` is τ."""
 
     learner: Curve
-    teaching: Quotient
+    teaching: Curve
     turnover: Fraction
 
     @cached_property
     def _is_neutral(self) -> bool:
         """Whether T(x) = x, so that the fixed points are the learner's."""
-        return bool(self.teaching.excess.is_zero())
+        return isinstance(self.teaching, Quotient) and bool(self.teaching.excess.is_zero())
 
     @cached_property
     def mirrored(self) -> Renewed:
@@ -63,6 +71,8 @@ class Renewed(SubdividedCurve):
 
     @property
     def size(self) -> tuple[int, int]:
+        if not isinstance(self.teaching, Quotient):
+            return self.teaching.size
         (degree, bits), (times, more) = self.learner.size, self.teaching.size
         if not self._is_neutral:
             bits += degree * (max(more, self.teaching.bottom.height_bits()) + 2)
@@ -73,7 +83,7 @@ class Renewed(SubdividedCurve):
 
     def _expand(self) -> Quotient:
         own, turnover = self.learner.exact, to_fmpq(self.turnover)
-        assert own is not None
+        assert own is not None and isinstance(self.teaching, Quotient)
         own = own if self._is_neutral else own.after(self.teaching)
         top = fmpq_poly(own.top) * turnover + fmpq_poly(own.bottom).left_shift(1) * (1 - turnover)
         return Quotient.of(top, fmpq_poly(own.bottom), self.direction)
@@ -99,7 +109,8 @@ class Renewed(SubdividedCurve):
         return value * to_ball(self.turnover), slope * to_ball(self.turnover)
 
     def known_value(self, x: Fraction) -> Fraction | None:
-        new = self.learner.known_value(self.teaching.known_value(x))
+        heard = self.teaching.known_value(x)
+        new = None if heard is None else self.learner.known_value(heard)
         return None if new is None else x + self.turnover * (new - x)
 
     def slopes(self, low: arb, high: arb) -> arb:
@@ -127,7 +138,9 @@ class Renewed(SubdividedCurve):
         """f' at a point, given F' at what is heard there."""
         if own is None:
             return None
-        rise = self.teaching.slope_at(point).rational if not self._is_neutral else 1
+        rise: Fraction | None = Fraction(1) if self._is_neutral else None
+        if not rise and isinstance(self.teaching, Quotient):
+            rise = self.teaching.slope_at(point).rational
         if own.rational is None or rise is None:
             return self.simple_crossing(point, 0, 0).multiplier
         return Real(1 + self.turnover * (own.rational * rise - 1))
