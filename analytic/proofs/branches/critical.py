@@ -22,7 +22,7 @@ from flint import arb, arb_mat, ctx, fmpq_mat, fmpq_mpoly
 
 from analytic.algebra.balls import precision
 from analytic.algebra.boxed_polynomials import BoxedPolynomials, dense_size
-from analytic.algebra.convert import FieldsOnly
+from analytic.algebra.convert import FieldsOnly, Rational, to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.krawczyk_batch import krawczyk_images
 from analytic.algebra.ratio import Ratio
@@ -155,6 +155,10 @@ class CriticalEquations(FieldsOnly):
         M = [parts[n + i * m : n + (i + 1) * m] for i in range(m)]
         factor = parts[-1] if self.factor else None
         return [*parts[:n], tested(self.test, M, parts[n + m * m :], factor)]
+
+    def holds_at(self, point: Sequence[Rational]) -> bool:
+        exact = list(map(to_fmpq, point))
+        return not any(self.equations([p(*exact) for p in self.polynomials]))
 
     @cached_property
     def _in_balls(self) -> list[list[_InBalls]]:

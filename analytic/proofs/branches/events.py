@@ -163,9 +163,7 @@ class Event(Enclosed):
         short = [to_fmpq(to_fraction(x.mid().fmpq()).limit_denominator(1 << 40)) for x in point]
         with balls.precision(4 * BITS):
             is_home = all(home.contains(x) for home, x in zip(self.zero.home, short, strict=True))
-        if is_home and not any(
-            self.critical.equations([p(*short) for p in self.critical.polynomials])
-        ):
+        if is_home and self.critical.holds_at(short):
             shares = self.flat.at(short[:-1])
             if self.shares is not None:
                 shares = [share.top(*short) / share.bottom(*short) for share in self.shares]

@@ -257,14 +257,16 @@ class Survey:
             self._doubt(bounds.first[None])
             return
         found = _searched(bounds, 1 / 8)
-        self._doubt(
-            Intervals.joined(
-                [
-                    found.unresolved,
-                    narrowed(bounds, found.zeros, 6) if len(found.zeros) else found.zeros,
-                ]
-            )
-        )
+        self._doubt(found.unresolved)
+        for k in range(len(found.zeros)):
+            box = narrowed(bounds, found.zeros[k : k + 1], 6)
+            # A zero that is exactly on an end is outside the open range.
+            short = [Fraction(z).limit_denominator(1000) for z in box.middle[0, :-1].tolist()]
+            ends = ([*short, end] for end in self.ends)
+            if not any(
+                critical.holds_at(z) and Intervals.of(z).is_inside(found.homes[k]) for z in ends
+            ):
+                self._doubt(box)
 
 
 def _searched(bounds: CriticalBounds, share: float = 1) -> Found:

@@ -50,7 +50,7 @@ def require_two_languages(model: Description, verb: str) -> None:
         raise NotApplicable(
             verb,
             f"it needs two grammars, and {model.name} has {len(model.grammars)}",
-            "formula, fixed-points, orbit, limit, cycles, bifurcations in K, chain or sweep",
+            "formula, fixed-points, orbit, limit, cycles, bifurcations, chain or sweep",
         )
 
 

@@ -107,14 +107,18 @@ def test_a_neimark_sacker_point_is_told_from_a_neutral_saddle():
 
 
 def test_turnover_delays_a_flip_and_a_spiral():
-    # Turnover u takes an eigenvalue λ to 1 - u + u·λ. Here λ is -2, and then ±i·√(3/2).
+    # Turnover u takes an eigenvalue λ to 1 - u + u·λ. Here λ is -2, then -√(7/2) and ±i·√(3/2).
     steep = an.Map({"p": "p + u*(4*p*(1 - p) - p)", "q": "q + u*(p - q)"})
     found = an.bifurcations(steep, "u=0..1")
     assert found.complete and [(b.rational, b.kind) for b in found] == [(Fraction(2, 3), "flip")]
     spiral = an.Map({"p": "p + u*(7/2*q*(1 - q) - p)", "q": "q + u*(p - q)"})
     found = an.bifurcations(spiral, "u=0..9/10")
     assert found.complete
-    assert [(b.rational, b.kind) for b in found] == [(Fraction(4, 5), "neimark-sacker")]
+    assert [(b.rational, b.kind) for b in found] == [
+        (None, "flip"),
+        (Fraction(4, 5), "neimark-sacker"),
+    ]
+    assert float(found[0]) == pytest.approx(2 / (1 + 3.5**0.5))
 
 
 def test_two_folds_a_millionth_apart_are_both_found():

@@ -316,7 +316,7 @@ def test_values_with_no_model_are_left_out():
         ("cue threshold=0.6 p=0.9", "K=1..1e30", "limit"),
         ("cue p=0.9 K=1000000", "threshold", "narrower range"),
         ("bayes prior=0.6 select=map K=1000", "noise", "smaller K"),
-        ("regularity meanings=2 classes=2 concentration=1 K=2", "noise", "two grammars"),
+        ("regularity meanings=2 classes=2 concentration=1 K=2", "teachers", "two grammars"),
     ],
 )
 def test_refusals(words, parameter, message):
