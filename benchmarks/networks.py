@@ -31,11 +31,11 @@ def pairs_of(count, neighbours):
     return np.unique(pairs, axis=0)
 
 
-def ours_of(learner, pairs):
+def ours_of(learner, pairs, fitness=None):
     count = int(pairs.max()) + 1
     named = [(str(a + 1), str(b + 1)) for a, b in pairs.tolist()]
     model = an.Population(
-        learner, communities=count, network=named, mixing=MIXING, turnover=TURNOVER
+        learner, communities=count, network=named, mixing=MIXING, turnover=TURNOVER, fitness=fitness
     )
     nm.step(model, 0.5)
     return model
@@ -75,11 +75,12 @@ def cue():
     return "cue, K = 50", an.Cue(p=0.9, threshold="2/5", K=50), lambda x: betainc(20, 31, 0.9 * x)
 
 
-def looped(contact, learn, start):
+def looped(contact, learn, start, weight):
     path = np.empty((GENERATIONS + 1, COUNT))
     path[0] = start
     for before, after in pairwise(path):
-        np.multiply(learn(contact @ before), TURNOVER, out=after)
+        taught = before / (weight + (1 - weight) * before) if weight else before
+        np.multiply(learn(contact @ taught), TURNOVER, out=after)
         after += (1 - TURNOVER) * before
     return path
 
@@ -89,11 +90,13 @@ def orbits():
     for neighbours in (2, 10):
         pairs = pairs_of(COUNT, neighbours)
         contact = contact_of(pairs)
-        for name, learner, learn in (bayes(5), bayes(20), bayes(50), cue()):
-            model = ours_of(learner, pairs)
+        plain = [(*each, None) for each in (bayes(5), bayes(20), bayes(50), cue())]
+        for name, learner, learn, weight in (*plain, (*bayes(20), 1.25)):
+            model = ours_of(learner, pairs, weight and [1, weight])
+            name += f", fitness 1 and {weight}" * bool(weight)
             nm.orbit(model, start, GENERATIONS)
             ours = best_of(lambda m=model: nm.orbit(m, start, GENERATIONS), 0.3)
-            peer = best_of(lambda c=contact, f=learn: looped(c, f, start), 0.3)
+            peer = best_of(lambda c=contact, f=learn, w=weight: looped(c, f, start, w), 0.3)
             gap = f"{np.abs(ours.result - peer.result).max():.0e}"
             times = seconds(ours.seconds), seconds(peer.seconds)
             yield name, neighbours, *times, ratio(peer.seconds, ours.seconds), gap

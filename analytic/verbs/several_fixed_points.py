@@ -12,7 +12,7 @@ from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.population import Population
 from analytic.progress import counted
-from analytic.proofs.fixed_points.search import search, with_guesses
+from analytic.proofs.fixed_points.search import narrowed, search, with_guesses
 from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
@@ -38,6 +38,8 @@ _HOPEFUL, _EFFORT = 8, 2e7
 _EVALUATIONS = 3_000
 #: The most starts from which floats look for what a search has left.
 _MAX_GUESSES = 256
+#: Past so many points, it pays to narrow all their boxes in floats before each is certified.
+_FEW_POINTS = 16
 
 
 def searched_points(model: Description, digits: int) -> SimplexPoints:
@@ -128,6 +130,8 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
     symmetries = bounds.symmetries() if symmetric else ()
 
     def copies(shares: Floats) -> list[list[int]]:
+        if not symmetries:
+            return []
         orders = copies_of(symmetries, shares, max(len(found.zeros), 8 * _MAX_GUESSES))
         return [] if orders is None else list(orders.tolist())
 
@@ -145,4 +149,6 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
                     images.append(shares[orders][:, bounds.places])
                     room -= len(orders)
             found = with_guesses(bounds, found, np.concatenate(images))
+        if bounds.is_precise and len(found.zeros) > _FEW_POINTS:
+            found = found._replace(zeros=narrowed(bounds, found.zeros, 4))
         return inventory(system, bounds, found, copies)

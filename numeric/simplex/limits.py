@@ -64,7 +64,9 @@ class Pairs:
         """The orbits may be given further `cells` to keep, which the twins put to the test."""
         rule, count = self.dynamics.map, len(self.states)
         own = self.cells if cells is None else cells
-        both = np.concatenate([self.states, self.twins * (1 + PUSH * pattern(rule.size))])
+        # Unequal pushes on shares that are kept equal would cancel.
+        pushes = PUSH * pattern(rule.size)[self.cells]
+        both = np.concatenate([self.states, self.twins * (1 + pushes)])
         after = self.dynamics.step(both, np.concatenate([own, self.cells]))
         if not self._is_steady:
             earlier, is_full = self.spoken, (after[:count] > 0).all()
@@ -228,7 +230,7 @@ def _catching(
     if len(weak := np.flatnonzero(caught & (pull < 1e-4))):
         # Where an orbit only slows down, a push as small as rounding changes the pull outright.
         point, own = ends[weak], cells[weak]
-        error = dynamics.step(point * (1 + PUSH * pattern(point.shape[1])), own) - point
+        error = dynamics.step(point * (1 + PUSH * pattern(point.shape[1])[own]), own) - point
         inverse = np.linalg.inv(np.eye(there.shape[1]) - there[weak])
         shift = (dynamics.map.heard(error)[:, None] @ inverse @ slopes[weak])[:, 0]
         shifted = dynamics.linearised(np.maximum(point + shift, 0), own)[1]

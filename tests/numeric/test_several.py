@@ -338,6 +338,15 @@ def test_errors_spread_by_neighbours_alone(monkeypatch):
         nm.orbit(model, nm.fixed_points(BAYES)[1], 200)
 
 
+@pytest.mark.parametrize("weight", [1.25, 1.3])
+def test_doubt_is_seen_among_many_communities_that_stay_alike(weight):
+    """The start is the float next to a repelling point, which the true orbit leaves."""
+    start = nm.fixed_points(an.Population(BAYES, fitness=[1, weight]))[1]
+    model = an.Population(BAYES, communities=101, network="ring", mixing=0.1, fitness=[1, weight])
+    with pytest.warns(RuntimeWarning, match="rounding"):
+        nm.orbit(model, start, 200)
+
+
 @pytest.mark.slow
 def test_the_compiled_loop_gives_up_where_rounding_decides(monkeypatch):
     monkeypatch.setattr(communities, "_WORTH_COMPILING", 0)

@@ -16,6 +16,7 @@ from analytic.proofs.fixed_points import search as searching
 from analytic.systems.batches.choosing import bounds_of
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds
+from analytic.systems.batches.polynomial import PolynomialBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.choosing import system_of
 from analytic.systems.faces import Repeated
@@ -275,6 +276,8 @@ def test_cycles():
 BOUNDED = [
     communities(bayes(40), 3, "line", fitness=[[1, 2], [3, 1]], turnover="1/2"),
     communities(cue(400), 2),
+    communities(bayes(4), 2),
+    communities(an.Map("x*(4*x - 3)**2"), 2),
     drawn_population(0)[0],
     communities(an.Nowak(n=3, a="1/2", q="9/10"), 2, fitness=[1, 2, 3]),
     typed("tanh(p + q)/2", "sqrt(p*q)"),
@@ -311,13 +314,22 @@ def plant(monkeypatch, owner, name, change):
     monkeypatch.setattr(owner, name, lambda *arguments: change(sound(*arguments)))
 
 
-@pytest.mark.parametrize("owner", [TableBounds, FormulaBounds, CommunityBounds])
+@pytest.mark.parametrize("owner", [TableBounds, PolynomialBounds, FormulaBounds, CommunityBounds])
 @pytest.mark.parametrize("name", ["image", "jacobian"])
 def test_bounds_that_are_too_narrow_are_caught(monkeypatch, owner, name):
     plant(monkeypatch, owner, name, lambda own: Intervals.around(own.middle, own.width / 20))
     with pytest.raises(AssertionError):
         for model in BOUNDED:
             assert_bounds_hold(system_of(model))
+
+
+def test_a_polynomial_is_bounded_by_its_turning_points():
+    """x·(4x - 3)² is 1 at 1/4 and 0 at 3/4, and its slope is least at 1/2, where it is -3."""
+    bounds = bounds_of(system_of(an.Map("x*(4*x - 3)**2")))
+    assert isinstance(bounds, PolynomialBounds)
+    box = Intervals(np.array([[0.125]]), np.array([[0.875]]))
+    for found, low, high in ((bounds.image(box), 0, 1), (bounds.jacobian(box), -3, 3.75)):
+        assert low - 1e-12 < found.low.item() <= low and high <= found.high.item() < high + 1e-12
 
 
 def test_a_false_symmetry_is_caught(monkeypatch):

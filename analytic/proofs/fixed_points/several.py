@@ -130,8 +130,11 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
 
 
 def around(point: Point) -> Intervals:
-    with balls.precision(_BITS):
-        return Intervals.of(enclosure(point, 64))
+    kept: dict[str, Intervals] = vars(point) if isinstance(point, OnFace) else {}
+    if "_around" not in kept:
+        with balls.precision(_BITS):
+            kept["_around"] = Intervals.of(enclosure(point, 64))
+    return kept["_around"]
 
 
 def home_of(z: Intervals, homes: Intervals) -> int | None:

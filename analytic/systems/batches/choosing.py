@@ -6,9 +6,10 @@ from analytic.models.expression import Symbol, total
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.learners import LearnerBounds, LinkedBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
+from analytic.systems.batches.polynomial import MAX_DEGREE, PolynomialBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.faces import Repeated
-from analytic.systems.line.curve import Curve
+from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.curves import typed_curve
 from analytic.systems.line.interval import Jump
 from analytic.systems.population import PopulationSystem
@@ -36,6 +37,8 @@ def bounds_of(system: System) -> MapBounds:
         return kind(learners, contact, _teaching(system), system.turnover)
     if isinstance(system, SimplexMap) and can_expand(system, system.size):
         return LearnerBounds(system)
+    if isinstance(system, Quotient) and not system.bottom.degree() and system.size[0] <= MAX_DEGREE:
+        return PolynomialBounds(system)
     return TableBounds(system) if isinstance(system, Curve | Jump) else BallBounds(system)
 
 

@@ -27,6 +27,8 @@ class MapBounds(Bounds):
     simplices: tuple[int, ...]
     #: About how many microseconds the bounds on one box take. It only sets the budget.
     cost: float = 1
+    #: Whether bounds on tiny boxes are as cheap as any others. It only chooses a route.
+    is_precise = False
 
     @abstractmethod
     def image(self, boxes: Intervals) -> Intervals:

@@ -24,11 +24,24 @@ _FINER = 8
 _BITS = 96
 
 
-class TableBounds(MapBounds):
-    """Boxes have one side."""
+class CurveBounds(MapBounds):
+    """Bounds on a map of [0, 1]. Boxes have one side."""
 
     simplices, cost = (2,), 2
+    _curve: Curve | Jump
 
+    def symmetries(self) -> Sequence[Any]:
+        """The exchange of the two grammars, if the curve is its own mirror image."""
+        curve = self._curve
+        if isinstance(curve, Quotient):
+            mirror = curve.mirrored
+            is_balanced = curve.top * mirror.bottom == mirror.top * curve.bottom
+        else:
+            is_balanced = getattr(curve, "is_balanced", False)
+        return [np.array([1, 0])] if is_balanced else []
+
+
+class TableBounds(CurveBounds):
     def __init__(self, curve: Curve | Jump) -> None:
         self._curve, self._nodes = curve, np.empty(0)
         is_cheap = isinstance(curve, Jump) or curve.fits(curve.cheap)
@@ -42,16 +55,6 @@ class TableBounds(MapBounds):
             ends = [self._at(end) for end in (0.0, 1.0)]
         self._tangents = Intervals.of([slope for _, slope in ends])
         self._add(np.linspace(0, 1, 33))
-
-    def symmetries(self) -> Sequence[Any]:
-        """The exchange of the two grammars, if the curve is its own mirror image."""
-        curve = self._curve
-        if isinstance(curve, Quotient):
-            mirror = curve.mirrored
-            is_balanced = curve.top * mirror.bottom == mirror.top * curve.bottom
-        else:
-            is_balanced = getattr(curve, "is_balanced", False)
-        return [np.array([1, 0])] if is_balanced else []
 
     def _at(self, node: float) -> tuple[arb, arb]:
         (value, _), slope = self._curve.advance([arb(node), 1 - arb(node)])
