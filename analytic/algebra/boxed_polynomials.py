@@ -11,6 +11,8 @@ each variable. So `rounding` bounds every error as a multiple of this number.
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import mul
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_mpoly
@@ -114,4 +116,4 @@ def _along_first(terms: Floats, matrices: Floats) -> Floats:
 
 
 def _product(values: Floats, order: Order) -> Intervals:
-    return math.prod(np.repeat(values, order).tolist(), start=Intervals.of(1.0))
+    return reduce(mul, np.repeat(values, order).tolist(), Intervals.of(1.0))

@@ -58,7 +58,7 @@ class _Sloped:
 
 def determinant(rows: Sequence[Sequence[Any]]) -> Any:
     """In any ring. The minors of the first rows are built up, one for each set of columns."""
-    minors = {(j,): entry for j, entry in enumerate(rows[0])}
+    minors: dict[tuple[int, ...], Any] = {(j,): entry for j, entry in enumerate(rows[0])}
     for size, row in enumerate(rows[1:], 2):
         earlier, minors = minors, {}
         for columns in combinations(range(len(rows)), size):

@@ -72,7 +72,9 @@ class Across:
         own = {
             column: u for u, column in enumerate(zip(outer.origin, *outer.axes, strict=True))
         }.values()
-        products = [[sum(a[u] * b[u] for u in own) for b in outer.axes] for a in inner.axes]
+        products = [
+            [sum((a[u] * b[u] for u in own), fmpq()) for b in outer.axes] for a in inner.axes
+        ]
         solved = Flat.spanned([fmpq()] * n, products)
         bound = dict(zip(solved.pivots, solved.axes, strict=True))
         across = [
@@ -160,14 +162,15 @@ class Event(Enclosed):
     def exactly(self) -> tuple[Real, Point]:
         """The value of t and the state, each in its exact form where that is affordable."""
         point = self.point()
-        short = [to_fmpq(to_fraction(x.mid().fmpq()).limit_denominator(1 << 40)) for x in point]
+        near = [to_fraction(x.mid().fmpq()).limit_denominator(1 << 40) for x in point]
+        short = list(map(to_fmpq, near))
         with balls.precision(4 * BITS):
             is_home = all(home.contains(x) for home, x in zip(self.zero.home, short, strict=True))
-        if is_home and self.critical.holds_at(short):
+        if is_home and self.critical.holds_at(near):
             shares = self.flat.at(short[:-1])
             if self.shares is not None:
                 shares = [share.top(*short) / share.bottom(*short) for share in self.shares]
-            return Real(to_fraction(short[-1])), tuple(map(to_fraction, shares))
+            return Real(near[-1]), tuple(map(to_fraction, shares))
         state: Point = self
         if self.shares is None and not self.flat.axes:
             state = tuple(map(to_fraction, self.flat.origin))

@@ -129,9 +129,8 @@ class Survey:
     def _doubt(self, boxes: Intervals) -> None:
         if len(boxes):
             spans = joined_regions(boxes[:, -1:])[:, 0]
-            self.doubts += [
-                Interval(*map(Real, map(Fraction, ends))) for ends in zip(*spans.ends, strict=True)
-            ]
+            for low, high in zip(*spans.ends, strict=True):
+                self.doubts.append(Interval(Real(Fraction(low)), Real(Fraction(high))))
 
     def _search(self, test: Test) -> None:
         critical = critical_of(self.family, self.family.whole, test)

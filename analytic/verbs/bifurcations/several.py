@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from analytic.algebra import balls
-from analytic.algebra.convert import in_one_variable
+from analytic.algebra.convert import in_one_variable, to_fraction
 from analytic.algebra.intervals import Interval, open_interval, roots_in, sample_between, united
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
@@ -141,7 +141,8 @@ def _follow(
             for a, b in pairwise([low, *(cut for cut in cuts if low < cut < high), high]):
                 if len(seeds) < _MAX_SEEDS and not any(a < seed < b for seed in seeds):
                     seeds.append(sample_between(Real(a), Real(b)))
-    known, missed = [low, high, *(float(e.point()[-1]) for e in survey.events)], []
+    known = [float(low), float(high), *(float(e.point()[-1]) for e in survey.events)]
+    missed: list[float] = []
     for t in sorted(seen):
         if all(abs(t - own) > (high - low) / 1000 for own in (*known, *missed)):
             missed.append(t)
@@ -151,7 +152,8 @@ def _follow(
 def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcation]:
     """The events in the range and the domain, ascending. The others of which that is not known,
     and those whose order is not known, add to the doubts."""
-    general, listed = survey.family.model, []
+    general = survey.family.model
+    listed: list[StateBifurcation] = []
     for event in sorted(survey.events, key=lambda own: own.point()[-1].mid()):
         if event.kind is None:
             continue
@@ -164,12 +166,9 @@ def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcati
         if -1 in signs:
             continue
         t = event.point()[-1]
-        near = Interval(
-            *(
-                Real(Fraction(float(t)) + Fraction(side, 10**12) * (1 + int(abs(float(t)))))
-                for side in (-1, 1)
-            )
-        )
+        with balls.precision(BITS):
+            ends = [Real(to_fraction(end.fmpq())) for end in (t.lower(), t.upper())]
+        near = Interval(ends[0], ends[1])
         is_exact = value.rational is not None or value.as_root() is not None
         if None in signs or not (is_exact or balls.sign(t)):
             survey.doubts.append(near)
