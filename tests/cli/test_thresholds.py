@@ -32,7 +32,7 @@ def test_a_whole_number_is_put_back(cli):
 
 
 def test_an_incomplete_list_exits_with_3(cli):
-    run = cli("bifurcations map f=x+x*(1-x)*(x-1/2)*(r-x)*exp(-x)/9 --vary r=1/4..3/4")
+    run = cli("bifurcations map f=r*x*(1-x)+x^(3/2)/4 --vary r=1/2..2")
     assert run.status == 3 and "Undecided" in run.out and "not complete" in run.out
 
 

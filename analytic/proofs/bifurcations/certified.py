@@ -5,6 +5,7 @@ f' = ±1. The *reach* is a distance in x and one in t, within which |g| <= M eve
 In units of the reach, and within half of it, no derivative of g up to order 4 exceeds 4!·2⁴·M, by
 Cauchy's estimate. That bounds the error of a difference quotient of step h, and its change across
 a box of radius h. So a few values of g and its slope enclose every derivative that the test needs.
+A typed map needs no such bound, since its derivatives are formulas.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,9 +23,10 @@ from analytic.algebra.krawczyk import IsolatedZero, correct_bits
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Computed
 from analytic.errors import InputError, Undecided
-from analytic.models.expression import Number
+from analytic.models.expression import Number, Symbol
 from analytic.models.polynomials import is_zero
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
+from analytic.systems.families.enclosures import derivative
 from analytic.systems.families.family import Family
 
 Pair = tuple[Fraction, Fraction]
@@ -98,6 +100,8 @@ class BifurcationEquations:
         bits = correct_bits(box)
         if bits < 3 or not all(abs(ball) < 0.25 for ball in box):
             return _Derivatives(*[arb.nan()] * 4)
+        if self.family.form.typed is not None:
+            return _Derivatives(*(self._typed(box, way) for way in ("x", "t", "xx", "xt")))
         (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(2 * bits)
         inwards = -1 if x == 1 else 1
         with balls.precision(working):
@@ -113,8 +117,22 @@ class BifurcationEquations:
                 xt=(later - slope) * unit / small + blur,
             )
 
+    def _typed(self, box: Sequence[arb], way: str) -> arb:
+        """A derivative of a typed map's g, once along each of the letters x and t in `way`."""
+        names, f = ("x", self.family.name), self.family.form.typed
+        assert f is not None
+        g, unit = f - Symbol("x"), Fraction(1)
+        for axis in map("xt".index, way):
+            g, unit = derivative(g, names[axis]), unit * self.reach[axis]
+        with balls.precision(self._working(2 * correct_bits(box))):
+            sides = zip(names, self.origin, [arb(0), *box][-2:], self.reach, strict=True)
+            point = {name: to_ball(c) + move * to_ball(r) for name, c, move, r in sides}
+            return arb(g.evaluate(point, to_ball)) * to_ball(unit)
+
     def _third_derivative(self, box: Sequence[arb]) -> arb:
         """Only for a box on which `_derivatives` are finite."""
+        if self.family.form.typed is not None:
+            return self._typed(box, "xxx")
         bits = correct_bits(box)
         (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(3 * bits)
         with balls.precision(working):
@@ -206,7 +224,7 @@ def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint |
     for shrink in range(0, 200, 4):
         reach = scale[0] / 2**shrink, scale[1] / 2**shrink
         with balls.precision(128 + max(c.denominator.bit_length() for c in centre)):
-            if family.bound(*centre, reach) < _BOUND:
+            if family.form.typed is not None or family.bound(*centre, reach) < _BOUND:
                 break
     else:
         return None

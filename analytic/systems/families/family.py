@@ -6,7 +6,7 @@ bounded at any K, and it is expanded into polynomials only where that is afforda
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -135,16 +135,26 @@ class Family(FieldsOnly):
         raise Undecided(f"the map could not be evaluated at {Real(x).text(10)}.")
 
     def bound(self, x: Fraction, t: Fraction, reach: tuple[Fraction, Fraction]) -> arb:
-        """A bound on |g| for complex x and t within `reach`. It is finite only if g has no pole."""
+        """A bound on |g| for complex x and t within `reach`. It is finite only if g is analytic
+        there: it has no pole, and no root, logarithm or real power meets its branch cut."""
         share, value = (
             acb(to_ball(centre) + to_ball(radius) * arb(0, 1), to_ball(radius) * arb(0, 1))
             for centre, radius in zip((x, t), reach, strict=True)
         )
 
         def at(entry: Expr) -> acb:
+            if not all(at(inner).real > 0 for inner in _branched(entry)):
+                return acb(arb.nan(), arb.nan())
             return acb(entry.evaluate({"x": share, self.name: value}, lambda c: acb(to_ball(c))))
 
         return self.form.size_bound(at) + share.abs_upper()
+
+
+def _branched(entry: Expr) -> Iterator[Expr]:
+    """The varying arguments of the functions that are not analytic at 0 and below."""
+    for node in filter(may_be_function, entry.nodes()):
+        if node.parts[0].names and getattr(node, "function", None) not in ("exp", "tanh"):
+            yield node.parts[0]
 
 
 @lru_cache(maxsize=8)

@@ -229,15 +229,22 @@ class TaughtTally(TallyCurve):
                     rests, values = (part[::-1] for part in original._coefficients(wanted)[:2])
                     bits = min(have for have in original._cache if have >= wanted)
                 else:
-                    values, rests = apart(self._sums, self.tally.last * bits > LONG_BITS)
+                    is_long = self.tally.last * bits > LONG_BITS and not self._is_one_sided
+                    values, rests = apart(self._sums, is_long)
             with balls.precision(bits + 32):
                 self._cache[bits] = values, rests, self._polynomials(values, rests)
         return self._cache[bits]
+
+    @property
+    def _is_one_sided(self) -> bool:
+        return self.tally.span == 1 and 0 in (*self.tally.first, *self.tally.second)
 
     def _sums(self) -> tuple[list[arb], list[arb]]:
         tally, places = self.tally, range(self.tally.last + 1)
         favour = tally.rule.balls(places)
         against = tally.rule.opposite(tally.last).balls(places)[::-1]
+        if self._is_one_sided:
+            return _one_sided_means(tally, favour, against)
         first, second = ([*map(to_ball, law)] for law in (tally.first, tally.second))
         values, rests = taught_means(tally, arb_poly, first, second, [favour, against])
         return values, rests
@@ -299,6 +306,28 @@ class TaughtTally(TallyCurve):
             return False
         changes = most_changes(signs)
         return changes == 0 or (changes == 1 and bool(signs[0] and signs[-1]))
+
+
+def _one_sided_means(
+    tally: Tally, favour: Sequence[arb], against: Sequence[arb]
+) -> tuple[list[arb], list[arb]]:
+    """`taught_means` where one grammar always makes the same move, of 0 or 1 place. The moves of
+    the other are then binomial, so no long polynomials need be multiplied."""
+    teachers, is_first = tally.teachers or tally.K, 0 in tally.second
+    own, steady = (tally.first, tally.second) if is_first else (tally.second, tally.first)
+    values, rests = [], []
+    for speakers in counted("summing over the teachers", range(teachers + 1)):
+        n = speakers * (tally.K // teachers)
+        start, masses = (tally.K - n) * int(steady[1]), [arb(1)]
+        if 0 in own:
+            start += n * int(own[1])
+        else:
+            odds, masses = to_ball(own[1] / own[0]), [to_ball(own[0]) ** n]
+            for k in range(n):
+                masses.append(masses[-1] * odds * (n - k) / (k + 1))
+        values.append(sum(map(mul, masses, favour[start:]), arb(0)))
+        rests.append(sum(map(mul, masses, against[start:]), arb(0)))
+    return (values, rests) if is_first else (values[::-1], rests[::-1])
 
 
 def _weighted(coefficients: Sequence[arb]) -> arb_poly:

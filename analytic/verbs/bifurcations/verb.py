@@ -96,10 +96,13 @@ def _rises(learner: Description) -> bool:
     return isinstance(curve, Curve) and curve.direction == 1
 
 
-def smooth_findings(model: Description, span: Interval, effort: float) -> Findings:
+def smooth_findings(
+    model: Description, span: Interval, effort: float, *, may_scan: bool = False
+) -> Findings:
     """The bifurcations of a model that has one free parameter, and no jump in the open `span`.
 
-    An `effort` below 1 lowers the limits, for a caller that has many families to examine.
+    An `effort` below 1 lowers the limits, for a caller that has many families to examine. One
+    that needs no complete list `may_scan`, where that is far quicker than bounds on rectangles.
     """
     if model.is_at_limit:
         if (exact := limit_family(model)) is None:
@@ -121,7 +124,15 @@ def smooth_findings(model: Description, span: Interval, effort: float) -> Findin
         return Findings()
     if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
+    if may_scan and family.exact is None and _is_quicker_to_scan(family):
+        return by_guesses(family, span, scan(family, span))
     return _finite_findings(family, span, effort)
+
+
+def _is_quicker_to_scan(family: Family) -> bool:
+    """Moves of two places need a double sum on each rectangle."""
+    tally = family.form.tally
+    return tally is not None and not tally.teachers and max(tally.steps) > 1
 
 
 def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:

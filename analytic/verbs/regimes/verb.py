@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -169,10 +170,17 @@ def _by_lines(chart: Regimes, held: int, digits: int, lines: int) -> Regimes:
     regions: dict[Any, Region] = {}
     points: list[BoundaryPoint] = []
     arcs: dict[tuple[Kind, Any, Any], list[tuple[int, Any]]] = {}
+    method = partial(smooth_findings, may_scan=True)
     for k in range(1, lines + 1):
         value = low + (high - low) * Fraction(k, lines + 1)
-        line = along_line(chart.model, held, value, digits, smooth_findings, _EFFORT)
-        phases = [s for s in line.stretches if s.interval.low is not s.interval.high]
+        line = along_line(chart.model, held, value, digits, method, _EFFORT)
+        # Where a line is in doubt, a phase is known at its sample alone.
+        phases = [
+            s
+            for s in line.stretches
+            if s.interval.low is not s.interval.high
+            or any(s.sample in own for own in line.unresolved if own.low < own.high)
+        ]
         for phase in phases:
             sample: Any = (value, phase.sample.rational)[order]
             own = signature(phase.portrait)

@@ -1,0 +1,57 @@
+"""Families that lie at the edge of what a bound or a shortcut assumes."""
+
+from fractions import Fraction
+
+import pytest
+from scipy.stats import binom
+
+import analytic as an
+from analytic.forms.reading import form_of
+from analytic.systems.families.family import Family
+from analytic.systems.line.tallied import TaughtTally
+
+
+@pytest.mark.parametrize("f", ["sqrt((x - 1/2)**2 + r/10**6)", "sqrt(sqrt((x - 1/2)**2*r))"])
+def test_cauchys_estimate_is_not_used_across_a_branch_point(f):
+    family, reach = Family(an.Map(f, r=("1/2", 2))), (Fraction(1, 64), Fraction(1, 8))
+    assert not family.bound(Fraction(1, 2), Fraction(1), reach).is_finite()
+    assert family.bound(Fraction(1, 4), Fraction(1), reach) < 2
+
+
+def test_a_typed_map_needs_only_real_derivatives():
+    # At 0 the slope is r and the second derivative is -2r, though the map is not analytic there.
+    found = an.bifurcations(an.Map("r*x*(1 - x) + x**(5/2)/4"), "r=1/2..2")
+    assert found.complete and [(e.kind, e.rational) for e in found] == [("transcritical", 1)]
+    # Here the second derivative is infinite. At the fold, u = √x solves u² - 8u + 1 = 0.
+    (fold,) = found = an.bifurcations(an.Map("r*x*(1 - x) + x**(3/2)/4"), "r=1/2..2")
+    assert not found.complete and float(fold.at) == pytest.approx((4 - 15**0.5) ** 2, rel=1e-12)
+
+
+def test_a_parameter_in_an_exponent_keeps_the_symmetry():
+    f = "1/10 + 4/5*x**r/(x**r + (1 - x)**r)"
+    assert form_of(an.Map(f, r=(1, 3))).is_symmetric()
+    assert not form_of(an.Map(f.replace("(1 - x)**r", "(1 - x)**r*(x + 1/2)"))).is_symmetric()
+
+
+def test_regimes_keeps_the_portraits_of_a_line_that_was_only_scanned():
+    a, b = an.Parameter("a"), an.Parameter("b")
+    learner = an.TallyLearner([1, 0, -1], an.Logistic(2, 3))
+    found = an.regimes(an.Model([[1 - a, a, 0], [0, b, 1 - b]], learner, K=60), "a", "b", lines=1)
+    assert not found.complete and [len(region.portrait) for region in found] == [3, 1]
+
+
+@pytest.mark.parametrize("chances", [("2/3", 0), (1, "1/5"), (0, "1/2"), ("1/4", 1), (1, 0)])
+def test_teachers_of_whom_one_kind_never_varies(chances):
+    p, q = map(Fraction, chances)
+    learner = an.TallyLearner([1, 0], an.Step(5, "1/3"))
+    model = an.Model([[p, 1 - p], [q, 1 - q]], learner, K=12, teachers=3)
+    values, rests = TaughtTally(form_of(model).settled())._sums()
+    for j in range(4):
+        true = sum(
+            binom.pmf(i, 4 * j, float(p))
+            * binom.pmf(k, 12 - 4 * j, float(q))
+            / (3 - 2 * (i + k > 5))
+            for i in range(13)
+            for k in range(max(5 - i, 0), 13)
+        )
+        assert (float(values[j]), float(rests[j])) == pytest.approx((true, 1 - true), abs=1e-12)
