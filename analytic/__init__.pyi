@@ -54,6 +54,7 @@ from .results.conditions import Solutions as Solutions
 from .results.critical_values import CriticalValues as CriticalValues
 from .results.crosscheck import CrossCheck as CrossCheck
 from .results.cycles import Cycles as Cycles
+from .results.fits import FitSummary as FitSummary
 from .results.fixed_points import FixedPoints as FixedPoints
 from .results.formula import Formula as Formula
 from .results.formula import PopulationFormula as PopulationFormula
@@ -79,4 +80,5 @@ from .verbs.limit import limit as limit
 from .verbs.limit import limit_table as limit_table
 from .verbs.orbit import orbit as orbit
 from .verbs.regimes.verb import regimes as regimes
+from .verbs.summary import summary as summary
 from .verbs.verify.verb import verify as verify

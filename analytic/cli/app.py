@@ -13,7 +13,7 @@ from typing import Annotated, Any, NoReturn, get_type_hints
 import typer
 
 from analytic import progress
-from analytic.cli import exact, floats, papers
+from analytic.cli import exact, fitting, floats, papers
 from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
 
 BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
@@ -21,7 +21,7 @@ BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
 
 def commands() -> dict[str, Callable[..., Any]]:
     """Every command, by the name that is typed."""
-    found = (*exact.COMMANDS, *floats.COMMANDS, papers.plot, papers.report)
+    found = (*exact.COMMANDS, *floats.COMMANDS, fitting.fit, papers.plot, papers.report)
     return dict(sorted((command.__name__.replace("_", "-"), command) for command in found))
 
 

@@ -1,5 +1,7 @@
 """The arguments and options that commands share."""
 
+import inspect
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
 import typer
@@ -13,6 +15,17 @@ def option(metavar: str, words: str, *names: str) -> Any:
 def choice(words: str) -> Any:
     """An option that takes one of some words, in any letter case."""
     return typer.Option(case_sensitive=False, help=words)
+
+
+def taking(
+    wrapper: Callable[..., Any], parameters: Iterable[inspect.Parameter]
+) -> Callable[..., Any]:
+    """A wrapper of a command, made to show Typer these parameters and not those that it wraps."""
+    named = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    del vars(wrapper)["__wrapped__"]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in named}
+    vars(wrapper)["__signature__"] = inspect.Signature(named)
+    return wrapper
 
 
 ChainKind = Literal["learner", "transmission", "population"]

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 import typer
 
 from analytic.cli.loading import assignments
-from analytic.cli.options import choice, option
+from analytic.cli.options import choice, option, taking
 from analytic.errors import InputError, listing, quoted
 from numeric.files import check_writable, unwritable, whole_file
 
@@ -167,8 +167,4 @@ def printed(command: Callable[..., "Result | None"]) -> Callable[..., None]:
                 stream.write(text)
             raise typer.Exit(result.exit_status)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *shared.values())]
-    del emitting.__wrapped__
-    emitting.__annotations__ = {p.name: p.annotation for p in parameters}
-    vars(emitting)["__signature__"] = inspect.Signature(parameters)
-    return emitting
+    return taking(emitting, [*own.values(), *shared.values()])

@@ -10,6 +10,7 @@ import typer
 
 import analytic
 from analytic import progress
+from analytic.cli.fitting import Corpus, with_corpus
 from analytic.cli.loading import assignments, load_model, read_schedules
 from analytic.cli.options import ChainKind, Digits, ModelName, Settings, choice, option
 from analytic.errors import InputError, listing, quoted
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 Picture = Literal[
-    "cobweb", "phase", "orbits", "bifurcations", "regimes", "basins", "shares", "chain"
+    "cobweb", "phase", "orbits", "bifurcations", "regimes", "basins", "shares", "chain", "fit"
 ]
 Symbols = Annotated[list[str] | None, option("NAME=LATEX", "Rename a symbol. Repeatable.")]
 #: The options that each kind reads.
@@ -34,9 +35,11 @@ _OPTIONS: dict[Picture, tuple[str, ...]] = {
     "basins": ("vary", "corners"),
     "shares": ("start", "generations", "scale"),
     "chain": ("of", "at", "size"),
+    "fit": tuple(vars(Corpus())),
 }
 
 
+@with_corpus
 def plot(
     model: ModelName,
     settings: Settings = None,
@@ -80,8 +83,11 @@ def plot(
     inches: Annotated[str | None, option("WxH", "The size. By default 5x4.2.")] = None,
     symbol: Symbols = None,
     legend: Annotated[bool, typer.Option(help="Whether to draw the legend.")] = True,
+    corpus: Corpus,
 ) -> None:
     """A picture for a paper: cobweb, phase, orbits, bifurcations, regimes, basins, shares, chain.
+
+    With --data it shows corpus counts, and the curve that is fitted to them.
 
     \b
     Examples:
@@ -97,12 +103,14 @@ def plot(
 
     options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
     options |= {"schedule": schedule, "scale": scale, "corners": corners, "floats": floats or None}
-    options |= {"of": of, "at": at, "size": size}
+    options |= {"of": of, "at": at, "size": size} | vars(corpus)
     given = {name: value for name, value in options.items() if value is not None}
     files.format_of(output)
     check_writable(output)
     shape = None if inches is None else _inches(inches)
-    loaded = renamed(load_model(model, settings), _symbols(symbol))
+    kind = kind or ("fit" if corpus.words() else None)
+    found = corpus.fitted(model, settings) if kind == "fit" else None
+    loaded = renamed(found.model if found else load_model(model, settings), _symbols(symbol))
     axes = _axes(loaded, vary or [])
     chosen = kind or _suggested(loaded, given, len(axes))
     for name in (name for name in given if name not in _OPTIONS[chosen]):
@@ -110,8 +118,11 @@ def plot(
         raise InputError(f"--{name} is for --kind {kinds}, not {chosen}. Leave it out.")
 
     def draw(ax: Any) -> None:
-        arguments = _arguments(chosen, loaded, given, axes)
-        getattr(analytic.plot, chosen)(**{"model": loaded} | arguments, ax=ax, legend=legend)
+        if found:
+            analytic.plot.fit(found, ax=ax, legend=legend)
+        else:
+            arguments = _arguments(chosen, loaded, given, axes)
+            getattr(analytic.plot, chosen)(**{"model": loaded} | arguments, ax=ax, legend=legend)
         if title:
             ax.set_title(style.plain(title, None), wrap=True, **style.TEXT)
 
@@ -200,6 +211,7 @@ def _arguments(
     return arguments
 
 
+@with_corpus
 def report(
     model: ModelName,
     settings: Settings = None,
@@ -209,23 +221,26 @@ def report(
     digits: Digits = 12,
     timeout: Annotated[float, option("SECONDS", "The time that each part may take.")] = 30,
     symbol: Symbols = None,
+    *,
+    corpus: Corpus,
 ) -> None:
     """A paper's appendix: the model, its map, fixed points, bifurcations and figures.
 
     A part that is too costly or undecided says so, and the rest is still written. A PDF needs
-    pdflatex. The figures of a .tex or .md file are saved beside it.
+    pdflatex. The figures of a .tex or .md file are saved beside it. With --data the model is
+    fitted first, and the report on the fitted model opens with the estimates and their figure.
 
     \b
     Example:
       langdyn report bayes prior=0.6 noise=0.05 K=3 -o report.md
     """
     written = analytic.report(
-        load_model(model, settings),
+        corpus.fitted(model, settings) if corpus.words() else load_model(model, settings),
         output,
         digits=digits,
         timeout=timeout,
         symbols=_symbols(symbol),
-        typed=[model, *(settings or ())],
+        typed=[model, *(settings or ()), *corpus.words()],
         progress=progress.report,
     )
     for part in written.shortfalls:

@@ -77,6 +77,10 @@ def _as_document(thing: Any) -> doc.Document:
         from analytic.verbs.formula import formula
 
         thing = formula(thing)
+    elif hasattr(thing, "estimates"):  # A fit of `numeric`, which is slow to import.
+        from analytic.verbs.summary import summary
+
+        thing = summary(thing)
     if isinstance(thing, doc.Document):
         return thing
     if isinstance(thing, Result):

@@ -6,6 +6,7 @@ module says what the columns mean, and refuses a table that could be meant in tw
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
@@ -150,7 +151,7 @@ def read_counts(
         )
     if not has_total:
         _check_tokens(table, dates, bool(word))
-    contexts = table.text("context", has_gaps=True) if "context" in headings else None
+    contexts = _contexts(table) if "context" in headings else None
     gaps = {"no date": np.isnan(dates), "no total": np.isnan(every), "no count": np.isnan(some)}
     if contexts is not None:
         gaps["no context"] = np.array([name in MISSING for name in contexts])
@@ -213,6 +214,20 @@ def _dates(table: DataTable) -> Floats:
     if (row := _first((last < begins) & (ends <= begins))) is not None:
         _fail(table, row, "this period ends before it starts. Correct it, or swap the headings.")
     return np.asarray((begins + ends) / 2)
+
+
+def _contexts(table: DataTable) -> Sequence[str]:
+    column, seen = _Column(table, "context"), dict[str, str]()
+    for name in column.texts:
+        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name:
+            _fail(
+                table,
+                column.cells.index(name),
+                f"{quoted(name)} and {quoted(first)} could be one context or two. "
+                "Spell them alike, or rename one.",
+            )
+    return column.cells
 
 
 def _whole_numbers(table: DataTable, name: str) -> Floats:

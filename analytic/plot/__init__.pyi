@@ -5,6 +5,7 @@ from .diagrams import regimes as regimes
 from .distributions import chain as chain
 from .distributions import shares as shares
 from .files import save as save
+from .fits import fit as fit
 from .phase_plane import phase as phase
 from .trajectories import cobweb as cobweb
 from .trajectories import orbits as orbits

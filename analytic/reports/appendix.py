@@ -25,11 +25,12 @@ from analytic.models.description import Description, NeedsNumbers, checked_model
 from analytic.models.population import Population
 from analytic.proofs.claims.exclusions import first_sentence
 from analytic.proofs.words import Word
-from analytic.reports.contents import Work, sections
+from analytic.reports.contents import Work, fit_section, sections
 from analytic.reports.writer import checked_path, write
 from analytic.results.result import Result
 from analytic.results.typed_text import symbols_of, typeset
 from analytic.size_limits import check_digits
+from numeric.fitting.result import Fit
 
 #: The longest LaTeX of one result that a reader is shown: about three pages.
 MAX_LENGTH = 9_000
@@ -182,6 +183,11 @@ class Report(Result):
                 "curves of the figures and one side of the crosscheck are computed in floats."
             ),
         ]
+        if "The fit" in self.sections:
+            words = (
+                "The fit is in floats too. The rest is about the model with its estimates put in."
+            )
+            blocks.append(Paragraph(words))
         if self.shortfalls:
             blocks.append(Paragraph("These parts fall short. Each says why in its own place."))
             rows = [[typeset(part.name, names), part.status] for part in self.shortfalls]
@@ -201,6 +207,8 @@ class Report(Result):
             Paragraph(f"It was written by {own} {number}, with {libraries}. The command is:"),
             Paragraph(Verbatim(shlex.join(self.command))),
         ]
+        if "The fit" in self.sections and "--data" not in self.command:
+            blocks.append(Paragraph("It gives all but the fit, which was made in Python."))
         if "FILE.py:NAME" in self.command:
             blocks.append(Paragraph("Put in the Python file and the name that define the model."))
         return Document(blocks, self.model.latex_names())
@@ -228,7 +236,7 @@ def _in_report(block: Block, part: Part, names: Sequence[str]) -> Block:
 
 
 def report(
-    model: Description,
+    model: Description | Fit,
     path: str | PathLike[str] | None = None,
     *,
     digits: int = DIGITS,
@@ -243,7 +251,11 @@ def report(
     that is too costly or undecided says so. `typed` is how the command line names the model, as
     in `["mine.py:conformist", "D=1/2"]`. `progress` is called with each part's name as it begins.
     `symbols` gives other LaTeX for some symbols, in the text and in the figures.
+
+    Given the result of `numeric.fit`, it is a report on the fitted model, and opens with the fit.
     """
+    fit, model = (model, model.model) if isinstance(model, Fit) else (None, model)
+    assert not isinstance(model, Fit)
     written_form(checked_model(model))  # No part could be given for a learner that has no form.
     check_digits(digits)
     model = renamed(model, symbols)
@@ -252,7 +264,8 @@ def report(
     for module in _SHARED_MODULES:
         importlib.import_module(module)
     found: dict[str, tuple[Part, ...]] = {}
-    for title, questions in sections(model, digits).items():
+    opening = {} if fit is None else {"The fit": fit_section(fit, seconds)}
+    for title, questions in (opening | sections(model, digits)).items():
         found[title] = ()
         for name, work in questions:
             if progress is not None:

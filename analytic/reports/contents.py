@@ -19,6 +19,7 @@ from analytic.reports.markup import marked
 from analytic.reports.writer import images
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Result, symbol
+from numeric.fitting.result import Fit
 
 Work = Callable[[], Result | Document]
 #: The name of each part of a section, with the work that gives it.
@@ -50,6 +51,18 @@ def sections(model: Description, digits: int) -> dict[str, Questions]:
         "Figures": figures,
         "Crosscheck": [("The crosscheck", partial(analytic.crosscheck, model))],
     }
+
+
+def fit_section(fit: Fit, seconds: float | None) -> Questions:
+    """The estimates and the picture of a fit."""
+    # The searches for bifurcations must leave time for the rest of their part.
+    share = seconds and seconds / (2 * len(fit.given.free) + 2)
+    yield "The estimates", partial(analytic.summary, fit, timeout=share)
+    caption = (
+        f"The observed share of {fit.model.grammars[0]} with 95% Wilson intervals, and the fitted "
+        f"curve with its pointwise 95% band{', widened for overdispersion' * fit.overdispersed}."
+    )
+    yield _figure("fit", caption, analytic.plot.fit, fit)
 
 
 def _said(model: Description, blocks: Iterable[Block]) -> Document:

@@ -3,7 +3,8 @@
 import calendar
 import re
 from collections.abc import Callable, Collection
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -62,6 +63,9 @@ def span_of(
         return _year(year)
     if match := _PERIOD.fullmatch(text):
         return _period(text, *match.groups())
+    for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            return _day(text, *datetime.strptime(re.sub("[-,.]", " ", text), form).timetuple()[:3])
     raise InputError(
         f"{quoted(text)} is no year, date or period. Write it as in 1400, 1400-01-31 or "
         "1400-1424, or start the line with '# ' if it is a note."

@@ -61,7 +61,7 @@ class Band(NamedTuple):
     high: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """A model that was fitted to counts."""
 
@@ -95,6 +95,23 @@ class Fit:
     #: None unless there are several contexts.
     constant_rate: RateTest | None
     _band: Callable[[Floats, int], Band] = field(repr=False)
+
+    def __repr__(self) -> str:
+        left_out, width = sum(self.data.left_out.values()), max(map(len, self.estimates))
+        lines = [f"Fit of {self.given} to {len(self.data.dates):,} rows ({left_out:,} left out):"]
+        for name, own in self.estimates.items():
+            words = f"{own.value:.5g}, 95% from {own.low:.5g} to {own.high:.5g}"
+            if own.wide_low is not None:
+                words += f", widened from {own.wide_low:.5g} to {own.wide_high:.5g}"
+            words += " (at a boundary)" * own.at_boundary
+            lines.append(
+                f"  {name:{width}}  {'not identified' if name in self.unidentified else words}"
+            )
+        lines.append(
+            f"Deviance {self.deviance:.2f} on {self.freedom:,} degrees of freedom, AIC "
+            f"{self.aic:.2f}, dispersion {self.dispersion:.2f}. analytic.summary(fit) says more."
+        )
+        return "\n".join(lines)
 
     def curve(self, dates: Any, context: str | None = None) -> Band:
         """The fitted share at these dates, from `origin` on, with its band.

@@ -6,6 +6,7 @@ it returns.
 
 from analytic.plot.data.branches import Branch, Diagram, bifurcations
 from analytic.plot.data.chances import Bars, Matrix, chain, shares
+from analytic.plot.data.fits import FitPicture, fit
 from analytic.plot.data.paths import Cobweb, Paths, cobweb, orbits
 from analytic.plot.data.phase_plane import PhasePlane, phase
 from analytic.plot.data.planes import BasinMap, RegimeMap, Triangle, basins, regimes
@@ -16,6 +17,7 @@ __all__ = [
     "Branch",
     "Cobweb",
     "Diagram",
+    "FitPicture",
     "Matrix",
     "Paths",
     "PhasePlane",
@@ -25,6 +27,7 @@ __all__ = [
     "bifurcations",
     "chain",
     "cobweb",
+    "fit",
     "orbits",
     "phase",
     "regimes",
