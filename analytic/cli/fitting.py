@@ -56,7 +56,7 @@ class Corpus:
         given = vars(self) | {"data": self.data and Path(self.data).name}
         given["generation"] = self.generation and f"{self.generation:.15g}"
         return [
-            word
+            str(word)
             for name, value in given.items()
             for each in (value if isinstance(value, list) else [value] * (value is not None))
             for word in (f"--{name}", each)

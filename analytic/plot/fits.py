@@ -19,10 +19,14 @@ def fit(found: Any, *, ax: Axes | None = None, legend: bool = True) -> Axes:
     picture, ax = data.fit(found), style.axes(ax)
     entries, is_alone = [], len(picture.series) == 1
     for index, (name, own) in enumerate(picture.series.items()):
-        line = style.line(index) | {"linewidth": 1.5}
+        line: style.Look = style.line(index) | {"linewidth": 1.5}
         dots = {"color": "black" if is_alone else line["color"], "markersize": 4}
         dots["marker"] = _MARKERS[index % len(_MARKERS)]
-        band = {"facecolor": line["color"], "alpha": 0.25 if is_alone else 0.14, "linewidth": 0}
+        band: style.Look = {
+            "facecolor": line["color"],
+            "alpha": 0.25 if is_alone else 0.14,
+            "linewidth": 0,
+        }
         ax.fill_between(picture.years, own.curve.low, own.curve.high, **band, zorder=1)
         ax.plot(picture.years, own.curve.share, **line, zorder=2)
         reach = np.abs([own.seen.low - own.seen.share, own.seen.high - own.seen.share])

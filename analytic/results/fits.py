@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from numeric.fitting.result import Estimate, Fit, RateTest
 
 
-class Crossing(NamedTuple):
+class Transit(NamedTuple):
     """The fitted model's way from a share of 1% to 99%, or back if the counts fall."""
 
     passage: Passage
@@ -55,7 +55,7 @@ class FitSummary(ModelResult):
     fit: Fit
     #: Each of these two is the reason in words where it could not be had.
     fixed_points: Result | str
-    crossing: Crossing | str
+    crossing: Transit | str
     thresholds: dict[str, Thresholds]
 
     def _measures(self) -> dict[str, Any]:
@@ -123,7 +123,7 @@ class FitSummary(ModelResult):
         fit, rows = self.fit, list[list[Inline]]()
         for name, own in fit.estimates.items():
             digits, is_known = _digits(name, own), name not in fit.unidentified
-            notes = ["at a boundary"] * (own.at_boundary and is_known)
+            notes = ["at a boundary"] * bool(own.at_boundary and is_known)
             notes += ["not identified"] * (not is_known)
             wide = [_span(*interval_of(own), digits)] * fit.overdispersed
             value = _number(own.value, digits) if is_known else None
@@ -192,17 +192,18 @@ def _constant_rate(test: RateTest) -> Iterator[Block]:
     if test.wide_p_value is not None:
         wide = (", or ", _chance(test.wide_p_value), " allowing for overdispersion")
     verdict = "speak against" if chance < 0.05 else "are consistent with"
+    doubt = ", but only because they scatter so widely" * bool(test.p_value < 0.05 <= chance)
     yield Paragraph(
         (
             f"A slope for each context lowers the logistic deviance by {test.statistic:.2f} on "
             f"{counted(test.freedom, 'degree')} of freedom (",
             *(_chance(test.p_value), wide),
-            f"). At the 5% level, the counts {verdict} a constant rate.",
+            f"). At the 5% level, the counts {verdict} a constant rate{doubt}.",
         )
     )
 
 
-def _crossed(crossing: Crossing) -> str:
+def _crossed(crossing: Transit) -> str:
     passage = crossing.passage
     start, goal = (f"{float(share):.0%}" for share in (1 - passage.level, passage.level))
     lead = f"From {start}, the fitted share of {passage.share}"
@@ -217,8 +218,10 @@ def _crossed(crossing: Crossing) -> str:
 def _near(name: str, own: Thresholds, estimate: Estimate) -> Inline:
     where = (f" the {'widened ' * (estimate.wide_low is not None)}interval of ", _name(name))
     digits = _digits(name, estimate)
-    found = [(", ", _number(value, digits), f" ({kind})") for value, kind in own.found]
-    listed = (*(entry[not place :] for place, entry in enumerate(found)), ".")
+    found: list[Inline] = []
+    for value, kind in own.found:
+        found += [", ", _number(value, digits), f" ({kind})"]
+    listed = (*found[1:], ".")
     if own.inside is None:
         return ("Whether a bifurcation lies in", where, f" is not known: {own.reason}")
     if own.inside:

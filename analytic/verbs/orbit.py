@@ -142,7 +142,7 @@ def _never_arrives(model: Description, gap: Gap, points: Sequence[Point], digits
 
 def _level(model: Description, until: Any) -> tuple[str, Fraction, Gap]:
     """The share that is watched, the level, and the weights that give their difference."""
-    variables, names = getattr(model, "variables", ()), model.share_names
+    variables, names = list(getattr(model, "variables", ())), model.share_names
     size, sizes = len(model.grammars), model.sizes if isinstance(model, Population) else ()
     name: str = variables[0] if variables[1:] else model.grammars[0]
     if isinstance(until, Mapping) and len(until) == 1:

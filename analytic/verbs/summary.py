@@ -13,8 +13,8 @@ from analytic.algebra.apart import checked_seconds, last_report
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, quoted
 from analytic.proofs.claims.exclusions import first_sentence
-from analytic.results.bifurcations import Bifurcations
-from analytic.results.fits import Crossing, FitSummary, Thresholds, interval_of
+from analytic.results.critical_values import CriticalValues
+from analytic.results.fits import FitSummary, Thresholds, Transit, interval_of
 from analytic.verbs.bifurcations.verb import bifurcations
 from analytic.verbs.fixed_points import fixed_points
 from analytic.verbs.orbit import orbit
@@ -64,17 +64,17 @@ def _falls(data: Counts) -> bool:
     return bool(trend < 0)
 
 
-def _crossing(fit: Fit) -> Crossing:
+def _crossing(fit: Fit) -> Transit:
     level = Fraction(1 if _falls(fit.data) else 99, 100)
     found = orbit(fit.model, 1 - level, until=level, digits=12)
     assert found.passage is not None
     if (generations := found.passage.generations) is None:
-        return Crossing(found.passage, None)
+        return Transit(found.passage, None)
     before, after = (s if isinstance(s, Real) else s.overall[0] for s in found.values[-2:])
     first, goal, last = map(_log_odds, (before, Real(level), after))
     # A step that starts or ends at 0 or 1 has no straight line, and counts in full.
     part = (goal - first) / (last - first) if math.isfinite(last - first) else 1
-    return Crossing(found.passage, fit.generation * (generations - 1 + part))
+    return Transit(found.passage, fit.generation * (generations - 1 + part))
 
 
 def _log_odds(share: Real) -> float:
@@ -94,7 +94,7 @@ def _thresholds(fit: Fit, name: str) -> Iterator[Thresholds]:
 
     def along(*ends: Any) -> tuple[list[tuple[float, str]], bool]:
         found = bifurcations(fit.model, top, over=ends, digits=12)
-        assert isinstance(found, Bifurcations)
+        assert not isinstance(found, CriticalValues)  # Those are for many grammars.
         return [(float(point.value) / scale, point.kind.value) for point in found], found.complete
 
     if name == "K":

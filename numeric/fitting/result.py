@@ -103,7 +103,7 @@ class Fit:
             words = f"{own.value:.5g}, 95% from {own.low:.5g} to {own.high:.5g}"
             if own.wide_low is not None:
                 words += f", widened from {own.wide_low:.5g} to {own.wide_high:.5g}"
-            words += " (at a boundary)" * own.at_boundary
+            words += " (at a boundary)" * bool(own.at_boundary)
             lines.append(
                 f"  {name:{width}}  {'not identified' if name in self.unidentified else words}"
             )
