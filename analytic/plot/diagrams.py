@@ -22,7 +22,7 @@ from analytic.results.regimes import Regimes
 from numeric.protocols import Floats, Mask, Status
 from numeric.results import Basins
 
-_MARKS = dict(zip(Kind, "DsP^X", strict=False))
+_MARKS = dict(zip(Kind, "DsP^*hX", strict=False))
 #: With more thresholds than this, the legend counts them and gives no values.
 _STATED = 6
 TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
@@ -34,6 +34,7 @@ def bifurcations(
     parameter: Any = None,
     *,
     over: Any = None,
+    show: Any = None,
     exact: bool = True,
     ax: Axes | None = None,
     legend: bool = True,
@@ -41,9 +42,10 @@ def bifurcations(
     """The fixed points along one parameter, stable ones solid and unstable ones dashed.
 
     `model` may also be a result of `bifurcations`. `over` is a range or a list of values. The
-    exact thresholds are marked, unless `exact` is false or they are past a limit.
+    exact thresholds are marked, unless `exact` is false or they are past a limit. `show` names the
+    share that is drawn: a grammar, a type of grammars, "parameter 2", a community or a variable.
     """
-    diagram = data.bifurcations(model, parameter, over=over, exact=exact)
+    diagram = data.bifurcations(model, parameter, over=over, show=show, exact=exact)
     ax, axis = style.axes(ax), diagram.axis
     names = Names(diagram.model, [axis.name])
     entries = _draw_branches(ax, diagram) + _draw_bands(ax, diagram)
@@ -53,16 +55,27 @@ def bifurcations(
         ax.plot(*diagram.wandering.T, **dust, markersize=1.1, zorder=1.5, rasterized=is_many)
         entries.append(style.stroke(dust | {"markersize": 2}, "cycle or chaos"))
     entries += _draw_thresholds(ax, diagram, names.symbol(axis.name))
-    is_line = diagram.model.dimension == 1
-    if exact and is_line and not diagram.complete and (diagram.thresholds or not axis.listed):
+    if exact and not diagram.complete and (diagram.thresholds or not axis.listed):
         words = "may have more thresholds" if diagram.thresholds else "thresholds not certified"
         entries.append(style.remark(words))
     ax.set_ylim(-0.03, 1.03)
     _scale(ax.xaxis, axis)
-    share = names.share(diagram.model.grammars[0], "^*", "fixed share")
-    style.label(ax, names.parameter(axis.name), share if is_line else "share of commonest grammar")
+    style.label(ax, names.parameter(axis.name), _shown(diagram, names))
     style.add_legend(ax, entries if legend else ())
     return ax
+
+
+def _shown(diagram: data.Diagram, names: Names) -> str:
+    shown, model = diagram.shown, diagram.model
+    if shown.is_variable:
+        return f"fixed value of {Names(model, [shown.name]).symbol(shown.name)}"
+    if model.dimension == 1 and shown.members == (1, 0):
+        return names.share(model.grammars[0], "^*", "fixed share")
+    overall = "overall " * (len(shown.parts) > 1 and shown.community is None)
+    where = "" if shown.community is None else f" in {style.community(shown.community)}"
+    kind = "type " * (shown.name in getattr(model, "groups", ()))
+    setting = " = 1" * (shown.name.startswith("parameter") and shown.name not in model.grammars)
+    return f"{overall}share of {kind}{plain(shown.name)}{setting}{where}"
 
 
 def _scale(side: Side, axis: Axis) -> None:
@@ -116,15 +129,17 @@ def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style
     entries = []
     rule = {"color": style.GREY, "linewidth": 0.7, "linestyle": style.DASHES[2]}
     for kind in Kind:
-        events = [event for event in diagram.thresholds if event.kind == kind]
+        pairs = zip(diagram.thresholds, diagram.places, strict=True)
+        placed = [(event, shares) for event, shares in pairs if event.kind == kind]
+        events = [event for event, _ in placed]
         mark: style.Look = style.MARKS | {"marker": _MARKS.get(kind), "markersize": 5}
-        for event in events:
-            if event.at is None or len(diagram.thresholds) <= _STATED:
+        for event, shares in placed:
+            if not shares or len(diagram.thresholds) <= _STATED:
                 ax.axvline(float(event), **rule, zorder=1)
-            if event.at is not None:
-                ax.plot(float(event), float(event.at), **mark, zorder=4, clip_on=False)
+            for share in shares:
+                ax.plot(float(event), share, **mark, zorder=4, clip_on=False)
         if events:
-            look = rule if all(event.at is None for event in events) else mark
+            look = mark if any(shares for _, shares in placed) else rule
             word = "change" if diagram.axis.listed else kind.value
             entries += [style.stroke(look, words) for words in _statements(word, events, symbol)]
     return entries

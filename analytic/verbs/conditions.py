@@ -23,7 +23,7 @@ from analytic.progress import report
 from analytic.proofs.claims.bounds import Conditions
 from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.claims.solutions import Solution, Solver, stable_when
-from analytic.proofs.claims.stability import settled
+from analytic.proofs.claims.stability import settles
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled
@@ -76,11 +76,14 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
             f"the rule of {model} holds rounded floats, and whether a state is fixed may turn on "
             "their last digits. Give the rule in fractions."
         )
+    for learner in getattr(model, "kinds", [model]):
+        if isinstance(learner, Model) and learner.grammars[2:] and not isinstance(learner.K, int):
+            raise InputError("stability among many grammars needs a whole K. Give one, as in K=2.")
     shares = _state(model, at)
 
     def work() -> tuple[Conditions, bool]:
-        after = settled(model, shares) if str(at).strip().lower() == "uniform" else None
-        return stable_when(model, after or shares, shortest, name), after is not None
+        is_next = str(at).strip().lower() == "uniform" and settles(model, shares)
+        return stable_when(model, shares, shortest, name, is_next), is_next
 
     found, is_next = _in_time(model, work)
     return Condition(model, shares, *found, solve_for=name, is_next=is_next)

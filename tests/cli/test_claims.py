@@ -40,7 +40,7 @@ def test_a_model_from_a_file(cli, tmp_path):
 
 def test_refusals(cli):
     assert "character 8" in cli("verify tla K=2 --claim 'count =! 2'").refusal
-    assert "two grammars" in cli("stability gibson-wexler K=2 --at 0").refusal
+    assert "has 8 grammars" in cli("stability gibson-wexler K=2 --at 0").refusal
 
 
 @pytest.mark.slow

@@ -96,7 +96,7 @@ def test_other_orbits_name_their_curves():
 
 
 @pytest.mark.parametrize("model", [DIALECTS, APART], ids=["communities", "variables"])
-@pytest.mark.parametrize("kind", ["cobweb", "bifurcations", "regimes", "basins", "shares", "chain"])
+@pytest.mark.parametrize("kind", ["cobweb", "regimes", "basins", "shares", "chain"])
 def test_a_picture_of_one_population_refuses_several(kind, model):
     with pytest.raises(an.NotApplicable, match="does not apply"):
         drawn(kind, model)

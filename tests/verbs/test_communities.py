@@ -196,7 +196,6 @@ def test_results_name_the_variables():
 
 
 VERBS = [
-    lambda model: an.stability(model, 0),
     lambda model: an.verify(model, "count == 1"),
     lambda model: an.regimes(model, "a", "b"),
     lambda model: an.population_chain(model, 3),

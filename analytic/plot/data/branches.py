@@ -7,18 +7,19 @@ from __future__ import annotations
 
 import contextlib
 from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import numeric
-from analytic.errors import LimitError, Undecided
+from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
-from analytic.models.description import Description
-from analytic.models.model import Model
-from analytic.plot.data.layout import require_one_simplex
+from analytic.models.description import Description, checked_model
+from analytic.plot.data.following import Follower, Path
+from analytic.plot.data.layout import is_one_simplex
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
@@ -27,6 +28,7 @@ from analytic.plot.data.portraits import (
     sketch_of,
 )
 from analytic.plot.data.ranges import Axis, family, read_axis
+from analytic.plot.data.shown import Shown, read_shown
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.bifurcations import Bifurcations
 from analytic.results.critical_values import CriticalValues
@@ -34,14 +36,19 @@ from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
 from analytic.verbs.bifurcations import verb as thresholds
 from analytic.verbs.bifurcations.varied import whole_values
-from numeric.protocols import Floats
+from numeric.protocols import Floats, Status
+from numeric.solving import find_fixed_points
 
 #: How far from a threshold's share a branch may end, and be taken to end there.
 _REACH = 0.03
 #: The generations before an attractor is drawn, and those that are drawn.
 _TRANSIENT, _KEPT = 1_000, 64
-#: The first steps across the range, and those for a search among many grammars.
-_STEPS, _SIMPLEX_STEPS = 300, 25
+#: The first steps across the range, with one variable and with several.
+_STEPS, _STATE_STEPS = 300, 40
+#: Where floats search for the fixed points of several variables, as parts of those steps.
+_SEARCHES = (0.05, 0.3, 0.55, 0.95)
+#: How near a branch of several variables goes to an end, as a part of the range.
+_INSET = 1e-4
 #: A step is cut in four until no fixed point moves further than this, or it counts as a jump.
 _GAP = 0.004
 _ROUNDS, _MAX_COLUMNS = 8, 20_000
@@ -64,7 +71,7 @@ class Branch(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Diagram:
-    """With more than two grammars, a share is that of the commonest grammar."""
+    """A share is that of `shown`."""
 
     model: Description
     axis: Axis
@@ -76,13 +83,16 @@ class Diagram:
     bands: dict[str, list[tuple[float, float]]]
     #: Rows (parameter, share) that an orbit keeps visiting, where no fixed point is stable.
     wandering: Floats
+    shown: Shown
+    #: For each threshold, the shares at which it happens. There are none for a jump.
+    places: tuple[tuple[float, ...], ...]
 
 
 def bifurcations(
-    model: Any, parameter: Any = None, *, over: Any = None, exact: bool = True
+    model: Any, parameter: Any = None, *, over: Any = None, show: Any = None, exact: bool = True
 ) -> Diagram:
     """The diagram of a model, or of a result of `bifurcations`. Without `exact`, or where they
-    are past a limit, there are no thresholds.
+    are past a limit, there are no thresholds. `read_shown` says what `show` may name.
 
     >>> from analytic import Cue
     >>> diagram = bifurcations(Cue(threshold="2/3", K=3), "p")
@@ -90,23 +100,31 @@ def bifurcations(
     [('stable', 0.0), ('unstable', 0.84375), ('stable', 0.84375)]
     """
     if isinstance(model, Diagram):
+        if show is not None:
+            raise InputError("this diagram has its shares already. Give show where it is made.")
         return model
     found: Any = None
     if isinstance(model, Bifurcations):
+        if getattr(model, "period", 1) > 1:
+            raise NotApplicable(
+                "a diagram", "it draws fixed points, not cycles", "the model itself"
+            )
         found, model = model, model.model
         parameter, over = found.parameter, (found.range.low.rational, found.range.high.rational)
     elif isinstance(model, CriticalValues):
         found, model = model, model.model
         parameter, over = found.parameter, np.array([stage.value for stage in found.stages])
-    require_one_simplex(model, "a bifurcation diagram")
+    shown = read_shown(checked_model(model), show)
     axis = read_axis(model, parameter, over)
     general = family(model, axis)
     if found is None and exact:
         found = _certified(model, axis)
     events = tuple(() if found is None else found)
+    if model.dimension > 1:
+        return _of_states(model, general, axis, shown, found)
     survey = _Survey(general, axis, found if isinstance(found, Bifurcations) else None)
     columns = survey.columns()
-    is_curve = not axis.listed and len(model.grammars) == 2
+    is_curve = not axis.listed
     # Where the map cannot jump, a branch that seems to is only steep.
     is_infinite = getattr(general.sole_learner, "K", None) == np.inf and axis.name != "K"
     reach = 2 * _GAP if is_infinite or form_of(general).moving_cut else 1
@@ -122,17 +140,162 @@ def bifurcations(
         jumps = _jumps(survey)
         branches += _curves(jumps, axis, (), 1) if is_curve else _dots(jumps)
     complete = found is not None and found.complete
-    return Diagram(model, axis, tuple(branches), events, complete, bands, _wandering(survey))
+    wandering = _wandering(survey)
+
+    def seen(shares: Any) -> Floats:
+        return shown.of(np.column_stack([shares, 1 - np.asarray(shares)]))[:, 0]
+
+    wandering[:, 1] = seen(wandering[:, 1])
+    drawn = tuple(branch._replace(share=seen(branch.share)) for branch in branches)
+    places = tuple(() if e.at is None else tuple(seen([float(e.at)])) for e in events)
+    return Diagram(model, axis, drawn, events, complete, bands, wandering, shown, places)
+
+
+def _of_states(
+    model: Description, general: Description, axis: Axis, shown: Shown, found: Any
+) -> Diagram:
+    """The diagram of several variables."""
+    events = tuple(found or ())
+    places: tuple[tuple[float, ...], ...] = ((),) * len(events)
+    if axis.listed or not axis.width:
+        columns = _searched(general, axis, shown)
+        branches = _dots(columns)
+    else:
+        follower = _followed(general, axis, found)
+        symmetries = follower.symmetries
+        places = tuple(_places(event, follower, shown, axis) for event in events)
+        columns = [(v, Sketch(kind=follower.blanks.get(v, "points"))) for v in follower.grid]
+        branches = list(_distinct(_pieces(_closed(follower, events), shown, symmetries), axis))
+    complete, none = found is not None and found.complete, np.zeros((0, 2))
+    bands = _bands(columns)
+    return Diagram(model, axis, tuple(branches), events, complete, bands, none, shown, places)
+
+
+def _state(event: Any) -> Floats:
+    return np.array(event.state.values, float)
+
+
+def _searched(model: Description, axis: Axis, shown: Shown) -> list[tuple[float, Sketch]]:
+    values, columns = axis.values(_STATE_STEPS), []
+    # The largest K is the likeliest to be refused, and the searches before it are long.
+    for k in reversed(range(len(values))):
+        found = find_fixed_points(model.lower(**{axis.name: values[k : k + 1]}))
+        shares = shown.of(found.states)[:, 0].round(7).tolist()
+        points = sorted(set(zip(shares, found.stability.tolist(), strict=True)))
+        kind = {Status.OK: "points", Status.INVALID: "invalid"}.get(found.status[0], "unresolved")
+        kind = "continuum" if found.continuum[0] else kind
+        sketch = Sketch(tuple(x for x, _ in points), tuple(word for _, word in points), kind)
+        columns.append((float(values[k]), sketch))
+    return columns[::-1]
+
+
+def _followed(model: Description, axis: Axis, found: Any) -> Follower:
+    """Branches start from the certified lists, and from searches where those do not reach."""
+    grid = float(axis.low) + axis.width * np.linspace(_INSET, 1 - _INSET, _STATE_STEPS)
+    lists = {
+        float(phase.sample): _listed(model, phase.portrait)
+        for phase in (() if found is None else found.phases)
+        if not phase.portrait.continuum
+    }
+    sides = (float(e) + side * axis.width * _INSET / 5 for e in found or () for side in (-1, 1))
+    values = {*grid.tolist(), *lists, *(value for value in sides if grid[0] < value < grid[-1])}
+    follower = Follower(model, axis.name, sorted(values))
+    for value, states in lists.items():
+        follower.offer(value, np.array(states, float))
+    for part in () if lists else _SEARCHES:
+        follower.search(float(grid[int(part * len(grid))]))
+    # New branches are born where one changes its stability. A continuum has no branch to follow.
+    turns = (b.value for p in follower.paths for a, b in pairwise(p) if a.stability != b.stability)
+    beside = sorted({k + side for k in np.searchsorted(grid, list(turns)) for side in (-1, 0)})
+    is_flat = "continuum" in follower.blanks.values()
+    for k in range(len(grid)) if is_flat else () if lists else beside[: len(_SEARCHES)]:
+        follower.search(float(grid[k]))
+    return follower
+
+
+def _listed(model: Description, portrait: Any) -> list[Any]:
+    """The follower knows the symmetries of one simplex, and needs every copy of other states."""
+    points = (family[0] for family in portrait.families) if is_one_simplex(model) else portrait
+    return [point.shares.values for point in points]
+
+
+def _like(state: Floats, other: Floats) -> Floats:
+    """The shares of `state`, in the order of size that those of `other` have."""
+    return np.sort(state)[np.argsort(np.argsort(other))]
+
+
+def _places(event: Any, follower: Follower, shown: Shown, axis: Axis) -> tuple[float, ...]:
+    """What is shown of a threshold's state, and of those of its copies that branches reach."""
+    state, points = _state(event), chain(*follower.paths)
+    near = (p.state for p in points if abs(p.value - float(event)) < axis.width * _INSET)
+    copies = [copy for own in near if np.abs((copy := _like(state, own)) - own).max() < _REACH]
+    shares = shown.of(np.array([state, *copies]), follower.symmetries)
+    return tuple(np.unique(shares.round(9)).tolist())
+
+
+def _closed(follower: Follower, events: Sequence[Any]) -> Iterator[Path]:
+    """Each path, with its loose ends taken on to the fold or the branching where they stop."""
+    step = (follower.grid[-1] - follower.grid[0]) / _STATE_STEPS / 50
+    ends = [path[k] for path in follower.paths for k in (0, -1)]
+    marks = [(float(event), _state(event)) for event in events]
+    for path in map(list, follower.paths):
+        for end, place in ((path[-1], len(path)), (path[0], 0)):
+            if not follower.grid[0] < end.value < follower.grid[-1]:
+                continue
+            # A threshold's state may be another copy, so its shares are put in this end's order.
+            for meetings in (marks, [(e.value, e.state) for e in ends if e is not end]):
+                near = [
+                    (value, _like(state, end.state))
+                    for value, state in meetings
+                    if abs(value - end.value) < step
+                ]
+                near.sort(key=lambda pair: np.abs(pair[1] - end.state).max())
+                if near and np.abs(near[0][1] - end.state).max() < 2 * _REACH:
+                    value, state = near[0]
+                    state = state if meetings is marks else (state + end.state) / 2
+                    path.insert(place, end._replace(value=value, state=state))
+                    break
+        yield path
+
+
+def _pieces(paths: Iterator[Path], shown: Shown, symmetries: Sequence[Any]) -> Iterator[Branch]:
+    """The stretches of one stability, as they are shown. Each ends where the next starts."""
+    for path in paths:
+        values, start = np.array([point.value for point in path]), 0
+        shares = shown.of(np.array([point.state for point in path]), symmetries)
+        for stability, run in groupby(point.stability for point in path):
+            count = len(list(run))
+            rows, start = slice(start, start + count + 1), start + count
+            if count > 1 or stability != "undecided":
+                yield from (Branch(stability, values[rows], own) for own in shares[rows].T)
+
+
+def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
+    """Each curve once, since dashes that are drawn over dashes look solid."""
+    kept: dict[str, list[Branch]] = {}
+    for branch in sorted(branches, key=lambda own: -np.ptp(own.parameter)):
+        # A list of values may run back on itself by a rounding at a threshold.
+        order, slack = np.argsort(branch.parameter, kind="stable"), axis.width * _INSET * 3
+        values, shares = branch.parameter[order], branch.share[order]
+        others = kept.setdefault(branch.stability, [])
+        if len(values) > 1 and not any(
+            other.parameter[0] - slack <= values[0]
+            and values[-1] <= other.parameter[-1] + slack
+            and np.quantile(np.abs(np.interp(values, *other[1:3]) - shares), 0.8) < _GAP / 4
+            for other in others
+        ):
+            others.append(Branch(branch.stability, values, shares))
+    return chain(*kept.values())
 
 
 def _certified(model: Description, axis: Axis) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
     is_count = axis.name in model.sole_learner.options
-    has_route = model.dimension == 1 or (axis.name == "K" and isinstance(model, Model))
+    has_route = model.dimension == 1 or not is_count or axis.name == "K"
     has_polynomials = is_count or family(model, axis).is_algebraic
     if (axis.listed and not is_count) or not has_route or not has_polynomials:
         return None
-    with contextlib.suppress(LimitError, Undecided):
+    with contextlib.suppress(LimitError, NotApplicable, Undecided):
         ends = int(axis.low), int(axis.high)
         if not axis.width or (
             is_count and list(axis.listed) != whole_values(model, axis.name, ends)
@@ -230,7 +393,7 @@ def _wandering(survey: _Survey) -> Floats:
         and sketch.kind == "points"
         and set(sketch.stability) <= {"unstable"}
     ]
-    if not restless or len(survey.model.grammars) > 2:
+    if not restless:
         return np.zeros((0, 2))
     # An irrational start is on no repelling cycle.
     visited = numeric.sweep(
@@ -245,7 +408,7 @@ class _Survey:
 
     def __init__(self, model: Description, axis: Axis, found: Bifurcations | None) -> None:
         self.model, self.axis = model, axis
-        self.grid = axis.values(_STEPS if len(model.grammars) == 2 else _SIMPLEX_STEPS)
+        self.grid = axis.values(_STEPS)
         self.sketches: dict[Any, Sketch] = {}
         self._marks = sorted({float(event) for event in found or ()})
         self._phases = [
@@ -256,11 +419,8 @@ class _Survey:
         self._repairs = _DEAR_REPAIRS if _LARGE_K < K < np.inf else _REPAIRS
 
     def columns(self) -> list[tuple[float, Sketch]]:
-        if len(self.model.grammars) > 2 and self.axis.name == "K":
-            # The largest is the likeliest to be refused, and the searches before it are long.
-            numeric.step(self.model, "uniform", K=self.grid[-1])
         self._add(self.grid.tolist())
-        if not self.axis.listed and len(self.model.grammars) == 2:
+        if not self.axis.listed:
             self._refine()
         return [(float(value), self.sketches[value]) for value in sorted(self.sketches)]
 
@@ -291,7 +451,7 @@ class _Survey:
 
     def _checked(self, value: Any, sketch: Sketch) -> Sketch | None:
         """What floats found, put right where more is known. None leaves the value out."""
-        if sketch.kind == "invalid" or len(self.model.grammars) > 2:
+        if sketch.kind == "invalid":
             return sketch
         place = bisect(self._marks, value)
         near = self._marks[max(place - 1, 0) : place + 1]

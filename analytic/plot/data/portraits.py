@@ -19,7 +19,7 @@ _CHUNK = 1_024
 
 
 class Sketch(NamedTuple):
-    """The fixed points of one map, ascending. With many grammars, the greatest share in each."""
+    """The fixed points of one map, ascending."""
 
     shares: tuple[float, ...] = ()
     stability: tuple[str, ...] = ()
@@ -61,14 +61,12 @@ def float_sketches(model: Description, **arrays: NDArray[Any]) -> Iterator[Sketc
     for first in range(0, max(map(len, arrays.values()), default=1), _CHUNK):
         rows = slice(first, first + _CHUNK)
         found = find_fixed_points(model.lower(**{n: array[rows] for n, array in arrays.items()}))
-        is_line = len(model.grammars) == 2
-        shares = (found.states[:, 0] if is_line else found.states.max(axis=1).round(7)).tolist()
+        shares = found.states[:, 0].tolist()
         points, stop = list(zip(shares, found.stability.tolist(), strict=True)), 0
         for status, continuum, count in zip(
             found.status.tolist(), found.continuum.tolist(), found.counts.tolist(), strict=True
         ):
             own, stop = points[stop : stop + count], stop + count
-            own = own if is_line else sorted(set(own))
             kind = {Status.OK: "points", Status.INVALID: "invalid"}.get(status, "unresolved")
             yield Sketch(
                 tuple(share for share, _ in own),

@@ -13,7 +13,10 @@ from typing import Any, NamedTuple
 import sympy
 from flint import fmpq_mpoly
 
+from analytic.algebra.convert import in_one_variable
+from analytic.algebra.intervals import finite_ends
 from analytic.algebra.polynomials import coefficients, variables
+from analytic.algebra.roots import real_roots
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.proofs.claims.cases import RELATIONS, Cases, Proposer, Quantities
@@ -151,9 +154,9 @@ class _Bounds:
 
     def _numbers(self, polynomial: fmpq_mpoly, signs: tuple[int, ...]) -> Any:
         """An irreducible polynomial in s alone changes its sign at each of its real roots."""
-        poly = sympy.Poly(self._write.expanded(polynomial), self._symbol)
-        roots, (low, high) = poly.real_roots(), map(sympy.sympify, self._ends)
-        inside = [root for root in roots if low <= root <= high]
-        last = (1 if poly.LC() > 0 else -1) * (-1) ** sum(bool(root > high) for root in roots)
+        line, (low, high) = in_one_variable(polynomial), finite_ends(self._ends)
+        roots = [root for root, _ in real_roots(line, low)]
+        inside = [root.to_sympy() for root in roots if high is None or root <= high]
+        last = (1 if line.leading_coefficient() > 0 else -1) * (-1) ** (len(roots) - len(inside))
         sides = [last * (-1) ** k for k in range(len(inside), -1, -1)]
         return self._between(inside, sides, signs)

@@ -12,8 +12,10 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.algebra.ratio import Ratio
-from analytic.errors import InputError
+from analytic.errors import InputError, LimitError
+from analytic.forms.form import CountForm
 from analytic.forms.reading import written_form
+from analytic.models.count_vectors import data_sets
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Power, Symbol, divisors, mapped
 from analytic.models.polynomials import as_expression, quotient, ring
@@ -27,6 +29,8 @@ Vector = Sequence[Ratio]
 Push = Callable[[Vector], Vector]
 #: The first variable of every ring here. It is ε, and in a characteristic polynomial it is λ.
 SMALL = Symbol("#small")
+#: The most choices, one for each grammar and each set of data, that are worked out in symbols.
+_MAX_CHOICES = 50_000
 
 
 class Field:
@@ -102,9 +106,16 @@ class _Reused(Expansion, Evaluator):
     parts, is put over one denominator only once."""
 
     def __init__(self, model: Description, field: Field) -> None:
-        super().__init__(model, field.names)
+        super().__init__(model, field.names, budget=None)
         self.ring, self.definitions, self.compositions = ring(field.names), {}, {}
-        self._field, self._machine = field, written_form(model).machine()
+        if isinstance(form := written_form(model), CountForm):
+            size = len(model.grammars) * data_sets(form.model.finite_K(), len(form.emissions[0]))
+            if size > _MAX_CHOICES:
+                raise LimitError(
+                    f"{model} has {size:,} choices to work out in symbols, past the limit of "
+                    f"{_MAX_CHOICES:,}. Use a smaller K, or bifurcations along one parameter."
+                )
+        self._field, self._machine = field, form.machine()
         self._values: dict[int, tuple[Expr, Ratio]] = {}
         self._below: dict[str, fmpq_mpoly] = {}
         ends = mapped(self.value, self._machine.ends)
@@ -131,6 +142,18 @@ class _Reused(Expansion, Evaluator):
 
     def cleared(self, rows: Sequence[Sequence[Expr]]) -> tuple[list[Row], fmpq_mpoly]:
         return self._ends if rows is self._machine.ends else super().cleared(rows)
+
+    def checked(self, values: Row) -> Row:
+        """Only the terms up to the first order in ε are wanted."""
+        square = self.ring.gen(0) ** 2
+        return super().checked([value % square for value in values])
+
+    def dot(self, left: Sequence[fmpq_mpoly], right: Sequence[fmpq_mpoly]) -> fmpq_mpoly:
+        """Equal choices are one object, and are multiplied once."""
+        sums = dict.fromkeys(map(id, right), self.one * 0)
+        for a, b in zip(left, right, strict=True):
+            sums[id(b)] = sums[id(b)] + a
+        return super().dot(list(sums.values()), list({id(b): b for b in right}.values()))
 
     def at(self, shares: Sequence[Expr]) -> list[Ratio]:
         return self.run(self._machine, shares, self._machine.ends)

@@ -164,16 +164,20 @@ def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Spellings
 
 
 def stable_when(
-    model: Description, state: Sequence[Expr], propose: Proposer, name: str | None = None
+    model: Description,
+    state: Sequence[Expr],
+    propose: Proposer,
+    name: str | None = None,
+    is_next: bool = False,
 ) -> Conditions:
     """The conditions for a state to be stable and to be fixed, solved for `name` if it is given.
 
-    With one variable, the state is that one share.
+    With one variable, the state is that one share. `at_state` explains `is_next`.
     """
 
     def program(closed: bool) -> Program:
         if model.dimension > 1:
-            return at_state(model, state, closed)
+            return at_state(model, state, closed, is_next)
         shapes, (share,) = Shapes(model, closed), state
 
         def is_stable(probe: Probe) -> bool | None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import chain, islice, product
 
 from analytic.algebra.ratio import Ratio
-from analytic.errors import InputError, NoModel, Undecided
+from analytic.errors import NoModel, Undecided
 from analytic.forms.form import PopulationForm
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, mapped, total
@@ -227,23 +227,30 @@ class _Communities(AtState):
         return self.spectrum(push)
 
 
-def at_state(model: Description, state: Sequence[Expr], closed: bool) -> AtState:
-    """With `closed`, the K of a learner of two grammars is left unexpanded."""
+class _Settled(_Alone):
+    """The state one step after this one, which sounds the same. It is therefore fixed, and has the
+    same Jacobian."""
+
+    @cached_property
+    def _misses(self) -> list[Expr]:
+        return []
+
+
+def at_state(model: Description, state: Sequence[Expr], closed: bool, is_next: bool) -> AtState:
+    """With `closed`, the K of a learner of two grammars is left unexpanded. `is_next` asks about
+    the state one step later, and may be given only if the state `settles`."""
     if isinstance(model, Population):
         return _Communities(model, state, closed)
-    return _Alone(model, state)
+    return (_Settled if is_next else _Alone)(model, state)
 
 
-def settled(model: Description, state: Sequence[Expr]) -> list[Expr] | None:
-    """The next state, if it differs from this one and yet sounds the same, so that it is fixed."""
+def settles(model: Description, state: Sequence[Expr]) -> bool:
+    """Whether the next state differs from this one, and yet sounds the same to learners."""
     if not isinstance(model, Model):
-        return None
-    if model.has_open_K or model.is_at_limit:
-        raise InputError(f"stability among many grammars needs a whole K. Give {model.name} K=2.")
+        return False
     own = _Alone(model, state)
     try:
         change = [a - b for a, b in zip(own.local.value, own.state, strict=True)]
     except Unsettled:
-        return None
-    is_settled = any(change) and not any(own.heard(change))
-    return list(map(own.field.term, own.local.value)) if is_settled else None
+        return False
+    return any(change) and not any(own.heard(change))

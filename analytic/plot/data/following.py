@@ -1,0 +1,152 @@
+"""Following the fixed points of several variables along one parameter, in floats.
+
+Newton's method carries each point from one value to the next. A step is halved wherever a point
+moves far, changes its kind, or meets another. Of the copies under a symmetry, one is followed.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analytic.models.description import Description
+from numeric.protocols import Floats, Status
+from numeric.simplex.dynamics import Dynamics
+
+#: The farthest that a share may move in one step, and the most halvings of a step.
+_STRIDE, _HALVINGS = 0.03, 8
+#: The halvings whose maps are prepared together.
+_AHEAD = 4
+#: States closer than this are one, and an eigenvalue this near the unit circle is undecided.
+_SAME, _MARGINAL = 1e-6, 1e-9
+
+
+class Point(NamedTuple):
+    value: float
+    state: Floats
+    stability: str
+    #: Whether an odd number of eigenvalues is above 1. The two sides of a fold differ in this.
+    is_odd: bool
+
+
+Path = list[Point]
+
+
+class Follower:
+    """`paths` gathers the branches through all the states that are offered."""
+
+    def __init__(self, model: Description, name: str, grid: Sequence[float]) -> None:
+        self._model, self._name, self.grid = model, name, list(grid)
+        self._kernels: dict[float, tuple[Any, int] | None] = {}
+        self._lower(self.grid)
+        self._met: dict[float, list[Floats]] = {}
+        self.paths: list[Path] = []
+        #: The values at which there is no model, or no list of points, with the reason.
+        self.blanks = {value: "invalid" for value in self.grid if not self._kernels[value]}
+        self.symmetries = self._symmetries()
+
+    def _lower(self, values: Iterable[float]) -> None:
+        if fresh := [value for value in values if value not in self._kernels]:
+            self._kernels |= dict.fromkeys(fresh)
+            family = self._model.lower(**{self._name: np.array(fresh)})
+            for kernel, rows, at in family.split(np.arange(len(fresh))):
+                self._kernels |= {fresh[r]: (kernel, int(p)) for r, p in zip(rows, at, strict=True)}
+
+    def _dynamics(self, value: float) -> Dynamics | None:
+        self._lower([value])
+        found = self._kernels[value]
+        return None if found is None else found[0].at(found[1])
+
+    def _symmetries(self) -> Sequence[Any]:
+        """One value may have more symmetries than the rest, so the fewest of a few are taken."""
+        if self._model.is_exchangeable:
+            size = len(self._model.grammars)
+            return [np.array([*range(g), g + 1, g, *range(g + 2, size)]) for g in range(size - 1)]
+        maps = map(self._dynamics, self.grid[len(self.grid) // 7 :: len(self.grid) // 3 + 1])
+        return min((own.structure.symmetries() for own in maps if own), key=len, default=())
+
+    def _keys(self, states: Floats) -> Floats:
+        return np.sort(states, axis=1) if len(self.symmetries) else states
+
+    def _is_met(self, value: float, key: Floats) -> bool:
+        met = self._met.setdefault(value, [])
+        return bool(met) and bool(np.abs(np.array(met) - key).max(axis=1).min() < _SAME)
+
+    def _points(self, value: float, starts: Floats) -> list[Point | None]:
+        points: list[Point | None] = [None] * len(starts)
+        if (dynamics := self._dynamics(value)) is None:
+            return points
+        states = dynamics.solved(starts)
+        if len(rows := np.flatnonzero(~np.isnan(states[:, 0]))):
+            roots = np.linalg.eigvals(dynamics.linearised(states[rows])[1])
+            for row, own in zip(rows, roots, strict=True):
+                excess = np.abs(own).max() - 1
+                word = "stable" if excess < 0 else "unstable"
+                word = word if abs(excess) > _MARGINAL else "undecided"
+                points[row] = Point(value, states[row], word, bool((own.real > 1).sum() % 2))
+        return points
+
+    def search(self, value: float) -> None:
+        """Offer the fixed points that floats find at a value of the grid."""
+        if self._model.is_exchangeable:
+            # Copies would swamp a search. These starts have some grammars level, and ahead.
+            size = len(self._model.grammars)
+            starts = np.vstack([1 + lead * np.tri(size) for lead in (0.5, 2, 10, 1_000)])
+            self.offer(value, starts / starts.sum(axis=1, keepdims=True))
+        elif found := self._kernels[value]:
+            listed = found[0].fixed_points(np.array([found[1]]))
+            if listed.continuum[0] or (listed.status[0] != Status.OK and not listed.counts[0]):
+                self.blanks[value] = "continuum" if listed.continuum[0] else "unresolved"
+            else:
+                self.offer(value, listed.states)
+
+    def offer(self, value: float, states: Floats) -> None:
+        """Follow each of these that is new, in both directions from a value of the grid."""
+        if not len(states):
+            return
+        states = states[np.unique(self._keys(states).round(7), axis=0, return_index=True)[1]]
+        paths = []
+        for point in filter(None, self._points(value, states)):
+            if not self._is_met(value, key := self._keys(point.state[None])[0]):
+                self._met[value].append(key)
+                paths.append([point])
+        place = self.grid.index(value)
+        for onward in (self.grid[:place][::-1], self.grid[place + 1 :]):
+            going = paths
+            for path in paths:
+                path.reverse()
+            for target in onward:
+                going = going and self._advance(going, target, _HALVINGS)
+        self.paths += paths
+
+    def _advance(self, paths: list[Path], target: float, halvings: int) -> list[Path]:
+        """Take paths that end at one value on to `target`. Returns those that go on from there."""
+        starts = np.array([path[-1].state for path in paths])
+        points = self._points(target, starts)
+        ends = np.array([np.nan * starts[0] if p is None else p.state for p in points])
+        moves, keys = np.abs(ends - starts).max(axis=1), self._keys(ends)
+        arrived, doubtful = [], []
+        for row in np.argsort(moves):
+            path, point = paths[row], points[row]
+            if point is None or moves[row] > _STRIDE * (1 if halvings else 2):
+                doubtful.append(path)
+                continue
+            is_met = self._is_met(target, keys[row])
+            is_shared = (np.abs(keys - keys[row]).max(axis=1) < _SAME).sum() > 1
+            if halvings and (is_met or is_shared or point[2:] != path[-1][2:]):
+                doubtful.append(path)
+                continue
+            path.append(point)
+            if not is_met:
+                self._met[target].append(keys[row])
+                arrived.append(path)
+        if doubtful and halvings:
+            steps = [doubtful[0][-1].value, target]
+            # To prepare the map at many values costs little more than at one.
+            for _ in range(1 if halvings % _AHEAD else _AHEAD):
+                steps = sorted([*steps, *((a + b) / 2 for a, b in pairwise(steps))])
+            self._lower(steps)
+            halfway = self._advance(doubtful, steps[len(steps) // 2], halvings - 1)
+            arrived += halfway and self._advance(halfway, target, halvings - 1)
+        return arrived
