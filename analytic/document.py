@@ -3,7 +3,7 @@
 A `str` is always text, and each format escapes it. Numbers and mathematics keep their types.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -35,6 +35,13 @@ class Exact:
 
 
 @dataclass(frozen=True)
+class Digits:
+    """A number or an interval that is already rounded and written out, such as 4.23e-5."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Verbatim:
     """Text as it is typed: a command, a claim or a file's name."""
 
@@ -56,7 +63,7 @@ class Link:
     target: str
 
 
-Quantity = int | float | Fraction | Real | Interval
+Quantity = int | float | Fraction | Real | Interval | Digits
 Atom = str | Quantity | Math | Notation | Exact | Verbatim | Link | Strong | None
 #: One atom, or several that are written one after the other. None is an empty cell.
 Inline: TypeAlias = "Atom | tuple[Inline, ...]"
@@ -89,6 +96,17 @@ class Grid:
     rows: Sequence[Sequence[Inline]]
     #: With one, LaTeX numbers and labels the table. A terminal and a notebook leave it out.
     caption: Inline = None
+
+
+def are_short_fractions(numbers: Iterable[Real]) -> bool:
+    """Whether a column of these numbers is written in fractions: no denominator may have more
+    digits than were asked for, or more than twelve. Any other column is in decimals."""
+    return all(
+        n.rational is not None
+        and n.rational.denominator < 10 ** min(n.digits, 12)
+        and abs(n.rational.numerator) < 10**12
+        for n in numbers
+    )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from analytic.errors import InputError, LimitError
 
 MAX_K = 10**8
 MAX_DIGITS = 20_000
+MAX_PLACES = 1_000
 MAX_GENERATIONS = 100_000
 MAX_MAP_DEGREE = 1_000
 MAX_TABLE_ENTRIES = 200_000

@@ -17,6 +17,7 @@ import typer
 from analytic.cli.loading import assignments
 from analytic.cli.options import choice, option, taking
 from analytic.errors import InputError, listing, quoted
+from analytic.size_limits import MAX_PLACES, check_count
 from numeric.files import check_writable, unwritable, whole_file
 
 if TYPE_CHECKING:
@@ -57,6 +58,9 @@ class Destination:
     symbol: Annotated[
         list[str] | None, option("NAME=LATEX", "Rename a symbol in LaTeX. Repeatable.")
     ] = None
+    places: Annotated[
+        int | None, option("N", "Round every number to so many decimal places.", "--places")
+    ] = None
     #: Whether the command gives arrays, which an NPZ file can hold.
     has_arrays: bool = False
 
@@ -72,6 +76,13 @@ class Destination:
             raise InputError(f"--standalone is for LaTeX, not {self.format}. Use --format latex.")
         if self.symbols and self.format == "table":
             raise InputError("--symbol renames symbols in LaTeX only. Add --format latex.")
+        if self.places is not None:
+            check_count("places", self.places, 0, MAX_PLACES)
+            if self.is_npz or self.format in ("json", *DELIMITERS):
+                raise InputError(
+                    "--places is for a table, Markdown or LaTeX, and data keeps all its digits. "
+                    "Leave --places out."
+                )
 
     @property
     def is_npz(self) -> bool:
@@ -110,6 +121,10 @@ class Destination:
                 return to_json(result, symbols=self.symbols)
             return to_csv(result, symbols=self.symbols, delimiter=DELIMITERS[self.format])
         document = result.document() if self.is_screen else result.unabridged()
+        if self.places is not None:
+            from analytic.export.columns import with_places
+
+            document = with_places(document, self.places, is_held=bool(result.rounding))
         if self.format == "latex":
             from analytic.export.tex import latex
 
@@ -144,7 +159,7 @@ class Destination:
 
 
 def printed(command: Callable[..., "Result | None"]) -> Callable[..., None]:
-    """Give a command --format, -o, --standalone and --symbol, and write the result that it returns.
+    """Give a command --format, -o, --standalone, --symbol and --places, and write its result.
 
     A command with a parameter `destination` gives arrays, and receives the options. It returns None
     if it has written its own output.

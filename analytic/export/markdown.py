@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 import analytic.document as doc
+from analytic.export.columns import in_one_style
 from analytic.export.mathematics import aligned, math_latex
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
@@ -29,8 +30,9 @@ def _block(block: doc.Block, table: Mapping[str, str]) -> str:
         case doc.Equation():
             return f"$$\n{_safe(aligned(block, table))}\n$$"
         case doc.Grid():
+            grid = in_one_style(block)
             header, *rows = (
-                [_inline(cell, table) for cell in row] for row in (block.header, *block.rows)
+                [_inline(cell, table) for cell in row] for row in (grid.header, *grid.rows)
             )
             lines = (header, ["---"] * len(header), *rows)
             cells = ([cell.replace("|", r"\|") for cell in line] for line in lines)

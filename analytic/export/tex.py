@@ -16,6 +16,7 @@ import analytic.document as doc
 from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.export.boxes import PAGE, Role, height, read, text_width
+from analytic.export.columns import in_one_style, with_places
 from analytic.export.escape import escaped, typewritten
 from analytic.export.mathematics import display, math_latex, pieces
 from analytic.export.notation import symbol_table
@@ -39,11 +40,18 @@ _ROOMY = 130
 _LINES_PER_TABLE = 36
 
 
-def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | None = None) -> str:
+def latex(
+    thing: Any,
+    *,
+    standalone: bool = False,
+    symbols: Mapping[str, str] | None = None,
+    places: int | None = None,
+) -> str:
     r"""A result, a `Document`, a `Real`, a model's map or a SymPy object as LaTeX for pdflatex.
 
     The fragment starts with a comment that names the packages it needs, and fits the line of a
-    plain article. `standalone` gives a whole document. `symbols` renames symbols.
+    plain article. `standalone` gives a whole document. `symbols` renames symbols. `places` rounds
+    every number to so many decimal places.
 
     >>> from analytic import Batch
     >>> print(latex(Batch(a=1), symbols={"x": "q"}))
@@ -55,6 +63,8 @@ def latex(thing: Any, *, standalone: bool = False, symbols: Mapping[str, str] | 
     \noindent Ranges: $0 \le b \le 1$; any whole $K \ge 1$.
     """
     document = _as_document(thing)
+    if places is not None:
+        document = with_places(document, places, is_held=bool(getattr(thing, "rounding", None)))
     table = symbol_table(document, symbols)
     body, before, labels = "", None, _Labels(document)
     for block in document.blocks:
@@ -245,6 +255,7 @@ class _Column(NamedTuple):
 
 def booktabs(grid: doc.Grid, table: Mapping[str, str]) -> str:
     """One or more centred `tabular`s."""
+    grid = in_one_style(grid)
     by_column = list(zip(grid.header, *grid.rows, strict=True))
     columns = [_Column([run(cell, table, UNBROKEN) for cell in cells]) for cells in by_column]
     groups = list(_groups(columns))

@@ -9,6 +9,7 @@ from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.export.algebraic import in_full
+from analytic.export.columns import in_one_style
 from analytic.models.expression import Expr
 
 
@@ -38,7 +39,7 @@ def inline_text(inline: doc.Inline) -> str:
             return rational_text(inline)
         case Real():
             return inline.text()
-        case doc.Notation() | doc.Verbatim() | doc.Link() | doc.Strong():
+        case doc.Notation() | doc.Verbatim() | doc.Link() | doc.Strong() | doc.Digits():
             return printable(inline.text)
         case Interval():
             opening = "[" if inline.includes_low else "("
@@ -68,7 +69,7 @@ def _block(block: doc.Block, width: int | None) -> str:
         case doc.Equation():
             return _equation(block)
         case doc.Grid():
-            return _grid(block, width)
+            return _grid(in_one_style(block), width)
         case doc.Figure():
             return f"[{printable(block.name)}: {inline_text(block.caption)}]"
     return inline_text(block.text)

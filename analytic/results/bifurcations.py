@@ -22,6 +22,7 @@ from analytic.results.result import (
     counted,
     exactly,
     interval_fields,
+    is_hidden_fraction,
     number_fields,
     status_rows,
     symbol,
@@ -109,7 +110,8 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         if self.points:
             yield from self.point_blocks()
         for point in self.points:
-            if point.rational is None and _is_readable(point.polynomial):
+            is_given = point.rational is None and _is_readable(point.polynomial)
+            if is_given or is_hidden_fraction(point.value, (p.value for p in self.points)):
                 yield exactly(point.value)
         yield from self.phase_blocks()
         for interval in self.excluded:

@@ -17,6 +17,7 @@ from analytic.results.result import (
     decimal,
     exactly,
     interval_fields,
+    is_hidden_fraction,
     number_fields,
     status_rows,
     symbol,
@@ -81,9 +82,11 @@ class FixedPoints(Search[FixedPoint]):
         if self.points:
             header = (share_symbol(self.model), "multiplicity", "multiplier", "stability", "basin")
             blocks.append(Grid(header, list(map(_row, self.points)), "The fixed points."))
-        for point in self.points:
-            if point.rational is None and (exact or _is_readable(point.value)):
-                blocks.append(exactly(point.value))
+        values = [point.value for point in self.points]
+        for value in values:
+            is_given = value.rational is None and (exact or _is_readable(value))
+            if is_given or is_hidden_fraction(value, values):
+                blocks.append(exactly(value))
         for point in self.points if not self.jumps else ():
             if point.multiplier is None and point.stability == Stability.UNSTABLE:
                 blocks.append(Paragraph(("The slope is infinite at ", point.value, ".")))

@@ -9,7 +9,16 @@ from typing import Any, TypeVar, overload
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Document, Exact, Inline, Notation, Paragraph, Verbatim
+from analytic.document import (
+    Block,
+    Document,
+    Exact,
+    Inline,
+    Notation,
+    Paragraph,
+    Verbatim,
+    are_short_fractions,
+)
 from analytic.models.description import Description
 from analytic.models.rounding import rounding_note
 
@@ -141,6 +150,12 @@ def symbol(name: str) -> Notation:
     return Notation(name, f"<{name}>")
 
 
+def is_hidden_fraction(number: Real, column: Iterable[Real]) -> bool:
+    """Whether a column in decimals hides that `number` is a fraction that is worth giving."""
+    own = number.rational
+    return own is not None and 1 < own.denominator < 10**12 and not are_short_fractions(column)
+
+
 def brief(number: Real) -> Real:
     """The number with at most six digits."""
     return number.refine(min(number.digits, 6))
@@ -148,6 +163,8 @@ def brief(number: Real) -> Real:
 
 def exactly(number: Real) -> Paragraph:
     """A sentence that gives an algebraic number by its radicals or its equation."""
+    if number.rational is not None:
+        return Paragraph(("One of these is exactly ", Exact(number), "."))
     return Paragraph((brief(number), " is ", Exact(number), "."))
 
 

@@ -1,0 +1,121 @@
+"""Gives the numbers of a table one style to a column, or a whole document fixed decimal places."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from analytic.algebra.intervals import Interval
+from analytic.algebra.real import Real
+from analytic.document import (
+    Block,
+    Digits,
+    Document,
+    Grid,
+    Inline,
+    Notation,
+    Paragraph,
+    are_short_fractions,
+)
+from analytic.size_limits import MAX_PLACES, check_count
+
+#: The most columns of a table that get a second one for their distance from 1.
+_COMPLEMENTS = 2
+_ONE = re.compile(r"1(\.0*)?")
+
+
+def in_one_style(grid: Grid) -> Grid:
+    """The table with each column in fractions, if all of them are short, and else in decimals.
+
+    Whole numbers stay whole, so 1 is exact and 1.00 is rounded. No distance from 1 is lost: it
+    gets a column of its own, or where that would have no heading, the cell reads 1 - 4.23e-5.
+    """
+    columns = list(zip(grid.header, *grid.rows, strict=True))
+    hiding = [any(map(_rounds_to_one, cells)) for _, *cells in columns]
+    has_room = grid.caption is not None and sum(hiding) <= _COMPLEMENTS
+    styled: list[Sequence[Inline]] = []
+    for (title, *cells), hides in zip(columns, hiding, strict=True):
+        if hides and has_room and not isinstance(title, tuple):
+            rest = [cell.complement if isinstance(cell, Real) else None for cell in cells]
+            styled += [[title, *_column(cells, _decimal)], [_less(title), *_column(rest, _decimal)]]
+        else:
+            styled.append([title, *_column(cells, _apart_from_one)])
+    header, *rows = zip(*styled, strict=True)
+    return Grid(header, rows, grid.caption)
+
+
+def with_places(document: Document, places: int, *, is_held: bool = False) -> Document:
+    """The document with every computed number rounded to `places` decimal places.
+
+    If it `is_held`, a number has no more digits to give than those that it shows by default.
+    """
+    places = check_count("places", places, 0, MAX_PLACES)
+
+    def write(number: Real | float) -> str:
+        text = format(number, f".{places}f")
+        if is_held and isinstance(number, Real):
+            is_known = len(text.replace(".", "").lstrip("-0")) <= number.digits
+            return text if is_known else number.decimal()
+        return text
+
+    def cell(value: Inline) -> Inline:
+        if isinstance(value, float):
+            return Digits(write(value))
+        return _written(Real(value) if isinstance(value, Fraction) else value, write)
+
+    def block(old: Block) -> Block:
+        if isinstance(old, Grid):
+            return replace(old, rows=[list(map(cell, row)) for row in old.rows])
+        return Paragraph(_written(old.text, write)) if isinstance(old, Paragraph) else old
+
+    return replace(document, blocks=list(map(block, document.blocks)))
+
+
+def _column(cells: Sequence[Inline], write: Callable[[Real], str]) -> Sequence[Inline]:
+    numbers = [number for cell in cells for number in _numbers(cell)]
+    if are_short_fractions(numbers):
+        return cells
+    digits = min(number.digits for number in numbers)
+    return [_written(Real(c, None, digits) if isinstance(c, Fraction) else c, write) for c in cells]
+
+
+def _numbers(cell: Inline) -> Iterator[Real]:
+    if isinstance(cell, tuple):
+        yield from (number for part in cell for number in _numbers(part))
+    elif isinstance(cell, Interval):
+        yield from (cell.low, cell.high)
+    elif isinstance(cell, Real):
+        yield cell
+
+
+def _written(cell: Inline, write: Callable[[Real], str]) -> Inline:
+    if isinstance(cell, tuple):
+        return tuple(_written(part, write) for part in cell)
+    if isinstance(cell, Interval):
+        opening, closing = "(["[cell.includes_low], ")]"[cell.includes_high]
+        return Digits(f"{opening}{write(cell.low)}, {write(cell.high)}{closing}")
+    return Digits(write(cell)) if isinstance(cell, Real) else cell
+
+
+def _is_whole(number: Real) -> bool:
+    return number.rational is not None and number.rational.denominator == 1
+
+
+def _decimal(number: Real) -> str:
+    return number.text() if _is_whole(number) else number.decimal()
+
+
+def _rounds_to_one(cell: Inline) -> bool:
+    if not isinstance(cell, Real) or _is_whole(cell) or are_short_fractions([cell]):
+        return False
+    return bool(_ONE.fullmatch(cell.decimal())) and cell.is_near_one
+
+
+def _apart_from_one(number: Real) -> str:
+    return f"1 - {number.complement.decimal()}" if _rounds_to_one(number) else _decimal(number)
+
+
+def _less(title: Inline) -> Inline:
+    if isinstance(title, Notation):
+        return Notation(f"1 - {title.text}", f"1 - {title.latex}")
+    return (Digits("1 -"), " ", title)
