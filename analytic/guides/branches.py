@@ -184,6 +184,6 @@ class Follower:
                 return
             slope, tick, (entries, roots) = (found[0] - entries) / (to - tick), to, found
             stride, is_closing = stride if is_closing else min(4 * stride, _STRIDE), False
-            if (key := (tick, direction, *np.sort(entries).round(6).tolist())) in self._seen:
+            if (key := (tick, direction, *entries.round(6).tolist())) in self._seen:
                 return
             self._seen.add(key)
