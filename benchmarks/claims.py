@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/claims.py [SECONDS_FOR_EACH_PEER [LARGEST_K]]
 
-The peers are handed the expanded polynomial, and our time includes building it.
+The peers are handed the expanded polynomial, and our time includes building it. A second table has
+claims that they cannot reach, beside the time of the list of bifurcations where there is one.
 """
 
 import math
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -28,6 +30,21 @@ WORK = {
     "stable": ("... and it is stable", an.TLA, "count == 1 and stable_count == 1", (3, 4, 5, 8)),
     "three": ("Batch has at most 3 fixed points", an.Batch, "count <= 3", (3, 4, 5)),
 }
+HALF = "0 < noise < 1/2"
+DIALECTS = an.Population(an.Cue(p=1, threshold="2/3", K=3), communities=2)
+#: A model, a claim, an assumption, the verdict, and the range of the list of bifurcations.
+BEYOND = [
+    (an.Bayes(), "count <= 3", "0 < noise < 1", "proved", None),
+    (an.TLA(), "count == 1 and stable_count == 1", INSIDE, "proved", None),
+    (an.Batch(), "df(x) >= 0", None, "proved", None),
+    *(
+        (an.Bayes(prior=0.6, K=K), claim, HALF, verdict, "noise=0..1/2")
+        for K in (20, 10_000)
+        for claim, verdict in (("count <= 3", "proved"), ("count != 2", "refuted"))
+    ),
+    (an.Batch(a=0.5, K=100), "count <= 3", None, "proved", "b"),
+    (DIALECTS, "stable_count == 4 iff mixing < 1/8", "mixing < 1/2", "proved", "mixing=0..1/2"),
+]
 
 
 def excess(work: str, K: int) -> tuple[fmpq_mpoly, int]:
@@ -106,9 +123,18 @@ def rows(limit: float, largest: int) -> Iterator[list[object]]:
             yield [title, K, *times, ratio(min(qepcad.seconds, smt.seconds), ours.seconds, limit)]
 
 
+def rows_beyond() -> Iterator[list[object]]:
+    for model, claim, assume, verdict, varied in BEYOND:
+        ours = best_of(partial(an.verify, model, claim, assume=assume))
+        assert ours.result.verdict == verdict
+        listed = varied and best_of(partial(an.bifurcations, model, varied))
+        yield [str(model), claim, f"{ours.seconds:.2f}", f"{listed.seconds:.2f}" if listed else ""]
+
+
 if __name__ == "__main__":
     if shutil.which("qepcad") is None:
         sys.exit("QEPCAD is missing: install Debian's qepcad.")
     limit, largest = (*map(float, sys.argv[1:]), *(25, 8)[len(sys.argv) - 1 :])
     header = ["Claim", "K", "langdyn (s)", "QEPCAD (s)", "z3 (s)", "against the best peer"]
     table(header, rows(limit, int(largest)))
+    table(["Model", "Claim", "verify (s)", "bifurcations (s)"], rows_beyond())

@@ -26,6 +26,8 @@ class StateBifurcation(Bifurcation):
     state: Shares = None  # type: ignore[assignment]
     #: How many fixed points it stands for. It is given only where the list is complete.
     copies: int | None = None
+    #: Where branches meet, the side of the value (-1 or 1) on which the first can be stable, or 0.
+    calm_side: int = 0
 
 
 @dataclass(frozen=True)

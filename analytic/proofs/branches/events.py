@@ -159,6 +159,21 @@ class Event(Enclosed):
         keys: list[Any] = list(self.shares or zip(self.flat.origin, *self.flat.axes, strict=True))
         return list(map(keys.index, keys))
 
+    def calm_side(self) -> int:
+        """Where branches meet: 1 if the first branch's critical eigenvalue is below 1 after t, -1
+        if before it, and 0 if that is not known. It means this only if no other eigenvalue repels.
+
+        det(I - J) across the flat is then positive on that side. Its slope along the branch is a
+        Schur complement in the Jacobian of the critical equations."""
+        if self.kind not in (Kind.PITCHFORK, Kind.TRANSCRITICAL):
+            return 0
+        point, n = self.point(), len(self.critical.fixed)
+        with balls.precision(BITS):
+            slopes = self.critical.slopes(point)
+            inner = arb_mat([row[:n] for row in slopes.tolist()[:n]]).det() if n else arb(1)
+            bottoms = (-value_at(bottom, point) for bottom in self.critical.B)
+            return balls.sign(reduce(mul, bottoms, slopes.det() * inner)) or 0
+
     def exactly(self) -> tuple[Real, Point]:
         """The value of t and the state, each in its exact form where that is affordable."""
         point = self.point()

@@ -35,7 +35,7 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
     events = [
         Threshold(e.value, e.kind, None if e.at is None else e.at.rational)
         if is_line
-        else Threshold(e.value, e.kind, None, e.copies)
+        else Threshold(e.value, e.kind, None, e.copies, e.calm_side)
         for e in found.points
     ]
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
