@@ -84,10 +84,13 @@ class IsolatedZero(FieldsOnly):
         return [arb(value, self._radius) for value in self._centre]
 
     @classmethod
-    def near(cls, equations: Equations, guess: Sequence[arb]) -> IsolatedZero | None:
+    def near(
+        cls, equations: Equations, guess: Sequence[arb], spare: int = 0
+    ) -> IsolatedZero | None:
         """The zero to which Newton's method leads from `guess`, if a box about it passes the test.
 
         The steps only choose the boxes to test. They suit unknowns whose size is about 1.
+        Equations whose slopes are tiny may use `spare` bits beyond the usual limit.
         """
         centre, bits, radius = [ball.mid() for ball in guess], 128, arb(2) ** -44
         for _ in range(_MAX_NEWTON_STEPS):
@@ -104,7 +107,7 @@ class IsolatedZero(FieldsOnly):
                     return None
                 centre, least = [ball.mid() for ball in after], arb(2) ** (-bits // 2)
                 radius = max((move * move.sqrt()).upper(), least)
-            if move <= 16 * least and (bits := 2 * bits) > _MAX_BITS:
+            if move <= 16 * least and (bits := 2 * bits) > _MAX_BITS + spare:
                 break
         return None
 

@@ -19,7 +19,8 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq_mpoly
 
-from analytic.algebra.convert import to_fraction
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_ball, to_fraction
 from analytic.errors import LimitError
 from analytic.models.count_learner import CountLearner
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
@@ -85,7 +86,18 @@ class MovingTally(MovingCut):
     @abstractmethod
     def frozen(self, point: Point) -> Model: ...
 
-    def _check_count(self, totals: range, ratios: Iterable[fmpq_mpoly] = ()) -> None:
+    def _extremes(self, linear: fmpq_mpoly) -> tuple[Fraction | float, Fraction | float]:
+        """The extremes of a linear polynomial, which are in corners of the range."""
+        ranges = list(self.model.free.values())
+        terms = [
+            [to_fraction(c) * end for end in ranges[powers.index(1) - 1]]
+            if any(powers)
+            else [to_fraction(c)]
+            for powers, c in linear.terms()
+        ]
+        return sum(map(min, terms)), sum(map(max, terms))
+
+    def _check_count(self, totals: Sequence[int], ratios: Iterable[fmpq_mpoly] = ()) -> None:
         if len(totals) > (most := self._most_jumps(ratios)):
             raise LimitError(
                 f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
@@ -115,18 +127,11 @@ class MovingStep(MovingTally):
         return (total * bottom - top for total in totals)
 
     def _within_reach(self) -> range:
-        """The totals that the cut may pass. A linear cut is extreme in corners of the range."""
+        """The totals that the cut may pass."""
         ((top, bottom),), totals = self._quotients, self._totals
         if top.total_degree() > 1 or not bottom.is_constant():
             return totals
-        ranges, (scale,) = list(self.model.free.values()), bottom.coeffs()
-        terms = [
-            [to_fraction(c / scale) * end for end in ranges[powers.index(1) - 1]]
-            if any(powers)
-            else [to_fraction(c / scale)]
-            for powers, c in top.terms()
-        ]
-        least, most = sum(map(min, terms)), sum(map(max, terms))
+        least, most = self._extremes(top / bottom)
         return totals[bisect_left(totals, least) : bisect_right(totals, most)]
 
     def frozen(self, point: Point) -> Model:
@@ -149,8 +154,31 @@ class MovingOdds(MovingTally):
         favour, against, up, down = self._sides
         yield from (*self._sides, up - down)
         if favour != against:
-            self._check_count(self._totals, (up, down))
-            yield from (_margin(self._sides, total) for total in self._totals)
+            totals = self._within_reach()
+            self._check_count(totals, (up, down))
+            yield from (_margin(self._sides, total) for total in totals)
+
+    def _within_reach(self) -> Sequence[int]:
+        """The totals at which the choice may change. At the others, one grammar leads even when
+        each side is at the extreme that is worst for it."""
+        if any(side.total_degree() > 1 for side in self._sides):
+            return self._totals
+        ends = [sorted(map(abs, pair)) for pair in map(self._extremes, self._sides)]
+        if any(a < 0 < b or b - a == math.inf for a, b in map(self._extremes, self._sides)):
+            return self._totals
+        with precision(64):
+            sizes = [[to_ball(Fraction(end)) for end in pair] for pair in ends]
+
+            def is_steady(total: int) -> bool:
+                favour, against, *ratio = sizes
+                up, down = ratio if total >= 0 else ratio[::-1]
+                one, two = (
+                    [a * b ** abs(total) for a, b in zip(*pair, strict=True)]
+                    for pair in ((favour, up), (against, down))
+                )
+                return bool(one[0] > two[1] or two[0] > one[1])
+
+            return [total for total in self._totals if not is_steady(total)]
 
     def frozen(self, point: Point) -> Model:
         favour, against, up, down = sizes = [p * point.sign(p) for p in self._sides]

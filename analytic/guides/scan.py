@@ -36,8 +36,9 @@ _MAX_VALUE_WORK = 8e7
 _HALF = Fraction(1, 2)
 
 
-def approach(family: Family, kind: Kind, start: Pair) -> Guess | None:
-    """Where Newton's method goes from `start`, if it settles."""
+def approach(family: Family, kind: Kind, start: Pair, is_fine: bool = False) -> Guess | None:
+    """Where Newton's method goes from `start`, if it settles. If the start `is_fine`, t is right
+    to well within the distance of x from an end, and is measured in steps as small as that."""
     centre, ranges = start, [(Fraction(0), Fraction(1)), family.model.box[family.name]]
     # A step can end where the description is no model.
     with suppress(InputError, Undecided):
@@ -45,6 +46,8 @@ def approach(family: Family, kind: Kind, start: Pair) -> Guess | None:
             room = [min(c - low, high - c) for c, (low, high) in zip(centre, ranges, strict=True)]
             if kind == Kind.TRANSCRITICAL:
                 room[0] = _HALF
+            if is_fine:
+                room[1] = min(room)
             if min(room) <= 0:
                 return None
             scale = power_below(room[0] / 2), power_below(room[1] / 2)
@@ -81,7 +84,7 @@ def fold_beside(family: Family, end: int, t: Fraction) -> Guess | None:
             share, own = (to_fraction(ball.fmpq()) for ball in (y, miss))
             if abs(own) < share / 10**6:
                 start = abs(end - _on_grid(share, power_below(share) / 2**60)), t
-                return approach(family, Kind.FOLD, start)
+                return approach(family, Kind.FOLD, start, is_fine=True)
             move = (
                 -room / 2**20
                 if before is None

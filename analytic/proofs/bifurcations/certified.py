@@ -35,6 +35,8 @@ _BOUND = 16
 _ERROR = 384 * _BOUND
 #: How far a solution is narrowed in search of the signs that show its kind.
 _LAST_BITS = 4_000
+#: The most bits that a solution very near an end may use in addition.
+_MOST_SPARE = 1 << 15
 
 
 class Guess(NamedTuple):
@@ -231,9 +233,10 @@ def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint |
     equations = BifurcationEquations(family, kind, centre, reach)
     # A step can end where the description is no model.
     with suppress(InputError, Undecided):
-        zero = IsolatedZero.near(equations, [arb(0)] * equations.unknowns)
-        bits = 0
-        while zero is not None and bits <= _LAST_BITS:
+        # Near an end the slopes are as small as the square of the reach.
+        bits, spare = 0, min(8 * reach[0].denominator.bit_length(), _MOST_SPARE)
+        zero = IsolatedZero.near(equations, [arb(0)] * equations.unknowns, spare)
+        while zero is not None and bits <= _LAST_BITS + spare // 2:
             box = zero.narrowed(equations, bits)
             if equations.is_proper(box):
                 return CertifiedPoint(equations, zero)

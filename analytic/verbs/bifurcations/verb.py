@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from analytic.algebra.intervals import Interval, open_interval
+from analytic.algebra.convert import in_one_variable
+from analytic.algebra.intervals import Interval, hull, open_interval, roots_in
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError
@@ -29,6 +30,7 @@ from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
 from analytic.size_limits import check_count
 from analytic.systems.families.choosing import enclosure_of
+from analytic.systems.families.domain import Domain
 from analytic.systems.families.family import MAX_EXPANSION, Family
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.curve import Curve
@@ -146,7 +148,8 @@ def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
             return bounded
     if (exact := family.exact) is None:
         if enclosure is None:
-            return by_guesses(family, span, scan(family, span))
+            found = _on_wider_range(family, span, effort)
+            return by_guesses(family, span, scan(family, span)) if found is None else found
         return bounded or by_rectangles(family, enclosure, effort, fold_beside)
     if exact.excess.is_zero():
         return Findings()
@@ -156,3 +159,18 @@ def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     if found.unresolved and enclosure:
         bounded = bounded or by_rectangles(family, enclosure, effort, fold_beside)
     return bounded if found.unresolved and bounded and not bounded.unresolved else found
+
+
+def _on_wider_range(family: Family, span: Interval, effort: float) -> Findings | None:
+    """Rectangles need rational ends. At an irrational jump the frozen learner is still a model, so
+    a slightly wider range is searched. The answer is None unless that leaves no doubt."""
+    ends = span.low.refine(12), span.high.refine(12)
+    wider = open_interval(*hull(Interval(*ends)))
+    if (enclosure := enclosure_of(family.model, wider)) is None or not family.is_algebraic:
+        return None
+    first, last = family.model.box[family.name]
+    borders = roots_in(wider, map(in_one_variable, Domain(family.model).borders()))
+    if borders or wider.low < first or wider.high > last:
+        return None
+    found = by_rectangles(family, enclosure, effort, fold_beside)
+    return None if found.unresolved else Findings([e for e in found.events if e.value in span])

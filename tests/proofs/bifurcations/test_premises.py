@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from scipy.stats import binom
 
@@ -55,3 +56,36 @@ def test_teachers_of_whom_one_kind_never_varies(chances):
             for k in range(max(5 - i, 0), 13)
         )
         assert (float(values[j]), float(rests[j])) == pytest.approx((true, 1 - true), abs=1e-12)
+
+
+def crossings(chances, noise):
+    """The number of fixed points of a learner of two utterance types, on a fine grid."""
+    x, K = np.linspace(0, 1, 4001), len(chances) - 1
+    f = binom.pmf(np.arange(K + 1), K, noise + (1 - 2 * noise) * x[:, None]) @ chances
+    return np.diff(np.r_[True, (f > x)[1:-1], False]).sum()
+
+
+@pytest.mark.slow
+def test_a_narrow_range_passes_few_of_a_map_learners_jumps():
+    found = an.bifurcations(an.Bayes(prior="3/5", K=70, select="map"), "noise=0.39..0.455")
+    assert found.complete and len(found.phases) > 1
+    for noise in np.linspace(0.391, 0.454, 30):
+        lead = np.log(1.5) + np.arange(-70, 71, 2) * np.log(1 / noise - 1)
+        (phase,) = (phase for phase in found.phases if Fraction(noise) in phase.interval)
+        assert len(phase.portrait) == crossings(1.0 * (lead > 0), noise), noise
+
+
+def test_only_the_totals_within_reach_have_borders():
+    # The cut is at -log(3/2)/log(1/noise - 1), which runs from -2.02 to -5.07.
+    cut = form_of(an.Bayes(prior="3/5", K=1000, select="map").subs(noise=("0.45", "0.48")))
+    assert cut.moving_cut._within_reach() == [-4]
+
+
+def test_the_exponent_on_the_posterior_as_a_parameter():
+    learner = an.TallyLearner([1, -1], an.Logistic("(3/2)^s", "4^s"))
+    model = an.Model([["4/5", "1/5"], ["1/5", "4/5"]], learner, K=9)
+    (fold,) = found = an.bifurcations(model, "s=1/10..2")
+    assert found.complete and fold.kind == "fold"
+    lead = np.log(1.5) + np.arange(-9, 10, 2) * np.log(4)
+    near = (1 / (1 + np.exp(-(float(fold) + gap) * lead)) for gap in (-1e-3, 1e-3))
+    assert [crossings(chances, 0.2) for chances in near] == [1, 3]
