@@ -101,7 +101,8 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         status = ", certified and complete." if self.complete else ", not complete."
         yield self.headline(
             counted(len(self), "bifurcation") + self.subject,
-            " for ",
+            # Unlike K, `select` has values between those that were tried.
+            " for whole " if self.parameter == "select" and self.range.includes_low else " for ",
             name,
             " in ",
             self.range,

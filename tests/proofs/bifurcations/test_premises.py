@@ -81,6 +81,11 @@ def test_only_the_totals_within_reach_have_borders():
     assert cut.moving_cut._within_reach() == [-4]
 
 
+def test_a_list_in_select_says_that_it_tried_whole_values():
+    found = an.bifurcations(an.Bayes(prior="3/5", noise="1/5", K=5), "select=1..3")
+    assert "for whole select in [1, 3]" in str(found)
+
+
 def test_the_exponent_on_the_posterior_as_a_parameter():
     learner = an.TallyLearner([1, -1], an.Logistic("(3/2)^s", "4^s"))
     model = an.Model([["4/5", "1/5"], ["1/5", "4/5"]], learner, K=9)
