@@ -22,6 +22,8 @@ class Pins(NamedTuple):
     rows: Ints
     targets: Floats
     stiffness: Floats
+    #: The deviance that matters. Far from it, a rough descent serves.
+    level: float
 
 
 def damped(information: Floats, damping: Floats) -> Floats:
@@ -88,15 +90,28 @@ def descended(
         step = direction(problem, old.coordinates, matrix, -score, holds[kind])
         promise = -(step * score).sum(axis=1)
         is_tried = promise > tolerance
-        if pins is None and turn >= 2:
+        if pins is not None:
+            is_tried &= promise > abs(height - pins.level) / 30
+        elif turn >= 2:
             best = candidates.deviance.min()
+            is_tried &= promise > (height - best) / 1000
             is_tried &= height - promise * 30 / turn < 1.5 * best + 50
         if not is_tried.any():
             break
         step *= (lengths[kind] * shortened(problem, old.coordinates, step))[:, None]
         owners, height, kind = owners[is_tried], height[is_tried], kind[is_tried]
         new = problem.moved(old.take(is_tried), step[is_tried])
-        gain = height - merit(new, owners)[0]
+        reached, score, springs = merit(new, owners)
+        # A long step along a curved valley ends on its side. A short one leads back to the floor.
+        if len(side := np.flatnonzero((kind < 4) & (reached > height) & np.isfinite(reached))):
+            off = new.take(side)
+            matrix = damped(off.information, np.full(len(side), 1e-3)) + springs[side]
+            step = direction(problem, off.coordinates, matrix, -score[side], holds[0])
+            step *= shortened(problem, off.coordinates, step)[:, None]
+            if (helps := reached[side] + 1.2 * (step * score[side]).sum(1) < height[side]).any():
+                new.put(side[helps], problem.moved(off.take(helps), step[helps]))
+                reached = merit(new, owners)[0]
+        gain = height - reached
         order = np.lexsort((-gain, owners))
         rows, firsts = np.unique(owners[order], return_index=True)
         chosen = order[firsts]
@@ -104,7 +119,7 @@ def descended(
         candidates.put(owners[wins], new.take(wins))
         has_failed[rows] = True
         has_failed[owners[(kind == 0) & (gain > 0)]] = False
-        raised = np.maximum(damping[rows] * np.where(gain[chosen] > tolerance, 3, 30), 1e-6)
+        raised = np.maximum(damping[rows] * np.where(gain[chosen] > tolerance, 3, 30), 1e-7)
         eased = np.maximum(damping[rows] / 10, LEAST_DAMPING)
         damping[rows] = np.where(has_failed[rows], raised, eased)
         rows = rows[damping[rows] < 1e6]

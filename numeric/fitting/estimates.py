@@ -20,6 +20,8 @@ from numeric.protocols import Floats, Ints
 
 #: The rise in deviance that bounds a 95% interval.
 _RISE = float(chdtri(1, 0.05))
+#: An estimate has fewer decimal places than this, if that costs nothing.
+_DIGITS = 13
 #: The band is profiled at no more dates than this.
 _BAND_DATES = 24
 #: A population's orbit is followed from its first share, which floats must tell this finely.
@@ -85,16 +87,16 @@ class Estimation:
         values, path, pivots = best.values[0, 0], best.paths[0, 0], best.pivots[0]
         anchors = path[np.arange(len(pivots)), pivots].clip(-END, END)
         ends = np.where((pivots == 0) & (abs(anchors) > 10), np.sign(anchors) * END, anchors)
-        rounded = [[round(value, digits) for value in values.tolist()] for digits in range(13)]
-        tried = np.array([*rounded, values] * 2).clip(problem.scales.low, problem.scales.high)
-        same, shares = np.zeros(len(tried), int), np.repeat([ends, anchors], len(rounded) + 1, 0)
-        paths = problem.followed(tried, best.pivots[same], shares, best.paths[same, 0])
-        row = (
-            problem.deviances(paths) <= best.deviance[0] + 1e-8 * (1 + best.deviance[0])
-        ).argmax()
-        if not problem.deviances(paths[row]) <= best.deviance[0] + 1e-6 * (1 + best.deviance[0]):
-            return values, path
-        return tried[row], paths[row]
+        shares, same = np.repeat([ends, anchors], _DIGITS, axis=0), np.zeros(2 * _DIGITS, int)
+        is_idle = np.isin(problem.names, self.known.idle)
+        for chosen in [~is_idle, *np.diag(is_idle)[is_idle]]:
+            rounded = [[round(v, digits) for v in values.tolist()] for digits in range(_DIGITS)]
+            tried = np.where(chosen, rounded * 2, values)
+            tried = tried.clip(problem.scales.low, problem.scales.high)
+            paths = problem.followed(tried, best.pivots[same], shares, best.paths[same, 0])
+            for row in np.flatnonzero(problem.deviances(paths) <= best.deviance[0] + 1e-8)[:1]:
+                values, path = tried[row], paths[row]
+        return values, path
 
     def _origins(self, level: float) -> Iterator[tuple[int | None, Candidates]]:
         """For each K, the optima under the level, with few of those that are the same."""
@@ -137,7 +139,7 @@ class Estimation:
     def estimates(self) -> tuple[dict[str, Estimate], tuple[str, ...]]:
         """Every estimate, and the parameters that are not identified."""
         reaches, problem = self._reaches, self.problem
-        if not all(own.is_settled for each in reaches for own in each.values()):
+        if not all(own.is_settled for own in reaches[0].values()):
             raise LimitError(
                 f"the intervals of {problem.model} do not settle, for its likelihood is too rough. "
                 "Give some parameters values or narrower ranges."
@@ -170,7 +172,7 @@ class Estimation:
         is_end = self.K in (min(K or 0 for K in self.optima), max(K or 0 for K in self.optima))
         own_K = {"K": Estimate(self.K, *sizes[:2], is_end and len(self.optima) > 1, *sizes[2:])}
         deviances = [found.deviance[0] for found in self.optima.values()]
-        is_idle = len(deviances) > 1 and np.ptp(deviances) < 1e-6
+        is_idle = len(deviances) > 1 and bool(np.ptp(deviances) < 1e-6)
         items = list(estimates.items())
         return dict(items[:count]) | own_K | dict(items[count:]), unidentified + ("K",) * is_idle
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.fitting.descent import LEAST_DAMPING, Pins, damped, descended, direction, shortened
+from numeric.fitting.descent import LEAST_DAMPING, STRIDE, Pins, damped, descended, direction, shortened
 from numeric.fitting.likelihood import Candidates, Likelihood
 from numeric.protocols import Floats, Ints
 
 #: The width of a closed bracket, and how near to its limit a quantity counts as there.
-_CLOSED, _THERE = 2e-6, 1e-5
-_TRIALS = 120
+_CLOSED, _THERE = 2e-6, 1e-3
+_TRIALS = 80
 
 
 class Quantity(NamedTuple):
@@ -40,6 +40,7 @@ class Reach(NamedTuple):
     #: The candidates at the ends, and the best that was met on the way.
     extremes: Candidates
     best: Candidates
+    #: If not, the ends that were not reached are taken to be the limits of their quantities.
     is_settled: bool
 
 
@@ -69,6 +70,7 @@ def reach(
     inner, latest = origins.take(origin), origins.take(origin)
     inside, outside = measure(inner, rows)[0], np.full(len(rows), np.inf)
     ends, advances = inside.copy(), np.zeros(len(rows), int)
+    is_wary = np.zeros(len(rows), bool)
     for _ in range(_TRIALS):
         if not len(rows := rows[inside[rows] < limits[rows] - _THERE]):
             break
@@ -87,29 +89,44 @@ def reach(
             move = np.where(is_astray, np.minimum(onward, within), move)
         move = np.minimum(move, limits[rows] - here)
         part = shortened(problem, base.coordinates, tangent * move[:, None])
-        move *= part
+        # There may be no model at the very end of a range. A row that has met that stops short.
+        further = shortened(problem, base.coordinates, tangent * (move * part * 1.01)[:, None])
+        is_stopped = (further < 1) & (abs(tangent * (move * part)[:, None]).max(axis=1) < STRIDE / 1.02)
+        move *= part * np.where(is_stopped & is_wary[rows], 0.95, 1)
         going = ~is_near & (move != 0)
         if not len(rows := rows[going]):
             break
         targets, scale = (here + move)[going], np.maximum(abs(move), np.minimum(spread, 1) / 100)
         trial = problem.moved(base.take(going), (tangent * move[:, None])[going])
-        pins = Pins(measure, rows, targets, 100 / scale[going] ** 2)
-        trial = descended(problem, trial, 1e-5, pins)
+        # The tangent may lead over an edge or a jump, which a step in one coordinate can avoid.
+        if len(far := np.flatnonzero(trial.deviance > 4 * level - 3 * best.deviance[0])):
+            own = np.flatnonzero(going)[far]
+            shares = count + contexts[rows[far]]
+            axis = np.where(abs(slope[own, shares]) > 0, shares, abs(slope[own]).argmax(axis=1))
+            step = np.eye(slope.shape[1])[axis] * (move[own] / slope[own, axis])[:, None]
+            other = problem.moved(base.take(own), step)
+            is_better = (other.deviance < trial.deviance[far]) & (abs(step).max(axis=1) <= STRIDE)
+            trial.put(far[is_better], other.take(is_better))
+        pins = Pins(measure, rows, targets, 100 / scale[going] ** 2, level)
+        trial = descended(problem, trial, 1e-4, pins)
         if trial.deviance.min() < best.deviance[0]:
             best = trial.take([trial.deviance.argmin()])
         reached, low = measure(trial, rows)[0], inside[rows]
         is_in = (trial.deviance <= level) & (reached - low > (targets - low) / 100)
         is_over = np.isfinite(trial.deviance) & (trial.deviance > level) & (reached > low)
-        won, lost = rows[is_in], rows[~is_in]
+        is_warned = np.isinf(trial.deviance) & is_stopped[going] & ~is_wary[rows]
+        is_wary[rows[is_warned]], is_out = True, ~is_in & ~is_warned
+        won, lost = rows[is_in], rows[is_out]
         inner.put(won, trial.take(is_in))
         inside[won] = ends[won] = reached[is_in]
         outside[won[inside[won] > outside[won] - _CLOSED / 8]] = np.inf
-        outside[lost] = np.where(is_over, np.minimum(reached, targets), targets)[~is_in]
+        outside[lost] = np.where(is_over, np.minimum(reached, targets), targets)[is_out]
         advances[rows] = np.where(is_in, advances[rows] + 1, 0)
         is_usable = is_in | is_over & (trial.deviance < level + 10 * (level - best.deviance[0]))
         latest.put(rows, inner.take(rows))
         latest.put(rows[is_usable], trial.take(is_usable))
         rows = rows[is_in | (outside[rows] - inside[rows] > _CLOSED)]
+    ends[rows] = limits[rows]
     ends = np.where(ends < limits - _THERE, ends, limits).reshape(shape)
     chosen = ends.argmax(axis=2)[..., None]
     deviances = np.take_along_axis(inner.deviance.reshape(shape), chosen, axis=2)[..., 0]
