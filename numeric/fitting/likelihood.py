@@ -22,6 +22,8 @@ MAX_GENERATIONS = 2_000
 SOFTNESS = 1e-3
 #: The coordinate of a share of 1, and that which stands for an infinite value.
 _FULL, _HUGE = math.log1p(1 / SOFTNESS), math.asinh(1e9 / SOFTNESS)
+#: The width of a bounded range, in its coordinate.
+_WIDTH = 8.0
 #: The step of a difference quotient.
 _NUDGE = 1e-7
 
@@ -60,29 +62,30 @@ def row_deviances(data: Counts, odds: Floats) -> Floats:
 
 
 class Scales:
-    """These take the values of the parameters, along a last axis, to coordinates and back."""
+    """These take the values of the parameters, along a last axis, to coordinates and back.
+
+    A coordinate is linear in a bounded range, which keeps a ridge such as a fixed ratio straight.
+    In any other range it is like a logarithm.
+    """
 
     def __init__(self, ranges: Iterable[tuple[Any, Any]]) -> None:
         self.low, self.high = np.array(list(ranges), float).reshape(-1, 2).T
         has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
         self.is_bounded = has_low & has_high
         self._zero = np.where(has_low, self.low, np.where(has_high, self.high, 0))
-        self._width = np.where(self.is_bounded, self.high - self.low, 1)
-        self.least = np.where(self.is_bounded, -_FULL, np.where(has_low, 0, -_HUGE))
-        self.most = np.where(self.is_bounded, _FULL, np.where(has_high, 0, _HUGE))
+        self._unit = np.where(self.is_bounded, (self.high - self.low) / _WIDTH, SOFTNESS)
+        self.least = np.where(has_low, 0, -_HUGE)
+        self.most = np.where(self.is_bounded, _WIDTH, np.where(has_high, 0, _HUGE))
 
     def coordinates(self, values: Floats) -> Floats:
-        part = (values - self._zero) / self._width
-        within = part.clip(0, 1)
-        soft = np.log((within + SOFTNESS) / (1 - within + SOFTNESS))
-        return np.where(self.is_bounded, soft, np.arcsinh(part / SOFTNESS))
+        part = (values - self._zero) / self._unit
+        return np.where(self.is_bounded, part, np.arcsinh(part))
 
     def values(self, coordinates: Floats) -> Floats:
-        soft = (1 + 2 * SOFTNESS) * expit(coordinates) - SOFTNESS
-        part = np.where(self.is_bounded, soft, SOFTNESS * np.sinh(coordinates))
-        values = np.where(self.is_bounded & (soft > 1 - 1e-14), self.high, self._zero)
-        is_inner = ~self.is_bounded | (abs(soft - 0.5) < 0.5 - 1e-14)
-        return np.where(is_inner, self._zero + self._width * part, values).clip(self.low, self.high)
+        part = np.where(self.is_bounded, coordinates, np.sinh(coordinates))
+        values = self._zero + self._unit * np.where(abs(part) > 1e-12, part, 0)
+        is_top = self.is_bounded & (part > _WIDTH - 1e-12)
+        return np.where(is_top, self.high, values.clip(self.low, self.high))
 
 
 class Candidates(NamedTuple):

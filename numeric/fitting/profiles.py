@@ -15,7 +15,7 @@ from numeric.fitting.likelihood import Candidates, Likelihood
 from numeric.protocols import Floats, Ints
 
 #: The width of a closed bracket, and how near to its limit a quantity counts as there.
-_CLOSED, _THERE = 2e-6, 1e-3
+_CLOSED, _THERE = 2e-6, 2e-5
 _TRIALS = 80
 
 

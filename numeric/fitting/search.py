@@ -76,7 +76,7 @@ def _spread(count: int) -> Floats:
 def _coordinates(problem: Likelihood, spread: Floats) -> Floats:
     """A bounded range is covered a little more densely at its ends, and any other by powers."""
     scales = problem.scales
-    bounded = softened(2 * np.log(np.tan(spread * np.pi / 2)))
+    bounded = scales.most * np.sin(spread * np.pi / 2) ** 2
     least, most = np.maximum(scales.least, -13), np.minimum(scales.most, 13)
     return np.where(scales.is_bounded, bounded, least + (most - least) * spread)
 
