@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Call, Expr, Number, Power, Sum, Symbol
 from analytic.models.polynomials import rationalised
 from analytic.models.signs import Places, Throughout
-from numeric.programs import Inputs, Program
+from numeric.programs import Inputs, Program, has_functions, run_with_error
 from numeric.protocols import Floats, Mask
 
 Kind = TypeVar("Kind", bound=Description)
@@ -28,9 +28,12 @@ class ModelGrid(Generic[Kind]):
         self.size = max(map(len, arrays.values()), default=1)
         self.inputs = Inputs(arrays, self.size)
         self._known: dict[Expr, Floats] = {}
+        self._signs: dict[Expr, Floats] = {}
 
     def program(self, entry: Expr) -> Program:
-        return _program(self.model.resolve(entry))
+        if isinstance(entry, Number):
+            return entry.value
+        return self.model.remembered(entry, lambda: _program(self.model.resolve(entry)))
 
     def floats(self, entry: Expr) -> Floats:
         """`entry` at each point, to a few roundings and with its exact sign. nan if undefined."""
@@ -39,6 +42,18 @@ class ModelGrid(Generic[Kind]):
         return self._known[entry]
 
     def signs(self, entry: Expr) -> Floats:
+        if entry not in self._signs:
+            self._signs[entry] = self._found_signs(entry)
+        return self._signs[entry]
+
+    def _found_signs(self, entry: Expr) -> Floats:
+        """The exact signs. Plain floats give them, where those are far from zero."""
+        arrays = self.inputs.arrays
+        if entry not in self._known and arrays and all(a.dtype == float for a in arrays.values()):
+            with np.errstate(all="ignore"):
+                value, error = run_with_error(self.program(entry), arrays)
+            if (abs(value) > 1e6 * error + 1e-290).all() and not has_functions(self.program(entry)):
+                return np.broadcast_to(np.sign(value), self.size)
         return np.sign(self.floats(entry))
 
     def table(self, entries: Sequence[Any]) -> Floats:
@@ -111,36 +126,54 @@ class _Pattern:
         raise AssertionError("the signs of terms at a point do not decide a function of x")
 
 
+class Check(NamedTuple):
+    """A condition for being a model, and those of its terms that vary."""
+
+    condition: ModelCondition
+    terms: list[Expr]
+    #: Whether it keeps within a range what is linear in one parameter.
+    is_linear: bool
+    #: Whether it holds where all those terms are positive.
+    holds_plainly: bool
+
+
+def checks(model: Description) -> list[Check]:
+    """Whether a formula is a map is left out. It is asked only where floats leave it in doubt."""
+
+    def check(condition: ModelCondition) -> Check:
+        terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
+        is_linear = isinstance(condition, Within) and _is_linear(condition.value)
+        return Check(condition, terms, is_linear, _holds(condition, dict.fromkeys(terms, 1)))
+
+    def every() -> list[Check]:
+        declared = (model.parameters[name] for name in model.free if name in model._declared)
+        own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
+        found = (check(c) for c in (*own, *model.conditions()) if not isinstance(c, KeepsShares))
+        return [own for own in found if own.terms or not own.holds_plainly]
+
+    return model.remembered("checks", every)
+
+
 def in_domain(grid: ModelGrid[Any]) -> Mask:
     """The points at which the description is a model.
 
     A grid's floats have exact signs. Each condition is checked once for each pattern of them.
     """
-    model = grid.model
-    declared = (model.parameters[name] for name in model.free if name in model._declared)
-    own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
-    # Whether a formula is a map is asked only at the points that floats leave in doubt.
-    conditions = [c for c in model.conditions() if not isinstance(c, KeepsShares)]
-    holds = np.ones(grid.size, bool)
+    model, holds = grid.model, np.ones(grid.size, bool)
     if not grid.size:
         return holds
     ends = {name: np.array([a.min(), a.max()], a.dtype) for name, a in grid.inputs.arrays.items()}
     extremes = ModelGrid(model, ends)
-    for condition in (*own, *conditions):
+    for condition, terms, is_linear, holds_plainly in checks(model):
         # What is linear in one parameter is in range throughout, if it is at both extremes.
-        if (
-            isinstance(condition, Within)
-            and _is_linear(condition.value)
-            and all((extremes.signs(margin) >= 0).all() for margin in condition.terms())
-        ):
+        if is_linear and all((extremes.signs(margin) >= 0).all() for margin in terms):
             continue
-        terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
         # A term has no value only where an earlier condition has failed.
         signs = np.array([np.nan_to_num(grid.signs(term)) for term in terms], np.int8)
         signs = signs.reshape(len(terms), grid.size)
         # At nearly all points of an ordinary grid every term is positive.
         is_plain = (signs > 0).all(axis=0)
-        if is_plain.any() and not _holds(condition, dict.fromkeys(terms, 1)):
+        if not holds_plainly:
             holds &= ~is_plain
         if len(others := np.flatnonzero(holds & ~is_plain)):
             columns = np.ascontiguousarray(signs[:, others].T)

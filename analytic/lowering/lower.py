@@ -52,7 +52,7 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
         freed = {name: name for name in given if name not in single and name not in _options(model)}
         scalars = {n: v[()] if isinstance(v, np.ndarray) else v for n, v in single.items()}
         model = model.subs(**scalars, **freed)
-    shaping = _shaping_names(model)
+    shaping = model.remembered("shaping", partial(_shaping_names, model))
     given = {n: a if n in shaping else _numbers(n, a) for n, a in given.items() if a.ndim}
     shape = broadcast_shape({name: array.shape for name, array in given.items()})
     flat = {name: np.broadcast_to(array, shape).ravel() for name, array in given.items()}
@@ -150,7 +150,10 @@ def _groups(arrays: Arrays, size: int) -> list[Ints]:
 def _pieces(
     family: Description, settings: Mapping[str, Any], arrays: Arrays, points: Ints
 ) -> list[Piece]:
-    model = family.subs(**settings) if settings else family
+    if arrays and settings.keys() == arrays.keys():  # An optimiser asks for this again and again.
+        model = family.remembered(("freed", *settings), partial(family.subs, **settings))
+    else:
+        model = family.subs(**settings) if settings else family
     if model.grammars != family.grammars:
         raise InputError(f"{model} has other grammars than {family}. Give it a call of its own.")
     if getattr(model, "names", ()) != getattr(family, "names", ()):
@@ -178,7 +181,8 @@ def _pieces(
 
 def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
     """The pieces at these points, all of which meet the model's conditions."""
-    form, grid = form_of(model), ModelGrid[Any](model, arrays)
+    form = model.remembered("form", partial(form_of, model)) if arrays else form_of(model)
+    grid = ModelGrid[Any](model, arrays)
     pieces, points = [], np.arange(grid.size)
     if isinstance(form, PopulationForm | FormulasForm):
         from analytic.lowering.several import lower_formulas, lower_population

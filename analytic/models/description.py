@@ -2,10 +2,10 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from analytic.errors import (
     InputError,
@@ -35,6 +35,15 @@ from analytic.models.parameter import RESERVED, Parameter
 from analytic.models.parse import expression, shown, typed
 from analytic.models.ranges import REAL, UNIT, Domain, margins, span
 from analytic.models.signs import Throughout
+
+Known = TypeVar("Known")
+
+
+class _Memory(dict[Hashable, Any]):
+    """What has been worked out about a model. A pickle leaves it behind."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Memory, ()
 
 
 class NeedsNumbers(InputError):
@@ -391,7 +400,15 @@ class Description(ABC):
                 )
 
     def _set(self, **attributes: Any) -> None:
+        vars(self).pop("_memory", None)
         vars(self).update(attributes)
+
+    def remembered(self, key: Hashable, work: Callable[[], Known]) -> Known:
+        """What `work` finds out about this model. It is done once for each key."""
+        memory: dict[Hashable, Known] = vars(self).setdefault("_memory", _Memory())
+        if key not in memory:
+            memory[key] = work()
+        return memory[key]
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError(f"models are immutable. Use model.subs({name}=...) for a new one.")

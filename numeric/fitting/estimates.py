@@ -1,6 +1,6 @@
 """One model fitted to counts: its optimum over every K, and the intervals around that."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,11 @@ _DIGITS = 13
 _BAND_DATES = 24
 #: A population's orbit is followed from its first share, which floats must tell this finely.
 _FINEST = 1e-7
+
+
+def _estimate(value: float, ends: Sequence[float], at_boundary: bool) -> Estimate:
+    low, high, *wide = ends
+    return Estimate(value, low, high, at_boundary, *(wide or (None, None)))
 
 
 class Estimation:
@@ -152,7 +157,7 @@ class Estimation:
         for index, (name, quantity) in enumerate(self._named().items()):
             soft = float(quantity.of(self.values, self.path))
             value = float(self.values[index]) if index < count else quantity.shown(soft)
-            ends = []
+            ends: list[float] = []
             for each in reaches:
                 lows, highs = np.array([own.ends[index] for own in each.values()]).T
                 ends += (
@@ -163,14 +168,12 @@ class Estimation:
             is_limit = own.ends[index] == (quantity.least, quantity.most)
             is_end = (is_limit & (own.deviances[index] < self.best.deviance[0] + 1e-5)).any()
             is_end |= index < count and edges[index]
-            estimates[name] = Estimate(
-                value, *ends[:2], bool(is_end) and name not in loose, *ends[2:]
-            )
+            estimates[name] = _estimate(value, ends, bool(is_end) and name not in loose)
         if self.K is None:
             return estimates, unidentified
         sizes = [pick(K or 0 for K in each) for each in reaches for pick in (min, max)]
         is_end = self.K in (min(K or 0 for K in self.optima), max(K or 0 for K in self.optima))
-        own_K = {"K": Estimate(self.K, *sizes[:2], is_end and len(self.optima) > 1, *sizes[2:])}
+        own_K = {"K": _estimate(self.K, sizes, is_end and len(self.optima) > 1)}
         deviances = [found.deviance[0] for found in self.optima.values()]
         is_idle = len(deviances) > 1 and bool(np.ptp(deviances) < 1e-6)
         items = list(estimates.items())
@@ -183,7 +186,7 @@ class Estimation:
             return []
         steps = np.vstack([np.eye(count), -np.eye(count)]) * 1e-4
         near = scales.values(scales.coordinates(self.values) + steps)
-        return list(self.problem.family(near).invalid.reshape(2, count).any(axis=0).tolist())
+        return [bool(own.any()) for own in self.problem.family(near).invalid.reshape(2, count).T]
 
     def band(self, dates: Floats, context: int) -> Band:
         """The band is the envelope of the curves at the ends of the profiles of the share."""

@@ -79,7 +79,7 @@ class Scales:
 
     def coordinates(self, values: Floats) -> Floats:
         part = (values - self._zero) / self._unit
-        return np.where(self.is_bounded, part, np.arcsinh(part))
+        return np.asarray(np.where(self.is_bounded, part, np.arcsinh(part)))
 
     def values(self, coordinates: Floats) -> Floats:
         part = np.where(self.is_bounded, coordinates, np.sinh(coordinates))

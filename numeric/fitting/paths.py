@@ -65,7 +65,7 @@ def _of_one_share(
             image, rows, later, np.where(abs(guess) < END, guess, later), slack, 16
         )
     exists = ~np.isnan(path[:, 0])
-    for now in range(pivots.min(), path.shape[1] - 1):
+    for now in range(pivots.min(), guesses.shape[1] - 1):
         if len(rows := np.flatnonzero(exists & (pivots <= now))):
             path[rows, now + 1] = image(rows, path[rows, now])
     return path
@@ -93,7 +93,7 @@ def _of_communities(
     guess = np.where(abs(guesses[rows, 0]) < END, guesses[rows, 0], anchors[rows])
     first[rows] = _solved(image, rows, anchors[rows], guess, slack, 70)
     rows = np.flatnonzero(~np.isnan(first))
-    path[rows] = followed(rows, first[rows], path.shape[1] - 1)
+    path[rows] = followed(rows, first[rows], guesses.shape[1] - 1)
     return path
 
 

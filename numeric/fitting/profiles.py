@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numeric.fitting.descent import LEAST_DAMPING, STRIDE, Pins, damped, descended, direction, shortened
+from numeric.fitting.descent import (
+    LEAST_DAMPING,
+    STRIDE,
+    Pins,
+    damped,
+    descended,
+    direction,
+    shortened,
+)
 from numeric.fitting.likelihood import Candidates, Likelihood
 from numeric.protocols import Floats, Ints
 
@@ -70,7 +78,8 @@ def reach(
     inner, latest = origins.take(origin), origins.take(origin)
     inside, outside = measure(inner, rows)[0], np.full(len(rows), np.inf)
     ends, advances = inside.copy(), np.zeros(len(rows), int)
-    is_wary = np.zeros(len(rows), bool)
+    is_wary, first = np.zeros(len(rows), bool), inside.copy()
+    hopeless = level + 10 * (level - best.deviance[0])
     for _ in range(_TRIALS):
         if not len(rows := rows[inside[rows] < limits[rows] - _THERE]):
             break
@@ -91,7 +100,9 @@ def reach(
         part = shortened(problem, base.coordinates, tangent * move[:, None])
         # There may be no model at the very end of a range. A row that has met that stops short.
         further = shortened(problem, base.coordinates, tangent * (move * part * 1.01)[:, None])
-        is_stopped = (further < 1) & (abs(tangent * (move * part)[:, None]).max(axis=1) < STRIDE / 1.02)
+        is_stopped = (further < 1) & (
+            abs(tangent * (move * part)[:, None]).max(axis=1) < STRIDE / 1.02
+        )
         move *= part * np.where(is_stopped & is_wary[rows], 0.95, 1)
         going = ~is_near & (move != 0)
         if not len(rows := rows[going]):
@@ -99,7 +110,7 @@ def reach(
         targets, scale = (here + move)[going], np.maximum(abs(move), np.minimum(spread, 1) / 100)
         trial = problem.moved(base.take(going), (tangent * move[:, None])[going])
         # The tangent may lead over an edge or a jump, which a step in one coordinate can avoid.
-        if len(far := np.flatnonzero(trial.deviance > 4 * level - 3 * best.deviance[0])):
+        if len(far := np.flatnonzero((trial.deviance > hopeless) & ~is_stopped[going])):
             own = np.flatnonzero(going)[far]
             shares = count + contexts[rows[far]]
             axis = np.where(abs(slope[own, shares]) > 0, shares, abs(slope[own]).argmax(axis=1))
@@ -114,15 +125,20 @@ def reach(
         reached, low = measure(trial, rows)[0], inside[rows]
         is_in = (trial.deviance <= level) & (reached - low > (targets - low) / 100)
         is_over = np.isfinite(trial.deviance) & (trial.deviance > level) & (reached > low)
-        is_warned = np.isinf(trial.deviance) & is_stopped[going] & ~is_wary[rows]
+        is_warned = (trial.deviance > hopeless) & is_stopped[going] & ~is_wary[rows]
         is_wary[rows[is_warned]], is_out = True, ~is_in & ~is_warned
         won, lost = rows[is_in], rows[is_out]
         inner.put(won, trial.take(is_in))
         inside[won] = ends[won] = reached[is_in]
+        # A ridge that is level for nearly all the way to a limit is taken to reach it.
+        is_level = is_in & (trial.deviance < best.deviance[0] + (level - best.deviance[0]) / 20)
+        there = rows[is_level & (limits[rows] - reached < (limits - first)[rows] / 200)]
+        there = there[is_wary[there]]
+        inside[there] = ends[there] = limits[there]
         outside[won[inside[won] > outside[won] - _CLOSED / 8]] = np.inf
         outside[lost] = np.where(is_over, np.minimum(reached, targets), targets)[is_out]
         advances[rows] = np.where(is_in, advances[rows] + 1, 0)
-        is_usable = is_in | is_over & (trial.deviance < level + 10 * (level - best.deviance[0]))
+        is_usable = is_in | is_over & (trial.deviance < hopeless)
         latest.put(rows, inner.take(rows))
         latest.put(rows[is_usable], trial.take(is_usable))
         rows = rows[is_in | (outside[rows] - inside[rows] > _CLOSED)]

@@ -78,7 +78,7 @@ def _coordinates(problem: Likelihood, spread: Floats) -> Floats:
     scales = problem.scales
     bounded = scales.most * np.sin(spread * np.pi / 2) ** 2
     least, most = np.maximum(scales.least, -13), np.minimum(scales.most, 13)
-    return np.where(scales.is_bounded, bounded, least + (most - least) * spread)
+    return np.asarray(np.where(scales.is_bounded, bounded, least + (most - least) * spread))
 
 
 def _anchored(problem: Likelihood, family: Family) -> tuple[Floats, Ints, Floats]:
