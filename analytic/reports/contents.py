@@ -168,8 +168,8 @@ def _bifurcations_of_many(model: Model, digits: int) -> Questions:
     along = partial(analytic.bifurcations, model, digits=digits)
     if not model.free:
         yield "Bifurcations in K", partial(along, f"K=1..{_LAST_K_OF_MANY}")
-    if model.parameters:
-        yield "Bifurcations in the parameters", partial(along, next(iter(model.parameters)))
+    if len(symbols := _symbols(model)) == 1 and "K" not in symbols:
+        yield f"Bifurcations in {symbols[0]}", partial(along, symbols[0])
 
 
 def _too_many(symbols: list[str]) -> Document:
