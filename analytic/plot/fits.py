@@ -17,7 +17,8 @@ def fit(found: Any, *, ax: Axes | None = None, legend: bool = True) -> Axes:
     `found` is a result of `numeric.fit` or of `summary`. Each context has its own colour and mark.
     """
     picture, ax = data.fit(found), style.axes(ax)
-    entries, is_alone = [], len(picture.series) == 1
+    entries, count = [], len(picture.series)
+    is_alone, nudge = count == 1, np.ptp(picture.years) * min(0.007, 0.035 / count)
     for index, (name, own) in enumerate(picture.series.items()):
         line: style.Look = style.line(index) | {"linewidth": 1.5}
         dots = {"color": "black" if is_alone else line["color"], "markersize": 4}
@@ -31,7 +32,7 @@ def fit(found: Any, *, ax: Axes | None = None, legend: bool = True) -> Axes:
         ax.plot(picture.years, own.curve.share, **line, zorder=2)
         reach = np.abs([own.seen.low - own.seen.share, own.seen.high - own.seen.share])
         look: style.Look = dots | {"linestyle": "none", "elinewidth": 0.7, "zorder": 3}
-        ax.errorbar(own.dates, own.seen.share, reach, **look)
+        ax.errorbar(own.dates + nudge * (index - (count - 1) / 2), own.seen.share, reach, **look)
         if is_alone:
             entries.append(style.stroke(dots | {"linestyle": "none"}, "observed, 95% interval"))
             entries.append(style.stroke(line, f"fitted {style.plain(picture.model.name)}"))
@@ -41,6 +42,7 @@ def fit(found: Any, *, ax: Axes | None = None, legend: bool = True) -> Axes:
     if not is_alone:
         words = f"{'widened ' * picture.is_widened}95% band"
         entries.append(style.swatch({"facecolor": "0.85", "linewidth": 0}, words))
+        entries.append(style.remark("95% bars, nudged apart"))
     if picture.width:
         entries.append(style.remark(f"counts pooled by {picture.width:g} years"))
     ax.set_ylim(-0.03, 1.03)

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from analytic.document import Block, Grid, Inline, Notation, Paragraph
 from analytic.errors import listing
 from analytic.models.description import Description
-from analytic.results.bifurcations import summary
 from analytic.results.fixed_points import FixedPoints
 from analytic.results.orbits import Arrival, Passage
-from analytic.results.result import ModelResult, Result, counted, symbol
+from analytic.results.result import ModelResult, Result, brief, counted, symbol
 
 if TYPE_CHECKING:
     from numeric.fitting.result import Estimate, Fit, RateTest
@@ -143,7 +142,12 @@ class FitSummary(ModelResult):
             ratios = [_name(name) for name in fit.estimates if "/" in name.partition("[")[0]]
             only = (" They fix the ratio ", ratios[0], ".") if ratios else ""
             yield Paragraph(
-                ("These counts do not fix ", *names, ": other values fit as well.", only)
+                (
+                    "These counts do not fix ",
+                    *names,
+                    ": the fitted model has one of many equal choices.",
+                    only,
+                )
             )
 
     def _comparison(self) -> Iterator[Block]:
@@ -170,7 +174,7 @@ class FitSummary(ModelResult):
         if isinstance(points, str):
             yield Paragraph(f"The fixed points of the fitted model were not found: {points}")
         elif isinstance(points, FixedPoints):
-            yield Paragraph(("The fixed points of the fitted model: ", summary(points), "."))
+            yield Paragraph(_fixed_points(points))
         else:
             yield from points.document().blocks
         if isinstance(crossing, str):
@@ -201,6 +205,14 @@ def _constant_rate(test: RateTest) -> Iterator[Block]:
             f"). At the 5% level, the counts {verdict} a constant rate{doubt}.",
         )
     )
+
+
+def _fixed_points(points: FixedPoints) -> Inline:
+    if points.continuum:
+        return "In the fitted model every share is a fixed point."
+    places = [word for p in points for word in (", ", (brief(p.value), f" ({p.behaviour})"))]
+    lead = f"The fitted model has {counted(len(points), 'fixed point')}"
+    return (lead, ", at " * bool(places), *places[1:], "." if points.complete else ", or more.")
 
 
 def _crossed(crossing: Transit) -> str:
