@@ -123,7 +123,7 @@ def guesses_in(family: StateFamily, test: Test, box: Intervals) -> Iterator[Cand
     yield Candidate(test, whole, whole, [*z, t])
 
 
-class Follower:
+class BranchFollower:
     """Follows branches of fixed points along t, and notes where they end or change stability."""
 
     def __init__(self, family: StateFamily) -> None:

@@ -15,7 +15,7 @@ from analytic.algebra.intervals import Interval, open_interval, roots_in, sample
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
-from analytic.guides.branches import Follower, guesses_in
+from analytic.guides.branches import BranchFollower, guesses_in
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.ranges import Domain, is_bounded
@@ -123,7 +123,7 @@ def _follow(
     The answer is the samples, and the values near which floats saw a change that is not certified.
     """
     family, (low, high), seen = survey.family, survey.ends, []
-    follower, seeds = Follower(family), [low + (high - low) * part for part in _SEEDS]
+    follower, seeds = BranchFollower(family), [low + (high - low) * part for part in _SEEDS]
     for value in seeds:
         found = portrait(value)
         states = (
