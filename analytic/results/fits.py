@@ -154,7 +154,9 @@ class FitSummary(ModelResult):
         fit = self.fit
         words = f"The deviance is {fit.deviance:.2f} on {fit.freedom:,} degrees of freedom"
         words += (
-            "." if math.isnan(fit.dispersion) else f", and the dispersion {fit.dispersion:.2f}."
+            "."
+            if math.isnan(fit.dispersion)
+            else f", and the dispersion {_fixed(fit.dispersion).text}."
         )
         if fit.overdispersed:
             words += (
@@ -264,7 +266,7 @@ def _number(value: float, digits: int | None) -> Notation:
 
 
 def _fixed(value: float) -> Notation:
-    return Notation(f"{value:.2f}", f"{value:.2f}")
+    return Notation(f"{value:.2f}", f"{value:.2f}") if value < 1e9 else _number(value, 3)
 
 
 def _span(low: float, high: float, digits: int | None) -> Inline:

@@ -69,7 +69,8 @@ class Passage:
     followed: int
 
     def sentence(self) -> Inline:
-        goal = shown(self.level)
+        short = f"{float(self.level):.12g}"
+        goal = short if Fraction(short) == self.level else shown(self.level)
         if self.status == Arrival.NEVER:
             return f"The share of {self.share} never reaches {goal} (certified)."
         wait = f"{self.followed:,} generation{'s' * (self.followed != 1)}"

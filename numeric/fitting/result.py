@@ -109,7 +109,7 @@ class Fit:
             )
         lines.append(
             f"Deviance {self.deviance:.2f} on {self.freedom:,} degrees of freedom, AIC "
-            f"{self.aic:.2f}, dispersion {self.dispersion:.2f}. analytic.summary(fit) says more."
+            f"{self.aic:.2f}, dispersion {self.dispersion:.3g}. analytic.summary(fit) says more."
         )
         return "\n".join(lines)
 
