@@ -64,6 +64,10 @@ def portrait(found):
 
 
 def floats(state):
+    """A state as the float backend gives it. Several simplices of two shares show the first."""
+    if len(sizes := getattr(getattr(state, "model", None), "simplices", ())) > 1:
+        shares = np.array([float(share) for share in state]).reshape(len(sizes), -1)
+        return shares[:, 0] if sizes[0] == 2 else shares
     return np.array([float(v) for v in state] if hasattr(state, "__len__") else float(state))
 
 
@@ -125,7 +129,7 @@ class Case:
                 settings["u"] = chance(rng)
             general, self.text = general.subs(**settings), f"{self.text}.subs(**{settings})"
             self.is_two, self.teachers = (
-                len(general.grammars) == 2,
+                general.dimension == 1,
                 getattr(general, "teachers", 0) or 1,
             )
             self.lacks_K = getattr(general, "K", 0) is None
@@ -147,7 +151,7 @@ class Case:
             size = {"K": point["K"]} if self.lacks_K and "K" in point else self.size
             sized = self.general.subs(**size)
             model = sized.subs(**{name: point.get(name, HALF) for name in sized.free})
-            an.orbit(model, HALF if self.is_two else "uniform", 1)
+            an.orbit(model, HALF if self.is_two else self.state(lambda n: [Fraction(1, n)] * n), 1)
         except an.InputError:
             return None
         return model
@@ -166,8 +170,14 @@ class Case:
     def start(self):
         if self.is_two:
             return Fraction(chance(self.rng))
-        size = len(self.general.grammars)
-        return self.rng.choice([[Fraction(1, size)] * size, distribution(self.rng, size)])
+        return self.state(
+            lambda size: self.rng.choice([[Fraction(1, size)] * size, distribution(self.rng, size)])
+        )
+
+    def state(self, draw):
+        """A start as it is typed, from a way to draw the shares of one simplex."""
+        parts = [draw(size) for size in self.general.simplices]
+        return parts[0] if len(parts) == 1 else [p if len(p) > 2 else p[0] for p in parts]
 
     def points(self, sizes):
         """The corners, and a few other points, each at every K of `sizes`."""

@@ -47,6 +47,17 @@ _MAPS = (
     *("({0})*(1 - 2*x)**2", "x/(x + ({0})*(1 - x))", "({0})*(1 - x)**3 + ({1})*x**2"),
     *("x**2/(x**2 + ({0})*(1 - x)**2)", "({0})*x*(4*x - 3)**2", "1 - ({0})*x**2"),
 )
+_FUNCTION_MAPS = (
+    *("({0})*sqrt(x)", "(1 + tanh(6*({0})*(2*x - 1)))/2", "x*exp(({0})*(x - 1))", "x**(1/2 + {0})"),
+    *("log(1 + ({0})*x)", "1/(1 + exp(8*({0}) - 8*x))", "({0})*x**(3/2) + ({1})*(1 - x)/2"),
+)
+#: Formulas in two variables and a constant.
+_BOX_MAPS = (
+    *("{2}*{0} + (1 - {2})*{1}", "{0}*{1}", "4*{2}*{0}*(1 - {1})*{1}", "{0}**2*(3 - 2*{0})", "{2}"),
+    *("{0}/({0} + (1 + {1})*(1 - {0}))", "1 - {2}*{0}**2", "sqrt({2}*{0})", "tanh({0} + {2}*{1})"),
+)
+#: The weight of a variable, from itself, the next one and a constant.
+_SIMPLEX_WEIGHTS = ("{0}**2 + {2}/9", "{0}*(1 + {2}*{1})", "{1} + {2}", "exp(4*{2}*{0})", "{1}**2")
 
 
 def chance(rng):
@@ -203,6 +214,53 @@ class _Draw:
         ]
         return _call("Triggers", rows, **self.shape)
 
+    def _few(self, *choices):
+        return self.rng.choice(choices)
+
+    def function_map(self):
+        values = (self._few("t", "t", chance(self.rng)) for _ in range(2))
+        return _call("Map", repr(self.rng.choice(_FUNCTION_MAPS).format(*values)))
+
+    def box_map(self):
+        """Each formula is a share whenever p, q and the constants are."""
+        formulas = {
+            name: self.rng.choice(_BOX_MAPS).format(*self.rng.sample("pq", 2), self._constant())
+            for name in "pq"
+        }
+        return _call("Map", formulas)
+
+    def simplex_map(self):
+        weight, constant = self.rng.choice(_SIMPLEX_WEIGHTS), self._constant()
+        weights = [f"({weight.format(*names, constant)})" for names in ("pq", "qr", "rp")]
+        shares = (f"{own}/({' + '.join(weights)})" for own in weights)
+        return _call("Map", dict(zip("pqr", shares, strict=True)), simplex=True)
+
+    def _constant(self):
+        return f"({self._few('t', chance(self.rng), chance(self.rng))})"
+
+    def population(self, count=None):
+        count = count or self._few(2, 2, 3)
+        kinds = [*_PLAIN, _Draw.typed_map, _Draw.function_map, _Draw.three_grammars]
+        kind = self.rng.choice(kinds[: -1 if count > 2 else None])
+        size, learner = 3 if kind is _Draw.three_grammars else 2, kind(self)
+
+        def weights():
+            return [self._few(1, 2, "1/2", 0, "1 + t", "sqrt(2)", 1, 3) for _ in range(size)]
+
+        settings = {
+            "turnover": self._few(None, None, "1/2", "1/10", "t"),
+            "fitness": self._few(None, None, weights(), [weights() for _ in range(size)]),
+        }
+        if count > 1 and self.rng.random() < 0.3:
+            settings["contact"] = [distribution(self.rng, count) for _ in range(count)]
+        elif count > 1:
+            network, mixing = self._few("ring", "line"), self._few("t", chance(self.rng))
+            settings |= {"communities": count, "network": network, "mixing": mixing}
+        return _call("Population", learner, **settings)
+
+    def one_community(self):
+        return self.population(1)
+
 
 _PLAIN = (_Draw.tla, _Draw.batch, _Draw.cue, _Draw.bayes, _Draw.online, _Draw.step, _Draw.logistic)
 KINDS = (
@@ -210,6 +268,7 @@ KINDS = (
     *(_Draw.formula_table, _Draw.function_table, _Draw.listed_table, _Draw.typed_map),
     *(_Draw.posterior, _Draw.count_function, _Draw.count_mapping, _Draw.step),
     *(_Draw.three_grammars, _Draw.three_grammars, _Draw.regularity, _Draw.triggers),
+    *(_Draw.population, _Draw.one_community, _Draw.function_map, _Draw.box_map, _Draw.simplex_map),
 )
 
 
