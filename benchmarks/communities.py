@@ -1,11 +1,13 @@
 """Every fixed point in several variables, proved complete, against IBEX with Arb and msolve.
 
-python benchmarks/communities.py [--quick]
+python benchmarks/communities.py [--quick | --all]
 
+It takes about a minute. `--all` adds Smith's grammars at K = 10, which take several more.
 All three give 30 digits. Only our time includes the stability of each point.
 """
 
 import ast
+import itertools
 import math
 import re
 import subprocess
@@ -79,7 +81,7 @@ def ibex(contact, K):
     import codac
 
     def work():
-        count, (chances, curve) = len(contact), learner(K)
+        chances, curve = learner(K)
         about_half = curve(fmpq_poly([fmpq(1, 2), 1])).coeffs()
 
         def text(name):
@@ -99,43 +101,58 @@ def ibex(contact, K):
             + f"-h[{j}]"
             for j, row in enumerate(contact)
         )
-        function = codac.Function(f"h[{count}]", f"({';'.join(rows)})")
-        forward = codac.CtcFwdBwd(function)
-        shaver = codac.Ctc3BCid(forward) if K > 20 else forward
-        contractors = codac.CtcFixPoint(shaver, 0.1), codac.CtcNewton(function, 0.1)
-        pending, small = [codac.IntervalVector(count, [0, 1])], {}
-        while pending:
-            box = pending.pop()
-            for contractor in contractors:
-                if not box.is_empty():
-                    contractor.contract(box)
-            if box.is_empty():
-                continue
-            if box.max_diam() < 1e-7:
-                small[tuple(round(h, 6) for h in box.mid())] = box.mid()
-            else:
-                pending += box.bisect(box.extr_diam_index(False), 0.49)
+        middles = contracted(codac, list(rows), is_shaved=K > 20)
         ctx.prec = 128 + 2 * K
         f, mix = arb_poly(curve), arb_mat([list(map(exact, row)) for row in contact])
-        return [certified(f, mix, list(middle)) for middle in small.values()]
+        return [in_communities(f, mix, middle) for middle in middles]
 
     return timed(work)
 
 
-def certified(f, mix, guess):
-    axes, slope = range(len(guess)), f.derivative()
+def contracted(codac, rows, is_shaved=False):
+    """The middle of each small box in which IBEX leaves a zero of these formulas in h."""
+    function = codac.Function(f"h[{len(rows)}]", f"({';'.join(rows)})")
+    forward = codac.CtcFwdBwd(function)
+    shaver = codac.Ctc3BCid(forward) if is_shaved else forward
+    contractors = codac.CtcFixPoint(shaver, 0.1), codac.CtcNewton(function, 0.1)
+    pending, small = [codac.IntervalVector(len(rows), [0, 1])], {}
+    while pending:
+        box = pending.pop()
+        for contractor in contractors:
+            if not box.is_empty():
+                contractor.contract(box)
+        if box.is_empty():
+            continue
+        if box.max_diam() < 1e-7:
+            small[tuple(round(h, 6) for h in box.mid())] = box.mid()
+        else:
+            pending += box.bisect(box.extr_diam_index(False), 0.49)
+    return [list(middle) for middle in small.values()]
+
+
+def certified(values, slopes, guess):
+    """A box that passes Krawczyk's test, after three steps of Newton's method."""
+    axes = range(len(guess))
     unit, h = arb_mat(np.eye(len(guess)).tolist()), arb_mat([[g] for g in guess])
     for radius in (0, 0, 0, 1e-33):
         box = [arb(h[j, 0], radius) for j in axes]
-        slopes = (
-            mix * arb_mat([[slope(box[j]) if j == k else 0 for k in axes] for j in axes]) - unit
-        )
-        inverse = slopes.mid().inv().mid()
-        image = h - inverse * (mix * arb_mat([[f(h[j, 0])] for j in axes]) - h)
+        jacobian = slopes(box) - unit
+        inverse = jacobian.mid().inv().mid()
+        image = h - inverse * (values(h.entries()) - h)
         h = image.mid()
-    image += (unit - inverse * slopes) * arb_mat([[arb(0, radius)] for _ in axes])
+    image += (unit - inverse * jacobian) * arb_mat([[arb(0, radius)] for _ in axes])
     assert all(box[j].contains_interior(image[j, 0]) for j in axes)
-    return [f(image[j, 0]).str(30) for j in axes]
+    return image.entries()
+
+
+def in_communities(f, mix, guess):
+    axes, slope = range(len(guess)), f.derivative()
+    heard = certified(
+        lambda h: mix * arb_mat([[f(x)] for x in h]),
+        lambda h: mix * arb_mat([[slope(h[j]) if j == k else 0 for k in axes] for j in axes]),
+        guess,
+    )
+    return [f(x).str(30) for x in heard]
 
 
 def by_msolve(equations, limit=LIMIT):
@@ -187,6 +204,70 @@ def row(count, K, is_even, peers):
     return count, K, symmetry, len(own.result), seconds(own.seconds), *cells, speed
 
 
+def regularity(K=6):
+    """For 3 meanings and 2 classes, the next share of speakers who use the first class for each.
+
+    At a concentration of 1, a grammar of one class is three times as likely beforehand as another.
+    """
+    noise, h = exact(NOISE), fmpq_mpoly_ctx.get(("h0", "h1", "h2")).gens()
+    said = [
+        q / 3 for x in h for q in (noise + (1 - 2 * noise) * x, 1 - noise - (1 - 2 * noise) * x)
+    ]
+    grammars, after = list(itertools.product((0, 1), repeat=3)), [0, 0, 0]
+    for sample in itertools.combinations_with_replacement(range(6), K):
+        n = [sample.count(kind) for kind in range(6)]
+        ways = math.factorial(K) // math.prod(map(math.factorial, n))
+        chance = ways * math.prod(said[kind] for kind in sample)
+        weights = {
+            g: (1 if len(set(g)) > 1 else 3)
+            * (1 / noise - 1) ** sum(n[2 * m + own] for m, own in enumerate(g))
+            for g in grammars
+        }
+        for m in range(3):
+            first = sum(weight for g, weight in weights.items() if not g[m])
+            after[m] += chance * (first / sum(weights.values()))
+    return h, after
+
+
+def regularity_by_ibex():
+    import codac
+
+    def horner(terms, m=0):
+        if m == 3:
+            return f"({float(sum(terms.values()))!r})"
+        text = ""
+        for power in range(max(powers[m] for powers in terms), -1, -1):
+            own = {powers: c for powers, c in terms.items() if powers[m] == power}
+            parts = [horner(own, m + 1)] if own else []
+            text = "+".join(parts + [f"(h[{m}]-0.5)*({text})"] * bool(text))
+        return text
+
+    def at(polynomials, h):
+        terms = (polynomial.terms() for polynomial in polynomials)
+        return [sum(c * math.prod(map(pow, h, map(int, n))) for n, c in own) for own in terms]
+
+    def work():
+        h, after = regularity()
+        shifted = (f.compose(*(x + fmpq(1, 2) for x in h)).to_dict() for f in after)
+        middles = contracted(codac, [f"{horner(f)}-h[{m}]" for m, f in enumerate(shifted)])
+        slopes, ctx.prec = [f.derivative(m) for f in after for m in range(3)], 160
+        maps = lambda x: arb_mat(3, 1, at(after, x)), lambda x: arb_mat(3, 3, at(slopes, x))
+        return [[x.str(30) for x in certified(*maps, middle)] for middle in middles]
+
+    return timed(work)
+
+
+def regularity_row(quick):
+    settings = {"meanings": 3, "classes": 2, "concentration": 1, "K": 6}
+    own = within(LIMIT, smith, settings, True, budget=0).result
+    peers = [within(LIMIT, regularity_by_ibex, budget=0).result or Run(math.inf, None)]
+    peers += [] if quick else [by_msolve([f - x for x, f in zip(*regularity(), strict=True)])]
+    assert all(run.result is None or len(run.result) == own.result for run in peers)
+    cells = [seconds(run.seconds, LIMIT) for run in peers] + ["not tried"] * quick
+    speed = ratio(min(run.seconds for run in peers), own.seconds, LIMIT)
+    return "regularity, 3 by 2", 6, "its own", own.result, seconds(own.seconds), *cells, speed
+
+
 def smith(settings, is_searched):
     """Unless `is_searched`, floats alone look for the points, and the list is not complete."""
     from analytic.verbs import simplex_fixed_points
@@ -212,19 +293,21 @@ def smiths_row(*values):
     return *values, own.result, *times, ratio(floats.seconds, own.seconds)
 
 
-def main(quick):
+def main(quick, is_whole):
     both = (ibex,) if quick else (ibex, msolve)
     cases = [(2, 5, True, (ibex, msolve)), (2, 20, True, both), (2, 40, True, (ibex,))]
     cases += [(4, 4, True, both), (6, 5, True, (ibex,)), (2, 20, False, (ibex,))]
     cases += [(4, 4, False, (ibex,)), (6, 5, False, (ibex,))]
     cases += [] if quick else [(4, 1000, True, ()), (8, 5, True, ())]
     header = ["communities", "K", "symmetry", "points", "ours, s", "IBEX with Arb, s", "msolve, s"]
-    table([*header, "speed"], (row(*case) for case in cases))
-    models = [(3, 2, 1, 6), (3, 3, 1, 5), (3, 3, 1, 6), (3, 3, 1, 8)]
-    models += [] if quick else [(3, 3, 40, 8), (3, 3, 1, 10), (3, 3, 40, 10)]
+    rows = itertools.chain((row(*case) for case in cases), map(regularity_row, [quick]))
+    table([*header, "speed"], rows)
+    models = [(3, 3, 1, 5), (3, 3, 1, 6), (3, 3, 1, 8)]
+    models += [] if quick else [(3, 3, 40, 8)]
+    models += [(3, 3, 1, 10), (3, 3, 40, 10)] * is_whole
     header = ["meanings", "classes", "concentration", "K", "points", "complete, s"]
     table([*header, "certified guesses, s", "speed"], (smiths_row(*model) for model in models))
 
 
 if __name__ == "__main__":
-    main("--quick" in sys.argv)
+    main("--quick" in sys.argv, "--all" in sys.argv)

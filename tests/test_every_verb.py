@@ -90,3 +90,12 @@ def test_a_chain_whose_cut_moves_over_all_real_numbers():
     model = an.Model([["2/3", "1/3"], [0, 1]], an.TallyLearner([1, 0], an.Step("K*u")), K=2)
     with pytest.raises(an.InputError, match="jump with u"):
         an.transmission_chain(model)
+
+
+def test_a_function_on_a_range_with_no_ends_asks_for_one():
+    with pytest.raises(an.InputError, match="range"):
+        an.plot.bifurcations(an.Map("t*sqrt(x)", t="1/2"), "t")
+
+
+def test_a_point_with_no_derivative_fails_no_crosscheck():
+    assert an.crosscheck(an.Map({"p": "sqrt(p)", "q": "p**2*(3 - 2*p)"}), workers=1).passed

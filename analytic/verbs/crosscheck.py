@@ -328,6 +328,8 @@ def _spectra(point: SimplexPoint, where: str, radius: float, word: str) -> Itera
     exact = float(point.spectral_bounds[1])
     # A repeated eigenvalue with too few eigenvectors moves by a root of the rounding error.
     error, allowed = abs(float(radius) - exact) / max(exact, 1), 1e-6
-    seen = None if error > allowed and max(exact, radius) < 0.05 else float(radius)
+    is_blurred = error > allowed and max(exact, radius) < 0.05
+    # Where the map has no derivative, there is no radius to compare.
+    seen = None if is_blurred or math.isinf(exact) else float(radius)
     yield Comparison("spectral radius", where, exact, seen, error, allowed)
     yield Comparison.of_stability(where, point.stability, word)

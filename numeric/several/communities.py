@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -226,7 +226,8 @@ class Communities(Several):
         curve = learner.curve.for_work(self.parts * count)
         if curve.draws is None or (loop := curve.loop()) is None:
             return False
-        from numeric.several.compiled import BINS, LANES, spread
+        from numeric.curves.compiled import LANES
+        from numeric.several.compiled import BINS, spread
 
         x = np.linspace(0, 1, BINS + 1)
         slopes = np.pad(np.abs(curve.slope(np.full(len(x), at[point]), x, 1 - x)), 1, "edge")
@@ -239,8 +240,8 @@ class Communities(Several):
         path[0], later = state[::2], path[max(len(path) - count, 0) :]
         learning = loop.table[at[point]], loop.switches, steepest, payoffs
         orbit = state[::2].copy(), count - len(later), later
-        run: Any = partial(spread, *learning, links, rows, *self.renewal[point], *orbit)
-        return bool(run(False) or run(True))
+        given: Any = *learning, links, rows, *self.renewal[point], *orbit
+        return any(spread(*(*given, is_close)) for is_close in (False, True))
 
     def _weights(self, at: Ints, shares: Floats) -> Floats:
         weights = self.table[:, self.fitness][at]

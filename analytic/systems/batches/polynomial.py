@@ -1,5 +1,7 @@
 """Bounds on a map of [0, 1] that is a polynomial of low degree, which needs no table."""
 
+from typing import Any
+
 import numpy as np
 from flint import arb_poly, fmpq, fmpq_poly
 
@@ -20,7 +22,7 @@ class _Range:
             shifted = polynomial(fmpq_poly([fmpq(1, 2), 1]))
             powers = range(max(shifted.degree(), 1), -1, -1)
             self._about_half = [Intervals.of(shifted[power]) for power in powers]
-            roots = polynomial.derivative().complex_roots() if polynomial.degree() > 1 else []
+            roots: Any = polynomial.derivative().complex_roots() if polynomial.degree() > 1 else []
             turns = [root.real for root, _ in roots if root.imag.contains(0)]
             self._turns = [Intervals.of([x, arb_poly(polynomial)(x)]) for x in turns]
 

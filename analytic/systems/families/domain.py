@@ -19,6 +19,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.polynomials import quotient
 from analytic.models.positivity import fault
+from analytic.models.ranges import is_bounded
 from analytic.models.signs import Places, Throughout, places_among
 
 _UNIT = {0: (Fraction(0), Fraction(1))}
@@ -70,6 +71,8 @@ class Domain:
 
 def _holds_throughout(condition: ModelCondition, model: Description) -> bool:
     """True only if a condition with functions holds on the whole range of the one parameter."""
+    if not all(map(is_bounded, model.free.values())):
+        return False
     ((name, whole),) = model.box.items()
 
     def holds(*ends: Fraction) -> bool:
