@@ -14,6 +14,7 @@ from numeric.layout import StateLayout
 from numeric.protocols import Floats, Ints, Learners, Mask
 
 if TYPE_CHECKING:
+    from numeric.line.sketch import Sketch
     from numeric.several.communities import Communities
 
 #: The most numbers that one result may hold: 4 GB of them.
@@ -113,6 +114,9 @@ class Lowerable(Protocol):
 
     def lower(self, **arrays: Any) -> Family:
         """The maps on the grid to which these parameter values broadcast."""
+
+    def sketch(self, *names: str) -> "Sketch | None":
+        """The model for single values of these parameters, if it is simple enough."""
 
 
 def checked(model: Lowerable) -> Lowerable:

@@ -62,6 +62,14 @@ def orbit(
     >>> orbit(TLA(a=0.5, b=0.5, K=1), start=0, generations=2).round(12).tolist()
     [0.0, 0.25, 0.375]
     """
+    values = [*parameters.values(), start]
+    is_single = type(generations) is int and all(isinstance(value, float) for value in values)
+    if is_single and parameters and not schedule and (sketch := checked(model).sketch(*parameters)):
+        *point, x = map(float, values)
+        if shares := sketch.orbit(
+            point, x, read_count("generations", generations, 0, MAX_GENERATIONS)
+        ):
+            return np.array(shares)
     count, family, grid = planned(model, generations, schedule, parameters)
     _, shape, points, states = Rows.on(family, grid, start)
     tail, exact = family.layout.tail, family.layout.exact(start)

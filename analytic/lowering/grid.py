@@ -126,7 +126,7 @@ class _Pattern:
         raise AssertionError("the signs of terms at a point do not decide a function of x")
 
 
-class Check(NamedTuple):
+class DomainCheck(NamedTuple):
     """A condition for being a model, and those of its terms that vary."""
 
     condition: ModelCondition
@@ -137,15 +137,15 @@ class Check(NamedTuple):
     holds_plainly: bool
 
 
-def checks(model: Description) -> list[Check]:
+def checks(model: Description) -> list[DomainCheck]:
     """Whether a formula is a map is left out. It is asked only where floats leave it in doubt."""
 
-    def check(condition: ModelCondition) -> Check:
+    def check(condition: ModelCondition) -> DomainCheck:
         terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
         is_linear = isinstance(condition, Within) and _is_linear(condition.value)
-        return Check(condition, terms, is_linear, _holds(condition, dict.fromkeys(terms, 1)))
+        return DomainCheck(condition, terms, is_linear, _holds(condition, dict.fromkeys(terms, 1)))
 
-    def every() -> list[Check]:
+    def every() -> list[DomainCheck]:
         declared = (model.parameters[name] for name in model.free if name in model._declared)
         own = [Within(parameter, parameter.name, parameter.domain) for parameter in declared]
         found = (check(c) for c in (*own, *model.conditions()) if not isinstance(c, KeepsShares))

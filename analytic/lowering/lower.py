@@ -52,7 +52,7 @@ def lower(model: Description, arrays: Mapping[str, Any]) -> Family:
         freed = {name: name for name in given if name not in single and name not in _options(model)}
         scalars = {n: v[()] if isinstance(v, np.ndarray) else v for n, v in single.items()}
         model = model.subs(**scalars, **freed)
-    shaping = model.remembered("shaping", partial(_shaping_names, model))
+    shaping = model.remembered("shaping", partial(shaping_names, model))
     given = {n: a if n in shaping else _numbers(n, a) for n, a in given.items() if a.ndim}
     shape = broadcast_shape({name: array.shape for name, array in given.items()})
     flat = {name: np.broadcast_to(array, shape).ravel() for name, array in given.items()}
@@ -127,10 +127,10 @@ def _options(model: Description) -> set[str]:
     return {name for each in (model, *getattr(model, "kinds", ())) for name in each.options}
 
 
-def _shaping_names(model: Description) -> set[str]:
+def shaping_names(model: Description) -> set[str]:
     """The settings that change the structure of the map: options, and symbols in exponents."""
     entries = [*model.entries(), *model.values.values()]
-    learners = (name for each in getattr(model, "kinds", ()) for name in _shaping_names(each))
+    learners = (name for each in getattr(model, "kinds", ()) for name in shaping_names(each))
     powers = (node for entry in entries for node in entry.nodes() if isinstance(node, Power))
     exponents = {name for node in powers for name in node.exponent.names}
     aliases = {n for name in exponents for n in model.resolve(Symbol(name)).names}

@@ -286,6 +286,12 @@ class Description(ABC):
 
         return read_counts(data, **headings)
 
+    def sketch(self, *names: str) -> Any:
+        """What `numeric` needs for one short orbit with new values of these, or None."""
+        from analytic.lowering.sketch import sketch
+
+        return self.remembered(("sketch", *names), lambda: sketch(self, names))
+
     @property
     def layout(self) -> Any:
         """How `numeric` arranges this model's shares in its arrays."""

@@ -129,13 +129,13 @@ class Tally(Curve):
         return not isinstance(self.rule, Chances)
 
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
-        f, g = self._means(at, self._mixed(at, x, y), self.K, np.zeros(1, int))[0]
+        f, g = self._means(at, self.mixed(at, x, y), self.K, np.zeros(1, int))[0]
         return f, g
 
     def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
         # f' = K·Σ (first - second)[s]·(the mean after step s). It is taken from the rarer
         # grammar's means, in which less cancels.
-        means = self._means(at, self._mixed(at, x, y), self.K - 1, self.steps)
+        means = self._means(at, self.mixed(at, x, y), self.K - 1, self.steps)
         f, g = means.swapaxes(0, 1)
         rarer = np.where(f.sum(axis=0) < g.sum(axis=0), f, -g)
         change = (self.first[at] - self.second[at]).T
@@ -171,13 +171,15 @@ class Tally(Curve):
     def loop(self) -> Loop | None:
         if len(self.steps) != 2 or self.K > MAX_LOOP_DEGREE:
             return None
-        return polynomial_loop(self._table(), self.first[:, ::-1], self.second[:, ::-1])
+        return polynomial_loop(self.table(), self.first[:, ::-1], self.second[:, ::-1])
 
-    def _table(self, points: slice = slice(None)) -> Floats:
+    def table(self, points: slice = slice(None)) -> Floats:
+        """[point, grammar, place]: the chances that the rule gives."""
         at = np.arange(len(self.first))[points, None]
         return np.stack(self.rule.chances(at, np.arange(self.last + 1)), axis=1)
 
-    def _mixed(self, at: Ints, x: Floats, y: Floats) -> Floats:
+    def mixed(self, at: Ints, x: Floats, y: Floats) -> Floats:
+        """The chance of each step."""
         return self.first[at] * x[:, None] + self.second[at] * y[:, None]
 
     def _means(self, at: Ints, chances: Floats, K: int, shifts: Ints) -> Floats:
@@ -249,7 +251,7 @@ class TaughtTally(Tally):
 
             for rows in blocks(points, self.last + 1):
                 first, second = (np.ascontiguousarray(m[rows]) for m in (self.first, self.second))
-                table = self._table(rows)
+                table = self.table(rows)
                 teacher_coefficients(self.steps, first, second, each, table, coefficients[rows])
             return Polynomial(coefficients)
         for point in range(points):

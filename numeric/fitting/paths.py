@@ -10,6 +10,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
+from numeric.curves.polynomial import bernstein
+from numeric.curves.tally import Tally
 from numeric.family import Family
 from numeric.protocols import Floats, Ints
 
@@ -53,8 +55,17 @@ def _odds(shares: Floats) -> Floats:
 def _of_one_share(
     family: Family, points: Ints, pivots: Ints, anchors: Floats, guesses: Floats, slack: float
 ) -> Floats:
+    tally = getattr(family.pieces[0].kernel, "curve", None) if len(family.pieces) == 1 else None
+    # Many small calls are quicker if every term is added than if each finds its own tails.
+    is_small = type(tally) is Tally and len(tally.steps) == 2 and tally.K <= 40
+    table = tally.table() if tally and is_small else None
+
     def image(rows: Ints, odds: Floats) -> Floats:
-        return _odds(_stepped(family, points[rows], _shares(odds)))
+        if tally is None or table is None:
+            return _odds(_stepped(family, points[rows], _shares(odds)))
+        at = family.directory[1][points[rows]]
+        stay, move = tally.mixed(at, expit(odds), expit(-odds)).T
+        return _odds(bernstein(table, at, move, stay).T)
 
     path = np.full(guesses.shape, np.nan)
     path[np.arange(len(path)), pivots] = anchors
