@@ -43,6 +43,7 @@ BEYOND = [
         for claim, verdict in (("count <= 3", "proved"), ("count != 2", "refuted"))
     ),
     (an.Batch(a=0.5, K=100), "count <= 3", None, "proved", "b"),
+    (an.Batch(K=100), "count <= 3", "0.2 <= a <= 0.6 and 0.2 <= b <= 0.6", "proved", None),
     (DIALECTS, "stable_count == 4 iff mixing < 1/8", "mixing < 1/2", "proved", "mixing=0..1/2"),
 ]
 

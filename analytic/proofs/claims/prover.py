@@ -20,7 +20,7 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from analytic.algebra.intervals import End, Range
@@ -67,11 +67,14 @@ _LEAPS = (1, 2, 4, 8, 16, 32)
 _PATIENCE = 0.5
 #: Past this `expansion_work`, counts come sooner from the bifurcations than from cells.
 _QUICK_CELLS = 2e6
+#: Past this K, cells in two parameters are slow.
+_LAST_PLANE_K = 8
 #: A leap is given up after so many samples at which the claim only seemed to fail.
 _MOST_LEADS = 20
 
 _CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
 _LISTED = "the complete list of bifurcations, with the portraits between and at them"
+_BOXED = "bounds on the map and its derivatives, on each part of a subdivided rectangle"
 _EVALUATED = "certified evaluation, as nothing is free"
 
 _NO_MODEL = PointOutcome.LEFT_OUT, None
@@ -117,6 +120,8 @@ class Prover:
     counter: Counter
     surveyor: Surveyor
     piece_observer: Callable[[int | None, Segment], None]
+    #: Is told of each rectangle on which the claim holds wherever the assumption does.
+    box_observer: Callable[[int | None, Mapping[str, tuple[End, End]]], None]
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -228,7 +233,9 @@ class Prover:
         try:
             if not self.domain:
                 self._evaluate(model, K, size)
-            elif not (self._surveyed(model, K, size) or self._unexpanded(model, K, size)):
+            elif not any(
+                own(model, K, size) for own in (self._surveyed, self._unexpanded, self._boxed)
+            ):
                 for values in self.suspects:
                     self._try(K, values)
                 if not self._has_shapes:
@@ -285,6 +292,30 @@ class Prover:
                 raise Unsettled(str(error)) from None
             return False
         return True
+
+    def _boxed(self, model: Description, K: int | None, size: int | None) -> bool:
+        """Whether subdivision proves a claim about counts in two parameters, past the cells' K."""
+        is_plane = len(self.domain) == len(model.free) == 2 and (size or 0) > _LAST_PLANE_K
+        if not is_plane or not self._has_shapes or rule_digits(model):
+            return False
+        from analytic.proofs.claims.boxed import doubtful_parts, rectangle_of
+
+        if (box := rectangle_of(model, self.claim, self.assumption)) is None:
+            return False
+        thirds = ([(2 * low + high) / 3, low, high] for low, high in box.values())
+        if not sum(self._try(K, dict(zip(box, own, strict=True))) for own in product(*thirds)):
+            return False
+        left = doubtful_parts(model, self.claim, self.assumption, box)
+        for part in left[:: len(left) // 30 + 1]:
+            self._try(K, {name: (low + high) / 2 for name, (low, high) in part.items()})
+        if left and (size or 0) > EXPANDED_K:
+            where = ", ".join(f"{name} = {float(low):.3g}" for name, (low, _) in left[0].items())
+            raise Unsettled(f"subdivision leaves parts of the rectangle open, as near {where}")
+        if not left:
+            self._has_point = True
+            self._routes.add(_BOXED)
+            self.box_observer(K, box)
+        return not left
 
     def _along(self, model: Description, K: int | None) -> None:
         """Settle the claim from the list of bifurcations, or raise `Unsettled`."""

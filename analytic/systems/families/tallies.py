@@ -210,8 +210,8 @@ def _fall(weights: Intervals) -> Intervals:
 class _Batch:
     """The sums of a tally on one batch of rectangles."""
 
-    def __init__(self, tally: "TallyFamily", x: Intervals, positions: Intervals) -> None:
-        self.tally, self.x, self.values = tally, x, Values(tally.parameter, positions)
+    def __init__(self, tally: "TallyFamily", x: Intervals, values: Values) -> None:
+        self.tally, self.x, self.values = tally, x, values
         self.law = [self._linear(chance).meet(UNIT) for chance in tally.law]
         self.push = [self.values.of(derivative(tail, "x")) for tail in tally.tails]
 
@@ -317,16 +317,23 @@ class TallyFamily(FamilyBounds):
         self.terms = min(K, 70 + 10 * math.isqrt(K)) * span * (1 + (form.teachers or 0))
 
     def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
-        batch = _Batch(self, x, positions)
+        batch = _Batch(self, x, Values(self.parameter, positions))
         gradient = batch.gradient(1)
         return batch.value(gradient), batch.along(gradient, batch.push)
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
-        return _Batch(self, x, positions).jet()
+        return _Batch(self, x, Values(self.parameter, positions)).jet()
 
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
-        batch = _Batch(self, x, positions)
+        batch = _Batch(self, x, Values(self.parameter, positions))
         return batch.along(batch.gradient(3), *[batch.push] * 3)
+
+    def derivatives(self, x: Intervals, values: Values) -> list[Intervals]:
+        """f and its first three derivatives in x, for fresh teachers."""
+        batch = _Batch(self, x, values)
+        gradients = [batch.gradient(order) for order in (1, 2, 3)]
+        slopes = (batch.along(own, *[batch.push] * k) for k, own in enumerate(gradients, 1))
+        return [batch.value(gradients[0]), *slopes]
 
     def is_one_way(self) -> bool:
         """Either a fixed rule sees moves that all lengthen or all shorten, or only odds move."""

@@ -86,6 +86,12 @@ class Plan:
             values = (fraction_between(Real(a), Real(b)) for a, b in spans)
             self._others.append([Trial(K, {name: value}, allowed) for value in values])
 
+    def add_box(self, K: int | None, box: Domain) -> None:
+        """A rectangle that subdivision settles."""
+        allowed = frozenset([PointOutcome.HOLDS, PointOutcome.NOT_ASSUMED])
+        points = (placed(box, [self._share() for _ in box]) for _ in range(_LEAST))
+        self._others.append([Trial(K, point, allowed) for point in points])
+
     def trials(self) -> tuple[Trial, ...]:
         """The most telling first: the faces were settled from the corners inwards."""
         kinds = (_in_turn(faces[::-1]) for faces in (self._left_out, self._beyond, self._others))

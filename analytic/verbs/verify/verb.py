@@ -98,6 +98,7 @@ def verify(
         count_of,
         survey_of,
         plan.add_piece,
+        plan.add_box,
     )
     finding = _conclusion(prover, plan, seconds)
     point = finding.counterexample
