@@ -175,8 +175,8 @@ class TypedForm(Form):
 
     def is_symmetric(self) -> bool:
         gap = self.f + self.f.substitute({"x": 1 - Symbol("x")}) - 1
-        middle = gap.substitute({"x": Number(Fraction(1, 2))})
-        if self.f.is_algebraic(self.f.names) or not is_zero(middle):
+        middle = {"x": Number(Fraction(1, 2))}
+        if self.f.is_algebraic(self.f.names) or not is_zero(gap.substitute(middle)):
             return is_zero(gap)
         import sympy
 

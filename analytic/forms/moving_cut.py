@@ -163,11 +163,11 @@ class MovingOdds(MovingTally):
         each side is at the extreme that is worst for it."""
         if any(side.total_degree() > 1 for side in self._sides):
             return self._totals
-        ends = [sorted(map(abs, pair)) for pair in map(self._extremes, self._sides)]
-        if any(a < 0 < b or b - a == math.inf for a, b in map(self._extremes, self._sides)):
+        ends = list(map(self._extremes, self._sides))
+        if any(a < 0 < b or b - a == math.inf for a, b in ends):
             return self._totals
         with precision(64):
-            sizes = [[to_ball(Fraction(end)) for end in pair] for pair in ends]
+            sizes = [[*map(to_ball, sorted(abs(Fraction(end)) for end in pair))] for pair in ends]
 
             def is_steady(total: int) -> bool:
                 favour, against, *ratio = sizes

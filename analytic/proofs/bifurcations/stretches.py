@@ -182,8 +182,8 @@ class _Walk:
             borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
         else:
             # A side with a function is left to the method, which cannot clear a 0/0.
-            sides = (s for s in self._sides_of_odds() if s.names and s.is_algebraic(s.names))
-            borders = [univariate(side, self.name)[0] for side in sides]
+            odds = (s for s in self._sides_of_odds() if s.names and s.is_algebraic(s.names))
+            borders = [univariate(side, self.name)[0] for side in odds]
         marks = roots_in(run, borders)
         before = None
         for low, high in pairwise([run.low, *marks, run.high]):
