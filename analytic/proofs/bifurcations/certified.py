@@ -234,7 +234,7 @@ def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint |
     # A step can end where the description is no model.
     with suppress(InputError, Undecided):
         # Near an end the slopes are as small as the square of the reach.
-        bits, spare = 0, min(8 * reach[0].denominator.bit_length(), _MOST_SPARE)
+        bits, spare = 0, min(16 * reach[0].denominator.bit_length(), _MOST_SPARE)
         zero = IsolatedZero.near(equations, [arb(0)] * equations.unknowns, spare)
         while zero is not None and bits <= _LAST_BITS + spare // 2:
             box = zero.narrowed(equations, bits)

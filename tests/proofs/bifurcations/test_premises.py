@@ -94,3 +94,10 @@ def test_the_exponent_on_the_posterior_as_a_parameter():
     lead = np.log(1.5) + np.arange(-9, 10, 2) * np.log(4)
     near = (1 / (1 + np.exp(-(float(fold) + gap) * lead)) for gap in (-1e-3, 1e-3))
     assert [crossings(chances, 0.2) for chances in near] == [1, 3]
+
+
+@pytest.mark.slow
+def test_a_fold_hundreds_of_digits_from_an_end():
+    # 1 turns stable where 3·P(two teachers give too few cues) = 1.
+    (fold,) = found = an.bifurcations(an.Cue(threshold="3/5", K=9999, teachers=3), "p")
+    assert found.complete and binom.cdf(5999, 6666, float(fold)) == pytest.approx(1 / 3, abs=1e-9)
