@@ -49,16 +49,25 @@ def has_functions(program: Program) -> bool:
     return program[0] in FUNCTIONS or any(map(has_functions, program[1:]))
 
 
-def run_plainly(program: Program, values: Mapping[str, Any]) -> Any:
-    """The values in plain floats, which is fast and has no guard against cancellation."""
+def run_plainly(
+    program: Program, values: Mapping[str, Any], known: dict[int, Any] | None = None
+) -> Any:
+    """The values in plain floats, which is fast and has no guard against cancellation.
+
+    `known` keeps the value of each part by its identity, for programs that share their parts.
+    """
     if not isinstance(program, tuple):
         return values[program] if isinstance(program, str) else np.float64(rounded(program))
-    mark, operands = program[0], [run_plainly(operand, values) for operand in program[1:]]
+    if known and id(program) in known:
+        return known[id(program)]
+    mark, operands = program[0], [run_plainly(operand, values, known) for operand in program[1:]]
     if mark in ("^", "pow"):
-        return operands[0] ** operands[1]
-    if mark in FUNCTIONS:
-        return getattr(np, mark)(*operands)
-    return reduce(operator.add if mark == "+" else operator.mul, operands)
+        value = operands[0] ** operands[1]
+    elif mark in FUNCTIONS:
+        value = getattr(np, mark)(*operands)
+    else:
+        value = reduce(operator.add if mark == "+" else operator.mul, operands)
+    return value if known is None else known.setdefault(id(program), value)
 
 
 def run_with_error(program: Program, values: Mapping[str, Any]) -> tuple[Any, Any]:

@@ -30,7 +30,7 @@ _OPTIONS: dict[Picture, tuple[str, ...]] = {
     "cobweb": ("start", "generations"),
     "phase": ("start", "generations"),
     "orbits": ("start", "generations", "schedule", "scale"),
-    "bifurcations": ("vary", "floats"),
+    "bifurcations": ("vary", "floats", "show"),
     "regimes": ("vary", "floats"),
     "basins": ("vary", "corners"),
     "shares": ("start", "generations", "scale"),
@@ -60,6 +60,14 @@ def plot(
             "NAME[=VALUES]",
             "An axis: p, a range p=0.5..1, or values as for sweep. One gives bifurcations, and "
             "two give regimes.",
+        ),
+    ] = None,
+    show: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "Whose share a bifurcation diagram draws: a grammar, a type of grammars, "
+            "'parameter 2', a community, COMMUNITY:GRAMMAR or a variable.",
         ),
     ] = None,
     start: Annotated[
@@ -103,7 +111,7 @@ def plot(
 
     options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
     options |= {"schedule": schedule, "scale": scale, "corners": corners, "floats": floats or None}
-    options |= {"of": of, "at": at, "size": size} | vars(corpus)
+    options |= {"of": of, "at": at, "size": size, "show": show} | vars(corpus)
     given = {name: value for name, value in options.items() if value is not None}
     files.format_of(output)
     check_writable(output)
@@ -187,7 +195,9 @@ def _arguments(
 
     if kind == "chain":
         return given
-    arguments = {name: value for name, value in given.items() if name in ("generations", "scale")}
+    arguments = {
+        name: value for name, value in given.items() if name in ("generations", "scale", "show")
+    }
     names = {"bifurcations": ["parameter"], "regimes": ["first", "second"]}.get(kind, ["vary"])
     if len(axes) > len(names):
         raise InputError(f"--vary names {len(axes)} parameters, too many for {kind}. Use fewer.")

@@ -38,8 +38,8 @@ def sections(model: Description, digits: int) -> dict[str, Questions]:
     if model.dimension == 1:
         ends, figures = [0, 1] if _symbols(model) else [], _figures(model)
         changes["Bifurcations"] = _bifurcations(model, digits)
-    elif isinstance(model, Model):
-        formula = partial(_map_of_many, model)
+    elif isinstance(model, Model) or len(model.free) == len(_symbols(model)) == 1:
+        formula = partial(_map_of_many, model) if isinstance(model, Model) else formula
         changes["Bifurcations"] = _bifurcations_of_many(model, digits)
     points = partial(analytic.fixed_points, model, digits=digits)
     stabilities = [(f"The stability of {x}", partial(_stability, model, x)) for x in ends]
@@ -164,9 +164,9 @@ def _bifurcations(model: Description, digits: int) -> Questions:
         yield "Bifurcations", partial(_too_many, symbols)
 
 
-def _bifurcations_of_many(model: Model, digits: int) -> Questions:
+def _bifurcations_of_many(model: Description, digits: int) -> Questions:
     along = partial(analytic.bifurcations, model, digits=digits)
-    if not model.free:
+    if isinstance(model, Model) and not model.free:
         yield "Bifurcations in K", partial(along, f"K=1..{_LAST_K_OF_MANY}")
     if len(symbols := _symbols(model)) == 1 and "K" not in symbols:
         yield f"Bifurcations in {symbols[0]}", partial(along, symbols[0])
@@ -196,7 +196,12 @@ def _figures(model: Description) -> Questions:
 
 
 def _figures_of_several(model: Description) -> Questions:
-    if symbols := _symbols(model):
+    if len(symbols := _symbols(model)) == 1 and model.free:
+        (name,) = symbols
+        along: Inline = ("The fixed points as ", symbol(name), " varies.")
+        yield _figure(f"bifurcations-{name}", along, analytic.plot.bifurcations, model, name)
+        return
+    if symbols:
         yield "Figures", partial(model.missing, symbols)
         return
     plot, (first, second, *_) = analytic.plot, model.grammars

@@ -54,9 +54,10 @@ class Formulas(Several):
 
     def jacobians(self, at: Ints, states: Floats) -> Floats:
         jacobians, given = np.zeros((*states.shape, self.size)), self._given(at, states)
+        known: dict[int, Floats] = {}
         with np.errstate(all="ignore"):
             for (i, j), program in self._derivatives.items():
-                jacobians[:, i, j] = run_plainly(program, given)
+                jacobians[:, i, j] = run_plainly(program, given, known)
         return jacobians
 
     def learnable(self, point: int, spoken: Mask) -> Mask:

@@ -53,6 +53,20 @@ def test_a_fold_is_marked_on_both_copies_and_the_curves_end_there():
     assert ax.get_ylabel() == "share of h0 in north"
 
 
+def test_a_short_branch_between_two_searches_is_reached_round_its_fold():
+    model = an.Population(an.Cue(p="9/10", threshold="3/5", K=10), communities=3)
+    diagram = data.bifurcations(model, "mixing=0..1/2", exact=False)
+    points = an.fixed_points(model.subs(mixing="0.357"), digits=10)
+    wanted = sorted({round(float(point.shares.values[0]), 6) for point in points})
+    assert [x for x, _ in crossings(diagram, 0.357)] == pytest.approx(wanted, abs=0.01)
+
+
+def test_communities_that_hear_without_end_are_drawn():
+    model = an.Population(an.Cue(p=1, threshold="3/5", K="inf"), communities=2)
+    diagram = data.bifurcations(model, "mixing")
+    assert crossings(diagram, 0.2) == [(0, "stable"), (1, "stable")]
+
+
 def test_the_second_of_two_grammars_is_the_mirror_image():
     diagram = data.bifurcations(an.Cue(threshold="2/3", K=3), "p", show="L2")
     assert diagram.places == ((pytest.approx(5 / 32),),)

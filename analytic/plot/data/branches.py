@@ -18,7 +18,7 @@ import numeric
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
-from analytic.plot.data.following import Follower, Path
+from analytic.plot.data.following import Tracer, Path
 from analytic.plot.data.layout import is_one_simplex
 from analytic.plot.data.portraits import (
     DIGITS,
@@ -161,11 +161,11 @@ def _of_states(
         columns = _searched(general, axis, shown)
         branches = _dots(columns)
     else:
-        follower = _followed(general, axis, found)
-        symmetries = follower.symmetries
-        places = tuple(_places(event, follower, shown, axis) for event in events)
-        columns = [(v, Sketch(kind=follower.blanks.get(v, "points"))) for v in follower.grid]
-        branches = list(_distinct(_pieces(_closed(follower, events), shown, symmetries), axis))
+        tracer = _followed(general, axis, found)
+        symmetries = tracer.symmetries
+        places = tuple(_places(event, tracer, shown, axis) for event in events)
+        columns = [(v, Sketch(kind=tracer.blanks.get(v, "points"))) for v in tracer.grid]
+        branches = list(_distinct(_pieces(_closed(tracer, events), shown, symmetries), axis))
     complete, none = found is not None and found.complete, np.zeros((0, 2))
     bands = _bands(columns)
     return Diagram(model, axis, tuple(branches), events, complete, bands, none, shown, places)
@@ -189,7 +189,7 @@ def _searched(model: Description, axis: Axis, shown: Shown) -> list[tuple[float,
     return columns[::-1]
 
 
-def _followed(model: Description, axis: Axis, found: Any) -> Follower:
+def _followed(model: Description, axis: Axis, found: Any) -> Tracer:
     """Branches start from the certified lists, and from searches where those do not reach."""
     grid = float(axis.low) + axis.width * np.linspace(_INSET, 1 - _INSET, _STATE_STEPS)
     lists = {
@@ -199,22 +199,23 @@ def _followed(model: Description, axis: Axis, found: Any) -> Follower:
     }
     sides = (float(e) + side * axis.width * _INSET / 5 for e in found or () for side in (-1, 1))
     values = {*grid.tolist(), *lists, *(value for value in sides if grid[0] < value < grid[-1])}
-    follower = Follower(model, axis.name, sorted(values))
+    tracer = Tracer(model, axis.name, sorted(values))
     for value, states in lists.items():
-        follower.offer(value, np.array(states, float))
+        tracer.offer(value, np.array(states, float))
     for part in () if lists else _SEARCHES:
-        follower.search(float(grid[int(part * len(grid))]))
+        tracer.search(float(grid[int(part * len(grid))]))
     # New branches are born where one changes its stability. A continuum has no branch to follow.
-    turns = (b.value for p in follower.paths for a, b in pairwise(p) if a.stability != b.stability)
+    turns = (b.value for p in tracer.paths for a, b in pairwise(p) if a.stability != b.stability)
     beside = sorted({k + side for k in np.searchsorted(grid, list(turns)) for side in (-1, 0)})
-    is_flat = "continuum" in follower.blanks.values()
+    is_flat = "continuum" in tracer.blanks.values()
     for k in range(len(grid)) if is_flat else () if lists else beside[: len(_SEARCHES)]:
-        follower.search(float(grid[k]))
-    return follower
+        tracer.search(float(grid[k]))
+    tracer.turn_folds()
+    return tracer
 
 
 def _listed(model: Description, portrait: Any) -> list[Any]:
-    """The follower knows the symmetries of one simplex, and needs every copy of other states."""
+    """The tracer knows the symmetries of one simplex, and needs every copy of other states."""
     points = (family[0] for family in portrait.families) if is_one_simplex(model) else portrait
     return [point.shares.values for point in points]
 
@@ -224,23 +225,23 @@ def _like(state: Floats, other: Floats) -> Floats:
     return np.sort(state)[np.argsort(np.argsort(other))]
 
 
-def _places(event: Any, follower: Follower, shown: Shown, axis: Axis) -> tuple[float, ...]:
+def _places(event: Any, tracer: Tracer, shown: Shown, axis: Axis) -> tuple[float, ...]:
     """What is shown of a threshold's state, and of those of its copies that branches reach."""
-    state, points = _state(event), chain(*follower.paths)
+    state, points = _state(event), chain(*tracer.paths)
     near = (p.state for p in points if abs(p.value - float(event)) < axis.width * _INSET)
     copies = [copy for own in near if np.abs((copy := _like(state, own)) - own).max() < _REACH]
-    shares = shown.of(np.array([state, *copies]), follower.symmetries)
+    shares = shown.of(np.array([state, *copies]), tracer.symmetries)
     return tuple(np.unique(shares.round(9)).tolist())
 
 
-def _closed(follower: Follower, events: Sequence[Any]) -> Iterator[Path]:
+def _closed(tracer: Tracer, events: Sequence[Any]) -> Iterator[Path]:
     """Each path, with its loose ends taken on to the fold or the branching where they stop."""
-    step = (follower.grid[-1] - follower.grid[0]) / _STATE_STEPS / 50
-    ends = [path[k] for path in follower.paths for k in (0, -1)]
+    step = (tracer.grid[-1] - tracer.grid[0]) / _STATE_STEPS / 50
+    ends = [path[k] for path in tracer.paths for k in (0, -1)]
     marks = [(float(event), _state(event)) for event in events]
-    for path in map(list, follower.paths):
+    for path in map(list, tracer.paths):
         for end, place in ((path[-1], len(path)), (path[0], 0)):
-            if not follower.grid[0] < end.value < follower.grid[-1]:
+            if not tracer.grid[0] < end.value < tracer.grid[-1]:
                 continue
             # A threshold's state may be another copy, so its shares are put in this end's order.
             for meetings in (marks, [(e.value, e.state) for e in ends if e is not end]):
@@ -266,8 +267,7 @@ def _pieces(paths: Iterator[Path], shown: Shown, symmetries: Sequence[Any]) -> I
         for stability, run in groupby(point.stability for point in path):
             count = len(list(run))
             rows, start = slice(start, start + count + 1), start + count
-            if count > 1 or stability != "undecided":
-                yield from (Branch(stability, values[rows], own) for own in shares[rows].T)
+            yield from (Branch(stability, values[rows], own) for own in shares[rows].T)
 
 
 def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
@@ -278,7 +278,8 @@ def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
         order, slack = np.argsort(branch.parameter, kind="stable"), axis.width * _INSET * 3
         values, shares = branch.parameter[order], branch.share[order]
         others = kept.setdefault(branch.stability, [])
-        if len(values) > 1 and not any(
+        is_speck = len(values) < 2 or (branch.stability == "undecided" and np.ptp(values) < slack)
+        if not is_speck and not any(
             other.parameter[0] - slack <= values[0]
             and values[-1] <= other.parameter[-1] + slack
             and np.quantile(np.abs(np.interp(values, *other[1:3]) - shares), 0.8) < _GAP / 4

@@ -22,7 +22,7 @@ _AHEAD = 4
 _SAME, _MARGINAL = 1e-6, 1e-9
 
 
-class Point(NamedTuple):
+class Reached(NamedTuple):
     value: float
     state: Floats
     stability: str
@@ -30,10 +30,10 @@ class Point(NamedTuple):
     is_odd: bool
 
 
-Path = list[Point]
+Path = list[Reached]
 
 
-class Follower:
+class Tracer:
     """`paths` gathers the branches through all the states that are offered."""
 
     def __init__(self, model: Description, name: str, grid: Sequence[float]) -> None:
@@ -73,8 +73,8 @@ class Follower:
         met = self._met.setdefault(value, [])
         return bool(met) and bool(np.abs(np.array(met) - key).max(axis=1).min() < _SAME)
 
-    def _points(self, value: float, starts: Floats) -> list[Point | None]:
-        points: list[Point | None] = [None] * len(starts)
+    def _points(self, value: float, starts: Floats) -> list[Reached | None]:
+        points: list[Reached | None] = [None] * len(starts)
         if (dynamics := self._dynamics(value)) is None:
             return points
         states = dynamics.solved(starts)
@@ -84,7 +84,7 @@ class Follower:
                 excess = np.abs(own).max() - 1
                 word = "stable" if excess < 0 else "unstable"
                 word = word if abs(excess) > _MARGINAL else "undecided"
-                points[row] = Point(value, states[row], word, bool((own.real > 1).sum() % 2))
+                points[row] = Reached(value, states[row], word, bool((own.real > 1).sum() % 2))
         return points
 
     def search(self, value: float) -> None:
@@ -102,7 +102,7 @@ class Follower:
                 self.offer(value, listed.states)
 
     def offer(self, value: float, states: Floats) -> None:
-        """Follow each of these that is new, in both directions from a value of the grid."""
+        """Follow each of these that is new, in both directions."""
         if not len(states):
             return
         states = states[np.unique(self._keys(states).round(7), axis=0, return_index=True)[1]]
@@ -111,14 +111,25 @@ class Follower:
             if not self._is_met(value, key := self._keys(point.state[None])[0]):
                 self._met[value].append(key)
                 paths.append([point])
-        place = self.grid.index(value)
-        for onward in (self.grid[:place][::-1], self.grid[place + 1 :]):
+        below = [own for own in reversed(self.grid) if own < value]
+        for onward in (below, [own for own in self.grid if own > value]):
             going = paths
             for path in paths:
                 path.reverse()
             for target in onward:
                 going = going and self._advance(going, target, _HALVINGS)
         self.paths += paths
+
+    def turn_folds(self) -> None:
+        """Where a path stops alone inside the range, look for the other side of its fold."""
+        ends = [path[k] for path in self.paths for k in (0, -1)]
+        for *before, end in [path[::way] for path in self.paths for way in (1, -1)]:
+            near = (e for e in ends if e is not end and e.value == end.value)
+            keys = self._keys(np.array([end.state, *(e.state for e in near)]))
+            is_alone = (np.abs(keys[1:] - keys[0]).max(axis=1) > 2 * _STRIDE).all()
+            apart = [p for p in before if np.abs(p.state - end.state).max() > _STRIDE / 3]
+            if is_alone and apart and self.grid[0] < end.value < self.grid[-1]:
+                self.offer(apart[-1].value, (2 * end.state - apart[-1].state).clip(0)[None])
 
     def _advance(self, paths: list[Path], target: float, halvings: int) -> list[Path]:
         """Take paths that end at one value on to `target`. Returns those that go on from there."""

@@ -33,7 +33,7 @@ SMALL = Symbol("#small")
 _MAX_CHOICES = 50_000
 
 
-class Field:
+class Ratios:
     """Ratios of polynomials in `SMALL` and in some other symbols."""
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -70,7 +70,7 @@ class Local:
 
     def __init__(
         self,
-        field: Field,
+        field: Ratios,
         simplices: Sequence[int],
         state: Vector,
         image: Callable[[Sequence[Expr]], Sequence[Ratio]],
@@ -105,7 +105,7 @@ class _Reused(Expansion, Evaluator):
     """Expands one learner at many states. Its table of choices, whose entries share most of their
     parts, is put over one denominator only once."""
 
-    def __init__(self, model: Description, field: Field) -> None:
+    def __init__(self, model: Description, field: Ratios) -> None:
         super().__init__(model, field.names, budget=None)
         self.ring, self.definitions, self.compositions = ring(field.names), {}, {}
         if isinstance(form := written_form(model), CountForm):
@@ -159,7 +159,7 @@ class _Reused(Expansion, Evaluator):
         return self.run(self._machine, shares, self._machine.ends)
 
 
-def local(field: Field, model: Description, state: Vector) -> Local:
+def local(field: Ratios, model: Description, state: Vector) -> Local:
     """The map of a typed map, or of one population of learners at a whole K."""
     if not isinstance(model, Map):
         expansion = _Reused(model, field)
@@ -185,7 +185,7 @@ def named(model: Map, shares: Sequence[Expr]) -> dict[str, Expr]:
 
 
 def characteristic_factors(
-    field: Field, push: Push, directions: Iterator[Vector], seen: Push = list
+    field: Ratios, push: Push, directions: Iterator[Vector], seen: Push = list
 ) -> list[fmpq_mpoly]:
     """The irreducible factors of the characteristic polynomial of `push`, each once.
 

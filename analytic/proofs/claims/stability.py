@@ -19,7 +19,7 @@ from analytic.models.states import runs
 from analytic.models.typed_map import Map
 from analytic.proofs.claims.linear import (
     SMALL,
-    Field,
+    Ratios,
     Local,
     Push,
     Vector,
@@ -45,7 +45,7 @@ class AtState:
         """`others` is the number of further symbols that the Jacobian may hold."""
         self.model, self._given = model, [model.resolve(share) for share in state]
         self._symbols = list(model.ranges())
-        self.field = Field([*self._symbols, *(f"#{k}" for k in range(others))])
+        self.field = Ratios([*self._symbols, *(f"#{k}" for k in range(others))])
         self.state = list(map(self.field.of, self._given))
         self._conditions = model.conditions()
 

@@ -26,7 +26,9 @@ def require_limit(model: Description) -> None:
             trial = model.subs(**{n: along_range(span, share) for n, span in model.free.items()})
         except InputError:
             continue
-        structured_curve(trial)
+        learners = getattr(trial, "kinds", ()) if trial.dimension > 1 else [trial]
+        for learner in (own for own in learners if own.dimension == 1 and own.is_at_limit):
+            structured_curve(learner)
         return
 
 
