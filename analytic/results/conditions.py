@@ -135,7 +135,7 @@ class Condition(ModelResult):
 
     def _remarks(self) -> Iterator[Block]:
         if self.except_when is not sympy.false:
-            there: Inline = ("the condition is ", Math(self.condition_there))
+            there: tuple[Inline, ...] = ("the condition is ", Math(self.condition_there))
             if self.condition_there in (sympy.true, sympy.false):
                 there = (f"it is {'always' if self.condition_there else 'never'} stable",)
             where = ("Where ", Math(self.except_when), ", a bound divides by zero, and ")
@@ -150,7 +150,7 @@ class Condition(ModelResult):
             )
 
     def blocks(self, whole: bool) -> list[Block]:
-        point: Inline = ("This state",)
+        point: tuple[Inline, ...] = ("This state",)
         if isinstance(self.at, Expr):
             point = (share_symbol(self.model), " = ", Math(self.at))
         when = (" is fixed only when ", Math(self.fixed_when))

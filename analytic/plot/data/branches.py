@@ -18,7 +18,7 @@ import numeric
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
-from analytic.plot.data.following import Tracer, Path
+from analytic.plot.data.following import Path, Tracer
 from analytic.plot.data.layout import is_one_simplex
 from analytic.plot.data.portraits import (
     DIGITS,

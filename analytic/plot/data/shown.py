@@ -38,7 +38,7 @@ class Shown:
         )
         if self.members is None:
             return np.asarray(shares.max(axis=1, keepdims=True))
-        return shares @ np.array(list(renamings(symmetries, self.members, _MAX_COPIES))).T
+        return np.asarray(shares @ np.array([*renamings(symmetries, self.members, _MAX_COPIES)]).T)
 
 
 def read_shown(model: Description, show: Any = None) -> Shown:

@@ -13,11 +13,11 @@ from flint import fmpq_mpoly
 from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.algebra.ratio import Ratio
 from analytic.errors import InputError, LimitError
-from analytic.forms.form import CountForm
 from analytic.forms.reading import written_form
 from analytic.models.count_vectors import data_sets
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Power, Symbol, divisors, mapped
+from analytic.models.model import Model
 from analytic.models.polynomials import as_expression, quotient, ring
 from analytic.models.typed_map import Map
 from analytic.signs.syntax import Unsettled
@@ -29,7 +29,7 @@ Vector = Sequence[Ratio]
 Push = Callable[[Vector], Vector]
 #: The first variable of every ring here. It is ε, and in a characteristic polynomial it is λ.
 SMALL = Symbol("#small")
-#: The most choices, one for each grammar and each set of data, that are worked out in symbols.
+#: The most choices of a Bayesian learner, one for each grammar and each set of data.
 _MAX_CHOICES = 50_000
 
 
@@ -108,13 +108,14 @@ class _Reused(Expansion, Evaluator):
     def __init__(self, model: Description, field: Ratios) -> None:
         super().__init__(model, field.names, budget=None)
         self.ring, self.definitions, self.compositions = ring(field.names), {}, {}
-        if isinstance(form := written_form(model), CountForm):
-            size = len(model.grammars) * data_sets(form.model.finite_K(), len(form.emissions[0]))
-            if size > _MAX_CHOICES:
-                raise LimitError(
-                    f"{model} has {size:,} choices to work out in symbols, past the limit of "
-                    f"{_MAX_CHOICES:,}. Use a smaller K, or bifurcations along one parameter."
-                )
+        form, size = written_form(model), 0
+        if isinstance(model, Model) and form.prior_law is not None:
+            size = len(model.grammars) * data_sets(model.finite_K(), len(model.emissions[0]))
+        if size > _MAX_CHOICES:
+            raise LimitError(
+                f"{model} has {size:,} choices to work out in symbols, past the limit of "
+                f"{_MAX_CHOICES:,}. Use a smaller K, or bifurcations along one parameter."
+            )
         self._field, self._machine = field, form.machine()
         self._values: dict[int, tuple[Expr, Ratio]] = {}
         self._below: dict[str, fmpq_mpoly] = {}

@@ -19,9 +19,9 @@ from analytic.models.states import runs
 from analytic.models.typed_map import Map
 from analytic.proofs.claims.linear import (
     SMALL,
-    Ratios,
     Local,
     Push,
+    Ratios,
     Vector,
     characteristic_factors,
     local,
