@@ -47,9 +47,9 @@ class _CorpusColumns(Columns):
 
     def name_of(self, heading: Any) -> str | None:
         key = heading_key(heading)
-        for name, own in self.headings.items():
+        for role, own in self.headings.items():
             if key == heading_key(own):
-                return name
+                return role
         name = _USUAL.get(key.replace("_", " ").removesuffix("s"))
         is_time = name in ("time", "start", "end")
         return None if self.headings.keys() & ({"time", "start"} if is_time else {name}) else name
@@ -175,7 +175,7 @@ def _fail(table: DataTable, row: int, problem: str) -> NoReturn:
     table.source.fail(table.lines[row], problem)
 
 
-class _Column:
+class _Cells:
     """One column, in which each different text is read once. A missing value becomes NaN."""
 
     def __init__(self, table: DataTable, name: str) -> None:
@@ -199,12 +199,13 @@ class _Column:
                 problem = f"in the column {quoted(self.heading)}, {error}"
                 _fail(self.table, self.cells.index(text), problem)
         places = dict.fromkeys(MISSING, 0) | {text: n for n, text in enumerate(self.texts, 1)}
-        return np.array(values, float)[np.fromiter(map(places.__getitem__, self.cells), int)]
+        rows = np.fromiter(map(places.__getitem__, self.cells), int)
+        return np.asarray(np.array(values, float)[rows])
 
 
 def _dates(table: DataTable) -> Floats:
     def spans(name: str) -> Floats:
-        column = _Column(table, name)
+        column = _Cells(table, name)
         read = partial(span_of, column=column.texts, number=column.number)
         return column.read(read, (np.nan,) * 3).T
 
@@ -217,7 +218,7 @@ def _dates(table: DataTable) -> Floats:
 
 
 def _contexts(table: DataTable) -> Sequence[str]:
-    column, seen = _Column(table, "context"), dict[str, str]()
+    column, seen = _Cells(table, "context"), dict[str, str]()
     for name in column.texts:
         first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
         if first != name:
@@ -231,7 +232,7 @@ def _contexts(table: DataTable) -> Sequence[str]:
 
 
 def _whole_numbers(table: DataTable, name: str) -> Floats:
-    column = _Column(table, name)
+    column = _Cells(table, name)
 
     def whole(text: str) -> int:
         value = column.number(text)
@@ -258,7 +259,7 @@ def _whole_numbers(table: DataTable, name: str) -> Floats:
 
 
 def _counts(table: DataTable, has_total: bool) -> Floats:
-    column = _Column(table, "count")
+    column = _Cells(table, "count")
     words = {text.casefold() for text in column.texts}
     if not has_total and words <= _ANSWERS.keys():
         return column.read(lambda text: _ANSWERS[text.casefold()])
@@ -283,7 +284,7 @@ def _counts(table: DataTable, has_total: bool) -> Floats:
 
 def _marked(table: DataTable, word: str) -> Floats:
     """1 for each row that has this word, and 0 for each that has the one other word."""
-    column, word = _Column(table, "count"), as_text(word).casefold()
+    column, word = _Cells(table, "count"), as_text(word).casefold()
     if word not in map(str.casefold, column.texts):
         remedy = suggestion(word, column.texts[:30])
         table.source.fail(

@@ -19,7 +19,7 @@ _DECADE = re.compile("([0-9]{2,3}0)['’]?s")
 _ABOUT = re.compile(r"^(?:ca?\.?|~) ?(?=[0-9])")
 
 
-class Span(NamedTuple):
+class Period(NamedTuple):
     """The time from `begins` to `ends`, in years, and the `date` at which it counts.
 
     A lone year or day counts as it is written, and a period at its middle.
@@ -29,13 +29,13 @@ class Span(NamedTuple):
     ends: float
     date: float
 
-    def to(self, last: "Span") -> "Span":
-        return Span(self.begins, last.ends, (self.begins + last.ends) / 2)
+    def to(self, last: "Period") -> "Period":
+        return Period(self.begins, last.ends, (self.begins + last.ends) / 2)
 
 
 def span_of(
     text: str, column: Collection[str], number: Callable[[str], Fraction | int | None]
-) -> Span:
+) -> Period:
     """The time that `text` names. The other texts of its `column` may settle how it is meant.
 
     >>> [span_of(text, [], lambda _: None).date for text in ("1400-1424", "1475-99", "1420s")]
@@ -58,7 +58,7 @@ def span_of(
     if (
         (year := number(text)) is not None
         and not re.search("[/%]", text)
-        and abs(year) <= _LAST_YEAR
+        and -_LAST_YEAR <= year <= _LAST_YEAR
     ):
         return _year(year)
     if match := _PERIOD.fullmatch(text):
@@ -72,17 +72,17 @@ def span_of(
     )
 
 
-def _year(year: Fraction | int) -> Span:
-    return Span(float(year), float(year) + (year.denominator == 1), float(year))
+def _year(year: Fraction | int) -> Period:
+    return Period(float(year), float(year) + (year.denominator == 1), float(year))
 
 
-def _day(text: str, year: int, month: int, day: int) -> Span:
+def _day(text: str, year: int, month: int, day: int) -> Period:
     try:
         count = date(year, month, day).timetuple().tm_yday
     except ValueError:
         raise InputError(f"{quoted(text)} is no day. Write it as in 1400-01-31.") from None
     begins, ends = (year + n / (365 + calendar.isleap(year)) for n in (count - 1, count))
-    return Span(begins, ends, begins)
+    return Period(begins, ends, begins)
 
 
 def _is_month_first(text: str, column: Collection[str]) -> bool:
@@ -94,7 +94,7 @@ def _is_month_first(text: str, column: Collection[str]) -> bool:
     )
 
 
-def _period(text: str, first: str, last: str) -> Span:
+def _period(text: str, first: str, last: str) -> Period:
     if len(last) == 2 < len(first) and first.isdigit():
         if 1 <= int(last) <= 12:
             raise InputError(
