@@ -35,10 +35,11 @@ def holds(condition, values):
         (an.Nowak(n=3), "uniform", [THIRD] * 3, "q"),
         (an.Population(SYMMETRIC, communities=2), "uniform", [HALF] * 4, "mixing"),
         (an.Population(an.Batch(a=1, K=2), communities=2, fitness=[1, "2*w"]), 1, [1, 0] * 2, "b"),
+        (an.Population({"x": an.Batch(a=1, K=2), "y": an.Batch(a=1, K=3)}), 1, [1, 0] * 2, "b"),
         (an.Batch(K=3), 1, None, "a"),
         (SYMMETRIC, "uniform", None, "noise"),
     ],
-    ids=["kauhanen", "delay", "nowak", "dialects", "fitness", "quadratic", "roots"],
+    ids=["kauhanen", "delay", "nowak", "dialects", "fitness", "unlike", "quadratic", "roots"],
 )
 def test_conditions_agree_with_certified_points(model, at, first, name):
     results, rng, seen = [an.stability(model, at, s) for s in (None, name)], random.Random(3), set()
@@ -105,6 +106,12 @@ def test_margins_agree_with_the_roots():
         assert is_inside == (radius < 1 - 1e-9)
         seen.add((len(row), is_inside))
     assert len(seen) == 10
+
+
+def test_K_is_solved_for_in_one_variable():
+    K, b = sympy.symbols("K b")
+    result = an.stability(an.Batch(a=1), 1, solve_for="K")
+    assert (result.condition, result.condition_there) == (sympy.Lt(K, 1 / (1 - b)), sympy.true)
 
 
 def test_what_cannot_be_solved_for_is_said():

@@ -117,7 +117,7 @@ class _Bounds:
             return write.relation(polynomial, signs)
         self.divisors.add(str(row[-1]))
         if len(row) == 2:
-            roots = dict.fromkeys((-1, 1), write.quotient(-row[0], row[1]))
+            roots = dict.fromkeys((-1, 1), write.quotient(-row[0], row[1], upright=True))
         else:
             roots = {side: truediv(*write.surd(row, 2 * row[2], side)) for side in (-1, 1)}
             if len(taken[2]) == 1:

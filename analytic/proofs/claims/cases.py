@@ -166,10 +166,12 @@ class Quantities(Evaluator):
             content, parts[sums[-1]] = -content, -parts[sums[-1]]
         return sympy.Mul(content, *parts)
 
-    def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Any:
-        """The ratio in SymPy, in lowest terms and with whole coefficients."""
+    def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly, upright: bool = False) -> Any:
+        """The ratio in SymPy, in lowest terms and with whole coefficients. If `upright`, what is
+        below is positive in the middle of the domain."""
         lowest = Ratio.of(top, bottom)
         scale = _denominator(lowest.top, lowest.bottom)
+        scale *= -1 if upright and self.factored(lowest.bottom)[0] < 0 else 1
         return self.product(lowest.top * scale) / self.product(lowest.bottom * scale)
 
     def square_root(self, polynomial: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:
