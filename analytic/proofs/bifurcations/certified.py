@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from flint import arb, arb_mat, ctx
+from flint import acb, arb, arb_mat, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fraction
@@ -128,8 +128,10 @@ class BifurcationEquations:
             g, unit = derivative(g, names[axis]), unit * self.reach[axis]
         with balls.precision(self._working(2 * correct_bits(box))):
             sides = zip(names, self.origin, [arb(0), *box][-2:], self.reach, strict=True)
-            point = {name: to_ball(c) + move * to_ball(r) for name, c, move, r in sides}
-            return arb(g.evaluate(point, to_ball)) * to_ball(unit)
+            point = {name: acb(to_ball(c) + move * to_ball(r)) for name, c, move, r in sides}
+            # Only complex balls have whole powers where they hold 0.
+            value = acb(g.evaluate(point, lambda c: acb(to_ball(c))))
+            return value.real * to_ball(unit) if value.imag.is_zero() else arb.nan()
 
     def _third_derivative(self, box: Sequence[arb]) -> arb:
         """Only for a box on which `_derivatives` are finite."""
