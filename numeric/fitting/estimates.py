@@ -67,6 +67,10 @@ class Estimation:
         self.values, self.path = self._tidied()
         odds = self.problem.at(self.path, self.rows.dates, self.rows.contexts)
         self.deviance = max(float(row_deviances(self.rows, odds).sum()), 0.0)
+        # Log-odds that could not be carried past `END` are those of a share of 0 or 1.
+        contrary = np.where(odds < 0, self.rows.counts, self.rows.totals - self.rows.counts)
+        if (np.isclose(abs(odds), END, rtol=1e-12) & (contrary > 0)).any():
+            self.deviance = np.inf
         self.unknowns = self.known.rank + len(self._stairs()) + (len(self.optima) > 1)
         self.dispersion, self.freedom, self.is_wide = scatter(self.rows, odds, self.unknowns)
         wide = [self.dispersion * float(fdtri(1, self.freedom, 0.95))] if self.is_wide else []
@@ -143,6 +147,11 @@ class Estimation:
 
     def estimates(self) -> tuple[dict[str, Estimate], tuple[str, ...]]:
         """Every estimate, and the parameters that are not identified."""
+        if np.isinf(self.deviance):
+            raise InputError(
+                f"even at its best, {self.problem.model} loses a form that the counts still have. "
+                "Use a smaller K, another learner, or fewer years."
+            )
         reaches, problem = self._reaches, self.problem
         if not all(own.is_settled for own in reaches[0].values()):
             raise LimitError(

@@ -65,6 +65,7 @@ def test_the_answer_is_the_same_each_time():
     assert fitted(CUE, FALL).estimates == fitted(CUE, FALL).estimates
 
 
+@pytest.mark.slow
 def test_an_orbit_may_linger_for_longer_than_floats_could_follow_it_forwards():
     def image(x):
         return binom.sf(5, 10, 0.9 * x)
@@ -169,6 +170,7 @@ def test_an_estimate_on_a_boundary_is_marked():
     assert there - fit.deviance == pytest.approx(RISE, abs=5e-3)
 
 
+@pytest.mark.slow
 def test_the_edge_of_the_values_that_give_a_map_is_a_boundary():
     counts = [10, 38, 110, 183, 200, 200]
     fit = fitted(an.Map("x + s*x*(1 - x)"), counts)
@@ -237,6 +239,7 @@ def test_a_population_is_fitted_through_its_overall_share():
         (CUE, {"years": "1010"}, "not a range"),
         (CUE, {"only": "a"}, "no context 'a'"),
         (CUE, {"K": "2..5"}, "no K that is left open"),
+        (CUE.subs(K="inf"), {}, "loses a form"),
         (an.TLA(), {}, "has no K"),
         (an.TLA(), {"K": "1..5000"}, "the limit"),
         (an.Nowak(n=3), {}, "does not apply"),
