@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from numeric.fitting.likelihood import Candidates, Likelihood
 from numeric.protocols import Floats, Ints, Mask
@@ -11,7 +12,10 @@ from numeric.protocols import Floats, Ints, Mask
 LEAST_DAMPING = 1e-8
 #: The longest step in any coordinate.
 STRIDE = 2.0
-_ROUNDS = 150
+#: The most steps of a descent. A pinned one needs fewer, since the next goes on from it.
+_ROUNDS, _PINNED_ROUNDS = 150, 20
+#: The parts of a step that are tried. The first `_STRAIGHT` go straight, and the others are bent.
+_LENGTHS, _STRAIGHT = (1, 1 / 2, 1 / 6, 1 / 30, 1, 1 / 3), 4
 
 
 class Pins(NamedTuple):
@@ -53,6 +57,16 @@ def shortened(problem: Likelihood, coordinates: Floats, step: Floats) -> Floats:
     return np.asarray(np.where(step == 0, 1, parts).min(axis=1).clip(0, 1))
 
 
+def _bent(problem: Likelihood, coordinates: Floats, step: Floats) -> Floats:
+    """Steps that set out in the same direction, and are straight in the log-odds of each bounded
+    range. They follow a valley along which a product of small chances stays the same."""
+    width = np.where(problem.scales.is_bounded, problem.scales.most, np.nan)
+    part = coordinates / width
+    with np.errstate(all="ignore"):
+        bent = width * expit(logit(part) + step / (coordinates * (1 - part))) - coordinates
+    return np.where(np.isnan(bent) | (part * (1 - part) == 0), step, bent)
+
+
 def descended(
     problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins | None = None
 ) -> Candidates:
@@ -78,14 +92,14 @@ def descended(
     # model. It tries several shorter steps, and also steps that keep some parameters as they are.
     alone = np.eye(count, size, dtype=bool)
     keeps = np.unique(np.vstack([alone, alone.any(axis=0), alone.any(axis=0) ^ alone]), axis=0)
-    holds = np.vstack([np.zeros((4, size), bool), keeps])
-    lengths = np.concatenate([[1, 1 / 2, 1 / 6, 1 / 30], np.ones(len(keeps))])
-    for turn in range(_ROUNDS):
+    holds = np.vstack([np.zeros((len(_LENGTHS), size), bool), keeps])
+    lengths = np.concatenate([_LENGTHS, np.ones(len(keeps))])
+    for turn in range(_ROUNDS if pins is None else _PINNED_ROUNDS):
         place, kind = np.nonzero(has_failed[rows, None] | (np.arange(len(holds)) == 0))
         owners = rows[place]
         old = candidates.take(owners)
         height, score, springs = merit(old, owners)
-        own = np.where(kind < 4, damping[owners], np.minimum(damping[owners], 1e-3))
+        own = np.where(kind < len(_LENGTHS), damping[owners], np.minimum(damping[owners], 1e-3))
         matrix = damped(old.information, own) + springs
         step = direction(problem, old.coordinates, matrix, -score, holds[kind])
         promise = -(step * score).sum(axis=1)
@@ -99,11 +113,19 @@ def descended(
         if not is_tried.any():
             break
         step *= (lengths[kind] * shortened(problem, old.coordinates, step))[:, None]
+        is_bent = (kind >= _STRAIGHT) & (kind < len(_LENGTHS))
+        step[is_bent, :count] = _bent(
+            problem, old.coordinates[is_bent, :count], step[is_bent, :count]
+        )
         owners, height, kind = owners[is_tried], height[is_tried], kind[is_tried]
         new = problem.moved(old.take(is_tried), step[is_tried])
         reached, score, springs = merit(new, owners)
         # A long step along a curved valley ends on its side. A short one leads back to the floor.
-        if len(side := np.flatnonzero((kind < 4) & (reached > height) & np.isfinite(reached))):
+        if len(
+            side := np.flatnonzero(
+                (kind < len(_LENGTHS)) & (reached > height) & np.isfinite(reached)
+            )
+        ):
             off = new.take(side)
             matrix = damped(off.information, np.full(len(side), 1e-3)) + springs[side]
             step = direction(problem, off.coordinates, matrix, -score[side], holds[0])
@@ -120,7 +142,8 @@ def descended(
         has_failed[rows] = True
         has_failed[owners[(kind == 0) & (gain > 0)]] = False
         raised = np.maximum(damping[rows] * np.where(gain[chosen] > tolerance, 3, 30), 1e-7)
+        is_full = (kind[chosen] == _STRAIGHT) & (gain[chosen] > tolerance)
         eased = np.maximum(damping[rows] / 10, LEAST_DAMPING)
-        damping[rows] = np.where(has_failed[rows], raised, eased)
+        damping[rows] = np.where(has_failed[rows] & ~is_full, raised, eased)
         rows = rows[damping[rows] < 1e6]
     return candidates
