@@ -64,13 +64,13 @@ class Shapes:
     def shape(self, probe: Probe) -> Shape:
         """Raises `Undefined` where the description is no model."""
         if self._community is not None:
-            self._require_model(probe)
+            require_model(probe, self._conditions)
             return Community(self._learner.shape(probe), self._community, self._composed)
         if not isinstance(self._form, LearnerForm):
             typed = self._expansion(None, lambda: self.model)
-            self._require_model(probe)
+            require_model(probe, self._conditions)
             return typed
-        self._require_model(probe)
+        require_model(probe, self._conditions)
         form = self._form_at(probe, self._form)
         if not self.closed:
             return self._expanded(probe, form)
@@ -89,24 +89,15 @@ class Shapes:
         if self._community is not None:
             if not self._community.is_neutral:
                 return None
-            self._require_model(probe)
+            require_model(probe, self._conditions)
             own = self._learner.theorems(probe)
             return own and replace(own, formula=None)
         if not isinstance(self._form, LearnerForm) or math.inf == self.K:
             return None
-        self._require_model(probe)
+        require_model(probe, self._conditions)
         form = self._form_at(probe, self._form)
         rule = form.tally and form.tally.rule
         return Theorems(form, probe, rule.formula if isinstance(rule, TableRule) else None)
-
-    def _require_model(self, probe: Probe) -> None:
-        try:
-            for condition in self._conditions:
-                condition.check(probe)
-        except NoModel as error:
-            raise Undefined(error.reason) from None
-        except Undecided as error:
-            raise Unsettled(str(error)) from None
 
     @cached_property
     def _conditions(self) -> list[ModelCondition]:
@@ -174,6 +165,17 @@ class TheoremsAlone(Shapes):
 
     def shape(self, probe: Probe) -> Shape:
         raise Unsettled("no theorem settles it")
+
+
+def require_model(probe: Probe, conditions: list[ModelCondition]) -> None:
+    """Raises `Undefined` where one of a description's conditions fails."""
+    try:
+        for condition in conditions:
+            condition.check(probe)
+    except NoModel as error:
+        raise Undefined(error.reason) from None
+    except Undecided as error:
+        raise Unsettled(str(error)) from None
 
 
 def _choices(probe: Probe, beliefs: Beliefs, size: int) -> dict[Counts, Expr]:

@@ -9,7 +9,6 @@ from functools import cached_property
 from itertools import chain, islice, product
 
 from analytic.algebra.ratio import Ratio
-from analytic.errors import NoModel, Undecided
 from analytic.forms.form import PopulationForm
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, mapped, total
@@ -28,7 +27,7 @@ from analytic.proofs.claims.linear import (
     margins,
     named,
 )
-from analytic.signs.families import Shapes
+from analytic.signs.families import Shapes, require_model
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import is_share
 from analytic.signs.syntax import Undefined, Unsettled
@@ -50,13 +49,7 @@ class AtState:
         self._conditions = model.conditions()
 
     def __call__(self, probe: Probe) -> bool | None:
-        try:
-            for condition in self._conditions:
-                condition.check(probe)
-        except NoModel as error:
-            raise Undefined(error.reason) from None
-        except Undecided as error:
-            raise Unsettled(str(error)) from None
+        require_model(probe, self._conditions)
         if not all(is_share(probe, share) for share in dict.fromkeys(self._given)):
             return None
         if any(map(probe.sign, self.misses(probe))):
