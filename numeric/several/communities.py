@@ -241,7 +241,8 @@ class Communities(Several):
         learning = loop.table[at[point]], loop.switches, steepest, payoffs
         orbit = state[::2].copy(), count - len(later), later
         given: Any = *learning, links, rows, *self.renewal[point], *orbit
-        return any(spread(*(*given, is_close)) for is_close in (False, True))
+        run: Any = spread
+        return any(run(*given, is_close) for is_close in (False, True))
 
     def _weights(self, at: Ints, shares: Floats) -> Floats:
         weights = self.table[:, self.fitness][at]
