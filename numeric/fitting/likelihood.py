@@ -85,7 +85,7 @@ class Scales:
         part = np.where(self.is_bounded, coordinates, np.sinh(coordinates))
         values = self._zero + self._unit * np.where(abs(part) > 1e-12, part, 0)
         is_top = self.is_bounded & (part > _WIDTH - 1e-12)
-        return np.where(is_top, self.high, values.clip(self.low, self.high))
+        return np.asarray(np.where(is_top, self.high, values.clip(self.low, self.high)))
 
 
 class Candidates(NamedTuple):
