@@ -1,6 +1,6 @@
 """Fits with profile intervals beside SciPy and iminuit, one small orbit, and coverage.
 
-`python benchmarks/fits.py [--coverage]`. Coverage takes a few minutes.
+`python benchmarks/fits.py [--coverage]`. Coverage takes about a minute.
 """
 
 import math
@@ -135,8 +135,8 @@ if __name__ == "__main__":
             (CUE, {"p": 0.76, "start": 0.97}, cue, [0.76]),
             (TLA.subs(a=0.3), {"b": 0.6, "start": 0.03}, tla, [0.3, 0.6]),
             (
-                an.Variational(),
-                {"alpha/beta": 1.7, "start": 0.03},
+                an.Variational(beta=0.2),
+                {"alpha": 0.34, "start": 0.03},
                 lambda x, ratio: ratio * x / (ratio * x + 1 - x),
                 [1.7],
             ),
