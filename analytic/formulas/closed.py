@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 import sympy
-from sympy.core.parameters import distribute
 
 from analytic.document import Notation
 from analytic.errors import LimitError
@@ -33,7 +32,17 @@ from analytic.formulas.many_grammars import (
 from analytic.formulas.polynomial import expanded_form
 from analytic.formulas.population import renewed, teaching
 from analytic.formulas.tally import tally_form
-from analytic.formulas.writing import HALF, Draft, K, Written, X, mixture, positive_power, power
+from analytic.formulas.writing import (
+    HALF,
+    Draft,
+    K,
+    Written,
+    X,
+    as_written,
+    mixture,
+    positive_power,
+    power,
+)
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
 from analytic.systems.line.curves import limit_map
@@ -58,8 +67,7 @@ def closed_form(model: Description) -> Any:
 def written_closed(model: Description) -> Written:
     draft, form = Draft(model), form_of(model)
     if isinstance(form, TypedForm):
-        with distribute(False):
-            return draft.written(draft.read(form.f))
+        return draft.written(as_written(model, form.f))
     if isinstance(form, PopulationForm):
         learned = closed_form(form.model.learners[0]).xreplace({X: teaching(form, X)})
         return draft.written(renewed(form, X, learned))
@@ -113,8 +121,8 @@ def _two_state_form(draft: Draft, chances: SwitchChances, teachers: int | None, 
     A, B = draft.named("A", mixture(*leave)), draft.named("B", mixture(*enter))
     # Kept as factors, since SymPy would multiply the half into the bracket.
     pull = (HALF, A - B) if guess == HALF else (guess * A - (1 - guess) * B,)
-    if teachers in (1, 2):
-        return draft.written(guess - sympy.Mul(*pull, 1 + (teachers - 1) * (1 - A - B)))
+    if (steps := teachers or K) in (1, 2):
+        return draft.written(guess - sympy.Mul(*pull, 1 + (steps - 1) * (1 - A - B)))
     if teachers:
         j = draft.symbol("j")
         series = sympy.Sum(power(1 - A - B, j), (j, 0, teachers - 1))

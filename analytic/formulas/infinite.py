@@ -17,7 +17,7 @@ from analytic.forms.limit import (
     Test,
 )
 from analytic.forms.reading import form_of
-from analytic.formulas.writing import Draft, X, mixture, over_teachers
+from analytic.formulas.writing import Draft, X, collected, mixture, over_teachers
 from analytic.models.expression import Expr, Symbol
 from analytic.models.model import Model
 from analytic.systems.line.interval import Jump
@@ -66,7 +66,7 @@ def _of_tally(draft: Draft, limit: TallyLimit) -> Any:
     def chance(part: Any) -> Any:
         first, second = ({w: draft.read(c) for w, c in law.items()} for law in limit.laws)
         mean = sum(weight * mixture(c, second[weight], part) for weight, c in first.items())
-        d = draft.named("d", mean - draft.read(limit.rule.pace))
+        d = draft.named("d", collected(mean - draft.read(limit.rule.pace)))
         names = {on_pace.name: w, drift.name: d, share.name: part}
         return _printed(draft, named.cases(share, drift), names)
 

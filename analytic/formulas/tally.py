@@ -120,6 +120,8 @@ class _Tally:
 
     def summed(self, law: Law, size: Any, letter: str, then: Callable[[Counts], Any]) -> Any:
         """The expectation of `then` over `size` utterances: a binomial or multinomial sum."""
+        if size == 1:
+            return sympy.Add(*(chance * then([(w, sympy.S.One)]) for w, chance in law.items()))
         last = 0 if 0 in law and len(law) > 2 else min(law)
         counts = [
             (weight, self.index(letter if len(law) == 2 else f"{letter}_{place}"))
@@ -163,6 +165,7 @@ class _Tally:
         # The prior's two weights and the two sides of the likelihood ratio, none of them negative.
         sides = map(self.draft.read, rule.entries)
         first, second, up, down = (-s if self.draft.extremes(s)[1] <= 0 else s for s in sides)
+        (first, second), (up, down) = _in_lowest_terms(first, second), _in_lowest_terms(up, down)
         ups, downs = (
             sympy.expand(sum(max(side * weight, 0) * count for weight, count in counts))
             for side in (1, -1)
@@ -233,6 +236,13 @@ class _Tally:
             return bool(low >= 0 and high <= self.K)
         bounds = map(self.draft.extremes, (count.subs(self.K, 1), count.diff(self.K)))
         return all(low >= 0 and high <= 1 for low, high in bounds)
+
+
+def _in_lowest_terms(first: Any, second: Any) -> tuple[Any, Any]:
+    """The two sides of some odds, as whole numbers if they are positive numbers."""
+    if first.is_Rational and second.is_Rational and first > 0 and second > 0:
+        return (first / second).as_numer_denom()  # type: ignore[no-any-return]
+    return first, second
 
 
 def _one_sum(weight: Any, value: Any, within: Any, limits: Sequence[Any]) -> Any:

@@ -7,17 +7,21 @@ from fractions import Fraction
 from typing import Any
 
 import sympy
+from sympy.core.parameters import distribute
 
 from analytic.document import Notation
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.ranges import is_bounded
+from analytic.models.typed_map import Map
 
 X, K = sympy.symbols("x K")
 HALF = sympy.Rational(1, 2)
 #: A higher power of a number is left as a power.
 _HIGHEST_EVALUATED = 200
 _MOST_CORNER_SYMBOLS = 8
+#: The most operations in a polynomial that is factored in the hope of a shorter form.
+_MOST_FACTORED = 30
 #: Letters for when the usual one is taken, small and capital.
 _SPARE = ("vurs", "UVWR")
 
@@ -95,6 +99,43 @@ class Draft:
             corners = [value.xreplace(dict(corner)) for corner in itertools.product(*ends)]
             return min(corners), max(corners)
         return -sympy.oo, sympy.oo
+
+
+def as_written(model: Description, formula: Expr) -> Any:
+    """A typed formula with its brackets kept, but with no fractions inside a quotient's sums.
+
+    Where the formula is ours and not the user's, like terms are also collected.
+    """
+    with distribute(False):
+        value = model.resolve(formula).to_sympy()
+        if type(model) is not Map:
+            value = value.replace(lambda node: node.is_Add, collected)
+        return value.replace(lambda node: node.is_Mul or node.is_Pow, _cleared)
+
+
+def collected(value: Any) -> Any:
+    """A short polynomial with like terms joined, or in factors if that is much shorter."""
+    size = sympy.count_ops(value)
+    if size > _MOST_FACTORED or value.has(sympy.Pow, sympy.Function) or not value.free_symbols:
+        return value
+    with distribute(True):
+        if len(value.free_symbols) == 1 and sympy.degree(value) < 2:
+            return sympy.expand(value)
+        factored = sympy.factor(value)
+    return factored if 3 * sympy.count_ops(factored) <= 2 * size else value
+
+
+def _cleared(product: Any) -> Any:
+    """x/(10*(x/20 + 1/20)) as 2*x/(x + 1). Only numbers move, so no value is gained or lost."""
+    factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(product)]
+    if not any(base.is_Add and exponent == -1 for base, exponent in factors):
+        return product
+    parts = []
+    for base, exponent in factors:
+        content, rest = base.primitive() if base.is_Add and exponent in (1, -1) else (1, base)
+        is_fraction = sympy.S(content).q > 1
+        parts += [content**exponent, rest**exponent] if is_fraction else [base**exponent]
+    return sympy.Mul(*parts)
 
 
 def mixture(first: Any, second: Any, share: Any = X) -> Any:

@@ -81,6 +81,8 @@ class Regularity(NamedModel):
         "select": "sample",
     }
 
+    meanings: int
+    classes: int
     #: The indices of the grammars of each type, from the most regular to the least.
     groups: Mapping[str, tuple[int, ...]]
 
@@ -99,6 +101,7 @@ class Regularity(NamedModel):
         grammars = list(itertools.product(range(classes), repeat=meanings))
         shapes = [tuple(sorted(Counter(grammar).values(), reverse=True)) for grammar in grammars]
         self._set(grammars=tuple(_name(g, classes) for g in grammars), groups=_groups(shapes))
+        self._set(meanings=meanings, classes=classes)
         priors = {shape: _prior(shape, classes) for shape in set(shapes)}
 
         def speech(noise: Expr) -> list[list[Expr]]:

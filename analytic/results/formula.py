@@ -23,11 +23,13 @@ from analytic.formulas.population import (
     teaching,
     whose_learners,
 )
-from analytic.formulas.writing import Draft, X
+from analytic.formulas.regularity import sum_over_texts
+from analytic.formulas.writing import Draft, X, as_written
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, distinct
 from analytic.models.model import Model
 from analytic.models.population import Population
+from analytic.models.smith import Regularity
 from analytic.models.typed_map import Map
 from analytic.models.variational import Nowak, Variational
 from analytic.results.domains import domain_fields, stated_ranges
@@ -36,6 +38,8 @@ from analytic.results.result import Result, symbol
 WRITERS = {"closed": written_closed, "expanded": expanded_form, "bernstein": bernstein_form}
 #: With more grammars than this, the legend names only the first few and the last.
 _NAMED_GRAMMARS = 32
+#: With more grammars than this, Smith's sum is shown even where it could be multiplied out.
+_POLYNOMIALS = 9
 #: The most communities that each get a formula of their own in SymPy.
 _SPELT_COMMUNITIES = 32
 
@@ -54,6 +58,8 @@ class Formula(Result):
     blocks: tuple[Block, ...]
     #: Those of the expanded or Bernstein form of a polynomial in one share, from index 0.
     coefficients: tuple[Any, ...] = ()
+    #: The general sum with its tables of constants, where `blocks` says the same in other terms.
+    tabled: tuple[Block, ...] = field(default=(), kw_only=True)
 
     @property
     def expression(self) -> Any:
@@ -88,7 +94,7 @@ class Formula(Result):
         }
         if self.components:
             return fields
-        general, *others = (block for block in self.blocks if isinstance(block, Equation))
+        general, *others = (b for b in self.tabled or self.blocks if isinstance(b, Equation))
         assert isinstance(general.right, Notation)
         return fields | {
             "symbols": [],
@@ -233,8 +239,7 @@ def _in_variables(model: Map, form: str) -> Formula:
         raise NotApplicable(
             f"form={form}", "a map in several variables is written as it was given", "form=closed"
         )
-    with distribute(False):
-        parts = [model.resolve(formula).to_sympy() for formula in model.formulas]
+    parts = [as_written(model, formula) for formula in model.formulas]
     names = [symbol(name) for name in model.variables]
     blocks: list[Block] = [
         Equation(Notation(f"f_{name.text}", f"f_{{{name.latex}}}"), Math(part))
@@ -260,6 +265,10 @@ def _in_many_shares(model: Model, form: str) -> Formula:
         parts, blocks = in_shares(model, shares, MAX_TERMS)
     listed = names if len(names) <= _NAMED_GRAMMARS else (*names[:3], "...", names[-1])
     legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
+    is_sum = isinstance(blocks[0], Equation) and isinstance(blocks[0].right, Notation)
+    if isinstance(model, Regularity) and form == "closed" and (is_sum or len(names) > _POLYNOMIALS):
+        shown = (*sum_over_texts(model), legend)
+        return Formula(model, form, shares, tuple(parts), shown, tabled=tuple(blocks))
     return Formula(model, form, shares, tuple(parts), (*blocks, legend))
 
 

@@ -16,6 +16,7 @@ from typing import Any
 import sympy
 
 from analytic.algebra.convert import FieldsOnly
+from analytic.errors import LimitError
 from analytic.models.description import NeedsNumbers
 from analytic.proofs.chains.exact import Absorption
 from analytic.proofs.chains.graph import States, mask_of
@@ -117,7 +118,11 @@ class Formulas(FieldsOnly):
     def second_eigenvalue(self) -> Any:
         """The second eigenvalue of a chain that has one recurrent class and no period."""
         if len(self.rows) == 2:
-            return 1 - self.rows[0][1] - self.rows[1][0]
+            leaving = self.rows[0][1] + self.rows[1][0]
+            try:
+                return min(1 - leaving, 1 - tidy(leaving), tidy(1 - leaving), key=sympy.count_ops)
+            except LimitError:
+                return 1 - leaving
         variable, factors = self.factors()
         roots = [roots_of(factor, variable) for factor, _ in factors]
         if not all(roots):
@@ -125,6 +130,12 @@ class Formulas(FieldsOnly):
                 "the eigenvalues have no closed form in square roots. Give the symbols values."
             )
         outer = [_outer(*pair) for pair in roots if pair != [1]]
+        plain = [pair[0] for pair in roots if len(pair) == 1]
+        outer = [
+            w
+            for w in outer
+            if w not in plain or not any(_is_below(w, v) for v in outer if v in plain)
+        ]
         cases = [
             (value, sympy.And(*(_beats(value, other) for other in outer[place + 1 :])))
             for place, value in enumerate(outer)
@@ -187,7 +198,9 @@ def written(rows: Sequence[Sequence[Any]], shares: Sequence[Any] = ()) -> Formul
     for state, row in enumerate(rows):
         line = [_shortest(entry) for entry in row]
         rest = 1 - sympy.Add(*line[:state], *line[state + 1 :])
-        if line[state].is_Add and sympy.count_ops(rest) <= sympy.count_ops(line[state]) + 2:
+        if sympy.count_ops(rest) <= sympy.count_ops(line[state]) + (
+            2 if line[state].is_Add else -4
+        ):
             line[state] = rest
         table.append(tuple(line))
     return _kernel(table, sympy.Eq(sympy.Add(*shares), 1) if shares else sympy.true)
@@ -220,6 +233,25 @@ def _outer(first: Any, second: Any = None) -> Any:
         return first
     is_first = (sympy.factor(first + second) >= 0) | (sympy.factor((first - second) ** 2) < 0)
     return sympy.Piecewise((first, is_first), (second, True))
+
+
+def _is_below(value: Any, other: Any) -> bool:
+    """Whether `value` is c·other^n with |c| < 1 and n >= 1, and is another eigenvalue.
+
+    No eigenvalue has a modulus above 1, so `value` then has the smaller one, unless both are 0.
+    """
+    if value == other or other == 0:
+        return False
+    field = FunctionField.of([value, other])
+    ratio, divisor = field.read(value), field.read(other)
+    for _ in range(MAX_SPECTRAL_STATES):
+        try:
+            ratio = ratio / divisor
+        except LimitError:
+            break
+        if ratio.top.is_constant() and ratio.bottom.is_constant():
+            return bool(abs(ratio.written()) < 1)
+    return False
 
 
 def _beats(value: Any, other: Any) -> Any:
