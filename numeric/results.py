@@ -17,6 +17,7 @@ from numeric.columns import beside
 from numeric.errors import InputError
 from numeric.files import whole_file
 from numeric.layout import StateLayout
+from numeric.notebook import html_table, named_axes, optional, start_columns
 from numeric.protocols import Floats, Ints, Mask, Status
 
 #: Version 2 added `communities` and `variables`. A result with neither is still saved as 1.
@@ -25,6 +26,8 @@ Columns = dict[str, NDArray[Any]]
 
 _WORDS = np.array([status.name.lower() for status in Status])
 _ROWS_AT_ONCE = 1 << 15
+#: How much of a table a notebook shows.
+_SHOWN_ROWS, _SHOWN_COLUMNS = 20, 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -88,9 +91,60 @@ class Labelled(NDArrayOperatorsMixin):
         counts = np.bincount(self.status.ravel(), minlength=len(Status)).tolist()
         return {word: n for word, n in zip(_WORDS.tolist(), counts, strict=True) if n}
 
-    def __repr__(self) -> str:
+    def _title(self) -> str:
         counts = ", ".join(f"{count:,} {word}" for word, count in self.counts().items())
-        return f"{type(self).__name__} of {self.model} ({counts}):\n{self.values}"
+        return f"{type(self).__name__} of {self.model} ({counts})"
+
+    def __repr__(self) -> str:
+        return f"{self._title()}:\n{self.values}"
+
+    def _repr_html_(self) -> str:
+        table = next(self.tables(50 * _SHOWN_ROWS))
+        names = list(table)
+        if len(names) > _SHOWN_COLUMNS:
+            names = [name for name in names if name not in start_columns(self.coordinates)]
+        if len(names) > _SHOWN_COLUMNS:
+            del names[_SHOWN_COLUMNS - 3 : -3]
+        rows = zip(*(cells(table[name][:_SHOWN_ROWS]) for name in names), strict=True)
+        is_whole = len(names) == len(table) and self._count() <= _SHOWN_ROWS
+        rest = "" if is_whole else " This is part of the table, and to_pandas() gives it all."
+        return html_table(f"{self._title()}, in floats and not certified.{rest}", names, rows)
+
+    def _count(self) -> int:
+        """The number of rows in the table."""
+        return int(np.broadcast_arrays(self._listed(), self._findings()["status"])[0].sum())
+
+    def to_pandas(self) -> Any:
+        """The tidy table as a pandas `DataFrame`, with the columns of the CSV file."""
+        pandas, runs = optional("pandas"), list(self.tables())
+        return pandas.DataFrame({n: np.concatenate([run[n] for run in runs]) for n in runs[0]})
+
+    def to_xarray(self) -> Any:
+        """An xarray `Dataset` of `value`, `status` and any other findings.
+
+        It has a dimension for each axis of the grid, and then, where there are several, `point`
+        for fixed points, `community` or `variable`, and `grammar`.
+        """
+        xarray, layout = optional("xarray"), self.layout
+        labels = {
+            name: names
+            for name, names in (("community", self.communities), ("variable", self.variables))
+            if names
+        }
+        labels |= {"grammar": layout.grammars} if len(layout.grammars) > 2 else {}
+        found = {"status": _WORDS[self.status], **self._per_entry()}
+        own = dict.fromkeys(["value", "point", *labels, *found], self.status)
+        renamed = {n: a for n, a in beside(self.coordinates, own).items() if n not in own}
+        axes, coordinates = named_axes(renamed, self.status.shape)
+        entries = [*axes, "point"][: self.values.ndim - len(labels)]
+        variables = {"value": ([*entries, *labels], self.values)}
+        variables |= {name: (entries[: np.ndim(array)], array) for name, array in found.items()}
+        named = coordinates | {name: ([name], np.array(names)) for name, names in labels.items()}
+        return xarray.Dataset(variables, named, {"model": self.model})
+
+    def _per_entry(self) -> Columns:
+        """Further findings that have the axes of `status`, and perhaps one of fixed points."""
+        return {}
 
     def _columns(self) -> Columns:
         """Arrays that broadcast to one entry for each row of the table."""
@@ -104,12 +158,12 @@ class Labelled(NDArrayOperatorsMixin):
         """Which entries have a row."""
         return True
 
-    def tables(self) -> Iterator[Columns]:
+    def tables(self, at_once: int = _ROWS_AT_ONCE) -> Iterator[Columns]:
         """The tidy table, with one row for each entry, in runs of rows."""
         columns = self._columns()
         listed, *arrays = np.broadcast_arrays(self._listed(), *columns.values())
-        for start in range(0, max(listed.size, 1), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
+        for start in range(0, max(listed.size, 1), at_once):
+            rows = slice(start, start + at_once)
             kept = listed.flat[rows]
             table = {name: a.flat[rows][kept] for name, a in zip(columns, arrays, strict=True)}
             yield table | {"status": _WORDS[table["status"]]}
@@ -216,6 +270,11 @@ class FixedPoints(Labelled):
             "status": self.status[..., None],
         }
 
+    def _per_entry(self) -> Columns:
+        slopes = {"multiplier": self.multipliers, "complement": self.complements}
+        found = slopes if self.layout.size == 2 else {"spectral_radius": self.multipliers}
+        return found | {"stability": self.stability, "continuum": self.continuum}
+
     def _listed(self) -> Mask:
         # A point of the grid with nothing to list still has a row, which gives its status.
         listed = self._padded(self.stability, "") != ""
@@ -243,7 +302,10 @@ class Basins(Labelled):
     tolerance: float
 
     def _findings(self) -> Columns:
-        return super()._findings() | {"attractor": self.labels, "generations": self.generations}
+        return super()._findings() | self._per_entry()
+
+    def _per_entry(self) -> Columns:
+        return {"attractor": self.labels, "generations": self.generations}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -266,6 +266,9 @@ class Real:
     def __repr__(self) -> str:
         return f"Real({self.text()})"
 
+    def _repr_latex_(self) -> str:
+        return f"${number_latex(self.text())}$"
+
     def __format__(self, spec: str) -> str:
         """A float's formats, with certified digits where a float has too few."""
         if spec[-1:] not in tuple("eEfFgG%"):
@@ -298,6 +301,16 @@ class _Complement(Source):
     def as_root(self) -> Root | None:
         root = self.of.as_root()
         return root and replace(root, origin=1 - root.origin, direction=-root.direction)
+
+
+def number_latex(text: str) -> str:
+    r"""A number as `Real.text` or `repr` writes it, for math mode.
+
+    >>> print(number_latex("1 - 3.2e-478"))
+    1 - 3.2 \times 10^{-478}
+    """
+    text = text.replace("inf", r"\infty").replace("nan", r"\text{undefined}")
+    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", text)
 
 
 def _comparable(other: object) -> Real | Rational | None:

@@ -2,15 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.document import Block, Digits, Document, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import LimitError, listing
 from analytic.results.result import Result
+from analytic.results.shares import abridged
+from numeric.notebook import start_columns
 from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
 
 #: The most rows in the formats that are built in memory: all but CSV, TSV and NPZ.
@@ -18,6 +20,10 @@ MAX_ROWS = 1_000_000
 #: On the screen, a table with more rows than the first number is cut to the second.
 _READABLE, _SAMPLE = 2_000, 20
 _DIGITS = 10
+#: The most shares of a start, and the most grammars, that get a column each on a page.
+_START_COLUMNS, _GRAMMAR_COLUMNS = 4, 8
+
+Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,8 +68,24 @@ class FloatTable(Result):
         arrays = self.arrays
         blocks: list[Block] = [Paragraph((Verbatim(arrays.model), f": {_headline(arrays)}."))]
         if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= most_attractors:
-            blocks.append(_grid(_attractors(arrays)))
-        return Document([*blocks, _grid(rows)])
+            found = _attractors(arrays)
+            is_many = _has_many_grammars(arrays)
+            blocks.append(_grid([_leaders(row, arrays) for row in found] if is_many else found))
+        notes: list[Block] = []
+        if len(shares := start_columns(arrays.coordinates)) > _START_COLUMNS:
+            rows, starts = _starts_apart(rows, shares)
+            notes = [Paragraph("The starts are:"), Grid(["start", "shares"], starts)]
+        if _has_many_grammars(arrays):
+            if isinstance(arrays, FixedPoints):
+                rows = _one_of_each_family(rows, arrays)
+            rows = [_leaders(row, arrays) for row in rows]
+            words = "Only the largest shares are shown. CSV and JSON have them all."
+            if isinstance(arrays, FixedPoints):
+                words += (
+                    " Points that have the same shares in another order are counted in one row."
+                )
+            notes.insert(0, Paragraph(words))
+        return Document([*blocks, _grid(rows, arrays.coordinates), *notes])
 
 
 def check_rows(count: int) -> None:
@@ -98,13 +120,72 @@ def _attractors(basins: Basins) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def _grid(rows: list[dict[str, Any]]) -> Grid:
-    cells = [[_cell(value) for value in row.values()] for row in rows]
+def _has_many_grammars(arrays: Labelled) -> bool:
+    return len(arrays.grammars) > _GRAMMAR_COLUMNS and not arrays.layout.parts
+
+
+def _levels(shares: Mapping[str, float | None]) -> list[tuple[str, float]]:
+    """Each share, from the largest down, with the names of those that have it to ten digits."""
+    names: dict[float, list[str]] = {}
+    for name, share in shares.items():
+        if share is not None:
+            names.setdefault(_short(share), []).append(name)
+    return [(abridged(names[share]), share) for share in sorted(names, reverse=True)]
+
+
+def _starts_apart(rows: Rows, columns: list[str]) -> tuple[Rows, list[list[Inline]]]:
+    """The rows with a number in place of each start's shares, and a line for each number."""
+    numbers: dict[tuple[float, ...], int] = {}
+    numbered, hidden = [], set(columns[1:])
+    for row in rows:
+        number = numbers.setdefault(tuple(row[name] for name in columns), len(numbers) + 1)
+        pairs = (("start", number) if n == columns[0] else (n, v) for n, v in row.items())
+        numbered.append({name: value for name, value in pairs if name not in hidden})
+    lines: list[list[Inline]] = []
+    for start, number in numbers.items():
+        levels = _levels({n.removeprefix("start_"): s for n, s in zip(columns, start, strict=True)})
+        words = [f"{names}: {share:.6g}" for names, share in levels]
+        lines.append([number, "; ".join(words[:3] + ["..."] * (len(words) > 3))])
+    return numbered, lines
+
+
+def _one_of_each_family(rows: Rows, arrays: Labelled) -> Rows:
+    """One row for the fixed points of a model that differ only in the order of their shares."""
+    families: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for row in rows:
+        shares = sorted(round(row[f"value_{g}"] or 0, 7) for g in arrays.grammars)
+        place = [row[name] for name in list(row)[: len(arrays.coordinates)]]
+        key = (*place, *shares, round(row["spectral_radius"] or 0, 6), row["stability"])
+        family = families.setdefault(key, row | {"points": 0})
+        family["points"] += row[f"value_{arrays.grammars[0]}"] is not None
+    return list(families.values())
+
+
+def _leaders(row: dict[str, Any], arrays: Labelled) -> dict[str, Any]:
+    """The row with its two largest shares, and whose they are, in place of all the shares."""
+    columns = {f"value_{grammar}": grammar for grammar in arrays.grammars}
+    levels = _levels({grammar: row[name] for name, grammar in columns.items()})
+    first, second, *_ = *levels, (None, None), (None, None)
+    titles = ("leading grammars", "share of each", "next grammars", "their share")
+    short: dict[str, Any] = {}
+    for name, value in row.items():
+        short |= zip(titles, (*first, *second), strict=True) if name in columns else {name: value}
+    return short
+
+
+def _grid(rows: Rows, given: Collection[str] = ()) -> Grid:
+    """The `given` columns are the user's own values, which --places leaves as they are."""
+    cells = [[_cell(value, name in given) for name, value in row.items()] for row in rows]
     return Grid(list(rows[0]), cells, "The results in floats, which are not certified.")
 
 
-def _cell(value: Any) -> Inline:
+def _short(value: float) -> float:
+    return float(f"{value:.{_DIGITS}g}")
+
+
+def _cell(value: Any, is_given: bool) -> Inline:
     if not isinstance(value, float):
         return value  # type: ignore[no-any-return]
-    short = float(f"{value:.{_DIGITS}g}")
-    return int(short) if short.is_integer() and abs(short) < 1e10 else short
+    short = _short(value)
+    whole = int(short) if short.is_integer() and abs(short) < 1e10 else short
+    return Digits(str(whole)) if is_given else whole

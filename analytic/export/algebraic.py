@@ -13,7 +13,7 @@ from typing import Any
 from flint import fmpz, fmpz_poly
 
 from analytic.algebra.convert import rational_text
-from analytic.algebra.real import Real
+from analytic.algebra.real import Real, number_latex
 from analytic.algebra.roots import real_roots
 from analytic.document import Notation
 from analytic.errors import LimitError
@@ -53,16 +53,6 @@ def root_in_words(root: Any) -> Notation:
         return in_full(roots[root.index][0])
     polynomial, words = _polynomial(coefficients), f"complex root {root.index - len(roots) + 1} of "
     return Notation(words + polynomial.text, rf"\text{{{words}}} {polynomial.latex}")
-
-
-def number_latex(text: str) -> str:
-    r"""A number as `Real.text` or `repr` writes it, for math mode.
-
-    >>> print(number_latex("1 - 3.2e-478"))
-    1 - 3.2 \times 10^{-478}
-    """
-    text = text.replace("inf", r"\infty").replace("nan", r"\text{undefined}")
-    return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", text)
 
 
 def fraction(value: Fraction) -> Notation:

@@ -6,6 +6,7 @@ import json
 import numbers
 import re
 from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -17,10 +18,15 @@ from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
 from analytic.models.expression import Expr
 from analytic.results.result import Result, interval_fields
+from numeric.notebook import optional
 
 SymbolTable = Callable[[], Mapping[str, str]]
 
 _NUMBER = re.compile(r"-?(\d+(\.\d*)?([eE][-+]?\d+)?(/\d+)?|inf)")
+#: Names, formulas and exact fractions stay text in a data frame, even where they look like numbers.
+_TEXT_COLUMN = re.compile(
+    r"(.*\.)?(rational|state|name|grammars?|community|share|expression|latex|polynomial)(\..*)?"
+)
 
 
 def to_json(result: Result, *, symbols: Mapping[str, str] | None = None) -> str:
@@ -32,17 +38,46 @@ def to_csv(
     result: Result, *, symbols: Mapping[str, str] | None = None, delimiter: str = ","
 ) -> str:
     """A row for each of the result's records. Nested fields get columns such as `basin.0.low`."""
+    columns, rows = _table(result, symbols)
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(map(spreadsheet_safe, columns))
+    writer.writerows([_csv_cell(row.get(name)) for name in columns] for row in rows)
+    return out.getvalue()
+
+
+def to_frame(result: Result, floats: bool) -> Any:
+    """The table of `to_csv` in pandas. With `floats`, a column of numbers is made of floats."""
+    pandas, (columns, rows) = optional("pandas"), _table(result, None)
+    table = {name: [row.get(name) for row in rows] for name in columns}
+    for name, cells in table.items() if floats else ():
+        known = [cell for cell in cells if cell is not None]
+        are_numbers = all(isinstance(cell, str) and _NUMBER.fullmatch(cell) for cell in known)
+        if known and are_numbers and not _TEXT_COLUMN.fullmatch(name):
+            table[name] = [float("nan") if cell is None else _float(cell) for cell in cells]
+    return pandas.DataFrame(table)
+
+
+def _float(text: str) -> float:
+    top, _, bottom = text.partition("/")
+    return float(Decimal(top) / Decimal(bottom)) if bottom else float(top)
+
+
+def _csv_cell(value: Any) -> str:
+    return json.dumps(value) if isinstance(value, int) else spreadsheet_safe(value or "")
+
+
+def _table(
+    result: Result, symbols: Mapping[str, str] | None
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """The names of the columns, and the rows."""
     notation = _notation(result, symbols)
     rows = [dict(_flattened(_plain(record, notation), "")) for record in result.records()]
     names = dict.fromkeys(name for row in rows for name in row)
     parents = {name.rsplit(".", n)[0] for name in names for n in range(1, name.count(".") + 1)}
     # A field that is null in one record and nested in another needs only its nested columns.
-    columns = [n for n in names if n not in parents or any(row.get(n) for row in rows)]
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(spreadsheet_safe, columns))
-    writer.writerows([spreadsheet_safe(row.get(name, "")) for name in columns] for row in rows)
-    return out.getvalue()
+    kept = [n for n in names if n not in parents or any(r.get(n) is not None for r in rows)]
+    return kept, rows
 
 
 def spreadsheet_safe(cell: str) -> str:
@@ -111,13 +146,11 @@ def _in_sympy(math: Math) -> Any:
     return expression.to_sympy() if isinstance(expression, Expr) else expression
 
 
-def _flattened(value: Any, name: str) -> Iterator[tuple[str, str]]:
+def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     if name.rpartition(".")[2] == "symbols" and isinstance(value, list):
         yield name, " ".join(value)
     elif value and isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _flattened(item, f"{name}.{key}" if name else str(key))
-    elif isinstance(value, int):
-        yield name, json.dumps(value)
     else:
-        yield name, value or ""
+        yield name, value if isinstance(value, int) else value or None

@@ -8,8 +8,9 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from analytic.algebra.real import number_latex
 from analytic.document import Atom, Equation, Exact, Math, Notation
-from analytic.export.algebraic import in_full, number_latex
+from analytic.export.algebraic import in_full
 from analytic.export.boxes import DIGIT, PAGE, Box, Role, height, read, source, width
 from analytic.export.notation import with_symbols
 from analytic.export.text import inline_text

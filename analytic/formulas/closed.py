@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from analytic.document import Notation
+from analytic.document import Block, Notation
 from analytic.errors import LimitError
 from analytic.forms.form import (
     AutomatonForm,
@@ -31,6 +31,7 @@ from analytic.formulas.many_grammars import (
 )
 from analytic.formulas.polynomial import expanded_form
 from analytic.formulas.population import renewed, teaching
+from analytic.formulas.regularity import sum_over_texts
 from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import (
     HALF,
@@ -45,6 +46,7 @@ from analytic.formulas.writing import (
 )
 from analytic.models.description import Description, NeedsNumbers
 from analytic.models.model import Model
+from analytic.models.smith import Regularity
 from analytic.systems.line.curves import limit_map
 from analytic.systems.line.interval import Jump
 
@@ -101,6 +103,14 @@ def closed_components(model: Model, shares: Sequence[Any]) -> Spelt:
     with suppress(LimitError, NeedsNumbers):
         return in_shares(model, shares, readable_terms(model))
     return online_product(form, draft, shares)
+
+
+def in_smiths_notation(model: Regularity) -> list[Block]:
+    """The same map for a reader, in the terms of the paper."""
+    form = form_of(model)
+    assert isinstance(form, CountForm)
+    assert form.beliefs is not None
+    return list(sum_over_texts(model, form.beliefs.exponent))
 
 
 def _two_state_form(draft: Draft, chances: SwitchChances, teachers: int | None, K: Any) -> Written:

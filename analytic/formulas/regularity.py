@@ -5,18 +5,14 @@ from collections.abc import Iterator
 import sympy
 
 from analytic.document import Block, Equation, Inline, Math, Notation, Paragraph
-from analytic.forms.form import CountForm
-from analytic.forms.reading import form_of
 from analytic.formulas.writing import Draft
+from analytic.models.rules import Exponent
 from analytic.models.smith import Regularity
 
 
-def sum_over_texts(model: Regularity) -> Iterator[Block]:
+def sum_over_texts(model: Regularity, exponent: Exponent | None) -> Iterator[Block]:
     """The map, and then the speech, the choice and the prior in it, with no table of constants."""
-    draft, form = Draft(model), form_of(model)
-    assert isinstance(form, CountForm)
-    assert form.beliefs is not None
-    exponent = form.beliefs.exponent
+    draft = Draft(model)
     m, k = draft.symbol("m"), draft.symbol("k")
     yield Equation(Notation("f_h", "f_h"), _sum(model.teachers))
     runs: Inline = ()

@@ -441,6 +441,18 @@ class Description(ABC):
     def __repr__(self) -> str:
         return f"<{self}>"
 
+    def _repr_html_(self) -> str:
+        from numeric.notebook import html_table
+
+        rows = [
+            [name, "free" if name in self.free else self.values[name]] for name in self.parameters
+        ]
+        names = self.grammars
+        which = (
+            f"the grammars {', '.join(names)}" if len(names) <= 12 else f"{len(names):,} grammars"
+        )
+        return html_table(f"The model {self}, with {which}.", ["parameter", "value"], rows)
+
 
 def _typed(value: Any) -> str:
     if isinstance(value, bool):

@@ -11,7 +11,7 @@ from sympy.core.parameters import distribute
 from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
 from analytic.errors import NotApplicable
 from analytic.forms.form import PopulationForm
-from analytic.formulas.closed import closed_components, written_closed
+from analytic.formulas.closed import closed_components, in_smiths_notation, written_closed
 from analytic.formulas.many_grammars import in_shares
 from analytic.formulas.named_maps import general_form
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
@@ -23,7 +23,6 @@ from analytic.formulas.population import (
     teaching,
     whose_learners,
 )
-from analytic.formulas.regularity import sum_over_texts
 from analytic.formulas.writing import Draft, X, as_written
 from analytic.models.description import Description
 from analytic.models.expression import Algebraic, distinct
@@ -267,7 +266,7 @@ def _in_many_shares(model: Model, form: str) -> Formula:
     legend = Paragraph(f"The grammars, counted from 0, are {', '.join(listed)}.")
     is_sum = isinstance(blocks[0], Equation) and isinstance(blocks[0].right, Notation)
     if isinstance(model, Regularity) and form == "closed" and (is_sum or len(names) > _POLYNOMIALS):
-        shown = (*sum_over_texts(model), legend)
+        shown = (*in_smiths_notation(model), legend)
         return Formula(model, form, shares, tuple(parts), shown, tabled=tuple(blocks))
     return Formula(model, form, shares, tuple(parts), (*blocks, legend))
 

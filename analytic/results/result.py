@@ -76,7 +76,7 @@ class Result(ABC):
         """0 done or proved, 1 refuted or failed, 3 undecided or incomplete."""
         return 0
 
-    # Python and Jupyter ask the object itself, so these two calls alone reach up to `export`.
+    # Python and Jupyter ask the object itself, so these few calls alone reach up to `export`.
 
     def __repr__(self) -> str:
         from analytic.export.text import to_text
@@ -84,9 +84,21 @@ class Result(ABC):
         return to_text(self.document())
 
     def _repr_markdown_(self) -> str:
-        from analytic.export.markdown import to_markdown
+        return in_markdown(self.document())
 
-        return to_markdown(self.document())
+    def to_pandas(self, *, floats: bool = True) -> Any:
+        """The rows of the CSV file as a pandas `DataFrame`. Numbers are rounded to floats, but for
+        the column `rational`. With `floats=False` they stay text, with all their digits."""
+        from analytic.export.data import to_frame
+
+        return to_frame(self, floats)
+
+
+def in_markdown(document: Document) -> str:
+    """What a notebook shows of a result, or of one part of it."""
+    from analytic.export.markdown import to_markdown
+
+    return to_markdown(document)
 
 
 class ModelResult(Result):

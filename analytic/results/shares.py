@@ -13,12 +13,13 @@ from analytic.algebra import balls
 from analytic.algebra.convert import rational_text, to_ball
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
-from analytic.document import Inline
+from analytic.document import Document, Grid, Inline
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description
 from analytic.models.population import Population
 from analytic.models.states import State, runs
 from analytic.models.typed_map import Map
+from analytic.results.result import in_markdown
 from analytic.systems.system import Enclosed, Point, ShareOf
 
 _MAX_NAMES = 6
@@ -175,6 +176,9 @@ class Shares(Sequence[Real]):
         columns |= {f"group_{name}": total for name, total in self.grouped().items()}
         return {heading: share.decimal() for heading, share in columns.items()}
 
+    def _repr_markdown_(self) -> str:
+        return in_markdown(Document([Grid(["of", "share"], share_rows(self))]))
+
     def __repr__(self) -> str:
         named = dict(zip(self.model.share_names, self.values, strict=True))
         shown = self.variables if _is_box(self.model) else named
@@ -231,12 +235,12 @@ def share_rows(shares: Shares) -> list[list[Inline]]:
         names.setdefault(key, []).append(name)
         values[key] = share
     return [
-        [_abridged(names[key]), values[key]]
+        [abridged(names[key]), values[key]]
         for key in sorted(values, key=lambda key: -values[key].ball(64).mid())
     ]
 
 
-def _abridged(names: list[str]) -> str:
+def abridged(names: list[str]) -> str:
     if len(names) <= _MAX_NAMES:
         return ", ".join(names)
     return f"{', '.join(names[: _MAX_NAMES - 2])} and {len(names) - _MAX_NAMES + 2} more"

@@ -54,6 +54,11 @@ class SimplexPoint:
         """The total share of each type of grammar, where the model has types."""
         return self.shares.grouped()
 
+    def _repr_markdown_(self) -> str:
+        radius = self.spectral_radius
+        rate = "" if radius is None else f", with spectral radius {brief(radius)}"
+        return f"Fixed point ({self.stability.value}){rate}:\n\n{self.shares._repr_markdown_()}"
+
     def verdict(self) -> dict[str, Any]:
         return {
             "spectral_radius": decimal(self.spectral_radius),

@@ -10,6 +10,7 @@ import sympy as sp
 
 import analytic as an
 from analytic.formulas.writing import collected
+from analytic.proofs.claims.solutions import Solution, _specialised
 
 x, a, noise, prior = sp.symbols("x a noise prior")
 R = sp.Rational
@@ -81,10 +82,11 @@ def test_like_terms_are_collected():
 
 @pytest.mark.parametrize("teachers", [None, 1, 2])
 def test_smiths_sum_as_it_is_printed_is_the_map(teachers):
-    """Follows the printed words for 4 meanings, 2 classes and texts of 2 utterances."""
-    m, k, wrong, assumed = 4, 2, Fraction(1, 20), Fraction(1, 10)
+    """Follows the printed words for 4 meanings, 2 classes and short texts."""
+    m, k, wrong, assumed = 4, 2, 0.05, 0.1
+    K = 4 if teachers == 2 else 2
     model = an.Regularity(
-        meanings=m, classes=k, K=2, concentration=2, noise=wrong, assumed_noise=assumed
+        meanings=m, classes=k, K=K, concentration=2, noise=wrong, assumed_noise=assumed
     ).subs(teachers=teachers)
     page = str(an.formula(model))
     heard = {
@@ -93,7 +95,7 @@ def test_smiths_sum_as_it_is_printed_is_the_map(teachers):
         2: "prod_(r in d) sum_g",
     }
     assert f"f_h = sum_d P(h|d) * {heard[teachers]}" in page
-    assert "m = 4, k = 2, K = 2, concentration = 2, noise = 1/20, assumed_noise = 1/10" in page
+    assert f"m = 4, k = 2, K = {K}, concentration = 2, noise = 1/20, assumed_noise = 1/10" in page
     assert len(an.latex(model)) < 2_000
 
     def says(g, u, error):
@@ -101,9 +103,9 @@ def test_smiths_sum_as_it_is_printed_is_the_map(teachers):
 
     grammars = list(itertools.product(range(k), repeat=m))
     shares = [Fraction(n, 136) for n in range(1, 17)]
-    speakers, image = list(zip(shares, grammars, strict=True)), [0] * 16
-    for d in itertools.product(itertools.product(range(m), range(k)), repeat=2):
-        runs = [d] if teachers == 1 else [[u] for u in d]
+    speakers, image = list(zip(map(float, shares), grammars, strict=True)), [0] * 16
+    for d in itertools.product(itertools.product(range(m), range(k)), repeat=K):
+        runs = [d] if teachers == 1 else [d[: K // 2], d[K // 2 :]]
         chance = math.prod(
             sum(s * math.prod(says(g, u, wrong) for u in r) for s, g in speakers) for r in runs
         )
@@ -113,4 +115,17 @@ def test_smiths_sum_as_it_is_printed_is_the_map(teachers):
             for h in grammars
         ]
         image = [f + chance * w / sum(weights) for f, w in zip(image, weights, strict=True)]
-    assert list(map(float, an.orbit(model, shares, 1)[1])) == pytest.approx(image, rel=1e-14)
+    assert list(map(float, an.orbit(model, shares, 1)[1])) == pytest.approx(image, rel=1e-11)
+
+
+def test_an_equation_without_roots_is_not_listed():
+    # f(x) - x is (1 - 2x)(x³ + ax + 1)/9, and the cubic is at least 1.
+    found = an.fixed_points(an.Map("x + (1 - 2*x)*(x**3 + a*x + 1)/9", a="0..1"))
+    assert [s.value for s in found] == [R(1, 2)]
+    assert an.fixed_points(an.Map("(x**3 + a)/3", a="0..1"))[0].value is None
+
+
+def test_a_value_that_the_condition_gives_is_put_in():
+    long = (a * (1 - noise) + noise * prior) / (1 + noise * a)
+    assert _specialised(Solution(long, sp.Eq(noise, 0) & (a > 0), x - long)).value == a
+    assert _specialised(Solution(long, sp.Eq(noise, 0) | (a > 0), x - long)).value == long

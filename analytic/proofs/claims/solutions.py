@@ -5,17 +5,21 @@ has roots in closed form, and the signs of its coefficients and of its discrimin
 them lie in [0, 1]. A factor of higher degree is given as an equation.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import sympy
-from flint import fmpq_mpoly
+from flint import fmpq, fmpq_mpoly, fmpq_poly
 
+from analytic.algebra.bernstein import to_bernstein
+from analytic.algebra.convert import to_fmpq
 from analytic.algebra.polynomials import coefficients, irreducible_factors
 from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr
+from analytic.models.ranges import is_bounded
 from analytic.proofs.claims.bounds import Conditions, Program, conditions
 from analytic.proofs.claims.cases import Cases, Proposer, Quantities
 from analytic.proofs.claims.exclusions import Exclusion
@@ -25,6 +29,9 @@ from analytic.signs.sign_oracle import Probe
 from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, is_share
 from analytic.signs.syntax import Unsettled
 from analytic.signs.terms import Applied, Unknown
+
+#: The most Bernstein coefficients that are worked out to show that an equation has no root.
+_MOST_COEFFICIENTS = 5_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,15 @@ class Solver:
         cases = Cases(self.model, self.quantities, self._found, self._propose)
         roots = dict.fromkeys(root for _, found in cases.rows for root in found or ())
         order = sorted(roots, key=lambda r: (self.factors[r.factor].degrees()[0], len(r.factor), r))
-        solutions = tuple(s for root in order for s in self._solutions(cases, root))
+        found = (s for root in order for s in self._solutions(cases, root))
+        ranges = {self.model.variable: (0, 1)} | {
+            name: ends for name, ends in self.model.free.items() if is_bounded(ends)
+        }
+        solutions = tuple(
+            _specialised(s)
+            for s in found
+            if s.value is not None or not _is_rootless(s.polynomial, ranges)
+        )
         return solutions, cases.condition(lambda found: found is None), cases.excluded
 
     def _found(self, probe: Probe) -> _Found:
@@ -132,6 +147,47 @@ class Solver:
             yield Solution(top / bottom, when(True), polynomial)
         if not all(form.usual for form in forms):
             yield Solution(write.quotient(-C, B), when(False), polynomial)
+
+
+def _specialised(solution: Solution) -> Solution:
+    """The solution with the values that its condition gives to parameters put in."""
+    given = {
+        part.lhs: part.rhs
+        for part in sympy.And.make_args(solution.condition)
+        if isinstance(part, sympy.Eq) and part.lhs.is_Symbol and part.rhs.is_Rational
+    }
+    if solution.value is None or not given.keys() & solution.value.free_symbols:
+        return solution
+    value = solution.value.xreplace(given)
+    if value.has(sympy.nan, sympy.zoo):
+        return solution
+    return replace(solution, value=min(value, sympy.factor(value), key=sympy.count_ops))
+
+
+def _is_rootless(polynomial: Any, ranges: Mapping[str, Any]) -> bool:
+    """Whether its Bernstein coefficients on the ranges show that it is never 0 there."""
+    symbols = sorted(polynomial.free_symbols, key=str)
+    if not all(s.name in ranges for s in symbols) or not polynomial.is_polynomial(*symbols):
+        return False
+    expanded = sympy.Poly(polynomial, *symbols)
+    degrees = expanded.degree_list()
+    if math.prod(n + 1 for n in degrees) > _MOST_COEFFICIENTS:
+        return False
+    if not all(c.is_Rational for c in expanded.coeffs()):
+        return False
+    terms = {powers: fmpq(c.p, c.q) for powers, c in expanded.terms()}
+    for symbol, n in zip(symbols, degrees, strict=True):
+        low, high = (to_fmpq(end) for end in ranges[symbol.name])
+        lines: dict[tuple[int, ...], list[fmpq]] = {}
+        for (power, *others), c in terms.items():
+            lines.setdefault(tuple(others), [fmpq(0)] * (n + 1))[power] = c
+        # The converted axis goes last, and so the next one comes first.
+        terms = {
+            (*others, k): c
+            for others, line in lines.items()
+            for k, c in enumerate(to_bernstein(fmpq_poly(line)(fmpq_poly([low, high - low])), n))
+        }
+    return all(c > 0 for c in terms.values()) or all(c < 0 for c in terms.values())
 
 
 def _length(term: Expr) -> int:

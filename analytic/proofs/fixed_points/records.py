@@ -55,6 +55,11 @@ class FixedPoint:
     def _as_number_(self) -> Real:
         return self.value
 
+    def _repr_markdown_(self) -> str:
+        slope = self.multiplier
+        rate = "" if slope is None else f", with multiplier {slope._repr_latex_()}"
+        return f"Fixed point {self.value._repr_latex_()} ({self.behaviour}){rate}."
+
     @property
     def behaviour(self) -> str:
         """The stability in words, with the sides from which a marginal point attracts."""
