@@ -1,4 +1,4 @@
-"""The sizes past which two-language work is refused. docs/guarantees.md explains each."""
+"""The sizes past which two-language work is refused. docs/reach.md lists them."""
 
 from analytic.errors import InputError, LimitError
 
