@@ -6,7 +6,7 @@ Each part of it is worked out within a time limit, and what goes wrong stays in 
 import importlib
 import shlex
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
@@ -211,11 +211,29 @@ class Report(Result):
             blocks.append(Paragraph("It gives all but the fit, which was made in Python."))
         if "FILE.py:NAME" in self.command:
             blocks.append(Paragraph("Put in the Python file and the name that define the model."))
-        return Document(blocks, self.model.latex_names())
+        return Document(list(_notes_once(blocks)), self.model.latex_names())
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save it as .pdf, .tex or .md."""
         write(self.document(), path)
+
+
+def _notes_once(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Ranges are stated again only when they change, and what is left out once in a section."""
+    ranges, left_out = "", set[str]()
+    for block in blocks:
+        text = inline_text(block.text) if isinstance(block, Paragraph) else ""
+        if isinstance(block, Heading):
+            left_out.clear()
+        if text.startswith(("Range:", "Range,", "Ranges:", "Ranges,")):
+            if text == ranges:
+                continue
+            ranges = text
+        elif text.startswith("Left out: "):
+            if text in left_out:
+                continue
+            left_out.add(text)
+        yield block
 
 
 def _title(model: Description) -> str:

@@ -129,3 +129,9 @@ def test_a_value_that_the_condition_gives_is_put_in():
     long = (a * (1 - noise) + noise * prior) / (1 + noise * a)
     assert _specialised(Solution(long, sp.Eq(noise, 0) & (a > 0), x - long)).value == a
     assert _specialised(Solution(long, sp.Eq(noise, 0) | (a > 0), x - long)).value == long
+
+
+@pytest.mark.slow
+def test_a_report_states_its_ranges_once(cli, tmp_path):
+    assert cli("report tla K=1 -o", str(tmp_path / "r.md")).status == 0
+    assert (tmp_path / "r.md").read_text(encoding="utf-8").count("Ranges: ") == 1
