@@ -23,8 +23,9 @@ from functools import reduce
 from itertools import chain
 from typing import Any, NoReturn
 
-from flint import fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
+from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, rational_text
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, quoted
@@ -308,6 +309,8 @@ class Power(Expr):
                 if abs(base.as_coeff_Mul()[0]) != 1:
                     exponent = sympy.UnevaluatedExpr(exponent)
             return base**exponent
+        if isinstance(base, arb) and whole >= 0:
+            return balls.power(base, whole)
         return base**whole if whole >= 0 else number(Fraction(1)) / base**-whole
 
     def ratio(self) -> tuple[Expr, Expr]:

@@ -27,7 +27,7 @@ from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, LimitError, NoModel
 from analytic.models.conditions import ModelCondition
 from analytic.models.constants import sign_of
-from analytic.models.expression import ONE, Expr, Number, Symbol
+from analytic.models.expression import ONE, Expr, Number, Symbol, divisors
 from analytic.models.polynomials import quotient, rational_part, ring
 from analytic.models.positivity import Margin, domain_margins
 from analytic.models.ranges import UNIT, Domain
@@ -65,8 +65,7 @@ class KeepsStates(ModelCondition):
     simplex: bool
 
     def check(self, signs: Signs) -> None:
-        names = self.variables
-        parts = (names,) if self.simplex else tuple((name,) for name in names)
+        names, parts = self.variables, self._parts
         domain = "the simplex" if self.simplex else "the box"
 
         def at(place: Place) -> str:
@@ -89,6 +88,26 @@ class KeepsStates(ModelCondition):
                     f"the map is undefined in {domain}, or leaves it",
                 )
 
+    def poles(self, name: str) -> Iterator[fmpq_mpoly]:
+        """The factors of the divisors that hold the only other symbol, and no variable."""
+        for divisor in dict.fromkeys(own for f in self.formulas for own in divisors(f)):
+            factors = quotient(divisor, (*self.variables, name))[0].factor()[1]
+            yield from (factor for factor, _ in factors if not any(factor.degrees()[:-1]))
+
+    def failing_values(self, name: str, low: Fraction, high: Fraction) -> Iterator[Fraction]:
+        """Values of the only other symbol, between two ends, at which cutting finds a fault."""
+        moved = {name: Number(low) + Number(high - low) * Symbol(name)}
+        for _, margin, _ in self._margins():
+            if name in margin.term.names:
+                own = margin._replace(term=margin.term.substitute(moved))
+                with suppress(_Unproved):
+                    if place := _fault(own, (*self._parts, (name,)), with_cells=False):
+                        yield low + (high - low) * place[-1]
+
+    @property
+    def _parts(self) -> Parts:
+        return (self.variables,) if self.simplex else tuple((name,) for name in self.variables)
+
     def _margins(self) -> Iterator[tuple[str, Margin, str]]:
         named = list(zip(self.variables, self.formulas, strict=True))
         for name, formula in named:
@@ -109,7 +128,7 @@ class KeepsStates(ModelCondition):
 
 
 @lru_cache(maxsize=256)
-def _fault(margin: Margin, parts: Parts) -> Place | None:
+def _fault(margin: Margin, parts: Parts, with_cells: bool = True) -> Place | None:
     """A place at which the margin fails, or None if it is proved to hold everywhere."""
     whole: Piece = tuple(_vertices(len(part)) for part in parts)
     origin, term = _centre(whole), _Term(margin.term, parts)
@@ -137,7 +156,7 @@ def _fault(margin: Margin, parts: Parts) -> Place | None:
                 middle = tuple((a + b) / 2 for a, b in zip(good, bad, strict=True))
                 good, bad = (good, middle) if fails(middle) else (middle, bad)
         return bad
-    if doubts and not term.opaque:
+    if doubts and with_cells and not term.opaque:
         found = last_report(lambda: [_by_cells(term.term, margin, parts)], _MAX_SECONDS)
         if found is not None:
             return found or None

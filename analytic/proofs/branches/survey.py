@@ -84,7 +84,8 @@ class Survey:
         self.doubts += shorter.doubts * (times == 2)
         for event in shorter.events:
             is_flip = event.critical.test == Test.MINUS_ONE
-            test = Test.ONE if is_flip and times % 2 == 0 else event.critical.test
+            is_even_power = times % 2 == 0 or event in shorter._births
+            test = Test.ONE if is_flip and is_even_power else event.critical.test
             self._zeros += [(test, own, event.point()[-1]) for own in shorter.orbit(event)]
             if is_flip and times == 2 and event not in shorter._births:
                 self.events.append(event)
@@ -113,10 +114,12 @@ class Survey:
     def offer(self, event: Event) -> None:
         """List an event of a stretch that stays in doubt, unless it seems to be a copy."""
         own, t = sorted(event.entries(), key=arb.mid), event.point()[-1]
-        for test, entries, value in self._zeros:
-            pairs = zip([*own, t], [*sorted(entries, key=arb.mid), value], strict=True)
-            if test == event.critical.test and all(a.overlaps(b) for a, b in pairs):
-                return
+        for other in self.events:
+            is_alike = other.critical.test == event.critical.test and other not in self._births
+            if is_alike and other.point()[-1].overlaps(t):
+                for entries in self.orbit(other):
+                    if all(map(arb.overlaps, own, sorted(entries, key=arb.mid))):
+                        return
         self.add(event)
 
     def _first(self, flat: Flat) -> tuple[Intervals, Intervals]:

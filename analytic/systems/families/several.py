@@ -150,7 +150,11 @@ class StateFamily(FieldsOnly):
 
     @cached_property
     def symmetries(self) -> list[tuple[int, ...]]:
-        """The permutations of up to six entries with which the map commutes at every t."""
+        """The permutations of up to six entries with which one generation commutes at every t.
+
+        Several generations may have more, but those can take a fixed point to a cycle."""
+        if self.divisors:
+            return self.divisors[0].symmetries
         places = tuple(range(len(self.whole.origin)))
         return list(filter(self._commutes, permutations(places))) if len(places) <= 6 else [places]
 

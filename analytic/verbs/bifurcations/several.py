@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
 from analytic.guides.branches import BranchFollower, guesses_in
 from analytic.models.description import Description
+from analytic.models.kept_states import KeepsStates
 from analytic.models.model import Model
 from analytic.models.ranges import Domain, is_bounded
 from analytic.proofs.branches.events import BITS, certified
@@ -46,11 +47,13 @@ def state_bifurcations(
         StateFamily(general, low + (high - low) * Fraction(37, 97), period), (low, high), guesses_in
     )
     is_typed = not all(isinstance(learner, Model) for learner in _learners(general))
-    borders = [] if is_typed and general.dimension > 1 else Region(general).borders()
+    typed = [own for own in general.conditions() if isinstance(own, KeepsStates)]
+    borders = [p for own in typed for p in own.poles(name)] if typed else Region(general).borders()
     marks = roots_in(whole, map(in_one_variable, borders))
     # A description that is no model on a part of the range is refused here.
     samples = [sample_between(*pair) for pair in pairwise([whole.low, *marks, whole.high])]
-    for value in (*samples, *(low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63))):
+    samples += [low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63)]
+    for value in chain(samples, _suspects(typed, name, low, high)):
         if value not in marks:
             general.subs(**{name: value})
     survey.doubts += [Interval(mark, mark) for mark in marks]
@@ -87,6 +90,19 @@ def state_bifurcations(
 
 def _learners(model: Description) -> Sequence[Description]:
     return getattr(model, "kinds", [model])
+
+
+def _suspects(
+    conditions: Sequence[KeepsStates], name: str, low: Fraction, high: Fraction
+) -> Iterator[Fraction]:
+    """Values inside the range at which typed formulas in several variables leave their domain."""
+    for condition in conditions:
+        # A fault on an end is outside the open range, but may hide one that is inside.
+        for gap in (0, (high - low) / (1 << 20)):
+            values = list(condition.failing_values(name, low + gap, high - gap))
+            yield from (value for value in values if low < value < high)
+            if not values:
+                break
 
 
 def _checked(model: Description, name: str, ends: Domain | None, period: int) -> Description:
