@@ -62,7 +62,7 @@ class Solutions(ModelResult, Listing[Solution]):
             always = solution.condition is sympy.true
             lead = ("Always",) if always else ("When ", Math(solution.condition))
             if solution.value is None:
-                blocks.append(Paragraph((*lead, ", every root in [0, 1] of")))
+                blocks.append(Paragraph((*lead, ", the roots in [0, 1], if there are any, of")))
                 blocks.append(Equation(Notation("0", "0"), Math(solution.polynomial)))
             else:
                 blocks.append(Paragraph((*lead, ":")))
