@@ -21,6 +21,7 @@ from analytic.algebra.real import Real
 from analytic.errors import LimitError
 from analytic.models.expression import Expr, Number, Symbol, total
 from analytic.models.polynomials import as_expression, quotient, rational_part
+from analytic.models.shared_parts import SharedParts
 from analytic.models.states import State, runs
 from analytic.systems.rings import Scalar, Vector
 from analytic.systems.system import Enclosed, Point, System, enclosure
@@ -51,6 +52,14 @@ class TypedSystem(System):
         """A row for each variable, with the derivative of each formula in it."""
         return [[formula.derivative(name) for formula in self.formulas] for name in self.variables]
 
+    @cached_property
+    def _shared(self) -> SharedParts:
+        return SharedParts(self.formulas)
+
+    @cached_property
+    def _shared_derivatives(self) -> SharedParts:
+        return SharedParts(entry for line in self.derivatives for entry in line)
+
     def symmetries(self) -> Sequence[Any]:
         """Exchanges of neighbours, which generate all the renamings."""
         import numpy as np
@@ -67,7 +76,7 @@ class TypedSystem(System):
 
     def image(self, heard: Vector) -> list[Scalar]:
         named = self._named(heard)
-        after = self._paired([_value(formula, named, heard[0]) for formula in self.formulas], 1)
+        after = self._paired(_value(self._shared, named, heard[0]), 1)
         if isinstance(heard[0], arb):
             for place, share in enumerate(after):
                 if share.is_finite() and not share.is_zero() and share.abs_lower() < _SMALL:
@@ -104,9 +113,10 @@ class TypedSystem(System):
         return self.image(shares)
 
     def partials(self, heard: Vector) -> list[list[Scalar]]:
-        named, rows = self._named(heard), []
-        for line in self.derivatives:
-            rows.append(self._paired([_value(entry, named, heard[0]) for entry in line], 0))
+        entries = _value(self._shared_derivatives, self._named(heard), heard[0])
+        rows, size = [], len(self.formulas)
+        for start in range(0, len(entries), size):
+            rows.append(self._paired(entries[start : start + size], 0))
             rows += [] if self.simplex else [[heard[0] * 0] * len(heard)]
         return rows
 
@@ -145,7 +155,7 @@ class TypedSystem(System):
         return sum(1 for formula in self.formulas for _ in formula.nodes())
 
 
-def _value(formula: Expr, values: dict[str, Scalar], example: Scalar) -> Scalar:
+def _value(formula: Expr | SharedParts, values: dict[str, Scalar], example: Scalar) -> Any:
     if isinstance(example, fmpq):
         return formula.evaluate(values, to_fmpq)
     return formula.evaluate(

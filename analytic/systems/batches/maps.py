@@ -15,6 +15,7 @@ from analytic.algebra.balls import precision
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.models.expression import Expr, Symbol, may_be_function, total
 from analytic.models.polynomials import is_zero
+from analytic.models.shared_parts import SharedParts
 from analytic.models.states import runs
 from analytic.systems.bounds import Bounds
 from analytic.systems.faces import FaceMap
@@ -113,8 +114,9 @@ class FormulaBounds(MapBounds):
         self.simplices = (len(variables),) if simplex else (2,) * len(variables)
         self._variables, self._formulas, self._is_simplex = variables, formulas, simplex
         own = formulas[: len(self.places)]
-        self._partials = [formula.derivative(name) for name in variables for formula in own]
-        nodes = [node for entry in (*own, *self._partials) for node in entry.nodes()]
+        partials = [formula.derivative(name) for name in variables for formula in own]
+        self._image, self._partials = SharedParts(own), SharedParts(partials)
+        nodes = [node for entry in (*own, *partials) for node in entry.nodes()]
         self.cost = sum(5 if may_be_function(node) else 0.01 for node in nodes)
         self._numbers: dict[Any, Intervals] = {}
 
@@ -123,14 +125,14 @@ class FormulaBounds(MapBounds):
             self._numbers[value] = Intervals.of(value.ball(64) if hasattr(value, "ball") else value)
         return self._numbers[value]
 
-    def _evaluated(self, entries: Sequence[Expr], boxes: Intervals) -> Intervals:
+    def _evaluated(self, entries: SharedParts, boxes: Intervals) -> Intervals:
         shares = self.shares(boxes) if self._is_simplex else boxes
         values = {name: shares[:, k] for k, name in enumerate(self._variables)}
-        columns = [entry.evaluate(values, self._number) for entry in entries]
+        columns = entries.evaluate(values, self._number)
         return Intervals.stacked([boxes[:, 0], *columns])[:, 1:]
 
     def image(self, boxes: Intervals) -> Intervals:
-        return self._evaluated(self._formulas[: len(self.places)], boxes)
+        return self._evaluated(self._image, boxes)
 
     def jacobian(self, boxes: Intervals) -> Intervals:
         shape = len(boxes), len(self._variables), len(self.places)
@@ -147,12 +149,16 @@ class FormulaBounds(MapBounds):
         return [(formula - Symbol(name)).ratio()[0].substitute(whole) for formula, name in pairs]
 
     @cached_property
-    def _rises(self) -> list[Expr]:
+    def _sides(self) -> SharedParts:
+        return SharedParts(self._equations)
+
+    @cached_property
+    def _rises(self) -> SharedParts:
         names = self._variables[: len(self.places)]
-        return [equation.derivative(name) for name in names for equation in self._equations]
+        return SharedParts(own.derivative(name) for name in names for own in self._equations)
 
     def values(self, boxes: Intervals) -> Intervals:
-        return self._evaluated(self._equations, boxes)
+        return self._evaluated(self._sides, boxes)
 
     def slopes(self, boxes: Intervals) -> Intervals:
         shape = len(boxes), len(self.places), len(self.places)
@@ -170,7 +176,7 @@ class FormulaBounds(MapBounds):
         state = np.random.default_rng(0).dirichlet(np.ones(size))
         with np.errstate(all="ignore"):
             points = Intervals.of(state[orders][:, : len(self.places)])
-            after = self._evaluated(self._formulas, points).middle
+            after = self._evaluated(SharedParts(self._formulas), points).middle
         is_likely = np.isclose(after, after[0][orders]).all(-1)
         # One for each first variable that moves, and each place that it moves to, generates all.
         found: dict[tuple[int, int], list[int]] = {}
