@@ -65,6 +65,7 @@ from .results.regimes import Regimes as Regimes
 from .results.shares import Shares as Shares
 from .results.simplex_points import SimplexPoint as SimplexPoint
 from .results.simplex_points import SimplexPoints as SimplexPoints
+from .results.state_bifurcations import StateBifurcations as StateBifurcations
 from .results.state_cycles import StateCycles as StateCycles
 from .results.verdict import Verdict as Verdict
 from .verbs.bifurcations.verb import bifurcations as bifurcations

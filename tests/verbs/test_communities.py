@@ -181,7 +181,7 @@ def test_results_name_the_communities_and_weigh_them_by_size():
         "generation,share_north:L1,share_north:L2,share_south:L1,share_south:L2,"
         "overall_L1,overall_L2"
     )
-    assert str(found).split()[-4:] == ["1", "243/250", "0", "243/1000"]
+    assert str(found).split()[-4:] == ["1", "243/250", "0", "0.243"]
 
 
 def test_results_name_the_variables():
@@ -196,7 +196,7 @@ def test_results_name_the_variables():
 
 
 VERBS = [
-    lambda model: an.verify(model, "count == 1"),
+    lambda model: an.verify(model, "stable(1)"),
     lambda model: an.regimes(model, "a", "b"),
     lambda model: an.population_chain(model, 3),
     an.learner_chain,

@@ -80,6 +80,8 @@ def verify(
     assumption = ALWAYS if assume is None else parse_claim(assume, names)
     if model.dimension > 1:
         _check_counts_alone(model, Compound("and", (statement, assumption)))
+    elif model.ranges() and _reads_the_map(Compound("and", (statement, assumption))):
+        model.require_algebraic("a claim about f or df with a free parameter")
     _check_bounds(assumption, model, assume)
     if sizes:
         _check_sizes(assumption, model, sizes, assume)
@@ -251,6 +253,12 @@ def _check_counts_alone(model: Description, claim: Claim) -> None:
                 f"it needs one variable, and this {model.name} has {model.dimension:,}",
                 "count and stable_count, or the verb stability",
             )
+
+
+def _reads_the_map(claim: Claim) -> bool:
+    """Whether the claim holds f(...) or df(...), which no list of bifurcations can settle."""
+    nodes = (node for atom in atoms(claim) for node in atom.term.nodes())
+    return any(isinstance(node, ClaimCall) and node.function != "abs" for node in nodes)
 
 
 def _check_exponents(model: Description, claim: Claim) -> None:
