@@ -51,3 +51,12 @@ def test_a_pole_that_cancels_is_in_no_phase():
     found = an.bifurcations(model, "r=0..1")
     assert [(d.low.rational, d.high.rational) for d in found.unresolved] == [(Fraction(3, 10),) * 2]
     assert [Fraction(3, 10) in phase.interval for phase in found.phases] == [False, False]
+
+
+@pytest.mark.slow
+def test_a_cycle_branches_where_its_mirror_image_flips():
+    # Across the line v = 0, at u² = 1/8, the eigenvalue is ±(3/2 - r/8 - 1/32).
+    own = "({0} - 1/2)*(3/2 - 4*({0} - 1/2)^2 - r*({1} - 1/2)^2 - 2*({1} - 1/2)^4)"
+    model = an.Map({"p": "1/2 + " + own.format("p", "q"), "q": "1/2 - " + own.format("q", "p")})
+    found = an.bifurcations(model, "r=37/10..38/10", period=2)
+    assert sorted(b.kind for b in found if b.rational == Fraction(15, 4)) == ["flip", "pitchfork"]
