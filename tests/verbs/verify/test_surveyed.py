@@ -126,3 +126,29 @@ def test_a_bifurcation_that_was_missed_is_caught_by_the_trials(monkeypatch):
     monkeypatch.setattr(prover, "pieces", careless)
     with pytest.raises(FalseProof, match="the claim fails"):
         verify(an.Bayes(prior=0.6, K=20), "count == 3", HALF)
+
+
+def falling_majority(touch):
+    """The slope at 1/2 is touch²/2 - 1, as a majority of 11 multiplies a contrast by 693/256."""
+    gap = f"(128/693*(1 - ({touch})**2/2))"
+    rows = [[f"1/2 - {gap}", f"1/2 + {gap}"], [f"1/2 + {gap}", f"1/2 - {gap}"]]
+    return an.Model(rows, an.TallyLearner([1, -1], an.Step(0, "1/2")), K=11, t="0..1")
+
+
+def rarely_misheard(touch):
+    """The share 0 repels, and is fixed only where `touch` is 0."""
+    rows = [["1/2", "1/2"], [f"({touch})**2/100", f"1 - ({touch})**2/100"]]
+    return an.Model(rows, an.TallyLearner([1, 0], an.Step(0, 0)), K=60, t="0..1")
+
+
+@pytest.mark.parametrize(
+    ("model", "claim"),
+    [
+        (falling_majority("t - 1/3"), "stable_count == 1"),
+        (rarely_misheard("t - 1/3"), "count == 1"),
+        (an.Map("1/2 - (x - 1/2)*exp(-(t - 1/3)**2)", t="0..1"), "stable_count == 1"),
+        (an.Map({"p": "(t - 1/3)**2/4 + 8/5*p*(1 - p)", "q": "1/4 + q/2"}, t="0..1"), "count == 1"),
+    ],
+)
+def test_a_value_between_two_equal_phases_is_not_passed_over(model, claim):
+    assert verify(model, claim).counterexample == {"t": Fraction(1, 3)}
