@@ -13,7 +13,7 @@ import sympy
 import analytic as an
 import numeric as nm
 from analytic.errors import NoModel
-from analytic.signs.families import Shapes
+from analytic.signs.families import Shapes, require_model
 from analytic.signs.sign_oracle import Face
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.systems.families.domain import Domain, point_at
@@ -70,7 +70,7 @@ def is_refused(model, **values):
 def is_left_out(family, values):
     """None where the symbolic form cannot tell."""
     try:
-        family._require_model(next(Face(family.model, values, {}).probes()))
+        require_model(next(Face(family.model, values, {}).probes()), family.model.conditions())
     except Undefined:
         return True
     except Unsettled:

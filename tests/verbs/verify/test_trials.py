@@ -69,7 +69,7 @@ def test_a_model_is_not_left_out(monkeypatch, K, term, sign):
 
 
 def test_what_is_no_model_is_not_passed_over(monkeypatch):
-    monkeypatch.setattr(Shapes, "_require_model", lambda self, probe: None)
+    monkeypatch.setattr("analytic.signs.families.require_model", lambda probe, conditions: None)
     with pytest.raises(FalseProof, match=r"holds, but .* undefined"):
         an.verify(an.Batch(a=1, b="K/30"), "b > 0", timeout=None)
 
