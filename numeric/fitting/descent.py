@@ -14,6 +14,8 @@ LEAST_DAMPING = 1e-8
 STRIDE = 2.0
 #: The most steps of a descent. A pinned one needs fewer, since the next goes on from it.
 _ROUNDS, _PINNED_ROUNDS = 150, 20
+#: A candidate that gains less than this in a whole descent has arrived.
+_CREEP = 1e-4
 #: The parts of a step that are tried. The first `_STRAIGHT` go straight, and the others are bent.
 _LENGTHS, _STRAIGHT = (1, 1 / 2, 1 / 6, 1 / 30, 1, 1 / 3), 4
 
@@ -42,6 +44,8 @@ def direction(
     """The solution of matrix·step = pull, among steps that leave no range and keep what is held."""
     is_low, is_high = coordinates <= problem.least + 1e-12, coordinates >= problem.most - 1e-12
     held = held | is_low & (pull < 0) | is_high & (pull > 0)
+    # Rounding can lose the damping beside a stiff pin, which would leave the matrix singular.
+    matrix = matrix * (1 + 1e-14 * np.eye(pull.shape[1]))
     while True:
         own = np.where(held[:, None] | held[:, :, None], np.eye(pull.shape[1]), matrix)
         step = np.linalg.solve(own, np.where(held, 0, pull)[..., None])[..., 0]
@@ -57,14 +61,19 @@ def shortened(problem: Likelihood, coordinates: Floats, step: Floats) -> Floats:
     return np.asarray(np.where(step == 0, 1, parts).min(axis=1).clip(0, 1))
 
 
-def _bent(problem: Likelihood, coordinates: Floats, step: Floats) -> Floats:
+def bent(problem: Likelihood, coordinates: Floats, step: Floats, lengths: Floats) -> Floats:
     """Steps that set out in the same direction, and are straight in the log-odds of each bounded
-    range. They follow a valley along which a product of small chances stays the same."""
-    width = np.where(problem.scales.is_bounded, problem.scales.most, np.nan)
+    range. They follow a valley along which a product of small chances stays the same.
+
+    Each is cut to the stride in those log-odds, which have no end, and then to its part `lengths`.
+    """
+    width = np.full(step.shape[1], np.nan)
+    width[: len(problem.names)] = np.where(problem.scales.is_bounded, problem.scales.most, np.nan)
     part = coordinates / width
-    with np.errstate(all="ignore"):
-        bent = width * expit(logit(part) + step / (coordinates * (1 - part))) - coordinates
-    return np.where(np.isnan(bent) | (part * (1 - part) == 0), step, bent)
+    is_inner = part * (1 - part) > 0
+    rise = step / np.where(is_inner, coordinates * (1 - part), 1)
+    rise *= (lengths / np.maximum(abs(rise).max(axis=1) / STRIDE, 1))[:, None]
+    return np.where(is_inner, width * expit(logit(part) + rise) - coordinates, rise)
 
 
 def descended(
@@ -72,8 +81,22 @@ def descended(
 ) -> Candidates:
     """The candidates, moved in place until no step promises to gain more than `tolerance`.
 
-    Without pins, those that are left far behind the best are given up.
+    Without pins, those that are left far behind the best are given up, and the descent goes on
+    for as long as one that is on its way may become the best, or until the limit of work.
     """
+    while True:
+        before = candidates.deviance.copy()
+        rows = _descend(problem, candidates, tolerance, pins)
+        reached = candidates.deviance[rows]
+        hoped = reached - (before[rows] - reached)
+        if pins is not None or not (hoped < candidates.deviance.min() - _CREEP).any():
+            return candidates
+
+
+def _descend(
+    problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins | None
+) -> Ints:
+    """Move the candidates for one descent, and give the rows of those that are still moving."""
 
     def merit(some: Candidates, rows: Ints) -> tuple[Floats, Floats, Floats]:
         """What is to be made least, its score, and what the pins add to the information."""
@@ -111,12 +134,11 @@ def descended(
             is_tried &= promise > (height - best) / 1000
             is_tried &= height - promise * 30 / turn < 1.5 * best + 50
         if not is_tried.any():
-            break
-        step *= (lengths[kind] * shortened(problem, old.coordinates, step))[:, None]
+            return rows[:0]
         is_bent = (kind >= _STRAIGHT) & (kind < len(_LENGTHS))
-        step[is_bent, :count] = _bent(
-            problem, old.coordinates[is_bent, :count], step[is_bent, :count]
-        )
+        curved = bent(problem, old.coordinates[is_bent], step[is_bent], lengths[kind[is_bent]])
+        step *= (lengths[kind] * shortened(problem, old.coordinates, step))[:, None]
+        step[is_bent] = curved
         owners, height, kind = owners[is_tried], height[is_tried], kind[is_tried]
         new = problem.moved(old.take(is_tried), step[is_tried])
         reached, score, springs = merit(new, owners)
@@ -141,9 +163,11 @@ def descended(
         candidates.put(owners[wins], new.take(wins))
         has_failed[rows] = True
         has_failed[owners[(kind == 0) & (gain > 0)]] = False
+        # While a bent step does best, the valley is curved, and the next step is bent too.
+        has_failed[rows[kind[chosen] == _STRAIGHT]] = True
         raised = np.maximum(damping[rows] * np.where(gain[chosen] > tolerance, 3, 30), 1e-7)
         is_full = (kind[chosen] == _STRAIGHT) & (gain[chosen] > tolerance)
         eased = np.maximum(damping[rows] / 10, LEAST_DAMPING)
         damping[rows] = np.where(has_failed[rows] & ~is_full, raised, eased)
         rows = rows[damping[rows] < 1e6]
-    return candidates
+    return rows

@@ -68,9 +68,12 @@ class Estimation:
         odds = self.problem.at(self.path, self.rows.dates, self.rows.contexts)
         self.deviance = max(float(row_deviances(self.rows, odds).sum()), 0.0)
         # Log-odds that could not be carried past `END` are those of a share of 0 or 1.
-        contrary = np.where(odds < 0, self.rows.counts, self.rows.totals - self.rows.counts)
-        if (np.isclose(abs(odds), END, rtol=1e-12) & (contrary > 0)).any():
-            self.deviance = np.inf
+        # The curve is straight in log-odds, so it has that share up to the next generation too.
+        for end, contrary in (-END, self.rows.counts), (END, self.rows.totals - self.rows.counts):
+            is_end = np.isclose(self.path, end, rtol=1e-12)
+            weights = self.problem.at(is_end.astype(float), self.rows.dates, self.rows.contexts)
+            if ((weights > 1e-9) & (contrary > 0)).any():
+                self.deviance = np.inf
         self.unknowns = self.known.rank + len(self._stairs()) + (len(self.optima) > 1)
         self.dispersion, self.freedom, self.is_wide = scatter(self.rows, odds, self.unknowns)
         wide = [self.dispersion * float(fdtri(1, self.freedom, 0.95))] if self.is_wide else []
@@ -177,7 +180,10 @@ class Estimation:
             is_limit = own.ends[index] == (quantity.least, quantity.most)
             is_end = (is_limit & (own.deviances[index] < self.best.deviance[0] + 1e-5)).any()
             is_end |= index < count and edges[index]
-            estimates[name] = _estimate(value, ends, bool(is_end) and name not in loose)
+            is_end &= name not in loose
+            if index < count and name not in unidentified:
+                is_end |= value in (problem.scales.low[index], problem.scales.high[index])
+            estimates[name] = _estimate(value, ends, bool(is_end))
         if self.K is None:
             return estimates, unidentified
         sizes = [pick(K or 0 for K in each) for each in reaches for pick in (min, max)]
@@ -219,6 +225,7 @@ class Estimation:
         curves = [fitted[None]]
         for K, origins in self._origins(level):
             own, ends = self.problems[K], [self._reaches[-1][K].extremes]
+            own.steps = 0
             ends += [reach(own, origins, shares, level).extremes] if shares else []
             found = Candidates.joined(ends)
             curves.append(odds(own, found.values[:, 0], found.pivots, found.paths[:, 0]))

@@ -18,6 +18,8 @@ from numeric.fitting.paths import END, paths
 from numeric.protocols import Floats, Ints
 
 MAX_GENERATIONS = 2_000
+#: The most times that candidates are moved, for the estimates at one K or for one band.
+MAX_STEPS = 5_000
 #: A coordinate is like log-odds until it is this near to an end, which it then reaches linearly.
 SOFTNESS = 1e-3
 #: The coordinate of a share of 1, and that which stands for an infinite value.
@@ -126,6 +128,13 @@ class Likelihood:
         self.least = np.concatenate([self.scales.least, -full])
         self.most = np.concatenate([self.scales.most, full])
         self._firsts = np.searchsorted(data.contexts, np.arange(len(data.names)))
+        self.steps = 0
+
+    def unconverged(self) -> LimitError:
+        return LimitError(
+            f"the fit of {self.model} did not converge within its limit of work, so it has no "
+            "result. Give some parameters values or narrower ranges."
+        )
 
     def generations(self, dates: Floats) -> int:
         """How many generations a path needs, with generation 0, to reach these dates."""
@@ -168,6 +177,9 @@ class Likelihood:
 
     def moved(self, old: Candidates, steps: Floats) -> Candidates:
         """The candidates that these steps in the coordinates lead to."""
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise self.unconverged()
         count = len(self.names)
         slopes = (old.paths[:, 1:] - old.paths[:, :1]) / _NUDGE
         scaled = steps * np.sign(old.nudges)

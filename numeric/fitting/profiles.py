@@ -14,6 +14,7 @@ from numeric.fitting.descent import (
     LEAST_DAMPING,
     STRIDE,
     Pins,
+    bent,
     damped,
     descended,
     direction,
@@ -79,7 +80,10 @@ def reach(
     inside, outside = measure(inner, rows)[0], np.full(len(rows), np.inf)
     ends, advances = inside.copy(), np.zeros(len(rows), int)
     is_wary, first = np.zeros(len(rows), bool), inside.copy()
+    retreats = advances.copy()
     hopeless = level + 10 * (level - best.deviance[0])
+    # The higher the level, the harder the deviance pulls at a pin.
+    stiffness = max(100, 25 * (level - best.deviance[0]))
     for _ in range(_TRIALS):
         if not len(rows := rows[inside[rows] < limits[rows] - _THERE]):
             break
@@ -90,14 +94,22 @@ def reach(
         ends[rows[is_near]] = (here + move)[is_near]
         inner.put(rows[is_near], base.take(is_near))
         # A value that failed from afar is tried again from nearby, where the guess is better.
-        if (is_astray := ~((here + move > low) & (here + move < high))).any():
+        # So is one that Newton's method has failed to bring under the level several times over.
+        is_astray = ~((here + move > low) & (here + move < high))
+        if (is_astray := is_astray | ~is_near & (retreats[rows] >= 4)).any():
             base.put(is_astray, inner.take(rows[is_astray]))
             here, slope = measure(base, rows)
             tangent, spread, onward = _heading(problem, base, slope, level)
             within = (high - low) / np.where(advances[rows] >= 3, 1, 2)
             move = np.where(is_astray, np.minimum(onward, within), move)
         move = np.minimum(move, limits[rows] - here)
-        part = shortened(problem, base.coordinates, tangent * move[:, None])
+        # Where a parameter has next to no effect, it takes up the whole stride to no purpose.
+        is_slow = (advances[rows] >= 4) & (abs(tangent * move[:, None]).max(axis=1) > 10 * STRIDE)
+        if len(slow := np.flatnonzero(is_slow)):
+            tangent[slow], _, onward = _heading(problem, base.take(slow), slope[slow], level, 1e-2)
+            move[slow] = np.fmin(move[slow], onward)
+        whole = tangent * move[:, None]
+        part = shortened(problem, base.coordinates, whole)
         # There may be no model at the very end of a range. A row that has met that stops short.
         further = shortened(problem, base.coordinates, tangent * (move * part * 1.01)[:, None])
         is_stopped = (further < 1) & (
@@ -109,6 +121,18 @@ def reach(
             break
         targets, scale = (here + move)[going], np.maximum(abs(move), np.minimum(spread, 1) / 100)
         trial = problem.moved(base.take(going), (tangent * move[:, None])[going])
+        # The tangent leaves a valley that is straight in log-odds, which a bent step follows.
+        is_off = trial.deviance > 2 * level - best.deviance[0]
+        is_off &= ~is_stopped[going] | is_wary[rows]
+        if problem.scales.is_bounded.any() and len(off := np.flatnonzero(is_off)):
+            own = np.flatnonzero(going)[off]
+            step = bent(problem, base.coordinates[own], whole[own], np.ones(len(own)))
+            other = problem.moved(base.take(own), step)
+            met = measure(other, rows[off])[0]
+            is_better = (other.deviance < trial.deviance[off]) & (met < high[own])
+            is_better &= met - low[own] > (targets[off] - low[own]) / 4
+            trial.put(off[is_better], other.take(is_better))
+            targets[off[is_better]], is_stopped[own[is_better]] = met[is_better], False
         # The tangent may lead over an edge or a jump, which a step in one coordinate can avoid.
         if len(far := np.flatnonzero((trial.deviance > hopeless) & ~is_stopped[going])):
             own = np.flatnonzero(going)[far]
@@ -118,7 +142,7 @@ def reach(
             other = problem.moved(base.take(own), step)
             is_better = (other.deviance < trial.deviance[far]) & (abs(step).max(axis=1) <= STRIDE)
             trial.put(far[is_better], other.take(is_better))
-        pins = Pins(measure, rows, targets, 100 / scale[going] ** 2, level)
+        pins = Pins(measure, rows, targets, stiffness / scale[going] ** 2, level)
         trial = descended(problem, trial, 1e-4, pins)
         if trial.deviance.min() < best.deviance[0]:
             best = trial.take([trial.deviance.argmin()])
@@ -138,6 +162,7 @@ def reach(
         outside[won[inside[won] > outside[won] - _CLOSED / 8]] = np.inf
         outside[lost] = np.where(is_over, np.minimum(reached, targets), targets)[is_out]
         advances[rows] = np.where(is_in, advances[rows] + 1, 0)
+        retreats[rows] = np.where(is_in, 0, retreats[rows] + 1)
         is_usable = is_in | is_over & (trial.deviance < hopeless)
         latest.put(rows, inner.take(rows))
         latest.put(rows[is_usable], trial.take(is_usable))
@@ -150,11 +175,15 @@ def reach(
 
 
 def _heading(
-    problem: Likelihood, base: Candidates, slope: Floats, level: float
+    problem: Likelihood,
+    base: Candidates,
+    slope: Floats,
+    level: float,
+    damping: float = LEAST_DAMPING,
 ) -> tuple[Floats, Floats, Floats]:
     """The cheapest step that raises the quantity by 1, its standard error, and the rise after which
     the deviance should be at the level. That is nan if no rise would bring it down so far."""
-    matrix = damped(base.information, np.full(len(slope), LEAST_DAMPING))
+    matrix = damped(base.information, np.full(len(slope), damping))
     # A coordinate that the counts press against the end of its range stays there, if others serve.
     coordinates, score = base.coordinates, base.score
     is_pressed = np.where(score > 0, coordinates <= problem.least, coordinates >= problem.most)

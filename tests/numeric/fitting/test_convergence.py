@@ -1,0 +1,72 @@
+"""Fits along curved valleys, at the limit of work, and to counts that a model makes impossible."""
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+from scipy.stats import binom, chi2
+
+import analytic as an
+import numeric as nm
+from numeric.fitting import descent, likelihood
+
+RISE = [21, 42, 47, 63, 88, 130, 155, 172, 191, 193, 191, 192]
+SHARP = an.Cue(K="inf", threshold="3/5")
+
+
+def fitted(model, counts, total=200, generation=25):
+    data = nm.Counts.of(25 * np.arange(len(counts)), counts, total)
+    return nm.fit(model, data, generation=generation)
+
+
+def bayes_deviance(counts, noise, prior, start):
+    """All three are given as log-odds."""
+    heard, shares, counts = np.arange(8), [expit(start)], np.array(counts)
+    posterior = expit(prior - (2 * heard - 7) * noise)
+    of_one, of_other = (binom.pmf(heard, 7, expit(odds)) @ posterior for odds in (-noise, noise))
+    for _ in counts[1:]:
+        shares.append(shares[-1] * of_one + (1 - shares[-1]) * of_other)
+    return 2 * (binom.logpmf(counts, 200, counts / 200) - binom.logpmf(counts, 200, shares)).sum()
+
+
+def test_an_interval_is_followed_past_a_parameter_that_has_next_to_no_effect():
+    counts = [11, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0]
+    fit = fitted(an.Bayes(K=7), counts)
+    # At a noise of 1/2 the data say nothing, so every later share is the prior.
+    assert fit.estimates["prior"].value == pytest.approx(2 / 2200, rel=1e-3)
+    assert fit.deviance == pytest.approx(bayes_deviance(counts, 0, logit(2 / 2200), logit(0.055)))
+    low = logit(fit.estimates["prior"].low)
+    there = minimize(lambda x: bayes_deviance(counts, x[0], low, x[1]), [-0.1, -3]).fun
+    assert there - fit.deviance == pytest.approx(chi2.ppf(0.95, 1), abs=1e-2)
+
+
+def test_a_stiff_pin_leaves_no_singular_matrix():
+    shares = nm.orbit(an.Bayes(K=7, noise=0.02, prior=0.7), 0.4, 11)
+    fit = fitted(an.Bayes(K=7), np.random.default_rng(0).binomial(500, shares), 500)
+    assert fit.estimates["prior"].low < 0.7 < fit.estimates["prior"].high
+
+
+def test_a_descent_that_is_cut_short_goes_on(monkeypatch):
+    expected = fitted(an.Bayes(K=7), RISE).deviance
+    monkeypatch.setattr(descent, "_ROUNDS", 1)
+    data = nm.Counts.of(25 * np.arange(12), RISE, 200)
+    fit = nm.fit(an.Variational(beta=0.1), data, generation=25, compare=an.Bayes(K=7))
+    found = {line.name: line.deviance for line in fit.comparison}
+    assert found["bayes K=7"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_fit_past_its_limit_of_work_has_no_result(monkeypatch):
+    monkeypatch.setattr(likelihood, "MAX_STEPS", 3)
+    with pytest.raises(nm.LimitError, match="bayes K=7 did not converge"):
+        fitted(an.Bayes(K=7), RISE)
+
+
+@pytest.mark.parametrize("counts", [[100, 50], [100, 1, 1, 1], [0, 0, 10, 50]])
+def test_counts_between_generations_may_be_impossible_too(counts):
+    with pytest.raises(nm.InputError, match="loses a form"):
+        fitted(SHARP, counts, generation=100)
+
+
+def test_an_estimate_at_the_end_of_its_range_is_at_a_boundary():
+    p = fitted(SHARP, [100, 200, 200, 200], generation=100).estimates["p"]
+    assert (p.value, p.at_boundary) == (1, True)
