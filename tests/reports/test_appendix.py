@@ -122,14 +122,14 @@ def test_definitions(model, words):
     ("model", "expected", "shortfalls"),
     [
         (an.TLA(), "f(\\alpha)", []),
-        (an.Batch(K=2), "Regimes in a and b", []),
+        (an.Batch(K=2), "Regimes in $a$ and $b$", []),
         (an.Cue(p=0.9, threshold=0.6, K=10**6), "0.601852939972", ["Bifurcations in threshold"]),
         (an.Batch(a="1/3", b="1/2", K="inf"), "jumps at", []),
         (an.Map("r*x*(1 - x)", r="0..4"), "flip", []),
         (an.Regularity(concentration=1, noise=0.05, K=5), "0.281879108030", []),
         (an.GibsonWexler(K=2), "Reproducing", []),
         (POSTERIOR, "The backends agree", []),
-        (CONFORMIST, "Bifurcations in D", []),
+        (CONFORMIST, "Bifurcations in $D$", []),
     ],
     ids=lambda value: str(value)[:25],
 )
