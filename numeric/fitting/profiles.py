@@ -82,15 +82,17 @@ def reach(
     is_wary, first = np.zeros(len(rows), bool), inside.copy()
     retreats = advances.copy()
     hopeless = level + 10 * (level - best.deviance[0])
-    # The higher the level, the harder the deviance pulls at a pin.
-    stiffness = max(100, 25 * (level - best.deviance[0]))
+    # Pins and tolerances suit a rise of about 4, and grow with the rise of a widened interval.
+    unit = max(1, (level - best.deviance[0]) / 4)
     for _ in range(_TRIALS):
         if not len(rows := rows[inside[rows] < limits[rows] - _THERE]):
             break
         base, low, high = latest.take(rows), inside[rows], outside[rows]
         here, slope = measure(base, rows)
         tangent, spread, move = _heading(problem, base, slope, level)
-        is_near = (abs(base.deviance - level) < 5e-3) & (abs(move) < 5e-3 * spread)
+        is_near = (abs(base.deviance - level) < 5e-3 * unit) & (
+            abs(move) < 5e-3 * unit**0.5 * spread
+        )
         ends[rows[is_near]] = (here + move)[is_near]
         inner.put(rows[is_near], base.take(is_near))
         # A value that failed from afar is tried again from nearby, where the guess is better.
@@ -142,8 +144,8 @@ def reach(
             other = problem.moved(base.take(own), step)
             is_better = (other.deviance < trial.deviance[far]) & (abs(step).max(axis=1) <= STRIDE)
             trial.put(far[is_better], other.take(is_better))
-        pins = Pins(measure, rows, targets, stiffness / scale[going] ** 2, level)
-        trial = descended(problem, trial, 1e-4, pins)
+        pins = Pins(measure, rows, targets, 100 * unit / scale[going] ** 2, level)
+        trial = descended(problem, trial, 1e-4 * unit, pins)
         if trial.deviance.min() < best.deviance[0]:
             best = trial.take([trial.deviance.argmin()])
         reached, low = measure(trial, rows)[0], inside[rows]
