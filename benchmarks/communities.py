@@ -169,7 +169,9 @@ def by_msolve(equations, limit=LIMIT):
         except subprocess.TimeoutExpired:
             return Run(math.inf, None)
         halved = re.sub(
-            r"(-?\d+) / 2\^(\d+)", lambda m: repr(int(m[1]) / 2 ** int(m[2])), answer.read_text()
+            r"(-?\d+) ?/ ?(\d+)(?:\^(\d+))?",
+            lambda m: repr(int(m[1]) / int(m[2]) ** int(m[3] or 1)),
+            answer.read_text(),
         )
     boxes = ast.literal_eval(halved.strip().rstrip(":"))[1][1]
     return run._replace(result=[box for box in boxes if all(0 <= low <= 1 for low, _ in box)])
