@@ -20,7 +20,7 @@ from analytic.systems.families.family import Family
         (an.Map("1 - 4*r*x*(1 - x)"), "r", {Kind.TRANSCRITICAL, Kind.FLIP}),
         (an.Map("1/2 + r*(1/2 - x)*(2 - 4*(x - 1/2)^2)"), "r", {Kind.PITCHFORK, Kind.FLIP}),
     ],
-    ids=str,
+    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else str(value),
 )
 def test_each_kind_is_certified_to_all_its_digits(model, name, kinds):
     exact = an.bifurcations(model, name)
