@@ -29,7 +29,7 @@ NAMED = an.Map("x*(2 - x)", name="drift & co", grammars=["OV", "VO"])
         (an.Map({"p": "q", "q": "p*q"}), "f_q = p*q"),
         (NAMED, "speaks OV, and the rest VO"),
     ],
-    ids=lambda value: str(value)[:25],
+    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else str(value)[:25],
 )
 def test_definitions(model, words):
     assert words in to_text(Document(list(definition(model))))
@@ -68,7 +68,7 @@ def test_a_report_speaks_in_symbols_and_not_as_the_command_line(tmp_path):
         (an.Population(an.Cue(), communities=30, network="ring"), set()),
         (NAMED, {"map", "orbits"}),
     ],
-    ids=lambda value: str(value)[:25],
+    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else str(value)[:25],
 )
 def test_reports_are_whole_and_compile(model, figures, tmp_path, pdflatex):
     assert not an.report(model, tmp_path / "r.tex", timeout=120).shortfalls
