@@ -86,3 +86,10 @@ def test_a_schedule_that_floats_can_follow_gives_none(start):
         state = heard**3 + 3 * heard**2 * (1 - heard) + 2 * heard.prod()
         state /= state.sum()
     assert path[-1] == pytest.approx(state, rel=1e-9)
+
+
+def test_a_count_learner_whose_prior_holds_K_is_refused_at_infinite_K():
+    emissions = [["1/2", "2/5", "1/10"], ["t", "0", "1 - t"]]
+    model = an.Model(emissions, an.CountLearner(an.Posterior(["1 - 1/K", "1/K"])), K="inf")
+    with pytest.raises(an.InputError, match="K=inf"):
+        nm.step(model, 0.5, t=[0.1, 0.3])
