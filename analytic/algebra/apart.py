@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -119,24 +119,40 @@ def last_yield(
     last, deadline = None, math.inf if seconds is None else time.monotonic() + seconds
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=_serve, args=(work, writer, seconds), daemon=True)
-    _start(process)
     try:
+        with _ctrl_c_put_off():
+            _start(process)
         writer.close()
-        while (left := deadline - time.monotonic()) > 0 and reader.poll(seconds and left):
-            is_report, message = reader.recv()
-            if not is_report:
-                raise message
-            last = message
-    except (EOFError, OSError):
-        pass
+        with contextlib.suppress(EOFError, OSError):
+            while (left := deadline - time.monotonic()) > 0 and reader.poll(seconds and left):
+                is_report, message = reader.recv()
+                if not is_report:
+                    raise message
+                last = message
     finally:
         if process.is_alive():
             # Windows denies access to a process that has just ended.
             with contextlib.suppress(PermissionError, ProcessLookupError):
                 os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        process.join()
+            process.join()
         reader.close()
     return last
+
+
+@contextlib.contextmanager
+def _ctrl_c_put_off() -> Iterator[None]:
+    """Ctrl-C acts only after the block, since a process that is half started cannot be ended."""
+    if not _holds_up_ctrl_c():
+        yield
+        return
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _start(process: Any) -> None:

@@ -80,3 +80,25 @@ def test_ctrl_c_stops_flint_and_python_carries_on():
             assert process.communicate(timeout=30)[0] == b"[] 7\n"
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize("step", ["fork", "close"])
+def test_ctrl_c_while_the_process_starts_leaves_none_behind(step, monkeypatch):
+    real, parent, children = getattr(os, step), os.getpid(), set(multiprocessing.active_children())
+
+    def interrupted(*arguments):
+        outcome = real(*arguments)
+        if os.getpid() == parent:
+            monkeypatch.undo()
+            signal.raise_signal(signal.SIGINT)
+        return outcome
+
+    reader, writer = os.pipe()
+    monkeypatch.setattr(os, step, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        apart(signal.pause)
+    # The pipe reads as ended only if no child still holds its other end.
+    os.close(writer)
+    os.set_blocking(reader, False)
+    assert os.read(reader, 1) == b"" and set(multiprocessing.active_children()) == children
+    os.close(reader)
