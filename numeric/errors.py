@@ -1,6 +1,8 @@
 """The ways in which either backend refuses. A message is one line: value, rule and remedy."""
 
+import importlib
 from decimal import Decimal
+from typing import Any
 
 
 class LangdynError(Exception):
@@ -23,6 +25,14 @@ class NotApplicable(InputError):
 
     def __str__(self) -> str:
         return "{} does not apply: {}. Use {}.".format(*self.args)
+
+
+def optional(library: str) -> Any:
+    """A library that langdyn does not require, or a refusal that says how to install it."""
+    try:
+        return importlib.import_module(library)
+    except ImportError:
+        raise InputError(f"this needs {library}. Install it with: pip install {library}") from None
 
 
 def spelled(count: int) -> str:

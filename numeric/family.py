@@ -78,6 +78,11 @@ class Family:
     def invalid(self) -> Mask:
         return np.asarray(self.directory[0] < 0)
 
+    @property
+    def cost(self) -> float:
+        """About how many microseconds one of many steps takes, at the dearest point."""
+        return max((piece.kernel.cost for piece in self.pieces), default=1.0)
+
     def affordable(self) -> Self:
         """This family, with every piece that is too large to evaluate made invalid."""
         even = self.layout.even[None]

@@ -1,22 +1,11 @@
 """What a notebook user asks of a result: a small HTML table, a data frame or an xarray dataset."""
 
 import html
-import importlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from numeric.errors import InputError
-
-
-def optional(library: str) -> Any:
-    """A library that langdyn does not require."""
-    try:
-        return importlib.import_module(library)
-    except ImportError:
-        raise InputError(f"this needs {library}. Install it with: pip install {library}") from None
 
 
 def html_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

@@ -14,10 +14,10 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
 from numeric.columns import beside
-from numeric.errors import InputError
+from numeric.errors import InputError, optional
 from numeric.files import whole_file
 from numeric.layout import StateLayout
-from numeric.notebook import html_table, named_axes, optional, start_columns
+from numeric.notebook import html_table, named_axes, start_columns
 from numeric.protocols import Floats, Ints, Mask, Status
 
 #: Version 2 added `communities` and `variables`. A result with neither is still saved as 1.

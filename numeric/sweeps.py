@@ -95,8 +95,7 @@ class Grid:
     def chunk(self, evaluations: int, width: int = _SOLVING) -> int:
         """How many rows to take at once, if each needs so many evaluations and numbers."""
         probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
-        cost = max((piece.kernel.cost for piece in self.lowering(probes)().pieces), default=1.0)
-        rows = _CHUNK_TIME / (cost * max(evaluations, 1))
+        rows = _CHUNK_TIME / (self.lowering(probes)().cost * max(evaluations, 1))
         most = 2 * _CHUNK_ROWS // self.model.layout.size * 16 // max(width, 16)
         return int(max(1, min(max(rows, 64), most)))
 

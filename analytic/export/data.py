@@ -18,6 +18,7 @@ from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
 from analytic.models.expression import Expr
 from analytic.results.result import Result, interval_fields
+from numeric.errors import optional
 
 SymbolTable = Callable[[], Mapping[str, str]]
 
@@ -47,8 +48,6 @@ def to_csv(
 
 def to_frame(result: Result, floats: bool) -> Any:
     """The table of `to_csv` in pandas. With `floats`, a column of numbers is made of floats."""
-    from numeric.notebook import optional  # It loads NumPy, which CSV and JSON do without.
-
     pandas, (columns, rows) = optional("pandas"), _table(result, None)
     table = {name: [row.get(name) for row in rows] for name in columns}
     for name, cells in table.items() if floats else ():

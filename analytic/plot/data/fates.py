@@ -52,7 +52,7 @@ class Fates:
 
 def cells_a_side(model: Description) -> int:
     """How fine a lattice can be afforded."""
-    cost = max(piece.kernel.cost for piece in model.lower().require_valid().pieces)
+    cost = model.lower().require_valid().cost
     side = int(np.clip((_MICROSECONDS / cost) ** 0.5, *_SIDES))
     # Like basins meet at a triangle's centre, which must then be the middle of a cell.
     return side + (side % 3 == 0)
