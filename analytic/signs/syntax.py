@@ -83,6 +83,26 @@ def atoms(claim: Claim) -> Iterator[Atom]:
         yield claim
 
 
+def calls_in(part: Expr | Claim) -> list[ClaimCall]:
+    """Each use of f, df or abs in a term or a claim, the outer ones first."""
+    terms = [part] if isinstance(part, Expr) else [atom.term for atom in atoms(part)]
+    return [node for term in terms for node in term.nodes() if isinstance(node, ClaimCall)]
+
+
+def shares_in(claim: Claim) -> list[Expr]:
+    """The shares at which the claim asks about the map."""
+    called = [call.share for call in calls_in(claim) if call.function != "abs"]
+    return called + [atom.term for atom in atoms(claim) if isinstance(atom, Property)]
+
+
+def conjuncts(claim: Claim) -> Iterator[Claim]:
+    """The parts that must all hold."""
+    if isinstance(claim, Compound) and claim.connective == "and":
+        yield from (own for part in claim.parts for own in conjuncts(part))
+    else:
+        yield claim
+
+
 def names_in(claim: Claim) -> set[str]:
     return {name for atom in atoms(claim) for name in atom.term.names}
 
@@ -205,9 +225,7 @@ class _ClaimParser(Parser):
 
     def signed(self) -> Expr:
         token, term = self.next, super().signed()
-        if isinstance(term, Power) and (
-            is_function(term, ()) or any(isinstance(n, ClaimCall) for n in term.exponent.nodes())
-        ):
+        if isinstance(term, Power) and (is_function(term, ()) or calls_in(term.exponent)):
             self.fail("an exponent must be a whole number. Use one such as 2 or K - 1.", token)
         return term
 

@@ -47,6 +47,7 @@ from analytic.signs.syntax import (
     SignTest,
     Undefined,
     Unsettled,
+    calls_in,
     names_in,
     truth,
 )
@@ -150,7 +151,7 @@ class Judge:
 
     def _by_rising(self, atom: Atom) -> bool | None:
         """The answer to a comparison that is linear in one slope, if no slope >= 0 changes it."""
-        calls = {node for node in atom.term.nodes() if isinstance(node, ClaimCall)}
+        calls = set(calls_in(atom))
         if not isinstance(atom, SignTest) or [call.function for call in calls] != ["df"]:
             return None
         (call,), probe = calls, self.probe

@@ -152,7 +152,7 @@ class Prover:
             else:
                 method = yield from self._every_K()
         except _Refuted as refutation:
-            yield refutation.conclusion._replace(excluded=self._exclusions.listed())
+            yield refutation.conclusion
             return
         if self._left:
             yield self._undecided()

@@ -86,6 +86,9 @@ class Values:
     def centre(self) -> "Values":
         return Values(self.parameter, Intervals.of(middles(self.positions)))
 
+    def row(self, row: int) -> "Values":
+        return Values(self.parameter, self.positions[row : row + 1])
+
     def of(self, entry: Expr, x: Intervals | None = None) -> Intervals:
         value: Intervals = entry.evaluate({"x": x, self.parameter.name: self.t}, constant)
         return value.arranged(lambda ends: np.broadcast_to(ends, self.t.low.shape))

@@ -124,7 +124,7 @@ class _Taught(Response):
         self._laws, self._tails = laws, list(map(_tails, laws))
         self._places = np.arange(K * (len(laws[0]) - 1) + 1)[None]
         self.is_monotone = len(laws[0]) == 2
-        self._known: dict[tuple[bool, float, float], Intervals] = {}
+        self._known: dict[tuple[float, ...], Intervals] = {}
 
     def chances(self, values: Values, places: Places) -> Intervals:
         return self._picked(self._rows(values, False), places)
@@ -137,13 +137,10 @@ class _Taught(Response):
         return rows[np.arange(len(rows))[:, None], np.minimum(places, self._teachers)]
 
     def _rows(self, values: Values, changes: bool) -> Intervals:
-        ends = values.positions
-        keys = [
-            (changes, *pair) for pair in zip(ends.low.tolist(), ends.high.tolist(), strict=True)
-        ]
+        keys = [(changes, *ends) for ends in np.column_stack(values.positions.ends).tolist()]
         for row, key in enumerate(keys):
             if key not in self._known:
-                own = Values(values.parameter, ends[row : row + 1])
+                own = values.row(row)
                 self._known[key] = self._changes(own) if changes else self._means(own)
         return Intervals.stacked([self._known[key] for key in keys], 0)
 
@@ -328,10 +325,10 @@ class TallyFamily(FamilyBounds):
         batch = _Batch(self, x, Values(self.parameter, positions))
         return batch.along(batch.gradient(3), *[batch.push] * 3)
 
-    def derivatives(self, x: Intervals, values: Values) -> list[Intervals]:
-        """f and its first three derivatives in x, for fresh teachers."""
+    def derivatives(self, x: Intervals, values: Values, most: int = 3) -> list[Intervals]:
+        """f and its derivatives in x, from the first to the one of order `most`."""
         batch = _Batch(self, x, values)
-        gradients = [batch.gradient(order) for order in (1, 2, 3)]
+        gradients = [batch.gradient(order) for order in range(1, most + 1)]
         slopes = (batch.along(own, *[batch.push] * k) for k, own in enumerate(gradients, 1))
         return [batch.value(gradients[0]), *slopes]
 

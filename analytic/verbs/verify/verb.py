@@ -35,6 +35,7 @@ from analytic.signs.syntax import (
     Compound,
     SignTest,
     atoms,
+    calls_in,
     names_in,
     parse_claim,
 )
@@ -246,7 +247,7 @@ def _run(text: str) -> range:
 
 def _check_counts_alone(model: Description, claim: Claim) -> None:
     for atom in atoms(claim):
-        calls = [n.function for n in atom.term.nodes() if isinstance(n, ClaimCall)]
+        calls = [call.function for call in calls_in(atom)]
         if words := {*calls, *([] if isinstance(atom, SignTest) else [atom.name])} - {"abs"}:
             raise NotApplicable(
                 f"{min(words)}(...) in a claim",
@@ -257,8 +258,7 @@ def _check_counts_alone(model: Description, claim: Claim) -> None:
 
 def _reads_the_map(claim: Claim) -> bool:
     """Whether the claim holds f(...) or df(...), which no list of bifurcations can settle."""
-    nodes = (node for atom in atoms(claim) for node in atom.term.nodes())
-    return any(isinstance(node, ClaimCall) and node.function != "abs" for node in nodes)
+    return any(call.function != "abs" for call in calls_in(claim))
 
 
 def _check_exponents(model: Description, claim: Claim) -> None:
@@ -280,7 +280,7 @@ def _check_bounds(assumption: Claim, model: Description, typed: str | None) -> N
     """
     for term in (atom.term for atom in atoms(assumption) if isinstance(atom, SignTest)):
         values = {name: value for name, value in model.values.items() if not value.names}
-        calls = [node for node in term.nodes() if isinstance(node, ClaimCall)]
+        calls = calls_in(term)
         names = term.names if len(term.names) == 1 else term.names - values.keys()
         if len(names) != 1 or len(calls) > _MOST_CALLS or any(c.function != "abs" for c in calls):
             continue
@@ -309,7 +309,7 @@ def _check_sizes(
     step = getattr(model.sole_learner, "teachers", None) or 1
     for atom in (atom for atom in atoms(assumption) if isinstance(atom, SignTest)):
         term = model.resolve(atom.term)
-        if term.names != {"K"} or any(isinstance(node, ClaimCall) for node in term.nodes()):
+        if term.names != {"K"} or calls_in(term):
             continue
         for end, beyond in ((sizes[-1], sizes[-1] + step), (sizes[0], sizes[0] - step)):
             bounds = _zeros(term, "K", {})
