@@ -91,15 +91,15 @@ def ibex(contact, K):
                 powers = (((q, k), (f"(1-{q})", K - k)) for k in range(K + 1))
                 terms = ("*".join(f"{base}^{n}" for base, n in pair if n) for pair in powers)
                 return "+".join(f"{w!r}*{t}" for w, t in zip(weights, terms, strict=True))
-            horner = "0"
-            for c in reversed(about_half):
+            horner = repr(float(about_half[-1]))
+            for c in reversed(about_half[:-1]):
                 horner = f"({float(c)!r})+({name}-0.5)*({horner})"
             return horner
 
+        # With the inverse of the contact matrix, each equation holds the polynomial only once.
         rows = (
-            "+".join(f"{float(c)!r}*({text(f'h[{k}]')})" for k, c in enumerate(row) if c)
-            + f"-h[{j}]"
-            for j, row in enumerate(contact)
+            text(f"h[{j}]") + "".join(f"-({c!r})*h[{k}]" for k, c in enumerate(row))
+            for j, row in enumerate(np.linalg.inv(np.array(contact, float)).tolist())
         )
         middles = contracted(codac, list(rows), is_shaved=K > 20)
         ctx.prec = 128 + 2 * K
@@ -114,7 +114,7 @@ def contracted(codac, rows, is_shaved=False):
     function = codac.Function(f"h[{len(rows)}]", f"({';'.join(rows)})")
     forward = codac.CtcFwdBwd(function)
     shaver = codac.Ctc3BCid(forward) if is_shaved else forward
-    contractors = codac.CtcFixPoint(shaver, 0.1), codac.CtcNewton(function, 0.1)
+    contractors = codac.CtcFixPoint(shaver, 0.5), codac.CtcNewton(function, 0.3)
     pending, small = [codac.IntervalVector(len(rows), [0, 1])], {}
     while pending:
         box = pending.pop()

@@ -1,14 +1,13 @@
 """Orbits of 10,000 communities on sparse networks, on one core, beside a SciPy sparse loop.
 
 Both sides start from their own description of the network, and keep every generation. A turnover
-of 1/20 keeps the orbits moving to the end, so that we cannot stop early. Set-up, from a list of
+of 1/20 keeps the orbits moving to the end, so that we cannot stop early. Set-up, from an array of
 pairs to the first step, is timed apart.
 
 `python benchmarks/networks.py`
 """
 
 import math
-import time
 import tracemalloc
 from itertools import pairwise
 
@@ -32,11 +31,7 @@ def pairs_of(count, neighbours):
 
 
 def ours_of(learner, pairs, fitness=None):
-    count = int(pairs.max()) + 1
-    named = [(str(a + 1), str(b + 1)) for a, b in pairs.tolist()]
-    model = an.Population(
-        learner, communities=count, network=named, mixing=MIXING, turnover=TURNOVER, fitness=fitness
-    )
+    model = an.Population(learner, network=pairs, mixing=MIXING, turnover=TURNOVER, fitness=fitness)
     nm.step(model, 0.5)
     return model
 
@@ -105,9 +100,8 @@ def orbits():
 def growth():
     learner = bayes(20)[1]
     for count in (COUNT // 4, COUNT, 4 * COUNT):
-        pairs, begun = pairs_of(count, 10), time.perf_counter()
-        model = ours_of(learner, pairs)
-        set_up, start = time.perf_counter() - begun, np.random.default_rng(1).random(count)
+        pairs, start = pairs_of(count, 10), np.random.default_rng(1).random(count)
+        set_up, model, _ = best_of(lambda p=pairs: ours_of(learner, p), 0.1)
         run = best_of(lambda m=model, x=start: nm.step(m, x), 0.1)
         tracemalloc.start()
         nm.step(model, start)

@@ -16,6 +16,9 @@ _SAMPLE, _FINE = 24, 2.0**-8
 _MOST_LEFT = 5_000
 #: The least and the most work that a search is given, in about microseconds.
 _LEAST, _MOST = 1e5, 2e7
+#: A forecast takes about as long as a search of so many boxes, and is spared if that finishes
+#: within so many microseconds.
+_BOXES, _BRIEF = 200, 1e4
 
 
 def searched(rule: SimplexMap) -> Found | None:
@@ -24,6 +27,9 @@ def searched(rule: SimplexMap) -> Found | None:
         return None
     bounds = SimplexBounds(rule)
     least, most = _LEAST / bounds.cost, _MOST / bounds.cost
+    is_brief = min(most, _BRIEF / bounds.cost) > _BOXES
+    if is_brief and not len((found := search(bounds, _BOXES)).unresolved):
+        return found
     if (expected := expected_boxes(bounds, most / 2)) == math.inf:
         return None
     return search(bounds, min(least + 20 * expected, most))

@@ -48,7 +48,7 @@ def cells_near(model: Model, shares: Floats, period: int = 1) -> Cells:
     """The smallest chart in which a fixed point near these shares seems to lie."""
     marks = alike(dynamics_of(model).map.heard(shares) + 1, _FAINT).tolist()
     seed = np.flatnonzero(shares > _FAINT).tolist()
-    return invariant(map_of(model), marks, seed, shrink=True, period=period)
+    return invariant(map_of(model), marks, seed, shrink=len(seed) < len(shares), period=period)
 
 
 def _is_blurred(model: Model, start: State) -> bool:
@@ -73,7 +73,8 @@ def points_in(model: Model, found: Found) -> Iterator[Located]:
         if Intervals.of(known).is_inside(found.homes[i]).any():
             continue
         with balls.precision(128):
-            guess = np.array(rule.image(chart.heard(list(map(arb, middle)))), float)
+            heard = np.array([chart.heard(list(map(arb, middle)))], float)
+        (guess,) = dynamics_of(model).map.image(heard.clip(0))
         # A share may be tiny and not zero, or two may be close and not equal.
         for each in (chart_of(rule, cells_near(model, guess), 1), chart):
             point = fixed_point_near(each, guess.tolist())

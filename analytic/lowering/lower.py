@@ -217,6 +217,7 @@ def lower_simplex(model: Description, arrays: Arrays) -> SimplexKernel:
     from analytic.lowering.simplex import automaton_kernel, count_kernel
 
     form, grid = written_form(model), ModelGrid[Any](model, arrays)
+    grid.model.finite_K()  # At K = inf an entry that holds K would have no value.
     if isinstance(form, AutomatonForm):
         return automaton_kernel(grid, form)
     assert isinstance(form, CountForm)

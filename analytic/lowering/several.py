@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,9 @@ from analytic.forms.form import FormulasForm, PopulationForm
 from analytic.lowering.grid import ModelGrid
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Symbol, may_be_function, rebuilt
+from analytic.models.network import Network
 from analytic.models.polynomials import quotient, rationalised
-from analytic.models.population import Contacts, Population
+from analytic.models.population import Population
 from numeric.curves.tally import Jump
 from numeric.family import Family, Piece
 from numeric.kernel import Kernel
@@ -29,8 +29,8 @@ from numeric.simplex.kernel import by_point
 
 #: The most terms of a formula that is multiplied out.
 _MAX_TERMS = 300
-#: The contact that was read last, with its links. Models that differ in values share it.
-_latest: list[tuple[Sequence[Contacts], Links, list[Expr]]] = []
+#: The network that was read last, with its links. Models that differ in values share it.
+_latest: list[tuple[Network, Links]] = []
 
 
 def lower_population(
@@ -40,11 +40,11 @@ def lower_population(
     model, arrays, kinds = form.model, grid.inputs.arrays, form.model.kinds
     families = [lower(each, {n: arrays[n] for n in each.free}) for each in kinds]
     owners, ats = np.stack([np.broadcast_to(f.directory, (2, grid.size)) for f in families], 1)
-    addresses = np.full(len(model.learners), id(kinds[0]))
+    taught = [np.arange(len(model.learners))]
     if len(kinds) > 1:
-        addresses[:] = list(map(id, model.learners))
-    taught = list(map(dict(by_point(addresses)).__getitem__, map(id, kinds)))
-    links, chances = _links(model.contact)
+        rows_of = dict(by_point(np.array(list(map(id, model.learners)))))
+        taught = [rows_of[id(each)] for each in kinds]
+    links, chances = _links(model.links), model.links.chances
     fitness = np.array(model.fitness or (), object)
     settings = [*chances, model.turnover, 1 - model.turnover, *fitness.flat]
     programs = [grid.program(entry) for entry in settings]
@@ -78,20 +78,15 @@ def lower_population(
     return pieces
 
 
-def _links(contact: Sequence[Contacts]) -> tuple[Links, list[Expr]]:
-    """The links, and the different chances to which their places refer."""
-    for known, links, chances in _latest[:]:
-        if known is contact:
-            return links, chances
-    pairs = list(chain.from_iterable(contact))
-    addresses = np.fromiter(map(id, map(itemgetter(1), pairs)), np.uintp, len(pairs))
-    _, firsts, inverse = np.unique(addresses, return_index=True, return_inverse=True)
-    seen: dict[Expr, int] = {}
-    places = np.array([seen.setdefault(pairs[first][1], len(seen)) for first in firsts.tolist()])
-    sources = np.fromiter(map(itemgetter(0), pairs), np.int32, len(pairs))
-    links = Links(np.cumsum([0, *map(len, contact)], dtype=np.int32), sources, places[inverse])
-    _latest[:] = [(contact, links, list(seen))]
-    return links, list(seen)
+def _links(network: Network) -> Links:
+    for known, links in _latest[:]:
+        if known is network:
+            return links
+    links = Links(
+        *(np.asarray(a, np.int32) for a in (network.ends, network.sources, network.places))
+    )
+    _latest[:] = [(network, links)]
+    return links
 
 
 def lower_formulas(grid: ModelGrid[Any], form: FormulasForm) -> list[Piece]:

@@ -79,7 +79,6 @@ def automaton_kernel(grid: ModelGrid[Model], form: AutomatonForm) -> SimplexKern
 
 
 def count_kernel(grid: ModelGrid[Model], form: CountForm) -> SimplexKernel:
-    form.model.finite_K()  # At K = inf an entry that holds K would have no value.
     return _kernel(grid, form, partial(_counting, form))
 
 

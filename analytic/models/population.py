@@ -2,11 +2,10 @@
 
 import copy
 import math
-from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, islice, repeat
+from itertools import chain
 from typing import Any, ClassVar, Self, cast
 
 from analytic.errors import InputError, NoModel, listing, quoted, suggestion
@@ -14,19 +13,19 @@ from analytic.models.conditions import ModelCondition, Within, definedness
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import check_distribution, distribution
 from analytic.models.expression import ONE, ZERO, Expr, distinct
+from analytic.models.network import Contacts, Network
 from analytic.models.parameter import Parameter
 from analytic.models.parse import exact, expression, shown, whole
 from analytic.models.population_settings import (
     SHAPES,
     SettingList,
     frozen,
+    frozen_network,
     in_order,
     names_among,
-    neighbours,
     numbered,
     pairs_of,
     table,
-    uncollected,
 )
 from analytic.models.ranges import UNIT, Domain, is_range
 from analytic.models.signs import Signs
@@ -35,8 +34,6 @@ MIXING = Parameter("mixing", latex="m")
 TURNOVER = Parameter("turnover", default=1, latex=r"\tau")
 _NOT_NEGATIVE: Domain = (Fraction(0), math.inf)
 
-#: The communities that one community hears, by their places, each with the chance that it does.
-Contacts = tuple[tuple[int, Expr], ...]
 Fitness = tuple[Expr, ...] | tuple[tuple[Expr, ...], ...] | None
 
 
@@ -86,8 +83,8 @@ class Population(Description):
     learners: tuple[Description, ...]
     #: Each different learner once.
     kinds: list[Description]
-    #: A row for each community. It leaves out the entries that were given as 0.
-    contact: tuple[Contacts, ...]
+    #: Who hears whom.
+    links: Network
     turnover: Expr = TURNOVER
     fitness: Fitness
     #: The size of each community. They are all 1 unless they were given.
@@ -97,8 +94,6 @@ class Population(Description):
     _given: Description | dict[str, Description]
     #: The options from which the communities were last built.
     _built: Sequence[Any] = ()
-    #: Each expression of `contact` once.
-    _chances: Sequence[Expr]
 
     def __init__(self, learner: Any = None, /, **settings: Any) -> None:
         if learner is None and isinstance(settings.get("communities"), Mapping):
@@ -112,6 +107,11 @@ class Population(Description):
             _check_learner(model)
         self._set(_given=learner, name="population" if is_named else models[0].name)
         self._apply(settings)
+
+    @property
+    def contact(self) -> tuple[Contacts, ...]:
+        """A row for each community. It leaves out the entries that were given as 0."""
+        return self.links.rows
 
     @property
     def K(self) -> int | float | None:
@@ -165,11 +165,11 @@ class Population(Description):
 
     def entries(self) -> Iterable[Expr]:
         """The population's own expressions. Each learner has its own, with its own values."""
-        return (*self._chances, self.turnover, *distinct(chain(*self.payoffs)))
+        return (*self.links.chances, self.turnover, *distinct(chain(*self.payoffs)))
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         weights = ((weight, _NOT_NEGATIVE) for weight in distinct(chain(*self.payoffs)))
-        return [*((chance, UNIT) for chance in self._chances), *weights]
+        return [*((chance, UNIT) for chance in self.links.chances), *weights]
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         for entry, ends in self.bounded_entries():
@@ -220,12 +220,10 @@ class Population(Description):
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         return {}
 
-    @uncollected()
     def _apply(self, settings: Mapping[str, Any]) -> None:
-        if hasattr(edges := settings.get("network"), "columns"):
-            settings = {**settings, "network": edges.to_numpy()}  # type: ignore[union-attr]
+        tidy = dict.fromkeys(self.options, frozen) | {"network": frozen_network}
         settings = {
-            name: frozen(value) if name in self.options else value
+            name: tidy[name](value) if name in tidy else value
             for name, value in settings.items()
             if value is not None
         }
@@ -282,31 +280,26 @@ class Population(Description):
             matrix is None and (network := "complete" if network is None else network) not in SHAPES
         ):
             network = pairs_of(network)
-            mentioned = list(chain(*network))
+            mentioned = network.names
         names = names or (names_among(mentioned, count) if mentioned else numbered(count or 1))
         places = {name: place for place, name in enumerate(names)}
         if matrix is not None:
             rows = in_order(matrix, places, "contact", "communities").values()
             contact = [_row(row, name, places) for name, row in zip(names, rows, strict=True)]
-            chances = distinct(chance for row in contact for _, chance in row)
+            links = Network.of_rows(contact)
         elif len(names) == 1 and not mentioned:
-            contact, chances = [((0, ONE),)], [ONE]
+            links = Network.of_rows([((0, ONE),)])
         else:
-            contact, chances = _mixed(neighbours(network or "complete", places))
-        self._set(
-            names=tuple(names),
-            contact=tuple(contact),
-            sizes=_sizes(settings.get("sizes"), places),
-            _chances=list(dict.fromkeys(chances)),
-        )
+            links = Network.mixed(network or "complete", places, MIXING)
+        self._set(names=tuple(names), links=links, sizes=_sizes(settings.get("sizes"), places))
 
     def _teach(self, passed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Give each community its learner, with the settings that are meant for it."""
         given = self._given
-        bases = list(given.values()) if isinstance(given, dict) else [given] * len(self.names)
+        bases = list(given.values()) if isinstance(given, dict) else [given]
         kinds = {id(base): base for base in bases}
         symbolic = {name for base in kinds.values() for name in base.ranges()}
-        nodes = (node for entry in self._chances for node in entry.nodes())
+        nodes = (node for entry in self.links.chances for node in entry.nodes())
         defaults = {n.name: n.default for n in nodes if isinstance(n, Parameter) and n.default}
         offered = {"turnover": 1} | defaults | {**settings}
 
@@ -338,7 +331,7 @@ class Population(Description):
                     "Give every community the same grammars, in the same order."
                 )
         self._set(
-            learners=tuple(map(made.__getitem__, map(id, bases))),
+            learners=tuple(made[id(base)] for base in bases) * (len(self.names) // len(bases)),
             kinds=list(same.values()),
             grammars=first.grammars,
             notation=first.notation,
@@ -372,16 +365,17 @@ class Population(Description):
         return own
 
     def _check(self) -> None:
-        checked, rows = set(), zip(self.names, self.contact, strict=True)
+        checked = set()
         # The rows of a network sum to 1 as they are made.
-        for name, row in rows if "contact" in self.settings else islice(rows, 1):
+        for place, name in enumerate(self.names if "contact" in self.settings else self.names[:1]):
+            row = self.links.row(place)
             if (key := tuple(sorted(id(chance) for _, chance in row))) not in checked:
                 checked.add(key)
                 what = f"the row of contact for the community {quoted(name)}"
                 check_distribution(self, [chance for _, chance in row], what)
 
     def _identity(self) -> tuple[Any, ...]:
-        parts = self.names, self.learners, self.contact, self.fitness, self.sizes
+        parts = self.names, self.learners, self.links, self.fitness, self.sizes
         return (*super()._identity(), *parts)
 
     def words(self) -> list[str]:
@@ -440,19 +434,6 @@ def _common(name: str, first: Domain, second: Domain) -> Domain:
             f"{second[0]}..{second[1]}. Use ranges that overlap, or two names."
         )
     return low, high
-
-
-def _mixed(near: Iterable[Sequence[int]]) -> tuple[list[Contacts], list[Expr]]:
-    """The rows of a network, and their expressions. Communities with equally many neighbours
-    share those."""
-    stay, shares, rows = 1 - MIXING, dict[int, Expr](), []
-    for place, others in enumerate(near):
-        if len(others) not in shares:
-            shares[len(others)] = MIXING / len(others)
-        row = list(zip(others, repeat(shares[len(others)])))
-        row.insert(bisect(others, place), (place, stay))
-        rows.append(tuple(row))
-    return rows, [stay, *shares.values()]
 
 
 def _row(given: Any, name: str, places: Mapping[str, int]) -> Contacts:

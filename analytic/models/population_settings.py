@@ -3,18 +3,17 @@
 Typed text has commas between the entries of a row, and semicolons between rows.
 """
 
-import gc
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, filterfalse
-from operator import eq
+from itertools import chain
 from typing import Any
 
 from analytic.errors import InputError, LimitError, listing, quoted, suggestion
 from analytic.models.distributions import is_list
+from analytic.models.network import Pairs
 from analytic.models.parse import commas, typed
 from analytic.tables.cells import decimal_mark, number
 from analytic.tables.columns import Columns
@@ -22,8 +21,6 @@ from analytic.tables.reading import read_table
 from analytic.tables.rows import MAX_ROWS, file_rows
 
 MAX_COMMUNITIES = 1_000_000
-#: The most pairs of a community and another that it hears.
-MAX_LINKS = 20_000_000
 SHAPES = ("complete", "ring", "line")
 #: The headings that the two columns of an edge list may have.
 _ENDS = (("from", "to"), ("source", "target"))
@@ -37,18 +34,6 @@ class SettingList(tuple[Any, ...]):
         return (";" if self and isinstance(self[0], SettingList) else ",").join(map(typed, self))
 
 
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Python's searches for garbage would take most of the time of building a large network."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def frozen(value: Any) -> Any:
     """A copy of a setting that later changes to the user's own lists do not reach."""
     if type(value) is list and _are_plain(value):
@@ -60,7 +45,7 @@ def frozen(value: Any) -> Any:
         value = value.to_numpy() if is_plain else value.T.to_dict()
     if hasattr(value, "keys"):
         return {str(key): frozen(entry) for key, entry in dict(value).items()}
-    is_new = is_list(value) and not isinstance(value, SettingList)
+    is_new = is_list(value) and not isinstance(value, SettingList | Pairs)
     return SettingList(map(frozen, value)) if is_new else value
 
 
@@ -141,8 +126,29 @@ def in_order(
     return dict(enumerate(given))
 
 
-def pairs_of(network: Any) -> list[tuple[str, str]]:
+def frozen_network(value: Any) -> Any:
+    """`frozen` for a network. A list or an array that needs no tidying becomes `Pairs` at once."""
+    if hasattr(value, "columns"):
+        value = value.to_numpy()
+    if hasattr(value, "dtype") and hasattr(value, "ravel") and value.shape[1:] == (2,):
+        flat = value.ravel() if value.dtype.kind in "iu" else value.ravel().tolist()
+    elif type(value) is list and set(map(type, value)) <= {tuple, list}:
+        flat = list(chain.from_iterable(value)) if set(map(len, value)) == {2} else []
+    else:
+        return frozen(value)
+    is_plain = not isinstance(flat, list) or set(map(type, flat)) in ({str}, {int})
+    if is_plain and 0 < len(value) <= MAX_ROWS and not _header(frozen(value[:1])):
+        pairs = Pairs.of(flat)
+        is_clean = (text := "".join(pairs.names)).isascii() and text.isalnum() and all(pairs.names)
+        if is_clean and (pairs.ends[:, 0] != pairs.ends[:, 1]).all():
+            return pairs
+    return frozen(value)
+
+
+def pairs_of(network: Any) -> Pairs:
     """The pairs of neighbours in a list, in typed text, or in a file with a pair on each line."""
+    if isinstance(network, Pairs):
+        return network
     if isinstance(network, str) and not os.path.isfile(os.path.expanduser(network)):
         if re.fullmatch(r"\w+", network):
             raise InputError(
@@ -153,14 +159,7 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
         network = network if isinstance(network[0], SettingList) else [network]
     if isinstance(network, Mapping):
         raise InputError("network is a mapping. Give pairs of names, such as [('a', 'b')].")
-    header = _header(network)
-    if not header and isinstance(network, SettingList) and _are_plain(network):
-        names = list(map(str, chain.from_iterable(network)))
-        is_clean = (text := "".join(names)).isascii() and text.isalnum() and all(names)
-        is_paired = set(map(len, network)) == {2} and not any(map(eq, names[::2], names[1::2]))
-        if is_clean and is_paired and len(network) <= MAX_ROWS:
-            return list(zip(names[::2], names[1::2], strict=True))
-    found = read_table(network, "network", header)
+    found = read_table(network, "network", _header(network))
     columns = [found.text(key) for key in sorted(found.columns)]
     rows = list(zip(found.lines, *columns, strict=True))
     top = [column[0] for column in columns]
@@ -185,7 +184,7 @@ def pairs_of(network: Any) -> list[tuple[str, str]]:
                 f"{quoted(first)} is linked to itself. Leave that out: "
                 "a community hears itself with the chance 1 - mixing.",
             )
-    return [(first, second) for _, first, second in rows]
+    return Pairs.of(list(chain.from_iterable(zip(*columns, strict=True))))
 
 
 class _Ends(Columns):
@@ -215,50 +214,16 @@ def numbered(count: int) -> list[str]:
     """The names of communities that were given none."""
     if count > MAX_COMMUNITIES:
         raise LimitError(f"the limit is {MAX_COMMUNITIES:,} communities. Use fewer.")
-    return [str(place + 1) for place in range(count)]
+    return list(map(str, range(1, count + 1)))
 
 
-def names_among(found: Iterable[str], count: int | None) -> list[str]:
+def names_among(names: list[str], count: int | None) -> list[str]:
     """The communities that a setting mentions: by number if all are numbers, else as they come."""
-    names = list(dict.fromkeys(found))
-    if count is not None and set(names) <= set(numbered(count)):
-        return numbered(count)
+    if count is not None and set(numbers := numbered(count)).issuperset(names):
+        return numbers
     if count not in (None, len(names)):
         raise InputError(
             f"communities={count}, but the network or the contact matrix names {len(names):,}. "
             "Leave communities out, or give every community a neighbour."
         )
-    return sorted(names, key=lambda n: (len(n), n)) if all(map(str.isdecimal, names)) else names
-
-
-def neighbours(
-    network: str | Sequence[tuple[str, str]], places: Mapping[str, int]
-) -> Iterable[Sequence[int]]:
-    """The neighbours of each of several communities, in order. A link goes both ways."""
-    count = len(places)
-    if network == "complete":
-        if count * (count - 1) > MAX_LINKS:
-            raise LimitError(
-                f"a complete network of {count:,} communities is past the limit of {MAX_LINKS:,} "
-                "links. Use fewer communities, network=ring, or a list of links."
-            )
-        return ([*range(j), *range(j + 1, count)] for j in range(count))
-    if isinstance(network, str):
-        links: Iterable[tuple[int, int]]
-        links = ((j, (j + 1) % count) for j in range(count - (network == "line")))
-    else:
-        for name in filterfalse(places.__contains__, chain.from_iterable(network)):
-            remedy = suggestion(name, list(places)[:12])
-            raise InputError(f"network names {quoted(name)}, which is no community. {remedy}")
-        ends = map(places.__getitem__, chain.from_iterable(network))
-        links = zip(ends, ends, strict=True)
-    near: list[set[int]] = [set() for _ in places]
-    for first, second in links:
-        near[first].add(second)
-        near[second].add(first)
-    for name in (name for name, place in places.items() if not near[place]):
-        raise InputError(
-            f"the community {quoted(name)} has no neighbour in the network. "
-            "Link it to another, or leave it out."
-        )
-    return map(sorted, near)
+    return sorted(sorted(names), key=len) if all(map(str.isdecimal, names)) else names

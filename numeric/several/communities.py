@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ _FEW = 24
 _WORTH_COMPILING = 200_000
 #: The least fitness of a grammar among its own, as a share of the greatest, in a compiled orbit.
 _LEAST_FIT = 1e-3
+#: Fewer links than this are quicker one by one than as a run.
+_SHORTEST_RUN = 48
 #: The most generations over which an error is followed, to show that it dies away.
 _MEMORY = 20_000
 
@@ -61,12 +63,27 @@ class Links:
         hearers = self.hearers[others]
         shared[hearers], own[self.sources[is_own]] = self.places[others], self.places[is_own]
         is_even = np.array_equal(shared[hearers], self.places[others])
+        runs, is_run = _runs(hearers, self.sources[others], _SHORTEST_RUN if is_even else count + 1)
+        others, hearers = others[~is_run], hearers[~is_run]
         lengths = np.bincount(hearers, minlength=count)
-        order = np.argsort(lengths, kind="stable").astype(np.uint32)
+        order = np.argsort(lengths, kind="stable")[(lengths == 0).sum() :].astype(np.uint32)
         ends = np.append(0, lengths[order].cumsum()).astype(np.uint64)
         others = others[np.argsort(lengths[hearers], kind="stable")]
-        links = order, ends, self.sources[others].astype(np.uint32)
+        links = runs, order, ends, self.sources[others].astype(np.uint32)
         return links, self.places[others], shared if is_even else None, own
+
+
+def _runs(hearers: Ints, sources: Ints, shortest: int) -> tuple[Ints, Mask]:
+    """The long *runs* of links, in which consecutive communities hear consecutive ones, as on a
+    ring or a lattice. Each is its first hearer, its first source and its length. Then comes
+    whether each link is in one."""
+    keys = (sources - hearers) * (hearers.max(initial=0) + 2) + hearers
+    order = np.argsort(keys)
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]]) != 1)
+    lengths, is_run = np.diff(firsts, append=len(keys)), np.empty(len(keys), bool)
+    is_run[order] = (lengths >= shortest).repeat(lengths)
+    runs = np.column_stack([hearers[order[firsts]], sources[order[firsts]], lengths])
+    return runs[lengths >= shortest], is_run
 
 
 @dataclass(frozen=True)
@@ -226,7 +243,6 @@ class Communities(Several):
         curve = learner.curve.for_work(self.parts * count)
         if curve.draws is None or (loop := curve.loop()) is None:
             return False
-        from numeric.curves.compiled import LANES
         from numeric.several.compiled import BINS, spread
 
         x = np.linspace(0, 1, BINS + 1)
@@ -236,9 +252,12 @@ class Communities(Several):
         table, rows = np.append(self.table[point], 0), np.ones((2, self.parts))
         rows[0], rows[1] = table[own], 1 if shared is None else table[shared]
         links = *links, table[places] if shared is None else table[:0]
-        rows = np.pad(rows, ((0, 0), (0, -self.parts % LANES)))
         path[0], later = state[::2], path[max(len(path) - count, 0) :]
-        learning = loop.table[at[point]], loop.switches, steepest, payoffs
+        line = loop.table[at[point]]
+        if not loop.switches:  # A factor of u + v, which is 1, adds a coefficient.
+            terms = line[4::2]
+            line = np.append(line[:4], reduce(np.convolve, [[1, 1]] * (-len(terms) % 8), terms))
+        learning = line, loop.switches, steepest, payoffs
         orbit = state[::2].copy(), count - len(later), later
         given: Any = *learning, links, rows, *self.renewal[point], *orbit
         run: Any = spread

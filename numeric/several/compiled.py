@@ -10,25 +10,13 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from numeric.curves.compiled import (
-    LANES,
-    OLD_X,
-    WORK,
-    F,
-    G,
-    U,
-    V,
-    W,
-    X,
-    Y,
-    compiled,
-    switching,
-    top_bit,
-)
+from numeric.curves.compiled import LANES, WORK, X, Y, compiled, geometric, switching, top_bit
 from numeric.protocols import Floats, Ints
 
-_Links = tuple[Ints, Ints, Ints, Floats]
+_Links = tuple[Ints, Ints, Ints, Ints, Floats]
 
+#: The communities that are stepped together. Their numbers stay in the nearest cache.
+BLOCK = 8 * LANES
 #: The equal stretches of [0, 1] on each of which the learner's slope has one bound.
 BINS = 1024
 #: The error at which an orbit is given up.
@@ -41,9 +29,13 @@ _LOOK = 8
 def _hear(values: Floats, links: _Links, sums: Floats) -> None:
     """The sums of `values` over each community's neighbours, weighted if there are `chances`.
 
-    The rows come in `order` of their lengths, and four of one length are summed side by side.
+    In each of the `runs`, consecutive communities hear consecutive ones. For the other links, the
+    rows come in `order` of their lengths, and four of one length are summed side by side.
     """
-    order, ends, sources, chances = links
+    runs, order, ends, sources, chances = links
+    if len(order) < len(sums):
+        for i in range(len(sums)):
+            sums[i] = 0
     one, two, three, four = uint64(1), uint64(2), uint64(3), uint64(4)
     row, count = uint64(0), uint64(len(order))
     while row < count:
@@ -62,6 +54,14 @@ def _hear(values: Floats, links: _Links, sums: Floats) -> None:
         sums[order[row]], sums[order[row + one]] = a, b
         sums[order[row + two]], sums[order[row + three]] = c, d
         row += four
+    for hearer, source, length in runs:
+        _add(values[source : source + length], sums[hearer : hearer + length])
+
+
+@compiled
+def _add(source: Floats, target: Floats) -> None:
+    for i in range(len(source)):
+        target[i] += source[i]
 
 
 @compiled
@@ -88,41 +88,27 @@ def _largest(errors: Floats) -> Any:
 
 
 @compiled
-def _bernstein(c: Floats, work: Floats) -> None:
-    """A learner's polynomial in u and v, by Horner's rule in the lesser over the greater.
-
-    Both orders of the coefficients are run, so that all lanes take the same instructions.
-    """
-    last, (a0, a1, a2, a3) = len(c) - 2, (c[0], c[1], c[2], c[3])
-    first, final, degree = c[4], c[last], (last - 4) // 2
-    for i in range(LANES):
-        x, y = work[X + i], max(1 - work[X + i], 0.0)
-        u, v = x * a0 + y * a2, x * a1 + y * a3
-        work[U + i], work[Y + i] = min(u, v) / max(u, v), u - v
-        work[V + i] = work[X + i] = max(u, v)
-        work[F + i], work[G + i] = first, final
-    k = 2
-    while k + 6 <= 2 * degree:
-        f0, f1, f2, f3 = c[4 + k], c[6 + k], c[8 + k], c[10 + k]
-        g0, g1, g2, g3 = c[last - k], c[last - k - 2], c[last - k - 4], c[last - k - 6]
-        for i in range(LANES):
-            r = work[U + i]
-            work[F + i] = (((work[F + i] * r + f0) * r + f1) * r + f2) * r + f3
-            work[G + i] = (((work[G + i] * r + g0) * r + g1) * r + g2) * r + g3
-        k += 8
-    for rest in range(k, 2 * degree + 1, 2):
-        f0, g0 = c[4 + rest], c[last - rest]
-        for i in range(LANES):
-            r = work[U + i]
-            work[F + i], work[G + i] = work[F + i] * r + f0, work[G + i] * r + g0
-    bit = top_bit(degree) >> 1
-    while bit:
-        for i in range(LANES):
-            work[X + i] *= work[X + i] * (work[V + i] if degree & bit else 1.0)
-        bit >>= 1
-    for i in range(LANES):
-        f, g = work[F + i], work[G + i]
-        work[X + i] = min(work[X + i] * (f if work[Y + i] <= 0 else g), 1.0)
+def _bernstein(c: Floats, heard: Floats, learned: Floats, powers: Floats) -> None:
+    """A learner's polynomial in u and v, by Horner's rule in u^8 with the `powers` of v^8 beside
+    it. After the four numbers that give u and v, `c` has a multiple of eight coefficients."""
+    a0, a1, a2, a3 = c[0], c[1], c[2], c[3]
+    for k in range(4, len(c), 8):
+        c0, c1, c2, c3 = c[k], c[k + 1], c[k + 2], c[k + 3]
+        c4, c5, c6, c7 = c[k + 4], c[k + 5], c[k + 6], c[k + 7]
+        for i in range(len(heard)):
+            x, y = heard[i], 1 - heard[i]
+            u, v = x * a0 + y * a2, x * a1 + y * a3
+            u2, v2 = u * u, v * v
+            u4, v4 = u2 * u2, v2 * v2
+            high = (c0 * u + c1 * v) * u2 + (c2 * u + c3 * v) * v2
+            low = (c4 * u + c5 * v) * u2 + (c6 * u + c7 * v) * v2
+            if len(c) == 12:
+                learned[i] = high * u4 + low * v4
+            elif k == 4:
+                learned[i], powers[i] = high * u4 + low * v4, v4 * v4
+            else:
+                learned[i] = learned[i] * (u4 * u4) + powers[i] * (high * u4 + low * v4)
+                powers[i] *= v4 * v4
 
 
 @compiled
@@ -151,19 +137,24 @@ def spread(
 ) -> bool:
     """Fill `path` with the generations after the `skipped` ones, unless errors grow too large.
 
-    `coefficients` and `K` are the learner's `Loop`. `rows` holds the chances that communities hear
-    themselves, and factors for their other `links`, with zeros up to a multiple of `LANES`. Unless
-    `is_close`, every neighbour is taken to have the largest error of all, which halves the reading.
+    `coefficients` are for `_bernstein`, or with `K` for `switching`. `rows` holds the chances that
+    communities hear themselves, and factors for their other `links`. Unless `is_close`, every
+    neighbour is taken to have the largest error of all, which halves the reading. No errors are
+    followed if they would stay small even at the steepest slope.
     """
-    own, others, size, top = rows[0], rows[1], rows.shape[1], top_bit(K)
-    state, before = np.zeros(2 * size), np.zeros(2 * size)
+    own, others, size, top = rows[0], rows[1], len(start), top_bit(K)
+    added, count = 2e-16 * (32 + 2 * len(coefficients) + K), skipped + len(path)
+    most = added * geometric(kept + renewed * steepest.max(), count)[1]
+    is_watched, worst = len(payoffs) > 0 or not most < _BLUR, 0.0
+    state, before = np.zeros((1 + is_watched) * size), np.zeros((1 + is_watched) * size)
     shares, errors, sums, doubts = state[:size], state[size:], np.zeros(size), np.zeros(size)
     taught, blur = (np.zeros(size), np.zeros(size)) if len(payoffs) else (shares, errors)
-    shares[: len(start)] = start
-    tile, work, bins = np.repeat(coefficients, LANES), np.zeros(WORK), np.zeros(LANES, np.uint32)
-    added, worst = 2e-16 * (32 + len(coefficients) + K), 0.0
-    for generation in range(skipped + len(path)):
-        is_looking = generation % _LOOK == 0
+    _copy(start, shares)
+    tile, work = np.repeat(coefficients, LANES), np.zeros(WORK)
+    heard, learned, spare = np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(BLOCK)
+    for generation in range(count):
+        is_looking, now = generation % _LOOK == 0, generation - skipped
+        after = path[max(now, 0)]
         if is_looking:
             _copy(state, before)
         if len(payoffs):
@@ -172,38 +163,46 @@ def spread(
         _hear(taught, links, sums)
         if is_close:
             _hear(blur, links, doubts)
-        for first in range(0, size, LANES):
-            for i in range(LANES):
-                j = uint64(first + i)
-                work[X + i] = x = own[j] * taught[j] + others[j] * sums[j]
-                bins[i] = np.int32(x * BINS)
-            for i in range(LANES):
-                work[OLD_X + i] = steepest[bins[i]]
+        for first in range(0, size, BLOCK):
+            at, lanes = uint64(first), uint64(min(BLOCK, size - first))
+            for i in range(lanes):
+                heard[i] = min(own[at + i] * taught[at + i] + others[at + i] * sums[at + i], 1.0)
             if K:
-                for i in range(LANES):
-                    work[Y + i] = max(1 - work[X + i], 0.0)
-                switching(tile, K, top, work, LANES)
+                _switched(tile, K, top, work, heard, learned)
             else:
-                _bernstein(coefficients, work)
-            for i in range(LANES):
-                j = uint64(first + i)
-                shares[j] = min(kept * shares[j] + renewed * work[X + i], 1.0)
-            for i in range(LANES):
-                j = uint64(first + i)
-                heard = others[j] * doubts[j] if is_close else (1 - own[j]) * worst
-                work[W + i] = work[OLD_X + i] * (own[j] * blur[j] + heard)
-            for i in range(LANES):
-                j = uint64(first + i)
-                errors[j] = kept * errors[j] + renewed * work[W + i] + added
+                _bernstein(coefficients, heard, learned, spare)
+            for i in range(lanes):
+                share = min(kept * shares[at + i] + renewed * learned[i], 1.0)
+                shares[at + i] = after[at + i] = share
+            if not is_watched:
+                continue
+            for i in range(lanes):
+                spare[i] = steepest[np.uint32(np.int32(heard[i] * BINS))]
+            for i in range(lanes):
+                j = at + i
+                unsure = others[j] * doubts[j] if is_close else (1 - own[j]) * worst
+                spare[i] *= own[j] * blur[j] + unsure
+            for i in range(lanes):
+                errors[at + i] = kept * errors[at + i] + renewed * spare[i] + added
         worst = _largest(errors)
         if not worst < _BLUR:
             return False
-        is_over, now = is_looking and _rests(before, state), generation - skipped
-        for later in range(max(now, 0), len(path) if is_over else now + 1):
-            _copy(shares[: len(start)], path[later])
-        if is_over:
+        if is_looking and _rests(before, state):
+            for later in range(max(now, 0), len(path)):
+                _copy(shares, path[later])
             break
     return True
+
+
+@compiled
+def _switched(tile: Floats, K: int, top: int, work: Floats, heard: Floats, learned: Floats) -> None:
+    """`switching` on a whole block."""
+    for first in range(0, BLOCK, LANES):
+        for i in range(LANES):
+            work[X + i], work[Y + i] = heard[uint64(first + i)], 1 - heard[uint64(first + i)]
+        switching(tile, K, top, work, LANES)
+        for i in range(LANES):
+            learned[uint64(first + i)] = work[X + i]
 
 
 @compiled

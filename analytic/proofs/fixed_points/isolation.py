@@ -80,7 +80,7 @@ def isolate(chart: Chart, guess: Sequence[float]) -> Isolated | None:
 
 def _is_state(point: Isolated) -> bool:
     """Shares off the face are exactly zero, and all sum to 1. The rest must be positive."""
-    for bits in (256, 1024, 4096):
+    for bits in (128, 1024, 4096):
         pairs = zip(point.balls(bits), point.chart.cells, strict=True)
         shares = [share for share, cell in pairs if cell >= 0]
         if all(share > 0 for share in shares):

@@ -13,12 +13,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import accumulate, repeat
-from operator import mul
+from itertools import accumulate, chain, cycle, product, repeat, starmap
+from operator import add, itemgetter, mul
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import InputError
@@ -271,7 +271,7 @@ class Factored(Choice):
 
     def means(self, values: Matrix) -> list[list[Scalar]]:
         prior, blocks = self._tables(values[0, 0])
-        joints = [self._joint(column) for column in _scaled(values.transpose().tolist(), prior)]
+        joints = list(map(self._joint, _scaled(values.transpose().tolist(), prior).tolist()))
         columns: list[list[Scalar]] = [[] for _ in joints]
         for head, inverse, right in blocks:
             left, weights = matrix_like(prior[0], list(head)).transpose(), inverse.entries()
@@ -282,10 +282,12 @@ class Factored(Choice):
     def order(self) -> Iterable[Counts]:
         first, second = (half.types for half in self.halves)
         places = sorted(range(len(first + second)), key=(first + second).__getitem__)
-        for total in self._totals:
-            for head in count_vectors(total, len(first)):
-                for tail in count_vectors(self.K - total, len(second)):
-                    yield tuple(map((head + tail).__getitem__, places))
+        halves = (
+            product(count_vectors(total, len(first)), count_vectors(self.K - total, len(second)))
+            for total in self._totals
+        )
+        joined = starmap(add, chain.from_iterable(halves))
+        return map(itemgetter(*places), joined) if len(places) > 1 else joined
 
     def of_weights(self, weights: Vector) -> list[Scalar]:
         prior, blocks = self._tables(weights[0])
@@ -307,14 +309,14 @@ class Factored(Choice):
             key = tuple(map(id, front))
             if key not in contracted:
                 contracted[key] = [
-                    (matrix_like(one, _scaled(head, weights)) * inverse).tolist()
+                    (_scaled(head, weights) * inverse).tolist()
                     for (head, inverse, _), weights in zip(
                         blocks, products(front, self._totals, one), strict=True
                     )
                 ]
             tails = products([series[u] for u in second.types], self._rests, one)
             parts = [
-                matrix_like(one, _scaled(rows, weights)) * right
+                _scaled(rows, weights) * right
                 for rows, weights, (_, _, right) in zip(contracted[key], tails, blocks, strict=True)
             ]
             results.append(self._gathered(prior, parts))
@@ -342,8 +344,10 @@ def _shaped_as(matrix: Matrix, entries: Vector) -> Matrix:
     return type(matrix)(matrix.nrows(), matrix.ncols(), entries)
 
 
-def _scaled(rows: Sequence[Vector], weights: Vector) -> list[list[Scalar]]:
-    return [list(map(mul, line, weights)) for line in rows]
+def _scaled(rows: Sequence[Vector], weights: Vector) -> Matrix:
+    """The matrix of these rows, with each column times its weight."""
+    entries = list(map(mul, chain.from_iterable(rows), cycle(weights)))
+    return (arb_mat if isinstance(entries[0], arb) else fmpq_mat)(len(rows), len(weights), entries)
 
 
 def _whole(rows: Sequence[Sequence[Fraction]]) -> list[list[int]]:

@@ -134,7 +134,8 @@ def invariant(
         cells = {orbits[g] for g in face}
         return frozenset(g for g, cell in enumerate(orbits) if cell in cells)
 
-    face = whole(seed)
+    if len(face := whole(seed)) == rule.size and not shrink:
+        return tuple(orbits)
     while not (after := whole(reached(rule, face, period))) <= face:
         face |= after
     while shrink and after < face:

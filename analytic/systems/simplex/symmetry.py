@@ -8,6 +8,7 @@ permutation of the vertices that takes the list to itself is a symmetry.
 which permutations to test. It has a budget, and so may miss some, which costs time but no rigour.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -111,10 +112,11 @@ def renamings(
     return found
 
 
-def _mixed(values: Any, salt: int) -> Any:
-    values = (values + np.uint64(salt + 1)) * np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return values ^ (values >> np.uint64(29))
+def _mixed(values: Any) -> Any:
+    """A hash of each unsigned number."""
+    values = (values + 1) * 0x9E3779B97F4A7C15
+    values = (values ^ (values >> 31)) * 0xBF58476D1CE4E5B9
+    return values ^ (values >> 29)
 
 
 class _Search:
@@ -124,6 +126,20 @@ class _Search:
         self.relations, self.colours = relations, colours
         self.facts = sum(len(relation.labels) for relation in relations) + 10_000
         self.budget = _BUDGET if self.facts <= 2 * MAX_FACTS else 0
+
+    @cached_property
+    def _table(self) -> tuple[Any, Ints, Any]:
+        """All the facts as one relation: a hash of each label, the members, and an odd weight for
+        each place among them. A place that a fact lacks has the weight 0."""
+        places = max((len(members) for _, members in self.relations), default=0)
+        labels = np.zeros(count := sum(len(own) for own, _ in self.relations), np.uint64)
+        members, weights = np.zeros((places, count), np.intp), np.zeros((places, count), np.uint64)
+        odd, first = _mixed(np.arange(places, dtype=np.uint64))[:, None] | 1, 0
+        for number, (own, vertices) in enumerate(self.relations):
+            block = slice(len(vertices)), slice(first, first := first + len(own))
+            labels[block[1]] = _mixed(own.astype(np.uint64) + (number + 1 << 40))
+            members[block], weights[block] = vertices, odd[block[0]]
+        return labels, members, weights
 
     def generators(self) -> list[Ints]:
         """Pin vertices until all differ. Then free each in turn, and see where it can go."""
@@ -163,25 +179,21 @@ class _Search:
         return self._refined(colours + (np.arange(len(colours)) == vertex).astype(np.uint64))
 
     def _refined(self, colours: Any) -> Any:
+        (labels, members, weights), kinds = self._table, len(set(colours.tolist()))
         while self.budget > 0:
             self.budget -= self.facts
-            after = _mixed(colours, 0)
-            for number, (labels, members) in enumerate(self.relations):
-                facts = _mixed(labels.astype(np.uint64), number << 40)
-                for column in members:
-                    facts = _mixed(facts ^ colours[column], 1)
-                for place, column in enumerate(members):
-                    np.add.at(after, column, _mixed(facts, place))
-            if len(np.unique(after)) <= len(np.unique(colours)):
-                return after
-            colours = after
+            colours = _mixed(colours)
+            facts = _mixed(labels + (colours[members] * weights).sum(0))
+            np.add.at(colours, members.ravel(), (facts * weights).ravel())
+            if not kinds < (kinds := len(set(colours.tolist()))) < len(colours):
+                break
         return colours
 
 
 def _undistinguished(colours: Any) -> int | None:
     """The first vertex that shares its colour."""
-    _, first, counts = np.unique(colours, return_index=True, return_counts=True)
-    return int(first[counts > 1].min()) if (counts > 1).any() else None
+    counts = Counter(listed := colours.tolist())
+    return next((vertex for vertex, colour in enumerate(listed) if counts[colour] > 1), None)
 
 
 #: Below this many multiplications a derivative is quicker than a search for symmetries.
