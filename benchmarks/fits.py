@@ -20,6 +20,11 @@ FALL = [198, 179, 176, 136, 111, 33, 0, 0, 0, 0, 0, 0, 0, 0, 0]
 LINGER = [146, 136, 147, 135, 140, 136, 138, 133, 126, 121, 109, 38, 0, 0, 0]
 GROWTH = [4, 12, 9, 30, 39, 64, 69, 110, 133, 158, 177, 186, 188, 196, 197]
 CUE, TLA = an.Cue(K=10, threshold="3/5"), an.TLA(K=10)
+MAJORITIES = [
+    (math.comb(10, i) * math.comb(10 - i, j), i, j)
+    for i in range(11)
+    for j in range(min(i, 10 - i) + 1)
+]
 INSIDE = (1e-6, 1 - 1e-6)
 
 
@@ -30,6 +35,36 @@ def cue(x, p):
 def tla(x, a, b):
     up, down = (1 - a) * x, (1 - b) * (1 - x)
     return up / (up + down) + (0.5 - up / (up + down)) * (1 - up - down) ** 10
+
+
+def batch(x, a, b):
+    """Grammar 1 unless more sentences fit grammar 2 alone than fit grammar 1 alone."""
+    one, two = (1 - a) * x, (1 - b) * (1 - x)
+    both = 1 - one - two
+    return sum(ways * one**i * two**j * both ** (10 - i - j) for ways, i, j in MAJORITIES)
+
+
+def bayes(x, noise, prior):
+    heard, odds = x * (1 - noise) + (1 - x) * noise, (1 - noise) / noise
+    return sum(
+        math.comb(7, k)
+        * heard**k
+        * (1 - heard) ** (7 - k)
+        / (1 + (1 / prior - 1) * odds ** (7 - 2 * k))
+        for k in range(8)
+    )
+
+
+def variational(x, alpha, beta):
+    return alpha * x / (alpha * x + beta * (1 - x))
+
+
+def sigmoid(x, s, c):
+    return 1 / (1 + math.exp(-8 * s * (x - c)))
+
+
+def conformist(x, D):
+    return x + D * x * (1 - x) * (2 * x - 1)
 
 
 def loop(image, x, *values, generations=14):
@@ -71,12 +106,12 @@ def by_scipy(deviance, size):
 
 
 def by_iminuit(deviance, start):
-    """One good start, which the user must know."""
+    """MIGRAD from one good start, which the user must know, and MINOS for every unknown."""
     minuit = Minuit(deviance, start)
     minuit.limits = INSIDE
     minuit.migrad()
     try:
-        errors = minuit.minos().merrors[0]
+        errors = minuit.minos(cl=0.95).merrors[0]
     except RuntimeError:
         return minuit.fval, [math.nan] * 2
     return minuit.fval, [minuit.values[0] + side for side in (errors.lower, errors.upper)]
@@ -151,6 +186,16 @@ if __name__ == "__main__":
     ]
     header = ["seconds: deviance, first interval", "ours", "SciPy", "iminuit"]
     table([*header, "against SciPy", "against iminuit"], (fit_row(*case) for case in cases))
-    orbits = [(TLA, tla, "ab"), (CUE, cue, "p")]
+    rule = an.TallyLearner([1, 0], an.Table([0, "(1 - D)/3", "(2 + D)/3", 1]))
+    orbits = [
+        (TLA, tla, "ab"),
+        (CUE, cue, "p"),
+        (an.Batch(K=10), batch, "ab"),
+        (an.Bayes(K=7), bayes, ["noise", "prior"]),
+        (an.Variational(), variational, ["alpha", "beta"]),
+        (an.Map("a*x/(a*x + b*(1 - x))"), variational, "ab"),
+        (an.Map("1/(1 + exp(-8*s*(x - c)))"), sigmoid, "sc"),
+        (an.Model([[1, 0], [0, 1]], rule, K=3, name="conformist"), conformist, "D"),
+    ]
     table(["one orbit", "ours, ms", "a loop, ms", "cost"], (orbit_row(*own) for own in orbits))
     table(["tokens", "seconds"], map(tokens_row, (10**4, 10**5, 10**6)))

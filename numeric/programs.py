@@ -156,25 +156,19 @@ def _in_fractions(program: Program, values: Mapping[str, Fraction]) -> Fraction:
 def derivative(program: Program, name: str) -> Program:
     if not isinstance(program, tuple) or name not in names(program):
         return Fraction(program == name)
-    mark, *operands = program
-    if mark == "^":
-        base, exponent = operands
-        lowered = ("^", base, exponent - 1)
-        return ("*", exponent, lowered, derivative(base, name)) if exponent else Fraction(0)
-    if mark in FUNCTIONS:
-        slopes = zip(_partials(program), operands, strict=True)
-        return ("+", *(("*", s, derivative(u, name)) for s, u in slopes if name in names(u)))
-    terms = (
-        ("*", derivative(operand, name), *(operands[:i] + operands[i + 1 :] if mark == "*" else ()))
-        for i, operand in enumerate(operands)
-        if name in names(operand)
-    )
-    return ("+", *terms)
+    slopes = zip(partials(program), program[1:], strict=False)
+    return ("+", *(("*", s, derivative(u, name)) for s, u in slopes if name in names(u)))
 
 
-def _partials(program: tuple[Any, ...]) -> list[Program]:
-    """The derivatives of a function in each of its operands."""
+def partials(program: tuple[Any, ...]) -> list[Program]:
+    """The derivatives of an operation in each of its operands, other than a whole exponent."""
     mark, u, minus = program[0], program[1], Fraction(-1)
+    if mark == "+":
+        return [-minus] * (len(program) - 1)
+    if mark == "*":
+        return [("*", -minus, *program[1:i], *program[i + 1 :]) for i in range(1, len(program))]
+    if mark == "^":
+        return [("*", program[2], ("^", u, program[2] - 1)) if program[2] else Fraction(0)]
     if mark == "pow":
         lowered = ("pow", u, ("+", program[2], minus))
         return [("*", program[2], lowered), ("*", program, ("log", u))]

@@ -1,5 +1,7 @@
 """A typed map of one share, with functions or real exponents, as a `LineKernel`."""
 
+from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,11 @@ def _invalid(grid: ModelGrid[Any], f: Expr) -> Mask:
     for margin in margins:
         doubtful[_unproved(grid, margin, np.flatnonzero(~invalid & ~doubtful))] = True
     return np.asarray(invalid | grid.refused(doubtful))
+
+
+def is_map_on(f: Expr, box: Mapping[str, tuple[Fraction, Fraction]]) -> bool:
+    """True only if the formula is proved to be a map for all values in the box."""
+    return not any(fault(margin, box, _BOX_CUTS) for margin in KeepsShares(f).margins())
 
 
 def _unproved(grid: ModelGrid[Any], margin: Margin, points: Ints) -> Ints:

@@ -15,7 +15,6 @@ from analytic.errors import LimitError
 from analytic.forms.form import AutomatonForm, TallyForm, TypedForm
 from analytic.forms.limit import HALF, SwitchChances, SwitchLimit, TallyLimit
 from analytic.forms.places import even_odds
-from analytic.forms.reading import form_of
 from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.lowering.formula import lower_formula
 from analytic.lowering.grid import ModelGrid
@@ -208,9 +207,9 @@ def _switching(
     grid: ModelGrid[Model], form: AutomatonForm, switches: SwitchChances, limit: SwitchLimit | None
 ) -> tuple[Ints, Switching]:
     """The points at which the closed form has no cancelling terms, and that form."""
-    memories = grid.model.remembered("memories", partial(_memories, form))
+    kept = grid.model.remembered("memories", partial(memories, form))
     ups, downs = switches.enter[::-1], switches.leave[::-1]
-    guess, memory = grid.pair(switches.guess), grid.table(memories)
+    guess, memory = grid.pair(switches.guess), grid.table(kept)
     rates = grid.table([*ups, *downs, ups[0] - downs[1]])
     if limit is not None:
         exists = ~grid.any_holds(limit.alternations) | grid.any_holds([limit.is_even])
@@ -222,30 +221,11 @@ def _switching(
     return points, Switching(guess[points], up, down, memory[points], flow, 0 * flow, form.K)
 
 
-def _memories(form: AutomatonForm) -> list[Expr]:
+def memories(form: AutomatonForm) -> list[Expr]:
     """1 - up - down on an utterance of each grammar, in a form that does not cancel."""
     one, other = (form.speaks.index(grammar) for grammar in (0, 1))
     kept = [move[one][one] - move[other][one] for move in form.moves]
     return [total(map(Expr.__mul__, line, kept)) for line in form.emissions]
-
-
-def sketched(grid: ModelGrid[Model]) -> tuple[list[Expr], Floats | None] | None:
-    """The chances that a `Sketch` begins with, and for a tally the table of its fixed rule."""
-    form = form_of(grid.model)
-    if isinstance(form, AutomatonForm) and form.switches is not None:
-        leave, enter, guess = form.switches
-        return [guess, 1 - guess, *enter[::-1], *leave[::-1], *_memories(form)], None
-    if not isinstance(form, TallyForm) or set(form.steps) != {0, 1} or form.counted is not None:
-        return None
-    found = [rule for points, rule in _rules(grid, form) if len(points)]
-    if not found or any(grid.model.resolve(entry).names for entry in form.rule.entries):
-        return None
-    moves = [
-        total(chance for chance, own in zip(line, form.steps, strict=True) if own == step)
-        for line in form.emissions
-        for step in (0, 1)
-    ]
-    return moves, np.array(found[0].chances(np.asarray(0), np.arange(grid.model.finite_K() + 1)))
 
 
 def _rescale(grid: ModelGrid[Model], rates: Floats, entries: Sequence[Expr]) -> Mask:

@@ -1,62 +1,221 @@
-"""The `Sketch` of a learner of two grammars whose chances are linear in its parameters."""
+"""The `Sketch` of a learner of two grammars, or of a typed map of one share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-
-import numpy as np
+from functools import cache
+from itertools import pairwise
+from typing import Any, cast
 
 from analytic.errors import LangdynError
+from analytic.forms.form import AutomatonForm, LearnerForm, TallyForm
+from analytic.forms.limit import SwitchChances
+from analytic.forms.machine import Arrows
+from analytic.forms.reading import form_of
+from analytic.lowering.formula import is_map_on
 from analytic.lowering.grid import ModelGrid, checks
-from analytic.lowering.line import sketched
+from analytic.lowering.line import memories
 from analytic.lowering.lower import shaping_names
+from analytic.models.conditions import Within
 from analytic.models.description import Description
-from analytic.models.expression import Call, Expr, Power
+from analytic.models.expression import Expr, Number, call, total
 from analytic.models.model import Model
-from numeric.curves.polynomial import are_rising
-from numeric.line.sketch import MAX_K, Sketch
+from numeric.line.sketch import Margin, Sketch
+from numeric.line.tape import ABS, EXP, IS_POSITIVE, ONE, OVER, ZERO, Tape, X, Y
+
+#: The most totals of a tally, or states times utterances of another learner, that are sketched.
+_MOST_PLACES = 400
+#: The widths of the boxes of parameter values on which a formula is asked to be a map.
+_WIDTHS = (16, 1, 1 / 4, 1 / 32)
+
+Pair = tuple[int, int]
 
 
 def sketch(family: Description, names: Sequence[str]) -> Sketch | None:
-    """None unless these parameters are all that the model lacks, and it is of the simple kind."""
-    if isinstance(family, Model) and not shaping_names(family) & set(names):
+    """None unless these parameters are all that the model lacks, and its map is short."""
+    if len(family.simplices) == 1 and len(family.grammars) == 2:
         with suppress(LangdynError):
-            return _sketch(family.subs(**{name: name for name in names}), names)
+            if not shaping_names(family) & set(names):
+                model = family.subs(**{name: name for name in names}) if names else family
+                if model.free.keys() == set(names) and not model.has_open_K:
+                    return _Sketcher(model, names).sketch()
     return None
 
 
-def _sketch(model: Model, names: Sequence[str]) -> Sketch | None:
-    K = model.K
-    is_small = isinstance(K, int) and K <= MAX_K and len(model.grammars) == 2
-    if not is_small or model.teachers or not model.is_rational or model.free.keys() != set(names):
-        return None
-    assert isinstance(K, int)
-    found = sketched(ModelGrid(model, dict.fromkeys(names, np.zeros(1))))
-    if found is None or not all(check.holds_plainly for check in checks(model)):
-        return None
-    chances, table = found
-    margins = dict.fromkeys(term for check in checks(model) for term in check.terms)
-    entries = [model.resolve(entry) for entry in (*chances, *margins)]
-    for entry in entries:
-        if any(isinstance(node, Power | Call) for node in entry.nodes()) or entry.degree() > 1:
+class _Sketcher:
+    """The numbers that its methods take and give are places on the tape."""
+
+    def __init__(self, model: Description, names: Sequence[str]) -> None:
+        self.model, self.names, self.tape = model, names, Tape(names)
+        self.program = ModelGrid[Any](model, {}).program
+        self.margins: dict[Margin, None] = {}
+
+    def sketch(self) -> Sketch | None:
+        form, tape, count = form_of(self.model), self.tape, len(self.names)
+        for check in checks(self.model):
+            if not check.holds_plainly:
+                return None
+            for term in check.terms:
+                self.positive(term, may_vanish=isinstance(check.condition, Within))
+        if form.typed is not None:
+            f = self.program(form.typed)
+            image = tape.value(f), tape.value(self.program(1 - form.typed))
+            proved = _proved(form.typed, self.names)
+            return Sketch(tape, count, image, [*self.margins], 0, False, tape.error(f), proved)
+        if not isinstance(self.model, Model) or not (
+            found := self.learner(cast(LearnerForm, form))
+        ):
             return None
-    rows = [_factors(entry, names) for entry in entries]
-    if any(row[0] < 0 and not any(row[1:]) for row in rows):
-        return None
-    rows[len(chances) :] = dict.fromkeys(
-        row for row in rows[len(chances) :] if row not in rows[: len(chances)]
-    )
-    if table is None:
-        return Sketch(rows, K)
-    ways = [math.comb(K, k) for k in range(K + 1)]
-    terms = [(f * n, g * n) for f, g, n in zip(*table.tolist(), ways, strict=True)]
-    return Sketch(rows, K, terms[::-1]) if are_rising(table[None])[0] else None
+        draws = self.model.K if isinstance(self.model.K, int) else 2
+        return Sketch(tape, count, found, [*self.margins], draws, form.moving_cut is not None)
+
+    def positive(self, entry: Expr, *, may_vanish: bool = True) -> int:
+        """An entry, which becomes a margin."""
+        program = self.program(entry)
+        value = self.tape.value(program)
+        if not (isinstance(program, Fraction) and (program > 0 or (may_vanish and not program))):
+            self.margins[Margin(value, self.tape.error(program), may_vanish)] = None
+        return value
+
+    def pair(self, chance: Expr) -> Pair:
+        return self.positive(chance), self.positive(1 - chance)
+
+    def heard(self, chances: Sequence[Expr]) -> int:
+        """The chance of an event on one utterance, from that on an utterance of each grammar."""
+        return self.tape.dot(zip(map(self.positive, chances), (X, Y), strict=True))
+
+    def learner(self, form: LearnerForm) -> Pair | None:
+        is_long = not isinstance(form.K, int) or form.K > 4
+        if form.automaton and form.switches and is_long and not form.teachers:
+            return self.switching(form.automaton, form.switches)
+        if not isinstance(form.K, int):
+            return None
+        if form.tally:
+            return (
+                self.tally(form.tally, form.K) if len(form.tally.totals) <= _MOST_PLACES else None
+            )
+        if form.automaton:
+            size = len(form.automaton.speaks) * form.K
+        else:
+            size = math.comb(form.K + len(form.emissions[0]) - 1, form.K)
+        if size > _MOST_PLACES:
+            return None
+        machine = form.machine()
+        labels = [
+            [total(map(Expr.__mul__, line, own)) for line in machine.emissions]
+            for own in zip(*machine.labels, strict=True)
+        ]
+        ends = [(self.positive(f), self.positive(g)) for f, g in zip(*machine.ends, strict=True)]
+        start = list(map(self.positive, machine.start))
+        return self.listened(form, start, labels, machine.arrows, ends)
+
+    def switching(self, form: AutomatonForm, chances: SwitchChances) -> Pair:
+        """The closed form that `Switching` gives, with the power found by doubling."""
+        tape, up, down = self.tape, self.heard(chances.enter[::-1]), self.heard(chances.leave[::-1])
+        if not isinstance(form.K, int):
+            form.limit()
+            for memory in memories(form):
+                self.positive(1 + memory, may_vanish=False)
+            for enter, leave in zip(chances.enter, chances.leave, strict=True):
+                self.positive(enter + leave, may_vanish=False)
+            return up, down
+        memory, power, lower = self.heard(memories(form)), ONE, ZERO
+        for bit in bin(form.K)[2:]:
+            power, lower = tape.times(power, power), tape.dot([(lower, power), (lower, ONE)])
+            if bit == "1":
+                power, lower = tape.times(power, memory), tape.dot([(lower, memory), (ONE, ONE)])
+        first, second = self.pair(chances.guess)
+        return tape.dot([(first, power), (up, lower)]), tape.dot([(second, power), (down, lower)])
+
+    def tally(self, form: TallyForm, K: int) -> Pair:
+        tape, steps, ends = self.tape, sorted(set(form.steps)), self.rule(form)
+        labels = list(zip(*(law.values() for law in form.laws), strict=True))
+        if steps != [0, 1] or form.teachers:
+
+            def arrows(heard: int) -> Arrows:
+                places = range(heard * steps[-1] + 1)
+                return [[(u, place + step) for u, step in enumerate(steps)] for place in places]
+
+            return self.listened(form, [ONE], labels, arrows, ends)
+        # Horner's rule, which is scaled so that no term that matters underflows.
+        (stay, move), sums, power = map(self.heard, labels), [ZERO, ZERO], tape.number(2.0**360)
+        for k in range(K, -1, -1):
+            ways = (tape.times(tape.number(math.comb(K, k)), end) for end in ends[k])
+            sums = [
+                tape.dot([(own, move), (way, power)]) for own, way in zip(sums, ways, strict=True)
+            ]
+            power = tape.times(power, stay)
+        return sums[0], sums[1]
+
+    def rule(self, form: TallyForm) -> list[Pair]:
+        """The chance of each grammar at each total."""
+        rule, tape = form.rule, self.tape
+        if rule.jumps_with and (step := rule.threshold()):
+            return [self.side(step[0] * own - step[1].cut) for own in form.totals]
+        if not rule.prior_and_evidence or all(isinstance(e, Number) for e in rule.entries):
+            return list(map(self.pair, form.chances()))
+        for entry in rule.entries:
+            self.positive(entry, may_vanish=False)
+        bias, gain = (call("log", up / down) for up, down in rule.prior_and_evidence)
+        if rule.exponent is None:
+            return [self.side(bias + own * gain) for own in form.totals]
+        ends = []
+        for own in form.totals:
+            logit = tape.value(self.program(rule.exponent * (bias + own * gain)))
+            odds = tape.record(EXP, logit)
+            rest = tape.record(OVER, ONE, tape.total([odds, ONE]))
+            ends.append((tape.times(odds, rest), rest))
+        return ends
+
+    def side(self, gap: Expr) -> Pair:
+        """1 for grammar 1 if the gap is positive, and for grammar 2 if it is negative."""
+        tape, program = self.tape, self.program(gap)
+        self.margins[Margin(tape.record(ABS, tape.value(program)), tape.error(program), False)] = (
+            None
+        )
+        first, second = (tape.record(IS_POSITIVE, tape.value(self.program(g))) for g in (gap, -gap))
+        return first, second
+
+    def listened(
+        self,
+        form: LearnerForm,
+        law: list[int],
+        labels: Sequence[Sequence[Expr]],
+        arrows: Callable[[int], Arrows],
+        ends: Sequence[Pair],
+    ) -> Pair:
+        """The outcome of a machine that starts with this law. `labels[a][g]` is the chance that an
+        utterance of grammar g takes an arrow with the label a."""
+        tape, K = self.tape, form.model.finite_K()
+
+        def after(law: list[int], chances: Sequence[int], utterances: range) -> list[int]:
+            for heard in utterances:
+                ways: dict[int, list[Pair]] = {}
+                for chance, leaving in zip(law, arrows(heard), strict=True):
+                    for label, state in leaving:
+                        ways.setdefault(state, []).append((chance, chances[label]))
+                law = [tape.dot(ways.get(state, ())) for state in range(max(ways) + 1)]
+            return law
+
+        if not form.teachers:
+            law = after(law, list(map(self.heard, labels)), range(K))
+        for first, last in pairwise(range(0, K + 1, K // form.teachers) if form.teachers else ()):
+            each = ([*map(self.positive, own)] for own in zip(*labels, strict=True))
+            one, other = (after(law, chances, range(first, last)) for chances in each)
+            law = [tape.dot([(a, X), (b, Y)]) for a, b in zip(one, other, strict=True)]
+        f, g = (tape.dot(zip(law, own, strict=True)) for own in zip(*ends, strict=True))
+        return f, g
 
 
-def _factors(entry: Expr, names: Sequence[str]) -> tuple[float, ...]:
-    """The constant of a linear expression, and its factor for each name."""
-    zero = dict.fromkeys(names, Fraction(0))
-    constant = entry.evaluate(zero, Fraction)
-    factors = (entry.evaluate(zero | {name: Fraction(1)}, Fraction) - constant for name in names)
-    return float(constant), *map(float, factors)
+def _proved(f: Expr, names: Sequence[str]) -> Callable[[Sequence[float]], bool]:
+    """Whether a box around these values is proved to give maps. Each box is asked about once."""
+
+    @cache
+    def holds(width: float, *corner: float) -> bool:
+        ends = (
+            (Fraction(own) * Fraction(width), Fraction(own + 1) * Fraction(width)) for own in corner
+        )
+        return is_map_on(f, dict(zip(names, ends, strict=True)))
+
+    return lambda values: any(holds(w, *[value // w for value in values]) for w in _WIDTHS)

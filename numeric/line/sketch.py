@@ -1,62 +1,105 @@
-"""One short orbit at new parameter values, in plain Python, as a user's own optimiser asks for it.
+"""A map of two grammars in plain floats, for the many small jobs of an optimiser.
 
-Lowering a model and calling NumPy cost far more than such an orbit. So a model whose chances are
-linear in its parameters hands over a *sketch* of itself once. The sketch declines wherever a sign,
-a tie or rounding could matter, and the kernels then do the work.
+Lowering a model and calling NumPy cost far more than one short orbit. So a model hands over a
+*sketch* of itself once, with its parameters left open. The sketch declines wherever a sign, a tie
+or rounding could matter, and the kernels then do the work.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from operator import mul
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from numeric.curves.curve import SLOW
+from numeric.curves.curve import BLUR, FLOOR, TINY
+from numeric.doubled import ROUNDING
+from numeric.line.tape import PARAMETERS, ZERO, Tape, X, Y
 
-#: The largest K that has a sketch, and the longest orbit that it follows.
-MAX_K, MAX_GENERATIONS = 100, 200
-#: A sum that is less than this part of its terms has lost too many digits.
-_CANCELLED = 1e-3
+#: The longest orbit that a sketch follows.
+MAX_GENERATIONS = 200
+#: A value whose error is over this many of its own roundings has lost too many digits.
+_CANCELLED = 1e4
+
+
+class Margin(NamedTuple):
+    """The places of a value that must be positive for the sketch to hold, and of its error."""
+
+    value: int
+    error: int
+    may_vanish: bool
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """A learner of two states as `Switching` has it, or else a tally of two steps."""
+    tape: Tape
+    parameters: int
+    #: The places of two values in the ratio of f to 1 - f.
+    image: tuple[int, int]
+    margins: Sequence[Margin]
+    #: About how many times each chance is multiplied in.
+    draws: int
+    #: Whether the map jumps as a parameter moves a cut.
+    has_jumps: bool = False
+    #: For a typed map: the place of the error of f, and whether it is proved to be a map at these
+    #: values. A learner's terms are all positive, so that nothing cancels.
+    error: int = ZERO
+    is_map: Callable[[Sequence[float]], bool] | None = None
 
-    #: A constant and a factor for each parameter. The first rows are `guess`, `up`, `down` and
-    #: `memory`, or the chances of the steps in `first` and `second`. No row may be negative.
-    rows: Sequence[Sequence[float]]
-    K: int
-    #: For a tally: the rule's two chances times the binomial coefficient, from the last place down.
-    #: The first chance never falls with the place.
-    terms: Sequence[tuple[float, float]] = ()
+    @cached_property
+    def _at(self) -> Callable[..., Any]:
+        """From the parameters to the margins with their errors, and a function for one step."""
+        ends = [place for margin in self.margins for place in margin[:2]]
+        fixed, moving = self.tape.needed([*self.image, self.error, *ends])
+        lines = [
+            f"def at({', '.join(f'r{PARAMETERS + own}' for own in range(self.parameters))}):",
+            *(f" {self.tape.in_python(place)}" for place in fixed),
+            f" def step(r{X}, r{Y}):",
+            *(f"  {self.tape.in_python(place)}" for place in moving),
+            "  return r{}, r{}, r{}".format(*self.image, self.error),
+            " return [{}], step".format(
+                ", ".join("(r{}, r{}, {})".format(*m) for m in self.margins)
+            ),
+        ]
+        scope = dict(vars(math))
+        exec("\n".join(lines), scope)
+        return scope["at"]  # type: ignore[no-any-return]
 
     def orbit(self, values: Sequence[float], x: float, generations: int) -> list[float] | None:
-        """The orbit, if the map rises and the start is well away from any fixed point."""
-        point, sums = (1.0, *values), []
-        for row in self.rows:
-            parts = list(map(mul, row, point))
-            sums.append(total := sum(parts))
-            if any(row[1:]) and not total > _CANCELLED * (sum(map(abs, parts)) + _CANCELLED):
-                return None
-        rises = sums[1] >= sums[3] if self.terms else sums[2] >= sums[3] and sums[4] <= sums[5]
-        if not (rises and _CANCELLED**2 < x < 1 - _CANCELLED and generations <= MAX_GENERATIONS):
+        """The orbit, or None if it is in any doubt."""
+        if not (0 < x < 1 and generations <= MAX_GENERATIONS and math.isfinite(sum(values))):
             return None
-        step, path, y = self._tallied if self.terms else self._switched, [x], 1 - x
-        for _ in range(generations):
-            f, g = step(sums, x, y)
-            x, y = f / (f + g), g / (f + g)
-            path.append(x)
-        return path if generations and abs(path[1] - path[0]) > 10 * SLOW else None
+        try:
+            margins, step = self._at(*values)
+            worst = 1.0
+            for value, error, may_vanish in margins:
+                if error <= _CANCELLED * value and value > TINY:
+                    worst = max(worst, error / value)
+                elif value or error or not may_vanish:
+                    return None
+            if self.is_map is not None and not self.is_map(values):
+                return None
+            return _followed(step, x, generations, ROUNDING * (16 + self.draws * worst))
+        except (ArithmeticError, ValueError):
+            return None
 
-    def _tallied(self, sums: list[float], x: float, y: float) -> tuple[float, float]:
-        stay, move = sums[0] * x + sums[2] * y, sums[1] * x + sums[3] * y
-        f, g, power = 0.0, 0.0, 1.0
-        for one, other in self.terms:
-            f, g, power = f * move + one * power, g * move + other * power, power * stay
-        return f, g
 
-    def _switched(self, sums: list[float], x: float, y: float) -> tuple[float, float]:
-        memory, power, total = sums[6] * x + sums[7] * y, 1.0, 0.0
-        for _ in range(self.K):
-            power, total = power * memory, total + power
-        up, down = sums[2] * x + sums[3] * y, sums[4] * x + sums[5] * y
-        return sums[0] * power + up * total, sums[1] * power + down * total
+def _followed(
+    step: Callable[[float, float], tuple[float, float, float]],
+    x: float,
+    generations: int,
+    accuracy: float,
+) -> list[float] | None:
+    """Beside each step goes one from as far off as the share may be, to see how doubt grows."""
+    path, y, doubt = [x], 1 - x, 4 * ROUNDING * x
+    for _ in range(generations):
+        push = doubt if x < y else -doubt
+        (f, g, error), (other_f, other_g, _) = step(x, y), step(x + push, y - push)
+        x, y, other = f / (f + g), g / (f + g), other_f + other_g
+        if x < y:
+            doubt = abs(other_f / other - x) + accuracy * x + 4 * ROUNDING * error + FLOOR
+        else:
+            doubt = abs(other_g / other - y) + accuracy * y + 4 * ROUNDING * error + FLOOR
+        if not (doubt <= BLUR / 10 * x + TINY and x >= 0 <= y):
+            return None
+        path.append(x)
+    return path

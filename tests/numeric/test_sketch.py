@@ -54,9 +54,55 @@ def test_single_values_give_what_arrays_give(model, settings):
     assert nm.orbit(model, 0.7, 12, **settings) == pytest.approx(expected, rel=1e-9, abs=1e-300)
 
 
+NOISY = [["1 - e", "e"], ["1/5", "4/5"]]
+THREE = [["a", "1 - a", 0], [0, "b", "1 - b"]]
+STEPS = [[[1, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1], [0, 0, 1]]]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        an.Batch(K=7),
+        an.Batch(K=6, teachers=3),
+        an.Bayes(K=5),
+        an.Bayes(K=6, select="map"),
+        an.Bayes(K=4, select=1.5),
+        an.Cue(K=10),
+        an.Cue(K=300, threshold=0.3),
+        an.TLA(K=1000),
+        an.TLA(K=6, teachers=2),
+        an.TLA(K="inf"),
+        an.Variational(),
+        an.Map("x*s/(x*s + 1 - x)"),
+        an.Map("x + s*x*(1 - x)"),
+        an.Map("1/(1 + exp(-8*s*(x - c)))"),
+        an.Model(NOISY, an.TallyLearner([1, 0], an.Table("total^2/(total^2 + 3*t)")), K=5),
+        an.Model(THREE, an.TallyLearner([2, 0, -1], an.Step(1, "t")), K=4),
+        an.Model(THREE, an.CountLearner(lambda n: [1, 0] if n[0] >= n[1] else [0, 1]), K=4),
+        an.Model(NOISY, an.OnlineLearner([0, 1, 0], STEPS, [0, 0, 1]), K=8),
+    ],
+    ids=str,
+)
+def test_every_kind_of_learner_has_a_sketch_that_agrees_with_its_kernel(model):
+    names = list(model.free)
+    values = np.random.default_rng(0).uniform(0.05, 0.95, (8, len(names)))
+    expected = nm.orbit(model, 0.6, 15, **dict(zip(names, values.T, strict=True))).T
+    for own, path in zip(values.tolist(), expected, strict=True):
+        assert model.sketch(*names).orbit(own, 0.6, 15) == pytest.approx(path, rel=1e-8, abs=1e-290)
+
+
+def test_a_sketch_declines_a_tie_chaos_and_a_formula_that_leaves_the_shares():
+    assert an.Cue(K=10).sketch("p", "threshold").orbit([0.9, 0.7], 0.9, 5) is None
+    logistic = an.Map("r*x*(1 - x)").sketch("r")
+    assert logistic.orbit([3.9], 0.3, 5)
+    assert logistic.orbit([3.9], 0.3, 100) is None
+    assert logistic.orbit([4.001], 0.01, 1) is None
+    assert an.Map("1 - exp(-s*x)").sketch("s").orbit([0.1], 0.5, 15) is None
+
+
 def test_a_sketch_declines_a_start_by_a_watershed_and_values_that_give_no_model():
     assert an.Cue(K=3, threshold="2/3").sketch("p").orbit([0.99], 0.7, 5)
-    assert an.Cue(K=3, threshold="2/3").sketch("p").orbit([1 / 1.125], 0.84375, 5) is None
+    assert an.Cue(K=3, threshold="2/3").sketch("p").orbit([1.0], 0.5, 100) is None
     for p in (1.5, -0.1, float("nan"), float("inf")):
         with pytest.raises(nm.InputError):
             nm.orbit(CUE, 0.7, 5, p=p)
