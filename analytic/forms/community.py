@@ -163,5 +163,5 @@ class _CommunityCut(MovingCut):
     def borders(self) -> Iterator[fmpq_mpoly]:
         return self.cut.borders()
 
-    def frozen(self, point: Point) -> Description:
-        return self.form.with_learner(self.cut.frozen(point))
+    def frozen(self, point: Point, tied: int | None = None) -> Description:
+        return self.form.with_learner(self.cut.frozen(point, tied))

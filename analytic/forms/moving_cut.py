@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq_mpoly
 
-from analytic.algebra.balls import precision
+from analytic.algebra.balls import precision, sign
 from analytic.algebra.convert import to_ball, to_fraction
 from analytic.errors import LimitError
 from analytic.models.count_learner import CountLearner
@@ -61,8 +61,9 @@ class MovingCut(ABC):
         """Polynomials between whose zeros no choice changes."""
 
     @abstractmethod
-    def frozen(self, point: Point) -> Description:
-        """The model with the choices that it has at `point`. What else varies is still free."""
+    def frozen(self, point: Point, tied: int | None = None) -> Description:
+        """The model with the choices that it has at `point`, but that a tally is on its cut at
+        the total `tied`, which must be next to the cut. What else varies is still free."""
 
     @cached_property
     def _quotients(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
@@ -84,7 +85,29 @@ class MovingTally(MovingCut):
         return self.learner.totals(self.model.finite_K())
 
     @abstractmethod
-    def frozen(self, point: Point) -> Model: ...
+    def frozen(self, point: Point, tied: int | None = None) -> Model: ...
+
+    @abstractmethod
+    def within_reach(self) -> Sequence[int]:
+        """The totals that the cut may pass."""
+
+    @abstractmethod
+    def margin(self, total: int) -> fmpq_mpoly:
+        """The border at which the cut passes this total."""
+
+    def turning_borders(self) -> list[fmpq_mpoly]:
+        """The other borders, at which the choice can change at many totals at once."""
+        return []
+
+    @property
+    def pairs(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
+        """For a rule of odds: the two sides of its first odds, and those of their multiplier."""
+        return []
+
+    def borders(self) -> Iterator[fmpq_mpoly]:
+        yield from self.turning_borders()
+        self.check_count(totals := self.within_reach())
+        yield from map(self.margin, totals)
 
     def _extremes(self, linear: fmpq_mpoly) -> tuple[Fraction | float, Fraction | float]:
         """The extremes of a linear polynomial, which are in corners of the range."""
@@ -97,8 +120,9 @@ class MovingTally(MovingCut):
         ]
         return sum(map(min, terms)), sum(map(max, terms))
 
-    def _check_count(self, totals: Sequence[int], ratios: Iterable[fmpq_mpoly] = ()) -> None:
-        if len(totals) > (most := self._most_jumps(ratios)):
+    def check_count(self, totals: Sequence[int]) -> None:
+        """Refuse to examine the jumps at so many totals one by one."""
+        if len(totals) > (most := self._most_jumps(chain(*self.pairs[1:]))):
             raise LimitError(
                 f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
                 f"{most:,}. Use a narrower range or a smaller K."
@@ -121,23 +145,20 @@ class MovingStep(MovingTally):
 
     tie: Expr
 
-    def borders(self) -> Iterator[fmpq_mpoly]:
-        ((top, bottom),), totals = self._quotients, self._within_reach()
-        self._check_count(totals)
-        return (total * bottom - top for total in totals)
+    def margin(self, total: int) -> fmpq_mpoly:
+        ((top, bottom),) = self._quotients
+        return total * bottom - top
 
-    def _within_reach(self) -> range:
-        """The totals that the cut may pass."""
+    def within_reach(self) -> range:
         ((top, bottom),), totals = self._quotients, self._totals
         if top.total_degree() > 1 or not bottom.is_constant():
             return totals
         least, most = self._extremes(top / bottom)
         return totals[bisect_left(totals, least) : bisect_right(totals, most)]
 
-    def frozen(self, point: Point) -> Model:
-        ((top, bottom),) = self._quotients
-        sign = point.sign(bottom)
-        return self._stepped(1, lambda total: point.sign((total * bottom - top) * sign), self.tie)
+    def frozen(self, point: Point, tied: int | None = None) -> Model:
+        side = point.sign(self._quotients[0][1])
+        return self._stepped(1, lambda n: n != tied and side * point.sign(self.margin(n)), self.tie)
 
 
 class MovingOdds(MovingTally):
@@ -150,17 +171,21 @@ class MovingOdds(MovingTally):
         pairs = zip(self._quotients[::2], self._quotients[1::2], strict=True)
         return [side for (a, b), (c, d) in pairs for side in (a * d, b * c)]
 
-    def borders(self) -> Iterator[fmpq_mpoly]:
-        favour, against, up, down = self._sides
-        yield from (*self._sides, up - down)
-        if favour != against:
-            totals = self._within_reach()
-            self._check_count(totals, (up, down))
-            yield from (_margin(self._sides, total) for total in totals)
+    @property
+    def pairs(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
+        return list(zip(self._sides[::2], self._sides[1::2], strict=True))
 
-    def _within_reach(self) -> Sequence[int]:
-        """The totals at which the choice may change. At the others, one grammar leads even when
-        each side is at the extreme that is worst for it."""
+    def margin(self, total: int) -> fmpq_mpoly:
+        return _margin(self._sides, total)
+
+    def turning_borders(self) -> list[fmpq_mpoly]:
+        favour, against, up, down = self._sides
+        return [*self._sides, favour - against if up == down else up - down]
+
+    def within_reach(self) -> Sequence[int]:
+        """At the others, one grammar leads even when each side is at the extreme worst for it."""
+        if any(first == second for first, second in self.pairs):
+            return []
         if any(side.total_degree() > 1 for side in self._sides):
             return self._totals
         ends = list(map(self._extremes, self._sides))
@@ -180,7 +205,7 @@ class MovingOdds(MovingTally):
 
             return [total for total in self._totals if not is_steady(total)]
 
-    def frozen(self, point: Point) -> Model:
+    def frozen(self, point: Point, tied: int | None = None) -> Model:
         favour, against, up, down = sizes = [p * point.sign(p) for p in self._sides]
         side = point.sign(up - down)
         if not side or favour.is_zero() or against.is_zero():
@@ -189,10 +214,17 @@ class MovingOdds(MovingTally):
                 TallyLearner([0] * len(self.learner.weights), Step(0, chance))
             )
 
+        with precision(128):
+            logs = [point.ball(size, 128).log() for size in sizes]
+
         def lean(total: int) -> int:
+            if total == tied:
+                return 0
             if favour == against:
                 return side * ((total > 0) - (total < 0))
-            return point.sign(_margin(sizes, total))
+            with precision(128):
+                clear = sign(logs[0] - logs[1] + total * (logs[2] - logs[3]))
+            return clear or point.sign(_margin(sizes, total))
 
         return self._stepped(side, lean, Fraction(1, 2))
 
@@ -237,6 +269,6 @@ class MovingChoice(MovingCut):
     def borders(self) -> Iterator[fmpq_mpoly]:
         return (lean for lean in self._leans.values() if not lean.is_zero())
 
-    def frozen(self, point: Point) -> Model:
+    def frozen(self, point: Point, tied: int | None = None) -> Model:
         firsts = {n: Fraction(1 + point.sign(lean), 2) for n, lean in self._leans.items()}
         return self.model.with_learner(CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))

@@ -23,6 +23,7 @@ from analytic.models.constants import sign_of
 from analytic.models.expression import Algebraic, Expr, Number
 from analytic.models.polynomials import is_zero, rationalised, univariate
 from analytic.models.ranges import Domain
+from analytic.models.spans import Span, span
 
 _CHECKED_BITS = 256
 #: Each sign that a function of x takes on [0, 1], with a place where it does if one is known.
@@ -54,6 +55,11 @@ class Throughout:
         if side is None and not term.names:
             with suppress(LimitError):
                 return 0 if is_zero(term) else None
+        if side is None and term.names <= self.free.keys() and not term.is_algebraic(term.names):
+            # A ball around a power that runs over many orders of magnitude reaches below 0.
+            with precision(_CHECKED_BITS):
+                ranges = {n: Span.of(*map(_end, self.free[n])) for n in term.names}
+                return span(term, ranges).sign or None
         return side
 
     def places(self, term: Expr) -> Places:
@@ -97,6 +103,10 @@ def places_among(roots: Iterable[Real], sign_at: Callable[[Fraction], int]) -> P
     samples = [Fraction(0), Fraction(1), *(fraction_between(*pair) for pair in pairwise(roots))]
     found = {sign_at(x): Real.of(x) for x in reversed(samples)}
     return found | {0: roots[0]} if roots else found
+
+
+def _end(end: Fraction | float) -> Fraction | arb:
+    return arb(end) if isinstance(end, float) else end
 
 
 def _side(value: int | fmpq) -> int:

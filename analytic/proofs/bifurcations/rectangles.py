@@ -27,6 +27,7 @@ from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.intervals import Interval, united
 from analytic.algebra.krawczyk_batch import krawczyk_images
 from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
 from analytic.algebra.subdivide import subdivide
 from analytic.proofs.bifurcations.certified import CertifiedPoint, Guess, certify, power_below
 from analytic.proofs.bifurcations.findings import Findings, Kind
@@ -35,10 +36,13 @@ from analytic.systems.families.enclosures import (
     UNIT,
     FamilyBounds,
     FamilyJet,
+    Values,
+    Varied,
     logistic,
     middles,
 )
 from analytic.systems.families.family import Family
+from analytic.systems.families.tallies import Sliding
 
 #: The limit on the rectangles of one search, and on their number times the terms of each.
 MAX_RECTANGLES, MAX_TERMS = 200_000, 3e7
@@ -47,6 +51,9 @@ _FINEST, _FURTHEST = 2.0**-40, 2.0**19
 _HALF = Fraction(1, 2)
 #: A guide is asked for folds once a rectangle this narrow is left at an end.
 _NEAR_END = 2.0**-14
+#: The share of the range to which a doubt is narrowed where more than a cut moves, and the
+#: distance in position by which it may then be widened to have short ends.
+_SCREENED, _PAD = 2.0**-13, 2.0**-16
 
 #: Says where a fold seems to be, beside an end and near a value. A poor one only leaves doubt.
 Hints = Callable[[Family, int, Fraction], Guess | None]
@@ -57,6 +64,8 @@ def by_rectangles(
 ) -> Findings:
     """Every bifurcation in the open range of the enclosure's parameter."""
     last, touches = _HALF if family.is_symmetric else Fraction(1), enclosure.touches()
+    if enclosure.is_linear and touches is not None:
+        return Findings([], [Interval(value, value) for value in touches])
     lines = [c for c in family.lines if c <= last and (c != _HALF or family.is_symmetric)]
     with np.errstate(all="ignore"), balls.precision(64):
         most = None if touches is None else enclosure.most_fixed_points()
@@ -73,7 +82,7 @@ def by_rectangles(
         for kind, low, high in searches:
             is_one_way = kind == Kind.FOLD and not family.is_symmetric and enclosure.is_one_way()
             hunt = _Sweep(family, enclosure, kind, lines, is_one_way, hints if is_one_way else None)
-            doubts += hunt.run(float(low), float(high), effort)
+            doubts += hunt.values(hunt.run(float(low), float(high), effort))
             events += [event for point, _ in hunt.found for event in point.events()]
     return Findings(events, united(doubts))
 
@@ -107,8 +116,8 @@ class _Sweep:
         """The first unknown and equation that count. On a line, x and g do not."""
         return int(self.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK))
 
-    def run(self, low: float, high: float, effort: float) -> list[Interval]:
-        """Search the shares from `low` to `high`. Returns the values that are left in doubt."""
+    def run(self, low: float, high: float, effort: float) -> Intervals:
+        """Search the shares from `low` to `high`. Returns the positions that are left in doubt."""
         step, stuck = max(32, 40_000 // self.enclosure.terms), []
 
         def prune(piece: tuple[Intervals, Mask]) -> tuple[Intervals, Mask] | None:
@@ -123,6 +132,7 @@ class _Sweep:
             is_long = (boxes.width > _FINEST * np.maximum(np.abs(centres), 1)) & (
                 np.abs(centres) < _FURTHEST
             )
+            is_long[:, 1] &= self._is_coarse(boxes[:, 1])
             sides = (in_t | (low == high)).astype(np.intp)
             rows = np.arange(len(boxes))
             can_cut = is_long[rows, sides]
@@ -145,15 +155,21 @@ class _Sweep:
             size=lambda piece: 2 * len(piece[0]),
             stage="Examining rectangles",
         )
-        return self._values(Intervals.joined([first[:0], *stuck, *(p[0] for p in left)])[:, 1])
+        return Intervals.joined([first[:0], *stuck, *(p[0] for p in left)])[:, 1]
+
+    def _is_coarse(self, positions: Intervals) -> Mask:
+        """Whether it is worth cutting each range of positions."""
+        return np.ones(len(positions), bool)
+
+    def _is_regular(self, slope: Intervals) -> Mask:
+        """Whether no fixed point with such a slope is of the kind that is sought."""
+        return slope.high < 1 if self.kind == Kind.DEGENERATE else _is_nonzero(slope - self._slope)
 
     def _examine(self, boxes: Intervals) -> tuple[Intervals, Mask]:
         """The rectangles that are not clear, and whether each is better cut in the position."""
         f, slope = self.enclosure.graph(boxes[:, 0], boxes[:, 1])
         g = f - boxes[:, 0]
-        is_clear = (
-            slope.high < 1 if self.kind == Kind.DEGENERATE else _is_nonzero(slope - self._slope)
-        )
+        is_clear = self._is_regular(slope)
         if not self._first:
             is_clear |= _is_nonzero(g)
         is_small = ~is_clear & (slope.width < 1) & (boxes.width[:, 1] < FAR / 2)
@@ -261,7 +277,7 @@ class _Sweep:
             odds = (to_ball(t - low) + blur) / (to_ball(high - t) + blur)
             return Intervals.of([to_ball(x) + x_blur, odds.log()])
 
-    def _values(self, positions: Intervals) -> list[Interval]:
+    def values(self, positions: Intervals) -> list[Interval]:
         """A few intervals of the parameter, with short ends, that cover these positions."""
         if not len(positions):
             return []
@@ -276,6 +292,64 @@ class _Sweep:
         runs = zip(starts[np.r_[0, gaps + 1]], stops[np.r_[gaps, -1]], strict=True)
         ends = ([low + (high - low) * Fraction(int(end), 2**32) for end in run] for run in runs)
         return [Interval(Real(a), Real(b), a > low, b < high) for a, b in ends]
+
+
+@dataclass
+class _Screen(_Sweep):
+    """The search for any fixed point with a slope of 1 or -1, while a cut slides."""
+
+    rule: Sliding = field(kw_only=True)
+    #: Whether the parameter moves nothing but the cut.
+    is_alone: bool = field(kw_only=True)
+
+    def _is_regular(self, slope: Intervals) -> Mask:
+        return _is_nonzero(slope - 1.0) & _is_nonzero(slope + 1.0)
+
+    def _is_coarse(self, positions: Intervals) -> Mask:
+        values = Values(self.enclosure.parameter, positions)
+        return ~(self.rule.travel(values) < 1) | (values.share.width > _SCREENED) & (
+            not self.is_alone
+        )
+
+
+def doubtful_ranges(
+    family: Family, enclosure: FamilyBounds, rule: Sliding, is_alone: bool
+) -> list[tuple[Fraction, Fraction, list[int]]]:
+    """Open ranges, ascending and apart, outside which no fixed point has a slope of 1 or -1 as the
+    cut slides. Each comes with the totals that the cut may pass in it."""
+    screen = _Screen(
+        family, enclosure, Kind.DEGENERATE, [], False, None, rule=rule, is_alone=is_alone
+    )
+    runs: list[list[float]] = []
+    with np.errstate(all="ignore"), balls.precision(64):
+        left = screen.run(0, 1, 1)
+        for start, stop in sorted(zip(*(end.tolist() for end in left.ends), strict=True)):
+            if runs and start <= runs[-1][1] + 4 * _PAD:
+                runs[-1][1] = max(runs[-1][1], stop)
+            else:
+                runs.append([start, stop])
+        return [
+            (
+                _value_beside(enclosure.parameter, start, -1),
+                _value_beside(enclosure.parameter, stop, 1),
+                rule.passed(Values(enclosure.parameter, wider)),
+            )
+            for start, stop in runs
+            for wider in [Intervals(np.array([start - 2 * _PAD]), np.array([stop + 2 * _PAD]))]
+        ]
+
+
+def _value_beside(parameter: Varied, position: float, side: int) -> Fraction:
+    """A short value of the parameter whose position is within `_PAD` of this one, on this side."""
+    _, low, high = parameter
+    if abs(position) >= FAR:
+        return high if position > 0 else low
+    with balls.precision(128):
+        sign = 1 if position > 0 else -1
+        ends = ((sign * (arb(position) + side * _PAD * part)).exp() for part in (0.25, 0.75))
+        rooms = sorted(Real(to_fraction((1 / (1 + end)).mid().fmpq())) for end in ends)
+    room = fraction_between(*rooms) * (high - low)
+    return high - room if position > 0 else low + room
 
 
 def _centres(boxes: Intervals) -> Floats:

@@ -37,6 +37,7 @@ from analytic.proofs.bifurcations.findings import (
     Stretch,
     signature,
 )
+from analytic.proofs.bifurcations.jumps import cut_at, pieces_of
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.systems.families.domain import Domain, point_at
@@ -177,26 +178,31 @@ class _Walk:
             return
         model, cut = self.model, form_of(self.model).moving_cut
         if cut is not None:
-            borders = list(map(in_one_variable, cut.borders()))
+            pieces = pieces_of(model, cut, run)
         elif model.is_at_limit:
-            borders = [univariate(border, self.name)[0] for border in limit_borders(model)]
+            pieces = cut_at(run, (univariate(b, self.name)[0] for b in limit_borders(model)))
         else:
             # A side with a function is left to the method, which cannot clear a 0/0.
             odds = (s for s in self._sides_of_odds() if s.names and s.is_algebraic(s.names))
-            borders = [univariate(side, self.name)[0] for side in odds]
-        marks = roots_in(run, borders)
-        before = None
-        for low, high in pairwise([run.low, *marks, run.high]):
-            smooth = cut.frozen(point_at(fraction_between(low, high))) if cut else model
-            stretches = self._smooth(smooth, open_interval(low, high), len(marks) + 1)
-            if low is run.low:
-                self.stretches += stretches
-            else:
-                # Where only the cut moves, the map on a mark is mostly that of one side.
-                own = cut.frozen(point_at(low)) if cut and not smooth.free else None
+            pieces = cut_at(run, (univariate(side, self.name)[0] for side in odds))
+        before, effort = None, self.effort / max(sum(not p.is_steady for p in pieces), 1)
+        for piece in pieces:
+            low, smooth, own = piece.span.low, None, None
+            inside = point_at(fraction_between(low, piece.span.high))
+            if not piece.is_steady:
+                smooth = cut.frozen(inside) if cut else model
+            stretches = self._smooth(smooth, piece.span, effort)
+            if piece is not pieces[0]:
+                if cut and piece.tied is not None and smooth is not None:
+                    own = cut.frozen(inside, piece.tied)
+                elif cut and smooth is not None and not smooth.free and not piece.is_joined:
+                    own = cut.frozen(point_at(low))
+                # The map on a mark is mostly that of one side, if only the cut moves.
+                is_known = piece.is_joined or (own is not None and not own.free)
                 sides = ((before, self.stretches[-1]), (smooth, stretches[0]))
-                self._join(low, stretches[0], next((p for m, p in sides if m == own), None))
-                self.stretches += stretches[1:]
+                same = next((s.portrait for m, s in sides if is_known and m == own), None)
+                self._join(low, stretches.pop(0), same, own, run)
+            self.stretches += stretches
             before = smooth
 
     def _add_point(self, value: Real) -> None:
@@ -213,16 +219,16 @@ class _Walk:
             if isinstance(condition, Explained):
                 yield from (e for line in (condition.prior, *condition.believed) for e in line)
 
-    def _portrait(self, value: Real) -> Portrait:
-        portrait = portrait_of(self.model.subs(**{self.name: value}), self.digits)
+    def _portrait(self, value: Real, model: Description | None = None) -> Portrait:
+        portrait = portrait_of(model or self.model.subs(**{self.name: value}), self.digits)
         if _is_in_doubt(portrait):
             self.unresolved.append(Interval(value, value))
         return portrait
 
-    def _smooth(self, smooth: Description, span: Interval, among: int) -> list[Stretch]:
-        """The stretches of a piece without jumps, which shares the effort `among` so many."""
+    def _smooth(self, smooth: Description | None, span: Interval, effort: float) -> list[Stretch]:
+        """The stretches of a piece without jumps. A steady piece needs no `smooth` family."""
         events, unresolved = (
-            self.method(smooth, span, self.effort / among) if smooth.free else ((), ())
+            self.method(smooth, span, effort) if smooth and smooth.free else ((), ())
         )
         self.events += events
         self.unresolved += unresolved
@@ -238,8 +244,26 @@ class _Walk:
         # Where nothing is cleared, a portrait is known at its sample alone.
         return [Stretch(own, sample, self._portrait(sample)) for own, sample in cleared or others]
 
-    def _join(self, value: Real, after: Stretch, same: Stretch | None) -> None:
-        """A jump is listed if the portraits before it, at it and after it are not all the same."""
+    def _beside(self, value: Real, own: Description, run: Interval) -> Portrait | None:
+        """A portrait like the one at an irrational jump, from the learner that is frozen there. It
+        is that of a fraction nearby, if no bifurcation of that learner is as near."""
+        low, high = value.refine(12).bounds
+        near = open_interval(low, high)
+        if low not in run or high not in run or any(self.method(own, near, self.effort / 8)):
+            return None
+        portrait = portrait_of(own.subs(**{self.name: sample_between(near.low, near.high)}), 10)
+        return None if _is_in_doubt(portrait) else portrait
+
+    def _join(
+        self,
+        value: Real,
+        after: Stretch,
+        own: Portrait | None,
+        frozen: Description | None,
+        run: Interval,
+    ) -> None:
+        """A jump is listed if the portraits before it, at it and after it are not all the same.
+        The portrait at it may be known as `own`, and the learner there as `frozen`."""
         before = self.stretches[-1]
         if not before.interval.high == value == after.interval.low:
             self.unresolved.append(Interval(value, value))
@@ -247,9 +271,13 @@ class _Walk:
             return
         left, right = signature(before.portrait), signature(after.portrait)
         try:
-            own = self._portrait(value) if same is None else same.portrait
+            if own is None and frozen is not None and not frozen.free:
+                own = self._portrait(value, frozen)
+            elif own is None and frozen is not None and value.rational is None:
+                near = self._beside(value, frozen, run)
+                own = near if near is not None and signature(near) in (left, right) else None
+            own = self._portrait(value) if own is None else own
         except (InputError, LimitError):
-            own = None
             self.unresolved.append(Interval(value, value))
         at = None if own is None else signature(own)
         if left == right and at in (left, None):

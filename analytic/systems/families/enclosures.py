@@ -22,7 +22,7 @@ from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.forms.community import CommunityForm
-from analytic.models.expression import Expr, Symbol
+from analytic.models.expression import Call, Expr, Number, Power, Symbol, call
 from analytic.models.polynomials import univariate
 
 FAR = 1e150
@@ -97,7 +97,7 @@ class Values:
         """The derivative in the position."""
         return self.of(derivative(entry, self.parameter.name), x) * self.pace
 
-    def tight(self, entry: Expr, x: Intervals) -> Intervals:
+    def tight(self, entry: Expr, x: Intervals | None = None) -> Intervals:
         """As `of`, with the mean value theorem in t for terms that cancel."""
         slope, centre = self.of(derivative(entry, self.parameter.name), x), self.centre
         return self.of(entry, x).meet(centre.of(entry, x) + slope * (self.t - centre.t))
@@ -107,6 +107,8 @@ class Values:
 
         A range with no end gives a bound of the size of `FAR`, which stands for infinity too.
         """
+        if (power := exponent_of(entry)) is not None:
+            return self.of(power), self.slope(power)
         if (parts := _factored(entry, self.parameter)) is None:
             value = self.of(entry)
             return _log_size(value), self.slope(entry) / value
@@ -123,6 +125,13 @@ class Values:
     def _polynomial(self, polynomial: fmpq_poly) -> Intervals:
         terms = (constant(to_fraction(c)) for c in polynomial.coeffs()[::-1])
         return reduce(lambda value, c: value * self.share + c, terms, self.share * 0.0)
+
+
+def exponent_of(entry: Expr) -> Expr | None:
+    """The logarithm of an entry that is a power of e or of a positive number, and so never 0."""
+    if isinstance(entry, Power) and isinstance(entry.base, Number) and entry.base.value > 0:
+        return entry.exponent * call("log", entry.base)
+    return entry.parts[0] if isinstance(entry, Call) and entry.function == "exp" else None
 
 
 _slope = fmpq_poly.derivative
@@ -172,6 +181,12 @@ class FamilyBounds(ABC):
     @abstractmethod
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         """The third derivative in x."""
+
+    @property
+    def is_linear(self) -> bool:
+        """True only if f is linear in x, and whether its slope is 1 or -1 changes only where one
+        of f(0) and f(1) reaches 0 or 1."""
+        return False
 
     def is_one_way(self) -> bool:
         """True only if f never falls as the parameter grows, at any share, or else never rises."""
@@ -245,6 +260,10 @@ class CommunityFamily(FamilyBounds):
         F, third = self._learner.jet(share, positions), self._learner.third(share, positions)
         inner = F.xx * h.x * h.xx * 3.0 + F.x * self._heard.third(x, positions)
         return Values(self.parameter, positions).of(self._form.turnover) * (third * h.x**3 + inner)
+
+    @property
+    def is_linear(self) -> bool:
+        return self._learner.is_linear and self._form.is_neutral and not self._form.turnover.names
 
     def touches(self) -> list[Real] | None:
         return self._learner.touches()

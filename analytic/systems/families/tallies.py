@@ -32,6 +32,7 @@ from analytic.systems.families.enclosures import (
     Varied,
     constant,
     derivative,
+    exponent_of,
     logistic,
 )
 from analytic.systems.families.masses import (
@@ -49,6 +50,8 @@ _MAX_K = 100_000
 _HALF = Fraction(1, 2)
 #: The logarithm of 0. It outweighs that of anything that only tends to 0.
 _NEVER = -1e200
+#: A logistic rule rises gently if one place adds less than this to its log-odds.
+_GENTLE = 0.1
 
 
 class Response(ABC):
@@ -63,6 +66,15 @@ class Response(ABC):
     @abstractmethod
     def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
         """The derivative in the position, and a bound on its size at any place."""
+
+    def differences(self, values: Values, chances: Intervals, order: int) -> Intervals | None:
+        """The differences of this order in a run of `chances`, if the rule rises so gently that
+        it has better bounds on them than subtraction gives."""
+        return None
+
+    def change_steps(self, values: Values, places: Places) -> Intervals | None:
+        """Likewise, how much greater `changes` is one place further on."""
+        return None
 
 
 class _Step(Response):
@@ -111,6 +123,67 @@ class _Logistic(Response):
         spread = 0.25 - (self.chances(values, places) - 0.5) ** 2
         extremes = self._at(first, unit, np.array([[0, len(self.totals) - 1]]))
         return spread * self._at(first, unit, places), extremes.magnitude.max(-1)
+
+    def _pace(self, values: Values) -> Intervals | None:
+        """What one place adds to the log-odds, if that is little in some row."""
+        pace = self._lines(values)[1][0][:, None] * float(self.totals.step)
+        return pace if (pace.magnitude < _GENTLE).any() else None
+
+    def differences(self, values: Values, chances: Intervals, order: int) -> Intervals | None:
+        """A difference of any order is the derivative of that order at some place in between."""
+        if (pace := self._pace(values)) is None:
+            return None
+        r = chances[:, :-order].hull(chances[:, order:])
+        spread = 0.25 - (r - 0.5) ** 2
+        rest = 1.0 if order == 1 else 1.0 - (r * 2.0 if order == 2 else spread * 6.0)
+        return spread * rest * pace**order
+
+    def change_steps(self, values: Values, places: Places) -> Intervals | None:
+        if (pace := self._pace(values)) is None:
+            return None
+        (_, first), (_, unit) = self._lines(values)
+        r, drift = (
+            own[:, :-1].hull(own[:, 1:])
+            for own in (self.chances(values, places), self._at(first, unit, places))
+        )
+        turn = (1.0 - r * 2.0) * pace * drift + unit[:, None] * float(self.totals.step)
+        return (0.25 - (r - 0.5) ** 2) * turn
+
+
+class Sliding(_Logistic):
+    """A step whose cut moves with the parameter, as that of a MAP learner does.
+
+    At a total that the cut may pass, the chance is anything from 0 to 1. So the bounds on f and
+    its slope in x also hold while a choice is turned by degrees. Nothing else is bounded.
+    """
+
+    def __init__(self, form: TallyForm) -> None:
+        super().__init__(form.totals, form.rule.prior_and_evidence, Fraction(1))
+        self._cut = None if self._odds else form.rule.deciding[0]
+
+    def _pace(self, values: Values) -> None:
+        return None
+
+    def _lead(self, values: Values) -> tuple[Intervals, Intervals]:
+        """Grammar 1 is chosen where the first, plus the total times the second, is positive."""
+        if self._cut is not None:
+            return -values.tight(self._cut), Intervals.of(np.ones(len(values.t)))
+        (first, _), (unit, _) = self._lines(values)
+        return first, unit
+
+    def chances(self, values: Values, places: Places) -> Intervals:
+        lead = self._at(*self._lead(values), places)
+        return Intervals(1.0 * (lead.low > 0), 1.0 - (lead.high < 0))
+
+    def passed(self, values: Values) -> list[int]:
+        """The totals that the cut may pass in one range of the parameter."""
+        chances = self.chances(values, np.arange(len(self.totals))[None])[0]
+        return [self.totals[place] for place in np.flatnonzero(chances.low < chances.high)]
+
+    def travel(self, values: Values) -> Floats:
+        """About how many places the cut moves by in each range. No proof rests on this."""
+        first, unit = self._lead(values)
+        return (first / unit).width / self.totals.step
 
 
 class _Taught(Response):
@@ -204,6 +277,15 @@ def _fall(weights: Intervals) -> Intervals:
     return padded[:, :-1] - padded[:, 1:]
 
 
+def _mean(masses: Intervals, terms: Intervals, size: Floats | float) -> Intervals:
+    """The mean of what has these `terms` in the window, and is nowhere greater than `size`. As the
+    chances sum to 1, it is among the terms, and any constant can be taken out of them."""
+    middle = terms.middle[np.arange(len(terms)), masses.high.argmax(-1)]
+    among = Intervals(terms.low.min(-1), terms.high.max(-1))
+    centred = (masses * (terms - middle[:, None])).sum() + middle
+    return centred.meet(among) + OUTSIDE * (among.magnitude + 2 * size)
+
+
 class _Batch:
     """The sums of a tally on one batch of rectangles."""
 
@@ -232,6 +314,7 @@ class _Batch:
     def gradient(self, order: int) -> list[Intervals]:
         """The derivatives of this order in the T[s], by the sum of their s."""
         (places, weights), tally = self.first if order == 1 else self.masses(order), self.tally
+        masses = weights
         for _ in range(order - 1):
             weights = _fall(weights)
         width, shifts = weights.low.shape[1] + 1, order * (len(self.push) - 1) + 1
@@ -246,7 +329,10 @@ class _Batch:
                 mean = low.hull(high)
             else:
                 mean = (weights * (own[:, 1:] - own[:, :-1])).sum()
-            found.append((mean + OUTSIDE * 2.0**order) * float(math.perm(tally.n, order)))
+            mean += OUTSIDE * 2.0**order
+            if (steps := tally.rule.differences(self.values, own, order)) is not None:
+                mean = mean.meet(_mean(masses, steps, 2.0**order))
+            found.append(mean * float(math.perm(tally.n, order)))
         return found
 
     def along(self, gradient: list[Intervals], *ways: list[Intervals]) -> Intervals:
@@ -276,9 +362,15 @@ class _Batch:
         turn = [values.slope(derivative(tail, "x")) for tail in tally.tails]
         (places, masses), span = self.first, len(self.push)
         width = places.shape[1]
-        changes, size = tally.rule.changes(values, places[:, :1] + np.arange(width + span))
+        places = places[:, :1] + np.arange(width + span)
+        changes, size = tally.rule.changes(values, places)
         own = [(masses * changes[:, s : s + width]).sum() + OUTSIDE * size for s in range(span + 1)]
         rises = [(own[s + 1] - own[s]) * float(tally.n) for s in range(span)]
+        if (steps := tally.rule.change_steps(values, places)) is not None:
+            own = [
+                m.meet(_mean(masses, changes[:, s : s + width], size)) for s, m in enumerate(own)
+            ]
+            rises = [rises[0].meet(_mean(masses, steps, 2 * size) * float(tally.n))]
         along, push = self.along, self.push
         return FamilyJet(
             f=self.value(first),
@@ -311,7 +403,7 @@ class TallyFamily(FamilyBounds):
         self.tails = _tails(self.law)
         #: The place of the step, where moves are of up to 2 places.
         self.cut = rule.place if isinstance(rule, _Step) and len(self.law) == 3 else None
-        self.terms = min(K, 70 + 10 * math.isqrt(K)) * span * (1 + (form.teachers or 0))
+        self.terms = min(K, 70 + 10 * math.isqrt(K)) * span + 4 * (form.teachers or 0)
 
     def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
         batch = _Batch(self, x, Values(self.parameter, positions))
@@ -331,6 +423,10 @@ class TallyFamily(FamilyBounds):
         gradients = [batch.gradient(order) for order in range(1, most + 1)]
         slopes = (batch.along(own, *[batch.push] * k) for k, own in enumerate(gradients, 1))
         return [batch.value(gradients[0]), *slopes]
+
+    @property
+    def is_linear(self) -> bool:
+        return self._form.teachers == 1
 
     def is_one_way(self) -> bool:
         """Either a fixed rule sees moves that all lengthen or all shorten, or only odds move."""
@@ -356,7 +452,7 @@ class TallyFamily(FamilyBounds):
         entries += [side for pair in form.rule.prior_and_evidence for side in pair] or [
             side for tie in form.rule.entries[1:] for side in (tie, ONE - tie)
         ]
-        moving = [entry for entry in entries if entry.names]
+        moving = [entry for entry in entries if entry.names and exponent_of(entry) is None]
         if not all(entry.is_algebraic([name]) for entry in moving):
             return None
         return roots_in(open_interval(low, high), (univariate(e, name)[0] for e in moving))
@@ -379,11 +475,18 @@ class TallyFamily(FamilyBounds):
         return 2 if any(moved) and is_known else 3
 
 
-def tally_enclosure(form: TallyForm, parameter: Varied) -> TallyFamily | None:
-    """The bounds of this tally, if it is of a kind that has them."""
+def tally_enclosure(
+    form: TallyForm, parameter: Varied, sliding: Sliding | None = None
+) -> TallyFamily | None:
+    """The bounds of this tally, if it is of a kind that has them. One whose cut moves has them
+    only with its rule as `sliding`."""
     span, sides = max(form.steps), form.rule.prior_and_evidence
     if not span or not 3 <= form.model.finite_K() <= _MAX_K:
         return None
+    if sliding is not None:
+        is_defined = not any(is_zero(side) for pair in sides for side in pair)
+        is_summed = span == 1 or form.teachers
+        return TallyFamily(form, sliding, parameter) if is_defined and is_summed else None
     if (stepped := form.threshold()) is not None and any(stepped[0].steps):
         form, step = stepped
         if not isinstance(step.cut, Number) or (span > 2 and not form.teachers):

@@ -10,18 +10,21 @@ from analytic.algebra.cells import between, samples, walls
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import may_vanish, project
 from analytic.algebra.convert import in_one_variable, to_fmpq
-from analytic.algebra.intervals import finite_ends
+from analytic.algebra.intervals import Interval, finite_ends, open_interval
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, quoted, suggestion
 from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
-from analytic.models.expression import Symbol
+from analytic.models.expression import ONE, Expr, Number, Symbol, call
+from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
+from analytic.models.parameter import Parameter
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
 from analytic.models.ranges import Domain, is_bounded, span, whole_span
+from analytic.models.rules import MAX_SELECT, Logistic
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.infinite import require_limit
 from analytic.systems.line.curves import require_rational
@@ -54,12 +57,45 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
             f"examined. Give just the ends, as in {name}=1..20."
         )
     given = (over.start, over.stop - 1) if isinstance(over, range) else typed if equals else over
-    if name in options:
+    if name in options and not is_exponent(model, name):
         low, high = whole_span(given, name)
         return name, (Fraction(low), Fraction(high))
     if (ends := span(given, name)) is None:
         raise InputError(f"{name}={shown(given)} is not a range. Write it as in {name}=0..1.")
     return name, ends
+
+
+def is_exponent(model: Description, name: str) -> bool:
+    """Whether the name is `select`, in a model in which it can take any value in a range."""
+    is_option = name == "select" and name in model.sole_learner.options
+    return is_option and model.dimension == 1 and not model.sole_learner.is_at_limit
+
+
+def with_exponent(model: Description, ends: Domain | None) -> tuple[Description, Interval]:
+    """The model with `select` written as a free parameter in the exponents of its odds, and the
+    range of that. None is left free if the exponent makes no difference."""
+    low, high = ends or (0, MAX_SELECT)
+    if low < 0 or MAX_SELECT < high < math.inf:
+        raise InputError(
+            f"select={low}..{high} is outside [0, {MAX_SELECT}], the domain of select. "
+            "Use a range such as select=0..5."
+        )
+    whole = Fraction(low), Fraction(min(high, MAX_SELECT))
+    model.require_numbers()
+    community, learner = community_of(model), model.sole_learner
+    form, power = form_of(learner).tally, Parameter("exponent", domain=whole)
+    assert form is not None and isinstance(learner, Model)
+    (favour, against), (up, down) = (map(learner.number, p) for p in form.rule.prior_and_evidence)
+
+    def raised(top: Fraction, bottom: Fraction) -> Expr:
+        return ONE if top == bottom else call("exp", power * call("log", Number(top / bottom)))
+
+    # A learner that is sure at the start, or after one utterance, has no odds left to raise.
+    if favour and against and up and down:
+        rule = Logistic(raised(favour, against), raised(up, down))
+        learner = learner.with_learner(TallyLearner(form.weights, rule))
+        model = community.with_learner(learner) if community else learner
+    return model, open_interval(*whole)
 
 
 def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:
@@ -69,7 +105,8 @@ def whole_values(model: Description, name: str, ends: Domain | None) -> list[int
     K = model.K if isinstance(model.K, int) else None
     if ends is None and (name != "teachers" or K is None):
         raise InputError(f"{name} has no range of its own. Give one, as in {name}=1..20.")
-    low, high = map(int, ends or (1, K or 1))
+    first, last = ends or (1, K or 1)
+    low, high = max(math.ceil(first), 1), int(MAX_SELECT if last == math.inf else last)
     teachers = model.subs(K=None).teachers if name == "K" else None
     values: Sequence[int] = range(low + -low % (teachers or 1), high + 1, teachers or 1)
     if name == "teachers" and K is not None:

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from analytic.algebra.convert import in_one_variable
-from analytic.algebra.intervals import Interval, hull, open_interval, roots_in
+from analytic.algebra.intervals import Interval, hull, open_interval, roots_in, sample_between
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError
 from analytic.forms.reading import community_of
 from analytic.guides.scan import approach, fold_beside, scan
 from analytic.models.description import Description, checked_model
-from analytic.models.ranges import is_bounded
+from analytic.models.ranges import Domain, is_bounded
 from analytic.models.rounding import held_digits
 from analytic.proofs.bifurcations.certified import by_guesses
 from analytic.proofs.bifurcations.elimination import (
@@ -21,16 +21,15 @@ from analytic.proofs.bifurcations.elimination import (
     by_elimination,
     elimination_work,
 )
-from analytic.proofs.bifurcations.findings import Findings, Kind
-from analytic.proofs.bifurcations.rectangles import by_rectangles
+from analytic.proofs.bifurcations.findings import Findings, Kind, RangeSurvey, Stretch
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.stretches import along, along_whole_numbers
 from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
+from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.bifurcations import Bifurcations
 from analytic.size_limits import check_count
-from analytic.systems.families.choosing import enclosure_of
-from analytic.systems.families.domain import Domain
+from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.family import MAX_EXPANSION, Family
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.curve import Curve
@@ -40,7 +39,13 @@ from analytic.systems.line.curves import (
     structured_curve,
     too_large,
 )
-from analytic.verbs.bifurcations.varied import read_varied, whole_values, with_free
+from analytic.verbs.bifurcations.varied import (
+    is_exponent,
+    read_varied,
+    whole_values,
+    with_exponent,
+    with_free,
+)
 from analytic.verbs.cycles import MAX_PERIOD
 
 if TYPE_CHECKING:
@@ -68,6 +73,8 @@ def bifurcations(
     digits = held_digits(checked_model(model), digits)
     name, ends = read_varied(model, parameter, over)
     period = check_count("period", period, 1, MAX_PERIOD)
+    if is_exponent(model, name) and period == 1:
+        return _along_exponent(model.subs(select=None), ends, digits)
     if name not in model.sole_learner.options and max(model.dimension, period) > 1:
         from analytic.verbs.bifurcations.several import state_bifurcations
 
@@ -91,6 +98,17 @@ def bifurcations(
     found = along_whole_numbers(general, name, values, digits)
     whole = Interval(found.stretches[0].interval.low, found.stretches[-1].interval.high)
     return Bifurcations.of(general, name, whole, found)
+
+
+def _along_exponent(model: Description, ends: Domain | None, digits: int) -> Bifurcations:
+    general, whole = with_exponent(model, ends)
+    whole = open_interval(whole.low.refine(digits), whole.high.refine(digits))
+    check_work(general, digits)
+    if general.free:
+        return Bifurcations.of(model, "select", whole, along(general, digits, smooth_findings))
+    sample = Real(sample_between(whole.low, whole.high)).refine(digits)
+    steady = Stretch(whole, sample, portrait_of(general, digits))
+    return Bifurcations.of(model, "select", whole, RangeSurvey((), [steady]))
 
 
 def _rises(learner: Description) -> bool:
@@ -139,37 +157,39 @@ def _is_quicker_to_scan(family: Family) -> bool:
 
 def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     """Rectangles reach any K. Polynomials give exact values, and settle degenerate points."""
-    enclosure, bounded = enclosure_of(family.model, span), None
-    if enclosure and family.form.expansion_work() > _QUICK_EXPANSION:
-        unexpanded = replace(family, budget=0)
-        bounded = by_rectangles(unexpanded, enclosure, effort, fold_beside)
-        is_on_line = any(e.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK) for e in bounded.events)
-        if not bounded.unresolved and not is_on_line:
+    bounded = None
+    if family.form.expansion_work() > _QUICK_EXPANSION:
+        bounded = _bounded(replace(family, budget=0), span, effort)
+        on_line = Kind.TRANSCRITICAL, Kind.PITCHFORK
+        if bounded and not (bounded.unresolved or any(e.kind in on_line for e in bounded.events)):
             return bounded
     if (exact := family.exact) is None:
-        if enclosure is None:
-            found = _on_wider_range(family, span, effort)
-            return by_guesses(family, span, scan(family, span)) if found is None else found
-        return bounded or by_rectangles(family, enclosure, effort, fold_beside)
+        bounded = bounded or _bounded(family, span, effort)
+        return bounded or by_guesses(family, span, scan(family, span))
     if exact.excess.is_zero():
         return Findings()
     if elimination_work(exact.branches) <= MAX_ELIMINATION * effort:
         return by_elimination(exact, span)
     found = by_subdivision(family, span, approach)
-    if found.unresolved and enclosure:
-        bounded = bounded or by_rectangles(family, enclosure, effort, fold_beside)
+    if found.unresolved:
+        bounded = bounded or _bounded(family, span, effort)
     return bounded if found.unresolved and bounded and not bounded.unresolved else found
 
 
-def _on_wider_range(family: Family, span: Interval, effort: float) -> Findings | None:
-    """Rectangles need rational ends. At an irrational jump the frozen learner is still a model, so
-    a slightly wider range is searched. The answer is None unless that leaves no doubt."""
-    ends = span.low.refine(12), span.high.refine(12)
-    wider = open_interval(*hull(Interval(*ends)))
+def _bounded(family: Family, span: Interval, effort: float) -> Findings | None:
+    """What rectangles show, if the family has bounds on them. They need rational ends. At an
+    irrational jump the frozen learner is still a model, so a slightly wider range is searched."""
+    # These load NumPy, which a small question does not wait for.
+    from analytic.proofs.bifurcations.rectangles import by_rectangles
+    from analytic.systems.families.choosing import enclosure_of
+
+    if (enclosure := enclosure_of(family.model, span)) is not None:
+        return by_rectangles(family, enclosure, effort, fold_beside)
+    wider = open_interval(*hull(Interval(span.low.refine(12), span.high.refine(12))))
     if (enclosure := enclosure_of(family.model, wider)) is None or not family.is_algebraic:
         return None
     first, last = family.model.box[family.name]
-    borders = roots_in(wider, map(in_one_variable, Domain(family.model).borders()))
+    borders = roots_in(wider, map(in_one_variable, Region(family.model).borders()))
     if borders or wider.low < first or wider.high > last:
         return None
     found = by_rectangles(family, enclosure, effort, fold_beside)

@@ -75,15 +75,24 @@ def test_a_narrow_range_passes_few_of_a_map_learners_jumps():
         assert len(phase.portrait) == crossings(1.0 * (lead > 0), noise), noise
 
 
-def test_only_the_totals_within_reach_have_borders():
+def test_only_the_totalswithin_reach_have_borders():
     # The cut is at -log(3/2)/log(1/noise - 1), which runs from -2.02 to -5.07.
     cut = form_of(an.Bayes(prior="3/5", K=1000, select="map").subs(noise=("0.45", "0.48")))
-    assert cut.moving_cut._within_reach() == [-4]
+    assert cut.moving_cut.within_reach() == [-4]
 
 
-def test_a_list_in_select_says_that_it_tried_whole_values():
-    found = an.bifurcations(an.Bayes(prior="3/5", noise="1/5", K=5), "select=1..3")
-    assert "for whole select in [1, 3]" in str(found)
+def test_select_varies_continuously():
+    found = an.bifurcations(an.Bayes(prior="3/5", noise="1/5", K=7), "select")
+    (fold,), odds = found, 1.5 * 4.0 ** np.arange(-7, 8, 2)
+    assert found.complete and "for select in (0, 1000)" in str(found)
+    for step, phase in zip((-1e-4, 1e-4), found.phases, strict=True):
+        assert len(phase.portrait) == crossings(1 / (1 + odds ** -(float(fold) + step)), 0.2)
+    assert [len(phase.portrait) for phase in found.phases] == [1, 3]
+
+
+def test_select_makes_no_difference_to_a_learner_who_is_sure():
+    found = an.bifurcations(an.Bayes(prior=0, noise="1/5", K=7), "select=1/2..3")
+    assert found.complete and [[p.value for p in own.portrait] for own in found.phases] == [[0]]
 
 
 def test_the_exponent_on_the_posterior_as_a_parameter():

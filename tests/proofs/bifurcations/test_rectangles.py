@@ -102,11 +102,19 @@ def selected(x, s):
     return (1 - s) * x + s * bayes(x * s / (x * s + 1 - x), s, 8)
 
 
+def gentle(x, s, K=30):
+    q = 0.2 + 0.6 * x
+    masses = (mp.binomial(K, k) * q**k * (1 - q) ** (K - k) for k in range(K + 1))
+    return sum(m / (1 + 3**-s * (1 + s / 25) ** (K - 2 * k)) for k, m in enumerate(masses))
+
+
+GENTLE = an.TallyLearner([1, -1], an.Logistic(3**t, 1 + t / 25))
 FAMILIES = [
     (an.Bayes(prior="2/3", noise=t, K=30), bayes),
     (an.Batch(a="2/3", b=t, ties=t, K=12), batch),
     (an.Bayes(prior="2/3", noise=t, K=6, teachers=3), taught),
     (an.Population(an.Bayes(prior="2/3", noise=t, K=8), turnover=t, fitness=[t, 1]), selected),
+    (an.Model([["4/5", "1/5"], ["1/5", "4/5"]], GENTLE, K=30), gentle),
 ]
 
 

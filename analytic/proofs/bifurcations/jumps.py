@@ -1,0 +1,186 @@
+"""Cutting a range into pieces, at those jumps of a moving cut that can change the portrait.
+
+A cut may pass thousands of totals. Think of each jump as made by degrees, with the chance at that
+total sliding from one choice to the other. Then the map moves without jumps. Where no fixed point
+has a slope of 1 or -1 on the way, and none comes or goes at an end, the portrait stays the same.
+Bounds on rectangles show the first for many jumps at once. The second can only happen where the cut
+passes the least or the greatest total that one grammar can give, or where an utterance ceases to
+be possible, so the range is cut there first. The few jumps that are left are taken one by one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from flint import arb, arb_poly, fmpq_poly
+
+from analytic.algebra.brackets import Bracket
+from analytic.algebra.convert import in_one_variable, to_ball, to_fmpq, to_polynomial
+from analytic.algebra.dyadic import ONE, ZERO
+from analytic.algebra.intervals import Interval, open_interval, roots_in
+from analytic.algebra.real import Real
+from analytic.algebra.sources import Computed, Function, Root
+from analytic.forms.form import TallyForm
+from analytic.forms.moving_cut import MovingCut, MovingTally
+from analytic.forms.reading import community_of, form_of
+from analytic.models.description import Description
+from analytic.models.polynomials import is_zero, univariate
+from analytic.systems.families.family import Family
+
+#: So few jumps are quicker one by one: where nothing but the cut moves, and where more does.
+_FEW_JUMPS, _FEW_FAMILIES = 64, 10
+#: Up to this degree the value of a jump is the root of a polynomial.
+_EXACT_DEGREE = 60
+
+
+class RangePiece(NamedTuple):
+    """An open range in which the map does not jump, unless the portrait is known to be steady."""
+
+    span: Interval
+    is_steady: bool = False
+    #: Whether the steady portrait of this piece, or of the one before, holds at the low end too.
+    is_joined: bool = False
+    #: The total that is on the cut at the low end, if that is all that happens there.
+    tied: int | None = None
+
+
+def cut_at(span: Interval, borders: Iterable[fmpq_poly]) -> list[RangePiece]:
+    """The pieces between the roots of these polynomials."""
+    marks = [span.low, *roots_in(span, borders), span.high]
+    return [RangePiece(open_interval(*ends)) for ends in pairwise(marks)]
+
+
+def pieces_of(model: Description, cut: MovingCut, run: Interval) -> list[RangePiece]:
+    """The pieces of an open range of the only free parameter, ascending."""
+    community = community_of(model)
+    form = (community.learner if community else form_of(model)).tally
+    if form is None or not isinstance(own := form.moving_cut, MovingTally):
+        return cut_at(run, map(in_one_variable, cut.borders()))
+    is_alone, reach = not cut.emitting, own.within_reach()
+    if len(reach) <= (_FEW_JUMPS if is_alone else _FEW_FAMILIES) or not Family(model).is_algebraic:
+        own.check_count(reach)
+        parts = cut_at(run, map(in_one_variable, own.turning_borders()))
+        return [piece for part in parts for piece in _at_totals(own, part, reach)]
+    (name,) = model.free
+    borders = [*map(in_one_variable, own.turning_borders())]
+    borders += [univariate(chance, name)[0] for chance in chain(*form.emissions) if chance.names]
+    screened = [
+        found
+        for whole in cut_at(run, borders)
+        for part in _at_totals(own, whole, _extreme_totals(form))
+        for found in _screened(model, form, part, is_alone, reach)
+    ]
+    own.check_count(list({total for _, totals in screened for total in totals}))
+    return [piece for part, totals in screened for piece in _at_totals(own, part, totals)]
+
+
+def _extreme_totals(form: TallyForm) -> list[int]:
+    """The least and the greatest total from each grammar that cannot give them all."""
+    heard = [[w for w, chance in law.items() if not is_zero(chance)] for law in form.laws]
+    ends = {(min(own), max(own)) for own in heard} - {(min(form.weights), max(form.weights))}
+    return sorted({form.model.finite_K() * weight for weight in chain(*ends)})
+
+
+def _screened(
+    model: Description, form: TallyForm, part: RangePiece, is_alone: bool, reach: Sequence[int]
+) -> Iterator[tuple[RangePiece, Sequence[int]]]:
+    """The steady pieces of a part, and those between them with the totals that they may pass."""
+    # These load NumPy, which a small question does not wait for.
+    from analytic.proofs.bifurcations.rectangles import doubtful_ranges
+    from analytic.systems.families.choosing import enclosure_of
+    from analytic.systems.families.tallies import Sliding
+
+    rule, span = Sliding(form), part.span
+    if (enclosure := enclosure_of(model, span, rule)) is None:
+        yield part, reach
+        return
+    doubts = (
+        [] if enclosure.is_linear else doubtful_ranges(Family(model), enclosure, rule, is_alone)
+    )
+    start = span.low
+    for low, high, totals in doubts:
+        if start < low:
+            yield _within(part, start, Real(low), is_steady=True), ()
+            start = Real(low)
+        yield _within(part, start, start := Real(high), is_steady=False), totals
+    if start < span.high:
+        yield _within(part, start, span.high, is_steady=True), ()
+
+
+def _within(part: RangePiece, low: Real, high: Real, is_steady: bool) -> RangePiece:
+    is_first = low is part.span.low
+    return RangePiece(
+        open_interval(low, high), is_steady, not is_first, part.tied if is_first else None
+    )
+
+
+def _at_totals(cut: MovingTally, part: RangePiece, totals: Sequence[int]) -> list[RangePiece]:
+    """A part that holds no turning border, cut wherever one of these totals is on the cut."""
+    marks = sorted((value, n) for n in totals for value in _passings(cut, part.span, n))
+    highs = [*(value for value, _ in marks), part.span.high]
+    rest = (
+        RangePiece(open_interval(a, b), tied=n) for (a, n), b in zip(marks, highs[1:], strict=True)
+    )
+    return [part._replace(span=replace(part.span, high=highs[0])), *rest]
+
+
+def _passings(cut: MovingTally, span: Interval, total: int) -> list[Real]:
+    """The values at which this total is on the cut. Large powers are left in logarithms, if the
+    logarithm of the odds moves one way, and the grammars are not level at either end."""
+    low, high = span.low.rational, span.high.rational
+    sides = [in_one_variable(side) for side in chain(*cut.pairs)]
+    degree = abs(total) * max((side.degree() for side in sides[2:]), default=0)
+    if low is not None and high is not None and degree > _EXACT_DEGREE:
+        odds = _LogOdds([side(to_polynomial([low, high - low])) for side in sides], total)
+        first, last = odds.sign_at(0), odds.sign_at(1)
+        if first and last and odds.is_monotone():
+            root = Root(odds, Bracket(ZERO, ONE, rising=last > 0))
+            return [Real(source=_Along(root, low, high))] * (first != last)
+    return roots_in(span, [in_one_variable(cut.margin(total))])
+
+
+@dataclass(frozen=True)
+class _LogOdds(Function):
+    """The log-odds at one total, from the four sides of a rule. None has a zero in (0, 1)."""
+
+    sides: Sequence[fmpq_poly]
+    total: int
+
+    @property
+    def _powers(self) -> list[tuple[fmpq_poly, int]]:
+        return list(zip(self.sides, (1, -1, self.total, -self.total), strict=True))
+
+    def sign_at(self, end: int) -> int:
+        """The sign of the limit at 0 or 1, or 0 where that is not evident."""
+        weights = [to_fmpq(Fraction(1))] * 2
+        for side, power in self._powers:
+            weights[power < 0] *= abs(side(end)) ** abs(power)
+        return int(weights[0] > weights[1]) - int(weights[0] < weights[1])
+
+    def is_monotone(self) -> bool:
+        whole = self.sides[0] * self.sides[1] * self.sides[2] * self.sides[3]
+        terms = (power * side.derivative() * (whole // side) for side, power in self._powers)
+        return not roots_in(open_interval(Fraction(0), Fraction(1)), [sum(terms, fmpq_poly())])
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        value, slope = arb(0), arb(0)
+        for side, power in self._powers:
+            size = arb_poly(side)(y)
+            value += power * abs(size).log()
+            slope += power * arb_poly(side.derivative())(y) / size
+        return value, slope
+
+
+@dataclass(frozen=True)
+class _Along(Computed):
+    """The value that lies this share of the way from `low` to `high`."""
+
+    share: Root
+    low: Fraction
+    high: Fraction
+
+    def compute(self, complement: bool, working: int) -> arb:
+        step = self.share.ball(working) * to_ball(self.high - self.low)
+        return to_ball(1 - self.low) - step if complement else to_ball(self.low) + step
