@@ -1,83 +1,49 @@
 """Taking many candidates downhill at once, by the method of Levenberg and Marquardt."""
 
-from collections.abc import Callable
+import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
+from numeric.curves.compiled import compiled
+from numeric.fitting.coordinates import Ranges
 from numeric.fitting.likelihood import Candidates, Likelihood
+from numeric.fitting.quantities import Recipe, measured
+from numeric.fitting.steps import LEAST_DAMPING, bend, direction, dot, shortened
 from numeric.protocols import Floats, Ints, Mask
 
-LEAST_DAMPING = 1e-8
-#: The longest step in any coordinate.
-STRIDE = 2.0
 #: The most steps of a descent. A pinned one needs fewer, since the next goes on from it.
 _ROUNDS, _PINNED_ROUNDS = 150, 20
 #: A candidate that gains less than this in a whole descent has arrived.
 _CREEP = 1e-4
 #: The parts of a step that are tried. The first `_STRAIGHT` go straight, and the others are bent.
-_LENGTHS, _STRAIGHT = (1, 1 / 2, 1 / 6, 1 / 30, 1, 1 / 3), 4
+_LENGTHS, _STRAIGHT = (1.0, 1 / 2, 1 / 6, 1 / 30, 1.0, 1 / 3), 4
 
 
 class Pins(NamedTuple):
     """These hold one quantity of each candidate near a target, as a stiff spring would."""
 
-    #: The quantities of some candidates, which have these rows, and their gradients.
-    measure: Callable[[Candidates, Ints], tuple[Floats, Floats]]
-    rows: Ints
+    recipes: Floats
     targets: Floats
     stiffness: Floats
     #: The deviance that matters. Far from it, a rough descent serves.
     level: float
 
 
-def damped(information: Floats, damping: Floats) -> Floats:
-    return np.asarray(
-        information + np.eye(information.shape[1]) * damping[:, None, None] * (1 + information)
-    )
+_NO_PINS = Pins(np.zeros((0, len(Recipe._fields))), np.zeros(0), np.zeros(0), math.nan)
 
 
-def direction(
-    problem: Likelihood, coordinates: Floats, matrix: Floats, pull: Floats, held: Mask
-) -> Floats:
-    """The solution of matrix·step = pull, among steps that leave no range and keep what is held."""
-    is_low, is_high = coordinates <= problem.least + 1e-12, coordinates >= problem.most - 1e-12
-    held = held | is_low & (pull < 0) | is_high & (pull > 0)
-    # Rounding can lose the damping beside a stiff pin, which would leave the matrix singular.
-    matrix = matrix * (1 + 1e-14 * np.eye(pull.shape[1]))
-    while True:
-        own = np.where(held[:, None] | held[:, :, None], np.eye(pull.shape[1]), matrix)
-        step = np.linalg.solve(own, np.where(held, 0, pull)[..., None])[..., 0]
-        if not (leaves := is_low & (step < 0) | is_high & (step > 0)).any():
-            return np.asarray(step)
-        held = held | leaves
+class _Merit(NamedTuple):
+    """What is to be made least, with what `direction` needs to lower it."""
 
-
-def shortened(problem: Likelihood, coordinates: Floats, step: Floats) -> Floats:
-    """The part of each step that is within the stride and within the ranges."""
-    room = np.where(step > 0, problem.most - coordinates, coordinates - problem.least)
-    parts = np.minimum(room, STRIDE) / np.maximum(abs(step), 1e-300)
-    return np.asarray(np.where(step == 0, 1, parts).min(axis=1).clip(0, 1))
-
-
-def bent(problem: Likelihood, coordinates: Floats, step: Floats, lengths: Floats) -> Floats:
-    """Steps that set out in the same direction, and are straight in the log-odds of each bounded
-    range. They follow a valley along which a product of small chances stays the same.
-
-    Each is cut to the stride in those log-odds, which have no end, and then to its part `lengths`.
-    """
-    width = np.full(step.shape[1], np.nan)
-    width[: len(problem.names)] = np.where(problem.scales.is_bounded, problem.scales.most, np.nan)
-    part = coordinates / width
-    is_inner = part * (1 - part) > 0
-    rise = step / np.where(is_inner, coordinates * (1 - part), 1)
-    rise *= (lengths / np.maximum(abs(rise).max(axis=1) / STRIDE, 1))[:, None]
-    return np.where(is_inner, width * expit(logit(part) + rise) - coordinates, rise)
+    height: Floats
+    pull: Floats
+    spring: Floats
 
 
 def descended(
-    problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins | None = None
+    problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins = _NO_PINS
 ) -> Candidates:
     """The candidates, moved in place until no step promises to gain more than `tolerance`.
 
@@ -86,88 +52,164 @@ def descended(
     """
     while True:
         before = candidates.deviance.copy()
-        rows = _descend(problem, candidates, tolerance, pins)
-        reached = candidates.deviance[rows]
-        hoped = reached - (before[rows] - reached)
-        if pins is not None or not (hoped < candidates.deviance.min() - _CREEP).any():
+        is_moving = _descend(problem, candidates, tolerance, pins)
+        if pins is not _NO_PINS:
+            return candidates
+        hoped = 2 * candidates.deviance[is_moving] - before[is_moving]
+        if not (hoped < candidates.deviance.min() - _CREEP).any():
             return candidates
 
 
-def _descend(
-    problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins | None
-) -> Ints:
-    """Move the candidates for one descent, and give the rows of those that are still moving."""
+@cache
+def _holds(count: int, size: int) -> Mask:
+    """For each kind of step, the coordinates that it keeps as they are.
 
-    def merit(some: Candidates, rows: Ints) -> tuple[Floats, Floats, Floats]:
-        """What is to be made least, its score, and what the pins add to the information."""
-        if pins is None:
-            return some.deviance, some.score, np.zeros(some.information.shape)
-        quantity, slope = pins.measure(some, pins.rows[rows])
-        miss, stiffness = quantity - pins.targets[rows], pins.stiffness[rows]
-        pull = stiffness[:, None] * slope
-        height = np.where(np.isfinite(some.deviance), some.deviance + stiffness * miss**2, np.inf)
-        return height, some.score + miss[:, None] * pull, pull[:, None] * slope[:, :, None]
-
-    (total, size), count = candidates.score.shape, len(problem.names)
-    damping = np.full(total, 1e-4 if pins is None else LEAST_DAMPING)
-    rows, has_failed = np.flatnonzero(np.isfinite(candidates.deviance)), np.zeros(total, bool)
-    # A candidate whose step failed may be at a jump, or at the edge of the values that give a
-    # model. It tries several shorter steps, and also steps that keep some parameters as they are.
+    A candidate whose step failed may be at a jump, or at the edge of the values that give a model.
+    It tries several shorter steps, and also steps that keep some parameters.
+    """
     alone = np.eye(count, size, dtype=bool)
     keeps = np.unique(np.vstack([alone, alone.any(axis=0), alone.any(axis=0) ^ alone]), axis=0)
-    holds = np.vstack([np.zeros((len(_LENGTHS), size), bool), keeps])
-    lengths = np.concatenate([_LENGTHS, np.ones(len(keeps))])
-    for turn in range(_ROUNDS if pins is None else _PINNED_ROUNDS):
-        place, kind = np.nonzero(has_failed[rows, None] | (np.arange(len(holds)) == 0))
-        owners = rows[place]
-        old = candidates.take(owners)
-        height, score, springs = merit(old, owners)
-        own = np.where(kind < len(_LENGTHS), damping[owners], np.minimum(damping[owners], 1e-3))
-        matrix = damped(old.information, own) + springs
-        step = direction(problem, old.coordinates, matrix, -score, holds[kind])
-        promise = -(step * score).sum(axis=1)
-        is_tried = promise > tolerance
-        if pins is not None:
-            is_tried &= promise > abs(height - pins.level) / 30
-        elif turn >= 2:
-            best = candidates.deviance.min()
-            is_tried &= promise > (height - best) / 1000
-            is_tried &= height - promise * 30 / turn < 1.5 * best + 50
-        if not is_tried.any():
-            return rows[:0]
-        is_bent = (kind >= _STRAIGHT) & (kind < len(_LENGTHS))
-        curved = bent(problem, old.coordinates[is_bent], step[is_bent], lengths[kind[is_bent]])
-        step *= (lengths[kind] * shortened(problem, old.coordinates, step))[:, None]
-        step[is_bent] = curved
-        owners, height, kind = owners[is_tried], height[is_tried], kind[is_tried]
-        new = problem.moved(old.take(is_tried), step[is_tried])
-        reached, score, springs = merit(new, owners)
-        # A long step along a curved valley ends on its side. A short one leads back to the floor.
-        if len(
-            side := np.flatnonzero(
-                (kind < len(_LENGTHS)) & (reached > height) & np.isfinite(reached)
-            )
-        ):
-            off = new.take(side)
-            matrix = damped(off.information, np.full(len(side), 1e-3)) + springs[side]
-            step = direction(problem, off.coordinates, matrix, -score[side], holds[0])
-            step *= shortened(problem, off.coordinates, step)[:, None]
-            if (helps := reached[side] + 1.2 * (step * score[side]).sum(1) < height[side]).any():
-                new.put(side[helps], problem.moved(off.take(helps), step[helps]))
-                reached = merit(new, owners)[0]
-        gain = height - reached
-        order = np.lexsort((-gain, owners))
-        rows, firsts = np.unique(owners[order], return_index=True)
-        chosen = order[firsts]
-        wins = chosen[gain[chosen] > 0]
+    return np.vstack([np.zeros((len(_LENGTHS), size), bool), keeps])
+
+
+def _descend(problem: Likelihood, candidates: Candidates, tolerance: float, pins: Pins) -> Mask:
+    """Move the candidates for one descent, and tell which are still moving."""
+
+    def merit(some: Candidates, owners: Ints) -> _Merit:
+        if pins is _NO_PINS:
+            return _Merit(some.deviance, -some.score, np.zeros(some.score.shape))
+        found, slopes = measured(ranges, pins.recipes[owners], some, np.arange(len(owners)))
+        return _Merit(*_pinned(some.deviance, some.score, found, slopes, pins, owners))
+
+    (total, size), ranges, is_free = candidates.score.shape, problem.ranges, pins is _NO_PINS
+    damping, everyone = np.full(total, 1e-4 if is_free else LEAST_DAMPING), np.arange(total)
+    # How many kinds of step each candidate tries next.
+    tries, holds = np.isfinite(candidates.deviance).astype(int), _holds(len(problem.names), size)
+    for turn in range(_ROUNDS if is_free else _PINNED_ROUNDS):
+        old = merit(candidates, everyone)
+        owners, kinds, steps = _proposed(
+            ranges, candidates, old, tries, damping, holds, tolerance, pins.level, turn
+        )
+        if not len(owners):
+            return tries < 0
+        new, heights = problem.moved(candidates, owners, steps), old.height[owners]
+        side, steps = _corrected(ranges, new, reached := merit(new, owners), heights, kinds, holds)
+        if len(side):
+            new.put(side, problem.moved(new, side, steps))
+            reached = merit(new, owners)
+        wins = _judged(
+            owners, kinds, heights - reached.height, tolerance, tries, damping, len(holds)
+        )
         candidates.put(owners[wins], new.take(wins))
-        has_failed[rows] = True
-        has_failed[owners[(kind == 0) & (gain > 0)]] = False
+    return tries > 0
+
+
+@compiled
+def _pinned(
+    deviance: Floats, score: Floats, found: Floats, slopes: Floats, pins: Pins, owners: Ints
+) -> tuple[Floats, Floats, Floats]:
+    height, pull = deviance.copy(), score.copy()
+    for row in range(len(owners)):
+        miss, stiffness = found[row] - pins.targets[owners[row]], pins.stiffness[owners[row]]
+        height[row] += stiffness * miss * miss
+        for i in range(score.shape[1]):
+            pull[row, i] = -score[row, i] - miss * stiffness * slopes[row, i]
+            slopes[row, i] *= math.sqrt(stiffness)
+    return height, pull, slopes
+
+
+@compiled
+def _proposed(
+    ranges: Ranges,
+    old: Candidates,
+    merit: _Merit,
+    tries: Ints,
+    damping: Floats,
+    holds: Mask,
+    tolerance: float,
+    level: float,
+    turn: int,
+) -> tuple[Ints, Ints, Floats]:
+    """The steps that are worth trying, each after its candidate and its kind."""
+    most, count, best = len(tries) * len(holds), 0, math.inf
+    owners, kinds = np.zeros(most, np.int64), np.zeros(most, np.int64)
+    steps = np.zeros((most, holds.shape[1]))
+    for row in range(len(tries)):
+        best = min(best, old.deviance[row])
+    for row in range(len(tries)):
+        here, height, pull = old.coordinates[row], merit.height[row], merit.pull[row]
+        for kind in range(tries[row]):
+            is_whole = kind < len(_LENGTHS)
+            own = damping[row] if is_whole else min(damping[row], 1e-3)
+            step = direction(
+                ranges, here, old.information[row], own, merit.spring[row], pull, holds[kind]
+            )
+            promise, length = dot(step, pull), _LENGTHS[kind] if is_whole else 1.0
+            if not math.isnan(level):
+                is_worth = promise > abs(height - level) / 30
+            else:
+                is_worth = turn < 2 or (
+                    promise > (height - best) / 1000
+                    and height - promise * 30 / turn < 1.5 * best + 50
+                )
+            if not (is_worth and promise > tolerance):
+                continue
+            if is_whole and kind >= _STRAIGHT:
+                bend(ranges, here, step, length)
+                length = 1.0
+            else:
+                length *= shortened(ranges, here, step)
+            for i in range(len(step)):
+                steps[count, i] = length * step[i]
+            owners[count], kinds[count], count = row, kind, count + 1
+        if not count or owners[count - 1] != row:
+            tries[row] = 0
+    return owners[:count], kinds[:count], steps[:count]
+
+
+@compiled
+def _corrected(
+    ranges: Ranges, new: Candidates, merit: _Merit, heights: Floats, kinds: Ints, holds: Mask
+) -> tuple[Ints, Floats]:
+    """A long step along a curved valley ends on its side. A short one leads back to the floor."""
+    rows, steps, count = np.zeros(len(kinds), np.int64), np.zeros(merit.pull.shape), 0
+    for row in range(len(kinds)):
+        if kinds[row] < len(_LENGTHS) and heights[row] < merit.height[row] < math.inf:
+            here, pull = new.coordinates[row], merit.pull[row]
+            step = direction(
+                ranges, here, new.information[row], 1e-3, merit.spring[row], pull, holds[0]
+            )
+            part = shortened(ranges, here, step)
+            if merit.height[row] - 1.2 * part * dot(step, pull) < heights[row]:
+                for i in range(len(step)):
+                    steps[count, i] = part * step[i]
+                rows[count], count = row, count + 1
+    return rows[:count], steps[:count]
+
+
+@compiled
+def _judged(
+    owners: Ints,
+    kinds: Ints,
+    gains: Floats,
+    tolerance: float,
+    tries: Ints,
+    damping: Floats,
+    most: int,
+) -> Ints:
+    """The best step of each candidate, if it gains. `tries` and `damping` are set for the next."""
+    wins, count, first = np.zeros(len(owners), np.int64), 0, 0
+    while first < len(owners):
+        row, best, has_failed = owners[first], first, not (kinds[first] == 0 and gains[first] > 0)
+        while first < len(owners) and owners[first] == row:
+            best, first = first if gains[first] > gains[best] else best, first + 1
+        if gains[best] > 0:
+            wins[count], count = best, count + 1
         # While a bent step does best, the valley is curved, and the next step is bent too.
-        has_failed[rows[kind[chosen] == _STRAIGHT]] = True
-        raised = np.maximum(damping[rows] * np.where(gain[chosen] > tolerance, 3, 30), 1e-7)
-        is_full = (kind[chosen] == _STRAIGHT) & (gain[chosen] > tolerance)
-        eased = np.maximum(damping[rows] / 10, LEAST_DAMPING)
-        damping[rows] = np.where(has_failed[rows] & ~is_full, raised, eased)
-        rows = rows[damping[rows] < 1e6]
-    return rows
+        is_bent, has_gained = kinds[best] == _STRAIGHT, gains[best] > tolerance
+        if (has_failed or is_bent) and not (is_bent and has_gained):
+            damping[row] = max(damping[row] * (3 if has_gained else 30), 1e-7)
+        else:
+            damping[row] = max(damping[row] / 10, LEAST_DAMPING)
+        tries[row] = 0 if damping[row] >= 1e6 else most if has_failed or is_bent else 1
+    return wins[:count]

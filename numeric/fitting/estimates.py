@@ -8,12 +8,13 @@ from scipy.special import chdtri, expit, fdtri
 
 from numeric.errors import InputError, LimitError
 from numeric.fitting import quantities
+from numeric.fitting.coordinates import END, coordinate_of, unpacked
 from numeric.fitting.counts import Counts
 from numeric.fitting.descent import descended
-from numeric.fitting.likelihood import Candidates, Fittable, Likelihood, row_deviances
+from numeric.fitting.likelihood import Candidates, Fittable, Likelihood, deviances, row_deviances
 from numeric.fitting.logistic import scatter
-from numeric.fitting.paths import END
-from numeric.fitting.profiles import Quantity, Reach, reach
+from numeric.fitting.profiles import Reach, reach
+from numeric.fitting.quantities import Quantity, worked_out
 from numeric.fitting.result import Band, Estimate
 from numeric.fitting.search import TOLERANCE, optima
 from numeric.protocols import Floats, Ints
@@ -81,14 +82,16 @@ class Estimation:
 
     def _stairs(self) -> list[str]:
         """The parameters that have no effect just here, and have one further away."""
-        names, scales, best = self.problem.names, self.problem.scales, self.best
+        names, ranges, best = self.problem.names, self.problem.ranges, self.best
         stairs, same = [], np.zeros(17, int)
         for index in map(names.index, self.known.idle):
-            coordinates = best.coordinates[same, : len(names)]
-            coordinates[:, index] = np.linspace(scales.least[index], scales.most[index], 17)
+            coordinates = best.coordinates[same]
+            coordinates[:, index] = np.linspace(ranges.least[index], ranges.most[index], 17)
             starts, guesses = best.paths[same, 0, :, 0], best.paths[same, 0]
-            values, pivots = scales.values(coordinates), 0 * best.pivots[same]
-            found = self.problem.deviances(self.problem.followed(values, pivots, starts, guesses))
+            values, pivots = unpacked(ranges, coordinates)[0], 0 * best.pivots[same]
+            found = deviances(
+                self.problem.rows, self.problem.followed(values, pivots, starts, guesses)
+            )
             found = found[np.isfinite(found)]
             stairs += [names[index]] * bool((abs(found - found[:1]) > 1e-6).any())
         return stairs
@@ -104,9 +107,11 @@ class Estimation:
         for chosen in [~is_idle, *np.diag(is_idle)[is_idle]]:
             rounded = [[round(v, digits) for v in values.tolist()] for digits in range(_DIGITS)]
             tried = np.where(chosen, rounded * 2, values)
-            tried = tried.clip(problem.scales.low, problem.scales.high)
+            tried = tried.clip(problem.ranges.low, problem.ranges.high)
             paths = problem.followed(tried, best.pivots[same], shares, best.paths[same, 0])
-            for row in np.flatnonzero(problem.deviances(paths) <= best.deviance[0] + 1e-8)[:1]:
+            for row in np.flatnonzero(deviances(problem.rows, paths) <= best.deviance[0] + 1e-8)[
+                :1
+            ]:
                 values, path = tried[row], paths[row]
         return values, path
 
@@ -120,7 +125,9 @@ class Estimation:
 
     def _named(self) -> dict[str, Quantity]:
         problem = self.problem
-        named = {name: quantities.parameter(problem, i) for i, name in enumerate(problem.names)}
+        named = {
+            name: quantities.parameter(problem.ranges, i) for i, name in enumerate(problem.names)
+        }
         named |= self.known.combinations
         for context, name in enumerate(self.rows.names):
             key = f"start[{name}]" if name else "start"
@@ -143,10 +150,18 @@ class Estimation:
                 key=lambda pair: float(pair[1].deviance[0]),
             )
             if met.deviance[0] > self.best.deviance[0] - 1e-4 - 1e-7 * self.best.deviance[0]:
-                return found
+                return [{K: self._settled(own) for K, own in each.items()} for each in found]
             better = descended(self.problems[K], met, TOLERANCE)
             self.optima[K] = Candidates.joined([better, self.optima[K]])
             self._settle()
+
+    def _settled(self, found: Reach) -> Reach:
+        if not found.is_settled:
+            raise LimitError(
+                f"the intervals of {self.problem.model} do not settle, for its likelihood is too "
+                "rough. Give some parameters values or narrower ranges."
+            )
+        return found
 
     def estimates(self) -> tuple[dict[str, Estimate], tuple[str, ...]]:
         """Every estimate, and the parameters that are not identified."""
@@ -156,18 +171,15 @@ class Estimation:
                 "Use a smaller K, another learner, or fewer years."
             )
         reaches, problem = self._reaches, self.problem
-        if not all(own.is_settled for own in reaches[0].values()):
-            raise LimitError(
-                f"the intervals of {problem.model} do not settle, for its likelihood is too rough. "
-                "Give some parameters values or narrower ranges."
-            )
         stairs = self._stairs()
         loose = [n for n in problem.names if n in (*self.known.offset, *self.known.idle)]
         unidentified = tuple(name for name in loose if name not in stairs)
         edges, count = self._at_edges(), len(problem.names)
         estimates = {}
         for index, (name, quantity) in enumerate(self._named().items()):
-            soft = float(quantity.of(self.values, self.path))
+            soft = worked_out(
+                problem.ranges, np.array(quantity.recipe, float), self.values, self.path
+            )
             value = float(self.values[index]) if index < count else quantity.shown(soft)
             ends: list[float] = []
             for each in reaches:
@@ -182,26 +194,27 @@ class Estimation:
             is_end |= index < count and edges[index]
             is_end &= name not in loose
             if index < count and name not in unidentified:
-                is_end |= value in (problem.scales.low[index], problem.scales.high[index])
+                is_end |= value in (problem.ranges.low[index], problem.ranges.high[index])
             estimates[name] = _estimate(value, ends, bool(is_end))
         if self.K is None:
             return estimates, unidentified
         sizes = [pick(K or 0 for K in each) for each in reaches for pick in (min, max)]
         is_end = self.K in (min(K or 0 for K in self.optima), max(K or 0 for K in self.optima))
         own_K = {"K": _estimate(self.K, sizes, is_end and len(self.optima) > 1)}
-        deviances = [found.deviance[0] for found in self.optima.values()]
-        is_idle = len(deviances) > 1 and bool(np.ptp(deviances) < 1e-6)
+        least = [found.deviance[0] for found in self.optima.values()]
+        is_idle = len(least) > 1 and bool(np.ptp(least) < 1e-6)
         items = list(estimates.items())
         return dict(items[:count]) | own_K | dict(items[count:]), unidentified + ("K",) * is_idle
 
     def _at_edges(self) -> list[bool]:
         """For each parameter, whether a slight change of it leaves no model."""
-        scales, count = self.problem.scales, len(self.problem.names)
+        ranges, count = self.problem.ranges, len(self.problem.names)
         if not count:
             return []
         steps = np.vstack([np.eye(count), -np.eye(count)]) * 1e-4
-        near = scales.values(scales.coordinates(self.values) + steps)
-        return [bool(own.any()) for own in self.problem.family(near).invalid.reshape(2, count).T]
+        here = [coordinate_of(ranges, *own) for own in enumerate(self.values)]
+        is_invalid = self.problem.invalid(unpacked(ranges, here + steps)[0])
+        return [bool(own.any()) for own in is_invalid.reshape(2, count).T]
 
     def band(self, dates: Floats, context: int) -> Band:
         """The band is the envelope of the curves at the ends of the profiles of the share."""
@@ -226,7 +239,7 @@ class Estimation:
         for K, origins in self._origins(level):
             own, ends = self.problems[K], [self._reaches[-1][K].extremes]
             own.steps = 0
-            ends += [reach(own, origins, shares, level).extremes] if shares else []
+            ends += [self._settled(reach(own, origins, shares, level)).extremes] if shares else []
             found = Candidates.joined(ends)
             curves.append(odds(own, found.values[:, 0], found.pivots, found.paths[:, 0]))
         every = np.vstack(curves)

@@ -1,7 +1,6 @@
 """The deviance of counts under a model, with its slopes, for many candidates at once.
 
-A *candidate* gives each parameter a value, and each context a pivot and its share there. It moves
-in *coordinates*: first one for each parameter, and then one for each context's share.
+A *candidate* gives each parameter a value, and each context a pivot and its share there.
 """
 
 import math
@@ -9,25 +8,20 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.special import expit, log_expit, xlogy
+from scipy.special import log_expit, xlogy
 
+from numeric.curves.compiled import compiled
 from numeric.errors import LimitError
 from numeric.family import Family, Lowerable
+from numeric.fitting import sketched
+from numeric.fitting.coordinates import END, NUDGE, SOFTNESS, Ranges, shares, softened, unpacked
 from numeric.fitting.counts import Counts
-from numeric.fitting.paths import END, paths
-from numeric.protocols import Floats, Ints
+from numeric.fitting.paths import carry_on, paths
+from numeric.protocols import Floats, Ints, Mask
 
 MAX_GENERATIONS = 2_000
 #: The most times that candidates are moved, for the estimates at one K or for one band.
 MAX_STEPS = 5_000
-#: A coordinate is like log-odds until it is this near to an end, which it then reaches linearly.
-SOFTNESS = 1e-3
-#: The coordinate of a share of 1, and that which stands for an infinite value.
-_FULL, _HUGE = math.log1p(1 / SOFTNESS), math.asinh(1e9 / SOFTNESS)
-#: The width of a bounded range, in its coordinate.
-_WIDTH = 8.0
-#: The step of a difference quotient.
-_NUDGE = 1e-7
 
 
 class Fittable(Lowerable, Protocol):
@@ -42,52 +36,26 @@ class Fittable(Lowerable, Protocol):
     def subs(self, /, **changes: Any) -> Self: ...
 
 
-def softened(odds: Any, softness: Any = SOFTNESS) -> Floats:
-    """log((x + softness)/(1 - x + softness)), for the share x with these log-odds."""
-    return np.asarray(np.log((expit(odds) + softness) / (expit(-odds) + softness)))
-
-
-def sharpened(coordinate: Any, softness: Any = SOFTNESS) -> Floats:
-    """The log-odds that `softened` takes to this coordinate."""
-    full = np.log1p(1 / softness)
-    room = np.maximum(full - abs(coordinate), 0)
-    with np.errstate(divide="ignore"):
-        size = np.log(-np.expm1(-full - abs(coordinate)) / -np.expm1(-room)) + abs(coordinate)
-    return np.asarray(np.sign(coordinate) * np.where(room > 1e-12, size, END))
+def _saturated(data: Counts) -> Floats:
+    some, others = data.counts, data.totals - data.counts
+    return np.asarray(xlogy(some, some / data.totals) + xlogy(others, others / data.totals))
 
 
 def row_deviances(data: Counts, odds: Floats) -> Floats:
     """The deviance of each row of the counts, if its share has these log-odds."""
     some, others = data.counts, data.totals - data.counts
-    best = xlogy(some, some / data.totals) + xlogy(others, others / data.totals)
-    return np.asarray(2 * (best - some * log_expit(odds) - others * log_expit(-odds)))
+    return np.asarray(2 * (_saturated(data) - some * log_expit(odds) - others * log_expit(-odds)))
 
 
-class Scales:
-    """These take the values of the parameters, along a last axis, to coordinates and back.
+class Rows(NamedTuple):
+    """Counts as compiled code takes them. Each lies `part` of a generation after `before`."""
 
-    A coordinate is linear in a bounded range, which keeps a ridge such as a fixed ratio straight.
-    In any other range it is like a logarithm.
-    """
-
-    def __init__(self, ranges: Iterable[tuple[Any, Any]]) -> None:
-        self.low, self.high = np.array(list(ranges), float).reshape(-1, 2).T
-        has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
-        self.is_bounded = has_low & has_high
-        self._zero = np.where(has_low, self.low, np.where(has_high, self.high, 0))
-        self._unit = np.where(self.is_bounded, (self.high - self.low) / _WIDTH, SOFTNESS)
-        self.least = np.where(has_low, 0, -_HUGE)
-        self.most = np.where(self.is_bounded, _WIDTH, np.where(has_high, 0, _HUGE))
-
-    def coordinates(self, values: Floats) -> Floats:
-        part = (values - self._zero) / self._unit
-        return np.asarray(np.where(self.is_bounded, part, np.arcsinh(part)))
-
-    def values(self, coordinates: Floats) -> Floats:
-        part = np.where(self.is_bounded, coordinates, np.sinh(coordinates))
-        values = self._zero + self._unit * np.where(abs(part) > 1e-12, part, 0)
-        is_top = self.is_bounded & (part > _WIDTH - 1e-12)
-        return np.asarray(np.where(is_top, self.high, values.clip(self.low, self.high)))
+    contexts: Ints
+    before: Ints
+    part: Floats
+    some: Floats
+    others: Floats
+    saturated: Floats
 
 
 class Candidates(NamedTuple):
@@ -106,7 +74,7 @@ class Candidates(NamedTuple):
     information: Floats
 
     def take(self, rows: Any) -> Self:
-        return type(self)(*(column[rows] for column in self))
+        return self._make([column[rows] for column in self])
 
     def put(self, rows: Any, others: Self) -> None:
         for column, other in zip(self, others, strict=True):
@@ -122,12 +90,13 @@ class Likelihood:
 
     def __init__(self, model: Fittable, data: Counts, origin: float, generation: float) -> None:
         self.model, self.data, self.origin, self.generation = model, data, origin, generation
-        self.names, self.scales = tuple(model.free), Scales(model.free.values())
-        self.length = self.generations(data.dates)
-        full = np.full(len(data.names), _FULL)
-        self.least = np.concatenate([self.scales.least, -full])
-        self.most = np.concatenate([self.scales.most, full])
-        self._firsts = np.searchsorted(data.contexts, np.arange(len(data.names)))
+        self.names, self.length = tuple(model.free), self.generations(data.dates)
+        self.ranges, self.rows = Ranges.of(model.free.values(), len(data.names)), self.rows_of(data)
+        # The sketch of a typed map loses the digits of a share that is near to 1.
+        sketch = model.sketch(*self.names)
+        self.sketch = sketch if sketch and sketch.is_map is None else None
+        self._code = self.sketch and sketched.Code.of(self.sketch)
+        self._latest: tuple[Floats, Family] | None = None
         self.steps = 0
 
     def unconverged(self) -> LimitError:
@@ -147,97 +116,192 @@ class Likelihood:
         return max(math.ceil(count), 1) + 1
 
     def family(self, values: Floats) -> Family:
-        return self.model.lower(**dict(zip(self.names, values.T, strict=True)))
+        if self._latest is None or not np.array_equal(self._latest[0], values):
+            self._latest = values, self.model.lower(**dict(zip(self.names, values.T, strict=True)))
+        return self._latest[1]
+
+    def placed(self, dates: Any, length: int) -> tuple[Any, Any]:
+        """The generation before each date, and the part of the way to the next."""
+        times = (dates - self.origin) / self.generation
+        before = np.minimum(np.asarray(times, int), length - 2)
+        return before, times - before
+
+    def rows_of(self, data: Counts) -> Rows:
+        places, others = self.placed(data.dates, self.length), data.totals - data.counts
+        return Rows(data.contexts, *places, data.counts, others, _saturated(data))
 
     def at(self, paths: Floats, dates: Floats, contexts: Any) -> Floats:
         """The log-odds at these dates. They are linear between generations."""
-        times = (dates - self.origin) / self.generation
-        before = np.minimum(times.astype(int), paths.shape[-1] - 2)
-        part = times - before
+        before, part = self.placed(dates, paths.shape[-1])
         early, late = paths[..., contexts, before], paths[..., contexts, before + 1]
         return np.asarray((1 - part) * early + part * late)
 
-    def by_context(self, terms: Floats) -> Floats:
-        """The sums of terms that have a last axis of the rows of the counts."""
-        return np.add.reduceat(terms, self._firsts, axis=-1)
-
     def odds(self, paths: Floats) -> Floats:
-        return self.at(paths, self.data.dates, self.data.contexts)
+        return np.ascontiguousarray(self.at(paths, self.data.dates, self.data.contexts))
 
-    def followed(self, values: Floats, pivots: Ints, anchors: Floats, guesses: Floats) -> Floats:
+    def followed(
+        self, values: Floats, pivots: Ints, anchors: Floats, guesses: Floats, slack: float = 1e-7
+    ) -> Floats:
         """[candidate, context, generation]: the paths with these log-odds at their pivots."""
-        points = np.arange(len(values)).repeat(pivots.shape[1]) * bool(self.names)
-        rough = guesses.reshape(len(points), -1)
-        found = paths(self.family(values), points, pivots.ravel(), anchors.ravel(), rough, 1e-7)
-        return found.reshape(guesses.shape)
+        if self._code is None:
+            found = paths(self.family(values), pivots, anchors, guesses, slack)
+        else:
+            given = map(np.ascontiguousarray, (values, pivots, anchors, guesses))
+            found, is_doubtful = sketched.followed(self._code, *given, slack)
+            if len(rows := is_doubtful.nonzero()[0]):
+                family = self.family(values[rows])
+                found[rows] = paths(family, pivots[rows], anchors[rows], guesses[rows], slack)
+        carry_on(found)
+        return found
 
-    def deviances(self, paths: Floats) -> Floats:
-        sums = row_deviances(self.data, self.odds(paths)).sum(axis=-1)
-        return np.where(np.isnan(sums), np.inf, sums)
+    def invalid(self, values: Floats) -> Mask:
+        """The rows of values at which there is no model."""
+        zero = np.zeros((len(values), 1))
+        found = self.followed(values, zero.astype(int), zero, zero[..., None])
+        return np.asarray(np.isnan(found[:, 0, 0]))
 
-    def moved(self, old: Candidates, steps: Floats) -> Candidates:
-        """The candidates that these steps in the coordinates lead to."""
+    def moved(self, old: Candidates, rows: Ints, steps: Floats) -> Candidates:
+        """The candidates to which these rows are led by these steps in the coordinates."""
         self.steps += 1
         if self.steps > MAX_STEPS:
             raise self.unconverged()
-        count = len(self.names)
-        slopes = (old.paths[:, 1:] - old.paths[:, :1]) / _NUDGE
-        scaled = steps * np.sign(old.nudges)
-        change = np.einsum("rp,rpct->rct", scaled[:, :count], slopes[:, :-1])
-        change += scaled[:, count:, None] * slopes[:, -1]
-        coordinates = (old.coordinates + steps).clip(self.least, self.most)
-        return self.candidates(coordinates, old.pivots, old.paths[:, 0] + change.clip(-1, 1))
+        coordinates, guesses = _stepped(self.ranges, old, rows, steps)
+        return self.candidates(coordinates, old.pivots[rows], guesses)
 
     def candidates(self, coordinates: Floats, pivots: Ints, guesses: Floats) -> Candidates:
         """These candidates, each with its pivots where its share is about the most sensitive."""
         found = self._measured(coordinates, pivots, guesses)
-        soft = softened(found.paths[:, [0, -1]])
-        gains = np.where(abs(found.paths[:, 0]) < END, abs(soft[:, 1] - soft[:, 0]), 0) / _NUDGE
-        better = np.where(gains.max(axis=2) > 8, gains.argmax(axis=2), pivots)
-        if len(rows := np.flatnonzero((better != pivots).any(axis=1))):
-            anchors = np.take_along_axis(soft[rows, 0], better[rows, :, None], axis=2)[..., 0]
-            same = np.hstack([coordinates[rows, : len(self.names)], anchors])
-            again = self._measured(same, better[rows], found.paths[rows, 0])
+        same, better, has_changed = _pivoted(found)
+        if len(rows := has_changed.nonzero()[0]):
+            again = self._measured(same[rows], better[rows], found.paths[rows, 0])
             is_kept = again.deviance < found.deviance[rows] * (1 + 1e-6) + 1e-6
             found.put(rows[is_kept], again.take(is_kept))
         return found
 
     def _measured(self, coordinates: Floats, pivots: Ints, guesses: Floats) -> Candidates:
-        count, (rows, size) = len(self.names), coordinates.shape
-        nudges = np.where(coordinates < (self.least + self.most) / 2, _NUDGE, -_NUDGE)
-        pattern = np.minimum(np.arange(size), count) == np.arange(-1, count + 1)[:, None]
-        variants = (coordinates[:, None] + pattern * nudges[:, None]).reshape(-1, size)
-        values, anchors = self.scales.values(variants[:, :count]), sharpened(variants[:, count:])
-        found = self.followed(
-            values, pivots.repeat(count + 2, axis=0), anchors, guesses.repeat(count + 2, axis=0)
-        ).reshape(rows, count + 2, *guesses.shape[1:])
-        values = values.reshape(rows, count + 2, count)
-        return Candidates(
-            values, found, pivots.copy(), coordinates, nudges, *self._fit(found, nudges)
-        )
+        (rows, count), each = (len(pivots), len(self.names)), len(self.names) + 2
+        nudges, variants = _varied(self.ranges, coordinates)
+        values, anchors = unpacked(self.ranges, variants)
+        found = self.followed(values, pivots.repeat(each, 0), anchors, guesses.repeat(each, 0))
+        found = found.reshape(rows, each, *guesses.shape[1:])
+        values, fit = values.reshape(rows, each, count), _fit(self.rows, found, nudges)
+        return Candidates(values, found, pivots, coordinates, nudges, *fit)
 
-    def _fit(self, found: Floats, nudges: Floats) -> tuple[Floats, Floats, Floats]:
-        """The deviance, the score and the information."""
-        count, (rows, size), totals = len(self.names), nudges.shape, self.data.totals
-        odds = self.odds(found)
-        is_lost = np.isnan(odds).any(axis=(1, 2))
-        odds[is_lost] = 0
-        own, change = odds[:, 0], odds[:, 1:] - odds[:, :1]
-        terms, share, rest = row_deviances(self.data, own), expit(own), expit(-own)
-        excess = (totals - self.data.counts) * share - self.data.counts * rest
-        # Fisher's weight vanishes far from the counts, where that of Gauss and Newton does not.
-        weight = np.maximum(totals * share * rest, excess**2 / np.maximum(terms, 1e-3))
-        rises = excess[:, None] * change
-        # A share that leaves 0 or 1 leaps in log-odds.
-        if (leaps := abs(change) > 1e-2).any():
-            exact = (row_deviances(self.data, odds[:, 1:]) - terms[:, None]) / 2
-            rises, change = np.where(leaps, exact, rises), np.where(leaps, 0, change)
-        score = np.hstack([rises[:, :-1].sum(axis=2), self.by_context(rises[:, -1])])
-        weighted, information = weight[:, None] * change, np.zeros((rows, size, size))
-        information[:, :count, :count] = weighted[:, :-1] @ change[:, :-1].swapaxes(1, 2)
-        mixed, shares = self.by_context(weighted * change[:, -1:]), np.arange(count, size)
-        information[:, :count, count:] = mixed[:, :-1]
-        information[:, count:, :count] = mixed[:, :-1].swapaxes(1, 2)
-        information[:, shares, shares] = mixed[:, -1]
-        information /= nudges[:, :, None] * nudges[:, None]
-        return np.where(is_lost, np.inf, terms.sum(axis=1)), score / nudges, information
+
+@compiled
+def _term(saturated: float, some: float, others: float, odds: float) -> float:
+    """`row_deviances` for one row."""
+    shared = (some + others) * math.log1p(math.exp(-abs(odds)))
+    return 2 * (saturated + shared + (others * odds if odds > 0 else -some * odds))
+
+
+@compiled
+def deviances(rows: Rows, found: Floats) -> Floats:
+    """The deviance of each [candidate, context, generation] of paths, or infinity."""
+    (contexts, before, part, some, others, saturated), sums = rows, np.zeros(len(found))
+    for own in range(len(found)):
+        for i in range(len(part)):
+            early, late = found[own, contexts[i], before[i]], found[own, contexts[i], before[i] + 1]
+            odds = (1 - part[i]) * early + part[i] * late
+            sums[own] += _term(saturated[i], some[i], others[i], odds)
+        if math.isnan(sums[own]):
+            sums[own] = math.inf
+    return sums
+
+
+@compiled
+def _varied(ranges: Ranges, coordinates: Floats) -> tuple[Floats, Floats]:
+    """The nudge of each coordinate towards the middle of its range, and the variants in rows."""
+    (rows, size), count = coordinates.shape, len(ranges.low)
+    nudges, variants = np.zeros((rows, size)), np.zeros((rows * (count + 2), size))
+    for row in range(rows):
+        for i in range(size):
+            is_low = coordinates[row, i] < (ranges.least[i] + ranges.most[i]) / 2
+            nudges[row, i] = NUDGE if is_low else -NUDGE
+            for variant in range(count + 2):
+                nudge = nudges[row, i] if variant == min(i, count) + 1 else 0.0
+                variants[row * (count + 2) + variant, i] = coordinates[row, i] + nudge
+    return nudges, variants
+
+
+@compiled
+def _stepped(ranges: Ranges, old: Candidates, rows: Ints, steps: Floats) -> tuple[Floats, Floats]:
+    """The coordinates after these steps, and a guess at the paths there."""
+    (_, each, contexts, length), count = old.paths.shape, len(ranges.low)
+    coordinates, guesses = np.zeros(steps.shape), np.zeros((len(rows), contexts, length))
+    for own in range(len(rows)):
+        row = rows[own]
+        for i in range(steps.shape[1]):
+            there = old.coordinates[row, i] + steps[own, i]
+            coordinates[own, i] = min(max(there, ranges.least[i]), ranges.most[i])
+        for context in range(contexts):
+            for now in range(length):
+                odds, change = old.paths[row, 0, context, now], 0.0
+                for variant in range(1, each):
+                    i = variant - 1 if variant <= count else count + context
+                    rise = old.paths[row, variant, context, now] - odds
+                    change += rise * steps[own, i] / old.nudges[row, i]
+                guesses[own, context, now] = odds + min(max(change, -1.0), 1.0)
+    return coordinates, guesses
+
+
+@compiled
+def _pivoted(found: Candidates) -> tuple[Floats, Ints, Mask]:
+    """The same candidates with better pivots, and which of them have any."""
+    (rows, each, contexts, length), pivots = found.paths.shape, found.pivots.copy()
+    coordinates, has_changed = found.coordinates.copy(), np.zeros(rows, np.bool_)
+    for row in range(rows):
+        for context in range(contexts):
+            most = 8 * NUDGE
+            for now in range(length):
+                odds, nudged = found.paths[row, 0, context, now], found.paths[row, -1, context, now]
+                if abs(odds) < END and abs(nudged - odds) > most:
+                    soft = softened(odds, SOFTNESS)
+                    gain = abs(softened(nudged, SOFTNESS) - soft)
+                    if gain > most:
+                        most, pivots[row, context] = gain, now
+                        coordinates[row, each - 2 + context] = soft
+            has_changed[row] |= pivots[row, context] != found.pivots[row, context]
+    return coordinates, pivots, has_changed
+
+
+@compiled
+def _fit(rows: Rows, found: Floats, nudges: Floats) -> tuple[Floats, Floats, Floats]:
+    """The deviance, the score and the information."""
+    contexts, before, part, some, others, saturated = rows
+    (total, size), each = nudges.shape, found.shape[1]
+    deviance, score = np.zeros(total), np.zeros((total, size))
+    information, odds, slopes = np.zeros((total, size, size)), np.zeros(each), np.zeros(each)
+    for own in range(total):
+        for i in range(len(part)):
+            context, is_lost = contexts[i], False
+            for v in range(each):
+                early, late = (
+                    found[own, v, context, before[i]],
+                    found[own, v, context, before[i] + 1],
+                )
+                odds[v] = (1 - part[i]) * early + part[i] * late
+                is_lost |= math.isnan(odds[v])
+            if is_lost:
+                deviance[own] = math.inf
+                break
+            term, (share, rest) = _term(saturated[i], some[i], others[i], odds[0]), shares(odds[0])
+            excess = others[i] * share - some[i] * rest
+            # Fisher's weight vanishes far from the counts, where that of Gauss and Newton does not.
+            weight = max((some[i] + others[i]) * share * rest, excess * excess / max(term, 1e-3))
+            deviance[own] += term
+            for v in range(1, each):
+                j, change = v - 1 + context * (v == each - 1), odds[v] - odds[0]
+                rise = excess * change
+                if abs(change) > 1e-2:  # A share that leaves 0 or 1 leaps in log-odds.
+                    rise, change = (
+                        (_term(saturated[i], some[i], others[i], odds[v]) - term) / 2,
+                        0.0,
+                    )
+                score[own, j] += rise / nudges[own, j]
+                slopes[v] = change / nudges[own, j]
+                for w in range(1, v + 1):
+                    k = j if w == v else w - 1
+                    information[own, j, k] += weight * slopes[v] * slopes[w]
+                    information[own, k, j] = information[own, j, k]
+    return deviance, score, information

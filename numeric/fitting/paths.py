@@ -5,34 +5,33 @@ find it. It depends gently on a later share. So an orbit is followed forwards fr
 backwards by solving f(x) = x' for x.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit
 
-from numeric.curves.polynomial import bernstein
-from numeric.curves.tally import Tally
+from numeric.curves.compiled import compiled
 from numeric.family import Family
-from numeric.protocols import Floats, Ints
+from numeric.fitting.coordinates import END, NUDGE
+from numeric.fitting.sketched import PATIENCE, newton
+from numeric.protocols import Floats, Ints, Mask
 
-#: These log-odds stand for a share of 0 or 1. Floats hold no share much nearer to those.
-END = 700.0
 _FARTHEST = 1e12
-_NUDGE = 1e-7
 
 
-def paths(
-    family: Family, points: Ints, pivots: Ints, anchors: Floats, guesses: Floats, slack: float
-) -> Floats:
-    """A row of log-odds for each orbit, which has `anchors[i]` in generation `pivots[i]`.
+def paths(family: Family, pivots: Ints, anchors: Floats, guesses: Floats, slack: float) -> Floats:
+    """[point, orbit, generation]: the log-odds of orbits that have their anchors at their pivots.
 
-    `guesses` are rough rows, or nan. A step back may miss by the square of `slack`. A row holds
-    nan if there is no model at its point, or no share from which its anchor is reached.
+    `guesses` are rough orbits, or nan. A step back may miss by the square of `slack`. An orbit
+    holds nan if there is no model at its point, or no share from which its anchor is reached.
     """
-    anchors = np.where(family.invalid[points], np.nan, anchors)
+    points = np.arange(len(pivots)).repeat(pivots.shape[1]) * bool(family.shape)
+    anchors, rough = np.where(family.invalid[points], np.nan, anchors.ravel()), guesses.shape[2]
     follow = _of_communities if family.layout.parts else _of_one_share
     with np.errstate(all="ignore"):
-        return _continued(follow(family, points, pivots, anchors, guesses, slack))
+        found = follow(family, points, pivots.ravel(), anchors, guesses.reshape(-1, rough), slack)
+    return found.reshape(guesses.shape)
 
 
 def _stepped(family: Family, points: Ints, states: Floats) -> Floats:
@@ -55,17 +54,8 @@ def _odds(shares: Floats) -> Floats:
 def _of_one_share(
     family: Family, points: Ints, pivots: Ints, anchors: Floats, guesses: Floats, slack: float
 ) -> Floats:
-    tally = getattr(family.pieces[0].kernel, "curve", None) if len(family.pieces) == 1 else None
-    # Many small calls are quicker if every term is added than if each finds its own tails.
-    is_small = type(tally) is Tally and len(tally.steps) == 2 and tally.K <= 40
-    table = tally.table() if tally and is_small else None
-
     def image(rows: Ints, odds: Floats) -> Floats:
-        if tally is None or table is None:
-            return _odds(_stepped(family, points[rows], _shares(odds)))
-        at = family.directory[1][points[rows]]
-        stay, move = tally.mixed(at, expit(odds), expit(-odds)).T
-        return _odds(bernstein(table, at, move, stay).T)
+        return _odds(_stepped(family, points[rows], _shares(odds)))
 
     path = np.full(guesses.shape, np.nan)
     path[np.arange(len(path)), pivots] = anchors
@@ -73,7 +63,7 @@ def _of_one_share(
         rows = np.flatnonzero((pivots >= now) & ~np.isnan(path[:, now]))
         later, guess = path[rows, now], guesses[rows, now - 1]
         path[rows, now - 1] = _solved(
-            image, rows, later, np.where(abs(guess) < END, guess, later), slack, 16
+            image, rows, later, np.where(abs(guess) < END, guess, later), slack, PATIENCE
         )
     exists = ~np.isnan(path[:, 0])
     for now in range(pivots.min(), guesses.shape[1] - 1):
@@ -118,42 +108,47 @@ def _solved(
 ) -> Floats:
     """The log-odds with the `wanted` image, or nan. Newton's steps are kept within a bracket."""
     found, places = np.full(len(rows), np.nan), np.arange(len(rows))
-    under = over = found.copy()
+    odds, under, over = odds.copy(), found.copy(), found.copy()
     for _ in range(patience):
         if not (count := len(places)):
             break
-        nudge = np.fmin(_NUDGE, abs(over - under) / 64)
+        nudge = np.fmin(NUDGE, abs(over - under) / 64)
         both = image(np.concatenate([rows, rows]), np.concatenate([odds, odds + nudge]))
         miss, slope = both[:count] - wanted, (both[count:] - both[:count]) / nudge
-        move = -miss / np.where(abs(slope) > 1e-7, slope, 1e-7)
-        is_found = abs(miss) + abs(move) < slack
-        found[places[is_found]] = (odds + move)[is_found]
-        if is_found.all():
-            break
-        under, over = np.where(miss < 0, odds, under), np.where(miss > 0, odds, over)
-        reach = 2 + abs(odds)
-        after = odds + np.minimum(np.maximum(move, -reach), reach)
-        after = np.where((after - under) * (after - over) >= 0, (under + over) / 2, after)
-        is_hopeless = np.isnan(under + over) & (abs(slope) <= 1e-7) & (reach > 20)
-        going = ~(is_found | is_hopeless) & (abs(after) < END)
+        is_over = _advanced(odds, miss, slope, under, over, slack)
+        found[places[is_over]] = odds[is_over]
         places, rows, wanted, odds, under, over = (
-            column[going] for column in (places, rows, wanted, after, under, over)
+            column[~is_over] for column in (places, rows, wanted, odds, under, over)
         )
     return found
 
 
-def _continued(path: Floats) -> Floats:
-    """Carry the log-odds on where the share has underflowed.
+@compiled
+def _advanced(
+    odds: Floats, miss: Floats, slope: Floats, under: Floats, over: Floats, slack: float
+) -> Mask:
+    is_over = np.zeros(len(odds), np.bool_)
+    for i in range(len(odds)):
+        after = newton(odds[i], miss[i], slope[i], under[i], over[i], slack)
+        odds[i], under[i], over[i], is_over[i] = after
+    return is_over
+
+
+@compiled
+def carry_on(found: Floats) -> None:
+    """Carry the log-odds of these orbits on where the share has underflowed.
 
     So near an end the map is a power of the share. It is then linear in log-odds, and each step is
     the same multiple of the step before.
     """
-    is_lost = abs(path) >= END
-    for now in np.flatnonzero(is_lost[:, 3:].any(axis=0)) + 3:
-        rows = np.flatnonzero(is_lost[:, now])
-        first, second, third, end = path[rows, now - 3 : now + 1].T
-        side = np.sign(end)
-        further = side * (third + (third - second) ** 2 / (second - first))
-        further = np.where(side * third >= _FARTHEST, _FARTHEST, further)
-        path[rows, now] = side * np.fmin(np.fmax(further, END), _FARTHEST)
-    return path
+    for row in range(found.shape[0]):
+        for orbit in range(found.shape[1]):
+            path = found[row, orbit]
+            for now in range(3, len(path)):
+                if abs(path[now]) >= END:
+                    first, second, third = path[now - 3], path[now - 2], path[now - 1]
+                    side = math.copysign(1.0, path[now])
+                    further = side * (third + (third - second) ** 2 / (second - first))
+                    if side * third >= _FARTHEST or further > _FARTHEST:
+                        further = _FARTHEST
+                    path[now] = side * (further if further > END else END)

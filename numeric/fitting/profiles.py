@@ -5,40 +5,23 @@ a trial value, and all else is fitted again. Newton's method proposes the next v
 takes over at jumps and edges.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from numeric.fitting.descent import (
-    LEAST_DAMPING,
-    STRIDE,
-    Pins,
-    bent,
-    damped,
-    descended,
-    direction,
-    shortened,
-)
+from numeric.curves.compiled import compiled
+from numeric.fitting.coordinates import Ranges
+from numeric.fitting.descent import Pins, descended
 from numeric.fitting.likelihood import Candidates, Likelihood
-from numeric.protocols import Floats, Ints
+from numeric.fitting.quantities import Quantity, measured
+from numeric.fitting.steps import LEAST_DAMPING, STRIDE, bend, direction, dot, shortened
+from numeric.protocols import Floats, Ints, Mask
 
 #: The width of a closed bracket, and how near to its limit a quantity counts as there.
 _CLOSED, _THERE = 2e-6, 2e-5
 _TRIALS = 80
-
-
-class Quantity(NamedTuple):
-    """A function of a candidate, on a scale that suits the search."""
-
-    #: From `Candidates.values` and `Candidates.paths` to [candidate, variant].
-    of: Callable[[Floats, Floats], Floats]
-    least: float
-    most: float
-    #: From that scale to the user's.
-    shown: Callable[[float], float]
-    #: The context on whose share it depends, if on any.
-    context: int = 0
 
 
 class Reach(NamedTuple):
@@ -49,7 +32,7 @@ class Reach(NamedTuple):
     #: The candidates at the ends, and the best that was met on the way.
     extremes: Candidates
     best: Candidates
-    #: If not, the ends that were not reached are taken to be the limits of their quantities.
+    #: If not, some end is only as far as the search came, and must not be reported.
     is_settled: bool
 
 
@@ -61,19 +44,13 @@ def reach(
     which, upper, origin = np.indices(shape).reshape(3, -1)
     sides = 2.0 * upper - 1
     limits = sides * np.array([(q.least, q.most) for q in quantities])[which, upper]
-    contexts = np.array([q.context for q in quantities])[which]
+    # Each quantity has the sign that makes its end the greatest value.
+    recipes = np.array([q.recipe for q in quantities], float)[which]
+    recipes[:, -1], ranges = sides, problem.ranges
+    contexts = np.array([q.recipe.context for q in quantities])[which]
 
     def measure(some: Candidates, rows: Ints) -> tuple[Floats, Floats]:
-        """Each quantity, with the sign that makes its end the greatest value, and its gradient."""
-        values, slopes = np.empty((len(rows), count + 2)), np.zeros(some.nudges.shape)
-        for index in np.unique(which[rows]):
-            own = which[rows] == index
-            values[own] = quantities[index].of(some.values[own], some.paths[own])
-        values = np.nan_to_num(values) * sides[rows, None]
-        change = values[:, 1:] - values[:, :1]
-        slopes[:, :count] = change[:, :-1]
-        slopes[np.arange(len(rows)), count + contexts[rows]] = change[:, -1]
-        return values[:, 0], slopes / some.nudges
+        return measured(ranges, recipes[rows], some, np.arange(len(rows)))
 
     rows, best = np.arange(len(which)), origins.take([origins.deviance.argmin()])
     inner, latest = origins.take(origin), origins.take(origin)
@@ -89,7 +66,7 @@ def reach(
             break
         base, low, high = latest.take(rows), inside[rows], outside[rows]
         here, slope = measure(base, rows)
-        tangent, spread, move = _heading(problem, base, slope, level)
+        tangent, spread, move = _heading(ranges, base, slope, level, LEAST_DAMPING)
         is_near = (abs(base.deviance - level) < 5e-3 * unit) & (
             abs(move) < 5e-3 * unit**0.5 * spread
         )
@@ -101,35 +78,31 @@ def reach(
         if (is_astray := is_astray | ~is_near & (retreats[rows] >= 4)).any():
             base.put(is_astray, inner.take(rows[is_astray]))
             here, slope = measure(base, rows)
-            tangent, spread, onward = _heading(problem, base, slope, level)
+            tangent, spread, onward = _heading(ranges, base, slope, level, LEAST_DAMPING)
             within = (high - low) / np.where(advances[rows] >= 3, 1, 2)
             move = np.where(is_astray, np.minimum(onward, within), move)
         move = np.minimum(move, limits[rows] - here)
         # Where a parameter has next to no effect, it takes up the whole stride to no purpose.
         is_slow = (advances[rows] >= 4) & (abs(tangent * move[:, None]).max(axis=1) > 10 * STRIDE)
         if len(slow := np.flatnonzero(is_slow)):
-            tangent[slow], _, onward = _heading(problem, base.take(slow), slope[slow], level, 1e-2)
+            tangent[slow], _, onward = _heading(ranges, base.take(slow), slope[slow], level, 1e-2)
             move[slow] = np.fmin(move[slow], onward)
         whole = tangent * move[:, None]
-        part = shortened(problem, base.coordinates, whole)
-        # There may be no model at the very end of a range. A row that has met that stops short.
-        further = shortened(problem, base.coordinates, tangent * (move * part * 1.01)[:, None])
-        is_stopped = (further < 1) & (
-            abs(tangent * (move * part)[:, None]).max(axis=1) < STRIDE / 1.02
-        )
-        move *= part * np.where(is_stopped & is_wary[rows], 0.95, 1)
+        move, is_stopped = _allowed(ranges, base.coordinates, tangent, move, is_wary[rows])
         going = ~is_near & (move != 0)
         if not len(rows := rows[going]):
             break
         targets, scale = (here + move)[going], np.maximum(abs(move), np.minimum(spread, 1) / 100)
-        trial = problem.moved(base.take(going), (tangent * move[:, None])[going])
+        trial = problem.moved(base, going.nonzero()[0], (tangent * move[:, None])[going])
         # The tangent leaves a valley that is straight in log-odds, which a bent step follows.
         is_off = trial.deviance > 2 * level - best.deviance[0]
         is_off &= ~is_stopped[going] | is_wary[rows]
-        if problem.scales.is_bounded.any() and len(off := np.flatnonzero(is_off)):
+        if ranges.is_bounded.any() and len(off := np.flatnonzero(is_off)):
             own = np.flatnonzero(going)[off]
-            step = bent(problem, base.coordinates[own], whole[own], np.ones(len(own)))
-            other = problem.moved(base.take(own), step)
+            step = whole[own]
+            for here, straight in zip(base.coordinates[own], step, strict=True):
+                bend(ranges, here, straight, 1.0)
+            other = problem.moved(base, own, step)
             met = measure(other, rows[off])[0]
             is_better = (other.deviance < trial.deviance[off]) & (met < high[own])
             is_better &= met - low[own] > (targets[off] - low[own]) / 4
@@ -141,10 +114,10 @@ def reach(
             shares = count + contexts[rows[far]]
             axis = np.where(abs(slope[own, shares]) > 0, shares, abs(slope[own]).argmax(axis=1))
             step = np.eye(slope.shape[1])[axis] * (move[own] / slope[own, axis])[:, None]
-            other = problem.moved(base.take(own), step)
+            other = problem.moved(base, own, step)
             is_better = (other.deviance < trial.deviance[far]) & (abs(step).max(axis=1) <= STRIDE)
             trial.put(far[is_better], other.take(is_better))
-        pins = Pins(measure, rows, targets, 100 * unit / scale[going] ** 2, level)
+        pins = Pins(recipes[rows], targets, 100 * unit / scale[going] ** 2, level)
         trial = descended(problem, trial, 1e-4 * unit, pins)
         if trial.deviance.min() < best.deviance[0]:
             best = trial.take([trial.deviance.argmin()])
@@ -169,31 +142,64 @@ def reach(
         latest.put(rows, inner.take(rows))
         latest.put(rows[is_usable], trial.take(is_usable))
         rows = rows[is_in | (outside[rows] - inside[rows] > _CLOSED)]
-    ends[rows] = limits[rows]
     ends = np.where(ends < limits - _THERE, ends, limits).reshape(shape)
     chosen = ends.argmax(axis=2)[..., None]
     deviances = np.take_along_axis(inner.deviance.reshape(shape), chosen, axis=2)[..., 0]
-    return Reach(ends.max(axis=2) * (-1, 1), deviances, inner, best, not len(rows))
+    # An end that one origin has taken to its limit needs nothing of the others.
+    is_open = ends.max(axis=2)[which[rows], upper[rows]] < limits[rows]
+    return Reach(ends.max(axis=2) * (-1, 1), deviances, inner, best, not is_open.any())
 
 
+@compiled
+def _allowed(
+    ranges: Ranges, coordinates: Floats, tangent: Floats, move: Floats, is_wary: Mask
+) -> tuple[Floats, Mask]:
+    """As much of each move as the stride and the ranges allow, and whether a range stopped it.
+
+    There may be no model at the very end of a range. A *wary* row has met that, and stops short.
+    """
+    move, is_stopped, step = move.copy(), np.zeros(len(move), np.bool_), np.zeros(tangent.shape[1])
+    for row in range(len(move)):
+        longest = 0.0
+        for i in range(len(step)):
+            step[i] = tangent[row, i] * move[row]
+        part = shortened(ranges, coordinates[row], step)
+        for i in range(len(step)):
+            longest, step[i] = max(longest, abs(step[i] * part)), step[i] * part * 1.01
+        is_stopped[row] = shortened(ranges, coordinates[row], step) < 1 and longest < STRIDE / 1.02
+        move[row] *= part * (0.95 if is_stopped[row] and is_wary[row] else 1.0)
+    return move, is_stopped
+
+
+@compiled
 def _heading(
-    problem: Likelihood,
-    base: Candidates,
-    slope: Floats,
-    level: float,
-    damping: float = LEAST_DAMPING,
+    ranges: Ranges, base: Candidates, slopes: Floats, level: float, damping: float
 ) -> tuple[Floats, Floats, Floats]:
     """The cheapest step that raises the quantity by 1, its standard error, and the rise after which
     the deviance should be at the level. That is nan if no rise would bring it down so far."""
-    matrix = damped(base.information, np.full(len(slope), damping))
-    # A coordinate that the counts press against the end of its range stays there, if others serve.
-    coordinates, score = base.coordinates, base.score
-    is_pressed = np.where(score > 0, coordinates <= problem.least, coordinates >= problem.most)
-    is_pressed &= (abs(slope) * ~is_pressed).max(axis=1, keepdims=True) > 1e-6
-    step = direction(problem, coordinates, matrix, slope, is_pressed)
-    variance = (step * slope).sum(axis=1)
-    tangent = step / np.where(variance > 0, variance, np.inf)[:, None]
-    half = (tangent * score).sum(axis=1) * variance
-    with np.errstate(invalid="ignore"):
-        rise = np.sqrt(half**2 + variance * (level - base.deviance)) - half
-    return tangent, np.sqrt(variance.clip(0)), rise
+    rows, size = slopes.shape
+    tangent, spread, rise = np.zeros((rows, size)), np.zeros(rows), np.zeros(rows)
+    is_pressed, nothing = np.zeros(size, np.bool_), np.zeros(size)
+    for row in range(rows):
+        here, score, slope, others_serve = (
+            base.coordinates[row],
+            base.score[row],
+            slopes[row],
+            False,
+        )
+        # A coordinate that the counts press against the end of its range stays, if others serve.
+        for i in range(size):
+            is_pressed[i] = (
+                here[i] <= ranges.least[i] if score[i] > 0 else here[i] >= ranges.most[i]
+            )
+            others_serve |= not is_pressed[i] and abs(slope[i]) > 1e-6
+        for i in range(size):
+            is_pressed[i] &= others_serve
+        step = direction(ranges, here, base.information[row], damping, nothing, slope, is_pressed)
+        variance = dot(step, slope)
+        if variance > 0:
+            for i in range(size):
+                tangent[row, i] = step[i] / variance
+            half, spread[row] = dot(step, score), math.sqrt(variance)
+            rise[row] = math.sqrt(half * half + variance * (level - base.deviance[row])) - half
+    return tangent, spread, rise

@@ -8,7 +8,7 @@ from scipy.stats import binom, chi2
 
 import analytic as an
 import numeric as nm
-from numeric.fitting import descent, likelihood
+from numeric.fitting import descent, estimates, likelihood, profiles
 
 RISE = [21, 42, 47, 63, 88, 130, 155, 172, 191, 193, 191, 192]
 SHARP = an.Cue(K="inf", threshold="3/5")
@@ -70,3 +70,28 @@ def test_counts_between_generations_may_be_impossible_too(counts):
 def test_an_estimate_at_the_end_of_its_range_is_at_a_boundary():
     p = fitted(SHARP, [100, 200, 200, 200], generation=100).estimates["p"]
     assert (p.value, p.at_boundary) == (1, True)
+
+
+SCATTERED = [21, 70, 30, 63, 120, 100, 175, 150, 191, 170, 198, 192]
+
+
+def test_a_widened_interval_that_does_not_settle_is_refused(monkeypatch):
+    model, levels = an.Variational(beta=0.1), []
+
+    def hurried(problem, origins, quantities, level):
+        levels.append(level)
+        monkeypatch.setattr(profiles, "_TRIALS", 80 if level == levels[0] else 1)
+        return profiles.reach(problem, origins, quantities, level)
+
+    assert fitted(model, SCATTERED).estimates["alpha"].wide_high < 0.3
+    monkeypatch.setattr(estimates, "reach", hurried)
+    with pytest.raises(nm.LimitError, match="do not settle"):
+        fitted(model, SCATTERED)
+    assert levels[1] > levels[0]
+
+
+def test_a_band_that_does_not_settle_is_refused(monkeypatch):
+    fit = fitted(an.Variational(beta=0.1), SCATTERED)
+    monkeypatch.setattr(profiles, "_TRIALS", 1)
+    with pytest.raises(nm.LimitError, match="do not settle"):
+        fit.curve([100, 200])
