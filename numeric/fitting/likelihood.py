@@ -47,7 +47,7 @@ def row_deviances(data: Counts, odds: Floats) -> Floats:
     return np.asarray(2 * (_saturated(data) - some * log_expit(odds) - others * log_expit(-odds)))
 
 
-class Rows(NamedTuple):
+class Observed(NamedTuple):
     """Counts as compiled code takes them. Each lies `part` of a generation after `before`."""
 
     contexts: Ints
@@ -126,9 +126,9 @@ class Likelihood:
         before = np.minimum(np.asarray(times, int), length - 2)
         return before, times - before
 
-    def rows_of(self, data: Counts) -> Rows:
+    def rows_of(self, data: Counts) -> Observed:
         places, others = self.placed(data.dates, self.length), data.totals - data.counts
-        return Rows(data.contexts, *places, data.counts, others, _saturated(data))
+        return Observed(data.contexts, *places, data.counts, others, _saturated(data))
 
     def at(self, paths: Floats, dates: Floats, contexts: Any) -> Floats:
         """The log-odds at these dates. They are linear between generations."""
@@ -196,7 +196,7 @@ def _term(saturated: float, some: float, others: float, odds: float) -> float:
 
 
 @compiled
-def deviances(rows: Rows, found: Floats) -> Floats:
+def deviances(rows: Observed, found: Floats) -> Floats:
     """The deviance of each [candidate, context, generation] of paths, or infinity."""
     (contexts, before, part, some, others, saturated), sums = rows, np.zeros(len(found))
     for own in range(len(found)):
@@ -266,7 +266,7 @@ def _pivoted(found: Candidates) -> tuple[Floats, Ints, Mask]:
 
 
 @compiled
-def _fit(rows: Rows, found: Floats, nudges: Floats) -> tuple[Floats, Floats, Floats]:
+def _fit(rows: Observed, found: Floats, nudges: Floats) -> tuple[Floats, Floats, Floats]:
     """The deviance, the score and the information."""
     contexts, before, part, some, others, saturated = rows
     (total, size), each = nudges.shape, found.shape[1]
