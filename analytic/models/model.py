@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.models.conditions import ModelCondition
+from analytic.models.description import NeedsNumbers
 from analytic.models.distributions import check_distribution, matrix
 from analytic.models.expression import Expr, mapped
 from analytic.models.learners import Learner
@@ -62,6 +63,19 @@ class Model(Speech):
     @property
     def is_algebraic(self) -> bool:
         return super().is_algebraic and self.learner.has_whole_exponents(self)
+
+    def number(self, entry: Expr) -> Fraction:
+        try:
+            return super().number(entry)
+        except NeedsNumbers:
+            for chance in (chance for line in self.emissions for chance in line):
+                if not (value := self.resolve(chance)).names and not value.is_algebraic():
+                    raise NeedsNumbers(
+                        f"an utterance has the chance {value if chance.is_algebraic() else chance}"
+                        ", and certified results need rational emissions. Give that chance as a "
+                        "decimal or a symbol, or use floats, as sweep does."
+                    ) from None
+            raise
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         emitted = [(entry, UNIT) for line in self.emissions for entry in line]

@@ -22,6 +22,8 @@ from analytic.results.shares import Shares, brief, share_rows
 _MAX_ROWS = 60
 #: Up to this many communities of two grammars, or variables, each get a column.
 _MAX_COLUMNS = 8
+#: A region in which no share has a longer range is put down to a degenerate point.
+_SMALL = 0.02
 #: A part of the domain: the range of each share in it.
 Region = tuple[Interval, ...]
 
@@ -89,6 +91,8 @@ class SimplexPoints(Listing[SimplexPoint]):
     uncertified: int = 0
     #: Where a search has left any, every fixed point that is not listed is in one of these.
     unresolved: tuple[Region, ...] = ()
+    #: Whether floats find a whole curve or surface of fixed points there. That is not proved.
+    seems_a_curve: bool = False
 
     @property
     def items(self) -> Sequence[SimplexPoint]:
@@ -117,6 +121,7 @@ class SimplexPoints(Listing[SimplexPoint]):
             "jumps": [],
             "uncertified": self.uncertified,
             "unresolved": region_fields(self.model, self.unresolved),
+            "seems_a_curve": self.seems_a_curve,
             "grammars": list(self.model.grammars),
             "fixed_points": [point.fields() for point in self],
         }
@@ -159,7 +164,8 @@ class SimplexPoints(Listing[SimplexPoint]):
         if self.uncertified:
             more = f"Floats suggest {self.uncertified} more families, which were not certified."
             blocks.append(Paragraph(more))
-        blocks += region_blocks(self.model, self.unresolved, "fixed points may lie in")
+        doubt = "fixed points may lie in"
+        blocks += region_blocks(self.model, self.unresolved, doubt, self.seems_a_curve)
         return Document(blocks, self.model.latex_names())
 
     def _headline(self) -> str:
@@ -170,6 +176,8 @@ class SimplexPoints(Listing[SimplexPoint]):
         if len(self.families) < len(self):
             count += f" in {len(self.families)} families that differ by more than names"
         ending = " and complete." if self.complete else ". There may be others."
+        if self.seems_a_curve:
+            ending += " They seem to form a whole curve or surface."
         return f": {count}, certified{ending}"
 
 
@@ -195,18 +203,32 @@ def region_fields(model: Description, regions: Sequence[Region]) -> list[dict[st
     ]
 
 
-def region_blocks(model: Description, regions: Sequence[Region], doubt: str) -> Iterator[Block]:
-    """What a search has left open, for a reader."""
+def region_blocks(
+    model: Description, regions: Sequence[Region], doubt: str, is_curve: bool = False
+) -> Iterator[Block]:
+    """What a search has left open and its likely cause, for a reader."""
     if regions:
-        yield Paragraph(
-            f"Undecided: further {doubt} the regions below, and nowhere else. A region is left "
-            "around a whole curve of solutions, around one with an eigenvalue of 1 or no "
-            "derivative, and where the search ran out of its budget."
+        cause = (
+            "A large region is left where the search ran out of its budget, as it does on a whole "
+            "curve of solutions."
         )
+        if is_curve:
+            cause = (
+                "Floats find a whole curve or surface of them there, which is not proved. Of such "
+                "points, only a few with simple fractions are listed."
+            )
+        elif all(float(side.high) - float(side.low) < _SMALL for own in regions for side in own):
+            cause = (
+                "So small a region is usually left around one degenerate solution, at which the "
+                "map has an eigenvalue of 1 or no derivative, as at a bifurcation."
+            )
+        yield Paragraph(f"Undecided: further {doubt} the regions below, and nowhere else. {cause}")
+        # The second of two shares is 1 less the first.
+        step = 2 if max(model.simplices) == 2 else 1
         rows: list[list[Inline]] = [
             [number, name, *ends]
             for number, ranges in enumerate(region_fields(model, regions), 1)
-            for name, ends in ranges.items()
+            for name, ends in list(ranges.items())[::step]
         ]
         yield Grid(["region", "share", "from", "to"], rows[:_MAX_ROWS], "The undecided regions.")
         if len(rows) > _MAX_ROWS:

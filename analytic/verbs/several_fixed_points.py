@@ -7,12 +7,12 @@ import numpy as np
 
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.errors import LimitError
-from analytic.guides.several import guessed_points
+from analytic.guides.several import guessed_points, seems_a_curve
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.population import Population
 from analytic.progress import counted
-from analytic.proofs.fixed_points.search import narrowed, search, with_guesses
+from analytic.proofs.fixed_points.search import Found, narrowed, search, with_guesses
 from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import spectrum
 from analytic.results.shares import Shares
@@ -56,7 +56,8 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
         quick = replace(system, turnover=Fraction(1))
     if (bounds := bounds_of(quick)).is_identity():
         return SimplexPoints(model, (), complete=True, continuum=True)
-    found, points = _inventory(quick, bounds), []
+    boxes = _search(bounds)
+    found, points = _inventory(quick, bounds, boxes), []
     families = [
         (spectrum(system, point), around(point).middle, point, orders)
         for point, orders in counted("Deciding stability", found.families)
@@ -70,7 +71,8 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
             points.append((floats[order].tolist(), replace(first, shares=own)))
     listed = tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
     regions = regions_of(bounds.shares(found.unresolved))
-    return SimplexPoints(model, listed, complete=not regions, unresolved=regions)
+    is_curve = seems_a_curve(bounds, boxes.unresolved)
+    return SimplexPoints(model, listed, not regions, unresolved=regions, seems_a_curve=is_curve)
 
 
 def _of_one_community(model: Population, system: System, own: SimplexPoints) -> SimplexPoints:
@@ -94,7 +96,8 @@ def searched_cycles(model: Description, period: int, digits: int) -> StateCycles
     once = _checked_system(model, digits)
     system = Repeated(once, period) if period > 1 else once
     bounds = bounds_of(system)
-    found, doubts = cycles_in(once, period, bounds, _inventory(system, bounds, symmetric=False))
+    fixed_points = _inventory(system, bounds, _search(bounds), symmetric=False)
+    found, doubts = cycles_in(once, period, bounds, fixed_points)
     cycles = []
     for points in sorted(found, key=lambda points: around(points[0]).middle.tolist()):
         states = tuple(Shares.of(model, p, digits) for p in points)
@@ -122,11 +125,21 @@ def _checked_system(model: Description, digits: int) -> System:
     return system_of(model)
 
 
-def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inventory:
+def _cost(bounds: MapBounds) -> float:
+    """About the microseconds that one box takes."""
     size = len(bounds.places)
-    each = 5 + 4 * bounds.cost + size**2 / 4 + size**3 / 200
-    budget = _EFFORT / each * (1 if size <= _HOPEFUL + 1 else _HOPEFUL / size / 4)
-    found = search(bounds, min(budget, 50_000 * size**2) / (8 if bounds.cost > 500 else 1))
+    return 5 + 4 * bounds.cost + size**2 / 4 + size**3 / 200
+
+
+def _search(bounds: MapBounds) -> Found:
+    size = len(bounds.places)
+    budget = _EFFORT / _cost(bounds) * (1 if size <= _HOPEFUL + 1 else _HOPEFUL / size / 4)
+    return search(bounds, min(budget, 50_000 * size**2) / (8 if bounds.cost > 500 else 1))
+
+
+def _inventory(
+    system: System, bounds: MapBounds, found: Found, symmetric: bool = True
+) -> Inventory:
     symmetries = bounds.symmetries() if symmetric else ()
 
     def copies(shares: Floats) -> list[list[int]]:
@@ -137,7 +150,9 @@ def _inventory(system: System, bounds: MapBounds, symmetric: bool = True) -> Inv
 
     with np.errstate(all="ignore"):
         if len(found.unresolved):
-            most = int(max(2, min(_MAX_GUESSES, 2e4 / size**2, 2e5 / each)))
+            most = int(
+                max(2, min(_MAX_GUESSES, 2e4 / len(bounds.places) ** 2, 2e5 / _cost(bounds)))
+            )
             guesses = guessed_points(bounds, found.unresolved, most)
             # Only whole families are tried, as far as the work allows.
             images, room = [guesses[:0]], 8 * most

@@ -5,12 +5,15 @@ from itertools import islice
 
 from analytic.errors import LimitError
 from analytic.guides.effort import searched
+from analytic.guides.several import seems_a_curve
 from analytic.guides.simplex import candidates, is_among, locate, points_in
 from analytic.models.model import Model
 from analytic.proofs.fixed_points.families import Families, Renamed, affine_families, families_of
+from analytic.proofs.fixed_points.search import Found
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.size_limits import check_digits
+from analytic.systems.simplex.bounds import SimplexBounds
 from analytic.systems.simplex.building import map_of
 
 #: Limits on the multiplications, counted at 256 bits, for one kind of point and for all.
@@ -39,16 +42,21 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
     Where the search cannot prove that they are all, those that floats find are added.
     """
     allowed = max(2, int(MAX_WORK / work_of(model, digits)))
-    result, missed = affine_families(model) if map_of(model).is_affine else _found(model, allowed)
+    if (rule := map_of(model)).is_affine:
+        found, (result, missed) = None, affine_families(model)
+    else:
+        result, missed = _found(model, found := searched(rule), allowed)
     listed = _listed(model, result.families, digits)
     regions = () if result.unresolved is None else regions_of(result.unresolved)
-    return SimplexPoints(model, listed, result.complete, result.continuum, missed, regions)
+    is_curve = bool(found and regions and seems_a_curve(SimplexBounds(rule), found.unresolved))
+    return SimplexPoints(
+        model, listed, result.complete, result.continuum, missed, regions, is_curve
+    )
 
 
-def _found(model: Model, allowed: int) -> tuple[Families, int]:
+def _found(model: Model, found: Found | None, allowed: int) -> tuple[Families, int]:
     """About so many families at most, and how many more floats suggest."""
     rule = map_of(model)
-    found = searched(rule)
     points = [] if found is None else list(islice(points_in(model, found), allowed))
     is_finished = found is not None and not len(found.unresolved)
     if is_finished and (result := families_of(rule, points, found)).complete:

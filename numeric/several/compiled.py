@@ -154,7 +154,6 @@ def spread(
     heard, learned, spare = np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(BLOCK)
     for generation in range(count):
         is_looking, now = generation % _LOOK == 0, generation - skipped
-        after = path[max(now, 0)]
         if is_looking:
             _copy(state, before)
         if len(payoffs):
@@ -172,8 +171,7 @@ def spread(
             else:
                 _bernstein(coefficients, heard, learned, spare)
             for i in range(lanes):
-                share = min(kept * shares[at + i] + renewed * learned[i], 1.0)
-                shares[at + i] = after[at + i] = share
+                shares[at + i] = min(kept * shares[at + i] + renewed * learned[i], 1.0)
             if not is_watched:
                 continue
             for i in range(lanes):
@@ -187,9 +185,10 @@ def spread(
         worst = _largest(errors)
         if not worst < _BLUR:
             return False
-        if is_looking and _rests(before, state):
-            for later in range(max(now, 0), len(path)):
-                _copy(shares, path[later])
+        is_over = is_looking and _rests(before, state)
+        for later in range(max(now, 0), len(path) if is_over else now + 1):
+            _copy(shares, path[later])
+        if is_over:
             break
     return True
 

@@ -16,9 +16,9 @@ from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, NoModel
 from analytic.models.conditions import KeepsShares, ModelCondition
 from analytic.models.description import Description
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, Number
 from analytic.models.polynomials import quotient
-from analytic.models.positivity import fault
+from analytic.models.positivity import Margin, domain_margins, fault
 from analytic.models.ranges import is_bounded
 from analytic.models.signs import Places, Throughout, places_among
 
@@ -32,7 +32,8 @@ class Domain:
     def __init__(self, model: Description) -> None:
         self._conditions = []
         for condition in model.conditions():
-            if all(term.is_algebraic(("x", *model.free)) for term in condition.terms()):
+            moving = (term for term in condition.terms() if term.names)
+            if all(term.is_algebraic(("x", *model.free)) for term in moving):
                 self._conditions.append(condition)
             elif len(model.free) != 1 or not _holds_throughout(condition, model):
                 raise InputError(
@@ -78,7 +79,7 @@ def _holds_throughout(condition: ModelCondition, model: Description) -> bool:
     def holds(*ends: Fraction) -> bool:
         box = {name: (ends[0], ends[-1])}
         if isinstance(condition, KeepsShares):
-            return not any(fault(margin, box, 40) for margin in condition.margins())
+            return all(_is_kept(margin, name, box[name]) for margin in condition.margins())
         return condition.is_evident(box)
 
     def cut(ends: tuple[Fraction, Fraction]) -> list[tuple[Fraction, Fraction]]:
@@ -88,6 +89,27 @@ def _holds_throughout(condition: ModelCondition, model: Description) -> bool:
     return all(map(holds, whole)) and not subdivide(
         [whole], lambda ends: None if holds(*ends) else ends, cut, budget=_MAX_PIECES
     )
+
+
+def _is_kept(margin: Margin, name: str, ends: tuple[Fraction, Fraction]) -> bool:
+    """True only if a margin, which has a value there, holds for the parameter between these ends.
+
+    Bounds cannot show that it just reaches 0 at one end. But if it moves only one way with the
+    parameter, it is enough that it holds at both ends.
+    """
+
+    def holds(margin: Margin) -> bool:
+        return not fault(margin, {name: ends}, 40)
+
+    if holds(margin):
+        return True
+    slope = margin.term.derivative(name)
+    is_monotone = ends[0] == ends[1] or (
+        all(map(holds, domain_margins(slope)))
+        and any(holds(Margin(rise, False)) for rise in (slope, -slope))
+    )
+    own = (margin._replace(term=margin.term.substitute({name: Number(end)})) for end in ends)
+    return bool(margin.side) and is_monotone and not any(map(fault, own))
 
 
 @dataclass(frozen=True)
