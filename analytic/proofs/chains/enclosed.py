@@ -3,12 +3,16 @@
 Nothing here subtracts, so a ball is an exact zero just where the true value is zero.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
+from typing import TYPE_CHECKING
 
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.convert import FieldsOnly
@@ -20,9 +24,14 @@ from analytic.proofs.chains.fundamental_matrix import Green, Rows, guard_bits, r
 from analytic.proofs.chains.graph import States
 from analytic.proofs.chains.kernels import Chance, Kernel
 
+if TYPE_CHECKING:
+    from analytic.proofs.chains.refinement import RefinedGreen
+
 #: The most products of two balls that one answer may take, counted at 256 bits.
 _MAX_PRODUCTS = 3_000_000_000
 _MAX_EXTRA_BITS = 2_048
+#: Elimination costs about as much as refining one column for every so many states, at 256 bits.
+_STATES_A_COLUMN = 32
 
 
 def check_work(products: float, bits: int, what: str, remedy: str) -> None:
@@ -119,6 +128,16 @@ def elimination_guard(size: int, bits: int) -> int:
     return guard_bits(size)
 
 
+def refined_green(rates: Rows, exits: Sequence[arb], columns: int = 1) -> RefinedGreen | None:
+    """The Green matrix by way of floats, if that is cheaper for so many columns."""
+    if len(exits) < _STATES_A_COLUMN * (columns + 3) * max(1, ctx.prec / 256):
+        return None
+    # This brings in NumPy, which small chains do without.
+    from analytic.proofs.chains.refinement import RefinedGreen
+
+    return RefinedGreen(rates, exits)
+
+
 @dataclass(frozen=True)
 class Stationary(Enclosure):
     """The law on a recurrent class is in proportion to the visits between returns to one state."""
@@ -131,7 +150,9 @@ class Stationary(Enclosure):
 
     def compute(self) -> Rows:
         rows, (home, *others) = self.kernel.balls(), self.members
-        visits = [arb(1), *Green(*restricted(rows, others)).visits([rows[home][j] for j in others])]
+        leaking = restricted(rows, others)
+        green = refined_green(*leaking) or Green(*leaking)
+        visits = [arb(1), *green.visits([rows[home][j] for j in others])]
         total = sum(visits, arb(0))
         return [[count / total for count in visits]]
 
@@ -150,7 +171,7 @@ class _Absorbed(Enclosure):
     def compute(self) -> Rows:
         rows = self.kernel.balls()
         rates, exits = restricted(rows, self.transient)
-        green = Green(rates, exits)
+        green = refined_green(rates, exits, 2 * len(self.classes)) or Green(rates, exits)
         entering = [
             [sum((rows[i][j] for j in members), arb(0)) for members in self.classes]
             for i in self.transient

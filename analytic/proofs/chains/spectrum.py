@@ -21,9 +21,10 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import image, real_roots, root_equal_to
 from analytic.errors import LimitError
 from analytic.proofs.chains.enclosed import Enclosure, check_work, elimination_guard
-from analytic.proofs.chains.fundamental_matrix import Rows, guard_bits, perron, restricted
+from analytic.proofs.chains.fundamental_matrix import Rows, guard_bits, restricted
 from analytic.proofs.chains.graph import Classes, States
 from analytic.proofs.chains.kernels import Kernel, block, denominator_bits
+from analytic.proofs.chains.perron import perron
 
 #: Up to this degree and coefficient length, the parts of a complex root get equations of their own.
 _EQUATIONS = (12, 400)
