@@ -9,10 +9,10 @@ their multiplicity.
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import combinations, count, islice
-from math import inf, prod
+from itertools import combinations, count, islice, product
+from math import gcd, inf, prod
 
-from flint import fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from analytic.algebra.apart import eliminated
 from analytic.algebra.bernstein import at_ratio
@@ -77,11 +77,12 @@ def resultant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpq_mpol
         n * first.degrees()[other] + m * second.degrees()[other],
         first.total_degree() * second.total_degree(),
     )
+    known = _known_factor(first, second, variable, other)
     # Values specialise wherever neither leading coefficient vanishes.
-    steps = (k // 2 * (-1) ** k for k in count(1))
-    places = list(islice((t for t in steps if rows[0][-1](t) and rows[1][-1](t)), degree + 1))
+    usable = (t for t in _short_fractions() if rows[0][-1](t) and rows[1][-1](t) and known(t))
+    places = list(islice(usable, max(0, degree - known.degree()) + 1))
     values = (
-        fmpq_poly([c(t) for c in rows[0]]).resultant(fmpq_poly([c(t) for c in rows[1]]))
+        fmpq_poly([c(t) for c in rows[0]]).resultant(fmpq_poly([c(t) for c in rows[1]])) / known(t)
         for t in counted("eliminating a variable", places)
     )
     whole = prod((fmpq_poly([-t, 1]) for t in places), start=fmpq_poly([1]))
@@ -93,8 +94,31 @@ def resultant(first: fmpq_mpoly, second: fmpq_mpoly, variable: int) -> fmpq_mpol
         (a, b), (c, d), *parts = parts
         parts.append((a * d + c * b, b * d))
     unit = [int(index == other) for index in range(first.context().nvars())]
-    terms = enumerate(parts[0][0].coeffs())
+    terms = enumerate((parts[0][0] * known).coeffs())
     return first.context().from_dict({tuple(k * u for u in unit): c for k, c in terms})
+
+
+def _short_fractions() -> Iterator[fmpq]:
+    """Every fraction but 0 and ±1, shortest first. The cost of a value grows with their length."""
+    pairs = ((p, q) for q in count(2) for p in range(1, q) if gcd(p, q) == 1)
+    return (t for p, q in pairs for t in (fmpq(p, q), fmpq(-p, q), fmpq(q, p), fmpq(-q, p)))
+
+
+def _known_factor(first: fmpq_mpoly, second: fmpq_mpoly, variable: int, other: int) -> fmpq_poly:
+    """A factor of the resultant, from the corners of the unit square, where models degenerate.
+
+    Curves that pass m and n times through a point meet there at least m·n times. The resultant counts
+    these meetings, unless both curves hold the whole line along which it looks.
+    """
+    known = fmpq_poly([1])
+    for corner in product((0, 1), repeat=2):
+        if first.subs({other: corner[0]}).is_zero():
+            continue
+        moved = list(first.context().gens())
+        moved[other], moved[variable] = moved[other] + corner[0], moved[variable] + corner[1]
+        m, n = (min(map(sum, p.compose(*moved).monoms())) for p in (first, second))
+        known *= fmpq_poly([-corner[0], 1]) ** int(m * n)
+    return known
 
 
 def meetings(

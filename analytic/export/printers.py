@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -77,6 +78,7 @@ def _term_key(term: Any) -> Any:
     return -_power_of_x(term), False, 1 + term.has(sympy.Sum), _size(term), _spelling(term)
 
 
+@lru_cache(maxsize=1 << 12)
 def _factor_key(factor: Any) -> Any:
     """Numbers, binomials, parameters, then what holds x; sums and case distinctions last."""
     base = factor.base if factor.is_Pow else factor

@@ -78,3 +78,13 @@ def test_balls_bound_the_exact_census():
     assert all(
         c in possible_censuses(cubic, weight, 0, p) for c, p in zip(exact, points, strict=True)
     )
+
+
+@pytest.mark.parametrize("lines", [0, 20])
+def test_resultants_of_curves_that_cross_many_times_at_a_corner(lines):
+    a, b = fmpq_mpoly_ctx.get(("a", "b")).gens()
+    first = ((a - 1) ** 3 - 2 * (b - 1) ** 3 + (a - 1) * (b - 1) ** 6) * (a + 3 * b) * a**lines
+    second = ((a - 1) ** 2 + 5 * (b - 1) ** 2 + (b - 1) ** 7) * (a * a - b) * a**lines
+    for variable in (0, 1):
+        if not (lines and variable == 0):
+            assert resultant(first, second, variable) == first.resultant(second, variable)
