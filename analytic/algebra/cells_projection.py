@@ -107,8 +107,8 @@ def _short_fractions() -> Iterator[fmpq]:
 def _known_factor(first: fmpq_mpoly, second: fmpq_mpoly, variable: int, other: int) -> fmpq_poly:
     """A factor of the resultant, from the corners of the unit square, where models degenerate.
 
-    Curves that pass m and n times through a point meet there at least m·n times. The resultant counts
-    these meetings, unless both curves hold the whole line along which it looks.
+    Curves that pass m and n times through a point meet there at least m·n times. The resultant
+    counts these meetings, unless both curves hold the whole line along which it looks.
     """
     known = fmpq_poly([1])
     for corner in product((0, 1), repeat=2):
