@@ -3,9 +3,11 @@
 python benchmarks/grammars.py [--quick]
 """
 
+import csv
 import itertools
 import math
 import sys
+import tempfile
 
 import numpy as np
 from scipy.special import gammaln
@@ -16,6 +18,7 @@ import numeric as nm
 
 NOISE = 0.05
 LIMIT = 120
+WORDS = ("S", "Verb", "O1", "O2", "O3", "Aux", "Adv", "P", "Not", "Never")
 
 
 def smith(size, K):
@@ -87,6 +90,65 @@ def triggers_orbit(parameters, sentences, single_value):
     ]
 
 
+def write_colag(path, parameters=13, sentences=48_000, rows=2_000_000):
+    """A table of CoLAG's shape: 3 in 8 of the settings are grammars, and a sentence needs some of
+    the parameters to have given values, with random exceptions."""
+    rng, codes = np.random.default_rng(0), np.arange(2**parameters)
+    codes = codes[np.isin(codes & 7, (0, 1, 3))]
+    languages = [[] for _ in codes]
+    # A needed parameter about halves the grammars that parse a sentence.
+    usual = math.log2(len(codes) * sentences / rows) + 1.4
+    for sentence in range(sentences):
+        count = int(np.clip(round(rng.normal(usual, 1.5)), 1, parameters))
+        needed = (1 << rng.choice(parameters, count, replace=False)).sum()
+        parsers = np.flatnonzero((codes ^ rng.choice(codes)) & needed == 0)
+        words = " ".join(WORDS[int(digit)] for digit in f"{sentence:05}")
+        for grammar in (parsers[0], *parsers[1:][rng.random(len(parsers) - 1) < 0.95]):
+            languages[grammar].append(words)
+    with open(path, "w", encoding="utf-8") as file:
+        file.write("grammar,sentence,parameters\n")
+        for code, language in zip(codes, languages, strict=True):
+            file.writelines(f"g{code},{words},{code:0{parameters}b}\n" for words in language)
+
+
+def reading(path):
+    def peer():
+        with open(path, encoding="utf-8", newline="") as file:
+            return sum(1 for _ in csv.reader(file)) - 1
+
+    theirs, ours = best_of(peer, 2), best_of(lambda: an.Triggers(path).emissions, 5)
+    sizes = (f"{size:,}" for size in (len(ours.result), theirs.result, ours.result.types))
+    cost = ratio(ours.seconds, theirs.seconds)
+    return *sizes, seconds(theirs.seconds), seconds(ours.seconds), cost
+
+
+def on_colag(path, verb):
+    """Shares that sum to 1, from the middle grammar."""
+    model = an.Triggers(path, K=128)
+    middle = len(model.grammars) // 2
+    start = 1.0 * (np.arange(len(model.grammars)) == middle)
+    if verb == "chain":
+        return nm.learner_chain(model, model.grammars[middle]).long_run
+    if verb == "orbit":
+        return nm.orbit(model, start, 30)[-1]
+    return nm.sweep(model, {"K": [8, 32, 128]}, start, workers=1).values.mean(axis=0)
+
+
+def colag(quick):
+    with tempfile.TemporaryDirectory() as folder:
+        path = f"{folder}/colag.csv"
+        write_colag(path, *((8, 500, 5_000) if quick else ()))
+        header = ["grammars", "rows", "types", "csv.reader (s)", "langdyn (s)", "cost"]
+        table(header, [reading(path)])
+        works = {
+            "chain": "one learner's chain",
+            "orbit": "30 generations at K = 128",
+            "sweep": "limits at K = 8, 32 and 128",
+        }
+        rows = (memory(label, on_colag, path, verb) for verb, label in works.items())
+        table(["on that table, reading included", "s", "peak MB"], rows)
+
+
 def statuses(label, model, vary):
     """From equal shares, eight single grammars and eleven random states."""
     size = len(model.grammars)
@@ -103,6 +165,7 @@ def memory(label, work, *arguments):
 
 
 def main(quick):
+    colag(quick)
     size, parameters, sentences = (3, 5, 200) if quick else (4, 8, 5_000)
     table(
         ["grammars", "K", "one generation, s", "dense NumPy table, s", "speed"],

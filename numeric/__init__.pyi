@@ -6,6 +6,8 @@ from .errors import NotApplicable as NotApplicable
 from .fitting.counts import Counts as Counts
 from .fitting.fit import fit as fit
 from .fitting.result import Fit as Fit
+from .hypotheses import Hypotheses as Hypotheses
+from .hypotheses import learner_chain as learner_chain
 from .orbits import orbit as orbit
 from .orbits import slope as slope
 from .orbits import step as step

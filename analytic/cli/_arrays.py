@@ -70,7 +70,9 @@ class FloatTable(Result):
         if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= most_attractors:
             found = _attractors(arrays)
             is_many = _has_many_grammars(arrays)
-            blocks.append(_grid([_leaders(row, arrays) for row in found] if is_many else found))
+            blocks.append(
+                float_grid([_leaders(row, arrays) for row in found] if is_many else found)
+            )
         notes: list[Block] = []
         if len(shares := start_columns(arrays.coordinates)) > _START_COLUMNS:
             rows, starts = _starts_apart(rows, shares)
@@ -85,7 +87,7 @@ class FloatTable(Result):
                     " Points that have the same shares in another order are counted in one row."
                 )
             notes.insert(0, Paragraph(words))
-        return Document([*blocks, _grid(rows, arrays.coordinates), *notes])
+        return Document([*blocks, float_grid(rows, arrays.coordinates), *notes])
 
 
 def check_rows(count: int) -> None:
@@ -173,7 +175,7 @@ def _leaders(row: dict[str, Any], arrays: Labelled) -> dict[str, Any]:
     return short
 
 
-def _grid(rows: Rows, given: Collection[str] = ()) -> Grid:
+def float_grid(rows: Rows, given: Collection[str] = ()) -> Grid:
     """The `given` columns are the user's own values, which --places leaves as they are."""
     cells = [[_cell(value, name in given) for name, value in row.items()] for row in rows]
     return Grid(list(rows[0]), cells, "The results in floats, which are not certified.")

@@ -311,6 +311,9 @@ def chain(
             help="By default a page shows the matrix up to 16 states, CSV up to 256, JSON always.",
         ),
     ] = None,
+    floats: Annotated[
+        bool, typer.Option("--floats", help="In floats, for a trigger learner with a large table.")
+    ] = False,
     digits: Digits = 30,
 ) -> "Result":
     """The Markov chain of a learner, of teacher and learner, or of a population.
@@ -332,7 +335,17 @@ def chain(
     for name, value, kind in needs:
         if value is not None and of != kind:
             raise InputError(f"{name} is for --of {kind}, not --of {of}. Leave one of them out.")
+    if floats and (at is None or power or until or matrix):
+        raise InputError(
+            "--floats gives one learner's chain. Use it with --at, and without --power, --until "
+            "or --matrix."
+        )
     loaded = load_model(model, settings)
+    if floats:
+        from analytic.cli._float_chain import FloatChain
+        from numeric.hypotheses import learner_chain
+
+        return FloatChain(learner_chain(loaded, at))
     found: analytic.MarkovChain
     if of == "learner":
         found = analytic.learner_chain(loaded, at, digits=digits)

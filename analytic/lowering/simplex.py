@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from analytic.forms.form import AutomatonForm, CountForm, LearnerForm
 from analytic.lowering.grid import ModelGrid
+from analytic.lowering.triggers import trigger_kernel
 from analytic.models.expression import Expr, mapped
 from analytic.models.model import Model
 from analytic.systems.simplex.building import likelihood_split, structure_of
@@ -22,7 +23,7 @@ from numeric.simplex.dynamics import Structure
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.layout import Directory
 from numeric.simplex.maps import FloatMap
-from numeric.simplex.online import Matrices, Online, Triggered
+from numeric.simplex.online import Matrices, Online
 
 #: These give the map, and the chances of each grammar's utterances, at one point of the grid.
 Builder = Callable[[int], FloatMap]
@@ -67,15 +68,7 @@ def _faintest(value: Fraction) -> float:
 def automaton_kernel(grid: ModelGrid[Model], form: AutomatonForm) -> SimplexKernel:
     if (moves := form.triggers) is None:
         return _kernel(grid, form, partial(_online, form))
-    K, spoken = form.model.finite_K(), moves.languages.emission_table()
-    learner = Triggered(moves.languages.parse_table(), moves.proposal_matrix(), moves.greedy)
-    size, structure = len(spoken), structure_of(form.model)
-
-    def build(point: int) -> FloatMap:
-        guess, speaks = np.full(size, 1 / size), np.arange(size)
-        return Online(spoken, guess, learner, speaks, K, form.teachers)
-
-    return SimplexKernel(K, form.teachers, grid.size, lambda _: spoken, build, lambda _: structure)
+    return trigger_kernel(form.model, moves, grid.size)
 
 
 def count_kernel(grid: ModelGrid[Model], form: CountForm) -> SimplexKernel:

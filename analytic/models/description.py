@@ -280,6 +280,12 @@ class Description(ABC):
 
         return lower(self, arrays)
 
+    def learner_moves(self, at: Any) -> Any:
+        """What `numeric` needs for one learner's chain in the population `at`."""
+        from analytic.lowering.triggers import learner_moves
+
+        return learner_moves(self, at)
+
     def read_counts(self, data: Any, **headings: Any) -> Any:
         """A file or a data frame as the `Counts` of `numeric`, which has no reader of its own."""
         from analytic.lowering.corpus import read_counts

@@ -12,6 +12,7 @@ from analytic.errors import InputError, quoted
 from analytic.models.languages import Languages
 from analytic.models.parse import exact, flag, shown
 from analytic.tables.cells import MISSING, as_cell, as_text
+from analytic.tables.coded import Coded
 from analytic.tables.columns import Columns
 from analytic.tables.reading import DataTable, read_table
 
@@ -79,55 +80,71 @@ def _check_not_columns(given: Mapping[Any, Any]) -> None:
 
 
 class _Collector:
-    """Collects rows, and refuses the first that contradicts an earlier one."""
+    """Checks the rows, and refuses the first that contradicts an earlier one."""
 
     def __init__(self, table: DataTable, reading: Reading) -> None:
         self.table, self.reading = table, reading
         self.unit, self.fail = table.source.unit, table.source.fail
-        self.sentences: dict[str, dict[str, Fraction | int]] = {}
         self.first_line: dict[str, int] = {}
         self.settings: dict[str, tuple[str, int]] = {}
         #: The line of each grammar that is given without a sentence.
         self.empty: dict[str, int] = {}
 
     def languages(self) -> Languages:
+        import numpy as np
+
         table = self.table
         grammars, sentences = self.names("grammar"), self.names("sentence")
         if not (table.source.is_file or table.has_header):
             self.check_first_row(grammars, sentences)
-        weights = table.numbers("weight", lambda value: exact(value, "weight"))
-        weighted = next((n for n, w in zip(table.lines, weights, strict=True) if w is not None), 0)
-        rows = zip(table.lines, grammars, sentences, table.text("parameters"), weights, strict=True)
-        seen: dict[str, str] = {}
-        for line, grammar, sentence, parameters, weight in rows:
-            if (language := self.sentences.get(grammar)) is None:
-                if not grammar:
-                    self.fail(line, f"the grammar is empty. Give one on every {self.unit}.")
-                language = self.sentences[grammar] = {}
-                self.first_line[grammar] = line
-            if parameters not in MISSING and seen.get(grammar) != parameters:
-                self.set_parameters(line, grammar, parameters)
-                seen[grammar] = parameters
-            if not sentence:
+        values, places = table.coded_numbers("weight", lambda value: exact(value, "weight"))
+        parameters = table.coded("parameters")
+        speakers, said, bits = (np.asarray(c.codes) for c in (grammars, sentences, parameters))
+        chosen, has_sentence = np.asarray(places), said != sentences.numbers.get("", -1)
+        # A row needs a look only if it is the first of its kind, or may be at fault.
+        notable, repeats = ~has_sentence, np.zeros(len(table), bool)
+        notable[_firsts(speakers, bits)] = True
+        weighted, is_spoken = 0, has_sentence
+        if any(value is not None for value in values):
+            is_missing = np.array([value is None for value in values])[chosen]
+            signs = np.array([(v.numerator > 0) - (v.numerator < 0) if v else 0 for v in values])
+            weighted, repeats = table.lines[int(is_missing.argmin())], ~is_missing
+            repeats[_firsts(speakers, said)] = False
+            notable |= is_missing | repeats | (signs < 0)[chosen]
+            is_spoken = has_sentence & (signs > 0)[chosen]
+        for row in np.flatnonzero(notable).tolist():
+            line, grammar, weight = table.lines[row], grammars[row], values[places[row]]
+            if not grammar:
+                self.fail(line, f"the grammar is empty. Give one on every {self.unit}.")
+            self.first_line.setdefault(grammar, line)
+            if parameters[row] not in MISSING:
+                self.set_parameters(line, grammar, parameters[row])
+            if not has_sentence[row]:
                 self.set_empty(line, grammar, weight)
-            elif not weighted:
-                language[sentence] = 1
-            elif sentence in language and weight is not None:
+            elif repeats[row]:
                 self.fail(
                     line,
-                    f"{quoted(grammar)} has {quoted(sentence)} a second time, so its weight is "
-                    "unclear. Keep one row, with the whole weight.",
+                    f"{quoted(grammar)} has {quoted(sentences[row])} a second time, so its weight "
+                    "is unclear. Keep one row, with the whole weight.",
                 )
-            else:
-                language[sentence] = self.weight(line, weight, weighted)
-        for grammar in self.sentences:
-            self.check_language(grammar)
-        label = table.source.name if table.source.is_file else None
-        return Languages.of(self.sentences, self.checked_settings(), label)
+            elif weighted:
+                self.check_weight(line, weight, weighted)
+        rows = slice(None) if has_sentence.all() else has_sentence
+        parses, speaks = np.zeros((2, len(grammars.texts)), bool)
+        parses[speakers[rows]] = speaks[speakers[is_spoken]] = True
+        for each in zip(grammars.texts, parses, speaks, strict=True):
+            self.check_language(*each)
+        return Languages.of(
+            grammars.texts,
+            (speakers[rows], said[rows]),
+            ([value or 0 for value in values], chosen[rows]) if weighted else None,
+            self.checked_settings(),
+            table.source.name if table.source.is_file else None,
+        )
 
     def check_first_row(self, grammars: Sequence[str], sentences: Sequence[str]) -> None:
         """A first row that alone shares no cell with another may be a header in unknown words."""
-        if len(set(grammars)) < 3 or any(self.table.text("parameters")):
+        if len(set(grammars)) < 3 or any(self.table.coded("parameters").texts):
             return
         spoken, heard = Counter(grammars), Counter(sentences)
         alone = (spoken[g] == heard[s] == 1 for g, s in zip(grammars, sentences, strict=True))
@@ -139,14 +156,14 @@ class _Collector:
                 f"{quoted(sentences[0])}. If not, put the row ('grammar', 'sentence') first.",
             )
 
-    def names(self, column: str) -> Sequence[str]:
+    def names(self, column: str) -> Coded:
         """A column in which no two names may be one name, spelt in two ways."""
-        texts = self.table.text(column)
+        texts = self.table.coded(column)
         # Spreadsheets and people change these unasked. Python data is taken as it is.
         if self.reading.exact_spelling or not self.table.source.is_file:
             return texts
         spellings: dict[str, str] = {}
-        for text in filter(None, dict.fromkeys(texts)):
+        for text in filter(None, texts.texts):
             plain = unicodedata.normalize("NFKC", text).casefold().rstrip(". ")
             if (earlier := spellings.setdefault(plain, text)) != text:
                 line, where = (self.table.lines[texts.index(each)] for each in (text, earlier))
@@ -163,9 +180,9 @@ class _Collector:
             self.fail(line, "the sentence is empty, but has a weight. Give one, or remove the row.")
         self.empty.setdefault(grammar, line)
 
-    def check_language(self, grammar: str) -> None:
-        language, line = self.sentences[grammar], self.empty.get(grammar)
-        if line and language:
+    def check_language(self, grammar: str, parses: bool, speaks: bool) -> None:
+        line = self.empty.get(grammar)
+        if line and parses:
             self.fail(
                 line,
                 f"the sentence is empty, but {quoted(grammar)} has others. Give one, or remove "
@@ -178,7 +195,7 @@ class _Collector:
                 f"the sentence is empty. Give one or remove the row, or add empty_grammars=true if "
                 f"{quoted(grammar)} is a grammar with no sentences.",
             )
-        if language and not any(language.values()):
+        if parses and not speaks:
             self.fail(
                 self.first_line[grammar],
                 f"every weight of {quoted(grammar)} is 0, so it says nothing. Raise one.",
@@ -201,7 +218,7 @@ class _Collector:
                 f"{self.unit} {where}. Give a grammar one setting.",
             )
 
-    def weight(self, line: int, value: Fraction | int | None, weighted: int) -> Fraction | int:
+    def check_weight(self, line: int, value: Fraction | int | None, weighted: int) -> None:
         if value is None:
             self.fail(
                 line,
@@ -214,9 +231,8 @@ class _Collector:
                 f"the weight '{shown(value)}' is not a number of 0 or more. "
                 "Use one such as 3, 0.25 or 1/4.",
             )
-        return value
 
-    def checked_settings(self) -> dict[str, str] | None:
+    def checked_settings(self) -> list[str] | None:
         if not self.settings:
             return None
         longest, longest_line = max(self.settings.values(), key=lambda pair: len(pair[0]))
@@ -245,13 +261,17 @@ class _Collector:
                     f"{quoted(bits)}. Give each grammar a setting of its own.",
                 )
         self.check_leading_zeros(longest, longest_line)
-        return {grammar: bits for bits, grammar in owners.items()}
+        return list(owners)
 
     def check_leading_zeros(self, bits: str, line: int) -> None:
         """Bit strings of one length may all have lost zeros, if they were ever read as numbers."""
-        texts = set(self.table.text("parameters")) - MISSING
-        is_numeric = not all(isinstance(cell, str) for cell in self.table.columns["parameters"])
-        is_bare = self.table.source.is_file and all(re.fullmatch("1[01]+", t) for t in texts)
+        texts, is_file = (
+            set(self.table.coded("parameters").texts) - MISSING,
+            self.table.source.is_file,
+        )
+        cells = () if is_file else self.table.columns["parameters"]
+        is_numeric = not all(isinstance(cell, str) for cell in cells)
+        is_bare = is_file and all(re.fullmatch("1[01]+", t) for t in texts)
         if is_numeric:
             self.fail(
                 line,
@@ -264,6 +284,19 @@ class _Collector:
                 "the parameters all start with 1, so a spreadsheet may have dropped leading zeros. "
                 "Space the bits out, as in 0 1 0.",
             )
+
+
+def _firsts(left: Any, right: Any) -> Any:
+    """The rows in which each pair of codes from two arrays first occurs."""
+    import numpy as np
+
+    # A file that lists one grammar after another has long runs of one pair.
+    rows = np.flatnonzero(np.append(True, (left[1:] != left[:-1]) | (right[1:] != right[:-1])))
+    pairs = left[rows].astype(np.int64) << 32 | right[rows]
+    rising = np.sort(pairs)
+    if (is_new := np.append(True, rising[1:] != rising[:-1])).all():
+        return rows
+    return np.minimum.reduceat(rows[pairs.argsort()], np.flatnonzero(is_new))
 
 
 def _flattened(languages: Mapping[Any, Any]) -> Iterator[tuple[Any, ...]]:

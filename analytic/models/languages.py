@@ -7,9 +7,10 @@ grammars parse are therefore one utterance type, and two grammars have at most t
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from analytic.errors import InputError, LimitError, quoted
@@ -43,33 +44,59 @@ class Languages(Sequence[Sequence[Expr]]):
     @classmethod
     def of(
         cls,
-        sentences: Mapping[str, Mapping[str, Fraction | int]],
-        settings: Mapping[str, str] | None = None,
+        grammars: Sequence[str],
+        pairs: tuple[NDArray[Any], NDArray[Any]],
+        weights: tuple[Sequence[Fraction | int], NDArray[Any]] | None = None,
+        settings: Sequence[str] | None = None,
         label: str | None = None,
     ) -> Languages:
-        """From the weight of each sentence in each grammar, as `language_rows` has checked them."""
-        count = len(sentences)
+        """From rows that `language_rows` has checked.
+
+        `pairs` are the numbers of each row's grammar and sentence. `weights` are some values, and
+        the place of each row's weight among them. Without weights a repeated row counts once.
+        """
+        import numpy as np
+
+        count, (speakers, said) = len(grammars), pairs
         if count < 2:
             raise InputError(
                 f"{label or 'languages'} has {count} grammar{'' if count else 's'}, so there is "
                 "nothing to choose between. List two or more."
             )
-        parsers: dict[str, int] = {}
-        for index, language in enumerate(sentences.values()):
-            bit = 1 << index
-            for sentence in language:
-                parsers[sentence] = parsers.get(sentence, 0) | bit
+        # Each sentence's grammars, from the last to the first.
+        keys = np.sort(said.astype(np.int64) << 16 | ~speakers.astype(np.uint16))
+        keys = keys[_are_first(keys)]
+        sentences, parsers = keys >> 16, (~keys).astype(">u2")
+        starts, packed = np.flatnonzero(_are_first(sentences)), parsers.tobytes()
+        sets = [packed[a:b] for a, b in pairwise([*(2 * starts).tolist(), len(packed)])]
         # Sorted, so that the order of a grammar's sentences leaves no trace.
-        places = {mask: place for place, mask in enumerate(sorted(set(parsers.values())))}
-        type_of = {sentence: places[mask] for sentence, mask in parsers.items()}
-        rows = [_by_type(language, type_of) for language in sentences.values()]
+        places = {each: place for place, each in enumerate(sorted(set(sets)))}
+        type_of = np.zeros(said.max(initial=0) + 1, np.int64)
+        type_of[sentences[starts]] = [places[each] for each in sets]
+        if weights is None:
+            cells = np.sort(parsers.astype(np.int64) << 32 | type_of[sentences])
+        else:
+            cells = speakers.astype(np.int64) << 32 | type_of[said]
+            order = cells.argsort()
+            cells, chosen = cells[order], weights[1][order]
+            parts = np.array([value.as_integer_ratio() for value in weights[0]], object).T
+        kinds, parsed, amounts = np.arange(len(places)).astype(object), [], []
+        for start, stop in pairwise(cells.searchsorted(np.arange(count + 1) << 32).tolist()):
+            firsts = np.flatnonzero(_are_first(own := cells[start:stop]))
+            each = (
+                np.ones(len(own), int) if weights is None else _whole(*parts[:, chosen[start:stop]])
+            )
+            totals = np.add.reduceat(each, firsts).tolist()
+            common = math.gcd(*totals)
+            parsed.append(tuple(kinds[own[firsts] & 0xFFFFFFFF].tolist()))
+            amounts.append(tuple(totals if common == 1 else (t // common for t in totals)))
         return cls(
-            grammars=tuple(sentences),
-            settings=None if settings is None else tuple(settings[name] for name in sentences),
+            grammars=tuple(grammars),
+            settings=None if settings is None else tuple(settings),
             types=len(places),
-            parsed=tuple(parsed for parsed, _ in rows),
-            weights=tuple(weights for _, weights in rows),
-            sentences=len(parsers),
+            parsed=tuple(parsed),
+            weights=tuple(amounts),
+            sentences=len(sets),
             label=label or f"<{count} grammars>",
         )
 
@@ -94,20 +121,29 @@ class Languages(Sequence[Sequence[Expr]]):
     def emission_table(self) -> NDArray[Any]:
         """The chance that each grammar (row) says each type (column), correctly rounded."""
         table = self._zeros(float)
+        self.require_speech(range(len(self)))
         for grammar, line in enumerate(table):
-            total = self._total(grammar)
-            line[list(self.parsed[grammar])] = [weight / total for weight in self.weights[grammar]]
+            line[list(self.parsed[grammar])] = self.chances(grammar)
         return table
+
+    def chances(self, grammar: int) -> list[float]:
+        """The chance that a grammar says each type that it parses, correctly rounded."""
+        total = sum(self.weights[grammar])
+        return [weight / total for weight in self.weights[grammar]]
 
     def _total(self, grammar: int) -> int:
         """The whole weight of a grammar that is to speak."""
-        if not self.weights[grammar]:
+        self.require_speech([grammar])
+        return sum(self.weights[grammar])
+
+    def require_speech(self, grammars: Iterable[int]) -> None:
+        """Refuse unless each of these grammars has something to say."""
+        for grammar in (grammar for grammar in grammars if not self.weights[grammar]):
             raise InputError(
                 f"the grammar {quoted(self.grammars[grammar])} has no sentences, so nobody can "
                 "learn from its speakers, as in a population with K utterances. Give it a "
                 "sentence, or ask for one learner's chain towards another grammar, without K."
             )
-        return sum(self.weights[grammar])
 
     def _zeros(self, kind: type) -> NDArray[Any]:
         import numpy as np
@@ -115,7 +151,8 @@ class Languages(Sequence[Sequence[Expr]]):
         if len(self) * self.types > MAX_CELLS:
             raise LimitError(
                 f"{self} has {len(self):,} grammars × {self.types:,} types of sentence, past the "
-                f"limit of {MAX_CELLS:,} in all. Use fewer grammars or fewer sentences."
+                f"limit of {MAX_CELLS:,} for teachers, real agents, slopes and a search for fixed "
+                "points. Use sweep with a start and without teachers, or a smaller table."
             )
         return np.zeros((len(self), self.types), dtype=kind)
 
@@ -139,15 +176,16 @@ class Languages(Sequence[Sequence[Expr]]):
         return f"<{len(self)} grammars with {self.sentences} sentences>"
 
 
-def _by_type(
-    language: Mapping[str, Fraction | int], type_of: Mapping[str, int]
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The types that a grammar parses, and their weights in lowest whole terms."""
-    scale = math.lcm(*{weight.denominator for weight in language.values()})
-    totals: dict[int, int] = {}
-    for sentence, weight in language.items():
-        kind = type_of[sentence]
-        totals[kind] = totals.get(kind, 0) + weight.numerator * (scale // weight.denominator)
-    common = math.gcd(*totals.values())
-    parsed = tuple(sorted(totals))
-    return parsed, tuple(totals[kind] // common for kind in parsed)
+def _are_first(rising: NDArray[Any]) -> NDArray[Any]:
+    """Where each value of a sorted array first occurs."""
+    import numpy as np
+
+    marks = np.ones(len(rising), bool)
+    marks[1:] = rising[1:] != rising[:-1]
+    return marks
+
+
+def _whole(numerators: NDArray[Any], denominators: NDArray[Any]) -> Any:
+    """Whole numbers in proportion to some fractions."""
+    scale = math.lcm(*set(denominators.tolist()))
+    return numerators if scale == 1 else numerators * (scale // denominators)

@@ -111,14 +111,13 @@ def sentences(subject_last: bool, complement_last: bool, verb_second: bool) -> I
 
 def word_orders() -> Languages:
     """The eight grammars in Gibson and Wexler's order, each with equally likely sentences."""
-    languages, settings = {}, {}
+    languages = {}
     for values in product((True, False), (True, False), (False, True)):
         subject_last, complement_last, verb_second = values
         predicate = "VO" if complement_last else "OV"
         name = (f"{predicate}S" if subject_last else f"S{predicate}") + "-+"[verb_second] + "V2"
-        languages[name] = dict.fromkeys(sentences(*values), 1)
-        settings[name] = "".join(str(int(value)) for value in values)
-    return Languages.of(languages, settings)
+        languages[name, "".join(str(int(value)) for value in values)] = sentences(*values)
+    return read_languages(languages, Reading.of(READING_OPTIONS))
 
 
 class GibsonWexler(Triggers):

@@ -2,17 +2,19 @@
 
 import os
 import re
-from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import chain
 from typing import Any, NoReturn
 
 from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.tables.cells import MISSING, are_tidy, as_text, decimal_mark, number, tidy
+from analytic.tables.coded import Coded, is_constant
 from analytic.tables.columns import Columns
-from analytic.tables.rows import Batch, Rows, TableSource, file_rows, object_rows
+from analytic.tables.rows import Batch, Rows, SplitRows, TableSource, file_rows, object_rows
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
@@ -42,10 +44,13 @@ class DataTable:
 
         If it `has_gaps`, a spreadsheet's #N/A is a missing value and no error.
         """
-        cells = self.columns.get(name) or [""] * len(self)
-        if not self.source.is_file:
-            cells = list(map(str, cells))
-        distinct = set(cells)
+        return list(self.coded(name, has_gaps=has_gaps))
+
+    def coded(self, name: str, *, has_gaps: bool = False) -> Coded:
+        """The same as `text`, with each text held once."""
+        given = self.columns.get(name) or Coded.blank(len(self))
+        cells = given if isinstance(given, Coded) else Coded(map(str, given))
+        distinct = set(cells.texts)
 
         def refuse(faulty: set[str], problem: str) -> None:
             if faulty:
@@ -70,7 +75,7 @@ class DataTable:
             "the cell {cell} holds a character that cannot be seen, such as a "
             "terminal's colour code. Type it again.",
         )
-        return list(map(tidied.__getitem__, cells))
+        return cells.renamed([tidied[cell] for cell in cells.texts])
 
     def numbers(
         self, name: str, exact: Callable[[Any], Fraction | int] = Fraction
@@ -79,12 +84,22 @@ class DataTable:
 
         `exact` reads any other Python value, such as a float, or raises a `ValueError`.
         """
-        cells = self.columns.get(name) or [""] * len(self)
-        texts = set(cells) if self.source.is_file else {c for c in cells if isinstance(c, str)}
+        values, codes = self.coded_numbers(name, exact)
+        return list(map(values.__getitem__, codes))
+
+    def coded_numbers(
+        self, name: str, exact: Callable[[Any], Fraction | int]
+    ) -> tuple[list[Fraction | int | None], Sequence[int]]:
+        """The same as `numbers`: a list of values, and the place of each row's value in it."""
+        given = self.columns.get(name) or Coded.blank(len(self))
+        cells, codes = (
+            (given.texts, given.codes) if isinstance(given, Coded) else (given, range(len(given)))
+        )
+        texts = {cell for cell in cells if isinstance(cell, str)}
         tidied = {cell: cell for cell in texts} if are_tidy(texts) else {c: tidy(c) for c in texts}
         mark = decimal_mark(tidied.values(), self.delimiter)
 
-        def read(line: int, cell: Any) -> Fraction | int | None:
+        def read(code: int, cell: Any) -> Fraction | int | None:
             text = tidied[cell] if isinstance(cell, str) else None
             if text in MISSING:
                 return None
@@ -92,23 +107,23 @@ class DataTable:
                 if text is not None and (value := number(text, mark)) is not None:
                     return value
             except InputError as error:
-                self.source.fail(line, f"the {name} {error}")
+                self.source.fail(self.lines[codes.index(code)], f"the {name} {error}")
             if not self.source.is_file:
                 with suppress(ValueError, TypeError, ArithmeticError):
                     return exact(cell)
             self.source.fail(
-                line,
+                self.lines[codes.index(code)],
                 f"the {name} {quoted(as_text(cell))} is not a number. Use one such as 3, 0.25 or "
                 "1/4, in a column formatted as text if a spreadsheet makes dates of fractions.",
             )
 
         known: dict[str, Fraction | int | None] = {}
         values = []
-        for line, cell in zip(self.lines, cells, strict=True):
+        for code, cell in enumerate(cells):
             if isinstance(cell, str) and cell not in known:
-                known[cell] = read(line, cell)
-            values.append(known[cell] if isinstance(cell, str) else read(line, cell))
-        return values
+                known[cell] = read(code, cell)
+            values.append(known[cell] if isinstance(cell, str) else read(code, cell))
+        return values, codes
 
 
 def read_table(
@@ -139,9 +154,38 @@ def _filled(cells: Sequence[Any]) -> list[str]:
     return texts
 
 
+def _distinct(cells: Sequence[Any]) -> Iterable[Any]:
+    return cells[:1] if is_constant(cells) else set(cells)
+
+
 def _bare(text: str) -> str:
     """`text` without anything in which two spellings of one heading may differ."""
     return text.replace(" ", "").replace("*", "").replace(":", "").replace("#", "").casefold()
+
+
+class _Lines(Sequence[int]):
+    """The line of each row. Most batches are a range of lines, and are kept as one."""
+
+    def __init__(self) -> None:
+        self._runs: list[Sequence[int]] = []
+        self._starts = [0]
+
+    def extend(self, lines: Sequence[int]) -> None:
+        self._runs.append(lines)
+        self._starts.append(len(self) + len(lines))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __iter__(self) -> Iterator[int]:
+        return chain.from_iterable(self._runs)
+
+    def __getitem__(self, row: Any) -> Any:
+        if isinstance(row, slice):
+            return list(self)[row]
+        row = range(len(self))[row]
+        run = bisect_right(self._starts, row) - 1
+        return self._runs[run][row - self._starts[run]]
 
 
 class _RowSorter:
@@ -149,16 +193,19 @@ class _RowSorter:
 
     def __init__(self, rows: Rows, columns: Columns | None) -> None:
         self.rows, self.source, self.columns = rows, rows.source, columns
-        self.lines = array("q")
+        self.lines = _Lines()
+        #: The values so far of each column that has a limit.
+        self.seen: dict[str, set[str]] = {}
         self.top, cells = rows.header or (0, ())
         self.header = list(map(as_text, cells))
         self.places: dict[str, int] = {}
-        self.kept: dict[int, list[Any]] = {}
+        self.kept: dict[int, list[Any] | Coded] = {}
+        self.column: Callable[[], list[Any] | Coded] = Coded if self.source.is_file else list
         if columns is not None:
             self.header = _filled(cells) if rows.header else list(columns.names)
             with self.at_header():
                 self.places, unread = columns.places(self.header)
-            self.kept = {place: [] for place in (*self.places.values(), *unread)}
+            self.kept = {place: self.column() for place in (*self.places.values(), *unread)}
         elif rows.header:
             self.number_columns(len(cells))
         #: The fewest cells that a row may have.
@@ -169,7 +216,7 @@ class _RowSorter:
     def number_columns(self, width: int) -> None:
         self.header = [str(place + 1) for place in range(width)]
         self.places = {name: place for place, name in enumerate(self.header)}
-        self.kept, self.least = {place: [] for place in range(width)}, width
+        self.kept, self.least = {place: self.column() for place in range(width)}, width
 
     @contextmanager
     def at_header(self) -> Iterator[None]:
@@ -179,19 +226,15 @@ class _RowSorter:
             self.source.fail(self.top, str(error))
 
     def table(self) -> DataTable:
-        seen: dict[str, set[str]] = {}
         for batch in self.rows.body:
             lines, by_column = self.plain(batch) or self.sifted(batch)
             if not lines:
                 continue
             self.lines.extend(lines)
             for place, cells in self.kept.items():
-                new = by_column[place]
-                # One copy of each text that a file repeats saves memory.
-                cells += map(dict[str, str]().setdefault, new, new) if self.source.is_file else new
+                cells.extend(by_column[place])
             for name, most in self.columns.limits.items() if self.columns else ():
-                new = by_column[self.places[name]]
-                self.count(name, most, seen.setdefault(name, set()), lines, new)
+                self.count(name, most, lines, by_column[self.places[name]])
         if not self.lines:
             self.source.fail(
                 self.top, f"no rows {'follow the header' if self.top else 'were given'}. Add some."
@@ -215,16 +258,19 @@ class _RowSorter:
     def plain(self, batch: Batch) -> Batch | None:
         """The lines and the columns of a batch, if a quick look shows that every row is data."""
         lines, rows = batch
-        widths = set(map(len, rows))
-        if not self.places or len(widths) > 1 or widths.pop() < self.least:
+        try:
+            columns = [*(rows.columns if isinstance(rows, SplitRows) else zip(*rows, strict=True))]
+        except ValueError:  # The rows differ in width.
             return None
-        columns: list[Sequence[Any]] = list(zip(*rows, strict=True))
+        if not self.places or len(columns) < self.least:
+            return None
         columns += [[""] * len(rows)] * (len(self.header) - len(columns))
         if any(cell != "" for column in columns[len(self.header) :] for cell in column):
             return None
         place = min(self.places.values())
         try:
-            first, key = ("\n".join(["", *columns[p], ""]) for p in (0, place))
+            distinct = {p: _distinct(columns[p]) for p in {0, place}}
+            first, key = ("\n".join(["", *distinct[p], ""]) for p in (0, place))
         except TypeError:
             return None
         # An empty row, or the header again, shows in any one column that is read.
@@ -299,10 +345,14 @@ class _RowSorter:
         )
         self.source.fail(line, f"it has {count} cell{'s' * (count != 1)}, but {expected}. {remedy}")
 
-    def count(
-        self, name: str, most: int, seen: set[str], lines: Sequence[int], cells: Sequence[Any]
-    ) -> None:
-        """Add the values of a column to those `seen`, and refuse one that is past the limit."""
+    def count(self, name: str, most: int, lines: Sequence[int], cells: Sequence[Any]) -> None:
+        """Refuse the value of the newest `cells` that takes a column past its limit."""
+        column = self.kept[self.places[name]]
+        if isinstance(column, Coded) and len(column.numbers) <= most:
+            return
+        if name not in self.seen:
+            self.seen[name] = set(map(as_text, set(map(str, column[: -len(cells)]))))
+        seen = self.seen[name]
         for cell in dict.fromkeys(cells if self.source.is_file else map(str, cells)):
             if cell not in seen:
                 seen.add(as_text(cell))

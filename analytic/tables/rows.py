@@ -9,6 +9,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain, count, islice
 from typing import Any, NamedTuple, NoReturn, TextIO
 
@@ -58,6 +60,31 @@ class Rows(NamedTuple):
     header: Row | None
     body: Iterable[Batch]
     delimiter: str | None = None
+
+
+@dataclass(frozen=True)
+class SplitRows(Sequence[Sequence[str]]):
+    """Rows of one width with no quotation marks. They are split into columns all at once."""
+
+    columns: list[Sequence[str]]
+
+    @classmethod
+    def of(cls, text: str, count: int, delimiter: str) -> "SplitRows | None":
+        """The `count` lines of a text, if they are such rows."""
+        if '"' in text or delimiter == " " or len(text) > csv.field_size_limit():
+            return None
+        # Each end of a line becomes a cell of its own.
+        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
+        step, rest = divmod(len(cells) - 1, count)
+        if rest or step < 3 or cells[step - 1 :: step].count("\n") < count:
+            return None
+        return cls([cells[place:-1:step] for place in range(step - 1)])
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, row: Any) -> Any:
+        return [column[row] for column in self.columns]
 
 
 @contextmanager
@@ -163,29 +190,29 @@ def _file_batches(
     source: TableSource, lines: Iterator[str], delimiter: str, above: int
 ) -> Iterator[Batch]:
     """The rows below line `above`."""
-    unpadded = chain.from_iterable(_unpadded(lines, delimiter))
-    reader = csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        first, rows = above + reader.line_num + 1, list[list[str]]()
+    # `csv` would refuse spaces after a closing quotation mark.
+    unpadded = partial(re.compile(f'" +(?={re.escape(delimiter)}|$)').sub, '"')
+    while block := list(islice(lines, BATCH)):
+        text, first = "".join(block), above + 1
+        if split := SplitRows.of(text, len(block), delimiter):
+            above += len(block)
+            yield range(first, above + 1), split
+            continue
+        # The last row of a block may run on into further lines.
+        given = chain(map(unpadded, block) if '" ' in text else block, map(unpadded, lines))
+        reader = csv.reader(given, delimiter=delimiter, skipinitialspace=True, strict=True)
+        rows: list[list[str]] = []
         try:
-            rows.extend(islice(reader, BATCH))
+            rows.extend(islice(reader, len(block)))
         except csv.Error:
             source.fail(
                 _starts(first, rows)[-1],
                 "a quotation mark opens a cell and does not close it, or the cell is too long. "
                 'Quote the whole cell, and double the marks inside it ("").',
             )
-        if not rows:
-            return
-        plain = range(first, above + reader.line_num + 1)
+        above += reader.line_num
+        plain = range(first, above + 1)
         yield plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows
-
-
-def _unpadded(lines: Iterator[str], delimiter: str) -> Iterator[Iterable[str]]:
-    """The lines without spaces after a closing quotation mark, which `csv` would refuse."""
-    padding = re.compile(f'" +(?={re.escape(delimiter)}|$)')
-    while block := list(islice(lines, BATCH)):
-        yield (padding.sub('"', line) for line in block) if '" ' in "".join(block) else block
 
 
 def _starts(first: int, rows: Iterable[Sequence[str]]) -> list[int]:

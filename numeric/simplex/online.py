@@ -114,13 +114,13 @@ class Online(FloatMap):
             return np.bincount(targets, minlength=len(held)) > 0
 
         def taught(held: Mask) -> Mask:
-            ends = [_repeated(partial(moved, each), held, self._each) for each in openings]
+            ends = [repeated(partial(moved, each), held, self._each) for each in openings]
             return np.asarray(np.any(ends, axis=0))
 
         openings = self._openings[spoken]
         if self._each == 1:
             openings = np.asarray(openings.any(axis=0, keepdims=True))
-        return self._spoken(_repeated(taught, self._guess > 0, self.degree).astype(float)) > 0
+        return self._spoken(repeated(taught, self._guess > 0, self.degree).astype(float)) > 0
 
     def _spread(self, entries: Floats) -> Floats:
         matrices = np.zeros((len(entries), *self._stored.shape))
@@ -173,7 +173,7 @@ class Online(FloatMap):
         return in_chunks(chosen, heard.T, len(self._speaks)).astype(int)
 
 
-def _repeated(move: Callable[[Mask], Mask], held: Mask, times: int) -> Mask:
+def repeated(move: Callable[[Mask], Mask], held: Mask, times: int) -> Mask:
     """A set of states after so many moves. The sets soon come round again."""
     visits: list[Mask] = []
     places: dict[bytes, int] = {}

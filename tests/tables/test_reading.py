@@ -148,3 +148,23 @@ def test_what_is_unclear_is_refused(given, message):
 )
 def test_numbers_as_spreadsheets_write_them(texts, values):
     assert [number(text, decimal_mark(texts, "\t")) for text in texts] == values
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_long_files_give_the_cells_and_lines_of_the_csv_module(file, seed):
+    """Plain stretches are split at once, and the others read a row at a time."""
+    rng = random.Random(seed)
+    lines = [f"w{rng.randrange(3)},{1600 + row},{rng.randrange(9)}\n" for row in range(2200)]
+    odd = ['"a,b",1,2\n', "\n", "x, 3 ,4,\n", 'y,5,"6\n"\n', ",,\n", "z,7,8,,\n"]
+    for place in (499, 1000 + seed, 2199):
+        lines[place] = rng.choice(odd)
+    path = file("word,year,count\n" + "".join(lines)[: -1 if seed % 2 else None])
+    expected, line = [], 1
+    with path.open() as stream:
+        for row in (reader := csv.reader(stream)):
+            if line > 1 and any(row):
+                expected.append((line, (row[0], int(row[1]), int(row[2]))))
+            line = reader.line_num + 1
+    table = read_table(path, "counts", COUNTS)
+    assert list(zip(table.lines, contents(table), strict=True)) == expected
+    assert [table.lines[row] for row in (0, 700, -1)] == [expected[r][0] for r in (0, 700, -1)]

@@ -58,7 +58,8 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
             f"{model.name} has no online learner, which holds one hypothesis at a time",
             "the transmission chain or the population chain",
         )
-    check_states(len(learner.speaks), f"the learner of {model}", "Use fewer grammars.")
+    in_floats = ", or floats (chain --floats, numeric.learner_chain)" if learner.triggers else ""
+    check_states(len(learner.speaks), f"the learner of {model}", f"Use fewer grammars{in_floats}.")
     shares = _shares(learner.model, at)
     kernel = _learning_kernel(learner, shares)
     labels = [model.grammars[grammar] for grammar in learner.speaks]
@@ -89,7 +90,7 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
     ((Fraction(3, 5), Fraction(2, 5)),)
     """
     model = _replaced_at_once(checked_model(model), "the transmission chain").sole_learner
-    check_states(len(model.grammars), str(model), "Use fewer grammars.")
+    check_states(len(model.grammars), str(model), "Use fewer grammars, or sweep in floats.")
     digits = held_digits(model, digits)
     steady, ties = model, None
     if isinstance(model, Model) and model.free and isinstance(model.K, int):
