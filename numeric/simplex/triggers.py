@@ -168,7 +168,7 @@ class TableMap(FloatMap):
         return self._dense().learn(heard, rng)
 
 
-class _Dynamics(Dynamics):
+class _KrylovDynamics(Dynamics):
     """Limits are judged from the slopes in a few directions, which Krylov's methods choose."""
 
     @property
@@ -214,4 +214,4 @@ class TableKernel(SimplexKernel):
         return self.at(0).map.cost / 1000
 
     def at(self, point: int) -> Dynamics:
-        return _Dynamics(self.build(point), self.structure(point))
+        return _KrylovDynamics(self.build(point), self.structure(point))
