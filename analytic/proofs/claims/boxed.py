@@ -1,235 +1,357 @@
-"""Proving a claim about counts on a closed rectangle of two parameters, by subdivision.
+"""Proving a claim on a closed box of parameters, and of x if the claim names it, by subdivision.
 
-Let g = f - x. For each part of the rectangle, [0, 1] is cut into *spans*. A run of spans
-on which the derivative of order k of g is never zero holds at most k fixed points, by Rolle's
-theorem. Each change in the sign of g shows at least one. A part is settled if the claim holds for
-all the counts between those bounds, so a border across which its truth changes is left undecided.
+The claim is first written as comparisons of terms with zero, in which each value of f or df is a
+symbol. On a part of the box, bounds on the map say which signs each term can take, and which counts
+are possible. The part is settled if the claim holds for all of them. So a border across which the
+two sides of a comparison change places is left undecided, unless the claim holds on both sides.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
-from itertools import groupby, pairwise, product
+from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from analytic.algebra.cells_roots import Census
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.intervals import finite_ends
+from analytic.algebra.intervals import Range, finite_ends
+from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
 from analytic.algebra.subdivide import subdivide
-from analytic.errors import InputError
+from analytic.errors import InputError, LangdynError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number
-from analytic.models.polynomials import univariate
-from analytic.signs.families import Shapes
-from analytic.signs.sign_oracle import faces
+from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, Sum, Symbol
+from analytic.models.parse import expression
+from analytic.models.polynomials import is_zero, univariate
+from analytic.models.population import Population
+from analytic.proofs.claims.boxed_counts import Counting, InCommunities, OnLine, in_batches
 from analytic.signs.syntax import (
+    ALWAYS,
     COUNT,
     STABLE_COUNT,
     Atom,
     Claim,
     ClaimCall,
     Compound,
+    Property,
     SignTest,
-    Undefined,
     Unsettled,
     atoms,
+    calls_in,
+    conjuncts,
+    names_in,
+    shares_in,
     truth,
 )
-from analytic.systems.families.enclosures import Values, Varied, constant
-from analytic.systems.families.tallies import TallyFamily, tally_enclosure
+from analytic.systems.families.boxes import Communities, InBox, derivatives_of
+from analytic.systems.families.enclosures import UNIT, constant
 
 Sides = Mapping[str, tuple[Fraction, Fraction]]
-#: The limit on the spans that are bounded, and the shortest span that is cut.
-_MAX_SPANS, _FINEST = 60_000, 2.0**-9
+#: The truth that an atom is known to have throughout the box, or else None.
+Known = Callable[[Atom], bool | None]
+#: The limit on the boxes and cells that are bounded, and the shortest side that is cut.
+_BUDGET, _FINEST = 150_000, 2.0**-30
+#: The most terms whose signs are tried one by one, because the claim asks for each more than once.
+_MOST_SHARED = 5
+#: The signs that a term can take are a number, with a bit for each. If it may be undefined it is 0.
+_SIGNS = [tuple(sign for sign in (-1, 0, 1) if bits >> sign + 1 & 1) for bits in range(8)]
+_LINES = ZERO, expression(Fraction(1, 2)), ONE
+_NEVER = Compound("or", ())
 
 
-class _Patch(NamedTuple):
-    """A part of the rectangle. Each span has its two ends, and the sign of g on it or else 0."""
-
-    sides: Sides
-    spans: Sequence[tuple[float, float, int]]
-
-
-class _InBox(Values):
-    """Several parameters, each on a batch of ranges. No derivative in them can be had."""
-
-    def __init__(self, ranges: Mapping[str, Intervals]) -> None:
-        self._ranges, self.t = ranges, next(iter(ranges.values()))
-
-    @cached_property
-    def centre(self) -> Values:
-        return _InBox({name: Intervals.of(own.middle) for name, own in self._ranges.items()})
-
-    def of(self, entry: Expr, x: Intervals | None = None) -> Intervals:
-        value: Intervals = entry.evaluate({"x": x, **self._ranges}, constant)
-        return value.arranged(lambda ends: np.broadcast_to(ends, self.t.low.shape))
-
-    def tight(self, entry: Expr, x: Intervals) -> Intervals:
-        return self.of(entry, x)
-
-    def logarithm(self, entry: Expr) -> tuple[Intervals, Intervals]:
-        return self.of(entry).log(), self.t * np.nan
-
-
-def rectangle_of(model: Description, claim: Claim, assumption: Claim) -> Sides | None:
-    """A closed rectangle of models outside which the assumption fails, if this route applies."""
-    form, sides = form_of(model).tally, {n: finite_ends(span) for n, span in model.free.items()}
-    for atom in atoms(Compound("and", (claim, assumption))):
-        has_call = any(isinstance(node, ClaimCall) for node in atom.term.nodes())
-        if not isinstance(atom, SignTest) or has_call or not model.resolve(atom.term).is_total:
-            return None
-    box = {n: (a, b) for n, (a, b) in sides.items() if a is not None and b is not None}
-    if form is None or form.teachers or not isinstance(form.K, int) or len(box) < len(sides):
-        return None
-    for part, name in product(_conjuncts(assumption), sides):
-        if isinstance(part, SignTest) and part.term.names == {name}:
-            with suppress(InputError):
-                top, bottom = univariate(part.term, name)
+def box_of(model: Description, domain: Mapping[str, Range], assumption: Claim) -> Sides | None:
+    """A closed box with an inside, outside which the assumption fails."""
+    box = {name: list(finite_ends(span)) for name, span in domain.items()}
+    for part, (name, ends) in product(conjuncts(assumption), box.items()):
+        if not isinstance(part, SignTest) or calls_in(part):
+            continue
+        with suppress(InputError):
+            if (term := _with_values(model, part.term)).names == {name} and term.is_total:
+                top, bottom = univariate(term, name)
                 if top.degree() == 1 and not bottom.degree():
                     root, way = to_fraction(-top[0] / top[1]), 1 if top[1] * bottom[0] > 0 else -1
-                    low, high = box[name]
-                    low = low if -way in part.signs else max(low, root)
-                    box[name] = low, high if way in part.signs else min(high, root)
-    if any(low >= high for low, high in box.values()) or _bounds(model) is None:
-        return None
-    shapes = Shapes(model, closed=True)
-    try:
-        for face in faces(model, box, form.K):
-            for probe in face.probes():
-                shapes.theorems(probe)
-    except Undefined:
-        return None
-    return box
+                    for k, (side, inner) in enumerate(((-way, max), (way, min))):
+                        if side not in part.signs:
+                            ends[k] = inner(end for end in (ends[k], root) if end is not None)
+    found = {n: (a, b) for n, (a, b) in box.items() if a is not None and b is not None and a < b}
+    return found if len(found) == len(box) else None
 
 
-def _conjuncts(claim: Claim) -> Iterator[Claim]:
-    if isinstance(claim, Compound) and claim.connective == "and":
-        yield from (own for part in claim.parts for own in _conjuncts(part))
-    else:
-        yield claim
+def _with_values(model: Description, term: Expr) -> Expr:
+    K = getattr(model.sole_learner, "K", None)
+    return model.resolve(term).substitute({"K": expression(K)} if isinstance(K, int) else {})
 
 
-def _bounds(model: Description) -> TallyFamily | None:
-    tally = form_of(model).tally
-    # The bounds are asked with values of our own, so the varied parameter is never read.
-    return None if tally is None else tally_enclosure(tally, Varied("", Fraction(0), Fraction(1)))
+def _either(*parts: Claim) -> Claim:
+    return Compound("or", parts)
 
 
-def _signs(values: Intervals) -> Floats:
-    return np.asarray(1.0 * (values.low > 0) - (values.high < 0))
+def _not(claim: Claim) -> Claim:
+    return Compound("not", (claim,))
 
 
-def _ranges(boxes: Sequence[Sides]) -> dict[str, Intervals]:
-    def ends(name: str, side: int) -> Intervals:
-        return Intervals.stacked([constant(box[name][side]) for box in boxes])
+class _Part(NamedTuple):
+    """The low and high end of each side, and the cells of states if fixed points are counted."""
 
-    return {name: ends(name, 0).hull(ends(name, 1)) for name in boxes[0]}
+    ends: Floats
+    cells: Floats
 
 
-def doubtful_parts(model: Description, claim: Claim, assumption: Claim, box: Sides) -> list[Sides]:
-    """The parts of the rectangle on which the claim could not be proved."""
-    family, form = _bounds(model), form_of(model)
-    assert family is not None
-    lines = form.always_learns(1), form.always_learns(0)
-    wanted = Compound("or", (Compound("not", (assumption,)), claim))
+class BoxSearch:
+    """The search of one box, every point inside which must be a model.
 
-    def holds(sides: Sides, count: int, stable: int) -> bool:
-        known = {COUNT: count, STABLE_COUNT: stable, "K": family.n}
+    Raises `Unsettled` if the map or the claim has no bounds.
+    """
+
+    def __init__(
+        self, model: Description, claim: Claim, assumption: Claim, box: Sides, known: Known
+    ) -> None:
+        self._model, self._box, self._known = model, box, cache(known)
+        #: The symbol for each call, the inner ones first, and the terms that are compared.
+        self._calls: dict[ClaimCall, Symbol] = {}
+        self._terms: list[Expr] = []
+        self._derivatives = derivatives_of(form_of(model)) if model.dimension == 1 else None
+        try:
+            self._assumed, wanted = self._compared(assumption), self._compared(claim)
+            self._wanted = _either(_not(self._assumed), wanted, *map(_not, self._facts()))
+        except LangdynError as error:
+            raise Unsettled(str(error)) from None
+        asked = [self._terms.index(atom.term) for atom in atoms(self._wanted)]
+        self._shared = [k for k in range(len(self._terms)) if asked.count(k) > 1]
+        self._counting = self._counter() if {COUNT, STABLE_COUNT} & names_in(self._wanted) else None
+        if self._derivatives is None and any(call.function != "abs" for call in self._calls):
+            raise Unsettled("the map has no bounds on a box")
+        #: Whether the assumption was seen to hold somewhere.
+        self.has_point = False
+        self._answers: dict[tuple[int, ...], bool | None] = {}
+
+    def _counter(self) -> Counting:
+        model = self._model
+        if self._derivatives is not None:
+            return OnLine(self._derivatives, [self._is_fixed(ZERO), self._is_fixed(ONE)])
+        if isinstance(model, Population) and (communities := Communities.of(model)):
+            return InCommunities(communities, model.dimension)
+        raise Unsettled("the map has no bounds on a box")
+
+    def _is_fixed(self, share: Expr) -> bool:
+        return bool(self._known(Property(share, "fixed")))
+
+    def _compared(self, claim: Claim) -> Claim:
+        """The same claim in comparisons alone. Terms that are equal or opposite become one."""
+        if isinstance(claim, Compound):
+            return Compound(claim.connective, tuple(map(self._compared, claim.parts)))
+        is_open = shares_in(claim) or {COUNT, STABLE_COUNT} & claim.term.names
+        if is_open and (answer := self._known(claim)) is not None:
+            return ALWAYS if answer else _NEVER
+        if isinstance(claim, SignTest):
+            return self._test(self._plain(claim.term), claim.signs)
+        slope = ClaimCall("df", claim.term)
+        below, above = (SignTest(slope + side, (side,)) for side in (-1, 1))
+        stable = Compound("and", (below, above))
+        unstable = _either(*(SignTest(slope + side, (-side,)) for side in (-1, 1)))
+        kinds = {"fixed": ALWAYS, "stable": stable, "unstable": unstable}
+        kinds["marginal"] = _not(_either(stable, unstable))
+        # Whether a marginal point attracts is a question that bounds never answer.
+        unknown = SignTest(ClaimCall("attracts", claim.term), (1,))
+        kinds["attracts"] = _either(stable, Compound("and", (_not(unstable), unknown)))
+        fixed = SignTest(ClaimCall("f", claim.term) - claim.term, (0,))
+        return self._compared(Compound("and", (fixed, kinds[claim.name])))
+
+    def _test(self, term: Expr, signs: tuple[int, ...]) -> Claim:
+        if term.is_total and is_zero(term):
+            term = ZERO
+        if isinstance(term, Number):
+            return ALWAYS if (term.value > 0) - (term.value < 0) in signs else _NEVER
+        for known, side in product(self._terms, (1, -1)):
+            if term.is_total and known.is_total and is_zero(term - side * known):
+                return SignTest(known, tuple(side * sign for sign in signs))
+        self._terms += [] if term in self._terms else [term]
+        return SignTest(term, signs)
+
+    def _plain(self, term: Expr) -> Expr:
+        """The term with the model's values put in, and with a symbol for each call."""
+        parts = tuple(map(self._plain, term.parts))
+        if isinstance(term, Sum | Product):
+            return type(term)(parts).substitute({})
+        if isinstance(term, Power):
+            if Power(*parts).whole is None:
+                raise Unsettled("an exponent is not a whole number")
+            return Power(*parts).substitute({})
+        if not isinstance(term, ClaimCall):
+            return _with_values(self._model, term)
+        (share,) = parts
+        if {COUNT, STABLE_COUNT} & share.names or not share.is_total:
+            raise Unsettled("a call holds a count, or may be undefined")
+        if term.function != "abs":
+            is_share = getattr(term.share, "function", None) == "f" or all(
+                self._known(SignTest(gap, (0, 1))) for gap in (term.share, 1 - term.share)
+            )
+            if not is_share:
+                raise Unsettled("the map may be asked for outside [0, 1]")
+            if term.function == "f" and not calls_in(term.share) and self._is_fixed(term.share):
+                return share
+        return self._symbol(term.function, share)
+
+    def _symbol(self, function: str, share: Expr) -> Symbol:
+        return self._calls.setdefault(ClaimCall(function, share), Symbol(f"#{len(self._calls)}"))
+
+    def _facts(self) -> Iterator[Claim]:
+        """What holds throughout, and what bounds cannot show where a term is close to zero.
+
+        If c is always fixed, f(x) - x is x - c times a slope less 1, by the mean value theorem.
+        """
+        for name, (low, high) in self._box.items():
+            for term, signs in ((Symbol(name) - low, (0, 1)), (Symbol(name) - high, (-1, 0))):
+                yield self._test(term, signs)
+        x = Symbol(self._model.variable) if self._derivatives else ZERO
+        for call, symbol in list(self._calls.items()):
+            if call.function == "f":
+                yield from (self._test(gap, (0, 1)) for gap in (symbol, 1 - symbol))
+            for line in filter(self._is_fixed, _LINES) if call == ClaimCall("f", x) else ():
+                chord = self._symbol("chord", line) - 1
+                for way, side in product((-1, 1), (-1, 0, 1)):
+                    premises = self._test(chord, (way,)), self._test(x - line, (side,))
+                    yield _either(*map(_not, premises), self._test(symbol - x, (way * side,)))
+
+    def doubtful(
+        self, suspect: Callable[[Mapping[str, Fraction]], object], is_brief: bool = False
+    ) -> list[Sides]:
+        """The parts on which the claim could not be proved. `suspect` is told of points at which it
+        seems to fail. A brief search is for where there is another route."""
+        counting = self._counting
+
+        def prune(parts: list[_Part]) -> list[_Part] | None:
+            ends = np.stack([part.ends for part in parts], 1)
+            values = InBox(list(self._box), Intervals(*ends))
+            found = [([Census(0, 0)], part.cells) for part in parts]
+            if counting:
+                found = counting.examine(values, [part.cells for part in parts])
+            signs, left, failed = self._signs(values), [], []
+            for row, (possible, cells) in enumerate(found):
+                answers = {self._holds(signs(census)[row]) for census in possible or [None]}
+                if answers != {True}:
+                    left.append(_Part(parts[row].ends, cells))
+                    failed += left[-1:] * (answers == {False})
+            for part in failed[:: len(failed) // 3 + 1]:
+                suspect(inner_point(self._sides(part)))
+            return left or None
+
+        def cut(parts: list[_Part]) -> list[list[_Part]]:
+            halves = list(map(self._halves, parts))
+            return [[half for own in halves for half in own]] if all(halves) else []
+
+        def size(parts: list[_Part]) -> int:
+            return 2 * sum(1 + (counting.size(part.cells) if counting else 0) for part in parts)
+
+        lows, highs = ([constant(span[k]).ends[k] for span in self._box.values()] for k in (0, 1))
+        first = _Part(np.array([lows, highs]), counting.first if counting else np.empty(0))
+        with np.errstate(all="ignore"):
+            left = subdivide(
+                [[first]], prune, cut, budget=_BUDGET // (30 if is_brief else 1), size=size
+            )
+        return [self._sides(part) for parts in left for part in parts]
+
+    def _sides(self, part: _Part) -> Sides:
+        pairs = zip(self._box.items(), part.ends.T.tolist(), strict=True)
+        return {n: (max(a, Fraction(c)), min(b, Fraction(d))) for (n, (a, b)), (c, d) in pairs}
+
+    def _halves(self, part: _Part) -> list[_Part]:
+        """Cells are cut until they are shorter than the box, and then the longest side of that."""
+        (low, high), counting = part.ends, self._counting
+        sides = (high - low) / np.maximum(1, np.maximum(-low, high))
+        k, cells = sides.argmax(), part.cells
+        if sides[k] < _FINEST:
+            return []
+        if counting:
+            cells = counting.finer(cells, float(sides[k]))
+            if counting.size(cells) > counting.size(part.cells):
+                return [_Part(part.ends, cells)]
+        lower, upper = part.ends.copy(), part.ends.copy()
+        lower[1, k] = upper[0, k] = (low[k] + high[k]) / 2
+        return [_Part(lower, cells), _Part(upper, cells)]
+
+    def _signs(self, box: InBox) -> Callable[[Census | None], list[tuple[int, ...]]]:
+        """From the counts, if they are known, to the signs of the terms on each box."""
+        values, derivatives = InBox(box.names, box.positions), self._derivatives
+        free = list(self._model.free)
+        parameters = InBox(
+            free or ["#"], Intervals.stacked([box.ranges[n] for n in free] or [box.t])
+        )
+
+        @cache
+        def jet(*shares: Expr) -> list[Intervals]:
+            """f and df anywhere between these shares."""
+            assert derivatives is not None
+            x = values.of(shares[0]).hull(values.of(shares[-1])).meet(UNIT)
+            return in_batches(lambda *at: derivatives(*at, 1), x, parameters)
+
+        for call, symbol in self._calls.items():
+            if call.function == "abs":
+                own = values.of(call.share)
+                value = Intervals(np.maximum(np.maximum(own.low, -own.high), 0), own.magnitude)
+            elif call.function == "chord":
+                value = jet(call.share, Symbol(self._model.variable))[1]
+            elif call.function == "attracts":
+                value = box.t * np.nan
+            else:
+                value = jet(call.share)[call.function == "df"]
+            values.ranges[symbol.name] = value
+
+        @cache
+        def bits(term: Expr) -> list[int]:
+            if {COUNT, STABLE_COUNT} & term.names:
+                return [0] * len(box.t)
+            if isinstance(term, Number):
+                return [1 << (term.value > 0) + (term.value >= 0)] * len(box.t)
+            low, high = values.of(term).ends
+            found = (low < 0) + 2 * ((low <= 0) & (high >= 0)) + 4 * (high > 0)
+            return list(map(int, found * (low <= high)))
+
+        @cache
+        def signs(census: Census | None) -> list[tuple[int, ...]]:
+            counts = dict(zip((COUNT, STABLE_COUNT), map(expression, census or ()), strict=False))
+            try:
+                return list(zip(*(bits(t.substitute(counts)) for t in self._terms), strict=True))
+            except LangdynError:  # A term divides by zero at these counts.
+                return signs(None)
+
+        return signs
+
+    def _holds(self, row: tuple[int, ...]) -> bool | None:
+        """Whether the claim holds, if that is the same for all signs that the terms can take."""
+        if row not in self._answers:
+            signs = [_SIGNS[bits] for bits in row]
+            self.has_point |= self._truth(self._assumed, signs) is True
+            shared = [k for k in self._shared if len(signs[k]) > 1][:_MOST_SHARED]
+            answers = set()
+            for choice in product(*(signs[k] for k in shared)):
+                chosen = {k: (sign,) for k, sign in zip(shared, choice, strict=True)}
+                own = [chosen.get(k, possible) for k, possible in enumerate(signs)]
+                answers.add(self._truth(self._wanted, own))
+            self._answers[row] = answers.pop() if len(answers) == 1 else None
+        return self._answers[row]
+
+    def _truth(self, claim: Claim, signs: Sequence[tuple[int, ...]]) -> bool | None:
+        possible = dict(zip(self._terms, signs, strict=True))
 
         def of_atom(atom: Atom) -> bool:
             assert isinstance(atom, SignTest)
-            term = model.resolve(atom.term)
-            term = term.substitute({name: Number(Fraction(n)) for name, n in known.items()})
-            if isinstance(term, Number):
-                return (term.value > 0) - (term.value < 0) in atom.signs
-            if side := int(_signs(_InBox(_ranges([sides])).of(term))[0]):
-                return side in atom.signs
-            raise Unsettled("the sign changes")
+            answers = {sign in atom.signs for sign in possible[atom.term]}
+            if len(answers) != 1:
+                raise Unsettled("the sign is not known")
+            return answers.pop()
 
         try:
-            return truth(wanted, of_atom)
+            return truth(claim, of_atom)
         except Unsettled:
-            return False
-
-    def prune(patches: list[_Patch]) -> list[_Patch] | None:
-        rows = [(p.sides, low, high) for p in patches for low, high, side in p.spans if not side]
-        found: list[list[float]] = []
-        for start in range(0, len(rows), 200):
-            boxes, lows, highs = zip(*rows[start : start + 200], strict=True)
-            x = Intervals(np.array(lows), np.array(highs))
-            f, slope, *higher = family.derivatives(x, _InBox(_ranges(boxes)))
-            orders = map(_signs, (f - x, slope - 1.0, *higher, slope + 1.0))
-            found += np.stack(list(orders), -1).tolist()
-        answers, left = iter(found), []
-        for sides, spans in patches:
-            signs = [[side, 0, 0, 0, 0] if side else next(answers) for _, _, side in spans]
-            if (counts := _counts(signs, lines)) is None or not all(
-                holds(sides, *c) for c in counts
-            ):
-                pairs = zip(spans, signs, strict=True)
-                left.append(_Patch(sides, [(a, b, int(own[0])) for (a, b, _), own in pairs]))
-        return left or None
-
-    def cut(patches: list[_Patch]) -> list[list[_Patch]]:
-        return [[part for patch in patches for part in _parts(patch)]]
-
-    def size(patches: list[_Patch]) -> int:
-        return 8 * sum(not side for patch in patches for _, _, side in patch.spans)
-
-    first = _Patch(box, [(k / 16, (k + 1) / 16, 0) for k in range(16)])
-    with np.errstate(all="ignore"):
-        left = subdivide([[first]], prune, cut, budget=_MAX_SPANS, size=size)
-    return [patch.sides for patches in left for patch in patches]
-
-
-def _parts(patch: _Patch) -> Iterator[_Patch]:
-    """A patch is halved along each side, and its spans until they are shorter than those."""
-    longest = max(_FINEST, min(float(high - low) for low, high in patch.sides.values()) / 4)
-    spans = [
-        (a, b, side)
-        for low, high, side in patch.spans
-        for a, b in pairwise([low, *[(low + high) / 2] * (not side and high - low > longest), high])
-    ]
-    halves = (pairwise([low, (low + high) / 2, high]) for low, high in patch.sides.values())
-    return (_Patch(dict(zip(patch.sides, own, strict=True)), spans) for own in product(*halves))
-
-
-def _counts(
-    signs: Sequence[Sequence[float]], lines: Sequence[bool]
-) -> list[tuple[int, int]] | None:
-    """The possible numbers of fixed points and of stable ones. Each span has the signs of g, of its
-    first three derivatives and of f' + 1. `lines` says whether 0 and 1 are always fixed."""
-    runs = [(side, list(run)) for side, run in groupby(signs, key=lambda own: own[0])]
-    # As g(0) >= 0 >= g(1), the ends count as a positive span and a negative one.
-    flanks = [1, *(side for side, _ in runs), -1]
-    least = most = stable = unknown = 0
-    for place, (side, run) in enumerate(runs):
-        if side:
-            continue
-        fewest = [0.0]
-        for stop in range(1, len(run) + 1):
-            fewest.append(np.inf)
-            for order in (1, 2, 3):
-                start = stop
-                while start and run[start - 1][order]:
-                    start -= 1
-                if start < stop:
-                    fewest[stop] = min(fewest[stop], fewest[start] + order)
-        if fewest[-1] == np.inf:
             return None
-        before, after, own = flanks[place], flanks[place + 2], int(fewest[-1])
-        has_line = (place == 0 and lines[0]) or (place == len(runs) - 1 and lines[1])
-        least, most = least + (before != after or has_line), most + own
-        if before > after and all(span[1] < 0 < span[4] for span in run):
-            stable += 1
-        elif not all(span[1] > 0 for span in run):
-            unknown += own
-    return [
-        (count, some)
-        for count in range(least, most + 1)
-        for some in range(stable, min(stable + unknown, (count + 1) // 2) + 1)
-    ] or None
+
+
+def inner_point(sides: Sides) -> dict[str, Fraction]:
+    """A short fraction inside each side."""
+    return {name: fraction_between(Real(low), Real(high)) for name, (low, high) in sides.items()}

@@ -20,6 +20,7 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ from analytic.proofs.claims.judge import (
     census_of,
     holds_at,
 )
+from analytic.proofs.claims.premises import Premises, is_closed_short
 from analytic.proofs.claims.surveyed import Segment, Surveyor, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
@@ -57,7 +59,9 @@ from analytic.signs.syntax import (
     Undefined,
     Unsettled,
     atoms,
+    calls_in,
     names_in,
+    shares_in,
 )
 from analytic.systems.families.family import MAX_EXPANSION
 
@@ -67,8 +71,8 @@ _LEAPS = (1, 2, 4, 8, 16, 32)
 _PATIENCE = 0.5
 #: Past this `expansion_work`, counts come sooner from the bifurcations than from cells.
 _QUICK_CELLS = 2e6
-#: Past this K, cells in two parameters are slow.
-_LAST_PLANE_K = 8
+#: Up to these K, cells in two parameters are quick, are slow, and may still be within reach.
+_PLANE_K = 3, 8, 30
 #: A leap is given up after so many samples at which the claim only seemed to fail.
 _MOST_LEADS = 20
 
@@ -81,6 +85,7 @@ _NO_MODEL = PointOutcome.LEFT_OUT, None
 
 #: A value for each free parameter, and for the share if the claim names it.
 Values = Mapping[str, Fraction]
+Ranges = Mapping[str, tuple[End, End]]
 
 
 class Conclusion(NamedTuple):
@@ -109,7 +114,7 @@ class Prover:
     model: Description
     claim: Claim
     assumption: Claim
-    domain: Mapping[str, tuple[End, End]]
+    domain: Ranges
     #: The values of K to cover. None means the model's own K, and an empty list every K.
     sizes: Sequence[int] | None
     #: Guesses at a counterexample, which are tried before each proof. No proof rests on them.
@@ -121,7 +126,7 @@ class Prover:
     surveyor: Surveyor
     piece_observer: Callable[[int | None, Segment], None]
     #: Is told of each rectangle on which the claim holds wherever the assumption does.
-    box_observer: Callable[[int | None, Mapping[str, tuple[End, End]]], None]
+    box_observer: Callable[[int | None, Ranges], None]
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -136,6 +141,7 @@ class Prover:
         #: Whether the sign oracle can read the map, and the routes by which some K was settled.
         self._has_shapes = self.model.dimension == 1 and self.model.is_algebraic
         self._routes: set[str] = set()
+        self._both = Compound("and", (self.claim, self.assumption))
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model.sole_learner, "teachers", None) or 1
 
@@ -233,9 +239,7 @@ class Prover:
         try:
             if not self.domain:
                 self._evaluate(model, K, size)
-            elif not any(
-                own(model, K, size) for own in (self._surveyed, self._unexpanded, self._boxed)
-            ):
+            elif not self._without_cells(model, K, size):
                 for values in self.suspects:
                     self._try(K, values)
                 if not self._has_shapes:
@@ -266,56 +270,118 @@ class Prover:
             raise _Refuted(_EVALUATED, {}, K)
         self._has_point |= bool(answer)
 
+    def _without_cells(self, model: Description, K: int | None, size: int | None) -> bool:
+        """Whether the claim is settled without multiplying the map out. Raises `Unsettled` if that
+        fails, and cells are out of reach too."""
+        routes = [self._surveyed, self._unexpanded, self._boxed]
+        if self._has_shapes and not is_closed_short(model, self._both):
+            is_listed = len(self.domain) == 1 and not calls_in(self._both)
+            routes = [self._by_theorems, self._boxed, self._unexpanded]
+            routes.insert(0 if is_listed else 2, self._surveyed)
+        failure = None
+        for route in routes:
+            try:
+                if route(model, K, size):
+                    return True
+            except (Unsettled, LimitError, Undecided) as error:
+                failure = failure or error
+                if len(model.free) > 1 and (size or 0) > _PLANE_K[2]:
+                    break
+        if failure is None:
+            return False
+        has_counts = {COUNT, STABLE_COUNT} & names_in(self._both)
+        is_far = len(model.free) > 1 and (size or 0) > (EXPANDED_K if has_counts else _PLANE_K[2])
+        if is_far or not self._has_shapes or form_of(model).expansion_work() > MAX_EXPANSION:
+            raise failure
+        return False
+
+    def _by_theorems(self, model: Description, K: int | None, size: int | None) -> bool:
+        with suppress(Unsettled, LimitError):
+            return (size or 0) > _PLANE_K[0] and self._decompose(TheoremsAlone(model), K, size)
+        return False
+
     def _surveyed(self, model: Description, K: int | None, size: int | None) -> bool:
-        """Whether a theorem or the list of bifurcations settles the claim. Where cells can be had
-        they are preferred if they are quick, and they take over if the list falls short."""
+        """Whether a theorem or the list of bifurcations settles the claim. Where cells are quick
+        they are preferred."""
         if len(model.free) != 1 or len(self.domain) != 1 or rule_digits(model):
             return False
-        if not self._has_shapes:
-            self._along(model, K)
-            return True
-        both = Compound("and", (self.claim, self.assumption))
-        if {COUNT, STABLE_COUNT} & names_in(both):
+        if self._has_shapes and {COUNT, STABLE_COUNT} & names_in(self._both):
             if form_of(model).expansion_work() < _QUICK_CELLS:
                 return False
             with suppress(Unsettled, LimitError):
                 if self._decompose(TheoremsAlone(model), K, size):
                     return True
-        elif (size or 0) <= EXPANDED_K or not any(isinstance(a, Property) for a in atoms(both)):
-            return False
-        elif self._unexpanded(model, K, size):
-            return True
+        elif self._has_shapes:
+            has_property = any(isinstance(atom, Property) for atom in atoms(self._both))
+            if (size or 0) <= EXPANDED_K or not has_property:
+                return False
+            is_short = is_closed_short(model, self._both)
+            if (self._unexpanded if is_short else self._by_theorems)(model, K, size):
+                return True
         try:
             self._along(model, K)
-        except (Unsettled, LangdynError) as error:
-            if form_of(model).expansion_work() > MAX_EXPANSION:
-                raise Unsettled(str(error)) from None
-            return False
+        except InputError as error:
+            if not self._has_shapes:
+                raise
+            raise Unsettled(str(error)) from None
         return True
 
     def _boxed(self, model: Description, K: int | None, size: int | None) -> bool:
-        """Whether subdivision proves a claim about counts in two parameters, past the cells' K."""
-        is_plane = len(self.domain) == len(model.free) == 2 and (size or 0) > _LAST_PLANE_K
-        if not is_plane or not self._has_shapes or rule_digits(model):
+        """Whether subdivision proves the claim, where cells would be slow or cannot be had."""
+        if not model.is_algebraic or any(map(rule_digits, getattr(model, "kinds", [model]))):
             return False
-        from analytic.proofs.claims.boxed import doubtful_parts, rectangle_of
+        has_counts = {COUNT, STABLE_COUNT} & names_in(self._both)
+        is_small = (size or 0) <= (EXPANDED_K if len(self.domain) == 1 else _PLANE_K[0])
+        if self._has_shapes and (is_small or not (has_counts or shares_in(self._both))):
+            return False
+        from analytic.proofs.claims.boxed import BoxSearch, box_of, inner_point
 
-        if (box := rectangle_of(model, self.claim, self.assumption)) is None:
+        box, is_brief = box_of(model, self.domain, self.assumption), False
+        if self._has_shapes and (size or 0) <= _PLANE_K[1]:
+            # The corners of the whole domain are mostly tangencies, which only cells settle.
+            box, is_brief = None if box == self.domain else box, (size or 0) <= _PLANE_K[0] + 2
+        if box is None:
             return False
-        thirds = ([(2 * low + high) / 3, low, high] for low, high in box.values())
-        if not sum(self._try(K, dict(zip(box, own, strict=True))) for own in product(*thirds)):
+        premises = Premises(model, self.assumption, box, size)
+        try:
+            search = BoxSearch(model, self.claim, self.assumption, box, premises.known)
+            exclusions = premises.left_out(self.domain, deepcopy(self._exclusions))
+        except Unsettled:
             return False
-        left = doubtful_parts(model, self.claim, self.assumption, box)
-        for part in left[:: len(left) // 30 + 1]:
-            self._try(K, {name: (low + high) / 2 for name, (low, high) in part.items()})
-        if left and (size or 0) > EXPANDED_K:
-            where = ", ".join(f"{name} = {float(low):.3g}" for name, (low, _) in left[0].items())
-            raise Unsettled(f"subdivision leaves parts of the rectangle open, as near {where}")
-        if not left:
-            self._has_point = True
-            self._routes.add(_BOXED)
-            self.box_observer(K, box)
-        return not left
+        corners = (dict(zip(box, ends, strict=True)) for ends in product(*box.values()))
+        is_met = sum(self._try(K, point) for point in (inner_point(box), *corners))
+        left = search.doubtful(partial(self._try, K), is_brief)
+        for part in left[:: len(left) // 10 + 1]:
+            self._try(K, inner_point(part))
+        if left:
+            near = left[len(left) // 2].items()
+            if has_counts and len(model.free) == len(self.domain) > 1 and not is_brief:
+                self._across(model, K, box, inner_point(dict(near)))
+            where = ", ".join(f"{name} = {float(low):.3g}" for name, (low, _) in near)
+            raise Unsettled(f"subdivision leaves parts of the domain open, as near {where}")
+        if not (is_met or search.has_point or premises.is_met()):
+            raise Unsettled("no point was found at which the assumption holds")
+        self._has_point, self._exclusions = True, exclusions
+        self._cited |= premises.cited
+        self._routes.add(_BOXED)
+        self.box_observer(K, box)
+        return True
+
+    def _across(self, model: Description, K: int | None, box: Ranges, point: Values) -> None:
+        """Look for a counterexample on the lines through a point, where it may be a bifurcation."""
+        for name in point:
+            others = {other: value for other, value in point.items() if other != name}
+            try:
+                line = model.subs(**others, **{name: box[name]})
+                for piece in pieces(line, self.claim, self.assumption, self.surveyor):
+                    if piece.outcome == PointOutcome.FAILS:
+                        self._put_back(line, K, piece)
+            except (Unsettled, LangdynError):
+                continue
+            except _Refuted as found:
+                values = {**point, **(found.conclusion.counterexample or {})}
+                whole = {other: Real.of(values[other]) for other in point}
+                raise _Refuted(found.conclusion.method, whole, K) from None
 
     def _along(self, model: Description, K: int | None) -> None:
         """Settle the claim from the list of bifurcations, or raise `Unsettled`."""
@@ -466,7 +532,7 @@ class Prover:
         judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
         if judge.verdict() is not False:
             return False
-        if {COUNT, STABLE_COUNT} & (names_in(self.claim) | names_in(self.assumption)):
+        if {COUNT, STABLE_COUNT} & names_in(self._both):
             with suppress(LangdynError):
                 model = family.model.subs(**{name: point[name] for name in family.model.free})
                 return [census_of(portrait_of(model))] == judge.shape.censuses(again, True, True)

@@ -1,0 +1,123 @@
+"""What exact signs show of a whole box before it is subdivided.
+
+Bounds cannot show that a point is a model, or that two things are equal, as they are in fixed(0).
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from fractions import Fraction
+
+from analytic.algebra.intervals import Range
+from analytic.errors import LangdynError
+from analytic.forms.reading import form_of
+from analytic.models.description import Description
+from analytic.models.expression import ONE, ZERO, Symbol
+from analytic.proofs.claims.exclusions import Exclusions
+from analytic.proofs.claims.judge import Judge
+from analytic.signs.families import Shapes, TheoremsAlone, require_model
+from analytic.signs.sign_oracle import Probe, faces
+from analytic.signs.syntax import (
+    ALWAYS,
+    COUNT,
+    STABLE_COUNT,
+    Atom,
+    Claim,
+    Compound,
+    Property,
+    SignTest,
+    Undefined,
+    Unsettled,
+    atoms,
+    calls_in,
+    conjuncts,
+    names_in,
+    shares_in,
+    truth,
+)
+
+
+def is_closed_short(model: Description, claim: Claim) -> bool:
+    """Whether the closed form in K is short wherever the claim reads a map of one variable."""
+    tally = form_of(model.sole_learner).tally
+    if tally and not tally.teachers:
+        return True
+    shares = {model.resolve(share) for share in shares_in(claim)}
+    return shares <= {ZERO, ONE} and not {COUNT, STABLE_COUNT} & names_in(claim)
+
+
+def _is_plain(claim: Claim) -> bool:
+    """Whether it is defined everywhere, and asks nothing of the map."""
+    if calls_in(claim) or {COUNT, STABLE_COUNT} & names_in(claim):
+        return False
+    return all(isinstance(atom, SignTest) and atom.term.is_total for atom in atoms(claim))
+
+
+def _holds(plain: Claim, probe: Probe) -> bool:
+    return truth(plain, lambda a: isinstance(a, SignTest) and probe.sign(a.term) in a.signs)
+
+
+class Premises:
+    """The box is closed, and the assumption fails outside it."""
+
+    def __init__(
+        self,
+        model: Description,
+        assumption: Claim,
+        box: Mapping[str, tuple[Fraction, Fraction]],
+        K: int | None,
+    ) -> None:
+        self._model, self._box, self._K = model, box, K
+        self._parts, self._conditions = list(conjuncts(assumption)), model.conditions()
+        self._plain = Compound("and", tuple(filter(_is_plain, self._parts)))
+        #: The theorems on which the answers of `known` rest.
+        self.cited: set[str] = set()
+
+    def _is_assumed(self, probe: Probe) -> bool:
+        """False only if the assumption fails. Raises `Undefined` where it may hold of no model."""
+        if is_assumed := _holds(self._plain, probe):
+            require_model(probe, self._conditions)
+        return is_assumed
+
+    def left_out(self, domain: Mapping[str, Range], exclusions: Exclusions) -> Exclusions:
+        """Adds the points that are no models. Raises `Unsettled` if any is inside the box."""
+        try:
+            for probe in faces(self._model, self._box, self._K)[-1].probes():
+                require_model(probe, self._conditions)
+        except Undefined:
+            raise Unsettled("the box holds points that are no models") from None
+        for face in faces(self._model, domain, self._K):
+            list(exclusions.watch(face, self._is_assumed))
+        return exclusions
+
+    def known(self, atom: Atom) -> bool | None:
+        """The truth of the atom, if a theorem or a short closed form shows that it is the same at
+        every model in the box that may be assumed."""
+        model, answers, cited = self._model, set(), set()
+        if model.dimension > 1:
+            return None
+        is_short = is_closed_short(model, atom)
+        family = Shapes(model, closed=True) if is_short else TheoremsAlone(model)
+        with suppress(Undefined, Unsettled, LangdynError):
+            for face in faces(model, self._box, self._K)[::-1]:
+                for probe in face.probes():
+                    try:
+                        if not self._is_assumed(probe):
+                            continue
+                    except Undefined:
+                        continue
+                    judge = Judge(family.shape, probe, atom, ALWAYS, False, family.theorems)
+                    answers.add(_holds(atom, probe) if _is_plain(atom) else judge.verdict())
+                    cited.update(judge.cited)
+                    if len(answers) > 1:
+                        return None
+            self.cited |= cited
+            return answers.pop() if answers else None
+        return None
+
+    def is_met(self) -> bool:
+        """True only if the assumption holds somewhere. It may ask that x is fixed, as some x is."""
+        fixed = Property(Symbol(self._model.variable), "fixed")
+        others = Compound("and", tuple(part for part in self._parts if part != fixed))
+        if not _is_plain(others) or (fixed in self._parts and fixed.term.names & names_in(others)):
+            return False
+        return any(map(self._is_assumed, faces(self._model, self._box, self._K)[-1].probes()))
