@@ -23,13 +23,17 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, LangdynError
-from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, Sum, Symbol
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, univariate
 from analytic.models.population import Population
-from analytic.proofs.claims.boxed_counts import Counting, InCommunities, OnLine, in_batches
+from analytic.proofs.claims.boxed_counts import (
+    CommunityCounting,
+    Counting,
+    RolleCounting,
+    in_batches,
+)
 from analytic.signs.syntax import (
     ALWAYS,
     COUNT,
@@ -115,7 +119,7 @@ class BoxSearch:
         #: The symbol for each call, the inner ones first, and the terms that are compared.
         self._calls: dict[ClaimCall, Symbol] = {}
         self._terms: list[Expr] = []
-        self._derivatives = derivatives_of(form_of(model)) if model.dimension == 1 else None
+        self._derivatives = derivatives_of(model) if model.dimension == 1 else None
         try:
             self._assumed, wanted = self._compared(assumption), self._compared(claim)
             self._wanted = _either(_not(self._assumed), wanted, *map(_not, self._facts()))
@@ -133,9 +137,9 @@ class BoxSearch:
     def _counter(self) -> Counting:
         model = self._model
         if self._derivatives is not None:
-            return OnLine(self._derivatives, [self._is_fixed(ZERO), self._is_fixed(ONE)])
+            return RolleCounting(self._derivatives, [self._is_fixed(ZERO), self._is_fixed(ONE)])
         if isinstance(model, Population) and (communities := Communities.of(model)):
-            return InCommunities(communities, model.dimension)
+            return CommunityCounting(communities, model.dimension)
         raise Unsettled("the map has no bounds on a box")
 
     def _is_fixed(self, share: Expr) -> bool:

@@ -60,7 +60,7 @@ class Counting(ABC):
         return len(cells)
 
 
-class OnLine(Counting):
+class RolleCounting(Counting):
     """Let g = f - x. A cell has its two ends, and the sign of g on it or else 0.
 
     A run of cells on which the derivative of order k of g is never zero holds at most k fixed
@@ -130,7 +130,7 @@ def _counts(signs: Sequence[Sequence[float]], lines: Sequence[bool]) -> Possible
     ]
 
 
-class InCommunities(Counting):
+class CommunityCounting(Counting):
     """A cell is a box of states, with its low ends and then its high ends.
 
     Cells that touch are gathered in one box. It holds at most one fixed point if every matrix

@@ -14,8 +14,9 @@ import numpy as np
 
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.forms.community import CommunityForm
-from analytic.forms.form import AutomatonForm, Form, TallyForm
-from analytic.forms.reading import form_of
+from analytic.forms.form import AutomatonForm, TallyForm
+from analytic.forms.reading import community_of, form_of
+from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
 from analytic.models.population import Population
 from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant, derivative
@@ -73,11 +74,12 @@ class InBox(Values):
 Derivatives = Callable[[Intervals, InBox, int], list[Intervals]]
 
 
-def derivatives_of(form: Form) -> Derivatives | None:
-    """The bounds on this form's map, if it has them."""
-    if isinstance(form, CommunityForm):
-        own = derivatives_of(form.learner)
-        return own and partial(_of_community, form, own)
+def derivatives_of(model: Description) -> Derivatives | None:
+    """The bounds on a map of one variable, if its form has them."""
+    if community := community_of(model):
+        own = derivatives_of(community.learner.model)
+        return own and partial(_of_community, community, own)
+    form = form_of(model)
     if form.typed is not None:
         return partial(_of_formula, form.typed)
     if not isinstance(getattr(form, "K", None), int):
@@ -235,7 +237,7 @@ class Communities:
     def of(cls, model: Population) -> "Communities | None":
         if len(model.grammars) != 2:
             return None
-        found = [own for each in model.learners if (own := derivatives_of(form_of(each)))]
+        found = [own for each in model.learners if (own := derivatives_of(each))]
         return cls(model, found) if len(found) == len(model.learners) else None
 
     def learned(self, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:

@@ -9,9 +9,8 @@ from flint import fmpq
 
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
-from analytic.forms.reading import form_of
 from analytic.proofs.claims.boxed import BoxSearch, box_of
-from analytic.proofs.claims.boxed_counts import InCommunities
+from analytic.proofs.claims.boxed_counts import CommunityCounting
 from analytic.proofs.claims.premises import Premises
 from analytic.signs.syntax import Unsettled, parse_claim
 from analytic.systems.expansion import rational_map
@@ -49,7 +48,7 @@ slow = pytest.mark.slow
     ids=str,
 )
 def test_bounds_hold_the_exact_derivatives_and_close_in_on_them(model):
-    draw, names, bounds = random.Random(1), list(model.free), derivatives_of(form_of(model))
+    draw, names, bounds = random.Random(1), list(model.free), derivatives_of(model)
     for width in (0.3, 0.3, 0.02, 0.02, 1e-7):
         lows = np.array([[draw.uniform(0, 1 - width) for _ in range(3)]]) * (
             width < 0.3 or draw.random() < 0.5
@@ -150,6 +149,7 @@ def test_a_fold_in_a_rectangle_refutes_a_claim(monkeypatch):
     assert {len(an.fixed_points(an.Bayes(K=20, **values))) for values in near} == {1, 3}
 
 
+@slow
 @pytest.mark.parametrize(
     "learner",
     [an.Bayes(K=5, prior=0.6, noise="t/5"), an.Cue(K=4, threshold=0.6, p="1 - t/5")],
@@ -157,7 +157,7 @@ def test_a_fold_in_a_rectangle_refutes_a_claim(monkeypatch):
 )
 def test_the_counts_of_communities_are_among_those_that_are_possible(learner):
     model, draw = an.Population(learner, communities=2, turnover="1/2"), random.Random(2)
-    names, counting, exact = list(model.free), InCommunities(Communities.of(model), 2), 0
+    names, counting, exact = list(model.free), CommunityCounting(Communities.of(model), 2), 0
     for _ in range(6):
         point = {"t": draw.randint(5, 60) / 100, "mixing": draw.randint(1, 40) / 100}
         centre, cells = np.array([[point[name] for name in names]]), counting.first
