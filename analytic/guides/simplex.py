@@ -15,6 +15,7 @@ from flint import arb
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.algebra.float_intervals import Intervals
+from analytic.guides.drift import drifted
 from analytic.guides.orbits import adapted_basis
 from analytic.lowering.lower import lower_simplex
 from analytic.models.model import Model
@@ -123,6 +124,8 @@ def candidates(model: Model, stable_only: bool = False) -> list[Kind]:
 
 #: How far an orbit is followed in balls towards a trap that floats have seen it enter.
 MAX_STEPS = 100_000
+#: Past this many generations it is quicker to check a drift as a whole.
+_FEW_STEPS = 2_000
 
 
 def forecast_attractor(model: Model, start: State) -> tuple[Sequence[Point], Cells]:
@@ -134,7 +137,12 @@ def forecast_attractor(model: Model, start: State) -> tuple[Sequence[Point], Cel
         period = int(fates.periods[0]) or 1
         if point := locate(model, fates.states[0], period):
             arrival = partial(_expected_steps, model, shares, cells, head_start)
-            if cycle := confirmed(system, start, point, period, arrival, adapted_basis):
+            follows = partial(confirmed, system, start, point, period, basis=adapted_basis)
+            if cycle := (
+                follows(partial(arrival, _FEW_STEPS))
+                or (period == 1 and drifted(system, dynamics_of(model).map, start, point))
+                or follows(partial(arrival, MAX_STEPS))
+            ):
                 return cycle, point.cells
     return (), ()
 
@@ -152,11 +160,11 @@ def _float_starts(model: Model, start: State) -> Iterator[tuple[int, Floats]]:
 
 
 def _expected_steps(
-    model: Model, shares: Floats, cells: Cells, head_start: int, around: Trap
+    model: Model, shares: Floats, cells: Cells, head_start: int, most: float, around: Trap
 ) -> int | None:
     """When floats see the orbit in the trap, unless that is too late to follow in balls."""
     dynamics, given = dynamics_of(model), np.array([cells])
-    most, step = min(MAX_STEPS, MAX_WORK / 2 / map_of(model).work(2 * BITS)), 0
+    most, step = min(most, MAX_WORK / 2 / map_of(model).work(2 * BITS)), 0
     radius, distance = float(around.radius), math.inf
     while step < most:
         for _ in range(stride := 1 + step // 8):

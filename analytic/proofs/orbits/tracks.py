@@ -34,11 +34,11 @@ class Norm:
         self._basis = arb_mat(basis([list(map(float, line)) for line in jacobian.tolist()]))
         self._inverse = self._basis.inv()
         #: The most that each entry of a vector of length 1 can be.
-        self.reach = [_euclidean(column) for column in self._inverse.transpose().tolist()]
+        self.reach = [euclidean(column) for column in self._inverse.transpose().tolist()]
 
     def length(self, vector: Sequence[arb]) -> arb:
         """An upper bound on the length of the vector."""
-        return _euclidean(times(vector, self._basis))
+        return euclidean(times(vector, self._basis))
 
     def around(self, radius: arb) -> list[arb]:
         """A box that holds every vector of at most this length."""
@@ -49,10 +49,11 @@ class Norm:
         own = self._inverse * matrix * self._basis
         middle = own.mid()
         largest = radius_bounds(middle * middle.transpose(), 40)[1]
-        return largest.sqrt().upper(), _euclidean((own - middle).entries())
+        return largest.sqrt().upper(), euclidean((own - middle).entries())
 
 
-def _euclidean(entries: Sequence[arb]) -> arb:
+def euclidean(entries: Sequence[arb]) -> arb:
+    """An upper bound on the length of a vector."""
     return sum((entry.abs_upper() ** 2 for entry in entries), arb(0)).sqrt().upper()
 
 
