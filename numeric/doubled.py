@@ -72,16 +72,21 @@ def _denominators(x: Floats, most: int) -> Floats:
     keep both terms of the fraction near `most` or under. No other fraction can be very close."""
     limit = (most + 1) / np.maximum(1, np.abs(x))
     before, last, gap_before = np.zeros(len(x)), np.ones(len(x)), np.full(len(x), -1.0)
+    found, rows = np.ones(len(x)), np.arange(len(x))
     with np.errstate(all="ignore"):
-        while True:
+        while len(x):
             gap = last * x
             gap -= np.rint(gap)
             following = before - np.rint(gap_before / gap) * last
             goes_on = np.abs(following) < limit
-            if not goes_on.any():
-                return np.abs(last)
-            limit *= goes_on
-            before, last, gap_before = last, np.where(goes_on, following, last), gap
+            if goes_on.all():
+                before, last, gap_before = last, following, gap
+                continue
+            found[rows], kept = last, np.flatnonzero(goes_on)
+            rows, x, limit, before, last, gap_before = (
+                own[kept] for own in (rows, x, limit, last, following, gap)
+            )
+    return np.abs(found)
 
 
 def as_meant(array: NDArray[Any]) -> Floats:

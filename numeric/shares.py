@@ -177,7 +177,9 @@ def _exact(value: Any) -> Fraction | Decimal:
 def are_states(states: Floats) -> Mask:
     with np.errstate(invalid="ignore"):
         total = states @ np.ones(states.shape[-1])
-        return np.asarray((states >= 0).all(axis=-1) & (np.abs(total - 1) < 1e-9))
+        is_whole = np.abs(total - 1) < 1e-9
+        # It is much quicker to ask this of all rows at once.
+        return np.asarray(is_whole & ((states >= 0).all() or (states >= 0).all(axis=-1)))
 
 
 def require_states(states: Floats) -> Floats:

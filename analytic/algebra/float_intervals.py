@@ -296,11 +296,10 @@ def _slack(size: Floats, terms: int) -> Floats:
 
 def _ends(number: Any) -> tuple[float, float]:
     """Floats on either side of one number."""
-    if isinstance(number, float) or (isinstance(number, int) and abs(number) < 1 << 53):
-        return float(number), float(number)
-    if isinstance(number, Fraction):
-        number = fmpq(number.numerator, number.denominator)
-    ball = arb(number)
+    if type(ball := number) is not arb:
+        if isinstance(number, float) or (isinstance(number, int) and abs(number) < 1 << 53):
+            return float(number), float(number)
+        ball = arb(fmpq(*number.as_integer_ratio()) if isinstance(number, Fraction) else number)
     if not ball.is_finite():
         return np.nan, np.nan
     # Each conversion is within 2u of its own size, however it rounds.

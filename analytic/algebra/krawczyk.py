@@ -44,10 +44,13 @@ class Krawczyk(NamedTuple):
     @classmethod
     def on(cls, equations: Equations, box: Sequence[arb]) -> Krawczyk | None:
         """Y is about the inverse of the middle of h'. The answer is None if that has none."""
-        axes = range(len(box))
-        unit, slopes = arb_mat([[int(i == j) for i in axes] for j in axes]), equations.slopes(box)
-        inverse = slopes.mid().solve(unit, nonstop=True).mid()
-        if not all(entry.is_finite() for entry in inverse.entries()):
+        unit, slopes = arb_mat(len(box), len(box)), equations.slopes(box)
+        for i in range(len(box)):
+            unit[i, i] = 1
+        # Plain elimination is quickest, and loses few bits on a small matrix.
+        method = "lu" if len(box) <= 8 else None
+        inverse = slopes.mid().solve(unit, nonstop=True, algorithm=method).mid()
+        if not all(map(arb.is_finite, inverse.entries())):
             return None
         return cls(equations, inverse, unit - slopes * inverse)
 
@@ -134,5 +137,5 @@ class IsolatedZero(FieldsOnly):
 
 def correct_bits(box: Sequence[arb]) -> int:
     """The greatest n for which every radius is below 2^-n."""
-    mantissa, exponent = max(ball.rad() for ball in box).man_exp()
+    mantissa, exponent = max(map(arb.rad, box)).man_exp()
     return -int(mantissa.bit_length() + exponent) if mantissa else 1 << 40

@@ -21,6 +21,8 @@ class Bounds(ABC):
 
     #: The most boxes that one call is given. It limits the memory that is used.
     batch: int = 4096
+    #: So many boxes cost hardly more than one, and so the search starts with as many.
+    few: int = 1
 
     @property
     @abstractmethod

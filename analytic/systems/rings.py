@@ -25,7 +25,10 @@ def times(vector: Vector, matrix: Matrix) -> list[Scalar]:
 
 
 def identity(size: int) -> fmpq_mat:
-    return fmpq_mat(size, size, [int(i == j) for i in range(size) for j in range(size)])
+    unit = fmpq_mat(size, size)
+    for i in range(size):
+        unit[i, i] = 1
+    return unit
 
 
 def is_zero(value: Scalar) -> bool:
@@ -91,17 +94,18 @@ def _perron_bounds(matrix: arb_mat, bits: int) -> tuple[arb, arb] | None:
     Then for any positive vector v, ρ lies between the least and the greatest ratio of A·v to v
     (Collatz and Wielandt). They close in as v nears the row sums of a high power of A.
     """
-    if not all(entry >= 0 and entry.is_finite() for entry in matrix.entries()):
+    entries = matrix.entries()
+    if not (all(map(arb.is_finite, entries)) and all(map(arb().__le__, entries))):
         return None
     ones, power = arb_mat([[1]] * matrix.nrows()), matrix.mid()
-    for _ in range(5):
-        for _ in range(5):
+    for squarings in (8, 4, 4, 4, 5):
+        for _ in range(squarings):
             power *= power
         vector = (power * ones).mid()
         if not all(entry > 0 for entry in vector.entries()):
             return None
         ratios = list(map(truediv, (matrix * vector).entries(), vector.entries()))
-        low, high = min(r.lower() for r in ratios), max(r.upper() for r in ratios)
+        low, high = min(map(arb.lower, ratios)), max(map(arb.upper, ratios))
         if high - low < low * arb((1, 12 - bits)):
             return low, high
     return None

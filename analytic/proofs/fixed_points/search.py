@@ -83,13 +83,10 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
         return _Pending(left, np.concatenate([p.gains for p in parts])) if len(left) else None
 
     def cut(pending: _Pending) -> list[_Pending]:
-        pending = _halved(pending)
-        while len(pending.boxes) < min(_FEW, bounds.batch) and pending.gains.any():
-            pending = _halved(pending)
-        return [pending]
+        return [_at_least(_halved(pending), min(max(_FEW, bounds.few), bounds.batch))]
 
     with np.errstate(all="ignore"):
-        start = [_Pending(first, first.width)]
+        start = [_at_least(_Pending(first, first.width), int(min(bounds.few, budget)))]
         left = subdivide(
             start, prune, cut, budget=budget, size=lambda p: 2 * len(p.boxes), stage=stage
         )
@@ -120,6 +117,12 @@ def with_guesses(bounds: Bounds, found: Found, guesses: Floats) -> Found:
             guesses = image.middle[~is_single & (image.width.max(-1) < 1)]
     distinct, own, unclear = _distinct(bounds, Intervals.joined(zeros), Intervals.joined(homes))
     return Found(distinct, own, Intervals.joined([found.unresolved, unclear]), found.boxes)
+
+
+def _at_least(pending: _Pending, count: int) -> _Pending:
+    while len(pending.boxes) < count and pending.gains.any():
+        pending = _halved(pending)
+    return pending
 
 
 def _halved(pending: _Pending) -> _Pending:

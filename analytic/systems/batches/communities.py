@@ -24,6 +24,7 @@ class CommunityBounds(MapBounds):
         self.simplices = learners[0].simplices * len(learners)
         self.cost = sum(learner.cost for learner in learners) + (teaching.cost if teaching else 0)
         self.is_precise = not teaching and all(learner.is_precise for learner in learners)
+        self.few = 128 if self.cost < 20 else 1
         self._shape = len(learners), len(learners[0].places)
         self._exact, self._contact = contact, Intervals.of(contact)
         self._teaching, self._turnover = teaching, turnover

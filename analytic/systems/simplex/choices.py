@@ -232,7 +232,14 @@ class Factored(Choice):
         K: int,
         halves: Split,
     ) -> None:
-        self.K, self.halves, self.cost = K, halves, halves.cost(K)
+        def effort(own: Split) -> int:
+            """Here the first half's weights are also multiplied in one at a time."""
+            types, kinds = len(own.first.types), len(own.first.examples)
+            return own.cost(K) + 8 * kinds * math.comb(K + types, K)
+
+        either = (halves, Split(halves.second, halves.first))
+        self.K, self.cost = K, halves.cost(K)
+        self.halves = min(either, key=effort) if halves.first.types else halves
         self._given, self._exponent = (prior, likelihood), exponent
         self._totals = range(K + 1 if halves.first.types else 1)
         self._rests = [K - total for total in self._totals]
