@@ -112,6 +112,10 @@ class Kernel(ABC):
         """As `step`, for any number of states that the user gave."""
         return step_rows(self.step, at, states)
 
+    def keeps_order(self, at: Ints) -> Mask:
+        """Which of these maps are of one share, and known never to fall."""
+        return np.zeros(len(at), bool)
+
     def stepper(self, rows: int, generations: int) -> Stepper:
         """The quickest way to follow about so many orbits for so many generations."""
         return Stepper(self.step)
@@ -129,5 +133,7 @@ class Kernel(ABC):
             done = near.any(axis=0)
             arrivals[going[done]] = now + near.argmax(axis=0)[done]
             going, now = going[~done], now + stride
-            states = stepper.advance(at[going], states[~done], stride)
+            # A trace that keeps every share need not be walked a second time.
+            last, steps = (path[-1], 1) if stepper.width is None else (states, stride)
+            states = stepper.advance(at[going], last[~done], steps)
         return arrivals

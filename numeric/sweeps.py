@@ -14,6 +14,7 @@ from numeric.errors import InputError
 from numeric.family import Family, Lowerable, check_size, checked
 from numeric.kernel import Found
 from numeric.layout import StateLayout
+from numeric.line.squeezing import is_worth_squeezing, squeezed
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
@@ -100,9 +101,18 @@ class Grid:
         return int(max(1, min(max(rows, 64), most)))
 
     def solve(
-        self, solver: Solver, evaluations: int, crew: Workers, title: str, width: int = _SOLVING
+        self,
+        solver: Solver,
+        evaluations: int,
+        crew: Workers,
+        title: str,
+        width: int = _SOLVING,
+        squeezes: bool = False,
     ) -> list[NDArray[Any]]:
-        """The solver's arrays, in the shape of the grid. The last must be the status."""
+        """The solver's arrays, in the shape of the grid. The last must be the status.
+
+        If the solver gives the last shares of orbits, it `squeezes`: see `line.squeezing`.
+        """
         assert self.starts is not None
         starts, points = np.atleast_2d(self.starts), math.prod(self.sides)
         rows = self.chunk(evaluations, width)
@@ -112,7 +122,7 @@ class Grid:
             for top in range(0, points, tall)
             for left in range(0, len(starts), wide)
         ]
-        solve = partial(_solve_tile, solver, self.exact)
+        solve = partial(_solve_tile, solver, squeezes, self.exact)
         tasks = (partial(solve, self.lowering(range(points)[i]), starts[j]) for i, j in tiles)
         arrays: list[NDArray[Any]] = []
         for parts, tile in zip(crew.run(tasks, len(tiles), title), tiles, strict=True):
@@ -172,7 +182,7 @@ def sweep(
     kept = 1 if keep is None else min(read_count("keep", keep, 1, MAX_GENERATIONS), count + 1)
     check_size(*grid.shape, kept, *layout.tail)
     solver = partial(_orbits, generations=count, kept=kept)
-    values, status = grid.solve(solver, count, crew, "orbits", kept)
+    values, status = grid.solve(solver, count, crew, "orbits", kept, squeezes=count >= 2 * kept)
     axes, last = grid.coordinates(), len(grid.shape)
     if keep is None:
         return Orbits(*names, axes, values.squeeze(last), status, **layout.labels)
@@ -267,19 +277,22 @@ def _axis(name: str, values: Any) -> NDArray[Any]:
 
 
 def _solve_tile(
-    solver: Solver, exact: Starts, lowering: Callable[[], Family], starts: Floats
+    solver: Solver, squeezes: bool, exact: Starts, lowering: Callable[[], Family], starts: Floats
 ) -> list[NDArray[Any]]:
     """A *tile* is a run of parameter points with a run of starts. This is one worker's task."""
     family = lowering()
     valid = family.layout.are_states(starts)
     count = len(family.invalid)
-    points = np.repeat(np.arange(count), len(starts))
     # An invalid start is replaced for the run, and struck out after it.
     safe = np.where(valid[:, None], starts, family.layout.even)
-    parts = [
-        part.reshape(count, len(starts), *part.shape[1:])
-        for part in solver(family, points, np.tile(safe, (count, 1)), exact)
-    ]
+    rising = np.zeros(count, bool)
+    for piece in family.pieces if squeezes else ():
+        rising[piece.points] = piece.kernel.keeps_order(piece.at)
+    if is_worth_squeezing(rising, safe):
+        parts = squeezed(lambda points, own: solver(family, points, own, exact), rising, safe)
+    else:
+        flat = solver(family, np.arange(count).repeat(len(safe)), np.tile(safe, (count, 1)), exact)
+        parts = [part.reshape(count, len(starts), *part.shape[1:]) for part in flat]
     for part in parts[:-1]:
         part[:, ~valid] = np.nan if part.dtype == float else -1
     parts[-1][:, ~valid] = Status.INVALID

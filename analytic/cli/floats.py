@@ -1,6 +1,7 @@
 """The commands of the float backend."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,6 +14,9 @@ from analytic.cli.output import DELIMITERS, Destination, printed
 
 if TYPE_CHECKING:
     from analytic.results.result import Result
+
+#: The most parameter points, orbits and utterances of a job that is tried without the compiler.
+_FEW_POINTS, _FEW_ORBITS, _LIGHT_K = 5_000, 250_000, 1_000
 
 Starts = Annotated[
     list[str] | None,
@@ -72,8 +76,8 @@ def sweep(
       langdyn sweep bayes prior=0.6 noise=0.05 --vary K=1..10
     """
     loaded, axes, starts = _grid(destination, model, settings, vary, start)
-    options: dict[str, Any] = {"keep": keep, "workers": workers, "scheduler": scheduler}
-    return _deliver(numeric.sweep(loaded, axes, starts, generations, **options), destination)
+    job = partial(numeric.sweep, loaded, axes, starts, generations, keep=keep, scheduler=scheduler)
+    return _deliver(_soonest(job, workers, loaded, axes, starts), destination)
 
 
 @printed
@@ -96,16 +100,16 @@ def basins(
       langdyn basins bayes prior=0.6 noise=0.05 K=3 --start 0..1:11
     """
     loaded, axes, starts = _grid(destination, model, settings, vary, start)
-    found = numeric.basins(
+    job = partial(
+        numeric.basins,
         loaded,
         starts,
         vary=axes,
         tolerance=tolerance,
         max_generations=max_generations,
-        workers=workers,
         scheduler=scheduler,
     )
-    return _deliver(found, destination)
+    return _deliver(_soonest(job, workers, loaded, axes, starts), destination)
 
 
 @printed
@@ -159,14 +163,30 @@ def simulate(
     return _deliver(runs, destination)
 
 
+def _soonest(job: partial[Any], workers: int | None, model: Any, axes: Any, starts: Any) -> Any:
+    """A command runs one job, so a small one is first tried without loading the compiler."""
+    from analytic.models.population import Population
+    from numeric.curves.sparing import without_compiler
+    from numeric.parallel import Workers
+
+    crew, points = Workers(workers, job.keywords["scheduler"]), math.prod(map(len, axes.values()))
+    is_small = points <= _FEW_POINTS and points * getattr(starts, "size", 1) <= _FEW_ORBITS
+    is_curve = model.dimension == 1 and not isinstance(model, Population)
+    is_light = axes.keys() <= model.parameters.keys() and (getattr(model, "K", 0) or 0) <= _LIGHT_K
+    is_tried = is_small and is_curve and is_light and crew.scheduler is None
+    found = without_compiler(partial(job, workers=1)) if is_tried else None
+    return job(workers=workers) if found is None else found
+
+
 def _grid(destination: Destination, *typed: Any) -> tuple[Any, dict[str, Any], Any]:
     """The model, axes and starts. A grid that the format cannot hold is refused before any work."""
-    from analytic.cli._arrays import check_rows
     from analytic.cli._grids import read_grid
 
     model, axes, starts = read_grid(*typed)
     is_whole = not destination.is_screen or destination.format == "json"
     if is_whole and not destination.is_npz and destination.format not in DELIMITERS:
+        from analytic.cli._arrays import check_rows
+
         numbers_per_start = math.prod(model.layout.tail)
         count = max(1, getattr(starts, "size", 1) // numbers_per_start)
         check_rows(math.prod(map(len, axes.values())) * count)
@@ -175,14 +195,14 @@ def _grid(destination: Destination, *typed: Any) -> tuple[Any, dict[str, Any], A
 
 def _deliver(arrays: Any, destination: Destination) -> "Result | None":
     """Write NPZ, CSV and TSV straight from the arrays, which may be huge. Return anything else."""
-    from analytic.cli._arrays import FloatTable
-
     if destination.is_npz:
         arrays.save(destination.output)
     elif destination.format in DELIMITERS:
         with destination.opened() as stream:
             arrays.write_csv(stream, DELIMITERS[destination.format])
     else:
+        from analytic.cli._arrays import FloatTable
+
         return FloatTable(arrays)
     return None
 

@@ -67,28 +67,53 @@ def _polynomial(tile: Floats, width: int, work: Floats, lanes: int) -> None:
 
 
 @compiled
+def _doubled(power: float, total: float, memory: float, is_odd: bool) -> tuple[float, float]:
+    """From λ^n and the sum of the lower powers to the same for 2n, or for 2n + 1."""
+    power, total = power * power, total + total * power
+    return (power * memory, 1 + memory * total) if is_odd else (power, total)
+
+
+@compiled
+def _switch(tile: Floats, work: Floats, i: int, power: float, total: float) -> None:
+    x, y = work[X + i], work[Y + i]
+    f = tile[i] * power + total * (x * tile[2 * LANES + i] + y * tile[3 * LANES + i])
+    g = tile[LANES + i] * power + total * (x * tile[4 * LANES + i] + y * tile[5 * LANES + i])
+    scale = 1 / (f + g)
+    work[X + i], work[Y + i] = f * scale, g * scale
+
+
+@compiled
 def switching(tile: Floats, K: int, top: int, work: Floats, lanes: int) -> None:
-    """λ^K in F and the sum of the lower powers in G, by doubling from K's `top` bit."""
+    """λ^K and the sum of the lower powers, by doubling from K's `top` bit.
+
+    A K of up to four bits takes one pass over the lanes. Further bits take a pass each.
+    """
+    second, third, fourth = (K & top >> 1) > 0, (K & top >> 2) > 0, (K & top >> 3) > 0
+    if top <= 8:
+        for i in range(lanes):
+            power = memory = work[X + i] * tile[6 * LANES + i] + work[Y + i] * tile[7 * LANES + i]
+            total = 1.0
+            if top > 1:
+                power, total = _doubled(power, total, memory, second)
+            if top > 2:
+                power, total = _doubled(power, total, memory, third)
+            if top > 4:
+                power, total = _doubled(power, total, memory, fourth)
+            _switch(tile, work, i, power, total)
+        return
     for i in range(lanes):
-        work[U + i] = work[X + i] * tile[6 * LANES + i] + work[Y + i] * tile[7 * LANES + i]
-        work[F + i], work[G + i] = work[U + i], 1.0
+        work[U + i] = memory = work[X + i] * tile[6 * LANES + i] + work[Y + i] * tile[7 * LANES + i]
+        power, total = _doubled(memory, 1.0, memory, second)
+        power, total = _doubled(power, total, memory, third)
+        work[F + i], work[G + i] = _doubled(power, total, memory, fourth)
+    top >>= 4
     while top > 1:
+        for i in range(lanes):
+            work[F + i], work[G + i] = _doubled(work[F + i], work[G + i], work[U + i], K & top > 0)
         top >>= 1
-        if K & top:
-            for i in range(lanes):
-                power, total, memory = work[F + i], work[G + i], work[U + i]
-                work[F + i] = power * power * memory
-                work[G + i] = 1 + memory * (total + total * power)
-        else:
-            for i in range(lanes):
-                power, total = work[F + i], work[G + i]
-                work[F + i], work[G + i] = power * power, total + total * power
     for i in range(lanes):
-        x, y, power, total = work[X + i], work[Y + i], work[F + i], work[G + i]
-        f = tile[i] * power + total * (x * tile[2 * LANES + i] + y * tile[3 * LANES + i])
-        g = tile[LANES + i] * power + total * (x * tile[4 * LANES + i] + y * tile[5 * LANES + i])
-        scale = 1 / (f + g)
-        work[X + i], work[Y + i] = f * scale, g * scale
+        power, total = _doubled(work[F + i], work[G + i], work[U + i], K & 1 > 0)
+        _switch(tile, work, i, power, total)
 
 
 @compiled

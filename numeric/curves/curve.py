@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -151,3 +152,7 @@ class Curve(ABC):
 
     def loop(self) -> Loop | None:
         return None
+
+    @cached_property
+    def kept_loop(self) -> Loop | None:
+        return self.loop()

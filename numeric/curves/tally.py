@@ -18,6 +18,7 @@ from numeric.curves import binomial
 from numeric.curves.curve import Curve, Loop, Pair
 from numeric.curves.polynomial import MAX_LOOP_DEGREE, Polynomial, are_rising, polynomial_loop
 from numeric.curves.rules import Chances, Cut, Odds, Rule, cut_means, odds_means
+from numeric.curves.sparing import spend
 from numeric.doubled import ROUNDING
 from numeric.errors import LimitError
 from numeric.iteration import blocks
@@ -160,8 +161,12 @@ class Tally(Curve):
         worth = steps > (2_000 if pointwise else max(30_000, len(self.first) * self.last / 20))
         # At K=1 a map can hug the diagonal, and the Bernstein form has a drift of its own.
         if self.K == 1 or (worth and len(self.steps) != 2 and self.last <= _COMPILED_PLACES):
-            return self.taught_by(self.K)
+            return self._by_utterance
         return self
+
+    @cached_property
+    def _by_utterance(self) -> TaughtTally:
+        return self.taught_by(self.K)
 
     def taught_by(self, teachers: int) -> TaughtTally:
         """The maps when each of so many teachers gives an equal part of the utterances."""
@@ -247,6 +252,7 @@ class TaughtTally(Tally):
         points, c, each = len(self.first), self.teachers, self.K // self.teachers
         coefficients = np.empty((points, 2, c + 1))
         if self.last <= _COMPILED_PLACES and points * (c + 20) * (1 + self.last / 200) > 10_000:
+            spend(np.inf)
             from numeric.curves.compiled import teacher_coefficients
 
             for rows in blocks(points, self.last + 1):

@@ -42,6 +42,9 @@ class LineKernel(Kernel):
     def step(self, at: Ints, states: Floats) -> Floats:
         return self.curve.step(at, states)
 
+    def keeps_order(self, at: Ints) -> Mask:
+        return self.curve.rising[at]
+
     def stepper(self, rows: int, generations: int) -> CurveStepper:
         return CurveStepper(self.curve, rows, generations)
 

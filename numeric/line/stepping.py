@@ -7,10 +7,12 @@ apart. It is then followed in the model's own arithmetic, where that is affordab
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from numeric.curves.curve import BLUR, FLOOR, SKEW, SLOW, TINY, Curve, Leg
+from numeric.curves.sparing import is_sparing, spend
 from numeric.curves.tally import Jump
 from numeric.iteration import Stepper, step_rows
 from numeric.protocols import Floats, Ints, Mask
@@ -45,6 +47,11 @@ def are_blurred(sides: Floats) -> Mask:
     return np.asarray(~(np.abs(one - other) <= BLUR * np.minimum(one, other) + TINY))
 
 
+def _counted(curve: Curve, terms: float, at: Ints, states: Floats) -> Floats:
+    spend(terms * (len(at) + _OVERHEAD))
+    return curve.step(at, states)
+
+
 class CurveStepper(Stepper):
     """This makes a curve ready for about `rows` orbits of so many generations."""
 
@@ -52,8 +59,12 @@ class CurveStepper(Stepper):
 
     def __init__(self, curve: Curve, rows: int, generations: int) -> None:
         self.curve = curve.for_work(rows * generations)
-        self._loop = self.curve.loop() if (rows + _OVERHEAD) * generations > 150_000 else None
+        self._loop = self.curve.kept_loop if (rows + _OVERHEAD) * generations > 150_000 else None
         super().__init__(self.curve.step)
+        if is_sparing():
+            # NumPy sums about 200 terms in a microsecond.
+            terms = 200 * self.curve.cost if self._loop is None else self._loop.table.shape[1]
+            self.step, self._loop = partial(_counted, self.curve, terms + 10), None
 
     def advance(
         self, at: Ints, states: Floats, generations: int, slow: Mask | None = None
@@ -113,11 +124,14 @@ class CurveStepper(Stepper):
 
         assert self._loop is not None
         (table, K), traps = self._loop, np.empty((0, 0, 0))
-        is_long = count >= max(_WORTH_A_LEAP, _WORTH_TRAPS * len(table) / max(len(at), 1))
-        if K and is_long and not path.size:
-            from numeric.curves.traps import find_traps
+        if K and count >= _WORTH_A_LEAP and not path.size:
+            is_long = count * np.bincount(at, minlength=len(table)) >= _WORTH_TRAPS
+            if is_long.any():
+                from numeric.curves.traps import find_traps
 
-            traps = find_traps(table, K)
+                found = find_traps(table[is_long], K)
+                traps = np.zeros((len(table), *found.shape[1:]))
+                traps[is_long] = found
         x, y = (np.array(column) for column in states.T)
         slow = np.zeros(len(at), bool) if slow is None else slow
         advance(table, K, traps, np.ascontiguousarray(at, int), x, y, count, path, slow)

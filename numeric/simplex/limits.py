@@ -170,7 +170,9 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
         length *= 2
         is_last = 2 * length > most
         if dynamics.is_dense and (length == _GLIDE_AFTER or is_last):
-            for row in np.flatnonzero(~caught & (periods == 0) & (moved > 1e-15) & (moved < 1e-5)):
+            # The early try counts only where it is sure, so it may take on quicker orbits.
+            is_slow = (moved > 1e-15) & (moved < (1e-5 if is_last else 1e-4))
+            for row in np.flatnonzero(~caught & (periods == 0) & is_slow):
                 end, is_sure = _slow_limit(dynamics, states[[row]], twins[[row]], faces[[row]])
                 if end is not None and (is_sure or is_last):
                     ends[[row]], caught[row] = end, True

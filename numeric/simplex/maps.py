@@ -115,7 +115,9 @@ class FloatMap(ABC):
 def in_chunks(work: Callable[..., Floats], rows: Floats | Ints, width: int) -> Floats:
     """`work` on as many rows at a time as keep its temporary arrays small."""
     count = max(1, CHUNK // width)
-    return np.concatenate([work(rows[i : i + count]) for i in range(0, len(rows) or 1, count)])
+    if len(rows) <= count:
+        return work(rows)
+    return np.concatenate([work(rows[i : i + count]) for i in range(0, len(rows), count)])
 
 
 def drawn(chances: Floats, rng: np.random.Generator) -> Ints:

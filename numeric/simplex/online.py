@@ -127,8 +127,12 @@ class Online(FloatMap):
         matrices[:, self._sources, self._targets] = entries
         return matrices
 
+    @cached_property
+    def _speaking(self) -> Floats:
+        return np.eye(self.size)[self._speaks]
+
     def _spoken(self, beliefs: Floats) -> Floats:
-        return np.asarray(beliefs @ (self._speaks[:, None] == np.arange(self.size)))
+        return np.asarray(beliefs @ self._speaking)
 
     def image(self, heard: Floats) -> Floats:
         step = self._spread(heard @ self._blocks)
