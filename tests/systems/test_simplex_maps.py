@@ -110,9 +110,11 @@ def test_derivatives_spread_by_symmetry_are_the_exact_ones(name, lead, monkeypat
     weights = [1 + 5 * (g == lead) for g in range(rule.size)]
     heard = times([fmpq(weight, sum(weights)) for weight in weights], rule.signal)
     with precision(128):
-        enclosed = rule.partials(list(map(arb, heard)))
+        enclosed, spread = rule.partials(list(map(arb, heard))), rule.partials(heard)
+    monkeypatch.setattr("analytic.systems.simplex.symmetry.MIN_COST", 10**18)
+    assert spread == rule.partials(heard)
     with precision(512):
-        for balls, values in zip(enclosed, rule.partials(heard), strict=True):
+        for balls, values in zip(enclosed, spread, strict=True):
             assert all(
                 b.contains(v) and b.rad() < 1e-30 for b, v in zip(balls, values, strict=True)
             )

@@ -12,10 +12,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import eq
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from analytic.systems.rings import Scalar, Vector
@@ -75,9 +76,9 @@ class Structure:
         key = colours.tobytes()
         if key not in self._found:
             is_futile = self.relations is None or (colours.max() > 3 and not self.symmetries())
-            found = [] if is_futile else _Search(self.relations or (), colours).generators()
-            self._found[key] = [each[: self.grammars] for each in found]
-        return self._found[key]
+            search = _Search(self.relations or (), colours)
+            self._found[key] = [] if is_futile else search.generators()
+        return [each[: self.grammars] for each in self._found[key]]
 
     def cells(self, marks: Sequence[int] | Ints) -> Ints:
         """For each grammar, the first that a symmetry with these marks exchanges it with."""
@@ -197,7 +198,7 @@ def _undistinguished(colours: Any) -> int | None:
 
 
 #: Below this many multiplications a derivative is quicker than a search for symmetries.
-MIN_COST = 50_000
+MIN_COST = 2_000
 
 #: The derivatives of F at a point, in some entries of its argument.
 Derivatives = Callable[[Vector, Sequence[int]], list[list[Scalar]]]
@@ -217,21 +218,22 @@ class Equivariance:
     def _structure(self) -> Structure:
         """The model's structure, set to report how the utterance types are permuted too."""
         structure = self._build()
-        return replace(structure, grammars=structure.sorts[-1], _found={})
+        return replace(structure, grammars=structure.sorts[-1])
 
     def partials(self, derivatives: Derivatives, heard: Vector, cost: int) -> list[list[Scalar]]:
         """Every partial derivative on the box `heard`. `derivatives` takes `cost` for each."""
-        if cost < MIN_COST or not isinstance(heard[0], arb):
+        if cost < MIN_COST or not isinstance(heard[0], arb | fmpq):
             return derivatives(heard, range(len(heard)))
-        # Any marks would be sound, because the box is widened until the symmetries keep it.
-        marks = [next((u for u, b in enumerate(heard) if a.overlaps(b)), 0) for a in heard]
+        # In balls any marks are sound, because the box is widened until the symmetries keep it.
+        is_like = arb.overlaps if (is_box := isinstance(heard[0], arb)) else eq
+        marks = [next((u for u, b in enumerate(heard) if is_like(a, b)), 0) for a in heard]
         found = self._structure.symmetries(marks) if len(set(marks)) < len(heard) else []
         first = self._structure.signal
         moves = [each[first : first + len(heard)] - first for each in found]
         leaders: list[int] = orbits(moves, len(heard)).tolist()
         box = {leader: heard[leader] for leader in leaders}
         for ball, leader in zip(heard, leaders, strict=True):
-            if not box[leader].contains(ball):
+            if is_box and not box[leader].contains(ball):
                 box[leader] = box[leader].union(ball)
         known = list(box)
         rows = dict(zip(known, derivatives([box[u] for u in leaders], known), strict=True))
