@@ -17,7 +17,7 @@ from analytic.errors import LimitError
 from analytic.models.states import State
 from analytic.progress import report
 from analytic.proofs.fixed_points.isolation import Located
-from analytic.proofs.orbits.drift import Leg, bend, chebyshev, coefficients, nodes, tends_to
+from analytic.proofs.orbits.drift import Leg, bend, chebyshev, coefficients, defect, nodes, tends_to
 from analytic.proofs.orbits.tracks import euclidean, visits
 from analytic.systems.charts import Chart, chart_of
 from analytic.systems.simplex.maps import SimplexMap, cells_from
@@ -174,20 +174,34 @@ def _collocated(
 
 def _with_forms(floats: _InFloats, paths: Sequence[_Path], last: Floats) -> Iterator[Leg]:
     """The legs from the last to the first, with W(t) = I + J·W(t + 1)·Jᵀ."""
+    from scipy.linalg import lu_factor, lu_solve
+
     size, degree = len(last), paths[0].values.nrows() // 2 + 3
     upper, at = np.triu_indices(size), chebyshev(nodes(degree), paths[0].values.nrows() - 1)
-    known, unit = last[upper], np.eye(size)[upper]
-    for steps, values in reversed(paths):
-        squares = _squares(floats.slopes(_floats(at * coefficients(values))[:-1]))
-        moves = _floats(_change(degree, steps))
-        system = -np.einsum("jk,jab->jakb", moves[:-1, :-1], squares)
-        system[range(degree), :, range(degree)] += np.eye(len(unit)) - squares
-        given = unit + moves[:-1, -1:] * (squares @ known)
-        found = np.linalg.solve(system.reshape(given.size, -1), given.ravel())
+    known, unit = list(map(arb, last.ravel().tolist())), np.eye(size)
+
+    def correction(misses: Floats) -> arb_mat:
+        found = lu_solve(factors, misses[:, *upper].ravel(), check_finite=False)
         forms = np.zeros((degree + 1, size, size))
-        forms[:, *upper] = np.vstack([found.reshape(degree, -1), known])
-        known = forms[0][upper]
-        yield Leg(steps, values, arb_mat(forms.reshape(degree + 1, -1).tolist()))
+        forms[:-1, *upper] = forms[:-1, *upper[::-1]] = found.reshape(degree, -1)
+        return arb_mat(forms.reshape(degree + 1, -1).tolist())
+
+    for steps, values in reversed(paths):
+        states, change = at * coefficients(values), _change(degree, steps)
+        squares = _squares(slopes := floats.slopes(_floats(states)[:-1]))
+        system = -np.einsum("jk,jab->jakb", _floats(change)[:-1, :-1], squares)
+        system[range(degree), :, range(degree)] += np.eye(len(upper[0])) - squares
+        factors = lu_factor(system.reshape(degree * len(upper[0]), -1), check_finite=False)
+        forms, form = arb_mat([known] * (degree + 1)), np.array(known, float).reshape(size, size)
+        forms += correction(unit + slopes @ form @ slopes.transpose(0, 2, 1) - form)
+        # The rounding of floats adds up over the generations of a leg.
+        if steps * np.abs(form).max() > 1e14:
+            exact = list(map(floats.chart.jacobian, states.tolist()[:-1]))
+            for _ in range(3):
+                rows = zip(forms.tolist(), exact, (forms + change * forms).tolist(), strict=False)
+                forms += correction(-np.array([_floats(defect(*each)) for each in rows]))
+        known = forms.mid().tolist()[0]
+        yield Leg(steps, values, forms)
 
 
 def _last_form(slopes: Floats) -> Floats:

@@ -72,7 +72,10 @@ def absorption(matrix: fmpq_mat, transient: States, classes: Sequence[States]) -
         return None
     leak = _leak(inner)
     ends = leak.solve(fmpq_mat(entering))
-    return Absorption.solved(ends.tolist(), leak.solve(ends).tolist(), to_fraction)
+    # FLINT would multiply each row of the system by the long denominator of its right side.
+    whole, scale = ends.numer_denom()
+    weighted = leak.solve(fmpq_mat(whole)) / scale
+    return Absorption.solved(ends.tolist(), weighted.tolist(), to_fraction)
 
 
 def power(matrix: fmpq_mat, steps: int) -> fmpq_mat | None:

@@ -86,8 +86,8 @@ def tends_to(chart: Chart, start: Sequence[arb], legs: Sequence[Leg], end: Seque
     place, form = legs[0].path.mid().tolist()[0], _symmetric(legs[0].forms, size)[0]
 
     def off(state: Sequence[arb]) -> arb:
-        gap = [a - b for a, b in zip(state, place, strict=True)]
-        return euclidean(form).sqrt() * euclidean(gap)
+        apart = [a - b for a, b in zip(state, place, strict=True)]
+        return euclidean(form).sqrt() * euclidean(apart)
 
     def is_tangent(error: arb, most: arb) -> bool:
         return 8 * curvature * most.sqrt() * error < 1
@@ -99,16 +99,16 @@ def tends_to(chart: Chart, start: Sequence[arb], legs: Sequence[Leg], end: Seque
         series = coefficients(arb_mat(path)), coefficients(arb_mat(forms))
         most, place, form = _size(series[1], arb(1)), path[-1], forms[-1]
         for count in (3 * len(path) // 2, 3 * len(path)):
-            miss, defect = _residuals(chart, leg.steps, *series, count)
+            miss, gap = _residuals(chart, leg.steps, *series, count)
             kept = error.max(8 * most * most.sqrt() * miss)
-            if leg.steps > 0 and defect < 0.5 and is_tangent(kept, most):
+            if leg.steps > 0 and gap < 0.5 and is_tangent(kept, most):
                 break
         else:
             return False
         error = kept
-    last, rows = arb_mat(size, size, form), (arb_mat(size, size, form) - _unit(size) / 2).tolist()
+    rows = (arb_mat(size, size, form) - _unit(size) / 2).tolist()
     is_positive = all(arb_mat([r[:n] for r in rows[:n]]).det() > 0 for n in range(1, size + 1))
-    is_shrinking = _defect(last, chart.jacobian(end), last) < 0.5
+    is_shrinking = euclidean(defect(form, chart.jacobian(end), form).entries()) < 0.5
     return is_positive and is_shrinking and is_tangent(error + off(end), euclidean(form))
 
 
@@ -123,11 +123,10 @@ def _residuals(
         for series in (path, forms)
         for at in (places, later)
     )
-    miss = defect = arb(0)
+    miss = gap = arb(0)
     for z, following, now, after in zip(states, nexts, nows, afters, strict=True):
         miss = miss.max(euclidean([a - b for a, b in zip(chart.image(z), following, strict=True)]))
-        slopes = chart.jacobian(z)
-        defect = defect.max(_defect(arb_mat(size, size, now), slopes, arb_mat(size, size, after)))
+        gap = gap.max(euclidean(defect(now, chart.jacobian(z), after).entries()))
     between = [arb.pos_inf()] * 2
     for radius in map(arb, (2, 3, 4, 6, 8, 12, 20)):
         # The ellipse that holds this one after a step.
@@ -141,11 +140,14 @@ def _residuals(
         share = 4 / (radius**count * (radius - 1))
         between = [old.min((new * share).upper()) for old, new in zip(between, sizes, strict=True)]
     lebesgue = 1 + 2 * arb(count + 1).log() / arb.pi()
-    return lebesgue * miss + between[0], lebesgue * defect + between[1]
+    return lebesgue * miss + between[0], lebesgue * gap + between[1]
 
 
-def _defect(now: arb_mat, slopes: arb_mat, after: arb_mat) -> arb:
-    return euclidean((now - slopes * after * slopes.transpose() - _unit(now.nrows())).entries())
+def defect(now: Sequence[arb], slopes: arb_mat, after: Sequence[arb]) -> arb_mat:
+    """W(t) - J·W(t + 1)·Jᵀ - I, from each W as a row."""
+    size = slopes.nrows()
+    onward = slopes * arb_mat(size, size, after) * slopes.transpose()
+    return arb_mat(size, size, now) - onward - _unit(size)
 
 
 def _size(series: arb_mat, radius: arb) -> arb:
