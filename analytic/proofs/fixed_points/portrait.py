@@ -2,9 +2,10 @@
 
 from analytic.models.description import Description
 from analytic.models.rounding import held_digits
-from analytic.proofs.fixed_points.classify import curve_portrait
+from analytic.proofs.fixed_points.classify import classify, curve_portrait
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.line.curves import check_work, curve_of
+from analytic.systems.line.tallied import TallyCurve
 
 
 def portrait_of(model: Description, digits: int = 30) -> Portrait:
@@ -17,3 +18,14 @@ def portrait_of(model: Description, digits: int = 30) -> Portrait:
     from analytic.proofs.fixed_points.irrational import irrational_portrait
 
     return irrational_portrait(model, digits)
+
+
+def rough_portrait(model: Description) -> Portrait:
+    """The same portrait sooner, for a search: a fixed point that is a fraction may not say so."""
+    check_work(model, 30)
+    curve = None if model.needs_number_field else curve_of(model)
+    if isinstance(curve, TallyCurve) and curve.direction == 1:
+        crossings, unresolved = curve.bracketed(finds_fractions=False)
+        if not unresolved and all(crossing.multiplicity for crossing in crossings):
+            return Portrait(tuple(classify(crossings, True, curve)))
+    return portrait_of(model)

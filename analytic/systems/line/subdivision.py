@@ -57,6 +57,10 @@ class SubdividedCurve(Curve):
         return brackets, subdivide([(ZERO, HALF)], prune, cut, budget=MAX_CUTS)
 
     def crossings(self) -> Crossings:
+        return self.bracketed(finds_fractions=True)
+
+    def bracketed(self, finds_fractions: bool) -> Crossings:
+        """The fixed points. To see whether one is a simple fraction takes some 60 digits of it."""
         upper = self.mirrored
         assert isinstance(upper, SubdividedCurve)
         halves, unresolved = [], []
@@ -68,7 +72,8 @@ class SubdividedCurve(Curve):
                 points = [end._replace(value=Real.of(1), left=-end.right, right=-end.left)]
             for bracket in brackets:
                 root, right = Root(half, bracket, origin, direction), 1 if bracket.rising else -1
-                points.append(self.simple_crossing(self.root(root), -right, right))
+                value = self.root(root) if finds_fractions else Real(source=root)
+                points.append(self.simple_crossing(value, -right, right))
             halves.append(points)
             for piece in pieces:
                 ends = sorted(origin + direction * to_fraction(end.exact) for end in piece)
