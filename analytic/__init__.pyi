@@ -39,10 +39,10 @@ from .proofs.orbits.cycles import Cycle as Cycle
 from .reports.appendix import Report as Report
 from .reports.appendix import report as report
 from .reports.collection import Collection as Collection
-from .reports.derivation import Check as Check
 from .reports.derivation import CheckFailed as CheckFailed
 from .reports.derivation import Derivation as Derivation
-from .reports.derivation import Finding as Finding
+from .reports.steps import Check as Check
+from .reports.steps import Finding as Finding
 from .results.bifurcations import Bifurcations as Bifurcations
 from .results.catalogue import Catalogue as Catalogue
 from .results.chains.markov import LearnerChain as LearnerChain

@@ -57,14 +57,37 @@ class Strong:
 
 @dataclass(frozen=True)
 class Link:
-    """Text that leads to `target` in Markdown, and is plain text elsewhere."""
+    """Text that leads to `target` in Markdown, and in LaTeX to the `Label` that it names."""
 
     text: str
     target: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Label:
+    """A place that a `Link` can lead to. A block shows its `number`. In a sentence it is unseen."""
+
+    name: str
+    number: str = ""
+
+
+@dataclass(frozen=True)
+class EndOfProof:
+    """The small square that closes a proof."""
+
+
+class Emphasis(tuple[Any, ...]):
+    """Atoms that LaTeX sets in italics, such as the statement of a theorem."""
+
+
+class Raised(tuple[Any, ...]):
+    """Atoms that are set small and above the line, as the mark of a note is."""
 
 
 Quantity = int | float | Fraction | Real | Interval | Digits
-Atom = str | Quantity | Math | Notation | Exact | Verbatim | Link | Strong | None
+Mark = Link | Label | EndOfProof
+Atom = str | Quantity | Math | Notation | Exact | Verbatim | Strong | Mark | None
 #: One atom, or several that are written one after the other. None is an empty cell.
 Inline: TypeAlias = "Atom | tuple[Inline, ...]"
 
@@ -72,7 +95,23 @@ Inline: TypeAlias = "Atom | tuple[Inline, ...]"
 @dataclass(frozen=True)
 class Heading:
     text: Inline
+    #: 0 is the title of a whole work.
     level: int = 1
+    #: With one, the heading is listed in LaTeX's table of contents.
+    label: Label | None = None
+
+    @property
+    def numbered(self) -> Inline:
+        return (
+            (self.label.number, " ", self.text) if self.label and self.label.number else self.text
+        )
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A table of contents: a link to each heading, with its level. LaTeX makes its own."""
+
+    entries: Sequence[tuple[int, Link]]
 
 
 @dataclass(frozen=True)
@@ -86,6 +125,9 @@ class Equation:
 
     left: Math | Notation | None
     right: Math | Notation | Exact | Real
+    #: The comma or full stop that follows it in its sentence.
+    stop: str = ""
+    label: Label | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +138,10 @@ class Grid:
     rows: Sequence[Sequence[Inline]]
     #: With one, LaTeX numbers and labels the table. A terminal and a notebook leave it out.
     caption: Inline = None
+    #: With one, every format shows the caption, under this number.
+    label: Label | None = None
+    #: For a long table of text that runs on over pages: each column's share of the line.
+    widths: Sequence[float] = ()
 
 
 def are_short_fractions(numbers: Iterable[Real]) -> bool:
@@ -116,9 +162,17 @@ class Figure:
     name: str
     draw: Any
     caption: Inline
+    label: Label | None = None
 
 
-Block = Heading | Paragraph | Equation | Grid | Figure
+def numbered_caption(block: Grid | Figure) -> Inline:
+    """The caption, after the number that its label gives it."""
+    kind = "Table" if isinstance(block, Grid) else "Figure"
+    number = block.label and (block.label, Strong(f"{kind} {block.label.number}."), " ")
+    return (number, block.caption)
+
+
+Block = Heading | Contents | Paragraph | Equation | Grid | Figure
 
 
 @dataclass(frozen=True)

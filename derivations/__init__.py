@@ -1,10 +1,20 @@
-"""The results of the two sources, derived again and checked by running code.
+"""The results of two sources, and a sequel to them, derived and checked by running code.
 
 Each module is one chapter, and its `derive` raises `CheckFailed` at the first step that is wrong.
 """
 
 import analytic as an
-from derivations import batch, bayes, bistability, cue, front, regularity, tla, tla_dynamics
+from derivations import (
+    batch,
+    bayes,
+    bistability,
+    contact,
+    cue,
+    front,
+    regularity,
+    tla,
+    tla_dynamics,
+)
 
 CHAPTERS = {
     "tla": tla.derive,
@@ -14,6 +24,7 @@ CHAPTERS = {
     "bayes": bayes.derive,
     "bistability": bistability.derive,
     "regularity": regularity.derive,
+    "contact": contact.derive,
 }
 
 

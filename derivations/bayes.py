@@ -80,7 +80,9 @@ def derive() -> an.Derivation:
     d.say(
         r"""A speaker of $h_0$ says $d_0$ and a speaker of $h_1$ says $d_1$, but each says the other
         with chance $\varepsilon$. The learner gives $h_0$ the prior $\pi$, and draws its grammar
-        from the posterior. Here $x$ is the share of $h_0$, and $0 < \pi < 1$."""
+        from the posterior. Here $x$ is the share of $h_0$, and $0 < \pi < 1$. Smith's point is
+        that such learners reach their prior if each has one teacher, and not if it has several. We
+        prove the first half, and compute his figure and tables again with certified digits."""
     )
     d.cannot_check(
         "The accounts of typology, learnability and the bottleneck that the paper reviews",
@@ -102,27 +104,31 @@ def derive() -> an.Derivation:
     d.step(
         "The maps",
         r"""A text with $i$ utterances $d_0$ and $j$ utterances $d_1$ has the likelihoods
-        $L_0 = (1-\varepsilon)^i \varepsilon^j$ and $L_1 = \varepsilon^i (1-\varepsilon)^j$.""",
+        $L_0 = (1-\varepsilon)^i \varepsilon^j$ and $L_1 = \varepsilon^i (1-\varepsilon)^j$. The
+        posterior of $h_0$ is""",
     )
-    d.equation("P(h_0 \\mid d)", posterior)
+    d.equation(r"P(h_0 \mid i, j)", r"\frac{\pi L_0}{\pi L_0 + (1-\pi) L_1}", name="posterior")
+    d.say("The map is the mean of this posterior. If one teacher gives the whole text, it is")
+    mean = r"\sum_{i+j=K} \binom{K}{i} P(h_0 \mid i, j)"
+    d.equation("f(x)", mean + r" \bigl(xL_0 + (1-x)L_1\bigr)", name="single")
     d.say(
-        r"""The map is the mean of this posterior. With one teacher the text has the chance
-        $xL_0 + (1-x)L_1$. With a fresh teacher for each utterance it has the chance
-        $q^i (1-q)^j$, where $q = x(1-\varepsilon) + (1-x)\varepsilon$."""
+        r"""With a fresh teacher for each utterance, $d_0$ is heard with chance
+        $q = x(1-\varepsilon) + (1-x)\varepsilon$, and"""
     )
+    d.equation("f(x)", mean + r" \, q^i (1-q)^j", name="fresh")
     general = toolkit(an.Bayes())
     ((count, *ends),) = general.limits
     summand = sp.binomial(K, i) * posterior.subs(LIKELIHOODS) * q**i * (1 - q) ** j
     d.identity(
-        "with fresh teachers, the toolkit's map has the same terms",
+        "langdyn's map has the terms of [@fresh]",
         (general.function, summand.subs({i: count, j: K - count})),
         (ends, [0, K]),
     )
-    d.confirms("Equations 1 and 2: the posterior, and production with noise")
-    d.confirms("Equation 4: the map with many teachers")
+    d.confirms("His equations 1 and 2: the posterior, and production with noise")
+    d.confirms("His equation 4: the map with many teachers")
     d.up_to(
         3,
-        r"both means are the toolkit's maps, for all $\pi$, $\varepsilon$ and $x$",
+        r"the sums [@single] and [@fresh] are langdyn's maps, for all $\pi$, $\varepsilon$ and $x$",
         lambda n: [
             (by_hand(n), toolkit(an.Bayes(K=n))),
             (
@@ -131,7 +137,11 @@ def derive() -> an.Derivation:
             ),
         ],
     )
-    d.confirms("Equation 3: the map with one teacher")
+    d.confirms("His equation 3: the map with one teacher")
+    d.say(
+        r"""With fresh teachers only the mean share enters $q$, so speakers might as well use both
+        grammars in proportion. Also, a longer text is likelier to hold both utterances."""
+    )
     d.identity(
         r"""$q$ is linear in $x$, and one more utterance makes a mixed text likelier by
         $q^K (1-q) + q (1-q)^K$""",
@@ -143,23 +153,50 @@ def derive() -> an.Derivation:
         "With fresh teachers, since only the mean share enters $q$.",
     )
     d.confirms("A longer text from a mixed population is more diverse")
+    d.theorem(
+        r"""Let $0 < \varepsilon < 1$, with fresh teachers. For every $K$ the map never falls, and
+        has at most three fixed points, of which at most two are stable. Every orbit converges.""",
+        name="at-most-two",
+    )
+    inside = "0 < noise < 1 and 0 < prior < 1"
+    with d.proof(
+        """The posterior is a logistic function of $i - j$, so [@dominance] and [@one-peak]
+        apply."""
+    ):
+        d.decided(
+            r"$f' \ge 0$, with one to three fixed points and at most two stable ones",
+            an.verify(
+                an.Bayes(), "df(x) >= 0 and 1 <= count <= 3 and stable_count <= 2", assume=inside
+            ),
+        )
 
-    d.step("One teacher gives the prior", r"Write $M = \pi L_0 + (1-\pi) L_1$. For each text,")
+    d.step("One teacher gives the prior")
+    d.theorem(
+        r"""Let $0 < \varepsilon < 1$, with one teacher. For every $K$, every orbit tends to the
+        prior $\pi$.""",
+        name="one-teacher",
+    )
     M = prior * L0 + (1 - prior) * L1
-    d.equation(
-        r"P(h_0 \mid d) \bigl(xL_0 + (1-x)L_1\bigr)",
-        r"\pi L_0 + (x-\pi) \left(L_0 - \frac{L_0 L_1}{M}\right).",
-    )
-    d.identity(
-        "this, whatever the likelihoods are",
-        (posterior * (x * L0 + (1 - x) * L1), prior * L0 + (x - prior) * (L0 - L0 * L1 / M)),
-    )
-    d.argument(
-        r"""the $L_0$ of all texts sum to 1, so $f(x) - \pi = (1-S)(x-\pi)$, where $S$ is the sum of
-        $L_0 L_1/M$. If $0 < \varepsilon < 1$ then $S > 0$. Also $S \le 1$, because a harmonic mean
-        is at most the arithmetic one: $L_0 L_1/M \le (1-\pi) L_0 + \pi L_1$. So for every $K$,
-        every orbit tends to the prior. A chain of single learners has the same linear map."""
-    )
+    with d.proof("The prior is fixed, by [@prior]."):
+        d.decided(
+            r"with one teacher, $f(\pi) = \pi$",
+            an.verify(an.Bayes(teachers=1), "fixed(prior)", assume=inside),
+        )
+        d.go_on(
+            r"""The map [@single] is linear, so it remains to bound its slope. Write
+            $M = \pi L_0 + (1-\pi) L_1$. Each text adds to the slope"""
+        )
+        d.equation(r"P(h_0 \mid i, j) \, (L_0 - L_1)", r"L_0 - \frac{L_0 L_1}{M}", name="slope")
+        d.identity(
+            "formula [@slope], whatever the likelihoods are",
+            (posterior * (L0 - L1), L0 - L0 * L1 / M),
+        )
+        d.say(
+            r"""The $L_0$ of all texts sum to 1, so the slope is $1 - S$, where $S$ is the sum of
+            the positive terms $L_0 L_1/M$. A harmonic mean is at most the arithmetic one, so
+            $L_0 L_1/M \le (1-\pi) L_0 + \pi L_1$, and $S \le 1$. The slope lies in $[0, 1)$."""
+        )
+    d.say("A chain of single learners has the same linear map, and so the same limit.")
     single = FIGURE_1.subs(teachers=1)
     d.up_to(
         8,
@@ -177,7 +214,8 @@ def derive() -> an.Derivation:
         r"There must be some noise. At $\varepsilon = 0$ each learner copies its teacher.",
     )
     d.say(
-        "A MAP learner takes the likelier grammar. With one teacher it need not favour the prior."
+        """The theorem is about sampling. A MAP learner takes the grammar with the greater
+        posterior, and then even one teacher need not lead to the prior, nor favour its grammar."""
     )
     d.exactly(
         r"""at $\varepsilon = 0.05$, priors of 0.6 and 0.7 both lead to 39/40 at $K = 2$, and to 1/2
@@ -198,18 +236,22 @@ def derive() -> an.Derivation:
 
     d.step(
         "Smith's Figure 1",
-        r"Take $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$, with fresh teachers.",
+        r"Take $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$, with fresh teachers. There are "
+        "then two stable states, and neither is the prior ([@three-points]). The unstable point "
+        "between them divides their basins, as [@orbits] shows.",
     )
     points = points_of(FIGURE_1, digits=9)
     d.table(
-        ["$x$", "$f'(x)$", ""],
-        [[p.value, known(p.multiplier).refine(4), p.stability] for p in points],
+        ["Fixed point", "Multiplier", "Stability"],
+        [[decimals(p.value), f"{known(p.multiplier):.4f}", p.stability] for p in points],
+        r"The fixed points at $\pi = 0.6$, $\varepsilon = 0.05$ and $K = 3$.",
+        name="three-points",
     )
     cubic = by_hand(3).subs({prior: sp.Rational(3, 5), noise: sp.Rational(1, 20)}) - x
     roots = sp.Poly(cubic, x).intervals(eps=sp.Rational(1, 10**12))
     d.exactly(
-        """these are the fixed points of the map by hand, and the orbit of 0.4466 tends to the
-        lowest""",
+        """[@three-points] holds the roots that SymPy finds from [@fresh], and the orbit of 0.4466
+        tends to the lowest""",
         (portrait(FIGURE_1), BISTABLE),
         *(
             Fraction(u) <= p.value <= Fraction(v)
@@ -217,15 +259,28 @@ def derive() -> an.Derivation:
         ),
         limit(FIGURE_1, "0.4466") == points[0].value,
     )
+    d.go_on("Smith's estimate of that point is a little low.")
     d.digits("the basins meet at 0.446696", (points[1].value, "0.446696"))
-    d.confirms("Figure 1a: with many teachers there are two stable states, and the start decides")
+    d.confirms(
+        "In his Figure 1a, with many teachers there are two stable states, and the start decides"
+    )
     d.corrects(
-        "Figure 1b: the critical share is about 0.4465",
+        "In his Figure 1b, the critical share is about 0.4465",
         "It is 0.446696, so a start of 0.4466 still goes to $h_1$.",
     )
-    d.figure("orbits", draw_orbits, "Smith's Figure 1, computed again.", panels=(1, 2))
+    d.figure(
+        "orbits",
+        draw_orbits,
+        "Smith's Figure 1, computed again. From six starts, one teacher leads to the prior, and "
+        "fresh teachers to one of two stable states.",
+        panels=(1, 2),
+    )
 
-    d.step("Smith's Table 1", r"These are the limits from $x = 1/2$, at $\varepsilon = 0.05$.")
+    d.step(
+        "Smith's Table 1",
+        """[@by-prior] gives the limit of an evenly divided population, with fresh teachers. More
+        data exaggerate the prior, and from $K = 3$ its strength hardly matters.""",
+    )
     first = {
         belief: [limit(FIGURE_1.subs(prior=belief, K=n), half) for n in range(1, 6)]
         for belief in TABLE_1
@@ -233,23 +288,25 @@ def derive() -> an.Derivation:
     d.table(
         [r"$\pi$", *(f"$K = {n}$" for n in range(1, 6))],
         [[belief, *map(decimals, row)] for belief, row in first.items()],
+        r"The final share of $h_0$ from $x = 1/2$, at $\varepsilon = 0.05$.",
+        name="by-prior",
     )
     slips = {("0.51", 4): "0.99761", ("0.8", 2): "0.98946"}
     d.digits(
-        "23 entries round to the printed ones, and the other two are 0.99761 and 0.98946",
+        "all but two entries of [@by-prior] round to Smith's, and those are 0.99761 and 0.98946",
         *(
             (value, slips.get((belief, n), TABLE_1[belief][n]))
             for belief, row in first.items()
             for n, value in enumerate(row)
         ),
     )
-    d.confirms("Table 1, but for two entries")
+    d.confirms("His Table 1, but for two entries")
     d.corrects(
-        r"Table 1: 0.997 at $\pi = 0.51$ and $K = 5$, and 0.99 at $\pi = 0.8$ and $K = 3$",
+        r"In his Table 1, 0.997 at $\pi = 0.51$ and $K = 5$, and 0.99 at $\pi = 0.8$ and $K = 3$",
         "They are 0.99761 and 0.98946, or 0.998 and 0.989 to the table's three places.",
     )
     d.exactly(
-        r"each row rises, and every entry with $K \ge 3$ is above 0.97",
+        r"each row of [@by-prior] rises, and every entry with $K \ge 3$ is above 0.97",
         *map(rises, first.values()),
         *(row[2] > Fraction(97, 100) for row in first.values()),
     )
@@ -258,7 +315,12 @@ def derive() -> an.Derivation:
         "At the values of the table.",
     )
 
-    d.step("Smith's Table 2", r"Now $c$ teachers give $K/c$ utterances each, and $\pi = 0.6$.")
+    d.step(
+        "Smith's Table 2",
+        """Now let $c$ teachers give $K/c$ utterances each. [@by-teachers] agrees with Smith's in
+        every entry. The winning grammar gains from more teachers, and from more data unless there
+        is only one teacher.""",
+    )
     second = {
         c: {n: limit(FIGURE_1.subs(K=n, teachers=c), half) for n in row}
         for c, row in TABLE_2.items()
@@ -269,23 +331,38 @@ def derive() -> an.Derivation:
             [n, *(decimals(row[n]) if n in row else None for row in second.values())]
             for n in second[1]
         ],
+        r"The final share of $h_0$ with $c$ teachers, from $x = 1/2$, at $\pi = 0.6$ and "
+        r"$\varepsilon = 0.05$. A cell is empty where $c$ does not divide $K$.",
+        name="by-teachers",
     )
     d.digits(
-        "every entry rounds to the printed one",
+        "every entry of [@by-teachers] rounds to Smith's",
         *((second[c][n], text) for c, row in TABLE_2.items() for n, text in row.items()),
     )
-    d.confirms("Table 2")
+    d.confirms("His Table 2")
     d.exactly(
-        "the share rises with $c$, and with $K$ if $c > 1$",
+        "in [@by-teachers] the share rises with $c$, and with $K$ if $c > 1$",
         *(rises(row[n] for row in second.values() if n in row) for n in second[1]),
         *(rises(second[c].values()) for c in (2, 3, 4)),
     )
     d.confirms("More teachers, or more data, strengthen the winner", "In the table, for $c > 1$.")
-    d.argument(
-        r"""the map has degree at most $c$, and noise makes $f(0) > 0$ and $f(1) < 1$. So two
-        teachers give exactly one fixed point, whatever $K$ is, and the start can matter only if
-        $c \ge 3$."""
+    d.theorem(
+        r"""Let $0 < \varepsilon < 1$. With two teachers there is exactly one fixed point, whatever
+        $K$ is. So two stable states need at least three teachers.""",
+        kind="Proposition",
+        name="two-teachers",
     )
+    with d.proof("Each teacher adds one factor that is linear in $x$, so $f$ is a quadratic."):
+        d.go_on(
+            """Noise makes $f(0) > 0$ and $f(1) < 1$. A quadratic that changes sign on $[0, 1]$ has
+            just one root there."""
+        )
+    d.say("With an even prior that point is 1/2, by [@mirror].")
+    d.decided(
+        r"with $\pi = 1/2$ and two teachers, 1/2 is fixed",
+        an.verify(an.Bayes(prior=half, teachers=2), "fixed(1/2)", assume="0 < noise < 1"),
+    )
+    d.go_on("Even a population that starts with one grammar tends to it.")
     d.up_to(
         6,
         r"""with $\pi = 1/2$ and two teachers of $n$ utterances each, even the orbit of 1 tends to
@@ -295,23 +372,31 @@ def derive() -> an.Derivation:
     )
     d.corrects(
         r"With any $c \ge 2$, one grammar wins out",
-        r"It does at $\pi = 0.6$ in the table. With $c = 2$ and $\pi = 1/2$ the population settles "
-        "at an even mix, and Table 1 itself has 0.548.",
+        r"It does at $\pi = 0.6$. But with $c = 2$ and $\pi = 1/2$ the population settles at an "
+        f"even mix, and [@by-prior] has {first['0.51'][1]:.3f} for two teachers.",
     )
 
-    d.step("Conformity", "Only the excess of one utterance over the other matters.")
+    d.step(
+        "Conformity",
+        "Smith explains these results by conformity. The learner attends only to the excess of one "
+        "utterance over the other, since",
+    )
     ratio = ((1 - noise) / noise) ** (i - j)
-    d.equation("L_0/L_1", ratio)
+    d.equation(r"\frac{L_0}{L_1}", ratio, name="ratio")
     d.identity(
-        "the ratio, the posterior after a tie, and $i - j = K(r-1)/(r+1)$ for $r = i/j$",
+        "the ratio [@ratio], the posterior $\\pi$ after a tie, and "
+        " $i - j = K(r-1)/(r+1)$ for $r = i/j$",
         ((L0 / L1).subs(LIKELIHOODS), ratio),
         (posterior.subs(LIKELIHOODS).subs(j, i), prior),
         (i - j, (K * (i / j - 1) / (i / j + 1)).subs(K, i + j)),
     )
-    d.argument(
-        r"""for $i > j \ge 1$ we have $i/j \le 1 + (i-j) \le 2^{i-j}$, with equality at $i = 2$ and
-        $j = 1$. So the ratio exceeds $i/j$ for all such texts exactly if $\varepsilon < 1/3$."""
+    d.theorem(
+        r"""The ratio [@ratio] exceeds the ratio $i/j$ of the data, for all $i > j \ge 1$, exactly
+        if $\varepsilon < 1/3$.""",
+        kind="Proposition",
     )
+    with d.proof(r"We have $i/j \le 1 + (i-j) \le 2^{i-j}$, with equality at $i = 2$ and $j = 1$."):
+        d.go_on(r"So the condition is $(1-\varepsilon)/\varepsilon > 2$.")
     d.confirms(r"The likelihood ratio is $((1-\varepsilon)/\varepsilon)^{i-j}$")
     d.confirms(
         "At low noise it exceeds $i/j$, so learners conform",
@@ -319,6 +404,7 @@ def derive() -> an.Derivation:
     )
     d.confirms("At a fixed $i/j$, more data give a larger $i - j$")
     d.confirms("The prior decides an evenly mixed text", r"It gives $h_0$ with chance $\pi$.")
+    d.say("Conformity in the learner is not enough for conformity in the population, however.")
     lopsided = {prior: sp.Rational(99, 100), noise: sp.Rational(1, 20), i: 1, j: 2}
     d.exactly(
         r"""at $\pi = 0.99$ and $\varepsilon = 0.05$, one $d_0$ and two $d_1$ leave $h_0$ the

@@ -79,35 +79,41 @@ def derive() -> an.Derivation:
     d = an.Derivation("The cue learner", source=SLIDES)
     d.say(
         """A speaker of language 1 gives a cue with chance $p$, and a speaker of language 2 never
-        does. The learner takes language 1 if enough of its $K$ sentences are cues."""
+        does. The learner takes language 1 if enough of its $K$ sentences are cues. We shall see
+        that language 1 can collapse at a threshold of $p$, and that it then never returns."""
     )
 
     d.step(
         "The map",
-        """A sentence is a cue with chance $y = px$. If a fraction $t$ of cues, or at least $n$
-        of them, is needed, then
-        $f(x) = F(px)$, where""",
+        """A sentence is a cue with chance $y = px$. Let the learner need at least $n$ cues. Then
+        $f(x) = F(px)$, where $F$ is the binomial tail""",
     )
-    d.equation("F(y)", sp.Sum(term, (i, n, K)))
+    d.equation("F(y)", sp.Sum(term, (i, n, K)), name="tail")
     general = toolkit(an.Cue())
     ((count, *ends),) = general.limits
     d.identity(
-        r"the toolkit's map has these terms, from $n = \lceil Kt \rceil$",
+        r"langdyn's map has the terms of [@tail], from $n = \lceil Kt \rceil$",
         (general.function, term.subs({y: p * x, i: count})),
         (ends, [sp.ceiling(K * sp.Symbol("threshold")), K]),
     )
     d.up_to(
         5,
-        "the whole sum is its map, for each $n$ from 0 to $K$",
+        "the whole sum is langdyn's map, for each $n$ from 0 to $K$",
         lambda k: [(tail(k, m).subs(y, p * x), toolkit(cue(k, m))) for m in range(k + 1)],
     )
     d.confirms("A cue arrives with chance $px$, and $f(x) = F(px)$ is a binomial tail")
     d.say(
-        """A threshold $t$ on the fraction of cues gives $n$ in two ways, which differ if $Kt$ is
-        whole. The toolkit asks for at least $Kt$ cues, and with `strict` for more than $Kt$."""
+        r"""The slides set a threshold $t$ on the fraction of cues. The learner may then need at
+        least $Kt$ cues, or strictly more than $Kt$. We take the first reading, so that
+        $n = \lceil Kt \rceil$. In either case the map never falls, by [@dominance]."""
     )
+    d.decided(
+        r"$f' \ge 0$ for all $p$ and $t$, under both readings",
+        *(an.verify(an.Cue(strict=strict), "df(x) >= 0") for strict in (False, True)),
+    )
+    d.go_on("The two readings differ only if $Kt$ is whole.")
     d.exactly(
-        "at $K = 3$, $t = 2/3$ and $p = 1$, $f(1/2)$ is 1/2, and 1/8 if strict",
+        "at $K = 3$, $t = 2/3$ and $p = 1$, $f(1/2)$ is 1/2, and 1/8 under the strict reading",
         (image(cue(3, 2, p=1), half).rational, half),
         (image(cue(3, 2, p=1, strict=True), half).rational, half**3),
         (tail(3, 3).subs(y, half), half**3),
@@ -123,36 +129,56 @@ def derive() -> an.Derivation:
         "1/8 in place of 1/2 at $K = 3$, $n = 2$ and $y = 1/2$.",
     )
 
-    d.step("Two derivatives", r"The derivative telescopes. For $1 \le n \le K$,")
-    d.equation("F'(y)", dF)
-    d.equation("F''(y)", ddF)
-    d.induction(
-        "$F'$, for every $K$, by adding one term at a time from the top, with $n = K - j$",
-        dF.subs(n, K - j),
-        j,
-        base=(0, (y**K).diff(y)),
-        step=lambda slope: slope + term.subs(i, K - j - 1).diff(y),
-    )
-    d.identity(
-        "$F''$, and the chain rule $f' = pF'(px)$ and $f'' = p^2 F''(px)$",
-        (dF.diff(y), ddF),
-        (term.subs(y, p * x).diff(x), p * term.diff(y).subs(y, p * x)),
-        (p * dF.subs(y, p * x).diff(x), p**2 * ddF.subs(y, p * x)),
-    )
+    d.step("Two derivatives")
+    d.theorem(r"For $1 \le n \le K$,", kind="Lemma", name="derivatives")
+    d.equation("F'(y)", dF, name="first")
+    d.equation(r"\frac{F''(y)}{F'(y)}", (n - 1 - (K - 1) * y) / (y * (1 - y)), name="second")
+    with d.proof(
+        """The derivative of each term of [@tail] has a positive and a negative part, and the
+        negative part cancels the positive part of the next term. Only [@first] is left."""
+    ):
+        d.induction(
+            "formula [@first] for every $K$, adding one term at a time from the top, with "
+            "$n = K - j$",
+            dF.subs(n, K - j),
+            j,
+            base=(0, (y**K).diff(y)),
+            step=lambda slope: slope + term.subs(i, K - j - 1).diff(y),
+        )
+        d.go_on("Its logarithmic derivative is [@second].")
+        d.identity(
+            "formula [@second], and the chain rule $f' = pF'(px)$ and $f'' = p^2 F''(px)$",
+            (dF.diff(y), ddF),
+            (ddF / dF, (n - 1 - (K - 1) * y) / (y * (1 - y))),
+            (term.subs(y, p * x).diff(x), p * term.diff(y).subs(y, p * x)),
+            (p * dF.subs(y, p * x).diff(x), p**2 * ddF.subs(y, p * x)),
+        )
+    d.say("The slides reach [@first] through two longer forms, which agree with it.")
     d.confirms("The closed form of $F'$")
     d.confirms("The closed form of $F''$")
     d.confirms("$f' = pF'(px)$ and $f'' = p^2 F''(px)$")
     d.up_to(6, "the two longer forms of $F'$ on the slides, for each $n$", printed_derivatives)
     d.confirms("$F'$ term by term, and regrouped")
 
-    d.step("The ends")
-    d.argument(
-        r"""for $n \ge 1$ every term of $F$ has the factor $y$, so $f(0) = 0$, and $f$ is 0
-        throughout if $p = 0$. Also $f(1) = F(p) < 1$ if $p < 1$. For $n \ge 2$, $F'$ has the factor
-        $y$ too, so 0 is stable. By Markov's inequality $f(x) \le Kpx/n$, so 0 is the only fixed
-        point while $p < n/K$."""
+    d.step("The loss of language 1 is stable")
+    d.theorem(
+        r"""Let $n \ge 1$. Then 0 is a fixed point, and it is the only one while $p < n/K$. Its
+        multiplier is $Kp$ if $n = 1$, and 0 if $n \ge 2$. If $p < 1$, the point 1 is not fixed.""",
+        kind="Proposition",
+        name="zero",
     )
-    d.identity("with $n = 1$, $f'(0) = Kp$", (p * dF.subs(n, 1).subs(y, 0), K * p))
+    with d.proof("The value and the slope at 0 come from [@tail] and [@first]."):
+        d.decided(
+            r"$f(0) = 0$ if $n \ge 1$. The slope there is $Kp$ if $n = 1$, and 0 if $n \ge 2$",
+            an.verify(an.Cue(), "fixed(0)", assume="threshold > 0"),
+            an.verify(an.Cue(), "df(0) == K*p", assume="0 < K*threshold <= 1"),
+            an.verify(an.Cue(), "df(0) == 0", assume="K*threshold > 1"),
+        )
+        d.go_on(
+            r"""By Markov's inequality $f(x) \le Kpx/n$, which is below $x$ if $p < n/K$ and
+            $x > 0$. If $p < 1$, a text may hold no cue at all, so $f(1) < 1$."""
+        )
+    d.say("So a language whose cues are too rare dies out from any start.")
     d.up_to(
         6,
         "for each $n \\ge 1$, $p = 0$ sends 1 to 0, and $p = 0.99 n/K$ leaves 0 alone and stable",
@@ -180,13 +206,23 @@ def derive() -> an.Derivation:
     )
 
     d.step("At most two positive fixed points")
-    d.argument(
-        r"""let $K \ge 2$, $n \ge 1$ and $p > 0$. Inside $(0, 1)$, $F''$ can vanish only at
-        $y = (n-1)/(K-1)$. If $f(x) - x$ had three zeros besides 0, then by Rolle's theorem $f''$
-        would have two. So there are at most two positive fixed points, and the same holds when
-        they are counted with multiplicity."""
+    d.theorem(
+        r"""Let $n \ge 1$. Unless $K = p = 1$, the map has at most two positive fixed points.""",
     )
-    d.identity("$F''/F'$ has just that zero", (ddF / dF, (n - 1 - (K - 1) * y) / (y * (1 - y))))
+    with d.proof("By [@one-peak] there are at most three fixed points, and one of them is 0."):
+        d.decided(
+            "there are at most three fixed points, if $p < 1$ or $K > 2$",
+            an.verify(an.Cue(), "count <= 3", assume="p < 1 or K > 2"),
+        )
+        d.go_on("At $K = 2$ and $p = 1$ the map is $x^2$ or $2x - x^2$, and fixes only the ends.")
+        d.identity(
+            "those two maps",
+            ([tail(2, m).subs(y, x) for m in (2, 1)], [x**2, 2 * x - x**2]),
+        )
+    d.say(
+        """The slides argue from Rolle's theorem, which is sound: by [@second], $f''$ has at most
+        one zero inside the interval. But the two points may merge."""
+    )
     touching = points_of(cue(3, 2, p="8/9"))
     d.exactly(
         """at $K = 3$, $n = 2$ and $p = 8/9$ the only positive fixed point is 27/32, with slope 1.
@@ -210,18 +246,27 @@ def derive() -> an.Derivation:
         "and $p = 1/2$, and once, with slope 1, if $n = 2$ and $p = 8/9$.",
     )
 
-    d.step(
-        "The fold",
-        """A positive fixed point has $p = y/F(y)$, and its slope is 1 where $pF'(y) = 1$. So the
-        fold solves one equation that is free of $p$.""",
+    d.step("The fold")
+    d.theorem("Let $1 < n < K$. There is exactly one $y^*$ in $(0, 1)$ with", name="collapse")
+    d.equation("y^* F'(y^*)", "F(y^*)", name="tangent")
+    d.say(
+        """Put $p^* = 1/F'(y^*)$, which is below 1. For $p < p^*$ the only fixed point is 0. For
+        $p > p^*$ there are two more, of which the lower is unstable and the upper stable."""
     )
-    d.equation("yF'(y)", r"F(y), \qquad p = 1/F'(y).")
-    d.argument(
-        """let $1 < n < K$. The difference $yF' - F$ has the derivative $yF''$, so it rises from 0
-        and then falls to $-1$. It has one positive root, at which $y/F(y)$ is least. That least
-        value is below 1, since $y/F(y)$ is rising when it reaches 1 at $y = 1$. Above it there are
-        two positive fixed points: the lower has $yF' > F$ and is unstable, and the upper is
-        stable."""
+    with d.proof(
+        """A positive fixed point has $p = y/F(y)$, where $y = px$, and its multiplier is
+        $yF'(y)/F(y)$. The difference $yF' - F$ has the derivative $yF''$, so by [@second] it rises
+        from 0 and then falls to $-1$. Hence it has one positive root $y^*$. The ratio $y/F(y)$
+        falls from infinity to $p^*$ at $y^*$, and then rises to 1 at $y = 1$. So each $p > p^*$ is
+        taken twice: once where the multiplier is above 1, and once where it is below."""
+    ):
+        d.identity(
+            "the derivative of $yF' - F$ is $yF''$",
+            ((y * dF).diff(y) - dF, y * ddF),
+        )
+    d.say(
+        """The meeting of the two points at $p^*$ is a fold. [@folds] gives its place, and
+        [@fold] shows the collapse. The condition on $n$ cannot be dropped."""
     )
     d.up_to(
         6,
@@ -232,10 +277,15 @@ def derive() -> an.Derivation:
     )
     sizes = (5, 10, 50, 100, 1000)
     folds = [an.bifurcations(an.Cue(threshold="3/5", K=k), "p", digits=8)[0].value for k in sizes]
-    d.table(["$K$", *sizes], [["fold at $t = 3/5$", *folds]])
+    d.table(
+        ["$K$", *sizes],
+        [["$p^*$", *folds]],
+        "The least chance of a cue that sustains language 1, at $t = 3/5$.",
+        name="folds",
+    )
     bounds = [fold_by_hand(k, 3 * k // 5) for k in sizes[:3]]
     d.exactly(
-        "up to $K = 50$, the toolkit's folds lie between bounds that SymPy gets from this equation",
+        "up to $K = 50$, the entries of [@folds] lie within SymPy's bounds from [@tangent]",
         *(low <= fold <= high for fold, (low, high) in zip(folds, bounds, strict=False)),
     )
     d.confirms("As $p$ grows, an unstable and a stable point are born together", "For $1 < n < K$.")
@@ -253,10 +303,17 @@ def derive() -> an.Derivation:
         "falls past the fold, and does not return when $p$ rises again.",
     )
 
-    d.step("Infinitely many sentences", "Let $0 < t < 1$.")
-    d.argument(
-        """the fraction of cues tends to $px$, so $f$ tends to 0 below $x = t/p$ and to 1 above it.
-        At $t/p$ it tends to 1/2, by the central limit theorem. So 0 is stable for every $p$."""
+    d.step("Infinitely many sentences")
+    d.theorem(
+        r"""Let $0 < t < 1$. As $K \to \infty$, $f(x)$ tends to 0 for $px < t$, to 1/2 at $px = t$,
+        and to 1 for $px > t$.""",
+        kind="Proposition",
+    )
+    with d.proof("The fraction of cues tends to $px$, by the law of large numbers."):
+        d.go_on("At $px = t$ the central limit theorem gives 1/2.")
+    d.say(
+        """So 0 is stable for every $p$, and 1 is stable if $p > t$. One generation with $p < t$ is
+        enough to lose language 1 for good."""
     )
     model, edge = an.Cue(p="9/10", threshold="3/5", K="inf"), Fraction(2, 3)
     history = an.orbit(model.freed("p"), 1, schedule={"p": ["9/10", "1/2", "9/10", 1]})

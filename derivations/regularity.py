@@ -77,10 +77,13 @@ def draw_shares(limits: Any, axes: Any) -> None:
 
 def derive() -> an.Derivation:
     d = an.Derivation("Twenty-seven grammars", source=PAPER, notation=GREEK)
+    kinds = {kind: len(members) for kind, members in smith(1, 1).groups.items()}
     d.say(
-        r"""A grammar gives each of $m$ meanings one of $k$ classes. With $m = k = 3$ there are 3
-        regular grammars such as aaa (type H), 18 such as aab (M), and 6 such as abc (L). The noise
-        is $\varepsilon = 0.05$ throughout."""
+        rf"""In Smith's second model a grammar gives each of $m$ meanings one of $k$ classes.
+        We write it as their list. With $m = k = 3$ there are {kinds["H"]} grammars of high
+        regularity such as aaa (type H), {kinds["M"]} of middle regularity such as aab (type M), and
+        {kinds["L"]} of low regularity such as abc (type L). The state $x$ of the population now has
+        a share $x_h$ for each grammar $h$. The noise is $\varepsilon = 0.05$ throughout."""
     )
     d.cannot_check(
         "A model with 260 grammars behaves alike", "The paper gives neither that model nor results."
@@ -89,25 +92,48 @@ def derive() -> an.Derivation:
         "The critical $K$ is like the coherence threshold of Nowak and others", "An analogy."
     )
 
-    d.step("The prior", "A grammar that uses class $j$ for $n_j$ meanings has the prior")
+    d.step(
+        "The prior",
+        r"""For a concentration $\alpha > 0$, a grammar that uses class $j$ for $n_j$ meanings has
+        the weight""",
+    )
     d.equation(
         "P(h)",
         r"""\frac{\Gamma(k\alpha)}{\Gamma(\alpha)^k \Gamma(m+k\alpha)} \prod_{j=1}^k
-        \Gamma(n_j+\alpha).""",
+        \Gamma(n_j+\alpha)""",
+        name="weights",
+    )
+    d.theorem(
+        r"""The weights [@weights] sum to 1. With $m = k = 3$, a grammar of type H is $1 + 2/\alpha$
+        times as likely as one of type M, which is $1 + 1/\alpha$ times as likely as one of type
+        L.""",
+        kind="Proposition",
     )
     longer = [equation_5([n1, n2, n3]).subs(count, count + 1) for count in (n1, n2, n3)]
-    d.identity(
-        r"""with three classes and any counts, giving one more meaning class $j$ multiplies $P$ by
-        $(n_j + \alpha)/(m + k\alpha)$. With no meanings $P$ is 1""",
-        *(
-            (after / equation_5([n1, n2, n3]), (count + alpha) / (n1 + n2 + n3 + 3 * alpha))
-            for after, count in zip(longer, (n1, n2, n3), strict=True)
-        ),
-        (equation_5([0, 0, 0]), 1),
-    )
-    d.argument(
-        r"""the same cancellation works for any $k$. The $k$ factors sum to 1, so by induction on
-        $m$ the prior sums to 1, for every $\alpha > 0$."""
+    H, M, L = (prior_of(grammar) for grammar in ((0, 0, 0), (0, 0, 1), (0, 1, 2)))
+    with d.proof(
+        r"""With no meanings the weight is 1. Giving one more meaning the class $j$ multiplies it by
+        $(n_j + \alpha)/(m + k\alpha)$."""
+    ):
+        d.identity(
+            "with three classes and any counts, that factor, and the weight 1 with no meanings",
+            *(
+                (after / equation_5([n1, n2, n3]), (count + alpha) / (n1 + n2 + n3 + 3 * alpha))
+                for after, count in zip(longer, (n1, n2, n3), strict=True)
+            ),
+            (equation_5([0, 0, 0]), 1),
+        )
+        d.go_on(
+            """These $k$ factors sum to 1, so by induction on $m$ the weights do. The same factors
+            give the two ratios."""
+        )
+        d.identity(
+            r"the ratios of H to M and of M to L are $1 + 2/\alpha$ and $1 + 1/\alpha$",
+            (H / M, 1 + 2 / alpha),
+            (M / L, 1 + 1 / alpha),
+        )
+    d.say(
+        r"So [@weights] is a prior, which favours regular grammars the more, the lower $\alpha$ is."
     )
 
     def agrees(meanings: int) -> list[Any]:
@@ -115,30 +141,53 @@ def derive() -> an.Derivation:
         own = [prior_of(grammar) for grammar in itertools.product(range(3), repeat=meanings)]
         return [(sum(own), 1), (own, [entry.to_sympy() for entry in learner.rule.prior])]
 
-    d.up_to(3, r"for $k = 3$ and all $\alpha$, it sums to 1 and is the toolkit's", agrees, name="m")
-    H, M, L = (prior_of(grammar) for grammar in ((0, 0, 0), (0, 0, 1), (0, 1, 2)))
-    d.identity(
-        r"the ratios H : M and M : L are $1 + 2/\alpha$ and $1 + 1/\alpha$",
-        (H / M, 1 + 2 / alpha),
-        (M / L, 1 + 1 / alpha),
+    d.up_to(
+        3,
+        r"for $k = 3$ and all $\alpha$, the prior [@weights] sums to 1 and is langdyn's",
+        agrees,
+        name="m",
     )
     d.confirms(
-        r"Equation 5 is a prior over grammars, with $\Gamma$ extending the factorial",
+        r"His equation 5 is a prior over grammars, with $\Gamma$ extending the factorial",
         r"It needs only $\alpha > 0$, and not a whole $\alpha \ge 1$.",
     )
-    d.confirms(r"It favours regular grammars, and the more so the lower $\alpha$ is")
+    d.confirms(r"That prior favours regular grammars, and the more so the lower $\alpha$ is")
 
     d.step(
         "The maps",
-        r"""A speaker picks a meaning at random. It uses its own class with chance
-        $1 - \varepsilon$, and each other class with chance $\varepsilon/(k-1)$. The next share of a
-        grammar is its mean posterior, as with two grammars.""",
+        r"""An utterance $d = (i, j)$ is a meaning $i$ with a class $j$. A speaker picks the meaning
+        at random. It uses the class $h(i)$ that its grammar gives, except that with chance
+        $\varepsilon$ it slips to one of the others. So""",
+    )
+    d.equation(
+        r"P(d \mid h)",
+        r"""\frac{1}{m} \begin{cases} 1 - \varepsilon & \text{if } j = h(i), \cr
+        \varepsilon/(k-1) & \text{otherwise.} \end{cases}""",
+        name="production",
+    )
+    d.say(r"The learner hears a text $D = (d_1, \dots, d_K)$, and draws from the posterior")
+    d.equation(
+        r"P(h \mid D)",
+        r"\frac{P(h) \prod_t P(d_t \mid h)}{\sum_g P(g) \prod_t P(d_t \mid g)}",
+        name="many-posterior",
+    )
+    d.say(
+        """The next share of $h$ is the mean of this posterior over all $(mk)^K$ texts. If one
+        teacher gives the whole text, the map is"""
+    )
+    mean, heard = r"\sum_D P(h \mid D)", r"\prod_{t=1}^K"
+    d.equation("f_h(x)", rf"{mean} \sum_g x_g {heard} P(d_t \mid g)", name="many-single")
+    d.say("and with a fresh teacher for each utterance it is")
+    d.equation("f_h(x)", rf"{mean} {heard} \sum_g x_g P(d_t \mid g)", name="many-fresh")
+    d.say(
+        """The two differ only in the order of a sum and a product, but [@many-single] is linear and
+        [@many-fresh] has degree $K$."""
     )
     uneven = [Fraction(n, 378) for n in range(1, 28)]
     d.up_to(
         2,
-        r"""at $\alpha = 1$ and one uneven state, a sum over all texts gives the toolkit's next
-        state exactly, with one teacher and with fresh ones""",
+        r"""at $\alpha = 1$ and one uneven state, the sums [@many-single] and [@many-fresh] give
+        langdyn's next state exactly""",
         lambda n: [
             (
                 next_shares(np.array(uneven), n, one_teacher=teachers == 1),
@@ -147,7 +196,8 @@ def derive() -> an.Derivation:
             for teachers in (1, None)
         ],
     )
-    d.confirms("Equations 6, 7 and 8: production, and the maps with one teacher and with many")
+    d.confirms("His equations 6 to 8: production, and the maps with one teacher and with many")
+    d.go_on("They coincide at $K = 1$. As with two grammars, the linear map leads to the prior.")
     d.exactly(
         r"""for $\alpha = 1$ and 40 the limit is the prior at $K = 1$, and with one teacher at
         $K = 3$""",
@@ -159,14 +209,17 @@ def derive() -> an.Derivation:
     d.step(
         "Smith's Figure 2",
         """The paper does not say by how much its first population favours one regular grammar.
-        Ours gives aaa a tenth more than each of the others. The table has the final share of
-        aaa, in floats.""",
+        Ours gives aaa a tenth more than each of the others. [@final-share] has the
+        final share of aaa with fresh teachers, and [@shares] the shares of all the grammars. With
+        little data the outcome is a flattened prior. With more, aaa takes over.""",
     )
     sizes = range(1, 11)
     limits = {(c, n): nm.limit(smith(c, n), BOOSTED).values for c in (1, 40) for n in sizes}
     d.table(
         ["$K$", *sizes],
         [[rf"$\alpha = {c}$", *(f"{limits[c, n][0]:.3f}" for n in sizes)] for c in (1, 40)],
+        "The final share of aaa, from a start that favours it slightly, in floats.",
+        name="final-share",
     )
     d.in_floats(
         r"""aaa ends ahead of bbb from $K = 6$ at $\alpha = 1$, and from $K = 7$ at $\alpha = 40$.
@@ -185,10 +238,11 @@ def derive() -> an.Derivation:
         limits[40, 7][0] < 0.5 < limits[40, 8][0],
     )
     d.confirms(
-        "Figure 2: the outcome depends on $K$, and at $K = 10$ little on the strength of the prior",
+        "In his Figure 2 the outcome depends on $K$, and at $K = 10$ little on the strength of "
+        "the prior",
         "From our own start.",
     )
-    d.confirms("Figure 2: below the critical $K$ the outcome is a flattened prior")
+    d.confirms("In his Figure 2, below the critical $K$ the outcome is a flattened prior")
     d.figure(
         "shares",
         partial(draw_shares, limits),
@@ -199,9 +253,11 @@ def derive() -> an.Derivation:
     )
 
     d.step(
-        "The critical K",
-        """One fixed point treats the three classes alike. A small advantage grows once the spectral
-        radius of the Jacobian there passes 1.""",
+        "The critical length of a text",
+        r"""One fixed point, the even state, treats the three classes alike. A small advantage grows
+        once the spectral radius there passes 1: that is the largest modulus of an eigenvalue of the
+        Jacobian. [@critical] shows that this happens at $K = 6$ for $\alpha = 1$, and at $K = 7$
+        for $\alpha = 40$.""",
     )
     even: dict[tuple[int, int], Any] = {}
     for c, pair in ((1, "5..6"), (40, "6..7")):
@@ -209,16 +265,19 @@ def derive() -> an.Derivation:
         assert isinstance(critical, an.CriticalValues)
         even |= {(c, stage.value): stage.central for stage in critical.stages}
     d.table(
-        [r"$\alpha$", "$K$", "share of aaa", "spectral radius", ""],
+        [r"$\alpha$", "$K$", "Share of aaa", "Spectral radius", "Stability"],
         [
-            [*case, p.shares[0].refine(6), p.spectral_radius.refine(6), p.stability]
+            [*case, f"{p.shares[0]:.5f}", f"{p.spectral_radius:.5f}", p.stability]
             for case, p in even.items()
         ],
+        "The even state, on both sides of the critical $K$.",
+        name="critical",
     )
     d.exactly(
-        r"it turns unstable at $K = 6$ for $\alpha = 1$, and at $K = 7$ for $\alpha = 40$",
+        "the stability of each state in [@critical]",
         ([point.stability for point in even.values()], ["stable", "unstable"] * 2),
     )
+    d.go_on("With two meanings or four, the critical $K$ is also near $2m$.")
     d.in_floats(
         r"at $\alpha = 1$, a lead of a tenth survives at $K = 4$ but not 3 with two meanings, and "
         "at $K = 7$ but not 6 with four",
@@ -231,24 +290,31 @@ def derive() -> an.Derivation:
     )
 
     d.step(
-        "Four stable states at K = 5",
+        "Four stable states at once",
         r"""At $\alpha = 1$, states that favour one regular grammar are stable before the even state
-        gives way. Each row is a certified fixed point and its copies under renaming the classes.
-        There are no others.""",
+        gives way. [@four] lists every fixed point at $K = 5$. Each row stands for the copies that
+        come from renaming the classes. Three uneven states and the even one are stable.""",
     )
     points = an.fixed_points(smith(1, 5), digits=6)
     assert isinstance(points, an.SimplexPoints)
     families = points.families
     d.table(
-        ["copies", "largest share", "spectral radius", ""],
-        [[len(f), largest(f[0]), f[0].spectral_radius, f[0].stability] for f in families],
+        ["Copies", "Largest share", "Spectral radius", "Stability"],
+        [
+            [len(f), f"{largest(f[0]):.5f}", f"{f[0].spectral_radius:.5f}", f[0].stability]
+            for f in families
+        ],
+        r"All the fixed points at $\alpha = 1$ and $K = 5$.",
+        name="four",
     )
     stable = [family for family in families if family[0].stability == "stable"]
     d.exactly(
-        "three uneven states and the even one are stable",
+        "[@four] is complete, and its stable states are three uneven ones and the even one",
         (list(map(len, stable)), [3, 1]),
         (points.complete, True),
     )
+    d.go_on("A population that begins with one regular grammar goes to an uneven state.")
+    lead = float(largest(stable[0][0])) / float(even[1, 5].shares[0])
     d.digits(
         "a population of aaa alone tends to the state in which aaa has 0.281879",
         (known(an.limit(smith(1, 5), "aaa", digits=6).shares)["aaa"], "0.281879"),
@@ -257,12 +323,13 @@ def derive() -> an.Derivation:
     d.corrects(
         "Below the critical $K$, transmission is too poor for one grammar to keep its lead",
         r"That depends on the start. At $\alpha = 1$ and $K = 5$, a population of aaa settles with "
-        "0.282 of aaa, four times its share in the even state.",
+        f"{largest(stable[0][0]):.3f} of aaa, or {lead:.1f} times its share in the even state.",
     )
 
     d.step(
         "The prior's ranking is not kept",
-        r"These are certified limits at $\alpha = 1$ and $K = 10$.",
+        """With long texts, grammars that the prior favours can end rarer than those that it does
+        not ([@ranking]). A middle grammar shares the fate of the regular one that it resembles.""",
     )
     regular, irregular = (
         known(an.limit(smith(1, 10), start, digits=4).shares) for start in ("aaa", "abc")
@@ -270,8 +337,13 @@ def derive() -> an.Derivation:
     names = {"aaa": "H", "bbb": "H", "aab": "M", "bbc": "M", "abc": "L"}
     prior = dict(zip(smith(1, 10).grammars, priors(1), strict=True))
     d.table(
-        ["grammar", "type", "prior", "from aaa", "from abc"],
-        [[name, kind, prior[name], regular[name], irregular[name]] for name, kind in names.items()],
+        ["Grammar", "Type", "Prior", "From aaa", "From abc"],
+        [
+            [name, kind, prior[name], f"{regular[name]:.6f}", f"{irregular[name]:.6f}"]
+            for name, kind in names.items()
+        ],
+        r"Some final shares at $\alpha = 1$ and $K = 10$, if all begin with aaa or with abc.",
+        name="ranking",
     )
     d.exactly(
         """from aaa, the grammars bbb and bbc end below abc, which has the lowest prior, and aab
@@ -280,7 +352,8 @@ def derive() -> an.Derivation:
         regular["bbc"] < regular["abc"] < regular["aab"],
         irregular["abc"] > Fraction(1, 2),
     )
-    d.digits("its share is 0.72", (irregular["abc"], "0.72"))
+    d.go_on("Even a grammar of the lowest prior can hold a population that begins with it.")
+    d.digits("from abc, the final share of abc is 0.72", (irregular["abc"], "0.72"))
     d.confirms("Some grammars of high or middle prior end rarer than those of the lowest")
     d.confirms("Middle grammars follow the regular grammar that they overlap")
     d.confirms("With 27 grammars too, the start decides the winner")

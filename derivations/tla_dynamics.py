@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
 import analytic as an
 import numeric as nm
@@ -26,7 +25,7 @@ from derivations.notation import (
 )
 from derivations.tla import f
 
-s, j = both, sp.Symbol("j")
+s = both
 L = 1 - 1 / (2 * x)
 R = (s - a) * (s**-K - 1) / (1 - s)
 GRID = [Fraction(n, 10) for n in (1, 5, 9)]
@@ -53,43 +52,49 @@ def draw_transition(ax: Any) -> None:
 def derive() -> an.Derivation:
     d = an.Derivation("The trigger learner: one fixed point", source=SLIDES)
     d.say(
-        r"""**Theorem.** Let $0 < a, b < 1$ and $K \ge 1$. Then $f$ has exactly one fixed point in
-        $[0, 1]$. Its multiplier lies strictly between 0 and 1, and every orbit tends to it."""
-    )
-    d.say(
-        """The slides state the first half without proof. The next five steps prove all of it.
-        Code checks the algebra for every $K$, and the inequalities that join it are argued in
-        words. Throughout, $s = ax + b(1-x)$ lies strictly between 0 and 1."""
+        """The slides state without proof that the trigger learner has a single fixed point. This
+        chapter shows that it does, finds where the point lies, and then lets the text grow without
+        bound. As before, $s = ax + b(1-x)$ is the chance of a shared sentence."""
     )
 
-    d.step(
-        "The map increases",
-        """Write $f_K$ for the map after $K$ sentences, so that $f_0 = 1/2$. One more sentence
-        gives $f_{K+1} = x(1-a) + s f_K$, and so""",
+    d.step("History is forgotten")
+    d.theorem(
+        r"""Let $0 < a, b < 1$. For every $K$ the map has exactly one fixed point. Its multiplier
+        lies in $[0, 1)$, and every orbit tends to it.""",
+        name="one-attractor",
     )
-    d.equation("f_{K+1}'", r"(1-a)(1-f_K) + (1-b) f_K + s f_K'")
-    d.induction(
-        "the toolkit's map obeys the recursion",
-        toolkit(an.TLA()),
-        K,
-        base=(0, half),
-        step=lambda value: only_1 + s * value,
+    inside = "0 < a < 1 and 0 < b < 1"
+    with d.proof("By [@trigger] there is one fixed point, and it is stable."):
+        d.decided(
+            "there is one fixed point, a stable one, if $0 < a, b < 1$",
+            an.verify(an.TLA(), "count == 1 and stable_count == 1", assume=inside),
+        )
+        d.go_on("By [@dominance] the slope is never negative.")
+        d.decided(r"$f' \ge 0$ on $[0, 1]$", an.verify(an.TLA(), "df(x) >= 0"))
+        d.go_on("So every orbit is monotone, and its limit can only be that fixed point.")
+    d.say("A search for all fixed points, which does not use these theorems, agrees on a grid.")
+    d.up_to(
+        6,
+        """with $a$ and $b$ among 0.1, 0.5 and 0.9, a complete search finds one fixed point. It has
+        $0 < f' < 1$, and is above 1/2 exactly if $b > a$""",
+        has_one_attractor,
     )
-    d.identity(
-        "its derivative",
-        (f.subs(K, K + 1).diff(x), (1 - a) * (1 - f) + (1 - b) * f + s * f.diff(x)),
-    )
-    d.argument(
-        r"""$f_K$ is a probability, so the first two terms sum to at least
-        $\min(1-a, 1-b) > 0$. From $f_0' = 0$ it follows that $f_K' > 0$ on $[0, 1]$ for every
-        $K \ge 1$. In particular $f' > -1$."""
+    d.confirms("There is one fixed point, and $|f'| < 1$ there", "For $0 < a, b < 1$ and all $K$.")
+    d.decided("at $a = b = 0$, $f(x) = x$", an.verify(an.TLA(a=0, b=0), "f(x) == x"))
+    d.corrects(
+        "A single fixed point, with no condition on $a$ and $b$",
+        "At $a = b = 0$ every point is fixed.",
     )
 
-    d.step("Equal ambiguity", "If $a = b$ the map is a straight line.")
+    d.step("Equal ambiguity", "If $a = b$, then $s = a$ and [@closed] is the straight line")
     line = half + (1 - a**K) * (x - half)
-    d.equation("f(x)", line)
-    d.identity("the line", (f.subs(b, a), line), (line, x * (1 - a**K) + a**K / 2))
-    d.argument("its slope is between 0 and 1, so 1/2 is the only fixed point, and is stable.")
+    d.equation("f(x)", r"\frac{1}{2} + (1 - a^K) \left(x - \frac{1}{2}\right)", name="line")
+    d.identity(
+        "at $a = b$ the map is [@line], which is also $x(1-a^K) + a^K/2$",
+        (f.subs(b, a), line),
+        (line, x * (1 - a**K) + a**K / 2),
+    )
+    d.say("The fixed point is then 1/2, and the population ends evenly divided.")
     d.confirms("At $a = b = 1/2$, $f(x) = x(1-b^K) + b^K/2$, and every orbit tends to 1/2")
     d.corrects(
         "If $a = b$ the share grows exponentially",
@@ -97,113 +102,103 @@ def derive() -> an.Derivation:
         "the share falls.",
     )
 
-    d.step("Symmetry", "Exchanging the names of the languages exchanges $a$ and $b$.")
-    d.equation("f_{a,b}(x)", "1 - f_{b,a}(1-x)")
-    d.identity("the symmetry", (f, 1 - f.subs({a: b, b: a, x: 1 - x}, simultaneous=True)))
-    d.argument(
-        r"""$x \mapsto 1-x$ carries fixed points to fixed points with the same multiplier, so the
-        case $a > b$ follows from the case $b > a$."""
+    d.step(
+        "Where the fixed point lies",
+        """Exchanging the names of the languages exchanges $a$ with $b$, and $x$ with $1 - x$. So it
+        is enough to treat the case in which language 1 is the less ambiguous.""",
     )
-
-    d.step("The equation of a fixed point", "Let $b > a$. For $x > 0$,")
-    d.equation("f(x) - x", r"x s^K \bigl(R(x) - L(x)\bigr)")
-    d.say("where")
-    d.equation("L(x)", r"1 - \frac{1}{2x}, \qquad R(x) = \sum_{j=1}^{K} (s-a) s^{-j}.")
-    d.induction(
-        "the sum $R$ is $(s-a)(s^{-K}-1)/(1-s)$",
-        R,
-        K,
-        base=(0, 0),
-        step=lambda value: value + (s - a) * s ** -(K + 1),
-    )
-    d.identity("the factorisation", (toolkit(an.TLA()) - x, x * s**K * (R - L)))
-    d.say("Each term of $R$ has the derivative")
-    d.equation(r"\frac{d}{dx} (s-a) s^{-j}", r"-(b-a) s^{-j} \left(1 - j \frac{s-a}{s}\right).")
     d.identity(
-        "that derivative, with $s - a = (b-a)(1-x)$ and $L' = 1/(2x^2)$",
-        (((s - a) * s**-j).diff(x), -(b - a) * s**-j * (1 - j * (s - a) / s)),
-        (s - a, (b - a) * (1 - x)),
-        (L.diff(x), 1 / (2 * x**2)),
+        "the symmetry $f_{a,b}(x) = 1 - f_{b,a}(1-x)$",
+        (f, 1 - f.subs({a: b, b: a, x: 1 - x}, simultaneous=True)),
     )
-
-    d.step("Every crossing goes down", "Still let $b > a$.")
-    d.argument(
-        r"""$f(0) = b^K/2 > 0$ and $f(1) = 1 - a^K/2 < 1$, so there is a fixed point, and each
-        lies in $(0, 1)$. Take any one. There $R = L < 1/2$ and $s - a > 0$. Since $s < 1$, each
-        of the $K$ terms of $R$ is at least $(s-a)/s$. Hence $j(s-a)/s \le R < 1/2$ for every
-        $j \le K$, every term of $R$ is falling, and $R' < 0 < L'$. The factorisation now gives
-        $f' - 1 = x s^K (R' - L') < 0$."""
+    d.theorem(
+        "If $0 < a < b < 1$, the fixed point $x^*$ is above 1/2, and",
+        kind="Proposition",
+        name="location",
     )
-    d.argument(
-        """$f(x) - x$ therefore passes from positive to negative at each of its zeros. Between two
-        such zeros it would have to pass back, so there is only one. By the first step $0 < f' < 1$
-        there. An increasing map moves each point towards that fixed point and never past it, so
-        every orbit converges to it. This proves the theorem."""
-    )
-    d.up_to(
-        12,
-        """as a test of the argument, the certified solver finds one fixed point, with $0 < f' < 1$,
-        for $a$ and $b$ among 0.1, 0.5 and 0.9. It is above 1/2 exactly if $b > a$""",
-        has_one_attractor,
-    )
-    d.confirms(
-        "There is one fixed point, and $|f'| < 1$ there",
-        "Proved for $0 < a, b < 1$ and every $K$, by this step and the four before it.",
-    )
-    d.decided(
-        "at $a = b = 0$ every point is fixed, for every $K$",
-        an.verify(an.TLA(a=0, b=0), "f(x) == x"),
-    )
-    d.corrects(
-        "A single fixed point, with no condition on $a$ and $b$",
-        "At $a = b = 0$ every point is fixed.",
-    )
-
-    d.step("Where the fixed point lies")
-    d.argument(
-        r"""for $b > a$, $L = R > 0$ puts the fixed point above 1/2. The last term of $R$ is below
-        1/2 and $s \le b$, so $1 - x < b^K/(2(b-a))$. The point is near 1 once $b^K$ is small
-        beside $b - a$, but need not be otherwise."""
-    )
+    d.equation(None, r"1 - x^* < \frac{b^K}{2(b-a)}", name="bound")
+    with d.proof("For $x > 0$, formula [@closed] factors as"):
+        d.equation("f(x) - x", r"x s^K \bigl(R(x) - L(x)\bigr)", name="factored")
+        d.identity("the factors [@factored]", (toolkit(an.TLA()) - x, x * s**K * (R - L)))
+        d.say("where")
+        d.equation("L(x)", r"1 - \frac{1}{2x}, \qquad R(x) = (s-a) \sum_{j=1}^{K} s^{-j}")
+        d.say(
+            "By [@ends] neither end is fixed, so $s - a = (b-a)(1-x)$ is positive at $x^*$, and so "
+            "is $R$."
+        )
+        d.induction(
+            "the sum $R$ is $(s-a)(s^{-K}-1)/(1-s)$",
+            R,
+            K,
+            base=(0, 0),
+            step=lambda value: value + (s - a) * s ** -(K + 1),
+        )
+        d.identity("$s - a = (b-a)(1-x)$", (s - a, (b - a) * (1 - x)))
+        d.go_on(
+            r"""There $L = R > 0$, which puts $x^*$ above 1/2. Also $R = L < 1/2$, so the last term
+            of $R$ is below 1/2. With $s \le b$ this gives [@bound]."""
+        )
+    d.say("So the point is near 1 once $b^K$ is small beside $b - a$. Otherwise it need not be.")
     d.digits(
-        "at $a = 0.5$, $b = 0.51$ and $K = 2$ it is 0.5147, and with $a$ and $b$ exchanged 0.4853",
+        "at $a = 0.5$, $b = 0.51$ and $K = 2$ the fixed point is 0.5147, and with $a$ and $b$ "
+        "exchanged it is 0.4853",
         (limit(an.TLA(a=0.5, b=0.51, K=2), 0), "0.5147"),
         (limit(an.TLA(a=0.51, b=0.5, K=2), 0), "0.4853"),
     )
     d.corrects(
         "The fixed point is near 1 if $a < b$, and near 0 if $a > b$",
-        "It is on that side of 1/2, and nears the end as $K$ grows. At $a = 0.5$, $b = 0.51$ and "
-        "$K = 2$ it is 0.5147.",
+        "It is on that side of 1/2, and nears the end only as $K$ grows. At $a = 0.5$, $b = 0.51$ "
+        "and $K = 2$ it is 0.5147.",
     )
-    d.say("As $b$ passes $a$, the fixed point crosses 1/2 with a slope that falls as $a$ rises.")
+    d.say("As $b$ passes $a$, the fixed point crosses 1/2 at the rate")
     slope = (a**-K - 1) / (4 * (1 - a))
-    d.equation(r"\frac{dx}{db}", slope)
+    d.equation(r"\frac{dx^*}{db}", r"\frac{a^{-K} - 1}{4(1-a)}", name="rate")
     d.identity(
-        "this is $f_b/(1 - f_x)$ at $b = a$ and $x = 1/2$",
+        r"the rate [@rate] is $(\partial f/\partial b)/(1 - f')$ at $b = a$ and $x = 1/2$",
         ((f.diff(b) / (1 - f.diff(x))).subs({b: a, x: half}), slope),
     )
-    d.argument(r"it is a quarter of $a^{-1} + \dots + a^{-K}$, in which every term falls.")
+    d.say(
+        r"""This is a quarter of $a^{-1} + \dots + a^{-K}$, and each of those terms falls as $a$
+        rises. So the less the languages overlap, the more abruptly one replaces the other
+        ([@transition])."""
+    )
     d.confirms(
         "The change from near 0 to near 1 is sharp for small $a$ and $b$, and slow for large"
     )
-    d.figure("transition", draw_transition, "The trigger learner's fixed point at $K = 4$.")
+    d.figure(
+        "transition",
+        draw_transition,
+        "The trigger learner's fixed point at $K = 4$. It passes 1/2 where $b = a$.",
+    )
 
-    d.step("Infinitely many sentences", "Where $s < 1$ the power $s^K$ vanishes, and leaves")
+    d.step("Infinitely many sentences")
+    d.theorem(
+        r"Let $a, b < 1$. As $K \to \infty$ the map tends to",
+        kind="Proposition",
+    )
     endless = only_1 / (only_1 + only_2)
     slope = (1 - a) * (1 - b) / (1 - b + x * (b - a)) ** 2
-    d.equation(r"f_\infty(x)", endless)
-    d.equation(r"f_\infty'(x)", slope)
-    d.identity(
-        r"""$f - f_\infty$ is a multiple of $s^K$, the toolkit's limit is $f_\infty$, and the
-        derivative is right. Also $f_\infty'(0) = (1-a)/(1-b) = 1/f_\infty'(1)$, and
-        $f_\infty(x) - x = (b-a)x(1-x)/(1-s)$""",
-        (f - endless, s**K * (only_2 - only_1) / (2 * (1 - s))),
-        (toolkit(an.TLA(K="inf")), endless),
-        (endless.diff(x), slope),
-        (slope.subs(x, 0), (1 - a) / (1 - b)),
-        (slope.subs(x, 1), (1 - b) / (1 - a)),
-        (endless - x, (b - a) * x * (1 - x) / (1 - s)),
+    d.equation(r"f_\infty(x)", endless, name="endless")
+    d.say(
+        """If $a < b$ its fixed points are 0, which is unstable, and 1, which is stable. If $a > b$
+        they exchange roles. If $a = b$ every point is fixed."""
     )
+    with d.proof("Since $s < 1$, the power $s^K$ in [@closed] vanishes, and leaves [@endless]."):
+        d.identity(
+            r"$f - f_\infty$ is a multiple of $s^K$, and [@endless] is langdyn's limit",
+            (f - endless, s**K * (only_2 - only_1) / (2 * (1 - s))),
+            (toolkit(an.TLA(K="inf")), endless),
+        )
+        d.go_on(r"Now $f_\infty(x) - x = (b-a)x(1-x)/(1-s)$, and")
+        d.equation(r"f_\infty'(x)", slope, name="endless-slope")
+        d.say("which is $(1-a)/(1-b)$ at 0, and the reciprocal of that at 1.")
+        d.identity(
+            r"the derivative [@endless-slope], its values at the ends, and $f_\infty(x) - x$",
+            (endless.diff(x), slope),
+            (slope.subs(x, 0), (1 - a) / (1 - b)),
+            (slope.subs(x, 1), (1 - b) / (1 - a)),
+            (endless - x, (b - a) * x * (1 - x) / (1 - s)),
+        )
     d.confirms("The limiting map and its derivative", "Where $s < 1$.")
     d.confirms(r"At $K = \infty$ and $a = b$, no share changes", "Unless $a = b = 1$.")
     points = points_of(an.TLA(a="3/4", b="1/2", K="inf"))

@@ -26,9 +26,13 @@ def to_markdown(document: doc.Document, *, symbols: Mapping[str, str] | None = N
 def _block(block: doc.Block, table: Mapping[str, str]) -> str:
     match block:
         case doc.Heading():
-            return f"{'#' * block.level} {_inline(block.text, table)}"
+            return f"{'#' * max(block.level, 1)} {_inline(block.numbered, table)}"
+        case doc.Contents():
+            items = (f"{'  ' * (n - 1)}- {_inline(link, table)}" for n, link in block.entries)
+            return "\n".join(["## Contents\n", *items])
         case doc.Equation():
-            return f"$$\n{_safe(aligned(block, table))}\n$$"
+            anchor = f"{_inline(block.label, table)}\n\n" if block.label else ""
+            return f"{anchor}$$\n{_safe(aligned(block, table))}\n$$"
         case doc.Grid():
             grid = in_one_style(block)
             header, *rows = (
@@ -36,9 +40,10 @@ def _block(block: doc.Block, table: Mapping[str, str]) -> str:
             )
             lines = (header, ["---"] * len(header), *rows)
             cells = ([cell.replace("|", r"\|") for cell in line] for line in lines)
-            return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+            caption = f"{_inline(doc.numbered_caption(block), table)}\n\n" if block.label else ""
+            return caption + "\n".join(f"| {' | '.join(line)} |" for line in cells)
         case doc.Figure():
-            caption = _inline(block.caption, table)
+            caption = _inline(doc.numbered_caption(block), table)
             return f"![{_escaped(block.name)}]({quote(block.name)}.png)\n\n{caption}"
     # At the start of a line these would begin a list.
     return re.sub(r"^(\d*)([-+.)])(?= |$|-)", r"\1\\\2", _inline(block.text, table).strip())
@@ -46,6 +51,12 @@ def _block(block: doc.Block, table: Mapping[str, str]) -> str:
 
 def _inline(inline: doc.Inline, table: Mapping[str, str]) -> str:
     match inline:
+        case doc.Raised():
+            return f"<sup>{_inline(tuple(inline), table)}</sup>"
+        case doc.Label():
+            return f'<a id="{inline.name}"></a>'
+        case doc.EndOfProof():
+            return " ∎"
         case tuple():
             return "".join(_inline(atom, table) for atom in inline)
         case str():

@@ -51,6 +51,9 @@ def math_latex(atom: Atom, table: Mapping[str, str]) -> str:
 def display(equation: Equation, table: Mapping[str, str]) -> str:
     """The equation as a display that may cross pages."""
     rows = _rows(equation, table)
+    rows[-1] += equation.stop
+    if equation.label:
+        rows[-1] += rf" \tag{{{equation.label.number}}}\label{{{equation.label.name}}}"
     if len(rows) == 1:
         return f"\\[\n  {rows[0]}\n\\]"
     starts = range(0, len(rows), _LINES_PER_ENVIRONMENT)
@@ -65,7 +68,9 @@ def display(equation: Equation, table: Mapping[str, str]) -> str:
 def aligned(equation: Equation, table: Mapping[str, str]) -> str:
     """The equation, broken into lines as by `display`, for use inside math mode."""
     rows = _rows(equation, table)
-    return rows[0] if len(rows) == 1 else _environment("aligned", rows)
+    rows[-1] += equation.stop
+    body = rows[0] if len(rows) == 1 else _environment("aligned", rows)
+    return rf"{body} \qquad \text{{({equation.label.number})}}" if equation.label else body
 
 
 def _environment(name: str, rows: list[str]) -> str:

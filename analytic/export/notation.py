@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from analytic.document import Document, Equation, Figure, Grid, Math, Notation, Paragraph
+from analytic.document import Contents, Document, Equation, Figure, Grid, Math, Notation, Paragraph
 from analytic.errors import InputError, quoted, suggestion
 from analytic.export.escape import GREEK, MATH, escaped
 from analytic.models.description import Description
@@ -135,6 +135,8 @@ def _atoms(document: Document) -> Iterator[Any]:
             case Grid():
                 inlines = [cell for row in (block.header, *block.rows) for cell in row]
                 inlines.append(block.caption)
+            case Contents():
+                inlines = []
             case _:
                 inlines = [block.caption if isinstance(block, Figure) else block.text]
         for inline in inlines:

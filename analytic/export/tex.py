@@ -67,19 +67,32 @@ def latex(
         document = with_places(document, places, is_held=bool(getattr(thing, "rounding", None)))
     table = symbol_table(document, symbols)
     body, before, labels = "", None, _Labels(document)
+    is_essay = any(getattr(block, "label", None) for block in document.blocks)
     for block in document.blocks:
         # A display is part of the paragraph around it. An empty line would add space.
         joins = isinstance(block, doc.Equation) and isinstance(before, doc.Paragraph | doc.Equation)
-        body += ("\n" if joins else "\n\n") * bool(body) + _block(block, table, labels)
+        if is_essay and isinstance(block, doc.Paragraph):
+            joins = isinstance(before, doc.Equation) and not _opens_with_label(block)
+            text = r"\noindent " * (not joins) + run(block.text, table, UNBROKEN).latex
+        else:
+            text = _block(block, table, labels)
+        body += ("\n" if joins else "\n\n") * bool(body) + text
         before = block
     kinds = {type(block) for block in document.blocks}
     needs = {doc.Grid: "booktabs", doc.Figure: "graphicx"}
     packages = ["amsmath", *(name for kind, name in needs.items() if kind in kinds)]
+    if is_essay:
+        body = f"\\begingroup\\sloppy\n{body}\n\\par\\endgroup"
+        packages += ["longtable", "hyperref"]
     preamble = rf"\usepackage{{{','.join(packages)}}}"
     if not standalone:
         return f"% Needs {preamble}\n{body}"
     opening = [r"\documentclass{article}", preamble, r"\setlength{\parskip}{\medskipamount}"]
     return "\n".join([*opening, r"\begin{document}", body, r"\end{document}"])
+
+
+def _opens_with_label(block: doc.Paragraph) -> bool:
+    return isinstance(block.text, tuple) and any(isinstance(a, doc.Strong) for a in block.text[:2])
 
 
 def _as_document(thing: Any) -> doc.Document:
@@ -127,10 +140,19 @@ class _Labels:
 def _block(block: doc.Block, table: Mapping[str, str], labels: _Labels) -> str:
     match block:
         case doc.Heading():
-            command = _SECTIONS[min(block.level, len(_SECTIONS)) - 1]
-            return rf"\{command}*{{\raggedright {run(block.text, table, _HEADING_ROOM).latex}}}"
+            return _heading(block, table)
+        case doc.Contents():
+            return r"\tableofcontents"
         case doc.Equation():
             return display(block, table)
+        case doc.Grid(label=doc.Label() as label):
+            caption = rf"{_caption(block.caption, table)}\label{{{label.name}}}"
+            body = (
+                _running(block, caption, table)
+                if block.widths
+                else _captioned(booktabs(block, table), caption)
+            )
+            return f"\\begingroup\\def\\thetable{{{label.number}}}\n{body}\n\\endgroup"
         case doc.Grid(caption=None):
             return booktabs(block, table)
         case doc.Grid():
@@ -139,16 +161,58 @@ def _block(block: doc.Block, table: Mapping[str, str], labels: _Labels) -> str:
             return _captioned(booktabs(block, table), caption)
         case doc.Figure():
             size = r"width=0.85\linewidth,height=0.45\textheight,keepaspectratio"
+            own = block.label
+            key = rf"\label{{{own.name}}}" if own else labels.new("fig", block.name)
             return "\n".join(
                 [
-                    r"\begin{figure}[htbp]",
+                    r"\begin{figure}[htbp]" + (rf"\def\thefigure{{{own.number}}}" if own else ""),
                     r"  \centering",
                     rf"  \includegraphics[{size}]{{{block.name}}}",
-                    f"  {_caption(block.caption, table)}{labels.new('fig', block.name)}",
+                    f"  {_caption(block.caption, table)}{key}",
                     r"\end{figure}",
                 ]
             )
     return paragraph(block.text, table)
+
+
+def _heading(heading: doc.Heading, table: Mapping[str, str]) -> str:
+    text, label = run(heading.text, table, _HEADING_ROOM).latex, heading.label
+    if heading.level == 0:
+        return rf"\begin{{center}}\LARGE\bfseries {text}\end{{center}}"
+    command = _SECTIONS[min(heading.level, len(_SECTIONS)) - 1]
+    if label is None:
+        return rf"\{command}*{{\raggedright {text}}}"
+    shown, listed = (
+        form * bool(label.number) + text
+        for form in (rf"{label.number}\quad ", rf"\protect\numberline{{{label.number}}}")
+    )
+    return (
+        f"\\{command}*{{\\raggedright {shown}}}\\label{{{label.name}}}\n"
+        rf"\addcontentsline{{toc}}{{{command}}}{{{listed}}}"
+    )
+
+
+def _running(grid: doc.Grid, caption: str, table: Mapping[str, str]) -> str:
+    """A table of text that may break between any two rows."""
+    shape = "".join(rf"p{{\dimexpr{share}\linewidth-2\tabcolsep}}" for share in grid.widths)
+    header, *rows = (
+        " & ".join(
+            rf"\raggedright {run(cell, table, share * PAGE).latex}"
+            for cell, share in zip(row, grid.widths, strict=True)
+        )
+        + r" \tabularnewline"
+        for row in (grid.header, *grid.rows)
+    )
+    head = rf"\toprule {header} \midrule"
+    return "\n".join(
+        [
+            rf"\small\setlength{{\LTcapwidth}}{{\linewidth}}\begin{{longtable}}{{{shape}}}",
+            caption.removeprefix(r"\sloppy") + r" \tabularnewline",
+            rf"{head} \endfirsthead {head} \endhead \bottomrule \endfoot",
+            "\n\\addlinespace[2pt]\n".join(rows),
+            r"\end{longtable}",
+        ]
+    )
 
 
 def _caption(caption: doc.Inline, table: Mapping[str, str]) -> str:
@@ -191,8 +255,21 @@ _CUT = Run("\\hspace{0pt}%\n", 0, 0)
 
 
 def _parts(atom: doc.Inline, table: Mapping[str, str], room: float) -> Iterator[Run]:
-    if isinstance(atom, tuple):
+    if isinstance(atom, doc.Emphasis):
+        yield from (Run(r"\textit{", 0, 0), *_parts(tuple(atom), table, room), Run("}", 0, 0))
+    elif isinstance(atom, doc.Raised):
+        inside = run(tuple(atom), table, PAGE)
+        yield Run(rf"\textsuperscript{{\normalfont\sffamily\,{inside.latex}}}", 0, 0)
+    elif isinstance(atom, tuple):
         yield from (part for inner in atom for part in _parts(inner, table, room))
+    elif isinstance(atom, doc.Label):
+        yield Run(rf"\leavevmode\phantomsection\label{{{atom.name}}}", 0, 0)
+    elif isinstance(atom, doc.EndOfProof):
+        yield Run(r"\nobreak\hfill\penalty50\hbox{}\nobreak\hfill\quad\rule{1ex}{1ex}", 0, 0)
+    elif isinstance(atom, doc.Link) and atom.label:
+        text = escaped(atom.text)
+        link = rf"\protect\hyperref[{atom.label}]{{\textup{{{text.replace(' ', '~', 1)}}}}}"
+        yield Run(link, text_width(text), 0)
     elif isinstance(atom, doc.Strong):
         yield from _words(inline_text(atom), lambda word: rf"\textbf{{{escaped(word)}}}", room)
     elif atom is None or isinstance(atom, str | bool | doc.Verbatim | doc.Link):

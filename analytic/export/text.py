@@ -27,8 +27,12 @@ def to_text(document: doc.Document, *, width: int | None = None) -> str:
 def inline_text(inline: doc.Inline) -> str:
     """A cell or a sentence, on one line."""
     match inline:
-        case None:
+        case None | doc.Label():
             return ""
+        case doc.EndOfProof():
+            return " QED"
+        case doc.Raised():
+            return f" [{inline_text(tuple(inline))}]"
         case tuple():
             return "".join(map(inline_text, inline))
         case str():
@@ -64,14 +68,17 @@ def printable(text: str) -> str:
 def _block(block: doc.Block, width: int | None) -> str:
     match block:
         case doc.Heading():
-            title = inline_text(block.text)
-            return f"{title}\n{('=' if block.level == 1 else '-') * len(title)}"
+            title = inline_text(block.numbered)
+            return f"{title}\n{('=' if block.level <= 1 else '-') * len(title)}"
+        case doc.Contents():
+            return "\n".join("  " * (n - 1) + inline_text(link) for n, link in block.entries)
         case doc.Equation():
-            return _equation(block)
+            return _equation(block) + (f"    ({block.label.number})" if block.label else "")
         case doc.Grid():
-            return _grid(in_one_style(block), width)
+            caption = f"{inline_text(doc.numbered_caption(block))}\n\n" if block.label else ""
+            return caption + _grid(in_one_style(block), width)
         case doc.Figure():
-            return f"[{printable(block.name)}: {inline_text(block.caption)}]"
+            return f"[{printable(block.name)}: {inline_text(doc.numbered_caption(block))}]"
     return inline_text(block.text)
 
 

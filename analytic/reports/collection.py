@@ -1,4 +1,4 @@
-"""Several derivations as one work, with an index of the claims that they examine."""
+"""Several derivations as one work, with contents, tables of checks and an index of claims."""
 
 import re
 from collections import Counter
@@ -8,21 +8,37 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analytic.document import Block, Document, Grid, Heading, Inline, Link, Strong
+from analytic.document import (
+    Block,
+    Contents,
+    Document,
+    Grid,
+    Heading,
+    Inline,
+    Label,
+    Link,
+    Paragraph,
+    Strong,
+)
 from analytic.errors import InputError, quoted
-from analytic.reports.derivation import Derivation, DerivationStep, Finding, step_number
+from analytic.reports.derivation import Derivation
+from analytic.reports.layout import Chapter, Layout, anchor
 from analytic.reports.markup import marked
+from analytic.reports.steps import Finding
 from analytic.reports.writer import markdown, write
 from analytic.results.result import Result
 
 _FRONT_PAGE = "README.md"
+_INDEX = "Index of claims"
+_STATUS = tuple(Finding.Status)
 
 
 @dataclass(frozen=True, repr=False)
 class Collection(Result):
     """Derivations as numbered chapters, each under the name of its Markdown page.
 
-    `front` opens the work. The index is made from the steps' own findings.
+    `front` gives the title and the text before the contents, and its steps follow them unnumbered.
+    The index is made from the steps' own findings.
     """
 
     front: Derivation
@@ -33,44 +49,75 @@ class Collection(Result):
             if not re.fullmatch(r"[\w-]+", name) or f"{name}.md".lower() == _FRONT_PAGE.lower():
                 raise InputError(f"{quoted(name)} cannot name a page. Use one word, such as 'tla'.")
 
-    def _numbered(self) -> Iterator[tuple[int, str, Derivation]]:
-        return ((n, name, chapter) for n, (name, chapter) in enumerate(self.chapters.items(), 1))
+    def _parts(self) -> tuple[Layout, Chapter, list[Chapter]]:
+        front = self.front.chapter(None, _FRONT_PAGE)._replace(has_numbered_steps=False)
+        named = enumerate(self.chapters.items(), 1)
+        chapters = [chapter.chapter(number, f"{name}.md") for number, (name, chapter) in named]
+        return Layout([front, *chapters]), front, chapters
 
-    def _contents(self) -> Iterator[Block]:
-        yield from self.front.blocks()
+    def _front(self, layout: Layout, front: Chapter, chapters: list[Chapter]) -> Iterator[Block]:
+        """The title, what opens the work, and the contents."""
+        entries = [(1, layout.entry(front, step)) for step in front.steps]
+        for chapter in chapters:
+            entries.append((1, layout.entry(chapter, chapter.opening)))
+            entries += [(2, layout.entry(chapter, step)) for step in chapter.steps]
+        entries.append((1, Link(_INDEX, f"{_FRONT_PAGE}#{anchor(_INDEX)}")))
+        yield Heading(front.title, 0)
+        yield from layout.text(front, front.opening)
+        yield Contents(entries)
+
+    def _index(self, layout: Layout, chapters: list[Chapter], level: int) -> Iterator[Block]:
+        works = list(zip(chapters, self.chapters.values(), strict=True))
+        yield Heading(_INDEX, level, Label("index-of-claims", "B" * (level == 1)))
         rows: list[list[Inline]] = []
-        for number, name, chapter in self._numbered():
-            counts = Counter(finding.status for finding in chapter.findings)
-            title = Link(f"{number} {chapter.title}", f"{name}.md")
-            rows.append([title, len(chapter.steps), *(counts[s] for s in Finding.Status)])
-        yield Grid(["chapter", "steps", *(status.value for status in Finding.Status)], rows)
-
-    def _index(self, level: int) -> Iterator[Block]:
-        yield Heading("Index of claims", level)
-        for number, name, chapter in self._numbered():
-            rows: list[list[Inline]] = []
-            for place, step in enumerate(chapter.steps, 1):
-                where = _reference(step_number(number, place), step, name)
-                rows += [_row(finding, where) for finding in step.findings]
-            rows += [_row(finding, None) for finding in chapter.opening.findings]
+        for chapter, derivation in works:
+            counts = Counter(finding.status for finding in derivation.findings)
+            rows.append([layout.entry(chapter, chapter.opening), *map(counts.__getitem__, _STATUS)])
+        header = ["Chapter", *(status.value.capitalize() for status in _STATUS)]
+        caption = "How many claims each chapter examines, and what becomes of them."
+        yield Grid(header, rows, caption, Label("claims", "B.0"), (0.49, 0.16, 0.15, 0.2))
+        for chapter, derivation in works:
+            rows = [
+                _row(finding, layout.link(chapter, step) if finding.checks else None)
+                for step in (*chapter.steps, chapter.opening)
+                for finding in step.findings
+            ]
             if rows:
-                yield Heading(marked(f"{chapter.title} ({chapter.source})"), level + 1)
-                yield Grid(["claim", "finding", "step and checks"], rows)
+                yield Grid(
+                    ["Claim", "Finding", "Section and evidence"],
+                    [[layout.resolved(chapter, cell) for cell in row] for row in rows],
+                    marked(f"The claims of Chapter {chapter.number} ({derivation.source})."),
+                    Label(f"claims-{chapter.number}", f"B.{chapter.number}"),
+                    (0.4, 0.42, 0.18),
+                )
 
     def document(self) -> Document:
         """The whole work. Where chapters write one symbol differently, the last one decides."""
-        chapters = [block for n, _, chapter in self._numbered() for block in chapter.blocks(n)]
+        layout, front, chapters = self._parts()
+        blocks = [*self._front(layout, front, chapters), *layout.steps(front, 1)]
+        for chapter in chapters:
+            blocks += [layout.heading(chapter, chapter.opening, 1), *layout.body(chapter)]
+        blocks.append(Heading("Tables of checks", 1, Label("tables-of-checks", "A")))
+        blocks += [table for chapter in (front, *chapters) for table in layout.checks(chapter)]
         notation = {k: v for chapter in self.chapters.values() for k, v in chapter.notation.items()}
-        return Document([*self._contents(), *chapters, *self._index(1)], notation)
+        return Document([*blocks, *self._index(layout, chapters, 1)], notation)
 
     def fields(self) -> dict[str, Any]:
         return {name: chapter.fields() for name, chapter in self.chapters.items()}
 
     def _pages(self) -> dict[str, Document]:
-        return {_FRONT_PAGE: Document([*self._contents(), *self._index(2)])} | {
-            f"{name}.md": Document(list(chapter.blocks(number)), chapter.notation)
-            for number, name, chapter in self._numbered()
-        }
+        """In Markdown each chapter's table of checks closes its own page."""
+        layout, front, chapters = self._parts()
+        blocks = [*self._front(layout, front, chapters), *layout.steps(front, 2)]
+        blocks += [*layout.closing(front), *self._index(layout, chapters, 2)]
+        pages = {_FRONT_PAGE: Document(blocks, self.front.notation)}
+        for chapter, derivation in zip(chapters, self.chapters.values(), strict=True):
+            blocks = [layout.heading(chapter, chapter.opening, 1), *layout.body(chapter)]
+            back = Paragraph(Link("Contents", f"{_FRONT_PAGE}#contents"))
+            pages[chapter.page] = Document(
+                [*blocks, *layout.closing(chapter), back], derivation.notation
+            )
+        return pages
 
     def pages(self) -> dict[str, str]:
         """The text of each Markdown page, by its file's name. No figure is drawn."""
@@ -86,12 +133,6 @@ class Collection(Result):
         if Path(path).suffix.lower() == ".md":
             raise InputError("a collection has a Markdown page for each chapter. Use write_pages.")
         write(self.document(), path)
-
-
-def _reference(number: str, step: DerivationStep, page: str) -> Inline:
-    # The anchor that GitHub gives to the step's heading.
-    anchor = re.sub(r"[^\w -]", "", f"{number} {step.title}".lower()).replace(" ", "-")
-    return Link(number, f"{page}.md#{anchor}")
 
 
 def _row(finding: Finding, where: Inline) -> list[Inline]:

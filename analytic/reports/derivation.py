@@ -1,10 +1,9 @@
-"""`Derivation`: an argument whose steps are checked as they are written, and what it records."""
+"""`Derivation`: an argument whose steps are checked as they are written."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
 from decimal import Decimal
-from enum import StrEnum
 from fractions import Fraction
 from functools import partial
 from os import PathLike
@@ -15,20 +14,22 @@ import sympy
 
 from analytic.algebra.real import Real
 from analytic.document import (
-    Block,
     Document,
+    Emphasis,
+    EndOfProof,
     Equation,
     Figure,
     Grid,
     Heading,
-    Inline,
     Paragraph,
     Strong,
 )
-from analytic.errors import InputError, LangdynError, listing, quoted
+from analytic.errors import InputError, LangdynError, quoted
 from analytic.export.text import inline_text
 from analytic.reports.identities import by_name, same, whole_symbols
-from analytic.reports.markup import displayed, marked
+from analytic.reports.layout import Chapter, Layout
+from analytic.reports.markup import NAME, displayed, marked
+from analytic.reports.steps import Check, Continued, DerivationStep, Finding, Numbered
 from analytic.reports.writer import in_panels, write
 from analytic.results.result import Result
 from analytic.results.verdict import Verdict
@@ -41,90 +42,21 @@ class CheckFailed(LangdynError, AssertionError):
     """A step of a derivation does not hold, or could not be shown to."""
 
 
-@dataclass(frozen=True)
-class Check:
-    """One piece of evidence for a step, with how far it reaches."""
-
-    class Kind(StrEnum):
-        IDENTITY = "identity"
-        INDUCTION = "induction"
-        DECISION = "decision"
-        UP_TO = "up to n"
-        EXACT = "exact"
-        DIGITS = "digits"
-        FLOATS = "floats"
-        ARGUMENT = "argument"
-
-    kind: Kind
-    what: Inline
-    #: The whole-number symbols that it ranges over, and their first and last value if bounded.
-    over: tuple[str, ...] = ()
-    first: int | None = None
-    last: int | None = None
-
-    @property
-    def method(self) -> str:
-        """The words that open its paragraph, with mathematics between dollar signs."""
-        over = listing([f"${name}$" for name in self.over] or [""])
-        return {
-            self.Kind.IDENTITY: "Checked as an identity" + f", for every {over}" * bool(over),
-            self.Kind.INDUCTION: f"Checked by induction, for every {over} from {self.first} on",
-            self.Kind.DECISION: "Checked by a decision procedure, on the whole domain",
-            self.Kind.UP_TO: f"Checked for {over} from {self.first} to {self.last} only",
-            self.Kind.EXACT: "Checked exactly, at the stated values",
-            self.Kind.DIGITS: "Checked to certified digits",
-            self.Kind.FLOATS: "Checked in floats, not certified",
-            self.Kind.ARGUMENT: "Argued in words, not checked by code",
-        }[self.kind]
-
-    @property
-    def label(self) -> str:
-        """Its kind in a word or two."""
-        is_bounded = self.kind == self.Kind.UP_TO
-        return f"{self.over[0]} up to {self.last}" if is_bounded else self.kind.value
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What became of one formula or claim of a source."""
-
-    class Status(StrEnum):
-        CONFIRMED = "confirmed"
-        CORRECTED = "corrected"
-        NOT_CHECKABLE = "not checkable"
-
-    status: Status
-    claim: Inline
-    #: The correction with its counterexample, the reason it cannot be checked, or a remark.
-    note: Inline = None
-    #: The checks that it rests on.
-    checks: tuple[Check, ...] = ()
-
-
-@dataclass
-class DerivationStep:
-    title: str
-    content: list[Block | Check] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-
-    @property
-    def checks(self) -> list[Check]:
-        return [entry for entry in self.content if isinstance(entry, Check)]
-
-
 class Derivation(Result):
     """Prose, formulas and checks, in numbered steps. A check that fails raises `CheckFailed`.
 
     Text takes LaTeX between dollar signs. A check takes a phrase that says what it checks, and
-    facts: pairs that must be equal, or comparisons that must be true. Each check prints how far
-    it reaches. `source` names the work whose claims `confirms` and `corrects` speak of.
+    facts: pairs that must be equal, or comparisons that must be true. Each check leaves a small
+    mark on the paragraph before it, which leads to a table that says how far it reaches. `[@name]`
+    in a text refers to the step, statement, equation, table or figure of that name. `source`
+    names the work whose claims `confirms` and `corrects` speak of.
 
     >>> s, m = sympy.symbols("s m")
     >>> d = Derivation("Geometric sums")
     >>> d.step("The closed form")
     >>> d.induction("the sum", (1 - s**m) / (1 - s), m, base=(0, 0), step=lambda sum: sum + s**m)
     >>> d.checks[0].method
-    'Checked by induction, for every $m$ from 0 on'
+    'Induction, for every $m$ from 0 on'
     """
 
     def __init__(
@@ -147,9 +79,9 @@ class Derivation(Result):
     def _current(self) -> DerivationStep:
         return self.steps[-1] if self.steps else self.opening
 
-    def step(self, title: str, *text: Any) -> None:
+    def step(self, title: str, *text: Any, name: str = "") -> None:
         """Begin the next step, perhaps with its first paragraph."""
-        self.steps.append(DerivationStep(title))
+        self.steps.append(DerivationStep(title, self._unused(name)))
         if text:
             self.say(*text)
 
@@ -157,23 +89,60 @@ class Derivation(Result):
         """A paragraph of text, numbers and SymPy expressions."""
         self._current.content.append(Paragraph(marked(*text)))
 
-    def equation(self, left: Any, right: Any) -> None:
-        """Display `left = right`. Each side is LaTeX or SymPy, and `left` may be None."""
-        self._current.content.append(Equation(displayed(left), displayed(right)))
+    def go_on(self, *text: Any) -> None:
+        """More of the last paragraph, after the marks of the checks that were made since."""
+        self._current.content.append(Continued((" ", marked(*text))))
 
-    def table(self, header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
+    def theorem(self, *text: Any, name: str = "", kind: str = "Theorem", title: str = "") -> None:
+        """A numbered statement. `kind` may be another word, such as "Lemma"."""
+        statement = Paragraph(Emphasis([marked(*text)]))
+        self._current.content.append(Numbered(kind, statement, self._unused(name), title))
+
+    @contextmanager
+    def proof(self, *text: Any) -> Iterator[None]:
+        """Open a proof with this text. It holds what the `with` block adds, and ends with it."""
+        self._add(Check(Check.Kind.ARGUMENT, marked(*text)))
+        self._current.content.append(Paragraph((Strong("Proof."), " ", marked(*text))))
+        yield
+        self._current.content.append(Continued(EndOfProof()))
+
+    def equation(self, left: Any, right: Any, *, name: str = "") -> None:
+        """Display `left = right`. Each side is LaTeX or SymPy, and `left` may be None."""
+        self._number("Equation", Equation(displayed(left), displayed(right)), name)
+
+    def table(
+        self,
+        header: Sequence[Any],
+        rows: Iterable[Sequence[Any]],
+        caption: str = "",
+        *,
+        name: str = "",
+    ) -> None:
+        """A table, which is numbered if it has a caption or a name."""
         cells = [[marked(cell) for cell in row] for row in (header, *rows)]
         if any(len(row) != len(header) for row in cells):
             raise InputError(f"a table has {len(header)} headings. Give each row as many cells.")
-        self._current.content.append(Grid(cells[0], cells[1:]))
+        if caption or name:
+            self._number("Table", Grid(cells[0], cells[1:], marked(caption)), name)
+        else:
+            self._current.content.append(Grid(cells[0], cells[1:]))
 
     def figure(
         self, name: str, draw: Callable[[Any], Any], caption: str, panels: tuple[int, int] = (1, 1)
     ) -> None:
         """`draw` is given Matplotlib axes, or an array of them if there are several `panels`."""
-        self._current.content.append(
-            Figure(name, partial(in_panels, draw, panels), marked(caption))
-        )
+        figure = Figure(name, partial(in_panels, draw, panels), marked(caption))
+        self._current.content.append(Numbered("Figure", figure, name))
+
+    def _number(self, kind: str, block: Equation | Grid | Paragraph, name: str) -> None:
+        self._current.content.append(Numbered(kind, block, self._unused(name)))
+
+    def _unused(self, name: str) -> str:
+        if name and not re.fullmatch(NAME, name):
+            raise InputError(f"{quoted(name)} is no name. Use letters, digits and hyphens.")
+        if name and any(name == entry.name for entry in self.chapter().named()):
+            raise InputError(f"the name {quoted(name)} is taken in {self.title}. Choose another.")
+        return name
 
     def identity(self, what: str, *pairs: tuple[Any, Any]) -> None:
         """Each pair is equal for all values of its symbols at which both sides are defined."""
@@ -231,7 +200,10 @@ class Derivation(Result):
     def decided(self, what: str, *verdicts: Verdict) -> None:
         """Each of these answers of `verify` is `proved`."""
         facts = [(verdict.verdict, "proved") for verdict in verdicts]
-        self._record(Check(Check.Kind.DECISION, marked(what)), facts)
+        methods = [verdict.method or "" for verdict in verdicts]
+        over = ("K",) if all("every K" in method for method in methods) else ()
+        theorems = tuple(dict.fromkeys(re.findall(r"the ([\w-]+) theorem \(", " ".join(methods))))
+        self._record(Check(Check.Kind.DECISION, marked(what), over, theorems=theorems), facts)
 
     def in_floats(self, what: str, *facts: Fact) -> None:
         """Comparisons of floats, which are evidence and no proof."""
@@ -240,6 +212,7 @@ class Derivation(Result):
     def argument(self, *text: Any) -> None:
         """Reasoning that the reader must check, and that is printed as such."""
         self._add(Check(Check.Kind.ARGUMENT, marked(*text)))
+        self.say("**Argued in words:** ", *text)
 
     def confirms(self, claim: str, remark: str = "") -> None:
         """The checks just made bear out a claim of the source."""
@@ -248,6 +221,9 @@ class Derivation(Result):
     def corrects(self, claim: str, correction: str) -> None:
         """They refute it. `correction` gives the counterexample, and what is true."""
         self._find(Finding.Status.CORRECTED, claim, correction)
+        finding = self._current.findings[-1]
+        text = ("The source has: ", Emphasis([finding.claim, "."]), " ", finding.note)
+        self._current.content.append(Numbered("Correction", Paragraph(text), checks=finding.checks))
 
     def cannot_check(self, claim: str, reason: str) -> None:
         """No computation bears on this claim."""
@@ -294,29 +270,16 @@ class Derivation(Result):
             if failure:
                 raise CheckFailed(f"{place}: fact {number} fails{where}: {failure}.")
 
-    def blocks(self, chapter: int | None = None) -> Iterator[Block]:
-        """The title and the steps, numbered within `chapter` if there is one."""
-        yield Heading(self.title if chapter is None else f"{chapter} {self.title}")
-        yield from self._body(self.opening)
-        for number, step in enumerate(self.steps, 1):
-            yield Heading(f"{step_number(chapter, number)} {step.title}", 2)
-            yield from self._body(step)
+    def chapter(self, number: int | None = None, page: str = "") -> Chapter:
+        """It as one part of a work, with the Markdown page that will hold it."""
+        return Chapter(self.title, self.opening, self.steps, number, page)
 
-    def _body(self, step: DerivationStep) -> Iterator[Block]:
-        for entry in step.content:
-            if isinstance(entry, Check):
-                stop = "" if inline_text(entry.what).endswith(".") else "."
-                verb, _, rest = entry.method.partition(" ")
-                yield Paragraph((Strong(verb), marked(f" {rest}: "), entry.what, stop))
-            else:
-                yield entry
-        for finding in step.findings:
-            if finding.status == Finding.Status.CORRECTED:
-                printed = (Strong("The source has:"), " ", finding.claim, ". ")
-                yield Paragraph((printed, Strong("Correction:"), " ", finding.note))
-
-    def document(self) -> Document:
-        return Document(list(self.blocks()), self.notation)
+    def document(self, *, is_strict: bool = False) -> Document:
+        """Unless it `is_strict`, a reference to another derivation stays as it was typed."""
+        chapter = self.chapter()
+        layout = Layout([chapter], is_strict=is_strict)
+        blocks = [Heading(self.title), *layout.body(chapter), *layout.closing(chapter)]
+        return Document(blocks, self.notation)
 
     def fields(self) -> dict[str, Any]:
         steps = [
@@ -327,11 +290,7 @@ class Derivation(Result):
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save it as .pdf, .tex or .md."""
-        write(self.document(), path)
-
-
-def step_number(chapter: int | None, number: int) -> str:
-    return str(number) if chapter is None else f"{chapter}.{number}"
+        write(self.document(is_strict=True), path)
 
 
 def rounds_to(number: Real, text: str) -> bool:

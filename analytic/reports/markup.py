@@ -6,11 +6,20 @@ from typing import Any
 from analytic.document import Inline, Math, Notation, Strong, Verbatim
 from analytic.models.expression import Expr
 
-_MARKED = re.compile(r"(\$[^$]+\$|`[^`]+`|\*\*[\w .:]+\*\*)")
+NAME = r"[\w-]+"
+_MARKED = re.compile(rf"(\$[^$]+\$|`[^`]+`|\*\*[\w .:]+\*\*|\[@{NAME}\])")
+
+
+class Mention(str):
+    """`[@name]` in a text. It becomes a link once the thing of that name has its number."""
+
+    @property
+    def name(self) -> str:
+        return self[2:-1]
 
 
 def marked(*pieces: Any) -> Inline:
-    """Text, numbers and formulas. Text may hold $LaTeX$, `code` and **strong words**.
+    """Text, numbers and formulas. Text may hold $LaTeX$, `code`, **strong words** and [@names].
 
     >>> marked("Run `f` at $x^2$")
     ('Run ', Verbatim(text='f'), ' at ', Notation(text='x^2', latex='x^2'))
@@ -35,6 +44,8 @@ def displayed(thing: Any) -> Any:
 
 
 def _span(part: str) -> Inline:
+    if part[0] == "[":
+        return Mention(part)
     if part[0] == "*":
         return Strong(part[2:-2])
     return Verbatim(part[1:-1]) if part[0] == "`" else Notation(part[1:-1], part[1:-1])

@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analytic.document import Document, Figure
+from analytic.document import Contents, Document, Figure
 from analytic.errors import InputError, LimitError, quoted
 from analytic.export.markdown import to_markdown
 from analytic.export.tex import latex
@@ -32,7 +32,8 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \widowpenalty=10000
 \emergencystretch=3em
 \raggedbottom
-% A figure or a table stays where it is mentioned, and two figures fit on a page.
+"""
+_IN_PLACE = r"""% A figure or a table stays where it is mentioned, and two figures fit on a page.
 \makeatletter
 \renewenvironment{figure}[1][]
   {\par\medskip\noindent\begin{minipage}{\linewidth}\def\@captype{figure}\textheight=0.8\textheight}
@@ -42,6 +43,25 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
   {\end{minipage}\par\medskip}
 \makeatother
 """
+#: For a derivation, whose text refers to its tables and figures by number, so that they may float.
+_NUMBERED = r"""\usepackage{longtable,color}
+\definecolor{link}{rgb}{0.05,0.2,0.55}
+\usepackage[colorlinks,allcolors=link,linktocpage]{hyperref}
+\setlength{\parindent}{0pt}
+\renewcommand{\topfraction}{0.9}
+\renewcommand{\bottomfraction}{0.7}
+\renewcommand{\textfraction}{0.08}
+\renewcommand{\floatpagefraction}{0.8}
+"""
+_CHAPTERS = r"""% The title, the contents and each chapter start a page.
+\AtBeginDocument{\thispagestyle{empty}\vspace*{0.25\textheight}}
+\let\plainsection\section
+\renewcommand{\section}{\clearpage\plainsection}
+\let\plaincontents\tableofcontents
+\renewcommand{\tableofcontents}{{\setlength{\parskip}{0pt}\plaincontents}}
+"""
+#: LaTeX learns page numbers in one run and prints them in the next, which may move them.
+_MOST_RUNS = 4
 #: In each image's metadata. It tells a figure that may be replaced from any other file.
 _SIGNATURE = "figure of a langdyn document"
 _DOTS_PER_INCH = {"pdf": 300, "png": 120}
@@ -94,8 +114,14 @@ def markdown(document: Document, path: Path) -> str:
 
 
 def _standalone(document: Document) -> str:
-    _packages, _, body = latex(document).partition("\n")
-    return f"{_PREAMBLE}\\begin{{document}}\n{body}\n\\end{{document}}\n"
+    packages, _, body = latex(document).partition("\n")
+    style = _NUMBERED if "hyperref" in packages else _IN_PLACE
+    style += _CHAPTERS * _has_contents(document)
+    return f"{_PREAMBLE}{style}\\begin{{document}}\n{body}\n\\end{{document}}\n"
+
+
+def _has_contents(document: Document) -> bool:
+    return any(isinstance(block, Contents) for block in document.blocks)
 
 
 def _named(document: Document, path: Path, suffix: str) -> Document:
@@ -136,28 +162,38 @@ def _compiled(document: Document) -> bytes:
     with tempfile.TemporaryDirectory(prefix="langdyn-") as folder:
         source = Path(folder, "document.tex")
         write(document, source)
-        options = ["-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
-        try:
-            done = subprocess.run(
-                ["pdflatex", *options, source.name],
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_PDFLATEX_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise LimitError(
-                f"pdflatex did not finish in {_PDFLATEX_SECONDS} seconds. Write a .tex file."
-            ) from None
-        if done.returncode:
-            complaint = re.search(r"^! (.*?)\.?$", done.stdout, re.MULTILINE)
-            raise InputError(
-                f"pdflatex stopped: {complaint[1] if complaint else 'it gave no reason'}. It needs "
-                "the packages amsmath, booktabs and graphicx. Write a .tex file to see the source."
-            )
+        has_links = r"\hyperref" in source.read_text(encoding="utf-8") or _has_contents(document)
+        for _ in range(_MOST_RUNS):
+            if "Rerun to get cross-references" not in _pdflatex(source) or not has_links:
+                break
         return source.with_suffix(".pdf").read_bytes()
+
+
+def _pdflatex(source: Path) -> str:
+    """Run it once, and give what it printed."""
+    options = ["-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
+    try:
+        done = subprocess.run(
+            ["pdflatex", *options, source.name],
+            cwd=source.parent,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_PDFLATEX_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise LimitError(
+            f"pdflatex did not finish in {_PDFLATEX_SECONDS} seconds. Write a .tex file."
+        ) from None
+    if done.returncode:
+        complaint = re.search(r"^! (.*?)\.?$", done.stdout, re.MULTILINE)
+        raise InputError(
+            f"pdflatex stopped: {complaint[1] if complaint else 'it gave no reason'}. It needs "
+            "the packages amsmath, booktabs and graphicx, and for a derivation longtable and "
+            "hyperref. Write a .tex file to see the source."
+        )
+    return done.stdout
 
 
 def images(draw: Callable[[Any], Any], is_square: bool = False) -> dict[str, bytes]:
