@@ -88,7 +88,8 @@ def derive() -> an.Derivation:
     f = (1 - only_2) ** K
     d.equation("f(x)", f, name="subset")
     d.identity(
-        "both maps are langdyn's, and [@subset] has $f(0) = b^K$ and $f(1) = 1$",
+        "the maps at $b = 1$ and at $a = 1$ are langdyn's, and [@subset] has $f(0) = b^K$ and "
+        "$f(1) = 1$",
         (toolkit(an.Batch(b=1)), 1),
         (toolkit(an.Batch(a=1)), f),
         (f.subs(x, 0), b**K),
@@ -111,7 +112,7 @@ def derive() -> an.Derivation:
         $K p_3 p_2^{K-1}$."""
     ):
         d.identity(
-            "the slope of that term gives [@invasion]",
+            "the slope of $K p_3 p_2^{K-1}$ at 1 gives [@invasion]",
             (-(K * only_2 * both ** (K - 1)).diff(x).subs(x, 1), slope),
         )
         d.decided(
@@ -174,8 +175,8 @@ def derive() -> an.Derivation:
         (stable, [sum(n * (1 - v) * u ** (n - 1) < 1 for u, v in GRID) for n in sizes]),
         ([count > 50 for count in bistable], [n >= 10 for n in sizes]),
     )
-    d.go_on("A few sentences are not enough to make history matter.")
-    d.exactly("the second row begins with 0, 0 and 15", (bistable[:3], [0, 0, 15]))
+    d.go_on("With one or two sentences it does not occur at all.")
+    d.exactly("the second row of [@census] begins with 0, 0 and 15", (bistable[:3], [0, 0, 15]))
     d.corrects(
         "For most $a, b \\ne 1$, the point 1 is stable, with a stable and an unstable point inside",
         r"This needs a large $K$. For $K \le 2$ the degree is too low for three fixed points, and "

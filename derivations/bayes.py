@@ -120,7 +120,7 @@ def derive() -> an.Derivation:
     ((count, *ends),) = general.limits
     summand = sp.binomial(K, i) * posterior.subs(LIKELIHOODS) * q**i * (1 - q) ** j
     d.identity(
-        "langdyn's map has the terms of [@fresh]",
+        "the terms of [@fresh] are those of langdyn's map",
         (general.function, summand.subs({i: count, j: K - count})),
         (ends, [0, K]),
     )
@@ -259,8 +259,8 @@ def derive() -> an.Derivation:
         ),
         limit(FIGURE_1, "0.4466") == points[0].value,
     )
-    d.go_on("Smith's estimate of that point is a little low.")
-    d.digits("the basins meet at 0.446696", (points[1].value, "0.446696"))
+    d.go_on("Smith's estimate of the unstable point is a little low.")
+    d.digits("the unstable point is 0.446696", (points[1].value, "0.446696"))
     d.confirms(
         "In his Figure 1a, with many teachers there are two stable states, and the start decides"
     )
@@ -352,10 +352,10 @@ def derive() -> an.Derivation:
         kind="Proposition",
         name="two-teachers",
     )
-    with d.proof("Each teacher adds one factor that is linear in $x$, so $f$ is a quadratic."):
+    with d.proof("Each teacher adds a factor that is linear in $x$, so $f$ has degree at most 2."):
         d.go_on(
-            """Noise makes $f(0) > 0$ and $f(1) < 1$. A quadratic that changes sign on $[0, 1]$ has
-            just one root there."""
+            """Noise makes $f(0) > 0$ and $f(1) < 1$. So $f(x) - x$ changes sign on $[0, 1]$, and
+            has just one root there."""
         )
     d.say("With an even prior that point is 1/2, by [@mirror].")
     d.decided(

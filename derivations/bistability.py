@@ -137,11 +137,11 @@ def derive() -> an.Derivation:
 
     d.step("Smith's prior")
     d.theorem(
-        r"""At $\pi = 3/5$, [@even-range] holds with the lower thresholds of [@uneven-noise]. At
-        $K = 3$ the threshold solves""",
+        r"""At $\pi = 3/5$ the bistable range has the same form as in [@even-range], with the lower
+        thresholds of [@uneven-noise]. At $K = 3$ the threshold's $u$ is a root of""",
     )
     equations = {n: in_u(equation_of(survey(Fraction(3, 5), n)[0].value)) for n in SIZES}
-    d.equation("0", equations[3], name="discriminant")
+    d.equation(None, equations[3], name="discriminant")
     cubic = sp.numer(sp.cancel(by_hand(3).subs(prior, sp.Rational(3, 5)) - x))
     with d.proof(
         """Without the symmetry, the state that favours $h_1$ meets the unstable point and vanishes,

@@ -157,18 +157,20 @@ def the_model(d: an.Derivation) -> None:
         r"""The Jacobian $J$ is the matrix of contact, with its rows scaled by $f'(y_i)$ and its
         columns by $W'(x_i)$. Put $g_i = f'(y_i) W'(x_i) \ge 0$. Then $J$ has the trace
         $(1-m)(g_1+g_2)$ and the determinant $(1-2m) g_1 g_2$, and neither is negative. Nor is the
-        discriminant, which is $(1-m)^2 (g_1-g_2)^2 + 4m^2 g_1 g_2$."""
+        discriminant of its characteristic polynomial, which is"""
     ):
+        d.equation(None, "(1-m)^2 (g_1-g_2)^2 + 4m^2 g_1 g_2", name="gap")
         rows, columns = sp.symbols("d1 d2"), sp.symbols("e1 e2")
         J = sp.diag(*rows) * sp.Matrix([[1 - m, m], [m, 1 - m]]) * sp.diag(*columns)
         g1, g2 = (row * column for row, column in zip(rows, columns, strict=True))
         d.identity(
-            "that trace, determinant and discriminant, and $W' = w/(x + w(1-x))^2$",
+            "the trace and determinant of $J$, formula [@gap], and $W' = w/(x + w(1-x))^2$",
             (J.trace(), (1 - m) * (g1 + g2)),
             (J.det(), (1 - 2 * m) * g1 * g2),
             (J.trace() ** 2 - 4 * J.det(), (1 - m) ** 2 * (g1 - g2) ** 2 + 4 * m**2 * g1 * g2),
             (W.diff(x), w / (x + w * (1 - x)) ** 2),
         )
+        d.say("So the eigenvalues are real, and neither their sum nor their product is negative.")
 
 
 def what_dialects_need(d: an.Derivation) -> None:
@@ -249,7 +251,7 @@ def exact_threshold(d: an.Derivation) -> None:
             determinant $-32B^2c^3s^2t^2 < 0$, so one eigenvalue is above 1."""
         )
         d.identity(
-            "that determinant, where both brackets of [@turned] return their variable",
+            "the determinant of $J - I$ at a fixed point of [@turned] with $s, t \\ne 0$",
             ((J - sp.diag(*factors)).det(), -32 * B**2 * c**3 * s**2 * t**2),
         )
         d.go_on(
@@ -270,8 +272,8 @@ def exact_threshold(d: an.Derivation) -> None:
             (((A - 1) / (2 * A + 1)).subs(CUBIC), EXACT),
         )
         d.go_on(
-            """Then $Ac > 3A/(2A+1) > 1$, so there is such a $t > 0$. The two shares lie in
-            $(0, 1)$, because $f < 1$ makes the step lower $t = 1/2$."""
+            """Then $Ac > 3A/(2A+1) > 1$, so there is such a $t > 0$. It is below 1/2, as it must
+            be, because at $t = 1/2$ the step gives $f(1/2 + c/2) - 1/2 < t$."""
         )
     value = Fraction(EXACT.subs(u, NOISE * (1 - NOISE)))
     d.say(
@@ -329,7 +331,8 @@ def certified_thresholds(d: an.Derivation) -> None:
         That state then meets an unstable one and vanishes, in a fold ([@branches])."""
     )
     d.in_floats(
-        "Newton's method on the equations of a fold, from [@fresh] and [@step], gives that $m^*$",
+        "Newton's method on the equations of a fold, from [@fresh] and [@step], gives the "
+        r"same $m^*$ at $\pi = 3/5$ and $K = 5$",
         fold_by_hand(fold) < 1e-8,
     )
     merged = an.limit(pair(mixing="0.13"), [1, 0], digits=6)
@@ -338,18 +341,20 @@ def certified_thresholds(d: an.Derivation) -> None:
         stay there if the contact falls again."""
     )
     d.exactly(
-        "it is a fold below 0.13. At 0.13 the orbit of $(1, 0)$ ends with both shares over 0.99",
+        "that threshold is a fold below 0.13. At $m = 0.13$ the orbit of $(1, 0)$ ends with both "
+        "shares above 0.99",
         (fold.kind, "fold"),
         fold.value < Fraction(13, 100),
         *(known(merged.shares)[name] > Fraction(99, 100) for name in ("1:h0", "2:h0")),
     )
     d.say(
-        """In the table an uneven prior always lowers the threshold. More data raise it at the even
-        prior. At the uneven one they need not: from $K = 5$ to 6, and from 7 to 8, it falls. An
-        even $K$ allows a tied text, which the prior decides."""
+        """Throughout [@contact] the uneven prior has the lower threshold. More data raise it at the
+        even prior. At the uneven one they need not: from $K = 5$ to 6, and from 7 to 8, it falls.
+        Those are steps to an even $K$, where a text can be tied and the prior then decides."""
     )
     d.exactly(
-        "these comparisons within [@contact]",
+        """in [@contact] the first row rises and lies above the second, which falls at $K = 6$
+        and 8""",
         *(uneven[n] < even[n] for n in SIZES),
         rises(even.values()),
         uneven[6] < uneven[5],
@@ -405,8 +410,8 @@ def overlap(d: an.Derivation) -> None:
     (low, high), (slow_low, slow_high) = (radius.bounds for radius in radii)
     slow = survey(turnover=quarter)
     d.exactly(
-        f"""those two factors obey [@slower], and at $r = {quarter}$ the threshold is that of
-        [@contact] to all eight digits computed""",
+        f"""the spectral radii of the dialects at $m = {contact}$ obey [@slower]. At $r = {quarter}$
+        the threshold is that of [@contact], to all eight digits computed""",
         1 - quarter * (1 - low) <= slow_high and slow_low <= 1 - quarter * (1 - high),
         *is_threshold(slow),
         (slow[0].value.decimal(), survey()[0].value.decimal()),
@@ -421,7 +426,10 @@ def overlap(d: an.Derivation) -> None:
         $({start[0]}, {start[1]})$ the first community ends with the share {fates[0]:.3f} if
         $r = 1$, and {fates[1]:.3f} if $r = {quarter}$."""
     )
-    d.exactly("those two limits lie on opposite sides of 1/2", (fates[0] < 0.5) != (fates[1] < 0.5))
+    d.exactly(
+        f"from $({start[0]}, {start[1]})$ the limits of $x_1$ lie on opposite sides of 1/2",
+        (fates[0] < 0.5) != (fates[1] < 0.5),
+    )
 
 
 def with_prestige(d: an.Derivation) -> None:
@@ -448,7 +456,7 @@ def with_prestige(d: an.Derivation) -> None:
         stable states only for ${alone[0].value:.4f} < w < {alone[1].value:.3f}$."""
     )
     d.exactly(
-        "one community has just those two folds in $w$, with two stable states only between them",
+        "one community has just two folds in $w$, with two stable states only between them",
         alone.complete,
         ([point.kind for point in alone], ["fold", "fold"]),
         ([len(stable_states(phase.portrait)) for phase in alone.phases], [1, 2, 1]),
@@ -471,12 +479,12 @@ def with_prestige(d: an.Derivation) -> None:
     plain, slight, double = (thresholds[weight] for weight in PRESTIGES[1:4])
     d.say(
         f"""A little prestige for the grammar that the prior disfavours protects the dialects: at
-        $w = {PRESTIGES[2]}$ the threshold rises from {plain:.3f} to {slight:.3f}. More than that is
-        costly, and at $w = {PRESTIGES[3]}$ they survive less than half as much contact as at
-        $w = 1$."""
+        $w = {PRESTIGES[2]}$ the threshold rises from {plain:.3f} to {slight:.3f}. Much more
+        works against them. At $w = {PRESTIGES[3]}$ they survive less than half as much contact as
+        at $w = 1$."""
     )
     d.exactly(
-        "these comparisons within [@by-prestige]",
+        "in [@by-prestige] the third entry is above the second, and the fourth below half of it",
         plain < slight,
         2 * double.bounds[1] < plain.bounds[0],
     )
@@ -486,10 +494,11 @@ def with_prestige(d: an.Derivation) -> None:
     ]
     d.go_on(
         """Prestige also picks the winner. At $m = 0.15$, communities that begin apart both take
-        $h_0$ if $w = 1$, and both take $h_1$ if $w = 2$. [@fates] shows the whole plane."""
+        $h_0$ if $w = 1$, and both take $h_1$ if $w = 2$. [@fates] shows the rest."""
     )
     d.exactly(
-        "those two limits from $(1, 0)$ have both shares above 0.99, and both below 0.01",
+        "at $m = 0.15$ the limit of $(1, 0)$ has both shares above 0.99 if $w = 1$, and both below "
+        "0.01 if $w = 2$",
         *(ends[0][name] > Fraction(99, 100) for name in ("1:h0", "2:h0")),
         *(ends[1][name] < Fraction(1, 100) for name in ("1:h0", "2:h0")),
     )
@@ -497,7 +506,8 @@ def with_prestige(d: an.Derivation) -> None:
         "fates",
         partial(draw_fates, [(weight, float(value)) for weight, value in thresholds.items()]),
         """What becomes of two communities that begin with different grammars. The regions show
-        200 steps of [@step], in floats. The dots are the certified thresholds of [@by-prestige].""",
+        200 steps of [@step], in floats. The dots are the certified thresholds of
+        [@by-prestige].""",
     )
     d.say(
         """These results are for two large communities of equal standing, whose speakers do not

@@ -92,7 +92,7 @@ def derive() -> an.Derivation:
     general = toolkit(an.Cue())
     ((count, *ends),) = general.limits
     d.identity(
-        r"langdyn's map has the terms of [@tail], from $n = \lceil Kt \rceil$",
+        r"the terms of [@tail] are those of langdyn's map, from $n = \lceil Kt \rceil$",
         (general.function, term.subs({y: p * x, i: count})),
         (ends, [sp.ceiling(K * sp.Symbol("threshold")), K]),
     )
@@ -131,8 +131,8 @@ def derive() -> an.Derivation:
 
     d.step("Two derivatives")
     d.theorem(r"For $1 \le n \le K$,", kind="Lemma", name="derivatives")
-    d.equation("F'(y)", dF, name="first")
-    d.equation(r"\frac{F''(y)}{F'(y)}", (n - 1 - (K - 1) * y) / (y * (1 - y)), name="second")
+    d.equation("F'(y)", r"K \binom{K-1}{n-1} y^{n-1} (1-y)^{K-n}", name="first")
+    d.equation(r"\frac{F''(y)}{F'(y)}", r"\frac{n - 1 - (K-1)y}{y(1-y)}", name="second")
     with d.proof(
         """The derivative of each term of [@tail] has a positive and a negative part, and the
         negative part cancels the positive part of the next term. Only [@first] is left."""
@@ -216,7 +216,7 @@ def derive() -> an.Derivation:
         )
         d.go_on("At $K = 2$ and $p = 1$ the map is $x^2$ or $2x - x^2$, and fixes only the ends.")
         d.identity(
-            "those two maps",
+            "at $K = 2$ and $p = 1$ the maps are $x^2$ and $2x - x^2$",
             ([tail(2, m).subs(y, x) for m in (2, 1)], [x**2, 2 * x - x**2]),
         )
     d.say(
@@ -249,7 +249,7 @@ def derive() -> an.Derivation:
     d.step("The fold")
     d.theorem("Let $1 < n < K$. There is exactly one $y^*$ in $(0, 1)$ with", name="collapse")
     d.equation("y^* F'(y^*)", "F(y^*)", name="tangent")
-    d.say(
+    d.go_on(
         """Put $p^* = 1/F'(y^*)$, which is below 1. For $p < p^*$ the only fixed point is 0. For
         $p > p^*$ there are two more, of which the lower is unstable and the upper stable."""
     )
@@ -266,8 +266,9 @@ def derive() -> an.Derivation:
         )
     d.say(
         """The meeting of the two points at $p^*$ is a fold. [@folds] gives its place, and
-        [@fold] shows the collapse. The condition on $n$ cannot be dropped."""
+        [@fold] shows the collapse."""
     )
+    d.go_on("For short texts a search finds that fold, and no other.")
     d.up_to(
         6,
         """there is one fold if $1 < n < K$, and then $p = 1$ has two stable ends and an unstable

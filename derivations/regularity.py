@@ -116,7 +116,8 @@ def derive() -> an.Derivation:
         $(n_j + \alpha)/(m + k\alpha)$."""
     ):
         d.identity(
-            "with three classes and any counts, that factor, and the weight 1 with no meanings",
+            "with three classes and any counts, the factor for one more meaning, and the weight 1 "
+            "with none",
             *(
                 (after / equation_5([n1, n2, n3]), (count + alpha) / (n1 + n2 + n3 + 3 * alpha))
                 for after, count in zip(longer, (n1, n2, n3), strict=True)
@@ -133,7 +134,8 @@ def derive() -> an.Derivation:
             (M / L, 1 + 1 / alpha),
         )
     d.say(
-        r"So [@weights] is a prior, which favours regular grammars the more, the lower $\alpha$ is."
+        r"So [@weights] is a prior, which favours regular grammars, and strongly if $\alpha$ is "
+        "low."
     )
 
     def agrees(meanings: int) -> list[Any]:
@@ -222,7 +224,8 @@ def derive() -> an.Derivation:
         name="final-share",
     )
     d.in_floats(
-        r"""aaa ends ahead of bbb from $K = 6$ at $\alpha = 1$, and from $K = 7$ at $\alpha = 40$.
+        r"""the grammar aaa ends ahead of bbb from $K = 6$ at $\alpha = 1$, and from $K = 7$ at
+        $\alpha = 40$.
         Below that, and above $K = 1$, H ends below its prior and L above. At $K = 10$ aaa has
         more than 0.8. At $\alpha = 40$ it passes 1/2 at $K = 8$""",
         *(
@@ -338,10 +341,7 @@ def derive() -> an.Derivation:
     prior = dict(zip(smith(1, 10).grammars, priors(1), strict=True))
     d.table(
         ["Grammar", "Type", "Prior", "From aaa", "From abc"],
-        [
-            [name, kind, prior[name], f"{regular[name]:.6f}", f"{irregular[name]:.6f}"]
-            for name, kind in names.items()
-        ],
+        [[name, kind, prior[name], regular[name], irregular[name]] for name, kind in names.items()],
         r"Some final shares at $\alpha = 1$ and $K = 10$, if all begin with aaa or with abc.",
         name="ranking",
     )

@@ -68,7 +68,10 @@ def derive() -> an.Derivation:
     d.step("Powers of the chain")
     d.theorem(r"If $A + B > 0$, then for every $m \ge 0$", kind="Lemma", name="powers")
     lasting, fading = sp.Matrix([[B, A], [B, A]]), sp.Matrix([[A, -A], [-B, B]])
-    parts = (rf"\frac{{{top}}}{{A+B}} {sp.latex(M)}" for top, M in ((1, lasting), ("s^m", fading)))
+    parts = (
+        rf"\frac{{{top}}}{{A+B}} {sp.latex(M, mat_delim='(')}"
+        for top, M in ((1, lasting), ("s^m", fading))
+    )
     d.equation("T^m", " + ".join(parts), name="power")
     power = ((lasting + s**m * fading) / (A + B)).subs(s, 1 - A - B)
     with d.proof(
@@ -95,7 +98,7 @@ def derive() -> an.Derivation:
     d.theorem("For every $K$, the trigger learner's map is the polynomial", name="trigger-map")
     series = half + (B - A) / 2 * sp.Sum(s**j, (j, 0, K - 1))
     d.equation("f(x)", r"\frac{1}{2} + \frac{B-A}{2} \sum_{j=0}^{K-1} s^j", name="series")
-    d.say("and wherever $A + B > 0$ it has the closed form")
+    d.go_on("and wherever $A + B > 0$ it has the closed form")
     d.equation("f(x)", closed, name="closed")
     with d.proof(
         """The first guess is fair, so $f$ is the mean of the first column of $T^K$, and [@powers]
@@ -185,9 +188,12 @@ def derive() -> an.Derivation:
     stays = x + (1 - x) * b
     others = [only_2 * only_1, only_1 * stays, (1 - x + x * a) * only_1]
     terms = [((1 - b) ** 2 - (1 - a) ** 2) / 2, b * (1 - b) + 1 - a, b**2 / 2]
-    by_power = [sp.Mul(terms[n], x ** (2 - n), evaluate=n == 2) for n in range(3)]
     quadratic = terms[0] * x**2 + terms[1] * x + terms[2]
-    d.equation("f(x)", " + ".join(map(sp.latex, by_power)), name="quadratic")
+    d.equation(
+        "f(x)",
+        r"\frac{(1-b)^2 - (1-a)^2}{2} \, x^2 + \bigl(1 - a + b(1-b)\bigr) x + \frac{b^2}{2}",
+        name="quadratic",
+    )
     d.identity(
         "half the sum of the four paths is [@quadratic], and so is langdyn's map",
         ((stays**2 + sum(others)) / 2, quadratic),

@@ -179,7 +179,7 @@ def derive() -> an.Derivation:
     endless = only_1 / (only_1 + only_2)
     slope = (1 - a) * (1 - b) / (1 - b + x * (b - a)) ** 2
     d.equation(r"f_\infty(x)", endless, name="endless")
-    d.say(
+    d.go_on(
         """If $a < b$ its fixed points are 0, which is unstable, and 1, which is stable. If $a > b$
         they exchange roles. If $a = b$ every point is fixed."""
     )

@@ -11,7 +11,6 @@ from markdown_it import MarkdownIt
 
 import analytic as an
 import derivations
-from derivations import front
 from derivations.__main__ import main
 
 PAGES = Path(__file__).parent.parent / "docs" / "derivations"
@@ -33,11 +32,22 @@ def test_every_link_leads_somewhere():
     links = {link for page in pages.values() for link in re.findall(r"\]\(([^)]+)\)", page)}
     figures = {link for link in links if link.endswith(".png")}
     assert figures == {path.name for path in PAGES.glob("*.png")}, STALE
-    for link in links - figures:
-        name, _, anchor = link.partition("#")
-        headings = re.findall(r"^#+ (.*)", pages[name], re.MULTILINE)
-        slugs = [re.sub(r"[.:'=/]", "", heading).lower().replace(" ", "-") for heading in headings]
-        assert not anchor or anchor in slugs
+    places = set()
+    for name, page in pages.items():
+        headings = re.findall(r"^#+ (.*)", page, re.MULTILINE)
+        slugs = [re.sub(r"[.,:'=/]", "", heading).lower().replace(" ", "-") for heading in headings]
+        anchors = [*slugs, *re.findall(r'<a id="([^"]+)">', page)]
+        assert len(set(anchors)) == len(anchors)
+        places |= {f"{name}#{anchor}" for anchor in anchors}
+    assert links - figures <= places
+
+
+def test_every_check_is_marked_and_every_table_and_figure_is_mentioned():
+    for name, page in work().pages().items():
+        text = page.partition("## Checks")[0].partition("## Index")[0]
+        for anchor in re.findall(r'<a id="((?:check|table|figure)-[^"]+)">', page):
+            assert f"({name}#{anchor})" in text
+        assert len(re.findall(r"^\| ---", page, re.M)) == page.count("**Table ")
 
 
 def test_markdown_leaves_the_mathematics_alone():
@@ -53,7 +63,6 @@ def test_code_checks_every_step():
         if all(check.kind == "argument" for check in step.checks)
     ]
     assert unchecked == []
-    assert not front.derive().steps
 
 
 @pytest.mark.parametrize(
@@ -62,8 +71,9 @@ def test_code_checks_every_step():
         ("tla", "[[A, -A], [-B, B]]", "[[A, -A], [B, B]]", 2),
         ("tla", "b**K / 2, 1 - a**K / 2", "b**K / 2, a**K / 2", 4),
         ("tla", "stays**2 + sum", "stays + sum", 5),
-        ("tla-dynamics", "L = 1 - 1 / (2 * x)", "L = 1 - 1 / x", 4),
-        ("tla-dynamics", "[(0, half), (1, 2)]", "[(0, 2), (1, half)]", 7),
+        ("tla-dynamics", '"0 < a < 1 and', '"0 <= a <= 1 and 0 <= b <= 1 or', 1),
+        ("tla-dynamics", "L = 1 - 1 / (2 * x)", "L = 1 - 1 / x", 3),
+        ("tla-dynamics", "[(0, half), (1, 2)]", "[(0, 2), (1, half)]", 4),
         ("batch", "Fraction(n3, length) <=", "Fraction(n3, length) <", 1),
         ("batch", 'iff b > 1 - 1/K")', 'iff b >= 1 - 1/K")', 3),
         ("cue", "y ** (n - 1) * (1 - y)", "y**n * (1 - y)", 2),
@@ -72,6 +82,8 @@ def test_code_checks_every_step():
         ("bayes", '"0.99761", (', '"0.997", (', 4),
         ("bistability", "24 * u**2 - 12 * u + 1", "24 * u**2 - 12 * u + 2", 2),
         ("regularity", "sp.gamma(m + k * alpha)", "sp.gamma(m + alpha)", 1),
+        ("contact", "W = x / (x + w * (1 - x))", "W = w * x / (w * x + 1 - x)", 1),
+        ("contact", "- 21 * u + 4))", "- 20 * u + 4))", 3),
     ],
 )
 def test_a_step_made_wrong_fails(chapter, right, wrong, step):
@@ -98,4 +110,7 @@ def test_one_command_writes_the_paper_and_the_pages(tmp_path, pdflatex, monkeypa
     assert {p.name for p in (tmp_path / "pages").iterdir()} == {p.name for p in PAGES.iterdir()}
     source = (tmp_path / "all.tex").read_text()
     assert not re.search(r"CRootOf|\d{18}", source)
+    labels = re.findall(r"\\label\{([^}]+)\}", source)
+    assert len(set(labels)) == len(labels)
+    assert set(re.findall(r"\\hyperref\[([^]]+)\]", source)) <= set(labels)
     pdflatex(source)

@@ -92,7 +92,10 @@ def latex(
 
 
 def _opens_with_label(block: doc.Paragraph) -> bool:
-    return isinstance(block.text, tuple) and any(isinstance(a, doc.Strong) for a in block.text[:2])
+    first = block.text
+    while isinstance(first, tuple) and first:
+        first = first[0]
+    return isinstance(first, doc.Strong | doc.Label)
 
 
 def _as_document(thing: Any) -> doc.Document:
@@ -160,8 +163,10 @@ def _block(block: doc.Block, table: Mapping[str, str], labels: _Labels) -> str:
             caption = _caption(block.caption, table) + labels.new("tab", title)
             return _captioned(booktabs(block, table), caption)
         case doc.Figure():
-            size = r"width=0.85\linewidth,height=0.45\textheight,keepaspectratio"
             own = block.label
+            size = (
+                rf"width={0.75 if own else 0.85}\linewidth,height=0.45\textheight,keepaspectratio"
+            )
             key = rf"\label{{{own.name}}}" if own else labels.new("fig", block.name)
             return "\n".join(
                 [
@@ -186,7 +191,8 @@ def _heading(heading: doc.Heading, table: Mapping[str, str]) -> str:
         form * bool(label.number) + text
         for form in (rf"{label.number}\quad ", rf"\protect\numberline{{{label.number}}}")
     )
-    return (
+    # An appendix has a letter for its number, and no float of the text may drift into it.
+    return r"\clearpage" * label.number.isalpha() + (
         f"\\{command}*{{\\raggedright {shown}}}\\label{{{label.name}}}\n"
         rf"\addcontentsline{{toc}}{{{command}}}{{{listed}}}"
     )
@@ -197,7 +203,7 @@ def _running(grid: doc.Grid, caption: str, table: Mapping[str, str]) -> str:
     shape = "".join(rf"p{{\dimexpr{share}\linewidth-2\tabcolsep}}" for share in grid.widths)
     header, *rows = (
         " & ".join(
-            rf"\raggedright {run(cell, table, share * PAGE).latex}"
+            rf"\raggedright {run(cell, table, max(share * PAGE, _JUSTIFIABLE)).latex}"
             for cell, share in zip(row, grid.widths, strict=True)
         )
         + r" \tabularnewline"
@@ -206,7 +212,8 @@ def _running(grid: doc.Grid, caption: str, table: Mapping[str, str]) -> str:
     head = rf"\toprule {header} \midrule"
     return "\n".join(
         [
-            rf"\small\setlength{{\LTcapwidth}}{{\linewidth}}\begin{{longtable}}{{{shape}}}",
+            r"\small\setlength{\LTcapwidth}{\linewidth}\setlength{\tabcolsep}{4pt}",
+            rf"\begin{{longtable}}{{{shape}}}",
             caption.removeprefix(r"\sloppy") + r" \tabularnewline",
             rf"{head} \endfirsthead {head} \endhead \bottomrule \endfoot",
             "\n\\addlinespace[2pt]\n".join(rows),

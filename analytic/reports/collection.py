@@ -24,13 +24,12 @@ from analytic.errors import InputError, quoted
 from analytic.reports.derivation import Derivation
 from analytic.reports.layout import Chapter, Layout, anchor
 from analytic.reports.markup import marked
-from analytic.reports.steps import Finding
+from analytic.reports.steps import DerivationStep, Finding
 from analytic.reports.writer import markdown, write
 from analytic.results.result import Result
 
 _FRONT_PAGE = "README.md"
 _INDEX = "Index of claims"
-_STATUS = tuple(Finding.Status)
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,26 +68,22 @@ class Collection(Result):
     def _index(self, layout: Layout, chapters: list[Chapter], level: int) -> Iterator[Block]:
         works = list(zip(chapters, self.chapters.values(), strict=True))
         yield Heading(_INDEX, level, Label("index-of-claims", "B" * (level == 1)))
-        rows: list[list[Inline]] = []
-        for chapter, derivation in works:
-            counts = Counter(finding.status for finding in derivation.findings)
-            rows.append([layout.entry(chapter, chapter.opening), *map(counts.__getitem__, _STATUS)])
-        header = ["Chapter", *(status.value.capitalize() for status in _STATUS)]
-        caption = "How many claims each chapter examines, and what becomes of them."
-        yield Grid(header, rows, caption, Label("claims", "B.0"), (0.49, 0.16, 0.15, 0.2))
+        counts = Counter(finding.status for _, work in works for finding in work.findings)
+        tally = ", ".join(f"{counts[status]} {status.value}" for status in Finding.Status)
+        yield Paragraph(f"These are the claims that the chapters examine: {tally}.")
         for chapter, derivation in works:
             rows = [
-                _row(finding, layout.link(chapter, step) if finding.checks else None)
+                _row(layout, chapter, step, finding)
                 for step in (*chapter.steps, chapter.opening)
                 for finding in step.findings
             ]
             if rows:
                 yield Grid(
-                    ["Claim", "Finding", "Section and evidence"],
-                    [[layout.resolved(chapter, cell) for cell in row] for row in rows],
+                    ["Claim", "Finding", "Section", "Checks"],
+                    rows,
                     marked(f"The claims of Chapter {chapter.number} ({derivation.source})."),
                     Label(f"claims-{chapter.number}", f"B.{chapter.number}"),
-                    (0.4, 0.42, 0.18),
+                    (0.37, 0.37, 0.11, 0.15),
                 )
 
     def document(self) -> Document:
@@ -135,9 +130,10 @@ class Collection(Result):
         write(self.document(), path)
 
 
-def _row(finding: Finding, where: Inline) -> list[Inline]:
+def _row(layout: Layout, chapter: Chapter, step: DerivationStep, finding: Finding) -> list[Inline]:
     word = f"{finding.status.value.capitalize()}."
     status = Strong(word) if finding.status == Finding.Status.CORRECTED else word
     verdict = (status, " ", finding.note) if finding.note else status
-    kinds = ", ".join(dict.fromkeys(check.label for check in finding.checks))
-    return [finding.claim, verdict, where and (where, f": {kinds}")]
+    where = layout.link(chapter, step) if finding.checks else None
+    texts = (layout.resolved(chapter, text) for text in (finding.claim, verdict))
+    return [*texts, where, layout.marks(chapter, finding.checks)]

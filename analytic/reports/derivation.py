@@ -1,5 +1,6 @@
 """`Derivation`: an argument whose steps are checked as they are written."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -90,8 +91,12 @@ class Derivation(Result):
         self._current.content.append(Paragraph(marked(*text)))
 
     def go_on(self, *text: Any) -> None:
-        """More of the last paragraph, after the marks of the checks that were made since."""
-        self._current.content.append(Continued((" ", marked(*text))))
+        """More of the last paragraph or statement, after the marks or the display since then."""
+        content = self._current.content
+        blocks = (getattr(entry, "block", entry) for entry in reversed(content))
+        last = next((block.text for block in blocks if isinstance(block, Paragraph)), None)
+        more = marked(*text)
+        content.append(Continued(Emphasis([more]) if isinstance(last, Emphasis) else more))
 
     def theorem(self, *text: Any, name: str = "", kind: str = "Theorem", title: str = "") -> None:
         """A numbered statement. `kind` may be another word, such as "Lemma"."""
@@ -104,7 +109,7 @@ class Derivation(Result):
         self._add(Check(Check.Kind.ARGUMENT, marked(*text)))
         self._current.content.append(Paragraph((Strong("Proof."), " ", marked(*text))))
         yield
-        self._current.content.append(Continued(EndOfProof()))
+        self._current.content.append(Continued(EndOfProof(), gap=""))
 
     def equation(self, left: Any, right: Any, *, name: str = "") -> None:
         """Display `left = right`. Each side is LaTeX or SymPy, and `left` may be None."""
@@ -223,7 +228,11 @@ class Derivation(Result):
         self._find(Finding.Status.CORRECTED, claim, correction)
         finding = self._current.findings[-1]
         text = ("The source has: ", Emphasis([finding.claim, "."]), " ", finding.note)
-        self._current.content.append(Numbered("Correction", Paragraph(text), checks=finding.checks))
+        # It carries the marks of the last unbroken run of the checks that it rests on.
+        content = self._current.content
+        runs = itertools.groupby(content, lambda entry: any(entry is c for c in finding.checks))
+        *_, last = ([e for e in run if isinstance(e, Check)] for is_own, run in runs if is_own)
+        content.append(Numbered("Correction", Paragraph(text), checks=tuple(last)))
 
     def cannot_check(self, claim: str, reason: str) -> None:
         """No computation bears on this claim."""

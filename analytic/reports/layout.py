@@ -22,11 +22,13 @@ from analytic.document import (
 from analytic.errors import InputError, quoted, suggestion
 from analytic.export.text import inline_text
 from analytic.reports.markup import Mention, marked
-from analytic.reports.steps import Check, Continued, DerivationStep, Numbered
+from analytic.reports.steps import Check, Continued, DerivationStep, Finding, Numbered
 
 Part = DerivationStep | Numbered | Check
 #: Each of these is counted by itself. All kinds of statement share one count.
 _COUNTED_APART = ("Equation", "Table", "Figure", "Correction", "Check")
+#: How a display ends if its author has punctuated it.
+_CLOSED = (".", ",", ";", r"\end{cases}")
 
 
 class Chapter(NamedTuple):
@@ -146,23 +148,26 @@ class Layout:
             assert isinstance(old, Paragraph) and isinstance(old.text, tuple)
             blocks[last] = Paragraph((*old.text, text))
 
+        confirmed = (f for f in step.findings if f.status == Finding.Status.CONFIRMED)
+        confirming = {id(check) for finding in confirmed for check in finding.checks}
         waiting: list[Check] = []
         for entry in (*step.content, None):
             if isinstance(entry, Check):
                 waiting += [entry] * _is_run(entry)
                 continue
             carried = entry.checks if isinstance(entry, Numbered) else ()
-            if own := [check for check in waiting if all(check is not c for c in carried)]:
+            moved = set(map(id, carried)) - confirming
+            if own := [check for check in waiting if id(check) not in moved]:
                 if last is None:
                     last = len(blocks)
                     blocks.append(Paragraph((self.resolved(chapter, _sentence(own[0].what)),)))
-                extend(self._marks(chapter, own))
+                extend(Raised(self.marks(chapter, own)))
             waiting = []
             if isinstance(entry, Continued) and last == len(blocks) - 1:
-                extend(self.resolved(chapter, entry.text))
+                extend((entry.gap, self.resolved(chapter, entry.text)))
             elif entry is not None:
                 blocks.append(self._block(chapter, entry))
-                if isinstance(blocks[-1], Paragraph) and not carried:
+                if isinstance(blocks[-1], Paragraph) and getattr(entry, "kind", "") != "Correction":
                     last = len(blocks) - 1
         return [_punctuated(*pair) for pair in itertools.zip_longest(blocks, blocks[1:])]
 
@@ -170,9 +175,9 @@ class Layout:
         block = entry.block if isinstance(entry, Numbered) else entry
         label = self._label(chapter, entry) if isinstance(entry, Numbered) else None
         if isinstance(block, Paragraph | Continued):
-            text = block.text if isinstance(block.text, tuple) else (block.text,)
+            text: Inline = (block.text,)
             if isinstance(entry, Numbered) and label:
-                marks = self._marks(chapter, entry.checks)
+                marks = Raised(self.marks(chapter, entry.checks)) or None
                 title = f" ({entry.title})" * bool(entry.title)
                 text = (label, Strong(f"{entry.kind} {label.number}{title}."), " ", text, marks)
             return Paragraph(self.resolved(chapter, text))
@@ -184,10 +189,11 @@ class Layout:
             block = replace(block, header=header, rows=cells)
         return replace(block, caption=self.resolved(chapter, block.caption), label=label)
 
-    def _marks(self, chapter: Chapter, checks: Sequence[Check]) -> Inline:
+    def marks(self, chapter: Chapter, checks: Sequence[Check]) -> tuple[Inline, ...]:
+        """A link to each check's row, with commas between."""
         links = [self.link(chapter, check) for check in checks if _is_run(check)]
         atoms = [atom for link in links for atom in (", ", replace(link, text=f"C{link.text}"))]
-        return Raised(atoms[1:]) if links else None
+        return tuple(atoms[1:])
 
     def checks(self, chapter: Chapter) -> Iterator[Block]:
         """The table that the chapter's marks lead to, if it has any."""
@@ -205,7 +211,7 @@ class Layout:
                 rows,
                 f"The checks of Chapter {number}." if number else "The checks.",
                 Label(f"checks-{number or 0}", f"A.{number}" if number else "A"),
-                (0.09, 0.1, 0.56, 0.25),
+                (0.11, 0.11, 0.51, 0.27),
             )
 
     def closing(self, chapter: Chapter) -> Iterator[Block]:
@@ -233,7 +239,7 @@ def _sentence(phrase: Inline) -> Inline:
 
 def _punctuated(block: Block, after: Block | None) -> Block:
     """A display takes a comma if its sentence goes on, and else a full stop."""
-    if not isinstance(block, Equation) or inline_text(block.right).endswith((".", ",", ";")):
+    if not isinstance(block, Equation) or inline_text(block.right).endswith(_CLOSED):
         return block
     goes_on = isinstance(after, Paragraph) and inline_text(after.text).lstrip()[:1].islower()
     return replace(block, stop="," if goes_on or isinstance(after, Equation) else ".")

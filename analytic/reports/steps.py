@@ -90,6 +90,7 @@ class Continued:
     """More of the paragraph before it, after the marks of the checks between them."""
 
     text: Inline
+    gap: str = " "
 
 
 @dataclass

@@ -48,17 +48,17 @@ _NUMBERED = r"""\usepackage{longtable,color}
 \definecolor{link}{rgb}{0.05,0.2,0.55}
 \usepackage[colorlinks,allcolors=link,linktocpage]{hyperref}
 \setlength{\parindent}{0pt}
+\binoppenalty=9000
+\relpenalty=3000
 \renewcommand{\topfraction}{0.9}
 \renewcommand{\bottomfraction}{0.7}
 \renewcommand{\textfraction}{0.08}
 \renewcommand{\floatpagefraction}{0.8}
 """
-_CHAPTERS = r"""% The title, the contents and each chapter start a page.
+_FRONT = r"""% The title and the contents have a page each.
 \AtBeginDocument{\thispagestyle{empty}\vspace*{0.25\textheight}}
-\let\plainsection\section
-\renewcommand{\section}{\clearpage\plainsection}
 \let\plaincontents\tableofcontents
-\renewcommand{\tableofcontents}{{\setlength{\parskip}{0pt}\plaincontents}}
+\renewcommand{\tableofcontents}{\clearpage{\setlength{\parskip}{0pt}\small\plaincontents}\clearpage}
 """
 #: LaTeX learns page numbers in one run and prints them in the next, which may move them.
 _MOST_RUNS = 4
@@ -116,12 +116,8 @@ def markdown(document: Document, path: Path) -> str:
 def _standalone(document: Document) -> str:
     packages, _, body = latex(document).partition("\n")
     style = _NUMBERED if "hyperref" in packages else _IN_PLACE
-    style += _CHAPTERS * _has_contents(document)
+    style += _FRONT * any(isinstance(block, Contents) for block in document.blocks)
     return f"{_PREAMBLE}{style}\\begin{{document}}\n{body}\n\\end{{document}}\n"
-
-
-def _has_contents(document: Document) -> bool:
-    return any(isinstance(block, Contents) for block in document.blocks)
 
 
 def _named(document: Document, path: Path, suffix: str) -> Document:
@@ -162,15 +158,17 @@ def _compiled(document: Document) -> bytes:
     with tempfile.TemporaryDirectory(prefix="langdyn-") as folder:
         source = Path(folder, "document.tex")
         write(document, source)
-        has_links = r"\hyperref" in source.read_text(encoding="utf-8") or _has_contents(document)
-        for _ in range(_MOST_RUNS):
-            if "Rerun to get cross-references" not in _pdflatex(source) or not has_links:
+        has_links = r"{hyperref}" in source.read_text(encoding="utf-8")
+        places = None
+        for _ in range(_MOST_RUNS if has_links else 1):
+            _pdflatex(source)
+            before, places = places, source.with_suffix(".aux").read_bytes()
+            if places == before:
                 break
         return source.with_suffix(".pdf").read_bytes()
 
 
-def _pdflatex(source: Path) -> str:
-    """Run it once, and give what it printed."""
+def _pdflatex(source: Path) -> None:
     options = ["-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]
     try:
         done = subprocess.run(
@@ -193,7 +191,6 @@ def _pdflatex(source: Path) -> str:
             "the packages amsmath, booktabs and graphicx, and for a derivation longtable and "
             "hyperref. Write a .tex file to see the source."
         )
-    return done.stdout
 
 
 def images(draw: Callable[[Any], Any], is_square: bool = False) -> dict[str, bytes]:
