@@ -22,6 +22,7 @@ from derivations.notation import (
     points_of,
     portrait,
     toolkit,
+    verdict,
     x,
 )
 
@@ -76,7 +77,7 @@ def derive() -> an.Derivation:
         lambda n: [(multinomial(n), an.formula(an.Batch(K=n), form="expanded").expression)],
     )
     d.say("By [@dominance] this map never falls, so every orbit tends to a fixed point.")
-    d.decided(r"$f' \ge 0$ for all $a$ and $b$ in $[0, 1]$", an.verify(an.Batch(), "df(x) >= 0"))
+    d.decided(r"$f' \ge 0$ for all $a$ and $b$ in $[0, 1]$", verdict(an.Batch(), "df(x) >= 0"))
     d.confirms("The least error means language 1 if $n_1 > n_3$, and language 2 if $n_3 > n_1$")
     d.confirms("The multinomial sum for $f$, and its $p_1$, $p_2$ and $p_3$")
 
@@ -117,7 +118,7 @@ def derive() -> an.Derivation:
         )
         d.decided(
             "the point 1 is fixed, with the multiplier [@invasion]",
-            an.verify(an.Batch(), "fixed(1) and df(1) == K*(1 - b)*a**(K - 1)"),
+            verdict(an.Batch(), "fixed(1) and df(1) == K*(1 - b)*a**(K - 1)"),
         )
     d.theorem(
         r"""Let $a = 1$, $0 < b < 1$ and $K \ge 2$. The point 1 is stable exactly if $b > 1 - 1/K$,
@@ -129,8 +130,8 @@ def derive() -> an.Derivation:
         d.decided(
             r"""at $a = 1$, the point 1 is stable exactly if $b > 1 - 1/K$. For $K \ge 2$ it
             attracts exactly if $b \ge 1 - 1/K$""",
-            an.verify(an.Batch(a=1), "stable(1) iff b > 1 - 1/K"),
-            an.verify(an.Batch(a=1), "attracts(1) iff b >= 1 - 1/K", assume="K >= 2"),
+            verdict(an.Batch(a=1), "stable(1) iff b > 1 - 1/K"),
+            verdict(an.Batch(a=1), "attracts(1) iff b >= 1 - 1/K", assume="K >= 2"),
         )
         d.confirms("At $a = 1$, the point 1 is stable exactly if $b > 1 - 1/K$")
         d.go_on("That map is strictly convex, and $f(0) > 0$.")
@@ -175,7 +176,7 @@ def derive() -> an.Derivation:
         (stable, [sum(n * (1 - v) * u ** (n - 1) < 1 for u, v in GRID) for n in sizes]),
         ([count > 50 for count in bistable], [n >= 10 for n in sizes]),
     )
-    d.go_on("With one or two sentences it does not occur at all.")
+    d.go_on("Short texts seldom give two stable states.")
     d.exactly("the second row of [@census] begins with 0, 0 and 15", (bistable[:3], [0, 0, 15]))
     d.corrects(
         "For most $a, b \\ne 1$, the point 1 is stable, with a stable and an unstable point inside",

@@ -23,6 +23,7 @@ from derivations.notation import (
     portrait,
     prior,
     toolkit,
+    verdict,
     x,
 )
 
@@ -165,7 +166,7 @@ def derive() -> an.Derivation:
     ):
         d.decided(
             r"$f' \ge 0$, with one to three fixed points and at most two stable ones",
-            an.verify(
+            verdict(
                 an.Bayes(), "df(x) >= 0 and 1 <= count <= 3 and stable_count <= 2", assume=inside
             ),
         )
@@ -180,7 +181,7 @@ def derive() -> an.Derivation:
     with d.proof("The prior is fixed, by [@prior]."):
         d.decided(
             r"with one teacher, $f(\pi) = \pi$",
-            an.verify(an.Bayes(teachers=1), "fixed(prior)", assume=inside),
+            verdict(an.Bayes(teachers=1), "fixed(prior)", assume=inside),
         )
         d.go_on(
             r"""The map [@single] is linear, so it remains to bound its slope. Write
@@ -360,7 +361,7 @@ def derive() -> an.Derivation:
     d.say("With an even prior that point is 1/2, by [@mirror].")
     d.decided(
         r"with $\pi = 1/2$ and two teachers, 1/2 is fixed",
-        an.verify(an.Bayes(prior=half, teachers=2), "fixed(1/2)", assume="0 < noise < 1"),
+        verdict(an.Bayes(prior=half, teachers=2), "fixed(1/2)", assume="0 < noise < 1"),
     )
     d.go_on("Even a population that starts with one grammar tends to it.")
     d.up_to(

@@ -8,7 +8,7 @@ import sympy as sp
 
 import analytic as an
 from derivations.bayes import by_hand
-from derivations.notation import BISTABLE, GREEK, PAPER, half, noise, portrait, prior, x
+from derivations.notation import BISTABLE, GREEK, PAPER, half, noise, portrait, prior, verdict, x
 
 u = sp.Symbol("u")
 SIZES = (3, 4, 5)
@@ -91,7 +91,7 @@ def derive() -> an.Derivation:
     with d.proof("Two utterances come from two teachers, so this is a case of [@two-teachers]."):
         d.decided(
             r"at $K = 2$ there is one fixed point, for all $0 < \pi, \varepsilon < 1$",
-            an.verify(an.Bayes(K=2), "count == 1", assume="0 < noise < 1 and 0 < prior < 1"),
+            verdict(an.Bayes(K=2), "count == 1", assume="0 < noise < 1 and 0 < prior < 1"),
         )
 
     d.step("An even prior")
@@ -106,7 +106,7 @@ def derive() -> an.Derivation:
     with d.proof("By [@mirror] the point 1/2 is fixed."):
         d.decided(
             r"at $\pi = 1/2$ the point 1/2 is fixed",
-            an.verify(an.Bayes(prior=half), "fixed(1/2)", assume="0 < noise < 1"),
+            verdict(an.Bayes(prior=half), "fixed(1/2)", assume="0 < noise < 1"),
         )
         d.go_on(
             r"""Two stable states branch from it where $f'(1/2) = 1$, in a pitchfork, and a complete

@@ -248,7 +248,7 @@ def exact_threshold(d: an.Derivation) -> None:
         d.identity("the step [@turned]", (step, sp.Matrix([s * factors[0], t * factors[1]])))
         d.say(
             r"""Dialects have $t \ne 0$. If also $s \ne 0$, then at a fixed point $J - I$ has the
-            determinant $-32B^2c^3s^2t^2 < 0$, so one eigenvalue is above 1."""
+            negative determinant $-32B^2c^3s^2t^2$, so one eigenvalue is above 1."""
         )
         d.identity(
             "the determinant of $J - I$ at a fixed point of [@turned] with $s, t \\ne 0$",

@@ -18,6 +18,7 @@ from derivations.notation import (
     points_of,
     portrait,
     toolkit,
+    verdict,
     x,
 )
 
@@ -109,7 +110,7 @@ def derive() -> an.Derivation:
     )
     d.decided(
         r"$f' \ge 0$ for all $p$ and $t$, under both readings",
-        *(an.verify(an.Cue(strict=strict), "df(x) >= 0") for strict in (False, True)),
+        *(verdict(an.Cue(strict=strict), "df(x) >= 0") for strict in (False, True)),
     )
     d.go_on("The two readings differ only if $Kt$ is whole.")
     d.exactly(
@@ -170,9 +171,9 @@ def derive() -> an.Derivation:
     with d.proof("The value and the slope at 0 come from [@tail] and [@first]."):
         d.decided(
             r"$f(0) = 0$ if $n \ge 1$. The slope there is $Kp$ if $n = 1$, and 0 if $n \ge 2$",
-            an.verify(an.Cue(), "fixed(0)", assume="threshold > 0"),
-            an.verify(an.Cue(), "df(0) == K*p", assume="0 < K*threshold <= 1"),
-            an.verify(an.Cue(), "df(0) == 0", assume="K*threshold > 1"),
+            verdict(an.Cue(), "fixed(0)", assume="threshold > 0"),
+            verdict(an.Cue(), "df(0) == K*p", assume="0 < K*threshold <= 1"),
+            verdict(an.Cue(), "df(0) == 0", assume="K*threshold > 1"),
         )
         d.go_on(
             r"""By Markov's inequality $f(x) \le Kpx/n$, which is below $x$ if $p < n/K$ and
@@ -212,7 +213,7 @@ def derive() -> an.Derivation:
     with d.proof("By [@one-peak] there are at most three fixed points, and one of them is 0."):
         d.decided(
             "there are at most three fixed points, if $p < 1$ or $K > 2$",
-            an.verify(an.Cue(), "count <= 3", assume="p < 1 or K > 2"),
+            verdict(an.Cue(), "count <= 3", assume="p < 1 or K > 2"),
         )
         d.go_on("At $K = 2$ and $p = 1$ the map is $x^2$ or $2x - x^2$, and fixes only the ends.")
         d.identity(
@@ -276,6 +277,12 @@ def derive() -> an.Derivation:
         changes,
         first=2,
     )
+    d.confirms("As $p$ grows, an unstable and a stable point are born together", "For $1 < n < K$.")
+    d.corrects(
+        "At $p = 1$, 0 and 1 are stable, with an unstable point between",
+        "This needs $1 < n < K$. At $K = n = 2$ the map is $x^2$: 1 is unstable, and nothing lies "
+        "between.",
+    )
     sizes = (5, 10, 50, 100, 1000)
     folds = [an.bifurcations(an.Cue(threshold="3/5", K=k), "p", digits=8)[0].value for k in sizes]
     d.table(
@@ -288,12 +295,6 @@ def derive() -> an.Derivation:
     d.exactly(
         "up to $K = 50$, the entries of [@folds] lie within SymPy's bounds from [@tangent]",
         *(low <= fold <= high for fold, (low, high) in zip(folds, bounds, strict=False)),
-    )
-    d.confirms("As $p$ grows, an unstable and a stable point are born together", "For $1 < n < K$.")
-    d.corrects(
-        "At $p = 1$, 0 and 1 are stable, with an unstable point between",
-        "This needs $1 < n < K$. At $K = n = 2$ the map is $x^2$: 1 is unstable, and nothing lies "
-        "between.",
     )
     d.figure(
         "fold",

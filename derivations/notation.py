@@ -26,6 +26,11 @@ def toolkit(model: Any) -> Any:
     return expression.args[-1].expr if isinstance(expression, sp.Piecewise) else expression
 
 
+def verdict(model: Any, claim: str, assume: str | None = None) -> an.Verdict:
+    """What `verify` says. With no time limit the answer cannot depend on the machine's load."""
+    return an.verify(model, claim, assume=assume, timeout=None)
+
+
 def image(model: Any, share: Any) -> Any:
     """The toolkit's f(share), exact or certified."""
     return an.orbit(model, share, 1)[1]

@@ -6,7 +6,20 @@ from typing import Any
 import sympy as sp
 
 import analytic as an
-from derivations.notation import SLIDES, K, a, b, both, half, image, only_1, only_2, toolkit, x
+from derivations.notation import (
+    SLIDES,
+    K,
+    a,
+    b,
+    both,
+    half,
+    image,
+    only_1,
+    only_2,
+    toolkit,
+    verdict,
+    x,
+)
 
 A, B, s, m, j = sp.symbols("A B s m j")
 #: The chances of leaving language 1, of leaving language 2, and of an ambiguous sentence.
@@ -232,6 +245,6 @@ def derive() -> an.Derivation:
         """But $a$ and $b$ are probabilities, and then by [@dominance] the map never falls, whatever
         $K$ is. The trigger learner has no cycles and no chaos."""
     )
-    d.decided(r"$f' \ge 0$ for all $a$ and $b$ in $[0, 1]$", an.verify(an.TLA(), "df(x) >= 0"))
+    d.decided(r"$f' \ge 0$ for all $a$ and $b$ in $[0, 1]$", verdict(an.TLA(), "df(x) >= 0"))
     d.confirms("At $K = 2$ the map is like the logistic map, but $a, b \\le 1$ rules out its chaos")
     return d

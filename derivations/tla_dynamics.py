@@ -21,6 +21,7 @@ from derivations.notation import (
     only_2,
     points_of,
     toolkit,
+    verdict,
     x,
 )
 from derivations.tla import f
@@ -67,10 +68,10 @@ def derive() -> an.Derivation:
     with d.proof("By [@trigger] there is one fixed point, and it is stable."):
         d.decided(
             "there is one fixed point, a stable one, if $0 < a, b < 1$",
-            an.verify(an.TLA(), "count == 1 and stable_count == 1", assume=inside),
+            verdict(an.TLA(), "count == 1 and stable_count == 1", assume=inside),
         )
         d.go_on("By [@dominance] the slope is never negative.")
-        d.decided(r"$f' \ge 0$ on $[0, 1]$", an.verify(an.TLA(), "df(x) >= 0"))
+        d.decided(r"$f' \ge 0$ on $[0, 1]$", verdict(an.TLA(), "df(x) >= 0"))
         d.go_on("So every orbit is monotone, and its limit can only be that fixed point.")
     d.say("A search for all fixed points, which does not use these theorems, agrees on a grid.")
     d.up_to(
@@ -80,7 +81,7 @@ def derive() -> an.Derivation:
         has_one_attractor,
     )
     d.confirms("There is one fixed point, and $|f'| < 1$ there", "For $0 < a, b < 1$ and all $K$.")
-    d.decided("at $a = b = 0$, $f(x) = x$", an.verify(an.TLA(a=0, b=0), "f(x) == x"))
+    d.decided("at $a = b = 0$, $f(x) = x$", verdict(an.TLA(a=0, b=0), "f(x) == x"))
     d.corrects(
         "A single fixed point, with no condition on $a$ and $b$",
         "At $a = b = 0$ every point is fixed.",

@@ -146,7 +146,11 @@ class Layout:
             assert last is not None
             old = blocks[last]
             assert isinstance(old, Paragraph) and isinstance(old.text, tuple)
-            blocks[last] = Paragraph((*old.text, text))
+            *before, end = old.text
+            if isinstance(end, Raised) and isinstance(text, Raised):
+                blocks[last] = Paragraph((*before, Raised([*end, ", ", *text])))
+            else:
+                blocks[last] = Paragraph((*old.text, text))
 
         confirmed = (f for f in step.findings if f.status == Finding.Status.CONFIRMED)
         confirming = {id(check) for finding in confirmed for check in finding.checks}

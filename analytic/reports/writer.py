@@ -58,7 +58,13 @@ _NUMBERED = r"""\usepackage{longtable,color}
 _FRONT = r"""% The title and the contents have a page each.
 \AtBeginDocument{\thispagestyle{empty}\vspace*{0.25\textheight}}
 \let\plaincontents\tableofcontents
-\renewcommand{\tableofcontents}{\clearpage{\setlength{\parskip}{0pt}\small\plaincontents}\clearpage}
+\renewcommand{\tableofcontents}
+  {\clearpage{\setlength{\parskip}{0pt}\linespread{0.95}\small\plaincontents}\clearpage}
+% A table or a figure that still waits for room is set before the next chapter begins.
+\makeatletter
+\let\plainsection\section
+\renewcommand{\section}{\par\ifx\@deferlist\@empty\else\clearpage\fi\plainsection}
+\makeatother
 """
 #: LaTeX learns page numbers in one run and prints them in the next, which may move them.
 _MOST_RUNS = 4
