@@ -8,10 +8,11 @@ import numpy as np
 from flint import arb, arb_mat
 
 from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_ball
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.errors import InputError
 from analytic.progress import counted
-from analytic.proofs.branches.critical import Test
+from analytic.proofs.branches.critical import Test, value_at
 from analytic.proofs.branches.events import Candidate
 from analytic.systems.families.several import Flat, StateFamily
 from analytic.systems.rings import times
@@ -25,6 +26,8 @@ def stepped(
 ) -> tuple[Floats, Floats]:
     """The entries a period later, and their Jacobian with a row for each earlier entry."""
     system, jacobian = family.system(t), np.eye(len(entries))
+    if family.is_heard and not family.is_expanded:
+        return _from_terms(family, t, entries, slopes)
     with precision(64):
         signal, own = arb_mat(system.signal), list(map(arb, entries.tolist()))
         for _ in range(family.period):
@@ -36,6 +39,17 @@ def stepped(
             own = system.image(heard)
             own = times(own, system.signal) if family.is_heard else own
     return np.array(own, float), jacobian
+
+
+def _from_terms(family: StateFamily, t: Fraction, entries: Floats, slopes: bool) -> Any:
+    """Only the entries that are coordinates move the others."""
+    pivots, jacobian = family.whole.pivots, np.zeros((len(entries), len(entries)))
+    with precision(64):
+        point = [*(arb(entries[u]) for u in pivots), to_ball(t)]
+        after = [g.top for g in family.following(family.whole)[1]]
+        for k, u in enumerate(pivots if slopes else ()):
+            jacobian[u] = [float(value_at(g.derivative(k), point)) for g in after]
+        return np.array([value_at(g, point) for g in after], float), jacobian
 
 
 def _axes(flat: Flat) -> Floats:
@@ -139,6 +153,9 @@ class BranchFollower:
         signal = np.array(self.family.system(t).signal.tolist(), float)
         for shares in counted("Following branches", states):
             entries = shares @ signal if self.family.is_heard else shares
+            if self.family.is_heard and not self.family.is_expanded:
+                heard = self.family.system(t).inputs(list(map(arb, shares.tolist())))  # type: ignore[attr-defined]
+                entries = np.array(heard, float).ravel()
             flat = flat_near(self.family, entries[None], 1e-12)
             if start := self._corrected(flat, tick, entries):
                 for direction in (1, -1):

@@ -11,7 +11,7 @@ Cutting never settles a polynomial that touches 0 inside a piece, so cells decid
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import chain, combinations, islice, product
@@ -91,29 +91,33 @@ class KeepsStates(ModelCondition):
     def poles(self, name: str) -> Iterator[fmpq_mpoly]:
         """The factors of the divisors that hold the only other symbol, and no variable."""
         for divisor in dict.fromkeys(own for f in self.formulas for own in divisors(f)):
-            factors = quotient(divisor, (*self.variables, name))[0].factor()[1]
-            yield from (factor for factor, _ in factors if not any(factor.degrees()[:-1]))
+            with suppress(InputError):
+                factors = quotient(divisor, (*self.variables, name))[0].factor()[1]
+                yield from (factor for factor, _ in factors if not any(factor.degrees()[:-1]))
 
-    def failing_values(self, name: str, low: Fraction, high: Fraction) -> Iterator[Fraction]:
-        """Values of the only other symbol, between two ends, at which cutting finds a fault."""
+    def holds_between(self, name: str, low: Fraction, high: Fraction) -> bool | Fraction:
+        """Whether it is proved for every value of the only other symbol in an open range. Where
+        it fails, the answer is a value at or very near which it does."""
         moved = {name: Number(low) + Number(high - low) * Symbol(name)}
-        for _, margin, _ in self._margins():
-            if name in margin.term.names:
-                own = margin._replace(term=margin.term.substitute(moved))
-                with suppress(_Unproved):
-                    if place := _fault(own, (*self._parts, (name,)), with_cells=False):
-                        yield low + (high - low) * place[-1]
+        formulas = tuple(formula.substitute(moved) for formula in self.formulas)
+        is_proved = True
+        for _, margin, _ in replace(self, formulas=formulas)._margins(name):
+            try:
+                if place := _fault(margin, (*self._parts, (name,)), True):
+                    return low + (high - low) * place[-1]
+            except _Unproved:
+                is_proved = False
+        return is_proved
 
     @property
     def _parts(self) -> Parts:
         return (self.variables,) if self.simplex else tuple((name,) for name in self.variables)
 
-    def _margins(self) -> Iterator[tuple[str, Margin, str]]:
+    def _margins(self, *more: str) -> Iterator[tuple[str, Margin, str]]:
         named = list(zip(self.variables, self.formulas, strict=True))
         for name, formula in named:
-            yield from (
-                (name, margin, "is undefined") for margin in domain_margins(formula, self.variables)
-            )
+            margins = domain_margins(formula, (*self.variables, *more))
+            yield from ((name, margin, "is undefined") for margin in margins)
         for name, formula in named:
             yield name, Margin(formula, False), "is below 0"
             if not self.simplex:
@@ -128,8 +132,9 @@ class KeepsStates(ModelCondition):
 
 
 @lru_cache(maxsize=256)
-def _fault(margin: Margin, parts: Parts, with_cells: bool = True) -> Place | None:
-    """A place at which the margin fails, or None if it is proved to hold everywhere."""
+def _fault(margin: Margin, parts: Parts, is_open: bool = False) -> Place | None:
+    """A place at which the margin fails, or None if it is proved to hold everywhere. If `is_open`,
+    the last variable is never 0 or 1."""
     whole: Piece = tuple(_vertices(len(part)) for part in parts)
     origin, term = _centre(whole), _Term(margin.term, parts)
     if not margin.side and term.sign_at(origin) == -1:
@@ -137,10 +142,12 @@ def _fault(margin: Margin, parts: Parts, with_cells: bool = True) -> Place | Non
     failures: list[Place] = []
 
     def fails(place: Place) -> bool:
+        if is_open and place[-1] in (0, 1):
+            return False
         return term.sign_at(place) in ((-1, 0) if margin.strict else (-1,))
 
     def prune(piece: Piece) -> Piece | None:
-        if failures or term.holds(piece, margin.strict):
+        if failures or term.holds(piece, margin.strict) or (is_open and term.holds_inside(piece)):
             return None
         corners = (tuple(chain(*corner)) for corner in islice(product(*piece), 256))
         failures.extend(islice(filter(fails, [*corners, _centre(piece)]), 1))
@@ -156,8 +163,8 @@ def _fault(margin: Margin, parts: Parts, with_cells: bool = True) -> Place | Non
                 middle = tuple((a + b) / 2 for a, b in zip(good, bad, strict=True))
                 good, bad = (good, middle) if fails(middle) else (middle, bad)
         return bad
-    if doubts and with_cells and not term.opaque:
-        found = last_report(lambda: [_by_cells(term.term, margin, parts)], _MAX_SECONDS)
+    if doubts and not term.opaque:
+        found = last_report(lambda: [_by_cells(term.term, margin, parts, is_open)], _MAX_SECONDS)
         if found is not None:
             return found or None
     if doubts:
@@ -229,6 +236,23 @@ class _Term:
                         face = self._related(self.term.substitute({name: Number(end)}))
                         return face.holds(piece, False, order)
         return False
+
+    def holds_inside(self, piece: Piece) -> bool:
+        """True only if the term is positive on the piece, but where its last variable is 0 or 1.
+
+        If no coefficient of a factor is negative, those of the other end are enough for that."""
+        inner = tuple(end for end in piece[-1] if end[0] not in (0, 1))
+        if len(inner) != 1 or self.opaque or self._factors is None:
+            return False
+        wide, end = (
+            [[list(map(to_fmpq, vertex)) for vertex in own] for own in (*piece[:-1], last)]
+            for last in (piece[-1], inner)
+        )
+        side, factors = self._factors
+        for factor, is_odd in factors:
+            own = _sign_of_weights(factor, end, True) * bool(_sign_of_weights(factor, wide, False))
+            side *= own ** (2 - is_odd)
+        return side == 1
 
     def _ranges(self, piece: Piece) -> dict[str, Span]:
         columns = (column for own in piece for column in zip(*own, strict=True))
@@ -302,21 +326,23 @@ def _sign_of_weights(
     return sides.pop() if sides else 1
 
 
-def _by_cells(term: Expr, margin: Margin, parts: Parts) -> Place:
+def _by_cells(term: Expr, margin: Margin, parts: Parts, is_open: bool) -> Place:
     """A place at which a rational margin fails, or no place, from a sample of every cell."""
     from analytic.algebra.cells import samples
 
     # A simplex is the image of a box: each share takes a part of what the earlier ones leave.
     names, shares = list(chain(*parts)), dict[str, Expr]()
-    if len(parts) == 1:
+    if len(parts[0]) > 1:
         left: Expr = ONE
-        for name in names[:-1]:
+        for name in parts[0][:-1]:
             shares[name], left = left * Symbol(name), left * (1 - Symbol(name))
-        shares[names.pop()] = left
+        shares[names.pop(len(parts[0]) - 1)] = left
     top, bottom = quotient(term.substitute(shares), names)
     axes = range(len(names))
     # A negative value would show inside the box, but a zero may lie on a face alone.
     for face in product((None, 0, 1) if margin.strict else (None,), repeat=len(names)):
+        if is_open and face[-1] is not None:
+            continue
         held = {v: Real.of(end) for v, end in enumerate(face) if end is not None}
         own = [p.subs({v: face[v] or 0 for v in held}) if held else p for p in (top, bottom)]
         box = {v: UNIT for v in axes if v not in held}

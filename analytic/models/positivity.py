@@ -43,7 +43,7 @@ def domain_margins(entry: Expr, shares: Iterable[str] = ("x",)) -> Iterator[Marg
             yield Margin(node.argument, node.function == "log")
         elif isinstance(node, Power) and node.whole is not None:
             yield from [Margin(node.base, True, 0)] * (node.whole < 0)
-        elif isinstance(node, Power) and is_function(node):
+        elif isinstance(node, Power) and is_function(node, shares):
             with precision(_BITS):
                 ranges = dict.fromkeys(node.exponent.names, Span.of(Fraction(0), Fraction(1)))
                 may_divide = node.exponent.names - {*shares} or span(node.exponent, ranges).low < 0

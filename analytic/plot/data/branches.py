@@ -293,7 +293,7 @@ def _certified(model: Description, axis: Axis) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
     is_count = axis.name in model.sole_learner.options
     has_route = model.dimension == 1 or not is_count or axis.name == "K"
-    has_polynomials = is_count or family(model, axis).is_algebraic
+    has_polynomials = is_count or model.dimension > 1 or family(model, axis).is_algebraic
     if (axis.listed and not is_count) or not has_route or not has_polynomials:
         return None
     with contextlib.suppress(LimitError, NotApplicable, Undecided):

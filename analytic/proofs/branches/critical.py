@@ -9,7 +9,8 @@ holds where an eigenvalue is 1, where one is -1, or where the product of two is 
 Λ² of a matrix lists its minors of order 2, and has the products of two eigenvalues as its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, reduce
@@ -27,7 +28,11 @@ from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.krawczyk_batch import krawczyk_images
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.taylor_forms import narrowed
+from analytic.errors import InputError, LimitError
+from analytic.models.shared_parts import SharedParts
 from analytic.systems.bounds import Bounds
+from analytic.systems.families.enclosures import constant
+from analytic.systems.families.terms import Mean, Term
 
 
 class Test(Enum):
@@ -120,8 +125,12 @@ class _InBalls:
             return sum((reduce(mul, map(getitem, powers, e), own) for e, own in pairs), arb(0))
 
 
+def _in_balls(polynomial: Any) -> Callable[[Sequence[arb]], arb]:
+    return polynomial.in_balls if isinstance(polynomial, Term) else _InBalls(polynomial)
+
+
 def value_at(polynomial: fmpq_mpoly, point: Sequence[arb]) -> arb:
-    return _InBalls(polynomial)(point)
+    return _in_balls(polynomial)(point)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,30 +167,110 @@ class CriticalEquations(FieldsOnly):
 
     def holds_at(self, point: Sequence[Rational]) -> bool:
         exact = list(map(to_fmpq, point))
-        return not any(self.equations([p(*exact) for p in self.polynomials]))
+        with suppress(InputError, LimitError):
+            return not any(self.equations([p(*exact) for p in self.polynomials]))
+        return False
 
     @cached_property
-    def _in_balls(self) -> list[list[_InBalls]]:
-        """Each polynomial, and then its derivatives."""
+    def _values(self) -> list[Callable[[Sequence[arb]], arb]]:
+        return list(map(_in_balls, self.polynomials))
+
+    @cached_property
+    def _slopes(self) -> list[list[Callable[[Sequence[arb]], arb]]]:
         unknowns = range(len(self.fixed) + 1)
-        return [list(map(_InBalls, [p, *map(p.derivative, unknowns)])) for p in self.polynomials]
+        return [[_in_balls(p.derivative(k)) for k in unknowns] for p in self.polynomials]
+
+    @cached_property
+    def unexpanded(self) -> "_Unexpanded":
+        return _Unexpanded(self.polynomials)
 
     def values(self, point: Sequence[arb]) -> Sequence[arb]:
-        return self.equations([own[0](point) for own in self._in_balls])
+        return self.equations([own(point) for own in self._values])
 
     def slopes(self, box: Sequence[arb]) -> arb_mat:
         parts = [
             _Sloped(value(box), arb_mat([[slope(box) for slope in slopes]]))
-            for value, *slopes in self._in_balls
+            for value, slopes in zip(self._values, self._slopes, strict=True)
         ]
         return arb_mat([own.slopes.entries() for own in self.equations(parts)]).transpose()
+
+
+class _Expanded:
+    """The polynomials of some critical equations, on batches of boxes inside `first`."""
+
+    def __init__(self, critical: CriticalEquations, first: Intervals) -> None:
+        self._first, self._has_factor = first, bool(critical.factor)
+        size, fixed = len(critical.fixed) + 1, list(critical.fixed)
+        units = np.eye(size, dtype=int)
+        # An entry of M that is a derivative of an equation is read from that equation's terms.
+        known = [(i, units[0] * 0, h) for i, h in enumerate(fixed)]
+        known += [(i, units[k], h.derivative(k)) for i, h in enumerate(fixed) for k in range(size)]
+        orders: dict[tuple[int, ...], int] = {}
+        places = []
+        for number, polynomial in enumerate(polynomials := critical.polynomials, 1):
+            same = [(i, order) for i, order, p in known if p == polynomial]
+            if not same or (critical.factor and number == len(polynomials)):
+                same = [(len(fixed), units[0] * 0)]
+                known.append((*same[0], polynomial))
+                fixed.append(polynomial)
+            i, order = same[0]
+            own = [orders.setdefault(tuple(o), len(orders)) for o in (order, *(order + units))]
+            places.append([i, *own])
+        self._orders, self._shifted, self._places = list(orders), fixed, np.array(places)
+        #: About how many microseconds a box takes.
+        self.cost = 40 + dense_size(fixed) / 15
+
+    @cached_property
+    def _boxed(self) -> BoxedPolynomials:
+        return BoxedPolynomials(self._shifted, self._first)
+
+    def on(self, boxes: Intervals) -> tuple[Intervals, Intervals]:
+        """Each polynomial at the middles, and throughout with its slopes after it. The equations
+        keep their zeros when every polynomial is multiplied by one number, but for the last
+        `factor`, which is put right."""
+        both = self._boxed.on(boxes, self._orders)
+        for own in both if self._has_factor else ():
+            own[:, -1] = own[:, -1] * Intervals.of(1 / self._boxed.factor)
+        rows, orders = self._places[:, :1], self._places[:, 1:]
+        return both[0][:, rows[:, 0], orders[:, 0]], both[1][:, rows, orders]
+
+
+class _Unexpanded:
+    """The same for terms. A `Mean` is given no slopes, since its bounds never close in."""
+
+    def __init__(self, terms: Sequence[Any]) -> None:
+        self._names, self._count = terms[0].context().names(), len(terms)
+        self._has_means = any(isinstance(n, Mean) for own in terms for n in own.entry.nodes())
+        unknowns = range(len(self._names) * (not self._has_means))
+        self._values = SharedParts(own.entry for own in terms)
+        self._all = SharedParts(
+            p.entry for own in terms for p in (own, *map(own.derivative, unknowns))
+        )
+        self.cost = 300.0
+
+    def _evaluated(self, parts: SharedParts, boxes: Intervals) -> Intervals:
+        columns = parts.evaluate(
+            {name: boxes[:, k] for k, name in enumerate(self._names)}, constant
+        )
+        return Intervals.stacked([boxes[:, 0], *columns])[:, 1:]
+
+    def on(self, boxes: Intervals) -> tuple[Intervals, Intervals]:
+        whole = self._evaluated(self._all, boxes).reshaped(len(boxes), self._count, -1)
+        if self._has_means:
+            whole = Intervals.joined([whole, *[whole * np.nan] * len(self._names)], 2)
+            return whole[..., 0], whole
+        middle = self._evaluated(self._values, Intervals.of(boxes.middle))
+        steps = (boxes - boxes.middle)[:, None]
+        whole[..., 0] = whole[..., 0].meet(middle + (whole[..., 1:] * steps).sum())
+        return middle, whole
 
 
 class CriticalBounds(Bounds):
     """`walls` are affine functions, as rows that end in the constant, that must not be negative.
 
     Boxes whose sides are all below `coarse` parts of the first box's are put among the `suspects`.
-    Boxes inside one of those that are `cleared` are dropped.
+    Boxes inside one of those that are `cleared` are dropped, and so are those that one of the
+    tests in `spared` passes.
     """
 
     def __init__(
@@ -191,68 +280,42 @@ class CriticalBounds(Bounds):
         walls: Intervals | None = None,
         coarse: float = 0,
     ) -> None:
-        self._critical, self._first, self._walls, self._coarse = critical, first, walls, coarse
+        self.critical, self._first, self._walls, self._coarse = critical, first, walls, coarse
         self.suspects, self.cleared = [first[None][:0]], first[None][:0]
+        self.spared: list[Callable[[Intervals], Mask]] = []
         #: The part of `first` that is searched.
         self.within = first
-        size, fixed = len(critical.fixed) + 1, list(critical.fixed)
-        units = np.eye(size, dtype=int)
-        # An entry of M that is a derivative of an equation is read from that equation's terms.
-        known = [(i, units[0] * 0, h) for i, h in enumerate(fixed)]
-        known += [(i, units[k], h.derivative(k)) for i, h in enumerate(fixed) for k in range(size)]
-        orders: dict[tuple[int, ...], int] = {}
-        self._places = []
-        for number, polynomial in enumerate(polynomials := critical.polynomials, 1):
-            same = [(i, order) for i, order, p in known if p == polynomial]
-            if not same or (critical.factor and number == len(polynomials)):
-                same = [(len(fixed), units[0] * 0)]
-                known.append((*same[0], polynomial))
-                fixed.append(polynomial)
-            i, order = same[0]
-            own = [orders.setdefault(tuple(o), len(orders)) for o in (order, *(order + units))]
-            self._places.append((i, own[0], own[1:]))
-        self._orders, self._shifted = list(orders), fixed
-        #: About how many microseconds a box takes.
-        self.cost = 40 + dense_size(fixed) / 15
-        self.batch = int(max(16, min(1024, 30_000 / self.cost)))
+        self.has_terms = is_term = isinstance(critical.M[0][0], Term)
+        self._parts = critical.unexpanded if is_term else _Expanded(critical, first)
+        self.cost = self._parts.cost
+        self.batch = 1024 if is_term else int(max(16, min(1024, 30_000 / self.cost)))
 
     @property
     def first(self) -> Intervals:
         return self.within
 
-    @cached_property
-    def _boxed(self) -> BoxedPolynomials:
-        return BoxedPolynomials(self._shifted, self._first)
-
-    def _parts(self, boxes: Intervals) -> Sequence[Intervals]:
-        """The derivatives at the middles and throughout. The equations keep their zeros when every
-        polynomial is multiplied by one number, but for the last `factor`, which is put right."""
-        both = self._boxed.on(boxes, self._orders)
-        for own in both if self._critical.factor else ():
-            own[:, -1] = own[:, -1] * Intervals.of(1 / self._boxed.factor)
-        return both
-
-    def _bounds(self, boxes: Intervals) -> tuple[Intervals, Intervals, Intervals]:
+    def _bounds(
+        self, middle: Intervals, whole: Intervals
+    ) -> tuple[Intervals, Intervals, Intervals]:
         """The equations at the middle of each box and throughout it, and their slopes there."""
-        middle, whole = self._parts(boxes)
-        at_middle = self._critical.equations([middle[:, i, own] for i, own, _ in self._places])
-        parts = [_Sloped(whole[:, i, [own]], whole[:, i, more]) for i, own, more in self._places]
-        sides = self._critical.equations(parts)
+        each = range(middle.low.shape[1])
+        at_middle = self.critical.equations([middle[:, i] for i in each])
+        sides = self.critical.equations([_Sloped(whole[:, i, :1], whole[:, i, 1:]) for i in each])
         values = Intervals.stacked([side.value[:, 0] for side in sides])
         return Intervals.stacked(at_middle), values, Intervals.stacked([s.slopes for s in sides])
 
     def values(self, boxes: Intervals) -> Intervals:
-        return self._bounds(boxes)[1]
+        return self._bounds(*self._parts.on(boxes))[1]
 
     def slopes(self, boxes: Intervals) -> Intervals:
-        return self._bounds(boxes)[2]
+        return self._bounds(*self._parts.on(boxes))[2]
 
-    def _is_saddle(self, boxes: Intervals) -> Mask:
+    def _is_saddle(self, whole: Intervals) -> Mask:
         """Whether two of at most three eigenvalues, if their product is 1, are off the circle.
         The third is then the determinant, and two on the circle have a sum in [-2, 2]."""
-        whole, n = self._parts(boxes)[1], len(self._critical.M)
-        parts = [whole[:, i, own] for i, own, _ in self._places][len(self._critical.fixed) :]
-        c = parts[-1] if self._critical.factor else 1.0
+        n = len(self.critical.M)
+        parts = [whole[:, i, 0] for i in range(len(self.critical.fixed), whole.low.shape[1])]
+        c = parts[-1] if self.critical.factor else 1.0
         J = [
             [parts[i * n + j] * c / parts[n * n + i] + float(i == j) for j in range(n)]
             for i in range(n)
@@ -265,9 +328,11 @@ class CriticalBounds(Bounds):
             least = -walls[:, -1]
             boxes = narrowed(boxes, walls[:, :-1], Intervals(least.low, least.low + 1e9))
         boxes = boxes[~boxes.is_empty() & ~boxes[:, None].is_inside(self.cleared).any(-1)]
+        for is_spared in self.spared:
+            boxes = boxes[~is_spared(boxes)] if len(boxes) else boxes
         if not len(boxes):
             return boxes
-        middle, values, slopes = self._bounds(boxes)
+        middle, values, slopes = self._bounds(*(parts := self._parts.on(boxes)))
         rows = slopes.arranged(lambda ends: ends.swapaxes(1, 2))
         # Combinations of the equations of which each follows one unknown, as nearly as can be.
         scaled = np.nan_to_num(rows.middle * boxes.width[:, None], posinf=0, neginf=0)
@@ -285,8 +350,8 @@ class CriticalBounds(Bounds):
         is_left = ~steps.is_empty()
         for own in (values, reach):
             is_left &= ~((own.low > 0) | (own.high < 0)).any(-1)
-        if self._critical.test == Test.PAIR:
-            is_left &= ~self._is_saddle(boxes)
+        if self.critical.test == Test.PAIR:
+            is_left &= ~self._is_saddle(parts[1])
         is_small = (boxes.width < self._coarse * self._first.width).all(-1)
         self.suspects.append(boxes[is_left & is_small])
         after = (steps + boxes.middle).meet(boxes)
@@ -298,6 +363,6 @@ class CriticalBounds(Bounds):
         image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
         sides = boxes.width / np.maximum(self._first.width, 1e-9)
         if (is_small := (sides < 2.0**-4).all(-1)).any():
-            middle, _, slopes = self._bounds(boxes[is_small])
+            middle, _, slopes = self._bounds(*self._parts.on(boxes[is_small]))
             image[is_small] = krawczyk_images(boxes[is_small], middle, slopes)
         return image, sides

@@ -9,7 +9,7 @@ entry of d held at 1, and to divide the equations of u by r. That leaves only th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import mul
 from typing import Any, NamedTuple
 
@@ -40,6 +40,7 @@ from analytic.proofs.branches.critical import (
     value_at,
 )
 from analytic.systems.families.several import Flat, StateFamily, combined
+from analytic.systems.families.terms import Term, Terms
 from analytic.systems.system import Enclosed, Point
 
 BITS = 192
@@ -92,10 +93,8 @@ class Across:
             for g, first in zip(ratios, self.base, strict=True)
         ]
         self.ratios = [combined(column, moved) for column in self.inverse.transpose().tolist()]
-        self.h, self._small = (
-            excesses(self.ratios),
-            ring([*space.names()[: self.kept], space.names()[-1]]),
-        )
+        self.h, names = excesses(self.ratios), (*space.names()[: self.kept], space.names()[-1])
+        self._small: Any = Terms(names) if isinstance(space, Terms) else ring(names)
 
     def _on_inner(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         *v, t = self._small.gens()
@@ -108,18 +107,30 @@ class Across:
         B = [self._on_inner(self.ratios[i].bottom) for i in block]
         return CriticalEquations(list(map(self._on_inner, self.h[: self.kept])), test, M, B)
 
+    @cached_property
+    def is_mirrored(self) -> bool:
+        """Whether reversing u is shown to be a symmetry of the equations."""
+        signs = [1 if k < self.kept else -1 for k in range(len(self.h))]
+        moves = [*map(mul, self._gens, signs), self._t]
+        return not any(h.compose(*moves) - h * sign for h, sign in zip(self.h, signs, strict=True))
+
     def blown_up(self, held: int) -> CriticalEquations:
-        """The equations of a fold of the second branch. The variable `held` is r."""
+        """The equations of a fold of the second branch. The variable `held` is r. If they are even
+        in r, the test has the factor r, and that is divided out too."""
         r = self._gens[held]
         moves = [x if k < self.kept or k == held else r * x for k, x in enumerate(self._gens)]
         h = [own.compose(*moves, self._t) for own in self.h]
-        return CriticalEquations.of(
-            [*h[: self.kept], *(own / r for own in h[self.kept :])], Test.ONE
-        )
+        h[self.kept :] = [_over(own, held) for own in h[self.kept :]]
+        M = [[own.derivative(k) for k in range(len(h))] for own in h]
+        for row in M if self.is_mirrored else ():
+            row[held] = _over(row[held], held)
+        return CriticalEquations(h, Test.ONE, M)
 
 
-def is_even(critical: CriticalEquations, variable: int) -> bool:
-    return not any(e[variable] % 2 for h in critical.fixed for e in h.monoms())
+def _over(polynomial: Any, k: int) -> Any:
+    """The quotient by a variable that divides it."""
+    is_term = isinstance(polynomial, Term)
+    return polynomial.over(k) if is_term else polynomial / polynomial.context().gen(k)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,6 +194,8 @@ class Event(Enclosed):
             is_home = all(home.contains(x) for home, x in zip(self.zero.home, short, strict=True))
         if is_home and self.critical.holds_at(near):
             shares = self.flat.at(short[:-1])
+            if self.shares is not None and isinstance(self.shares[0].top, Term):
+                return Real(near[-1]), self
             if self.shares is not None:
                 shares = [share.top(*short) / share.bottom(*short) for share in self.shares]
             return Real(near[-1]), tuple(map(to_fraction, shares))
@@ -200,6 +213,8 @@ class Event(Enclosed):
         """An irreducible polynomial in t that vanishes here. A resultant of polynomials that
         vanish here does so too, and of its factors only those that may vanish are kept."""
         point, critical = self.point(), self.critical
+        if isinstance(critical.M[0][0], Term):
+            return None
         highest = max(p.total_degree() for p in critical.polynomials)
         if len(point) > 4 or len(critical.M) > 3 or highest > _MAX_DEGREES[min(len(point), 3)]:
             return None
@@ -241,6 +256,8 @@ def critical_of(family: StateFamily, flat: Flat, test: Test) -> CriticalEquation
     if not flat.axes or (ratios := family.on(flat)) is None:
         return None
     h = excesses(ratios)
+    if not family.is_expanded:
+        return CriticalEquations.of(h, test, [g.bottom for g in ratios]) if all(h) else None
     # A factor such as the turnover would make every state a solution where it vanishes.
     factor = reduce(fmpq_mpoly.gcd, h)
     for k in range(len(h)):
@@ -308,7 +325,7 @@ def _is_repeated(
     if guess.twin is None or (twin := across(family, guess.inner, guess.twin)) is None:
         return False
     other = twin.critical(Test.ONE)
-    if determinant(own.M) * reduce(mul, other.B) != determinant(other.M) * reduce(mul, own.B):
+    if determinant(own.M) * reduce(mul, other.B) - determinant(other.M) * reduce(mul, own.B):
         return False
     if (common := guess.outer.meet(guess.twin)) == guess.inner:
         return True
@@ -330,9 +347,7 @@ def _meeting(sides: Across, critical: CriticalEquations, point: Sequence[arb]) -
         if not all(x.is_finite() for x in there):
             continue
         if balls.sign(blown.values(there)[-1]):
-            return Kind.TRANSCRITICAL
-        if is_even(blown, sides.kept + held) and balls.sign(blown.slopes(there).det()):
-            return Kind.PITCHFORK
+            return Kind.PITCHFORK if sides.is_mirrored else Kind.TRANSCRITICAL
     return Kind.DEGENERATE
 
 

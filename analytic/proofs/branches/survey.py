@@ -1,26 +1,33 @@
 """Every bifurcation in up to three variables, by a search over states and t together.
 
 A fixed point with no eigenvalue on the unit circle lies on one smooth branch, along which its
-stability does not change. So the portrait changes only at a zero of one of the three tests, at a
-pole, or where a branch meets the border of the domain. Each of those is searched for.
+stability does not change. So the portrait changes only at a zero of one of the three tests, or
+where a branch meets the border of the domain. Each of those is searched for. The caller must doubt
+every t at which the map may not be a model, and so may have a pole.
 
 Where two branches meet, the zero is not regular, and no search can isolate it. A box around it is
 *cleared* instead: the inner flat holds that zero alone, and the blown-up equations have no other.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from flint import arb, fmpq_mpoly
+from flint import arb, fmpq_mat, fmpq_poly
 
 from analytic.algebra import balls
-from analytic.algebra.convert import in_one_variable
-from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.convert import in_one_variable, to_fmpq
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.intervals import Interval, open_interval, roots_in
 from analytic.algebra.real import Real
+from analytic.errors import InputError
+from analytic.models.polynomials import univariate
+from analytic.models.states import runs
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.branches.critical import CriticalBounds, CriticalEquations, Test, excesses
 from analytic.proofs.branches.events import (
@@ -31,19 +38,20 @@ from analytic.proofs.branches.events import (
     across,
     certified,
     critical_of,
-    is_even,
     placed,
     ratio_at,
 )
 from analytic.proofs.fixed_points.search import Found, narrowed, search
 from analytic.proofs.fixed_points.several import joined_regions
+from analytic.systems.families.enclosures import UNIT
 from analytic.systems.families.several import Flat, StateFamily
+from analytic.systems.families.terms import Term
 
 MAX_DIMENSION = 3
 #: The microseconds that one search may take, and the most that one box may.
 _EFFORT, MAX_COST = 2e7, 12_000
 #: As parts of the first box: the sides at which a box is a suspect, and the radii that are cleared.
-_COARSE, _RADII = 2.0**-7, (2.0**-5, 2.0**-8, 2.0**-11)
+_COARSE, _RADII = 2.0**-7, (2.0**-5, 2.0**-7, 2.0**-9, 2.0**-11, 2.0**-14)
 
 #: From a box of the coordinates and t to guesses about the zero of a test in it.
 Guide = Callable[[StateFamily, Test, Intervals], Iterable[Candidate]]
@@ -142,7 +150,7 @@ class Survey:
             return self._doubt(first[None])
         for factor in critical.factor:
             self._avoid(self.family.whole, factor)
-        bounds = CriticalBounds(critical, first, walls, _COARSE)
+        bounds = CriticalBounds(critical, first, walls, _COARSE * self.family.grain)
         if bounds.cost > MAX_COST:
             return self._doubt(first[None])
         found = _searched(bounds)
@@ -175,6 +183,8 @@ class Survey:
             if self._is_known(test, home := found.homes[k]):
                 continue
             box = narrowed(bounds, found.zeros[k : k + 1], 6)
+            if self._is_on_end(bounds.critical, box[0], home):
+                continue
             own = (e for e in self._certified(test, box[0]) if self._place(e).is_inside(home))
             if not ((event := next(own, None)) and self.add(event)):
                 self._doubt(box)
@@ -209,8 +219,8 @@ class Survey:
             event = certified(self.family, guess) if guess.inner != guess.outer else None
             if event is None or event.kind not in (Kind.PITCHFORK, Kind.TRANSCRITICAL):
                 continue
-            middle = self._place(event).middle
-            for box in (Intervals.around(middle, radius * first.width) for radius in _RADII):
+            middle, sides = self._place(event).middle, first.width * self.family.grain
+            for box in (Intervals.around(middle, radius * sides) for radius in _RADII):
                 if _is_alone(self.family, guess.outer, event, box):
                     if self._is_known(test, box) or self.add(event):
                         return box[None]
@@ -218,36 +228,31 @@ class Survey:
         return none
 
     def check_border(self) -> None:
-        """Doubt each t at which a typed map may have a pole at a fixed point, or a fixed point
-        may touch a face that the map does not keep."""
+        """Doubt each t at which a fixed point may touch a face that the map does not keep.
+
+        Such a point is a zero of the face's *leak*: the next value of a share that is absent."""
         whole, size = self.family.whole, len(self.family.whole.origin)
-        for g in self.family.on(whole) or ():
-            for factor, _ in g.bottom.factor()[1]:
-                self._avoid(whole, factor)
         faces = [frozenset([u]) for u in range(size)]
         for absent in faces:
-            if (face := whole.where([-1 if u in absent else u for u in range(size)])) is None:
+            if (face := _face(whole, absent)) is None:
                 continue
             after = self.family.following(face)[1]
-            if not (leaks := [after[u].top for u in absent if after[u]]):
-                continue
-            leak, gens = min(leaks, key=len), leaks[0].context().gens()
-            shares = [leak * 0 + share for share in face.at(gens[:-1])]
-            for factor, _ in leak.factor()[1]:
-                lower = [
-                    u
-                    for u, s in enumerate(shares)
-                    if s and (s.gcd(factor)).total_degree() == factor.total_degree()
-                ]
-                if not lower:
-                    self._avoid(face, factor)
-                elif absent.union(lower) not in faces:
-                    faces.append(absent.union(lower))
+            leaks = [after[u].top for u in sorted(absent) if after[u]]
+            for factor in _factors(min(leaks, key=len)) if leaks else ():
+                lower = list(_lower_faces(whole, absent, factor))
+                faces += [absent | own for own in lower if absent | own not in faces]
+                self._avoid(face, factor, [self._inwards(absent, own) for own in lower])
 
-    def _avoid(self, flat: Flat, factor: fmpq_mpoly) -> None:
-        """Doubt each t at which this polynomial may vanish at a fixed point in the flat."""
-        if not any(factor.degrees()[:-1]):
-            roots = roots_in(open_interval(*self.ends), [in_one_variable(factor)])
+    def _inwards(self, absent: frozenset[int], lower: frozenset[int]) -> dict[int, int]:
+        """For each share that a lower face lacks, a share of its simplex that both faces have."""
+        parts = runs(self.family.model.simplices)
+        return {u: min(set(run) - absent - lower) for run in parts for u in run if u in lower}
+
+    def _avoid(self, flat: Flat, factor: Any, lower: Sequence[dict[int, int]] = ()) -> None:
+        """Doubt each t at which this polynomial may vanish at a fixed point in the flat. Its zeros
+        in the `lower` faces are left out."""
+        if (alone := _in_t_alone(factor)) is not None:
+            roots = roots_in(open_interval(*self.ends), [alone])
             self.doubts += [Interval(root, root) for root in roots]
             return
         after = self.family.following(flat)[1]
@@ -258,17 +263,82 @@ class Survey:
         if bounds.cost > MAX_COST:
             self._doubt(bounds.first[None])
             return
+        bounds.spared = [partial(_rises_inwards, bounds, flat, own) for own in lower]
+        *z, t = factor.context().gens()
+        for end in self.ends:
+            with suppress(InputError):
+                if not factor.compose(*z, t * 0 + to_fmpq(end)):
+                    bounds.spared += [partial(_leaves_end, bounds, end)]
         found = _searched(bounds, 1 / 8)
         self._doubt(found.unresolved)
         for k in range(len(found.zeros)):
             box = narrowed(bounds, found.zeros[k : k + 1], 6)
-            # A zero that is exactly on an end is outside the open range.
-            short = [Fraction(z).limit_denominator(1000) for z in box.middle[0, :-1].tolist()]
-            ends = ([*short, end] for end in self.ends)
-            if not any(
-                critical.holds_at(z) and Intervals.of(z).is_inside(found.homes[k]) for z in ends
-            ):
+            if not self._is_on_end(critical, box[0], found.homes[k]):
                 self._doubt(box)
+
+    def _is_on_end(self, critical: CriticalEquations, box: Intervals, home: Intervals) -> bool:
+        """Whether the only zero in `home` is exactly on an end, and so outside the open range."""
+        short = [Fraction(z).limit_denominator(1000) for z in box.middle[:-1].tolist()]
+        ends = ([*short, end] for end in self.ends)
+        return any(Intervals.of(z).is_inside(home) and critical.holds_at(z) for z in ends)
+
+
+def _factors(polynomial: Any) -> list[Any]:
+    is_term = isinstance(polynomial, Term)
+    return polynomial.factors() if is_term else [own for own, _ in polynomial.factor()[1]]
+
+
+def _in_t_alone(factor: Any) -> fmpq_poly | None:
+    if not isinstance(factor, Term):
+        return None if any(factor.degrees()[:-1]) else in_one_variable(factor)
+    name = factor.context().names()[-1]
+    is_alone = factor.entry.names == {name} and factor.entry.is_algebraic([name])
+    with suppress(InputError):
+        return univariate(factor.entry, name)[0] if is_alone else None
+    return None
+
+
+def _face(whole: Flat, absent: frozenset[int]) -> Flat | None:
+    return whole.where([-1 if u in absent else u for u in range(len(whole.origin))])
+
+
+def _lower_faces(whole: Flat, absent: frozenset[int], factor: Any) -> Iterator[frozenset[int]]:
+    """The least sets of further shares at whose absence a function on a face vanishes."""
+    found: list[frozenset[int]] = []
+    face, (*z, t) = _face(whole, absent), factor.context().gens()
+    others = [u for u in range(len(whole.origin)) if u not in absent]
+    for own in (frozenset(c) for n in range(len(z)) for c in combinations(others, n + 1)):
+        if face and not any(own >= least for least in found):
+            if (lower := _face(whole, absent | own)) is not None:
+                entries = lower.at(z[: len(lower.axes)])
+                if not factor.compose(*(t * 0 + entries[u] for u in face.pivots), t):
+                    found.append(own)
+                    yield own
+
+
+def _leaves_end(bounds: CriticalBounds, end: Fraction, boxes: Intervals) -> Mask:
+    """Whether the test, which vanishes at this end of the range, does so nowhere else in a box."""
+    paths = Intervals.joined([boxes[:, :-1], boxes[:, -1:].hull(Intervals.of(end))], 1)
+    rises = bounds.slopes(paths)[:, -1, -1]
+    return np.asarray((rises.low > 0) | (rises.high < 0))
+
+
+def _rises_inwards(
+    bounds: CriticalBounds, face: Flat, inwards: dict[int, int], boxes: Intervals
+) -> Mask:
+    """Whether the test vanishes, in each box, only on a lower face where it is known to.
+
+    A point is reached from that face by moving some weight to each share that it lacks. The test
+    is not 0 there if all these moves change it in the same direction."""
+    moves = [[(p == u) - (p == v) for p in face.pivots] for u, v in inwards.items()]
+    columns = list(zip(*face.axes, face.origin, strict=True))
+    n, lacking = len(face.pivots), fmpq_mat([columns[u] for u in inwards]).transpose()
+    unit = fmpq_mat([[int(i == j) for j in range(n)] for i in range(n + 1)])
+    back = Intervals.of((unit - lacking * fmpq_mat(moves)).tolist())
+    starts = (boxes[:, :-1, None] * back[:-1]).sum(1) + back[-1]
+    paths = boxes.hull(Intervals.joined([starts.meet(UNIT), boxes[:, -1:]], 1))
+    rises = (bounds.slopes(paths)[:, None, :-1, -1] * np.array(moves, float)).sum()
+    return np.asarray((rises.low > 0).all(-1) | (rises.high < 0).all(-1))
 
 
 def _searched(bounds: CriticalBounds, share: float = 1) -> Found:
@@ -308,14 +378,9 @@ def _is_clear_off_flat(sides: Across, box: Intervals, reach: Floats) -> bool:
     for held in range(sides.kept, len(reach)):
         radii = np.where(np.arange(len(reach)) == held, reach, 1.0)[sides.kept :]
         first = Intervals.joined([box[:-1], Intervals(-radii, radii), box[-1:]])
-        blown = sides.blown_up(held)
-        found = _searched(bounds := CriticalBounds(blown, first), 1 / 32)
-        if len(found.unresolved):
+        bounds = CriticalBounds(sides.blown_up(held), first)
+        # Terms are bounded from r = 0 on, so they gain little from cuts but in the direction d.
+        found = _searched(bounds, 8 ** len(radii) / 4096 if bounds.has_terms else 1 / 32)
+        if len(found.unresolved) or len(found.zeros):
             return False
-        if len(found.zeros):
-            # If the mirror image of a zero is in its home, then the two are one, and r is 0.
-            mirrored = narrowed(bounds, found.zeros, 4)
-            mirrored[:, held] = -mirrored[:, held]
-            if not (is_even(blown, held) and mirrored.is_inside(found.homes).all()):
-                return False
     return True

@@ -1,4 +1,5 @@
 """The map of a model in several variables with one free parameter t, as ratios of polynomials.
+Where it has functions, or its learners hear many utterances, unexpanded `Term`s take their place.
 
 The *entries* of a state are its shares, or else what learners hear, if that takes fewer variables.
 A *flat* is an affine space of entries. On a flat that the map keeps at every t, the map is a list
@@ -30,10 +31,14 @@ from analytic.models.population import Population
 from analytic.models.states import runs
 from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
+from analytic.systems.families.learned import formula_of
+from analytic.systems.families.terms import Term, Terms
 from analytic.systems.system import System
 
 #: The most terms that one polynomial is expected to have.
 MAX_TERMS = 400_000
+#: The highest degree to which learners are expanded, in two communities and in more.
+_MAX_DEGREES = 10, 3
 Row = tuple[fmpq, ...]
 
 
@@ -118,14 +123,50 @@ class StateFamily(FieldsOnly):
         return known[value]  # type: ignore[no-any-return]
 
     @cached_property
+    def has_terms(self) -> bool:
+        """Whether every part of the map can be had as a `Term`."""
+        if self.model.dimension == 1 or isinstance(self.model, Model):
+            return False
+        own = getattr(self.model, "kinds", ())
+        return all(
+            formula_of(each, self.name) if each.dimension == 1 else not isinstance(each, Model)
+            for each in own
+        )
+
+    @cached_property
+    def is_expanded(self) -> bool:
+        """Polynomials give exact values, so they are used while they are short."""
+        kinds = [own for own in getattr(self.model, "kinds", ()) if isinstance(own, Model)]
+        most = _MAX_DEGREES[self.model.dimension > 2]
+        is_short = all((own.teachers or own.finite_K()) <= most for own in kinds)
+        return not self.has_terms or (self.model.is_algebraic and is_short)
+
+    @cached_property
     def is_heard(self) -> bool:
-        """Whether the entries are the chances of the utterance types."""
+        """Whether the entries are the chances of the utterance types, or in communities the shares
+        among each one's teachers.
+
+        Communities take x to (1 - τ)x + τF(H(x)), and h ↦ (1 - τ)h + τH(F(h)) has the same fixed
+        points, through x = F(h), with the same eigenvalues. A steep F needs far fewer boxes in h."""
+        if not self.is_expanded:
+            is_few = (
+                self.model.dimension <= 3 and self.period == 1 and len(self.model.grammars) == 2
+            )
+            return is_few and all(
+                isinstance(k, Model) for k in getattr(self.model, "kinds", [None])
+            )
         is_fresh = written_form(self.model).fresh_counts is not None
         return is_fresh and self.system(self.sample).signal.rank() < len(self.model.grammars)
 
     @cached_property
+    def grain(self) -> float:
+        """About the part of the domain over which the map bends, by which boxes are sized."""
+        kinds = (own for own in getattr(self.model, "kinds", ()) if isinstance(own, Model))
+        return 1 / math.sqrt(max([16, *(own.teachers or own.finite_K() for own in kinds)]) / 16)
+
+    @cached_property
     def whole(self) -> Flat:
-        if self.is_heard:
+        if self.is_heard and self.is_expanded:
             first, *others = self.system(self.sample).signal.tolist()
             return Flat.spanned(first, [[a - b for a, b in zip(o, first)] for o in others])  # noqa: B905
         places, parts = range(sum(self.model.simplices)), list(runs(self.model.simplices))
@@ -175,12 +216,14 @@ class StateFamily(FieldsOnly):
         """The shares and the entries that follow the points of a flat."""
         known = vars(self).setdefault("_flats", {})
         if flat not in known:
-            space = ring([*(f"@{k}" for k in range(len(flat.axes))), self.name])
+            names = (*(f"@{k}" for k in range(len(flat.axes))), self.name)
+            space = ring(names) if self.is_expanded else Terms(names)
             one = space.constant(1)
             entries = [Ratio(one * entry, one) for entry in flat.at(space.gens()[:-1])]
             for _ in range(self.period):
                 if self.is_heard:
-                    shares, entries = _counted(written_form(self.model), entries, self.name)  # type: ignore[arg-type]
+                    step: Any = _counted if self.is_expanded else _from_heard
+                    shares, entries = step(written_form(self.model), entries, self.name)
                 else:
                     shares = entries = _next(self.model, entries, self.name)
             known[flat] = shares, entries
@@ -228,6 +271,8 @@ def substituted(ratio: Ratio, values: Sequence[Ratio]) -> Ratio:
 
 def _reader(example: Ratio) -> Any:
     """From an expression in t to a ratio in the ring of the example."""
+    if isinstance(example.top, Term):
+        return lambda entry, name: Ratio.of(Term(entry, example.top.context()))
     return lru_cache(maxsize=None)(lambda e, name: Ratio.of(*quotient(e, _names(example, name))))
 
 
@@ -239,20 +284,30 @@ def _next(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]
     """The shares of the next generation."""
     form, one = written_form(model), Ratio.of(shares[0].bottom.context().constant(1))
     if model.dimension == 1:
-        after = substituted(_own_ratios(model, name)[0], shares[:1])
+        (after,) = _own_map(model, shares[:1], name)
         return [after, one - after]
     if isinstance(model, Population):
-        return list(_communities(cast(PopulationForm, form), shares, name))
+        return _communities(cast(PopulationForm, form), shares, name)
     if not isinstance(model, Model):
         is_simplex = len(model.simplices) == 1
         given = shares if is_simplex else shares[::2]
-        after_each = [substituted(ratio, given) for ratio in _own_ratios(model, name)]
+        after_each = _own_map(model, given, name)
         return after_each if is_simplex else [e for f in after_each for e in (f, one - f)]
     if counts := form.fresh_counts:
         read = _reader(one)
         columns = zip(*mapped(lambda entry: read(entry, name), counts.emissions), strict=True)
         return _counted(counts, [reduce(add, map(mul, own, shares)) for own in columns], name)[0]
-    return [substituted(ratio, shares[:-1]) for ratio in _own_ratios(model, name)]
+    return _own_map(model, shares[:-1], name)
+
+
+def _own_map(model: Description, given: Sequence[Ratio], name: str) -> list[Ratio]:
+    if not isinstance(given[0].top, Term):
+        return [substituted(ratio, given) for ratio in _own_ratios(model, name)]
+    form: Any = written_form(model)
+    is_line = model.dimension == 1
+    values = dict(zip(["x"] if is_line else form.variables, (g.top.entry for g in given)))  # noqa: B905
+    formulas = [formula_of(model, name)] if is_line else form.formulas
+    return [_reader(given[0])(cast(Expr, f).substitute(values), name) for f in formulas]
 
 
 @lru_cache(maxsize=8)
@@ -267,19 +322,44 @@ def _own_ratios(model: Description, name: str) -> list[Ratio]:
     return Expansion(model, [*names, name]).at([*shares, 1 - total(shares)])
 
 
-def _communities(form: PopulationForm, shares: Sequence[Ratio], name: str) -> Iterator[Ratio]:
-    read, size = _reader(shares[0]), len(form.model.grammars)
-    taught = own = [shares[start : start + size] for start in range(0, len(shares), size)]
+def _communities(form: PopulationForm, shares: Sequence[Ratio], name: str) -> list[Ratio]:
+    return _renewed(form, shares, _learned(form, _heard(form, shares, name), name), name)
+
+
+def _from_heard(form: PopulationForm, heard: Sequence[Ratio], name: str) -> tuple[Any, Any]:
+    shares = _learned(form, heard, name)
+    return shares, _renewed(form, heard, _heard(form, shares, name), name)
+
+
+def _each(form: PopulationForm, shares: Sequence[Ratio]) -> list[Sequence[Ratio]]:
+    return [shares[run[0] : run[-1] + 1] for run in runs(form.model.simplices)]
+
+
+def _heard(form: PopulationForm, shares: Sequence[Ratio], name: str) -> list[Ratio]:
+    read, taught = _reader(shares[0]), _each(form, shares)
     if payoffs := mapped(lambda entry: read(entry, name), form.payoffs):
         weights = [
             [x * reduce(add, map(mul, row, each)) for x, row in zip(each, payoffs, strict=True)]
-            for each in own
+            for each in taught
         ]
         taught = [[weight / reduce(add, each) for weight in each] for each in weights]
-    for learner, row, before in zip(form.model.learners, form.contact, own, strict=True):
-        heard = [reduce(add, (read(c, name) * taught[k][g] for k, c in row)) for g in range(size)]
-        for x, learned in zip(before, _next(learner, heard, name), strict=True):
-            yield x + read(form.turnover, name) * (learned - x)
+    return [
+        reduce(add, (read(c, name) * taught[k][g] for k, c in row))
+        for row in form.contact
+        for g in range(len(form.model.grammars))
+    ]
+
+
+def _learned(form: PopulationForm, heard: Sequence[Ratio], name: str) -> list[Ratio]:
+    pairs = zip(form.model.learners, _each(form, heard), strict=True)
+    return [share for learner, own in pairs for share in _next(learner, own, name)]
+
+
+def _renewed(
+    form: PopulationForm, old: Sequence[Ratio], new: Sequence[Ratio], name: str
+) -> list[Ratio]:
+    kept, turnover = (_reader(old[0])(own, name) for own in (1 - form.turnover, form.turnover))
+    return [kept * x + turnover * y for x, y in zip(old, new, strict=True)]
 
 
 def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[Ratio], list[Ratio]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import chain, pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -48,15 +48,17 @@ def state_bifurcations(
     )
     is_typed = not all(isinstance(learner, Model) for learner in _learners(general))
     typed = [own for own in general.conditions() if isinstance(own, KeepsStates)]
-    borders = [p for own in typed for p in own.poles(name)] if typed else Region(general).borders()
-    marks = roots_in(whole, map(in_one_variable, borders))
+    borders = [p for own in typed for p in own.poles(name)]
+    marks = roots_in(whole, map(in_one_variable, [*borders, *Region(general).borders()]))
     # A description that is no model on a part of the range is refused here.
     samples = [sample_between(*pair) for pair in pairwise([whole.low, *marks, whole.high])]
     samples += [low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63)]
-    for value in chain(samples, _suspects(typed, name, low, high)):
+    for value in samples:
         if value not in marks:
             general.subs(**{name: value})
     survey.doubts += [Interval(mark, mark) for mark in marks]
+    for condition, stretch in product(typed, pairwise([whole.low, *marks, whole.high])):
+        survey.doubts += _unproved(general, name, condition, *stretch)
 
     @cache
     def portrait(value: Fraction) -> Any:
@@ -92,17 +94,22 @@ def _learners(model: Description) -> Sequence[Description]:
     return getattr(model, "kinds", [model])
 
 
-def _suspects(
-    conditions: Sequence[KeepsStates], name: str, low: Fraction, high: Fraction
-) -> Iterator[Fraction]:
-    """Values inside the range at which typed formulas in several variables leave their domain."""
-    for condition in conditions:
-        # A fault on an end is outside the open range, but may hide one that is inside.
-        for gap in (0, (high - low) / (1 << 20)):
-            values = list(condition.failing_values(name, low + gap, high - gap))
-            yield from (value for value in values if low < value < high)
-            if not values:
-                break
+def _unproved(
+    model: Description, name: str, condition: KeepsStates, start: Real, stop: Real
+) -> list[Interval]:
+    """The parts of an open stretch on which typed formulas are not proved to keep their domain.
+
+    Where the proof fails, as it may for a function that has a pole at an end, less is tried."""
+    low, high = start.bounds[1], stop.bounds[0]
+    for gap in (Fraction(0), (high - low) / (1 << 20), (high - low) / (1 << 8)):
+        verdict = condition.holds_between(name, low + gap, high - gap)
+        if verdict is True:
+            left = (start, Real(low + gap)), (Real(high - gap), stop)
+            return [Interval(a, b) for a, b in left if a < b]
+        if verdict is not False:
+            model.subs(**{name: verdict})
+            break
+    return [Interval(start, stop)]
 
 
 def _checked(model: Description, name: str, ends: Domain | None, period: int) -> Description:
@@ -113,7 +120,6 @@ def _checked(model: Description, name: str, ends: Domain | None, period: int) ->
     ):
         raise InputError(f"{name} needs a range with two ends here. Give one, as in {name}=0..1.")
     general = with_free(model, {name: ends})
-    general.require_algebraic(job)
     instead = "fixed-points or cycles at single values, or sweep"
     if period > 1 and general.dimension > 1 and isinstance(general, Model):
         raise NotApplicable(
@@ -123,6 +129,8 @@ def _checked(model: Description, name: str, ends: Domain | None, period: int) ->
         raise NotApplicable(
             job, f"the map of {general} jumps, and this needs a smooth one", instead
         )
+    if not StateFamily(general, Fraction(0)).has_terms:
+        general.require_algebraic(job)
     if general.dimension > MAX_FOLLOWED and not isinstance(general, Model):
         raise LimitError(
             f"{general.name} has {general.dimension:,} variables, and bifurcations are followed in "

@@ -172,7 +172,7 @@ def test_what_the_search_cannot_describe_is_refused():
             an.Population(an.Cue(p="0.9", K=5), communities=2, mixing="0.1"), "threshold"
         )
     with pytest.raises(NotApplicable, match="polynomials"):
-        an.bifurcations(an.Map({"p": "exp(-r*q)", "q": "p"}), "r=1..2")
+        an.bifurcations(an.Map("exp(-r*x)"), "r=1..2", period=2)
     with pytest.raises(InputError):
         an.bifurcations(an.Map({"p": "r*q", "q": "p"}), "r=0..2")
     with pytest.raises(InputError, match="continuous"):
@@ -254,13 +254,3 @@ def test_each_phase_has_one_portrait_throughout(seed):
 def test_more_random_maps():
     kinds = {b.kind for seed in (3, 5, 11) for b in check_against_others(seed)}
     assert {"fold", "transcritical", "flip"} <= kinds
-
-
-@pytest.mark.slow
-def test_a_map_too_large_to_expand_says_what_floats_saw():
-    pair = an.Population(BAYES.subs(K=100), communities=2)
-    found = an.bifurcations(pair, "mixing=0..1/2")
-    assert not found.complete and not found.points
-    fold, pitchfork = found.uncertified
-    samples = (fold - 0.002, fold + 0.002, pitchfork + 0.002)
-    assert [len(an.fixed_points(pair.subs(mixing=round(m, 3)))) for m in samples] == [9, 5, 3]

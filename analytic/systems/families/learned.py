@@ -1,0 +1,262 @@
+"""The map F of a learner of two grammars, as a part of a formula, at any K.
+
+In the share x, F is a polynomial of some degree n whose Bernstein coefficients are chances.
+Outside [0, 1], it goes on along its Taylor polynomial of degree 2 at the nearer end.
+
+Float intervals come from the bounds on the learner's family, and from Taylor's theorem. The k-th
+derivative of F is the mean of (coefficient - 1/2)·L over a binomial count, where the mean of L² is
+at most k!·(n/(x(1 - x)))^k. So by Cauchy and Schwarz, the fourth is below 2.5·(n/(x(1 - x)))².
+
+Balls come from differences of F's values, since a difference quotient is a mean of the derivative.
+If |F| <= M for complex arguments within a *reach* of a point, then in units of the reach, and
+within half of it, no derivative up to order 4 exceeds 4!·2⁴·M, by Cauchy's estimate. That bounds
+how far the derivative strays from its mean.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from itertools import product
+from operator import mul
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx
+
+from analytic.algebra import balls
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fraction
+from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.real import Real
+from analytic.forms.reading import form_of
+from analytic.models.description import Description
+from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
+from analytic.models.polynomials import tidied
+from analytic.systems.families.enclosures import FAR, FamilyJet, Values, Varied, constant
+from analytic.systems.families.family import Family
+from analytic.systems.families.tallies import tally_enclosure
+from analytic.systems.families.terms import Opaque, hidden
+from analytic.systems.line.curve import Curve, Jet
+from analytic.systems.line.curves import structured_curve
+
+#: How often F is differentiated in the share, and in the parameter t.
+Order = tuple[int, int]
+_HALF = Number(Fraction(1, 2))
+#: Cauchy's factor, with room for the three terms that F has outside [0, 1].
+_CAUCHY = 4 * 384
+
+
+@lru_cache(maxsize=16)
+def formula_of(learner: Description, name: str) -> Expr | None:
+    """F in the share x and the parameter of this name, unless it has to be expanded."""
+    form, x = form_of(learner), Symbol("x")
+    if form.typed is not None:
+        return form.typed
+    if form.automaton and form.switches and not form.automaton.teachers:
+        leave, enter = ((1 - x) * low + x * high for low, high in form.switches[:2])
+        rate = tidied(leave + enter)
+        rest = enter / rate
+        return rest + (form.switches[2] - rest) * (1 - rate) ** form.automaton.model.finite_K()
+    own = Tallied(learner, name)
+    parameter = Symbol(name) if learner.free else ZERO
+    return Learned(own, (0, 0), x, parameter) if form.tally and own.bounds else None
+
+
+@dataclass(frozen=True, repr=False)
+class Learned(Opaque):
+    """A derivative of F, at a share and a value of t."""
+
+    learner: Tallied
+    order: Order
+    share: Expr
+    value: Expr
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return self.share, self.value
+
+    def partial(self, place: int) -> Expr:
+        return replace(self, order=(self.order[0] + 1 - place, self.order[1] + place))
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        share = self.share.substitute(values)
+        if not any(isinstance(node, Opaque) for node in share.nodes()):
+            share = min(tidied(share), share, key=lambda own: sum(1 for _ in own.nodes()))
+        return replace(self, share=share, value=self.value.substitute(values))
+
+    def hidden(self) -> Expr:
+        (a, b), form = self.order, self.learner.form
+        share, mirror = (tidied(hidden(own)) for own in (self.share, 1 - self.share))
+        if not a and share in (ZERO, ONE) and form.always_learns(int(share == ZERO)):
+            return ZERO if b else share
+        if self.learner.is_symmetric and share == _HALF and a % 2 == 0:
+            return ZERO if a or b else _HALF
+        is_turned = self.learner.is_symmetric and str(mirror) < str(share)
+        own = Symbol(f"F{id(self.learner)}{a, b, mirror if is_turned else share, self.value}")
+        return int(not a + b) - (-1) ** a * own if is_turned else own
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        x, t = (part.evaluate(values, number) for part in self.parts)
+        if isinstance(x, arb):
+            return self.learner.in_balls(self.order, x, t)
+        return self.learner.in_floats(self.order, x, t)
+
+
+@dataclass(frozen=True, eq=False)
+class Tallied(FieldsOnly):
+    """F for a tally, whose only free parameter, if it has one, is `name`."""
+
+    model: Description
+    name: str
+
+    @cached_property
+    def form(self) -> Any:
+        return form_of(self.model)
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        return bool(self.form.is_symmetric())
+
+    @cached_property
+    def _parameter(self) -> Varied:
+        return Varied(self.name, *self.model.box.get(self.name, (Fraction(-1), Fraction(1))))
+
+    @cached_property
+    def bounds(self) -> Any:
+        return tally_enclosure(self.form.tally, self._parameter)
+
+    def in_floats(self, order: Order, x: Intervals, t: Intervals) -> Intervals:
+        both = Intervals.stacked([x, t]).reshaped(-1, 2)
+        return _batch(self, both.low.tobytes(), both.high.tobytes()).derivative(order)
+
+    def in_balls(self, order: Order, x: arb, t: arb) -> arb:
+        (a, b), (_, low, high), bits = order, self._parameter, ctx.prec
+        if a + b > 3 or not (x.is_finite() and t > to_ball(low) and t < to_ball(high)):
+            return arb.nan()
+        share, value = min(max(_middle(x), Fraction(0)), Fraction(1)), _middle(t)
+        size, reach = self._reach(share, value)
+        step, inwards = Fraction(1, 1 << bits), -1 if 2 * share > 1 else 1
+        across, falls = inwards * step * reach[0], max(a - 1, 0)
+        working = bits * (1 + max(1, falls + b)) + 128
+        with balls.precision(working):
+            mean = arb(0)
+            for i, j in product(range(falls + 1), range(b + 1)):
+                jet = _jet(self, share + i * across, value + j * step * reach[1], working)
+                weight = (-1) ** (falls - i + b - j) * math.comb(falls, i)
+                mean += weight * (jet.slope if a else jet.value)
+            mean /= to_ball(across**falls * (step * reach[1]) ** b)
+            moves = abs(x - to_ball(share)) / to_ball(reach[0]), t.rad() / to_ball(reach[1])
+            distance = (sum(moves) + 4 * to_ball(step)).upper()
+            if not distance < 0.25:
+                return arb.nan()
+            mean += _CAUCHY * size * distance / to_ball(reach[0] ** a * reach[1] ** b) * arb(0, 1)
+            return mean.union(arb(0)) if a == 3 and not (x >= 0 and x <= 1) else mean
+
+    def _reach(self, share: Fraction, value: Fraction) -> tuple[arb, tuple[Fraction, Fraction]]:
+        """M, and the reach in the share and in t."""
+        unit, (_, low, high) = Fraction(1, 4 << self.form.K.bit_length()), self._parameter
+        if not self.model.free:
+            return arb(2), (unit, Fraction(1))
+        room = min(value - low, high - value)
+        along = unit / 2 ** (room.denominator // room.numerator).bit_length()
+        for reach in ((unit, along / 16**k) for k in range(8)):
+            with balls.precision(64):
+                if (size := Family(self.model).bound(share, value, reach)) < 1 << 16:
+                    break
+        return size, reach
+
+
+def _middle(ball: arb) -> Fraction:
+    return to_fraction(ball.mid().fmpq())
+
+
+@lru_cache(maxsize=256)
+def _jet(learner: Tallied, share: Fraction, value: Fraction, bits: int) -> Jet:
+    return _curve(learner, value).jet(Real(share), bits)
+
+
+@lru_cache(maxsize=8)
+def _curve(learner: Tallied, value: Fraction) -> Curve:
+    curve = structured_curve(learner.model.subs(**dict.fromkeys(learner.model.free, value)))
+    assert isinstance(curve, Curve)
+    return curve
+
+
+@lru_cache(maxsize=16)
+def _batch(learner: Tallied, lows: bytes, highs: bytes) -> _Batch:
+    both = Intervals(np.frombuffer(lows), np.frombuffer(highs)).reshaped(-1, 2)
+    return _Batch(learner, both[:, 0], both[:, 1])
+
+
+class _Batch:
+    """F on ranges of the share and of t. Past an end of t's range it has no slope in t."""
+
+    def __init__(self, learner: Tallied, x: Intervals, t: Intervals) -> None:
+        self._bounds, self._n = learner.bounds, learner.bounds.n
+        self._x = Intervals(np.fmin(np.fmax(x.low, 0), 1), np.fmax(np.fmin(x.high, 1), 0))
+        self._beyond = Intervals(np.minimum(x.low, 0), np.minimum(x.high, 0))
+        self._beyond += Intervals(np.maximum(x.low, 1), np.maximum(x.high, 1)) - 1.0
+        self._is_beyond = ~((x.low >= 0) & (x.high <= 1))
+        # Ranges are widened to short ends, so that many boxes share the cost of one.
+        step = np.exp2(np.floor(np.log2(np.maximum(self._x.width / 4, 2.0**-60))))
+        ends = np.floor(self._x.low / step) * step, np.ceil(self._x.high / step) * step
+        rows, self._rows = np.unique(np.stack([*ends, *t.ends], 1), axis=0, return_inverse=True)
+        self._wide, (_, low, high) = Intervals(rows[:, 0], rows[:, 1]), self._bounds.parameter
+        first, last = (
+            ((own - constant(low)) / (constant(high) - own)).log()
+            for own in map(Intervals.of, rows.T[2:])
+        )
+        self._is_open = ~np.isfinite(first.low + last.high)
+        # An end that is not known, or is past the range, is taken to be the end of the range.
+        self._positions = Intervals(np.fmax(first.low, -FAR), np.fmin(last.high, FAR))
+        closed = self._positions.arranged(lambda ends: np.where(self._is_open, 0.0, ends))
+        self._closed = Values(self._bounds.parameter, closed)
+
+    def _unless_open(self, values: Intervals) -> Intervals:
+        return values.arranged(lambda ends: np.where(self._is_open, np.nan, ends))[self._rows]
+
+    @cached_property
+    def _jet(self) -> FamilyJet:
+        return FamilyJet(*self._bounds.jet(self._wide, self._closed.positions))
+
+    @cached_property
+    def _graph(self) -> list[Intervals]:
+        return [own[self._rows] for own in self._bounds.graph(self._wide, self._positions)]
+
+    @cached_property
+    def _taylor(self) -> list[Intervals]:
+        """F and three derivatives in x, which are far tighter than the family's on narrow ranges."""
+        centre = Intervals.of(self._wide.middle)
+        terms = list(map(self._unless_open, self._bounds.derivatives(centre, self._closed)))
+        most = (float(self._n) / (0.25 - (self._wide - 0.5) ** 2)) ** 2 * 2.5
+        terms.append(Intervals(-most.high, most.high)[self._rows])
+        d = self._x - centre[self._rows]
+        powers = [d**j / float(math.factorial(j)) for j in range(1, 5)]
+        return [sum(map(mul, terms[a + 1 :], powers), terms[a]) for a in range(4)]
+
+    def _inside(self, a: int) -> Intervals:
+        """A derivative in x alone, on the part of each range that is in [0, 1]."""
+        if a < 2:
+            return self._graph[a].meet(self._taylor[a]) if self._x.width.any() else self._graph[a]
+        own = self._jet.xx if a == 2 else self._bounds.third(self._wide, self._closed.positions)
+        most = Intervals.around(np.zeros(1), (2.0 * self._n) ** a)
+        return self._unless_open(own).meet(self._taylor[a]).meet(most)
+
+    def derivative(self, order: Order) -> Intervals:
+        (a, b), d, is_beyond = order, self._beyond, self._is_beyond
+        if b > 1 or a > (1 if b else 3):
+            return d * np.nan
+        if b:
+            own = self._unless_open((self._jet.xt if a else self._jet.t) / self._closed.pace)
+            return own.arranged(lambda ends: np.where(is_beyond, np.nan, ends))
+        own = self._inside(a)
+        if a == 2 or not is_beyond.any():
+            return own
+        if a == 3:
+            return own.hull(own * (1.0 - is_beyond))
+        bend = self._inside(2) * d
+        more = bend if a else (self._inside(1) + bend * 0.5) * d
+        return own + more.arranged(lambda ends: np.where(is_beyond, ends, 0))
