@@ -181,6 +181,16 @@ class CriticalEquations(FieldsOnly):
         return [[_in_balls(p.derivative(k)) for k in unknowns] for p in self.polynomials]
 
     @cached_property
+    def links(self) -> list[tuple[int, int]] | None:
+        """The pairs i < j at which M is not zero, if M has the same product both ways round every
+        triangle. Where its two entries at each pair have one sign, it is a scaled symmetric one."""
+        M, places = self.M, range(len(self.M))
+        for i, j, k in combinations(places, 3):
+            if M[i][j] * M[j][k] * M[k][i] - M[j][i] * M[k][j] * M[i][k]:
+                return None
+        return [(i, j) for i, j in combinations(places, 2) if M[i][j] or M[j][i]]
+
+    @cached_property
     def unexpanded(self) -> "_Unexpanded":
         return _Unexpanded(self.polynomials)
 
@@ -268,7 +278,7 @@ class _Unexpanded:
 class CriticalBounds(Bounds):
     """`walls` are affine functions, as rows that end in the constant, that must not be negative.
 
-    Boxes whose sides are all below `coarse` parts of the first box's are put among the `suspects`.
+    Boxes whose sides are all below `coarse` are put among the `suspects`.
     Boxes inside one of those that are `cleared` are dropped, and so are those that one of the
     tests in `spared` passes.
     """
@@ -278,9 +288,11 @@ class CriticalBounds(Bounds):
         critical: CriticalEquations,
         first: Intervals,
         walls: Intervals | None = None,
-        coarse: float = 0,
+        coarse: Floats | float = 0,
     ) -> None:
-        self.critical, self._first, self._walls, self._coarse = critical, first, walls, coarse
+        self.critical, self._walls, self._coarse = critical, walls, coarse
+        #: The side of a box that is longest in proportion to these is cut first.
+        self.sides = np.maximum(first.width, 1e-9)
         self.suspects, self.cleared = [first[None][:0]], first[None][:0]
         self.spared: list[Callable[[Intervals], Mask]] = []
         #: The part of `first` that is searched.
@@ -312,7 +324,8 @@ class CriticalBounds(Bounds):
 
     def _is_saddle(self, whole: Intervals) -> Mask:
         """Whether two of at most three eigenvalues, if their product is 1, are off the circle.
-        The third is then the determinant, and two on the circle have a sum in [-2, 2]."""
+        The third is then the determinant, and two on the circle have a sum in [-2, 2]. All are real
+        if scaling the axes makes the Jacobian symmetric."""
         n = len(self.critical.M)
         parts = [whole[:, i, 0] for i in range(len(self.critical.fixed), whole.low.shape[1])]
         c = parts[-1] if self.critical.factor else 1.0
@@ -321,7 +334,10 @@ class CriticalBounds(Bounds):
             for i in range(n)
         ]
         pair = reduce(add, (J[i][i] for i in range(n))) - (determinant(J) if n == 3 else 0.0)
-        return np.asarray((pair.low > 2) | (pair.high < -2))
+        is_off = np.asarray((pair.low > 2) | (pair.high < -2))
+        if (links := self.critical.links) is not None:
+            is_off |= np.all([(J[i][j] * J[j][i]).low > 0 for i, j in links], 0)
+        return is_off
 
     def contract(self, boxes: Intervals) -> Intervals:
         if (walls := self._walls) is not None:
@@ -352,7 +368,7 @@ class CriticalBounds(Bounds):
             is_left &= ~((own.low > 0) | (own.high < 0)).any(-1)
         if self.critical.test == Test.PAIR:
             is_left &= ~self._is_saddle(parts[1])
-        is_small = (boxes.width < self._coarse * self._first.width).all(-1)
+        is_small = (boxes.width < self._coarse).all(-1)
         self.suspects.append(boxes[is_left & is_small])
         after = (steps + boxes.middle).meet(boxes)
         # Krawczyk's test needs a box that is much wider than the rounding errors.
@@ -361,7 +377,7 @@ class CriticalBounds(Bounds):
 
     def newton(self, boxes: Intervals) -> tuple[Intervals, Floats]:
         image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
-        sides = boxes.width / np.maximum(self._first.width, 1e-9)
+        sides = boxes.width / self.sides
         if (is_small := (sides < 2.0**-4).all(-1)).any():
             middle, _, slopes = self._bounds(*self._parts.on(boxes[is_small]))
             image[is_small] = krawczyk_images(boxes[is_small], middle, slopes)

@@ -114,12 +114,45 @@ class Across:
         moves = [*map(mul, self._gens, signs), self._t]
         return not any(h.compose(*moves) - h * sign for h, sign in zip(self.h, signs, strict=True))
 
+    @cached_property
+    def is_scalar(self) -> bool:
+        """Whether the Jacobian across the inner flat is shown to be a multiple of the identity."""
+        own = self.critical(Test.ONE)
+        rows = [
+            [m - own.M[0][0] * int(i == j) for j, m in enumerate(r)] for i, r in enumerate(own.M)
+        ]
+        return not any(bottom - own.B[0] for bottom in own.B) and not any(map(any, rows))
+
+    def _blown(self, polynomial: fmpq_mpoly, held: int) -> fmpq_mpoly:
+        r = self._gens[held]
+        moves = [x if k < self.kept or k == held else r * x for k, x in enumerate(self._gens)]
+        return polynomial.compose(*moves, self._t)
+
+    def blown_twice(self, held: int, test: Test) -> CriticalEquations:
+        """The equations of a test off the inner flat, if the Jacobian across it `is_scalar`.
+
+        Let G be the equation of r, divided by r. It is 0 at a fixed point off the flat, and on the
+        flat it is that scalar. So if d·G is taken from the other equations, and G from the diagonal
+        of the Jacobian, then r divides them. With -1 as the test, every fixed point counts. The
+        product of two eigenvalues can be tested only where the inner flat is a point."""
+        h, places = [self._blown(own, held) for own in self.h], range(len(self.h))
+        G = _over(h[held], held)
+        for i in places[self.kept :]:
+            h[i] = G if i == held else _over(_over(h[i], held) - self._gens[i] * G, held)
+        if test == Test.MINUS_ONE:
+            return CriticalEquations(h, Test.PLAIN, [[G]])
+        M = [[self._blown(own.derivative(j), held) for j in places] for own in self.h]
+        for i in places[self.kept :]:
+            M[i] = [_over(entry - G * int(i == j), held) for j, entry in enumerate(M[i])]
+        if test == Test.ONE:
+            return CriticalEquations(h, test, M)
+        B = [self._blown(g.bottom, held) for g in self.ratios]
+        return CriticalEquations(h, test, M, B, [self._gens[held]])
+
     def blown_up(self, held: int) -> CriticalEquations:
         """The equations of a fold of the second branch. The variable `held` is r. If they are even
         in r, the test has the factor r, and that is divided out too."""
-        r = self._gens[held]
-        moves = [x if k < self.kept or k == held else r * x for k, x in enumerate(self._gens)]
-        h = [own.compose(*moves, self._t) for own in self.h]
+        h = [self._blown(own, held) for own in self.h]
         h[self.kept :] = [_over(own, held) for own in h[self.kept :]]
         M = [[own.derivative(k) for k in range(len(h))] for own in h]
         for row in M if self.is_mirrored else ():

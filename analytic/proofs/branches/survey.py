@@ -11,10 +11,10 @@ Where two branches meet, the zero is not regular, and no search can isolate it. 
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -50,8 +50,10 @@ from analytic.systems.families.terms import Term
 MAX_DIMENSION = 3
 #: The microseconds that one search may take, and the most that one box may.
 _EFFORT, MAX_COST = 2e7, 12_000
+#: The most regions that a search leaves, in which a bifurcation is still looked for.
+_MAX_REGIONS = 8
 #: As parts of the first box: the sides at which a box is a suspect, and the radii that are cleared.
-_COARSE, _RADII = 2.0**-7, (2.0**-5, 2.0**-7, 2.0**-9, 2.0**-11, 2.0**-14)
+_COARSE, _RADII = (2.0**-7, 2.0**-10, 2.0**-14, 0), (2.0**-5, 2.0**-7, 2.0**-9, 2.0**-11, 2.0**-14)
 
 #: From a box of the coordinates and t to guesses about the zero of a test in it.
 Guide = Callable[[StateFamily, Test, Intervals], Iterable[Candidate]]
@@ -72,6 +74,12 @@ class Survey:
     _zeros: list[tuple[Test, list[arb], arb]] = field(default_factory=list)
     #: The events at which a cycle is born from one of half the period.
     _births: list[Event] = field(default_factory=list)
+
+    #: For each test, boxes in which every zero is accounted for.
+    _cleared: dict[Test, list[Intervals]] = field(default_factory=lambda: {t: [] for t in Test})
+
+    #: The meetings around which that has been tried.
+    _tried: set[tuple[Any, ...]] = field(default_factory=set)
 
     def search_all(self) -> None:
         family = self.family
@@ -150,24 +158,62 @@ class Survey:
             return self._doubt(first[None])
         for factor in critical.factor:
             self._avoid(self.family.whole, factor)
-        bounds = CriticalBounds(critical, first, walls, _COARSE * self.family.grain)
-        if bounds.cost > MAX_COST:
+        if CriticalBounds(critical, first).cost > MAX_COST:
             return self._doubt(first[None])
-        found = _searched(bounds)
-        self._take(test, bounds, found)
-        regions = joined_regions(Intervals.joined(bounds.suspects))
-        for region in (regions[k] for k in range(len(regions))):
-            margin = first.width * 2.0**-12
-            near = CriticalBounds(critical, region + Intervals(-margin, margin), walls)
-            near.within = region.meet(first)
-            near.cleared = self._cleared(test, region, first, near.cleared)
-            found = _searched(near, 1 / (4 + len(regions)))
-            self._take(test, near, found)
-            left = joined_regions(found.unresolved)
-            for k in range(len(left)):
-                if event := next(self._certified(test, left[k]), None):
-                    self.offer(event)
+        walls, regions = Intervals.joined([walls, self._mirrors()]), first[None]
+        # Each round looks closer at the regions that the last left, with what it cleared in them.
+        for number, coarse in enumerate(_COARSE):
+            suspects, sides = [first[None][:0]], first.width * self.family.grain
+            for region in (regions[k] for k in range(len(regions))):
+                if number:
+                    self._clear(test, region, sides)
+                margin = sides * _COARSE[number - 1] / 32
+                bounds = CriticalBounds(
+                    critical, region + Intervals(-margin, margin), walls, coarse * sides
+                )
+                bounds.within = region.meet(first)
+                bounds.cleared = Intervals.joined([bounds.cleared, *self._cleared[test]])
+                found = _searched(bounds, 1 / (1 + len(regions)) if number else 2)
+                self._take(test, bounds, found)
+                left = joined_regions(found.unresolved)
+                for k in range(min(len(left), _MAX_REGIONS)):
+                    self._glean(test, left[k])
+                suspects += bounds.suspects
+            regions = joined_regions(Intervals.joined(suspects))
         return None
+
+    def _glean(self, test: Test, region: Intervals) -> None:
+        """List what can be certified in a region that stays in doubt. Around a multiple eigenvalue,
+        a fold may be very near, and is far easier to isolate in the flat that holds it."""
+        family = self.family
+        for guess in self.guide(family, test, region):
+            if (event := certified(family, guess)) is None:
+                continue
+            self.offer(event)
+            if guess.twin is None or not (own := critical_of(family, guess.outer, test)):
+                return
+            reach, t = region.width[:-1].max() * 2, region[-1:]
+            around = Intervals.of(event.entries())[list(guess.outer.pivots)] + Intervals.around(
+                np.zeros(1), reach
+            )
+            first = Intervals.joined([around, t])
+            bounds = CriticalBounds(own, first, coarse=first.width * 2.0**-12)
+            for start in _searched(bounds, 1 / 8).zeros.middle.tolist():
+                if fold := certified(family, Candidate(test, guess.outer, guess.outer, start)):
+                    self.offer(fold)
+            return
+
+    def _mirrors(self) -> Intervals:
+        """Walls that keep one copy at least of each state: that with the greatest weighted sum."""
+        whole = self.family.whole
+        rows = [
+            [
+                sum((row[u] - row[to]) / 2**u for u, to in enumerate(order))
+                for row in (*whole.axes, whole.origin)
+            ]
+            for order in self.family.symmetries
+        ]
+        return Intervals.of([[*row[:-1], 0, row[-1]] for row in rows])
 
     def _certified(self, test: Test, box: Intervals) -> Iterator[Event]:
         guesses = self.guide(self.family, test, box)
@@ -209,23 +255,37 @@ class Survey:
         is_open = any(all(map(arb.overlaps, *pair)) for pair in combinations(images.values(), 2))
         return None if is_open else len(images)
 
-    def _cleared(
-        self, test: Test, region: Intervals, first: Intervals, none: Intervals
-    ) -> Intervals:
-        """A box around a meeting of two branches in this region, if there is one to clear."""
-        if test != Test.ONE or self.family.model.dimension == 1:
-            return none
-        for guess in self.guide(self.family, test, region):
-            event = certified(self.family, guess) if guess.inner != guess.outer else None
-            if event is None or event.kind not in (Kind.PITCHFORK, Kind.TRANSCRITICAL):
+    def _clear(self, test: Test, region: Intervals, sides: Floats) -> None:
+        """Clear a box around a meeting of branches in this region, if there is one to clear."""
+        family = self.family
+        if test == Test.PAIR or family.model.dimension == 1:
+            return
+        for guess in self.guide(family, test, region):
+            event = certified(family, guess) if guess.inner != guess.outer else None
+            if event is None or (test == Test.MINUS_ONE and guess.twin is None):
                 continue
-            middle, sides = self._place(event).middle, first.width * self.family.grain
+            middle = self._place(event).middle
+            if (key := (test, *middle.tolist())) in self._tried:
+                continue
+            self._tried.add(key)
+            is_simple = event.kind in (Kind.PITCHFORK, Kind.TRANSCRITICAL)
+            chain = [
+                event.flat,
+                *[guess.outer] * (is_simple and guess.outer != family.whole),
+                family.whole,
+            ]
+            steps = [own for pair in pairwise(chain) if (own := across(family, *pair))][::-1]
+            if len(steps) < len(chain) - 1 or not (is_simple or steps[0].is_scalar):
+                continue
             for box in (Intervals.around(middle, radius * sides) for radius in _RADII):
-                if _is_alone(self.family, guess.outer, event, box):
+                if _is_alone(steps, event, box, is_simple):
                     if self._is_known(test, box) or self.add(event):
-                        return box[None]
+                        self._cleared[test].append(box[None])
+                        self._cleared[Test.PAIR] += [box[None]] * (
+                            not is_simple and _is_real(steps[0], test, box)
+                        )
+                        return
                     break
-        return none
 
     def check_border(self) -> None:
         """Doubt each t at which a fixed point may touch a face that the map does not keep.
@@ -345,41 +405,62 @@ def _searched(bounds: CriticalBounds, share: float = 1) -> Found:
     return search(bounds, share * _EFFORT / bounds.cost, "Searching for bifurcations")
 
 
-def _is_alone(family: StateFamily, outer: Flat, event: Event, box: Intervals) -> bool:
-    """Whether the event is the only fixed point with an eigenvalue of 1 in this box.
+def _moved(sides: Across, box: Intervals) -> tuple[Intervals, Floats]:
+    """From a box of the outer flat and t, one of (v, t), and a bound on each entry of (v, u)."""
+    own = (box[:-1] - Intervals.of(sides.base))[None] @ Intervals.of(sides.inverse.tolist())
+    return Intervals.joined([own[0, : sides.kept], box[-1:]]), own.magnitude[0]
 
-    Each such point is shown to lie in the outer flat, then in the inner one, and then to be it.
+
+def _is_alone(steps: Sequence[Across], event: Event, box: Intervals, is_simple: bool) -> bool:
+    """Whether the event is the only fixed point in this box that passes its test.
+
+    Each such point is shown to lie in the inner flat of each step in turn, and then to be it.
+    Unless its eigenvalue `is_simple`, there is one step, across which the Jacobian is a scalar.
     """
-    steps = [(outer, family.whole)] * (outer != family.whole) + [(event.flat, outer)]
-    for flats in steps:
-        if (sides := across(family, *flats)) is None:
+    test = event.critical.test
+    for sides in steps:
+        box, reach = _moved(sides, box)
+        blown = sides.blown_up if is_simple else partial(sides.blown_twice, test=test)
+        if not _is_clear_off_flat(blown, box, reach):
             return False
-        own = (box[:-1] - Intervals.of(sides.base))[None] @ Intervals.of(sides.inverse.tolist())
-        box = Intervals.joined([own[0, : sides.kept], box[-1:]])
-        found = _searched(CriticalBounds(sides.critical(Test.ONE), box), 1 / 32)
-        if len(found.unresolved) or len(found.zeros) != (flats == steps[-1]):
-            return False
-        if not _is_clear_off_flat(sides, box, own.magnitude[0]):
+        own = sides.critical(test)
+        own = own if is_simple else replace(own, M=[own.M[0][:1]], B=own.B[:1])
+        found = _searched(CriticalBounds(own, box), 1 / 32)
+        if len(found.unresolved) or len(found.zeros) != (sides is steps[-1]):
             return False
     with balls.precision(BITS):
         if not Intervals.of(event.point()).is_inside(found.homes[0]):
             return False
-    if sides is None or not sides.kept:
+    if not sides.kept:
         return True
-    along = _searched(CriticalBounds(sides.critical(Test.ONE, is_along=True), box), 1 / 32)
+    along = _searched(CriticalBounds(sides.critical(test, is_along=True), box), 1 / 32)
     return not (len(along.unresolved) or len(along.zeros))
 
 
-def _is_clear_off_flat(sides: Across, box: Intervals, reach: Floats) -> bool:
-    """Whether no fixed point with 0 < |u| <= `reach`, and (v, t) in the box, has the eigenvalue 1.
+def _is_real(sides: Across, test: Test, box: Intervals) -> bool:
+    """Whether no fixed point has a complex pair on the circle, in a box that is cleared around a
+    multiple eigenvalue. On the flat there is at most one other. Around -1 none is off the flat."""
+    blown = partial(sides.blown_twice, test=Test.PAIR)
+    if test != Test.ONE:
+        return sides.kept <= 1
+    return not sides.kept and _is_clear_off_flat(blown, *_moved(sides, box))
+
+
+def _is_clear_off_flat(
+    blown: Callable[[int], CriticalEquations], box: Intervals, reach: Floats
+) -> bool:
+    """Whether the blown-up equations have no zero with |u| <= `reach`, and (v, t) in the box.
 
     Each entry of u in turn is taken to be the largest, and so to be r.
     """
-    for held in range(sides.kept, len(reach)):
-        radii = np.where(np.arange(len(reach)) == held, reach, 1.0)[sides.kept :]
+    kept = len(box) - 1
+    for held in range(kept, len(reach)):
+        radii = np.where(np.arange(len(reach)) == held, reach, 1.0)[kept:]
         first = Intervals.joined([box[:-1], Intervals(-radii, radii), box[-1:]])
-        bounds = CriticalBounds(sides.blown_up(held), first)
+        bounds = CriticalBounds(blown(held), first)
         # Terms are bounded from r = 0 on, so they gain little from cuts but in the direction d.
+        if bounds.has_terms:
+            bounds.sides = np.maximum(first.width, 1)
         found = _searched(bounds, 8 ** len(radii) / 4096 if bounds.has_terms else 1 / 32)
         if len(found.unresolved) or len(found.zeros):
             return False
