@@ -186,12 +186,12 @@ def _curve(learner: Tallied, value: Fraction) -> Curve:
 
 
 @lru_cache(maxsize=16)
-def _batch(learner: Tallied, lows: bytes, highs: bytes) -> _Batch:
+def _batch(learner: Tallied, lows: bytes, highs: bytes) -> _Ranges:
     both = Intervals(np.frombuffer(lows), np.frombuffer(highs)).reshaped(-1, 2)
-    return _Batch(learner, both[:, 0], both[:, 1])
+    return _Ranges(learner, both[:, 0], both[:, 1])
 
 
-class _Batch:
+class _Ranges:
     """F on ranges of the share and of t. Past an end of t's range it has no slope in t."""
 
     def __init__(self, learner: Tallied, x: Intervals, t: Intervals) -> None:
