@@ -368,12 +368,12 @@ def _lower_faces(whole: Flat, absent: frozenset[int], factor: Any) -> Iterator[f
     face, (*z, t) = _face(whole, absent), factor.context().gens()
     others = [u for u in range(len(whole.origin)) if u not in absent]
     for own in (frozenset(c) for n in range(len(z)) for c in combinations(others, n + 1)):
-        if face and not any(own >= least for least in found):
-            if (lower := _face(whole, absent | own)) is not None:
-                entries = lower.at(z[: len(lower.axes)])
-                if not factor.compose(*(t * 0 + entries[u] for u in face.pivots), t):
-                    found.append(own)
-                    yield own
+        lower = None if any(own >= least for least in found) else _face(whole, absent | own)
+        if face and lower:
+            entries = lower.at(z[: len(lower.axes)])
+            if not factor.compose(*(t * 0 + entries[u] for u in face.pivots), t):
+                found.append(own)
+                yield own
 
 
 def _leaves_end(bounds: CriticalBounds, end: Fraction, boxes: Intervals) -> Mask:

@@ -228,7 +228,7 @@ class _Ranges:
 
     @cached_property
     def _taylor(self) -> list[Intervals]:
-        """F and three derivatives in x, which are far tighter than the family's on narrow ranges."""
+        """F and three derivatives in x, far tighter than the family's on narrow ranges."""
         centre = Intervals.of(self._wide.middle)
         terms = list(map(self._unless_open, self._bounds.derivatives(centre, self._closed)))
         most = (float(self._n) / (0.25 - (self._wide - 0.5) ** 2)) ** 2 * 2.5

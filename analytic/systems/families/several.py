@@ -147,7 +147,7 @@ class StateFamily(FieldsOnly):
         among each one's teachers.
 
         Communities take x to (1 - τ)x + τF(H(x)), and h ↦ (1 - τ)h + τH(F(h)) has the same fixed
-        points, through x = F(h), with the same eigenvalues. A steep F needs far fewer boxes in h."""
+        points, through x = F(h), with the same eigenvalues. A steep F needs fewer boxes in h."""
         if not self.is_expanded:
             is_few = (
                 self.model.dimension <= 3 and self.period == 1 and len(self.model.grammars) == 2

@@ -167,7 +167,7 @@ class Term(FieldsOnly):
     def derivative(self, k: int) -> Term:
         return replace(self, entry=self.entry.derivative(self.space.variables[k]))
 
-    def compose(self, *values: Any, ctx: Terms | None = None) -> Term:  # noqa: F811
+    def compose(self, *values: Any, ctx: Terms | None = None) -> Term:
         named = dict(zip(self.space.variables, map(_entry, values), strict=True))
         return Term(self.entry.substitute(named), ctx or self.space)
 
