@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analytic.algebra.convert import rational_text
@@ -11,7 +12,7 @@ from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
-from analytic.proofs.bifurcations.findings import Bifurcation, Kind, RangeSurvey
+from analytic.proofs.bifurcations.findings import Bifurcation, Kind, Postponed, RangeSurvey
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import FixedPoints, point_fields, share_symbol
@@ -38,7 +39,13 @@ class Phase:
 
     interval: Interval
     sample: Real
-    portrait: FixedPoints
+    _found: FixedPoints | Postponed
+
+    @cached_property
+    def portrait(self) -> FixedPoints:
+        if not isinstance(found := self._found, Postponed):
+            return found
+        return FixedPoints.of(found.model.subs(**{found.name: found.value}), found())
 
     def fields(self) -> dict[str, Any]:
         sample = {f"sample_{name}": text for name, text in number_fields(self.sample).items()}
@@ -62,7 +69,11 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
     @classmethod
     def of(cls, model: Description, name: str, whole: Interval, found: RangeSurvey) -> Bifurcations:
         phases = tuple(
-            Phase(s.interval, s.sample, FixedPoints.of(model.subs(**{name: s.sample}), s.portrait))
+            Phase(s.interval, s.sample, s.found)
+            if isinstance(s.found, Postponed)
+            else Phase(
+                s.interval, s.sample, FixedPoints.of(model.subs(**{name: s.sample}), s.found)
+            )
             for s in found.stretches
         )
         events, excluded = tuple(found.events), tuple(found.excluded)

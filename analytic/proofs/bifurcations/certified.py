@@ -26,8 +26,7 @@ from analytic.errors import InputError, Undecided
 from analytic.models.expression import Number, Symbol
 from analytic.models.polynomials import is_zero
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
-from analytic.systems.families.enclosures import derivative
-from analytic.systems.families.family import Family
+from analytic.systems.families.family import Family, derivative
 
 Pair = tuple[Fraction, Fraction]
 

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.proofs.fixed_points.records import Portrait
+from analytic.errors import Undecided
+from analytic.models.description import Description
+from analytic.proofs.fixed_points.portrait import portrait_of
+from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.proofs.words import Word
 
 #: The highest degree at which the equation of a bifurcation's value is worked out.
@@ -66,12 +70,35 @@ class Findings(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Postponed:
+    """The portrait at one value of a model's parameter, which is found when it is called for."""
+
+    model: Description
+    name: str
+    value: Real
+
+    def __call__(self) -> Portrait:
+        model = self.model.subs(**{self.name: self.value})
+        if is_in_doubt(portrait := portrait_of(model, self.value.digits)):
+            raise Undecided(f"the fixed points of {model} could not be listed. Use a smaller K.")
+        return portrait
+
+
+@dataclass(frozen=True)
 class Stretch:
     """A range of the parameter with one portrait, which was found at the value `sample`."""
 
     interval: Interval
     sample: Real
-    portrait: Portrait
+    found: Portrait | Postponed
+
+    @cached_property
+    def portrait(self) -> Portrait:
+        return self.found() if isinstance(self.found, Postponed) else self.found
+
+
+class SimpleFindings(Findings):
+    """Findings about a family so simple that its portraits will leave no doubt, and so can wait."""
 
 
 class RangeSurvey(NamedTuple):
@@ -89,6 +116,10 @@ class RangeSurvey(NamedTuple):
         """The values of the bifurcations, and the ends of what is excluded."""
         ends = (end for gap in self.excluded for end in (gap.low, gap.high))
         return [*(event.value for event in self.events), *ends]
+
+
+def is_in_doubt(portrait: Portrait) -> bool:
+    return not portrait.complete or any(p.stability == Stability.UNDECIDED for p in portrait)
 
 
 def signature(portrait: Portrait) -> tuple[object, ...]:

@@ -9,15 +9,17 @@ then concave. As ψ' = -u·F'', ψ falls from ψ(0) = 0 and then rises. So there
 convex and ψ(1) > 0, and none otherwise. At it F'' < 0 and F' > 0, so it is a proper fold.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 from flint import arb, fmpq_poly, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.brackets import Bracket
-from analytic.algebra.convert import to_ball, to_fraction, to_polynomial
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fraction, to_polynomial
 from analytic.algebra.dyadic import ONE, Dyadic
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
@@ -28,7 +30,7 @@ from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number
 from analytic.models.polynomials import univariate
-from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind, SimpleFindings
 from analytic.systems.line.fresh import FreshTally
 
 #: Below this K the general method is as quick, and there are continua.
@@ -37,10 +39,12 @@ _LEAST_K = 4
 _EXPANDED_K = 40
 #: Limits on K times the degree of ψ: where an equation can be had, and where it is listed.
 _MAX_SIZE, _LISTED_SIZE = 4_000, 1_500
+#: One evaluation at this precision serves every request for up to 30 digits.
+_USUAL_BITS = 150
 
 
 @dataclass(frozen=True)
-class Scaling:
+class Scaling(FieldsOnly):
     """The map is F(s·x) with s = offset + pace·t, or its mirror image."""
 
     K: int
@@ -50,7 +54,7 @@ class Scaling:
     pace: Fraction
     is_mirrored: bool
 
-    @property
+    @cached_property
     def curve(self) -> FreshTally:
         always, never = (Fraction(0), Fraction(1)), (Fraction(1), Fraction(0))
         return FreshTally(Tally(always, never, self.K, None, self.cut))
@@ -87,20 +91,29 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class _AtFold(Computed):
+class _AtFold(FieldsOnly, Computed):
     """The parameter's value at the fold, or the share there."""
 
     scaling: Scaling
     u: Root
     is_share: bool
 
+    @cached_property
+    def _usual(self) -> tuple[arb, arb]:
+        with balls.precision(_USUAL_BITS):
+            return self._sides(_USUAL_BITS)
+
     def compute(self, complement: bool, working: int) -> arb:
+        return (self._usual if working <= _USUAL_BITS else self._sides(working))[complement]
+
+    def _sides(self, working: int) -> tuple[arb, arb]:
+        """The number, and one minus it."""
         scaling, u = self.scaling, self.u.ball(working)
         jet = scaling.curve.near_zero(u)
         if self.is_share:
-            return jet.rest if complement else jet.value
+            return jet.value, jet.rest
         value = (u / jet.value - to_ball(scaling.offset)) / to_ball(scaling.pace)
-        return 1 - value if complement else value
+        return value, 1 - value
 
     def as_root(self) -> Root | None:
         root = self.u.as_root()
@@ -157,7 +170,7 @@ def by_scaling(scaling: Scaling, span: Interval) -> Findings:
         events.append(_fold(scaling))
     if scaling.is_mirrored:
         events = [replace(e, at=e.at.complement) for e in events if e.at is not None]
-    return Findings([event for event in events if event.value in span])
+    return SimpleFindings([event for event in events if event.value in span])
 
 
 def _fold(scaling: Scaling) -> Bifurcation:
@@ -165,12 +178,18 @@ def _fold(scaling: Scaling) -> Bifurcation:
         (u,) = (root for root, _ in real_roots(equation, 0, 1))
         value, share = scaling.images(u)
         return Bifurcation(value, Kind.FOLD, share, scaling.degree)
+    K, m = scaling.K, scaling.cut.place
     # F is convex up to about here, so ψ is negative.
     with balls.precision(128):
-        low = to_ball(Fraction(2 * scaling.cut.place - 1, 2 * scaling.K)).mid()
+        low = to_ball(Fraction(2 * m - 1, 2 * K)).mid()
         while not scaling.residual(low)[0] < 0:
             low /= 2
-    root = Root(scaling, Bracket(Dyadic.of(low), ONE, rising=True))
+        bracket = Bracket(Dyadic.of(low), ONE, rising=True)
+        # By the normal law, the fold is within about √(log K) standard deviations of that.
+        beyond = arb(m / K + math.sqrt(m * (K - m) * 2 * math.log(K) / K**3))
+        if bracket.holds(beyond):
+            bracket = bracket.cut(beyond, balls.sign(scaling.residual(beyond)[0]))
+    root = Root(scaling, bracket)
     value, share = (Real(source=_AtFold(scaling, root, is_share)) for is_share in (False, True))
     has_equation = scaling.degree * scaling.K <= _LISTED_SIZE and scaling.K <= 200
     return Bifurcation(value, Kind.FOLD, share, scaling.degree if has_equation else None)

@@ -33,13 +33,16 @@ from analytic.proofs.bifurcations.findings import (
     Bifurcation,
     Findings,
     Kind,
+    Postponed,
     RangeSurvey,
+    SimpleFindings,
     Stretch,
+    is_in_doubt,
     signature,
 )
 from analytic.proofs.bifurcations.jumps import cut_at, pieces_of
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.proofs.fixed_points.records import Portrait, Stability
+from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.infinite import limit_borders
 
@@ -102,11 +105,7 @@ def along_whole_numbers(
         (first, portrait), *_, (last, _) = [*group] * 2
         stretches.append(Stretch(Interval(first, last), first, portrait))
     jumps = [Bifurcation(stretch.sample, Kind.JUMP) for stretch in stretches[1:]]
-    return RangeSurvey(jumps, stretches, (), [Interval(n, n) for n, p in pairs if _is_in_doubt(p)])
-
-
-def _is_in_doubt(portrait: Portrait) -> bool:
-    return not portrait.complete or any(p.stability == Stability.UNDECIDED for p in portrait)
+    return RangeSurvey(jumps, stretches, (), [Interval(n, n) for n, p in pairs if is_in_doubt(p)])
 
 
 def _with_digits(interval: Interval, digits: int) -> Interval:
@@ -221,15 +220,14 @@ class _Walk:
 
     def _portrait(self, value: Real, model: Description | None = None) -> Portrait:
         portrait = portrait_of(model or self.model.subs(**{self.name: value}), self.digits)
-        if _is_in_doubt(portrait):
+        if is_in_doubt(portrait):
             self.unresolved.append(Interval(value, value))
         return portrait
 
     def _smooth(self, smooth: Description | None, span: Interval, effort: float) -> list[Stretch]:
         """The stretches of a piece without jumps. A steady piece needs no `smooth` family."""
-        events, unresolved = (
-            self.method(smooth, span, effort) if smooth and smooth.free else ((), ())
-        )
+        found = self.method(smooth, span, effort) if smooth and smooth.free else Findings()
+        events, unresolved = found
         self.events += events
         self.unresolved += unresolved
         doubts = (end for doubt in unresolved for end in (doubt.low, doubt.high))
@@ -241,6 +239,8 @@ class _Walk:
                 others.append((Interval(sample, sample), sample))
             else:
                 cleared.append((open_interval(low, high), sample))
+        if isinstance(found, SimpleFindings):
+            return [Stretch(own, at, Postponed(self.model, self.name, at)) for own, at in cleared]
         # Where nothing is cleared, a portrait is known at its sample alone.
         return [Stretch(own, sample, self._portrait(sample)) for own, sample in cleared or others]
 
@@ -252,7 +252,7 @@ class _Walk:
         if low not in run or high not in run or any(self.method(own, near, self.effort / 8)):
             return None
         portrait = portrait_of(own.subs(**{self.name: sample_between(near.low, near.high)}), 10)
-        return None if _is_in_doubt(portrait) else portrait
+        return None if is_in_doubt(portrait) else portrait
 
     def _join(
         self,

@@ -24,6 +24,7 @@ from analytic.errors import InputError
 from analytic.forms.community import CommunityForm
 from analytic.models.expression import Call, Expr, Number, Power, Symbol, call
 from analytic.models.polynomials import univariate
+from analytic.systems.families.family import derivative
 
 FAR = 1e150
 UNIT = Intervals(np.array(0.0), np.array(1.0))
@@ -56,11 +57,6 @@ def logistic(powers: Intervals) -> Intervals:
 @lru_cache(maxsize=1024)
 def constant(number: Fraction | Real) -> Intervals:
     return Intervals.of(number if isinstance(number, Fraction) else number.ball(64))
-
-
-@lru_cache(maxsize=1024)
-def derivative(entry: Expr, name: str) -> Expr:
-    return entry.derivative(name)
 
 
 class Varied(NamedTuple):

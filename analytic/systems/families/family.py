@@ -150,6 +150,11 @@ class Family(FieldsOnly):
         return self.form.size_bound(at) + share.abs_upper()
 
 
+@lru_cache(maxsize=1024)
+def derivative(entry: Expr, name: str) -> Expr:
+    return entry.derivative(name)
+
+
 def _branched(entry: Expr) -> Iterator[Expr]:
     """The varying arguments of the functions that are not analytic at 0 and below."""
     for node in filter(may_be_function, entry.nodes()):

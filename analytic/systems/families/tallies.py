@@ -31,10 +31,10 @@ from analytic.systems.families.enclosures import (
     Values,
     Varied,
     constant,
-    derivative,
     exponent_of,
     logistic,
 )
+from analytic.systems.families.family import derivative
 from analytic.systems.families.masses import (
     OUTSIDE,
     Floor,
