@@ -25,14 +25,11 @@ from analytic.proofs.bifurcations.findings import Kind, signature
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.family import Family
-from analytic.systems.line.curves import too_large
 
 _SAMPLES = 16
 _NEWTON_STEPS, _HALVINGS = 16, 60
 #: How near an end of the range a scan comes, in bits.
 _MAX_CLOSENESS = 1 << 15
-#: The limit on a form's `value_work`, which a scan spends at some hundred long values.
-_MAX_VALUE_WORK = 8e7
 _HALF = Fraction(1, 2)
 
 
@@ -110,8 +107,6 @@ class _Bracket(NamedTuple):
 
 def scan(family: Family, span: Interval) -> list[tuple[Kind, Guess]]:
     """The bifurcations that show as a difference between the portraits at sample values."""
-    if family.form.value_work() > _MAX_VALUE_WORK:
-        raise too_large(family.model)
     (low, high), guesses = inner_ends(span), []
 
     def sample(place: Fraction) -> tuple[Fraction, Portrait]:

@@ -3,8 +3,9 @@
 from analytic.algebra.intervals import Interval
 from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
+from analytic.systems.families.automata import MAX_STATES, AutomatonFamily
 from analytic.systems.families.enclosures import CommunityFamily, FamilyBounds, TypedFamily, Varied
-from analytic.systems.families.tallies import Sliding, tally_enclosure
+from analytic.systems.families.tallies import Sliding, table_enclosure, tally_enclosure
 
 
 def enclosure_of(
@@ -16,9 +17,13 @@ def enclosure_of(
         return None
     parameter, community = Varied(name, low, high), community_of(model)
     form = community.learner if community else form_of(model)
-    own: FamilyBounds | None = (
-        tally_enclosure(form.tally, parameter, sliding) if form.tally else None
-    )
-    if form.typed is not None:
+    own: FamilyBounds | None = None
+    if (tally := form.tally) and tally.rule.is_monotone:
+        own = tally_enclosure(tally, parameter, sliding)
+    elif tally:
+        own = table_enclosure(tally, parameter)
+    elif (online := form.automaton) and len(online.speaks) <= MAX_STATES:
+        own = AutomatonFamily(online, parameter)
+    elif form.typed is not None:
         own = TypedFamily(form.typed, parameter)
     return CommunityFamily(own, community) if own and community else own

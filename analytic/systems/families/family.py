@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 
 from flint import acb, arb, fmpq_mpoly
 
 from analytic.algebra import balls
+from analytic.algebra.brackets import Residual
 from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.ratio import Ratio
@@ -25,8 +26,10 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr, may_be_function
 from analytic.models.polynomials import quotient
 from analytic.systems.expansion import rational_map
+from analytic.systems.families.residuals import online_residual, taught_residual
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import structured_curve
+from analytic.systems.line.tallied import TaughtTally
 
 #: The limit on a form's `expansion_work`: a few seconds.
 MAX_EXPANSION = 1e10
@@ -124,12 +127,21 @@ class Family(FieldsOnly):
 
     def values(self, x: Fraction, t: Fraction, bits: int) -> tuple[arb, arb]:
         """g and its slope in x, each to within 2^-bits."""
-        curve, y, side = _curve(self, t), x, 1
-        if 2 * x > 1:
-            curve, y, side = curve.mirrored, 1 - x, -1
+        residual: Residual
+        y, side = x, 1
+        if self.form.automaton and self.form.value_work():
+            online = form_of(self.model.subs(**{self.name: t})).automaton
+            assert online is not None
+            residual = partial(online_residual, online)
+        elif isinstance(curve := _curve(self, t), TaughtTally) and curve.tally.teachers:
+            residual = partial(taught_residual, curve.tally)
+        elif 2 * x > 1:
+            residual, y, side = curve.mirrored.residual, 1 - x, -1
+        else:
+            residual = curve.residual
         for working in balls.rising(bits):
             with balls.precision(working):
-                value, slope = curve.residual(to_ball(y))
+                value, slope = residual(to_ball(y))
                 if value.rad() + slope.rad() < arb((1, -bits)):
                     return side * value, slope
         raise Undecided(f"the map could not be evaluated at {Real(x).text(10)}.")

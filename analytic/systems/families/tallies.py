@@ -8,7 +8,7 @@ grammar 1, and the rule at j is the chance of grammar 1 from j such teachers.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import product
@@ -45,6 +45,7 @@ from analytic.systems.families.masses import (
     means,
     window,
 )
+from analytic.systems.line.curve import AFFORDABLE
 
 _MAX_K = 100_000
 _HALF = Fraction(1, 2)
@@ -150,6 +151,37 @@ class _Logistic(Response):
         return (0.25 - (r - 0.5) ** 2) * turn
 
 
+class _Tabled(Response):
+    """Any chances, each of which is evaluated once however often it is listed."""
+
+    is_monotone = False
+
+    def __init__(self, chances: Sequence[Expr]) -> None:
+        self._fixed = Intervals.of([e.value if isinstance(e, Number) else 0 for e in chances])
+        self._others: dict[Expr, list[int]] = {}
+        for place, entry in enumerate(chances):
+            if not isinstance(entry, Number):
+                self._others.setdefault(entry, []).append(place)
+
+    def _rows(self, fixed: Intervals, size: int, bound: Callable[[Expr], Intervals]) -> Intervals:
+        rows = fixed.arranged(lambda ends: np.tile(ends, (size, 1)))
+        for entry, places in self._others.items():
+            rows[:, places] = bound(entry)[:, None]
+        return rows
+
+    def chances(self, values: Values, places: Places) -> Intervals:
+        return _picked(self._rows(self._fixed, len(values.t), values.of).meet(UNIT), places)
+
+    def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
+        rows = self._rows(self._fixed * 0.0, len(values.t), values.slope)
+        return _picked(rows, places), rows.magnitude.max(-1)
+
+
+def _picked(rows: Intervals, places: Places) -> Intervals:
+    """The entries of each row at its places. Past the last place, that is repeated."""
+    return rows[np.arange(len(rows))[:, None], np.minimum(places, rows.low.shape[1] - 1)]
+
+
 class Sliding(_Logistic):
     """A step whose cut moves with the parameter, as that of a MAP learner does.
 
@@ -200,14 +232,11 @@ class _Taught(Response):
         self._known: dict[tuple[float, ...], Intervals] = {}
 
     def chances(self, values: Values, places: Places) -> Intervals:
-        return self._picked(self._rows(values, False), places)
+        return _picked(self._rows(values, False), places)
 
     def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
         rows = self._rows(values, True)
-        return self._picked(rows, places), rows.magnitude.max(-1)
-
-    def _picked(self, rows: Intervals, places: Places) -> Intervals:
-        return rows[np.arange(len(rows))[:, None], np.minimum(places, self._teachers)]
+        return _picked(rows, places), rows.magnitude.max(-1)
 
     def _rows(self, values: Values, changes: bool) -> Intervals:
         keys = [(changes, *ends) for ends in np.column_stack(values.positions.ends).tolist()]
@@ -431,6 +460,8 @@ class TallyFamily(FamilyBounds):
     def is_one_way(self) -> bool:
         """Either a fixed rule sees moves that all lengthen or all shorten, or only odds move."""
         form, (name, low, high) = self._form, self.parameter
+        if not form.rule.is_monotone:
+            return False
         moving = [entry for entry in form.rule.entries if entry.names]
         entries = [tail for law in form.laws for tail in _tails(list(law.values())) if tail.names]
         if moving:
@@ -448,6 +479,8 @@ class TallyFamily(FamilyBounds):
     def touches(self) -> list[Real] | None:
         """f(0) and 1 - f(1) are sums of products of these entries, none of which is negative."""
         form, (name, low, high) = self._form, self.parameter
+        if not form.rule.is_monotone:
+            return None
         entries = [chance for row in form.emissions for chance in row]
         entries += [side for pair in form.rule.prior_and_evidence for side in pair] or [
             side for tie in form.rule.entries[1:] for side in (tie, ONE - tie)
@@ -462,7 +495,7 @@ class TallyFamily(FamilyBounds):
         sign twice at most. A map of degree 2 or less that moves an end is not the identity."""
         form = self._form
         if not form.teachers:
-            return 3 if len(self.law) == 2 else None
+            return 3 if len(self.law) == 2 and self.rule.is_monotone else None
         if form.teachers > 2:
             return 3 if form.teachers == 3 else None
         middle = Values(self.parameter, Intervals.of(np.zeros(1)))
@@ -473,6 +506,14 @@ class TallyFamily(FamilyBounds):
         moved = is_open or ends.low[0] > 0, is_open or ends.high[1] < 1
         is_known = all(moved[end] or form.always_learns(1 - end) for end in (0, 1))
         return 2 if any(moved) and is_known else 3
+
+
+def table_enclosure(form: TallyForm, parameter: Varied) -> TallyFamily | None:
+    """The bounds of a tally with a table for its rule, if it has two weights and fresh teachers."""
+    is_summed = max(form.steps) == 1 and not form.teachers
+    if not is_summed or not 3 <= form.model.finite_K() <= AFFORDABLE[0]:
+        return None
+    return TallyFamily(form, _Tabled(form.chances()), parameter)
 
 
 def tally_enclosure(

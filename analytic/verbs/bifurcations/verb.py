@@ -22,6 +22,7 @@ from analytic.proofs.bifurcations.elimination import (
     elimination_work,
 )
 from analytic.proofs.bifurcations.findings import Findings, Kind, RangeSurvey, Stretch
+from analytic.proofs.bifurcations.powers import by_powers
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.stretches import along, along_whole_numbers
 from analytic.proofs.bifurcations.subdivided import by_subdivision
@@ -53,6 +54,8 @@ if TYPE_CHECKING:
 
 #: Past this `expansion_work`, elimination is out of reach, and rectangles are the quickest route.
 _QUICK_EXPANSION = 2e8
+#: The limit on a form's `value_work`, which is spent on each portrait.
+_MAX_VALUE_WORK = 8e7
 
 
 def bifurcations(
@@ -144,6 +147,8 @@ def smooth_findings(
         return Findings()
     if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
+    if (f := family.form.typed) is not None and (found := by_powers(f, family.name, span)):
+        return found
     if may_scan and family.exact is None and _is_quicker_to_scan(family):
         return by_guesses(family, span, scan(family, span))
     return _finite_findings(family, span, effort)
@@ -157,6 +162,8 @@ def _is_quicker_to_scan(family: Family) -> bool:
 
 def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     """Rectangles reach any K. Polynomials give exact values, and settle degenerate points."""
+    if family.form.value_work() > _MAX_VALUE_WORK:
+        raise too_large(family.model)
     bounded = None
     if family.form.expansion_work() > _QUICK_EXPANSION:
         bounded = _bounded(replace(family, budget=0), span, effort)

@@ -11,7 +11,9 @@ from scipy.stats import binom
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import open_interval
+from analytic.models.parse import expression
 from analytic.proofs.bifurcations.elimination import by_elimination
+from analytic.proofs.bifurcations.powers import by_powers
 from analytic.proofs.bifurcations.rectangles import by_rectangles
 from analytic.systems.families import masses, tallies
 from analytic.systems.families.choosing import enclosure_of
@@ -108,6 +110,28 @@ def gentle(x, s, K=30):
     return sum(m / (1 + 3**-s * (1 + s / 25) ** (K - 2 * k)) for k, m in enumerate(masses))
 
 
+def doubting(x, s, teachers=13, block=1):
+    first = mp.matrix([[1, 0, 0], [1, 0, 0], [0, 1, 0]])
+    second = mp.matrix([[1 - s, s, 0], [0, 0, 1], [0, 0, 1]])
+    one, two = (
+        (first * 0.75 + second * 0.25) ** block,
+        (first * s / 4 + second * (1 - s / 4)) ** block,
+    )
+    last = mp.matrix([[s, 1 - s, 0]]) * (x * one + (1 - x) * two) ** teachers
+    return last[0] + last[1]
+
+
+def tabled(x, s, K=9):
+    q = s + x * (1 - 2 * s)
+    masses = (mp.binomial(K, k) * q**k * (1 - q) ** (K - k) for k in range(K + 1))
+    return sum(m * [s, 0.25, 1 - s * s][k % 3] for k, m in enumerate(masses))
+
+
+MOVES = [[[1, 0, 0], [1, 0, 0], [0, 1, 0]], [[1 - t, t, 0], [0, 0, 1], [0, 0, 1]]]
+DOUBTING = an.Model(
+    [["3/4", "1/4"], [t / 4, 1 - t / 4]], an.OnlineLearner([t, 1 - t, 0], MOVES, [0, 0, 1]), K=13
+)
+TABLED = an.TallyLearner([1, 0], an.Table([[t, "1/4", 1 - t * t][k % 3] for k in range(10)]))
 GENTLE = an.TallyLearner([1, -1], an.Logistic(3**t, 1 + t / 25))
 FAMILIES = [
     (an.Bayes(prior="2/3", noise=t, K=30), bayes),
@@ -115,6 +139,9 @@ FAMILIES = [
     (an.Bayes(prior="2/3", noise=t, K=6, teachers=3), taught),
     (an.Population(an.Bayes(prior="2/3", noise=t, K=8), turnover=t, fitness=[t, 1]), selected),
     (an.Model([["4/5", "1/5"], ["1/5", "4/5"]], GENTLE, K=30), gentle),
+    (DOUBTING, doubting),
+    (DOUBTING.subs(K=15, teachers=5), lambda x, s: doubting(x, s, 5, 3)),
+    (an.Model([[1 - t, t], [t, 1 - t]], TABLED, K=9), tabled),
 ]
 
 
@@ -150,6 +177,31 @@ def test_a_planted_fault_in_the_bounds_is_seen(family, monkeypatch):
     monkeypatch.setattr(masses, "binomial", at_one_end)
     monkeypatch.setattr(tallies, "binomial", at_one_end)
     assert escapes(*family)
+
+
+@pytest.mark.parametrize("teachers", [None, 3])
+def test_an_online_learner_has_the_bifurcations_that_elimination_finds(teachers):
+    learner = an.OnlineLearner([0, 1, 0], MOVES, [0, 0, 1])
+    model = an.Model([["9/10", "1/10"], [0, 1]], learner, K=6, teachers=teachers)
+    exact = by_elimination(Family(model).exact, span := open_interval(Fraction(1, 9), Fraction(1)))
+    found = by_rectangles(Family(model, 0), enclosure_of(model, span))
+    assert exact.events and placed(found.events) == placed(exact.events) and not found.unresolved
+
+
+def test_odds_that_are_raised_to_a_power():
+    even = an.bifurcations(an.Map("x^r/(x^r + (1 - x)^r)"), "r=1/2..3")
+    assert even.complete and [(b.value, b.kind, b.at) for b in even] == [(1, "degenerate", None)]
+    middles = [phase.portrait[1].stability for phase in even.phases]
+    assert middles == ["stable", "unstable"]
+    biased = an.bifurcations(an.Map("2*x^(2*r)/(2*x^(2*r) + (1 - x)^(2*r))"), "r=1/4..2")
+    assert biased.complete and [(b.rational, b.at) for b in biased] == [(0.5, 0), (0.5, 1)]
+
+
+@pytest.mark.parametrize(
+    "f", ["x^t", "x^t/(x^t + (1 - x)^2)", "x^t/(x^t + (1 - x)^t + x^t*(1 - x)^t)"]
+)
+def test_other_powers_are_not_taken_for_those(f):
+    assert by_powers(expression(f), "t", open_interval(Fraction(1, 2), Fraction(2))) is None
 
 
 def test_a_window_misses_next_to_nothing():

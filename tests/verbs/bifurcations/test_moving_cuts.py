@@ -1,5 +1,7 @@
 """Cuts that pass many totals, against every jump taken alone and against sums in floats."""
 
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -96,3 +98,11 @@ def test_a_jump_of_high_degree_has_its_digits():
     with mpmath.workdps(40):
         value = 1 / (1 + (mpmath.mpf(2) / 3) ** (mpmath.mpf(1) / (2 * (needed - 1) - 200)))
         assert found.complete and abs(jump.value.to_mpmath() - value) < 1e-29
+
+
+def test_a_small_question_does_not_load_numpy():
+    code = (
+        "import sys, analytic as an; an.bifurcations(an.Batch(a='1/2', K=3), 'b');"
+        "an.bifurcations(an.Cue(p='0.9', K=5), 'threshold'); sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

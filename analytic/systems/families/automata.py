@@ -1,0 +1,97 @@
+"""Bounds on the family of an online learner, by squaring its matrix of moves.
+
+The matrices and their derivatives are multiplied by Leibniz's rule. Each row of a matrix of chances
+sums to 1, and each row of a derivative to 0. So any constant row can be taken out of the second
+factor, which keeps the bounds from growing with K once the learner has forgotten its first state.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import TypeAlias
+
+from analytic.algebra.float_intervals import Intervals
+from analytic.forms.form import AutomatonForm
+from analytic.models.expression import Expr, total
+from analytic.systems.families.enclosures import UNIT, FamilyBounds, FamilyJet, Values, Varied
+
+#: How often to differentiate in the share, and in the position.
+Order: TypeAlias = tuple[int, int]
+#: The derivatives of a batch of matrices of chances. Those that are left out are zero.
+Derivatives: TypeAlias = dict[Order, Intervals]
+
+MAX_STATES = 12
+_VALUE = (0, 0)
+
+
+class AutomatonFamily(FamilyBounds):
+    """The first guess, times a power of the matrix for one teacher, summed over grammar 1."""
+
+    def __init__(self, form: AutomatonForm, parameter: Varied) -> None:
+        K, states = form.model.finite_K(), range(len(form.speaks))
+        self.parameter, self.terms = parameter, 2 * len(states) ** 3 * K.bit_length()
+        self._form, self._teachers = form, form.teachers or K
+        self._block = K // self._teachers
+
+        def chance(emission: Sequence[Expr], start: int, end: int) -> Expr:
+            return total(c * m[start][end] for c, m in zip(emission, form.moves, strict=True))
+
+        self._steps = [[[chance(e, i, j) for j in states] for i in states] for e in form.emissions]
+
+    def _derivatives(self, x: Intervals, positions: Intervals, *orders: Order) -> list[Intervals]:
+        """These derivatives of f. With each, those of lower order must be asked for too."""
+        values = Values(self.parameter, positions)
+
+        def bounded(rows: Sequence[Sequence[Expr]]) -> Derivatives:
+            ways = {_VALUE: lambda entry: values.tight(entry).meet(UNIT), (0, 1): values.slope}
+            return {
+                order: Intervals.stacked([Intervals.stacked([*map(way, row)]) for row in rows], 1)
+                for order, way in ways.items()
+                if order in orders
+            }
+
+        one, two = (_power(bounded(rows), self._block, orders) for rows in self._steps)
+        mixed: Derivatives = {}
+        for order in one:
+            ends = (Intervals.of(end)[:, None, None] for end in x.ends)
+            mixed[order] = Intervals.hull(*(e * one[order] + (1.0 - e) * two[order] for e in ends))
+            mixed[1, order[1]] = one[order] - two[order]
+        guess = bounded([self._form.first_guess])
+        last = _times(guess, _power(mixed, self._teachers, orders), orders)
+        first = [state for state, grammar in enumerate(self._form.speaks) if grammar == 0]
+        return [last[order][:, 0, first].sum() if order in last else x * 0.0 for order in orders]
+
+    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
+        f, slope = self._derivatives(x, positions, _VALUE, (1, 0))
+        return f, slope
+
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
+        return FamilyJet(*self._derivatives(x, positions, _VALUE, (1, 0), (0, 1), (2, 0), (1, 1)))
+
+    def third(self, x: Intervals, positions: Intervals) -> Intervals:
+        return self._derivatives(x, positions, _VALUE, (1, 0), (2, 0), (3, 0))[-1]
+
+
+def _power(matrix: Derivatives, n: int, orders: Sequence[Order]) -> Derivatives:
+    found = matrix
+    for digit in f"{n:b}"[1:]:
+        found = _times(found, found, orders)
+        if digit == "1":
+            found = _times(found, matrix, orders)
+    return found
+
+
+def _times(first: Derivatives, second: Derivatives, orders: Sequence[Order]) -> Derivatives:
+    found: Derivatives = {}
+    for (own, left), (other, right) in product(first.items(), second.items()):
+        if (order := (own[0] + other[0], own[1] + other[1])) not in orders:
+            continue
+        common = right.middle.mean(1, keepdims=True)
+        term = (left[:, :, :, None] * (right - common)[:, None]).sum(2)
+        if own == _VALUE:
+            among = Intervals(right.low.min(1, keepdims=True), right.high.max(1, keepdims=True))
+            term = (term + common).meet(among)
+        if (ways := math.prod(map(math.comb, order, own))) > 1:
+            term *= float(ways)
+        found[order] = found[order] + term if order in found else term
+    return found

@@ -1,0 +1,88 @@
+"""g = f - x and its slope at one point, for learners whose curves are costly to build.
+
+A curve keeps the digits of the tiniest share. To certify a bifurcation it is enough that the error
+is small, and that is far quicker. Everything is in balls at the working precision.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from operator import add, mul
+from typing import NamedTuple
+
+from flint import arb, arb_mat, ctx, fmpz, fmpz_poly
+
+from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_ball
+from analytic.forms.form import AutomatonForm
+from analytic.forms.places import Tally
+
+
+def online_residual(form: AutomatonForm, x: arb) -> tuple[arb, arb]:
+    """The power of [[M, M'], [0, M]] holds that of M, and beside it the derivative of that."""
+    K, states = form.model.finite_K(), len(form.speaks)
+    one, two = (arb_mat(matrix) ** (K // (form.teachers or K)) for matrix in form.matrices)
+    step, change = (x * one + (1 - x) * two).tolist(), (one - two).tolist()
+    rows = [*map(add, step, change), *([0] * states + row for row in step)]
+    guess = [to_ball(form.model.number(chance)) for chance in form.first_guess] + [0] * states
+    (last,) = (arb_mat([guess]) * arb_mat(rows) ** (form.teachers or K)).tolist()
+    first = [state for state, grammar in enumerate(form.speaks) if grammar == 0]
+    return sum((last[s] for s in first), -x), sum((last[states + s] for s in first), arb(-1))
+
+
+def taught_residual(tally: Tally, x: arb) -> tuple[arb, arb]:
+    """De Casteljau's algorithm, on the rule's means for 0, 1, 2, ... teachers of grammar 1."""
+    means, rest = _means(tally, -(-ctx.prec // 64) * 64 + 48), 1 - x
+    teachers = len(means) - 1
+    while len(means) > 2:
+        means = [rest * a + x * b for a, b in pairwise(means)]
+    return rest * means[0] + x * means[1] - x, teachers * (means[1] - means[0]) - 1
+
+
+class _Law(NamedTuple):
+    """Lower bounds on the chances of the places from `start` on, in units of 2^-bits."""
+
+    start: int
+    masses: list[fmpz]
+    bits: int
+
+    def then(self, other: _Law) -> _Law:
+        sums = (fmpz_poly(self.masses) * fmpz_poly(other.masses)).coeffs()
+        masses = fmpz_poly([mass >> self.bits for mass in sums]).coeffs()
+        first = next(place for place, mass in enumerate(masses) if mass)
+        return _Law(self.start + other.start + first, masses[first:], self.bits)
+
+    def repeated(self, n: int) -> _Law:
+        found = self
+        for digit in f"{n:b}"[1:]:
+            found = found.then(found).then(self) if digit == "1" else found.then(found)
+        return found
+
+
+@lru_cache(maxsize=8)
+def _means(tally: Tally, bits: int) -> list[arb]:
+    """What the lower bounds lack of 1 may be at any place, where the rule is in [0, 1]."""
+    teachers = tally.teachers or tally.K
+    laws = _laws((tally.first, tally.second), tally.K // teachers, teachers, bits)
+    with precision(bits):
+        first = min(law.start for law in laws)
+        rule = tally.rule.balls(range(first, max(law.start + len(law.masses) for law in laws)))
+        unit, anywhere = arb((1, -bits)), arb(0.5, 0.5)
+        return [
+            sum(map(mul, rule[start - first :], masses), ((1 << bits) - sum(masses)) * anywhere)
+            * unit
+            for start, masses, _ in laws
+        ]
+
+
+@lru_cache(maxsize=2)
+def _laws(
+    moves: tuple[tuple[Fraction, ...], ...], block: int, teachers: int, bits: int
+) -> list[_Law]:
+    runs = []
+    for law in moves:
+        one = _Law(0, [fmpz(int(chance * (1 << bits))) for chance in law], bits).repeated(block)
+        runs.append([_Law(0, [fmpz(1 << bits)], bits), *accumulate([one] * teachers, _Law.then)])
+    return [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]
