@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +28,8 @@ _PER_LIMIT, _PER_SEARCH = 100, 400
 _CHUNK_ROWS, _CHUNK_TIME = 1 << 17, 300_000
 #: About how many numbers are held for each row while a limit is solved for.
 _SOLVING = 32
+#: So many points of two grammars are lowered almost as quickly as three.
+_FEW_POINTS = 4096
 
 #: A solver takes a family, the point of each row and its start, and gives states and their status.
 Solver = Callable[[Family, Ints, Floats, Starts], tuple[Any, ...]]
@@ -93,10 +95,17 @@ class Grid:
             return self.model.lower(**arrays).affordable
         return partial(self.model.lower, **arrays)
 
+    @cached_property
+    def sample(self) -> Family:
+        """The maps at three points, or at all of them if that is hardly dearer."""
+        points = math.prod(self.sides)
+        is_smooth = all(values.dtype == float for values in self.vary.values())
+        count = points if is_smooth and points <= _FEW_POINTS and self.model.layout.size == 2 else 3
+        return self.lowering(np.unique(np.linspace(0, points - 1, count).round().astype(int)))()
+
     def chunk(self, evaluations: int, width: int = _SOLVING) -> int:
         """How many rows to take at once, if each needs so many evaluations and numbers."""
-        probes = np.unique(np.linspace(0, math.prod(self.sides) - 1, 3).astype(int))
-        rows = _CHUNK_TIME / (self.lowering(probes)().cost * max(evaluations, 1))
+        rows = _CHUNK_TIME / (self.sample.cost * max(evaluations, 1))
         most = 2 * _CHUNK_ROWS // self.model.layout.size * 16 // max(width, 16)
         return int(max(1, min(max(rows, 64), most)))
 
@@ -124,6 +133,8 @@ class Grid:
         ]
         solve = partial(_solve_tile, solver, squeezes, self.exact)
         tasks = (partial(solve, self.lowering(range(points)[i]), starts[j]) for i, j in tiles)
+        if len(tiles) == 1 and len(self.sample.invalid) == points and crew.scheduler is None:
+            tasks = (partial(solve, lambda: self.sample, starts) for _ in tiles)
         arrays: list[NDArray[Any]] = []
         for parts, tile in zip(crew.run(tasks, len(tiles), title), tiles, strict=True):
             arrays = arrays or [

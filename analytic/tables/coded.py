@@ -3,14 +3,14 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, groupby
 from operator import itemgetter
 from typing import Any, Self
 
 
-def is_constant(cells: Sequence[Any]) -> bool:
-    """Whether there are cells and all are equal, as they often are in a stretch of a column."""
-    return bool(cells) and cells[0] == cells[-1] and cells.count(cells[0]) == len(cells)
+def has_runs(cells: Sequence[Any]) -> bool:
+    """Whether the cells seem to be a few long runs. Comparing those is quicker than hashing."""
+    return len(set(cells[::32])) <= 1 + len(cells) // 128
 
 
 class Coded(Sequence[str]):
@@ -41,9 +41,10 @@ class Coded(Sequence[str]):
         return self._texts
 
     def extend(self, cells: Sequence[str]) -> None:
-        if is_constant(cells):
-            self.codes += array("I", [self.numbers[cells[0]]]) * len(cells)
-        elif cells:
+        if has_runs(cells):
+            for text, run in groupby(cells):
+                self.codes += array("I", [self.numbers[text]]) * len(list(run))
+        else:
             self.codes.fromlist([*itemgetter(*cells)(self.numbers)])
 
     def renamed(self, texts: Sequence[str]) -> "Coded":

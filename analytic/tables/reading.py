@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, NoReturn
 
 from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.tables.cells import MISSING, are_tidy, as_text, decimal_mark, number, tidy
-from analytic.tables.coded import Coded, is_constant
+from analytic.tables.coded import Coded, has_runs
 from analytic.tables.columns import Columns
 from analytic.tables.rows import Batch, Rows, SplitRows, TableSource, file_rows, object_rows
 
@@ -155,7 +155,7 @@ def _filled(cells: Sequence[Any]) -> list[str]:
 
 
 def _distinct(cells: Sequence[Any]) -> Iterable[Any]:
-    return cells[:1] if is_constant(cells) else set(cells)
+    return {cell for cell, _ in groupby(cells)} if has_runs(cells) else set(cells)
 
 
 def _bare(text: str) -> str:

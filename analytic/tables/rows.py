@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from io import StringIO
 from itertools import accumulate, chain, count, islice
 from typing import Any, NamedTuple, NoReturn, TextIO
 
@@ -22,6 +22,8 @@ from analytic.tables.columns import Columns
 HEADER_LINES = 100
 #: Rows are handled so many at a time, so that most of the work stays out of Python's own loops.
 BATCH = 500
+#: The same for a file, in characters.
+_BLOCK = 20_000
 
 #: The line on which a row starts, and its cells.
 Row = tuple[int, Sequence[Any]]
@@ -69,14 +71,20 @@ class SplitRows(Sequence[Sequence[str]]):
     columns: list[Sequence[str]]
 
     @classmethod
-    def of(cls, text: str, count: int, delimiter: str) -> "SplitRows | None":
-        """The `count` lines of a text, if they are such rows."""
+    def of(cls, text: str, delimiter: str) -> "SplitRows | None":
+        """The lines of a text, if they are such rows."""
         if '"' in text or delimiter == " " or len(text) > csv.field_size_limit():
             return None
         # Each end of a line becomes a cell of its own.
-        cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
-        step, rest = divmod(len(cells) - 1, count)
-        if rest or step < 3 or cells[step - 1 :: step].count("\n") < count:
+        spaced = text.replace("\n", f"{delimiter}\n{delimiter}")
+        cells, count = spaced.split(delimiter), (len(spaced) - len(text)) // 2
+        step, rest = divmod(len(cells) - 1, count or 1)
+        if (
+            rest
+            or not text.endswith("\n")
+            or step < 3
+            or cells[step - 1 :: step].count("\n") < count
+        ):
             return None
         return cls([cells[place:-1:step] for place in range(step - 1)])
 
@@ -100,18 +108,17 @@ def file_rows(
             )
         with open(os.path.expanduser(path), encoding="utf-8-sig", errors="surrogateescape") as file:
             source = TableSource(path, is_file=True)
-            yield _rows(source, chain.from_iterable(_blocks(source, file)), columns, is_matrix)
+            yield _rows(source, _blocks(source, file), columns, is_matrix)
     except OSError as error:
         raise InputError(
             f"cannot open {name}={quoted(path)}: {error.strerror}. Give a CSV or TSV file."
         ) from None
 
 
-def _blocks(source: TableSource, file: TextIO) -> Iterator[list[str]]:
-    """The lines, many at a time."""
-    above = 0
-    while lines := file.readlines(1 << 16):
-        text = "".join(lines)
+def _blocks(source: TableSource, file: TextIO) -> Iterator[str]:
+    """The text, many whole lines at a time. The first block has those where a header may be."""
+    above, text = 0, "".join(islice(file, HEADER_LINES))
+    while text:
         if ("\x00" in text or not text.isascii()) and (bad := _UNDECODED.search(text)):
             if source.name.lower().endswith(_WORKBOOKS):
                 source.fail(
@@ -119,14 +126,15 @@ def _blocks(source: TableSource, file: TextIO) -> Iterator[list[str]]:
                 )
             line = above + text.count("\n", 0, bad.start()) + 1
             source.fail(line, "this is not UTF-8 text. Save the file as CSV UTF-8.")
-        above += len(lines)
-        yield lines
+        yield text
+        above += text.count("\n")
+        text = file.read(_BLOCK) + file.readline()
 
 
 def _rows(
-    source: TableSource, lines: Iterator[str], columns: Columns | None, is_matrix: bool
+    source: TableSource, blocks: Iterator[str], columns: Columns | None, is_matrix: bool
 ) -> Rows:
-    head = list(islice(lines, HEADER_LINES))
+    head = list(StringIO(next(blocks, "")))
     filled = [(number, line) for number, line in enumerate(head, 1) if tidy(line)]
     if not filled:
         source.fail(1, "the file is empty. Give one with a table at its top.")
@@ -136,9 +144,9 @@ def _rows(
         is_split = len(cells) > 1 or not any(d in head[number - 1] for d in _DELIMITERS)
         if columns and is_split and columns.is_header(cells):
             titles = [(n, row) for n, d, row in readings if n < number and d == delimiter]
-            below: Iterator[str] = chain(head[number:], lines)
+            below: Iterator[str] = chain(["".join(head[number:])], blocks)
             if columns.has_notes:  # A quotation mark in a note must not open a cell.
-                below = ("\n" if line.startswith("# ") else line for line in below)
+                below = (re.sub("(?m)^# .*", "", text) for text in below)
             body = _file_batches(source, below, delimiter, number)
             return Rows(source, titles, (number, cells), body, delimiter)
     filled = [pair for pair in filled if not pair[1].startswith("#")] or filled
@@ -156,7 +164,7 @@ def _rows(
         )
         advice = " Put commas, semicolons or tabs between them." if len(cells) == 1 else ""
         source.fail(number, columns.not_a_header(cells) + advice)
-    body = _file_batches(source, chain(head[first - 1 :], lines), delimiter, first - 1)
+    body = _file_batches(source, chain(["".join(head[first - 1 :])], blocks), delimiter, first - 1)
     return Rows(source, (), None, body, delimiter)
 
 
@@ -187,32 +195,40 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _file_batches(
-    source: TableSource, lines: Iterator[str], delimiter: str, above: int
+    source: TableSource, blocks: Iterator[str], delimiter: str, above: int
 ) -> Iterator[Batch]:
     """The rows below line `above`."""
-    # `csv` would refuse spaces after a closing quotation mark.
-    unpadded = partial(re.compile(f'" +(?={re.escape(delimiter)}|$)').sub, '"')
-    while block := list(islice(lines, BATCH)):
-        text, first = "".join(block), above + 1
-        if split := SplitRows.of(text, len(block), delimiter):
-            above += len(block)
-            yield range(first, above + 1), split
+    padding, fed = re.compile(f'(?m)" +(?={re.escape(delimiter)}|$)'), 0
+
+    def lines_of(text: str) -> list[str]:
+        """Without spaces after a closing quotation mark, which `csv` would refuse."""
+        nonlocal fed
+        lines = list(StringIO(padding.sub('"', text) if '" ' in text else text))
+        fed += len(lines)
+        return lines
+
+    for text in blocks:
+        if split := SplitRows.of(text, delimiter):
+            yield range(above + 1, above + len(split) + 1), split
+            above += len(split)
             continue
-        # The last row of a block may run on into further lines.
-        given = chain(map(unpadded, block) if '" ' in text else block, map(unpadded, lines))
-        reader = csv.reader(given, delimiter=delimiter, skipinitialspace=True, strict=True)
-        rows: list[list[str]] = []
-        try:
-            rows.extend(islice(reader, len(block)))
-        except csv.Error:
-            source.fail(
-                _starts(first, rows)[-1],
-                "a quotation mark opens a cell and does not close it, or the cell is too long. "
-                'Quote the whole cell, and double the marks inside it ("").',
-            )
-        above += reader.line_num
-        plain = range(first, above + 1)
-        yield plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows
+        # The last row of a block may run on into the next block.
+        fed = 0
+        lines = chain(lines_of(text), chain.from_iterable(map(lines_of, blocks)))
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        while reader.line_num < fed:
+            first, rows = above + reader.line_num + 1, list[list[str]]()
+            try:
+                rows.extend(islice(reader, fed - reader.line_num))
+            except csv.Error:
+                source.fail(
+                    _starts(first, rows)[-1],
+                    "a quotation mark opens a cell and does not close it, or the cell is too "
+                    'long. Quote the whole cell, and double the marks inside it ("").',
+                )
+            plain = range(first, above + reader.line_num + 1)
+            yield plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows
+        above += fed
 
 
 def _starts(first: int, rows: Iterable[Sequence[str]]) -> list[int]:

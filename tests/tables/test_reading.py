@@ -151,12 +151,13 @@ def test_numbers_as_spreadsheets_write_them(texts, values):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_long_files_give_the_cells_and_lines_of_the_csv_module(file, seed):
+def test_long_files_give_the_cells_and_lines_of_the_csv_module(file, seed, monkeypatch):
     """Plain stretches are split at once, and the others read a row at a time."""
     rng = random.Random(seed)
-    lines = [f"w{rng.randrange(3)},{1600 + row},{rng.randrange(9)}\n" for row in range(2200)]
+    monkeypatch.setattr("analytic.tables.rows._BLOCK", (1, 30, 900, 20_000)[seed // 2])
+    lines = [f"w{row // 700},{1600 + row},{rng.randrange(9)}\n" for row in range(2200)]
     odd = ['"a,b",1,2\n', "\n", "x, 3 ,4,\n", 'y,5,"6\n"\n', ",,\n", "z,7,8,,\n"]
-    for place in (499, 1000 + seed, 2199):
+    for place in (98, *rng.sample(range(1500), 20), 2199):
         lines[place] = rng.choice(odd)
     path = file("word,year,count\n" + "".join(lines)[: -1 if seed % 2 else None])
     expected, line = [], 1
