@@ -83,9 +83,8 @@ def _denominators(x: Floats, most: int) -> Floats:
                 before, last, gap_before = last, following, gap
                 continue
             found[rows], kept = last, np.flatnonzero(goes_on)
-            rows, x, limit, before, last, gap_before = (
-                own[kept] for own in (rows, x, limit, last, following, gap)
-            )
+            rows, x, limit = rows[kept], x[kept], limit[kept]
+            before, last, gap_before = last[kept], following[kept], gap[kept]
     return np.abs(found)
 
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from flint import arb, arb_mat
 
@@ -48,7 +48,7 @@ class Krawczyk(NamedTuple):
         for i in range(len(box)):
             unit[i, i] = 1
         # Plain elimination is quickest, and loses few bits on a small matrix.
-        method = "lu" if len(box) <= 8 else None
+        method: Literal["lu"] | None = "lu" if len(box) <= 8 else None
         inverse = slopes.mid().solve(unit, nonstop=True, algorithm=method).mid()
         if not all(map(arb.is_finite, inverse.entries())):
             return None

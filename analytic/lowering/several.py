@@ -40,7 +40,7 @@ def lower_population(
     model, arrays, kinds = form.model, grid.inputs.arrays, form.model.kinds
     families = [lower(each, {n: arrays[n] for n in each.free}) for each in kinds]
     owners, ats = np.stack([np.broadcast_to(f.directory, (2, grid.size)) for f in families], 1)
-    taught = [np.arange(len(model.learners))]
+    taught: list[Any] = [np.arange(len(model.learners))]
     if len(kinds) > 1:
         rows_of = dict(by_point(np.array(list(map(id, model.learners)))))
         taught = [rows_of[id(each)] for each in kinds]

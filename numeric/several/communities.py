@@ -258,10 +258,14 @@ class Communities(Several):
             terms = line[4::2]
             line = np.append(line[:4], reduce(np.convolve, [[1, 1]] * (-len(terms) % 8), terms))
         learning = line, loop.switches, steepest, payoffs
-        orbit = state[::2].copy(), count - len(later), later
+        packed = np.ascontiguousarray(later)
+        orbit = state[::2].copy(), count - len(later), packed
         given: Any = *learning, links, rows, *self.renewal[point], *orbit
         run: Any = spread
-        return any(run(*given, is_close) for is_close in (False, True))
+        is_done = any(run(*given, is_close) for is_close in (False, True))
+        if packed is not later:
+            later[:] = packed
+        return is_done
 
     def _weights(self, at: Ints, shares: Floats) -> Floats:
         weights = self.table[:, self.fitness][at]

@@ -14,6 +14,7 @@ from numeric.curves.compiled import LANES, WORK, X, Y, compiled, geometric, swit
 from numeric.protocols import Floats, Ints
 
 _Links = tuple[Ints, Ints, Ints, Ints, Floats]
+_Eight = tuple[float, ...]
 
 #: The communities that are stepped together. Their numbers stay in the nearest cache.
 BLOCK = 8 * LANES
@@ -88,32 +89,49 @@ def _largest(errors: Floats) -> Any:
 
 
 @compiled
+def _eight(c: Floats, k: int) -> _Eight:
+    return c[k], c[k + 1], c[k + 2], c[k + 3], c[k + 4], c[k + 5], c[k + 6], c[k + 7]
+
+
+@compiled
+def _terms(a: _Eight, c: _Eight, x: float) -> tuple[float, float, float]:
+    """Eight terms of degree 7 in u and v, and then u^8 and v^8. `a` gives u and v from x."""
+    u, v = x * a[0] + (1 - x) * a[2], x * a[1] + (1 - x) * a[3]
+    u2, v2 = u * u, v * v
+    u4, v4 = u2 * u2, v2 * v2
+    high = (c[0] * u + c[1] * v) * u2 + (c[2] * u + c[3] * v) * v2
+    low = (c[4] * u + c[5] * v) * u2 + (c[6] * u + c[7] * v) * v2
+    return high * u4 + low * v4, u4 * u4, v4 * v4
+
+
+@compiled
 def _bernstein(c: Floats, heard: Floats, learned: Floats, powers: Floats) -> None:
     """A learner's polynomial in u and v, by Horner's rule in u^8 with the `powers` of v^8 beside
     it. After the four numbers that give u and v, `c` has a multiple of eight coefficients."""
-    a0, a1, a2, a3 = c[0], c[1], c[2], c[3]
-    for k in range(4, len(c), 8):
-        c0, c1, c2, c3 = c[k], c[k + 1], c[k + 2], c[k + 3]
-        c4, c5, c6, c7 = c[k + 4], c[k + 5], c[k + 6], c[k + 7]
+    a, own = _eight(c, 0), _eight(c, 4)
+    for i in range(len(heard)):
+        learned[i], _, powers[i] = _terms(a, own, heard[i])
+    for k in range(12, len(c), 8):
+        own = _eight(c, k)
         for i in range(len(heard)):
-            x, y = heard[i], 1 - heard[i]
-            u, v = x * a0 + y * a2, x * a1 + y * a3
-            u2, v2 = u * u, v * v
-            u4, v4 = u2 * u2, v2 * v2
-            high = (c0 * u + c1 * v) * u2 + (c2 * u + c3 * v) * v2
-            low = (c4 * u + c5 * v) * u2 + (c6 * u + c7 * v) * v2
-            if len(c) == 12:
-                learned[i] = high * u4 + low * v4
-            elif k == 4:
-                learned[i], powers[i] = high * u4 + low * v4, v4 * v4
-            else:
-                learned[i] = learned[i] * (u4 * u4) + powers[i] * (high * u4 + low * v4)
-                powers[i] *= v4 * v4
+            terms, u8, v8 = _terms(a, own, heard[i])
+            learned[i], powers[i] = learned[i] * u8 + powers[i] * terms, powers[i] * v8
+
+
+@compiled
+def _in_one_pass(
+    c: Floats, rows: Floats, sums: Floats, renewed: float, kept: float, old: Floats, new: Floats
+) -> None:
+    """A generation without fitness, of a learner who has only eight coefficients."""
+    a, own, selves, others = _eight(c, 0), _eight(c, 4), rows[0], rows[1]
+    for i in range(len(old)):
+        heard = min(selves[i] * old[i] + others[i] * sums[i], 1.0)
+        new[i] = min(kept * old[i] + renewed * _terms(a, own, heard)[0], 1.0)
 
 
 @compiled
 def _rests(before: Floats, after: Floats) -> bool:
-    """Whether shares and errors move by no more than their own rounding."""
+    """Whether shares or errors move by no more than their own rounding."""
     moves = False
     for i in range(len(before)):
         moves |= abs(after[i] - before[i]) > 2.0**-51 * before[i]
@@ -146,23 +164,27 @@ def spread(
     added, count = 2e-16 * (32 + 2 * len(coefficients) + K), skipped + len(path)
     most = added * geometric(kept + renewed * steepest.max(), count)[1]
     is_watched, worst = len(payoffs) > 0 or not most < _BLUR, 0.0
-    state, before = np.zeros((1 + is_watched) * size), np.zeros((1 + is_watched) * size)
-    shares, errors, sums, doubts = state[:size], state[size:], np.zeros(size), np.zeros(size)
-    taught, blur = (np.zeros(size), np.zeros(size)) if len(payoffs) else (shares, errors)
-    _copy(start, shares)
+    is_short = not is_watched and not K and len(coefficients) == 12
+    errors, earlier = np.zeros(is_watched * size), np.zeros(is_watched * size)
+    sums, doubts, unkept, shares = np.zeros(size), np.zeros(size), np.zeros((2, size)), start
+    weighted, blur = np.zeros(size), np.zeros(size) if len(payoffs) else errors
     tile, work = np.repeat(coefficients, LANES), np.zeros(WORK)
     heard, learned, spare = np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(BLOCK)
     for generation in range(count):
         is_looking, now = generation % _LOOK == 0, generation - skipped
+        after = path[now] if now >= 0 else unkept[generation % 2]
+        taught = weighted if len(payoffs) else shares
         if is_looking:
-            _copy(state, before)
+            _copy(errors, earlier)
         if len(payoffs):
             _teach(payoffs, shares, errors, taught, blur)
             worst = _largest(blur)
         _hear(taught, links, sums)
         if is_close:
             _hear(blur, links, doubts)
-        for first in range(0, size, BLOCK):
+        if is_short:
+            _in_one_pass(coefficients, rows, sums, renewed, kept, shares, after)
+        for first in range(0, 0 if is_short else size, BLOCK):
             at, lanes = uint64(first), uint64(min(BLOCK, size - first))
             for i in range(lanes):
                 heard[i] = min(own[at + i] * taught[at + i] + others[at + i] * sums[at + i], 1.0)
@@ -171,7 +193,7 @@ def spread(
             else:
                 _bernstein(coefficients, heard, learned, spare)
             for i in range(lanes):
-                shares[at + i] = min(kept * shares[at + i] + renewed * learned[i], 1.0)
+                after[at + i] = min(kept * shares[at + i] + renewed * learned[i], 1.0)
             if not is_watched:
                 continue
             for i in range(lanes):
@@ -185,11 +207,11 @@ def spread(
         worst = _largest(errors)
         if not worst < _BLUR:
             return False
-        is_over = is_looking and _rests(before, state)
-        for later in range(max(now, 0), len(path) if is_over else now + 1):
-            _copy(shares, path[later])
-        if is_over:
+        if is_looking and _rests(shares, after) and _rests(earlier, errors):
+            for later in range(max(now + 1, 0), len(path)):
+                _copy(after, path[later])
             break
+        shares = after
     return True
 
 

@@ -56,6 +56,9 @@ def test_a_lattice_with_stray_links_follows_the_definition(K, generations, monke
     model = an.Population(learner, network=np.array(pairs), mixing=0.2, turnover=0.5)
     monkeypatch.delattr("numeric.several.kernel.traced")
     assert np.allclose(nm.orbit(model, path[0], generations), path, rtol=1e-8, atol=0)
+    both = nm.orbit(model, np.array(path[:2]), 5)
+    assert np.allclose(both, np.stack([path[:6], path[1:7]], 1), rtol=1e-8, atol=0)
+    assert np.allclose(nm.sweep(model, {}, path[0], 9, keep=2).values, path[8:10], 1e-8, 0)
 
 
 @pytest.mark.parametrize(
