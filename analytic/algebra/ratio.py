@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 from flint import fmpq_mpoly
@@ -98,3 +99,9 @@ class Ratio:
         length, zero = max(map(len, parts)), self.top * 0
         padded = (part + [zero] * (length - len(part)) for part in parts)
         return self._like(*(at_ratio(part, inner.top, inner.bottom) for part in padded))
+
+
+def cleared(ratios: Sequence[Ratio]) -> tuple[list[fmpq_mpoly], fmpq_mpoly]:
+    """The numerators over the least common denominator, and that."""
+    common = reduce(lambda a, b: a * (b / a.gcd(b)), (ratio.bottom for ratio in ratios))
+    return [ratio.top * (common / ratio.bottom) for ratio in ratios], common

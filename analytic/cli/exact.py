@@ -1,6 +1,7 @@
 """The commands of the exact backend. Each calls one verb, and returns its result."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
@@ -8,7 +9,7 @@ import analytic
 from analytic.cli.loading import assignments, find_model, load_model, read_schedules
 from analytic.cli.options import ChainKind, Digits, ModelName, Settings, Start, Vary, choice, option
 from analytic.cli.output import printed
-from analytic.errors import InputError, quoted
+from analytic.errors import InputError, LangdynError, quoted
 
 if TYPE_CHECKING:
     from analytic.results.result import Result
@@ -149,7 +150,7 @@ def bifurcations(
         option(
             "N",
             "Put the exact value of the Nth bifurcation, from 1, into the model, and print "
-            "the fixed points there.",
+            "the fixed points there. If that is out of reach, print its certificate.",
         ),
     ] = None,
     digits: Digits = 30,
@@ -172,8 +173,23 @@ def bifurcations(
             raise InputError(f"--put-back {put_back} names no bifurcation. {remedy}")
         chosen = found[put_back - 1]
         value = {found.parameter: chosen.value if chosen.rational is None else chosen.rational}
-        return analytic.fixed_points(loaded.subs(**value), digits=digits)
+        try:
+            return analytic.fixed_points(loaded.subs(**value), digits=digits)
+        except LangdynError:
+            if chosen.rational is not None:
+                raise
+            return _certificate(found, chosen.value)
     return found
+
+
+def _certificate(found: Any, value: Any) -> "Result":
+    """The part of a complete list with the bifurcations at a value, and a phase on each side."""
+    phases = tuple(p for p in found.phases if value in (p.interval.low, p.interval.high))
+    if found.complete and len(phases) == 2:
+        span = replace(phases[0].interval, high=phases[1].interval.high, includes_high=False)
+        points = tuple(point for point in found if point.value == value)
+        found = replace(found, range=span, points=points, phases=phases, excluded=())
+    return cast("Result", found)
 
 
 @printed

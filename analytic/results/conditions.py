@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import sympy
 
-from analytic.document import Block, Equation, Inline, Math, Notation, Paragraph
+from analytic.algebra.convert import rational_text
+from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.typed_map import Map
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
+from analytic.proofs.claims.symmetric import Stretch
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, ModelResult
@@ -87,6 +91,20 @@ def _fields(solution: Solution) -> dict[str, Any]:
     }
 
 
+def _end(end: Fraction | None) -> str:
+    return (
+        "inf"
+        if end is None
+        else rational_text(end)
+        if 10**9 % end.denominator
+        else f"{Decimal(end.numerator) / end.denominator:f}"
+    )
+
+
+def _stretch_fields(stretch: Stretch) -> dict[str, Any]:
+    return {"low": _end(stretch.low), "high": _end(stretch.high), "stable": stretch.is_stable}
+
+
 @dataclass(frozen=True, repr=False)
 class Condition(ModelResult):
     """`at` is fixed exactly where `fixed_when` holds, and is then stable exactly where
@@ -107,16 +125,22 @@ class Condition(ModelResult):
     solve_for: str | None = None
     #: Whether all this is said of the state one step after `at`, which learners hear as the same.
     is_next: bool = False
+    #: Where a long condition in one symbol is proved to hold, and where to fail.
+    stretches: tuple[Stretch, ...] = ()
 
     def fields(self) -> dict[str, Any]:
-        return {
-            "model": str(self.model),
-            "domain": domain_fields(self.model.ranges()),
-            "at": self._at(),
-            "condition": Math(self.condition),
-            "fixed_when": Math(self.fixed_when),
-            "excluded": list(map(asdict, self.excluded)),
-        } | (self._bound_fields() if self.solve_for else {})
+        return (
+            {
+                "model": str(self.model),
+                "domain": domain_fields(self.model.ranges()),
+                "at": self._at(),
+                "condition": Math(self.condition),
+                "fixed_when": Math(self.fixed_when),
+                "excluded": list(map(asdict, self.excluded)),
+            }
+            | (self._bound_fields() if self.solve_for else {})
+            | ({"stretches": [*map(_stretch_fields, self.stretches)]} if self.stretches else {})
+        )
 
     def _at(self) -> str | dict[str, str]:
         if isinstance(self.at, Expr):
@@ -140,7 +164,7 @@ class Condition(ModelResult):
                 there = (f"it is {'always' if self.condition_there else 'never'} stable",)
             where = ("Where ", Math(self.except_when), ", a bound divides by zero, and ")
             yield Paragraph((*where, *there, "."))
-        if not self.is_solved:
+        if not self.is_solved and not self.stretches:
             name = Math(sympy.Symbol(str(self.solve_for)))
             yield Paragraph(("No closed form was found for the bounds on ", name, "."))
         if self.is_next:
@@ -163,6 +187,21 @@ class Condition(ModelResult):
                 blocks.append(Paragraph((*point, f" is always fixed, and {how} stable.")))
             else:
                 blocks.append(Paragraph((*point, *when, f", and then {how} stable.")))
+        elif self.stretches:
+            name = Math(sympy.Symbol(*self.model.free))
+            rows = [
+                [*map(_end, own[:2]), "stable" if own.is_stable else "not stable"]
+                for own in self.stretches
+            ]
+            blocks.append(
+                Grid((("from ", name), "to", "the state is"), rows, ("Stability along ", name, "."))
+            )
+            blocks.append(
+                Paragraph(
+                    "These ranges are certified. The exact condition is a long sum, which the "
+                    "JSON format gives as condition."
+                )
+            )
         else:
             blocks.append(Equation(None, Math(self.condition)))
             if self.fixed_when is not sympy.true:

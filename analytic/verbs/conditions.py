@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import sympy
 
 from analytic.algebra.apart import last_report
+from analytic.algebra.intervals import finite_ends
 from analytic.errors import InputError, LangdynError, LimitError, Undecided, quoted, suggestion
 from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
@@ -20,12 +21,15 @@ from analytic.models.polynomials import is_zero
 from analytic.models.rounding import rule_digits
 from analytic.models.states import first_share, runs, state
 from analytic.progress import report
-from analytic.proofs.claims.bounds import Conditions
+from analytic.proofs.claims.bounds import Conditions, conditions
 from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.claims.solutions import Solution, Solver, stable_when
 from analytic.proofs.claims.stability import settles
+from analytic.proofs.claims.symmetric import SymmetricSums, stretches, symmetric_sums
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
+from analytic.signs.families import require_model
+from analytic.signs.sign_oracle import Probe
 from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled
 
 Outcome = TypeVar("Outcome")
@@ -79,14 +83,35 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
     for learner in getattr(model, "kinds", [model]):
         if isinstance(learner, Model) and learner.grammars[2:] and not isinstance(learner.K, int):
             raise InputError("stability among many grammars needs a whole K. Give one, as in K=2.")
-    shares = _state(model, at)
+    shares, is_uniform = _state(model, at), str(at).strip().lower() == "uniform"
+    if is_uniform and isinstance(model, Model) and (sums := symmetric_sums(model)):
+        return _of_sums(model, shares, sums, name)
 
     def work() -> tuple[Conditions, bool]:
-        is_next = str(at).strip().lower() == "uniform" and settles(model, shares)
+        is_next = is_uniform and settles(model, shares)
         return stable_when(model, shares, shortest, name, is_next), is_next
 
     found, is_next = _in_time(model, work)
     return Condition(model, shares, *found, solve_for=name, is_next=is_next)
+
+
+def _of_sums(
+    model: Model, shares: tuple[Expr, ...], sums: SymmetricSums, name: str | None
+) -> Condition:
+    needs = model.conditions()
+
+    def is_model(probe: Probe) -> bool:
+        require_model(probe, needs)
+        return True
+
+    found = _in_time(model, lambda: conditions(model, is_model, shortest))
+    spans = list(model.free.values())
+    ranges = stretches(sums.eigenvalues, *spans) if len(spans) == 1 else []
+    if ranges and ranges[0][:2] == finite_ends(spans[0]):
+        found, ranges = found._replace(condition=sympy.sympify(ranges[0].is_stable)), []
+    else:
+        found = found._replace(condition=sums.condition(), is_solved=name is None)
+    return Condition(model, shares, *found, name, sums.is_next, tuple(ranges))
 
 
 def _state(model: Description, at: Any) -> tuple[Expr, ...]:

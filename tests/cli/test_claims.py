@@ -54,3 +54,11 @@ def test_refusals(cli):
 )
 def test_latex_compiles(cli, pdflatex, line):
     assert pdflatex(cli(f"{line} --format latex").out).exists()
+
+
+@pytest.mark.slow
+def test_a_certificate_stands_in_for_putting_a_value_back(cli):
+    command = "bifurcations bayes prior=0.6 K=1000 --vary noise --format json"
+    whole, part = cli(command).json, cli(f"{command} --put-back 1").json
+    assert len(whole["bifurcations"]) > 1 and part["bifurcations"] == whole["bifurcations"][:1]
+    assert part["phases"] == whole["phases"][:2]

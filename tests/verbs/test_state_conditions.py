@@ -128,7 +128,7 @@ def test_what_cannot_be_solved_for_is_said():
         (an.Nowak(n=3, a=HALF), "uniform", "a", "Leave its value out"),
         (an.Nowak(n=3), "a,a,a", None, "sum to 1"),
         (an.Regularity(), "uniform", None, "whole K"),
-        (an.Regularity(K=10), "uniform", None, "past the limit"),
+        (an.Regularity(K=20), "uniform", None, "past the limit"),
     ],
 )
 def test_bad_input_is_refused(model, at, name, words):

@@ -237,7 +237,8 @@ class BoxSearch:
                 found = counting.examine(values, [part.cells for part in parts])
             signs, left, failed = self._signs(values), [], []
             for row, (possible, cells) in enumerate(found):
-                answers = {self._holds(signs(census)[row]) for census in possible or [None]}
+                rows = map(signs, possible) if possible else [signs(None)]
+                answers = {self._holds(own[row]) for own in rows}
                 if answers != {True}:
                     left.append(_Part(parts[row].ends, cells))
                     failed += left[-1:] * (answers == {False})
@@ -292,7 +293,7 @@ class BoxSearch:
             """f and df anywhere between these shares."""
             assert derivatives is not None
             x = values.of(shares[0]).hull(values.of(shares[-1])).meet(UNIT)
-            return in_batches(lambda *at: derivatives(*at, 1), x, parameters)
+            return in_batches(lambda at, own: derivatives(at, own, 1), x, parameters)
 
         for call, symbol in self._calls.items():
             if call.function == "abs":

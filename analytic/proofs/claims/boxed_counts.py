@@ -81,7 +81,7 @@ class RolleCounting(Counting):
         if is_open.any():
             x = Intervals(rows[is_open, 0], rows[is_open, 1])
             own = InBox(values.names, values.positions[owners[is_open]])
-            f, slope, *higher = in_batches(lambda *at: self._derivatives(*at, 3), x, own)
+            f, slope, *higher = in_batches(lambda at, box: self._derivatives(at, box, 3), x, own)
             orders = (f - x, slope - 1.0, *higher, slope + 1.0)
             signs[is_open] = np.stack(list(map(_signs, orders)), -1)
         parts = _by_owner(np.hstack([rows[:, :2], signs]), owners, len(cells))
@@ -192,7 +192,7 @@ class CommunityCounting(Counting):
             is_unstable |= (trace.low > self._count) | (trace.high < -self._count)
             is_stable |= _shrinks(power)
             power = power @ power
-        return 1.0 * np.stack([_shrinks(rest) | is_stable, exists, is_stable, is_unstable], -1)
+        return np.array([_shrinks(rest) | is_stable, exists, is_stable, is_unstable], float).T
 
     def finer(self, cells: Floats, side: float) -> Floats:
         for k in range(self._count):

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from flint import arb
 
@@ -62,8 +63,8 @@ _BITS = 160
 _TINY = Fraction(1, 1 << 20_000)
 
 
-#: Counts the fixed points of a model with numbers, or raises `Undecided`.
-Counter = Callable[[Description], Census]
+#: Lists the fixed points of a model with numbers.
+Counter = Callable[[Description], Portrait]
 
 
 class PointOutcome(Enum):
@@ -361,7 +362,24 @@ class _OfSeveral(_Solved):
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
         if rule_digits(self._model):
             raise Undecided("the rule holds rounded floats. Give it in fractions")
-        return [self._counter(self._numbered)]
+        try:
+            return [census_of(self._points)]
+        except Undecided:
+            if exact:
+                raise
+        # Next to a degenerate point there may be more than were listed.
+        stable = sum(point.stability == Stability.STABLE for point in self._points)
+        counts = [*_at_least(len(self._points), COUNT), math.inf]
+        return [Census(n, some) for n in counts for some in _at_least(stable, STABLE_COUNT)]
+
+    @cached_property
+    def _points(self) -> Portrait:
+        return self._counter(self._numbered)
+
+
+def _at_least(least: int, key: str) -> list[Any]:
+    """Terms that between them take every whole value from `least` on."""
+    return [least, least + 1, least + 1 / Unknown(key)]
 
 
 class _Rounded(_Solved):

@@ -48,7 +48,7 @@ class InBox(Values):
         value: Intervals = entry.evaluate(known, constant)
         return value.arranged(lambda ends: np.broadcast_to(ends, self.t.low.shape))
 
-    def tight(self, entry: Expr, x: Intervals) -> Intervals:
+    def tight(self, entry: Expr, x: Intervals | None = None) -> Intervals:
         """As `of`, with the mean value theorem for terms that cancel."""
         centre = self.centre
         assert isinstance(centre, InBox)
@@ -86,8 +86,10 @@ def derivatives_of(model: Description) -> Derivatives | None:
         return None
     if form.automaton and len(form.automaton.speaks) <= _MAX_STATES:
         return _Automaton(form.automaton)
-    family = form.tally and (tally_enclosure(form.tally, _UNREAD) or _other_tally(form.tally))
-    return family and family.derivatives
+    if form.tally is None:
+        return None
+    family = tally_enclosure(form.tally, _UNREAD) or _other_tally(form.tally)
+    return family.derivatives if family else None
 
 
 def _of_formula(f: Expr, x: Intervals, values: InBox, most: int) -> list[Intervals]:
@@ -192,7 +194,7 @@ class _MovingStep(_Unvaried):
             lead = unit * totals + first
         else:
             lead = totals - values.of(self._cut)[:, None]
-        return Intervals(1.0 * (lead.low > 0), 1.0 - (lead.high < 0))
+        return Intervals(np.where(lead.low > 0, 1.0, 0.0), np.where(lead.high < 0, 0.0, 1.0))
 
 
 class _Table(_Unvaried):

@@ -2,23 +2,21 @@
 
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
-from analytic.algebra.cells_roots import Census
 from analytic.algebra.intervals import open_interval
 from analytic.errors import Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.proofs.claims.judge import census_of
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
+from analytic.proofs.fixed_points.records import Portrait
 
 
-def count_of(model: Description) -> Census:
-    """The numbers of fixed points and of stable ones. Raises `Undecided` unless both are proved."""
+def points_of(model: Description) -> Portrait:
     from analytic.verbs.fixed_points import fixed_points
 
-    points: Any = fixed_points(model)
-    return census_of(points)
+    return cast(Portrait, fixed_points(model))
 
 
 def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:

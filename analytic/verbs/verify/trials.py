@@ -24,7 +24,7 @@ from analytic.proofs.claims.judge import PointOutcome, holds_at
 from analytic.proofs.claims.surveyed import Segment
 from analytic.signs.sign_oracle import Probe
 from analytic.signs.syntax import Claim, Undefined, Unsettled
-from analytic.verbs.verify.lists import count_of
+from analytic.verbs.verify.lists import points_of
 
 #: So many trials are made even if they overrun their time, and no more than so many are planned.
 _LEAST, _MOST = 12, 300
@@ -153,7 +153,7 @@ def _outcomes(
             return [PointOutcome.LEFT_OUT, PointOutcome.NOT_ASSUMED]
         if sized.free.keys() - trial.values.keys():
             return list(PointOutcome)
-        return [PointOutcome.of(holds_at(sized, trial.values, claim, assumption, count_of))]
+        return [PointOutcome.of(holds_at(sized, trial.values, claim, assumption, points_of))]
     except Undefined:
         return [PointOutcome.LEFT_OUT]
     except (Unsettled, LangdynError):

@@ -39,7 +39,7 @@ from analytic.signs.syntax import (
     names_in,
     parse_claim,
 )
-from analytic.verbs.verify.lists import count_of, survey_of
+from analytic.verbs.verify.lists import points_of, survey_of
 from analytic.verbs.verify.trials import Plan, Trial, run_trials
 
 MAX_VALUES_OF_K = 10_000
@@ -98,7 +98,7 @@ def verify(
         sizes,
         suspects,
         plan.add,
-        count_of,
+        points_of,
         survey_of,
         plan.add_piece,
         plan.add_box,

@@ -152,3 +152,12 @@ def rarely_misheard(touch):
 )
 def test_a_value_between_two_equal_phases_is_not_passed_over(model, claim):
     assert verify(model, claim).counterexample == {"t": Fraction(1, 3)}
+
+
+def test_a_list_that_is_not_complete_gives_a_least_count():
+    # Besides (1, 0), only (1/2, 0) is ever fixed, and only at a = 1/2.
+    f = "x + ((a - 1/2)**2 + (x - 1/2)**2)*(1 - x)/2"
+    model = an.Map([f, "y/2"], variables="x,y", a=(0.25, 0.75))
+    assert an.verify(model, "count == 1").counterexample == {"a": Fraction(1, 2)}
+    at_half = [an.verify(model.subs(a="1/2"), c).verdict for c in ("count >= 2", "count >= 3")]
+    assert at_half[0] == "proved" != at_half[1]
