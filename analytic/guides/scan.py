@@ -71,6 +71,8 @@ def fold_beside(family: Family, end: int, t: Fraction) -> Guess | None:
     with suppress(InputError, Undecided):
         for _ in range(_NEWTON_STEPS):
             gap, slope = family.values(Fraction(end), t, bits)
+            while gap.rel_accuracy_bits() < 64 and (bits := 2 * bits) <= _MAX_CLOSENESS:
+                gap, slope = family.values(Fraction(end), t, bits)
             beside = family.values(abs(end - step), t, bits)[1]
             with precision(bits):
                 bend = (beside - slope) / to_ball(2 * step)
