@@ -18,7 +18,7 @@ from typing import Any, cast
 from flint import fmpq, fmpq_mat, fmpq_mpoly
 
 from analytic.algebra.convert import FieldsOnly
-from analytic.algebra.ratio import Ratio
+from analytic.algebra.ratio import Ratio, cleared
 from analytic.errors import LimitError
 from analytic.forms.form import CountForm, FormulasForm, PopulationForm
 from analytic.forms.reading import written_form
@@ -236,11 +236,6 @@ def combined(weights: Iterable[fmpq], ratios: Sequence[Ratio]) -> Ratio:
     return reduce(add, parts, Ratio.of(ratios[0].top * 0))
 
 
-def _cleared(ratios: Sequence[Ratio]) -> tuple[list[fmpq_mpoly], fmpq_mpoly]:
-    common = reduce(lambda a, b: a * (b / a.gcd(b)), (ratio.bottom for ratio in ratios))
-    return [ratio.top * (common / ratio.bottom) for ratio in ratios], common
-
-
 def _check_size(degree: int, parts: Sequence[fmpq_mpoly], in_t: int) -> None:
     """Refuse a polynomial of this degree in the `parts`, if it would be too long."""
     *spans, last = (max(0, *map(int, own)) for own in zip(*(p.degrees() for p in parts)))  # noqa: B905
@@ -255,7 +250,7 @@ def _check_size(degree: int, parts: Sequence[fmpq_mpoly], in_t: int) -> None:
 
 def substituted(ratio: Ratio, values: Sequence[Ratio]) -> Ratio:
     """A ratio in as many variables as there are values, and perhaps t, with the values put in."""
-    (tops, common), n = _cleared(values), len(values)
+    (tops, common), n = cleared(values), len(values)
     terms = [list(part.terms()) for part in (ratio.top, ratio.bottom)]
     degree = max(int(sum(e[:n])) for own in terms for e, _ in own)
     _check_size(degree, [*tops, common], max(int(sum(e[n:])) for own in terms for e, _ in own))
@@ -364,7 +359,7 @@ def _renewed(
 
 def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[Ratio], list[Ratio]]:
     """The shares that a count learner with fresh teachers learns, and what they then utter."""
-    K, (tops, common), read = form.model.finite_K(), _cleared(heard), _reader(heard[0])
+    K, (tops, common), read = form.model.finite_K(), cleared(heard), _reader(heard[0])
     _check_size(K, [*tops, common], 0)
     powers = [[top**n / math.factorial(n) for n in range(K + 1)] for top in tops]
     # The count vectors whose choices have one denominator are added first.
@@ -374,7 +369,7 @@ def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[R
         if chance and (whole := reduce(add, weights)):
             _, own = sums.setdefault(str(whole), (whole, [whole * 0] * len(weights)))
             own[:] = [old + chance * weight for old, weight in zip(own, weights, strict=True)]
-    bottom = _cleared([Ratio(whole, whole) for whole, _ in sums.values()])[1]
+    bottom = cleared([Ratio(whole, whole) for whole, _ in sums.values()])[1]
     _check_size(K, [*tops, common], int(bottom.degrees()[-1]))
     factors, made = [bottom / whole for whole, _ in sums.values()], {}
     shares = []
@@ -385,7 +380,7 @@ def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[R
         shares.append(made[key])
     entries = []
     for emitted in zip(*mapped(lambda entry: read(entry, name), form.emissions), strict=True):
-        chances, below = _cleared(emitted)
+        chances, below = cleared(emitted)
         top = reduce(add, (chance * share.top for chance, share in zip(chances, shares)))  # noqa: B905
         entries.append(Ratio(top, below * shares[0].bottom))
     return shares, entries
@@ -396,10 +391,10 @@ def _choices(form: CountForm, read: Any) -> Iterator[tuple[Sequence[int], list[f
     beliefs, K = form.beliefs, form.model.finite_K()
     if beliefs is None or not isinstance(beliefs.exponent, int):
         for counts, line in form.choices().items():
-            yield counts, _cleared(list(map(read, line)))[0]
+            yield counts, cleared(list(map(read, line)))[0]
         return
     lines = mapped(read, [beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
-    prior, *columns = ([p**beliefs.exponent for p in _cleared(line)[0]] for line in lines)
+    prior, *columns = ([p**beliefs.exponent for p in cleared(line)[0]] for line in lines)
     powers = [[[p**n for p in column] for n in range(K + 1)] for column in columns]
     for counts in count_vectors(K, len(columns)):
         weights = prior
