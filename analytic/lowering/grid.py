@@ -143,7 +143,9 @@ def checks(model: Description) -> list[DomainCheck]:
     def check(condition: ModelCondition) -> DomainCheck:
         terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
         is_linear = isinstance(condition, Within) and _is_linear(condition.value)
-        return DomainCheck(condition, terms, is_linear, _holds(condition, dict.fromkeys(terms, 1)))
+        return DomainCheck(
+            condition, terms, is_linear, holds_at(condition, dict.fromkeys(terms, 1))
+        )
 
     def every() -> list[DomainCheck]:
         declared = (model.parameters[name] for name in model.free if name in model._declared)
@@ -180,7 +182,7 @@ def in_domain(grid: ModelGrid[Any]) -> Mask:
             keys = columns.view(f"V{len(terms)}").ravel()
             _, first, which = np.unique(keys, return_index=True, return_inverse=True)
             patterns = (dict(zip(terms, row, strict=True)) for row in columns[first].tolist())
-            holds[others] = np.array([_holds(condition, pattern) for pattern in patterns])[which]
+            holds[others] = np.array([holds_at(condition, pattern) for pattern in patterns])[which]
     return holds
 
 
@@ -189,7 +191,7 @@ def _is_linear(value: Expr) -> bool:
     return len(value.names) == 1 and not has_power and value.degree() == 1
 
 
-def _holds(condition: ModelCondition, signs: Mapping[Expr, int]) -> bool:
+def holds_at(condition: ModelCondition, signs: Mapping[Expr, int]) -> bool:
     try:
         condition.check(_Pattern(signs))
     except NoModel:

@@ -290,15 +290,19 @@ def lower_map(grid: ModelGrid[Map], form: TypedForm) -> list[Piece]:
 
 
 def _bernstein(grid: ModelGrid[Map], polynomial: fmpq_mpoly, degree: int) -> Floats:
+    programs = bernstein_programs([*grid.inputs.arrays], polynomial, degree)
+    return np.column_stack(list(map(grid.inputs.run, programs)))
+
+
+def bernstein_programs(names: Sequence[str], polynomial: fmpq_mpoly, degree: int) -> list[Program]:
     """The Bernstein coefficients of the terms of `polynomial` up to `degree` in x."""
 
     def program(coefficient: fmpq_mpoly) -> Program:
         terms: list[Program] = []
         for (_, *powers), factor in coefficient.terms():
-            named = zip(grid.inputs.arrays, map(int, powers), strict=True)
+            named = zip(names, map(int, powers), strict=True)
             monomial = [("^", name, Fraction(power)) for name, power in named if power]
             terms.append(("*", to_fraction(factor), *monomial) if monomial else to_fraction(factor))
         return ("+", *terms) if len(terms) > 1 else (*terms, Fraction(0))[0]
 
-    coefficients = to_bernstein_in_first(polynomial, int(degree))
-    return np.column_stack([grid.inputs.run(program(each)) for each in coefficients])
+    return list(map(program, to_bernstein_in_first(polynomial, int(degree))))

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any, cast
+
+from flint import fmpq_mpoly
 
 from analytic.errors import LangdynError
 from analytic.forms.form import AutomatonForm, LearnerForm, TallyForm
@@ -14,15 +16,17 @@ from analytic.forms.limit import SwitchChances
 from analytic.forms.machine import Arrows
 from analytic.forms.reading import form_of
 from analytic.lowering.formula import is_map_on
-from analytic.lowering.grid import ModelGrid, checks
-from analytic.lowering.line import memories
+from analytic.lowering.grid import DomainCheck, ModelGrid, checks, holds_at
+from analytic.lowering.line import bernstein_programs, memories
 from analytic.lowering.lower import shaping_names
 from analytic.models.conditions import Within
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, call, total
+from analytic.models.expression import Expr, Number, call, divisors, total
 from analytic.models.model import Model
+from analytic.models.polynomials import quotient, rationalised
 from numeric.line.sketch import Margin, Sketch
 from numeric.line.tape import ABS, EXP, IS_POSITIVE, ONE, OVER, ZERO, Tape, X, Y
+from numeric.programs import Program
 
 #: The most totals of a tally, or states times utterances of another learner, that are sketched.
 _MOST_PLACES = 400
@@ -56,13 +60,9 @@ class _Sketcher:
         for check in checks(self.model):
             if not check.holds_plainly:
                 return None
-            for term in check.terms:
-                self.positive(term, may_vanish=isinstance(check.condition, Within))
+            self.require(check)
         if form.typed is not None:
-            f = self.program(form.typed)
-            image = tape.value(f), tape.value(self.program(1 - form.typed))
-            proved = _proved(form.typed, self.names)
-            return Sketch(tape, count, image, [*self.margins], 0, False, tape.error(f), proved)
+            return self.typed(form.typed)
         if not isinstance(self.model, Model) or not (
             found := self.learner(cast(LearnerForm, form))
         ):
@@ -70,13 +70,62 @@ class _Sketcher:
         draws = self.model.K if isinstance(self.model.K, int) else 2
         return Sketch(tape, count, found, [*self.margins], draws, form.moving_cut is not None)
 
-    def positive(self, entry: Expr, *, may_vanish: bool = True) -> int:
+    def require(self, check: DomainCheck) -> None:
+        """Margins within which a condition holds. Two of its terms may not vanish together."""
+        terms, is_range = check.terms, isinstance(check.condition, Within)
+        for term in terms:
+            signs = dict.fromkeys(terms, 1) | {term: 0}
+            may_vanish = is_range or (len(terms) <= 8 and holds_at(check.condition, signs))
+            self.positive(term, may_vanish=may_vanish, is_vital=len(terms) == 1 and not may_vanish)
+        for one, other in combinations(() if is_range or len(terms) > 8 else terms, 2):
+            self.positive(one + other, may_vanish=False)
+
+    def positive(
+        self, entry: Expr | Program, *, may_vanish: bool = True, is_vital: bool = False
+    ) -> int:
         """An entry, which becomes a margin."""
-        program = self.program(entry)
+        program = self.program(entry) if isinstance(entry, Expr) else entry
         value = self.tape.value(program)
         if not (isinstance(program, Fraction) and (program > 0 or (may_vanish and not program))):
-            self.margins[Margin(value, self.tape.error(program), may_vanish)] = None
+            self.margins[Margin(value, self.tape.error(program), may_vanish, is_vital)] = None
         return value
+
+    def typed(self, f: Expr) -> Sketch:
+        """A ratio of polynomials is a map if its Bernstein coefficients have one sign. Any other
+        formula is evaluated as it was typed."""
+        tape, count, names, program = self.tape, len(self.names), self.names, self.program(f)
+        image, error = (tape.value(program), tape.value(self.program(1 - f))), tape.error(program)
+        as_typed = Sketch(tape, count, image, [*self.margins], 0, False, error, _proved(f, names))
+        if not f.is_algebraic(f.names):
+            return as_typed
+        top, bottom = quotient(f := rationalised(f), ["x", *names])
+        degree = int(max(1, top.degrees()[0], bottom.degrees()[0]))
+        if degree > _MOST_PLACES / 4:
+            return as_typed
+
+        def scaled(part: fmpq_mpoly, whole: fmpq_mpoly, degree: int, may_vanish: bool) -> list[int]:
+            """The coefficients, over the value of `whole` at 0."""
+            scale = ("^", bernstein_programs(names, whole, 0)[0], Fraction(-1))
+            every = bernstein_programs(names, part, degree)
+            return [self.positive(("*", own, scale), may_vanish=may_vanish) for own in every]
+
+        for divisor in (bottom, *(quotient(own, ["x", *names])[0] for own in divisors(f))):
+            scaled(divisor, divisor, max(0, int(divisor.degrees()[0])), False)
+        ends = zip(*(scaled(own, bottom, degree, True) for own in (top, bottom - top)), strict=True)
+        image = self.bernstein(list(ends), X, Y)
+        return Sketch(tape, count, image, [*self.margins], degree, otherwise=as_typed)
+
+    def bernstein(self, ends: Sequence[Pair], move: int, stay: int) -> Pair:
+        """Two sums of binomial terms by Horner's rule, scaled against underflow."""
+        tape, degree = self.tape, len(ends) - 1
+        sums, power = [ZERO, ZERO], tape.number(2.0**360)
+        for k in range(degree, -1, -1):
+            ways = (tape.times(tape.number(math.comb(degree, k)), end) for end in ends[k])
+            sums = [
+                tape.dot([(own, move), (way, power)]) for own, way in zip(sums, ways, strict=True)
+            ]
+            power = tape.times(power, stay)
+        return sums[0], sums[1]
 
     def pair(self, chance: Expr) -> Pair:
         return self.positive(chance), self.positive(1 - chance)
@@ -92,9 +141,7 @@ class _Sketcher:
         if not isinstance(form.K, int):
             return None
         if form.tally:
-            return (
-                self.tally(form.tally, form.K) if len(form.tally.totals) <= _MOST_PLACES else None
-            )
+            return self.tally(form.tally) if len(form.tally.totals) <= _MOST_PLACES else None
         if form.automaton:
             size = len(form.automaton.speaks) * form.K
         else:
@@ -128,8 +175,8 @@ class _Sketcher:
         first, second = self.pair(chances.guess)
         return tape.dot([(first, power), (up, lower)]), tape.dot([(second, power), (down, lower)])
 
-    def tally(self, form: TallyForm, K: int) -> Pair:
-        tape, steps, ends = self.tape, sorted(set(form.steps)), self.rule(form)
+    def tally(self, form: TallyForm) -> Pair:
+        steps, ends = sorted(set(form.steps)), self.rule(form)
         labels = list(zip(*(law.values() for law in form.laws), strict=True))
         if steps != [0, 1] or form.teachers:
 
@@ -138,15 +185,8 @@ class _Sketcher:
                 return [[(u, place + step) for u, step in enumerate(steps)] for place in places]
 
             return self.listened(form, [ONE], labels, arrows, ends)
-        # Horner's rule, which is scaled so that no term that matters underflows.
-        (stay, move), sums, power = map(self.heard, labels), [ZERO, ZERO], tape.number(2.0**360)
-        for k in range(K, -1, -1):
-            ways = (tape.times(tape.number(math.comb(K, k)), end) for end in ends[k])
-            sums = [
-                tape.dot([(own, move), (way, power)]) for own, way in zip(sums, ways, strict=True)
-            ]
-            power = tape.times(power, stay)
-        return sums[0], sums[1]
+        stay, move = map(self.heard, labels)
+        return self.bernstein(ends, move, stay)
 
     def rule(self, form: TallyForm) -> list[Pair]:
         """The chance of each grammar at each total."""
@@ -156,17 +196,17 @@ class _Sketcher:
         if not rule.prior_and_evidence or all(isinstance(e, Number) for e in rule.entries):
             return list(map(self.pair, form.chances()))
         for entry in rule.entries:
-            self.positive(entry, may_vanish=False)
+            self.positive(entry)
         bias, gain = (call("log", up / down) for up, down in rule.prior_and_evidence)
         if rule.exponent is None:
             return [self.side(bias + own * gain) for own in form.totals]
-        ends = []
-        for own in form.totals:
-            logit = tape.value(self.program(rule.exponent * (bias + own * gain)))
-            odds = tape.record(EXP, logit)
-            rest = tape.record(OVER, ONE, tape.total([odds, ONE]))
-            ends.append((tape.times(odds, rest), rest))
-        return ends
+
+        def chance(odds_against: Expr) -> int:
+            odds = tape.record(EXP, tape.value(self.program(odds_against)))
+            return tape.record(OVER, ONE, tape.total([odds, ONE]))
+
+        logits = (rule.exponent * (bias + own * gain) for own in form.totals)
+        return [(chance(-own), chance(own)) for own in logits]
 
     def side(self, gap: Expr) -> Pair:
         """1 for grammar 1 if the gap is positive, and for grammar 2 if it is negative."""

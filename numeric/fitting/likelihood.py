@@ -92,7 +92,7 @@ class Likelihood:
         self.model, self.data, self.origin, self.generation = model, data, origin, generation
         self.names, self.length = tuple(model.free), self.generations(data.dates)
         self.ranges, self.rows = Ranges.of(model.free.values(), len(data.names)), self.rows_of(data)
-        # The sketch of a typed map loses the digits of a share that is near to 1.
+        # A formula as it was typed loses the digits of a share that is near to 1.
         sketch = model.sketch(*self.names)
         self.sketch = sketch if sketch and sketch.is_map is None else None
         self._code = self.sketch and sketched.Code.of(self.sketch)

@@ -35,7 +35,7 @@ class Code(NamedTuple):
             [(p, *every[p][:5]) for p in own if every[p].does != tape.CONSTANT] for own in places
         )
         fixed, moving = (np.array(own, np.uint32).reshape(-1, 6) for own in rows)
-        margins = np.array(sketch.margins, int).reshape(-1, 3)
+        margins = np.array(sketch.margins, int).reshape(-1, 4)
         return cls(fixed, moving, np.array([own.constant for own in every]), margins, *sketch.image)
 
 
@@ -98,11 +98,16 @@ def followed(
         for i in range(values.shape[1]):
             held[PARAMETERS + i] = values[row, i]
         _run(fixed, held)
+        is_void = False
         for i in range(len(margins)):
             value = held[margins[i, 0]]
+            is_void |= value == 0 and margins[i, 3] > 0
             if not (value > 1e-13 * held[margins[i, 1]] or (value == 0 and margins[i, 2])):
                 is_doubtful[row] = True
-        for orbit in range(0 if is_doubtful[row] else pivots.shape[1]):
+        if is_void or is_doubtful[row] or math.isnan(_image(moving, f, g, held, 0.0)):
+            found[row], is_doubtful[row] = math.nan, not is_void
+            continue
+        for orbit in range(pivots.shape[1]):
             pivot = pivots[row, orbit]
             later = found[row, orbit, pivot] = anchors[row, orbit]
             for now in range(pivot - 1, -1, -1):

@@ -27,6 +27,8 @@ class Margin(NamedTuple):
     value: int
     error: int
     may_vanish: bool
+    #: Whether there is no model where it is zero.
+    is_vital: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,12 @@ class Sketch:
     draws: int
     #: Whether the map jumps as a parameter moves a cut.
     has_jumps: bool = False
-    #: For a typed map: the place of the error of f, and whether it is proved to be a map at these
-    #: values. A learner's terms are all positive, so that nothing cancels.
+    #: For a formula as it was typed: the place of the error of f, and whether it is proved to be a
+    #: map at these values. In any other sketch all terms are positive, so that nothing cancels.
     error: int = ZERO
     is_map: Callable[[Sequence[float]], bool] | None = None
+    #: What is tried where this sketch declines.
+    otherwise: "Sketch | None" = None
 
     @cached_property
     def _at(self) -> Callable[..., Any]:
@@ -66,6 +70,10 @@ class Sketch:
 
     def orbit(self, values: Sequence[float], x: float, generations: int) -> list[float] | None:
         """The orbit, or None if it is in any doubt."""
+        found = self._orbit(values, x, generations)
+        return found or (self.otherwise and self.otherwise.orbit(values, x, generations))
+
+    def _orbit(self, values: Sequence[float], x: float, generations: int) -> list[float] | None:
         if not (0 < x < 1 and generations <= MAX_GENERATIONS and math.isfinite(sum(values))):
             return None
         try:
