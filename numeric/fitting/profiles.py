@@ -61,7 +61,9 @@ def reach(
     hopeless = level + 10 * (level - best.deviance[0])
     # Pins and tolerances suit a rise of about 4, and grow with the rise of a widened interval.
     unit = max(1, (level - best.deviance[0]) / 4)
-    for _ in range(_TRIALS):
+    for turn in range(_TRIALS):
+        if turn <= _TRIALS // 2:
+            halfway = inside.copy()
         if not len(rows := rows[inside[rows] < limits[rows] - _THERE]):
             break
         base, low, high = latest.take(rows), inside[rows], outside[rows]
@@ -145,8 +147,10 @@ def reach(
     ends = np.where(ends < limits - _THERE, ends, limits).reshape(shape)
     chosen = ends.argmax(axis=2)[..., None]
     deviances = np.take_along_axis(inner.deviance.reshape(shape), chosen, axis=2)[..., 0]
-    # An end that one origin has taken to its limit needs nothing of the others.
-    is_open = ends.max(axis=2)[which[rows], upper[rows]] < limits[rows]
+    # A row does not matter if another origin has taken its end to the limit, or so far that this
+    # one, which may have run out of digits in a corner, has as good as stopped.
+    furthest, pace = ends.max(axis=2)[which[rows], upper[rows]], (inside - halfway)[rows]
+    is_open = (furthest < limits[rows]) & (furthest - inside[rows] <= 100 * pace + _THERE)
     return Reach(ends.max(axis=2) * (-1, 1), deviances, inner, best, not is_open.any())
 
 
