@@ -8,6 +8,7 @@ import re
 import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, NoReturn
@@ -164,7 +165,12 @@ def read_counts(
     if by is None:
         _refuse_pooling(table, np.where(kept, dates, np.nan), every - some)
     names = contexts and [name for name, stays in zip(contexts, kept, strict=True) if stays]
-    return Counts.of(dates[kept], some[kept], every[kept], names, left_out)
+    found, heading = (
+        Counts.of(dates[kept], some[kept], every[kept], names, left_out),
+        table.headings["count"],
+    )
+    is_bare = count is None or _WEIGHT.fullmatch(heading_key(heading))
+    return replace(found, form=word.strip() or (None if is_bare else heading))
 
 
 def _first(is_faulty: Mask) -> int | None:

@@ -76,7 +76,8 @@ class _Sketcher:
         for term in terms:
             signs = dict.fromkeys(terms, 1) | {term: 0}
             may_vanish = is_range or (len(terms) <= 8 and holds_at(check.condition, signs))
-            self.positive(term, may_vanish=may_vanish, is_vital=len(terms) == 1 and not may_vanish)
+            is_vital = is_range or (len(terms) == 1 and not may_vanish)
+            self.positive(term, may_vanish=may_vanish, is_vital=is_vital)
         for one, other in combinations(() if is_range or len(terms) > 8 else terms, 2):
             self.positive(one + other, may_vanish=False)
 
@@ -107,7 +108,13 @@ class _Sketcher:
             """The coefficients, over the value of `whole` at 0."""
             scale = ("^", bernstein_programs(names, whole, 0)[0], Fraction(-1))
             every = bernstein_programs(names, part, degree)
-            return [self.positive(("*", own, scale), may_vanish=may_vanish) for own in every]
+            # The first and the last that are not always zero give the signs beside 0 and 1.
+            used = [k for k, own in enumerate(every) if own != 0]
+            outer = used[:1] + used[-1:] if may_vanish else []
+            return [
+                self.positive(("*", own, scale), may_vanish=may_vanish, is_vital=k in outer)
+                for k, own in enumerate(every)
+            ]
 
         for divisor in (bottom, *(quotient(own, ["x", *names])[0] for own in divisors(f))):
             scaled(divisor, divisor, max(0, int(divisor.degrees()[0])), False)

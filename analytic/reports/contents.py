@@ -59,7 +59,7 @@ def fit_section(fit: Fit, seconds: float | None) -> Questions:
     share = seconds and seconds / (2 * len(fit.given.free) + 2)
     yield "The estimates", partial(analytic.summary, fit, timeout=share)
     caption = (
-        f"The observed share of {fit.model.grammars[0]} with 95% Wilson intervals, and the fitted "
+        f"The observed share of {fit.form} with 95% Wilson intervals, and the fitted "
         f"curve with its pointwise 95% band{', widened for overdispersion' * fit.overdispersed}."
     )
     yield _figure("fit", caption, analytic.plot.fit, fit)

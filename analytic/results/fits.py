@@ -132,7 +132,7 @@ class FitSummary(ModelResult):
         width = len(header) - (not any(row[-1] for row in rows))
         caption = (
             "The estimates, by maximum likelihood, with 95% profile-likelihood intervals. "
-            f"The start is the share of {self.model.grammars[0]} in {fit.origin:g}."
+            f"The start is the share of {fit.form} in {fit.origin:g}."
             + " The widened intervals allow for overdispersion."
             * fit.overdispersed
         )
@@ -152,7 +152,7 @@ class FitSummary(ModelResult):
 
     def _comparison(self) -> Iterator[Block]:
         fit = self.fit
-        words = f"The deviance is {fit.deviance:.2f} on {fit.freedom:,} degrees of freedom"
+        words = f"The deviance is {fit.deviance:.2f} on {counted(fit.freedom, 'degree')} of freedom"
         words += (
             "."
             if math.isnan(fit.dispersion)
@@ -182,7 +182,7 @@ class FitSummary(ModelResult):
         if isinstance(crossing, str):
             yield Paragraph(f"The time that the change takes was not found: {crossing}")
         else:
-            yield Paragraph(_crossed(crossing))
+            yield Paragraph(_crossed(crossing, self.fit.data.form))
         for name, own in self.thresholds.items():
             yield Paragraph(_near(name, own, self.fit.estimates[name]))
         if len(self.thresholds) > 1:
@@ -217,10 +217,10 @@ def _fixed_points(points: FixedPoints) -> Inline:
     return (lead, ", at " * bool(places), *places[1:], "." if points.complete else ", or more.")
 
 
-def _crossed(crossing: Transit) -> str:
+def _crossed(crossing: Transit, form: str | None) -> str:
     passage = crossing.passage
     start, goal = (f"{float(share):.0%}" for share in (1 - passage.level, passage.level))
-    lead = f"From {start}, the fitted share of {passage.share}"
+    lead = f"From {start}, the fitted share of {form or passage.share}"
     if passage.status == Arrival.NEVER:
         return f"{lead} never reaches {goal}."
     if passage.generations is None:

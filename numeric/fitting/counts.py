@@ -30,6 +30,8 @@ class Counts:
     names: tuple[str, ...] = ("",)
     #: How many rows were left out for each reason.
     left_out: Mapping[str, int] = field(default_factory=dict)
+    #: The name of the form that is counted, if the user gave one in naming the column.
+    form: str | None = None
 
     @classmethod
     def of(
@@ -85,7 +87,7 @@ class Counts:
         cells, rows = np.unique(self.contexts * len(dates) + which, return_inverse=True)
         counts, totals = (np.bincount(rows, c).astype(float) for c in (self.counts, self.totals))
         contexts, places = np.divmod(cells, len(dates))
-        return Counts(dates[places], counts, totals, contexts, self.names, self.left_out)
+        return Counts(dates[places], counts, totals, contexts, self.names, self.left_out, self.form)
 
     def _where(self, is_kept: Mask, reason: str) -> "Counts":
         if not (dropped := int(np.count_nonzero(~is_kept))):
@@ -93,4 +95,4 @@ class Counts:
         places, contexts = np.unique(self.contexts[is_kept], return_inverse=True)
         columns = self.dates[is_kept], self.counts[is_kept], self.totals[is_kept], contexts
         left_out = {**self.left_out, reason: self.left_out.get(reason, 0) + dropped}
-        return Counts(*columns, tuple(self.names[place] for place in places), left_out)
+        return Counts(*columns, tuple(self.names[place] for place in places), left_out, self.form)

@@ -173,6 +173,14 @@ class Estimation:
         reaches, problem = self._reaches, self.problem
         stairs = self._stairs()
         loose = [n for n in problem.names if n in (*self.known.offset, *self.known.idle)]
+        own, least = reaches[0][self.K], self.best.deviance[0]
+        # A stair is a finding only if it does not cover the whole range.
+        limits = np.column_stack(problem.ranges[:2])
+        for index in map(problem.names.index, tuple(stairs)):
+            if (own.ends[index] == limits[index]).all() and own.deviances[
+                index
+            ].max() < least + 1e-5:
+                stairs.remove(problem.names[index])
         unidentified = tuple(name for name in loose if name not in stairs)
         edges, count = self._at_edges(), len(problem.names)
         estimates = {}
@@ -188,9 +196,8 @@ class Estimation:
                     min(quantity.shown(lows.min()), value),
                     max(quantity.shown(highs.max()), value),
                 )
-            own = reaches[0][self.K]
             is_limit = own.ends[index] == (quantity.least, quantity.most)
-            is_end = (is_limit & (own.deviances[index] < self.best.deviance[0] + 1e-5)).any()
+            is_end = (is_limit & (own.deviances[index] < least + 1e-5)).any()
             is_end |= index < count and edges[index]
             is_end &= name not in loose
             if index < count and name not in unidentified:
@@ -201,8 +208,8 @@ class Estimation:
         sizes = [pick(K or 0 for K in each) for each in reaches for pick in (min, max)]
         is_end = self.K in (min(K or 0 for K in self.optima), max(K or 0 for K in self.optima))
         own_K = {"K": _estimate(self.K, sizes, is_end and len(self.optima) > 1)}
-        least = [found.deviance[0] for found in self.optima.values()]
-        is_idle = len(least) > 1 and bool(np.ptp(least) < 1e-6)
+        at_each = [found.deviance[0] for found in self.optima.values()]
+        is_idle = len(at_each) > 1 and bool(np.ptp(at_each) < 1e-6)
         items = list(estimates.items())
         return dict(items[:count]) | own_K | dict(items[count:]), unidentified + ("K",) * is_idle
 

@@ -97,7 +97,8 @@ class Likelihood:
         self.sketch = sketch if sketch and sketch.is_map is None else None
         self._code = self.sketch and sketched.Code.of(self.sketch)
         self._latest: tuple[Floats, Family] | None = None
-        self.steps = 0
+        #: Whether the deviance may jump, which the search finds out, and how often it has moved.
+        self.has_jumps, self.steps = False, 0
 
     def unconverged(self) -> LimitError:
         return LimitError(

@@ -17,11 +17,13 @@ from numeric.fitting.descent import Pins, descended
 from numeric.fitting.likelihood import Candidates, Likelihood
 from numeric.fitting.quantities import Quantity, measured
 from numeric.fitting.steps import LEAST_DAMPING, STRIDE, bend, direction, dot, shortened
+from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
 #: The width of a closed bracket, and how near to its limit a quantity counts as there.
 _CLOSED, _THERE = 2e-6, 2e-5
 _TRIALS = 80
+_HOPS = np.geomspace(1e-5, 1, 14)
 
 
 class Reach(NamedTuple):
@@ -70,7 +72,7 @@ def reach(
         here, slope = measure(base, rows)
         tangent, spread, move = _heading(ranges, base, slope, level, LEAST_DAMPING)
         is_near = (abs(base.deviance - level) < 5e-3 * unit) & (
-            abs(move) < 5e-3 * unit**0.5 * spread
+            abs(move) < 5e-3 * unit**0.5 * np.minimum(spread, 1)
         )
         ends[rows[is_near]] = (here + move)[is_near]
         inner.put(rows[is_near], base.take(is_near))
@@ -120,6 +122,11 @@ def reach(
             is_better = (other.deviance < trial.deviance[far]) & (abs(step).max(axis=1) <= STRIDE)
             trial.put(far[is_better], other.take(is_better))
         pins = Pins(recipes[rows], targets, 100 * unit / scale[going] ** 2, level)
+        is_across = np.isinf(trial.deviance) & ~is_stopped[going]
+        if problem.has_jumps:
+            is_across |= trial.deviance > level + unit / 20
+        if len(across := is_across.nonzero()[0]):
+            _hop_back(problem, trial, across, pins)
         trial = descended(problem, trial, 1e-4 * unit, pins)
         if trial.deviance.min() < best.deviance[0]:
             best = trial.take([trial.deviance.argmin()])
@@ -152,6 +159,29 @@ def reach(
     furthest, pace = ends.max(axis=2)[which[rows], upper[rows]], (inside - halfway)[rows]
     is_open = (furthest < limits[rows]) & (furthest - inside[rows] <= 100 * pace + _THERE)
     return Reach(ends.max(axis=2) * (-1, 1), deviances, inner, best, not is_open.any())
+
+
+def _hop_back(problem: Likelihood, trial: Candidates, rows: Ints, pins: Pins) -> None:
+    """Bring these rows back to just this side of a jump or an edge, by a hop in one coordinate.
+
+    Where that runs at a slant, the quantity can go on if something else gives way, and the deviance
+    has no slope that would show it. The best of many hops is found, and then shortened twice.
+    """
+    size = trial.coordinates.shape[1]
+    every = np.kron(np.eye(size), np.concatenate([-_HOPS, _HOPS])[:, None])
+    for block in blocks(len(rows), len(every) * (trial.paths[0].size + size**2)):
+        own = rows[block]
+        hops, start = np.tile(every, (len(own), 1, 1)), trial.take(own)
+        for width in (0.6, 0.04, 0):
+            places = np.arange(len(own)).repeat(hops.shape[1])
+            new, owners = problem.moved(start, places, hops.reshape(-1, size)), own[places]
+            found = measured(problem.ranges, pins.recipes[owners], new, np.arange(len(owners)))[0]
+            misses = pins.stiffness[owners] * (found - pins.targets[owners]) ** 2
+            best = (new.deviance + misses).reshape(len(own), -1).argmin(axis=1)
+            best += hops.shape[1] * np.arange(len(own))
+            gains = new.deviance[best] + misses[best] < trial.deviance[own]
+            trial.put(own[gains], new.take(best[gains]))
+            hops = hops.reshape(-1, 1, size)[best] * np.linspace(1 - width, 1, 16)[:, None]
 
 
 @compiled

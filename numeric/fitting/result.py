@@ -96,6 +96,11 @@ class Fit:
     constant_rate: RateTest | None
     _band: Callable[[Floats, int], Band] = field(repr=False)
 
+    @property
+    def form(self) -> str:
+        """The name of what is counted: the user's own if there is one, or else grammar 1's."""
+        return self.data.form or str(self.given.grammars[0])
+
     def __repr__(self) -> str:
         left_out, width = sum(self.data.left_out.values()), max(map(len, self.estimates))
         lines = [f"Fit of {self.given} to {len(self.data.dates):,} rows ({left_out:,} left out):"]

@@ -30,9 +30,11 @@ def optima(problem: Likelihood) -> Candidates:
     deviance, pivots, guesses = _anchored(problem, values)
     if np.isinf(deviance).all() and (family := problem.family(values)).invalid.all():
         raise InputError(family.fault(0))
-    has_jumps = problem.sketch.has_jumps if problem.sketch else _has_jumps(problem.family(values))
+    sketch = problem.sketch
+    problem.has_jumps = sketch.has_jumps if sketch else _has_jumps(problem.family(values))
+    is_rough = problem.has_jumps or bool(problem.model.layout.parts)
     order = np.argsort(deviance, kind="stable")
-    strata = (spread[order].T * _STRATA * (4 if has_jumps else 1)).astype(int)
+    strata = (spread[order].T * _STRATA * (4 if is_rough else 1)).astype(int)
     firsts = [np.arange(min(3, len(order))), *(np.unique(s, return_index=True)[1] for s in strata)]
     rows = order[np.unique(np.concatenate(firsts))]
     anchors = np.take_along_axis(guesses[rows], pivots[rows, :, None], axis=2)[..., 0]
@@ -42,7 +44,7 @@ def optima(problem: Likelihood) -> Candidates:
         raise InputError(f"{problem.model} has no orbit to fit. Use other ranges or values.")
     # The deviance has no slope that leads across a jump, so the best candidate is thrown across.
     count, size, best = len(problem.names), len(problem.ranges.least), np.inf
-    while has_jumps and count and found.deviance[0] < best - 1e-4:
+    while is_rough and count and found.deviance[0] < best - 1e-4:
         best, hops = found.deviance[0], np.concatenate([-_HOPS, _HOPS])
         steps = np.kron(np.eye(count, size), hops[:, None])
         thrown = problem.moved(found, np.zeros(len(steps), int), steps)
@@ -59,8 +61,7 @@ def _has_jumps(family: Family) -> bool:
     curves = [getattr(piece.kernel, "curve", None) for piece in family.pieces]
     rules = [getattr(curve, "rule", None) for curve in curves]
     places = [place for rule in rules if isinstance(rule, Cut) for place in rule.place.tolist()]
-    may_jump = any(isinstance(curve, Jump | Counted) for curve in curves)
-    return len(set(places)) > 1 or may_jump or bool(family.layout.parts)
+    return len(set(places)) > 1 or any(isinstance(curve, Jump | Counted) for curve in curves)
 
 
 def _spread(count: int) -> Floats:

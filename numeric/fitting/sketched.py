@@ -100,10 +100,14 @@ def followed(
         _run(fixed, held)
         is_void = False
         for i in range(len(margins)):
-            value = held[margins[i, 0]]
-            is_void |= value == 0 and margins[i, 3] > 0
-            if not (value > 1e-13 * held[margins[i, 1]] or (value == 0 and margins[i, 2])):
+            value, error, may_vanish = (
+                held[margins[i, 0]],
+                1e-13 * held[margins[i, 1]],
+                margins[i, 2],
+            )
+            if not (value > error or (value == 0 and may_vanish)):
                 is_doubtful[row] = True
+                is_void |= margins[i, 3] > 0 and (value < -error if may_vanish else value == 0)
         if is_void or is_doubtful[row] or math.isnan(_image(moving, f, g, held, 0.0)):
             found[row], is_doubtful[row] = math.nan, not is_void
             continue

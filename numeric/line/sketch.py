@@ -27,7 +27,7 @@ class Margin(NamedTuple):
     value: int
     error: int
     may_vanish: bool
-    #: Whether there is no model where it is zero.
+    #: Whether there is no model where it is negative if it may vanish, or else where it is zero.
     is_vital: bool = False
 
 

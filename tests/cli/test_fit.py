@@ -101,3 +101,14 @@ def test_the_table_the_figure_and_the_report(cli, file, tmp_path, pdflatex):
 )
 def test_refusals(cli, line, message):
     assert message in cli(line).refusal
+
+
+@pytest.mark.parametrize(
+    ("count", "label"), [(None, "L1"), ("do support", "do support"), ("form=do", "do")]
+)
+def test_the_figure_names_the_form_that_is_counted(count, label):
+    table = {"year": [1400, 1450, 1500], "total": [20] * 3, count or "count": [2, 9, 17]}
+    if count == "form=do":
+        table = {"year": [1400] * 3 + [1450] * 3, "form": ["V", "V", "do", "V", "do", "do"]}
+    fit = nm.fit(an.Variational(beta=0.1), table, generation=25, count=count, years="1400..1500")
+    assert an.plot.fit(fit).get_ylabel() == f"share of {label}"

@@ -26,7 +26,7 @@ class Series(NamedTuple):
 
 class FitPicture(NamedTuple):
     model: Description
-    #: The name of the grammar whose share is shown.
+    #: The name of the form or the grammar whose share is shown.
     grammar: str
     #: Where the curves are sampled.
     years: Floats
@@ -52,9 +52,7 @@ def fit(found: Any) -> FitPicture:
         name: Series(*_seen(rows, context, width), found.curve(years, name))
         for context, name in enumerate(rows.names)
     }
-    return FitPicture(
-        found.model, found.model.grammars[0], years, series, found.overdispersed, width
-    )
+    return FitPicture(found.model, found.form, years, series, found.overdispersed, width)
 
 
 def _seen(rows: Counts, context: int, width: float) -> tuple[Floats, Band]:

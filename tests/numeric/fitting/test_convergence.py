@@ -8,7 +8,7 @@ from scipy.stats import binom, chi2
 
 import analytic as an
 import numeric as nm
-from numeric.fitting import descent, estimates, likelihood, profiles
+from numeric.fitting import descent, estimates, likelihood, paths, profiles
 
 RISE = [21, 42, 47, 63, 88, 130, 155, 172, 191, 193, 191, 192]
 SHARP = an.Cue(K="inf", threshold="3/5")
@@ -95,3 +95,42 @@ def test_a_band_that_does_not_settle_is_refused(monkeypatch):
     monkeypatch.setattr(profiles, "_TRIALS", 1)
     with pytest.raises(nm.LimitError, match="do not settle"):
         fit.curve([100, 200])
+
+
+def test_an_interval_follows_a_cut_that_another_parameter_moves():
+    model = an.Bayes(K=4, select="map", noise="0..1/2")
+    fit = fitted(model, [21, 60, 135, 190, 200, 199, 200, 200])
+    # Two utterances of four are enough while the prior odds are under the evidence of two more.
+    odds = (1 / fit.estimates["noise"].low - 1) ** 2
+    assert logit(fit.estimates["prior"].high) == pytest.approx(np.log(odds), abs=5e-3)
+
+
+@pytest.mark.slow
+def test_an_interval_follows_a_jump_that_the_first_share_moves():
+    found = fitted(an.Cue(K="inf"), [180, 200, 200]).estimates
+    assert found["threshold"].high == pytest.approx(found["start"].high, abs=1e-3)
+
+
+@pytest.mark.slow
+def test_parameters_whose_every_value_fits_as_well_are_not_identified():
+    assert fitted(an.Cue(K="inf"), [100, 0, 0]).unidentified == ("p", "threshold")
+
+
+@pytest.mark.parametrize(
+    ("model", "values"),
+    [
+        (an.Bayes(K=3), [[0.1, 1], [0.1, 0], [0, 0.5], [0, 1], [0.3, 0.6]]),
+        (an.Variational(), [[0, 0.5], [0.5, 0], [1, 1], [0.2, 0.1]]),
+        (an.TLA(K=7), [[0, 0], [1, 1], [1, 0], [0.3, 0.6]]),
+        (an.Map("x + s*x*(1 - x)"), [[-1.5], [-1], [0.5], [1], [1.01]]),
+    ],
+    ids=str,
+)
+def test_compiled_orbits_are_those_of_the_kernels_at_the_ends_of_ranges(model, values):
+    problem = likelihood.Likelihood(model, nm.Counts.of([0, 4], [1, 1], 2), 0, 1)
+    values, pivots = np.array(values, float), np.tile([0, 2], (len(values), 1))
+    given = pivots, np.full(pivots.shape, 0.3), np.full((*pivots.shape, 5), np.nan), 1e-7
+    expected = paths.paths(problem.family(values), *given)
+    paths.carry_on(expected)
+    assert problem.sketch
+    assert problem.followed(values, *given) == pytest.approx(expected, abs=1e-7, nan_ok=True)
