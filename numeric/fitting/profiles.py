@@ -180,6 +180,8 @@ def _hop_back(problem: Likelihood, trial: Candidates, rows: Ints, pins: Pins) ->
             best = (new.deviance + misses).reshape(len(own), -1).argmin(axis=1)
             best += hops.shape[1] * np.arange(len(own))
             gains = new.deviance[best] + misses[best] < trial.deviance[own]
+            if hops.shape[1] == len(every) and not gains.any():
+                break
             trial.put(own[gains], new.take(best[gains]))
             hops = hops.reshape(-1, 1, size)[best] * np.linspace(1 - width, 1, 16)[:, None]
 

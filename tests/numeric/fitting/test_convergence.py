@@ -98,8 +98,8 @@ def test_a_band_that_does_not_settle_is_refused(monkeypatch):
 
 
 def test_an_interval_follows_a_cut_that_another_parameter_moves():
-    model = an.Bayes(K=4, select="map", noise="0..1/2")
-    fit = fitted(model, [21, 60, 135, 190, 200, 199, 200, 200])
+    model, truth = an.Bayes(K=4, select="map", noise="0..1/2"), {"noise": 0.1, "prior": 0.7}
+    fit = fitted(model, np.random.default_rng(0).binomial(200, nm.orbit(model, 0.1, 9, **truth)))
     # Two utterances of four are enough while the prior odds are under the evidence of two more.
     odds = (1 / fit.estimates["noise"].low - 1) ** 2
     assert logit(fit.estimates["prior"].high) == pytest.approx(np.log(odds), abs=5e-3)
