@@ -2,8 +2,9 @@
 
 python benchmarks/thresholds.py [--quick]
 
-Our times are those of the whole verb: the threshold to 30 digits, its kind, and the portraits on
-both sides. The peers' times are for the discriminant alone, or for the one number.
+For the cue fold, our time is that of the verb and of the threshold to 30 digits. The portraits on
+both sides are found when they are read, and have a row of their own. The peers' times are for the
+discriminant alone, or for the one number.
 """
 
 import math
@@ -34,6 +35,10 @@ def our_cue_fold(K: int) -> Any:
     (fold,) = an.bifurcations(an.Cue(threshold="3/5", K=K), "p")
     fold.value.decimal()
     return fold.value
+
+
+def our_cue_portraits(K: int) -> Any:
+    return [phase.portrait for phase in an.bifurcations(an.Cue(threshold="3/5", K=K), "p").phases]
 
 
 def cue_discriminant(K: int) -> dict[tuple[int, ...], int]:
@@ -103,6 +108,8 @@ def cue_rows() -> Iterator[list[object]]:
         peer = best_of(lambda K=K: cue_by_hand(K), BUDGET)
         assert abs(int(peer.result) - ours.result.bounds[0] * 10**30) < 2
         yield row(K, "PARI, y = p·x by hand", peer.seconds, ours.seconds)
+    whole = best_of(lambda: our_cue_portraits(K), BUDGET)
+    yield row(K, "the same, against our fold and portraits", peer.seconds, whole.seconds)
     K = 10**4 if QUICK else 10**6
     yield [f"{K:,}", "none", "", seconds(best_of(lambda: our_cue_fold(K), BUDGET).seconds), ""]
 

@@ -34,7 +34,9 @@ def online_residual(form: AutomatonForm, x: arb) -> tuple[arb, arb]:
 
 def taught_residual(tally: Tally, x: arb) -> tuple[arb, arb]:
     """De Casteljau's algorithm, on the rule's means for 0, 1, 2, ... teachers of grammar 1."""
-    means, rest = _means(tally, -(-ctx.prec // 64) * 64 + 48), 1 - x
+    # Few precisions are used, so that the laws can be used again.
+    step = 1 << ctx.prec.bit_length() - 2
+    means, rest = _means(tally, -(-ctx.prec // step) * step + 48), 1 - x
     teachers = len(means) - 1
     while len(means) > 2:
         means = [rest * a + x * b for a, b in pairwise(means)]
@@ -77,7 +79,7 @@ def _means(tally: Tally, bits: int) -> list[arb]:
         ]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _laws(
     moves: tuple[tuple[Fraction, ...], ...], block: int, teachers: int, bits: int
 ) -> list[_Law]:

@@ -44,6 +44,9 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     name, equals, typed = (part.strip() for part in text.partition("="))
     options = model.sole_learner.options
     known = [*model.parameters, *(n for n in ("K", "teachers", "select") if n in options)]
+    kinds = getattr(model, "kinds", ()) if name in ("K", "teachers", "select") else ()
+    if name not in known and any(name in kind.options for kind in kinds):
+        raise InputError(f"{name} can vary only for one community. Use sweep for several.")
     if name not in known:
         remedy = model.hints.get(name) or suggestion(name, known)
         raise InputError(f"{model.name} has no parameter {quoted(name)} that can vary. {remedy}")
@@ -144,6 +147,11 @@ def with_free(model: Description, varied: Mapping[str, Domain | None]) -> Descri
         general.missing(missing)
     # Functions can be bounded along one parameter, if its range has two ends.
     is_finite = all(map(is_bounded, general.free.values())) and not general.is_at_limit
+    if not (general.is_algebraic or len(varied) > 1 or general.is_at_limit or is_finite):
+        (name,) = varied
+        raise InputError(
+            f"{general} has a function, so {name} needs a range with two ends, as in {name}=0..10."
+        )
     if general.is_algebraic or len(varied) > 1 or not is_finite:
         require_rational(general)
     if endless := [name for name, ends in general.free.items() if not is_bounded(ends)]:
