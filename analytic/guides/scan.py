@@ -22,7 +22,7 @@ from analytic.errors import InputError, Undecided
 from analytic.models.polynomials import univariate
 from analytic.proofs.bifurcations.certified import BifurcationEquations, Guess, Pair, power_below
 from analytic.proofs.bifurcations.findings import Kind, signature
-from analytic.proofs.fixed_points.portrait import portrait_of
+from analytic.proofs.fixed_points.portrait import rough_portrait
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.family import Family
 
@@ -112,7 +112,7 @@ def scan(family: Family, span: Interval) -> list[tuple[Kind, Guess]]:
     (low, high), guesses = inner_ends(span), []
 
     def sample(place: Fraction) -> tuple[Fraction, Portrait]:
-        return place, portrait_of(family.model.subs(**{family.name: low + (high - low) * place}))
+        return place, rough_portrait(family.model.subs(**{family.name: low + (high - low) * place}))
 
     def prune(bracket: _Bracket) -> _Bracket | None:
         start, before, stop, after, _ = bracket

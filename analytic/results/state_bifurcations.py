@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from analytic.algebra.real import Real
@@ -34,7 +35,11 @@ class StateBifurcation(Bifurcation):
 class StatePhase(Phase):
     """Its `portrait` is a result of `fixed_points` or of `cycles`."""
 
-    portrait: Any
+    _found: Any
+
+    @cached_property
+    def portrait(self) -> Any:
+        return self._found
 
     def fields(self) -> dict[str, Any]:
         sample = {f"sample_{name}": text for name, text in number_fields(self.sample).items()}

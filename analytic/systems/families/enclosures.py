@@ -103,8 +103,8 @@ class Values:
 
         A range with no end gives a bound of the size of `FAR`, which stands for infinity too.
         """
-        if (power := exponent_of(entry)) is not None:
-            return self.of(power), self.slope(power)
+        if (log := exponent_of(entry)) is not None:
+            return self.of(log), self.slope(log)
         if (parts := _factored(entry, self.parameter)) is None:
             value = self.of(entry)
             return _log_size(value), self.slope(entry) / value

@@ -205,7 +205,7 @@ class Sliding(_Logistic):
 
     def chances(self, values: Values, places: Places) -> Intervals:
         lead = self._at(*self._lead(values), places)
-        return Intervals(1.0 * (lead.low > 0), 1.0 - (lead.high < 0))
+        return Intervals(np.where(lead.low > 0, 1.0, 0.0), np.where(lead.high < 0, 0.0, 1.0))
 
     def passed(self, values: Values) -> list[int]:
         """The totals that the cut may pass in one range of the parameter."""
@@ -309,9 +309,9 @@ def _fall(weights: Intervals) -> Intervals:
 def _mean(masses: Intervals, terms: Intervals, size: Floats | float) -> Intervals:
     """The mean of what has these `terms` in the window, and is nowhere greater than `size`. As the
     chances sum to 1, it is among the terms, and any constant can be taken out of them."""
-    middle = terms.middle[np.arange(len(terms)), masses.high.argmax(-1)]
+    middle: Floats = terms.middle[np.arange(len(terms)), masses.high.argmax(-1)]
     among = Intervals(terms.low.min(-1), terms.high.max(-1))
-    centred = (masses * (terms - middle[:, None])).sum() + middle
+    centred: Intervals = (masses * (terms - middle[:, None])).sum() + middle
     return centred.meet(among) + OUTSIDE * (among.magnitude + 2 * size)
 
 
