@@ -40,7 +40,8 @@ _OUR_WORDS = frozenset(
 
 def _is_negative(term: Any) -> bool:
     """Whether `term` is written with a minus sign in front."""
-    return bool(term.as_coeff_Mul()[0].is_negative)
+    coefficient = term.as_coeff_Mul()[0]
+    return bool(coefficient.p < 0 if coefficient.is_Rational else coefficient.is_negative)
 
 
 def _ordered_terms(total: Any) -> list[Any]:
@@ -78,8 +79,12 @@ def _term_key(term: Any) -> Any:
     return -_power_of_x(term), False, 1 + term.has(sympy.Sum), _size(term), _spelling(term)
 
 
-@lru_cache(maxsize=1 << 12)
 def _factor_key(factor: Any) -> Any:
+    return (0, False, 1, []) if factor.is_Rational else _rank(factor)
+
+
+@lru_cache(maxsize=1 << 12)
+def _rank(factor: Any) -> Any:
     """Numbers, binomials, parameters, then what holds x; sums and case distinctions last."""
     base = factor.base if factor.is_Pow else factor
     if factor.has(sympy.Sum, sympy.Piecewise) or (factor.is_Symbol and _INDEXED.match(factor.name)):
@@ -105,20 +110,36 @@ def _split_fraction(product: Any) -> list[list[Any]]:
     """The factors above and below the fraction bar, without the sign that `is_negative` finds."""
     coefficient, rest = product.as_coeff_Mul()
     top, bottom = [], []
-    for factor in (abs(coefficient), *sympy.Mul.make_args(rest)):
+    for factor in (
+        -coefficient if _is_negative(coefficient) else coefficient,
+        *sympy.Mul.make_args(rest),
+    ):
         if factor.is_Rational:
             top.append(sympy.Integer(factor.p))
             bottom.append(sympy.Integer(factor.q))
-        elif factor.is_Pow and factor.exp.is_Number and factor.exp < 0:
+        elif factor.is_Pow and factor.exp.is_Number and _is_negative(factor.exp):
             is_plain = factor.exp == -1
             bottom.append(factor.base if is_plain else sympy.Pow(factor.base, -factor.exp, False))
         else:
             top.append(factor)
-    return [sorted((f for f in side if f != 1), key=_factor_key) for side in (top, bottom)]
+    kept = ([f for f in side if f is not sympy.S.One] for side in (top, bottom))
+    return [sorted(side, key=_factor_key) for side in kept]
 
 
 def _sum(terms: list[str]) -> str:
     return terms[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:])
+
+
+class _Remembering(Printer):  # type: ignore[misc]
+    """Writes each power once. A long polynomial has the same few in thousands of terms."""
+
+    def _print(self, expression: Any, **options: Any) -> Any:
+        if options or not isinstance(expression, sympy.Pow):
+            return super()._print(expression, **options)
+        known = vars(self).setdefault("_powers", {})
+        if expression not in known:
+            known[expression] = super()._print(expression)
+        return known[expression]
 
 
 class _Conditions(Printer):  # type: ignore[misc]
@@ -158,7 +179,7 @@ def _bracketed(latex: str) -> str:
     return rf"\bigl({latex}\bigr)" if "(" in latex else f"({latex})"
 
 
-class _Latex(_Conditions, LatexPrinter):  # type: ignore[misc]
+class _Latex(_Remembering, _Conditions, LatexPrinter):  # type: ignore[misc]
     joint, negation = r" \text{{ {} }} ", r"\text{not } "
     bracketed = staticmethod(_bracketed)
 
@@ -213,7 +234,7 @@ class _Latex(_Conditions, LatexPrinter):  # type: ignore[misc]
 
     def _print_Pow(self, power: Any) -> str:
         base, exponent = power.args
-        if exponent.is_Number and exponent < 0:
+        if exponent.is_Number and _is_negative(exponent):
             return self._print_Mul(power)
         written = self._print(base)
         if exponent.is_Rational and exponent.p == 1 and exponent.q > 1:
@@ -300,7 +321,7 @@ def symbol_names(expressions: Iterable[Any]) -> list[str]:
     return sorted(names - _OUR_WORDS)
 
 
-class _Arithmetic(StrPrinter):  # type: ignore[misc]
+class _Arithmetic(_Remembering, StrPrinter):  # type: ignore[misc]
     def _print_Rational(self, number: Any) -> str:
         return rational_text(Fraction(number.p, number.q))
 
