@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
@@ -136,10 +136,13 @@ class _Remembering(Printer):  # type: ignore[misc]
     def _print(self, expression: Any, **options: Any) -> Any:
         if options or not isinstance(expression, sympy.Pow):
             return super()._print(expression, **options)
-        known = vars(self).setdefault("_powers", {})
-        if expression not in known:
-            known[expression] = super()._print(expression)
-        return known[expression]
+        if expression not in self._powers:
+            self._powers[expression] = super()._print(expression)
+        return self._powers[expression]
+
+    @cached_property
+    def _powers(self) -> dict[Any, Any]:
+        return {}
 
 
 class _Conditions(Printer):  # type: ignore[misc]

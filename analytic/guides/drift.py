@@ -20,6 +20,7 @@ from analytic.proofs.fixed_points.isolation import Located
 from analytic.proofs.orbits.drift import Leg, bend, chebyshev, coefficients, defect, nodes, tends_to
 from analytic.proofs.orbits.tracks import euclidean, visits
 from analytic.systems.charts import Chart, chart_of
+from analytic.systems.rings import Matrix
 from analytic.systems.simplex.maps import SimplexMap, cells_from
 from analytic.systems.system import Point, enclosure
 from numeric.protocols import Floats
@@ -45,7 +46,7 @@ class _InFloats:
         self._onward = _floats(chart.system.signal)[:, chart.pivots]
 
     def _heard(self, z: Floats) -> Floats:
-        return np.maximum(z @ self._axes + self._origin, 0)
+        return np.asarray(np.maximum(z @ self._axes + self._origin, 0))
 
     def image(self, z: Floats) -> Floats:
         return self._rule.image(self._heard(z)) @ self._onward
@@ -138,7 +139,7 @@ def _collocated(
         return np.vstack([0 * start, np.linalg.solve(system[1:], miss[1:, :, None])[..., 0]])
 
     def rough() -> Floats:
-        return floats.image(start + offsets) - start - offsets - moves @ offsets
+        return np.asarray(floats.image(start + offsets) - start - offsets - moves @ offsets)
 
     def fine() -> Floats:
         images = arb_mat(list(map(floats.chart.image, values.tolist())))
@@ -226,5 +227,5 @@ def _change(degree: int, steps: int) -> arb_mat:
     return (later * coefficients(unit) - unit).mid()
 
 
-def _floats(matrix: arb_mat) -> Floats:
+def _floats(matrix: Matrix) -> Floats:
     return np.array(matrix.tolist(), float)
