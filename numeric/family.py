@@ -120,8 +120,8 @@ class Lowerable(Protocol):
     def lower(self, **arrays: Any) -> Family:
         """The maps on the grid to which these parameter values broadcast."""
 
-    def sketch(self, *names: str) -> "Sketch | None":
-        """The model for single values of these parameters, if it is simple enough."""
+    def sketch(self, /, *names: str, **settled: int) -> "Sketch | None":
+        """The model with these parameters left open and `settled` put in, if it is simple."""
 
 
 def checked(model: Lowerable) -> Lowerable:

@@ -62,14 +62,8 @@ def orbit(
     >>> orbit(TLA(a=0.5, b=0.5, K=1), start=0, generations=2).round(12).tolist()
     [0.0, 0.25, 0.375]
     """
-    values = [*parameters.values(), start]
-    is_single = type(generations) is int and all(isinstance(value, float) for value in values)
-    if is_single and parameters and not schedule and (sketch := checked(model).sketch(*parameters)):
-        *point, x = map(float, values)
-        if shares := sketch.orbit(
-            point, x, read_count("generations", generations, 0, MAX_GENERATIONS)
-        ):
-            return np.array(shares)
+    if not schedule and (shares := _sketched(model, start, generations, parameters)):
+        return np.array(shares)
     count, family, grid = planned(model, generations, schedule, parameters)
     _, shape, points, states = Rows.on(family, grid, start)
     tail, exact = family.layout.tail, family.layout.exact(start)
@@ -96,6 +90,20 @@ def orbit(
             stacklevel=2,
         )
     return path.reshape((count + 1, *shape, *tail))
+
+
+def _sketched(
+    model: Lowerable, start: Any, generations: int | None, parameters: Mapping[str, Any]
+) -> list[float] | None:
+    """One orbit at new values of some parameters, if the model's sketch can follow it."""
+    point = {name: float(own) for name, own in parameters.items() if isinstance(own, float)}
+    whole = {name: own for name, own in parameters.items() if type(own) is int}
+    if not (point and isinstance(start, float) and len(point) + len(whole) == len(parameters)):
+        return None
+    count = DEFAULT_GENERATIONS if generations is None else generations
+    count = read_count("generations", count, 0, MAX_GENERATIONS)
+    sketch = checked(model).sketch(*point, **whole)
+    return sketch.orbit([*point.values()], float(start), count) if sketch else None
 
 
 def planned(

@@ -1,7 +1,7 @@
 """The `Sketch` of a learner of two grammars, or of a typed map of one share."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
@@ -12,7 +12,7 @@ from flint import fmpq_mpoly
 
 from analytic.errors import LangdynError
 from analytic.forms.form import AutomatonForm, LearnerForm, TallyForm
-from analytic.forms.limit import SwitchChances
+from analytic.forms.limit import SwitchChances, TallyLimit
 from analytic.forms.machine import Arrows
 from analytic.forms.reading import form_of
 from analytic.lowering.formula import is_map_on
@@ -21,7 +21,7 @@ from analytic.lowering.line import bernstein_programs, memories
 from analytic.lowering.lower import shaping_names
 from analytic.models.conditions import Within
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, call, divisors, total
+from analytic.models.expression import Expr, Number, Symbol, call, divisors, total
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient, rationalised
 from numeric.line.sketch import Margin, Sketch
@@ -36,13 +36,15 @@ _WIDTHS = (16, 1, 1 / 4, 1 / 32)
 Pair = tuple[int, int]
 
 
-def sketch(family: Description, names: Sequence[str]) -> Sketch | None:
-    """None unless these parameters are all that the model lacks, and its map is short."""
+def sketch(family: Description, names: Sequence[str], settled: Mapping[str, int]) -> Sketch | None:
+    """None unless the map is short, and has no other parameters once `settled` is put in."""
     if len(family.simplices) == 1 and len(family.grammars) == 2:
         with suppress(LangdynError):
             if not shaping_names(family) & set(names):
-                model = family.subs(**{name: name for name in names}) if names else family
-                if model.free.keys() == set(names) and not model.has_open_K:
+                settings = {**settled, **{name: name for name in names}}
+                model = family.subs(**settings) if settings else family
+                is_same = model.grammars == family.grammars
+                if is_same and model.free.keys() == set(names) and not model.has_open_K:
                     return _Sketcher(model, names).sketch()
     return None
 
@@ -68,7 +70,8 @@ class _Sketcher:
         ):
             return None
         draws = self.model.K if isinstance(self.model.K, int) else 2
-        return Sketch(tape, count, found, [*self.margins], draws, form.moving_cut is not None)
+        has_jumps = bool(form.moving_cut or (form.tally and math.inf == self.model.K))
+        return Sketch(tape, count, found, [*self.margins], draws, has_jumps)
 
     def require(self, check: DomainCheck) -> None:
         """Margins within which a condition holds. Two of its terms may not vanish together."""
@@ -146,7 +149,7 @@ class _Sketcher:
         if form.automaton and form.switches and is_long and not form.teachers:
             return self.switching(form.automaton, form.switches)
         if not isinstance(form.K, int):
-            return None
+            return self.jump(form.tally.limit()) if form.tally else None
         if form.tally:
             return self.tally(form.tally) if len(form.tally.totals) <= _MOST_PLACES else None
         if form.automaton:
@@ -164,13 +167,23 @@ class _Sketcher:
         start = list(map(self.positive, machine.start))
         return self.listened(form, start, labels, machine.arrows, ends)
 
+    def jump(self, limit: TallyLimit) -> Pair | None:
+        """A step rule at K=inf goes by the sign of the drift. Near the jump this gives 0/0."""
+        if limit.teachers or limit.rule.direction or "x" in self.names:
+            return None
+        tape, drift = self.tape, self.program(limit.drift(Symbol("x")))
+        room = tape.error(drift), tape.number(-1e-13)
+        sides = (tape.dot([(tape.value(drift), tape.number(side)), room]) for side in (1, -1))
+        first, second = (tape.record(IS_POSITIVE, side) for side in sides)
+        return first, second
+
     def switching(self, form: AutomatonForm, chances: SwitchChances) -> Pair:
         """The closed form that `Switching` gives, with the power found by doubling."""
         tape, up, down = self.tape, self.heard(chances.enter[::-1]), self.heard(chances.leave[::-1])
         if not isinstance(form.K, int):
             form.limit()
-            for memory in memories(form):
-                self.positive(1 + memory, may_vanish=False)
+            for kept in memories(form):
+                self.positive(1 + kept, may_vanish=False)
             for enter, leave in zip(chances.enter, chances.leave, strict=True):
                 self.positive(enter + leave, may_vanish=False)
             return up, down

@@ -292,11 +292,13 @@ class Description(ABC):
 
         return read_counts(data, **headings)
 
-    def sketch(self, *names: str) -> Any:
+    def sketch(self, /, *names: str, **settled: int) -> Any:
         """What `numeric` needs for one short orbit with new values of these, or None."""
         from analytic.lowering.sketch import sketch
 
-        return self.remembered(("sketch", *names), lambda: sketch(self, names))
+        return self.remembered(
+            ("sketch", *names, *settled.items()), lambda: sketch(self, names, settled)
+        )
 
     @property
     def layout(self) -> Any:

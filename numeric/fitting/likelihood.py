@@ -74,7 +74,7 @@ class Candidates(NamedTuple):
     information: Floats
 
     def take(self, rows: Any) -> Self:
-        return self._make([column[rows] for column in self])
+        return type(self)(*[column[rows] for column in self])
 
     def put(self, rows: Any, others: Self) -> None:
         for column, other in zip(self, others, strict=True):
@@ -95,7 +95,7 @@ class Likelihood:
         # A formula as it was typed loses the digits of a share that is near to 1.
         sketch = model.sketch(*self.names)
         self.sketch = sketch if sketch and sketch.is_map is None else None
-        self._code = self.sketch and sketched.Code.of(self.sketch)
+        self._code = sketched.Code.of(self.sketch) if self.sketch else None
         self._latest: tuple[Floats, Family] | None = None
         #: Whether the deviance may jump, which the search finds out, and how often it has moved.
         self.has_jumps, self.steps = False, 0
@@ -147,8 +147,12 @@ class Likelihood:
         if self._code is None:
             found = paths(self.family(values), pivots, anchors, guesses, slack)
         else:
-            given = map(np.ascontiguousarray, (values, pivots, anchors, guesses))
-            found, is_doubtful = sketched.followed(self._code, *given, slack)
+            # Arrays of another layout would have the loop compiled again.
+            values, pivots = np.ascontiguousarray(values), np.ascontiguousarray(pivots)
+            anchors, guesses = np.ascontiguousarray(anchors), np.ascontiguousarray(guesses)
+            found, is_doubtful = sketched.followed(
+                self._code, values, pivots, anchors, guesses, slack
+            )
             if len(rows := is_doubtful.nonzero()[0]):
                 family = self.family(values[rows])
                 found[rows] = paths(family, pivots[rows], anchors[rows], guesses[rows], slack)

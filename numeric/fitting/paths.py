@@ -117,9 +117,8 @@ def _solved(
         miss, slope = both[:count] - wanted, (both[count:] - both[:count]) / nudge
         is_over = _advanced(odds, miss, slope, under, over, slack)
         found[places[is_over]] = odds[is_over]
-        places, rows, wanted, odds, under, over = (
-            column[~is_over] for column in (places, rows, wanted, odds, under, over)
-        )
+        places, rows = places[~is_over], rows[~is_over]
+        wanted, odds, under, over = (column[~is_over] for column in (wanted, odds, under, over))
     return found
 
 

@@ -96,7 +96,7 @@ def _anchored(problem: Likelihood, values: Floats) -> tuple[Floats, Ints, Floats
         own = data.contexts == context
         columns = times[own], data.counts[own], data.totals[own]
         tried, anchors = _anchors(*columns)
-        each = (column[None].repeat(total, 0) for column in (tried, anchors))
+        each = tried[None].repeat(total, 0), anchors[None].repeat(total, 0)
         guesses = np.full((total, len(tried), length), np.nan)
         path = problem.followed(values, *each, guesses, slack=1e-3)
         when, some, every = _binned(*columns, 1 / 8)
@@ -116,7 +116,7 @@ def _binned(times: Floats, counts: Floats, totals: Floats, width: float) -> list
     bins = np.rint(times / width).astype(int)
     when, some, every = (np.bincount(bins, c) for c in (times * totals, counts, totals))
     kept = every > 0
-    return [when[kept] / every[kept], some[kept], every[kept]]
+    return [when[kept] / every[kept], some[kept].astype(float), every[kept].astype(float)]
 
 
 def _anchors(times: Floats, counts: Floats, totals: Floats) -> tuple[Ints, Floats]:

@@ -71,7 +71,9 @@ class Sketch:
     def orbit(self, values: Sequence[float], x: float, generations: int) -> list[float] | None:
         """The orbit, or None if it is in any doubt."""
         found = self._orbit(values, x, generations)
-        return found or (self.otherwise and self.otherwise.orbit(values, x, generations))
+        if found is None and self.otherwise:
+            return self.otherwise.orbit(values, x, generations)
+        return found
 
     def _orbit(self, values: Sequence[float], x: float, generations: int) -> list[float] | None:
         if not (0 < x < 1 and generations <= MAX_GENERATIONS and math.isfinite(sum(values))):

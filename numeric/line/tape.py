@@ -72,9 +72,10 @@ class Tape:
         return self.times(self.times(half, half), base if count % 2 else ONE)
 
     def value(self, program: Program) -> int:
+        if isinstance(program, str):
+            return self._names[program]
         if not isinstance(program, tuple):
-            is_name = isinstance(program, str)
-            return self._names[str(program)] if is_name else self.number(rounded(program))
+            return self.number(rounded(program))
         mark, *operands = program
         if mark == "^":
             return self.power(self.value(operands[0]), int(operands[1]))

@@ -43,6 +43,7 @@ def test_a_sketch_follows_the_exact_orbit(model, image, names):
         (an.Cue(K=100, threshold=0.5, p=0.1), {"p": 0.7}),
         (an.TLA(K=5, b="a/2"), {"a": 0.4}),
         (an.TLA(a=0.2, b=0.3), {"K": 3.0}),
+        (an.TLA(), {"a": 0.2, "b": 1, "K": 3}),
         (TLA, {"b": 0.9999999, "a": 0.0}),
         (an.Batch(K=5), {"a": 0.3, "b": 0.4}),
         (an.Bayes(K=5, prior=0.6), {"noise": 0.1}),
@@ -68,6 +69,8 @@ STEPS = [[[1, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 0], [0, 0, 1], [0, 0, 1]]]
         an.Bayes(K=6, select="map"),
         an.Bayes(K=4, select=1.5),
         an.Cue(K=10),
+        an.Cue(K="inf"),
+        an.Batch(K="inf"),
         an.Cue(K=300, threshold=0.3),
         an.TLA(K=1000),
         an.TLA(K=6, teachers=2),
@@ -93,6 +96,7 @@ def test_every_kind_of_learner_has_a_sketch_that_agrees_with_its_kernel(model):
 
 def test_a_sketch_declines_a_tie_chaos_and_a_formula_that_leaves_the_shares():
     assert an.Cue(K=10).sketch("p", "threshold").orbit([0.9, 0.7], 0.9, 5) is None
+    assert an.Cue(K="inf").sketch("p", "threshold").orbit([0.8, 0.6], 0.75, 5) is None
     logistic = an.Map("r*x*(1 - x)").sketch("r")
     assert logistic.orbit([3.9], 0.3, 5)
     assert logistic.orbit([3.9], 0.3, 100) is None
@@ -111,4 +115,5 @@ def test_a_sketch_declines_a_start_by_a_watershed_and_values_that_give_no_model(
 def test_what_a_model_remembers_goes_to_no_other_model():
     before = nm.orbit(TLA, 0.7, 1, a=0.3, b=0.4)[1]
     assert nm.orbit(TLA.subs(K=1), 0.7, 1, a=0.3, b=0.4)[1] == pytest.approx(0.655)
+    assert nm.orbit(TLA, 0.7, 1, a=0.3, b=0.4, K=1)[1] == pytest.approx(0.655)
     assert nm.orbit(pickle.loads(pickle.dumps(TLA)), 0.7, 1, a=0.3, b=0.4)[1] == before

@@ -97,6 +97,7 @@ def test_a_band_that_does_not_settle_is_refused(monkeypatch):
         fit.curve([100, 200])
 
 
+@pytest.mark.slow
 def test_an_interval_follows_a_cut_that_another_parameter_moves():
     model, truth = an.Bayes(K=4, select="map", noise="0..1/2"), {"noise": 0.1, "prior": 0.7}
     fit = fitted(model, np.random.default_rng(0).binomial(200, nm.orbit(model, 0.1, 9, **truth)))
