@@ -132,7 +132,7 @@ def derive() -> an.Derivation:
 
     d.step("Two derivatives")
     d.theorem(r"For $1 \le n \le K$,", kind="Lemma", name="derivatives")
-    d.equation("F'(y)", r"K \binom{K-1}{n-1} y^{n-1} (1-y)^{K-n}", name="first")
+    d.equation("F'(y)", dF, name="first")
     d.equation(r"\frac{F''(y)}{F'(y)}", r"\frac{n - 1 - (K-1)y}{y(1-y)}", name="second")
     with d.proof(
         """The derivative of each term of [@tail] has a positive and a negative part, and the

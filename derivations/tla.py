@@ -202,11 +202,7 @@ def derive() -> an.Derivation:
     others = [only_2 * only_1, only_1 * stays, (1 - x + x * a) * only_1]
     terms = [((1 - b) ** 2 - (1 - a) ** 2) / 2, b * (1 - b) + 1 - a, b**2 / 2]
     quadratic = terms[0] * x**2 + terms[1] * x + terms[2]
-    d.equation(
-        "f(x)",
-        r"\frac{(1-b)^2 - (1-a)^2}{2} \, x^2 + \bigl(1 - a + b(1-b)\bigr) x + \frac{b^2}{2}",
-        name="quadratic",
-    )
+    d.equation("f(x)", quadratic, name="quadratic")
     d.identity(
         "half the sum of the four paths is [@quadratic], and so is langdyn's map",
         ((stays**2 + sum(others)) / 2, quadratic),

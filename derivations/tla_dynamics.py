@@ -89,7 +89,7 @@ def derive() -> an.Derivation:
 
     d.step("Equal ambiguity", "If $a = b$, then $s = a$ and [@closed] is the straight line")
     line = half + (1 - a**K) * (x - half)
-    d.equation("f(x)", r"\frac{1}{2} + (1 - a^K) \left(x - \frac{1}{2}\right)", name="line")
+    d.equation("f(x)", line, name="line")
     d.identity(
         "at $a = b$ the map is [@line], which is also $x(1-a^K) + a^K/2$",
         (f.subs(b, a), line),
@@ -153,7 +153,7 @@ def derive() -> an.Derivation:
     )
     d.say("As $b$ passes $a$, the fixed point crosses 1/2 at the rate")
     slope = (a**-K - 1) / (4 * (1 - a))
-    d.equation(r"\frac{dx^*}{db}", r"\frac{a^{-K} - 1}{4(1-a)}", name="rate")
+    d.equation(r"\frac{dx^*}{db}", slope, name="rate")
     d.identity(
         r"the rate [@rate] is $(\partial f/\partial b)/(1 - f')$ at $b = a$ and $x = 1/2$",
         ((f.diff(b) / (1 - f.diff(x))).subs({b: a, x: half}), slope),
