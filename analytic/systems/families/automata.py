@@ -38,9 +38,8 @@ class AutomatonFamily(FamilyBounds):
 
         self._steps = [[[chance(e, i, j) for j in states] for i in states] for e in form.emissions]
 
-    def _derivatives(self, x: Intervals, positions: Intervals, *orders: Order) -> list[Intervals]:
+    def _derivatives(self, x: Intervals, values: Values, *orders: Order) -> list[Intervals]:
         """These derivatives of f. With each, those of lower order must be asked for too."""
-        values = Values(self.parameter, positions)
 
         def bounded(rows: Sequence[Sequence[Expr]]) -> Derivatives:
             ways = {_VALUE: lambda entry: values.tight(entry).meet(UNIT), (0, 1): values.slope}
@@ -61,15 +60,20 @@ class AutomatonFamily(FamilyBounds):
         first = [state for state, grammar in enumerate(self._form.speaks) if grammar == 0]
         return [last[order][:, 0, first].sum() if order in last else x * 0.0 for order in orders]
 
+    def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
+        """f and its derivatives in x, from the first to the one of order `most`."""
+        return self._derivatives(x, values, *((order, 0) for order in range(most + 1)))
+
     def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
-        f, slope = self._derivatives(x, positions, _VALUE, (1, 0))
+        f, slope = self.derivatives(x, Values(self.parameter, positions), 1)
         return f, slope
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
-        return FamilyJet(*self._derivatives(x, positions, _VALUE, (1, 0), (0, 1), (2, 0), (1, 1)))
+        values = Values(self.parameter, positions)
+        return FamilyJet(*self._derivatives(x, values, _VALUE, (1, 0), (0, 1), (2, 0), (1, 1)))
 
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
-        return self._derivatives(x, positions, _VALUE, (1, 0), (2, 0), (3, 0))[-1]
+        return self.derivatives(x, Values(self.parameter, positions), 3)[-1]
 
 
 def _power(matrix: Derivatives, n: int, orders: Sequence[Order]) -> Derivatives:

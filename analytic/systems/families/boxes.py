@@ -4,7 +4,6 @@ A batch has a row for each box. The bounds hold at every point of a box that is 
 that all the points inside it are.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial, reduce
@@ -12,19 +11,17 @@ from operator import add
 
 import numpy as np
 
-from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.float_intervals import Intervals
 from analytic.forms.community import CommunityForm
-from analytic.forms.form import AutomatonForm, TallyForm
 from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
-from analytic.models.expression import ONE, ZERO, Expr, Symbol, total
+from analytic.models.expression import Expr, Symbol
 from analytic.models.population import Population
-from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant, derivative
-from analytic.systems.families.masses import Places
-from analytic.systems.families.tallies import Response, TallyFamily, tally_enclosure
+from analytic.systems.families.automata import MAX_STATES, AutomatonFamily
+from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant
+from analytic.systems.families.family import derivative
+from analytic.systems.families.tallies import Sliding, table_enclosure, tally_enclosure
 
-#: The most states of an automaton, and the most chances in a table, that are bounded.
-_MAX_STATES, _MAX_TABLE = 16, 1_001
 #: The bounds are asked with values of our own, so no single varied parameter is ever read.
 _UNREAD = Varied("", Fraction(0), Fraction(1))
 
@@ -84,11 +81,15 @@ def derivatives_of(model: Description) -> Derivatives | None:
         return partial(_of_formula, form.typed)
     if not isinstance(getattr(form, "K", None), int):
         return None
-    if form.automaton and len(form.automaton.speaks) <= _MAX_STATES:
-        return _Automaton(form.automaton)
-    if form.tally is None:
+    if form.automaton and len(form.automaton.speaks) <= MAX_STATES:
+        return AutomatonFamily(form.automaton, _UNREAD).derivatives
+    if (tally := form.tally) is None:
         return None
-    family = tally_enclosure(form.tally, _UNREAD) or _other_tally(form.tally)
+    if tally.rule.is_monotone:
+        family = tally_enclosure(tally, _UNREAD, Sliding(tally) if tally.rule.jumps_with else None)
+    else:
+        # A posterior that is written as a table divides by zero at data that cannot occur.
+        family = None if tally.beliefs or tally.rule.jumps_with else table_enclosure(tally, _UNREAD)
     return family.derivatives if family else None
 
 
@@ -120,111 +121,6 @@ def _of_community(
     if most > 2:
         found.append(new * (F[3] * h[1] ** 3 + F[2] * h[1] * h[2] * 3.0 + F[1] * h[3]))
     return found
-
-
-class _Automaton:
-    """The chances of all states but the last, and then a 1, are a row. Each utterance multiplies it
-    by a matrix. It lacks the eigenvalue 1 on the states, which would make errors grow."""
-
-    def __init__(self, form: AutomatonForm) -> None:
-        K, states = form.model.finite_K(), range(len(form.speaks))
-        self._teachers = form.teachers or K
-        self._each = K // self._teachers
-
-        def reduced(rows: Sequence[Sequence[Expr]]) -> list[list[Expr]]:
-            *others, last = rows
-            return [*([a - b for a, b in zip(o, last, strict=True)] for o in others), list(last)]
-
-        def step(emission: Sequence[Expr]) -> list[list[Expr]]:
-            pairs = list(zip(emission, form.moves, strict=True))
-            rows = [[total(c * move[i][j] for c, move in pairs) for j in states] for i in states]
-            return reduced([[*row[:-1], ONE] for row in rows])
-
-        self._steps = list(map(step, form.emissions))
-        self._start = [[*form.first_guess[:-1], ONE]]
-        self._end = reduced([[ZERO if grammar else ONE] for grammar in form.speaks])
-
-    def __call__(self, x: Intervals, values: InBox, most: int) -> list[Intervals]:
-        def matrix(rows: Sequence[Sequence[Expr]]) -> Intervals:
-            lines = ([values.tight(entry, x) for entry in row] for row in rows)
-            return Intervals.stacked(list(map(Intervals.stacked, lines)), 1)
-
-        one, two = (_raised([matrix(step)], self._each, 0)[0] for step in self._steps)
-        ends = (end[:, None, None] for end in x.ends)
-        low, high = (one * end + two * (1.0 - Intervals.of(end)) for end in ends)
-        series = _raised([low.hull(high), one - two], self._teachers, most)
-        start, end = matrix(self._start), matrix(self._end)
-        found = [(start @ c @ end)[:, 0, 0] * math.factorial(k) for k, c in enumerate(series)]
-        return [found[0].meet(UNIT), *found[1:], *[values.t * 0.0] * most][: most + 1]
-
-
-def _raised(series: list[Intervals], n: int, most: int) -> list[Intervals]:
-    """A power of a Taylor series of matrices, up to the order `most`."""
-
-    def times(left: list[Intervals], right: list[Intervals]) -> list[Intervals]:
-        return [
-            reduce(add, (a @ right[k - i] for i, a in enumerate(left) if 0 <= k - i < len(right)))
-            for k in range(min(len(left) + len(right) - 2, most) + 1)
-        ]
-
-    if n == 1:
-        return series
-    half = _raised(series, n // 2, most)
-    return times(times(half, half), series) if n % 2 else times(half, half)
-
-
-class _Unvaried(Response):
-    def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
-        """No bound is known."""
-        return self.chances(values, places) * np.nan, values.t.low * np.nan
-
-
-class _MovingStep(_Unvaried):
-    """A step whose cut holds a parameter. A total that the cut may reach has any chance."""
-
-    def __init__(self, form: TallyForm, cut: Expr | None) -> None:
-        """With no `cut`, the step is where the rule's odds pass 1."""
-        self._totals, self._cut, self._odds = form.totals, cut, form.rule.prior_and_evidence
-
-    def chances(self, values: Values, places: Places) -> Intervals:
-        totals = 1.0 * self._totals.step * places + self._totals.start
-        if self._cut is None:
-            logs = ([values.logarithm(side)[0][:, None] for side in pair] for pair in self._odds)
-            first, unit = (top - bottom for top, bottom in logs)
-            lead = unit * totals + first
-        else:
-            lead = totals - values.of(self._cut)[:, None]
-        return Intervals(np.where(lead.low > 0, 1.0, 0.0), np.where(lead.high < 0, 0.0, 1.0))
-
-
-class _Table(_Unvaried):
-    is_monotone = False
-
-    def __init__(self, chances: Sequence[Expr]) -> None:
-        self._chances = chances
-
-    def chances(self, values: Values, places: Places) -> Intervals:
-        rows = Intervals.stacked([values.of(chance) for chance in self._chances]).meet(UNIT)
-        return rows[np.arange(len(rows))[:, None], np.minimum(places, len(self._chances) - 1)]
-
-
-def _other_tally(form: TallyForm) -> TallyFamily | None:
-    """Rules that have no derivative in a parameter, or no known shape."""
-    is_binomial = max(form.steps) == 1 and not form.teachers
-    if (stepped := form.threshold()) is not None and any(stepped[0].steps):
-        form, step = stepped
-        if is_binomial or form.teachers:
-            return TallyFamily(form, _MovingStep(form, step.cut), _UNREAD)
-    if (
-        form.rule.prior_and_evidence
-        and form.rule.exponent is None
-        and (is_binomial or form.teachers)
-    ):
-        return TallyFamily(form, _MovingStep(form, None), _UNREAD)
-    is_table = not (form.beliefs or form.rule.is_monotone or form.rule.jumps_with)
-    if is_table and is_binomial and len(form.totals) <= _MAX_TABLE:
-        return TallyFamily(form, _Table(form.chances()), _UNREAD)
-    return None
 
 
 class Communities:
