@@ -31,19 +31,26 @@ WORK = {
     "three": ("Batch has at most 3 fixed points", an.Batch, "count <= 3", (3, 4, 5)),
 }
 HALF = "0 < noise < 1/2"
+CLEAR = "0.1 <= noise <= 0.3 and 0.3 <= prior <= 0.7"
 DIALECTS = an.Population(an.Cue(p=1, threshold="2/3", K=3), communities=2)
 #: A model, a claim, an assumption, the verdict, and the range of the list of bifurcations.
 BEYOND = [
     (an.Bayes(), "count <= 3", "0 < noise < 1", "proved", None),
     (an.TLA(), "count == 1 and stable_count == 1", INSIDE, "proved", None),
     (an.Batch(), "df(x) >= 0", None, "proved", None),
+    (an.Bayes(prior=0.6, K=20), "count <= 3", HALF, "proved", "noise=0..1/2"),
     *(
-        (an.Bayes(prior=0.6, K=K), claim, HALF, verdict, "noise=0..1/2")
-        for K in (20, 10_000)
-        for claim, verdict in (("count <= 3", "proved"), ("count != 2", "refuted"))
+        row
+        for K in (30, 1_000, 10_000)
+        for row in (
+            (an.Bayes(prior=0.6, K=K), "count != 2", HALF, "refuted", "noise=0..1/2"),
+            (an.Batch(a=0.5, K=K), "count <= 3 and stable_count <= 2", None, "proved", "b"),
+            (an.Cue(threshold=0.6, K=K), "stable_count == 2 iff count == 3", None, "proved", "p"),
+        )
     ),
-    (an.Batch(a=0.5, K=100), "count <= 3", None, "proved", "b"),
     (an.Batch(K=100), "count <= 3", "0.2 <= a <= 0.6 and 0.2 <= b <= 0.6", "proved", None),
+    (an.Bayes(K=100), "stable(x) implies (x < 0.1 or x > 0.9)", CLEAR, "proved", None),
+    (an.Bayes(K=100, teachers=10), "count == 3", CLEAR, "proved", None),
     (DIALECTS, "stable_count == 4 iff mixing < 1/8", "mixing < 1/2", "proved", "mixing=0..1/2"),
 ]
 
@@ -129,7 +136,10 @@ def rows_beyond() -> Iterator[list[object]]:
         ours = best_of(partial(an.verify, model, claim, assume=assume))
         assert ours.result.verdict == verdict
         listed = varied and best_of(partial(an.bifurcations, model, varied))
-        yield [str(model), claim, f"{ours.seconds:.2f}", f"{listed.seconds:.2f}" if listed else ""]
+        times = (
+            [seconds(listed.seconds), ratio(ours.seconds, listed.seconds)] if listed else ["", ""]
+        )
+        yield [str(model), claim, seconds(ours.seconds), *times]
 
 
 if __name__ == "__main__":
@@ -138,4 +148,5 @@ if __name__ == "__main__":
     limit, largest = (*map(float, sys.argv[1:]), *(25, 8)[len(sys.argv) - 1 :])
     header = ["Claim", "K", "langdyn (s)", "QEPCAD (s)", "z3 (s)", "against the best peer"]
     table(header, rows(limit, int(largest)))
-    table(["Model", "Claim", "verify (s)", "bifurcations (s)"], rows_beyond())
+    header = ["Model", "Claim", "verify (s)", "bifurcations (s)", "verify / bifurcations"]
+    table(header, rows_beyond())

@@ -39,6 +39,8 @@ class Shapes:
 
     K: int | float | None
     closed: bool
+    #: The last probe that was found to be a model.
+    _passed: Probe | None = None
 
     def __init__(self, model: Description, closed: bool = False) -> None:
         self.model = model
@@ -64,13 +66,13 @@ class Shapes:
     def shape(self, probe: Probe) -> Shape:
         """Raises `Undefined` where the description is no model."""
         if self._community is not None:
-            require_model(probe, self._conditions)
+            self._require_model(probe)
             return Community(self._learner.shape(probe), self._community, self._composed)
         if not isinstance(self._form, LearnerForm):
             typed = self._expansion(None, lambda: self.model)
-            require_model(probe, self._conditions)
+            self._require_model(probe)
             return typed
-        require_model(probe, self._conditions)
+        self._require_model(probe)
         form = self._form_at(probe, self._form)
         if not self.closed:
             return self._expanded(probe, form)
@@ -89,15 +91,20 @@ class Shapes:
         if self._community is not None:
             if not self._community.is_neutral:
                 return None
-            require_model(probe, self._conditions)
+            self._require_model(probe)
             own = self._learner.theorems(probe)
             return own and replace(own, formula=None)
         if not isinstance(self._form, LearnerForm) or math.inf == self.K:
             return None
-        require_model(probe, self._conditions)
+        self._require_model(probe)
         form = self._form_at(probe, self._form)
         rule = form.tally and form.tally.rule
         return Theorems(form, probe, rule.formula if isinstance(rule, TableRule) else None)
+
+    def _require_model(self, probe: Probe) -> None:
+        if probe is not self._passed:
+            require_model(probe, self._conditions)
+            self._passed = probe
 
     @cached_property
     def _conditions(self) -> list[ModelCondition]:

@@ -332,7 +332,7 @@ class Prover:
             return False
         has_counts = {COUNT, STABLE_COUNT} & names_in(self._both)
         is_small = (size or 0) <= (EXPANDED_K if len(self.domain) == 1 else _PLANE_K[0])
-        if self._has_shapes and (is_small or not (has_counts or shares_in(self._both))):
+        if (self._has_shapes and is_small) or not (has_counts or shares_in(self._both)):
             return False
         from analytic.proofs.claims.boxed import BoxSearch, box_of, inner_point
 
