@@ -125,6 +125,26 @@ def _guess(
     return Candidate(test, inner, outer, start, next(iter(others), None))
 
 
+def entries_of(family: StateFamily, t: Fraction, shares: Floats) -> Floats:
+    system: Any = family.system(t)
+    if family.is_heard and not family.is_expanded:
+        return np.array(system.inputs(list(map(arb, shares.tolist()))), float).ravel()
+    return shares @ np.array(system.signal.tolist(), float) if family.is_heard else shares
+
+
+def guesses_beside(
+    family: StateFamily, t: Fraction, entries: Floats, is_end: bool
+) -> Iterator[Candidate]:
+    """Guesses from a fixed point whose branch is about to end, or else to change its stability."""
+    roots = [1] if is_end else _spectrum(family.whole, stepped(family, t, entries)[1])[1]
+    root = min(roots, key=lambda own: abs(abs(own) - 1))
+    test = Test.PAIR if abs(root.imag) > 1e-6 else Test(1 if root.real > 0 else -1)
+    yield from guesses_at(family, test, entries, t, [1e-10])
+    if is_end:
+        # The branch may end on one that has more symmetry.
+        yield from guesses_at(family, test, entries, t, [0.03])
+
+
 def guesses_in(family: StateFamily, test: Test, box: Intervals) -> Iterator[Candidate]:
     """Guesses at a zero in a box of the whole domain's coordinates and t."""
     whole, (*z, t) = family.whole, box.middle.tolist()
@@ -150,12 +170,8 @@ class BranchFollower:
     def guesses(self, t: Fraction, states: Sequence[Floats]) -> Iterator[Candidate]:
         """Guesses from the branches through these states, which are fixed at t."""
         tick = min(max(round((t - self._low) / (self._high - self._low) * TICKS), 1), TICKS - 1)
-        signal = np.array(self.family.system(t).signal.tolist(), float)
         for shares in counted("Following branches", states):
-            entries = shares @ signal if self.family.is_heard else shares
-            if self.family.is_heard and not self.family.is_expanded:
-                heard = self.family.system(t).inputs(list(map(arb, shares.tolist())))  # type: ignore[attr-defined]
-                entries = np.array(heard, float).ravel()
+            entries = entries_of(self.family, t, shares)
             flat = flat_near(self.family, entries[None], 1e-12)
             if start := self._corrected(flat, tick, entries):
                 for direction in (1, -1):
@@ -191,12 +207,7 @@ class BranchFollower:
                 stride, is_closing = stride // 2, True
                 continue
             if not is_plain:
-                root = roots[np.argmin(np.abs(np.abs(roots) - 1))] if found else 1
-                test = Test.PAIR if abs(root.imag) > 1e-6 else Test(1 if root.real > 0 else -1)
-                yield from guesses_at(self.family, test, entries, self.value(tick), [1e-10])
-                if found is None:
-                    # The branch may end on one that has more symmetry.
-                    yield from guesses_at(self.family, test, entries, self.value(tick), [0.03])
+                yield from guesses_beside(self.family, self.value(tick), entries, found is None)
             if found is None:
                 return
             slope, tick, (entries, roots) = (found[0] - entries) / (to - tick), to, found

@@ -87,24 +87,38 @@ class Dynamics:
             slopes = each.reshape(slopes.shape)
         return slopes, self.map.heard(slopes)
 
-    def solved(self, shares: Floats, cells: Ints | None = None) -> Floats:
-        """The fixed point to which Newton's method goes from each state, or nan."""
+    def solved(self, shares: Floats, cells: Ints | None = None, near: float = 0) -> Floats:
+        """The fixed point to which Newton's method goes from each state, or nan.
+
+        One that is sought only so `near` is given up unless the moves shrink fast from the first,
+        and is good to some nine places."""
         shares, active = shares.copy(), np.arange(len(shares))
         found, before = np.full(shares.shape, np.nan), np.full(len(shares), np.inf)
         for count in range(_NEWTON_STEPS):
             here, own = shares[active], None if cells is None else cells[active]
             image = self.map.step(here) if own is None else self.step(here, own)
             excess = image - here
-            slopes, square = self.linearised(here, own)
-            inverse = np.linalg.pinv(np.eye(square.shape[1]) - square, rcond=1e-14)
-            move = excess + (self.map.heard(excess)[:, None] @ inverse @ slopes)[:, 0]
+            # Once every move is tiny, the slopes have all but stopped changing.
+            if not (near and before[active].max() < 1e-3 and count % 4):
+                slopes, square = self.linearised(here, own)
+                inverse = np.linalg.pinv(np.eye(square.shape[1]) - square, rcond=1e-14)
+                sloped = active
+            rows = np.searchsorted(sloped, active)
+            move = excess + (self.map.heard(excess)[:, None] @ inverse[rows] @ slopes[rows])[:, 0]
             length, error = np.abs(move).max(axis=1), np.abs(excess).max(axis=1)
             done = (error < 1e-12) & ((length < 1e-13) | (length >= 0.9 * before[active]))
+            if near:
+                is_lost = length > np.minimum(near, 0.6 * before[active])
+                done |= (
+                    ~is_lost & (length < 1e-6) & (length**2 < 1e-9 * np.minimum(before[active], 1))
+                )
             # A share may fall to a small part of itself, but not through 0.
             after = np.maximum(here + move / np.maximum(1, 3 * length[:, None]), here * 1e-3)
             shares[active], before[active] = self.map.scaled(after), length
-            found[active[done]] = np.where(length[:, None] < 1e-13, shares[active], image)[done]
-            active = active[~done & ((count < 20) | (error < 1e-7))]
+            found[active[done]] = np.where(
+                length[:, None] < (1e-6 if near else 1e-13), shares[active], image
+            )[done]
+            active = active[~done & (~is_lost if near else (count < 20) | (error < 1e-7))]
             if not len(active):
                 break
         return found

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import contextlib
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -35,7 +36,8 @@ from analytic.results.critical_values import CriticalValues
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
 from analytic.verbs.bifurcations import verb as thresholds
-from analytic.verbs.bifurcations.varied import whole_values
+from analytic.verbs.bifurcations.several import state_bifurcations
+from analytic.verbs.bifurcations.varied import is_exponent, read_varied, whole_values
 from numeric.protocols import Floats, Status
 from numeric.solving import find_fixed_points
 
@@ -117,11 +119,12 @@ def bifurcations(
     shown = read_shown(checked_model(model), show)
     axis = read_axis(model, parameter, over)
     general = family(model, axis)
+    traced = cache(partial(_followed, general, axis, None))
     if found is None and exact:
-        found = _certified(model, axis)
+        found = _certified(model, axis, traced)
     events = tuple(() if found is None else found)
     if model.dimension > 1:
-        return _of_states(model, general, axis, shown, found)
+        return _of_states(model, general, axis, shown, found, traced)
     survey = _Survey(general, axis, found if isinstance(found, Bifurcations) else None)
     columns = survey.columns()
     is_curve = not axis.listed
@@ -152,7 +155,12 @@ def bifurcations(
 
 
 def _of_states(
-    model: Description, general: Description, axis: Axis, shown: Shown, found: Any
+    model: Description,
+    general: Description,
+    axis: Axis,
+    shown: Shown,
+    found: Any,
+    traced: Callable[[], Tracer],
 ) -> Diagram:
     """The diagram of several variables."""
     events = tuple(found or ())
@@ -161,7 +169,7 @@ def _of_states(
         columns = _searched(general, axis, shown)
         branches = _dots(columns)
     else:
-        tracer = _followed(general, axis, found)
+        tracer = _followed(general, axis, found) if getattr(found, "phases", ()) else traced()
         symmetries = tracer.symmetries
         places = tuple(_places(event, tracer, shown, axis) for event in events)
         columns = [(v, Sketch(kind=tracer.blanks.get(v, "points"))) for v in tracer.grid]
@@ -228,7 +236,7 @@ def _like(state: Floats, other: Floats) -> Floats:
 def _places(event: Any, tracer: Tracer, shown: Shown, axis: Axis) -> tuple[float, ...]:
     """What is shown of a threshold's state, and of those of its copies that branches reach."""
     state, points = _state(event), chain(*tracer.paths)
-    near = (p.state for p in points if abs(p.value - float(event)) < axis.width * _INSET)
+    near = (p.state for p in points if abs(p.value - float(event)) < 2 * axis.width * _INSET)
     copies = [copy for own in near if np.abs((copy := _like(state, own)) - own).max() < _REACH]
     shares = shown.of(np.array([state, *copies]), tracer.symmetries)
     return tuple(np.unique(shares.round(9)).tolist())
@@ -289,20 +297,24 @@ def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
     return chain(*kept.values())
 
 
-def _certified(model: Description, axis: Axis) -> Any:
+def _certified(model: Description, axis: Axis, traced: Callable[[], Tracer]) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
     is_count = axis.name in model.sole_learner.options
     has_route = model.dimension == 1 or not is_count or axis.name == "K"
-    has_polynomials = is_count or model.dimension > 1 or family(model, axis).is_algebraic
-    if (axis.listed and not is_count) or not has_route or not has_polynomials:
+    if (axis.listed and not is_count) or not has_route or is_exponent(model, axis.name):
         return None
-    with contextlib.suppress(LimitError, NotApplicable, Undecided):
+    # With functions, it may be beyond proof that the whole range holds models.
+    refusals = [InputError] * (not is_count and not family(model, axis).is_algebraic)
+    with contextlib.suppress(LimitError, NotApplicable, Undecided, *refusals):
         ends = int(axis.low), int(axis.high)
         if not axis.width or (
             is_count and list(axis.listed) != whole_values(model, axis.name, ends)
         ):
             return None
         # A range that is given must hold only models, whereas a domain may have gaps.
+        if model.dimension > 1 and not is_count:
+            given = read_varied(model, axis.name, axis.given(model))[1]
+            return state_bifurcations(model, axis.name, given, 1, DIGITS, lambda: traced().turns())
         return thresholds.bifurcations(model, axis.name, over=axis.given(model), digits=DIGITS)
     return None
 

@@ -4,7 +4,7 @@ Newton's method carries each point from one value to the next. A step is halved 
 moves far, changes its kind, or meets another. Of the copies under a symmetry, one is followed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -31,6 +31,20 @@ class Reached(NamedTuple):
 
 
 Path = list[Reached]
+
+
+def _ties(state: Floats) -> int:
+    """How many pairs of shares are level. It changes where a step slips onto another branch."""
+    return int(np.isclose(state[:, None], state, _SAME, _SAME**2).sum())
+
+
+def _aim(path: Path, value: float) -> Floats:
+    """Where the line through the last two points of a path leads, unless that is too far."""
+    *earlier, last = path[-2:]
+    if not earlier or not (run := last.value - earlier[0].value):
+        return last.state
+    aim = last.state + (last.state - earlier[0].state) * (value - last.value) / run
+    return aim if aim.min() >= 0 and np.abs(aim - last.state).max() < _STRIDE else last.state
 
 
 class Tracer:
@@ -73,11 +87,11 @@ class Tracer:
         met = self._met.setdefault(value, [])
         return bool(met) and bool(np.abs(np.array(met) - key).max(axis=1).min() < _SAME)
 
-    def _points(self, value: float, starts: Floats) -> list[Reached | None]:
+    def _points(self, value: float, starts: Floats, near: float = 0) -> list[Reached | None]:
         points: list[Reached | None] = [None] * len(starts)
         if (dynamics := self._dynamics(value)) is None:
             return points
-        states = dynamics.solved(starts)
+        states = dynamics.solved(starts, near=near)
         if len(rows := np.flatnonzero(~np.isnan(states[:, 0]))):
             roots = np.linalg.eigvals(dynamics.linearised(states[rows])[1])
             for row, own in zip(rows, roots, strict=True):
@@ -120,6 +134,21 @@ class Tracer:
                 going = going and self._advance(going, target, _HALVINGS)
         self.paths += paths
 
+    def turns(self) -> Iterator[tuple[float, Floats, bool]]:
+        """The points after which a path changes its kind, and then those at which one ends."""
+        for a, b in (pair for path in self.paths for pair in pairwise(path)):
+            if a[2:] != b[2:]:
+                yield a.value, a.state, False
+        for end in (path[k] for path in self.paths for k in (0, -1)):
+            if self.grid[0] < end.value < self.grid[-1] and not self._is_junction(end):
+                yield end.value, end.state, True
+
+    def _is_junction(self, end: Reached) -> bool:
+        """Whether a path stops here only because another has been here before."""
+        states = [p.state for path in self.paths for p in path if p.value == end.value]
+        gaps = np.abs(self._keys(np.array(states)) - self._keys(end.state[None])).max(axis=1)
+        return bool((gaps < _SAME).sum() > 1)
+
     def turn_folds(self) -> None:
         """Where a path stops alone inside the range, look for the other side of its fold."""
         ends = [path[k] for path in self.paths for k in (0, -1)]
@@ -134,7 +163,7 @@ class Tracer:
     def _advance(self, paths: list[Path], target: float, halvings: int) -> list[Path]:
         """Take paths that end at one value on to `target`. Returns those that go on from there."""
         starts = np.array([path[-1].state for path in paths])
-        points = self._points(target, starts)
+        points = self._points(target, np.array([_aim(path, target) for path in paths]), 2 * _STRIDE)
         ends = np.array([np.nan * starts[0] if p is None else p.state for p in points])
         moves, keys = np.abs(ends - starts).max(axis=1), self._keys(ends)
         arrived, doubtful = [], []
@@ -145,7 +174,8 @@ class Tracer:
                 continue
             is_met = self._is_met(target, keys[row])
             is_shared = (np.abs(keys - keys[row]).max(axis=1) < _SAME).sum() > 1
-            if halvings and (is_met or is_shared or point[2:] != path[-1][2:]):
+            is_like = point[2:] == path[-1][2:] and _ties(point.state) == _ties(path[-1].state)
+            if halvings and (is_met or is_shared or not is_like):
                 doubtful.append(path)
                 continue
             path.append(point)

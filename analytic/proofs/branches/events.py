@@ -189,13 +189,18 @@ class Event(Enclosed):
     def balls(self, bits: int) -> Sequence[arb]:
         if self.shares is None:
             return self.entries(bits)
+        have, found = vars(self).get("_known", (0, []))
+        if have >= bits:
+            return list(found)
         for working in balls.rising(bits + 64):
             with balls.precision(working):
                 known = {id(share): share for share in self.shares}
                 values = {key: ratio_at(share, self.point(working)) for key, share in known.items()}
                 if all(value.rad() < arb((1, -bits)) for value in values.values()):
                     break
-        return [values[id(share)] for share in self.shares]
+        found = [values[id(share)] for share in self.shares]
+        vars(self)["_known"] = bits, found
+        return list(found)
 
     @property
     def cells(self) -> list[int]:

@@ -1,6 +1,6 @@
 """`bifurcations` along a continuous parameter, in several variables or for cycles."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
@@ -11,11 +11,12 @@ import numpy as np
 
 from analytic.algebra import balls
 from analytic.algebra.convert import in_one_variable, to_fraction
+from analytic.algebra.float_intervals import Floats
 from analytic.algebra.intervals import Interval, open_interval, roots_in, sample_between, united
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
-from analytic.guides.branches import BranchFollower, guesses_in
+from analytic.guides.branches import BranchFollower, entries_of, guesses_beside, guesses_in
 from analytic.models.description import Description
 from analytic.models.kept_states import KeepsStates
 from analytic.models.model import Model
@@ -34,12 +35,21 @@ from analytic.verbs.fixed_points import fixed_points
 MAX_FOLLOWED = 32
 #: Where branches are first picked up, as parts of the range, and how many later places there are.
 _SEEDS, _MAX_SEEDS = (Fraction(1, 16), Fraction(1, 2), Fraction(15, 16)), 12
+#: A value and a state at which a branch ends, if the flag is set, or changes its stability.
+Turn = tuple[float, Floats, bool]
 
 
 def state_bifurcations(
-    model: Description, name: str, ends: Domain | None, period: int, digits: int
+    model: Description,
+    name: str,
+    ends: Domain | None,
+    period: int,
+    digits: int,
+    traced: Callable[[], Iterable[Turn]] | None = None,
 ) -> StateBifurcations:
-    """The search is tried in few variables, and branches are followed wherever it leaves much."""
+    """The search is tried in few variables, and branches are followed wherever it leaves much.
+
+    A caller that has `traced` the branches in floats gets no portraits for that part."""
     general = _checked(model, name, ends, period)
     low, high = general.box[name]
     whole = open_interval(Real(low).refine(digits), Real(high).refine(digits))
@@ -81,7 +91,9 @@ def state_bifurcations(
         if general.dimension > 1 and any(
             float(d.high) - float(d.low) > (high - low) / 32 for d in survey.doubts
         ):
-            seeds, missed = _follow(survey, portrait)
+            seeds, missed = (
+                ([], _confirm(survey, traced())) if traced else _follow(survey, portrait)
+            )
     points = _listed(survey, whole, digits)
     doubts = list(_inside(survey.doubts, whole, digits))
     phases = _phases(whole, points, doubts, portrait, seeds, digits)
@@ -171,6 +183,30 @@ def _follow(
         if all(abs(t - own) > (high - low) / 1000 for own in (*known, *missed)):
             missed.append(t)
     return sorted(seeds), missed
+
+
+def _confirm(survey: Survey, turns: Iterable[Turn]) -> list[float]:
+    """Certify a bifurcation beside each turn. The answer is the values where that failed."""
+    family, (low, high), missed = survey.family, survey.ends, []
+
+    def is_listed(value: float, entries: Floats) -> bool:
+        near = (e for e in survey.events if abs(float(e.point()[-1]) - value) < (high - low) / 2000)
+        others = (np.sort(np.array(event.entries(), float)) for event in near)
+        return any(np.abs(own - np.sort(entries)).max() < 0.03 for own in others)
+
+    for value, shares, is_end in turns:
+        t = Fraction(value).limit_denominator(1 << 20)
+        entries = entries_of(family, t, shares)
+        for guess in (
+            () if is_listed(value, entries) else guesses_beside(family, t, entries, is_end)
+        ):
+            with suppress(LimitError, Undecided):
+                if event := certified(family, guess):
+                    survey.offer(event)
+            if is_listed(value, entries):
+                break
+        missed += [value] * (not is_listed(value, entries))
+    return missed
 
 
 def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcation]:
