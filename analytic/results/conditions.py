@@ -15,7 +15,7 @@ from analytic.models.expression import Expr
 from analytic.models.typed_map import Map
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
-from analytic.proofs.claims.symmetric import Stretch
+from analytic.proofs.claims.symmetric import StableRange
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, ModelResult
@@ -101,7 +101,7 @@ def _end(end: Fraction | None) -> str:
     )
 
 
-def _stretch_fields(stretch: Stretch) -> dict[str, Any]:
+def _stretch_fields(stretch: StableRange) -> dict[str, Any]:
     return {"low": _end(stretch.low), "high": _end(stretch.high), "stable": stretch.is_stable}
 
 
@@ -126,7 +126,7 @@ class Condition(ModelResult):
     #: Whether all this is said of the state one step after `at`, which learners hear as the same.
     is_next: bool = False
     #: Where a long condition in one symbol is proved to hold, and where to fail.
-    stretches: tuple[Stretch, ...] = ()
+    stretches: tuple[StableRange, ...] = ()
 
     def fields(self) -> dict[str, Any]:
         return (

@@ -45,7 +45,7 @@ _PLACES = 9
 Eigenvalue = list[Ratio]
 
 
-class Stretch(NamedTuple):
+class StableRange(NamedTuple):
     """A closed range of the only symbol, with no upper end if that is None."""
 
     low: Fraction
@@ -195,7 +195,7 @@ def _classes_of_data(moves: Sequence[Ints], K: int, types: int) -> list[tuple[li
     return list(zip(table[firsts].tolist(), sizes.tolist(), strict=True))
 
 
-def stretches(eigenvalues: Sequence[Eigenvalue], span: Range) -> list[Stretch]:
+def stretches(eigenvalues: Sequence[Eigenvalue], span: Range) -> list[StableRange]:
     """Ranges of the only symbol on which the state is proved to be stable, or not to be. The gaps
     between them are narrow where an eigenvalue crosses the unit circle."""
     low, high = finite_ends(span)
@@ -234,7 +234,9 @@ def stretches(eigenvalues: Sequence[Eigenvalue], span: Range) -> list[Stretch]:
     with np.errstate(all="ignore"):
         subdivide([np.array([[0.0, 1.0]])], prune, cut)
     runs = ((value(a, math.ceil), value(b, math.floor), kind) for a, b, kind in _joined(found))
-    return [Stretch(a, b, kind) for a, b, kind in runs if a is not None and (b is None or a < b)]
+    return [
+        StableRange(a, b, kind) for a, b, kind in runs if a is not None and (b is None or a < b)
+    ]
 
 
 def _in_odds(terms: Eigenvalue, above: fmpq_poly, below: fmpq_poly) -> list[Intervals]:
