@@ -65,8 +65,8 @@ class Layout:
         counts: Counter[str] = Counter()
         for place, step in enumerate((chapter.opening, *chapter.steps)):
             number = f"{prefix}{place}" if place else prefix[:-1]
-            label = Label(f"section-{number}", number * chapter.has_numbered_steps)
-            self._labels[chapter.page, id(step)] = label
+            name = f"{'section' if place else 'chapter'}-{number}"
+            self._labels[chapter.page, id(step)] = Label(name, number * chapter.has_numbered_steps)
             for entry in step.content:
                 if isinstance(entry, Numbered) or _is_run(entry):
                     kind = entry.kind if isinstance(entry, Numbered) else "Check"
