@@ -4,7 +4,9 @@
 """
 
 import math
+import pickle
 import sys
+from functools import partial
 
 import numpy as np
 from iminuit import Minuit
@@ -125,7 +127,9 @@ def by_us(model, counts):
 def fit_row(name, model, image, counts, start):
     deviance = written_out(image, counts)
     by_us(model, counts)
-    ours = best_of(lambda: by_us(model, counts), 0.7)
+    # A model remembers what was worked out about it, so each run gets a copy that does not.
+    copies = [pickle.loads(pickle.dumps(model)) for _ in range(40)]
+    ours = min((best_of(partial(by_us, own, counts), 0) for own in copies), key=lambda r: r.seconds)
     peers = [
         best_of(lambda: by_scipy(deviance, len(start)), 0.7),
         best_of(lambda: by_iminuit(deviance, start), 0.3),

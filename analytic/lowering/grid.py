@@ -141,7 +141,10 @@ def checks(model: Description) -> list[DomainCheck]:
     """Whether a formula is a map is left out. It is asked only where floats leave it in doubt."""
 
     def check(condition: ModelCondition) -> DomainCheck:
-        terms = [term for term in dict.fromkeys(condition.terms()) if term.names]
+        every = dict.fromkeys(condition.terms())
+        terms = [term for term in every if term.names]
+        if isinstance(condition, Within) and len(terms) == len(every):
+            return DomainCheck(condition, terms, _is_linear(condition.value), True)
         is_linear = isinstance(condition, Within) and _is_linear(condition.value)
         return DomainCheck(
             condition, terms, is_linear, holds_at(condition, dict.fromkeys(terms, 1))

@@ -41,7 +41,7 @@ def sketch(family: Description, names: Sequence[str], settled: Mapping[str, int]
     if len(family.simplices) == 1 and len(family.grammars) == 2:
         with suppress(LangdynError):
             if not shaping_names(family) & set(names):
-                settings = {**settled, **{name: name for name in names}}
+                settings = {**settled, **{name: name for name in names if name not in family.free}}
                 model = family.subs(**settings) if settings else family
                 is_same = model.grammars == family.grammars
                 if is_same and model.free.keys() == set(names) and not model.has_open_K:
@@ -77,8 +77,9 @@ class _Sketcher:
         """Margins within which a condition holds. Two of its terms may not vanish together."""
         terms, is_range = check.terms, isinstance(check.condition, Within)
         for term in terms:
-            signs = dict.fromkeys(terms, 1) | {term: 0}
-            may_vanish = is_range or (len(terms) <= 8 and holds_at(check.condition, signs))
+            may_vanish = is_range or (
+                len(terms) <= 8 and holds_at(check.condition, dict.fromkeys(terms, 1) | {term: 0})
+            )
             is_vital = is_range or (len(terms) == 1 and not may_vanish)
             self.positive(term, may_vanish=may_vanish, is_vital=is_vital)
         for one, other in combinations(() if is_range or len(terms) > 8 else terms, 2):
@@ -90,7 +91,7 @@ class _Sketcher:
         """An entry, which becomes a margin."""
         program = self.program(entry) if isinstance(entry, Expr) else entry
         value = self.tape.value(program)
-        if not (isinstance(program, Fraction) and (program > 0 or (may_vanish and not program))):
+        if not (isinstance(program, Fraction) and program.numerator >= (not may_vanish)):
             self.margins[Margin(value, self.tape.error(program), may_vanish, is_vital)] = None
         return value
 
@@ -138,7 +139,8 @@ class _Sketcher:
         return sums[0], sums[1]
 
     def pair(self, chance: Expr) -> Pair:
-        return self.positive(chance), self.positive(1 - chance)
+        rest = 1 - chance.value if isinstance(chance, Number) else 1 - chance
+        return self.positive(chance), self.positive(rest)
 
     def heard(self, chances: Sequence[Expr]) -> int:
         """The chance of an event on one utterance, from that on an utterance of each grammar."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -60,16 +61,10 @@ def fit(
     rows = data.pooled if (data.totals == 1).all() else data
     own, *rivals = (Estimation(each, rows, span) for each in models)
     estimates, unidentified = own.estimates()
-    odds, _, unknowns = regression(rows, is_shared=True)
     names = [_title(*entry) for entry in entries]
     lines = [(n, e.unknowns, e.deviance) for n, e in zip(names, (own, *rivals), strict=True)]
-    lines.append(("logistic", unknowns, max(float(row_deviances(rows, odds).sum()), 0.0)))
-    aics = [deviance + 2 * unknowns + _saturated(rows) for _, unknowns, deviance in lines]
-    ranked = [Rival(*line, aic, aic - min(aics)) for line, aic in zip(lines, aics, strict=True)]
+    values = dict(zip(own.problem.names, own.values.tolist(), strict=True))
     return Fit(
-        model=own.problem.model.subs(
-            **dict(zip(own.problem.names, own.values.tolist(), strict=True))
-        ),
         given=model,
         data=data,
         generation=span,
@@ -79,14 +74,24 @@ def fit(
         deviance=own.deviance,
         unknowns=own.unknowns,
         freedom=own.freedom,
-        aic=aics[0],
+        aic=own.deviance + 2 * own.unknowns + _saturated(rows),
         dispersion=own.dispersion,
         overdispersed=own.is_wide,
         unidentified=unidentified,
-        comparison=tuple(sorted(ranked, key=lambda line: round(line.delta, 5))),
         constant_rate=rate_test(rows) if len(data.names) > 1 else None,
+        _model=partial(own.problem.model.subs, **values),
+        _comparison=partial(_ranked, rows, lines),
         _band=own.band,
     )
+
+
+def _ranked(rows: Counts, lines: Sequence[tuple[str, int, float]]) -> tuple[Rival, ...]:
+    """The names of models with their unknowns and deviances, and the logistic curve, by AIC."""
+    odds, _, unknowns = regression(rows, is_shared=True)
+    lines = [*lines, ("logistic", unknowns, max(float(row_deviances(rows, odds).sum()), 0.0))]
+    aics = [deviance + 2 * unknowns + _saturated(rows) for _, unknowns, deviance in lines]
+    ranked = [Rival(*line, aic, aic - min(aics)) for line, aic in zip(lines, aics, strict=True)]
+    return tuple(sorted(ranked, key=lambda line: round(line.delta, 5)))
 
 
 def _number(value: Any) -> float:

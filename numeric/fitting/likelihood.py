@@ -94,11 +94,14 @@ class Likelihood:
         self.ranges, self.rows = Ranges.of(model.free.values(), len(data.names)), self.rows_of(data)
         # A formula as it was typed loses the digits of a share that is near to 1.
         sketch = model.sketch(*self.names)
-        self.sketch = sketch if sketch and sketch.is_map is None else None
-        self._code = sketched.Code.of(self.sketch) if self.sketch else None
+        self.code = sketched.Code.of(sketch) if sketch and sketch.is_map is None else None
+        #: Whether the deviance may jump. Without a sketch, the search finds that out.
+        self.has_jumps = bool(sketch and sketch.has_jumps)
         self._latest: tuple[Floats, Family] | None = None
-        #: Whether the deviance may jump, which the search finds out, and how often it has moved.
-        self.has_jumps, self.steps = False, 0
+        self.steps = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
 
     def unconverged(self) -> LimitError:
         return LimitError(
@@ -144,14 +147,14 @@ class Likelihood:
         self, values: Floats, pivots: Ints, anchors: Floats, guesses: Floats, slack: float = 1e-7
     ) -> Floats:
         """[candidate, context, generation]: the paths with these log-odds at their pivots."""
-        if self._code is None:
+        if self.code is None:
             found = paths(self.family(values), pivots, anchors, guesses, slack)
         else:
             # Arrays of another layout would have the loop compiled again.
             values, pivots = np.ascontiguousarray(values), np.ascontiguousarray(pivots)
             anchors, guesses = np.ascontiguousarray(anchors), np.ascontiguousarray(guesses)
             found, is_doubtful = sketched.followed(
-                self._code, values, pivots, anchors, guesses, slack
+                self.code, values, pivots, anchors, guesses, slack
             )
             if len(rows := is_doubtful.nonzero()[0]):
                 family = self.family(values[rows])

@@ -20,23 +20,28 @@ def regression(data: Counts, *, is_shared: bool) -> tuple[Floats, Floats, int]:
     times = (data.dates - data.dates.mean()) / 100
     is_dated = np.bincount(data.pooled.contexts) > 1
     odds, slopes = np.zeros(len(times)), np.zeros(len(data.names))
-    deviance = row_deviances(data, odds).sum()
-    for _ in range(200):
-        weights = np.maximum(totals * expit(odds) * expit(-odds), 1e-200)
-        excess = data.counts * expit(-odds) - (totals - data.counts) * expit(odds)
+    deviance, others = row_deviances(data, odds).sum(), totals - data.counts
+    for taken in range(200):
+        share, rest = expit(odds), expit(-odds)
+        weights = np.maximum(totals * share * rest, 1e-200)
+        excess = data.counts * rest - others * share
+        if not taken:  # The first step aims at the observed log-odds, which saves several.
+            weights = (data.counts + 0.5) * (others + 0.5) / (totals + 1)
+            excess = weights * np.log((data.counts + 0.5) / (others + 0.5))
         # About the weighted mean of its times, a context's intercept and slope are independent.
-        centred = (times - (sums(weights * times) / sums(weights))[contexts]) * is_dated[contexts]
+        mass = sums(weights)
+        centred = (times - (sums(weights * times) / mass)[contexts]) * is_dated[contexts]
         pull, stiffness = sums(excess * centred), sums(weights * centred**2)
         if is_shared:
             pull, stiffness = (np.full(len(slopes), part.sum()) for part in (pull, stiffness))
         turn = pull / np.where(stiffness > 0, stiffness, np.inf)
-        step = (sums(excess) / sums(weights))[contexts] + turn[contexts] * centred
+        step = (sums(excess) / mass)[contexts] + turn[contexts] * centred
         part = 1.0
         while (after := row_deviances(data, odds + part * step).sum()) > deviance and part > 1e-9:
             part /= 2
         odds, slopes = odds + part * step, slopes + part * turn
         gain, deviance = deviance - after, after
-        if gain < 1e-11:
+        if gain < 1e-11 and taken:
             break
     rates = int(is_dated.any() if is_shared else is_dated.sum())
     return odds, np.where(is_dated | is_shared, slopes, np.nan), len(slopes) + rates

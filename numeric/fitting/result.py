@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,8 +66,6 @@ class Band(NamedTuple):
 class Fit:
     """A model that was fitted to counts."""
 
-    #: The model with the estimates put in, ready for every verb.
-    model: Any
     #: The model as it was given.
     given: Any
     #: The rows that were fitted. `data.left_out` counts the others.
@@ -90,11 +89,22 @@ class Fit:
     overdispersed: bool
     #: The parameters that can change, alone or together, with no change to the fitted curve.
     unidentified: tuple[str, ...]
-    #: This model, the logistic curve and the models of `compare`, the best AIC first.
-    comparison: tuple[Rival, ...]
     #: None unless there are several contexts.
     constant_rate: RateTest | None
+    #: These are worked out when they are asked for.
+    _model: Callable[[], Any] = field(repr=False)
+    _comparison: Callable[[], tuple[Rival, ...]] = field(repr=False)
     _band: Callable[[Floats, int], Band] = field(repr=False)
+
+    @cached_property
+    def model(self) -> Any:
+        """The model with the estimates put in, ready for every verb."""
+        return self._model()
+
+    @cached_property
+    def comparison(self) -> tuple[Rival, ...]:
+        """This model, the logistic curve and the models of `compare`, the best AIC first."""
+        return self._comparison()
 
     @property
     def form(self) -> str:

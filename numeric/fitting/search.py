@@ -30,8 +30,8 @@ def optima(problem: Likelihood) -> Candidates:
     deviance, pivots, guesses = _anchored(problem, values)
     if np.isinf(deviance).all() and (family := problem.family(values)).invalid.all():
         raise InputError(family.fault(0))
-    sketch = problem.sketch
-    problem.has_jumps = sketch.has_jumps if sketch else _has_jumps(problem.family(values))
+    if problem.code is None:
+        problem.has_jumps = _has_jumps(problem.family(values))
     is_rough = problem.has_jumps or bool(problem.model.layout.parts)
     order = np.argsort(deviance, kind="stable")
     strata = (spread[order].T * _STRATA * (4 if is_rough else 1)).astype(int)

@@ -39,8 +39,10 @@ class Tape:
         self._places = {own: place for place, own in enumerate(self.instructions[:X])}
         self._names = {"x": X} | {name: place for place, name in enumerate(names, PARAMETERS)}
 
-    def record(self, does: int, *operands: int, constant: float = 0.0) -> int:
-        own = Instruction(does, *operands)._replace(constant=constant)
+    def record(
+        self, does: int, a: int, b: int = ZERO, c: int = ZERO, d: int = ZERO, constant: float = 0.0
+    ) -> int:
+        own = Instruction(does, a, b, c, d, constant)
         if own not in self._places:
             if len(self.instructions) > _MOST:
                 raise LimitError("this map is too long to record. Use its kernel.")
@@ -49,7 +51,7 @@ class Tape:
         return self._places[own]
 
     def number(self, value: float) -> int:
-        return self.record(CONSTANT, constant=float(value))
+        return self.record(CONSTANT, ZERO, constant=float(value))
 
     def times(self, a: int, b: int) -> int:
         return self.dot([(a, b)])
@@ -89,8 +91,11 @@ class Tape:
         size = self.record(ABS, self.value(program))
         if not isinstance(program, tuple):
             return size
+        errors = list(map(self.error, program[1:]))
+        if program[0] == "+":
+            return self.total([size, *errors])
         slopes = (self.record(ABS, self.value(slope)) for slope in partials(program))
-        return self.dot([(size, ONE), *zip(slopes, map(self.error, program[1:]), strict=False)])
+        return self.dot([(size, ONE), *zip(slopes, errors, strict=False)])
 
     def needed(self, results: Iterable[int]) -> tuple[list[int], list[int]]:
         """The instructions that these rest on: those that need no share, and then the others."""

@@ -1,5 +1,7 @@
 """Fits along curved valleys, at the limit of work, and to counts that a model makes impossible."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -133,5 +135,13 @@ def test_compiled_orbits_are_those_of_the_kernels_at_the_ends_of_ranges(model, v
     given = pivots, np.full(pivots.shape, 0.3), np.full((*pivots.shape, 5), np.nan), 1e-7
     expected = paths.paths(problem.family(values), *given)
     paths.carry_on(expected)
-    assert problem.sketch
+    assert problem.code
     assert problem.followed(values, *given) == pytest.approx(expected, abs=1e-7, nan_ok=True)
+
+
+@pytest.mark.parametrize("model", [an.Variational(beta=0.1), an.Map("x^s", s="0.1..1")], ids=str)
+def test_a_fit_passes_between_processes(model):
+    fit = fitted(model, RISE[:5])
+    again = pickle.loads(pickle.dumps(fit))
+    assert (again.model, again.comparison) == (fit.model, fit.comparison)
+    assert again.curve(60) == fit.curve(60)
