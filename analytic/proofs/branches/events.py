@@ -45,7 +45,7 @@ from analytic.systems.system import Enclosed, Point
 
 BITS = 192
 #: Limits on the degree of a resultant, by the number of variables that it still has.
-_MAX_DEGREES = (0, 240, 120, 24)
+_MAX_DEGREES = (0, 240, 64, 24)
 #: The largest matrix whose determinant is taken.
 _MAX_MINORS = 10
 
@@ -185,6 +185,13 @@ class Event(Enclosed):
         *v, _ = self.point(bits)
         with balls.precision(bits + 32):
             return list(map(arb, self.flat.at(v)))
+
+    def signs(self) -> list[int | None]:
+        """Those of the entries. At a large K, one may be within 10^-1000 of the border."""
+        for bits in (BITS, 1024, 4096):
+            if None not in (signs := list(map(balls.sign, self.entries(bits)))):
+                break
+        return signs
 
     def balls(self, bits: int) -> Sequence[arb]:
         if self.shares is None:

@@ -218,11 +218,7 @@ def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcati
         if event.kind is None:
             continue
         value, state = event.exactly()
-        signs = (
-            [(x > 0) - (x < 0) for x in state]
-            if isinstance(state, tuple)
-            else list(map(balls.sign, event.entries()))
-        )
+        signs = [(x > 0) - (x < 0) for x in state] if isinstance(state, tuple) else event.signs()
         if -1 in signs:
             continue
         t = event.point()[-1]

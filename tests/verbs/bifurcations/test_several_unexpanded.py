@@ -147,3 +147,10 @@ def test_three_like_communities_leave_no_gap():
     x = mpmath.findroot(lambda x: bayes(3, x, 0.05) - x, 0.45)
     slope = mpmath.diff(lambda x: bayes(3, x, 0.05), x)
     assert float(found[0]) == pytest.approx(float(2 * (1 - 1 / slope) / 3))
+
+
+def test_a_branch_just_outside_the_domain_leaves_no_doubt():
+    # The repelling corner of the limit is a fixed point only at about -10^-100.
+    pair = an.Population(an.TLA(a="1/10", b="3/20", K=100), communities=2)
+    found = an.bifurcations(pair, "mixing")
+    assert found.complete and not found.points
