@@ -13,9 +13,9 @@ from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Par
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.typed_map import Map
+from analytic.proofs.claims.bounds import StableRange
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
-from analytic.proofs.claims.symmetric import StableRange
 from analytic.results.domains import domain_fields, left_out, stated_ranges
 from analytic.results.fixed_points import share_symbol
 from analytic.results.result import Listing, ModelResult

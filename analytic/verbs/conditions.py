@@ -25,7 +25,6 @@ from analytic.proofs.claims.bounds import Conditions, conditions
 from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at
 from analytic.proofs.claims.solutions import Solution, Solver, stable_when
 from analytic.proofs.claims.stability import settles
-from analytic.proofs.claims.symmetric import SymmetricSums, stretches, symmetric_sums
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.families import require_model
@@ -84,8 +83,8 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
         if isinstance(learner, Model) and learner.grammars[2:] and not isinstance(learner.K, int):
             raise InputError("stability among many grammars needs a whole K. Give one, as in K=2.")
     shares, is_uniform = _state(model, at), str(at).strip().lower() == "uniform"
-    if is_uniform and isinstance(model, Model) and (sums := symmetric_sums(model)):
-        return _of_sums(model, shares, sums, name)
+    if is_uniform and isinstance(model, Model) and (summed := _by_sums(model, shares, name)):
+        return summed
 
     def work() -> tuple[Conditions, bool]:
         is_next = is_uniform and settles(model, shares)
@@ -95,9 +94,13 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
     return Condition(model, shares, *found, solve_for=name, is_next=is_next)
 
 
-def _of_sums(
-    model: Model, shares: tuple[Expr, ...], sums: SymmetricSums, name: str | None
-) -> Condition:
+def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condition | None:
+    """The condition at the symmetric state of a large Bayesian learner, if the model is one."""
+    # This loads NumPy, which a small question does not wait for.
+    from analytic.proofs.claims.symmetric import stretches, symmetric_sums
+
+    if (sums := symmetric_sums(model)) is None:
+        return None
     needs = model.conditions()
 
     def is_model(probe: Probe) -> bool:

@@ -6,6 +6,7 @@ sign oracle tells which signs A, the discriminant and the slope take where the s
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import pairwise
 from operator import truediv
 from typing import Any, NamedTuple
@@ -38,6 +39,14 @@ class Conditions(NamedTuple):
     condition_there: Any = None
     #: Whether the parameter that was asked for stands alone wherever it occurs.
     is_solved: bool = True
+
+
+class StableRange(NamedTuple):
+    """A closed range of the only symbol, with no upper end if that is None."""
+
+    low: Fraction
+    high: Fraction | None
+    is_stable: bool
 
 
 def conditions(

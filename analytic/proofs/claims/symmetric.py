@@ -31,6 +31,7 @@ from analytic.models.count_vectors import count_vectors, data_sets, multinomial
 from analytic.models.description import Description
 from analytic.models.expression import Symbol, mapped
 from analytic.progress import counted
+from analytic.proofs.claims.bounds import StableRange
 from analytic.proofs.claims.linear import Ratios, Vector, characteristic_factors
 from analytic.systems.simplex.symmetry import Ints, Relation, Structure, orbits
 
@@ -43,14 +44,6 @@ _PLACES = 9
 
 #: The terms of a sum.
 Eigenvalue = list[Ratio]
-
-
-class StableRange(NamedTuple):
-    """A closed range of the only symbol, with no upper end if that is None."""
-
-    low: Fraction
-    high: Fraction | None
-    is_stable: bool
 
 
 class SymmetricSums(NamedTuple):
