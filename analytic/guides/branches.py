@@ -41,7 +41,9 @@ def stepped(
     return np.array(own, float), jacobian
 
 
-def _from_terms(family: StateFamily, t: Fraction, entries: Floats, slopes: bool) -> Any:
+def _from_terms(
+    family: StateFamily, t: Fraction, entries: Floats, slopes: bool
+) -> tuple[Floats, Floats]:
     """Only the entries that are coordinates move the others."""
     pivots, jacobian = family.whole.pivots, np.zeros((len(entries), len(entries)))
     with precision(64):

@@ -210,7 +210,7 @@ def _followed(model: Description, axis: Axis, found: Any) -> Tracer:
     tracer = Tracer(model, axis.name, sorted(values))
     for value, states in lists.items():
         tracer.offer(value, np.array(states, float))
-    for part in () if lists else _SEARCHES:
+    for part in () if lists and found.complete else _SEARCHES:
         tracer.search(float(grid[int(part * len(grid))]))
     # New branches are born where one changes its stability. A continuum has no branch to follow.
     turns = (b.value for p in tracer.paths for a, b in pairwise(p) if a.stability != b.stability)

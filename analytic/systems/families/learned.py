@@ -256,7 +256,7 @@ class _Ranges:
         if a == 2 or not is_beyond.any():
             return own
         if a == 3:
-            return own.hull(own * (1.0 - is_beyond))
+            return own.hull(own * np.where(is_beyond, 0.0, 1.0))
         bend = self._inside(2) * d
         more = bend if a else (self._inside(1) + bend * 0.5) * d
         return own + more.arranged(lambda ends: np.where(is_beyond, ends, 0))

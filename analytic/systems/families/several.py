@@ -217,7 +217,7 @@ class StateFamily(FieldsOnly):
         known = vars(self).setdefault("_flats", {})
         if flat not in known:
             names = (*(f"@{k}" for k in range(len(flat.axes))), self.name)
-            space = ring(names) if self.is_expanded else Terms(names)
+            space: Any = ring(names) if self.is_expanded else Terms(names)
             one = space.constant(1)
             entries = [Ratio(one * entry, one) for entry in flat.at(space.gens()[:-1])]
             for _ in range(self.period):

@@ -185,7 +185,8 @@ class Term(FieldsOnly):
 
     def in_balls(self, point: Sequence[arb]) -> arb:
         named = dict(zip(self.space.variables, point, strict=True))
-        return self._shared.evaluate(named, lambda number: Real.of(number).ball(ctx.prec))[0]
+        (value,) = self._shared.evaluate(named, lambda number: Real.of(number).ball(ctx.prec))
+        return arb(value)
 
     @cached_property
     def _shared(self) -> SharedParts:
