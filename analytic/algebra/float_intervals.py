@@ -263,6 +263,25 @@ def rounding(steps: int) -> float:
     return steps * _FOUR_U
 
 
+def horner(coefficients: Sequence[Any], points: NDArray[Any]) -> NDArray[Any]:
+    """A polynomial in the arithmetic of `points`, from two or more coefficients, highest first."""
+    total = points * coefficients[0] + coefficients[1]
+    for coefficient in coefficients[2:]:
+        total *= points
+        total += coefficient
+    return np.asarray(total)
+
+
+def polynomial_at(coefficients: Sequence[float], points: Floats) -> Intervals:
+    """The values of a polynomial, if each coefficient and point is one rounding from the truth.
+
+    At degree d a term passes through 2d operations, and has d + 1 rounded factors. Every size
+    is raised by 2^-500, which pays for underflow.
+    """
+    size = horner([abs(c) + _TINY for c in coefficients], np.abs(points) + _TINY)
+    return Intervals.around(horner(coefficients, points), size * rounding(len(coefficients) * 3))
+
+
 def convolved_below(first: Floats, second: Floats) -> Floats:
     """Lower bounds on the coefficients of a product of two polynomials with none negative."""
     sums = np.convolve(first, second)

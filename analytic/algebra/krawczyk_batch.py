@@ -3,6 +3,8 @@
 It has a file of its own so that work in one variable need not load NumPy.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from analytic.algebra.float_intervals import Floats, Intervals
@@ -10,6 +12,9 @@ from analytic.algebra.float_intervals import Floats, Intervals
 
 def rough_inverses(matrices: Floats) -> Floats:
     """About the inverse of each matrix, or the identity where floats find none."""
+    with suppress(np.linalg.LinAlgError):
+        if (np.abs(inverses := np.linalg.inv(matrices)) < 1e12).all():
+            return np.asarray(inverses, float)
     unit = np.eye(matrices.shape[-1])
     size = np.abs(np.linalg.det(np.nan_to_num(matrices)))
     is_regular = np.isfinite(matrices).all((-2, -1)) & (size > 1e-200) & (size < np.inf)

@@ -23,6 +23,8 @@ class Bounds(ABC):
     batch: int = 4096
     #: So many boxes cost hardly more than one, and so the search starts with as many.
     few: int = 1
+    #: If each equation hangs mostly on its own unknown, into how many slabs to cut each side first.
+    slabs: int = 0
 
     @property
     @abstractmethod

@@ -8,12 +8,14 @@ from typing import Any
 
 from flint import arb, arb_mat, arb_poly, fmpq_mat, fmpq_poly
 
+from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
+from analytic.algebra.krawczyk import IsolatedZero
 from analytic.models.states import runs
 from analytic.systems.line.curve import Quotient
 from analytic.systems.population import PopulationSystem
 from analytic.systems.rings import PerRing, Scalar, Vector, identity, matrix_like, times
-from analytic.systems.system import System
+from analytic.systems.system import Enclosed, System
 
 #: A polynomial of higher degree loses too many bits when it is summed in powers of a share.
 _MAX_DEGREE = 16
@@ -115,6 +117,36 @@ def quick_map(system: System) -> FaceMap | None:
 
 def face_map(system: System, absent: frozenset[int]) -> FaceMap:
     return (None if absent else quick_map(system)) or FaceMap(system, absent)
+
+
+@dataclass(frozen=True, eq=False)
+class OnFace(Enclosed):
+    """The fixed point whose coordinates on a face are this zero, or the corner that the face is."""
+
+    face: FaceMap
+    zero: IsolatedZero | None
+
+    def rough(self, bits: int) -> list[arb]:
+        """The state, with small absolute errors. It need not be fixed yet."""
+        with balls.precision(bits + 32):
+            return self.face.state(self.zero.narrowed(self.face, bits) if self.zero else ())
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        known, shares = vars(self).get("_known", (0, ()))
+        if known < bits:
+            known = -(-bits // 64) * 64
+            shares = self.rough(known)
+            # The point is its own image, in which a tiny share has more digits.
+            for _ in shares:
+                if all(balls.is_accurate(share, known - 14) for share in shares):
+                    break
+                with balls.precision(known + 32):
+                    pairs = list(zip(shares, self.face.system.step(shares), strict=True))
+                shares = [new if new.rad() < old.rad() else old for old, new in pairs]
+                if not any(4 * new.rad() < old.rad() for old, new in pairs):
+                    break
+            vars(self)["_known"] = known, shares
+        return list(shares)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,15 +6,25 @@ from fractions import Fraction
 import numpy as np
 
 from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.real import Real
 from analytic.errors import LimitError
 from analytic.guides.several import guessed_points, seems_a_curve
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.population import Population
+from analytic.models.states import runs
 from analytic.progress import counted
-from analytic.proofs.fixed_points.search import Found, narrowed, search, with_guesses
-from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
-from analytic.proofs.fixed_points.spectrum import spectrum
+from analytic.proofs.fixed_points.polished import Polished
+from analytic.proofs.fixed_points.search import Found, search, with_guesses
+from analytic.proofs.fixed_points.several import (
+    Given,
+    Inventory,
+    Renamings,
+    around,
+    cycles_in,
+    inventory,
+)
+from analytic.proofs.fixed_points.spectrum import Spectrum, between, spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.results.state_cycles import StateCycle, StateCycles
@@ -26,7 +36,7 @@ from analytic.systems.faces import Repeated
 from analytic.systems.line.curves import check_work
 from analytic.systems.population import PopulationSystem
 from analytic.systems.simplex.building import with_learner
-from analytic.systems.system import System
+from analytic.systems.system import Point, ShareOf, System
 from analytic.verbs.simplex_fixed_points import certified_points, work_of
 from numeric.simplex.search import copies_of
 
@@ -38,8 +48,6 @@ _HOPEFUL, _EFFORT = 8, 2e7
 _EVALUATIONS = 3_000
 #: The most starts from which floats look for what a search has left.
 _MAX_GUESSES = 256
-#: Past so many points, it pays to narrow all their boxes in floats before each is certified.
-_FEW_POINTS = 16
 
 
 def searched_points(model: Description, digits: int) -> SimplexPoints:
@@ -59,20 +67,43 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
     boxes = _search(bounds)
     found, points = _inventory(quick, bounds, boxes), []
     families = [
-        (spectrum(system, point), around(point).middle, point, orders)
-        for point, orders in counted("Deciding stability", found.families)
+        (_spectrum(system, family.point), family)
+        for family in counted("Deciding stability", found.families)
     ]
-    families.sort(key=lambda f: (round(float(min(f[0].bounds[1], 1 << 99)), 8), (-f[1]).tolist()))
-    for number, (verdict, floats, point, orders) in enumerate(families, 1):
-        shares = Shares.of(model, point, digits).values
-        first = SimplexPoint.of(Shares(model, shares), verdict, number)
+    families.sort(key=_rank)
+    places = [(g, simplex) for simplex in runs(model.simplices) for g in simplex]
+    for number, (verdict, (point, orders, floats)) in enumerate(families, 1):
+        if isinstance(point, Polished):
+            shares = [Real(None, ShareOf(point, g, simplex), digits) for g, simplex in places]
+        else:
+            shares = list(Shares.of(model, point, digits).values)
+        radius = None if verdict.radius is None else verdict.radius.refine(digits)
+        rest = verdict.stability, radius, verdict.bounds, verdict.is_isolated, number
         for order in orders:
-            own = Shares(model, tuple(shares[g] for g in order))
-            points.append((floats[order].tolist(), replace(first, shares=own)))
+            own = Shares(model, tuple([shares[g] for g in order]))
+            points.append(([floats[g] for g in order], SimplexPoint(own, *rest)))
     listed = tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
-    regions = regions_of(bounds.shares(found.unresolved))
+    regions = regions_of(bounds.shares(found.unresolved)) if len(found.unresolved) else ()
     is_curve = seems_a_curve(bounds, boxes.unresolved)
     return SimplexPoints(model, listed, not regions, unresolved=regions, seems_a_curve=is_curve)
+
+
+def _spectrum(system: System, point: Point) -> Spectrum:
+    if isinstance(point, Polished) and isinstance(system, PopulationSystem):
+        low, high = point.radius
+        if low > 1 or 0 < low <= high < 1:
+            ends = Fraction(low), Fraction(high)
+            if (turnover := system.turnover) != 1:
+                # With no negative entry, the spectral radius is itself an eigenvalue.
+                ends = 1 - turnover * (1 - ends[0]), 1 - turnover * (1 - ends[1])
+            return between(system, point, *ends)
+    return spectrum(system, point)
+
+
+def _rank(family: tuple[Spectrum, Renamings]) -> tuple[float, list[float]]:
+    """The most stable family comes first."""
+    radius = float(min(family[0].bounds[1], 1 << 99))
+    return round(radius, 8), [-share for share in family[1].floats]
 
 
 def _of_one_community(model: Population, system: System, own: SimplexPoints) -> SimplexPoints:
@@ -164,6 +195,4 @@ def _inventory(
                     images.append(shares[orders][:, bounds.places])
                     room -= len(orders)
             found = with_guesses(bounds, found, np.concatenate(images))
-        if bounds.is_precise and len(found.zeros) > _FEW_POINTS:
-            found = found._replace(zeros=narrowed(bounds, found.zeros, 4))
         return inventory(system, bounds, found, copies)

@@ -6,6 +6,8 @@ doubt is cut in two. All boxes of one depth are examined before any of the next,
 zeros cannot take the budget from the rest of the domain.
 """
 
+import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +88,9 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
         return [_at_least(_halved(pending), min(max(_FEW, bounds.few), bounds.batch))]
 
     with np.errstate(all="ignore"):
-        start = [_at_least(_Pending(first, first.width), int(min(bounds.few, budget)))]
+        cover = _sieved(bounds, budget)
+        few = int(min(bounds.few, budget)) if len(cover) == 1 else 1
+        start = [_at_least(_Pending(cover, cover.width), few)] if len(cover) else []
         left = subdivide(
             start, prune, cut, budget=budget, size=lambda p: 2 * len(p.boxes), stage=stage
         )
@@ -117,6 +121,29 @@ def with_guesses(bounds: Bounds, found: Found, guesses: Floats) -> Found:
             guesses = image.middle[~is_single & (image.width.max(-1) < 1)]
     distinct, own, unclear = _distinct(bounds, Intervals.joined(zeros), Intervals.joined(homes))
     return Found(distinct, own, Intervals.joined([found.unresolved, unclear]), found.boxes)
+
+
+def _sieved(bounds: Bounds, most: float) -> Intervals:
+    """Boxes that cover the zeros. Each side in turn is cut into slabs, and those with no zero are
+    dropped. The boxes are all the products of the runs that are left, unless they are too many."""
+    first, size, count = bounds.first, len(bounds.first), bounds.slabs
+    if not count or size * count > min(most, bounds.batch):
+        return first[None]
+    cuts = np.linspace(first.low, first.high, count + 1).T
+    is_cut = np.eye(size, dtype=bool).repeat(count, 0)
+    low = np.where(is_cut, cuts[:, :-1].reshape(-1, 1), first.low)
+    high = np.where(is_cut, cuts[:, 1:].reshape(-1, 1), first.high)
+    values = bounds.values(Intervals(low, high))
+    is_kept = np.zeros((size, count + 2), bool)
+    is_kept[:, 1:-1] = ~((values.low > 0) | (values.high < 0)).any(-1).reshape(size, count)
+    # The cuts at which a run starts, and those at which it ends, come in turn.
+    is_end = is_kept[:, 1:] != is_kept[:, :-1]
+    ends, runs = cuts[is_end], is_end.sum(-1) // 2
+    if math.prod(runs.tolist()) > most:
+        return first[None]
+    chosen = np.array(list(product(*map(range, runs))), int).reshape(-1, size)
+    starts = 2 * (chosen + runs.cumsum() - runs)
+    return Intervals(ends[starts], ends[starts + 1])
 
 
 def _at_least(pending: _Pending, count: int) -> _Pending:

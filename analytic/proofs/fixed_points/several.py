@@ -22,45 +22,17 @@ from analytic.algebra.krawczyk import IsolatedZero, Krawczyk, passes
 from analytic.algebra.real import Real
 from analytic.models.states import State, runs
 from analytic.progress import counted
+from analytic.proofs.fixed_points.polished import SHORT_BITS, polished
 from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
 from analytic.systems.batches.maps import MapBounds
-from analytic.systems.faces import FaceMap, face_map
+from analytic.systems.batches.polynomial import PolynomialCommunityBounds
+from analytic.systems.faces import FaceMap, OnFace, face_map
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 _BITS = 128
 _MAX_EXACT_BITS = 10_000
 #: What is unresolved is described by at most so many boxes.
 _MAX_REGIONS = 32
-
-
-@dataclass(frozen=True, eq=False)
-class OnFace(Enclosed):
-    """The fixed point whose coordinates on a face are this zero, or the corner that the face is."""
-
-    face: FaceMap
-    zero: IsolatedZero | None
-
-    def rough(self, bits: int) -> list[arb]:
-        """The state, with small absolute errors. It need not be fixed yet."""
-        with balls.precision(bits + 32):
-            return self.face.state(self.zero.narrowed(self.face, bits) if self.zero else ())
-
-    def balls(self, bits: int) -> Sequence[arb]:
-        known, shares = vars(self).get("_known", (0, ()))
-        if known < bits:
-            known = -(-bits // 64) * 64
-            shares = self.rough(known)
-            # The point is its own image, in which a tiny share has more digits.
-            for _ in shares:
-                if all(balls.is_accurate(share, known - 14) for share in shares):
-                    break
-                with balls.precision(known + 32):
-                    pairs = list(zip(shares, self.face.system.step(shares), strict=True))
-                shares = [new if new.rad() < old.rad() else old for old, new in pairs]
-                if not any(4 * new.rad() < old.rad() for old, new in pairs):
-                    break
-            vars(self)["_known"] = known, shares
-        return list(shares)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +50,8 @@ class Renamings(NamedTuple):
 
     point: Point
     orders: list[list[int]]
+    #: About the shares.
+    floats: list[float]
 
 
 class Inventory(NamedTuple):
@@ -96,35 +70,42 @@ Copies = Callable[[Floats], Iterable[list[int]]]
 def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Inventory:
     """The fixed points in what a search of `bounds` has found."""
     faces, families, doubts = cache(partial(face_map, system)), [], [found.unresolved]
-    homes = [found.homes[:0]]
-    is_done, shares = np.zeros(len(found.zeros), bool), bounds.shares(found.zeros)
+    is_plain = isinstance(bounds, PolynomialCommunityBounds)
+    ready, boxes = polished(system, bounds, found) if is_plain else ({}, found.zeros)  # type: ignore[arg-type]
+    shares, rows, is_done = bounds.shares(boxes), [], [False] * len(boxes)
+    floats, unmoved = shares.middle, list(range(sum(bounds.simplices)))
+
+    def alone(k: int) -> Point | Literal[False] | None:
+        if (point := _point_in(faces, bounds, shares[k], found.homes[k])) is None:
+            close = bounds.shares(box := narrowed(bounds, found.zeros[k : k + 1], 6))[0]
+            is_outside = (close.high < 0).any()
+            point = False if is_outside else _point_in(faces, bounds, close, found.homes[k])
+            doubts.extend([box] * (point is None))
+        if point:
+            shares[k] = around(point)
+            floats[k] = shares[k].middle
+        return point
+
     for k in counted("Certifying points", range(len(is_done))):
         if is_done[k]:
             continue
-        box, home = found.zeros[k : k + 1], found.homes[k]
-        point = _point_in(faces, bounds, shares[k], home)
-        if point is None:
-            box = narrowed(bounds, box, 6)
-            close = bounds.shares(box)[0]
-            point = False if (close.high < 0).any() else _point_in(faces, bounds, close, home)
         is_done[k] = True
-        if point is None:
-            doubts.append(box)
-        elif point is not False:
-            own = around(point)
-            homes.append(home[None])
-            families.append(Renamings(point, [list(range(len(own)))]))
-            for order in list(copies(own.middle))[1:]:
-                j = home_of(own[order][bounds.places], found.homes)
-                if j is not None and not is_done[j]:
-                    is_done[j] = True
-                    families[-1].orders.append(order)
+        if point := ready.get(k) or alone(k):
+            rows.append(k)
+            families.append(Renamings(point, [unmoved], floats[k].tolist()))
+            if orders := list(copies(floats[k]))[1:]:
+                images = shares[k, np.array(orders)[:, bounds.places]]
+                for order, j in zip(orders, homes_of(images, found.homes), strict=True):
+                    if j is not None and not is_done[j]:
+                        is_done[j] = True
+                        families[-1].orders.append(order)
+    homes = [found.homes[rows]]
     regions = joined_regions(Intervals.joined(doubts))
     for state in _simple_points(system, bounds, regions):
-        z, orders = around(state)[bounds.places], [list(range(len(state)))]
+        z = around(state)[bounds.places]
         # Only a point that is proved to be none of the others is listed.
         if found.zeros.meet(z).is_empty().all():
-            families.append(Renamings(state, orders))
+            families.append(Renamings(state, [unmoved], list(map(float, state))))
             homes.append(z[None] * np.nan)
     return Inventory(families, Intervals.joined(homes), regions)
 
@@ -137,10 +118,13 @@ def around(point: Point) -> Intervals:
     return kept["_around"]
 
 
-def home_of(z: Intervals, homes: Intervals) -> int | None:
-    """The first of the homes that is proved to hold these coordinates."""
-    rows = np.flatnonzero((homes.low[:, 0] < z.low[0]) & (z.high[0] < homes.high[:, 0]))
-    return next(iter(rows[z.is_inside(homes[rows])].tolist()), None)
+def homes_of(boxes: Intervals, homes: Intervals) -> list[int | None]:
+    """For each box, the first of the homes that is proved to hold it."""
+    is_near = (homes.low[:, 0] < boxes.low[:, :1]) & (boxes.high[:, :1] < homes.high[:, 0])
+    own, rows = np.nonzero(is_near)
+    is_held = boxes[own].is_inside(homes[rows])
+    first = dict(zip(own[is_held][::-1].tolist(), rows[is_held][::-1].tolist(), strict=True))
+    return list(map(first.get, range(len(boxes))))
 
 
 Faces = Callable[[frozenset[int]], FaceMap]
@@ -210,7 +194,7 @@ def _as_fractions(system: System, shares: Sequence[arb]) -> State | None:
     """A fixed point in short fractions that seems to be the one in these balls."""
     state = []
     for share in shares:
-        state.append(Fraction(float(share)).limit_denominator(1 << 24))
+        state.append(Fraction(float(share)).limit_denominator(1 << SHORT_BITS))
         with balls.precision(_BITS):
             if not abs(share - to_fmpq(state[-1])) < 1e-30:
                 return None
@@ -283,10 +267,10 @@ def cycles_in(
             return exact[after]
         with balls.precision(2 * _BITS):
             z = Intervals.of(once.step(enclosure(point, _BITS)))[bounds.places]
-        return home_of(z, found.homes)
+        return homes_of(z[None], found.homes)[0]
 
     after, cycles, doubts = list(map(following, points)), [], [found.unresolved]
-    floats = [around(point).middle.tolist() for point in points]
+    floats = [family.floats for family in found.families]
     for k, point in enumerate(points):
         orbit = [k]
         while (last := after[orbit[-1]]) not in (None, k) and len(orbit) < period:

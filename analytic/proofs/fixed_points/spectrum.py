@@ -99,6 +99,12 @@ def spectrum(system: System, state: Point) -> Spectrum:
     return Spectrum(stability, radius, (below, above), is_isolated)
 
 
+def between(system: System, state: Point, low: Fraction, high: Fraction) -> Spectrum:
+    """The same at an isolated point, given positive bounds on ρ that are on one side of 1."""
+    stability = Stability.STABLE if high < 1 else Stability.UNSTABLE
+    return Spectrum(stability, Real(None, _Radius(system, state)), (low, high), True)
+
+
 def known(radius: Fraction, is_isolated: bool) -> Spectrum:
     kind = (Stability.STABLE, Stability.MARGINAL, Stability.UNSTABLE)[(radius >= 1) + (radius > 1)]
     return Spectrum(kind, Real(radius), (radius, radius), is_isolated)

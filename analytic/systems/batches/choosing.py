@@ -6,7 +6,11 @@ from analytic.models.expression import Symbol, total
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.learners import LearnerBounds, LinkedBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
-from analytic.systems.batches.polynomial import MAX_DEGREE, PolynomialBounds
+from analytic.systems.batches.polynomial import (
+    MAX_DEGREE,
+    PolynomialBounds,
+    PolynomialCommunityBounds,
+)
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.faces import Repeated
 from analytic.systems.line.curve import Curve, Quotient
@@ -32,6 +36,9 @@ def bounds_of(system: System) -> MapBounds:
         rows = list(map(dict, system.contact))
         contact = [[row.get(k, Fraction(0)) for k in range(len(rows))] for row in rows]
         learners = [kinds[id(learner)] for learner in system.learners]
+        plain = [each for each in learners if isinstance(each, PolynomialBounds)]
+        if plain == learners and not system.payoffs and system.turnover == 1:
+            return PolynomialCommunityBounds(plain, contact)
         is_linked = not system.payoffs and all(isinstance(b, LearnerBounds) for b in learners)
         kind = LinkedBounds if is_linked else CommunityBounds
         return kind(learners, contact, _teaching(system), system.turnover)

@@ -23,7 +23,7 @@ class CommunityBounds(MapBounds):
     ) -> None:
         self.simplices = learners[0].simplices * len(learners)
         self.cost = sum(learner.cost for learner in learners) + (teaching.cost if teaching else 0)
-        self.is_precise = not teaching and all(learner.is_precise for learner in learners)
+        self.slabs = 64 if self.simplices[0] == 2 else 0
         self.few = 128 if self.cost < 20 else 1
         self._shape = len(learners), len(learners[0].places)
         self._exact, self._contact = contact, Intervals.of(contact)

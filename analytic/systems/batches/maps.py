@@ -28,8 +28,6 @@ class MapBounds(Bounds):
     simplices: tuple[int, ...]
     #: About how many microseconds the bounds on one box take. It only sets the budget.
     cost: float = 1
-    #: Whether bounds on tiny boxes are as cheap as any others. It only chooses a route.
-    is_precise = False
 
     @abstractmethod
     def image(self, boxes: Intervals) -> Intervals:
@@ -58,8 +56,9 @@ class MapBounds(Bounds):
 
     def shares(self, boxes: Intervals) -> Intervals:
         """All the shares of the states in each box."""
-        parts = (boxes[:, run[0] : run[-1] + 1] for run in runs([n - 1 for n in self.simplices]))
-        return Intervals.joined([p for own in parts for p in (own, 1.0 - own.sum()[:, None])], 1)
+        own = boxes.reshaped(len(boxes), len(self.simplices), self.simplices[0] - 1)
+        whole = Intervals.joined([own, 1.0 - own.sum()[..., None]], -1)
+        return whole.reshaped(len(boxes), sum(self.simplices))
 
     def values(self, boxes: Intervals) -> Intervals:
         return self.image(boxes) - boxes
