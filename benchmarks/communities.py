@@ -281,7 +281,7 @@ def smith(settings, is_searched):
     def work():
         found = an.fixed_points(an.Regularity(**settings, noise=NOISE))
         assert found.complete == is_searched
-        return len(found)
+        return len([[share.ball(104).str(30) for share in point.shares] for point in found])
 
     return timed(work)
 

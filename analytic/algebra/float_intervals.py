@@ -231,6 +231,13 @@ class Intervals:
     def __rmatmul__(self, other: Floats) -> Intervals:
         return Intervals.of(other) @ self
 
+    def weighted(self, weights: Floats) -> Intervals:
+        """The product with a matrix that has no negative entry, and each one rounding from the
+        truth. An end of the result hangs only on the same ends here."""
+        ends = np.array(self.ends)
+        sums, slack = ends @ weights, _slack(np.abs(ends) @ (weights + _TINY), len(weights) + 2)
+        return Intervals(sums[0] - slack[0], sums[1] + slack[1])
+
     def rising(self, function: Callable[[arb], arb]) -> Intervals:
         """A function that rises on an interval and is not finite elsewhere, computed by Arb."""
         ends, places = np.unique(np.stack([self.low, self.high]), return_inverse=True)
@@ -275,11 +282,12 @@ def horner(coefficients: Sequence[Any], points: NDArray[Any]) -> NDArray[Any]:
 def polynomial_at(coefficients: Sequence[float], points: Floats) -> Intervals:
     """The values of a polynomial, if each coefficient and point is one rounding from the truth.
 
-    At degree d a term passes through 2d operations, and has d + 1 rounded factors. Every size
-    is raised by 2^-500, which pays for underflow.
+    At degree d a term passes through 2d operations, and has d + 1 rounded factors. One more
+    operation gives an end. Every size is raised by 2^-500, which pays for underflow.
     """
     size = horner([abs(c) + _TINY for c in coefficients], np.abs(points) + _TINY)
-    return Intervals.around(horner(coefficients, points), size * rounding(len(coefficients) * 3))
+    middle, slack = horner(coefficients, points), size * rounding(3 * len(coefficients))
+    return Intervals(middle - slack, middle + slack)
 
 
 def convolved_below(first: Floats, second: Floats) -> Floats:

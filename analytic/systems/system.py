@@ -45,7 +45,7 @@ def enclosure(point: Point, bits: int) -> list[arb]:
     return list(point.balls(bits) if isinstance(point, Enclosed) else map(to_ball, point))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class ShareOf(Source):
     """One share of a state. The others of its `simplex` add up to its complement."""
 

@@ -16,7 +16,7 @@ from analytic.proofs.fixed_points import search as searching
 from analytic.systems.batches.choosing import bounds_of
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds
-from analytic.systems.batches.polynomial import PolynomialBounds
+from analytic.systems.batches.polynomial import PolynomialBounds, PolynomialCommunityBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.choosing import system_of
 from analytic.systems.faces import Repeated
@@ -277,6 +277,8 @@ BOUNDED = [
     communities(bayes(40), 3, "line", fitness=[[1, 2], [3, 1]], turnover="1/2"),
     communities(cue(400), 2),
     communities(bayes(4), 2),
+    communities(bayes(4), 2, turnover="1/2"),
+    an.Population({"a": bayes(3), "b": bayes(6)}, contact=[["1/3", "2/3"], ["1/7", "6/7"]]),
     communities(an.Map("x*(4*x - 3)**2"), 2),
     drawn_population(0)[0],
     communities(an.Nowak(n=3, a="1/2", q="9/10"), 2, fitness=[1, 2, 3]),
@@ -314,7 +316,10 @@ def plant(monkeypatch, owner, name, change):
     monkeypatch.setattr(owner, name, lambda *arguments: change(sound(*arguments)))
 
 
-@pytest.mark.parametrize("owner", [TableBounds, PolynomialBounds, FormulaBounds, CommunityBounds])
+@pytest.mark.parametrize(
+    "owner",
+    [TableBounds, PolynomialBounds, FormulaBounds, CommunityBounds, PolynomialCommunityBounds],
+)
 @pytest.mark.parametrize("name", ["image", "jacobian"])
 def test_bounds_that_are_too_narrow_are_caught(monkeypatch, owner, name):
     plant(monkeypatch, owner, name, lambda own: Intervals.around(own.middle, own.width / 20))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb
 
+from analytic.algebra.balls import precision
 from analytic.algebra.float_intervals import Floats, Intervals, up
 from analytic.algebra.krawczyk import IsolatedZero
 from analytic.algebra.krawczyk_batch import krawczyk_images, rough_inverses
@@ -21,6 +22,7 @@ from analytic.systems.system import Enclosed, System
 
 #: The binary places of the first centre, of the second, and of the point.
 _FIRST, _SECOND, _LAST = 60, 120, 180
+_UNIT = arb((1, -_LAST))
 #: A fraction is looked for if its denominator has at most so many bits.
 SHORT_BITS = 24
 
@@ -45,9 +47,10 @@ class Polished(Enclosed):
                 kept["_finer"] = OnFace(face_map(self.system, frozenset()), zero)
             return kept["_finer"].balls(bits)  # type: ignore[no-any-return]
         if "_balls" not in kept:
-            one, error = 1 << _LAST, arb(self.error)
-            shares = (share for m in self.centre for share in (m, one - m))
-            kept["_balls"] = tuple([arb((share, -_LAST), error) for share in shares])
+            with precision(_LAST + 8):
+                error = arb(0, self.error)
+                firsts = [m * _UNIT + error for m in self.centre]
+                kept["_balls"] = tuple([share for x in firsts for share in (x, 1 - x)])
         return kept["_balls"]  # type: ignore[no-any-return]
 
 

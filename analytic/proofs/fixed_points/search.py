@@ -23,6 +23,8 @@ BUDGET = 200_000
 _FINEST = 2.0**-27
 #: A batch of fewer boxes is cut again at once, since it costs about as much as one of this size.
 _FEW = 24
+#: About how many pairs of boxes are compared at once.
+_PAIRS = 8192
 
 
 class Found(NamedTuple):
@@ -89,7 +91,7 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
 
     with np.errstate(all="ignore"):
         cover = _sieved(bounds, budget)
-        few = int(min(bounds.few, budget)) if len(cover) == 1 else 1
+        few = int(min(bounds.few, budget)) if (cover.width > scale / 3).any() else 1
         start = [_at_least(_Pending(cover, cover.width), few)] if len(cover) else []
         left = subdivide(
             start, prune, cut, budget=budget, size=lambda p: 2 * len(p.boxes), stage=stage
@@ -170,11 +172,13 @@ def _distinct(
     """One box for each zero, their homes, and boxes whose zero may or may not be another's."""
     for _ in range(12):
         one, other = overlapping(zeros)
+        if not len(one):
+            return zeros, homes, zeros[:0]
         is_same = zeros[one].is_inside(homes[other]) | zeros[other].is_inside(homes[one])
         keep = np.ones(len(zeros), bool)
         keep[other[is_same]] = False
         is_open = keep[one] & keep[other]
-        rows = np.union1d(one[is_open], other[is_open])
+        rows = np.flatnonzero(np.bincount(np.append(one[is_open], other[is_open])))
         for start in range(0, len(rows), bounds.batch):
             some = rows[start : start + bounds.batch]
             zeros[some] = narrowed(bounds, zeros[some])
@@ -194,8 +198,13 @@ def overlapping(boxes: Intervals) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     reach = np.searchsorted(shadows.low[order], shadows.high[order], "right")
     rows, pairs, step = np.arange(len(boxes)), [np.empty((2, 0), np.intp)], 1
     while len(rows := rows[rows + step < reach[rows]]):
-        pair = np.stack([order[rows], order[rows + step]])
-        pairs.append(pair[:, ~boxes[pair[0]].meet(boxes[pair[1]]).is_empty()])
-        step += 1
+        # Each box is compared with several of the next at once, as far as memory allows.
+        ahead = step + np.arange(min(max(1, _PAIRS // len(rows)), len(boxes)))
+        own, steps = np.nonzero(rows[:, None] + ahead < reach[rows, None])
+        pair = order[np.stack([rows[own], rows[own] + ahead[steps]])]
+        for low, high in zip(boxes.low.T, boxes.high.T, strict=True):
+            pair = pair[:, ~((low[pair[0]] > high[pair[1]]) | (low[pair[1]] > high[pair[0]]))]
+        pairs.append(pair)
+        step += len(ahead)
     one, other = np.sort(np.concatenate(pairs, 1), 0)
     return one, other

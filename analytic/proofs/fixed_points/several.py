@@ -74,6 +74,7 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
     ready, boxes = polished(system, bounds, found) if is_plain else ({}, found.zeros)  # type: ignore[arg-type]
     shares, rows, is_done = bounds.shares(boxes), [], [False] * len(boxes)
     floats, unmoved = shares.middle, list(range(sum(bounds.simplices)))
+    homes_of = _home_finder(found.homes, boxes.middle)
 
     def alone(k: int) -> Point | Literal[False] | None:
         if (point := _point_in(faces, bounds, shares[k], found.homes[k])) is None:
@@ -95,7 +96,7 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
             families.append(Renamings(point, [unmoved], floats[k].tolist()))
             if orders := list(copies(floats[k]))[1:]:
                 images = shares[k, np.array(orders)[:, bounds.places]]
-                for order, j in zip(orders, homes_of(images, found.homes), strict=True):
+                for order, j in zip(orders, homes_of(images), strict=True):
                     if j is not None and not is_done[j]:
                         is_done[j] = True
                         families[-1].orders.append(order)
@@ -118,13 +119,24 @@ def around(point: Point) -> Intervals:
     return kept["_around"]
 
 
-def homes_of(boxes: Intervals, homes: Intervals) -> list[int | None]:
-    """For each box, the first of the homes that is proved to hold it."""
-    is_near = (homes.low[:, 0] < boxes.low[:, :1]) & (boxes.high[:, :1] < homes.high[:, 0])
-    own, rows = np.nonzero(is_near)
-    is_held = boxes[own].is_inside(homes[rows])
-    first = dict(zip(own[is_held][::-1].tolist(), rows[is_held][::-1].tolist(), strict=True))
-    return list(map(first.get, range(len(boxes))))
+def home_of(z: Intervals, homes: Intervals) -> int | None:
+    """The first of the homes that is proved to hold these coordinates."""
+    rows = np.flatnonzero((homes.low[:, 0] < z.low[0]) & (z.high[0] < homes.high[:, 0]))
+    return next(iter(rows[z.is_inside(homes[rows])].tolist()), None)
+
+
+def _home_finder(homes: Intervals, zeros: Floats) -> Callable[[Intervals], list[int | None]]:
+    """The same for a batch. The home whose zero has about the same shadow is tried first."""
+    line = np.exp(np.linspace(0, 1, zeros.shape[1]))
+    order = np.argsort(zeros @ line)
+    shadows = zeros[order] @ line + 1e-12
+
+    def find(boxes: Intervals) -> list[int | None]:
+        rows = order[shadows[:-1].searchsorted(boxes.low @ line)]
+        tried = zip(rows.tolist(), boxes.is_inside(homes[rows]), strict=True)
+        return [j if is_held else home_of(boxes[k], homes) for k, (j, is_held) in enumerate(tried)]
+
+    return find
 
 
 Faces = Callable[[frozenset[int]], FaceMap]
@@ -267,7 +279,7 @@ def cycles_in(
             return exact[after]
         with balls.precision(2 * _BITS):
             z = Intervals.of(once.step(enclosure(point, _BITS)))[bounds.places]
-        return homes_of(z[None], found.homes)[0]
+        return home_of(z, found.homes)
 
     after, cycles, doubts = list(map(following, points)), [], [found.unresolved]
     floats = [family.floats for family in found.families]

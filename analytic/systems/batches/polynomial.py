@@ -38,7 +38,7 @@ class _Range:
 
     def __call__(self, boxes: Intervals) -> Intervals:
         ends = polynomial_at(self._about_half, np.array(boxes.ends) - 0.5)
-        low, high = ends[0].hull(ends[1]).ends
+        low, high = np.minimum(*ends.low), np.maximum(*ends.high)
         for turn in self._turns:
             may_hold = (boxes.low <= turn.high[0]) & (turn.low[0] <= boxes.high)
             low = np.where(may_hold, np.minimum(low, turn.low[1]), low)
@@ -68,10 +68,11 @@ class PolynomialCommunityBounds(CommunityBounds):
     ) -> None:
         super().__init__(learners, contact, None, Fraction(1))
         self._learners, self._mixing = learners, self._contact.arranged(np.transpose)
+        self._weights = np.array(contact, float).T.copy()
         self._own = list(zip(dict.fromkeys(learners), self._kinds.values(), strict=True))
 
     def _each_kind(self, name: str, boxes: Intervals) -> Intervals:
-        heard = boxes @ self._mixing
+        heard = boxes.weighted(self._weights)
         if len(self._own) == 1:
             return getattr(self._learners[0], name)(heard)  # type: ignore[no-any-return]
         for learner, places in self._own:
@@ -93,13 +94,13 @@ class PolynomialCommunityBounds(CommunityBounds):
 
     def roughly(self, points: Floats) -> tuple[Floats, Floats]:
         """About g and g' at each point. They are for guesses, and are no bounds."""
-        heard = points @ self._mixing.low
+        heard = points @ self._weights
         after, rises = np.empty_like(heard), np.empty_like(heard)
         for learner, places in self._own:
             own = heard[:, places]
             after[:, places] = learner.heights.roughly(own)
             rises[:, places] = learner.rises.roughly(own)
-        return after, rises[:, None] * self._mixing.low
+        return after, rises[:, None] * self._weights
 
     def residuals(self, points: Wholes, bits: int) -> Intervals:
         """g(z) - z at each z = point / 2^bits. It is exact until the last division, and so has
