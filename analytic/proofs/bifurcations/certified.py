@@ -212,8 +212,11 @@ class CertifiedPoint:
         return abs(1 - x - self.equations.place(home)[0]) + radius <= room
 
 
-def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint | None:
-    """The bifurcation of this kind beside the guess, if one can be proved to be there."""
+def certify(
+    family: Family, kind: Kind, guess: Guess | None, is_bent: bool = False
+) -> CertifiedPoint | None:
+    """The bifurcation of this kind beside the guess, if one can be proved to be there. A family
+    `is_bent` if it is known to have no triple fixed point, so that g'' need not be told from 0."""
     if guess is None:
         return None
     centre, scale = guess
@@ -239,7 +242,7 @@ def certify(family: Family, kind: Kind, guess: Guess | None) -> CertifiedPoint |
         zero = IsolatedZero.near(equations, [arb(0)] * equations.unknowns, spare)
         while zero is not None and bits <= _LAST_BITS + spare // 2:
             box = zero.narrowed(equations, bits)
-            if equations.is_proper(box):
+            if (is_bent and kind == Kind.TRANSCRITICAL) or equations.is_proper(box):
                 return CertifiedPoint(equations, zero)
             bits = correct_bits(box) * 3 // 2
     return None

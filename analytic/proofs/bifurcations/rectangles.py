@@ -250,7 +250,8 @@ class _Sweep:
             before, box = box, box.meet(self._newton(box)[0])
             if not (box.width < 0.9 * before.width).any():
                 break
-        point = certify(self.family, self.kind, self._guess(*box.middle[0]))
+        is_bent = self.enclosure.touches() == [] and self.enclosure.most_fixed_points() == 2
+        point = certify(self.family, self.kind, self._guess(*box.middle[0]), is_bent)
         place = None if point is None else self._place(point)
         if point is None or place is None or not place[k:].is_inside(home[k:]):
             self.failures += 1

@@ -498,6 +498,9 @@ class TallyFamily(FamilyBounds):
             return 3 if len(self.law) == 2 and self.rule.is_monotone else None
         if form.teachers > 2:
             return 3 if form.teachers == 3 else None
+        if form.threshold() and not form.rule.jumps_with and form.model.is_rational:
+            # Unless a grammar is always learnt, its worst total has some chance, however slight.
+            return 3 if form.always_learns(0) and form.always_learns(1) else 2
         middle = Values(self.parameter, Intervals.of(np.zeros(1)))
         # A logistic rule whose odds are finite leaves every grammar some chance.
         sides = [middle.of(side) for pair in form.rule.prior_and_evidence for side in pair]

@@ -188,6 +188,15 @@ def test_an_online_learner_has_the_bifurcations_that_elimination_finds(teachers)
     assert exact.events and placed(found.events) == placed(exact.events) and not found.unresolved
 
 
+@pytest.mark.slow
+def test_two_teachers_whose_map_barely_bends():
+    """The end changes stability where one teacher of each grammar leaves an even chance."""
+    (event,) = found = an.bifurcations(an.Batch(b="1/3", K=3000, teachers=2), "a")
+    k = np.arange(1501)
+    chance = binom.pmf(k, 1500, 2 / 3) @ binom.sf(k - 1, 1500, 1 - float(event))
+    assert found.complete and event.kind == "transcritical" and chance == pytest.approx(0.5)
+
+
 def test_odds_that_are_raised_to_a_power():
     even = an.bifurcations(an.Map("x^r/(x^r + (1 - x)^r)"), "r=1/2..3")
     assert even.complete and [(b.value, b.kind, b.at) for b in even] == [(1, "degenerate", None)]
