@@ -96,9 +96,12 @@ def _screened(
     if (enclosure := enclosure_of(model, span, rule)) is None:
         yield part, reach
         return
-    doubts = (
-        [] if enclosure.is_linear else doubtful_ranges(Family(model), enclosure, rule, is_alone)
-    )
+    # Two teachers give a quadratic. If it moves both ends, it crosses the diagonal once, downwards.
+    community, doubts = community_of(model), []
+    is_quadratic = form.teachers == 2 and (community is None or community.is_neutral)
+    if not enclosure.is_linear:
+        may_fold = not is_quadratic or bool(_extreme_totals(form))
+        doubts = doubtful_ranges(Family(model), enclosure, rule, is_alone, may_fold)
     start = span.low
     for low, high, totals in doubts:
         if start < low:

@@ -302,9 +302,11 @@ class _Screen(_Sweep):
     rule: Sliding = field(kw_only=True)
     #: Whether the parameter moves nothing but the cut.
     is_alone: bool = field(kw_only=True)
+    #: False only if no fixed point has a slope of 1.
+    may_fold: bool = field(kw_only=True)
 
     def _is_regular(self, slope: Intervals) -> Mask:
-        return _is_nonzero(slope - 1.0) & _is_nonzero(slope + 1.0)
+        return (_is_nonzero(slope - 1.0) | (not self.may_fold)) & _is_nonzero(slope + 1.0)
 
     def _is_coarse(self, positions: Intervals) -> Mask:
         values = Values(self.enclosure.parameter, positions)
@@ -314,12 +316,20 @@ class _Screen(_Sweep):
 
 
 def doubtful_ranges(
-    family: Family, enclosure: FamilyBounds, rule: Sliding, is_alone: bool
+    family: Family, enclosure: FamilyBounds, rule: Sliding, is_alone: bool, may_fold: bool
 ) -> list[tuple[Fraction, Fraction, list[int]]]:
     """Open ranges, ascending and apart, outside which no fixed point has a slope of 1 or -1 as the
     cut slides. Each comes with the totals that the cut may pass in it."""
     screen = _Screen(
-        family, enclosure, Kind.DEGENERATE, [], False, None, rule=rule, is_alone=is_alone
+        family,
+        enclosure,
+        Kind.DEGENERATE,
+        [],
+        False,
+        None,
+        rule=rule,
+        is_alone=is_alone,
+        may_fold=may_fold,
     )
     runs: list[list[float]] = []
     with np.errstate(all="ignore"), balls.precision(64):
