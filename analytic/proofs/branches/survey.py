@@ -173,7 +173,9 @@ class Survey:
                 )
                 bounds.within = region.meet(first)
                 bounds.cleared = Intervals.joined([bounds.cleared, *self._cleared[test]])
-                found = _searched(bounds, (4 if number < 2 else 1) / (1 + len(regions)))
+                found = _searched(
+                    bounds, (4 if number < 2 or len(bounds.cleared) else 1) / (1 + len(regions))
+                )
                 self._take(test, bounds, found)
                 left = joined_regions(found.unresolved)
                 for k in range(min(len(left), _MAX_REGIONS)):
