@@ -84,10 +84,14 @@ class Walk:
         self._ahead = Intervals(least.low, most.high).meet(UNIT)
         self._counts = window(n, moving)
         self._weights = binomial(n, self._counts, moving)
+        self._known: dict[int, Intervals] = {}
 
     def _given_count(self, lead: int) -> Intervals:
-        doubled = self._counts + lead
-        return binomial(self._counts, np.where(doubled % 2, -1, doubled // 2), self._ahead)
+        if lead not in self._known:
+            doubled = self._counts + lead
+            twos = np.where(doubled % 2, -1, doubled // 2)
+            self._known[lead] = binomial(self._counts, twos, self._ahead)
+        return self._known[lead]
 
     def at(self, lead: int) -> Intervals:
         """The chance of this lead."""

@@ -10,7 +10,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import product
 from operator import add, mul
 
@@ -98,8 +98,9 @@ class _Logistic(Response):
     ) -> None:
         self.totals, self.exponent = totals, constant(exponent)
         self._odds = [(is_zero(a) - is_zero(b) or a / b) for a, b in sides]
+        self._lines = lru_cache(maxsize=1)(self._read_lines)
 
-    def _lines(self, values: Values) -> list[tuple[Intervals, Intervals]]:
+    def _read_lines(self, values: Values) -> list[tuple[Intervals, Intervals]]:
         """The log-odds at a total of 0, and what each unit adds, each with its derivative."""
         power, zeros, lines = self.exponent, np.zeros(len(values.t)), []
         for odds in self._odds:
