@@ -75,15 +75,15 @@ class Links:
 
 def _runs(hearers: Ints, sources: Ints, shortest: int) -> tuple[Ints, Mask]:
     """The long *runs* of links, in which consecutive communities hear consecutive ones, as on a
-    ring or a lattice. Each is its first hearer, its first source and its length. Then comes
-    whether each link is in one."""
+    ring or a lattice. Each is its first hearer, its first source and its length. The longest
+    are first. Then comes whether each link is in one."""
     keys = (sources - hearers) * (hearers.max(initial=0) + 2) + hearers
     order = np.argsort(keys)
     firsts = np.flatnonzero(np.diff(keys[order], prepend=keys[order[:1]]) != 1)
     lengths, is_run = np.diff(firsts, append=len(keys)), np.empty(len(keys), bool)
     is_run[order] = (lengths >= shortest).repeat(lengths)
     runs = np.column_stack([hearers[order[firsts]], sources[order[firsts]], lengths])
-    return runs[lengths >= shortest], is_run
+    return runs[np.argsort(-lengths, kind="stable")[: (lengths >= shortest).sum()]], is_run
 
 
 @dataclass(frozen=True)

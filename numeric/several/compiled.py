@@ -120,13 +120,38 @@ def _bernstein(c: Floats, heard: Floats, learned: Floats, powers: Floats) -> Non
 
 @compiled
 def _in_one_pass(
-    c: Floats, rows: Floats, sums: Floats, renewed: float, kept: float, old: Floats, new: Floats
+    c: Floats,
+    links: _Links,
+    rows: Floats,
+    sums: Floats,
+    renewed: float,
+    kept: float,
+    old: Floats,
+    new: Floats,
 ) -> None:
-    """A generation without fitness, of a learner who has only eight coefficients."""
-    a, own, selves, others = _eight(c, 0), _eight(c, 4), rows[0], rows[1]
-    for i in range(len(old)):
-        heard = min(selves[i] * old[i] + others[i] * sums[i], 1.0)
-        new[i] = min(kept * old[i] + renewed * _terms(a, own, heard)[0], 1.0)
+    """A generation without fitness, of a learner who has only eight coefficients.
+
+    Where the first two runs have the same hearers, those links are read as they are needed.
+    """
+    runs, low, high, one, other = links[0], 0, 0, 0, 0
+    if len(runs) > 1:
+        low = max(runs[0, 0], runs[1, 0])
+        high = max(low, min(runs[0, 0] + runs[0, 2], runs[1, 0] + runs[1, 2]))
+        one, other = low + runs[0, 1] - runs[0, 0], low + runs[1, 1] - runs[1, 0]
+    _hear(old, (runs[2:], links[1], links[2], links[3], links[4]), sums)
+    for hearer, source, length in runs[:2]:
+        for start, stop in ((hearer, min(low, hearer + length)), (high, hearer + length)):
+            start = max(start, hearer)
+            _add(old[source + start - hearer :][: max(stop - start, 0)], sums[start:])
+    a, own = _eight(c, 0), _eight(c, 4)
+    for start, stop, weight in ((0, low, 0.0), (low, high, 1.0), (high, len(old), 0.0)):
+        selves, others, summed = rows[0][start:], rows[1][start:], sums[start:]
+        before, after = old[start:stop], new[start:]
+        first, second = (old[one:], old[other:]) if weight else (before, before)
+        for i in range(len(before)):
+            total = summed[i] + weight * (first[i] + second[i])
+            heard = min(selves[i] * before[i] + others[i] * total, 1.0)
+            after[i] = min(kept * before[i] + renewed * _terms(a, own, heard)[0], 1.0)
 
 
 @compiled
@@ -179,11 +204,12 @@ def spread(
         if len(payoffs):
             _teach(payoffs, shares, errors, taught, blur)
             worst = _largest(blur)
-        _hear(taught, links, sums)
+        if is_short:
+            _in_one_pass(coefficients, links, rows, sums, renewed, kept, shares, after)
+        else:
+            _hear(taught, links, sums)
         if is_close:
             _hear(blur, links, doubts)
-        if is_short:
-            _in_one_pass(coefficients, rows, sums, renewed, kept, shares, after)
         for first in range(0, 0 if is_short else size, BLOCK):
             at, lanes = uint64(first), uint64(min(BLOCK, size - first))
             for i in range(lanes):
