@@ -231,6 +231,11 @@ class Intervals:
     def __rmatmul__(self, other: Floats) -> Intervals:
         return Intervals.of(other) @ self
 
+    def scaled(self, weights: Floats) -> Intervals:
+        """Each interval times a weight that is not negative, and is one rounding from the truth."""
+        slack = _slack(self.magnitude, 1) * weights + (self.magnitude + 1) * _TINY
+        return Intervals(self.low * weights - slack, self.high * weights + slack)
+
     def weighted(self, weights: Floats) -> Intervals:
         """The product with a matrix that has no negative entry, and each one rounding from the
         truth. An end of the result hangs only on the same ends here."""

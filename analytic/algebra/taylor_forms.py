@@ -148,7 +148,7 @@ class Polynomials:
         self._stretch = float(Intervals.of(self._axes.magnitude).sum().high.max(initial=1))
         balls = [coefficients[counts] for counts in sorted(coefficients)]
         b = np.array([list(map(float, line)) for line in balls])
-        doubt = float(np.max([float(ball.rad()) for line in balls for ball in line]))
+        doubt = float(max(ball.rad() for line in balls for ball in line))
         self._count, self._tables = b.shape[1], self._differences(b, np.array(axes, float))
         # The 1 is for the identity, which `less_identity` takes away. Each coordinate is a share.
         self._size = float(np.abs(b).max()) + doubt + 1

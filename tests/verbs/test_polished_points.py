@@ -155,6 +155,9 @@ def assert_roundings_are_paid_for():
         for x, low, high in zip(points, *found.ends, strict=True):
             assert float(low) <= sum(c * x**n for n, c in enumerate(terms[::-1])) <= float(high)
         weights = [[abs(number(-abs(scale)))] for _ in points]
+        found = Intervals.of(floats).scaled(np.array(weights, float)[:, 0])
+        for x, (w,), low, high in zip(floats, weights, *found.ends, strict=True):
+            assert float(low) <= Fraction(x) * w <= float(high)
         found = Intervals(floats, floats + abs(floats)).weighted(np.array(weights, float))
         low, high = (
             sum(Fraction(x) * w for x, (w,) in zip(end, weights, strict=True))

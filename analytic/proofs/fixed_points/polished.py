@@ -63,11 +63,11 @@ def polished(
     """
     z, unit = found.zeros.middle, np.eye(len(bounds.places))
     for _ in range(8):
-        after, jacobian = bounds.roughly(z)
-        inverse = rough_inverses(jacobian - unit)
+        after, slopes = bounds.roughly(z)
+        inverse = rough_inverses(slopes - unit)
         step = ((after - z)[:, None] @ inverse)[:, 0]
         z = np.fmin(np.fmax(z - step, found.zeros.low), found.zeros.high)
-        if np.abs(step).max(initial=0) < 1e-11:
+        if np.abs(step).max(initial=0) < 1e-9:
             break
     centres = _wholes(z, _FIRST)
     step = (bounds.residuals(centres, _FIRST).low[:, None] @ inverse)[:, 0]

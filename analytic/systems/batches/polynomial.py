@@ -67,8 +67,7 @@ class PolynomialCommunityBounds(CommunityBounds):
         self, learners: Sequence[PolynomialBounds], contact: Sequence[Sequence[Fraction]]
     ) -> None:
         super().__init__(learners, contact, None, Fraction(1))
-        self._learners, self._mixing = learners, self._contact.arranged(np.transpose)
-        self._weights = np.array(contact, float).T.copy()
+        self._learners, self._weights = learners, np.array(contact, float).T.copy()
         self._own = list(zip(dict.fromkeys(learners), self._kinds.values(), strict=True))
 
     def _each_kind(self, name: str, boxes: Intervals) -> Intervals:
@@ -86,7 +85,7 @@ class PolynomialCommunityBounds(CommunityBounds):
         return self._each_kind("heights", boxes)
 
     def jacobian(self, boxes: Intervals) -> Intervals:
-        return self.rises(boxes)[:, None] * self._mixing
+        return self.rises(boxes)[:, None].scaled(self._weights)
 
     def rises(self, boxes: Intervals) -> Intervals:
         """The slope of each community's learner. Where none is negative, no entry of g' is."""

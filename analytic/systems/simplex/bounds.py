@@ -108,7 +108,7 @@ class SimplexBounds(Bounds):
         places = places_of(rule)
         self._map = polynomials_of(rule, places)
         self.cost, self.batch = effort_of(rule, chart.dimension)
-        self.few = 32 if self.cost < 30 else 1
+        self.few = 64 if self.cost < 30 else 1
         # A state's signal is a mixture of the grammars' signals.
         rows, lows, highs = chart.axes.transpose().tolist(), [], []
         for origin, *chances in zip(chart.origin, *signal, strict=True):
