@@ -1,8 +1,9 @@
 """Every verb on every model, through Python and the command line, at a usual K and ten times it.
 
-`python benchmarks/wide.py [--csv FILE] [WORD ...]` keeps the cases whose verb or model is a WORD.
+`python benchmarks/wide.py [--csv FILE] [WORD ...]` keeps the cases whose verb or model has a WORD.
 It prints a summary and the worst cases, and writes every case to the file. Two cases run at a
-time. A time is the wall time of one run, and from Python it leaves out the imports.
+time. A time is the CPU time of one run, with that of the processes that it starts, and from Python
+it leaves out the imports.
 """
 
 import argparse
@@ -10,11 +11,11 @@ import csv
 import importlib
 import os
 import pkgutil
+import re
 import signal
 import statistics
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -40,8 +41,16 @@ class Subject(NamedTuple):
     first: str = "K"
     second: str = "teachers"
     start: str = "0.4137"
+    #: The range of the first parameter, and the state whose stability is asked for.
+    span: tuple[float, float] = (0, 1)
+    at: str = "0"
 
 
+SMITH = "meanings=2 classes=2 concentration=0.7 noise=0.031 select=2"
+TWO_SHARES = "f=(1-c)*p**2*(3-2*p)+c*q,(1-d)*q**2+d*p variables=p,q"
+PAIR = "communities=2 mixing=0.0713"
+VILLAGES = f"network={EXAMPLES}/villages.csv mixing=0.117"
+CORPUS = EXAMPLES / "verb-second.csv"
 SUBJECTS = [
     Subject("tla", "a=0.31415926535 b=0.999", 6, "a", "b"),
     Subject("batch", "a=0.0007 b=0.6180339887 ties=0.37", 5, "b", "a"),
@@ -49,36 +58,40 @@ SUBJECTS = [
     Subject("bayes", "prior=0.7907610495 noise=0.05", 3, "prior", "noise"),
     Subject("bayes", "prior=0.271828 noise=0.1337 select=map teachers=3", 6, "prior", "noise"),
     Subject("map", "f=r*x*(1-x)+c*x**3 r=0.97 c=0.123456789", None, "c", "r"),
-    Subject(
-        "regularity", "meanings=2 classes=2 concentration=0.7 noise=0.031 select=2", 4, start="aa"
-    ),
+    Subject("regularity", SMITH, 4, "noise", "concentration", "aa", (0, 0.5), "uniform"),
     Subject("gibson-wexler", "", 8, start="SVO-V2"),
     Subject("triggers", f"languages={EXAMPLES}/languages.csv", 8, start="uniform"),
     Subject(f"{EXAMPLES}/anticonformist.py", "contrary=0.8765", 5, "contrary"),
     Subject(f"{EXAMPLES}/three_states.py", "doubt=0.4321", 4, "doubt"),
     Subject(f"{EXAMPLES}/hypotheses.py", "slip=0.0271 bias=0.33", 4, start="uniform"),
+    Subject("variational", "alpha=0.2371 beta=0.1093", None, "alpha", "beta"),
+    Subject("map", "f=(1+tanh(g*(2*x-1)+h))/2 g=1.73 h=0.061", None, "g", "h", span=(0, 3)),
+    Subject("bayes", "prior=0.43 noise=0.07 fitness=1,1.17 turnover=0.37", 4, "noise", "prior"),
+    Subject("nowak", "n=4 a=0.37 q=0.931", None, "q", "a", "L1", (0.5, 1), "uniform"),
+    Subject("map", f"{TWO_SHARES} c=0.173 d=0.31", None, "c", "d", "0.4,0.7", at="0,0"),
+    Subject("bayes", f"prior=0.57 noise=0.083 {PAIR}", 4, "mixing", "noise", "1,0", at="1,0"),
+    Subject("cue", f"p=0.93 threshold=0.55 turnover=0.6 {PAIR}", 5, "p", "mixing", "1,0", at="0,0"),
+    Subject("batch", f"a=0.21 b=0.34 {VILLAGES}", 3, "mixing", "a", "0.6"),
 ]
 
 
 def cases(s):
     """For each verb: the parameters to leave out, its options, and the same call in Python."""
-    along = "K=1..6" if s.first == "K" else s.first
-    grid = (
-        ("K=1..6", range(1, 7))
-        if s.first == "K"
-        else (f"{s.first}=0..1:500", np.linspace(0, 1, 500))
-    )
+    in_K, span = s.first == "K", "{}..{}".format(*s.span)
+    along = "K=1..6" if in_K else f"{s.first}={span}"
+    grid = (along, range(1, 7)) if in_K else (f"{along}:500", np.linspace(*s.span, 500))
+    within = "K>=1" if in_K else f"{s.span[0]}<{s.first}<{s.span[1]}"
     start, claim = f"--start {s.start}", "stable_count>=1"
     return {
         "formula": ((), "", an.formula),
         "fixed-points": ((), "", an.fixed_points),
         "orbit": ((), start, lambda m: an.orbit(m, s.start)),
         "limit": ((), start, lambda m: an.limit(m, s.start)),
-        "stability": ((s.first,), "--at 0", lambda m: an.stability(m, 0)),
+        "stability": ((s.first,), f"--at {s.at}", lambda m: an.stability(m, s.at)),
         "verify": (
             (s.first,),
-            f"--claim {claim} --timeout 10",
-            lambda m: an.verify(m, claim, timeout=10),
+            f"--claim {claim} --assume {within} --timeout 30",
+            lambda m: an.verify(m, claim, assume=within, timeout=30),
         ),
         "bifurcations": ((s.first,), f"--vary {along}", lambda m: an.bifurcations(m, along)),
         "regimes": (
@@ -107,17 +120,26 @@ def cases(s):
             lambda m: nm.simulate(m, s.start, 50, size=1000),
         ),
         "plot": ((), "-o out.png", lambda m: an.plot.save(lambda ax: _picture(m, ax), "out.png")),
+        "plot diagram": (
+            (s.first,),
+            f"--vary {along} -o out.png",
+            lambda m: an.plot.save(lambda ax: an.plot.bifurcations(m, along, ax=ax), "out.png"),
+        ),
+        "fit": (
+            (s.first,),
+            f"--data {CORPUS} --generation 25",
+            lambda m: nm.fit(m, CORPUS, generation=25),
+        ),
         "report": ((), "-o out.md --timeout 3", lambda m: an.report(m, "out.md", timeout=3)),
     }
 
 
 def _picture(model, ax):
-    return (an.plot.cobweb if len(model.grammars) == 2 else an.plot.shares)(model, ax=ax)
+    return (an.plot.cobweb if model.dimension == 1 else an.plot.shares)(model, ax=ax)
 
 
 def forked(work):
     """The outcome, seconds and peak megabytes of `work`, which returns an exit status."""
-    begun = time.perf_counter()
     if not (child := os.fork()):
         status = 70
         try:
@@ -129,7 +151,7 @@ def forked(work):
             os._exit(status)
     _, status, usage = os.wait4(child, 0)
     outcome = STATUSES.get(os.waitstatus_to_exitcode(status), "FAULT")
-    return outcome, round(time.perf_counter() - begun, 3), usage.ru_maxrss // 1024
+    return outcome, round(usage.ru_utime + usage.ru_stime, 3), usage.ru_maxrss // 1024
 
 
 def measure(job):
@@ -185,7 +207,9 @@ if __name__ == "__main__":
         for subject in SUBJECTS
         for verb in cases(subject)
         for scale in (1, 10)[: 1 + bool(subject.K)]
-        if not asked.words or {verb.split()[0], Path(subject.name).stem} & set(asked.words)
+        if not asked.words
+        or {*verb.split(), *re.findall(r"\w+", subject.name + " " + subject.settings)}
+        & set(asked.words)
     ]
     header = ["verb", "model", "scale", "Python", "s", "MB", "command", "command s"]
     rows = []
