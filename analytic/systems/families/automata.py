@@ -61,19 +61,11 @@ class AutomatonFamily(FamilyBounds):
         return [last[order][:, 0, first].sum() if order in last else x * 0.0 for order in orders]
 
     def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
-        """f and its derivatives in x, from the first to the one of order `most`."""
         return self._derivatives(x, values, *((order, 0) for order in range(most + 1)))
-
-    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
-        f, slope = self.derivatives(x, Values(self.parameter, positions), 1)
-        return f, slope
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         values = Values(self.parameter, positions)
         return FamilyJet(*self._derivatives(x, values, _VALUE, (1, 0), (0, 1), (2, 0), (1, 1)))
-
-    def third(self, x: Intervals, positions: Intervals) -> Intervals:
-        return self.derivatives(x, Values(self.parameter, positions), 3)[-1]
 
 
 def _power(matrix: Derivatives, n: int, orders: Sequence[Order]) -> Derivatives:

@@ -6,7 +6,7 @@ that all the points inside it are.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -17,10 +17,10 @@ from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
 from analytic.models.population import Population
-from analytic.systems.families.automata import MAX_STATES, AutomatonFamily
-from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant
+from analytic.systems.families.choosing import family_bounds
+from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant, taught_share
 from analytic.systems.families.family import derivative
-from analytic.systems.families.tallies import Sliding, table_enclosure, tally_enclosure
+from analytic.systems.families.tallies import Sliding
 
 #: The bounds are asked with values of our own, so no single varied parameter is ever read.
 _UNREAD = Varied("", Fraction(0), Fraction(1))
@@ -55,6 +55,9 @@ class InBox(Values):
         )
         return self.of(entry, x).meet(reduce(add, moves, centre.of(entry, x)))
 
+    def formula(self, entry: Expr, x: Intervals) -> Intervals:
+        return self.tight(entry, x)
+
     def logarithm(self, entry: Expr) -> tuple[Intervals, Intervals]:
         top, bottom = (self._log_size(part) for part in entry.ratio())
         return top - bottom, self.t * np.nan
@@ -73,54 +76,17 @@ Derivatives = Callable[[Intervals, InBox, int], list[Intervals]]
 
 def derivatives_of(model: Description) -> Derivatives | None:
     """The bounds on a map of one variable, if its form has them."""
-    if community := community_of(model):
-        own = derivatives_of(community.learner.model)
-        return own and partial(_of_community, community, own)
-    form = form_of(model)
-    if form.typed is not None:
-        return partial(_of_formula, form.typed)
-    if not isinstance(getattr(form, "K", None), int):
+    community = community_of(model)
+    form = community.learner if community else form_of(model)
+    if form.typed is None and not isinstance(getattr(form, "K", None), int):
         return None
-    if form.automaton and len(form.automaton.speaks) <= MAX_STATES:
-        return AutomatonFamily(form.automaton, _UNREAD).derivatives
-    if (tally := form.tally) is None:
+    # A posterior that is written as a table divides by zero at data that cannot occur.
+    if (tally := form.tally) and tally.beliefs and not tally.rule.is_monotone:
         return None
-    if tally.rule.is_monotone:
-        family = tally_enclosure(tally, _UNREAD, Sliding(tally) if tally.rule.jumps_with else None)
-    else:
-        # A posterior that is written as a table divides by zero at data that cannot occur.
-        family = None if tally.beliefs or tally.rule.jumps_with else table_enclosure(tally, _UNREAD)
-    return family.derivatives if family else None
-
-
-def _of_formula(f: Expr, x: Intervals, values: InBox, most: int) -> list[Intervals]:
-    slopes = [f]
-    for _ in range(most):
-        slopes.append(derivative(slopes[-1], "x"))
-    return [values.tight(slope, x) for slope in slopes]
-
-
-def _taught(form: CommunityForm, x: Intervals, values: InBox) -> Intervals:
-    """The share among teachers. It rises with x, so it is extreme at the ends."""
-    low, high = (values.tight(form.heard(Symbol("x")), Intervals.of(end)) for end in x.ends)
-    return low.hull(high).meet(UNIT)
-
-
-def _of_community(
-    form: CommunityForm, learner: Derivatives, x: Intervals, values: InBox, most: int
-) -> list[Intervals]:
-    """x + turnover·(F(h) - x), by the chain rule."""
-    F, new = learner(_taught(form, x, values), values, most), values.of(form.turnover)
-    h = _of_formula(form.heard(Symbol("x")), x, values, most)
-    found = [
-        ((1.0 - new) * x + new * F[0]).meet(x + new * (F[0] - x)).meet(UNIT),
-        new * (F[1] * h[1] - 1.0) + 1.0,
-    ]
-    if most > 1:
-        found.append(new * (F[2] * h[1] ** 2 + F[1] * h[2]))
-    if most > 2:
-        found.append(new * (F[3] * h[1] ** 3 + F[2] * h[1] * h[2] * 3.0 + F[1] * h[3]))
-    return found
+    found = family_bounds(
+        model, _UNREAD, Sliding(tally) if tally and tally.rule.jumps_with else None
+    )
+    return found.derivatives if found else None
 
 
 class Communities:
@@ -141,7 +107,7 @@ class Communities:
     def learned(self, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:
         """What the learners give, and its derivatives by box, share and community that learns."""
         form, count = self._form, len(self._learners)
-        taught = [_taught(form, states[:, k], values) for k in range(count)]
+        taught = [taught_share(form, states[:, k], values) for k in range(count)]
         rises = [values.tight(form.heard_slope(Symbol("x")), states[:, k]) for k in range(count)]
         images, slopes = [], Intervals(*np.zeros((2, len(states), count, count)))
         for j, (learner, row) in enumerate(zip(self._learners, form.contact, strict=True)):

@@ -15,7 +15,14 @@ def enclosure_of(
     (name,), low, high = model.free, span.low.rational, span.high.rational
     if low is None or high is None:
         return None
-    parameter, community = Varied(name, low, high), community_of(model)
+    return family_bounds(model, Varied(name, low, high), sliding)
+
+
+def family_bounds(
+    model: Description, parameter: Varied, sliding: Sliding | None
+) -> FamilyBounds | None:
+    """The bounds on a map of one variable. A cut that moves has them only as `sliding`."""
+    community = community_of(model)
     form = community.learner if community else form_of(model)
     own: FamilyBounds | None = None
     if (tally := form.tally) and tally.rule.is_monotone:

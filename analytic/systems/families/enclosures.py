@@ -89,6 +89,10 @@ class Values:
         value: Intervals = entry.evaluate({"x": x, self.parameter.name: self.t}, constant)
         return value.arranged(lambda ends: np.broadcast_to(ends, self.t.low.shape))
 
+    def formula(self, entry: Expr, x: Intervals) -> Intervals:
+        """A formula in the share, by `of` or by `tight`, whichever repays its cost."""
+        return self.of(entry, x)
+
     def slope(self, entry: Expr, x: Intervals | None = None) -> Intervals:
         """The derivative in the position."""
         return self.of(derivative(entry, self.parameter.name), x) * self.pace
@@ -167,16 +171,21 @@ class FamilyBounds(ABC):
     terms: int = 1
 
     @abstractmethod
+    def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
+        """f and its derivatives in x, up to the order `most`, which is 1, 2 or 3."""
+
     def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
         """f and its slope in x."""
+        f, slope = self.derivatives(x, Values(self.parameter, positions), 1)
+        return f, slope
 
     @abstractmethod
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         """It is asked only for ranges of positions that have both ends."""
 
-    @abstractmethod
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         """The third derivative in x."""
+        return self.derivatives(x, Values(self.parameter, positions), 3)[3]
 
     @property
     def is_linear(self) -> bool:
@@ -207,17 +216,20 @@ class TypedFamily(FamilyBounds):
         for _ in range(3):
             self._slopes.append(self._slopes[-1].derivative("x"))
 
-    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
-        values = Values(self.parameter, positions)
-        return values.of(self._slopes[0], x), values.of(self._slopes[1], x)
+    def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
+        return [values.formula(slope, x) for slope in self._slopes[: most + 1]]
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         values, (f, slope, bend, _) = Values(self.parameter, positions), self._slopes
         changes = values.slope(f, x), values.of(bend, x), values.slope(slope, x)
         return FamilyJet(values.of(f, x), values.of(slope, x), *changes)
 
-    def third(self, x: Intervals, positions: Intervals) -> Intervals:
-        return Values(self.parameter, positions).of(self._slopes[3], x)
+
+def taught_share(form: CommunityForm, x: Intervals, values: Values) -> Intervals:
+    """The share among teachers. It rises with x, so it is extreme at the ends."""
+    heard = form.heard(Symbol("x"))
+    low, high = (values.formula(heard, Intervals.of(end)) for end in x.ends)
+    return low.hull(high).meet(UNIT)
 
 
 class CommunityFamily(FamilyBounds):
@@ -228,21 +240,23 @@ class CommunityFamily(FamilyBounds):
         self._learner, self._form = learner, form
         self._heard = TypedFamily(form.heard(Symbol("x")), self.parameter)
 
-    def _share(self, x: Intervals, positions: Intervals) -> Intervals:
-        """h rises, so it is extreme at the ends."""
-        low, high = (self._heard.graph(Intervals.of(end), positions)[0] for end in (x.low, x.high))
-        return low.hull(high).meet(UNIT)
-
-    def graph(self, x: Intervals, positions: Intervals) -> tuple[Intervals, Intervals]:
-        new = Values(self.parameter, positions).of(self._form.turnover)
-        F, slope = self._learner.graph(self._share(x, positions), positions)
-        rise = slope * self._heard.graph(x, positions)[1]
-        return (1.0 - new) * x + new * F, new * (rise - 1.0) + 1.0
+    def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
+        F = self._learner.derivatives(taught_share(self._form, x, values), values, most)
+        h, new = self._heard.derivatives(x, values, most), values.of(self._form.turnover)
+        found = [
+            ((1.0 - new) * x + new * F[0]).meet(x + new * (F[0] - x)).meet(UNIT),
+            new * (F[1] * h[1] - 1.0) + 1.0,
+        ]
+        if most > 1:
+            found.append(new * (F[2] * h[1] ** 2 + F[1] * h[2]))
+        if most > 2:
+            found.append(new * (F[3] * h[1] ** 3 + F[2] * h[1] * h[2] * 3.0 + F[1] * h[3]))
+        return found
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         values, h = Values(self.parameter, positions), self._heard.jet(x, positions)
         new, change = values.of(self._form.turnover), values.slope(self._form.turnover)
-        F = self._learner.jet(self._share(x, positions), positions)
+        F = self._learner.jet(taught_share(self._form, x, values), positions)
         return FamilyJet(
             x=new * (F.x * h.x - 1.0) + 1.0,
             t=change * (F.f - x) + new * (F.x * h.t + F.t),
@@ -250,12 +264,6 @@ class CommunityFamily(FamilyBounds):
             xt=change * (F.x * h.x - 1.0) + new * ((F.xx * h.t + F.xt) * h.x + F.x * h.xt),
             f=(1.0 - new) * x + new * F.f,
         )
-
-    def third(self, x: Intervals, positions: Intervals) -> Intervals:
-        share, h = self._share(x, positions), self._heard.jet(x, positions)
-        F, third = self._learner.jet(share, positions), self._learner.third(share, positions)
-        inner = F.xx * h.x * h.xx * 3.0 + F.x * self._heard.third(x, positions)
-        return Values(self.parameter, positions).of(self._form.turnover) * (third * h.x**3 + inner)
 
     @property
     def is_linear(self) -> bool:

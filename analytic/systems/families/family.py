@@ -94,10 +94,7 @@ class Family(FieldsOnly):
 
     @cached_property
     def is_algebraic(self) -> bool:
-        """Whether it has no function, and no parameter in an exponent."""
-        suspects = (e for e in self.model.entries() if any(map(may_be_function, e.nodes())))
-        entries, names = map(self.model.resolve, suspects), ("x", *self.model.free)
-        return self.model.is_algebraic and all(entry.is_algebraic(names) for entry in entries)
+        return self.model.is_algebraic
 
     @cached_property
     def exact(self) -> ExactFamily | None:
@@ -133,7 +130,7 @@ class Family(FieldsOnly):
             online = form_of(self.model.subs(**{self.name: t})).automaton
             assert online is not None
             residual = partial(online_residual, online)
-        elif isinstance(curve := _curve(self, t), TaughtTally) and curve.tally.teachers:
+        elif isinstance(curve := curve_at(self.model, t), TaughtTally) and curve.tally.teachers:
             residual = partial(taught_residual, curve.tally)
         elif 2 * x > 1:
             residual, y, side = curve.mirrored.residual, 1 - x, -1
@@ -174,8 +171,9 @@ def _branched(entry: Expr) -> Iterator[Expr]:
             yield node.parts[0]
 
 
-@lru_cache(maxsize=8)
-def _curve(family: Family, t: Fraction) -> Curve:
-    curve = structured_curve(family.model.subs(**{family.name: t}))
+@lru_cache(maxsize=16)
+def curve_at(model: Description, t: Fraction) -> Curve:
+    """The unexpanded map at a value of the model's one free parameter, if it has one."""
+    curve = structured_curve(model.subs(**dict.fromkeys(model.free, t)))
     assert isinstance(curve, Curve)
     return curve

@@ -36,11 +36,10 @@ from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
 from analytic.models.polynomials import tidied
 from analytic.systems.families.enclosures import FAR, FamilyJet, Values, Varied, constant
-from analytic.systems.families.family import Family
+from analytic.systems.families.family import Family, curve_at
 from analytic.systems.families.tallies import tally_enclosure
 from analytic.systems.families.terms import Opaque, hidden
-from analytic.systems.line.curve import Curve, Jet
-from analytic.systems.line.curves import structured_curve
+from analytic.systems.line.curve import Jet
 
 #: How often F is differentiated in the share, and in the parameter t.
 Order = tuple[int, int]
@@ -175,14 +174,7 @@ def _middle(ball: arb) -> Fraction:
 
 @lru_cache(maxsize=256)
 def _jet(learner: Tallied, share: Fraction, value: Fraction, bits: int) -> Jet:
-    return _curve(learner, value).jet(Real(share), bits)
-
-
-@lru_cache(maxsize=8)
-def _curve(learner: Tallied, value: Fraction) -> Curve:
-    curve = structured_curve(learner.model.subs(**dict.fromkeys(learner.model.free, value)))
-    assert isinstance(curve, Curve)
-    return curve
+    return curve_at(learner.model, value).jet(Real(share), bits)
 
 
 @lru_cache(maxsize=16)
