@@ -49,6 +49,14 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class ModelName(Verbatim):
+    """A model as it is typed. LaTeX and Markdown say it in words and symbols instead."""
+
+    #: The model itself, where the result has kept more than the text.
+    model: Any = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
 class Strong:
     """A few words in bold, such as the label that opens a paragraph."""
 
@@ -142,6 +150,8 @@ class Grid:
     label: Label | None = None
     #: For a long table of text that runs on over pages: each column's share of the line.
     widths: Sequence[float] = ()
+    #: Whether it is a matrix of chances, whose entries all have one style.
+    is_matrix: bool = False
 
 
 def are_short_fractions(numbers: Iterable[Real]) -> bool:

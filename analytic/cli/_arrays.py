@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from analytic.document import Block, Digits, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.document import Block, Digits, Document, Grid, Inline, ModelName, Paragraph
 from analytic.errors import LimitError, listing
-from analytic.results.result import Result
+from analytic.results.result import Result, symbol
 from analytic.results.shares import abridged
 from numeric.notebook import start_columns
 from numeric.results import Basins, FixedPoints, Labelled, Limits, Simulation, cells
@@ -66,7 +66,7 @@ class FloatTable(Result):
 
     def _page(self, rows: list[dict[str, Any]], most_attractors: float = math.inf) -> Document:
         arrays = self.arrays
-        blocks: list[Block] = [Paragraph((Verbatim(arrays.model), f": {_headline(arrays)}."))]
+        blocks: list[Block] = [Paragraph((ModelName(arrays.model), f": {_headline(arrays)}."))]
         if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= most_attractors:
             found = _attractors(arrays)
             is_many = _has_many_grammars(arrays)
@@ -178,7 +178,8 @@ def _leaders(row: dict[str, Any], arrays: Labelled) -> dict[str, Any]:
 def float_grid(rows: Rows, given: Collection[str] = ()) -> Grid:
     """The `given` columns are the user's own values, which --places leaves as they are."""
     cells = [[_cell(value, name in given) for name, value in row.items()] for row in rows]
-    return Grid(list(rows[0]), cells, "The results in floats, which are not certified.")
+    header = [symbol(name) if name in given and name != "start" else name for name in rows[0]]
+    return Grid(header, cells, "The results in floats, which are not certified.")
 
 
 def _short(value: float) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from analytic.cli._arrays import float_grid
-from analytic.document import Block, Document, Paragraph, Verbatim
+from analytic.document import Block, Document, ModelName, Paragraph
 from analytic.results.result import Result
 from analytic.results.shares import abridged
 from numeric.hypotheses import Hypotheses
@@ -55,6 +55,6 @@ class FloatChain(Result):
             remarks.append(f"The target {chain.target} has no local maxima.")
         titles = {"absorption_times": "steps to absorption"}
         titled = [{titles.get(n, n.replace("_", " ")): v for n, v in row.items()} for row in rows]
-        title = ("Learner chain of ", Verbatim(chain.model), ", in floats, not certified.")
+        title = ("Learner chain of ", ModelName(chain.model), ", in floats, not certified.")
         blocks: list[Block] = [Paragraph(title), *map(Paragraph, remarks), float_grid(titled)]
         return Document(blocks)

@@ -19,8 +19,6 @@ from analytic.document import (
 )
 from analytic.size_limits import MAX_PLACES, check_count
 
-#: The most columns of a table that get a second one for their distance from 1.
-_COMPLEMENTS = 2
 _ONE = re.compile(r"1(\.0*)?")
 
 
@@ -28,14 +26,14 @@ def in_one_style(grid: Grid) -> Grid:
     """The table with each column in fractions, if all of them are short, and else in decimals.
 
     Whole numbers stay whole, so 1 is exact and 1.00 is rounded. No distance from 1 is lost: it
-    gets a column of its own, or where that would have no heading, the cell reads 1 - 4.23e-5.
+    gets a column of its own, but for a matrix, where it is the rest of the row.
     """
-    columns = list(zip(grid.header, *grid.rows, strict=True))
-    hiding = [any(map(_rounds_to_one, cells)) for _, *cells in columns]
-    has_room = grid.caption is not None and sum(hiding) <= _COMPLEMENTS
+    if grid.is_matrix:
+        entries = iter(_column([cell for row in grid.rows for cell in row], _decimal))
+        return replace(grid, rows=[[next(entries) for _ in row] for row in grid.rows])
     styled: list[Sequence[Inline]] = []
-    for (title, *cells), hides in zip(columns, hiding, strict=True):
-        if hides and has_room and not isinstance(title, tuple):
+    for title, *cells in zip(grid.header, *grid.rows, strict=True):
+        if any(map(_rounds_to_one, cells)):
             rest = [cell.complement if isinstance(cell, Real) else None for cell in cells]
             styled += [[title, *_column(cells, _decimal)], [_less(title), *_column(rest, _decimal)]]
         else:
@@ -118,4 +116,4 @@ def _apart_from_one(number: Real) -> str:
 def _less(title: Inline) -> Inline:
     if isinstance(title, Notation):
         return Notation(f"1 - {title.text}", f"1 - {title.latex}")
-    return (Digits("1 -"), " ", title)
+    return "distance from 1" if isinstance(title, tuple) else (Digits("1 -"), " ", title)

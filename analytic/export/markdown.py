@@ -9,6 +9,7 @@ from analytic.export.columns import in_one_style
 from analytic.export.mathematics import aligned, math_latex
 from analytic.export.notation import symbol_table
 from analytic.export.text import inline_text
+from analytic.results.typed_text import in_words
 
 #: Markdown reads a formula before MathJax does, and would take these for its own.
 _SAFE_MATH = {
@@ -65,6 +66,8 @@ def _inline(inline: doc.Inline, table: Mapping[str, str]) -> str:
             return f"**{_inline(inline.text, table)}**"
         case doc.Link():
             return f"[{_inline(inline.text, table)}]({quote(inline.target, safe=':/#')})"
+        case doc.ModelName():
+            return _inline(in_words(inline), table)
         case doc.Verbatim():
             text = inline_text(inline)
             fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

@@ -4,11 +4,22 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from analytic.document import Contents, Document, Equation, Figure, Grid, Math, Notation, Paragraph
+from analytic.document import (
+    Contents,
+    Document,
+    Equation,
+    Figure,
+    Grid,
+    Math,
+    ModelName,
+    Notation,
+    Paragraph,
+)
 from analytic.errors import InputError, quoted, suggestion
 from analytic.export.escape import GREEK, MATH, escaped
 from analytic.models.description import Description
 from analytic.models.expression import Expr
+from analytic.results.typed_text import in_words
 
 _PLACEHOLDER = re.compile(r"<([^\W\d]\w*)>")
 _GREEK_NAMES = frozenset(latex[1:] for latex in GREEK.values() if len(latex) > 1)
@@ -142,6 +153,8 @@ def _atoms(document: Document) -> Iterator[Any]:
         for inline in inlines:
             if isinstance(inline, tuple):
                 inlines += inline
+            elif isinstance(inline, ModelName):
+                inlines.append(in_words(inline))
             else:
                 yield inline
 

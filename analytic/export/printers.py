@@ -106,13 +106,40 @@ def _spelling(expression: Any) -> list[str]:
     return [node.name for node in sympy.preorder_traversal(expression) if node.is_Symbol]
 
 
-def _split_fraction(product: Any) -> list[list[Any]]:
+def _unrooted(factor: Any) -> list[Any]:
+    """The factors of a square root once its squares are taken out. Every symbol is real."""
+    if not (factor.is_Pow and factor.exp in (sympy.S.Half, -sympy.S.Half)):
+        return [factor]
+    outside, inside = [], []
+    for part in sympy.Mul.make_args(factor.base):
+        base, times = part.as_base_exp()
+        is_real = base.free_symbols and base.is_rational_function()
+        if is_real and times.is_Integer and times % 2 == 0:
+            size = base if times % 4 == 0 else sympy.Abs(base, evaluate=False)
+            exponent = times * factor.exp
+            outside.append(size if exponent == 1 else sympy.Pow(size, exponent, False))
+        else:
+            inside.append(part)
+    root = [sympy.Pow(sympy.Mul(*inside), factor.exp, False)] if inside else []
+    return [*outside, *root] if outside else [factor]
+
+
+def _is_product(power: Any) -> bool:
+    """Whether a power is written as a product or a quotient, as b**-2 is."""
+    return bool(power.exp.is_Number and _is_negative(power.exp)) or _unrooted(power) != [power]
+
+
+def _split_fraction(product: Any, *, tidy: bool = True) -> list[list[Any]]:
     """The factors above and below the fraction bar, without the sign that `is_negative` finds."""
     coefficient, rest = product.as_coeff_Mul()
     top, bottom = [], []
     for factor in (
         -coefficient if _is_negative(coefficient) else coefficient,
-        *sympy.Mul.make_args(rest),
+        *(
+            part
+            for whole in sympy.Mul.make_args(rest)
+            for part in (_unrooted(whole) if tidy else [whole])
+        ),
     ):
         if factor.is_Rational:
             top.append(sympy.Integer(factor.p))
@@ -237,7 +264,7 @@ class _Latex(_Remembering, _Conditions, LatexPrinter):  # type: ignore[misc]
 
     def _print_Pow(self, power: Any) -> str:
         base, exponent = power.args
-        if exponent.is_Number and _is_negative(exponent):
+        if _is_product(power):
             return self._print_Mul(power)
         written = self._print(base)
         if exponent.is_Rational and exponent.p == 1 and exponent.q > 1:
@@ -338,7 +365,7 @@ class _Arithmetic(_Remembering, StrPrinter):  # type: ignore[misc]
     def _print_Mul(self, product: Any) -> str:
         top, bottom = (
             [self.parenthesize(factor, PRECEDENCE["Mul"]) for factor in factors]
-            for factors in _split_fraction(product)
+            for factors in _split_fraction(product, tidy=isinstance(self, _Readable))
         )
         text = "-" * _is_negative(product) + ("*".join(top) or "1")
         if len(bottom) > 1:
@@ -351,6 +378,9 @@ class _Arithmetic(_Remembering, StrPrinter):  # type: ignore[misc]
 
 class _Readable(_Conditions, _Arithmetic):
     bracketed = staticmethod("({})".format)
+
+    def _print_Pow(self, power: Any, rational: bool = False) -> str:
+        return self._print_Mul(power) if _is_product(power) else str(super()._print_Pow(power))
 
     def _print_Relational(self, relation: Any) -> str:
         mark = "=" if relation.rel_op == "==" else relation.rel_op

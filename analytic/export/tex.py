@@ -24,6 +24,7 @@ from analytic.export.text import inline_text
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.results.result import Result
+from analytic.results.typed_text import in_words
 
 _SECTIONS = ("section", "subsection", "subsubsection")
 #: Headings are set larger and in bold, so less fits on a line.
@@ -129,8 +130,8 @@ class _Labels:
 
     def __init__(self, document: doc.Document) -> None:
         opening = getattr(next(iter(document.blocks), None), "text", None)
-        first = opening[0] if isinstance(opening, tuple) and opening else None
-        self._model = first.text if isinstance(first, doc.Verbatim) else ""
+        atoms = opening if isinstance(opening, tuple) else ()
+        self._model = next((atom.text for atom in atoms if isinstance(atom, doc.ModelName)), "")
         self._used: Counter[str] = Counter()
 
     def new(self, kind: str, title: str) -> str:
@@ -161,7 +162,7 @@ def _block(block: doc.Block, table: Mapping[str, str], labels: _Labels) -> str:
         case doc.Grid():
             title = re.split("[,.:]", inline_text(block.caption).lower().removeprefix("the "))[0]
             caption = _caption(block.caption, table) + labels.new("tab", title)
-            return _captioned(booktabs(block, table), caption)
+            return _captioned(booktabs(block, table), caption, floats=not block.is_matrix)
         case doc.Figure():
             own = block.label
             size = (
@@ -226,9 +227,9 @@ def _caption(caption: doc.Inline, table: Mapping[str, str]) -> str:
     return rf"\sloppy\caption{{{run(caption, table, _HEADING_ROOM).latex}}}"
 
 
-def _captioned(tables: str, caption: str) -> str:
+def _captioned(tables: str, caption: str, *, floats: bool = True) -> str:
     """One `tabular` floats. Several would not fit a float, and follow their caption in the text."""
-    if tables.count(r"\begin{tabular}") == 1:
+    if floats and tables.count(r"\begin{tabular}") == 1:
         return f"\\begin{{table}}[htbp]\n{caption}\n{tables}\n\\end{{table}}"
     in_text = r"\expandafter\def\csname @captype\endcsname{table}"
     return f"\\begingroup{in_text}\n{caption}\\endgroup\\nopagebreak\n{tables}"
@@ -269,6 +270,8 @@ def _parts(atom: doc.Inline, table: Mapping[str, str], room: float) -> Iterator[
         yield Run(rf"\textsuperscript{{\normalfont\sffamily\,{inside.latex}}}", 0, 0)
     elif isinstance(atom, tuple):
         yield from (part for inner in atom for part in _parts(inner, table, room))
+    elif isinstance(atom, doc.ModelName):
+        yield from _parts(in_words(atom), table, room)
     elif isinstance(atom, doc.Label):
         yield Run(rf"\leavevmode\phantomsection\label{{{atom.name}}}", 0, 0)
     elif isinstance(atom, doc.EndOfProof):

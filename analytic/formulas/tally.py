@@ -14,6 +14,7 @@ from analytic.formulas.writing import (
     HALF,
     Draft,
     Written,
+    collected,
     mixture,
     over_teachers,
     positive_power,
@@ -111,17 +112,18 @@ class _Tally:
                 return self.tail(law, (cut - self.K * low) / (high - low), tie)
             if isinstance(self.rule, TableRule) and self.rule.formula is None:
                 ks, listed = range(self.model.finite_K() + 1), self.listed()
-                return sympy.Add(
-                    *(listed[low * self.K + (high - low) * k] * self.term(law, k) for k in ks)
-                )
-        elif name and len(law) > 2:
+                # A chance such as D/3 + 2/3 gives its denominator to the binomial coefficient.
+                chances = (listed[low * self.K + (high - low) * k].primitive() for k in ks)
+                return sympy.Add(*(sympy.Mul(*c, self.term(law, k)) for k, c in enumerate(chances)))
+        elif name and len(law) > 2 and self.K != 1:
             law = {w: self.draft.named(f"{name}_{i}", c) for i, (w, c) in enumerate(law.items(), 1)}
         return self.summed(law, self.K, "k", self.chance)
 
     def summed(self, law: Law, size: Any, letter: str, then: Callable[[Counts], Any]) -> Any:
         """The expectation of `then` over `size` utterances: a binomial or multinomial sum."""
         if size == 1:
-            return sympy.Add(*(chance * then([(w, sympy.S.One)]) for w, chance in law.items()))
+            terms = (chance * then([(w, sympy.S.One)]) for w, chance in law.items())
+            return collected(sympy.Add(*terms))
         last = 0 if 0 in law and len(law) > 2 else min(law)
         counts = [
             (weight, self.index(letter if len(law) == 2 else f"{letter}_{place}"))
@@ -150,6 +152,9 @@ class _Tally:
         total, rule = sympy.expand(sum(weight * count for weight, count in counts)), self.rule
         if isinstance(rule, StepRule):
             cut, tie = map(self.draft.read, rule.entries)
+            against = -sympy.Add(*(t for t in total.args if t.could_extract_minus_sign()))
+            if cut == 0 and total.is_Add and total + against != 0:
+                total, cut = total + against, against
             if tie in (0, 1):
                 return sympy.Piecewise((1, total >= cut if tie else total > cut), (0, True))
             return sympy.Piecewise((1, total > cut), (tie, sympy.Eq(total, cut)), (0, True))
@@ -211,6 +216,10 @@ class _Tally:
             (needed, needed + 1) if is_whole else (sympy.ceiling(needed), sympy.floor(needed) + 1)
         )
         is_inside = self.within_range(needed)
+        if self.K == 1 and is_inside and needed.free_symbols:
+            ends = [(tie + (1 - tie) * up, 0), (tie * up, 1)]
+            cases = [(value, sympy.Eq(needed, end)) for value, end in ends if value != up]
+            return sympy.Piecewise(*cases, (up, True))
         k = self.index("k")
 
         def at_least(least: Any) -> Any:

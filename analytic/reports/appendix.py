@@ -4,6 +4,7 @@ Each part of it is worked out within a time limit, and what goes wrong stays in 
 """
 
 import importlib
+import re
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -87,7 +88,8 @@ def _reason(error: Exception) -> str:
         return "it needs a number for every parameter, and some are left as symbols here."
     if isinstance(error, NotApplicable):
         return f"{error.args[1]}."
-    return f"{first_sentence(error) or 'it needs more memory than there is'}."
+    reason = first_sentence(error) or "it needs more memory than there is"
+    return re.sub("has no natural end in .*", "was given no range to vary over", reason) + "."
 
 
 def _attempt(name: str, work: Work) -> Iterator[Part]:
@@ -195,6 +197,10 @@ class Report(Result):
         for title, parts in self.sections.items():
             blocks.append(Heading(title, 2))
             for part in parts:
+                # The section on bifurcations has already said why these have no figure.
+                is_diagram = part.name.startswith("The figure bifurcations")
+                if is_diagram and part.status == PartStatus.NOT_APPLICABLE:
+                    continue
                 # A part that is left out names itself.
                 is_headed = len(part.blocks) > 1 and title == "Bifurcations"
                 blocks += [Heading(typeset(part.name, names), 3)] * is_headed
@@ -240,7 +246,8 @@ def _title(model: Description) -> str:
     if isinstance(model, Population):
         learner = f" under {_title(model.kinds[0])}" * (len(model.kinds) == 1)
         return f"{len(model.names):,} communit{'ies' if model.names[1:] else 'y'}{learner}"
-    return f"the model {getattr(model, 'title', None) or model.name}"
+    name = getattr(model, "title", None) or model.name
+    return "a map" if name == "map" else f"the model {name}"
 
 
 def _in_report(block: Block, part: Part, names: Sequence[str]) -> Block:

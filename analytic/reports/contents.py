@@ -90,7 +90,8 @@ def _prominent(model: Description) -> list[str]:
 def _map(model: Description) -> Document:
     """The map in symbols where that can be had, and at the given values where that is short."""
     if not isinstance(model, Model | Population):
-        return _formula(model)
+        lead = [Paragraph("At the values above it is")] * bool(model.values)
+        return _said(model, [*lead, *_formula(model).blocks])
     valued = [name for name in _prominent(model) if name in model.values]
     try:
         general = _formula(model.freed(*(n for n in valued if not model.values[n].names)))

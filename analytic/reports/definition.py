@@ -2,10 +2,21 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 
 from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
-from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Paragraph, Strong
+from analytic.document import (
+    Block,
+    Digits,
+    Equation,
+    Grid,
+    Inline,
+    Math,
+    Notation,
+    Paragraph,
+    Strong,
+)
 from analytic.errors import listing
 from analytic.forms.form import AutomatonForm, Beliefs, CountForm, LearnerForm, TallyForm
 from analytic.forms.reading import written_form
@@ -13,7 +24,7 @@ from analytic.forms.rules import LogisticRule, StepRule, TableRule
 from analytic.formulas.population import named, network_in_words, whose_learners
 from analytic.models.count_learner import CountLearner, CountTable
 from analytic.models.description import Description
-from analytic.models.expression import ONE, Algebraic, Expr, Number
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Number
 from analytic.models.model import Model
 from analytic.models.population import Population
 from analytic.models.rules import Exponent
@@ -65,6 +76,14 @@ def _own_parts(model: Description) -> Iterator[Block]:
 
 def _parameters(model: Description, names: Iterable[str], caption: str) -> Iterator[Block]:
     rows = [[name, Math(model.parameters[name]), _value(model, name)] for name in names]
+    # Estimates such as 0.76975 read badly as fractions, so the column is then in decimals.
+    values = [v.rational for *_, v in rows if isinstance(v, Real)]
+    if all(v is not None and 10**12 % v.denominator == 0 for v in values) and any(
+        v and v.denominator > 100 for v in values
+    ):
+        for row in rows:
+            if isinstance(value := row[2], Real):
+                row[2] = Digits(f"{Decimal(value.decimal()).normalize():f}")
     if isinstance(model, Model):
         size = "free" if model.K is None else "infinite" if model.K == math.inf else model.K
         rows.append(["K", _K, size])
@@ -93,6 +112,8 @@ def _typed(model: Map) -> Iterator[Block]:
         )
     elif isinstance(model, Nowak):
         yield Paragraph((state, " ", typeset(_NOWAK, ["a", "q"])))
+    elif not model.values:
+        yield Paragraph((state, " The next generation's is given by the map below."))
     else:
         yield Paragraph((state, " The next generation's is given by a formula."))
         for name, formula in zip(model.variables, model.formulas, strict=True):
@@ -240,6 +261,10 @@ def _tally(form: TallyForm) -> Iterator[Block]:
     weights = Notation(*[", ".join(map(str, form.weights))] * 2)
     opening = ("The learner gives the types the weights ", weights, ", and adds up what it hears. ")
     match form.rule:
+        case StepRule(cut=cut, tie=tie) if tie in (ZERO, ONE):
+            how = "at least" if tie == ONE else "above"
+            above: Inline = (f"It takes {first} if the total is {how} ", Math(cut))
+            yield Paragraph((opening, above, f", and otherwise {second}."))
         case StepRule(cut=cut, tie=tie):
             above = (f"It takes {first} if the total is above ", Math(cut))
             on = (

@@ -62,6 +62,7 @@ class Solutions(ModelResult, Listing[Solution]):
 
     def blocks(self, whole: bool) -> list[Block]:
         blocks: list[Block] = [self.headline("the fixed points in [0, 1].")]
+        before = None
         for solution in self:
             always = solution.condition is sympy.true
             lead = ("Always",) if always else ("When ", Math(solution.condition))
@@ -69,8 +70,9 @@ class Solutions(ModelResult, Listing[Solution]):
                 blocks.append(Paragraph((*lead, ", the roots in [0, 1], if there are any, of")))
                 blocks.append(Equation(Notation("0", "0"), Math(solution.polynomial)))
             else:
-                blocks.append(Paragraph((*lead, ":")))
+                blocks += [Paragraph((*lead, ":"))] * (lead != before)
                 blocks.append(Equation(share_symbol(self.model), Math(solution.value)))
+            before = None if solution.value is None else lead
         if self.continuum:
             blocks.append(Paragraph("Every point is fixed (a continuum)."))
         elif self.continuum_when not in (None, sympy.false):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from analytic.document import Block, Grid, Inline, Paragraph
+from analytic.document import Block, Digits, Grid, Inline, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.result import ModelResult
@@ -120,7 +120,7 @@ class CrossCheck(ModelResult):
         yield self.headline("the backends agree." if self.passed else "FAILED.")
         header = ("quantity", "compared", "failed", "unresolved", "worst error", "allowed", "where")
         rows: list[list[Inline]] = [
-            [f"{v:.2g}" if isinstance(v, float) else v for v in row.values()]
+            [Digits(f"{v:.2g}") if isinstance(v, float) else v for v in row.values()]
             for row in self._summary()
         ]
         yield Grid(header, rows, "The crosscheck: floats against certified values.")

@@ -31,8 +31,12 @@ def stated_ranges(ranges: Mapping[str, Domain], is_partial: bool = False) -> lis
 
 
 def left_out(excluded: Iterable[Exclusion], names: Collection[str]) -> list[Paragraph]:
-    """A sentence for each part of the ranges about which the answer says nothing."""
-    return [Paragraph(typeset(f"Left out: {e.where}, where {e.reason}.", names)) for e in excluded]
+    """A sentence for each reason why the answer says nothing about some parts of the ranges."""
+    places: dict[str, list[str]] = {}
+    for exclusion in excluded:
+        places.setdefault(exclusion.reason, []).append(exclusion.where)
+    sentences = (f"Left out: {', or '.join(at)}, where {why}." for why, at in places.items())
+    return [Paragraph(typeset(sentence, names)) for sentence in sentences]
 
 
 def _range(name: str, ends: Domain) -> Inline:

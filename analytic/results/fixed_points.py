@@ -8,7 +8,7 @@ from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Root
-from analytic.document import Block, Document, Grid, Inline, Notation, Paragraph, Verbatim
+from analytic.document import Block, Document, Grid, Inline, Notation, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait, Stability
 from analytic.results.result import (
@@ -18,6 +18,7 @@ from analytic.results.result import (
     exactly,
     interval_fields,
     is_hidden_fraction,
+    named,
     number_fields,
     status_rows,
     symbol,
@@ -78,7 +79,7 @@ class FixedPoints(Search[FixedPoint]):
 
     def document(self, exact: bool = False) -> Document:
         """With `exact`, every point is also given by its equation. Short ones always are."""
-        blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
+        blocks: list[Block] = [Paragraph((named(self.model), self._headline()))]
         if self.points:
             header = (share_symbol(self.model), "multiplicity", "multiplier", "stability", "basin")
             blocks.append(Grid(header, list(map(_row, self.points)), "The fixed points."))

@@ -18,7 +18,7 @@ from analytic.models.population import Population
 from analytic.models.states import State
 from analytic.proofs.words import Word
 from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Listing, ModelResult, number_fields
+from analytic.results.result import Listing, ModelResult, number_fields, share_headings
 from analytic.results.shares import Shares, brief, naming, share_rows
 from numeric.columns import beside
 
@@ -132,6 +132,7 @@ class Orbit(ModelResult, Listing[Value]):
         if states:
             whose, names, cells = _columns(states, whole)
             rest = "JSON and CSV have all shares, with all their digits."
+            names = share_headings(self.model, map(str, names))
             yield self.headline(f"{whose}. {rest}")
         else:
             names = [share_symbol(self.model)]
@@ -328,7 +329,7 @@ class LimitTable(ModelResult):
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         if isinstance(start := self._limits[0].start, Shares):
-            names = list(start.columns())
+            names = share_headings(self.model, start.columns())
             lines = [
                 [*map(shown, at), *_spread(cell, len(names))] for at, cell in self.cells.items()
             ]

@@ -14,9 +14,9 @@ from analytic.document import (
     Document,
     Exact,
     Inline,
+    ModelName,
     Notation,
     Paragraph,
-    Verbatim,
     are_short_fractions,
 )
 from analytic.models.description import Description
@@ -112,7 +112,7 @@ class ModelResult(Result):
 
     def headline(self, *words: Inline) -> Paragraph:
         """A paragraph that opens with the model as it is typed, and a colon."""
-        return Paragraph((Verbatim(str(self.model)), ": ", *words))
+        return Paragraph((named(self.model), ": ", *words))
 
     def document(self) -> Document:
         return Document(list(self.blocks(False)), self.model.latex_names())
@@ -155,6 +155,16 @@ class Search(Listing[Item]):
 def counted(count: int, noun: str) -> str:
     """A count in words: "no cycles", "1 cycle" or "2 cycles"."""
     return f"{count or 'no'} {noun}{'s' * (count != 1)}"
+
+
+def named(model: Description) -> ModelName:
+    return ModelName(str(model), model)
+
+
+def share_headings(model: Description, names: Iterable[str]) -> list[Inline]:
+    """The headings of columns of shares. A typed map's variables are symbols, and not words."""
+    variables = getattr(model, "variables", ())
+    return [symbol(name) if name in variables else name for name in names]
 
 
 def symbol(name: str) -> Notation:

@@ -9,13 +9,13 @@ from typing import Any, Self
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.document import Block, Document, Grid, Inline, Paragraph
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import Spectrum
-from analytic.results.result import Listing, decimal
+from analytic.results.result import Listing, decimal, named, share_headings
 from analytic.results.shares import Shares, brief, share_rows
 
 #: With more rows of shares than this, a table gives those of the stable points only.
@@ -135,7 +135,7 @@ class SimplexPoints(Listing[SimplexPoint]):
 
     def document(self, exact: bool = False) -> Document:
         """One point of each family. With `exact`, the shares of every family are written out."""
-        blocks: list[Block] = [Paragraph((Verbatim(str(self.model)), self._headline()))]
+        blocks: list[Block] = [Paragraph((named(self.model), self._headline()))]
         shown = [(family[-1], len(family)) for family in self.families]
         header = ["family", "points", "stability", "spectral radius"]
         header += shown[0][0].groups if shown else ()
@@ -143,9 +143,8 @@ class SimplexPoints(Listing[SimplexPoint]):
         if shown and max(self.model.simplices) == 2 and self.model.dimension <= _MAX_COLUMNS:
             columns = [point.shares.columns() for point, _ in shown]
             lines = [[*line, *own.values()] for line, own in zip(summaries, columns, strict=True)]
-            blocks.append(
-                Grid([*header, *columns[0]], lines, "The fixed points, one of each family.")
-            )
+            names = share_headings(self.model, columns[0])
+            blocks.append(Grid([*header, *names], lines, "The fixed points, one of each family."))
         elif shown:
             blocks.append(Grid(header, summaries, "The families of fixed points."))
             rows = [(p, [p.family, *row]) for p, _ in shown for row in share_rows(p.shares)]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from itertools import accumulate
 
-from analytic.document import Inline, Notation
+from analytic.document import Inline, Math, ModelName, Notation
 from analytic.models.description import Description
+from analytic.models.typed_map import Map
 
 _NAME = r"[^\W\d]\w*"
 _SIGNS = {"<=": r" \le ", ">=": r" \ge ", "!=": r" \ne ", "==": "=", "*": r" \cdot "}
@@ -15,6 +16,32 @@ _WORDS = {"inf": r"\infty ", "f": "f", "df": "f'"}
 def symbols_of(model: Description) -> list[str]:
     """The names that stand for symbols in a sentence about this model."""
     return [*model.parameters, model.variable, "K"]
+
+
+def in_words(name: ModelName) -> Inline:
+    """A model for a paper: its name, and then its settings as mathematics, in brackets."""
+    title, *settings = re.split(rf" (?={_NAME}=)", name.text)
+    model, pairs = name.model, [setting.split("=", 1) for setting in settings]
+    typed = next((value for key, value in pairs if key == "f"), "")
+    names = {*re.findall(rf"\b({_NAME})\b(?!\()", typed), *(k for k, _ in pairs if len(k) == 1)}
+    names = names - {"f"} | set(symbols_of(model) if model else ())
+    parts: list[Inline] = []
+    for key, value in pairs:
+        low, dots, high = value.partition("..")
+        if key == "f" and type(model) is Map:
+            for variable, formula in zip(model.variables, model.formulas, strict=True):
+                parts += [
+                    ", ",
+                    (Notation(f"{variable} ->", rf"<{variable}> \mapsto{{}}"), Math(formula)),
+                ]
+        elif key in names:
+            setting = " <= ".join(filter(None, (low, key, high))) if dots else f"{key} = {value}"
+            parts += [", ", typeset(setting, {*names, *re.findall(r"\b[^\W\d]\b", value)})]
+        elif key == "name" and title == "map":
+            title = value
+        elif key not in ("variables", "simplex") or type(model) is not Map:
+            parts += [", ", f"{key} = ", typeset(value, names) if key == "f" else value]
+    return (title, " (", *parts[1:], ")") if parts else title
 
 
 def typeset(text: str, names: Collection[str]) -> Inline:

@@ -6,7 +6,7 @@ from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
-from analytic.document import Block, Exact, Inline, Math, Paragraph, Verbatim
+from analytic.document import Block, Exact, Inline, Math, Paragraph
 from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
@@ -14,7 +14,7 @@ from analytic.models.ranges import Domain
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.words import Word
 from analytic.results.domains import domain_fields, left_out, stated_ranges
-from analytic.results.result import ModelResult, number_fields
+from analytic.results.result import ModelResult, named, number_fields
 from analytic.results.typed_text import symbols_of, typeset
 
 
@@ -73,7 +73,7 @@ class Verdict(ModelResult):
 
     def blocks(self, whole: bool) -> list[Block]:
         names = {*symbols_of(self.model), *self.domain}
-        scope: list[Inline] = [" for ", Verbatim(str(self.model))]
+        scope: list[Inline] = [" for ", named(self.model)]
         if self.K is not None:
             scope.append(typeset(f", {self.K}", names))
         if self.assume is not None:

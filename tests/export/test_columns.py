@@ -31,7 +31,8 @@ def test_a_distance_from_one_is_never_lost():
     captioned = to_text(Document([Grid(["share"], rows, "Shares.")]))
     assert "1 - share" in captioned
     assert body(captioned) == [["0.600", "0.400"], ["1.00", "4.23e-5"], ["1", "0"]]
-    assert body(to_text(Document([Grid(["share"], rows)]))) == [["0.600"], ["1 - 4.23e-5"], ["1"]]
+    uncaptioned = body(to_text(Document([Grid(["share"], rows)])))
+    assert uncaptioned == [["0.600", "0.400"], ["1.00", "4.23e-5"], ["1", "0"]]
 
 
 def test_a_fixed_point_in_decimals_is_also_given_as_its_fraction():

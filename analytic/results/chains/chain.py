@@ -59,6 +59,8 @@ class Origin:
     is_sampler: bool = False
     #: In a learner's chain, the one state that speaks the grammar of the whole population.
     target: str | None = None
+    #: The model that the title names.
+    model: Any = None
 
 
 class Additions(NamedTuple):

@@ -7,11 +7,22 @@ from typing import Any
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, rational_text
 from analytic.algebra.real import Real
-from analytic.document import Block, Document, Grid, Heading, Inline, Math, Notation, Paragraph
+from analytic.document import (
+    Block,
+    Document,
+    Grid,
+    Heading,
+    Inline,
+    Math,
+    Notation,
+    Paragraph,
+    are_short_fractions,
+)
 from analytic.errors import listing
 from analytic.proofs.chains.spectrum import Eigenvalue
 from analytic.results.chains.chain import Chain
 from analytic.results.domains import domain_fields, stated_ranges
+from analytic.results.result import named
 
 #: Python reads fractions of at most 4,300 digits back. Longer ones are written as decimals.
 _DATA_BITS = 14_000
@@ -19,8 +30,6 @@ _DATA_BITS = 14_000
 _CSV_STATES = 256
 #: The most states of a matrix that is printed, and the most classes that get a column each.
 _MATRIX_STATES, _CLASS_COLUMNS = 16, 6
-#: A page has a decimal in place of a longer fraction.
-_PAGE_BITS = 40
 #: A matrix with a formula of more operations is listed entry by entry.
 _SHORT_FORMULA = 8
 _NAMED_STATES = 12
@@ -133,7 +142,10 @@ def page(chain: Chain, *, whole: bool = False) -> Document:
     """A long table of states is cut to a few of them, unless it is wanted `whole`."""
     writer = _Page(chain)
     blocks = [*writer.matrices(), *writer.long_run(whole), *writer.notes()]
-    return Document([Heading(chain.origin.title), *blocks], dict(chain.origin.notation))
+    origin = chain.origin
+    before, _, after = origin.title.partition(str(origin.model))
+    title: Inline = origin.title if origin.model is None else (before, named(origin.model), after)
+    return Document([Heading(title), *blocks], dict(origin.notation))
 
 
 class _Page:
@@ -143,32 +155,31 @@ class _Page:
     def cell(self, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(self.cell, value))
-        if isinstance(value, Real) and value.rational is not None:
-            value = value.rational
-        if isinstance(value, Fraction) and height_bits(value) <= _PAGE_BITS:
-            return value
         if isinstance(value, Real | Fraction):
+            number = Real.of(value).refine(self.chain.digits)
+            if are_short_fractions([number]):
+                return number.rational
             self.has_decimals = True
-            return Real.of(value).refine(self.chain.digits)
+            return number
         return Math(value) if hasattr(value, "free_symbols") else value
 
-    def grid(self, rows: Sequence[Sequence[Any]]) -> Grid:
-        states = self.chain.states
+    def grid(self, rows: Sequence[Sequence[Any]], name: Inline) -> Grid:
+        states, caption = self.chain.states, ("The transition matrix ", name, ".")
         entries = [(i, j, entry) for i, row in enumerate(rows) for j, entry in enumerate(row)]
         if any(e.count_ops() > _SHORT_FORMULA for *_, e in entries if hasattr(e, "count_ops")):
             listed: list[list[Inline]] = [
                 [states[i], states[j], Math(e)] for i, j, e in entries if e != 0
             ]
-            return Grid(["from", "to", "chance"], listed)
-        pairs = zip(states, rows, strict=True)
-        return Grid(["from", *states], [[state, *map(self.cell, row)] for state, row in pairs])
+            return Grid(["from", "to", "chance"], listed, caption, is_matrix=True)
+        lines = [[state, *map(self.cell, row)] for state, row in zip(states, rows, strict=True)]
+        return Grid(["from", *states], lines, caption, is_matrix=True)
 
     def matrices(self) -> Iterator[Block]:
         chain, closed, size = self.chain, self.summary.closed, len(self.chain.states)
         meaning = f"{chain.origin.meaning} ".lstrip()
         if size <= _MATRIX_STATES if chain.shows_matrix is None else chain.shows_matrix:
             yield Paragraph((meaning, "The matrix ", _T, ":"))
-            yield self.grid(chain.matrix)
+            yield self.grid(chain.matrix, _T)
         else:
             yield Paragraph(f"{meaning}The matrix of the {size:,} states is left out here.")
         if closed is not None:
@@ -179,12 +190,13 @@ class _Page:
             where = () if is_general else (", where ", Math(closed.condition))
             steps = (", for any whole ", Math(sympy.Ge(chain.steps, 0, evaluate=False)))
             yield Paragraph((name, *steps, where, ":"))
-            yield self.grid(closed.matrix)
+            yield self.grid(closed.matrix, name)
             if closed.is_identity_elsewhere and not is_general:
                 yield Paragraph(("Elsewhere nothing moves, and ", name, " is the identity."))
         elif self.summary.power is not None:
-            yield Paragraph((Notation(f"T**{chain.steps}", f"T^{{{chain.steps}}}"), ":"))
-            yield self.grid(self.summary.power)
+            power = Notation(f"T**{chain.steps}", f"T^{{{chain.steps}}}")
+            yield Paragraph((power, ":"))
+            yield self.grid(self.summary.power, power)
 
     def long_run(self, whole: bool) -> Iterator[Block]:
         chain, summary = self.chain, self.summary

@@ -78,6 +78,7 @@ def learner_chain(model: Description, at: Any = None, *, digits: int = 30) -> Le
         is_partial=bool(model.free) and model.may_fail(),
         prior=_values(kernel, learner.first_guess),
         target=targets[0] if len(targets) == 1 else None,
+        model=model,
     )
     return LearnerChain.of(kernel, labels, digits, origin)
 
@@ -108,6 +109,7 @@ def transmission_chain(model: Description, *, digits: int = 30) -> TransmissionC
         given=ties,
         ranges=tuple(model.ranges().items()),
         rounding=rounding_note(model),
+        model=model,
     )
     return TransmissionChain.of(kernel, model.grammars, digits, origin)
 
@@ -142,6 +144,7 @@ def population_chain(model: Description, size: int, *, digits: int = 30) -> Popu
         ranges=tuple(model.ranges().items()),
         is_partial=model.may_fail(),
         rounding=rounding_note(model),
+        model=model,
     )
     return PopulationChain.of(kernel, [str(count) for count in range(size + 1)], digits, origin)
 
