@@ -133,14 +133,10 @@ def _split_fraction(product: Any, *, tidy: bool = True) -> list[list[Any]]:
     """The factors above and below the fraction bar, without the sign that `is_negative` finds."""
     coefficient, rest = product.as_coeff_Mul()
     top, bottom = [], []
-    for factor in (
-        -coefficient if _is_negative(coefficient) else coefficient,
-        *(
-            part
-            for whole in sympy.Mul.make_args(rest)
-            for part in (_unrooted(whole) if tidy else [whole])
-        ),
-    ):
+    factors = sympy.Mul.make_args(rest)
+    if tidy:
+        factors = [part for whole in factors for part in _unrooted(whole)]
+    for factor in (-coefficient if _is_negative(coefficient) else coefficient, *factors):
         if factor.is_Rational:
             top.append(sympy.Integer(factor.p))
             bottom.append(sympy.Integer(factor.q))

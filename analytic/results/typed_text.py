@@ -30,10 +30,8 @@ def in_words(name: ModelName) -> Inline:
         low, dots, high = value.partition("..")
         if key == "f" and type(model) is Map:
             for variable, formula in zip(model.variables, model.formulas, strict=True):
-                parts += [
-                    ", ",
-                    (Notation(f"{variable} ->", rf"<{variable}> \mapsto{{}}"), Math(formula)),
-                ]
+                arrow = Notation(f"{variable} ->", rf"<{variable}> \mapsto")
+                parts += [", ", (arrow, " ", Math(formula))]
         elif key in names:
             setting = " <= ".join(filter(None, (low, key, high))) if dots else f"{key} = {value}"
             parts += [", ", typeset(setting, {*names, *re.findall(r"\b[^\W\d]\b", value)})]

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numeric.errors import InputError
+from numeric.errors import InputError, optional
 from numeric.fitting.counts import Counts
+from numeric.notebook import html_table
 from numeric.protocols import Floats
 
 
@@ -110,6 +111,19 @@ class Fit:
     def form(self) -> str:
         """The name of what is counted: the user's own if there is one, or else grammar 1's."""
         return self.data.form or str(self.given.grammars[0])
+
+    def to_pandas(self) -> Any:
+        """The estimates as a pandas `DataFrame`, with a row for each unknown."""
+        return optional("pandas").DataFrame(
+            {"unknown": name, **own._asdict(), "identified": name not in self.unidentified}
+            for name, own in self.estimates.items()
+        )
+
+    def _repr_html_(self) -> str:
+        opening, *lines, closing = repr(self).splitlines()
+        rows = zip(self.estimates, lines, strict=False)
+        cells = [(name, line.removeprefix(f"  {name}").strip()) for name, line in rows]
+        return html_table(opening, ["unknown", "estimate"], cells) + html_table(closing, [], [])
 
     def __repr__(self) -> str:
         left_out, width = sum(self.data.left_out.values()), max(map(len, self.estimates))

@@ -52,7 +52,7 @@ def test_like_fractions_are_joined(cli):
 def test_short_texts_agree_with_the_formula_for_any_K(kind, K):
     short, general = an.formula(kind(K=K)), an.formula(kind()).expression
     assert K == 2 or "Sum" not in str(short)
-    names = sorted(short.expression.free_symbols, key=str)
+    names = sorted(general.free_symbols - {sp.Symbol("K")}, key=str)
     for values in [(R(1, 3), R(2, 7), R(3, 5)), (R(9, 10), R(1, 2), 0), (R(1, 5), R(1, 5), 1)]:
         at = dict(zip(names, values, strict=True))
         assert short.expression.subs(at).doit() == general.subs(at | {"K": K}).doit()
