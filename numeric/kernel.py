@@ -82,9 +82,9 @@ class Kernel(ABC):
     def slopes(self, at: Ints, states: Floats) -> Floats:
         """The derivative of the map at each state, as `numeric.slope` gives it."""
 
-    @abstractmethod
     def orbits(self, at: Ints, states: Floats, exact: Starts, count: int) -> tuple[Floats, Mask]:
         """Generations 0 to `count` along a first axis, and the orbits that rounding has decided."""
+        return self.ends(at, states, exact, count, count + 1)
 
     @classmethod
     @abstractmethod

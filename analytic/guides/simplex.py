@@ -17,7 +17,7 @@ from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
 from analytic.algebra.float_intervals import Intervals
 from analytic.guides.drift import drifted
 from analytic.guides.orbits import adapted_basis
-from analytic.lowering.lower import lower_simplex
+from analytic.lowering.simplex import lower_simplex
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.isolation import Located, fixed_exactly, fixed_point_near

@@ -3,12 +3,10 @@
 Whatever turns on a tie, a zero or a sign is decided exactly here.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +14,12 @@ from numpy.typing import NDArray
 from analytic.errors import InputError, LangdynError, quoted
 from analytic.forms.form import (
     AutomatonForm,
-    CountForm,
     FormulasForm,
     PopulationForm,
     TallyForm,
     TypedForm,
 )
-from analytic.forms.reading import form_of, written_form
+from analytic.forms.reading import form_of
 from analytic.lowering.grid import ModelGrid, in_domain
 from analytic.lowering.line import lower_map, lower_online, lower_tally
 from analytic.models.description import Description
@@ -35,9 +32,6 @@ from numeric.family import Family, Piece, broadcast_shape
 from numeric.layout import StateLayout
 from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints
-
-if TYPE_CHECKING:
-    from numeric.simplex.kernel import SimplexKernel
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -202,23 +196,9 @@ def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
         points = np.setdiff1d(points, np.concatenate([piece.points for piece in pieces]))
         if not len(points):
             return pieces
+    from analytic.lowering.simplex import lower_simplex
     from numeric.simplex.kernel import Counted
 
     kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
     own = LineKernel(Counted(kernel)) if len(model.grammars) == 2 else kernel
     return [*pieces, Piece(points, np.arange(len(points)), own, kernel)]
-
-
-def lower_simplex(model: Description, arrays: Arrays) -> SimplexKernel:
-    """An automaton or a count learner as a kernel for any number of grammars.
-
-    `arrays` are flat and of one length, and give values that meet the model's conditions.
-    """
-    from analytic.lowering.simplex import automaton_kernel, count_kernel
-
-    form, grid = written_form(model), ModelGrid[Any](model, arrays)
-    grid.model.finite_K()  # At K = inf an entry that holds K would have no value.
-    if isinstance(form, AutomatonForm):
-        return automaton_kernel(grid, form)
-    assert isinstance(form, CountForm)
-    return count_kernel(grid, form)

@@ -4,7 +4,6 @@ They use the model's form alone, so `crosscheck` still compares two separate rou
 """
 
 import math
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -39,8 +38,6 @@ _VALUE_PLACES, _IDENTITY_PLACES = 200, 2_000
 _BITS, _BUDGET = (128, 512, 2048, 8192), 2e6
 #: Floats hold nothing below this. A power of two is exact at any precision.
 _UNDERFLOW = arb(2) ** -1100
-#: FLINT has one precision for all threads.
-_LOCK = threading.Lock()
 
 #: From x and 1 - x to f and 1 - f.
 Step = Callable[[Any, Any], Sequence[Any]]
@@ -95,7 +92,7 @@ class _Referee(ABC):
             each = (40 + 2 * cost) * (1 + bits / 1024) ** 1.5
             if budget < each * len(maps):
                 return None
-            with _LOCK, precision(bits):
+            with precision(bits):
                 steps = [referee.step(at, _BALLS) for referee, at in maps]
                 path, is_whole = _enclosed(steps, share, generations, int(budget / each))
             if is_whole:
@@ -286,7 +283,7 @@ class MapReferee(_Referee):
         # With u = (1 - x)/x, the shares inside (0, 1) are the positive u, in falling order.
         in_u = fmpq_poly(gap.coeffs()[::-1])(fmpq_poly([1, 1])).numer()
         sign = 1 if in_u.leading_coefficient() > 0 else -1
-        with _LOCK, precision(80):
+        with precision(80):
             every: list[Any] = in_u.complex_roots()
             roots = [(u.real, times) for u, times in every if u.imag.is_zero()]
             inside = sorted((-float(u.log()), times) for u, times in roots if u > 0)

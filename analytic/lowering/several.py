@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -29,8 +30,6 @@ from numeric.simplex.kernel import by_point
 
 #: The most terms of a formula that is multiplied out.
 _MAX_TERMS = 300
-#: The network that was read last, with its links. Models that differ in values share it.
-_latest: list[tuple[Network, Links]] = []
 
 
 def lower_population(
@@ -78,15 +77,11 @@ def lower_population(
     return pieces
 
 
+@lru_cache(maxsize=1)
 def _links(network: Network) -> Links:
-    for known, links in _latest[:]:
-        if known is network:
-            return links
-    links = Links(
-        *(np.asarray(a, np.int32) for a in (network.ends, network.sources, network.places))
-    )
-    _latest[:] = [(network, links)]
-    return links
+    """Models that differ only in their values share one network."""
+    columns = network.ends, network.sources, network.places
+    return Links(*(np.asarray(column, np.int32) for column in columns))
 
 
 def lower_formulas(grid: ModelGrid[Any], form: FormulasForm) -> list[Piece]:

@@ -1,17 +1,18 @@
 """Count learners, and online learners of more than two grammars, as a `SimplexKernel`."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.forms.form import AutomatonForm, CountForm, LearnerForm
+from analytic.forms.form import AutomatonForm, CountForm
+from analytic.forms.reading import written_form
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.triggers import trigger_kernel
+from analytic.models.description import Description
 from analytic.models.expression import Expr, mapped
 from analytic.models.model import Model
 from analytic.systems.simplex.building import likelihood_split, structure_of
@@ -43,10 +44,7 @@ class _Values:
 
     def table(self) -> Floats:
         """[point, place]. A value too small for a float keeps its sign, so a 0 is exact."""
-        table = self.grid.table(list(self._places))
-        for column, entry in zip(table.T, self._places, strict=True):
-            column[column == 0] = self.grid.decide(_faintest, [entry], column == 0)
-        return table
+        return self.grid.table(list(self._places))
 
     def coincidences(self, point: int, floats: Floats) -> tuple[int, ...]:
         """For each value at a point, the first that equals it, or -1 if it is 0."""
@@ -61,30 +59,26 @@ class _Values:
         return [run_exactly(self.grid.program(entry), given) for entry in self._places]
 
 
-def _faintest(value: Fraction) -> float:
-    return math.ulp(0) * ((value > 0) - (value < 0))
+def lower_simplex(model: Description, arrays: Mapping[str, NDArray[Any]]) -> SimplexKernel:
+    """An automaton or a count learner as a kernel for any number of grammars.
 
-
-def automaton_kernel(grid: ModelGrid[Model], form: AutomatonForm) -> SimplexKernel:
-    if (moves := form.triggers) is None:
-        return _kernel(grid, form, partial(_online, form))
-    return trigger_kernel(form.model, moves, grid.size)
-
-
-def count_kernel(grid: ModelGrid[Model], form: CountForm) -> SimplexKernel:
-    return _kernel(grid, form, partial(_counting, form))
-
-
-def _kernel(
-    grid: ModelGrid[Model], form: LearnerForm, builder: Callable[[_Values, Emissions], Builder]
-) -> SimplexKernel:
+    `arrays` are flat and of one length, and give values that meet the model's conditions.
+    """
+    form, grid = written_form(model), ModelGrid[Any](model, arrays)
+    K = grid.model.finite_K()  # At K = inf an entry that holds K would have no value.
+    assert isinstance(form, AutomatonForm | CountForm)
+    if isinstance(form, AutomatonForm) and form.triggers is not None:
+        return trigger_kernel(form.model, form.triggers, grid.size)
     values, own = _Values(grid), _Values(grid)
     places, table = values.places(form.emissions), values.table()
 
     def emissions(point: int) -> Floats:
         return np.asarray(table[point][places])
 
-    build = builder(own, emissions)
+    if isinstance(form, AutomatonForm):
+        build = _online(form, own, emissions)
+    else:
+        build = _counting(form, own, emissions)
     structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
     tables = (values, table), (own, own.table())
 
@@ -95,7 +89,6 @@ def _kernel(
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    K = form.model.finite_K()
     return SimplexKernel(K, form.teachers, grid.size, emissions, build, structure)
 
 
@@ -126,7 +119,7 @@ def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder
         power = None if beliefs.exponent is None else float(beliefs.exponent)
 
         def rule_at(point: int) -> Bayesian | Tabled:
-            exact = partial(values.exact, point)
+            exact = cache(partial(values.exact, point))
             return Bayesian(prior, believed, table[point], exact, power)
     else:
         choices = form.choices()

@@ -1,13 +1,13 @@
 """A typed map with functions or real exponents, which is evaluated from the nearer end."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from numeric.curves.curve import FLOOR, Curve, Pair
+from numeric.curves.curve import FLOOR, Curve, Pair, nearer_ends
 from numeric.doubled import as_meant
 from numeric.programs import Inputs, Program, run_with_error
 from numeric.protocols import Floats, Ints, Mask
@@ -35,21 +35,15 @@ class Formula(Curve):
     #: Gives the slope at a point's end 0 or 1, where the program for it has no value.
     end_slope: Callable[[int, int], float]
 
+    turns, accuracy = 64, 2 * _TOLERANCE
+
     @property
     def rising(self) -> Mask:
         return np.zeros(self.inputs.size, bool)
 
-    @property
-    def turns(self) -> int:
-        return 64
-
-    @property
-    def accuracy(self) -> float:
-        return 2 * _TOLERANCE
-
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         pair = np.empty((2, len(at)))
-        for end, rows, distance in _nearer(x, y):
+        for end, rows, distance in nearer_ends(x, y):
             for side in (0, 1):
                 pair[end ^ side, rows] = self._share(end, side, at[rows], distance)
         f, g = np.clip(pair, 0, 1)
@@ -57,7 +51,7 @@ class Formula(Curve):
 
     def slope(self, at: Ints, x: Floats, y: Floats) -> Floats:
         slopes = np.empty(len(at))
-        for end, rows, distance in _nearer(x, y):
+        for end, rows, distance in nearer_ends(x, y):
             program = self.halves[end].slope
             own, poor = self._plain(program, at[rows], distance, floor=1)
             own[poor] = self._careful(program, at[rows][poor], distance[poor])
@@ -68,7 +62,7 @@ class Formula(Curve):
 
     def sway(self, at: Ints, x: Floats, y: Floats, radius: Floats) -> Floats:
         bounds = np.empty(len(at))
-        for end, rows, distance in _nearer(x, y):
+        for end, rows, distance in nearer_ends(x, y):
             inputs, slope = self.inputs.take(at[rows]), self.halves[end].slope
             bounds[rows] = inputs.spread(slope, "x", distance, radius[rows])
         return bounds
@@ -122,10 +116,3 @@ class Formula(Curve):
 
     def _careful(self, program: Program, at: Ints, x: Floats) -> Floats:
         return self.inputs.take(at, x=x).run(program) if len(at) else x
-
-
-def _nearer(x: Floats, y: Floats) -> Iterator[tuple[int, Mask, Floats]]:
-    """Each end that some shares are nearer to, with those rows and their distances from it."""
-    for end, rows in enumerate((~(x > y), x > y)):
-        if rows.any():
-            yield end, rows, (y if end else x)[rows]

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from numeric.curves import binomial
-from numeric.curves.curve import FLOOR, Curve, Loop, Pair
+from numeric.curves.curve import FLOOR, Curve, Loop, Pair, nearer_ends
 from numeric.doubled import ROUNDING
 from numeric.iteration import blocks
 from numeric.programs import Inputs, Program, derivative, run_exactly
@@ -161,11 +161,9 @@ class Typed(Polynomial):
 
     def sway(self, at: Ints, x: Floats, y: Floats, radius: Floats) -> Floats:
         bounds = np.empty(len(at))
-        for program, distance, near in zip(self.programs, (x, y), (x <= y, x > y), strict=True):
-            if near.any():
-                bounds[near] = self.inputs.take(at[near]).spread(
-                    derivative(program, "x"), "x", distance[near], radius[near]
-                )
+        for end, rows, distance in nearer_ends(x, y):
+            slope = derivative(self.programs[end], "x")
+            bounds[rows] = self.inputs.take(at[rows]).spread(slope, "x", distance, radius[rows])
         return bounds
 
     def most_roots(self, at: Ints) -> Ints:
@@ -235,8 +233,7 @@ class Typed(Polynomial):
         self, programs: Sequence[Program], at: Ints, x: Floats, y: Floats, rows: Mask
     ) -> Floats:
         """The first program at x, or the second at y where that is the smaller."""
-        at, x, y = at[rows], x[rows], y[rows]
-        values = np.empty(len(at))
-        for program, distance, near in zip(programs, (x, y), (x <= y, x > y), strict=True):
-            values[near] = self.inputs.take(at[near], x=distance[near]).run(program)
+        values, at = np.empty(rows.sum()), at[rows]
+        for end, near, distance in nearer_ends(x[rows], y[rows]):
+            values[near] = self.inputs.take(at[near], x=distance).run(programs[end])
         return values

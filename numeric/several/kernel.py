@@ -8,26 +8,26 @@ from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from numeric.errors import LimitError
 from numeric.iteration import MAX_PERIOD, step_rows
-from numeric.kernel import Found, Kernel
+from numeric.kernel import Found
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.several.search import STEEP, find_points
 from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics
-from numeric.simplex.kernel import by_point, maps_of
-from numeric.simplex.limits import follow, traced, traced_on_schedule
+from numeric.simplex.kernel import PointwiseKernel, by_point
+from numeric.simplex.limits import follow
 from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 
 #: Past this many shares in a state, no matrix of slopes is built and no symmetry is looked for.
 MAX_DENSE = 256
 
 
-class Several(Kernel):
+class Several(PointwiseKernel):
     """With two grammars, paths and slopes keep the first share of each part."""
 
     parts: int
@@ -69,10 +69,6 @@ class Several(Kernel):
         face of the `spoken` shares. It must need no matrix of slopes."""
         return np.zeros(len(states), bool)
 
-    def traced_quickly(self, point: int, state: Floats, count: int, path: Floats) -> bool:
-        """Fill `path` with the end of one orbit, if there is a quick way that can be trusted."""
-        return False
-
     def at(self, point: int) -> Dynamics:
         rule = _Map(self, point)
         return _Dynamics(rule, rule)
@@ -88,29 +84,6 @@ class Several(Kernel):
             full = full[:, ::2, ::2] - full[:, ::2, 1::2]
         axes = [self.parts] * (self.parts > 1) + [self.grammars] * (self.grammars > 2)
         return full.reshape(len(at), *axes, *axes)
-
-    def orbits(self, at: Ints, states: Floats, exact: Starts, count: int) -> tuple[Floats, Mask]:
-        return self.ends(at, states, exact, count, count + 1)
-
-    @classmethod
-    def scheduled(
-        cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
-    ) -> tuple[Floats, Mask]:
-        path, lost = traced_on_schedule(map(maps_of, stages), states)
-        return stages[0][0][0]._kept(path), lost
-
-    def ends(
-        self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
-    ) -> tuple[Floats, Mask]:
-        path, lost = np.empty((kept, *self._kept(states).shape)), np.zeros(len(states), bool)
-        for point, rows in by_point(at):
-            rows = rows[
-                [not self.traced_quickly(point, states[r], count, path[:, r]) for r in rows]
-            ]
-            if len(rows):
-                own, lost[rows] = traced(self.at(point), states[rows], count, kept)
-                path[:, rows] = self._kept(own)
-        return path, lost
 
     def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
         ends, status = np.empty(states.shape), np.empty(len(states), int)
@@ -130,7 +103,7 @@ class Several(Kernel):
         found = Found.joined(each)
         return found._replace(widths=0 * found.states[:, 0]) if self.size == 2 else found
 
-    def _kept(self, states: Floats) -> Floats:
+    def recorded(self, states: Floats) -> Floats:
         return states[..., ::2] if self.grammars == 2 else states
 
 
@@ -152,10 +125,8 @@ class _Map(FloatMap):
         return self.image(self.scaled(shares))
 
     def slopes(self, shares: Floats) -> Floats:
-        partials = self.partials(shares).reshape(
-            len(shares), self.parts, self.kernel.grammars, self.size
-        )
         weights = shares.reshape(len(shares), self.parts, 1, self.kernel.grammars)
+        partials = self.partials(shares).reshape(-1, self.parts, self.kernel.grammars, self.size)
         with np.errstate(invalid="ignore"):
             slopes = (partials - weights @ partials).reshape(-1, self.size, self.size)
         return np.where(np.isfinite(slopes), slopes, STEEP)

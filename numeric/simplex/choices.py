@@ -44,7 +44,7 @@ class Bayesian:
     def _logarithms(self) -> Floats:
         logs = logarithms(self.values)
         for place in np.flatnonzero((self.values > 0) & (self.values < 1e-300)).tolist():
-            value = self._fractions[place]
+            value = self.exact()[place]
             logs[place] = math.log(value.numerator) - math.log(value.denominator)
         return logs
 
@@ -93,7 +93,7 @@ class Bayesian:
         A weight is a product of powers of `values`. Its exponents, as digits, make a key, so
         that each distinct product is multiplied out once.
         """
-        base, values = int(counts[0].sum()) + 2, self._fractions
+        base, values = int(counts[0].sum()) + 2, self.exact()
         kind = int if len(values) * math.log2(base) < 62 else object
         digits = np.array([base**place for place in range(len(values))], kind)
         keys = (counts.astype(kind) * digits[self.likelihood_places[grammars]]).sum(axis=1)
@@ -108,10 +108,6 @@ class Bayesian:
             for grammar, line in zip(grammars[first], counts[first].tolist(), strict=True)
         ]
         return np.unique(np.array(weights, object), return_inverse=True)[1][inverse]
-
-    @cached_property
-    def _fractions(self) -> Sequence[Fraction]:
-        return self.exact()
 
 
 class Half(Protocol):

@@ -1,8 +1,9 @@
 """The kernel of many grammars. The map at each parameter point is built when it is first used."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -24,13 +25,46 @@ def by_point(at: Ints) -> Iterator[tuple[int, Ints]]:
     return zip(points.tolist(), np.split(order, starts[1:]), strict=False)
 
 
-def maps_of(stage: Sequence[tuple[Any, Ints, Ints]]) -> Iterator[tuple[Dynamics, Ints]]:
-    """Each map of one generation of a schedule, with the rows that it serves."""
-    return ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
+class PointwiseKernel(Kernel):
+    """This kernel follows the orbits of one parameter point at a time, each beside its twin."""
+
+    @abstractmethod
+    def at(self, point: int) -> Dynamics:
+        """The map at one point."""
+
+    def traced_quickly(self, point: int, state: Floats, count: int, path: Floats) -> bool:
+        """Fill `path` with the end of one orbit, if there is a quick way that can be trusted."""
+        return False
+
+    def recorded(self, states: Floats) -> Floats:
+        """The shares that a path keeps."""
+        return states
+
+    @classmethod
+    def scheduled(
+        cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
+    ) -> tuple[Floats, Mask]:
+        maps = (
+            ((k.at(point), rows[own]) for k, rows, at in stage for point, own in by_point(at))
+            for stage in stages
+        )
+        path, lost = traced_on_schedule(maps, states)
+        return stages[0][0][0].recorded(path), lost
+
+    def ends(
+        self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
+    ) -> tuple[Floats, Mask]:
+        path, lost = np.empty((kept, *self.recorded(states).shape)), np.zeros(len(states), bool)
+        for point, rows in by_point(at):
+            is_left = [not self.traced_quickly(point, states[r], count, path[:, r]) for r in rows]
+            if len(rows := rows[is_left]):
+                own, lost[rows] = traced(self.at(point), states[rows], count, kept)
+                path[:, rows] = self.recorded(own)
+        return path, lost
 
 
 @dataclass(frozen=True)
-class SimplexKernel(Kernel):
+class SimplexKernel(PointwiseKernel):
     """This kernel holds a `FloatMap` for each point, and also serves as its real `Learners`."""
 
     K: int
@@ -68,23 +102,6 @@ class SimplexKernel(Kernel):
             rule = self.at(point).map
             jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(states[rows])).mT
         return jacobians
-
-    def orbits(self, at: Ints, states: Floats, exact: Starts, count: int) -> tuple[Floats, Mask]:
-        return self.ends(at, states, exact, count, count + 1)
-
-    @classmethod
-    def scheduled(
-        cls, stages: Sequence[Sequence[tuple[Self, Ints, Ints]]], states: Floats, exact: Starts
-    ) -> tuple[Floats, Mask]:
-        return traced_on_schedule(map(maps_of, stages), states)
-
-    def ends(
-        self, at: Ints, states: Floats, exact: Starts, count: int, kept: int
-    ) -> tuple[Floats, Mask]:
-        path, lost = np.empty((kept, *states.shape)), np.empty(len(states), bool)
-        for point, rows in by_point(at):
-            path[:, rows], lost[rows] = traced(self.at(point), states[rows], count, kept)
-        return path, lost
 
     def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
         ends, status = np.empty(states.shape), np.empty(len(states), int)

@@ -126,6 +126,9 @@ class TableMap(FloatMap):
     Matrices of slopes and real agents are left to the `dense` map, which may refuse.
     """
 
+    #: Even at K = 1, the matrix of an affine map would cost a step for each grammar.
+    is_affine = False
+
     def __init__(self, table: TriggerTable, K: int, dense: Callable[[], FloatMap]) -> None:
         self.size, self.degree, self._table, self._dense = table.size, K, table, dense
         once, each = table.costs
@@ -133,11 +136,6 @@ class TableMap(FloatMap):
         squaring = self.size * each + K.bit_length() * self.size**3 // 30
         self._squares, self.cost = squaring < K * each, once + min(K * each, squaring)
         self.entries, self.width = once, self.size
-
-    @property
-    def is_affine(self) -> bool:
-        """Even at K = 1, the matrix of an affine map would cost a step for each grammar."""
-        return False
 
     def image(self, heard: Floats) -> Floats:
         return np.array([self._learned(shares) for shares in heard]).reshape(heard.shape)
@@ -171,9 +169,7 @@ class TableMap(FloatMap):
 class _KrylovDynamics(Dynamics):
     """Limits are judged from the slopes in a few directions, which Krylov's methods choose."""
 
-    @property
-    def is_dense(self) -> bool:
-        return False
+    is_dense = False
 
     def attracted(self, states: Floats, cells: Ints) -> Mask:
         excesses = self.step(states, cells) - states

@@ -7,7 +7,7 @@ import analytic as an
 import numeric as nm
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
-from analytic.lowering.lower import lower_simplex
+from analytic.lowering.simplex import lower_simplex
 from analytic.systems.simplex.building import map_of
 from numeric.protocols import Status
 from tests.many_grammar_cases import (
