@@ -165,10 +165,8 @@ def read_counts(
     if by is None:
         _refuse_pooling(table, np.where(kept, dates, np.nan), every - some)
     names = contexts and [name for name, stays in zip(contexts, kept, strict=True) if stays]
-    found, heading = (
-        Counts.of(dates[kept], some[kept], every[kept], names, left_out),
-        table.headings["count"],
-    )
+    found = Counts.of(dates[kept], some[kept], every[kept], names, left_out)
+    heading = table.headings["count"]
     is_bare = count is None or _WEIGHT.fullmatch(heading_key(heading))
     return replace(found, form=word.strip() or (None if is_bare else heading))
 
@@ -186,8 +184,8 @@ class _Cells:
 
     def __init__(self, table: DataTable, name: str) -> None:
         self.table, self.heading = table, table.headings[name]
-        self.cells = table.text(name, has_gaps=True)
-        self.texts = [text for text in dict.fromkeys(self.cells) if text not in MISSING]
+        self.cells = table.coded(name, has_gaps=True)
+        self.texts = [text for text in self.cells.texts if text not in MISSING]
         self.mark = decimal_mark(self.texts, table.delimiter)
 
     def number(self, text: str) -> Fraction | int | None:
@@ -197,16 +195,14 @@ class _Cells:
         return number(text, self.mark or (None if self.table.delimiter == ";" else "."))
 
     def read(self, meaning: Callable[[str], Any], missing: Any = np.nan) -> Floats:
-        values = [missing]
-        for text in self.texts:
+        values = []
+        for text in self.cells.texts:
             try:
-                values.append(meaning(text))
+                values.append(missing if text in MISSING else meaning(text))
             except InputError as error:
                 problem = f"in the column {quoted(self.heading)}, {error}"
                 _fail(self.table, self.cells.index(text), problem)
-        places = dict.fromkeys(MISSING, 0) | {text: n for n, text in enumerate(self.texts, 1)}
-        rows = np.fromiter(map(places.__getitem__, self.cells), int)
-        return np.asarray(np.array(values, float)[rows])
+        return np.array(values, float).take(np.asarray(self.cells.codes), axis=0)
 
 
 def _dates(table: DataTable) -> Floats:
@@ -234,7 +230,7 @@ def _contexts(table: DataTable) -> Sequence[str]:
                 f"{quoted(name)} and {quoted(first)} could be one context or two. "
                 "Spell them alike, or rename one.",
             )
-    return column.cells
+    return list(column.cells)
 
 
 def _whole_numbers(table: DataTable, name: str) -> Floats:

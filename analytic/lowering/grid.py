@@ -143,12 +143,10 @@ def checks(model: Description) -> list[DomainCheck]:
     def check(condition: ModelCondition) -> DomainCheck:
         every = dict.fromkeys(condition.terms())
         terms = [term for term in every if term.names]
-        if isinstance(condition, Within) and len(terms) == len(every):
-            return DomainCheck(condition, terms, _is_linear(condition.value), True)
         is_linear = isinstance(condition, Within) and _is_linear(condition.value)
-        return DomainCheck(
-            condition, terms, is_linear, holds_at(condition, dict.fromkeys(terms, 1))
-        )
+        is_plain = isinstance(condition, Within) and len(terms) == len(every)
+        holds_plainly = is_plain or holds_at(condition, dict.fromkeys(terms, 1))
+        return DomainCheck(condition, terms, is_linear, holds_plainly)
 
     def every() -> list[DomainCheck]:
         declared = (model.parameters[name] for name in model.free if name in model._declared)

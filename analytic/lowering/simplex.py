@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.forms.form import AutomatonForm, CountForm
+from analytic.forms.form import AutomatonForm, CountForm, LearnerForm
 from analytic.forms.reading import written_form
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.triggers import trigger_kernel
@@ -64,21 +64,20 @@ def lower_simplex(model: Description, arrays: Mapping[str, NDArray[Any]]) -> Sim
 
     `arrays` are flat and of one length, and give values that meet the model's conditions.
     """
-    form, grid = written_form(model), ModelGrid[Any](model, arrays)
+    form, grid = cast(LearnerForm, written_form(model)), ModelGrid[Any](model, arrays)
     K = grid.model.finite_K()  # At K = inf an entry that holds K would have no value.
-    assert isinstance(form, AutomatonForm | CountForm)
-    if isinstance(form, AutomatonForm) and form.triggers is not None:
-        return trigger_kernel(form.model, form.triggers, grid.size)
+    if form.automaton and (moves := form.automaton.triggers) is not None:
+        return trigger_kernel(form.model, moves, grid.size)
     values, own = _Values(grid), _Values(grid)
     places, table = values.places(form.emissions), values.table()
 
     def emissions(point: int) -> Floats:
         return np.asarray(table[point][places])
 
-    if isinstance(form, AutomatonForm):
-        build = _online(form, own, emissions)
+    if form.automaton:
+        build = _online(form.automaton, own, emissions)
     else:
-        build = _counting(form, own, emissions)
+        build = _counting(cast(CountForm, form), own, emissions)
     structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
     tables = (values, table), (own, own.table())
 

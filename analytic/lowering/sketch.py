@@ -65,9 +65,9 @@ class _Sketcher:
             self.require(check)
         if form.typed is not None:
             return self.typed(form.typed)
-        if not isinstance(self.model, Model) or not (
-            found := self.learner(cast(LearnerForm, form))
-        ):
+        if not isinstance(self.model, Model):
+            return None
+        if not (found := self.learner(cast(LearnerForm, form))):
             return None
         draws = self.model.K if isinstance(self.model.K, int) else 2
         has_jumps = bool(form.moving_cut or (form.tally and math.inf == self.model.K))
@@ -233,9 +233,8 @@ class _Sketcher:
     def side(self, gap: Expr) -> Pair:
         """1 for grammar 1 if the gap is positive, and for grammar 2 if it is negative."""
         tape, program = self.tape, self.program(gap)
-        self.margins[Margin(tape.record(ABS, tape.value(program)), tape.error(program), False)] = (
-            None
-        )
+        size = tape.record(ABS, tape.value(program))
+        self.margins[Margin(size, tape.error(program), False)] = None
         first, second = (tape.record(IS_POSITIVE, tape.value(self.program(g))) for g in (gap, -gap))
         return first, second
 

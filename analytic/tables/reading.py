@@ -39,15 +39,15 @@ class DataTable:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def text(self, name: str, *, has_gaps: bool = False) -> Sequence[str]:
-        """A column as tidy text. One that the table lacks is empty throughout.
-
-        If it `has_gaps`, a spreadsheet's #N/A is a missing value and no error.
-        """
-        return list(self.coded(name, has_gaps=has_gaps))
+    def text(self, name: str) -> Sequence[str]:
+        """A column as tidy text. One that the table lacks is empty throughout."""
+        return list(self.coded(name))
 
     def coded(self, name: str, *, has_gaps: bool = False) -> Coded:
-        """The same as `text`, with each text held once."""
+        """The same as `text`, with each text held once.
+
+        If the column `has_gaps`, a spreadsheet's #N/A is a missing value and no error.
+        """
         given = self.columns.get(name) or Coded.blank(len(self))
         cells = given if isinstance(given, Coded) else Coded(map(str, given))
         distinct = set(cells.texts)
@@ -92,6 +92,8 @@ class DataTable:
     ) -> tuple[list[Fraction | int | None], Sequence[int]]:
         """The same as `numbers`: a list of values, and the place of each row's value in it."""
         given = self.columns.get(name) or Coded.blank(len(self))
+        if not isinstance(given, Coded) and all(isinstance(cell, str) for cell in given):
+            given = Coded(given)
         cells, codes = (
             (given.texts, given.codes) if isinstance(given, Coded) else (given, range(len(given)))
         )
@@ -117,13 +119,7 @@ class DataTable:
                 "1/4, in a column formatted as text if a spreadsheet makes dates of fractions.",
             )
 
-        known: dict[str, Fraction | int | None] = {}
-        values = []
-        for code, cell in enumerate(cells):
-            if isinstance(cell, str) and cell not in known:
-                known[cell] = read(code, cell)
-            values.append(known[cell] if isinstance(cell, str) else read(code, cell))
-        return values, codes
+        return [read(code, cell) for code, cell in enumerate(cells)], codes
 
 
 def read_table(

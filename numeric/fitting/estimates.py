@@ -89,9 +89,8 @@ class Estimation:
             coordinates[:, index] = np.linspace(ranges.least[index], ranges.most[index], 17)
             starts, guesses = best.paths[same, 0, :, 0], best.paths[same, 0]
             values, pivots = unpacked(ranges, coordinates)[0], 0 * best.pivots[same]
-            found = deviances(
-                self.problem.rows, self.problem.followed(values, pivots, starts, guesses)
-            )
+            paths = self.problem.followed(values, pivots, starts, guesses)
+            found = deviances(self.problem.rows, paths)
             found = found[np.isfinite(found)]
             stairs += [names[index]] * bool((abs(found - found[:1]) > 1e-6).any())
         return stairs
@@ -109,10 +108,8 @@ class Estimation:
             tried = np.where(chosen, rounded * 2, values)
             tried = tried.clip(problem.ranges.low, problem.ranges.high)
             paths = problem.followed(tried, best.pivots[same], shares, best.paths[same, 0])
-            for row in np.flatnonzero(deviances(problem.rows, paths) <= best.deviance[0] + 1e-8)[
-                :1
-            ]:
-                values, path = tried[row], paths[row]
+            if (is_good := deviances(problem.rows, paths) <= best.deviance[0] + 1e-8).any():
+                values, path = tried[is_good.argmax()], paths[is_good.argmax()]
         return values, path
 
     def _origins(self, level: float) -> Iterator[tuple[int | None, Candidates]]:
@@ -177,25 +174,21 @@ class Estimation:
         # A stair is a finding only if it does not cover the whole range.
         limits = np.column_stack(problem.ranges[:2])
         for index in map(problem.names.index, tuple(stairs)):
-            if (own.ends[index] == limits[index]).all() and own.deviances[
-                index
-            ].max() < least + 1e-5:
+            covers_range = (own.ends[index] == limits[index]).all()
+            if covers_range and own.deviances[index].max() < least + 1e-5:
                 stairs.remove(problem.names[index])
         unidentified = tuple(name for name in loose if name not in stairs)
         edges, count = self._at_edges(), len(problem.names)
         estimates = {}
         for index, (name, quantity) in enumerate(self._named().items()):
-            soft = worked_out(
-                problem.ranges, np.array(quantity.recipe, float), self.values, self.path
-            )
+            recipe = np.array(quantity.recipe, float)
+            soft = worked_out(problem.ranges, recipe, self.values, self.path)
             value = float(self.values[index]) if index < count else quantity.shown(soft)
             ends: list[float] = []
             for each in reaches:
                 lows, highs = np.array([own.ends[index] for own in each.values()]).T
-                ends += (
-                    min(quantity.shown(lows.min()), value),
-                    max(quantity.shown(highs.max()), value),
-                )
+                low, high = quantity.shown(lows.min()), quantity.shown(highs.max())
+                ends += min(low, value), max(high, value)
             is_limit = own.ends[index] == (quantity.least, quantity.most)
             is_end = (is_limit & (own.deviances[index] < least + 1e-5)).any()
             is_end |= index < count and edges[index]

@@ -284,10 +284,8 @@ def _fit(rows: Observed, found: Floats, nudges: Floats) -> tuple[Floats, Floats,
         for i in range(len(part)):
             context, is_lost = contexts[i], False
             for v in range(each):
-                early, late = (
-                    found[own, v, context, before[i]],
-                    found[own, v, context, before[i] + 1],
-                )
+                early = found[own, v, context, before[i]]
+                late = found[own, v, context, before[i] + 1]
                 odds[v] = (1 - part[i]) * early + part[i] * late
                 is_lost |= math.isnan(odds[v])
             if is_lost:
@@ -302,10 +300,8 @@ def _fit(rows: Observed, found: Floats, nudges: Floats) -> tuple[Floats, Floats,
                 j, change = v - 1 + context * (v == each - 1), odds[v] - odds[0]
                 rise = excess * change
                 if abs(change) > 1e-2:  # A share that leaves 0 or 1 leaps in log-odds.
-                    rise, change = (
-                        (_term(saturated[i], some[i], others[i], odds[v]) - term) / 2,
-                        0.0,
-                    )
+                    rise = (_term(saturated[i], some[i], others[i], odds[v]) - term) / 2
+                    change = 0.0
                 score[own, j] += rise / nudges[own, j]
                 slopes[v] = change / nudges[own, j]
                 for w in range(1, v + 1):

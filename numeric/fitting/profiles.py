@@ -13,10 +13,18 @@ import numpy as np
 
 from numeric.curves.compiled import compiled
 from numeric.fitting.coordinates import Ranges
-from numeric.fitting.descent import Pins, descended
+from numeric.fitting.descent import (
+    LEAST_DAMPING,
+    STRIDE,
+    Pins,
+    bend,
+    descended,
+    direction,
+    dot,
+    shortened,
+)
 from numeric.fitting.likelihood import Candidates, Likelihood
 from numeric.fitting.quantities import Quantity, measured
-from numeric.fitting.steps import LEAST_DAMPING, STRIDE, bend, direction, dot, shortened
 from numeric.iteration import blocks
 from numeric.protocols import Floats, Ints, Mask
 
@@ -217,12 +225,8 @@ def _heading(
     tangent, spread, rise = np.zeros((rows, size)), np.zeros(rows), np.zeros(rows)
     is_pressed, nothing = np.zeros(size, np.bool_), np.zeros(size)
     for row in range(rows):
-        here, score, slope, others_serve = (
-            base.coordinates[row],
-            base.score[row],
-            slopes[row],
-            False,
-        )
+        here, score, slope = base.coordinates[row], base.score[row], slopes[row]
+        others_serve = False
         # A coordinate that the counts press against the end of its range stays, if others serve.
         for i in range(size):
             is_pressed[i] = (

@@ -76,10 +76,8 @@ def _spread(count: int) -> Floats:
 
 def _coordinates(ranges: Ranges, spread: Floats) -> Floats:
     """A bounded range is covered a little more densely at its ends, and any other by powers."""
-    least, most = (
-        ranges.least[: len(ranges.low)].clip(-13),
-        ranges.most[: len(ranges.low)].clip(max=13),
-    )
+    least = ranges.least[: len(ranges.low)].clip(-13)
+    most = ranges.most[: len(ranges.low)].clip(max=13)
     bounded = most * np.sin(spread * np.pi / 2) ** 2
     return np.asarray(np.where(ranges.is_bounded, bounded, least + (most - least) * spread))
 

@@ -100,11 +100,9 @@ def followed(
         _run(fixed, held)
         is_void = False
         for i in range(len(margins)):
-            value, error, may_vanish = (
-                held[margins[i, 0]],
-                1e-13 * held[margins[i, 1]],
-                margins[i, 2],
-            )
+            value = held[margins[i, 0]]
+            error = 1e-13 * held[margins[i, 1]]
+            may_vanish = margins[i, 2]
             if not (value > error or (value == 0 and may_vanish)):
                 is_doubtful[row] = True
                 is_void |= margins[i, 3] > 0 and (value < -error if may_vanish else value == 0)

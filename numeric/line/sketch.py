@@ -27,7 +27,8 @@ class Margin(NamedTuple):
     value: int
     error: int
     may_vanish: bool
-    #: Whether there is no model where it is negative if it may vanish, or else where it is zero.
+    #: Whether a breach shows that there is no model, so that the kernel need not be asked. A value
+    #: that may vanish is in breach below zero, and any other at zero.
     is_vital: bool = False
 
 

@@ -77,15 +77,12 @@ class Formulas(Several):
     def _carefully(self, place: int, at: Ints, states: Floats) -> Floats:
         """The largest share of each part has lost digits, so it is taken as 1 less the others."""
         parts = states.reshape(len(at), self.parts, -1)
-        is_largest = (parts.argmax(axis=2)[..., None] == np.arange(self.grammars)).reshape(
-            states.shape
-        )
+        is_largest = parts.argmax(axis=2)[..., None] == np.arange(self.grammars)
+        is_largest = is_largest.reshape(states.shape)
         arrays, written = {}, {}
         for index, name in enumerate(self.shares):
-            arrays[name], arrays[f"{name}?"] = (
-                states[:, index] * ~is_largest[:, index],
-                1.0 * is_largest[:, index],
-            )
+            arrays[name] = states[:, index] * ~is_largest[:, index]
+            arrays[f"{name}?"] = 1.0 * is_largest[:, index]
             others = self.shares[index - index % self.grammars :][: self.grammars]
             rest = ("+", -_MINUS, ("*", _MINUS, ("+", *others)))
             written[name] = ("+", name, ("*", f"{name}?", rest))

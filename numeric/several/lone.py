@@ -78,10 +78,8 @@ class Lone(Curve):
 
     def image(self, point: int, share: Fraction) -> Fraction | None:
         renewed, kept, (a, b, c, d) = self._exact(point)
-        one, other = (
-            share * (a * share + b * (1 - share)),
-            (1 - share) * (c * share + d - d * share),
-        )
+        one = share * (a * share + b * (1 - share))
+        other = (1 - share) * (c * share + d - d * share)
         learned = self.learner.image(int(self.own[point]), one / (one + other))
         return None if learned is None else kept * share + renewed * learned
 

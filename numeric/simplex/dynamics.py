@@ -90,8 +90,8 @@ class Dynamics:
     def solved(self, shares: Floats, cells: Ints | None = None, near: float = 0) -> Floats:
         """The fixed point to which Newton's method goes from each state, or nan.
 
-        One that is sought only so `near` is given up unless the moves shrink fast from the first,
-        and is good to some nine places."""
+        With `near`, the search is quicker and good to about nine places. It gives a state up as
+        soon as a move is longer than `near`, or not much shorter than the move before."""
         shares, active = shares.copy(), np.arange(len(shares))
         found, before = np.full(shares.shape, np.nan), np.full(len(shares), np.inf)
         for count in range(_NEWTON_STEPS):
