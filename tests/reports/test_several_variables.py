@@ -26,7 +26,7 @@ NAMED = an.Map("x*(2 - x)", name="drift & co", grammars=["OV", "VO"])
         (ADULTS, "The learners in the community adults. A learner hears K = 2 utterances"),
         (an.Nowak(n=3), "x1, x2, x3 of L1, L2 and L3, which sum to 1"),
         (an.Variational(), "inverse proportion"),
-        (an.Map({"p": "q", "q": "p*q"}), "f_q = p*q"),
+        (an.Map({"p": "a*q", "q": "p*q"}, a="1/2"), "f_q = p*q"),
         (NAMED, "speaks OV, and the rest VO"),
     ],
     ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else str(value)[:25],
