@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import total_ordering
 from typing import Any
 
-from flint import arb, arb_poly, fmpz_poly
+from flint import arb, arb_poly, ctx, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import factors_of
@@ -301,6 +301,11 @@ class _Complement(Source):
     def as_root(self) -> Root | None:
         root = self.of.as_root()
         return root and replace(root, origin=1 - root.origin, direction=-root.direction)
+
+
+def working_ball(number: Real | Rational) -> arb:
+    """A ball around either kind of number, at the working precision."""
+    return number.ball(ctx.prec) if isinstance(number, Real) else to_ball(number)
 
 
 def number_latex(text: str) -> str:

@@ -22,7 +22,7 @@ from analytic.algebra.convert import (
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.polynomials import from_rows
 from analytic.algebra.real import Real
-from analytic.algebra.sources import Coefficients, Root, Source
+from analytic.algebra.sources import Coefficients, Computed, Root, Source
 
 #: Up to this degree × coefficient bits, factoring finds every rational root at little cost.
 _FACTORED_SIZE = 4_000
@@ -172,22 +172,18 @@ def single_out(candidates: list[Real], enclose: Callable[[int], tuple[arb, arb]]
 
 
 @dataclass(frozen=True, eq=False)
-class _Image(FieldsOnly, Source):
+class _Image(FieldsOnly, Computed):
     """A rational function's value, which is none of 0, 1 and -1."""
 
     number: Real
     top: fmpz_poly
     bottom: fmpz_poly
 
-    def _over_bottom(self, top: fmpz_poly, bits: int) -> arb:
-        at = self.number.value_of
-        return balls.accurately(lambda b: at(top, b) / at(self.bottom, b), bits, 1 << 24)
+    extra_bits = 1 << 24
 
-    def ball(self, bits: int) -> arb:
-        return self._over_bottom(self.top, bits)
-
-    def complement(self, bits: int) -> arb:
-        return self._over_bottom(self.bottom - self.top, bits)
+    def compute(self, complement: bool, working: int) -> arb:
+        top, at = self.bottom - self.top if complement else self.top, self.number.value_of
+        return at(top, working) / at(self.bottom, working)
 
     def as_root(self) -> Root | None:
         root = self.number.as_root()

@@ -9,7 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from flint import arb, arb_poly, fmpz_poly
 
@@ -39,15 +39,18 @@ class Source(ABC):
 class Computed(Source):
     """A source whose formula is tried at rising precisions, until the ball is tight enough."""
 
+    #: How far the precision may rise beyond the bits that were asked for.
+    extra_bits: ClassVar[int] = 1 << 12
+
     @abstractmethod
     def compute(self, complement: bool, working: int) -> arb:
         """The number, or one minus it, at the working precision."""
 
     def ball(self, bits: int) -> arb:
-        return accurately(partial(self.compute, False), bits, 1 << 12)
+        return accurately(partial(self.compute, False), bits, self.extra_bits)
 
     def complement(self, bits: int) -> arb:
-        return accurately(partial(self.compute, True), bits, 1 << 12)
+        return accurately(partial(self.compute, True), bits, self.extra_bits)
 
 
 class Function(Protocol):

@@ -69,6 +69,21 @@ class Defined(ModelCondition):
 
 
 @dataclass(frozen=True)
+class NotAllZero(ModelCondition):
+    """At least one value is not 0. `fault` says what is wrong otherwise, and the remedy."""
+
+    values: tuple[Expr, ...]
+    fault: str
+
+    def check(self, signs: Signs) -> None:
+        if all(signs.sign(value) == 0 for value in self.values):
+            raise NoModel(self.fault)
+
+    def terms(self) -> Iterable[Expr]:
+        return self.values
+
+
+@dataclass(frozen=True)
 class RealValued(ModelCondition):
     """What a logarithm is taken of is positive, and what a root is taken of is not negative."""
 

@@ -1,52 +1,24 @@
 """Expressions without symbols, such as tanh(2): their digits, signs and exact values."""
 
-import operator
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from typing import cast
 
-from flint import arb, ctx
+from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fraction
-from analytic.algebra.real import Real
+from analytic.algebra.real import Real, working_ball
 from analytic.algebra.sources import Computed
 from analytic.errors import LimitError, Undecided, quoted
-from analytic.models.expression import Algebraic, Call, Expr, Number, Power, Product, Sum, Symbol
+from analytic.models.expression import Expr, Number
 from analytic.models.polynomials import is_zero
 
 
 def ball_of(entry: Expr, /, **values: arb) -> arb:
     """Its value at the working precision. It is not finite where a part may have no value."""
-    return _enclosed(entry, values)
-
-
-def _enclosed(entry: Expr, values: Mapping[str, arb]) -> arb:
-    if isinstance(entry, Number):
-        return to_ball(entry.value)
-    if isinstance(entry, Symbol):
-        return values[entry.name]
-    if isinstance(entry, Algebraic):
-        return entry.value.ball(ctx.prec)
-    if isinstance(entry, Sum | Product):
-        combine = operator.add if isinstance(entry, Sum) else operator.mul
-        ball: arb = reduce(combine, [_enclosed(part, values) for part in entry.parts])
-        return ball
-    # Arb would bound the tanh of what has no value by 1.
-    if not (inner := _enclosed(entry.parts[0], values)).is_finite():
-        return arb.nan()
-    if isinstance(entry, Call):
-        applied: arb = getattr(inner, entry.function)()
-        return applied
-    assert isinstance(entry, Power)
-    if (whole := entry.whole) is not None:
-        ball = balls.power(inner, abs(whole))
-        ball = 1 / ball if whole < 0 else ball
-        return ball
-    exponent = _enclosed(entry.exponent, values)
-    return arb(0) if inner.is_zero() and exponent > 0 else inner**exponent
+    return cast(arb, entry.evaluate(values, working_ball))
 
 
 def sign_of(constant: Expr) -> int | None:

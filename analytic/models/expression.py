@@ -298,6 +298,8 @@ class Power(Expr):
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         base, whole = self.base.evaluate(values, number), self.whole
+        if isinstance(base, arb) and not base.is_finite():
+            return arb.nan()
         if whole is None:
             exponent = self.exponent.evaluate(values, number)
             if isinstance(exponent, Fraction | fmpq) and exponent.denominator != 1:
@@ -350,6 +352,9 @@ class Call(Expr):
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         argument = self.argument.evaluate(values, number)
+        if isinstance(argument, arb):
+            # Arb would bound the tanh of what has no value by 1.
+            return getattr(argument, self.function)() if argument.is_finite() else arb.nan()
         if hasattr(argument, "free_symbols"):
             import sympy
 

@@ -11,7 +11,7 @@ from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz
 
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import height_bits, to_fmpq, to_fraction
-from analytic.algebra.real import Real
+from analytic.algebra.real import working_ball
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.expression import (
     ONE,
@@ -215,7 +215,7 @@ def slope_of(entry: Expr) -> Expr:
 def _vanishes(constant: Expr) -> bool:
     """Whether a polynomial in irrational numbers is exactly zero."""
     with precision(_BITS):
-        if not constant.evaluate({}, lambda number: Real.of(number).ball(_BITS)).contains(0):
+        if not constant.evaluate({}, working_ball).contains(0):
             return False
     import sympy
 

@@ -3,13 +3,12 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
 from typing import Any, ClassVar, Self, cast
 
-from analytic.errors import InputError, NoModel, listing, quoted, suggestion
-from analytic.models.conditions import ModelCondition, Within, definedness
+from analytic.errors import InputError, listing, quoted, suggestion
+from analytic.models.conditions import ModelCondition, NotAllZero, Within, definedness
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import check_distribution, distribution
 from analytic.models.expression import ONE, ZERO, Expr, distinct
@@ -28,28 +27,12 @@ from analytic.models.population_settings import (
     table,
 )
 from analytic.models.ranges import UNIT, Domain, is_range
-from analytic.models.signs import Signs
 
 MIXING = Parameter("mixing", latex="m")
 TURNOVER = Parameter("turnover", default=1, latex=r"\tau")
 _NOT_NEGATIVE: Domain = (Fraction(0), math.inf)
 
 Fitness = tuple[Expr, ...] | tuple[tuple[Expr, ...], ...] | None
-
-
-@dataclass(frozen=True)
-class Nonzero(ModelCondition):
-    """A value is not 0. `fault` says what would be wrong if it were, and the remedy."""
-
-    value: Expr
-    fault: str
-
-    def check(self, signs: Signs) -> None:
-        if signs.sign(self.value) == 0:
-            raise NoModel(self.fault)
-
-    def terms(self) -> Iterable[Expr]:
-        return (self.value,)
 
 
 class Population(Description):
@@ -175,13 +158,13 @@ class Population(Description):
         for entry, ends in self.bounded_entries():
             yield from definedness(value := self.resolve(entry))
             yield Within(value, "an entry of contact" if ends == UNIT else "a fitness", ends)
-        yield Nonzero(
-            self.resolve(self.turnover),
+        yield NotAllZero(
+            (self.resolve(self.turnover),),
             "turnover is 0, so that nobody is ever replaced. Use a value above 0 and up to 1.",
         )
         for place, row in enumerate(self.payoffs):
-            yield Nonzero(
-                self.resolve(row[place]),
+            yield NotAllZero(
+                (self.resolve(row[place]),),
                 f"the fitness is 0 for everyone where all speak {self.grammars[place]}, which "
                 "leaves no teacher. Give that grammar a fitness above 0 there.",
             )

@@ -5,7 +5,6 @@ statement of the conditions serves numbers, ranges of symbols, and cells on whic
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -15,14 +14,13 @@ from flint import arb, fmpq
 
 from analytic.algebra import balls
 from analytic.algebra.balls import precision
-from analytic.algebra.convert import to_ball, to_fmpq
+from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between, real_roots
-from analytic.errors import LimitError
-from analytic.models.constants import sign_of
+from analytic.models.constants import ball_of, sign_of
 from analytic.models.expression import Algebraic, Expr, Number
-from analytic.models.polynomials import is_zero, rationalised, univariate
-from analytic.models.ranges import Domain
+from analytic.models.polynomials import rationalised, univariate
+from analytic.models.ranges import REAL, Domain
 from analytic.models.spans import Span, span
 
 _CHECKED_BITS = 256
@@ -49,16 +47,13 @@ class Throughout:
     def sign(self, term: Expr) -> int | None:
         if isinstance(term, Number):
             return _side(term.value.numerator)
-        if not term.names and not term.is_algebraic():
+        if not (names := term.names):
             return sign_of(term)
-        side = balls.sign(enclosure(term, self.free))
-        if side is None and not term.names:
-            with suppress(LimitError):
-                return 0 if is_zero(term) else None
-        if side is None and term.names <= self.free.keys() and not term.is_algebraic(term.names):
-            # A ball around a power that runs over many orders of magnitude reaches below 0.
-            with precision(_CHECKED_BITS):
-                ranges = {n: Span.of(*map(_end, self.free[n])) for n in term.names}
+        with precision(_CHECKED_BITS):
+            ranges = {name: Span.of(*map(_end, self.free.get(name, REAL))) for name in names}
+            side = balls.sign(ball_of(term, **{name: own.ball for name, own in ranges.items()}))
+            if side is None and names <= self.free.keys() and not term.is_algebraic(names):
+                # A ball around a power that runs over many orders of magnitude reaches below 0.
                 return span(term, ranges).sign or None
         return side
 
@@ -82,19 +77,6 @@ class Throughout:
             if (side := self.sign(term.substitute({"x": Number(x)}))) is not None:
                 found.setdefault(side, Real.of(x))
         return {0: None} | found if {-1, 1} <= found.keys() else found
-
-
-def enclosure(value: Expr, free: Mapping[str, Domain]) -> arb:
-    """A ball around all that `value` can be. A symbol without two ends may be anything."""
-    with precision(_CHECKED_BITS):
-        ranges = {
-            name: to_ball(low).union(to_ball(high))
-            for name, (low, high) in free.items()
-            if not isinstance(low, float) and not isinstance(high, float)
-        }
-        symbols = {name: ranges.get(name, arb.nan()) for name in value.names}
-        ball: arb = value.evaluate(symbols, lambda number: Real.of(number).ball(_CHECKED_BITS))
-        return ball
 
 
 def places_among(roots: Iterable[Real], sign_at: Callable[[Fraction], int]) -> Places:

@@ -33,13 +33,13 @@ def runs(sizes: Sequence[int]) -> list[range]:
     return [range(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
-def first_share(model: Description, value: Any, name: str = "start") -> Real:
+def first_share(model: Description, value: Any) -> Real:
     """The one variable of a model of two grammars, given as a number or by name."""
     if isinstance(value, str):
         is_named = "=" in value or value.strip() in (*model.grammars, "uniform")
     else:
         is_named = isinstance(value, Mapping) or (isinstance(model, Population) and is_list(value))
-    return Real(state(model, value, name)[0]) if is_named else share(value, name)
+    return Real(state(model, value)[0]) if is_named else share(value)
 
 
 def state(model: Description, value: Any, name: str = "start") -> State:

@@ -2,35 +2,18 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, ClassVar
 
-from analytic.errors import InputError, LimitError, NoModel, quoted
-from analytic.models.conditions import ModelCondition, Within, definedness
+from analytic.errors import InputError, LimitError, quoted
+from analytic.models.conditions import ModelCondition, NotAllZero, Within, definedness
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Symbol, mapped, product, total
 from analytic.models.parameter import Parameter
 from analytic.models.parse import expression, shown, whole
 from analytic.models.population_settings import SettingList, frozen, in_order, table
 from analytic.models.ranges import UNIT, Domain
-from analytic.models.signs import Signs
 from analytic.models.typed_map import Map
-
-
-@dataclass(frozen=True)
-class _NotAllZero(ModelCondition):
-    """Some of the values is not 0. `fault` says what is wrong otherwise, and the remedy."""
-
-    values: tuple[Expr, ...]
-    fault: str
-
-    def check(self, signs: Signs) -> None:
-        if all(signs.sign(value) == 0 for value in self.values):
-            raise NoModel(self.fault)
-
-    def terms(self) -> Iterable[Expr]:
-        return self.values
 
 
 class _NamedMap(Map):
@@ -122,7 +105,7 @@ class Variational(_NamedMap):
         for (first, one), (second, other) in combinations(rows, 2):
             for spoken, *chances in zip(self.grammars, one, other, strict=True):
                 which = "advantages" if "advantages" in self.settings else "alpha and beta"
-                yield _NotAllZero(
+                yield NotAllZero(
                     tuple(chances),
                     f"neither {first} nor {second} ever fails where all speak {spoken}, so the "
                     f"learner has no one outcome. Use {which} under which one of them can.",

@@ -27,7 +27,7 @@ from analytic.models.expression import Expr, Number, mapped
 from analytic.models.states import State
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.interval import IntervalMap
-from analytic.systems.rings import PerRing, Scalar, Vector, matrix_like, times
+from analytic.systems.rings import PerRing, Scalar, Vector, among_teachers, matrix_like, times
 from analytic.systems.system import Enclosed, Point, System
 
 #: Past so many shares, a Jacobian costs an orbit more than the bits that it saves.
@@ -109,10 +109,7 @@ class PopulationSystem(System):
         """The shares of the grammars among the teachers of one community."""
         if not self.payoffs or (isinstance(shares[0], fmpq) and 1 in shares):
             return shares
-        rows = self._constants(shares[0]).payoffs
-        weighted = [x * sum(map(mul, row, shares)) for x, row in zip(shares, rows, strict=True)]
-        total = sum(weighted)
-        return [weight / total for weight in weighted]
+        return among_teachers(self._constants(shares[0]).payoffs, shares)
 
     def _teaching_partials(self, shares: Vector) -> list[list[Scalar]]:
         """The Jacobian of `teaching`, with a row for each share."""

@@ -1,7 +1,8 @@
 """Vectors and matrices of fractions or of balls, so that a map is written once for both."""
 
 from collections.abc import Callable, Sequence
-from operator import truediv
+from functools import reduce
+from operator import add, mul, truediv
 from typing import Any, Generic, TypeVar
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
@@ -22,6 +23,14 @@ def matrix_like(example: Scalar, rows: Any) -> Matrix:
 def times(vector: Vector, matrix: Matrix) -> list[Scalar]:
     """A row vector times a matrix."""
     return list((matrix_like(vector[0], [list(vector)]) * matrix).entries())
+
+
+def among_teachers(payoffs: Sequence[Vector], shares: Vector) -> list[Scalar]:
+    """Each share times its fitness, payoffs·shares, over the sum of those. Any ring will do."""
+    pairs = zip(shares, payoffs, strict=True)
+    weights = [share * reduce(add, map(mul, row, shares)) for share, row in pairs]
+    whole = reduce(add, weights)
+    return [weight / whole for weight in weights]
 
 
 def identity(size: int) -> fmpq_mat:

@@ -88,10 +88,10 @@ def gathered(point: Point, places: Sequence[int]) -> Point:
     return tuple(point[place] for place in places)
 
 
-def separated(points: Sequence[Point], bits: int = 128) -> list[list[int]]:
+def separated(points: Sequence[Point]) -> list[list[int]]:
     """A label for each share of each point. Shares with different labels are proved to differ."""
-    with balls.precision(bits):
-        enclosures = [enclosure(point, bits) for point in points]
+    with balls.precision(128):
+        enclosures = [enclosure(point, 128) for point in points]
         spans = [
             (ball.lower(), ball.upper(), k, g)
             for k, shares in enumerate(enclosures)

@@ -13,11 +13,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fmpq
-from analytic.algebra.real import Real
+from analytic.algebra.real import working_ball
 from analytic.errors import LimitError
 from analytic.models.expression import Expr, Number, Symbol, total
 from analytic.models.polynomials import as_expression, quotient, rational_part
@@ -156,8 +156,4 @@ class TypedSystem(System):
 
 
 def _value(formula: Expr | SharedParts, values: dict[str, Scalar], example: Scalar) -> Any:
-    if isinstance(example, fmpq):
-        return formula.evaluate(values, to_fmpq)
-    return formula.evaluate(
-        values, lambda n: n.ball(ctx.prec) if isinstance(n, Real) else arb(to_fmpq(n))
-    )
+    return formula.evaluate(values, to_fmpq if isinstance(example, fmpq) else working_ball)

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from analytic.models.expression import Symbol, total
+from analytic.models.expression import Symbol
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.learners import LearnerBounds, LinkedBounds
 from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
@@ -17,6 +17,7 @@ from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.curves import typed_curve
 from analytic.systems.line.interval import Jump
 from analytic.systems.population import PopulationSystem
+from analytic.systems.rings import among_teachers
 from analytic.systems.simplex.bounds import can_expand
 from analytic.systems.simplex.maps import SimplexMap
 from analytic.systems.system import System
@@ -54,12 +55,7 @@ def _teaching(system: PopulationSystem) -> MapBounds | None:
     if not system.payoffs:
         return None
     names = [f"x{g}" for g in range(system.grammars)]
-    shares = list(map(Symbol, names))
-    weights = [
-        share * total(payoff * other for payoff, other in zip(row, shares, strict=True))
-        for share, row in zip(shares, system.payoffs, strict=True)
-    ]
-    taught = [weight / total(weights) for weight in weights]
+    taught = among_teachers(system.payoffs, list(map(Symbol, names)))
     if len(names) > 2:
         return FormulaBounds(names, taught, True)
     return TableBounds(

@@ -33,6 +33,7 @@ from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
 from analytic.systems.families.learned import formula_of
 from analytic.systems.families.terms import Term, Terms
+from analytic.systems.rings import among_teachers
 from analytic.systems.system import System
 
 #: The most terms that one polynomial is expected to have.
@@ -333,11 +334,7 @@ def _each(form: PopulationForm, shares: Sequence[Ratio]) -> list[Sequence[Ratio]
 def _heard(form: PopulationForm, shares: Sequence[Ratio], name: str) -> list[Ratio]:
     read, taught = _reader(shares[0]), _each(form, shares)
     if payoffs := mapped(lambda entry: read(entry, name), form.payoffs):
-        weights = [
-            [x * reduce(add, map(mul, row, each)) for x, row in zip(each, payoffs, strict=True)]
-            for each in taught
-        ]
-        taught = [[weight / reduce(add, each) for weight in each] for each in weights]
+        taught = [among_teachers(payoffs, each) for each in taught]
     return [
         reduce(add, (read(c, name) * taught[k][g] for k, c in row))
         for row in form.contact

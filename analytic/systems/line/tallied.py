@@ -31,6 +31,7 @@ from analytic.forms.places import Tally
 from analytic.progress import counted
 from analytic.systems.line.curve import Jet, Quotient
 from analytic.systems.line.subdivision import SubdividedCurve
+from analytic.systems.line.walk import masses
 
 
 @dataclass(frozen=True)
@@ -318,15 +319,13 @@ def _one_sided_means(
     values, rests = [], []
     for speakers in counted("summing over the teachers", range(teachers + 1)):
         n = speakers * (tally.K // teachers)
-        start, masses = (tally.K - n) * int(steady[1]), [arb(1)]
+        start, law = (tally.K - n) * int(steady[1]), [arb(1)]
         if 0 in own:
             start += n * int(own[1])
         else:
-            odds, masses = to_ball(own[1] / own[0]), [to_ball(own[0]) ** n]
-            for k in range(n):
-                masses.append(masses[-1] * odds * (n - k) / (k + 1))
-        values.append(sum(map(mul, masses, favour[start:]), arb(0)))
-        rests.append(sum(map(mul, masses, against[start:]), arb(0)))
+            law = masses(n, list(map(to_ball, own)), 0, n)
+        values.append(sum(map(mul, law, favour[start:]), arb(0)))
+        rests.append(sum(map(mul, law, against[start:]), arb(0)))
     return (values, rests) if is_first else (values[::-1], rests[::-1])
 
 

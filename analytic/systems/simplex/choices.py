@@ -24,7 +24,6 @@ from analytic.algebra.convert import to_fmpq
 from analytic.errors import InputError
 from analytic.models.constants import ball_of
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
-from analytic.models.expression import Expr
 from analytic.size_limits import NO_POLYNOMIAL
 from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like
 from analytic.systems.simplex.symmetry import Ints
@@ -143,9 +142,12 @@ class Listed(Choice):
         self.members: dict[tuple[Any, ...], list[int]] = {}
         for place, choice in enumerate(choices):
             self.members.setdefault(choice, []).append(place)
-        exact = fmpq_mat([[to_fmpq(c) / to_fmpq(sum(line)) for c in line] for line in self.members])
-        self._table = PerRing(lambda one: matrix_like(one, exact))
-        self.cost = 8 * data_sets(K, types) + exact.nrows() * exact.ncols()
+        self._table = PerRing(self._build)
+        self.cost = 8 * data_sets(K, types) + sum(map(len, self.members))
+
+    def _build(self, one: Scalar) -> Matrix:
+        lines = ((line, to_fmpq(sum(line))) for line in self.members)
+        return matrix_like(one, [[to_fmpq(c) / whole for c in line] for line, whole in lines])
 
     def order(self) -> Iterable[Counts]:
         return count_vectors(self.K, self.types)
@@ -180,14 +182,8 @@ class Listed(Choice):
 class RealListed(Listed):
     """A table of constants that are not all rational. Each of its lines sums to 1."""
 
-    def __init__(self, K: int, types: int, choices: Iterable[tuple[Expr, ...]]) -> None:
-        self.K, self.types, self.members = K, types, {}
-        for place, choice in enumerate(choices):
-            self.members.setdefault(choice, []).append(place)
-        self._table = PerRing(
-            lambda one: matrix_like(_ball(one), [list(map(ball_of, line)) for line in self.members])
-        )
-        self.cost = 8 * data_sets(K, types) + sum(map(len, self.members))
+    def _build(self, one: Scalar) -> Matrix:
+        return matrix_like(_ball(one), [list(map(ball_of, line)) for line in self.members])
 
     def bits(self) -> int:
         return NO_POLYNOMIAL
