@@ -2,7 +2,7 @@
 
 import os
 import re
-from bisect import bisect_right
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -159,29 +159,10 @@ def _bare(text: str) -> str:
     return text.replace(" ", "").replace("*", "").replace(":", "").replace("#", "").casefold()
 
 
-class _Lines(Sequence[int]):
-    """The line of each row. Most batches are a range of lines, and are kept as one."""
-
-    def __init__(self) -> None:
-        self._runs: list[Sequence[int]] = []
-        self._starts = [0]
-
-    def extend(self, lines: Sequence[int]) -> None:
-        self._runs.append(lines)
-        self._starts.append(len(self) + len(lines))
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    def __iter__(self) -> Iterator[int]:
-        return chain.from_iterable(self._runs)
-
-    def __getitem__(self, row: Any) -> Any:
-        if isinstance(row, slice):
-            return list(self)[row]
-        row = range(len(self))[row]
-        run = bisect_right(self._starts, row) - 1
-        return self._runs[run][row - self._starts[run]]
+def _joined(runs: Sequence[Sequence[int]]) -> Sequence[int]:
+    """Runs of ascending lines as one sequence. Most tables skip no line, and need only a range."""
+    whole = range(runs[0][0], runs[-1][-1] + 1)
+    return whole if len(whole) == sum(map(len, runs)) else array("I", chain.from_iterable(runs))
 
 
 class _RowSorter:
@@ -189,7 +170,6 @@ class _RowSorter:
 
     def __init__(self, rows: Rows, columns: Columns | None) -> None:
         self.rows, self.source, self.columns = rows, rows.source, columns
-        self.lines = _Lines()
         #: The values so far of each column that has a limit.
         self.seen: dict[str, set[str]] = {}
         self.top, cells = rows.header or (0, ())
@@ -222,16 +202,17 @@ class _RowSorter:
             self.source.fail(self.top, str(error))
 
     def table(self) -> DataTable:
+        runs = []
         for batch in self.rows.body:
             lines, by_column = self.plain(batch) or self.sifted(batch)
             if not lines:
                 continue
-            self.lines.extend(lines)
+            runs.append(lines)
             for place, cells in self.kept.items():
                 cells.extend(by_column[place])
             for name, most in self.columns.limits.items() if self.columns else ():
                 self.count(name, most, lines, by_column[self.places[name]])
-        if not self.lines:
+        if not runs:
             self.source.fail(
                 self.top, f"no rows {'follow the header' if self.top else 'were given'}. Add some."
             )
@@ -243,7 +224,7 @@ class _RowSorter:
         read = {name: self.kept[place] for name, place in self.places.items()}
         return DataTable(
             self.source,
-            self.lines,
+            _joined(runs),
             read,
             self.rows.delimiter,
             bool(self.rows.header),
