@@ -5,26 +5,43 @@ python benchmarks/thresholds.py [--quick]
 For the cue fold, our time is that of the verb and of the threshold to 30 digits. The portraits on
 both sides are found when they are read, and have a row of their own. The peers' times are for the
 discriminant alone, or for the one number.
+
+The peer of a complete list is `bifurcations` as it was first released, which scanned at these
+sizes. That code is read from the history, so the script needs a Git checkout.
 """
 
+import json
 import math
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from flint import fmpq, fmpz_mpoly_ctx
 from timing import best_of, ratio, seconds, table, within
 
 import analytic as an
-from analytic.algebra.intervals import open_interval
-from analytic.guides.scan import scan
-from analytic.proofs.bifurcations.certified import by_guesses
-from analytic.systems.families.family import Family
 
 QUICK = "--quick" in sys.argv
 LIMIT = 2.0 if QUICK else 30.0
 BUDGET = 0.1 if QUICK else 1.0
+RELEASE = "244eaf4"
+#: Runs in the folder of the release, and so imports that. Imports are timed on neither side.
+SCAN = """
+import json, os, sys
+import analytic as an
+from benchmarks.timing import best_of
+assert os.path.samefile(an.__path__[0], "analytic")
+kind, settings, name, budget = json.loads(sys.argv[1])
+model = getattr(an, kind)(**settings)
+an.bifurcations(model, name)
+run = best_of(lambda: an.bifurcations(model, name), budget)
+print(json.dumps([run.seconds, len(run.result), run.result.complete]))
+"""
 
 
 def cues_needed(K: int) -> int:
@@ -120,20 +137,29 @@ def row(K: int, name: str, peer: float, ours: float) -> list[object]:
 
 
 def complete_rows() -> Iterator[list[object]]:
-    """The peer is our own scan, which certifies what it finds and can miss the rest."""
-    unit = open_interval(Fraction(0), Fraction(1))
-    for K in (100,) if QUICK else (1000, 10_000):
-        for model in (
-            an.Bayes(prior="3/5", K=K),
-            an.Bayes(noise="1/20", K=K),
-            an.Batch(a="1/3", K=K),
-        ):
-            family = Family(model, budget=0)
-            ours = best_of(lambda own=family: an.bifurcations(own.model, own.name), BUDGET)
-            peer = best_of(lambda own=family: by_guesses(own, unit, scan(own, unit)), BUDGET)
-            assert ours.result.complete and len(ours.result) >= len(peer.result.events)
-            times = seconds(peer.seconds), seconds(ours.seconds)
-            yield [f"{model}, in {family.name}", *times, f"{ours.seconds / peer.seconds:.2g}×"]
+    """The scan certifies what it finds, and can miss the rest."""
+    families = (
+        ("Bayes", {"prior": "3/5"}, "noise"),
+        ("Bayes", {"noise": "1/20"}, "prior"),
+        ("Batch", {"a": "1/3"}, "b"),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        archive = output(["git", "archive", RELEASE], Path(__file__).parent.parent)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        for K in (100,) if QUICK else (1000, 10_000):
+            for kind, settings, name in families:
+                model = getattr(an, kind)(**settings, K=K)
+                ours = best_of(partial(an.bifurcations, model, name), 3 * BUDGET)
+                task = json.dumps([kind, {**settings, "K": K}, name, BUDGET])
+                scan = output([sys.executable, "-c", SCAN, task], Path(folder))
+                peer, found, is_complete = json.loads(scan)
+                assert ours.result.complete and not is_complete and len(ours.result) >= found
+                times = seconds(peer), seconds(ours.seconds), f"{ours.seconds / peer:.2g}×"
+                yield [f"{model}, in {name}", *times, f"{found} of {len(ours.result)}"]
+
+
+def output(command: list[str], folder: Path) -> bytes:
+    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
 
 
 def batch_rows() -> Iterator[list[object]]:
@@ -152,7 +178,8 @@ if __name__ == "__main__":
     our_cue_fold(10)
     cue_by_hand(10)
     table(("Cue fold in p, K", "Peer", "Peer (s)", "Ours (s)", "Speed-up"), cue_rows())
-    table(("Every bifurcation", "Scan (s)", "Complete (s)", "Cost"), complete_rows())
+    columns = ("Every bifurcation", "Scan (s)", "Complete (s)", "Cost", "The scan finds")
+    table(columns, complete_rows())
     header = (
         "Batch in (a, b), K",
         "Discriminant alone (s)",

@@ -35,17 +35,19 @@ Mask: TypeAlias = NDArray[np.bool_]
 Operand: TypeAlias = "Intervals | Floats | float | Fraction"
 
 _FOUR_U, _TINY = 2.0**-51, 2.0**-500
+#: Added before the product with 4u, which then never underflows: that would be slow.
+_FLOOR = _TINY / _FOUR_U
 _EXP_RANGE = 700
 
 
 def down(rounded: Floats) -> Floats:
     """Floats below the true results of the one operation that gave these."""
-    return rounded - (np.abs(rounded) * _FOUR_U + _TINY)
+    return rounded - (np.abs(rounded) + _FLOOR) * _FOUR_U
 
 
 def up(rounded: Floats) -> Floats:
     """Floats above the true results of the one operation that gave these."""
-    return rounded + (np.abs(rounded) * _FOUR_U + _TINY)
+    return rounded + (np.abs(rounded) + _FLOOR) * _FOUR_U
 
 
 class Intervals:
@@ -306,7 +308,7 @@ def _exp(powers: Floats) -> Floats:
 
     All terms are positive, none passes through 40 roundings, and those left out are below u.
     """
-    halves = np.floor(2 * np.nan_to_num(powers))
+    halves = np.floor(2 * np.fmax(powers, -_EXP_RANGE))
     rest, series = powers - halves / 2, np.zeros_like(powers)
     for n in range(15, -1, -1):
         series *= rest

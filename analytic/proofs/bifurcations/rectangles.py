@@ -178,11 +178,17 @@ class _Sweep:
         boxes, g, slope = boxes[~is_clear], g[~is_clear], slope[~is_clear]
         if not len(boxes) or not boxes.width[:, 0].any():
             return boxes, np.ones(len(boxes), bool)
-        # The position is cut if it alone accounts for about half of what is uncertain.
+        in_t = ~self.enclosure.is_long_in_x(boxes[:, 0], boxes[:, 1])
+        if in_t.any():
+            in_t[in_t.copy()] = self._is_long_in_t(boxes[in_t], g[in_t], slope[in_t])
+        return boxes, in_t
+
+    def _is_long_in_t(self, boxes: Intervals, g: Intervals, slope: Intervals) -> Mask:
+        """Whether the position alone accounts for about half of what is uncertain."""
         own, own_slope = self.enclosure.graph(Intervals.of(boxes.middle[:, 0]), boxes[:, 1])
         part = own.width / g.width + own_slope.width / (slope.width + 1e-12 + g.width / 64)
         is_wider = logistic(boxes[:, 1]).width > boxes.width[:, 0]
-        return boxes, np.where(np.isfinite(part), part > 0.8, is_wider)
+        return np.where(np.isfinite(part), part > 0.8, is_wider)
 
     def _newton(self, boxes: Intervals) -> tuple[Intervals, Intervals, FamilyJet]:
         """Krawczyk's image of each rectangle, bounds on the equations in it, and their source."""

@@ -18,7 +18,7 @@ import numpy as np
 from flint import arb, fmpq_poly
 
 from analytic.algebra.convert import to_fraction, to_polynomial
-from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.forms.community import CommunityForm
@@ -187,6 +187,10 @@ class FamilyBounds(ABC):
         """The third derivative in x."""
         return self.derivatives(x, Values(self.parameter, positions), 3)[3]
 
+    def is_long_in_x(self, x: Intervals, positions: Intervals) -> Mask:
+        """Whether it is plain, without bounds on f, that each rectangle is better cut in x."""
+        return np.zeros(len(x), bool)
+
     @property
     def is_linear(self) -> bool:
         """True only if f is linear in x, and whether its slope is 1 or -1 changes only where one
@@ -264,6 +268,10 @@ class CommunityFamily(FamilyBounds):
             xt=change * (F.x * h.x - 1.0) + new * ((F.xx * h.t + F.xt) * h.x + F.x * h.xt),
             f=(1.0 - new) * x + new * F.f,
         )
+
+    def is_long_in_x(self, x: Intervals, positions: Intervals) -> Mask:
+        is_steady = self._form.is_neutral and not self._form.turnover.names
+        return self._learner.is_long_in_x(x, positions) & is_steady
 
     @property
     def is_linear(self) -> bool:

@@ -13,7 +13,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from analytic.algebra.balls import precision
-from analytic.algebra.float_intervals import Floats, Intervals, convolved_below, rounding
+from analytic.algebra.float_intervals import Floats, Intervals, convolved_below, down, rounding, up
 from analytic.systems.families.enclosures import FAR, UNIT
 
 Places: TypeAlias = NDArray[np.intp]
@@ -36,19 +36,17 @@ def binomial(n: Places | int, k: Places, chance: Intervals) -> Intervals:
     """The chance of k successes in n trials. It has one peak, where the chance of one is k/n."""
     factorials, powers = _logarithms(1 << int(np.max(n)).bit_length())
     is_possible, k = (k >= 0) & (k <= n), np.clip(k, 0, n)
-    ways, size = factorials[n] - factorials[k] - factorials[n - k], 2 * factorials[n]
+    ways, size = factorials[n] - factorials[k] - factorials[n - k], 2 * (factorials[n] + powers[n])
 
-    def bounded(likelihood: Floats) -> Intervals:
-        error = rounding(10) * (size + 2 * powers[n] + np.abs(likelihood))
-        return Intervals.around(ways + likelihood, error)
-
-    low, high = (
-        bounded(k * _logs(end, False) + (n - k) * _logs(end, True))
-        for end in (chance.low, chance.high)
+    first, last = (
+        k * _logs(end, False) + (n - k) * _logs(end, True) for end in (chance.low, chance.high)
     )
-    ends, peak = low.hull(high), bounded(powers[k] + powers[n - k] - powers[n])
     is_inside = (k >= n * chance.low[:, None] - 1e-6) & (k <= n * chance.high[:, None] + 1e-6)
-    masses = Intervals(ends.low, np.where(is_inside, peak.high, ends.high)).exp()
+    least = np.minimum(first, last)
+    most = np.where(is_inside, powers[k] + powers[n - k] - powers[n], np.maximum(first, last))
+    # With its error taken off or added, a log-likelihood still rises with its computed value.
+    below, above = (rounding(10) * (size + np.abs(own)) for own in (least, most))
+    masses = Intervals(down(ways + least - below), up(ways + most + above)).exp()
     return masses.arranged(lambda end: end * is_possible)
 
 

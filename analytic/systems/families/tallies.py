@@ -17,7 +17,7 @@ from operator import add, mul
 import numpy as np
 
 from analytic.algebra.convert import to_fmpq
-from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.intervals import open_interval, roots_in
 from analytic.algebra.real import Real
 from analytic.forms.form import TallyForm
@@ -77,6 +77,10 @@ class Response(ABC):
         """Likewise, how much greater `changes` is one place further on."""
         return None
 
+    def travel(self, values: Values) -> Floats:
+        """About how many places its rise moves by in each range. No proof rests on this."""
+        return np.full(len(values.t), np.inf)
+
 
 class _Step(Response):
     def __init__(self, totals: range, cut: Fraction, tie: Expr) -> None:
@@ -90,6 +94,9 @@ class _Step(Response):
     def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
         slope = values.slope(self.tie)
         return slope[:, None] * (1.0 * (places == self.place)), slope.magnitude
+
+    def travel(self, values: Values) -> Floats:
+        return np.zeros(len(values.t))
 
 
 class _Logistic(Response):
@@ -116,9 +123,17 @@ class _Logistic(Response):
             unit[:, None] * (1.0 * self.totals.step * places + self.totals.start) + first[:, None]
         )
 
-    def chances(self, values: Values, places: Places) -> Intervals:
+    def _lead(self, values: Values) -> tuple[Intervals, Intervals]:
+        """Grammar 1 is favoured where the first, plus the total times the second, is positive."""
         (first, _), (unit, _) = self._lines(values)
-        return logistic(self._at(first, unit, places))
+        return first, unit
+
+    def chances(self, values: Values, places: Places) -> Intervals:
+        return logistic(self._at(*self._lead(values), places))
+
+    def travel(self, values: Values) -> Floats:
+        first, unit = self._lead(values)
+        return (first / unit).width / self.totals.step
 
     def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
         (_, first), (_, unit) = self._lines(values)
@@ -198,11 +213,9 @@ class Sliding(_Logistic):
         return None
 
     def _lead(self, values: Values) -> tuple[Intervals, Intervals]:
-        """Grammar 1 is chosen where the first, plus the total times the second, is positive."""
-        if self._cut is not None:
-            return -values.tight(self._cut), Intervals.of(np.ones(len(values.t)))
-        (first, _), (unit, _) = self._lines(values)
-        return first, unit
+        if self._cut is None:
+            return super()._lead(values)
+        return -values.tight(self._cut), Intervals.of(np.ones(len(values.t)))
 
     def chances(self, values: Values, places: Places) -> Intervals:
         lead = self._at(*self._lead(values), places)
@@ -212,11 +225,6 @@ class Sliding(_Logistic):
         """The totals that the cut may pass in one range of the parameter."""
         chances = self.chances(values, np.arange(len(self.totals))[None])[0]
         return [self.totals[place] for place in np.flatnonzero(chances.low < chances.high)]
-
-    def travel(self, values: Values) -> Floats:
-        """About how many places the cut moves by in each range. No proof rests on this."""
-        first, unit = self._lead(values)
-        return (first / unit).width / self.totals.step
 
 
 class _Taught(Response):
@@ -371,20 +379,30 @@ class _Batch:
         return _sum([reduce(mul, (v for _, v in p), gradient[sum(s for s, _ in p)]) for p in picks])
 
     def value(self, gradient: list[Intervals]) -> Intervals:
-        """f for the law at the centre, and the mean value theorem for the other laws."""
-        tally, middle = self.tally, Intervals.of(self.x.middle)
-        law = [self.values.centre.of(chance, middle).meet(UNIT) for chance in tally.law]
-        if tally.cut is None:
-            places = window(tally.n, law[1])
-            chances = tally.rule.chances(self.values, places)
-            centre = (binomial(tally.n, places, law[1]) * chances).sum() + OUTSIDE
-            moves = [self.law[1] - law[1]]
-        else:
-            walk, lead = Walk(tally.n, law), tally.cut - tally.n
-            tie = tally.rule.chances(self.values, np.array([[tally.cut]]))[:, 0]
-            centre = walk.above(lead) + walk.at(lead) * tie
-            moves = [law[0] - self.law[0], self.law[2] - law[2]]
-        return (centre + self.along(gradient, moves)).meet(UNIT)
+        """The mean of a monotone rule lies between those for the shortest moves and the longest.
+        That of any other is taken at the centre, and the mean value theorem gives the rest."""
+        if not self.tally.rule.is_monotone:
+            centre = self.values.centre.of(self.tally.law[1], Intervals.of(self.x.middle))
+            centre = centre.meet(UNIT)
+            return (self._at([centre]) + gradient[0] * (self.law[1] - centre)).meet(UNIT)
+        tails = self.law[1:] if self.tally.cut is None else [1.0 - self.law[0], self.law[2]]
+        shortest, longest = (
+            self._at([Intervals.of(tail) for tail in np.minimum.accumulate(ends)])
+            for ends in zip(*(tail.meet(UNIT).ends for tail in tails), strict=True)
+        )
+        return shortest.hull(longest).meet(UNIT)
+
+    def _at(self, tails: Sequence[Intervals]) -> Intervals:
+        """f, for these T[s]."""
+        n, cut, rule = self.tally.n, self.tally.cut, self.tally.rule
+        if cut is None:
+            places = window(n, tails[0])
+            terms = binomial(n, places, tails[0]) * rule.chances(self.values, places)
+            return terms.sum() + OUTSIDE
+        law = 1.0 - tails[0], tails[0] - tails[1], tails[1]
+        walk = Walk(n, [chance.meet(UNIT) for chance in law])
+        tie = rule.chances(self.values, np.array([[cut]]))[:, 0]
+        return walk.above(cut - n) + walk.at(cut - n) * tie
 
     def jet(self) -> FamilyJet:
         tally, values, first, second = self.tally, self.values, self.gradient(1), self.gradient(2)
@@ -446,6 +464,13 @@ class TallyFamily(FamilyBounds):
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
         batch = _Batch(self, x, Values(self.parameter, positions))
         return batch.along(batch.gradient(3), *[batch.push] * 3)
+
+    def is_long_in_x(self, x: Intervals, positions: Intervals) -> Mask:
+        values, middle = Values(self.parameter, positions), Intervals.of(x.middle)
+        total_moves = total(self.tails)
+        across = self.n * values.of(derivative(total_moves, "x")).magnitude * x.width
+        along = self.n * values.of(total_moves, middle).width + self.rule.travel(values)
+        return across > np.maximum(along, math.sqrt(self.n))
 
     def derivatives(self, x: Intervals, values: Values, most: int = 3) -> list[Intervals]:
         """f and its derivatives in x, from the first to the one of order `most`."""
