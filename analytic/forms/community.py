@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from flint import arb, fmpq_mpoly
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from analytic.algebra.cells_points import Point
 
 _X = Symbol("x")
+_Map = TypeVar("_Map", bound=Ratio)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +91,13 @@ class CommunityForm(PopulationForm):
         """The mean over the speakers who remain and those who are new."""
         return new if self.turnover == ONE else (1 - self.turnover) * old + self.turnover * new
 
-    def composed(self, F: Ratio, names: Sequence[str] | None = None) -> Ratio:
+    def composed(self, F: _Map, names: Sequence[str] | None = None) -> _Map:
         """The whole map from F, in the ring of these names: by default x and the free ones."""
         names = names or ("x", *self.model.free)
         if not self.is_neutral:
             F = F.after(Ratio.of(*quotient(self.heard(_X), names)))
         x, turnover = (Ratio.of(*quotient(entry, names)) for entry in (_X, self.turnover))
-        return x + turnover * (F - x)
+        return (F - x) * turnover + x
 
     def is_symmetric(self) -> bool:
         (a, b), (c, d) = self.payoffs or [[ONE, ONE]] * 2

@@ -188,8 +188,7 @@ def in_domain(grid: ModelGrid[Any]) -> Mask:
 
 
 def _is_linear(value: Expr) -> bool:
-    has_power = any(isinstance(node, Power | Call) for node in value.nodes())
-    return len(value.names) == 1 and not has_power and value.degree() == 1
+    return len(value.names) == 1 and value.is_linear
 
 
 def holds_at(condition: ModelCondition, signs: Mapping[Expr, int]) -> bool:

@@ -133,10 +133,7 @@ class Within(ModelCondition):
 
     def is_evident(self, free: Mapping[str, Domain]) -> bool:
         names = sorted(self.value.names)
-        is_linear = self.value.degree() == 1 and not any(
-            isinstance(node, Power | Call) for node in self.value.nodes()
-        )
-        if not (is_linear and all(name in free and is_bounded(free[name]) for name in names)):
+        if not (self.value.is_linear and all(n in free and is_bounded(free[n]) for n in names)):
             return super().is_evident(free)
         # Each symbol moves a linear margin one way, so the ends can be chosen one at a time.
         signs = Throughout({})

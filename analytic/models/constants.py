@@ -11,7 +11,7 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.real import Real, working_ball
 from analytic.algebra.sources import Computed
-from analytic.errors import LimitError, Undecided, quoted
+from analytic.errors import InputError, LimitError, Undecided, quoted
 from analytic.models.expression import Expr, Number
 from analytic.models.polynomials import is_zero
 
@@ -19,6 +19,13 @@ from analytic.models.polynomials import is_zero
 def ball_of(entry: Expr, /, **values: arb) -> arb:
     """Its value at the working precision. It is not finite where a part may have no value."""
     return cast(arb, entry.evaluate(values, working_ball))
+
+
+def exactly_at(entry: Expr, /, **values: Fraction) -> Expr | None:
+    """`entry` with these values put in, unless it then plainly has none or is too long."""
+    with suppress(InputError, LimitError):
+        return entry.substitute({name: Number(value) for name, value in values.items()})
+    return None
 
 
 def sign_of(constant: Expr) -> int | None:

@@ -23,10 +23,8 @@ from analytic.models.expression import (
     ONE,
     ZERO,
     Algebraic,
-    Call,
     Expr,
     Number,
-    Power,
     Symbol,
     distinct,
     may_be_function,
@@ -477,12 +475,8 @@ def _narrowed(names: set[str], bounded: Iterable[tuple[Expr, Domain]]) -> dict[s
     """
     found = dict.fromkeys(names, REAL)
     for entry, ends in bounded:
-        if len(entry.names) != 1 or not entry.names <= names:
-            continue
-        if (
-            any(isinstance(node, Power | Algebraic | Call) for node in entry.nodes())
-            or entry.degree() > 1
-        ):
+        is_rational = not any(isinstance(node, Algebraic) for node in entry.nodes())
+        if not (len(entry.names) == 1 and entry.names <= names and entry.is_linear and is_rational):
             continue
         (name,) = entry.names
         for margin in margins(entry, ends):

@@ -64,6 +64,11 @@ class Expr:
         """Whether it plainly has a value, whatever its symbols are."""
         return all(part.is_total for part in self.parts)
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether it plainly has degree 1 in its symbols, with no power and no function."""
+        return not any(isinstance(n, Power | Call) for n in self.nodes()) and self.degree() == 1
+
     def is_algebraic(self, shares: Iterable[str] = ("x",)) -> bool:
         """Whether it holds no function and no exponent that is known not to be whole.
 

@@ -9,8 +9,7 @@ from analytic.algebra.balls import precision
 from analytic.algebra.intervals import sample_between
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
-from analytic.errors import InputError, LimitError
-from analytic.models.constants import sign_of
+from analytic.models.constants import exactly_at, sign_of
 from analytic.models.expression import Call, Expr, Number, Power, Symbol, is_function
 from analytic.models.germs import Beside
 from analytic.models.polynomials import is_zero, slope_of, tidied
@@ -85,9 +84,7 @@ class _SignProof:
         return Fault(doubts[0][0], False) if doubts else None
 
     def _sign(self, share: Fraction) -> int | None:
-        try:
-            value = self.term.substitute({"x": Number(share)})
-        except (InputError, LimitError):
+        if (value := exactly_at(self.term, x=share)) is None:
             return None
         if not value.names:
             return sign_of(value)

@@ -59,7 +59,7 @@ def pieces_of(model: Description, cut: MovingCut, run: Interval) -> list[RangePi
     if form is None or not isinstance(own := form.moving_cut, MovingTally):
         return cut_at(run, map(in_one_variable, cut.borders()))
     is_alone, reach = not cut.emitting, own.within_reach()
-    if len(reach) <= (_FEW_JUMPS if is_alone else _FEW_FAMILIES) or not Family(model).is_algebraic:
+    if len(reach) <= (_FEW_JUMPS if is_alone else _FEW_FAMILIES) or not model.is_algebraic:
         own.check_count(reach)
         parts = cut_at(run, map(in_one_variable, own.turning_borders()))
         return [piece for part in parts for piece in _at_totals(own, part, reach)]

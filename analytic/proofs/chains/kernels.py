@@ -12,11 +12,11 @@ from itertools import accumulate, pairwise, repeat
 from operator import mul, sub
 from typing import Self
 
-from flint import arb, ctx, fmpq_mat, fmpz, fmpz_poly
+from flint import arb, fmpq_mat, fmpz, fmpz_poly
 
 from analytic.algebra import balls
-from analytic.algebra.convert import FieldsOnly, height_bits, to_ball, to_fmpq, to_fraction
-from analytic.algebra.real import Real
+from analytic.algebra.convert import FieldsOnly, height_bits, to_fmpq, to_fraction
+from analytic.algebra.real import Real, working_ball
 from analytic.errors import LimitError, Undecided
 from analytic.proofs.chains.fundamental_matrix import Rows
 from analytic.proofs.chains.graph import mask_of
@@ -72,7 +72,7 @@ class Entries(Kernel):
         return kernel
 
     def balls(self) -> Rows:
-        return [[ball_of(chance) for chance in row] for row in self.rows]
+        return [[working_ball(chance) for chance in row] for row in self.rows]
 
     @cached_property
     def exact(self) -> fmpq_mat | None:
@@ -111,10 +111,6 @@ class Stopped(Kernel):
     @cached_property
     def support(self) -> tuple[int, ...]:
         return tuple(1 << i if i in self.stops else m for i, m in enumerate(self.moving.support))
-
-
-def ball_of(chance: Chance) -> arb:
-    return chance.ball(ctx.prec) if isinstance(chance, Real) else to_ball(chance)
 
 
 def complement(chance: Chance) -> Chance:
@@ -159,7 +155,7 @@ class Binomials(Kernel):
 
     def _row(self, chance: Chance) -> list[arb]:
         ups, downs = (
-            list(accumulate(repeat(ball_of(part), len(self.chances) - 1), mul, initial=arb(1)))
+            list(accumulate(repeat(working_ball(part), len(self.chances) - 1), mul, initial=arb(1)))
             for part in (chance, complement(chance))
         )
         return list(map(mul, map(mul, ups, reversed(downs)), self._ways))

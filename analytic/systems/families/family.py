@@ -93,13 +93,9 @@ class Family(FieldsOnly):
         return form_of(self.model)
 
     @cached_property
-    def is_algebraic(self) -> bool:
-        return self.model.is_algebraic
-
-    @cached_property
     def exact(self) -> ExactFamily | None:
         """The map as polynomials in all the parameters. None if it has none within the budget."""
-        if not self.is_algebraic or self.form.expansion_work() > self.budget:
+        if not self.model.is_algebraic or self.form.expansion_work() > self.budget:
             return None
         found = rational_map(self.model)
         return ExactFamily(found.top, found.bottom)

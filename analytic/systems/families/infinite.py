@@ -7,7 +7,6 @@ from functools import reduce
 
 from analytic.algebra.intervals import along_range
 from analytic.errors import InputError
-from analytic.forms.community import CommunityForm
 from analytic.forms.limit import HALF, Lessons, SwitchLimit, TallyLimit
 from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
@@ -42,7 +41,8 @@ def _in_general(term: Expr) -> int:
 def limit_family(model: Description) -> ExactFamily | None:
     """An online learner's limit map where it is a rational function, and otherwise None."""
     if community := community_of(model):
-        return _composed(community, limit_family(community.learner.model))
+        own = limit_family(community.learner.model)
+        return None if own is None else community.composed(own)
     limit = form_of(model).limit()
     if not isinstance(limit, SwitchLimit):
         return None
@@ -59,13 +59,6 @@ def limit_family(model: Description) -> ExactFamily | None:
         rate = at_0 + x * (at_1 - at_0)
         f = B / rate + (guess - B / rate) * (1 - rate) ** shape.steps
     return ExactFamily.of_formula(f, model.free)
-
-
-def _composed(community: CommunityForm, family: ExactFamily | None) -> ExactFamily | None:
-    if family is None:
-        return None
-    whole = community.composed(family)
-    return ExactFamily(whole.top, whole.bottom)
 
 
 def moves_between_borders(model: Description) -> bool:
@@ -110,7 +103,7 @@ def tied_family(model: Description, sample: Fraction) -> ExactFamily | None:
     rest = reduce(lambda value, c: value * x + c, at_sample.top.coeffs()[::-1], 0 * x) / scale
     common = top.gcd(bottom)
     family = ExactFamily((top + rest * bottom) / common, bottom / common)
-    return _composed(community, family) if (community := community_of(model)) else family
+    return community.composed(family) if (community := community_of(model)) else family
 
 
 def limit_borders(model: Description) -> Iterator[Expr]:

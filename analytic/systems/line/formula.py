@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,8 +12,7 @@ from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError
-from analytic.models.constants import ball_of, fraction_of, real_of, sign_of
+from analytic.models.constants import ball_of, exactly_at, fraction_of, real_of, sign_of, simplified
 from analytic.models.expression import Expr, Number
 from analytic.models.germs import MAX_DERIVATIVE, Beside, slope_at_zero
 from analytic.models.polynomials import slope_of, tidied
@@ -61,14 +59,14 @@ class FormulaCurve(SubdividedCurve):
         return next((s for s in (1, -1) if not fault(Margin(s * slope, False), None, 200)), None)
 
     def known_value(self, x: Fraction) -> Fraction | None:
-        value = _at(self.f, x) if height_bits(x) <= _EXACT_BITS else None
+        value = exactly_at(self.f, x=x) if height_bits(x) <= _EXACT_BITS else None
         return None if value is None else fraction_of(value)
 
     def near_zero(self, y: arb) -> Jet:
         if y.is_zero():
-            exact = (self.known_value(Fraction(0)), _at(self.f, Fraction(0)))
-            start = Number(exact[0]) if exact[0] is not None else exact[1]
+            start = exactly_at(self.f, x=Fraction(0))
             assert start is not None
+            start = simplified(start)
             return Jet(ball_of(start), ball_of(1 - start), slope_at_zero(self._parts[0]))
         jet = Jet(*(ball_of(part, x=y) for part in self._parts))
         if all(part.is_finite() for part in jet) or not (y.mid() > 0 and y < 1):
@@ -114,7 +112,7 @@ class FormulaCurve(SubdividedCurve):
 
     @cached_property
     def _sides(self) -> list[int | None]:
-        gaps = (_at(self.f - X, share) for share in (Fraction(0), _HALF))
+        gaps = (exactly_at(self.f - X, x=share) for share in (Fraction(0), _HALF))
         return [None if gap is None else sign_of(gap) for gap in gaps]
 
     def is_settled(self, low: Dyadic, high: Dyadic) -> bool:
@@ -143,7 +141,7 @@ class FormulaCurve(SubdividedCurve):
             return Beside(width, {}).sign(gap)
 
     def simple_crossing(self, point: Real, left: int, right: int) -> Crossing:
-        slope = None if point.rational is None else _at(self._parts[2], point.rational)
+        slope = None if point.rational is None else exactly_at(self._parts[2], x=point.rational)
         if slope is None or sign_of(slope - 1) not in (1, -1):
             return super().simple_crossing(point, left, right)
         return Crossing(point, 1, real_of(slope), left, right)
@@ -175,19 +173,12 @@ class FormulaCurve(SubdividedCurve):
         derivative = self._gap
         for order in range(1, MAX_DERIVATIVE + 1):
             derivative = slope_of(derivative)
-            value = _at(derivative, share)
+            value = exactly_at(derivative, x=share)
             if value is None or (side := sign_of(value)) is None:
                 return None
             if side:
                 return order
         return None
-
-
-def _at(entry: Expr, share: Fraction) -> Expr | None:
-    """The exact value at a share, unless there is plainly none or it is too long."""
-    with suppress(InputError, LimitError):
-        return entry.substitute({"x": Number(share)})
-    return None
 
 
 def _bits(point: Dyadic) -> int:

@@ -140,7 +140,7 @@ def smooth_findings(
     # only multiplies f - x by something positive. Fitness rules out the first two.
     community = community_of(model)
     own = model.sole_learner if community and community.is_neutral else model
-    is_plain = own.free and family.is_algebraic
+    is_plain = own.free and family.model.is_algebraic
     if is_plain and (scaling := scaling_of(own, family.name)):
         return by_scaling(scaling, span)
     if is_plain and never_bifurcates(own, span):
@@ -193,7 +193,7 @@ def _bounded(family: Family, span: Interval, effort: float) -> Findings | None:
     if (enclosure := enclosure_of(family.model, span)) is not None:
         return by_rectangles(family, enclosure, effort, fold_beside)
     wider = open_interval(*hull(Interval(span.low.refine(12), span.high.refine(12))))
-    if (enclosure := enclosure_of(family.model, wider)) is None or not family.is_algebraic:
+    if (enclosure := enclosure_of(family.model, wider)) is None or not family.model.is_algebraic:
         return None
     first, last = family.model.box[family.name]
     borders = roots_in(wider, map(in_one_variable, Region(family.model).borders()))
