@@ -6,8 +6,6 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from analytic.algebra.balls import precision
-from analytic.algebra.intervals import sample_between
-from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.models.constants import exactly_at, sign_of
 from analytic.models.expression import Call, Expr, Number, Power, Symbol, is_function
@@ -99,7 +97,7 @@ class _SignProof:
         """A strict margin fails first where it is zero, which is the place to report."""
         low = Fraction(0)
         while self.strict and self.sign(share) == -1 and share - low > _NARROWEST:
-            middle = sample_between(Real(low), Real(share))
+            middle = _simple_middle(low, share)
             low, share = (low, middle) if self._fails(middle) else (middle, share)
         return (low + share) / 2 if self.strict and self.sign(share) else share
 
@@ -131,11 +129,18 @@ class _SignProof:
         )
 
     def _cut(self, piece: Piece) -> list[Piece]:
-        """It cuts at a short fraction, so that a zero at one comes to be an end."""
         low, high = piece
-        middle = sample_between(Real(low), Real(high))
+        middle = _simple_middle(low, high)
         return [(low, middle), (middle, high)] if high - low > _NARROWEST else []
 
 
 def _over(ranges: Mapping[str, Span], low: Fraction, high: Fraction, term: Expr) -> Span:
     return span(term, {**ranges, "x": Span.of(low, high)})
+
+
+def _simple_middle(low: Fraction, high: Fraction) -> Fraction:
+    """A short fraction well inside. So a zero at a short fraction comes to be an end."""
+    middle, most = (low + high) / 2, 2
+    while abs((near := middle.limit_denominator(most)) - middle) > (high - low) / 4:
+        most *= 2
+    return near
