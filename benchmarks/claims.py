@@ -3,7 +3,7 @@
 Usage: python benchmarks/claims.py [SECONDS_FOR_EACH_PEER [LARGEST_K]]
 
 The peers are handed the expanded polynomial, and our time includes building it. A second table has
-claims that they cannot reach, beside the time of the list of bifurcations where there is one.
+claims that they cannot reach, beside the time of the list of bifurcations with its portraits.
 """
 
 import math
@@ -131,11 +131,16 @@ def rows(limit: float, largest: int) -> Iterator[list[object]]:
             yield [title, K, *times, ratio(min(qepcad.seconds, smt.seconds), ours.seconds, limit)]
 
 
+def portraits(model: Any, varied: str) -> list[Any]:
+    """A claim needs the portraits between the bifurcations. Some lists find them when read."""
+    return [phase.portrait for phase in an.bifurcations(model, varied).phases]
+
+
 def rows_beyond() -> Iterator[list[object]]:
     for model, claim, assume, verdict, varied in BEYOND:
         ours = best_of(partial(an.verify, model, claim, assume=assume))
         assert ours.result.verdict == verdict
-        listed = varied and best_of(partial(an.bifurcations, model, varied))
+        listed = varied and best_of(partial(portraits, model, varied))
         times = (
             [seconds(listed.seconds), ratio(ours.seconds, listed.seconds)] if listed else ["", ""]
         )

@@ -16,7 +16,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from flint import fmpq_mpoly, fmpz_mpoly, fmpz_poly
 
@@ -90,13 +90,22 @@ def checked_seconds(timeout: Any) -> float | None:
     return float(timeout)
 
 
-def last_report(work: Callable[[], Iterable[Outcome]], seconds: float | None) -> Outcome | None:
+class TimeLeft(NamedTuple):
+    """Work may yield this in the place of a report, to set a new time limit for the rest of it."""
+
+    seconds: float
+
+
+Reports = Callable[[], Iterable[Outcome | TimeLeft]]
+
+
+def last_report(work: Reports[Outcome], seconds: float | None) -> Outcome | None:
     """The last thing that `work` yields within the time. With no limit it runs in this process."""
     if seconds is not None:
         return last_yield(work, seconds, _context())
     last: Outcome | None = None
-    for last in work():  # noqa: B007
-        pass
+    for report in work():
+        last = last if isinstance(report, TimeLeft) else report
     return last
 
 
@@ -112,9 +121,7 @@ def _context() -> Any:
     return get_context("loky")
 
 
-def last_yield(
-    work: Callable[[], Iterable[Outcome]], seconds: float | None, context: Any
-) -> Outcome | None:
+def last_yield(work: Reports[Outcome], seconds: float | None, context: Any) -> Outcome | None:
     """The last thing that `work` yields within the time, in a process that `context` starts."""
     last, deadline = None, math.inf if seconds is None else time.monotonic() + seconds
     reader, writer = context.Pipe(duplex=False)
@@ -128,7 +135,10 @@ def last_yield(
                 is_report, message = reader.recv()
                 if not is_report:
                     raise message
-                last = message
+                if isinstance(message, TimeLeft):
+                    deadline = time.monotonic() + message.seconds
+                else:
+                    last = message
     finally:
         if process.is_alive():
             # Windows denies access to a process that has just ended.

@@ -13,7 +13,7 @@ from analytic.algebra.real import Real
 from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind, Postponed, RangeSurvey
-from analytic.proofs.fixed_points.records import Stability
+from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.results.domains import domain_fields
 from analytic.results.fixed_points import FixedPoints, point_fields, share_symbol
 from analytic.results.result import (
@@ -46,6 +46,10 @@ class Phase:
         if not isinstance(found := self._found, Postponed):
             return found
         return FixedPoints.of(found.model.subs(**{found.name: found.value}), found())
+
+    def _outline(self) -> FixedPoints | Portrait:
+        """The same points and stabilities sooner. Only 0, 1/2 and 1 are sure to be fractions."""
+        return self._found(is_rough=True) if isinstance(self._found, Postponed) else self._found
 
     def fields(self) -> dict[str, Any]:
         sample = {f"sample_{name}": text for name, text in number_fields(self.sample).items()}

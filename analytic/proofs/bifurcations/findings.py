@@ -10,7 +10,7 @@ from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.errors import Undecided
 from analytic.models.description import Description
-from analytic.proofs.fixed_points.portrait import portrait_of
+from analytic.proofs.fixed_points.portrait import portrait_of, rough_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.proofs.words import Word
 
@@ -77,9 +77,10 @@ class Postponed:
     name: str
     value: Real
 
-    def __call__(self) -> Portrait:
+    def __call__(self, is_rough: bool = False) -> Portrait:
         model = self.model.subs(**{self.name: self.value})
-        if is_in_doubt(portrait := portrait_of(model, self.value.digits)):
+        portrait = rough_portrait(model) if is_rough else portrait_of(model, self.value.digits)
+        if is_in_doubt(portrait):
             raise Undecided(f"the fixed points of {model} could not be listed. Use a smaller K.")
         return portrait
 

@@ -36,6 +36,7 @@ from analytic.models.expression import (
 from analytic.models.parse import expression
 from analytic.models.rounding import rule_digits
 from analytic.proofs.fixed_points.classify import curve_portrait
+from analytic.proofs.fixed_points.portrait import quick_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.signs.sign_oracle import INFINITE, Face, Probe
 from analytic.signs.symbolic_maps import Shape, is_share
@@ -336,7 +337,7 @@ class _Solved(Shape):
         raise Unsettled("the stability of a fixed point could not be certified")
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
-        return [census_of(self._points)]
+        return [census_of(quick_portrait(self._curve) or self._points)]
 
 
 class _OfSeveral(_Solved):

@@ -18,10 +18,10 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from itertools import chain, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from analytic.algebra.intervals import End, Range
@@ -29,7 +29,9 @@ from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided, listing
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
+from analytic.models.expression import Expr, Number, Product, Sum, Symbol
 from analytic.models.rounding import rule_digits
+from analytic.proofs.bifurcations.scaling import scaling_of
 from analytic.proofs.claims.exclusions import (
     Exclusion,
     Exclusions,
@@ -56,6 +58,7 @@ from analytic.signs.syntax import (
     Claim,
     Compound,
     Property,
+    SignTest,
     Undefined,
     Unsettled,
     atoms,
@@ -75,6 +78,8 @@ _QUICK_CELLS = 2e6
 _PLANE_K = 3, 8, 30
 #: A leap is given up after so many samples at which the claim only seemed to fail.
 _MOST_LEADS = 20
+#: The largest K, and the most comparisons, of a proof that is known to be brief.
+_BRIEF_K, _BRIEF_TESTS = 100_000, 8
 
 _CELLS = "exact signs on every cell of a cylindrical decomposition, boundaries included"
 _LISTED = "the complete list of bifurcations, with the portraits between and at them"
@@ -107,6 +112,16 @@ class _Refuted(Exception):
         self.conclusion = Conclusion(False, method, {**point, **({} if K is None else {"K": K})})
 
 
+def _is_short(term: Expr) -> bool:
+    nodes = list(islice(term.nodes(), 4 * _BRIEF_TESTS))
+    numbers = (node.value for node in nodes if isinstance(node, Number))
+    return (
+        len(nodes) < 4 * _BRIEF_TESTS
+        and all(isinstance(node, Number | Symbol | Sum | Product) for node in nodes)
+        and all(abs(number.numerator) + number.denominator < 1 << 64 for number in numbers)
+    )
+
+
 @dataclass
 class Prover:
     """The proof of `claim` at every point of `domain` that satisfies `assumption`."""
@@ -127,6 +142,8 @@ class Prover:
     piece_observer: Callable[[int | None, Segment], None]
     #: Is told of each rectangle on which the claim holds wherever the assumption does.
     box_observer: Callable[[int | None, Ranges], None]
+    #: Whether to give up where a theorem or the list of bifurcations does not settle the claim.
+    is_brief: bool = False
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -173,6 +190,23 @@ class Prover:
             )
         else:
             raise InputError("the assumption holds at no point of the domain. Use a weaker one.")
+
+    def briefly(self) -> "Prover | None":
+        """A prover that is sure to end in a moment, if the question has one: the parameter only
+        scales the share, and the claim makes a few comparisons of short terms."""
+        model, tests = self.model, list(atoms(self._both))
+        K = getattr(model.sole_learner, "K", None)
+        if not (self._has_shapes and isinstance(K, int) and K <= _BRIEF_K and model.is_rational):
+            return None
+        if len(self.domain) != 1 or self.domain != model.free or len(tests) > _BRIEF_TESTS:
+            return None
+        if not all(isinstance(test, SignTest) for test in tests) or calls_in(self._both):
+            return None
+        terms = [*(test.term for test in tests), *map(model.resolve, model.entries())]
+        terms += model.values.values()
+        if not all(map(_is_short, terms)) or scaling_of(model, *model.free) is None:
+            return None
+        return replace(self, is_brief=True)
 
     def search(self, points: Iterable[tuple[int | None, Values]]) -> Iterator[Conclusion]:
         """Yield a refutation, if the claim fails at one of these guesses, each with its K."""
@@ -273,6 +307,10 @@ class Prover:
     def _without_cells(self, model: Description, K: int | None, size: int | None) -> bool:
         """Whether the claim is settled without multiplying the map out. Raises `Unsettled` if that
         fails, and cells are out of reach too."""
+        if self.is_brief:
+            if not self._surveyed(model, K, size):
+                raise Unsettled("the list of bifurcations is not the quickest route")
+            return True
         routes = [self._surveyed, self._unexpanded, self._boxed]
         if self._has_shapes and not is_closed_short(model, self._both):
             is_listed = len(self.domain) == 1 and not calls_in(self._both)

@@ -26,7 +26,7 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
     found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
     for phase in found.phases:
         with suppress(Undecided):
-            points = phase.portrait
+            points = phase.portrait if model.dimension > 1 else phase._outline()
             held = tuple((x, p.stability) for x in lines for p in points if p.rational == x)
             phases.append((phase.interval, Situation(census_of(points), held)))
     is_line = model.dimension == 1

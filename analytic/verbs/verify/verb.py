@@ -12,7 +12,7 @@ from typing import Any
 
 from flint import fmpz_poly
 
-from analytic.algebra.apart import checked_seconds, last_report
+from analytic.algebra.apart import TimeLeft, checked_seconds, last_report
 from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
@@ -40,7 +40,7 @@ from analytic.signs.syntax import (
     parse_claim,
 )
 from analytic.verbs.verify.lists import points_of, survey_of
-from analytic.verbs.verify.trials import Plan, Trial, run_trials
+from analytic.verbs.verify.trials import Plan, run_trials
 
 MAX_VALUES_OF_K = 10_000
 MAX_FREE = 6
@@ -49,6 +49,8 @@ _SEARCH_SHARE, _SEARCH_SECONDS = 0.1, 3.0
 #: Trials of a proof begin for this share of the time that it took, or for these seconds if that is
 #: longer. One that is still running is ended by the second pair.
 _TRIALS_BEGIN, _TRIALS_END = (0.1, 0.1), (0.2, 2.0)
+#: A proof that is known to be brief needs no process of its own, if it may take this long.
+_BRIEF_SECONDS = 2.0
 #: Each abs doubles the readings of a comparison.
 _MOST_CALLS = 4
 
@@ -133,24 +135,29 @@ def _without(hidden: Mapping[str, Real], exclusion: Exclusion) -> Exclusion:
     return Exclusion(where, reason)
 
 
-def _proving(prover: Prover, plan: Plan) -> Iterator[tuple[Conclusion, tuple[Trial, ...]]]:
-    """The work of the child process, in which alone the plan is filled."""
-    return ((finding, plan.trials() if finding.holds else ()) for finding in prover.prove())
+def _proving(prover: Prover, plan: Plan, seconds: float | None) -> Iterator[Conclusion | TimeLeft]:
+    """The proof, which fills the plan, and then the trials, which raise if it is false."""
+    start, finding = time.monotonic(), None
+    for finding in prover.prove():
+        yield finding
+    if finding and finding.holds:
+        taken = time.monotonic() - start
+        begin, end = (max(share * taken, least) for share, least in (_TRIALS_BEGIN, _TRIALS_END))
+        yield TimeLeft(min(end, (seconds or math.inf) - taken))
+        run_trials(prover.model, prover.claim, prover.assumption, plan.trials(), begin)
 
 
 def _conclusion(prover: Prover, plan: Plan, seconds: float | None) -> Conclusion:
-    """Prove within the time. Then test a proof, or search for a counterexample if there is none."""
+    """Prove and test within the time. Search for a counterexample if nothing was settled."""
     start = time.monotonic()
     kept = _SEARCH_SECONDS if seconds is None else min(_SEARCH_SHARE * seconds, _SEARCH_SECONDS)
     allowed = None if seconds is None else seconds - kept
     nothing = Conclusion(None, "nothing was settled", None, (), ("the whole domain",), True)
-    finding, trials = last_report(partial(_proving, prover, plan), allowed) or (nothing, ())
-    if trials:
-        taken = time.monotonic() - start
-        begin, end = (max(share * taken, least) for share, least in (_TRIALS_BEGIN, _TRIALS_END))
-        question = prover.model, prover.claim, prover.assumption
-        work = partial(run_trials, *question, trials, begin)
-        last_report(work, None if seconds is None else min(end, seconds - taken))
+    if allowed is not None and allowed > _BRIEF_SECONDS and (brief := prover.briefly()):
+        finding = last_report(partial(_proving, brief, plan, None), None)
+        if finding and finding.holds is not None:
+            return finding
+    finding = last_report(partial(_proving, prover, plan, seconds), allowed) or nothing
     if finding.holds is not None:
         return finding
     if finding.is_interim:
