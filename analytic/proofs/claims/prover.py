@@ -29,7 +29,7 @@ from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided, listing
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number, Product, Sum, Symbol
+from analytic.models.expression import Expr, Number, Power, Product, Sum, Symbol
 from analytic.models.rounding import rule_digits
 from analytic.proofs.bifurcations.scaling import scaling_of
 from analytic.proofs.claims.exclusions import (
@@ -114,10 +114,12 @@ class _Refuted(Exception):
 
 def _is_short(term: Expr) -> bool:
     nodes = list(islice(term.nodes(), 4 * _BRIEF_TESTS))
+    powers = (node for node in nodes if isinstance(node, Power))
     numbers = (node.value for node in nodes if isinstance(node, Number))
     return (
         len(nodes) < 4 * _BRIEF_TESTS
-        and all(isinstance(node, Number | Symbol | Sum | Product) for node in nodes)
+        and all(isinstance(node, Number | Symbol | Sum | Product | Power) for node in nodes)
+        and all(isinstance(p.base, Symbol) and p.whole in range(-4, 5) for p in powers)
         and all(abs(number.numerator) + number.denominator < 1 << 64 for number in numbers)
     )
 
