@@ -90,7 +90,7 @@ def _screened(
     # These load NumPy, which a small question does not wait for.
     from analytic.proofs.bifurcations.rectangles import doubtful_ranges
     from analytic.systems.families.choosing import enclosure_of
-    from analytic.systems.families.tallies import Sliding
+    from analytic.systems.families.responses import Sliding
 
     rule, span = Sliding(form), part.span
     if (enclosure := enclosure_of(model, span, rule)) is None:

@@ -42,7 +42,7 @@ from analytic.systems.families.enclosures import (
     middles,
 )
 from analytic.systems.families.family import Family
-from analytic.systems.families.tallies import Sliding
+from analytic.systems.families.responses import Sliding
 
 #: The limit on the rectangles of one search, and on their number times the terms of each.
 MAX_RECTANGLES, MAX_TERMS = 200_000, 3e7

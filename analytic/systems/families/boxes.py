@@ -20,7 +20,7 @@ from analytic.models.population import Population
 from analytic.systems.families.choosing import family_bounds
 from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant, taught_share
 from analytic.systems.families.family import derivative
-from analytic.systems.families.tallies import Sliding
+from analytic.systems.families.responses import Sliding
 
 #: The bounds are asked with values of our own, so no single varied parameter is ever read.
 _UNREAD = Varied("", Fraction(0), Fraction(1))

@@ -5,7 +5,8 @@ from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.systems.families.automata import MAX_STATES, AutomatonFamily
 from analytic.systems.families.enclosures import CommunityFamily, FamilyBounds, TypedFamily, Varied
-from analytic.systems.families.tallies import Sliding, table_enclosure, tally_enclosure
+from analytic.systems.families.responses import Sliding
+from analytic.systems.families.tallies import table_enclosure, tally_enclosure
 
 
 def enclosure_of(
