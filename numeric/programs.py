@@ -133,7 +133,9 @@ def _in_decimals(program: Program, values: Mapping[str, Fraction]) -> Decimal:
     if mark == "tanh":
         if first.adjusted() < -decimal.getcontext().prec // 2:
             return first - first**3 / 3
-        fall = (-2 * abs(first)).exp()
+        # Past the precision, any size gives the same digits, and a long exponential is dear.
+        is_far = abs(first) > 2 * decimal.getcontext().prec
+        fall = Decimal("1e-9999") if is_far else (-2 * abs(first)).exp()
         return ((1 - fall) / (1 + fall)).copy_sign(first)
     if mark in ("^", "pow"):
         value = first ** operands[1] if operands[1] else Decimal(1)

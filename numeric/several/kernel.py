@@ -6,6 +6,7 @@ A state is a flat row of *parts*, each with a share for every grammar.
 import random
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -25,6 +26,8 @@ from numeric.simplex.maps import MAX_ENTRIES, FloatMap
 
 #: Past this many shares in a state, no matrix of slopes is built and no symmetry is looked for.
 MAX_DENSE = 256
+#: With no more shares than this, the limits at many parameter points are sought together.
+_TOGETHER = 48
 
 
 class Several(PointwiseKernel):
@@ -88,8 +91,14 @@ class Several(PointwiseKernel):
     def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
         ends, status = np.empty(states.shape), np.empty(len(states), int)
         periods = np.empty(len(states), int)
-        for point, rows in by_point(at):
-            ends[rows], status[rows], periods[rows] = follow(self.at(point), states[rows])
+        if 1 < len(np.unique(at)) and self.size <= _TOGETHER:
+            cells = np.empty(states.shape, int)
+            for point, rows in by_point(at):
+                cells[rows] = self.at(point).cells(states[rows])
+            ends, status, periods = follow(_Dynamics(rule := _Maps(self, at), rule), states, cells)
+        else:
+            for point, rows in by_point(at):
+                ends[rows], status[rows], periods[rows] = follow(self.at(point), states[rows])
         is_known = (status == Status.OK) | (status == Status.CYCLE) & (periods <= MAX_PERIOD)
         return np.where(is_known[:, None], ends, np.nan), status
 
@@ -110,7 +119,7 @@ class Several(PointwiseKernel):
 class _Map(FloatMap):
     """This is a kernel's map at one point. It is also a `Structure` that names no symmetry."""
 
-    def __init__(self, kernel: Several, point: int) -> None:
+    def __init__(self, kernel: Several, point: Any) -> None:
         self.kernel, self.point = kernel, point
         self.size, self.parts, self.degree = kernel.size, kernel.parts, kernel.degree
         self.cost = self.entries = self.width = int(100 * kernel.cost) + kernel.size
@@ -154,10 +163,27 @@ class _Map(FloatMap):
             cells = finer
 
 
+class _Maps(_Map):
+    """Its `point` is an array, with a parameter point for each state."""
+
+    def successors(self, spoken: Mask) -> Mask:
+        after = np.empty(spoken.shape, bool)
+        for point, rows in by_point(self.point):
+            after[rows] = self.kernel.at(point).map.successors(spoken[rows])
+        return after
+
+
 @dataclass(frozen=True)
 class _Dynamics(Dynamics):
     map: _Map
     _known: dict[bytes, Ints] = field(default_factory=dict)
+
+    def rows(self, chosen: Ints | Mask) -> Dynamics:
+        if not isinstance(self.map, _Maps):
+            return self
+        rule = copy(self.map)
+        rule.point = rule.point[chosen]
+        return _Dynamics(rule, rule)
 
     @property
     def is_dense(self) -> bool:

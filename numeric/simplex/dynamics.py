@@ -43,6 +43,10 @@ class Dynamics:
         """Whether a matrix of slopes is affordable. If not, `attracted` judges limits."""
         return True
 
+    def rows(self, chosen: Ints | Mask) -> "Dynamics":
+        """The same for these states, where each state has a parameter point of its own."""
+        return self
+
     def attracted(self, states: Floats, cells: Ints) -> Mask:
         """Whether each state is at a fixed point that draws in its neighbours."""
         raise NotImplementedError
@@ -96,11 +100,12 @@ class Dynamics:
         found, before = np.full(shares.shape, np.nan), np.full(len(shares), np.inf)
         for count in range(_NEWTON_STEPS):
             here, own = shares[active], None if cells is None else cells[active]
-            image = self.map.step(here) if own is None else self.step(here, own)
+            part = self.rows(active)
+            image = part.map.step(here) if own is None else part.step(here, own)
             excess = image - here
             # Once every move is tiny, the slopes have all but stopped changing.
             if not (near and before[active].max() < 1e-3 and count % 4):
-                slopes, square = self.linearised(here, own)
+                slopes, square = part.linearised(here, own)
                 inverse = np.linalg.pinv(np.eye(square.shape[1]) - square, rcond=1e-14)
                 sloped = active
             rows = np.searchsorted(sloped, active)

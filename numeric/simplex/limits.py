@@ -67,7 +67,8 @@ class Pairs:
         # Unequal pushes on shares that are kept equal would cancel.
         pushes = PUSH * pattern(rule.size)[self.cells]
         both = np.concatenate([self.states, self.twins * (1 + pushes)])
-        after = self.dynamics.step(both, np.concatenate([own, self.cells]))
+        doubled = self.dynamics.rows(np.arange(2 * count) % count)
+        after = doubled.step(both, np.concatenate([own, self.cells]))
         if not self._is_steady:
             earlier, is_full = self.spoken, (after[:count] > 0).all()
             self.spoken = after[:count] > 0 if is_full else rule.successors(earlier)
@@ -78,6 +79,7 @@ class Pairs:
     def keep(self, rows: Mask) -> None:
         self.states, self.twins, self.cells = self.states[rows], self.twins[rows], self.cells[rows]
         self.spoken, self.parted = self.spoken[rows], self.parted[rows]
+        self.dynamics = self.dynamics.rows(rows)
 
 
 def traced(dynamics: Dynamics, starts: Floats, generations: int, kept: int) -> tuple[Floats, Mask]:
@@ -166,14 +168,16 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
         ends, caught = states.copy(), (moved < 1e-3) & (periods == 0)
         faces = np.where(reached, pairs.cells, -1)
         if caught.any():
-            ends[caught], caught[caught] = _catching(dynamics, states[caught], faces[caught])
+            own = pairs.dynamics.rows(caught)
+            ends[caught], caught[caught] = _catching(own, states[caught], faces[caught])
         length *= 2
         is_last = 2 * length > most
         if dynamics.is_dense and (length == _GLIDE_AFTER or is_last):
             # The early try counts only where it is sure, so it may take on quicker orbits.
             is_slow = (moved > 1e-15) & (moved < (1e-5 if is_last else 1e-4))
             for row in np.flatnonzero(~caught & (periods == 0) & is_slow):
-                end, is_sure = _slow_limit(dynamics, states[[row]], twins[[row]], faces[[row]])
+                own = pairs.dynamics.rows(np.array([row]))
+                end, is_sure = _slow_limit(own, states[[row]], twins[[row]], faces[[row]])
                 if end is not None and (is_sure or is_last):
                     ends[[row]], caught[row] = end, True
                     pairs.parted[row] += not is_sure
@@ -232,10 +236,11 @@ def _catching(
     if len(weak := np.flatnonzero(caught & (pull < 1e-4))):
         # Where an orbit only slows down, a push as small as rounding changes the pull outright.
         point, own = ends[weak], cells[weak]
-        error = dynamics.step(point * (1 + PUSH * pattern(point.shape[1])[own]), own) - point
+        part = dynamics.rows(weak)
+        error = part.step(point * (1 + PUSH * pattern(point.shape[1])[own]), own) - point
         inverse = np.linalg.inv(np.eye(there.shape[1]) - there[weak])
         shift = (dynamics.map.heard(error)[:, None] @ inverse @ slopes[weak])[:, 0]
-        shifted = dynamics.linearised(np.maximum(point + shift, 0), own)[1]
+        shifted = part.linearised(np.maximum(point + shift, 0), own)[1]
         caught[weak] = np.abs(1 - spectral_radii(shifted) - pull[weak]) < pull[weak] / 2
     # Steps restore the relative accuracy of small shares.
     for _ in range(3):
