@@ -66,6 +66,8 @@ _MOST_SHARED = 5
 _SIGNS = [tuple(sign for sign in (-1, 0, 1) if bits >> sign + 1 & 1) for bits in range(8)]
 _LINES = ZERO, expression(Fraction(1, 2)), ONE
 _NEVER = Compound("or", ())
+#: A term whose sign is never known. It stands for whether a marginal point attracts.
+_OPEN = Symbol("#open")
 
 
 def box_of(model: Description, domain: Mapping[str, Range], assumption: Claim) -> Sides | None:
@@ -132,7 +134,7 @@ class BoxSearch:
             raise Unsettled("the map has no bounds on a box")
         #: Whether the assumption was seen to hold somewhere.
         self.has_point = False
-        self._answers: dict[tuple[int, ...], bool | None] = {}
+        self._answers: dict[tuple[int, ...], tuple[bool | None, bool | None]] = {}
 
     def _counter(self) -> Counting:
         model = self._model
@@ -160,9 +162,9 @@ class BoxSearch:
         unstable = _either(*(SignTest(slope + side, (-side,)) for side in (-1, 1)))
         kinds = {"fixed": ALWAYS, "stable": stable, "unstable": unstable}
         kinds["marginal"] = _not(_either(stable, unstable))
-        # Whether a marginal point attracts is a question that bounds never answer.
-        unknown = SignTest(ClaimCall("attracts", claim.term), (1,))
-        kinds["attracts"] = _either(stable, Compound("and", (_not(unstable), unknown)))
+        kinds["attracts"] = _either(
+            stable, Compound("and", (_not(unstable), SignTest(_OPEN, (1,))))
+        )
         fixed = SignTest(ClaimCall("f", claim.term) - claim.term, (0,))
         return self._compared(Compound("and", (fixed, kinds[claim.name])))
 
@@ -238,7 +240,8 @@ class BoxSearch:
             signs, left, failed = self._signs(values), [], []
             for row, (possible, cells) in enumerate(found):
                 rows = map(signs, possible) if possible else [signs(None)]
-                answers = {self._holds(own[row]) for own in rows}
+                assumed, answers = map(set, zip(*(self._holds(r[row]) for r in rows), strict=True))
+                self.has_point |= assumed == {True}
                 if answers != {True}:
                     left.append(_Part(parts[row].ends, cells))
                     failed += left[-1:] * (answers == {False})
@@ -301,15 +304,13 @@ class BoxSearch:
                 value = Intervals(np.maximum(np.maximum(own.low, -own.high), 0), own.magnitude)
             elif call.function == "chord":
                 value = jet(call.share, Symbol(self._model.variable))[1]
-            elif call.function == "attracts":
-                value = box.t * np.nan
             else:
                 value = jet(call.share)[call.function == "df"]
             values.ranges[symbol.name] = value
 
         @cache
         def bits(term: Expr) -> list[int]:
-            if {COUNT, STABLE_COUNT} & term.names:
+            if {COUNT, STABLE_COUNT, _OPEN.name} & term.names:
                 return [0] * len(box.t)
             if isinstance(term, Number):
                 return [1 << (term.value > 0) + (term.value >= 0)] * len(box.t)
@@ -327,18 +328,19 @@ class BoxSearch:
 
         return signs
 
-    def _holds(self, row: tuple[int, ...]) -> bool | None:
-        """Whether the claim holds, if that is the same for all signs that the terms can take."""
+    def _holds(self, row: tuple[int, ...]) -> tuple[bool | None, bool | None]:
+        """Whether the assumption holds, and whether it implies the claim. Each is None unless it is
+        the same for all signs that the terms can take."""
         if row not in self._answers:
             signs = [_SIGNS[bits] for bits in row]
-            self.has_point |= self._truth(self._assumed, signs) is True
             shared = [k for k in self._shared if len(signs[k]) > 1][:_MOST_SHARED]
             answers = set()
             for choice in product(*(signs[k] for k in shared)):
                 chosen = {k: (sign,) for k, sign in zip(shared, choice, strict=True)}
                 own = [chosen.get(k, possible) for k, possible in enumerate(signs)]
                 answers.add(self._truth(self._wanted, own))
-            self._answers[row] = answers.pop() if len(answers) == 1 else None
+            answer = answers.pop() if len(answers) == 1 else None
+            self._answers[row] = self._truth(self._assumed, signs), answer
         return self._answers[row]
 
     def _truth(self, claim: Claim, signs: Sequence[tuple[int, ...]]) -> bool | None:

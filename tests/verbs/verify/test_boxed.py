@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import sympy
 from flint import fmpq
 
 import analytic as an
@@ -130,6 +131,27 @@ def test_a_rectangle_that_holds_a_fold_is_not_settled(claim):
 )
 def test_a_claim_that_fails_on_a_thin_set_is_not_settled(model, claim, assume):
     assert doubtful(model, claim, assume)
+
+
+def test_a_slope_that_reaches_1_does_not_show_attraction():
+    x, p = sympy.symbols("x p")
+    heard = x * (99 * x + 1) / (x * (99 * x + 1) + 1 - x)
+    f = 1 - (1 - p * heard) ** 100
+    slope, bend = (f.diff(x, order).subs({x: 0, p: sympy.Rational(1, 100)}) for order in (1, 2))
+    assert slope == 1 and bend > 0
+    model = an.Population(an.Cue(K=100, threshold="1/400"), fitness=[[100, 1], [1, 1]])
+    claim, assumption = (parse_claim(t, ["p"]) for t in ("attracts(0)", "0 < p**2 <= 1/10000"))
+    known = Premises(model, assumption, model.free, 100).known
+    assert BoxSearch(model, claim, assumption, model.free, known).doubtful(lambda point: None, True)
+
+
+def test_a_count_that_bounds_merely_allow_does_not_meet_the_assumption():
+    model = an.Bayes(K=30, noise=(0.36, 0.45), prior=(0.55, 0.7))
+    assert len(an.fixed_points(model.subs(noise=0.36, prior=0.55))) == 1
+    claim, assumption = (parse_claim(text, []) for text in ("count == 7", "count == 3"))
+    known = Premises(model, assumption, model.free, 30).known
+    search = BoxSearch(model, claim, assumption, model.free, known)
+    assert not search.doubtful(lambda point: None) and not search.has_point
 
 
 def test_a_share_that_may_leave_the_unit_interval_is_not_bounded():
