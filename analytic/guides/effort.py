@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.subdivide import subdivide
 from analytic.proofs.fixed_points.search import Found, search
 from analytic.systems.bounds import Bounds
 from analytic.systems.simplex.bounds import SimplexBounds, can_expand
@@ -40,20 +41,26 @@ def expected_boxes(bounds: Bounds, most: float) -> float:
 
     A random few are followed down, and each stands for its share of those left out.
     """
-    rng, boxes = np.random.default_rng(0), bounds.first[None]
-    total, left, weight, scale = 0.0, 0.0, 1.0, boxes.width
+    rng, scale = np.random.default_rng(0), bounds.first.width
+    total, left, weight = 0.0, 0.0, 1.0
+
+    def prune(boxes: Intervals) -> Intervals | None:
+        return wide if len(wide := boxes[(boxes.width / scale).max(-1) > _FINE]) else None
+
+    def cut(boxes: Intervals) -> list[Intervals]:
+        nonlocal total, left, weight
+        if len(boxes) > _SAMPLE:
+            weight *= len(boxes) / _SAMPLE
+            boxes = boxes[rng.choice(len(boxes), _SAMPLE, replace=False)]
+        if (total := total + 2 * weight * len(boxes)) > most:
+            return []
+        is_cut = np.arange(len(scale)) == (boxes.width / scale).argmax(-1)[:, None]
+        lower = Intervals(boxes.low, np.where(is_cut, boxes.middle, boxes.high))
+        upper = Intervals(np.where(is_cut, boxes.middle, boxes.low), boxes.high)
+        boxes = bounds.contract(Intervals.joined([lower, upper]))
+        boxes = boxes[~boxes.is_empty()]
+        left += weight * (boxes.width < _FINE * scale).all(-1).sum()
+        return [] if left > _MOST_LEFT else [boxes]
+
     with np.errstate(all="ignore"):
-        while len(boxes := boxes[(boxes.width / scale).max(-1) > _FINE]):
-            if len(boxes) > _SAMPLE:
-                weight *= len(boxes) / _SAMPLE
-                boxes = boxes[rng.choice(len(boxes), _SAMPLE, replace=False)]
-            if (total := total + 2 * weight * len(boxes)) > most:
-                return math.inf
-            is_cut = np.arange(boxes.low.shape[1]) == (boxes.width / scale).argmax(-1)[:, None]
-            lower = Intervals(boxes.low, np.where(is_cut, boxes.middle, boxes.high))
-            upper = Intervals(np.where(is_cut, boxes.middle, boxes.low), boxes.high)
-            boxes = bounds.contract(Intervals.joined([lower, upper]))
-            boxes = boxes[~boxes.is_empty()]
-            if (left := left + weight * (boxes.width < _FINE * scale).all(-1).sum()) > _MOST_LEFT:
-                return math.inf
-    return total
+        return math.inf if subdivide([bounds.first[None]], prune, cut) else total

@@ -207,19 +207,16 @@ def _draw_grammars(ax: Axes, paths: data.Paths) -> list[style.Entry]:
     if named < len(ranked):
         leaders = sorted(ranked, key=lambda members: -curve(members).max())[:named]
         ranked.sort(key=lambda members: members not in leaders)
-    entries = []
-    for index, members in enumerate(ranked[:named]):
-        stroke: style.Look = style.line(index) | {
-            "linewidth": 1.6 if paths.values.shape[1] == 1 else 0.9
-        }
-        marks: style.Look = {"marker": "o"} if len(paths.values) == 1 else {}
-        ax.plot(curve(members), **stroke, **marks, zorder=3)
-        words = [plain(paths.grammars[g]) for g in members[:3]]
+
+    def name(members: list[int]) -> str:
+        words = [plain(paths.grammars[g]) for g in members[:2]]
         text = listing(words if len(members) <= 2 else [words[0], f"{len(members) - 1} more"])
-        kind = f" ({plain(types[members[0]])})" if members[0] in types else ""
-        entries.append(style.stroke(stroke, text + kind))
+        return text + (f" ({plain(types[members[0]])})" if members[0] in types else "")
+
+    firsts = [members[0] for members in ranked[:named]]
+    entries = _draw_each(ax, paths.values[..., firsts], list(map(name, ranked[:named])))
     if rest := ranked[named:]:
         faint: style.Look = {"color": "0.7", "linewidth": 0.6}
-        ax.plot(np.hstack([curve(members) for members in rest]), **faint)
+        ax.plot(np.hstack([curve(members) for members in rest]), **faint, zorder=1.9)
         entries.append(style.stroke(faint, f"{sum(map(len, rest))} others"))
     return entries

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from analytic.models.description import Description, checked_model
-from analytic.models.model import Model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
@@ -31,15 +30,10 @@ def fixed_points(
     """
     digits = held_digits(checked_model(model), digits)
     check_work(model, digits)
-    if model.dimension > 1 and not isinstance(model, Model):
+    if model.dimension > 1:
         from analytic.verbs.several_fixed_points import searched_points
 
         return searched_points(model, digits)
-    if model.dimension > 1:
-        from analytic.systems.simplex.building import with_learner
-        from analytic.verbs.simplex_fixed_points import certified_points
-
-        return certified_points(with_learner(model), digits)
     if model.free:
         from analytic.verbs.conditions import symbolic_fixed_points
 

@@ -1,9 +1,10 @@
 """The verb `orbit`: the states of successive generations."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, repeat
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from analytic.algebra import balls
@@ -62,19 +63,22 @@ def orbit(
     """
     digits = held_digits(checked_model(model), digits)
     plan, models = scheduled(model, generations, schedule)
-    points, passage = _points(model, models, start, digits), None
+    first: Point
+    value_of: Callable[[Description, Point], Any]
+    if model.dimension == 1:
+        first, value_of = point_at(first_share(model, start)), lambda _, p: share_at(p, digits)
+    else:
+        first, value_of = state(model, start), partial(Shares.of, digits=digits)
+    points, passage = _points(model, models, first, digits), None
     if until is not None:
         most = None if generations is None and not plan else len(models)
         points, passage = _until(model, points, until, most, bool(plan), digits)
         models = models if plan else [model] * len(points)
-    if model.dimension == 1:
-        return Orbit(model, tuple(share_at(point, digits) for point in points), plan, passage)
-    states = map(Shares.of, [model, *models], points, repeat(digits))
-    return Orbit(model, tuple(states), plan, passage)
+    return Orbit(model, tuple(map(value_of, [model, *models], points)), plan, passage)
 
 
 def _points(
-    model: Description, models: Sequence[Description], start: Any, digits: int
+    model: Description, models: Sequence[Description], start: Point, digits: int
 ) -> list[Point]:
     """The start, and the state after each of `models` in turn."""
     distinct = {id(each): each for each in [model, *models][bool(models) :]}
@@ -89,10 +93,9 @@ def _points(
             f"{len(models):,} generations of {size:,} shares are past the limit "
             f"of {MAX_SHARES:,} shares. Use fewer generations, or the float backend."
         )
-    first = point_at(first_share(model, start)) if model.dimension == 1 else state(model, start)
     # The most bits that printing asks for, so that the orbit is followed only once.
     bits = max(balls.bits_for(digits), 64) + 4
-    return orbit_points([made[id(each)] for each in models], first, bits, adapted_basis)
+    return orbit_points([made[id(each)] for each in models], start, bits, adapted_basis)
 
 
 def _until(
@@ -106,7 +109,6 @@ def _until(
     """The orbit up to its arrival, or else just its `first` points. Unless `most` generations are
     set, ever longer orbits are followed."""
     name, level, gap = _level(model, until)
-    start = share_at(first[0]) if model.dimension == 1 else first[0]
     side, points, seen = side_of(gap, first[0]), first, 0
     while True:
         for seen in range(seen, len(points)):  # noqa: B020
@@ -117,7 +119,7 @@ def _until(
         if most is not None or seen >= MAX_WAIT:
             break
         try:
-            points = _points(model, [model] * min(4 * seen, MAX_WAIT), start, digits)
+            points = _points(model, [model] * min(4 * seen, MAX_WAIT), first[0], digits)
         except LimitError:
             break
     return first, Passage(name, level, Arrival.UNDECIDED, None, seen)

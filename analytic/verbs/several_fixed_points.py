@@ -1,4 +1,4 @@
-"""Fixed points and cycles of populations and typed maps, by a search that misses none."""
+"""Fixed points and cycles in several variables, by a search that misses none."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -16,14 +16,7 @@ from analytic.models.states import runs
 from analytic.progress import counted
 from analytic.proofs.fixed_points.polished import Polished
 from analytic.proofs.fixed_points.search import Found, search, with_guesses
-from analytic.proofs.fixed_points.several import (
-    Given,
-    Inventory,
-    Renamings,
-    around,
-    cycles_in,
-    inventory,
-)
+from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import Spectrum, between, spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
@@ -37,7 +30,7 @@ from analytic.systems.line.curves import check_work
 from analytic.systems.population import PopulationSystem
 from analytic.systems.simplex.building import with_learner
 from analytic.systems.system import Point, ShareOf, System
-from analytic.verbs.simplex_fixed_points import certified_points, work_of
+from analytic.verbs.simplex_fixed_points import certified_points, listed_points, work_of
 from numeric.simplex.search import copies_of
 
 #: The most variables in which points are certified.
@@ -52,37 +45,29 @@ _MAX_GUESSES = 256
 
 def searched_points(model: Description, digits: int) -> SimplexPoints:
     """Every fixed point, unless the result has regions that are `unresolved`."""
+    if isinstance(model, Model):
+        return certified_points(with_learner(model), digits)
     system = quick = _checked_system(model, digits)
     is_alone = (
         isinstance(system, PopulationSystem) and len(system.learners) == 1 and not system.payoffs
     )
     if is_alone and isinstance(model, Population) and isinstance(model.learners[0], Model):
-        single = certified_points(with_learner(model.learners[0]), digits)
-        return _of_one_community(model, system, single)
+        return _of_one_community(model, system, searched_points(model.learners[0], digits))
     # Turnover moves no fixed point, and without it a tiny share has its digits sooner.
     if isinstance(system, PopulationSystem):
         quick = replace(system, turnover=Fraction(1))
     if (bounds := bounds_of(quick)).is_identity():
         return SimplexPoints(model, (), complete=True, continuum=True)
     boxes = _search(bounds)
-    found, points = _inventory(quick, bounds, boxes), []
-    families = [
-        (_spectrum(system, family.point), family)
-        for family in counted("Deciding stability", found.families)
-    ]
-    families.sort(key=_rank)
+    found, families = _inventory(quick, bounds, boxes), []
     places = [(g, simplex) for simplex in runs(model.simplices) for g in simplex]
-    for number, (verdict, (point, orders, floats)) in enumerate(families, 1):
+    for point, orders, floats in counted("Deciding stability", found.families):
         if isinstance(point, Polished):
-            shares = [Real(None, ShareOf(point, g, simplex), digits) for g, simplex in places]
+            shares = Shares(model, tuple(Real(None, ShareOf(point, *at), digits) for at in places))
         else:
-            shares = list(Shares.of(model, point, digits).values)
-        radius = None if verdict.radius is None else verdict.radius.refine(digits)
-        rest = verdict.stability, radius, verdict.bounds, verdict.is_isolated, number
-        for order in orders:
-            own = Shares(model, tuple([shares[g] for g in order]))
-            points.append(([floats[g] for g in order], SimplexPoint(own, *rest)))
-    listed = tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
+            shares = Shares.of(model, point, digits)
+        families.append((shares, floats, _spectrum(system, point), orders))
+    listed = listed_points(families)
     regions = regions_of(bounds.shares(found.unresolved)) if len(found.unresolved) else ()
     is_curve = seems_a_curve(bounds, boxes.unresolved)
     return SimplexPoints(model, listed, not regions, unresolved=regions, seems_a_curve=is_curve)
@@ -98,12 +83,6 @@ def _spectrum(system: System, point: Point) -> Spectrum:
                 ends = 1 - turnover * (1 - ends[0]), 1 - turnover * (1 - ends[1])
             return between(system, point, *ends)
     return spectrum(system, point)
-
-
-def _rank(family: tuple[Spectrum, Renamings]) -> tuple[float, list[float]]:
-    """The most stable family comes first."""
-    radius = float(min(family[0].bounds[1], 1 << 99))
-    return round(radius, 8), [-share for share in family[1].floats]
 
 
 def _of_one_community(model: Population, system: System, own: SimplexPoints) -> SimplexPoints:

@@ -1,6 +1,6 @@
 """Fixed points of many grammars: a search finds one of each family, and balls certify it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from analytic.errors import LimitError
@@ -8,8 +8,9 @@ from analytic.guides.effort import searched
 from analytic.guides.several import seems_a_curve
 from analytic.guides.simplex import candidates, is_among, locate, points_in
 from analytic.models.model import Model
-from analytic.proofs.fixed_points.families import Families, Renamed, affine_families, families_of
+from analytic.proofs.fixed_points.families import Families, affine_families, families_of
 from analytic.proofs.fixed_points.search import Found
+from analytic.proofs.fixed_points.spectrum import Spectrum
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.size_limits import check_digits
@@ -19,6 +20,9 @@ from analytic.systems.simplex.building import map_of
 #: Limits on the multiplications, counted at 256 bits, for one kind of point and for all.
 MAX_WORK_EACH = 2e9
 MAX_WORK = 4e9
+
+#: A point's shares, the same in floats, its spectrum, and the order of the shares in each copy.
+Family = tuple[Shares, Sequence[float], Spectrum, Iterable[Sequence[int]]]
 
 
 def work_of(model: Model, digits: int) -> float:
@@ -46,7 +50,10 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
         found, (result, missed) = None, affine_families(model)
     else:
         result, missed = _found(model, found := searched(rule), allowed)
-    listed = _listed(model, result.families, digits)
+    listed = listed_points(
+        (Shares.of(model, point.state, digits, point.cells), point.floats(), verdict, orders)
+        for point, verdict, orders in result.families
+    )
     regions = () if result.unresolved is None else regions_of(result.unresolved)
     is_curve = bool(found and regions and seems_a_curve(SimplexBounds(rule), found.unresolved))
     return SimplexPoints(
@@ -68,17 +75,18 @@ def _found(model: Model, found: Found | None, allowed: int) -> tuple[Families, i
     return result, 0 if result.complete else len(kinds) - len(more)
 
 
-def _listed(model: Model, families: list[Renamed], digits: int) -> tuple[SimplexPoint, ...]:
+def listed_points(families: Iterable[Family]) -> tuple[SimplexPoint, ...]:
     """The points in ascending order of their shares. Families are numbered from the most stable."""
 
-    def points() -> Iterator[tuple[list[float], SimplexPoint]]:
-        ranked = sorted(
-            families, key=lambda f: (round(f[1].bounds[1], 8), [-share for share in f[0].floats()])
-        )
-        for number, (point, found, copies) in enumerate(ranked, 1):
-            shares, floats = Shares.of(model, point.state, digits, point.cells), point.floats()
-            for copy in copies:
-                own = Shares(model, tuple(shares[g] for g in copy))
-                yield [floats[g] for g in copy], SimplexPoint.of(own, found, number)
+    def rank(family: Family) -> tuple[float, list[float]]:
+        _, floats, verdict, _ = family
+        return round(float(min(verdict.bounds[1], 1 << 99)), 8), [-share for share in floats]
 
-    return tuple(point for _, point in sorted(points(), key=lambda pair: pair[0]))
+    points = []
+    for number, (shares, floats, verdict, orders) in enumerate(sorted(families, key=rank), 1):
+        radius = None if verdict.radius is None else verdict.radius.refine(shares[0].digits)
+        rest = verdict.stability, radius, verdict.bounds, verdict.is_isolated, number
+        for order in orders:
+            own = Shares(shares.model, tuple([shares.values[g] for g in order]))
+            points.append(([floats[g] for g in order], SimplexPoint(own, *rest)))
+    return tuple(point for _, point in sorted(points, key=lambda pair: pair[0]))
