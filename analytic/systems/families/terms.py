@@ -77,6 +77,9 @@ class Mean(Opaque):
     def parts(self) -> tuple[Expr, ...]:
         return (self.entry,)
 
+    def hidden(self) -> Expr:
+        return Symbol(f"mean{id(self)}")
+
     def derivative(self, name: str) -> Expr:
         slope = self.entry.derivative(name)
         return ZERO if slope == ZERO else Mean(slope, self.name, self.weight + (name == self.name))

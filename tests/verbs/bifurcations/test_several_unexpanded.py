@@ -154,3 +154,15 @@ def test_a_branch_just_outside_the_domain_leaves_no_doubt():
     pair = an.Population(an.TLA(a="1/10", b="3/20", K=100), communities=2)
     found = an.bifurcations(pair, "mixing")
     assert found.complete and not found.points
+
+
+def test_three_like_grammars_with_a_logit_choice():
+    # At the centre the Jacobian is b/3. Where two shares are equal, b = log(p/q)/(p - q).
+    whole = "(exp(b*p) + exp(b*q) + exp(b*r))"
+    found = an.bifurcations(
+        an.Map({own: f"exp(b*{own})/{whole}" for own in "pqr"}, simplex=True), "b=1..4"
+    )
+    p = np.linspace(0.5, 0.7, 200_001)
+    fold = (np.log(2 * p / (1 - p)) / (1.5 * p - 0.5)).min()
+    assert found.complete and [b.kind for b in found] == ["fold", "symmetry-breaking"]
+    assert list(map(float, found)) == pytest.approx([fold, 3], rel=1e-9)
