@@ -299,9 +299,9 @@ def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
 
 def _certified(model: Description, axis: Axis, traced: Callable[[], Tracer]) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
-    is_count = axis.name in model.sole_learner.options
+    is_count = axis.name in model.sole_learner.options and not is_exponent(model, axis.name)
     has_route = model.dimension == 1 or not is_count or axis.name == "K"
-    if (axis.listed and not is_count) or not has_route or is_exponent(model, axis.name):
+    if (axis.listed and not is_count) or not has_route:
         return None
     # With functions, it may be beyond proof that the whole range holds models.
     refusals = [InputError] * (not is_count and not family(model, axis).is_algebraic)

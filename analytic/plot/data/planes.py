@@ -89,7 +89,10 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
         raise LimitError("a regime map of a population is too slow at K=inf. Use a finite K.")
     across, up = read_axes(model, first, second)
     general = family(model, across, up)
-    if chart is None and exact and general.is_algebraic and not (across.listed or up.listed):
+    is_smooth = not any(
+        own.listed or own.name in model.sole_learner.options for own in (across, up)
+    )
+    if chart is None and exact and general.is_algebraic and is_smooth:
         with contextlib.suppress(LimitError, Undecided):
             chart = regions.regimes(general, across.name, up.name, digits=DIGITS)
     # Unequal offsets keep the points off the diagonal, on which many models are degenerate.

@@ -14,6 +14,8 @@ from analytic.models.ranges import Domain, is_bounded
 from analytic.verbs.bifurcations.varied import (
     MAX_VALUES,
     bounded_range,
+    exponent_range,
+    is_exponent,
     read_varied,
     whole_values,
     with_free,
@@ -38,6 +40,8 @@ class Axis:
     def given(self, model: Description) -> Domain | None:
         """The range, unless it is the parameter's whole domain."""
         ends = self.whole or (self.low, self.high)
+        if self.name in model.sole_learner.options:
+            return ends
         return None if not self.listed and ends == model.freed(self.name).free[self.name] else ends
 
     def values(self, count: int, offset: float = 0.5) -> NDArray[Any]:
@@ -62,6 +66,8 @@ def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
     if np.iterable(over) and not (isinstance(over, str) or is_range or is_pair):
         return _listed(model, read_varied(model, parameter, (1, 2))[0], list(over))
     name, ends = read_varied(model, parameter, over)
+    if is_exponent(model, name):
+        return Axis(name, *exponent_range(ends))
     if name in model.sole_learner.options:
         return _listed(model, name, whole_values(model, name, ends))
     if ends and is_bounded(ends):
@@ -86,7 +92,7 @@ def _listed(model: Description, name: str, values: list[Any]) -> Axis:
         odd := [v for v in values if str(v).strip().isalpha()]
     ):
         raise InputError(f"{name}={quoted(odd[0])} has no place on an axis. Use whole numbers.")
-    read = whole if name in model.sole_learner.options else exact
+    read = whole if name in model.sole_learner.options and name != "select" else exact
     numbers = sorted({read(value, name) for value in values})
     return Axis(name, Fraction(numbers[0]), Fraction(numbers[-1]), tuple(numbers))
 
@@ -96,7 +102,8 @@ def family(model: Description, *axes: Axis) -> Description:
     names = [axis.name for axis in axes]
     if len(set(names)) < len(names):
         raise InputError(f"{names[0]} is on both axes. Name two different parameters.")
-    counts = {axis.name: axis.listed[0] for axis in axes if axis.name in model.sole_learner.options}
+    options = (axis for axis in axes if axis.name in model.sole_learner.options)
+    counts = {axis.name: axis.listed[0] if axis.listed else axis.high for axis in options}
     ranges = {
         axis.name: (axis.low, axis.high) if axis.low < axis.high else None
         for axis in axes

@@ -74,19 +74,27 @@ def is_exponent(model: Description, name: str) -> bool:
     return is_option and model.dimension == 1 and not model.sole_learner.is_at_limit
 
 
-def with_exponent(model: Description, ends: Domain | None) -> tuple[Description, Interval]:
-    """The model with `select` written as a free parameter in the exponents of its odds, and the
-    range of that. None is left free if the exponent makes no difference."""
+def exponent_range(ends: Domain | None) -> tuple[Fraction, Fraction]:
+    """The range of `select`, which is its whole domain unless one is given."""
     low, high = ends or (0, MAX_SELECT)
     if low < 0 or MAX_SELECT < high < math.inf:
         raise InputError(
             f"select={low}..{high} is outside [0, {MAX_SELECT}], the domain of select. "
             "Use a range such as select=0..5."
         )
-    whole = Fraction(low), Fraction(min(high, MAX_SELECT))
+    return Fraction(low), Fraction(min(high, MAX_SELECT))
+
+
+def with_exponent(model: Description, ends: Domain | None) -> tuple[Description, Interval]:
+    """The model with `select` written as a free parameter in the exponents of its odds, and the
+    range of that. None is left free if the exponent makes no difference."""
+    whole, name = exponent_range(ends), "exponent"
     model.require_numbers()
+    # A parameter of the model's own would lend its value to one of the same name.
+    while name in model.parameters:
+        name += "_"
     community, learner = community_of(model), model.sole_learner
-    form, power = form_of(learner).tally, Parameter("exponent", domain=whole)
+    form, power = form_of(learner).tally, Parameter(name, domain=whole)
     assert form is not None and isinstance(learner, Model)
     (favour, against), (up, down) = (map(learner.number, p) for p in form.rule.prior_and_evidence)
 
