@@ -23,6 +23,8 @@ _HALF = Fraction(1, 2)
 _NEVER = -1e200
 #: A logistic rule rises gently if one place adds less than this to its log-odds.
 _GENTLE = 0.1
+#: Past log-odds of this size, a chance is below the second number or above the third.
+_SURE, _RARE, _ALMOST = 70, 2.0**-100, 1 - 2.0**-53
 
 
 class Response(ABC):
@@ -99,7 +101,11 @@ class LogisticResponse(Response):
         return first, unit
 
     def chances(self, values: Values, places: Places) -> Intervals:
-        return logistic(self._at(*self._lead(values), places))
+        lead = self._at(*self._lead(values), places)
+        found = Intervals(np.where(lead.low > 0, _ALMOST, 0.0), np.where(lead.high < 0, _RARE, 1.0))
+        is_open = ~((np.abs(lead.low) > _SURE) & (np.abs(lead.high) > _SURE))
+        found[is_open] = logistic(lead[is_open])
+        return found
 
     def travel(self, values: Values) -> Floats:
         first, unit = self._lead(values)

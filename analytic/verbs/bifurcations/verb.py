@@ -1,4 +1,13 @@
-"""`bifurcations`, and its choice of a method. Structure and size alone decide."""
+"""`bifurcations`, and its choice of a method. Structure and size alone decide.
+
+Rectangles are the general method in one variable. Each of the others does what they cannot:
+
+- Scaling takes a millisecond at any K, and elimination gives a value's polynomial.
+- A two-state learner, or a power of the odds, can be degenerate at an end, where rectangles fail.
+- Subdivision takes tallies that have no bounds on rectangles. The search for several variables
+  leaves their pitchforks and transcritical points in doubt, and is far slower for a logistic rule.
+- The scan takes such tallies once they are too large to expand, and the lines of `regimes`.
+"""
 
 from __future__ import annotations
 

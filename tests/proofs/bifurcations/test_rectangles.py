@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from itertools import product
 
 import mpmath as mp
 import numpy as np
@@ -17,6 +18,7 @@ from analytic.proofs.bifurcations.powers import by_powers
 from analytic.proofs.bifurcations.rectangles import by_rectangles
 from analytic.systems.families import masses, tallies
 from analytic.systems.families.choosing import enclosure_of
+from analytic.systems.families.enclosures import Values
 from analytic.systems.families.family import Family
 
 UNIT = open_interval(Fraction(0), Fraction(1))
@@ -211,6 +213,18 @@ def test_odds_that_are_raised_to_a_power():
 )
 def test_other_powers_are_not_taken_for_those(f):
     assert by_powers(expression(f), "t", open_interval(Fraction(1, 2), Fraction(2))) is None
+
+
+def test_the_bounds_hold_a_logistic_rule_where_it_is_all_but_sure():
+    rule = enclosure_of(an.Bayes(noise="1/3", K=400), UNIT)
+    positions = Intervals(np.array([-200.0, -1, 30]), np.array([200.0, -1, 110]))
+    with np.errstate(all="ignore"):
+        found = rule.rule.chances(Values(rule.parameter, positions), np.arange(401)[None])
+    for row, ends in enumerate(np.column_stack(positions.ends).tolist()):
+        for k, end in product(range(401), ends):
+            with mp.workdps(400):
+                true = 1 / (1 + mp.exp(-end) * mp.mpf(2) ** (400 - 2 * k))
+                assert float(found.low[row, k]) <= true <= float(found.high[row, k])
 
 
 def test_a_window_misses_next_to_nothing():
