@@ -51,9 +51,7 @@ def fixed_points(
     """
     points: Result = analytic.fixed_points(load_model(model, settings), digits=digits)
     if exact and isinstance(points, analytic.FixedPoints):
-        from analytic.cli._in_full import InFull
-
-        return InFull(points)
+        return replace(points, is_spelt_out=True)
     return points
 
 

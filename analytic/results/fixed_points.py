@@ -1,6 +1,6 @@
 """The result of `fixed_points`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,17 +8,17 @@ from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Root
-from analytic.document import Block, Document, Grid, Inline, Notation, Paragraph
+from analytic.document import Block, Exact, Grid, Inline, Notation, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait, Stability
 from analytic.results.result import (
+    ModelResult,
     Search,
     brief,
     decimal,
     exactly,
     interval_fields,
     is_hidden_fraction,
-    named,
     number_fields,
     status_rows,
     symbol,
@@ -36,7 +36,7 @@ _READABLE_BITS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class FixedPoints(Search[FixedPoint]):
+class FixedPoints(ModelResult, Search[FixedPoint]):
     """Fixed points in ascending order. If `complete`, it is proved that there are no others.
 
     If `continuum`, every point is fixed and none is listed.
@@ -48,6 +48,8 @@ class FixedPoints(Search[FixedPoint]):
     jumps: tuple[Jump, ...] = ()
     #: The only places where further fixed points could be.
     unresolved: tuple[Interval, ...] = ()
+    #: Whether every format gives each point by radicals or its equation. A page gives short ones.
+    is_spelt_out: bool = False
 
     @classmethod
     def of(cls, model: Description, found: Portrait) -> Self:
@@ -69,43 +71,43 @@ class FixedPoints(Search[FixedPoint]):
             "continuum": self.continuum,
             "jumps": [_jump_fields(jump) for jump in self.jumps],
             "unresolved": [interval_fields(interval) for interval in self.unresolved],
-            "fixed_points": [point_fields(point) for point in self.points],
+            "fixed_points": [point_fields(point) | self._exact(point) for point in self],
         }
 
     def records(self) -> list[dict[str, Any]]:
         status = {"complete": self.complete, "continuum": self.continuum}
         empty = point_fields(FixedPoint(Real.of(0), None, None, Stability.UNDECIDED, None, None))
-        return status_rows(map(point_fields, self), status, empty)
+        rows = (point_fields(point) | status | self._exact(point) for point in self)
+        return status_rows(rows, status, empty)
 
-    def document(self, exact: bool = False) -> Document:
-        """With `exact`, every point is also given by its equation. Short ones always are."""
-        blocks: list[Block] = [Paragraph((named(self.model), self._headline()))]
+    def _exact(self, point: FixedPoint) -> dict[str, Exact]:
+        return {"exact": Exact(point.value)} if self.is_spelt_out else {}
+
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        if self.continuum:
+            yield self.headline("every point of [0, 1] is fixed (a continuum).")
+        else:
+            status = "certified and complete" if self.complete else "not complete"
+            yield self.headline(f"{len(self)} fixed point{'s' * (len(self) != 1)}, {status}.")
         if self.points:
             header = (share_symbol(self.model), "multiplicity", "multiplier", "stability", "basin")
-            blocks.append(Grid(header, list(map(_row, self.points)), "The fixed points."))
+            yield Grid(header, list(map(_row, self.points)), "The fixed points.")
         values = [point.value for point in self.points]
         for value in values:
-            is_given = value.rational is None and (exact or _is_readable(value))
+            is_given = value.rational is None and (self.is_spelt_out or _is_readable(value))
             if is_given or is_hidden_fraction(value, values):
-                blocks.append(exactly(value))
+                yield exactly(value)
         for point in self.points if not self.jumps else ():
             if point.multiplier is None and point.stability == Stability.UNSTABLE:
-                blocks.append(Paragraph(("The slope is infinite at ", point.value, ".")))
+                yield Paragraph(("The slope is infinite at ", point.value, "."))
         for jump in self.jumps:
             left, value, right = (_plain(height) for height in jump.heights)
             sides = (("left", left), ("right", right))
             words: list[Inline] = ["The map jumps at ", jump.at, ": it is ", value, " there"]
             words += [(", and ", v, f" to the {name}") for name, v in sides if v is not None]
-            blocks.append(Paragraph((*words, ".")))
+            yield Paragraph((*words, "."))
         for interval in self.unresolved:
-            blocks.append(Paragraph(("Undecided: there may be fixed points in ", interval, ".")))
-        return Document(blocks, self.model.latex_names())
-
-    def _headline(self) -> str:
-        if self.continuum:
-            return ": every point of [0, 1] is fixed (a continuum)."
-        count = f"{len(self)} fixed point{'' if len(self) == 1 else 's'}"
-        return f": {count}, " + ("certified and complete." if self.complete else "not complete.")
+            yield Paragraph(("Undecided: there may be fixed points in ", interval, "."))
 
 
 def point_fields(point: FixedPoint) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -65,7 +66,7 @@ def results():
     yield an.fixed_points(bayes)
     yield an.fixed_points(bayes, digits=200)
     yield an.fixed_points(bayes, digits=4000)
-    yield an.fixed_points(bayes.subs(K=8)).document(exact=True)
+    yield replace(an.fixed_points(bayes.subs(K=8)), is_spelt_out=True).document()
     yield an.fixed_points(bayes.subs(K=2000))
     yield an.fixed_points(an.Cue(p="0.9", threshold="0.6", K="inf"))
     yield an.orbit(an.Cue(p="0.9", threshold="0.6", K=10), "0.3", 90)

@@ -22,14 +22,14 @@ def points_of(model: Description) -> Portrait:
 def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
     from analytic.verbs.bifurcations.verb import bifurcations
 
-    (name,), lines, phases = model.free, _lines(model), []
+    (name,), is_line, phases = model.free, model.dimension == 1, []
+    lines = _lines(model) if is_line and not model.is_at_limit else []
     found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
     for phase in found.phases:
         with suppress(Undecided):
-            points = phase.portrait if model.dimension > 1 else phase._outline()
+            points = phase._outline()
             held = tuple((x, p.stability) for x in lines for p in points if p.rational == x)
             phases.append((phase.interval, Situation(census_of(points), held)))
-    is_line = model.dimension == 1
     events = [
         Threshold(e.value, e.kind, None if e.at is None else e.at.rational)
         if is_line
@@ -42,8 +42,6 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
 
 def _lines(model: Description) -> list[Fraction]:
     """The shares that are fixed at every value of the parameter."""
-    if model.dimension > 1 or model.is_at_limit:
-        return []
     form = form_of(model)
     facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
     return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]
