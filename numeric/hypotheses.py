@@ -9,11 +9,12 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from numeric.errors import LimitError
 from numeric.family import checked
+from numeric.notebook import Tabular
 from numeric.protocols import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Hypotheses:
+class Hypotheses(Tabular):
     """One learner's hypotheses, in floats. Each array has an entry or a row for each state."""
 
     model: str
@@ -39,6 +40,11 @@ class Hypotheses:
     def absorbing(self) -> tuple[str, ...]:
         """The grammars that the learner never leaves."""
         return tuple(members[0] for members in self.classes if len(members) == 1)
+
+    def columns(self) -> dict[str, Any]:
+        names = ("reaches_target", "absorption_times", "long_run")
+        found = {n: each.tolist() for n in names if (each := getattr(self, n)) is not None}
+        return {"state": self.states, **found}
 
 
 def learner_chain(model: Any, /, at: Any) -> Hypotheses:

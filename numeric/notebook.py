@@ -1,11 +1,17 @@
 """What a notebook user asks of a result: a small HTML table, a data frame or an xarray dataset."""
 
 import html
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from numeric.errors import optional
+
+#: How much of a table a notebook shows.
+SHOWN_ROWS, SHOWN_COLUMNS = 20, 12
 
 
 def html_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -22,6 +28,23 @@ def html_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]])
     body = "".join(line("td", row) for row in rows)
     table = f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
     return f"<p>{text(title)}</p>{table if body else ''}"
+
+
+class Tabular(ABC):
+    """What is one table in pandas, and shows its first rows in a notebook."""
+
+    @abstractmethod
+    def columns(self) -> Mapping[str, Any]: ...
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas `DataFrame`."""
+        return optional("pandas").DataFrame(self.columns())
+
+    def _repr_html_(self) -> str:
+        columns = self.columns()
+        rows = list(zip(*columns.values(), strict=True))
+        title = f"{type(self).__name__}: {min(len(rows), SHOWN_ROWS)} of {len(rows):,} rows."
+        return html_table(title, list(columns), rows[:SHOWN_ROWS])
 
 
 def start_columns(names: Collection[str]) -> list[str]:

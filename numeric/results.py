@@ -17,7 +17,7 @@ from numeric.columns import beside
 from numeric.errors import InputError, optional
 from numeric.files import whole_file
 from numeric.layout import StateLayout
-from numeric.notebook import html_table, named_axes, start_columns
+from numeric.notebook import SHOWN_COLUMNS, SHOWN_ROWS, html_table, named_axes, start_columns
 from numeric.protocols import Floats, Ints, Mask, Status
 
 #: Version 2 added `communities` and `variables`. A result with neither is still saved as 1.
@@ -26,8 +26,6 @@ Columns = dict[str, NDArray[Any]]
 
 _WORDS = np.array([status.name.lower() for status in Status])
 _ROWS_AT_ONCE = 1 << 15
-#: How much of a table a notebook shows.
-_SHOWN_ROWS, _SHOWN_COLUMNS = 20, 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -99,14 +97,14 @@ class Labelled(NDArrayOperatorsMixin):
         return f"{self._title()}:\n{self.values}"
 
     def _repr_html_(self) -> str:
-        table = next(self.tables(50 * _SHOWN_ROWS))
+        table = next(self.tables(50 * SHOWN_ROWS))
         names = list(table)
-        if len(names) > _SHOWN_COLUMNS:
+        if len(names) > SHOWN_COLUMNS:
             names = [name for name in names if name not in start_columns(self.coordinates)]
-        if len(names) > _SHOWN_COLUMNS:
-            del names[_SHOWN_COLUMNS - 3 : -3]
-        rows = zip(*(cells(table[name][:_SHOWN_ROWS]) for name in names), strict=True)
-        is_whole = len(names) == len(table) and self._count() <= _SHOWN_ROWS
+        if len(names) > SHOWN_COLUMNS:
+            del names[SHOWN_COLUMNS - 3 : -3]
+        rows = zip(*(cells(table[name][:SHOWN_ROWS]) for name in names), strict=True)
+        is_whole = len(names) == len(table) and self._count() <= SHOWN_ROWS
         rest = "" if is_whole else " This is part of the table, and to_pandas() gives it all."
         return html_table(f"{self._title()}, in floats and not certified.{rest}", names, rows)
 

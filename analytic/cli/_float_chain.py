@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.cli._arrays import float_grid
-from analytic.document import Block, Document, ModelName, Paragraph
+from analytic.document import Document, ModelName, Paragraph
+from analytic.results.arrays import float_grid
 from analytic.results.result import Result
 from analytic.results.shares import abridged
 from numeric.hypotheses import Hypotheses
@@ -17,17 +17,14 @@ _READABLE = 40
 class FloatChain(Result):
     chain: Hypotheses
 
-    def _columns(self) -> dict[str, list[float]]:
-        names = ("reaches_target", "absorption_times", "long_run")
-        return {n: each.tolist() for n in names if (each := getattr(self.chain, n)) is not None}
-
     def records(self) -> list[dict[str, Any]]:
-        columns: dict[str, Any] = {"state": self.chain.states, **self._columns()}
+        columns = self.chain.columns()
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def fields(self) -> dict[str, Any]:
         names = ("model", "states", "classes", "absorbing", "target", "local_maxima", "success")
-        return {name: getattr(self.chain, name) for name in names} | self._columns()
+        _, *found = self.chain.columns().items()
+        return {name: getattr(self.chain, name) for name in names} | dict(found)
 
     def document(self) -> Document:
         if len(rows := self.records()) <= _READABLE:
@@ -54,7 +51,7 @@ class FloatChain(Result):
         elif chain.target is not None:
             remarks.append(f"The target {chain.target} has no local maxima.")
         titles = {"absorption_times": "steps to absorption"}
-        titled = [{titles.get(n, n.replace("_", " ")): v for n, v in row.items()} for row in rows]
+        titled = [{titles.get(n, n): v for n, v in row.items()} for row in rows]
         title = ("Learner chain of ", ModelName(chain.model), ", in floats, not certified.")
-        blocks: list[Block] = [Paragraph(title), *map(Paragraph, remarks), float_grid(titled)]
-        return Document(blocks)
+        grid = float_grid(titled, "The long run of the chain")
+        return Document([Paragraph(title), *map(Paragraph, remarks), grid])

@@ -77,7 +77,7 @@ def sweep(
     """
     loaded, axes, starts = _grid(destination, model, settings, vary, start)
     job = partial(numeric.sweep, loaded, axes, starts, generations, keep=keep, scheduler=scheduler)
-    return _deliver(_soonest(job, workers, loaded, axes, starts), destination)
+    return _deliver(_soonest(job, workers, loaded, axes, starts), loaded, destination)
 
 
 @printed
@@ -109,7 +109,7 @@ def basins(
         max_generations=max_generations,
         scheduler=scheduler,
     )
-    return _deliver(_soonest(job, workers, loaded, axes, starts), destination)
+    return _deliver(_soonest(job, workers, loaded, axes, starts), loaded, destination)
 
 
 @printed
@@ -160,7 +160,7 @@ def simulate(
         workers=workers,
         scheduler=scheduler,
     )
-    return _deliver(runs, destination)
+    return _deliver(runs, loaded, destination)
 
 
 def _soonest(job: partial[Any], workers: int | None, model: Any, axes: Any, starts: Any) -> Any:
@@ -185,7 +185,7 @@ def _grid(destination: Destination, *typed: Any) -> tuple[Any, dict[str, Any], A
     model, axes, starts = read_grid(*typed)
     is_whole = not destination.is_screen or destination.format == "json"
     if is_whole and not destination.is_npz and destination.format not in DELIMITERS:
-        from analytic.cli._arrays import check_rows
+        from analytic.results.arrays import check_rows
 
         numbers_per_start = math.prod(model.layout.tail)
         count = max(1, getattr(starts, "size", 1) // numbers_per_start)
@@ -193,7 +193,7 @@ def _grid(destination: Destination, *typed: Any) -> tuple[Any, dict[str, Any], A
     return model, axes, starts
 
 
-def _deliver(arrays: Any, destination: Destination) -> "Result | None":
+def _deliver(arrays: Any, model: Any, destination: Destination) -> "Result | None":
     """Write NPZ, CSV and TSV straight from the arrays, which may be huge. Return anything else."""
     if destination.is_npz:
         arrays.save(destination.output)
@@ -201,9 +201,9 @@ def _deliver(arrays: Any, destination: Destination) -> "Result | None":
         with destination.opened() as stream:
             arrays.write_csv(stream, DELIMITERS[destination.format])
     else:
-        from analytic.cli._arrays import FloatTable
+        from analytic.results.arrays import FloatTable
 
-        return FloatTable(arrays)
+        return FloatTable(arrays, model)
     return None
 
 

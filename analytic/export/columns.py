@@ -25,19 +25,20 @@ _ONE = re.compile(r"1(\.0*)?")
 def in_one_style(grid: Grid) -> Grid:
     """The table with each column in fractions, if all of them are short, and else in decimals.
 
-    Whole numbers stay whole, so 1 is exact and 1.00 is rounded. No distance from 1 is lost: it
-    gets a column of its own, but for a matrix, where it is the rest of the row.
+    Whole numbers stay whole, so 1 is exact and 1.00 is rounded. A share that rounds to 1 gets a
+    column for its distance from 1, but for one in a matrix or at the end of an interval.
     """
     if grid.is_matrix:
-        entries = iter(_column([cell for row in grid.rows for cell in row], _decimal))
+        entries = iter(_column([cell for row in grid.rows for cell in row]))
         return replace(grid, rows=[[next(entries) for _ in row] for row in grid.rows])
     styled: list[Sequence[Inline]] = []
     for title, *cells in zip(grid.header, *grid.rows, strict=True):
+        styled.append([title, *_column(cells)])
         if any(map(_rounds_to_one, cells)):
             rest = [cell.complement if isinstance(cell, Real) else None for cell in cells]
-            styled += [[title, *_column(cells, _decimal)], [_less(title), *_column(rest, _decimal)]]
-        else:
-            styled.append([title, *_column(cells, _apart_from_one)])
+            styled.append([_less(title), *_column(rest)])
+        elif any(gaps := list(map(_gaps, cells))):
+            styled.append(["distance from 1", *_column(gaps)])
     header, *rows = zip(*styled, strict=True)
     return Grid(header, rows, grid.caption)
 
@@ -69,12 +70,13 @@ def with_places(document: Document, places: int, *, is_held: bool = False) -> Do
     return replace(document, blocks=list(map(block, document.blocks)))
 
 
-def _column(cells: Sequence[Inline], write: Callable[[Real], str]) -> Sequence[Inline]:
+def _column(cells: Sequence[Inline]) -> Sequence[Inline]:
     numbers = [number for cell in cells for number in _numbers(cell)]
     if are_short_fractions(numbers):
         return cells
     digits = min(number.digits for number in numbers)
-    return [_written(Real(c, None, digits) if isinstance(c, Fraction) else c, write) for c in cells]
+    reals = (Real(cell, None, digits) if isinstance(cell, Fraction) else cell for cell in cells)
+    return [_written(cell, _decimal) for cell in reals]
 
 
 def _numbers(cell: Inline) -> Iterator[Real]:
@@ -109,8 +111,10 @@ def _rounds_to_one(cell: Inline) -> bool:
     return bool(_ONE.fullmatch(cell.decimal())) and cell.is_near_one
 
 
-def _apart_from_one(number: Real) -> str:
-    return f"1 - {number.complement.decimal()}" if _rounds_to_one(number) else _decimal(number)
+def _gaps(cell: Inline) -> tuple[Inline, ...]:
+    """The distances from 1 of the shares in a list that round to it."""
+    near = filter(_rounds_to_one, _numbers(cell)) if isinstance(cell, tuple) else ()
+    return tuple(part for number in near for part in (", ", number.complement))[1:]
 
 
 def _less(title: Inline) -> Inline:

@@ -25,7 +25,7 @@ SymbolTable = Callable[[], Mapping[str, str]]
 _NUMBER = re.compile(r"-?(\d+(\.\d*)?([eE][-+]?\d+)?(/\d+)?|inf)")
 #: Names, formulas and exact fractions stay text in a data frame, even where they look like numbers.
 _TEXT_COLUMN = re.compile(
-    r"(.*\.)?(rational|state|name|grammars?|community|share|expression|latex|polynomial)(\..*)?"
+    r"(.*\.)?((at_)?rational|state|name|grammars?|community|share|expression|latex|polynomial)(\..*)?"
 )
 
 

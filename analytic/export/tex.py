@@ -108,6 +108,10 @@ def _as_document(thing: Any) -> doc.Document:
         from analytic.verbs.summary import summary
 
         thing = summary(thing)
+    elif hasattr(thing, "to_xarray") and hasattr(thing, "layout"):  # Its labelled arrays.
+        from analytic.results.arrays import FloatTable
+
+        thing = FloatTable(thing)
     if isinstance(thing, doc.Document):
         return thing
     if isinstance(thing, Result):
@@ -313,7 +317,11 @@ def _formula(latex: str, room: float) -> Iterator[Run]:
         # An empty group keeps the space before a sign that now starts a formula.
         opens = place > 0 and inside[0].role in (Role.SIGN, Role.RELATION, Role.TIMES)
         after_comma = r"\," * piece.latex.endswith(",")
-        yield Run(f"${'{}' * opens}{piece.latex}{after_comma}$", piece.width, 0, height(inside))
+        # A long fraction is hard to read at the size of an index.
+        style = r"\displaystyle " * (height(inside) > 1 and piece.width > _JUSTIFIABLE)
+        yield Run(
+            f"${style}{'{}' * opens}{piece.latex}{after_comma}$", piece.width, 0, height(inside)
+        )
 
 
 def paragraph(inline: doc.Inline, table: Mapping[str, str]) -> str:
@@ -345,6 +353,10 @@ def booktabs(grid: doc.Grid, table: Mapping[str, str]) -> str:
     grid = in_one_style(grid)
     by_column = list(zip(grid.header, *grid.rows, strict=True))
     columns = [_Column([run(cell, table, UNBROKEN) for cell in cells]) for cells in by_column]
+    # A formula in the last column stays whole if the other columns leave it the room.
+    room = max(UNBROKEN, _spare([*(column.width for column in columns[:-1]), 0], _SIZES[1][1]))
+    if room > UNBROKEN < columns[-1].width:
+        columns[-1] = _Column([run(cell, table, room) for cell in by_column[-1]])
     groups = list(_groups(columns))
     layouts = [_layout(group) for group in groups]
     heights = [_heights(group, widths) for group, (_, widths) in zip(groups, layouts, strict=True)]
@@ -429,7 +441,7 @@ def _pages(heights: list[float]) -> Iterator[range]:
 def _tabular(columns: list[_Column], size: str, widths: list[float | None], rows: range) -> str:
     scale = dict(_SIZES)[size]
     shape = "".join("l" if w is None else rf"p{{{w * scale / PAGE:.3f}\linewidth}}" for w in widths)
-    is_tall = any(column.cells[row].height > 1 for column in columns for row in rows)
+    heights = _heights(columns, widths)
 
     def line(row: int) -> str:
         cells = (
@@ -437,13 +449,14 @@ def _tabular(columns: list[_Column], size: str, widths: list[float | None], rows
             for column, width in zip(columns, widths, strict=True)
         )
         # A ragged last cell takes \\ for itself.
-        return "  " + " & ".join(cells) + (r" \\" if widths[-1] is None else r" \tabularnewline")
+        end = r" \\" if widths[-1] is None else r" \tabularnewline"
+        is_close = row in rows[:-1] and max(heights[row : row + 2]) > 1
+        return "  " + " & ".join(cells) + end + r" \addlinespace[5pt]" * is_close
 
     return "\n".join(
         [
             rf"\begin{{center}}{size}"
-            + rf"\setlength{{\tabcolsep}}{{{_TIGHT_GAP // 2}pt}}" * (_gap(scale) == _TIGHT_GAP)
-            + r"\renewcommand{\arraystretch}{1.3}" * is_tall,
+            + rf"\setlength{{\tabcolsep}}{{{_TIGHT_GAP // 2}pt}}" * (_gap(scale) == _TIGHT_GAP),
             rf"\begin{{tabular}}{{@{{}}{shape}@{{}}}}",
             r"  \toprule",
             line(0),

@@ -204,7 +204,7 @@ class Report(Result):
                 # A part that is left out names itself.
                 is_headed = len(part.blocks) > 1 and title == "Bifurcations"
                 blocks += [Heading(typeset(part.name, names), 3)] * is_headed
-                blocks += (_in_report(block, part, names) for block in part.blocks)
+                blocks += (_in_report(block, part, self.model) for block in part.blocks)
             blocks += [Paragraph("The model has nothing to vary.")] * (not parts)
         (own, number), *others = self.versions.items()
         libraries = ", ".join(f"{name} {number}" for name, number in others)
@@ -235,10 +235,10 @@ def _notes_once(blocks: Iterable[Block]) -> Iterator[Block]:
             if text == ranges:
                 continue
             ranges = text
-        elif text.startswith("Left out: "):
-            if text in left_out:
+        elif text.startswith("Left out: ") or "(not applicable): " in text:
+            if (reason := text.partition(": ")[2]) in left_out:
                 continue
-            left_out.add(text)
+            left_out.add(reason)
         yield block
 
 
@@ -250,13 +250,14 @@ def _title(model: Description) -> str:
     return "a map" if name == "map" else f"the model {name}"
 
 
-def _in_report(block: Block, part: Part, names: Sequence[str]) -> Block:
+def _in_report(block: Block, part: Part, model: Description) -> Block:
     """A table gets a caption, and the reason for a missing part gets the model's symbols."""
+    names = symbols_of(model)
     match block:
         case Grid(caption=None):
             return replace(block, caption=typeset(f"{part.name}.", names))
         case Paragraph(str(text)) if text.startswith(f"{part.name} ({part.status})"):
-            return Paragraph(typeset(text, names))
+            return Paragraph(typeset(text.replace(f" {model} ", " the model "), names))
     return block
 
 

@@ -14,6 +14,7 @@ from analytic.export.tex import latex
 from analytic.models.description import Description
 from analytic.models.model import Model, NamedModel
 from analytic.models.population import Population
+from analytic.models.typed_map import Map
 from analytic.reports.definition import definition
 from analytic.reports.markup import marked
 from analytic.reports.writer import images
@@ -89,7 +90,7 @@ def _prominent(model: Description) -> list[str]:
 
 def _map(model: Description) -> Document:
     """The map in symbols where that can be had, and at the given values where that is short."""
-    if not isinstance(model, Model | Population):
+    if type(model) is Map:
         lead = [Paragraph("At the values above it is")] * bool(model.values)
         return _said(model, [*lead, *_formula(model).blocks])
     valued = [name for name in _prominent(model) if name in model.values]
@@ -97,11 +98,12 @@ def _map(model: Description) -> Document:
         general = _formula(model.freed(*(n for n in valued if not model.values[n].names)))
     except LangdynError:
         return _formula(model)  # A MAP learner, for one, may have a formula only at given values.
-    if not isinstance(model, Model):
+    if isinstance(model, Population) or model.dimension > 1:
         return general
     blocks = [Paragraph("The next generation's share is"), *general.blocks]
-    is_small = isinstance(model.K, int) and model.K <= _EXPANDED_K
-    if valued and (is_small or model.K == math.inf):
+    K = model.K if isinstance(model, Model) else math.inf
+    is_small = isinstance(K, int) and K <= _EXPANDED_K
+    if valued and (is_small or K == math.inf):
         own = _formula(model, "expanded" if is_small else "closed")
         written = latex(own)
         if len(written) <= _EXPANDED_LENGTH and not re.search(r"\d{8}", written):

@@ -298,7 +298,9 @@ def _posterior(form: CountForm, beliefs: Beliefs) -> Iterator[Block]:
             for name, members in model.groups.items()
         }
     yield Paragraph(("The learner uses Bayes' rule, with ", belief, ". ", _selection(exponent)))
-    priors = [[model.resolve(prior[members[0]])] for members in groups.values()]
+    priors = [[prior[members[0]]] for members in groups.values()]
+    if isinstance(model, Regularity):
+        priors = [[model.resolve(chance)] for (chance,) in priors]
     yield _table("prior", "grammar", ["prior"], list(groups), priors)
     if not is_true and not isinstance(model, Regularity):
         yield _table(
@@ -317,6 +319,15 @@ def _types(count: int) -> list[str]:
     return [f"type {n}" for n in range(1, count + 1)]
 
 
+def _entry(entry: Expr) -> Inline:
+    """An entry as it was written, unless it is shorter in factors."""
+    if isinstance(entry, Number):
+        return entry.value
+    factored = entry.to_sympy().factor()
+    is_shorter = len(str(factored).replace(" ", "")) < len(str(entry).replace(" ", ""))
+    return Math(factored if is_shorter else entry)
+
+
 def _table(
     title: str,
     corner: str,
@@ -328,6 +339,6 @@ def _table(
         size = f"has {len(labels):,} by {len(columns):,} entries" if labels else "depends on K"
         return Paragraph(f"(The table {size}, and is left to the model's own file.)")
     lines: list[list[Inline]] = [
-        [label, *map(Math, row)] for label, row in zip(labels, rows, strict=True)
+        [label, *map(_entry, row)] for label, row in zip(labels, rows, strict=True)
     ]
     return Grid([corner, *columns], lines, f"The {title}.")

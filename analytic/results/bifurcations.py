@@ -10,7 +10,7 @@ from typing import Any
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Grid, Inline, Paragraph
+from analytic.document import Block, Digits, Grid, Inline, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind, Postponed, RangeSurvey
 from analytic.proofs.fixed_points.records import Portrait, Stability
@@ -194,7 +194,15 @@ def span_of(interval: Interval) -> Inline:
 
 
 def _where(interval: Interval) -> tuple[Inline, ...]:
-    return (" = ", interval.low, ".") if interval.low is interval.high else (" in ", interval, ".")
+    if interval.low is interval.high:
+        return (" = ", interval.low, ".")
+    # Where a search stops is a long fraction of no interest.
+    low, high = (
+        end.decimal() if end.rational and end.rational.denominator > 10**6 else end.text()
+        for end in (interval.low, interval.high)
+    )
+    ends = f"{'(['[interval.includes_low]}{low}, {high}{')]'[interval.includes_high]}"
+    return (" in ", Digits(ends), ".")
 
 
 def _is_readable(polynomial: Sequence[int] | None) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from analytic.document import Block, Digits, Grid, Inline, Paragraph
+from analytic.algebra.real import number_latex
+from analytic.document import Block, Digits, Grid, Inline, Notation, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.result import ModelResult
@@ -116,12 +117,18 @@ class CrossCheck(ModelResult):
             "agents": agents if self.agents else None,
         }
 
+    def _place(self, where: str | None) -> Inline:
+        name, _, value = (where or "").partition(" = ")
+        if name != self.model.variable:
+            return where
+        return Notation(f"{name} = {value}", f"<{name}> = {number_latex(value)}")
+
     def blocks(self, whole: bool) -> Iterator[Block]:
         yield self.headline("the backends agree." if self.passed else "FAILED.")
         header = ("quantity", "compared", "failed", "unresolved", "worst error", "allowed", "where")
         rows: list[list[Inline]] = [
-            [Digits(f"{v:.2g}") if isinstance(v, float) else v for v in row.values()]
-            for row in self._summary()
+            [*(Digits(f"{v:.2g}") if isinstance(v, float) else v for v in row), self._place(where)]
+            for *row, where in map(dict.values, self._summary())
         ]
         yield Grid(header, rows, "The crosscheck: floats against certified values.")
         if self.agents and self.confidence:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analytic.document import Block, Grid, Inline, Notation, Paragraph
+from analytic.document import Block, Grid, Inline, ModelName, Notation, Paragraph
 from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.results.fixed_points import FixedPoints
@@ -164,9 +164,10 @@ class FitSummary(ModelResult):
                 "has the wrong shape. Quote the widened intervals."
             )
         yield Paragraph(words)
+        own = {str(self.model): self.model}
         rows: list[list[Inline]] = [
-            [r.name, r.unknowns, *(_fixed(value) for value in (r.deviance, r.aic, r.delta))]
-            for r in fit.comparison
+            [ModelName(name, own.get(name)), unknowns, *map(_fixed, rest)]
+            for name, unknowns, *rest in fit.comparison
         ]
         caption = "The curves compared, with the best (the lowest AIC) first."
         yield Grid(["curve", "unknowns", "deviance", "AIC", "above the best"], rows, caption)

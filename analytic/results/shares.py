@@ -21,6 +21,7 @@ from analytic.models.states import State, runs
 from analytic.models.typed_map import Map
 from analytic.results.result import in_markdown
 from analytic.systems.system import Enclosed, Point, ShareOf
+from numeric.errors import optional
 
 _MAX_NAMES = 6
 
@@ -175,6 +176,10 @@ class Shares(Sequence[Real]):
             columns |= {f"overall_{grammar}": share for grammar, share in overall}
         columns |= {f"group_{name}": total for name, total in self.grouped().items()}
         return {heading: share.decimal() for heading, share in columns.items()}
+
+    def to_pandas(self) -> Any:
+        """The shares in floats, as a pandas `DataFrame` of one row."""
+        return optional("pandas").DataFrame([{n: float(s) for n, s in self.record().items()}])
 
     def _repr_markdown_(self) -> str:
         return in_markdown(Document([Grid(["of", "share"], share_rows(self))]))

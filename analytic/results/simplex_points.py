@@ -136,36 +136,49 @@ class SimplexPoints(Listing[SimplexPoint]):
     def document(self, exact: bool = False) -> Document:
         """One point of each family. With `exact`, the shares of every family are written out."""
         blocks: list[Block] = [Paragraph((named(self.model), self._headline()))]
-        shown = [(family[-1], len(family)) for family in self.families]
-        header = ["family", "points", "stability", "spectral radius"]
-        header += shown[0][0].groups if shown else ()
-        summaries = [_summary(point, count) for point, count in shown]
-        if shown and max(self.model.simplices) == 2 and self.model.dimension <= _MAX_COLUMNS:
-            columns = [point.shares.columns() for point, _ in shown]
-            lines = [[*line, *own.values()] for line, own in zip(summaries, columns, strict=True)]
-            names = share_headings(self.model, columns[0])
-            blocks.append(Grid([*header, *names], lines, "The fixed points, one of each family."))
-        elif shown:
-            blocks.append(Grid(header, summaries, "The families of fixed points."))
-            rows = [(p, [p.family, *row]) for p, _ in shown for row in share_rows(p.shares)]
-            kept = [row for point, row in rows if point.stability == Stability.STABLE]
-            if exact or len(rows) <= _MAX_ROWS or not kept:
-                kept = [row for _, row in rows]
-            blocks.append(
-                Grid(
-                    ["family", "grammars", "share of each"],
-                    kept,
-                    "The shares at one point of each family.",
-                )
-            )
-            if len(kept) < len(rows):
-                blocks.append(Paragraph("The shares of the other families are in JSON and CSV."))
+        blocks += self._tables(exact) if self.points else ()
         if self.uncertified:
             more = f"Floats suggest {self.uncertified} more families, which were not certified."
             blocks.append(Paragraph(more))
         doubt = "fixed points may lie in"
         blocks += region_blocks(self.model, self.unresolved, doubt, self.seems_a_curve)
         return Document(blocks, self.model.latex_names())
+
+    @property
+    def unit(self) -> str:
+        """What a row of the table stands for."""
+        return "family" if len(self.families) < len(self) else "point"
+
+    def _tables(self, exact: bool) -> Iterator[Block]:
+        families, unit = self.families, self.unit
+        is_wide = max(self.model.simplices) == 2 and self.model.dimension <= _MAX_COLUMNS
+        is_numbered = unit == "family" or (len(self) > 1 and not is_wide)
+        each = ", one of each family." if unit == "family" else "."
+        stable = [family for family in families if family[-1].stability == Stability.STABLE]
+        listed = families if exact or len(families) <= _MAX_ROWS or not stable else stable
+        header: list[Inline] = [*[unit] * is_numbered, *["points"] * (unit == "family")]
+        lines = [
+            [*[own[-1].family, len(own)][: len(header)], *_summary(own[-1], is_wide)]
+            for own in listed
+        ]
+        header += ["stability", "spectral radius", *self[0].groups]
+        header += share_headings(self.model, self[0].shares.columns()) if is_wide else ()
+        yield Grid(header, lines, f"The {'stable ' * (listed is stable)}fixed points{each}")
+        if not is_wide:
+            rows = [
+                (point, [*[point.family] * is_numbered, *row])
+                for *_, point in listed
+                for row in share_rows(point.shares)
+            ]
+            kept = [row for point, row in rows if point.stability == Stability.STABLE]
+            if exact or len(rows) <= _MAX_ROWS or not kept:
+                kept = [row for _, row in rows]
+            titles = [*[unit] * is_numbered, "grammars", "share of each"]
+            yield Grid(titles, kept, f"The shares at the fixed points{each}")
+            if len(kept) < len(rows):
+                yield Paragraph("The shares of the other families are in JSON and CSV.")
+        if listed is stable:
+            yield Paragraph("These are the stable ones. A saved file has them all.")
 
     def _headline(self) -> str:
         if self.continuum:
@@ -234,7 +247,7 @@ def region_blocks(
             yield Paragraph("The other ranges are in JSON.")
 
 
-def _summary(point: SimplexPoint, count: int) -> list[Inline]:
+def _summary(point: SimplexPoint, is_wide: bool) -> list[Inline]:
     most = point.spectral_bounds[1]
     radius: Inline = None
     if isinstance(most, Fraction):
@@ -242,4 +255,5 @@ def _summary(point: SimplexPoint, count: int) -> list[Inline]:
         radius = ("below ", Real(most * Fraction(11, 10), digits=2))
     if point.spectral_radius is not None:
         radius = brief(point.spectral_radius)
-    return [point.family, count, point.stability.value, radius, *map(brief, point.groups.values())]
+    shares = point.shares.columns().values() if is_wide else ()
+    return [point.stability.value, radius, *map(brief, point.groups.values()), *shares]

@@ -22,6 +22,10 @@ class StateCycle:
     spectral_radius: Real | None
     stability: Stability
 
+    def _repr_markdown_(self) -> str:
+        states = (state._repr_markdown_() for state in self.points)
+        return "\n\n".join([f"Cycle ({self.stability}) of these states:", *states])
+
     def verdict(self) -> dict[str, Any]:
         return {"spectral_radius": decimal(self.spectral_radius), "stability": self.stability.value}
 

@@ -282,7 +282,7 @@ def _compare_many(model: Description) -> Iterator[Comparison]:
     # The floats of a single learner list whole families, so one point stands for each.
     is_taught = isinstance(model, Model)
     for own in [family[-1] for family in certified.families] if is_taught else certified:
-        where = f"family {own.family}"
+        where = f"{certified.unit} {own.family}"
         exact = np.array(list(map(float, own.shares)))
         gaps = np.abs(states - exact).max(axis=1)
         radius = float(own.spectral_bounds[1])

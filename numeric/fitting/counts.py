@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from numeric.errors import InputError
+from numeric.notebook import Tabular
 from numeric.protocols import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class Counts(Tabular):
     """At `dates[i]`, `counts[i]` of `totals[i]` tokens are of grammar 1.
 
     The date of a period is its middle, in years.
@@ -64,6 +65,10 @@ class Counts:
         own = np.array([places[label] for label in labels], int)
         whole = cls(when, some, every, own, tuple(places), dict(left_out or {}))
         return whole._where(every > 0, "no tokens")
+
+    def columns(self) -> dict[str, Any]:
+        contexts = {"context": np.array(self.names)[self.contexts]} if any(self.names) else {}
+        return {**contexts, "year": self.dates, "count": self.counts, "total": self.totals}
 
     def kept(self, only: Sequence[str] | None, years: tuple[float, float] | None) -> "Counts":
         """The rows of these contexts whose date lies in this closed range."""

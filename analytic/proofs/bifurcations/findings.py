@@ -58,6 +58,10 @@ class Bifurcation:
     def __str__(self) -> str:
         return str(self.value)
 
+    def _repr_markdown_(self) -> str:
+        share = "" if self.at is None else f", where the share is {self.at._repr_latex_()}"
+        return f"Bifurcation ({self.kind}) at {self.value._repr_latex_()}{share}."
+
     def _as_number_(self) -> Real:
         return self.value
 

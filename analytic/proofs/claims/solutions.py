@@ -44,6 +44,13 @@ class Solution:
     #: An expression in the share that vanishes at these fixed points.
     polynomial: Any
 
+    def _repr_latex_(self) -> str:
+        root = rf"\text{{roots in }} [0, 1] \text{{ of }} {sympy.latex(self.polynomial)}"
+        when = rf" \quad \text{{if }} {sympy.latex(self.condition)}" * (
+            self.condition != sympy.true
+        )
+        return f"${root if self.value is None else sympy.latex(self.value)}{when}$"
+
 
 class _Root(NamedTuple):
     """A root of the factor with this name. Of Ax² + Bx + C it is (-B + branch·√D)/(2A)."""

@@ -38,6 +38,9 @@ class Cycle:
     multiplier: Real | None
     stability: Stability
 
+    def _repr_markdown_(self) -> str:
+        return f"Cycle ({self.stability}) of {', '.join(x._repr_latex_() for x in self.points)}."
+
 
 class CycleSearch(NamedTuple):
     """The cycles that were found. `results.cycles.Cycles` explains the other two fields."""

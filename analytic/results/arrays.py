@@ -10,6 +10,7 @@ import numpy as np
 
 from analytic.document import Block, Digits, Document, Grid, Inline, ModelName, Paragraph
 from analytic.errors import LimitError, listing
+from analytic.models.description import Description
 from analytic.results.result import Result, symbol
 from analytic.results.shares import abridged
 from numeric.notebook import start_columns
@@ -21,7 +22,8 @@ MAX_ROWS = 1_000_000
 _READABLE, _SAMPLE = 2_000, 20
 _DIGITS = 10
 #: The most shares of a start, and the most grammars, that get a column each on a page.
-_START_COLUMNS, _GRAMMAR_COLUMNS = 4, 8
+_COLUMNS = 4
+_KINDS = {Limits: "limits", FixedPoints: "fixed points", Basins: "basins"}
 
 Rows = list[dict[str, Any]]
 
@@ -29,6 +31,8 @@ Rows = list[dict[str, Any]]
 @dataclass(frozen=True, repr=False)
 class FloatTable(Result):
     arrays: Labelled
+    #: The model that they are of, where it is known. It gives the symbols.
+    source: Description | None = None
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         for table in self.arrays.tables():
@@ -59,25 +63,25 @@ class FloatTable(Result):
         if len(rows) <= _READABLE:
             return self._page(rows)
         note = f"These are the first {_SAMPLE} rows. A file or a pipe gets them all."
-        return Document([*self._page(rows[:_SAMPLE], _READABLE).blocks, Paragraph(note)])
+        page = self._page(rows[:_SAMPLE], _READABLE)
+        return Document([*page.blocks, Paragraph(note)], page.notation)
 
     def unabridged(self) -> Document:
         return self._page(self.records())
 
     def _page(self, rows: list[dict[str, Any]], most_attractors: float = math.inf) -> Document:
         arrays = self.arrays
-        blocks: list[Block] = [Paragraph((ModelName(arrays.model), f": {_headline(arrays)}."))]
+        is_many, titles = len(arrays.grammars) > _COLUMNS, _titles(arrays)
+        name = ModelName(arrays.model, self.source)
+        blocks: list[Block] = [Paragraph((name, f": {_headline(arrays)}."))]
         if isinstance(arrays, Basins) and 0 < len(arrays.periods) <= most_attractors:
-            found = _attractors(arrays)
-            is_many = _has_many_grammars(arrays)
-            blocks.append(
-                float_grid([_leaders(row, arrays) for row in found] if is_many else found)
-            )
+            found = [_leaders(row, arrays) if is_many else row for row in _attractors(arrays)]
+            blocks.append(float_grid(found, "The attractors", titles))
         notes: list[Block] = []
-        if len(shares := start_columns(arrays.coordinates)) > _START_COLUMNS:
+        if len(shares := start_columns(arrays.coordinates)) > _COLUMNS:
             rows, starts = _starts_apart(rows, shares)
-            notes = [Paragraph("The starts are:"), Grid(["start", "shares"], starts)]
-        if _has_many_grammars(arrays):
+            notes = [Grid(["start", "shares that are not 0"], starts, "The starts.")]
+        if is_many:
             if isinstance(arrays, FixedPoints):
                 rows = _one_of_each_family(rows, arrays)
             rows = [_leaders(row, arrays) for row in rows]
@@ -87,7 +91,9 @@ class FloatTable(Result):
                     " Points that have the same shares in another order are counted in one row."
                 )
             notes.insert(0, Paragraph(words))
-        return Document([*blocks, float_grid(rows, arrays.coordinates), *notes])
+        caption = f"The {_KINDS.get(type(arrays), 'orbits')}"
+        grid = float_grid(rows, caption, titles, arrays.coordinates)
+        return Document([*blocks, grid, *notes], self.source.latex_names() if self.source else {})
 
 
 def check_rows(count: int) -> None:
@@ -105,9 +111,8 @@ def _headline(arrays: Labelled) -> str:
         split = f" in communities of {min(each):,}" if each else ""
         split += f" to {max(each):,}" if len(each) > 1 else ""
         return f"populations of {arrays.size:,}{split}, {how}, with seed {arrays.seed}"
-    titles = {Limits: "limits", FixedPoints: "fixed points", Basins: "basins"}
     counts = listing(f"{count:,} {word}" for word, count in arrays.counts().items())
-    return f"{titles.get(type(arrays), 'orbits')} in floats, not certified ({counts})"
+    return f"{_KINDS.get(type(arrays), 'orbits')} in floats, not certified ({counts})"
 
 
 def _attractors(basins: Basins) -> list[dict[str, Any]]:
@@ -122,8 +127,22 @@ def _attractors(basins: Basins) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def _has_many_grammars(arrays: Labelled) -> bool:
-    return len(arrays.grammars) > _GRAMMAR_COLUMNS and not arrays.layout.parts
+def _shares(arrays: Labelled) -> dict[str, str]:
+    """What each column of values is the share of, as in `north:VO`."""
+    grammars = arrays.grammars if len(arrays.grammars) > 2 else ()
+    labels = itertools.product(*filter(None, (arrays.layout.parts, grammars)))
+    return {"_".join(("value", *own)): ":".join(own) for own in labels if own}
+
+
+def _titles(arrays: Labelled) -> dict[str, Inline]:
+    """The headings of the columns that have the user's names in them."""
+    ours = ("start", "generation", "replicate")
+    titles: dict[str, Inline] = {n: symbol(n) for n in arrays.coordinates if n not in ours}
+    for column, name in _shares(arrays).items():
+        is_pair = arrays.communities and len(arrays.grammars) == 2
+        own = symbol(name) if arrays.variables else name + f":{arrays.grammars[0]}" * bool(is_pair)
+        titles |= {column: own, f"start{column.removeprefix('value')}": ("start ", own)}
+    return titles
 
 
 def _levels(shares: Mapping[str, float | None]) -> list[tuple[str, float]]:
@@ -146,26 +165,27 @@ def _starts_apart(rows: Rows, columns: list[str]) -> tuple[Rows, list[list[Inlin
     lines: list[list[Inline]] = []
     for start, number in numbers.items():
         levels = _levels({n.removeprefix("start_"): s for n, s in zip(columns, start, strict=True)})
-        words = [f"{names}: {share:.6g}" for names, share in levels]
-        lines.append([number, "; ".join(words[:3] + ["..."] * (len(words) > 3))])
+        words = [f"{names}: {share:.6g}" for names, share in levels if share]
+        lines.append([number, "; ".join(words[:3] + ["..."] * (len(words) > 3)) or "none"])
     return numbered, lines
 
 
 def _one_of_each_family(rows: Rows, arrays: Labelled) -> Rows:
     """One row for the fixed points of a model that differ only in the order of their shares."""
     families: dict[tuple[Any, ...], dict[str, Any]] = {}
+    columns = list(_shares(arrays))
     for row in rows:
-        shares = sorted(round(row[f"value_{g}"] or 0, 7) for g in arrays.grammars)
+        shares = sorted(round(row[name] or 0, 7) for name in columns)
         place = [row[name] for name in list(row)[: len(arrays.coordinates)]]
         key = (*place, *shares, round(row["spectral_radius"] or 0, 6), row["stability"])
         family = families.setdefault(key, row | {"points": 0})
-        family["points"] += row[f"value_{arrays.grammars[0]}"] is not None
+        family["points"] += row[columns[0]] is not None
     return list(families.values())
 
 
 def _leaders(row: dict[str, Any], arrays: Labelled) -> dict[str, Any]:
     """The row with its two largest shares, and whose they are, in place of all the shares."""
-    columns = {f"value_{grammar}": grammar for grammar in arrays.grammars}
+    columns = _shares(arrays)
     levels = _levels({grammar: row[name] for name, grammar in columns.items()})
     first, second, *_ = *levels, (None, None), (None, None)
     titles = ("leading grammars", "share of each", "next grammars", "their share")
@@ -175,11 +195,16 @@ def _leaders(row: dict[str, Any], arrays: Labelled) -> dict[str, Any]:
     return short
 
 
-def float_grid(rows: Rows, given: Collection[str] = ()) -> Grid:
+def float_grid(
+    rows: Rows,
+    caption: str,
+    titles: Mapping[str, Inline] | None = None,
+    given: Collection[str] = (),
+) -> Grid:
     """The `given` columns are the user's own values, which --places leaves as they are."""
     cells = [[_cell(value, name in given) for name, value in row.items()] for row in rows]
-    header = [symbol(name) if name in given and name != "start" else name for name in rows[0]]
-    return Grid(header, cells, "The results in floats, which are not certified.")
+    header = [(titles or {}).get(name, name.replace("_", " ")) for name in rows[0]]
+    return Grid(header, cells, f"{caption}, in floats and not certified.")
 
 
 def _short(value: float) -> float:
