@@ -43,6 +43,7 @@ from .reports.derivation import CheckFailed as CheckFailed
 from .reports.derivation import Derivation as Derivation
 from .reports.steps import Check as Check
 from .reports.steps import Finding as Finding
+from .results.arrays import FloatTable as FloatTable
 from .results.bifurcations import Bifurcations as Bifurcations
 from .results.catalogue import Catalogue as Catalogue
 from .results.chains.markov import LearnerChain as LearnerChain

@@ -30,6 +30,8 @@ Rows = list[dict[str, Any]]
 
 @dataclass(frozen=True, repr=False)
 class FloatTable(Result):
+    """A sweep, basins or a simulation of `numeric`, for `latex`, `to_json` and the like."""
+
     arrays: Labelled
     #: The model that they are of, where it is known. It gives the symbols.
     source: Description | None = None

@@ -9,6 +9,7 @@ import pytest
 
 import analytic as an
 import numeric as nm
+from analytic.results.catalogue import Entry
 
 CUE = an.Cue(p=1, threshold="2/3", K=3)
 FLIP = an.Map("1 - x**2")
@@ -53,10 +54,13 @@ MAKERS = {
     an.PopulationChain: lambda: an.population_chain(BAYES, size=3),
     an.CrossCheck: lambda: an.crosscheck(CUE),
     an.FitSummary: lambda: an.summary(fit()),
-    an.Catalogue: lambda: an.Catalogue(),
+    an.Catalogue: lambda: an.Catalogue((Entry.of(an.Cue),)),
     an.Report: lambda: an.Report(CUE, {}, ("langdyn",), {"langdyn": "1"}),
     an.Derivation: lambda: an.Derivation("A title"),
-    an.Collection: lambda: an.Collection("A title", {"one": an.Derivation("A chapter")}),
+    an.Collection: lambda: an.Collection(
+        an.Derivation("A title"), {"one": an.Derivation("A chapter")}
+    ),
+    an.FloatTable: lambda: an.FloatTable(nm.basins(CUE, [0.2, 0.7]), CUE),
     nm.Counts: lambda: COUNTS,
     nm.Fit: fit,
     nm.Hypotheses: lambda: nm.learner_chain(an.GibsonWexler(), "SVO-V2"),
