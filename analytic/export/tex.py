@@ -354,7 +354,7 @@ def booktabs(grid: doc.Grid, table: Mapping[str, str]) -> str:
     by_column = list(zip(grid.header, *grid.rows, strict=True))
     columns = [_Column([run(cell, table, UNBROKEN) for cell in cells]) for cells in by_column]
     # A formula in the last column stays whole if the other columns leave it the room.
-    room = max(UNBROKEN, _spare([*(column.width for column in columns[:-1]), 0], _SIZES[1][1]))
+    room = max(UNBROKEN, _spare([*(column.width for column in columns[:-1]), 0], _SIZES[-2][1]))
     if room > UNBROKEN < columns[-1].width:
         columns[-1] = _Column([run(cell, table, room) for cell in by_column[-1]])
     groups = list(_groups(columns))
