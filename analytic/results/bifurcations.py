@@ -198,7 +198,9 @@ def _where(interval: Interval) -> tuple[Inline, ...]:
         return (" = ", interval.low, ".")
     # Where a search stops is a long fraction of no interest.
     low, high = (
-        end.decimal() if end.rational and end.rational.denominator > 10**6 else end.text()
+        end.decimal(min(end.digits, 12))
+        if end.rational and end.rational.denominator > 10**6
+        else end.text()
         for end in (interval.low, interval.high)
     )
     ends = f"{'(['[interval.includes_low]}{low}, {high}{')]'[interval.includes_high]}"
