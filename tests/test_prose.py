@@ -176,3 +176,10 @@ def test_the_page_on_plots_counts_its_kinds():
     kinds = re.findall(r"^\| `(\w+)\(", page, re.MULTILINE)
     assert len(kinds) == 9
     assert all(hasattr(an.plot, kind) and hasattr(an.plot.data, kind) for kind in kinds)
+
+
+def test_a_diagram_of_a_map_with_functions_has_its_thresholds():
+    says("plots", "The fixed points of any model along one parameter, with the thresholds")
+    (fold,) = an.plot.data.bifurcations(an.Map("r*tanh(3*x)^2"), "r=0.1..1").thresholds
+    least = min(i / 10**4 / math.tanh(3 * i / 10**4) ** 2 for i in range(1, 10**4))
+    assert float(fold) == pytest.approx(least)

@@ -141,6 +141,11 @@ def _for_each(model: Population, value: Any, name: str) -> Mapping[str | None, A
     for unknown in (key for key in given if isinstance(given, dict) and key not in names):
         remedy = suggestion(unknown, model.names[:12])
         raise InputError(f"{name} names {quoted(unknown)}, which is no community. {remedy}")
+    for missing in (key for key in model.names if isinstance(given, dict) and key not in given):
+        raise InputError(
+            f"{name} has nothing for the community {quoted(missing)}. "
+            "Name every community, or give one start for all."
+        )
     if len(given) != len(names):
         raise InputError(
             f"{name} is for {len(given)} of the communities, and their number is {len(names):,}. "

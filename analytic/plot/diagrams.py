@@ -23,7 +23,7 @@ from numeric.protocols import Floats, Mask, Status
 from numeric.results import Basins
 
 _MARKS = dict(zip(Kind, "DsP^*hX", strict=False))
-#: With more thresholds than this, the legend counts them and gives no values.
+#: With more thresholds of one kind than this, the legend counts them and gives no values.
 _STATED = 6
 TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
 NO_LIMIT = "no limit found"
@@ -146,7 +146,7 @@ def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style
 
 
 def _statements(word: str, events: Sequence[Bifurcation], symbol: str) -> list[str]:
-    if len(events) > _STATED // 2 + 1:
+    if len(events) > _STATED:
         return [f"{word} ({len(events)} times)"]
     return [
         f"{symbol} {stated(event.value)}: {event.change}"

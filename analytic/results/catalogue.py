@@ -20,6 +20,8 @@ _OPTIONS = {
     "select": "sample, map, or a positive exponent",
     "f": "a formula in the share",
     "variables": "the name of the share",
+    "name": "a title for reports and plots",
+    "grammars": "names, with commas between them",
     "advantages": "a matrix, typed or in a CSV file",
     "languages": "a CSV or TSV file",
     **dict.fromkeys(_COLUMNS, "the heading of this column"),
@@ -30,6 +32,8 @@ _LEFT_OUT = {
     "K": "symbolic",
     "teachers": "K",
     "variables": "x",
+    "name": "none",
+    "grammars": "none",
     "ignore": "none",
     "advantages": "none",
 }

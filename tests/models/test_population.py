@@ -188,7 +188,7 @@ def test_a_start_for_all_communities():
     ("model", "start", "words"),
     [
         (TWO, "0.1,0.2,0.3", "is for 3 of the communities"),
-        (TWO, "north=1", "is for 1 of the communities"),
+        (TWO, "north=1", "has nothing for the community 'south'"),
         (TWO, "north=1,suoth=0", "Did you mean south?"),
         (TWO, "north=1,north=0", "names 'north' twice"),
         (TWO, "north=2,south=0", "is not a share"),
