@@ -183,3 +183,10 @@ def test_a_diagram_of_a_map_with_functions_has_its_thresholds():
     (fold,) = an.plot.data.bifurcations(an.Map("r*tanh(3*x)^2"), "r=0.1..1").thresholds
     least = min(i / 10**4 / math.tanh(3 * i / 10**4) ** 2 for i in range(1, 10**4))
     assert float(fold) == pytest.approx(least)
+
+
+@pytest.mark.parametrize(("bits", "is_same"), [(("0", "1"), True), (("00", "01"), False)])
+def test_two_grammars_give_the_tla_unless_flips_are_wasted(bits, is_same):
+    says("triggers", "With two grammars and at most one parameter, it is the `TLA`")
+    languages = {("VO", bits[0]): ["V O", "V"], ("OV", bits[1]): {"O V": 2, "V": 1}}
+    assert (step(an.Triggers(languages, K=4)) == step(an.TLA(a="1/2", b="1/3", K=4))) == is_same
