@@ -247,8 +247,9 @@ def exact_threshold(d: an.Derivation) -> None:
         factors = [A - B * s**2 - 3 * B * c**2 * t**2, c * (A - 3 * B * s**2 - B * c**2 * t**2)]
         d.identity("the step [@turned]", (step, sp.Matrix([s * factors[0], t * factors[1]])))
         d.say(
-            r"""Dialects have $t \ne 0$. If also $s \ne 0$, then at a fixed point $J - I$ has the
-            negative determinant $-32B^2c^3s^2t^2$, so one eigenvalue is above 1."""
+            r"""Dialects have $t \ne 0$, and so $c > 0$. If also $s \ne 0$, then at a fixed point
+            $J - I$ has the negative determinant $-32B^2c^3s^2t^2$, so one eigenvalue is above
+            1."""
         )
         d.identity(
             "the determinant of $J - I$ at a fixed point of [@turned] with $s, t \\ne 0$",
@@ -298,9 +299,10 @@ def certified_thresholds(d: an.Derivation) -> None:
         """In other cases we know no short formula, but the threshold can still be certified.""",
     )
     d.theorem(
-        rf"""Let $\varepsilon = {float(NOISE)}$, and take $\pi$ and $K$ from [@contact]. Below the
-        listed contact $m^*$ there are four stable states, and two of them are dialects. Above it,
-        up to $m = 1/2$, only the two states of agreement are stable.""",
+        rf"""Let $\varepsilon = {float(NOISE)}$, and take $\pi$ and $K$ from [@contact]. There is
+        a contact $m^*$, which the table gives to five places, below which there are four stable
+        states, two of them dialects. From $m^*$ up to 1/2, only two states of agreement are
+        stable.""",
         name="certified",
     )
     with d.proof(
@@ -313,6 +315,11 @@ def certified_thresholds(d: an.Derivation) -> None:
             bifurcation, two of them dialects, and two states of agreement after it""",
             lambda n: [*is_threshold(survey(n, SMITH)), *is_threshold(survey(n, half))],
             first=SIZES[0],
+        )
+        d.go_on(
+            """At a bifurcation itself there is no further stable state, since one would outlast a
+            small change in $m$. The same holds at $m = 1/2$. The two states of agreement are stable
+            at every contact, by [@need]."""
         )
     d.table(
         ["$K$", *SIZES],
