@@ -107,6 +107,11 @@ def names_in(claim: Claim) -> set[str]:
     return {name for atom in atoms(claim) for name in atom.term.names}
 
 
+def has_counts(part: Expr | Claim) -> bool:
+    """Whether a term or a claim holds `count` or `stable_count`."""
+    return bool({COUNT, STABLE_COUNT} & (part.names if isinstance(part, Expr) else names_in(part)))
+
+
 def truth(claim: Claim, of_atom: Callable[[Atom], bool]) -> bool:
     """Kleene's logic: an undefined part matters only if the others leave the answer open."""
     if not isinstance(claim, Compound):

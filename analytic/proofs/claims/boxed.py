@@ -48,7 +48,7 @@ from analytic.signs.syntax import (
     atoms,
     calls_in,
     conjuncts,
-    names_in,
+    has_counts,
     shares_in,
     truth,
 )
@@ -129,7 +129,7 @@ class BoxSearch:
             raise Unsettled(str(error)) from None
         asked = [self._terms.index(atom.term) for atom in atoms(self._wanted)]
         self._shared = [k for k in range(len(self._terms)) if asked.count(k) > 1]
-        self._counting = self._counter() if {COUNT, STABLE_COUNT} & names_in(self._wanted) else None
+        self._counting = self._counter() if has_counts(self._wanted) else None
         if self._derivatives is None and any(call.function != "abs" for call in self._calls):
             raise Unsettled("the map has no bounds on a box")
         #: Whether the assumption was seen to hold somewhere.
@@ -151,7 +151,7 @@ class BoxSearch:
         """The same claim in comparisons alone. Terms that are equal or opposite become one."""
         if isinstance(claim, Compound):
             return Compound(claim.connective, tuple(map(self._compared, claim.parts)))
-        is_open = shares_in(claim) or {COUNT, STABLE_COUNT} & claim.term.names
+        is_open = shares_in(claim) or has_counts(claim)
         if is_open and (answer := self._known(claim)) is not None:
             return ALWAYS if answer else _NEVER
         if isinstance(claim, SignTest):
@@ -191,7 +191,7 @@ class BoxSearch:
         if not isinstance(term, ClaimCall):
             return _with_values(self._model, term)
         (share,) = parts
-        if {COUNT, STABLE_COUNT} & share.names or not share.is_total:
+        if has_counts(share) or not share.is_total:
             raise Unsettled("a call holds a count, or may be undefined")
         if term.function != "abs":
             is_share = getattr(term.share, "function", None) == "f" or all(
@@ -310,7 +310,7 @@ class BoxSearch:
 
         @cache
         def bits(term: Expr) -> list[int]:
-            if {COUNT, STABLE_COUNT, _OPEN.name} & term.names:
+            if has_counts(term) or _OPEN.name in term.names:
                 return [0] * len(box.t)
             if isinstance(term, Number):
                 return [1 << (term.value > 0) + (term.value >= 0)] * len(box.t)

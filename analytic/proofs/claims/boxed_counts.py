@@ -14,6 +14,7 @@ from analytic.algebra.cells_roots import Census
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.krawczyk_batch import krawczyk_images, rough_inverses
 from analytic.proofs.fixed_points.search import overlapping
+from analytic.proofs.fixed_points.several import hulls_by
 from analytic.systems.families.boxes import Communities, Derivatives, InBox
 from analytic.systems.families.enclosures import UNIT
 
@@ -227,10 +228,7 @@ def _gathered(
         np.minimum.at(labels, other, one)
         while (labels != labels[labels]).any():
             labels = labels[labels]
-        low, high, kept = boxes.low.copy(), boxes.high.copy(), np.unique(labels)
-        np.minimum.at(low, labels, boxes.low)
-        np.maximum.at(high, labels, boxes.high)
-        boxes, owners = Intervals(low, high)[kept], owners[kept]
+        boxes, owners = hulls_by(boxes, labels), owners[np.unique(labels)]
 
 
 def _censuses(facts: Floats) -> Possible:

@@ -50,6 +50,7 @@ from analytic.signs.syntax import (
     Undefined,
     Unsettled,
     calls_in,
+    has_counts,
     names_in,
     truth,
 )
@@ -129,7 +130,7 @@ class Judge:
         return self._censuses[exact]
 
     def _atom(self, atom: Atom) -> bool:
-        if not atom.term.names & {COUNT, STABLE_COUNT}:
+        if not has_counts(atom):
             answer = self._by_rising(atom)
             return self._given(atom, Census(0, 0)) if answer is None else answer
         if self.theorems:

@@ -18,8 +18,6 @@ from analytic.signs.families import Shapes, TheoremsAlone, require_model
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import (
     ALWAYS,
-    COUNT,
-    STABLE_COUNT,
     Atom,
     Claim,
     Compound,
@@ -30,6 +28,7 @@ from analytic.signs.syntax import (
     atoms,
     calls_in,
     conjuncts,
+    has_counts,
     names_in,
     shares_in,
     truth,
@@ -42,12 +41,12 @@ def is_closed_short(model: Description, claim: Claim) -> bool:
     if tally and not tally.teachers:
         return True
     shares = {model.resolve(share) for share in shares_in(claim)}
-    return shares <= {ZERO, ONE} and not {COUNT, STABLE_COUNT} & names_in(claim)
+    return shares <= {ZERO, ONE} and not has_counts(claim)
 
 
 def _is_plain(claim: Claim) -> bool:
     """Whether it is defined everywhere, and asks nothing of the map."""
-    if calls_in(claim) or {COUNT, STABLE_COUNT} & names_in(claim):
+    if calls_in(claim) or has_counts(claim):
         return False
     return all(isinstance(atom, SignTest) and atom.term.is_total for atom in atoms(claim))
 

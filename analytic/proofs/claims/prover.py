@@ -53,8 +53,6 @@ from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import (
-    COUNT,
-    STABLE_COUNT,
     Claim,
     Compound,
     Property,
@@ -63,7 +61,7 @@ from analytic.signs.syntax import (
     Unsettled,
     atoms,
     calls_in,
-    names_in,
+    has_counts,
     shares_in,
 )
 from analytic.systems.families.family import MAX_EXPANSION
@@ -161,6 +159,7 @@ class Prover:
         self._has_shapes = self.model.dimension == 1 and self.model.is_algebraic
         self._routes: set[str] = set()
         self._both = Compound("and", (self.claim, self.assumption))
+        self._has_counts = has_counts(self._both)
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers: int = getattr(self.model.sole_learner, "teachers", None) or 1
 
@@ -329,8 +328,8 @@ class Prover:
                     break
         if failure is None:
             return False
-        has_counts = {COUNT, STABLE_COUNT} & names_in(self._both)
-        is_far = len(model.free) > 1 and (size or 0) > (EXPANDED_K if has_counts else _PLANE_K[2])
+        most = EXPANDED_K if self._has_counts else _PLANE_K[2]
+        is_far = len(model.free) > 1 and (size or 0) > most
         if is_far or not self._has_shapes or form_of(model).expansion_work() > MAX_EXPANSION:
             raise failure
         return False
@@ -345,7 +344,7 @@ class Prover:
         they are preferred."""
         if len(model.free) != 1 or len(self.domain) != 1 or rule_digits(model):
             return False
-        if self._has_shapes and {COUNT, STABLE_COUNT} & names_in(self._both):
+        if self._has_shapes and self._has_counts:
             if form_of(model).expansion_work() < _QUICK_CELLS:
                 return False
             with suppress(Unsettled, LimitError):
@@ -370,9 +369,8 @@ class Prover:
         """Whether subdivision proves the claim, where cells would be slow or cannot be had."""
         if not model.is_algebraic or any(map(rule_digits, getattr(model, "kinds", [model]))):
             return False
-        has_counts = {COUNT, STABLE_COUNT} & names_in(self._both)
         is_small = (size or 0) <= (EXPANDED_K if len(self.domain) == 1 else _PLANE_K[0])
-        if (self._has_shapes and is_small) or not (has_counts or shares_in(self._both)):
+        if (self._has_shapes and is_small) or not (self._has_counts or shares_in(self._both)):
             return False
         from analytic.proofs.claims.boxed import BoxSearch, box_of, inner_point
 
@@ -395,7 +393,7 @@ class Prover:
             self._try(K, inner_point(part))
         if left:
             near = left[len(left) // 2].items()
-            if has_counts and len(model.free) == len(self.domain) > 1 and not is_brief:
+            if self._has_counts and len(model.free) == len(self.domain) > 1 and not is_brief:
                 self._across(model, K, box, inner_point(dict(near)))
             where = ", ".join(f"{name} = {float(low):.3g}" for name, (low, _) in near)
             raise Unsettled(f"subdivision leaves parts of the domain open, as near {where}")
@@ -572,7 +570,7 @@ class Prover:
         judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
         if judge.verdict() is not False:
             return False
-        if {COUNT, STABLE_COUNT} & names_in(self._both):
+        if self._has_counts:
             with suppress(LangdynError):
                 model = family.model.subs(**{name: point[name] for name in family.model.free})
                 return [census_of(portrait_of(model))] == judge.shape.censuses(again, True, True)

@@ -247,15 +247,15 @@ def joined_regions(boxes: Intervals) -> Intervals:
         )
         if len(np.unique(cells)) <= 256:
             break
-    boxes = _hulls(boxes, cells)
+    boxes = hulls_by(boxes, cells)
     while len((pairs := overlapping(boxes + Intervals(-boxes.width, boxes.width)))[0]):
         labels = np.arange(len(boxes))
         labels[pairs[1]] = pairs[0]
-        boxes = _hulls(boxes, labels)
-    return boxes if len(boxes) <= _MAX_REGIONS else _hulls(boxes, np.zeros(len(boxes)))
+        boxes = hulls_by(boxes, labels)
+    return boxes if len(boxes) <= _MAX_REGIONS else hulls_by(boxes, np.zeros(len(boxes)))
 
 
-def _hulls(boxes: Intervals, labels: NDArray[Any]) -> Intervals:
+def hulls_by(boxes: Intervals, labels: NDArray[Any]) -> Intervals:
     """For each label, the least box around those that have it."""
     order = np.argsort(labels)
     starts = np.unique(labels[order], return_index=True)[1]
