@@ -43,11 +43,12 @@ def _invalid(grid: ModelGrid[Any], f: Expr) -> Mask:
     invalid, doubtful = np.zeros((2, grid.size), bool)
     if not grid.inputs.arrays:
         return invalid
-    margins = list(KeepsShares(f).margins())
+    # Only the size of the error matters here, and a sum with 2 has no zero to be exact about.
+    margins, lifted = list(KeepsShares(f).margins()), ("+", Fraction(2), grid.program(f))
     for share in np.linspace(0, 1, 17):
         at = np.flatnonzero(~invalid)
-        values = grid.inputs.take(at, x=np.full(len(at), share)).run(grid.program(f))
-        invalid[at] = ~((values > -1e-12) & (values < 1 + 1e-12))
+        values = grid.inputs.take(at, x=np.full(len(at), share)).run(lifted)
+        invalid[at] = ~((values > 2 - 1e-12) & (values < 3 + 1e-12))
     for margin in margins:
         doubtful[_unproved(grid, margin, np.flatnonzero(~invalid & ~doubtful))] = True
     return np.asarray(invalid | grid.refused(doubtful))

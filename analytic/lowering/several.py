@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
@@ -11,10 +12,12 @@ from typing import Any
 import numpy as np
 
 from analytic.algebra.convert import to_fraction
+from analytic.errors import InputError, LimitError, Undecided
 from analytic.forms.form import FormulasForm, PopulationForm
 from analytic.lowering.grid import ModelGrid
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Symbol, may_be_function, rebuilt
+from analytic.models.kept_states import KeepsStates
 from analytic.models.network import Network
 from analytic.models.polynomials import quotient, rationalised
 from analytic.models.population import Population
@@ -23,6 +26,7 @@ from numeric.family import Family, Piece
 from numeric.kernel import Kernel
 from numeric.line.kernel import LineKernel
 from numeric.programs import Program
+from numeric.protocols import Mask
 from numeric.several.communities import Communities, Links, Member
 from numeric.several.formulas import Formulas
 from numeric.several.lone import Lone
@@ -30,6 +34,8 @@ from numeric.simplex.kernel import by_point
 
 #: The most terms of a formula that is multiplied out.
 _MAX_TERMS = 300
+#: Fewer points than this are checked one by one.
+_LEAST_RUN = 16
 
 
 def lower_population(
@@ -84,8 +90,32 @@ def _links(network: Network) -> Links:
     return Links(*(np.asarray(column, np.int32) for column in columns))
 
 
+def _unproved(grid: ModelGrid[Any]) -> Mask:
+    """The points at which typed formulas may leave their domain. One proof serves a long run of
+    points that differ in one parameter, but for the two ends of the run."""
+    typed = [own for own in grid.model.conditions() if isinstance(own, KeepsStates)]
+    doubtful, arrays = np.full(grid.size, bool(typed)), grid.inputs.arrays
+    if not typed or grid.size < _LEAST_RUN:
+        return doubtful
+    ranks = {name: np.unique(array, return_inverse=True)[1] for name, array in arrays.items()}
+    name = max(ranks, key=lambda own: ranks[own].max())
+    rank = ranks.pop(name)
+    runs = np.unique([0 * rank, *ranks.values()], axis=1, return_inverse=True)[1].ravel()
+    for _, rows in by_point(runs):
+        own = rank[rows]
+        inner = rows[(own > own.min()) & (own < own.max())]
+        first, last = (grid.inputs.exact(rows[k]) for k in (own.argmin(), own.argmax()))
+        ends = first.pop(name), last[name]
+        with suppress(InputError, LimitError, Undecided):
+            doubtful[inner] = len(inner) < _LEAST_RUN or any(
+                isinstance(c, KeepsStates) and c.holds_between(name, *ends) is not True
+                for c in grid.model.subs(**first).conditions()
+            )
+    return doubtful
+
+
 def lower_formulas(grid: ModelGrid[Any], form: FormulasForm) -> list[Piece]:
-    points = np.flatnonzero(~grid.refused(np.ones(grid.size, bool)))
+    points = np.flatnonzero(~grid.refused(_unproved(grid)))
     parts = [form.variables] if form.simplex else [(n, f"1 - {n}") for n in form.variables]
     formulas = [g for f in form.formulas for g in ((f,) if form.simplex else (f, 1 - f))]
     kernel = Formulas(

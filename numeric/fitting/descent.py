@@ -94,6 +94,8 @@ def _descend(problem: Likelihood, candidates: Candidates, tolerance: float, pins
         )
         if not len(owners):
             return tries < 0
+        if is_free and tries[best := candidates.deviance.argmin()]:
+            problem.check_escape(candidates.values[best, 0])
         new, heights = problem.moved(candidates, owners, steps), old.height[owners]
         side, steps = _corrected(ranges, new, reached := merit(new, owners), heights, kinds, holds)
         if len(side):

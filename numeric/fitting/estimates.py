@@ -64,6 +64,7 @@ class Estimation:
                 f"the best orbit of {self.problem.model} lingers by a watershed for longer than "
                 "floats can follow a population. Use later years, or fit its learner alone."
             )
+        self._require_resolved()
         self.known = quantities.identification(self.problem, self.best)
         self.values, self.path = self._tidied()
         odds = self.problem.at(self.path, self.rows.dates, self.rows.contexts)
@@ -79,6 +80,21 @@ class Estimation:
         self.dispersion, self.freedom, self.is_wide = scatter(self.rows, odds, self.unknowns)
         wide = [self.dispersion * float(fdtri(1, self.freedom, 0.95))] if self.is_wide else []
         self.levels = [float(self.best.deviance[0]) + rise for rise in (_RISE, *wide)]
+
+    def _require_resolved(self) -> None:
+        """Refuse an optimum at which the search stopped only because it had no finer values."""
+        problem, here = self.problem, self.best.coordinates[0]
+        for i, name in enumerate(problem.names):
+            for end in (problem.ranges.least[i], problem.ranges.most[i]):
+                if 1e-12 < abs(gap := here[i] - end) < 1e-10:
+                    step = np.eye(len(here))[[i]] * gap
+                    further = problem.moved(self.best, np.zeros(1, int), step).deviance[0]
+                    if abs(further - self.best.deviance[0]) > 1e-3:
+                        raise LimitError(
+                            f"the best {name} for {problem.model} is nearer to an end of its range "
+                            f"than a fit can resolve. Give {name} a value, or a range that stops "
+                            "short of its ends."
+                        )
 
     def _stairs(self) -> list[str]:
         """The parameters that have no effect just here, and have one further away."""

@@ -22,6 +22,8 @@ from numeric.protocols import Floats, Ints, Mask
 MAX_GENERATIONS = 2_000
 #: The most times that candidates are moved, for the estimates at one K or for one band.
 MAX_STEPS = 5_000
+#: A value that counts as on its way to infinity, and the steps for which it is followed there.
+_VAST, _ESCAPES = 1e4, 3
 
 
 class Fittable(Lowerable, Protocol):
@@ -98,7 +100,7 @@ class Likelihood:
         #: Whether the deviance may jump. Without a sketch, the search finds that out.
         self.has_jumps = bool(sketch and sketch.has_jumps)
         self._latest: tuple[Floats, Family] | None = None
-        self.steps = 0
+        self.steps = self._escapes = 0
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": None}
@@ -108,6 +110,18 @@ class Likelihood:
             f"the fit of {self.model} did not converge within its limit of work, so it has no "
             "result. Give some parameters values or narrower ranges."
         )
+
+    def check_escape(self, values: Floats) -> None:
+        """Refuse best values that keep growing inside functions, where each step is dear."""
+        is_vast = (abs(values) > _VAST) & ~self.ranges.is_bounded
+        if is_vast.any() and not getattr(self.model, "is_algebraic", True):
+            self._escapes += 1
+            if self._escapes > _ESCAPES:
+                name, sign = self.names[is_vast.argmax()], values[is_vast.argmax()] > 0
+                raise LimitError(
+                    f"the fit of {self.model} is still improving where the size of {name} is past "
+                    f"{_VAST:,.0f}. Give it a range, as in {name}={'0..10' if sign else '-10..0'}."
+                )
 
     def generations(self, dates: Floats) -> int:
         """How many generations a path needs, with generation 0, to reach these dates."""

@@ -66,6 +66,8 @@ class Survey:
     family: StateFamily
     ends: tuple[Fraction, Fraction]
     guide: Guide
+    #: The microseconds that are left for all the searches. What they do not reach is doubted.
+    effort: float = np.inf
     #: One of each set of copies. Some may lie just outside the range or the domain.
     events: list[Event] = field(default_factory=list)
     #: The only ranges of t in which there could be others.
@@ -80,6 +82,8 @@ class Survey:
 
     #: The meetings around which that has been tried.
     _tried: set[tuple[Any, ...]] = field(default_factory=set)
+    #: The meetings at which it failed. No search can resolve a region that holds one.
+    _stuck: list[Intervals] = field(default_factory=list)
 
     def search_all(self) -> None:
         family = self.family
@@ -165,6 +169,9 @@ class Survey:
         for number, coarse in enumerate(_COARSE):
             suspects, sides = [first[None][:0]], first.width * self.family.grain
             for region in (regions[k] for k in range(len(regions))):
+                if self.effort <= 0:
+                    self._doubt(region[None])
+                    continue
                 if number:
                     self._clear(test, region, sides)
                 margin = sides * _COARSE[number - 1] / 32
@@ -173,9 +180,11 @@ class Survey:
                 )
                 bounds.within = region.meet(first)
                 bounds.cleared = Intervals.joined([bounds.cleared, *self._cleared[test]])
-                found = _searched(
-                    bounds, (4 if number < 2 or len(bounds.cleared) else 1) / (1 + len(regions))
-                )
+                share = (4 if number < 2 or len(bounds.cleared) else 1) / (1 + len(regions))
+                if not coarse and any(point.is_inside(region) for point in self._stuck):
+                    share /= 64
+                found = _searched(bounds, min(share, self.effort / _EFFORT))
+                self.effort -= found.boxes * bounds.cost
                 self._take(test, bounds, found)
                 left = joined_regions(found.unresolved)
                 for k in range(min(len(left), _MAX_REGIONS)):
@@ -288,6 +297,8 @@ class Survey:
                         )
                         return
                     break
+            else:
+                self._stuck.append(Intervals.of(middle))
 
     def check_border(self) -> None:
         """Doubt each t at which a fixed point may touch a face that the map does not keep.

@@ -361,13 +361,17 @@ def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[R
     powers = [[top**n / math.factorial(n) for n in range(K + 1)] for top in tops]
     # The count vectors whose choices have one denominator are added first.
     sums: dict[str, tuple[fmpq_mpoly, list[fmpq_mpoly]]] = {}
+    bottom = common**0
     for counts, weights in _choices(form, lambda entry: read(entry, name)):
         chance = reduce(mul, (own[n] for own, n in zip(powers, counts, strict=True) if n))
         if chance and (whole := reduce(add, weights)):
+            if str(whole) not in sums:
+                bottom = bottom * (whole / bottom.gcd(whole)) if sums else whole
+                # The coefficients lengthen with the degree, so a high one counts for more.
+                degree = int(bottom.degrees()[-1])
+                _check_size(K, [*tops, common], max(degree, degree**2 // 300))
             _, own = sums.setdefault(str(whole), (whole, [whole * 0] * len(weights)))
             own[:] = [old + chance * weight for old, weight in zip(own, weights, strict=True)]
-    bottom = cleared([Ratio(whole, whole) for whole, _ in sums.values()])[1]
-    _check_size(K, [*tops, common], int(bottom.degrees()[-1]))
     factors, made = [bottom / whole for whole, _ in sums.values()], {}
     shares = []
     for column in zip(*(own for _, own in sums.values()), strict=True):

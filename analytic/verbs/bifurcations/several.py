@@ -35,6 +35,8 @@ from analytic.verbs.fixed_points import fixed_points
 MAX_FOLLOWED = 32
 #: Where branches are first picked up, as parts of the range, and how many later places there are.
 _SEEDS, _MAX_SEEDS = (Fraction(1, 16), Fraction(1, 2), Fraction(15, 16)), 12
+#: The microseconds that the searches for a diagram may take.
+_DIAGRAM_EFFORT = 3e6
 #: A value and a state at which a branch ends, if the flag is set, or changes its stability.
 Turn = tuple[float, Floats, bool]
 
@@ -49,13 +51,13 @@ def state_bifurcations(
 ) -> StateBifurcations:
     """The search is tried in few variables, and branches are followed wherever it leaves much.
 
-    A caller that has `traced` the branches in floats gets no portraits for that part."""
+    A caller that has `traced` the branches in floats gets a shorter search, and no portraits for
+    what that leaves."""
     general = _checked(model, name, ends, period)
     low, high = general.box[name]
     whole = open_interval(Real(low).refine(digits), Real(high).refine(digits))
-    survey = Survey(
-        StateFamily(general, low + (high - low) * Fraction(37, 97), period), (low, high), guesses_in
-    )
+    family = StateFamily(general, low + (high - low) * Fraction(37, 97), period)
+    survey = Survey(family, (low, high), guesses_in, _DIAGRAM_EFFORT if traced else np.inf)
     is_typed = not all(isinstance(learner, Model) for learner in _learners(general))
     typed = [own for own in general.conditions() if isinstance(own, KeepsStates)]
     borders = [p for own in typed for p in own.poles(name)]
