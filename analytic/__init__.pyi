@@ -81,6 +81,6 @@ from .verbs.formula import formula as formula
 from .verbs.limit import limit as limit
 from .verbs.limit import limit_table as limit_table
 from .verbs.orbit import orbit as orbit
-from .verbs.regimes.verb import regimes as regimes
+from .verbs.regimes import regimes as regimes
 from .verbs.summary import summary as summary
 from .verbs.verify.verb import verify as verify

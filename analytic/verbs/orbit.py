@@ -74,7 +74,8 @@ def orbit(
         most = None if generations is None and not plan else len(models)
         points, passage = _until(model, points, until, most, bool(plan), digits)
         models = models if plan else [model] * len(points)
-    return Orbit(model, tuple(map(value_of, [model, *models], points)), plan, passage)
+    values: tuple[Any, ...] = tuple(map(value_of, [model, *models], points))
+    return Orbit(model, values, plan, passage)
 
 
 def _points(

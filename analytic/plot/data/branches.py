@@ -19,12 +19,21 @@ import numeric
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description, checked_model
-from analytic.plot.data.following import Path, Tracer
-from analytic.plot.data.layout import is_one_simplex
+from analytic.plot.data.following import (
+    INSET,
+    REACH,
+    STATE_STEPS,
+    Path,
+    Tracer,
+    closed,
+    followed,
+    places_of,
+)
 from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
     certified_portrait,
+    float_sketch,
     float_sketches,
     sketch_of,
 )
@@ -38,19 +47,13 @@ from analytic.systems.line.interval import Jump
 from analytic.verbs.bifurcations import verb as thresholds
 from analytic.verbs.bifurcations.several import state_bifurcations
 from analytic.verbs.bifurcations.varied import is_exponent, read_varied, whole_values
-from numeric.protocols import Floats, Status
+from numeric.protocols import Floats
 from numeric.solving import find_fixed_points
 
-#: How far from a threshold's share a branch may end, and be taken to end there.
-_REACH = 0.03
 #: The generations before an attractor is drawn, and those that are drawn.
 _TRANSIENT, _KEPT = 1_000, 64
-#: The first steps across the range, with one variable and with several.
-_STEPS, _STATE_STEPS = 300, 40
-#: Where floats search for the fixed points of several variables, as parts of those steps.
-_SEARCHES = (0.05, 0.3, 0.55, 0.95)
-#: How near a branch of several variables goes to an end, as a part of the range.
-_INSET = 1e-4
+#: The first steps across the range of a model that has one variable.
+_STEPS = 300
 #: A step is cut in four until no fixed point moves further than this, or it counts as a jump.
 _GAP = 0.004
 _ROUNDS, _MAX_COLUMNS = 8, 20_000
@@ -119,7 +122,7 @@ def bifurcations(
     shown = read_shown(checked_model(model), show)
     axis = read_axis(model, parameter, over)
     general = family(model, axis)
-    traced = cache(partial(_followed, general, axis, None))
+    traced = cache(partial(followed, general, axis, None))
     if found is None and exact:
         found = _certified(model, axis, traced)
     events = tuple(() if found is None else found)
@@ -169,102 +172,27 @@ def _of_states(
         columns = _searched(general, axis, shown)
         branches = _dots(columns)
     else:
-        tracer = _followed(general, axis, found) if getattr(found, "phases", ()) else traced()
+        tracer = followed(general, axis, found) if getattr(found, "phases", ()) else traced()
         symmetries = tracer.symmetries
-        places = tuple(_places(event, tracer, shown, axis) for event in events)
+        places = tuple(places_of(event, tracer, shown, axis) for event in events)
         columns = [(v, Sketch(kind=tracer.blanks.get(v, "points"))) for v in tracer.grid]
-        branches = list(_distinct(_pieces(_closed(tracer, events), shown, symmetries), axis))
+        branches = list(_distinct(_pieces(closed(tracer, events), shown, symmetries), axis))
     complete, none = found is not None and found.complete, np.zeros((0, 2))
     bands = _bands(columns)
     return Diagram(model, axis, tuple(branches), events, complete, bands, none, shown, places)
 
 
-def _state(event: Any) -> Floats:
-    return np.array(event.state.values, float)
-
-
 def _searched(model: Description, axis: Axis, shown: Shown) -> list[tuple[float, Sketch]]:
-    values, columns = axis.values(_STATE_STEPS), []
+    values, columns = axis.values(STATE_STEPS), []
     # The largest K is the likeliest to be refused, and the searches before it are long.
     for k in reversed(range(len(values))):
         found = find_fixed_points(model.lower(**{axis.name: values[k : k + 1]}))
         shares = shown.of(found.states)[:, 0].round(7).tolist()
         points = sorted(set(zip(shares, found.stability.tolist(), strict=True)))
-        kind = {Status.OK: "points", Status.INVALID: "invalid"}.get(found.status[0], "unresolved")
-        kind = "continuum" if found.continuum[0] else kind
-        sketch = Sketch(tuple(x for x, _ in points), tuple(word for _, word in points), kind)
-        columns.append((float(values[k]), sketch))
+        columns.append(
+            (float(values[k]), float_sketch(points, found.status[0], found.continuum[0]))
+        )
     return columns[::-1]
-
-
-def _followed(model: Description, axis: Axis, found: Any) -> Tracer:
-    """Branches start from the certified lists, and from searches where those do not reach."""
-    grid = float(axis.low) + axis.width * np.linspace(_INSET, 1 - _INSET, _STATE_STEPS)
-    lists = {
-        float(phase.sample): _listed(model, phase.portrait)
-        for phase in (() if found is None else found.phases)
-        if not phase.portrait.continuum
-    }
-    sides = (float(e) + side * axis.width * _INSET / 5 for e in found or () for side in (-1, 1))
-    values = {*grid.tolist(), *lists, *(value for value in sides if grid[0] < value < grid[-1])}
-    tracer = Tracer(model, axis.name, sorted(values))
-    for value, states in lists.items():
-        tracer.offer(value, np.array(states, float))
-    for part in () if lists and found.complete else _SEARCHES:
-        tracer.search(float(grid[int(part * len(grid))]))
-    # New branches are born where one changes its stability. A continuum has no branch to follow.
-    turns = (b.value for p in tracer.paths for a, b in pairwise(p) if a.stability != b.stability)
-    beside = sorted({k + side for k in np.searchsorted(grid, list(turns)) for side in (-1, 0)})
-    is_flat = "continuum" in tracer.blanks.values()
-    for k in range(len(grid)) if is_flat else () if lists else beside[: len(_SEARCHES)]:
-        tracer.search(float(grid[k]))
-    tracer.turn_folds()
-    return tracer
-
-
-def _listed(model: Description, portrait: Any) -> list[Any]:
-    """The tracer knows the symmetries of one simplex, and needs every copy of other states."""
-    points = (family[0] for family in portrait.families) if is_one_simplex(model) else portrait
-    return [point.shares.values for point in points]
-
-
-def _like(state: Floats, other: Floats) -> Floats:
-    """The shares of `state`, in the order of size that those of `other` have."""
-    return np.sort(state)[np.argsort(np.argsort(other))]
-
-
-def _places(event: Any, tracer: Tracer, shown: Shown, axis: Axis) -> tuple[float, ...]:
-    """What is shown of a threshold's state, and of those of its copies that branches reach."""
-    state, points = _state(event), chain(*tracer.paths)
-    near = (p.state for p in points if abs(p.value - float(event)) < 2 * axis.width * _INSET)
-    copies = [copy for own in near if np.abs((copy := _like(state, own)) - own).max() < _REACH]
-    shares = shown.of(np.array([state, *copies]), tracer.symmetries)
-    return tuple(np.unique(shares.round(9)).tolist())
-
-
-def _closed(tracer: Tracer, events: Sequence[Any]) -> Iterator[Path]:
-    """Each path, with its loose ends taken on to the fold or the branching where they stop."""
-    step = (tracer.grid[-1] - tracer.grid[0]) / _STATE_STEPS / 50
-    ends = [path[k] for path in tracer.paths for k in (0, -1)]
-    marks = [(float(event), _state(event)) for event in events]
-    for path in map(list, tracer.paths):
-        for end, place in ((path[-1], len(path)), (path[0], 0)):
-            if not tracer.grid[0] < end.value < tracer.grid[-1]:
-                continue
-            # A threshold's state may be another copy, so its shares are put in this end's order.
-            for meetings in (marks, [(e.value, e.state) for e in ends if e is not end]):
-                near = [
-                    (value, _like(state, end.state))
-                    for value, state in meetings
-                    if abs(value - end.value) < step
-                ]
-                near.sort(key=lambda pair: np.abs(pair[1] - end.state).max())
-                if near and np.abs(near[0][1] - end.state).max() < 2 * _REACH:
-                    value, state = near[0]
-                    state = state if meetings is marks else (state + end.state) / 2
-                    path.insert(place, end._replace(value=value, state=state))
-                    break
-        yield path
 
 
 def _pieces(paths: Iterator[Path], shown: Shown, symmetries: Sequence[Any]) -> Iterator[Branch]:
@@ -283,7 +211,7 @@ def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
     kept: dict[str, list[Branch]] = {}
     for branch in sorted(branches, key=lambda own: -np.ptp(own.parameter)):
         # A list of values may run back on itself by a rounding at a threshold.
-        order, slack = np.argsort(branch.parameter, kind="stable"), axis.width * _INSET * 3
+        order, slack = np.argsort(branch.parameter, kind="stable"), axis.width * INSET * 3
         values, shares = branch.parameter[order], branch.share[order]
         others = kept.setdefault(branch.stability, [])
         is_speck = len(values) < 2 or (branch.stability == "undecided" and np.ptp(values) < slack)
@@ -366,9 +294,9 @@ def _curves(
     for _, points in curves:
         for value, share in meetings:
             (first, start), (last, end) = points[0], points[-1]
-            if 0 < first - value < step / 4 and abs(start - share) < _REACH:
+            if 0 < first - value < step / 4 and abs(start - share) < REACH:
                 points.insert(0, (value, share))
-            elif 0 < value - last < step / 4 and abs(end - share) < _REACH:
+            elif 0 < value - last < step / 4 and abs(end - share) < REACH:
                 points.append((value, share))
     return [_branch(stability, points) for stability, points in curves]
 

@@ -5,17 +5,28 @@ moves far, changes its kind, or meets another. Of the copies under a symmetry, o
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from analytic.models.description import Description
+from analytic.plot.data.layout import is_one_simplex
+from analytic.plot.data.ranges import Axis
+from analytic.plot.data.shown import Shown
 from numeric.protocols import Floats, Status
 from numeric.simplex.dynamics import Dynamics
 
 #: The farthest that a share may move in one step, and the most halvings of a step.
 _STRIDE, _HALVINGS = 0.03, 8
+#: How far from a threshold's share a branch may end, and be taken to end there.
+REACH = 0.03
+#: The first steps across the range.
+STATE_STEPS = 40
+#: Where floats search for the fixed points of several variables, as parts of those steps.
+_SEARCHES = (0.05, 0.3, 0.55, 0.95)
+#: How near a branch of several variables goes to an end, as a part of the range.
+INSET = 1e-4
 #: The halvings whose maps are prepared together.
 _AHEAD = 4
 #: States closer than this are one, and an eigenvalue this near the unit circle is undecided.
@@ -191,3 +202,77 @@ class Tracer:
             halfway = self._advance(doubtful, steps[len(steps) // 2], halvings - 1)
             arrived += halfway and self._advance(halfway, target, halvings - 1)
         return arrived
+
+
+def followed(model: Description, axis: Axis, found: Any) -> Tracer:
+    """Branches start from the certified lists, and from searches where those do not reach."""
+    grid = float(axis.low) + axis.width * np.linspace(INSET, 1 - INSET, STATE_STEPS)
+    lists = {
+        float(phase.sample): _listed(model, phase.portrait)
+        for phase in (() if found is None else found.phases)
+        if not phase.portrait.continuum
+    }
+    sides = (float(e) + side * axis.width * INSET / 5 for e in found or () for side in (-1, 1))
+    values = {*grid.tolist(), *lists, *(value for value in sides if grid[0] < value < grid[-1])}
+    tracer = Tracer(model, axis.name, sorted(values))
+    for value, states in lists.items():
+        tracer.offer(value, np.array(states, float))
+    for part in () if lists and found.complete else _SEARCHES:
+        tracer.search(float(grid[int(part * len(grid))]))
+    # New branches are born where one changes its stability. A continuum has no branch to follow.
+    turns = (b.value for p in tracer.paths for a, b in pairwise(p) if a.stability != b.stability)
+    beside = sorted({k + side for k in np.searchsorted(grid, list(turns)) for side in (-1, 0)})
+    is_flat = "continuum" in tracer.blanks.values()
+    for k in range(len(grid)) if is_flat else () if lists else beside[: len(_SEARCHES)]:
+        tracer.search(float(grid[k]))
+    tracer.turn_folds()
+    return tracer
+
+
+def _listed(model: Description, portrait: Any) -> list[Any]:
+    """The tracer knows the symmetries of one simplex, and needs every copy of other states."""
+    points = (family[0] for family in portrait.families) if is_one_simplex(model) else portrait
+    return [point.shares.values for point in points]
+
+
+def _like(state: Floats, other: Floats) -> Floats:
+    """The shares of `state`, in the order of size that those of `other` have."""
+    return np.sort(state)[np.argsort(np.argsort(other))]
+
+
+def places_of(event: Any, tracer: Tracer, shown: Shown, axis: Axis) -> tuple[float, ...]:
+    """What is shown of a threshold's state, and of those of its copies that branches reach."""
+    state, points = _state(event), chain(*tracer.paths)
+    near = (p.state for p in points if abs(p.value - float(event)) < 2 * axis.width * INSET)
+    copies = [copy for own in near if np.abs((copy := _like(state, own)) - own).max() < REACH]
+    shares = shown.of(np.array([state, *copies]), tracer.symmetries)
+    return tuple(np.unique(shares.round(9)).tolist())
+
+
+def closed(tracer: Tracer, events: Sequence[Any]) -> Iterator[Path]:
+    """Each path, with its loose ends taken on to the fold or the branching where they stop."""
+    step = (tracer.grid[-1] - tracer.grid[0]) / STATE_STEPS / 50
+    ends = [path[k] for path in tracer.paths for k in (0, -1)]
+    marks = [(float(event), _state(event)) for event in events]
+    for path in map(list, tracer.paths):
+        for end, place in ((path[-1], len(path)), (path[0], 0)):
+            if not tracer.grid[0] < end.value < tracer.grid[-1]:
+                continue
+            # A threshold's state may be another copy, so its shares are put in this end's order.
+            for meetings in (marks, [(e.value, e.state) for e in ends if e is not end]):
+                near = [
+                    (value, _like(state, end.state))
+                    for value, state in meetings
+                    if abs(value - end.value) < step
+                ]
+                near.sort(key=lambda pair: np.abs(pair[1] - end.state).max())
+                if near and np.abs(near[0][1] - end.state).max() < 2 * REACH:
+                    value, state = near[0]
+                    state = state if meetings is marks else (state + end.state) / 2
+                    path.insert(place, end._replace(value=value, state=state))
+                    break
+        yield path
+
+
+def _state(event: Any) -> Floats:
+    return np.array(event.state.values, float)

@@ -32,7 +32,7 @@ from analytic.plot.data.portraits import (
 )
 from analytic.plot.data.ranges import Axis, family, read_axes, read_axis
 from analytic.results.regimes import Regimes, Region
-from analytic.verbs.regimes import verb as regions
+from analytic.verbs import regimes as regions
 from numeric.protocols import Floats, Ints
 from numeric.results import Basins, Limits
 

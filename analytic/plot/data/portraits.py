@@ -1,6 +1,6 @@
 """Fixed points as floats: many at once from the float backend, or a few with certainty."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from numeric.solving import find_fixed_points
 #: Enough digits for any picture.
 DIGITS = 12
 _CHUNK = 1_024
+_KINDS: dict[int, str] = {Status.OK: "points", Status.INVALID: "invalid"}
 
 
 class Sketch(NamedTuple):
@@ -67,9 +68,10 @@ def float_sketches(model: Description, **arrays: NDArray[Any]) -> Iterator[Sketc
             found.status.tolist(), found.continuum.tolist(), found.counts.tolist(), strict=True
         ):
             own, stop = points[stop : stop + count], stop + count
-            kind = {Status.OK: "points", Status.INVALID: "invalid"}.get(status, "unresolved")
-            yield Sketch(
-                tuple(share for share, _ in own),
-                tuple(word for _, word in own),
-                "continuum" if continuum else kind,
-            )
+            yield float_sketch(own, status, continuum)
+
+
+def float_sketch(points: Sequence[tuple[float, str]], status: int, is_continuum: bool) -> Sketch:
+    """From the shares that floats found, each with its stability, and how their search ended."""
+    kind = "continuum" if is_continuum else _KINDS.get(status, "unresolved")
+    return Sketch(tuple(x for x, _ in points), tuple(word for _, word in points), kind)
