@@ -177,11 +177,20 @@ class _Conditions(Printer):  # type: ignore[misc]
 
     def _print_And(self, condition: Any) -> str:
         parts = sorted(condition.args, key=lambda part: (_size(part), _spelling(part)))
-        written = [
-            (self.bracketed if isinstance(part, sympy.And | sympy.Or) else str)(self._print(part))
+        written = {
+            part: (self.bracketed if isinstance(part, sympy.And | sympy.Or) else str)(
+                self._print(part)
+            )
             for part in parts
-        ]
-        return self.joint.format("and" if isinstance(condition, sympy.And) else "or").join(written)
+        }
+        is_and = isinstance(condition, sympy.And)
+        # Two bounds on one symbol are written as one, as in 0 < a < 1.
+        above = {p.lhs: p for p in parts if isinstance(p, sympy.Lt | sympy.Le) and p.lhs.is_Symbol}
+        for low in parts if is_and else ():
+            if isinstance(low, sympy.Gt | sympy.Ge) and low.lhs in above:
+                end = written.pop(above.pop(low.lhs)).removeprefix(self._print(low.lhs))
+                written[low] = self._print(low.reversed) + end
+        return self.joint.format("and" if is_and else "or").join(written.values())
 
     _print_Or = _print_And
 

@@ -125,9 +125,12 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         )
         if self.points:
             yield from self.point_blocks()
+        noted: list[Real] = []
         for point in self.points:
             is_given = point.rational is None and _is_readable(point.polynomial)
-            if is_given or is_hidden_fraction(point.value, (p.value for p in self.points)):
+            is_hidden = is_hidden_fraction(point.value, (p.value for p in self.points))
+            if (is_given or is_hidden) and point.value not in noted[-1:]:
+                noted.append(point.value)
                 yield exactly(point.value)
         yield from self.phase_blocks()
         for interval in self.excluded:

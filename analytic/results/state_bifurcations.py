@@ -103,7 +103,11 @@ class StateBifurcations(Bifurcations):
             [p.value, p.kind.value, *map(brief, () if is_wide else own.values())]
             for p, own in zip(self.points, columns, strict=True)
         ]
-        header: list[Inline] = [name, "kind", *([] if is_wide else columns[0])]
+        header: list[Inline] = [
+            name,
+            "kind",
+            *share_headings(self.model, () if is_wide else columns[0]),
+        ]
         yield Grid(header, rows, ("The bifurcations in ", name, ", with one state for each."))
         if is_wide:
             rows = [[brief(p.value), *row] for p in self.points for row in share_rows(p.state)]

@@ -1,13 +1,18 @@
 """Output that goes into a paper needs no editing by hand."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sympy as sp
 
 import analytic as an
 import numeric as nm
+from analytic.algebra.intervals import Interval
+from analytic.document import Document, Grid
 from analytic.export.printers import readable
+from analytic.export.text import to_text
 
 a, b, p, x = sp.symbols("a b p x")
 
@@ -48,3 +53,41 @@ def test_a_fit_shows_and_converts_in_a_notebook():
     fit = nm.fit(an.Variational(beta="1/10"), counts, generation=25)
     assert "<td>alpha</td>" in fit._repr_html_()
     assert fit.to_pandas().set_index("unknown")["low"]["alpha"] == fit.estimates["alpha"].low
+
+
+def test_two_bounds_on_a_symbol_are_joined():
+    assert readable((a > 0) & (a <= b) & (b < 1)) == "0 < a <= b and b < 1"
+    assert readable((a > 1) | (a < 0)).count(" or ") == 1
+
+
+def test_two_passing_states_give_one_second_eigenvalue():
+    chain = an.population_chain(an.Cue(K=2, threshold="1/2"), size=2)
+    value = chain.second_eigenvalue.expression
+    assert not value.has(sp.Piecewise)
+    for at in (sp.Rational(1, 10), sp.Rational(9, 10)):
+        matrix = np.array(sp.Matrix(chain.matrix).subs(p, at), float)
+        assert float(value.subs(p, at)) == pytest.approx(sorted(abs(np.linalg.eigvals(matrix)))[1])
+
+
+def test_a_list_in_a_cell_has_the_style_of_its_column():
+    low, high = (an.Real.of(text).refine(3) for text in ("0.1234", "0.99996"))
+    grid = Grid(["points"], [[(low, ", ", high)], [Interval(low, high)]])
+    cells = [re.split(" {2,}", line) for line in to_text(Document([grid])).splitlines()[2:]]
+    assert cells == [["0.123, 1.00", "4.00e-5"], ["[0.123, 1.00]"]]
+
+
+def test_float_tables_have_words_and_symbols_for_headings(cli):
+    pair = "sweep cue p=1 threshold=2/3 K=3 communities=2 --vary mixing=0.3 --format latex"
+    assert "$m$ & 1:L1 & 2:L1 & spectral radius &" in cli(pair).out
+    lines = cli("sweep gibson-wexler --vary K=2").out.splitlines()
+    assert lines[2].split()[:3] == ["K", "leading", "grammars"]
+
+
+def test_points_without_copies_have_no_families():
+    assert "famil" not in an.latex(an.fixed_points(an.GibsonWexler(K=2)))
+    assert "family" in an.latex(an.fixed_points(an.Nowak(n=3, a="1/2", q="19/20")))
+
+
+def test_a_report_gives_its_reasons_once_and_without_the_typed_model():
+    text = repr(an.report(an.Map("x*exp(a*b*(x - 1))", a="0..1", b="0..1"), timeout=None))
+    assert text.count("it needs polynomials, and the model has") == 1

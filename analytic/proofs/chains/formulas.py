@@ -129,6 +129,9 @@ class Formulas(FieldsOnly):
             raise NeedsNumbers(
                 "the eigenvalues have no closed form in square roots. Give the symbols values."
             )
+        if len(self.rows) == 3 and any(row[i] == 1 for i, row in enumerate(self.rows)):
+            # A quadratic factor is then that of the two other states, whose trace is not negative.
+            roots = [pair[:1] for pair in roots]
         outer = [_outer(*pair) for pair in roots if pair != [1]]
         plain = [pair[0] for pair in roots if len(pair) == 1]
         outer = [
