@@ -320,12 +320,11 @@ def _types(count: int) -> list[str]:
 
 
 def _entry(entry: Expr) -> Inline:
-    """An entry as it was written, unless it is shorter in factors."""
+    """An entry as it was written, unless it is much shorter in factors."""
     if isinstance(entry, Number):
         return entry.value
     factored = entry.to_sympy().factor()
-    is_shorter = len(str(factored).replace(" ", "")) < len(str(entry).replace(" ", ""))
-    return Math(factored if is_shorter else entry)
+    return Math(factored if 1.4 * len(str(factored)) < len(str(entry)) else entry)
 
 
 def _table(

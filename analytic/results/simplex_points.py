@@ -152,7 +152,7 @@ class SimplexPoints(Listing[SimplexPoint]):
     def _tables(self, exact: bool) -> Iterator[Block]:
         families, unit = self.families, self.unit
         is_wide = max(self.model.simplices) == 2 and self.model.dimension <= _MAX_COLUMNS
-        is_numbered = unit == "family" or (len(self) > 1 and not is_wide)
+        is_numbered = len(self) > 1
         each = ", one of each family." if unit == "family" else "."
         stable = [family for family in families if family[-1].stability == Stability.STABLE]
         listed = families if exact or len(families) <= _MAX_ROWS or not stable else stable
@@ -178,7 +178,7 @@ class SimplexPoints(Listing[SimplexPoint]):
             if len(kept) < len(rows):
                 yield Paragraph("The shares of the other families are in JSON and CSV.")
         if listed is stable:
-            yield Paragraph("These are the stable ones. A saved file has them all.")
+            yield Paragraph("These are the stable ones. JSON and CSV have them all.")
 
     def _headline(self) -> str:
         if self.continuum:

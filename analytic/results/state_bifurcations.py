@@ -12,7 +12,14 @@ from analytic.errors import listing
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.proofs.fixed_points.records import Stability
 from analytic.results.bifurcations import Bifurcations, Phase, bifurcation_fields, span_of
-from analytic.results.result import brief, interval_fields, number_fields, status_rows, symbol
+from analytic.results.result import (
+    brief,
+    interval_fields,
+    number_fields,
+    share_headings,
+    status_rows,
+    symbol,
+)
 from analytic.results.shares import Shares, share_rows
 
 #: With more columns of shares than this, each state gets rows of its own.

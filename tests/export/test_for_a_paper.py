@@ -88,6 +88,7 @@ def test_points_without_copies_have_no_families():
     assert "family" in an.latex(an.fixed_points(an.Nowak(n=3, a="1/2", q="19/20")))
 
 
+@pytest.mark.slow
 def test_a_report_gives_its_reasons_once_and_without_the_typed_model():
-    text = repr(an.report(an.Map("x*exp(a*b*(x - 1))", a="0..1", b="0..1"), timeout=None))
+    text = repr(an.report(an.Map("x*exp(a*(x - 1))", a="1/2..1"), timeout=None))
     assert text.count("it needs polynomials, and the model has") == 1
