@@ -1,8 +1,8 @@
 """The result of `cycles`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from analytic.algebra.intervals import Interval
 from analytic.document import Block, Grid, Inline, Paragraph
@@ -21,9 +21,13 @@ from analytic.results.result import (
     status_rows,
 )
 
+Each = TypeVar("Each", bound=Any)
+#: Gives the fields of a point, or those that say how stable a cycle is.
+Writer = Callable[[Any], dict[str, Any]]
+
 
 @dataclass(frozen=True, repr=False)
-class Cycles(ModelResult, Search[Cycle]):
+class CycleList(ModelResult, Search[Each]):
     """Cycles of one least period. If `complete`, it is proved that there are no others.
 
     If `continuum`, all points have this period, but for a fixed point, and none is listed.
@@ -31,13 +35,11 @@ class Cycles(ModelResult, Search[Cycle]):
 
     model: Description
     period: int
-    cycles: tuple[Cycle, ...] = ()
+    cycles: tuple[Each, ...] = ()
     continuum: bool = False
-    #: Any further cycle has a point in one of these.
-    unresolved: tuple[Interval, ...] = ()
 
     @property
-    def items(self) -> Sequence[Cycle]:
+    def items(self) -> Sequence[Each]:
         return self.cycles
 
     @property
@@ -47,19 +49,30 @@ class Cycles(ModelResult, Search[Cycle]):
     def _status(self) -> dict[str, Any]:
         return {"period": self.period, "complete": self.complete, "continuum": self.continuum}
 
+    def _fields(self, point: Writer, verdict: Writer, doubts: list[Any]) -> dict[str, Any]:
+        cycles = [{"points": list(map(point, c.points))} | verdict(c) for c in self]
+        return {"model": str(self.model), **self._status(), "unresolved": doubts, "cycles": cycles}
+
+    def _records(self, point: Writer, verdict: Writer, *columns: str) -> list[dict[str, Any]]:
+        rows = [
+            {"cycle": number, **point(state), **verdict(cycle)}
+            for number, cycle in enumerate(self, 1)
+            for state in cycle.points
+        ]
+        return status_rows(rows, self._status(), ("cycle", *columns, "stability"))
+
+
+@dataclass(frozen=True, repr=False)
+class Cycles(CycleList[Cycle]):
+    """Cycles of one share. Any further one has a point in one of the `unresolved` intervals."""
+
+    unresolved: tuple[Interval, ...] = ()
+
     def fields(self) -> dict[str, Any]:
-        cycles = [{"points": list(map(number_fields, c.points))} | _verdict(c) for c in self]
-        lists = {"unresolved": list(map(interval_fields, self.unresolved)), "cycles": cycles}
-        return {"model": str(self.model)} | self._status() | lists
+        return self._fields(number_fields, _verdict, list(map(interval_fields, self.unresolved)))
 
     def records(self) -> list[dict[str, Any]]:
-        rows = [
-            {"cycle": number, **number_fields(point), **_verdict(cycle)}
-            for number, cycle in enumerate(self, 1)
-            for point in cycle.points
-        ]
-        columns = ("cycle", *number_fields(None), "multiplier", "stability")
-        return status_rows(rows, self._status(), columns)
+        return self._records(number_fields, _verdict, *number_fields(None), "multiplier")
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         count = "a continuum of cycles" if self.continuum else counted(len(self), "cycle")

@@ -145,7 +145,7 @@ class Listing(Result, Sequence[Item]):
 class Search(Listing[Item]):
     """A listing that misses nothing outside its `unresolved` ranges."""
 
-    unresolved: tuple[Interval, ...]
+    unresolved: tuple[Any, ...]
 
     @property
     def complete(self) -> bool:

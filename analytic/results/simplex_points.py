@@ -9,13 +9,13 @@ from typing import Any, Self
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Document, Grid, Inline, Paragraph
+from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.fixed_points.spectrum import Spectrum
-from analytic.results.result import Listing, decimal, named, share_headings
+from analytic.results.result import Listing, ModelResult, decimal, share_headings
 from analytic.results.shares import Shares, brief, share_rows
 
 #: With more rows of shares than this, a table gives those of the stable points only.
@@ -76,7 +76,7 @@ class SimplexPoint:
 
 
 @dataclass(frozen=True, repr=False)
-class SimplexPoints(Listing[SimplexPoint]):
+class SimplexPoints(ModelResult, Listing[SimplexPoint]):
     """Certified fixed points. Unless `complete`, there may be others.
 
     If `continuum`, the fixed points are all the mixtures of those listed. Where none is listed,
@@ -130,32 +130,28 @@ class SimplexPoints(Listing[SimplexPoint]):
         rows = [point.shares.record() | point.verdict() for point in self]
         return [row | self._status() for row in rows or [{}]]
 
-    def unabridged(self) -> Document:
-        return self.document(exact=True)
-
-    def document(self, exact: bool = False) -> Document:
-        """One point of each family. With `exact`, the shares of every family are written out."""
-        blocks: list[Block] = [Paragraph((named(self.model), self._headline()))]
-        blocks += self._tables(exact) if self.points else ()
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        yield self.headline(self._count())
+        if self.points:
+            yield from self._tables(whole)
         if self.uncertified:
             more = f"Floats suggest {self.uncertified} more families, which were not certified."
-            blocks.append(Paragraph(more))
+            yield Paragraph(more)
         doubt = "fixed points may lie in"
-        blocks += region_blocks(self.model, self.unresolved, doubt, self.seems_a_curve)
-        return Document(blocks, self.model.latex_names())
+        yield from region_blocks(self.model, self.unresolved, doubt, self.seems_a_curve)
 
     @property
     def unit(self) -> str:
         """What a row of the table stands for."""
         return "family" if len(self.families) < len(self) else "point"
 
-    def _tables(self, exact: bool) -> Iterator[Block]:
+    def _tables(self, whole: bool) -> Iterator[Block]:
         families, unit = self.families, self.unit
         is_wide = max(self.model.simplices) == 2 and self.model.dimension <= _MAX_COLUMNS
         is_numbered = len(self) > 1
         each = ", one of each family." if unit == "family" else "."
         stable = [family for family in families if family[-1].stability == Stability.STABLE]
-        listed = families if exact or len(families) <= _MAX_ROWS or not stable else stable
+        listed = families if whole or len(families) <= _MAX_ROWS or not stable else stable
         header: list[Inline] = [*[unit] * is_numbered, *["points"] * (unit == "family")]
         lines = [
             [*[own[-1].family, len(own)][: len(header)], *_summary(own[-1], is_wide)]
@@ -171,7 +167,7 @@ class SimplexPoints(Listing[SimplexPoint]):
                 for row in share_rows(point.shares)
             ]
             kept = [row for point, row in rows if point.stability == Stability.STABLE]
-            if exact or len(rows) <= _MAX_ROWS or not kept:
+            if whole or len(rows) <= _MAX_ROWS or not kept:
                 kept = [row for _, row in rows]
             titles = [*[unit] * is_numbered, "grammars", "share of each"]
             yield Grid(titles, kept, f"The shares at the fixed points{each}")
@@ -180,17 +176,17 @@ class SimplexPoints(Listing[SimplexPoint]):
         if listed is stable:
             yield Paragraph("These are the stable ones. JSON and CSV have them all.")
 
-    def _headline(self) -> str:
+    def _count(self) -> str:
         if self.continuum:
             fixed = f"mixture of these {len(self)} points" if self.points else "state"
-            return f": every {fixed} is fixed (a continuum)."
+            return f"every {fixed} is fixed (a continuum)."
         count = f"{len(self)} fixed point{'' if len(self) == 1 else 's'}"
         if len(self.families) < len(self):
             count += f" in {len(self.families)} families that differ by more than names"
         ending = " and complete." if self.complete else ". There may be others."
         if self.seems_a_curve:
             ending += " They seem to form a whole curve or surface."
-        return f": {count}, certified{ending}"
+        return f"{count}, certified{ending}"
 
 
 def regions_of(shares: Intervals) -> tuple[Region, ...]:

@@ -1,14 +1,14 @@
 """The result of `cycles` in several variables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from analytic.algebra.real import Real
 from analytic.document import Block, Grid, Inline
-from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import Stability
-from analytic.results.result import Listing, ModelResult, counted, decimal, status_rows
+from analytic.results.cycles import CycleList
+from analytic.results.result import counted, decimal
 from analytic.results.shares import Shares, brief, share_rows
 from analytic.results.simplex_points import Region, region_blocks, region_fields
 
@@ -31,42 +31,17 @@ class StateCycle:
 
 
 @dataclass(frozen=True, repr=False)
-class StateCycles(ModelResult, Listing[StateCycle]):
-    """Cycles of one least period. If `complete`, it is proved that there are no others."""
+class StateCycles(CycleList[StateCycle]):
+    """Cycles of states. Any further one has a point in one of the regions that are `unresolved`."""
 
-    model: Description
-    period: int
-    cycles: tuple[StateCycle, ...]
-    #: Any further cycle has a point in one of these.
-    unresolved: tuple[Region, ...]
-
-    @property
-    def items(self) -> Sequence[StateCycle]:
-        return self.cycles
-
-    @property
-    def complete(self) -> bool:
-        return not self.unresolved
-
-    @property
-    def exit_status(self) -> int:
-        return 0 if self.complete and all(c.stability != Stability.UNDECIDED for c in self) else 3
-
-    def _status(self) -> dict[str, Any]:
-        return {"period": self.period, "complete": self.complete, "continuum": False}
+    unresolved: tuple[Region, ...] = ()
 
     def fields(self) -> dict[str, Any]:
-        cycles = [{"points": [p.fields() for p in c.points]} | c.verdict() for c in self]
-        lists = {"unresolved": region_fields(self.model, self.unresolved), "cycles": cycles}
-        return {"model": str(self.model)} | self._status() | lists
+        doubts = region_fields(self.model, self.unresolved)
+        return self._fields(Shares.fields, StateCycle.verdict, doubts)
 
     def records(self) -> list[dict[str, Any]]:
-        rows = [
-            {"cycle": number, **point.record(), **cycle.verdict()}
-            for number, cycle in enumerate(self, 1)
-            for point in cycle.points
-        ]
-        return status_rows(rows, self._status(), ("cycle", "spectral_radius", "stability"))
+        return self._records(Shares.record, StateCycle.verdict, "spectral_radius")
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         status = "certified and complete" if self.complete else "certified. There may be others"

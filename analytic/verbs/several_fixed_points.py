@@ -102,7 +102,7 @@ def searched_cycles(model: Description, period: int, digits: int) -> StateCycles
         work_of(with_learner(model), digits)
         if period == 1 and (own := certified_points(model, digits)).complete and not own.continuum:
             fixed = (StateCycle((p.shares,), p.spectral_radius, p.stability) for p in own)
-            return StateCycles(model, 1, tuple(fixed), ())
+            return StateCycles(model, 1, tuple(fixed))
     once = _checked_system(model, digits)
     system = Repeated(once, period) if period > 1 else once
     bounds = bounds_of(system)
@@ -113,7 +113,7 @@ def searched_cycles(model: Description, period: int, digits: int) -> StateCycles
         states = tuple(Shares.of(model, p, digits) for p in points)
         verdict = SimplexPoint.of(states[0], spectrum(system, points[0]), 0)
         cycles.append(StateCycle(states, verdict.spectral_radius, verdict.stability))
-    return StateCycles(model, period, tuple(cycles), regions_of(bounds.shares(doubts)))
+    return StateCycles(model, period, tuple(cycles), unresolved=regions_of(bounds.shares(doubts)))
 
 
 def _checked_system(model: Description, digits: int) -> System:
