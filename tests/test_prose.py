@@ -190,3 +190,14 @@ def test_two_grammars_give_the_tla_unless_flips_are_wasted(bits, is_same):
     says("triggers", "With two grammars and at most one parameter, it is the `TLA`")
     languages = {("VO", bits[0]): ["V O", "V"], ("OV", bits[1]): {"O V": 2, "V": 1}}
     assert (step(an.Triggers(languages, K=4)) == step(an.TLA(a="1/2", b="1/3", K=4))) == is_same
+
+
+@pytest.mark.slow
+def test_the_border_between_the_villages_gives_way_at_a_fold():
+    says("communities", "a fold at 0.2426 in `mixing=0.24..0.25`, where their border gives way")
+    villages = an.Population(SMITH.subs(K=5), network=ROOT / "examples" / "villages.csv")
+    (fold,) = an.bifurcations(villages, "mixing=0.24..0.25")
+    assert (fold.kind, fold.value.decimal(4)) == ("fold", "0.2426")
+    start = {"port": 1, "market": 1, "hill": 0, "ford": 0, "pass": 0}
+    before, after = nm.limit(villages, start, mixing=[0.2425, 0.2427]).values
+    assert max(before) > 0.9 and max(after) < 0.01
