@@ -92,7 +92,7 @@ def _listed(model: Description, name: str, values: list[Any]) -> Axis:
         odd := [v for v in values if str(v).strip().isalpha()]
     ):
         raise InputError(f"{name}={quoted(odd[0])} has no place on an axis. Use whole numbers.")
-    read = whole if name in model.sole_learner.options and name != "select" else exact
+    read = whole if name in model.sole_learner.options and not is_exponent(model, name) else exact
     numbers = sorted({read(value, name) for value in values})
     return Axis(name, Fraction(numbers[0]), Fraction(numbers[-1]), tuple(numbers))
 

@@ -146,7 +146,9 @@ class _Sweep:
         first = Intervals(
             np.array([[low, t] for t in cuts[:-1]]), np.array([[high, t] for t in cuts[1:]])
         )
-        budget = effort * min(MAX_RECTANGLES, MAX_TERMS / self.enclosure.terms)
+        budget = effort * min(
+            MAX_RECTANGLES, MAX_TERMS / self.enclosure.terms / self.enclosure.rounds
+        )
         left = subdivide(
             [(first, np.zeros(0, bool))],
             prune,

@@ -29,7 +29,9 @@ class AutomatonFamily(FamilyBounds):
 
     def __init__(self, form: AutomatonForm, parameter: Varied) -> None:
         K, states = form.model.finite_K(), range(len(form.speaks))
-        self.parameter, self.terms = parameter, 2 * len(states) ** 3 * K.bit_length()
+        # A product of small matrices costs more than its terms.
+        self.parameter, self.terms = parameter, 2 * len(states) ** 3 + 48
+        self.rounds = K.bit_length()
         self._form, self._teachers = form, form.teachers or K
         self._block = K // self._teachers
 

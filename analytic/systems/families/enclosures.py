@@ -167,8 +167,9 @@ class FamilyBounds(ABC):
     """A family on the rectangles of [0, 1] and the whole line of positions."""
 
     parameter: Varied
-    #: About how many terms are summed for one rectangle.
+    #: About how many terms are summed at once for one rectangle, and how many times.
     terms: int = 1
+    rounds: int = 1
 
     @abstractmethod
     def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
@@ -240,7 +241,7 @@ class CommunityFamily(FamilyBounds):
     """x + turnover·(F(h) - x), by the chain rule. F is the learner's map, and h what it hears."""
 
     def __init__(self, learner: FamilyBounds, form: CommunityForm) -> None:
-        self.parameter, self.terms = learner.parameter, learner.terms
+        self.parameter, self.terms, self.rounds = learner.parameter, learner.terms, learner.rounds
         self._learner, self._form = learner, form
         self._heard = TypedFamily(form.heard(Symbol("x")), self.parameter)
 

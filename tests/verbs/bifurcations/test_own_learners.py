@@ -81,3 +81,15 @@ def test_a_cut_that_stays_at_one_cue_however_many_utterances():
     assert found.complete and [point.rational for point in phase.portrait] == [0, 1]
     chart = an.regimes(an.Cue(threshold="a/K", K="inf"), "p", "a=0..1")
     assert [[point.rational for point in region.portrait] for region in chart] == [[0, 1]]
+
+
+@pytest.mark.slow
+def test_the_work_on_an_online_learner_has_a_budget_that_counts_its_squarings(monkeypatch):
+    from analytic.proofs.bifurcations.rectangles import _Sweep
+
+    sizes, examine = [], _Sweep._examine
+    monkeypatch.setattr(_Sweep, "_examine", lambda s, b: sizes.append(len(b)) or examine(s, b))
+    first = [["1 - t/3", "t/3"], ["(3*t - 1)^2/4", "1 - (3*t - 1)^2/4"]]
+    learner = an.OnlineLearner(["1/3", "2/3"], [first, [["1/3", "2/3"], [0, 1]]])
+    found = an.bifurcations(an.Model([["9/10", "1/10"], [0, 1]], learner, K=600), "t=0..1")
+    assert sum(sizes) < 100_000 and found.phases[0].interval.high > 0.9
