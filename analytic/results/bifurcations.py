@@ -47,13 +47,20 @@ class Phase:
             return found
         return FixedPoints.of(found.model.subs(**{found.name: found.value}), found())
 
-    def _outline(self) -> FixedPoints | Portrait:
+    def outline(self) -> FixedPoints | Portrait:
         """The same points and stabilities sooner. Only 0, 1/2 and 1 are sure to be fractions."""
         return self._found(is_rough=True) if isinstance(self._found, Postponed) else self._found
 
     def fields(self) -> dict[str, Any]:
         sample = {f"sample_{name}": text for name, text in number_fields(self.sample).items()}
-        return interval_fields(self.interval) | sample | portrait_fields(self.portrait)
+        return interval_fields(self.interval) | sample | self._portrait_fields()
+
+    def _portrait_fields(self) -> dict[str, Any]:
+        return portrait_fields(self.portrait)
+
+    def summary(self) -> Inline:
+        """The portrait in one line."""
+        return summary(self.portrait)
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,6 +76,8 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
     excluded: tuple[Interval, ...] = ()
     #: The only places where further bifurcations could be.
     unresolved: tuple[Interval, ...] = ()
+    #: Above 1, it is the cycles of this period that bifurcate, and not the fixed points.
+    period: int = 1
 
     @classmethod
     def of(cls, model: Description, name: str, whole: Interval, found: RangeSurvey) -> Bifurcations:
@@ -113,9 +122,10 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         name = symbol(self.parameter)
+        subject = f" of cycles of period {self.period}" * (self.period > 1)
         status = ", certified and complete." if self.complete else ", not complete."
         yield self.headline(
-            counted(len(self), "bifurcation") + self.subject,
+            counted(len(self), "bifurcation") + subject,
             # Unlike K, `select` has values between those that were tried.
             " for whole " if self.parameter == "select" and self.range.includes_low else " for ",
             name,
@@ -138,11 +148,6 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         for interval in self.unresolved:
             yield Paragraph(("Undecided: there may be more for ", name, *_where(interval)))
 
-    @property
-    def subject(self) -> str:
-        """What bifurcates, where that is not the fixed points."""
-        return ""
-
     def point_blocks(self) -> Iterator[Block]:
         name = symbol(self.parameter)
         width = 3 if any(point.kind != Kind.JUMP for point in self.points) else 2
@@ -151,10 +156,11 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         yield Grid(header, rows, ("The bifurcations in ", name, "."))
 
     def phase_blocks(self) -> Iterator[Block]:
-        name = symbol(self.parameter)
-        phases = [[span_of(p.interval), brief(p.sample), summary(p.portrait)] for p in self.phases]
-        caption = ("The ranges of ", name, ", with the fixed points at one value in each.")
-        yield Grid((name, "sample", "fixed points at the sample"), phases, caption)
+        name, what = symbol(self.parameter), "cycles" if self.period > 1 else "fixed points"
+        rows = [[_span(p.interval), brief(p.sample), p.summary()] for p in self.phases]
+        caption = ("The ranges of ", name, f", with the {what} at one value in each.")
+        if rows:
+            yield Grid((name, "sample", f"{what} at the sample"), rows, caption)
 
 
 def bifurcation_fields(event: Bifurcation) -> dict[str, Any]:
@@ -189,7 +195,7 @@ def _place(point: Bifurcation) -> Inline:
     return "every point" if point.at is None and point.kind != Kind.JUMP else point.at
 
 
-def span_of(interval: Interval) -> Inline:
+def _span(interval: Interval) -> Inline:
     low, high = interval.low, interval.high
     if low is high:
         return brief(low)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from analytic.algebra.real import Real
@@ -11,11 +10,9 @@ from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.errors import listing
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.proofs.fixed_points.records import Stability
-from analytic.results.bifurcations import Bifurcations, Phase, bifurcation_fields, span_of
+from analytic.results.bifurcations import Bifurcations, Phase, bifurcation_fields
 from analytic.results.result import (
     brief,
-    interval_fields,
-    number_fields,
     share_headings,
     status_rows,
     symbol,
@@ -42,29 +39,17 @@ class StateBifurcation(Bifurcation):
 class StatePhase(Phase):
     """Its `portrait` is a result of `fixed_points` or of `cycles`."""
 
-    _found: Any
-
-    @cached_property
-    def portrait(self) -> Any:
-        return self._found
-
-    def fields(self) -> dict[str, Any]:
-        sample = {f"sample_{name}": text for name, text in number_fields(self.sample).items()}
+    def _portrait_fields(self) -> dict[str, Any]:
         own = self.portrait.fields()
         counts = {
             "count": None if own["continuum"] else len(self.portrait),
             "stable_count": sum(item.stability == Stability.STABLE for item in self.portrait),
         }
-        kept = {
-            key: own[key]
-            for key in ("continuum", "complete", "fixed_points", "cycles")
-            if key in own
-        }
-        return interval_fields(self.interval) | sample | counts | kept
+        kept = ("continuum", "complete", "fixed_points", "cycles")
+        return counts | {key: own[key] for key in kept if key in own}
 
     def summary(self) -> str:
-        """The portrait in one line."""
-        if getattr(self.portrait, "continuum", False):
+        if self.portrait.continuum:
             return "a continuum"
         counts = Counter(item.stability for item in self.portrait)
         words = [f"{counts[kind]} {kind}" for kind in Stability if counts[kind]] or ["none"]
@@ -78,7 +63,6 @@ class StateBifurcations(Bifurcations):
 
     points: tuple[StateBifurcation, ...]
     phases: tuple[StatePhase, ...]
-    period: int = 1
     #: The values near which floats suggest further bifurcations, which could not be certified.
     uncertified: tuple[float, ...] = ()
 
@@ -99,10 +83,6 @@ class StateBifurcations(Bifurcations):
         rows = (bifurcation_fields(p) | p.state.record() for p in self.points)
         return status_rows(rows, status, columns)
 
-    @property
-    def subject(self) -> str:
-        return f" of cycles of period {self.period}" * (self.period > 1)
-
     def point_blocks(self) -> Iterator[Block]:
         name, columns = symbol(self.parameter), [p.state.columns() for p in self.points]
         is_wide = len(columns[0]) > _MAX_COLUMNS
@@ -121,11 +101,13 @@ class StateBifurcations(Bifurcations):
             yield Grid((name, "grammars", "share of each"), rows, "One state of each bifurcation.")
 
     def phase_blocks(self) -> Iterator[Block]:
-        name, what = symbol(self.parameter), "cycles" if self.period > 1 else "fixed points"
-        rows = [[span_of(p.interval), brief(p.sample), p.summary()] for p in self.phases]
-        caption = ("The ranges of ", name, f", with the {what} at one value in each.")
-        if rows:
-            yield Grid((name, "sample", f"{what} at the sample"), rows, caption)
+        yield from super().phase_blocks()
         if self.uncertified:
             values = listing([f"{value:.3g}" for value in self.uncertified])
-            yield Paragraph(("Not certified: floats suggest more near ", name, f" = {values}."))
+            yield Paragraph(
+                (
+                    "Not certified: floats suggest more near ",
+                    symbol(self.parameter),
+                    f" = {values}.",
+                )
+            )

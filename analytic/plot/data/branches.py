@@ -110,7 +110,7 @@ def bifurcations(
         return model
     found: Any = None
     if isinstance(model, Bifurcations):
-        if getattr(model, "period", 1) > 1:
+        if model.period > 1:
             raise NotApplicable(
                 "a diagram", "it draws fixed points, not cycles", "the model itself"
             )

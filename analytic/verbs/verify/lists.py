@@ -27,7 +27,7 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
     found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
     for phase in found.phases:
         with suppress(Undecided):
-            points = phase._outline()
+            points = phase.outline()
             held = tuple((x, p.stability) for x in lines for p in points if p.rational == x)
             phases.append((phase.interval, Situation(census_of(points), held)))
     events = [
