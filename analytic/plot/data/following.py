@@ -29,6 +29,8 @@ _SEARCHES = (0.05, 0.3, 0.55, 0.95)
 INSET = 1e-4
 #: The halvings whose maps are prepared together.
 _AHEAD = 4
+#: Once the map has been prepared at so many values, steps are halved only `_AHEAD` times.
+_MANY_VALUES = 1_500
 #: States closer than this are one, and an eigenvalue this near the unit circle is undecided.
 _SAME, _MARGINAL = 1e-6, 1e-9
 
@@ -142,7 +144,8 @@ class Tracer:
             for path in paths:
                 path.reverse()
             for target in onward:
-                going = going and self._advance(going, target, _HALVINGS)
+                halvings = _HALVINGS if len(self._kernels) < _MANY_VALUES else _AHEAD
+                going = going and self._advance(going, target, halvings)
         self.paths += paths
 
     def turns(self) -> Iterator[tuple[float, Floats, bool]]:

@@ -38,6 +38,8 @@ from analytic.systems.system import System
 
 #: The most terms that one polynomial is expected to have.
 MAX_TERMS = 400_000
+#: A denominator of a higher degree has such long coefficients that it counts as that many terms.
+_MAX_IN_T = 2_000
 #: The highest degree to which learners are expanded, in two communities and in more.
 _MAX_DEGREES = 10, 3
 Row = tuple[fmpq, ...]
@@ -367,9 +369,8 @@ def _counted(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[R
         if chance and (whole := reduce(add, weights)):
             if str(whole) not in sums:
                 bottom = bottom * (whole / bottom.gcd(whole)) if sums else whole
-                # The coefficients lengthen with the degree, so a high one counts for more.
                 degree = int(bottom.degrees()[-1])
-                _check_size(K, [*tops, common], max(degree, degree**2 // 300))
+                _check_size(K, [*tops, common], degree if degree <= _MAX_IN_T else MAX_TERMS)
             _, own = sums.setdefault(str(whole), (whole, [whole * 0] * len(weights)))
             own[:] = [old + chance * weight for old, weight in zip(own, weights, strict=True)]
     factors, made = [bottom / whole for whole, _ in sums.values()], {}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ MAX_FOLLOWED = 32
 _SEEDS, _MAX_SEEDS = (Fraction(1, 16), Fraction(1, 2), Fraction(15, 16)), 12
 #: The microseconds that the searches for a diagram may take.
 _DIAGRAM_EFFORT = 3e6
+#: The most guesses that are taken from branches, and the most turns of a diagram that are tried.
+_MAX_GUESSES, _MAX_TURNS = 160, 60
 #: A value and a state at which a branch ends, if the flag is set, or changes its stability.
 Turn = tuple[float, Floats, bool]
 
@@ -169,12 +171,13 @@ def _follow(
             if family.period > 1
             else [f[0].shares for f in found.families]
         )
-        for guess in follower.guesses(value, [np.array(list(map(float, s))) for s in states]):
+        guesses = follower.guesses(value, [np.array(list(map(float, s))) for s in states])
+        for guess in islice(guesses, _MAX_GUESSES - len(seen)):
             seen.append(guess.start[-1])
             with suppress(LimitError, Undecided):
                 if event := certified(family, guess):
                     survey.offer(event)
-        if value == seeds[-1]:
+        if value == seeds[-1] and len(seen) < _MAX_GUESSES:
             cuts = sorted({Fraction(float(e.point()[-1])) for e in survey.events})
             for a, b in pairwise([low, *(cut for cut in cuts if low < cut < high), high]):
                 if len(seeds) < _MAX_SEEDS and not any(a < seed < b for seed in seeds):
@@ -196,12 +199,14 @@ def _confirm(survey: Survey, turns: Iterable[Turn]) -> list[float]:
         others = (np.sort(np.array(event.entries(), float)) for event in near)
         return any(np.abs(own - np.sort(entries)).max() < 0.03 for own in others)
 
-    for value, shares, is_end in turns:
-        t = Fraction(value).limit_denominator(1 << 20)
-        entries = entries_of(family, t, shares)
-        for guess in (
-            () if is_listed(value, entries) else guesses_beside(family, t, entries, is_end)
-        ):
+    fresh = (
+        (value, t, entries, is_end)
+        for value, shares, is_end in turns
+        for t in [Fraction(value).limit_denominator(1 << 20)]
+        if not is_listed(value, entries := entries_of(family, t, shares))
+    )
+    for value, t, entries, is_end in islice(fresh, _MAX_TURNS):
+        for guess in guesses_beside(family, t, entries, is_end):
             with suppress(LimitError, Undecided):
                 if event := certified(family, guess):
                     survey.offer(event)
