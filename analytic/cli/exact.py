@@ -14,6 +14,10 @@ from analytic.errors import InputError, LangdynError, quoted
 if TYPE_CHECKING:
     from analytic.results.result import Result
 
+SpeltOut = Annotated[
+    bool, typer.Option("--exact", help="Also give each point as radicals or by its equation.")
+]
+
 
 @printed
 def formula(
@@ -39,9 +43,7 @@ def fixed_points(
     model: ModelName,
     settings: Settings = None,
     digits: Digits = 30,
-    exact: Annotated[
-        bool, typer.Option("--exact", help="Also give each point as radicals or by its equation.")
-    ] = False,
+    exact: SpeltOut = False,
 ) -> "Result":
     """Every fixed point, certified, with its stability and basin.
 
@@ -230,6 +232,7 @@ def cycles(
     *,
     period: Annotated[int, option("N", "The least period.")],
     digits: Digits = 30,
+    exact: SpeltOut = False,
 ) -> "Result":
     """Every cycle of one least period, certified, with its multiplier.
 
@@ -237,7 +240,14 @@ def cycles(
     Example:
       langdyn cycles map f='r*x*(1 - x)' r=3.2 --period 2
     """
-    return analytic.cycles(load_model(model, settings), period, digits=digits)
+    loaded = load_model(model, settings)
+    if exact and loaded.dimension > 1:
+        raise InputError(
+            f"--exact needs a model of one variable, and this has {loaded.dimension}. "
+            "Leave it out, and use --digits for as many certified digits as you need."
+        )
+    found = analytic.cycles(loaded, period, digits=digits)
+    return replace(found, is_spelt_out=exact) if isinstance(found, analytic.Cycles) else found
 
 
 @printed

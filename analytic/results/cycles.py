@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from analytic.algebra.intervals import Interval
-from analytic.document import Block, Grid, Inline, Paragraph
+from analytic.algebra.real import Real
+from analytic.document import Block, Exact, Grid, Inline, Paragraph
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.orbits.cycles import Cycle
@@ -16,6 +17,7 @@ from analytic.results.result import (
     brief,
     counted,
     decimal,
+    exactly,
     interval_fields,
     number_fields,
     status_rows,
@@ -67,12 +69,17 @@ class Cycles(CycleList[Cycle]):
     """Cycles of one share. Any further one has a point in one of the `unresolved` intervals."""
 
     unresolved: tuple[Interval, ...] = ()
+    #: Whether every format gives each point by radicals or its equation.
+    is_spelt_out: bool = False
+
+    def _point(self, point: Real) -> dict[str, Any]:
+        return {**number_fields(point), **({"exact": Exact(point)} if self.is_spelt_out else {})}
 
     def fields(self) -> dict[str, Any]:
-        return self._fields(number_fields, _verdict, list(map(interval_fields, self.unresolved)))
+        return self._fields(self._point, _verdict, list(map(interval_fields, self.unresolved)))
 
     def records(self) -> list[dict[str, Any]]:
-        return self._records(number_fields, _verdict, *number_fields(None), "multiplier")
+        return self._records(self._point, _verdict, *number_fields(None), "multiplier")
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         count = "a continuum of cycles" if self.continuum else counted(len(self), "cycle")
@@ -85,6 +92,8 @@ class Cycles(CycleList[Cycle]):
         if rows:
             header = ("cycle", share_symbol(self.model), "multiplier", "stability")
             yield Grid(header, rows, "The cycles.")
+        if self.is_spelt_out:
+            yield from (exactly(x) for cycle in self for x in cycle.points if x.rational is None)
         for doubt in self.unresolved:
             span = Interval(brief(doubt.low), brief(doubt.high))
             yield Paragraph(("Undecided: further cycles may pass through ", span, "."))

@@ -19,6 +19,7 @@ from analytic.document import (
     Paragraph,
     are_short_fractions,
 )
+from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.rounding import rounding_note
 
@@ -187,6 +188,10 @@ def exactly(number: Real) -> Paragraph:
     """A sentence that gives an algebraic number by its radicals or its equation."""
     if number.rational is not None:
         return Paragraph(("One of these is exactly ", Exact(number), "."))
+    try:
+        number.minimal_polynomial()
+    except LimitError:
+        return Paragraph((brief(number), " has no known equation that is small enough to give."))
     return Paragraph((brief(number), " is ", Exact(number), "."))
 
 

@@ -11,6 +11,7 @@ COMMANDS = [
     "regimes batch K=3 --vary a,b",
     "regimes bayes K=8 --vary prior=0.4..0.6 --vary noise=0.1..0.4 --lines 1",
     "cycles map f=r*x*(1-x) r=3.2 --period 2",
+    "cycles map f=r*x*(1-x) r=3.2 --period 2 --exact",
 ]
 
 
@@ -34,6 +35,23 @@ def test_a_whole_number_is_put_back(cli):
 def test_an_incomplete_list_exits_with_3(cli):
     run = cli("bifurcations map f=r*x*(1-x)+x^(3/2)/4 --vary r=1/2..2")
     assert run.status == 3 and "Undecided" in run.out and "not complete" in run.out
+
+
+def test_a_cycle_is_spelt_out(cli):
+    """The logistic 2-cycle is (r + 1 ± sqrt((r - 3)(r + 1)))/(2r)."""
+    command = "cycles map f=3.2*x*(1-x) --period 2 --exact"
+    expected = ["(21 - sqrt(21))/32", "(21 + sqrt(21))/32"]
+    (cycle,) = cli(f"{command} --format json").json["cycles"]
+    assert [point["exact"] for point in cycle["points"]] == expected
+    rows = csv.DictReader(io.StringIO(cli(f"{command} --format csv").out))
+    assert [row["exact"] for row in rows] == expected
+    assert all(f" is {text}." in cli(command).out for text in expected)
+
+
+def test_what_cannot_be_spelt_out_says_so(cli):
+    assert cli("cycles map f=exp(-5*x) --period 2 --exact").out.count("no known equation") == 2
+    assert "no known equation" in cli("fixed-points map f=exp(-x) --exact").out
+    assert "one variable" in cli("cycles map f=y,x*y variables=x,y --period 2 --exact").refusal
 
 
 def test_regimes_in_json(cli):
