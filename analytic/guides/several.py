@@ -19,6 +19,12 @@ def guessed_points(bounds: MapBounds, unresolved: Intervals, most: int) -> Float
     scattered = rng.dirichlet(simplex / 2, (most // 2, len(bounds.simplices)))[..., :-1]
     z = np.vstack([np.tile(level, len(bounds.simplices)), scattered.reshape(-1, size)])
     starts = z[: len(level)]
+    if len(bounds.simplices) == 1 and bounds.symmetries():
+        # Under a symmetry, saddles lie where a few grammars lead alike. No orbit ends there.
+        leading = np.tri(size) / np.arange(1, size + 1)[:, None]
+        leads = np.array([0.9, 0.5, 0.25, 0.1])[:, None]
+        tiers = leads * leading[:, None] + (1 - leads) / len(simplex)
+        starts = np.vstack([starts, tiers.reshape(-1, size)[: most // 2]])
     for _ in range(40):
         z = bounds.image(Intervals.of(z)).middle
     z = np.vstack([starts, z, unresolved.middle[rng.permutation(len(unresolved))[: most // 2]]])

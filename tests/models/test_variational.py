@@ -111,3 +111,9 @@ def test_the_thresholds_of_ten_grammars_of_which_nine_stay_equal():
     fold, crossing = an.bifurcations(line, "q=1/2..1")
     assert fold.value.decimal(30) == "0.835864712030895112690480565984"
     assert crossing.rational == Fraction(37, 40)
+
+
+def test_both_branches_of_each_fold_are_found_among_ten_grammars():
+    """By q = 11/12, the states in which 1, 2 or 3 grammars lead alike have each had their fold."""
+    points = an.fixed_points(an.Nowak(n=10, a="1/2", q="11/12"), digits=4)
+    assert sorted(map(len, points.families)) == [1, 10, 10, 45, 45, 120, 120]
