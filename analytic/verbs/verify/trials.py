@@ -53,7 +53,6 @@ class Plan:
         self._left_out: list[list[Trial]] = []
         self._beyond: list[list[Trial]] = []
         self._others: list[list[Trial]] = []
-        self._at_ends: set[tuple[int | None, Fraction | None, PointOutcome | None]] = set()
 
     def add(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None:
         """A face that is settled, with the outcome at each of its probes."""
@@ -77,19 +76,14 @@ class Plan:
         kind.append(list(_in_turn([points, samples[: len(points)]])))
 
     def add_piece(self, K: int | None, piece: Segment) -> None:
-        """A piece that a list of bifurcations settles. It is tried near both its ends, but for
-        one that is an end of the domain, where the model itself has given the same outcome."""
-        ((name, ends),), (low, high) = self._domain.items(), inner_ends(piece.interval)
-        if piece.is_point and piece.sample.rational in ends:
-            self._at_ends.add((K, piece.sample.rational, piece.outcome))
+        """A piece that a list of bifurcations settles. It is tried near both its ends."""
+        (name,), (low, high) = self._domain, inner_ends(piece.interval)
         if piece.outcome is not None and not piece.is_point and low < high:
             step, allowed = (high - low) / 23, frozenset([piece.outcome])
             if piece.outcome == PointOutcome.LEFT_OUT:
                 allowed |= {PointOutcome.NOT_ASSUMED}
             spans = ((low + step / 2, low + step), (high - step, high - step / 2))
-            sides = zip(spans, (piece.interval.low, piece.interval.high), strict=True)
-            new = [s for s, end in sides if (K, end.rational, piece.outcome) not in self._at_ends]
-            values = (fraction_between(Real(a), Real(b)) for a, b in new or spans)
+            values = (fraction_between(Real(a), Real(b)) for a, b in spans)
             self._others.append([Trial(K, {name: value}, allowed) for value in values])
 
     def add_box(self, K: int | None, box: Domain) -> None:

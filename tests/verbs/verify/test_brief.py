@@ -41,7 +41,10 @@ def test_what_the_list_does_not_settle_goes_on_under_the_time_limit(processes):
     assert len(processes) == 1
 
 
-@pytest.mark.parametrize("end", ["p == 1", "p^100 == 1"], ids=["here", "apart"])
+# The last claim is true at p = 1 for a reason of its own, which says nothing of the values nearby.
+@pytest.mark.parametrize(
+    "end", ["p == 1", "p^100 == 1", "p == 1 or p == 1/10"], ids=["here", "apart", "beside an end"]
+)
 def test_a_missed_fold_is_caught_under_a_time_limit(monkeypatch, end):
     def careless(model, claim, assumption, surveyor):
         def first_phase_alone(model, low, high):
