@@ -343,7 +343,10 @@ def certified(family: StateFamily, guess: Candidate) -> Event | None:
         return None
     if (zero := IsolatedZero.near(critical, list(map(arb, guess.start)))) is None:
         return None
-    shares = family.following(inner)[0] if family.is_heard else None
+    shares = None
+    if family.is_heard:
+        # Balls would never show that a term is 0, so an absent share is written as that.
+        shares = [g if g.top else Ratio(g.top * 0, g.bottom) for g in family.following(inner)[0]]
     event = Event(critical, zero, inner, shares)
     for bits in (BITS, 4 * BITS):
         point = event.point(bits)

@@ -166,3 +166,12 @@ def test_three_like_grammars_with_a_logit_choice():
     fold = (np.log(2 * p / (1 - p)) / (1.5 * p - 0.5)).min()
     assert found.complete and [b.kind for b in found] == ["fold", "symmetry-breaking"]
     assert list(map(float, found)) == pytest.approx([fold, 3], rel=1e-9)
+
+
+def test_a_share_that_a_learner_never_acquires_is_exactly_zero():
+    # One cue in 12 is enough, so at the corner the eigenvalues are 12·p and 12·p/2.
+    pair = an.Population(an.Cue(threshold="1/12", K=12), contact=[["1/2", "1/2"], [0, 1]])
+    found = an.bifurcations(pair, "p=1/10..1/5")
+    (point,) = found
+    assert float(point) == pytest.approx(1 / 6, rel=1e-14) and "transcritical" in str(found)
+    assert [share.rational for share in point.state.values] == [0, 1, 0, 1]
