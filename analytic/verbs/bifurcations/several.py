@@ -162,7 +162,7 @@ def _follow(
 
     The answer is the samples, and the values near which floats saw a change that is not certified.
     """
-    family, (low, high), seen = survey.family, survey.ends, []
+    family, (low, high), seen = survey.family, survey.ends, list[float]()
     follower, seeds = BranchFollower(family), [low + (high - low) * part for part in _SEEDS]
     for value in seeds:
         found = portrait(value)
