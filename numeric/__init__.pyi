@@ -8,6 +8,7 @@ from .fitting.fit import fit as fit
 from .fitting.result import Fit as Fit
 from .hypotheses import Hypotheses as Hypotheses
 from .hypotheses import learner_chain as learner_chain
+from .orbits import lyapunov as lyapunov
 from .orbits import orbit as orbit
 from .orbits import slope as slope
 from .orbits import step as step

@@ -1,4 +1,7 @@
-"""`step`, `slope` and `orbit`. Keywords give parameters values, or arrays that broadcast."""
+"""`step`, `slope`, `orbit` and `lyapunov`.
+
+Keywords give parameters values, or arrays that broadcast.
+"""
 
 import math
 import warnings
@@ -9,7 +12,7 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family, Lowerable, Rows, check_size, checked
-from numeric.iteration import blocks
+from numeric.iteration import blocks, step_rows
 from numeric.protocols import Floats
 from numeric.shares import read_count
 
@@ -90,6 +93,53 @@ def orbit(
             stacklevel=2,
         )
     return path.reshape((count + 1, *shape, *tail))
+
+
+def lyapunov(
+    model: Lowerable,
+    /,
+    start: Any,
+    generations: int = 4_000,
+    *,
+    discard: int = 1_000,
+    **parameters: Any,
+) -> Any:
+    """The largest Lyapunov exponent: the mean logarithm of the factor by which a generation
+    stretches a small difference. It is taken over `generations`, after the first `discard`.
+
+    It is -inf where differences vanish altogether, and nan if the orbit meets a jump.
+
+    >>> from analytic import Map
+    >>> lyapunov(Map("r*x*(1 - x)"), 0.3, r=[2.5, 4]).round(2).tolist()
+    [-0.69, 0.69]
+    """
+    count = read_count("generations", generations, 1, MAX_GENERATIONS)
+    discard = read_count("discard", discard, 0, MAX_GENERATIONS)
+    family, shape, points, states = Rows.of(model, start, parameters)
+    size, grammars = math.prod(family.layout.tail), len(family.layout.grammars)
+    check_size(len(points), size, size)
+    first, sums = np.random.default_rng(0).normal(size=size), np.zeros(len(points))
+
+    def scaled(nudges: Floats) -> tuple[Floats, Floats]:
+        """Differences between states, brought to length 1, and the lengths that they had."""
+        if grammars > 2:  # The shares of a community keep their sum.
+            own = nudges.reshape(len(nudges), -1, grammars)
+            nudges = (own - own.mean(-1, keepdims=True)).reshape(nudges.shape)
+        lengths = np.hypot.reduce(nudges, axis=1, initial=0)
+        is_kept = np.isfinite(lengths) & (lengths > 0)
+        return np.where(is_kept[:, None], nudges / lengths[:, None], first), lengths
+
+    first = scaled(first[None])[0][0]
+    with np.errstate(all="ignore"):
+        for kernel, rows, at in family.split(points):
+            now, nudges = states[rows], np.tile(first, (len(rows), 1))
+            for generation in range(discard + count):
+                slopes = kernel.slopes(at, now).reshape(-1, size, size)
+                nudges, lengths = scaled((slopes @ nudges[..., None])[..., 0])
+                if generation >= discard:
+                    sums[rows] += np.log(lengths)
+                now = step_rows(kernel.step, at, now)
+    return (sums / count).reshape(shape)[()]
 
 
 def _sketched(
