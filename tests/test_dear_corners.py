@@ -62,3 +62,9 @@ def test_a_map_with_many_denominators_is_refused_before_it_is_expanded():
     family = StateFamily(load_model("regularity", words), Fraction(1, 5))
     with pytest.raises(an.LimitError, match="terms"):
         family.following(family.whole)
+
+
+def test_a_small_exponential_keeps_its_digits():
+    model = an.Map({"p": "1 - exp(-3*p*q)", "q": "sqrt(p)*q"})
+    for p in (1e-40, 1e-9, 1e-3, 0.7):
+        assert nm.step(model, [p, 0.5])[0] == pytest.approx(-np.expm1(-1.5 * p), rel=1e-13, abs=0)

@@ -16,10 +16,10 @@ from analytic.errors import InputError, LimitError, Undecided
 from analytic.forms.form import FormulasForm, PopulationForm
 from analytic.lowering.grid import ModelGrid
 from analytic.models.description import Description
-from analytic.models.expression import ONE, Expr, Symbol, may_be_function, rebuilt
+from analytic.models.expression import ONE, Call, Expr, Symbol, call, may_be_function, rebuilt
 from analytic.models.kept_states import KeepsStates
 from analytic.models.network import Network
-from analytic.models.polynomials import quotient, rationalised
+from analytic.models.polynomials import quotient, rationalised, tidied
 from analytic.models.population import Population
 from numeric.curves.tally import Jump
 from numeric.family import Family, Piece
@@ -123,10 +123,22 @@ def lower_formulas(grid: ModelGrid[Any], form: FormulasForm) -> list[Piece]:
         len(parts[0]),
         list(chain(*parts)),
         [grid.program(formula) for formula in formulas],
-        [_homogeneous(grid, formula, parts) for formula in formulas],
+        [[*_homogeneous(grid, f, parts), *_by_tanh(grid, f)] for f in formulas],
         grid.inputs.take(points),
     )
     return [Piece(points, np.arange(len(points)), kernel)]
+
+
+def _by_tanh(grid: ModelGrid[Any], formula: Expr) -> list[Program]:
+    """The formula with exp(2u) as (1 + tanh u)/(1 - tanh u), so that 1 - exp(2u) cannot cancel."""
+
+    def changed(node: Expr) -> Expr:
+        if isinstance(node, Call) and node.function == "exp":
+            half = call("tanh", node.argument / 2)
+            return (1 + half) / (1 - half)
+        return rebuilt(node, changed)
+
+    return [] if (other := changed(formula)) == formula else [grid.program(tidied(other))]
 
 
 def _homogeneous(

@@ -305,7 +305,7 @@ def test_the_compiled_loop_follows_the_definition(learner, monkeypatch):
     path = [np.random.default_rng(0).random(203)]
     for _ in range(150):
         path.append(path[-1] / 4 + 0.75 * nm.step(learner, (contact @ path[-1]).clip(0, 1)))
-    monkeypatch.delattr("numeric.several.kernel.traced")
+    monkeypatch.delattr("numeric.simplex.kernel.traced")
     assert nm.orbit(model, path[0], 150) == pytest.approx(np.array(path), rel=1e-8, abs=1e-200)
     last = nm.sweep(model, {}, path[0], 7, keep=2).values
     assert last == pytest.approx(np.array(path[6:8]), rel=1e-8, abs=1e-200)
@@ -323,7 +323,7 @@ def test_the_compiled_loop_weighs_teachers(fitness, monkeypatch):
         taught = weighted[0] / weighted.sum(axis=0)
         path.append(nm.step(BAYES, 0.9 * taught + (np.roll(taught, 1) + np.roll(taught, -1)) / 20))
     with monkeypatch.context() as patch:
-        patch.delattr("numeric.several.kernel.traced")
+        patch.delattr("numeric.simplex.kernel.traced")
         assert nm.orbit(model, path[0], 60) == pytest.approx(np.array(path), rel=1e-8)
     with pytest.warns(RuntimeWarning, match="rounding"):
         nm.orbit(model, nm.fixed_points(an.Population(BAYES, fitness=fitness))[1], 200)

@@ -54,7 +54,7 @@ def test_a_lattice_with_stray_links_follows_the_definition(K, generations, monke
     for _ in range(generations):
         path.append(path[-1] / 2 + nm.step(learner, contact @ path[-1]) / 2)
     model = an.Population(learner, network=np.array(pairs), mixing=0.2, turnover=0.5)
-    monkeypatch.delattr("numeric.several.kernel.traced")
+    monkeypatch.delattr("numeric.simplex.kernel.traced")
     assert np.allclose(nm.orbit(model, path[0], generations), path, rtol=1e-8, atol=0)
     both = nm.orbit(model, np.array(path[:2]), 5)
     assert np.allclose(both, np.stack([path[:6], path[1:7]], 1), rtol=1e-8, atol=0)
