@@ -9,7 +9,7 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family, Lowerable, checked
-from numeric.iteration import MAX_PERIOD, step_rows
+from numeric.iteration import step_rows
 from numeric.kernel import Goal
 from numeric.layout import StateLayout
 from numeric.orbits import MAX_GENERATIONS
@@ -17,11 +17,9 @@ from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
 from numeric.shares import Starts, read_count
-from numeric.solving import find_limits
+from numeric.solving import SAME, find_limits, periods_of
 from numeric.sweeps import Grid
 
-#: Limits that are closer than this are one attractor.
-_SAME = 1e-7
 _DEFAULT_STARTS = 201
 
 
@@ -98,16 +96,13 @@ def _arrivals(
     for kernel, rows, at in family.split(points):
         settles = status[rows] == Status.OK
         groups = [(settles, marks[None, rows[settles]])]
-        cycles = (status[rows] == Status.CYCLE) & ~np.isnan(marks[rows, 0])
-        if cycles.any():
-            visits = [marks[rows[cycles]]]
-            for _ in range(MAX_PERIOD):
-                visits.append(step_rows(kernel.step, at[cycles], visits[-1]))
-            lengths = np.zeros(len(rows), int)
-            is_back = np.abs(np.array(visits[1:]) - visits[0]).max(axis=2) < _SAME
-            lengths[cycles] = found = 1 + is_back.argmax(axis=0)
-            for length in np.unique(found).tolist():
-                groups.append((lengths == length, np.array(visits[:length])[:, found == length]))
+        cycles, lengths = status[rows] == Status.CYCLE, np.zeros(len(rows), int)
+        lengths[cycles] = periods_of(kernel, at[cycles], marks[rows[cycles]])
+        for length in np.unique(lengths[lengths > 0]).tolist():
+            visits = [marks[rows[lengths == length]]]
+            while len(visits) < length:
+                visits.append(step_rows(kernel.step, at[lengths == length], visits[-1]))
+            groups.append((lengths == length, np.array(visits)))
         for chosen, targets in groups:
             own = rows[chosen]
             periods[own] = len(targets)
@@ -130,7 +125,7 @@ def _grouped(points: Ints, marks: Floats) -> tuple[Ints, Ints]:
     for column in marks.T:
         order = np.lexsort((column, labels))
         is_new = np.diff(labels[order], prepend=-1) != 0
-        is_new |= np.diff(column[order], prepend=0) > _SAME
+        is_new |= np.diff(column[order], prepend=0) > SAME
         labels = np.empty_like(order)
         labels[order] = np.cumsum(is_new) - 1
     return labels, np.unique(labels, return_index=True)[1]

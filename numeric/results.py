@@ -222,8 +222,13 @@ def coordinate(values: Any) -> NDArray[Any]:
         return array.astype(str)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Limits(Labelled):
     """Where orbits end up. A value is nan unless its status is OK."""
+
+    #: Where `limit` has met any cycle: a state on each orbit's cycle or nan, and its period or 0.
+    cycle_points: Floats | None = field(default=None, kw_only=True)
+    periods: Ints | None = field(default=None, kw_only=True)
 
 
 class Orbits(Labelled):

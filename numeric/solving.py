@@ -8,17 +8,21 @@ from numpy.typing import NDArray
 
 from numeric.columns import beside
 from numeric.family import Family, Lowerable, Rows, checked
-from numeric.iteration import blocks
-from numeric.kernel import Found
+from numeric.iteration import MAX_PERIOD, blocks, step_rows
+from numeric.kernel import Found, Kernel
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Columns, FixedPoints, Limits, coordinate
 from numeric.shares import Starts
+
+#: States that are closer than this are one point of an attractor.
+SAME = 1e-7
 
 
 def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     """The fixed point to which each orbit tends. It is solved for, not iterated to.
 
-    Where there is none, or floats cannot tell, the value is nan and `status` says why.
+    Where there is none, or floats cannot tell, the value is nan and `status` says why. A cycle
+    is given by `cycle_points` and `periods`.
 
     >>> from analytic import Bayes
     >>> round(float(limit(Bayes(prior=0.6, noise=0.05, K=12, teachers=1), start=0.5)), 12)
@@ -26,16 +30,38 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     """
     rows = Rows.of(model, start, parameters)
     layout = rows.family.layout
-    ends, status = shown_limits(rows.family, rows.points, rows.states, layout.exact(start))
+    ends, status = find_limits(rows.family, rows.points, rows.states, layout.exact(start))
+    cycles: dict[str, Any] = {}
+    if len(swinging := np.flatnonzero(status == Status.CYCLE)):
+        periods = np.zeros(len(status), int)
+        for kernel, own, at in rows.family.split(rows.points[swinging]):
+            periods[swinging[own]] = periods_of(kernel, at, ends[swinging[own]])
+        points = np.asarray(rows.shaped(np.where(periods[:, None] > 0, ends, np.nan)))
+        cycles = {"cycle_points": points, "periods": periods.reshape(rows.shape)}
+    ends[status != Status.OK] = np.nan
     starts = layout.columns("start", np.asarray(rows.shaped(rows.states)))
     axes = beside(_coordinates(parameters), starts)
-    values = ends.reshape(rows.shape + ends.shape[1:])
+    values = np.asarray(rows.shaped(ends))
     status = status.reshape(rows.shape)
-    return Limits(str(model), layout.grammars, axes, values, status, **layout.labels)
+    return Limits(str(model), layout.grammars, axes, values, status, **layout.labels, **cycles)
+
+
+def periods_of(kernel: Kernel, at: Ints, states: Floats) -> Ints:
+    """The generations after which each state first returns, or 0 if it is nan or takes too long."""
+    periods, going = np.zeros(len(states), int), np.flatnonzero(~np.isnan(states[:, 0]))
+    now = states[going]
+    for period in range(1, MAX_PERIOD + 1):
+        if not len(going):
+            break
+        now = step_rows(kernel.step, at[going], now)
+        is_back = np.abs(now - states[going]).max(axis=1) < SAME
+        periods[going[is_back]] = period
+        going, now = going[~is_back], now[~is_back]
+    return periods
 
 
 def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> tuple[Floats, Ints]:
-    """The limits and their status. For a cycle of two grammars, the state is a point on it."""
+    """The limits and their status. For a cycle, the state is a point on it or nan."""
     ends, status = np.full(starts.shape, np.nan), np.full(len(points), Status.INVALID, np.int8)
     for kernel, rows, at in family.split(points):
         for block in blocks(len(rows), starts.shape[1]):

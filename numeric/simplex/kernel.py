@@ -111,7 +111,7 @@ class SimplexKernel(PointwiseKernel):
                 ends[rows], status[rows] = Chain(dynamics.map).limits(states[rows])
             else:
                 ends[rows], status[rows], _ = follow(dynamics, states[rows])
-        return np.where(status[:, None] == Status.OK, ends, np.nan), status
+        return np.where(np.isin(status, (Status.OK, Status.CYCLE))[:, None], ends, np.nan), status
 
     def fixed_points(self, at: Ints) -> Found:
         return Found.joined(map(self._fixed_points, at.tolist()))

@@ -54,10 +54,12 @@ class Chain:
         periodic = np.array([_is_periodic(self._moves[np.ix_(c, c)]) for c in self._classes])
         if periodic.any():
             members = self._classes[periodic].any(axis=0)
-            swing = np.abs(shares @ long_run(self._matrix) - ends)[:, members].max(axis=1)
+            late = shares @ long_run(self._matrix)
+            swing = np.abs(late - ends)[:, members].max(axis=1)
             is_late = shares @ (~self._has_left & self._reaches[:, periodic].any(axis=1)) > 0
             status[is_known & (swing > 1e3 * _NEGLIGIBLE)] = Status.CYCLE
             status[is_late | ((swing > _NEGLIGIBLE) & (status == Status.OK))] = Status.UNRESOLVED
+            ends = np.where(status[:, None] == Status.CYCLE, late, ends)
         return ends, status
 
 

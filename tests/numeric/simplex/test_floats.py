@@ -112,6 +112,21 @@ def test_a_rotation_is_a_cycle(K):
     assert status == Status.CYCLE
 
 
+@pytest.mark.parametrize("K", [1, 2])
+def test_limits_and_basins_give_the_rotation(K):
+    model = counted(lambda n: [Fraction(n[g - 1], K) for g in range(3)], PURE, K=K)
+    limit, basins = nm.limit(model, [0.5, 0.3, 0.2]), nm.basins(model, [[0.5, 0.3, 0.2]])
+    assert limit.periods == 3 and sorted(limit.cycle_points) == pytest.approx([0.2, 0.3, 0.5])
+    assert basins.periods.tolist() == [3] and basins.attractors[0] == pytest.approx([0.2, 0.5, 0.3])
+
+
+def test_a_saved_limit_keeps_its_cycle(tmp_path):
+    nm.limit(an.Map("r*x*(1 - x)"), 0.3, r=[2.5, 3.2]).save(tmp_path / "limits.npz")
+    found = nm.load(tmp_path / "limits.npz")
+    assert found.periods.tolist() == [0, 2] and np.isnan(found.cycle_points[0])
+    assert abs(found.cycle_points[1] - 21 / 32) == pytest.approx(21**0.5 / 32)
+
+
 def test_too_large_a_table_is_refused_with_its_size():
     with pytest.raises(
         an.LimitError, match=r"256 grammars.*3,247,943,160 count vectors.*smaller K"
