@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from analytic.results.result import Result
 
 SpeltOut = Annotated[
-    bool, typer.Option("--exact", help="Also give each point as radicals or by its equation.")
+    bool,
+    typer.Option(
+        "--exact", help="With one variable, also give each point as radicals or by its equation."
+    ),
 ]
 
 
