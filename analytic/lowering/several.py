@@ -83,11 +83,15 @@ def lower_population(
     return pieces
 
 
-@lru_cache(maxsize=1)
 def _links(network: Network) -> Links:
-    """Models that differ only in their values share one network."""
     columns = network.ends, network.sources, network.places
-    return Links(*(np.asarray(column, np.int32) for column in columns))
+    return _shared_links(*(np.asarray(column, np.int32).tobytes() for column in columns))
+
+
+@lru_cache(maxsize=1)
+def _shared_links(*columns: bytes) -> Links:
+    """Models that differ only in their values share their links. Bytes are quick to compare."""
+    return Links(*(np.frombuffer(column, np.int32).copy() for column in columns))
 
 
 def _unproved(grid: ModelGrid[Any]) -> Mask:
