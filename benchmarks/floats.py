@@ -189,13 +189,14 @@ def grids():
 
 
 def commands():
-    line = "sweep cue threshold=3/5 K=50 --vary p=0..1:2000 --start 0..1:50 --generations 200"
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "analytic.cli", *line.split(), "-o", f"{folder}/out.npz"]
-        for state in ("cold: the kernels are compiled", "warm: they are read from the cache"):
-            begun = time.perf_counter()
-            subprocess.run(command, check=True, env=os.environ | {"NUMBA_CACHE_DIR": folder})
-            yield state, seconds(time.perf_counter() - begun)
+    """The first run compiles whatever kernels it needs, and the second reads them from a cache."""
+    for model, name in (("cue threshold=3/5", "p"), ("batch a=1/3", "b")):
+        line = f"sweep {model} K=50 --vary {name}=0..1:2000 --start 0..1:50 --generations 200"
+        with tempfile.TemporaryDirectory() as folder:
+            command = [sys.executable, "-m", "analytic.cli", *line.split(), "-o", f"{folder}/a.npz"]
+            cache = os.environ | {"NUMBA_CACHE_DIR": folder}
+            run = partial(subprocess.run, command, check=True, env=cache)
+            yield f"{model} K=50", *(seconds(best_of(run, 0).seconds) for _ in range(2))
 
 
 if __name__ == "__main__":
@@ -204,4 +205,4 @@ if __name__ == "__main__":
     header = ("peer", "peer (s)", "ours (s)", "ratio")
     table(("2,000 values × 50 starts × 200 generations", *header), sweeps())
     table(("one orbit", *header), long_orbits())
-    table(("the whole cue sweep as a command", "seconds"), commands())
+    table(("a whole sweep as a command", "first run (s)", "later runs (s)"), commands())

@@ -135,7 +135,10 @@ def cases(s):
 
 
 def _picture(model, ax):
-    return (an.plot.cobweb if model.dimension == 1 else an.plot.shares)(model, ax=ax)
+    """The picture that the command draws when none is named."""
+    several = an.plot.shares if len(model.grammars) > 2 else an.plot.orbits
+    several = an.plot.phase if model.simplices == (2, 2) else several
+    return (an.plot.cobweb if model.dimension == 1 else several)(model, ax=ax)
 
 
 def forked(work):
