@@ -391,6 +391,14 @@ class _Readable(_Conditions, _Arithmetic):
         mark = "=" if relation.rel_op == "==" else relation.rel_op
         return f"{self._print(relation.lhs)} {mark} {self._print(relation.rhs)}"
 
+    def _print_Piecewise(self, cases: Any) -> str:
+        words = (
+            self._print(value)
+            + (" otherwise" if when is sympy.true else f" if {self._print(when)}")
+            for value, when in cases.args
+        )
+        return f"({'; '.join(words)})"
+
     def _print_Dummy(self, symbol: Any) -> str:
         return str(symbol.name)
 

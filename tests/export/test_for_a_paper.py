@@ -92,3 +92,8 @@ def test_points_without_copies_have_no_families():
 def test_a_report_gives_its_reasons_once_and_without_the_typed_model():
     text = repr(an.report(an.Map("x*exp(a*(x - 1))", a="1/2..1"), timeout=None))
     assert text.count("it needs polynomials, and the model has") == 1
+
+
+def test_cases_inside_a_formula_are_in_words():
+    cases = sp.Piecewise((1, a > b), (p, sp.Eq(a, b)), (0, True))
+    assert readable(x * cases) == "x*(1 if a > b; p if a = b; 0 otherwise)"
