@@ -143,10 +143,11 @@ class _Orbits:
         if not len(rows):
             return
         drift, noise = self.curve.drift(self.at[rows], *self.states[rows].T)
-        # A typed map can be steep enough to magnify the start's error.
+        # A typed map can be steep enough to magnify the start's error. A start at an end has none.
         if self.curve.draws is None:
             steepness = np.abs(self.curve.slope(self.at[rows], *self.states[rows].T))
-            noise = noise + STILL * steepness * self.states[rows].min(axis=1)
+            lesser = self.states[rows].min(axis=1)
+            noise = noise + STILL * np.where(lesser > 0, steepness, 0) * lesser
         rows = rows[np.abs(drift) <= noise]
         if not len(rows):
             return
