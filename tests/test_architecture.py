@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -114,6 +114,64 @@ def test_a_learner_is_read_in_few_files():
         and getattr(name, "id", getattr(name, "attr", None)) in kinds
     }
     assert 0 < len(readers) <= 12, sorted(readers)
+
+
+def functions(package):
+    for module, tree in MODULES.items():
+        if f"{module}.".startswith(f"{package}."):
+            yield from ((module, n) for n in ast.walk(tree) if isinstance(n, ast.FunctionDef))
+
+
+def test_a_verb_chooses_between_one_variable_and_several_once():
+    """A choice compares the dimension with 1, or the number of grammars with 2."""
+    choice = re.compile(r"\.dimension \S+ 1$|len\(.*\.grammars\) \S+ 2$")
+    choosers = Counter(
+        (module.removeprefix("analytic.verbs."), function.name)
+        for module, function in functions("analytic.verbs")
+        for node in ast.walk(function)
+        if isinstance(node, ast.Compare) and choice.search(ast.unparse(node))
+        if not module.startswith(("analytic.verbs.bifurcations", "analytic.verbs.verify"))
+    )
+    assert choosers == {
+        ("fixed_points", "fixed_points"): 1,
+        ("cycles", "cycles"): 1,
+        ("orbit", "orbit"): 1,
+        ("limit", "limit"): 1,
+        ("conditions", "stability"): 1,
+        ("crosscheck", "crosscheck"): 1,
+        ("chains.builders", "_shares"): 1,  # For learner_chain.
+        ("chains.entries", "teaching_kernel"): 1,  # For transmission_chain.
+    }
+
+
+def test_krawczyks_operator_is_written_once():
+    """Its mark is a product with an inverse that is taken from the identity."""
+    remainder = re.compile(r"(unit|eye\(.*\)|identity\(.*\)) - .*inverse")
+    writers = {
+        (module, function.name)
+        for module, function in functions("analytic")
+        for node in ast.walk(function)
+        if isinstance(node, ast.BinOp) and remainder.match(ast.unparse(node))
+    }
+    assert writers == {("analytic.algebra.krawczyk", "__init__")}
+
+
+def test_there_is_one_subdivision_loop():
+    """Its mark is a list of work that a loop both takes from and adds to."""
+    walkers = {
+        (module, function.name)
+        for package in TRUSTED
+        for module, function in functions(f"analytic.{package}")
+        for loop in ast.walk(function)
+        if isinstance(loop, ast.While)
+        for name in re.findall(r"(\w+)\.pop(?:left)?\(", ast.unparse(loop))
+        if re.search(rf"\b{name}( \+=|\.append|\.extend)", ast.unparse(loop))
+    }
+    # The second walks a tree of cells that are already known, and cuts nothing.
+    assert walkers == {
+        ("analytic.algebra.subdivide", "subdivide"),
+        ("analytic.algebra.cells", "_lifted"),
+    }
 
 
 @pytest.mark.parametrize("package", ["analytic", "numeric"])

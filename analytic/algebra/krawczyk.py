@@ -6,13 +6,16 @@ Points are rows, which multiply a matrix from the left. Every zero of h in X lie
     K(X) = m - h(m)·Y + (X - m)·(I - h'(X)·Y),
 
 and if K(X) is in the interior of X, then X holds exactly one. The same formula then narrows X.
+It is written once, in `Krawczyk`. A subclass gives it an arithmetic: balls here, and float
+intervals in `krawczyk_batch.py`.
 """
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from flint import arb, arb_mat
 
@@ -22,6 +25,8 @@ from analytic.errors import Undecided
 
 _MAX_NEWTON_STEPS = 24
 _MAX_BITS = 8192
+
+Matrix = TypeVar("Matrix")
 
 
 class Equations(Protocol):
@@ -34,32 +39,60 @@ class Equations(Protocol):
         """Balls that hold h' throughout the box, with a row for each unknown."""
 
 
-class Krawczyk(NamedTuple):
-    """K, for any box inside the one on which h' was enclosed."""
+class Krawczyk(ABC, Generic[Matrix]):
+    """K, for any box inside the one on which `slopes` holds h', with a row for each unknown."""
 
-    equations: Equations
-    inverse: arb_mat
-    remainder: arb_mat
+    def __init__(self, slopes: Matrix) -> None:
+        unit = self.identity(slopes)
+        #: Y, which is about the inverse of the middle of h'.
+        self.inverse = self.rough_inverse(slopes, unit)
+        #: I - h'(X)·Y.
+        self.remainder: Matrix = unit - self.times(slopes, self.inverse)
+
+    def move(self, offsets: Matrix, values: Matrix) -> Matrix:
+        """K(X) - m, from the rows X - m and h(m)."""
+        move: Matrix = self.times(offsets, self.remainder) - self.times(values, self.inverse)
+        return move
+
+    @abstractmethod
+    def identity(self, like: Matrix) -> Any: ...
+
+    @abstractmethod
+    def rough_inverse(self, slopes: Matrix, unit: Any) -> Any: ...
+
+    @abstractmethod
+    def times(self, left: Matrix, right: Any) -> Any: ...
+
+
+class BallKrawczyk(Krawczyk[arb_mat]):
+    """K of one box, at the working precision."""
+
+    def __init__(self, equations: Equations, box: Sequence[arb]) -> None:
+        super().__init__(equations.slopes(box))
+        self._equations = equations
+
+    def identity(self, like: arb_mat) -> arb_mat:
+        return arb_mat(like.nrows(), like.ncols(), 1)
+
+    def rough_inverse(self, slopes: arb_mat, unit: arb_mat) -> arb_mat:
+        # Plain elimination is quickest, and loses few bits on a small matrix.
+        method: Literal["lu"] | None = "lu" if unit.nrows() <= 8 else None
+        return slopes.mid().solve(unit, nonstop=True, algorithm=method).mid()
+
+    def times(self, left: arb_mat, right: arb_mat) -> arb_mat:
+        return left * right
 
     @classmethod
-    def on(cls, equations: Equations, box: Sequence[arb]) -> Krawczyk | None:
-        """Y is about the inverse of the middle of h'. The answer is None if that has none."""
-        unit, slopes = arb_mat(len(box), len(box)), equations.slopes(box)
-        for i in range(len(box)):
-            unit[i, i] = 1
-        # Plain elimination is quickest, and loses few bits on a small matrix.
-        method: Literal["lu"] | None = "lu" if len(box) <= 8 else None
-        inverse = slopes.mid().solve(unit, nonstop=True, algorithm=method).mid()
-        if not all(map(arb.is_finite, inverse.entries())):
-            return None
-        return cls(equations, inverse, unit - slopes * inverse)
+    def on(cls, equations: Equations, box: Sequence[arb]) -> BallKrawczyk | None:
+        """The operator, or None if the middle of h' has no inverse."""
+        operator = cls(equations, box)
+        return operator if all(map(arb.is_finite, operator.inverse.entries())) else None
 
     def __call__(self, box: Sequence[arb]) -> list[arb]:
         """K(box). Its centre is where a step of Newton's method from the box's centre ends."""
-        centre = [ball.mid() for ball in box]
-        move = arb_mat([list(self.equations.values(centre))]) * self.inverse
-        spread = arb_mat([[arb(0, ball.rad()) for ball in box]]) * self.remainder
-        return list((arb_mat([centre]) - move + spread).entries())
+        centre, offsets = [ball.mid() for ball in box], [arb(0, ball.rad()) for ball in box]
+        move = self.move(arb_mat([offsets]), arb_mat([list(self._equations.values(centre))]))
+        return list((arb_mat([centre]) + move).entries())
 
 
 def passes(box: Sequence[arb], image: Sequence[arb]) -> bool:
@@ -99,7 +132,7 @@ class IsolatedZero(FieldsOnly):
         for _ in range(_MAX_NEWTON_STEPS):
             with precision(bits):
                 box = [arb(value, radius) for value in centre]
-                operator = Krawczyk.on(equations, box)
+                operator = BallKrawczyk.on(equations, box)
                 after = operator(box) if operator else box
                 if operator and passes(box, after):
                     zero = cls(centre, radius)
@@ -120,7 +153,7 @@ class IsolatedZero(FieldsOnly):
         operator, guard = vars(self).get("_operator"), 64
         while (have := correct_bits(box)) < bits:
             with precision(min(bits, 3 * have) + guard):
-                operator = operator or Krawczyk.on(equations, box)
+                operator = operator or BallKrawczyk.on(equations, box)
                 after = operator(box) if operator else box
             gain = correct_bits(after) - have if all(map(arb.is_finite, after)) else 0
             if gain > 0:

@@ -1,4 +1,4 @@
-"""Krawczyk's operator, which `krawczyk.py` describes, on a whole batch of boxes in float intervals.
+"""The arithmetic in which the operator of `krawczyk.py` takes a whole batch of boxes at once.
 
 It has a file of its own so that work in one variable need not load NumPy.
 """
@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
+from analytic.algebra.krawczyk import Krawczyk
 
 
 def rough_inverses(matrices: Floats) -> Floats:
@@ -21,9 +22,30 @@ def rough_inverses(matrices: Floats) -> Floats:
     return np.asarray(np.linalg.inv(np.where(is_regular[:, None, None], matrices, unit)), float)
 
 
+def shrinks(matrices: Intervals) -> Mask:
+    """Whether the absolute values in every column sum to less than 1."""
+    return np.asarray((Intervals.of(matrices.magnitude).sum(-2).high < 1).all(-1))
+
+
+class BatchKrawczyk(Krawczyk[Intervals]):
+    """K of each box of a batch, in float intervals. The first axis runs over the boxes."""
+
+    def identity(self, like: Intervals) -> Floats:
+        return np.eye(like.low.shape[-1])
+
+    def rough_inverse(self, slopes: Intervals, unit: Floats) -> Floats:
+        return rough_inverses(slopes.middle)
+
+    def times(self, left: Intervals, right: Intervals | Floats) -> Intervals:
+        return left @ right
+
+    def is_regular(self) -> Mask:
+        """Whether every matrix within the slopes has an inverse, so that each box holds one zero
+        at most. That is so if the remainder shrinks a norm."""
+        return shrinks(self.remainder)
+
+
 def krawczyk_images(boxes: Intervals, values: Intervals, slopes: Intervals) -> Intervals:
-    """K of each box, from h at `boxes.middle` and h' on the box, with a row for each unknown."""
-    centre, inverse = boxes.middle, rough_inverses(slopes.middle)
-    remainder = np.eye(centre.shape[-1]) - slopes @ inverse
-    spread = (boxes - centre)[:, None] @ remainder
-    return (spread - values[:, None] @ inverse)[:, 0] + centre
+    """K of each box, from h at `boxes.middle` and h' on the box."""
+    centre = boxes.middle
+    return BatchKrawczyk(slopes).move((boxes - centre)[:, None], values[:, None])[:, 0] + centre

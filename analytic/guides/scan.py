@@ -15,7 +15,7 @@ from flint import arb
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.intervals import Interval, inner_ends, roots_in
-from analytic.algebra.krawczyk import Krawczyk
+from analytic.algebra.krawczyk import BallKrawczyk
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, Undecided
@@ -51,7 +51,7 @@ def approach(family: Family, kind: Kind, start: Pair, is_fine: bool = False) -> 
             equations = BifurcationEquations(family, kind, centre, scale)
             with precision(160):
                 box = [arb(0, 2**-80)] * equations.unknowns
-                if (operator := Krawczyk.on(equations, box)) is None:
+                if (operator := BallKrawczyk.on(equations, box)) is None:
                     return None
                 step = [ball.mid() for ball in operator(box)]
                 size = max(map(abs, step))

@@ -15,7 +15,7 @@ from analytic import progress
 from analytic.algebra import bernstein
 from analytic.algebra.balls import precision
 from analytic.algebra.intervals import Interval, open_interval, united
-from analytic.algebra.krawczyk import IsolatedZero, Krawczyk, passes
+from analytic.algebra.krawczyk import BallKrawczyk, IsolatedZero, passes
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
@@ -96,7 +96,7 @@ def test_an_isolated_zero_narrows_to_the_true_one_even_after_pickling():
 )
 def test_only_a_box_with_one_zero_passes(centre, radius, expected):
     box = [arb(value, radius) for value in centre]
-    assert passes(box, Krawczyk.on(CircleAndLine(), box)(box)) == expected
+    assert passes(box, BallKrawczyk.on(CircleAndLine(), box)(box)) == expected
 
 
 def test_no_zero_is_claimed_where_a_line_touches_or_misses_the_circle():

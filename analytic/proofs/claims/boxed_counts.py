@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analytic.algebra.cells_roots import Census
-from analytic.algebra.float_intervals import Floats, Intervals, Mask
-from analytic.algebra.krawczyk_batch import krawczyk_images, rough_inverses
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.krawczyk_batch import BatchKrawczyk, krawczyk_images, shrinks
 from analytic.proofs.fixed_points.search import overlapping
 from analytic.proofs.fixed_points.several import hulls_by
 from analytic.systems.families.boxes import Communities, Derivatives, InBox
@@ -184,16 +184,16 @@ class CommunityCounting(Counting):
         ).is_inside(wider)
         exists[np.concatenate(_touching(wider, owners))] = False
         slopes = slopes.meet(in_batches(learned, hulls, values)[1])
-        rest = unit - (slopes - unit) @ rough_inverses(slopes.middle - unit)
+        is_single = BatchKrawczyk(slopes - unit).is_regular()
         power, is_stable = self._communities.jacobians(slopes, values), np.zeros(len(hulls), bool)
         is_unstable = is_stable.copy()
         for _ in range(6):
             # A norm is at least the greatest modulus of an eigenvalue, and the trace is their sum.
             trace = power.arranged(lambda ends: np.diagonal(ends, 0, 1, 2)).sum()
             is_unstable |= (trace.low > self._count) | (trace.high < -self._count)
-            is_stable |= _shrinks(power)
+            is_stable |= shrinks(power)
             power = power @ power
-        return np.array([_shrinks(rest) | is_stable, exists, is_stable, is_unstable], float).T
+        return np.array([is_single | is_stable, exists, is_stable, is_unstable], float).T
 
     def finer(self, cells: Floats, side: float) -> Floats:
         for k in range(self._count):
@@ -202,11 +202,6 @@ class CommunityCounting(Counting):
             lower[:, self._count + k] = upper[:, k] = self._boxes(upper).middle[:, k]
             cells = np.concatenate([cells[~is_long], lower, upper])
         return cells
-
-
-def _shrinks(matrices: Intervals) -> Mask:
-    """Whether the absolute values in every column sum to less than 1."""
-    return np.asarray((Intervals.of(matrices.magnitude).sum(-2).high < 1).all(-1))
 
 
 def _touching(

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.krawczyk import IsolatedZero, Krawczyk, passes
+from analytic.algebra.krawczyk import BallKrawczyk, IsolatedZero, passes
 from analytic.algebra.real import Real
 from analytic.models.states import State, runs
 from analytic.progress import counted
@@ -179,7 +179,7 @@ def _holds_one_zero(whole: FaceMap, box: Intervals) -> bool:
     middle, radius = box.centred()
     with balls.precision(_BITS):
         wider = Intervals.around(middle, 8 * radius.max() + 1e-12).balls()
-        operator = Krawczyk.on(whole, wider)
+        operator = BallKrawczyk.on(whole, wider)
         return operator is not None and passes(wider, operator(wider))
 
 

@@ -22,7 +22,7 @@ from analytic.algebra.cells_points import Point
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.field_roots import field_roots
-from analytic.algebra.krawczyk import Krawczyk, passes
+from analytic.algebra.krawczyk import BallKrawczyk, passes
 from analytic.algebra.polynomials import coefficients, irreducible_factors, on_balls
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Function, Root
@@ -123,7 +123,7 @@ def _is_certified(plane: Plane, g: fmpq_mpoly, point: Point, x: arb) -> bool:
     if any(sum(c.ball(_BITS).overlaps(box[v]) for c in plane.critical(v)) != 1 for v in (1, 2)):
         return False
     equations = _TripleRoot([g, g.derivative(0), g.derivative(0).derivative(0)])
-    operator, third = Krawczyk.on(equations, box), equations.polynomials[2].derivative(0)
+    operator, third = BallKrawczyk.on(equations, box), equations.polynomials[2].derivative(0)
     return bool(operator and passes(box, operator(box)) and balls.sign(on_balls(third, box)))
 
 

@@ -159,21 +159,25 @@ def _replaced_at_once(model: Description, chain: str) -> Description:
 
 
 def _shares(model: Model, at: Any) -> list[Expr]:
-    count = len(model.grammars)
-    if at is None and count > 2:
-        check_symbolic_states(count, "Give the population with at=, or --at.")
-        names = [f"x{grammar + 1}" for grammar in range(count)]
-        if taken := model.free.keys() & names:
-            raise InputError(f"{min(taken)} names both a parameter and a share. Give at= or --at.")
-        return list(map(Symbol, names))
+    """The share of each grammar. With two grammars, `at` may be a formula for the first share."""
     word = at.strip() if isinstance(at, str) else None
     is_state = (
         isinstance(at, Sequence | dict) or bool(getattr(at, "shape", None))
         if word is None
         else word in model.grammars or word.lower() == "uniform" or "," in word
     )
-    if is_state or count > 2:
+    if model.dimension == 1 and not is_state:
+        return _two_shares(model, at)
+    if at is not None:
         return list(map(Number, state(model, at, "at")))
+    check_symbolic_states(len(model.grammars), "Give the population with at=, or --at.")
+    names = [f"x{grammar}" for grammar in range(1, len(model.grammars) + 1)]
+    if taken := model.free.keys() & names:
+        raise InputError(f"{min(taken)} names both a parameter and a share. Give at= or --at.")
+    return list(map(Symbol, names))
+
+
+def _two_shares(model: Model, at: Any) -> list[Expr]:
     share = model.resolve(expression("x" if at is None else at))
     is_chance = isinstance(share, Number) and 0 <= share.value <= 1
     if share.names - {"x", *model.free} or not (share.names or is_chance):

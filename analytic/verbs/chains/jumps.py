@@ -43,7 +43,7 @@ def without_jumps(model: Model) -> tuple[Model, Any]:
     box = dict(enumerate(model.free.values(), 1))
     # An odd place, at which a tie is unlikely. One that falls there is found like any other.
     inside = {place: along_range(ends, Fraction(50, 101)) for place, ends in box.items()}
-    cut = form.moving_cut if len(model.grammars) == 2 else None
+    cut = form.moving_cut
     if isinstance(cut, MovingTally):
         fixed = cut.frozen(Point({place: Real(value) for place, value in inside.items()}))
         factors = irreducible_factors(cut.borders())
