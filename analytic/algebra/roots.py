@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import apart, is_large
@@ -58,10 +58,10 @@ def _simple_roots(
         return (low is None or root >= low) and (high is None or root <= high)
 
     rational = []
-    for numerator, denominator in ((0, 1), (1, 1), (1, 2)):
-        if factor.degree() > 1 and factor(fmpq(numerator, denominator)) == 0:
-            rational.append(Fraction(numerator, denominator))
-            factor //= fmpz_poly([-numerator, denominator])
+    for end in (fmpz(0), fmpz(1), fmpq(1, 2)):
+        if factor.degree() > 1 and factor(end) == 0:
+            rational.append(to_fraction(end))
+            factor //= fmpz_poly([-end.numerator, end.denominator])
     if factor.degree() == 1:
         rational.append(to_fraction(fmpq(-factor[0], factor[1])))
     yield from map(Real, filter(is_wanted, rational))
@@ -126,7 +126,8 @@ def image(number: Real, numerator: Polynomial, denominator: Polynomial | None = 
         return Real(to_fraction(top(point) / bottom(point)))
     upper, lower = top.numer() * bottom.denom(), bottom.numer() * top.denom()
     with balls.precision(_GUESSED_BITS):
-        rough = number.value_of(upper, _GUESSED_BITS) / number.value_of(lower, _GUESSED_BITS)
+        near = number.ball(_GUESSED_BITS - 2)
+        rough = arb_poly(upper)(near) / arb_poly(lower)(near)
     for value in (0, 1, -1):
         if not (rough < value or rough > value) and number.sign_of(upper - value * lower) == 0:
             return Real(Fraction(value))

@@ -507,8 +507,9 @@ class TwoStateForm(AutomatonForm):
         one, two = self.speaks.index(0), self.speaks.index(1)
 
         def chance(start: int, end: int, grammar: int) -> Expr:
-            pairs = zip(self.emissions[grammar], self.moves, strict=True)
-            return total(heard * move[start][end] for heard, move in pairs)
+            moves = (move[start][end] for move in self.moves)
+            pairs = zip(self.emissions[grammar], moves, strict=True)
+            return total(heard if m == ONE else heard * m for heard, m in pairs if m != ZERO)
 
         leave, enter = ((chance(*way, 1), chance(*way, 0)) for way in ((one, two), (two, one)))
         return SwitchChances(leave, enter, self.first_guess[one])

@@ -167,9 +167,13 @@ class Description(ABC):
     @property
     def is_rational(self) -> bool:
         """Whether it is algebraic, and no value and no entry holds an irrational constant."""
+        return not self._has_irrational and self.is_algebraic
+
+    @property
+    def _has_irrational(self) -> bool:
         entries = (entry for entry in self.entries() if not isinstance(entry, Number))
         nodes = (node for value in (*self.values.values(), *entries) for node in value.nodes())
-        return not any(isinstance(node, Algebraic) for node in nodes) and self.is_algebraic
+        return any(isinstance(node, Algebraic) for node in nodes)
 
     @property
     def is_algebraic(self) -> bool:
@@ -185,7 +189,7 @@ class Description(ABC):
     @property
     def needs_number_field(self) -> bool:
         """Whether it is algebraic and holds an irrational constant, so that no curve serves it."""
-        return not self.is_rational and self.is_algebraic
+        return self._has_irrational and self.is_algebraic
 
     def require_algebraic(self, verb: str) -> None:
         """Refuse a job that needs polynomials, unless the map is made of them."""

@@ -190,8 +190,8 @@ class Population(Description):
             self.missing(names)
 
     @property
-    def is_rational(self) -> bool:
-        return super().is_rational and all(each.is_rational for each in self.kinds)
+    def _has_irrational(self) -> bool:
+        return super()._has_irrational or any(each._has_irrational for each in self.kinds)
 
     @property
     def is_algebraic(self) -> bool:

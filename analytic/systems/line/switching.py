@@ -79,7 +79,7 @@ class Switching(Curve):
         gain, loss = self.enter[1] - self.enter[0], self.leave[1] - self.leave[0]
         return 1 if gain >= 0 >= loss else -1 if gain <= 0 <= loss else None
 
-    @property
+    @cached_property
     def size(self) -> tuple[int, int]:
         memory = self.parts.memory
         bits = max(memory.numer().height_bits(), memory.denom().bit_length())
