@@ -45,6 +45,7 @@ from .reports.steps import Check as Check
 from .reports.steps import Finding as Finding
 from .results.arrays import FloatTable as FloatTable
 from .results.bifurcations import Bifurcations as Bifurcations
+from .results.bifurcations import StateBifurcations as StateBifurcations
 from .results.catalogue import Catalogue as Catalogue
 from .results.chains.markov import LearnerChain as LearnerChain
 from .results.chains.markov import MarkovChain as MarkovChain
@@ -55,6 +56,7 @@ from .results.conditions import Solutions as Solutions
 from .results.critical_values import CriticalValues as CriticalValues
 from .results.crosscheck import CrossCheck as CrossCheck
 from .results.cycles import Cycles as Cycles
+from .results.cycles import StateCycles as StateCycles
 from .results.fits import FitSummary as FitSummary
 from .results.fixed_points import FixedPoints as FixedPoints
 from .results.formula import Formula as Formula
@@ -66,8 +68,6 @@ from .results.regimes import Regimes as Regimes
 from .results.shares import Shares as Shares
 from .results.simplex_points import SimplexPoint as SimplexPoint
 from .results.simplex_points import SimplexPoints as SimplexPoints
-from .results.state_bifurcations import StateBifurcations as StateBifurcations
-from .results.state_cycles import StateCycles as StateCycles
 from .results.verdict import Verdict as Verdict
 from .verbs.bifurcations.verb import bifurcations as bifurcations
 from .verbs.chains.builders import learner_chain as learner_chain

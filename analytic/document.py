@@ -3,7 +3,7 @@
 A `str` is always text, and each format escapes it. Numbers and mathematics keep their types.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -98,6 +98,17 @@ Mark = Link | Label | EndOfProof
 Atom = str | Quantity | Math | Notation | Exact | Verbatim | Strong | Mark | None
 #: One atom, or several that are written one after the other. None is an empty cell.
 Inline: TypeAlias = "Atom | tuple[Inline, ...]"
+
+
+def joined(items: Iterable[Inline], gap: str = ", ") -> tuple[Inline, ...]:
+    """The items one after the other, with `gap` between each two."""
+    return tuple(part for item in items for part in (gap, item))[1:]
+
+
+def interval_text(interval: Interval, write: Callable[[Real], str] = Real.text) -> str:
+    """An interval such as [0, 1/2), whose ends are written by `write`."""
+    opening, closing = "(["[interval.includes_low], ")]"[interval.includes_high]
+    return f"{opening}{write(interval.low)}, {write(interval.high)}{closing}"
 
 
 @dataclass(frozen=True)

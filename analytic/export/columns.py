@@ -16,6 +16,8 @@ from analytic.document import (
     Notation,
     Paragraph,
     are_short_fractions,
+    interval_text,
+    joined,
 )
 from analytic.size_limits import MAX_PLACES, check_count
 
@@ -92,8 +94,7 @@ def _written(cell: Inline, write: Callable[[Real], str]) -> Inline:
     if isinstance(cell, tuple):
         return tuple(_written(part, write) for part in cell)
     if isinstance(cell, Interval):
-        opening, closing = "(["[cell.includes_low], ")]"[cell.includes_high]
-        return Digits(f"{opening}{write(cell.low)}, {write(cell.high)}{closing}")
+        return Digits(interval_text(cell, write))
     return Digits(write(cell)) if isinstance(cell, Real) else cell
 
 
@@ -114,7 +115,7 @@ def _rounds_to_one(cell: Inline) -> bool:
 def _gaps(cell: Inline) -> tuple[Inline, ...]:
     """The distances from 1 of the shares in a list that round to it."""
     near = filter(_rounds_to_one, _numbers(cell)) if isinstance(cell, tuple) else ()
-    return tuple(part for number in near for part in (", ", number.complement))[1:]
+    return joined(number.complement for number in near)
 
 
 def _less(title: Inline) -> Inline:

@@ -46,9 +46,7 @@ def inline_text(inline: doc.Inline) -> str:
         case doc.Notation() | doc.Verbatim() | doc.Link() | doc.Strong() | doc.Digits():
             return printable(inline.text)
         case Interval():
-            opening = "[" if inline.includes_low else "("
-            closing = "]" if inline.includes_high else ")"
-            return f"{opening}{inline.low.text()}, {inline.high.text()}{closing}"
+            return doc.interval_text(inline)
         case doc.Exact():
             return in_full(inline.number).text
         case doc.Math(Expr() as expression):

@@ -18,8 +18,7 @@ from analytic.models.typed_map import Map
 from analytic.reports.definition import definition
 from analytic.reports.markup import marked
 from analytic.reports.writer import images
-from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Result, symbol
+from analytic.results.result import Result, share_symbol, symbol
 from numeric.fitting.result import Fit
 
 Work = Callable[[], Result | Document]

@@ -16,6 +16,7 @@ from analytic.document import (
     Notation,
     Paragraph,
     Strong,
+    joined,
 )
 from analytic.errors import listing
 from analytic.forms.form import AutomatonForm, Beliefs, CountForm, LearnerForm, TallyForm
@@ -32,8 +33,7 @@ from analytic.models.smith import Regularity
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.models.typed_map import Map
 from analytic.models.variational import Nowak, Variational
-from analytic.results.fixed_points import share_symbol
-from analytic.results.result import symbol
+from analytic.results.result import share_symbol, symbol
 from analytic.results.typed_text import typeset
 
 #: The most entries of a table that a reader is shown.
@@ -92,7 +92,7 @@ def _parameters(model: Description, names: Iterable[str], caption: str) -> Itera
 
 
 def _typed(model: Map) -> Iterator[Block]:
-    names = [word for name in model.variables for word in (", ", symbol(name))][1:]
+    names = joined(map(symbol, model.variables))
     state: Inline = ("The state is the shares ", *names, ", each in [0, 1].")
     if model.dimension == 1 and (model.name != "map" or "grammars" in model.settings):
         state = _state(model)

@@ -18,6 +18,7 @@ from analytic.document import (
     Paragraph,
     Raised,
     Strong,
+    joined,
 )
 from analytic.errors import InputError, quoted, suggestion
 from analytic.export.text import inline_text
@@ -196,8 +197,7 @@ class Layout:
     def marks(self, chapter: Chapter, checks: Sequence[Check]) -> tuple[Inline, ...]:
         """A link to each check's row, with commas between."""
         links = [self.link(chapter, check) for check in checks if _is_run(check)]
-        atoms = [atom for link in links for atom in (", ", replace(link, text=f"C{link.text}"))]
-        return tuple(atoms[1:])
+        return joined(replace(link, text=f"C{link.text}") for link in links)
 
     def checks(self, chapter: Chapter) -> Iterator[Block]:
         """The table that the chapter's marks lead to, if it has any."""

@@ -1,23 +1,23 @@
-"""The result of `bifurcations`."""
+"""The results of `bifurcations` along a range: in one share, in several, and for cycles."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Digits, Grid, Inline, Paragraph
+from analytic.document import Block, Digits, Grid, Inline, Paragraph, interval_text
+from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind, Postponed, RangeSurvey
-from analytic.proofs.fixed_points.records import Portrait, Stability
+from analytic.proofs.fixed_points.records import Portrait
 from analytic.results.domains import domain_fields
-from analytic.results.fixed_points import FixedPoints, point_fields, share_symbol
+from analytic.results.fixed_points import FixedPoints
 from analytic.results.result import (
-    ModelResult,
     Search,
     brief,
     counted,
@@ -25,12 +25,17 @@ from analytic.results.result import (
     interval_fields,
     is_hidden_fraction,
     number_fields,
+    share_headings,
+    share_symbol,
     status_rows,
     symbol,
 )
+from analytic.results.shares import Shares
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 600
+#: With more columns of shares than this, each state gets rows of its own.
+_MAX_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Phase:
 
     interval: Interval
     sample: Real
+    #: With several variables or a period, it is whatever `fixed_points` or `cycles` returns.
     _found: FixedPoints | Postponed
 
     @cached_property
@@ -53,18 +59,11 @@ class Phase:
 
     def fields(self) -> dict[str, Any]:
         sample = {f"sample_{name}": text for name, text in number_fields(self.sample).items()}
-        return interval_fields(self.interval) | sample | self._portrait_fields()
-
-    def _portrait_fields(self) -> dict[str, Any]:
-        return portrait_fields(self.portrait)
-
-    def summary(self) -> Inline:
-        """The portrait in one line."""
-        return summary(self.portrait)
+        return interval_fields(self.interval) | sample | self.portrait.phase_fields()
 
 
 @dataclass(frozen=True, repr=False)
-class Bifurcations(ModelResult, Search[Bifurcation]):
+class Bifurcations(Search[Bifurcation]):
     """Bifurcations in ascending order. If `complete`, it is proved that there are no others."""
 
     model: Description
@@ -93,10 +92,6 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         return cls(model, name, whole, events, phases, excluded, tuple(found.unresolved))
 
     @property
-    def items(self) -> Sequence[Bifurcation]:
-        return self.points
-
-    @property
     def exit_status(self) -> int:
         return 0 if self.complete and not any(p.portrait.exit_status for p in self.phases) else 3
 
@@ -116,9 +111,7 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
         }
 
     def records(self) -> list[dict[str, Any]]:
-        columns = bifurcation_fields(Bifurcation(Real.of(0), Kind.JUMP))
-        status = {"parameter": self.parameter, "complete": self.complete}
-        return status_rows(map(bifurcation_fields, self), status, columns)
+        return event_rows(self, map(bifurcation_fields, self))
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         name = symbol(self.parameter)
@@ -157,10 +150,62 @@ class Bifurcations(ModelResult, Search[Bifurcation]):
 
     def phase_blocks(self) -> Iterator[Block]:
         name, what = symbol(self.parameter), "cycles" if self.period > 1 else "fixed points"
-        rows = [[_span(p.interval), brief(p.sample), p.summary()] for p in self.phases]
+        rows = [[_span(p.interval), brief(p.sample), p.portrait.summary()] for p in self.phases]
         caption = ("The ranges of ", name, f", with the {what} at one value in each.")
         if rows:
             yield Grid((name, "sample", f"{what} at the sample"), rows, caption)
+
+
+@dataclass(frozen=True)
+class StateBifurcation(Bifurcation):
+    """A bifurcation with its state. Copies under a symmetry, and the other points of a cycle,
+    bifurcate at the same value and are not listed."""
+
+    state: Shares = None  # type: ignore[assignment]
+    #: How many fixed points it stands for. It is given only where the list is complete.
+    copies: int | None = None
+    #: Where branches meet, the side of the value (-1 or 1) on which the first can be stable, or 0.
+    calm_side: int = 0
+
+
+@dataclass(frozen=True, repr=False)
+class StateBifurcations(Bifurcations):
+    """Bifurcations in several variables, or of cycles. A phase that is one value stands in a
+    stretch that is not cleared, and claims nothing about its neighbours."""
+
+    points: tuple[StateBifurcation, ...]
+    #: The values near which floats suggest further bifurcations, which could not be certified.
+    uncertified: tuple[float, ...] = ()
+
+    def fields(self) -> dict[str, Any]:
+        fields = super().fields()
+        for event, point in zip(fields["bifurcations"], self.points, strict=True):
+            event |= {"state": point.state.fields(), "copies": point.copies}
+        return fields | {"period": self.period, "uncertified": list(self.uncertified)}
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = (bifurcation_fields(p) | p.state.record() for p in self.points)
+        return event_rows(self, rows, period=self.period)
+
+    def point_blocks(self) -> Iterator[Block]:
+        name, columns = symbol(self.parameter), [p.state.columns() for p in self.points]
+        shown = list(columns[0]) if len(columns[0]) <= _MAX_COLUMNS else []
+        rows: list[list[Inline]] = [
+            [p.value, p.kind.value, *(brief(own[share]) for share in shown)]
+            for p, own in zip(self.points, columns, strict=True)
+        ]
+        header = (name, "kind", *share_headings(self.model, shown))
+        yield Grid(header, rows, ("The bifurcations in ", name, ", with one state for each."))
+        if not shown:
+            rows = [[brief(p.value), *row] for p in self.points for row in p.state.rows()]
+            yield Grid((name, "grammars", "share of each"), rows, "One state of each bifurcation.")
+
+    def phase_blocks(self) -> Iterator[Block]:
+        yield from super().phase_blocks()
+        if self.uncertified:
+            values = listing(f"{value:.3g}" for value in self.uncertified)
+            near = (symbol(self.parameter), f" = {values}.")
+            yield Paragraph(("Not certified: floats suggest more near ", *near))
 
 
 def bifurcation_fields(event: Bifurcation) -> dict[str, Any]:
@@ -174,21 +219,10 @@ def bifurcation_fields(event: Bifurcation) -> dict[str, Any]:
     }
 
 
-def portrait_fields(portrait: FixedPoints) -> dict[str, Any]:
-    return {
-        "continuum": portrait.continuum,
-        "count": None if portrait.continuum else len(portrait),
-        "stable_count": sum(point.stability == Stability.STABLE for point in portrait),
-        "fixed_points": [point_fields(point) for point in portrait],
-    }
-
-
-def summary(portrait: FixedPoints) -> Inline:
-    """A portrait in one line."""
-    if portrait.continuum or not portrait:
-        return "every point" if portrait.continuum else "none"
-    points = [(", ", brief(point.value), f" {point.stability}") for point in portrait]
-    return (points[0][1:], *points[1:], "" if portrait.complete else ", perhaps more")
+def event_rows(found: Any, rows: Iterable[dict[str, Any]], **more: Any) -> list[dict[str, Any]]:
+    """The CSV rows of a result of `bifurcations`, each with what holds for the whole list."""
+    status = {"parameter": found.parameter, **more, "complete": found.complete}
+    return status_rows(rows, status, bifurcation_fields(Bifurcation(Real.of(0), Kind.JUMP)))
 
 
 def _place(point: Bifurcation) -> Inline:
@@ -199,21 +233,19 @@ def _span(interval: Interval) -> Inline:
     low, high = interval.low, interval.high
     if low is high:
         return brief(low)
-    return Interval(brief(low), brief(high), interval.includes_low, interval.includes_high)
+    return replace(interval, low=brief(low), high=brief(high))
 
 
 def _where(interval: Interval) -> tuple[Inline, ...]:
     if interval.low is interval.high:
         return (" = ", interval.low, ".")
-    # Where a search stops is a long fraction of no interest.
-    low, high = (
-        end.decimal(min(end.digits, 12))
-        if end.rational and end.rational.denominator > 10**6
-        else end.text()
-        for end in (interval.low, interval.high)
-    )
-    ends = f"{'(['[interval.includes_low]}{low}, {high}{')]'[interval.includes_high]}"
-    return (" in ", Digits(ends), ".")
+
+    def end(value: Real) -> str:
+        # Where a search stops is a long fraction of no interest.
+        is_long = value.rational and value.rational.denominator > 10**6
+        return value.decimal(min(value.digits, 12)) if is_long else value.text()
+
+    return (" in ", Digits(interval_text(interval, end)), ".")
 
 
 def _is_readable(polynomial: Sequence[int] | None) -> bool:

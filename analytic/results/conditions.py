@@ -1,6 +1,6 @@
 """Conditions on symbolic parameters: the results of `fixed_points` and of `stability`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -17,13 +17,12 @@ from analytic.proofs.claims.bounds import StableRange
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
 from analytic.results.domains import domain_fields, left_out, stated_ranges
-from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Listing, ModelResult
+from analytic.results.result import Listing, ModelResult, share_symbol
 from analytic.results.typed_text import symbols_of
 
 
 @dataclass(frozen=True, repr=False)
-class Solutions(ModelResult, Listing[Solution]):
+class Solutions(Listing[Solution]):
     """Every fixed point, at any parameters, is among these. At some parameters two coincide.
 
     Where `continuum_when` holds, every point of [0, 1] is fixed and the list says nothing more.
@@ -35,10 +34,7 @@ class Solutions(ModelResult, Listing[Solution]):
     continuum_when: Any
     excluded: tuple[Exclusion, ...] = ()
     complete = True
-
-    @property
-    def items(self) -> Sequence[Solution]:
-        return self.solutions
+    _listed = "solutions"
 
     @property
     def continuum(self) -> bool:

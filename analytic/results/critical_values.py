@@ -14,8 +14,7 @@ from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.words import Word
 from analytic.results.bifurcations import bifurcation_fields
 from analytic.results.domains import domain_fields
-from analytic.results.result import Listing, ModelResult, status_rows, symbol
-from analytic.results.shares import brief
+from analytic.results.result import Listing, brief, status_rows, symbol
 from analytic.results.simplex_points import SimplexPoint
 
 
@@ -46,7 +45,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class CriticalValues(ModelResult, Listing[Critical]):
+class CriticalValues(Listing[Critical]):
     """The values of K at which the stable states of a model with many grammars change.
 
     The stability of the symmetric state is certified at every value. Other states come from a

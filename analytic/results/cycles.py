@@ -1,67 +1,76 @@
-"""The result of `cycles`."""
+"""The results of `cycles`, in one variable and in several."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar
 
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Exact, Grid, Inline, Paragraph
-from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.orbits.cycles import Cycle
-from analytic.results.fixed_points import share_symbol
 from analytic.results.result import (
-    ModelResult,
-    Search,
+    Equilibria,
+    Item,
     brief,
     counted,
     decimal,
     exactly,
     interval_fields,
     number_fields,
+    share_symbol,
     status_rows,
 )
-
-Each = TypeVar("Each", bound=Any)
-#: Gives the fields of a point, or those that say how stable a cycle is.
-Writer = Callable[[Any], dict[str, Any]]
+from analytic.results.shares import Shares, state_fields, state_record
+from analytic.results.simplex_points import Region, region_blocks, region_fields
 
 
 @dataclass(frozen=True, repr=False)
-class CycleList(ModelResult, Search[Each]):
+class CycleList(Equilibria[Item]):
     """Cycles of one least period. If `complete`, it is proved that there are no others.
 
     If `continuum`, all points have this period, but for a fixed point, and none is listed.
     """
 
-    model: Description
     period: int
-    cycles: tuple[Each, ...] = ()
-    continuum: bool = False
+    cycles: tuple[Item, ...] = ()
+    _listed = "cycles"
+    #: The attribute of a cycle that says how fast its neighbours move away.
+    _rate: ClassVar[str]
 
-    @property
-    def items(self) -> Sequence[Each]:
-        return self.cycles
-
-    @property
-    def exit_status(self) -> int:
-        return 0 if self.complete and all(c.stability != Stability.UNDECIDED for c in self) else 3
+    @abstractmethod
+    def _doubts(self) -> list[dict[str, Any]]:
+        """What is unresolved, in JSON."""
 
     def _status(self) -> dict[str, Any]:
-        return {"period": self.period, "complete": self.complete, "continuum": self.continuum}
+        return {"period": self.period} | super()._status()
 
-    def _fields(self, point: Writer, verdict: Writer, doubts: list[Any]) -> dict[str, Any]:
-        cycles = [{"points": list(map(point, c.points))} | verdict(c) for c in self]
-        return {"model": str(self.model), **self._status(), "unresolved": doubts, "cycles": cycles}
+    def _verdict(self, cycle: Item) -> dict[str, Any]:
+        return {self._rate: decimal(getattr(cycle, self._rate)), "stability": cycle.stability.value}
 
-    def _records(self, point: Writer, verdict: Writer, *columns: str) -> list[dict[str, Any]]:
-        rows = [
-            {"cycle": number, **point(state), **verdict(cycle)}
-            for number, cycle in enumerate(self, 1)
-            for state in cycle.points
+    def _exact(self, point: Real) -> dict[str, Any]:
+        return {"exact": Exact(point)} if self.is_spelt_out else {}
+
+    def _entries(self) -> dict[str, Any]:
+        cycles = [
+            {"points": [state_fields(p) | self._exact(p) for p in c.points]} | self._verdict(c)
+            for c in self
         ]
-        return status_rows(rows, self._status(), ("cycle", *columns, "stability"))
+        return {"complete": self.complete, "cycles": cycles}
+
+    def fields(self) -> dict[str, Any]:
+        doubts = {"unresolved": self._doubts()}
+        return {"model": str(self.model)} | self._status() | doubts | self._entries()
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = (
+            {"cycle": number} | state_record(point) | self._exact(point) | self._verdict(cycle)
+            for number, cycle in enumerate(self, 1)
+            for point in cycle.points
+        )
+        share = number_fields(None) if self.model.dimension == 1 else ()
+        return status_rows(rows, self._status(), ("cycle", *share, self._rate, "stability"))
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,17 +78,10 @@ class Cycles(CycleList[Cycle]):
     """Cycles of one share. Any further one has a point in one of the `unresolved` intervals."""
 
     unresolved: tuple[Interval, ...] = ()
-    #: Whether every format gives each point by radicals or its equation.
-    is_spelt_out: bool = False
+    _rate = "multiplier"
 
-    def _point(self, point: Real) -> dict[str, Any]:
-        return {**number_fields(point), **({"exact": Exact(point)} if self.is_spelt_out else {})}
-
-    def fields(self) -> dict[str, Any]:
-        return self._fields(self._point, _verdict, list(map(interval_fields, self.unresolved)))
-
-    def records(self) -> list[dict[str, Any]]:
-        return self._records(self._point, _verdict, *number_fields(None), "multiplier")
+    def _doubts(self) -> list[dict[str, Any]]:
+        return list(map(interval_fields, self.unresolved))
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         count = "a continuum of cycles" if self.continuum else counted(len(self), "cycle")
@@ -99,5 +101,40 @@ class Cycles(CycleList[Cycle]):
             yield Paragraph(("Undecided: further cycles may pass through ", span, "."))
 
 
-def _verdict(cycle: Cycle) -> dict[str, Any]:
-    return {"multiplier": decimal(cycle.multiplier), "stability": cycle.stability.value}
+@dataclass(frozen=True)
+class StateCycle:
+    """States that follow one another, and then repeat."""
+
+    points: tuple[Shares, ...]
+    #: That of the Jacobian of a whole period, or None if it was not told from 0.
+    spectral_radius: Real | None
+    stability: Stability
+
+    def _repr_markdown_(self) -> str:
+        states = (state._repr_markdown_() for state in self.points)
+        return "\n\n".join([f"Cycle ({self.stability}) of these states:", *states])
+
+
+@dataclass(frozen=True, repr=False)
+class StateCycles(CycleList[StateCycle]):
+    """Cycles of states. Any further one has a point in one of the regions that are `unresolved`."""
+
+    unresolved: tuple[Region, ...] = ()
+    _rate = "spectral_radius"
+
+    def _doubts(self) -> list[dict[str, Any]]:
+        return region_fields(self.model, self.unresolved)
+
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        status = "certified and complete" if self.complete else "certified. There may be others"
+        yield self.headline(f"{counted(len(self), 'cycle')} of period {self.period}, {status}.")
+        verdicts: list[list[Inline]] = []
+        states: list[list[Inline]] = []
+        for number, cycle in enumerate(self, 1):
+            radius = None if cycle.spectral_radius is None else brief(cycle.spectral_radius)
+            verdicts.append([number, cycle.stability.value, radius])
+            states += ([number, t, *row] for t, p in enumerate(cycle.points) for row in p.rows())
+        if self.cycles:
+            yield Grid(("cycle", "stability", "spectral radius"), verdicts, "The cycles.")
+            yield Grid(("cycle", "generation", "of", "share"), states, "The states of each cycle.")
+        yield from region_blocks(self.model, self.unresolved, "cycles may pass through")

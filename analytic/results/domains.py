@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import End, finite_ends
-from analytic.document import Inline, Notation, Paragraph
+from analytic.document import Inline, Notation, Paragraph, joined
 from analytic.models.ranges import Domain, is_bounded
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.results.typed_text import typeset
@@ -22,12 +22,12 @@ def stated_ranges(ranges: Mapping[str, Domain], is_partial: bool = False) -> lis
     """
     if not ranges:
         return []
-    parts = [part for name, ends in ranges.items() for part in ("; ", _range(name, ends))]
+    parts = joined((_range(name, ends) for name, ends in ranges.items()), "; ")
     is_open = is_partial or not all(
         is_bounded(ends) for name, ends in ranges.items() if name != "K"
     )
     opening = "Range" + "s" * (len(ranges) > 1) + ", as far as the model is defined" * is_open
-    return [Paragraph((f"{opening}: ", *parts[1:], "."))]
+    return [Paragraph((f"{opening}: ", *parts, "."))]
 
 
 def left_out(excluded: Iterable[Exclusion], names: Collection[str]) -> list[Paragraph]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from analytic.document import Block, Grid, Inline, ModelName, Notation, Paragraph
+from analytic.document import Block, Grid, Inline, ModelName, Notation, Paragraph, joined
 from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.results.fixed_points import FixedPoints
@@ -138,17 +138,11 @@ class FitSummary(ModelResult):
         )
         yield Grid(header[:width], [row[:width] for row in rows], caption)
         if fit.unidentified:
-            names = [part for name in fit.unidentified for part in (" and ", _name(name))][1:]
+            names = joined(map(_name, fit.unidentified), " and ")
             ratios = [_name(name) for name in fit.estimates if "/" in name.partition("[")[0]]
             only = (" They fix the ratio ", ratios[0], ".") if ratios else ""
-            yield Paragraph(
-                (
-                    "These counts do not fix ",
-                    *names,
-                    ": the fitted model has one of many equal choices.",
-                    only,
-                )
-            )
+            choice = ": the fitted model has one of many equal choices."
+            yield Paragraph(("These counts do not fix ", *names, choice, only))
 
     def _comparison(self) -> Iterator[Block]:
         fit = self.fit
@@ -213,9 +207,9 @@ def _constant_rate(test: RateTest) -> Iterator[Block]:
 def _fixed_points(points: FixedPoints) -> Inline:
     if points.continuum:
         return "In the fitted model every share is a fixed point."
-    places = [word for p in points for word in (", ", (brief(p.value), f" ({p.behaviour})"))]
+    places = joined((brief(p.value), f" ({p.behaviour})") for p in points)
     lead = f"The fitted model has {counted(len(points), 'fixed point')}"
-    return (lead, ", at " * bool(places), *places[1:], "." if points.complete else ", or more.")
+    return (lead, ", at " * bool(places), *places, "." if points.complete else ", or more.")
 
 
 def _crossed(crossing: Transit, form: str | None) -> str:
@@ -233,10 +227,8 @@ def _crossed(crossing: Transit, form: str | None) -> str:
 def _near(name: str, own: Thresholds, estimate: Estimate) -> Inline:
     where = (f" the {'widened ' * (estimate.wide_low is not None)}interval of ", _name(name))
     digits = _digits(name, estimate)
-    found: list[Inline] = []
-    for value, kind in own.found:
-        found += [", ", _number(value, digits), f" ({kind})"]
-    listed = (*found[1:], ".")
+    found = joined((_number(value, digits), f" ({kind})") for value, kind in own.found)
+    listed = (*found, ".")
     if own.inside is None:
         return ("Whether a bifurcation lies in", where, f" is not known: {own.reason}")
     if own.inside:

@@ -1,6 +1,6 @@
 """The result of `fixed_points`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,80 +8,66 @@ from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Root
-from analytic.document import Block, Exact, Grid, Inline, Notation, Paragraph
+from analytic.document import Block, Exact, Grid, Inline, Paragraph, joined
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.records import FixedPoint, Portrait, Stability
 from analytic.results.result import (
-    ModelResult,
-    Search,
+    Equilibria,
     brief,
     decimal,
     exactly,
     interval_fields,
     is_hidden_fraction,
     number_fields,
+    share_symbol,
     status_rows,
-    symbol,
 )
 from analytic.systems.line.interval import Jump
-
-
-def share_symbol(model: Description) -> Notation:
-    """The share, under the user's name for it."""
-    return symbol(model.variable)
-
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
 _READABLE_BITS = 200
 
 
 @dataclass(frozen=True, repr=False)
-class FixedPoints(ModelResult, Search[FixedPoint]):
+class FixedPoints(Equilibria[FixedPoint]):
     """Fixed points in ascending order. If `complete`, it is proved that there are no others.
 
     If `continuum`, every point is fixed and none is listed.
     """
 
-    model: Description
     points: tuple[FixedPoint, ...]
-    continuum: bool = False
     jumps: tuple[Jump, ...] = ()
     #: The only places where further fixed points could be.
     unresolved: tuple[Interval, ...] = ()
-    #: Whether every format gives each point by radicals or its equation. A page gives short ones.
-    is_spelt_out: bool = False
 
     @classmethod
     def of(cls, model: Description, found: Portrait) -> Self:
-        return cls(model, found.points, found.continuum, found.jumps, found.unresolved)
+        return cls(model, found.points, found.jumps, found.unresolved, continuum=found.continuum)
 
-    @property
-    def items(self) -> Sequence[FixedPoint]:
-        return self.points
-
-    @property
-    def exit_status(self) -> int:
-        decided = all(point.stability != Stability.UNDECIDED for point in self.points)
-        return 0 if self.complete and decided else 3
+    def _entries(self) -> dict[str, Any]:
+        return {"fixed_points": [_point_fields(point) | self._exact(point) for point in self]}
 
     def fields(self) -> dict[str, Any]:
         return {
             "model": str(self.model),
-            "complete": self.complete,
-            "continuum": self.continuum,
+            **self._status(),
             "jumps": [_jump_fields(jump) for jump in self.jumps],
             "unresolved": [interval_fields(interval) for interval in self.unresolved],
-            "fixed_points": [point_fields(point) | self._exact(point) for point in self],
-        }
+        } | self._entries()
 
     def records(self) -> list[dict[str, Any]]:
-        status = {"complete": self.complete, "continuum": self.continuum}
-        empty = point_fields(FixedPoint(Real.of(0), None, None, Stability.UNDECIDED, None, None))
-        rows = (point_fields(point) | status | self._exact(point) for point in self)
-        return status_rows(rows, status, empty)
+        empty = _point_fields(FixedPoint(Real.of(0), None, None, Stability.UNDECIDED, None, None))
+        rows = (_point_fields(point) | self._status() | self._exact(point) for point in self)
+        return status_rows(rows, self._status(), empty)
 
     def _exact(self, point: FixedPoint) -> dict[str, Exact]:
         return {"exact": Exact(point.value)} if self.is_spelt_out else {}
+
+    def summary(self) -> Inline:
+        if self.continuum or not self.points:
+            return "every point" if self.continuum else "none"
+        points = joined((brief(point.value), f" {point.stability}") for point in self)
+        return (*points, "" if self.complete else ", perhaps more")
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         if self.continuum:
@@ -110,7 +96,7 @@ class FixedPoints(ModelResult, Search[FixedPoint]):
             yield Paragraph(("Undecided: there may be fixed points in ", interval, "."))
 
 
-def point_fields(point: FixedPoint) -> dict[str, Any]:
+def _point_fields(point: FixedPoint) -> dict[str, Any]:
     basin = point.basin
     return number_fields(point.value) | {
         "multiplicity": point.multiplicity,
@@ -128,12 +114,7 @@ def _row(point: FixedPoint) -> list[Inline]:
         span = replace(point.basin, low=brief(low), high=brief(high))
         shown = "itself" if low is high else span
         basin = shown if point.basin.whole else ("at least ", shown)
-    multiplier = point.multiplier
-    # Six digits must not make a multiplier that differs from 1 or -1 look like it.
-    if multiplier is not None and (
-        multiplier.is_near_one or abs(abs(float(multiplier)) - 1) > 1e-4
-    ):
-        multiplier = brief(multiplier)
+    multiplier = None if point.multiplier is None else brief(point.multiplier)
     return [point.value, point.multiplicity, multiplier, point.behaviour, basin]
 
 

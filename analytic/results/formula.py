@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy.core.parameters import distribute
 
-from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph
+from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph, joined
 from analytic.errors import NotApplicable
 from analytic.forms.form import PopulationForm
 from analytic.formulas.closed import closed_components, in_smiths_notation, written_closed
@@ -246,11 +246,12 @@ def _in_variables(model: Map, form: str) -> Formula:
     ]
     if isinstance(model, Nowak | Variational):
         blocks = list(general_form(model))
-    listed = [word for name in names for word in (", ", name)][1:]
     where = "are at least 0 and sum to 1" if model.simplex else "each lie in [0, 1]"
     if model.simplex and model.grammars != model.variables:
         where = f"are the shares of {named(model.grammars)}"
-    blocks.append(Paragraph(("This gives the next values of ", *listed, f", which {where}.")))
+    blocks.append(
+        Paragraph(("This gives the next values of ", *joined(names), f", which {where}."))
+    )
     shares = tuple(map(sympy.Symbol, model.variables))
     return Formula(model, form, shares, tuple(parts), tuple(blocks))
 

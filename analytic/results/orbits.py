@@ -17,9 +17,15 @@ from analytic.models.parse import shown
 from analytic.models.population import Population
 from analytic.models.states import State
 from analytic.proofs.words import Word
-from analytic.results.fixed_points import share_symbol
-from analytic.results.result import Listing, ModelResult, number_fields, share_headings
-from analytic.results.shares import Shares, brief, naming, share_rows
+from analytic.results.result import (
+    Listing,
+    ModelResult,
+    brief,
+    number_fields,
+    share_headings,
+    share_symbol,
+)
+from analytic.results.shares import Shares, naming, state_fields, state_record
 from numeric.columns import beside
 
 Value = TypeVar("Value", Real, Shares)
@@ -30,14 +36,6 @@ Schedule = Mapping[str, tuple[Any, ...]]
 _MAX_COLUMNS = 8
 
 
-def _fields(value: Real | Shares) -> dict[str, Any]:
-    return number_fields(value) if isinstance(value, Real) else value.fields()
-
-
-def _record(value: Real | Shares) -> dict[str, Any]:
-    return number_fields(value) if isinstance(value, Real) else value.record()
-
-
 def _start(value: Real | Shares) -> Any:
     """A start in JSON, in the shape of the first field of a state."""
     return value.decimal() if isinstance(value, Real) else next(iter(value.fields().values()))
@@ -45,7 +43,7 @@ def _start(value: Real | Shares) -> Any:
 
 def _blank(like: Real | Shares) -> dict[str, None]:
     """The fields of a state that is not known."""
-    return dict.fromkeys(name for name in _fields(like) if name != "groups")
+    return dict.fromkeys(name for name in state_fields(like) if name != "groups")
 
 
 class Arrival(Word):
@@ -80,7 +78,7 @@ class Passage:
 
 
 @dataclass(frozen=True, repr=False)
-class Orbit(ModelResult, Listing[Value]):
+class Orbit(Listing[Value]):
     """Generations 0, 1, 2, ...: the share of language 1, or the `Shares` of many grammars."""
 
     model: Description
@@ -88,6 +86,7 @@ class Orbit(ModelResult, Listing[Value]):
     schedule: Schedule
     #: None unless `until` was given.
     passage: Passage | None = None
+    _listed = "values"
 
     @property
     def exit_status(self) -> int:
@@ -97,10 +96,6 @@ class Orbit(ModelResult, Listing[Value]):
         if self.passage is None:
             return {}
         return {"until": vars(self.passage) | {"status": self.passage.status.value}}
-
-    @property
-    def items(self) -> Sequence[Value]:
-        return self.values
 
     def _settings(self, generation: int) -> dict[str, str | None]:
         return {
@@ -118,11 +113,16 @@ class Orbit(ModelResult, Listing[Value]):
 
     def records(self) -> list[dict[str, Any]]:
         until = self._until()
-        return [row | until for row in self._rows(_record)]
+        return [row | until for row in self._rows(state_record)]
 
     def fields(self) -> dict[str, Any]:
         grammars: dict[str, Any] = naming(self.model) if isinstance(self.values[0], Shares) else {}
-        return {"model": str(self.model), **grammars, **self._until(), "orbit": self._rows(_fields)}
+        return {
+            "model": str(self.model),
+            **grammars,
+            **self._until(),
+            "orbit": self._rows(state_fields),
+        }
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         names: Sequence[Inline]
@@ -245,11 +245,11 @@ class Limit(ModelResult, Generic[Value]):
         if isinstance(self.start, Shares):
             fields |= naming(self.model) | {"start": _start(self.start)}
             fields |= self.shares.fields() if self.shares else _blank(self.start)
-        return fields | {"cycle": list(map(_fields, self.cycle))}
+        return fields | {"cycle": list(map(state_fields, self.cycle))}
 
     def records(self) -> list[dict[str, Any]]:
         summary = self._summary()
-        return [summary | _record(point) for point in self.points] or [summary]
+        return [summary | state_record(point) for point in self.points] or [summary]
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         goal = self.value if isinstance(self.value, Real) else "these shares"
@@ -270,7 +270,7 @@ class Limit(ModelResult, Generic[Value]):
             remedy = "fixed-points certifies the stable states, and sweep follows orbits in floats."
             yield Paragraph(f"It may be chaotic, or too slow to follow. {remedy}")
         if self.shares:
-            yield Grid(_headings(self.model), share_rows(self.shares), "The limit.")
+            yield Grid(_headings(self.model), self.shares.rows(), "The limit.")
         if self.groups:
             yield Grid(["type", "share of all"], list(self.groups.items()), "The limit by type.")
         if self.cycle:
@@ -278,7 +278,7 @@ class Limit(ModelResult, Generic[Value]):
 
 
 def _cycle_table(cycle: Sequence[Shares]) -> Grid:
-    rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in share_rows(point)]
+    rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in point.rows()]
     return Grid(["state", *_headings(cycle[0].model)], rows, "The cycle.")
 
 
@@ -319,12 +319,12 @@ class LimitTable(ModelResult):
         ]
 
     def records(self) -> list[dict[str, Any]]:
-        return self._rows(_record)
+        return self._rows(state_record)
 
     def fields(self) -> dict[str, Any]:
         first = self._limits[0]
         names = naming(first.model) if isinstance(first.start, Shares) else {}
-        start, limits = _start(first.start), self._rows(_fields)
+        start, limits = _start(first.start), self._rows(state_fields)
         return {"model": str(self.model), **names, "start": start, "limits": limits}
 
     def blocks(self, whole: bool) -> Iterator[Block]:

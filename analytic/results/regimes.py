@@ -11,10 +11,16 @@ from analytic.errors import listing
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.proofs.bifurcations.findings import Kind
-from analytic.results.bifurcations import portrait_fields, summary
 from analytic.results.domains import domain_fields, stated_ranges
-from analytic.results.fixed_points import FixedPoints, share_symbol
-from analytic.results.result import Listing, ModelResult, brief, exactly, number_fields, symbol
+from analytic.results.fixed_points import FixedPoints
+from analytic.results.result import (
+    Listing,
+    brief,
+    exactly,
+    number_fields,
+    share_symbol,
+    symbol,
+)
 
 Polyline = tuple[tuple[float, float], ...]
 
@@ -60,7 +66,7 @@ class Cusp:
 
 
 @dataclass(frozen=True, repr=False)
-class Regimes(ModelResult, Listing[Region]):
+class Regimes(Listing[Region]):
     """A plane of two parameters, divided by the portraits that the model has in it.
 
     If `complete`, the regions are all the connected pieces that the boundaries leave.
@@ -77,10 +83,7 @@ class Regimes(ModelResult, Listing[Region]):
     boundaries: tuple[Boundary, ...]
     points: tuple[BoundaryPoint, ...]
     cusps: tuple[Cusp, ...] = ()
-
-    @property
-    def items(self) -> Sequence[Region]:
-        return self.regions
+    _listed = "regions"
 
     @property
     def method(self) -> str:
@@ -91,7 +94,7 @@ class Regimes(ModelResult, Listing[Region]):
         return {name: number_fields(Real.of(value)) for name, value in pairs}
 
     def _region_fields(self, region: Region) -> dict[str, Any]:
-        portrait = {} if region.portrait is None else portrait_fields(region.portrait)
+        portrait = {} if region.portrait is None else region.portrait.phase_fields()
         return {"sample": self._place(region.sample), "defined": bool(portrait)} | portrait
 
     def fields(self) -> dict[str, Any]:
@@ -140,7 +143,7 @@ class Regimes(ModelResult, Listing[Region]):
         )
         yield self.headline(f"{count} in ", first, " and ", second, status)
         regions: list[list[Inline]] = [
-            [*map(_short, r.sample), "no model" if r.portrait is None else summary(r.portrait)]
+            [*map(_short, r.sample), "no model" if r.portrait is None else r.portrait.summary()]
             for r in self
         ]
         yield from stated_ranges(self.model.free)

@@ -1,10 +1,11 @@
 """What every result offers: its fields as data, and itself as a document."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, TypeVar, overload
+from typing import Any, ClassVar, TypeVar, overload
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.intervals import Interval
@@ -22,8 +23,9 @@ from analytic.document import (
 from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.rounding import rounding_note
+from analytic.proofs.fixed_points.records import Stability
 
-Item = TypeVar("Item")
+Item = TypeVar("Item", bound=Any)
 
 
 def _with_rounding(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -35,8 +37,8 @@ def _with_rounding(method: Callable[..., Any]) -> Callable[..., Any]:
         if isinstance(found, Document):
             blocks = [block for block in found.blocks if block != Paragraph(note)]
             return replace(found, blocks=[*blocks, Paragraph(note)])
-        field = {"rounding": note}
-        return found | field if isinstance(found, dict) else [row | field for row in found]
+        more = {"rounding": note}
+        return found | more if isinstance(found, dict) else [row | more for row in found]
 
     return noted
 
@@ -122,12 +124,16 @@ class ModelResult(Result):
         return Document(list(self.blocks(True)), self.model.latex_names())
 
 
-class Listing(Result, Sequence[Item]):
+class Listing(ModelResult, Sequence[Item]):
     """A result that is also the sequence of what it lists."""
 
+    #: The name of the attribute that holds the list.
+    _listed: ClassVar[str] = "points"
+
     @property
-    @abstractmethod
-    def items(self) -> Sequence[Item]: ...
+    def items(self) -> Sequence[Item]:
+        found: Sequence[Item] = getattr(self, self._listed)
+        return found
 
     def __len__(self) -> int:
         return len(self.items)
@@ -151,6 +157,47 @@ class Search(Listing[Item]):
     @property
     def complete(self) -> bool:
         return not self.unresolved
+
+
+@dataclass(frozen=True, repr=False)
+class Equilibria(Search[Item]):
+    """The fixed points of a model, or its cycles of one period. Each has a `stability`."""
+
+    model: Description
+    #: Whether there are infinitely many.
+    continuum: bool = field(default=False, kw_only=True)
+    #: Whether every format gives each share as a fraction, by radicals or by its equation.
+    is_spelt_out: bool = field(default=False, kw_only=True)
+
+    @property
+    def is_decided(self) -> bool:
+        return all(item.stability != Stability.UNDECIDED for item in self)
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.complete and self.is_decided else 3
+
+    def _status(self) -> dict[str, Any]:
+        return {"complete": self.complete, "continuum": self.continuum}
+
+    @abstractmethod
+    def _entries(self) -> dict[str, Any]:
+        """The list in JSON, under its name."""
+
+    def phase_fields(self) -> dict[str, Any]:
+        """The JSON of a range of parameters of which this is the portrait."""
+        return {
+            "continuum": self.continuum,
+            "count": None if self.continuum else len(self),
+            "stable_count": sum(item.stability == Stability.STABLE for item in self),
+        } | self._entries()
+
+    def summary(self) -> Inline:
+        """The list in one line."""
+        counts = Counter(item.stability for item in self)
+        words = [f"{counts[kind]} {kind}" for kind in Stability if counts[kind]] or ["none"]
+        doubt = ", perhaps more" * (not self.complete)
+        return "a continuum" if self.continuum else ", ".join(words) + doubt
 
 
 def counted(count: int, noun: str) -> str:
@@ -180,8 +227,14 @@ def is_hidden_fraction(number: Real, column: Iterable[Real]) -> bool:
 
 
 def brief(number: Real) -> Real:
-    """The number with at most six digits."""
-    return number.refine(min(number.digits, 6))
+    """The number with at most six digits, unless they would make it look like 1 or -1."""
+    is_close = abs(abs(float(number)) - 1) < 1e-5 and not number.is_near_one
+    return number if is_close else number.refine(min(number.digits, 6))
+
+
+def share_symbol(model: Description) -> Notation:
+    """The share, under the user's name for it."""
+    return symbol(model.variable)
 
 
 def exactly(number: Real) -> Paragraph:

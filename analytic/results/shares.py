@@ -19,7 +19,7 @@ from analytic.models.description import Description
 from analytic.models.population import Population
 from analytic.models.states import State, runs
 from analytic.models.typed_map import Map
-from analytic.results.result import in_markdown
+from analytic.results.result import in_markdown, number_fields
 from analytic.systems.system import Enclosed, Point, ShareOf
 from numeric.errors import optional
 
@@ -99,16 +99,19 @@ class Shares(Sequence[Real]):
         names = getattr(self.model, "variables", ())
         return dict(zip(names, self.values[:: 1 + _is_box(self.model)], strict=False))
 
+    def _named(self) -> dict[str, Real]:
+        """Each variable of a box, and each share of any other model, by its name."""
+        if _is_box(self.model):
+            return self.variables
+        return dict(zip(self.model.share_names, self.values, strict=True))
+
     def columns(self) -> dict[str, Real]:
         """What a table shows of the state, by heading. A share that is 1 less another is left
         out, unless there is only one community."""
-        model = self.model
-        if _is_box(model):
-            return self.variables
-        if not isinstance(model, Population) or len(model.names) == 1:
-            return dict(zip(model.share_names, self.values, strict=True))
+        if not isinstance(model := self.model, Population) or len(model.names) == 1:
+            return self._named()
         step = 2 if len(model.grammars) == 2 else 1
-        named = list(zip(model.share_names, self.values, strict=True))[::step]
+        named = list(self._named().items())[::step]
         overall = list(zip(model.grammars, self.overall, strict=True))[::step]
         return dict(named) | {f"overall {grammar}": share for grammar, share in overall}
 
@@ -167,27 +170,38 @@ class Shares(Sequence[Real]):
 
     def record(self) -> dict[str, str]:
         """The columns of a CSV file."""
-        named = dict(zip(self.model.share_names, self.values, strict=True))
-        columns = {
-            f"share_{n}": s for n, s in (self.variables if _is_box(self.model) else named).items()
-        }
+        columns = {f"share_{name}": share for name, share in self._named().items()}
         if isinstance(self.model, Population):
             overall = zip(self.model.grammars, self.overall, strict=True)
             columns |= {f"overall_{grammar}": share for grammar, share in overall}
         columns |= {f"group_{name}": total for name, total in self.grouped().items()}
         return {heading: share.decimal() for heading, share in columns.items()}
 
+    def rows(self) -> list[list[Inline]]:
+        """For a table, the grammars that have one share, and that share, from the largest down.
+        Communities and the variables of a box have a row each, in their order."""
+        model = self.model
+        if len(model.simplices) > 1 and max(model.simplices) == 2:
+            return [[name, share] for name, share in self.columns().items()]
+        if isinstance(model, Population) and len(model.names) > 1:
+            parts = zip((*model.names, "overall"), (*self.communities, self.overall), strict=True)
+            return [[f"{name}: {row[0]}", row[1]] for name, part in parts for row in part.rows()]
+        alike: dict[object, tuple[list[str], Real]] = {}
+        for name, share in self._named().items():
+            key = id(share.source) if share.rational is None else (share.rational,)
+            alike.setdefault(key, ([], share))[0].append(name)
+        falling = sorted(alike.values(), key=lambda pair: -pair[1].ball(64).mid())
+        return [[abridged(names), share] for names, share in falling]
+
     def to_pandas(self) -> Any:
         """The shares in floats, as a pandas `DataFrame` of one row."""
         return optional("pandas").DataFrame([{n: float(s) for n, s in self.record().items()}])
 
     def _repr_markdown_(self) -> str:
-        return in_markdown(Document([Grid(["of", "share"], share_rows(self))]))
+        return in_markdown(Document([Grid(["of", "share"], self.rows())]))
 
     def __repr__(self) -> str:
-        named = dict(zip(self.model.share_names, self.values, strict=True))
-        shown = self.variables if _is_box(self.model) else named
-        return f"Shares({', '.join(f'{name}: {share}' for name, share in shown.items())})"
+        return f"Shares({', '.join(f'{name}: {share}' for name, share in self._named().items())})"
 
 
 def _is_box(model: Description) -> bool:
@@ -217,32 +231,14 @@ class _Sum(Source):
         return _Sum(self.rest, self.parts).ball(bits)
 
 
-def brief(number: Real) -> Real:
-    """Six digits, unless they would make it look like 1."""
-    is_close = number.rational is None and 1 <= float(number) < 1.00001
-    return number if is_close else number.refine(min(number.digits, 6))
+def state_fields(state: Real | Shares) -> dict[str, Any]:
+    """A state in JSON. With one variable it is one `Real`, the share of the first grammar."""
+    return number_fields(state) if isinstance(state, Real) else state.fields()
 
 
-def share_rows(shares: Shares) -> list[list[Inline]]:
-    """The grammars that have one share, and that share, from the largest down.
-    Communities and the variables of a box have a row each, in their order."""
-    if len(shares.model.simplices) > 1 and (
-        _is_box(shares.model) or len(shares.model.grammars) == 2
-    ):
-        return [[name, share] for name, share in shares.columns().items()]
-    if isinstance(model := shares.model, Population) and len(model.names) > 1:
-        parts = zip((*model.names, "overall"), (*shares.communities, shares.overall), strict=True)
-        return [[f"{name}: {row[0]}", row[1]] for name, part in parts for row in share_rows(part)]
-    names: dict[object, list[str]] = {}
-    values: dict[object, Real] = {}
-    for name, share in zip(shares.model.share_names, shares, strict=True):
-        key = id(share.source) if share.rational is None else (share.rational,)
-        names.setdefault(key, []).append(name)
-        values[key] = share
-    return [
-        [abridged(names[key]), values[key]]
-        for key in sorted(values, key=lambda key: -values[key].ball(64).mid())
-    ]
+def state_record(state: Real | Shares) -> dict[str, Any]:
+    """A state as the columns of a CSV file."""
+    return number_fields(state) if isinstance(state, Real) else state.record()
 
 
 def abridged(names: list[str]) -> str:

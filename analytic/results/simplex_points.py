@@ -1,12 +1,13 @@
 """The result of `fixed_points` with more than two grammars."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
 from analytic.document import Block, Grid, Inline, Paragraph
@@ -14,9 +15,18 @@ from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.fixed_points.records import Stability
-from analytic.proofs.fixed_points.spectrum import Spectrum
-from analytic.results.result import Listing, ModelResult, decimal, share_headings
-from analytic.results.shares import Shares, brief, share_rows
+from analytic.results.result import (
+    Equilibria,
+    brief,
+    decimal,
+    share_headings,
+    status_rows,
+)
+from analytic.results.shares import Shares
+
+if TYPE_CHECKING:
+    from analytic.algebra.float_intervals import Intervals
+    from analytic.proofs.fixed_points.spectrum import Spectrum
 
 #: With more rows of shares than this, a table gives those of the stable points only.
 _MAX_ROWS = 60
@@ -76,27 +86,21 @@ class SimplexPoint:
 
 
 @dataclass(frozen=True, repr=False)
-class SimplexPoints(ModelResult, Listing[SimplexPoint]):
+class SimplexPoints(Equilibria[SimplexPoint]):
     """Certified fixed points. Unless `complete`, there may be others.
 
     If `continuum`, the fixed points are all the mixtures of those listed. Where none is listed,
     every state is fixed.
     """
 
-    model: Description
     points: tuple[SimplexPoint, ...]
     complete: bool = False
-    continuum: bool = False
     #: How many further families floats suggest, which were not certified and are not listed.
     uncertified: int = 0
     #: Where a search has left any, every fixed point that is not listed is in one of these.
     unresolved: tuple[Region, ...] = ()
     #: Whether floats find a whole curve or surface of fixed points there. That is not proved.
     seems_a_curve: bool = False
-
-    @property
-    def items(self) -> Sequence[SimplexPoint]:
-        return self.points
 
     @property
     def families(self) -> list[list[SimplexPoint]]:
@@ -106,13 +110,12 @@ class SimplexPoints(ModelResult, Listing[SimplexPoint]):
 
     @property
     def exit_status(self) -> int:
-        is_decided = all(point.stability != Stability.UNDECIDED for point in self)
         # One population of many grammars is only promised that each listed point is certified.
         is_open = self.unresolved and not isinstance(self.model, Model)
-        return 0 if is_decided and not is_open and (self.points or self.complete) else 3
+        return 0 if self.is_decided and not is_open and (self.points or self.complete) else 3
 
-    def _status(self) -> dict[str, bool]:
-        return {"complete": self.complete, "continuum": self.continuum}
+    def _entries(self) -> dict[str, Any]:
+        return {"complete": self.complete, "fixed_points": [point.fields() for point in self]}
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -123,12 +126,10 @@ class SimplexPoints(ModelResult, Listing[SimplexPoint]):
             "unresolved": region_fields(self.model, self.unresolved),
             "seems_a_curve": self.seems_a_curve,
             "grammars": list(self.model.grammars),
-            "fixed_points": [point.fields() for point in self],
-        }
+        } | self._entries()
 
     def records(self) -> list[dict[str, Any]]:
-        rows = [point.shares.record() | point.verdict() for point in self]
-        return [row | self._status() for row in rows or [{}]]
+        return status_rows((p.shares.record() | p.verdict() for p in self), self._status())
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         yield self.headline(self._count())
@@ -164,7 +165,7 @@ class SimplexPoints(ModelResult, Listing[SimplexPoint]):
             rows = [
                 (point, [*[point.family] * is_numbered, *row])
                 for *_, point in listed
-                for row in share_rows(point.shares)
+                for row in point.shares.rows()
             ]
             kept = [row for point, row in rows if point.stability == Stability.STABLE]
             if whole or len(rows) <= _MAX_ROWS or not kept:

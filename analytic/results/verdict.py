@@ -6,7 +6,7 @@ from typing import Any
 
 from analytic.algebra.convert import rational_text
 from analytic.algebra.real import Real
-from analytic.document import Block, Exact, Inline, Math, Paragraph
+from analytic.document import Block, Exact, Inline, Math, Paragraph, joined
 from analytic.errors import LimitError
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
@@ -82,8 +82,8 @@ class Verdict(ModelResult):
         blocks: list[Block] = [Paragraph((f"{self.verdict.value}: ", claim, *scope))]
         if self.counterexample:
             point = self.counterexample.items()
-            parts = [p for name, value in point for p in (", ", Math(Symbol(name)), " = ", value)]
-            blocks.append(Paragraph(("Counterexample: ", *parts[1:])))
+            parts = joined((Math(Symbol(name)), " = ", value) for name, value in point)
+            blocks.append(Paragraph(("Counterexample: ", *parts)))
             for name, value in point:
                 if isinstance(value, Real) and value.rational is None:
                     is_exact = _exact(value)["polynomial"] is not None

@@ -1,19 +1,12 @@
 """The verb `cycles`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.orbits.cycles import Cycle, cycles_of
-from analytic.results.cycles import Cycles
+from analytic.results.cycles import Cycles, StateCycles
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import check_work, require_rational
-
-if TYPE_CHECKING:
-    from analytic.results.state_cycles import StateCycles
 
 MAX_PERIOD = 64
 
@@ -39,7 +32,8 @@ def cycles(model: Description, period: int, *, digits: int = 30) -> Cycles | Sta
     if period == 1:
         fixed = portrait_of(model, digits)
         found = tuple(Cycle((p.value,), p.multiplier, p.stability) for p in fixed)
-        return Cycles(model, 1, found, fixed.continuum, fixed.unresolved)
+        return Cycles(model, 1, found, fixed.unresolved, continuum=fixed.continuum)
     if model.is_algebraic:
         require_rational(model)
-    return Cycles(model, period, *cycles_of(model, period, digits))
+    found, continuum, unresolved = cycles_of(model, period, digits)
+    return Cycles(model, period, found, unresolved, continuum=continuum)

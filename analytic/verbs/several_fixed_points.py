@@ -18,9 +18,9 @@ from analytic.proofs.fixed_points.polished import Polished
 from analytic.proofs.fixed_points.search import Found, search, with_guesses
 from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import Spectrum, between, spectrum
+from analytic.results.cycles import StateCycle, StateCycles
 from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
-from analytic.results.state_cycles import StateCycle, StateCycles
 from analytic.size_limits import check_digits
 from analytic.systems.batches.choosing import bounds_of
 from analytic.systems.batches.maps import MapBounds

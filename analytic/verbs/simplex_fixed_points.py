@@ -57,7 +57,7 @@ def certified_points(model: Model, digits: int) -> SimplexPoints:
     regions = () if result.unresolved is None else regions_of(result.unresolved)
     is_curve = bool(found and regions and seems_a_curve(SimplexBounds(rule), found.unresolved))
     return SimplexPoints(
-        model, listed, result.complete, result.continuum, missed, regions, is_curve
+        model, listed, result.complete, missed, regions, is_curve, continuum=result.continuum
     )
 
 

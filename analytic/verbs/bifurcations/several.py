@@ -23,8 +23,8 @@ from analytic.models.model import Model
 from analytic.models.ranges import Domain, is_bounded
 from analytic.proofs.branches.events import BITS, certified
 from analytic.proofs.branches.survey import MAX_DIMENSION, Survey
+from analytic.results.bifurcations import Phase, StateBifurcation, StateBifurcations
 from analytic.results.shares import Shares
-from analytic.results.state_bifurcations import StateBifurcation, StateBifurcations, StatePhase
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.several import StateFamily
 from analytic.verbs.bifurcations.varied import with_free
@@ -293,7 +293,7 @@ def _phases(
     portrait: Callable[[Fraction], Any],
     seeds: Sequence[Fraction],
     digits: int,
-) -> tuple[StatePhase, ...]:
+) -> tuple[Phase, ...]:
     """A phase for each stretch that is cleared. In the others, one for each sample alone."""
     spans = []
     edges = [whole.low, *(end for doubt in doubts for end in (doubt.low, doubt.high)), whole.high]
@@ -308,6 +308,4 @@ def _phases(
         if any(doubt.low < seed < doubt.high for doubt in doubts):
             spans.append((seed, Interval(only := Real(seed).refine(digits), only)))
     spans.sort(key=lambda pair: pair[0])
-    return tuple(
-        StatePhase(span, Real(value).refine(digits), portrait(value)) for value, span in spans
-    )
+    return tuple(Phase(span, Real(value).refine(digits), portrait(value)) for value, span in spans)
