@@ -28,8 +28,8 @@ from analytic.results.fixed_points import FixedPoints
 from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Polyline, Regimes, Region
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import check_work, require_two_languages
+from analytic.verbs.bifurcations.one_variable import smooth_findings
 from analytic.verbs.bifurcations.varied import read_varied, with_free
-from analytic.verbs.bifurcations.verb import smooth_findings
 
 MAX_K = 10_000
 MAX_LINES = 1_000

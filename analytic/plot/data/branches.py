@@ -45,7 +45,7 @@ from analytic.results.critical_values import CriticalValues
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
 from analytic.verbs.bifurcations import verb as thresholds
-from analytic.verbs.bifurcations.several import state_bifurcations
+from analytic.verbs.bifurcations.several import SeveralVariables
 from analytic.verbs.bifurcations.varied import is_exponent, read_varied, whole_values
 from numeric.protocols import Floats
 from numeric.solving import find_fixed_points
@@ -242,7 +242,8 @@ def _certified(model: Description, axis: Axis, traced: Callable[[], Tracer]) -> 
         # A range that is given must hold only models, whereas a domain may have gaps.
         if model.dimension > 1 and not is_count:
             given = read_varied(model, axis.name, axis.given(model))[1]
-            return state_bifurcations(model, axis.name, given, 1, DIGITS, lambda: traced().turns())
+            route = SeveralVariables(DIGITS, traced=lambda: traced().turns())
+            return route.along_range(model, axis.name, given)
         return thresholds.bifurcations(model, axis.name, over=axis.given(model), digits=DIGITS)
     return None
 

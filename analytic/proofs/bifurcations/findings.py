@@ -71,6 +71,8 @@ class Findings(NamedTuple):
 
     events: Sequence[Bifurcation] = ()
     unresolved: Sequence[Interval] = ()
+    #: The values in those stretches whose portraits are to be shown, if the method chooses them.
+    samples: Sequence[Fraction] | None = None
 
 
 @dataclass(frozen=True)

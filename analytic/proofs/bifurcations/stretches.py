@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import groupby, pairwise
+from typing import Any, NamedTuple
 
 from analytic.algebra.convert import in_one_variable
 from analytic.algebra.intervals import (
@@ -46,13 +47,28 @@ from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain, point_at
 from analytic.systems.families.infinite import limit_borders
 
-#: Proves what it can about a smooth family on an open interval. The number is the share of the
-#: usual limits on work that it may use.
+#: Proves what it can about a smooth family on an open interval, and lists the bifurcations in
+#: ascending order. The number is the share of the usual limits on work that it may use.
 Method = Callable[[Description, Interval, float], Findings]
 
 
+class Explorer(NamedTuple):
+    """All that a survey asks about a model. The defaults are for fixed points in one variable."""
+
+    method: Method
+    #: Lists the fixed points or the cycles, to so many digits, once every parameter has a value.
+    portrait: Callable[[Description, int], Any] = portrait_of
+    #: What two such lists share if they count as the same.
+    signature: Callable[[Any], tuple[object, ...]] = signature
+
+
 def along(
-    model: Description, digits: int, method: Method, *, is_given: bool = False, effort: float = 1
+    model: Description,
+    digits: int,
+    explorer: Explorer,
+    *,
+    is_given: bool = False,
+    effort: float = 1,
 ) -> RangeSurvey:
     """The survey of the only free parameter. If its range `is_given` by the user, a stretch on
     which the description is no model is refused, and otherwise it is left out."""
@@ -60,7 +76,7 @@ def along(
     runs, excluded = _runs(domain, open_interval(*(Real(end).refine(digits) for end in ends)))
     if not runs or (is_given and any(gap.low is not gap.high for gap in excluded)):
         raise _no_model(model, domain, runs, excluded)
-    walk = _Walk(model, name, digits, method, effort)
+    walk = _Walk(model, name, digits, explorer, effort)
     for run in runs:
         walk.add_run(run)
     return RangeSurvey(
@@ -68,7 +84,7 @@ def along(
             replace(
                 e, value=e.value.refine(digits), at=None if e.at is None else e.at.refine(digits)
             )
-            for e in sorted(walk.events, key=lambda event: (event.value, event.at or Real.of(0)))
+            for e in walk.events
         ],
         [replace(s, interval=_with_digits(s.interval, digits)) for s in walk.stretches],
         [_with_digits(gap, digits) for gap in excluded],
@@ -86,22 +102,29 @@ def along_line(
     except InputError:
         return RangeSurvey()
     try:
-        return along(line, digits, method, effort=effort)
+        return along(line, digits, Explorer(method), effort=effort)
     except NoModel:
         return RangeSurvey()
 
 
+def unchanging(model: Description, whole: Interval, digits: int, explorer: Explorer) -> RangeSurvey:
+    """The survey of a parameter that makes no difference, so that the model no longer has it."""
+    sample = Real(sample_between(whole.low, whole.high)).refine(digits)
+    return RangeSurvey((), [Stretch(whole, sample, explorer.portrait(model, digits))])
+
+
 def along_whole_numbers(
-    model: Description, name: str, values: Sequence[int], digits: int
+    model: Description, name: str, values: Sequence[int], digits: int, explorer: Explorer
 ) -> RangeSurvey:
     """The survey of ascending values. A jump is listed at the first that has the new portrait."""
     models = [model.subs(**{name: value}) for value in values]
     models[0].require_numbers()
     # The last is the likeliest to be refused, so it goes first.
-    portraits = [portrait_of(m, digits) for m in counted(f"trying each {name}", models[::-1])][::-1]
+    backwards = counted(f"trying each {name}", models[::-1])
+    portraits = [explorer.portrait(each, digits) for each in backwards][::-1]
     pairs = list(zip((Real.of(value).refine(digits) for value in values), portraits, strict=True))
     stretches = []
-    for _, group in groupby(pairs, lambda pair: signature(pair[1])):
+    for _, group in groupby(pairs, lambda pair: explorer.signature(pair[1])):
         (first, portrait), *_, (last, _) = [*group] * 2
         stretches.append(Stretch(Interval(first, last), first, portrait))
     jumps = [Bifurcation(stretch.sample, Kind.JUMP) for stretch in stretches[1:]]
@@ -164,7 +187,7 @@ class _Walk:
     model: Description
     name: str
     digits: int
-    method: Method
+    explorer: Explorer
     effort: float
     events: list[Bifurcation] = field(default_factory=list)
     stretches: list[Stretch] = field(default_factory=list)
@@ -190,7 +213,7 @@ class _Walk:
             inside = point_at(fraction_between(low, piece.span.high))
             if not piece.is_steady:
                 smooth = cut.frozen(inside) if cut else model
-            stretches = self._smooth(smooth, piece.span, effort)
+            events, stretches = self._smooth(smooth, piece.span, effort)
             if piece is not pieces[0]:
                 if cut and piece.tied is not None and smooth is not None:
                     own = cut.frozen(inside, piece.tied)
@@ -201,6 +224,7 @@ class _Walk:
                 sides = ((before, self.stretches[-1]), (smooth, stretches[0]))
                 same = next((s.portrait for m, s in sides if is_known and m == own), None)
                 self._join(low, stretches.pop(0), same, own, run)
+            self.events += events
             self.stretches += stretches
             before = smooth
 
@@ -219,39 +243,53 @@ class _Walk:
                 yield from (e for line in (condition.prior, *condition.believed) for e in line)
 
     def _portrait(self, value: Real, model: Description | None = None) -> Portrait:
-        portrait = portrait_of(model or self.model.subs(**{self.name: value}), self.digits)
+        own = model or self.model.subs(**{self.name: value})
+        portrait: Portrait = self.explorer.portrait(own, self.digits)
         if is_in_doubt(portrait):
             self.unresolved.append(Interval(value, value))
         return portrait
 
-    def _smooth(self, smooth: Description | None, span: Interval, effort: float) -> list[Stretch]:
-        """The stretches of a piece without jumps. A steady piece needs no `smooth` family."""
-        found = self.method(smooth, span, effort) if smooth and smooth.free else Findings()
-        events, unresolved = found
-        self.events += events
+    def _smooth(
+        self, smooth: Description | None, span: Interval, effort: float
+    ) -> tuple[Sequence[Bifurcation], list[Stretch]]:
+        """What a piece without jumps holds. A steady piece needs no `smooth` family."""
+        found = self.explorer.method(smooth, span, effort) if smooth and smooth.free else Findings()
+        events, unresolved, chosen = found
         self.unresolved += unresolved
-        doubts = (end for doubt in unresolved for end in (doubt.low, doubt.high))
-        marks = ascending([*(e.value for e in events), *(end for end in doubts if end in span)])
-        cleared, others = [], []
-        for low, high in pairwise([span.low, *marks, span.high]):
-            sample = Real(sample_between(low, high)).refine(self.digits)
-            if any(sample in doubt for doubt in unresolved):
-                others.append((Interval(sample, sample), sample))
-            else:
-                cleared.append((open_interval(low, high), sample))
+
+        def is_cleared(value: Real) -> bool:
+            return not any(value in doubt for doubt in unresolved)
+
+        doubts = (end for doubt in unresolved for end in (doubt.low, doubt.high) if end in span)
+        cuts = (event.value for event in events if chosen is None or is_cleared(event.value))
+        marks = ascending([*cuts, *doubts])
+        parts = [
+            (open_interval(low, high), Real(sample_between(low, high)).refine(self.digits))
+            for low, high in pairwise([span.low, *marks, span.high])
+        ]
+        shown = [(own, at) for own, at in parts if is_cleared(at)]
         if isinstance(found, SimpleFindings):
-            return [Stretch(own, at, Postponed(self.model, self.name, at)) for own, at in cleared]
-        # Where nothing is cleared, a portrait is known at its sample alone.
-        return [Stretch(own, sample, self._portrait(sample)) for own, sample in cleared or others]
+            return events, [
+                Stretch(own, at, Postponed(self.model, self.name, at)) for own, at in shown
+            ]
+        # In a stretch that is not cleared, a portrait is known at its sample alone.
+        lone = [Real(value).refine(self.digits) for value in chosen or ()]
+        if chosen is None and not shown:
+            lone = [at for _, at in parts]
+        shown += [(Interval(at, at), at) for at in lone if not is_cleared(at)]
+        shown.sort(key=lambda pair: pair[1])
+        return events, [Stretch(own, at, self._portrait(at)) for own, at in shown]
 
     def _beside(self, value: Real, own: Description, run: Interval) -> Portrait | None:
         """A portrait like the one at an irrational jump, from the learner that is frozen there. It
         is that of a fraction nearby, if no bifurcation of that learner is as near."""
         low, high = value.refine(12).bounds
-        near = open_interval(low, high)
-        if low not in run or high not in run or any(self.method(own, near, self.effort / 8)):
+        near, (method, portrait_at, _) = open_interval(low, high), self.explorer
+        if low not in run or high not in run or any(method(own, near, self.effort / 8)):
             return None
-        portrait = portrait_of(own.subs(**{self.name: sample_between(near.low, near.high)}), 10)
+        portrait: Portrait = portrait_at(
+            own.subs(**{self.name: sample_between(near.low, near.high)}), 10
+        )
         return None if is_in_doubt(portrait) else portrait
 
     def _join(
@@ -264,7 +302,7 @@ class _Walk:
     ) -> None:
         """A jump is listed if the portraits before it, at it and after it are not all the same.
         The portrait at it may be known as `own`, and the learner there as `frozen`."""
-        before = self.stretches[-1]
+        before, signature = self.stretches[-1], self.explorer.signature
         if not before.interval.high == value == after.interval.low:
             self.unresolved.append(Interval(value, value))
             self.stretches.append(after)

@@ -1,33 +1,46 @@
-"""`bifurcations` along a continuous parameter, in several variables or for cycles."""
+"""The bifurcations of fixed points in several variables, and those of cycles."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise, product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from analytic.algebra import balls
 from analytic.algebra.convert import in_one_variable, to_fraction
 from analytic.algebra.float_intervals import Floats
-from analytic.algebra.intervals import Interval, open_interval, roots_in, sample_between, united
+from analytic.algebra.intervals import (
+    Interval,
+    hull,
+    inner_ends,
+    open_interval,
+    roots_in,
+    sample_between,
+    united,
+)
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError, NotApplicable, Undecided
+from analytic.errors import LimitError, NotApplicable, Undecided
 from analytic.forms.reading import form_of
 from analytic.guides.branches import BranchFollower, entries_of, guesses_beside, guesses_in
 from analytic.models.description import Description
 from analytic.models.kept_states import KeepsStates
 from analytic.models.model import Model
-from analytic.models.ranges import Domain, is_bounded
+from analytic.proofs.bifurcations.findings import Findings, RangeSurvey
+from analytic.proofs.bifurcations.stretches import Explorer
 from analytic.proofs.branches.events import BITS, certified
 from analytic.proofs.branches.survey import MAX_DIMENSION, Survey
-from analytic.results.bifurcations import Phase, StateBifurcation, StateBifurcations
+from analytic.results.bifurcations import Bifurcations, Phase, StateBifurcation, StateBifurcations
+from analytic.results.critical_values import CriticalValues
 from analytic.results.shares import Shares
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.several import StateFamily
-from analytic.verbs.bifurcations.varied import with_free
+from analytic.systems.line.curves import require_two_languages
+from analytic.verbs.bifurcations.many_grammars import simplex_bifurcations
+from analytic.verbs.bifurcations.route import Route
 from analytic.verbs.cycles import cycles
 from analytic.verbs.fixed_points import fixed_points
 
@@ -43,67 +56,124 @@ _MAX_GUESSES, _MAX_TURNS = 160, 60
 Turn = tuple[float, Floats, bool]
 
 
-def state_bifurcations(
-    model: Description,
-    name: str,
-    ends: Domain | None,
-    period: int,
-    digits: int,
-    traced: Callable[[], Iterable[Turn]] | None = None,
-) -> StateBifurcations:
-    """The search is tried in few variables, and branches are followed wherever it leaves much.
+@dataclass
+class SeveralVariables(Route):
+    """The search is tried in few variables, and branches are followed wherever it leaves much."""
 
-    A caller that has `traced` the branches in floats gets a shorter search, and no portraits for
-    what that leaves."""
-    general = _checked(model, name, ends, period)
-    low, high = general.box[name]
-    whole = open_interval(Real(low).refine(digits), Real(high).refine(digits))
-    family = StateFamily(general, low + (high - low) * Fraction(37, 97), period)
-    survey = Survey(family, (low, high), guesses_in, _DIAGRAM_EFFORT if traced else np.inf)
-    is_typed = not all(isinstance(learner, Model) for learner in _learners(general))
-    typed = [own for own in general.conditions() if isinstance(own, KeepsStates)]
-    borders = [p for own in typed for p in own.poles(name)]
-    marks = roots_in(whole, map(in_one_variable, [*borders, *Region(general).borders()]))
-    # A description that is no model on a part of the range is refused here.
-    samples = [sample_between(*pair) for pair in pairwise([whole.low, *marks, whole.high])]
-    samples += [low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63)]
-    for value in samples:
-        if value not in marks:
-            general.subs(**{name: value})
-    survey.doubts += [Interval(mark, mark) for mark in marks]
-    for condition, stretch in product(typed, pairwise([whole.low, *marks, whole.high])):
-        survey.doubts += _unproved(general, name, condition, *stretch)
+    period: int = 1
+    #: A caller that has traced the branches in floats gets a shorter search, and no portraits for
+    #: what that leaves.
+    traced: Callable[[], Iterable[Turn]] | None = None
+    #: The values near which floats saw a change that is not certified.
+    _missed: list[float] = field(default_factory=list)
 
-    @cache
-    def portrait(value: Fraction) -> Any:
-        own = general.subs(**{name: value})
-        return (
-            cycles(own, period, digits=digits) if period > 1 else fixed_points(own, digits=digits)
-        )
+    @cached_property
+    def explorer(self) -> Explorer:
+        # The branches are followed from portraits that are then shown.
+        return Explorer(self._findings, lru_cache(2 * _MAX_SEEDS)(self._portrait), _census)
 
-    with np.errstate(all="ignore"):
-        is_searched = False
-        if len(survey.family.whole.axes) <= MAX_DIMENSION:
-            with suppress(LimitError):
-                survey.search_all()
-                if is_typed:
-                    survey.check_border()
-                is_searched = True
-        survey.doubts += [whole] * (not is_searched)
-        seeds: list[Fraction] = []
-        missed: list[float] = []
-        if general.dimension > 1 and any(
-            float(d.high) - float(d.low) > (high - low) / 32 for d in survey.doubts
-        ):
-            seeds, missed = (
-                ([], _confirm(survey, traced())) if traced else _follow(survey, portrait)
+    def check(self, general: Description) -> None:
+        job = "bifurcations of cycles" if self.period > 1 else "bifurcations in several variables"
+        if self.period > 1 and len(general.grammars) > 2 and isinstance(general, Model):
+            raise NotApplicable(
+                job, "the cycles of one learner of many grammars are not listed", "sweep"
             )
-    points = _listed(survey, whole, digits)
-    doubts = list(_inside(survey.doubts, whole, digits))
-    phases = _phases(whole, points, doubts, portrait, seeds, digits)
-    return StateBifurcations(
-        general, name, whole, tuple(points), phases, (), tuple(doubts), period, tuple(missed)
-    )
+        if any(own.is_at_limit or form_of(own).moving_cut for own in _learners(general)):
+            instead = "fixed-points or cycles at single values, or sweep"
+            raise NotApplicable(
+                job, f"the map of {general} jumps, and this needs a smooth one", instead
+            )
+        if not StateFamily(general, Fraction(0)).has_terms:
+            general.require_algebraic(job)
+        if general.dimension > MAX_FOLLOWED and not isinstance(general, Model):
+            raise LimitError(
+                f"{general.name} has {general.dimension:,} variables, and bifurcations are "
+                f"followed in at most {MAX_FOLLOWED}. Use fewer communities, or sweep."
+            )
+
+    def along_values(
+        self, model: Description, name: str, values: Sequence[int]
+    ) -> Bifurcations | CriticalValues:
+        if name != "K":
+            require_two_languages(model, "bifurcations")
+        return simplex_bifurcations(model, name, values, self.digits)
+
+    def result(
+        self, model: Description, name: str, whole: Interval, found: RangeSurvey
+    ) -> StateBifurcations:
+        points = tuple(cast(StateBifurcation, event) for event in found.events)
+        phases = tuple(Phase(s.interval, s.sample, s.found) for s in found.stretches)
+        gaps, missed = (tuple(found.excluded), tuple(found.unresolved)), tuple(self._missed)
+        return StateBifurcations(model, name, whole, points, phases, *gaps, self.period, missed)
+
+    def _portrait(self, model: Description, digits: int) -> Any:
+        if self.period > 1:
+            return cycles(model, self.period, digits=digits)
+        return fixed_points(model, digits=digits)
+
+    def _findings(self, model: Description, span: Interval, effort: float) -> Findings:
+        (name,), (low, high), digits = model.free, inner_ends(span), self.digits
+        family = StateFamily(model, low + (high - low) * Fraction(37, 97), self.period)
+        budget = _DIAGRAM_EFFORT * effort if self.traced else np.inf
+        survey = Survey(family, (low, high), guesses_in, budget)
+        survey.doubts += _outside(span, low, high)
+        survey.doubts += _doubted_as_model(model, open_interval(low, high))
+
+        def portrait(value: Fraction) -> Any:
+            return self.explorer.portrait(model.subs(**{name: value}), digits)
+
+        seeds: list[Fraction] = []
+        with np.errstate(all="ignore"):
+            survey.doubts += [span] * (not _search(survey))
+            widths = (float(doubt.high) - float(doubt.low) for doubt in survey.doubts)
+            if model.dimension > 1 and max(widths, default=0) > (high - low) / 32:
+                seeds, missed = (
+                    ([], _confirm(survey, self.traced()))
+                    if self.traced
+                    else _follow(survey, portrait)
+                )
+                self._missed += missed
+        points = _listed(survey, span, digits)
+        return Findings(points, list(_inside(survey.doubts, span, digits)), seeds)
+
+
+def _census(portrait: Any) -> tuple[object, ...]:
+    """States have no order, so two portraits are the same if they have as many of each kind."""
+    return portrait.continuum, *sorted(item.stability.value for item in portrait)
+
+
+def _search(survey: Survey) -> bool:
+    """Search all states and values, if the variables are few. The answer is whether that ran."""
+    if len(survey.family.whole.axes) <= MAX_DIMENSION:
+        with suppress(LimitError):
+            survey.search_all()
+            if not all(isinstance(own, Model) for own in _learners(survey.family.model)):
+                survey.check_border()
+            return True
+    return False
+
+
+def _outside(span: Interval, low: Fraction, high: Fraction) -> list[Interval]:
+    """The parts of a span before `low` and after `high`."""
+    return [Interval(a, b) for a, b in ((span.low, Real(low)), (Real(high), span.high)) if a < b]
+
+
+def _doubted_as_model(model: Description, span: Interval) -> list[Interval]:
+    """Where a chance may reach 0 or 1, and where typed formulas are not proved to be a map.
+    Formulas that are seen to be none are refused."""
+    (name,), (low, high) = model.free, hull(span)
+    typed = [own for own in model.conditions() if isinstance(own, KeepsStates)]
+    borders = [p for own in typed for p in own.poles(name)]
+    marks = roots_in(span, map(in_one_variable, [*borders, *Region(model).borders()]))
+    stretches = list(pairwise([span.low, *marks, span.high]))
+    samples = [sample_between(*pair) for pair in stretches]
+    for value in (*samples, *(low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63))):
+        if value not in marks:
+            model.subs(**{name: value})
+    doubts = [Interval(mark, mark) for mark in marks]
+    for condition, stretch in product(typed, stretches):
+        doubts += _unproved(model, name, condition, *stretch)
+    return doubts
 
 
 def _learners(model: Description) -> Sequence[Description]:
@@ -120,39 +190,11 @@ def _unproved(
     for gap in (Fraction(0), (high - low) / (1 << 20), (high - low) / (1 << 8)):
         verdict = condition.holds_between(name, low + gap, high - gap)
         if verdict is True:
-            left = (start, Real(low + gap)), (Real(high - gap), stop)
-            return [Interval(a, b) for a, b in left if a < b]
+            return _outside(Interval(start, stop), low + gap, high - gap)
         if verdict is not False:
             model.subs(**{name: verdict})
             break
     return [Interval(start, stop)]
-
-
-def _checked(model: Description, name: str, ends: Domain | None, period: int) -> Description:
-    """The model in which only this parameter is free, if its map is smooth and small enough."""
-    job = "bifurcations of cycles" if period > 1 else "bifurcations in several variables"
-    if model.dimension > 1 and not is_bounded(
-        ends or model.free.get(name) or model.parameters[name].domain
-    ):
-        raise InputError(f"{name} needs a range with two ends here. Give one, as in {name}=0..1.")
-    general = with_free(model, {name: ends})
-    instead = "fixed-points or cycles at single values, or sweep"
-    if period > 1 and general.dimension > 1 and isinstance(general, Model):
-        raise NotApplicable(
-            job, "the cycles of one learner of many grammars are not listed", "sweep"
-        )
-    if any(own.is_at_limit or form_of(own).moving_cut for own in _learners(general)):
-        raise NotApplicable(
-            job, f"the map of {general} jumps, and this needs a smooth one", instead
-        )
-    if not StateFamily(general, Fraction(0)).has_terms:
-        general.require_algebraic(job)
-    if general.dimension > MAX_FOLLOWED and not isinstance(general, Model):
-        raise LimitError(
-            f"{general.name} has {general.dimension:,} variables, and bifurcations are followed in "
-            f"at most {MAX_FOLLOWED}. Use fewer communities, or sweep."
-        )
-    return general
 
 
 def _follow(
@@ -284,28 +326,3 @@ def _inside(doubts: Sequence[Interval], whole: Interval, digits: int) -> Iterato
                 low is not whole.low,
                 high is not whole.high,
             )
-
-
-def _phases(
-    whole: Interval,
-    points: Sequence[StateBifurcation],
-    doubts: list[Interval],
-    portrait: Callable[[Fraction], Any],
-    seeds: Sequence[Fraction],
-    digits: int,
-) -> tuple[Phase, ...]:
-    """A phase for each stretch that is cleared. In the others, one for each sample alone."""
-    spans = []
-    edges = [whole.low, *(end for doubt in doubts for end in (doubt.low, doubt.high)), whole.high]
-    for start, stop in zip(edges[::2], edges[1::2], strict=True):
-        if start < stop:
-            cuts = {id(p.value): p.value for p in points if start < p.value < stop}.values()
-            spans += [
-                (sample_between(a, b), open_interval(a, b))
-                for a, b in pairwise([start, *cuts, stop])
-            ]
-    for seed in seeds:
-        if any(doubt.low < seed < doubt.high for doubt in doubts):
-            spans.append((seed, Interval(only := Real(seed).refine(digits), only)))
-    spans.sort(key=lambda pair: pair[0])
-    return tuple(Phase(span, Real(value).refine(digits), portrait(value)) for value, span in spans)

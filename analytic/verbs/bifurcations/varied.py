@@ -10,7 +10,7 @@ from analytic.algebra.cells import between, samples, walls
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import may_vanish, project
 from analytic.algebra.convert import in_one_variable, to_fmpq
-from analytic.algebra.intervals import Interval, finite_ends, open_interval
+from analytic.algebra.intervals import finite_ends
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
@@ -85,7 +85,9 @@ def exponent_range(ends: Domain | None) -> tuple[Fraction, Fraction]:
     return Fraction(low), Fraction(min(high, MAX_SELECT))
 
 
-def with_exponent(model: Description, ends: Domain | None) -> tuple[Description, Interval]:
+def with_exponent(
+    model: Description, ends: Domain | None
+) -> tuple[Description, tuple[Fraction, Fraction]]:
     """The model with `select` written as a free parameter in the exponents of its odds, and the
     range of that. None is left free if the exponent makes no difference."""
     whole, name = exponent_range(ends), "exponent"
@@ -106,7 +108,7 @@ def with_exponent(model: Description, ends: Domain | None) -> tuple[Description,
         rule = Logistic(raised(favour, against), raised(up, down))
         learner = learner.with_learner(TallyLearner(form.weights, rule))
         model = community.with_learner(learner) if community else learner
-    return model, open_interval(*whole)
+    return model, whole
 
 
 def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:

@@ -42,7 +42,7 @@ RATE = "(4 + 1/1000000 - (r - 29/100)^2)"
     ],
 )
 def test_a_short_stretch_that_is_no_model_is_in_no_phase(model):
-    with pytest.raises(NoModel, match="above 1"):
+    with pytest.raises(NoModel, match=r"above 1|between 289/1000 and 291/1000"):
         an.bifurcations(model, "r=0..1")
 
 
