@@ -1,7 +1,7 @@
 """The means of writing a formula: symbols, abbreviations, and what is known of their ranges."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -12,7 +12,7 @@ from sympy.core.parameters import distribute
 from analytic.document import Notation
 from analytic.models.description import Description
 from analytic.models.expression import Expr
-from analytic.models.ranges import is_bounded
+from analytic.models.ranges import REAL, UNIT, Domain, is_bounded
 from analytic.models.typed_map import Map
 
 X, K = sympy.symbols("x K")
@@ -47,7 +47,14 @@ class Draft:
     taken: set[str] = field(default_factory=set)
 
     def read(self, entry: Expr) -> Any:
-        return self.model.resolve(entry).to_sympy()
+        """An entry in SymPy, with the model's values put in."""
+        entry = self.model.resolve(entry)
+        return entry.to_sympy() if entry.is_algebraic() else unrooted(entry.to_sympy(), self.ranges)
+
+    @property
+    def ranges(self) -> dict[str, Domain]:
+        shares = ("x", *getattr(self.model, "variables", ()))
+        return dict.fromkeys(shares, UNIT) | self.model.ranges()
 
     def symbol(self, name: str) -> Any:
         model = self.model
@@ -82,23 +89,46 @@ class Draft:
         return Written(self.spelt_out(value), value, tuple(where))
 
     def extremes(self, value: Any) -> tuple[Any, Any]:
-        """Bounds on `value` over the parameters and shares.
+        """Bounds on `value` over the parameters and shares."""
+        return _extremes(self.spelt_out(sympy.sympify(value, strict=True)), self.ranges)
 
-        A polynomial of degree one in each symbol is extreme at corners. Others get no bounds,
-        and nor does one with a symbol whose range has no end.
-        """
-        value = self.spelt_out(sympy.sympify(value, strict=True))
-        ranges = {"x": (0, 1)} | {
-            n: ends for n, ends in self.model.free.items() if is_bounded(ends)
-        }
-        symbols = sorted(value.free_symbols, key=str)
-        if len(symbols) <= _MOST_CORNER_SYMBOLS and all(
-            s.name in ranges and value.is_polynomial(s) and value.diff(s, 2) == 0 for s in symbols
-        ):
-            ends = [[(s, sympy.Rational(end)) for end in ranges[s.name]] for s in symbols]
-            corners = [value.xreplace(dict(corner)) for corner in itertools.product(*ends)]
-            return min(corners), max(corners)
-        return -sympy.oo, sympy.oo
+
+def _extremes(value: Any, ranges: Mapping[str, Domain]) -> tuple[Any, Any]:
+    """A polynomial of degree one in each symbol is extreme at corners. Others get no bounds, and
+    nor does one with a symbol whose range has no end."""
+    symbols = sorted(value.free_symbols, key=str)
+    if len(symbols) <= _MOST_CORNER_SYMBOLS and all(
+        is_bounded(ranges.get(s.name, REAL)) and value.is_polynomial(s) and value.diff(s, 2) == 0
+        for s in symbols
+    ):
+        ends = [[(s, sympy.Rational(end)) for end in ranges[s.name]] for s in symbols]
+        corners = [value.xreplace(dict(corner)) for corner in itertools.product(*ends)]
+        return min(corners), max(corners)
+    return -sympy.oo, sympy.oo
+
+
+def unrooted(value: Any, ranges: Mapping[str, Domain]) -> Any:
+    """`value` with sqrt(p**2*q) as p*sqrt(q), wherever the ranges show the sign of such a p."""
+    names = (name for name, (low, _) in ranges.items() if low >= 0)
+    known = {sympy.Symbol(name): sympy.Dummy(nonnegative=True) for name in names}
+
+    def size(base: Any) -> Any:
+        low, high = _extremes(base, ranges)
+        if low >= 0 or base.xreplace(known).is_nonnegative:
+            return base
+        return -base if high <= 0 else None
+
+    def opened(root: Any) -> Any:
+        outside, inside = [], []
+        for factor in sympy.Mul.make_args(root.base):
+            base, times = factor.as_base_exp()
+            if times.is_even and (own := size(base)):
+                outside.append(own ** (times * root.exp))
+            else:
+                inside.append(factor)
+        return sympy.Mul(*outside, sympy.Mul(*inside) ** root.exp)
+
+    return value.replace(lambda node: node.is_Pow and node.exp in (HALF, -HALF), opened)
 
 
 def as_written(model: Description, formula: Expr) -> Any:
@@ -107,7 +137,7 @@ def as_written(model: Description, formula: Expr) -> Any:
     Where the formula is ours and not the user's, like terms are also collected.
     """
     with distribute(False):
-        value = model.resolve(formula).to_sympy()
+        value = Draft(model).read(formula)
         if type(model) is not Map:
             value = value.replace(lambda node: node.is_Add, collected)
         return value.replace(lambda node: node.is_Mul or node.is_Pow, _cleared)

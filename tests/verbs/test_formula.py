@@ -202,3 +202,27 @@ def test_formula_pickles():
 def test_refusals(model, form, message):
     with pytest.raises(an.LangdynError, match=message):
         an.formula(model, form=form)
+
+
+@pytest.mark.parametrize(
+    ("f", "ends", "written"),
+    [
+        ("sqrt(p**2*x)", "0..1", "p*sqrt(x)"),
+        ("x/(1 + sqrt(p**2))", "0..inf", "x/(1 + p)"),
+        ("sqrt((p - 1)**2*x)", "0..1", "(1 - p)*sqrt(x)"),
+        ("sqrt(p**2*x**2)", "-1..1", "Abs(p)*x"),
+    ],
+)
+def test_the_root_of_a_square_has_no_bars_where_its_range_shows_the_sign(f, ends, written):
+    shown = str(an.formula(an.Map(f, p=ends))).splitlines()[0].partition(" = ")[2]
+    assert sympy.sympify(shown) == sympy.sympify(written)
+
+
+def test_a_chain_has_no_bars_round_a_chance():
+    moves = [[1 - A, A, 0], [A * B, 1 - A, A * (1 - B)], [0, A / 2, 1 - A / 2]]
+    model = an.Model([[1], [1]], an.OnlineLearner([1, 0, 0], [moves], speaks=[0, 1, 1]), K=1)
+    chain, at = an.learner_chain(model, "1/2"), {a: sympy.Rational(1, 2), b: sympy.Rational(3, 8)}
+    assert "Abs" not in str(chain.showing(power="n"))
+    matrix = sympy.Matrix(chain.matrix).subs(at)
+    assert chain.second_eigenvalue.subs(at) == sorted(matrix.eigenvals())[-2]
+    assert sympy.Matrix(chain.power("n")).subs(at).subs("n", 3) == matrix**3

@@ -156,12 +156,15 @@ class Chain(FieldsOnly):
 
     def closed_power(self, steps: Any) -> ClosedPower:
         """A symbolic power, with its condition apart."""
+        from analytic.formulas.writing import unrooted
         from analytic.proofs.chains.closed_power import of_formulas, of_numbers
 
         count, kernel = _read_steps(steps, self.symbols), self.kernel
         if isinstance(kernel, Kernel):
             return of_numbers(kernel.exact, count)
-        return of_formulas(kernel, count)
+        found, ranges = of_formulas(kernel, count), dict(self.origin.ranges)
+        rows = (tuple(unrooted(entry, ranges) for entry in row) for row in found.matrix)
+        return found._replace(matrix=tuple(rows), condition=unrooted(found.condition, ranges))
 
     @cached_property
     def structure(self) -> graph.Classes:
@@ -277,12 +280,14 @@ class Chain(FieldsOnly):
             return found.refine(self.digits)
         import sympy
 
+        from analytic.formulas.writing import unrooted
         from analytic.proofs.chains.formulas import EigenFormula
 
         if len(self.structure.recurrent) > 1:
             return EigenFormula(sympy.Integer(1))
-        turn = 2 * sympy.pi * sympy.I / self.period
-        return EigenFormula(sympy.exp(turn) if self.period > 1 else kernel.second_eigenvalue())
+        if self.period > 1:
+            return EigenFormula(sympy.exp(2 * sympy.pi * sympy.I / self.period))
+        return EigenFormula(unrooted(kernel.second_eigenvalue(), dict(self.origin.ranges)))
 
     def _number(self, value: int) -> Any:
         if isinstance(self.kernel, Kernel):
