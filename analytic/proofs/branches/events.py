@@ -173,6 +173,8 @@ class Event(Enclosed):
     critical: CriticalEquations
     zero: IsolatedZero
     flat: Flat
+    #: The flat that holds the critical eigenvector.
+    outer: Flat
     #: The shares in those coordinates, unless they are the entries themselves.
     shares: Sequence[Ratio] | None
     #: None where no eigenvalue is on the unit circle after all.
@@ -347,7 +349,7 @@ def certified(family: StateFamily, guess: Candidate) -> Event | None:
     if family.is_heard:
         # Balls would never show that a term is 0, so an absent share is written as that.
         shares = [g if g.top else Ratio(g.top * 0, g.bottom) for g in family.following(inner)[0]]
-    event = Event(critical, zero, inner, shares)
+    event = Event(critical, zero, inner, outer, shares)
     for bits in (BITS, 4 * BITS):
         point = event.point(bits)
         with balls.precision(bits):
