@@ -130,7 +130,7 @@ def test_a_verb_chooses_between_one_variable_and_several_once():
         for module, function in functions("analytic.verbs")
         for node in ast.walk(function)
         if isinstance(node, ast.Compare) and choice.search(ast.unparse(node))
-        if not module.startswith(("analytic.verbs.bifurcations", "analytic.verbs.verify"))
+        if not module.startswith("analytic.verbs.bifurcations")
     )
     assert choosers == {
         ("fixed_points", "fixed_points"): 1,
@@ -138,6 +138,7 @@ def test_a_verb_chooses_between_one_variable_and_several_once():
         ("orbit", "orbit"): 1,
         ("limit", "limit"): 1,
         ("conditions", "stability"): 1,
+        ("verify.verb", "verify"): 1,
         ("crosscheck", "crosscheck"): 1,
         ("chains.builders", "_shares"): 1,  # For learner_chain.
         ("chains.entries", "teaching_kernel"): 1,  # For transmission_chain.

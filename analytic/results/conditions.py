@@ -13,7 +13,7 @@ from analytic.document import Block, Equation, Grid, Inline, Math, Notation, Par
 from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.models.typed_map import Map
-from analytic.proofs.claims.bounds import StableRange
+from analytic.proofs.claims.bounds import Conditions, StableRange
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.solutions import Solution
 from analytic.results.domains import domain_fields, left_out, stated_ranges
@@ -103,23 +103,13 @@ def _stretch_fields(stretch: StableRange) -> dict[str, Any]:
     return {"low": _end(stretch.low), "high": _end(stretch.high), "stable": stretch.is_stable}
 
 
-@dataclass(frozen=True, repr=False)
-class Condition(ModelResult):
-    """`at` is fixed exactly where `fixed_when` holds, and is then stable exactly where
-    `condition` holds. Both are SymPy conditions, for parameters in the ranges of `model.free`."""
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Condition(ModelResult, Conditions):
+    """The conditions under which `at` is fixed and stable, in the ranges of `model.free`."""
 
     model: Description
     #: The share, or with several variables all the shares of the state.
     at: Expr | tuple[Expr, ...]
-    condition: Any
-    fixed_when: Any
-    #: Where the model is undefined, and the conditions say nothing.
-    excluded: tuple[Exclusion, ...] = ()
-    #: Where a bound on `solve_for` divides by zero. There `condition_there` replaces `condition`.
-    except_when: Any = sympy.false
-    condition_there: Any = None
-    #: False if a part of the condition could not be written as bounds on `solve_for`.
-    is_solved: bool = True
     solve_for: str | None = None
     #: Whether all this is said of the state one step after `at`, which learners hear as the same.
     is_next: bool = False

@@ -27,6 +27,7 @@ from contextlib import suppress
 from copy import copy
 from fractions import Fraction
 from itertools import count, pairwise, product
+from typing import TypeVar
 
 from flint import fmpq_mpoly
 
@@ -60,6 +61,20 @@ EXPANDED, _EXACT_BITS = 500, 400_000
 #: A polynomial is *long* if it passes this degree or this number of terms.
 _SHORT = (4, 12)
 _UNIT, _HALF = (Fraction(0), Fraction(1)), Fraction(1, 2)
+Row = TypeVar("Row")
+#: The ends of a cell on a line. An infinite one is None, and a wall has the same object for both.
+Ends = tuple[Real | None, Real | None]
+
+
+def whole_K(model: Description) -> int | None:
+    """The model's K, unless it has none, or that is a symbol or infinite."""
+    K = getattr(model.sole_learner, "K", None)
+    return K if isinstance(K, int) else None
+
+
+def step_of_K(model: Description) -> int:
+    """The number of which K must be a multiple: that of the teachers, if it is given."""
+    return getattr(model.sole_learner, "teachers", None) or 1
 
 
 class Face:
@@ -81,7 +96,7 @@ class Face:
     ) -> None:
         self.pinned, self.open, self.coarse = pinned, open, coarse
         self.definitions = {name: value for name, value in model.values.items() if name != "K"}
-        self.teachers: int = getattr(model.sole_learner, "teachers", None) or 1
+        self.teachers = step_of_K(model)
         #: The first variables of `ring`. The spare variables follow them.
         self.names = (ROOT.name, INFINITE.name, *open)
         self.ring = ring(f"v{index}" for index in range(len(self.names) + _SPARES))
@@ -189,6 +204,16 @@ def faces(
             open["K"] = K
         found.append(Face(model, pinned, open, coarse))
     return sorted(found, key=lambda face: len(face.open))
+
+
+def along_line(last: Sequence[tuple[Probe, Row]]) -> list[tuple[Ends, Row]]:
+    """The cells of a face with one open name, ascending, from a probe of each with its result."""
+    ((name, span),) = last[0][0].face.open.items()
+    line = sorted(((p.coordinates[name], row) for p, row in last), key=lambda pair: pair[0])
+    start, end = (None if end is None else Real(end) for end in finite_ends(span))
+    # Samples of open intervals have the odd places, and the walls between them the even ones.
+    places = [start, *(value for value, _ in line), end]
+    return [((places[k - k % 2], places[k + k % 2]), row) for k, (_, row) in enumerate(line, 1)]
 
 
 class Probe(Evaluator):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -28,7 +29,7 @@ from analytic.proofs.claims.stability import settles
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.families import require_model
-from analytic.signs.sign_oracle import Probe
+from analytic.signs.sign_oracle import Probe, step_of_K, whole_K
 from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled
 
 Outcome = TypeVar("Outcome")
@@ -69,12 +70,12 @@ def stability(model: Description, at: Any, solve_for: str | None = None) -> Cond
     if rule_digits(model):
         _check_rounding(model, share)
     found = _in_time(model, lambda: stable_when(model, [share], shortest, name))
-    return Condition(model, share, *found, solve_for=name)
+    return Condition(**vars(found), model=model, at=share, solve_for=name)
 
 
 def _at_state(model: Description, at: Any, name: str | None) -> Condition:
     model.require_algebraic("stability in several variables")
-    if any(map(rule_digits, getattr(model, "kinds", [model]))):
+    if rule_digits(model):
         raise Undecided(
             f"the rule of {model} holds rounded floats, and whether a state is fixed may turn on "
             "their last digits. Give the rule in fractions."
@@ -91,7 +92,7 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
         return stable_when(model, shares, shortest, name, is_next), is_next
 
     found, is_next = _in_time(model, work)
-    return Condition(model, shares, *found, solve_for=name, is_next=is_next)
+    return Condition(**vars(found), model=model, at=shares, solve_for=name, is_next=is_next)
 
 
 def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condition | None:
@@ -110,11 +111,10 @@ def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condit
     found = _in_time(model, lambda: conditions(model, is_model, shortest))
     spans = list(model.free.values())
     ranges = stretches(sums.eigenvalues, *spans) if len(spans) == 1 else []
+    own = Condition(**vars(found), model=model, at=shares, solve_for=name, is_next=sums.is_next)
     if ranges and ranges[0][:2] == finite_ends(spans[0]):
-        found, ranges = found._replace(condition=sympy.sympify(ranges[0].is_stable)), []
-    else:
-        found = found._replace(condition=sums.condition(), is_solved=name is None)
-    return Condition(model, shares, *found, name, sums.is_next, tuple(ranges))
+        return replace(own, condition=sympy.sympify(ranges[0].is_stable))
+    return replace(own, condition=sums.condition(), is_solved=name is None, stretches=tuple(ranges))
 
 
 def _state(model: Description, at: Any) -> tuple[Expr, ...]:
@@ -154,7 +154,7 @@ def _check_rounding(model: Description, share: Expr) -> None:
     values = placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
     try:
         if model.has_open_K:
-            model = model.subs(K=5 * (getattr(model.sole_learner, "teachers", None) or 1))
+            model = model.subs(K=5 * step_of_K(model))
         if model.free.keys() <= values.keys():
             holds_at(model, values, Property(share, "fixed"), ALWAYS)
     except TurnsOnRounding as reason:
@@ -165,7 +165,7 @@ def _check_rounding(model: Description, share: Expr) -> None:
 
 def _share(model: Description, at: Any) -> Expr:
     share = expression(at)
-    has_K = model.has_open_K or isinstance(getattr(model.sole_learner, "K", None), int)
+    has_K = model.has_open_K or whole_K(model) is not None
     known = [*model.parameters, *["K"] * has_K]
     for name in sorted(share.names - set(known)):
         raise InputError(
@@ -194,7 +194,7 @@ def _of_numbers(model: Description, share: Expr) -> Condition:
         found = [point for point in points if point.value == number]
         answers = [any(p.stability == "stable" for p in found), bool(found) or points.continuum]
     stable, fixed = (sympy.true if answer else sympy.false for answer in answers)
-    return Condition(model, share, stable, fixed)
+    return Condition(stable, fixed, model=model, at=share)
 
 
 def symbolic_fixed_points(model: Description) -> Solutions:

@@ -6,6 +6,7 @@ sign oracle tells which signs A, the discriminant and the slope take where the s
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from operator import truediv
@@ -30,9 +31,14 @@ Program = Callable[[Probe], bool | None]
 _Outcome = tuple[bool | None, tuple[int, ...]]
 
 
-class Conditions(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Conditions:
+    """A state is fixed exactly where `fixed_when` holds, and is then stable exactly where
+    `condition` holds. Both are SymPy conditions."""
+
     condition: Any
     fixed_when: Any
+    #: Where the model is undefined, and the conditions say nothing.
     excluded: tuple[Exclusion, ...] = ()
     #: Where a bound divides by zero, and the condition that holds there instead.
     except_when: Any = sympy.false
@@ -73,7 +79,7 @@ def conditions(
     rows = [signs for _, (_, signs) in signed.rows if signs] if signed else []
     bounds.signs = {key: {signs[k] for signs in rows} for k, key in enumerate(deciding)}
     found = Conditions(cases.written(formula, bounds.relation), fixed_when, cases.excluded)
-    found = found._replace(is_solved=bounds.is_solved)
+    found = replace(found, is_solved=bounds.is_solved)
     divided = [k for k, key in enumerate(deciding) if key in bounds.divisors]
     if signed is None or all(signs[k] for signs in rows for k in divided):
         return found
@@ -82,7 +88,7 @@ def conditions(
         return None if outcome[0] is None else not all(outcome[1][k] for k in divided)
 
     there = signed.condition(lambda outcome: outcome[0] if fails(outcome) else None)
-    return found._replace(except_when=signed.condition(fails), condition_there=there)
+    return replace(found, except_when=signed.condition(fails), condition_there=there)
 
 
 def _sign(probe: Probe, term: Expr) -> int:

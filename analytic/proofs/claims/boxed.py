@@ -34,6 +34,7 @@ from analytic.proofs.claims.boxed_counts import (
     RolleCounting,
     in_batches,
 )
+from analytic.signs.sign_oracle import whole_K
 from analytic.signs.syntax import (
     ALWAYS,
     COUNT,
@@ -89,8 +90,7 @@ def box_of(model: Description, domain: Mapping[str, Range], assumption: Claim) -
 
 
 def _with_values(model: Description, term: Expr) -> Expr:
-    K = getattr(model.sole_learner, "K", None)
-    return model.resolve(term).substitute({"K": expression(K)} if isinstance(K, int) else {})
+    return model.resolve(term).substitute({"K": expression(K)} if (K := whole_K(model)) else {})
 
 
 def _either(*parts: Claim) -> Claim:

@@ -27,7 +27,7 @@ from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Power, Symbol
 from analytic.models.polynomials import ring
 from analytic.proofs.claims.exclusions import Exclusions
-from analytic.signs.sign_oracle import EXPANDED, Probe, faces
+from analytic.signs.sign_oracle import EXPANDED, Probe, faces, step_of_K, whole_K
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.terms import Applied, Evaluator, Unknown, raised
 
@@ -81,8 +81,7 @@ class Quantities(Evaluator):
     """
 
     def __init__(self, model: Description) -> None:
-        K = getattr(model.sole_learner, "K", None)
-        self._K = {"K": Fraction(K)} if isinstance(K, int) else {}
+        self._K = {"K": Fraction(K)} if (K := whole_K(model)) else {}
         self._free = model.free
         self._names = ("x", *model.free, "K")
         self.ring = ring(f"v{index}" for index in range(len(self._names) + _OPAQUE))
@@ -330,8 +329,7 @@ def _denominator(*polynomials: fmpq_mpoly) -> int:
 
 
 def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
-    K, teachers = (getattr(model.sole_learner, name, None) for name in ("K", "teachers"))
     if not model.has_open_K:
-        return [K if isinstance(K, int) else None]
-    small = [n * (teachers or 1) for n in range(1, _SMALL + 1)]
+        return [whole_K(model)]
+    small = [n * step_of_K(model) for n in range(1, _SMALL + 1)]
     return [*small, (Fraction(small[-1]), None)]

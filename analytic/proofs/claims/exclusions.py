@@ -16,8 +16,7 @@ from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import project
 from analytic.algebra.intervals import Interval, Range, finite_ends
 from analytic.algebra.polynomials import irreducible_factors, variables
-from analytic.algebra.real import Real
-from analytic.signs.sign_oracle import Face, Probe
+from analytic.signs.sign_oracle import Face, Probe, along_line
 from analytic.signs.syntax import Undefined, Unsettled
 
 Answer = TypeVar("Answer")
@@ -131,18 +130,13 @@ class Exclusions:
             values = (f"{name} = {example.coordinates[name].text(6)}" for name in self._names)
             self._partial[f"points such as {', '.join(values)}", reason] = None
             return
-        ((name, span),) = face.open.items()
-        line = sorted(((p.coordinates[name], why) for p, why in probes), key=lambda pair: pair[0])
-        # Samples of open intervals have the odd places, and the walls between them the even ones.
-        start, end = (None if end is None else Real(end) for end in finite_ends(span))
-        ends = [start, *(value for value, _ in line), end]
+        (name,) = face.open
         others = self._words({n: piece for n, piece in region.items() if n != name})
-        for why, run in groupby(range(1, len(line) + 1), key=lambda k: line[k - 1][1]):
-            first, *_, last = [*run] * 2
-            sides = (ends[k] for k in (first - first % 2, last + last % 2))
-            low, high = (None if side is None else side.text(6) for side in sides)
-            below, above = ("<" if k % 2 else "<=" for k in (first, last))
-            is_point = first == last and not first % 2
+        for why, run in groupby(along_line(probes), key=lambda cell: cell[1]):
+            first, *_, last = [ends for ends, _ in run] * 2
+            low, high = (None if end is None else end.text(6) for end in (first[0], last[1]))
+            below, above = ("<=" if a is b is not None else "<" for a, b in (first, last))
+            is_point = first[0] is not None and first[0] is last[1]
             words = f"{name} = {low}" if is_point else _between(low, below, name, above, high)
             if why == reason:
                 where = words if others == "every point" else f"{others} and {words}"

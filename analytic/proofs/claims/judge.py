@@ -38,7 +38,7 @@ from analytic.models.rounding import rule_digits
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import quick_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
-from analytic.signs.sign_oracle import INFINITE, Face, Probe
+from analytic.signs.sign_oracle import INFINITE, Face, Probe, whole_K
 from analytic.signs.symbolic_maps import Shape, is_share
 from analytic.signs.syntax import (
     COUNT,
@@ -223,8 +223,7 @@ def holds_at(
     map, and so checks their counterexamples. `values` has every free parameter, and the share if
     the claim names it. A model of several variables needs a `counter`.
     """
-    K = getattr(model.sole_learner, "K", None)
-    pinned = {**values, "K": Fraction(K)} if isinstance(K, int) else values
+    pinned = {**values, "K": Fraction(K)} if (K := whole_K(model)) else values
     digits = rule_digits(model)
     solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
     if counter is not None and model.dimension > 1:
@@ -279,8 +278,12 @@ class _Solved(Shape):
         return self
 
     @cached_property
+    def _numbered(self) -> Description:
+        return self._model.subs(**{name: self._values[name] for name in self._model.free})
+
+    @cached_property
     def _curve(self) -> Curve | Jump:
-        return curve_of(self._model.subs(**{n: self._values[n] for n in self._model.free}))
+        return curve_of(self._numbered)
 
     @cached_property
     def _points(self) -> Portrait:
@@ -357,10 +360,6 @@ class _OfSeveral(_Solved):
             raise Undefined(error.reason) from None
         return self
 
-    @cached_property
-    def _numbered(self) -> Description:
-        return self._model.subs(**{name: self._values[name] for name in self._model.free})
-
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
         if rule_digits(self._model):
             raise Undecided("the rule holds rounded floats. Give it in fractions")
@@ -389,10 +388,9 @@ class _Rounded(_Solved):
 
     def __init__(self, model: Description, values: Mapping[str, Fraction], digits: int) -> None:
         super().__init__(model, values)
-        K = getattr(model.sole_learner, "K", None)
         self._error = Fraction(1, 10**digits)
         # A slope is K times a difference of two mean chances.
-        self._slope_error = 2 * self._error * (K if isinstance(K, int) else 1)
+        self._slope_error = 2 * self._error * (whole_K(model) or 1)
         if community := community_of(model):
             with suppress(ZeroDivisionError):  # Such a point is no model, and is left out.
                 self._slope_error *= community.steepest(values)

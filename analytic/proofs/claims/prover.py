@@ -15,14 +15,14 @@ of the map. That covers more points than there are models, so a failed leap refu
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain, islice, product
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from analytic.algebra.intervals import End, Range
 from analytic.algebra.real import Real
@@ -51,7 +51,7 @@ from analytic.proofs.claims.premises import Premises, is_closed_short
 from analytic.proofs.claims.surveyed import Segment, Surveyor, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
-from analytic.signs.sign_oracle import Probe, faces
+from analytic.signs.sign_oracle import Probe, faces, step_of_K, whole_K
 from analytic.signs.syntax import (
     Claim,
     Compound,
@@ -103,6 +103,16 @@ class Conclusion(NamedTuple):
     is_interim: bool = False
 
 
+class Observer(Protocol):
+    """Is told of each part of the domain that is settled, and of its K."""
+
+    def add_face(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None: ...
+
+    def add_piece(self, K: int | None, piece: Segment) -> None: ...
+
+    def add_box(self, K: int | None, box: Ranges) -> None: ...
+
+
 class _Refuted(Exception):
     """Ends a proof at a counterexample. K is None if the model has its own."""
 
@@ -134,14 +144,10 @@ class Prover:
     sizes: Sequence[int] | None
     #: Guesses at a counterexample, which are tried before each proof. No proof rests on them.
     suspects: Sequence[Values]
-    #: Is told of each face of the domain that is settled: its K, and the outcome on each cell.
-    observer: Callable[[int | None, Sequence[tuple[Probe, PointOutcome]]], None]
-    #: The proved lists of fixed points and of bifurcations, and who is told of each settled piece.
+    observer: Observer
+    #: The proved lists of fixed points and of bifurcations.
     counter: Counter
     surveyor: Surveyor
-    piece_observer: Callable[[int | None, Segment], None]
-    #: Is told of each rectangle on which the claim holds wherever the assumption does.
-    box_observer: Callable[[int | None, Ranges], None]
     #: Whether to give up where a theorem or the list of bifurcations does not settle the claim.
     is_brief: bool = False
 
@@ -161,7 +167,7 @@ class Prover:
         self._both = Compound("and", (self.claim, self.assumption))
         self._has_counts = has_counts(self._both)
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
-        self._teachers: int = getattr(self.model.sole_learner, "teachers", None) or 1
+        self._teachers = step_of_K(self.model)
 
     def prove(self) -> Iterator[Conclusion]:
         """Yield what is known after each step, so that a time limit loses nothing."""
@@ -196,8 +202,7 @@ class Prover:
         """A prover that is sure to end in a moment, if the question has one: the parameter only
         scales the share, and the claim makes a few comparisons of short terms."""
         model, tests = self.model, list(atoms(self._both))
-        K = getattr(model.sole_learner, "K", None)
-        if not (self._has_shapes and isinstance(K, int) and K <= _BRIEF_K and model.is_rational):
+        if not (self._has_shapes and 0 < (whole_K(model) or 0) <= _BRIEF_K and model.is_rational):
             return None
         if len(self.domain) != 1 or self.domain != model.free or len(tests) > _BRIEF_TESTS:
             return None
@@ -269,8 +274,7 @@ class Prover:
         except Unsettled as error:
             self._left.append(f"K = {K}: {error}")
             return
-        size, self._rounding = getattr(model.sole_learner, "K", None), None
-        size = size if isinstance(size, int) else None
+        size, self._rounding = whole_K(model), None
         try:
             if not self.domain:
                 self._evaluate(model, K, size)
@@ -367,7 +371,7 @@ class Prover:
 
     def _boxed(self, model: Description, K: int | None, size: int | None) -> bool:
         """Whether subdivision proves the claim, where cells would be slow or cannot be had."""
-        if not model.is_algebraic or any(map(rule_digits, getattr(model, "kinds", [model]))):
+        if not model.is_algebraic or rule_digits(model):
             return False
         is_small = (size or 0) <= (EXPANDED_K if len(self.domain) == 1 else _PLANE_K[0])
         if (self._has_shapes and is_small) or not (self._has_counts or shares_in(self._both)):
@@ -402,7 +406,7 @@ class Prover:
         self._has_point, self._exclusions = True, exclusions
         self._cited |= premises.cited
         self._routes.add(_BOXED)
-        self.box_observer(K, box)
+        self.observer.add_box(K, box)
         return True
 
     def _across(self, model: Description, K: int | None, box: Ranges, point: Values) -> None:
@@ -436,7 +440,7 @@ class Prover:
             self._has_point |= piece.outcome == PointOutcome.HOLDS
             if piece.outcome == PointOutcome.LEFT_OUT:
                 self._exclusions.add_interval(K, piece.interval, piece.reason or "it is no model")
-            self.piece_observer(K, piece)
+            self.observer.add_piece(K, piece)
         self._routes.add(_LISTED)
 
     def _put_back(self, model: Description, K: int | None, piece: Segment) -> Segment:
@@ -532,7 +536,7 @@ class Prover:
         self._cited |= cited
         self._routes.add(_CELLS)
         for outcomes in filter(None, seen):
-            self.observer(K, outcomes)
+            self.observer.add_face(K, outcomes)
         return True
 
     def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:

@@ -25,7 +25,7 @@ from analytic.proofs.claims.cases import Cases, Proposer, Quantities
 from analytic.proofs.claims.exclusions import Exclusion
 from analytic.proofs.claims.stability import at_state
 from analytic.signs.families import EXPANDED_K, Shapes
-from analytic.signs.sign_oracle import Probe
+from analytic.signs.sign_oracle import Probe, whole_K
 from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, is_share
 from analytic.signs.syntax import Unsettled
 from analytic.signs.terms import Applied, Unknown
@@ -250,10 +250,10 @@ def stable_when(
 
         return is_stable
 
-    K = getattr(model.sole_learner, "K", None)
+    K = whole_K(model)
     # Away from the ends of [0, 1], a small K gives the plainer condition when multiplied out.
     is_end = all(model.resolve(share) in (ZERO, ONE) for share in state)
-    is_short = isinstance(K, int) and len(model.grammars) == 2 and (is_end or K > EXPANDED_K)
+    is_short = K is not None and len(model.grammars) == 2 and (is_end or K > EXPANDED_K)
     for closed in (True, False) if is_short else (False,):
         try:
             return conditions(model, program(closed), propose, name)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from analytic.algebra.cells_roots import Census
 from analytic.algebra.intervals import Interval, ascending, finite_ends, open_interval
@@ -24,7 +24,7 @@ from analytic.proofs.claims.exclusions import first_sentence
 from analytic.proofs.claims.judge import Judge, PointOutcome
 from analytic.proofs.fixed_points.records import Stability
 from analytic.signs.families import EXPANDED_K, Shapes
-from analytic.signs.sign_oracle import Face, Probe
+from analytic.signs.sign_oracle import Ends, Probe, Row, along_line, faces, whole_K
 from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import ALWAYS, COUNT, Claim, Undefined, Unsettled, names_in
 
@@ -82,9 +82,6 @@ class Segment(NamedTuple):
 _BRANCHES = {Kind.PITCHFORK: 2, Kind.TRANSCRITICAL: 1}
 #: Surveys the only free parameter of a model, between two values.
 Surveyor = Callable[[Description, Fraction, Fraction], PhaseList]
-Row = TypeVar("Row")
-#: The ends of a cell. An infinite one is None, and a wall has the same object for both.
-_Ends = tuple[Real | None, Real | None]
 #: An outcome, and the reason if the point is left out.
 _Answer = tuple[PointOutcome | None, str | None]
 
@@ -184,14 +181,13 @@ class _Line:
     """The inside of the parameter's range, as one face of the sign oracle."""
 
     def __init__(self, model: Description) -> None:
-        K = getattr(model.sole_learner, "K", None)
-        self._model, self._is_closed = model, isinstance(K, int) and K > EXPANDED_K
-        self._face = Face(model, {"K": Fraction(K)} if isinstance(K, int) else {}, model.free)
+        self._model, self._is_closed = model, (whole_K(model) or 0) > EXPANDED_K
+        self._face = faces(model, model.free, whole_K(model))[-1]
         ((self._name, self._span),) = model.free.items()
         self.ends = [None if end is None else Real(end) for end in finite_ends(self._span)]
         self._shapes: Shapes | None = None
 
-    def around(self, first: _Ends, last: _Ends) -> tuple[Fraction, Fraction]:
+    def around(self, first: Ends, last: Ends) -> tuple[Fraction, Fraction]:
         """Fractions in the range around these cells, with room for a bifurcation on a wall."""
         low, high = first[0], last[1]
         if low is None or high is None:
@@ -201,16 +197,12 @@ class _Line:
         start, stop = start - room * (low is first[1]), stop + room * (high is last[0])
         return Fraction(max(self._span[0], start)), Fraction(min(self._span[1], stop))
 
-    def cells(self, program: Callable[[Probe], Row]) -> list[tuple[_Ends, Row]]:
+    def cells(self, program: Callable[[Probe], Row]) -> list[tuple[Ends, Row]]:
         """The two ends of each cell, in ascending order, with what the program gives on it."""
         runs = [(probe, program(probe)) for probe in self._face.probes()]
         if any(probe.is_relaxed for probe, _ in runs):
             raise Unsettled("a power in K is too large to multiply out")
-        last = [(p.coordinates[self._name], row) for p, row in runs if p.turn == runs[-1][0].turn]
-        last.sort(key=lambda pair: pair[0])
-        # Samples of open intervals have the odd places, and the walls between them the even ones.
-        places = [self.ends[0], *(value for value, _ in last), self.ends[1]]
-        return [((places[k - k % 2], places[k + k % 2]), row) for k, (_, row) in enumerate(last, 1)]
+        return along_line([run for run in runs if run[0].turn == runs[-1][0].turn])
 
     def answer(
         self, probe: Probe, situation: Situation | None, claim: Claim, assumption: Claim

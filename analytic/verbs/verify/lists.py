@@ -22,8 +22,7 @@ def points_of(model: Description) -> Portrait:
 def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
     from analytic.verbs.bifurcations.verb import bifurcations
 
-    (name,), is_line, phases = model.free, model.dimension == 1, []
-    lines = _lines(model) if is_line and not model.is_at_limit else []
+    (name,), lines, phases = model.free, _lines(model), []
     found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
     for phase in found.phases:
         with suppress(Undecided):
@@ -31,9 +30,13 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
             held = tuple((x, p.stability) for x in lines for p in points if p.rational == x)
             phases.append((phase.interval, Situation(census_of(points), held)))
     events = [
-        Threshold(e.value, e.kind, None if e.at is None else e.at.rational)
-        if is_line
-        else Threshold(e.value, e.kind, None, e.copies, e.calm_side)
+        Threshold(
+            e.value,
+            e.kind,
+            None if e.at is None else e.at.rational,
+            getattr(e, "copies", None),
+            getattr(e, "calm_side", 0),
+        )
         for e in found.points
     ]
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
@@ -42,6 +45,8 @@ def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
 
 def _lines(model: Description) -> list[Fraction]:
     """The shares that are fixed at every value of the parameter."""
+    if model.is_at_limit or model.simplices != (2,):
+        return []
     form = form_of(model)
     facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
     return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]

@@ -54,7 +54,7 @@ class Plan:
         self._beyond: list[list[Trial]] = []
         self._others: list[list[Trial]] = []
 
-    def add(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None:
+    def add_face(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None:
         """A face that is settled, with the outcome at each of its probes."""
         face, allowed = seen[0][0].face, frozenset(outcome for _, outcome in seen)
         pinned = {name: value for name, value in face.pinned.items() if name in self._domain}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import chain, islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpz_poly
 
@@ -28,6 +28,7 @@ from analytic.models.signs import Throughout
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
+from analytic.signs.sign_oracle import step_of_K
 from analytic.signs.syntax import (
     ALWAYS,
     Claim,
@@ -76,34 +77,17 @@ def verify(
     """
     seconds = checked_seconds(timeout)
     model, sizes = _values_of_K(checked_model(model), K)
-    size = getattr(model.sole_learner, "K", math.inf)
-    names = [*model.parameters, *[model.variable] * (model.dimension == 1)]
-    names += ["K"] if size != math.inf else []
-    statement = parse_claim(claim, names)
-    assumption = ALWAYS if assume is None else parse_claim(assume, names)
-    if model.dimension > 1:
-        _check_counts_alone(model, Compound("and", (statement, assumption)))
-    elif model.ranges() and _reads_the_map(Compound("and", (statement, assumption))):
-        model.require_algebraic("a claim about f or df with a free parameter")
+    has_K = getattr(model.sole_learner, "K", math.inf) != math.inf
+    read = _of_one_variable if model.dimension == 1 else _of_several
+    general, statement, assumption, ranges, hidden = read(model, claim, assume, ["K"] * has_K)
     _check_bounds(assumption, model, assume)
     if sizes:
         _check_sizes(assumption, model, sizes, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
-    general, assumption, ranges, hidden = _in_rationals(model, statement, assumption)
-    plan = Plan(ranges, getattr(model.sole_learner, "teachers", None) or 1)
-    suspects = list(first_points(ranges))
+    assumption, ranges = _in_rationals(assumption, ranges, hidden)
+    plan, suspects = Plan(ranges, step_of_K(model)), list(first_points(ranges))
     prover = Prover(
-        general,
-        statement,
-        assumption,
-        ranges,
-        sizes,
-        suspects,
-        plan.add,
-        points_of,
-        survey_of,
-        plan.add_piece,
-        plan.add_box,
+        general, statement, assumption, ranges, sizes, suspects, plan, points_of, survey_of
     )
     finding = _conclusion(prover, plan, seconds)
     point = finding.counterexample
@@ -170,21 +154,58 @@ def _conclusion(prover: Prover, plan: Plan, seconds: float | None) -> Conclusion
     return last_report(lambda: prover.search(guesses()), kept) or finding
 
 
-def _in_rationals(
-    model: Description, claim: Claim, assumption: Claim
-) -> tuple[Description, Claim, Domain, Mapping[str, Real]]:
-    """The model, the assumption and the ranges for the prover, which reads only rational numbers.
+class _Question(NamedTuple):
+    """What is asked, of a model in which parameters stand for the `irrational` values."""
 
-    An irrational value becomes a parameter that is assumed to solve its own equation. The last part
-    of the answer gives those parameters and their values.
-    """
+    model: Description
+    claim: Claim
+    assumption: Claim
+    domain: Domain
+    irrational: Mapping[str, Real] = {}
+
+
+def _of_one_variable(model: Description, claim: str, assume: str | None, K: list[str]) -> _Question:
+    """Such a claim may name the share, and read the map."""
+    both = _parsed(claim, assume, [*model.parameters, model.variable, *K])
     irrational: dict[str, Real] = {}
-    has_shapes = model.dimension == 1 and model.is_algebraic
-    if has_shapes and not model.is_rational and not _is_irrational_by_K(model):
+    if model.ranges() and any(call.function != "abs" for call in calls_in(both)):
+        model.require_algebraic("a claim about f or df with a free parameter")
+    if model.needs_number_field and not _is_irrational_by_K(model):
         from analytic.proofs.fixed_points.irrational import lifted
 
         model, irrational = lifted(model)
-    domain = dict(model.free)
+    share = {model.variable: UNIT} if model.variable in names_in(both) else {}
+    return _Question(model, both.parts[0], both.parts[1], {**model.free, **share}, irrational)
+
+
+def _of_several(model: Description, claim: str, assume: str | None, K: list[str]) -> _Question:
+    """Such a claim may use only the counts and the parameters."""
+    both = _parsed(claim, assume, [*model.parameters, *K])
+    for atom in atoms(both):
+        calls = [call.function for call in calls_in(atom)]
+        if words := {*calls, *([] if isinstance(atom, SignTest) else [atom.name])} - {"abs"}:
+            raise NotApplicable(
+                f"{min(words)}(...) in a claim",
+                f"it needs one variable, and this {model.name} has {model.dimension:,}",
+                "count and stable_count, or the verb stability",
+            )
+    return _Question(model, both.parts[0], both.parts[1], model.free)
+
+
+def _parsed(claim: str, assume: str | None, names: Sequence[str]) -> Compound:
+    """The claim and the assumption, as the two parts of one."""
+    statement = parse_claim(claim, names)
+    return Compound("and", (statement, ALWAYS if assume is None else parse_claim(assume, names)))
+
+
+def _in_rationals(
+    assumption: Claim, ranges: Domain, irrational: Mapping[str, Real]
+) -> tuple[Claim, Domain]:
+    """The assumption and the ranges for the prover, which reads only rational numbers.
+
+    The parameter that stands for an irrational value is assumed to solve that value's equation.
+    """
+    domain = dict(ranges)
     for name, value in irrational.items():
         coefficients = list(value.minimal_polynomial())
         equation = total(c * Symbol(name) ** k for k, c in enumerate(coefficients))
@@ -194,13 +215,11 @@ def _in_rationals(
         start, end = next(root for root in roots if root == value).refine(3).bounds
         domain[name] = max(low, start), min(high, end)
         assumption = Compound("and", (SignTest(equation, (0,)), assumption))
-    if model.dimension == 1 and model.variable in names_in(claim) | names_in(assumption):
-        domain[model.variable] = UNIT
     if len(domain) > MAX_FREE:
         raise LimitError(
             f"{len(domain)} quantities are free, and the limit is {MAX_FREE}. Give some a value."
         )
-    return model, assumption, domain, irrational
+    return assumption, domain
 
 
 def _is_irrational_by_K(model: Description) -> bool:
@@ -229,8 +248,8 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
             "Use fewer, or leave K out to ask about every K."
         )
     model = model.subs(K=None)
-    teachers = getattr(model.sole_learner, "teachers", None)
-    sizes = sorted({n for v in listed if (n := whole(v, "K")) % (teachers or 1) == 0})
+    teachers = step_of_K(model)
+    sizes = sorted({n for v in listed if (n := whole(v, "K")) % teachers == 0})
     if not sizes:
         multiple = f" that is a multiple of teachers={teachers}" if listed else ""
         raise InputError(f"K={shown(K)} holds no value{multiple}. Use a wider range.")
@@ -250,22 +269,6 @@ def _run(text: str) -> range:
         )
     low, high = whole_span(text, "K") if is_range(text) else [whole(text, "K")] * 2
     return range(low, high + 1)
-
-
-def _check_counts_alone(model: Description, claim: Claim) -> None:
-    for atom in atoms(claim):
-        calls = [call.function for call in calls_in(atom)]
-        if words := {*calls, *([] if isinstance(atom, SignTest) else [atom.name])} - {"abs"}:
-            raise NotApplicable(
-                f"{min(words)}(...) in a claim",
-                f"it needs one variable, and this {model.name} has {model.dimension:,}",
-                "count and stable_count, or the verb stability",
-            )
-
-
-def _reads_the_map(claim: Claim) -> bool:
-    """Whether the claim holds f(...) or df(...), which no list of bifurcations can settle."""
-    return any(call.function != "abs" for call in calls_in(claim))
 
 
 def _check_exponents(model: Description, claim: Claim) -> None:
@@ -313,7 +316,7 @@ def _check_sizes(
     assumption: Claim, model: Description, sizes: Sequence[int], typed: str | None
 ) -> None:
     """Refuse a bound on K that lies beyond the ascending `sizes`, which alone are checked."""
-    step = getattr(model.sole_learner, "teachers", None) or 1
+    step = step_of_K(model)
     for atom in (atom for atom in atoms(assumption) if isinstance(atom, SignTest)):
         term = model.resolve(atom.term)
         if term.names != {"K"} or calls_in(term):
