@@ -9,7 +9,6 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.family import Family, Lowerable, checked
-from numeric.iteration import step_rows
 from numeric.kernel import Goal
 from numeric.layout import StateLayout
 from numeric.orbits import MAX_GENERATIONS
@@ -17,7 +16,7 @@ from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
 from numeric.shares import Starts, read_count
-from numeric.solving import SAME, find_limits, periods_of
+from numeric.solving import SAME, Cycles, find_limits
 from numeric.sweeps import Grid
 
 _DEFAULT_STARTS = 201
@@ -54,23 +53,25 @@ def basins(
     grid = Grid.of(model, vary or {}, start)
     solver = partial(_arrivals, tolerance=tolerance, patience=patience)
     crew = Workers(workers, scheduler, progress)
-    marks, periods, generations, status = grid.solve(solver, 300, crew, "basins")
-    reached = periods > 0
+    ends, cycles, marks, generations, status = grid.solve(solver, 300, crew, "basins")
+    reached = ~np.isnan(marks[..., 0])
     per_point = math.prod(grid.shape[len(grid.sides) :])
     labels = np.full(grid.shape, -1)
     labels[reached], first = _grouped(np.flatnonzero(reached) // per_point, marks[reached])
-    values = np.where((status == Status.OK)[..., None], marks, np.nan)
+    rounds = cycles[reached][first]
+    listed = [cycle for cycle in rounds if cycle is not None]
     return Basins(
         str(model),
         layout.grammars,
         grid.coordinates(),
-        layout.shown(values),
+        layout.shown(ends),
         status,
         layout.shown(marks[reached][first]),
-        periods[reached][first],
+        np.array([1 if cycle is None else len(cycle) for cycle in rounds], int),
         labels,
         generations,
         tolerance,
+        cycles=layout.shown(np.concatenate(listed)) if listed else None,
         **layout.labels,
     )
 
@@ -89,34 +90,20 @@ def _spread(layout: StateLayout) -> Floats:
 
 def _arrivals(
     family: Family, points: Ints, starts: Floats, exact: Starts, *, tolerance: float, patience: int
-) -> tuple[Floats, Ints, Ints, Ints]:
-    """Each orbit's attractor, its period, when the orbit gets there, and the status."""
-    marks, status = find_limits(family, points, starts, exact)
-    periods, generations = np.zeros(len(points), int), np.full(len(points), -1)
+) -> tuple[Floats, Cycles, Floats, Ints, Ints]:
+    """What `find_limits` gives. Before the status come the first point of each orbit's attractor,
+    and the generation in which the orbit arrives."""
+    ends, cycles, status = find_limits(family, points, starts, exact)
+    marks, generations = ends.copy(), np.full(len(points), -1)
+    periods = np.array([0 if cycle is None else len(cycle) for cycle in cycles])
+    periods[status == Status.OK] = 1
     for kernel, rows, at in family.split(points):
-        settles = status[rows] == Status.OK
-        groups = [(settles, marks[None, rows[settles]])]
-        cycles, lengths = status[rows] == Status.CYCLE, np.zeros(len(rows), int)
-        lengths[cycles] = periods_of(kernel, at[cycles], marks[rows[cycles]])
-        for length in np.unique(lengths[lengths > 0]).tolist():
-            visits = [marks[rows[lengths == length]]]
-            while len(visits) < length:
-                visits.append(step_rows(kernel.step, at[lengths == length], visits[-1]))
-            groups.append((lengths == length, np.array(visits)))
-        for chosen, targets in groups:
-            own = rows[chosen]
-            periods[own] = len(targets)
-            marks[own] = targets[_least(targets), np.arange(len(own))]
-            generations[own] = kernel.arrivals(
-                at[chosen], starts[own], exact, Goal(targets, tolerance, patience)
-            )
-    return marks, periods, generations, status
-
-
-def _least(targets: Floats) -> Ints:
-    """For each cycle, the point with the least first share. Later shares decide near ties."""
-    keys = targets if targets.shape[2] == 2 else targets.round(7)
-    return np.asarray(np.lexsort(keys.T[::-1])[:, 0] if len(keys) > 1 else 0)
+        for period in np.setdiff1d(periods[rows], 0):
+            own = rows[chosen := periods[rows] == period]
+            targets = ends[None, own] if period == 1 else np.stack([*cycles[own]], axis=1)
+            goal, marks[own] = Goal(targets, tolerance, patience), targets[0]
+            generations[own] = kernel.arrivals(at[chosen], starts[own], exact, goal)
+    return ends, cycles, marks, generations, status
 
 
 def _grouped(points: Ints, marks: Floats) -> tuple[Ints, Ints]:

@@ -13,8 +13,8 @@ Step = Callable[[Ints, Floats], Floats]
 BLOCK = 1 << 17
 #: An orbit whose shares each move by less than this part of themselves has stopped.
 STILL = 2.0**-51
-#: The longest cycle that counts as an attractor.
-MAX_PERIOD = 64
+#: The longest cycle that is looked for along an orbit.
+MAX_PERIOD = 256
 
 
 def blocks(rows: int, width: int) -> list[slice]:

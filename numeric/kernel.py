@@ -57,6 +57,16 @@ class Found(NamedTuple):
         return type(self)(self.status[points], self.continuum[points], counts, *columns)
 
 
+class Fates(NamedTuple):
+    """This says how each of some orbits ends."""
+
+    #: The limit, or a point of the cycle. With any other status it is at most a guess.
+    states: Floats
+    status: Ints
+    #: For a cycle, a number of generations after which it repeats. It need not be the least.
+    periods: Ints
+
+
 class Goal(NamedTuple):
     """An orbit arrives when it is within `tolerance` of one of the states `targets[:, row]`."""
 
@@ -101,8 +111,8 @@ class Kernel(ABC):
         """As `orbits`, for a large grid: only the last `kept` generations are held."""
 
     @abstractmethod
-    def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
-        """The limit of each orbit and its `Status`. For a cycle, it is a point on it or nan."""
+    def limits(self, at: Ints, states: Floats, exact: Starts) -> Fates:
+        """Where each orbit ends up."""
 
     @abstractmethod
     def fixed_points(self, at: Ints) -> Found:

@@ -20,8 +20,9 @@ from numeric.layout import StateLayout
 from numeric.notebook import SHOWN_COLUMNS, SHOWN_ROWS, html_table, named_axes, start_columns
 from numeric.protocols import Floats, Ints, Mask, Status
 
-#: Version 2 added `communities` and `variables`. A result with neither is still saved as 1.
-FORMAT_VERSION = 2
+#: Version 2 added `communities` and `variables`, and version 3 `cycles`. A result is saved in the
+#: first version that can hold it.
+FORMAT_VERSION = 3
 Columns = dict[str, NDArray[Any]]
 
 _WORDS = np.array([status.name.lower() for status in Status])
@@ -131,12 +132,16 @@ class Labelled(NDArrayOperatorsMixin):
         }
         labels |= {"grammar": layout.grammars} if len(layout.grammars) > 2 else {}
         found = {"status": _WORDS[self.status], **self._per_entry()}
-        own = dict.fromkeys(["value", "point", *labels, *found], self.status)
+        own = dict.fromkeys(
+            ["value", "point", "cycles", "cycle_step", *labels, *found], self.status
+        )
         renamed = {n: a for n, a in beside(self.coordinates, own).items() if n not in own}
         axes, coordinates = named_axes(renamed, self.status.shape)
         entries = [*axes, "point"][: self.values.ndim - len(labels)]
         variables = {"value": ([*entries, *labels], self.values)}
         variables |= {name: (entries[: np.ndim(array)], array) for name, array in found.items()}
+        if (cycles := getattr(self, "cycles", None)) is not None:
+            variables["cycles"] = ["cycle_step", *labels], cycles
         named = coordinates | {name: ([name], np.array(names)) for name, names in labels.items()}
         return xarray.Dataset(variables, named, {"model": self.model})
 
@@ -197,7 +202,7 @@ class Labelled(NDArrayOperatorsMixin):
         about = {name: v for name, v in own.items() if name not in arrays and v is not None}
         about |= {"coordinates": list(self.coordinates), "kind": type(self).__name__}
         axes = {f"coordinate_{name}": array for name, array in self.coordinates.items()}
-        version = FORMAT_VERSION if self.layout.parts else 1
+        version = 3 if "cycles" in arrays else 2 if self.layout.parts else 1
         header: dict[str, Any] = {"format_version": version, "about": json.dumps(about)}
         header |= arrays | axes
         np.savez(stream, **header)
@@ -226,9 +231,48 @@ def coordinate(values: Any) -> NDArray[Any]:
 class Limits(Labelled):
     """Where orbits end up. A value is nan unless its status is OK."""
 
-    #: Where `limit` has met any cycle: a state on each orbit's cycle or nan, and its period or 0.
+    #: These three are None unless some orbit ends in a cycle. For each orbit there is a state on
+    #: its cycle or nan, and its period or 0.
     cycle_points: Floats | None = field(default=None, kw_only=True)
     periods: Ints | None = field(default=None, kw_only=True)
+    #: The states of those cycles along a first axis, one cycle after another.
+    cycles: Floats | None = field(default=None, kw_only=True)
+
+    def cycle(self, *index: int) -> Floats:
+        """The states of the cycle in which the orbit at this index ends, along a first axis and in
+        the order of their generations. There are none unless its status is CYCLE."""
+        periods = np.zeros(self.status.shape, int) if self.periods is None else self.periods
+        return _cycle_at(self, periods, index)
+
+    def _findings(self) -> Columns:
+        found = super()._findings() | self._per_entry()
+        if self.cycles is None or self.periods is None:
+            return found
+        return found | {"cycle": _as_lists(self.cycles, self.periods)}
+
+    def _per_entry(self) -> Columns:
+        return {} if self.periods is None else {"period": self.periods}
+
+
+def _cycle_at(result: "Limits | Basins", periods: Ints, index: tuple[int, ...]) -> Floats:
+    """One of the result's `cycles`, which have these lengths."""
+    if len(index) != periods.ndim:
+        raise InputError(
+            f"the index {index} names no single entry of the shape {periods.shape}. "
+            "Give one whole number for each axis."
+        )
+    if result.cycles is None and periods[index]:
+        raise InputError("this result was saved without its cycles. Compute it again.")
+    every = np.empty((0, *result.layout.tail)) if result.cycles is None else result.cycles
+    end = np.cumsum(periods).reshape(periods.shape)[index]
+    return every[end - periods[index] : end]
+
+
+def _as_lists(cycles: Floats, periods: Ints) -> NDArray[Any]:
+    """The `cycles`, which have these lengths, as a table holds them: each is a list, or None."""
+    lists, pieces = np.empty(periods.shape, object), np.split(cycles, periods[periods > 0].cumsum())
+    lists[periods > 0] = np.fromiter((piece.tolist() for piece in pieces[:-1]), object)
+    return lists
 
 
 class Orbits(Labelled):
@@ -303,12 +347,27 @@ class Basins(Labelled):
     #: The first generation within `tolerance` of the attractor, or -1 if that is too late to count.
     generations: Ints
     tolerance: float
+    #: The states of the attractors that are cycles, one cycle after another, or None.
+    cycles: Floats | None = field(default=None, kw_only=True)
+
+    def cycle(self, attractor: int) -> Floats:
+        """The states of the attractor with this label, along a first axis and in the order of
+        their generations. A fixed point has one, and the label -1 has none."""
+        if attractor < 0 or self.periods[attractor] == 1:
+            return self.attractors[attractor : attractor + 1]
+        return _cycle_at(self, self.periods * (self.periods > 1), (attractor,))
 
     def _findings(self) -> Columns:
-        return super()._findings() | self._per_entry()
+        found = super()._findings() | self._per_entry()
+        if self.cycles is None:
+            return found
+        lists = _as_lists(self.cycles, self.periods * (self.periods > 1))
+        return found | {"cycle": np.append(lists, [None])[self.labels, ...]}
 
     def _per_entry(self) -> Columns:
-        return {"attractor": self.labels, "generations": self.generations}
+        found = {"attractor": self.labels, "generations": self.generations}
+        periods = np.append(self.periods, 0)[self.labels, ...]
+        return found | ({"period": periods} if (periods > 1).any() else {})
 
 
 @dataclass(frozen=True, repr=False, eq=False)

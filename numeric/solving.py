@@ -1,14 +1,14 @@
 """`limit` and `fixed_points`. Keywords give parameters values, or arrays that broadcast."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numeric.columns import beside
-from numeric.family import Family, Lowerable, Rows, checked
-from numeric.iteration import MAX_PERIOD, blocks, step_rows
+from numeric.family import Family, Lowerable, Rows, check_size, checked
+from numeric.iteration import blocks, step_rows
 from numeric.kernel import Found, Kernel
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Columns, FixedPoints, Limits, coordinate
@@ -16,13 +16,15 @@ from numeric.shares import Starts
 
 #: States that are closer than this are one point of an attractor.
 SAME = 1e-7
+#: An array with an entry for each orbit: the states of its cycle in rows, or None.
+Cycles = NDArray[np.object_]
 
 
 def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     """The fixed point to which each orbit tends. It is solved for, not iterated to.
 
-    Where there is none, or floats cannot tell, the value is nan and `status` says why. A cycle
-    is given by `cycle_points` and `periods`.
+    Where there is none, or floats cannot tell, the value is nan and `status` says why. An orbit
+    that ends in a cycle has its period in `periods`, and its points in `cycle(index)`.
 
     >>> from analytic import Bayes
     >>> round(float(limit(Bayes(prior=0.6, noise=0.05, K=12, teachers=1), start=0.5)), 12)
@@ -30,53 +32,61 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     """
     rows = Rows.of(model, start, parameters)
     layout = rows.family.layout
-    ends, status = find_limits(rows.family, rows.points, rows.states, layout.exact(start))
-    cycles: dict[str, Any] = {}
-    if len(swinging := np.flatnonzero(status == Status.CYCLE)):
-        periods = np.zeros(len(status), int)
-        for kernel, own, at in rows.family.split(rows.points[swinging]):
-            periods[swinging[own]] = periods_of(kernel, at, ends[swinging[own]])
-        points = np.asarray(rows.shaped(np.where(periods[:, None] > 0, ends, np.nan)))
-        cycles = {"cycle_points": points, "periods": periods.reshape(rows.shape)}
-    ends[status != Status.OK] = np.nan
+    found = find_limits(rows.family, rows.points, rows.states, layout.exact(start))
     starts = layout.columns("start", np.asarray(rows.shaped(rows.states)))
-    axes = beside(_coordinates(parameters), starts)
-    values = np.asarray(rows.shaped(ends))
-    status = status.reshape(rows.shape)
-    return Limits(str(model), layout.grammars, axes, values, status, **layout.labels, **cycles)
+    arrays = (part.reshape((*rows.shape, *part.shape[1:])) for part in found)
+    return as_limits(model, beside(_coordinates(parameters), starts), *arrays)
 
 
-def periods_of(kernel: Kernel, at: Ints, states: Floats) -> Ints:
-    """The generations after which each state first returns, or 0 if it is nan or takes too long."""
-    periods, going = np.zeros(len(states), int), np.flatnonzero(~np.isnan(states[:, 0]))
-    now = states[going]
-    for period in range(1, MAX_PERIOD + 1):
-        if not len(going):
-            break
-        now = step_rows(kernel.step, at[going], now)
-        is_back = np.abs(now - states[going]).max(axis=1) < SAME
-        periods[going[is_back]] = period
-        going, now = going[~is_back], now[~is_back]
-    return periods
-
-
-def find_limits(family: Family, points: Ints, starts: Floats, exact: Starts) -> tuple[Floats, Ints]:
-    """The limits and their status. For a cycle, the state is a point on it or nan."""
+def find_limits(
+    family: Family, points: Ints, starts: Floats, exact: Starts
+) -> tuple[Floats, Cycles, Ints]:
+    """The limit of each orbit or nan, its cycle or None, and its status."""
     ends, status = np.full(starts.shape, np.nan), np.full(len(points), Status.INVALID, np.int8)
+    cycles = np.empty(len(points), object)
     for kernel, rows, at in family.split(points):
         for block in blocks(len(rows), starts.shape[1]):
-            own = rows[block]
-            ends[own], status[own] = kernel.limits(at[block], starts[own], exact)
-    return ends, status
-
-
-def shown_limits(
-    family: Family, points: Ints, starts: Floats, exact: Starts
-) -> tuple[Floats, Ints]:
-    """The limits as users see them, which are nan unless their status is OK."""
-    ends, status = find_limits(family, points, starts, exact)
+            own, fates = rows[block], kernel.limits(at[block], starts[rows[block]], exact)
+            ends[own], status[own] = fates.states, fates.status
+            periods = fates.periods * (fates.status == Status.CYCLE)
+            for period in np.unique(periods[periods > 0]).tolist():
+                chosen = periods == period
+                rounds = _cycles(kernel, at[block][chosen], fates.states[chosen], period)
+                cycles[own[chosen]] = np.fromiter(rounds, object)
     ends[status != Status.OK] = np.nan
-    return family.layout.shown(ends), status
+    return ends, cycles, status
+
+
+def _cycles(kernel: Kernel, at: Ints, states: Floats, period: int) -> Iterator[Floats]:
+    """One round of the cycle through each state, which repeats after `period` generations or a
+    divisor of that. It begins with the least first share, and later shares decide near ties."""
+    check_size(period, states.size)
+    visits = [states]
+    while len(visits) < period:
+        visits.append(step_rows(kernel.step, at, visits[-1]))
+    path, lengths = np.array(visits), np.full(len(at), period)
+    tolerance = np.minimum(SAME, 1e-3 * np.ptp(path, axis=0).max(axis=1))
+    for divisor in (n for n in range(period // 2, 1, -1) if not period % n):
+        lengths[np.abs(path[divisor:] - path[:-divisor]).max(axis=(0, 2)) < tolerance] = divisor
+    keys = path[..., :1] if states.shape[1] == 2 else path.round(7)
+    firsts = np.lexsort(keys.T[::-1])[:, 0]
+    for row, (first, length) in enumerate(zip(firsts, lengths, strict=True)):
+        yield path[np.arange(first, first + length) % period, row]
+
+
+def as_limits(
+    model: Lowerable, axes: Columns, ends: Floats, cycles: Cycles, status: Ints
+) -> Limits:
+    """The arrays of `find_limits`, in the shape of a grid, as a result."""
+    layout, swings, more = model.layout, status == Status.CYCLE, dict[str, Any]()
+    if listed := [cycle for cycle in cycles[swings] if cycle is not None]:
+        periods, firsts = np.zeros(status.shape, int), np.full(ends.shape, np.nan)
+        periods[swings] = [0 if cycle is None else len(cycle) for cycle in cycles[swings]]
+        firsts[periods > 0] = [cycle[0] for cycle in listed]
+        every = layout.shown(np.concatenate(listed))
+        more = {"periods": periods, "cycle_points": layout.shown(firsts), "cycles": every}
+    values = layout.shown(ends)
+    return Limits(str(model), layout.grammars, axes, values, status, **layout.labels, **more)
 
 
 def fixed_points(model: Lowerable, /, **parameters: Any) -> FixedPoints:

@@ -20,7 +20,7 @@ from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
 from numeric.shares import Starts, read_count
-from numeric.solving import find_fixed_points, gather, shown_limits
+from numeric.solving import as_limits, find_fixed_points, find_limits, gather
 
 #: About how many evaluations of the map a limit and a search for fixed points take.
 _PER_LIMIT, _PER_SEARCH = 100, 400
@@ -187,8 +187,8 @@ def sweep(
     if grid.starts is None:
         return _branches(grid, crew)
     if generations is None:
-        values, status = grid.solve(shown_limits, _PER_LIMIT, crew, "limits")
-        return Limits(*names, grid.coordinates(), values, status, **layout.labels)
+        found = grid.solve(find_limits, _PER_LIMIT, crew, "limits")
+        return as_limits(model, grid.coordinates(), *found)
     count = read_count("generations", generations, 0, MAX_GENERATIONS)
     kept = 1 if keep is None else min(read_count("keep", keep, 1, MAX_GENERATIONS), count + 1)
     check_size(*grid.shape, kept, *layout.tail)
@@ -213,10 +213,12 @@ def _by_count(model: Any, vary: Mapping[str, Any], start: Any, run: Callable[...
     models = [model.subs(communities=n, **(alone if n == 1 else {})) for n in counts.tolist()]
     starts = [None if grid.starts is None else _for_all(grid, each.layout) for each in models]
     results = [run(each, rest, own) for each, own in zip(models, starts, strict=True)]
+    if has_cycles := any(getattr(result, "cycles", None) is not None for result in results):
+        results = list(map(_with_cycles, results))
     widest = max(results, key=lambda result: len(result.communities))
     axis, rank = [*grid.vary].index("communities"), widest.status.ndim
 
-    def stacked(name: str) -> NDArray[Any]:
+    def stacked(name: str, axis: int = axis) -> NDArray[Any]:
         arrays, full = [getattr(result, name) for result in results], getattr(widest, name)
         place = -len(widest.layout.tail)
         arrays = [a if a.ndim == full.ndim else np.expand_dims(a, place) for a in arrays]
@@ -233,7 +235,22 @@ def _by_count(model: Any, vary: Mapping[str, Any], start: Any, run: Callable[...
     own.insert(axis, ("communities", coordinate(counts).reshape(-1, *[1] * (rank - axis))))
     names = [f.name for f in fields(widest) if isinstance(getattr(widest, f.name), np.ndarray)]
     about = " ".join(word for word in str(model).split(" ") if not word.startswith("communities="))
-    return replace(widest, model=about, coordinates=dict(own), **{n: stacked(n) for n in names})
+    arrays = {name: stacked(name) for name in names if name != "cycles"}
+    if has_cycles:
+        # The cycles of each result keep their order, and are dealt out among those of the others.
+        owners = np.indices(arrays["periods"].shape)[axis].repeat(arrays["periods"].ravel())
+        arrays["cycles"] = np.empty((len(owners), *widest.layout.tail))
+        for index, padded in enumerate(stacked("cycles", 0)):
+            arrays["cycles"][owners == index] = padded[: len(results[index].cycles)]
+    return replace(widest, model=about, coordinates=dict(own), **arrays)
+
+
+def _with_cycles(limits: Limits) -> Limits:
+    """The same limits, with empty arrays of cycles if they have none."""
+    if limits.cycles is not None:
+        return limits
+    periods, cycles = np.zeros(limits.status.shape, int), np.empty((0, *limits.layout.tail))
+    return replace(limits, cycle_points=limits.values * np.nan, periods=periods, cycles=cycles)
 
 
 def _for_all(grid: Grid, layout: StateLayout) -> Floats:

@@ -53,7 +53,10 @@ class FloatTable(Result):
             about |= {"size": arrays.size, "seed": arrays.seed, "agents": arrays.agents}
             about |= {} if arrays.sizes is None else {"sizes": arrays.sizes.tolist()}
         if isinstance(arrays, Basins):
-            about |= {"tolerance": arrays.tolerance, "attractors": _attractors(arrays)}
+            found = _attractors(arrays)
+            for label in np.flatnonzero(arrays.periods > 1) if arrays.cycles is not None else ():
+                found[label]["cycle"] = arrays.cycle(label).tolist()
+            about |= {"tolerance": arrays.tolerance, "attractors": found}
         return about | {
             "shape": list(arrays.shape),
             "counts": arrays.counts(),
@@ -80,9 +83,13 @@ class FloatTable(Result):
             found = [_leaders(row, arrays) if is_many else row for row in _attractors(arrays)]
             blocks.append(float_grid(found, "The attractors", titles))
         notes: list[Block] = []
+        if "cycle" in rows[0]:
+            rows, points = _cycles_apart(rows, arrays)
+            points = [_leaders(row, arrays) if is_many else row for row in points]
+            notes += [float_grid(points, "The cycles", titles)] if points else []
         if len(shares := start_columns(arrays.coordinates)) > _COLUMNS:
             rows, starts = _starts_apart(rows, shares)
-            notes = [Grid(["start", "shares that are not 0"], starts, "The starts.")]
+            notes += [Grid(["start", "shares that are not 0"], starts, "The starts.")]
         if is_many:
             if isinstance(arrays, FixedPoints):
                 rows = _one_of_each_family(rows, arrays)
@@ -170,6 +177,25 @@ def _starts_apart(rows: Rows, columns: list[str]) -> tuple[Rows, list[list[Inlin
         words = [f"{names}: {share:.6g}" for names, share in levels if share]
         lines.append([number, "; ".join(words[:3] + ["..."] * (len(words) > 3)) or "none"])
     return numbered, lines
+
+
+def _cycles_apart(rows: Rows, arrays: Labelled) -> tuple[Rows, Rows]:
+    """The rows with a number in place of each cycle, and a row for each state of those cycles.
+    Basins have numbered their cycles as attractors."""
+    key = "attractor" if isinstance(arrays, Basins) else "cycle"
+    numbers: dict[bytes, int] = {}
+    numbered, cycles = [], {}
+    for row in map(dict, rows):
+        if (states := row.pop("cycle")) is not None:
+            row.setdefault(key, numbers.setdefault(np.round(states, 9).tobytes(), len(numbers) + 1))
+            cycles.setdefault(row[key], np.array(states))
+        numbered.append({**row, key: row.get(key)})
+    points = []
+    for number, states in sorted(cycles.items()):
+        columns = arrays.layout.columns("value", states)
+        for place, shares in enumerate(zip(*map(cells, columns.values()), strict=True), 1):
+            points.append({key: number, "state": place, **dict(zip(columns, shares, strict=True))})
+    return numbered, points
 
 
 def _one_of_each_family(rows: Rows, arrays: Labelled) -> Rows:

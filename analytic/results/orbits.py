@@ -307,27 +307,51 @@ class LimitTable(ModelResult):
     def exit_status(self) -> int:
         return max(cell.exit_status for cell in self._limits)
 
-    def _rows(self, columns: Callable[[Any], dict[str, Any]]) -> list[dict[str, Any]]:
+    @property
+    def _cycles(self) -> dict[tuple[Any, ...], tuple[Any, ...]]:
+        return {values: cell.cycle for values, cell in self.cells.items() if cell and cell.cycle}
+
+    def _rows(
+        self, columns: Callable[[Any], dict[str, Any]], listed: Callable[[Sequence[Any]], Any]
+    ) -> list[dict[str, Any]]:
+        """If any orbit ends in a cycle, each row also has a period and its cycle as `listed`."""
         blank = dict.fromkeys(columns(self._limits[0].start))
+        cycles = {at: {"period": len(c), "cycle": listed(c)} for at, c in self._cycles.items()}
+        none = dict.fromkeys(["period", "cycle"] if cycles else [])
         return [
             beside(
                 dict(zip(self.axes, map(shown, values), strict=True)),
                 {"status": "invalid" if cell is None else cell.status.value}
-                | (blank if cell is None or cell.value is None else columns(cell.value)),
+                | (blank if cell is None or cell.value is None else columns(cell.value))
+                | cycles.get(values, none),
             )
             for values, cell in self.cells.items()
         ]
 
     def records(self) -> list[dict[str, Any]]:
-        return self._rows(state_record)
+        return self._rows(state_record, _in_brackets)
 
     def fields(self) -> dict[str, Any]:
         first = self._limits[0]
         names = naming(first.model) if isinstance(first.start, Shares) else {}
-        start, limits = _start(first.start), self._rows(state_fields)
-        return {"model": str(self.model), **names, "start": start, "limits": limits}
+        limits = self._rows(state_fields, lambda cycle: list(map(state_fields, cycle)))
+        return {"model": str(self.model), **names, "start": _start(first.start), "limits": limits}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
+        yield from self._table()
+        lines = [
+            [*map(shown, at), len(cycle), place, *_numbers(state)]
+            for at, cycle in self._cycles.items()
+            for place, state in enumerate(cycle, 1)
+        ]
+        if lines:
+            start, axes = self._limits[0].start, [Math(Symbol(name)) for name in self.axes]
+            names: list[Inline] = [share_symbol(self.model)]
+            if isinstance(start, Shares):
+                names = share_headings(self.model, start.columns())
+            yield Grid([*axes, "period", "state", *names], lines, "The cycles.")
+
+    def _table(self) -> Iterator[Block]:
         if isinstance(start := self._limits[0].start, Shares):
             names = share_headings(self.model, start.columns())
             lines = [
@@ -346,6 +370,22 @@ class LimitTable(ModelResult):
         body = [[shown(row), *(_shown(self[row, *rest]) for rest in columns)] for row in rows]
         yield self.headline("the limit from ", self._limits[0].start, ".")
         yield Grid([Math(Symbol(down)), *(titles or ["limit"])], body, "The limits.")
+
+
+def _numbers(state: Real | Shares) -> list[Real]:
+    return [state] if isinstance(state, Real) else list(state.columns().values())
+
+
+def _in_brackets(states: Sequence[Any]) -> str:
+    """States as one cell of a CSV file, which reads as a list in JSON or in Python."""
+
+    def text(state: Real | Shares) -> str:
+        if isinstance(state, Real):
+            return state.decimal()
+        own = (share for name, share in state.columns().items() if not name.startswith("overall "))
+        return _in_brackets(list(own))
+
+    return f"[{', '.join(map(text, states))}]"
 
 
 def _shown(cell: Limit[Any] | None) -> Inline:

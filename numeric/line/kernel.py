@@ -9,7 +9,7 @@ import numpy as np
 from numeric.curves.curve import Curve, Leg
 from numeric.curves.tally import Jump
 from numeric.iteration import step_rows
-from numeric.kernel import Found, Goal, Kernel
+from numeric.kernel import Fates, Found, Goal, Kernel
 from numeric.line.roots import classify, find_roots
 from numeric.line.settling import settle
 from numeric.line.stepping import (
@@ -115,7 +115,7 @@ class LineKernel(Kernel):
             path[:, row, 0], lost[row] = np.nan if true is None else true[:, 0], true is None
         return path, lost
 
-    def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
+    def limits(self, at: Ints, states: Floats, exact: Starts) -> Fates:
         return settle(self.curve, at, states, exact)
 
     def arrivals(self, at: Ints, states: Floats, exact: Starts, goal: Goal) -> Ints:

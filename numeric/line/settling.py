@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from numeric.curves.curve import FLOOR, Curve, Leg
 from numeric.curves.tally import Jump
-from numeric.iteration import MAX_PERIOD, STILL
+from numeric.iteration import MAX_PERIOD, STILL, blocks
+from numeric.kernel import Fates
 from numeric.line.roots import Roots, find_roots, log_odds
 from numeric.line.stepping import CurveStepper, exact_cycle, followed, on_fixed_end
 from numeric.protocols import Floats, Ints, Mask, Status
@@ -28,12 +29,12 @@ _RESTARTS = (96, 500, 2_000)
 _MOST_PARTS = 2_000
 
 
-def settle(curve: Curve, at: Ints, states: Floats, starts: Starts) -> tuple[Floats, Ints]:
-    """The limits and their status. For a cycle, the state is a point on it."""
+def settle(curve: Curve, at: Ints, states: Floats, starts: Starts) -> Fates:
     if isinstance(curve, Jump):
         return _of_jump(curve, at, states, starts)
     orbits = _Orbits(curve, at, states, starts)
-    ends, status, doubted = orbits.states, orbits.status, np.flatnonzero(orbits.run())
+    doubted = np.flatnonzero(orbits.run())
+    ends, status, periods = orbits.states, orbits.status, orbits.periods
     for generation in _RESTARTS:
         later = {
             row: followed([Leg(curve, at[row])], starts.share(states[row]), np.array([generation]))
@@ -45,12 +46,13 @@ def settle(curve: Curve, at: Ints, states: Floats, starts: Starts) -> tuple[Floa
         rows = np.array(list(known))
         again = _Orbits(curve, at[rows], np.array(list(known.values())), None)
         doubted = rows[again.run()]
-        ends[rows], status[rows] = again.states, again.status
-    return ends, status
+        ends[rows], status[rows], periods[rows] = again.states, again.status, again.periods
+    return Fates(ends, status, periods)
 
 
-def _of_jump(curve: Jump, at: Ints, states: Floats, starts: Starts) -> tuple[Floats, Ints]:
-    """The map has five values at most, so an orbit repeats within six steps."""
+def _of_jump(curve: Jump, at: Ints, states: Floats, starts: Starts) -> Fates:
+    """The map has five values at most. So an orbit repeats within six steps, and its period divides
+    sixty."""
     ends, known = curve.step(at, states), np.ones(len(at), bool)
     for row in np.flatnonzero(starts.are_rounded(states)):
         first = followed([Leg(curve, at[row])], starts.share(states[row]), np.array([1]))
@@ -60,7 +62,7 @@ def _of_jump(curve: Jump, at: Ints, states: Floats, starts: Starts) -> tuple[Flo
             ends[row] = first[0]
     ends = CurveStepper(curve, len(at), 5).advance(at, ends, 5)
     status = np.where((curve.step(at, ends) == ends).all(axis=1), Status.OK, Status.CYCLE)
-    return ends, np.where(known, status, Status.UNRESOLVED)
+    return Fates(ends, np.where(known, status, Status.UNRESOLVED), np.full(len(at), 60))
 
 
 class _Orbits:
@@ -70,6 +72,7 @@ class _Orbits:
         self.curve = curve.for_work(len(at) * _ROUNDS[1])
         self.at, self.states, self.status = at, np.array(first), np.full(len(at), _OPEN)
         self.first, self.starts, self.rising = first, starts, self.curve.rising[at]
+        self.periods = np.zeros(len(at), int)
         #: The orbits that are known in fractions, and those that rounding may have misled.
         self.exact, self.doubted = np.zeros((2, len(at)), bool)
 
@@ -92,7 +95,11 @@ class _Orbits:
             if attempt in (1, len(_ROUNDS) - 1):
                 self._by_roots(self.open)
             if attempt:
-                self._cycling(self.open[~self.rising[self.open]])
+                # A long cycle is slow to draw an orbit in, so it is looked for only at the end.
+                longest = MAX_PERIOD if generations == _ROUNDS[-1] else MAX_PERIOD // 4
+                winding = self.open[~self.rising[self.open]]
+                for block in blocks(len(winding), longest // 32):
+                    self._cycling(winding[block], longest)
             self._review(rows, sum(_ROUNDS[: attempt + 1]))
         self.status[self.open] = np.where(
             self.rising[self.open], Status.UNRESOLVED, Status.UNSETTLED
@@ -124,6 +131,7 @@ class _Orbits:
             if period:
                 self.states[row], self.exact[row] = (path[-1], 1 - path[-1]), True
                 self.status[row] = Status.OK if period == 1 else Status.CYCLE
+                self.periods[row] = period
 
     def _alternating(self) -> None:
         """With one teacher the map is a line. If it falls, however nearly from 1 to 0, every orbit
@@ -274,20 +282,18 @@ class _Orbits:
             own, middle = own[kept].repeat(2), (middle[kept, None] + [-half, half]).ravel()
         return safe
 
-    def _cycling(self, rows: Ints) -> None:
+    def _cycling(self, rows: Ints, longest: int) -> None:
         """Settle orbits in an interval that some steps take into itself, and one step does not."""
-        if not len(rows):
-            return
         origin = self.states[rows]
-        stepper = CurveStepper(self.curve, len(rows), MAX_PERIOD)
-        path = stepper.trace(self.at[rows], origin, MAX_PERIOD)
+        stepper = CurveStepper(self.curve, len(rows), longest)
+        path = stepper.trace(self.at[rows], origin, longest)
         distance = np.abs(path[1:, :, 0] - origin[:, 0])
         closes = distance < np.minimum(1e-10, 1e-5 * distance[0])
         returns = closes.any(axis=0) & (distance[0] > 1e-7)
         rows, periods = rows[returns], 1 + closes[:, returns].argmax(axis=0)
         if not len(rows):
             return
-        origin, stride = origin[returns], distance[0, returns]
+        origin, stride, self.periods[rows] = origin[returns], distance[0, returns], periods
         ends, multiplier, error = self._round(rows, periods, np.zeros(len(rows)))
         gap = _difference(ends, origin) + error
         is_neutral = np.abs(multiplier - 1) < 1e-9

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from numeric.errors import LimitError
-from numeric.iteration import MAX_PERIOD, step_rows
-from numeric.kernel import Found
-from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.iteration import step_rows
+from numeric.kernel import Fates, Found
+from numeric.protocols import Floats, Ints, Mask
 from numeric.several.search import STEEP, find_points
 from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics
@@ -88,19 +88,13 @@ class Several(PointwiseKernel):
         axes = [self.parts] * (self.parts > 1) + [self.grammars] * (self.grammars > 2)
         return full.reshape(len(at), *axes, *axes)
 
-    def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
-        ends, status = np.empty(states.shape), np.empty(len(states), int)
-        periods = np.empty(len(states), int)
-        if 1 < len(np.unique(at)) and self.size <= _TOGETHER:
-            cells = np.empty(states.shape, int)
-            for point, rows in by_point(at):
-                cells[rows] = self.at(point).cells(states[rows])
-            ends, status, periods = follow(_Dynamics(rule := _Maps(self, at), rule), states, cells)
-        else:
-            for point, rows in by_point(at):
-                ends[rows], status[rows], periods[rows] = follow(self.at(point), states[rows])
-        is_known = (status == Status.OK) | (status == Status.CYCLE) & (periods <= MAX_PERIOD)
-        return np.where(is_known[:, None], ends, np.nan), status
+    def limits(self, at: Ints, states: Floats, exact: Starts) -> Fates:
+        if len(np.unique(at)) < 2 or self.size > _TOGETHER:
+            return super().limits(at, states, exact)
+        cells = np.empty(states.shape, int)
+        for point, rows in by_point(at):
+            cells[rows] = self.at(point).cells(states[rows])
+        return follow(_Dynamics(rule := _Maps(self, at), rule), states, cells)
 
     def fixed_points(self, at: Ints) -> Found:
         if self.size > MAX_DENSE:
@@ -118,6 +112,9 @@ class Several(PointwiseKernel):
 
 class _Map(FloatMap):
     """This is a kernel's map at one point. It is also a `Structure` that names no symmetry."""
+
+    #: A `Chain` has the shares of one simplex, and no parts.
+    is_affine = False
 
     def __init__(self, kernel: Several, point: Any) -> None:
         self.kernel, self.point = kernel, point

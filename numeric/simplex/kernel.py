@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from numeric.curves.curve import Curve, Pair
-from numeric.kernel import Found, Kernel
+from numeric.kernel import Fates, Found, Kernel
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
 from numeric.simplex.dynamics import Dynamics, Structure
@@ -62,6 +62,15 @@ class PointwiseKernel(Kernel):
                 path[:, rows] = self.recorded(own)
         return path, lost
 
+    def limits(self, at: Ints, states: Floats, exact: Starts) -> Fates:
+        ends, (status, periods) = np.empty(states.shape), np.empty((2, len(states)), int)
+        for point, rows in by_point(at):
+            dynamics, own = self.at(point), states[rows]
+            is_chain = dynamics.map.is_affine
+            fates = Chain(dynamics.map).limits(own) if is_chain else follow(dynamics, own)
+            ends[rows], status[rows], periods[rows] = fates
+        return Fates(ends, status, periods)
+
 
 @dataclass(frozen=True)
 class SimplexKernel(PointwiseKernel):
@@ -102,16 +111,6 @@ class SimplexKernel(PointwiseKernel):
             rule = self.at(point).map
             jacobians[rows] = (rule.heard(np.eye(rule.size)) @ rule.slopes(states[rows])).mT
         return jacobians
-
-    def limits(self, at: Ints, states: Floats, exact: Starts) -> tuple[Floats, Ints]:
-        ends, status = np.empty(states.shape), np.empty(len(states), int)
-        for point, rows in by_point(at):
-            dynamics = self.at(point)
-            if dynamics.map.is_affine:
-                ends[rows], status[rows] = Chain(dynamics.map).limits(states[rows])
-            else:
-                ends[rows], status[rows], _ = follow(dynamics, states[rows])
-        return np.where(np.isin(status, (Status.OK, Status.CYCLE))[:, None], ends, np.nan), status
 
     def fixed_points(self, at: Ints) -> Found:
         return Found.joined(map(self._fixed_points, at.tolist()))

@@ -9,10 +9,12 @@ and draws the orbit in. If the orbit has parted from its twin on the way, it is 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
+from numeric.iteration import MAX_PERIOD
+from numeric.kernel import Fates
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.simplex.dynamics import Dynamics, averaged, spectral_radii
 
@@ -25,7 +27,6 @@ _STILL = 4e-16
 #: How long a twin is watched beside an orbit that is at rest.
 _PATIENCE = 4096
 MAX_STEPS = 1 << 15
-MAX_PERIOD = 256
 #: The multiplications that one orbit may take.
 _BUDGET = 2e10
 _GLIDE_AFTER = 2048
@@ -131,16 +132,6 @@ def traced_on_schedule(
             witnesses[rows] = averaged((2 + pattern(starts.shape[1])) * pairs.spoken, cells)
         path.append(states)
     return np.array(path), parted > _BLUR
-
-
-class Fates(NamedTuple):
-    """This says how each of some orbits ends."""
-
-    #: The limit, a point of the cycle, or the last state. Where unresolved, it is only a guess.
-    states: Floats
-    status: Ints
-    #: 1 for a limit, and 0 where there is neither limit nor cycle.
-    periods: Ints
 
 
 def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fates:

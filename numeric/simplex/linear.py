@@ -1,14 +1,19 @@
 """An affine map is a Markov chain. Squaring has no subtraction, so slow chains lose nothing."""
 
+import math
+
 import numpy as np
 
-from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.kernel import Fates
+from numeric.protocols import Floats, Mask, Status
 from numeric.simplex.maps import FloatMap, stochastic_square
 
 #: In 2^960 generations, a chance that has underflowed moves less than 1e-18 of the population.
 _SQUARINGS = 960
 #: A part of the population that is smaller than this does not change a limit.
 _NEGLIGIBLE = 1e-13
+#: The states of a longer cycle than this are not listed, and its period is given as 0.
+_LONGEST_LISTED = 100_000
 
 
 def long_run(matrix: Floats) -> Floats:
@@ -46,12 +51,13 @@ class Chain:
         #: The part of each grammar's descendants that is known to end in each class.
         self._absorbed = np.where(is_bound, self._reaches, mean @ self._classes.T)
 
-    def limits(self, shares: Floats) -> tuple[Floats, Ints]:
+    def limits(self, shares: Floats) -> Fates:
         masses = shares @ self._absorbed
         ends = masses @ self.corners
         is_known = masses @ self.is_mixed > 1 - 10 * _NEGLIGIBLE
         status = np.where(is_known, Status.OK, Status.UNRESOLVED)
-        periodic = np.array([_is_periodic(self._moves[np.ix_(c, c)]) for c in self._classes])
+        periods = np.array([_period(self._moves[np.ix_(c, c)]) for c in self._classes])
+        periodic = periods > 1
         if periodic.any():
             members = self._classes[periodic].any(axis=0)
             late = shares @ long_run(self._matrix)
@@ -60,17 +66,19 @@ class Chain:
             status[is_known & (swing > 1e3 * _NEGLIGIBLE)] = Status.CYCLE
             status[is_late | ((swing > _NEGLIGIBLE) & (status == Status.OK))] = Status.UNRESOLVED
             ends = np.where(status[:, None] == Status.CYCLE, late, ends)
-        return ends, status
+        together = [math.lcm(*periods[own].tolist()) for own in masses > _NEGLIGIBLE]
+        return Fates(ends, status, np.array([n * (n <= _LONGEST_LISTED) for n in together]))
 
 
 def _product(first: Mask, second: Mask) -> Mask:
     return np.asarray(first.astype(np.float32) @ second.astype(np.float32) > 0)
 
 
-def _is_periodic(moves: Mask) -> bool:
-    """For one class of n grammars. Otherwise each leads to each in exactly n² steps or more."""
+def _period(moves: Mask) -> int:
+    """The period of one class: the greatest common divisor of the lengths of its round trips."""
     if moves.diagonal().any():
-        return False
-    for _ in range(2 * len(moves).bit_length()):
-        moves = _product(moves, moves)
-    return not moves.all()
+        return 1
+    from scipy.sparse.csgraph import shortest_path
+
+    distances, (sources, targets) = shortest_path(moves, indices=0).astype(int), moves.nonzero()
+    return int(np.gcd.reduce(distances[sources] + 1 - distances[targets]))

@@ -108,7 +108,7 @@ def test_a_very_slow_chain_still_reaches_the_prior():
 @pytest.mark.parametrize("K", [1, 2])
 def test_a_rotation_is_a_cycle(K):
     model = counted(lambda n: [Fraction(n[g - 1], K) for g in range(3)], PURE, K=K)
-    _, status = lower_simplex(model, {}).limits(ONE, np.array([[0.5, 0.3, 0.2]]), None)
+    status = lower_simplex(model, {}).limits(ONE, np.array([[0.5, 0.3, 0.2]]), None).status
     assert status == Status.CYCLE
 
 
