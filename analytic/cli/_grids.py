@@ -1,17 +1,16 @@
 """Reads the axes and starts of a float grid."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analytic.cli.loading import assignments, load_model
+from analytic.cli.loading import Named, assignments
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.description import Description
 from analytic.models.parse import commas, exact, whole
-from analytic.models.population import Population
 from analytic.models.ranges import is_range, spaced, two_ends
 from analytic.models.states import first_share, share, state
 from numeric.columns import check_start
@@ -24,18 +23,15 @@ _MAX_SIDES = 20
 
 
 def read_grid(
-    name: str,
-    settings: Sequence[str] | None,
-    vary: Sequence[str] | None,
-    start: Sequence[str] | None,
+    named: Named, vary: Sequence[str] | None, start: Sequence[str] | None = None
 ) -> tuple[Description, dict[str, NDArray[Any]], Any]:
     """The model, the axes, and the starts if there are any."""
-    values, typed = assignments(settings), assignments(vary, "--vary p=0..1:101")
-    if twice := values.keys() & typed.keys():
+    typed, settings = assignments(vary, "--vary p=0..1:101"), list(named.settings or ())
+    if twice := assignments(settings).keys() & typed.keys():
         raise InputError(f"{min(twice)} has a value and is varied too. Leave one out.")
     if "communities" in typed:
-        values["communities"] = str(read_axis("communities", typed["communities"], True)[-1])
-    model = for_changing(load_model(name, values), typed)
+        settings.append(f"communities={read_axis('communities', typed['communities'], True)[-1]}")
+    model = Named(named.model, settings).load(typed)
     check_start(model, typed)
     texts = [*(start or ()), *([typed.pop("start")] if "start" in typed else ())]
     options = {name for each in (model, *getattr(model, "kinds", ())) for name in each.options}
@@ -60,12 +56,6 @@ def read_shares(model: Description, texts: Sequence[str]) -> NDArray[Any]:
         for t in texts
     )
     return np.concatenate([part.astype(object) for part in parts])
-
-
-def for_changing(model: Description, names: Collection[str]) -> Description:
-    """The model, as a population if one of the settings that are to change is a population's."""
-    own = set(names) & set(Population.own_settings) - {*model.parameters, *model.options}
-    return Population(model) if own and not isinstance(model, Population) else model
 
 
 def _is_named(model: Description, text: str) -> bool:

@@ -14,6 +14,7 @@ import typer
 
 from analytic import progress
 from analytic.cli import exact, fitting, floats, papers
+from analytic.cli.options import grouped
 from analytic.errors import InputError, LangdynError, Undecided, quoted, suggestion
 
 BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
@@ -22,7 +23,7 @@ BAD_INPUT, UNDECIDED, FAULT = 2, 3, 70
 def commands() -> dict[str, Callable[..., Any]]:
     """Every command, by the name that is typed."""
     found = (*exact.COMMANDS, *floats.COMMANDS, fitting.fit, papers.plot, papers.report)
-    return dict(sorted((command.__name__.replace("_", "-"), command) for command in found))
+    return dict(sorted((command.__name__.replace("_", "-"), grouped(command)) for command in found))
 
 
 def _print_version(wanted: bool) -> None:

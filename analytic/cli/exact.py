@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 import typer
 
 import analytic
-from analytic.cli.loading import assignments, find_model, load_model, read_schedules
-from analytic.cli.options import ChainKind, Digits, ModelName, Settings, Start, Vary, choice, option
+from analytic.cli.loading import Named, find_model, read_schedules
+from analytic.cli.options import (
+    ChainKind,
+    Digits,
+    Generations,
+    Schedule,
+    Start,
+    Vary,
+    choice,
+    option,
+)
 from analytic.cli.output import printed
 from analytic.errors import InputError, LangdynError, quoted
 
@@ -24,8 +33,7 @@ SpeltOut = Annotated[
 
 @printed
 def formula(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     form: Annotated[
         Literal["closed", "expanded", "bernstein"], choice("How to write it.")
     ] = "closed",
@@ -38,23 +46,18 @@ def formula(
     Example:
       langdyn formula tla K=2 --form expanded --format latex
     """
-    return analytic.formula(load_model(model, settings), form=form)
+    return analytic.formula(model.load(), form=form)
 
 
 @printed
-def fixed_points(
-    model: ModelName,
-    settings: Settings = None,
-    digits: Digits = 30,
-    exact: SpeltOut = False,
-) -> "Result":
+def fixed_points(model: Named, digits: Digits = 30, exact: SpeltOut = False) -> "Result":
     """Every fixed point, certified, with its stability and basin.
 
     \b
     Example:
       langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
     """
-    points: Result = analytic.fixed_points(load_model(model, settings), digits=digits)
+    points: Result = analytic.fixed_points(model.load(), digits=digits)
     if exact and isinstance(points, analytic.FixedPoints):
         return replace(points, is_spelt_out=True)
     return points
@@ -62,21 +65,11 @@ def fixed_points(
 
 @printed
 def orbit(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     start: Start,
-    generations: Annotated[
-        int | None, option("N", "By default 20, or the length of the schedule.")
-    ] = None,
-    schedule: Annotated[
-        list[str] | None,
-        option(
-            "NAME=VALUES",
-            "A parameter's value in each generation, comma-separated. 0.9@10 holds a value "
-            "for 10 generations, and 0.9..0.5:20 is a ramp of 20 values. Repeatable.",
-        ),
-    ] = None,
+    generations: Generations = None,
+    schedule: Schedule = None,
     until: Annotated[
         str | None,
         option(
@@ -95,25 +88,14 @@ def orbit(
       langdyn orbit variational alpha=0.3 beta=0.1 --start 0.01 --until 0.99
       langdyn orbit cue threshold=0.6 K=10 --start 1 --schedule p=0.95@5,0.6@5,0.95@5
     """
-    values, loaded = read_schedules(schedule), load_model(model, settings)
-    if values:
-        from analytic.cli._grids import for_changing
-
-        loaded = for_changing(loaded, values)
-    return analytic.orbit(
-        loaded,
-        start,
-        generations,
-        digits=digits,
-        schedule=values or None,
-        until=until,
-    )
+    plan = read_schedules(schedule)
+    loaded = model.load(plan)
+    return analytic.orbit(loaded, start, generations, digits=digits, schedule=plan, until=until)
 
 
 @printed
 def limit(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     start: Start,
     vary: Vary = None,
@@ -134,15 +116,14 @@ def limit(
     if vary:
         from analytic.cli._grids import read_grid
 
-        loaded, axes, _ = read_grid(model, settings, vary, None)
+        loaded, axes, _ = read_grid(model, vary)
         return analytic.limit_table(loaded, start, axes, **shown)
-    return analytic.limit(load_model(model, settings), start, **shown)
+    return analytic.limit(model.load(), start, **shown)
 
 
 @printed
 def bifurcations(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     vary: Annotated[
         list[str], option("NAME[=LOW..HIGH]", "The parameter, by default over its whole domain.")
@@ -168,7 +149,7 @@ def bifurcations(
     """
     if len(vary) != 1:
         raise InputError(f"--vary is given {len(vary)} times. Keep one, or use regimes for two.")
-    loaded = load_model(model, settings)
+    loaded = model.load()
     found = analytic.bifurcations(loaded, vary[0], period=period, digits=digits)
     if put_back is not None:
         if not 1 <= put_back <= len(found):
@@ -197,8 +178,7 @@ def _certificate(found: Any, value: Any) -> "Result":
 
 @printed
 def regimes(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     vary: Annotated[
         list[str], option("NAME[=LOW..HIGH]", "Two parameters: --vary a --vary b, or --vary a,b.")
@@ -225,13 +205,12 @@ def regimes(
             f"--vary {quoted(','.join(names))} does not name two parameters. "
             "Write it as in --vary a --vary b."
         )
-    return analytic.regimes(load_model(model, settings), *names, digits=digits, lines=lines)
+    return analytic.regimes(model.load(), *names, digits=digits, lines=lines)
 
 
 @printed
 def cycles(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     period: Annotated[int, option("N", "The least period.")],
     digits: Digits = 30,
@@ -243,7 +222,7 @@ def cycles(
     Example:
       langdyn cycles map f='r*x*(1 - x)' r=3.2 --period 2
     """
-    loaded = load_model(model, settings)
+    loaded = model.load()
     if exact and loaded.dimension > 1:
         raise InputError(
             f"--exact needs a model of one variable, and this has {loaded.dimension}. "
@@ -255,8 +234,7 @@ def cycles(
 
 @printed
 def stability(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     at: Annotated[
         str, option("STATE", "A share, or a state as for --start. It may hold the parameters.")
@@ -272,13 +250,12 @@ def stability(
       langdyn stability batch a=1 --at 1
       langdyn stability nowak n=10 --at uniform --solve-for q
     """
-    return analytic.stability(load_model(model, settings), at, solve_for)
+    return analytic.stability(model.load(), at, solve_for)
 
 
 @printed
 def verify(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     claim: Annotated[str, option("TEXT", "What is claimed.")],
     assume: Annotated[
@@ -298,20 +275,15 @@ def verify(
     Example:
       langdyn verify batch a=1 --claim "stable(1) iff b > 1 - 1/K"
     """
-    values = assignments(settings)
-    is_range = ".." in values.get("K", "") or "," in values.get("K", "")
-    K = values.pop("K") if is_range else None
-    if assume and len(assume) > 1:
-        assume = [" and ".join(f"({part})" for part in assume)]
-    return analytic.verify(
-        load_model(model, values), claim, assume=assume[0] if assume else None, K=K, timeout=timeout
-    )
+    loaded, K = model.with_range()
+    first, *more = assume or [None]
+    assumed = " and ".join(f"({part})" for part in (first, *more)) if more else first
+    return analytic.verify(loaded, claim, assume=assumed, K=K, timeout=timeout)
 
 
 @printed
 def chain(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     of: Annotated[
         ChainKind | None,
         choice("By default learner with --at, population with --size, and else transmission."),
@@ -367,7 +339,7 @@ def chain(
             "--floats gives one learner's chain. Use it with --at, and without --power, --until "
             "or --matrix."
         )
-    loaded = load_model(model, settings)
+    loaded = model.load()
     if floats:
         from analytic.cli._float_chain import FloatChain
         from numeric.hypotheses import learner_chain

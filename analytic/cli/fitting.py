@@ -1,20 +1,15 @@
 """The command `fit`, and the options with which `plot` and `report` fit a model too."""
 
-from __future__ import annotations
-
-import functools
-import inspect
 import re
 import shlex
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import analytic
 import numeric
-from analytic.cli.loading import assignments, load_model
-from analytic.cli.options import ModelName, Settings, option, taking
+from analytic.cli.loading import Named
+from analytic.cli.options import option
 from analytic.cli.output import printed
 from analytic.errors import InputError, quoted
 
@@ -62,22 +57,15 @@ class Corpus:
             for word in (f"--{name}", each)
         ]
 
-    def fitted(self, model: str, settings: list[str] | None) -> Fit:
+    def fitted(self, model: Named) -> "Fit":
         if self.data is None:
             raise InputError("a fit needs counts. Add --data FILE.")
         if self.generation is None:
             raise InputError("a fit needs the years in a generation. Add --generation 25, say.")
-        loaded, K = _with_range(model, settings)
+        loaded, K = model.with_range()
         rivals = [_rival(text) for given in self.compare or () for text in _models(given)]
         options: dict[str, Any] = vars(self) | {"compare": rivals, "K": K}
         return numeric.fit(loaded, options.pop("data"), **options)
-
-
-def _with_range(model: str, settings: list[str] | None) -> tuple[Description, str | None]:
-    """The model, and apart from it any range of K, which no model can hold."""
-    values = assignments(settings)
-    K = values.pop("K") if ".." in values.get("K", "") else None
-    return load_model(model, values), K
 
 
 def _models(text: str) -> list[str]:
@@ -94,34 +82,18 @@ def _models(text: str) -> list[str]:
     return [each for each in models if each.strip() != "logistic"]
 
 
-def _rival(text: str) -> Description | tuple[Description, str]:
+def _rival(text: str) -> "Description | tuple[Description, str]":
     try:
         name, *settings = shlex.split(text)
     except ValueError:
         raise InputError(f"--compare {quoted(text)} has a stray quotation mark. Pair it.") from None
-    model, K = _with_range(name, settings)
+    model, K = Named(name, settings).with_range()
     return model if K is None else (model, K)
 
 
-def with_corpus(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command the options of `Corpus`, which it receives as its parameter `corpus`."""
-    own = dict(inspect.signature(command, eval_str=True).parameters)
-    shared = inspect.signature(Corpus, eval_str=True).parameters
-    del own["corpus"]
-
-    @functools.wraps(command)
-    def fitting(**arguments: Any) -> Any:
-        corpus = Corpus(**{name: arguments.pop(name) for name in shared})
-        return command(**arguments, corpus=corpus)
-
-    return taking(fitting, [*own.values(), *shared.values()])
-
-
 @printed
-@with_corpus
 def fit(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     timeout: Annotated[
         float, option("SECONDS", "The time to look for bifurcations along each parameter.")
     ] = 20,
@@ -138,4 +110,4 @@ def fit(
       langdyn fit variational --data counts.csv --generation 25 --by context
       langdyn fit cue threshold=0.6 K=10 --data counts.csv --generation 25 --compare variational
     """
-    return analytic.summary(corpus.fitted(model, settings), timeout=timeout)
+    return analytic.summary(corpus.fitted(model), timeout=timeout)

@@ -1,22 +1,50 @@
 """Reads what a command line names: the model, its name=value settings, and their schedules."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import runpy
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from analytic.errors import InputError, LangdynError, LimitError, quoted, suggestion
 from analytic.size_limits import MAX_GENERATIONS
 
 if TYPE_CHECKING:
     from analytic.models.description import Description
+
+
+@dataclass
+class Named:
+    """The arguments that name a model."""
+
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A name from `langdyn models`, or file.py:name.")
+    ]
+    settings: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME=VALUE...", help="The model's settings, such as a=1/3 or K=4."),
+    ] = None
+
+    def load(self, changing: Collection[str] = ()) -> "Description":
+        """The model. It is a population if one of the settings that are `changing` is one's."""
+        from analytic.models.population import Population
+
+        model = load_model(self.model, self.settings)
+        own = set(changing) & set(Population.own_settings) - {*model.parameters, *model.options}
+        return Population(model) if own and not isinstance(model, Population) else model
+
+    def with_range(self) -> "tuple[Description, str | None]":
+        """The model, and apart from it any range or list of K, which no model can hold."""
+        values = assignments(self.settings)
+        K = values.pop("K") if re.search(r"\.\.|,", values.get("K", "")) else None
+        return load_model(self.model, values), K
 
 
 def assignments(words: Iterable[str] | None, example: str = "K=4") -> dict[str, str]:
@@ -39,6 +67,10 @@ def assignments(words: Iterable[str] | None, example: str = "K=4") -> dict[str, 
             )
         values[name] = value
     return values
+
+
+def read_symbols(words: Iterable[str] | None) -> dict[str, str]:
+    return assignments(words, r"--symbol 'x=\xi'")
 
 
 def read_schedules(words: Iterable[str] | None) -> dict[str, list[Fraction | str]]:
@@ -78,7 +110,9 @@ def read_schedule(name: str, text: str) -> list[Fraction | str]:
     return values
 
 
-def load_model(name: str, settings: Iterable[str] | Mapping[str, Any] | None = None) -> Description:
+def load_model(
+    name: str, settings: Iterable[str] | Mapping[str, Any] | None = None
+) -> "Description":
     """The model called `name`, with settings that are name=value words or a mapping.
 
     Settings such as `communities` make it the learner of a population.
@@ -105,7 +139,7 @@ def load_model(name: str, settings: Iterable[str] | Mapping[str, Any] | None = N
     return Population(learner, **{n: v for n, v in values.items() if n not in found.options})
 
 
-def find_model(name: str) -> Description | type[Description]:
+def find_model(name: str) -> "Description | type[Description]":
     """The catalogue's kind of model called `name`, or what `file.py:name` defines."""
     from analytic.models.catalogue import MODELS
 
@@ -121,7 +155,7 @@ def find_model(name: str) -> Description | type[Description]:
     raise InputError(f"there is no model {quoted(name)}. {suggestion(name, MODELS)}")
 
 
-def _from_file(path: Path, variable: str | None) -> Description | type[Description]:
+def _from_file(path: Path, variable: str | None) -> "Description | type[Description]":
     from analytic.models.description import Description
 
     defined = _run(path.expanduser())

@@ -1,7 +1,9 @@
 """The arguments and options that commands share."""
 
+import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import is_dataclass
 from typing import Annotated, Any, Literal
 
 import typer
@@ -17,25 +19,27 @@ def choice(words: str) -> Any:
     return typer.Option(case_sensitive=False, help=words)
 
 
-def taking(
-    wrapper: Callable[..., Any], parameters: Iterable[inspect.Parameter]
-) -> Callable[..., Any]:
-    """A wrapper of a command, made to show Typer these parameters and not those that it wraps."""
-    named = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
-    del vars(wrapper)["__wrapped__"]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in named}
-    vars(wrapper)["__signature__"] = inspect.Signature(named)
-    return wrapper
+def grouped(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command as Typer is to see it. A parameter whose type is a dataclass is a *group* of
+    options: Typer is shown its fields, and the command is given the group."""
+    own = inspect.signature(command).parameters.values()
+    groups = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    shown = [each for p in own for each in fields.get(p.name, {p.name: p}).values()]
+
+    @functools.wraps(command)
+    def gathering(**given: Any) -> Any:
+        made = {name: groups[name](*map(given.pop, members)) for name, members in fields.items()}
+        return command(**given, **made)
+
+    gathering.__annotations__ = {p.name: p.annotation for p in shown}
+    vars(gathering)["__signature__"] = inspect.Signature(
+        [p.replace(kind=p.KEYWORD_ONLY) for p in shown]
+    )
+    return gathering
 
 
 ChainKind = Literal["learner", "transmission", "population"]
-ModelName = Annotated[
-    str, typer.Argument(metavar="MODEL", help="A name from `langdyn models`, or file.py:name.")
-]
-Settings = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="NAME=VALUE...", help="The model's settings, such as a=1/3 or K=4."),
-]
 Digits = Annotated[int, option("N", "Significant digits.", "--digits")]
 Start = Annotated[
     str,
@@ -54,3 +58,13 @@ Vary = Annotated[
         "and p=0.1,1/3 is a list. Repeatable.",
     ),
 ]
+Schedule = Annotated[
+    list[str] | None,
+    option(
+        "NAME=VALUES",
+        "A parameter's value in each generation, comma-separated. 0.9@10 holds a value "
+        "for 10 generations, and 0.9..0.5:20 is a ramp of 20 values. Repeatable.",
+    ),
+]
+Generations = Annotated[int | None, option("N", "By default 20, or the length of the schedule.")]
+Symbols = Annotated[list[str] | None, option("NAME=LATEX", "Rename a symbol in LaTeX. Repeatable.")]

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TextIO
 
 import typer
 
-from analytic.cli.loading import assignments
-from analytic.cli.options import choice, option, taking
+from analytic.cli.loading import read_symbols
+from analytic.cli.options import Symbols, choice, option
 from analytic.errors import InputError, listing, quoted
 from analytic.size_limits import MAX_PLACES, check_count
 from numeric.files import check_writable, unwritable, whole_file
@@ -55,17 +55,15 @@ class Destination:
     standalone: Annotated[
         bool, typer.Option("--standalone", help="Write a whole LaTeX document.")
     ] = False
-    symbol: Annotated[
-        list[str] | None, option("NAME=LATEX", "Rename a symbol in LaTeX. Repeatable.")
-    ] = None
+    symbol: Symbols = None
     places: Annotated[
         int | None, option("N", "Round every number to so many decimal places.", "--places")
     ] = None
     #: Whether the command gives arrays, which an NPZ file can hold.
-    has_arrays: bool = False
+    has_arrays = False
 
     def __post_init__(self) -> None:
-        self.symbols = assignments(self.symbol, r"--symbol 'x=\xi'")
+        self.symbols = read_symbols(self.symbol)
         if self.output == Path("-"):
             self.output = None
         if self.output is not None:
@@ -138,6 +136,13 @@ class Destination:
         width = shutil.get_terminal_size().columns if self.is_screen else None
         return to_text(document, width=width) + "\n"
 
+    def write(self, result: "Result") -> None:
+        """Write the result, and end the command with its exit status."""
+        text = self.render(result)
+        with self.opened() as stream:
+            stream.write(text)
+        raise typer.Exit(result.exit_status)
+
     @contextlib.contextmanager
     def opened(self) -> Iterator[TextIO]:
         """The file or the standard output, as a stream of text."""
@@ -158,28 +163,15 @@ class Destination:
                 raise unwritable("standard output", error.strerror) from None
 
 
-def printed(command: Callable[..., "Result | None"]) -> Callable[..., None]:
-    """Give a command --format, -o, --standalone, --symbol and --places, and write its result.
-
-    A command with a parameter `destination` gives arrays, and receives the options. It returns None
-    if it has written its own output.
-    """
-    own = dict(inspect.signature(command).parameters)
-    wants_destination = own.pop("destination", None) is not None
-    shared = dict(inspect.signature(Destination).parameters)
-    del shared["has_arrays"]
+def printed(command: Callable[..., "Result"]) -> Callable[..., None]:
+    """Give a command the options of a `Destination`, and write its result there."""
 
     @functools.wraps(command)
-    def emitting(**arguments: Any) -> None:
-        options = {name: arguments.pop(name) for name in shared}
-        destination = Destination(**options, has_arrays=wants_destination)
-        if wants_destination:
-            arguments["destination"] = destination
-        result = command(**arguments)
-        if result is not None:
-            text = destination.render(result)
-            with destination.opened() as stream:
-                stream.write(text)
-            raise typer.Exit(result.exit_status)
+    def writing(destination: Destination, **arguments: Any) -> None:
+        destination.write(command(**arguments))
 
-    return taking(emitting, [*own.values(), *shared.values()])
+    last = inspect.Parameter("destination", inspect.Parameter.KEYWORD_ONLY, annotation=Destination)
+    vars(writing)["__signature__"] = inspect.Signature(
+        [*inspect.signature(command).parameters.values(), last]
+    )
+    return writing

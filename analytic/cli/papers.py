@@ -1,8 +1,7 @@
 """The commands that write a file for a paper: a picture, or a report."""
 
-from __future__ import annotations
-
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,9 +9,9 @@ import typer
 
 import analytic
 from analytic import progress
-from analytic.cli.fitting import Corpus, with_corpus
-from analytic.cli.loading import assignments, load_model, read_schedules
-from analytic.cli.options import ChainKind, Digits, ModelName, Settings, choice, option
+from analytic.cli.fitting import Corpus
+from analytic.cli.loading import Named, read_schedules, read_symbols
+from analytic.cli.options import ChainKind, Digits, Schedule, Symbols, choice, option
 from analytic.errors import InputError, listing, quoted
 from numeric.files import check_writable
 
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 Picture = Literal[
     "cobweb", "phase", "orbits", "bifurcations", "regimes", "basins", "shares", "chain", "fit"
 ]
-Symbols = Annotated[list[str] | None, option("NAME=LATEX", "Rename a symbol. Repeatable.")]
+_PDF = Path("report.pdf")
 #: The options that each kind reads.
 _OPTIONS: dict[Picture, tuple[str, ...]] = {
     "cobweb": ("start", "generations"),
@@ -39,10 +38,45 @@ _OPTIONS: dict[Picture, tuple[str, ...]] = {
 }
 
 
-@with_corpus
+@dataclass
+class Content:
+    """The options that say what a picture shows. Each kind reads a few of them."""
+
+    vary: Annotated[
+        list[str] | None,
+        option(
+            "NAME[=VALUES]",
+            "An axis: p, a range p=0.5..1, or values as for sweep. One gives bifurcations, and "
+            "two give regimes.",
+        ),
+    ] = None
+    show: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "Whose share a bifurcation diagram draws: a grammar, a type of grammars, "
+            "'parameter 2', a community, COMMUNITY:GRAMMAR or a variable.",
+        ),
+    ] = None
+    start: Annotated[
+        list[str] | None, option("SHARES", "Where orbits start, as for sweep. Repeatable.")
+    ] = None
+    generations: Annotated[int | None, option("N", "How long orbits are. By default 20.")] = None
+    schedule: Schedule = None
+    scale: Annotated[str | None, option("sqrt|linear", "Of shares and orbits.")] = None
+    corners: Annotated[
+        str | None, option("A,B,C", "The three grammars whose mixtures are the basins' starts.")
+    ] = None
+    of: Annotated[ChainKind | None, choice("Which chain.")] = None
+    at: Annotated[str | None, option("SHARE", "What the learner of a chain hears.")] = None
+    size: Annotated[int | None, option("N", "The speakers in a population chain.")] = None
+    floats: Annotated[
+        bool, typer.Option("--floats", help="Leave out the exact thresholds, to save time.")
+    ] = False
+
+
 def plot(
-    model: ModelName,
-    settings: Settings = None,
+    model: Named,
     *,
     output: Annotated[
         Path, option("FILE", "A .pdf, .svg or .png file, whole or not at all.", "--output", "-o")
@@ -54,39 +88,7 @@ def plot(
             "grammars shares, and with communities or several variables phase or orbits."
         ),
     ] = None,
-    vary: Annotated[
-        list[str] | None,
-        option(
-            "NAME[=VALUES]",
-            "An axis: p, a range p=0.5..1, or values as for sweep. One gives bifurcations, and "
-            "two give regimes.",
-        ),
-    ] = None,
-    show: Annotated[
-        str | None,
-        option(
-            "NAME",
-            "Whose share a bifurcation diagram draws: a grammar, a type of grammars, "
-            "'parameter 2', a community, COMMUNITY:GRAMMAR or a variable.",
-        ),
-    ] = None,
-    start: Annotated[
-        list[str] | None, option("SHARES", "Where orbits start, as for sweep. Repeatable.")
-    ] = None,
-    generations: Annotated[int | None, option("N", "How long orbits are. By default 20.")] = None,
-    schedule: Annotated[
-        list[str] | None, option("NAME=VALUES", "A value for each generation, as for orbit.")
-    ] = None,
-    scale: Annotated[str | None, option("sqrt|linear", "Of shares and orbits.")] = None,
-    corners: Annotated[
-        str | None, option("A,B,C", "The three grammars whose mixtures are the basins' starts.")
-    ] = None,
-    of: Annotated[ChainKind | None, choice("Which chain.")] = None,
-    at: Annotated[str | None, option("SHARE", "What the learner of a chain hears.")] = None,
-    size: Annotated[int | None, option("N", "The speakers in a population chain.")] = None,
-    floats: Annotated[
-        bool, typer.Option("--floats", help="Leave out the exact thresholds, to save time.")
-    ] = False,
+    content: Content,
     title: Annotated[str | None, option("TEXT", "A title, as plain text.")] = None,
     inches: Annotated[str | None, option("WxH", "The size. By default 5x4.2.")] = None,
     symbol: Symbols = None,
@@ -109,17 +111,15 @@ def plot(
     from analytic.export.notation import renamed
     from analytic.plot import files, style
 
-    options: dict[str, Any] = {"vary": vary, "start": start, "generations": generations}
-    options |= {"schedule": schedule, "scale": scale, "corners": corners, "floats": floats or None}
-    options |= {"of": of, "at": at, "size": size, "show": show} | vars(corpus)
-    given = {name: value for name, value in options.items() if value is not None}
+    options = (vars(content) | vars(corpus)).items()
+    given = {name: value for name, value in options if value is not None and value is not False}
     files.format_of(output)
     check_writable(output)
     shape = None if inches is None else _inches(inches)
     kind = kind or ("fit" if corpus.words() else None)
-    found = corpus.fitted(model, settings) if kind == "fit" else None
-    loaded = renamed(found.model if found else load_model(model, settings), _symbols(symbol))
-    axes = _axes(loaded, vary or [])
+    found = corpus.fitted(model) if kind == "fit" else None
+    loaded = renamed(found.model if found else model.load(), read_symbols(symbol))
+    axes = _axes(loaded, content.vary or [])
     chosen = kind or _suggested(loaded, given, len(axes))
     for name in (name for name in given if name not in _OPTIONS[chosen]):
         kinds = listing((each for each in _OPTIONS if name in _OPTIONS[each]), "or")
@@ -137,10 +137,6 @@ def plot(
     files.save(draw, output, size=shape)
 
 
-def _symbols(words: list[str] | None) -> dict[str, str]:
-    return assignments(words, r"--symbol 'x=\xi'")
-
-
 def _inches(text: str) -> tuple[float, float]:
     try:
         width, height = map(float, text.lower().split("x"))
@@ -149,7 +145,7 @@ def _inches(text: str) -> tuple[float, float]:
     return width, height
 
 
-def _axes(model: Description, vary: list[str]) -> list[Axis]:
+def _axes(model: "Description", vary: list[str]) -> "list[Axis]":
     from analytic.cli import _grids
     from analytic.plot.data.ranges import read_axes, read_axis
 
@@ -170,7 +166,7 @@ def _axes(model: Description, vary: list[str]) -> list[Axis]:
     return read_axes(model, *axes)
 
 
-def _suggested(model: Description, given: dict[str, Any], axes: int) -> Picture:
+def _suggested(model: "Description", given: dict[str, Any], axes: int) -> Picture:
     if axes:
         return "bifurcations" if axes == 1 else "regimes"
     if given.keys() & _OPTIONS["chain"]:
@@ -187,7 +183,7 @@ def _suggested(model: Description, given: dict[str, Any], axes: int) -> Picture:
 
 
 def _arguments(
-    kind: Picture, model: Description, given: dict[str, Any], axes: list[Axis]
+    kind: Picture, model: "Description", given: dict[str, Any], axes: "list[Axis]"
 ) -> dict[str, Any]:
     """The keywords of the function that draws this kind."""
     from analytic.cli._grids import read_shares
@@ -221,13 +217,9 @@ def _arguments(
     return arguments
 
 
-@with_corpus
 def report(
-    model: ModelName,
-    settings: Settings = None,
-    output: Annotated[Path, option("FILE", "A .pdf, .tex or .md file.", "--output", "-o")] = Path(
-        "report.pdf"
-    ),
+    model: Named,
+    output: Annotated[Path, option("FILE", "A .pdf, .tex or .md file.", "--output", "-o")] = _PDF,
     digits: Digits = 12,
     timeout: Annotated[float, option("SECONDS", "The time that each part may take.")] = 30,
     symbol: Symbols = None,
@@ -245,12 +237,12 @@ def report(
       langdyn report bayes prior=0.6 noise=0.05 K=3 -o report.md
     """
     written = analytic.report(
-        corpus.fitted(model, settings) if corpus.words() else load_model(model, settings),
+        corpus.fitted(model) if corpus.words() else model.load(),
         output,
         digits=digits,
         timeout=timeout,
-        symbols=_symbols(symbol),
-        typed=[model, *(settings or ()), *corpus.words()],
+        symbols=read_symbols(symbol),
+        typed=[model.model, *(model.settings or ()), *corpus.words()],
         progress=progress.report,
     )
     for part in written.shortfalls:

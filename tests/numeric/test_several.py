@@ -11,6 +11,7 @@ import pytest
 import analytic as an
 import numeric as nm
 from analytic.cli._grids import read_grid
+from analytic.cli.loading import Named
 from numeric.several import communities
 
 OK, CYCLE, UNRESOLVED = nm.Status.OK, nm.Status.CYCLE, nm.Status.UNRESOLVED
@@ -250,10 +251,10 @@ def test_starts_of_the_wrong_shape_are_refused():
 
 def test_the_command_line_reads_grids_of_starts():
     settings = ["prior=0.6", "noise=0.05", "communities=2"]
-    _, axes, starts = read_grid("bayes", settings, ["K=3..4"], ["0..1:2,1/3", "h0;h1"])
+    _, axes, starts = read_grid(Named("bayes", settings), ["K=3..4"], ["0..1:2,1/3", "h0;h1"])
     assert axes["K"].tolist() == [3, 4]
     assert starts.tolist() == [[0, Fraction(1, 3)], [1, Fraction(1, 3)], [1, 0]]
-    model, _, start = read_grid("bayes", settings[:2], ["turnover=1"], ["h1=0.2"])
+    model, _, start = read_grid(Named("bayes", settings[:2]), ["turnover=1"], ["h1=0.2"])
     assert isinstance(model, an.Population) and start == Fraction(4, 5)
 
 
