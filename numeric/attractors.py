@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from numeric.errors import InputError
+from numeric.errors import InputError, read_count
 from numeric.family import Family, Lowerable, checked
 from numeric.kernel import Goal
-from numeric.layout import StateLayout
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Basins
-from numeric.shares import Starts, read_count
+from numeric.shares import Starts, StateLayout
 from numeric.solving import SAME, Cycles, find_limits
 from numeric.sweeps import Grid
 

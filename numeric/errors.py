@@ -38,3 +38,15 @@ def optional(library: str) -> Any:
 def spelled(count: int) -> str:
     """A count of any size, for a message."""
     return f"{count:,}" if count < 10**15 else f"{Decimal(count):.1e}"
+
+
+def read_count(name: str, value: Any, least: int, most: int) -> int:
+    is_whole = isinstance(value, float) and value.is_integer()
+    if isinstance(value, bool) or not (is_whole or hasattr(value, "__index__")) or value < least:
+        raise InputError(
+            f"{name}={value!r} is not a whole number of at least {least}. "
+            f"Use one such as {name}=10."
+        )
+    if value > most:
+        raise LimitError(f"{name}={value} is past the limit of {most:,}. Use a smaller value.")
+    return int(value)

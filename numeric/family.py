@@ -10,8 +10,8 @@ import numpy as np
 
 from numeric.errors import InputError, LimitError
 from numeric.kernel import Kernel
-from numeric.layout import StateLayout
 from numeric.protocols import Floats, Ints, Learners, Mask
+from numeric.shares import StateLayout
 
 if TYPE_CHECKING:
     from numeric.line.sketch import Sketch

@@ -10,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from numeric.errors import InputError
+from numeric.errors import InputError, read_count
 from numeric.family import Family, Lowerable, Rows, check_size, checked
 from numeric.iteration import blocks, step_rows
 from numeric.protocols import Floats
-from numeric.shares import read_count
 
 DEFAULT_GENERATIONS = 20
 MAX_GENERATIONS = 10**9

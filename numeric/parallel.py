@@ -15,8 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from numeric.errors import InputError
-from numeric.shares import read_count
+from numeric.errors import InputError, read_count
 
 Outcome = TypeVar("Outcome")
 

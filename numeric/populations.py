@@ -11,15 +11,14 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from numeric.agents import check_utterances, hear
-from numeric.errors import InputError, NotApplicable
+from numeric.errors import InputError, NotApplicable, read_count
 from numeric.family import Family, Lowerable, Piece, check_size, checked
 from numeric.iteration import step_rows
-from numeric.layout import StateLayout
 from numeric.orbits import planned
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Learners
 from numeric.results import Simulation
-from numeric.shares import read_count
+from numeric.shares import StateLayout
 
 #: NumPy 2.0 rounds 1 - p in a binomial draw, which biases rare grammars in larger populations.
 MAX_SIZE, MAX_REPLICATES = 10**12, 10**8

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from numeric.columns import beside
 from numeric.errors import InputError, optional
 from numeric.files import whole_file
-from numeric.layout import StateLayout
 from numeric.notebook import SHOWN_COLUMNS, SHOWN_ROWS, html_table, named_axes, start_columns
 from numeric.protocols import Floats, Ints, Mask, Status
+from numeric.shares import StateLayout
 
 #: Version 2 added `communities` and `variables`, and version 3 `cycles`. A result is saved in the
 #: first version that can hold it.

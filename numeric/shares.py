@@ -1,47 +1,29 @@
-"""Reading shares and counts. Inside `numeric`, a state has a last axis with every grammar."""
+"""How the shares of a state are read and arranged, inside `numeric` and as users see them.
+
+Inside, a state is one flat row. It has a *part* for each community, or for each variable of a
+typed map on a box, and each part has a share for every grammar. The model itself reads a state that
+is written with names.
+"""
 
 import contextlib
-import difflib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numeric.doubled import Doubled, as_meant
-from numeric.errors import InputError, LimitError
+from numeric.errors import InputError
 from numeric.protocols import Floats, Mask
 from numeric.reading import meant
 
 
-def read_count(name: str, value: Any, least: int, most: int) -> int:
-    is_whole = isinstance(value, float) and value.is_integer()
-    if isinstance(value, bool) or not (is_whole or hasattr(value, "__index__")) or value < least:
-        raise InputError(
-            f"{name}={value!r} is not a whole number of at least {least}. "
-            f"Use one such as {name}=10."
-        )
-    if value > most:
-        raise LimitError(f"{name}={value} is past the limit of {most:,}. Use a smaller value.")
-    return int(value)
-
-
 def read_states(value: Any, grammars: Sequence[str]) -> Floats:
-    """States from shares of grammar 1, from rows of shares, or from grammars' names.
-
-    A state may also be a mapping from names to shares, shares with commas, or "uniform".
-    """
-    if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
-        value = value.tolist()
-    if isinstance(value, str | Mapping) and is_named(value, grammars):
-        return _named_state(value, grammars)
-    if isinstance(value, list | tuple) and is_named(value, grammars):
-        states = [read_states(entry, grammars) for entry in value]
-        if len({state.shape for state in states}) > 1:
-            raise InputError(f"{str(value)[:70]!r} is not an array. Use rows of one length.")
-        return np.array(states)
+    """States from shares of grammar 1, or with more grammars from rows of shares."""
     try:
         array = np.asarray(value)
         if array.dtype.kind in "fiu":
@@ -68,69 +50,24 @@ def read_states(value: Any, grammars: Sequence[str]) -> Floats:
     if array.dtype.kind not in "fiu":
         for index in np.ndindex(array.shape[:-1]):
             keep_apart(pairs[index][:, 0], array[index].tolist())
-    return _scaled(pairs[..., 0])
+    sums = pairs[..., 0].sum(axis=-1, keepdims=True)
+    return np.asarray(pairs[..., 0] / np.where(np.abs(sums - 1) < 1e-6, sums, 1))
 
 
-def _scaled(shares: Floats) -> Floats:
-    sums = shares.sum(axis=-1, keepdims=True)
-    return np.asarray(shares / np.where(np.abs(sums - 1) < 1e-6, sums, 1))
-
-
-def is_named(value: Any, grammars: Sequence[str]) -> bool:
+def _is_named(value: Any, grammars: Sequence[str]) -> bool:
     """Whether `value` is or holds a state that is not written as numbers in an array."""
     if isinstance(value, list | tuple):
         # Grammars may be called 0 and 1, so beside numbers such text is a share.
-        entries = [entry for entry in value if not isinstance(entry, float | int)]
-        named = [entry for entry in entries if is_named(entry, grammars)]
-        return bool(named) and (len(named) == len(value) or not all(map(_is_numeral, named)))
+        named = [e for e in value if not isinstance(e, float | int) and _is_named(e, grammars)]
+        is_word = (not (isinstance(entry, str) and entry.isdecimal()) for entry in named)
+        return bool(named) and (len(named) == len(value) or any(is_word))
     if not isinstance(value, str):
         return isinstance(value, Mapping)
-    is_list = "=" in value or ("," in value and len(grammars) > 2)
-    return is_list or value.strip() in grammars or value.strip().lower() == "uniform"
-
-
-def _is_numeral(value: Any) -> bool:
-    return isinstance(value, str) and value.isdecimal()
-
-
-def _mapping(text: str) -> dict[str, str]:
-    pairs = [item.rpartition("=")[::2] for item in text.split(",")]
-    if len(named := {name.strip(): share for name, share in pairs}) < len(pairs):
-        raise InputError(f"{text[:70]!r} names a grammar twice. Give each one share.")
-    return named
-
-
-def _listed(named: Mapping[Any, Any], grammars: Sequence[str]) -> list[Any]:
-    """The share of each grammar. One that is not named has none, or of two grammars the rest."""
-    given = _fraction(*named.values()) if (len(grammars), len(named)) == (2, 1) else None
-    return [named.get(name, 0 if given is None else 1 - given) for name in grammars]
-
-
-def _named_state(value: str | Mapping[Any, Any], grammars: Sequence[str]) -> Floats:
-    if isinstance(value, str) and "=" in value and value.strip() not in grammars:
-        value = _mapping(value)
-    if isinstance(value, Mapping):
-        for unknown in (name for name in value if name not in grammars):
-            near = difflib.get_close_matches(str(unknown), grammars, 1, 0)[0]
-            raise InputError(f"there is no grammar {unknown!r}. Use a name such as {near!r}.")
-        shares = _listed(value, grammars)
-    elif value.strip() in grammars:
-        return np.asarray(np.array(grammars) == value.strip(), float)
-    elif "," in value:
-        shares = value.split(",")
-    else:
-        return np.full(len(grammars), 1 / len(grammars))
     try:
-        state = np.array([_pair(share)[0] for share in shares])
-    except (ValueError, TypeError, ArithmeticError):
-        state = np.zeros(0)
-    if len(state) != len(grammars):
-        raise InputError(
-            f"{str(value)[:70]!r} is not a share for each of {len(grammars)} grammars. "
-            "Use one number from 0 to 1 for each."
-        )
-    keep_apart(state, shares)
-    return _scaled(state)
+        float(value.replace("/", "", 1))
+    except ValueError:
+        return True
+    return value.strip() in grammars
 
 
 def keep_apart(shares: Floats, given: Sequence[Any]) -> None:
@@ -147,12 +84,6 @@ def keep_apart(shares: Floats, given: Sequence[Any]) -> None:
         if value > last:
             last, least = value, max(shares[place], least * (1 + 1e-13), math.ulp(0) + least)
         shares[place] = least
-
-
-def with_complements(shares: Sequence[Any]) -> list[Any]:
-    """Each typed share and 1 less it, for `keep_apart`."""
-    exact = (_fraction(share) for share in shares)
-    return [each for share in exact for each in (share, None if share is None else 1 - share)]
 
 
 def _pair(value: Any) -> tuple[float, float]:
@@ -174,26 +105,6 @@ def _exact(value: Any) -> Fraction | Decimal:
     return value if isinstance(value, Fraction) else Decimal(str(value))
 
 
-def are_states(states: Floats) -> Mask:
-    with np.errstate(invalid="ignore"):
-        total = states @ np.ones(states.shape[-1])
-        is_whole = np.abs(total - 1) < 1e-9
-        # It is much quicker to ask this of all rows at once.
-        return np.asarray(is_whole & ((states >= 0).all() or (states >= 0).all(axis=-1)))
-
-
-def require_states(states: Floats) -> Floats:
-    if not (valid := are_states(states)).all():
-        bad = states[~valid][0].tolist()
-        if len(bad) == 2:
-            raise InputError(f"the share {bad[0]} is outside [0, 1]. Use a value from 0 to 1.")
-        raise InputError(
-            f"the shares {str(bad)[:70]} sum to {sum(bad):g}, with a least of {min(bad):g}. "
-            "Use shares that are not negative and sum to 1."
-        )
-    return states
-
-
 class Starts:
     """This remembers the exact shares of two grammars that were read from `value` as floats."""
 
@@ -201,14 +112,14 @@ class Starts:
         #: The states that are not what their floats mean. None stands for an irrational share, and
         #: for a state to which several shares round.
         self.finer: dict[tuple[float, ...], Fraction | None] = {}
-        if len(grammars) != 2 or value is None or np.asarray(value).dtype.kind in "fiu":
+        if value is None or np.asarray(value).dtype.kind in "fiu":
             return
         states = read_states(value, grammars).reshape(-1, 2).tolist()
         shares: dict[tuple[float, ...], Fraction | None] = {}
         items = np.asarray(value, object).ravel().tolist()
         for item, state in zip(items, map(tuple, states), strict=True):
             if 0 <= state[0] <= 1:
-                share = _share(item, state[0], grammars)
+                share = _fraction(item)
                 shares[state] = share if shares.get(state, share) == share else None
         self.finer = {state: share for state, share in shares.items() if share != meant(state[0])}
 
@@ -221,16 +132,6 @@ class Starts:
         return np.isin(states @ [1, 1j], [complex(*state) for state in self.finer])
 
 
-def _share(item: Any, x: float, grammars: Sequence[str]) -> Fraction | None:
-    """What one start means, if x is the float that was read from it."""
-    if isinstance(item, Mapping):
-        one, other = map(_fraction, _listed(item, grammars))
-        return None if one is None or other is None else one / (one + other or 1)
-    if isinstance(item, str) and "=" in item and item.strip() not in grammars:
-        return _share(_mapping(item), x, grammars)
-    return meant(x) if is_named(item, grammars) else _fraction(item)
-
-
 def _fraction(item: Any) -> Fraction | None:
     if hasattr(item, "rational"):
         return None if item.rational is None else Fraction(item.rational)
@@ -240,3 +141,129 @@ def _fraction(item: Any) -> Fraction | None:
         return None
     is_huge = isinstance(number, Decimal) and abs(number.adjusted()) >= 10**5
     return None if is_huge else Fraction(number)
+
+
+@dataclass(frozen=True)
+class StateLayout:
+    """Users see an axis of parts if there are several, and then one of grammars if there are more
+    than two. With two grammars they see the share of the first."""
+
+    grammars: tuple[str, ...]
+    #: Empty unless there are several.
+    communities: tuple[str, ...] = ()
+    #: Empty unless the map is typed, on a box of several variables.
+    variables: tuple[str, ...] = ()
+    #: The sizes of the communities, if the user gave them.
+    sizes: tuple[Fraction, ...] = ()
+    #: The model's own reader of one state that is written with names.
+    reader: Callable[[Any], Sequence[Fraction]] | None = None
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.communities or self.variables
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The keywords that tell a result of the parts."""
+        return {"communities": self.communities, "variables": self.variables}
+
+    @property
+    def size(self) -> int:
+        """The length of a flat state."""
+        return len(self.grammars) * (len(self.parts) or 1)
+
+    @property
+    def tail(self) -> tuple[int, ...]:
+        """The shape of one state as users see it."""
+        return self.shown(np.zeros(self.size)).shape
+
+    @property
+    def even(self) -> Floats:
+        return np.full(self.size, 1 / len(self.grammars))
+
+    def split(self, states: Floats) -> Floats:
+        """Flat states with two last axes, of parts and grammars."""
+        return states.reshape(*states.shape[:-1], len(self.parts) or 1, len(self.grammars))
+
+    def shown(self, states: Floats) -> Floats:
+        states = self.split(states) if self.parts else states
+        return np.array(states[..., 0]) if len(self.grammars) == 2 else states
+
+    def columns(self, name: str, shown: Floats) -> dict[str, NDArray[Any]]:
+        """A table's column for each number of a state, such as `value_north`."""
+        names, tail = [name], self.tail
+        for labels in (self.parts, self.grammars if len(self.grammars) > 2 else ()):
+            names = [f"{first}_{label}" for first in names for label in labels] or names
+        if len(set(names)) < len(names):
+            raise InputError("two communities give one name to a column. Rename one of them.")
+        return {n: shown[(..., *index)] for n, index in zip(names, np.ndindex(tail), strict=True)}
+
+    def are_states(self, states: Floats) -> Mask:
+        return np.asarray(self._are_parts(states).all(axis=-1))
+
+    def _are_parts(self, states: Floats) -> Mask:
+        parts = self.split(states)
+        with np.errstate(invalid="ignore"):
+            is_whole = np.abs(parts @ np.ones(len(self.grammars)) - 1) < 1e-9
+            # It is much quicker to ask this of all rows at once.
+            return np.asarray(is_whole & ((parts >= 0).all() or (parts >= 0).all(axis=-1)))
+
+    def require(self, states: Floats) -> Floats:
+        if (valid := self._are_parts(states)).all():
+            return states
+        bad = self.split(states)[~valid][0].tolist()
+        if len(bad) == 2:
+            raise InputError(f"the share {bad[0]} is outside [0, 1]. Use a value from 0 to 1.")
+        raise InputError(
+            f"the shares {str(bad)[:70]} sum to {sum(bad):g}, with a least of {min(bad):g}. "
+            "Use shares that are not negative and sum to 1."
+        )
+
+    def exact(self, value: Any) -> Starts:
+        return Starts(self._in_numbers(value) if self.size == 2 else None, self.grammars)
+
+    def read(self, value: Any) -> Floats:
+        """Flat states from what the user gave. One part's state alone serves for every part."""
+        value = self._in_numbers(value)
+        states, count = read_states(value, self.grammars), len(self.parts)
+        if not count:
+            return states
+        if states.shape[-2:-1] not in ((), (1,), (count,)):
+            kind = "communities" if self.communities else "variables"
+            raise InputError(
+                f"the shares have the shape {np.shape(value)}, and there are {count:,} {kind}. "
+                f"Give an array that ends in the shape {self.tail}."
+            )
+        if len(self.grammars) == 2 and (typed := np.atleast_1d(value)).dtype.kind not in "fiu":
+            for index in np.ndindex(typed.shape[:-1]):
+                firsts = map(_fraction, typed[index].tolist())
+                both = [own for x in firsts for own in (x, None if x is None else 1 - x)]
+                keep_apart(states[index].reshape(-1), both)
+        shape = states.shape[:-2]
+        return np.broadcast_to(states, (*shape, count, states.shape[-1])).reshape(*shape, self.size)
+
+    def _in_numbers(self, value: Any) -> Any:
+        """The same with fractions, as users see them, for each state that is written with names.
+
+        A list with names is one state of several parts if it can be, and else a list of states.
+        """
+        if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
+            value = value.tolist()
+        if self.reader is None or not _is_named(value, self.grammars):
+            return value
+        if isinstance(value, Mapping):  # An irrational share is as good as its float here.
+            value = {
+                k: float(v) if getattr(v, "rational", 0) is None else v for k, v in value.items()
+            }
+        is_list = isinstance(value, list | tuple)
+        if is_list and not self.parts:
+            return list(map(self._in_numbers, value))
+        try:
+            return self.shown(np.array(self.reader(value), object)).tolist()
+        except InputError:
+            if is_list:
+                entries = [np.array(self._in_numbers(entry), object) for entry in value]
+                with contextlib.suppress(ValueError):
+                    states = np.broadcast_arrays(np.empty(self.tail), *entries)[1:]
+                    return [state.tolist() for state in states]
+            raise

@@ -10,16 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.columns import beside, check_start
-from numeric.errors import InputError
+from numeric.errors import InputError, read_count
 from numeric.family import Family, Lowerable, check_size, checked
 from numeric.kernel import Found
-from numeric.layout import StateLayout
 from numeric.line.squeezing import is_worth_squeezing, squeezed
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
 from numeric.protocols import Floats, Ints, Status
 from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
-from numeric.shares import Starts, read_count
+from numeric.shares import Starts, StateLayout
 from numeric.solving import as_limits, find_fixed_points, find_limits, gather
 
 #: About how many evaluations of the map a limit and a search for fixed points take.

@@ -29,9 +29,9 @@ from analytic.models.parse import exact, shown
 from analytic.models.states import state
 from numeric.doubled import as_meant
 from numeric.family import Family, Piece, broadcast_shape
-from numeric.layout import StateLayout
 from numeric.line.kernel import LineKernel
 from numeric.protocols import Ints
+from numeric.shares import StateLayout
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -82,12 +82,10 @@ def layout_of(model: Description) -> StateLayout:
     """How `numeric` arranges the shares of this model."""
     names: tuple[str, ...] = getattr(model, "names", ())
     sizes = getattr(model, "sizes", ()) if names and "sizes" in model.settings else ()
-    if len(model.simplices) == 1:
-        return StateLayout(model.grammars, sizes=sizes)
-    if names:
-        return StateLayout(model.grammars, names, (), sizes, partial(state, model))
-    variables = model.share_names[::2]
-    return StateLayout(Description.grammars, (), variables, reader=partial(state, model))
+    reader, has_parts = partial(state, model), len(model.simplices) > 1
+    if has_parts and not names:
+        return StateLayout(Description.grammars, (), model.share_names[::2], reader=reader)
+    return StateLayout(model.grammars, names if has_parts else (), (), sizes, reader)
 
 
 def _array(name: str, value: Any) -> NDArray[Any]:

@@ -25,13 +25,13 @@ from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
 from analytic.verbs.fixed_points import fixed_points
 from numeric.agents import check_utterances
+from numeric.errors import read_count
 from numeric.line.roots import RESOLVED
 from numeric.parallel import Workers
 from numeric.populations import census, learners_in, piece_of, read_seed
 from numeric.protocols import Floats, Status
 from numeric.reading import meant
 from numeric.several.speakers import raised
-from numeric.shares import read_count
 
 _DIGITS = 20
 #: The shares at which every map of two grammars is compared.
