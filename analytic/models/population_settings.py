@@ -205,7 +205,8 @@ def _header(network: Any) -> Columns | None:
             if is_list(first) and columns.is_header(first):
                 return columns
             continue
-        with suppress(InputError), file_rows(network, "network", columns):
+        with suppress(InputError):
+            file_rows(network, "network", columns)
             return columns
     return None
 

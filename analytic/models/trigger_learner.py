@@ -8,26 +8,21 @@ A learner whose grammar i fails on a sentence proposes each of i's `neighbours` 
 and what is left of the row stays at i.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from flint import fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 
-from analytic.algebra.convert import FieldsOnly, to_fmpq
+from analytic.algebra.convert import FieldsOnly, to_fmpq, to_fraction
 from analytic.models.conditions import ModelCondition
 from analytic.models.distributions import Matrix
 from analytic.models.expression import ZERO, Expr, Number
 from analytic.models.languages import Languages
 from analytic.models.learners import OnlineLearner
 from analytic.models.speech import Speech
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ class TriggerMoves(FieldsOnly, Sequence[Matrix]):
         flipped = (self._by_setting.get(own ^ (1 << place)) for place in range(self.choices))
         return sorted(other for other in flipped if other is not None)
 
-    def proposal_matrix(self) -> NDArray[Any]:
+    def proposal_matrix(self) -> Any:
         """The chance of proposing j from i, in floats. A flip that finds no grammar proposes i."""
         import numpy as np
 
@@ -110,18 +105,13 @@ class TriggerMoves(FieldsOnly, Sequence[Matrix]):
     def __getitem__(self, kind: Any) -> Any:
         if isinstance(kind, slice):
             return tuple(self[u] for u in range(len(self))[kind])
-        kind = range(len(self))[kind]
-        parses = [mask >> kind & 1 for mask in self._masks]
-        chance, rows = Number(Fraction(1, self.choices)), []
-        for grammar, content in enumerate(parses):
-            proposed = () if content else self.neighbours(grammar)
-            kept = [other for other in proposed if parses[other] or not self.greedy]
-            line = [ZERO] * len(parses)
-            for other in kept:
-                line[other] = chance
-            line[grammar] = Number(1 - len(kept) * chance.value)
-            rows.append(tuple(line))
-        return tuple(rows)
+        heard = [0] * len(self)
+        heard[kind] = 1
+        return tuple(tuple(map(_chance, line)) for line in self._matrix(heard).tolist())
+
+
+def _chance(value: fmpq) -> Expr:
+    return Number(to_fraction(value)) if value else ZERO
 
 
 class TriggerLearner(OnlineLearner):

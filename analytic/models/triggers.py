@@ -7,13 +7,16 @@ from typing import Any, ClassVar
 from analytic.errors import InputError, quoted
 from analytic.models.conditions import ModelCondition
 from analytic.models.expression import Expr
-from analytic.models.language_rows import READING_OPTIONS, Reading, read_languages
 from analytic.models.languages import Languages
 from analytic.models.model import Model
 from analytic.models.parse import flag
 from analytic.models.trigger_learner import TriggerLearner
+from analytic.tables.cells import as_text
 
 LEARNER_OPTIONS = {**Model.options, "greedy": True, "single_value": True}
+#: The settings that say how a table is read.
+_READING = ("grammar", "sentence", "parameters", "weight", "ignore")
+_FLAGS = ("exact_spelling", "empty_grammars")
 _OBJECTS = ((), ("O",), ("O1", "O2"))
 
 
@@ -38,12 +41,17 @@ class Triggers(Model):
     """
 
     name = "triggers"
-    options: ClassVar[Mapping[str, Any]] = {"languages": None, **LEARNER_OPTIONS, **READING_OPTIONS}
+    options: ClassVar[Mapping[str, Any]] = {
+        "languages": None,
+        **LEARNER_OPTIONS,
+        **dict.fromkeys(_READING),
+        **dict.fromkeys(_FLAGS, False),
+    }
 
     emissions: Languages
     learner: TriggerLearner
     #: How the table was read.
-    _reading = Reading.of(READING_OPTIONS)
+    _reading: Mapping[str, Any] = {}
 
     def __init__(self, languages: Any = None, **settings: Any) -> None:
         self._apply({"languages": languages, **settings})
@@ -52,7 +60,7 @@ class Triggers(Model):
         return ()
 
     def _languages(self, options: Mapping[str, Any]) -> Languages:
-        given, reading = options["languages"], Reading.of(options)
+        given, reading = options["languages"], _reading_of(options)
         if given is None:
             raise InputError(
                 "triggers needs a table of grammars. Add languages=FILE, a CSV or TSV file with "
@@ -65,11 +73,11 @@ class Triggers(Model):
                     "Give languages= again."
                 )
             return given
-        languages = read_languages(given, reading)
+        languages = _read(given, **reading)
         # `subs` starts from the settings, and the file may have changed or gone by then.
         settings = {**self.settings, "languages": languages}
-        if "ignore" in settings and not any("," in word for word in reading.columns.ignored):
-            settings["ignore"] = ",".join(reading.columns.ignored) or None
+        if not any("," in word for word in reading.get("ignore", ())):
+            settings["ignore"] = ",".join(reading.get("ignore", ())) or None
         self._set(settings={n: v for n, v in settings.items() if v is not None}, _reading=reading)
         return languages
 
@@ -86,6 +94,22 @@ class Triggers(Model):
 
     def _check(self) -> None:
         """A table is checked as it is read."""
+
+
+def _reading_of(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings for reading that differ from their defaults, each written in one way."""
+    reading = {name: options[name] for name in _READING if options[name] is not None}
+    if not isinstance(words := reading.pop("ignore", ()), tuple | list | set):
+        words = str(words).split(",")
+    reading |= {"ignore": sorted(map(as_text, words))} if words else {}
+    return reading | {name: True for name in _FLAGS if flag(options[name], name)}
+
+
+def _read(given: Any, **reading: Any) -> Languages:
+    # The reader loads NumPy, which would slow the commands for every other model.
+    from analytic.models.language_rows import read_languages
+
+    return read_languages(given, **reading)
 
 
 def sentences(subject_last: bool, complement_last: bool, verb_second: bool) -> Iterator[str]:
@@ -117,7 +141,7 @@ def word_orders() -> Languages:
         predicate = "VO" if complement_last else "OV"
         name = (f"{predicate}S" if subject_last else f"S{predicate}") + "-+"[verb_second] + "V2"
         languages[name, "".join(str(int(value)) for value in values)] = sentences(*values)
-    return read_languages(languages, Reading.of(READING_OPTIONS))
+    return _read(languages)
 
 
 class GibsonWexler(Triggers):

@@ -66,9 +66,12 @@ class Columns:
     def is_header(self, cells: Iterable[Any]) -> bool:
         return self.named(cells) >= set(self.required)
 
-    def resembles_header(self, cells: Iterable[Any]) -> bool:
+    def wants_header(self, cells: Iterable[Any]) -> bool:
+        """Whether these cells cannot be taken for data: they, or the user, speak of headings."""
         words = {word.removesuffix("s") for word in (*self.names, *self.telltales)}
-        return any(self.name_of(c) or heading_key(c).removesuffix("s") in words for c in cells)
+        return bool(self.headings) or any(
+            self.name_of(cell) or heading_key(cell).removesuffix("s") in words for cell in cells
+        )
 
     def not_a_header(self, cells: Sequence[Any]) -> str:
         """Why these cells do not serve as the header, and what to do."""

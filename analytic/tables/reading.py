@@ -39,6 +39,10 @@ class DataTable:
     def __len__(self) -> int:
         return len(self.lines)
 
+    def fail(self, row: int, problem: str) -> NoReturn:
+        """Refuse the table for this row, which is counted from 0."""
+        self.source.fail(self.lines[row], problem)
+
     def text(self, name: str) -> Sequence[str]:
         """A column as tidy text. One that the table lacks is empty throughout."""
         return list(self.coded(name))
@@ -54,8 +58,8 @@ class DataTable:
 
         def refuse(faulty: set[str], problem: str) -> None:
             if faulty:
-                line, cell = next(p for p in zip(self.lines, cells, strict=True) if p[1] in faulty)
-                self.source.fail(line, problem.format(bare=cell, cell=quoted(cell)))
+                row, cell = next(pair for pair in enumerate(cells) if pair[1] in faulty)
+                self.fail(row, problem.format(bare=cell, cell=quoted(cell)))
 
         refuse(
             distinct & (_FORMULA_ERRORS - MISSING if has_gaps else _FORMULA_ERRORS),
@@ -109,12 +113,12 @@ class DataTable:
                 if text is not None and (value := number(text, mark)) is not None:
                     return value
             except InputError as error:
-                self.source.fail(self.lines[codes.index(code)], f"the {name} {error}")
+                self.fail(codes.index(code), f"the {name} {error}")
             if not self.source.is_file:
                 with suppress(ValueError, TypeError, ArithmeticError):
                     return exact(cell)
-            self.source.fail(
-                self.lines[codes.index(code)],
+            self.fail(
+                codes.index(code),
                 f"the {name} {quoted(as_text(cell))} is not a number. Use one such as 3, 0.25 or "
                 "1/4, in a column formatted as text if a spreadsheet makes dates of fractions.",
             )
@@ -137,8 +141,7 @@ def read_table(
     (['the', 'of'], [Fraction(3, 2), None], [2, 3])
     """
     if isinstance(given, str | os.PathLike):
-        with file_rows(os.fspath(given), name, columns, is_matrix) as rows:
-            return _RowSorter(rows, columns).table()
+        return _RowSorter(file_rows(os.fspath(given), name, columns, is_matrix), columns).table()
     return _RowSorter(object_rows(given, name, columns), columns).table()
 
 

@@ -8,11 +8,11 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from io import StringIO
 from itertools import accumulate, chain, count, islice
-from typing import Any, NamedTuple, NoReturn, TextIO
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
 
 from analytic.errors import InputError, LangdynError, LimitError, quoted
 from analytic.tables.cells import as_cell, tidy
@@ -31,7 +31,6 @@ Row = tuple[int, Sequence[Any]]
 Batch = tuple[Sequence[int], Sequence[Sequence[Any]]]
 MAX_BYTES = 200_000_000
 _DELIMITERS = "\t;|,"
-_UNDECODED = re.compile("[\x00\udc80-\udcff]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 MAX_ROWS = 20_000_000
 
@@ -95,77 +94,66 @@ class SplitRows(Sequence[Sequence[str]]):
         return [column[row] for column in self.columns]
 
 
-@contextmanager
-def file_rows(
-    path: str, name: str, columns: Columns | None, is_matrix: bool = False
-) -> Iterator[Rows]:
+def file_rows(path: str, name: str, columns: Columns | None, is_matrix: bool = False) -> Rows:
     """The rows of the file that was given as the argument `name`. Its ending plays no part."""
-    try:
-        if (size := os.path.getsize(os.path.expanduser(path))) > MAX_BYTES:
-            raise LimitError(
-                f"{quoted(path)} has {size:,} bytes, past the limit of {MAX_BYTES:,}. "
-                "Use fewer rows or fewer columns."
-            )
-        with open(os.path.expanduser(path), encoding="utf-8-sig", errors="surrogateescape") as file:
-            source = TableSource(path, is_file=True)
-            yield _rows(source, _blocks(source, file), columns, is_matrix)
-    except OSError as error:
-        raise InputError(
-            f"cannot open {name}={quoted(path)}: {error.strerror}. Give a CSV or TSV file."
-        ) from None
-
-
-def _blocks(source: TableSource, file: TextIO) -> Iterator[str]:
-    """The text, many whole lines at a time. The first block has those where a header may be."""
-    above, text = 0, "".join(islice(file, HEADER_LINES))
-    while text:
-        if ("\x00" in text or not text.isascii()) and (bad := _UNDECODED.search(text)):
-            if source.name.lower().endswith(_WORKBOOKS):
-                source.fail(
-                    0, "this is a spreadsheet's workbook, not text. Save its sheet as CSV UTF-8."
-                )
-            line = above + text.count("\n", 0, bad.start()) + 1
-            source.fail(line, "this is not UTF-8 text. Save the file as CSV UTF-8.")
-        yield text
-        above += text.count("\n")
-        text = file.read(_BLOCK) + file.readline()
-
-
-def _rows(
-    source: TableSource, blocks: Iterator[str], columns: Columns | None, is_matrix: bool
-) -> Rows:
-    head = list(StringIO(next(blocks, "")))
+    source = TableSource(path, is_file=True)
+    text = _text(source, name)
+    head = [line[0] for line in islice(re.finditer(".*\n|.+", text), HEADER_LINES)]
     filled = [(number, line) for number, line in enumerate(head, 1) if tidy(line)]
     if not filled:
         source.fail(1, "the file is empty. Give one with a table at its top.")
+
+    def below(number: int, delimiter: str) -> Iterator[Batch]:
+        blocks = _blocks(text, sum(map(len, head[:number])))
+        if columns and columns.has_notes:  # A quotation mark in a note must not open a cell.
+            blocks = (re.sub("(?m)^# .*", "", block) for block in blocks)
+        return _file_batches(source, blocks, delimiter, number)
+
     readings = [(n, d, _cells(line, d)) for n, line in filled for d in _DELIMITERS]
-    for number, delimiter, cells in readings if columns else ():
+    for number, delimiter, cells in readings:
         # Any delimiter leaves a heading whole if it is the only one that is needed.
         is_split = len(cells) > 1 or not any(d in head[number - 1] for d in _DELIMITERS)
         if columns and is_split and columns.is_header(cells):
             titles = [(n, row) for n, d, row in readings if n < number and d == delimiter]
-            below: Iterator[str] = chain(["".join(head[number:])], blocks)
-            if columns.has_notes:  # A quotation mark in a note must not open a cell.
-                below = (re.sub("(?m)^# .*", "", text) for text in below)
-            body = _file_batches(source, below, delimiter, number)
-            return Rows(source, titles, (number, cells), body, delimiter)
+            return Rows(source, titles, (number, cells), below(number, delimiter), delimiter)
     filled = [pair for pair in filled if not pair[1].startswith("#")] or filled
     while is_matrix and filled[1:] and _is_title(filled[0][1], filled[1][1], filled[-1][1]):
         del filled[0]
     first, line = filled[0]
     delimiter = _delimiter(line)
-    if columns and (
-        columns.needs_header
-        or columns.headings
-        or columns.resembles_header(_cells(line, delimiter))
-    ):
-        number, _, cells = max(
-            readings, key=lambda each: (len(columns.named(each[2])), len(each[2]))
-        )
+    if columns and (columns.needs_header or columns.wants_header(_cells(line, delimiter))):
+        number, _, cells = max(readings, key=lambda own: (len(columns.named(own[2])), len(own[2])))
         advice = " Put commas, semicolons or tabs between them." if len(cells) == 1 else ""
         source.fail(number, columns.not_a_header(cells) + advice)
-    body = _file_batches(source, chain(["".join(head[first - 1 :])], blocks), delimiter, first - 1)
-    return Rows(source, (), None, body, delimiter)
+    return Rows(source, (), None, below(first - 1, delimiter), delimiter)
+
+
+def _text(source: TableSource, name: str) -> str:
+    path = Path(os.path.expanduser(source.name))
+    try:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise LimitError(
+                f"{quoted(source.name)} has {size:,} bytes, past the limit of {MAX_BYTES:,}. "
+                "Use fewer rows or fewer columns."
+            )
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(
+            f"cannot open {name}={quoted(source.name)}: {error.strerror}. Give a CSV or TSV file."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = len(error.object[: error.start + 1].splitlines())
+    if path.suffix.lower() in _WORKBOOKS:
+        source.fail(0, "this is a spreadsheet's workbook, not text. Save its sheet as CSV UTF-8.")
+    source.fail(line, "this is not UTF-8 text. Save the file as CSV UTF-8.")
+
+
+def _blocks(text: str, start: int) -> Iterator[str]:
+    """The text from `start` on, many whole lines at a time."""
+    while start < len(text):
+        stop = text.find("\n", start + _BLOCK) + 1 or len(text)
+        yield text[start:stop]
+        start = stop
 
 
 def _delimiter(line: str) -> str:
@@ -256,7 +244,7 @@ def object_rows(given: Any, name: str, columns: Columns | None) -> Rows:
             body = _object_batches(source, chain(rows[number:], records), number)
             return Rows(source, list(enumerate(rows[: number - 1], 1)), (number, cells), body)
     number, cells = next(((n, row) for n, row in enumerate(rows, 1) if len(row) > 1), (0, []))
-    if columns and (columns.headings or columns.resembles_header(cells)):
+    if columns and columns.wants_header(cells):
         source.fail(number, columns.not_a_header(cells))
     return Rows(source, (), None, _object_batches(source, chain(rows, records), 0))
 
