@@ -85,8 +85,8 @@ def points_in(model: Model, found: Found) -> Iterator[Located]:
                 break
     for middle in joined_regions(found.unresolved).middle.tolist():
         simple = [to_fmpq(Fraction(z).limit_denominator(24)) for z in middle]
-        if point := fixed_exactly(chart, chart.heard(simple)):
-            yield point
+        if state := fixed_exactly(chart, simple):
+            yield Located(state, chart.cells)
 
 
 def _copies(model: Model, point: Located) -> Floats:

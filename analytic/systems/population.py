@@ -155,7 +155,7 @@ class PopulationSystem(System):
                         whole[k * size + h][j * size + g] += entry
         return whole
 
-    def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
+    def is_short(self, argument: Sequence[Fraction], most: int) -> bool:
         if not self._is_rational or max(map(height_bits, argument)) > most:
             return False
         shares = list(map(to_fmpq, argument))
@@ -167,7 +167,7 @@ class PopulationSystem(System):
                     return False
             elif not learner.is_short(heard, most):
                 return False
-        return period == 1 or self.is_short(self.in_fractions(argument), most, period - 1)
+        return True
 
     def exactly(self, point: Point, most: int) -> State | None:
         if isinstance(point, Enclosed) or max(map(height_bits, point)) > most:

@@ -146,9 +146,9 @@ class System(FieldsOnly, ABC):
         """The next state, f(shares)."""
         return self.image(times(shares, self.signal))
 
-    def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
-        """Whether `period` generations from these fractions give fractions of about `most` bits
-        or fewer. If so, `image` and `partials` must also take them, and answer exactly."""
+    def is_short(self, argument: Sequence[Fraction], most: int) -> bool:
+        """Whether a generation from these fractions gives fractions of about `most` bits or
+        fewer. If so, `image` and `partials` must also take them, and answer exactly."""
         return False
 
     def in_fractions(self, shares: Sequence[Fraction]) -> State:

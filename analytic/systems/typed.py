@@ -128,12 +128,12 @@ class TypedSystem(System):
         bits = sum(height_bits(node.value) for node in nodes if isinstance(node, Number))
         return None if opaque else (max(1, *(f.degree() for f in self.formulas)), bits)
 
-    def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
+    def is_short(self, argument: Sequence[Fraction], most: int) -> bool:
         if self._size is None:
             return False
         degree, bits = self._size
         length = max(map(height_bits, argument)) - 1
-        return bool(degree**period * (length + bits * (period > 1)) + bits <= most)
+        return degree * length + bits <= most
 
     def exactly(self, point: Point, most: int) -> State | None:
         if self._size is not None or isinstance(point, Enclosed):

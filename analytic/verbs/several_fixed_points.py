@@ -1,7 +1,9 @@
 """Fixed points and cycles in several variables, by a search that misses none."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -23,9 +25,8 @@ from analytic.results.shares import Shares
 from analytic.results.simplex_points import SimplexPoint, SimplexPoints, regions_of
 from analytic.size_limits import check_digits
 from analytic.systems.batches.choosing import bounds_of
-from analytic.systems.batches.maps import MapBounds
+from analytic.systems.batches.maps import MapBounds, RepeatedBounds
 from analytic.systems.choosing import system_of
-from analytic.systems.faces import Repeated
 from analytic.systems.line.curves import check_work
 from analytic.systems.population import PopulationSystem
 from analytic.systems.simplex.building import with_learner
@@ -59,7 +60,7 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
     if (bounds := bounds_of(quick)).is_identity():
         return SimplexPoints(model, (), complete=True, continuum=True)
     boxes = _search(bounds)
-    found, families = _inventory(quick, bounds, boxes), []
+    found, families = _inventory(quick, 1, bounds, boxes, bounds.symmetries()), []
     places = [(g, simplex) for simplex in runs(model.simplices) for g in simplex]
     for point, orders, floats in counted("Deciding stability", found.families):
         if isinstance(point, Polished):
@@ -103,15 +104,14 @@ def searched_cycles(model: Description, period: int, digits: int) -> StateCycles
         if period == 1 and (own := certified_points(model, digits)).complete and not own.continuum:
             fixed = (StateCycle((p.shares,), p.spectral_radius, p.stability) for p in own)
             return StateCycles(model, 1, tuple(fixed))
-    once = _checked_system(model, digits)
-    system = Repeated(once, period) if period > 1 else once
-    bounds = bounds_of(system)
-    fixed_points = _inventory(system, bounds, _search(bounds), symmetric=False)
-    found, doubts = cycles_in(once, period, bounds, fixed_points)
+    system = _checked_system(model, digits)
+    bounds = RepeatedBounds(bounds_of(system), period) if period > 1 else bounds_of(system)
+    fixed_points = _inventory(system, period, bounds, _search(bounds), ())
+    found, doubts = cycles_in(system, period, bounds, fixed_points)
     cycles = []
     for points in sorted(found, key=lambda points: around(points[0]).middle.tolist()):
         states = tuple(Shares.of(model, p, digits) for p in points)
-        verdict = SimplexPoint.of(states[0], spectrum(system, points[0]), 0)
+        verdict = SimplexPoint.of(states[0], spectrum(system, points[0], period), 0)
         cycles.append(StateCycle(states, verdict.spectral_radius, verdict.stability))
     return StateCycles(model, period, tuple(cycles), unresolved=regions_of(bounds.shares(doubts)))
 
@@ -148,10 +148,8 @@ def _search(bounds: MapBounds) -> Found:
 
 
 def _inventory(
-    system: System, bounds: MapBounds, found: Found, symmetric: bool = True
+    system: System, period: int, bounds: MapBounds, found: Found, symmetries: Sequence[Any]
 ) -> Inventory:
-    symmetries = bounds.symmetries() if symmetric else ()
-
     def copies(shares: Floats) -> list[list[int]]:
         if not symmetries:
             return []
@@ -174,4 +172,4 @@ def _inventory(
                     images.append(shares[orders][:, bounds.places])
                     room -= len(orders)
             found = with_guesses(bounds, found, np.concatenate(images))
-        return inventory(system, bounds, found, copies)
+        return inventory(system, period, bounds, found, copies)

@@ -9,17 +9,19 @@ from math import comb
 import numpy as np
 import pytest
 import sympy
+from flint import arb_mat
 
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
 from analytic.proofs.fixed_points import search as searching
 from analytic.systems.batches.choosing import bounds_of
 from analytic.systems.batches.communities import CommunityBounds
-from analytic.systems.batches.maps import BallBounds, FormulaBounds
+from analytic.systems.batches.maps import BallBounds, FormulaBounds, RepeatedBounds
 from analytic.systems.batches.polynomial import PolynomialBounds, PolynomialCommunityBounds
 from analytic.systems.batches.table import TableBounds
 from analytic.systems.choosing import system_of
-from analytic.systems.faces import Repeated
+from analytic.systems.rings import times
+from analytic.systems.system import System
 from analytic.verbs import several_fixed_points
 
 
@@ -287,9 +289,29 @@ BOUNDED = [
 ]
 
 
-def assert_bounds_hold(system):
+class Twice(System):
+    """Two generations of a system, by the chain rule."""
+
+    simplices = ()
+
+    def __init__(self, once):
+        self.once, self.simplices = once, once.simplices
+
+    def image(self, heard):
+        return self.once.step(self.once.step(heard))
+
+    def partials(self, heard):
+        once = self.once
+        first, second = (
+            once.signal * arb_mat(once.partials(times(x, once.signal)))
+            for x in (heard, once.step(heard))
+        )
+        return (first * second).tolist()
+
+
+def assert_bounds_hold(system, bounds=None):
     """The system's own balls at a point meet the bounds on every box around it."""
-    bounds, rng = bounds_of(system), np.random.default_rng(0)
+    bounds, rng = bounds or bounds_of(system), np.random.default_rng(0)
     points = rng.dirichlet(np.ones(system.simplices[0]), (30, len(system.simplices)))
     points = Intervals.of(points[..., :-1].reshape(30, -1))
     truth = BallBounds(system)
@@ -307,8 +329,8 @@ def assert_bounds_hold(system):
 
 @pytest.mark.parametrize("model", BOUNDED, ids=str)
 def test_bounds_hold_the_map(model):
-    assert_bounds_hold(system_of(model))
-    assert_bounds_hold(Repeated(system_of(model), 2))
+    assert_bounds_hold(once := system_of(model))
+    assert_bounds_hold(Twice(once), RepeatedBounds(bounds_of(once), 2))
 
 
 def plant(monkeypatch, owner, name, change):

@@ -13,10 +13,11 @@ from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.chains import exact
 from analytic.proofs.chains.graph import States, classify, mask_of, period
-from analytic.proofs.fixed_points.isolation import Isolated, isolate
+from analytic.proofs.fixed_points.isolation import isolate
 from analytic.systems.charts import chart_of
 from analytic.systems.simplex.building import map_of
 from analytic.systems.simplex.maps import reached
+from analytic.systems.system import Point
 
 _MAX_EXACT_BITS = 20_000
 
@@ -39,7 +40,7 @@ class Affine:
             return None
         return fmpq_mat([self.map.step(list(map(to_fmpq, vertex))) for vertex in vertices])
 
-    def stationary(self, members: States) -> State | Isolated | None:
+    def stationary(self, members: States) -> Point | None:
         if prior := self._sampled_prior():
             mass = sum(prior[g] for g in members)
             return tuple(prior[g] * (g in members) / mass for g in self._all)
@@ -62,7 +63,7 @@ class Affine:
         prior, *believed = mapped(model.number, [beliefs.prior, *beliefs.likelihood])
         return prior if believed == mapped(model.number, model.emissions) else None
 
-    def cycle(self, start: State) -> list[State | Isolated] | None:
+    def cycle(self, start: State) -> list[Point] | None:
         """The states that the orbit comes ever closer to, in the order of their visits."""
         if len(self.classes) == self.period == 1:
             law = self.stationary(self.classes[0])

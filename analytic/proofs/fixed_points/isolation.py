@@ -5,20 +5,18 @@ The guess only says where to look. A wrong one leads to another true fixed point
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
-from flint import arb, arb_mat, fmpq
+from flint import arb, fmpq
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.algebra.krawczyk import IsolatedZero
+from analytic.models.states import State
 from analytic.systems.charts import Cells, Chart
-from analytic.systems.rings import identity, times
+from analytic.systems.rings import times
 from analytic.systems.system import Enclosed, Point, enclosure
-
-#: The longest fractions that are worth having in place of digits.
-_MAX_EXACT_BITS = 10_000
 
 
 class Located(NamedTuple):
@@ -31,18 +29,6 @@ class Located(NamedTuple):
         return [float(ball) for ball in enclosure(self.state, 64)]
 
 
-class _Excess(NamedTuple):
-    """The equations g(z) - z = 0 of a chart."""
-
-    chart: Chart
-
-    def values(self, point: Sequence[arb]) -> Sequence[arb]:
-        return [a - b for a, b in zip(self.chart.image(point), point, strict=True)]
-
-    def slopes(self, box: Sequence[arb]) -> arb_mat:
-        return arb_mat(self.chart.jacobian(box) - identity(self.chart.dimension))
-
-
 @dataclass(frozen=True, eq=False)
 class Isolated(Enclosed):
     """The state whose coordinates are the one fixed point of a chart in a box."""
@@ -51,73 +37,108 @@ class Isolated(Enclosed):
     #: None if the chart has dimension 0, and so holds only one signal.
     zero: IsolatedZero | None
 
+    def coordinates(self, bits: int) -> list[arb]:
+        return self.zero.narrowed(self.chart, bits) if self.zero else []
+
     def balls(self, bits: int) -> Sequence[arb]:
         known, shares = vars(self).get("_known", (0, ()))
         if known < bits:
             # Rounded up, so that requests that differ by a few guard bits share one answer.
             known, chart = -(-bits // 64) * 64, self.chart
             with balls.precision(known + 32):
-                if self.zero is None:
-                    heard = list(map(arb, chart.origin))
-                else:
-                    heard = chart.heard(self.zero.narrowed(_Excess(chart), known))
-                after = chart.shares_after(heard)
+                heard = chart.heard(self.coordinates(known))
+                after = (
+                    self._sharp(heard, known) if chart.hears_shares else chart.shares_after(heard)
+                )
             shares = [after[cell] if cell >= 0 else arb(0) for cell in chart.cells]
             vars(self)["_known"] = known, shares
         return list(shares)
 
+    def _sharp(self, shares: list[arb], bits: int) -> list[arb]:
+        """The point is its own image, in which a tiny share has more digits."""
+        for _ in range(len(shares)):
+            if all(balls.is_accurate(share, bits - 14) for share in shares):
+                break
+            pairs = list(zip(shares, self.chart.shares_after(shares), strict=True))
+            shares = [new if new.rad() < old.rad() else old for old, new in pairs]
+            if not any(4 * new.rad() < old.rad() for old, new in pairs):
+                break
+        return shares
 
-def isolate(chart: Chart, guess: Sequence[float]) -> Isolated | None:
+    @cached_property
+    def is_state(self) -> bool | None:
+        """Shares off the face are exactly zero, and each simplex sums to 1. So the point is a state
+        if the rest are positive, and none if one is negative. None where balls show neither."""
+        for bits in (128, 1024, 4096):
+            pairs = zip(self.balls(bits), self.chart.cells, strict=True)
+            signs = {balls.sign(share) for share, cell in pairs if cell >= 0}
+            if signs == {1} or -1 in signs:
+                return -1 not in signs
+        return None
+
+
+def zero_near(chart: Chart, guess: Sequence[float]) -> Isolated | None:
     """The fixed point to which Newton's method goes from the shares `guess`, if it passes
-    Krawczyk's test and no share of it is negative."""
-    if not chart.dimension:
-        return Isolated(chart, None)
+    Krawczyk's test and the map keeps it in the chart's face. It need not be a state."""
     with balls.precision(128):
         start = chart.of_shares(list(map(arb, guess)))
-    zero = IsolatedZero.near(_Excess(chart), start)
-    return point if zero and _is_state(point := Isolated(chart, zero)) else None
+        zero = IsolatedZero.near(chart, start) if start else None
+        point = Isolated(chart, zero)
+        is_isolated = zero is not None or not start
+        return point if is_isolated and chart.keeps(point.coordinates(128)) else None
 
 
-def _is_state(point: Isolated) -> bool:
-    """Shares off the face are exactly zero, and all sum to 1. The rest must be positive."""
-    for bits in (128, 1024, 4096):
-        pairs = zip(point.balls(bits), point.chart.cells, strict=True)
-        shares = [share for share, cell in pairs if cell >= 0]
-        if all(share > 0 for share in shares):
-            return True
-        if any(share < 0 for share in shares):
-            break
-    return False
+def isolate(chart: Chart, guess: Sequence[float]) -> Point | None:
+    """The same if it is a state, and in fractions if it turns out to have short ones."""
+    if (point := zero_near(chart, guess)) is None:
+        return None
+    z = _fractions_near(point.coordinates(128), 1 << 44, 1e-33)
+    exact = None if z is None else fixed_exactly(chart, z)
+    return exact or (point if point.is_state else None)
 
 
 def fixed_point_near(chart: Chart, guess: Sequence[float]) -> Located | None:
-    """A fixed point in the chart, as fractions if it turns out to have short ones."""
-    # A simple fraction is tried first: it needs no test, so it may be a degenerate point.
-    heard = chart.origin
-    if chart.dimension:
-        z = [float(value) for value in chart.of_shares([to_fmpq(Fraction(s)) for s in guess])]
-        simple = [Fraction(value).limit_denominator(1000) for value in z]
-        is_simple = all(abs(a - b) < 1e-7 for a, b in zip(simple, z, strict=True))
-        heard = chart.heard(list(map(to_fmpq, simple))) if is_simple else []
-    if heard and (exact := fixed_exactly(chart, heard)):
-        return exact
-    if (point := isolate(chart, guess)) is None:
-        return None
-    if chart.dimension:
-        with balls.precision(128):
-            box = chart.of_shares(point.balls(128))
-            near = [to_fmpq(to_fraction(z.mid().fmpq()).limit_denominator(1 << 44)) for z in box]
-            is_rational = all(abs(a - b) < 1e-33 for a, b in zip(box, near, strict=True))
-        if is_rational and (exact := fixed_exactly(chart, chart.heard(near))):
-            return exact
-    return Located(point, chart.cells)
+    """A fixed point in the chart. A simple fraction is tried first: it needs no test, so it may be
+    a degenerate point."""
+    with balls.precision(128):
+        z = _fractions_near(chart.of_shares(list(map(arb, guess))), 1000, 1e-7)
+    point = (None if z is None else fixed_exactly(chart, z)) or isolate(chart, guess)
+    return None if point is None else Located(point, chart.cells)
 
 
-def fixed_exactly(chart: Chart, heard: Sequence[fmpq]) -> Located | None:
-    """The state that is learned from this signal, if it gives the same signal again."""
-    system, chances = chart.system, list(map(to_fraction, heard))
-    if min(chances) < 0 or not system.is_short(chances, _MAX_EXACT_BITS, chart.period):
+def _fractions_near(box: Sequence[arb], most: int, distance: float) -> list[fmpq] | None:
+    """Fractions with denominators up to `most`, if there is one so near each ball."""
+    found = []
+    with balls.precision(128):
+        for ball in box:
+            # Adding 1 rounds away a tiny number, whose fraction would be very long.
+            middle = to_fraction((ball + 1).mid().fmpq()) - 1
+            found.append(to_fmpq(middle.limit_denominator(most)))
+            if not abs(ball - found[-1]) < distance:
+                return None
+    return found
+
+
+def fixed_exactly(chart: Chart, z: Sequence[fmpq]) -> State | None:
+    """The state that is learned at these coordinates, if it gives the same signal again."""
+    heard = first = tuple(map(to_fraction, chart.heard(z) if z else chart.origin))
+    if min(first) < 0:
         return None
-    shares = chart.shares_after(heard)
-    is_fixed = times(shares, system.signal) == list(heard)
-    return Located(tuple(map(to_fraction, shares)), chart.cells) if is_fixed else None
+    for _ in range(chart.period):
+        if (state := _learned(chart, heard)) is None:
+            return None
+        heard = tuple(map(to_fraction, times(list(map(to_fmpq, state)), chart.system.signal)))
+    return state if heard == first else None
+
+
+def _learned(chart: Chart, heard: State) -> State | None:
+    """The state that is learned from a signal, where it can be had in fractions."""
+    system, most = chart.system, chart.system.exact_bits[0]
+    if not chart.hears_shares:
+        is_short = system.is_short(heard, most)
+        return tuple(map(to_fraction, system.image([*map(to_fmpq, heard)]))) if is_short else None
+    if (state := system.exactly(heard, most)) is not None:
+        return state
+    with balls.precision(128):
+        shares = enclosure(heard, 128)
+        return heard if system.step(shares) == shares else None  # Only exact balls are equal.

@@ -15,16 +15,17 @@ from analytic.algebra.balls import precision
 from analytic.algebra.float_intervals import Floats, Intervals, up
 from analytic.algebra.krawczyk import IsolatedZero
 from analytic.algebra.krawczyk_batch import krawczyk_images, rough_inverses
+from analytic.proofs.fixed_points.isolation import Isolated
 from analytic.proofs.fixed_points.search import Found
 from analytic.systems.batches.polynomial import PolynomialCommunityBounds, Wholes
-from analytic.systems.faces import OnFace, face_map
+from analytic.systems.charts import chart_of
 from analytic.systems.system import Enclosed, System
 
 #: The binary places of the first centre, of the second, and of the point.
 _FIRST, _SECOND, _LAST = 60, 120, 180
 _UNIT = arb((1, -_LAST))
 #: A fraction is looked for if its denominator has at most so many bits.
-SHORT_BITS = 24
+_SHORT_BITS = 24
 
 
 @dataclass(eq=False)
@@ -44,7 +45,7 @@ class Polished(Enclosed):
         if bits > self.bits:
             if "_finer" not in kept:
                 zero = IsolatedZero([arb((m, -_LAST)) for m in self.centre], arb(4 * self.error))
-                kept["_finer"] = OnFace(face_map(self.system, frozenset()), zero)
+                kept["_finer"] = Isolated(chart_of(self.system), zero)
             return kept["_finer"].balls(bits)  # type: ignore[no-any-return]
         if "_balls" not in kept:
             with precision(_LAST + 8):
@@ -108,9 +109,9 @@ def _wholes(numbers: Floats, bits: int) -> Wholes:
 def _seems_short(share: int) -> bool:
     """Whether Euclid's algorithm all but ends early, as it does next to a short fraction."""
     larger, rest = 1 << 90, share >> _LAST - 90
-    while rest >> 88 - SHORT_BITS:
+    while rest >> 88 - _SHORT_BITS:
         larger, rest = rest, larger % rest
-    return not rest >> SHORT_BITS + 8
+    return not rest >> _SHORT_BITS + 8
 
 
 def _perron_bounds(matrices: Intervals) -> Intervals:

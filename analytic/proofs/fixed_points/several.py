@@ -5,10 +5,9 @@ and lies in a home, is that zero. Each home ends with its point, with a proof th
 outside the domain, or among what is unresolved.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,15 +17,16 @@ from numpy.typing import NDArray
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.krawczyk import BallKrawczyk, IsolatedZero, passes
+from analytic.algebra.krawczyk import BallKrawczyk, passes
 from analytic.algebra.real import Real
-from analytic.models.states import State, runs
+from analytic.models.states import State
 from analytic.progress import counted
-from analytic.proofs.fixed_points.polished import SHORT_BITS, polished
+from analytic.proofs.fixed_points.isolation import Isolated, fixed_exactly, isolate, zero_near
+from analytic.proofs.fixed_points.polished import polished
 from analytic.proofs.fixed_points.search import Found, narrowed, overlapping
 from analytic.systems.batches.maps import MapBounds
 from analytic.systems.batches.polynomial import PolynomialCommunityBounds
-from analytic.systems.faces import FaceMap, OnFace, face_map
+from analytic.systems.charts import Chart, chart_of, kept_face
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 _BITS = 128
@@ -67,9 +67,11 @@ class Inventory(NamedTuple):
 Copies = Callable[[Floats], Iterable[list[int]]]
 
 
-def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -> Inventory:
-    """The fixed points in what a search of `bounds` has found."""
-    faces, families, doubts = cache(partial(face_map, system)), [], [found.unresolved]
+def inventory(
+    system: System, period: int, bounds: MapBounds, found: Found, copies: Copies
+) -> Inventory:
+    """The fixed points of `period` generations, in what a search of their `bounds` has found."""
+    families, doubts = [], [found.unresolved]
     is_plain = isinstance(bounds, PolynomialCommunityBounds)
     ready, boxes = polished(system, bounds, found) if is_plain else ({}, found.zeros)  # type: ignore[arg-type]
     shares, rows, is_done = bounds.shares(boxes), [], [False] * len(boxes)
@@ -77,10 +79,11 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
     homes_of = _home_finder(found.homes, boxes.middle)
 
     def alone(k: int) -> Point | Literal[False] | None:
-        if (point := _point_in(faces, bounds, shares[k], found.homes[k])) is None:
+        whole = chart_of(system, None, period)
+        if (point := _point_in(whole, bounds, shares[k], found.homes[k])) is None:
             close = bounds.shares(box := narrowed(bounds, found.zeros[k : k + 1], 6))[0]
             is_outside = (close.high < 0).any()
-            point = False if is_outside else _point_in(faces, bounds, close, found.homes[k])
+            point = False if is_outside else _point_in(whole, bounds, close, found.homes[k])
             doubts.extend([box] * (point is None))
         if point:
             shares[k] = around(point)
@@ -102,7 +105,8 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
                         families[-1].orders.append(order)
     homes = [found.homes[rows]]
     regions = joined_regions(Intervals.joined(doubts))
-    for state in _simple_points(system, bounds, regions):
+    simple = _simple_points(chart_of(system, None, period), bounds, regions) if len(regions) else ()
+    for state in simple:
         z = around(state)[bounds.places]
         # Only a point that is proved to be none of the others is listed.
         if found.zeros.meet(z).is_empty().all():
@@ -112,7 +116,7 @@ def inventory(system: System, bounds: MapBounds, found: Found, copies: Copies) -
 
 
 def around(point: Point) -> Intervals:
-    kept: dict[str, Intervals] = vars(point) if isinstance(point, OnFace) else {}
+    kept: dict[str, Intervals] = vars(point) if isinstance(point, Isolated) else {}
     if "_around" not in kept:
         with balls.precision(_BITS):
             kept["_around"] = Intervals.of(enclosure(point, 64))
@@ -139,102 +143,43 @@ def _home_finder(homes: Intervals, zeros: Floats) -> Callable[[Intervals], list[
     return find
 
 
-Faces = Callable[[frozenset[int]], FaceMap]
-
-
 def _point_in(
-    faces: Faces, bounds: MapBounds, shares: Intervals, home: Intervals
+    whole: Chart, bounds: MapBounds, shares: Intervals, home: Intervals
 ) -> Point | Literal[False] | None:
     """The zero of this home, False if it is no state, or None if neither is shown."""
-    guess, whole = shares.middle.tolist(), faces(frozenset())
-    faint = frozenset(np.flatnonzero(shares.low <= 0).tolist())
+    guess, faint = shares.middle.tolist(), set(np.flatnonzero(shares.low <= 0).tolist())
     with balls.precision(_BITS):
-        face = _kept_face(faces, bounds, faint, guess)
-    for own in dict.fromkeys([face, whole]):
-        zero = IsolatedZero.near(own, [arb(guess[g]) for g in own.places]) if own.places else None
-        if own.places and zero is None:
-            continue
-        point = OnFace(own, zero)
-        rough = point.rough(_BITS)
-        with balls.precision(_BITS):
-            is_fixed = _kept(own, rough) == own.absent
-        if not (is_fixed and Intervals.of([rough[g] for g in whole.places]).is_inside(home)):
-            continue
-        exact = _as_fractions(whole.system, rough)
-        if exact and around(exact)[whole.places].is_inside(home):
-            return exact
-        for bits in (_BITS, 512, 4096):
-            signs = [balls.sign(share) for share in point.balls(bits)]
-            if -1 in signs:
-                both = shares.hull(Intervals.of(rough))[whole.places]
-                return False if _holds_one_zero(whole, both) else None
-            if None not in signs:
-                return point
+        near = [arb(max(share, 1e-6), 1e-9) for share in guess]
+        face = kept_face(whole.system, near, faint, whole.period)
+    for chart in {face.cells: face, whole.cells: whole}.values():
+        if (point := isolate(chart, guess)) and around(point)[bounds.places].is_inside(home):
+            return point
+    point = zero_near(whole, guess)
+    if point and point.is_state is False and _holds_one_zero(whole, shares.hull(around(point))):
+        return False
     return None
 
 
-def _holds_one_zero(whole: FaceMap, box: Intervals) -> bool:
-    """Whether the system itself has only one zero in the box. The search did not show that, as
-    its bounds may go on in another way outside the domain."""
-    middle, radius = box.centred()
+def _holds_one_zero(whole: Chart, shares: Intervals) -> bool:
+    """Whether the system itself has only one zero with such shares. The search did not show that,
+    as its bounds may go on in another way outside the domain."""
     with balls.precision(_BITS):
+        middle, radius = Intervals.of(whole.of_shares(shares.balls())).centred()
         wider = Intervals.around(middle, 8 * radius.max() + 1e-12).balls()
         operator = BallKrawczyk.on(whole, wider)
         return operator is not None and passes(wider, operator(wider))
 
 
-def _kept(face: FaceMap, state: Sequence[arb]) -> frozenset[int]:
-    """The absent shares that are proved to be 0 after each state of the face in these balls."""
-    after = face.system.step(state) if face.absent else []
-    return frozenset(g for g in face.absent if after[g].is_zero())
-
-
-def _kept_face(
-    faces: Faces, bounds: MapBounds, absent: frozenset[int], guess: list[float]
-) -> FaceMap:
-    """The smallest face near the guess that the map keeps, with at most these shares absent."""
-    if any(absent.issuperset(simplex) for simplex in runs(bounds.simplices)):
-        absent = frozenset()
-    while True:
-        face = faces(absent)
-        near = face.state([arb(max(guess[g], 1e-6), 1e-9) for g in face.places]) if absent else []
-        if (absent := _kept(face, near)) == face.absent:
-            return face
-
-
-def _as_fractions(system: System, shares: Sequence[arb]) -> State | None:
-    """A fixed point in short fractions that seems to be the one in these balls."""
-    state = []
-    for share in shares:
-        state.append(Fraction(float(share)).limit_denominator(1 << SHORT_BITS))
-        with balls.precision(_BITS):
-            if not abs(share - to_fmpq(state[-1])) < 1e-30:
-                return None
-    return tuple(state) if _is_fixed(system, tuple(state)) else None
-
-
-def _is_fixed(system: System, state: State) -> bool:
-    if min(state) < 0 or any(sum(state[g] for g in run) != 1 for run in runs(system.simplices)):
-        return False
-    if (after := system.exactly(state, _MAX_EXACT_BITS)) is not None:
-        return after == state
-    with balls.precision(_BITS):
-        shares = enclosure(state, _BITS)
-        return system.step(shares) == shares  # Only exact balls are equal.
-
-
-def _simple_points(system: System, bounds: MapBounds, regions: Intervals) -> Iterator[State]:
+def _simple_points(whole: Chart, bounds: MapBounds, regions: Intervals) -> Iterable[State]:
     """Fixed points in simple fractions, which need no test and so may be degenerate."""
-    if not len(regions):
-        return iter(())
     ends = (regions.low, regions.middle, regions.high)
     guesses = np.concatenate([bounds.shares(Intervals.of(z)).middle for z in ends]).tolist()
-    states = (
-        tuple(Fraction(share).limit_denominator(most) for share in guess)
+    states = dict.fromkeys(
+        tuple(to_fmpq(Fraction(share).limit_denominator(most)) for share in guess)
         for most in (1, 12, 1000)
         for guess in guesses
     )
-    return (state for state in dict.fromkeys(states) if _is_fixed(system, state))
+    return dict.fromkeys(filter(None, (fixed_exactly(whole, whole.of_shares(s)) for s in states)))
 
 
 def joined_regions(boxes: Intervals) -> Intervals:

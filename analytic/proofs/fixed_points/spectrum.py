@@ -14,8 +14,7 @@ from analytic.algebra.sources import Source
 from analytic.errors import Undecided
 from analytic.proofs.fixed_points.records import Stability
 from analytic.systems.charts import chart_of
-from analytic.systems.faces import quick_map
-from analytic.systems.rings import identity, radius_bounds, times
+from analytic.systems.rings import identity, radius_bounds
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 #: The longest fractions, times the dimension, in a characteristic polynomial that is factored.
@@ -26,16 +25,14 @@ _MAX_EXACT_BITS = 20_000
 class _Radius(FieldsOnly, Source):
     system: System
     state: Point
+    period: int = 1
 
     def jacobian(self, bits: int) -> arb_mat:
         known, matrix = vars(self).get("_jacobian", (0, None))
         if known < bits:
             with balls.precision(bits):
-                shares = enclosure(self.state, bits)
-                if quick := quick_map(self.system):
-                    matrix = quick.jacobian([shares[g] for g in quick.places])
-                else:
-                    matrix = chart_of(self.system).jacobian_at(times(shares, self.system.signal))
+                chart = chart_of(self.system, None, self.period)
+                matrix = chart.jacobian_of(enclosure(self.state, bits))
             vars(self)["_jacobian"] = bits, matrix
         return matrix  # type: ignore[no-any-return]
 
@@ -66,17 +63,18 @@ class Spectrum(NamedTuple):
     is_isolated: bool
 
 
-def spectrum(system: System, state: Point) -> Spectrum:
-    """The stability of a fixed point, against all directions within the domain."""
-    chart = chart_of(system)
+def spectrum(system: System, state: Point, period: int = 1) -> Spectrum:
+    """The stability of a fixed point of `period` generations, against all directions within the
+    domain."""
+    chart = chart_of(system, None, period)
     if not chart.dimension:
         return known(Fraction(0), True)
     most = _MAX_EXACT_BITS // chart.dimension
-    if not isinstance(state, Enclosed) and system.is_short(state, most):
-        exact = chart.jacobian_at(times(list(map(to_fmpq, state)), system.signal))
+    if not isinstance(state, Enclosed) and chart.is_short(state, most):
+        exact = chart.jacobian_of(list(map(to_fmpq, state)))
         if (rational := _rational_radius(exact)) is not None:
             return known(rational, (exact - identity(chart.dimension)).det() != 0)
-    source = _Radius(system, state)
+    source = _Radius(system, state, period)
     for bits in (128, 256, 1024):
         low, high = source.bounds(bits, max(64, bits // 4))
         if (high < 1 or low > 1) and (bits > 128 or high - low < low / (1 << 48)):

@@ -59,11 +59,11 @@ def stays(
         if (found := caught(system, history, periods, basis)) is None:
             return False
         chart, _, trap = found
-        heard = list(map(arb, chart.origin))
+        box = []
         if trap is not None:
             sides = zip(trap.centre, trap.norm.around(trap.distance(history[-1])), strict=True)
-            heard = chart.heard([z + reach for z, reach in sides])
-        states = [system.image(heard)]
+            box = [z + reach for z, reach in sides]
+        states = [system.image(chart.heard(box))]
         while len(states) < chart.period:
             states.append(system.step(states[-1]))
         return all(_sign(gap, shares) == side for shares in states)

@@ -13,10 +13,10 @@ from flint import arb
 
 from analytic.algebra import balls
 from analytic.models.states import State
-from analytic.proofs.fixed_points.isolation import Isolated, Located, fixed_point_near
+from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
 from analytic.proofs.orbits.limits import EXACT_BITS, Periods, followed
 from analytic.proofs.orbits.tracks import MAX_WORK, Basis, Norm, exact_cycle, follow, visits
-from analytic.systems.charts import Chart, chart_of
+from analytic.systems.charts import Chart, chart_of, kept_face
 from analytic.systems.simplex.maps import SimplexMap, cells_from
 from analytic.systems.system import Point, System, are_distinct, enclosure
 
@@ -48,7 +48,7 @@ class Trap(NamedTuple):
         """Whether the map is shown to keep the trap in the face of its chart."""
         with balls.precision(BITS):
             sides = zip(self.centre, self.norm.around(self.radius), strict=True)
-            return _keeps(self.chart, [z + side for z, side in sides])
+            return self.chart.keeps([z + side for z, side in sides])
 
 
 def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
@@ -77,9 +77,12 @@ def caught(
     last = history[-1]
     for period in periods(history):
         # The orbit may lie in a face, and its limit in a smaller one.
-        chart = _face(system, last, 0, period)
-        faces = dict.fromkeys([_face(system, last, _VANISHING, period), chart])
-        for point in filter(None, (_fixed_in(f, last) for f in faces if chart.holds(f.cells))):
+        chart, smaller = (
+            kept_face(system, last, {g for g, x in enumerate(last) if x.abs_upper() <= cut}, period)
+            for cut in (0, _VANISHING)
+        )
+        faces = (face for face in dict.fromkeys([smaller, chart]) if chart.holds(face.cells))
+        for point, _ in filter(None, (fixed_point_near(f, list(map(float, last))) for f in faces)):
             around = chart.dimension and trap(chart, point, basis)
             # With no dimension all states sound alike, so the orbit is at the point next.
             if not chart.dimension or (around and around.is_closed and around.holds(last)):
@@ -96,37 +99,6 @@ def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> S
 
     visited, cycle = exact_cycle(system, start, EXACT_BITS)
     return cycle or followed(system, visited[-1], catch, basis)
-
-
-def _face(system: System, shares: Sequence[arb], least: float, period: int) -> Chart:
-    """The chart of a face that the map seems to keep, without shares of at most `least`."""
-    absent = {g for g, share in enumerate(shares) if share.abs_upper() <= least}
-    while True:
-        cells = tuple(-1 if g in absent else g for g in range(len(shares)))
-        after = [arb(0) if g in absent else share for g, share in enumerate(shares)]
-        for _ in range(period if absent else 0):
-            after = system.step(after)
-        if (kept := {g for g in absent if after[g].is_zero()}) == absent:
-            return chart_of(system, cells, period)
-        absent = kept
-
-
-def _keeps(chart: Chart, box: Sequence[arb]) -> bool:
-    """Whether the map takes these coordinates of a face's chart into that face."""
-    if -1 not in chart.cells:
-        return True
-    after = chart.shares_after(chart.heard(box) if box else list(map(arb, chart.origin)))
-    return all(share.is_zero() for share, cell in zip(after, chart.cells, strict=True) if cell < 0)
-
-
-def _fixed_in(chart: Chart, guess: Sequence[arb]) -> Point | None:
-    """A fixed point on a face that is not known to be kept. It is enough that the point is."""
-    if (found := fixed_point_near(chart, list(map(float, guess)))) is None:
-        return None
-    if not isinstance(point := found.state, Isolated):
-        return point
-    with balls.precision(BITS):
-        return point if _keeps(chart, point.zero.home if point.zero else ()) else None
 
 
 def confirmed(

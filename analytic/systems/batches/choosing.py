@@ -5,14 +5,13 @@ from fractions import Fraction
 from analytic.models.expression import Symbol
 from analytic.systems.batches.communities import CommunityBounds
 from analytic.systems.batches.learners import LearnerBounds, LinkedBounds
-from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds, RepeatedBounds
+from analytic.systems.batches.maps import BallBounds, FormulaBounds, MapBounds
 from analytic.systems.batches.polynomial import (
     MAX_DEGREE,
     PolynomialBounds,
     PolynomialCommunityBounds,
 )
 from analytic.systems.batches.table import TableBounds
-from analytic.systems.faces import Repeated
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.curves import typed_curve
 from analytic.systems.line.interval import Jump
@@ -26,8 +25,6 @@ from analytic.systems.typed import TypedSystem
 
 def bounds_of(system: System) -> MapBounds:
     """Bounds on the system's map. One that has nothing quicker is bounded by its own balls."""
-    if isinstance(system, Repeated):
-        return RepeatedBounds(bounds_of(system.once), system.period)
     if isinstance(system, TypedSystem):
         bounds = FormulaBounds(system.variables, system.formulas, system.simplex)
         bounds.known = system.symmetries()

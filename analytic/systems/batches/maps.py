@@ -4,12 +4,13 @@ The coordinates z of a state are its shares, without the last of each simplex.
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations
 from typing import Any
 
 import numpy as np
+from flint import arb, arb_mat
 
 from analytic.algebra.balls import precision
 from analytic.algebra.float_intervals import Floats, Intervals
@@ -18,7 +19,7 @@ from analytic.models.polynomials import is_zero
 from analytic.models.shared_parts import SharedParts
 from analytic.models.states import runs
 from analytic.systems.bounds import Bounds
-from analytic.systems.faces import FaceMap
+from analytic.systems.rings import times
 from analytic.systems.system import System
 
 
@@ -85,22 +86,32 @@ class BallBounds(MapBounds):
     """The bounds of any system, from its own balls, one box at a time."""
 
     def __init__(self, system: System) -> None:
-        self.simplices, self._face = system.simplices, FaceMap(system, frozenset())
+        self.simplices, self._system = system.simplices, system
         self.cost = system.work(64) * len(self.places) / 25
 
     def symmetries(self) -> Sequence[Any]:
-        return self._face.system.symmetries()
+        return self._system.symmetries()
+
+    def _states(self, boxes: Intervals) -> Iterator[list[arb]]:
+        for k in range(len(boxes)):
+            z = boxes[k].balls()
+            parts = ([z[i] for i in run] for run in runs([n - 1 for n in self.simplices]))
+            yield [share for own in parts for share in (*own, 1 - sum(own, arb(0)))]
 
     def image(self, boxes: Intervals) -> Intervals:
         with precision(64):
-            rows = [self._face.image(boxes[k].balls()) for k in range(len(boxes))]
-        return Intervals.of(rows).arranged(lambda ends: ends.reshape(boxes.low.shape))
+            rows = list(map(self._system.step, self._states(boxes)))
+        return Intervals.of(rows).reshaped(-1, sum(self.simplices))[:, self.places]
 
     def jacobian(self, boxes: Intervals) -> Intervals:
+        system, size = self._system, sum(self.simplices)
         with precision(64):
-            rows = [self._face.jacobian(boxes[k].balls()).entries() for k in range(len(boxes))]
-        size = len(self.places)
-        return Intervals.of(rows).arranged(lambda ends: ends.reshape(-1, size, size))
+            partials = (system.partials(times(x, system.signal)) for x in self._states(boxes))
+            rows = [(system.signal * arb_mat(each)).entries() for each in partials]
+        whole = Intervals.of(rows).reshaped(-1, size, size)[:, :, self.places]
+        # As a coordinate rises, the last share of its simplex falls.
+        lasts = [simplex[-1] for simplex in runs(self.simplices) for _ in simplex[:-1]]
+        return whole[:, self.places] - whole[:, lasts]
 
 
 class FormulaBounds(MapBounds):

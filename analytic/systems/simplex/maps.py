@@ -12,7 +12,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flint import arb
 
@@ -24,8 +24,10 @@ from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.systems.charts import Cells
 from analytic.systems.rings import Matrix, Vector, times
-from analytic.systems.simplex.symmetry import Structure
 from analytic.systems.system import System
+
+if TYPE_CHECKING:
+    from analytic.systems.simplex.symmetry import Structure
 
 #: The most multiplications in one exact or certified generation.
 MAX_COST = 30_000_000
@@ -86,13 +88,12 @@ class SimplexMap(System):
     def work(self, bits: int) -> float:
         return super().work(bits) * (1 + self.cost / 3_000)
 
-    def is_short(self, argument: Sequence[Fraction], most: int, period: int = 1) -> bool:
+    def is_short(self, argument: Sequence[Fraction], most: int) -> bool:
         common = math.lcm(*(value.denominator for value in argument))
-        degree: int = self.degree**period
-        if (bits := degree * (common.bit_length() - 1)) > most:
+        if (bits := self.degree * (common.bit_length() - 1)) > most:
             return False
-        bits += self.bits() * (degree if period > 1 else 1)
-        return bool(bits <= most and bits * self.cost * period <= 1e5 * most)
+        bits += self.bits()
+        return bits <= most and bits * self.cost <= 1e5 * most
 
 
 def check_cost(model: Model, cost: int, size: str) -> None:
