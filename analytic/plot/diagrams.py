@@ -8,14 +8,13 @@ import numpy as np
 from contourpy import FillType, contour_generator
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Side
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from analytic.errors import listing
 from analytic.plot import data, style
 from analytic.plot.data.fates import NAMED
 from analytic.plot.data.ranges import Axis
-from analytic.plot.style import TEXT, Names, number, plain, stated
+from analytic.plot.style import MARGINS, NO_LIMIT, TEXT, Canvas, Names, number, plain, stated
 from analytic.proofs.bifurcations.findings import Bifurcation, Kind
 from analytic.results.critical_values import Critical
 from analytic.results.regimes import Regimes
@@ -26,7 +25,6 @@ _MARKS = dict(zip(Kind, "DsP^*hX", strict=False))
 #: With more thresholds of one kind than this, the legend counts them and gives no values.
 _STATED = 6
 TRIANGLE = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
-NO_LIMIT = "no limit found"
 
 
 def bifurcations(
@@ -46,23 +44,22 @@ def bifurcations(
     share that is drawn: a grammar, a type of grammars, "parameter 2", a community or a variable.
     """
     diagram = data.bifurcations(model, parameter, over=over, show=show, exact=exact)
-    ax, axis = style.axes(ax), diagram.axis
+    canvas, axis = Canvas(ax, legend), diagram.axis
     names = Names(diagram.model, [axis.name])
-    entries = _draw_branches(ax, diagram) + _draw_bands(ax, diagram)
+    _draw_branches(canvas, diagram)
+    _draw_bands(canvas, diagram)
     if len(diagram.wandering):
         dust: style.Look = style.MARKS | {"markeredgewidth": 0, "color": "0.25"}
-        is_many = len(diagram.wandering) > 2_000
-        ax.plot(*diagram.wandering.T, **dust, markersize=1.1, zorder=1.5, rasterized=is_many)
-        entries.append(style.stroke(dust | {"markersize": 2}, "cycle or chaos"))
-    entries += _draw_thresholds(ax, diagram, names.symbol(axis.name))
+        fine = {"markersize": 1.1, "zorder": 1.5, "rasterized": len(diagram.wandering) > 2_000}
+        canvas.plot(diagram.wandering.T, dust | {"markersize": 2}, "cycle or chaos", **fine)
+    _draw_thresholds(canvas, diagram, names.symbol(axis.name))
     if exact and not diagram.complete and (diagram.thresholds or not axis.listed):
         words = "may have more thresholds" if diagram.thresholds else "thresholds not certified"
-        entries.append(style.remark(words))
-    ax.set_ylim(-0.03, 1.03)
-    _scale(ax.xaxis, axis)
-    style.label(ax, names.parameter(axis.name), _shown(diagram, names))
-    style.add_legend(ax, entries if legend else ())
-    return ax
+        canvas.remark(words)
+    canvas.ax.set_ylim(MARGINS)
+    _scale(canvas.ax.xaxis, axis)
+    canvas.label(names.parameter(axis.name), _shown(diagram, names))
+    return canvas.finished()
 
 
 def _shown(diagram: data.Diagram, names: Names) -> str:
@@ -89,8 +86,7 @@ def _scale(side: Side, axis: Axis) -> None:
         style.whole_ticks(side)
 
 
-def _draw_branches(ax: Axes, diagram: data.Diagram, in_black: bool = False) -> list[style.Entry]:
-    entries = []
+def _draw_branches(canvas: Canvas, diagram: data.Diagram, in_black: bool = False) -> None:
     size = float(np.clip(200 / (len(diagram.axis.listed) or 40), 2, 5.5))
     for stability in style.LINES:
         for branch in (b for b in diagram.branches if b.stability == stability):
@@ -101,32 +97,27 @@ def _draw_branches(ax: Axes, diagram: data.Diagram, in_black: bool = False) -> l
             extra: dict[str, Any] = {"zorder": 2 if is_curve == (stability == "stable") else 2.2}
             if not is_curve:
                 extra |= {"markersize": size + (stability != "stable"), "markeredgewidth": size / 5}
-            ax.plot(branch.parameter, branch.share, **look | extra)
             is_mixed = not is_curve and any(b.joined for b in diagram.branches)
-            entries.append(style.stroke(look, stability + " at one value" * is_mixed))
-    return entries
+            words = stability + " at one value" * is_mixed
+            canvas.plot((branch.parameter, branch.share), look, words, **extra)
 
 
-def _draw_bands(ax: Axes, diagram: data.Diagram) -> list[style.Entry]:
-    entries = []
+def _draw_bands(canvas: Canvas, diagram: data.Diagram) -> None:
     for kind, bands in diagram.bands.items():
         words, fill = style.BLANKS[kind]
         for low, high in bands:
             if high - low > diagram.axis.width / 500:
-                ax.fill_between([low, high], 0, 1, **fill, **style.EDGE, zorder=0.5)
-                entries.append(style.swatch(fill, words))
+                canvas.ax.fill_between([low, high], 0, 1, **fill, **style.EDGE, zorder=0.5)
+                canvas.swatch(fill, words)
             elif kind == "continuum":
                 bar: style.Look = style.CONTINUUM | {"linewidth": 4, "alpha": 0.6}
-                ax.plot([low, low], [0, 1], **bar, zorder=1.8)
-                entries.append(style.stroke(bar, words))
+                canvas.plot(([low, low], [0, 1]), bar, words, zorder=1.8)
             elif kind == "unresolved" and diagram.axis.listed:
-                ax.axvline(low, **style.LINES["undecided"])
-                entries.append(style.stroke(style.LINES["undecided"], words))
-    return entries
+                canvas.ax.axvline(low, **style.LINES["undecided"])
+                canvas.stroke(style.LINES["undecided"], words)
 
 
-def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style.Entry]:
-    entries = []
+def _draw_thresholds(canvas: Canvas, diagram: data.Diagram, symbol: str) -> None:
     rule = {"color": style.GREY, "linewidth": 0.7, "linestyle": style.DASHES[2]}
     for kind in Kind:
         pairs = zip(diagram.thresholds, diagram.places, strict=True)
@@ -135,14 +126,11 @@ def _draw_thresholds(ax: Axes, diagram: data.Diagram, symbol: str) -> list[style
         mark: style.Look = style.MARKS | {"marker": _MARKS.get(kind), "markersize": 5}
         for event, shares in placed:
             if not shares or len(diagram.thresholds) <= _STATED:
-                ax.axvline(float(event), **rule, zorder=1)
+                canvas.ax.axvline(float(event), **rule, zorder=1)
             for share in shares:
-                ax.plot(float(event), share, **mark, zorder=4, clip_on=False)
-        if events:
-            look = mark if any(shares for _, shares in placed) else rule
-            word = "change" if diagram.axis.listed else kind.value
-            entries += [style.stroke(look, words) for words in _statements(word, events, symbol)]
-    return entries
+                canvas.ax.plot(float(event), share, **mark, zorder=4, clip_on=False)
+        for words in _statements("change" if diagram.axis.listed else kind.value, events, symbol):
+            canvas.stroke(mark if any(shares for _, shares in placed) else rule, words)
 
 
 def _statements(word: str, events: Sequence[Bifurcation], symbol: str) -> list[str]:
@@ -170,36 +158,32 @@ def regimes(
     `model` may also be a result of `regimes`. The exact boundaries and cusps are drawn too, unless
     `exact` is false or they are past a limit.
     """
-    plane, ax = data.regimes(model, first, second, exact=exact), style.axes(ax)
-    names, entries = Names(plane.model, [axis.name for axis in plane.axes]), []
+    plane, canvas = data.regimes(model, first, second, exact=exact), Canvas(ax, legend)
+    ax, names = canvas.ax, Names(plane.model, [axis.name for axis in plane.axes])
     x, y = _edges(plane.x, plane.axes[0]), _edges(plane.y, plane.axes[1])
     for index, (kind, *stabilities) in enumerate(plane.regimes):
         words, fill = style.BLANKS.get(kind) or (_portrait(stabilities), style.area(index))
-        _fill(ax, x, y, plane.labels == index, fill)
-        entries.append(style.swatch(fill, words))
+        _fill(canvas, x, y, plane.labels == index, fill, words)
     for index, ((kind, *stabilities), place) in enumerate(plane.slivers.items()):
         words = style.BLANKS[kind][0] if kind in style.BLANKS else _portrait(stabilities)
         mark: style.Look = style.DOTS["unstable"] | {"marker": "osDv^"[index % 5], "markersize": 4}
-        ax.plot(*place, **mark, zorder=4)
-        entries.append(style.stroke(mark, f"{words} (too thin to shade)"))
+        canvas.plot(place, mark, f"{words} (too thin to shade)", zorder=4)
     if plane.chart is not None:
-        entries += _draw_boundaries(ax, plane.chart)
+        _draw_boundaries(canvas, plane.chart)
     for side, axis in zip((ax.xaxis, ax.yaxis), plane.axes, strict=True):
         _scale(side, axis)
     ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
-    style.label(ax, *(names.parameter(axis.name) for axis in plane.axes))
-    style.add_legend(ax, entries if legend else ())
-    return ax
+    canvas.label(*(names.parameter(axis.name) for axis in plane.axes))
+    return canvas.finished()
 
 
-def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
-    entries, kinds = [], list(dict.fromkeys(boundary.kinds for boundary in chart.boundaries))
+def _draw_boundaries(canvas: Canvas, chart: Regimes) -> None:
+    kinds = list(dict.fromkeys(boundary.kinds for boundary in chart.boundaries))
     for boundary in chart.boundaries if chart.complete else ():
         dashes = style.DASHES[kinds.index(boundary.kinds) % len(style.DASHES)]
         stroke: style.Look = {"color": "black", "linewidth": 1.7, "linestyle": dashes}
         for polyline in boundary.polylines:
-            ax.plot(*np.transpose(polyline), **stroke)
-        entries.append(style.stroke(stroke, listing(boundary.kinds)))
+            canvas.plot(np.transpose(polyline), stroke, listing(boundary.kinds))
     certified = () if chart.complete else chart.points
     for points, marker, size, words in (
         (certified, "o", 2.5, "certified boundary point"),
@@ -208,9 +192,7 @@ def _draw_boundaries(ax: Axes, chart: Regimes) -> list[style.Entry]:
         if points:
             mark: style.Look = style.MARKS | {"marker": marker, "markersize": size}
             mark |= {"markeredgewidth": 0.5, "clip_on": False}
-            ax.plot(*np.array([point.values for point in points], float).T, **mark, zorder=4)
-            entries.append(style.stroke(mark, words))
-    return entries
+            canvas.plot(np.array([p.values for p in points], float).T, mark, words, zorder=4)
 
 
 def _portrait(stabilities: list[str]) -> str:
@@ -231,7 +213,7 @@ def _edges(centres: Floats, axis: Axis) -> Floats:
     )
 
 
-def _fill(ax: Axes, x: Floats, y: Floats, inside: Mask, fill: dict[str, Any]) -> None:
+def _fill(canvas: Canvas, x: Floats, y: Floats, inside: Mask, fill: style.Look, words: str) -> None:
     """The outline of the cells that are `inside`, as vectors. `x` and `y` are their borders."""
     for side, edges in enumerate((x, y)):
         # Fine cells stand for a smooth border, and wide ones for steps with square corners.
@@ -244,8 +226,7 @@ def _fill(ax: Axes, x: Floats, y: Floats, inside: Mask, fill: dict[str, Any]) ->
         x, y = (x, places) if side else (places, y)
     outline = contour_generator(x, y, inside.T.astype(float), fill_type=FillType.OuterCode)
     parts = [Path(points, codes) for points, codes in zip(*outline.filled(0.5, 2), strict=True)]
-    edge = style.EDGE | {"linewidth": 0.7}
-    ax.add_artist(PathPatch(Path.make_compound_path(*parts), **fill, **edge))
+    canvas.area(parts, fill, words, linewidth=0.7)
 
 
 def basins(
@@ -262,18 +243,19 @@ def basins(
     With `vary`, the plane of that parameter and the start is shaded by the limit. With many
     grammars, the starts are the mixtures of three `corners`.
     """
-    picture, ax = data.basins(model, vary, over=over, corners=corners), style.axes(ax)
+    picture, canvas = data.basins(model, vary, over=over, corners=corners), Canvas(ax, legend)
     if isinstance(picture, data.Triangle):
-        style.add_legend(ax, _in_triangle(ax, picture, legend) * legend, drop=20)
-    elif isinstance(picture.found, Basins):
-        style.add_legend(ax, _on_line(ax, picture, picture.found) * legend)
+        _in_triangle(canvas, picture)
+        return canvas.finished(drop=20)
+    if isinstance(picture.found, Basins):
+        _on_line(canvas, picture, picture.found)
     else:
-        style.add_legend(ax, _along_parameter(ax, picture, legend) * legend)
-    return ax
+        _along_parameter(canvas, picture)
+    return canvas.finished()
 
 
-def _on_line(ax: Axes, picture: data.BasinMap, found: Basins) -> list[style.Entry]:
-    names, x, entries = Names(picture.model), picture.starts, []
+def _on_line(canvas: Canvas, picture: data.BasinMap, found: Basins) -> None:
+    ax, names, x = canvas.ax, Names(picture.model), picture.starts
     half = (x[1] - x[0]) / 2
     keys = found.labels
     if len(found.attractors) > NAMED:
@@ -288,16 +270,15 @@ def _on_line(ax: Axes, picture: data.BasinMap, found: Basins) -> list[style.Entr
             words = f"${names.x}$ → {rounded_share(share)}"
             words = words if period == 1 else f"{period}-cycle through {rounded_share(share)}"
         ax.axvspan(span[0] - half, span[-1] + half, **fill, **style.EDGE)
-        entries.append(style.swatch(fill, words))
+        canvas.swatch(fill, words)
     waits = np.where(found.generations < 0, np.nan, found.generations)
     ax.plot(x, waits, color="black", linewidth=1.4, drawstyle="steps-mid")
     if ((found.generations < 0) & (found.labels >= 0)).any():
-        entries.append(style.remark("no curve: too slow to count"))
+        canvas.remark("no curve: too slow to count")
     ax.set(xlim=(0, 1), ylim=(0, 1.08 * max(1, found.generations.max())))
     style.whole_ticks(ax.yaxis)
     first = names.share(picture.model.grammars[0], "_0", "first share")
-    style.label(ax, first, f"generations until within $10^{{{np.log10(found.tolerance):.0f}}}$")
-    return entries
+    canvas.label(first, f"generations until within $10^{{{np.log10(found.tolerance):.0f}}}$")
 
 
 def rounded_share(value: float) -> str:
@@ -305,44 +286,40 @@ def rounded_share(value: float) -> str:
     return f"1 − {number(1 - value, 2)}" if 0.9995 <= value < 1 else number(value, 3)
 
 
-def _along_parameter(ax: Axes, picture: data.BasinMap, legend: bool) -> list[style.Entry]:
+def _along_parameter(canvas: Canvas, picture: data.BasinMap) -> None:
     assert picture.diagram is not None
-    axis, found = picture.diagram.axis, picture.found
+    ax, axis, found = canvas.ax, picture.diagram.axis, picture.found
     names, first = Names(picture.model, [axis.name]), picture.model.grammars[0]
     x, y = _edges(found.axes[axis.name], axis), np.linspace(0, 1, len(picture.starts) + 1)
     mesh = ax.pcolormesh(x, y, found.values.T, cmap=style.SHARES, vmin=0, vmax=1, rasterized=True)
-    entries = _draw_branches(ax, picture.diagram, in_black=True)
+    _draw_branches(canvas, picture.diagram, in_black=True)
     is_invalid = found.status == Status.INVALID
     for inside, (words, fill) in (
         (is_invalid, style.BLANKS["invalid"]),
         (~found.ok & ~is_invalid, (NO_LIMIT, style.BLANKS["unresolved"][1])),
     ):
         if inside.any():
-            _fill(ax, x, y, inside, fill)
-            entries.append(style.swatch(fill, words))
+            _fill(canvas, x, y, inside, fill, words)
     _scale(ax.xaxis, axis)
-    ax.set(xlim=(x[0], x[-1]), ylim=(-0.03, 1.03))
-    style.label(ax, names.parameter(axis.name), names.share(first, "_0", "first share"))
-    if legend:
-        style.add_colour_bar(ax, mesh, names.share(first, r"_\infty", "final share"))
-    return entries
+    ax.set(xlim=(x[0], x[-1]), ylim=MARGINS)
+    canvas.label(names.parameter(axis.name), names.share(first, "_0", "first share"))
+    canvas.colour_bar(mesh, names.share(first, r"_\infty", "final share"))
 
 
-def _in_triangle(ax: Axes, picture: data.Triangle, legend: bool) -> list[style.Entry]:
-    grammars, entries = picture.model.grammars, list[style.Entry]()
+def _in_triangle(canvas: Canvas, picture: data.Triangle) -> None:
+    grammars = picture.model.grammars
     if not picture.polygons:
         # Of a continuum of limits, it shows the grammar whose final share differs most.
         g = int(picture.attractors.std(axis=0).argmax())
         final = np.where(picture.labels < 0, np.nan, picture.attractors[picture.labels, g])
         x, y = (picture.starts @ TRIANGLE).T
         shades = final[picture.cells].mean(axis=1)
-        mesh = ax.tripcolor(
+        mesh = canvas.ax.tripcolor(
             x, y, picture.cells, facecolors=shades, cmap=style.SHARES, rasterized=True
         )
-        if legend:
-            style.add_colour_bar(ax, mesh, f"final share of {plain(grammars[g])}")
+        canvas.colour_bar(mesh, f"final share of {plain(grammars[g])}")
         if (picture.labels < 0).any():
-            entries.append(style.swatch({"facecolor": "white"}, NO_LIMIT))
+            canvas.swatch({"facecolor": "white"}, NO_LIMIT)
     leaders = [*picture.attractors.round(7).argmax(axis=1).tolist(), len(grammars)]
     for index, label in enumerate(sorted(picture.polygons, key=leaders.__getitem__)):
         words, fill = NO_LIMIT, style.BLANKS["unresolved"][1]
@@ -350,17 +327,15 @@ def _in_triangle(ax: Axes, picture: data.Triangle, legend: bool) -> list[style.E
             g, period, fill = leaders[label], picture.periods[label], style.area(index)
             words = f"{plain(grammars[g])} → {rounded_share(picture.attractors[label, g])}"
             words = words if period == 1 else f"{period}-cycle"
-            taken = sum(old.startswith(words) for _, old in entries)
+            taken = sum(old.startswith(words) for old in canvas.entries)
             words += f" ({taken + 1})" * bool(taken)
-        draw_area(ax, [part @ TRIANGLE for part in picture.polygons[label]], fill)
-        entries.append(style.swatch(fill, words))
-    frame_triangle(ax, picture.corners)
-    return entries
+        draw_area(canvas, [part @ TRIANGLE for part in picture.polygons[label]], fill, words)
+    frame_triangle(canvas.ax, picture.corners)
 
 
-def draw_area(ax: Axes, polygons: Sequence[Floats], fill: style.Look) -> None:
+def draw_area(canvas: Canvas, polygons: Sequence[Floats], fill: style.Look, words: str) -> None:
     closed = (Path(np.vstack([part, part[:1]]), closed=True) for part in polygons)
-    ax.add_artist(PathPatch(Path.make_compound_path(*closed), **style.EDGE | fill, snap=False))
+    canvas.area(closed, fill, words, snap=False)
 
 
 def frame_triangle(ax: Axes, corners: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.ticker import MaxNLocator
 
 from analytic.plot import data, style
-from analytic.plot.style import TEXT, plain
+from analytic.plot.style import TEXT, Canvas, plain
 
 #: Lighter from each to the next, so that the order of the types shows in grey.
 _BARS = ("#08467A", "#D9822B", "#BFE0F2", "#009E73", "#F0E442", "#CC79A7")
@@ -35,13 +35,13 @@ def shares(
     may also be a limit or a fixed point. `scale` is "sqrt", as in Smith's Figure 2, or "linear".
     """
     style.check_scale(scale)
-    bars, ax = data.shares(model, start, generations, state=state), style.axes(ax)
-    count = len(bars.shares)
+    bars, canvas = data.shares(model, start, generations, state=state), Canvas(ax, legend)
+    ax, count = canvas.ax, len(bars.shares)
     groups = {name: list(members) for name, members in bars.groups.items()}
     if rest := sorted(set(range(count)).difference(*groups.values())):
         groups["others" if groups else ""] = rest
     order = [g for members in groups.values() for g in members]
-    places, entries = list[float](), []
+    places: list[float] = []
     for index, (name, members) in enumerate(groups.items()):
         at = len(places) + index * max(1, count / 40) + np.arange(len(members))
         places += at.tolist()
@@ -53,14 +53,14 @@ def shares(
             edges = [*(at - 0.5), at[-1] + 0.5]
             ax.stairs(heights, edges, fill=True, **fill, edgecolor="black", linewidth=0.4)
         if name:
-            entries.append(style.swatch(fill, f"{plain(name)}: {heights.sum():.3g} in all"))
+            canvas.swatch(fill, f"{plain(name)}: {heights.sum():.3g} in all")
     if bars.prior is not None:
         left = np.array(places) - 0.5
         is_covered = bars.shares[order] > 1.5 * bars.prior[order]
         halo = np.where(is_covered, bars.prior[order], np.nan)
         ax.hlines(halo, left + 0.15, left + 0.85, color="white", linewidth=2.6)
         ax.hlines(bars.prior[order], left, left + 1, color="black", linewidth=1.1)
-        entries.append(style.stroke({"color": "black", "linewidth": 1.1}, "prior"))
+        canvas.stroke({"color": "black", "linewidth": 1.1}, "prior")
     if scale == "sqrt":
         style.root_scale(ax)
     pad = max(0.9, count / 50)
@@ -73,9 +73,8 @@ def shares(
     names = [bars.model.grammars[g] for g in order]
     if (depth := _name_all(ax.xaxis, places, names)) is None:
         ax.set_xticks([])
-    style.label(ax, "grammar", "share (√ scale)" if scale == "sqrt" else "share")
-    style.add_legend(ax, entries if legend else (), 26 + (depth or -6))
-    return ax
+    canvas.label("grammar", "share (√ scale)" if scale == "sqrt" else "share")
+    return canvas.finished(drop=26 + (depth or -6))
 
 
 def _name_all(
@@ -108,8 +107,9 @@ def chain(
     `model` is a `MarkovChain`, or a model. Its chain is then that of the "learner" who hears the
     population `at`, of "transmission", or of a "population" of `size`.
     """
-    matrix, ax = data.chain(model, of, at=at, size=size), style.axes(ax)
-    count, top = len(matrix.states), 1.0 if len(matrix.states) <= 30 else matrix.chances.max()
+    matrix, canvas = data.chain(model, of, at=at, size=size), Canvas(ax, legend)
+    ax, count = canvas.ax, len(matrix.states)
+    top = 1.0 if count <= 30 else matrix.chances.max()
     norm, chances = PowerNorm(0.5, 0, top), np.ma.masked_where(~matrix.possible, matrix.chances)
     shades = _SHADES.with_extremes(bad="white")
     image = ax.imshow(chances, cmap=shades, norm=norm, interpolation="none")
@@ -127,11 +127,9 @@ def chain(
         ink = "white" if norm(chance) > 0.62 else "black"
         words = _rounded(chance, matrix.possible[i].sum() == 1)
         ax.text(j, i, words, ha="center", va="center", color=ink, fontsize=font, **TEXT)
-    style.label(ax, "to", "from")
-    if legend:
-        bar = style.add_colour_bar(ax, image, "chance (√ scale)")
-        if top == 1:
-            style.root_ticks(bar.ax, extent)
+    canvas.label("to", "from")
+    if (bar := canvas.colour_bar(image, "chance (√ scale)")) and top == 1:
+        style.root_ticks(bar.ax, extent)
     return ax
 
 

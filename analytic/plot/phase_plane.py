@@ -6,14 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from analytic.plot import data, style
-from analytic.plot.data.layout import communities, is_one_simplex
-from analytic.plot.diagrams import NO_LIMIT, TRIANGLE, draw_area, frame_triangle, rounded_share
-from analytic.plot.style import Names, plain
+from analytic.plot.data.shown import communities, is_one_simplex
+from analytic.plot.diagrams import TRIANGLE, draw_area, frame_triangle, rounded_share
+from analytic.plot.style import MARGINS, NO_LIMIT, Canvas, Names, plain
 from analytic.plot.trajectories import ORBIT, ROUGH
 from numeric.protocols import Floats
 
 #: None is the colour of a fixed point.
 _NULLCLINES = ("black", "#00795A", "#7A5200")
+_BOLD: style.Look = {"linewidth": 1.3, "zorder": 3, "clip_on": False}
 _REMARKS = {
     "incomplete": "there may be more fixed points",
     "unknown": "fixed points not certified, and not shown",
@@ -36,35 +37,33 @@ def phase(
     It shows the nullclines, on which one share does not change, the fixed points by stability, the
     basins, and an orbit from each `start`. `model` may also be a result of `fixed_points`.
     """
-    plane, ax = data.phase(model, start, generations), style.axes(ax)
-    is_triangle = is_one_simplex(plane.model)
+    plane, canvas = data.phase(model, start, generations), Canvas(ax, legend)
+    ax, is_triangle = canvas.ax, is_one_simplex(plane.model)
     page = TRIANGLE if is_triangle else np.eye(2)
     symbols, labels = _lettering(plane)
-    areas = _draw_basins(ax, plane, page)
     _draw_arrows(ax, plane.places @ page, plane.changes @ page)
-    entries = []
     for index, (symbol, curves) in enumerate(zip(symbols, plane.nullclines, strict=True)):
         look: style.Look = {"color": _NULLCLINES[index], "linestyle": style.DASHES[index]}
         for curve in curves:
-            ax.plot(*(curve @ page).T, **look, linewidth=1.3, zorder=3, clip_on=False)
-            entries.append(style.stroke(look, f"{symbol} does not change"))
+            canvas.plot((curve @ page).T, look, f"{symbol} does not change", **_BOLD)
     for paths in plane.orbits:
-        ax.plot(*(paths.values[:, 0] @ page).T, **ORBIT, markevery=[0], zorder=4)
+        canvas.plot((paths.values[:, 0] @ page).T, ORBIT, "orbit", markevery=[0], zorder=4)
         ax.plot(*(paths.values[1:, 0] @ page).T, ".", color=ORBIT["color"], markersize=3, zorder=4)
-        entries += [style.stroke(ORBIT, "orbit"), *[ROUGH] * paths.rough]
+        if paths.rough:
+            canvas.remark(ROUGH)
     for stability, dot in style.DOTS.items():
         if len(places := plane.fixed_points[[s == stability for s in plane.stability]]):
             is_stable = stability == "stable"
-            ax.plot(*(places @ page).T, **dot, markersize=7, zorder=5 + is_stable)
-            entries.append(style.stroke(dot, stability))
-    entries += areas + [style.remark(_REMARKS[s]) for s in [plane.status] if s in _REMARKS]
+            canvas.plot((places @ page).T, dot, stability, markersize=7, zorder=5 + is_stable)
+    _draw_basins(canvas, plane, page)
+    if plane.status in _REMARKS:
+        canvas.remark(_REMARKS[plane.status])
     if is_triangle:
         frame_triangle(ax, plane.model.grammars)
     else:
-        ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
-        style.label(ax, *labels)
-    style.add_legend(ax, entries if legend else (), drop=22 if is_triangle else None)
-    return ax
+        ax.set(xlim=MARGINS, ylim=MARGINS, aspect="equal")
+        canvas.label(*labels)
+    return canvas.finished(drop=22 if is_triangle else None)
 
 
 def _lettering(plane: data.PhasePlane) -> tuple[list[str], list[str]]:
@@ -83,10 +82,9 @@ def _lettering(plane: data.PhasePlane) -> tuple[list[str], list[str]]:
     return list(map(names.symbol, model.grammars)), list(map(names.parameter, model.grammars))
 
 
-def _draw_basins(ax: Axes, plane: data.PhasePlane, page: Floats) -> list[style.Entry]:
+def _draw_basins(canvas: Canvas, plane: data.PhasePlane, page: Floats) -> None:
     if not plane.polygons:
-        return [style.remark("too many limits to shade their basins")]
-    entries = []
+        canvas.remark("too many limits to shade their basins")
     order = sorted(plane.polygons, key=lambda n: [2] if n < 0 else plane.attractors[n].tolist())
     for index, label in enumerate(order):
         words, fill = NO_LIMIT, style.BLANKS["unresolved"][1]
@@ -97,9 +95,7 @@ def _draw_basins(ax: Axes, plane: data.PhasePlane, page: Floats) -> list[style.E
             fill = style.area(index)
         # The hatch is faint, since curves are drawn over it.
         fill = fill | {"alpha": 0.45, "edgecolor": "0.6"}
-        draw_area(ax, [part @ page for part in plane.polygons[label]], fill)
-        entries.append(style.swatch(fill, words))
-    return entries
+        draw_area(canvas, [part @ page for part in plane.polygons[label]], fill, words)
 
 
 def _draw_arrows(ax: Axes, places: Floats, changes: Floats) -> None:

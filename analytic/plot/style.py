@@ -5,7 +5,7 @@ read as mathtext.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -19,7 +19,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.mathtext import MathTextParser
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
@@ -30,8 +31,6 @@ from analytic.export.notation import symbol_latex, symbol_table
 from analytic.models.description import Description
 
 Look = dict[str, Any]
-#: A line of a legend.
-Entry = tuple[Artist, str]
 
 #: In inches: it fits the text block of an article at full size.
 SIZE = (5.0, 4.2)
@@ -87,6 +86,10 @@ EDGE: Look = {"edgecolor": "0.35", "linewidth": 0}
 #: In the default face an italic a can hardly be told from an alpha.
 TEXT: dict[str, Any] = {"usetex": False, "parse_math": True, "math_fontfamily": "stix"}
 
+#: The limits of an axis of shares.
+MARGINS = (-0.03, 1.03)
+NO_LIMIT = "no limit found"
+
 _MEANINGS = {"K": "utterances"}
 
 
@@ -100,34 +103,89 @@ def line(index: int) -> Look:
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
 
 
-def stroke(style: Look, words: str) -> Entry:
-    return Line2D([], [], **style), words
+class Canvas:
+    """A pair of axes, with a legend that grows as things are drawn on them.
 
+    Without `ax` they are those of a new pyplot figure, which a notebook and `pyplot.show` display.
+    """
 
-def remark(words: str) -> Entry:
-    """A line of a legend that has no symbol."""
-    return stroke({"linestyle": "none"}, words)
+    def __init__(self, ax: Axes | None, has_legend: bool) -> None:
+        if ax is None:
+            from matplotlib import pyplot
 
+            ax = pyplot.subplots(figsize=SIZE, layout="compressed")[1]
+        if not isinstance(ax, Axes):
+            raise InputError(
+                f"ax={quoted(ax)} is not one Matplotlib Axes. Give one, or leave it out."
+            )
+        self.ax, self.has_legend = ax, has_legend
+        #: The symbol for each line of the legend.
+        self.entries: dict[str, Artist] = {}
 
-def swatch(style: Look, words: str) -> Entry:
-    look: Look = EDGE | {"linewidth": 0.5} | style
-    return Patch(**look), words
+    def plot(self, xy: Any, look: Look, words: str, **only_here: Any) -> None:
+        """Draw a curve or some marks, and name their look in the legend."""
+        self.ax.plot(*xy, **look | only_here)
+        self.stroke(look, words)
 
+    def stroke(self, look: Look, words: str) -> None:
+        self.entries[words] = Line2D([], [], **look)
 
-def axes(ax: Axes | None) -> Axes:
-    """`ax`, or the axes of a new pyplot figure, which a notebook and `pyplot.show` display."""
-    if ax is None:
-        from matplotlib import pyplot
+    def remark(self, words: str) -> None:
+        """Add a line that has no symbol to the legend."""
+        self.stroke({"linestyle": "none"}, words)
 
-        return pyplot.subplots(figsize=SIZE, layout="compressed")[1]
-    if not isinstance(ax, Axes):
-        raise InputError(f"ax={quoted(ax)} is not one Matplotlib Axes. Give one, or leave it out.")
-    return ax
+    def swatch(self, fill: Look, words: str) -> None:
+        look: Look = EDGE | {"linewidth": 0.5} | fill
+        self.entries[words] = Patch(**look)
 
+    def area(self, outlines: Iterable[Path], fill: Look, words: str, **only_here: Any) -> None:
+        """Fill the inside of some outlines, and name the fill in the legend."""
+        whole = Path.make_compound_path(*outlines)
+        self.ax.add_artist(PathPatch(whole, **EDGE | fill | only_here))
+        self.swatch(fill, words)
 
-def label(ax: Axes, across: str, up: str) -> None:
-    ax.set_xlabel(across, **TEXT)
-    ax.set_ylabel(up, **TEXT)
+    def label(self, across: str, up: str) -> None:
+        self.ax.set_xlabel(across, **TEXT)
+        self.ax.set_ylabel(up, **TEXT)
+
+    def colour_bar(self, shaded: ScalarMappable, words: str) -> Colorbar | None:
+        """A scale beside the axes, and as tall as they are. It counts as a legend."""
+        if not self.has_legend:
+            return None
+        bar = self.ax.figure.colorbar(shaded, cax=self.ax.inset_axes((1.04, 0, 0.04, 1)))
+        bar.set_label(words, **TEXT)
+        return bar
+
+    def finished(self, drop: float | None = None) -> Axes:
+        """The axes, with a legend that covers no data and leaves room for a title: `drop` points
+        below them, by default just under the x label, in as many columns as fit."""
+        ax, handles = self.ax, list(self.entries.values()) * self.has_legend
+        if drop is None:
+            sizes = points(mpl.rcParams["xtick.labelsize"]), points(mpl.rcParams["axes.labelsize"])
+            drop = 12 + 1.2 * sum(sizes)
+        shift = ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
+        for rows in range(1, len(handles) + 1):
+            legend = ax.legend(
+                handles,
+                # The words go in afterwards, since Matplotlib hides those that start with "_".
+                ["-"] * len(handles),
+                loc="upper center",
+                bbox_to_anchor=(0.5, 0),
+                bbox_transform=ax.transAxes + shift,
+                ncols=-(-len(handles) // rows),
+                frameon=False,
+                fontsize="small",
+                borderaxespad=0,
+                columnspacing=1.3,
+                handletextpad=0.5,
+                handlelength=2.2,
+                handleheight=1.1,
+            )
+            for text, words in zip(legend.get_texts(), self.entries, strict=True):
+                text.set(text=words, **TEXT)
+            if legend.get_window_extent().width <= extent(ax.xaxis) * ax.figure.dpi / 72:
+                break
+        return ax
 
 
 def whole_ticks(axis: Axis) -> None:
@@ -169,47 +227,6 @@ def extent(side: Axis) -> float:
 def points(size: Any) -> float:
     """A font size such as "small", in points."""
     return FontProperties(size=size).get_size_in_points()
-
-
-def add_legend(ax: Axes, entries: Iterable[Entry], drop: float | None = None) -> None:
-    """A legend that covers no data and leaves room for a title: `drop` points below the axes, by
-    default just under the x label, in as many columns as fit."""
-    unique = {words: handle for handle, words in entries}
-    if not unique:
-        return
-    if drop is None:
-        sizes = points(mpl.rcParams["xtick.labelsize"]), points(mpl.rcParams["axes.labelsize"])
-        drop = 12 + 1.2 * sum(sizes)
-    shift = ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
-    handles: Sequence[Artist] = list(unique.values())
-    for rows in range(1, len(handles) + 1):
-        legend = ax.legend(
-            handles,
-            # The words go in afterwards, since Matplotlib hides those that start with "_".
-            ["-"] * len(handles),
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            bbox_transform=ax.transAxes + shift,
-            ncols=-(-len(handles) // rows),
-            frameon=False,
-            fontsize="small",
-            borderaxespad=0,
-            columnspacing=1.3,
-            handletextpad=0.5,
-            handlelength=2.2,
-            handleheight=1.1,
-        )
-        for text, words in zip(legend.get_texts(), unique, strict=True):
-            text.set(text=words, **TEXT)
-        if legend.get_window_extent().width <= extent(ax.xaxis) * ax.figure.dpi / 72:
-            return
-
-
-def add_colour_bar(ax: Axes, shaded: ScalarMappable, words: str) -> Colorbar:
-    """A scale beside the axes, and as tall as they are."""
-    bar = ax.figure.colorbar(shaded, cax=ax.inset_axes((1.04, 0, 0.04, 1)))
-    bar.set_label(words, **TEXT)
-    return bar
 
 
 def plain(text: object, longest: int | None = 24) -> str:

@@ -33,7 +33,6 @@ from analytic.plot.data.portraits import (
     DIGITS,
     Sketch,
     certified_portrait,
-    float_sketch,
     float_sketches,
     sketch_of,
 )
@@ -48,7 +47,6 @@ from analytic.verbs.bifurcations import verb as thresholds
 from analytic.verbs.bifurcations.several import SeveralVariables
 from analytic.verbs.bifurcations.varied import is_exponent, read_varied, whole_values
 from numeric.protocols import Floats
-from numeric.solving import find_fixed_points
 
 #: The generations before an attractor is drawn, and those that are drawn.
 _TRANSIENT, _KEPT = 1_000, 64
@@ -183,16 +181,11 @@ def _of_states(
 
 
 def _searched(model: Description, axis: Axis, shown: Shown) -> list[tuple[float, Sketch]]:
-    values, columns = axis.values(STATE_STEPS), []
     # The largest K is the likeliest to be refused, and the searches before it are long.
-    for k in reversed(range(len(values))):
-        found = find_fixed_points(model.lower(**{axis.name: values[k : k + 1]}))
-        shares = shown.of(found.states)[:, 0].round(7).tolist()
-        points = sorted(set(zip(shares, found.stability.tolist(), strict=True)))
-        columns.append(
-            (float(values[k]), float_sketch(points, found.status[0], found.continuum[0]))
-        )
-    return columns[::-1]
+    return [
+        (float(value[0]), next(float_sketches(model, shown, **{axis.name: value})))
+        for value in axis.values(STATE_STEPS)[::-1, None]
+    ][::-1]
 
 
 def _pieces(paths: Iterator[Path], shown: Shown, symmetries: Sequence[Any]) -> Iterator[Branch]:

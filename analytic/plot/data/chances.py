@@ -13,8 +13,8 @@ from analytic.errors import InputError, Undecided, listing, quoted, suggestion
 from analytic.forms.reading import written_form
 from analytic.models import states
 from analytic.models.description import Description, checked_model
-from analytic.plot.data.layout import require_one_simplex
 from analytic.plot.data.paths import boosted, orbits
+from analytic.plot.data.shown import require_one_simplex
 from analytic.proofs.chains.kernels import Kernel
 from analytic.results.chains.markov import MarkovChain
 from analytic.results.orbits import Limit

@@ -4,9 +4,8 @@ Orbits start from the vertices of a lattice. Where the ends of an edge reach dif
 bisection finds the border between them.
 """
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import product
-from typing import Self
 
 import numpy as np
 
@@ -21,23 +20,53 @@ _SIDES, _MICROSECONDS, _BISECTIONS = (8, 40), 10_000, 5
 #: A start on an edge, or with two equal shares, may be held there by an unstable point.
 _INSET = np.array([1.0, 1.7, 2.9]) * 1e-4
 _SAME = 1e-6
+#: The cells along a side in a first look for attractors.
+_COARSE = 5
 
 
-class Fates:
+@dataclass(frozen=True, eq=False)
+class Shading:
+    """The basins in a plane of starts."""
+
+    starts: Floats
+    #: Rows of three indices of starts.
+    cells: Ints
+    #: Each start's index in `attractors`, or -1 if it reaches none.
+    labels: Ints
+    #: A limit, or one state of a cycle.
+    attractors: Floats
+    periods: Ints
+    #: The polygons that make up each label's basin. Empty if there are very many attractors.
+    polygons: dict[int, list[Floats]]
+
+
+def shading(model: Description, corners: Floats | None) -> Shading:
+    """The basins among the mixtures of three states, or without those in the unit square."""
+    fates = _Fates(model, corners)
+    # An orbit that has no limit is followed the longest, so a plane of those stays coarse.
+    for side in (_COARSE, cells_a_side(model)):
+        starts, cells = _square_lattice(side) if corners is None else lattice(side)
+        labels = fates.of(starts)
+        if not fates.periods:
+            break
+    areas = _polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
+    attractors = np.reshape(fates.attractors, (-1, 2 if corners is None else corners.shape[1]))
+    return Shading(starts, cells, labels, attractors, np.array(fates.periods), areas)
+
+
+class _Fates:
     """Finds which attractor each start reaches. An attractor keeps its number from call to call."""
 
-    def __init__(self, model: Description, state_at: Callable[[Floats], Floats]) -> None:
-        self.model, self.state_at = model, state_at
+    def __init__(self, model: Description, corners: Floats | None) -> None:
+        self.model, self.corners = model, corners
         self.attractors: list[Floats] = []
         self.periods: list[int] = []
 
-    @classmethod
-    def of_mixtures(cls, model: Description, corners: Floats) -> Self:
-        """For starts that are rows of weights, one for each of three states."""
-        return cls(model, lambda weights: (weights + _INSET) / (1 + _INSET.sum()) @ corners)
-
     def of(self, starts: Floats) -> Ints:
-        states = self.state_at(starts)
+        if self.corners is None:
+            states = starts * (1 - _INSET[:2].sum()) + _INSET[:2]
+        else:
+            states = (starts + _INSET) / (1 + _INSET.sum()) @ self.corners
         found = numeric.basins(self.model, states, max_generations=0)
         known = np.array(self.attractors).reshape(-1, states.shape[1])
         numbers = []
@@ -72,7 +101,15 @@ def lattice(side: int) -> tuple[Floats, Ints]:
     return np.array([(side - i - j, i, j) for i, j in places]) / side, np.array(cells)
 
 
-def polygons(fates: Fates, starts: Floats, cells: Ints, labels: Ints) -> dict[int, list[Floats]]:
+def _square_lattice(side: int) -> tuple[Floats, Ints]:
+    """Points of the unit square, and the rows of three that make its cells."""
+    number = np.arange((side + 1) ** 2).reshape(side + 1, side + 1)
+    low, right, up, far = number[:-1, :-1], number[1:, :-1], number[:-1, 1:], number[1:, 1:]
+    cells = np.stack([np.stack([low, right, far], -1), np.stack([low, far, up], -1)])
+    return np.array(list(product(range(side + 1), repeat=2))) / side, cells.reshape(-1, 3)
+
+
+def _polygons(fates: _Fates, starts: Floats, cells: Ints, labels: Ints) -> dict[int, list[Floats]]:
     """The pieces of each label's basin."""
     sides = {frozenset((c[k - 1], c[k])) for c in cells.tolist() for k in range(3)}
     edges = sorted((a, b) for a, b in map(sorted, sides) if labels[a] != labels[b])

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analytic.models.description import Description
-from analytic.plot.data.layout import is_one_simplex
 from analytic.plot.data.ranges import Axis
-from analytic.plot.data.shown import Shown
+from analytic.plot.data.shown import Shown, is_one_simplex
 from numeric.protocols import Floats, Status
 from numeric.simplex.dynamics import Dynamics
 

@@ -14,14 +14,8 @@ import numeric
 from analytic.errors import InputError, LimitError, Undecided
 from analytic.models.description import Description, checked_model
 from analytic.models.states import State, first_share, state
-from analytic.plot.data.layout import communities, in_floats, is_one_simplex
-from analytic.plot.data.portraits import (
-    Sketch,
-    certified_portrait,
-    float_sketches,
-    require_two_grammars,
-    sketch_of,
-)
+from analytic.plot.data.portraits import Sketch, certified_portrait, float_sketches, sketch_of
+from analytic.plot.data.shown import communities, in_floats, is_one_simplex, require_two_grammars
 from analytic.results.fixed_points import FixedPoints
 from analytic.results.orbits import Orbit
 from analytic.size_limits import MAX_GENERATIONS, check_count

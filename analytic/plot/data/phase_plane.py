@@ -16,28 +16,24 @@ import analytic
 import numeric
 from analytic.errors import InputError, LimitError, NotApplicable, Undecided
 from analytic.models.description import Description, checked_model
-from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
-from analytic.plot.data.layout import in_floats, is_one_simplex
+from analytic.plot.data.fates import Shading, cells_a_side, lattice, shading
 from analytic.plot.data.paths import Paths, orbits
 from analytic.plot.data.portraits import DIGITS
+from analytic.plot.data.shown import in_floats, is_one_simplex
 from analytic.results.simplex_points import SimplexPoints
-from numeric.protocols import Floats, Ints
+from numeric.protocols import Floats
 
 #: The samples of the nullclines in a cell of the basins' lattice, and the arrows along a side.
 _FINER, _ARROWS = 6, 13
-#: The cells along a side in a first look for attractors.
-_COARSE = 5
 #: A change that is smaller than this is rounding.
 _STILL = 1e-13
 #: A change of sign is a jump of the map, and no nullcline, if halving a cell this often still
 #: leaves a step of this size.
 _HALVINGS, _JUMP = 30, 1e-4
-#: A start on an edge, or with two equal shares, may be held there by an unstable point.
-_INSET = np.array([1.0, 1.7]) * 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class PhasePlane:
+class PhasePlane(Shading):
     """A *place* is a row of the two variables, or with three grammars of the three shares."""
 
     model: Description
@@ -50,11 +46,6 @@ class PhasePlane:
     stability: tuple[str, ...]
     #: "complete", "incomplete" (certified, but there may be more), "continuum" or "unknown".
     status: str
-    #: A limit, or one place on a cycle.
-    attractors: Floats
-    periods: Ints
-    #: The polygons of each attractor's basin. Those of -1 reach none. Empty if there are very many.
-    polygons: dict[int, list[Floats]]
     orbits: tuple[Paths, ...]
 
 
@@ -88,15 +79,15 @@ def phase(model: Any, start: Any = None, generations: int | None = None) -> Phas
     points = np.array([point.shares.values for point in found or ()], float)
     places = _arrow_places(model)
     return PhasePlane(
-        model,
-        _nullclines(model),
-        places,
-        _changes(model, places),
-        in_floats(model, points.reshape(-1, sum(model.simplices))),
-        tuple(point.stability.value for point in found or ()),
-        status,
-        *_basins(model),
-        paths,
+        model=model,
+        nullclines=_nullclines(model),
+        places=places,
+        changes=_changes(model, places),
+        fixed_points=in_floats(model, points.reshape(-1, sum(model.simplices))),
+        stability=tuple(point.stability.value for point in found or ()),
+        status=status,
+        orbits=paths,
+        **vars(shading(model, np.eye(3) if is_one_simplex(model) else None)),
     )
 
 
@@ -174,26 +165,3 @@ def _without_jumps(model: Description, line: Floats, index: int, cell: float) ->
             low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
         least = np.minimum(least, np.abs(value))
     return np.where((least < _JUMP)[:, None], _place(model, line), np.nan)
-
-
-def _basins(model: Description) -> tuple[Floats, Ints, dict[int, list[Floats]]]:
-    if is_one_simplex(model):
-        grid, fates = lattice, Fates.of_mixtures(model, np.eye(3))
-    else:
-        grid, fates = _square_lattice, Fates(model, lambda x: x * (1 - _INSET.sum()) + _INSET)
-    # An orbit that has no limit is followed the longest, so a plane of those stays coarse.
-    for side in (_COARSE, cells_a_side(model)):
-        starts, cells = grid(side)
-        labels = fates.of(starts)
-        if not fates.periods:
-            break
-    areas = polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
-    return np.reshape(fates.attractors, (-1, starts.shape[1])), np.array(fates.periods), areas
-
-
-def _square_lattice(side: int) -> tuple[Floats, Ints]:
-    """Points of the unit square, and the rows of three that make its cells."""
-    number = np.arange((side + 1) ** 2).reshape(side + 1, side + 1)
-    low, right, up, far = number[:-1, :-1], number[1:, :-1], number[:-1, 1:], number[1:, 1:]
-    cells = np.stack([np.stack([low, right, far], -1), np.stack([low, far, up], -1)])
-    return np.array(list(product(range(side + 1), repeat=2))) / side, cells.reshape(-1, 3)

@@ -21,16 +21,10 @@ from analytic.errors import InputError, LimitError, Undecided, quoted
 from analytic.models.description import Description
 from analytic.models.states import state
 from analytic.plot.data.branches import Diagram, bifurcations
-from analytic.plot.data.fates import NAMED, Fates, cells_a_side, lattice, polygons
-from analytic.plot.data.layout import communities, require_one_simplex
-from analytic.plot.data.portraits import (
-    DIGITS,
-    Sketch,
-    float_sketches,
-    require_two_grammars,
-    sketch_of,
-)
+from analytic.plot.data.fates import Shading, shading
+from analytic.plot.data.portraits import DIGITS, Sketch, float_sketches, sketch_of
 from analytic.plot.data.ranges import Axis, family, read_axes, read_axis
+from analytic.plot.data.shown import communities, require_one_simplex, require_two_grammars
 from analytic.results.regimes import Regimes, Region
 from analytic.verbs import regimes as regions
 from numeric.protocols import Floats, Ints
@@ -203,21 +197,11 @@ def basins(
 
 
 @dataclass(frozen=True, eq=False)
-class Triangle:
+class Triangle(Shading):
     """A start is a row of three weights, one for each of the `corners`."""
 
     model: Description
     corners: tuple[str, ...]
-    starts: Floats
-    #: Rows of three indices of starts.
-    cells: Ints
-    #: Each start's index in `attractors`, or -1 if it reaches none.
-    labels: Ints
-    #: A limit, or one state of a cycle.
-    attractors: Floats
-    periods: Ints
-    #: The polygons that make up each label's basin. Empty if there are very many attractors.
-    polygons: dict[int, list[Floats]]
 
 
 def _triangle(model: Description, corners: Sequence[str] | None) -> Triangle:
@@ -230,11 +214,5 @@ def _triangle(model: Description, corners: Sequence[str] | None) -> Triangle:
             f"corners={quoted(corners)} does not name three grammars. "
             f"Use three such as {','.join(model.grammars[:3])}."
         )
-    fates = Fates.of_mixtures(model, np.array([state(model, {name: 1}) for name in corners], float))
-    starts, cells = lattice(cells_a_side(model))
-    labels = fates.of(starts)
-    areas = polygons(fates, starts, cells, labels) if len(fates.periods) <= NAMED else {}
-    attractors = np.array(fates.attractors).reshape(-1, len(model.grammars))
-    return Triangle(
-        model, tuple(corners), starts, cells, labels, attractors, np.array(fates.periods), areas
-    )
+    states = np.array([state(model, {name: 1}) for name in corners], float)
+    return Triangle(**vars(shading(model, states)), model=model, corners=tuple(corners))

@@ -1,13 +1,13 @@
 """Fixed points as floats: many at once from the float backend, or a few with certainty."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from analytic.errors import LimitError, NotApplicable, Undecided
+from analytic.errors import LimitError, Undecided
 from analytic.models.description import Description
-from analytic.plot.data.layout import require_one_simplex
+from analytic.plot.data.shown import Shown
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.fixed_points import FixedPoints
 from numeric.protocols import Status
@@ -36,14 +36,6 @@ class Sketch(NamedTuple):
         return self.kind == "unresolved" or "undecided" in self.stability
 
 
-def require_two_grammars(model: Any, picture: str, instead: str) -> None:
-    require_one_simplex(model, picture)
-    if (count := len(model.grammars)) > 2:
-        raise NotApplicable(
-            picture, f"it needs two grammars, and {model.name} has {count}", instead
-        )
-
-
 def sketch_of(portrait: FixedPoints) -> Sketch:
     kind = "continuum" if portrait.continuum else "points" if portrait.complete else "unresolved"
     return Sketch(tuple(map(float, portrait)), tuple(p.stability.value for p in portrait), kind)
@@ -57,21 +49,22 @@ def certified_portrait(model: Description) -> FixedPoints | None:
         return None
 
 
-def float_sketches(model: Description, **arrays: NDArray[Any]) -> Iterator[Sketch]:
-    """A sketch for each row of the parameters' arrays, or a single one if there are none."""
+def float_sketches(
+    model: Description, shown: Shown | None = None, /, **arrays: NDArray[Any]
+) -> Iterator[Sketch]:
+    """A sketch for each row of the parameters' arrays, or a single one if there are none.
+
+    With several variables it holds what is `shown` of the points, each value once.
+    """
     for first in range(0, max(map(len, arrays.values()), default=1), _CHUNK):
         rows = slice(first, first + _CHUNK)
         found = find_fixed_points(model.lower(**{n: array[rows] for n, array in arrays.items()}))
-        shares = found.states[:, 0].tolist()
-        points, stop = list(zip(shares, found.stability.tolist(), strict=True)), 0
+        shares = found.states if shown is None else shown.of(found.states).round(7)
+        points, stop = list(zip(shares[:, 0].tolist(), found.stability.tolist(), strict=True)), 0
         for status, continuum, count in zip(
             found.status.tolist(), found.continuum.tolist(), found.counts.tolist(), strict=True
         ):
             own, stop = points[stop : stop + count], stop + count
-            yield float_sketch(own, status, continuum)
-
-
-def float_sketch(points: Sequence[tuple[float, str]], status: int, is_continuum: bool) -> Sketch:
-    """From the shares that floats found, each with its stability, and how their search ended."""
-    kind = "continuum" if is_continuum else _KINDS.get(status, "unresolved")
-    return Sketch(tuple(x for x, _ in points), tuple(word for _, word in points), kind)
+            own = own if shown is None else sorted(set(own))
+            kind = "continuum" if continuum else _KINDS.get(status, "unresolved")
+            yield Sketch(tuple(x for x, _ in own), tuple(word for _, word in own), kind)

@@ -1,4 +1,4 @@
-"""Which number of a state a picture shows."""
+"""The parts of a state, and which number of them a picture shows."""
 
 import re
 from collections.abc import Sequence
@@ -7,15 +7,45 @@ from typing import Any
 
 import numpy as np
 
-from analytic.errors import InputError, quoted, suggestion
-from analytic.models.description import Description
+from analytic.errors import InputError, NotApplicable, quoted, suggestion
+from analytic.models.description import Description, checked_model
 from analytic.models.distributions import is_list
-from analytic.plot.data.layout import communities
+from analytic.models.population import Population
 from analytic.systems.simplex.symmetry import renamings
 from numeric.protocols import Floats
 
 #: The most ways in which symmetries may rename the grammars that are shown.
 _MAX_COPIES = 500
+
+
+def is_one_simplex(model: Description) -> bool:
+    """Whether a state is one list of shares that sum to 1."""
+    return len(model.simplices) == 1
+
+
+def require_one_simplex(model: Any, picture: str) -> None:
+    if not is_one_simplex(checked_model(model)):
+        instead = "the pictures orbits or phase" if model.dimension == 2 else "the picture orbits"
+        parts = f"{len(model.simplices):,} {'communities' if communities(model) else 'variables'}"
+        raise NotApplicable(picture, f"it shows one population, and this has {parts}", instead)
+
+
+def require_two_grammars(model: Any, picture: str, instead: str) -> None:
+    require_one_simplex(model, picture)
+    if (count := len(model.grammars)) > 2:
+        raise NotApplicable(
+            picture, f"it needs two grammars, and {model.name} has {count}", instead
+        )
+
+
+def communities(model: Any) -> tuple[str, ...]:
+    """The names of a population's communities. Any other model has none."""
+    return model.names if isinstance(model, Population) else ()
+
+
+def in_floats(model: Description, states: Any) -> Floats:
+    """States whose last axis has every share, as `numeric` takes them and shows them."""
+    return np.asarray(model.layout.shown(np.asarray(states, float)))
 
 
 @dataclass(frozen=True, eq=False)
