@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from numeric.agents import Learners
 from numeric.errors import InputError, LimitError
 from numeric.kernel import Kernel
-from numeric.protocols import Floats, Ints, Learners, Mask
+from numeric.protocols import Floats, Ints, Mask
 from numeric.shares import StateLayout
 
 if TYPE_CHECKING:

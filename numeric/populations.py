@@ -5,20 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import SeedSequence
 
-from numeric.agents import check_utterances, hear
-from numeric.errors import InputError, NotApplicable, read_count
+from numeric.agents import Learners, check_utterances
+from numeric.errors import InputError, LimitError, NotApplicable, read_count
 from numeric.family import Family, Lowerable, Piece, check_size, checked
 from numeric.iteration import step_rows
 from numeric.orbits import planned
 from numeric.parallel import Workers
-from numeric.protocols import Floats, Ints, Learners
+from numeric.protocols import Floats, Ints
 from numeric.results import Simulation
 from numeric.shares import StateLayout
+
+if TYPE_CHECKING:
+    from numeric.several.communities import Communities
 
 #: NumPy 2.0 rounds 1 - p in a binomial draw, which biases rare grammars in larger populations.
 MAX_SIZE, MAX_REPLICATES = 10**12, 10**8
@@ -28,6 +31,8 @@ _BATCH, _STREAM = 1 << 18, 1 << 23
 _SIDE_BY_SIDE = 1 << 12
 #: Up to this size, the map is tabulated at every count of speakers.
 _TABULATED = 1 << 12
+#: NumPy draws without replacement only from fewer than this.
+_MAX_RENEWED = 10**9
 
 
 def simulate(
@@ -162,7 +167,7 @@ def _raise(
         rows = np.arange(first, min(first + batch, agents.stop)) // size
         # A batch within one population is quicker with that population alone.
         own, index = shares[rows[0] : rows[-1] + 1], rows - rows[0]
-        grammars = learners.learn(point, hear(learners, point, own, index, rng), rng)
+        grammars = learners.learn(point, learners.hear(point, own, index, rng), rng)
         counts += np.bincount(rows * shares.shape[1] + grammars, minlength=shares.size)
     return counts.reshape(shares.shape)
 
@@ -189,9 +194,7 @@ class _Job:
         for generation in range(self.generations):
             piece, at = piece_of(self.family, generation * self.scheduled)
             if piece.people is not None:
-                from numeric.several.speakers import renewed
-
-                counts = renewed(piece.people, at, counts, self.agents, rng)
+                counts = _renewed(piece.people, at, counts, self.agents, rng)
             elif self.agents:
                 (learners,) = learners_in(piece)
                 counts = census(learners, at, self._shares(counts), size, stream, crew)[:, None]
@@ -226,3 +229,59 @@ class _Job:
         after = step_rows(piece.kernel.step, np.full(len(counts), at), self._shares(counts))
         chances = after.reshape(counts.shape)
         return np.asarray(chances / chances.sum(axis=2, keepdims=True))
+
+
+def _renewed(
+    people: "Communities", point: int, counts: Ints, agents: bool, rng: np.random.Generator
+) -> Ints:
+    """One generation of communities, whose `counts` are at [replicate, community, grammar].
+
+    Speakers chosen at random make way for learners, who hear the communities as they were. Where
+    the turnover is no whole number of speakers, it is rounded at random, without bias.
+    """
+    sizes, turnover = counts.sum(axis=2), people.renewal[point, 0]
+    shares, born, stay = counts / sizes[..., None], sizes, 0 * counts
+    if turnover < 1:
+        if sizes.max() >= _MAX_RENEWED:
+            raise LimitError(
+                f"a community of {sizes.max():,} is past the limit of {_MAX_RENEWED - 1:,} for "
+                "one with turnover. Use a smaller size."
+            )
+        born = np.floor(turnover * sizes + rng.random(sizes.shape)).astype(int).clip(max=sizes)
+        wanted, others = sizes - born, sizes
+        for g in range(people.grammars):
+            others = others - counts[..., g]
+            stay[..., g] = rng.hypergeometric(counts[..., g], others, wanted)
+            wanted = wanted - stay[..., g]
+    if agents:
+        return stay + raised(people, point, shares, born, rng)
+    chances = people.learned(np.full(len(counts), point), shares)
+    return np.asarray(stay + rng.multinomial(born, chances / chances.sum(axis=2, keepdims=True)))
+
+
+def raised(
+    people: "Communities", point: int, shares: Floats, born: Ints, rng: np.random.Generator
+) -> Ints:
+    """The grammars of `born[replicate, community]` real agents. For each teacher, an agent draws a
+    community by contact, and then one of its speakers by fitness."""
+    _, parts, grammars = shares.shape
+    ends, sources, places = people.links.ends, people.links.sources, people.links.places
+    bounds = np.concatenate([[0], people.table[point, places].cumsum()])
+    weights = people.table[point, people.fitness] if people.fitness.size else np.ones(grammars)
+    appeal = (shares * (weights if weights.ndim == 1 else shares @ weights.T)).reshape(-1, grammars)
+    counts = np.zeros(shares.size, int)
+    for communities, _, at, learners in people.members:
+        assert learners is not None
+        K, teachers, own = learners.K, learners.teachers or learners.K, int(at[point])
+        lasts, batch = born[:, communities].cumsum(), max(1, _BATCH // K, len(appeal) // K)
+        for first in range(0, lasts[-1], batch):
+            homes = np.searchsorted(lasts, np.arange(first, min(first + batch, lasts[-1])), "right")
+            offset, home = homes // len(communities) * parts, communities[homes % len(communities)]
+            low, high = bounds[ends[home]], bounds[ends[home + 1]]
+            spot = low + (high - low) * rng.random((teachers, len(home)))
+            link = np.searchsorted(bounds, np.minimum(spot, np.nextafter(high, 0)), "right") - 1
+            learned = learners.learn(
+                own, learners.hear(own, appeal, offset + sources[link], rng), rng
+            )
+            counts += np.bincount((offset + home) * grammars + learned, minlength=shares.size)
+    return counts.reshape(shares.shape)

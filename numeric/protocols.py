@@ -1,7 +1,7 @@
-"""The array types, the status codes and the real learners that all of `numeric` shares."""
+"""The array types and the status codes that all of `numeric` shares."""
 
 from enum import IntEnum
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,20 +24,3 @@ class Status(IntEnum):
     UNRESOLVED = 3
     #: The parameters or the start are outside the model's domain.
     INVALID = 4
-
-
-class Learners(Protocol):
-    """These are real learners, who hear utterances and know nothing of the map."""
-
-    @property
-    def K(self) -> int: ...
-
-    @property
-    def teachers(self) -> int | None:
-        """None where every utterance has a fresh teacher."""
-
-    def emissions(self, point: int) -> Floats:
-        """The chance that each grammar (row) emits each utterance type (column)."""
-
-    def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
-        """The grammar that each agent settles on. `heard[k, i]` is agent i's k-th utterance."""

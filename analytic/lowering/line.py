@@ -63,7 +63,7 @@ def lower_tally(grid: ModelGrid[Model], form: TallyForm) -> list[Piece]:
     for points, rule in _rules(grid, form):
         referee = TallyReferee(grid, points)
         kernel = Tally(steps, moves[points, 0], moves[points, 1], K, rule, referee=referee)
-        agents = TallyAgents(emissions[points], K, model.teachers, own, rule)
+        agents = TallyAgents(emissions[points].__getitem__, K, model.teachers, own, rule)
         taught = kernel.taught_by(model.teachers) if model.teachers else kernel
         pieces.append(Piece(points, np.arange(len(points)), LineKernel(taught), agents))
     return pieces
@@ -184,8 +184,10 @@ def lower_online(grid: ModelGrid[Model], form: AutomatonForm) -> list[Piece]:
     def piece(points: Ints, kernel: Automaton | Switching) -> Piece:
         agents = None
         if isinstance(model.K, int):
-            parts = guess[points], moves[points], speaks
-            agents = OnlineAgents(emissions[points], model.K, model.teachers, *parts)
+            spoken, first, later = (
+                table[points].__getitem__ for table in (emissions, guess, moves)
+            )
+            agents = OnlineAgents(spoken, model.K, model.teachers, first, later, speaks)
         kernel = replace(kernel, referee=OnlineReferee(grid, points))
         taught = kernel.taught_by(model.teachers) if model.teachers else kernel
         return Piece(points, np.arange(len(points)), LineKernel(taught), agents)

@@ -199,4 +199,4 @@ def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
 
     kernel = lower_simplex(model, {name: array[points] for name, array in arrays.items()})
     own = LineKernel(Counted(kernel)) if len(model.grammars) == 2 else kernel
-    return [*pieces, Piece(points, np.arange(len(points)), own, kernel)]
+    return [*pieces, Piece(points, np.arange(len(points)), own, kernel.learners)]

@@ -16,6 +16,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr, mapped
 from analytic.models.model import Model
 from analytic.systems.simplex.building import likelihood_split, structure_of
+from numeric.agents import CountAgents, Learners, OnlineAgents
 from numeric.programs import run_exactly
 from numeric.protocols import Floats, Ints
 from numeric.simplex.choices import Bayesian, Tabled
@@ -65,7 +66,7 @@ def lower_simplex(model: Description, arrays: Mapping[str, NDArray[Any]]) -> Sim
     `arrays` are flat and of one length, and give values that meet the model's conditions.
     """
     form, grid = cast(LearnerForm, written_form(model)), ModelGrid[Any](model, arrays)
-    K = grid.model.finite_K()  # At K = inf an entry that holds K would have no value.
+    grid.model.finite_K()  # At K = inf an entry that holds K would have no value.
     if form.automaton and (moves := form.automaton.triggers) is not None:
         return trigger_kernel(form.model, moves, grid.size)
     values, own = _Values(grid), _Values(grid)
@@ -75,9 +76,9 @@ def lower_simplex(model: Description, arrays: Mapping[str, NDArray[Any]]) -> Sim
         return np.asarray(table[point][places])
 
     if form.automaton:
-        build = _online(form.automaton, own, emissions)
+        build, agents = _online(form.automaton, own, emissions)
     else:
-        build = _counting(cast(CountForm, form), own, emissions)
+        build, agents = _counting(cast(CountForm, form), own, emissions)
     structures: dict[tuple[tuple[int, ...], ...], Structure] = {}
     tables = (values, table), (own, own.table())
 
@@ -88,10 +89,10 @@ def lower_simplex(model: Description, arrays: Mapping[str, NDArray[Any]]) -> Sim
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return SimplexKernel(K, form.teachers, grid.size, emissions, build, structure)
+    return SimplexKernel(agents, grid.size, build, structure)
 
 
-def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> Builder:
+def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> tuple[Builder, Learners]:
     model, (guess,) = form.model, values.places([form.first_guess])
     moves = np.array([values.places(move) for move in form.moves])
     table, speaks, K = values.table(), np.array(form.speaks), model.finite_K()
@@ -104,10 +105,11 @@ def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> Build
         rule.is_copying = bool((labels == labels[:, :1]).all())
         return rule
 
-    return build
+    parts = (lambda point: table[point][guess]), (lambda point: table[point][moves]), speaks
+    return build, OnlineAgents(emissions, K, form.teachers, *parts)
 
 
-def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder:
+def _counting(form: CountForm, values: _Values, emissions: Emissions) -> tuple[Builder, Learners]:
     model, beliefs = form.model, form.beliefs
     if beliefs is not None:
         (prior,), believed = values.places([beliefs.prior]), values.places(beliefs.likelihood)
@@ -138,7 +140,9 @@ def _counting(form: CountForm, values: _Values, emissions: Emissions) -> Builder
             whole.is_copying = _is_linear(counts, np.array(values.exact(point))[places], 0)
         return whole
 
-    return build
+    return build, CountAgents(
+        emissions, model.finite_K(), model.teachers, lambda p: rule_at(p).chances
+    )
 
 
 def _is_linear(counts: Ints, choices: NDArray[Any], tolerance: float) -> bool:

@@ -14,6 +14,7 @@ from analytic.models.model import Model
 from analytic.models.states import state
 from analytic.models.trigger_learner import TriggerMoves
 from analytic.systems.simplex.building import structure_of
+from numeric.agents import TriggerAgents
 from numeric.protocols import Floats
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.maps import MAX_ENTRIES, FloatMap
@@ -32,15 +33,16 @@ def trigger_kernel(model: Model, moves: TriggerMoves, points: int) -> SimplexKer
     K, languages, size = model.finite_K(), moves.languages, len(model.grammars)
     languages.require_speech(range(size))
     spoken, structure = cache(languages.emission_table), structure_of(model)
+    tables = cache(lambda: (languages.parse_table(), moves.proposal_matrix()))
 
     @cache
     def dense() -> FloatMap:
-        learner = Triggered(languages.parse_table(), moves.proposal_matrix(), moves.greedy)
+        learner = Triggered(*tables(), moves.greedy)
         return Online(
             spoken(), np.full(size, 1 / size), learner, np.arange(size), K, model.teachers
         )
 
-    given = K, model.teachers, points, lambda _: spoken()
+    given = TriggerAgents(lambda _: spoken(), K, model.teachers, tables, moves.greedy), points
     entries = size**2 * min(size, moves.choices + 1)
     is_small = entries <= MAX_ENTRIES and size * languages.types <= MAX_CELLS
     if model.teachers or size == 2 or (is_small and entries * languages.types <= _MOST_DENSE):

@@ -28,10 +28,9 @@ from numeric.agents import check_utterances
 from numeric.errors import read_count
 from numeric.line.roots import RESOLVED
 from numeric.parallel import Workers
-from numeric.populations import census, learners_in, piece_of, read_seed
+from numeric.populations import census, learners_in, piece_of, raised, read_seed
 from numeric.protocols import Floats, Status
 from numeric.reading import meant
-from numeric.several.speakers import raised
 
 _DIGITS = 20
 #: The shares at which every map of two grammars is compared.

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from numeric.agents import Learners
 from numeric.curves.tally import Jump
 from numeric.kernel import Kernel
 from numeric.line.kernel import LineKernel
 from numeric.programs import Inputs, Program, run_exactly
-from numeric.protocols import Floats, Ints, Learners, Mask
+from numeric.protocols import Floats, Ints, Mask
 from numeric.several.kernel import Several
 from numeric.simplex.kernel import SimplexKernel, by_point
 

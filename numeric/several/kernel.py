@@ -140,9 +140,6 @@ class _Map(FloatMap):
     def learnable(self, spoken: Mask) -> Mask:
         return self.kernel.learnable(self.point, spoken)
 
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        raise NotImplementedError("each community has learners of its own")
-
     def symmetries(self) -> list[Ints]:
         return []
 

@@ -3,7 +3,6 @@
 import math
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from numeric.errors import spelled
 from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.choices import Bayesian, Factored, Listed, Split, Tabled
 from numeric.simplex.layout import Directory, Layout, key_of, layout, vectors
-from numeric.simplex.maps import FloatMap, check_entries, drawn, in_chunks
+from numeric.simplex.maps import FloatMap, check_entries, in_chunks
 
 #: Weights within this many e-folds of each other can be multiplied without underflow.
 _SAFE_SPREAD = 600
@@ -87,15 +86,6 @@ class Fresh(FloatMap):
         )
         return np.asarray(self.choice.of_parts(heads, tails)[0] > 0)
 
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        def chosen(rows: Ints) -> Any:
-            cells = rows + types * np.arange(len(rows))[:, None]
-            counts = np.bincount(cells.ravel(), minlength=types * len(rows)).reshape(-1, types)
-            return drawn(self.rule.chances(counts.astype(float)), rng)
-
-        types = self.channels
-        return in_chunks(chosen, heard.T, self.size + types).astype(int)
-
 
 class Single(FloatMap):
     """One teacher: the learner hears what it would in a population of that grammar alone."""
@@ -118,9 +108,6 @@ class Single(FloatMap):
     def learnable(self, spoken: Mask) -> Mask:
         each = self._fresh.successors(np.eye(self.size, dtype=bool)[spoken])
         return np.asarray(each.any(axis=0))
-
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        return self._fresh.learn(heard, rng)
 
 
 class Taught(FloatMap):
@@ -162,9 +149,6 @@ class Taught(FloatMap):
 
     def learnable(self, spoken: Mask) -> Mask:
         return self._fresh.learnable(spoken)
-
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        return self._fresh.learn(heard, rng)
 
 
 @lru_cache(maxsize=1)

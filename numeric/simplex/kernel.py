@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from numeric.agents import Learners
 from numeric.curves.curve import Curve, Pair
 from numeric.kernel import Fates, Found, Kernel
 from numeric.protocols import Floats, Ints, Mask, Status
@@ -74,12 +75,10 @@ class PointwiseKernel(Kernel):
 
 @dataclass(frozen=True)
 class SimplexKernel(PointwiseKernel):
-    """This kernel holds a `FloatMap` for each point, and also serves as its real `Learners`."""
+    """This kernel holds a `FloatMap` for each point."""
 
-    K: int
-    teachers: int | None
+    learners: Learners
     points: int
-    emissions: Callable[[int], Floats]
     build: Callable[[int], FloatMap]
     #: The symmetries at a point, which may be more than those of its neighbours.
     structure: Callable[[int], Structure]
@@ -87,7 +86,7 @@ class SimplexKernel(PointwiseKernel):
 
     @property
     def cost(self) -> float:
-        return len(self.emissions(0)) ** 2 / 4
+        return len(self.learners.emissions(0)) ** 2 / 4
 
     def at(self, point: int) -> Dynamics:
         if point not in self._kept:
@@ -126,9 +125,6 @@ class SimplexKernel(PointwiseKernel):
         status = Status.OK if len(kinds) == len(found) else Status.UNRESOLVED
         return Found.listing(status, is_continuum, points, radii)
 
-    def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
-        return self.at(point).map.learn(heard, rng)
-
 
 @dataclass(frozen=True)
 class Counted(Curve):
@@ -138,7 +134,7 @@ class Counted(Curve):
 
     @property
     def turns(self) -> int:
-        return min(self.kernel.K, 64)
+        return min(self.kernel.learners.K, 64)
 
     @property
     def rising(self) -> Mask:
@@ -146,11 +142,11 @@ class Counted(Curve):
 
     @property
     def draws(self) -> int:
-        return self.kernel.teachers or self.kernel.K
+        return self.kernel.learners.teachers or self.kernel.learners.K
 
     @property
     def accuracy(self) -> float:
-        return super().accuracy * (1 + self.kernel.K / 8)
+        return super().accuracy * (1 + self.kernel.learners.K / 8)
 
     def values(self, at: Ints, x: Floats, y: Floats) -> Pair:
         f, g = self.kernel.step(at, np.column_stack([x, y])).T

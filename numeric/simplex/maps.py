@@ -62,10 +62,6 @@ class FloatMap(ABC):
         Only a count learner with several teachers may mark one that cannot.
         """
 
-    @abstractmethod
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        """The grammar of each agent, where `heard[k, i]` is agent i's k-th utterance."""
-
     @property
     def channels(self) -> int:
         """The number of F's arguments."""
@@ -118,12 +114,6 @@ def in_chunks(work: Callable[..., Floats], rows: Floats | Ints, width: int) -> F
     if len(rows) <= count:
         return work(rows)
     return np.concatenate([work(rows[i : i + count]) for i in range(0, len(rows), count)])
-
-
-def drawn(chances: Floats, rng: np.random.Generator) -> Ints:
-    """One column for each row of chances."""
-    sums = np.cumsum(chances, axis=1)
-    return np.asarray((sums <= rng.random((len(sums), 1)) * sums[:, -1:]).sum(axis=1))
 
 
 def stochastic_square(matrix: Floats) -> Floats:

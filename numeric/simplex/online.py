@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.maps import FloatMap, check_entries, drawn, in_chunks, stochastic_square
+from numeric.simplex.maps import FloatMap, check_entries, stochastic_square
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,6 @@ class Matrices:
     def out_of(self, state: int, targets: Ints) -> Floats:
         """The chance of going to each target (column) on each type of utterance (row)."""
         return self.table[:, state, targets]
-
-    def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
-        """The next state of each agent."""
-        return drawn(self.table[heard, states], rng)
 
 
 @dataclass(frozen=True)
@@ -48,13 +44,6 @@ class Triggered:
         moves = kept.T * chances
         moves[:, np.searchsorted(targets, state)] = chances @ ~kept
         return np.asarray(moves)
-
-    def after(self, states: Ints, heard: Ints, rng: np.random.Generator) -> Ints:
-        states, failing = states.copy(), np.flatnonzero(~self.parses[states, heard])
-        tried = drawn(self.proposals[states[failing]], rng)
-        kept = self.parses[tried, heard[failing]] | (not self.greedy)
-        states[failing[kept]] = tried[kept]
-        return states
 
 
 class Online(FloatMap):
@@ -166,15 +155,6 @@ class Online(FloatMap):
                 moved = belief @ changes
             slopes, belief, left = slopes @ step + moved, belief @ step, left - 1
         return slopes
-
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        def chosen(rows: Ints) -> Floats:
-            states: Ints = rng.choice(len(self._guess), len(rows), p=self._guess)
-            for column in rows.T:
-                states = self._moves.after(states, column, rng)
-            return self._speaks[states].astype(float)
-
-        return in_chunks(chosen, heard.T, len(self._speaks)).astype(int)
 
 
 def repeated(move: Callable[[Mask], Mask], held: Mask, times: int) -> Mask:

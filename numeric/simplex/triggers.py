@@ -123,7 +123,7 @@ class TriggerTable:
 class TableMap(FloatMap):
     """The first guess is uniform, and each of K utterances has a fresh speaker.
 
-    Matrices of slopes and real agents are left to the `dense` map, which may refuse.
+    Matrices of slopes are left to the `dense` map, which may refuse.
     """
 
     #: Even at K = 1, the matrix of an affine map would cost a step for each grammar.
@@ -161,9 +161,6 @@ class TableMap(FloatMap):
 
     def partials(self, heard: Floats) -> Floats:
         return self._dense().partials(heard)
-
-    def learn(self, heard: Ints, rng: np.random.Generator) -> Ints:
-        return self._dense().learn(heard, rng)
 
 
 class _KrylovDynamics(Dynamics):

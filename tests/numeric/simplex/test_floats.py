@@ -48,9 +48,11 @@ def test_a_step_and_its_jacobian(name):
 def test_real_learners_choose_as_the_map_says(name):
     model, rng = CASES[name](), np.random.default_rng(1)
     kernel = lower_simplex(model, {})
-    spoken = kernel.emissions(0)[1]
+    spoken = kernel.learners.emissions(0)[1]
     heard = rng.choice(len(spoken), (model.K, 20_000), p=spoken)
-    found = np.bincount(kernel.learn(0, heard, rng), minlength=len(model.grammars)) / 20_000
+    found = (
+        np.bincount(kernel.learners.learn(0, heard, rng), minlength=len(model.grammars)) / 20_000
+    )
     vertex = [g == 1 for g in range(len(found))]
     assert found == pytest.approx(floats(next_state(model, vertex)), abs=0.015)
 
