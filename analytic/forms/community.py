@@ -134,21 +134,6 @@ class CommunityForm(PopulationForm):
     def value_work(self) -> float:
         return self.learner.value_work()
 
-    @property
-    def compounded(self) -> Sequence[Expr]:
-        return [*self.learner.compounded, *chain(*self.payoffs)]
-
-    @property
-    def divides_by_data(self) -> bool:
-        return self.learner.divides_by_data
-
-    @property
-    def prior(self) -> Sequence[Expr]:
-        return self.learner.prior
-
-    def contrasts(self) -> list[Expr]:
-        return self.learner.contrasts()
-
 
 @dataclass(frozen=True, eq=False)
 class _CommunityCut(MovingCut):

@@ -84,16 +84,6 @@ class Form:
         return None
 
     @property
-    def compounded(self) -> Sequence[Expr]:
-        """The entries that each utterance multiplies by, so that their degree grows with K."""
-        return ()
-
-    @property
-    def divides_by_data(self) -> bool:
-        """Whether a tally's chance is known to have another denominator at each total."""
-        return False
-
-    @property
     def prior_law(self) -> Prior | None:
         """The prior, if the learner goes by Bayes' rule."""
         return None
@@ -145,15 +135,6 @@ class Form:
     def value_work(self) -> float:
         """The work of f at one value of the parameters, if it has to be expanded for each."""
         return 0
-
-    @property
-    def prior(self) -> Sequence[Expr]:
-        """The two sides of the odds with which a tally starts, if it has odds."""
-        return ()
-
-    def contrasts(self) -> list[Expr]:
-        """Differences that vanish where two grammars sound alike, or the learner ignores them."""
-        return []
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,9 +232,6 @@ class LearnerForm(Form):
         teachers = self.teachers or K
         return Machine(ends, [ONE], teachers, K // teachers, self.emissions, labels, arrows)
 
-    def contrasts(self) -> list[Expr]:
-        return [first - second for first, second in zip(*self.emissions, strict=True)]
-
     def _data_bound(self, at: Enclosed) -> arb:
         """A bound on the absolute chances of all sequences of K utterances, added together."""
         K, x = self.model.finite_K(), Symbol("x")
@@ -271,10 +249,6 @@ class LearnerForm(Form):
 
     def _expanded_size(self, K: int) -> _Size:
         return 2, 0, lambda name: 0
-
-    @property
-    def compounded(self) -> Sequence[Expr]:
-        return list(chain(*self.emissions))
 
 
 @dataclass(frozen=True, eq=False)
@@ -308,14 +282,6 @@ class TallyForm(LearnerForm):
     @property
     def beliefs(self) -> Beliefs | None:
         return self.counted.beliefs if self.counted else None
-
-    @property
-    def compounded(self) -> Sequence[Expr]:
-        return [*super().compounded, *(self.rule.entries if self.divides_by_data else ())]
-
-    @property
-    def divides_by_data(self) -> bool:
-        return self.rule.exponent is not None
 
     @property
     def prior_law(self) -> Prior | None:
@@ -400,13 +366,6 @@ class TallyForm(LearnerForm):
         bits = int(self.rule.exponent or 0) * K * K
         return K * max(self.steps) / 2 + 1, bits, partial(self.rule.expanded_degree, K=K)
 
-    @property
-    def prior(self) -> Sequence[Expr]:
-        return list(chain(*self.rule.prior_and_evidence[:1]))
-
-    def contrasts(self) -> list[Expr]:
-        return super().contrasts() + [up - down for up, down in self.rule.prior_and_evidence[1:]]
-
 
 @dataclass(frozen=True, eq=False)
 class AutomatonForm(LearnerForm):
@@ -425,10 +384,6 @@ class AutomatonForm(LearnerForm):
     def speaks(self) -> tuple[int, ...]:
         """The grammar, counted from 0, that each state settles on."""
         return self.learner.speaks
-
-    @property
-    def compounded(self) -> Sequence[Expr]:
-        return [*super().compounded, *map(self.resolve, self.learner.entries())]
 
     @cached_property
     def first_guess(self) -> Sequence[Expr]:

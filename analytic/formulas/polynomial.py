@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import sympy
@@ -12,7 +13,7 @@ from analytic.algebra.convert import to_fraction
 from analytic.algebra.polynomials import coefficients as by_power
 from analytic.document import Notation
 from analytic.errors import InputError, LimitError
-from analytic.forms.reading import written_form
+from analytic.forms.reading import form_of, written_form
 from analytic.formulas.writing import Draft, Written, X
 from analytic.models.description import Description
 from analytic.models.model import Model
@@ -106,11 +107,17 @@ def _check_size(model: Description, learner: Model) -> None:
         raise _too_long(model, f"a degree above {MAX_DEGREE:,}")
     if model.free:
         # These symbols have a degree that grows with K. A table's entries and a tie do not.
-        form = written_form(model)
-        names = {name for entry in form.compounded for name in entry.names}
+        form = written_form(model) if learner is model else form_of(learner)
+        entries = list(chain(*learner.emissions, *getattr(model, "payoffs", ())))
+        is_divided = bool(form.tally and form.tally.rule.exponent)
+        if form.tally and is_divided:
+            entries += form.tally.rule.entries
+        elif form.automaton:
+            entries += learner.learner.entries()
+        names = {name for entry in entries for name in model.resolve(entry).names}
         # A posterior's common denominator has a degree that grows with the square of K,
         # and coefficients that grow with it.
-        growing = 1 + min(len(names), 3) + 2 * form.divides_by_data
+        growing = 1 + min(len(names), 3) + 2 * is_divided
         if learner.K > MAX_SYMBOLIC_K or (learner.K + 1) ** growing > MAX_SIZE:
             raise _too_long(model, "too many terms in its symbolic parameters")
 

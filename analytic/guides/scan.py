@@ -7,7 +7,7 @@ narrows the bracket between them until Newton's method settles on a point inside
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from flint import arb
@@ -19,6 +19,7 @@ from analytic.algebra.krawczyk import BallKrawczyk
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
 from analytic.errors import InputError, Undecided
+from analytic.forms.reading import form_of
 from analytic.models.polynomials import univariate
 from analytic.proofs.bifurcations.certified import BifurcationEquations, Guess, Pair, power_below
 from analytic.proofs.bifurcations.findings import Kind, signature
@@ -141,19 +142,21 @@ def scan(family: Family, span: Interval) -> list[tuple[Kind, Guess]]:
 
 def _places(family: Family, span: Interval) -> list[Fraction]:
     """The first samples, as fractions of `span`."""
-    model, form = family.model, family.form
+    model, learner = family.model, form_of(family.model.sole_learner)
+    odds = learner.tally.rule.prior_and_evidence if learner.tally else ()
     (first, last), (low, high) = model.box[family.name], inner_ends(span)
     count = max(2, round(_SAMPLES * (high - low) / (last - first)))
     # An odd denominator keeps the samples off the simple values at which models degenerate.
     places = [Fraction(2 * k + 1, 2 * count) + Fraction(1, 1009) for k in range(count)]
     # A threshold in a prior can be exponentially near an end.
-    K, in_prior = getattr(model.sole_learner, "K", 1), any(side.names for side in form.prior)
+    K, in_prior = getattr(model.sole_learner, "K", 1), any(side.names for side in chain(*odds[:1]))
     closeness, near = min(16 * K, _MAX_CLOSENESS) if in_prior else 2 * K.bit_length() + 8, []
     while closeness > 6:
         near.append(Fraction(1, 1 << closeness))
         closeness //= 3
     # Where the grammars sound alike, or the learner ignores them, a narrow phase may lie hidden.
-    alike = roots_in(span, (univariate(gap, family.name)[0] for gap in form.contrasts()))
+    pairs = [*zip(*getattr(learner, "emissions", ()), strict=True), *odds[1:]]
+    alike = roots_in(span, (univariate(a - b, family.name)[0] for a, b in pairs))
     places += [(v.rational - low) / (high - low) for v in alike if v.rational is not None]
     return sorted({*places, *near, *(1 - place for place in near)})
 

@@ -15,7 +15,6 @@ from analytic.algebra.real import Real
 from analytic.errors import InputError, NoModel, Undecided, listing
 from analytic.models.count_vectors import unexplained
 from analytic.models.expression import (
-    Call,
     Expr,
     Number,
     Power,
@@ -67,46 +66,48 @@ class Defined(ModelCondition):
     def terms(self) -> Iterable[Expr]:
         return self.zeros
 
+    def at_large_K(self) -> "Defined":
+        """The same at K = inf, where a base that holds K is zero only if it is at every K."""
+        top = self.power.base.ratio()[0]
+        zeros = (top.substitute({"K": expression(size)}) for size in range(1, top.degree() + 3))
+        return Defined(self.power, tuple(dict.fromkeys(zeros)))
+
 
 @dataclass(frozen=True)
-class NotAllZero(ModelCondition):
-    """At least one value is not 0. `fault` says what is wrong otherwise, and the remedy."""
+class Avoids(ModelCondition):
+    """Some values never have one of these combinations of signs. `fault` says what is wrong if
+    they do, and the remedy."""
 
     values: tuple[Expr, ...]
+    combinations: Sequence[tuple[int, ...]]
     fault: str
 
     def check(self, signs: Signs) -> None:
-        if all(signs.sign(value) == 0 for value in self.values):
-            raise NoModel(self.fault)
+        for sides in self.combinations:
+            if all(signs.sign(v) == side for v, side in zip(self.values, sides, strict=True)):
+                raise NoModel(self.fault)
 
     def terms(self) -> Iterable[Expr]:
         return self.values
 
 
-@dataclass(frozen=True)
-class RealValued(ModelCondition):
-    """What a logarithm is taken of is positive, and what a root is taken of is not negative."""
-
-    node: Expr
-
-    def check(self, signs: Signs) -> None:
-        is_log = isinstance(self.node, Call) and self.node.function == "log"
-        if signs.sign(self.node.parts[0]) in ((-1, 0) if is_log else (-1,)):
-            raise NoModel(f"{self.node} is not a real number. Use other values.")
-
-    def terms(self) -> Iterable[Expr]:
-        return self.node.parts[:1]
-
-
-def definedness(entry: Expr) -> Iterator[Defined | RealValued]:
+def definedness(entry: Expr) -> Iterator[ModelCondition]:
     """The conditions under which an expression has a value, the innermost first."""
     for node in reversed(list(entry.nodes())):
-        if is_function(node) and getattr(node, "function", None) not in ("exp", "tanh"):
-            yield RealValued(node)
+        if is_function(node) and (name := getattr(node, "function", "")) not in ("exp", "tanh"):
+            sides = [(-1,), (0,)] if name == "log" else [(-1,)]
+            yield Avoids(node.parts[:1], sides, f"{node} is not a real number. Use other values.")
         if isinstance(node, Power) and not (
             isinstance(node.exponent, Number) and node.exponent.value >= 0
         ):
             yield Defined(node, (node.base,))
+
+
+def in_range(
+    value: Expr, what: str, ends: Domain = UNIT, reason: str | None = None
+) -> list[ModelCondition]:
+    """The conditions under which an expression has a value, and that is `Within` a range."""
+    return [*definedness(value), Within(value, what, ends, reason)]
 
 
 @dataclass(frozen=True)
@@ -145,24 +146,6 @@ class Within(ModelCondition):
             if signs.sign(margin) not in (0, 1):
                 return False
         return True
-
-
-@dataclass(frozen=True)
-class ValidOdds(ModelCondition):
-    """The ratio `top`:`bottom` lies from 0 to infinity, with both ends allowed."""
-
-    top: Expr
-    bottom: Expr
-    what: str
-
-    def check(self, signs: Signs) -> None:
-        if (signs.sign(self.top), signs.sign(self.bottom)) in ((0, 0), (1, -1), (-1, 1)):
-            raise NoModel(
-                f"the {self.what} {self.top}:{self.bottom} is negative or undefined. Use odds >= 0."
-            )
-
-    def terms(self) -> Iterable[Expr]:
-        return self.top, self.bottom
 
 
 @dataclass(frozen=True)
@@ -321,7 +304,7 @@ class Untabulated(ModelCondition):
 def _check_total(formula: Expr, total: Expr, signs: Signs) -> None:
     chance = formula.substitute({"total": total})
     what = f"the rule's chance at the total {total}"
-    for condition in (*definedness(chance), Within(chance, what, reason=NO_CHANCE)):
+    for condition in in_range(chance, what, reason=NO_CHANCE):
         condition.check(signs)
 
 
@@ -353,10 +336,3 @@ def _holds_between(formula: Expr, low: Expr, high: Expr, signs: Signs) -> bool:
 def _without(entry: Expr, power: Power) -> Expr:
     """The expression with a symbol in the place of this power."""
     return _POWER if entry == power else rebuilt(entry, lambda part: _without(part, power))
-
-
-def at_large_K(condition: Defined) -> Defined:
-    """The same condition at K = inf, where a base that holds K is zero only if it is at every K."""
-    top = condition.power.base.ratio()[0]
-    zeros = (top.substitute({"K": expression(size)}) for size in range(1, top.degree() + 3))
-    return Defined(condition.power, tuple(dict.fromkeys(zeros)))

@@ -17,7 +17,7 @@ from analytic.errors import (
     quoted,
     suggestion,
 )
-from analytic.models.conditions import ModelCondition, RealValued, Within, at_large_K, definedness
+from analytic.models.conditions import Defined, ModelCondition, Within, definedness
 from analytic.models.constants import simplified
 from analytic.models.expression import (
     ONE,
@@ -113,9 +113,9 @@ class Description(ABC):
     def entries(self) -> Iterable[Expr]:
         """Every expression in the description, but for constants, which may be left out."""
 
-    @abstractmethod
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         """Take on the shape that the options give. Returns values of reserved names, such as K."""
+        return {}
 
     def _check(self) -> None:  # noqa: B027
         """Refuse parts that do not fit together. `conditions` then judges their values."""
@@ -148,9 +148,9 @@ class Description(ABC):
         )
 
     def require_numbers(self) -> None:
-        """Refuse unless every parameter has a value."""
-        if self.free:
-            self.missing(self.free)
+        """Refuse unless every parameter has a value, and K too."""
+        if names := self.ranges():
+            self.missing(names)
 
     def missing(self, names: Iterable[str]) -> NoReturn:
         """Refuse because these symbols have no value."""
@@ -234,12 +234,11 @@ class Description(ABC):
     def defined(self, value: Expr) -> Iterator[ModelCondition]:
         """The conditions under which this expression, with the values put in, has a value."""
         for condition in definedness(value):
-            if isinstance(condition, RealValued):
-                yield from [condition] * (not self.has_infinite_K(condition.node))
-            elif not self.has_infinite_K(condition.power):
-                yield condition
-            elif "K" not in condition.power.exponent.names:
-                yield at_large_K(condition)
+            if not isinstance(condition, Defined):
+                yield from [condition] * (not any(map(self.has_infinite_K, condition.terms())))
+            elif not self.has_infinite_K(condition.power.exponent):
+                is_large = self.has_infinite_K(condition.power.base)
+                yield condition.at_large_K() if is_large else condition
 
     def has_infinite_K(self, entry: Expr) -> bool:
         """Whether the entry holds K while K is infinite, so that it has no value of its own."""
@@ -396,9 +395,9 @@ class Description(ABC):
     #: Besides the options, the names that no parameter may have.
     _keywords: ClassVar[tuple[str, ...]] = ()
 
-    @abstractmethod
     def _is_bound(self, name: str, entry: Expr) -> bool:
         """Whether this symbol of `entry` is something other than a parameter."""
+        return False
 
     def _check_domains(self, ranges: Mapping[str, Domain]) -> None:
         for name in (name for name in self.parameters if name in self._declared):

@@ -111,10 +111,6 @@ class Model(Speech):
     def _is_bound(self, name: str, entry: Expr) -> bool:
         return name == "K" or self.learner.binds(name, entry)
 
-    def require_numbers(self) -> None:
-        if self.free or self.K is None:
-            self.missing([*self.free, *(["K"] if self.K is None else [])])
-
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
         K = _utterances(options["K"])
         teachers = None if options["teachers"] is None else whole(options["teachers"], "teachers")

@@ -1,5 +1,6 @@
 """Who hears whom, in flat arrays, so that a large network needs no object for each link."""
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,21 +50,23 @@ class Pairs:
         return ";".join(map(",".join, self))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Pairs) and list(self) == list(other)
+        if not isinstance(other, Pairs):
+            return False
+        return self.names == other.names and bool(self.ends.tobytes() == other.ends.tobytes())
 
     def __hash__(self) -> int:
         return len(self.ends)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Network:
     """Community j hears `sources[i]` with the chance `chances[places[i]]`, for i from `ends[j]` up
-    to `ends[j + 1]`. The first three are lists or arrays of whole numbers."""
+    to `ends[j + 1]`. The first three are of the type `array`, which is quick to compare."""
 
-    ends: Any
-    sources: Any
-    places: Any
-    #: Each different expression once.
+    ends: Sequence[int]
+    sources: Sequence[int]
+    places: Sequence[int]
+    #: Each different expression once, in the order in which they come.
     chances: Sequence[Expr]
 
     @classmethod
@@ -71,7 +74,8 @@ class Network:
         seen: dict[Expr, int] = {}
         places = [seen.setdefault(chance, len(seen)) for _, chance in chain.from_iterable(rows)]
         sources = [source for source, _ in chain.from_iterable(rows)]
-        return cls([0, *accumulate(map(len, rows))], sources, places, list(seen))
+        ends = accumulate(map(len, rows), initial=0)
+        return cls(array("i", ends), array("i", sources), array("i", places), list(seen))
 
     @classmethod
     def mixed(cls, network: str | Pairs, places: Mapping[str, int], mixing: Expr) -> Self:
@@ -93,24 +97,19 @@ class Network:
         counts = list(dict.fromkeys(neighbours.tolist()))
         numbers = np.zeros(count, np.intp)
         numbers[counts] = 1 + np.arange(len(counts))
-        return cls(
-            np.append(0, (neighbours + 1).cumsum()),
-            sources,
-            numbers[neighbours][hearers] * (hearers != sources),
-            [1 - mixing, *(mixing / n for n in counts)],
-        )
+        chosen = numbers[neighbours][hearers] * (hearers != sources)
+        columns = np.append(0, (neighbours + 1).cumsum()), sources, chosen
+        ends, sources, chosen = (array("i", own.astype(np.intc).tobytes()) for own in columns)
+        return cls(ends, sources, chosen, [1 - mixing, *(mixing / n for n in counts)])
 
     def row(self, hearer: int) -> Contacts:
         own = slice(self.ends[hearer], self.ends[hearer + 1])
         chances = map(self.chances.__getitem__, self.places[own])
-        return tuple(zip(map(int, self.sources[own]), chances, strict=True))
+        return tuple(zip(self.sources[own], chances, strict=True))
 
     @cached_property
     def rows(self) -> tuple[Contacts, ...]:
         return tuple(map(self.row, range(len(self.ends) - 1)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Network) and self.rows == other.rows
 
     def __hash__(self) -> int:
         return len(self.sources)

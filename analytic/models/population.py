@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, ClassVar, Self, cast
 
 from analytic.errors import InputError, listing, quoted, suggestion
-from analytic.models.conditions import ModelCondition, NotAllZero, Within, definedness
+from analytic.models.conditions import Avoids, ModelCondition, in_range
 from analytic.models.description import Description, checked_model
 from analytic.models.distributions import check_distribution, distribution
 from analytic.models.expression import ONE, ZERO, Expr, distinct
@@ -73,22 +73,20 @@ class Population(Description):
     #: The size of each community. They are all 1 unless they were given.
     sizes: tuple[Fraction, ...]
 
-    #: The learner, or the learner of each community by its name, as the user gave it.
-    _given: Description | dict[str, Description]
+    #: Each different learner once, as the user gave it.
+    _bases: list[Description]
+    #: If the learners were given by their communities' names, the place of each among those.
+    _named: dict[str, int]
     #: The options from which the communities were last built.
     _built: Sequence[Any] = ()
 
     def __init__(self, learner: Any = None, /, **settings: Any) -> None:
         if learner is None and isinstance(settings.get("communities"), Mapping):
             learner = settings.pop("communities")
-        is_named = isinstance(learner, Mapping) and len(learner) > 0
-        models = [checked_model(model) for model in (learner.values() if is_named else [learner])]
-        if is_named:
-            same: dict[Description, Description] = {}
-            learner = {str(n): same.setdefault(model, model) for n, model in learner.items()}
-        for model in models:
-            _check_learner(model)
-        self._set(_given=learner, name="population" if is_named else models[0].name)
+        named, bases = learner if isinstance(learner, Mapping) else {}, dict[Description, int]()
+        order = [bases.setdefault(_checked(m), len(bases)) for m in named.values() or [learner]]
+        self._set(_bases=list(bases), _named=dict(zip(map(str, named), order, strict=False)))
+        self._set(name="population" if named else learner.name)
         self._apply(settings)
 
     @property
@@ -115,18 +113,11 @@ class Population(Description):
 
     def subs(self, /, **changes: Any) -> Self:
         """None also takes back a setting that a learner was given before it joined."""
-        cleared = [name for name, value in changes.items() if value is None]
-
-        def without(base: Description) -> Description:
-            own = dict.fromkeys(name for name in cleared if name in base.settings)
-            return base.subs(**own) if own else base
-
-        model, given = copy.copy(self), self._given
-        if cleared and isinstance(given, dict):
-            made = {key: without(base) for key, base in {id(b): b for b in given.values()}.items()}
-            model._set(_given={name: made[id(base)] for name, base in given.items()})
-        elif not isinstance(given, dict):
-            model._set(_given=without(given))
+        model, bases = copy.copy(self), []
+        for base in self._bases:
+            own = {n: value for n, value in changes.items() if value is None and n in base.settings}
+            bases.append(base.subs(**own) if own else base)
+        model._set(_bases=bases)
         model._apply({**self.settings, **changes})
         return model
 
@@ -156,18 +147,16 @@ class Population(Description):
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         for entry, ends in self.bounded_entries():
-            yield from definedness(value := self.resolve(entry))
-            yield Within(value, "an entry of contact" if ends == UNIT else "a fitness", ends)
-        yield NotAllZero(
-            (self.resolve(self.turnover),),
-            "turnover is 0, so that nobody is ever replaced. Use a value above 0 and up to 1.",
-        )
+            what = "an entry of contact" if ends == UNIT else "a fitness"
+            yield from in_range(self.resolve(entry), what, ends)
+        fault = "turnover is 0, so that nobody is ever replaced. Use a value above 0 and up to 1."
+        yield Avoids((self.resolve(self.turnover),), [(0,)], fault)
         for place, row in enumerate(self.payoffs):
-            yield NotAllZero(
-                (self.resolve(row[place]),),
+            fault = (
                 f"the fitness is 0 for everyone where all speak {self.grammars[place]}, which "
-                "leaves no teacher. Give that grammar a fitness above 0 there.",
+                "leaves no teacher. Give that grammar a fitness above 0 there."
             )
+            yield Avoids((self.resolve(row[place]),), [(0,)], fault)
 
     def conditions(self) -> list[ModelCondition]:
         return [*super().conditions(), *(c for each in self.kinds for c in each.conditions())]
@@ -185,10 +174,6 @@ class Population(Description):
     def ranges(self) -> dict[str, Domain]:
         return {n: r for each in self.kinds for n, r in each.ranges().items()} | super().ranges()
 
-    def require_numbers(self) -> None:
-        if names := self.ranges():
-            self.missing(names)
-
     @property
     def _has_irrational(self) -> bool:
         return super()._has_irrational or any(each._has_irrational for each in self.kinds)
@@ -196,12 +181,6 @@ class Population(Description):
     @property
     def is_algebraic(self) -> bool:
         return super().is_algebraic and all(each.is_algebraic for each in self.kinds)
-
-    def _is_bound(self, name: str, entry: Expr) -> bool:
-        return False
-
-    def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
-        return {}
 
     def _apply(self, settings: Mapping[str, Any]) -> None:
         tidy = dict.fromkeys(self.options, frozen) | {"network": frozen_network}
@@ -247,13 +226,13 @@ class Population(Description):
             if len(set(names) - {""}) < max(len(names), 1):
                 raise InputError(f"communities={shown(count)} repeats or lacks a name. Mend it.")
         count = len(names) if names else None if count is None else whole(count, "communities")
-        if isinstance(self._given, dict):
-            if count not in (None, len(self._given)) or names not in (None, list(self._given)):
+        if self._named:
+            if count not in (None, len(self._named)) or names not in (None, list(self._named)):
                 raise InputError(
                     f"communities={shown(settings['communities'])}, but there are learners for "
-                    f"{quoted(listing(self._given))}. Leave communities out."
+                    f"{quoted(listing(self._named))}. Leave communities out."
                 )
-            names = list(self._given)
+            names = list(self._named)
         matrix, mentioned = table(matrix, "contact"), None
         if isinstance(matrix, Mapping):
             mentioned = list(matrix)
@@ -278,10 +257,7 @@ class Population(Description):
 
     def _teach(self, passed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Give each community its learner, with the settings that are meant for it."""
-        given = self._given
-        bases = list(given.values()) if isinstance(given, dict) else [given]
-        kinds = {id(base): base for base in bases}
-        symbolic = {name for base in kinds.values() for name in base.ranges()}
+        symbolic = {name for base in self._bases for name in base.ranges()}
         nodes = (node for entry in self.links.chances for node in entry.nodes())
         defaults = {n.name: n.default for n in nodes if isinstance(n, Parameter) and n.default}
         offered = {"turnover": 1} | defaults | {**settings}
@@ -303,18 +279,17 @@ class Population(Description):
             return learner
 
         same: dict[Description, Description] = {}
-        made = {key: same.setdefault(each := taught(base), each) for key, base in kinds.items()}
-        first = made[id(bases[0])]
-        for key, learner in made.items():
+        made = [same.setdefault(each, each) for each in map(taught, self._bases)]
+        first, learners = made[0], tuple(map(made.__getitem__, self._named.values()))
+        for name, learner in zip(self._named, learners, strict=True):
             if (other := learner.grammars) != first.grammars:
-                name = self.names[list(map(id, bases)).index(key)]
                 raise InputError(
                     f"the community {quoted(name)} has the grammars {quoted(listing(other))}, but "
                     f"{quoted(self.names[0])} has {quoted(listing(first.grammars))}. "
                     "Give every community the same grammars, in the same order."
                 )
         self._set(
-            learners=tuple(made[id(base)] for base in bases) * (len(self.names) // len(bases)),
+            learners=learners or (first,) * len(self.names),
             kinds=list(same.values()),
             grammars=first.grammars,
             notation=first.notation,
@@ -362,16 +337,15 @@ class Population(Description):
         return (*super()._identity(), *parts)
 
     def words(self) -> list[str]:
-        if isinstance(self._given, dict):
-            first = [f"{name}=({model})" for name, model in self._given.items()]
-        else:
-            first = [w for w in self._given.words() if w.partition("=")[0] not in self.settings]
+        own = (w for w in self._bases[0].words() if w.partition("=")[0] not in self.settings)
+        first = [f"{name}=({self._bases[place]})" for name, place in self._named.items()] or own
         is_plain = not self.settings.keys() & self.own_settings and self.name != "population"
         return [*first, *["communities=1"] * is_plain, *super().words()]
 
 
-def _check_learner(model: Description) -> None:
-    if isinstance(model, Population):
+def _checked(given: Any) -> Description:
+    """A model that can be the learner of a community."""
+    if isinstance(model := checked_model(given), Population):
         raise InputError(
             "a population cannot be the learner of another. "
             "List all the communities in one, with a contact matrix."
@@ -386,6 +360,7 @@ def _check_learner(model: Description) -> None:
             f"{model.name} has a parameter {name}, which means something else in a population. "
             "Give it a value in the model itself, or another name."
         )
+    return model
 
 
 def _has(model: Description, name: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 from analytic.algebra.convert import height_bits
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.conditions import ModelCondition, ValidOdds, definedness
+from analytic.models.conditions import Avoids, ModelCondition, definedness
 from analytic.models.expression import ONE, Expr, Number, trusted_digits
 from analytic.models.parse import exact, expression, shown
 from analytic.models.ranges import UNIT, Domain
@@ -84,7 +84,9 @@ class Logistic:
             return
         for side in (*odds, *ratio):
             yield from definedness(side)
-        yield from (ValidOdds(odds[0], odds[1], "odds"), ValidOdds(ratio[0], ratio[1], "ratio"))
+        for what, (top, bottom) in (("odds", odds), ("ratio", ratio)):
+            fault = f"the {what} {top}:{bottom} is negative or undefined. Use odds >= 0."
+            yield Avoids((top, bottom), [(0, 0), (1, -1), (-1, 1)], fault)
         believed = [
             [ONE if not weight else up if weight > 0 else down for weight in weights]
             for up, down in (ratio, ratio[::-1])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from analytic.errors import InputError, Undecided
-from analytic.models.conditions import Explained, ModelCondition, Within, definedness
+from analytic.models.conditions import Explained, ModelCondition, in_range
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, distinct, mapped
 from analytic.models.signs import Throughout
@@ -59,8 +59,7 @@ class Speech(Description):
                     continue
                 if value not in seen and not self.has_infinite_K(value):
                     seen.add(value)
-                    yield from definedness(value)
-                    yield Within(value, what, reason=reason)
+                    yield from in_range(value, what, reason=reason)
 
     def explained(
         self, prior: Sequence[Expr], believed: Sequence[Sequence[Expr]], remedy: str

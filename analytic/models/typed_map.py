@@ -44,15 +44,18 @@ class Map(Description):
     formulas: tuple[Expr, ...]
     #: Whether the variables sum to 1.
     simplex: bool
-    #: Where `dimension` is 1: the first formula in x, whatever the user calls the share.
-    f: Expr
-    #: On a simplex of two variables, the second formula in x.
-    _rest: tuple[Expr, ...] = ()
+    #: The same, but in x where `dimension` is 1, whatever the user calls the share.
+    _entries: tuple[Expr, ...]
     #: The user's name for the map.
     title: str | None = None
 
     def __init__(self, f: Any = None, **settings: Any) -> None:
         self._apply({"f": f, **settings})
+
+    @property
+    def f(self) -> Expr:
+        """The first formula. Where `dimension` is 1 it is the whole map, and is written in x."""
+        return self._entries[0]
 
     @property
     def simplices(self) -> tuple[int, ...]:
@@ -65,9 +68,7 @@ class Map(Description):
         return tuple(share for name in self.variables for share in (name, f"1 - {name}"))
 
     def entries(self) -> Iterable[Expr]:
-        if self.dimension > 1:
-            return self.formulas
-        return (self.f, *self._rest)
+        return self._entries
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         if self.dimension > 1:
@@ -148,14 +149,16 @@ class Map(Description):
                 f"{name} is the share, which runs over [0, 1] and takes no setting. "
                 f"Leave {name}={shown(self.settings[name])} out."
             )
-        self._set(variables=variables, formulas=formulas, simplex=simplex, variable=variables[0])
-        self._set(title=options.get("name"), grammars=self._grammars(options.get("grammars")))
-        vars(self).pop("f", None)
-        if self.dimension == 1:
-            shares = dict(zip(variables, (Symbol("x"), 1 - Symbol("x")), strict=False))
-            self._set(f=formulas[0] if variables == ("x",) else formulas[0].substitute(shares))
-            self._set(_rest=tuple(formula.substitute(shares) for formula in formulas[1:]))
+        self._write(variables, formulas, simplex)
+        self._set(title=options["name"], grammars=self._grammars(options["grammars"]))
         return {}
+
+    def _write(self, variables: tuple[str, ...], formulas: tuple[Expr, ...], simplex: bool) -> None:
+        self._set(variables=variables, variable=variables[0], formulas=formulas, simplex=simplex)
+        if self.dimension == 1 and variables != ("x",):
+            shares = dict(zip(variables, (Symbol("x"), 1 - Symbol("x")), strict=False))
+            formulas = tuple(formula.substitute(shares) for formula in formulas)
+        self._set(_entries=formulas)
 
     def _grammars(self, given: Any) -> tuple[str, ...]:
         usual = self.variables if len(self.variables) > 1 else Description.grammars

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any, ClassVar
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.conditions import ModelCondition, NotAllZero, Within, definedness
+from analytic.models.conditions import Avoids, ModelCondition, in_range
 from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Symbol, mapped, product, total
 from analytic.models.parameter import Parameter
@@ -36,15 +36,13 @@ class _NamedMap(Map):
             raise LimitError(f"{self.name} allows {most} grammars, not {count}. Use fewer.")
         variables = ("x",) if count == 2 else tuple(f"x{g + 1}" for g in range(count))
         grammars = tuple(names or (f"L{g + 1}" for g in range(count)))
-        self._set(variables=variables, variable=variables[0], simplex=count > 2, grammars=grammars)
+        self._set(variables=variables, grammars=grammars)
         shares: list[Expr] = list(map(Symbol, variables))
         return shares if count > 2 else [shares[0], 1 - shares[0]]
 
-    def _write(self, formulas: Sequence[Expr]) -> dict[str, Expr]:
-        vars(self).pop("f", None)
-        self._set(formulas=tuple(formulas[: len(self.variables)]))
-        if self.dimension == 1:
-            self._set(f=formulas[0])
+    def _next(self, formulas: Sequence[Expr]) -> dict[str, Expr]:
+        variables = self.variables
+        self._write(variables, tuple(formulas[: len(variables)]), len(variables) > 1)
         return {}
 
     def _check(self) -> None:
@@ -80,7 +78,7 @@ class Variational(_NamedMap):
             difficulty = Parameter("difficulty", (0, math.inf), 0, latex="d")
             self._set(penalties=((difficulty, beta + difficulty), (alpha, ZERO)))
             x, rest = self._shares(2)
-            return self._write([alpha * x / (alpha * x + beta * rest + difficulty)])
+            return self._next([alpha * x / (alpha * x + beta * rest + difficulty)])
         names, rows = _advantages(options["advantages"])
         self._set(penalties=rows)
         shares = self._shares(len(rows), names)
@@ -89,8 +87,8 @@ class Variational(_NamedMap):
         ]
         weights = [product(costs[:i] + costs[i + 1 :]) for i in range(len(costs))]
         if (summed := total(weights)) == ZERO:
-            return self._write(shares)  # The conditions refuse it, and say why.
-        return self._write([weight / summed for weight in weights])
+            return self._next(shares)  # The conditions refuse it, and say why.
+        return self._next([weight / summed for weight in weights])
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
         is_typed = "advantages" in self.settings
@@ -99,14 +97,14 @@ class Variational(_NamedMap):
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         """A penalty is linear and never negative, so two vanish together only if at a corner."""
         for entry, _ in self.bounded_entries():
-            yield from definedness(value := self.resolve(entry))
-            yield Within(value, "an entry of advantages")
+            yield from in_range(self.resolve(entry), "an entry of advantages")
         rows = list(zip(self.grammars, mapped(self.resolve, self.penalties), strict=True))
         for (first, one), (second, other) in combinations(rows, 2):
             for spoken, *chances in zip(self.grammars, one, other, strict=True):
                 which = "advantages" if "advantages" in self.settings else "alpha and beta"
-                yield NotAllZero(
+                yield Avoids(
                     tuple(chances),
+                    [(0, 0)],
                     f"neither {first} nor {second} ever fails where all speak {spoken}, so the "
                     f"learner has no one outcome. Use {which} under which one of them can.",
                 )
@@ -160,7 +158,7 @@ class Nowak(_NamedMap):
         shares = self._shares(n := whole(options["n"], "n", 2))
         weights = [x * (a + (1 - a) * x) for x in shares]
         mean, stray = total(weights), (1 - q) / (n - 1)
-        return self._write([stray + (q - stray) * weight / mean for weight in weights])
+        return self._next([stray + (q - stray) * weight / mean for weight in weights])
 
     def _entry_conditions(self) -> Iterable[ModelCondition]:
         """The mean fitness is at least 1/n, so every a and q in [0, 1] gives a map."""

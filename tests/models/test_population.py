@@ -210,3 +210,10 @@ def test_the_command_line_wraps_a_model_unless_the_setting_is_its_own():
     assert load_model("map", ["f=mixing*x", "mixing=1/2"]) == an.Map("mixing*x", mixing=0.5)
     with pytest.raises(an.InputError, match="also a setting of a population"):
         load_model("map", ["f=mixing*x", "mixing=1/2", "communities=2"])
+
+
+def test_networks_are_equal_if_their_links_are():
+    line = an.Population(CUE, communities=3, network="line").links
+    assert line == an.Population(CUE, network=np.array([[3, 2], [1, 2]])).links
+    assert line != an.Population(CUE, network=[(1, 3), (3, 2)]).links
+    assert line == type(line).of_rows(line.rows)
