@@ -8,7 +8,7 @@ and rises strictly. A fact about F is passed on only where it is also one about 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -19,12 +19,11 @@ from flint import arb, fmpq_mpoly
 
 from analytic.algebra.ratio import Ratio
 from analytic.forms.form import Form, PopulationForm
-from analytic.forms.moving_cut import MovingCut
+from analytic.forms.moving_cut import MovingCut, MovingTally
 from analytic.forms.rules import Enclosed, degree_in
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol, call
 from analytic.models.polynomials import is_zero, quotient
-from analytic.models.population import Population
 
 if TYPE_CHECKING:
     from analytic.algebra.cells_points import Point
@@ -44,11 +43,6 @@ class CommunityForm(PopulationForm):
     def is_neutral(self) -> bool:
         """True only if the two grammars are always equally fit, so that T(x) = x."""
         return not self.payoffs or all(is_zero(a - b) for a, b in zip(*self.payoffs, strict=True))
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The symbols of the turnover and the fitness."""
-        return sorted({name for e in (self.turnover, *chain(*self.payoffs)) for name in e.names})
 
     @property
     def varies_only_in_turnover(self) -> bool:
@@ -110,12 +104,7 @@ class CommunityForm(PopulationForm):
     @cached_property
     def moving_cut(self) -> MovingCut | None:
         cut = self.learner.moving_cut
-        return cut and _CommunityCut(cut.model, cut.deciding, cut, self)
-
-    def with_learner(self, learner: Description) -> Population:
-        """The population with another learner. It loses the parameters that it no longer uses."""
-        settings = {"turnover": self.turnover, "fitness": self.payoffs or None}
-        return Population(learner, **settings | {n: self.model.free[n] for n in self.names})
+        return cut and PopulationCut(cut.model, cut.deciding, {self.model.kinds[0]: cut}, self)
 
     def size_bound(self, at: Enclosed) -> arb:
         heard = {"x": self.heard(_X)}
@@ -136,18 +125,30 @@ class CommunityForm(PopulationForm):
 
 
 @dataclass(frozen=True, eq=False)
-class _CommunityCut(MovingCut):
-    """The learner's moving cut, which freezes to a population."""
+class PopulationCut(MovingCut):
+    """The moving cuts of a population's learners, which freeze to a population."""
 
-    cut: MovingCut
-    form: CommunityForm
+    #: The cut of each learner that has one. Its model has all the population's free parameters.
+    cuts: Mapping[Description, MovingCut]
+    form: PopulationForm
 
     @cached_property
     def emitting(self) -> set[str]:
-        return self.cut.emitting | set(self.form.names)
+        others = (own.free for own in self.form.model.kinds if own not in self.cuts)
+        return set(self.form.names).union(*others, *(cut.emitting for cut in self.cuts.values()))
+
+    @property
+    def tally(self) -> MovingTally | None:
+        first, *others = self.cuts.values()
+        return None if others else first.tally
 
     def borders(self) -> Iterator[fmpq_mpoly]:
-        return self.cut.borders()
+        return (border for cut in self.cuts.values() for border in cut.borders())
+
+    def choices(self, point: Point) -> Hashable:
+        return tuple(cut.choices(point) for cut in self.cuts.values())
 
     def frozen(self, point: Point, tied: int | None = None) -> Description:
-        return self.form.with_learner(self.cut.frozen(point, tied))
+        return self.form.with_learners(
+            {own: cut.frozen(point, tied) for own, cut in self.cuts.items()}
+        )

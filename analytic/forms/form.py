@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import arb, fmpq_mat
 
@@ -203,6 +203,26 @@ class PopulationForm(Form):
         """A matrix whose product with a community's shares is the fitness of each grammar there.
         Its rows are constant if the fitness is, and it has no rows if none was given."""
         return mapped(self.resolve, self.model.payoffs)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The symbols of the contact, the turnover and the fitness."""
+        chances = (chance for row in self.contact for _, chance in row)
+        entries = (*chances, self.turnover, *chain(*self.payoffs))
+        return sorted({name for entry in entries for name in entry.names})
+
+    def with_learners(self, others: Mapping[Description, Description]) -> Population:
+        """The population with others in place of some of its learners. It loses the parameters
+        that it no longer uses."""
+        model = self.model
+        learners = [others.get(own, own) for own in model.learners]
+        settings: dict[str, Any] = {"turnover": self.turnover, "fitness": self.payoffs or None}
+        settings |= {name: model.free[name] for name in self.names}
+        if len(learners) == 1:
+            return Population(learners[0], **settings)
+        contact = [{model.names[k]: chance for k, chance in row} for row in self.contact]
+        named = dict(zip(model.names, learners, strict=True))
+        return Population(named, contact=contact, sizes=list(model.sizes), **settings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,37 +10,42 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from itertools import chain
-from typing import TYPE_CHECKING
+from functools import cache, cached_property, cmp_to_key, reduce
+from itertools import chain, combinations
+from operator import mul
+from typing import TYPE_CHECKING, Any
 
 from flint import fmpq_mpoly
 
 from analytic.algebra.balls import precision, sign
 from analytic.algebra.convert import to_ball, to_fraction
+from analytic.algebra.intervals import along_range
 from analytic.errors import LimitError
-from analytic.models.count_learner import CountLearner
+from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.description import Description
-from analytic.models.expression import Expr
+from analytic.models.expression import ZERO, Expr, Number, distinct
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient
 from analytic.models.rules import Step
+from analytic.size_limits import MAX_TABLE_ENTRIES
 
 if TYPE_CHECKING:
     from analytic.algebra.cells_points import Point
 
 #: The most totals that a moving cut may pass: where nothing else moves, and where more does.
 MAX_JUMPS, MAX_FAMILIES = 2_500, 64
+#: The most count vectors times grammars at which posteriors are compared.
+MAX_CHOICES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class MovingCut(ABC):
-    """The choices of a learner of two grammars, at a finite K, as the parameters move them."""
+    """The choices of a learner, at a finite K, as the parameters move them."""
 
     model: Model
     #: The expressions that decide the choices, with the model's values put in.
@@ -65,13 +70,18 @@ class MovingCut(ABC):
         """The model with the choices that it has at `point`, but that a tally is on its cut at
         the total `tied`, which must be next to the cut. What else varies is still free."""
 
+    def choices(self, point: Point) -> Hashable:
+        """What two points share only if the learner is frozen alike at both."""
+        return self.frozen(point)
+
+    @property
+    def tally(self) -> MovingTally | None:
+        """The cut of a tally, if that is the only one that moves."""
+        return None
+
     @cached_property
     def _quotients(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
         return [quotient(entry, ("x", *self.model.free)) for entry in self.deciding]
-
-    def _most_jumps(self, ratios: Iterable[fmpq_mpoly]) -> int:
-        is_alone = not self.emitting and all(p.is_constant() for p in ratios)
-        return MAX_JUMPS if is_alone else MAX_FAMILIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +89,10 @@ class MovingTally(MovingCut):
     """A tally that gives grammar 1 on one side of some total, and grammar 2 on the other."""
 
     learner: TallyLearner
+
+    @property
+    def tally(self) -> MovingTally:
+        return self
 
     @property
     def _totals(self) -> range:
@@ -122,7 +136,8 @@ class MovingTally(MovingCut):
 
     def check_count(self, totals: Sequence[int]) -> None:
         """Refuse to examine the jumps at so many totals one by one."""
-        if len(totals) > (most := self._most_jumps(chain(*self.pairs[1:]))):
+        is_alone = not self.emitting and all(p.is_constant() for p in chain(*self.pairs[1:]))
+        if len(totals) > (most := MAX_JUMPS if is_alone else MAX_FAMILIES):
             raise LimitError(
                 f"the cut of {self.model} passes {len(totals):,} totals, and the limit is "
                 f"{most:,}. Use a narrower range or a smaller K."
@@ -237,38 +252,107 @@ def _margin(sides: Sequence[fmpq_mpoly], total: int) -> fmpq_mpoly:
 
 
 class MovingChoice(MovingCut):
-    """A learner that takes the likelier grammar, and that no single total describes. The two
-    priors are `deciding`, and after them the two likelihoods of each utterance type."""
+    """A learner that takes the likeliest grammar, and that no single total describes. The prior of
+    each grammar is `deciding`, and after those the likelihoods of each utterance type in turn.
+
+    A grammar's *weight* at a count vector is a positive multiple of its posterior. Among many
+    grammars the same few weights recur, so each is worked out and compared only once.
+    """
+
+    def _lines(self, entries: Sequence[Any]) -> list[Sequence[Any]]:
+        size = len(self.model.grammars)
+        return [entries[start : start + size] for start in range(0, len(entries), size)]
+
+    def _cleared(self, entries: Sequence[Expr]) -> list[fmpq_mpoly]:
+        """These entries, all times one square that clears their fractions."""
+        quotients = [quotient(entry, ("x", *self.model.free)) for entry in entries]
+        scale = reduce(lambda a, b: a * (b / a.gcd(b)), (bottom for _, bottom in quotients))
+        return [top * (scale / bottom) * scale for top, bottom in quotients]
 
     @cached_property
-    def _odds(self) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
-        """The beliefs, each pair multiplied by something positive that clears its fractions."""
-        found = []
-        for (a, b), (c, d) in zip(self._quotients[::2], self._quotients[1::2], strict=True):
-            scale = b if b == d else b * d
-            found.append((a * (scale / b) * scale, c * (scale / d) * scale))
-        return found
-
-    @cached_property
-    def _leans(self) -> dict[Counts, fmpq_mpoly]:
-        """For each count vector, a polynomial that is positive where it gives grammar 1."""
-        (prior, *odds), K = self._odds, self.model.finite_K()
-        most = self._most_jumps(side for pair in odds for side in pair)
-        if (count := data_sets(K, len(odds))) > most:
-            raise LimitError(
-                f"the choice of {self.model} can change at {count:,} count vectors, and the limit "
-                f"is {most:,}. Use a smaller K."
+    def _weights(self) -> tuple[list[fmpq_mpoly], dict[Counts, tuple[int, ...]]]:
+        """The different weights, and for each count vector the number of each grammar's."""
+        (prior, *columns), K = self._lines(self.deciding), self.model.finite_K()
+        if (count := data_sets(K, len(columns))) * len(prior) > MAX_CHOICES:
+            raise self._refusal(f"{count:,} count vectors", MAX_CHOICES // len(prior))
+        firsts, beliefs = (list(dict.fromkeys(own)) for own in (prior, chain(*columns)))
+        # A weight is known by its prior and its power of each likelihood: the digits of a number.
+        starts = [firsts.index(entry) for entry in prior]
+        digits = [len(firsts) * (K + 1) ** place for place in range(len(beliefs))]
+        rows = [[digits[beliefs.index(entry)] for entry in own] for own in zip(*columns)]  # noqa: B905
+        numbers: dict[int, int] = {}
+        table = {
+            counts: tuple(
+                numbers.setdefault(start + sum(map(mul, row, counts)), len(numbers))
+                for start, row in zip(starts, rows, strict=True)
             )
+            for counts in count_vectors(K, len(columns))
+        }
+        priors, factors = self._cleared(firsts), list(zip(self._cleared(beliefs), digits))  # noqa: B905
+        weights = [
+            math.prod(
+                (factor ** (code // digit % (K + 1)) for factor, digit in factors),
+                start=priors[code % len(firsts)],
+            )
+            for code in numbers
+        ]
+        return weights, table
 
-        def weight(g: int, counts: Counts) -> fmpq_mpoly:
-            factors = (pair[g] ** n for pair, n in zip(odds, counts, strict=True))
-            return math.prod(factors, start=prior[g])
+    @cached_property
+    def _rivals(self) -> list[frozenset[int]]:
+        """Each set of weights among which some count vector makes the learner choose."""
+        return list(dict.fromkeys(map(frozenset, self._weights[1].values())))
 
-        return {n: weight(0, n) - weight(1, n) for n in count_vectors(K, len(odds))}
+    def _refusal(self, what: str, most: int) -> LimitError:
+        return LimitError(
+            f"the choice of {self.model} can change at {what}, and the limit is {most:,}. "
+            "Use a smaller K."
+        )
 
     def borders(self) -> Iterator[fmpq_mpoly]:
-        return (lean for lean in self._leans.values() if not lean.is_zero())
+        pairs = sorted({pair for own in self._rivals for pair in combinations(sorted(own), 2)})
+        if len(pairs) > MAX_JUMPS:
+            raise self._refusal(f"{len(pairs):,} ties between grammars", MAX_JUMPS)
+        weights = self._weights[0]
+        return (weights[a] - weights[b] for a, b in pairs if weights[a] != weights[b])
+
+    def choices(self, point: Point) -> tuple[frozenset[int], ...]:
+        """The greatest weights in each set of rivals."""
+        weights = self._weights[0]
+        compare = cache(lambda a, b: point.sign(weights[a] - weights[b]))
+        bests = (max(sorted(own), key=cmp_to_key(compare)) for own in self._rivals)
+        pairs = zip(self._rivals, bests, strict=True)
+        return tuple(frozenset(a for a in own if not compare(a, best)) for own, best in pairs)
 
     def frozen(self, point: Point, tied: int | None = None) -> Model:
-        firsts = {n: Fraction(1 + point.sign(lean), 2) for n, lean in self._leans.items()}
-        return self.model.with_learner(CountLearner({n: [c, 1 - c] for n, c in firsts.items()}))
+        model = self.model.with_learner(CountLearner(self._believed(point) or self._table(point)))
+        # A named model may keep a parameter that no longer matters.
+        idle = model.free.keys() - self.emitting
+        return model.subs(**{n: along_range(model.free[n], Fraction(1, 2)) for n in idle})
+
+    def _believed(self, point: Point) -> Posterior | None:
+        """Bayes' rule with the beliefs at a rational point. It is far shorter than a table for many
+        grammars, and can stand for one if it rules out no more data than the learner does."""
+        values = {name: point.values[k].rational for k, name in enumerate(self.model.free, 1)}
+        if not point.is_rational or len(self.model.grammars) == 2:
+            return None
+        held = {entry: entry.evaluate(values, Fraction) for entry in distinct(self.deciding)}
+        if any(entry.names and not value for entry, value in held.items()):
+            return None
+        prior, *columns = self._lines([held[entry] for entry in self.deciding])
+        return Posterior(prior, list(zip(*columns, strict=True)), "map")
+
+    def _table(self, point: Point) -> dict[Counts, Sequence[Expr]]:
+        if (size := len(self._weights[1])) * len(self.model.grammars) > MAX_TABLE_ENTRIES:
+            raise self._refusal(
+                f"{size:,} count vectors", MAX_TABLE_ENTRIES // len(self.model.grammars)
+            )
+        bests = dict(zip(self._rivals, self.choices(point), strict=True))
+
+        @cache
+        def line(own: tuple[int, ...]) -> list[Expr]:
+            best = bests[frozenset(own)]
+            share = Number(Fraction(1, sum(number in best for number in own)))
+            return [share if number in best else ZERO for number in own]
+
+        return {counts: line(own) for counts, own in self._weights[1].items()}

@@ -7,7 +7,7 @@ from operator import mul
 from typing import cast
 
 from analytic.errors import NotApplicable
-from analytic.forms.community import CommunityForm
+from analytic.forms.community import CommunityForm, PopulationCut
 from analytic.forms.form import (
     AutomatonForm,
     CountForm,
@@ -18,6 +18,7 @@ from analytic.forms.form import (
     TwoStateForm,
     TypedForm,
 )
+from analytic.forms.moving_cut import MovingCut
 from analytic.forms.rules import LogisticRule, Rule, StepRule, TableRule
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
@@ -49,6 +50,21 @@ def community_of(model: Description) -> CommunityForm | None:
     """The form of a population that has one variable. None for any other description."""
     is_community = model.dimension == 1 and model.sole_learner is not model
     return cast(CommunityForm, written_form(model)) if is_community else None
+
+
+def learners_of(model: Description) -> Sequence[Description]:
+    """Each different learner of a population. Any other description is its own."""
+    return model.kinds if isinstance(model, Population) else [model]
+
+
+def moving_cut_of(model: Description) -> MovingCut | None:
+    """How the choices jump with the only free parameter, in any number of communities."""
+    form = form_of(model)
+    if not isinstance(form, PopulationForm) or isinstance(form, CommunityForm):
+        return form.moving_cut
+    cuts = {own: cut for own in form.model.kinds if (cut := form_of(own).moving_cut)}
+    deciding = [entry for cut in cuts.values() for entry in cut.deciding]
+    return PopulationCut(next(iter(cuts.values())).model, deciding, cuts, form) if cuts else None
 
 
 def written_form(model: Description, values: Mapping[str, Expr] | None = None) -> Form:

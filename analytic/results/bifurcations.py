@@ -161,7 +161,8 @@ class StateBifurcation(Bifurcation):
     """A bifurcation with its state. Copies under a symmetry, and the other points of a cycle,
     bifurcate at the same value and are not listed."""
 
-    state: Shares = None  # type: ignore[assignment]
+    #: None for a jump, which moves every state at once.
+    state: Shares | None = None
     #: How many fixed points it stands for. It is given only where the list is complete.
     copies: int | None = None
     #: Where branches meet, the side of the value (-1 or 1) on which the first can be stable, or 0.
@@ -180,24 +181,30 @@ class StateBifurcations(Bifurcations):
     def fields(self) -> dict[str, Any]:
         fields = super().fields()
         for event, point in zip(fields["bifurcations"], self.points, strict=True):
-            event |= {"state": point.state.fields(), "copies": point.copies}
+            event |= {"state": point.state and point.state.fields(), "copies": point.copies}
         return fields | {"period": self.period, "uncertified": list(self.uncertified)}
 
     def records(self) -> list[dict[str, Any]]:
-        rows = (bifurcation_fields(p) | p.state.record() for p in self.points)
+        blank = {key: None for p in self.points if p.state for key in p.state.record()}
+        rows = (bifurcation_fields(p) | (p.state.record() if p.state else blank) for p in self)
         return event_rows(self, rows, period=self.period)
 
     def point_blocks(self) -> Iterator[Block]:
-        name, columns = symbol(self.parameter), [p.state.columns() for p in self.points]
-        shown = list(columns[0]) if len(columns[0]) <= _MAX_COLUMNS else []
+        name, states = symbol(self.parameter), [(p, p.state) for p in self.points if p.state]
+        if not states:
+            yield from super().point_blocks()
+            return
+        shown = list(states[0][1].columns())
+        shown = shown if len(shown) <= _MAX_COLUMNS else []
         rows: list[list[Inline]] = [
-            [p.value, p.kind.value, *(brief(own[share]) for share in shown)]
-            for p, own in zip(self.points, columns, strict=True)
+            [p.value, p.kind.value, *(brief(own[share]) if own else None for share in shown)]
+            for p in self.points
+            for own in [p.state.columns() if p.state else {}]
         ]
         header = (name, "kind", *share_headings(self.model, shown))
         yield Grid(header, rows, ("The bifurcations in ", name, ", with one state for each."))
         if not shown:
-            rows = [[brief(p.value), *row] for p in self.points for row in p.state.rows()]
+            rows = [[brief(p.value), *row] for p, state in states for row in state.rows()]
             yield Grid((name, "grammars", "share of each"), rows, "One state of each bifurcation.")
 
     def phase_blocks(self) -> Iterator[Block]:

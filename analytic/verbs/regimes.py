@@ -29,7 +29,7 @@ from analytic.results.regimes import Boundary, BoundaryPoint, Cusp, Polyline, Re
 from analytic.size_limits import check_count
 from analytic.systems.line.curves import check_work, require_two_languages
 from analytic.verbs.bifurcations.one_variable import smooth_findings
-from analytic.verbs.bifurcations.varied import read_varied, with_free
+from analytic.verbs.bifurcations.varied import is_option, read_varied, with_free
 
 MAX_K = 10_000
 MAX_LINES = 1_000
@@ -58,7 +58,7 @@ def regimes(
     varied = dict(read_varied(model, parameter) for parameter in (first, second))
     if len(varied) < 2:
         raise InputError(f"{next(iter(varied))} is named twice. Use two different parameters.")
-    for name in varied.keys() & model.sole_learner.options.keys():
+    for name in (name for name in varied if is_option(model, name)):
         raise InputError(
             f"{name} is a whole number, so it spans no plane. Use bifurcations in {name}."
         )

@@ -45,7 +45,11 @@ from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
 from analytic.verbs.bifurcations import verb as thresholds
 from analytic.verbs.bifurcations.several import SeveralVariables
-from analytic.verbs.bifurcations.varied import is_exponent, read_varied, whole_values
+from analytic.verbs.bifurcations.varied import (
+    is_whole,
+    read_varied,
+    whole_values,
+)
 from numeric.protocols import Floats
 
 #: The generations before an attractor is drawn, and those that are drawn.
@@ -220,7 +224,7 @@ def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
 
 def _certified(model: Description, axis: Axis, traced: Callable[[], Tracer]) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
-    is_count = axis.name in model.sole_learner.options and not is_exponent(model, axis.name)
+    is_count = is_whole(model, axis.name)
     has_route = model.dimension == 1 or not is_count or axis.name == "K"
     if (axis.listed and not is_count) or not has_route:
         return None

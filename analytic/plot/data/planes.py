@@ -27,6 +27,7 @@ from analytic.plot.data.ranges import Axis, family, read_axes, read_axis
 from analytic.plot.data.shown import communities, require_one_simplex, require_two_grammars
 from analytic.results.regimes import Regimes, Region
 from analytic.verbs import regimes as regions
+from analytic.verbs.bifurcations.varied import is_option
 from numeric.protocols import Floats, Ints
 from numeric.results import Basins, Limits
 
@@ -83,9 +84,7 @@ def regimes(model: Any, first: Any = None, second: Any = None, *, exact: bool = 
         raise LimitError("a regime map of a population is too slow at K=inf. Use a finite K.")
     across, up = read_axes(model, first, second)
     general = family(model, across, up)
-    is_smooth = not any(
-        own.listed or own.name in model.sole_learner.options for own in (across, up)
-    )
+    is_smooth = not any(own.listed or is_option(model, own.name) for own in (across, up))
     if chart is None and exact and general.is_algebraic and is_smooth:
         with contextlib.suppress(LimitError, Undecided):
             chart = regions.regimes(general, across.name, up.name, digits=DIGITS)

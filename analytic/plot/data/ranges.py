@@ -16,6 +16,8 @@ from analytic.verbs.bifurcations.varied import (
     bounded_range,
     exponent_range,
     is_exponent,
+    is_option,
+    is_whole,
     read_varied,
     whole_values,
     with_free,
@@ -40,7 +42,7 @@ class Axis:
     def given(self, model: Description) -> Domain | None:
         """The range, unless it is the parameter's whole domain."""
         ends = self.whole or (self.low, self.high)
-        if self.name in model.sole_learner.options:
+        if is_option(model, self.name):
             return ends
         return None if not self.listed and ends == model.freed(self.name).free[self.name] else ends
 
@@ -68,7 +70,7 @@ def read_axis(model: Description, parameter: Any, over: Any = None) -> Axis:
     name, ends = read_varied(model, parameter, over)
     if is_exponent(model, name):
         return Axis(name, *exponent_range(ends))
-    if name in model.sole_learner.options:
+    if is_option(model, name):
         return _listed(model, name, whole_values(model, name, ends))
     if ends and is_bounded(ends):
         return Axis(name, Fraction(ends[0]), Fraction(ends[1]))
@@ -88,11 +90,9 @@ def _listed(model: Description, name: str, values: list[Any]) -> Axis:
         raise InputError(f"the list of values of {name} is empty. Give one or more.")
     if len(values) > MAX_VALUES:
         raise LimitError(f"{name} has more than {MAX_VALUES:,} values. Use fewer, or a range.")
-    if name in model.sole_learner.options and (
-        odd := [v for v in values if str(v).strip().isalpha()]
-    ):
+    if is_option(model, name) and (odd := [v for v in values if str(v).strip().isalpha()]):
         raise InputError(f"{name}={quoted(odd[0])} has no place on an axis. Use whole numbers.")
-    read = whole if name in model.sole_learner.options and not is_exponent(model, name) else exact
+    read = whole if is_whole(model, name) else exact
     numbers = sorted({read(value, name) for value in values})
     return Axis(name, Fraction(numbers[0]), Fraction(numbers[-1]), tuple(numbers))
 
@@ -102,7 +102,7 @@ def family(model: Description, *axes: Axis) -> Description:
     names = [axis.name for axis in axes]
     if len(set(names)) < len(names):
         raise InputError(f"{names[0]} is on both axes. Name two different parameters.")
-    options = (axis for axis in axes if axis.name in model.sole_learner.options)
+    options = (axis for axis in axes if is_option(model, axis.name))
     counts = {axis.name: axis.listed[0] if axis.listed else axis.high for axis in options}
     ranges = {
         axis.name: (axis.low, axis.high) if axis.low < axis.high else None

@@ -21,12 +21,15 @@ from analytic.algebra.convert import in_one_variable, to_ball, to_fmpq, to_polyn
 from analytic.algebra.dyadic import ONE, ZERO
 from analytic.algebra.intervals import Interval, open_interval, roots_in
 from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
 from analytic.algebra.sources import Computed, Function, Root
+from analytic.errors import LimitError
 from analytic.forms.form import TallyForm
-from analytic.forms.moving_cut import MovingCut, MovingTally
+from analytic.forms.moving_cut import MAX_FAMILIES, MovingCut, MovingTally
 from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.models.polynomials import is_zero, univariate
+from analytic.systems.families.domain import point_at
 from analytic.systems.families.family import Family
 
 #: So few jumps are quicker one by one: where nothing but the cut moves, and where more does.
@@ -45,21 +48,28 @@ class RangePiece(NamedTuple):
     #: The total that is on the cut at the low end, if that is all that happens there.
     tied: int | None = None
 
+    def cut_at(self, marks: Sequence[Real]) -> list["RangePiece"]:
+        """The parts between those of these ascending values that are in it."""
+        ends = [self.span.low, *(mark for mark in marks if mark in self.span), self.span.high]
+        first, *others = (open_interval(*pair) for pair in pairwise(ends))
+        return [self._replace(span=first), *map(RangePiece, others)]
+
 
 def cut_at(span: Interval, borders: Iterable[fmpq_poly]) -> list[RangePiece]:
     """The pieces between the roots of these polynomials."""
-    marks = [span.low, *roots_in(span, borders), span.high]
-    return [RangePiece(open_interval(*ends)) for ends in pairwise(marks)]
+    return RangePiece(span).cut_at(roots_in(span, borders))
 
 
-def pieces_of(model: Description, cut: MovingCut, run: Interval) -> list[RangePiece]:
-    """The pieces of an open range of the only free parameter, ascending."""
-    community = community_of(model)
-    form = (community.learner if community else form_of(model)).tally
-    if form is None or not isinstance(own := form.moving_cut, MovingTally):
-        return cut_at(run, map(in_one_variable, cut.borders()))
+def pieces_of(model: Description, cut: MovingCut, run: Interval, period: int) -> list[RangePiece]:
+    """The pieces of an open range of the only free parameter, ascending. Where cycles of a longer
+    `period` are sought, no piece is known to be steady."""
+    if (own := cut.tally) is None:
+        return _between_choices(model, cut, run)
+    form = form_of(own.model).tally
+    assert form is not None
     is_alone, reach = not cut.emitting, own.within_reach()
-    if len(reach) <= (_FEW_JUMPS if is_alone else _FEW_FAMILIES) or not model.is_algebraic:
+    is_few = len(reach) <= (_FEW_JUMPS if is_alone else _FEW_FAMILIES)
+    if is_few or period * model.dimension > 1 or not model.is_algebraic:
         own.check_count(reach)
         parts = cut_at(run, map(in_one_variable, own.turning_borders()))
         return [piece for part in parts for piece in _at_totals(own, part, reach)]
@@ -74,6 +84,25 @@ def pieces_of(model: Description, cut: MovingCut, run: Interval) -> list[RangePi
     ]
     own.check_count(list({total for _, totals in screened for total in totals}))
     return [piece for part, totals in screened for piece in _at_totals(own, part, totals)]
+
+
+def _between_choices(model: Description, cut: MovingCut, run: Interval) -> list[RangePiece]:
+    """The pieces between those borders at which some choice does change."""
+    pieces: list[RangePiece] = []
+    before = None
+    for piece in cut_at(run, map(in_one_variable, cut.borders())):
+        span = piece.span
+        choices = cut.choices(point_at(fraction_between(span.low, span.high)))
+        if pieces and before == choices == cut.choices(point_at(span.low)):
+            piece = RangePiece(replace(span, low=pieces.pop().span.low))
+        pieces.append(piece)
+        before = choices
+    if cut.emitting and len(pieces) > MAX_FAMILIES + 1:
+        raise LimitError(
+            f"the choices of {model} change at {len(pieces) - 1:,} values, and the limit is "
+            f"{MAX_FAMILIES}. Use a narrower range or a smaller K."
+        )
+    return pieces
 
 
 def _extreme_totals(form: TallyForm) -> list[int]:

@@ -6,9 +6,12 @@ portrait cannot change, so it is found at one sample. None is claimed for a stre
 doubt. At a jump, three portraits are compared: those before it, at it and after it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -24,7 +27,8 @@ from analytic.algebra.intervals import (
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.errors import InputError, LimitError, NoModel
-from analytic.forms.reading import form_of
+from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import moving_cut_of
 from analytic.models.conditions import Explained
 from analytic.models.description import Description
 from analytic.models.expression import Expr
@@ -41,7 +45,7 @@ from analytic.proofs.bifurcations.findings import (
     is_in_doubt,
     signature,
 )
-from analytic.proofs.bifurcations.jumps import cut_at, pieces_of
+from analytic.proofs.bifurcations.jumps import RangePiece, pieces_of
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain, point_at
@@ -60,6 +64,8 @@ class Explorer(NamedTuple):
     portrait: Callable[[Description, int], Any] = portrait_of
     #: What two such lists share if they count as the same.
     signature: Callable[[Any], tuple[object, ...]] = signature
+    #: Above 1, the portraits are of cycles.
+    period: int = 1
 
 
 def along(
@@ -180,6 +186,18 @@ def _no_model(
     )
 
 
+class _Mark(NamedTuple):
+    """A value between two pieces, at which the map may jump."""
+
+    value: Real
+    #: The model that is frozen on each side. A piece that is known to be steady has none.
+    sides: tuple[Description | None, Description | None]
+    #: Whether the portrait of a steady side holds at the value too.
+    is_joined: bool
+    #: Gives the model that is frozen at the value, if there is one.
+    freeze: Callable[[], Description] | None
+
+
 @dataclass
 class _Walk:
     """What has been found so far, going through the range from left to right."""
@@ -198,35 +216,37 @@ class _Walk:
         if run.low is run.high:
             self._add_point(run.low)
             return
-        model, cut = self.model, form_of(self.model).moving_cut
-        if cut is not None:
-            pieces = pieces_of(model, cut, run)
-        elif model.is_at_limit:
-            pieces = cut_at(run, (univariate(b, self.name)[0] for b in limit_borders(model)))
-        else:
-            # A side with a function is left to the method, which cannot clear a 0/0.
-            odds = (s for s in self._sides_of_odds() if s.names and s.is_algebraic(s.names))
-            pieces = cut_at(run, (univariate(side, self.name)[0] for side in odds))
-        before, effort = None, self.effort / max(sum(not p.is_steady for p in pieces), 1)
-        for piece in pieces:
-            low, smooth, own = piece.span.low, None, None
+        cut = moving_cut_of(self.model)
+        pieces, before = self._pieces(cut, run), None
+        effort = self.effort / max(sum(not piece.is_steady for piece in pieces), 1)
+        for piece in counted("Passing jumps", pieces) if cut else pieces:
+            low, smooth = piece.span.low, None
             inside = point_at(fraction_between(low, piece.span.high))
             if not piece.is_steady:
-                smooth = cut.frozen(inside) if cut else model
+                smooth = cut.frozen(inside) if cut else self.model
             events, stretches = self._smooth(smooth, piece.span, effort)
             if piece is not pieces[0]:
-                if cut and piece.tied is not None and smooth is not None:
-                    own = cut.frozen(inside, piece.tied)
-                elif cut and smooth is not None and not smooth.free and not piece.is_joined:
-                    own = cut.frozen(point_at(low))
-                # The map on a mark is mostly that of one side, if only the cut moves.
-                is_known = piece.is_joined or (own is not None and not own.free)
-                sides = ((before, self.stretches[-1]), (smooth, stretches[0]))
-                same = next((s.portrait for m, s in sides if is_known and m == own), None)
-                self._join(low, stretches.pop(0), same, own, run)
+                freeze = None
+                if cut and smooth is not None and not self.model.is_at_limit:
+                    at = point_at(low) if piece.tied is None else inside
+                    freeze = partial(cut.frozen, at, piece.tied)
+                self._join(_Mark(low, (before, smooth), piece.is_joined, freeze), stretches, run)
             self.events += events
             self.stretches += stretches
             before = smooth
+
+    def _pieces(self, cut: MovingCut | None, run: Interval) -> list[RangePiece]:
+        model = self.model
+        pieces = pieces_of(model, cut, run, self.explorer.period) if cut else [RangePiece(run)]
+        if model.is_at_limit:
+            borders: Iterable[Expr] = limit_borders(model)
+        else:
+            # A side with a function is left to the method, which cannot clear a 0/0.
+            borders = (s for s in self._sides_of_odds() if s.names and s.is_algebraic(s.names))
+        marks = roots_in(
+            run, (univariate(border, self.name)[0] for border in dict.fromkeys(borders))
+        )
+        return [part for piece in pieces for part in piece.cut_at(marks)]
 
     def _add_point(self, value: Real) -> None:
         """A value at which alone the description is a model."""
@@ -242,8 +262,8 @@ class _Walk:
             if isinstance(condition, Explained):
                 yield from (e for line in (condition.prior, *condition.believed) for e in line)
 
-    def _portrait(self, value: Real, model: Description | None = None) -> Portrait:
-        own = model or self.model.subs(**{self.name: value})
+    def _portrait(self, value: Real) -> Portrait:
+        own = self.model.subs(**{self.name: value})
         portrait: Portrait = self.explorer.portrait(own, self.digits)
         if is_in_doubt(portrait):
             self.unresolved.append(Interval(value, value))
@@ -283,55 +303,82 @@ class _Walk:
     def _beside(self, value: Real, own: Description, run: Interval) -> Portrait | None:
         """A portrait like the one at an irrational jump, from the learner that is frozen there. It
         is that of a fraction nearby, if no bifurcation of that learner is as near."""
-        low, high = value.refine(12).bounds
-        near, (method, portrait_at, _) = open_interval(low, high), self.explorer
-        if low not in run or high not in run or any(method(own, near, self.effort / 8)):
+        near = open_interval(*value.refine(12).bounds)
+        if near.low not in run or near.high not in run:
             return None
-        portrait: Portrait = portrait_at(
-            own.subs(**{self.name: sample_between(near.low, near.high)}), 10
-        )
-        return None if is_in_doubt(portrait) else portrait
+        if any(self.explorer.method(own, near, self.effort / 8)):
+            return None
+        beside = own.subs(**{self.name: sample_between(near.low, near.high)})
+        portrait: Portrait = self.explorer.portrait(beside, 10)
+        return portrait
 
-    def _join(
-        self,
-        value: Real,
-        after: Stretch,
-        own: Portrait | None,
-        frozen: Description | None,
-        run: Interval,
-    ) -> None:
-        """A jump is listed if the portraits before it, at it and after it are not all the same.
-        The portrait at it may be known as `own`, and the learner there as `frozen`."""
-        before, signature = self.stretches[-1], self.explorer.signature
-        if not before.interval.high == value == after.interval.low:
+    def _on(
+        self, mark: _Mark, sides: Sequence[Portrait], run: Interval
+    ) -> tuple[Portrait | None, Portrait | None]:
+        """The portrait on a mark, and one with the same signature. Either may not be known."""
+        value, like = mark.value, None
+        if mark.is_joined and None in mark.sides:
+            return (own := sides[mark.sides.index(None)]), own
+        with suppress(InputError, LimitError):
+            is_still = mark.sides[1] is not None and not mark.sides[1].free
+            if mark.freeze and (is_still or value.rational is None):
+                # The map on a mark is mostly that of one side, if only the cut moves.
+                if (frozen := mark.freeze()) in mark.sides and not frozen.free:
+                    return (own := sides[mark.sides.index(frozen)]), own
+                if not frozen.free:
+                    return (own := self.explorer.portrait(frozen, self.digits)), own
+                like = self._beside(value, frozen, run)
+                if like is not None and is_in_doubt(like):
+                    like = None
+                signature = self.explorer.signature
+                if like is not None and signature(like) in map(signature, sides):
+                    return None, like
+            own = self.explorer.portrait(self.model.subs(**{self.name: value}), self.digits)
+            return own, own
+        return None, like
+
+    def _join(self, mark: _Mark, following: list[Stretch], run: Interval) -> None:
+        """List a jump if the portraits before it, on it and after it are not all the same. The
+        last stretch and the first that is `following` are made to hold it, or are made one."""
+        value, signature = mark.value, self.explorer.signature
+        pair = [*self.stretches[-1:], *following[:1]]
+        is_cleared = len(pair) == 2 and pair[0].interval.high == value == pair[1].interval.low
+        if not is_cleared or any(is_in_doubt(side.portrait) for side in pair):
             self.unresolved.append(Interval(value, value))
-            self.stretches.append(after)
+            if mark.sides[0] != mark.sides[1] and self._differs_across(value):
+                self._list_jump(value)
             return
-        left, right = signature(before.portrait), signature(after.portrait)
-        try:
-            if own is None and frozen is not None and not frozen.free:
-                own = self._portrait(value, frozen)
-            elif own is None and frozen is not None and value.rational is None:
-                near = self._beside(value, frozen, run)
-                own = near if near is not None and signature(near) in (left, right) else None
-            own = self._portrait(value) if own is None else own
-        except (InputError, LimitError):
+        (before, after), sides = pair, [side.portrait for side in pair]
+        (own, like), (left, right) = self._on(mark, sides, run), map(signature, sides)
+        at = None if like is None or is_in_doubt(like) else signature(like)
+        if at is None and left == right:
             self.unresolved.append(Interval(value, value))
-        at = None if own is None else signature(own)
         if left == right and at in (left, None):
-            self.stretches[-1] = replace(
-                before, interval=replace(before.interval, high=after.interval.high)
-            )
+            whole = replace(before.interval, high=following.pop(0).interval.high)
+            self.stretches[-1] = replace(before, interval=whole)
             return
+        self._list_jump(value)
+        if at == left:
+            closed = replace(before.interval, includes_high=True)
+            self.stretches[-1] = replace(before, interval=closed)
+        elif at == right:
+            following[0] = replace(after, interval=replace(after.interval, includes_low=True))
+        elif own is not None:
+            self.stretches.append(Stretch(Interval(value, value), value.refine(self.digits), own))
+
+    def _differs_across(self, value: Real) -> bool:
+        """Whether the portrait is shown to differ at two fractions, one on each side of a value,
+        that agree with it to every digit that is shown."""
+        low, high = value.refine(self.digits + 2).bounds
+        step = Fraction(10) ** (math.floor(math.log10(abs(low) or 1)) - self.digits - 2)
+        ends = (math.ceil(low / step) - 1) * step, (math.floor(high / step) + 1) * step
+        with suppress(InputError, LimitError):
+            pair = [self.explorer.portrait(self.model.subs(**{self.name: t}), 10) for t in ends]
+            left, right = map(self.explorer.signature, pair)
+            return left != right and not any(map(is_in_doubt, pair))
+        return False
+
+    def _list_jump(self, value: Real) -> None:
         root = None if value.rational is not None else value.as_root()
         degree = None if root is None else root.polynomial.degree()
         self.events.append(Bifurcation(value, Kind.JUMP, None, degree))
-        if at == left:
-            self.stretches[-1] = replace(
-                before, interval=replace(before.interval, includes_high=True)
-            )
-        elif at == right:
-            after = replace(after, interval=replace(after.interval, includes_low=True))
-        elif own is not None:
-            self.stretches.append(Stretch(Interval(value, value), value.refine(self.digits), own))
-        self.stretches.append(after)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise, product
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +23,9 @@ from analytic.algebra.intervals import (
     united,
 )
 from analytic.algebra.real import Real
+from analytic.algebra.roots import fraction_between
 from analytic.errors import LimitError, NotApplicable, Undecided
-from analytic.forms.reading import form_of
+from analytic.forms.reading import learners_of
 from analytic.guides.branches import BranchFollower, entries_of, guesses_beside, guesses_in
 from analytic.models.description import Description
 from analytic.models.kept_states import KeepsStates
@@ -37,9 +38,9 @@ from analytic.results.bifurcations import Bifurcations, Phase, StateBifurcation,
 from analytic.results.critical_values import CriticalValues
 from analytic.results.shares import Shares
 from analytic.systems.families.domain import Domain as Region
+from analytic.systems.families.infinite import typed_limit
 from analytic.systems.families.several import StateFamily
-from analytic.systems.line.curves import require_two_languages
-from analytic.verbs.bifurcations.many_grammars import simplex_bifurcations
+from analytic.verbs.bifurcations.many_grammars import MAX_VALUES, simplex_bifurcations
 from analytic.verbs.bifurcations.route import Route
 from analytic.verbs.cycles import cycles
 from analytic.verbs.fixed_points import fixed_points
@@ -70,21 +71,19 @@ class SeveralVariables(Route):
     @cached_property
     def explorer(self) -> Explorer:
         # The branches are followed from portraits that are then shown.
-        return Explorer(self._findings, lru_cache(2 * _MAX_SEEDS)(self._portrait), _census)
+        return Explorer(
+            self._findings, lru_cache(2 * _MAX_SEEDS)(self._portrait), _census, self.period
+        )
+
+    @property
+    def _job(self) -> str:
+        return "bifurcations of cycles" if self.period > 1 else "bifurcations in several variables"
 
     def check(self, general: Description) -> None:
-        job = "bifurcations of cycles" if self.period > 1 else "bifurcations in several variables"
         if self.period > 1 and len(general.grammars) > 2 and isinstance(general, Model):
             raise NotApplicable(
-                job, "the cycles of one learner of many grammars are not listed", "sweep"
+                self._job, "the cycles of one learner of many grammars are not listed", "sweep"
             )
-        if any(own.is_at_limit or form_of(own).moving_cut for own in _learners(general)):
-            instead = "fixed-points or cycles at single values, or sweep"
-            raise NotApplicable(
-                job, f"the map of {general} jumps, and this needs a smooth one", instead
-            )
-        if not StateFamily(general, Fraction(0)).has_terms:
-            general.require_algebraic(job)
         if general.dimension > MAX_FOLLOWED and not isinstance(general, Model):
             raise LimitError(
                 f"{general.name} has {general.dimension:,} variables, and bifurcations are "
@@ -94,15 +93,31 @@ class SeveralVariables(Route):
     def along_values(
         self, model: Description, name: str, values: Sequence[int]
     ) -> Bifurcations | CriticalValues:
-        if name != "K":
-            require_two_languages(model, "bifurcations")
-        return simplex_bifurcations(model, name, values, self.digits)
+        if name == "K" and self.period == 1 and isinstance(model, Model):
+            return simplex_bifurcations(model, name, values, self.digits)
+        if len(values) > MAX_VALUES:
+            raise LimitError(
+                f"{name} has {len(values):,} values, past the limit of {MAX_VALUES} for several "
+                "variables or cycles. Use a narrower range."
+            )
+        return super().along_values(model, name, values)
 
     def result(
         self, model: Description, name: str, whole: Interval, found: RangeSurvey
     ) -> StateBifurcations:
-        points = tuple(cast(StateBifurcation, event) for event in found.events)
-        phases = tuple(Phase(s.interval, s.sample, s.found) for s in found.stretches)
+        """States and portraits that were found for a frozen learner are given to the model."""
+        points = tuple(
+            replace(event, state=Shares(model, event.state.values))
+            if isinstance(event, StateBifurcation) and event.state
+            else StateBifurcation(event.value, event.kind, None, event.degree)
+            for event in found.events
+        )
+        phases = tuple(
+            Phase(
+                own.interval, own.sample, replace(own.found, model=model.subs(**{name: own.sample}))
+            )
+            for own in found.stretches
+        )
         gaps, missed = (tuple(found.excluded), tuple(found.unresolved)), tuple(self._missed)
         return StateBifurcations(model, name, whole, points, phases, *gaps, self.period, missed)
 
@@ -112,8 +127,21 @@ class SeveralVariables(Route):
         return fixed_points(model, digits=digits)
 
     def _findings(self, model: Description, span: Interval, effort: float) -> Findings:
-        (name,), (low, high), digits = model.free, inner_ends(span), self.digits
+        digits, (low, high) = self.digits, _searched_ends(model, span)
+        if model.is_at_limit:
+            typed = typed_limit(model, fraction_between(span.low, span.high))
+            if typed is None and self.period > 1:
+                reason = f"the map of {model} jumps from one share to the next"
+                raise NotApplicable(
+                    self._job, reason, "a large whole K, or cycles at single values"
+                )
+            if typed is None or not typed.free:
+                return Findings()
+            model = typed
+        (name,) = model.free
         family = StateFamily(model, low + (high - low) * Fraction(37, 97), self.period)
+        if not family.has_terms:
+            model.require_algebraic(self._job)
         budget = _DIAGRAM_EFFORT * effort if self.traced else np.inf
         survey = Survey(family, (low, high), guesses_in, budget)
         survey.doubts += _outside(span, low, high)
@@ -147,10 +175,24 @@ def _search(survey: Survey) -> bool:
     if len(survey.family.whole.axes) <= MAX_DIMENSION:
         with suppress(LimitError):
             survey.search_all()
-            if not all(isinstance(own, Model) for own in _learners(survey.family.model)):
+            if not all(isinstance(own, Model) for own in learners_of(survey.family.model)):
                 survey.check_border()
             return True
     return False
+
+
+def _searched_ends(model: Description, span: Interval) -> tuple[Fraction, Fraction]:
+    """The search needs rational ends. A learner that is frozen is still a model a little past an
+    irrational jump, so the range is widened there. At any other irrational end it is narrowed."""
+    (first, last), inner = next(iter(model.box.values())), inner_ends(span)
+    if span.low.rational is not None and span.high.rational is not None:
+        return inner
+    borders, ends = list(map(in_one_variable, Region(model).borders())), []
+    for side, end in enumerate((span.low, span.high)):
+        near = Interval(*map(Real, end.refine(12).bounds))
+        is_safe = first <= near.low and near.high <= last and not roots_in(near, borders)
+        ends.append(hull(near)[side] if is_safe and not model.is_at_limit else inner[side])
+    return ends[0], ends[1]
 
 
 def _outside(span: Interval, low: Fraction, high: Fraction) -> list[Interval]:
@@ -174,10 +216,6 @@ def _doubted_as_model(model: Description, span: Interval) -> list[Interval]:
     for condition, stretch in product(typed, stretches):
         doubts += _unproved(model, name, condition, *stretch)
     return doubts
-
-
-def _learners(model: Description) -> Sequence[Description]:
-    return getattr(model, "kinds", [model])
 
 
 def _unproved(

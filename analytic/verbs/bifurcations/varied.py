@@ -15,7 +15,8 @@ from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, quoted, suggestion
-from analytic.forms.reading import community_of, form_of
+from analytic.forms.form import PopulationForm
+from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Number, Symbol, call
 from analytic.models.learners import TallyLearner
@@ -23,6 +24,7 @@ from analytic.models.model import Model
 from analytic.models.parameter import Parameter
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
+from analytic.models.population import Population
 from analytic.models.ranges import Domain, is_bounded, span, whole_span
 from analytic.models.rules import MAX_SELECT, Logistic
 from analytic.systems.families.domain import Domain as Region
@@ -34,6 +36,8 @@ _PLACES = 6
 #: The limits on the number of whole values, and on the sum of √K over them.
 MAX_VALUES = 2_500
 MAX_WORK = 100_000
+#: The settings that can vary, though they are no parameters.
+_OPTIONS = "K", "teachers", "select"
 
 
 def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[str, Domain | None]:
@@ -42,11 +46,7 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     if not isinstance(text, str):
         raise InputError(f"{quoted(text)} does not name a parameter. Use 'p' or 'r=0..4'.")
     name, equals, typed = (part.strip() for part in text.partition("="))
-    options = model.sole_learner.options
-    known = [*model.parameters, *(n for n in ("K", "teachers", "select") if n in options)]
-    kinds = getattr(model, "kinds", ()) if name in ("K", "teachers", "select") else ()
-    if name not in known and any(name in kind.options for kind in kinds):
-        raise InputError(f"{name} can vary only for one community. Use sweep for several.")
+    known = [*model.parameters, *(own for own in _OPTIONS if is_option(model, own))]
     if name not in known:
         remedy = model.hints.get(name) or suggestion(name, known)
         raise InputError(f"{model.name} has no parameter {quoted(name)} that can vary. {remedy}")
@@ -60,7 +60,7 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
             f"examined. Give just the ends, as in {name}=1..20."
         )
     given = (over.start, over.stop - 1) if isinstance(over, range) else typed if equals else over
-    if name in options and not is_exponent(model, name):
+    if is_whole(model, name):
         low, high = whole_span(given, name)
         return name, (Fraction(low), Fraction(high))
     if (ends := span(given, name)) is None:
@@ -68,10 +68,21 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     return name, ends
 
 
+def is_option(model: Description, name: str) -> bool:
+    """Whether the name is K, `teachers` or `select`, and some learner has such a setting."""
+    return name in _OPTIONS and any(name in own.options for own in learners_of(model))
+
+
 def is_exponent(model: Description, name: str) -> bool:
     """Whether the name is `select`, in a model in which it can take any value in a range."""
-    is_option = name == "select" and name in model.sole_learner.options
-    return is_option and model.dimension == 1 and not model.sole_learner.is_at_limit
+    if name != "select" or not is_option(model, name) or model.is_at_limit:
+        return False
+    return not model.grammars[2:]
+
+
+def is_whole(model: Description, name: str) -> bool:
+    """Whether only the whole values of this setting are tried."""
+    return is_option(model, name) and not is_exponent(model, name)
 
 
 def exponent_range(ends: Domain | None) -> tuple[Fraction, Fraction]:
@@ -95,8 +106,16 @@ def with_exponent(
     # A parameter of the model's own would lend its value to one of the same name.
     while name in model.parameters:
         name += "_"
-    community, learner = community_of(model), model.sole_learner
-    form, power = form_of(learner).tally, Parameter(name, domain=whole)
+    power = Parameter(name, domain=whole)
+    raised = {own: _raised(own, power) for own in learners_of(model) if "select" in own.options}
+    if isinstance(model, Population):
+        return PopulationForm(model, model.values).with_learners(raised), whole
+    return raised[model], whole
+
+
+def _raised(learner: Description, power: Expr) -> Description:
+    """The learner with its odds raised to this power."""
+    form = form_of(learner).tally
     assert form is not None and isinstance(learner, Model)
     (favour, against), (up, down) = (map(learner.number, p) for p in form.rule.prior_and_evidence)
 
@@ -104,24 +123,22 @@ def with_exponent(
         return ONE if top == bottom else call("exp", power * call("log", Number(top / bottom)))
 
     # A learner that is sure at the start, or after one utterance, has no odds left to raise.
-    if favour and against and up and down:
-        rule = Logistic(raised(favour, against), raised(up, down))
-        learner = learner.with_learner(TallyLearner(form.weights, rule))
-        model = community.with_learner(learner) if community else learner
-    return model, whole
+    if not (favour and against and up and down):
+        return learner
+    rule = Logistic(raised(favour, against), raised(up, down))
+    return learner.with_learner(TallyLearner(form.weights, rule))
 
 
 def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:
     """The values in a closed range. Of K and teachers, the second must divide the first."""
-    model = model.sole_learner
-    assert isinstance(model, Model)
-    K = model.K if isinstance(model.K, int) else None
+    learners = [own for own in learners_of(model) if isinstance(own, Model)]
+    K = math.gcd(*(own.K for own in learners if isinstance(own.K, int))) or None
     if ends is None and (name != "teachers" or K is None):
         raise InputError(f"{name} has no range of its own. Give one, as in {name}=1..20.")
     first, last = ends or (1, K or 1)
     low, high = max(math.ceil(first), 1), int(MAX_SELECT if last == math.inf else last)
-    teachers = model.subs(K=None).teachers if name == "K" else None
-    values: Sequence[int] = range(low + -low % (teachers or 1), high + 1, teachers or 1)
+    teachers = math.lcm(*(own.subs(K=None).teachers or 1 for own in learners if name == "K"))
+    values: Sequence[int] = range(low + -low % teachers, high + 1, teachers)
     if name == "teachers" and K is not None:
         small = [d for d in range(1, int(K**0.5) + 2) if K % d == 0]
         values = sorted({d for d in (*small, *(K // d for d in small)) if low <= d <= high})
@@ -129,7 +146,7 @@ def whole_values(model: Description, name: str, ends: Domain | None) -> list[int
         raise InputError(
             f"{name}={low}..{high} holds no value at which teachers divides K. Use a wider range."
         )
-    if values[-1] - values[0] >= MAX_VALUES * (teachers or 1) and isinstance(values, range):
+    if values[-1] - values[0] >= MAX_VALUES * teachers and isinstance(values, range):
         raise LimitError(
             f"{name}={low}..{high} holds more than {MAX_VALUES:,} values, which is the limit. "
             "Use a narrower range."
@@ -179,7 +196,7 @@ def bounded_range(model: Description, name: str) -> tuple[Fraction, Fraction]:
     if low is not None and high is not None:
         return low, high
     start, end = _extent(model, name) if len(model.free) <= 2 else (None, None)
-    if (reach := _reach_of_cut(model, name)) is not None:
+    if (reach := _reach_of_cuts(model, name)) is not None:
         start = reach[0] if start is None and (end is None or reach[0] < end) else start
         end = reach[1] if end is None and (start is None or start < reach[1]) else end
     if start is None or end is None:
@@ -218,14 +235,30 @@ def _extent(model: Description, name: str) -> tuple[Real | None, Real | None]:
     return ends[kept[0]], ends[kept[-1] + 1]
 
 
+def _reach_of_cuts(model: Description, name: str) -> tuple[Real, Real] | None:
+    """For a symbol that only moves the learners' cuts: a range that holds [0, 1], and beyond which
+    the map no longer changes. None if there is none."""
+    if isinstance(model, Population) and name in PopulationForm(model, model.values).names:
+        return None
+    reaches = [_reach_of_cut(own, name) for own in learners_of(model) if name in own.free]
+    ends = [end for reach in reaches if reach for end in reach]
+    return (min(ends), max(ends)) if ends and all(reaches) else None
+
+
+def _reach_of_choices(model: Description, name: str) -> tuple[Real, Real] | None:
+    """For a learner that takes the likeliest grammar: a range with room around all its jumps."""
+    cut = form_of(model).moving_cut
+    if cut is None or cut.tally or cut.emitting or list(model.free) != [name]:
+        return None
+    roots = (root for p in cut.borders() for root, _ in real_roots(in_one_variable(p)))
+    ends = [Fraction(0), *(end for root in roots for end in root.bounds)]
+    return Real.of(math.floor(min(ends)) - 1), Real.of(math.ceil(max(ends)) + 1)
+
+
 def _reach_of_cut(model: Description, name: str) -> tuple[Real, Real] | None:
-    """For a symbol that only moves a step rule's cut: a range that holds [0, 1], and beyond which
-    the cut is past every total, so that the map no longer changes. None if there is none."""
-    community = community_of(model)
-    if community and name in community.names:
-        return None
-    if (stepped := form_of(model.sole_learner).threshold()) is None:
-        return None
+    """The same for one learner. Beyond it, the cut of a step rule is past every total."""
+    if (stepped := form_of(model).threshold()) is None:
+        return _reach_of_choices(model, name)
     form, rule = stepped
     level, others = rule.cut / form.resolve(Symbol("K")), chain([rule.tie], *form.emissions)
     if level.names - {"K"} != {name} or any(name in entry.names for entry in others):

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from analytic.errors import InputError
 from analytic.models.description import Description, checked_model
 from analytic.models.rounding import held_digits
 from analytic.results.bifurcations import Bifurcations
 from analytic.size_limits import check_count
 from analytic.verbs.bifurcations.one_variable import OneVariable
 from analytic.verbs.bifurcations.route import Route
-from analytic.verbs.bifurcations.varied import is_exponent, read_varied, whole_values
+from analytic.verbs.bifurcations.varied import is_whole, read_varied, whole_values
 from analytic.verbs.cycles import MAX_PERIOD
 
 if TYPE_CHECKING:
@@ -36,10 +35,8 @@ def bifurcations(
     digits = held_digits(checked_model(model), digits)
     name, ends = read_varied(model, parameter, over)
     period = check_count("period", period, 1, MAX_PERIOD)
-    if period > 1 and name in model.sole_learner.options:
-        raise InputError(f"period={period} needs a continuous parameter, not {name}. Use cycles.")
     route = _route_of(model, period, digits)
-    if name in model.sole_learner.options and not is_exponent(model, name):
+    if is_whole(model, name):
         return route.along_values(model, name, whole_values(model, name, ends))
     return route.along_range(model, name, ends)
 
