@@ -14,8 +14,9 @@ from analytic.guides.several import guessed_points, seems_a_curve
 from analytic.models.description import Description
 from analytic.models.model import Model
 from analytic.models.population import Population
-from analytic.models.states import runs
+from analytic.models.states import State, runs
 from analytic.progress import counted
+from analytic.proofs.fixed_points.plateaus import plateau_points
 from analytic.proofs.fixed_points.polished import Polished
 from analytic.proofs.fixed_points.search import Found, search, with_guesses
 from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
@@ -59,6 +60,8 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
         quick = replace(system, turnover=Fraction(1))
     if (bounds := bounds_of(quick)).is_identity():
         return SimplexPoints(model, (), complete=True, continuum=True)
+    if (points := plateau_points(system)) is not None:
+        return _of_plateaus(model, points, bounds.symmetries(), digits)
     boxes = _search(bounds)
     found, families = _inventory(quick, 1, bounds, boxes, bounds.symmetries()), []
     places = [(g, simplex) for simplex in runs(model.simplices) for g in simplex]
@@ -72,6 +75,28 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
     regions = regions_of(bounds.shares(found.unresolved)) if len(found.unresolved) else ()
     is_curve = seems_a_curve(bounds, boxes.unresolved)
     return SimplexPoints(model, listed, not regions, unresolved=regions, seems_a_curve=is_curve)
+
+
+def _of_plateaus(
+    model: Description,
+    points: Sequence[tuple[State, Spectrum]],
+    symmetries: Sequence[Any],
+    digits: int,
+) -> SimplexPoints:
+    """A complete list of exact states, gathered into families."""
+    families, left = [], dict(points)
+    for state, verdict in points:
+        if state in left:
+            # Ranks stand for the shares, so that floats tell apart just the unequal ones.
+            orders = copies_of(
+                symmetries, np.array([sorted(state).index(x) for x in state]), len(points)
+            )
+            assert orders is not None
+            for order in orders:
+                del left[tuple(state[g] for g in order)]
+            floats = list(map(float, state))
+            families.append((Shares.of(model, state, digits), floats, verdict, orders))
+    return SimplexPoints(model, listed_points(families), complete=True)
 
 
 def _spectrum(system: System, point: Point) -> Spectrum:

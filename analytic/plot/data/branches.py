@@ -176,9 +176,10 @@ def _of_states(
     else:
         tracer = followed(general, axis, found) if getattr(found, "phases", ()) else traced()
         symmetries = tracer.symmetries
-        places = tuple(places_of(event, tracer, shown, axis) for event in events)
+        places = tuple(places_of(e, tracer, shown, axis) if e.state else () for e in events)
         columns = [(v, Sketch(kind=tracer.blanks.get(v, "points"))) for v in tracer.grid]
-        branches = list(_distinct(_pieces(closed(tracer, events), shown, symmetries), axis))
+        paths = closed(tracer, [event for event in events if event.state])
+        branches = list(_distinct(_pieces(paths, shown, symmetries), axis))
     complete, none = found is not None and found.complete, np.zeros((0, 2))
     bands = _bands(columns)
     return Diagram(model, axis, tuple(branches), events, complete, bands, none, shown, places)
@@ -225,8 +226,7 @@ def _distinct(branches: Iterator[Branch], axis: Axis) -> Iterator[Branch]:
 def _certified(model: Description, axis: Axis, traced: Callable[[], Tracer]) -> Any:
     """The result of `bifurcations`, or None where it does not apply or is past its limits."""
     is_count = is_whole(model, axis.name)
-    has_route = model.dimension == 1 or not is_count or axis.name == "K"
-    if (axis.listed and not is_count) or not has_route:
+    if axis.listed and not is_count:
         return None
     # With functions, it may be beyond proof that the whole range holds models.
     refusals = [InputError] * (not is_count and not family(model, axis).is_algebraic)

@@ -167,16 +167,18 @@ def test_the_result_pickles_refines_and_prints():
 
 
 def test_what_the_search_cannot_describe_is_refused():
+    unlike = {
+        "a": an.Cue(p="0.9", threshold="0.5", K="inf"),
+        "b": an.Cue(p=1, threshold="0.5", K=3),
+    }
     with pytest.raises(NotApplicable, match="jumps"):
-        an.bifurcations(
-            an.Population(an.Cue(p="0.9", K=5), communities=2, mixing="0.1"), "threshold"
-        )
+        an.bifurcations(an.Population(unlike), "mixing")
     with pytest.raises(NotApplicable, match="polynomials"):
         an.bifurcations(an.Map("exp(-r*x)"), "r=1..2", period=2)
     with pytest.raises(InputError):
         an.bifurcations(an.Map({"p": "r*q", "q": "p"}), "r=0..2")
-    with pytest.raises(InputError, match="continuous"):
-        an.bifurcations(BAYES, "K=1..3", period=2)
+    with pytest.raises(NotApplicable, match="jumps"):
+        an.bifurcations(an.Cue(p="0.9", K="inf"), "threshold", period=2)
 
 
 def drawn(seed):

@@ -317,7 +317,7 @@ def test_values_with_no_model_are_left_out():
         ("cue p=0.9 K=1000000", "threshold", "narrower range"),
         ("bayes prior=0.6 select=map K=200000", "noise", "smaller K"),
         ("bayes prior=0.6 noise=0.2 K=5", "select=0..2000", "outside"),
-        ("regularity meanings=2 classes=2 concentration=1 K=2", "teachers", "two grammars"),
+        ("regularity meanings=2 classes=2 concentration=1 K=2", "teachers", "number for noise"),
     ],
 )
 def test_refusals(words, parameter, message):
