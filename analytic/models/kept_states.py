@@ -109,6 +109,15 @@ class KeepsStates(ModelCondition):
                 is_proved = False
         return is_proved
 
+    def holds_on(self, box: Mapping[str, Domain]) -> bool:
+        """True only if it holds for all values of the other symbols in a closed, bounded box."""
+        moved = {name: low + (high - low) * Symbol(name) for name, (low, high) in box.items()}
+        own = replace(self, formulas=tuple(f.substitute(moved) for f in self.formulas))
+        parts = (*self._parts, *((name,) for name in box))
+        with suppress(_Unproved):
+            return not any(_fault(margin, parts) for _, margin, _ in own._margins(*box))
+        return False
+
     @property
     def _parts(self) -> Parts:
         return (self.variables,) if self.simplex else tuple((name,) for name in self.variables)

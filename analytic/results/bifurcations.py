@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -165,8 +165,8 @@ class StateBifurcation(Bifurcation):
     state: Shares | None = None
     #: How many fixed points it stands for. It is given only where the list is complete.
     copies: int | None = None
-    #: Where branches meet, the side of the value (-1 or 1) on which the first can be stable, or 0.
-    calm_side: int = 0
+    #: The smooth family and the certified zero, from which `verify` counts the branches that meet.
+    certificate: Any = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, repr=False)

@@ -45,6 +45,22 @@ class ClaimCall(Expr):
         return f"{self.function}({self.share})"
 
 
+@dataclass(frozen=True, repr=False)
+class StateTerm(Expr):
+    """All the shares of a state in several variables. With `is_next` it stands for the state one
+    step later, and counts as fixed if learners hear that as the same."""
+
+    shares: tuple[Expr, ...]
+    is_next: bool = False
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return self.shares
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.shares))
+
+
 @dataclass(frozen=True)
 class SignTest:
     """The sign of `term` is one of `signs`."""
@@ -55,7 +71,7 @@ class SignTest:
 
 @dataclass(frozen=True)
 class Property:
-    """The share `term` is fixed, stable and so on."""
+    """The share or state `term` is fixed, stable and so on."""
 
     term: Expr
     name: str
@@ -71,6 +87,7 @@ class Compound:
 
 Atom = SignTest | Property
 Claim = Atom | Compound
+StateReader = Callable[[str], StateTerm]
 #: The assumption that assumes nothing.
 ALWAYS = Compound("and", ())
 
@@ -133,15 +150,16 @@ def truth(claim: Claim, of_atom: Callable[[Atom], bool]) -> bool:
     return not deciding
 
 
-def parse_claim(text: object, names: Collection[str]) -> Claim:
-    """The claim that `text` spells, in these parameter names.
+def parse_claim(text: object, names: Collection[str], state: StateReader | None = None) -> Claim:
+    """The claim that `text` spells, in these parameter names. With several variables, `state`
+    reads what stands in the brackets of stable(...) and the like.
 
     >>> parse_claim("0 < a < 1", ["a"]).parts
     (SignTest(term=-a, signs=(-1,)), SignTest(term=-1 + a, signs=(-1,)))
     """
     if not isinstance(text, str):
         raise InputError(f"{quoted(text)} is not a claim. Give it as text, as in 'count == 1'.")
-    parser = _ClaimParser(text, names)
+    parser = _ClaimParser(text, names, state)
     try:
         claim = parser.equivalence()
     except LangdynError as error:
@@ -158,8 +176,9 @@ def _joined(connective: str, parts: list[Claim]) -> Claim:
 
 
 class _ClaimParser(Parser):
-    def __init__(self, text: str, names: Collection[str]) -> None:
+    def __init__(self, text: str, names: Collection[str], state: StateReader | None) -> None:
         super().__init__(text)
+        self.state = state
         self.names = {"count": COUNT, "stable_count": STABLE_COUNT} | {n: n for n in names}
 
     def _series(self, word: str, part: Callable[[], Claim]) -> list[Claim]:
@@ -187,7 +206,7 @@ class _ClaimParser(Parser):
                 return Compound("not", (self.negation(),))
             if self._at_property(self.index):
                 name = self.take(*PROPERTIES) or ""
-                return Property(self._argument(), name)
+                return Property(self._state(self.state) if self.state else self._argument(), name)
             if self.next.text != "(" or not self._brackets_a_claim():
                 return self.comparisons()
             self.take("(")
@@ -227,6 +246,15 @@ class _ClaimParser(Parser):
         if not self.take(")"):
             self.unexpected("an operator or a closing bracket")
         return share
+
+    def _state(self, read: StateReader) -> Expr:
+        start, depth = self.next.position + 1, 0
+        while depth := depth + (self.next.text == "(") - (self.next.text == ")"):
+            if self.next.kind == "end":
+                self.unexpected("a closing bracket")
+            self.index += 1
+        self.index += 1
+        return read(self.text[start : self.tokens[self.index - 1].position])
 
     def signed(self) -> Expr:
         token, term = self.next, super().signed()

@@ -83,7 +83,7 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
     for learner in getattr(model, "kinds", [model]):
         if isinstance(learner, Model) and learner.grammars[2:] and not isinstance(learner.K, int):
             raise InputError("stability among many grammars needs a whole K. Give one, as in K=2.")
-    shares, is_uniform = _state(model, at), str(at).strip().lower() == "uniform"
+    shares, is_uniform = named_state(model, at), str(at).strip().lower() == "uniform"
     if is_uniform and isinstance(model, Model) and (summed := _by_sums(model, shares, name)):
         return summed
 
@@ -117,7 +117,7 @@ def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condit
     return replace(own, condition=sums.condition(), is_solved=name is None, stretches=tuple(ranges))
 
 
-def _state(model: Description, at: Any) -> tuple[Expr, ...]:
+def named_state(model: Description, at: Any, label: str = "at") -> tuple[Expr, ...]:
     """A state as `start` is written, whose shares may also be expressions in the parameters."""
     names, is_paired = model.share_names, set(model.simplices) == {2}
     items = re.split("[,;]", at) if isinstance(at, str) else at
@@ -134,8 +134,8 @@ def _state(model: Description, at: Any) -> tuple[Expr, ...]:
         entries = []
     symbols = {name for entry in entries for name in entry.names}
     if not symbols & {*model.parameters, "K"} and (symbols or len(entries) != 1 or not is_paired):
-        return tuple(map(expression, state(model, at, "at")))
-    shares = [_share(model, entry) for entry in entries]
+        return tuple(map(expression, state(model, at, label)))
+    shares = [_share(model, entry, label) for entry in entries]
     if is_paired and len(shares) in (1, len(model.simplices)):
         shares = [share for x in shares for share in (x, 1 - x)]
     if len(shares) == model.simplices[0]:
@@ -144,7 +144,7 @@ def _state(model: Description, at: Any) -> tuple[Expr, ...]:
     if len(shares) != len(names) or not all(is_zero(model.resolve(one) - 1) for one in sums):
         each = "variable or community" if is_paired else "grammar, so that they sum to 1"
         raise InputError(
-            f"at={quoted(at)} is no state of {model.name}. Give a share for each {each}."
+            f"{label}={quoted(at)} is no state of {model.name}. Give a share for each {each}."
         )
     return tuple(shares)
 
@@ -163,17 +163,17 @@ def _check_rounding(model: Description, share: Expr) -> None:
         return
 
 
-def _share(model: Description, at: Any) -> Expr:
+def _share(model: Description, at: Any, label: str = "at") -> Expr:
     share = expression(at)
     has_K = model.has_open_K or whole_K(model) is not None
     known = [*model.parameters, *["K"] * has_K]
     for name in sorted(share.names - set(known)):
         raise InputError(
-            f"at={quoted(share)} holds {name}, which is no parameter of {model.name}. "
+            f"{label}={quoted(share)} holds {name}, which is no parameter of {model.name}. "
             + (suggestion(name, known) if known else "Use a number.")
         )
     if isinstance(value := model.resolve(share), Number | Algebraic) and not 0 <= value.value <= 1:
-        raise InputError(f"at={value} is outside [0, 1]. Use a share from 0 to 1.")
+        raise InputError(f"{label}={value} is outside [0, 1]. Use a share from 0 to 1.")
     return share
 
 

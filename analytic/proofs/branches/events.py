@@ -217,21 +217,6 @@ class Event(Enclosed):
         keys: list[Any] = list(self.shares or zip(self.flat.origin, *self.flat.axes, strict=True))
         return list(map(keys.index, keys))
 
-    def calm_side(self) -> int:
-        """Where branches meet: 1 if the first branch's critical eigenvalue is below 1 after t, -1
-        if before it, and 0 if that is not known. It means this only if no other eigenvalue repels.
-
-        det(I - J) across the flat is then positive on that side. Its slope along the branch is a
-        Schur complement in the Jacobian of the critical equations."""
-        if self.kind not in (Kind.PITCHFORK, Kind.TRANSCRITICAL):
-            return 0
-        point, n = self.point(), len(self.critical.fixed)
-        with balls.precision(BITS):
-            slopes = self.critical.slopes(point)
-            inner = arb_mat([row[:n] for row in slopes.tolist()[:n]]).det() if n else arb(1)
-            bottoms = (-value_at(bottom, point) for bottom in self.critical.B)
-            return balls.sign(reduce(mul, bottoms, slopes.det() * inner)) or 0
-
     def exactly(self) -> tuple[Real, Point]:
         """The value of t and the state, each in its exact form where that is affordable."""
         point = self.point()
@@ -385,6 +370,15 @@ def _is_repeated(
 
 def _meeting(sides: Across, critical: CriticalEquations, point: Sequence[arb]) -> Kind:
     """The second branch crosses the first, or by symmetry turns back on it."""
+    if not second_branch(sides, critical, point)[1]:
+        return Kind.DEGENERATE
+    return Kind.PITCHFORK if sides.is_mirrored else Kind.TRANSCRITICAL
+
+
+def second_branch(
+    sides: Across, critical: CriticalEquations, point: Sequence[arb]
+) -> tuple[list[arb], int]:
+    """Its direction d, and the sign of the blown-up test there, which is 0 if that is not known."""
     M = [[value_at(entry, point) for entry in row] for row in critical.M]
     for held in range(len(M)):
         d: list[arb] = []
@@ -396,9 +390,9 @@ def _meeting(sides: Across, critical: CriticalEquations, point: Sequence[arb]) -
         there = [*point[:-1], *d[:held], arb(0), *d[held:], point[-1]]
         if not all(x.is_finite() for x in there):
             continue
-        if balls.sign(blown.values(there)[-1]):
-            return Kind.PITCHFORK if sides.is_mirrored else Kind.TRANSCRITICAL
-    return Kind.DEGENERATE
+        if sign := balls.sign(blown.values(there)[-1]):
+            return [*d[:held], arb(1), *d[held:]], sign
+    return [], 0
 
 
 def _with_pair(event: Event) -> Event | None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, groupby
@@ -99,7 +100,13 @@ class Exclusions:
 
     def add_interval(self, K: int | None, span: Interval, reason: str) -> None:
         """A part of the range of the only parameter."""
-        self._partial[interval_words(self._names[0], span, K), reason] = None
+        name, low, high = self._names[0], span.low.text(6), span.high.text(6)
+        words = f"{name} = {low}" if span.includes_low else _between(low, "<", name, "<", high)
+        self._partial[words if K is None else f"{words} and K = {K}", reason] = None
+
+    def add_vague(self, reason: str) -> None:
+        """Points that are known only by the reason."""
+        self._partial["those points, if any", reason] = None
 
     def _add_region(self, region: _Region, reason: str) -> None:
         regions = self._whole.setdefault(reason, [])
@@ -210,11 +217,19 @@ def _between(low: object, below: str, name: str, above: str, high: object) -> st
     return f"{name} {above} {high}" if low is None else f"{low} {below} {name} {above} {high}"
 
 
-def interval_words(name: str, span: Interval, K: int | None) -> str:
-    """An open interval or a single value, at this K if there is one."""
-    low, high = span.low.text(6), span.high.text(6)
-    words = f"{name} = {low}" if span.includes_low else _between(low, "<", name, "<", high)
-    return words if K is None else f"{words} and K = {K}"
+def enclosing_words(name: str, span: Interval) -> str:
+    """An interval in short numbers. A long end is rounded outwards to six significant digits."""
+    ends = []
+    for side, end in enumerate((span.low, span.high)):
+        bound = end.refine(12).bounds[side]
+        digits = Context(6, (ROUND_FLOOR, ROUND_CEILING)[side])
+        rounded = digits.divide(bound.numerator, bound.denominator).normalize()
+        is_short = end.rational is not None and end.rational.denominator <= 1000
+        is_held = (span.includes_low, span.includes_high)[side]
+        text = f"{rounded:f}" if -7 < rounded.adjusted() < 7 else f"{rounded:e}"
+        ends.append((str(end.rational) if is_short else text, "<=" if is_held else "<"))
+    (low, below), (high, above) = ends
+    return f"{name} = {low}" if low == high else _between(low, below, name, above, high)
 
 
 def _are_adjacent(first: _Region, second: _Region) -> bool:

@@ -17,7 +17,7 @@ from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.cells_roots import Census
-from analytic.algebra.convert import to_fraction
+from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, NoModel, Undecided
 from analytic.forms.reading import community_of
@@ -35,9 +35,11 @@ from analytic.models.expression import (
 )
 from analytic.models.parse import expression
 from analytic.models.rounding import rule_digits
+from analytic.models.states import State
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import quick_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
+from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import INFINITE, Face, Probe, whole_K
 from analytic.signs.symbolic_maps import Shape, is_share
 from analytic.signs.syntax import (
@@ -47,6 +49,7 @@ from analytic.signs.syntax import (
     Claim,
     ClaimCall,
     SignTest,
+    StateTerm,
     Undefined,
     Unsettled,
     calls_in,
@@ -59,10 +62,14 @@ from analytic.signs.theorems import DOMINANCE, Theorems, is_linear
 from analytic.systems.line.curve import Curve, Quotient
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
+from analytic.systems.rings import times
+from analytic.systems.system import System, enclosure
 
 _BITS = 160
 #: Anything smaller is only known to lie between 0 and this.
 _TINY = Fraction(1, 1 << 20_000)
+#: The longest fractions in a next state, and the most complex solutions that cells may have.
+_EXACT_BITS, _MOST_SOLUTIONS = 1_000_000, 100
 
 
 #: Lists the fixed points of a model with numbers.
@@ -216,18 +223,20 @@ def holds_at(
     claim: Claim,
     assumption: Claim,
     counter: Counter | None = None,
+    is_thorough: bool = False,
 ) -> bool | None:
     """Whether the claim holds, or None if the assumption fails.
 
     The numbers are put into the model itself. That shares nothing with the symbolic forms of the
     map, and so checks their counterexamples. `values` has every free parameter, and the share if
-    the claim names it. A model of several variables needs a `counter`.
+    the claim names it. A model of several variables needs a `counter`. If that leaves a doubt,
+    a check that `is_thorough` counts by cells, which is slow.
     """
     pinned = {**values, "K": Fraction(K)} if (K := whole_K(model)) else values
     digits = rule_digits(model)
     solved = _Rounded(model, values, digits) if digits else _Solved(model, values)
     if counter is not None and model.dimension > 1:
-        solved = _OfSeveral(model, values, counter)
+        solved = _OfSeveral(model, values, counter, is_thorough)
     try:
         for solved.expands in (False, True):
             answers: set[bool | str | None] = set()
@@ -345,13 +354,13 @@ class _Solved(Shape):
 
 
 class _OfSeveral(_Solved):
-    """A map of several variables, of which a claim asks only for the counts."""
+    """A map of several variables, of which a claim asks for the counts and about whole states."""
 
     def __init__(
-        self, model: Description, values: Mapping[str, Fraction], counter: Counter
+        self, model: Description, values: Mapping[str, Fraction], counter: Counter, thorough: bool
     ) -> None:
         super().__init__(model, values)
-        self._counter = counter
+        self._counter, self._is_thorough = counter, thorough
 
     def checked(self, probe: Probe) -> Shape:
         try:
@@ -367,7 +376,7 @@ class _OfSeveral(_Solved):
             return [census_of(self._points)]
         except Undecided:
             if exact:
-                raise
+                return [self._exact_census]
         # Next to a degenerate point there may be more than were listed.
         stable = sum(point.stability == Stability.STABLE for point in self._points)
         counts = [*_at_least(len(self._points), COUNT), math.inf]
@@ -376,6 +385,69 @@ class _OfSeveral(_Solved):
     @cached_property
     def _points(self) -> Portrait:
         return self._counter(self._numbered)
+
+    @cached_property
+    def _exact_census(self) -> Census:
+        from analytic.proofs.claims.stability import exact_census
+
+        model = self._numbered
+        degree = getattr(model.sole_learner, "teachers", None) or whole_K(model) or 1
+        if self._is_thorough and model.is_rational and degree**model.dimension <= _MOST_SOLUTIONS:
+            with suppress(Undefined, InputError):
+                return exact_census(model)
+        raise Undecided("the fixed points could not all be certified")
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        from analytic.proofs.fixed_points.spectrum import spectrum
+        from analytic.systems.choosing import system_of
+
+        assert isinstance(share, StateTerm)
+        if rule_digits(self._model):
+            raise Undecided("the rule holds rounded floats. Give it in fractions")
+        state: State | None = tuple(_number(probe, part) for part in share.parts)
+        if state and share.is_next:
+            state = sounding_alike(self._numbered, state)
+        if state is None or min(state) < 0:
+            return False
+        system = system_of(self._numbered)
+        if not share.is_next and not self._fixes(system, state):
+            return False
+        kind = None if name == "fixed" else spectrum(system, state).stability
+        if kind == Stability.UNDECIDED or (name, kind) == ("attracts", Stability.MARGINAL):
+            raise Unsettled("the stability of a fixed point could not be certified")
+        return name in ("fixed", kind) or (name, kind) == ("attracts", Stability.STABLE)
+
+    def _fixes(self, system: System, state: State) -> bool:
+        if (after := system.exactly(state, _EXACT_BITS)) is not None:
+            return after == state
+        with balls.precision(_BITS):
+            shares = enclosure(state, _BITS)
+            signs = {balls.sign(a - b) for a, b in zip(system.step(shares), shares, strict=True)}
+        if signs & {-1, 1} or signs == {0}:
+            return signs == {0}
+        if state not in (getattr(point, "shares", point).rational for point in self._points):
+            raise Unsettled("it could not be shown whether a state is fixed")
+        return True
+
+
+def sounding_alike(model: Description, state: State) -> State | None:
+    """The next state of a model with numbers, if learners hear it just as they hear this one."""
+    from analytic.systems.choosing import system_of
+
+    system = system_of(model)
+    if (after := system.exactly(state, _EXACT_BITS)) is None:
+        raise Unsettled("the next state is too long in fractions")
+    first, second = (times(list(map(to_fmpq, own)), system.signal) for own in (state, after))
+    return after if first == second else None
+
+
+def shapes_of(model: Description, closed: bool = False) -> Shapes:
+    """The maps of a model with symbols, in any number of variables."""
+    if model.dimension == 1:
+        return Shapes(model, closed)
+    from analytic.proofs.claims.stability import StateShapes
+
+    return StateShapes(model, closed)
 
 
 def _at_least(least: int, key: str) -> list[Any]:

@@ -12,6 +12,8 @@ from analytic.errors import LangdynError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Symbol
+from analytic.models.kept_states import KeepsStates
+from analytic.models.ranges import is_bounded
 from analytic.proofs.claims.exclusions import Exclusions
 from analytic.proofs.claims.judge import Judge
 from analytic.signs.families import Shapes, TheoremsAlone, require_model
@@ -42,6 +44,17 @@ def is_closed_short(model: Description, claim: Claim) -> bool:
         return True
     shares = {model.resolve(share) for share in shares_in(claim)}
     return shares <= {ZERO, ONE} and not has_counts(claim)
+
+
+def keeps_states(model: Description, box: Mapping[str, Range]) -> bool:
+    """True only if typed formulas of several variables keep their domain throughout a closed box.
+    The sign oracle does not check that."""
+    typed = [own for own in model.conditions() if isinstance(own, KeepsStates)]
+    if all(own.is_evident(box) for own in typed):
+        return True
+    return (
+        len(box) < 3 and all(map(is_bounded, box.values())) and all(c.holds_on(box) for c in typed)
+    )
 
 
 def _is_plain(claim: Claim) -> bool:

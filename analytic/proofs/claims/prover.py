@@ -24,7 +24,7 @@ from functools import partial
 from itertools import chain, islice, product
 from typing import NamedTuple, Protocol
 
-from analytic.algebra.intervals import End, Range
+from analytic.algebra.intervals import End, Range, united
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided, listing
 from analytic.forms.reading import form_of
@@ -35,8 +35,8 @@ from analytic.proofs.bifurcations.scaling import scaling_of
 from analytic.proofs.claims.exclusions import (
     Exclusion,
     Exclusions,
+    enclosing_words,
     first_sentence,
-    interval_words,
     whole_numbers,
 )
 from analytic.proofs.claims.judge import (
@@ -46,8 +46,9 @@ from analytic.proofs.claims.judge import (
     TurnsOnRounding,
     census_of,
     holds_at,
+    shapes_of,
 )
-from analytic.proofs.claims.premises import Premises, is_closed_short
+from analytic.proofs.claims.premises import Premises, is_closed_short, keeps_states
 from analytic.proofs.claims.surveyed import Segment, Surveyor, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
@@ -106,7 +107,9 @@ class Conclusion(NamedTuple):
 class Observer(Protocol):
     """Is told of each part of the domain that is settled, and of its K."""
 
-    def add_face(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None: ...
+    def add_face(
+        self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]], is_partial: bool
+    ) -> None: ...
 
     def add_piece(self, K: int | None, piece: Segment) -> None: ...
 
@@ -161,11 +164,14 @@ class Prover:
         self._rounding: TurnsOnRounding | None = None
         #: The theorems on which the proof so far rests.
         self._cited: set[str] = set()
-        #: Whether the sign oracle can read the map, and the routes by which some K was settled.
-        self._has_shapes = self.model.dimension == 1 and self.model.is_algebraic
-        self._routes: set[str] = set()
         self._both = Compound("and", (self.claim, self.assumption))
-        self._has_counts = has_counts(self._both)
+        self._has_counts, self._is_line = has_counts(self._both), self.model.dimension == 1
+        #: Whether the sign oracle can read all that the claim asks of the map.
+        self._has_shapes = self.model.is_algebraic and (
+            self._is_line or (self.model.is_rational and not self._has_counts)
+        )
+        #: The routes by which some K was settled.
+        self._routes: set[str] = set()
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
         self._teachers = step_of_K(self.model)
 
@@ -202,7 +208,7 @@ class Prover:
         """A prover that is sure to end in a moment, if the question has one: the parameter only
         scales the share, and the claim makes a few comparisons of short terms."""
         model, tests = self.model, list(atoms(self._both))
-        if not (self._has_shapes and 0 < (whole_K(model) or 0) <= _BRIEF_K and model.is_rational):
+        if not (self._is_line and 0 < (whole_K(model) or 0) <= _BRIEF_K and model.is_rational):
             return None
         if len(self.domain) != 1 or self.domain != model.free or len(tests) > _BRIEF_TESTS:
             return None
@@ -240,7 +246,7 @@ class Prover:
             if can_leap and each in _LEAPS:
                 yield self._undecided(f"K > {K}")
                 try:
-                    if self._decompose(Shapes(self.model), None, (Fraction(K), None)):
+                    if self._decompose(shapes_of(self.model), None, (Fraction(K), None)):
                         return (
                             f"{_CELLS}, for {whole_numbers(self._done)} and then for "
                             f"{'' if self._cited else 'the closed form in '}every K > {K} at once"
@@ -263,7 +269,7 @@ class Prover:
             # where the assumption lets it in.
             is_settled = False
             with suppress(Unsettled):
-                is_settled = self._has_shapes and self._decompose(Shapes(self.model), K, K)
+                is_settled = self._has_shapes and self._decompose(shapes_of(self.model), K, K)
             if not is_settled:
                 if not isinstance(error, NoModel):
                     raise
@@ -283,7 +289,7 @@ class Prover:
                     self._try(K, values)
                 if not self._has_shapes:
                     raise Unsettled("such a model may have only one free parameter in a proof")
-                if not self._decompose(Shapes(model), K, size):
+                if not self._decompose(shapes_of(model), K, size):
                     reason = "bounds on a power or a failed check leave it open"
                     raise self._rounding or Unsettled(reason)
         except (Unsettled, LimitError, Undecided) as error:
@@ -301,7 +307,7 @@ class Prover:
     def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
         """Settle the claim where nothing is free, so that there is only one point."""
         try:
-            answer = holds_at(model, {}, self.claim, self.assumption, self.counter)
+            answer = holds_at(model, {}, self.claim, self.assumption, self.counter, True)
         except Undefined as reason:
             self._exclusions.add(faces(model, {}, size)[0], first_sentence(reason))
             return
@@ -340,7 +346,8 @@ class Prover:
 
     def _by_theorems(self, model: Description, K: int | None, size: int | None) -> bool:
         with suppress(Unsettled, LimitError):
-            return (size or 0) > _PLANE_K[0] and self._decompose(TheoremsAlone(model), K, size)
+            is_large = self._is_line and (size or 0) > _PLANE_K[0]
+            return is_large and self._decompose(TheoremsAlone(model), K, size)
         return False
 
     def _surveyed(self, model: Description, K: int | None, size: int | None) -> bool:
@@ -432,10 +439,11 @@ class Prover:
             if piece.outcome in (None, PointOutcome.FAILS) or piece[1:] == _NO_MODEL:
                 piece = self._put_back(model, K, piece)
             if piece.outcome is None:
-                doubts.append(interval_words(name, piece.interval, None))
+                doubts.append(piece.interval)
             settled.append(piece)
         if doubts:
-            raise Unsettled(f"the list of bifurcations does not settle {listing(doubts[:4])}")
+            words = [enclosing_words(name, doubt) for doubt in united(doubts)]
+            raise Unsettled(f"the list of bifurcations does not settle {listing(words[:4])}")
         for piece in settled:
             self._has_point |= piece.outcome == PointOutcome.HOLDS
             if piece.outcome == PointOutcome.LEFT_OUT:
@@ -453,7 +461,7 @@ class Prover:
                 raise _Refuted(method, {name: sample}, K)
             return piece
         try:
-            answer = holds_at(model, {name: value}, self.claim, self.assumption, self.counter)
+            answer = holds_at(model, {name: value}, self.claim, self.assumption, self.counter, True)
         except Undefined as error:
             reason = first_sentence(error)
             try:
@@ -481,7 +489,7 @@ class Prover:
         if size is None or size <= EXPANDED_K or not self._has_shapes:
             return False
         try:
-            return self._decompose(Shapes(model, closed=True), K, size)
+            return self._decompose(shapes_of(model, closed=True), K, size)
         except (Unsettled, LimitError):
             return False
 
@@ -526,17 +534,21 @@ class Prover:
                     self._try(*pair)
             if self._rounding:
                 return False
+        is_partial = not keeps_states(family.model, family.model.free)
         if met and not self._has_point:
             # An assumption such as 2*K == 5 holds at some samples, but for no model.
             near = (pair for probe in met for pair in self._near(probe, K))
-            if all(probe.is_abstract for probe in met) and not any(self._try(*p) for p in near):
+            is_doubtful = is_partial or all(probe.is_abstract for probe in met)
+            if is_doubtful and not any(self._try(*pair) for pair in near):
                 return False
             self._has_point = True
+        if is_partial:
+            exclusions.add_vague("the map is undefined in its domain, or leaves it")
         self._exclusions = exclusions
         self._cited |= cited
         self._routes.add(_CELLS)
         for outcomes in filter(None, seen):
-            self.observer.add_face(K, outcomes)
+            self.observer.add_face(K, outcomes, is_partial)
         return True
 
     def _near(self, probe: Probe, K: int | None) -> list[tuple[int | None, dict[str, Fraction]]]:

@@ -4,16 +4,25 @@ It is stable if every eigenvalue of the Jacobian is less than 1 in modulus. The 
 polynomial is factored once, in symbols, and the signs of each factor's `margins` decide.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, islice, product
 
+from flint import fmpq_mpoly
+
+from analytic.algebra.cells_points import Point
+from analytic.algebra.cells_roots import Census
 from analytic.algebra.ratio import Ratio
+from analytic.algebra.real import Real
+from analytic.errors import InputError
 from analytic.forms.form import PopulationForm
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, mapped, total
 from analytic.models.model import Model
+from analytic.models.polynomials import ring
 from analytic.models.population import Population
+from analytic.models.ranges import UNIT
 from analytic.models.states import runs
 from analytic.models.typed_map import Map
 from analytic.proofs.claims.linear import (
@@ -28,52 +37,72 @@ from analytic.proofs.claims.linear import (
     named,
 )
 from analytic.signs.families import Shapes, require_model
-from analytic.signs.sign_oracle import Probe
-from analytic.signs.symbolic_maps import is_share
-from analytic.signs.syntax import Undefined, Unsettled
+from analytic.signs.sign_oracle import INFINITE, Probe, faces, whole_K
+from analytic.signs.symbolic_maps import Shape, is_share
+from analytic.signs.syntax import StateTerm, Undefined, Unsettled
 from analytic.signs.terms import Applied
 
 #: With more variables, a typed map is not tried at the corners of its domain.
 _CORNERED = 3
+#: The radius of a circle around the eigenvalues.
+_RADIUS = "#radius"
 
 
 class AtState:
     """A program for the sign oracle: whether the state is stable, or None if it is not fixed."""
 
-    def __init__(self, model: Description, state: Sequence[Expr], others: int = 0) -> None:
-        """`others` is the number of further symbols that the Jacobian may hold."""
+    def __init__(self, model: Description, state: Sequence[Expr], slopes: int = 0) -> None:
+        """`slopes` is the number of further symbols that the Jacobian may hold."""
         self.model, self._given = model, [model.resolve(share) for share in state]
-        self._symbols = list(model.ranges())
-        self.field = Ratios([*self._symbols, *(f"#{k}" for k in range(others))])
+        names = sorted({name for share in self._given for name in share.names})
+        self._symbols = list(dict.fromkeys([*model.ranges(), *names]))
+        self.field = Ratios([*self._symbols, _RADIUS, *(f"#{k}" for k in range(slopes))])
         self.state = list(map(self.field.of, self._given))
         self._conditions = model.conditions()
+        self._margins: dict[bool, list[Ratio]] = {}
 
     def __call__(self, probe: Probe) -> bool | None:
+        return self.is_within(probe) if self.is_fixed(probe) else None
+
+    def is_fixed(self, probe: Probe) -> bool:
         require_model(probe, self._conditions)
-        if not all(is_share(probe, share) for share in dict.fromkeys(self._given)):
-            return None
-        if any(map(probe.sign, self.misses(probe))):
-            return None
-        return all(probe.sign(margin) > 0 for margin in self.margins(probe))
+        is_state = all(is_share(probe, share) for share in dict.fromkeys(self._given))
+        return is_state and not any(map(probe.sign, self.misses(probe)))
+
+    def is_within(self, probe: Probe, or_on: bool = False) -> bool:
+        """Whether every eigenvalue is inside the unit circle, `or_on` it. The second means that it
+        is inside every circle that is a little wider."""
+        if or_on not in self._margins:
+            root, *others = ring(self.field.names).gens()
+            moved = root * others[len(self._symbols)] if or_on else root
+            factors = (factor.compose(moved, *others) for factor in sorted(self.factors, key=len))
+            self._margins[or_on] = [margin for factor in factors for margin in margins(factor)]
+        terms = self.terms(self._margins[or_on], self.slopes(probe))
+        return all(probe.sign(margin) > 0 for margin in terms)
 
     def misses(self, probe: Probe) -> Sequence[Expr]:
         """Terms that are all zero exactly if the state is fixed."""
         raise NotImplementedError
 
-    def margins(self, probe: Probe) -> Sequence[Expr]:
+    @cached_property
+    def factors(self) -> list[fmpq_mpoly]:
+        """Those of the Jacobian's characteristic polynomial."""
         raise NotImplementedError
 
-    def terms(self, values: Vector, others: Sequence[Expr] = ()) -> list[Expr]:
-        """Each different value once, with `others` for the further symbols."""
-        known = [SMALL, *map(Symbol, self._symbols), *others]
+    def slopes(self, probe: Probe) -> Iterator[Expr]:
+        """The values of the further symbols."""
+        return iter(())
+
+    def terms(self, values: Vector, slopes: Iterable[Expr] = ()) -> list[Expr]:
+        """Each different value once."""
+        known = [SMALL, *map(Symbol, self._symbols), 1 + 1 / INFINITE, *slopes]
         symbols = (*known, *[ZERO] * (len(self.field.names) - len(known)))
         different = {f"{value.top}/{value.bottom}": value for value in values}.values()
         return [Applied(v.top, symbols) / Applied(v.bottom, symbols) for v in different]
 
-    def spectrum(self, push: Push, most: int | None = None, seen: Push = list) -> list[Ratio]:
+    def spectrum(self, push: Push, most: int | None = None, seen: Push = list) -> list[fmpq_mpoly]:
         directions = islice(self.field.directions(self.model.simplices), most)
-        factors = characteristic_factors(self.field, push, directions, seen)
-        return [margin for factor in sorted(factors, key=len) for margin in margins(factor)]
+        return characteristic_factors(self.field, push, directions, seen)
 
 
 def _require_defined(probe: Probe, found: Local) -> None:
@@ -130,14 +159,11 @@ class _Alone(AtState):
     def _misses(self) -> list[Expr]:
         return self.terms([a - b for a, b in zip(self.local.value, self.state, strict=True)])
 
-    def margins(self, probe: Probe) -> Sequence[Expr]:
-        return self._margins
-
     @cached_property
-    def _margins(self) -> list[Expr]:
+    def factors(self) -> list[fmpq_mpoly]:
         # A matrix that commutes with every renaming has one eigenvalue on changes that sum to 0.
         is_level = self.model.is_exchangeable and not any(x - self.state[0] for x in self.state)
-        return self.terms(self.spectrum(self.local.push, 1 if is_level else None, self.heard))
+        return self.spectrum(self.local.push, 1 if is_level else None, self.heard)
 
 
 class _Communities(AtState):
@@ -194,17 +220,14 @@ class _Communities(AtState):
         pairs = dict.fromkeys(zip(self._firsts, self._given[::2], strict=True))
         return [values[j] - share for j, share in pairs]
 
-    def margins(self, probe: Probe) -> Sequence[Expr]:
-        return self.terms(self._margins, list(self._slopes(probe)))
-
-    def _slopes(self, probe: Probe) -> Iterator[Expr]:
+    def slopes(self, probe: Probe) -> Iterator[Expr]:
         for shapes, heard in self._shapes.values():
             if (slope := shapes.shape(probe).slope(probe, heard)) is None:
                 raise Undefined("a learner's map jumps at this state")
             yield slope
 
     @cached_property
-    def _margins(self) -> list[Ratio]:
+    def factors(self) -> list[fmpq_mpoly]:
         slopes = {j: self.field.of(Symbol(f"#{k}")) for k, j in enumerate(self._shapes)}
         turnover, kept = self._turnover, self.field.one - self._turnover
 
@@ -221,17 +244,18 @@ class _Communities(AtState):
 
 
 class _Settled(_Alone):
-    """The state one step after this one, which sounds the same. It is therefore fixed, and has the
+    """The state one step after this one, if that sounds the same. It is then fixed, and has the
     same Jacobian."""
 
     @cached_property
     def _misses(self) -> list[Expr]:
-        return []
+        change = [a - b for a, b in zip(self.local.value, self.state, strict=True)]
+        return self.terms([miss for miss in self.heard(change) if miss])
 
 
 def at_state(model: Description, state: Sequence[Expr], closed: bool, is_next: bool) -> AtState:
     """With `closed`, the K of a learner of two grammars is left unexpanded. `is_next` asks about
-    the state one step later, and may be given only if the state `settles`."""
+    the state one step later."""
     if isinstance(model, Population):
         return _Communities(model, state, closed)
     return (_Settled if is_next else _Alone)(model, state)
@@ -247,3 +271,68 @@ def settles(model: Description, state: Sequence[Expr]) -> bool:
     except Unsettled:
         return False
     return any(change) and not any(own.heard(change))
+
+
+class StateShapes(Shapes, Shape):
+    """The maps of a model of several variables, of which a claim asks only about whole states."""
+
+    def __init__(self, model: Description, closed: bool = False) -> None:
+        self.model, self.closed = model, closed or model.has_open_K
+        self._states: dict[Expr, AtState] = {}
+
+    def shape(self, probe: Probe) -> Shape:
+        self._require_model(probe)
+        return self
+
+    def theorems(self, probe: Probe) -> None:
+        return None
+
+    def value(self, probe: Probe, share: Expr) -> Expr:
+        raise Unsettled("the map has several variables")
+
+    slope = value
+
+    def has(self, probe: Probe, name: str, share: Expr) -> bool:
+        assert isinstance(share, StateTerm)
+        try:
+            if share not in self._states:
+                self._states[share] = at_state(self.model, share.parts, self.closed, share.is_next)
+            if not (own := self._states[share]).is_fixed(probe):
+                return False
+            if name == "fixed" or own.is_within(probe):
+                return name in ("fixed", "stable", "attracts")
+        except InputError as error:
+            raise Unsettled(str(error)) from None
+        if name == "stable" or not own.is_within(probe, or_on=True):
+            return name == "unstable"
+        if name == "attracts":
+            raise Unsettled("it is not known whether a marginal state attracts")
+        return name == "marginal"
+
+
+def exact_census(model: Description) -> Census:
+    """The fixed points of an algebraic model with numbers, degenerate or not, and the stable ones.
+
+    The domain is cut into cells on which the state is fixed throughout or nowhere. A cell that is
+    more than a point is then a continuum, along which an eigenvalue is 1."""
+    places = [[Symbol(f"#x{g}") for g in run[:-1]] for run in runs(model.simplices)]
+    program = at_state(model, [x for own in places for x in (*own, 1 - total(own))], False, False)
+    points: list[tuple[Mapping[str, Real], bool]] = []
+    is_continuum = False
+    for face in faces(model, {x.name: UNIT for x in chain(*places)}, whole_K(model)):
+        runs_of_face = [(probe, program.is_fixed(probe)) for probe in face.probes()]
+        last = runs_of_face[-1][0].turn
+        for probe in (p for p, is_fixed in runs_of_face if is_fixed and p.turn == last):
+            probe.is_binding = False
+            if probe.is_relaxed:
+                raise Unsettled("the map has no short formula")
+            if _walls(probe.point) < len(face.open):
+                is_continuum = True
+            elif all(probe.coordinates != other for other, _ in points):
+                points.append((probe.coordinates, program.is_within(probe)))
+    return Census(math.inf if is_continuum else len(points), sum(own for _, own in points))
+
+
+def _walls(point: Point | None) -> int:
+    """How many coordinates of a sample are roots, and were not chosen between roots."""
+    return 0 if point is None else bool(point.curves) + _walls(point.parent)

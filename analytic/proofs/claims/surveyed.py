@@ -3,14 +3,17 @@
 The bifurcations cut the range into *phases*, on each of which the numbers of fixed points and of
 stable ones are constant. The claim's own polynomials cut it into cells. Both cuts together leave
 finitely many *pieces*, open intervals and single values, on each of which the claim has one truth.
-At a bifurcation itself the numbers follow from its kind and from the phases on its two sides.
+
+At a bifurcation itself, each fixed point but the critical ones goes on into both neighbouring
+phases, with the same stability. Every other point of those phases lies on an *arm*: a half-branch
+that ends in a critical point. So the two phases together, less the arms, count the others twice.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from analytic.algebra.cells_roots import Census
@@ -21,20 +24,23 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.claims.exclusions import first_sentence
-from analytic.proofs.claims.judge import Judge, PointOutcome
+from analytic.proofs.claims.judge import Judge, PointOutcome, shapes_of
 from analytic.proofs.fixed_points.records import Stability
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Ends, Probe, Row, along_line, faces, whole_K
 from analytic.signs.symbolic_maps import Shape
-from analytic.signs.syntax import ALWAYS, COUNT, Claim, Undefined, Unsettled, names_in
+from analytic.signs.syntax import ALWAYS, COUNT, Claim, StateTerm, Undefined, Unsettled, names_in
+
+#: A share, or all the shares of a state.
+Place = Fraction | tuple[Fraction | None, ...] | None
 
 
 class Situation(NamedTuple):
     """All that a claim can learn from a list about the fixed points at one value."""
 
     census: Census
-    #: The stability of each share that is fixed at every value of the parameter.
-    lines: tuple[tuple[Fraction, Stability], ...] = ()
+    #: The stability of some shares, or whole states, that are fixed at every value.
+    lines: tuple[tuple[Place, Stability], ...] = ()
 
 
 class Threshold(NamedTuple):
@@ -44,10 +50,10 @@ class Threshold(NamedTuple):
     kind: Kind
     #: The share, if there is one variable and it is known to be rational.
     share: Fraction | None = None
-    #: For how many fixed points it stands, if there are several variables and that is proved.
+    #: With several variables: how many points it stands for, and how many arms and stable arms
+    #: end in each. Both are None where they are not proved.
     copies: int | None = None
-    #: Where branches meet, the side (-1 or 1) on which the first can be stable. 0 if not known.
-    calm_side: int = 0
+    arms: Callable[[], Census | None] = lambda: None
 
 
 class PhaseList(NamedTuple):
@@ -78,8 +84,15 @@ class Segment(NamedTuple):
         return low if self.is_point else Real(fraction_between(low, high))
 
 
-#: How many branches enter the domain where they meet another.
-_BRANCHES = {Kind.PITCHFORK: 2, Kind.TRANSCRITICAL: 1}
+#: The normal forms in one variable: the arms and the stable arms on one side, and on the other.
+_FORMS = {
+    Kind.FOLD: [((0, 0), (2, 1))],
+    Kind.FLIP: [((1, 1), (1, 0))],
+    Kind.TRANSCRITICAL: [((2, 1), (2, 1))],
+    Kind.PITCHFORK: [((1, 1), (3, 2)), ((1, 0), (3, 1))],
+}
+#: Where branches meet at a fixed end of [0, 1], one arm of the second lies inside.
+_AT_END = [((1, 1), (2, 1)), ((1, 0), (2, 1))]
 #: Surveys the only free parameter of a model, between two values.
 Surveyor = Callable[[Description, Fraction, Fraction], PhaseList]
 #: An outcome, and the reason if the point is left out.
@@ -136,45 +149,66 @@ def _is_in_cell(value: Real, low: Real | None, high: Real | None) -> bool:
 def _at_event(
     survey: PhaseList, value: Real, model: Description, with_count: bool
 ) -> list[Situation]:
-    """Situations of which one holds at a bifurcation's value, or none if nothing is known.
-
-    Every fixed point but the critical ones goes on into both neighbouring phases, with the same
-    stability. A critical point is marginal or unstable, and its kind says what it goes on into.
-    """
+    """Situations of which one holds at a bifurcation's value, or none if nothing is known."""
     before = [s for i, s in survey.phases if not i.includes_high and i.high == value]
     after = [s for i, s in survey.phases if not i.includes_low and i.low == value]
     events = [event for event in survey.events if event.value == value]
     kinds = {event.kind for event in events}
     if not before or not after or kinds & {Kind.JUMP, Kind.DEGENERATE}:
         return []
-    few, many = sorted([before[0], after[0]], key=lambda situation: situation.census.roots)
-    (count, own), gained = few.census, many.census.roots - few.census.roots
-    stable, critical = min(own, many.census.falling), {event.share for event in events}
-    lines = tuple((x, Stability.MARGINAL if x in critical else kind) for x, kind in few.lines)
-    held = [kind for x, kind in few.lines if x in critical]
-    # The tests on `gained` also show that all the copies point the same way.
-    copies = len(events) if model.dimension == 1 else (len(events) == 1) * (events[0].copies or 0)
-    possible = [] if with_count else [Census(0, left) for left in range(stable + 1)]
-    if kinds == {Kind.FOLD} and gained == 2 * copies > 0:
-        possible = [Census(count + copies, stable)]
-    elif kinds <= {Kind.FLIP, Kind.NEIMARK_SACKER}:
-        change = abs(many.census.falling - own)
-        if copies and not gained and (change == copies or (not change and len(events) == 1)):
-            possible = [Census(count, stable)]
-    elif kinds <= {Kind.PITCHFORK, Kind.TRANSCRITICAL} and model.dimension == 1:
-        # One branch leaves an end, and two leave the middle.
-        if len(held) == copies and gained == sum(1 if x in (0, 1) else 2 for x in critical):
-            possible = [Census(count, own - held.count(Stability.STABLE))]
-    elif model.dimension > 1 and 0 < gained == copies * _BRANCHES.get(events[0].kind, 0):
-        # The point that branches is stable on the side where it is alone, or it is not. A
-        # pitchfork changes the number of stable points just if no other direction repels.
-        lost, calm = {0, copies}, events[0].calm_side
-        if own < copies or calm == (1 if few is before[0] else -1):
-            lost = {0}
-        elif kinds == {Kind.PITCHFORK} and (calm or own == many.census.falling):
-            lost = {many.census.falling - own}
-        possible = [Census(count, own - some) for some in lost]
+    first, second = sides = before[0], after[0]
+    totals = _arms_on_line(events, *sides) if model.dimension == 1 else _arms_in_several(events)
+    critical = sum(event.copies or 1 for event in events)
+    fewest = Census(*map(min, first.census, second.census))
+    possible = []
+    for arms in totals:
+        others, stable = ((a + b - c) / 2 for a, b, c in zip(first.census, second.census, arms))  # noqa: B905
+        if all(n % 1 == 0 and 0 <= n <= most for n, most in zip((others, stable), fewest)):  # noqa: B905
+            possible.append(Census(int(others) + critical, int(stable)))
+    # The spectral radius is continuous. A calm critical point is stable along just one of each
+    # two arms that make a smooth branch, and is unstable along both only where symmetry breaks.
+    is_plain = bool(possible) and Kind.SYMMETRY_BREAKING not in kinds
+    held = {(Stability.STABLE, Stability.UNSTABLE): Stability.MARGINAL}
+    held |= {(Stability.STABLE,) * 2: Stability.STABLE} if possible else {}
+    held |= {(Stability.UNSTABLE,) * 2: Stability.UNSTABLE} if is_plain else {}
+    pairs = ((x, min(a, b), max(a, b)) for x, a in first.lines for y, b in second.lines if x == y)
+    lines = tuple((x, held[a, b]) for x, a, b in pairs if (a, b) in held)
+    if not possible and not with_count:
+        # A stable point goes on to both sides.
+        possible = [Census(0, left) for left in range(fewest.falling + 1)]
     return [Situation(census, lines) for census in possible]
+
+
+def _arms_in_several(events: Sequence[Threshold]) -> set[Census]:
+    """The arms of all these together, if they are known."""
+    count = stable = 0
+    for event in events:
+        if not event.copies or (arms := event.arms()) is None:
+            return set()
+        count += event.copies * int(arms.roots)
+        stable += event.copies * arms.falling
+    return {Census(count, stable)}
+
+
+def _arms_on_line(events: Sequence[Threshold], before: Situation, after: Situation) -> set[Census]:
+    """The same in one variable, for each way of turning the normal forms that fits both sides."""
+    lines, choices = (dict(before.lines), dict(after.lines)), []
+    for event in events:
+        forms, share = _FORMS.get(event.kind, []), event.share
+        if share in (0, 1):
+            forms = _AT_END if share in lines[0] and event.kind != Kind.FOLD else []
+        ways = [way for form in forms for way in (form, form[::-1])]
+        if share in lines[0].keys() & lines[1].keys():
+            # A point that is alone on one side is the share that is always fixed.
+            wrong = [(1, int(own[share] != Stability.STABLE)) for own in lines]
+            ways = [way for way in ways if way[0] != wrong[0] and way[1] != wrong[1]]
+        choices.append(ways)
+    found = set()
+    for ways in product(*choices):
+        left, right = ([sum(way[side][k] for way in ways) for k in (0, 1)] for side in (0, 1))
+        if all(before.census[k] - left[k] == after.census[k] - right[k] for k in (0, 1)):
+            found.add(Census(left[0] + right[0], left[1] + right[1]))
+    return found
 
 
 class _Line:
@@ -218,8 +252,12 @@ class _Line:
     def _shape(self, probe: Probe) -> Shape:
         if not self._model.is_algebraic:
             raise Unsettled("the map is not algebraic")
-        self._shapes = self._shapes or Shapes(self._model, self._is_closed)
+        self._shapes = self._shapes or shapes_of(self._model, self._is_closed)
         return self._shapes.shape(probe)
+
+
+def _constant(probe: Probe, term: Expr) -> Fraction | None:
+    return probe.value(term).constant
 
 
 @dataclass(frozen=True)
@@ -238,8 +276,13 @@ class _Listed(Shape):
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
         if self.situation is None:
             raise Unsettled("the fixed points are not known")
-        lines: Iterable[tuple[Fraction | None, Stability]] = self.situation.lines
-        kind = dict(lines).get(probe.value(share).constant)
+        if isinstance(share, StateTerm):
+            place: Place = (
+                None if share.is_next else tuple(_constant(probe, x) for x in share.parts)
+            )
+        else:
+            place = _constant(probe, share)
+        kind = dict(self.situation.lines).get(place)
         if kind is None or (name == "attracts" and kind == Stability.MARGINAL):
             return self.own().has(probe, name, share)
         return name in ("fixed", kind) or (name == "attracts" and kind == Stability.STABLE)

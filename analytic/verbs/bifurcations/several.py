@@ -337,9 +337,8 @@ def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcati
         at = shares[0] if general.dimension == 1 else None
         is_clear = survey.family.period == 1 and not any(value in doubt for doubt in survey.doubts)
         copies = survey.copies(event) if is_clear else None
-        listed.append(
-            StateBifurcation(value, event.kind, at, degree, shares, copies, event.calm_side())
-        )
+        proof = survey.family, event
+        listed.append(StateBifurcation(value, event.kind, at, degree, shares, copies, proof))
     return listed
 
 

@@ -1,13 +1,17 @@
 """What `fixed_points` and `bifurcations` have proved, in the terms that the prover reads."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache, partial
 from typing import Any, cast
 
 from analytic.algebra.intervals import open_interval
 from analytic.errors import Undecided
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
+from analytic.models.expression import Expr, Number
+from analytic.models.states import State
 from analytic.proofs.claims.judge import census_of
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
 from analytic.proofs.fixed_points.records import Portrait
@@ -19,34 +23,52 @@ def points_of(model: Description) -> Portrait:
     return cast(Portrait, fixed_points(model))
 
 
-def survey_of(model: Description, low: Fraction, high: Fraction) -> PhaseList:
+def survey_of(
+    model: Description, low: Fraction, high: Fraction, states: Sequence[Expr] = ()
+) -> PhaseList:
+    """The list between two values. It follows those of the `states` that are always fixed."""
     from analytic.verbs.bifurcations.verb import bifurcations
 
-    (name,), lines, phases = model.free, _lines(model), []
+    (name,), phases = model.free, []
     found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
+    lines = [*_fixed_shares(model), *_fixed_states(model, states, (low + high) / 2)]
     for phase in found.phases:
         with suppress(Undecided):
             points = phase.outline()
-            held = tuple((x, p.stability) for x in lines for p in points if p.rational == x)
+            places = ((getattr(p, "shares", p).rational, p.stability) for p in points if lines)
+            held = tuple(pair for pair in places if pair[0] in lines)
             phases.append((phase.interval, Situation(census_of(points), held)))
-    events = [
-        Threshold(
-            e.value,
-            e.kind,
-            None if e.at is None else e.at.rational,
-            getattr(e, "copies", None),
-            getattr(e, "calm_side", 0),
-        )
-        for e in found.points
-    ]
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
-    return PhaseList(events, phases, found.excluded, doubts)
+    return PhaseList(list(map(_threshold, found.points)), phases, found.excluded, doubts)
 
 
-def _lines(model: Description) -> list[Fraction]:
-    """The shares that are fixed at every value of the parameter."""
+def _threshold(event: Any) -> Threshold:
+    if getattr(event, "certificate", None) is None:
+        return Threshold(event.value, event.kind, None if event.at is None else event.at.rational)
+    from analytic.proofs.claims.arms import arms_of
+
+    arms = cache(partial(arms_of, *event.certificate))
+    return Threshold(event.value, event.kind, None, event.copies, arms)
+
+
+def _fixed_shares(model: Description) -> list[Fraction]:
+    """Those of 0, 1/2 and 1 that are fixed at every value of the parameter."""
     if model.is_at_limit or model.simplices != (2,):
         return []
     form = form_of(model)
     facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
     return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]
+
+
+def _fixed_states(model: Description, terms: Sequence[Expr], sample: Fraction) -> Iterator[State]:
+    """The same among the states that a claim names, if the map has no jumps."""
+    learners = getattr(model, "kinds", [model])
+    if not terms or any(own.is_at_limit or form_of(own).moving_cut for own in learners):
+        return
+    from analytic.proofs.claims.arms import is_always_fixed
+
+    for term in terms:
+        shares = list(map(model.resolve, term.parts))
+        state = tuple(share.value for share in shares if isinstance(share, Number))
+        if len(state) == len(shares) and is_always_fixed(model, sample, state):
+            yield state

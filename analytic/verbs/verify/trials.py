@@ -49,13 +49,17 @@ class Plan:
 
     def __init__(self, domain: Domain, teachers: int) -> None:
         self._domain, self.teachers, self._draw = domain, teachers, random.Random(0)
+        self._is_partial = False
         #: Each list holds the trials of one face. These three kinds of face share the time evenly.
         self._left_out: list[list[Trial]] = []
         self._beyond: list[list[Trial]] = []
         self._others: list[list[Trial]] = []
 
-    def add_face(self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]]) -> None:
-        """A face that is settled, with the outcome at each of its probes."""
+    def add_face(
+        self, K: int | None, seen: Sequence[tuple[Probe, PointOutcome]], is_partial: bool
+    ) -> None:
+        """A face that is settled, with the outcome at each of its probes. If the proof
+        `is_partial`, it does not say which of the points are no models."""
         face, allowed = seen[0][0].face, frozenset(outcome for _, outcome in seen)
         pinned = {name: value for name, value in face.pinned.items() if name in self._domain}
         inside = {name: ends for name, ends in self._domain.items() if name not in pinned}
@@ -74,6 +78,7 @@ class Plan:
             self._left_out.append(omitted or points)
         kind = self._beyond if "K" in face.open else self._others
         kind.append(list(_in_turn([points, samples[: len(points)]])))
+        self._is_partial |= is_partial
 
     def add_piece(self, K: int | None, piece: Segment) -> None:
         """A piece that a list of bifurcations settles. It is tried near both its ends."""
@@ -96,7 +101,8 @@ class Plan:
         """The most telling first: the faces were settled from the corners inwards."""
         kinds = (_in_turn(faces[::-1]) for faces in (self._left_out, self._beyond, self._others))
         distinct = {(t.K, *sorted(t.values.items()), t.allowed): t for t in _in_turn(kinds)}
-        return tuple(islice(distinct.values(), _MOST))
+        more = {PointOutcome.LEFT_OUT} if self._is_partial else set()
+        return tuple(t._replace(allowed=t.allowed | more) for t in islice(distinct.values(), _MOST))
 
     def _share(self) -> Fraction:
         return Fraction(self._draw.randint(1, 22), 23)

@@ -17,7 +17,7 @@ from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, NotApplicable, quoted
-from analytic.guides.counterexamples import Domain, first_points, further_points
+from analytic.guides.counterexamples import Domain, first_points, further_points, placed
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic, Expr, Number, Power, Product, Sum, Symbol, total
 from analytic.models.model import Model
@@ -26,19 +26,24 @@ from analytic.models.polynomials import univariate
 from analytic.models.ranges import REAL, UNIT, is_range, two_ends, whole_span
 from analytic.models.signs import Throughout
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
+from analytic.proofs.claims.judge import sounding_alike
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
-from analytic.signs.sign_oracle import step_of_K
+from analytic.signs.sign_oracle import step_of_K, whole_K
 from analytic.signs.syntax import (
     ALWAYS,
     Claim,
     ClaimCall,
     Compound,
     SignTest,
+    StateReader,
+    StateTerm,
+    Unsettled,
     atoms,
     calls_in,
     names_in,
     parse_claim,
+    shares_in,
 )
 from analytic.verbs.verify.lists import points_of, survey_of
 from analytic.verbs.verify.trials import Plan, run_trials
@@ -86,9 +91,9 @@ def verify(
     _check_exponents(model, Compound("and", (statement, assumption)))
     assumption, ranges = _in_rationals(assumption, ranges, hidden)
     plan, suspects = Plan(ranges, step_of_K(model)), list(first_points(ranges))
-    prover = Prover(
-        general, statement, assumption, ranges, sizes, suspects, plan, points_of, survey_of
-    )
+    named = shares_in(Compound("and", (statement, assumption)))
+    lists = points_of, partial(survey_of, states=[s for s in named if isinstance(s, StateTerm)])
+    prover = Prover(general, statement, assumption, ranges, sizes, suspects, plan, *lists)
     finding = _conclusion(prover, plan, seconds)
     point = finding.counterexample
     scope = None if sizes is None else whole_numbers(sizes) if sizes else "every K"
@@ -179,23 +184,40 @@ def _of_one_variable(model: Description, claim: str, assume: str | None, K: list
 
 
 def _of_several(model: Description, claim: str, assume: str | None, K: list[str]) -> _Question:
-    """Such a claim may use only the counts and the parameters."""
-    both = _parsed(claim, assume, [*model.parameters, *K])
-    for atom in atoms(both):
-        calls = [call.function for call in calls_in(atom)]
-        if words := {*calls, *([] if isinstance(atom, SignTest) else [atom.name])} - {"abs"}:
-            raise NotApplicable(
-                f"{min(words)}(...) in a claim",
-                f"it needs one variable, and this {model.name} has {model.dimension:,}",
-                "count and stable_count, or the verb stability",
-            )
+    """Such a claim may name whole states, and cannot read the map."""
+    both = _parsed(claim, assume, [*model.parameters, *K], partial(_state, model))
+    if words := {call.function for call in calls_in(both)} - {"abs"}:
+        raise NotApplicable(
+            f"{min(words)}(...) in a claim",
+            f"it needs one variable, and this {model.name} has {model.dimension:,}",
+            "count, stable_count, or a state as in stable(uniform)",
+        )
     return _Question(model, both.parts[0], both.parts[1], model.free)
 
 
-def _parsed(claim: str, assume: str | None, names: Sequence[str]) -> Compound:
+def _state(model: Description, text: str) -> StateTerm:
+    """As for `stability`, `uniform` is the symmetric state where learners do not keep equal shares
+    but hear the next ones as the same. One arbitrary point tells whether the model is like that."""
+    from analytic.verbs.conditions import named_state
+
+    shares = named_state(model, text, "state")
+    if text.strip().lower() == "uniform" and isinstance(model, Model):
+        values = placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
+        with suppress(LangdynError, Unsettled):
+            own, equal = (
+                model.subs(**values, K=whole_K(model) or 2),
+                tuple(map(model.number, shares)),
+            )
+            return StateTerm(shares, sounding_alike(own, equal) not in (None, equal))
+    return StateTerm(shares)
+
+
+def _parsed(
+    claim: str, assume: str | None, names: Sequence[str], state: StateReader | None = None
+) -> Compound:
     """The claim and the assumption, as the two parts of one."""
-    statement = parse_claim(claim, names)
-    return Compound("and", (statement, ALWAYS if assume is None else parse_claim(assume, names)))
+    read = partial(parse_claim, names=names, state=state)
+    return Compound("and", (read(claim), ALWAYS if assume is None else read(assume)))
 
 
 def _in_rationals(

@@ -106,9 +106,9 @@ def test_ends_that_are_no_model_are_left_out():
     assert result and [gap.where for gap in result.excluded] == ["noise = 0", "noise = 1"]
 
 
-def test_several_variables_have_only_counts():
-    with pytest.raises(an.InputError, match=r"stable\(\.\.\.\).*one variable"):
-        verify(DIALECTS, "stable(1)")
+def test_several_variables_have_no_slope():
+    with pytest.raises(an.InputError, match=r"df\(\.\.\.\).*one variable"):
+        verify(DIALECTS, "df(1) < 1")
     two_free = an.Population(an.Cue(threshold="2/3", K=3), communities=2)
     assert an.verify(two_free, "count < 99", timeout=2).verdict == "undecided"
 
