@@ -41,6 +41,7 @@ from analytic.proofs.branches.events import (
     placed,
     ratio_at,
 )
+from analytic.proofs.branches.strata import Likes, Question
 from analytic.proofs.fixed_points.search import Found, narrowed, search
 from analytic.proofs.fixed_points.several import joined_regions
 from analytic.systems.families.enclosures import UNIT
@@ -54,6 +55,8 @@ _EFFORT, MAX_COST = 2e7, 12_000
 _MAX_REGIONS = 8
 #: As parts of the first box: the sides at which a box is a suspect, and the radii that are cleared.
 _COARSE, _RADII = (2.0**-7, 2.0**-10, 2.0**-14, 0), (2.0**-5, 2.0**-7, 2.0**-9, 2.0**-11, 2.0**-14)
+#: The radii that are cleared where like shares are equal.
+_WIDE_RADII = 2.0**-3, 2.0**-5, 2.0**-8
 
 #: From a box of the coordinates and t to guesses about the zero of a test in it.
 Guide = Callable[[StateFamily, Test, Intervals], Iterable[Candidate]]
@@ -131,16 +134,16 @@ class Survey:
         self._zeros += [(event.critical.test, own, event.point()[-1]) for own in orbit]
         return True
 
-    def offer(self, event: Event) -> None:
-        """List an event of a stretch that stays in doubt, unless it seems to be a copy."""
+    def offer(self, event: Event) -> bool:
+        """List an event, unless it seems to be a copy. If it is left out, a doubt must cover it."""
         own, t = sorted(event.entries(), key=arb.mid), event.point()[-1]
         for other in self.events:
             is_alike = other.critical.test == event.critical.test and other not in self._births
             if is_alike and other.point()[-1].overlaps(t):
                 for entries in self.orbit(other):
                     if all(map(arb.overlaps, own, sorted(entries, key=arb.mid))):
-                        return
-        self.add(event)
+                        return False
+        return self.add(event)
 
     def _first(self, flat: Flat) -> tuple[Intervals, Intervals]:
         """The box of a flat's coordinates and t, and the walls that keep its entries positive."""
@@ -194,25 +197,9 @@ class Survey:
         return None
 
     def _glean(self, test: Test, region: Intervals) -> None:
-        """List what can be certified in a region that stays in doubt. Around a multiple eigenvalue,
-        a fold may be very near, and is far easier to isolate in the flat that holds it."""
-        family = self.family
-        for guess in self.guide(family, test, region):
-            if (event := certified(family, guess)) is None:
-                continue
+        """List what can be certified in a region that stays in doubt."""
+        for event in self._certified(test, region):
             self.offer(event)
-            if guess.twin is None or not (own := critical_of(family, guess.outer, test)):
-                return
-            reach, t = region.width[:-1].max() * 2, region[-1:]
-            around = Intervals.of(event.entries())[list(guess.outer.pivots)] + Intervals.around(
-                np.zeros(1), reach
-            )
-            first = Intervals.joined([around, t])
-            bounds = CriticalBounds(own, first, coarse=first.width * 2.0**-12)
-            for start in _searched(bounds, 1 / 8).zeros.middle.tolist():
-                if fold := certified(family, Candidate(test, guess.outer, guess.outer, start)):
-                    self.offer(fold)
-            return
 
     def _mirrors(self) -> Intervals:
         """Walls that keep one copy at least of each state: that with the greatest weighted sum."""
@@ -279,6 +266,9 @@ class Survey:
             if (key := (test, *middle.tolist())) in self._tried:
                 continue
             self._tried.add(key)
+            likes = guess.twin and Likes.equal_at(family, event)
+            if likes and self._clear_likes(test, likes, middle, sides):
+                return
             is_simple = event.kind in (Kind.PITCHFORK, Kind.TRANSCRITICAL)
             chain = [
                 event.flat,
@@ -299,6 +289,37 @@ class Survey:
                     break
             else:
                 self._stuck.append(Intervals.of(middle))
+
+    def _clear_likes(self, test: Test, likes: Likes, middle: Floats, sides: Floats) -> bool:
+        """Clear a box around a multiple eigenvalue, by a search of each stratum. The largest box
+        is taken in which that leaves little in doubt."""
+        room = min(middle[-1] - float(self.ends[0]), float(self.ends[1]) - middle[-1])
+        for radius in _WIDE_RADII:
+            box = Intervals.around(
+                middle, np.append(sides[:-1], min(sides[-1], abs(room) * 4)) * radius
+            )
+            if (answers := likes.answers(test, box, _searched)) is not None:
+                self._account(test, answers, box)
+                if (pairs := likes.answers(Test.PAIR, box, _searched)) is not None:
+                    self._account(Test.PAIR, pairs, box)
+                return True
+        return False
+
+    def _account(
+        self, test: Test, answers: Sequence[tuple[Question, Found]], box: Intervals
+    ) -> None:
+        """List each zero that the strata have in a box, which is then cleared."""
+        self._cleared[test].append(box[None])
+        for question, found in answers:
+            self._doubt(found.unresolved)
+            for k, start in enumerate(found.zeros.middle.tolist()):
+                own = (e for e in self.events if e.critical.test == test and e not in self._births)
+                if any(question.is_answered(event, found.homes[k]) for event in own):
+                    continue
+                event = certified(self.family, question.guess(test, start))
+                is_new = event and question.is_answered(event, found.homes[k]) and self.offer(event)
+                if not is_new:
+                    self._doubt(found.zeros[k : k + 1])
 
     def check_border(self) -> None:
         """Doubt each t at which a fixed point may touch a face that the map does not keep.
