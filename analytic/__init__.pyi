@@ -38,11 +38,11 @@ from .proofs.fixed_points.records import Stability as Stability
 from .proofs.orbits.cycles import Cycle as Cycle
 from .reports.appendix import Report as Report
 from .reports.appendix import report as report
+from .reports.chapter import Check as Check
+from .reports.chapter import Finding as Finding
 from .reports.collection import Collection as Collection
 from .reports.derivation import CheckFailed as CheckFailed
 from .reports.derivation import Derivation as Derivation
-from .reports.steps import Check as Check
-from .reports.steps import Finding as Finding
 from .results.arrays import FloatTable as FloatTable
 from .results.bifurcations import Bifurcations as Bifurcations
 from .results.bifurcations import StateBifurcations as StateBifurcations

@@ -3,7 +3,7 @@
 A `str` is always text, and each format escapes it. Numbers and mathematics keep their types.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -194,6 +194,26 @@ def numbered_caption(block: Grid | Figure) -> Inline:
 
 
 Block = Heading | Contents | Paragraph | Equation | Grid | Figure
+
+
+def atoms(inline: Inline) -> Iterator[Atom]:
+    """The atoms of a sentence or a cell, however deep they lie in it."""
+    if isinstance(inline, tuple):
+        yield from (atom for part in inline for atom in atoms(part))
+    else:
+        yield inline
+
+
+def said_in(block: Block) -> Inline:
+    """All that a block says: its text, its two sides, or its cells and its caption."""
+    match block:
+        case Equation():
+            return block.left, block.right
+        case Grid():
+            return *block.header, *map(tuple, block.rows), block.caption
+        case Figure():
+            return block.caption
+    return None if isinstance(block, Contents) else block.text
 
 
 @dataclass(frozen=True)

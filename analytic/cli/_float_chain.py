@@ -1,9 +1,10 @@
 """One learner's chain in floats, as a result that every format can print."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from analytic.document import Document, ModelName, Paragraph
+from analytic.document import Block, ModelName, Paragraph
 from analytic.results.arrays import float_grid
 from analytic.results.result import Result
 from analytic.results.shares import abridged
@@ -26,32 +27,29 @@ class FloatChain(Result):
         _, *found = self.chain.columns().items()
         return {name: getattr(self.chain, name) for name in names} | dict(found)
 
-    def document(self) -> Document:
-        if len(rows := self.records()) <= _READABLE:
-            return self._page(rows)
-        rows = sorted(rows, key=lambda row: -row["long_run"])[: _READABLE // 2]
-        note = f"These are the {len(rows)} likeliest in the long run. A file or a pipe gets all."
-        return Document([*self._page(rows).blocks, Paragraph(note)])
-
-    def unabridged(self) -> Document:
-        return self._page(self.records())
-
-    def _page(self, rows: list[dict[str, Any]]) -> Document:
-        chain, count = self.chain, len(self.chain.classes)
-        remarks = [
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        chain, count, rows = self.chain, len(self.chain.classes), self.records()
+        yield Paragraph(
+            ("Learner chain of ", ModelName(chain.model), ", in floats, not certified.")
+        )
+        yield Paragraph(
             f"The learner ends in {'one set' if count == 1 else f'one of {count:,} sets'} of "
             f"grammars, which it never leaves. There are {len(chain.states):,} grammars in all."
-        ]
+        )
         if chain.local_maxima:
-            remarks.append(
+            yield Paragraph(
                 f"Local maxima, from which {chain.target} is never reached: "
                 f"{abridged(list(chain.local_maxima))}. From the first guess it is reached "
                 f"with chance {chain.success:.10g}."
             )
         elif chain.target is not None:
-            remarks.append(f"The target {chain.target} has no local maxima.")
-        titles = {"absorption_times": "steps to absorption"}
-        titled = [{titles.get(n, n): v for n, v in row.items()} for row in rows]
-        title = ("Learner chain of ", ModelName(chain.model), ", in floats, not certified.")
-        grid = float_grid(titled, "The long run of the chain")
-        return Document([Paragraph(title), *map(Paragraph, remarks), grid])
+            yield Paragraph(f"The target {chain.target} has no local maxima.")
+        if is_cut := not whole and len(rows) > _READABLE:
+            rows = sorted(rows, key=lambda row: -row["long_run"])[: _READABLE // 2]
+        yield float_grid(
+            rows, "The long run of the chain", {"absorption_times": "steps to absorption"}
+        )
+        if is_cut:
+            yield Paragraph(
+                f"These are the {len(rows)} likeliest in the long run. A file or a pipe gets all."
+            )

@@ -276,8 +276,8 @@ def verify(
       langdyn verify batch a=1 --claim "stable(1) iff b > 1 - 1/K"
     """
     loaded, K = model.with_range()
-    first, *more = assume or [None]
-    assumed = " and ".join(f"({part})" for part in (first, *more)) if more else first
+    parts = assume or []
+    assumed = " and ".join(f"({p})" for p in parts) if parts[1:] else next(iter(parts), None)
     return analytic.verify(loaded, claim, assume=assumed, K=K, timeout=timeout)
 
 

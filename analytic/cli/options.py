@@ -23,7 +23,7 @@ def grouped(command: Callable[..., Any]) -> Callable[..., Any]:
     """The command as Typer is to see it. A parameter whose type is a dataclass is a *group* of
     options: Typer is shown its fields, and the command is given the group."""
     own = inspect.signature(command).parameters.values()
-    groups = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
     shown = [each for p in own for each in fields.get(p.name, {p.name: p}).values()]
 

@@ -118,7 +118,7 @@ class Destination:
             if self.format == "json":
                 return to_json(result, symbols=self.symbols)
             return to_csv(result, symbols=self.symbols, delimiter=DELIMITERS[self.format])
-        document = result.document() if self.is_screen else result.unabridged()
+        document = result.document(whole=not self.is_screen)
         if self.places is not None:
             from analytic.export.columns import with_places
 

@@ -16,6 +16,7 @@ from analytic.document import (
     Notation,
     Paragraph,
     are_short_fractions,
+    atoms,
     interval_text,
     joined,
 )
@@ -82,12 +83,9 @@ def _column(cells: Sequence[Inline]) -> Sequence[Inline]:
 
 
 def _numbers(cell: Inline) -> Iterator[Real]:
-    if isinstance(cell, tuple):
-        yield from (number for part in cell for number in _numbers(part))
-    elif isinstance(cell, Interval):
-        yield from (cell.low, cell.high)
-    elif isinstance(cell, Real):
-        yield cell
+    for atom in atoms(cell):
+        if isinstance(atom, Interval | Real):
+            yield from (atom.low, atom.high) if isinstance(atom, Interval) else (atom,)
 
 
 def _written(cell: Inline, write: Callable[[Real], str]) -> Inline:

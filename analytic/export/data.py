@@ -31,7 +31,7 @@ _TEXT_COLUMN = re.compile(
 
 def to_json(result: Result, *, symbols: Mapping[str, str] | None = None) -> str:
     """The result's fields. `symbols` renames symbols in the field `latex`."""
-    return json.dumps(_plain(result.fields(), _notation(result, symbols)), indent=2) + "\n"
+    return json.dumps(_plain(result.data(), _notation(result, symbols)), indent=2) + "\n"
 
 
 def to_csv(
@@ -72,7 +72,7 @@ def _table(
 ) -> tuple[list[str], list[dict[str, Any]]]:
     """The names of the columns, and the rows."""
     notation = _notation(result, symbols)
-    rows = [dict(_flattened(_plain(record, notation), "")) for record in result.records()]
+    rows = [dict(_flattened(_plain(record, notation), "")) for record in result.data_rows()]
     names = dict.fromkeys(name for row in rows for name in row)
     parents = {name.rsplit(".", n)[0] for name in names for n in range(1, name.count(".") + 1)}
     # A field that is null in one record and nested in another needs only its nested columns.

@@ -4,17 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from analytic.document import (
-    Contents,
-    Document,
-    Equation,
-    Figure,
-    Grid,
-    Math,
-    ModelName,
-    Notation,
-    Paragraph,
-)
+from analytic.document import Document, Math, ModelName, Notation, Paragraph, atoms, said_in
 from analytic.errors import InputError, quoted, suggestion
 from analytic.export.escape import GREEK, MATH, escaped
 from analytic.models.description import Description
@@ -35,7 +25,8 @@ def symbol_table(document: Document, symbols: Mapping[str, str] | None = None) -
     table = {name: _in_ascii(latex) for name, latex in document.notation.items()} | chosen
     # A notation may rest on another, as that of x_1 does on that of x.
     table |= {n: with_symbols(latex, table) for n, latex in table.items() if n not in chosen}
-    names = sorted({name for atom in _atoms(document) for name in _names(atom)})
+    said = atoms(tuple(map(said_in, document.blocks)))
+    names = sorted({name for atom in said for name in _names(atom)})
     while clash := _clash(names, table):
         if yielding := [name for name in clash if name in table and name not in chosen]:
             del table[yielding[-1]]
@@ -138,29 +129,10 @@ def _clash(names: list[str], table: Mapping[str, str]) -> tuple[str, str] | None
     return None
 
 
-def _atoms(document: Document) -> Iterator[Any]:
-    for block in document.blocks:
-        match block:
-            case Equation():
-                inlines: list[Any] = [block.left, block.right]
-            case Grid():
-                inlines = [cell for row in (block.header, *block.rows) for cell in row]
-                inlines.append(block.caption)
-            case Contents():
-                inlines = []
-            case _:
-                inlines = [block.caption if isinstance(block, Figure) else block.text]
-        for inline in inlines:
-            if isinstance(inline, tuple):
-                inlines += inline
-            elif isinstance(inline, ModelName):
-                inlines.append(in_words(inline))
-            else:
-                yield inline
-
-
 def _names(atom: Any) -> Iterator[str]:
-    if isinstance(atom, Notation):
+    if isinstance(atom, ModelName):
+        yield from (name for part in atoms(in_words(atom)) for name in _names(part))
+    elif isinstance(atom, Notation):
         yield from _PLACEHOLDER.findall(atom.latex)
     elif isinstance(atom, Math) and isinstance(atom.expression, Expr):
         yield from atom.expression.names

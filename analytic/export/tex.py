@@ -73,7 +73,8 @@ def latex(
         # A display is part of the paragraph around it. An empty line would add space.
         joins = isinstance(block, doc.Equation) and isinstance(before, doc.Paragraph | doc.Equation)
         if is_essay and isinstance(block, doc.Paragraph):
-            joins = isinstance(before, doc.Equation) and not _opens_with_label(block)
+            is_labelled = isinstance(next(doc.atoms(block.text), None), doc.Strong | doc.Label)
+            joins = isinstance(before, doc.Equation) and not is_labelled
             text = r"\noindent " * (not joins) + run(block.text, table, UNBROKEN).latex
         else:
             text = _block(block, table, labels)
@@ -90,13 +91,6 @@ def latex(
         return f"% Needs {preamble}\n{body}"
     opening = [r"\documentclass{article}", preamble, r"\setlength{\parskip}{\medskipamount}"]
     return "\n".join([*opening, r"\begin{document}", body, r"\end{document}"])
-
-
-def _opens_with_label(block: doc.Paragraph) -> bool:
-    first = block.text
-    while isinstance(first, tuple) and first:
-        first = first[0]
-    return isinstance(first, doc.Strong | doc.Label)
 
 
 def _as_document(thing: Any) -> doc.Document:

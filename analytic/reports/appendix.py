@@ -28,7 +28,7 @@ from analytic.proofs.claims.exclusions import first_sentence
 from analytic.proofs.words import Word
 from analytic.reports.contents import Work, fit_section, sections
 from analytic.reports.writer import checked_path, write
-from analytic.results.result import Result
+from analytic.results.result import ModelResult, Result
 from analytic.results.typed_text import symbols_of, typeset
 from analytic.size_limits import check_digits
 from numeric.fitting.result import Fit
@@ -98,7 +98,7 @@ def _attempt(name: str, work: Work) -> Iterator[Part]:
         outcome = found.exit_status if isinstance(found, Result) else 0
         if isinstance(found, Result):
             # A check that failed lists every failure.
-            found = _readable(found.unabridged() if outcome == 1 else found.document())
+            found = _readable(found.document(whole=outcome == 1))
         # Digits are computed as they are printed, so printing too must be timed.
         length = len(latex(found))
     except (LangdynError, MemoryError) as error:
@@ -144,7 +144,7 @@ def _status(error: Exception) -> PartStatus:
 
 
 @dataclass(frozen=True, repr=False)
-class Report(Result):
+class Report(ModelResult):
     """The parts of each section. One that could not be done is there too, with the reason."""
 
     model: Description
@@ -170,13 +170,12 @@ class Report(Result):
 
     def fields(self) -> dict[str, Any]:
         return {
-            "model": str(self.model),
             "parts": {part.name: part.status.value for part in self.parts},
             "command": shlex.join(self.command),
             "versions": dict(self.versions),
         }
 
-    def document(self) -> Document:
+    def blocks(self, whole: bool) -> Iterator[Block]:
         names = symbols_of(self.model)
         blocks: list[Block] = [
             Heading(f"Report on {_title(self.model)}"),
@@ -217,7 +216,7 @@ class Report(Result):
             blocks.append(Paragraph("It gives all but the fit, which was made in Python."))
         if "FILE.py:NAME" in self.command:
             blocks.append(Paragraph("Put in the Python file and the name that define the model."))
-        return Document(list(_notes_once(blocks)), self.model.latex_names())
+        return _notes_once(blocks)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save it as .pdf, .tex or .md."""

@@ -21,10 +21,9 @@ from analytic.document import (
     Strong,
 )
 from analytic.errors import InputError, quoted
+from analytic.reports.chapter import Chapter, DerivationStep, Finding, anchor
 from analytic.reports.derivation import Derivation
-from analytic.reports.layout import Chapter, Layout, anchor
 from analytic.reports.markup import marked
-from analytic.reports.steps import DerivationStep, Finding
 from analytic.reports.writer import markdown, write
 from analytic.results.result import Result
 
@@ -48,36 +47,23 @@ class Collection(Result):
             if not re.fullmatch(r"[\w-]+", name) or f"{name}.md".lower() == _FRONT_PAGE.lower():
                 raise InputError(f"{quoted(name)} cannot name a page. Use one word, such as 'tla'.")
 
-    def _parts(self) -> tuple[Layout, Chapter, list[Chapter]]:
-        front = self.front.chapter(None, _FRONT_PAGE)._replace(has_numbered_steps=False)
+    def _set_out(self) -> list[Chapter]:
+        """The front, and then the chapters."""
         named = enumerate(self.chapters.items(), 1)
-        chapters = [chapter.chapter(number, f"{name}.md") for number, (name, chapter) in named]
-        return Layout([front, *chapters]), front, chapters
+        work = [self.front.chapter(None, _FRONT_PAGE)]
+        work += [derivation.chapter(number, f"{name}.md") for number, (name, derivation) in named]
+        for chapter in work:
+            chapter.work = work
+        return work
 
-    def _front(self, layout: Layout, front: Chapter, chapters: list[Chapter]) -> Iterator[Block]:
-        """The title, what opens the work, and the contents."""
-        entries = [(1, layout.entry(front, step)) for step in front.steps]
-        for chapter in chapters:
-            entries.append((1, layout.entry(chapter, chapter.opening)))
-            entries += [(2, layout.entry(chapter, step)) for step in chapter.steps]
-        entries.append((1, Link(_INDEX, f"{_FRONT_PAGE}#{anchor(_INDEX)}")))
-        yield Heading(front.title, 0)
-        yield from layout.text(front, front.opening)
-        yield Contents(entries)
-
-    def _index(self, layout: Layout, chapters: list[Chapter], level: int) -> Iterator[Block]:
-        works = list(zip(chapters, self.chapters.values(), strict=True))
+    def _index(self, chapters: list[Chapter], level: int) -> Iterator[Block]:
         yield Heading(_INDEX, level, Label("index-of-claims", "B" * (level == 1)))
-        counts = Counter(finding.status for _, work in works for finding in work.findings)
+        counts = Counter(f.status for work in self.chapters.values() for f in work.findings)
         tally = ", ".join(f"{counts[status]} {status.value}" for status in Finding.Status)
         yield Paragraph(f"These are the claims that the chapters examine: {tally}.")
-        for chapter, derivation in works:
-            rows = [
-                _row(layout, chapter, step, finding)
-                for step in (*chapter.steps, chapter.opening)
-                for finding in step.findings
-            ]
-            if rows:
+        for chapter, derivation in zip(chapters, self.chapters.values(), strict=True):
+            steps = (*chapter.steps, chapter.opening)
+            if rows := [_row(chapter, step, own) for step in steps for own in step.findings]:
                 yield Grid(
                     ["Claim", "Finding", "Section", "Checks"],
                     rows,
@@ -86,32 +72,31 @@ class Collection(Result):
                     (0.37, 0.37, 0.11, 0.15),
                 )
 
-    def document(self) -> Document:
-        """The whole work. Where chapters write one symbol differently, the last one decides."""
-        layout, front, chapters = self._parts()
-        blocks = [*self._front(layout, front, chapters), *layout.steps(front, 1)]
+    def latex_names(self) -> dict[str, str]:
+        """Where chapters write one symbol differently, the last one decides."""
+        return {k: v for chapter in self.chapters.values() for k, v in chapter.notation.items()}
+
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        front, *chapters = work = self._set_out()
+        yield from _front(front, chapters, 1)
         for chapter in chapters:
-            blocks += [layout.heading(chapter, chapter.opening, 1), *layout.body(chapter)]
-        blocks.append(Heading("Tables of checks", 1, Label("tables-of-checks", "A")))
-        blocks += [table for chapter in (front, *chapters) for table in layout.checks(chapter)]
-        notation = {k: v for chapter in self.chapters.values() for k, v in chapter.notation.items()}
-        return Document([*blocks, *self._index(layout, chapters, 1)], notation)
+            yield from (chapter.heading(chapter.opening, 1), *chapter.contents())
+        yield Heading("Tables of checks", 1, Label("tables-of-checks", "A"))
+        yield from (table for chapter in work for table in chapter.checks())
+        yield from self._index(chapters, 1)
 
     def fields(self) -> dict[str, Any]:
         return {name: chapter.fields() for name, chapter in self.chapters.items()}
 
     def _pages(self) -> dict[str, Document]:
         """In Markdown each chapter's table of checks closes its own page."""
-        layout, front, chapters = self._parts()
-        blocks = [*self._front(layout, front, chapters), *layout.steps(front, 2)]
-        blocks += [*layout.closing(front), *self._index(layout, chapters, 2)]
+        front, *chapters = self._set_out()
+        blocks = [*_front(front, chapters, 2), *front.closing(), *self._index(chapters, 2)]
         pages = {_FRONT_PAGE: Document(blocks, self.front.notation)}
+        back = Paragraph(Link("Contents", f"{_FRONT_PAGE}#contents"))
         for chapter, derivation in zip(chapters, self.chapters.values(), strict=True):
-            blocks = [layout.heading(chapter, chapter.opening, 1), *layout.body(chapter)]
-            back = Paragraph(Link("Contents", f"{_FRONT_PAGE}#contents"))
-            pages[chapter.page] = Document(
-                [*blocks, *layout.closing(chapter), back], derivation.notation
-            )
+            blocks = [chapter.heading(chapter.opening, 1), *chapter.contents(), *chapter.closing()]
+            pages[chapter.page] = Document([*blocks, back], derivation.notation)
         return pages
 
     def pages(self) -> dict[str, str]:
@@ -130,10 +115,21 @@ class Collection(Result):
         write(self.document(), path)
 
 
-def _row(layout: Layout, chapter: Chapter, step: DerivationStep, finding: Finding) -> list[Inline]:
+def _front(front: Chapter, chapters: list[Chapter], level: int) -> list[Block]:
+    """The title, what opens the work, the contents, and the front's own steps."""
+    entries = [(1, front.entry(step)) for step in front.steps]
+    for chapter in chapters:
+        entries.append((1, chapter.entry(chapter.opening)))
+        entries += [(2, chapter.entry(step)) for step in chapter.steps]
+    entries.append((1, Link(_INDEX, f"{_FRONT_PAGE}#{anchor(_INDEX)}")))
+    title = Heading(front.opening.title, 0)
+    return [title, *front.text(front.opening), Contents(entries), *front.body(level)]
+
+
+def _row(chapter: Chapter, step: DerivationStep, finding: Finding) -> list[Inline]:
     word = f"{finding.status.value.capitalize()}."
     status = Strong(word) if finding.status == Finding.Status.CORRECTED else word
     verdict = (status, " ", finding.note) if finding.note else status
-    where = layout.link(chapter, step) if finding.checks else None
-    texts = (layout.resolved(chapter, text) for text in (finding.claim, verdict))
-    return [*texts, where, layout.marks(chapter, finding.checks)]
+    where = chapter.link(step) if finding.checks else None
+    texts = (chapter.resolved(text) for text in (finding.claim, verdict))
+    return [*texts, where, chapter.marks(finding.checks)]

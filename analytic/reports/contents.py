@@ -33,14 +33,11 @@ _LAST_K, _LAST_K_OF_MANY = 20, 8
 
 
 def sections(model: Description, digits: int) -> dict[str, Questions]:
-    formula, ends, figures = partial(_map, model), [], _figures_of_several(model)
-    changes: dict[str, Questions] = {}
-    if model.dimension == 1:
-        ends, figures = [0, 1] if _symbols(model) else [], _figures(model)
+    is_line, changes = model.dimension == 1, {}
+    if is_line or isinstance(model, Model) or _varied(model):
         changes["Bifurcations"] = _bifurcations(model, digits)
-    elif isinstance(model, Model) or len(model.free) == len(_symbols(model)) == 1:
-        formula = partial(_map_of_many, model) if isinstance(model, Model) else formula
-        changes["Bifurcations"] = _bifurcations_of_many(model, digits)
+    formula = partial(_map_of_many if isinstance(model, Model) and not is_line else _map, model)
+    ends = [0, 1] if is_line and _symbols(model) else []
     points = partial(analytic.fixed_points, model, digits=digits)
     stabilities = [(f"The stability of {x}", partial(_stability, model, x)) for x in ends]
     return {
@@ -48,7 +45,7 @@ def sections(model: Description, digits: int) -> dict[str, Questions]:
         "The map": [("The map", formula)],
         "Fixed points": [("The fixed points", points), *stabilities],
         **changes,
-        "Figures": figures,
+        "Figures": _figures(model),
         "Crosscheck": [("The crosscheck", partial(analytic.crosscheck, model))],
     }
 
@@ -115,7 +112,7 @@ def _formula(model: Description, form: str = "closed") -> Document:
     return document
 
 
-def _map_of_many(model: Model) -> Document:
+def _map_of_many(model: Any) -> Document:
     """The formula, or where that would fill pages, the sum that it spells out."""
     with contextlib.suppress(LimitError):
         if len(latex(document := _formula(model))) <= _MANY_LENGTH:
@@ -145,33 +142,28 @@ def _stability(model: Description, end: int) -> Document:
 
 
 def _varied(model: Description) -> list[str]:
-    """Each parameter that can vary while all the others have numbers."""
+    """Each parameter that can vary while all the others have numbers. With several variables that
+    is dear, and is done only for one that was left free."""
     symbols = _symbols(model)
-    return [name for name in model.parameters if symbols in ([], [name])]
+    is_cheap = model.dimension == 1 and not symbols
+    return [name for name in model.parameters if is_cheap or symbols == [name]]
 
 
 def _range_of_K(model: Model) -> str:
-    return f"K=1..{_LAST_K * (model.teachers or 1)}"
+    return f"K=1..{_LAST_K * (model.teachers or 1) if model.dimension == 1 else _LAST_K_OF_MANY}"
 
 
 def _bifurcations(model: Description, digits: int) -> Questions:
-    symbols, along = _symbols(model), partial(analytic.bifurcations, model, digits=digits)
+    along = partial(analytic.bifurcations, model, digits=digits)
     for name in _varied(model):
         yield f"Bifurcations in {name}", partial(along, name)
     if isinstance(model, Model) and not model.free:
         yield "Bifurcations in K", partial(along, _range_of_K(model))
+    symbols = _symbols(model) if model.dimension == 1 else []
     if len(symbols) == 2 and "K" not in symbols:
         yield f"Regimes in {listing(symbols)}", partial(analytic.regimes, model, *symbols)
     elif len(symbols) > 1:
         yield "Bifurcations", partial(_too_many, symbols)
-
-
-def _bifurcations_of_many(model: Description, digits: int) -> Questions:
-    along = partial(analytic.bifurcations, model, digits=digits)
-    if isinstance(model, Model) and not model.free:
-        yield "Bifurcations in K", partial(along, f"K=1..{_LAST_K_OF_MANY}")
-    if len(symbols := _symbols(model)) == 1 and "K" not in symbols:
-        yield f"Bifurcations in {symbols[0]}", partial(along, symbols[0])
 
 
 def _too_many(symbols: list[str]) -> Document:
@@ -180,14 +172,18 @@ def _too_many(symbols: list[str]) -> Document:
 
 def _figures(model: Description) -> Questions:
     plot, symbols = analytic.plot, _symbols(model)
-    if not symbols:
+    if not symbols and model.dimension > 1:
+        yield from _figures_of_several(model)
+    elif not symbols:
         yield _figure("map", "The map, with its fixed points.", plot.cobweb, model)
         caption: Inline = ("The share ", share_symbol(model), " over time, from several starts.")
         yield _figure("orbits", caption, plot.orbits, model)
-    for name in (name for name in _varied(model) if name in _prominent(model)):
+    for name in (name for name in _varied(model) if name in (*symbols, *_prominent(model))):
         caption = ("The fixed points as ", symbol(name), " varies.")
         yield _figure(f"bifurcations-{name}", caption, plot.bifurcations, model, name)
-    if isinstance(model, Model) and symbols == ["K"]:
+    if model.dimension > 1 and symbols != _varied(model):
+        yield "Figures", partial(model.missing, symbols)
+    elif isinstance(model, Model) and symbols == ["K"]:
         caption = "The fixed points by size of text."
         yield _figure("bifurcations-K", caption, plot.bifurcations, model, _range_of_K(model))
     elif len(symbols) == 2 and "K" not in symbols:
@@ -198,14 +194,6 @@ def _figures(model: Description) -> Questions:
 
 
 def _figures_of_several(model: Description) -> Questions:
-    if len(symbols := _symbols(model)) == 1 and model.free:
-        (name,) = symbols
-        along: Inline = ("The fixed points as ", symbol(name), " varies.")
-        yield _figure(f"bifurcations-{name}", along, analytic.plot.bifurcations, model, name)
-        return
-    if symbols:
-        yield "Figures", partial(model.missing, symbols)
-        return
     plot, (first, second, *_) = analytic.plot, model.grammars
     if model.dimension == 2:
         caption = "The phase plane. Arrows give the direction of a step, and each shade is a basin."

@@ -15,7 +15,7 @@ import sympy
 
 from analytic.algebra.real import Real
 from analytic.document import (
-    Document,
+    Block,
     Emphasis,
     EndOfProof,
     Equation,
@@ -27,10 +27,9 @@ from analytic.document import (
 )
 from analytic.errors import InputError, LangdynError, quoted
 from analytic.export.text import inline_text
+from analytic.reports.chapter import Chapter, Check, Continued, DerivationStep, Finding, Numbered
 from analytic.reports.identities import by_name, same, whole_symbols
-from analytic.reports.layout import Chapter, Layout
 from analytic.reports.markup import NAME, displayed, marked
-from analytic.reports.steps import Check, Continued, DerivationStep, Finding, Numbered
 from analytic.reports.writer import in_panels, write
 from analytic.results.result import Result
 from analytic.results.verdict import Verdict
@@ -67,6 +66,7 @@ class Derivation(Result):
         #: What comes before the first step.
         self.opening = DerivationStep(title)
         self.steps: list[DerivationStep] = []
+        self._names: set[str] = set()
 
     @property
     def checks(self) -> list[Check]:
@@ -137,6 +137,7 @@ class Derivation(Result):
     ) -> None:
         """`draw` is given Matplotlib axes, or an array of them if there are several `panels`."""
         figure = Figure(name, partial(in_panels, draw, panels), marked(caption))
+        self._names.add(name)
         self._current.content.append(Numbered("Figure", figure, name))
 
     def _number(self, kind: str, block: Equation | Grid | Paragraph, name: str) -> None:
@@ -145,8 +146,9 @@ class Derivation(Result):
     def _unused(self, name: str) -> str:
         if name and not re.fullmatch(NAME, name):
             raise InputError(f"{quoted(name)} is no name. Use letters, digits and hyphens.")
-        if name and any(name == entry.name for entry in self.chapter().named()):
+        if name and name in self._names:
             raise InputError(f"the name {quoted(name)} is taken in {self.title}. Choose another.")
+        self._names.add(name)
         return name
 
     def identity(self, what: str, *pairs: tuple[Any, Any]) -> None:
@@ -281,14 +283,16 @@ class Derivation(Result):
 
     def chapter(self, number: int | None = None, page: str = "") -> Chapter:
         """It as one part of a work, with the Markdown page that will hold it."""
-        return Chapter(self.title, self.opening, self.steps, number, page)
+        return Chapter([self.opening, *self.steps], number, page)
 
-    def document(self, *, is_strict: bool = False) -> Document:
-        """Unless it `is_strict`, a reference to another derivation stays as it was typed."""
+    def latex_names(self) -> Mapping[str, str]:
+        return self.notation
+
+    def blocks(self, whole: bool) -> list[Block]:
+        """Unless it is wanted `whole`, a reference to another derivation stays as it was typed."""
         chapter = self.chapter()
-        layout = Layout([chapter], is_strict=is_strict)
-        blocks = [Heading(self.title), *layout.body(chapter), *layout.closing(chapter)]
-        return Document(blocks, self.notation)
+        chapter.work = [chapter] * whole
+        return [Heading(self.title), *chapter.contents(), *chapter.closing()]
 
     def fields(self) -> dict[str, Any]:
         steps = [
@@ -299,7 +303,7 @@ class Derivation(Result):
 
     def write(self, path: str | PathLike[str]) -> None:
         """Save it as .pdf, .tex or .md."""
-        write(self.document(is_strict=True), path)
+        write(self.document(whole=True), path)
 
 
 def rounds_to(number: Real, text: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from analytic.document import Block, Digits, Document, Grid, Inline, ModelName, Paragraph
+from analytic.document import Block, Digits, Grid, Inline, ModelName, Paragraph
 from analytic.errors import LimitError, listing
 from analytic.models.description import Description
 from analytic.results.result import Result, symbol
@@ -37,9 +37,7 @@ class FloatTable(Result):
     source: Description | None = None
 
     def _rows(self) -> Iterator[dict[str, Any]]:
-        for table in self.arrays.tables():
-            for row in zip(*map(cells, table.values()), strict=True):
-                yield dict(zip(table, row, strict=True))
+        return (row for table in self.arrays.tables() for row in _by_row(table))
 
     def records(self) -> list[dict[str, Any]]:
         check_rows(self.arrays.status.size)
@@ -63,18 +61,17 @@ class FloatTable(Result):
             "rows": self.records(),
         }
 
-    def document(self) -> Document:
-        rows = list(itertools.islice(self._rows(), _READABLE + 1))
-        if len(rows) <= _READABLE:
+    def latex_names(self) -> Mapping[str, str]:
+        return self.source.latex_names() if self.source else {}
+
+    def blocks(self, whole: bool) -> list[Block]:
+        rows = self.records() if whole else list(itertools.islice(self._rows(), _READABLE + 1))
+        if whole or len(rows) <= _READABLE:
             return self._page(rows)
         note = f"These are the first {_SAMPLE} rows. A file or a pipe gets them all."
-        page = self._page(rows[:_SAMPLE], _READABLE)
-        return Document([*page.blocks, Paragraph(note)], page.notation)
+        return [*self._page(rows[:_SAMPLE], _READABLE), Paragraph(note)]
 
-    def unabridged(self) -> Document:
-        return self._page(self.records())
-
-    def _page(self, rows: list[dict[str, Any]], most_attractors: float = math.inf) -> Document:
+    def _page(self, rows: Rows, most_attractors: float = math.inf) -> list[Block]:
         arrays = self.arrays
         is_many, titles = len(arrays.grammars) > _COLUMNS, _titles(arrays)
         name = ModelName(arrays.model, self.source)
@@ -102,7 +99,12 @@ class FloatTable(Result):
             notes.insert(0, Paragraph(words))
         caption = f"The {_KINDS.get(type(arrays), 'orbits')}"
         grid = float_grid(rows, caption, titles, arrays.coordinates)
-        return Document([*blocks, grid, *notes], self.source.latex_names() if self.source else {})
+        return [*blocks, grid, *notes]
+
+
+def _by_row(columns: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    rows = zip(*map(cells, columns.values()), strict=True)
+    return (dict(zip(columns, row, strict=True)) for row in rows)
 
 
 def check_rows(count: int) -> None:
@@ -132,8 +134,7 @@ def _attractors(basins: Basins) -> list[dict[str, Any]]:
         "period": basins.periods,
         "starts": starts,
     }
-    rows = zip(*map(cells, columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return list(_by_row(columns))
 
 
 def _shares(arrays: Labelled) -> dict[str, str]:

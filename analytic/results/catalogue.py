@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from analytic.document import Block, Document, Grid, Inline, Paragraph, Verbatim
+from analytic.document import Block, Grid, Inline, Paragraph, Verbatim
 from analytic.errors import InputError
 from analytic.models.description import Description
 from analytic.models.ranges import Domain
@@ -96,20 +96,17 @@ class Catalogue(Result):
             for setting in settings
         ]
 
-    def document(self) -> Document:
-        return Document([b for e in self.entries for b in _blocks(e, len(self.entries) == 1)])
-
-
-def _blocks(entry: Entry, in_full: bool) -> Iterator[Block]:
-    yield Paragraph((Verbatim(entry.name), ": ", entry.summary))
-    if in_full:
-        yield from map(Paragraph, entry.description.splitlines()[1:])
-    rows: list[list[Inline]] = [
-        [Verbatim(s.name), s.domain, s.default or _LEFT_OUT.get(s.name, missing)]
-        for settings, missing in ((entry.parameters, "symbolic"), (entry.options, "required"))
-        for s in settings
-    ]
-    yield Grid(["setting", "values", "default"], rows)
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        for entry in self.entries:
+            yield Paragraph((Verbatim(entry.name), ": ", entry.summary))
+            if len(self.entries) == 1:
+                yield from map(Paragraph, entry.description.splitlines()[1:])
+            rows: list[list[Inline]] = [
+                [Verbatim(s.name), s.domain, s.default or _LEFT_OUT.get(s.name, missing)]
+                for own, missing in ((entry.parameters, "symbolic"), (entry.options, "required"))
+                for s in own
+            ]
+            yield Grid(["setting", "values", "default"], rows)
 
 
 def _range(ends: Domain) -> str:

@@ -42,7 +42,6 @@ class Solutions(Listing[Solution]):
 
     def fields(self) -> dict[str, Any]:
         return {
-            "model": str(self.model),
             "domain": domain_fields(self.model.ranges()),
             "complete": self.complete,
             "continuum": self.continuum,
@@ -90,17 +89,9 @@ def _fields(solution: Solution) -> dict[str, Any]:
 
 
 def _end(end: Fraction | None) -> str:
-    return (
-        "inf"
-        if end is None
-        else rational_text(end)
-        if 10**9 % end.denominator
-        else f"{Decimal(end.numerator) / end.denominator:f}"
-    )
-
-
-def _stretch_fields(stretch: StableRange) -> dict[str, Any]:
-    return {"low": _end(stretch.low), "high": _end(stretch.high), "stable": stretch.is_stable}
+    if end is None or 10**9 % end.denominator:
+        return "inf" if end is None else rational_text(end)
+    return f"{Decimal(end.numerator) / end.denominator:f}"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -117,33 +108,30 @@ class Condition(ModelResult, Conditions):
     stretches: tuple[StableRange, ...] = ()
 
     def fields(self) -> dict[str, Any]:
-        return (
-            {
-                "model": str(self.model),
-                "domain": domain_fields(self.model.ranges()),
-                "at": self._at(),
-                "condition": Math(self.condition),
-                "fixed_when": Math(self.fixed_when),
-                "excluded": list(map(asdict, self.excluded)),
-            }
-            | (self._bound_fields() if self.solve_for else {})
-            | ({"stretches": [*map(_stretch_fields, self.stretches)]} if self.stretches else {})
-        )
+        fields: dict[str, Any] = {
+            "domain": domain_fields(self.model.ranges()),
+            "at": self._at(),
+            "condition": Math(self.condition),
+            "fixed_when": Math(self.fixed_when),
+            "excluded": list(map(asdict, self.excluded)),
+        }
+        if self.solve_for:
+            there = self.condition_there
+            fields |= {"solve_for": self.solve_for, "solved": self.is_solved}
+            fields["except_when"] = Math(self.except_when)
+            fields["condition_there"] = None if there is None else Math(there)
+        if self.stretches:
+            fields["stretches"] = [
+                {"low": _end(own.low), "high": _end(own.high), "stable": own.is_stable}
+                for own in self.stretches
+            ]
+        return fields
 
     def _at(self) -> str | dict[str, str]:
         if isinstance(self.at, Expr):
             return str(self.at)
         shares = dict(zip(self.model.share_names, map(str, self.at), strict=True))
         return "symmetric" if self.is_next else shares
-
-    def _bound_fields(self) -> dict[str, Any]:
-        there = self.condition_there
-        return {
-            "solve_for": self.solve_for,
-            "solved": self.is_solved,
-            "except_when": Math(self.except_when),
-            "condition_there": None if there is None else Math(there),
-        }
 
     def _remarks(self) -> Iterator[Block]:
         if self.except_when is not sympy.false:

@@ -87,7 +87,6 @@ class CriticalValues(Listing[Critical]):
     def fields(self) -> dict[str, Any]:
         central = "symmetric" if self.is_symmetric else "central"
         return {
-            "model": str(self.model),
             "parameter": self.parameter,
             "domain": domain_fields(
                 {self.parameter: (Fraction(self.stages[0].value), Fraction(self.stages[-1].value))}

@@ -107,7 +107,6 @@ class CrossCheck(ModelResult):
     def fields(self) -> dict[str, Any]:
         agents = {"count": self.agents, "confidence": self.confidence, "seed": self.seed}
         return {
-            "model": str(self.model),
             "passed": self.passed,
             "max_error": float(self.max_error),
             "worst": self.worst and self.worst.fields(),

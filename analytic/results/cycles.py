@@ -60,8 +60,7 @@ class CycleList(Equilibria[Item]):
         return {"complete": self.complete, "cycles": cycles}
 
     def fields(self) -> dict[str, Any]:
-        doubts = {"unresolved": self._doubts()}
-        return {"model": str(self.model)} | self._status() | doubts | self._entries()
+        return self._status() | {"unresolved": self._doubts()} | self._entries()
 
     def records(self) -> list[dict[str, Any]]:
         rows = (

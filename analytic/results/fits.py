@@ -81,14 +81,13 @@ class FitSummary(ModelResult):
             passage |= {"to": float(own.level), "generations": own.generations}
             passage |= {"years": crossing.years}
         return {
-            "model": str(self.model),
             "fitted_model": str(fit.model),
             "estimates": {name: each._asdict() for name, each in fit.estimates.items()},
             **self._measures(),
             "unidentified": fit.unidentified,
             "comparison": [rival._asdict() for rival in fit.comparison],
             "constant_rate": fit.constant_rate and fit.constant_rate._asdict(),
-            "fixed_points": {"reason": points} if isinstance(points, str) else points.fields(),
+            "fixed_points": {"reason": points} if isinstance(points, str) else points.data(),
             "passage": passage,
             "bifurcations": {
                 name: own._asdict() | {"found": [{"value": v, "kind": k} for v, k in own.found]}
@@ -173,7 +172,7 @@ class FitSummary(ModelResult):
         elif isinstance(points, FixedPoints):
             yield Paragraph(_fixed_points(points))
         else:
-            yield from points.document().blocks
+            yield from points.blocks(False)
         if isinstance(crossing, str):
             yield Paragraph(f"The time that the change takes was not found: {crossing}")
         else:

@@ -49,7 +49,6 @@ class FixedPoints(Equilibria[FixedPoint]):
 
     def fields(self) -> dict[str, Any]:
         return {
-            "model": str(self.model),
             **self._status(),
             "jumps": [_jump_fields(jump) for jump in self.jumps],
             "unresolved": [interval_fields(interval) for interval in self.unresolved],

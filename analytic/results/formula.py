@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy.core.parameters import distribute
 
-from analytic.document import Block, Document, Equation, Exact, Math, Notation, Paragraph, joined
+from analytic.document import Block, Equation, Exact, Math, Notation, Paragraph, joined
 from analytic.errors import NotApplicable
 from analytic.forms.form import PopulationForm
 from analytic.formulas.closed import closed_components, in_smiths_notation, written_closed
@@ -32,7 +32,7 @@ from analytic.models.smith import Regularity
 from analytic.models.typed_map import Map
 from analytic.models.variational import Nowak, Variational
 from analytic.results.domains import domain_fields, stated_ranges
-from analytic.results.result import Result, symbol
+from analytic.results.result import ModelResult, symbol
 
 WRITERS = {"closed": written_closed, "expanded": expanded_form, "bernstein": bernstein_form}
 #: With more grammars than this, the legend names only the first few and the last.
@@ -44,7 +44,7 @@ _SPELT_COMMUNITIES = 32
 
 
 @dataclass(frozen=True, repr=False)
-class Formula(Result):
+class Formula(ModelResult):
     """The map from one generation to the next, in SymPy and for a reader."""
 
     model: Description
@@ -54,10 +54,10 @@ class Formula(Result):
     #: The next value of each of `shares`. Empty for a sum that is too large to spell out.
     components: tuple[Any, ...]
     #: The equations and sentences that a reader is shown.
-    blocks: tuple[Block, ...]
+    lines: tuple[Block, ...]
     #: Those of the expanded or Bernstein form of a polynomial in one share, from index 0.
     coefficients: tuple[Any, ...] = ()
-    #: The general sum with its tables of constants, where `blocks` says the same in other terms.
+    #: The general sum with its tables of constants, where `lines` says the same in other terms.
     tabled: tuple[Block, ...] = field(default=(), kw_only=True)
 
     @property
@@ -77,23 +77,25 @@ class Formula(Result):
     def _sympy_(self) -> Any:
         return self.expression
 
-    def fields(self) -> dict[str, Any]:
-        domain = domain_fields(self.model.ranges())
-        if len(self.shares) == 1:
-            coefficients = [Math(c) for c in self.coefficients] or None
-            return self.records()[0] | {"coefficients": coefficients, "domain": domain}
-        fields = {
-            "model": str(self.model),
-            "domain": domain,
+    def _of_several(self) -> dict[str, Any]:
+        return {
+            "domain": domain_fields(self.model.ranges()),
             "form": self.form,
             "grammars": list(self.model.grammars),
             "shares": list(map(str, self.shares)),
             "expression": Math(self.expression) if self.components else None,
             "components": list(map(Math, self.components)) or None,
         }
+
+    def fields(self) -> dict[str, Any]:
+        if len(self.shares) == 1:
+            domain = domain_fields(self.model.ranges())
+            coefficients = [Math(c) for c in self.coefficients] or None
+            return self.records()[0] | {"coefficients": coefficients, "domain": domain}
+        fields = self._of_several()
         if self.components:
             return fields
-        general, *others = (b for b in self.tabled or self.blocks if isinstance(b, Equation))
+        general, *others = (b for b in self.tabled or self.lines if isinstance(b, Equation))
         assert isinstance(general.right, Notation)
         return fields | {
             "symbols": [],
@@ -112,11 +114,10 @@ class Formula(Result):
         rows = zip(self.model.grammars, self.shares, parts, strict=True)
         return [{"grammar": name, "share": str(x), "expression": part} for name, x, part in rows]
 
-    def document(self) -> Document:
-        ranges = stated_ranges(self.model.ranges(), self.model.may_fail())
-        return Document([*self.blocks, *ranges], self.notation())
+    def blocks(self, whole: bool) -> list[Block]:
+        return [*self.lines, *stated_ranges(self.model.ranges(), self.model.may_fail())]
 
-    def notation(self) -> dict[str, str]:
+    def latex_names(self) -> dict[str, str]:
         """The model's notation, and that of the numbered shares."""
         names = self.model.latex_names()
         if isinstance(self.model, Model) and len(self.shares) > 1:
@@ -142,7 +143,7 @@ class PopulationFormula(Formula):
 
     def fields(self) -> dict[str, Any]:
         model, form = self.model, PopulationForm(self.model, self.model.values)
-        step = next(block for block in self.blocks if isinstance(block, Equation)).right
+        step = next(block for block in self.lines if isinstance(block, Equation)).right
         assert isinstance(step, Notation)
         names = {id(kind): name for name, kind in zip(self.learners, model.kinds, strict=True)}
         chances = {c: str(c) for c in distinct(c for row in form.contact for _, c in row)}
@@ -154,33 +155,26 @@ class PopulationFormula(Formula):
             }
             for name, learner, row in zip(model.names, model.learners, form.contact, strict=True)
         ]
-        return {
-            "model": str(model),
-            "domain": domain_fields(model.ranges()),
-            "form": self.form,
-            "grammars": list(model.grammars),
-            "shares": list(map(str, self.shares)),
-            "expression": Math(self.expression) if self.components else None,
-            "components": list(map(Math, self.components)) or None,
+        return self._of_several() | {
             "step": step.text,
             "turnover": str(form.turnover),
             "payoffs": [list(map(str, row)) for row in form.payoffs] or None,
             "communities": communities,
-            "learners": {name: formula.fields() for name, formula in self.learners.items()},
+            "learners": {name: formula.data() for name, formula in self.learners.items()},
         }
 
     def records(self) -> list[dict[str, Any]]:
         """The next share of each community, and then the map of each learner."""
-        shown = ((b.left, b.right) for b in self.blocks if isinstance(b, Equation))
+        shown = ((b.left, b.right) for b in self.lines if isinstance(b, Equation))
         if not self.components:
             return [{"name": left, "expression": right} for left, right in shown]
         rows = [(f"next {x}", part) for x, part in zip(self.shares, self.components, strict=True)]
         rows += [(name, formula.expression) for name, formula in self.learners.items()]
         return [{"name": name, "expression": Math(part)} for name, part in rows]
 
-    def notation(self) -> dict[str, str]:
+    def latex_names(self) -> dict[str, str]:
         names = {
-            n: latex for each in self.learners.values() for n, latex in each.notation().items()
+            n: latex for each in self.learners.values() for n, latex in each.latex_names().items()
         }
         if len(self.shares) > 1:
             letter = self.model.variable
@@ -212,7 +206,7 @@ def _of_population(model: Population, form: str) -> Formula:
         learners[name.text] = replace(own, model=kind)
         whose = whose_learners(model, kind)
         blocks.append(Paragraph(f"The {whose} turn the shares that they hear into"))
-        blocks += (_called(name, block) for block in own.blocks)
+        blocks += (_called(name, block) for block in own.lines)
     shares, parts = tuple[Any, ...](), list[Any]()
     if model.dimension == 1:
         shares, (alone,) = (sympy.Symbol(model.variable),), learners.values()

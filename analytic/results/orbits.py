@@ -335,7 +335,7 @@ class LimitTable(ModelResult):
         first = self._limits[0]
         names = naming(first.model) if isinstance(first.start, Shares) else {}
         limits = self._rows(state_fields, lambda cycle: list(map(state_fields, cycle)))
-        return {"model": str(self.model), **names, "start": _start(first.start), "limits": limits}
+        return {**names, "start": _start(first.start), "limits": limits}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         yield from self._table()

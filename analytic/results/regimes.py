@@ -99,7 +99,6 @@ class Regimes(Listing[Region]):
 
     def fields(self) -> dict[str, Any]:
         return {
-            "model": str(self.model),
             "domain": domain_fields(self.model.ranges()),
             "parameters": list(self.parameters),
             "complete": self.complete,

@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import wraps
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar, overload
 
 from analytic.algebra.convert import rational_text
@@ -28,51 +27,47 @@ from analytic.proofs.fixed_points.records import Stability
 Item = TypeVar("Item", bound=Any)
 
 
-def _with_rounding(method: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(method)
-    def noted(result: Result, *arguments: Any, **keywords: Any) -> Any:
-        found, note = method(result, *arguments, **keywords), result.rounding
-        if note is None:
-            return found
-        if isinstance(found, Document):
-            blocks = [block for block in found.blocks if block != Paragraph(note)]
-            return replace(found, blocks=[*blocks, Paragraph(note)])
-        more = {"rounding": note}
-        return found | more if isinstance(found, dict) else [row | more for row in found]
-
-    return noted
-
-
 class Result(ABC):
-    """The base of the frozen dataclasses that verbs return. Declare them with `repr=False`."""
+    """The base of the frozen dataclasses that verbs return. Declare them with `repr=False`.
 
-    def __init_subclass__(cls, **keywords: Any) -> None:
-        """No result, in any format, can leave out that it rests on rounded floats."""
-        super().__init_subclass__(**keywords)
-        for name in vars(cls).keys() & {"fields", "records", "document", "unabridged"}:
-            setattr(cls, name, _with_rounding(vars(cls)[name]))
-
-    @property
-    def rounding(self) -> str | None:
-        """What to bear in mind if the learner's rule has rounded floats, and otherwise None."""
-        return rounding_note(getattr(self, "model", None))
+    A result says itself in `fields`, `records` and `blocks`. Every format reads those through
+    `data`, `data_rows` and `document`, so none can leave out that it rests on rounded floats.
+    """
 
     @abstractmethod
     def fields(self) -> dict[str, Any]:
         """The JSON object. A `Math` value becomes text that SymPy reads back, and `symbols` and
         `latex` are added beside the first one."""
 
-    @abstractmethod
-    def document(self) -> Document:
-        """The result for a reader: in a terminal, a notebook or a paper."""
-
-    def unabridged(self) -> Document:
-        """The document for a file. It has the rows that `document` leaves out of a long table."""
-        return self.document()
-
     def records(self) -> list[dict[str, Any]]:
         """The rows of the CSV file."""
-        return [self.fields()]
+        return [self.data()]
+
+    @abstractmethod
+    def blocks(self, whole: bool) -> Iterable[Block]:
+        """The paragraphs and tables. Long lists may be shortened, unless `whole` is true."""
+
+    def latex_names(self) -> Mapping[str, str]:
+        """LaTeX for the symbols that have a notation of their own."""
+        return {}
+
+    @property
+    def rounding(self) -> str | None:
+        """What to bear in mind if the learner's rule has rounded floats, and otherwise None."""
+        return None
+
+    def data(self) -> dict[str, Any]:
+        return self.fields() | ({"rounding": note} if (note := self.rounding) else {})
+
+    def data_rows(self) -> list[dict[str, Any]]:
+        note = self.rounding
+        return [row | {"rounding": note} for row in self.records()] if note else self.records()
+
+    def document(self, *, whole: bool = False) -> Document:
+        """The result for a reader: in a terminal, a notebook or a paper. A file gets it `whole`."""
+        notes = [Paragraph(note)] if (note := self.rounding) else []
+        blocks = (block for block in self.blocks(whole) if block not in notes)
+        return Document([*blocks, *notes], self.latex_names())
 
     @property
     def exit_status(self) -> int:
@@ -105,23 +100,23 @@ def in_markdown(document: Document) -> str:
 
 
 class ModelResult(Result):
-    """A result about one model. It yields its `blocks`, and its documents are made of them."""
+    """A result about one model, whose name opens its JSON object."""
 
     model: Description
 
-    @abstractmethod
-    def blocks(self, whole: bool) -> Iterable[Block]:
-        """The paragraphs and tables. Long lists may be shortened, unless `whole` is true."""
+    @property
+    def rounding(self) -> str | None:
+        return rounding_note(self.model)
+
+    def data(self) -> dict[str, Any]:
+        return {"model": str(self.model)} | super().data()
+
+    def latex_names(self) -> Mapping[str, str]:
+        return self.model.latex_names()
 
     def headline(self, *words: Inline) -> Paragraph:
         """A paragraph that opens with the model as it is typed, and a colon."""
         return Paragraph((named(self.model), ": ", *words))
-
-    def document(self) -> Document:
-        return Document(list(self.blocks(False)), self.model.latex_names())
-
-    def unabridged(self) -> Document:
-        return Document(list(self.blocks(True)), self.model.latex_names())
 
 
 class Listing(ModelResult, Sequence[Item]):

@@ -119,7 +119,6 @@ class SimplexPoints(Equilibria[SimplexPoint]):
 
     def fields(self) -> dict[str, Any]:
         return {
-            "model": str(self.model),
             **self._status(),
             "jumps": [],
             "uncertified": self.uncertified,

@@ -59,7 +59,6 @@ class Verdict(ModelResult):
     def fields(self) -> dict[str, Any]:
         point = self.counterexample
         return {
-            "model": str(self.model),
             "domain": domain_fields(self.domain),
             "claim": self.claim,
             "assume": self.assume,

@@ -28,8 +28,8 @@ class Rows(Result):
     def records(self):
         return self.rows
 
-    def document(self):
-        return Document([])
+    def blocks(self, whole):
+        return []
 
 
 def read_back(result):

@@ -10,15 +10,14 @@ SymPy expression where the matrix has symbols. A value of 0 is always exact.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from analytic.algebra.convert import FieldsOnly
-from analytic.document import Inline
-from analytic.errors import InputError, LangdynError, Undecided, listing, quoted, suggestion
+from analytic.errors import InputError, listing, quoted, suggestion
 from analytic.models.expression import Number, Symbol
 from analytic.models.parse import expression, shown, whole
 from analytic.models.ranges import REAL, Domain
@@ -63,17 +62,9 @@ class Origin:
     model: Any = None
 
 
-class Additions(NamedTuple):
-    """What one kind of chain adds: JSON fields, values for each state, and sentences."""
-
-    fields: dict[str, Any]
-    columns: dict[str, Sequence[Any]]
-    remarks: list[Inline]
-
-
 @dataclass(frozen=True, init=False, repr=False)
 class Chain(FieldsOnly):
-    """Everything that is computed of a finite chain. `MarkovChain` adds the ways to print it."""
+    """Everything that is computed of a finite chain. `PrintedChain` adds the ways to print it."""
 
     states: tuple[str, ...]
     kernel: Kernel | Formulas
@@ -296,56 +287,11 @@ class Chain(FieldsOnly):
 
         return sympy.Integer(value)
 
-    @cached_property
-    def summary(self) -> Summary:
-        """Everything that is printed of the chain."""
-        return Summary(self)
-
     @property
     def domain(self) -> dict[str, Domain]:
         """The range of each free symbol. In a typed matrix, a symbol is any real number at which
         the entries are chances."""
         return dict.fromkeys(map(str, self.symbols), REAL) | dict(self.origin.ranges)
-
-    # The chains of a model override these, to say more than any chain can.
-
-    def _additions(self) -> Additions:
-        return Additions({}, {}, [])
-
-    def _landmarks(self) -> Sequence[int]:
-        """The states that a shortened table lists."""
-        return range(len(self.states))
-
-
-class Summary:
-    """Everything that is printed of a chain, gathered once for every format.
-
-    A part that is past a limit is None, and `omitted` says why. The others still stand.
-    """
-
-    def __init__(self, chain: Chain) -> None:
-        self.omitted: dict[str, str] = {}
-        self.is_undecided = False
-        self._hint = " K has none: add one, as in K=10." * ("K" in chain.symbols)
-        # What was asked for by name is refused as a whole, and before the slow parts.
-        is_whole = isinstance(chain.steps, int)
-        self.power = chain.power(chain.steps) if is_whole else None
-        self.closed = None if is_whole or chain.steps is None else chain.closed_power(chain.steps)
-        self.stationary = self._part("stationary", lambda: chain.stationary)
-        self.absorption = self._part("absorption", lambda: chain.absorption)
-        self.eigenvalue = self._part("second_eigenvalue", lambda: chain.second_eigenvalue)
-        is_complete = not {"stationary", "absorption"} & self.omitted.keys()
-        added = chain._additions() if is_complete else Additions({}, {}, [])
-        self.fields, self.columns, self.remarks = added
-        self.landmarks = chain._landmarks() if is_complete else range(len(chain.states))
-
-    def _part(self, name: str, compute: Callable[[], Any]) -> Any:
-        try:
-            return compute()
-        except LangdynError as error:
-            self.omitted[name] = str(error) + self._hint
-            self.is_undecided |= isinstance(error, Undecided)
-            return None
 
 
 def _read_steps(steps: Any, taken: Collection[str]) -> Any:

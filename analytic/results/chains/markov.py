@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from flint import fmpq_mat
 
 from analytic.algebra.real import Real
-from analytic.document import Document, Inline
+from analytic.document import Inline
 from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.models.distributions import matrix as read_matrix
 from analytic.models.expression import Expr, Number, total
@@ -18,9 +18,8 @@ from analytic.models.parse import shown
 from analytic.models.polynomials import is_zero
 from analytic.proofs.chains.graph import reachable
 from analytic.proofs.chains.kernels import Entries, check_states
-from analytic.results.chains import printing
-from analytic.results.chains.chain import Additions, Chain, Origin
-from analytic.results.result import Result
+from analytic.results.chains.chain import Origin
+from analytic.results.chains.printing import Additions, PrintedChain
 from numeric.reading import DOUBLE, width_of
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ _LISTED_STATES, _LANDMARKS = 101, 20
 MAX_SYMBOLIC_STATES = 64
 
 
-class MarkovChain(Chain, Result):
+class MarkovChain(PrintedChain):
     """A finite chain. Each property is computed when it is first read.
 
     >>> chain = MarkovChain([["1/2", "1/2"], ["1/4", "3/4"]], states=["VO", "OV"])
@@ -42,22 +41,6 @@ class MarkovChain(Chain, Result):
     def __init__(self, matrix: Any, states: Any = None, *, digits: int = 30) -> None:
         kernel, labels = _read_chain(matrix, states)
         vars(self).update(vars(self.of(kernel, labels, digits, Origin())))
-
-    @property
-    def exit_status(self) -> int:
-        return 3 if self.summary.is_undecided else 0
-
-    def fields(self) -> dict[str, Any]:
-        return printing.fields(self)
-
-    def records(self) -> list[dict[str, Any]]:
-        return printing.records(self)
-
-    def document(self) -> Document:
-        return printing.page(self)
-
-    def unabridged(self) -> Document:
-        return printing.page(self, whole=True)
 
 
 class LearnerChain(MarkovChain):
