@@ -1,41 +1,131 @@
-"""A typed map of one share, with functions or real exponents, as a `LineKernel`."""
+"""A typed map of one share as a `LineKernel`, wherever it keeps shares within [0, 1]."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
+from flint import fmpq_mpoly
 
+from analytic.algebra.bernstein import to_bernstein_in_first
+from analytic.algebra.convert import to_fraction
 from analytic.algebra.subdivide import subdivide
 from analytic.lowering.grid import ModelGrid
 from analytic.lowering.referees import FormulaReferee
 from analytic.models.conditions import KeepsShares
-from analytic.models.expression import Expr
-from analytic.models.polynomials import slope_of, tidied
+from analytic.models.expression import Expr, divisors
+from analytic.models.polynomials import quotient, rationalised, slope_of, tidied
 from analytic.models.positivity import Margin, X, fault
-from numeric.curves.formula import Formula, NearEnd
+from numeric.curves.formula import Formula, NearEnd, RationalFormula
+from numeric.curves.polynomial import Polynomial
 from numeric.family import Piece
 from numeric.line.kernel import LineKernel
-from numeric.protocols import Ints, Mask
+from numeric.programs import Program
+from numeric.protocols import Floats, Ints, Mask
 from numeric.reading import meant
 
 #: The cuts of [0, 1] that a box of parameter values may need before it is halved.
 _BOX_CUTS = 24
+#: Past this degree, subdividing in floats costs more than the exact check.
+_SUBDIVIDED_DEGREE = 64
 
 
 def lower_formula(grid: ModelGrid[Any], f: Expr) -> list[Piece]:
-    points = np.flatnonzero(~_invalid(grid, f))
+    expanded = _expanded(grid, rationalised(f)) if f.is_algebraic() else None
+    points = np.flatnonzero(~(_invalid(grid, f) if expanded is None else expanded[2]))
+    halves, programs = grid.model.remembered("halves", partial(_halves, grid, f))
+    referee = FormulaReferee(grid, points, halves)
+    given = programs, grid.inputs.take(points), referee.end_slope
+    if expanded is None:
+        curve = Formula(*given, referee=referee)
+    else:
+        coefficients, gap, _ = (part[points] for part in expanded)
+        curve = RationalFormula(*given, Polynomial(coefficients), gap, referee=referee)
+    return [Piece(points, np.arange(len(points)), LineKernel(curve))]
+
+
+def _halves(grid: ModelGrid[Any], f: Expr) -> tuple[tuple[Expr, Expr], tuple[NearEnd, NearEnd]]:
+    """f(x) and 1 - f(1 - x), and the programs of each."""
     halves = f, 1 - f.substitute({"x": 1 - X})
     low, high = (
         NearEnd(*map(grid.program, (tidied(g), tidied(1 - g), slope_of(tidied(g))))) for g in halves
     )
-    referee = FormulaReferee(grid, points, halves)
-    curve = Formula((low, high), grid.inputs.take(points), referee.end_slope, referee=referee)
-    return [Piece(points, np.arange(len(points)), LineKernel(curve))]
+    return halves, (low, high)
+
+
+def _expanded(grid: ModelGrid[Any], f: Expr) -> tuple[Floats, Floats, Mask]:
+    """The Bernstein coefficients of a ratio of polynomials and of its f - x, as `RationalFormula`
+    takes them, and the points at which it is no map."""
+    names = ["x", *grid.inputs.arrays]
+    top, bottom = quotient(f, names)
+    degree = max(1, top.degrees()[0], bottom.degrees()[0])
+    F, G = (_bernstein(grid, part, degree) for part in (top, bottom - top))
+    gap = _bernstein(grid, top - top.context().gens()[0] * bottom, degree + 1)
+    invalid, cleared = np.zeros(grid.size, bool), np.ones(grid.size, bool)
+    with np.errstate(all="ignore"):
+        scale = _bernstein(grid, bottom, 0)
+        F, G, gap = F / scale, G / scale, gap / scale
+        if grid.inputs.arrays:
+            # Floats clear or condemn nearly every point, and the exact check has the rest.
+            margins = [F, G]
+            for divisor in divisors(f):
+                part = quotient(divisor, names)[0]
+                values = _bernstein(grid, part, max(0, part.degrees()[0]))
+                invalid |= (values[:, 0] == 0) | (values[:, -1] == 0)
+                margins.append(values / values[:, :1])
+            for margin in margins:
+                sure, negative = _signs(margin, 6 * (degree <= _SUBDIVIDED_DEGREE))
+                cleared &= sure
+                invalid |= negative
+    return np.stack([F, G], axis=1), gap, invalid | grid.refused(~cleared & ~invalid)
+
+
+def _bernstein(grid: ModelGrid[Any], polynomial: fmpq_mpoly, degree: int) -> Floats:
+    programs = bernstein_programs([*grid.inputs.arrays], polynomial, degree)
+    return np.column_stack(list(map(grid.inputs.run, programs)))
+
+
+def bernstein_programs(names: Sequence[str], polynomial: fmpq_mpoly, degree: int) -> list[Program]:
+    """The Bernstein coefficients of the terms of `polynomial` up to `degree` in x."""
+
+    def program(coefficient: fmpq_mpoly) -> Program:
+        terms: list[Program] = []
+        for (_, *powers), factor in coefficient.terms():
+            named = zip(names, map(int, powers), strict=True)
+            monomial = [("^", name, Fraction(power)) for name, power in named if power]
+            terms.append(("*", to_fraction(factor), *monomial) if monomial else to_fraction(factor))
+        return ("+", *terms) if len(terms) > 1 else (*terms, Fraction(0))[0]
+
+    return list(map(program, to_bernstein_in_first(polynomial, int(degree))))
+
+
+def _signs(coefficients: Floats, halvings: int) -> tuple[Mask, Mask]:
+    """Which rows of Bernstein coefficients are surely not negative on [0, 1], and which are
+    surely negative somewhere."""
+    sure, negative = np.zeros((2, len(coefficients)), bool)
+    rows = np.arange(len(coefficients))
+    # The sizes are subdivided along with the values, to bound the rounding.
+    parts = np.stack([coefficients, np.abs(coefficients)])[:, :, None, :]
+    while True:
+        value, slack = parts[0], 1e-12 * parts[1]
+        sure[rows] = (value >= slack).all(axis=(1, 2))
+        negative[rows] = (value < -slack)[:, :, [0, -1]].any(axis=(1, 2))
+        undecided = ~(sure | negative)[rows]
+        rows, parts = rows[undecided], parts[:, undecided]
+        if not halvings or not len(rows):
+            return sure, negative
+        left, right = [], []
+        while parts.shape[-1]:
+            left.append(parts[..., 0])
+            right.append(parts[..., -1])
+            parts = (parts[..., 1:] + parts[..., :-1]) / 2
+        parts = np.concatenate([np.stack(left, -1), np.stack(right[::-1], -1)], axis=2)
+        halvings -= 1
 
 
 def _invalid(grid: ModelGrid[Any], f: Expr) -> Mask:
-    """The points at which the formula is no map.
+    """The points at which a formula with functions or real exponents is no map.
 
     Floats condemn most of those, and whole boxes of the others are cleared by one proof each. The
     model's own check has the rest.

@@ -1,4 +1,4 @@
-"""Tally learners, online learners and typed maps of two grammars, each as a `LineKernel`."""
+"""Tally learners and online learners of two grammars, each as a `LineKernel`."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,31 +7,24 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-from flint import fmpq_mpoly
 
-from analytic.algebra.bernstein import to_bernstein_in_first
-from analytic.algebra.convert import to_fraction
 from analytic.errors import LimitError
-from analytic.forms.form import AutomatonForm, TallyForm, TypedForm
+from analytic.forms.form import AutomatonForm, TallyForm
 from analytic.forms.limit import HALF, SwitchChances, SwitchLimit, TallyLimit
 from analytic.forms.places import even_odds
 from analytic.forms.rules import LogisticRule, StepRule, TableRule
-from analytic.lowering.formula import lower_formula
 from analytic.lowering.grid import ModelGrid
-from analytic.lowering.referees import LevelReferee, MapReferee, OnlineReferee, TallyReferee
-from analytic.models.expression import ONE, ZERO, Expr, Symbol, call, divisors, total
+from analytic.lowering.referees import LevelReferee, OnlineReferee, TallyReferee
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, call, total
 from analytic.models.model import Model
-from analytic.models.polynomials import quotient, rationalised
-from analytic.models.typed_map import Map
 from numeric.agents import OnlineAgents, TallyAgents
 from numeric.curves import rules
 from numeric.curves.online import Automaton, Switching
-from numeric.curves.polynomial import Polynomial, Typed, sign_on_unit_interval
+from numeric.curves.polynomial import Polynomial
 from numeric.curves.tally import Jump, Tally
 from numeric.doubled import rounded
 from numeric.family import Piece
 from numeric.line.kernel import LineKernel
-from numeric.programs import Program
 from numeric.protocols import Floats, Ints, Mask
 
 MAX_TEACHERS = 2_000
@@ -42,8 +35,6 @@ _LEVELS = ((HALF, -ONE), (HALF, ONE), (ZERO, ZERO), (HALF, ZERO), (ONE, ZERO))
 #: Rates whose sum is under `_FAINT` are scaled up. One of them that stays under `_LEAST` has lost
 #: digits to underflow which the map would show.
 _FAINT, _LEAST = 1e-10, 1e-300
-#: Past this degree, subdividing in floats costs more than the exact check.
-_SUBDIVIDED_DEGREE = 64
 
 
 def lower_tally(grid: ModelGrid[Model], form: TallyForm) -> list[Piece]:
@@ -256,55 +247,3 @@ def _rescale(grid: ModelGrid[Model], rates: Floats, entries: Sequence[Expr]) -> 
             "which floats cannot hold at K=inf. Use analytic, or rates that are closer."
         )
     return np.asarray(~is_lost)
-
-
-def lower_map(grid: ModelGrid[Map], form: TypedForm) -> list[Piece]:
-    if not form.f.is_algebraic():
-        return lower_formula(grid, form.f)
-    f, names = rationalised(form.f), ["x", *grid.inputs.arrays]
-    top, bottom = quotient(f, names)
-    degree = max(1, top.degrees()[0], bottom.degrees()[0])
-    x = top.context().gens()[0]
-    F, G = (_bernstein(grid, part, degree) for part in (top, bottom - top))
-    gap = _bernstein(grid, top - x * bottom, degree + 1)
-    with np.errstate(all="ignore"):
-        scale = _bernstein(grid, bottom, 0)
-        F, G, gap = F / scale, G / scale, gap / scale
-        invalid = np.zeros(grid.size, bool)
-        if grid.inputs.arrays:
-            # Floats clear or condemn nearly every point, and the exact check has the rest.
-            cleared, margins = np.ones(grid.size, bool), [F, G]
-            for divisor in divisors(f):
-                part = quotient(divisor, names)[0]
-                values = _bernstein(grid, part, max(0, part.degrees()[0]))
-                invalid |= (values[:, 0] == 0) | (values[:, -1] == 0)
-                margins.append(values / values[:, :1])
-            for margin in margins:
-                sure, negative = sign_on_unit_interval(margin, 6 * (degree <= _SUBDIVIDED_DEGREE))
-                cleared &= sure
-                invalid |= negative
-            invalid |= grid.refused(~cleared & ~invalid)
-    points = np.flatnonzero(~invalid)
-    programs = grid.program(f), grid.program(f.substitute({"x": 1 - Symbol("x")}))
-    coefficients, referee = np.stack([F, G], axis=1)[points], MapReferee(grid, points, f)
-    kernel = Typed(coefficients, gap[points], grid.inputs.take(points), programs, referee=referee)
-    return [Piece(points, np.arange(len(points)), LineKernel(kernel))]
-
-
-def _bernstein(grid: ModelGrid[Map], polynomial: fmpq_mpoly, degree: int) -> Floats:
-    programs = bernstein_programs([*grid.inputs.arrays], polynomial, degree)
-    return np.column_stack(list(map(grid.inputs.run, programs)))
-
-
-def bernstein_programs(names: Sequence[str], polynomial: fmpq_mpoly, degree: int) -> list[Program]:
-    """The Bernstein coefficients of the terms of `polynomial` up to `degree` in x."""
-
-    def program(coefficient: fmpq_mpoly) -> Program:
-        terms: list[Program] = []
-        for (_, *powers), factor in coefficient.terms():
-            named = zip(names, map(int, powers), strict=True)
-            monomial = [("^", name, Fraction(power)) for name, power in named if power]
-            terms.append(("*", to_fraction(factor), *monomial) if monomial else to_fraction(factor))
-        return ("+", *terms) if len(terms) > 1 else (*terms, Fraction(0))[0]
-
-    return list(map(program, to_bernstein_in_first(polynomial, int(degree))))

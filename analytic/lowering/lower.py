@@ -20,8 +20,9 @@ from analytic.forms.form import (
     TypedForm,
 )
 from analytic.forms.reading import form_of
+from analytic.lowering.formula import lower_formula
 from analytic.lowering.grid import ModelGrid, in_domain
-from analytic.lowering.line import lower_map, lower_online, lower_tally
+from analytic.lowering.line import lower_online, lower_tally
 from analytic.models.description import Description
 from analytic.models.expression import Power, Symbol
 from analytic.models.model import Model
@@ -183,7 +184,7 @@ def _by_form(model: Description, arrays: Arrays) -> list[Piece]:
             return lower_formulas(grid, form)
         return lower_population(grid, form, lower)
     if isinstance(form, TypedForm):
-        return lower_map(grid, form)
+        return lower_formula(grid, form.f)
     if isinstance(form, AutomatonForm) and len(model.grammars) == 2:
         return lower_online(grid, form)
     if isinstance(form, TallyForm):

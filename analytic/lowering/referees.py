@@ -252,61 +252,14 @@ class LevelReferee(_Referee):
 
 
 @dataclass(frozen=True, eq=False)
-class MapReferee(_Referee):
-    """This evaluates a typed formula, and isolates its fixed points."""
-
-    #: The formula in x, with very close fractions for its irrational constants.
-    f: Expr
-
-    def cost(self, at: int) -> float:
-        if not self.grid.model.is_rational:
-            return math.inf
-        return float(5 + max(part.degree() for part in self._quotient(at)) / 2)
-
-    def step(self, at: int, numbers: _Numbers) -> Step:
-        top, bottom = self._quotient(at)
-        parts = top, bottom - top, bottom
-        near_0 = [numbers.polynomial(part) for part in parts]
-        near_1 = [numbers.polynomial(part(fmpq_poly([1, -1]))) for part in parts]
-
-        def step(x: Any, y: Any) -> list[Any]:
-            F, G, total = (part(x) for part in near_0) if x < y else (part(y) for part in near_1)
-            return [F / total, G / total]
-
-        return step
-
-    def crossings(self, at: int) -> list[tuple[float, int, int]]:
-        top, bottom = self._quotient(at)
-        gap = (top - fmpq_poly([0, 1]) * bottom) * bottom(fmpq(1, 2))
-        if gap.is_zero():
-            return []
-        # With u = (1 - x)/x, the shares inside (0, 1) are the positive u, in falling order.
-        in_u = fmpq_poly(gap.coeffs()[::-1])(fmpq_poly([1, 1])).numer()
-        sign = 1 if in_u.leading_coefficient() > 0 else -1
-        with precision(80):
-            every: list[Any] = in_u.complex_roots()
-            roots = [(u.real, times) for u, times in every if u.imag.is_zero()]
-            inside = sorted((-float(u.log()), times) for u, times in roots if u > 0)
-        found = [] if gap(0) else [(-math.inf, 0, sign)]
-        for t, times in inside:
-            found.append((t, sign, sign := sign * (-1) ** times))
-        return found if gap(1) else [*found, (math.inf, sign, 0)]
-
-    def _quotient(self, at: int) -> tuple[fmpq_poly, fmpq_poly]:
-        values = self.grid.inputs.exact(int(self.points[at]))
-        f = self.f.substitute({name: Number(value) for name, value in values.items()})
-        return univariate(rationalised(f), "x")
-
-
-@dataclass(frozen=True, eq=False)
 class FormulaReferee(_Referee):
-    """This evaluates a typed formula that has functions or real exponents."""
+    """This evaluates a typed formula, and isolates its fixed points."""
 
     #: f(x) and 1 - f(1 - x).
     halves: tuple[Expr, Expr]
 
     def cost(self, at: int) -> float:
-        return 6.0 * sum(1 for _ in self.halves[0].nodes())
+        return 3.0 * sum(1 for _ in self.halves[0].nodes())
 
     def step(self, at: int, numbers: _Numbers) -> Step:
         parts = [(tidied(f), tidied(1 - f)) for f in self._halves(at)]
@@ -324,6 +277,24 @@ class FormulaReferee(_Referee):
 
     def is_identity(self, at: int) -> bool:
         return is_zero(self._halves(at)[0] - Symbol("x"))
+
+    def crossings(self, at: int) -> list[tuple[float, int, int]]:
+        """This is asked only of a ratio of polynomials."""
+        top, bottom = univariate(rationalised(self._halves(at)[0]), "x")
+        gap = (top - fmpq_poly([0, 1]) * bottom) * bottom(fmpq(1, 2))
+        if gap.is_zero():
+            return []
+        # With u = (1 - x)/x, the shares inside (0, 1) are the positive u, in falling order.
+        in_u = fmpq_poly(gap.coeffs()[::-1])(fmpq_poly([1, 1])).numer()
+        sign = 1 if in_u.leading_coefficient() > 0 else -1
+        with precision(80):
+            every: list[Any] = in_u.complex_roots()
+            roots = [(u.real, times) for u, times in every if u.imag.is_zero()]
+            inside = sorted((-float(u.log()), times) for u, times in roots if u > 0)
+        found = [] if gap(0) else [(-math.inf, 0, sign)]
+        for t, times in inside:
+            found.append((t, sign, sign := sign * (-1) ** times))
+        return found if gap(1) else [*found, (math.inf, sign, 0)]
 
     def end_slope(self, at: int, end: int) -> float:
         """The slope at 0 or at 1, where its formula may read 0/0."""

@@ -15,9 +15,9 @@ from analytic.forms.form import AutomatonForm, LearnerForm, TallyForm
 from analytic.forms.limit import SwitchChances, TallyLimit
 from analytic.forms.machine import Arrows
 from analytic.forms.reading import form_of
-from analytic.lowering.formula import is_map_on
+from analytic.lowering.formula import bernstein_programs, is_map_on
 from analytic.lowering.grid import DomainCheck, ModelGrid, checks, holds_at
-from analytic.lowering.line import bernstein_programs, memories
+from analytic.lowering.line import memories
 from analytic.lowering.lower import shaping_names
 from analytic.models.conditions import Within
 from analytic.models.description import Description

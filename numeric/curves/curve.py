@@ -6,7 +6,7 @@ A share travels as the pair x and y = 1 - x, so that it keeps its digits next to
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -156,10 +156,3 @@ class Curve(ABC):
     @cached_property
     def kept_loop(self) -> Loop | None:
         return self.loop()
-
-
-def nearer_ends(x: Floats, y: Floats) -> Iterator[tuple[int, Mask, Floats]]:
-    """Each end that some shares are nearer to, with those rows and their distances from it."""
-    for end, rows in enumerate((~(x > y), x > y)):
-        if rows.any():
-            yield end, rows, (y if end else x)[rows]

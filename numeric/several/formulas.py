@@ -4,12 +4,19 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from numeric.doubled import ROUNDING
-from numeric.programs import Inputs, Program, derivative, names, run_exactly, run_plainly
+from numeric.curves.curve import FLOOR
+from numeric.programs import (
+    Inputs,
+    Program,
+    derivative,
+    names,
+    run_exactly,
+    run_plainly,
+    run_with_error,
+)
 from numeric.protocols import Floats, Ints, Mask
 from numeric.several.kernel import Several
 from numeric.simplex.limits import pattern
@@ -41,9 +48,9 @@ class Formulas(Several):
             rows, own = np.arange(len(at)), given
             for way in ways:
                 with np.errstate(all="ignore"):
-                    after[rows, place], error = _bounded(way, own)
+                    after[rows, place], error = run_with_error(way, own)
                     value = after[rows, place]
-                    rows = rows[~(np.isfinite(value) & (ROUNDING * error <= _TOLERANCE * value))]
+                    rows = rows[~(np.isfinite(value) & (error <= _TOLERANCE * value + FLOOR))]
                 if not len(rows):
                     break
                 own = {name: column[rows] for name, column in given.items()}
@@ -118,29 +125,6 @@ class Formulas(Several):
             for j, name in enumerate(self.shares)
             if name in names(ways[0])
         }
-
-
-def _bounded(program: Program, given: Mapping[str, Floats]) -> tuple[Any, Any]:
-    """The value in plain floats, and to first order its error, in units of one rounding."""
-    if not isinstance(program, tuple):
-        value = run_plainly(program, given)
-        return value, abs(value)
-    mark, (value, error) = program[0], _bounded(program[1], given)
-    if mark in ("+", "*"):
-        for other, doubt in (_bounded(operand, given) for operand in program[2:]):
-            if mark == "+":
-                value, error = value + other, error + doubt
-            else:
-                value, error = value * other, error * abs(other) + doubt * abs(value)
-        return value, error
-    if mark in ("^", "pow"):
-        power, doubt = _bounded(program[2], given)
-        result = value**power
-        share = abs(power) * error / abs(value) + (mark == "pow") * doubt * abs(np.log(abs(value)))
-        return result, np.where((error == 0) & (value == 0), 0, abs(result) * (1 + share))
-    result = getattr(np, mark)(value)
-    slope = {"exp": result, "log": 1 / value, "sqrt": 0.5 / result, "tanh": 1 - result**2}[mark]
-    return result, abs(result) + np.where(error == 0, 0, abs(slope) * error)
 
 
 def _replaced(program: Program, written: Mapping[str, Program]) -> Program:
