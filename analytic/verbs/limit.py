@@ -15,8 +15,9 @@ from analytic.models.states import State, first_share, state
 from analytic.progress import counted
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.proofs.orbits.limits import EXACT_BITS, attractor_on_line
+from analytic.proofs.orbits.limits import attractor_on_line
 from analytic.proofs.orbits.tracks import exact_cycle
+from analytic.proofs.orbits.traps import EXACT_BITS, attractor
 from analytic.results.orbits import Limit, LimitTable
 from analytic.results.shares import Shares
 from analytic.systems.choosing import system_of
@@ -106,7 +107,6 @@ def _attractor(
     # These bring in the float backend, which two grammars do without.
     from analytic.guides.simplex import forecast_attractor
     from analytic.proofs.fixed_points.affine import Affine
-    from analytic.proofs.orbits.traps import attractor
     from analytic.systems.simplex.building import with_learner
     from analytic.systems.simplex.maps import SimplexMap
     from analytic.verbs.simplex_fixed_points import work_of

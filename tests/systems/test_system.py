@@ -121,3 +121,18 @@ def test_balls_decide_that_states_differ():
     assert are_distinct(here, near) and not are_distinct(here, here)
     # A wide ball may be either of two states, so none of the three is labelled apart.
     assert separated([here, Blurred(), near]) == [[0, 1]] * 3
+
+
+def test_a_cycle_of_one_variable_next_to_both_ends_keeps_its_digits():
+    low, high = an.limit(an.Map("exp(-300*x)"), "1/10").cycle
+    with mpmath.workdps(200):
+        x = mpmath.mpf(1)
+        for _ in range(4):
+            x = mpmath.exp(-300 * mpmath.exp(-300 * x))
+        assert abs(mpmath.mpf(high.complement.decimal()) / (1 - x) - 1) < 1e-28
+        assert abs(mpmath.mpf(low.decimal()) / mpmath.exp(-300 * x) - 1) < 1e-28
+
+
+@pytest.mark.parametrize("f", ["(1 - x)**1.5", "1 - x**1.5"])
+def test_a_trap_may_reach_past_an_end_where_the_formula_has_no_value(f):
+    assert [x.rational for x in an.limit(an.Map(f), "3/10").cycle] == [0, 1]

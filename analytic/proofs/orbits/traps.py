@@ -2,10 +2,15 @@
 
 Let g be the map of one period in a chart, and p a certified fixed point of g. If the Jacobian of g
 shrinks a norm by a factor below 1 everywhere on a ball around p, then g takes each point of that
-ball closer to p. `limits` defines an attractor.
+ball closer to p.
+
+An *attractor* here is the list of states that one orbit comes ever closer to, in the order of their
+visits: one state for a limit, and several for a cycle. It is empty where nothing was proved.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import repeat
 from typing import NamedTuple
 
@@ -14,15 +19,29 @@ from flint import arb
 from analytic.algebra import balls
 from analytic.models.states import State
 from analytic.proofs.fixed_points.isolation import Located, fixed_point_near
-from analytic.proofs.orbits.limits import EXACT_BITS, Periods, followed
 from analytic.proofs.orbits.tracks import MAX_WORK, Basis, Norm, exact_cycle, follow, visits
 from analytic.systems.charts import Chart, chart_of, kept_face
+from analytic.systems.rings import radius_bounds
 from analytic.systems.simplex.maps import SimplexMap, cells_from
 from analytic.systems.system import Point, System, are_distinct, enclosure
 
 BITS = 128
+#: No coordinate in a trap is further than this from its centre.
+_WIDEST = 2.0**-10
 #: A share below this may be on its way to zero.
 _VANISHING = 1e-6
+#: How far an orbit is followed in search of a trap, and the longest cycle sought.
+MAX_STEPS = 20_000
+MAX_PERIOD = 256
+#: The longest fractions in which a return is looked for, with more than one variable.
+EXACT_BITS = 2_000
+#: Balls that grow wider than this are followed again at a higher precision.
+_BLURRED = arb(1e-20)
+
+#: A function that guesses, from the latest states of an orbit, which periods are worth trying.
+Periods = Callable[[Sequence[Sequence[arb]]], list[int]]
+#: A function that proves an attractor for the latest of those states.
+Catch = Callable[[Sequence[Sequence[arb]]], Sequence[Point]]
 
 
 class Trap(NamedTuple):
@@ -56,16 +75,16 @@ def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
     with balls.precision(BITS):
         centre = chart.of_shares(enclosure(point, BITS))
         norm = Norm(chart.jacobian(centre), basis)
-        radius = (arb(2) ** -10 / max(norm.reach)).lower()
+        radius = (_WIDEST / max(norm.reach)).lower()
         for _ in range(12):
             box = [z + side for z, side in zip(centre, norm.around(radius), strict=True)]
             rate, slack = norm.stretch(chart.jacobian(box))
             if rate + slack < 1:
                 return Trap(chart, centre, norm, radius)
-            if not rate < 1:
+            if rate - slack >= 1:
                 return None
-            # The slack grows about in proportion to the radius.
-            factor = (0.9 * (1 - rate) / slack).lower()
+            # The slack grows about in proportion to the radius. A jump in the box leaves no bound.
+            factor = (0.9 * (1 - rate) / slack).lower() if rate < 1 else arb(0.01)
             radius = (radius * min(max(factor, arb(1e-4)), arb(0.7))).lower()
     return None
 
@@ -81,6 +100,8 @@ def caught(
             kept_face(system, last, {g for g, x in enumerate(last) if x.abs_upper() <= cut}, period)
             for cut in (0, _VANISHING)
         )
+        if chart.dimension and not _may_be_trapped(chart, last):
+            continue
         faces = (face for face in dict.fromkeys([smaller, chart]) if chart.holds(face.cells))
         for point, _ in filter(None, (fixed_point_near(f, list(map(float, last))) for f in faces)):
             around = chart.dimension and trap(chart, point, basis)
@@ -90,14 +111,47 @@ def caught(
     return None
 
 
+def _may_be_trapped(chart: Chart, shares: Sequence[arb]) -> bool:
+    """No trap holds a state that moves far, or at which the spectral radius is above 1."""
+    with balls.precision(BITS):
+        if any(abs(move) > 2 * _WIDEST for move in chart.values(chart.of_shares(shares))):
+            return False
+        return not radius_bounds(chart.jacobian_of(shares), 8)[0] > 1
+
+
+def trapped_cycle(
+    system: System, history: Sequence[Sequence[arb]], periods: Periods, basis: Basis
+) -> Sequence[Point]:
+    """The attractor of the last of these states, if a trap holds that."""
+    found = caught(system, history, periods, basis)
+    return _cycle_through(system, found[1], found[0].period) if found else ()
+
+
+def followed(
+    system: System, start: Point, catch: Catch, basis: Basis | None = None
+) -> Sequence[Point]:
+    """Follow the orbit in balls, and now and then ask `catch` whether it is trapped."""
+    for bits in (256, 4096):
+        steps = int(min(MAX_STEPS, MAX_WORK / (1 + system.work(bits))))
+        with balls.precision(bits):
+            history = deque([enclosure(start, bits)], maxlen=MAX_PERIOD + 1)
+            for step, shares in enumerate(follow(repeat(system, steps), history[0], basis), 1):
+                if not all(share.is_finite() and share.rad() < _BLURRED for share in shares):
+                    break
+                history.append(shares)
+                # Each try costs many steps, so they come ever further apart.
+                is_due = step.bit_count() == 1 or step % max(256, 1 << step.bit_length() >> 3) == 0
+                if (is_due or step == steps) and (found := catch(list(history))):
+                    return found
+            else:
+                break
+    return ()
+
+
 def attractor(system: System, start: Point, periods: Periods, basis: Basis) -> Sequence[Point]:
     """The attractor under any system, by following the orbit until it is in a trap."""
-
-    def catch(history: Sequence[Sequence[arb]]) -> Sequence[Point] | None:
-        found = caught(system, history, periods, basis)
-        return found and _cycle_through(system, found[1], found[0].period)
-
     visited, cycle = exact_cycle(system, start, EXACT_BITS)
+    catch = partial(trapped_cycle, system, periods=periods, basis=basis)
     return cycle or followed(system, visited[-1], catch, basis)
 
 
@@ -145,7 +199,7 @@ def _enters(system: System, start: Point, around: Trap, expected: int, basis: Ba
 
 def _cycle_through(system: System, point: Point, period: int) -> Sequence[Point]:
     """The cycle of a point that has this period, if no shorter period is left possible."""
-    if exact := exact_cycle(system, point, EXACT_BITS)[1]:
+    if exact := exact_cycle(system, point, system.exact_bits[0], period)[1]:
         return exact
     others = visits(system, point, period - 1)
     return [point, *others] if all(are_distinct(point, other) for other in others) else ()

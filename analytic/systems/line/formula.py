@@ -69,7 +69,7 @@ class FormulaCurve(SubdividedCurve):
             start = simplified(start)
             return Jet(ball_of(start), ball_of(1 - start), slope_at_zero(self._parts[0]))
         jet = Jet(*(ball_of(part, x=y) for part in self._parts))
-        if all(part.is_finite() for part in jet) or not (y.mid() > 0 and y < 1):
+        if all(part.is_finite() for part in jet) or not (y.upper() > 0 and y < 1):
             return jet
         values, slopes = self.over(y.lower().max(arb(0)), y.upper())
         if y > 0:
