@@ -1,37 +1,37 @@
-"""The closed form of a map. Those of tally learners and of K = inf are long, and stand apart."""
+"""The closed form of a map of two grammars. That of a tally at a finite K stands apart."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sympy
 
-from analytic.document import Block, Notation
+from analytic.algebra.real import Real
+from analytic.document import Notation
 from analytic.errors import LimitError
 from analytic.forms.form import (
     AutomatonForm,
-    CountForm,
     LearnerForm,
     PopulationForm,
     TallyForm,
     TwoStateForm,
     TypedForm,
 )
-from analytic.forms.limit import SwitchChances
-from analytic.forms.reading import form_of
-from analytic.formulas.infinite import infinite_form, jump_form
-from analytic.formulas.many_grammars import (
-    Spelt,
-    counted_sum,
-    in_shares,
-    in_utterances,
-    online_product,
-    readable_terms,
+from analytic.forms.limit import (
+    ALTERNATES,
+    NoLimit,
+    SignCases,
+    Steady,
+    SwitchChances,
+    SwitchLimit,
+    TallyLimit,
+    Test,
 )
+from analytic.forms.reading import form_of
+from analytic.formulas.many_grammars import step_matrices
 from analytic.formulas.polynomial import expanded_form
 from analytic.formulas.population import renewed, teaching
-from analytic.formulas.regularity import sum_over_texts
 from analytic.formulas.tally import tally_form
 from analytic.formulas.writing import (
     HALF,
@@ -40,13 +40,14 @@ from analytic.formulas.writing import (
     Written,
     X,
     as_written,
+    collected,
     mixture,
+    over_teachers,
     positive_power,
     power,
 )
-from analytic.models.description import Description, NeedsNumbers
-from analytic.models.model import Model
-from analytic.models.smith import Regularity
+from analytic.models.description import Description
+from analytic.models.expression import Expr, Symbol
 from analytic.systems.line.curves import limit_map
 from analytic.systems.line.interval import Jump
 
@@ -76,9 +77,12 @@ def written_closed(model: Description) -> Written:
     assert isinstance(form, LearnerForm)
     if form.K == math.inf:
         if model.free or not model.is_rational:
-            return draft.written(infinite_form(draft, form.model))
-        limit = limit_map(form.model)
-        return draft.written(jump_form(limit)) if isinstance(limit, Jump) else expanded_form(model)
+            limit = form.limit()
+            if isinstance(limit, TallyLimit):
+                return draft.written(_of_tally(draft, limit))
+            return draft.written(_of_switches(draft, limit))
+        curve = limit_map(form.model)
+        return draft.written(_jump(curve)) if isinstance(curve, Jump) else expanded_form(model)
     utterances = K if form.K is None else sympy.Integer(form.K)
     match form:
         case TallyForm():
@@ -88,29 +92,6 @@ def written_closed(model: Description) -> Written:
         case AutomatonForm():
             return _matrix_power(draft, form, utterances)
     return expanded_form(model)
-
-
-def closed_components(model: Model, shares: Sequence[Any]) -> Spelt:
-    """The map of more than two grammars: polynomials if they are short, and otherwise a sum."""
-    form = form_of(model)
-    draft, afresh = (Draft(model, taken=set(map(str, shares))) for _ in range(2))
-    if isinstance(form, CountForm):
-        with suppress(LimitError, NeedsNumbers):
-            if model.is_algebraic:
-                return in_utterances(form, draft, shares)
-        return counted_sum(form, afresh, shares)
-    assert isinstance(form, AutomatonForm)
-    with suppress(LimitError, NeedsNumbers):
-        return in_shares(model, shares, readable_terms(model))
-    return online_product(form, draft, shares)
-
-
-def in_smiths_notation(model: Regularity) -> list[Block]:
-    """The same map for a reader, in the terms of the paper."""
-    form = form_of(model)
-    assert isinstance(form, CountForm)
-    assert form.beliefs is not None
-    return list(sum_over_texts(model, form.beliefs.exponent))
 
 
 def _two_state_form(draft: Draft, chances: SwitchChances, teachers: int | None, K: Any) -> Written:
@@ -150,20 +131,6 @@ def _unless_zero(draft: Draft, divisor: Any, quotient: Any, otherwise: Any) -> A
     return sympy.Piecewise((otherwise, sympy.Eq(divisor, 0)), (quotient, True))
 
 
-def _steps(draft: Draft, form: AutomatonForm) -> list[Any]:
-    """The learner's transition matrix for one utterance of each grammar."""
-    states = len(form.speaks)
-
-    def entry(emission: Any, i: int, j: int) -> Any:
-        terms = (draft.read(e * move[i][j]) for e, move in zip(emission, form.moves, strict=True))
-        return sympy.Add(*terms)
-
-    return [
-        sympy.ImmutableMatrix([[entry(line, i, j) for j in range(states)] for i in range(states)])
-        for line in form.emissions
-    ]
-
-
 class MatMul(sympy.MatMul):  # type: ignore[misc]
     """A product of matrices that can be printed without being worked out.
 
@@ -187,7 +154,7 @@ def _matrix_power(draft: Draft, form: AutomatonForm, K: Any) -> Written:
             f"a formula for a learner with {len(form.speaks)} states is past the limit of "
             f"{MAX_STATES} states. Use fixed-points or orbit."
         )
-    steps, teachers = _steps(draft, form), form.teachers
+    steps, teachers = step_matrices(draft, form), form.teachers
     guess = sympy.ImmutableMatrix([[draft.read(chance) for chance in form.first_guess]])
     speaks = sympy.ImmutableMatrix([int(grammar == 0) for grammar in form.speaks])
     u, v = draft.symbol("u"), draft.symbol("v")
@@ -210,3 +177,95 @@ def _matrix_power(draft: Draft, form: AutomatonForm, K: Any) -> Written:
         Notation(f"{u}*{middle.text}*{v}", f"<{u}> {middle.latex} <{v}>"),
         ((u, guess), *zip(names, steps, strict=True), (v, speaks)),
     )
+
+
+def _jump(jump: Jump) -> Any:
+    """A map at K = inf, with its true value at the jump."""
+    at, value = Real.of(jump.at).to_sympy(), sympy.Rational(jump.value)
+    sides = ((jump.left, at > X), (jump.right, at < X))
+    cases = [(sympy.Rational(side), when.reversed) for side, when in sides if side is not None]
+    new = sympy.Piecewise(*(case for case in cases if case[0] != value), (value, True))
+    return sympy.Rational(jump.kept) * X + sympy.Rational(1 - jump.kept) * new
+
+
+def _of_switches(draft: Draft, limit: SwitchLimit) -> Any:
+    """A learner with two states at K = inf, with symbolic parameters."""
+    may_alternate = any(draft.extremes(draft.read(rate))[1] >= 2 for rate in limit.rates)
+    if may_alternate and _printed_test(draft, limit.is_even, {}) != sympy.true:
+        raise NoLimit(limit.model, f"at some values {ALTERNATES}")
+    guess, teachers = draft.read(limit.chances.guess), limit.teachers
+    pairs: Sequence[Sequence[Expr | SignCases]] = limit.chances[:2]
+    if teachers:
+        pairs = limit.lessons()
+    A, B = (
+        draft.named(name, mixture(_printed(draft, at_1, {}), _printed(draft, at_0, {})))
+        for name, (at_0, at_1) in zip("AB", pairs, strict=True)
+    )
+    if not teachers:
+        enter, rate = Symbol("#enter"), Symbol("#rate")
+        settled = limit.settled(enter, rate, limit.chances.guess)
+        return _printed(draft, settled, {enter.name: B, rate.name: A + B})
+    j = draft.symbol("j")
+    lessons = sympy.Sum((1 - A - B) ** j, (j, 0, teachers - 1))
+    return guess + ((1 - guess) * B - guess * A) * (lessons if teachers > 1 else 1)
+
+
+def _of_tally(draft: Draft, limit: TallyLimit) -> Any:
+    """A tally at K = inf, with symbolic parameters."""
+    on_pace, drift, share = Symbol("#on_pace"), Symbol("#drift"), Symbol("#share")
+    w = draft.named("w", _printed(draft, limit.rule.on_pace, {}))
+    named = replace(limit, rule=replace(limit.rule, on_pace=SignCases([], on_pace)))
+
+    def chance(part: Any) -> Any:
+        first, second = ({w: draft.read(c) for w, c in law.items()} for law in limit.laws)
+        mean = sum(weight * mixture(c, second[weight], part) for weight, c in first.items())
+        d = draft.named("d", collected(mean - draft.read(limit.rule.pace)))
+        names = {on_pace.name: w, drift.name: d, share.name: part}
+        return _printed(draft, named.cases(share, drift), names)
+
+    if not limit.teachers:
+        return chance(X)
+    j, weight = over_teachers(draft, limit.teachers)
+    taught = draft.named(f"g_{j}", chance(j / limit.teachers))
+    return sympy.Sum(weight * taught, (j, 0, limit.teachers))
+
+
+def _printed(draft: Draft, value: Expr | SignCases, names: Mapping[str, Any]) -> Any:
+    """In SymPy, with `names` for some symbols, and without the cases that cannot arise."""
+    if isinstance(value, Expr):
+        return draft.read(value).xreplace({sympy.Symbol(n): v for n, v in names.items()})
+    cases = (
+        (_printed(draft, own, names), sympy.Or(*(_printed_test(draft, t, names) for t in tests)))
+        for own, tests in value.cases
+    )
+    return sympy.Piecewise(*cases, (_printed(draft, value.otherwise, names), True))
+
+
+def _printed_test(draft: Draft, test: Test, names: Mapping[str, Any]) -> Any:
+    def read(entry: Expr) -> Any:
+        return _printed(draft, entry, names)
+
+    if isinstance(test, Steady):
+        first, second = (
+            sympy.Add(*(sympy.Mul(*map(read, factors)) for factors in own)) for own in test.spreads
+        )
+        if not test.needs_drift:
+            return _equal(draft, mixture(first, second, read(test.share)), 0)
+        spread = mixture(sympy.factor(first), sympy.factor(second), read(test.share))
+        return _equal(draft, spread, 0) & sympy.Eq(read(test.drift), 0)
+    left, right = read(test.left), read(test.right)
+    if not test.side:
+        return _equal(draft, left, right)
+    scale = sympy.Mul(*(_sign_if_known(draft, read(factor)) for factor in test.factors))
+    return scale * left > scale * right if test.side > 0 else scale * left < scale * right
+
+
+def _equal(draft: Draft, left: Any, right: Any) -> Any:
+    low, high = draft.extremes(left - right)
+    return sympy.false if low > 0 or high < 0 else sympy.Eq(left, right)
+
+
+def _sign_if_known(draft: Draft, factor: Any) -> Any:
+    """Where a factor is zero, an earlier case applies or the description is no model."""
+    low, high = draft.extremes(factor)
+    return 1 if low >= 0 else -1 if high <= 0 else factor

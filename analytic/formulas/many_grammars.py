@@ -5,16 +5,20 @@ for any K, as a sum over data sets or as a power of a matrix.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from contextlib import suppress
+from itertools import chain
+from typing import Any, cast
 
 import sympy
 
 from analytic.document import Block, Equation, Math, Notation, Paragraph
 from analytic.errors import LimitError, spelled
-from analytic.forms.form import AutomatonForm, CountForm
+from analytic.forms.form import AutomatonForm, Beliefs, CountForm
+from analytic.forms.reading import form_of
 from analytic.formulas.polynomial import quotients, term
 from analytic.formulas.writing import Draft, real_power
 from analytic.models.count_vectors import data_sets, multinomial
+from analytic.models.description import NeedsNumbers
 from analytic.models.expression import Symbol, mapped
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
@@ -30,13 +34,25 @@ _MAX_STATES = 12
 Spelt = tuple[Sequence[Any], Sequence[Block]]
 
 
-def readable_terms(model: Model) -> int:
-    return _READABLE_TERMS // (4 if model.free else 1)
+def closed_components(model: Model, shares: Sequence[Any]) -> Spelt:
+    """The map as polynomials if they are short, and otherwise as a sum or a product of matrices."""
+    form, most = form_of(model), _READABLE_TERMS // (4 if model.free else 1)
+    draft, afresh = (Draft(model, taken=set(map(str, shares))) for _ in range(2))
+    with suppress(LimitError, NeedsNumbers):
+        if form.automaton:
+            return in_shares(model, shares, most)
+        if model.is_algebraic:
+            return _in_utterances(cast(CountForm, form), draft, shares, most)
+    if form.automaton:
+        return _online_product(form.automaton, afresh, shares)
+    is_small = len(shares) * len(model.emissions[0]) <= _MAX_ENTRIES
+    parts = _counted(model, form.beliefs, afresh, shares) if is_small else ()
+    return parts, list(_counted_blocks(model, form.beliefs, afresh, is_small))
 
 
-def in_utterances(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
+def _in_utterances(form: CountForm, draft: Draft, shares: Sequence[Any], most: int) -> Spelt:
     """A count learner's polynomials, in the chances of the utterance types if those are fewer."""
-    model, types, most = form.model, len(form.emissions[0]), readable_terms(form.model)
+    model, types = form.model, len(form.emissions[0])
     _check_terms(model, data_sets(model.finite_K(), types), most)
     if model.teachers or types >= len(shares):
         return in_shares(model, shares, most)
@@ -104,16 +120,10 @@ def _utterance_chances(model: Model, draft: Draft, shares: Sequence[Any]) -> dic
     return chances
 
 
-def counted_sum(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
-    """The map of a count learner, as a sum over the counts that it may hear."""
-    is_small = len(shares) * len(form.emissions[0]) <= _MAX_ENTRIES
-    parts = _counted(form, draft, shares) if is_small else ()
-    return parts, list(_counted_blocks(form, draft, is_small))
-
-
-def _counted(form: CountForm, draft: Draft, shares: Sequence[Any]) -> Sequence[Any]:
-    """The sum for each grammar in SymPy, or nothing if the learner's choice has no formula."""
-    model, rule = form.model, form.beliefs
+def _counted(
+    model: Model, rule: Beliefs | None, draft: Draft, shares: Sequence[Any]
+) -> Sequence[Any]:
+    """Each grammar's sum over the counts in SymPy, or nothing if the choice has no formula."""
     if rule is None or rule.exponent is None:
         return ()
     K = sympy.Symbol("K") if model.K is None else sympy.Integer(model.K)
@@ -151,8 +161,9 @@ def _monomial(bases: Sequence[Any], counts: Sequence[Any]) -> Any:
     return sympy.Mul(*(base**exponent for base, exponent in exponents.items()))
 
 
-def _counted_blocks(form: CountForm, draft: Draft, is_small: bool) -> Iterator[Block]:
-    model, rule, chosen = form.model, form.beliefs, r"P(h \mid n)"
+def _counted_blocks(
+    model: Model, rule: Beliefs | None, draft: Draft, is_small: bool
+) -> Iterator[Block]:
     if model.teachers is None:
         text = "K!/prod_u n_u! * prod_u (sum_g x_g E[g,u])^n_u"
         latex = r"\frac{<K>!}{\prod_u n_u!} \prod_u \Bigl(\sum_g <x>_g E_{gu}\Bigr)^{n_u}"
@@ -162,7 +173,7 @@ def _counted_blocks(form: CountForm, draft: Draft, is_small: bool) -> Iterator[B
         latex = rf"[t^n] \biggl(\sum_g <x>_g {block}\biggr)^{{{model.teachers}}}"
     yield Equation(
         Notation("f_h", "f_h"),
-        Notation(f"sum_(|n| = K) P(h|n) * {text}", rf"\sum_{{|n| = <K>}} {chosen} \, {latex}"),
+        Notation(f"sum_(|n| = K) P(h|n) * {text}", rf"\sum_{{|n| = <K>}} P(h \mid n) \, {latex}"),
     )
     extraction = ", [t^n] takes a coefficient" if model.teachers else ""
     yield Paragraph(
@@ -184,7 +195,14 @@ def _counted_blocks(form: CountForm, draft: Draft, is_small: bool) -> Iterator[B
         yield Equation(Notation(name, latex), Math(table))
 
 
-def online_product(form: AutomatonForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
+def step_matrices(draft: Draft, form: AutomatonForm) -> list[Any]:
+    """The learner's transition matrix for one utterance of each grammar."""
+    states, moves = len(form.speaks), mapped(draft.read, [list(chain(*m)) for m in form.moves])
+    flat = sympy.Matrix(mapped(draft.read, form.emissions)) * sympy.Matrix(moves)
+    return [sympy.ImmutableMatrix(states, states, line) for line in flat.tolist()]
+
+
+def _online_product(form: AutomatonForm, draft: Draft, shares: Sequence[Any]) -> Spelt:
     """The map of an online learner, as a product of matrices."""
     c = form.teachers
     text, latex = ("T_g)^K", r"T_g\Bigr)^{<K>}")
@@ -201,9 +219,7 @@ def online_product(form: AutomatonForm, draft: Draft, shares: Sequence[Any]) -> 
     states = len(form.speaks)
     if states > _MAX_STATES or len(shares) * len(form.moves) > 10 * _MAX_ENTRIES:
         return (), blocks
-    moves = mapped(draft.read, [[e for line in move for e in line] for move in form.moves])
-    flat = sympy.Matrix(mapped(draft.read, form.emissions)) * sympy.Matrix(moves)
-    steps = [sympy.ImmutableMatrix(states, states, line) for line in flat.tolist()]
+    steps = step_matrices(draft, form)
     guess = sympy.ImmutableMatrix(mapped(draft.read, [form.first_guess]))
     speaks = sympy.ImmutableMatrix(states, len(shares), lambda i, g: int(form.speaks[i] == g))
     names = [("v", "v"), *((f"T_{g}", f"T_{{{g}}}") for g in range(len(steps))), ("S", "S")]

@@ -33,7 +33,8 @@ _MOST_FACTORED_TERMS = 200
 
 def expanded_form(model: Description) -> Written:
     """In powers of x, each with its coefficient in the parameters."""
-    names, top, bottom = _by_powers(model)
+    names, *sides = _multiplied_out(model)
+    top, bottom = (by_power(side, 0) or [side] for side in sides)
     if len(bottom) > 1:
         above, below = (_in_powers(quotients(p, p[0] ** 0, names)) for p in (top, bottom))
         return Written(above / below, above / below)
@@ -45,15 +46,14 @@ def expanded_form(model: Description) -> Written:
 def bernstein_form(model: Description) -> Written:
     """As the sum of β_k·C(n, k)·x^k·(1 - x)^(n - k). For a learner, β_k is the chance of
     grammar 1 when k of its n teachers speak it."""
-    names, top, bottom = _by_powers(model)
-    if len(bottom) > 1:
-        degree, one = max(len(top), len(bottom)) - 1, bottom[0] ** 0
-        above, below = (
-            _in_basis(quotients(_to_bernstein(p, degree), one, names)) for p in (top, bottom)
-        )
+    names, *sides = _multiplied_out(model)
+    (top, bottom), degrees = sides, [int(side.degrees()[0]) for side in sides]
+    if degrees[1]:
+        parts = (to_bernstein_in_first(side, max(degrees)) for side in sides)
+        above, below = (_in_basis(quotients(part, bottom**0, names)) for part in parts)
         return Written(above / below, above / below)
-    n = max(len(top) - 1, _teachers(model))
-    coefficients = quotients(_to_bernstein(top, n), bottom[0], names)
+    n = max(degrees[0], _teachers(model))
+    coefficients = quotients(to_bernstein_in_first(top, n), bottom, names)
     used = {name.partition("_")[0] for name in (*model.free, model.variable) if "_" in name}
     letter = next(c for c in ("beta", "gamma", "kappa", "omega") if c not in used)
     k, x = Draft(model).symbol("k"), model.variable
@@ -73,28 +73,28 @@ def _teachers(model: Description) -> int:
     return model.teachers or (model.K if isinstance(model.K, int) else 0)
 
 
-def _by_powers(model: Description) -> tuple[Sequence[str], list[fmpq_mpoly], list[fmpq_mpoly]]:
-    """The names of the ring, and the coefficients in x of the numerator and the denominator."""
+def _multiplied_out(model: Description) -> tuple[Sequence[str], fmpq_mpoly, fmpq_mpoly]:
+    """The names of the ring, and the numerator and the denominator of the map."""
     model.require_algebraic("an expanded formula")
     if isinstance(learner := model.sole_learner, Model):
         _check_size(model, learner)
     if model.free:
         exact, names = rational_map(model), ("x", *model.free)
-        parts = [by_power(p, 0) or [p] for p in (exact.top, exact.bottom)]
+        top, bottom = exact.top, exact.bottom
     else:
         curve, names = structured_curve(model), ("x",)
         if isinstance(curve, Jump):
             raise InputError(f"{model} jumps, so it is no polynomial. Use the closed form.")
         if curve.exact is None:
             raise _too_long(model, "more digits than can be multiplied out")
-        pair = curve.exact.top, curve.exact.bottom
-        parts = [[ring(names).constant(p[k]) for k in range(max(p.length(), 1))] for p in pair]
-    numbers = [c for part in parts for polynomial in part for c in polynomial.coeffs()]
+        pair = (enumerate(side.coeffs()) for side in (curve.exact.top, curve.exact.bottom))
+        top, bottom = (ring(names).from_dict({(k,): c for k, c in side}) for side in pair)
+    numbers = top.coeffs() + bottom.coeffs()
     if len(numbers) > MAX_TERMS:
         raise _too_long(model, f"more than {MAX_TERMS:,} terms")
     if sum(number.height_bits() for number in numbers) * 3 // 10 > MAX_DIGITS:
         raise _too_long(model, f"more than {MAX_DIGITS:,} digits")
-    return names, parts[0], parts[1]
+    return names, top, bottom
 
 
 def _check_size(model: Description, learner: Model) -> None:
@@ -127,11 +127,6 @@ def _too_long(model: Description, what: str) -> LimitError:
         f"multiplied out, {model} has {what}, which is past the limit. "
         "Use the closed form, a smaller K, or fewer symbols."
     )
-
-
-def _to_bernstein(powers: list[fmpq_mpoly], degree: int) -> list[fmpq_mpoly]:
-    x = powers[0].context().gen(0)
-    return to_bernstein_in_first(sum((c * x**k for k, c in enumerate(powers)), x * 0), degree)
 
 
 def _in_powers(coefficients: Sequence[Any]) -> Any:

@@ -1,5 +1,6 @@
 """A trigger learner's table as the arrays of `numeric`: dense if it is small, and else sparse."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -9,10 +10,9 @@ import numpy as np
 from analytic.errors import LimitError, NotApplicable
 from analytic.forms.reading import written_form
 from analytic.models.description import Description
-from analytic.models.languages import MAX_CELLS
 from analytic.models.model import Model
 from analytic.models.states import state
-from analytic.models.trigger_learner import TriggerMoves
+from analytic.models.trigger_learner import Languages, TriggerMoves
 from analytic.systems.simplex.building import structure_of
 from numeric.agents import TriggerAgents
 from numeric.protocols import Floats
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 #: The most multiplications that the dense map's own table may take.
 _MOST_DENSE = 10**11
+#: The most grammars × utterance types that a dense array may hold.
+MAX_CELLS = 50_000_000
 #: A product of chances that are no smaller than this is a float with all its digits.
 _LEAST_CHANCE = 1e-140
 
@@ -32,8 +34,8 @@ _LEAST_CHANCE = 1e-140
 def trigger_kernel(model: Model, moves: TriggerMoves, points: int) -> SimplexKernel:
     K, languages, size = model.finite_K(), moves.languages, len(model.grammars)
     languages.require_speech(range(size))
-    spoken, structure = cache(languages.emission_table), structure_of(model)
-    tables = cache(lambda: (languages.parse_table(), moves.proposal_matrix()))
+    spoken, structure = cache(lambda: emission_table(languages)), structure_of(model)
+    tables = cache(lambda: (parse_table(languages), proposal_matrix(moves)))
 
     @cache
     def dense() -> FloatMap:
@@ -52,6 +54,39 @@ def trigger_kernel(model: Model, moves: TriggerMoves, points: int) -> SimplexKer
 
     rule = TableMap(_table(moves), K, dense)
     return TableKernel(*given, lambda _: rule, lambda _: structure)
+
+
+def parse_table(languages: Languages) -> Any:
+    """Whether each grammar (row) parses each type (column)."""
+    return _dense(languages, lambda _: True, bool)
+
+
+def emission_table(languages: Languages) -> Any:
+    """The chance that each grammar (row) says each type (column), correctly rounded."""
+    return _dense(languages, languages.chances, float)
+
+
+def proposal_matrix(moves: TriggerMoves) -> Floats:
+    """The chance of proposing j from i. A flip that finds no grammar proposes i."""
+    table = np.zeros((len(moves.languages),) * 2)
+    for grammar, line in enumerate(table):
+        line[neighbours := moves.neighbours(grammar)] = 1 / moves.choices
+        line[grammar] = (moves.choices - len(neighbours)) / moves.choices
+    return table
+
+
+def _dense(languages: Languages, entries: Callable[[int], Any], kind: type) -> Any:
+    """A row for each grammar, with its `entries` in the columns of the types that it parses."""
+    if len(languages) * languages.types > MAX_CELLS:
+        raise LimitError(
+            f"{languages} has {len(languages):,} grammars × {languages.types:,} types of sentence, "
+            f"past the limit of {MAX_CELLS:,} for teachers, real agents, slopes and a search for "
+            "fixed points. Use sweep with a start and without teachers, or a smaller table."
+        )
+    table: Any = np.zeros((len(languages), languages.types), kind)
+    for grammar, parsed in enumerate(languages.parsed):
+        table[grammar, list(parsed)] = entries(grammar)
+    return table
 
 
 def learner_moves(model: Description, at: Any) -> tuple[Floats, int | None]:

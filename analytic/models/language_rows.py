@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from analytic.errors import InputError, quoted
-from analytic.models.languages import Languages, Numbers
 from analytic.models.parse import exact, shown
+from analytic.models.trigger_learner import Languages, Numbers
 from analytic.tables.cells import MISSING, as_cell, as_text
 from analytic.tables.columns import Columns
 from analytic.tables.reading import DataTable, read_table

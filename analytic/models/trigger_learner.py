@@ -1,4 +1,7 @@
-"""The trigger learner on any table of grammars: a parse table and a proposal matrix.
+"""The trigger learner on any table of grammars: the table, and the learner's moves.
+
+The learner notices of a sentence only which grammars parse it. Sentences that the same grammars
+parse are therefore one utterance type, and two grammars have at most three types.
 
 A learner whose grammar i fails on a sentence proposes each of i's `neighbours` j with chance
 1/`choices`. A greedy one keeps j only if j parses the sentence. For sentences with chances p,
@@ -8,8 +11,9 @@ A learner whose grammar i fails on a sentence proposes each of i's `neighbours` 
 and what is left of the row stays at i.
 """
 
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -17,12 +21,83 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from analytic.algebra.convert import FieldsOnly, to_fmpq, to_fraction
+from analytic.errors import InputError, quoted
 from analytic.models.conditions import ModelCondition
 from analytic.models.distributions import Matrix
 from analytic.models.expression import ZERO, Expr, Number
-from analytic.models.languages import Languages
 from analytic.models.learners import OnlineLearner
 from analytic.models.speech import Speech
+
+#: Some whole numbers for each grammar.
+Numbers = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Languages(Sequence[Sequence[Expr]]):
+    """A table of grammars. As a sequence it is the emissions, with each row built on demand."""
+
+    grammars: tuple[str, ...]
+    #: Each grammar's bit string, where the table has parameters.
+    settings: tuple[str, ...] | None
+    #: How many utterance types there are.
+    types: int
+    #: The types that each grammar parses, ascending.
+    parsed: Numbers
+    #: How often it says each of those, in whole numbers. One that it never says has weight 0.
+    weights: Numbers
+    #: How many sentences the types stand for.
+    sentences: int = field(compare=False)
+    #: What the table is called in messages and commands. It is never opened again.
+    label: str = field(compare=False)
+
+    def mixture(self, shares: Sequence[Fraction | int]) -> list[int]:
+        """Whole numbers in proportion to how often a population says each type."""
+        parts = {g: Fraction(share, self._total(g)) for g, share in enumerate(shares) if share}
+        scale = math.lcm(*(part.denominator for part in parts.values()))
+        heard = [0] * self.types
+        for grammar, part in parts.items():
+            factor = int(part * scale)
+            for kind, weight in zip(self.parsed[grammar], self.weights[grammar], strict=True):
+                heard[kind] += factor * weight
+        return heard
+
+    def chances(self, grammar: int) -> list[float]:
+        """The chance that a grammar says each type that it parses, correctly rounded."""
+        total = sum(self.weights[grammar])
+        return [weight / total for weight in self.weights[grammar]]
+
+    def _total(self, grammar: int) -> int:
+        """The whole weight of a grammar that is to speak."""
+        self.require_speech([grammar])
+        return sum(self.weights[grammar])
+
+    def require_speech(self, grammars: Iterable[int]) -> None:
+        """Refuse unless each of these grammars has something to say."""
+        for grammar in (grammar for grammar in grammars if not self.weights[grammar]):
+            raise InputError(
+                f"the grammar {quoted(self.grammars[grammar])} has no sentences, so nobody can "
+                "learn from its speakers, as in a population with K utterances. Give it a "
+                "sentence, or ask for one learner's chain towards another grammar, without K."
+            )
+
+    def __len__(self) -> int:
+        return len(self.grammars)
+
+    def __getitem__(self, grammar: Any) -> Any:
+        if isinstance(grammar, slice):
+            return tuple(self[g] for g in range(len(self))[grammar])
+        weights, line = self.weights[grammar], [ZERO] * self.types
+        total = self._total(grammar)
+        chances = {weight: Number(Fraction(weight, total)) for weight in set(weights)}
+        for kind, weight in zip(self.parsed[grammar], weights, strict=True):
+            line[kind] = chances[weight]
+        return tuple(line)
+
+    def __str__(self) -> str:
+        return self.label
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} grammars with {self.sentences} sentences>"
 
 
 @dataclass(frozen=True)
@@ -48,17 +123,6 @@ class TriggerMoves(FieldsOnly, Sequence[Matrix]):
         own = int(settings[grammar], 2)
         flipped = (self._by_setting.get(own ^ (1 << place)) for place in range(self.choices))
         return sorted(other for other in flipped if other is not None)
-
-    def proposal_matrix(self) -> Any:
-        """The chance of proposing j from i, in floats. A flip that finds no grammar proposes i."""
-        import numpy as np
-
-        table = np.zeros((len(self.languages),) * 2)
-        for grammar, line in enumerate(table):
-            neighbours = self.neighbours(grammar)
-            line[neighbours] = 1 / self.choices
-            line[grammar] = (self.choices - len(neighbours)) / self.choices
-        return table
 
     def step(self, shares: Sequence[Fraction | int]) -> fmpq_mat:
         """The exact matrix for one utterance from a population with these shares."""

@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 from analytic.errors import InputError, quoted
 from analytic.models.conditions import ModelCondition
 from analytic.models.expression import Expr
-from analytic.models.languages import Languages
 from analytic.models.model import Model
 from analytic.models.parse import flag
-from analytic.models.trigger_learner import TriggerLearner
+from analytic.models.trigger_learner import Languages, TriggerLearner
 from analytic.tables.cells import as_text
 
 LEARNER_OPTIONS = {**Model.options, "greedy": True, "single_value": True}

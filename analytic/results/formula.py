@@ -11,9 +11,9 @@ from sympy.core.parameters import distribute
 from analytic.document import Block, Equation, Exact, Math, Notation, Paragraph, joined
 from analytic.errors import NotApplicable
 from analytic.forms.form import PopulationForm
-from analytic.formulas.closed import closed_components, in_smiths_notation, written_closed
-from analytic.formulas.many_grammars import in_shares
-from analytic.formulas.named_maps import general_form
+from analytic.formulas.closed import written_closed
+from analytic.formulas.many_grammars import closed_components, in_shares
+from analytic.formulas.named_maps import general_form, in_smiths_notation
 from analytic.formulas.polynomial import MAX_TERMS, bernstein_form, expanded_form
 from analytic.formulas.population import (
     PopulationDraft,

@@ -8,6 +8,7 @@ import pytest
 import sympy
 
 import analytic as an
+from analytic.lowering.triggers import emission_table, parse_table, proposal_matrix
 from analytic.models.triggers import sentences
 from numeric import orbit
 
@@ -54,10 +55,10 @@ def test_every_view_of_the_learner_follows_the_definition(seed, greedy, single_v
     )
     assert an.learner_chain(spelt_out, shares).matrix == expected
     parses, heard = (
-        model.emissions.parse_table(),
-        np.array(shares, float) @ model.emissions.emission_table(),
+        parse_table(model.emissions),
+        np.array(shares, float) @ emission_table(model.emissions),
     )
-    moves = model.learner.moves.proposal_matrix() * ((~parses * heard) @ (parses | (not greedy)).T)
+    moves = proposal_matrix(model.learner.moves) * ((~parses * heard) @ (parses | (not greedy)).T)
     off = ~np.eye(len(table), dtype=bool)
     assert moves[off] == pytest.approx(np.array(expected, float)[off])
 
