@@ -138,6 +138,9 @@ class IsolatedZero(FieldsOnly):
                     zero = cls(centre, radius)
                     vars(zero).update(_box=after, _operator=operator)
                     return zero
+                # Slopes whose bounds are very wide have a middle that means nothing.
+                if not all(ball.rad() < radius for ball in after):
+                    after = own(centre) if (own := BallKrawczyk.on(equations, centre)) else after
                 move = max(abs(a.mid() - b).upper() for a, b in zip(after, centre, strict=True))
                 if not move < 2:
                     return None
