@@ -43,7 +43,7 @@ class _Counted(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _levels(degree: int, places: int) -> list[_Counted]:
+def levels_of(degree: int, places: int) -> list[_Counted]:
     kind = np.int64 if (degree + 1) ** places < 1 << 62 else object
     digits = np.array([(degree + 1) ** place for place in reversed(range(places))], kind)
     keys, none = np.zeros(1, kind), np.zeros(0, np.intp)
@@ -144,7 +144,7 @@ class Polynomials:
     ) -> None:
         self.degree = K = sum(next(iter(coefficients)))
         self._origin, self._axes = Intervals.of(origin), Intervals.of(axes)
-        self._shares, self._powers = _levels(K, len(origin)), _levels(K, len(axes))
+        self._shares, self._powers = levels_of(K, len(origin)), levels_of(K, len(axes))
         self._stretch = float(Intervals.of(self._axes.magnitude).sum().high.max(initial=1))
         balls = [coefficients[counts] for counts in sorted(coefficients)]
         b = np.array([list(map(float, line)) for line in balls])

@@ -26,7 +26,7 @@ def stepped(
 ) -> tuple[Floats, Floats]:
     """The entries a period later, and their Jacobian with a row for each earlier entry."""
     system, jacobian = family.system(t), np.eye(len(entries))
-    if family.is_heard and not family.is_expanded:
+    if family.is_among_teachers:
         return _from_terms(family, t, entries, slopes)
     with precision(64):
         signal, own = arb_mat(system.signal), list(map(arb, entries.tolist()))
@@ -129,7 +129,7 @@ def _guess(
 
 def entries_of(family: StateFamily, t: Fraction, shares: Floats) -> Floats:
     system: Any = family.system(t)
-    if family.is_heard and not family.is_expanded:
+    if family.is_among_teachers:
         return np.array(system.inputs(list(map(arb, shares.tolist()))), float).ravel()
     return shares @ np.array(system.signal.tolist(), float) if family.is_heard else shares
 

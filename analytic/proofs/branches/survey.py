@@ -159,7 +159,7 @@ class Survey:
                 self.doubts.append(Interval(Real(Fraction(low)), Real(Fraction(high))))
 
     def _search(self, test: Test) -> None:
-        critical = critical_of(self.family, self.family.whole, test)
+        critical = critical_of(self.family.searched, self.family.whole, test)
         first, walls = self._first(self.family.whole)
         if critical is None:
             return self._doubt(first[None])

@@ -38,7 +38,7 @@ from analytic.models.polynomials import tidied
 from analytic.systems.families.enclosures import FAR, FamilyJet, Values, Varied, constant
 from analytic.systems.families.family import Family, curve_at
 from analytic.systems.families.tallies import tally_enclosure
-from analytic.systems.families.terms import Opaque, hidden
+from analytic.systems.families.terms import Opaque, hidden, shortened
 from analytic.systems.line.curve import Jet
 
 #: How often F is differentiated in the share, and in the parameter t.
@@ -81,9 +81,7 @@ class Learned(Opaque):
         return replace(self, order=(self.order[0] + 1 - place, self.order[1] + place))
 
     def substitute(self, values: Mapping[str, Expr]) -> Expr:
-        share = self.share.substitute(values)
-        if not any(isinstance(node, Opaque) for node in share.nodes()):
-            share = min(tidied(share), share, key=lambda own: sum(1 for _ in own.nodes()))
+        share = shortened(self.share.substitute(values))
         return replace(self, share=share, value=self.value.substitute(values))
 
     def hidden(self) -> Expr:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from itertools import permutations
+from itertools import chain, permutations
 from operator import add, mul, sub
 from typing import Any, cast
 
@@ -24,15 +24,17 @@ from analytic.forms.form import CountForm, FormulasForm, PopulationForm
 from analytic.forms.reading import written_form
 from analytic.models.count_vectors import count_vectors
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Symbol, mapped, total
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, distinct, mapped, total
 from analytic.models.model import Model
-from analytic.models.polynomials import quotient, ring
+from analytic.models.polynomials import quotient, rational_part, ring, tidied
 from analytic.models.population import Population
 from analytic.models.states import runs
 from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
+from analytic.systems.families.chosen import Choices, Learner
 from analytic.systems.families.learned import formula_of
-from analytic.systems.families.terms import Term, Terms
+from analytic.systems.families.lessons import is_affordable
+from analytic.systems.families.terms import Term, Terms, hidden, shortened
 from analytic.systems.rings import among_teachers
 from analytic.systems.system import System
 
@@ -42,6 +44,8 @@ MAX_TERMS = 400_000
 _MAX_IN_T = 2_000
 #: The highest degree to which learners are expanded, in two communities and in more.
 _MAX_DEGREES = 10, 3
+#: The same for many grammars, and the highest degree of a denominator whose zeros are searched for.
+_MAX_UTTERANCES, _MAX_SEARCHED = 4, 6
 Row = tuple[fmpq, ...]
 
 
@@ -112,6 +116,7 @@ class StateFamily(FieldsOnly):
     #: A value at which the description is a model.
     sample: Fraction
     period: int = 1
+    prefers_terms: bool = False
 
     @property
     def name(self) -> str:
@@ -125,24 +130,53 @@ class StateFamily(FieldsOnly):
             known[value] = system_of(self.model.subs(**{self.name: value}))
         return known[value]  # type: ignore[no-any-return]
 
+    @property
+    def _kinds(self) -> Sequence[Description]:
+        return getattr(self.model, "kinds", [self.model])
+
     @cached_property
     def has_terms(self) -> bool:
         """Whether every part of the map can be had as a `Term`."""
-        if self.model.dimension == 1 or isinstance(self.model, Model):
-            return False
-        own = getattr(self.model, "kinds", ())
-        return all(
-            formula_of(each, self.name) if each.dimension == 1 else not isinstance(each, Model)
-            for each in own
+        return self.model.dimension > 1 and all(
+            formula_of(each, self.name)
+            if each.dimension == 1
+            else not isinstance(each, Model) or _learner(each, self.name)
+            for each in self._kinds
         )
 
     @cached_property
+    def _is_short(self) -> bool:
+        """Polynomials give exact values, so they are used while they are short. With many grammars
+        and many variables, they are so on the small flats in which branches are followed."""
+        learners = [own for own in self._kinds if isinstance(own, Model)]
+        if not (self.has_terms and self.model.is_algebraic):
+            return not self.has_terms
+        if len(self.model.grammars) == 2:
+            most = _MAX_DEGREES[self.model.dimension > 2]
+            return all((own.teachers or own.finite_K()) <= most for own in learners)
+        if self.model.dimension > 3 and not (self._heard and len(self._heard.axes) <= 3):
+            return True
+        return all(own.finite_K() <= _MAX_UTTERANCES for own in learners)
+
+    @property
     def is_expanded(self) -> bool:
-        """Polynomials give exact values, so they are used while they are short."""
-        kinds = [own for own in getattr(self.model, "kinds", ()) if isinstance(own, Model)]
-        most = _MAX_DEGREES[self.model.dimension > 2]
-        is_short = all((own.teachers or own.finite_K()) <= most for own in kinds)
-        return not self.has_terms or (self.model.is_algebraic and is_short)
+        return self._is_short and not (self.prefers_terms and self.has_terms)
+
+    @cached_property
+    def searched(self) -> "StateFamily":
+        """The same map in the same coordinates, in the form that is best bounded. Polynomials of a
+        high degree in t are far smaller in one part of the range than their terms are."""
+        if not self.is_expanded or len(self.model.grammars) == 2:
+            return self
+        degree = max(g.bottom.degrees()[-1] for g in self.following(self.whole)[1])
+        is_learned = any(isinstance(own, Model) for own in self._kinds)
+        return replace(self, prefers_terms=True) if is_learned and degree > _MAX_SEARCHED else self
+
+    @cached_property
+    def _heard(self) -> Flat | None:
+        """What a count learner with fresh teachers can hear."""
+        form = written_form(self.model).fresh_counts if self.model.dimension > 1 else None
+        return form and _span(form.emissions)
 
     @cached_property
     def is_heard(self) -> bool:
@@ -151,15 +185,15 @@ class StateFamily(FieldsOnly):
 
         Communities take x to (1 - τ)x + τF(H(x)), and h ↦ (1 - τ)h + τH(F(h)) has the same fixed
         points, through x = F(h), with the same eigenvalues. A steep F needs fewer boxes in h."""
-        if not self.is_expanded:
-            is_few = (
-                self.model.dimension <= 3 and self.period == 1 and len(self.model.grammars) == 2
-            )
-            return is_few and all(
-                isinstance(k, Model) for k in getattr(self.model, "kinds", [None])
-            )
-        is_fresh = written_form(self.model).fresh_counts is not None
-        return is_fresh and self.system(self.sample).signal.rank() < len(self.model.grammars)
+        if self._heard:
+            return len(self._heard.axes) < self.model.dimension + (not self._is_short)
+        is_few = self.model.dimension <= 3 and self.period == 1 and len(self.model.grammars) == 2
+        return is_few and not self._is_short and all(isinstance(k, Model) for k in self._kinds)
+
+    @property
+    def is_among_teachers(self) -> bool:
+        """Whether the entries are the shares among the teachers of communities."""
+        return self.is_heard and not self._heard
 
     @cached_property
     def grain(self) -> float:
@@ -169,12 +203,7 @@ class StateFamily(FieldsOnly):
 
     @cached_property
     def whole(self) -> Flat:
-        if self.is_heard and self.is_expanded:
-            first, *others = self.system(self.sample).signal.tolist()
-            return Flat.spanned(first, [[a - b for a, b in zip(o, first)] for o in others])  # noqa: B905
-        places, parts = range(sum(self.model.simplices)), list(runs(self.model.simplices))
-        edges = [[fmpq((u == g) - (u == run[-1])) for u in places] for run in parts for g in run]
-        return Flat.spanned([fmpq(any(u == run[-1] for run in parts)) for u in places], edges)
+        return self._heard if self.is_heard and self._heard else _simplices(self.model.simplices)
 
     def on(self, flat: Flat) -> list[Ratio] | None:
         """The map in the coordinates of a flat, or None unless it keeps the flat at every t."""
@@ -225,12 +254,59 @@ class StateFamily(FieldsOnly):
             entries = [Ratio(one * entry, one) for entry in flat.at(space.gens()[:-1])]
             for _ in range(self.period):
                 if self.is_heard:
-                    step: Any = _counted if self.is_expanded else _from_heard
+                    counted = _counted if self.is_expanded else _chosen
+                    step: Any = counted if self._heard else _from_heard
                     shares, entries = step(written_form(self.model), entries, self.name)
                 else:
                     shares = entries = _next(self.model, entries, self.name)
             known[flat] = shares, entries
         return known[flat]  # type: ignore[no-any-return]
+
+
+def _simplices(sizes: Sequence[int]) -> Flat:
+    places, parts = range(sum(sizes)), list(runs(tuple(sizes)))
+    edges = [[fmpq((u == g) - (u == run[-1])) for u in places] for run in parts for g in run]
+    return Flat.spanned([fmpq(any(u == run[-1] for run in parts)) for u in places], edges)
+
+
+def _span(rows: Sequence[Sequence[Expr]]) -> Flat:
+    """A flat that holds these distributions at every t. Over a common denominator, each is a sum
+    of rational vectors times functions of t."""
+    opaque: dict[Expr, Expr] = {}
+    plain = mapped(lambda entry: rational_part(entry, opaque), rows)
+    names = sorted({"@", *(name for entry in distinct(chain(*plain)) for name in entry.names)})
+    ratios = mapped(lambda entry: Ratio.of(*quotient(entry, names)), plain)
+    tops = [[top.to_dict() for top in cleared(line)[0]] for line in ratios]
+    vectors = [[own.get(e, fmpq()) for own in line] for line in tops for e in set().union(*line)]
+    basis = Flat.spanned([fmpq()] * len(rows[0]), vectors).axes
+    point = next([c / sum(own) for c in own] for own in basis if sum(own))
+    return Flat.spanned(point, [[c - sum(own) * p for c, p in zip(own, point)] for own in basis])  # noqa: B905
+
+
+@lru_cache(maxsize=4)
+def _learner(model: Model, name: str) -> tuple[Flat, Choices, Choices] | None:
+    """For a learner of many grammars that is small enough: the flat of its draws, its next shares,
+    and the coordinates of the draws that those shares lead to."""
+    if not is_affordable(model):
+        return None
+    form, size = written_form(model).fresh_counts, len(model.grammars)
+    flat = _span(form.emissions) if form else _simplices([size])
+    if not flat.axes:
+        return None
+    shares = [[ONE if g == h else ZERO for h in range(size)] for g in range(size)]
+    rows = form.emissions if form else shares
+    coordinates = [[line[u] for u in flat.pivots] for line in rows]
+    learner = Learner(model, name, flat.origin, flat.axes, coordinates)
+    return flat, Choices(learner, shares), Choices(learner, coordinates)
+
+
+def _chosen(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[Ratio], list[Ratio]]:
+    """The same as `_counted`, in terms. Shares that are equal are one object."""
+    flat, shares, uttered = cast(Any, _learner(form.model, name))
+    z, read, made = [heard[u].top.entry for u in flat.pivots], _reader(heard[0]), {}
+    own = [made.setdefault(tidied(hidden(share)), read(share, name)) for share in shares.of(z)]
+    coordinates = [read(entry, name).top for entry in uttered.of(z)]
+    return own, [Ratio.of(heard[0].top * 0 + entry) for entry in flat.at(coordinates)]
 
 
 def combined(weights: Iterable[fmpq], ratios: Sequence[Ratio]) -> Ratio:
@@ -291,6 +367,12 @@ def _next(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]
         given = shares if is_simplex else shares[::2]
         after_each = _own_map(model, given, name)
         return after_each if is_simplex else [e for f in after_each for e in (f, one - f)]
+    if isinstance(one.top, Term):
+        _, after, uttered = cast(Any, _learner(model, name))
+        given = [share.top.entry for share in shares]
+        z = [shortened(total(map(mul, own, given))) for own in zip(*uttered.weights, strict=True)]
+        *firsts, _ = (_reader(one)(entry, name) for entry in after.of(z))
+        return [*firsts, reduce(sub, firsts, one)]
     if counts := form.fresh_counts:
         read = _reader(one)
         columns = zip(*mapped(lambda entry: read(entry, name), counts.emissions), strict=True)

@@ -47,6 +47,13 @@ class Opaque(Expr):
         raise NotImplementedError
 
 
+def shortened(entry: Expr) -> Expr:
+    """The same value, tidied if that makes it shorter."""
+    if any(isinstance(node, Opaque) for node in entry.nodes()):
+        return entry
+    return min(tidied(entry), entry, key=lambda own: sum(1 for _ in own.nodes()))
+
+
 def hidden(entry: Expr) -> Expr:
     """The same value, written so that `is_zero` sees the symmetries of its functions."""
     if isinstance(entry, Opaque):

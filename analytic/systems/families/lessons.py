@@ -1,0 +1,293 @@
+"""What a learner of many grammars takes from each thing that it can hear, as a series in t.
+
+The learner's map is the mean of a table over multinomial *draws*. For a count learner with fresh
+teachers the draws are its utterances, and for any other they are its teachers. A *series* lists the
+first Taylor coefficients of a whole array, in float intervals or in balls. Those left out are 0.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, reduce
+from operator import add, matmul, mul
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_series
+
+from analytic.algebra.convert import to_ball, to_fraction
+from analytic.algebra.float_intervals import Intervals, Mask
+from analytic.algebra.multinomial_means import MAX_BITS, Draws
+from analytic.algebra.real import working_ball
+from analytic.algebra.taylor_forms import Ints, levels_of
+from analytic.errors import InputError
+from analytic.forms.form import AutomatonForm, Beliefs, CountForm
+from analytic.forms.reading import written_form
+from analytic.models.count_vectors import data_sets
+from analytic.models.expression import ONE, ZERO, Call, Expr, Number, call, mapped, rebuilt, total
+from analytic.models.model import Model
+from analytic.models.polynomials import as_expression, is_zero, quotient
+from analytic.systems.families.enclosures import FAR, UNIT
+
+Series = list[Any]
+#: The most entries that are worked through for one coefficient of a lesson.
+_MAX_WORK = 3_000_000
+
+
+class Entries:
+    """An array of expressions in t, of which each distinct one is evaluated once."""
+
+    def __init__(self, rows: Sequence[Sequence[Expr]]) -> None:
+        known: dict[Expr, int] = {}
+        self.places = np.array(mapped(lambda entry: known.setdefault(entry, len(known)), rows))
+        self.distinct = list(map(_without_tanh, known))
+
+    @cached_property
+    def live(self) -> Mask:
+        """False only where an entry is 0 at every t."""
+        return np.array([not is_zero(entry) for entry in self.distinct])[self.places]
+
+
+def _without_tanh(entry: Expr) -> Expr:
+    """Arb's series have none."""
+    entry = rebuilt(entry, _without_tanh)
+    is_tanh = isinstance(entry, Call) and entry.function == "tanh"
+    return 1 - 2 / (call("exp", 2 * entry.parts[0]) + 1) if is_tanh else entry
+
+
+@dataclass(frozen=True)
+class Around:
+    """Series in τ of this length, where the parameter `name` is `value` + `step`·τ."""
+
+    name: str
+    value: arb
+    step: arb
+    length: int
+    in_floats: bool
+
+    def array(self, numbers: Any) -> Any:
+        return Intervals.of(numbers) if self.in_floats else np.array(numbers, object)
+
+    def _terms(self, entry: Expr, is_log: bool = False) -> list[arb]:
+        """The series of an entry, or that of the logarithm of its size."""
+        t = arb_series([self.value, self.step], prec=self.length)
+        with suppress(ValueError, ZeroDivisionError):
+            own = entry.evaluate({self.name: t}, lambda c: t * 0 + working_ball(c))
+            own = (-own if own[0] < 0 else own).log() if is_log else own
+            return [own[j] for j in range(self.length)]
+        return [arb.nan()] * self.length
+
+    def series(self, entries: Entries) -> Series:
+        columns = list(zip(*map(self._terms, entries.distinct), strict=True))
+        while len(columns) > 1 and all(map(arb.is_zero, columns[-1])):
+            columns.pop()
+        return [self.array(own)[entries.places] for own in columns]
+
+    def logarithms(self, entries: Sequence[Expr], times: Fraction) -> Series:
+        """Multiples of log|entry|. In floats, -`FAR` stands for the logarithm of 0."""
+        rows = [[term * to_ball(times) for term in self._terms(own, True)] for own in entries]
+        series = list(map(self.array, zip(*rows, strict=True)))
+        if self.in_floats:
+            sizes = [self._terms(entry)[0] for entry in entries]
+            low, high = (
+                Intervals.of([end(size).log() * to_ball(times) for size in sizes])
+                for end in (arb.abs_lower, arb.abs_upper)
+            )
+            series[0] = Intervals(np.fmax(low.low, -FAR), high.high)
+        return series
+
+    def product(self, first: Series, second: Series, times: Callable[..., Any] = mul) -> Series:
+        return [
+            reduce(
+                add, (times(a, second[k - i]) for i, a in enumerate(first[: k + 1]) if k - i < n)
+            )
+            for n in [len(second)]
+            for k in range(min(self.length, len(first) + n - 1))
+        ]
+
+
+class Lesson:
+    """The chance of each grammar after each class of draws."""
+
+    draws: Draws
+    #: For each class and grammar, false only if the chance is 0 at every t.
+    live: Mask
+
+    def chances(self, around: Around) -> Series:
+        raise NotImplementedError
+
+
+class _Listed(Lesson):
+    """A count learner with any table."""
+
+    def __init__(self, form: CountForm) -> None:
+        self.draws = Draws(K := form.model.finite_K(), np.eye(len(form.emissions[0]), dtype=int))
+        (counts, _, examples), table = self.draws.level(K), form.choices()
+        self._table = Entries([table[tuple(n)] for n in counts[examples].tolist()])
+        self.live = self._table.live
+
+    def chances(self, around: Around) -> Series:
+        return around.series(self._table)
+
+
+class _Believed(Lesson):
+    """A posterior. Each grammar's weight is a product of powers of some *factors*. Weights are
+    taken relative to the greatest, so that factors cancel where an entry vanishes at an end."""
+
+    def __init__(self, beliefs: Beliefs, K: int, name: str) -> None:
+        entries = Entries([beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
+        factored = [_factored(entry, name) for entry in entries.distinct]
+        self._factors = list(dict.fromkeys(f for own in factored for f in own if f != ZERO))
+        powers = np.array([[own.get(f, 0) for f in self._factors] for own in factored])
+        (prior, *heard), (is_absent, *refutes) = powers[entries.places], ~entries.live
+        keys = np.hstack([np.array([(own - own[0]).ravel() for own in heard]), refutes])
+        self.draws, self._exponent = Draws(K, keys), Fraction(beliefs.exponent or 1)
+        counts, _, examples = self.draws.level(K)
+        self._powers = (prior + np.tensordot(counts[examples], heard, 1)).astype(float)
+        self.live = ~(is_absent | (counts[examples] > 0) @ np.array(refutes))
+        # Counts that refute every grammar cannot occur, so any choice will do for them.
+        self.live[~self.live.any(-1)] = ~is_absent
+
+    def chances(self, around: Around) -> Series:
+        logs = around.logarithms(self._factors, self._exponent)
+        rough = logs[0].high if around.in_floats else logs[0].astype(float)
+        best = np.where(self.live, self._powers @ np.nan_to_num(rough), -np.inf).argmax(-1)
+        powers = self._powers - self._powers[np.arange(len(best)), best][:, None]
+        # Many grammars have the same weight, after one class of draws or another.
+        powers, places = np.unique(powers.reshape(-1, len(rough)), axis=0, return_inverse=True)
+        first = reduce(add, (logs[0][k : k + 1] * own for k, own in enumerate(powers.T)))
+        rises = [(powers * j @ own[:, None])[:, 0] for j, own in enumerate(logs) if j]
+        weights = [first.exp() if around.in_floats else np.exp(first)]
+        for k in range(1, around.length):
+            weights.append(reduce(add, map(mul, rises, weights[::-1])) / float(k))
+        weights = [own[places.reshape(self.live.shape)] for own in weights]
+        for own in weights:
+            own[~self.live] = around.array(arb(0))
+        sums = [own.sum(-1)[:, None] for own in weights]
+        inverse = 1.0 / sums[0]
+        chances = [_shares(weights[0]) if around.in_floats else weights[0] * inverse]
+        for own in weights[1:]:
+            chances.append((own - reduce(add, map(mul, sums[1:], chances[::-1]))) * inverse)
+        return chances
+
+
+def _shares(weights: Intervals) -> Intervals:
+    """Each weight over the sum of its row. That is least where the other weights are greatest."""
+    low, high = map(Intervals.of, weights.ends)
+    least, most = (a / (b.sum()[:, None] - b + a) for a, b in ((low, high), (high, low)))
+    return Intervals(least.low, most.high).meet(UNIT)
+
+
+def _factored(entry: Expr, name: str) -> dict[Expr, int]:
+    """Factors with their powers, whose product has the size of the entry."""
+    with suppress(InputError):
+        (above, tops), (below, bottoms) = (own.factor() for own in quotient(entry, [name]))
+        found = {Number(to_fraction(above / below)): 1, ONE: 0}
+        for factor, power in (*tops, *((own, -n) for own, n in bottoms)):
+            key = as_expression(factor, [name])
+            found[key] = found.get(key, 0) + int(power)
+        return found
+    return {ZERO if is_zero(entry) else entry: 1}
+
+
+class _Taught(Lesson):
+    """A learner that has so many teachers of each grammar, in any order. Its *values* are the
+    chances of each grammar in the end, from each state. They are carried back to its start."""
+
+    def __init__(self, form: CountForm | AutomatonForm, counted: Lesson | None) -> None:
+        self._K, size = form.model.finite_K(), len(form.emissions)
+        self.draws = Draws(form.teachers or self._K, np.eye(size, dtype=int))
+        self._counted, self._size = counted, size
+        if isinstance(form, AutomatonForm):
+            states = range(len(form.speaks))
+            self._ends = Entries(
+                [[Number(Fraction(g == s)) for g in range(size)] for s in form.speaks]
+            )
+            self._start, moves = Entries([form.first_guess]), list(form.moves)
+            self._voices = Entries(
+                [
+                    [
+                        total(c * move[i][j] for c, move in zip(line, moves, strict=True))
+                        for j in states
+                    ]
+                    for line in form.emissions
+                    for i in states
+                ]
+            )
+        else:
+            self._start, self._voices = Entries([[ONE]]), Entries(form.emissions)
+
+    @cached_property
+    def live(self) -> Mask:  # type: ignore[override]
+        parts = self._counted or self._ends, self._voices, self._start
+        around = Around("", arb(), arb(), 1, False)
+        return np.asarray(self._carried(around, *([own.live] for own in parts), None)[0])
+
+    def chances(self, around: Around) -> Series:
+        ends = self._counted.chances(around) if self._counted else around.series(self._ends)
+        return self._carried(
+            around, ends, around.series(self._voices), around.series(self._start), around.array
+        )
+
+    def _carried(
+        self, around: Around, ends: Series, voices: Series, start: Series, array: Any
+    ) -> Series:
+        """The values are indexed by the counts of the later teachers, the state and the grammar."""
+        teachers, size, values = self.draws.K, self._size, [own[None] for own in ends]
+        heard, levels = self._K, levels_of(teachers, size)
+        for later in range(1, teachers + 1):
+            taught = []
+            for g in range(size):
+                own = values
+                for n in range(heard, heard - self._K // teachers, -1):
+                    own = self._before(around, own, voices, g, n)
+                # Of the orders of these teachers, this part starts with one of grammar g.
+                sources = np.zeros(len(levels[later].counts), int)
+                sources[levels[later].raised[:, g]] = np.arange(len(levels[later - 1].counts))
+                counts = levels[later].counts[:, g, None, None]
+                parts = (
+                    array([arb(n) / later for n in range(later + 1)])[counts]
+                    if array
+                    else counts > 0
+                )
+                taught.append([term[sources] * parts for term in own])
+            values, heard = [reduce(add, own) for own in zip(*taught, strict=True)], n - 1
+        examples = self.draws.level(teachers).examples
+        return [own[examples, 0] for own in around.product(start, values, matmul)]
+
+    def _before(self, around: Around, values: Series, voices: Series, g: int, n: int) -> Series:
+        """The values before utterance n, which is of grammar g."""
+        if self._counted is None:
+            states = len(self._ends.places)
+            return around.product(
+                [v[g * states : (g + 1) * states] for v in voices], values, matmul
+            )
+        after: Ints = self._counted.draws.following(n - 1)
+        spread, voice = [own[:, after] for own in values], [own[g : g + 1] for own in voices]
+        return [own[:, :, 0] for own in around.product(voice, spread, matmul)]
+
+
+def is_affordable(model: Model) -> bool:
+    """Whether the lesson of a learner of many grammars is small enough to be worked out often."""
+    form, K, size = written_form(model), model.finite_K(), len(model.grammars)
+    types, teachers = len(model.emissions[0]), model.teachers or K
+    if automaton := form.automaton:
+        work = data_sets(teachers, size + 1) * size**2 * len(automaton.speaks) * K // teachers
+        return work <= _MAX_WORK and teachers * math.log2(size) <= MAX_BITS
+    work = data_sets(K, types + 1) * (size**2 if model.teachers else 1)
+    is_small = max(work, data_sets(K, types) * size) <= _MAX_WORK
+    return is_small and K * math.log2(max(types, size if model.teachers else 2)) <= MAX_BITS
+
+
+def lesson_of(form: CountForm | AutomatonForm, name: str) -> Lesson:
+    """The lesson of a learner whose choices do not jump with the parameter of this name."""
+    if isinstance(form, AutomatonForm):
+        return _Taught(form, None)
+    beliefs = form.beliefs
+    is_smooth = beliefs is not None and beliefs.exponent is not None
+    counted = (
+        _Believed(beliefs, form.model.finite_K(), name) if beliefs and is_smooth else _Listed(form)
+    )
+    return _Taught(form, counted) if form.teachers else counted
