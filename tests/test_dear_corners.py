@@ -58,7 +58,7 @@ def test_an_optimum_finer_than_the_search_is_refused():
 
 
 def test_a_map_with_many_denominators_is_refused_before_it_is_expanded():
-    words = ["meanings=2", "classes=2", "concentration=0.7", "select=2", "K=40"]
+    words = ["meanings=2", "classes=3", "concentration=0.7", "select=2", "K=40"]
     family = StateFamily(load_model("regularity", words), Fraction(1, 5))
     with pytest.raises(an.LimitError, match="terms"):
         family.following(family.whole)

@@ -37,7 +37,7 @@ _SPARE = 1.001
 _CHUNK = 1 << 20
 
 
-class _Level(NamedTuple):
+class _Classes(NamedTuple):
     """The count vectors of one total, in *classes* on which the table is the same."""
 
     counts: Ints
@@ -55,10 +55,10 @@ class Draws:
         self.level, self._sources = cache(self._level), cache(self._sources_of)
         self._orderings = cache(self._orderings_of)
 
-    def _level(self, total: int) -> _Level:
+    def _level(self, total: int) -> _Classes:
         counts = levels_of(self.K, self.types)[total].counts
         _, examples, classes = np.unique(counts @ self._keys, True, True, axis=0)
-        return _Level(counts, classes.ravel(), examples)
+        return _Classes(counts, classes.ravel(), examples)
 
     def following(self, total: int) -> Ints:
         """For each class of this total and each type, the class after one more draw of it."""
@@ -102,7 +102,7 @@ class Draws:
         return lambda order: after(self.K, order)[:-1]
 
 
-class Table:
+class Outcomes:
     """Columns of intervals, with a row for each class. A column with a `nan` says nothing."""
 
     def __init__(self, entries: Intervals) -> None:
@@ -162,7 +162,7 @@ class Means:
 class Expansions:
     """The Taylor terms of P about some centres. Centre i has the table `tables[chosen[i]]`."""
 
-    def __init__(self, means: Means, centres: Floats, tables: Sequence[Table], chosen: Ints):
+    def __init__(self, means: Means, centres: Floats, tables: Sequence[Outcomes], chosen: Ints):
         self._means, self._centres, K = means, centres, means.draws.K
         self._chances = Intervals.of(centres) @ means.axes + means.origin
         q, moved = self._chances.centred()
@@ -185,7 +185,7 @@ class Expansions:
         #: Indexed by centre, term and column.
         self.terms = Intervals.around(terms, slack) * factors[:, None]
 
-    def _summed(self, q: Floats, tables: Sequence[Table], chosen: Ints) -> tuple[Floats, Floats]:
+    def _summed(self, q: Floats, tables: Sequence[Outcomes], chosen: Ints) -> tuple[Floats, Floats]:
         means, columns = self._means, len(tables[0].middle)
         orders, axes = list(map(tuple, means.exponents.tolist())), means.rough_axes
         terms, squares = np.empty((len(q), len(orders), columns)), np.empty((len(q), 2 * columns))

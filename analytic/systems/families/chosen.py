@@ -15,7 +15,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from operator import matmul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,12 +23,11 @@ from flint import arb, ctx, fmpq
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import FieldsOnly, to_fraction
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.multinomial_means import Expansions, Means, Order, Table
-from analytic.forms.reading import written_form
-from analytic.models.expression import ZERO, Expr, Symbol, mapped, total
+from analytic.algebra.multinomial_means import Expansions, Means, Order, Outcomes
+from analytic.models.expression import ONE, ZERO, Expr, Symbol, mapped, total
 from analytic.models.model import Model
 from analytic.models.polynomials import tidied
-from analytic.systems.families.lessons import Around, Entries, Lesson, lesson_of
+from analytic.systems.families.lessons import Around, Lesson, Varying, lesson_of, times
 from analytic.systems.families.terms import Opaque, hidden, shortened
 from analytic.systems.simplex.building import structure_of
 from analytic.systems.simplex.symmetry import renamings
@@ -41,7 +39,7 @@ _MAX_SYMMETRIES, _MAX_KEPT = 1500, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Learner(FieldsOnly):
+class Chooser(FieldsOnly):
     """A learner with the parameter `name`, whose draws have the chances origin + z·axes."""
 
     model: Model
@@ -53,8 +51,7 @@ class Learner(FieldsOnly):
 
     @cached_property
     def lesson(self) -> Lesson:
-        form: Any = written_form(self.model)
-        return lesson_of(form, self.name)
+        return lesson_of(self.model, self.name)
 
     @cached_property
     def means(self) -> Means:
@@ -85,11 +82,7 @@ class Learner(FieldsOnly):
                         raised = (*own[:u], own[u] + 1, *own[u + 1 :])
                         partials[raised] = partials.get(raised, fmpq()) + weight * axis[u]
             q = [
-                str(
-                    tidied(
-                        total(to_fraction(c) * x for c, x in zip(own, [*z, ZERO + 1], strict=True))
-                    )
-                )
+                str(tidied(total(to_fraction(c) * x for c, x in zip(own, [*z, ONE], strict=True))))
                 for own in zip(*self.axes, self.origin, strict=True)
             ]
             rows = [
@@ -110,7 +103,7 @@ class Learner(FieldsOnly):
         least = min(own for _, own in places)
         names = {g: min(new[g] for new, own in places if own == least) for g in live}
         symbols = {n: Symbol(f"F{id(self)}{n, least, in_t, value}") for n in names.values()}
-        summed = total(times * symbols[n] for n, times in Counter(names.values()).items())
+        summed = total(k * symbols[n] for n, k in Counter(names.values()).items())
         rest = (math.perm(draws.K, sum(order)) * (not in_t) - summed) / max(len(live), 1)
         grammars = range(len(self.model.grammars))
         return [symbols[names[g]] + rest if g in names else ZERO for g in grammars]
@@ -152,10 +145,10 @@ class _Ball:
         return isinstance(other, _Ball) and self._key == other._key
 
 
-class _Cell(NamedTuple):
+class _Tabulated(NamedTuple):
     """The table on a range of t. For each mean it has the Taylor coefficients, then the ranges."""
 
-    table: Table
+    table: Outcomes
     #: The greatest doubt in a last coefficient.
     error: float
 
@@ -164,7 +157,7 @@ class _Cell(NamedTuple):
 class Choices(FieldsOnly):
     """Some *means* over the grammar that is learnt. Each has a column of `weights`, in t."""
 
-    learner: Learner
+    learner: Chooser
     weights: Sequence[Sequence[Expr]]
 
     def of(self, z: Sequence[Expr]) -> list[Expr]:
@@ -182,23 +175,23 @@ class Choices(FieldsOnly):
         return found
 
     @cached_property
-    def _cell(self) -> Callable[[float, float], _Cell]:
-        learner, weights = self.learner, Entries(self.weights)
+    def _cell(self) -> Callable[[float, float], _Tabulated]:
+        learner, weights = self.learner, Varying(self.weights)
 
         def series(value: arb, step: arb, length: int) -> list[Intervals]:
             around = Around(learner.name, value, step, length, True)
-            own = around.product(learner.lesson.chances(around), around.series(weights), matmul)
+            own = times(learner.lesson.chances(around), around.series(weights), length)
             return own + [Intervals.of(np.zeros_like(own[0].low))] * (length - len(own))
 
         size = 3 * (_LAST + 2) * len(learner.lesson.live) * len(self.weights[0])
 
         @lru_cache(maxsize=_MAX_KEPT // size + 16)
-        def cell(middle: float, radius: float) -> _Cell:
+        def cell(middle: float, radius: float) -> _Tabulated:
             with precision(80):
                 whole = series(arb(middle, radius), arb(radius), _LAST + 1)
                 columns = [*series(arb(middle), arb(radius), _LAST), whole[-1], whole[0]]
-            table = Table(Intervals.stacked(columns).reshaped(len(whole[0]), -1))
-            return _Cell(table, whole[-1].width.max())
+            table = Outcomes(Intervals.stacked(columns).reshaped(len(whole[0]), -1))
+            return _Tabulated(table, whole[-1].width.max())
 
         return cell
 

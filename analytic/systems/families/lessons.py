@@ -6,12 +6,12 @@ first Taylor coefficients of a whole array, in float intervals or in balls. Thos
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
-from operator import add, matmul, mul
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,9 @@ from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.float_intervals import Intervals, Mask
 from analytic.algebra.multinomial_means import MAX_BITS, Draws
 from analytic.algebra.real import working_ball
-from analytic.algebra.taylor_forms import Ints, levels_of
+from analytic.algebra.taylor_forms import levels_of
 from analytic.errors import InputError
-from analytic.forms.form import AutomatonForm, Beliefs, CountForm
+from analytic.forms.form import Beliefs, Rows
 from analytic.forms.reading import written_form
 from analytic.models.count_vectors import data_sets
 from analytic.models.expression import ONE, ZERO, Call, Expr, Number, call, mapped, rebuilt, total
@@ -36,10 +36,10 @@ Series = list[Any]
 _MAX_WORK = 3_000_000
 
 
-class Entries:
+class Varying:
     """An array of expressions in t, of which each distinct one is evaluated once."""
 
-    def __init__(self, rows: Sequence[Sequence[Expr]]) -> None:
+    def __init__(self, rows: Rows) -> None:
         known: dict[Expr, int] = {}
         self.places = np.array(mapped(lambda entry: known.setdefault(entry, len(known)), rows))
         self.distinct = list(map(_without_tanh, known))
@@ -79,33 +79,32 @@ class Around:
             return [own[j] for j in range(self.length)]
         return [arb.nan()] * self.length
 
-    def series(self, entries: Entries) -> Series:
+    def series(self, entries: Varying) -> Series:
         columns = list(zip(*map(self._terms, entries.distinct), strict=True))
         while len(columns) > 1 and all(map(arb.is_zero, columns[-1])):
             columns.pop()
         return [self.array(own)[entries.places] for own in columns]
 
-    def logarithms(self, entries: Sequence[Expr], times: Fraction) -> Series:
+    def logarithms(self, entries: Sequence[Expr], power: Fraction) -> Series:
         """Multiples of log|entry|. In floats, -`FAR` stands for the logarithm of 0."""
-        rows = [[term * to_ball(times) for term in self._terms(own, True)] for own in entries]
+        rows = [[term * to_ball(power) for term in self._terms(own, True)] for own in entries]
         series = list(map(self.array, zip(*rows, strict=True)))
         if self.in_floats:
             sizes = [self._terms(entry)[0] for entry in entries]
             low, high = (
-                Intervals.of([end(size).log() * to_ball(times) for size in sizes])
+                Intervals.of([end(size).log() * to_ball(power) for size in sizes])
                 for end in (arb.abs_lower, arb.abs_upper)
             )
             series[0] = Intervals(np.fmax(low.low, -FAR), high.high)
         return series
 
-    def product(self, first: Series, second: Series, times: Callable[..., Any] = mul) -> Series:
-        return [
-            reduce(
-                add, (times(a, second[k - i]) for i, a in enumerate(first[: k + 1]) if k - i < n)
-            )
-            for n in [len(second)]
-            for k in range(min(self.length, len(first) + n - 1))
-        ]
+
+def times(first: Series, second: Series, length: int) -> Series:
+    """The first terms of the product of two series of matrices."""
+    return [
+        reduce(add, (a @ second[k - i] for i, a in enumerate(first) if 0 <= k - i < len(second)))
+        for k in range(min(length, len(first) + len(second) - 1))
+    ]
 
 
 class Lesson:
@@ -119,13 +118,11 @@ class Lesson:
         raise NotImplementedError
 
 
-class _Listed(Lesson):
-    """A count learner with any table."""
+class _Tabled(Lesson):
+    """Any table."""
 
-    def __init__(self, form: CountForm) -> None:
-        self.draws = Draws(K := form.model.finite_K(), np.eye(len(form.emissions[0]), dtype=int))
-        (counts, _, examples), table = self.draws.level(K), form.choices()
-        self._table = Entries([table[tuple(n)] for n in counts[examples].tolist()])
+    def __init__(self, rows: Rows) -> None:
+        self._table = Varying(rows)
         self.live = self._table.live
 
     def chances(self, around: Around) -> Series:
@@ -137,7 +134,7 @@ class _Believed(Lesson):
     taken relative to the greatest, so that factors cancel where an entry vanishes at an end."""
 
     def __init__(self, beliefs: Beliefs, K: int, name: str) -> None:
-        entries = Entries([beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
+        entries = Varying([beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
         factored = [_factored(entry, name) for entry in entries.distinct]
         self._factors = list(dict.fromkeys(f for own in factored for f in own if f != ZERO))
         powers = np.array([[own.get(f, 0) for f in self._factors] for own in factored])
@@ -196,77 +193,52 @@ class _Taught(Lesson):
     """A learner that has so many teachers of each grammar, in any order. Its *values* are the
     chances of each grammar in the end, from each state. They are carried back to its start."""
 
-    def __init__(self, form: CountForm | AutomatonForm, counted: Lesson | None) -> None:
-        self._K, size = form.model.finite_K(), len(form.emissions)
-        self.draws = Draws(form.teachers or self._K, np.eye(size, dtype=int))
-        self._counted, self._size = counted, size
-        if isinstance(form, AutomatonForm):
-            states = range(len(form.speaks))
-            self._ends = Entries(
-                [[Number(Fraction(g == s)) for g in range(size)] for s in form.speaks]
-            )
-            self._start, moves = Entries([form.first_guess]), list(form.moves)
-            self._voices = Entries(
-                [
-                    [
-                        total(c * move[i][j] for c, move in zip(line, moves, strict=True))
-                        for j in states
-                    ]
-                    for line in form.emissions
-                    for i in states
-                ]
-            )
-        else:
-            self._start, self._voices = Entries([[ONE]]), Entries(form.emissions)
-
-    @cached_property
-    def live(self) -> Mask:  # type: ignore[override]
-        parts = self._counted or self._ends, self._voices, self._start
-        around = Around("", arb(), arb(), 1, False)
-        return np.asarray(self._carried(around, *([own.live] for own in parts), None)[0])
+    def __init__(self, model: Model, start: Rows, voices: Rows, ends: Lesson) -> None:
+        self._K, self._ends = model.finite_K(), ends
+        self._start, self._voices = Varying(start), Varying(voices)
+        self.draws = Draws(model.teachers or self._K, np.eye(len(model.grammars), dtype=int))
+        parts = ([own.live] for own in (self._start, self._voices, ends))
+        (self.live,) = self._carried(np.arange(self.draws.K + 1) > 0, *parts, 1)
 
     def chances(self, around: Around) -> Series:
-        ends = self._counted.chances(around) if self._counted else around.series(self._ends)
-        return self._carried(
-            around, ends, around.series(self._voices), around.series(self._start), around.array
-        )
+        teachers = self.draws.K
+        parts = around.series(self._start), around.series(self._voices), self._ends.chances(around)
+        counts = around.array(list(map(arb, range(teachers + 1))))
+        orders = around.array(arb.fac_ui(teachers))
+        return [own / orders for own in self._carried(counts, *parts, around.length)]
 
     def _carried(
-        self, around: Around, ends: Series, voices: Series, start: Series, array: Any
+        self, counts: Any, start: Series, voices: Series, ends: Series, length: int
     ) -> Series:
-        """The values are indexed by the counts of the later teachers, the state and the grammar."""
-        teachers, size, values = self.draws.K, self._size, [own[None] for own in ends]
-        heard, levels = self._K, levels_of(teachers, size)
-        for later in range(1, teachers + 1):
+        """The sum over all orders of the teachers, in the ring of `counts`, which has 0, 1, 2, ...
+        Values are indexed by the counts of the later teachers, the state and the grammar."""
+        teachers, each, values = self.draws.K, self._K // self.draws.K, [own[None] for own in ends]
+        for later, level in enumerate(levels_of(teachers, self.draws.types)[1:]):
             taught = []
-            for g in range(size):
-                own = values
-                for n in range(heard, heard - self._K // teachers, -1):
-                    own = self._before(around, own, voices, g, n)
-                # Of the orders of these teachers, this part starts with one of grammar g.
-                sources = np.zeros(len(levels[later].counts), int)
-                sources[levels[later].raised[:, g]] = np.arange(len(levels[later - 1].counts))
-                counts = levels[later].counts[:, g, None, None]
-                parts = (
-                    array([arb(n) / later for n in range(later + 1)])[counts]
-                    if array
-                    else counts > 0
+            for g, raised in enumerate(level.raised.T):
+                own, sources = values, np.zeros(len(level.counts), int)
+                for n in range(later * each, (later + 1) * each):
+                    own = self._before(own, voices, g, self._K - 1 - n, length)
+                sources[raised] = np.arange(len(raised))
+                taught.append(
+                    [term[sources] * counts[level.counts[:, g, None, None]] for term in own]
                 )
-                taught.append([term[sources] * parts for term in own])
-            values, heard = [reduce(add, own) for own in zip(*taught, strict=True)], n - 1
+            values = [reduce(add, own) for own in zip(*taught, strict=True)]
         examples = self.draws.level(teachers).examples
-        return [own[examples, 0] for own in around.product(start, values, matmul)]
+        return [own[examples, 0] for own in times(start, values, length)]
 
-    def _before(self, around: Around, values: Series, voices: Series, g: int, n: int) -> Series:
-        """The values before utterance n, which is of grammar g."""
-        if self._counted is None:
-            states = len(self._ends.places)
-            return around.product(
-                [v[g * states : (g + 1) * states] for v in voices], values, matmul
-            )
-        after: Ints = self._counted.draws.following(n - 1)
-        spread, voice = [own[:, after] for own in values], [own[g : g + 1] for own in voices]
-        return [own[:, :, 0] for own in around.product(voice, spread, matmul)]
+    def _before(self, values: Series, voices: Series, g: int, heard: int, length: int) -> Series:
+        """The values one utterance of grammar g earlier, when so many have been heard."""
+        spread = [own[:, self._ends.draws.following(heard)] for own in values]
+        return [own[:, :, 0] for own in times([v[g : g + 1] for v in voices], spread, length)]
+
+
+class _Online(_Taught):
+    """An online learner. The voice of a grammar is its matrix of moves."""
+
+    def _before(self, values: Series, voices: Series, g: int, heard: int, length: int) -> Series:
+        states = len(self._ends.live)
+        return times([own[g * states : (g + 1) * states] for own in voices], values, length)
 
 
 def is_affordable(model: Model) -> bool:
@@ -281,13 +253,23 @@ def is_affordable(model: Model) -> bool:
     return is_small and K * math.log2(max(types, size if model.teachers else 2)) <= MAX_BITS
 
 
-def lesson_of(form: CountForm | AutomatonForm, name: str) -> Lesson:
+def lesson_of(model: Model, name: str) -> Lesson:
     """The lesson of a learner whose choices do not jump with the parameter of this name."""
-    if isinstance(form, AutomatonForm):
-        return _Taught(form, None)
-    beliefs = form.beliefs
-    is_smooth = beliefs is not None and beliefs.exponent is not None
-    counted = (
-        _Believed(beliefs, form.model.finite_K(), name) if beliefs and is_smooth else _Listed(form)
-    )
-    return _Taught(form, counted) if form.teachers else counted
+    form: Any = written_form(model)
+    if form.automaton:
+        grammars, moves = range(len(model.grammars)), list(form.moves)
+        ends = _Tabled([[ONE if g == own else ZERO for g in grammars] for own in form.speaks])
+        voices = [
+            [total(map(mul, line, chances)) for chances in zip(*rows, strict=True)]
+            for line in form.emissions
+            for rows in zip(*moves, strict=True)
+        ]
+        return _Online(model, [form.first_guess], voices, ends)
+    if form.beliefs and form.beliefs.exponent is not None:
+        counted: Lesson = _Believed(form.beliefs, form.K, name)
+    else:
+        draws, table = Draws(form.K, np.eye(len(form.emissions[0]), dtype=int)), form.choices()
+        counts, _, examples = draws.level(form.K)
+        counted = _Tabled([table[tuple(n)] for n in counts[examples].tolist()])
+        counted.draws = draws
+    return _Taught(model, [[ONE]], form.emissions, counted) if form.teachers else counted

@@ -31,7 +31,7 @@ from analytic.models.population import Population
 from analytic.models.states import runs
 from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
-from analytic.systems.families.chosen import Choices, Learner
+from analytic.systems.families.chosen import Choices, Chooser
 from analytic.systems.families.learned import formula_of
 from analytic.systems.families.lessons import is_affordable
 from analytic.systems.families.terms import Term, Terms, hidden, shortened
@@ -296,7 +296,7 @@ def _learner(model: Model, name: str) -> tuple[Flat, Choices, Choices] | None:
     shares = [[ONE if g == h else ZERO for h in range(size)] for g in range(size)]
     rows = form.emissions if form else shares
     coordinates = [[line[u] for u in flat.pivots] for line in rows]
-    learner = Learner(model, name, flat.origin, flat.axes, coordinates)
+    learner = Chooser(model, name, flat.origin, flat.axes, coordinates)
     return flat, Choices(learner, shares), Choices(learner, coordinates)
 
 
