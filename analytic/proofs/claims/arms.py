@@ -87,12 +87,16 @@ def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
             outer, many = family.whole, len(whole.h) - whole.kept
     place = [*(entries[u] for u in family.whole.pivots), point[-1]]
     is_calm = _is_calm(family.on(family.whole) or (), place, event.critical.test, many)
+    absent = [u for u, entry in enumerate(entries) if not balls.sign(entry)]
+    # The inner flat may reach past the border that holds the point, as a diagonal does a corner.
+    loose = [u for u in absent if not entries[u].is_zero()]
+    if loose and not _is_corner(family, event.flat, absent, point):
+        raise Undecided("the point may or may not be on the border.")
     if kind in (Kind.FOLD, Kind.FLIP, Kind.NEIMARK_SACKER):
         return Census(2, int(is_calm))
     if kind == Kind.DEGENERATE or not (sides := across(family, event.flat, outer)):
         return None
     branches = _scalar(sides, point) if many > 1 else [_simple(sides, event, point)]
-    absent = [u for u, entry in enumerate(entries) if not _sign(entry)]
     stable = [True, False]
     for direction, attracts in branches:
         change = _change(outer, sides, direction)
@@ -104,9 +108,25 @@ def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
             line = Flat.spanned(event.flat.origin, [*event.flat.axes, exact])
             if all(map(arb.contains, direction, short)) and across(family, event.flat, line):
                 change = exact
+        # A mirrored branch moves along the inner flat only with r², so the step across decides.
+        if loose and not (sides.is_mirrored and all(_sign(arb(change[u])) for u in loose)):
+            return None
         moves = {_sign(arb(change[u])) for u in absent}
         stable += [own for way, own in zip((1, -1), attracts, strict=True) if -way not in moves]
     return Census(len(stable), is_calm * sum(stable))
+
+
+def _is_corner(family: StateFamily, inner: Flat, absent: list[int], point: Sequence[arb]) -> bool:
+    """Whether the first branch is a point that lacks these entries and is always fixed. The balls
+    hold only one fixed point if the slopes on them are regular."""
+    corner = inner.where([-1 if u in absent else u for u in range(len(inner.origin))])
+    if corner is None or corner.axes or family.on(corner) is None:
+        return False
+    rows = [
+        [h.derivative(k) for k in range(len(inner.axes))] for h in excesses(family.on(inner) or ())
+    ]
+    is_held = all(z.contains(corner.origin[u]) for z, u in zip(point, inner.pivots, strict=False))
+    return is_held and bool(_sign(arb_mat([[value_at(p, point) for p in r] for r in rows]).det()))
 
 
 def _sign(ball: arb) -> int:
