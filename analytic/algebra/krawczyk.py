@@ -139,8 +139,9 @@ class IsolatedZero(FieldsOnly):
                     vars(zero).update(_box=after, _operator=operator)
                     return zero
                 # Slopes whose bounds are very wide have a middle that means nothing.
-                if not all(ball.rad() < radius for ball in after):
-                    after = own(centre) if (own := BallKrawczyk.on(equations, centre)) else after
+                if any(ball.rad() > 256 * radius for ball in after):
+                    box = [arb(value, arb(2) ** -bits) for value in centre]
+                    after = own(box) if (own := BallKrawczyk.on(equations, box)) else after
                 move = max(abs(a.mid() - b).upper() for a, b in zip(after, centre, strict=True))
                 if not move < 2:
                     return None

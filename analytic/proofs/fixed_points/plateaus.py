@@ -47,7 +47,7 @@ def _levels(learner: System) -> list[Fraction]:
             {own for own in (learner.left, learner.value, learner.right) if own is not None}
         )
     if isinstance(learner, Quotient) and max(learner.top.degree(), learner.bottom.degree()) < 1:
-        return [to_fraction(learner.top(0) / learner.bottom(0))]
+        return [Fraction(int(learner.top(0)), int(learner.bottom(0)))]
     return []
 
 
