@@ -6,17 +6,16 @@ module says what the columns mean, and refuses a table that could be meant in tw
 
 import re
 import shlex
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from analytic.errors import InputError, listing, quoted, suggestion
-from analytic.tables.cells import MISSING, as_text, decimal_mark, number
+from analytic.tables.cells import MISSING, as_text, decimal_mark, number, respelt
 from analytic.tables.columns import Columns, heading_key, is_harmless
 from analytic.tables.dates import span_of
 from analytic.tables.reading import DataTable, read_table
@@ -144,8 +143,7 @@ def read_counts(
         every = np.sum([_whole_numbers(table, name) for name in totals], axis=0)
     some = _marked(table, word) * every if word else _counts(table, has_total)
     if (row := _first(some > every)) is not None:
-        _fail(
-            table,
+        table.fail(
             row,
             f"the count {some[row]:.0f} is above its total {every[row]:.0f}. Correct it, or "
             "name the right columns with --count and --total.",
@@ -175,10 +173,6 @@ def _first(is_faulty: Mask) -> int | None:
     return int(is_faulty.argmax()) if is_faulty.any() else None
 
 
-def _fail(table: DataTable, row: int, problem: str) -> NoReturn:
-    table.source.fail(table.lines[row], problem)
-
-
 class _Cells:
     """One column, in which each different text is read once. A missing value becomes NaN."""
 
@@ -201,7 +195,7 @@ class _Cells:
                 values.append(missing if text in MISSING else meaning(text))
             except InputError as error:
                 problem = f"in the column {quoted(self.heading)}, {error}"
-                _fail(self.table, self.cells.index(text), problem)
+                self.table.fail(self.cells.index(text), problem)
         return np.array(values, float).take(np.asarray(self.cells.codes), axis=0)
 
 
@@ -215,21 +209,15 @@ def _dates(table: DataTable) -> Floats:
         return np.asarray(spans("time")[2])
     (begins, _, _), (last, ends, _) = spans("start"), spans("end")
     if (row := _first((last < begins) & (ends <= begins))) is not None:
-        _fail(table, row, "this period ends before it starts. Correct it, or swap the headings.")
+        table.fail(row, "this period ends before it starts. Correct it, or swap the headings.")
     return np.asarray((begins + ends) / 2)
 
 
 def _contexts(table: DataTable) -> Sequence[str]:
-    column, seen = _Cells(table, "context"), dict[str, str]()
-    for name in column.texts:
-        first = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        if first != name:
-            _fail(
-                table,
-                column.cells.index(name),
-                f"{quoted(name)} and {quoted(first)} could be one context or two. "
-                "Spell them alike, or rename one.",
-            )
+    column = _Cells(table, "context")
+    if pair := respelt(column.texts):
+        problem = "could be one context or two. Spell them alike, or rename one."
+        table.fail(column.cells.index(pair[0]), f"{listing(map(quoted, pair))} {problem}")
     return list(column.cells)
 
 
@@ -251,8 +239,7 @@ def _whole_numbers(table: DataTable, name: str) -> Floats:
 
     values = column.read(whole)
     if _PROPORTION.search(heading_key(column.heading)):
-        _fail(
-            table,
+        table.fail(
             0,
             f"the column {quoted(column.heading)} could hold tokens or percentages. Give whole "
             "numbers of tokens, under a heading such as count or total.",
@@ -266,16 +253,14 @@ def _counts(table: DataTable, has_total: bool) -> Floats:
     if not has_total and words <= _ANSWERS.keys():
         return column.read(lambda text: _ANSWERS[text.casefold()])
     if words and all(re.search(r"[^\W\d_]", word) for word in words):
-        _fail(
-            table,
+        table.fail(
             column.cells.index(first := column.texts[0]),
             f"the column {quoted(column.heading)} holds words, and any could be grammar 1. "
             f"Say which, as in {_option('count', f'{column.heading}={first}')}.",
         )
     values = _whole_numbers(table, "count")
     if not has_total and (row := _first(values > 1)) is not None:
-        _fail(
-            table,
+        table.fail(
             row,
             f"{quoted(column.cells[row])} could be a count or a percentage, and has no total. Add "
             f"a column called total, or name yours with {_option('total', 'HEADING')}. "
@@ -308,16 +293,14 @@ def _marked(table: DataTable, word: str) -> Floats:
 def _check_tokens(table: DataTable, dates: Floats, has_words: bool) -> None:
     """Refuse rows without totals that may not be single tokens."""
     for heading in (h for h in table.unread if _WEIGHT.fullmatch(heading_key(h))):
-        _fail(
-            table,
+        table.fail(
             0,
             f"this row could be one token, or as many as the column {quoted(heading)} says. "
             f"Add {_option('total', heading)}, or rename that column.",
         )
     is_plain = not has_words and not as_text(table.columns["count"][0]).isalpha()
     if is_plain and len(np.unique(dates)) == len(dates):
-        _fail(
-            table,
+        table.fail(
             0,
             "each date has one row, so 0 and 1 could be tokens or proportions. "
             "Add a column called total, which is 1 for a token.",
@@ -348,8 +331,7 @@ def _refuse_pooling(table: DataTable, dates: Floats, others: Floats) -> None:
         np.maximum.at(last, groups, dates[rows])
         order = np.argsort(first)
         if is_named or (first[order][1:] <= last[order][:-1]).any():
-            _fail(
-                table,
+            table.fail(
                 rows[np.argmax(groups > 0)],
                 f"the column {quoted(heading)} has groups whose counts would be pooled, such as "
                 f"{listing(map(quoted, names[:2]))}. Keep them apart with "

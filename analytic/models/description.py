@@ -9,7 +9,6 @@ from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from analytic.errors import (
     InputError,
-    LangdynError,
     NoModel,
     NotApplicable,
     Undecided,
@@ -20,8 +19,6 @@ from analytic.errors import (
 from analytic.models.conditions import Defined, ModelCondition, Within, definedness
 from analytic.models.constants import simplified
 from analytic.models.expression import (
-    ONE,
-    ZERO,
     Algebraic,
     Expr,
     Number,
@@ -29,9 +26,9 @@ from analytic.models.expression import (
     distinct,
     may_be_function,
 )
-from analytic.models.parameter import RESERVED, Parameter
-from analytic.models.parse import expression, shown, typed
-from analytic.models.ranges import REAL, UNIT, Domain, margins, span
+from analytic.models.parameter import RESERVED, Parameter, narrowed, read_settings, resolved
+from analytic.models.parse import shown, typed
+from analytic.models.ranges import REAL, UNIT, Domain
 from analytic.models.signs import Throughout
 
 Known = TypeVar("Known")
@@ -325,18 +322,7 @@ class Description(ABC):
         settings = {name: value for name, value in settings.items() if value is not None}
         self._set(settings=settings)
         reserved = self._configure({k: settings.get(k, v) for k, v in self.options.items()})
-        ranges, given = {}, {}
-        for name, value in settings.items():
-            if name not in self.options:
-                try:
-                    if ends := span(value, name):
-                        ranges[name] = ends
-                    else:
-                        given[name] = expression(value)
-                except LangdynError as error:
-                    if str(error).startswith(name):
-                        raise
-                    raise type(error)(f"{name}: {error}") from None
+        given, ranges = read_settings({n: v for n, v in settings.items() if n not in self.options})
         self._declare(given, ranges)
         values = {n: p.default for n, p in self.parameters.items() if p.default is not None}
         values = {
@@ -345,10 +331,10 @@ class Description(ABC):
             if name not in ranges and not (isinstance(value, Symbol) and value.name == name)
         }
         free = {n: ranges.get(n, p.domain) for n, p in self.parameters.items() if n not in values}
-        self._set(values=_resolved(values | reserved), free=free, _given_ranges=frozenset(ranges))
+        self._set(values=resolved(values | reserved), free=free, _given_ranges=frozenset(ranges))
         if bare := free.keys() - ranges.keys() - self._declared:
             entries = ((self.resolve(e), ends) for e, ends in self.bounded_entries() if e.names)
-            self._set(free=free | _narrowed(bare, [*entries, *self.constraints()]))
+            self._set(free=free | narrowed(bare, [*entries, *self.constraints()]))
         self._check_domains(ranges)
         self._check()
         # Where all values are rational numbers, and K is given, this decides whether it is a model.
@@ -469,39 +455,6 @@ def _typed(value: Any) -> str:
     if isinstance(value, list) or type(value) is tuple:
         return "..".join(map(_typed, value))
     return typed(value)
-
-
-def _narrowed(names: set[str], bounded: Iterable[tuple[Expr, Domain]]) -> dict[str, Domain]:
-    """For each name, the range that is left by the entries that are linear in it alone.
-
-    No value at which the description is a model is lost: if 2*t is a chance, t is in [0, 1/2].
-    """
-    found = dict.fromkeys(names, REAL)
-    for entry, ends in bounded:
-        is_rational = not any(isinstance(node, Algebraic) for node in entry.nodes())
-        if not (len(entry.names) == 1 and entry.names <= names and entry.is_linear and is_rational):
-            continue
-        (name,) = entry.names
-        for margin in margins(entry, ends):
-            start, end = (margin.evaluate({name: t.value}, Fraction) for t in (ZERO, ONE))
-            if start != end:
-                (low, high), zero = found[name], start / (start - end)
-                found[name] = (max(low, zero), high) if end > start else (low, min(high, zero))
-    return {name: (low, high) for name, (low, high) in found.items() if low < high}
-
-
-def _resolved(values: Mapping[str, Expr]) -> dict[str, Expr]:
-    """Each value with the others put into it."""
-    done: dict[str, Expr] = {}
-    while len(done) < len(values):
-        waiting = values.keys() - done.keys()
-        ready = [name for name in values if name in waiting and not values[name].names & waiting]
-        if not ready:
-            circle = listing(f"{name}={values[name]}" for name in sorted(waiting))
-            raise InputError(f"the values {circle} refer back to themselves. Leave one out.")
-        for name in ready:
-            done[name] = values[name].substitute(done)
-    return done
 
 
 def checked_model(model: object) -> Description:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -13,7 +12,7 @@ import numpy as np
 from analytic.errors import InputError, quoted
 from analytic.models.parse import exact, shown
 from analytic.models.trigger_learner import Languages, Numbers
-from analytic.tables.cells import MISSING, as_cell, as_text
+from analytic.tables.cells import MISSING, as_cell, as_text, respelt
 from analytic.tables.columns import Columns
 from analytic.tables.reading import DataTable, read_table
 
@@ -45,25 +44,16 @@ def read_languages(
         given = (dict(zip(columns.names, row, strict=True)) for row in _flattened(given))
         empty_grammars = True
     table = read_table(given, "languages", columns)
-    # Spreadsheets and people change spellings unasked. Python data is taken as it is.
-    if table.source.is_file and not exact_spelling:
-        for column in columns.required:
-            _check_spellings(table, column)
-    return _LanguageRows(table).languages(empty_grammars)
-
-
-def _check_spellings(table: DataTable, column: str) -> None:
-    """No two names in a column may be one name, spelt in two ways."""
-    texts, spellings = table.coded(column), dict[str, str]()
-    for text in filter(None, texts.texts):
-        plain = unicodedata.normalize("NFKC", text).casefold().rstrip(". ")
-        if (earlier := spellings.setdefault(plain, text)) != text:
+    # Python data is taken as it is spelt.
+    for column in columns.required if table.source.is_file and not exact_spelling else ():
+        if pair := respelt(filter(None, (names := table.coded(column)).texts)):
             table.fail(
-                texts.index(text),
-                f"the {column} {quoted(text)} differs from {quoted(earlier)} on line "
-                f"{table.lines[texts.index(earlier)]} only in letter case, letter forms or a full "
+                names.index(pair[0]),
+                f"the {column} {quoted(pair[0])} differs from {quoted(pair[1])} on line "
+                f"{table.lines[names.index(pair[1])]} only in letter case, letter forms or a full "
                 "stop. Spell them alike, or add exact_spelling=true if they are meant to differ.",
             )
+    return _LanguageRows(table).languages(empty_grammars)
 
 
 def _check_not_columns(given: Mapping[Any, Any]) -> None:

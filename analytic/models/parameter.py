@@ -1,13 +1,15 @@
-"""Named parameters."""
+"""Named parameters, and the values and ranges that a user's settings give them."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from analytic.algebra.intervals import End
-from analytic.errors import InputError, quoted
-from analytic.models.expression import Expr, Symbol
+from analytic.errors import InputError, LangdynError, listing, quoted
+from analytic.models.expression import ONE, ZERO, Algebraic, Expr, Symbol
 from analytic.models.parse import expression
-from analytic.models.ranges import span
+from analytic.models.ranges import REAL, Domain, margins, span
 
 #: The number of utterances, for use in a learner's entries.
 K = Symbol("K")
@@ -46,3 +48,52 @@ class Parameter(Symbol):
             raise InputError(f"the domain of {name} is not a range. Use domain=(low, high).")
         given = None if default is None else expression(default)
         vars(self).update(name=name, domain=ends, default=given, latex=latex)
+
+
+def read_settings(settings: Mapping[str, Any]) -> tuple[dict[str, Expr], dict[str, Domain]]:
+    """The settings that are values, and those that are ranges."""
+    values, ranges = {}, {}
+    for name, value in settings.items():
+        try:
+            if ends := span(value, name):
+                ranges[name] = ends
+            else:
+                values[name] = expression(value)
+        except LangdynError as error:
+            if str(error).startswith(name):
+                raise
+            raise type(error)(f"{name}: {error}") from None
+    return values, ranges
+
+
+def resolved(values: Mapping[str, Expr]) -> dict[str, Expr]:
+    """Each value with the others put into it."""
+    done: dict[str, Expr] = {}
+    while len(done) < len(values):
+        waiting = values.keys() - done.keys()
+        ready = [name for name in values if name in waiting and not values[name].names & waiting]
+        if not ready:
+            circle = listing(f"{name}={values[name]}" for name in sorted(waiting))
+            raise InputError(f"the values {circle} refer back to themselves. Leave one out.")
+        for name in ready:
+            done[name] = values[name].substitute(done)
+    return done
+
+
+def narrowed(names: set[str], bounded: Iterable[tuple[Expr, Domain]]) -> dict[str, Domain]:
+    """For each name, the range that is left by the entries that are linear in it alone.
+
+    No value at which the description is a model is lost: if 2*t is a chance, t is in [0, 1/2].
+    """
+    found = dict.fromkeys(names, REAL)
+    for entry, ends in bounded:
+        is_rational = not any(isinstance(node, Algebraic) for node in entry.nodes())
+        if not (len(entry.names) == 1 and entry.names <= names and entry.is_linear and is_rational):
+            continue
+        (name,) = entry.names
+        for margin in margins(entry, ends):
+            start, end = (margin.evaluate({name: t.value}, Fraction) for t in (ZERO, ONE))
+            if start != end:
+                (low, high), zero = found[name], start / (start - end)
+                found[name] = (max(low, zero), high) if end > start else (low, min(high, zero))
+    return {name: (low, high) for name, (low, high) in found.items() if low < high}

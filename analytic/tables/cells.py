@@ -4,7 +4,7 @@ one, with decimal commas, grouped thousands or a percent sign."""
 import numbers
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -56,6 +56,17 @@ def as_cell(value: Any) -> Any:
 
 def as_text(cell: Any) -> str:
     return tidy(str(cell))
+
+
+def respelt(names: Iterable[str]) -> tuple[str, str] | None:
+    """The first name that differs from an earlier one only in letter case, letter forms or a full
+    stop, and that earlier one. Spreadsheets and people change these unasked."""
+    seen: dict[str, str] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(". ")
+        if (earlier := seen.setdefault(plain, name)) != name:
+            return name, earlier
+    return None
 
 
 def _reading(text: str, mark: str) -> Fraction | int | None:

@@ -14,7 +14,7 @@ from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.tables.cells import MISSING, are_tidy, as_text, decimal_mark, number, tidy
 from analytic.tables.coded import Coded, has_runs
 from analytic.tables.columns import Columns
-from analytic.tables.rows import Batch, Rows, SplitRows, TableSource, file_rows, object_rows
+from analytic.tables.rows import Batch, Rows, TableSource, file_rows, object_rows
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
@@ -207,9 +207,10 @@ class _RowSorter:
     def table(self) -> DataTable:
         runs = []
         for batch in self.rows.body:
-            lines, by_column = self.plain(batch) or self.sifted(batch)
+            lines, _, by_column = batch if self.is_plain(batch.columns) else self.sifted(batch)
             if not lines:
                 continue
+            by_column += [[""] * len(lines)] * (len(self.header) - len(by_column))
             runs.append(lines)
             for place, cells in self.kept.items():
                 cells.extend(by_column[place])
@@ -235,39 +236,29 @@ class _RowSorter:
             {self.header[place] or f"number {place + 1}": cells for place, cells in unread.items()},
         )
 
-    def plain(self, batch: Batch) -> Batch | None:
-        """The lines and the columns of a batch, if a quick look shows that every row is data."""
-        lines, rows = batch
-        try:
-            columns = [*(rows.columns if isinstance(rows, SplitRows) else zip(*rows, strict=True))]
-        except ValueError:  # The rows differ in width.
-            return None
-        if not self.places or len(columns) < self.least:
-            return None
-        columns += [[""] * len(rows)] * (len(self.header) - len(columns))
-        if any(cell != "" for column in columns[len(self.header) :] for cell in column):
-            return None
+    def is_plain(self, columns: Sequence[Sequence[Any]]) -> bool:
+        """Whether a quick look at the columns of a batch shows that every row is data."""
+        beyond = (cell != "" for column in columns[len(self.header) :] for cell in column)
+        if not self.places or len(columns) < self.least or any(beyond):
+            return False
         place = min(self.places.values())
         try:
-            distinct = {p: _distinct(columns[p]) for p in {0, place}}
-            first, key = ("\n".join(["", *distinct[p], ""]) for p in (0, place))
-        except TypeError:
-            return None
+            texts = {p: "\n".join(["", *_distinct(columns[p]), ""]) for p in {0, place}}
+        except TypeError:  # Some cell is no text.
+            return False
         # An empty row, or the header again, shows in any one column that is read.
-        key = _bare(key)
-        headings = (_bare(self.header[p]).removesuffix("s") for p in self.places.values())
-        is_odd = "\n\n" in key or not key.replace("\n", "").isprintable() or "#" in first
-        has_header = self.top and any(
-            f"\n{word}{s}\n" in key for word in headings for s in ("", "s")
-        )
-        return None if is_odd or has_header else (lines, columns)
+        key, words = _bare(texts[place]), [""]
+        for heading in (self.header[p] for p in self.places.values() if self.top):
+            words += (_bare(heading).removesuffix("s") + end for end in ("", "s"))
+        is_odd = "#" in texts[0] or not key.replace("\n", "").isprintable()
+        return not is_odd and not any(f"\n{word}\n" in key for word in words)
 
     def sifted(self, batch: Batch) -> Batch:
-        """The lines and the columns of those rows that are data."""
-        rows = [(line, row) for line, row in zip(*batch, strict=True) if self.is_data(line, row)]
-        padding = [""] * len(self.header)
-        padded = ([*row, *padding][: len(padding)] for _, row in rows)
-        return [line for line, _ in rows], list(zip(*padded, strict=True))
+        """Those rows that are data, each as wide as the header."""
+        rows = zip(batch.lines, batch.rows, strict=True)
+        kept = {line: row for line, row in rows if self.is_data(line, row)}
+        width = len(self.header)
+        return Batch.of(list(kept), [[*row, *[""] * width][:width] for row in kept.values()])
 
     def is_data(self, line: int, row: Sequence[Any]) -> bool:
         width, start = len(self.header), str(row[0]).lstrip() if row else ""

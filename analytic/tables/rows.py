@@ -8,11 +8,10 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from io import StringIO
 from itertools import accumulate, chain, count, islice
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Self
 
 from analytic.errors import InputError, LangdynError, LimitError, quoted
 from analytic.tables.cells import as_cell, tidy
@@ -27,8 +26,6 @@ _BLOCK = 20_000
 
 #: The line on which a row starts, and its cells.
 Row = tuple[int, Sequence[Any]]
-#: The lines of some rows, and the rows.
-Batch = tuple[Sequence[int], Sequence[Sequence[Any]]]
 MAX_BYTES = 200_000_000
 _DELIMITERS = "\t;|,"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
@@ -52,6 +49,19 @@ class TableSource(NamedTuple):
         raise kind(f"{quoted(self.name) if self.is_file else self.name}{place}: {problem}")
 
 
+class Batch(NamedTuple):
+    """Some rows with their lines. If they have one width, they are also given as columns."""
+
+    lines: Sequence[int]
+    rows: Iterable[Sequence[Any]]
+    columns: list[Sequence[Any]]
+
+    @classmethod
+    def of(cls, lines: Sequence[int], rows: Sequence[Sequence[Any]]) -> Self:
+        is_even = len(set(map(len, rows))) == 1
+        return cls(lines, rows, list(zip(*rows, strict=True)) if is_even else [])
+
+
 class Rows(NamedTuple):
     """All the rows of one table, split at its header if it has one."""
 
@@ -61,37 +71,6 @@ class Rows(NamedTuple):
     header: Row | None
     body: Iterable[Batch]
     delimiter: str | None = None
-
-
-@dataclass(frozen=True)
-class SplitRows(Sequence[Sequence[str]]):
-    """Rows of one width with no quotation marks. They are split into columns all at once."""
-
-    columns: list[Sequence[str]]
-
-    @classmethod
-    def of(cls, text: str, delimiter: str) -> "SplitRows | None":
-        """The lines of a text, if they are such rows."""
-        if '"' in text or delimiter == " " or len(text) > csv.field_size_limit():
-            return None
-        # Each end of a line becomes a cell of its own.
-        spaced = text.replace("\n", f"{delimiter}\n{delimiter}")
-        cells, count = spaced.split(delimiter), (len(spaced) - len(text)) // 2
-        step, rest = divmod(len(cells) - 1, count or 1)
-        if (
-            rest
-            or not text.endswith("\n")
-            or step < 3
-            or cells[step - 1 :: step].count("\n") < count
-        ):
-            return None
-        return cls([cells[place:-1:step] for place in range(step - 1)])
-
-    def __len__(self) -> int:
-        return len(self.columns[0])
-
-    def __getitem__(self, row: Any) -> Any:
-        return [column[row] for column in self.columns]
 
 
 def file_rows(path: str, name: str, columns: Columns | None, is_matrix: bool = False) -> Rows:
@@ -196,9 +175,9 @@ def _file_batches(
         return lines
 
     for text in blocks:
-        if split := SplitRows.of(text, delimiter):
-            yield range(above + 1, above + len(split) + 1), split
-            above += len(split)
+        if columns := _split(text, delimiter):
+            first, above = above + 1, above + len(columns[0])
+            yield Batch(range(first, above + 1), zip(*columns, strict=True), columns)
             continue
         # The last row of a block may run on into the next block.
         fed = 0
@@ -215,8 +194,21 @@ def _file_batches(
                     'long. Quote the whole cell, and double the marks inside it ("").',
                 )
             plain = range(first, above + reader.line_num + 1)
-            yield plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows
+            yield Batch.of(plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows)
         above += fed
+
+
+def _split(text: str, delimiter: str) -> list[Sequence[str]]:
+    """The columns of a text all at once, if its lines have one width and no quotation marks."""
+    if '"' in text or delimiter == " " or len(text) > csv.field_size_limit() or text[-1:] != "\n":
+        return []
+    # Each end of a line becomes a cell of its own.
+    spaced = text.replace("\n", f"{delimiter}\n{delimiter}")
+    cells, count = spaced.split(delimiter), (len(spaced) - len(text)) // 2
+    step, rest = divmod(len(cells) - 1, count)
+    if rest or step < 3 or cells[step - 1 :: step].count("\n") < count:
+        return []
+    return [cells[place:-1:step] for place in range(step - 1)]
 
 
 def _starts(first: int, rows: Iterable[Sequence[str]]) -> list[int]:
@@ -317,7 +309,7 @@ def _object_batches(source: TableSource, records: Iterator[Any], above: int) -> 
         rows = [_row(source, n, record) for n, record in enumerate(islice(records, BATCH), first)]
         if not rows:
             return
-        yield range(first, first + len(rows)), rows
+        yield Batch.of(range(first, first + len(rows)), rows)
 
 
 def _row(source: TableSource, number: int, record: Any) -> list[Any]:
