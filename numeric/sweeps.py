@@ -4,19 +4,20 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numeric.columns import beside, check_start
+from numeric.curves.sparing import allowance, sparingly
 from numeric.errors import InputError, read_count
 from numeric.family import Family, Lowerable, check_size, checked
 from numeric.kernel import Found
-from numeric.line.squeezing import is_worth_squeezing, squeezed
 from numeric.orbits import MAX_GENERATIONS
 from numeric.parallel import Workers
-from numeric.protocols import Floats, Ints, Status
+from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.results import Columns, FixedPoints, Limits, Orbits, coordinate
 from numeric.shares import Starts, StateLayout
 from numeric.solving import as_limits, find_fixed_points, find_limits, gather
@@ -32,6 +33,10 @@ _FEW_POINTS = 4096
 
 #: A solver takes a family, the point of each row and its start, and gives states and their status.
 Solver = Callable[[Family, Ints, Floats, Starts], tuple[Any, ...]]
+#: Two shares have met if they differ by no more than this part of themselves.
+_MET = 2.0**-47
+#: With fewer starts or orbits than these, squeezing saves too little.
+_LEAST_STARTS, _LEAST_ORBITS = 8, 2_000
 
 
 @dataclass(frozen=True)
@@ -119,7 +124,7 @@ class Grid:
     ) -> list[NDArray[Any]]:
         """The solver's arrays, in the shape of the grid. The last must be the status.
 
-        If the solver gives the last shares of orbits, it `squeezes`: see `line.squeezing`.
+        If the solver gives the last shares of orbits, it `squeezes`: see `squeezed`.
         """
         assert self.starts is not None
         starts, points = np.atleast_2d(self.starts), math.prod(self.sides)
@@ -130,7 +135,11 @@ class Grid:
             for top in range(0, points, tall)
             for left in range(0, len(starts), wide)
         ]
-        solve = partial(_solve_tile, solver, squeezes, self.exact)
+        if (terms := allowance(len(tiles))) and self.sample.cost < 1:
+            crew = replace(
+                crew, count=1
+            )  # Such a job is over before threads have repaid their start.
+        solve = partial(_solve_tile, solver, squeezes, self.exact, terms)
         tasks = (partial(solve, self.lowering(range(points)[i]), starts[j]) for i, j in tiles)
         if len(tiles) == 1 and len(self.sample.invalid) == points and crew.scheduler is None:
             tasks = (partial(solve, lambda: self.sample, starts) for _ in tiles)
@@ -304,7 +313,12 @@ def _axis(name: str, values: Any) -> NDArray[Any]:
 
 
 def _solve_tile(
-    solver: Solver, squeezes: bool, exact: Starts, lowering: Callable[[], Family], starts: Floats
+    solver: Solver,
+    squeezes: bool,
+    exact: Starts,
+    terms: float,
+    lowering: Callable[[], Family],
+    starts: Floats,
 ) -> list[NDArray[Any]]:
     """A *tile* is a run of parameter points with a run of starts. This is one worker's task."""
     family = lowering()
@@ -315,12 +329,49 @@ def _solve_tile(
     rising = np.zeros(count, bool)
     for piece in family.pieces if squeezes else ():
         rising[piece.points] = piece.kernel.keeps_order(piece.at)
-    if is_worth_squeezing(rising, safe):
-        parts = squeezed(lambda points, own: solver(family, points, own, exact), rising, safe)
-    else:
+
+    def solved() -> list[NDArray[Any]]:
+        if len(starts) >= _LEAST_STARTS and rising.sum() * len(starts) >= _LEAST_ORBITS:
+            return squeezed(lambda points, own: solver(family, points, own, exact), rising, safe)
         flat = solver(family, np.arange(count).repeat(len(safe)), np.tile(safe, (count, 1)), exact)
-        parts = [part.reshape(count, len(starts), *part.shape[1:]) for part in flat]
+        return [part.reshape(count, len(starts), *part.shape[1:]) for part in flat]
+
+    parts = sparingly(solved, terms)
     for part in parts[:-1]:
         part[:, ~valid] = np.nan if part.dtype == float else -1
     parts[-1][:, ~valid] = Status.INVALID
     return parts
+
+
+def squeezed(
+    follow: Callable[[Ints, Floats], tuple[Floats, Ints]], rising: Mask, starts: Floats
+) -> list[Floats | Ints]:
+    """The last shares of each orbit and its status, at [point, start].
+
+    Orbits of a `rising` map keep their order. So where two of them have met, every orbit that
+    started between them has met them too, and need not be followed.
+
+    `follow` gives these for rows of points and starts. It is asked for the two outermost starts,
+    then for a few between those that have not met, and then for the rest.
+    """
+    order, last = np.lexsort((-starts[:, 1], starts[:, 0])), len(starts) - 1
+    is_open = np.ones((len(rising), len(starts)), bool)
+    values, status = np.empty(0), np.full(is_open.shape, Status.OK, np.int8)
+    for stride in (last, math.isqrt(last), 1):
+        places = [*range(0, last, stride), last]
+        points, columns = np.nonzero(is_open[:, order[places]])
+        if not len(points):
+            continue
+        asked = points, order[places][columns]
+        found, status[asked] = follow(points, starts.take(asked[1], axis=0))
+        values = values if values.size else np.empty((*is_open.shape, found.shape[1]))
+        values[asked], is_open[asked] = found, False
+        for low, high in pairwise(places if stride > 1 else ()):
+            below, above, between = order[low], order[high], order[low + 1 : high]
+            rows = np.flatnonzero(rising & is_open[:, between[:1]].any(axis=1))
+            one, other = values[rows, below], values[rows, above]
+            have_met = (np.abs(one - other) <= _MET * one).all(axis=1)
+            have_met &= (status[rows, below] == Status.OK) & (status[rows, above] == Status.OK)
+            filled = np.ix_(rows[have_met], between)
+            values[filled], is_open[filled] = one[have_met, None], False
+    return [values, status]

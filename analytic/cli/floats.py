@@ -17,9 +17,6 @@ from analytic.cli.output import DELIMITERS, Destination, printed
 if TYPE_CHECKING:
     from analytic.results.result import Result
 
-#: The most parameter points, orbits and utterances of a job that is tried without the compiler.
-_FEW_POINTS, _FEW_ORBITS, _LIGHT_K = 5_000, 250_000, 1_000
-
 Starts = Annotated[
     list[str] | None,
     option(
@@ -162,9 +159,7 @@ def _over_grid(
 ) -> None:
     """Run a verb on a grid. One that the format cannot hold is refused before any work."""
     from analytic.cli._grids import read_grid
-    from analytic.models.population import Population
-    from numeric.curves.sparing import without_compiler
-    from numeric.parallel import Workers
+    from numeric.curves.sparing import single_job
 
     model, axes, starts = read_grid(named, vary, start)
     points, numbers = math.prod(map(len, axes.values())), getattr(starts, "size", 1)
@@ -173,15 +168,9 @@ def _over_grid(
         from analytic.results.arrays import check_rows
 
         check_rows(points * max(1, numbers // math.prod(model.layout.tail)))
-    job = partial(verb, model, vary=axes, start=starts, **options)
-    # A command runs one job, so a small one is first tried without loading the compiler.
-    is_small = points <= _FEW_POINTS and points * numbers <= _FEW_ORBITS
-    is_curve = model.dimension == 1 and not isinstance(model, Population)
-    is_light = axes.keys() <= model.parameters.keys() and (getattr(model, "K", 0) or 0) <= _LIGHT_K
-    is_here = Workers(options["workers"], options["scheduler"]).scheduler is None
-    is_tried = is_small and is_curve and is_light and is_here
-    found = without_compiler(partial(job, workers=1)) if is_tried else None
-    destination.deliver(job() if found is None else found, model)
+    with single_job():
+        found = verb(model, vary=axes, start=starts, **options)
+    destination.deliver(found, model)
 
 
 COMMANDS = (crosscheck, sweep, basins, simulate)

@@ -61,10 +61,9 @@ class CurveStepper(Stepper):
         self.curve = curve.for_work(rows * generations)
         self._loop = self.curve.kept_loop if (rows + _OVERHEAD) * generations > 150_000 else None
         super().__init__(self.curve.step)
-        if is_sparing():
-            # NumPy sums about 200 terms in a microsecond.
-            terms = 200 * self.curve.cost if self._loop is None else self._loop.table.shape[1]
-            self.step, self._loop = partial(_counted, self.curve, terms + 10), None
+        if self._loop is not None and is_sparing():
+            terms = self._loop.table.shape[1] + 10
+            self.step, self._loop = partial(_counted, self.curve, terms), None
 
     def advance(
         self, at: Ints, states: Floats, generations: int, slow: Mask | None = None

@@ -11,7 +11,7 @@ import analytic as an
 import numeric as nm
 from analytic.cli.app import run
 from numeric.curves import sparing
-from numeric.line.squeezing import squeezed
+from numeric.sweeps import squeezed
 
 STARTS = np.random.default_rng(0).permutation(
     [0, 1, 0.5, 0.5, 1e-200, *np.linspace(0.01, 0.99, 35)]
