@@ -82,21 +82,36 @@ class Walk:
         self._ahead = Intervals(least.low, most.high).meet(UNIT)
         self._counts = window(n, moving)
         self._weights = binomial(n, self._counts, moving)
-        self._known: dict[int, Intervals] = {}
+        self._known: dict[bytes, Intervals] = {}
 
-    def _given_count(self, lead: int) -> Intervals:
-        if lead not in self._known:
+    def _given_count(self, lead: Places | int) -> Intervals:
+        if (key := np.asarray(lead).tobytes()) not in self._known:
             doubled = self._counts + lead
             twos = np.where(doubled % 2, -1, doubled // 2)
-            self._known[lead] = binomial(self._counts, twos, self._ahead)
-        return self._known[lead]
+            self._known[key] = binomial(self._counts, twos, self._ahead)
+        return self._known[key]
 
     def at(self, lead: int) -> Intervals:
         """The chance of this lead."""
         return ((self._weights * self._given_count(lead)).sum() + OUTSIDE).meet(UNIT)
 
-    def above(self, lead: int) -> Intervals:
-        """The chance of a greater lead. One more move changes it only from the two next leads."""
+    def among(self, least: Places, most: Places) -> Intervals:
+        """The chance of any one of the leads `least`, `least` + 2, ..., `most`, which are columns.
+
+        A binomial law rises up to its mean and then falls. Where the mean may be the count itself,
+        the greatest chance of that count is convex in it. So only a few counts can be extreme."""
+        counts, ahead = self._counts, self._ahead[:, None]
+        first, last = (counts + least) // 2, (counts + most) // 2
+        low, high = (counts * ahead.low).astype(np.intp), (counts * ahead.high).astype(np.intp)
+        twos = [first, last, *(np.clip(k, first, last) for k in (low, low + 1, high, high + 1))]
+        masses = binomial(np.tile(counts, len(twos)), np.hstack(twos), self._ahead)
+        masses, is_even = masses.reshaped(len(counts), len(twos), -1), (counts + least) % 2 == 0
+        given = Intervals(masses.low.min(1) * is_even, masses.high.max(1) * is_even)
+        return ((self._weights * given).sum() + OUTSIDE).meet(UNIT)
+
+    def above(self, lead: Places | int) -> Intervals:
+        """The chance of a greater lead, which may be a column. One more move changes it only from
+        the two next leads."""
         first, ahead = self._counts[:, :1], self._ahead[:, None]
         twos = window(first[:, 0], self._ahead)
         start = (

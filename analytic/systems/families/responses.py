@@ -178,7 +178,7 @@ class Sliding(LogisticResponse):
     """A step whose cut moves with the parameter, as that of a MAP learner does.
 
     At a total that the cut may pass, the chance is anything from 0 to 1. So the bounds on f and
-    its slope in x also hold while a choice is turned by degrees. Nothing else is bounded.
+    its slope in x also hold while a choice is turned by degrees. No slope in t is bounded.
     """
 
     def __init__(self, form: TallyForm) -> None:
@@ -196,6 +196,20 @@ class Sliding(LogisticResponse):
     def chances(self, values: Values, places: Places) -> Intervals:
         lead = self._at(*self._lead(values), places)
         return Intervals(np.where(lead.low > 0, 1.0, 0.0), np.where(lead.high < 0, 0.0, 1.0))
+
+    def cuts(self, values: Values, rises: bool) -> tuple[Places, Places]:
+        """If the rule `rises` with the place, or else if it falls: columns between which lies the
+        first place past its step. They are the wrong way round where it cannot go that way."""
+        size, rows = len(self.totals), len(values.t)
+        first, last = np.zeros((rows, 1), np.intp), np.full((rows, 1), size, np.intp)
+        # Any places at which the choice is sure will do, so a few are tried in each round.
+        for _ in range(size.bit_length() // 3 + 1):
+            places = np.clip(first + (last - first) * np.arange(33) // 32, 0, size - 1)
+            chances = self.chances(values, places)
+            is_before, is_past = (chances.high == 0, chances.low == 1)[:: 1 if rises else -1]
+            first = np.maximum(first, np.where(is_before, places + 1, 0).max(1, keepdims=True))
+            last = np.minimum(last, np.where(is_past, places, size).min(1, keepdims=True))
+        return first, last
 
     def passed(self, values: Values) -> list[int]:
         """The totals that the cut may pass in one range of the parameter."""

@@ -7,10 +7,10 @@ grammar 1, and the rule at j is the chance of grammar 1 from j such teachers.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
-from itertools import product
+from itertools import pairwise, product
 from operator import add, mul
 
 import numpy as np
@@ -126,23 +126,25 @@ class _Batch:
             centre = self.values.centre.of(self.tally.law[1], Intervals.of(self.x.middle))
             centre = centre.meet(UNIT)
             return (self._at([centre]) + gradient[0] * (self.law[1] - centre)).meet(UNIT)
-        tails = self.law[1:] if self.tally.cut is None else [1.0 - self.law[0], self.law[2]]
-        shortest, longest = (
-            self._at([Intervals.of(tail) for tail in np.minimum.accumulate(ends)])
-            for ends in zip(*(tail.meet(UNIT).ends for tail in tails), strict=True)
-        )
+        shortest, longest = map(self._at, self.extreme_laws())
         return shortest.hull(longest).meet(UNIT)
 
-    def _at(self, tails: Sequence[Intervals]) -> Intervals:
-        """f, for these T[s]."""
+    def extreme_laws(self) -> Iterator[list[Intervals]]:
+        """The laws with the shortest moves that the rectangles allow, and with the longest."""
+        tails = self.law[1:] if len(self.law) == 2 else [1.0 - self.law[0], self.law[2]]
+        for ends in zip(*(tail.meet(UNIT).ends for tail in tails), strict=True):
+            own = [Intervals.of(tail) for tail in np.minimum.accumulate(ends)]
+            between = [(a - b).meet(UNIT) for a, b in pairwise(own)]
+            yield [(1.0 - own[0]).meet(UNIT), *between, own[-1]]
+
+    def _at(self, law: Sequence[Intervals]) -> Intervals:
+        """f, for this law of one move. Of two chances, only the last is needed."""
         n, cut, rule = self.tally.n, self.tally.cut, self.tally.rule
         if cut is None:
-            places = window(n, tails[0])
-            terms = binomial(n, places, tails[0]) * rule.chances(self.values, places)
+            places = window(n, law[-1])
+            terms = binomial(n, places, law[-1]) * rule.chances(self.values, places)
             return terms.sum() + OUTSIDE
-        law = 1.0 - tails[0], tails[0] - tails[1], tails[1]
-        walk = Walk(n, [chance.meet(UNIT) for chance in law])
-        tie = rule.chances(self.values, np.array([[cut]]))[:, 0]
+        walk, tie = Walk(n, list(law)), rule.chances(self.values, np.array([[cut]]))[:, 0]
         return walk.above(cut - n) + walk.at(cut - n) * tie
 
     def jet(self) -> FamilyJet:
@@ -272,6 +274,46 @@ class TallyFamily(FamilyBounds):
         return 2 if any(moved) and is_known else 3
 
 
+class SlidingWalk(TallyFamily):
+    """Moves of up to 2 places, under a cut that slides. The rule is then a mixture of sharp steps,
+    so f and its derivatives in x lie among theirs."""
+
+    rule: Sliding
+    rounds = 2
+
+    def derivatives(self, x: Intervals, values: Values, most: int = 3) -> list[Intervals]:
+        batch, last_place = _Batch(self, x, values), 2 * self.n
+        first, last = self.rule.cuts(values, rises=True)
+        found = self._of_steps(batch, np.minimum(first, last), last, most)
+        low, high = self.rule.cuts(values, rises=False)
+        # A rule that is the same at every place counts as one that rises.
+        if (may_fall := ((low <= high) & (high > 0) & (low <= last_place))[:, 0]).any():
+            f, *slopes = self._of_steps(batch, np.minimum(low, high), high, most)
+            must_fall = may_fall & (first > last)[:, 0]
+            for bounds, own in zip(found, [1.0 - f, *(-slope for slope in slopes)], strict=True):
+                bounds[may_fall], bounds[must_fall] = bounds.hull(own)[may_fall], own[must_fall]
+        return found
+
+    def _of_steps(self, batch: _Batch, first: Places, last: Places, most: int) -> list[Intervals]:
+        """The same for all rules that step from 0 to 1 at a place from `first` to `last`."""
+        n, (shortest, longest) = self.n, batch.extreme_laws()
+        f = Walk(n, shortest).above(last - n - 1).hull(Walk(n, longest).above(first - n - 1))
+        # A walk may seldom stay in place, so the even steps are bounded apart from the odd ones.
+        starts = first, np.minimum(first + 1, last)
+        runs = [(start, last - (last - start) % 2) for start in starts]
+        found = [f.meet(UNIT)]
+        for order in range(1, most + 1):
+            walk, slopes = Walk(n - order, batch.law), []
+            for start, stop in runs:
+                leads = (order - n - back for back in range(1, 2 * order + 1))
+                masses = [walk.among(start + lead, stop + lead) for lead in leads]
+                for _ in range(order - 1):
+                    masses = [further - nearer for nearer, further in pairwise(masses)]
+                slopes.append(batch.along(masses, *[batch.push] * order))
+            found.append(slopes[0].hull(slopes[1]) * float(math.perm(n, order)))
+        return found
+
+
 def table_enclosure(form: TallyForm, parameter: Varied) -> TallyFamily | None:
     """The bounds of a tally with a table for its rule, if it has two weights and fresh teachers."""
     is_summed = max(form.steps) == 1 and not form.teachers
@@ -289,9 +331,11 @@ def tally_enclosure(
     if not span or not 3 <= form.model.finite_K() <= _MAX_K:
         return None
     if sliding is not None:
-        is_defined = not any(is_zero(side) for pair in sides for side in pair)
-        is_summed = span == 1 or form.teachers
-        return TallyFamily(form, sliding, parameter) if is_defined and is_summed else None
+        if any(is_zero(side) for pair in sides for side in pair):
+            return None
+        if span == 1 or form.teachers:
+            return TallyFamily(form, sliding, parameter)
+        return SlidingWalk(form, sliding, parameter) if span == 2 else None
     if (stepped := form.threshold()) is not None and any(stepped[0].steps):
         form, step = stepped
         if not isinstance(step.cut, Number) or (span > 2 and not form.teachers):
