@@ -86,7 +86,7 @@ class _LanguageRows:
         if "" in self.grammars.numbers:
             problem = f"the grammar is empty. Give one on every {self.unit}."
             table.fail(self.grammars.index(""), problem)
-        settings, weights = self.settings(), self.weights()
+        weights = self.weights()
         rows: Any = slice(None)
         if is_empty.any():
             self.refuse(
@@ -94,8 +94,10 @@ class _LanguageRows:
                 "the sentence is empty, but {grammar} has others. Give one, or remove the row.",
             )
             # A note below the table looks just like such a row, but it has no parameters.
+            bits = table.coded("parameters")
+            has_bits = np.take([text not in MISSING for text in bits.texts], bits.codes)
             self.refuse(
-                is_empty & (not (empty_grammars or settings)),
+                is_empty & ~self.of_grammar(has_bits) & (not empty_grammars),
                 "the sentence is empty. Give one or remove the row, or add empty_grammars=true if "
                 "{grammar} is a grammar with no sentences.",
             )
@@ -108,7 +110,7 @@ class _LanguageRows:
         weights = weights and (weights[0], weights[1][rows])
         return Languages(
             tuple(self.grammars.texts),
-            settings,
+            self.settings(),
             *_by_type(count, speakers[rows], self.said[rows], weights),
             label or f"<{count} grammars>",
         )

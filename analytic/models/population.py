@@ -83,9 +83,10 @@ class Population(Description):
     def __init__(self, learner: Any = None, /, **settings: Any) -> None:
         if learner is None and isinstance(settings.get("communities"), Mapping):
             learner = settings.pop("communities")
-        named, bases = learner if isinstance(learner, Mapping) else {}, dict[Description, int]()
+        named = {str(n): m for n, m in learner.items()} if isinstance(learner, Mapping) else {}
+        bases: dict[Description, int] = {}
         order = [bases.setdefault(_checked(m), len(bases)) for m in named.values() or [learner]]
-        self._set(_bases=list(bases), _named=dict(zip(map(str, named), order, strict=False)))
+        self._set(_bases=list(bases), _named=dict(zip(named, order, strict=False)))
         self._set(name="population" if named else learner.name)
         self._apply(settings)
 

@@ -82,6 +82,7 @@ def test_a_repeated_row_without_weights_counts_once(read):
         (CLEAN.replace("VO,S V O", ",S V O"), "line 5: the grammar is empty"),
         (CLEAN.replace(",10,1", ",11,1"), "line 5: .*but '10' on line 4"),
         (CLEAN.replace(",01,", ",10,"), "line 6: .*both have the parameters"),
+        (CLEAN + "From Clark,,,\n", "line 8: the sentence is empty"),
         (CLEAN.replace(",01,", ",,"), "line 6: .*has no parameters"),
         (CLEAN.replace(",10,", ",1E+01,"), "line 4: .*not a string of 0s and 1s"),
         (CLEAN.replace("0.5", "0,5"), "line 2: it has 5 cells"),
