@@ -29,7 +29,7 @@ from analytic.models.conditions import ModelCondition
 from analytic.models.constants import sign_of
 from analytic.models.expression import ONE, Expr, Number, Symbol, divisors
 from analytic.models.polynomials import quotient, rational_part, ring
-from analytic.models.positivity import Margin, domain_margins
+from analytic.models.positivity import Margin, X, domain_margins, fault
 from analytic.models.ranges import UNIT, Domain
 from analytic.models.signs import Signs
 from analytic.models.spans import Span, span
@@ -72,19 +72,19 @@ class KeepsStates(ModelCondition):
             values = zip(names, place, strict=True)
             return ", ".join(f"{name} = {_text(value)}" for name, value in values)
 
-        for name, margin, fault in self._margins():
+        for name, margin, failure in self._margins():
             try:
                 place = None if margin.term.names - {*names} else _fault(margin, parts)
             except _Unproved as doubt:
                 raise LimitError(
-                    f"it could be neither proved nor ruled out that the formula for {name} {fault} "
-                    f"near {at(doubt.args[0])}. Write it so that it plainly stays in [0, 1], as "
-                    "a/(a + b) does where a and b are not negative."
+                    f"it could be neither proved nor ruled out that the formula for {name} "
+                    f"{failure} near {at(doubt.args[0])}. Write it so that it plainly stays in "
+                    "[0, 1], as a/(a + b) does where a and b are not negative."
                 ) from None
             if place is not None:
                 raise NoModel(
-                    f"the formula for {name} {fault} at {at(place)}. Use formulas and values that "
-                    f"give every share a value in [0, 1] throughout {domain}.",
+                    f"the formula for {name} {failure} at {at(place)}. Use formulas and values "
+                    f"that give every share a value in [0, 1] throughout {domain}.",
                     f"the map is undefined in {domain}, or leaves it",
                 )
 
@@ -148,6 +148,11 @@ def _fault(margin: Margin, parts: Parts, is_open: bool = False) -> Place | None:
     origin, term = _centre(whole), _Term(margin.term, parts)
     if not margin.side and term.sign_at(origin) == -1:
         term = _Term(-margin.term, parts)
+    if term.opaque and len(own := margin.term.names) == 1 and not is_open:
+        # Each variable runs over [0, 1], and the proof for a lone one copes better with its zeros.
+        alone = margin.term.substitute(dict.fromkeys(own, X))
+        if fault(margin._replace(term=alone)) is None:
+            return None
     failures: list[Place] = []
 
     def fails(place: Place) -> bool:

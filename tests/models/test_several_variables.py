@@ -64,6 +64,7 @@ def test_formulas_that_do_not_fit_their_variables_are_refused(f, settings, words
         ("p - q*tanh(p), 1 - exp(-p*q)", False),
         ("p^1.5/(p^1.5 + (1 - p)^1.5), q^(1 + p)", False),
         ("log(1 + p*q)/log(2), p", False),
+        ("(1 + tanh(3*(2*p - 1))/tanh(3))/2, p*q", False),  # It reaches both 0 and 1.
         ("q, r, 1 - q - r", True),
         ("p*(1 + q - r), q*(1 + r - p), r*(1 + p - q)", True),
         ("27*p*q*r, 1 - 27*p*q*r, 0", True),  # It touches 1 at the centre.
@@ -113,6 +114,7 @@ def test_a_map_that_fails_is_refused_with_a_place_where_it_does(f, simplex, faul
         ("p, -q*log(q)", "undefined at p = 0, q = 0"),
         ("sqrt(p - q), q", "undefined at p = 0, q = 1"),
         ("tanh(2*p)/tanh(1.999), q", "above 1 at p = 1"),
+        ("(1 + tanh(3*(2*p - 1))/tanh(2.999))/2, q", "below 0 at p = 0"),
         ("p - 1.001*q*tanh(p), q", "below 0"),
     ],
 )
