@@ -14,7 +14,7 @@ from analytic.errors import InputError, LimitError, listing, quoted
 from analytic.tables.cells import MISSING, are_tidy, as_text, decimal_mark, number, tidy
 from analytic.tables.coded import Coded, has_runs
 from analytic.tables.columns import Columns
-from analytic.tables.rows import Batch, Rows, TableSource, file_rows, object_rows
+from analytic.tables.rows import RowBatch, Rows, TableSource, file_rows, object_rows
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!"))
@@ -253,12 +253,12 @@ class _RowSorter:
         is_odd = "#" in texts[0] or not key.replace("\n", "").isprintable()
         return not is_odd and not any(f"\n{word}\n" in key for word in words)
 
-    def sifted(self, batch: Batch) -> Batch:
+    def sifted(self, batch: RowBatch) -> RowBatch:
         """Those rows that are data, each as wide as the header."""
         rows = zip(batch.lines, batch.rows, strict=True)
         kept = {line: row for line, row in rows if self.is_data(line, row)}
         width = len(self.header)
-        return Batch.of(list(kept), [[*row, *[""] * width][:width] for row in kept.values()])
+        return RowBatch.of(list(kept), [[*row, *[""] * width][:width] for row in kept.values()])
 
     def is_data(self, line: int, row: Sequence[Any]) -> bool:
         width, start = len(self.header), str(row[0]).lstrip() if row else ""

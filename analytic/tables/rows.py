@@ -49,7 +49,7 @@ class TableSource(NamedTuple):
         raise kind(f"{quoted(self.name) if self.is_file else self.name}{place}: {problem}")
 
 
-class Batch(NamedTuple):
+class RowBatch(NamedTuple):
     """Some rows with their lines. If they have one width, they are also given as columns."""
 
     lines: Sequence[int]
@@ -69,7 +69,7 @@ class Rows(NamedTuple):
     #: What stands above the header.
     titles: Sequence[Row]
     header: Row | None
-    body: Iterable[Batch]
+    body: Iterable[RowBatch]
     delimiter: str | None = None
 
 
@@ -82,7 +82,7 @@ def file_rows(path: str, name: str, columns: Columns | None, is_matrix: bool = F
     if not filled:
         source.fail(1, "the file is empty. Give one with a table at its top.")
 
-    def below(number: int, delimiter: str) -> Iterator[Batch]:
+    def below(number: int, delimiter: str) -> Iterator[RowBatch]:
         blocks = _blocks(text, sum(map(len, head[:number])))
         if columns and columns.has_notes:  # A quotation mark in a note must not open a cell.
             blocks = (re.sub("(?m)^# .*", "", block) for block in blocks)
@@ -163,7 +163,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _file_batches(
     source: TableSource, blocks: Iterator[str], delimiter: str, above: int
-) -> Iterator[Batch]:
+) -> Iterator[RowBatch]:
     """The rows below line `above`."""
     padding, fed = re.compile(f'(?m)" +(?={re.escape(delimiter)}|$)'), 0
 
@@ -177,7 +177,7 @@ def _file_batches(
     for text in blocks:
         if columns := _split(text, delimiter):
             first, above = above + 1, above + len(columns[0])
-            yield Batch(range(first, above + 1), zip(*columns, strict=True), columns)
+            yield RowBatch(range(first, above + 1), zip(*columns, strict=True), columns)
             continue
         # The last row of a block may run on into the next block.
         fed = 0
@@ -194,7 +194,7 @@ def _file_batches(
                     'long. Quote the whole cell, and double the marks inside it ("").',
                 )
             plain = range(first, above + reader.line_num + 1)
-            yield Batch.of(plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows)
+            yield RowBatch.of(plain if len(plain) == len(rows) else _starts(first, rows)[:-1], rows)
         above += fed
 
 
@@ -304,12 +304,12 @@ def _by_name(source: TableSource, records: Iterable[Any], columns: Columns | Non
     return _by_column(source, header, lists, columns)
 
 
-def _object_batches(source: TableSource, records: Iterator[Any], above: int) -> Iterator[Batch]:
+def _object_batches(source: TableSource, records: Iterator[Any], above: int) -> Iterator[RowBatch]:
     for first in count(above + 1, BATCH):
         rows = [_row(source, n, record) for n, record in enumerate(islice(records, BATCH), first)]
         if not rows:
             return
-        yield Batch.of(range(first, first + len(rows)), rows)
+        yield RowBatch.of(range(first, first + len(rows)), rows)
 
 
 def _row(source: TableSource, number: int, record: Any) -> list[Any]:
