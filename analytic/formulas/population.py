@@ -203,10 +203,8 @@ class PopulationDraft:
 
 def first_places(model: Population) -> list[tuple[int, Description]]:
     """Each different learner, after the place of the first community that has it."""
-    found: dict[int, tuple[int, Description]] = {}
-    for place, learner in enumerate(model.learners):
-        found.setdefault(id(learner), (place, learner))
-    return list(found.values())
+    ids = list(map(id, model.learners))
+    return [(ids.index(id(kind)), kind) for kind in model.kinds]
 
 
 def _letter(name: str) -> Notation:

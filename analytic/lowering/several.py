@@ -16,10 +16,10 @@ from analytic.errors import InputError, LimitError, Undecided
 from analytic.forms.form import FormulasForm, PopulationForm
 from analytic.lowering.grid import ModelGrid
 from analytic.models.description import Description
-from analytic.models.expression import ONE, Call, Expr, Symbol, call, may_be_function, rebuilt
+from analytic.models.expression import ONE, Call, Expr, call, rebuilt
 from analytic.models.kept_states import KeepsStates
 from analytic.models.network import Network
-from analytic.models.polynomials import quotient, rationalised, tidied
+from analytic.models.polynomials import quotient, rational_part, rationalised, tidied
 from analytic.models.population import Population
 from numeric.curves.tally import Jump
 from numeric.family import Family, Piece
@@ -151,13 +151,7 @@ def _homogeneous(
     """The formula as a ratio of sums whose terms have one degree in each part, unless those would
     be long. Beside a face, such terms seldom cancel: 1 - p·(2 - p) becomes (1 - p)²."""
     opaque: dict[Expr, Expr] = {}
-
-    def plain(node: Expr) -> Expr:
-        if may_be_function(node):
-            return opaque.setdefault(node, Symbol(f"#{len(opaque)}"))
-        return rebuilt(node, plain)
-
-    ratio, shares = plain(rationalised(formula)), list(chain(*parts))
+    ratio, shares = rational_part(rationalised(formula), opaque), list(chain(*parts))
     names = [*shares, *sorted(ratio.names - {*shares})]
     if math.comb(ratio.degree() + len(ratio.names), ratio.degree()) > 1000 * _MAX_TERMS:
         return []

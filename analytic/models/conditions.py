@@ -83,9 +83,12 @@ class Avoids(ModelCondition):
     fault: str
 
     def check(self, signs: Signs) -> None:
-        for sides in self.combinations:
-            if all(signs.sign(v) == side for v, side in zip(self.values, sides, strict=True)):
-                raise NoModel(self.fault)
+        possible = self.combinations
+        for place, value in enumerate(self.values):
+            side = signs.sign(value)
+            if not (possible := [sides for sides in possible if sides[place] == side]):
+                return
+        raise NoModel(self.fault)
 
     def terms(self) -> Iterable[Expr]:
         return self.values
