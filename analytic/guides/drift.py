@@ -24,7 +24,7 @@ from analytic.systems.rings import Matrix
 from analytic.systems.simplex.maps import SimplexMap, cells_from
 from analytic.systems.system import Point, enclosure
 from numeric.protocols import Floats
-from numeric.simplex.maps import FloatMap
+from numeric.simplex.dynamics import FloatMap
 
 #: The work for the norms grows as the sixth power of the dimension.
 MAX_DIMENSION = 15

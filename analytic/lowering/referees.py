@@ -21,7 +21,7 @@ from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction, to_polynomial
 from analytic.errors import InputError, LimitError
 from analytic.forms.form import AutomatonForm, Form
-from analytic.forms.places import Cut, Odds, RealChances, RealOdds, Tally
+from analytic.forms.places import Odds, Tally
 from analytic.forms.reading import form_of
 from analytic.lowering.grid import ModelGrid
 from analytic.models.constants import ball_of, fraction_of
@@ -168,9 +168,10 @@ class TallyReferee(_Referee):
 
     def image(self, at: int, share: Fraction) -> Fraction | None:
         with suppress(InputError):  # Irrational emissions have no settled form.
-            is_middle = 2 * share == 1 and not self.grid.model.needs_number_field
-            if is_middle and _is_symmetric(self._form(at).settled()):
-                return share
+            if 2 * share == 1 and not self.grid.model.needs_number_field:
+                tally = self._form(at).settled()
+                if tally.first == tally.second[::-1] and tally.rule.is_balanced(tally.last):
+                    return share
         return super().image(at, share)
 
     def is_identity(self, at: int) -> bool:
@@ -202,17 +203,6 @@ def _mean(first: Any, second: Any, n: int, chances: Sequence[Any], numbers: _Num
         return [sum(map(mul, law, column), numbers.scalar()) for column in columns]
 
     return step
-
-
-def _is_symmetric(tally: Tally) -> bool:
-    mirrored = tally.mirrored()
-    if isinstance(tally.rule, RealOdds | RealChances):
-        return tally.first == mirrored.first and tally.rule.is_balanced(tally.last)
-    if not (isinstance(tally.rule, Cut) and isinstance(mirrored.rule, Cut)):
-        return tally == mirrored
-    # A cut between two places can be written at either.
-    ends = (rule.place + 1 - rule.tie for rule in (tally.rule, mirrored.rule))
-    return tally.first == mirrored.first and len(set(ends)) == 1
 
 
 class OnlineReferee(_Referee):

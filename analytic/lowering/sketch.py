@@ -24,8 +24,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr, Number, Symbol, call, divisors, total
 from analytic.models.model import Model
 from analytic.models.polynomials import quotient, rationalised
-from numeric.line.sketch import Margin, Sketch
-from numeric.line.tape import ABS, EXP, IS_POSITIVE, ONE, OVER, ZERO, Tape, X, Y
+from numeric.line.sketch import ABS, EXP, IS_POSITIVE, ONE, OVER, ZERO, Margin, Sketch, Tape, X, Y
 from numeric.programs import Program
 
 #: The most totals of a tally, or states times utterances of another learner, that are sketched.

@@ -280,7 +280,7 @@ class Description(ABC):
 
     def learner_moves(self, at: Any) -> Any:
         """What `numeric` needs for one learner's chain in the population `at`."""
-        from analytic.lowering.triggers import learner_moves
+        from analytic.lowering.simplex import learner_moves
 
         return learner_moves(self, at)
 

@@ -13,10 +13,9 @@ from scipy.special import log_expit, xlogy
 from numeric.curves.compiled import compiled
 from numeric.errors import LimitError
 from numeric.family import Family, Lowerable
-from numeric.fitting import sketched
 from numeric.fitting.coordinates import END, NUDGE, SOFTNESS, Ranges, shares, softened, unpacked
 from numeric.fitting.counts import Counts
-from numeric.fitting.paths import carry_on, paths
+from numeric.fitting.paths import Code, carry_on, paths, sketched_paths
 from numeric.protocols import Floats, Ints, Mask
 
 MAX_GENERATIONS = 2_000
@@ -96,7 +95,7 @@ class Likelihood:
         self.ranges, self.rows = Ranges.of(model.free.values(), len(data.names)), self.rows_of(data)
         # A formula as it was typed loses the digits of a share that is near to 1.
         sketch = model.sketch(*self.names)
-        self.code = sketched.Code.of(sketch) if sketch and sketch.is_map is None else None
+        self.code = Code.of(sketch) if sketch and sketch.is_map is None else None
         #: Whether the deviance may jump. Without a sketch, the search finds that out.
         self.has_jumps = bool(sketch and sketch.has_jumps)
         self._latest: tuple[Floats, Family] | None = None
@@ -167,9 +166,7 @@ class Likelihood:
             # Arrays of another layout would have the loop compiled again.
             values, pivots = np.ascontiguousarray(values), np.ascontiguousarray(pivots)
             anchors, guesses = np.ascontiguousarray(anchors), np.ascontiguousarray(guesses)
-            found, is_doubtful = sketched.followed(
-                self.code, values, pivots, anchors, guesses, slack
-            )
+            found, is_doubtful = sketched_paths(self.code, values, pivots, anchors, guesses, slack)
             if len(rows := is_doubtful.nonzero()[0]):
                 family = self.family(values[rows])
                 found[rows] = paths(family, pivots[rows], anchors[rows], guesses[rows], slack)

@@ -8,8 +8,7 @@ import numpy as np
 
 from numeric.kernel import Found
 from numeric.protocols import Floats, Mask, Status
-from numeric.simplex.dynamics import Dynamics, spectral_radii
-from numeric.simplex.maps import in_chunks
+from numeric.simplex.dynamics import Dynamics, in_chunks, spectral_radii
 from numeric.simplex.search import APART
 
 #: The most starts in a round, times the square of the number of shares in a state.

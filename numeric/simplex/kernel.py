@@ -12,10 +12,8 @@ from numeric.curves.curve import Curve, Pair
 from numeric.kernel import Fates, Found, Kernel
 from numeric.protocols import Floats, Ints, Mask, Status
 from numeric.shares import Starts
-from numeric.simplex.dynamics import Dynamics, Structure
-from numeric.simplex.limits import follow, traced, traced_on_schedule
-from numeric.simplex.linear import Chain
-from numeric.simplex.maps import MAX_ENTRIES, FloatMap
+from numeric.simplex.dynamics import MAX_ENTRIES, Dynamics, FloatMap, Structure
+from numeric.simplex.limits import Chain, follow, traced, traced_on_schedule
 from numeric.simplex.search import search
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numeric.protocols import Floats, Ints
-from numeric.simplex.maps import CHUNK
+from numeric.simplex.dynamics import CHUNK
 
 #: The logarithm of 0. Unlike -inf, it gives 0 when it is multiplied by a count of 0.
 IMPOSSIBLE = -1e200

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.maps import FloatMap, check_entries, stochastic_square
+from numeric.simplex.dynamics import FloatMap, check_entries, stochastic_square
 
 
 @dataclass(frozen=True)

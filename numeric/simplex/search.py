@@ -7,7 +7,7 @@ import numpy as np
 
 from numeric.protocols import Floats, Ints
 from numeric.simplex.dynamics import Dynamics, alike, averaged, spectral_radii
-from numeric.simplex.linear import Chain
+from numeric.simplex.limits import Chain
 
 #: The multiplications that a search may take, and the starts that it may try.
 _BUDGET = 1e10

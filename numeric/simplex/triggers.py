@@ -14,10 +14,16 @@ from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, gmres
 
 from numeric.protocols import Floats, Ints, Mask
-from numeric.simplex.dynamics import Dynamics, averaged
+from numeric.simplex.dynamics import (
+    Dynamics,
+    FloatMap,
+    averaged,
+    check_entries,
+    in_chunks,
+    stochastic_square,
+)
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.limits import pattern
-from numeric.simplex.maps import FloatMap, check_entries, in_chunks, stochastic_square
 from numeric.simplex.online import repeated
 
 #: From the chance of each hypothesis to the same after one more utterance.

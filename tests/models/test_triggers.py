@@ -8,7 +8,7 @@ import pytest
 import sympy
 
 import analytic as an
-from analytic.lowering.triggers import emission_table, parse_table, proposal_matrix
+from analytic.lowering.simplex import emission_table, parse_table, proposal_matrix
 from analytic.models.triggers import sentences
 from numeric import orbit
 

@@ -11,7 +11,7 @@ import pytest
 import analytic as an
 import numeric as nm
 from analytic.cli.app import run
-from analytic.lowering import triggers
+from analytic.lowering import simplex
 from numeric.simplex.triggers import TableKernel
 
 LEARNERS = [{"greedy": g, "single_value": s} for g, s in product([True, False], repeat=2)]
@@ -19,7 +19,7 @@ LEARNERS = [{"greedy": g, "single_value": s} for g, s in product([True, False], 
 
 @pytest.fixture
 def sparse(monkeypatch):
-    monkeypatch.setattr(triggers, "_MOST_DENSE", 0)
+    monkeypatch.setattr(simplex, "_MOST_DENSE", 0)
 
 
 def table(seed):
@@ -64,7 +64,7 @@ def test_sparse_limits_are_those_of_the_dense_route(monkeypatch, learner):
     model = an.Triggers(table(5), **learner)
     grid = {"K": [1, 4, 9]}, np.eye(len(model.grammars))[:2]
     expected = nm.sweep(model, *grid, workers=1)
-    monkeypatch.setattr(triggers, "_MOST_DENSE", 0)
+    monkeypatch.setattr(simplex, "_MOST_DENSE", 0)
     found = nm.sweep(model, *grid, workers=1)
     assert found.counts() == {"ok": 6}
     np.testing.assert_allclose(found.values, expected.values, atol=1e-9)

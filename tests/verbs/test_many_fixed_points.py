@@ -189,7 +189,7 @@ def test_crosscheck_passes(name):
 
 
 def test_crosscheck_fails_when_a_backend_is_wrong(monkeypatch):
-    from numeric.simplex.maps import FloatMap
+    from numeric.simplex.dynamics import FloatMap
 
     step = FloatMap.step
     monkeypatch.setattr(FloatMap, "step", lambda self, x: step(self, x ** (1 + 1e-7)))
