@@ -300,6 +300,9 @@ class CriticalBounds(Bounds):
         self.has_terms = is_term = isinstance(critical.M[0][0], Term)
         self._parts = critical.unexpanded if is_term else _Expanded(critical, first)
         self.cost = self._parts.cost
+        #: The boxes that were last contracted, whether each shrank on all sides, and how strongly
+        #: each unknown moves the equations there. They only guide `newton`.
+        self._contracted: tuple[Intervals, Any, Floats] = first[None][:0], None, first.low
         self.batch = 1024 if is_term else int(max(16, min(1024, 30_000 / self.cost)))
 
     @property
@@ -353,11 +356,11 @@ class CriticalBounds(Bounds):
         # Combinations of the equations of which each follows one unknown, as nearly as can be.
         scaled = np.nan_to_num(rows.middle * boxes.width[:, None], posinf=0, neginf=0)
         weights = 1 / (np.nan_to_num(rows.magnitude * boxes.width[:, None]).sum(-1) + 1e-100)
-        left, _, _ = np.linalg.svd(scaled * weights[..., None])
-        mixing = np.concatenate(
-            [np.linalg.pinv(scaled * weights[..., None]), left.swapaxes(1, 2)], 1
-        )
-        mixing = mixing * weights[:, None]
+        left, sizes, right = np.linalg.svd(scaled * weights[..., None])
+        left = left.swapaxes(1, 2) * weights[:, None]
+        inverses = np.where(sizes > 1e-15 * sizes[:, :1], 1 / sizes, 0)
+        mixing = np.concatenate([right.swapaxes(1, 2) * inverses[:, None] @ left, left], 1)
+        pulls = (rows.magnitude * weights[..., None]).sum(1)
         rows = Intervals.joined([rows, mixing @ rows], 1)
         middle = Intervals.joined([middle, (mixing @ middle[..., None])[..., 0]], 1)
         steps = boxes - boxes.middle
@@ -373,12 +376,22 @@ class CriticalBounds(Bounds):
         after = (steps + boxes.middle).meet(boxes)
         # Krawczyk's test needs a box that is much wider than the rounding errors.
         after = after.hull(Intervals.around(after.middle, boxes.width / 16)).meet(boxes)
-        return after[is_left & ~is_small]
+        is_left &= ~is_small
+        has_shrunk = (after.width < boxes.width * 0.9).all(-1)
+        self._contracted = after[is_left], has_shrunk[is_left], pulls[is_left]
+        return after[is_left]
 
     def newton(self, boxes: Intervals) -> tuple[Intervals, Floats]:
         image = boxes.arranged(lambda ends: np.full_like(ends, np.nan))
-        sides = boxes.width / self.sides
-        if (is_small := (sides < 2.0**-4).all(-1)).any():
-            middle, _, slopes = self._bounds(*self._parts.on(boxes[is_small]))
-            image[is_small] = krawczyk_images(boxes[is_small], middle, slopes)
-        return image, sides
+        gains, is_tried = boxes.width / self.sides, np.ones(len(boxes), bool)
+        last, has_shrunk, pulls = self._contracted
+        if len(last) == len(boxes) and last.is_inside(boxes).all():
+            # Krawczyk's test is costly, and seldom passes where contracting has gained nothing.
+            is_tried = has_shrunk | (gains < 2.0**-12).all(-1)
+            pulls = pulls * boxes.width
+            pulls = (pulls / pulls.max(-1, keepdims=True) + 1e-3) ** 3 * gains
+            gains = np.where(np.isfinite(pulls).all(-1, keepdims=True), pulls**0.25, gains)
+        if is_tried.any():
+            middle, _, slopes = self._bounds(*self._parts.on(boxes[is_tried]))
+            image[is_tried] = krawczyk_images(boxes[is_tried], middle, slopes)
+        return image, gains

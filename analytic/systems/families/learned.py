@@ -5,7 +5,8 @@ Outside [0, 1], it goes on along its Taylor polynomial of degree 2 at the nearer
 
 Float intervals come from the bounds on the learner's family, and from Taylor's theorem. The k-th
 derivative of F is the mean of (coefficient - 1/2)·L over a binomial count, where the mean of L² is
-at most k!·(n/(x(1 - x)))^k. So by Cauchy and Schwarz, the fourth is below 2.5·(n/(x(1 - x)))².
+at most k!·(n/(x(1 - x)))^k. So by Cauchy and Schwarz, it is at most half the root of that.
+As a k-th difference of chances, it is also at most (2n)^k.
 
 Balls come from differences of F's values, since a difference quotient is a mean of the derivative.
 If |F| <= M for complex arguments within a *reach* of a point, then in units of the reach, and
@@ -19,7 +20,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import product
 from operator import mul
 from typing import Any
@@ -29,13 +30,13 @@ from flint import arb, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.convert import FieldsOnly, to_ball, to_fraction
-from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.float_intervals import Intervals, up
 from analytic.algebra.real import Real
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
 from analytic.models.polynomials import tidied
-from analytic.systems.families.enclosures import FAR, FamilyJet, Values, Varied, constant
+from analytic.systems.families.enclosures import FAR, UNIT, FamilyJet, Values, Varied, constant
 from analytic.systems.families.family import Family, curve_at
 from analytic.systems.families.tallies import tally_enclosure
 from analytic.systems.families.terms import Opaque, hidden, shortened
@@ -46,6 +47,8 @@ Order = tuple[int, int]
 _HALF = Number(Fraction(1, 2))
 #: Cauchy's factor, with room for the three terms that F has outside [0, 1].
 _CAUCHY = 4 * 384
+#: How many Taylor terms are kept for each piece of a map that does not move with t.
+_TERMS = 9
 
 
 @lru_cache(maxsize=16)
@@ -125,6 +128,10 @@ class Tallied(FieldsOnly):
     def bounds(self) -> Any:
         return tally_enclosure(self.form.tally, self._parameter)
 
+    @cached_property
+    def pieces(self) -> _Pieces | None:
+        return None if self.model.free else _Pieces(self.bounds)
+
     def in_floats(self, order: Order, x: Intervals, t: Intervals) -> Intervals:
         both = Intervals.stacked([x, t]).reshaped(-1, 2)
         return _batch(self, both.low.tobytes(), both.high.tobytes()).derivative(order)
@@ -181,6 +188,54 @@ def _batch(learner: Tallied, lows: bytes, highs: bytes) -> _Ranges:
     return _Ranges(learner, both[:, 0], both[:, 1])
 
 
+def _most(n: int, x: Intervals, order: int) -> Intervals:
+    """Bounds on a derivative of any F of degree n, on ranges inside [0, 1]."""
+    spread = (float(n) / (0.25 - (x - 0.5) ** 2)) ** order * float(math.factorial(order))
+    most = np.fmin(up(np.sqrt(spread.high)) / 2, up(np.array(float((2 * n) ** order))))
+    return Intervals(-most, most)
+
+
+class _Pieces:
+    """An F that does not move with t, as Taylor polynomials on pieces of [0, 1]. They are computed
+    once, and each is a small part of a standard deviation of the count long."""
+
+    def __init__(self, bounds: Any) -> None:
+        n, count = bounds.n, 16 * math.isqrt(bounds.n) + 16
+        self._cuts = np.sin(np.linspace(0, np.pi / 2, count + 1)) ** 2
+        self._cuts[[0, -1]] = 0, 1
+        pieces = Intervals(self._cuts[:-1], self._cuts[1:])
+        self._centres, anywhere = pieces.middle, Intervals.of(np.zeros(count))
+        values, most = Values(bounds.parameter, anywhere), min(n, _TERMS - 1)
+        terms = bounds.derivatives(Intervals.of(self._centres), values, most)
+        terms += [anywhere] * (_TERMS - 1 - most) + [_most(n, pieces, _TERMS)] + [anywhere] * 3
+        #: For each power of the step, its coefficients in F and in three derivatives.
+        self._terms = [
+            Intervals.stacked(terms[j : j + 4]) / float(math.factorial(j))
+            for j in range(_TERMS + 1)
+        ]
+        # Row k has the ranges on each run of 2^k pieces.
+        runs = [self._within(np.arange(count), pieces)]
+        while (step := 1 << len(runs) - 1) < count:
+            runs.append(runs[-1].hull(runs[-1][np.minimum(np.arange(count) + step, count - 1)]))
+        self._runs = Intervals.stacked(runs, 0)
+
+    def _within(self, numbers: Any, x: Intervals) -> Intervals:
+        step = (x - self._centres[numbers])[:, None]
+        return reduce(lambda a, b: a * step + b, (own[numbers] for own in self._terms[::-1]))
+
+    def on(self, x: Intervals) -> Intervals:
+        """F and three derivatives, on ranges inside [0, 1]."""
+        first, last = (np.searchsorted(self._cuts[1:-1], end) for end in x.ends)
+        numbers = np.concatenate([first, last])
+        ends = Intervals(self._cuts[numbers], self._cuts[numbers + 1])
+        both = self._within(numbers, ends.meet(Intervals.joined([x, x])))
+        found, rows = both[: len(x)].hull(both[len(x) :]), np.flatnonzero(last - first > 1)
+        first, last = first[rows] + 1, last[rows]
+        k = np.frexp(last - first)[1] - 1
+        found[rows] = found[rows].hull(self._runs[k, first]).hull(self._runs[k, last - (1 << k)])
+        return found
+
+
 class _Ranges:
     """F on ranges of the share and of t. Past an end of t's range it has no slope in t."""
 
@@ -190,6 +245,9 @@ class _Ranges:
         self._beyond = Intervals(np.minimum(x.low, 0), np.minimum(x.high, 0))
         self._beyond += Intervals(np.maximum(x.low, 1), np.maximum(x.high, 1)) - 1.0
         self._is_beyond = ~((x.low >= 0) & (x.high <= 1))
+        self._tabled = learner.pieces and learner.pieces.on(self._x)
+        if learner.pieces:
+            return
         # Ranges are widened to short ends, so that many boxes share the cost of one.
         step = np.exp2(np.floor(np.log2(np.maximum(self._x.width / 4, 2.0**-60))))
         ends = np.floor(self._x.low / step) * step, np.ceil(self._x.high / step) * step
@@ -221,14 +279,15 @@ class _Ranges:
         """F and three derivatives in x, far tighter than the family's on narrow ranges."""
         centre = Intervals.of(self._wide.middle)
         terms = list(map(self._unless_open, self._bounds.derivatives(centre, self._closed)))
-        most = (float(self._n) / (0.25 - (self._wide - 0.5) ** 2)) ** 2 * 2.5
-        terms.append(Intervals(-most.high, most.high)[self._rows])
+        terms.append(_most(self._n, self._wide, 4)[self._rows])
         d = self._x - centre[self._rows]
         powers = [d**j / float(math.factorial(j)) for j in range(1, 5)]
         return [sum(map(mul, terms[a + 1 :], powers), terms[a]) for a in range(4)]
 
     def _inside(self, a: int) -> Intervals:
         """A derivative in x alone, on the part of each range that is in [0, 1]."""
+        if self._tabled is not None:
+            return self._tabled[:, a].meet(UNIT) if a == 0 else self._tabled[:, a]
         if a < 2:
             return self._graph[a].meet(self._taylor[a]) if self._x.width.any() else self._graph[a]
         own = self._jet.xx if a == 2 else self._bounds.third(self._wide, self._closed.positions)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
@@ -18,10 +18,10 @@ import numpy as np
 from flint import arb, arb_series
 
 from analytic.algebra.convert import to_ball, to_fraction
-from analytic.algebra.float_intervals import Intervals, Mask
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.multinomial_means import MAX_BITS, Draws
 from analytic.algebra.real import working_ball
-from analytic.algebra.taylor_forms import levels_of
+from analytic.algebra.taylor_forms import Ints, levels_of
 from analytic.errors import InputError
 from analytic.forms.form import Beliefs, Rows
 from analytic.forms.reading import written_form
@@ -146,14 +146,19 @@ class _Believed(Lesson):
         self.live = ~(is_absent | (counts[examples] > 0) @ np.array(refutes))
         # Counts that refute every grammar cannot occur, so any choice will do for them.
         self.live[~self.live.any(-1)] = ~is_absent
+        self._relative = lru_cache(16)(self._relative_to)
+
+    def _relative_to(self, best: bytes) -> tuple[Floats, Ints]:
+        """The distinct powers in a weight over that of the best grammar, and where each is."""
+        own = self._powers[np.arange(len(self.live)), np.frombuffer(best, np.intp)]
+        powers = (self._powers - own[:, None]).reshape(-1, len(self._factors))
+        return np.unique(powers, axis=0, return_inverse=True)
 
     def chances(self, around: Around) -> Series:
         logs = around.logarithms(self._factors, self._exponent)
         rough = logs[0].high if around.in_floats else logs[0].astype(float)
         best = np.where(self.live, self._powers @ np.nan_to_num(rough), -np.inf).argmax(-1)
-        powers = self._powers - self._powers[np.arange(len(best)), best][:, None]
-        # Many grammars have the same weight, after one class of draws or another.
-        powers, places = np.unique(powers.reshape(-1, len(rough)), axis=0, return_inverse=True)
+        powers, places = self._relative(best.tobytes())
         first = reduce(add, (logs[0][k : k + 1] * own for k, own in enumerate(powers.T)))
         rises = [(powers * j @ own[:, None])[:, 0] for j, own in enumerate(logs) if j]
         weights = [first.exp() if around.in_floats else np.exp(first)]
@@ -248,7 +253,7 @@ def is_affordable(model: Model) -> bool:
     if automaton := form.automaton:
         work = data_sets(teachers, size + 1) * size**2 * len(automaton.speaks) * K // teachers
         return work <= _MAX_WORK and teachers * math.log2(size) <= MAX_BITS
-    work = data_sets(K, types + 1) * (size**2 if model.teachers else 1)
+    work = data_sets(K, types + 1) * (model.teachers and size * data_sets(teachers // 2, size) or 1)
     is_small = max(work, data_sets(K, types) * size) <= _MAX_WORK
     return is_small and K * math.log2(max(types, size if model.teachers else 2)) <= MAX_BITS
 

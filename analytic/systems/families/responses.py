@@ -124,7 +124,7 @@ class LogisticResponse(Response):
 
     def differences(self, values: Values, chances: Intervals, order: int) -> Intervals | None:
         """A difference of any order is the derivative of that order at some place in between."""
-        if (pace := self._pace(values)) is None:
+        if order > 3 or (pace := self._pace(values)) is None:
             return None
         r = chances[:, :-order].hull(chances[:, order:])
         spread = 0.25 - (r - 0.5) ** 2
