@@ -30,6 +30,7 @@ from analytic.models.polynomials import univariate
 from analytic.models.states import runs
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.branches.critical import CriticalBounds, CriticalEquations, Test, excesses
+from analytic.proofs.branches.ends import Lens
 from analytic.proofs.branches.events import (
     BITS,
     Across,
@@ -92,8 +93,42 @@ class Survey:
         family = self.family
         for lower in family.divisors:
             self._inherit(Survey(lower, self.ends, self.guide))
+        lenses = [
+            None if family.divisors else Lens.at(family, *own)
+            for own in (self.ends, self.ends[::-1])
+        ]
+        span = [
+            end + (lens.reach if lens else 0) for end, lens in zip(self.ends, lenses, strict=True)
+        ]
         for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(family.whole.axes) > 1)]:
-            self._search(test)
+            self._search(test, span)
+        for lens in filter(None, lenses):
+            self._look_through(lens)
+
+    def _look_through(self, lens: Lens) -> None:
+        """Search the part of the range that a lens covers, and list nothing else for it."""
+
+        def is_covered(value: arb, start: Fraction, stop: Fraction) -> bool | None:
+            sides = {balls.sign(value - to_fmpq(end)) for end in (start, stop)}
+            return None if None in sides or 0 in sides else len(sides) > 1
+
+        inner = Survey(lens.family, (Fraction(0), Fraction(1)), self.guide, self.effort)
+        for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(lens.family.whole.axes) > 1)]:
+            inner._search(test, inner.ends)
+        self.effort, seam = inner.effort, lens.end + lens.reach
+        with balls.precision(BITS):
+            places = [is_covered(e.point()[-1], lens.end, seam) for e in self.events]
+            self.events = [e for e, own in zip(self.events, places, strict=True) if not own]
+            own_places = [is_covered(e.point()[-1], *inner.ends) for e in inner.events]
+        self.doubts += [Interval(Real(seam), Real(seam))] * (None in places)
+        for own, place in zip(inner.events, own_places, strict=True):
+            if (
+                own.kind
+                and place is not False
+                and not (place and (event := lens.event(own)) and self.add(event))
+            ):
+                inner._doubt(inner._place(own)[None])
+        self.doubts += map(lens.stretch, inner.doubts)
 
     def _inherit(self, shorter: "Survey") -> None:
         """The zeros of a shorter period are zeros here. A flip of half the period is listed."""
@@ -103,7 +138,7 @@ class Survey:
         )
         if is_line and times != 2:
             return
-        shorter._search(Test.MINUS_ONE) if is_line else shorter.search_all()
+        shorter._search(Test.MINUS_ONE, self.ends) if is_line else shorter.search_all()
         self.doubts += shorter.doubts * (times == 2)
         for event in shorter.events:
             is_flip = event.critical.test == Test.MINUS_ONE
@@ -145,9 +180,9 @@ class Survey:
                         return False
         return self.add(event)
 
-    def _first(self, flat: Flat) -> tuple[Intervals, Intervals]:
+    def _first(self, flat: Flat, span: Sequence[Fraction]) -> tuple[Intervals, Intervals]:
         """The box of a flat's coordinates and t, and the walls that keep its entries positive."""
-        ends, n = Intervals.of(list(self.ends)), len(flat.axes)
+        ends, n = Intervals.of(list(span)), len(flat.axes)
         first = Intervals(np.append(np.zeros(n), ends.low[0]), np.append(np.ones(n), ends.high[1]))
         rows = [[*(axis[u] for axis in flat.axes), 0, own] for u, own in enumerate(flat.origin)]
         return first, Intervals.of(rows)
@@ -158,9 +193,9 @@ class Survey:
             for low, high in zip(*spans.ends, strict=True):
                 self.doubts.append(Interval(Real(Fraction(low)), Real(Fraction(high))))
 
-    def _search(self, test: Test) -> None:
+    def _search(self, test: Test, span: Sequence[Fraction]) -> None:
         critical = critical_of(self.family.searched, self.family.whole, test)
-        first, walls = self._first(self.family.whole)
+        first, walls = self._first(self.family.whole, span)
         if critical is None:
             return self._doubt(first[None])
         for factor in critical.factor:
@@ -178,10 +213,10 @@ class Survey:
                 if number:
                     self._clear(test, region, sides)
                 margin = sides * _COARSE[number - 1] / 32
-                bounds = CriticalBounds(
-                    critical, region + Intervals(-margin, margin), walls, coarse * sides
-                )
-                bounds.within = region.meet(first)
+                wider = region + Intervals(-margin, margin)
+                bounds = CriticalBounds(critical, wider, walls, coarse * sides)
+                # In a very thin region, rounding would leave Krawczyk's test no room.
+                bounds.within = wider.meet(first)
                 bounds.cleared = Intervals.joined([bounds.cleared, *self._cleared[test]])
                 share = (4 if number < 2 or len(bounds.cleared) else 1) / (1 + len(regions))
                 if not coarse and any(point.is_inside(region) for point in self._stuck):
@@ -353,7 +388,7 @@ class Survey:
         critical = CriticalEquations(
             excesses([after[u] for u in flat.pivots]), Test.PLAIN, [[factor]]
         )
-        bounds = CriticalBounds(critical, *self._first(flat))
+        bounds = CriticalBounds(critical, *self._first(flat, self.ends))
         if bounds.cost > MAX_COST:
             self._doubt(bounds.first[None])
             return

@@ -253,7 +253,9 @@ def is_affordable(model: Model) -> bool:
     if automaton := form.automaton:
         work = data_sets(teachers, size + 1) * size**2 * len(automaton.speaks) * K // teachers
         return work <= _MAX_WORK and teachers * math.log2(size) <= MAX_BITS
-    work = data_sets(K, types + 1) * (model.teachers and size * data_sets(teachers // 2, size) or 1)
+    work = data_sets(K, types + 1) * (
+        size * data_sets(teachers // 2, size) if model.teachers else 1
+    )
     is_small = max(work, data_sets(K, types) * size) <= _MAX_WORK
     return is_small and K * math.log2(max(types, size if model.teachers else 2)) <= MAX_BITS
 

@@ -144,6 +144,10 @@ class StateFamily(FieldsOnly):
             for each in self._kinds
         )
 
+    @property
+    def has_moving_learner(self) -> bool:
+        return any(isinstance(own, Model) and own.free for own in self._kinds)
+
     @cached_property
     def _is_short(self) -> bool:
         """Polynomials give exact values, so they are used while they are short. With many grammars
