@@ -18,15 +18,17 @@ from analytic.errors import LimitError, Undecided
 from analytic.models.description import Description
 from analytic.proofs.fixed_points.classify import classify, with_digits
 from analytic.proofs.fixed_points.records import FixedPoint, Stability
+from analytic.systems.line.composed import Composed
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import curve_of
 from analytic.systems.line.interval import Jump
-from analytic.systems.line.iterate import Iterate
 
 #: Past this period, an iterate that shows more than this many fixed points is refused.
 _LONG_PERIOD, _MAX_POINTS = 16, 600
 #: Bounds on the degree and size of an iterate that is solved by algebra at once.
 _EXPANDED = (64, 200_000)
+#: The highest degree of an iterate that is expanded at all.
+_MAX_DEGREE = 520
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def cycles_of(model: Description, period: int, digits: int) -> CycleSearch:
 
 
 def _of_curve(model: Description, curve: Curve, period: int, digits: int) -> CycleSearch:
-    iterate = Iterate(curve, period)
+    iterate = Composed((curve,) * period, _MAX_DEGREE)
     if period > _LONG_PERIOD and _is_crowded(iterate):
         raise LimitError(
             f"the iterate of {model} for period={period} has more than {_MAX_POINTS} fixed "
@@ -90,7 +92,7 @@ def _of_curve(model: Description, curve: Curve, period: int, digits: int) -> Cyc
     return CycleSearch(tuple(_orbits(curve, points, period, unresolved)), False, unresolved)
 
 
-def _is_crowded(iterate: Iterate) -> bool:
+def _is_crowded(iterate: Composed) -> bool:
     """Whether a grid shows more fixed points than the subdivision could isolate."""
     sides = (iterate.side_at(Dyadic(2 * k + 1, -13)) for k in range(1 << 12))
     changes = (a for a, b in pairwise(filter(None, sides)) if a != b)
