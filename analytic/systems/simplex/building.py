@@ -31,7 +31,7 @@ from analytic.systems.simplex.choices import (
 )
 from analytic.systems.simplex.counted import FreshMap, OneTeacherMap, TaughtMap
 from analytic.systems.simplex.maps import SimplexMap, check_cost
-from analytic.systems.simplex.online import OnlineMap
+from analytic.systems.simplex.online import OneTeacherOnline, OnlineMap
 from analytic.systems.simplex.symmetry import MAX_FACTS, Equivariance, Ints, Relation, Structure
 
 
@@ -54,7 +54,10 @@ def map_of(model: Description) -> SimplexMap:
 @lru_cache(maxsize=4)
 def _map_of(model: Model) -> SimplexMap:
     form = _form(model)
-    rule = _counted_map(form) if isinstance(form, CountForm) else OnlineMap(form)
+    if isinstance(form, CountForm):
+        rule = _counted_map(form)
+    else:
+        rule = OneTeacherOnline(form) if form.teachers == 1 else OnlineMap(form)
     rule.rebuild = partial(map_of, model)
     rule.structure = partial(structure_of, model)
     return rule

@@ -12,9 +12,9 @@ from operator import mul
 from flint import fmpq, fmpq_mat
 
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
-from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like, times
+from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, matrix_like, times
 from analytic.systems.simplex.choices import Choice, Listed, powers, products
-from analytic.systems.simplex.maps import Coefficients, SimplexMap
+from analytic.systems.simplex.maps import Coefficients, MatrixMap, SimplexMap
 from analytic.systems.simplex.symmetry import Equivariance
 
 
@@ -71,31 +71,16 @@ class FreshMap(SimplexMap):
         return isinstance(self.choice, Listed) and self.choice.is_linear()
 
 
-class OneTeacherMap(SimplexMap):
-    """One teacher: row g of a matrix is the choice of a learner who hears only grammar g."""
+class OneTeacherMap(MatrixMap):
+    """A learner with one teacher hears fresh utterances of one grammar."""
 
     def __init__(self, fresh: FreshMap) -> None:
-        self.size, self.degree, self.cost, self._fresh = fresh.size, 1, fresh.size**2, fresh
-        self._rows = PerRing(lambda one: dict[int, list[Scalar]]())
+        super().__init__(fresh.size, fresh.cost)
+        self._fresh = fresh
 
-    def _row(self, grammar: int, example: Scalar) -> list[Scalar]:
-        rows, signal = self._rows(example), self._fresh.signal
-        if grammar not in rows:
-            heard = [type(example)(signal[grammar, u]) for u in range(signal.ncols())]
-            rows[grammar] = self._fresh.image(heard)
-        return rows[grammar]
-
-    def image(self, heard: Vector) -> list[Scalar]:
-        present = [g for g, share in enumerate(heard) if not is_zero(share)]
-        rows = matrix_like(heard[0], [self._row(g, heard[0]) for g in present])
-        return times([heard[g] for g in present], rows)
-
-    def partials(self, heard: Vector) -> list[list[Scalar]]:
-        return [self._row(grammar, heard[0]) for grammar in range(self.size)]
-
-    def coefficients(self, values: Matrix) -> Coefficients:
-        rows = (self._row(counts.index(1), values[0, 0]) for counts in count_vectors(1, self.size))
-        return dict(zip(count_vectors(1, self.size), (times(r, values) for r in rows), strict=True))
+    def row(self, grammar: int, one: Scalar) -> list[Scalar]:
+        signal = self._fresh.signal
+        return self._fresh.image([one * signal[grammar, u] for u in range(signal.ncols())])
 
     def bits(self) -> int:
         return self._fresh.bits()

@@ -14,16 +14,16 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from flint import arb
+from flint import arb, fmpq
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.errors import LimitError, Undecided
-from analytic.models.count_vectors import Counts, data_sets
+from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.systems.charts import Cells
-from analytic.systems.rings import Matrix, Vector, times
+from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, is_zero, matrix_like, times
 from analytic.systems.system import System
 
 if TYPE_CHECKING:
@@ -94,6 +94,41 @@ class SimplexMap(System):
             return False
         bits += self.bits()
         return bits <= most and bits * self.cost <= 1e5 * most
+
+
+class MatrixMap(SimplexMap):
+    """With one teacher the map is a matrix. Row g is the next state if all speak grammar g."""
+
+    def __init__(self, size: int, row_cost: int) -> None:
+        self.size, self.degree, self.cost = size, 1, size**2
+        #: About how many multiplications one row takes.
+        self.row_cost = row_cost
+        self._rows = PerRing(lambda one: dict[int, list[Scalar]]())
+
+    @abstractmethod
+    def row(self, grammar: int, one: Scalar) -> list[Scalar]:
+        """A row, in the ring whose 1 is given. No term is negative, so its zeros are exact."""
+
+    def exact_row(self, grammar: int, most: int) -> list[fmpq] | None:
+        """A row in fractions, unless they would be longer than about `most` bits."""
+        return self._row(grammar, fmpq(1)) if self.bits() <= most else None
+
+    def _row(self, grammar: int, example: Scalar) -> list[Scalar]:
+        if grammar not in (rows := self._rows(example)):
+            rows[grammar] = self.row(grammar, type(example)(1))
+        return rows[grammar]
+
+    def image(self, heard: Vector) -> list[Scalar]:
+        present = [g for g, share in enumerate(heard) if not is_zero(share)]
+        rows = matrix_like(heard[0], [self._row(g, heard[0]) for g in present])
+        return times([heard[g] for g in present], rows)
+
+    def partials(self, heard: Vector) -> list[list[Scalar]]:
+        return [self._row(grammar, heard[0]) for grammar in range(self.size)]
+
+    def coefficients(self, values: Matrix) -> Coefficients:
+        rows = (self._row(counts.index(1), values[0, 0]) for counts in count_vectors(1, self.size))
+        return dict(zip(count_vectors(1, self.size), (times(r, values) for r in rows), strict=True))
 
 
 def check_cost(model: Model, cost: int, size: str) -> None:

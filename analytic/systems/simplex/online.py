@@ -4,15 +4,17 @@ With S_g the learner's transition matrix over one teacher of grammar g, and c te
 F(x) = first_guess · (Σ_g x[g] S_g)^c · speaks.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
+from operator import mul
 
-from flint import fmpq_mat
+from flint import arb_mat, fmpq, fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
 from analytic.forms.form import AutomatonForm
 from analytic.models.count_vectors import count_vectors, data_sets, multinomial
 from analytic.systems.rings import Matrix, PerRing, Scalar, Vector, matrix_like
-from analytic.systems.simplex.maps import Coefficients, SimplexMap, check_cost
+from analytic.systems.simplex.maps import Coefficients, MatrixMap, SimplexMap, check_cost
 
 
 class OnlineMap(SimplexMap):
@@ -25,7 +27,7 @@ class OnlineMap(SimplexMap):
         self.cost = states**2 * (4 * self.size + products) + 50 * products
         blocks = self.size * states**3 * ((K // self.degree).bit_length() - 1)
         check_cost(model, 2 * self.cost + blocks // 10, f"a learner with {states:,} states")
-        self._guess = fmpq_mat([[to_fmpq(model.number(chance)) for chance in form.first_guess]])
+        self._guess = _first_guess(form)
         self._speaks = fmpq_mat([[int(g == own) for g in range(self.size)] for own in form.speaks])
         self._blocks = PerRing(
             lambda one: [matrix_like(one, step) ** (K // self.degree) for step in form.matrices]
@@ -69,8 +71,76 @@ class OnlineMap(SimplexMap):
 
     @cached_property
     def _length(self) -> int:
-        denominators = {step.numer_denom()[1] for step in self._form.matrices}
-        return sum(int(d.bit_length()) for d in denominators)
+        return _length_of(self._form.matrices)
 
     def bits(self) -> int:
         return self._K * self._length
+
+
+class OneTeacherOnline(MatrixMap):
+    """Each row needs the moves under one grammar only, and no power of their matrix."""
+
+    def __init__(self, form: AutomatonForm) -> None:
+        model, states = form.model, len(form.speaks)
+        self._form, self._K, self._guess = form, model.finite_K(), _first_guess(form)
+        steps = min(self._K, 2 * states * self._K.bit_length())
+        super().__init__(len(model.grammars), states**2 * steps)
+        check_cost(model, self.size * self.row_cost // 100, f"a learner with {states:,} states")
+
+    def _step(self, grammar: int) -> fmpq_mat:
+        """One at a time, since a trigger learner may have hundreds of large matrices."""
+        triggers = self._form.triggers
+        return self._form.matrices[grammar] if triggers is None else triggers.step_from(grammar)
+
+    def row(self, grammar: int, one: Scalar) -> list[Scalar]:
+        if isinstance(one, fmpq):
+            return self._in_fractions(self._step(grammar))
+        return self._learned(arb_mat(self._guess), arb_mat(self._step(grammar)))
+
+    def exact_row(self, grammar: int, most: int) -> list[fmpq] | None:
+        step = self._step(grammar)
+        return self._in_fractions(step) if self._K * _length_of([step]) <= most else None
+
+    def _in_fractions(self, step: fmpq_mat) -> list[fmpq]:
+        """Whole numbers spare a gcd in every product."""
+        (guess, below), (whole, scale) = self._guess.numer_denom(), step.numer_denom()
+        below *= scale**self._K
+        return [fmpq(top, below) for top in self._learned(guess, whole)]
+
+    def _learned(self, belief: Matrix, step: Matrix) -> list[Scalar]:
+        """belief · step^K, summed by the grammar that each state speaks."""
+        K = self._K
+        if K > 2 * step.nrows() * K.bit_length():
+            step, K = step**K, 1
+        # A learner that changes one parameter at a time has few ways into each state.
+        columns = step.transpose().tolist()
+        sources = [[i for i, rate in enumerate(column) if not rate.is_zero()] for column in columns]
+        if 8 * sum(map(len, sources)) > len(columns) ** 2:
+            for _ in range(K):
+                belief = belief * step
+            chances = belief.entries()
+        else:
+            chances, zero = belief.entries(), 0 * belief[0, 0]
+            ways = [(s, [column[i] for i in s]) for s, column in zip(sources, columns, strict=True)]
+            for _ in range(K):
+                chances = [sum(map(mul, map(chances.__getitem__, s), r), zero) for s, r in ways]
+        row = [0 * chances[0]] * self.size
+        for chance, grammar in zip(chances, self._form.speaks, strict=True):
+            row[grammar] = row[grammar] + chance
+        return row
+
+    @cached_property
+    def _length(self) -> int:
+        return _length_of(map(self._step, range(self.size)))
+
+    def bits(self) -> int:
+        return self._K * self._length
+
+
+def _first_guess(form: AutomatonForm) -> fmpq_mat:
+    return fmpq_mat([[to_fmpq(form.model.number(chance)) for chance in form.first_guess]])
+
+
+def _length_of(steps: Iterable[fmpq_mat]) -> int:
+    """The bits of a common denominator of these matrices, at most."""
+    return sum(int(below.bit_length()) for below in {step.numer_denom()[1] for step in steps})

@@ -6,29 +6,26 @@ because it decides which states can be reached.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from operator import mul
 from typing import TYPE_CHECKING, Any, cast
 
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq_mat
 
 from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.real import Real
-from analytic.errors import InputError, LimitError, NotApplicable, Undecided
-from analytic.forms.form import AutomatonForm
-from analytic.forms.reading import written_form
+from analytic.errors import InputError, NotApplicable, Undecided
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Symbol
 from analytic.models.model import Model
 from analytic.models.typed_map import Map
 from analytic.proofs.chains.enclosed import Enclosure, check_work
 from analytic.proofs.chains.fundamental_matrix import Rows
-from analytic.proofs.chains.kernels import Binomials, Chance, Kernel, complement, denominator_bits
+from analytic.proofs.chains.kernels import Binomials, Chance, Kernel, complement
 from analytic.results.chains.markov import check_symbolic_states, kernel_of
 from analytic.systems.expansion import Expansion, rational_map
 from analytic.systems.line.curve import Curve
@@ -36,12 +33,12 @@ from analytic.systems.line.curves import curve_of
 
 if TYPE_CHECKING:
     from analytic.proofs.chains.formulas import Formulas
+    from analytic.systems.simplex.maps import MatrixMap
 
 #: One evaluation at this many bits serves every step of a chain at the default digits.
 _BITS = 256
 #: Entries are exact up to about this length, and up to this length of all of them together.
 _EXACT_BITS, _EXACT_TOTAL = 14_000, 200_000_000
-_MAX_COUNTED_COST = 200_000_000
 _LEAST_PRECISION = 288
 #: Past this K the sums for fresh teachers, which skip negligible terms, are the cheaper ones.
 _MAX_ONE_TEACHER = 10_000
@@ -134,7 +131,7 @@ def teaching_kernel(model: Description) -> Kernel | Formulas:
     model.finite_K()
     if model.free:
         return _of_symbols(model)
-    return _OnlineKernel(model) if written_form(model).automaton else _CountingKernel(model)
+    return _TeachingKernel(model)
 
 
 def _of_formulas(model: Map) -> Kernel | Formulas:
@@ -195,113 +192,35 @@ def _of_symbols(model: Model) -> Kernel | Formulas:
 
 @dataclass(frozen=True)
 class _TeachingKernel(Kernel):
-    """The matrix for many grammars. Every route adds positive terms only, so zeros stay exact."""
+    """The matrix for many grammars, which is their map with one teacher."""
 
     model: Model
 
-    def _in_balls(self) -> Rows:
-        raise NotImplementedError
+    @cached_property
+    def _map(self) -> MatrixMap:
+        from analytic.systems.simplex.building import map_of
+
+        return cast("MatrixMap", map_of(self.model.subs(teachers=1)))
+
+    @cached_property
+    def exact(self) -> fmpq_mat | None:
+        size, rows = self._map.size, []
+        for grammar in range(size):
+            row = self._map.exact_row(grammar, min(_EXACT_BITS, _EXACT_TOTAL // size**2))
+            if row is None:
+                return None
+            rows.append(row)
+        return fmpq_mat(rows)
 
     def balls(self) -> Rows:
         if self.exact is not None:
             return arb_mat(self.exact).tolist()
         have, rows = vars(self).get("_best", (0, ()))
         if have < ctx.prec:
-            have = max(ctx.prec, _LEAST_PRECISION)
+            have, rule = max(ctx.prec, _LEAST_PRECISION), self._map
+            what = f"{self.model}, with {rule.size:,} grammars,"
+            check_work(rule.size * rule.row_cost, have, what, "Use a smaller K or fewer grammars.")
             with balls.precision(have + self.model.finite_K().bit_length()):
-                rows = self._in_balls()
+                rows = [rule.row(grammar, arb(1)) for grammar in range(rule.size)]
             vars(self)["_best"] = have, rows
         return rows  # type: ignore[no-any-return]
-
-    @property
-    def _most_bits(self) -> int:
-        return min(_EXACT_BITS, _EXACT_TOTAL // len(self.model.grammars) ** 2)
-
-
-class _CountingKernel(_TeachingKernel):
-    """Each row is one step of the map, from a population that speaks one grammar."""
-
-    @cached_property
-    def _map(self) -> Any:
-        from analytic.systems.simplex.building import map_of
-
-        model, size = self.model, len(self.model.grammars)
-        found = map_of(model.subs(teachers=1))
-        if found.cost * size > _MAX_COUNTED_COST:
-            raise LimitError(
-                f"{model} has {size:,} grammars, and a row for each takes {found.cost * size:.0e} "
-                "products in all, which is past the limit. Use a smaller K or fewer grammars."
-            )
-        return found
-
-    @cached_property
-    def exact(self) -> fmpq_mat | None:
-        size, rows = len(self.model.grammars), []
-        for grammar in range(size):
-            alone = [Fraction(other == grammar) for other in range(size)]
-            if (row := self._map.exactly(alone, self._most_bits)) is None:
-                return None
-            rows.append(list(map(to_fmpq, row)))
-        return fmpq_mat(rows)
-
-    def _in_balls(self) -> Rows:
-        size = len(self.model.grammars)
-        return [self._map.step([arb(int(g == h)) for h in range(size)]) for g in range(size)]
-
-
-class _OnlineKernel(_TeachingKernel):
-    """Each row needs one grammar's moves only, whereas the map would mix those of all for each."""
-
-    @cached_property
-    def _learner(self) -> AutomatonForm:
-        return cast(AutomatonForm, written_form(self.model).automaton)
-
-    def _steps(self) -> Iterable[fmpq_mat]:
-        """The learner's matrix for one utterance of each grammar in turn."""
-        triggers, size, K = self._learner.triggers, len(self.model.grammars), self.model.finite_K()
-        states = len(self._learner.speaks)
-        products = size * states**2 * min(K, 2 * states * K.bit_length())
-        what = f"{self.model}, with {size:,} grammars,"
-        check_work(products, ctx.prec, what, "Use a smaller K or fewer grammars.")
-        # One at a time, since a trigger learner may have hundreds of large matrices.
-        return self._learner.matrices if triggers is None else map(triggers.step_from, range(size))
-
-    @cached_property
-    def _guess(self) -> fmpq_mat:
-        return fmpq_mat([[to_fmpq(self.model.number(e)) for e in self._learner.first_guess]])
-
-    def _learned(self, belief: Any, step: Any) -> list[Any]:
-        """belief · step^K, summed by the grammar that each state speaks."""
-        learner, K, size = self._learner, self.model.finite_K(), len(self.model.grammars)
-        if K > 2 * step.nrows() * K.bit_length():
-            step, K = step**K, 1
-        # A learner that changes one parameter at a time has few ways into each state.
-        columns = step.transpose().tolist()
-        sources = [[i for i, rate in enumerate(column) if not rate.is_zero()] for column in columns]
-        if 8 * sum(map(len, sources)) > len(columns) ** 2:
-            for _ in range(K):
-                belief = belief * step
-            chances = belief.entries()
-        else:
-            chances, zero = belief.entries(), 0 * belief[0, 0]
-            ways = [(s, [column[i] for i in s]) for s, column in zip(sources, columns, strict=True)]
-            for _ in range(K):
-                chances = [sum(map(mul, map(chances.__getitem__, s), r), zero) for s, r in ways]
-        row = [0 * chances[0]] * size
-        for chance, grammar in zip(chances, learner.speaks, strict=True):
-            row[grammar] = row[grammar] + chance
-        return row
-
-    @cached_property
-    def exact(self) -> fmpq_mat | None:
-        rows = []
-        for step in self._steps():
-            if self.model.finite_K() * denominator_bits(step) > self._most_bits:
-                return None
-            (guess, below), (whole, scale) = self._guess.numer_denom(), step.numer_denom()
-            below *= scale ** self.model.finite_K()
-            rows.append([fmpq(top, below) for top in self._learned(guess, whole)])
-        return fmpq_mat(rows)
-
-    def _in_balls(self) -> Rows:
-        return [self._learned(arb_mat(self._guess), arb_mat(step)) for step in self._steps()]
