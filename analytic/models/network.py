@@ -99,8 +99,8 @@ class Network:
         numbers[counts] = 1 + np.arange(len(counts))
         chosen = numbers[neighbours][hearers] * (hearers != sources)
         columns = np.append(0, (neighbours + 1).cumsum()), sources, chosen
-        ends, sources, chosen = (array("i", own.astype(np.intc).tobytes()) for own in columns)
-        return cls(ends, sources, chosen, [1 - mixing, *(mixing / n for n in counts)])
+        ends, heard, kinds = (array("i", own.astype(np.intc).tobytes()) for own in columns)
+        return cls(ends, heard, kinds, [1 - mixing, *(mixing / n for n in counts)])
 
     def row(self, hearer: int) -> Contacts:
         own = slice(self.ends[hearer], self.ends[hearer + 1])
