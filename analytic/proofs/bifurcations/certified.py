@@ -23,12 +23,14 @@ from analytic.algebra.krawczyk import IsolatedZero, correct_bits
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Computed
 from analytic.errors import InputError, Undecided
-from analytic.models.expression import Number, Symbol
-from analytic.models.polynomials import is_zero
+from analytic.models.expression import Expr, Symbol
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind
-from analytic.systems.families.family import Family, derivative
+from analytic.systems.families.family import Family, derivative, vanishes
 
 Pair = tuple[Fraction, Fraction]
+
+#: The kinds that are found on a share that is always fixed.
+ON_LINES = Kind.TRANSCRITICAL, Kind.PITCHFORK
 
 _BOUND = 16
 _ERROR = 384 * _BOUND
@@ -63,18 +65,20 @@ class _Derivatives(NamedTuple):
 class BifurcationEquations:
     """The equations of one kind of bifurcation. The unknowns count reaches from `origin`.
 
-    For a transcritical point x must be an end that is always fixed, and for a pitchfork the middle
-    of a symmetric family. There g = 0 holds already, and t is the only unknown.
+    For a transcritical point x must be a line, and for a pitchfork one that is flat. There g = 0
+    holds already, and t is the only unknown. Off the lines, a transcritical point is a common zero
+    of two `factors` of g.
     """
 
     family: Family
     kind: Kind
     origin: Pair
     reach: Pair
+    factors: Sequence[Expr] = ()
 
     @property
     def unknowns(self) -> int:
-        return 1 if self.kind in (Kind.TRANSCRITICAL, Kind.PITCHFORK) else 2
+        return 1 if self.kind in ON_LINES and not self.factors else 2
 
     def place(self, box: Sequence[arb]) -> Pair:
         """x and t at the centre of a box."""
@@ -87,6 +91,8 @@ class BifurcationEquations:
         return bits + 64 + 2 * self.reach[0].denominator.bit_length()
 
     def values(self, point: Sequence[arb]) -> list[arb]:
+        if self.factors:
+            return [self._typed(point, "", own) for own in self.factors]
         working = self._working(ctx.prec)
         with balls.precision(working):
             g, slope = self.family.values(*self.place(point), working)
@@ -94,6 +100,8 @@ class BifurcationEquations:
         return [g, miss][-self.unknowns :]
 
     def slopes(self, box: Sequence[arb]) -> arb_mat:
+        if self.factors:
+            return arb_mat([[self._typed(box, way, own) for own in self.factors] for way in "xt"])
         g = self._derivatives(box)
         return arb_mat([[g.x, g.xx], [g.t, g.xt]] if self.unknowns == 2 else [[g.xt]])
 
@@ -101,7 +109,7 @@ class BifurcationEquations:
         bits = correct_bits(box)
         if bits < 3 or not all(abs(ball) < 0.25 for ball in box):
             return _Derivatives(*[arb.nan()] * 4)
-        if self.family.form.typed is not None:
+        if self.family.formula is not None:
             return _Derivatives(*(self._typed(box, way) for way in ("x", "t", "xx", "xt")))
         (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(2 * bits)
         inwards = -1 if x == 1 else 1
@@ -118,14 +126,14 @@ class BifurcationEquations:
                 xt=(later - slope) * unit / small + blur,
             )
 
-    def _typed(self, box: Sequence[arb], way: str) -> arb:
-        """A derivative of a typed map's g, once along each of the letters x and t in `way`."""
-        names, f = ("x", self.family.name), self.family.form.typed
+    def _typed(self, box: Sequence[arb], way: str, factor: Expr | None = None) -> arb:
+        """A derivative of a formula's g, or of a factor, along each letter x and t in `way`."""
+        names, f = ("x", self.family.name), self.family.formula
         assert f is not None
-        g, unit = f - Symbol("x"), Fraction(1)
+        g, unit = factor or f - Symbol("x"), Fraction(1)
         for axis in map("xt".index, way):
             g, unit = derivative(g, names[axis]), unit * self.reach[axis]
-        with balls.precision(self._working(2 * correct_bits(box))):
+        with balls.precision(self._working(2 * correct_bits(box) if way else ctx.prec)):
             sides = zip(names, self.origin, [arb(0), *box][-2:], self.reach, strict=True)
             point = {name: acb(to_ball(c) + move * to_ball(r)) for name, c, move, r in sides}
             # Only complex balls have whole powers where they hold 0.
@@ -134,7 +142,7 @@ class BifurcationEquations:
 
     def _third_derivative(self, box: Sequence[arb]) -> arb:
         """Only for a box on which `_derivatives` are finite."""
-        if self.family.form.typed is not None:
+        if self.family.formula is not None:
             return self._typed(box, "xxx")
         bits = correct_bits(box)
         (x, t), h, working = self.place(box), Fraction(1, 1 << bits), self._working(3 * bits)
@@ -181,28 +189,29 @@ class CertifiedPoint:
         """The bifurcation, and in a symmetric family its mirror image."""
         value, share = self._fractions() or (Real(source=_Coordinate(self, a)) for a in (1, 0))
         kind, is_symmetric = self.equations.kind, self.equations.family.is_symmetric
-        if kind == Kind.TRANSCRITICAL:
+        if is_on_line := self.equations.unknowns == 1:
             share = Real(self.equations.origin[0])
-        elif kind == Kind.PITCHFORK or (is_symmetric and self._is_own_mirror_image()):
+        if is_symmetric and (share.rational == 0.5 if is_on_line else self._is_own_mirror_image()):
             return [Bifurcation(value, kind, Real(Fraction(1, 2)))]
         return [
             Bifurcation(value, kind, at) for at in (share, share.complement)[: 1 + is_symmetric]
         ]
 
     def _fractions(self) -> tuple[Real, Real] | None:
-        """t and x, if short fractions inside the home box solve a typed map's equations exactly."""
-        family, bits = self.equations.family, correct_bits(self.zero.home) + 8
-        if (f := family.form.typed) is None:
-            return None
+        """t and x, if short fractions inside the home box solve the equations exactly."""
+        own, bits = self.equations, max(correct_bits(self.zero.home) + 8, 64)
         near = [self.enclosure(axis, bits) for axis in (0, 1)]
         x, t = short = [centre.limit_denominator(1 << 20) for centre, _ in near]
         if any(
-            abs(own - centre) > radius for own, (centre, radius) in zip(short, near, strict=True)
+            abs(end - centre) > radius for end, (centre, radius) in zip(short, near, strict=True)
         ):
             return None
-        gaps = f - x, f.derivative("x") + (1 if self.equations.kind == Kind.FLIP else -1)
-        point = {"x": Number(x), family.name: Number(t)}
-        return (Real(t), Real(x)) if all(is_zero(gap.substitute(point)) for gap in gaps) else None
+        if own.factors:
+            is_exact = all(vanishes(f, **{"x": x, own.family.name: t}) for f in own.factors)
+        else:
+            is_line = own.unknowns == 2 or x == own.origin[0]
+            is_exact = is_line and own.family.has_multiplier(x, t, 1 - 2 * (own.kind == Kind.FLIP))
+        return (Real(t), Real(x)) if is_exact else None
 
     def _is_own_mirror_image(self) -> bool:
         """The mirror image is a solution too. If it lies in the home box, it is the same one."""
@@ -213,28 +222,31 @@ class CertifiedPoint:
 
 
 def certify(
-    family: Family, kind: Kind, guess: Guess | None, is_bent: bool = False
+    family: Family,
+    kind: Kind,
+    guess: Guess | None,
+    is_bent: bool = False,
+    factors: Sequence[Expr] = (),
 ) -> CertifiedPoint | None:
     """The bifurcation of this kind beside the guess, if one can be proved to be there. A family
     `is_bent` if it is known to have no triple fixed point, so that g'' need not be told from 0."""
     if guess is None:
         return None
     centre, scale = guess
-    if kind == Kind.TRANSCRITICAL and centre[0] not in {0, 1}.intersection(family.lines):
-        return None
-    if kind == Kind.PITCHFORK and not (2 * centre[0] == 1 and family.is_symmetric):
-        return None
+    if kind in ON_LINES and not factors:
+        if centre[0] not in family.lines or (kind == Kind.PITCHFORK) != family.is_flat(centre[0]):
+            return None
     # The solution is within `scale` of the centre, and one outside [0, 1] is no bifurcation.
-    if kind != Kind.TRANSCRITICAL and not scale[0] <= centre[0] <= 1 - scale[0]:
+    elif not scale[0] <= centre[0] <= 1 - scale[0]:
         return None
     for shrink in range(0, 200, 4):
         reach = scale[0] / 2**shrink, scale[1] / 2**shrink
         with balls.precision(128 + max(c.denominator.bit_length() for c in centre)):
-            if family.form.typed is not None or family.bound(*centre, reach) < _BOUND:
+            if family.formula is not None or family.bound(*centre, reach) < _BOUND:
                 break
     else:
         return None
-    equations = BifurcationEquations(family, kind, centre, reach)
+    equations = BifurcationEquations(family, kind, centre, reach, factors)
     # A step can end where the description is no model.
     with suppress(InputError, Undecided):
         # Near an end the slopes are as small as the square of the reach.

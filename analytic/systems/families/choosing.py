@@ -34,4 +34,4 @@ def family_bounds(
         own = AutomatonFamily(online, parameter)
     elif form.typed is not None:
         own = TypedFamily(form.typed, parameter)
-    return CommunityFamily(own, community) if own and community else own
+    return CommunityFamily(own, community, community.turnover) if own and community else own

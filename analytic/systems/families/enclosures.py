@@ -22,7 +22,7 @@ from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.forms.community import CommunityForm
-from analytic.models.expression import Call, Expr, Number, Power, Symbol, call
+from analytic.models.expression import ONE, Call, Expr, Number, Power, Symbol, call
 from analytic.models.polynomials import univariate
 from analytic.systems.families.family import derivative
 
@@ -67,6 +67,11 @@ class Varied(NamedTuple):
     high: Fraction
 
 
+class Plainly(Varied):
+    """The same, where derivatives are to be in t itself and not in the position. They may then be
+    asked for up to an end of the range."""
+
+
 class Values:
     """The parameter on a batch of ranges of positions, and expressions in it."""
 
@@ -77,6 +82,8 @@ class Values:
         self.t = self.share * width + constant(parameter.low)
         #: The derivative of t in the position.
         self.pace = self.share * self.rest * width
+        if isinstance(parameter, Plainly):
+            self.pace = Intervals.of(np.ones_like(self.t.low))
 
     @cached_property
     def centre(self) -> "Values":
@@ -109,7 +116,7 @@ class Values:
         """
         if (log := exponent_of(entry)) is not None:
             return self.of(log), self.slope(log)
-        if (parts := _factored(entry, self.parameter)) is None:
+        if isinstance(self.parameter, Plainly) or not (parts := _factored(entry, self.parameter)):
             value = self.of(entry)
             return _log_size(value), self.slope(entry) / value
         at_low, at_high, top, bottom = parts
@@ -202,6 +209,10 @@ class FamilyBounds(ABC):
         """True only if f never falls as the parameter grows, at any share, or else never rises."""
         return False
 
+    def undamped(self) -> "FamilyBounds":
+        """The bounds of a family whose f - x is this one's over a positive function of t."""
+        return self
+
     def touches(self) -> list[Real] | None:
         """Values between which each end is fixed either always or never, if they are known."""
         return None
@@ -230,6 +241,20 @@ class TypedFamily(FamilyBounds):
         return FamilyJet(values.of(f, x), values.of(slope, x), *changes)
 
 
+class Crossing(TypedFamily):
+    """Two factors A and B of a formula's f - x, in the places of f - x and f' - 1."""
+
+    def __init__(self, A: Expr, B: Expr, parameter: Varied) -> None:
+        self.parameter, self._slopes = parameter, [A + Symbol("x"), B + 1]
+
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
+        values, (A, B) = Values(self.parameter, positions), self._slopes
+        along = [values.of(derivative(own, "x"), x) for own in (A, B)]
+        return FamilyJet(
+            values.of(A, x), along[0], values.slope(A, x), along[1], values.slope(B, x)
+        )
+
+
 def taught_share(form: CommunityForm, x: Intervals, values: Values) -> Intervals:
     """The share among teachers. It rises with x, so it is extreme at the ends."""
     heard = form.heard(Symbol("x"))
@@ -240,14 +265,14 @@ def taught_share(form: CommunityForm, x: Intervals, values: Values) -> Intervals
 class CommunityFamily(FamilyBounds):
     """x + turnover·(F(h) - x), by the chain rule. F is the learner's map, and h what it hears."""
 
-    def __init__(self, learner: FamilyBounds, form: CommunityForm) -> None:
+    def __init__(self, learner: FamilyBounds, form: CommunityForm, turnover: Expr) -> None:
         self.parameter, self.terms, self.rounds = learner.parameter, learner.terms, learner.rounds
-        self._learner, self._form = learner, form
+        self._learner, self._form, self._turnover = learner, form, turnover
         self._heard = TypedFamily(form.heard(Symbol("x")), self.parameter)
 
     def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
         F = self._learner.derivatives(taught_share(self._form, x, values), values, most)
-        h, new = self._heard.derivatives(x, values, most), values.of(self._form.turnover)
+        h, new = self._heard.derivatives(x, values, most), values.of(self._turnover)
         found = [
             ((1.0 - new) * x + new * F[0]).meet(x + new * (F[0] - x)).meet(UNIT),
             new * (F[1] * h[1] - 1.0) + 1.0,
@@ -260,7 +285,7 @@ class CommunityFamily(FamilyBounds):
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         values, h = Values(self.parameter, positions), self._heard.jet(x, positions)
-        new, change = values.of(self._form.turnover), values.slope(self._form.turnover)
+        new, change = values.of(self._turnover), values.slope(self._turnover)
         F = self._learner.jet(taught_share(self._form, x, values), positions)
         return FamilyJet(
             x=new * (F.x * h.x - 1.0) + 1.0,
@@ -271,12 +296,16 @@ class CommunityFamily(FamilyBounds):
         )
 
     def is_long_in_x(self, x: Intervals, positions: Intervals) -> Mask:
-        is_steady = self._form.is_neutral and not self._form.turnover.names
+        is_steady = self._form.is_neutral and not self._turnover.names
         return self._learner.is_long_in_x(x, positions) & is_steady
 
     @property
     def is_linear(self) -> bool:
-        return self._learner.is_linear and self._form.is_neutral and not self._form.turnover.names
+        return self._learner.is_linear and self._form.is_neutral and not self._turnover.names
+
+    def undamped(self) -> FamilyBounds:
+        own = self._learner
+        return own if self._form.is_neutral else CommunityFamily(own, self._form, ONE)
 
     def touches(self) -> list[Real] | None:
         return self._learner.touches()

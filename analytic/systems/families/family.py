@@ -7,6 +7,7 @@ bounded at any K, and it is expanded into polynomials only where that is afforda
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial, reduce
@@ -15,16 +16,16 @@ from flint import acb, arb, fmpq_mpoly
 
 from analytic.algebra import balls
 from analytic.algebra.brackets import Residual
-from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
 from analytic.algebra.polynomials import coefficients
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
-from analytic.errors import Undecided
+from analytic.errors import InputError, LimitError, Undecided
 from analytic.forms.form import Form
-from analytic.forms.reading import form_of
+from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr, may_be_function
-from analytic.models.polynomials import quotient
+from analytic.models.expression import ZERO, Expr, Number, Symbol, may_be_function
+from analytic.models.polynomials import as_expression, is_zero, quotient, rational_part, univariate
 from analytic.systems.expansion import rational_map
 from analytic.systems.families.residuals import online_residual, taught_residual
 from analytic.systems.line.curve import Curve
@@ -33,6 +34,7 @@ from analytic.systems.line.tallied import TaughtTally
 
 #: The limit on a form's `expansion_work`: a few seconds.
 MAX_EXPANSION = 1e10
+_X = Symbol("x")
 
 
 class ExactFamily(Ratio):
@@ -106,12 +108,63 @@ class Family(FieldsOnly):
         return self.form.is_symmetric() if self.exact is None else self.exact.is_symmetric
 
     @cached_property
+    def formula(self) -> Expr | None:
+        """The map, if it is typed, or is that of a community whose learner's is."""
+        if not (own := community_of(self.model)) or (f := own.learner.typed) is None:
+            return self.form.typed
+        return own.renewed(_X, f.substitute({"x": own.heard(_X)}))
+
+    @cached_property
     def lines(self) -> list[Fraction]:
-        """Those of 0, 1/2 and 1 that are known to be fixed at every value of the parameters."""
+        """Shares that are known to be fixed at every value of the parameters, ascending. Each of
+        0, 1/2 and 1 is tried, and any other that a formula shows."""
         if self.exact is not None:
             return self.exact.lines
         known = self.form.always_learns(1), self.is_symmetric, self.form.always_learns(0)
-        return [Fraction(k, 2) for k in range(3) if known[k]]
+        lines = {Fraction(k, 2) for k in range(3) if known[k]}
+        if (f := self.formula) is not None:
+            shown = {Fraction(1, 2), *_marks(f, "x")} - lines
+            lines |= {c for c in shown if 0 <= c <= 1 and vanishes(f - _X, x=c)}
+        return sorted(lines)
+
+    def is_flat(self, line: Fraction) -> bool:
+        """True only if g'' is 0 on this line at every value of the parameters."""
+        if (is_middle := 2 * line == 1 and self.is_symmetric) or self.formula is None:
+            return is_middle
+        return vanishes(derivative(derivative(self.formula, "x"), "x"), x=line)
+
+    @cached_property
+    def factors(self) -> list[Expr]:
+        """If there are any, a formula's g is their product with something that is never 0."""
+        if (f := self.formula) is None:
+            return []
+        atoms: dict[Expr, Expr] = {}
+        plain = rational_part(f - _X, atoms)
+        with suppress(LimitError):
+            found = quotient(plain, names := sorted(plain.names))[0].factor()[1]
+            back = {str(name): node for node, name in atoms.items()}
+            return [as_expression(p, names).substitute(back) for p, n in found for _ in range(n)]
+        return []
+
+    def still_values(self) -> list[Fraction]:
+        """Those of the values that a formula shows at which every share is fixed, ascending."""
+        return sorted(filter(self.is_still, _marks(self.formula or ZERO, self.name)))
+
+    def is_still(self, t: Fraction) -> bool:
+        """True only if every share is fixed at this value."""
+        if (f := self.formula) is not None:
+            return vanishes(f - _X, **{self.name: t})
+        return (exact := exact_at(self.model, t)) is not None and exact.excess.is_zero()
+
+    def has_multiplier(self, x: Fraction, t: Fraction, slope: int) -> bool:
+        """True only if this share is fixed at this value, with exactly this slope."""
+        if (f := self.formula) is not None:
+            gaps = f - _X, derivative(f, "x") - slope
+            return all(vanishes(gap, **{"x": x, self.name: t}) for gap in gaps)
+        if (exact := exact_at(self.model, t)) is None:
+            return False
+        gaps = exact.excess, exact.excess.derivative(0) - (slope - 1) * exact.bottom
+        return not any(gap(to_fmpq(x)) for gap in gaps)
 
     @property
     def name(self) -> str:
@@ -153,6 +206,31 @@ class Family(FieldsOnly):
             return acb(entry.evaluate({"x": share, self.name: value}, lambda c: acb(to_ball(c))))
 
         return self.form.size_bound(at) + share.abs_upper()
+
+
+def vanishes(entry: Expr, /, **values: Fraction) -> bool:
+    """True only if the entry is 0 at these values, whatever its other symbols are."""
+    with suppress(InputError, LimitError):
+        return is_zero(entry.substitute({name: Number(value) for name, value in values.items()}))
+    return False
+
+
+def _marks(f: Expr, name: str) -> set[Fraction]:
+    """Where a linear part of a formula, in this symbol alone, is 0 or 1."""
+    marks = set()
+    for part in (node for node in f.nodes() if node.names == {name} and node.is_linear):
+        with suppress(InputError):
+            top = univariate(part, name)[0]
+            marks |= {to_fraction(root) for level in (0, 1) for root, _ in (top - level).roots()}
+    return marks
+
+
+@lru_cache(maxsize=16)
+def exact_at(model: Description, t: Fraction) -> ExactFamily | None:
+    """The expanded map at a value of the model's one free parameter, if it has one there."""
+    with suppress(InputError, LimitError):
+        return Family(model.subs(**dict.fromkeys(model.free, t))).exact
+    return None
 
 
 @lru_cache(maxsize=1024)

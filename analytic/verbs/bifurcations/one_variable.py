@@ -20,13 +20,14 @@ from analytic.algebra.roots import fraction_between
 from analytic.forms.reading import community_of
 from analytic.guides.scan import approach, fold_beside, scan
 from analytic.models.description import Description
+from analytic.models.expression import Symbol
 from analytic.proofs.bifurcations.certified import by_guesses
 from analytic.proofs.bifurcations.elimination import (
     MAX_ELIMINATION,
     by_elimination,
     elimination_work,
 )
-from analytic.proofs.bifurcations.findings import Findings, Kind, RangeSurvey
+from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind, RangeSurvey
 from analytic.proofs.bifurcations.powers import by_powers
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
 from analytic.proofs.bifurcations.stretches import Explorer
@@ -34,7 +35,7 @@ from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
 from analytic.systems.families.domain import Domain as Region
-from analytic.systems.families.family import MAX_EXPANSION, Family
+from analytic.systems.families.family import MAX_EXPANSION, Family, vanishes
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.curve import Curve
 from analytic.systems.line.curves import (
@@ -101,6 +102,8 @@ def _by_best_method(model: Description, span: Interval, effort: float, may_scan:
         return Findings()
     if community and community.varies_only_in_turnover and _rises(model.sole_learner):
         return Findings()
+    if family.formula is not None and vanishes(family.formula - Symbol("x")):
+        return Findings()
     if (f := family.form.typed) is not None and (found := by_powers(f, family.name, span)):
         return found
     if may_scan and family.exact is None and _is_quicker_to_scan(family):
@@ -144,6 +147,11 @@ def _bounded(family: Family, span: Interval, effort: float) -> Findings | None:
     from analytic.proofs.bifurcations.rectangles import by_rectangles
     from analytic.systems.families.choosing import enclosure_of
 
+    for still in (own for own in map(Real, family.still_values()) if own in span):
+        sides = open_interval(span.low, still), open_interval(still, span.high)
+        below, above = (_bounded(family, own, effort) or Findings((), [own]) for own in sides)
+        events = [*below.events, Bifurcation(still, Kind.DEGENERATE), *above.events]
+        return Findings(events, [*below.unresolved, *above.unresolved])
     if (enclosure := enclosure_of(family.model, span)) is not None:
         return by_rectangles(family, enclosure, effort, fold_beside)
     wider = open_interval(*hull(Interval(span.low.refine(12), span.high.refine(12))))
