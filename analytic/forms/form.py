@@ -508,7 +508,7 @@ class CountForm(LearnerForm):
         if (rule := self.posterior) is None:
             return None
         prior, *likelihood = mapped(self.resolve, [rule.prior, *rule.believed(self.model)])
-        return Beliefs(prior, likelihood, rule.exponent)
+        return Beliefs(prior, likelihood, rule.exponent_in(self.model))
 
     @cached_property
     def moving_cut(self) -> MovingCut | None:

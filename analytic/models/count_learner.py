@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, starmap
-from typing import Any
+from typing import Any, cast
 
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.conditions import ModelCondition, Untabulated
@@ -52,8 +52,22 @@ class Posterior:
             exponent=selection_exponent(select),
         )
 
+    def raised(self, power: Expr) -> Posterior:
+        """The same rule with a parameter for its exponent. It serves only to find bifurcations."""
+        rule = Posterior(self.prior, self.likelihood)
+        vars(rule).update(exponent=power)
+        return rule
+
     def entries(self) -> Iterable[Expr]:
-        return distinct(chain(self.prior, *self.likelihood or ()))
+        power = [own for own in [self.exponent] if isinstance(own, Expr)]
+        return distinct(chain(self.prior, *self.likelihood or (), power))
+
+    def exponent_in(self, model: Speech) -> Any:
+        """The exponent with the model's values put in. It is an expression if one is missing."""
+        if not isinstance(own := cast(Any, self.exponent), Expr):
+            return own
+        value = model.resolve(own)
+        return value if value.names else selection_exponent(model.number(value))
 
     def believed(self, model: Speech) -> Sequence[Sequence[Expr]]:
         return self.likelihood or model.emissions
@@ -92,7 +106,7 @@ class Posterior:
                 best = max(numbers)
                 weights = [Number(Fraction(number == best)) for number in numbers]
             else:
-                weights = [weight**self.exponent for weight in weights]
+                weights = [weight ** self.exponent_in(model) for weight in weights]
             summed = total(weights)
             table[counts] = [ZERO if weight == ZERO else weight / summed for weight in weights]
         return table
@@ -203,7 +217,8 @@ class CountLearner(Learner):
         return self.rule.conditions(model)
 
     def has_whole_exponents(self, model: Speech) -> bool:
-        return isinstance(self.rule, CountTable) or not isinstance(self.rule.exponent, Fraction)
+        rule = self.rule
+        return isinstance(rule, CountTable) or isinstance(rule.exponent_in(model), int | None)
 
     def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""

@@ -9,7 +9,6 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from operator import add, mul
 from typing import Any
@@ -26,7 +25,18 @@ from analytic.errors import InputError
 from analytic.forms.form import Beliefs, Rows
 from analytic.forms.reading import written_form
 from analytic.models.count_vectors import data_sets
-from analytic.models.expression import ONE, ZERO, Call, Expr, Number, call, mapped, rebuilt, total
+from analytic.models.expression import (
+    ONE,
+    ZERO,
+    Call,
+    Expr,
+    Number,
+    call,
+    expression,
+    mapped,
+    rebuilt,
+    total,
+)
 from analytic.models.model import Model
 from analytic.models.polynomials import as_expression, is_zero, quotient
 from analytic.systems.families.enclosures import FAR, UNIT
@@ -85,14 +95,17 @@ class Around:
             columns.pop()
         return [self.array(own)[entries.places] for own in columns]
 
-    def logarithms(self, entries: Sequence[Expr], power: Fraction) -> Series:
+    def logarithms(self, entries: Sequence[Expr], power: Expr) -> Series:
         """Multiples of log|entry|. In floats, -`FAR` stands for the logarithm of 0."""
-        rows = [[term * to_ball(power) for term in self._terms(own, True)] for own in entries]
+        if not isinstance(power, Number):
+            logs = [power * call("log", entry) for entry in entries]
+            return [own[0] for own in self.series(Varying([logs]))]
+        rows = [[term * to_ball(power.value) for term in self._terms(own, True)] for own in entries]
         series = list(map(self.array, zip(*rows, strict=True)))
         if self.in_floats:
             sizes = [self._terms(entry)[0] for entry in entries]
             low, high = (
-                Intervals.of([end(size).log() * to_ball(power) for size in sizes])
+                Intervals.of([end(size).log() * to_ball(power.value) for size in sizes])
                 for end in (arb.abs_lower, arb.abs_upper)
             )
             series[0] = Intervals(np.fmax(low.low, -FAR), high.high)
@@ -140,7 +153,7 @@ class _Believed(Lesson):
         powers = np.array([[own.get(f, 0) for f in self._factors] for own in factored])
         (prior, *heard), (is_absent, *refutes) = powers[entries.places], ~entries.live
         keys = np.hstack([np.array([(own - own[0]).ravel() for own in heard]), refutes])
-        self.draws, self._exponent = Draws(K, keys), Fraction(beliefs.exponent or 1)
+        self.draws, self._exponent = Draws(K, keys), expression(beliefs.exponent)
         counts, _, examples = self.draws.level(K)
         self._powers = (prior + np.tensordot(counts[examples], heard, 1)).astype(float)
         self.live = ~(is_absent | (counts[examples] > 0) @ np.array(refutes))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, takewhile
-from typing import Any
+from typing import Any, cast
 
 from analytic.algebra.cells import between, samples, walls
 from analytic.algebra.cells_points import Point
@@ -15,8 +15,9 @@ from analytic.algebra.polynomials import coefficients
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, quoted, suggestion
-from analytic.forms.form import PopulationForm
+from analytic.forms.form import Beliefs, PopulationForm
 from analytic.forms.reading import form_of, learners_of
+from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Number, Symbol, call
 from analytic.models.learners import TallyLearner
@@ -75,9 +76,7 @@ def is_option(model: Description, name: str) -> bool:
 
 def is_exponent(model: Description, name: str) -> bool:
     """Whether the name is `select`, in a model in which it can take any value in a range."""
-    if name != "select" or not is_option(model, name) or model.is_at_limit:
-        return False
-    return not model.grammars[2:]
+    return name == "select" and is_option(model, name) and not model.is_at_limit
 
 
 def is_whole(model: Description, name: str) -> bool:
@@ -115,8 +114,10 @@ def with_exponent(
 
 def _raised(learner: Description, power: Expr) -> Description:
     """The learner with its odds raised to this power."""
-    form = form_of(learner).tally
-    assert form is not None and isinstance(learner, Model)
+    assert isinstance(learner, Model)
+    if (form := form_of(learner).tally) is None:
+        prior, likelihood, _ = cast(Beliefs, form_of(learner).beliefs)
+        return learner.with_learner(CountLearner(Posterior(prior, likelihood).raised(power)))
     (favour, against), (up, down) = (map(learner.number, p) for p in form.rule.prior_and_evidence)
 
     def raised(top: Fraction, bottom: Fraction) -> Expr:
