@@ -389,8 +389,9 @@ class CriticalBounds(Bounds):
             # Krawczyk's test is costly, and seldom passes where contracting has gained nothing.
             is_tried = has_shrunk | (gains < 2.0**-12).all(-1)
             pulls = pulls * boxes.width
-            pulls = (pulls / pulls.max(-1, keepdims=True) + 1e-3) ** 3 * gains
-            gains = np.where(np.isfinite(pulls).all(-1, keepdims=True), pulls**0.25, gains)
+            # An unknown in which a slope has no bound counts as the strongest.
+            pulls = np.fmin(pulls / np.fmax.reduce(pulls, -1, keepdims=True), 4)
+            gains = (pulls + 1e-3) ** 0.75 * gains**0.25
         if is_tried.any():
             middle, _, slopes = self._bounds(*self._parts.on(boxes[is_tried]))
             image[is_tried] = krawczyk_images(boxes[is_tried], middle, slopes)
