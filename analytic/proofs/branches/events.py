@@ -30,6 +30,7 @@ from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.algebra.roots import root_equal_to
 from analytic.algebra.sources import Computed
+from analytic.errors import LimitError
 from analytic.models.polynomials import ring
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.branches.critical import (
@@ -39,6 +40,7 @@ from analytic.proofs.branches.critical import (
     excesses,
     value_at,
 )
+from analytic.systems.families.divided import multiplied_out
 from analytic.systems.families.several import Flat, StateFamily, combined
 from analytic.systems.families.terms import Term, Terms
 from analytic.systems.system import Enclosed, Point
@@ -287,24 +289,35 @@ def critical_of(family: StateFamily, flat: Flat, test: Test) -> CriticalEquation
     points of a shorter period."""
     if not flat.axes or (ratios := family.on(flat)) is None:
         return None
-    h = excesses(ratios)
-    if not family.is_expanded:
-        return CriticalEquations.of(h, test, [g.bottom for g in ratios]) if all(h) else None
-    # A factor such as the turnover would make every state a solution where it vanishes.
-    factor = reduce(fmpq_mpoly.gcd, h)
-    for k in range(len(h)):
-        factor = reduce(fmpq_mpoly.gcd, coefficients(factor, k), factor)
-    if not all(h):
+    if not all(h := excesses(ratios)):
         return None
-    h = [own / factor for own in h]
-    critical = CriticalEquations.of(h, test, [g.bottom for g in ratios])
-    critical = critical if factor.is_one() else replace(critical, factor=[factor])
+    h, factor = _without_factor(h)
+    critical = replace(CriticalEquations.of(h, test, [g.bottom for g in ratios]), factor=factor)
     if family.model.dimension > 1:
         return critical
     for lower in family.divisors:
         (shorter,) = excesses(lower.on(flat) or ())
         h = [h[0] / h[0].gcd(shorter)]
     return replace(critical, fixed=h, M=[[h[0].derivative(0)]] if test == Test.ONE else critical.M)
+
+
+def _without_factor(h: list[Any]) -> tuple[list[Any], list[Any]]:
+    """The equations over their common factor in t alone, and that, if there is one. A factor such
+    as the turnover would make every state a solution where it vanishes."""
+    space, own = h[0].context(), h
+    if is_term := isinstance(space, Terms):
+        try:
+            own, back = multiplied_out([term.entry for term in h], space.names()[-1:])
+        except LimitError:
+            return h, []
+    factor = reduce(fmpq_mpoly.gcd, own)
+    for k in range(factor.context().nvars() - 1):
+        factor = reduce(fmpq_mpoly.gcd, coefficients(factor, k), factor)
+    if factor.is_one():
+        return h, []
+    parts = [*(each / factor for each in own), factor]
+    parts = [Term(back(each), space) for each in parts] if is_term else parts
+    return parts[:-1], parts[-1:]
 
 
 def across(family: StateFamily, inner: Flat, outer: Flat) -> Across | None:

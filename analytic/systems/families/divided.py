@@ -15,6 +15,8 @@ from functools import cache, cached_property, lru_cache, reduce
 from itertools import chain
 from typing import Any
 
+from flint import fmpq_mpoly
+
 from analytic.models.expression import (
     ONE,
     ZERO,
@@ -121,21 +123,31 @@ def spread_out(entry: Expr, spread: Callable[[Expr], Expr] = Spread.of) -> Expr:
     return spread(entry)
 
 
-def collected(entry: Expr) -> Expr:
-    """The same value, multiplied out so that like terms cancel. Divisors are left whole."""
+def multiplied_out(
+    entries: Sequence[Expr], last: Sequence[str] = ()
+) -> tuple[list[fmpq_mpoly], Callable[[fmpq_mpoly], Expr]]:
+    """The entries as polynomials in their symbols, functions and inverses, and the way back. The
+    ring's variables end with the symbols in `last`."""
     atoms: dict[Expr, Expr] = {}
 
     def named(node: Expr) -> Expr:
         if isinstance(node, Power) and (times := node.whole or 0) < 0:
-            return atoms.setdefault(collected(node.base) ** -1, Symbol(f"#{len(atoms)}")) ** -times
+            return atoms.setdefault(node.base**-1, Symbol(f"#{len(atoms)}")) ** -times
         if _is_plain(node):
             return rebuilt(node, named)
         return atoms.setdefault(node, Symbol(f"#{len(atoms)}"))
 
-    if not (names := sorted((plain := named(entry)).names)):
-        return plain
-    expanded = as_expression(quotient(plain, names)[0], names)
-    return expanded.substitute({str(name): node for node, name in atoms.items()})
+    plain = list(map(named, entries))
+    names = [*sorted({"#"}.union(*(own.names for own in plain)) - set(last)), *last]
+    back = {str(name): node for node, name in atoms.items()}
+    polynomials = [quotient(own, names)[0] for own in plain]
+    return polynomials, lambda own: as_expression(own, names).substitute(back)
+
+
+def collected(entry: Expr) -> Expr:
+    """The same value, multiplied out so that like terms cancel."""
+    (polynomial,), back = multiplied_out([entry])
+    return back(polynomial)
 
 
 def divided(entry: Expr, name: str, start: Expr) -> Expr:
