@@ -54,38 +54,48 @@ class Bracket(NamedTuple):
 
 def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
     """The roots in the open interval, ascending: a bracket each, or the root itself."""
-    return apart(
-        lambda: _isolate(square_free, low, high),
-        is_large(square_free) or square_free.degree() > _LONG_DEGREE,
-    )
-
-
-def _isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
     polynomial = fmpq_poly(square_free)
-    found: list[Bracket | Dyadic] = []
 
-    def prune(piece: Piece) -> Piece | None:
-        low, high = piece
-        if low == high:
-            found.append(low)
-            return None
+    def changes_on(low: Dyadic, high: Dyadic) -> tuple[int, bool | None]:
         moved = square_free if low == ZERO else polynomial(fmpq_poly([low.exact, 1])).numer()
         scale, reverse = 1 / (high.exact - low.exact), fmpz_poly(moved.coeffs()[::-1])
         line = fmpz_poly([scale.p] * 2) if scale.q == 1 else fmpq_poly([scale] * 2)
         coefficients = integer_multiple(reverse(line)).coeffs()
         # Exact signs are counted without a loop in Python, which would show at degree 100.
         positive = list(map(_NOUGHT.__lt__, filter(None, coefficients)))
-        changes = sum(map(ne, positive, positive[1:]))
         # An end that is itself a root shows as a missing outer coefficient.
-        if changes == 1 and len(coefficients) == moved.length() and coefficients[0] != 0:
-            found.append(Bracket(low, high, rising=positive[0]))
+        has_signs = len(coefficients) == moved.length() and coefficients[0] != 0
+        return sum(map(ne, positive, positive[1:])), positive[0] if has_signs else None
+
+    return apart(
+        lambda: by_descartes(changes_on, lambda at: polynomial(at.exact) == 0, low, high),
+        is_large(square_free) or square_free.degree() > _LONG_DEGREE,
+    )
+
+
+def by_descartes(
+    changes_on: Callable[[Dyadic, Dyadic], tuple[int, bool | None]],
+    is_root: Callable[[Dyadic], bool],
+    low: Dyadic,
+    high: Dyadic,
+) -> list[Bracket | Dyadic]:
+    """The same for coefficients of any kind. `changes_on` gives the sign changes on an interval,
+    and whether the polynomial is positive at its high end, or None if either end is a root."""
+    found: list[Bracket | Dyadic] = []
+
+    def prune(piece: Piece) -> Piece | None:
+        if piece[0] == piece[1]:
+            found.append(piece[0])
+            return None
+        changes, rising = changes_on(*piece)
+        if changes == 1 and rising is not None:
+            found.append(Bracket(*piece, rising))
             return None
         return piece if changes else None
 
     def cut(piece: Piece) -> list[Piece]:
         (low, high), middle = piece, between(*piece)
-        root = [(middle, middle)] if polynomial(middle.exact) == 0 else []
-        return [(low, middle), *root, (middle, high)]
+        return [(low, middle), *[(middle, middle)] * is_root(middle), (middle, high)]
 
     subdivide([(low, high)], prune, cut)
     return found

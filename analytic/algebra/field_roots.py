@@ -5,26 +5,22 @@ Q(α) is the set of numbers that arithmetic can make from fractions and one alge
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from flint import arb
 
 from analytic.algebra import balls
 from analytic.algebra.apart import eliminated, factors_of
 from analytic.algebra.bernstein import bernstein_signs, most_changes
-from analytic.algebra.brackets import Bracket
+from analytic.algebra.brackets import Bracket, by_descartes
 from analytic.algebra.convert import FieldsOnly, Rational, in_one_variable, to_fmpq, to_fraction
-from analytic.algebra.dyadic import HALF, ZERO, Dyadic, between
+from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.fields import FieldPolynomial
 from analytic.algebra.polynomials import from_rows
 from analytic.algebra.real import Real
 from analytic.algebra.roots import pieces_of_line, real_roots, root_equal_to
-from analytic.algebra.sources import Root, Source
-from analytic.algebra.subdivide import subdivide
+from analytic.algebra.sources import Computed, Root, Source
 from analytic.errors import Undecided
-
-#: The ends of an interval, and the precision at which to examine it.
-_Piece = tuple[Dyadic, Dyadic, int]
 
 #: The highest degree of a norm that is computed to give a root an integer equation.
 _MAX_NORM_DEGREE = 500
@@ -93,7 +89,9 @@ def _simple_roots(
         return
     for origin, direction, inside in pieces_of_line(low, high):
         local = part.shifted(origin, direction)
-        for bracket in _isolate(local, HALF if inside else _root_bound(local)):
+        limit = HALF if inside else _root_bound(local)
+        for bracket in by_descartes(partial(_changes_on, local), lambda _: False, ZERO, limit):
+            assert isinstance(bracket, Bracket)
             root = Real(source=_FieldRoot(part, Root(local, bracket, origin, direction)))
             if (low is None or root > low) and (high is None or root < high):
                 yield root
@@ -107,30 +105,16 @@ def _root_bound(polynomial: FieldPolynomial) -> Dyadic:
     return Dyadic(1, Dyadic.of(bound).magnitude)
 
 
-def _isolate(polynomial: FieldPolynomial, limit: Dyadic) -> list[Bracket]:
+def _changes_on(polynomial: FieldPolynomial, low: Dyadic, high: Dyadic) -> tuple[int, bool]:
     """Descartes' rule on balls, for a square-free polynomial with no rational root."""
-    found = []
-
-    def prune(piece: _Piece) -> _Piece | None:
-        low, high, bits = piece
+    least = 2 * polynomial.degree() + 2 * max(low.mantissa, high.mantissa).bit_length()
+    for bits in balls.rising(least + 32, _MAX_EXTRA_BITS):
         with balls.precision(bits):
             signs = bernstein_signs(polynomial.enclosure(bits), low.ball, high.ball)
         changes = most_changes(signs)
-        if not (signs[0] and signs[-1]) or changes != most_changes(filter(None, signs)):
-            if bits > _MAX_EXTRA_BITS:
-                raise Undecided("two roots of a polynomial could not be told apart.")
-            return low, high, 2 * bits
-        if changes == 1:
-            found.append(Bracket(low, high, rising=signs[-1] > 0))
-        return (low, high, bits + 2) if changes > 1 else None
-
-    def cut(piece: _Piece) -> list[_Piece]:
-        low, high, bits = piece
-        middle = between(low, high)
-        return [(low, middle, bits), (middle, high, bits)]
-
-    subdivide([(ZERO, limit, 64 + 2 * polynomial.degree())], prune, cut)
-    return found
+        if signs[0] and signs[-1] and changes == most_changes(filter(None, signs)):
+            return changes, signs[-1] > 0
+    raise Undecided("two roots of a polynomial could not be told apart.")
 
 
 def _vanishes(polynomial: FieldPolynomial, point: Real) -> bool:
@@ -174,16 +158,15 @@ class _FieldRoot(FieldsOnly, Source):
 
 
 @dataclass(frozen=True, eq=False)
-class _Ratio(Source):
+class _Ratio(Computed):
     """A value that is none of 0, 1 and -1."""
 
     top: FieldPolynomial
     bottom: FieldPolynomial
     point: Real
 
-    def ball(self, bits: int) -> arb:
-        def ratio(working: int) -> arb:
-            top, bottom = (value_at(p, self.point, working) for p in (self.top, self.bottom))
-            return top / bottom
+    extra_bits = _MAX_EXTRA_BITS
 
-        return balls.accurately(ratio, bits, _MAX_EXTRA_BITS)
+    def compute(self, complement: bool, working: int) -> arb:
+        top, bottom = (value_at(p, self.point, working) for p in (self.top, self.bottom))
+        return 1 - top / bottom if complement else top / bottom

@@ -97,11 +97,20 @@ def radius_bounds(matrix: arb_mat, squarings: int) -> tuple[arb, arb]:
     return low, high
 
 
+def ratio_bounds(image: arb_mat, vector: arb_mat) -> tuple[arb, arb] | None:
+    """Exact numbers around the spectral radius of a matrix A with no negative entry, from a vector
+    v and its image A·v. If v is positive, the radius lies between the least and the greatest ratio
+    of their entries (Collatz and Wielandt). Otherwise the answer is None."""
+    ratios = list(map(truediv, image.entries(), vector.entries()))
+    if not (all(entry > 0 for entry in vector.entries()) and all(map(arb.is_finite, ratios))):
+        return None
+    return min(map(arb.lower, ratios)), max(map(arb.upper, ratios))
+
+
 def _perron_bounds(matrix: arb_mat, bits: int) -> tuple[arb, arb] | None:
     """Bounds that agree to so many bits, which are quick to find if no entry is negative.
 
-    Then for any positive vector v, ρ lies between the least and the greatest ratio of A·v to v
-    (Collatz and Wielandt). They close in as v nears the row sums of a high power of A.
+    Then those of `ratio_bounds` close in as the vector nears the row sums of a high power.
     """
     entries = matrix.entries()
     if not (all(map(arb.is_finite, entries)) and all(map(arb().__le__, entries))):
@@ -111,10 +120,9 @@ def _perron_bounds(matrix: arb_mat, bits: int) -> tuple[arb, arb] | None:
         for _ in range(squarings):
             power *= power
         vector = (power * ones).mid()
-        if not all(entry > 0 for entry in vector.entries()):
+        if (ends := ratio_bounds(matrix * vector, vector)) is None:
             return None
-        ratios = list(map(truediv, (matrix * vector).entries(), vector.entries()))
-        low, high = min(map(arb.lower, ratios)), max(map(arb.upper, ratios))
+        low, high = ends
         if high - low < low * arb((1, 12 - bits)):
             return low, high
     return None

@@ -24,6 +24,7 @@ from flint import arb, fmpq_mat
 
 from analytic.algebra import balls
 from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
+from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
 from analytic.models.states import State
 from analytic.systems.rings import Scalar, Vector, identity, times
@@ -43,6 +44,16 @@ Point = State | Enclosed
 def enclosure(point: Point, bits: int) -> list[arb]:
     """Balls for either kind of state. Fractions are rounded to the working precision."""
     return list(point.balls(bits) if isinstance(point, Enclosed) else map(to_ball, point))
+
+
+@dataclass(frozen=True, eq=False)
+class Given(Enclosed):
+    """The state that has these shares."""
+
+    shares: tuple[Real, ...]
+
+    def balls(self, bits: int) -> Sequence[arb]:
+        return [share.ball(bits) for share in self.shares]
 
 
 @dataclass(eq=False)

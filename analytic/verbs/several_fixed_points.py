@@ -19,7 +19,7 @@ from analytic.progress import counted
 from analytic.proofs.fixed_points.plateaus import plateau_points
 from analytic.proofs.fixed_points.polished import Polished
 from analytic.proofs.fixed_points.search import Found, search, with_guesses
-from analytic.proofs.fixed_points.several import Given, Inventory, around, cycles_in, inventory
+from analytic.proofs.fixed_points.several import Inventory, around, cycles_in, inventory
 from analytic.proofs.fixed_points.spectrum import Spectrum, between, spectrum
 from analytic.results.cycles import StateCycle, StateCycles
 from analytic.results.shares import Shares
@@ -31,7 +31,7 @@ from analytic.systems.choosing import system_of
 from analytic.systems.line.curves import check_work
 from analytic.systems.population import PopulationSystem
 from analytic.systems.simplex.building import with_learner
-from analytic.systems.system import Point, ShareOf, System
+from analytic.systems.system import Given, Point, ShareOf, System
 from analytic.verbs.simplex_fixed_points import certified_points, listed_points, work_of
 from numeric.simplex.search import copies_of
 

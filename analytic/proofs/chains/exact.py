@@ -11,6 +11,7 @@ from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from analytic.algebra.convert import to_fraction
 from analytic.proofs.chains.graph import States
 from analytic.proofs.chains.kernels import block
+from analytic.systems.rings import identity
 
 #: Bounds on the length of one answer, and on that length × the entries that are worked on.
 MAX_BITS = 400_000
@@ -43,20 +44,12 @@ def _is_affordable(denominators: Sequence[fmpz]) -> bool:
     return bits <= MAX_BITS and bits * len(denominators) ** 2 <= _MAX_WORK
 
 
-def _leak(matrix: fmpq_mat) -> fmpq_mat:
-    """I - matrix."""
-    leak = -matrix
-    for state in range(leak.nrows()):
-        leak[state, state] += 1
-    return leak
-
-
 def stationary(matrix: fmpq_mat, members: States) -> list[Fraction] | None:
     """The law on one recurrent class."""
     size = len(members)
     inner = matrix if size == matrix.nrows() else block(matrix, members, members)
     # Each row is scaled to whole numbers first. A column mixes the denominators of all rows.
-    cleared = [fmpq_mat([row]).numer_denom() for row in _leak(inner).tolist()]
+    cleared = [fmpq_mat([row]).numer_denom() for row in (identity(size) - inner).tolist()]
     if not _is_affordable([scale for _, scale in cleared]):
         return None
     system = fmpz_mat([[*row.entries()[:-1], scale] for row, scale in cleared]).transpose()
@@ -70,7 +63,7 @@ def absorption(matrix: fmpq_mat, transient: States, classes: Sequence[States]) -
     rows = (fmpq_mat([a + b]) for a, b in zip(inner.tolist(), entering, strict=True))
     if not _is_affordable([row.numer_denom()[1] for row in rows]):
         return None
-    leak = _leak(inner)
+    leak = identity(len(transient)) - inner
     ends = leak.solve(fmpq_mat(entering))
     # FLINT would multiply each row of the system by the long denominator of its right side.
     whole, scale = ends.numer_denom()

@@ -21,7 +21,6 @@ Rows = Sequence[Sequence[arb]]
 
 #: Up to this size G is multiplied out, which spares the cost of cutting small matrices in two.
 _WHOLE = 48
-_TILE = 32
 
 
 def guard_bits(states: int) -> int:
@@ -53,7 +52,7 @@ class Green:
         self._onward = arb_mat([row[:-1] for row in emerging.tolist()])
         self._back = arb_mat([list(row[:half]) for row in lower]).mid()
         direct = arb_mat([[*row[half:], e] for row, e in zip(lower, exits[half:], strict=True)])
-        reduced = (direct.mid() + _product(self._back, emerging)).tolist()
+        reduced = (direct.mid() + self._back * emerging).tolist()
         self._second = Green([row[:-1] for row in reduced], [row[-1] for row in reduced])
         if size <= _WHOLE:
             self._whole = self.times(arb_mat(size, size, 1))
@@ -61,11 +60,11 @@ class Green:
     def times(self, columns: arb_mat) -> arb_mat:
         """G·columns, for columns that are not negative."""
         if self._whole is not None:
-            return _product(self._whole, columns)
+            return self._whole * columns
         rows = columns.tolist()
         inner = self._first.times(arb_mat(rows[: self._half]))
-        second = self._second.times(arb_mat(rows[self._half :]) + _product(self._back, inner))
-        first = inner + _product(self._onward, second)
+        second = self._second.times(arb_mat(rows[self._half :]) + self._back * inner)
+        first = inner + self._onward * second
         return arb_mat(first.tolist() + second.tolist()) * self._blur
 
     def visits(self, start: Sequence[arb]) -> list[arb]:
@@ -76,20 +75,6 @@ class Green:
         second = self._second.visits((late + early * self._onward).entries())
         first = self._first.visits((early + arb_mat([second]) * self._back).entries())
         return [count * self._blur for count in first + second]
-
-
-def _product(left: arb_mat, right: arb_mat) -> arb_mat:
-    """In tiles, for which FLINT takes plain dot products. On entries of such different sizes its
-    method for large matrices is the slower one."""
-    if min(left.nrows(), left.ncols(), right.ncols()) <= _TILE:
-        return left * right
-    rows, others = left.tolist(), right.tolist()
-    bands = [arb_mat(rows[i : i + _TILE]) for i in range(0, len(rows), _TILE)]
-    strips = [
-        arb_mat([row[j : j + _TILE] for row in others]) for j in range(0, right.ncols(), _TILE)
-    ]
-    tiles = ([(band * strip).tolist() for strip in strips] for band in bands)
-    return arb_mat([list(chain(*parts)) for line in tiles for parts in zip(*line, strict=True)])
 
 
 def restricted(rows: Rows, inside: Sequence[int]) -> tuple[Rows, list[arb]]:

@@ -7,6 +7,7 @@ from flint import arb, arb_mat, ctx
 
 from analytic.proofs.chains.enclosed import refined_green
 from analytic.proofs.chains.fundamental_matrix import Green, Rows
+from analytic.systems.rings import ratio_bounds
 
 #: An iteration is given up when this many steps gain fewer than half as many bits.
 _PATIENCE = 24
@@ -18,9 +19,8 @@ Operator = Callable[[arb_mat], arb_mat]
 def perron(rates: Rows, exits: Sequence[arb], bits: int) -> list[arb]:
     """Balls around the largest eigenvalue ρ of an irreducible chain Q that leaks, and around 1 - ρ.
 
-    They are accurate to `bits` unless the precision is too low. For a matrix M that is not negative
-    and any positive x, the spectral radius lies between the least and the greatest of (Mx)[i]/x[i]
-    (Collatz and Wielandt). That is the whole proof. It is applied to Q itself, and to its Green
+    They are accurate to `bits` unless the precision is too low. The whole proof is
+    `ratio_bounds`, which holds for any positive x. It is applied to Q itself, and to its Green
     matrix, whose radius is 1/(1 - ρ). The rest looks for an x.
     """
     size = len(exits)
@@ -46,7 +46,8 @@ def perron(rates: Rows, exits: Sequence[arb], bits: int) -> list[arb]:
         history: list[int] = []
         while len(history) < _PATIENCE or history[-1] - history[-_PATIENCE] >= _PATIENCE // 2:
             image = operator(vector)
-            radius = _spread(image if number < 2 else matrix * vector, vector)
+            ends = ratio_bounds(image if number < 2 else matrix * vector, vector)
+            radius = arb.union(*ends) if ends else arb.nan()
             found = [1 - 1 / radius, 1 / radius] if is_inverse else [radius, 1 - radius]
             best = [_tighter(*pair) for pair in zip(best, found, strict=True)]
             history.append(min(map(_accuracy, found)))
@@ -62,13 +63,6 @@ def perron(rates: Rows, exits: Sequence[arb], bits: int) -> list[arb]:
 
 def _ratios(image: arb_mat, vector: arb_mat) -> list[arb]:
     return [after / before for after, before in zip(image.entries(), vector.entries(), strict=True)]
-
-
-def _spread(image: arb_mat, vector: arb_mat) -> arb:
-    ratios = _ratios(image, vector)
-    if not all(part > 0 for part in vector.entries()) or not all(map(arb.is_finite, ratios)):
-        return arb.nan()
-    return min(ratio.lower() for ratio in ratios).union(max(ratio.upper() for ratio in ratios))
 
 
 def _accuracy(ball: arb) -> int:

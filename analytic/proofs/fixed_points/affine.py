@@ -7,8 +7,7 @@ from functools import cached_property
 from flint import fmpq_mat
 
 from analytic.algebra.convert import to_fmpq
-from analytic.forms.reading import form_of
-from analytic.models.expression import mapped
+from analytic.forms.reading import written_form
 from analytic.models.model import Model
 from analytic.models.states import State
 from analytic.proofs.chains import exact
@@ -55,13 +54,11 @@ class Affine:
         return tuple(law.get(g, Fraction(0)) for g in self._all) if law else None
 
     def _sampled_prior(self) -> list[Fraction] | None:
-        """A sampler with true beliefs and one teacher has prior[g]·P(g → h) symmetric in g and h,
-        so the prior on each recurrent class is stationary."""
-        model, beliefs = self.model, form_of(self.model).beliefs if self.map.degree == 1 else None
-        if beliefs is None or beliefs.exponent != 1:
-            return None
-        prior, *believed = mapped(model.number, [beliefs.prior, *beliefs.likelihood])
-        return prior if believed == mapped(model.number, model.emissions) else None
+        """The prior of a sampler with one teacher, which is stationary on each recurrent class."""
+        prior = written_form(self.model).prior_law if self.map.degree == 1 else None
+        return (
+            list(map(self.model.number, prior.chances)) if prior and prior.is_stationary else None
+        )
 
     def cycle(self, start: State) -> list[Point] | None:
         """The states that the orbit comes ever closer to, in the order of their visits."""

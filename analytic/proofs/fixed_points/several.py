@@ -5,8 +5,7 @@ and lies in a home, is that zero. Each home ends with its point, with a proof th
 outside the domain, or among what is unresolved.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
@@ -18,7 +17,6 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.krawczyk import BallKrawczyk, passes
-from analytic.algebra.real import Real
 from analytic.models.states import State
 from analytic.progress import counted
 from analytic.proofs.fixed_points.isolation import Isolated, fixed_exactly, isolate, zero_near
@@ -33,16 +31,6 @@ _BITS = 128
 _MAX_EXACT_BITS = 10_000
 #: What is unresolved is described by at most so many boxes.
 _MAX_REGIONS = 32
-
-
-@dataclass(frozen=True, eq=False)
-class Given(Enclosed):
-    """The state that has these shares."""
-
-    shares: tuple[Real, ...]
-
-    def balls(self, bits: int) -> Sequence[arb]:
-        return [share.ball(bits) for share in self.shares]
 
 
 class Renamings(NamedTuple):

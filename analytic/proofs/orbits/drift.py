@@ -106,7 +106,7 @@ def tends_to(chart: Chart, start: Sequence[arb], legs: Sequence[Leg], end: Seque
         else:
             return False
         error = kept
-    rows = (arb_mat(size, size, form) - _unit(size) / 2).tolist()
+    rows = (arb_mat(size, size, form) - arb_mat(size, size, 1) / 2).tolist()
     is_positive = all(arb_mat([r[:n] for r in rows[:n]]).det() > 0 for n in range(1, size + 1))
     is_shrinking = euclidean(defect(form, chart.jacobian(end), form).entries()) < 0.5
     return is_positive and is_shrinking and is_tangent(error + off(end), euclidean(form))
@@ -147,7 +147,7 @@ def defect(now: Sequence[arb], slopes: arb_mat, after: Sequence[arb]) -> arb_mat
     """W(t) - J·W(t + 1)·Jᵀ - I, from each W as a row."""
     size = slopes.nrows()
     onward = slopes * arb_mat(size, size, after) * slopes.transpose()
-    return arb_mat(size, size, now) - onward - _unit(size)
+    return arb_mat(size, size, now) - onward - arb_mat(size, size, 1)
 
 
 def _size(series: arb_mat, radius: arb) -> arb:
@@ -171,7 +171,3 @@ def _symmetric(forms: arb_mat, size: int) -> list[list[arb]]:
     """The rows as exactly symmetric matrices."""
     places = [min(i, j) * size + max(i, j) for i in range(size) for j in range(size)]
     return [[row[k] for k in places] for row in forms.mid().tolist()]
-
-
-def _unit(size: int) -> arb_mat:
-    return arb_mat(size, size, 1)

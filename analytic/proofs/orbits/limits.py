@@ -15,7 +15,7 @@ from analytic.proofs.fixed_points.records import FixedPoint, Portrait
 from analytic.proofs.orbits.tracks import exact_cycle
 from analytic.proofs.orbits.traps import Periods, followed, trapped_cycle
 from analytic.systems.line.curve import Curve, Quotient
-from analytic.systems.line.interval import IntervalMap, OnLine, point_at, share_at
+from analytic.systems.line.interval import IntervalMap, point_at, share_at
 from analytic.systems.system import Point
 
 
@@ -86,5 +86,7 @@ def _is_in_basin(shares: Sequence[arb], point: FixedPoint) -> bool:
         return True
     if point.basin is None:
         return False
-    low, high = (OnLine(x).balls(128)[end] for x in (point.basin.low, point.basin.high))
+    low, high = (
+        (x.complement if end else x).ball(128) for x in (point.basin.low, point.basin.high)
+    )
     return low < shares[end] < high or high < shares[end] < low

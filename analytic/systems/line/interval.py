@@ -4,7 +4,6 @@ So entry 0 is the distance from the end 0, and entry 1 is the distance from the 
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -16,27 +15,17 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import image
 from analytic.models.states import State
 from analytic.systems.rings import Vector
-from analytic.systems.system import Enclosed, Point, ShareOf, System
-
-
-@dataclass(frozen=True, eq=False)
-class OnLine(Enclosed):
-    """The state at a share that is not known to be rational."""
-
-    value: Real
-
-    def balls(self, bits: int) -> Sequence[arb]:
-        return self.value.ball(bits), self.value.complement.ball(bits)
+from analytic.systems.system import Enclosed, Given, Point, ShareOf, System
 
 
 def point_at(x: Real) -> Point:
-    return OnLine(x) if x.rational is None else (x.rational, 1 - x.rational)
+    return Given((x, x.complement)) if x.rational is None else (x.rational, 1 - x.rational)
 
 
 def share_at(point: Point, digits: int = 30) -> Real:
     """The x of a state, to be shown with so many digits."""
-    if isinstance(point, OnLine):
-        return point.value.refine(digits)
+    if isinstance(point, Given):
+        return point.shares[0].refine(digits)
     if not isinstance(point, Enclosed):
         return Real(point[0], None, digits)
     value, rest = point.balls(64)
