@@ -21,7 +21,7 @@ from analytic.proofs.orbits.traps import EXACT_BITS, attractor
 from analytic.results.orbits import Limit, LimitTable
 from analytic.results.shares import Shares
 from analytic.systems.choosing import system_of
-from analytic.systems.line.curves import check_work, curve_of
+from analytic.systems.line.curves import check_work, curve_of, trapping_curve
 from analytic.systems.line.interval import share_at
 from analytic.systems.system import Point, System, gathered
 
@@ -58,7 +58,8 @@ def limit(model: Description, start: Any, *, digits: int = 30) -> Limit[Real] | 
 def _of_two(model: Description, start: Real, digits: int) -> Limit[Real]:
     curve = None if model.needs_number_field else curve_of(model)
     fixed = portrait_of(model) if curve is None else curve_portrait(curve)
-    found = [share_at(p, digits) for p in attractor_on_line(curve, fixed, start, likely_periods)]
+    ends = attractor_on_line(curve and trapping_curve(model, curve), fixed, start, likely_periods)
+    found = [share_at(point, digits) for point in ends]
     return Limit(model, start.refine(digits), _from_lowest(found, float))
 
 

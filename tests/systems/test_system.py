@@ -1,5 +1,6 @@
 """A new kind of map gets orbits, limits and stability by implementing `System` alone."""
 
+import math
 import pickle
 from dataclasses import dataclass
 from fractions import Fraction
@@ -136,3 +137,15 @@ def test_a_cycle_of_one_variable_next_to_both_ends_keeps_its_digits():
 @pytest.mark.parametrize("f", ["(1 - x)**1.5", "1 - x**1.5"])
 def test_a_trap_may_reach_past_an_end_where_the_formula_has_no_value(f):
     assert [x.rational for x in an.limit(an.Map(f), "3/10").cycle] == [0, 1]
+
+
+def test_a_community_with_fitness_whose_map_is_a_long_ratio_has_its_cycle():
+    learner = an.TallyLearner([-1, 1], an.Step(cut=0, tie="1/2"))
+    contrary = an.Model([["9/10", "1/10"], ["1/10", "9/10"]], learner, K=100)
+    found = an.limit(an.Population(contrary, turnover="1/2", fitness=[1, 2]), "3/10")
+    x, visited = 0.3, []
+    for _ in range(1000):
+        q = 0.1 + 0.8 * x / (2 - x)
+        chances = [math.comb(100, k) * q**k * (1 - q) ** (100 - k) for k in range(51)]
+        visited.append(x := (x + sum(chances) - chances[50] / 2) / 2)
+    assert list(map(float, found.cycle)) == pytest.approx(sorted(visited[-2:]))

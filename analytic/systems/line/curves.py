@@ -29,6 +29,7 @@ from analytic.systems.line.tallied import MAX_PLACES, MAX_PRODUCTS, MAX_TEACHERS
 #: The limit on terms summed × digits^1.5, over all evaluations that a verb needs.
 MAX_WORK = 1e12
 _EVALUATIONS_PER_PORTRAIT = 30
+_MAX_DENOMINATOR = 16
 
 
 def require_rational(model: Description) -> None:
@@ -58,6 +59,13 @@ def curve_of(model: Description) -> Curve | Jump:
     """The map of a two-language model with rational values. Only K = inf can give a `Jump`."""
     curve = structured_curve(model)
     return (curve.exact or curve) if isinstance(curve, Curve) and curve.fits(curve.cheap) else curve
+
+
+def trapping_curve(model: Description, curve: Curve | Jump) -> Curve | Jump:
+    """The same map as `curve`, in a form whose slope has close bounds on a ball. A long ratio of
+    polynomials has none, since the terms of its denominator cancel."""
+    is_long = isinstance(curve, Quotient) and curve.bottom.degree() > _MAX_DENOMINATOR
+    return structured_curve(model) if is_long else curve
 
 
 def structured_curve(model: Description) -> Curve | Jump:
