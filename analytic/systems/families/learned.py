@@ -29,7 +29,7 @@ import numpy as np
 from flint import arb, ctx
 
 from analytic.algebra import balls
-from analytic.algebra.convert import FieldsOnly, to_ball, to_fraction
+from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
 from analytic.algebra.float_intervals import Intervals, up
 from analytic.algebra.real import Real
 from analytic.forms.reading import form_of
@@ -37,9 +37,9 @@ from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
 from analytic.models.polynomials import tidied
 from analytic.systems.families.enclosures import FAR, UNIT, FamilyJet, Values, Varied, constant
-from analytic.systems.families.family import Family, curve_at
+from analytic.systems.families.family import Family, curve_at, exact_at
 from analytic.systems.families.tallies import tally_enclosure
-from analytic.systems.families.terms import Opaque, hidden, shortened
+from analytic.systems.families.terms import Opaque, exactly, hidden, shortened
 from analytic.systems.line.curve import Jet
 
 #: How often F is differentiated in the share, and in the parameter t.
@@ -86,6 +86,15 @@ class Learned(Opaque):
     def substitute(self, values: Mapping[str, Expr]) -> Expr:
         share = shortened(self.share.substitute(values))
         return replace(self, share=share, value=self.value.substitute(values))
+
+    def exactly(self) -> Expr:
+        share, t, (a, b) = exactly(self.share), self.value, self.order
+        if b or not (isinstance(share, Number) and isinstance(t, Number) and 0 <= share.value <= 1):
+            return self
+        if (exact := exact_at(self.learner.model, t.value)) is None:
+            return self
+        F = reduce(lambda own, _: own.derivative(0), range(a), exact.top / exact.bottom)
+        return Number(to_fraction(F(to_fmpq(share.value))))
 
     def hidden(self) -> Expr:
         (a, b), form = self.order, self.learner.form

@@ -46,6 +46,14 @@ class Opaque(Expr):
         """The same value, with a symbol for the function. Equal symbols have equal values."""
         raise NotImplementedError
 
+    def exactly(self) -> Expr:
+        """The same value, as a number if that can be had."""
+        return self
+
+
+def exactly(entry: Expr) -> Expr:
+    return entry.exactly() if isinstance(entry, Opaque) else rebuilt(entry, exactly)
+
 
 def shortened(entry: Expr) -> Expr:
     """The same value, tidied if that makes it shorter."""
@@ -181,7 +189,8 @@ class Term(FieldsOnly):
         named = dict(zip(self.space.variables, map(_entry, values), strict=True))
         return Term(self.entry.substitute(named), ctx or self.space)
 
-    __call__ = compose
+    def __call__(self, *values: Any) -> Term:
+        return replace(self, entry=exactly(self.compose(*values).entry))
 
     def over(self, k: int) -> Term:
         """The quotient by a variable at whose zero the term vanishes."""
