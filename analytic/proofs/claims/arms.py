@@ -32,7 +32,15 @@ from analytic.proofs.branches.critical import (
     excesses,
     value_at,
 )
-from analytic.proofs.branches.events import BITS, Across, Event, across, second_branch
+from analytic.proofs.branches.events import (
+    BITS,
+    Across,
+    Candidate,
+    Event,
+    across,
+    certified,
+    second_branch,
+)
 from analytic.proofs.fixed_points.search import narrowed, search
 from analytic.systems.families.several import Flat, StateFamily
 from analytic.systems.rings import radius_bounds, times
@@ -90,8 +98,11 @@ def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
     absent = [u for u, entry in enumerate(entries) if not balls.sign(entry)]
     # The inner flat may reach past the border that holds the point, as a diagonal does a corner.
     loose = [u for u in absent if not entries[u].is_zero()]
-    if loose and not _is_corner(family, event.flat, absent, point):
-        raise Undecided("the point may or may not be on the border.")
+    corner = _corner(family, event.flat, absent, point) if loose else None
+    if corner and kind == Kind.TRANSCRITICAL:
+        own = certified(family, Candidate(Test.ONE, corner, outer, [float(point[-1])]))
+        is_same = own and own.zero.home[-1].contains(point[-1])
+        return _arms(family, own, bits) if own and is_same else None
     if kind in (Kind.FOLD, Kind.FLIP, Kind.NEIMARK_SACKER):
         return Census(2, int(is_calm))
     if kind == Kind.DEGENERATE or not (sides := across(family, event.flat, outer)):
@@ -116,17 +127,16 @@ def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
     return Census(len(stable), is_calm * sum(stable))
 
 
-def _is_corner(family: StateFamily, inner: Flat, absent: list[int], point: Sequence[arb]) -> bool:
-    """Whether the first branch is a point that lacks these entries and is always fixed. The balls
+def _corner(family: StateFamily, inner: Flat, absent: list[int], point: Sequence[arb]) -> Flat:
+    """The point that lacks these entries, if it is always fixed and is the first branch. The balls
     hold only one fixed point if the slopes on them are regular."""
     corner = inner.where([-1 if u in absent else u for u in range(len(inner.origin))])
-    if corner is None or corner.axes or family.on(corner) is None:
-        return False
-    rows = [
-        [h.derivative(k) for k in range(len(inner.axes))] for h in excesses(family.on(inner) or ())
-    ]
-    is_held = all(z.contains(corner.origin[u]) for z, u in zip(point, inner.pivots, strict=False))
-    return is_held and bool(_sign(arb_mat([[value_at(p, point) for p in r] for r in rows]).det()))
+    if corner and not corner.axes and family.on(corner) is not None:
+        places = zip(point, inner.pivots, strict=False)
+        is_held = all(z.contains(corner.origin[u]) for z, u in places)
+        if is_held and _sign(_slopes(family.on(inner) or (), point).det()):
+            return corner
+    raise Undecided("the point may or may not be on the border.")
 
 
 def _sign(ball: arb) -> int:

@@ -27,12 +27,10 @@ from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, Sum, Symbol
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, univariate
-from analytic.models.population import Population
 from analytic.proofs.claims.boxed_counts import (
-    CommunityCounting,
     Counting,
     RolleCounting,
-    in_batches,
+    StateCounting,
 )
 from analytic.signs.sign_oracle import whole_K
 from analytic.signs.syntax import (
@@ -45,6 +43,7 @@ from analytic.signs.syntax import (
     Compound,
     Property,
     SignTest,
+    StateTerm,
     Unsettled,
     atoms,
     calls_in,
@@ -53,7 +52,8 @@ from analytic.signs.syntax import (
     shares_in,
     truth,
 )
-from analytic.systems.families.boxes import Communities, InBox, derivatives_of
+from analytic.systems.families.box_values import InBox, in_batches
+from analytic.systems.families.boxes import derivatives_of, step_of, turnover_of
 from analytic.systems.families.enclosures import UNIT, constant
 
 Sides = Mapping[str, tuple[Fraction, Fraction]]
@@ -140,8 +140,8 @@ class BoxSearch:
         model = self._model
         if self._derivatives is not None:
             return RolleCounting(self._derivatives, [self._is_fixed(ZERO), self._is_fixed(ONE)])
-        if isinstance(model, Population) and (communities := Communities.of(model)):
-            return CommunityCounting(communities, model.dimension)
+        if model.dimension > 1 and (step := step_of(model)):
+            return StateCounting(step, model.simplices, turnover_of(model))
         raise Unsettled("the map has no bounds on a box")
 
     def _is_fixed(self, share: Expr) -> bool:
@@ -156,6 +156,8 @@ class BoxSearch:
             return ALWAYS if answer else _NEVER
         if isinstance(claim, SignTest):
             return self._test(self._plain(claim.term), claim.signs)
+        if isinstance(claim.term, StateTerm):
+            raise Unsettled("what is said of a state is not the same throughout the box")
         slope = ClaimCall("df", claim.term)
         below, above = (SignTest(slope + side, (side,)) for side in (-1, 1))
         stable = Compound("and", (below, above))

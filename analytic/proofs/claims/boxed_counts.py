@@ -4,32 +4,24 @@ Each box of parameters keeps *cells* of states, outside which none of its models
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from analytic.algebra.cells_roots import Census
-from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.krawczyk_batch import BatchKrawczyk, krawczyk_images, shrinks
+from analytic.models.expression import Expr
 from analytic.proofs.fixed_points.search import overlapping
 from analytic.proofs.fixed_points.several import hulls_by
-from analytic.systems.families.boxes import Communities, Derivatives, InBox
+from analytic.systems.families.box_values import InBox, in_batches
+from analytic.systems.families.boxes import Derivatives, Step
 from analytic.systems.families.enclosures import UNIT
 
 #: The censuses of which one is right at each point of a box. There are none if nothing is known.
 Possible = list[Census]
-_ROWS = 400
-
-
-def in_batches(
-    bounds: Callable[[Intervals, InBox], Sequence[Intervals]], states: Intervals, values: InBox
-) -> list[Intervals]:
-    """The same bounds, asked for a few rows at a time to limit the memory."""
-    runs = (slice(start, start + _ROWS) for start in range(0, len(states), _ROWS))
-    parts = [bounds(states[run], InBox(values.names, values.positions[run])) for run in runs]
-    return [Intervals.joined(own) for own in zip(*parts, strict=True)]
 
 
 def _signs(values: Intervals) -> Floats:
@@ -131,27 +123,35 @@ def _counts(signs: Sequence[Sequence[float]], lines: Sequence[bool]) -> Possible
     ]
 
 
-class CommunityCounting(Counting):
+class StateCounting(Counting):
     """A cell is a box of states, with its low ends and then its high ends.
 
     Cells that touch are gathered in one box. It holds at most one fixed point if every matrix
     within the bounds on J - I is regular, where J is the Jacobian. Take a somewhat wider box that
     meets no other. The map may keep some shares within their sides. If for all values of those the
-    other shares pass Krawczyk's test, the box holds at least one, by Brouwer's theorem.
+    other shares pass Krawczyk's test, the box holds at least one, by Brouwer's theorem. A box
+    that reaches out of a simplex counts only if all its shares are kept.
     """
 
-    def __init__(self, communities: Communities, count: int) -> None:
-        self._communities, self._count = communities, count
-        self.first = np.repeat([[0.0, 1.0]], count, 1)
+    def __init__(self, step: Step, simplices: Sequence[int], turnover: Expr) -> None:
+        self._step, self._turnover, self._count = step, turnover, sum(simplices) - len(simplices)
+        self.first = np.repeat([[0.0, 1.0]], self._count, 1)
+        members = np.repeat(np.eye(len(simplices)), np.array(simplices) - 1, 0)
+        #: A column for each simplex that does not fill its box, which adds up its shares.
+        self._sums = members[:, np.array(simplices) > 2]
+
+    def _fits(self, corners: Floats) -> Mask:
+        return np.asarray(((Intervals.of(corners) @ self._sums).high <= 1).all(-1))
 
     def _boxes(self, cells: Floats) -> Intervals:
         return Intervals(cells[:, : self._count], cells[:, self._count :])
 
     def examine(self, values: InBox, cells: Sequence[Floats]) -> list[tuple[Possible, Floats]]:
         boxes, owners = self._boxes(np.concatenate(cells)), _owners(cells)
-        learned = self._communities.learned
+        learned = self._step
         image, slopes = in_batches(learned, boxes, InBox(values.names, values.positions[owners]))
-        is_left = ~boxes.meet(image).is_empty()
+        is_out = ((boxes.meet(image) @ self._sums).low > 1).any(-1)
+        is_left = ~(boxes.meet(image).is_empty() | is_out)
         boxes, owners, slopes = boxes.meet(image)[is_left], owners[is_left], slopes[is_left]
         centre = Intervals.of(boxes.middle)
         misses = (
@@ -169,10 +169,11 @@ class CommunityCounting(Counting):
     def _facts(self, hulls: Intervals, owners: NDArray[np.intp], values: InBox) -> Floats:
         """Whether each is proved to hold at most one, at least one, and only stable or unstable
         fixed points."""
-        learned, unit = self._communities.learned, np.eye(self._count)
+        learned, unit = self._step, np.eye(self._count)
         margin = hulls.width.max(-1, keepdims=True) / 4 + 2.0**-30
         wider = Intervals(hulls.low - margin, hulls.high + margin).meet(UNIT)
         image, slopes = in_batches(learned, wider, values)
+        image = image.meet(UNIT)
         is_kept = (image.low >= wider.low) & (image.high <= wider.high)
         centre = Intervals(*(np.where(is_kept, end, wider.middle) for end in image.ends))
         misses = in_batches(learned, centre, values)[0] - centre
@@ -182,11 +183,12 @@ class CommunityCounting(Counting):
             misses.arranged(lambda ends: np.where(is_kept, 0, ends)),
             (slopes - unit).arranged(lambda ends: np.where(is_apart, unit, ends)),
         ).is_inside(wider)
+        exists &= self._fits(wider.high) | (is_kept.all(-1) & self._fits(wider.low))
         exists[np.concatenate(_touching(wider, owners))] = False
         slopes = slopes.meet(in_batches(learned, hulls, values)[1])
         is_single = BatchKrawczyk(slopes - unit).is_regular()
-        power, is_stable = self._communities.jacobians(slopes, values), np.zeros(len(hulls), bool)
-        is_unstable = is_stable.copy()
+        power = (slopes - unit) * values.of(self._turnover)[:, None, None] + unit
+        is_stable, is_unstable = np.zeros((2, len(hulls)), bool)
         for _ in range(6):
             # A norm is at least the greatest modulus of an eigenvalue, and the trace is their sum.
             trace = power.arranged(lambda ends: np.diagonal(ends, 0, 1, 2)).sum()

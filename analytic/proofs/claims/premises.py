@@ -11,12 +11,11 @@ from analytic.algebra.intervals import Range
 from analytic.errors import LangdynError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
-from analytic.models.expression import ONE, ZERO, Symbol
+from analytic.models.expression import ONE, ZERO, Number, Symbol
 from analytic.models.kept_states import KeepsStates
-from analytic.models.ranges import is_bounded
 from analytic.proofs.claims.exclusions import Exclusions
-from analytic.proofs.claims.judge import Judge
-from analytic.signs.families import Shapes, TheoremsAlone, require_model
+from analytic.proofs.claims.judge import Judge, shapes_of
+from analytic.signs.families import TheoremsAlone, require_model
 from analytic.signs.sign_oracle import Probe, faces
 from analytic.signs.syntax import (
     ALWAYS,
@@ -35,6 +34,7 @@ from analytic.signs.syntax import (
     shares_in,
     truth,
 )
+from analytic.systems.families.domain import holds_throughout
 
 
 def is_closed_short(model: Description, claim: Claim) -> bool:
@@ -50,11 +50,16 @@ def keeps_states(model: Description, box: Mapping[str, Range]) -> bool:
     """True only if typed formulas of several variables keep their domain throughout a closed box.
     The sign oracle does not check that."""
     typed = [own for own in model.conditions() if isinstance(own, KeepsStates)]
-    if all(own.is_evident(box) for own in typed):
-        return True
-    return (
-        len(box) < 3 and all(map(is_bounded, box.values())) and all(c.holds_on(box) for c in typed)
-    )
+    return all(c.is_evident(box) or holds_throughout(c, box) for c in typed)
+
+
+def fixed_shares(model: Description) -> list[Fraction]:
+    """Those of 0, 1/2 and 1 that the form shows to be fixed at all values of the parameters."""
+    if model.is_at_limit or model.simplices != (2,):
+        return []
+    form = form_of(model)
+    facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
+    return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]
 
 
 def _is_plain(claim: Claim) -> bool:
@@ -80,6 +85,9 @@ class Premises:
     ) -> None:
         self._model, self._box, self._K = model, box, K
         self._parts, self._conditions = list(conjuncts(assumption)), model.conditions()
+        #: Signs cannot be had of functions. Bounds must then show that the closed box has models.
+        self._bounded = [] if model.is_rational else self._conditions
+        self._conditions = [] if self._bounded else self._conditions
         self._plain = Compound("and", tuple(filter(_is_plain, self._parts)))
         #: The theorems on which the answers of `known` rest.
         self.cited: set[str] = set()
@@ -92,6 +100,10 @@ class Premises:
 
     def left_out(self, domain: Mapping[str, Range], exclusions: Exclusions) -> Exclusions:
         """Adds the points that are no models. Raises `Unsettled` if any is inside the box."""
+        sides = {name: self._box[name] for name in self._model.free}
+        is_shown = all(holds_throughout(condition, sides) for condition in self._bounded)
+        if not (is_shown and (self._bounded or keeps_states(self._model, sides))):
+            raise Unsettled("the box could not be shown to hold only models")
         try:
             for probe in faces(self._model, self._box, self._K)[-1].probes():
                 require_model(probe, self._conditions)
@@ -105,10 +117,14 @@ class Premises:
         """The truth of the atom, if a theorem or a short closed form shows that it is the same at
         every model in the box that may be assumed."""
         model, answers, cited = self._model, set(), set()
-        if model.dimension > 1:
+        is_several = model.dimension > 1
+        if is_several and has_counts(atom):
             return None
-        is_short = is_closed_short(model, atom)
-        family = Shapes(model, closed=True) if is_short else TheoremsAlone(model)
+        if not model.is_rational and not _is_plain(atom):
+            lines = map(Number, fixed_shares(model))
+            return any(atom == Property(line, "fixed") for line in lines) or None
+        is_short = is_several or is_closed_short(model, atom)
+        family = shapes_of(model, closed=True) if is_short else TheoremsAlone(model)
         with suppress(Undefined, Unsettled, LangdynError):
             for face in faces(model, self._box, self._K)[::-1]:
                 for probe in face.probes():

@@ -85,6 +85,10 @@ _LISTED = "the complete list of bifurcations, with the portraits between and at 
 _BOXED = "bounds on the map and its derivatives, on each part of a subdivided rectangle"
 _EVALUATED = "certified evaluation, as nothing is free"
 
+_NO_ROUTE = (
+    "for such a model a proof needs a claim about counts and stability with one free parameter, "
+    "or a closed box of models on which the map has bounds"
+)
 _NO_MODEL = PointOutcome.LEFT_OUT, None
 
 #: A value for each free parameter, and for the share if the claim names it.
@@ -288,7 +292,7 @@ class Prover:
                 for values in self.suspects:
                     self._try(K, values)
                 if not self._has_shapes:
-                    raise Unsettled("such a model may have only one free parameter in a proof")
+                    raise Unsettled(_NO_ROUTE)
                 if not self._decompose(shapes_of(model), K, size):
                     reason = "bounds on a power or a failed check leave it open"
                     raise self._rounding or Unsettled(reason)
@@ -368,6 +372,8 @@ class Prover:
             is_short = is_closed_short(model, self._both)
             if (self._unexpanded if is_short else self._by_theorems)(model, K, size):
                 return True
+        elif any(call.function != "abs" for call in calls_in(self._both)):
+            return False
         try:
             self._along(model, K)
         except InputError as error:
@@ -378,7 +384,7 @@ class Prover:
 
     def _boxed(self, model: Description, K: int | None, size: int | None) -> bool:
         """Whether subdivision proves the claim, where cells would be slow or cannot be had."""
-        if not model.is_algebraic or rule_digits(model):
+        if rule_digits(model):
             return False
         is_small = (size or 0) <= (EXPANDED_K if len(self.domain) == 1 else _PLANE_K[0])
         if (self._has_shapes and is_small) or not (self._has_counts or shares_in(self._both)):

@@ -1,4 +1,4 @@
-"""Bounds on a map of two grammars and its derivatives in x, while parameters run over a box.
+"""Bounds on a map and its derivatives in the shares, while parameters run over a box.
 
 A batch has a row for each box. The bounds hold at every point of a box that is a model, provided
 that all the points inside it are.
@@ -6,68 +6,35 @@ that all the points inside it are.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property, reduce
-from operator import add
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
 from analytic.algebra.float_intervals import Intervals
-from analytic.forms.community import CommunityForm
-from analytic.forms.reading import community_of, form_of
+from analytic.forms.form import FormulasForm, PopulationForm
+from analytic.forms.reading import community_of, form_of, written_form
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Symbol
-from analytic.models.population import Population
+from analytic.models.expression import ONE, Expr, Symbol, total
+from analytic.systems.families.box_values import Formulas, InBox, in_batches
 from analytic.systems.families.choosing import family_bounds
-from analytic.systems.families.enclosures import FAR, UNIT, Values, Varied, constant, taught_share
+from analytic.systems.families.enclosures import (
+    UNIT,
+    CommunityFamily,
+    FamilyBounds,
+    FamilyJet,
+    Values,
+    Varied,
+)
 from analytic.systems.families.family import derivative
 from analytic.systems.families.responses import Sliding
+from analytic.systems.families.summed import Summed, mixture
+from analytic.systems.rings import among_teachers
 
 #: The bounds are asked with values of our own, so no single varied parameter is ever read.
 _UNREAD = Varied("", Fraction(0), Fraction(1))
-
-
-class InBox(Values):
-    """Named quantities, each with a column of `positions`. No derivative in them can be had."""
-
-    def __init__(self, names: Sequence[str], boxes: Intervals) -> None:
-        self.names, self.positions, self.t = names, boxes, boxes[:, 0]
-        self.ranges = {name: boxes[:, k] for k, name in enumerate(names)}
-
-    @cached_property
-    def centre(self) -> Values:
-        return InBox(self.names, Intervals.of(self.positions.middle))
-
-    def row(self, row: int) -> Values:
-        return InBox(self.names, self.positions[row : row + 1])
-
-    def of(self, entry: Expr, x: Intervals | None = None) -> Intervals:
-        known = self.ranges if x is None else {**self.ranges, "x": x}
-        value: Intervals = entry.evaluate(known, constant)
-        return value.arranged(lambda ends: np.broadcast_to(ends, self.t.low.shape))
-
-    def tight(self, entry: Expr, x: Intervals | None = None) -> Intervals:
-        """As `of`, with the mean value theorem for terms that cancel."""
-        centre = self.centre
-        assert isinstance(centre, InBox)
-        moves = (
-            self.of(derivative(entry, name), x) * (self.ranges[name] - centre.ranges[name])
-            for name in sorted(entry.names - {"x"})
-        )
-        return self.of(entry, x).meet(reduce(add, moves, centre.of(entry, x)))
-
-    def formula(self, entry: Expr, x: Intervals) -> Intervals:
-        return self.tight(entry, x)
-
-    def logarithm(self, entry: Expr) -> tuple[Intervals, Intervals]:
-        top, bottom = (self._log_size(part) for part in entry.ratio())
-        return top - bottom, self.t * np.nan
-
-    def _log_size(self, entry: Expr) -> Intervals:
-        """-`FAR` stands for the logarithm of 0."""
-        value = self.of(entry)
-        least = np.maximum(value.low, -value.high)
-        logs = Intervals(np.where(least > 0, least, value.magnitude), value.magnitude).log()
-        return Intervals(np.where(least > 0, logs.low, -FAR), logs.high)
+#: How many boxes a family bounds at once.
+_ROWS = 400
 
 
 #: From shares, boxes and an order from 1 to 3, to f and its derivatives in x up to that order.
@@ -83,47 +50,117 @@ def derivatives_of(model: Description) -> Derivatives | None:
     # A posterior that is written as a table divides by zero at data that cannot occur.
     if (tally := form.tally) and tally.beliefs and not tally.rule.is_monotone:
         return None
-    found = family_bounds(
-        model, _UNREAD, Sliding(tally) if tally and tally.rule.jumps_with else None
-    )
-    return found.derivatives if found else None
+    sliding = Sliding(tally) if tally and tally.rule.jumps_with else None
+    if form.typed is None and (found := family_bounds(model, _UNREAD, sliding)):
+        own = found.derivatives
+        return lambda x, values, most: in_batches(lambda *both: own(*both, most), x, values, _ROWS)
+    general = Summed.of(form) if form.typed is None else _Typed(["x"], [form.typed])
+    if general is None:
+        return None
+    line = _OnLine(general)
+    return (CommunityFamily(line, community) if community else line).derivatives
 
 
-class Communities:
-    """Communities of two grammars. A state has the share of grammar 1 in each, and is fixed exactly
-    if the learners give it back, whatever the turnover."""
+class _Typed:
+    """Typed formulas, with one for each variable. It answers as `Summed` does."""
 
-    def __init__(self, model: Population, learners: Sequence[Derivatives]) -> None:
-        self._form = CommunityForm(model, model.values, form_of(model.learners[0]))
-        self._learners = learners
+    def __init__(self, names: Sequence[str], formulas: Sequence[Expr], simplex: bool = False):
+        self._names = [f"@{k}" for k in range(len(names) - simplex)]
+        shares: list[Expr] = list(map(Symbol, self._names))
+        named = dict(zip(names, [*shares, 1 - total(shares)], strict=False))
+        self._orders = [[f.substitute(named) for f in formulas[: len(shares)]]]
+        self._bounds: dict[int, Formulas] = {}
 
-    @classmethod
-    def of(cls, model: Population) -> "Communities | None":
-        if len(model.grammars) != 2:
-            return None
-        found = [own for each in model.learners if (own := derivatives_of(each))]
-        return cls(model, found) if len(found) == len(model.learners) else None
+    def derivatives(self, states: Intervals, values: InBox, most: int) -> list[Intervals]:
+        while len(self._orders) <= most:
+            self._orders.append([derivative(f, n) for n in self._names for f in self._orders[-1]])
+        starts = np.cumsum([0, *map(len, self._orders[: most + 1])])
+        if most not in self._bounds:
+            self._bounds[most] = Formulas(chain(*self._orders[: most + 1]), starts[2])
+        both = InBox([*self._names, *values.names], Intervals.joined([states, values.positions], 1))
+        found = self._bounds[most](both)
+        return [found[:, start:stop] for start, stop in pairwise(starts)]
 
-    def learned(self, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:
-        """What the learners give, and its derivatives by box, share and community that learns."""
-        form, count = self._form, len(self._learners)
-        taught = [taught_share(form, states[:, k], values) for k in range(count)]
-        rises = [values.tight(form.heard_slope(Symbol("x")), states[:, k]) for k in range(count)]
-        images, slopes = [], Intervals(*np.zeros((2, len(states), count, count)))
-        for j, (learner, row) in enumerate(zip(self._learners, form.contact, strict=True)):
-            chances = [(k, values.of(chance)) for k, chance in row]
-            # The chances sum to 1, and what is heard rises with every share.
-            low, high = (
-                reduce(add, (c * (own[k] - own[j]) for k, c in chances if k != j), own[j])
-                for own in ([Intervals.of(t.ends[side]) for t in taught] for side in (0, 1))
-            )
-            image, slope = learner(low.hull(high).meet(UNIT), values, 1)
-            images.append(image.meet(UNIT))
-            for k, chance in chances:
-                slopes[:, k, j] = slopes[:, k, j] + slope * chance * rises[k]
-        return Intervals.stacked(images), slopes
 
-    def jacobians(self, slopes: Intervals, values: InBox) -> Intervals:
-        """Those of the whole map, from the derivatives of what is learned."""
-        unit = np.eye(len(self._learners))
-        return (slopes - unit) * values.of(self._form.turnover)[:, None, None] + unit
+class _OnLine(FamilyBounds):
+    """The bounds for any number of shares, where there is one."""
+
+    parameter = _UNREAD
+
+    def __init__(self, general: Summed | _Typed) -> None:
+        self._general = general
+
+    def derivatives(self, x: Intervals, values: Values, most: int) -> list[Intervals]:
+        assert isinstance(values, InBox)
+        f, *slopes = (own[:, 0] for own in self._general.derivatives(x[:, None], values, most))
+        return [f.meet(UNIT), *slopes]
+
+    def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
+        raise NotImplementedError("a box has no single parameter to differentiate in")
+
+
+#: From boxes of states and of parameters, to the next states and the derivatives of those by box,
+#: share that is varied and share that follows. A state leaves out the last share of each simplex.
+#: Where a box reaches out of a simplex, the bounds are those of one smooth extension of the map.
+Step = Callable[[Intervals, InBox], tuple[Intervals, Intervals]]
+
+
+def step_of(model: Description) -> Step | None:
+    """Bounds on the model's map. Those of a population leave out its turnover, which moves no
+    fixed point."""
+    if model.dimension == 1:
+        return (line := derivatives_of(model)) and partial(_on_line, line)
+    form = written_form(model)
+    if isinstance(form, FormulasForm):
+        return partial(_in_general, _Typed(form.variables, form.formulas, form.simplex))
+    if isinstance(form, PopulationForm):
+        learners = [own for each in form.model.learners if (own := step_of(each))]
+        return _Communities(form, learners) if len(learners) == len(form.contact) else None
+    return (summed := Summed.of(form)) and partial(_in_general, summed)
+
+
+def turnover_of(model: Description) -> Expr:
+    """The part of the way to what `step_of` bounds that a generation of several variables goes."""
+    form = written_form(model)
+    return form.turnover if isinstance(form, PopulationForm) else ONE
+
+
+def _on_line(line: Derivatives, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:
+    image, slope = line(states[:, 0].meet(UNIT), values, 1)
+    return image[:, None].meet(UNIT), slope[:, None, None]
+
+
+def _in_general(
+    own: Summed | _Typed, states: Intervals, values: InBox
+) -> tuple[Intervals, Intervals]:
+    image, slopes = own.derivatives(states, values, 1)
+    return image, slopes.reshaped(len(states), -1, states.low.shape[1])
+
+
+class _Communities:
+    """What the learners of each community give, from the mixture of teachers that they hear."""
+
+    def __init__(self, form: PopulationForm, learners: Sequence[Step]) -> None:
+        self._form, self._learners, self._teaching = form, learners, None
+        if form.payoffs:
+            names = [f"#{g}" for g in range(len(form.payoffs))]
+            taught = among_teachers(form.payoffs, list(map(Symbol, names)))
+            self._teaching = _Typed(names, taught, True)
+
+    def __call__(self, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:
+        count = len(self._learners)
+        own = states.reshaped(len(states), count, -1)
+        size, taught, rises = own.low.shape[2], [own[:, k] for k in range(count)], None
+        if self._teaching:
+            pairs = [_in_general(self._teaching, shares, values) for shares in taught]
+            taught, rises = [image for image, _ in pairs], [slopes for _, slopes in pairs]
+        images, slopes = [], Intervals(*np.zeros((2, len(states), count, size, count, size)))
+        for j, (learner, row) in enumerate(zip(self._learners, self._form.contact, strict=True)):
+            chances = [values.of(chance).meet(UNIT) for _, chance in row]
+            heard = mixture(chances, [taught[k].arranged(np.transpose) for k, _ in row])
+            image, slope = learner(heard.arranged(np.transpose), values)
+            images.append(image)
+            for chance, (k, _) in zip(chances, row, strict=True):
+                through = rises[k] @ slope if rises else slope
+                slopes[:, k, :, j] += through * chance[:, None, None]
+        return Intervals.joined(images, 1), slopes.reshaped(len(states), -1, count * size)

@@ -10,6 +10,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import at_ends, meetings
 from analytic.algebra.field_roots import field_roots, sign_at
+from analytic.algebra.intervals import Range
 from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
@@ -17,13 +18,15 @@ from analytic.errors import InputError, NoModel
 from analytic.models.conditions import KeepsShares, ModelCondition
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number
+from analytic.models.kept_states import KeepsStates
 from analytic.models.polynomials import quotient
-from analytic.models.positivity import Margin, domain_margins, fault
+from analytic.models.positivity import MAX_CUTS, Margin, domain_margins, fault
 from analytic.models.ranges import is_bounded
 from analytic.models.signs import Places, Throughout, places_among
 
 _UNIT = {0: (Fraction(0), Fraction(1))}
 _MAX_PIECES = 64
+_Box = Mapping[str, tuple[Fraction, Fraction]]
 
 
 class Domain:
@@ -35,7 +38,7 @@ class Domain:
             moving = (term for term in condition.terms() if term.names)
             if all(term.is_algebraic(("x", *model.free)) for term in moving):
                 self._conditions.append(condition)
-            elif len(model.free) != 1 or not _holds_throughout(condition, model):
+            elif len(model.free) != 1 or not holds_throughout(condition, model.free):
                 raise InputError(
                     f"{model} has a function, and could not be shown to be a model on the whole "
                     "range: a share or a chance may leave [0, 1]. Use a narrower range."
@@ -70,46 +73,57 @@ class Domain:
         return self.fault(point) is None
 
 
-def _holds_throughout(condition: ModelCondition, model: Description) -> bool:
-    """True only if a condition with functions holds on the whole range of the one parameter."""
-    if not all(map(is_bounded, model.free.values())):
+def holds_throughout(condition: ModelCondition, ranges: Mapping[str, Range]) -> bool:
+    """True only if bounds show that a condition holds on the whole of these closed ranges."""
+    if not all(map(is_bounded, ranges.values())):
         return False
-    ((name, whole),) = model.box.items()
+    whole = {name: (Fraction(low), Fraction(high)) for name, (low, high) in ranges.items()}
+    if isinstance(condition, KeepsStates):
+        return condition.holds_on(whole)
 
-    def holds(*ends: Fraction) -> bool:
-        box = {name: (ends[0], ends[-1])}
+    def holds(box: _Box) -> bool:
         if isinstance(condition, KeepsShares):
-            return all(_is_kept(margin, name, box[name]) for margin in condition.margins())
+            return all(_is_kept(margin, box) for margin in condition.margins())
         return condition.is_evident(box)
 
-    def cut(ends: tuple[Fraction, Fraction]) -> list[tuple[Fraction, Fraction]]:
-        middle = (ends[0] + ends[1]) / 2
-        return [(ends[0], middle), (middle, ends[1])] if holds(middle) else []
+    def holds_at(box: _Box, part: Fraction) -> bool:
+        return holds({name: (a + (b - a) * part,) * 2 for name, (a, b) in box.items()})
 
-    return all(map(holds, whole)) and not subdivide(
-        [whole], lambda ends: None if holds(*ends) else ends, cut, budget=_MAX_PIECES
+    def cut(box: _Box) -> list[_Box]:
+        name = max(box, key=lambda n: (box[n][1] - box[n][0]) / (whole[n][1] - whole[n][0]))
+        (low, high), middle = box[name], (box[name][0] + box[name][1]) / 2
+        halves: list[_Box] = [{**box, name: (low, middle)}, {**box, name: (middle, high)}]
+        return halves if holds_at(box, Fraction(1, 2)) else []
+
+    return all(holds_at(whole, Fraction(end)) for end in (0, 1)) and not subdivide(
+        [whole], lambda box: None if holds(box) else box, cut, budget=_MAX_PIECES * len(whole)
     )
 
 
-def _is_kept(margin: Margin, name: str, ends: tuple[Fraction, Fraction]) -> bool:
-    """True only if a margin, which has a value there, holds for the parameter between these ends.
+def _is_kept(margin: Margin, box: _Box) -> bool:
+    """True only if a margin, which has a value there, holds for all parameters in the box.
 
-    Bounds cannot show that it just reaches 0 at one end. But if it moves only one way with the
-    parameter, it is enough that it holds at both ends.
+    Bounds cannot show that it just reaches 0 on one side. But if it moves only one way with a
+    parameter, it is enough that it holds at both ends of that.
     """
 
     def holds(margin: Margin) -> bool:
-        return not fault(margin, {name: ends}, 40)
+        return not fault(margin, box, 40 if box else MAX_CUTS)
+
+    def is_monotone(name: str) -> bool:
+        slope = margin.term.derivative(name)
+        return box[name][0] == box[name][1] or (
+            all(map(holds, domain_margins(slope)))
+            and any(holds(Margin(rise, False)) for rise in (slope, -slope))
+        )
 
     if holds(margin):
         return True
-    slope = margin.term.derivative(name)
-    is_monotone = ends[0] == ends[1] or (
-        all(map(holds, domain_margins(slope)))
-        and any(holds(Margin(rise, False)) for rise in (slope, -slope))
-    )
-    own = (margin._replace(term=margin.term.substitute({name: Number(end)})) for end in ends)
-    return bool(margin.side) and is_monotone and not any(map(fault, own))
+    if not margin.side or (name := next(filter(is_monotone, box), None)) is None:
+        return False
+    terms = (margin.term.substitute({name: Number(end)}) for end in box[name])
+    others = {other: ends for other, ends in box.items() if other != name}
+    return all(_is_kept(margin._replace(term=term), others) for term in terms)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from typing import Any, cast
 
 from analytic.algebra.intervals import open_interval
 from analytic.errors import Undecided
-from analytic.forms.reading import form_of
+from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number
 from analytic.models.states import State
 from analytic.proofs.claims.judge import census_of
+from analytic.proofs.claims.premises import fixed_shares
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
 from analytic.proofs.fixed_points.records import Portrait
 
@@ -31,7 +32,7 @@ def survey_of(
 
     (name,), phases = model.free, []
     found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
-    lines = [*_fixed_shares(model), *_fixed_states(model, states, (low + high) / 2)]
+    lines = [*fixed_shares(model), *_fixed_states(model, states, (low + high) / 2)]
     for phase in found.phases:
         with suppress(Undecided):
             points = phase.outline()
@@ -51,19 +52,9 @@ def _threshold(event: Any) -> Threshold:
     return Threshold(event.value, event.kind, None, event.copies, arms)
 
 
-def _fixed_shares(model: Description) -> list[Fraction]:
-    """Those of 0, 1/2 and 1 that are fixed at every value of the parameter."""
-    if model.is_at_limit or model.simplices != (2,):
-        return []
-    form = form_of(model)
-    facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
-    return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]
-
-
 def _fixed_states(model: Description, terms: Sequence[Expr], sample: Fraction) -> Iterator[State]:
     """The same among the states that a claim names, if the map has no jumps."""
-    learners = getattr(model, "kinds", [model])
-    if not terms or any(own.is_at_limit or form_of(own).moving_cut for own in learners):
+    if not terms or any(m.is_at_limit or form_of(m).moving_cut for m in learners_of(model)):
         return
     from analytic.proofs.claims.arms import is_always_fixed
 

@@ -173,8 +173,6 @@ def _of_one_variable(model: Description, claim: str, assume: str | None, K: list
     """Such a claim may name the share, and read the map."""
     both = _parsed(claim, assume, [*model.parameters, model.variable, *K])
     irrational: dict[str, Real] = {}
-    if model.ranges() and any(call.function != "abs" for call in calls_in(both)):
-        model.require_algebraic("a claim about f or df with a free parameter")
     if model.needs_number_field and not _is_irrational_by_K(model):
         from analytic.proofs.fixed_points.irrational import lifted
 

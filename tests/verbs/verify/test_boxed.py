@@ -11,11 +11,12 @@ from flint import fmpq
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
 from analytic.proofs.claims.boxed import BoxSearch, box_of
-from analytic.proofs.claims.boxed_counts import CommunityCounting
+from analytic.proofs.claims.boxed_counts import StateCounting
 from analytic.proofs.claims.premises import Premises
 from analytic.signs.syntax import Unsettled, parse_claim
 from analytic.systems.expansion import rational_map
-from analytic.systems.families.boxes import Communities, InBox, derivatives_of
+from analytic.systems.families.box_values import InBox
+from analytic.systems.families.boxes import derivatives_of, step_of, turnover_of
 
 SQUARE = "0.2 <= a <= 0.6 and 0.2 <= b <= 0.6"
 CLEAR = "0.1 <= noise <= 0.3 and 0.3 <= prior <= 0.7"
@@ -27,6 +28,7 @@ DOUBTER = an.OnlineLearner(
     speaks=[0, 1, 0],
 )
 WAVY = an.TallyLearner([1, 0], [A, 1, 0, 1 - A, "1/3", 1])
+THREE_TYPES = [[A / 2, "1/2", (1 - A) / 2], ["1/4", B / 2, (3 - 2 * B) / 4]]
 slow = pytest.mark.slow
 
 
@@ -44,6 +46,11 @@ slow = pytest.mark.slow
         an.Cue(K=8, teachers=4),
         an.Model([[B, 1 - B], [0, 1]], DOUBTER, K=5),
         an.Model([[B, 1 - B], ["1/5", "4/5"]], WAVY, K=5),
+        an.Model(THREE_TYPES, an.TallyLearner([1, 0, -1], an.Logistic(1, 2)), K=6),
+        an.Model(THREE_TYPES, an.TallyLearner([1, 0, -2], an.Logistic(1, 2)), K=2),
+        an.Model([[B, 1 - B], ["1/5", "4/5"]], WAVY, K=5, teachers=1),
+        an.Model(THREE_TYPES, an.TallyLearner([3, 0, -1], an.Step(A * 4, "1/3")), K=5),
+        an.Map("a*x**2/(1 + b*x)", a="0..1", b="0..1"),
         an.Population(an.Bayes(K=5, prior=0.6), turnover="1/3", fitness=[[1, "s"], ["1/2", 2]]),
     ],
     ids=str,
@@ -179,7 +186,8 @@ def test_a_fold_in_a_rectangle_refutes_a_claim(monkeypatch):
 )
 def test_the_counts_of_communities_are_among_those_that_are_possible(learner):
     model, draw = an.Population(learner, communities=2, turnover="1/2"), random.Random(2)
-    names, counting, exact = list(model.free), CommunityCounting(Communities.of(model), 2), 0
+    names, exact = list(model.free), 0
+    counting = StateCounting(step_of(model), model.simplices, turnover_of(model))
     for _ in range(6):
         point = {"t": draw.randint(5, 60) / 100, "mixing": draw.randint(1, 40) / 100}
         centre, cells = np.array([[point[name] for name in names]]), counting.first
