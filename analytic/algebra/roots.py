@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz, fmpz_poly
@@ -187,6 +188,10 @@ class _Image(FieldsOnly, Computed):
         return at(top, working) / at(self.bottom, working)
 
     def as_root(self) -> Root | None:
+        return self._root
+
+    @cached_property
+    def _root(self) -> Root | None:
         root = self.number.as_root()
         if root is None or root.polynomial.degree() > _MAX_IMAGE_DEGREE:
             return None

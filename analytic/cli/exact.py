@@ -24,10 +24,7 @@ if TYPE_CHECKING:
     from analytic.results.result import Result
 
 SpeltOut = Annotated[
-    bool,
-    typer.Option(
-        "--exact", help="With one variable, also give each point as radicals or by its equation."
-    ),
+    bool, typer.Option("--exact", help="Also give each share as radicals or by its equation.")
 ]
 
 
@@ -57,10 +54,7 @@ def fixed_points(model: Named, digits: Digits = 30, exact: SpeltOut = False) -> 
     Example:
       langdyn fixed-points bayes prior=0.6 noise=0.05 K=3
     """
-    points: Result = analytic.fixed_points(model.load(), digits=digits)
-    if exact and isinstance(points, analytic.FixedPoints):
-        return replace(points, is_spelt_out=True)
-    return points
+    return analytic.fixed_points(model.load(), digits=digits, exact=exact)
 
 
 @printed
@@ -222,14 +216,7 @@ def cycles(
     Example:
       langdyn cycles map f='r*x*(1 - x)' r=3.2 --period 2
     """
-    loaded = model.load()
-    if exact and loaded.dimension > 1:
-        raise InputError(
-            f"--exact needs a model of one variable, and this has {loaded.dimension}. "
-            "Leave it out, and use --digits for as many certified digits as you need."
-        )
-    found = analytic.cycles(loaded, period, digits=digits)
-    return replace(found, is_spelt_out=exact) if isinstance(found, analytic.Cycles) else found
+    return analytic.cycles(model.load(), period, digits=digits, exact=exact)
 
 
 @printed

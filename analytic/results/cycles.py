@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.document import Block, Exact, Grid, Inline, Paragraph
+from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.proofs.fixed_points.records import Stability
 from analytic.proofs.orbits.cycles import Cycle
 from analytic.results.result import (
@@ -16,13 +16,12 @@ from analytic.results.result import (
     brief,
     counted,
     decimal,
-    exactly,
     interval_fields,
     number_fields,
     share_symbol,
     status_rows,
 )
-from analytic.results.shares import Shares, state_fields, state_record
+from analytic.results.shares import Shares, exact_fields, exact_forms, state_fields, state_record
 from analytic.results.simplex_points import Region, region_blocks, region_fields
 
 
@@ -49,8 +48,8 @@ class CycleList(Equilibria[Item]):
     def _verdict(self, cycle: Item) -> dict[str, Any]:
         return {self._rate: decimal(getattr(cycle, self._rate)), "stability": cycle.stability.value}
 
-    def _exact(self, point: Real) -> dict[str, Any]:
-        return {"exact": Exact(point)} if self.is_spelt_out else {}
+    def _exact(self, point: Real | Shares) -> dict[str, Any]:
+        return exact_fields(point) if self.is_spelt_out else {}
 
     def _entries(self) -> dict[str, Any]:
         cycles = [
@@ -94,7 +93,7 @@ class Cycles(CycleList[Cycle]):
             header = ("cycle", share_symbol(self.model), "multiplier", "stability")
             yield Grid(header, rows, "The cycles.")
         if self.is_spelt_out:
-            yield from (exactly(x) for cycle in self for x in cycle.points if x.rational is None)
+            yield from exact_forms(point for cycle in self for point in cycle.points)
         for doubt in self.unresolved:
             span = Interval(brief(doubt.low), brief(doubt.high))
             yield Paragraph(("Undecided: further cycles may pass through ", span, "."))
@@ -136,4 +135,6 @@ class StateCycles(CycleList[StateCycle]):
         if self.cycles:
             yield Grid(("cycle", "stability", "spectral radius"), verdicts, "The cycles.")
             yield Grid(("cycle", "generation", "of", "share"), states, "The states of each cycle.")
+        if self.is_spelt_out:
+            yield from exact_forms(point for cycle in self for point in cycle.points)
         yield from region_blocks(self.model, self.unresolved, "cycles may pass through")

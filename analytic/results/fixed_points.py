@@ -22,6 +22,7 @@ from analytic.results.result import (
     share_symbol,
     status_rows,
 )
+from analytic.results.shares import exact_forms
 from analytic.systems.line.interval import Jump
 
 #: The longest equation, in bits of all its coefficients, that is written out beside a table.
@@ -78,9 +79,12 @@ class FixedPoints(Equilibria[FixedPoint]):
             header = (share_symbol(self.model), "multiplicity", "multiplier", "stability", "basin")
             yield Grid(header, list(map(_row, self.points)), "The fixed points.")
         values = [point.value for point in self.points]
-        for value in values:
-            is_given = value.rational is None and (self.is_spelt_out or _is_readable(value))
-            if is_given or is_hidden_fraction(value, values):
+        if self.is_spelt_out:
+            yield from exact_forms(values)
+        for value in () if self.is_spelt_out else values:
+            if (value.rational is None and _is_readable(value)) or is_hidden_fraction(
+                value, values
+            ):
                 yield exactly(value)
         for point in self.points if not self.jumps else ():
             if point.multiplier is None and point.stability == Stability.UNSTABLE:

@@ -232,13 +232,18 @@ def share_symbol(model: Description) -> Notation:
     return symbol(model.variable)
 
 
+def has_equation(number: Real) -> bool:
+    try:
+        return bool(number.minimal_polynomial())
+    except LimitError:
+        return False
+
+
 def exactly(number: Real) -> Paragraph:
     """A sentence that gives an algebraic number by its radicals or its equation."""
     if number.rational is not None:
         return Paragraph(("One of these is exactly ", Exact(number), "."))
-    try:
-        number.minimal_polynomial()
-    except LimitError:
+    if not has_equation(number):
         return Paragraph((brief(number), " has no known equation that is small enough to give."))
     return Paragraph((brief(number), " is ", Exact(number), "."))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -13,13 +13,13 @@ from analytic.algebra import balls
 from analytic.algebra.convert import rational_text, to_ball
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Source
-from analytic.document import Document, Grid, Inline
+from analytic.document import Document, Exact, Grid, Inline, Paragraph, are_short_fractions
 from analytic.errors import InputError, quoted, suggestion
 from analytic.models.description import Description
 from analytic.models.population import Population
 from analytic.models.states import State, runs
 from analytic.models.typed_map import Map
-from analytic.results.result import in_markdown, number_fields
+from analytic.results.result import exactly, has_equation, in_markdown, number_fields
 from analytic.systems.system import Enclosed, Point, ShareOf
 from numeric.errors import optional
 
@@ -239,6 +239,26 @@ def state_fields(state: Real | Shares) -> dict[str, Any]:
 def state_record(state: Real | Shares) -> dict[str, Any]:
     """A state as the columns of a CSV file."""
     return number_fields(state) if isinstance(state, Real) else state.record()
+
+
+def exact_fields(state: Real | Shares) -> dict[str, Any]:
+    """The field `exact`. Of several shares, one that has no known equation is None in it."""
+    if isinstance(state, Real):
+        return {"exact": Exact(state)}
+    own = state._named().items()
+    return {"exact": {name: Exact(x) if has_equation(x) else None for name, x in own}}
+
+
+def exact_forms(states: Iterable[Real | Shares]) -> Iterator[Paragraph]:
+    """A sentence for each different share of these states that a table does not give exactly."""
+    shares: dict[str, Real] = {}
+    for state in states:
+        # The second of two shares is 1 less the first.
+        is_halved = isinstance(state, Shares) and max(state.model.simplices) == 2
+        for share in [state] if isinstance(state, Real) else state.values[:: 1 + is_halved]:
+            shares.setdefault(share.decimal(40) + share.complement.decimal(40), share)
+    if not are_short_fractions(shares.values()):
+        yield from (exactly(share) for share in shares.values() if share.rational not in (0, 1))
 
 
 def abridged(names: list[str]) -> str:

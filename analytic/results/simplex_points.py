@@ -22,7 +22,7 @@ from analytic.results.result import (
     share_headings,
     status_rows,
 )
-from analytic.results.shares import Shares
+from analytic.results.shares import Shares, exact_fields, exact_forms
 
 if TYPE_CHECKING:
     from analytic.algebra.float_intervals import Intervals
@@ -115,7 +115,11 @@ class SimplexPoints(Equilibria[SimplexPoint]):
         return 0 if self.is_decided and not is_open and (self.points or self.complete) else 3
 
     def _entries(self) -> dict[str, Any]:
-        return {"complete": self.complete, "fixed_points": [point.fields() for point in self]}
+        points = [point.fields() | self._exact(point) for point in self]
+        return {"complete": self.complete, "fixed_points": points}
+
+    def _exact(self, point: SimplexPoint) -> dict[str, Any]:
+        return exact_fields(point.shares) if self.is_spelt_out else {}
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -128,7 +132,8 @@ class SimplexPoints(Equilibria[SimplexPoint]):
         } | self._entries()
 
     def records(self) -> list[dict[str, Any]]:
-        return status_rows((p.shares.record() | p.verdict() for p in self), self._status())
+        rows = (p.shares.record() | p.verdict() | self._exact(p) for p in self)
+        return status_rows(rows, self._status())
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         yield self.headline(self._count())
@@ -173,6 +178,8 @@ class SimplexPoints(Equilibria[SimplexPoint]):
             yield Grid(titles, kept, f"The shares at the fixed points{each}")
             if len(kept) < len(rows):
                 yield Paragraph("The shares of the other families are in JSON and CSV.")
+        if self.is_spelt_out:
+            yield from exact_forms(family[-1].shares for family in listed)
         if listed is stable:
             yield Paragraph("These are the stable ones. JSON and CSV have them all.")
 

@@ -51,7 +51,6 @@ def test_a_cycle_is_spelt_out(cli):
 def test_what_cannot_be_spelt_out_says_so(cli):
     assert cli("cycles map f=exp(-5*x) --period 2 --exact").out.count("no known equation") == 2
     assert "no known equation" in cli("fixed-points map f=exp(-x) --exact").out
-    assert "one variable" in cli("cycles map f=y,x*y variables=x,y --period 2 --exact").refusal
 
 
 def test_regimes_in_json(cli):

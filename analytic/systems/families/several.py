@@ -262,7 +262,7 @@ class StateFamily(FieldsOnly):
                     step: Any = counted if self._heard else _from_heard
                     shares, entries = step(written_form(self.model), entries, self.name)
                 else:
-                    shares = entries = _next(self.model, entries, self.name)
+                    shares = entries = next_shares(self.model, entries, self.name)
             known[flat] = shares, entries
         return known[flat]  # type: ignore[no-any-return]
 
@@ -358,7 +358,7 @@ def _names(example: Ratio, name: str) -> list[str]:
     return [*example.top.context().names()[:-1], name]
 
 
-def _next(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]:
+def next_shares(model: Description, shares: Sequence[Ratio], name: str) -> list[Ratio]:
     """The shares of the next generation."""
     form, one = written_form(model), Ratio.of(shares[0].bottom.context().constant(1))
     if model.dimension == 1:
@@ -432,7 +432,7 @@ def _heard(form: PopulationForm, shares: Sequence[Ratio], name: str) -> list[Rat
 
 def _learned(form: PopulationForm, heard: Sequence[Ratio], name: str) -> list[Ratio]:
     pairs = zip(form.model.learners, _each(form, heard), strict=True)
-    return [share for learner, own in pairs for share in _next(learner, own, name)]
+    return [share for learner, own in pairs for share in next_shares(learner, own, name)]
 
 
 def _renewed(
