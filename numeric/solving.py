@@ -34,7 +34,7 @@ def limit(model: Lowerable, /, start: Any, **parameters: Any) -> Limits:
     layout = rows.family.layout
     found = find_limits(rows.family, rows.points, rows.states, layout.exact(start))
     starts = layout.columns("start", np.asarray(rows.shaped(rows.states)))
-    arrays = (part.reshape((*rows.shape, *part.shape[1:])) for part in found)
+    arrays: list[Any] = [part.reshape((*rows.shape, *part.shape[1:])) for part in found]
     return as_limits(model, beside(_coordinates(parameters), starts), *arrays)
 
 

@@ -40,7 +40,7 @@ def lower_formula(grid: ModelGrid[Any], f: Expr) -> list[Piece]:
     if expanded is None:
         curve = Formula(*given, referee=referee)
     else:
-        coefficients, gap, _ = (part[points] for part in expanded)
+        coefficients, gap = (part[points] for part in expanded[:2])
         curve = RationalFormula(*given, Polynomial(coefficients), gap, referee=referee)
     return [Piece(points, np.arange(len(points)), LineKernel(curve))]
 

@@ -14,7 +14,7 @@ from analytic.models.description import Description
 from analytic.models.expression import Call, Expr, Number, Power, Sum, Symbol
 from analytic.models.polynomials import rationalised
 from analytic.models.signs import Places, Throughout
-from numeric.programs import Inputs, Program, has_functions, run_with_error
+from numeric.programs import Inputs, Program
 from numeric.protocols import Floats, Mask
 
 Kind = TypeVar("Kind", bound=Description)
@@ -28,7 +28,6 @@ class ModelGrid(Generic[Kind]):
         self.size = max(map(len, arrays.values()), default=1)
         self.inputs = Inputs(arrays, self.size)
         self._known: dict[Expr, Floats] = {}
-        self._signs: dict[Expr, Floats] = {}
 
     def program(self, entry: Expr) -> Program:
         if isinstance(entry, Number):
@@ -42,18 +41,6 @@ class ModelGrid(Generic[Kind]):
         return self._known[entry]
 
     def signs(self, entry: Expr) -> Floats:
-        if entry not in self._signs:
-            self._signs[entry] = self._found_signs(entry)
-        return self._signs[entry]
-
-    def _found_signs(self, entry: Expr) -> Floats:
-        """The exact signs. Plain floats give them, where those are far from zero."""
-        arrays = self.inputs.arrays
-        if entry not in self._known and arrays and all(a.dtype == float for a in arrays.values()):
-            with np.errstate(all="ignore"):
-                value, error = run_with_error(self.program(entry), arrays)
-            if (abs(value) > 1e6 * error + 1e-290).all() and not has_functions(self.program(entry)):
-                return np.broadcast_to(np.sign(value), self.size)
         return np.sign(self.floats(entry))
 
     def table(self, entries: Sequence[Any]) -> Floats:

@@ -103,7 +103,7 @@ def lower_simplex(model: Description, arrays: Mapping[str, NDArray[Any]]) -> Sim
             structures[key] = structure_of(grid.at(point))
         return structures[key]
 
-    return SimplexKernel(agents, grid.size, build, structure)
+    return SimplexKernel(agents, grid.size, build, structure, len(places) ** 2 / 4)
 
 
 def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> tuple[Builder, Learners]:
@@ -183,11 +183,11 @@ def trigger_kernel(model: Model, moves: TriggerMoves, points: int) -> SimplexKer
     is_small = entries <= MAX_ENTRIES and size * languages.types <= MAX_CELLS
     if model.teachers or size == 2 or (is_small and entries * languages.types <= _MOST_DENSE):
         dense()
-        return SimplexKernel(*given, lambda _: dense(), lambda _: structure)
-    from numeric.simplex.triggers import TableKernel, TableMap
+        return SimplexKernel(*given, lambda _: dense(), lambda _: structure, size**2 / 4)
+    from numeric.simplex.triggers import TableMap
 
     rule = TableMap(_table(moves), K, dense)
-    return TableKernel(*given, lambda _: rule, lambda _: structure)
+    return SimplexKernel(*given, lambda _: rule, lambda _: structure, rule.cost / 1000)
 
 
 def parse_table(languages: Languages) -> Any:

@@ -53,7 +53,7 @@ class FloatTable(Result):
         if isinstance(arrays, Basins):
             found = _attractors(arrays)
             for label in np.flatnonzero(arrays.periods > 1) if arrays.cycles is not None else ():
-                found[label]["cycle"] = arrays.cycle(label).tolist()
+                found[label]["cycle"] = arrays.cycle(int(label)).tolist()
             about |= {"tolerance": arrays.tolerance, "attractors": found}
         return about | {
             "shape": list(arrays.shape),
@@ -185,7 +185,7 @@ def _cycles_apart(rows: Rows, arrays: Labelled) -> tuple[Rows, Rows]:
     Basins have numbered their cycles as attractors."""
     key = "attractor" if isinstance(arrays, Basins) else "cycle"
     numbers: dict[bytes, int] = {}
-    numbered, cycles = [], {}
+    numbered, cycles = [], dict[int, Any]()
     for row in map(dict, rows):
         if (states := row.pop("cycle")) is not None:
             row.setdefault(key, numbers.setdefault(np.round(states, 9).tobytes(), len(numbers) + 1))

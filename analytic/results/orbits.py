@@ -339,7 +339,7 @@ class LimitTable(ModelResult):
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         yield from self._table()
-        lines = [
+        lines: list[list[Inline]] = [
             [*map(shown, at), len(cycle), place, *_numbers(state)]
             for at, cycle in self._cycles.items()
             for place, state in enumerate(cycle, 1)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit
 
 from numeric.curves.compiled import compiled
 from numeric.protocols import Floats, Mask
@@ -102,10 +103,5 @@ def unpacked(ranges: Ranges, coordinates: Floats) -> tuple[Floats, Floats]:
     return values, odds
 
 
-@compiled
 def all_softened(odds: Floats) -> Floats:
-    soft = np.zeros(odds.shape)
-    for i in range(odds.shape[0]):
-        for j in range(odds.shape[1]):
-            soft[i, j] = softened(odds[i, j], SOFTNESS)
-    return soft
+    return np.asarray(np.log((expit(odds) + SOFTNESS) / (expit(-odds) + SOFTNESS)))

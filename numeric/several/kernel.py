@@ -72,8 +72,7 @@ class Several(PointwiseKernel):
         return np.zeros(len(states), bool)
 
     def at(self, point: int) -> Dynamics:
-        rule = _Map(self, point)
-        return _Dynamics(rule, rule)
+        return _Dynamics(rule := _Map(self, point), rule)
 
     def slopes(self, at: Ints, states: Floats) -> Floats:
         if len(at) * self.size**2 > MAX_ENTRIES:
@@ -93,7 +92,7 @@ class Several(PointwiseKernel):
         cells = np.empty(states.shape, int)
         for point, rows in by_point(at):
             cells[rows] = self.at(point).cells(states[rows])
-        return follow(_Dynamics(rule := _Maps(self, at), rule), states, cells)
+        return follow(_Dynamics(rule := _Map(self, at), rule), states, cells)
 
     def fixed_points(self, at: Ints) -> Found:
         if self.size > MAX_DENSE:
@@ -110,7 +109,10 @@ class Several(PointwiseKernel):
 
 
 class _Map(FloatMap):
-    """This is a kernel's map at one point. It is also a `Structure` that names no symmetry."""
+    """This is a kernel's map at one `point`, or with an array at a point for each state.
+
+    It is also a `Structure` that names no symmetry.
+    """
 
     #: A `Chain` has the shares of one simplex, and no parts.
     is_affine = False
@@ -119,6 +121,14 @@ class _Map(FloatMap):
         self.kernel, self.point = kernel, point
         self.size, self.parts, self.degree = kernel.size, kernel.parts, kernel.degree
         self.cost = self.entries = self.width = int(100 * kernel.cost) + kernel.size
+        self.is_dense = self.size <= MAX_DENSE
+
+    def rows(self, chosen: Ints | Mask) -> FloatMap:
+        if not np.ndim(self.point):
+            return self
+        some = copy(self)
+        some.point = self.point[chosen]
+        return some
 
     def image(self, heard: Floats) -> Floats:
         return step_rows(self.kernel.step, np.full(len(heard), self.point), heard)
@@ -139,6 +149,17 @@ class _Map(FloatMap):
     def learnable(self, spoken: Mask) -> Mask:
         return self.kernel.learnable(self.point, spoken)
 
+    def successors(self, spoken: Mask) -> Mask:
+        if not np.ndim(self.point):
+            return super().successors(spoken)
+        after = np.empty(spoken.shape, bool)
+        for point, rows in by_point(self.point):
+            after[rows] = _Map(self.kernel, point).successors(spoken[rows])
+        return after
+
+    def attracted(self, states: Floats, cells: Ints) -> Mask:
+        return self.kernel.attracted(self.point, states, cells >= 0)
+
     def symmetries(self) -> list[Ints]:
         return []
 
@@ -156,46 +177,23 @@ class _Map(FloatMap):
             cells = finer
 
 
-class _Maps(_Map):
-    """Its `point` is an array, with a parameter point for each state."""
-
-    def successors(self, spoken: Mask) -> Mask:
-        after = np.empty(spoken.shape, bool)
-        for point, rows in by_point(self.point):
-            after[rows] = self.kernel.at(point).map.successors(spoken[rows])
-        return after
-
-
 @dataclass(frozen=True)
 class _Dynamics(Dynamics):
-    map: _Map
+    """Shares are in one cell only if they are equal as floats, and a large state has no cells."""
+
     _known: dict[bytes, Ints] = field(default_factory=dict)
 
-    def rows(self, chosen: Ints | Mask) -> Dynamics:
-        if not isinstance(self.map, _Maps):
-            return self
-        rule = copy(self.map)
-        rule.point = rule.point[chosen]
-        return _Dynamics(rule, rule)
-
-    @property
-    def is_dense(self) -> bool:
-        return self.map.size <= MAX_DENSE
-
-    def attracted(self, states: Floats, cells: Ints) -> Mask:
-        return self.map.kernel.attracted(self.map.point, states, cells >= 0)
-
     def step(self, shares: Floats, cells: Ints | None = None) -> Floats:
-        return super().step(shares, cells) if self.is_dense else self.map.step(shares)
+        return super().step(shares, cells) if self.map.is_dense else self.map.step(shares)
 
     def cells(self, shares: Floats) -> Ints:
         cells = np.tile(np.arange(self.map.size), (len(shares), 1))
-        if not self.is_dense:
+        if not self.map.is_dense:
             return cells
         for row in np.flatnonzero((np.diff(np.sort(shares, axis=1)) == 0).any(axis=1)):
             marks = (shares[row, :, None] == shares[row]).argmax(axis=1)
             if (key := marks.tobytes()) not in self._known:
-                self._known[key] = self.map.cells(marks.tolist())
+                self._known[key] = self.structure.cells(marks.tolist())
             cells[row] = self._known[key]
         return cells
 

@@ -11,7 +11,7 @@ names, for each grammar, the first member of its cell.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -55,6 +55,8 @@ class FloatMap(ABC):
     width: int
     #: True where the learner acts on one utterance alone, whatever the degree.
     is_copying = False
+    #: Whether a matrix of slopes is affordable. If not, `attracted` judges limits.
+    is_dense = True
 
     @abstractmethod
     def image(self, heard: Floats) -> Floats:
@@ -88,6 +90,14 @@ class FloatMap(ABC):
             if row.tobytes() not in known:
                 known[row.tobytes()] = self.learnable(row)
         return np.array([known[row.tobytes()] for row in spoken]).reshape(spoken.shape)
+
+    def attracted(self, states: Floats, cells: Ints) -> Mask:
+        """Whether each state is at a fixed point that draws in its neighbours."""
+        raise NotImplementedError
+
+    def rows(self, chosen: Ints | Mask) -> "FloatMap":
+        """The same for these states, where each state has a parameter point of its own."""
+        return self
 
     def heard(self, shares: Floats) -> Floats:
         return shares if self.signal is None else shares @ self.signal
@@ -150,18 +160,8 @@ class Dynamics:
     map: FloatMap
     structure: Structure
 
-    @property
-    def is_dense(self) -> bool:
-        """Whether a matrix of slopes is affordable. If not, `attracted` judges limits."""
-        return True
-
     def rows(self, chosen: Ints | Mask) -> "Dynamics":
-        """The same for these states, where each state has a parameter point of its own."""
-        return self
-
-    def attracted(self, states: Floats, cells: Ints) -> Mask:
-        """Whether each state is at a fixed point that draws in its neighbours."""
-        raise NotImplementedError
+        return replace(self, map=self.map.rows(chosen))
 
     def cells(self, shares: Floats) -> Ints:
         """For each state, the grammars that symmetry keeps equal in all later generations."""

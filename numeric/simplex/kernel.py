@@ -80,11 +80,12 @@ class SimplexKernel(PointwiseKernel):
     build: Callable[[int], FloatMap]
     #: The symmetries at a point, which may be more than those of its neighbours.
     structure: Callable[[int], Structure]
+    step_cost: float
     _kept: dict[int, Dynamics] = field(default_factory=dict, repr=False)
 
     @property
     def cost(self) -> float:
-        return len(self.learners.emissions(0)) ** 2 / 4
+        return self.step_cost
 
     def at(self, point: int) -> Dynamics:
         if point not in self._kept:

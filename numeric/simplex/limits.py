@@ -170,7 +170,7 @@ def follow(dynamics: Dynamics, starts: Floats, cells: Ints | None = None) -> Fat
             ends[caught], caught[caught] = _catching(own, states[caught], faces[caught])
         length *= 2
         is_last = 2 * length > most
-        if dynamics.is_dense and (length == _GLIDE_AFTER or is_last):
+        if dynamics.map.is_dense and (length == _GLIDE_AFTER or is_last):
             # The early try counts only where it is sure, so it may take on quicker orbits.
             is_slow = (moved > 1e-15) & (moved < (1e-5 if is_last else 1e-4))
             for row in np.flatnonzero(~caught & (periods == 0) & is_slow):
@@ -221,8 +221,8 @@ def _catching(
     dynamics: Dynamics, states: Floats, cells: Ints, has_arrived: bool = False
 ) -> tuple[Floats, Mask]:
     """The fixed point near each state, and whether it draws the state in."""
-    if not dynamics.is_dense:
-        return states, dynamics.attracted(states, cells)
+    if not dynamics.map.is_dense:
+        return states, dynamics.map.attracted(states, cells)
     ends = dynamics.solved(states, cells)
     is_near = np.abs(ends - states).max(axis=1) < (1e-3 if has_arrived else _reach(dynamics))
     ends = np.where(is_near[:, None], ends, states)

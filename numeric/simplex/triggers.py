@@ -15,14 +15,12 @@ from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, gmres
 
 from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.dynamics import (
-    Dynamics,
     FloatMap,
     averaged,
     check_entries,
     in_chunks,
     stochastic_square,
 )
-from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.limits import pattern
 from numeric.simplex.online import repeated
 
@@ -134,6 +132,7 @@ class TableMap(FloatMap):
 
     #: Even at K = 1, the matrix of an affine map would cost a step for each grammar.
     is_affine = False
+    is_dense = False
 
     def __init__(self, table: TriggerTable, K: int, dense: Callable[[], FloatMap]) -> None:
         self.size, self.degree, self._table, self._dense = table.size, K, table, dense
@@ -168,14 +167,9 @@ class TableMap(FloatMap):
     def partials(self, heard: Floats) -> Floats:
         return self._dense().partials(heard)
 
-
-class _KrylovDynamics(Dynamics):
-    """Limits are judged from the slopes in a few directions, which Krylov's methods choose."""
-
-    is_dense = False
-
     def attracted(self, states: Floats, cells: Ints) -> Mask:
-        excesses = self.step(states, cells) - states
+        """This is judged from the slopes in a few directions, which Krylov's methods choose."""
+        excesses = averaged(self.step(states), cells) - states
         return np.array(list(map(self._attracts, states, excesses, cells)), bool)
 
     def _attracts(self, state: Floats, excess: Floats, cells: Ints) -> bool:
@@ -187,7 +181,7 @@ class _KrylovDynamics(Dynamics):
             return averaged(change.reshape(1, -1), cells[None])
 
         def slope(change: Floats) -> Any:
-            return within(self.map.step(state + 1j * _NUDGE * within(change)).imag / _NUDGE)[0]
+            return within(self.step(state + 1j * _NUDGE * within(change)).imag / _NUDGE)[0]
 
         shape, first = (len(state),) * 2, slope(pattern(len(state)))
         rest = LinearOperator(shape, lambda change: change - slope(change), dtype=float)
@@ -203,14 +197,3 @@ class _KrylovDynamics(Dynamics):
             return False
         # Rounding alone moves a point that pulls more weakly by more than the tolerance.
         return bool(abs(rate) < 1 - 1e-4)
-
-
-class TableKernel(SimplexKernel):
-    """The kernel of a `TableMap`. A table has no parameters, so there is one map."""
-
-    @property
-    def cost(self) -> float:
-        return self.at(0).map.cost / 1000
-
-    def at(self, point: int) -> Dynamics:
-        return _KrylovDynamics(self.build(point), self.structure(point))

@@ -12,7 +12,7 @@ import analytic as an
 import numeric as nm
 from analytic.cli.app import run
 from analytic.lowering import simplex
-from numeric.simplex.triggers import TableKernel
+from numeric.simplex.triggers import TableMap
 
 LEARNERS = [{"greedy": g, "single_value": s} for g, s in product([True, False], repeat=2)]
 
@@ -38,7 +38,7 @@ def table(seed):
 @pytest.mark.parametrize(("seed", "K"), [(0, 1), (1, 5), (2, 40), (3, 2)])
 def test_a_sparse_step_keeps_the_digits_of_tiny_shares(sparse, learner, seed, K):
     model = an.Triggers(table(seed), K=K, **learner)
-    assert isinstance(model.lower().pieces[0].kernel, TableKernel)
+    assert isinstance(model.lower().pieces[0].kernel.at(0).map, TableMap)
     size = len(model.grammars)
     for leader in range(size):
         start = [
@@ -79,8 +79,8 @@ def test_a_fixed_point_that_repels_is_no_sparse_limit(sparse):
         rates = np.append(rate, np.linspace(0.1, 0.3, size - 2))
         basis = np.linalg.qr(np.column_stack([centre[0], np.eye(size)[:, 1:]]))[0][:, 1:]
         dynamics.map.image = lambda x, m=basis * rates @ basis.T: centre + (x - centre) @ m
-        assert dynamics.attracted(centre, cells).tolist() == [is_attracted]
-        assert not dynamics.attracted(centre + 1e-8 * basis[:, 1], cells).any()
+        assert dynamics.map.attracted(centre, cells).tolist() == [is_attracted]
+        assert not dynamics.map.attracted(centre + 1e-8 * basis[:, 1], cells).any()
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
