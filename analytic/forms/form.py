@@ -79,9 +79,14 @@ class Form:
         return None
 
     @property
-    def fresh_counts(self) -> CountForm | None:
-        """The learner, if it goes by counts and has a fresh teacher for each utterance."""
+    def counts(self) -> CountForm | None:
+        """The learner, if it goes by how often it heard each type of utterance."""
         return None
+
+    @property
+    def fresh_counts(self) -> CountForm | None:
+        """The same, if it also has a fresh teacher for each utterance."""
+        return self.counts if self.counts and self.counts.teachers is None else None
 
     @property
     def prior_law(self) -> Prior | None:
@@ -500,8 +505,8 @@ class CountForm(LearnerForm):
     posterior: Posterior | None
 
     @property
-    def fresh_counts(self) -> CountForm | None:
-        return self if self.teachers is None else None
+    def counts(self) -> CountForm:
+        return self
 
     @cached_property
     def beliefs(self) -> Beliefs | None:

@@ -196,7 +196,7 @@ def test_results_name_the_variables():
 
 
 VERBS = [
-    lambda model: an.verify(model, "stable(1)"),
+    lambda model: an.verify(model, "df(1) < 1"),
     lambda model: an.regimes(model, "a", "b"),
     lambda model: an.population_chain(model, 3),
     an.learner_chain,

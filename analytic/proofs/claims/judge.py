@@ -375,7 +375,7 @@ class _OfSeveral(_Solved):
         try:
             return [census_of(self._points)]
         except Undecided:
-            if exact:
+            if exact or (self.expands and self._is_thorough):
                 return [self._exact_census]
         # Next to a degenerate point there may be more than were listed.
         stable = sum(point.stability == Stability.STABLE for point in self._points)

@@ -227,8 +227,15 @@ class _Line:
         if low is None or high is None:
             raise Unsettled(f"{self._name} needs a range with two ends")
         start, stop = low.refine(3).bounds[0], high.refine(3).bounds[1]
-        room = (stop - start) / 100 or Fraction(1, 1000)
-        start, stop = start - room * (low is first[1]), stop + room * (high is last[0])
+        room = (stop - start) / 100 if low is not high else (abs(start) or Fraction(1)) / 100
+
+        def beyond(end: Real, is_held: bool, way: int) -> Fraction:
+            if end.rational is not None and not is_held:
+                return end.rational
+            near, far = (Real((start, stop)[way > 0] + way * room * k / 2) for k in (1, 2))
+            return fraction_between(*sorted([near, far]))
+
+        start, stop = beyond(low, low is first[1], -1), beyond(high, high is last[0], 1)
         return Fraction(max(self._span[0], start)), Fraction(min(self._span[1], stop))
 
     def cells(self, program: Callable[[Probe], Row]) -> list[tuple[Ends, Row]]:

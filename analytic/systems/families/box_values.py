@@ -56,7 +56,7 @@ class InBox(Values):
         return Intervals(np.where(least > 0, logs.low, -FAR), logs.high)
 
 
-class Formulas:
+class Expressions:
     """Several expressions, whose common parts are computed once. The mean value theorem tightens
     the bounds on the first `tight` of them, or else on all."""
 

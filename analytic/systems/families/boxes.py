@@ -12,11 +12,13 @@ from itertools import chain, pairwise
 import numpy as np
 
 from analytic.algebra.float_intervals import Intervals
-from analytic.forms.form import FormulasForm, PopulationForm
-from analytic.forms.reading import community_of, form_of, written_form
+from analytic.forms.form import PopulationForm
+from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Symbol, total
-from analytic.systems.families.box_values import Formulas, InBox, in_batches
+from analytic.models.population import Population
+from analytic.models.typed_map import Map
+from analytic.systems.families.box_values import Expressions, InBox, in_batches
 from analytic.systems.families.choosing import family_bounds
 from analytic.systems.families.enclosures import (
     UNIT,
@@ -69,14 +71,14 @@ class _Typed:
         shares: list[Expr] = list(map(Symbol, self._names))
         named = dict(zip(names, [*shares, 1 - total(shares)], strict=False))
         self._orders = [[f.substitute(named) for f in formulas[: len(shares)]]]
-        self._bounds: dict[int, Formulas] = {}
+        self._bounds: dict[int, Expressions] = {}
 
     def derivatives(self, states: Intervals, values: InBox, most: int) -> list[Intervals]:
         while len(self._orders) <= most:
             self._orders.append([derivative(f, n) for n in self._names for f in self._orders[-1]])
         starts = np.cumsum([0, *map(len, self._orders[: most + 1])])
         if most not in self._bounds:
-            self._bounds[most] = Formulas(chain(*self._orders[: most + 1]), starts[2])
+            self._bounds[most] = Expressions(chain(*self._orders[: most + 1]), starts[2])
         both = InBox([*self._names, *values.names], Intervals.joined([states, values.positions], 1))
         found = self._bounds[most](both)
         return [found[:, start:stop] for start, stop in pairwise(starts)]
@@ -110,19 +112,18 @@ def step_of(model: Description) -> Step | None:
     fixed point."""
     if model.dimension == 1:
         return (line := derivatives_of(model)) and partial(_on_line, line)
-    form = written_form(model)
-    if isinstance(form, FormulasForm):
-        return partial(_in_general, _Typed(form.variables, form.formulas, form.simplex))
-    if isinstance(form, PopulationForm):
-        learners = [own for each in form.model.learners if (own := step_of(each))]
-        return _Communities(form, learners) if len(learners) == len(form.contact) else None
-    return (summed := Summed.of(form)) and partial(_in_general, summed)
+    if isinstance(model, Map):
+        typed = _Typed(model.variables, list(map(model.resolve, model.formulas)), model.simplex)
+        return partial(_in_general, typed)
+    if isinstance(model, Population):
+        learners = [own for each in model.learners if (own := step_of(each))]
+        return _Linked(model, learners) if len(learners) == len(model.learners) else None
+    return (summed := Summed.of(form_of(model))) and partial(_in_general, summed)
 
 
 def turnover_of(model: Description) -> Expr:
     """The part of the way to what `step_of` bounds that a generation of several variables goes."""
-    form = written_form(model)
-    return form.turnover if isinstance(form, PopulationForm) else ONE
+    return model.resolve(model.turnover) if isinstance(model, Population) else ONE
 
 
 def _on_line(line: Derivatives, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:
@@ -137,10 +138,11 @@ def _in_general(
     return image, slopes.reshaped(len(states), -1, states.low.shape[1])
 
 
-class _Communities:
+class _Linked:
     """What the learners of each community give, from the mixture of teachers that they hear."""
 
-    def __init__(self, form: PopulationForm, learners: Sequence[Step]) -> None:
+    def __init__(self, model: Population, learners: Sequence[Step]) -> None:
+        form = PopulationForm(model, model.values)
         self._form, self._learners, self._teaching = form, learners, None
         if form.payoffs:
             names = [f"#{g}" for g in range(len(form.payoffs))]

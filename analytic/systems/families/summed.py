@@ -22,7 +22,7 @@ from analytic.forms.machine import counting
 from analytic.models.count_vectors import data_sets
 from analytic.models.expression import Expr, total
 from analytic.models.polynomials import is_zero
-from analytic.systems.families.box_values import Formulas, InBox
+from analytic.systems.families.box_values import Expressions, InBox
 from analytic.systems.families.enclosures import UNIT
 from analytic.systems.families.responses import LogisticResponse, Sliding
 
@@ -68,16 +68,16 @@ class Summed:
         arrows: Sequence[NDArray[np.intp]],
         ends: Choices,
     ) -> None:
-        self._emissions, self._arrows, self._ends = Formulas(chain(*emissions)), arrows, ends
+        self._emissions, self._arrows, self._ends = Expressions(chain(*emissions)), arrows, ends
         self._teachers, self._size = form.teachers or len(arrows), len(emissions) - 1
 
     @classmethod
     def of(cls, form: Form) -> "Summed | None":
         """The bounds for a form with a whole K, if it is such a learner and is not too large."""
         try:
-            if isinstance(form, TallyForm):
-                return cls._of_tally(form)
-            return cls._of_counts(form) if isinstance(form, CountForm) else None
+            if form.tally:
+                return cls._of_tally(form.tally)
+            return cls._of_counts(form.counts) if form.counts else None
         except LangdynError:  # Its choices jump with a parameter, or it has no whole K.
             return None
 
@@ -98,7 +98,7 @@ class Summed:
         if is_defined and rule.exponent is not None:
             response = LogisticResponse(form.totals, sides, Fraction(rule.exponent))
             return cls(form, laws, arrows, partial(response.chances, places=places))
-        return cls(form, laws, arrows, Formulas(form.chances()))
+        return cls(form, laws, arrows, Expressions(form.chances()))
 
     @classmethod
     def _of_counts(cls, form: CountForm) -> "Summed | None":
@@ -106,7 +106,7 @@ class Summed:
         if data_sets(K, types + 1) * types * len(form.emissions) > _MAX_ARROWS or form.moving_cut:
             return None
         arrows = [np.array(counting(types, n))[..., 1].T for n in range(K)]
-        ends = Formulas(chain(*(line[:-1] for line in form.choices().values())))
+        ends = Expressions(chain(*(line[:-1] for line in form.choices().values())))
         return cls(form, form.emissions, arrows, ends)
 
     def derivatives(self, states: Intervals, values: InBox, most: int) -> list[Intervals]:
