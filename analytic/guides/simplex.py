@@ -23,8 +23,8 @@ from analytic.models.states import State
 from analytic.proofs.fixed_points.isolation import Located, fixed_exactly, fixed_point_near
 from analytic.proofs.fixed_points.search import Found
 from analytic.proofs.fixed_points.several import joined_regions
+from analytic.proofs.orbits.limits import BITS, Trap, confirmed
 from analytic.proofs.orbits.tracks import MAX_WORK, follow
-from analytic.proofs.orbits.traps import BITS, Trap, confirmed
 from analytic.systems.charts import Cells, chart_of
 from analytic.systems.rings import times
 from analytic.systems.simplex.bounds import places_of

@@ -15,9 +15,8 @@ from analytic.models.states import State, first_share, state
 from analytic.progress import counted
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import portrait_of
-from analytic.proofs.orbits.limits import attractor_on_line
+from analytic.proofs.orbits.limits import EXACT_BITS, attractor, attractor_on_line
 from analytic.proofs.orbits.tracks import exact_cycle
-from analytic.proofs.orbits.traps import EXACT_BITS, attractor
 from analytic.results.orbits import Limit, LimitTable
 from analytic.results.shares import Shares
 from analytic.systems.choosing import system_of

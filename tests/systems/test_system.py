@@ -14,7 +14,7 @@ from analytic.algebra.convert import to_ball
 from analytic.guides.orbits import adapted_basis, likely_periods
 from analytic.proofs.fixed_points.isolation import fixed_point_near
 from analytic.proofs.fixed_points.spectrum import spectrum
-from analytic.proofs.orbits.traps import attractor
+from analytic.proofs.orbits.limits import attractor
 from analytic.systems.charts import chart_of
 from analytic.systems.choosing import system_of
 from analytic.systems.system import Enclosed, System, are_distinct, separated

@@ -6,7 +6,7 @@ from fractions import Fraction
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from analytic.guides.orbits import adapted_basis, likely_periods
-from analytic.proofs.orbits.traps import attractor
+from analytic.proofs.orbits.limits import attractor
 from analytic.systems.rings import radius_bounds
 from analytic.systems.system import System, enclosure
 

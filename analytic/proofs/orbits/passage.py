@@ -13,8 +13,8 @@ from flint import arb
 from analytic.algebra import balls
 from analytic.algebra.convert import to_ball
 from analytic.errors import Undecided
+from analytic.proofs.orbits.limits import BITS, MAX_PERIOD, Periods, caught
 from analytic.proofs.orbits.tracks import Basis
-from analytic.proofs.orbits.traps import BITS, MAX_PERIOD, Periods, caught
 from analytic.systems.system import Enclosed, Point, System, enclosure
 
 #: The weight of some entries of a state in the gap.
