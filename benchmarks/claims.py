@@ -33,6 +33,7 @@ WORK = {
 HALF = "0 < noise < 1/2"
 CLEAR = "0.1 <= noise <= 0.3 and 0.3 <= prior <= 0.7"
 DIALECTS = an.Population(an.Cue(p=1, threshold="2/3", K=3), communities=2)
+NEIGHBOURS = an.Population(an.Bayes(prior=0.6, noise=0.1, K=30), communities=2)
 #: A model, a claim, an assumption, the verdict, and the range of the list of bifurcations.
 BEYOND = [
     (an.Bayes(), "count <= 3", "0 < noise < 1", "proved", None),
@@ -46,12 +47,15 @@ BEYOND = [
             (an.Bayes(prior=0.6, K=K), "count != 2", HALF, "refuted", "noise=0..1/2"),
             (an.Batch(a=0.5, K=K), "count <= 3 and stable_count <= 2", None, "proved", "b"),
             (an.Cue(threshold=0.6, K=K), "stable_count == 2 iff count == 3", None, "proved", "p"),
+            (an.TLA(a=0.3, K=K), "count == 1 and stable_count == 1", None, "proved", "b"),
+            (an.Batch(a=1, K=K), "stable_count == 1 or count == 1", None, "proved", "b"),
         )
     ),
     (an.Batch(K=100), "count <= 3", "0.2 <= a <= 0.6 and 0.2 <= b <= 0.6", "proved", None),
     (an.Bayes(K=100), "stable(x) implies (x < 0.1 or x > 0.9)", CLEAR, "proved", None),
     (an.Bayes(K=100, teachers=10), "count == 3", CLEAR, "proved", None),
     (DIALECTS, "stable_count == 4 iff mixing < 1/8", "mixing < 1/2", "proved", "mixing=0..1/2"),
+    (NEIGHBOURS, "stable_count >= 2", "mixing < 1/2", "proved", "mixing=0..1/2"),
 ]
 
 

@@ -61,9 +61,14 @@ EXPANDED, _EXACT_BITS = 500, 400_000
 #: A polynomial is *long* if it passes this degree or this number of terms.
 _SHORT = (4, 12)
 _UNIT, _HALF = (Fraction(0), Fraction(1)), Fraction(1, 2)
+_MIDDLE = Real(_HALF)
 Row = TypeVar("Row")
 #: The ends of a cell on a line. An infinite one is None, and a wall has the same object for both.
 Ends = tuple[Real | None, Real | None]
+
+
+def _inside(span: Range) -> Real:
+    return _MIDDLE if span is _UNIT else Real(along_range(span, _HALF))
 
 
 def whole_K(model: Description) -> int | None:
@@ -123,9 +128,7 @@ class Face:
                 shadows[key] = shadow(self.counted[key], 0, self.box)
             polynomials = [*self.asked.values(), *(p for k in self.counted for p in shadows[k])]
             used = {v for p in polynomials for v in variables(p)}
-            idle = {
-                v: Real(along_range(span, _HALF)) for v, span in self.box.items() if v not in used
-            }
+            idle = {v: _inside(span) for v, span in self.box.items() if v not in used}
             for point in samples(polynomials, {v: self.box[v] for v in sorted(used)}, idle):
                 # Irrational samples are costly, and wait if another pass is needed anyway.
                 if not point.is_rational and len(self.asked) + len(self.counted) > questions:

@@ -9,6 +9,11 @@ from analytic.proofs.fixed_points.portrait import portrait_of, rough_portrait
     [
         an.Batch(a="0.3", b="0.31", K=500),
         an.Bayes(prior="1/2", noise="0.4", K=301),
+        an.Cue(p="9/10", threshold="3/5", K=30),
+        an.Cue(p=1, threshold="2/3", K=3),
+        an.Cue(p="8/9", threshold="2/3", K=3),
+        an.Batch(a=1, b="9/10", K=30),
+        an.Bayes(prior="1/2", noise="1/10", K=5),
         an.Map(f="3.2*x*(1 - x)"),
     ],
 )

@@ -15,7 +15,7 @@ of the map. That covers more points than there are models, so a failed leap refu
 
 import math
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -155,8 +155,8 @@ class Prover:
     #: The proved lists of fixed points and of bifurcations.
     counter: Counter
     surveyor: Surveyor
-    #: Whether to give up where a theorem or the list of bifurcations does not settle the claim.
-    is_brief: bool = False
+    #: The one route of a brief proof, which gives up where that does not settle the claim.
+    only: "Route | None" = None
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -210,7 +210,7 @@ class Prover:
 
     def briefly(self) -> "Prover | None":
         """A prover that is sure to end in a moment, if the question has one: the parameter only
-        scales the share, and the claim makes a few comparisons of short terms."""
+        scales the share, or the learner has two states, and the claim is short."""
         model, tests = self.model, list(atoms(self._both))
         if not (self._is_line and 0 < (whole_K(model) or 0) <= _BRIEF_K and model.is_rational):
             return None
@@ -220,9 +220,11 @@ class Prover:
             return None
         terms = [*(test.term for test in tests), *map(model.resolve, model.entries())]
         terms += model.values.values()
-        if not all(map(_is_short, terms)) or scaling_of(model, *model.free) is None:
+        if not all(map(_is_short, terms)):
             return None
-        return replace(self, is_brief=True)
+        if (online := form_of(model).automaton) and online.switches and not online.teachers:
+            return replace(self, only=Prover._by_theorems)
+        return scaling_of(model, *model.free) and replace(self, only=Prover._along)
 
     def search(self, points: Iterable[tuple[int | None, Values]]) -> Iterator[Conclusion]:
         """Yield a refutation, if the claim fails at one of these guesses, each with its K."""
@@ -322,9 +324,11 @@ class Prover:
     def _without_cells(self, model: Description, K: int | None, size: int | None) -> bool:
         """Whether the claim is settled without multiplying the map out. Raises `Unsettled` if that
         fails, and cells are out of reach too."""
-        if self.is_brief:
-            if not self._surveyed(model, K, size):
-                raise Unsettled("the list of bifurcations is not the quickest route")
+        if self.only:
+            if form_of(model).expansion_work() < _QUICK_CELLS or not self.only(
+                self, model, K, size
+            ):
+                raise Unsettled("the brief route is not the best one")
             return True
         routes = [self._surveyed, self._unexpanded, self._boxed]
         if self._has_shapes and not is_closed_short(model, self._both):
@@ -362,9 +366,8 @@ class Prover:
         if self._has_shapes and self._has_counts:
             if form_of(model).expansion_work() < _QUICK_CELLS:
                 return False
-            with suppress(Unsettled, LimitError):
-                if self._decompose(TheoremsAlone(model), K, size):
-                    return True
+            if self._by_theorems(model, K, size):
+                return True
         elif self._has_shapes:
             has_property = any(isinstance(atom, Property) for atom in atoms(self._both))
             if (size or 0) <= EXPANDED_K or not has_property:
@@ -375,7 +378,7 @@ class Prover:
         elif any(call.function != "abs" for call in calls_in(self._both)):
             return False
         try:
-            self._along(model, K)
+            self._along(model, K, size)
         except InputError as error:
             if not self._has_shapes:
                 raise
@@ -438,7 +441,7 @@ class Prover:
                 whole = {other: Real.of(values[other]) for other in point}
                 raise _Refuted(found.conclusion.method, whole, K) from None
 
-    def _along(self, model: Description, K: int | None) -> None:
+    def _along(self, model: Description, K: int | None, size: int | None) -> bool:
         """Settle the claim from the list of bifurcations, or raise `Unsettled`."""
         (name,), settled, doubts = model.free, [], []
         for piece in pieces(model, self.claim, self.assumption, self.surveyor):
@@ -456,6 +459,7 @@ class Prover:
                 self._exclusions.add_interval(K, piece.interval, piece.reason or "it is no model")
             self.observer.add_piece(K, piece)
         self._routes.add(_LISTED)
+        return True
 
     def _put_back(self, model: Description, K: int | None, piece: Segment) -> Segment:
         """What the model itself says at the piece's sample. That settles a single value, and can
@@ -514,6 +518,12 @@ class Prover:
             except Undefined:
                 seen[-1].append((probe, PointOutcome.LEFT_OUT))
                 raise
+            except Unsettled:
+                if probe.face.open or not self.only:
+                    raise
+                # A theorem's premise often fails at an end, which is a single model.
+                values = {name: probe.face.pinned[name] for name in self.domain}
+                return holds_at(family.model, values, self.claim, self.assumption)
             seen[-1].append((probe, PointOutcome.of(answer)))
             cited.update(judge.cited)
             return answer
@@ -612,3 +622,7 @@ class Prover:
         if answer is False:
             raise _Refuted(method, {name: Real(value) for name, value in values.items()}, K)
         return bool(answer)
+
+
+#: Tries to settle the claim for a model, given the K to report and the model's whole K.
+Route = Callable[[Prover, Description, int | None, int | None], bool]

@@ -31,7 +31,8 @@ def survey_of(
     from analytic.verbs.bifurcations.verb import bifurcations
 
     (name,), phases = model.free, []
-    found: Any = bifurcations(model.subs(**{name: (low, high)}), name)
+    narrowed = model if model.free[name] == (low, high) else model.subs(**{name: (low, high)})
+    found: Any = bifurcations(narrowed, name)
     lines = [*fixed_shares(model), *_fixed_states(model, states, (low + high) / 2)]
     for phase in found.phases:
         with suppress(Undecided):

@@ -35,6 +35,19 @@ def test_only_a_short_claim_about_counts_stays_here(processes, claim, assume, ve
     assert len(processes) == count
 
 
+@pytest.mark.parametrize(
+    ("claim", "verdict", "count"),
+    [("count == 1 and stable_count == 1", "proved", 0), ("count == 1", "refuted", 0)],
+)
+def test_a_theorem_about_two_states_stays_here_and_its_ends_are_put_back(
+    processes, claim, verdict, count
+):
+    # With a = b = 0 every share is fixed.
+    model = an.TLA(a="3/10" if verdict == "proved" else 0, K=30)
+    assert an.verify(model, claim).verdict == verdict
+    assert len(processes) == count
+
+
 def test_what_the_list_does_not_settle_goes_on_under_the_time_limit(processes):
     # At so small a K the cells are preferred.
     assert an.verify(CUE.subs(K=5), "stable_count == 2 iff count == 3").verdict == "proved"
