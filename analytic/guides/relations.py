@@ -6,6 +6,7 @@ coefficients of m, and then of each P, are a short whole-number relation between
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from flint import arb, fmpq_poly, fmpz_mat, fmpz_poly
 
@@ -51,7 +52,7 @@ def _relation(values: Sequence[arb], bits: int) -> list[int]:
     """Whole weights under which the values sum to about 0. There are none unless they are clearly
     shorter than those that any values allow."""
     places, scale = range(len(values)), arb(2) ** bits / max(abs(x.mid()) for x in values)
-    last = [(x * scale).mid().floor().unique_fmpz() for x in values]
+    last: list[Any] = [(x * scale).mid().floor().unique_fmpz() for x in values]
     *weights, _ = (
         fmpz_mat([[*(int(i == j) for j in places), last[i]] for i in places]).lll().tolist()[0]
     )

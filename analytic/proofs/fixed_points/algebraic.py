@@ -56,8 +56,10 @@ def proved_values(
             return None
 
     def ratio(top: fmpq_poly) -> Ratio:
-        parts = ({(k, 0): c for k, c in enumerate(part.coeffs())} for part in (top, bottom))
-        return Ratio(*map(ring(_NAMES).from_dict, parts))
+        space = ring(_NAMES)
+        return Ratio(
+            *(space.from_dict({(k, 0): c for k, c in enumerate(p.coeffs())}) for p in (top, bottom))
+        )
 
     def is_zero(value: Ratio) -> bool:
         top, below = in_one_variable(value.top), in_one_variable(value.bottom)
