@@ -186,7 +186,9 @@ class StateBifurcations(Bifurcations):
 
     def records(self) -> list[dict[str, Any]]:
         blank = {key: None for p in self.points if p.state for key in p.state.record()}
-        rows = (bifurcation_fields(p) | (p.state.record() if p.state else blank) for p in self)
+        rows = (
+            bifurcation_fields(p) | (p.state.record() if p.state else blank) for p in self.points
+        )
         return event_rows(self, rows, period=self.period)
 
     def point_blocks(self) -> Iterator[Block]:

@@ -9,10 +9,9 @@ from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
 from analytic.algebra.real import Real
-from analytic.document import Block, Grid, Inline, Math, Paragraph
+from analytic.document import Block, Grid, Inline, Paragraph
 from analytic.errors import Undecided
 from analytic.models.description import Description
-from analytic.models.expression import Symbol
 from analytic.models.parse import shown
 from analytic.models.population import Population
 from analytic.models.states import State
@@ -24,8 +23,9 @@ from analytic.results.result import (
     number_fields,
     share_headings,
     share_symbol,
+    symbol,
 )
-from analytic.results.shares import Shares, naming, state_fields, state_record
+from analytic.results.shares import Shares, naming, state_columns, state_fields, state_record
 from numeric.columns import beside
 
 Value = TypeVar("Value", Real, Shares)
@@ -116,61 +116,42 @@ class Orbit(Listing[Value]):
         return [row | until for row in self._rows(state_record)]
 
     def fields(self) -> dict[str, Any]:
-        grammars: dict[str, Any] = naming(self.model) if isinstance(self.values[0], Shares) else {}
-        return {
-            "model": str(self.model),
-            **grammars,
-            **self._until(),
-            "orbit": self._rows(state_fields),
-        }
+        return naming(self.model) | self._until() | {"orbit": self._rows(state_fields)}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
-        names: Sequence[Inline]
-        cells: list[list[Real]]
-        values: Sequence[Real | Shares] = self.values
-        states = [value for value in values if isinstance(value, Shares)]
-        if states:
-            whose, names, cells = _columns(states, whole)
-            rest = "JSON and CSV have all shares, with all their digits."
-            names = share_headings(self.model, map(str, names))
-            yield self.headline(f"{whose}. {rest}")
+        values: Sequence[Any] = self.values
+        if isinstance(values[0], Shares):
+            whose, names, cells = _columns(values, whole)
+            yield self.headline(f"{whose}. JSON and CSV have all shares, with all their digits.")
         else:
-            names = [share_symbol(self.model)]
-            cells = [[value] for value in values if isinstance(value, Real)]
-            yield self.headline("the orbit from ", cells[0][0], ".")
-        header = ["generation", *(Math(Symbol(name)) for name in self.schedule), *names]
-        yield Grid(header, list(map(self._line, range(len(cells)), cells)), "The orbit.")
+            names, cells = [share_symbol(self.model)], [[value] for value in values]
+            yield self.headline("the orbit from ", values[0], ".")
+        header: list[Inline] = ["generation", *map(symbol, self.schedule), *names]
+        rows = [(n, *self._settings(n).values(), *cells[n]) for n in range(len(cells))]
+        yield Grid(header, rows, "The orbit.")
         if self.passage:
             yield Paragraph(self.passage.sentence())
 
-    def _line(self, generation: int, shares: list[Real]) -> list[Inline]:
-        return [generation, *self._settings(generation).values(), *shares]
 
-
-def _columns(states: list[Shares], whole: bool) -> tuple[str, list[str], list[list[Real]]]:
-    """What a table of several variables shows, the names of its columns, and its rows."""
-    model, last = states[0].model, states[-1].columns()
-    names, count = list(last), _MAX_COLUMNS // 2
-    pick: Callable[[Shares], dict[str, Real]] = Shares.columns
+def _columns(states: Sequence[Shares], whole: bool) -> tuple[str, list[Inline], list[list[Real]]]:
+    """What a table of several variables shows, the headings of its columns, and its rows."""
+    model, count, names = states[0].model, _MAX_COLUMNS // 2, list(states[0].columns())
     what = "the share of each grammar"
     if isinstance(model, Population) and len(model.names) > 1:
         whose = model.grammars[0] if len(model.grammars) == 2 else "each grammar"
         what = f"the share of {whose} in each community, and overall"
         if not whole and len(names) > _MAX_COLUMNS + 1:
-            what = "the overall share of each grammar"
-            names = list(last := (pick := _overall)(states[-1]))
+            what, states = "the overall share of each grammar", [own.overall for own in states]
+            names = list(states[0].columns())
     elif len(model.simplices) > 1:
         what, whole = "the value of each variable", True
     if not whole and len(names) > _MAX_COLUMNS and len(names) == len(model.grammars):
-        largest = sorted(names, key=lambda name: -round(float(last[name]), 12))[:count]
+        largest = sorted(names, key=lambda name: -round(float(states[-1][name]), 12))[:count]
         names = [name for name in names if name in largest]
         what = what.replace("each grammar", f"the {count} grammars that end largest")
-    rows = [[*map(pick(s).__getitem__, names), *s.grouped().values()] for s in states]
-    return what, [*names, *states[-1].grouped()], [list(map(brief, row)) for row in rows]
-
-
-def _overall(state: Shares) -> dict[str, Real]:
-    return state.overall.columns()
+    rows = [[*map(s.columns().__getitem__, names), *s.grouped().values()] for s in states]
+    headings = share_headings(model, [*names, *states[-1].grouped()])
+    return what, headings, [list(map(brief, row)) for row in rows]
 
 
 class Outcome(Word):
@@ -260,10 +241,8 @@ class Limit(ModelResult, Generic[Value]):
         }
         if isinstance(self.start, Real):
             yield self.headline("the orbit from ", self.start, *ending[self.status])
-            if self.cycle:
-                yield Grid(
-                    [share_symbol(self.model)], [[point] for point in self.cycle], "The cycle."
-                )
+            if rows := [[point] for point in self.cycle]:
+                yield Grid([share_symbol(self.model)], rows, "The cycle.")
             return
         yield self.headline("the orbit", *ending[self.status])
         if not self.points:
@@ -274,12 +253,8 @@ class Limit(ModelResult, Generic[Value]):
         if self.groups:
             yield Grid(["type", "share of all"], list(self.groups.items()), "The limit by type.")
         if self.cycle:
-            yield _cycle_table(self.cycle)
-
-
-def _cycle_table(cycle: Sequence[Shares]) -> Grid:
-    rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in point.rows()]
-    return Grid(["state", *_headings(cycle[0].model)], rows, "The cycle.")
+            steps = [(t, *row) for t, point in enumerate(self.cycle, 1) for row in point.rows()]
+            yield Grid(["state", *_headings(self.model)], steps, "The cycle.")
 
 
 def _headings(model: Description) -> list[Inline]:
@@ -333,47 +308,42 @@ class LimitTable(ModelResult):
 
     def fields(self) -> dict[str, Any]:
         first = self._limits[0]
-        names = naming(first.model) if isinstance(first.start, Shares) else {}
         limits = self._rows(state_fields, lambda cycle: list(map(state_fields, cycle)))
-        return {**names, "start": _start(first.start), "limits": limits}
+        return naming(first.model) | {"start": _start(first.start), "limits": limits}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
-        yield from self._table()
+        first, axes = self._limits[0], list(map(symbol, self.axes))
+        names = list(state_columns(first.model, first.start))
+
+        def numbers(state: Any) -> list[Inline]:
+            if isinstance(state, Real | Shares):
+                return list(state_columns(first.model, state).values())
+            return [state] * len(names)
+
+        if isinstance(first.start, Shares):
+            yield self.headline("the limit of each share.")
+            rows = [[*map(shown, at), *numbers(_shown(cell))] for at, cell in self.cells.items()]
+            yield Grid([*axes, *names], rows, "The limits.")
+        else:
+            yield self.headline("the limit from ", first.start, ".")
+            yield self._crossed()
         lines: list[list[Inline]] = [
-            [*map(shown, at), len(cycle), place, *_numbers(state)]
+            [*map(shown, at), len(cycle), place, *numbers(state)]
             for at, cycle in self._cycles.items()
             for place, state in enumerate(cycle, 1)
         ]
         if lines:
-            start, axes = self._limits[0].start, [Math(Symbol(name)) for name in self.axes]
-            names: list[Inline] = [share_symbol(self.model)]
-            if isinstance(start, Shares):
-                names = share_headings(self.model, start.columns())
             yield Grid([*axes, "period", "state", *names], lines, "The cycles.")
 
-    def _table(self) -> Iterator[Block]:
-        if isinstance(start := self._limits[0].start, Shares):
-            names = share_headings(self.model, start.columns())
-            lines = [
-                [*map(shown, at), *_spread(cell, len(names))] for at, cell in self.cells.items()
-            ]
-            yield self.headline("the limit of each share.")
-            yield Grid([*(Math(Symbol(name)) for name in self.axes), *names], lines, "The limits.")
-            return
+    def _crossed(self) -> Grid:
+        """The limits of one share, with the first setting down the page and any second across."""
         (down, rows), *across = self.axes.items()
         columns = [(value,) for _, values in across for value in values] or [()]
-        titles: list[Inline] = [
-            (Math(Symbol(name)), f" = {shown(value)}")
-            for name, values in across
-            for value in values
-        ]
+        titles = [(symbol(name), f" = {shown(v)}") for name, values in across for v in values]
         body = [[shown(row), *(_shown(self[row, *rest]) for rest in columns)] for row in rows]
-        yield self.headline("the limit from ", self._limits[0].start, ".")
-        yield Grid([Math(Symbol(down)), *(titles or ["limit"])], body, "The limits.")
-
-
-def _numbers(state: Real | Shares) -> list[Real]:
-    return [state] if isinstance(state, Real) else list(state.columns().values())
+        return Grid(
+            (symbol(down), *titles) if titles else (symbol(down), "limit"), body, "The limits."
+        )
 
 
 def _in_brackets(states: Sequence[Any]) -> str:
@@ -388,13 +358,6 @@ def _in_brackets(states: Sequence[Any]) -> str:
     return f"[{', '.join(map(text, states))}]"
 
 
-def _shown(cell: Limit[Any] | None) -> Inline:
-    if cell is None:
-        return None
-    return cell.status.value if cell.value is None else cell.value
-
-
-def _spread(cell: Limit[Shares] | None, width: int) -> list[Inline]:
-    if cell is None or cell.value is None:
-        return [_shown(cell)] * width
-    return list(cell.value.columns().values())
+def _shown(cell: Limit[Any] | None) -> Any:
+    """The limit, or else the word for what the orbit does."""
+    return cell and (cell.status.value if cell.value is None else cell.value)

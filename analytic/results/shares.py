@@ -19,7 +19,14 @@ from analytic.models.description import Description
 from analytic.models.population import Population
 from analytic.models.states import State, runs
 from analytic.models.typed_map import Map
-from analytic.results.result import exactly, has_equation, in_markdown, number_fields
+from analytic.results.result import (
+    exactly,
+    has_equation,
+    in_markdown,
+    number_fields,
+    share_headings,
+    share_symbol,
+)
 from analytic.systems.system import Enclosed, Point, ShareOf
 from numeric.errors import optional
 
@@ -209,9 +216,11 @@ def _is_box(model: Description) -> bool:
 
 
 def naming(model: Description) -> dict[str, list[str]]:
-    """The JSON fields that name the entries of a model's states."""
+    """The JSON fields that name the entries of a model's states. One share needs none."""
     names = {"community_names": list(model.names)} if isinstance(model, Population) else {}
-    return {} if _is_box(model) else {"grammars": list(model.grammars)} | names
+    return (
+        {} if model.dimension == 1 or _is_box(model) else {"grammars": list(model.grammars)} | names
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,6 +248,14 @@ def state_fields(state: Real | Shares) -> dict[str, Any]:
 def state_record(state: Real | Shares) -> dict[str, Any]:
     """A state as the columns of a CSV file."""
     return number_fields(state) if isinstance(state, Real) else state.record()
+
+
+def state_columns(model: Description, state: Real | Shares) -> dict[Inline, Real]:
+    """A state as the columns of a table, by their headings."""
+    if isinstance(state, Real):
+        return {share_symbol(model): state}
+    own = state.columns()
+    return dict(zip(share_headings(model, own), own.values(), strict=True))
 
 
 def exact_fields(state: Real | Shares) -> dict[str, Any]:
