@@ -274,8 +274,17 @@ def exact_forms(states: Iterable[Real | Shares]) -> Iterator[Paragraph]:
         is_halved = isinstance(state, Shares) and max(state.model.simplices) == 2
         for share in [state] if isinstance(state, Real) else state.values[:: 1 + is_halved]:
             shares.setdefault(share.decimal(40) + share.complement.decimal(40), share)
-    if not are_short_fractions(shares.values()):
-        yield from (exactly(share) for share in shares.values() if share.rational not in (0, 1))
+    if are_short_fractions(shares.values()):
+        return
+    inner = [share for share in shares.values() if share.rational not in (0, 1)]
+    known = list(filter(has_equation, inner))
+    if (rest := len(inner) - len(known)) <= _MAX_NAMES:
+        yield from map(exactly, inner)
+    else:
+        yield from map(exactly, known)
+        yield Paragraph(
+            f"{rest} of the shares have no known equation that is small enough to give."
+        )
 
 
 def abridged(names: list[str]) -> str:

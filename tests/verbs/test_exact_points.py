@@ -81,3 +81,9 @@ def test_a_share_without_an_equation_says_so(command, capsys):
     assert "0.567143 has no known equation" in capsys.readouterr().out
     run([*words, "--format", "json"])
     assert '"exact": {"p": null, "q": null}' in json.dumps(json.loads(capsys.readouterr().out))
+
+
+def test_many_shares_without_an_equation_take_one_sentence():
+    model = an.Map({f"p{k}": f"exp(-p{k})/{k}" for k in range(1, 8)})
+    text = repr(an.fixed_points(model, exact=True))
+    assert text.count("no known equation") == 1 and "7 of the shares" in text
