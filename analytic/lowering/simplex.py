@@ -5,9 +5,9 @@ A trigger learner's table becomes dense arrays if it is small, and else sparse o
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 #: These give the map, and the chances of each grammar's utterances, at one point of the grid.
 Builder = Callable[[int], FloatMap]
 Emissions = Callable[[int], Floats]
+Known = TypeVar("Known")
 
 #: The most multiplications that the dense map's own table may take.
 _MOST_DENSE = 10**11
@@ -44,6 +45,18 @@ _MOST_DENSE = 10**11
 MAX_CELLS = 50_000_000
 #: A product of chances that are no smaller than this is a float with all its digits.
 _LEAST_CHANCE = 1e-140
+
+
+def _once(work: Callable[[], Known]) -> Callable[[], Known]:
+    """`work`, with its result kept. Unlike `functools.cache`, this can go to another process."""
+    kept: list[Known] = []
+
+    def known() -> Known:
+        if not kept:
+            kept.append(work())
+        return kept[0]
+
+    return known
 
 
 class _Values:
@@ -134,7 +147,7 @@ def _counting(form: CountForm, values: _Values, emissions: Emissions) -> tuple[B
         power = None if beliefs.exponent is None else float(beliefs.exponent)
 
         def rule_at(point: int) -> Bayesian | Tabled:
-            exact = cache(partial(values.exact, point))
+            exact = _once(partial(values.exact, point))
             return Bayesian(prior, believed, table[point], exact, power)
     else:
         choices = form.choices()
@@ -168,10 +181,10 @@ def _is_linear(counts: Ints, choices: NDArray[Any], tolerance: float) -> bool:
 def trigger_kernel(model: Model, moves: TriggerMoves, points: int) -> SimplexKernel:
     K, languages, size = model.finite_K(), moves.languages, len(model.grammars)
     languages.require_speech(range(size))
-    spoken, structure = cache(lambda: emission_table(languages)), structure_of(model)
-    tables = cache(lambda: (parse_table(languages), proposal_matrix(moves)))
+    spoken, structure = _once(lambda: emission_table(languages)), structure_of(model)
+    tables = _once(lambda: (parse_table(languages), proposal_matrix(moves)))
 
-    @cache
+    @_once
     def dense() -> FloatMap:
         learner = Triggered(*tables(), moves.greedy)
         return Online(

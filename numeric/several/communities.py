@@ -161,6 +161,7 @@ class Communities(Several):
             self._matrices[point] = matrix
         return matrix
 
+    @np.errstate(invalid="ignore")  # An infinite slope leaves the Jacobian undefined.
     def jacobians(self, at: Ints, states: Floats) -> Floats:
         learning, teaching = self._slopes(at, states)
         full = np.einsum("rjgu,rjk,rkuh->rjgkh", learning, self._full(at), teaching, optimize=True)
@@ -206,6 +207,7 @@ class Communities(Several):
                 seeds[j] = found
         return seeds
 
+    @np.errstate(invalid="ignore")
     def attracted(self, point: int, states: Floats, spoken: Mask) -> Mask:
         """The sizes of the slopes bound how an error spreads, and so how far errors can add up."""
         at, shape = np.full(len(states), point), (len(states), self.parts, self.grammars, 1)
@@ -318,8 +320,10 @@ def _jump(kernel: Kernel) -> Jump | None:
 def _degree(kernel: Any, point: int) -> int:
     if not isinstance(kernel, LineKernel):
         return int(kernel.at(point).map.degree)
-    # An orbit must be very near a fixed point before no jump can lie between them.
-    return 10**9 if _jump(kernel) else int(kernel.curve.draws or 100)
+    if _jump(kernel):  # An orbit must be very near a fixed point before no jump can lie between.
+        return 10**9
+    # A typed map has no draws, and at K=inf an online learner's map is as gentle as a typed one.
+    return int(draws) if (draws := kernel.curve.draws) and draws < np.inf else 100
 
 
 def _successors(kernel: Any, point: int, heard: Mask) -> Mask:

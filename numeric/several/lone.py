@@ -1,5 +1,6 @@
 """One community of two grammars has one variable, so its map is a `Curve` like its learner's."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -40,7 +41,9 @@ class Lone(Curve):
 
     @property
     def accuracy(self) -> float:
-        return self.learner.accuracy + 8 * ROUNDING * (self.learner.draws or 16) ** 0.5
+        """The learner magnifies the rounding of T by about the root of its draws, if it has any."""
+        draws = self.learner.draws or math.inf
+        return self.learner.accuracy + 8 * ROUNDING * (4 if math.isinf(draws) else math.sqrt(draws))
 
     @property
     def cost(self) -> float:

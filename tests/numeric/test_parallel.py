@@ -91,3 +91,21 @@ def test_a_scheduler_that_does_not_answer_is_refused(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(nm.InputError, match="no Dask scheduler"):
             nm.sweep(MODEL, VARY, STARTS, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "model",
+    [
+        an.GibsonWexler(K=3),
+        an.Regularity(meanings=1, classes=3, concentration=1, noise=0.1, K=3, select="map"),
+    ],
+    ids=str,
+)
+def test_a_long_simulation_of_many_grammars_goes_to_processes(model, monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_PROCESSES", 0)
+    runs = (
+        nm.simulate(model, "uniform", 1, size=5, replicates=40_000, seed=1, workers=workers)
+        for workers in (1, 2)
+    )
+    np.testing.assert_array_equal(*runs)

@@ -354,3 +354,19 @@ def test_the_compiled_loop_gives_up_where_rounding_decides(monkeypatch):
     model = an.Population(BAYES, communities=300, network="ring", mixing=0.1)
     with pytest.warns(RuntimeWarning, match="rounding"):
         nm.orbit(model, nm.fixed_points(BAYES)[1], 200)
+
+
+def test_communities_of_an_online_learner_at_infinite_K():
+    """The learner multiplies the odds by 0.7/0.5, and a fitness of 1 against 2 halves them."""
+    learner = an.TLA(a=0.3, b=0.5, K="inf")
+    pair = an.Population(learner, communities=2, mixing=0.1)
+    assert nm.fixed_points(pair).multipliers == pytest.approx([1.4, 1 / 1.4])
+    assert nm.limit(pair, [0.3, 0]).values == pytest.approx([1, 1])
+    found = nm.fixed_points(an.Population(learner, communities=1, fitness=[1, 2]))
+    assert found.status == OK and found.multipliers == pytest.approx([0.7, 1 / 0.7])
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_slope_in_a_community_is_undecided_and_gives_no_warning():
+    found = nm.fixed_points(an.Population(an.Map("sqrt(x)"), communities=2, mixing=0.1))
+    assert found.stability.tolist() == ["undecided", "stable"]
