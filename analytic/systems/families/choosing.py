@@ -5,6 +5,7 @@ from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.systems.families.automata import MAX_STATES, AutomatonFamily
 from analytic.systems.families.enclosures import CommunityFamily, FamilyBounds, TypedFamily, Varied
+from analytic.systems.families.long_moves import LongTally
 from analytic.systems.families.responses import Sliding
 from analytic.systems.families.tallies import table_enclosure, tally_enclosure
 
@@ -27,7 +28,9 @@ def family_bounds(
     form = community.learner if community else form_of(model)
     own: FamilyBounds | None = None
     if (tally := form.tally) and tally.rule.is_monotone:
-        own = tally_enclosure(tally, parameter, sliding)
+        own = tally_enclosure(
+            tally, parameter, sliding, LongTally if LongTally.fits(tally) else None
+        )
     elif tally:
         own = table_enclosure(tally, parameter)
     elif (online := form.automaton) and len(online.speaks) <= MAX_STATES:

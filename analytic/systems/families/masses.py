@@ -150,16 +150,16 @@ def means(floors: Sequence[Floor], values: Intervals, anywhere: Intervals) -> In
 @lru_cache(maxsize=16)
 def blocks(law: tuple[float, ...], size: int, less: int, most: int) -> list[Floor]:
     """From 0 to `most` blocks of `size` moves, of which the first is short by `less` moves."""
-    run = [_repeated(law, 0), _repeated(law, size - less)]
+    run = [repeated(law, 0), repeated(law, size - less)]
     while len(run) <= most:
-        run.append(run[-1].then(_repeated(law, size)))
+        run.append(run[-1].then(repeated(law, size)))
     return run
 
 
 @lru_cache(maxsize=256)
-def _repeated(law: tuple[float, ...], n: int) -> Floor:
+def repeated(law: tuple[float, ...], n: int) -> Floor:
     """n moves, each of whose chances is at least that in `law`."""
     if n < 2:
         return Floor(0, np.array(law if n else [1.0]))
-    half = _repeated(law, n // 2)
-    return half.then(half).then(_repeated(law, 1)) if n % 2 else half.then(half)
+    half = repeated(law, n // 2)
+    return half.then(half).then(repeated(law, 1)) if n % 2 else half.then(half)

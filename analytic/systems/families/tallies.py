@@ -65,15 +65,15 @@ def _mean(masses: Intervals, terms: Intervals, size: Floats | float) -> Interval
     return centred.meet(among) + OUTSIDE * (among.magnitude + 2 * size)
 
 
-class _Batch:
+class Batch:
     """The sums of a tally on one batch of rectangles."""
 
     def __init__(self, tally: "TallyFamily", x: Intervals, values: Values) -> None:
         self.tally, self.x, self.values = tally, x, values
-        self.law = [self._linear(chance).meet(UNIT) for chance in tally.law]
+        self.law = [self.linear(chance).meet(UNIT) for chance in tally.law]
         self.push = [self.values.of(derivative(tail, "x")) for tail in tally.tails]
 
-    def _linear(self, entry: Expr) -> Intervals:
+    def linear(self, entry: Expr) -> Intervals:
         low, high = (self.values.tight(entry, Intervals.of(x)) for x in (self.x.low, self.x.high))
         return low.hull(high)
 
@@ -161,7 +161,10 @@ class _Batch:
             own = [
                 m.meet(_mean(masses, changes[:, s : s + width], size)) for s, m in enumerate(own)
             ]
-            rises = [rises[0].meet(_mean(masses, steps, 2 * size) * float(tally.n))]
+            rises = [
+                rise.meet(_mean(masses, steps[:, s : s + width], 2 * size) * float(tally.n))
+                for s, rise in enumerate(rises)
+            ]
         along, push = self.along, self.push
         return FamilyJet(
             f=self.value(first),
@@ -196,11 +199,14 @@ class TallyFamily(FamilyBounds):
         self.cut = rule.place if isinstance(rule, StepResponse) and len(self.law) == 3 else None
         self.terms = min(K, 70 + 10 * math.isqrt(K)) * span + 4 * (form.teachers or 0)
 
+    def batch(self, x: Intervals, values: Values) -> Batch:
+        return Batch(self, x, values)
+
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
-        return _Batch(self, x, Values(self.parameter, positions)).jet()
+        return self.batch(x, Values(self.parameter, positions)).jet()
 
     def third(self, x: Intervals, positions: Intervals) -> Intervals:
-        batch = _Batch(self, x, Values(self.parameter, positions))
+        batch = self.batch(x, Values(self.parameter, positions))
         return batch.along(batch.gradient(3), *[batch.push] * 3)
 
     def is_long_in_x(self, x: Intervals, positions: Intervals) -> Mask:
@@ -211,7 +217,7 @@ class TallyFamily(FamilyBounds):
         return across > np.maximum(along, math.sqrt(self.n))
 
     def derivatives(self, x: Intervals, values: Values, most: int = 3) -> list[Intervals]:
-        batch = _Batch(self, x, values)
+        batch = self.batch(x, values)
         gradients = [batch.gradient(order) for order in range(1, most + 1)]
         slopes = (batch.along(own, *[batch.push] * k) for k, own in enumerate(gradients, 1))
         return [batch.value(gradients[0]), *slopes]
@@ -282,7 +288,7 @@ class SlidingWalk(TallyFamily):
     rounds = 2
 
     def derivatives(self, x: Intervals, values: Values, most: int = 3) -> list[Intervals]:
-        batch, last_place = _Batch(self, x, values), 2 * self.n
+        batch, last_place = self.batch(x, values), 2 * self.n
         first, last = self.rule.cuts(values, rises=True)
         found = self._of_steps(batch, np.minimum(first, last), last, most)
         low, high = self.rule.cuts(values, rises=False)
@@ -294,7 +300,7 @@ class SlidingWalk(TallyFamily):
                 bounds[may_fall], bounds[must_fall] = bounds.hull(own)[may_fall], own[must_fall]
         return found
 
-    def _of_steps(self, batch: _Batch, first: Places, last: Places, most: int) -> list[Intervals]:
+    def _of_steps(self, batch: Batch, first: Places, last: Places, most: int) -> list[Intervals]:
         """The same for all rules that step from 0 to 1 at a place from `first` to `last`."""
         n, (shortest, longest) = self.n, batch.extreme_laws()
         f = Walk(n, shortest).above(last - n - 1).hull(Walk(n, longest).above(first - n - 1))
@@ -323,10 +329,13 @@ def table_enclosure(form: TallyForm, parameter: Varied) -> TallyFamily | None:
 
 
 def tally_enclosure(
-    form: TallyForm, parameter: Varied, sliding: Sliding | None = None
+    form: TallyForm,
+    parameter: Varied,
+    sliding: Sliding | None = None,
+    long: type[TallyFamily] | None = None,
 ) -> TallyFamily | None:
     """The bounds of this tally, if it is of a kind that has them. One whose cut moves has them
-    only with its rule as `sliding`."""
+    only with its rule as `sliding`, and one with long moves only from the class `long`."""
     span, sides = max(form.steps), form.rule.prior_and_evidence
     if not span or not 3 <= form.model.finite_K() <= _MAX_K:
         return None
@@ -336,14 +345,15 @@ def tally_enclosure(
         if span == 1 or form.teachers:
             return TallyFamily(form, sliding, parameter)
         return SlidingWalk(form, sliding, parameter) if span == 2 else None
+    rule: Response
     if (stepped := form.threshold()) is not None and any(stepped[0].steps):
-        form, step = stepped
-        if not isinstance(step.cut, Number) or (span > 2 and not form.teachers):
+        (form, step), most = stepped, 2
+        if not isinstance(step.cut, Number):
             return None
-        return TallyFamily(form, StepResponse(form.totals, step.cut.value, step.tie), parameter)
-    if form.rule.exponent is None or (span > 1 and not form.teachers):
+        rule = StepResponse(form.totals, step.cut.value, step.tie)
+    elif form.rule.exponent is None or sum(is_zero(side) for pair in sides for side in pair) > 1:
         return None
-    entries, exponent = [side for pair in sides for side in pair], Fraction(form.rule.exponent)
-    if sum(map(is_zero, entries)) > 1:
-        return None
-    return TallyFamily(form, LogisticResponse(form.totals, sides, exponent), parameter)
+    else:
+        rule, most = LogisticResponse(form.totals, sides, Fraction(form.rule.exponent)), 1
+    kind = TallyFamily if form.teachers or span <= most else long
+    return kind(form, rule, parameter) if kind else None

@@ -173,5 +173,5 @@ def test_a_share_that_a_learner_never_acquires_is_exactly_zero():
     pair = an.Population(an.Cue(threshold="1/12", K=12), contact=[["1/2", "1/2"], [0, 1]])
     found = an.bifurcations(pair, "p=1/10..1/5")
     (point,) = found
-    assert float(point) == pytest.approx(1 / 6, rel=1e-14) and "transcritical" in str(found)
+    assert point.rational == Fraction(1, 6) and "transcritical" in str(found)
     assert [share.rational for share in point.state.values] == [0, 1, 0, 1]
