@@ -119,18 +119,20 @@ class Orbit(Listing[Value]):
         return naming(self.model) | self._until() | {"orbit": self._rows(state_fields)}
 
     def blocks(self, whole: bool) -> Iterator[Block]:
-        values: Sequence[Any] = self.values
-        if isinstance(values[0], Shares):
-            whose, names, cells = _columns(values, whole)
+        names: list[Inline] = [share_symbol(self.model)]
+        cells: list[list[Any]] = [[value] for value in self.values]
+        if isinstance(cells[0][0], Shares):
+            whose, names, cells = _columns([own[0] for own in cells], whole)
             yield self.headline(f"{whose}. JSON and CSV have all shares, with all their digits.")
         else:
-            names, cells = [share_symbol(self.model)], [[value] for value in values]
-            yield self.headline("the orbit from ", values[0], ".")
-        header: list[Inline] = ["generation", *map(symbol, self.schedule), *names]
-        rows = [(n, *self._settings(n).values(), *cells[n]) for n in range(len(cells))]
-        yield Grid(header, rows, "The orbit.")
+            yield self.headline("the orbit from ", cells[0][0], ".")
+        rows = list(map(self._line, range(len(cells)), cells))
+        yield Grid(("generation", *map(symbol, self.schedule), *names), rows, "The orbit.")
         if self.passage:
             yield Paragraph(self.passage.sentence())
+
+    def _line(self, generation: int, shares: list[Real]) -> list[Inline]:
+        return [generation, *self._settings(generation).values(), *shares]
 
 
 def _columns(states: Sequence[Shares], whole: bool) -> tuple[str, list[Inline], list[list[Real]]]:
@@ -253,8 +255,12 @@ class Limit(ModelResult, Generic[Value]):
         if self.groups:
             yield Grid(["type", "share of all"], list(self.groups.items()), "The limit by type.")
         if self.cycle:
-            steps = [(t, *row) for t, point in enumerate(self.cycle, 1) for row in point.rows()]
-            yield Grid(["state", *_headings(self.model)], steps, "The cycle.")
+            yield _cycle_table(self.cycle)
+
+
+def _cycle_table(cycle: Sequence[Shares]) -> Grid:
+    rows = [[t, *row] for t, point in enumerate(cycle, 1) for row in point.rows()]
+    return Grid(["state", *_headings(cycle[0].model)], rows, "The cycle.")
 
 
 def _headings(model: Description) -> list[Inline]:
