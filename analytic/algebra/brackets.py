@@ -7,6 +7,7 @@ a point where ball arithmetic shows the sign, so the root never leaves it.
 """
 
 from collections.abc import Callable
+from functools import partial
 from operator import ne
 from typing import NamedTuple
 
@@ -54,23 +55,25 @@ class Bracket(NamedTuple):
 
 def isolate(square_free: fmpz_poly, low: Dyadic, high: Dyadic) -> list[Bracket | Dyadic]:
     """The roots in the open interval, ascending: a bracket each, or the root itself."""
-    polynomial = fmpq_poly(square_free)
-
-    def changes_on(low: Dyadic, high: Dyadic) -> tuple[int, bool | None]:
-        moved = square_free if low == ZERO else polynomial(fmpq_poly([low.exact, 1])).numer()
-        scale, reverse = 1 / (high.exact - low.exact), fmpz_poly(moved.coeffs()[::-1])
-        line = fmpz_poly([scale.p] * 2) if scale.q == 1 else fmpq_poly([scale] * 2)
-        coefficients = integer_multiple(reverse(line)).coeffs()
-        # Exact signs are counted without a loop in Python, which would show at degree 100.
-        positive = list(map(_NOUGHT.__lt__, filter(None, coefficients)))
-        # An end that is itself a root shows as a missing outer coefficient.
-        has_signs = len(coefficients) == moved.length() and coefficients[0] != 0
-        return sum(map(ne, positive, positive[1:])), positive[0] if has_signs else None
-
+    changes_on = partial(sign_changes, square_free)
     return apart(
-        lambda: by_descartes(changes_on, lambda at: polynomial(at.exact) == 0, low, high),
+        lambda: by_descartes(changes_on, lambda at: square_free(at.exact) == 0, low, high),
         is_large(square_free) or square_free.degree() > _LONG_DEGREE,
     )
+
+
+def sign_changes(polynomial: fmpz_poly, low: Dyadic, high: Dyadic) -> tuple[int, bool | None]:
+    """Descartes' count, and whether the polynomial is positive at `high`. That is None if an end
+    is a root."""
+    moved = polynomial if low == ZERO else fmpq_poly(polynomial)(fmpq_poly([low.exact, 1])).numer()
+    scale, reverse = 1 / (high.exact - low.exact), fmpz_poly(moved.coeffs()[::-1])
+    line = fmpz_poly([scale.p] * 2) if scale.q == 1 else fmpq_poly([scale] * 2)
+    coefficients = integer_multiple(reverse(line)).coeffs()
+    # Exact signs are counted without a loop in Python, which would show at degree 100.
+    positive = list(map(_NOUGHT.__lt__, filter(None, coefficients)))
+    # An end that is itself a root shows as a missing outer coefficient.
+    has_signs = len(coefficients) == moved.length() and coefficients[0] != 0
+    return sum(map(ne, positive, positive[1:])), positive[0] if has_signs else None
 
 
 def by_descartes(
@@ -79,8 +82,7 @@ def by_descartes(
     low: Dyadic,
     high: Dyadic,
 ) -> list[Bracket | Dyadic]:
-    """The same for coefficients of any kind. `changes_on` gives the sign changes on an interval,
-    and whether the polynomial is positive at its high end, or None if either end is a root."""
+    """The same for coefficients of any kind. `changes_on` answers as `sign_changes` does."""
     found: list[Bracket | Dyadic] = []
 
     def prune(piece: Piece) -> Piece | None:

@@ -10,7 +10,7 @@ from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import apart, is_large
-from analytic.algebra.brackets import Bracket, isolate, root_bound
+from analytic.algebra.brackets import Bracket, isolate, root_bound, sign_changes
 from analytic.algebra.convert import (
     FieldsOnly,
     Polynomial,
@@ -20,7 +20,7 @@ from analytic.algebra.convert import (
     to_fmpq,
     to_fraction,
 )
-from analytic.algebra.dyadic import HALF, ZERO, Dyadic
+from analytic.algebra.dyadic import HALF, ONE, ZERO, Dyadic
 from analytic.algebra.polynomials import from_rows
 from analytic.algebra.real import Real
 from analytic.algebra.sources import Coefficients, Computed, Root, Source
@@ -68,9 +68,14 @@ def _simple_roots(
     yield from map(Real, filter(is_wanted, rational))
     if factor.degree() <= 1:
         return
+    sole = _end_next_to_sole_root(factor)
     for origin, direction, inside in pieces_of_line(low, high):
+        if inside and sole not in (None, origin):
+            continue
         local = _composed(factor, fmpz_poly([origin, direction]))
-        found = isolate(local, ZERO, HALF if inside else root_bound(local))
+        found: list[Bracket | Dyadic] = [Bracket(ZERO, HALF, rising=local[0] < 0)]
+        if sole is None or not inside:
+            found = isolate(local, ZERO, HALF if inside else root_bound(local))
         equation = Coefficients(local)
         for item in found:
             if isinstance(item, Dyadic):
@@ -82,6 +87,15 @@ def _simple_roots(
                 root = Real(origin + direction * guess) if guess and exact else Real(source=source)
             if (inside and (low, high) == (0, 1)) or is_wanted(root):
                 yield root
+
+
+def _end_next_to_sole_root(factor: fmpz_poly) -> int | None:
+    """0 or 1, if one count shows that (0, 1) holds just one root. That spares a count on each half.
+    None of 0, 1/2 and 1 may be a root."""
+    is_odd = (factor[0] > 0) != (factor(1) > 0)
+    if not is_odd or is_large(factor) or sign_changes(factor, ZERO, ONE)[0] > 1:
+        return None
+    return int((factor[0] > 0) == (factor(fmpq(1, 2)) > 0))
 
 
 def _composed(outer: fmpz_poly, inner: fmpz_poly) -> fmpz_poly:
