@@ -210,7 +210,7 @@ class CertifiedPoint:
             is_exact = all(vanishes(f, **{"x": x, own.family.name: t}) for f in own.factors)
         else:
             is_line = own.unknowns == 2 or x == own.origin[0]
-            is_exact = is_line and own.family.has_multiplier(x, t, 1 - 2 * (own.kind == Kind.FLIP))
+            is_exact = is_line and own.family.is_fixed(x, t, 1 - 2 * (own.kind == Kind.FLIP))
         return (Real(t), Real(x)) if is_exact else None
 
     def _is_own_mirror_image(self) -> bool:

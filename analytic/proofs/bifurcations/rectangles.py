@@ -294,11 +294,12 @@ class _Sweep:
             is_clear[rows] = is_moved | is_turned
             return is_clear
         is_clear[rows] = self._is_beside_line(x, far, jet.xx)
-        turn = jet.xt if self._first else (jet.x - 1.0) * jet.xt - jet.t * jet.xx
-        for k in np.flatnonzero(_is_nonzero(turn) & (self.kind != Kind.DEGENERATE)):
-            share = self.shares[0] if self._first else Fraction(x.middle[k]).limit_denominator(64)
-            if self._first or x.low[k] <= share <= x.high[k]:
-                is_clear[rows[k]] |= self.family.has_multiplier(share, end, int(self._slope))
+        turn, slope = (jet.x - 1.0) * jet.xt - jet.t * jet.xx, int(self._slope)
+        is_line, is_touch = self.shares[0] == self.shares[1], self.kind == Kind.DEGENERATE
+        for k in np.flatnonzero(_is_nonzero(jet.t if is_touch else jet.xt if is_line else turn)):
+            share = self.shares[0] if is_line else Fraction(x.middle[k]).limit_denominator(64)
+            if is_line or x.low[k] <= share <= x.high[k]:
+                is_clear[rows[k]] |= self.family.is_fixed(share, end, None if is_touch else slope)
         return is_clear
 
     def _is_beside_line(self, x: Intervals, positions: Intervals, bend: Intervals) -> Mask:

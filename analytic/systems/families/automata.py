@@ -11,9 +11,17 @@ from itertools import product
 from typing import TypeAlias
 
 from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.real import Real
 from analytic.forms.form import AutomatonForm
 from analytic.models.expression import Expr, total
-from analytic.systems.families.enclosures import UNIT, FamilyBounds, FamilyJet, Values, Varied
+from analytic.systems.families.enclosures import (
+    UNIT,
+    FamilyBounds,
+    FamilyJet,
+    Values,
+    Varied,
+    zeros_of,
+)
 
 #: How often to differentiate in the share, and in the position.
 Order: TypeAlias = tuple[int, int]
@@ -68,6 +76,15 @@ class AutomatonFamily(FamilyBounds):
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         values = Values(self.parameter, positions)
         return FamilyJet(*self._derivatives(x, values, _VALUE, (1, 0), (0, 1), (2, 0), (1, 1)))
+
+    def touches(self) -> list[Real] | None:
+        """f(0) and 1 - f(1) are sums of products of these chances. Where one of them vanishes, a
+        search can tell more."""
+        chances = [
+            *self._form.first_guess,
+            *(c for step in self._steps for row in step for c in row),
+        ]
+        return [] if zeros_of(chances, self.parameter) == [] else None
 
 
 def _power(matrix: Derivatives, n: int, orders: Sequence[Order]) -> Derivatives:

@@ -9,6 +9,7 @@ a position of modest size. An end of ±`FAR` stands for infinity.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
@@ -19,6 +20,7 @@ from flint import arb, fmpq_poly
 
 from analytic.algebra.convert import to_fraction, to_polynomial
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
+from analytic.algebra.intervals import open_interval, roots_in
 from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.forms.community import CommunityForm
@@ -139,6 +141,15 @@ def exponent_of(entry: Expr) -> Expr | None:
     if isinstance(entry, Power) and isinstance(entry.base, Number) and entry.base.value > 0:
         return entry.exponent * call("log", entry.base)
     return entry.parts[0] if isinstance(entry, Call) and entry.function == "exp" else None
+
+
+def zeros_of(entries: Iterable[Expr], parameter: Varied) -> list[Real] | None:
+    """The values in the open range at which one of the entries becomes 0, if they are known."""
+    name, low, high = parameter
+    moving = [entry for entry in entries if entry.names and exponent_of(entry) is None]
+    if not all(entry.is_algebraic([name]) for entry in moving):
+        return None
+    return roots_in(open_interval(low, high), (univariate(e, name)[0] for e in moving))
 
 
 _slope = fmpq_poly.derivative

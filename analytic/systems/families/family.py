@@ -156,15 +156,16 @@ class Family(FieldsOnly):
             return vanishes(f - _X, **{self.name: t})
         return (exact := exact_at(self.model, t)) is not None and exact.excess.is_zero()
 
-    def has_multiplier(self, x: Fraction, t: Fraction, slope: int) -> bool:
-        """True only if this share is fixed at this value, with exactly this slope."""
+    def is_fixed(self, x: Fraction, t: Fraction, slope: int | None = None) -> bool:
+        """True only if this share is fixed at this value, and has this slope if one is given."""
+        count, rise = 1 if slope is None else 2, (slope or 0) - 1
         if (f := self.formula) is not None:
-            gaps = f - _X, derivative(f, "x") - slope
-            return all(vanishes(gap, **{"x": x, self.name: t}) for gap in gaps)
+            gaps = f - _X, derivative(f - _X, "x") - rise
+            return all(vanishes(gap, **{"x": x, self.name: t}) for gap in gaps[:count])
         if (exact := exact_at(self.model, t)) is None:
             return False
-        gaps = exact.excess, exact.excess.derivative(0) - (slope - 1) * exact.bottom
-        return not any(gap(to_fmpq(x)) for gap in gaps)
+        tops = exact.excess, exact.excess.derivative(0) - rise * exact.bottom
+        return not any(top(to_fmpq(x)) for top in tops[:count])
 
     @property
     def name(self) -> str:

@@ -28,7 +28,7 @@ from analytic.systems.families.enclosures import (
     FamilyJet,
     Values,
     Varied,
-    exponent_of,
+    zeros_of,
 )
 from analytic.systems.families.family import derivative
 from analytic.systems.families.masses import OUTSIDE, Places, Walk, binomial, window
@@ -247,17 +247,14 @@ class TallyFamily(FamilyBounds):
 
     def touches(self) -> list[Real] | None:
         """f(0) and 1 - f(1) are sums of products of these entries, none of which is negative."""
-        form, (name, low, high) = self._form, self.parameter
+        form = self._form
         if not form.rule.is_monotone:
             return None
         entries = [chance for row in form.emissions for chance in row]
         entries += [side for pair in form.rule.prior_and_evidence for side in pair] or [
             side for tie in form.rule.entries[1:] for side in (tie, ONE - tie)
         ]
-        moving = [entry for entry in entries if entry.names and exponent_of(entry) is None]
-        if not all(entry.is_algebraic([name]) for entry in moving):
-            return None
-        return roots_in(open_interval(low, high), (univariate(e, name)[0] for e in moving))
+        return zeros_of(entries, self.parameter)
 
     def most_fixed_points(self) -> int | None:
         """With moves of one place Δr has one peak, so the Bernstein coefficients of f' - 1 change
