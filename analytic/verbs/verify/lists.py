@@ -6,7 +6,8 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Any, cast
 
-from analytic.algebra.intervals import open_interval
+from analytic.algebra.convert import in_one_variable
+from analytic.algebra.intervals import open_interval, roots_in
 from analytic.errors import Undecided
 from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
@@ -16,6 +17,7 @@ from analytic.proofs.claims.judge import census_of
 from analytic.proofs.claims.premises import fixed_shares
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
 from analytic.proofs.fixed_points.records import Portrait
+from analytic.systems.families.domain import Domain
 
 
 def points_of(model: Description) -> Portrait:
@@ -33,7 +35,7 @@ def survey_of(
     (name,), phases = model.free, []
     narrowed = model if model.free[name] == (low, high) else model.subs(**{name: (low, high)})
     found: Any = bifurcations(narrowed, name)
-    lines = [*fixed_shares(model), *_fixed_states(model, states, (low + high) / 2)]
+    lines = [*fixed_shares(model), *_fixed_states(model, states, low, high)]
     for phase in found.phases:
         with suppress(Undecided):
             points = phase.outline()
@@ -53,14 +55,19 @@ def _threshold(event: Any) -> Threshold:
     return Threshold(event.value, event.kind, None, event.copies, arms)
 
 
-def _fixed_states(model: Description, terms: Sequence[Expr], sample: Fraction) -> Iterator[State]:
-    """The same among the states that a claim names, if the map has no jumps."""
+def _fixed_states(
+    model: Description, terms: Sequence[Expr], low: Fraction, high: Fraction
+) -> Iterator[State]:
+    """The same among the states that a claim names. Across a jump, or where a chance reaches 0, a
+    phase keeps only its counts, and so says nothing of any one state."""
     if not terms or any(m.is_at_limit or form_of(m).moving_cut for m in learners_of(model)):
+        return
+    if roots_in(open_interval(low, high), map(in_one_variable, Domain(model).borders())):
         return
     from analytic.proofs.claims.arms import is_always_fixed
 
     for term in terms:
         shares = list(map(model.resolve, term.parts))
         state = tuple(share.value for share in shares if isinstance(share, Number))
-        if len(state) == len(shares) and is_always_fixed(model, sample, state):
+        if len(state) == len(shares) and is_always_fixed(model, (low + high) / 2, state):
             yield state
