@@ -3,10 +3,10 @@
 Rectangles are the general method. Each of the others does what they cannot:
 
 - Scaling takes a millisecond at any K, and elimination gives a value's polynomial.
-- A two-state learner, or a power of the odds, can be degenerate at an end, where rectangles fail.
-- Subdivision takes tallies that have no bounds on rectangles. The search for several variables
-  leaves their pitchforks and transcritical points in doubt, and is far slower for a logistic rule.
-- The scan takes such tallies once they are too large to expand, and the lines of `regimes`.
+- A two-state learner takes milliseconds at any K. A power of the odds has no slope at an end.
+- Subdivision is quicker while a family is small. It also takes the learners that have no bounds on
+  rectangles: tables with three weights or with teachers, and counts that no one total describes.
+- The scan takes such learners once they are too large to expand, and the lines of `regimes`.
 """
 
 from __future__ import annotations
@@ -112,7 +112,7 @@ def _by_best_method(model: Description, span: Interval, effort: float, may_scan:
 
 
 def _is_quicker_to_scan(family: Family) -> bool:
-    """Moves of two places need a double sum on each rectangle."""
+    """Moves of several places need a double sum on each rectangle."""
     tally = family.form.tally
     return tally is not None and not tally.teachers and max(tally.steps) > 1
 
