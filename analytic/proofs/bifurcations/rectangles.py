@@ -52,7 +52,7 @@ from analytic.systems.families.choosing import family_bounds
 from analytic.systems.families.enclosures import (
     FAR,
     UNIT,
-    Crossing,
+    FactorPair,
     FamilyBounds,
     FamilyJet,
     Plainly,
@@ -107,7 +107,7 @@ def by_rectangles(
                 _Sweep(family, own, kind, shares, hints if is_one_way else None, is_one_way)
             )
         for pair in _pairs(family):
-            own = Crossing(*pair, enclosure.parameter)
+            own = FactorPair(*pair, enclosure.parameter)
             hunts.append(_Sweep(family, own, Kind.TRANSCRITICAL, [Fraction(0), last], factors=pair))
         doubts = [doubt for hunt in hunts for doubt in hunt.values(hunt.run(effort))]
         events = [event for hunt in hunts for point, _ in hunt.found for event in point.events()]
@@ -238,16 +238,19 @@ class _Sweep:
         """The further ways in which rectangles of this family can be clear."""
         if self.factors:
             return [self._is_on_line]
-        rules = [self._is_crossing] if self.kind == Kind.FOLD and _pairs(self.family) else []
+        rules: list[Callable[[Intervals], Mask]] = []
+        if self.kind == Kind.FOLD and _pairs(self.family):
+            rules.append(self._is_crossing)
         # Floats show whether an end is worth an exact look.
-        cuts = np.linspace(*map(float, self.shares), 1 if self.shares[0] == self.shares[1] else 5)
+        low, high = self.shares
+        cuts = np.linspace(float(low), float(high), 1 if low == high else 5)
         x = Intervals.of(np.tile(cuts, 2))
         far = Intervals(np.repeat([-FAR, 700], len(cuts)), np.repeat([-700, FAR], len(cuts)))
         f, slope = self.enclosure.graph(x, far)
         is_critical = ~_is_nonzero(f - x + _NOISE) & ~self._is_regular(slope + _NOISE)
         for side in (0, 1):
             if self.family.formula is not None or is_critical.reshape(2, -1)[side].any():
-                is_still = self.family.is_still(self.enclosure.parameter[1 + side])
+                is_still = self.family.is_still(self.enclosure.parameter[1:][side])
                 rules.append(partial(self._is_clear_to_end, side, is_still))
         return rules
 
@@ -279,14 +282,12 @@ class _Sweep:
 
     def _is_clear_to_end(self, side: int, is_still: bool, boxes: Intervals) -> Mask:
         """Whether exact facts about the low or the high end of the range clear each rectangle."""
-        end, is_clear = self.enclosure.parameter[1 + side], np.zeros(len(boxes), bool)
+        end, is_clear = self.enclosure.parameter[1:][side], np.zeros(len(boxes), bool)
         rows = np.flatnonzero((boxes[:, 1] * (2.0 * side - 1)).low > (1 if is_still else 5))
         if not rows.size:
             return is_clear
-        x, far = (
-            self._wider(boxes[rows])[:, 0],
-            boxes[rows, 1].hull(Intervals.of((2.0 * side - 1) * FAR)),
-        )
+        x = self._wider(boxes[rows])[:, 0]
+        far = boxes[rows, 1].hull(Intervals.of((2.0 * side - 1) * FAR))
         jet = self._plain.jet(x, far)
         if is_still:
             is_moved = _is_nonzero(jet.t) & (not self._first)

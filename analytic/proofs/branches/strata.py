@@ -184,7 +184,7 @@ class _Stratum:
         the values sum to 0, so one is left out."""
         likes, n, k = self.likes, len(self.flat.axes), len(self.blocks)
         last = self.blocks[-1][0]
-        rows = [
+        rows: list[list[Any]] = [
             [sum(axis[o[u]] for o in likes.group) / len(likes.group) for u in likes.centre.pivots]
             + [axis[block[0]] - axis[last] for block in self.blocks[:-1]]
             for axis in self.flat.axes
@@ -204,7 +204,7 @@ class _Stratum:
         finer = self.split(block[0])
         if test != Test.ONE:
             sides = across(self.likes.family, self.flat, finer.flat)
-            return sides and replace(sides.critical(test), fixed=self.equations)
+            return replace(sides.critical(test), fixed=self.equations) if sides else None
         entries, space = self._entries[0], self._entries[0][0].context()
         point = [*(entries[u] for u in finer.flat.pivots), space.gens()[-1]]
         last = _tidy(finer.equations[-1].compose(*point, ctx=space))

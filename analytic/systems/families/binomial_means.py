@@ -50,7 +50,8 @@ class _Differences(Spread):
         assert isinstance(entry, _Slopes)
         if entry.in_t > 1:
             return t * np.nan
-        *nodes, t = (own.reshaped(-1) for own in Intervals.stacked([*nodes, t], 0))
+        every = Intervals.stacked([*nodes, t], 0).reshaped(len(nodes) + 1, -1)
+        *nodes, t = (every[k] for k in range(len(every)))
         hull, k, n, centre = (
             reduce(Intervals.hull, nodes),
             len(nodes) - 1,
@@ -105,7 +106,9 @@ def _weights(n: int, centre: float) -> Intervals:
     """For each count k, the Taylor coefficients of its chance."""
     with precision(256):
         runs = [[arb_poly([1])], [arb_poly([1])]]
-        for run, line in zip(runs, ([centre, 1], [1 - arb(centre), -1]), strict=True):
+        for run, line in zip(
+            runs, ([arb(centre), arb(1)], [1 - arb(centre), arb(-1)]), strict=True
+        ):
             for _ in range(n):
                 run.append(arb_poly((run[-1] * arb_poly(line)).coeffs()[:_TERMS]))
         chances = (runs[0][k] * runs[1][n - k] * arb(math.comb(n, k)) for k in range(n + 1))

@@ -252,7 +252,7 @@ class TypedFamily(FamilyBounds):
         return FamilyJet(values.of(f, x), values.of(slope, x), *changes)
 
 
-class Crossing(TypedFamily):
+class FactorPair(TypedFamily):
     """Two factors A and B of a formula's f - x, in the places of f - x and f' - 1."""
 
     def __init__(self, A: Expr, B: Expr, parameter: Varied) -> None:

@@ -19,7 +19,7 @@ from analytic.models.expression import ZERO
 from analytic.systems.families.enclosures import UNIT, Values, Varied
 from analytic.systems.families.masses import Floor, Places, repeated
 from analytic.systems.families.responses import Response, StepResponse
-from analytic.systems.families.tallies import Batch, TallyFamily
+from analytic.systems.families.tallies import TallyFamily, TallySums
 from analytic.systems.line.curve import AFFORDABLE
 
 #: The most places by which one move may go.
@@ -50,7 +50,7 @@ class _Laws:
     def at(self, fewer: int, places: Places) -> Intervals:
         masses, lack = self.below(fewer)
         is_place = (places >= 0) & (places < self._size)
-        return lack + masses[:, np.where(is_place, places, 0)] * is_place
+        return lack + Intervals.of(masses[:, np.where(is_place, places, 0)] * is_place)
 
     def at_most(self, fewer: int, places: Places, side: int) -> Floats:
         """A bound on the chance of each place or a later one, or with a side of -1 an earlier."""
@@ -59,7 +59,7 @@ class _Laws:
         return (1.0 - before[:, places.clip(0, self._size - 1)]).high
 
 
-class _LongBatch(Batch):
+class _LongSums(TallySums):
     @cached_property
     def _steps(self) -> list[int]:
         return [step for step, chance in enumerate(self.tally.law) if chance != ZERO]
@@ -116,8 +116,8 @@ class LongTally(TallyFamily):
         super().__init__(form, rule, parameter)
         self.terms = self.n * max(form.steps)
 
-    def batch(self, x: Intervals, values: Values) -> Batch:
-        return _LongBatch(self, x, values)
+    def batch(self, x: Intervals, values: Values) -> TallySums:
+        return _LongSums(self, x, values)
 
     @staticmethod
     def fits(form: TallyForm) -> bool:

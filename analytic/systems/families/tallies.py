@@ -65,7 +65,7 @@ def _mean(masses: Intervals, terms: Intervals, size: Floats | float) -> Interval
     return centred.meet(among) + OUTSIDE * (among.magnitude + 2 * size)
 
 
-class Batch:
+class TallySums:
     """The sums of a tally on one batch of rectangles."""
 
     def __init__(self, tally: "TallyFamily", x: Intervals, values: Values) -> None:
@@ -199,8 +199,8 @@ class TallyFamily(FamilyBounds):
         self.cut = rule.place if isinstance(rule, StepResponse) and len(self.law) == 3 else None
         self.terms = min(K, 70 + 10 * math.isqrt(K)) * span + 4 * (form.teachers or 0)
 
-    def batch(self, x: Intervals, values: Values) -> Batch:
-        return Batch(self, x, values)
+    def batch(self, x: Intervals, values: Values) -> TallySums:
+        return TallySums(self, x, values)
 
     def jet(self, x: Intervals, positions: Intervals) -> FamilyJet:
         return self.batch(x, Values(self.parameter, positions)).jet()
@@ -297,7 +297,9 @@ class SlidingWalk(TallyFamily):
                 bounds[may_fall], bounds[must_fall] = bounds.hull(own)[may_fall], own[must_fall]
         return found
 
-    def _of_steps(self, batch: Batch, first: Places, last: Places, most: int) -> list[Intervals]:
+    def _of_steps(
+        self, batch: TallySums, first: Places, last: Places, most: int
+    ) -> list[Intervals]:
         """The same for all rules that step from 0 to 1 at a place from `first` to `last`."""
         n, (shortest, longest) = self.n, batch.extreme_laws()
         f = Walk(n, shortest).above(last - n - 1).hull(Walk(n, longest).above(first - n - 1))
