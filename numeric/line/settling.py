@@ -294,24 +294,31 @@ class _Orbits:
         if not len(rows):
             return
         origin, stride, self.periods[rows] = origin[returns], distance[0, returns], periods
-        ends, multiplier, error = self._round(rows, periods, np.zeros(len(rows)))
-        gap = _difference(ends, origin) + error
+        ends, slope, error = self._round(rows, periods, np.zeros(len(rows)))
+        gap, multiplier = _difference(ends, origin) + error, np.abs(slope)
         is_neutral = np.abs(multiplier - 1) < 1e-9
         radius = 2 * gap / np.maximum(1 - multiplier, 1e-9)
-        held = (self._round(rows, periods, radius)[1] * radius + gap < radius) & ~is_neutral
-        self.status[rows[held & (4 * radius < stride)]] = Status.CYCLE
+        held = np.abs(self._round(rows, periods, radius)[1]) * radius + gap < radius
+        held &= ~is_neutral & (4 * radius < stride)
+        # An orbit that still swings about its cycle would seem to have twice the period. A step of
+        # Newton's method puts it on the cycle.
+        move = (ends - origin)[held] / (1 - slope[held, None])
+        self.states[rows[held]] = (origin[held] + move).clip(0, 1)
+        self.status[rows[held]] = Status.CYCLE
         # Rounding can close an orbit that the map does not, so only fractions can tell.
         self.status[rows[is_neutral]] = Status.UNRESOLVED
         self._exactly(rows[multiplier > 1 - 1e-9])
 
     def _round(self, rows: Ints, periods: Ints, radius: Floats) -> tuple[Floats, Floats, Floats]:
         """The states a period later, the most that a distance up to `radius` is stretched on the
-        way, and the rounding error."""
+        way, and the rounding error. The stretch is negative if the steps reverse the order."""
         states, stretch, error = self.states[rows], np.ones(len(rows)), np.zeros(len(rows))
+        signs = np.ones(len(rows))
         for generation in range(periods.max()):
             going = np.flatnonzero(periods > generation)
             at, here = self.at[rows[going]], states[going]
-            slope: Floats = np.abs(np.nan_to_num(self.curve.slope(at, *here.T)))
+            slope: Floats = np.nan_to_num(self.curve.slope(at, *here.T))
+            signs[going], slope = signs[going] * np.sign(slope), np.abs(slope)
             with np.errstate(over="ignore", invalid="ignore"):
                 if radius.any():
                     slope += self.curve.sway(
@@ -321,7 +328,7 @@ class _Orbits:
                 stretch[going] *= slope
                 error[going] *= slope
             error[going] += self.curve.accuracy * after.min(axis=1) + FLOOR
-        return states, stretch, error
+        return states, signs * stretch, error
 
 
 def _difference(one: Floats, other: Floats) -> Floats:

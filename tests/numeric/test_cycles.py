@@ -33,6 +33,14 @@ def test_a_long_cycle_of_one_share(period):
     assert basins.cycle(0) == pytest.approx(expected, abs=1e-9)
 
 
+def test_an_orbit_that_still_swings_about_its_cycle_is_given_the_least_period():
+    late = logistic_orbit(r := 3.6180367591897973, 0.3, 200_000)[-21:]
+    assert late[20] == pytest.approx(late[0], abs=1e-12)
+    assert sorted(nm.limit(LOGISTIC, 0.3, r=r).cycle()) == pytest.approx(
+        sorted(late[1:]), abs=1e-11
+    )
+
+
 def test_a_long_cycle_of_two_variables():
     r = SUPERSTABLE[128]
     found = nm.limit(an.Map({"x": f"{r}*x*(1 - x)", "y": "x"}), [0.3, 0.5])
