@@ -76,15 +76,12 @@ def basins(
 
 
 def _spread(layout: StateLayout) -> Floats:
-    grammars, parts = len(layout.grammars), len(layout.parts)
-    if parts:
-        inside = np.random.default_rng(0).dirichlet(np.ones(grammars), (_DEFAULT_STARTS, parts))
-        corners = np.eye(grammars)[:, None].repeat(parts, axis=1)
-        return layout.shown(np.vstack([corners, inside]).reshape(-1, layout.size))
-    if grammars == 2:
+    if layout.size == 2:
         return np.arange(_DEFAULT_STARTS) / (_DEFAULT_STARTS - 1)
-    inside = np.random.default_rng(0).dirichlet(np.ones(grammars), _DEFAULT_STARTS)
-    return np.vstack([np.eye(grammars), inside])
+    grammars, parts = len(layout.grammars), len(layout.parts) or 1
+    inside = np.random.default_rng(0).dirichlet(np.ones(grammars), (_DEFAULT_STARTS, parts))
+    corners = np.eye(grammars)[:, None].repeat(parts, axis=1)
+    return layout.shown(np.vstack([corners, inside]).reshape(-1, layout.size))
 
 
 def _arrivals(

@@ -29,7 +29,7 @@ from numeric.simplex.counted import Bayesian, Fresh, Single, Tabled, Taught
 from numeric.simplex.dynamics import MAX_ENTRIES, FloatMap, Structure
 from numeric.simplex.kernel import SimplexKernel
 from numeric.simplex.layout import Directory
-from numeric.simplex.online import Matrices, Online, Triggered
+from numeric.simplex.online import Moves, Online
 
 if TYPE_CHECKING:
     from numeric.simplex.triggers import TriggerTable
@@ -126,7 +126,9 @@ def _online(form: AutomatonForm, values: _Values, emissions: Emissions) -> tuple
 
     def build(point: int) -> FloatMap:
         own = table[point]
-        rule = Online(emissions(point), own[guess], Matrices(own[moves]), speaks, K, form.teachers)
+        rule = Online(
+            emissions(point), own[guess], Moves.of_table(own[moves]), speaks, K, form.teachers
+        )
         # A learner whose next state does not depend on its last acts on the last utterance alone.
         labels = np.array(values.coincidences(point, own))[moves]
         rule.is_copying = bool((labels == labels[:, :1]).all())
@@ -186,7 +188,7 @@ def trigger_kernel(model: Model, moves: TriggerMoves, points: int) -> SimplexKer
 
     @_once
     def dense() -> FloatMap:
-        learner = Triggered(*tables(), moves.greedy)
+        learner = Moves.of_triggers(*tables(), moves.greedy)
         return Online(
             spoken(), np.full(size, 1 / size), learner, np.arange(size), K, model.teachers
         )

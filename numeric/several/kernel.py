@@ -17,11 +17,11 @@ from numeric.errors import LimitError
 from numeric.iteration import step_rows
 from numeric.kernel import Fates, Found
 from numeric.protocols import Floats, Ints, Mask
-from numeric.several.search import STEEP, find_points
 from numeric.shares import Starts
 from numeric.simplex.dynamics import MAX_ENTRIES, Dynamics, FloatMap
 from numeric.simplex.kernel import PointwiseKernel, by_point
 from numeric.simplex.limits import follow
+from numeric.simplex.search import STEEP, find_points
 
 #: Past this many shares in a state, no matrix of slopes is built and no symmetry is looked for.
 MAX_DENSE = 256

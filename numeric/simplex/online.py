@@ -1,8 +1,8 @@
 """The map of an online learner. Only the moves that it can make are stored, for each teacher."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,40 +10,32 @@ from numeric.protocols import Floats, Ints, Mask
 from numeric.simplex.dynamics import FloatMap, check_entries, stochastic_square
 
 
-@dataclass(frozen=True)
-class Matrices:
-    """Utterances move this learner's state by a matrix for each utterance type."""
+class Moves(NamedTuple):
+    """How utterances move a learner's state."""
 
-    #: [utterance type, from, to].
-    table: Floats
+    #: True at least where some utterance can take the state of a row to that of a column.
+    possible: Mask
+    #: For a state and some targets, the chance of each (column) on each type of utterance (row).
+    out_of: Callable[[int, Ints], Floats]
 
-    def possible(self) -> Mask:
-        """True at least where some utterance can take state i to state j."""
-        return np.asarray(self.table.any(axis=0))
+    @classmethod
+    def of_table(cls, table: Floats) -> Self:
+        """From the chances at [utterance type, from, to]."""
+        return cls(np.asarray(table.any(axis=0)), lambda state, targets: table[:, state, targets])
 
-    def out_of(self, state: int, targets: Ints) -> Floats:
-        """The chance of going to each target (column) on each type of utterance (row)."""
-        return self.table[:, state, targets]
+    @classmethod
+    def of_triggers(cls, parses: Mask, proposals: Floats, greedy: bool) -> Self:
+        """A learner that cannot parse an utterance tries a proposal, and if greedy may reject it.
+        `parses` is at [grammar, utterance type]."""
 
+        def out_of(state: int, targets: Ints) -> Floats:
+            chances, fails = proposals[state, targets], ~parses[state]
+            kept = fails & (parses[targets] | (not greedy)) & (targets != state)[:, None]
+            moves = kept.T * chances
+            moves[:, np.searchsorted(targets, state)] = chances @ ~kept
+            return np.asarray(moves)
 
-@dataclass(frozen=True)
-class Triggered:
-    """A learner that cannot parse an utterance tries a proposal, and if greedy may reject it."""
-
-    #: [grammar, utterance type].
-    parses: Mask
-    proposals: Floats
-    greedy: bool
-
-    def possible(self) -> Mask:
-        return self.proposals > 0
-
-    def out_of(self, state: int, targets: Ints) -> Floats:
-        chances, fails = self.proposals[state, targets], ~self.parses[state]
-        kept = fails & (self.parses[targets] | (not self.greedy)) & (targets != state)[:, None]
-        moves = kept.T * chances
-        moves[:, np.searchsorted(targets, state)] = chances @ ~kept
-        return np.asarray(moves)
+        return cls(proposals > 0, out_of)
 
 
 class Online(FloatMap):
@@ -53,7 +45,7 @@ class Online(FloatMap):
         self,
         emissions: Floats,
         first_guess: Floats,
-        moves: Matrices | Triggered,
+        moves: Moves,
         speaks: Ints,
         K: int,
         teachers: int | None,
@@ -63,7 +55,7 @@ class Online(FloatMap):
         self._emissions, self._guess = emissions, first_guess
         self._moves, self._speaks = moves, speaks
         states = len(speaks)
-        self._stored = moves.possible() | np.eye(states, dtype=bool) | (self._each > 1)
+        self._stored = moves.possible | np.eye(states, dtype=bool) | (self._each > 1)
         # In order of their targets, so that sums over sources are sums of runs.
         self._targets, self._sources = np.nonzero(self._stored.T)
         self.entries, self.width = self.size * len(self._targets), 2 * states**2
@@ -74,14 +66,19 @@ class Online(FloatMap):
         remedy = "fewer grammars, a smaller K without teachers, or real agents (simulate --agents)"
         check_entries(entries, self.size, size, remedy)
 
+    def _mixed(self, emissions: Floats) -> Floats:
+        """The stored moves on one utterance of each grammar, with these chances of the types."""
+        mixed = np.empty((self.size, len(self._targets)))
+        for state, stored in enumerate(self._stored):
+            moves = self._moves.out_of(state, np.flatnonzero(stored))
+            mixed[:, self._sources == state] = emissions @ moves
+        return mixed
+
     @cached_property
     def _blocks(self) -> Floats:
         """The stored entries of each S_g."""
         self._check(self.entries)
-        blocks = np.empty((self.size, len(self._targets)))
-        for state, stored in enumerate(self._stored):
-            moves = self._moves.out_of(state, np.flatnonzero(stored))
-            blocks[:, self._sources == state] = self._emissions @ moves
+        blocks = self._mixed(self._emissions)
         for line in blocks if self._each > 1 else ():
             power = np.linalg.matrix_power(self._spread(line[None])[0], self._each)
             line[:] = (power / power.sum(axis=1, keepdims=True))[self._sources, self._targets]
@@ -90,12 +87,7 @@ class Online(FloatMap):
     @cached_property
     def _openings(self) -> Mask:
         """The stored moves that one utterance of each grammar can cause."""
-        openings = np.empty((self.size, len(self._targets)), bool)
-        emitted = np.sign(self._emissions)
-        for state, stored in enumerate(self._stored):
-            moves = self._moves.out_of(state, np.flatnonzero(stored))
-            openings[:, self._sources == state] = emitted @ moves > 0
-        return openings
+        return self._mixed(np.sign(self._emissions)) > 0
 
     def learnable(self, spoken: Mask) -> Mask:
         def moved(opening: Mask, held: Mask) -> Mask:
