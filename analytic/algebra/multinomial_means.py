@@ -3,13 +3,14 @@
 The chances q = origin + z·axes sum to 1, and P(z) = Σ_n K!/n!·q^n·b[n] over the count vectors n.
 Around a centre c, the Taylor terms of P(c + h) up to a low order are summed in plain floats.
 
-The higher terms have two bounds. Let u_1, ..., u_K be drawn by the chances q at the centre, let
-d = h·axes, and put Y_i = d[u_i]/q[u_i]. Then P(c + h) is the mean of b·Π(1 + Y_i). The Y_i are
+The higher terms have two bounds. Let u_1, ..., u_K be drawn by the chances q at the centre, let d =
+h·axes, and put Y_i = d[u_i]/q[u_i]. Then P(c + h) is the mean of b·Π(1 + Y_i). The Y_i are
 independent, with the mean 0 and the variance χ² = Σ d²/q. So their products over different sets are
-orthogonal, and by Cauchy and Schwarz the term of order k > 0 is at most σ·√C(K, k)·χ^k, where σ² is
-the variance of b. With every sign made positive, it is also at most max|b|·C(K, k)·(Σ|d|)^k·s^K,
-where s = Σ|q|. In both, a derivative along an axis puts that axis in the place of one of the k
-factors d, in k ways. With the mean of b² for σ², both hold for k = 0 too, and so bound all of P.
+orthogonal, and by Cauchy and Schwarz the terms of some orders k > 0 sum to at most σ·√Σ C(K,
+k)·χ^2k, where σ² is the variance of b. With every sign made positive, each is also at most
+max|b|·C(K, k)·(Σ|d|)^k·s^K, where s = Σ|q|. In both, a derivative along an axis puts that axis in
+the place of one of the k factors d, in k ways. With the mean of b² for σ², both hold for k = 0 too,
+and so bound all of P.
 
 The second bound also pays for rounding, and for moving the chances by δ in all, which moves a mean
 by at most K·δ·max|b|·s^K.
@@ -127,7 +128,7 @@ class Means:
         assert (self._exact[0][~self.moving] >= 0).all()
         self.origin, self.axes = Intervals.of(origin), Intervals.of(axes)
         #: The highest order that is summed, and the exponents of all the terms up to it.
-        self.top = min(draws.K, (8, 5, 4)[min(len(axes), 3) - 1])
+        self.top = min(draws.K, 8 if len(axes) == 1 else 5)
         self.exponents = np.concatenate([own.counts for own in levels_of(self.top, len(axes))])
         self.lengths = up(self.axes.magnitude.sum(-1)) * _SPARE
 
@@ -199,11 +200,11 @@ class Expansions:
                 squares[rows[part]] = (tables[k].squares @ weights[0, :, part]).T
         return terms, squares
 
-    def on(self, boxes: Intervals) -> Callable[[Order], tuple[Intervals, Floats]]:
-        """From an order to factors and a rest. Throughout each box, that derivative of a column is
-        within the rest of the sum of its `terms` times the factors."""
+    def on(self, boxes: Intervals) -> Callable[[Sequence[Order]], tuple[Intervals, Floats]]:
+        """From some orders to factors and rests. Throughout each box, such a derivative of a
+        column is within the rest of the sum of its `terms` times the factors."""
         means, K, steps = self._means, self._means.draws.K, boxes - self._centres
-        powers = Intervals.stacked([steps**n for n in range(means.top + 1)])
+        powers = powers_of(steps, means.top)
         axes, chances = means.axes.magnitude[:, means.moving], self._chances.low[:, means.moving]
         inverse = np.where(chances > 0, 1 / chances, np.nan)
         spread = np.sqrt((up((steps.magnitude @ axes) ** 2) * inverse).sum(-1)) * _SPARE
@@ -213,23 +214,40 @@ class Expansions:
 
         @cache
         def sums(m: int) -> list[Floats]:
-            """Both bounds on the terms past those that are summed, and on all of them."""
+            """Both bounds on the terms past those that are summed, and then on all of them."""
             falls = np.array([float(math.perm(n, m)) for n in range(m, K + 1)])
+            near = spread[:, None] ** (2 * (k[m:] - m)) * (ways[m:] * falls**2)
+            far = length[:, None] ** (k[m:] - m) * (ways[m:] * falls)
             return [
-                up((base[:, None] ** (k[m:] - m) * (own[m:] * falls))[:, first:].sum(-1))[:, None]
+                own
                 for first in (max(means.top + 1 - m, 0), 0)
-                for base, own in ((spread, np.sqrt(ways)), (length, ways))
+                for own in (np.sqrt(up(near[:, first:].sum(-1))), up(far[:, first:].sum(-1)))
             ]
 
-        def derivative(order: Order) -> tuple[Intervals, Floats]:
-            left = np.maximum(means.exponents - order, 0)
-            falls = [float(math.prod(map(math.perm, a, order))) for a in means.exponents.tolist()]
-            factors = reduce(mul, (powers[:, i, own] for i, own in enumerate(left.T)))
-            near = (spreads**order).prod(-1)[:, None]
-            far = (means.lengths**order).prod() * self._growth
-            tail, crude_tail, whole, crude_whole = sums(sum(order))
-            rest = np.fmin(self._deviation * near * tail, self._size * far * crude_tail)
-            rest += np.fmin(self._mean_doubt * near * whole, self._doubt * far * crude_whole)
+        def derivatives(orders: Sequence[Order]) -> tuple[Intervals, Floats]:
+            picks, exponents = np.array(orders), means.exponents.tolist()
+            left = np.maximum(means.exponents - picks[:, None], 0).transpose(2, 0, 1)
+            falls = [
+                [float(math.prod(map(math.perm, a, own))) for a in exponents] for own in orders
+            ]
+            factors = reduce(mul, (powers[:, i, own] for i, own in enumerate(left)))
+            near = (spreads[:, None] ** picks).prod(-1)
+            far = (means.lengths**picks).prod(-1) * self._growth
+            tail, crude_tail, whole, crude_whole = np.stack([sums(sum(own)) for own in orders], -1)
+
+            def least(spread: Floats, first: Floats, size: Floats, second: Floats) -> Floats:
+                return np.fmin(
+                    spread[:, None] * (near * first)[..., None],
+                    size[:, None] * (far * second)[..., None],
+                )
+
+            rest = least(self._deviation, tail, self._size, crude_tail)
+            rest += least(self._mean_doubt, whole, self._doubt, crude_whole)
             return factors * np.array(falls), up(rest * _SPARE)
 
-        return derivative
+        return derivatives
+
+
+def powers_of(values: Intervals, highest: int) -> Intervals:
+    """The powers from 0 on, along a new last axis."""
+    return Intervals.stacked([values**n for n in range(highest + 1)])

@@ -25,6 +25,8 @@ class Bounds(ABC):
     few: int = 1
     #: If each equation hangs mostly on its own unknown, into how many slabs to cut each side first.
     slabs: int = 0
+    #: Boxes in `first` that are known to hold every zero that is wanted, if there are such.
+    cover: Intervals | None = None
 
     @property
     @abstractmethod

@@ -158,6 +158,12 @@ class CriticalEquations(FieldsOnly):
     def polynomials(self) -> list[fmpq_mpoly]:
         return [*self.fixed, *(entry for row in self.M for entry in row), *self.B, *self.factor]
 
+    @cached_property
+    def has_jacobian(self) -> bool:
+        """Whether M is, as it is written, the Jacobian of `fixed`."""
+        own = [[h.derivative(k) for k in range(len(self.fixed))] for h in self.fixed]
+        return own == list(map(list, self.M))
+
     def equations(self, parts: Sequence[Any]) -> list[Any]:
         """The left sides, from the value of each of `polynomials` in any ring."""
         n, m = len(self.fixed), len(self.M)
@@ -295,6 +301,9 @@ class CriticalBounds(Bounds):
         self.sides = np.maximum(first.width, 1e-9)
         self.suspects, self.cleared = [first[None][:0]], first[None][:0]
         self.spared: list[Callable[[Intervals], Mask]] = []
+        #: If set, the test is ignored, and so the `suspects` cover all fixed points. They are then
+        #: also the boxes on which the equations are nearly linear.
+        self.is_covering = False
         #: The part of `first` that is searched.
         self.within = first
         self.has_terms = is_term = isinstance(critical.M[0][0], Term)
@@ -342,6 +351,13 @@ class CriticalBounds(Bounds):
             is_off |= np.all([(J[i][j] * J[j][i]).low > 0 for i, j in links], 0)
         return is_off
 
+    def _mean_slopes(self, middle: Intervals, whole: Intervals, steps: Intervals) -> Intervals:
+        """The mean of M on the way from a box's middle to any state in it, at the middle of t. That
+        strays half as far as M does. The rest of the way is along t."""
+        n = len(self.critical.fixed)
+        bends = (whole[:, n : n + n * n, 1:-1] * steps[:, None, :-1]).sum()
+        return (middle[:, n : n + n * n] + bends * 0.5).reshaped(len(steps), n, n)
+
     def contract(self, boxes: Intervals) -> Intervals:
         if (walls := self._walls) is not None:
             least = -walls[:, -1]
@@ -352,18 +368,27 @@ class CriticalBounds(Bounds):
         if not len(boxes):
             return boxes
         middle, values, slopes = self._bounds(*(parts := self._parts.on(boxes)))
-        rows = slopes.arranged(lambda ends: ends.swapaxes(1, 2))
+        rows, steps = slopes.arranged(lambda ends: ends.swapaxes(1, 2)), boxes - boxes.middle
+        if self.critical.has_jacobian:
+            rows[:, :-1, :-1] = rows[:, :-1, :-1].meet(self._mean_slopes(*parts, steps))
+        if self.is_covering:
+            middle, values, rows = middle[:, :-1], values[:, :-1], rows[:, :-1]
+        is_small = (boxes.width < self._coarse).all(-1)
+        if self.is_covering:
+            bend, rise = (
+                (own * boxes.width[:, None]).sum(-1) for own in (rows.width, rows.magnitude)
+            )
+            is_small |= (bend < 0.3 * rise).all(-1)
         # Combinations of the equations of which each follows one unknown, as nearly as can be.
         scaled = np.nan_to_num(rows.middle * boxes.width[:, None], posinf=0, neginf=0)
         weights = 1 / (np.nan_to_num(rows.magnitude * boxes.width[:, None]).sum(-1) + 1e-100)
-        left, sizes, right = np.linalg.svd(scaled * weights[..., None])
+        left, sizes, right = np.linalg.svd(scaled * weights[..., None], full_matrices=False)
         left = left.swapaxes(1, 2) * weights[:, None]
         inverses = np.where(sizes > 1e-15 * sizes[:, :1], 1 / sizes, 0)
         mixing = np.concatenate([right.swapaxes(1, 2) * inverses[:, None] @ left, left], 1)
         pulls = (rows.magnitude * weights[..., None]).sum(1)
         rows = Intervals.joined([rows, mixing @ rows], 1)
         middle = Intervals.joined([middle, (mixing @ middle[..., None])[..., 0]], 1)
-        steps = boxes - boxes.middle
         reach = middle + (rows * steps[:, None]).sum()
         steps = narrowed(steps, rows, -middle)
         is_left = ~steps.is_empty()
@@ -371,11 +396,10 @@ class CriticalBounds(Bounds):
             is_left &= ~((own.low > 0) | (own.high < 0)).any(-1)
         if self.critical.test == Test.PAIR:
             is_left &= ~self._is_saddle(parts[1])
-        is_small = (boxes.width < self._coarse).all(-1)
-        self.suspects.append(boxes[is_left & is_small])
         after = (steps + boxes.middle).meet(boxes)
         # Krawczyk's test needs a box that is much wider than the rounding errors.
         after = after.hull(Intervals.around(after.middle, boxes.width / 16)).meet(boxes)
+        self.suspects.append((after if self.is_covering else boxes)[is_left & is_small])
         is_left &= ~is_small
         has_shrunk = (after.width < boxes.width * 0.9).all(-1)
         self._contracted = after[is_left], has_shrunk[is_left], pulls[is_left]
@@ -392,7 +416,7 @@ class CriticalBounds(Bounds):
             # An unknown in which a slope has no bound counts as the strongest.
             pulls = np.fmin(pulls / np.fmax.reduce(pulls, -1, keepdims=True), 4)
             gains = (pulls + 1e-3) ** 0.75 * gains**0.25
-        if is_tried.any():
+        if is_tried.any() and not self.is_covering:
             middle, _, slopes = self._bounds(*self._parts.on(boxes[is_tried]))
             image[is_tried] = krawczyk_images(boxes[is_tried], middle, slopes)
         return image, gains

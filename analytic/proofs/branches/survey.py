@@ -100,10 +100,24 @@ class Survey:
         span = [
             end + (lens.reach if lens else 0) for end, lens in zip(self.ends, lenses, strict=True)
         ]
-        for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(family.whole.axes) > 1)]:
-            self._search(test, span)
+        self._search_each(span)
         for lens in filter(None, lenses):
             self._look_through(lens)
+
+    def _search_each(self, span: Sequence[Fraction]) -> None:
+        """With many grammars, most of the work is to find where the branches run. It is shared."""
+        family, cover = self.family.searched, None
+        is_shared = family.has_many_grammars and not family.is_expanded
+        if is_shared and (critical := critical_of(family, family.whole, Test.ONE)):
+            first, walls = self._first(family.whole, span)
+            walls = Intervals.joined([walls, self._mirrors()])
+            bounds = CriticalBounds(critical, first, walls, first.width * family.grain / 32)
+            bounds.is_covering = True
+            found = _searched(bounds, min(2, self.effort / _EFFORT))
+            self.effort -= found.boxes * bounds.cost
+            cover = Intervals.joined([found.unresolved, *bounds.suspects])
+        for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(family.whole.axes) > 1)]:
+            self._search(test, span, cover)
 
     def _look_through(self, lens: Lens) -> None:
         """Search the part of the range that a lens covers, and list nothing else for it."""
@@ -113,8 +127,7 @@ class Survey:
             return None if None in sides or 0 in sides else len(sides) > 1
 
         inner = Survey(lens.family, (Fraction(0), Fraction(1)), self.guide, self.effort)
-        for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(lens.family.whole.axes) > 1)]:
-            inner._search(test, inner.ends)
+        inner._search_each(inner.ends)
         self.effort, seam = inner.effort, lens.end + lens.reach
         with balls.precision(BITS):
             places = [is_covered(e.point()[-1], lens.end, seam) for e in self.events]
@@ -193,7 +206,7 @@ class Survey:
             for low, high in zip(*spans.ends, strict=True):
                 self.doubts.append(Interval(Real(Fraction(low)), Real(Fraction(high))))
 
-    def _search(self, test: Test, span: Sequence[Fraction]) -> None:
+    def _search(self, test: Test, span: Sequence[Fraction], cover: Intervals | None = None) -> None:
         critical = critical_of(self.family.searched, self.family.whole, test)
         first, walls = self._first(self.family.whole, span)
         if critical is None:
@@ -216,7 +229,7 @@ class Survey:
                 wider = region + Intervals(-margin, margin)
                 bounds = CriticalBounds(critical, wider, walls, coarse * sides)
                 # In a very thin region, rounding would leave Krawczyk's test no room.
-                bounds.within = wider.meet(first)
+                bounds.within, bounds.cover = wider.meet(first), None if number else cover
                 bounds.cleared = Intervals.joined([bounds.cleared, *self._cleared[test]])
                 share = (4 if number < 2 or len(bounds.cleared) else 1) / (1 + len(regions))
                 if not coarse and any(point.is_inside(region) for point in self._stuck):

@@ -90,7 +90,7 @@ def search(bounds: Bounds, budget: float = BUDGET, stage: str = "Examining boxes
         return [_at_least(_halved(pending), min(max(_FEW, bounds.few), bounds.batch))]
 
     with np.errstate(all="ignore"):
-        cover = _sieved(bounds, budget)
+        cover = _sieved(bounds, budget) if bounds.cover is None else bounds.cover
         few = int(min(bounds.few, budget)) if (cover.width > scale / 3).any() else 1
         start = [_at_least(_Pending(cover, cover.width), few)] if len(cover) else []
         left = subdivide(

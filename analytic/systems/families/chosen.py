@@ -11,7 +11,7 @@ no bound, as at an end at which a likelihood vanishes, there are still the table
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -23,7 +23,8 @@ from flint import arb, ctx, fmpq
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import FieldsOnly, to_fraction
 from analytic.algebra.float_intervals import Floats, Intervals
-from analytic.algebra.multinomial_means import Expansions, Means, Order, Outcomes
+from analytic.algebra.multinomial_means import Expansions, Means, Order, Outcomes, powers_of
+from analytic.models.count_vectors import count_vectors
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, mapped, total
 from analytic.models.model import Model
 from analytic.models.polynomials import tidied
@@ -34,6 +35,8 @@ from analytic.systems.simplex.symmetry import renamings
 
 #: The order of the last Taylor coefficient in t.
 _LAST = 5
+#: A box with no longer side is taken for a point.
+_THIN = 1e-13
 #: The most symmetries that are used, and the most floats that are kept in tables.
 _MAX_SYMMETRIES, _MAX_KEPT = 1500, 20_000_000
 
@@ -211,72 +214,83 @@ class Choices(FieldsOnly):
             rows, step = rows[~(errors[places.ravel()] <= tolerance[rows])], step / 2
         return cells
 
+    @cached_property
+    def _recent(self) -> deque[tuple[Intervals, _Forms, Callable[[Order], Intervals]]]:
+        return deque(maxlen=6)
+
     def in_floats(self, boxes: Intervals) -> Callable[[Order], Intervals]:
         """From an order to that derivative of each mean, throughout some boxes of z and t."""
-        known: list[tuple[Intervals, _Forms, Any]] = vars(self).setdefault("_known", [])
         forms = None
-        for earlier, own, found in known:
-            if len(earlier) == len(boxes):
-                if np.array_equal(earlier.ends, boxes.ends, equal_nan=True):
-                    return found  # type: ignore[no-any-return]
-                # The middles of some boxes are asked for just after the boxes.
-                is_inside = ((earlier.low <= boxes.low) & (boxes.high <= earlier.high)).all()
-                forms = own if is_inside and boxes.width.max() < 1e-13 else forms
-        if forms is None:
-            is_known = np.isfinite(boxes.width).all(-1, keepdims=True)
-            safe = boxes.arranged(lambda ends: np.where(is_known, ends, 0.25))
-            z, t = safe[:, :-1], safe[:, -1]
-            cells = self._cells(t, np.maximum(z.width.max(-1) ** 2 / 8, 1e-12))
-            own_cells, chosen = np.unique(cells, axis=0, return_inverse=True)
-            tables = [self._cell(*pair).table for pair in own_cells.tolist()]
-            means = self.learner.means
-            forms = _Forms(Expansions(means, means.centres(z), tables, chosen.ravel()), cells)
-        known[:] = [*known[-5:], (boxes, forms, forms.on(boxes))]
-        return known[-1][2]  # type: ignore[no-any-return]
+        for earlier, own, found in (k for k in reversed(self._recent) if len(k[0]) == len(boxes)):
+            if all(
+                a.tobytes() == b.tobytes() for a, b in zip(earlier.ends, boxes.ends, strict=True)
+            ):
+                return found
+            # The middles of some boxes are asked for just after the boxes.
+            is_inside = ((earlier.low <= boxes.low) & (boxes.high <= earlier.high)).all()
+            forms = forms or (own if is_inside and boxes.width.max() < _THIN else None)
+        forms = forms or self._forms(boxes)
+        self._recent.append((boxes, forms, forms.on(boxes)))
+        return self._recent[-1][2]
+
+    def _forms(self, boxes: Intervals) -> _Forms:
+        is_known = np.isfinite(boxes.width).all(-1, keepdims=True)
+        safe = boxes.arranged(lambda ends: np.where(is_known, ends, 0.25))
+        z, t, means = safe[:, :-1], safe[:, -1], self.learner.means
+        cells = self._cells(t, np.maximum(z.width.max(-1) ** 2 / 8, 1e-12))
+        distinct, chosen = np.unique(cells, axis=0, return_inverse=True)
+        tables = [self._cell(*pair).table for pair in distinct.tolist()]
+        expansions = Expansions(means, means.centres(z), tables, chosen.ravel())
+        return _Forms(expansions, cells, t.middle)
 
 
-class _Forms(NamedTuple):
-    """Expansions in z, each with the middle and the radius of its cell of t."""
+class _Forms:
+    """Expansions in z, each on a cell of t that is given by its middle and its radius. Those of
+    the Taylor coefficients are rewritten about one value of t in the cell."""
 
-    expansions: Expansions
-    cells: Floats
+    def __init__(self, expansions: Expansions, cells: Floats, t: Floats) -> None:
+        self._expansions, (self._middle, self._radius) = expansions, cells.T
+        self._centre, j = (t - self._middle) / self._radius, np.arange(_LAST + 1)
+        binomials = np.array([[float(math.comb(a, b)) for b in j] for a in j])
+        shift = powers_of(Intervals.of(self._centre), _LAST)[:, np.maximum(j[:, None] - j, 0)]
+        terms = expansions.terms.reshaped(len(t), -1, _LAST + 2)
+        terms = Intervals.joined([terms[..., :-1] @ (shift * binomials), terms[..., -1:]], 2)
+        self._terms = terms.reshaped(*expansions.terms.low.shape)
 
     def on(self, boxes: Intervals) -> Callable[[Order], Intervals]:
-        count, (middle, radius), j = len(boxes), self.cells.T, np.arange(_LAST + 1)
-        is_known = np.isfinite(boxes.width).all(-1, keepdims=True)
-        tau, in_z = (boxes[:, -1] - middle) / radius, self.expansions.on(boxes[:, :-1])
-        centre = Intervals.of(tau.middle)
-        moves, steps = (
-            Intervals.stacked([own**n for n in range(_LAST + 1)]) for own in (centre, tau - centre)
+        is_known = np.isfinite(boxes.width).all(-1)[:, None, None]
+        tau, in_z = (boxes[:, -1] - self._middle) / self._radius, self._expansions.on(boxes[:, :-1])
+        near, far = (
+            powers_of(own, _LAST) for own in (tau - self._centre, Intervals.of(tau.magnitude))
         )
-        binomials = np.array([[float(math.comb(a, b)) for b in j] for a in j])
-        shift = moves[:, np.maximum(j[:, None] - j, 0)] * binomials
-        terms = self.expansions.terms.reshaped(count, -1, _LAST + 2)
-        terms = Intervals.joined([terms[..., :-1] @ shift, terms[..., -1:]], 2)
-        terms = terms.reshaped(*self.expansions.terms.low.shape)
+        usual, size = 1 if boxes.width.max() < _THIN else 2, boxes.low.shape[1] - 1
 
         @cache
-        def coefficients(order: Order) -> tuple[Intervals, Intervals]:
-            factors, rest = in_z(order)
-            shape = count, -1, _LAST + 2
-            return (factors[:, None] @ terms).reshaped(*shape), Intervals(-rest, rest).reshaped(
-                *shape
+        def coefficients(highest: int) -> tuple[list[Order], Intervals, Intervals]:
+            """The orders in z up to the highest, with each column's derivative and its rest."""
+            orders = [own for n in range(highest + 1) for own in count_vectors(n, size)]
+            factors, rest = in_z(orders)
+            shape = len(boxes), len(orders), -1, _LAST + 2
+            return (
+                orders,
+                (factors @ self._terms).reshaped(*shape),
+                Intervals(-rest, rest).reshaped(*shape),
             )
 
         @cache
-        def derivative(order: Order) -> Intervals:
-            (own, rest), b = coefficients(order[:-1]), order[-1]
-            falls, left = np.array([float(math.perm(n, b)) for n in j]), np.maximum(j - b, 0)
-            reach = Intervals.stacked([Intervals.of(tau.magnitude) ** n for n in range(_LAST + 1)])
-            near, far = ((powers[:, left] * falls)[:, None] for powers in (steps, reach))
-            found = (own[..., :-1] * near + rest[..., :-1] * far).sum()
+        def derivatives(highest: int, b: int) -> dict[Order, Intervals]:
+            orders, own, rest = coefficients(highest)
+            falls = np.array([float(math.perm(n, b)) for n in range(b, _LAST + 1)])
+            steps, reach = ((p[:, : len(falls)] * falls)[:, None, None] for p in (near, far))
+            found = (own[..., b:-1] * steps + rest[..., b:-1] * reach).sum()
             if b:
-                found = found / (Intervals.of(radius) ** b)[:, None]
+                found = found / (Intervals.of(self._radius) ** b)[:, None, None]
             else:
                 found = found.meet(own[..., -1] + rest[..., -1])
-            return found.arranged(lambda ends: np.where(is_known & (b <= _LAST), ends, np.nan))
+            found = found.arranged(lambda ends: np.where(is_known & (b <= _LAST), ends, np.nan))
+            return {order: found[:, k] for k, order in enumerate(orders)}
 
-        return derivative
+        return lambda order: derivatives(max(sum(order[:-1]), usual), order[-1])[order[:-1]]
 
 
 @dataclass(frozen=True, repr=False)

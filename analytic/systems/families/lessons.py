@@ -9,13 +9,15 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
-from operator import add, mul
+from operator import add, matmul, mul
 from typing import Any
 
 import numpy as np
 from flint import arb, arb_series
 
+from analytic.algebra.balls import power
 from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.multinomial_means import MAX_BITS, Draws
@@ -95,27 +97,42 @@ class Around:
             columns.pop()
         return [self.array(own)[entries.places] for own in columns]
 
-    def logarithms(self, entries: Sequence[Expr], power: Expr) -> Series:
+    def is_positive(self, entry: Expr) -> bool:
+        return self._terms(entry)[0] > 0
+
+    def powers(self, entry: Expr, exponents: Ints) -> Series:
+        """Whole powers of a linear entry."""
+        start, slope, *_ = *self._terms(entry), arb(0)
+        own, places = np.unique(exponents, return_inverse=True)
+        rows = [
+            [math.comb(n, j) * power(start, max(n - j, 0)) * slope**j for n in own.tolist()]
+            for j in range(self.length)
+        ]
+        return [self.array(row)[places] for row in rows]
+
+    def logarithms(self, entries: Sequence[Expr], factor: Expr) -> Series:
         """Multiples of log|entry|. In floats, -`FAR` stands for the logarithm of 0."""
-        if not isinstance(power, Number):
-            logs = [power * call("log", entry) for entry in entries]
+        if not isinstance(factor, Number):
+            logs = [factor * call("log", entry) for entry in entries]
             return [own[0] for own in self.series(Varying([logs]))]
-        rows = [[term * to_ball(power.value) for term in self._terms(own, True)] for own in entries]
+        rows = [
+            [term * to_ball(factor.value) for term in self._terms(own, True)] for own in entries
+        ]
         series = list(map(self.array, zip(*rows, strict=True)))
         if self.in_floats:
             sizes = [self._terms(entry)[0] for entry in entries]
             low, high = (
-                Intervals.of([end(size).log() * to_ball(power.value) for size in sizes])
+                Intervals.of([end(size).log() * to_ball(factor.value) for size in sizes])
                 for end in (arb.abs_lower, arb.abs_upper)
             )
             series[0] = Intervals(np.fmax(low.low, -FAR), high.high)
         return series
 
 
-def times(first: Series, second: Series, length: int) -> Series:
-    """The first terms of the product of two series of matrices."""
+def times(first: Series, second: Series, length: int, by: Any = matmul) -> Series:
+    """The first terms of the product of two series, by default of matrices."""
     return [
-        reduce(add, (a @ second[k - i] for i, a in enumerate(first) if 0 <= k - i < len(second)))
+        reduce(add, (by(a, second[k - i]) for i, a in enumerate(first) if 0 <= k - i < len(second)))
         for k in range(min(length, len(first) + len(second) - 1))
     ]
 
@@ -146,7 +163,7 @@ class _Believed(Lesson):
     """A posterior. Each grammar's weight is a product of powers of some *factors*. Weights are
     taken relative to the greatest, so that factors cancel where an entry vanishes at an end."""
 
-    def __init__(self, beliefs: Beliefs, K: int, name: str) -> None:
+    def __init__(self, beliefs: Beliefs, K: int, name: str, ends: Sequence[Fraction]) -> None:
         entries = Varying([beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
         factored = [_factored(entry, name) for entry in entries.distinct]
         self._factors = list(dict.fromkeys(f for own in factored for f in own if f != ZERO))
@@ -159,6 +176,10 @@ class _Believed(Lesson):
         self.live = ~(is_absent | (counts[examples] > 0) @ np.array(refutes))
         # Counts that refute every grammar cannot occur, so any choice will do for them.
         self.live[~self.live.any(-1)] = ~is_absent
+        #: Under a whole exponent, the linear factors that vanish at an end, made positive.
+        lines = (_signed(own, name, ends) for own in self._factors)
+        is_whole = isinstance(beliefs.exponent, int)
+        self._lines = {k: own for k, own in enumerate(lines) if own and is_whole}
         self._relative = lru_cache(16)(self._relative_to)
 
     def _relative_to(self, best: bytes) -> tuple[Floats, Ints]:
@@ -167,22 +188,37 @@ class _Believed(Lesson):
         powers = (self._powers - own[:, None]).reshape(-1, len(self._factors))
         return np.unique(powers, axis=0, return_inverse=True)
 
-    def chances(self, around: Around) -> Series:
-        logs = around.logarithms(self._factors, self._exponent)
-        rough = logs[0].high if around.in_floats else logs[0].astype(float)
-        best = np.where(self.live, self._powers @ np.nan_to_num(rough), -np.inf).argmax(-1)
-        powers, places = self._relative(best.tobytes())
-        first = reduce(add, (logs[0][k : k + 1] * own for k, own in enumerate(powers.T)))
-        rises = [(powers * j @ own[:, None])[:, 0] for j, own in enumerate(logs) if j]
+    def _weights(self, around: Around, fading: int | None) -> Series:
+        """The series of the weights. A linear factor that may be 0 has no logarithm with a series,
+        so one that is `fading` is raised to its whole powers, of which the best has the least."""
+        others = [k for k in range(len(self._factors)) if k != fading]
+        logs = around.logarithms([self._factors[k] for k in others], self._exponent)
+        rough, is_fit = logs[0].high if around.in_floats else logs[0].astype(float), self.live
+        if fading is not None:
+            own = np.where(self.live, self._powers[..., fading], np.inf)
+            is_fit = own == own.min(-1, keepdims=True)
+        scores = self._powers[..., others] @ np.nan_to_num(rough).clip(-FAR, FAR)
+        powers, places = self._relative(np.where(is_fit, scores, -np.inf).argmax(-1).tobytes())
+        first = reduce(add, (logs[0][i : i + 1] * powers[:, k] for i, k in enumerate(others)))
+        rises = [(powers[:, others] * j @ own[:, None])[:, 0] for j, own in enumerate(logs) if j]
         weights = [first.exp() if around.in_floats else np.exp(first)]
         for k in range(1, around.length):
             weights.append(reduce(add, map(mul, rises, weights[::-1])) / float(k))
+        if fading is not None:
+            raised = powers[:, fading].clip(0).astype(int) * int(str(self._exponent))
+            weights = times(weights, around.powers(self._lines[fading], raised), around.length, mul)
         weights = [own[places.reshape(self.live.shape)] for own in weights]
         for own in weights:
             own[~self.live] = around.array(arb(0))
+        return weights
+
+    def chances(self, around: Around) -> Series:
+        fading = next((k for k, own in self._lines.items() if not around.is_positive(own)), None)
+        weights = self._weights(around, fading)
         sums = [own.sum(-1)[:, None] for own in weights]
         inverse = 1.0 / sums[0]
-        chances = [_shares(weights[0]) if around.in_floats else weights[0] * inverse]
+        is_positive = around.in_floats and fading is None
+        chances = [_shares(weights[0]) if is_positive else weights[0] * inverse]
         for own in weights[1:]:
             chances.append((own - reduce(add, map(mul, sums[1:], chances[::-1]))) * inverse)
         return chances
@@ -195,14 +231,23 @@ def _shares(weights: Intervals) -> Intervals:
     return Intervals(least.low, most.high).meet(UNIT)
 
 
+def _signed(factor: Expr, name: str, ends: Sequence[Fraction]) -> Expr | None:
+    """|factor| between two ends, if it is linear and vanishes at one of them."""
+    values = [factor.substitute({name: Number(end)}) for end in ends if factor.is_linear]
+    other = next((own for own in values if own != ZERO), None)
+    if ZERO not in values or not isinstance(other, Number):
+        return None
+    return factor if other.value > 0 else -factor
+
+
 def _factored(entry: Expr, name: str) -> dict[Expr, int]:
     """Factors with their powers, whose product has the size of the entry."""
     with suppress(InputError):
         (above, tops), (below, bottoms) = (own.factor() for own in quotient(entry, [name]))
         found = {Number(to_fraction(above / below)): 1, ONE: 0}
-        for factor, power in (*tops, *((own, -n) for own, n in bottoms)):
+        for factor, exponent in (*tops, *((own, -n) for own, n in bottoms)):
             key = as_expression(factor, [name])
-            found[key] = found.get(key, 0) + int(power)
+            found[key] = found.get(key, 0) + int(exponent)
         return found
     return {ZERO if is_zero(entry) else entry: 1}
 
@@ -215,8 +260,8 @@ class _Taught(Lesson):
         self._K, self._ends = model.finite_K(), ends
         self._start, self._voices = Varying(start), Varying(voices)
         self.draws = Draws(model.teachers or self._K, np.eye(len(model.grammars), dtype=int))
-        parts = ([own.live] for own in (self._start, self._voices, ends))
-        (self.live,) = self._carried(np.arange(self.draws.K + 1) > 0, *parts, 1)
+        parts = ([own.live.astype(float)] for own in (self._start, self._voices, ends))
+        self.live = self._carried(np.arange(self.draws.K + 1.0), *parts, 1)[0] != 0
 
     def chances(self, around: Around) -> Series:
         teachers = self.draws.K
@@ -232,31 +277,30 @@ class _Taught(Lesson):
         Values are indexed by the counts of the later teachers, the state and the grammar."""
         teachers, each, values = self.draws.K, self._K // self.draws.K, [own[None] for own in ends]
         for later, level in enumerate(levels_of(teachers, self.draws.types)[1:]):
-            taught = []
-            for g, raised in enumerate(level.raised.T):
-                own, sources = values, np.zeros(len(level.counts), int)
-                for n in range(later * each, (later + 1) * each):
-                    own = self._before(own, voices, g, self._K - 1 - n, length)
-                sources[raised] = np.arange(len(raised))
-                taught.append(
-                    [term[sources] * counts[level.counts[:, g, None, None]] for term in own]
-                )
-            values = [reduce(add, own) for own in zip(*taught, strict=True)]
+            taught, grammars = [own[None] for own in values], np.arange(self.draws.types)[:, None]
+            for n in range(later * each, (later + 1) * each):
+                taught = self._before(taught, voices, self._K - 1 - n, length)
+            sources = np.zeros(level.counts.T.shape, int)
+            sources[grammars, level.raised.T] = np.arange(len(level.raised))
+            ways = counts[level.counts.T[..., None, None]]
+            values = [(own[grammars, sources] * ways).sum(0) for own in taught]
         examples = self.draws.level(teachers).examples
         return [own[examples, 0] for own in times(start, values, length)]
 
-    def _before(self, values: Series, voices: Series, g: int, heard: int, length: int) -> Series:
-        """The values one utterance of grammar g earlier, when so many have been heard."""
-        spread = [own[:, self._ends.draws.following(heard)] for own in values]
-        return [own[:, :, 0] for own in times([v[g : g + 1] for v in voices], spread, length)]
+    def _before(self, values: Series, voices: Series, heard: int, length: int) -> Series:
+        """The values one utterance earlier, when so many have been heard. Their first index is the
+        grammar of the teacher who speaks."""
+        spread = [own[:, :, self._ends.draws.following(heard)] for own in values]
+        lines = [own[:, None, None, None] for own in voices]
+        return [own[..., 0, :] for own in times(lines, spread, length)]
 
 
 class _Online(_Taught):
     """An online learner. The voice of a grammar is its matrix of moves."""
 
-    def _before(self, values: Series, voices: Series, g: int, heard: int, length: int) -> Series:
-        states = len(self._ends.live)
-        return times([own[g * states : (g + 1) * states] for own in voices], values, length)
+    def _before(self, values: Series, voices: Series, heard: int, length: int) -> Series:
+        rows = np.arange(self.draws.types * len(self._ends.live)).reshape(self.draws.types, 1, -1)
+        return times([own[rows] for own in voices], values, length)
 
 
 def is_affordable(model: Model) -> bool:
@@ -286,7 +330,7 @@ def lesson_of(model: Model, name: str) -> Lesson:
         ]
         return _Online(model, [form.first_guess], voices, ends)
     if form.beliefs and form.beliefs.exponent is not None:
-        counted: Lesson = _Believed(form.beliefs, form.K, name)
+        counted: Lesson = _Believed(form.beliefs, form.K, name, model.box.get(name, ()))
     else:
         draws, table = Draws(form.K, np.eye(len(form.emissions[0]), dtype=int)), form.choices()
         counts, _, examples = draws.level(form.K)

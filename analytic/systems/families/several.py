@@ -145,6 +145,11 @@ class StateFamily(FieldsOnly):
         )
 
     @property
+    def has_many_grammars(self) -> bool:
+        """Whether it has a learner of more than two grammars."""
+        return any(isinstance(own, Model) and own.dimension > 1 for own in self._kinds)
+
+    @property
     def has_moving_learner(self) -> bool:
         return any(isinstance(own, Model) and own.free for own in self._kinds)
 
@@ -170,11 +175,10 @@ class StateFamily(FieldsOnly):
     def searched(self) -> "StateFamily":
         """The same map in the same coordinates, in the form that is best bounded. Polynomials of a
         high degree in t are far smaller in one part of the range than their terms are."""
-        if not self.is_expanded or len(self.model.grammars) == 2:
+        if not (self.is_expanded and self.has_many_grammars):
             return self
         degree = max(g.bottom.degrees()[-1] for g in self.following(self.whole)[1])
-        is_learned = any(isinstance(own, Model) for own in self._kinds)
-        return replace(self, prefers_terms=True) if is_learned and degree > _MAX_SEARCHED else self
+        return replace(self, prefers_terms=True) if degree > _MAX_SEARCHED else self
 
     @cached_property
     def _heard(self) -> Flat | None:
