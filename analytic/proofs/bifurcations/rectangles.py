@@ -248,6 +248,7 @@ class _Sweep:
         far = Intervals(np.repeat([-FAR, 700], len(cuts)), np.repeat([-700, FAR], len(cuts)))
         f, slope = self.enclosure.graph(x, far)
         is_critical = ~_is_nonzero(f - x + _NOISE) & ~self._is_regular(slope + _NOISE)
+        is_critical &= f.width + slope.width < 1e-6
         for side in (0, 1):
             if self.family.formula is not None or is_critical.reshape(2, -1)[side].any():
                 is_still = self.family.is_still(self.enclosure.parameter[1:][side])
