@@ -34,6 +34,10 @@ from analytic.systems.bounds import Bounds
 from analytic.systems.families.enclosures import constant
 from analytic.systems.families.terms import Mean, Term
 
+Rows = Sequence[Sequence[Any]]
+#: On boxes with no longer side, a determinant is best bounded after its matrix is turned.
+_SMALL = 2.0**-4
+
 
 class Test(Enum):
     ONE = 1
@@ -74,16 +78,16 @@ def determinant(rows: Sequence[Sequence[Any]]) -> Any:
     return minors[tuple(range(len(rows)))]
 
 
-def tested(test: Test, M: Sequence[Sequence[Any]], B: Sequence[Any], c: Any = None) -> Any:
-    """The left side of the test, in any ring. With a factor `c`, it is the test of c·M, divided
-    by the power of c that plainly divides it."""
+def tested(test: Test, M: Rows, B: Sequence[Any], c: Any = None) -> Rows:
+    """The matrix whose determinant is the test, in any ring. With a factor `c`, it is that of c·M,
+    divided by c if that plainly divides it."""
     if test in (Test.ONE, Test.PLAIN):
-        return determinant(M)
+        return M
     A = [[entry if c is None else entry * c for entry in row] for row in M]
     for i, row in enumerate(A):
         row[i] += B[i] if test == Test.PAIR else B[i] + B[i]
     if test == Test.MINUS_ONE:
-        return determinant(A)
+        return A
 
     def minor(i: int, j: int, k: int, m: int) -> Any:
         """That of Λ²A - Λ²B, as (A - B)∧A + B∧(A - B), over c."""
@@ -91,7 +95,7 @@ def tested(test: Test, M: Sequence[Sequence[Any]], B: Sequence[Any], c: Any = No
         return own + B[i] * M[j][m] if i == k else own - B[i] * M[j][k] if i == m else own
 
     pairs = list(combinations(range(len(M)), 2))
-    return determinant([[minor(*rows, *columns) for columns in pairs] for rows in pairs])
+    return [[minor(*rows, *columns) for columns in pairs] for rows in pairs]
 
 
 def excesses(ratios: Sequence[Ratio]) -> list[fmpq_mpoly]:
@@ -166,10 +170,13 @@ class CriticalEquations(FieldsOnly):
 
     def equations(self, parts: Sequence[Any]) -> list[Any]:
         """The left sides, from the value of each of `polynomials` in any ring."""
+        return [*parts[: len(self.fixed)], determinant(self.matrix(parts))]
+
+    def matrix(self, parts: Sequence[Any]) -> Rows:
         n, m = len(self.fixed), len(self.M)
         M = [parts[n + i * m : n + (i + 1) * m] for i in range(m)]
         factor = parts[-1] if self.factor else None
-        return [*parts[:n], tested(self.test, M, parts[n + m * m :], factor)]
+        return tested(self.test, M, parts[n + m * m :], factor)
 
     def holds_at(self, point: Sequence[Rational]) -> bool:
         exact = list(map(to_fmpq, point))
@@ -328,6 +335,40 @@ class CriticalBounds(Bounds):
         values = Intervals.stacked([side.value[:, 0] for side in sides])
         return Intervals.stacked(at_middle), values, Intervals.stacked([s.slopes for s in sides])
 
+    def _turned(
+        self, middle: Intervals, whole: Intervals
+    ) -> tuple[Intervals, Intervals, Intervals]:
+        """The same, but the matrix of the test is first multiplied on both sides so as to be nearly
+        diagonal. That scales the test by a number for each box, and saves the digits that its
+        terms would cancel where two eigenvalues nearly pass it together."""
+        each, n = range(middle.low.shape[1]), len(self.critical.fixed)
+        thin = self.critical.matrix([middle[:, i] for i in each])
+        wide = self.critical.matrix([_Sloped(whole[:, i, :1], whole[:, i, 1:]) for i in each])
+        layers = [
+            [
+                Intervals.joined([a[:, None], b.value, b.slopes], 1)
+                for a, b in zip(*rows, strict=True)
+            ]
+            for rows in zip(thin, wide, strict=True)
+        ]
+        A = Intervals.stacked(list(map(Intervals.stacked, layers)), -2)
+        left, _, right = np.linalg.svd(np.nan_to_num(A.middle[:, :1], posinf=0, neginf=0))
+        A, places = left.swapaxes(2, 3) @ A @ right.swapaxes(2, 3), range(len(thin))
+        own = determinant(
+            [[_Sloped(A[:, 1:2, i, j], A[:, 2:, i, j]) for j in places] for i in places]
+        )
+        at_middle = determinant([[A[:, :1, i, j] for j in places] for i in places])
+        slopes = Intervals.joined([whole[:, :n, 1:], own.slopes[:, None]], 1)
+        return (
+            Intervals.joined([middle[:, :n], at_middle], 1),
+            Intervals.joined([whole[:, :n, 0], own.value], 1),
+            slopes.arranged(lambda ends: ends.swapaxes(1, 2)),
+        )
+
+    def _best(self, boxes: Intervals, *parts: Intervals) -> tuple[Intervals, Intervals, Intervals]:
+        is_small = len(self.critical.M) > 1 and boxes.width.max() < _SMALL
+        return (self._turned if is_small else self._bounds)(*parts)
+
     def values(self, boxes: Intervals) -> Intervals:
         return self._bounds(*self._parts.on(boxes))[1]
 
@@ -367,7 +408,7 @@ class CriticalBounds(Bounds):
             boxes = boxes[~is_spared(boxes)] if len(boxes) else boxes
         if not len(boxes):
             return boxes
-        middle, values, slopes = self._bounds(*(parts := self._parts.on(boxes)))
+        middle, values, slopes = self._best(boxes, *(parts := self._parts.on(boxes)))
         rows, steps = slopes.arranged(lambda ends: ends.swapaxes(1, 2)), boxes - boxes.middle
         if self.critical.has_jacobian:
             rows[:, :-1, :-1] = rows[:, :-1, :-1].meet(self._mean_slopes(*parts, steps))
@@ -417,6 +458,6 @@ class CriticalBounds(Bounds):
             pulls = np.fmin(pulls / np.fmax.reduce(pulls, -1, keepdims=True), 4)
             gains = (pulls + 1e-3) ** 0.75 * gains**0.25
         if is_tried.any() and not self.is_covering:
-            middle, _, slopes = self._bounds(*self._parts.on(boxes[is_tried]))
+            middle, _, slopes = self._best(boxes[is_tried], *self._parts.on(boxes[is_tried]))
             image[is_tried] = krawczyk_images(boxes[is_tried], middle, slopes)
         return image, gains

@@ -226,6 +226,7 @@ class Event(Enclosed):
         short = list(map(to_fmpq, near))
         with balls.precision(4 * BITS):
             is_home = all(home.contains(x) for home, x in zip(self.zero.home, short, strict=True))
+            is_home &= all(own.overlaps(arb(x)) for own, x in zip(point, short, strict=True))
         if is_home and self.critical.holds_at(near):
             shares = self.flat.at(short[:-1])
             if self.shares is not None and isinstance(self.shares[0].top, Term):
