@@ -22,6 +22,8 @@ from analytic.systems.families.enclosures import UNIT
 
 #: The censuses of which one is right at each point of a box. There are none if nothing is known.
 Possible = list[Census]
+#: The parts of its width by which a box is widened, in turn, to show that it holds a fixed point.
+_MARGINS = 0.25, 1.0, 4.0
 
 
 def _signs(values: Intervals) -> Floats:
@@ -169,23 +171,12 @@ class StateCounting(Counting):
     def _facts(self, hulls: Intervals, owners: NDArray[np.intp], values: InBox) -> Floats:
         """Whether each is proved to hold at most one, at least one, and only stable or unstable
         fixed points."""
-        learned, unit = self._step, np.eye(self._count)
-        margin = hulls.width.max(-1, keepdims=True) / 4 + 2.0**-30
-        wider = Intervals(hulls.low - margin, hulls.high + margin).meet(UNIT)
-        image, slopes = in_batches(learned, wider, values)
-        image = image.meet(UNIT)
-        is_kept = (image.low >= wider.low) & (image.high <= wider.high)
-        centre = Intervals(*(np.where(is_kept, end, wider.middle) for end in image.ends))
-        misses = in_batches(learned, centre, values)[0] - centre
-        is_apart = is_kept[:, None] | is_kept[:, :, None]
-        exists = krawczyk_images(
-            wider,
-            misses.arranged(lambda ends: np.where(is_kept, 0, ends)),
-            (slopes - unit).arranged(lambda ends: np.where(is_apart, unit, ends)),
-        ).is_inside(wider)
-        exists &= self._fits(wider.high) | (is_kept.all(-1) & self._fits(wider.low))
-        exists[np.concatenate(_touching(wider, owners))] = False
-        slopes = slopes.meet(in_batches(learned, hulls, values)[1])
+        unit, slopes = np.eye(self._count), in_batches(self._step, hulls, values)[1]
+        exists = self._holds_one(hulls, owners, values, _MARGINS[0])
+        for part in _MARGINS[1:]:
+            exists = (
+                exists if exists.all() else exists | self._holds_one(hulls, owners, values, part)
+            )
         is_single = BatchKrawczyk(slopes - unit).is_regular()
         power = (slopes - unit) * values.of(self._turnover)[:, None, None] + unit
         is_stable, is_unstable = np.zeros((2, len(hulls)), bool)
@@ -196,6 +187,27 @@ class StateCounting(Counting):
             is_stable |= shrinks(power)
             power = power @ power
         return np.array([is_single | is_stable, exists, is_stable, is_unstable], float).T
+
+    def _holds_one(
+        self, hulls: Intervals, owners: NDArray[np.intp], values: InBox, part: float
+    ) -> Mask:
+        """Whether each is shown to hold a fixed point, by a box that is wider by this part."""
+        unit, margin = np.eye(self._count), hulls.width.max(-1, keepdims=True) * part + 2.0**-30
+        wider = Intervals(hulls.low - margin, hulls.high + margin).meet(UNIT)
+        image, slopes = in_batches(self._step, wider, values)
+        image = image.meet(UNIT)
+        is_kept = (image.low >= wider.low) & (image.high <= wider.high)
+        centre = Intervals(*(np.where(is_kept, end, wider.middle) for end in image.ends))
+        misses = in_batches(self._step, centre, values)[0] - centre
+        is_apart = is_kept[:, None] | is_kept[:, :, None]
+        exists = krawczyk_images(
+            wider,
+            misses.arranged(lambda ends: np.where(is_kept, 0, ends)),
+            (slopes - unit).arranged(lambda ends: np.where(is_apart, unit, ends)),
+        ).is_inside(wider)
+        exists &= self._fits(wider.high) | (is_kept.all(-1) & self._fits(wider.low))
+        exists[np.concatenate(_touching(wider, owners))] = False
+        return exists
 
     def finer(self, cells: Floats, side: float) -> Floats:
         for k in range(self._count):

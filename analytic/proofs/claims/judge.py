@@ -20,7 +20,7 @@ from analytic.algebra.cells_roots import Census
 from analytic.algebra.convert import to_fmpq, to_fraction
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LimitError, NoModel, Undecided
-from analytic.forms.reading import community_of
+from analytic.forms.reading import community_of, learners_of
 from analytic.models.description import Description
 from analytic.models.expression import (
     ONE,
@@ -391,10 +391,10 @@ class _OfSeveral(_Solved):
         from analytic.proofs.claims.stability import exact_census
 
         model = self._numbered
-        degree = getattr(model.sole_learner, "teachers", None) or whole_K(model) or 1
-        if self._is_thorough and model.is_rational and degree**model.dimension <= _MOST_SOLUTIONS:
+        if self._is_thorough and model.is_rational:
             with suppress(Undefined, InputError):
-                return exact_census(model)
+                if max(map(_degree, learners_of(model))) ** model.dimension <= _MOST_SOLUTIONS:
+                    return exact_census(model)
         raise Undecided("the fixed points could not all be certified")
 
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
@@ -428,6 +428,13 @@ class _OfSeveral(_Solved):
         if state not in (getattr(point, "shares", point).rational for point in self._points):
             raise Unsettled("it could not be shown whether a state is fixed")
         return True
+
+
+def _degree(learner: Description) -> int:
+    """About that of the map. It is often 1 at an end of a range, whatever K is."""
+    if learner.dimension == 1 and isinstance(curve := curve_of(learner), Curve):
+        return curve.size[0]
+    return whole_K(learner) or 1
 
 
 def sounding_alike(model: Description, state: State) -> State | None:

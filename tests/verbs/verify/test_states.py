@@ -75,6 +75,12 @@ def test_a_range_may_end_at_a_bifurcation():
     assert verify(model, "count == 5").counterexample == {"mixing": Fraction(1, 6)}
 
 
+def test_an_end_may_hold_a_continuum_at_a_large_K():
+    # With a = b = 0 a learner copies what it hears, so all equal shares are fixed.
+    model = an.Population(an.TLA(a=0, K=30), communities=2, mixing="1/5")
+    assert verify(model, "count > 99 and stable_count == 0", "b == 0")
+
+
 @pytest.mark.parametrize(
     ("model", "claim", "miss"),
     [
