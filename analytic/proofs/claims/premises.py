@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 
-from analytic.algebra.intervals import Range
+from analytic.algebra.intervals import End, Range
 from analytic.errors import LangdynError
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
@@ -46,7 +46,7 @@ def is_closed_short(model: Description, claim: Claim) -> bool:
     return shares <= {ZERO, ONE} and not has_counts(claim)
 
 
-def keeps_states(model: Description, box: Mapping[str, Range]) -> bool:
+def keeps_states(model: Description, box: Mapping[str, tuple[End, End]]) -> bool:
     """True only if typed formulas of several variables keep their domain throughout a closed box.
     The sign oracle does not check that."""
     typed = [own for own in model.conditions() if isinstance(own, KeepsStates)]

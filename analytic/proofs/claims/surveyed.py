@@ -159,7 +159,7 @@ def _at_event(
     first, second = sides = before[0], after[0]
     totals = _arms_on_line(events, *sides) if model.dimension == 1 else _arms_in_several(events)
     critical = sum(event.copies or 1 for event in events)
-    fewest = Census(*map(min, first.census, second.census))
+    fewest = min(s.census.roots for s in sides), min(s.census.falling for s in sides)
     possible = []
     for arms in totals:
         others, stable = ((a + b - c) / 2 for a, b, c in zip(first.census, second.census, arms))  # noqa: B905
@@ -175,7 +175,7 @@ def _at_event(
     lines = tuple((x, held[a, b]) for x, a, b in pairs if (a, b) in held)
     if not possible and not with_count:
         # A stable point goes on to both sides.
-        possible = [Census(0, left) for left in range(fewest.falling + 1)]
+        possible = [Census(0, left) for left in range(fewest[1] + 1)]
     return [Situation(census, lines) for census in possible]
 
 
@@ -197,7 +197,7 @@ def _arms_on_line(events: Sequence[Threshold], before: Situation, after: Situati
         forms, share = _FORMS.get(event.kind, []), event.share
         if share in (0, 1):
             forms = _AT_END if share in lines[0] and event.kind != Kind.FOLD else []
-        ways = [way for form in forms for way in (form, form[::-1])]
+        ways = [way for form in forms for way in (form, (form[1], form[0]))]
         if share in lines[0].keys() & lines[1].keys():
             # A point that is alone on one side is the share that is always fixed.
             wrong = [(1, int(own[share] != Stability.STABLE)) for own in lines]

@@ -55,12 +55,12 @@ def derivatives_of(model: Description) -> Derivatives | None:
     sliding = Sliding(tally) if tally and tally.rule.jumps_with else None
     if form.typed is None and (found := family_bounds(model, _UNREAD, sliding)):
         own = found.derivatives
-        return lambda x, values, most: in_batches(lambda *both: own(*both, most), x, values, _ROWS)
+        return lambda x, box, most: in_batches(lambda y, at: own(y, at, most), x, box, _ROWS)
     general = Summed.of(form) if form.typed is None else _Typed(["x"], [form.typed])
     if general is None:
         return None
     line = _OnLine(general)
-    return (CommunityFamily(line, community) if community else line).derivatives
+    return (CommunityFamily(line, community, community.turnover) if community else line).derivatives
 
 
 class _Typed:
@@ -111,14 +111,14 @@ def step_of(model: Description) -> Step | None:
     """Bounds on the model's map. Those of a population leave out its turnover, which moves no
     fixed point."""
     if model.dimension == 1:
-        return (line := derivatives_of(model)) and partial(_on_line, line)
+        return partial(_on_line, line) if (line := derivatives_of(model)) else None
     if isinstance(model, Map):
         typed = _Typed(model.variables, list(map(model.resolve, model.formulas)), model.simplex)
         return partial(_in_general, typed)
     if isinstance(model, Population):
         learners = [own for each in model.learners if (own := step_of(each))]
         return _Linked(model, learners) if len(learners) == len(model.learners) else None
-    return (summed := Summed.of(form_of(model))) and partial(_in_general, summed)
+    return partial(_in_general, summed) if (summed := Summed.of(form_of(model))) else None
 
 
 def turnover_of(model: Description) -> Expr:

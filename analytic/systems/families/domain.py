@@ -10,7 +10,7 @@ from flint import fmpq_mpoly
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import at_ends, meetings
 from analytic.algebra.field_roots import field_roots, sign_at
-from analytic.algebra.intervals import Range
+from analytic.algebra.intervals import End
 from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
@@ -73,11 +73,11 @@ class Domain:
         return self.fault(point) is None
 
 
-def holds_throughout(condition: ModelCondition, ranges: Mapping[str, Range]) -> bool:
+def holds_throughout(condition: ModelCondition, ranges: Mapping[str, tuple[End, End]]) -> bool:
     """True only if bounds show that a condition holds on the whole of these closed ranges."""
     if not all(map(is_bounded, ranges.values())):
         return False
-    whole = {name: (Fraction(low), Fraction(high)) for name, (low, high) in ranges.items()}
+    whole: _Box = {name: (Fraction(low), Fraction(high)) for name, (low, high) in ranges.items()}
     if isinstance(condition, KeepsStates):
         return condition.holds_on(whole)
 

@@ -41,7 +41,7 @@ def mixture(weights: Sequence[Intervals], terms: Sequence[Intervals]) -> Interva
     Where no weight is negative, the sum is extreme where all the terms are. Each end passes through
     four operations for each term, and `size` bounds it with every sign made positive."""
     base, axes = terms[len(terms) // 2], tuple(range(terms[0].low.ndim - 1))
-    (low, high), size = base.ends, 1.0
+    (low, high), size = base.ends, np.ones(1)
     for place, (weight, term) in enumerate(zip(weights, terms, strict=True)):
         middle, radius = weight.centred()
         size = size + 4 * (np.abs(middle) + radius)

@@ -50,6 +50,7 @@ slow = pytest.mark.slow
         an.Model(THREE_TYPES, an.TallyLearner([1, 0, -2], an.Logistic(1, 2)), K=2),
         an.Model([[B, 1 - B], ["1/5", "4/5"]], WAVY, K=5, teachers=1),
         an.Model(THREE_TYPES, an.TallyLearner([3, 0, -1], an.Step(A * 4, "1/3")), K=5),
+        an.Population(an.Map("a*x**2", a="0..1"), turnover="1/3", fitness=[[1, "s"], ["1/2", 2]]),
         an.Map("a*x**2/(1 + b*x)", a="0..1", b="0..1"),
         an.Population(an.Bayes(K=5, prior=0.6), turnover="1/3", fitness=[[1, "s"], ["1/2", 2]]),
     ],
