@@ -15,7 +15,7 @@ That one is 1 just if the equations of the stratum in which the block is split h
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, combinations, groupby, pairwise, permutations
 from typing import Any, NamedTuple
 
@@ -23,11 +23,11 @@ from flint import fmpq, fmpq_mat
 
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.ratio import cleared
+from analytic.errors import LimitError
 from analytic.proofs.branches.critical import CriticalBounds, CriticalEquations, Test
 from analytic.proofs.branches.events import Candidate, Event, across, critical_of
 from analytic.proofs.fixed_points.search import Found, narrowed
-from analytic.systems.families.binomial_means import spread_near
-from analytic.systems.families.divided import collected, divided, spread_out
+from analytic.systems.families.divided import collected, divided, divisible
 from analytic.systems.families.several import Flat, StateFamily
 from analytic.systems.families.terms import Term
 
@@ -101,9 +101,13 @@ class Likes:
         self, test: Test, box: Intervals, search: Callable[[CriticalBounds, float], Found]
     ) -> list[tuple["Question", Found]] | None:
         """What a search of each stratum finds in a box of the whole domain's coordinates and t.
-        None if one leaves more than a small part of that range of t in doubt."""
-        answers = []
-        for question in self._questions(test):
+        None if one leaves more than a small part of that range of t in doubt, or if the map has
+        a function that cannot be divided."""
+        try:
+            answers, questions = [], list(self._questions(test))
+        except LimitError:
+            return None
+        for question in questions:
             if question.critical is None:
                 return None
             bounds = CriticalBounds(question.critical, *question.domain(box))
@@ -140,8 +144,8 @@ class _Stratum:
         h = [top - entry * bottom for top, entry in zip(tops, entries, strict=True)]
         if isinstance(t, Term):
             near = [self.likes.near[u] for u in (*self.flat.pivots, -1)]
-            spread = partial(spread_near, dict(zip(t.context().names(), near, strict=True)))
-            h = [replace(own, entry=spread_out(own.entry, spread)) for own in h]
+            point = dict(zip(t.context().names(), near, strict=True))
+            h = [replace(own, entry=divisible(point, own.entry)) for own in h]
         return entries, h
 
     def _newton(self, blocks: Blocks, values: Sequence[Any]) -> list[Any]:

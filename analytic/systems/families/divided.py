@@ -1,8 +1,12 @@
 """Divided differences of formulas: quotients (f(z) - f(z'))/(z - z') that stay smooth at z = z'.
 
-Sums, products and whole powers are divided by algebra. Any other function gives the integral of its
-slope from z' to z. When that is divided again, the segment grows to a triangle, and so on, by the
-formula of Hermite and Genocchi. So one kind of part, a `Spread`, holds them all.
+Sums, products and whole powers are divided by algebra. That leaves the divided differences of a
+tally's map, which are bounded near one share, to any order and however large K is.
+
+With moves of one place, that map is B(q) = Σ r_k·C(n, k)·q^k·(1 - q)^(n - k), where r is the rule
+and q is linear in the share. B is replaced by its Taylor polynomial, whose divided differences come
+from Horner's scheme. By the inequality of Cauchy and Schwarz, the N-th derivative of B is at most
+√(N!·(n/(q(1 - q)))^N) times the greatest |r_k|, and that bounds the rest.
 """
 
 from __future__ import annotations
@@ -10,13 +14,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import cache, cached_property, lru_cache, reduce
-from itertools import chain
-from typing import Any
+from functools import cache, lru_cache, partial, reduce
+from typing import Any, NamedTuple
 
-from flint import fmpq_mpoly
+import numpy as np
+from flint import arb, arb_poly, fmpq_mpoly
 
+from analytic.algebra.balls import precision
+from analytic.algebra.float_intervals import Floats, Intervals
+from analytic.errors import LimitError
 from analytic.models.expression import (
     ONE,
     ZERO,
@@ -31,83 +37,113 @@ from analytic.models.expression import (
     total,
 )
 from analytic.models.polynomials import as_expression, quotient
-from analytic.models.shared_parts import SharedParts
+from analytic.systems.families.enclosures import Values, constant
+from analytic.systems.families.learned import Learned
 from analytic.systems.families.terms import Opaque
 
 #: A higher power is treated as a function.
 _MAX_POWER = 6
-Corner = tuple[Expr, ...]
+#: The most terms that a divided formula may have, and the number that Taylor's polynomial has.
+_MAX_TERMS, _TERMS = 400, 24
+_Ends = tuple[bytes, bytes]
+
+
+class _Map(NamedTuple):
+    """B, or its derivative of some order in the parameter."""
+
+    family: Any
+    #: The q about which it is expanded.
+    centre: float
+    in_t: int = 0
 
 
 @dataclass(frozen=True, repr=False)
-class Spread(Opaque):
-    """The mean of `entry` over the simplex with k + 1 `corners`, divided by k!. The entry is in the
-    symbols $0, $1, ..., and a corner gives a value to each."""
+class _Divided(Opaque):
+    """A map divided at some values of q, at a value of the parameter. With one, it is its value."""
 
-    entry: Expr
-    corners: tuple[Corner, ...]
-
-    @classmethod
-    def of(cls, node: Expr) -> Spread:
-        """The value of a function, as a mean over one point."""
-        names = sorted(node.names)
-        own = node.substitute({name: Symbol(f"${k}") for k, name in enumerate(names)})
-        return cls(own, (tuple(map(Symbol, names)),))
+    map: _Map
+    shares: tuple[Expr, ...]
+    value: Expr
 
     @property
     def parts(self) -> tuple[Expr, ...]:
-        return tuple(chain(*self.corners))
-
-    def __str__(self) -> str:
-        return f"spread{id(self.entry), self.corners}"
+        return *self.shares, self.value
 
     def hidden(self) -> Expr:
-        return Symbol(f"spread{id(self)}")
+        return Symbol(f"divided{id(self)}")
 
-    def _over(self, entry: Expr, corners: Sequence[Corner]) -> Expr:
-        own = tuple(sorted(corners, key=str))
-        return ZERO if entry == ZERO else replace(self, entry=entry, corners=own)
+    def at(self, *shares: Expr) -> _Divided:
+        return replace(self, shares=tuple(sorted(map(collected, shares), key=str)))
 
     def substitute(self, values: Mapping[str, Expr]) -> Expr:
-        moved = [tuple(collected(c.substitute(values)) for c in own) for own in self.corners]
-        return self._over(self.entry, moved)
+        own = self.at(*(share.substitute(values) for share in self.shares))
+        return replace(own, value=self.value.substitute(values))
 
-    def derivative(self, name: str) -> Expr:
-        return self.change(self.corners, lambda entry: entry.derivative(name))
-
-    def change(self, before: Sequence[Corner], rate: Callable[[Expr], Expr]) -> Expr:
-        """Its rate of change from other corners to these, if `rate` gives that of a coordinate.
-        The corners are moved one at a time."""
-        terms = []
-        for k, column in enumerate(zip(*self.corners, strict=True)):
-            slope = _slope(self.entry, k)
-            if k and len(set(column)) == 1 and before == self.corners:
-                terms.append(rate(column[0]) * self._over(slope, self.corners))
-                continue
-            for j, own in enumerate(column):
-                terms.append(rate(own) * self._over(slope, [*before[: j + 1], *self.corners[j:]]))
-        return total(terms)
+    def partial(self, place: int) -> Expr:
+        if place < len(self.shares):
+            return self.at(*self.shares, self.shares[place])
+        return replace(self, map=self.map._replace(in_t=self.map.in_t + 1))
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
-        columns = [
-            [c.evaluate(values, number) for c in own] for own in zip(*self.corners, strict=True)
-        ]
-        return self.bounded(columns, number)
+        """In float intervals only."""
+        every = Intervals.stacked([part.evaluate(values, number) for part in self.parts], 0)
+        *nodes, t = (every[k].reshaped(-1) for k in range(len(every)))
+        if self.map.in_t > 1:
+            return t * np.nan
+        ends = ((own.low.tobytes(), own.high.tobytes()) for own in (t, *nodes))
+        (terms, size), k, centre = _divided(self.map, *ends), len(nodes) - 1, self.map.centre
+        steps = reduce(Intervals.hull, nodes, Intervals.of(centre))
+        pace = float(self.map.family.n) / (0.25 - (steps - 0.5) ** 2)
+        pace = pace.arranged(lambda end: np.where(pace.low > 0, end, np.nan))
+        rest = pace ** (_TERMS // 2) * (steps - centre) ** (_TERMS - k) * size
+        rest = rest * Intervals.of(arb(math.comb(_TERMS, k)) / arb.fac_ui(_TERMS).sqrt())
+        return terms[:, 0] + Intervals(-rest.magnitude, rest.magnitude)
 
-    def bounded(self, columns: Sequence[Sequence[Any]], number: Callable[[Any], Any]) -> Any:
-        """From float intervals around each coordinate at each corner."""
-        hulls = {f"${k}": reduce(lambda a, b: a.hull(b), own) for k, own in enumerate(columns)}
-        (value,) = self._shared.evaluate(hulls, number)
-        return value * number(Fraction(1, math.factorial(len(self.corners) - 1)))
 
-    @cached_property
-    def _shared(self) -> SharedParts:
-        return SharedParts([self.entry])
+@lru_cache(maxsize=256)
+def _divided(entry: _Map, t: _Ends, *nodes: _Ends) -> tuple[Intervals, Intervals]:
+    """The Taylor polynomial divided at the nodes, and then its quotient's terms. Also a bound on
+    each |r_k|. Ranges are given by the bytes of their ends, so that they can be remembered."""
+    if not nodes:
+        return _series(entry, np.array([np.frombuffer(end) for end in t]))
+    terms, size = _divided(entry, t, *nodes[:-1])
+    terms = terms[:, int(len(nodes) > 1) :].arranged(np.copy)
+    point, shift = Intervals(*map(np.frombuffer, nodes[-1]))[:, None] - entry.centre, 1
+    while shift < terms.low.shape[1]:
+        terms[:, :-shift] = terms[:, :-shift] + terms[:, shift:] * point**shift
+        shift *= 2
+    return terms, size
 
 
-@lru_cache(maxsize=1024)
-def _slope(entry: Expr, k: int) -> Expr:
-    return entry.derivative(f"${k}")
+def _series(entry: _Map, ranges: Floats) -> tuple[Intervals, Intervals]:
+    ends, rows = np.unique(ranges, axis=1, return_inverse=True)
+    t, (_, low, high) = Intervals(*ends), entry.family.parameter
+    positions = ((t - constant(low)) / (constant(high) - t)).log()
+    is_known = np.isfinite(positions.width)
+    values = Values(entry.family.parameter, positions.arranged(lambda e: np.where(is_known, e, 0)))
+    places = np.arange(entry.family.n + 1)[None]
+    if entry.in_t:
+        rule = entry.family.rule.changes(values, places)[0] / values.pace[:, None]
+    else:
+        rule = entry.family.rule.chances(values, places)
+    rule = rule * np.where(is_known, 1.0, np.nan)[:, None]
+    return (rule @ _weights(entry.family.n, entry.centre))[rows], Intervals.of(
+        rule.magnitude.max(-1)
+    )[rows]
+
+
+@lru_cache(maxsize=16)
+def _weights(n: int, centre: float) -> Intervals:
+    """For each count k, the Taylor coefficients of its chance."""
+    with precision(256):
+        runs = [[arb_poly([1])], [arb_poly([1])]]
+        for run, line in zip(
+            runs, ([arb(centre), arb(1)], [1 - arb(centre), arb(-1)]), strict=True
+        ):
+            for _ in range(n):
+                run.append(arb_poly((run[-1] * arb_poly(line)).coeffs()[:_TERMS]))
+        chances = (runs[0][k] * runs[1][n - k] * arb(math.comb(n, k)) for k in range(n + 1))
+        return Intervals.of([[own[j] for j in range(_TERMS)] for own in chances])
 
 
 def _is_plain(node: Expr) -> bool:
@@ -116,11 +152,16 @@ def _is_plain(node: Expr) -> bool:
     return isinstance(node, Number | Symbol | Sum | Product)
 
 
-def spread_out(entry: Expr, spread: Callable[[Expr], Expr] = Spread.of) -> Expr:
-    """The same value, with each function written as a `Spread`."""
+def divisible(point: Mapping[str, float], entry: Expr) -> Expr:
+    """The same value, written so that each tally's map in it can be divided near the point."""
     if _is_plain(entry):
-        return rebuilt(entry, lambda part: spread_out(part, spread))
-    return spread(entry)
+        return rebuilt(entry, partial(divisible, point))
+    if not isinstance(entry, Learned) or any(entry.order) or len(entry.learner.bounds.law) != 2:
+        return entry
+    bounds = entry.learner.bounds
+    q = bounds.law[1].substitute({"x": entry.share, entry.learner.name: entry.value})
+    near = q.evaluate({name: Intervals.of(value) for name, value in point.items()}, constant)
+    return _Divided(_Map(bounds, round(near.middle.item(), 3)), (), entry.value).at(q)
 
 
 def multiplied_out(
@@ -147,12 +188,14 @@ def multiplied_out(
 def collected(entry: Expr) -> Expr:
     """The same value, multiplied out so that like terms cancel."""
     (polynomial,), back = multiplied_out([entry])
+    if len(polynomial) > _MAX_TERMS:
+        raise LimitError(f"a formula has more than {_MAX_TERMS} terms. Use a simpler model.")
     return back(polynomial)
 
 
 def divided(entry: Expr, name: str, start: Expr) -> Expr:
     """The change of an entry as a symbol goes from `start` to its own value, over the change of
-    the symbol. The entry's functions must be `spread_out`."""
+    the symbol. It is refused if the symbol is in a function that is not `divisible`."""
     back = {name: start}
 
     @cache
@@ -163,14 +206,16 @@ def divided(entry: Expr, name: str, start: Expr) -> Expr:
     def rate(node: Expr) -> Expr:
         if name not in node.names:
             return ZERO
-        if isinstance(node, Spread):
-            corners = [tuple(collected(before(c)) for c in own) for own in node.corners]
-            return node.change(corners, rate)
+        if isinstance(node, _Divided) and name not in node.value.names:
+            # The values of q are moved one at a time.
+            old, new = list(map(before, node.shares)), node.shares
+            return total(rate(q) * node.at(*old[: j + 1], *new[j:]) for j, q in enumerate(new))
+        if not _is_plain(node):
+            raise LimitError("a function cannot be divided. Use a model without it.")
         if isinstance(node, Sum):
             return total(map(rate, node.terms))
         if isinstance(node, Power) and node.whole == -1:
             return -rate(node.base) * node * before(node)
-        assert _is_plain(node)
         factors = node.parts
         if isinstance(node, Power):
             times = node.whole or 0

@@ -11,8 +11,7 @@ import analytic as an
 from analytic.algebra.float_intervals import Intervals
 from analytic.models.expression import Symbol, parse
 from analytic.systems.families import several
-from analytic.systems.families.binomial_means import spread_near
-from analytic.systems.families.divided import divided, spread_out
+from analytic.systems.families.divided import divided, divisible
 from analytic.systems.families.enclosures import constant
 from analytic.systems.families.learned import formula_of
 from tests.verbs.bifurcations.test_several_unexpanded import BAYES, bayes
@@ -37,7 +36,7 @@ def bounds(entry, width):
 @pytest.mark.parametrize("way", [None, "x", "y", "noise"])
 def test_the_divided_differences_of_a_learner_close_in(way):
     F = formula_of(an.Bayes(prior="3/5", noise=(0, "1/2"), K=30), "noise")
-    entry = twice_divided(spread_out(F / (1 + F), lambda node: spread_near(NODES, node)))
+    entry = twice_divided(divisible(NODES, F / (1 + F)))
 
     def true(x, y, z, noise):
         return second_difference(lambda u: 1 - 1 / (1 + bayes(30, u, noise)), x, y, z)
@@ -50,10 +49,9 @@ def test_the_divided_differences_of_a_learner_close_in(way):
     assert own.width < 1e-5 * abs(value)
 
 
-def test_the_divided_differences_of_other_functions_are_bounded():
-    own = bounds(twice_divided(spread_out(parse("x^3*exp(noise*x + y)/(2 - x)"))), 0)
-    value = second_difference(lambda u: u**3 * mp.exp(u / 5 + 0.53) / (2 - u), 0.47, 0.53, 0.41)
-    assert own.low < value < own.high < own.low + 0.1
+def test_other_functions_are_not_divided():
+    with pytest.raises(an.LimitError, match="cannot be divided"):
+        twice_divided(divisible(NODES, parse("x*exp(x)")))
 
 
 def test_four_like_grammars_leave_no_gap():
