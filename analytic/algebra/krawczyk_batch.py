@@ -27,6 +27,19 @@ def shrinks(matrices: Intervals) -> Mask:
     return np.asarray((Intervals.of(matrices.magnitude).sum(-2).high < 1).all(-1))
 
 
+def stabilities(matrices: Intervals) -> tuple[Mask, Mask]:
+    """Whether each spectral radius is shown to be below 1, and whether to be above it.
+
+    A norm is at least the greatest modulus of an eigenvalue, and the trace is their sum."""
+    (is_below, is_above), size = np.zeros((2, len(matrices)), bool), matrices.low.shape[-1]
+    for _ in range(6):
+        trace = matrices.arranged(lambda ends: np.diagonal(ends, 0, 1, 2)).sum()
+        is_above |= (trace.low > size) | (trace.high < -size)
+        is_below |= shrinks(matrices)
+        matrices = matrices @ matrices
+    return is_below, is_above
+
+
 class BatchKrawczyk(Krawczyk[Intervals]):
     """K of each box of a batch, in float intervals. The first axis runs over the boxes."""
 

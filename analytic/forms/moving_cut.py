@@ -68,7 +68,7 @@ class MovingCut(ABC):
     @abstractmethod
     def frozen(self, point: Point, tied: int | None = None) -> Description:
         """The model with the choices that it has at `point`, but that a tally is on its cut at
-        the total `tied`, which must be next to the cut. What else varies is still free."""
+        the total `tied`. What else varies is still free."""
 
     def choices(self, point: Point) -> Hashable:
         """What two points share only if the learner is frozen alike at both."""
@@ -144,8 +144,8 @@ class MovingTally(MovingCut):
             )
 
     def _stepped(self, side: int, lean: Callable[[int], int], tie: Expr | Fraction) -> Model:
-        """The model with a step rule. `lean` is 1 at the totals that give grammar 1, 0 at a tie and
-        -1 at the rest. It rises with the total if `side` is 1, and falls if that is -1."""
+        """The model with a step rule. `lean` is positive at the totals that give grammar 1, and 0
+        at a tie. It rises with the total if `side` is 1, and falls if that is -1."""
         totals = self._totals[::side]
         first = bisect_left(totals, 0, key=lean)
         if first == len(totals) or lean(totals[first]):
@@ -173,7 +173,11 @@ class MovingStep(MovingTally):
 
     def frozen(self, point: Point, tied: int | None = None) -> Model:
         side = point.sign(self._quotients[0][1])
-        return self._stepped(1, lambda n: n != tied and side * point.sign(self.margin(n)), self.tie)
+
+        def lean(total: int) -> int:
+            return side * point.sign(self.margin(total)) if tied is None else total - tied
+
+        return self._stepped(1, lean, self.tie)
 
 
 class MovingOdds(MovingTally):
@@ -233,8 +237,8 @@ class MovingOdds(MovingTally):
             logs = [point.ball(size, 128).log() for size in sizes]
 
         def lean(total: int) -> int:
-            if total == tied:
-                return 0
+            if tied is not None:
+                return side * (total - tied)
             if favour == against:
                 return side * ((total > 0) - (total < 0))
             with precision(128):

@@ -24,16 +24,23 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.algebra.sources import Computed, Function, Root
 from analytic.errors import LimitError
-from analytic.forms.form import TallyForm
+from analytic.forms.form import PopulationForm, TallyForm
 from analytic.forms.moving_cut import MAX_FAMILIES, MovingCut, MovingTally
-from analytic.forms.reading import community_of, form_of
+from analytic.forms.reading import community_of, form_of, learners_of
 from analytic.models.description import Description
+from analytic.models.learners import TallyLearner
+from analytic.models.model import Model
+from analytic.models.parameter import Parameter
 from analytic.models.polynomials import is_zero, univariate
+from analytic.models.population import Population
+from analytic.models.rules import Step
 from analytic.systems.families.domain import point_at
 from analytic.systems.families.family import Family
 
 #: So few jumps are quicker one by one: where nothing but the cut moves, and where more does.
 _FEW_JUMPS, _FEW_FAMILIES = 64, 10
+#: The most communities for which bounds clear many jumps at once.
+_MAX_COMMUNITIES = 3
 #: Up to this degree the value of a jump is the root of a polynomial.
 _EXACT_DEGREE = 60
 
@@ -69,10 +76,15 @@ def pieces_of(model: Description, cut: MovingCut, run: Interval, period: int) ->
     assert form is not None
     is_alone, reach = not cut.emitting, own.within_reach()
     is_few = len(reach) <= (_FEW_JUMPS if is_alone else _FEW_FAMILIES)
-    if is_few or period * model.dimension > 1 or not model.is_algebraic:
-        own.check_count(reach)
-        parts = cut_at(run, map(in_one_variable, own.turning_borders()))
-        return [piece for part in parts for piece in _at_totals(own, part, reach)]
+    can_slide = not is_few and period == 1 and model.is_algebraic
+    if not can_slide or model.dimension > 1:
+        is_screened = can_slide and is_alone and _has_only_learners(model)
+        parts = [
+            (part, _in_communities(model, form, own, part.span) if is_screened else reach)
+            for part in cut_at(run, map(in_one_variable, own.turning_borders()))
+        ]
+        own.check_count(list({total for _, totals in parts for total in totals}))
+        return [piece for part, totals in parts for piece in _at_totals(own, part, totals)]
     (name,) = model.free
     borders = [*map(in_one_variable, own.turning_borders())]
     borders += [univariate(chance, name)[0] for chance in chain(*form.emissions) if chance.names]
@@ -105,10 +117,45 @@ def _between_choices(model: Description, cut: MovingCut, run: Interval) -> list[
     return pieces
 
 
-def _extreme_totals(form: TallyForm) -> list[int]:
-    """The least and the greatest total from each grammar that cannot give them all."""
+def _has_only_learners(model: Description) -> bool:
+    """Whether no community has a typed map or K = inf, and the communities are few."""
+    is_learned = all(isinstance(own, Model) and not own.is_at_limit for own in learners_of(model))
+    return is_learned and model.dimension <= _MAX_COMMUNITIES
+
+
+def _in_communities(
+    model: Description, form: TallyForm, cut: MovingTally, span: Interval
+) -> list[int]:
+    """The totals that matter where only the cut moves, in a span that holds no turning border.
+
+    A learner's map is a mean of chances, so it gives a share of 0 or 1 only if it is constant or
+    hears just one grammar. Unless the cut passes an extreme total, a fixed point with such shares
+    thus lies in a face that the map keeps, and goes on within that face."""
+    # This loads NumPy, which a small question does not wait for.
+    from analytic.proofs.bifurcations.screening import doubtful_totals
+
+    assert isinstance(model, Population)
+    frozen = form_of(cut.frozen(point_at(fraction_between(span.low, span.high)))).tally
+    if frozen is None or not any(frozen.weights):
+        return []
+    side, reach = 1 if frozen.weights == form.weights else -1, cut.within_reach()
+    low, high = sorted([side * reach[0], side * reach[-1]])
+    name = "_".join(["cut", *model.parameters])
+    rule = Step(Parameter(name, domain=(low - 1, high + 1)))
+    sliding = {cut.model: cut.model.with_learner(TallyLearner(frozen.weights, rule))}
+    general = PopulationForm(model, model.values).with_learners(sliding)
+    totals = doubtful_totals(
+        general, name, range(low, high + 1, form.totals.step), len(form.totals)
+    )
+    return sorted({*(side * total for total in totals), *_extreme_totals(form, every=True)})
+
+
+def _extreme_totals(form: TallyForm, every: bool = False) -> list[int]:
+    """The least and the greatest total from `every` grammar, or else from each that cannot give
+    them all. In one variable those are enough, as a flat map loses no fixed point."""
     heard = [[w for w, chance in law.items() if not is_zero(chance)] for law in form.laws]
-    ends = {(min(own), max(own)) for own in heard} - {(min(form.weights), max(form.weights))}
+    ends = {(min(own), max(own)) for own in heard}
+    ends -= set() if every else {(min(form.weights), max(form.weights))}
     return sorted({form.model.finite_K() * weight for weight in chain(*ends)})
 
 

@@ -194,7 +194,7 @@ class _Mark(NamedTuple):
     sides: tuple[Description | None, Description | None]
     #: Whether the portrait of a steady side holds at the value too.
     is_joined: bool
-    #: Gives the model that is frozen at the value, if there is one.
+    #: Gives the model that is frozen at the value, if that is simpler than putting the value in.
     freeze: Callable[[], Description] | None
 
 
@@ -226,10 +226,11 @@ class _Walk:
                 smooth = cut.frozen(inside) if cut else self.model
             events, stretches = self._smooth(smooth, piece.span, effort)
             if piece is not pieces[0]:
-                freeze = None
-                if cut and smooth is not None and not self.model.is_at_limit:
+                freeze, is_known = None, smooth is not None or piece.tied is not None
+                if cut and is_known and not self.model.is_at_limit:
                     at = point_at(low) if piece.tied is None else inside
-                    freeze = partial(cut.frozen, at, piece.tied)
+                    is_simpler = low.rational is None or not cut.emitting
+                    freeze = partial(cut.frozen, at, piece.tied) if is_simpler else None
                 self._join(_Mark(low, (before, smooth), piece.is_joined, freeze), stretches, run)
             self.events += events
             self.stretches += stretches
@@ -320,14 +321,13 @@ class _Walk:
         if mark.is_joined and None in mark.sides:
             return (own := sides[mark.sides.index(None)]), own
         with suppress(InputError, LimitError):
-            is_still = mark.sides[1] is not None and not mark.sides[1].free
-            if mark.freeze and (is_still or value.rational is None):
+            if mark.freeze:
                 # The map on a mark is mostly that of one side, if only the cut moves.
                 if (frozen := mark.freeze()) in mark.sides and not frozen.free:
                     return (own := sides[mark.sides.index(frozen)]), own
                 if not frozen.free:
                     return (own := self.explorer.portrait(frozen, self.digits)), own
-                like = self._beside(value, frozen, run)
+                like = self._beside(value, frozen, run) if value.rational is None else None
                 if like is not None and is_in_doubt(like):
                     like = None
                 signature = self.explorer.signature

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from analytic.algebra.cells_roots import Census
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
-from analytic.algebra.krawczyk_batch import BatchKrawczyk, krawczyk_images, shrinks
+from analytic.algebra.krawczyk_batch import BatchKrawczyk, krawczyk_images, stabilities
 from analytic.models.expression import Expr
 from analytic.proofs.fixed_points.search import overlapping
 from analytic.proofs.fixed_points.several import hulls_by
@@ -178,14 +178,8 @@ class StateCounting(Counting):
                 exists if exists.all() else exists | self._holds_one(hulls, owners, values, part)
             )
         is_single = BatchKrawczyk(slopes - unit).is_regular()
-        power = (slopes - unit) * values.of(self._turnover)[:, None, None] + unit
-        is_stable, is_unstable = np.zeros((2, len(hulls)), bool)
-        for _ in range(6):
-            # A norm is at least the greatest modulus of an eigenvalue, and the trace is their sum.
-            trace = power.arranged(lambda ends: np.diagonal(ends, 0, 1, 2)).sum()
-            is_unstable |= (trace.low > self._count) | (trace.high < -self._count)
-            is_stable |= shrinks(power)
-            power = power @ power
+        turnover = values.of(self._turnover)[:, None, None]
+        is_stable, is_unstable = stabilities((slopes - unit) * turnover + unit)
         return np.array([is_single | is_stable, exists, is_stable, is_unstable], float).T
 
     def _holds_one(

@@ -80,10 +80,6 @@ class SeveralVariables(Route):
         return "bifurcations of cycles" if self.period > 1 else "bifurcations in several variables"
 
     def check(self, general: Description) -> None:
-        if self.period > 1 and len(general.grammars) > 2 and isinstance(general, Model):
-            raise NotApplicable(
-                self._job, "the cycles of one learner of many grammars are not listed", "sweep"
-            )
         if general.dimension > MAX_FOLLOWED and not isinstance(general, Model):
             raise LimitError(
                 f"{general.name} has {general.dimension:,} variables, and bifurcations are "
