@@ -169,11 +169,12 @@ class _PolynomialCommunities(Chart):
 
 def chart_of(system: System, cells: Cells | None = None, period: int = 1) -> Chart:
     """The chart of `period` generations, by default on the whole domain."""
-    return _chart(system, cells or tuple(range(sum(system.simplices))), period)
+    return _chart(id(system), system, cells or tuple(range(sum(system.simplices))), period)
 
 
 @lru_cache(maxsize=64)
-def _chart(system: System, cells: Cells, period: int) -> Chart:
+def _chart(_identity: int, system: System, cells: Cells, period: int) -> Chart:
+    """The cache must not compare two systems: equal irrational numbers may never be shown equal."""
     is_whole = cells == tuple(range(len(cells))) and period == 1
     if is_whole and isinstance(system, PopulationSystem) and not system.payoffs:
         curves = [own for own in system.learners if isinstance(own, Quotient)]

@@ -203,3 +203,13 @@ def test_a_schedule_may_be_endless_but_not_a_mapping():
 def test_an_algebraic_start_can_land_on_an_end():
     result = an.orbit(an.Map("(2*x**2 - 1)**2"), sympy.sqrt(2) / 2, 3)
     assert [x.rational for x in result] == [None, 0, 1, 1]
+
+
+def test_a_cycle_across_an_irrational_jump_is_found_every_time():
+    # The jump is at 0.485, so x goes to 1/2 + x/2 from 1/3, and to x/2 from 2/3.
+    learner = an.TallyLearner([1, 0], an.Step("K/2"))
+    contrary = an.Model([["0.2", "0.8"], ["0.7", "0.3"]], learner, K="inf")
+    model = an.Population(contrary, fitness=[1, "sqrt(2)"], turnover="1/2")
+    for start in ("0.3", "0.9"):
+        cycle = [x.rational for x in an.limit(model, start).points]
+        assert cycle == [Fraction(1, 3), Fraction(2, 3)]
