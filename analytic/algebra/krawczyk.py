@@ -121,14 +121,15 @@ class IsolatedZero(FieldsOnly):
 
     @classmethod
     def near(
-        cls, equations: Equations, guess: Sequence[arb], spare: int = 0
+        cls, equations: Equations, guess: Sequence[arb], spare: int = 0, lost: int = 0
     ) -> IsolatedZero | None:
         """The zero to which Newton's method leads from `guess`, if a box about it passes the test.
 
         The steps only choose the boxes to test. They suit unknowns whose size is about 1.
-        Equations whose slopes are tiny may use `spare` bits beyond the usual limit.
+        Equations whose slopes are tiny may use `spare` bits beyond the usual limit. Those whose
+        terms cancel start with `lost` bits more.
         """
-        centre, bits, radius = [ball.mid() for ball in guess], 128, arb(2) ** -44
+        centre, bits, radius = [ball.mid() for ball in guess], 128 + lost, arb(2) ** -44
         for _ in range(_MAX_NEWTON_STEPS):
             with precision(bits):
                 box = [arb(value, radius) for value in centre]
@@ -147,7 +148,7 @@ class IsolatedZero(FieldsOnly):
                     return None
                 centre, least = [ball.mid() for ball in after], arb(2) ** (-bits // 2)
                 radius = max((move * move.sqrt()).upper(), least)
-            if move <= 16 * least and (bits := 2 * bits) > _MAX_BITS + spare:
+            if move <= 16 * least and (bits := 2 * bits) > _MAX_BITS + spare + lost:
                 break
         return None
 

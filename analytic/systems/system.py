@@ -189,6 +189,11 @@ class System(FieldsOnly, ABC):
         """About how many times wider than it need be `step` makes a ball."""
         return 2
 
+    @property
+    def lost_bits(self) -> int:
+        """About the most bits of the Jacobian that are lost where its terms cancel."""
+        return 0
+
     def work(self, bits: int) -> float:
         """The multiplications in one generation, counted at 256 bits."""
         return float(3_000 * max(1, bits / 256) ** 1.2)

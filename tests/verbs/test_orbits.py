@@ -205,6 +205,20 @@ def test_an_algebraic_start_can_land_on_an_end():
     assert [x.rational for x in result] == [None, 0, 1, 1]
 
 
+@pytest.mark.parametrize(
+    "formula", ["(1 - x)**150/2 + 1/2 - x/10", "1/5 + 3*(1 - x)**100/(x**100 + (1 - x)**100)/5"]
+)
+def test_a_map_whose_expanded_terms_cancel_is_trapped(formula):
+    with mpmath.workdps(60):
+        x, visited = mpmath.mpf(3) / 10, set()
+        step = sympy.lambdify(sympy.Symbol("x"), sympy.sympify(formula), "mpmath")
+        for generation in range(80):
+            x = step(x)
+            visited |= {mpmath.nstr(x, 40)} if generation > 70 else set()
+        points = an.limit(an.Map(formula), "3/10", digits=50).points
+        assert {mpmath.nstr(point.to_mpmath(), 40) for point in points} == visited
+
+
 def test_a_cycle_across_an_irrational_jump_is_found_every_time():
     # The jump is at 0.485, so x goes to 1/2 + x/2 from 1/3, and to x/2 from 2/3.
     learner = an.TallyLearner([1, 0], an.Step("K/2"))

@@ -82,7 +82,7 @@ def zero_near(chart: Chart, guess: Sequence[float]) -> Isolated | None:
     Krawczyk's test and the map keeps it in the chart's face. It need not be a state."""
     with balls.precision(128):
         start = chart.of_shares(list(map(arb, guess)))
-        zero = IsolatedZero.near(chart, start) if start else None
+        zero = IsolatedZero.near(chart, start, lost=chart.system.lost_bits) if start else None
         point = Isolated(chart, zero)
         is_isolated = zero is not None or not start
         return point if is_isolated and chart.keeps(point.coordinates(128)) else None

@@ -61,7 +61,7 @@ class Trap(NamedTuple):
 
     def distance(self, shares: Sequence[arb]) -> arb:
         """An upper bound on the distance of a state from the fixed point."""
-        with balls.precision(BITS):
+        with balls.precision(BITS + self.chart.system.lost_bits):
             pairs = zip(self.chart.of_shares(shares), self.centre, strict=True)
             return self.norm.length([a - b for a, b in pairs])
 
@@ -79,8 +79,9 @@ class Trap(NamedTuple):
 
 def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
     """A trap around `point`, which must be a fixed point that lies in the chart."""
-    with balls.precision(BITS):
-        centre = chart.of_shares(enclosure(point, BITS))
+    lost = chart.system.lost_bits
+    with balls.precision(BITS + lost):
+        centre = chart.of_shares(enclosure(point, BITS + lost))
         norm = Norm(chart.jacobian(centre), basis)
         radius = (_WIDEST / max(norm.reach)).lower()
         for _ in range(12):
@@ -91,8 +92,9 @@ def trap(chart: Chart, point: Point, basis: Basis) -> Trap | None:
             if rate - slack >= 1:
                 return None
             # The slack grows about in proportion to the radius. A jump in the box leaves no bound.
-            factor = (0.9 * (1 - rate) / slack).lower() if rate < 1 else arb(0.01)
-            radius = (radius * min(max(factor, arb(1e-4)), arb(0.7))).lower()
+            least = arb(1e-4) / 2 ** (lost // 8)
+            factor = (0.9 * (1 - rate) / slack).lower() if rate < 1 else 100 * least
+            radius = (radius * min(max(factor, least), arb(0.7))).lower()
     return None
 
 

@@ -301,6 +301,11 @@ class Quotient(Curve):
     def size(self) -> tuple[int, int]:
         return max(self.top.degree(), self.bottom.degree()), self.excess.height_bits()
 
+    @property
+    def lost_bits(self) -> int:
+        """Up to 1/2, the terms of (1 - y)^n can be 3^n times as large as their sum."""
+        return 2 * self.slope[0].length()
+
     @cached_property
     def exact(self) -> Quotient:
         return self
