@@ -235,7 +235,7 @@ class Expansions:
             far = (means.lengths**picks).prod(-1) * self._growth
             tail, crude_tail, whole, crude_whole = np.stack([sums(sum(own)) for own in orders], -1)
 
-            def least(spread: Floats, first: Floats, size: Floats, second: Floats) -> Floats:
+            def least(spread: Floats, first: Floats, size: Floats, second: Floats) -> Any:
                 return np.fmin(
                     spread[:, None] * (near * first)[..., None],
                     size[:, None] * (far * second)[..., None],

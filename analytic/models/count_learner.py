@@ -59,7 +59,7 @@ class Posterior:
         return rule
 
     def entries(self) -> Iterable[Expr]:
-        power = [own for own in [self.exponent] if isinstance(own, Expr)]
+        power = [own for own in [cast(Any, self.exponent)] if isinstance(own, Expr)]
         return distinct(chain(self.prior, *self.likelihood or (), power))
 
     def exponent_in(self, model: Speech) -> Any:

@@ -147,3 +147,13 @@ def test_bounds_hold_the_map_and_its_derivatives(number):
         with precision(128):
             ball = term.in_balls(list(map(arb, points[0].tolist())))
             assert abs(ball - arb(mpmath.nstr(exact[0], 30))) < 1e-22
+
+
+def test_a_symmetry_is_seen_only_where_there_is_one():
+    def found(prior):
+        rows = [np.roll([1 - T, T / 3, 2 * T / 3], g).tolist() for g in range(3)]
+        model = an.Model(emissions=rows, learner=an.CountLearner(an.Posterior(prior)), K=6)
+        return sorted(StateFamily(model, Fraction(1, 5)).symmetries)
+
+    assert found(["1/3"] * 3) == [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
+    assert found(["1/4", "1/4", "1/2"]) == [(0, 1, 2)]

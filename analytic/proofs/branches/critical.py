@@ -442,7 +442,7 @@ class CriticalBounds(Bounds):
         after = after.hull(Intervals.around(after.middle, boxes.width / 16)).meet(boxes)
         self.suspects.append((after if self.is_covering else boxes)[is_left & is_small])
         is_left &= ~is_small
-        has_shrunk = (after.width < boxes.width * 0.9).all(-1)
+        has_shrunk = np.asarray((after.width < boxes.width * 0.9).all(-1))
         self._contracted = after[is_left], has_shrunk[is_left], pulls[is_left]
         return after[is_left]
 

@@ -68,7 +68,8 @@ class Lens:
         ends = (
             min(max(s, Fraction(0)), Fraction(1)) for s in (own.low.bounds[0], own.high.bounds[1])
         )
-        return Interval(*sorted(Real(self.end + self.reach * s**self.power) for s in ends))
+        low, high = sorted(Real(self.end + self.reach * s**self.power) for s in ends)
+        return Interval(low, high)
 
     def event(self, own: Event) -> Event | None:
         """The same bifurcation in t. It solves the same equations, and so is their only zero in a

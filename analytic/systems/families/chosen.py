@@ -81,7 +81,7 @@ class Chooser(FieldsOnly):
             for axis in (a for a, n in zip(self.axes, order, strict=False) for _ in range(n)):
                 earlier, partials = partials, {}
                 for own, weight in earlier.items():
-                    for u in np.flatnonzero(axis):
+                    for u in (u for u, entry in enumerate(axis) if entry):
                         raised = (*own[:u], own[u] + 1, *own[u + 1 :])
                         partials[raised] = partials.get(raised, fmpq()) + weight * axis[u]
             q = [
@@ -258,7 +258,7 @@ class _Forms:
         self._terms = terms.reshaped(*expansions.terms.low.shape)
 
     def on(self, boxes: Intervals) -> Callable[[Order], Intervals]:
-        is_known = np.isfinite(boxes.width).all(-1)[:, None, None]
+        is_known = np.isfinite(boxes.width).all(-1, keepdims=True)[:, None]
         tau, in_z = (boxes[:, -1] - self._middle) / self._radius, self._expansions.on(boxes[:, :-1])
         near, far = (
             powers_of(own, _LAST) for own in (tau - self._centre, Intervals.of(tau.magnitude))

@@ -254,7 +254,7 @@ class _Ranges:
         self._beyond = Intervals(np.minimum(x.low, 0), np.minimum(x.high, 0))
         self._beyond += Intervals(np.maximum(x.low, 1), np.maximum(x.high, 1)) - 1.0
         self._is_beyond = ~((x.low >= 0) & (x.high <= 1))
-        self._tabled = learner.pieces and learner.pieces.on(self._x)
+        self._tabled = learner.pieces.on(self._x) if learner.pieces else None
         if learner.pieces:
             return
         # Ranges are widened to short ends, so that many boxes share the cost of one.

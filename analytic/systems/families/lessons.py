@@ -59,7 +59,7 @@ class Varying:
     @cached_property
     def live(self) -> Mask:
         """False only where an entry is 0 at every t."""
-        return np.array([not is_zero(entry) for entry in self.distinct])[self.places]
+        return np.take([not is_zero(entry) for entry in self.distinct], self.places)
 
 
 def _without_tanh(entry: Expr) -> Expr:
@@ -244,7 +244,7 @@ def _factored(entry: Expr, name: str) -> dict[Expr, int]:
     """Factors with their powers, whose product has the size of the entry."""
     with suppress(InputError):
         (above, tops), (below, bottoms) = (own.factor() for own in quotient(entry, [name]))
-        found = {Number(to_fraction(above / below)): 1, ONE: 0}
+        found: dict[Expr, int] = {Number(to_fraction(above / below)): 1, ONE: 0}
         for factor, exponent in (*tops, *((own, -n) for own, n in bottoms)):
             key = as_expression(factor, [name])
             found[key] = found.get(key, 0) + int(exponent)
@@ -260,8 +260,8 @@ class _Taught(Lesson):
         self._K, self._ends = model.finite_K(), ends
         self._start, self._voices = Varying(start), Varying(voices)
         self.draws = Draws(model.teachers or self._K, np.eye(len(model.grammars), dtype=int))
-        parts = ([own.live.astype(float)] for own in (self._start, self._voices, ends))
-        self.live = self._carried(np.arange(self.draws.K + 1.0), *parts, 1)[0] != 0
+        a, b, c = ([own.live.astype(float)] for own in (self._start, self._voices, ends))
+        self.live = self._carried(np.arange(self.draws.K + 1.0), a, b, c, 1)[0] != 0
 
     def chances(self, around: Around) -> Series:
         teachers = self.draws.K

@@ -184,7 +184,7 @@ class StateFamily(FieldsOnly):
     def _heard(self) -> Flat | None:
         """What a count learner with fresh teachers can hear."""
         form = written_form(self.model).fresh_counts if self.model.dimension > 1 else None
-        return form and _span(form.emissions)
+        return _span(form.emissions) if form else None
 
     @cached_property
     def is_heard(self) -> bool:
@@ -311,7 +311,8 @@ def _learner(model: Model, name: str) -> tuple[Flat, Choices, Choices] | None:
 def _chosen(form: CountForm, heard: Sequence[Ratio], name: str) -> tuple[list[Ratio], list[Ratio]]:
     """The same as `_counted`, in terms. Shares that are equal are one object."""
     flat, shares, uttered = cast(Any, _learner(form.model, name))
-    z, read, made = [heard[u].top.entry for u in flat.pivots], _reader(heard[0]), {}
+    z, read = [heard[u].top.entry for u in flat.pivots], _reader(heard[0])
+    made: dict[Expr, Ratio] = {}
     own = [made.setdefault(tidied(hidden(share)), read(share, name)) for share in shares.of(z)]
     coordinates = [read(entry, name).top for entry in uttered.of(z)]
     return own, [Ratio.of(heard[0].top * 0 + entry) for entry in flat.at(coordinates)]

@@ -1,0 +1,115 @@
+"""Complete lists for learners of many grammars. They are checked against the search for fixed
+points, and against sums in mpmath."""
+
+import pickle
+import random
+from collections import Counter
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+
+import analytic as an
+from analytic.algebra.float_intervals import Intervals
+from analytic.systems.families.learned import Tallied
+from tests.systems.test_chosen import bayesian, counted, noisy, posterior, smith
+
+
+def regularity(**values):
+    return an.Regularity(meanings=2, classes=2, **values)
+
+
+def complete(model, varied):
+    """The list, once each phase is seen to have its portrait at a random value too."""
+    found, rng = an.bifurcations(model, varied), random.Random(0)
+    assert found.complete
+    for phase in found.phases:
+        low, high = phase.interval.low.bounds[1], phase.interval.high.bounds[0]
+        value = Fraction(f"{float(low + (high - low) * rng.uniform(0.02, 0.98)):.8g}")
+        lists = an.fixed_points(model.subs(**{found.parameter: value}), digits=8), phase.portrait
+        here, there = (Counter(point.stability for point in own) for own in lists)
+        assert here == there
+    return found
+
+
+def spread(K, noise, concentration, select):
+    """The eigenvalue of the uniform state along which both meanings gain the same class."""
+    prior = [concentration + 1, concentration, concentration, concentration + 1]
+    after = counted(smith, posterior(smith, prior, select), K)
+
+    def heard(p):
+        aa, ab, _, _ = after([p, 0.5 - p] * 2, noise)
+        return (aa + ab) * (1 - 2 * noise) / 2
+
+    return mpmath.diff(heard, 0.25)
+
+
+def test_both_ends_of_the_noise_are_cleared():
+    found = complete(regularity(concentration="7/10", select=2, K=4), "noise=0..1/2")
+    (point,) = pickle.loads(pickle.dumps(found))
+    with mpmath.workdps(30):
+        value = mpmath.mpf(point.value.decimal())
+        assert abs(spread(4, value, mpmath.mpf(7) / 10, 2) - 1) < 1e-25
+
+
+def test_the_exponent_is_a_continuous_parameter():
+    (point,) = complete(regularity(concentration="7/10", noise="1/10", K=5), "select=0..3")
+    with mpmath.workdps(30):
+        tenth = mpmath.mpf(1) / 10
+        assert abs(spread(5, tenth, 7 * tenth, mpmath.mpf(point.value.decimal())) - 1) < 1e-25
+
+
+@pytest.mark.slow
+def test_thresholds_very_near_an_end_are_found():
+    found = complete(regularity(noise="1/100", K=12), "concentration=0..10")
+    assert float(found[0]) < 1e-3 and [b.kind for b in found][-1] == "pitchfork"
+
+
+@pytest.mark.slow
+def test_a_few_teachers():
+    model = regularity(concentration="7/10", select=2, K=6, teachers=3)
+    assert [b.kind for b in complete(model, "noise=0..1/2")] == ["pitchfork"]
+
+
+@pytest.mark.slow
+def test_the_folds_of_three_unlike_grammars():
+    found = complete(bayesian(noisy, 5, 2), "t=1/10..2/5")
+    after = counted(noisy, posterior(noisy, [5, 3, 2], 2), 5)
+    assert [b.kind for b in found] == ["fold"] * 3
+    for point in found:
+        with mpmath.workdps(30):
+            t = mpmath.mpf(point.value.decimal())
+
+            def excess(a, b, g, t=t):
+                heard = mpmath.matrix([[a, b, 1 - a - b]]) * mpmath.matrix(noisy(t))
+                return after(list(heard), t)[g] - (a, b)[g]
+
+            x = [mpmath.mpf(share.decimal()) for share in point.state.values[:2]]
+            rows = [
+                [mpmath.diff(lambda a, b, g=g: excess(a, b, g), x, o) for o in ((1, 0), (0, 1))]
+                for g in (0, 1)
+            ]
+            assert max(map(abs, [excess(*x, 0), excess(*x, 1), mpmath.det(rows)])) < 1e-24
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        an.Bayes(prior="3/5", noise="1/20", K=30),
+        an.Batch(a="1/5", b="1/3", K=12),
+        an.Cue(p="9/10", threshold="1/2", K=5),
+    ],
+)
+def test_the_pieces_of_a_fixed_learner_hold_its_derivatives(learner):
+    f, own = an.formula(learner).expression.doit().as_poly(), Tallied(learner, "t")
+    rng = np.random.default_rng(0)
+    x, width = rng.beta(0.4, 0.4, 60), 10 ** rng.uniform(-9, -0.3, 60)
+    low = x - width * rng.random(60)
+    for a in range(4):
+        exact = np.array([float(f.eval(Fraction(value))) for value in x])
+        with np.errstate(all="ignore"):
+            found = own.in_floats((a, 0), Intervals(low, low + width), Intervals.of(x * 0))
+        assert ((found.low <= exact) & (exact <= found.high)).all()
+        assert (found.width[width < 1e-8] < 1e-4 * (1 + abs(exact).max())).all()
+        f = f.diff()
