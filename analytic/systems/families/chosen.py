@@ -29,7 +29,7 @@ from analytic.models.expression import ONE, ZERO, Expr, Symbol, mapped, total
 from analytic.models.model import Model
 from analytic.models.polynomials import tidied
 from analytic.systems.families.lessons import Around, Lesson, Varying, lesson_of, times
-from analytic.systems.families.terms import Opaque, hidden, shortened
+from analytic.systems.families.terms import BallKey, Opaque, hidden, shortened
 from analytic.systems.simplex.building import structure_of
 from analytic.systems.simplex.symmetry import renamings
 
@@ -116,36 +116,22 @@ class Chooser(FieldsOnly):
         """From an order in z and t, and a point, to that derivative of each grammar's chance."""
 
         @lru_cache(maxsize=8)
-        def chances(value: _Ball, length: int, bits: int) -> Any:
+        def chances(value: BallKey, length: int, bits: int) -> Any:
             return self.lesson.chances(Around(self.name, value.ball, arb(1), length, False))
 
         @lru_cache(maxsize=8)
-        def means(point: tuple[_Ball, ...], bits: int) -> Any:
+        def means(point: tuple[BallKey, ...], bits: int) -> Any:
             return self.means.at([own.ball for own in point])
 
         @lru_cache(maxsize=256)
-        def derivative(order: Order, point: tuple[_Ball, ...], value: _Ball, bits: int) -> Any:
+        def derivative(order: Order, point: tuple[BallKey, ...], value: BallKey, bits: int) -> Any:
             *in_z, in_t = order
             series = chances(value, max(in_t + 1, 1 + (not value.ball.is_exact())), bits)
             if in_t >= len(series):
                 return series[0][0] * 0
             return means(point, bits)(tuple(in_z), series[in_t]) * math.factorial(in_t)
 
-        return lambda order, z, t: derivative(order, tuple(map(_Ball, z)), _Ball(t), ctx.prec)
-
-
-class _Ball:
-    """A ball as a key, which equals only the very same ball."""
-
-    def __init__(self, ball: arb) -> None:
-        self.ball = ball
-        self._key = ball.is_finite() and (ball.mid().man_exp(), ball.rad().man_exp())
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Ball) and self._key == other._key
+        return lambda order, z, t: derivative(order, tuple(map(BallKey, z)), BallKey(t), ctx.prec)
 
 
 class _Tabulated(NamedTuple):

@@ -39,7 +39,7 @@ from analytic.models.polynomials import tidied
 from analytic.systems.families.enclosures import FAR, UNIT, FamilyJet, Values, Varied, constant
 from analytic.systems.families.family import Family, curve_at, exact_at
 from analytic.systems.families.tallies import tally_enclosure
-from analytic.systems.families.terms import Opaque, exactly, hidden, shortened
+from analytic.systems.families.terms import BallKey, Opaque, exactly, hidden, shortened
 from analytic.systems.line.curve import Jet
 
 #: How often F is differentiated in the share, and in the parameter t.
@@ -110,7 +110,7 @@ class Learned(Opaque):
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         x, t = (part.evaluate(values, number) for part in self.parts)
         if isinstance(x, arb):
-            return self.learner.in_balls(self.order, x, t)
+            return _in_balls(self.learner, self.order, BallKey(x), BallKey(t), ctx.prec)
         return self.learner.in_floats(self.order, x, t)
 
 
@@ -180,6 +180,12 @@ class Tallied(FieldsOnly):
                 if (size := Family(self.model).bound(share, value, reach)) < 1 << 16:
                     break
         return size, reach
+
+
+@lru_cache(maxsize=512)
+def _in_balls(learner: Tallied, order: Order, x: BallKey, t: BallKey, bits: int) -> arb:
+    """Each entry of a Jacobian asks for the same few derivatives."""
+    return learner.in_balls(order, x.ball, t.ball)
 
 
 def _middle(ball: arb) -> Fraction:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -37,6 +37,25 @@ from analytic.models.shared_parts import SharedParts
 #: A higher power is not multiplied out in the test for zero.
 _MAX_POWER = 12
 _RATIONAL = Number, Symbol, Sum, Product, Power
+
+
+class BallKey:
+    """A ball as a key, which equals only the very same ball."""
+
+    def __init__(self, ball: arb) -> None:
+        self.ball = ball
+        self._key = ball.is_finite() and (ball.mid().man_exp(), ball.rad().man_exp())
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BallKey) and self._key == other._key
+
+
+@lru_cache(maxsize=1024)
+def _ball(number: Any, bits: int) -> arb:
+    return Real.of(number).ball(bits)
 
 
 class Opaque(Expr):
@@ -204,7 +223,7 @@ class Term(FieldsOnly):
 
     def in_balls(self, point: Sequence[arb]) -> arb:
         named = dict(zip(self.space.variables, point, strict=True))
-        (value,) = self._shared.evaluate(named, lambda number: Real.of(number).ball(ctx.prec))
+        (value,) = self._shared.evaluate(named, lambda number: _ball(number, ctx.prec))
         return arb(value)
 
     @cached_property
