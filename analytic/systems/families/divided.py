@@ -44,7 +44,7 @@ from analytic.systems.families.terms import Opaque
 #: A higher power is treated as a function.
 _MAX_POWER = 6
 #: The most terms that a divided formula may have, and the number that Taylor's polynomial has.
-_MAX_TERMS, _TERMS = 400, 24
+_MAX_TERMS, _TERMS = 1_000, 24
 _Ends = tuple[bytes, bytes]
 
 

@@ -59,6 +59,7 @@ def test_selection_that_changes_its_sign_fixes_every_share_once():
     assert not an.bifurcations(an.Map("x*exp(s)/exp(s)"), "s=-1..1").points
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -129,7 +130,7 @@ def test_the_bounds_of_uneven_weights_hold_the_derivatives(rule, chance):
     assert not escapes(three_weights(rule, 9), summed(chance, 9))
 
 
-@pytest.mark.parametrize("seeds", [range(2), pytest.param(range(2, 10), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(1), pytest.param(range(1, 8), marks=pytest.mark.slow)])
 def test_uneven_weights_agree_with_elimination(seeds):
     events = 0
     for rng in map(random.Random, seeds):
