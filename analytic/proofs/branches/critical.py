@@ -32,7 +32,7 @@ from analytic.errors import InputError, LimitError
 from analytic.models.shared_parts import SharedParts
 from analytic.systems.bounds import Bounds
 from analytic.systems.families.enclosures import constant
-from analytic.systems.families.terms import Mean, Term
+from analytic.systems.families.terms import Mean, Opaque, Term
 
 Rows = Sequence[Sequence[Any]]
 #: On boxes with no longer side, a determinant is best bounded after its matrix is turned.
@@ -269,7 +269,8 @@ class _Unexpanded:
         self._all = SharedParts(
             p.entry for own in terms for p in (own, *map(own.derivative, unknowns))
         )
-        self.cost = 300.0
+        parts = (n for own in terms for n in own.entry.nodes() if isinstance(n, Opaque))
+        self.cost = max([300.0, *(part.cost for part in parts)])
 
     def _evaluated(self, parts: SharedParts, boxes: Intervals) -> Intervals:
         columns = parts.evaluate(

@@ -91,6 +91,8 @@ class Survey:
 
     def search_all(self) -> None:
         family = self.family
+        if family.is_contracting:
+            return
         for lower in family.divisors:
             self._inherit(Survey(lower, self.ends, self.guide))
         lenses = [
@@ -113,7 +115,7 @@ class Survey:
             walls = Intervals.joined([walls, self._mirrors()])
             bounds = CriticalBounds(critical, first, walls, first.width * family.grain / 32)
             bounds.is_covering = True
-            found = _searched(bounds, min(2, self.effort / _EFFORT))
+            found = _searched(bounds, min(8, self.effort / _EFFORT) * (bounds.cost <= MAX_COST))
             self.effort -= found.boxes * bounds.cost
             cover = Intervals.joined([found.unresolved, *bounds.suspects])
         for test in (Test.ONE, Test.MINUS_ONE, Test.PAIR)[: 2 + (len(family.whole.axes) > 1)]:

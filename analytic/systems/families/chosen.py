@@ -292,6 +292,10 @@ class Chosen(Opaque):
     def parts(self) -> tuple[Expr, ...]:
         return self.point
 
+    @property
+    def cost(self) -> float:
+        return self.choices.learner.means.size / 60
+
     def partial(self, place: int) -> Expr:
         return replace(self, order=tuple(n + (k == place) for k, n in enumerate(self.order)))
 

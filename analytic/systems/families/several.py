@@ -150,6 +150,16 @@ class StateFamily(FieldsOnly):
         return any(isinstance(own, Model) and own.dimension > 1 for own in self._kinds)
 
     @property
+    def is_contracting(self) -> bool:
+        """Whether each learner has one teacher, and some grammar can be learnt from any. Wherever
+        no chance of the model reaches 0, the map is then linear and brings all states together."""
+        model = self.model
+        if not (isinstance(model, Model) and model.teachers == 1 and self.has_many_grammars):
+            return False
+        own = _learner(model, self.name) if model.is_algebraic else None
+        return own is not None and bool(own[1].learner.lesson.live.all(0).any())
+
+    @property
     def has_moving_learner(self) -> bool:
         return any(isinstance(own, Model) and own.free for own in self._kinds)
 

@@ -8,6 +8,7 @@ algebra shows that it is 0, and nothing may be concluded from its being true.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ from flint import arb, ctx, fmpq
 
 from analytic.algebra.convert import FieldsOnly, to_fraction
 from analytic.algebra.real import Real
+from analytic.errors import LimitError
 from analytic.models.expression import (
     ONE,
     ZERO,
@@ -60,6 +62,11 @@ def _ball(number: Any, bits: int) -> arb:
 
 class Opaque(Expr):
     """A function of its `parts` that has no formula."""
+
+    @property
+    def cost(self) -> float:
+        """About how many microseconds its bounds take for each box, if that is many."""
+        return 0
 
     def hidden(self) -> Expr:
         """The same value, with a symbol for the function. Equal symbols have equal values."""
@@ -189,7 +196,9 @@ class Term(FieldsOnly):
         return sum(1 for _ in self.entry.nodes())
 
     def is_zero(self) -> bool:
-        return is_zero(hidden(self.entry))
+        with suppress(LimitError):
+            return is_zero(hidden(self.entry))
+        return False
 
     def is_constant(self) -> bool:
         """For the purpose of `lowest_terms`, which then divides by the whole bottom."""

@@ -113,3 +113,14 @@ def test_the_pieces_of_a_fixed_learner_hold_its_derivatives(learner):
         assert ((found.low <= exact) & (exact <= found.high)).all()
         assert (found.width[width < 1e-8] < 1e-4 * (1 + abs(exact).max())).all()
         f = f.diff()
+
+
+def test_one_teacher_never_bifurcates():
+    # Without noise every state is fixed, and that end is no part of the range.
+    assert not complete(bayesian(noisy, 6, 2, teachers=1), "t").points
+
+
+def test_one_teacher_keeps_every_state_where_the_noise_vanishes():
+    model = bayesian(lambda t: noisy((t - Fraction(1, 4)) ** 2), 6, 1, teachers=1)
+    found = an.bifurcations(model, "t")
+    assert [b.rational for b in found] == [Fraction(1, 4)] and found.phases[1].portrait.continuum
