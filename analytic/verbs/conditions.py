@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import sympy
 
@@ -22,15 +23,14 @@ from analytic.models.polynomials import is_zero
 from analytic.models.rounding import rule_digits
 from analytic.models.states import first_share, runs, state
 from analytic.progress import report
-from analytic.proofs.claims.bounds import Conditions, conditions
-from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at
+from analytic.proofs.claims.bounds import conditions
+from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at, sounding_alike
 from analytic.proofs.claims.solutions import Solution, Solver, stable_when
-from analytic.proofs.claims.stability import settles
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.families import require_model
 from analytic.signs.sign_oracle import Probe, step_of_K, whole_K
-from analytic.signs.syntax import ALWAYS, Property, Undefined, Unsettled
+from analytic.signs.syntax import ALWAYS, Property, StateTerm, Undefined, Unsettled
 
 Outcome = TypeVar("Outcome")
 MAX_SECONDS = 120
@@ -83,16 +83,12 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
     for learner in getattr(model, "kinds", [model]):
         if isinstance(learner, Model) and learner.grammars[2:] and not isinstance(learner.K, int):
             raise InputError("stability among many grammars needs a whole K. Give one, as in K=2.")
-    shares, is_uniform = named_state(model, at), str(at).strip().lower() == "uniform"
-    if is_uniform and isinstance(model, Model) and (summed := _by_sums(model, shares, name)):
+    is_uniform = str(at).strip().lower() == "uniform" and isinstance(model, Model)
+    if is_uniform and (summed := _by_sums(cast(Model, model), _shares(model, at, "at"), name)):
         return summed
-
-    def work() -> tuple[Conditions, bool]:
-        is_next = is_uniform and settles(model, shares)
-        return stable_when(model, shares, shortest, name, is_next), is_next
-
-    found, is_next = _in_time(model, work)
-    return Condition(**vars(found), model=model, at=shares, solve_for=name, is_next=is_next)
+    own = named_state(model, at, "at")
+    found = _in_time(model, lambda: stable_when(model, own.shares, shortest, name, own.is_next))
+    return Condition(**vars(found), model=model, at=own.shares, solve_for=name, is_next=own.is_next)
 
 
 def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condition | None:
@@ -117,7 +113,23 @@ def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condit
     return replace(own, condition=sums.condition(), is_solved=name is None, stretches=tuple(ranges))
 
 
-def named_state(model: Description, at: Any, label: str = "at") -> tuple[Expr, ...]:
+def named_state(model: Description, at: Any, label: str) -> StateTerm:
+    """The state that a user names. `uniform` is the symmetric state if learners do not keep equal
+    shares, but hear the next ones as the same. One arbitrary point tells whether that is so."""
+    shares = _shares(model, at, label)
+    if str(at).strip().lower() == "uniform" and isinstance(model, Model):
+        with suppress(LangdynError, Unsettled):
+            own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * step_of_K(model))
+            equal = tuple(map(model.number, shares))
+            return StateTerm(shares, sounding_alike(own, equal) not in (None, equal))
+    return StateTerm(shares)
+
+
+def _arbitrary(model: Description) -> dict[str, Fraction]:
+    return placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
+
+
+def _shares(model: Description, at: Any, label: str) -> tuple[Expr, ...]:
     """A state as `start` is written, whose shares may also be expressions in the parameters."""
     names, is_paired = model.share_names, set(model.simplices) == {2}
     items = re.split("[,;]", at) if isinstance(at, str) else at
@@ -151,7 +163,7 @@ def named_state(model: Description, at: Any, label: str = "at") -> tuple[Expr, .
 
 def _check_rounding(model: Description, share: Expr) -> None:
     """Refuse a share that is fixed but for the rule's rounding, even at arbitrary parameters."""
-    values = placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
+    values = _arbitrary(model)
     try:
         if model.has_open_K:
             model = model.subs(K=5 * step_of_K(model))

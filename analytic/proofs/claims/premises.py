@@ -5,7 +5,6 @@ Bounds cannot show that a point is a model, or that two things are equal, as the
 
 from collections.abc import Mapping
 from contextlib import suppress
-from fractions import Fraction
 
 from analytic.algebra.intervals import End, Range
 from analytic.errors import LangdynError
@@ -16,7 +15,7 @@ from analytic.models.kept_states import KeepsStates
 from analytic.proofs.claims.exclusions import Exclusions
 from analytic.proofs.claims.judge import Judge, shapes_of
 from analytic.signs.families import TheoremsAlone, require_model
-from analytic.signs.sign_oracle import Probe, faces
+from analytic.signs.sign_oracle import Probe, faces, whole_K
 from analytic.signs.syntax import (
     ALWAYS,
     Atom,
@@ -35,6 +34,9 @@ from analytic.signs.syntax import (
     truth,
 )
 from analytic.systems.families.domain import holds_throughout
+from analytic.systems.families.family import Family
+
+Ranges = Mapping[str, tuple[End, End]]
 
 
 def is_closed_short(model: Description, claim: Claim) -> bool:
@@ -46,20 +48,11 @@ def is_closed_short(model: Description, claim: Claim) -> bool:
     return shares <= {ZERO, ONE} and not has_counts(claim)
 
 
-def keeps_states(model: Description, box: Mapping[str, tuple[End, End]]) -> bool:
+def keeps_states(model: Description, box: Ranges) -> bool:
     """True only if typed formulas of several variables keep their domain throughout a closed box.
     The sign oracle does not check that."""
     typed = [own for own in model.conditions() if isinstance(own, KeepsStates)]
     return all(c.is_evident(box) or holds_throughout(c, box) for c in typed)
-
-
-def fixed_shares(model: Description) -> list[Fraction]:
-    """Those of 0, 1/2 and 1 that the form shows to be fixed at all values of the parameters."""
-    if model.is_at_limit or model.simplices != (2,):
-        return []
-    form = form_of(model)
-    facts = form.always_learns(1), form.is_symmetric(), form.always_learns(0)
-    return [Fraction(place, 2) for place, holds in enumerate(facts) if holds]
 
 
 def _is_plain(claim: Claim) -> bool:
@@ -76,14 +69,8 @@ def _holds(plain: Claim, probe: Probe) -> bool:
 class Premises:
     """The box is closed, and the assumption fails outside it."""
 
-    def __init__(
-        self,
-        model: Description,
-        assumption: Claim,
-        box: Mapping[str, tuple[Fraction, Fraction]],
-        K: int | None,
-    ) -> None:
-        self._model, self._box, self._K = model, box, K
+    def __init__(self, model: Description, assumption: Claim, box: Ranges) -> None:
+        self._model, self._box, self._K = model, box, whole_K(model)
         self._parts, self._conditions = list(conjuncts(assumption)), model.conditions()
         #: Signs cannot be had of functions. Bounds must then show that the closed box has models.
         self._bounded = [] if model.is_rational else self._conditions
@@ -121,7 +108,7 @@ class Premises:
         if is_several and has_counts(atom):
             return None
         if not model.is_rational and not _is_plain(atom):
-            lines = map(Number, fixed_shares(model))
+            lines = map(Number, [] if is_several else Family(model, budget=-1).lines)
             return any(atom == Property(line, "fixed") for line in lines) or None
         is_short = is_several or is_closed_short(model, atom)
         family = shapes_of(model, closed=True) if is_short else TheoremsAlone(model)

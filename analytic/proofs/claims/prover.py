@@ -15,7 +15,7 @@ of the map. That covers more points than there are models, so a failed leap refu
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ from functools import partial
 from itertools import chain, islice, product
 from typing import NamedTuple, Protocol
 
-from analytic.algebra.intervals import End, Range, united
+from analytic.algebra.intervals import Range, united
 from analytic.algebra.real import Real
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, Undecided, listing
 from analytic.forms.reading import form_of
@@ -48,7 +48,7 @@ from analytic.proofs.claims.judge import (
     holds_at,
     shapes_of,
 )
-from analytic.proofs.claims.premises import Premises, is_closed_short, keeps_states
+from analytic.proofs.claims.premises import Premises, Ranges, is_closed_short, keeps_states
 from analytic.proofs.claims.surveyed import Segment, Surveyor, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
@@ -93,7 +93,6 @@ _NO_MODEL = PointOutcome.LEFT_OUT, None
 
 #: A value for each free parameter, and for the share if the claim names it.
 Values = Mapping[str, Fraction]
-Ranges = Mapping[str, tuple[End, End]]
 
 
 class Conclusion(NamedTuple):
@@ -155,8 +154,8 @@ class Prover:
     #: The proved lists of fixed points and of bifurcations.
     counter: Counter
     surveyor: Surveyor
-    #: The one route of a brief proof, which gives up where that does not settle the claim.
-    only: "Route | None" = None
+    #: Whether to give up where a theorem or the list of bifurcations does not settle the claim.
+    is_brief: bool = False
 
     def __post_init__(self) -> None:
         #: The values of K that are proved, and what could not be settled, with the reason.
@@ -222,9 +221,8 @@ class Prover:
         terms += model.values.values()
         if not all(map(_is_short, terms)):
             return None
-        if (online := form_of(model).automaton) and online.switches and not online.teachers:
-            return replace(self, only=Prover._by_theorems)
-        return scaling_of(model, *model.free) and replace(self, only=Prover._along)
+        is_switch = (online := form_of(model).automaton) and online.switches and not online.teachers
+        return replace(self, is_brief=True) if is_switch or scaling_of(model, *model.free) else None
 
     def search(self, points: Iterable[tuple[int | None, Values]]) -> Iterator[Conclusion]:
         """Yield a refutation, if the claim fails at one of these guesses, each with its K."""
@@ -275,7 +273,7 @@ class Prover:
             # where the assumption lets it in.
             is_settled = False
             with suppress(Unsettled):
-                is_settled = self._has_shapes and self._decompose(shapes_of(self.model), K, K)
+                is_settled = self._has_shapes and self._decompose(shapes_of(self.model), K)
             if not is_settled:
                 if not isinstance(error, NoModel):
                     raise
@@ -286,16 +284,16 @@ class Prover:
         except Unsettled as error:
             self._left.append(f"K = {K}: {error}")
             return
-        size, self._rounding = whole_K(model), None
+        self._rounding = None
         try:
             if not self.domain:
-                self._evaluate(model, K, size)
-            elif not self._without_cells(model, K, size):
+                self._evaluate(model, K)
+            elif not self._without_cells(model, K):
                 for values in self.suspects:
                     self._try(K, values)
                 if not self._has_shapes:
                     raise Unsettled(_NO_ROUTE)
-                if not self._decompose(shapes_of(model), K, size):
+                if not self._decompose(shapes_of(model), K):
                     reason = "bounds on a power or a failed check leave it open"
                     raise self._rounding or Unsettled(reason)
         except (Unsettled, LimitError, Undecided) as error:
@@ -310,26 +308,26 @@ class Prover:
             raise Unsettled(f"the rule holds {min(names)} at some K only")
         return model
 
-    def _evaluate(self, model: Description, K: int | None, size: int | None) -> None:
+    def _evaluate(self, model: Description, K: int | None) -> None:
         """Settle the claim where nothing is free, so that there is only one point."""
         try:
             answer = holds_at(model, {}, self.claim, self.assumption, self.counter, True)
         except Undefined as reason:
-            self._exclusions.add(faces(model, {}, size)[0], first_sentence(reason))
+            self._exclusions.add(faces(model, {}, whole_K(model))[0], first_sentence(reason))
             return
         if answer is False:
             raise _Refuted(_EVALUATED, {}, K)
         self._has_point |= bool(answer)
 
-    def _without_cells(self, model: Description, K: int | None, size: int | None) -> bool:
+    def _without_cells(self, model: Description, K: int | None) -> bool:
         """Whether the claim is settled without multiplying the map out. Raises `Unsettled` if that
         fails, and cells are out of reach too."""
-        if self.only:
-            if form_of(model).expansion_work() < _QUICK_CELLS or not self.only(
-                self, model, K, size
-            ):
+        if self.is_brief:
+            route = self._by_theorems if form_of(model).automaton else self._along
+            if form_of(model).expansion_work() < _QUICK_CELLS or not route(model, K):
                 raise Unsettled("the brief route is not the best one")
             return True
+        size = whole_K(model) or 0
         routes = [self._surveyed, self._unexpanded, self._boxed]
         if self._has_shapes and not is_closed_short(model, self._both):
             is_listed = len(self.domain) == 1 and not calls_in(self._both)
@@ -338,27 +336,27 @@ class Prover:
         failure = None
         for route in routes:
             try:
-                if route(model, K, size):
+                if route(model, K):
                     return True
             except (Unsettled, LimitError, Undecided) as error:
                 failure = failure or error
-                if len(model.free) > 1 and (size or 0) > _PLANE_K[2]:
+                if len(model.free) > 1 and size > _PLANE_K[2]:
                     break
         if failure is None:
             return False
         most = EXPANDED_K if self._has_counts else _PLANE_K[2]
-        is_far = len(model.free) > 1 and (size or 0) > most
+        is_far = len(model.free) > 1 and size > most
         if is_far or not self._has_shapes or form_of(model).expansion_work() > MAX_EXPANSION:
             raise failure
         return False
 
-    def _by_theorems(self, model: Description, K: int | None, size: int | None) -> bool:
+    def _by_theorems(self, model: Description, K: int | None) -> bool:
         with suppress(Unsettled, LimitError):
-            is_large = self._is_line and (size or 0) > _PLANE_K[0]
-            return is_large and self._decompose(TheoremsAlone(model), K, size)
+            is_large = self._is_line and (whole_K(model) or 0) > _PLANE_K[0]
+            return is_large and self._decompose(TheoremsAlone(model), K)
         return False
 
-    def _surveyed(self, model: Description, K: int | None, size: int | None) -> bool:
+    def _surveyed(self, model: Description, K: int | None) -> bool:
         """Whether a theorem or the list of bifurcations settles the claim. Where cells are quick
         they are preferred."""
         if len(model.free) != 1 or len(self.domain) != 1 or rule_digits(model):
@@ -366,41 +364,41 @@ class Prover:
         if self._has_shapes and self._has_counts:
             if form_of(model).expansion_work() < _QUICK_CELLS:
                 return False
-            if self._by_theorems(model, K, size):
+            if self._by_theorems(model, K):
                 return True
         elif self._has_shapes:
             has_property = any(isinstance(atom, Property) for atom in atoms(self._both))
-            if (size or 0) <= EXPANDED_K or not has_property:
+            if (whole_K(model) or 0) <= EXPANDED_K or not has_property:
                 return False
             is_short = is_closed_short(model, self._both)
-            if (self._unexpanded if is_short else self._by_theorems)(model, K, size):
+            if (self._unexpanded if is_short else self._by_theorems)(model, K):
                 return True
         elif any(call.function != "abs" for call in calls_in(self._both)):
             return False
         try:
-            self._along(model, K, size)
+            return self._along(model, K)
         except InputError as error:
             if not self._has_shapes:
                 raise
             raise Unsettled(str(error)) from None
-        return True
 
-    def _boxed(self, model: Description, K: int | None, size: int | None) -> bool:
+    def _boxed(self, model: Description, K: int | None) -> bool:
         """Whether subdivision proves the claim, where cells would be slow or cannot be had."""
-        if rule_digits(model):
-            return False
-        is_small = (size or 0) <= (EXPANDED_K if len(self.domain) == 1 else _PLANE_K[0])
-        if (self._has_shapes and is_small) or not (self._has_counts or shares_in(self._both)):
+        size = whole_K(model) or 0
+        is_small = self._has_shapes and size <= (
+            _PLANE_K[0] if len(self.domain) > 1 else EXPANDED_K
+        )
+        if is_small or rule_digits(model) or not (self._has_counts or shares_in(self._both)):
             return False
         from analytic.proofs.claims.boxed import BoxSearch, box_of, inner_point
 
         box, is_brief = box_of(model, self.domain, self.assumption), False
-        if self._has_shapes and (size or 0) <= _PLANE_K[1]:
+        if self._has_shapes and size <= _PLANE_K[1]:
             # The corners of the whole domain are mostly tangencies, which only cells settle.
-            box, is_brief = None if box == self.domain else box, (size or 0) <= _PLANE_K[0] + 2
+            box, is_brief = None if box == self.domain else box, size <= _PLANE_K[0] + 2
         if box is None:
             return False
-        premises = Premises(model, self.assumption, box, size)
+        premises = Premises(model, self.assumption, box)
         try:
             search = BoxSearch(model, self.claim, self.assumption, box, premises.known)
             exclusions = premises.left_out(self.domain, deepcopy(self._exclusions))
@@ -441,7 +439,7 @@ class Prover:
                 whole = {other: Real.of(values[other]) for other in point}
                 raise _Refuted(found.conclusion.method, whole, K) from None
 
-    def _along(self, model: Description, K: int | None, size: int | None) -> bool:
+    def _along(self, model: Description, K: int | None) -> bool:
         """Settle the claim from the list of bifurcations, or raise `Unsettled`."""
         (name,), settled, doubts = model.free, [], []
         for piece in pieces(model, self.claim, self.assumption, self.surveyor):
@@ -494,18 +492,17 @@ class Prover:
             piece.interval, PointOutcome.of(answer) if is_open and piece.is_point else None
         )
 
-    def _unexpanded(self, model: Description, K: int | None, size: int | None) -> bool:
+    def _unexpanded(self, model: Description, K: int | None) -> bool:
         """Whether the closed form of the map proves the claim at a large K."""
-        if size is None or size <= EXPANDED_K or not self._has_shapes:
+        if (whole_K(model) or 0) <= EXPANDED_K or not self._has_shapes:
             return False
-        try:
-            return self._decompose(shapes_of(model, closed=True), K, size)
-        except (Unsettled, LimitError):
-            return False
+        with suppress(Unsettled, LimitError):
+            return self._decompose(shapes_of(model, closed=True), K)
+        return False
 
-    def _decompose(self, family: Shapes, K: int | None, size: int | Range | None) -> bool:
-        """Whether the claim holds on every cell. False means that it seemed to fail somewhere, but
-        that putting the numbers into the model did not bear this out."""
+    def _decompose(self, family: Shapes, K: int | None, beyond: Range | None = None) -> bool:
+        """Whether the claim holds on every cell, at one K or at all in a range `beyond`. False
+        means that it seemed to fail somewhere, but that the model itself did not bear this out."""
         exclusions, leads = deepcopy(self._exclusions), 0
         met: list[Probe] = []
         cited: set[str] = set()
@@ -519,7 +516,7 @@ class Prover:
                 seen[-1].append((probe, PointOutcome.LEFT_OUT))
                 raise
             except Unsettled:
-                if probe.face.open or not self.only:
+                if probe.face.open or not self.is_brief:
                     raise
                 # A theorem's premise often fails at an end, which is a single model.
                 values = {name: probe.face.pinned[name] for name in self.domain}
@@ -528,7 +525,7 @@ class Prover:
             cited.update(judge.cited)
             return answer
 
-        for face in faces(family.model, self.domain, size):
+        for face in faces(family.model, self.domain, beyond or K or whole_K(family.model)):
             seen.append([])
             for probe, answer in exclusions.watch(face, verdict):
                 if answer:
@@ -540,7 +537,7 @@ class Prover:
             # Slices of the face are run too, to put what is left out into words.
             seen[-1] = [pair for pair in seen[-1] if pair[0].face is face]
         # Where each K is cheap, a few more of them may say exactly which are left out.
-        is_early = not self.domain and isinstance(size, tuple) and size[0] < _LEAPS[-1]
+        is_early = not self.domain and beyond is not None and beyond[0] < _LEAPS[-1]
         if leads or (exclusions.is_vague and is_early):
             return False
         if rule_digits(family.model):
@@ -622,7 +619,3 @@ class Prover:
         if answer is False:
             raise _Refuted(method, {name: Real(value) for name, value in values.items()}, K)
         return bool(answer)
-
-
-#: Tries to settle the claim for a model, given the K to report and the model's whole K.
-Route = Callable[[Prover, Description, int | None, int | None], bool]

@@ -261,18 +261,6 @@ def at_state(model: Description, state: Sequence[Expr], closed: bool, is_next: b
     return (_Settled if is_next else _Alone)(model, state)
 
 
-def settles(model: Description, state: Sequence[Expr]) -> bool:
-    """Whether the next state differs from this one, and yet sounds the same to learners."""
-    if not isinstance(model, Model):
-        return False
-    own = _Alone(model, state)
-    try:
-        change = [a - b for a, b in zip(own.local.value, own.state, strict=True)]
-    except Unsettled:
-        return False
-    return any(change) and not any(own.heard(change))
-
-
 class StateShapes(Shapes, Shape):
     """The maps of a model of several variables, of which a claim asks only about whole states."""
 

@@ -14,10 +14,10 @@ from analytic.models.description import Description
 from analytic.models.expression import Expr, Number
 from analytic.models.states import State
 from analytic.proofs.claims.judge import census_of
-from analytic.proofs.claims.premises import fixed_shares
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
 from analytic.proofs.fixed_points.records import Portrait
 from analytic.systems.families.domain import Domain
+from analytic.systems.families.family import Family
 
 
 def points_of(model: Description) -> Portrait:
@@ -35,7 +35,10 @@ def survey_of(
     (name,), phases = model.free, []
     narrowed = model if model.free[name] == (low, high) else model.subs(**{name: (low, high)})
     found: Any = bifurcations(narrowed, name)
-    lines = [*fixed_shares(model), *_fixed_states(model, states, low, high)]
+    is_line = model.simplices == (2,) and not model.is_at_limit
+    lines = (
+        Family(model, budget=-1).lines if is_line else [*_fixed_states(model, states, low, high)]
+    )
     for phase in found.phases:
         with suppress(Undecided):
             points = phase.outline()

@@ -17,7 +17,7 @@ from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, NotApplicable, quoted
-from analytic.guides.counterexamples import Domain, first_points, further_points, placed
+from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic, Expr, Number, Power, Product, Sum, Symbol, total
 from analytic.models.model import Model
@@ -26,10 +26,9 @@ from analytic.models.polynomials import univariate
 from analytic.models.ranges import REAL, UNIT, is_range, two_ends, whole_span
 from analytic.models.signs import Throughout
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
-from analytic.proofs.claims.judge import sounding_alike
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
-from analytic.signs.sign_oracle import step_of_K, whole_K
+from analytic.signs.sign_oracle import step_of_K
 from analytic.signs.syntax import (
     ALWAYS,
     Claim,
@@ -38,7 +37,6 @@ from analytic.signs.syntax import (
     SignTest,
     StateReader,
     StateTerm,
-    Unsettled,
     atoms,
     calls_in,
     names_in,
@@ -194,20 +192,10 @@ def _of_several(model: Description, claim: str, assume: str | None, K: list[str]
 
 
 def _state(model: Description, text: str) -> StateTerm:
-    """As for `stability`, `uniform` is the symmetric state where learners do not keep equal shares
-    but hear the next ones as the same. One arbitrary point tells whether the model is like that."""
+    # This loads SymPy, which a claim that names no state does not wait for.
     from analytic.verbs.conditions import named_state
 
-    shares = named_state(model, text, "state")
-    if text.strip().lower() == "uniform" and isinstance(model, Model):
-        values = placed(model.free, [Fraction(3 + k, 17 + 6 * k) for k in range(len(model.free))])
-        with suppress(LangdynError, Unsettled):
-            own, equal = (
-                model.subs(**values, K=whole_K(model) or 2),
-                tuple(map(model.number, shares)),
-            )
-            return StateTerm(shares, sounding_alike(own, equal) not in (None, equal))
-    return StateTerm(shares)
+    return named_state(model, text, "state")
 
 
 def _parsed(

@@ -114,7 +114,7 @@ def doubtful(model, claim, assume):
     claim, assumption = (parse_claim(text, [*model.free, "x"]) for text in (claim, assume))
     domain = {**model.free, **({"x": (Fraction(0), Fraction(1))} if "x" in assume.split() else {})}
     box = box_of(model, domain, assumption)
-    known = Premises(model, assumption, box, model.sole_learner.K).known
+    known = Premises(model, assumption, box).known
     return BoxSearch(model, claim, assumption, box, known).doubtful(lambda point: None, True)
 
 
@@ -149,7 +149,7 @@ def test_a_slope_that_reaches_1_does_not_show_attraction():
     assert slope == 1 and bend > 0
     model = an.Population(an.Cue(K=100, threshold="1/400"), fitness=[[100, 1], [1, 1]])
     claim, assumption = (parse_claim(t, ["p"]) for t in ("attracts(0)", "0 < p**2 <= 1/10000"))
-    known = Premises(model, assumption, model.free, 100).known
+    known = Premises(model, assumption, model.free).known
     assert BoxSearch(model, claim, assumption, model.free, known).doubtful(lambda point: None, True)
 
 
@@ -157,7 +157,7 @@ def test_a_count_that_bounds_merely_allow_does_not_meet_the_assumption():
     model = an.Bayes(K=30, noise=(0.36, 0.45), prior=(0.55, 0.7))
     assert len(an.fixed_points(model.subs(noise=0.36, prior=0.55))) == 1
     claim, assumption = (parse_claim(text, []) for text in ("count == 7", "count == 3"))
-    known = Premises(model, assumption, model.free, 30).known
+    known = Premises(model, assumption, model.free).known
     search = BoxSearch(model, claim, assumption, model.free, known)
     assert not search.doubtful(lambda point: None) and not search.has_point
 

@@ -119,7 +119,7 @@ def test_a_near_miss_is_not_settled(model, claim, assume):
     claim, assumption = (parse_claim(text, [*model.free, "x"]) for text in (claim, assume))
     share = {"x": (Fraction(0), Fraction(1))} if "x" in assume.split() else {}
     box = box_of(model, {**model.free, **share}, assumption)
-    known = Premises(model, assumption, box, None).known
+    known = Premises(model, assumption, box).known
     assert BoxSearch(model, claim, assumption, box, known).doubtful(lambda point: None, True)
 
 
