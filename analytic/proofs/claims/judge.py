@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from flint import arb
 
@@ -413,6 +413,8 @@ class _OfSeveral(_Solved):
         if not share.is_next and not self._fixes(system, state):
             return False
         kind = None if name == "fixed" else spectrum(system, state).stability
+        if kind == Stability.UNDECIDED:
+            kind = self._listed(state) or kind
         if kind == Stability.UNDECIDED or (name, kind) == ("attracts", Stability.MARGINAL):
             raise Unsettled("the stability of a fixed point could not be certified")
         return name in ("fixed", kind) or (name, kind) == ("attracts", Stability.STABLE)
@@ -425,9 +427,17 @@ class _OfSeveral(_Solved):
             signs = {balls.sign(a - b) for a, b in zip(system.step(shares), shares, strict=True)}
         if signs & {-1, 1} or signs == {0}:
             return signs == {0}
-        if state not in (getattr(point, "shares", point).rational for point in self._points):
+        if self._listed(state) is None:
             raise Unsettled("it could not be shown whether a state is fixed")
         return True
+
+    def _listed(self, state: State) -> Stability | None:
+        return next((p.stability for p in self._points if place_of(p) == state), None)
+
+
+def place_of(point: Any) -> Fraction | State | None:
+    """The share of a listed fixed point, or all its shares, if they are known to be fractions."""
+    return cast(Fraction | State | None, getattr(point, "shares", point).rational)
 
 
 def _degree(learner: Description) -> int:

@@ -49,7 +49,7 @@ from analytic.proofs.claims.judge import (
     shapes_of,
 )
 from analytic.proofs.claims.premises import Premises, Ranges, is_closed_short, keeps_states
-from analytic.proofs.claims.surveyed import Segment, Surveyor, pieces
+from analytic.proofs.claims.surveyed import Segment, Surveyor, has_many_grammars, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
 from analytic.signs.sign_oracle import Probe, faces, step_of_K, whole_K
@@ -368,7 +368,8 @@ class Prover:
                 return True
         elif self._has_shapes:
             has_property = any(isinstance(atom, Property) for atom in atoms(self._both))
-            if (whole_K(model) or 0) <= EXPANDED_K or not has_property:
+            is_small = (whole_K(model) or 0) <= EXPANDED_K and not has_many_grammars(model)
+            if is_small or not has_property:
                 return False
             is_short = is_closed_short(model, self._both)
             if (self._unexpanded if is_short else self._by_theorems)(model, K):
@@ -516,11 +517,11 @@ class Prover:
                 seen[-1].append((probe, PointOutcome.LEFT_OUT))
                 raise
             except Unsettled:
-                if probe.face.open or not self.is_brief:
+                if probe.face.open or (self._is_line and not self.is_brief):
                     raise
-                # A theorem's premise often fails at an end, which is a single model.
+                # A theorem or a formula often fails at a corner, which is a single model.
                 values = {name: probe.face.pinned[name] for name in self.domain}
-                return holds_at(family.model, values, self.claim, self.assumption)
+                return holds_at(self._at(K), values, self.claim, self.assumption, self.counter)
             seen[-1].append((probe, PointOutcome.of(answer)))
             cited.update(judge.cited)
             return answer

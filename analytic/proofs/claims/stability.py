@@ -48,6 +48,10 @@ _CORNERED = 3
 _RADIUS = "#radius"
 
 
+class _OnAJump(Undefined):
+    """The state has no Jacobian. Its neighbours are thrown a whole step away."""
+
+
 class AtState:
     """A program for the sign oracle: whether the state is stable, or None if it is not fixed."""
 
@@ -223,7 +227,7 @@ class _Communities(AtState):
     def slopes(self, probe: Probe) -> Iterator[Expr]:
         for shapes, heard in self._shapes.values():
             if (slope := shapes.shape(probe).slope(probe, heard)) is None:
-                raise Undefined("a learner's map jumps at this state")
+                raise _OnAJump("a learner's map jumps at this state")
             yield slope
 
     @cached_property
@@ -291,6 +295,11 @@ class StateShapes(Shapes, Shape):
                 return name in ("fixed", "stable", "attracts")
         except InputError as error:
             raise Unsettled(str(error)) from None
+        except _OnAJump:
+            return name == "unstable"
+        except Undefined as reason:
+            # A learner may be a model where its formula is 0/0.
+            raise reason if isinstance(self.model, Map) else Unsettled(str(reason)) from None
         if name == "stable" or not own.is_within(probe, or_on=True):
             return name == "unstable"
         if name == "attracts":

@@ -22,6 +22,7 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.models.description import Description
 from analytic.models.expression import Expr
+from analytic.models.model import Model
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.claims.exclusions import first_sentence
 from analytic.proofs.claims.judge import Judge, PointOutcome, shapes_of
@@ -31,16 +32,13 @@ from analytic.signs.sign_oracle import Ends, Probe, Row, along_line, faces, whol
 from analytic.signs.symbolic_maps import Shape
 from analytic.signs.syntax import ALWAYS, COUNT, Claim, StateTerm, Undefined, Unsettled, names_in
 
-#: A share, or all the shares of a state.
-Place = Fraction | tuple[Fraction | None, ...] | None
-
 
 class Situation(NamedTuple):
     """All that a claim can learn from a list about the fixed points at one value."""
 
     census: Census
     #: The stability of some shares, or whole states, that are fixed at every value.
-    lines: tuple[tuple[Place, Stability], ...] = ()
+    lines: tuple[tuple[object, Stability], ...] = ()
 
 
 class Threshold(NamedTuple):
@@ -97,6 +95,11 @@ _AT_END = [((1, 1), (2, 1)), ((1, 0), (2, 1))]
 Surveyor = Callable[[Description, Fraction, Fraction], PhaseList]
 #: An outcome, and the reason if the point is left out.
 _Answer = tuple[PointOutcome | None, str | None]
+
+
+def has_many_grammars(model: Description) -> bool:
+    """Whether it is one learner with so many grammars that cells may be out of reach."""
+    return isinstance(model, Model) and len(model.grammars) > 4
 
 
 def pieces(
@@ -263,10 +266,6 @@ class _Line:
         return self._shapes.shape(probe)
 
 
-def _constant(probe: Probe, term: Expr) -> Fraction | None:
-    return probe.value(term).constant
-
-
 @dataclass(frozen=True)
 class _Listed(Shape):
     """The map in a situation. What that does not say is asked of the map's `own` shape."""
@@ -283,12 +282,7 @@ class _Listed(Shape):
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
         if self.situation is None:
             raise Unsettled("the fixed points are not known")
-        if isinstance(share, StateTerm):
-            place: Place = (
-                None if share.is_next else tuple(_constant(probe, x) for x in share.parts)
-            )
-        else:
-            place = _constant(probe, share)
+        place = share if isinstance(share, StateTerm) else probe.value(share).constant
         kind = dict(self.situation.lines).get(place)
         if kind is None or (name == "attracts" and kind == Stability.MARGINAL):
             return self.own().has(probe, name, share)

@@ -1,21 +1,26 @@
 """What `fixed_points` and `bifurcations` have proved, in the terms that the prover reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 from typing import Any, cast
 
+from analytic.algebra.cells_roots import Census
 from analytic.algebra.convert import in_one_variable
-from analytic.algebra.intervals import open_interval, roots_in
+from analytic.algebra.intervals import Interval, open_interval, roots_in
+from analytic.algebra.real import Real
 from analytic.errors import Undecided
 from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr, Number
+from analytic.models.expression import Number
 from analytic.models.states import State
-from analytic.proofs.claims.judge import census_of
-from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold
-from analytic.proofs.fixed_points.records import Portrait
+from analytic.proofs.claims.judge import census_of, place_of
+from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold, has_many_grammars
+from analytic.proofs.fixed_points.records import Portrait, Stability
+from analytic.signs.families import EXPANDED_K
+from analytic.signs.sign_oracle import whole_K
+from analytic.signs.syntax import Claim, StateTerm, Unsettled, has_counts, shares_in
 from analytic.systems.families.domain import Domain
 from analytic.systems.families.family import Family
 
@@ -26,27 +31,55 @@ def points_of(model: Description) -> Portrait:
     return cast(Portrait, fixed_points(model))
 
 
-def survey_of(
-    model: Description, low: Fraction, high: Fraction, states: Sequence[Expr] = ()
-) -> PhaseList:
-    """The list between two values. It follows those of the `states` that are always fixed."""
+def survey_of(model: Description, low: Fraction, high: Fraction, claim: Claim) -> PhaseList:
+    """The list between two values. It follows the shares, and those states that the claim names,
+    which are always fixed."""
     from analytic.verbs.bifurcations.verb import bifurcations
 
+    states = {term for term in shares_in(claim) if isinstance(term, StateTerm)}
+    if has_many_grammars(model) and not has_counts(claim):
+        if summed := _of_symmetric_state(model, states, low, high):
+            return summed
+        if (whole_K(model) or 0) <= EXPANDED_K:
+            raise Unsettled("the list of bifurcations is not the quickest route")
     (name,), phases = model.free, []
     narrowed = model if model.free[name] == (low, high) else model.subs(**{name: (low, high)})
     found: Any = bifurcations(narrowed, name)
-    is_line = model.simplices == (2,) and not model.is_at_limit
-    lines = (
-        Family(model, budget=-1).lines if is_line else [*_fixed_states(model, states, low, high)]
-    )
+    lines: dict[object, object] = dict(_fixed_states(model, states, low, high))
+    if model.simplices == (2,) and not model.is_at_limit:
+        lines = {share: share for share in Family(model, budget=-1).lines}
     for phase in found.phases:
         with suppress(Undecided):
             points = phase.outline()
-            places = ((getattr(p, "shares", p).rational, p.stability) for p in points if lines)
-            held = tuple(pair for pair in places if pair[0] in lines)
+            kinds: dict[object, Stability] = {place_of(p): p.stability for p in points if lines}
+            held = tuple((key, kinds[place]) for key, place in lines.items() if place in kinds)
             phases.append((phase.interval, Situation(census_of(points), held)))
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
     return PhaseList(list(map(_threshold, found.points)), phases, found.excluded, doubts)
+
+
+def _of_symmetric_state(
+    model: Description, states: set[StateTerm], low: Fraction, high: Fraction
+) -> PhaseList | None:
+    """Where the symmetric state of a large learner is stable. The phases hold no counts."""
+    from analytic.proofs.claims.symmetric import stretches, symmetric_sums
+
+    (name,), size = model.free, len(model.grammars)
+    sums = None if _has_borders(model, low, high) else symmetric_sums(model)
+    if not sums or states != {StateTerm((Number(Fraction(1, size)),) * size, sums.is_next)}:
+        return None
+    model.subs(**{name: (low + high) / 2})  # With no borders, this one model speaks for all.
+    (state,), phases = states, []
+    for start, stop, is_stable in stretches(sums.eigenvalues, (low, high)):
+        held = state, Stability.STABLE if is_stable else Stability.UNSTABLE
+        span = Interval(Real(start), Real(high if stop is None else stop))
+        phases.append((span, Situation(Census(0, 0), (held,))))
+    return PhaseList((), phases)
+
+
+def _has_borders(model: Description, low: Fraction, high: Fraction) -> bool:
+    """Whether a chance may reach 0 or 1 between these values."""
+    return bool(roots_in(open_interval(low, high), map(in_one_variable, Domain(model).borders())))
 
 
 def _threshold(event: Any) -> Threshold:
@@ -59,18 +92,18 @@ def _threshold(event: Any) -> Threshold:
 
 
 def _fixed_states(
-    model: Description, terms: Sequence[Expr], low: Fraction, high: Fraction
-) -> Iterator[State]:
-    """The same among the states that a claim names. Across a jump, or where a chance reaches 0, a
-    phase keeps only its counts, and so says nothing of any one state."""
+    model: Description, terms: set[StateTerm], low: Fraction, high: Fraction
+) -> Iterator[tuple[StateTerm, State]]:
+    """Those of the states that are always fixed, each with its shares. Across a jump, or where a
+    chance reaches 0, a phase keeps only its counts, and so says nothing of any one state."""
     if not terms or any(m.is_at_limit or form_of(m).moving_cut for m in learners_of(model)):
         return
-    if roots_in(open_interval(low, high), map(in_one_variable, Domain(model).borders())):
+    if _has_borders(model, low, high):
         return
     from analytic.proofs.claims.arms import is_always_fixed
 
-    for term in terms:
+    for term in (term for term in terms if not term.is_next):
         shares = list(map(model.resolve, term.parts))
         state = tuple(share.value for share in shares if isinstance(share, Number))
         if len(state) == len(shares) and is_always_fixed(model, (low + high) / 2, state):
-            yield state
+            yield term, state

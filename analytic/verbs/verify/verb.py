@@ -17,6 +17,7 @@ from analytic.algebra.intervals import finite_ends
 from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LangdynError, LimitError, NoModel, NotApplicable, quoted
+from analytic.forms.reading import learners_of
 from analytic.guides.counterexamples import Domain, first_points, further_points
 from analytic.models.description import Description, checked_model
 from analytic.models.expression import Algebraic, Expr, Number, Power, Product, Sum, Symbol, total
@@ -41,7 +42,6 @@ from analytic.signs.syntax import (
     calls_in,
     names_in,
     parse_claim,
-    shares_in,
 )
 from analytic.verbs.verify.lists import points_of, survey_of
 from analytic.verbs.verify.trials import Plan, run_trials
@@ -89,8 +89,7 @@ def verify(
     _check_exponents(model, Compound("and", (statement, assumption)))
     assumption, ranges = _in_rationals(assumption, ranges, hidden)
     plan, suspects = Plan(ranges, step_of_K(model)), list(first_points(ranges))
-    named = shares_in(Compound("and", (statement, assumption)))
-    lists = points_of, partial(survey_of, states=[s for s in named if isinstance(s, StateTerm)])
+    lists = points_of, partial(survey_of, claim=Compound("and", (statement, assumption)))
     prover = Prover(general, statement, assumption, ranges, sizes, suspects, plan, *lists)
     finding = _conclusion(prover, plan, seconds)
     point = finding.counterexample
@@ -243,7 +242,7 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
     """The model, and the values to check if its K is open. No values mean every K."""
     if K is None:
         return model, [] if model.has_open_K else None
-    if not isinstance(model.sole_learner, Model):
+    if not any(isinstance(learner, Model) for learner in learners_of(model)):
         raise InputError(f"{model.name} has no K. Leave it out.")
     is_list = isinstance(K, str) and ("," in K or is_range(K))
     values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K

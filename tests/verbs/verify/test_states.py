@@ -113,6 +113,26 @@ def test_uniform_is_the_symmetric_state_where_the_prior_is_not_level():
     assert verify(model, "stable(uniform) and not fixed(1/4, 1/4, 1/4, 1/4)", "0.3 < noise < 0.4")
 
 
+def test_a_state_on_a_jump_is_unstable():
+    model = an.Population(an.Bayes(prior=0.5, noise=0.1, K=math.inf), communities=2)
+    result = verify(model, "unstable(uniform) and stable(0)")
+    assert result and not result.excluded
+
+
+def test_communities_take_a_range_of_K():
+    model = an.Population(an.Batch(a=1), communities=2)
+    assert an.verify(model, "stable(1) iff b > 1/2", K="2..3").counterexample["K"] == 3
+
+
+@pytest.mark.slow
+def test_the_symmetric_state_of_27_grammars():
+    model = an.Regularity(concentration=1, K=6)
+    # The threshold is at a noise of 0.0925652.
+    assert verify(model, "stable(uniform)", "0.093 < noise < 1/2")
+    assert verify(model, "unstable(uniform)", "0.01 <= noise <= 0.092")
+    assert verify(model, "stable(uniform)", "0.092 < noise < 1/2").verdict == "refuted"
+
+
 def test_a_typed_map_that_may_leave_its_domain_is_not_passed_off_as_a_model():
     model = an.Map({"x": "r*x*(1 - x)", "y": "y/2"}, r="0..inf")
     result = verify(model, "stable(0, 0) iff r < 1")
