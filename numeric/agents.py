@@ -144,7 +144,7 @@ class TriggerAgents(Learners):
 
     def learn(self, point: int, heard: Ints, rng: np.random.Generator) -> Ints:
         parses, proposals = self.tables()
-        held: Ints = rng.integers(len(parses), size=len(heard[0]))
+        held: Ints = (rng.random(len(heard[0])) * len(parses)).astype(np.intp)
         for utterance in heard:
             failing = np.flatnonzero(~parses[held, utterance])
             present, rows = np.unique(held[failing], return_inverse=True)

@@ -134,3 +134,11 @@ def test_too_large_a_table_is_refused_with_its_size():
         an.LimitError, match=r"256 grammars.*3,247,943,160 count vectors.*smaller K"
     ):
         nm.step(smith(4, 4, K=20), np.full(256, 1 / 256))
+
+
+def test_a_seed_gives_trigger_learners_the_draws_of_the_first_release():
+    """A paper may cite a seeded run. The shares are those that version 0.1.0 gave."""
+    run = nm.simulate(
+        an.GibsonWexler(K=4), start=[1 / 8] * 8, generations=3, size=50, seed=1, agents=True
+    )
+    assert run.values.ravel()[-4:].tolist() == pytest.approx([0.12, 0.24, 0.02, 0.06])
