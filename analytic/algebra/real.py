@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
@@ -165,7 +166,7 @@ class Real:
             isinstance(self.source, Root) and self.source.coincides(other.source)
         ):
             return 0
-        for bits in _COMPARISON_BITS:
+        for bits in self._comparison_bits(other):
             if side := self._side(other, bits):
                 return side
             if self.ball(bits) == other.ball(bits):  # Only exact balls are equal.
@@ -177,6 +178,11 @@ class Real:
                     return 0
                 return next(s for b in balls.rising(bits, 1 << 40) if (s := self._side(other, b)))
         raise Undecided(f"two numbers near {self.decimal(10)} could not be told apart.")
+
+    def _comparison_bits(self, other: Real) -> Iterator[int]:
+        yield from _COMPARISON_BITS
+        if close := max(own.source.close_bits for own in (self, other) if own.source):
+            yield _COMPARISON_BITS[-1] + close
 
     def _side(self, other: Real, bits: int) -> int | None:
         with balls.precision(bits + 8):

@@ -23,6 +23,11 @@ from analytic.algebra.dyadic import ZERO
 class Source(ABC):
     """A real number that can be enclosed as tightly as one likes. It pickles."""
 
+    @property
+    def close_bits(self) -> int:
+        """How many binary places a different number is expected to share with it, if any are."""
+        return 0
+
     @abstractmethod
     def ball(self, bits: int) -> arb:
         """An enclosure with relative error under 2^-bits."""

@@ -22,6 +22,32 @@ from analytic.proofs.fixed_points.records import Stability
 _MAX_RECTANGLES = 2_000
 
 
+def _chances(model: Description) -> list[fmpq_mpoly]:
+    """Those of leaving grammar 1 and of entering it, at each end, and that of starting with it.
+    There are none unless the learner has two states, and they are polynomials."""
+    if (chances := form_of(model).switches) is None:
+        return []
+    entries = (*chances.leave, *chances.enter, chances.guess)
+    pairs = [quotient(entry, ("x", *model.free)) for entry in entries]
+    is_whole = all(bottom.is_constant() for _, bottom in pairs)
+    return [top / bottom for top, bottom in pairs] if is_whole else []
+
+
+def can_only_fold(model: Description, span: Interval) -> bool:
+    """True only for a learner of two states whose map never falls, and so has no flip, and each of
+    whose ends is fixed always or never. Only a multiple fixed point can then be a bifurcation."""
+    if not (chances := _chances(model)):
+        return False
+    A0, A1, B0, B1, guess = chances
+    rising = (1 - A0 - B0, 1 - A1 - B1, B1 - B0, A0 - A1)
+    if not all(p.is_zero() or evident_sign(p, {1: hull(span)}) == 1 for p in rising):
+        return False
+    # f(0) = 0 needs B = 0 there, and that a first guess of grammar 1 is never kept.
+    ends = ((B0, guess * (1 - A0)), (A1, (1 - guess) * (1 - B1)))
+    touching = (in_one_variable(kept if moved.is_zero() else moved) for moved, kept in ends)
+    return not roots_in(span, touching)
+
+
 def never_bifurcates(model: Description, span: Interval) -> bool:
     """True only if no fixed point collides, flips or touches an end, at any finite K.
 
@@ -34,26 +60,10 @@ def never_bifurcates(model: Description, span: Interval) -> bool:
     so x > 1/2, and K·d·y/λ <= K·σ·λ^(K - 1)/(2x) < 1. As H'/H >= 1/y, H·λ^K rises there, and
     f' < 1. That also holds if d = 0, and at a fixed end, unless f is the identity.
     """
-    chances = form_of(model).switches
-    if chances is None or not isinstance(model, Model):
+    if not can_only_fold(model, span):
         return False
-    K, (name,) = model.finite_K(), model.free
-    pairs = [
-        quotient(entry, ("x", name)) for entry in (*chances.leave, *chances.enter, chances.guess)
-    ]
-    if not all(bottom.is_constant() for _, bottom in pairs):
-        return False
-    A0, A1, B0, B1, guess = (top / bottom for top, bottom in pairs)
-    # A map that never falls has no flip.
-    rising = (1 - A0 - B0, 1 - A1 - B1, B1 - B0, A0 - A1)
-    if not all(p.is_zero() or evident_sign(p, {1: hull(span)}) == 1 for p in rising):
-        return False
-    # f(0) = 0 needs B = 0 there, and that a first guess of grammar 1 is never kept.
-    ends = ((B0, guess * (1 - A0)), (A1, (1 - guess) * (1 - B1)))
-    if roots_in(
-        span, (in_one_variable(kept if moved.is_zero() else moved) for moved, kept in ends)
-    ):
-        return False
+    assert isinstance(model, Model)
+    K, (A0, A1, B0, B1, guess) = model.finite_K(), _chances(model)
     # A learner that never leaves one grammar has a concave map, or the mirror image of one. If it
     # moves the far end, it crosses the diagonal once, from above.
     for ways, other in (((A0, A1), (B0, guess)), ((B0, B1), (A1, 1 - guess))):

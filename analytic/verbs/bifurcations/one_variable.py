@@ -27,6 +27,7 @@ from analytic.proofs.bifurcations.elimination import (
     by_elimination,
     elimination_work,
 )
+from analytic.proofs.bifurcations.favoured import by_bends
 from analytic.proofs.bifurcations.findings import Bifurcation, Findings, Kind, RangeSurvey
 from analytic.proofs.bifurcations.powers import by_powers
 from analytic.proofs.bifurcations.scaling import by_scaling, scaling_of
@@ -106,6 +107,10 @@ def _by_best_method(model: Description, span: Interval, effort: float, may_scan:
         return Findings()
     if (f := family.form.typed) is not None and (found := by_powers(f, family.name, span)):
         return found
+    if community and not community.is_neutral and model.is_algebraic:
+        is_large = family.form.expansion_work() > _QUICK_EXPANSION
+        if is_large and (found := by_bends(community, span)):
+            return found
     if may_scan and family.exact is None and _is_quicker_to_scan(family):
         return by_guesses(family, span, scan(family, span))
     return _finite_findings(family, span, effort)

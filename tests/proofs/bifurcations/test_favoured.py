@@ -1,0 +1,56 @@
+"""Folds of trigger learners with a fitness, against elimination and against the map itself."""
+
+from fractions import Fraction
+
+import mpmath
+import pytest
+
+import analytic as an
+from analytic.algebra.intervals import open_interval
+from analytic.forms.reading import community_of
+from analytic.proofs.bifurcations.elimination import by_elimination
+from analytic.proofs.bifurcations.favoured import by_bends
+from analytic.systems.families.family import Family
+
+
+@pytest.mark.parametrize(
+    ("learner", "fitness"),
+    [
+        (an.TLA(b="1/10", K=8), [1, "1/2"]),
+        (an.TLA(a="4/5", K=9), [3, 1]),
+        (an.TLA(b="1/2", K=8, teachers=4), [[2, 1], [1, 3]]),
+        (an.TLA(b="1/5", K=5), [[2, 1], [1, 3]]),
+    ],
+    ids=str,
+)
+def test_the_folds_are_those_of_elimination(learner, fitness):
+    model, span = an.Population(learner, fitness=fitness), open_interval(0, 1)
+    found, exact = by_bends(community_of(model), span), by_elimination(Family(model).exact, span)
+    told = (
+        sorted((e.value.decimal(25), e.at.decimal(25), e.kind) for e in own.events)
+        for own in (found, exact)
+    )
+    assert exact.events and next(told) == next(told)
+
+
+def test_two_folds_that_agree_to_twenty_digits():
+    """The fitness that fixes what is heard has a formula, whose extremes are the folds."""
+    a, b, K = Fraction(37, 100), Fraction(21, 100), 60
+    found = an.bifurcations(
+        an.Population(an.TLA(a=a, b=b, K=K), fitness=[1, "w"]), "w=1/10..5", digits=45
+    )
+    assert found.complete and [len(phase.portrait) for phase in found.phases] == [1, 3, 1]
+
+    def fitness(h):
+        kept = (37 * h + 21 * (1 - h)) / 100
+        rest = 63 * h / 100 / (1 - kept)
+        x = rest + (0.5 - rest) * kept**K
+        return x / (1 - x) * (1 - h) / h
+
+    with mpmath.workdps(120):
+        for fold in found:
+            x, w = (mpmath.mpf(own.decimal(45)) for own in (fold.at, fold.value))
+            heard = x / (x + w * (1 - x))
+            sides = [fitness(heard + step) - w for step in (-1e-4, 1e-4)]
+            assert abs(fitness(heard) - w) < 1e-43 and sides[0] * sides[1] > 0
+    assert found[0].value.decimal(20) == found[1].value.decimal(20)
