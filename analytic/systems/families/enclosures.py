@@ -318,6 +318,9 @@ class CommunityFamily(FamilyBounds):
         own = self._learner
         return own if self._form.is_neutral else CommunityFamily(own, self._form, ONE)
 
+    def is_one_way(self) -> bool:
+        return not self._form.names and self._learner.is_one_way()
+
     def touches(self) -> list[Real] | None:
         return self._learner.touches()
 

@@ -54,3 +54,13 @@ def test_two_folds_that_agree_to_twenty_digits():
             sides = [fitness(heard + step) - w for step in (-1e-4, 1e-4)]
             assert abs(fitness(heard) - w) < 1e-43 and sides[0] * sides[1] > 0
     assert found[0].value.decimal(20) == found[1].value.decimal(20)
+
+
+@pytest.mark.slow
+def test_a_fold_beside_an_end_is_found_with_a_fitness():
+    model = an.Population(an.Cue(K=1000, threshold="0.41", teachers=5), fitness=["1.3", 1])
+    found = an.bifurcations(model, "p", digits=10)
+    (fold,), step = found, Fraction(1, 10**7)
+    near = round(fold.value.bounds[0] / step) * step
+    counts = [len(an.fixed_points(model.subs(p=near + side), digits=8)) for side in (-step, step)]
+    assert found.complete and counts == [1, 3]
