@@ -207,8 +207,8 @@ def _arms_on_line(events: Sequence[Threshold], before: Situation, after: Situati
             ways = [way for way in ways if way[0] != wrong[0] and way[1] != wrong[1]]
         choices.append(ways)
     found = set()
-    for ways in product(*choices):
-        left, right = ([sum(way[side][k] for way in ways) for k in (0, 1)] for side in (0, 1))
+    for turned in product(*choices):
+        left, right = ([sum(way[side][k] for way in turned) for k in (0, 1)] for side in (0, 1))
         if all(before.census[k] - left[k] == after.census[k] - right[k] for k in (0, 1)):
             found.add(Census(left[0] + right[0], left[1] + right[1]))
     return found

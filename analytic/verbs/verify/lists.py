@@ -15,6 +15,7 @@ from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
 from analytic.models.expression import Number
 from analytic.models.states import State
+from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.claims.judge import census_of, place_of
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold, has_many_grammars
 from analytic.proofs.fixed_points.records import Portrait, Stability
@@ -46,7 +47,8 @@ def survey_of(model: Description, low: Fraction, high: Fraction, claim: Claim) -
     narrowed = model if model.free[name] == (low, high) else model.subs(**{name: (low, high)})
     found: Any = bifurcations(narrowed, name)
     lines: dict[object, object] = dict(_fixed_states(model, states, low, high))
-    if model.simplices == (2,) and not model.is_at_limit:
+    is_asked = shares_in(claim) or any(event.kind != Kind.FOLD for event in found.points)
+    if is_asked and model.simplices == (2,) and not model.is_at_limit:
         lines = {share: share for share in Family(model, budget=-1).lines}
     for phase in found.phases:
         with suppress(Undecided):
