@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from flint import arb
+from flint import arb, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.convert import height_bits, to_fraction
@@ -69,7 +69,7 @@ class FormulaCurve(SubdividedCurve):
             start = simplified(start)
             return Jet(ball_of(start), ball_of(1 - start), slope_at_zero(self._parts[0]))
         jet = Jet(*(ball_of(part, x=y) for part in self._parts))
-        if all(part.is_finite() for part in jet) or not (y.upper() > 0 and y < 1):
+        if all(part.is_finite() for part in jet) or not (y.mid() >= 0 and y < 1):
             return jet
         values, slopes = self.over(y.lower().max(arb(0)), y.upper())
         if y > 0:
@@ -86,6 +86,9 @@ class FormulaCurve(SubdividedCurve):
         if shares.low.is_zero():
             beside = Beside(shares.high, {})
             slopes &= beside.bounds(beside.germ(self._parts[2]))
+        elif shares.low == shares.high:
+            # A span holds only the slopes that exist. At a corner it must take in both sides.
+            slopes = span(self._parts[2], {"x": Span.of(shares.low * arb(1, (1, -ctx.prec)))})
         ends = [span(self._parts[0], {"x": Span.of(end)}) for end in (shares.low, shares.high)]
         if slopes.sign:
             return values & Span.of(*(e.low for e in ends), *(e.high for e in ends)), slopes
