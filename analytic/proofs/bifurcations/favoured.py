@@ -76,7 +76,7 @@ def by_bends(community: CommunityForm, span: Interval) -> Findings | None:
     events: list[Bifurcation] = []
     with balls.precision(_BITS), suppress(Undecided):
         for is_mirrored in (False, True):
-            events += _Search(_Half(name, steps, chances, is_mirrored)).folds(span)
+            events += _HalfSearch(_Half(name, steps, chances, is_mirrored)).folds(span)
         return Findings(sorted(events, key=lambda event: event.value))
     return None
 
@@ -191,7 +191,7 @@ class _Half(FieldsOnly):
         doubted = [own for own in self._factors[1] if not _has_sign(_bounds(own, ranges))]
         is_simple = (_has_sign(_bounds(own, ranges)) for own in (L, L.derivative(0)))
         return not doubted or (
-            all(Q % own == 0 for own in doubted) and _bounds(N, ranges)[0] > 0 and any(is_simple)
+            not any(Q % own for own in doubted) and _bounds(N, ranges)[0] > 0 and any(is_simple)
         )
 
     def is_regular(self, *boxes: Sequence[arb]) -> bool:
@@ -202,7 +202,7 @@ class _Half(FieldsOnly):
     def is_fold(self, point: Sequence[arb]) -> bool:
         """Whether a regular solution is one. As Q = -L·λⁿ there, no factor of Q is 0."""
         Q, L, N, D = self._parts
-        needed = L, N, D, D - N, *(own for own in self._factors[1] if Q % own != 0)
+        needed = L, N, D, D - N, *(own for own in self._factors[1] if Q % own)
         return all(balls.sign(on_balls(own, self._place(point))) for own in needed)
 
     def depth(self, point: Sequence[arb]) -> int:
@@ -228,7 +228,7 @@ def _has_sign(first: _Ends, second: _Ends = _NONE, size: _Ends = _NONE) -> bool:
 
 
 @dataclass
-class _Search:
+class _HalfSearch:
     """The search of one half. It raises `Undecided` unless it accounts for everything."""
 
     half: _Half
@@ -248,7 +248,7 @@ class _Search:
                 continue
             if not (point[0] < 0 and self.half.is_fold(point)):
                 raise Undecided("a multiple fixed point was not shown to be a fold.")
-            at, value = (Real(source=_Coordinate(self.half, zero, axis)) for axis in (0, 1))
+            at, value = (Real(source=_FoldValue(self.half, zero, axis)) for axis in (0, 1))
             if value in span:
                 yield Bifurcation(value, Kind.FOLD, at)
 
@@ -289,7 +289,7 @@ class _Search:
 
 
 @dataclass(frozen=True, eq=False)
-class _Coordinate(Computed):
+class _FoldValue(Computed):
     """The share at a fold, if `axis` is 0, or else the value of the parameter."""
 
     half: _Half

@@ -142,8 +142,8 @@ def _in_communities(
     low, high = sorted([side * reach[0], side * reach[-1]])
     name = "_".join(["cut", *model.parameters])
     rule = Step(Parameter(name, domain=(low - 1, high + 1)))
-    sliding = {cut.model: cut.model.with_learner(TallyLearner(frozen.weights, rule))}
-    general = PopulationForm(model, model.values).with_learners(sliding)
+    sliding = cut.model.with_learner(TallyLearner(frozen.weights, rule))
+    general = PopulationForm(model, model.values).with_learners({cut.model: sliding})
     totals = doubtful_totals(
         general, name, range(low, high + 1, form.totals.step), len(form.totals)
     )

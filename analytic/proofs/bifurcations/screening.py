@@ -13,7 +13,8 @@ from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.krawczyk_batch import BatchKrawczyk, stabilities
 from analytic.algebra.subdivide import subdivide
 from analytic.models.description import Description
-from analytic.systems.families.boxes import InBox, step_of, turnover_of
+from analytic.systems.families.box_values import InBox
+from analytic.systems.families.boxes import step_of, turnover_of
 
 #: The limit on the boxes of one search, and how many are bounded at once.
 MAX_BOXES, _ROWS = 100_000, 128

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise, product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -108,11 +108,10 @@ class SeveralVariables(Route):
             else StateBifurcation(event.value, event.kind, None, event.degree)
             for event in found.events
         )
+        portraits = [cast(Any, own.portrait) for own in found.stretches]
         phases = tuple(
-            Phase(
-                own.interval, own.sample, replace(own.found, model=model.subs(**{name: own.sample}))
-            )
-            for own in found.stretches
+            Phase(own.interval, own.sample, replace(listed, model=model.subs(**{name: own.sample})))
+            for own, listed in zip(found.stretches, portraits, strict=True)
         )
         gaps, missed = (tuple(found.excluded), tuple(found.unresolved)), tuple(self._missed)
         return StateBifurcations(model, name, whole, points, phases, *gaps, self.period, missed)
@@ -185,7 +184,8 @@ def _searched_ends(model: Description, span: Interval) -> tuple[Fraction, Fracti
         return inner
     borders, ends = list(map(in_one_variable, Region(model).borders())), []
     for side, end in enumerate((span.low, span.high)):
-        near = Interval(*map(Real, end.refine(12).bounds))
+        below, above = end.refine(12).bounds
+        near = Interval(Real(below), Real(above))
         is_safe = first <= near.low and near.high <= last and not roots_in(near, borders)
         ends.append(hull(near)[side] if is_safe and not model.is_at_limit else inner[side])
     return ends[0], ends[1]
@@ -330,7 +330,7 @@ def _listed(survey: Survey, whole: Interval, digits: int) -> list[StateBifurcati
                 value = listed[-1].value
             else:
                 survey.doubts.append(near)
-        at = shares[0] if general.dimension == 1 else None
+        at = shares[0] if len(shares) == 2 else None
         is_clear = survey.family.period == 1 and not any(value in doubt for doubt in survey.doubts)
         copies = survey.copies(event) if is_clear else None
         proof = survey.family, event

@@ -42,8 +42,8 @@ def bifurcations(
 
 
 def _route_of(model: Description, period: int, digits: int) -> Route:
-    """A cycle is a fixed point with a variable for each of its generations."""
-    if model.dimension * period == 1:
+    """Cycles are fixed points of several generations, and take the same search as states do."""
+    if model.dimension == 1 and period == 1:
         return OneVariable(digits)
     # Loading the search in several variables would slow every command for one.
     from analytic.verbs.bifurcations.several import SeveralVariables
