@@ -130,11 +130,11 @@ def test_a_verb_chooses_between_one_variable_and_several_once():
         for module, function in functions("analytic.verbs")
         for node in ast.walk(function)
         if isinstance(node, ast.Compare) and choice.search(ast.unparse(node))
-        if not module.startswith("analytic.verbs.bifurcations")
     )
     assert choosers == {
         ("fixed_points", "fixed_points"): 1,
         ("cycles", "cycles"): 1,
+        ("bifurcations.verb", "_route_of"): 1,
         ("orbit", "orbit"): 1,
         ("limit", "limit"): 1,
         ("conditions", "stability"): 1,

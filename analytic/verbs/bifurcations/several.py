@@ -149,7 +149,7 @@ class SeveralVariables(Route):
         with np.errstate(all="ignore"):
             survey.doubts += [span] * (not _search(survey))
             widths = (float(doubt.high) - float(doubt.low) for doubt in survey.doubts)
-            if model.dimension > 1 and max(widths, default=0) > (high - low) / 32:
+            if max(widths, default=0) > (high - low) / 32:
                 seeds, missed = (
                     ([], _confirm(survey, self.traced()))
                     if self.traced
@@ -243,7 +243,7 @@ def _follow(
     for value in seeds:
         found = portrait(value)
         states = (
-            [c.points[0] for c in found]
+            [(x, x.complement) if isinstance(x := c.points[0], Real) else x for c in found]
             if family.period > 1
             else [f[0].shares for f in found.families]
         )

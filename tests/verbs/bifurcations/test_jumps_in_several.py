@@ -13,6 +13,7 @@ from scipy.stats import binom
 import analytic as an
 from analytic.errors import LimitError
 from analytic.proofs.bifurcations import jumps
+from analytic.verbs.bifurcations import several
 
 t = an.Parameter("t")
 THREE = [["9/10", "1/20", "1/20"], ["1/30", "14/15", "1/30"], ["1/20", "1/20", "9/10"]]
@@ -181,3 +182,10 @@ def test_a_jump_has_no_state_in_any_format(cli):
 def test_too_many_families_are_refused_at_once():
     with pytest.raises(LimitError, match="limit is 64"):
         an.bifurcations(pair(an.Bayes(prior="0.6", K=400, select="map")), "noise")
+
+
+def test_cycles_of_one_variable_are_followed_where_the_search_gives_out(monkeypatch):
+    monkeypatch.setattr(several, "_search", lambda survey: False)
+    found = an.bifurcations(an.Map("r*x*(1 - x)"), "r=3.2..3.6", period=2, digits=10)
+    assert not found.complete
+    assert [(float(b), b.kind) for b in found] == [(pytest.approx(1 + 6**0.5), "flip")]
