@@ -25,7 +25,7 @@ from analytic.algebra.convert import in_one_variable, to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.intervals import Interval, open_interval, roots_in
 from analytic.algebra.real import Real
-from analytic.errors import InputError
+from analytic.errors import InputError, Undecided
 from analytic.models.polynomials import univariate
 from analytic.models.states import runs
 from analytic.proofs.bifurcations.findings import Kind
@@ -234,7 +234,7 @@ class Survey:
                 bounds.within, bounds.cover = wider.meet(first), None if number else cover
                 bounds.cleared = Intervals.joined([bounds.cleared, *self._cleared[test]])
                 share = (4 if number < 2 or len(bounds.cleared) else 1) / (1 + len(regions))
-                if not coarse and any(point.is_inside(region) for point in self._stuck):
+                if not coarse and any(point.is_inside(wider) for point in self._stuck):
                     share /= 64
                 found = _searched(bounds, min(share, self.effort / _EFFORT))
                 self.effort -= found.boxes * bounds.cost
@@ -264,8 +264,10 @@ class Survey:
         return Intervals.of([[*row[:-1], 0, row[-1]] for row in rows])
 
     def _certified(self, test: Test, box: Intervals) -> Iterator[Event]:
-        guesses = self.guide(self.family, test, box)
-        return filter(None, (certified(self.family, guess) for guess in guesses))
+        for guess in self.guide(self.family, test, box):
+            with suppress(Undecided):
+                if event := certified(self.family, guess):
+                    yield event
 
     def _place(self, event: Event) -> Intervals:
         return placed(self.family, event.entries(), event.point()[-1])

@@ -244,7 +244,7 @@ class _Forms:
         self._terms = terms.reshaped(*expansions.terms.low.shape)
 
     def on(self, boxes: Intervals) -> Callable[[Order], Intervals]:
-        is_known = np.isfinite(boxes.width).all(-1, keepdims=True)[:, None]
+        is_known = np.isfinite(boxes.width[:, None]).all(-1, keepdims=True)
         tau, in_z = (boxes[:, -1] - self._middle) / self._radius, self._expansions.on(boxes[:, :-1])
         near, far = (
             powers_of(own, _LAST) for own in (tau - self._centre, Intervals.of(tau.magnitude))

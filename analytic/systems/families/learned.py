@@ -149,6 +149,10 @@ class Tallied(FieldsOnly):
         (a, b), (_, low, high), bits = order, self._parameter, ctx.prec
         if a + b > 3 or not (x.is_finite() and t > to_ball(low) and t < to_ball(high)):
             return arb.nan()
+        if a < 2 and (x < 0 or x > 1):
+            end = arb(int(x > 1))
+            terms = (self.in_balls((a + j, b), end, t) * (x - end) ** j for j in range(3 - a))
+            return sum((own / math.factorial(j) for j, own in enumerate(terms)), arb(0))
         share, value = min(max(_middle(x), Fraction(0)), Fraction(1)), _middle(t)
         size, reach = self._reach(share, value)
         step, inwards = Fraction(1, 1 << bits), -1 if 2 * share > 1 else 1
@@ -286,6 +290,15 @@ class _Ranges:
         return FamilyJet(*self._bounds.jet(self._wide, self._closed.positions))
 
     @cached_property
+    def _turn(self) -> Intervals:
+        """A bound on F differentiated twice in x and once in t, by Markov's inequality: on [0, 1],
+        the slope of a polynomial of degree n is at most 2n² times its greatest size."""
+        whole = Intervals(self._wide.low * 0, self._wide.low * 0 + 1)
+        slopes = FamilyJet(*self._bounds.jet(whole, self._closed.positions)).xt / self._closed.pace
+        most = up(slopes.magnitude * float(2 * self._n**2))
+        return self._unless_open(Intervals(-most, most))
+
+    @cached_property
     def _graph(self) -> list[Intervals]:
         return [own[self._rows] for own in self._bounds.graph(self._wide, self._positions)]
 
@@ -315,7 +328,11 @@ class _Ranges:
             return d * np.nan
         if b:
             own = self._unless_open((self._jet.xt if a else self._jet.t) / self._closed.pace)
-            return own.arranged(lambda ends: np.where(is_beyond, np.nan, ends))
+            if not is_beyond.any():
+                return own
+            bend = self._turn * d
+            more = bend if a else (self._unless_open(self._jet.xt / self._closed.pace) + bend) * d
+            return own + more.arranged(lambda ends: np.where(is_beyond, ends, 0))
         own = self._inside(a)
         if a == 2 or not is_beyond.any():
             return own

@@ -9,6 +9,7 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
+from flint import arb
 
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
@@ -113,6 +114,17 @@ def test_the_pieces_of_a_fixed_learner_hold_its_derivatives(learner):
         assert ((found.low <= exact) & (exact <= found.high)).all()
         assert (found.width[width < 1e-8] < 1e-4 * (1 + abs(exact).max())).all()
         f = f.diff()
+
+
+def test_a_learner_has_a_slope_in_the_parameter_just_outside_the_shares():
+    # With one cue in 12, F = 1 - (1 - p·x)^12 goes on below 0 as 12·p·x - 66·(p·x)².
+    own, p = Tallied(an.Cue(threshold="1/12", K=12), "p"), 0.17
+    x = np.array([-1e-9, -1e-4, -0.02])
+    for a, exact in enumerate([12 * x - 132 * p * x**2, 12 - 264 * p * x]):
+        with np.errstate(all="ignore"):
+            found = own.in_floats((a, 1), Intervals.of(x), Intervals.of(x * 0 + p))
+        assert ((found.low <= exact) & (exact <= found.high)).all() and found.width[0] < 1e-2
+        assert float(own.in_balls((a, 1), arb(x[2]), arb(p))) == pytest.approx(exact[2], rel=1e-9)
 
 
 def test_one_teacher_never_bifurcates():
