@@ -24,6 +24,8 @@ OPPOSED = "x + x*(1 - x)*((x - 1/4)**2 - (t**2 - 1/2)/99)*((x - 3/4)**2 + (t**2 
 CORNER = an.Population(an.Cue(p=1, threshold="1/2", K=2), communities=2)
 #: Equal shares have the eigenvalue 1 at q = (4 + 5a)/(6 + 3a), which is 13/15.
 THREE = an.Nowak(n=3, a="1/2")
+#: Both eigenvalues at (0, 0) are t. Two edges and the diagonal each gain a point past t = 1.
+RIVALS = [f"t*{a}*(1 - 3*{a}/5 - {b}*(1 - {a})/5)" for a, b in ("xy", "yx")]
 #: The eigenvalues at (1/2, 1/2) are r/4 and r/12.
 SMOOTH = [f"1/(1 + exp(-r*(2*{a} + {b} - 3/2)/3))" for a, b in ("xy", "yx")]
 
@@ -41,8 +43,17 @@ def verify(model, claim, assume=None):
         (CORNER, "4*mixing == 1", 2, 1),
         (DIALECTS, "8*mixing == 1", 5, 2),
         (THREE, "15*q == 13", 4, 3),
+        (an.Map(RIVALS, variables="x,y", t="1/2..3/2"), "t == 1", 1, 0),
     ],
-    ids=["together", "opposed", "opposed on a line", "corner", "pitchforks", "symmetry-breaking"],
+    ids=[
+        "together",
+        "opposed",
+        "opposed on a line",
+        "corner",
+        "pitchforks",
+        "symmetry-breaking",
+        "edges",
+    ],
 )
 def test_the_counts_at_a_bifurcation(monkeypatch, model, value, count, stable):
     monkeypatch.setattr(judge, "_MOST_SOLUTIONS", 0)
