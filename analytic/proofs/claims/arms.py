@@ -5,6 +5,10 @@ Its critical eigenvalue crosses the unit circle. So one of them is stable if the
 which means that no other eigenvalue repels, and otherwise no arm is. Where branches meet, each
 further branch is a regular zero of the blown-up equations of `branches/events.py`, followed along
 r. That gives an arm for r > 0 and one for r < 0, which count if they stay in the domain.
+
+An arm may set out along a face that the map does not keep. The shares that the face lacks then
+solve a contraction that keeps them from being negative, if the point is calm. Otherwise the arm may
+lie on either side of the face.
 """
 
 from collections.abc import Iterator, Sequence
@@ -59,16 +63,17 @@ class _Branch(NamedTuple):
     attracts: tuple[bool, bool]
 
 
-def arms_of(family: StateFamily, event: Event) -> Census | None:
+def arms_of(family: StateFamily, event: Event) -> list[Census]:
     """How many arms end in this one point, on both sides together, and how many of them are
-    stable. The point must be the only one near it with an eigenvalue on the unit circle."""
+    stable. One of the answers is right, and there are none if nothing is known. The point must be
+    the only one near it with an eigenvalue on the unit circle."""
     for bits in (BITS, 4 * BITS):
         try:
             with balls.precision(bits):
                 return _arms(family, event, bits)
         except Undecided:
             continue
-    return None
+    return []
 
 
 def is_always_fixed(model: Description, sample: Fraction, state: Sequence[Fraction]) -> bool:
@@ -86,7 +91,7 @@ def is_always_fixed(model: Description, sample: Fraction, state: Sequence[Fracti
     return False
 
 
-def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
+def _arms(family: StateFamily, event: Event, bits: int) -> list[Census]:
     point, entries, kind = event.point(bits), event.entries(bits), event.kind
     outer, many = event.outer, 1
     if kind in (Kind.SYMMETRY_BREAKING, Kind.FLIP) and outer != event.flat:
@@ -97,20 +102,20 @@ def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
     is_calm = _is_calm(family.on(family.whole) or (), place, event.critical.test, many)
     absent = [u for u, entry in enumerate(entries) if not balls.sign(entry)]
     # The inner flat may reach past the border that holds the point, as a diagonal does a corner.
-    loose = [u for u in absent if not entries[u].is_zero()]
+    loose = [u for u in absent if _moves(event.flat, u)]
     corner = _corner(family, event.flat, absent, point) if loose else None
     if corner and kind == Kind.TRANSCRITICAL:
         own = certified(family, Candidate(Test.ONE, corner, outer, [float(point[-1])]))
         is_same = own and own.zero.home[-1].contains(point[-1])
-        return _arms(family, own, bits) if own and is_same else None
+        return _arms(family, own, bits) if own and is_same else []
     if kind in (Kind.FOLD, Kind.FLIP, Kind.NEIMARK_SACKER):
-        return Census(2, int(is_calm))
+        return [Census(2, int(is_calm))]
     if kind == Kind.DEGENERATE or not (sides := across(family, event.flat, outer)):
-        return None
+        return []
     branches = _scalar(sides, point) if many > 1 else [_simple(sides, event, point)]
-    stable = [True, False]
+    stable, doubtful = [True, False], 0
     for direction, attracts in branches:
-        change = _change(outer, sides, direction)
+        change, holder = _change(outer, sides, direction), outer
         if many > 1 and any(balls.sign(arb(change[u])) is None for u in absent):
             # Balls cannot show that an entry stays 0. But if the map keeps the flat that a simple
             # direction adds to the inner one, a branch lies in that flat.
@@ -118,13 +123,19 @@ def _arms(family: StateFamily, event: Event, bits: int) -> Census | None:
             exact = _change(outer, sides, short)
             line = Flat.spanned(event.flat.origin, [*event.flat.axes, exact])
             if all(map(arb.contains, direction, short)) and across(family, event.flat, line):
-                change = exact
+                change, holder = exact, line
         # A mirrored branch moves along the inner flat only with r², so the step across decides.
         if loose and not (sides.is_mirrored and all(_sign(arb(change[u])) for u in loose)):
-            return None
-        moves = {_sign(arb(change[u])) for u in absent}
-        stable += [own for way, own in zip((1, -1), attracts, strict=True) if -way not in moves]
-    return Census(len(stable), is_calm * sum(stable))
+            return []
+        moves = {_sign(arb(change[u])) for u in absent if _moves(holder, u)}
+        arms = [own for way, own in zip((1, -1), attracts, strict=True) if -way not in moves]
+        stable += arms
+        doubtful += len(arms) * (0 in moves and not is_calm)
+    return [Census(len(stable) - out, is_calm * sum(stable)) for out in range(doubtful + 1)]
+
+
+def _moves(flat: Flat, entry: int) -> bool:
+    return any(axis[entry] for axis in flat.axes)
 
 
 def _corner(family: StateFamily, inner: Flat, absent: list[int], point: Sequence[arb]) -> Flat:
@@ -172,11 +183,13 @@ def _is_calm(ratios: Sequence[Ratio], point: Sequence[arb], test: Test, many: in
         rest = arb_poly([-jacobian.det(), 1]) ** (len(ratios) - 2)
     else:
         rest = jacobian.charpoly() // arb_poly([-test.value, 1]) ** many
-    if len(ratios) > 3 or not (_sign(rest(1)) and _sign(rest(-1))):
+    # Jury's conditions for a degree of at most 2. None is needed after one that fails.
+    margins = [_sign(rest(1)), _sign(rest(-1)) * (-1) ** rest.degree()]
+    if rest.degree() == 2 and min(margins) > 0:
+        margins.append(_sign(1 - rest[0]))
+    if len(ratios) > 3 or 0 in margins:
         raise Undecided("another eigenvalue may be on the unit circle.")
-    *last, _ = rest.coeffs()
-    shifts = [[int(j == i + 1) for j in range(len(last))] for i in range(len(last) - 1)]
-    return not last or _is_inside(arb_mat([*shifts, [-c for c in last]]))
+    return min(margins) > 0
 
 
 def _simple(sides: Across, event: Event, point: Sequence[arb]) -> _Branch:

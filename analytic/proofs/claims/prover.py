@@ -596,6 +596,9 @@ class Prover:
 
         A count of fixed points must also agree with the list of them that the model itself gives.
         """
+        around = {name: point[name].refine(12).bounds for name in family.model.free}
+        if not keeps_states(family.model, around):
+            return False
         again = Probe(probe.face, probe.point)
         judge = Judge(family.shape, again, self.claim, self.assumption, exact=True)
         if judge.verdict() is not False:

@@ -49,9 +49,9 @@ class Threshold(NamedTuple):
     #: The share, if there is one variable and it is known to be rational.
     share: Fraction | None = None
     #: With several variables: how many points it stands for, and how many arms and stable arms
-    #: end in each. Both are None where they are not proved.
+    #: may end in each. Both are empty where they are not proved.
     copies: int | None = None
-    arms: Callable[[], Census | None] = lambda: None
+    arms: Callable[[], Sequence[Census]] = tuple
 
 
 class PhaseList(NamedTuple):
@@ -183,14 +183,16 @@ def _at_event(
 
 
 def _arms_in_several(events: Sequence[Threshold]) -> set[Census]:
-    """The arms of all these together, if they are known."""
-    count = stable = 0
+    """The arms that all these may have together, if they are known."""
+    totals = {Census(0, 0)}
     for event in events:
-        if not event.copies or (arms := event.arms()) is None:
+        if not (copies := event.copies):
             return set()
-        count += event.copies * int(arms.roots)
-        stable += event.copies * arms.falling
-    return {Census(count, stable)}
+        totals = {
+            Census(total.roots + copies * own.roots, total.falling + copies * own.falling)
+            for total, own in product(totals, event.arms())
+        }
+    return totals
 
 
 def _arms_on_line(events: Sequence[Threshold], before: Situation, after: Situation) -> set[Census]:

@@ -1,0 +1,54 @@
+"""Claims that turn on the border of a domain, or on whether a point is a model at all."""
+
+import pytest
+
+import analytic as an
+
+#: x = 0 meets x = u at u = 0. The other fixed values of x are 3/4 and 1.
+CROSSING = "x + x*(1 - x)*({u} - x)*(3/4 - x)"
+#: y = 1 is always fixed. The other solution is y = -x²/(1 - x²), which is a share only at x = 0.
+REPELLING = "1 - (1 - y)**2*(1 - x**2)"
+ROOT = "t**2 - 1/2"
+
+
+def verdict(model, claim, assume=None):
+    return an.verify(model, claim, assume=assume, timeout=None).verdict
+
+
+@pytest.mark.parametrize("z", ["z*(1 + z)/2", "z**2"])
+def test_a_branch_that_touches_the_domain_from_outside_adds_no_arm(z):
+    # Each of z = 0 and z = 1 has (0, 0), (0, 1), (3/4, 1) and (1, 1).
+    model = an.Map({"x": CROSSING.format(u="t - 1"), "y": REPELLING, "z": z}, t="9/10..11/10")
+    assert verdict(model, "count == 7", "t == 1") == "refuted"
+    assert verdict(model, "count == 8", "t == 1") == "proved"
+
+
+def test_the_phases_tell_whether_a_lone_arm_is_in_the_domain(monkeypatch):
+    monkeypatch.setattr("analytic.proofs.claims.judge._MOST_SOLUTIONS", 0)
+    model = an.Map({"x": CROSSING.format(u="t - 1"), "y": REPELLING}, t="9/10..11/10")
+    assert verdict(model, "count == 4 and stable_count == 1", "t == 1") == "proved"
+
+
+@pytest.mark.parametrize(
+    ("others", "count", "stable"),
+    [
+        ({"y": "y/2 + x**2/4"}, 3, 1),
+        ({"y": "y/2 + x/4"}, 3, 1),
+        # At (0, 0, 0) the other two eigenvalues are both 0.
+        ({"y": "y**2", "z": "z**2"}, 12, 1),
+    ],
+    ids=str,
+)
+def test_a_branch_along_the_border_at_an_irrational_value(others, count, stable):
+    model = an.Map({"x": CROSSING.format(u=ROOT), **others}, t="0.6..0.8")
+    claim = f"count == {count} and stable_count == {stable}"
+    assert verdict(model, claim, "2*t**2 == 1") == "proved"
+
+
+@pytest.mark.slow
+def test_an_irrational_counterexample_must_be_a_model():
+    # The origin is marginal only at r² = 50. From about r = 4.6 on, x leaves [0, 1].
+    formulas = {"x": "x/2 + r*x**2*(1 - x)", "y": "r**2/50*y*(1 - y)"}
+    assert verdict(an.Map(formulas, r="0..inf"), "not marginal(0, 0)") != "refuted"
+    formulas["y"] = "r**2/2*y*(1 - y)"
+    assert verdict(an.Map(formulas, r="0..inf"), "not marginal(0, 0)", "r < 2") == "refuted"
