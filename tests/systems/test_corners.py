@@ -35,3 +35,11 @@ def test_a_ball_whose_middle_is_below_zero_keeps_its_image():
     share = arb(-0.009, 0.01)
     after, _ = curve_of(an.Map("sqrt(x^2) - x/2")).step([share, 1 - share])
     assert not after.is_finite() or (after.contains(0) and after.contains(0.0004))
+
+
+def test_a_falling_map_lists_its_fixed_point_at_a_corner():
+    # At x = 1/4 the learners hear 3x/(3x + 1 - x) = 1/2, from which they learn 1/4.
+    learner = an.Map("1/4 - (sqrt((x - 1/2)^2) + 2*(x - 1/2))/8")
+    found = an.fixed_points(an.Population(learner, fitness=[3, 1]))
+    assert [(point.rational, point.multiplier) for point in found] == [(0.25, None)]
+    assert found.complete and "undecided" in str(found)

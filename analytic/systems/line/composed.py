@@ -73,6 +73,10 @@ class Composed(SubdividedCurve):
         return orbit[-1] if orbit else None
 
     def simple_crossing(self, point: Real, left: int, right: int) -> Crossing:
+        # A falling map has one fixed point whatever its slope, so that may lie at a corner.
+        jets = (self.jet(point, bits) for bits in (128, 8192))
+        if self.direction == -1 and not any(jet.slope.is_finite() for jet in jets):
+            return Crossing(point, None, None, left, right)
         orbit = None if point.rational is None else self._orbit(point.rational)
         exact = [curve for curve in self.curves if isinstance(curve, Quotient)]
         if orbit is None or len(exact) < len(self.curves):
