@@ -9,6 +9,7 @@ entry of d held at 1, and to divide the equations of u by r. That leaves only th
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, reduce
 from operator import mul
 from typing import Any, NamedTuple
@@ -234,15 +235,34 @@ class Event(Enclosed):
             if self.shares is not None:
                 shares = [share.top(*short) / share.bottom(*short) for share in self.shares]
             return Real(near[-1]), tuple(map(to_fraction, shares))
-        state: Point = self
-        if self.shares is None and not self.flat.axes:
-            state = tuple(map(to_fraction, self.flat.origin))
+        state = self._corner() or self
         if (polynomial := self._eliminated()) is None:
             return Real(None, _Threshold(self)), state
         if polynomial.total_degree() == 1:
             constant, slope = in_one_variable(polynomial).coeffs()
             return Real(to_fraction(-constant / slope)), state
         return root_equal_to(_Threshold(self), integer_multiple(in_one_variable(polynomial))), state
+
+    def _corner(self) -> tuple[Fraction, ...] | None:
+        """The state, if the entries that seem to be 0 leave one point, and it is shown to be that.
+
+        That point must be fixed at every t. It is then the only fixed point in any box around it
+        on which the Jacobian of the equations is regular."""
+        (*v, t), fixed = self.point(), self.critical.fixed
+        face = self.flat.where([-1 if x.contains(0) else u for u, x in enumerate(self.entries())])
+        if face is None or face.axes:
+            return None
+        corner, last = [face.origin[u] for u in self.flat.pivots], self.critical.M[0][0].context()
+        line = [*(last.constant(z) for z in corner), last.gens()[-1]]
+        with balls.precision(BITS):
+            box = [*(x.union(arb(z)) for x, z in zip(v, corner, strict=True)), t]
+            slopes = [[value_at(h.derivative(k), box) for k in range(len(v))] for h in fixed]
+            if any(h.compose(*line) for h in fixed) or (v and not balls.sign(determinant(slopes))):
+                return None
+        if self.shares is None:
+            return tuple(map(to_fraction, face.origin))
+        pairs = [(g.top.compose(*line), (g.top - g.bottom).compose(*line)) for g in self.shares]
+        return None if any(map(all, pairs)) else tuple(Fraction(bool(top)) for top, _ in pairs)
 
     def _eliminated(self) -> fmpq_mpoly | None:
         """An irreducible polynomial in t that vanishes here. A resultant of polynomials that

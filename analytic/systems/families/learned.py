@@ -22,7 +22,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from itertools import product
-from operator import mul
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -59,12 +59,53 @@ def formula_of(learner: Description, name: str) -> Expr | None:
         return form.typed
     if form.automaton and form.switches and not form.automaton.teachers:
         leave, enter = ((1 - x) * low + x * high for low, high in form.switches[:2])
-        rate = tidied(leave + enter)
-        rest = enter / rate
-        return rest + (form.switches[2] - rest) * (1 - rate) ** form.automaton.model.finite_K()
+        rate, guess = tidied(leave + enter), form.switches[2]
+        series = Geometric(form.automaton.model.finite_K(), 0, tidied(1 - rate))
+        return guess + tidied(enter - guess * rate) * series
     own = Tallied(learner, name)
     parameter = Symbol(name) if learner.free else ZERO
     return Learned(own, (0, 0), x, parameter) if form.tally and own.bounds else None
+
+
+@dataclass(frozen=True, repr=False)
+class Geometric(Opaque):
+    """A derivative of 1 + r + ... + r^(n - 1), over the factorial of its order.
+
+    The sum is found by doubling n. Its closed form is 0/0 where a learner never switches."""
+
+    n: int
+    order: int
+    r: Expr
+
+    @property
+    def parts(self) -> tuple[Expr, ...]:
+        return (self.r,)
+
+    def partial(self, place: int) -> Expr:
+        return (self.order + 1) * replace(self, order=self.order + 1)
+
+    def substitute(self, values: Mapping[str, Expr]) -> Expr:
+        return replace(self, r=shortened(self.r.substitute(values)))
+
+    def hidden(self) -> Expr:
+        r = tidied(hidden(self.r))
+        return Number(Fraction(self.order < self.n)) if r == ZERO else Symbol(f"S{self.n, self.order, r}")
+
+    def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
+        r, size = self.r.evaluate(values, number), self.order + 1
+
+        def times(a: list[Any], b: list[Any]) -> list[Any]:
+            """The product of two power series in a change of r."""
+            return [reduce(add, map(mul, a[k::-1], b)) for k in range(size)]
+
+        zero, one = (r * 0 + number(Fraction(k)) for k in (0, 1))
+        series, step = [one, *[zero] * size], [r, one, *[zero] * size]
+        power = step
+        for bit in bin(self.n)[3:]:
+            series, power = list(map(add, series, times(series, power))), times(power, power)
+            if bit == "1":
+                series, power = list(map(add, series, power)), times(power, step)
+        return series[self.order]
 
 
 @dataclass(frozen=True, repr=False)
