@@ -56,7 +56,7 @@ class CycleList(Equilibria[Item]):
             {"points": [state_fields(p) | self._exact(p) for p in c.points]} | self._verdict(c)
             for c in self
         ]
-        return {"complete": self.complete, "cycles": cycles}
+        return {"cycles": cycles}
 
     def fields(self) -> dict[str, Any]:
         return self._status() | {"unresolved": self._doubts()} | self._entries()

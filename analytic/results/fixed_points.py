@@ -65,9 +65,9 @@ class FixedPoints(Equilibria[FixedPoint]):
 
     def summary(self) -> Inline:
         if self.continuum or not self.points:
-            return "every point" if self.continuum else "none"
+            return "every point" if self.continuum else self._doubt()
         points = joined((brief(point.value), f" {point.stability}") for point in self)
-        return (*points, "" if self.complete else ", perhaps more")
+        return (*points, self._doubt())
 
     def blocks(self, whole: bool) -> Iterator[Block]:
         if self.continuum:

@@ -182,6 +182,7 @@ class Equilibria(Search[Item]):
     def phase_fields(self) -> dict[str, Any]:
         """The JSON of a range of parameters of which this is the portrait."""
         return {
+            "complete": self.complete,
             "continuum": self.continuum,
             "count": None if self.continuum else len(self),
             "stable_count": sum(item.stability == Stability.STABLE for item in self),
@@ -190,9 +191,14 @@ class Equilibria(Search[Item]):
     def summary(self) -> Inline:
         """The list in one line."""
         counts = Counter(item.stability for item in self)
-        words = [f"{counts[kind]} {kind}" for kind in Stability if counts[kind]] or ["none"]
-        doubt = ", perhaps more" * (not self.complete)
-        return "a continuum" if self.continuum else ", ".join(words) + doubt
+        words = [f"{counts[kind]} {kind}" for kind in Stability if counts[kind]]
+        return "a continuum" if self.continuum else ", ".join(words) + self._doubt()
+
+    def _doubt(self) -> str:
+        """What follows the items of a summary. An empty list says "none" only if that is proved."""
+        if self.complete:
+            return "" if len(self) else "none"
+        return ", perhaps more" if len(self) else "undecided"
 
 
 def counted(count: int, noun: str) -> str:

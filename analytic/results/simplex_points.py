@@ -116,7 +116,7 @@ class SimplexPoints(Equilibria[SimplexPoint]):
 
     def _entries(self) -> dict[str, Any]:
         points = [point.fields() | self._exact(point) for point in self]
-        return {"complete": self.complete, "fixed_points": points}
+        return {"fixed_points": points}
 
     def _exact(self, point: SimplexPoint) -> dict[str, Any]:
         return exact_fields(point.shares) if self.is_spelt_out else {}

@@ -89,7 +89,11 @@ class Geometric(Opaque):
 
     def hidden(self) -> Expr:
         r = tidied(hidden(self.r))
-        return Number(Fraction(self.order < self.n)) if r == ZERO else Symbol(f"S{self.n, self.order, r}")
+        return (
+            Number(Fraction(self.order < self.n))
+            if r == ZERO
+            else Symbol(f"S{self.n, self.order, r}")
+        )
 
     def evaluate(self, values: Mapping[str, Any], number: Callable[[Any], Any]) -> Any:
         r, size = self.r.evaluate(values, number), self.order + 1
