@@ -133,7 +133,9 @@ class BifurcationEquations:
         g, unit = factor or f - Symbol("x"), Fraction(1)
         for axis in map("xt".index, way):
             g, unit = derivative(g, names[axis]), unit * self.reach[axis]
-        with balls.precision(self._working(2 * correct_bits(box) if way else ctx.prec)):
+        # Linear equations can be solved exactly, and their box then has no last correct bit.
+        is_point = all(ball.is_exact() for ball in box)
+        with balls.precision(self._working(ctx.prec if is_point else 2 * correct_bits(box))):
             sides = zip(names, self.origin, [arb(0), *box][-2:], self.reach, strict=True)
             point = {name: acb(to_ball(c) + move * to_ball(r)) for name, c, move, r in sides}
             # Only complex balls have whole powers where they hold 0.

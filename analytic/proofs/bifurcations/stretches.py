@@ -368,9 +368,10 @@ class _Walk:
 
     def _differs_across(self, value: Real) -> bool:
         """Whether the portrait is shown to differ at two fractions, one on each side of a value,
-        that agree with it to every digit that is shown."""
-        low, high = value.refine(self.digits + 2).bounds
-        step = Fraction(10) ** (math.floor(math.log10(abs(low) or 1)) - self.digits - 2)
+        that agree with it to 30 digits, or to all that are shown. A fold may be as near as that."""
+        digits = max(self.digits, 30) + 2
+        low, high = value.refine(digits).bounds
+        step = Fraction(10) ** (math.floor(math.log10(abs(low) or 1)) - digits)
         ends = (math.ceil(low / step) - 1) * step, (math.floor(high / step) + 1) * step
         with suppress(InputError, LimitError):
             pair = [self.explorer.portrait(self.model.subs(**{self.name: t}), 10) for t in ends]
