@@ -157,3 +157,16 @@ def test_a_symmetry_is_seen_only_where_there_is_one():
 
     assert found(["1/3"] * 3) == [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
     assert found(["1/4", "1/4", "1/2"]) == [(0, 1, 2)]
+
+
+def test_a_box_without_ends_lends_no_bounds_to_a_point_in_it():
+    family = StateFamily(bayesian(noisy, 14, 2), Fraction(1, 5))
+    term, point = family.following(family.whole)[1][0].top, np.array([0.3, 0.4, 0.01])
+    for radius in (np.inf, 0):
+        sides = (Intervals(np.array([x - radius]), np.array([x + radius])) for x in point)
+        with np.errstate(all="ignore"):
+            own = term.entry.evaluate(
+                dict(zip(term.context().names(), sides, strict=True)), constant
+            )
+    shares = counted(noisy, posterior(noisy, [5, 3, 2], 2), 14)([0.3, 0.4, 0.3], 0.01)
+    assert own.low[0] <= np.dot(shares, noisy(0.01))[0] <= own.high[0] < own.low[0] + 1e-6

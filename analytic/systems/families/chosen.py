@@ -214,6 +214,7 @@ class Choices(FieldsOnly):
                 return found
             # The middles of some boxes are asked for just after the boxes.
             is_inside = ((earlier.low <= boxes.low) & (boxes.high <= earlier.high)).all()
+            is_inside &= np.isfinite(earlier.width).all()
             forms = forms or (own if is_inside and boxes.width.max() < _THIN else None)
         forms = forms or self._forms(boxes)
         self._recent.append((boxes, forms, forms.on(boxes)))
