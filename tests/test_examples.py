@@ -156,5 +156,5 @@ def test_figures_and_reports(name, cli, tmp_path):
 
 def test_two_language_verbs_refuse_three_grammars(cli):
     path = f"'{EXAMPLES}/hypotheses.py:hypotheses'"
-    for line in ("verify --claim stable(0)", "regimes --vary slip --vary bias"):
+    for line in ("verify --claim f(0)==0", "regimes --vary slip --vary bias"):
         assert "does not apply" in cli(line.replace(" ", f" {path} ", 1)).refusal

@@ -277,13 +277,15 @@ def test_many_grammars_with_a_real_select():
 )
 def test_verbs_that_need_polynomials_refuse(model):
     for verb in (
-        lambda: an.verify(model, "f(0) >= 0"),
         lambda: an.stability(model, 0),
         lambda: an.fixed_points(model),
         lambda: an.formula(model, form="expanded"),
     ):
         with pytest.raises(an.NotApplicable, match="needs polynomials"):
             verb()
+    (name,) = model.free
+    box = "1 <= a <= 2" if name == "a" else f"0.1 <= {name} <= 0.4"
+    assert an.verify(model, "f(0) >= 0", assume=box).verdict == "proved"
 
 
 def test_folding_hides_no_undefined_part_of_a_claim():

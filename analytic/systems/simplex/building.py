@@ -5,7 +5,7 @@ A count learner is not restated as a tally here, even where it has two grammars.
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from flint import fmpq_mat
@@ -30,7 +30,7 @@ from analytic.systems.simplex.choices import (
     split,
 )
 from analytic.systems.simplex.counted import FreshMap, OneTeacherMap, TaughtMap
-from analytic.systems.simplex.maps import SimplexMap, check_cost
+from analytic.systems.simplex.maps import MatrixMap, SimplexMap, check_cost
 from analytic.systems.simplex.online import OneTeacherOnline, OnlineMap
 from analytic.systems.simplex.symmetry import MAX_FACTS, Equivariance, Ints, Relation, Structure
 
@@ -61,6 +61,15 @@ def _map_of(model: Model) -> SimplexMap:
     rule.rebuild = partial(map_of, model)
     rule.structure = partial(structure_of, model)
     return rule
+
+
+def matrix_of(model: Model) -> MatrixMap:
+    """The map with one teacher. At K = 1 that is a fresh teacher too, and is described as one."""
+    form = _form(with_learner(model).subs(teachers=1))
+    if not isinstance(form, CountForm):
+        return OneTeacherOnline(form)
+    rule = _counted_map(form)
+    return OneTeacherMap(rule) if isinstance(rule, FreshMap) else cast(MatrixMap, rule)
 
 
 def _form(model: Model) -> CountForm | AutomatonForm:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from flint import arb, arb_mat, ctx, fmpq_mat
 
@@ -198,9 +198,9 @@ class _TeachingKernel(Kernel):
 
     @cached_property
     def _map(self) -> MatrixMap:
-        from analytic.systems.simplex.building import map_of
+        from analytic.systems.simplex.building import matrix_of
 
-        return cast("MatrixMap", map_of(self.model.subs(teachers=1)))
+        return matrix_of(self.model)
 
     @cached_property
     def exact(self) -> fmpq_mat | None:

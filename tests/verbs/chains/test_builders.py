@@ -283,3 +283,17 @@ def test_a_repeated_second_eigenvalue_in_balls(monkeypatch):
     monkeypatch.setattr("analytic.proofs.chains.spectrum.MAX_EXACT_STATES", 0)
     found = an.transmission_chain(model).second_eigenvalue
     assert (found.real.decimal(25), found.imaginary) == (expected, None)
+
+
+def test_transmission_of_many_grammars_with_one_utterance():
+    """With a flat prior, a sampler picks a grammar in proportion to its chance of the utterance."""
+    said = [[F(4 if i == j else 1, 6) for j in range(3)] for i in range(3)]
+    counting = an.Model(said, an.CountLearner(an.Posterior(["1/3"] * 3)), K=1)
+    expected = [
+        [sum(said[i][u] * said[j][u] for u in range(3)) for j in range(3)] for i in range(3)
+    ]
+    assert [list(row) for row in an.transmission_chain(counting).matrix] == expected
+
+    copies = [[[int(j == u) for j in range(3)]] * 3 for u in range(3)]
+    online = an.Model(said, an.OnlineLearner(first_guess=["1/3"] * 3, moves=copies), K=1)
+    assert [list(row) for row in an.transmission_chain(online).matrix] == said
