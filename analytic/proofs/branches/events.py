@@ -231,11 +231,11 @@ class Event(Enclosed):
         if is_home and self.critical.holds_at(near):
             shares = self.flat.at(short[:-1])
             if self.shares is not None and isinstance(self.shares[0].top, Term):
-                return Real(near[-1]), self
+                return Real(near[-1]), self._state()
             if self.shares is not None:
                 shares = [share.top(*short) / share.bottom(*short) for share in self.shares]
             return Real(near[-1]), tuple(map(to_fraction, shares))
-        state = self._corner() or self
+        state = self._state()
         if (polynomial := self._eliminated()) is None:
             return Real(None, _Threshold(self)), state
         if polynomial.total_degree() == 1:
@@ -243,26 +243,33 @@ class Event(Enclosed):
             return Real(to_fraction(-constant / slope)), state
         return root_equal_to(_Threshold(self), integer_multiple(in_one_variable(polynomial))), state
 
-    def _corner(self) -> tuple[Fraction, ...] | None:
-        """The state, if the entries that seem to be 0 leave one point, and it is shown to be that.
+    @cached_property
+    def corner(self) -> Flat | None:
+        """The point that is left where the entries that seem to be 0 are so, if the state is that.
 
-        That point must be fixed at every t. It is then the only fixed point in any box around it
+        The point must be fixed at every t. It is then the only fixed point in any box around it
         on which the Jacobian of the equations is regular."""
         (*v, t), fixed = self.point(), self.critical.fixed
         face = self.flat.where([-1 if x.contains(0) else u for u, x in enumerate(self.entries())])
-        if face is None or face.axes:
+        if face is None or face.axes or any(self._at(face, h) for h in fixed):
             return None
-        corner, last = [face.origin[u] for u in self.flat.pivots], self.critical.M[0][0].context()
-        line = [*(last.constant(z) for z in corner), last.gens()[-1]]
         with balls.precision(BITS):
-            box = [*(x.union(arb(z)) for x, z in zip(v, corner, strict=True)), t]
-            slopes = [[value_at(h.derivative(k), box) for k in range(len(v))] for h in fixed]
-            if any(h.compose(*line) for h in fixed) or (v and not balls.sign(determinant(slopes))):
-                return None
+            box = [x.union(arb(face.origin[u])) for x, u in zip(v, self.flat.pivots, strict=True)]
+            slopes = [[value_at(h.derivative(k), [*box, t]) for k in range(len(v))] for h in fixed]
+            return face if not v or balls.sign(determinant(slopes)) else None
+
+    def _at(self, point: Flat, polynomial: Any) -> Any:
+        space = polynomial.context()
+        place = (space.constant(point.origin[u]) for u in self.flat.pivots)
+        return polynomial.compose(*place, space.gens()[-1])
+
+    def _state(self) -> Point:
+        if (corner := self.corner) is None:
+            return self
         if self.shares is None:
-            return tuple(map(to_fraction, face.origin))
-        pairs = [(g.top.compose(*line), (g.top - g.bottom).compose(*line)) for g in self.shares]
-        return None if any(map(all, pairs)) else tuple(Fraction(bool(top)) for top, _ in pairs)
+            return tuple(map(to_fraction, corner.origin))
+        pairs = [[self._at(corner, p) for p in (g.top, g.top - g.bottom)] for g in self.shares]
+        return self if any(map(all, pairs)) else tuple(Fraction(bool(top)) for top, _ in pairs)
 
     def _eliminated(self) -> fmpq_mpoly | None:
         """An irreducible polynomial in t that vanishes here. A resultant of polynomials that

@@ -327,6 +327,9 @@ class Survey:
                 *[guess.outer] * (is_simple and guess.outer != family.whole),
                 family.whole,
             ]
+            if event.kind == Kind.PITCHFORK and event.flat.axes and event.corner:
+                # Its arms leave the domain, so nothing branches off the corner inwards.
+                chain = [event.corner, family.whole]
             steps = [own for pair in pairwise(chain) if (own := across(family, *pair))][::-1]
             if len(steps) < len(chain) - 1 or not (is_simple or steps[0].is_scalar):
                 continue
@@ -507,7 +510,7 @@ def _is_alone(steps: Sequence[Across], event: Event, box: Intervals, is_simple: 
     for sides in steps:
         box, reach = _moved(sides, box)
         blown = sides.blown_up if is_simple else partial(sides.blown_twice, test=test)
-        if not _is_clear_off_flat(blown, box, reach):
+        if not _is_clear_off_flat(blown, box, reach, () if sides.kept else sides.base):
             return False
         own = sides.critical(test)
         own = own if is_simple else replace(own, M=[own.M[0][:1]], B=own.B[:1])
@@ -515,7 +518,7 @@ def _is_alone(steps: Sequence[Across], event: Event, box: Intervals, is_simple: 
         if len(found.unresolved) or len(found.zeros) != (sides is steps[-1]):
             return False
     with balls.precision(BITS):
-        if not Intervals.of(event.point()).is_inside(found.homes[0]):
+        if not Intervals.of(event.point()[-len(box) :]).is_inside(found.homes[0]):
             return False
     if not sides.kept:
         return True
@@ -533,16 +536,23 @@ def _is_real(sides: Across, test: Test, box: Intervals) -> bool:
 
 
 def _is_clear_off_flat(
-    blown: Callable[[int], CriticalEquations], box: Intervals, reach: Floats
+    blown: Callable[[int], CriticalEquations],
+    box: Intervals,
+    reach: Floats,
+    base: Sequence[Any] = (),
 ) -> bool:
     """Whether the blown-up equations have no zero with |u| <= `reach`, and (v, t) in the box.
 
-    Each entry of u in turn is taken to be the largest, and so to be r.
+    Each entry of u in turn is taken to be the largest, and so to be r. If the flat is the point
+    `base`, then u has only one sign in the domain wherever that point has a 0 or a 1.
     """
     kept = len(box) - 1
     for held in range(kept, len(reach)):
         radii = np.where(np.arange(len(reach)) == held, reach, 1.0)[kept:]
-        first = Intervals.joined([box[:-1], Intervals(-radii, radii), box[-1:]])
+        ways = np.array([(z == 0) - (z == 1) for z in base] or [0] * len(radii))
+        ways *= ways[held - kept] * (np.arange(len(radii)) != held - kept)
+        u = Intervals(-radii * (ways <= 0), radii * (ways >= 0))
+        first = Intervals.joined([box[:-1], u, box[-1:]])
         bounds = CriticalBounds(blown(held), first)
         # Terms are bounded from r = 0 on, so they gain little from cuts but in the direction d.
         if bounds.has_terms:
