@@ -140,6 +140,16 @@ class KeepsStates(ModelCondition):
         return not any(formula.names & free.keys() for formula in self.formulas)
 
 
+def is_plainly_kept(margin: Margin, box: Mapping[str, Domain]) -> bool:
+    """True only if, with no cuts, a margin is seen to hold at every share x and throughout a
+    closed, bounded box of its other symbols. It must have a value there."""
+    moved = {name: low + (high - low) * Symbol(name) for name, (low, high) in box.items()}
+    parts = tuple((name,) for name in ("x", *box))
+    with precision(128):
+        term = _Term(margin.term.substitute(moved), parts)
+        return term.holds((_vertices(1),) * len(parts), margin.strict, 0)
+
+
 @lru_cache(maxsize=256)
 def _fault(margin: Margin, parts: Parts, is_open: bool = False) -> Place | None:
     """A place at which the margin fails, or None if it is proved to hold everywhere. If `is_open`,

@@ -18,7 +18,7 @@ from analytic.errors import InputError, NoModel
 from analytic.models.conditions import KeepsShares, ModelCondition
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number
-from analytic.models.kept_states import KeepsStates
+from analytic.models.kept_states import KeepsStates, is_plainly_kept
 from analytic.models.polynomials import quotient
 from analytic.models.positivity import MAX_CUTS, Margin, domain_margins, fault
 from analytic.models.ranges import is_bounded
@@ -117,7 +117,7 @@ def _is_kept(margin: Margin, box: _Box) -> bool:
             and any(holds(Margin(rise, False)) for rise in (slope, -slope))
         )
 
-    if holds(margin):
+    if is_plainly_kept(margin, box) or holds(margin):
         return True
     if not margin.side or (name := next(filter(is_monotone, box), None)) is None:
         return False
