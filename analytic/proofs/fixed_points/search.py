@@ -110,7 +110,10 @@ def narrowed(bounds: Bounds, boxes: Intervals, steps: int = 1) -> Intervals:
 
 
 def with_guesses(bounds: Bounds, found: Found, guesses: Floats) -> Found:
-    """What was found, and the zeros that Krawczyk's test shows near these points."""
+    """What was found, and the zeros that Krawczyk's test shows near these points.
+
+    Near a bifurcation, rounding can fail that test on every tiny box around a zero and yet pass it
+    on a wider one. Tiny boxes inside a home hold no other zero, and so are no longer in doubt."""
     zeros, homes = [found.zeros], [found.homes]
     for radius in (2.0**-9, 2.0**-14, 2.0**-22):
         if len(guesses):
@@ -122,7 +125,12 @@ def with_guesses(bounds: Bounds, found: Found, guesses: Floats) -> Found:
             homes.append(boxes[is_single])
             guesses = image.middle[~is_single & (image.width.max(-1) < 1)]
     distinct, own, unclear = _distinct(bounds, Intervals.joined(zeros), Intervals.joined(homes))
-    return Found(distinct, own, Intervals.joined([found.unresolved, unclear]), found.boxes)
+    is_tiny = found.unresolved.width.max(-1) < 4 * _FINEST
+    tiny = found.unresolved[is_tiny]
+    for k in range(len(own) if len(tiny) else 0):
+        tiny = tiny[~tiny.is_inside(own[k])]
+    left = Intervals.joined([found.unresolved[~is_tiny], tiny, unclear])
+    return Found(distinct, own, left, found.boxes)
 
 
 def _sieved(bounds: Bounds, most: float) -> Intervals:
