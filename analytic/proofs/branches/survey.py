@@ -91,7 +91,7 @@ class Survey:
 
     def search_all(self) -> None:
         family = self.family
-        if family.is_contracting:
+        if family.is_chain:
             return
         for lower in family.divisors:
             self._inherit(Survey(lower, self.ends, self.guide))

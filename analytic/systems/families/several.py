@@ -150,14 +150,12 @@ class StateFamily(FieldsOnly):
         return any(isinstance(own, Model) and own.dimension > 1 for own in self._kinds)
 
     @property
-    def is_contracting(self) -> bool:
-        """Whether each learner has one teacher, and some grammar can be learnt from any. Wherever
-        no chance of the model reaches 0, the map is then linear and brings all states together."""
+    def is_chain(self) -> bool:
+        """Whether a learner of many grammars has one teacher, so that the map is a Markov chain.
+        Its eigenvalues on the unit circle depend only on which chances of the model are 0."""
         model = self.model
-        if not (isinstance(model, Model) and model.teachers == 1 and self.has_many_grammars):
-            return False
-        own = _learner(model, self.name) if model.is_algebraic else None
-        return own is not None and bool(own[1].learner.lesson.live.all(0).any())
+        is_single = isinstance(model, Model) and model.teachers == 1
+        return is_single and model.is_algebraic and self.has_many_grammars
 
     @property
     def has_moving_learner(self) -> bool:

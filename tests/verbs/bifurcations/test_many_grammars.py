@@ -132,6 +132,15 @@ def test_one_teacher_never_bifurcates():
     assert not complete(bayesian(noisy, 6, 2, teachers=1), "t").points
 
 
+@pytest.mark.parametrize("K", [5, 1100])
+def test_one_teacher_with_two_classes_of_grammars_never_bifurcates(K):
+    t = an.Parameter("t", domain=(0, 1))
+    rows = [t, 1 - t, 0, 0], [t / 2, 1 - t / 2, 0, 0], [0, 0, "1/3", "2/3"], [0, 0, t, 1 - t]
+    learner = an.OnlineLearner(moves=[[row] * 4 for row in rows], first_guess=["1/4"] * 4)
+    found = complete(an.Model(np.eye(4, dtype=int).tolist(), learner, K=K, teachers=1), "t")
+    assert not found.points and found.phases[0].portrait.continuum
+
+
 def test_one_teacher_keeps_every_state_where_the_noise_vanishes():
     model = bayesian(lambda t: noisy((t - Fraction(1, 4)) ** 2), 6, 1, teachers=1)
     found = an.bifurcations(model, "t")
