@@ -115,13 +115,15 @@ def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condit
 
 def named_state(model: Description, at: Any, label: str) -> StateTerm:
     """The state that a user names. `uniform` is the symmetric state if learners do not keep equal
-    shares, but hear the next ones as the same. One arbitrary point tells whether that is so."""
+    shares, but hear the next ones as the same. One arbitrary point tells whether that is so. If it
+    cannot, the next state is meant, which is also right wherever equal shares are kept."""
     shares = _shares(model, at, label)
     if str(at).strip().lower() == "uniform" and isinstance(model, Model):
         with suppress(LangdynError, Unsettled):
             own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * step_of_K(model))
             equal = tuple(map(model.number, shares))
             return StateTerm(shares, sounding_alike(own, equal) not in (None, equal))
+        return StateTerm(shares, not model.is_exchangeable)
     return StateTerm(shares)
 
 

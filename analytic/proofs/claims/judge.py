@@ -405,11 +405,12 @@ class _OfSeveral(_Solved):
         if rule_digits(self._model):
             raise Undecided("the rule holds rounded floats. Give it in fractions")
         state: State | None = tuple(_number(probe, part) for part in share.parts)
-        if state and share.is_next:
+        system = system_of(self._numbered)
+        # The Jacobian depends only on what is heard, so the next state need not be computed.
+        if state and share.is_next and not _is_heard_forever(system, state):
             state = sounding_alike(self._numbered, state)
         if state is None or min(state) < 0:
             return False
-        system = system_of(self._numbered)
         if not share.is_next and not self._fixes(system, state):
             return False
         kind = None if name == "fixed" else spectrum(system, state).stability
@@ -447,13 +448,30 @@ def _degree(learner: Description) -> int:
     return whole_K(learner) or 1
 
 
+def _is_heard_forever(system: System, state: State) -> bool:
+    """True only if the next state is not to be had in fractions, but symmetry shows that it sounds
+    just like this one."""
+    from analytic.systems.charts import chart_of
+    from analytic.systems.simplex.maps import SimplexMap, cells_from
+
+    if system.is_short(state, _EXACT_BITS) or not isinstance(system, SimplexMap):
+        return False
+    chart = chart_of(system, cells_from(system, state))
+    return not chart.dimension and chart.origin == times(list(map(to_fmpq, state)), system.signal)
+
+
 def sounding_alike(model: Description, state: State) -> State | None:
     """The next state of a model with numbers, if learners hear it just as they hear this one."""
     from analytic.systems.choosing import system_of
 
     system = system_of(model)
     if (after := system.exactly(state, _EXACT_BITS)) is None:
-        raise Unsettled("the next state is too long in fractions")
+        with balls.precision(_BITS):
+            shares = enclosure(state, _BITS)
+            change = [a - b for a, b in zip(system.step(shares), shares, strict=True)]
+            if any(map(balls.sign, times(change, system.signal))):
+                return None
+        raise Unsettled("the next state is irrational, or too long in fractions")
     first, second = (times(list(map(to_fmpq, own)), system.signal) for own in (state, after))
     return after if first == second else None
 
@@ -524,6 +542,8 @@ def _number(probe: Probe, share: Expr) -> Fraction:
 
 def _enclosed(ball: arb, key: object) -> Expr:
     """An expression that runs over an open interval around the ball."""
+    if not ball.is_finite():
+        raise Unsettled("the map has no finite slope at a share")
     with balls.precision(_BITS):
         if ball.is_zero():
             return ZERO

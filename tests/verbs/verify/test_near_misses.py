@@ -52,3 +52,29 @@ def test_an_irrational_counterexample_must_be_a_model():
     assert verdict(an.Map(formulas, r="0..inf"), "not marginal(0, 0)") != "refuted"
     formulas["y"] = "r**2/2*y*(1 - y)"
     assert verdict(an.Map(formulas, r="0..inf"), "not marginal(0, 0)", "r < 2") == "refuted"
+
+
+def test_uniform_is_the_symmetric_state_where_few_values_make_a_model():
+    noise = "(2*a**2 - 1/2)"
+    rows = [[f"1 - {noise}" if g == u else f"{noise}/2" for u in range(3)] for g in range(3)]
+    learner = an.CountLearner(an.Posterior(["1/5", "1/5", "1/5", "2/5"]))
+    model = an.Model([*rows, ["1/3"] * 3], learner, K=2)
+    assert verdict(model, "fixed(uniform) and not fixed(1/4, 1/4, 1/4, 1/4)") == "proved"
+
+
+@pytest.mark.parametrize("noise", [0.01, 0.3])
+def test_uniform_is_the_symmetric_state_where_that_is_irrational(noise):
+    model = an.Regularity(meanings=2, classes=2, K=4, concentration=1, noise=noise, select=1.5)
+    (point,) = (p for p in an.fixed_points(model) if len({str(x) for x in p.shares.values}) == 2)
+    assert verdict(model, f"{point.stability.value}(uniform)") == "proved"
+    assert verdict(model, "not fixed(uniform)") == "refuted"
+
+
+def test_without_a_symmetry_irrational_learners_do_not_keep_equal_shares():
+    rows = [["1/2", "1/4", "1/4"], ["1/5", "3/5", "1/5"], ["1/9", "1/9", "7/9"]]
+    model = an.Model(rows, an.CountLearner(an.Posterior(["1/5", "1/5", "3/5"], select=1.5)), K=2)
+    assert verdict(model, "fixed(uniform)") == "refuted"
+
+
+def test_an_infinite_slope_is_left_undecided():
+    assert verdict(an.Map("sqrt(x)"), "df(0) > 0") == "undecided"
