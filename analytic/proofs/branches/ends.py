@@ -44,7 +44,9 @@ class Lens:
         if not family.has_moving_learner or family.searched.is_expanded:
             return None
         reach = (other - end) * _PART
-        if _has_settled(family.searched, sorted([end, end + reach / 64])):
+        # With many grammars, a box costs so much that a lens pays for a milder change.
+        near = end + reach / (4 if family.has_many_grammars else 64)
+        if _has_settled(family.searched, sorted([end, near])):
             return None
         lenses = (cls(family, end, reach, power) for power in _POWERS)
         alike = (own for own in lenses if own.family.whole == family.whole)

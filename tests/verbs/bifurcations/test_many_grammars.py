@@ -13,7 +13,9 @@ from flint import arb
 
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
+from analytic.proofs.branches.ends import Lens
 from analytic.systems.families.learned import Tallied
+from analytic.systems.families.several import StateFamily
 from tests.systems.test_chosen import bayesian, counted, noisy, posterior, smith
 
 
@@ -125,6 +127,13 @@ def test_a_learner_has_a_slope_in_the_parameter_just_outside_the_shares():
             found = own.in_floats((a, 1), Intervals.of(x), Intervals.of(x * 0 + p))
         assert ((found.low <= exact) & (exact <= found.high)).all() and found.width[0] < 1e-2
         assert float(own.in_balls((a, 1), arb(x[2]), arb(p))) == pytest.approx(exact[2], rel=1e-9)
+
+
+def test_a_prior_that_settles_only_near_its_end_gets_a_lens():
+    t = an.Parameter("t", domain=(0, 1))
+    rule = an.Posterior([t, 2 * (1 - t) / 3, (1 - t) / 3], select=2)
+    model = an.Model(noisy(Fraction(1, 5)), an.CountLearner(rule), K=3)
+    assert Lens.at(StateFamily(model, Fraction(1, 3)), Fraction(0), Fraction(1))
 
 
 def test_one_teacher_never_bifurcates():
