@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from mpmath import asin, mpf, sin, sqrt, workdps
 from scipy.special import betainc
+from scipy.stats import binom
 
 import analytic as an
 import numeric as nm
@@ -237,3 +238,16 @@ def test_a_matrix_tells_tiny_from_impossible():
 def test_refusals(call, words):
     with pytest.raises(an.InputError, match=words):
         call()
+
+
+def test_branches_are_joined_where_the_sums_are_long():
+    K = 500
+    diagram = an.plot.data.bifurcations(an.Bayes(prior="3/5", K=K), "noise=0.4..0.5")
+    assert sorted(b.stability for b in diagram.branches) == ["stable", "stable", "unstable"]
+    k = np.arange(K + 1)
+    for branch in diagram.branches:
+        noise, x = branch.parameter[:, None], branch.share[:, None]
+        odds = np.exp((K - 2 * k) * np.log((1 - noise) / noise)) * 2 / 3
+        after = (binom.pmf(k, K, noise + (1 - 2 * noise) * x) / (1 + odds)).sum(1)
+        assert after == pytest.approx(branch.share, abs=1e-8)
+        assert np.abs(np.diff(branch.share)).max() < 0.02

@@ -63,6 +63,8 @@ _ROUNDS, _MAX_COLUMNS = 8, 20_000
 _MARGIN = 1e-7
 #: The most doubtful portraits that are certified, at a small K and at a large one.
 _REPAIRS, _DEAR_REPAIRS, _LARGE_K = 400, 20, 2_000
+#: Past this K the sums of a tally are long, and its steps and gaps are so many times wider.
+_DEAR_K, _DEAR_STRIDE = 400, 4
 
 
 class Branch(NamedTuple):
@@ -135,8 +137,8 @@ def bifurcations(
     is_curve = not axis.listed
     # Where the map cannot jump, a branch that seems to is only steep.
     is_infinite = getattr(general.sole_learner, "K", None) == np.inf and axis.name != "K"
-    reach = 2 * _GAP if is_infinite or form_of(general).moving_cut else 1
-    branches = _curves(columns, axis, events, reach) if is_curve else _dots(columns)
+    reach = 2 * _GAP * survey.stride if is_infinite or form_of(general).moving_cut else 1
+    branches = _curves(columns, survey.step, events, reach) if is_curve else _dots(columns)
     bands = _bands(columns)
     if is_curve and found is not None:
         points = [p for p in found.phases if p.interval.low is p.interval.high]
@@ -146,7 +148,7 @@ def bifurcations(
             bands.setdefault("continuum", []).append((float(value), float(value)))
     if is_infinite:
         jumps = _jumps(survey)
-        branches += _curves(jumps, axis, (), 1) if is_curve else _dots(jumps)
+        branches += _curves(jumps, survey.step, (), 1) if is_curve else _dots(jumps)
     complete = found is not None and found.complete
     wandering = _wandering(survey)
 
@@ -272,13 +274,13 @@ def _branch(stability: str, points: list[tuple[float, float]], joined: bool = Tr
 
 def _curves(
     columns: list[tuple[float, Sketch]],
-    axis: Axis,
+    step: float,
     events: tuple[Bifurcation, ...],
     reach: float,
 ) -> list[Branch]:
+    """Columns that are `step` or more apart are not joined."""
     curves: list[tuple[str, list[tuple[float, float]]]] = []
     going: list[list[tuple[float, float]]] = []
-    step = 1.5 * axis.width / _STEPS
     marks = sorted(map(float, events))
     for (last, before), (value, sketch) in pairwise([(-np.inf, Sketch()), *columns]):
         leap = reach if bisect(marks, last) == bisect(marks, value) else 2 * _GAP
@@ -347,7 +349,10 @@ class _Survey:
 
     def __init__(self, model: Description, axis: Axis, found: Bifurcations | None) -> None:
         self.model, self.axis = model, axis
-        self.grid = axis.values(_STEPS)
+        is_dear = not axis.listed and _has_long_sums(model)
+        self.stride = _DEAR_STRIDE if is_dear else 1
+        self.grid = axis.values(_STEPS // self.stride)
+        self.step = 1.5 * axis.width * self.stride / _STEPS
         self.sketches: dict[Any, Sketch] = {}
         self._marks = sorted({float(event) for event in found or ()})
         self._phases = [
@@ -374,7 +379,7 @@ class _Survey:
                 for left, right in pairwise(sorted(self.sketches))
                 if right - left > 3 * margin
                 and (left, right) not in tried
-                and _differ(self.sketches[left], self.sketches[right])
+                and _differ(self.sketches[left], self.sketches[right], _GAP * self.stride)
             ]
             if not coarse or len(self.sketches) + 3 * len(coarse) > _MAX_COLUMNS:
                 return
@@ -382,6 +387,13 @@ class _Survey:
             self._add([a + (b - a) * quarter / 4 for a, b in coarse for quarter in (1, 2, 3)])
 
     def _add(self, values: list[Any]) -> None:
+        """Where sums are long, a certified portrait is quicker, since it needs far fewer."""
+        for value in values if self.stride > 1 else ():
+            with contextlib.suppress(InputError):
+                portrait = certified_portrait(self.model.subs(**{self.axis.name: value}))
+                if portrait is not None and (own := self._checked(value, sketch_of(portrait))):
+                    self.sketches[value] = own
+        values = [value for value in values if value not in self.sketches]
         array = np.array(values, object if self.axis.listed else float)
         floats = float_sketches(self.model, **{self.axis.name: array})
         for value, sketch in zip(values, floats, strict=True):
@@ -412,9 +424,17 @@ class _Survey:
         return sketch if known is None else sketch._replace(kind="unresolved")
 
 
-def _differ(left: Sketch, right: Sketch) -> bool:
+def _has_long_sums(model: Description) -> bool:
+    """Whether a value of the map is a sum over many counts. A step on two weights is one call."""
+    tally = form_of(model.sole_learner).tally
+    if tally is None or tally.teachers or not _DEAR_K < (tally.model.K or 0) < np.inf:
+        return False
+    return max(tally.steps) > 1 or tally.rule.exponent is not None
+
+
+def _differ(left: Sketch, right: Sketch, gap: float) -> bool:
     if left.is_doubtful and right.is_doubtful:
         return False
     return left.signature != right.signature or any(
-        abs(x - y) > _GAP for x, y in zip(left.shares, right.shares, strict=True)
+        abs(x - y) > gap for x, y in zip(left.shares, right.shares, strict=True)
     )
