@@ -12,6 +12,7 @@ import sympy
 from analytic.algebra.apart import last_report
 from analytic.algebra.intervals import finite_ends
 from analytic.errors import InputError, LangdynError, LimitError, Undecided, quoted, suggestion
+from analytic.forms.reading import form_of
 from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
 from analytic.models.description import Description, checked_model
@@ -122,7 +123,9 @@ def named_state(model: Description, at: Any, label: str) -> StateTerm:
         with suppress(LangdynError, Unsettled):
             own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * step_of_K(model))
             equal = tuple(map(model.number, shares))
-            return StateTerm(shares, sounding_alike(own, equal) not in (None, equal))
+            after = sounding_alike(own, equal)
+            if after != equal or not form_of(model).moving_cut:
+                return StateTerm(shares, after not in (None, equal))
         return StateTerm(shares, not model.is_exchangeable)
     return StateTerm(shares)
 

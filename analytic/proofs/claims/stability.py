@@ -17,10 +17,12 @@ from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.forms.form import PopulationForm
+from analytic.forms.moving_cut import MovingCut
+from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, mapped, total
 from analytic.models.model import Model
-from analytic.models.polynomials import ring
+from analytic.models.polynomials import as_expression, ring
 from analytic.models.population import Population
 from analytic.models.ranges import UNIT
 from analytic.models.states import runs
@@ -41,6 +43,7 @@ from analytic.signs.sign_oracle import INFINITE, Probe, faces, whole_K
 from analytic.signs.symbolic_maps import Shape, is_share
 from analytic.signs.syntax import StateTerm, Undefined, Unsettled
 from analytic.signs.terms import Applied
+from analytic.systems.families.domain import point_at
 
 #: With more variables, a typed map is not tried at the corners of its domain.
 _CORNERED = 3
@@ -270,7 +273,7 @@ class StateShapes(Shapes, Shape):
 
     def __init__(self, model: Description, closed: bool = False) -> None:
         self.model, self.closed = model, closed or model.has_open_K
-        self._states: dict[Expr, AtState] = {}
+        self._states: dict[tuple[Description, Expr], AtState] = {}
 
     def shape(self, probe: Probe) -> Shape:
         self._require_model(probe)
@@ -284,12 +287,34 @@ class StateShapes(Shapes, Shape):
 
     slope = value
 
+    @cached_property
+    def _cut(self) -> MovingCut | None:
+        """That of one learner whose choices jump with its only free parameter."""
+        is_single = isinstance(self.model, Model) and len(self.model.free) == 1
+        return form_of(self.model).moving_cut if is_single and whole_K(self.model) else None
+
+    @cached_property
+    def _borders(self) -> list[Expr]:
+        borders = self._cut.borders() if self._cut else ()
+        return [as_expression(border, ("x", *self.model.free)) for border in borders]
+
+    def _frozen(self, probe: Probe) -> Description:
+        """The model with the choices that it makes throughout the probe's cell."""
+        if self._cut is None:
+            return self.model
+        for border in self._borders:
+            probe.sign(border)  # A cell holds no zero of a border that it is asked about.
+        if probe.is_relaxed:
+            raise Unsettled("the choices change at the zeros of polynomials that are too long")
+        return self._cut.frozen(point_at(*(probe.coordinates[n] for n in self.model.free)))
+
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
         assert isinstance(share, StateTerm)
         try:
-            if share not in self._states:
-                self._states[share] = at_state(self.model, share.parts, self.closed, share.is_next)
-            if not (own := self._states[share]).is_fixed(probe):
+            if (key := (self._frozen(probe), share)) not in self._states:
+                parts = list(map(self.model.resolve, share.parts))
+                self._states[key] = at_state(key[0], parts, self.closed, share.is_next)
+            if not (own := self._states[key]).is_fixed(probe):
                 return False
             if name == "fixed" or own.is_within(probe):
                 return name in ("fixed", "stable", "attracts")

@@ -78,3 +78,12 @@ def test_without_a_symmetry_irrational_learners_do_not_keep_equal_shares():
 
 def test_an_infinite_slope_is_left_undecided():
     assert verdict(an.Map("sqrt(x)"), "df(0) > 0") == "undecided"
+
+
+def test_a_named_state_where_choices_among_many_grammars_jump():
+    # One utterance names its grammar if (1 - c)/3 · 1/2 > c/3, and otherwise gives the fourth.
+    rows = [["1/2" if g == u else "1/4" for u in range(3)] for g in range(3)]
+    learner = an.CountLearner(an.Posterior([*["(1 - c)/3"] * 3, "c"], select="map"))
+    model = an.Model([*rows, ["1/3"] * 3], learner, K=1)
+    assert verdict(model, "stable(uniform) and (stable(0, 0, 0, 1) iff c > 1/3)") == "proved"
+    assert verdict(model, "stable(0, 0, 0, 1) iff c >= 1/3") == "refuted"
