@@ -85,6 +85,22 @@ class PopulationSystem(System):
         return list({id(learner): learner for learner in self.learners}.values())
 
     @cached_property
+    def contracting_lines(self) -> list[tuple[fmpq, fmpq]] | None:
+        """F(0) and the slope of each community's learner, if every F is a line whose slope is
+        between -1 and 1, and there is no fitness.
+
+        A community hears a mean of the shares. So a step then shrinks the greatest difference
+        between two states, and there is one fixed point, which attracts (Banach's theorem)."""
+        lines = []
+        for own in self.learners:
+            if self.payoffs or not isinstance(own, Curve) or own.size[0] > 1:
+                return None
+            if (F := own.exact) is None or F.top.degree() > 1 or F.bottom.degree():
+                return None
+            lines.append((fmpq(F.top[0], F.bottom[0]), fmpq(F.top[1], F.bottom[0])))
+        return lines if all(abs(slope) < 1 for _, slope in lines) else None
+
+    @cached_property
     def _is_rational(self) -> bool:
         return all(isinstance(weight, Number) for weight in chain(*self.payoffs))
 

@@ -16,6 +16,7 @@ from analytic.models.model import Model
 from analytic.models.population import Population
 from analytic.models.states import State, runs
 from analytic.progress import counted
+from analytic.proofs.fixed_points.contraction import contracted_points
 from analytic.proofs.fixed_points.plateaus import plateau_points
 from analytic.proofs.fixed_points.polished import Polished
 from analytic.proofs.fixed_points.search import Found, search, with_guesses
@@ -60,8 +61,8 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
         quick = replace(system, turnover=Fraction(1))
     if (bounds := bounds_of(quick)).is_identity():
         return SimplexPoints(model, (), complete=True, continuum=True)
-    if (points := plateau_points(system)) is not None:
-        return _of_plateaus(model, points, bounds.symmetries(), digits)
+    if (points := contracted_points(system) or plateau_points(system)) is not None:
+        return _of_exact_states(model, points, bounds.symmetries(), digits)
     boxes = _search(bounds)
     found, families = _inventory(quick, 1, bounds, boxes, bounds.symmetries()), []
     places = [(g, simplex) for simplex in runs(model.simplices) for g in simplex]
@@ -77,7 +78,7 @@ def searched_points(model: Description, digits: int) -> SimplexPoints:
     return SimplexPoints(model, listed, not regions, unresolved=regions, seems_a_curve=is_curve)
 
 
-def _of_plateaus(
+def _of_exact_states(
     model: Description,
     points: Sequence[tuple[State, Spectrum]],
     symmetries: Sequence[Any],

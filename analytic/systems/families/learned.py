@@ -22,7 +22,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from itertools import product
-from operator import add, mul
+from operator import add, mul, sub
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,8 @@ from analytic.algebra.real import Real
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
-from analytic.models.polynomials import tidied
+from analytic.models.model import Model
+from analytic.models.polynomials import is_zero, tidied
 from analytic.systems.families.enclosures import FAR, UNIT, FamilyJet, Values, Varied, constant
 from analytic.systems.families.family import Family, curve_at, exact_at
 from analytic.systems.families.tallies import tally_enclosure
@@ -65,6 +66,17 @@ def formula_of(learner: Description, name: str) -> Expr | None:
     own = Tallied(learner, name)
     parameter = Symbol(name) if learner.free else ZERO
     return Learned(own, (0, 0), x, parameter) if form.tally and own.bounds else None
+
+
+def is_line(learner: Model) -> bool:
+    """True only if F has at most degree 1 in the share, at every value of the parameters.
+
+    That is so with one teacher, and for a learner of two states whose two chances of switching
+    have the same sum whichever grammar it hears."""
+    if learner.teachers == 1:
+        return True
+    switches = form_of(learner).switches
+    return switches is not None and is_zero(sub(*map(add, *switches[:2])))
 
 
 @dataclass(frozen=True, repr=False)

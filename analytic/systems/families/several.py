@@ -32,9 +32,10 @@ from analytic.models.states import runs
 from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
 from analytic.systems.families.chosen import Choices, Chooser
-from analytic.systems.families.learned import formula_of
+from analytic.systems.families.learned import formula_of, is_line
 from analytic.systems.families.lessons import is_affordable
 from analytic.systems.families.terms import Term, Terms, hidden, shortened
+from analytic.systems.population import PopulationSystem
 from analytic.systems.rings import among_teachers
 from analytic.systems.system import System
 
@@ -156,6 +157,23 @@ class StateFamily(FieldsOnly):
         model = self.model
         is_single = isinstance(model, Model) and model.teachers == 1
         return is_single and model.is_algebraic and self.has_many_grammars
+
+    @property
+    def contracts(self) -> bool:
+        """True only if communities have one fixed point, which attracts, at every t at which no
+        chance of the model vanishes that is positive at the sample.
+
+        A learner whose map is a line has the slope F(1) - F(0). That is 1 or -1 only if F is 0 at
+        one end and 1 at the other, which depends only on which chances are 0."""
+        model = self.model
+        if not isinstance(model, Population) or model.fitness or len(model.grammars) != 2:
+            return False
+        if not (
+            model.is_algebraic and all(isinstance(k, Model) and is_line(k) for k in model.kinds)
+        ):
+            return False
+        system = self.system(self.sample)
+        return isinstance(system, PopulationSystem) and system.contracting_lines is not None
 
     @property
     def has_moving_learner(self) -> bool:
@@ -401,9 +419,9 @@ def _own_map(model: Description, given: Sequence[Ratio], name: str) -> list[Rati
     if not isinstance(given[0].top, Term):
         return [substituted(ratio, given) for ratio in _own_ratios(model, name)]
     form: Any = written_form(model)
-    is_line = model.dimension == 1
-    values = dict(zip(["x"] if is_line else form.variables, (g.top.entry for g in given)))  # noqa: B905
-    formulas = [formula_of(model, name)] if is_line else form.formulas
+    is_single = model.dimension == 1
+    values = dict(zip(["x"] if is_single else form.variables, (g.top.entry for g in given)))  # noqa: B905
+    formulas = [formula_of(model, name)] if is_single else form.formulas
     return [_reader(given[0])(cast(Expr, f).substitute(values), name) for f in formulas]
 
 

@@ -166,7 +166,10 @@ def _census(portrait: Any) -> tuple[object, ...]:
 
 
 def _search(survey: Survey) -> bool:
-    """Search all states and values, if the variables are few. The answer is whether that ran."""
+    """Search all states and values, if the variables are few. The answer is whether that ran.
+    A map that contracts has nothing to search for."""
+    if survey.family.contracts:
+        return True
     if len(survey.family.whole.axes) <= MAX_DIMENSION:
         with suppress(LimitError):
             survey.search_all()

@@ -1,0 +1,68 @@
+"""Communities whose learners' maps are lines, with a slope too near 1 for floats."""
+
+from fractions import Fraction
+
+import pytest
+
+import analytic as an
+from analytic.systems.families.several import StateFamily
+
+HALF = Fraction(1, 2)
+
+
+@pytest.mark.parametrize(("K", "communities"), [(14, 2), (14, 3), (100, 2), (1000, 3), (100, 5)])
+def test_trigger_learners_with_equal_ambiguity_have_no_bifurcation(K, communities):
+    model = an.Population(an.TLA(a="3/10", b="3/10", K=K), communities=communities)
+    found = an.bifurcations(model, "mixing")
+    assert found.complete and not found.points
+    portrait = an.fixed_points(model.subs(mixing="1/7", turnover="1/3"))
+    (point,) = portrait
+    assert portrait.complete and point.stability == "stable"
+    assert point.shares.rational == (HALF,) * 2 * communities
+    assert point.spectral_radius.rational == 1 - Fraction(3, 10) ** K / 3
+
+
+def test_a_sampler_with_one_teacher_keeps_its_prior():
+    learner = an.Bayes(prior="3/5", noise="1/20", K=100, teachers=1)
+    found = an.bifurcations(an.Population(learner, communities=2, mixing="1/10"), "noise=1/50..1/5")
+    assert found.complete and not found.points
+    (point,) = portrait = found.phases[0].portrait
+    assert portrait.complete and point.shares.rational == (Fraction(3, 5), Fraction(2, 5)) * 2
+
+
+def test_unlike_lines_meet_at_a_point_that_both_keep():
+    learners = {
+        "north": an.Bayes(prior="3/5", noise="1/20", K=100, teachers=1),
+        "south": an.Bayes(prior="1/3", noise="1/20", K=1, teachers=1),
+    }
+    (point,) = found = an.fixed_points(an.Population(learners, contact=[[1, 0], ["1/4", "3/4"]]))
+    assert found.complete and point.stability == "stable"
+    # The north hears only itself, and keeps its prior. The south has the posteriors 19/21 and 1/39.
+    x, _, y, _ = point.shares.rational
+    heard = Fraction(1, 20) + Fraction(9, 10) * (x + 3 * y) / 4
+    assert x == Fraction(3, 5) and y == heard * Fraction(19, 21) + (1 - heard) / 39
+
+
+def test_a_value_at_which_the_line_is_the_identity_is_not_passed_over():
+    learner = an.TLA(a="(2*t - 1)**2/2", b="(2*t - 1)**2/2", K=14)
+    model = an.Population(learner, communities=2, mixing="1/10")
+    assert len(an.fixed_points(model.subs(t=HALF))) > 1
+    found = an.bifurcations(model, "t=0..1")
+    assert not found.complete
+    assert [(own.low.rational, own.high.rational) for own in found.unresolved] == [(HALF, HALF)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "contracts"),
+    [
+        ({"a": "3/10", "b": "3/10"}, True),
+        ({"a": "3/10", "b": "0.3000000000000000000001"}, False),
+        ({"a": "3/10", "b": "3/10", "fitness": [1, "1/2 + mixing"]}, False),
+        # These are lines only at the sample, and the last is the identity.
+        ({"a": "1/2", "b": "mixing"}, False),
+        ({"a": 0, "b": 0}, False),
+    ],
+)
+def test_near_misses_are_not_taken_to_contract(settings, contracts):
+    model = an.Population(an.TLA(K=14), communities=2, **settings).subs(mixing="0..1")
+    assert StateFamily(model, HALF).contracts == contracts
