@@ -242,7 +242,7 @@ class Question(NamedTuple):
 
     def domain(self, box: Intervals) -> tuple[Intervals, Intervals]:
         """A box of the flat's coordinates and t, and walls in it. Up to a permutation, they hold
-        every state of the stratum that is in a box of the whole domain's coordinates and t."""
+        every state of the stratum that is in the domain, and in a box of its coordinates and t."""
         (likes, blocks), flat = (self.stratum.likes, self.stratum.blocks), self.stratum.flat
         whole = likes.family.whole
         entries = (box[:-1, None] * Intervals.of(whole.axes)).sum(0) + Intervals.of(whole.origin)
@@ -257,7 +257,8 @@ class Question(NamedTuple):
             for a, b in combinations(blocks, 2)
             if len(a) == len(b)
         ]
-        return first, Intervals.of([[0] * len(first) + [1], *rows])
+        shares = [[*(axis[u] for axis in flat.axes), 0, own] for u, own in enumerate(flat.origin)]
+        return first, Intervals.of([*shares, *rows])
 
     def guess(self, test: Test, start: Sequence[float]) -> Candidate:
         outer, *twins = [self.stratum.split(u).flat for u in self.block] or [self.stratum.flat]
@@ -267,7 +268,10 @@ class Question(NamedTuple):
         """Whether an event of the same test, or its image by a symmetry, is a zero in this box."""
         stratum, entries = self.stratum, Intervals.of([*event.entries(), event.point()[-1]])
         # Outside the domain, the formulas of a learner do not all go on in the same way.
-        if not (stratum.likes.family.is_expanded or (entries.low[:-1] >= 0).all()):
+        is_inside = (entries.low[:-1] >= 0).all() or (
+            event.corner and min(event.corner.origin) >= 0
+        )
+        if not (stratum.likes.family.is_expanded or is_inside):
             return False
         flat, wider = stratum.flat, stratum.split(*self.block).flat
         for order in stratum.likes.family.symmetries:

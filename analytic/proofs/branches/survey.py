@@ -354,6 +354,7 @@ class Survey:
                 middle, np.append(sides[:-1], min(sides[-1], abs(room) * 4)) * radius
             )
             if (answers := likes.answers(test, box, _searched)) is not None:
+                box, answers = _short_of_doubts(box, answers)
                 self._account(test, answers, box)
                 if (pairs := likes.answers(Test.PAIR, box, _searched)) is not None:
                     self._account(Test.PAIR, pairs, box)
@@ -492,6 +493,26 @@ def _rises_inwards(
 
 def _searched(bounds: CriticalBounds, share: float = 1) -> Found:
     return search(bounds, share * _EFFORT / bounds.cost, "Searching for bifurcations")
+
+
+def _short_of_doubts(
+    box: Intervals, answers: list[tuple[Question, Found]]
+) -> tuple[Intervals, list[tuple[Question, Found]]]:
+    """The box and its answers, with the range of t cut short of any doubts that are all well to one
+    side of its middle. They mark another meeting of branches, which is better cleared by itself."""
+    left = Intervals.joined([found.unresolved[:, -1] for _, found in answers])
+    if not len(left):
+        return box, answers
+    middle, margin, own = box.middle[-1], box.width[-1] / 256, box.arranged(np.copy)
+    if (gap := left.low.min() - middle) > margin:
+        own.high[-1] = min(own.high[-1], middle + gap * 0.75)
+    elif (gap := middle - left.high.max()) > margin:
+        own.low[-1] = max(own.low[-1], middle - gap * 0.75)
+    return own, [
+        (question, found._replace(unresolved=doubts[~doubts[:, -1:].meet(own[-1:]).is_empty()]))
+        for question, found in answers
+        for doubts in [found.unresolved]
+    ]
 
 
 def _moved(sides: Across, box: Intervals) -> tuple[Intervals, Floats]:

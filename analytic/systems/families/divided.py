@@ -7,6 +7,9 @@ With moves of one place, that map is B(q) = Σ r_k·C(n, k)·q^k·(1 - q)^(n - k
 and q is linear in the share. B is replaced by its Taylor polynomial, whose divided differences come
 from Horner's scheme. By the inequality of Cauchy and Schwarz, the N-th derivative of B is at most
 √(N!·(n/(q(1 - q)))^N) times the greatest |r_k|, and that bounds the rest.
+
+Any other tally's map is divided if it is a short polynomial in the share and the parameter. Then q
+is the share itself, and Taylor's polynomial is the whole map, so there is no rest.
 """
 
 from __future__ import annotations
@@ -14,6 +17,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cache, lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
@@ -21,6 +25,7 @@ import numpy as np
 from flint import arb, arb_poly, fmpq_mpoly
 
 from analytic.algebra.balls import precision
+from analytic.algebra.convert import to_fmpq
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.errors import LimitError
 from analytic.models.expression import (
@@ -38,7 +43,7 @@ from analytic.models.expression import (
 )
 from analytic.models.polynomials import as_expression, quotient
 from analytic.systems.families.enclosures import Values, constant
-from analytic.systems.families.learned import Learned
+from analytic.systems.families.learned import Learned, Tallied
 from analytic.systems.families.terms import Opaque
 
 #: A higher power is treated as a function.
@@ -55,6 +60,36 @@ class _Map(NamedTuple):
     #: The q about which it is expanded.
     centre: float
     in_t: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Whole:
+    """A polynomial map, in powers of the steps from one share and from one value of t."""
+
+    #: It and its derivative in t, each with a row for each power of the step in t.
+    tables: Sequence[Intervals]
+    value: float
+
+    def terms(self, in_t: int, t: Intervals) -> Intervals:
+        table, step = self.tables[in_t], t - self.value
+        return (
+            Intervals.stacked([constant(Fraction(1)), *(step**j for j in range(1, len(table)))])
+            @ table
+        )
+
+
+@lru_cache(maxsize=16)
+def _whole(learner: Tallied, share: float, value: float) -> _Whole | None:
+    if (F := learner.polynomial) is None:
+        return None
+    x, t = F.context().gens()
+    moved = F.compose(x + to_fmpq(Fraction(share)), t + to_fmpq(Fraction(value)))
+    # Each division uses up a power of the share, so some zeros follow the last.
+    in_x, in_t = (
+        range(max(int(d), 1) + more) for d, more in zip(moved.degrees(), (8, 1), strict=True)
+    )
+    both = moved, moved.derivative(1)
+    return _Whole([Intervals.of([[p[i, j] for i in in_x] for j in in_t]) for p in both], value)
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,6 +127,8 @@ class _Divided(Opaque):
             return t * np.nan
         ends = ((own.low.tobytes(), own.high.tobytes()) for own in (t, *nodes))
         (terms, size), k, centre = _divided(self.map, *ends), len(nodes) - 1, self.map.centre
+        if size is None:
+            return terms[:, 0]
         steps = reduce(Intervals.hull, nodes, Intervals.of(centre))
         pace = float(self.map.family.n) / (0.25 - (steps - 0.5) ** 2)
         pace = pace.arranged(lambda end: np.where(pace.low > 0, end, np.nan))
@@ -101,9 +138,12 @@ class _Divided(Opaque):
 
 
 @lru_cache(maxsize=256)
-def _divided(entry: _Map, t: _Ends, *nodes: _Ends) -> tuple[Intervals, Intervals]:
+def _divided(entry: _Map, t: _Ends, *nodes: _Ends) -> tuple[Intervals, Intervals | None]:
     """The Taylor polynomial divided at the nodes, and then its quotient's terms. Also a bound on
-    each |r_k|. Ranges are given by the bytes of their ends, so that they can be remembered."""
+    each |r_k|, if there is a rest. Ranges are given by the bytes of their ends, so that they can be
+    remembered."""
+    if not nodes and isinstance(entry.family, _Whole):
+        return entry.family.terms(entry.in_t, Intervals(*map(np.frombuffer, t))), None
     if not nodes:
         return _series(entry, np.array([np.frombuffer(end) for end in t]))
     terms, size = _divided(entry, t, *nodes[:-1])
@@ -156,12 +196,19 @@ def divisible(point: Mapping[str, float], entry: Expr) -> Expr:
     """The same value, written so that each tally's map in it can be divided near the point."""
     if _is_plain(entry):
         return rebuilt(entry, partial(divisible, point))
-    if not isinstance(entry, Learned) or any(entry.order) or len(entry.learner.bounds.law) != 2:
+    if not isinstance(entry, Learned) or any(entry.order):
         return entry
-    bounds = entry.learner.bounds
-    q = bounds.law[1].substitute({"x": entry.share, entry.learner.name: entry.value})
-    near = q.evaluate({name: Intervals.of(value) for name, value in point.items()}, constant)
-    return _Divided(_Map(bounds, round(near.middle.item(), 3)), (), entry.value).at(q)
+
+    def near(own: Expr) -> float:
+        place = {name: Intervals.of(value) for name, value in point.items()}
+        return round(float(own.evaluate(place, constant).middle.item()), 3)
+
+    family, q = entry.learner.bounds, entry.share
+    if len(family.law) == 2:
+        q = family.law[1].substitute({"x": entry.share, entry.learner.name: entry.value})
+    elif (family := _whole(entry.learner, near(q), near(entry.value))) is None:
+        return entry
+    return _Divided(_Map(family, near(q)), (), entry.value).at(q)
 
 
 def multiplied_out(

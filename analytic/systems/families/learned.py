@@ -6,7 +6,8 @@ Outside [0, 1], it goes on along its Taylor polynomial of degree 2 at the nearer
 Float intervals come from the bounds on the learner's family, and from Taylor's theorem. The k-th
 derivative of F is the mean of (coefficient - 1/2)·L over a binomial count, where the mean of L² is
 at most k!·(n/(x(1 - x)))^k. So by Cauchy and Schwarz, it is at most half the root of that.
-As a k-th difference of chances, it is also at most (2n)^k.
+As a k-th difference of chances, it is also at most (2n)^k. Those bounds are slow and wide for a
+tally with three weights, so its F is bounded as a polynomial in x and t while that is short.
 
 Balls come from differences of F's values, since a difference quotient is a mean of the derivative.
 If |F| <= M for complex arguments within a *reach* of a point, then in units of the reach, and
@@ -26,9 +27,10 @@ from operator import add, mul, sub
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb, ctx, fmpq_mpoly
 
 from analytic.algebra import balls
+from analytic.algebra.boxed_polynomials import BoxedPolynomials
 from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
 from analytic.algebra.float_intervals import Intervals, up
 from analytic.algebra.real import Real
@@ -36,7 +38,8 @@ from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
 from analytic.models.model import Model
-from analytic.models.polynomials import is_zero, tidied
+from analytic.models.polynomials import is_zero, ring, tidied
+from analytic.systems.expansion import rational_map
 from analytic.systems.families.enclosures import FAR, UNIT, FamilyJet, Values, Varied, constant
 from analytic.systems.families.family import Family, curve_at, exact_at
 from analytic.systems.families.tallies import tally_enclosure
@@ -50,6 +53,8 @@ _HALF = Number(Fraction(1, 2))
 _CAUCHY = 4 * 384
 #: How many Taylor terms are kept for each piece of a map that does not move with t.
 _TERMS = 9
+#: The highest degree, in the share or in t, at which F is expanded. Above it, rounding grows large.
+_MAX_EXPANDED = 30
 
 
 @lru_cache(maxsize=16)
@@ -198,6 +203,26 @@ class Tallied(FieldsOnly):
     def pieces(self) -> _Pieces | None:
         return None if self.model.free else _Pieces(self.bounds)
 
+    @cached_property
+    def polynomial(self) -> fmpq_mpoly | None:
+        """F in x and t, if the tally has three weights and F is a short polynomial."""
+        if len(self.bounds.law) == 2 or self.bounds.n > _MAX_EXPANDED:
+            return None
+        F = rational_map(self.model) if self.model.is_algebraic else None
+        if F is None or not F.bottom.is_constant() or max(F.top.degrees()) > _MAX_EXPANDED:
+            return None
+        space = ring(["x", "t"])
+        return (F.top / F.bottom).compose(*space.gens()[: 1 + len(self.model.free)], ctx=space)
+
+    @cached_property
+    def boxed(self) -> BoxedPolynomials | None:
+        """F and its second derivative in x, if they are best bounded as polynomials."""
+        if not self.model.free or (F := self.polynomial) is None:
+            return None
+        ends = Intervals.of(list(self._parameter[1:]))
+        first = Intervals(np.array([0, ends.low[0]]), np.array([1, ends.high[1]]))
+        return BoxedPolynomials([F, F.derivative(0).derivative(0)], first)
+
     def in_floats(self, order: Order, x: Intervals, t: Intervals) -> Intervals:
         both = Intervals.stacked([x, t]).reshaped(-1, 2)
         return _batch(self, both.low.tobytes(), both.high.tobytes()).derivative(order)
@@ -313,7 +338,8 @@ class _Pieces:
 
 
 class _Ranges:
-    """F on ranges of the share and of t. Past an end of t's range it has no slope in t."""
+    """F on ranges of the share and of t. Past an end of t's range it has no slope in t,
+    unless it is bounded as a polynomial."""
 
     def __init__(self, learner: Tallied, x: Intervals, t: Intervals) -> None:
         self._bounds, self._n = learner.bounds, learner.bounds.n
@@ -322,7 +348,11 @@ class _Ranges:
         self._beyond += Intervals(np.maximum(x.low, 1), np.maximum(x.high, 1)) - 1.0
         self._is_beyond = ~((x.low >= 0) & (x.high <= 1))
         self._tabled = learner.pieces.on(self._x) if learner.pieces else None
-        if learner.pieces:
+        self._expanded = None
+        if boxed := learner.boxed:
+            own = boxed.on(Intervals.stacked([self._x, t]), list(product((0, 1), repeat=2)))[1]
+            self._expanded = own.reshaped(-1, 4, 2) * Intervals.of(1 / boxed.factor)
+        if learner.pieces or boxed:
             return
         # Ranges are widened to short ends, so that many boxes share the cost of one.
         step = np.exp2(np.floor(np.log2(np.maximum(self._x.width / 4, 2.0**-60))))
@@ -369,8 +399,14 @@ class _Ranges:
         powers = [d**j / float(math.factorial(j)) for j in range(1, 5)]
         return [sum(map(mul, terms[a + 1 :], powers), terms[a]) for a in range(4)]
 
-    def _inside(self, a: int) -> Intervals:
-        """A derivative in x alone, on the part of each range that is in [0, 1]."""
+    def _inside(self, a: int, b: int) -> Intervals:
+        """A derivative, on the part of each range that is in [0, 1]."""
+        if self._expanded is not None:
+            return self._expanded[:, a, b]
+        if b and a == 2:
+            return self._turn
+        if b:
+            return self._unless_open((self._jet.xt if a else self._jet.t) / self._closed.pace)
         if self._tabled is not None:
             return self._tabled[:, a].meet(UNIT) if a == 0 else self._tabled[:, a]
         if a < 2:
@@ -383,18 +419,11 @@ class _Ranges:
         (a, b), d, is_beyond = order, self._beyond, self._is_beyond
         if b > 1 or a > (1 if b else 3):
             return d * np.nan
-        if b:
-            own = self._unless_open((self._jet.xt if a else self._jet.t) / self._closed.pace)
-            if not is_beyond.any():
-                return own
-            bend = self._turn * d
-            more = bend if a else (self._unless_open(self._jet.xt / self._closed.pace) + bend) * d
-            return own + more.arranged(lambda ends: np.where(is_beyond, ends, 0))
-        own = self._inside(a)
+        own = self._inside(a, b)
         if a == 2 or not is_beyond.any():
             return own
         if a == 3:
             return own.hull(own * np.where(is_beyond, 0.0, 1.0))
-        bend = self._inside(2) * d
-        more = bend if a else (self._inside(1) + bend * 0.5) * d
+        bend = self._inside(2, b) * d
+        more = bend if a else (self._inside(1, b) + bend * 0.5) * d
         return own + more.arranged(lambda ends: np.where(is_beyond, ends, 0))

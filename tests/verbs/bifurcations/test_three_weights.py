@@ -1,0 +1,81 @@
+"""Communities of a tally with three weights, along a parameter of the learner. Expected values come
+from a sum over all counts in mpmath, and from the fixed points inside each phase."""
+
+import math
+from fractions import Fraction
+from itertools import pairwise
+
+import mpmath as mp
+import numpy as np
+import pytest
+
+import analytic as an
+from analytic.algebra.float_intervals import Intervals
+from analytic.systems.families.divided import divisible
+from analytic.systems.families.enclosures import constant
+from analytic.systems.families.learned import Tallied, formula_of
+from tests.verbs.bifurcations.test_like_shares import second_difference, twice_divided
+
+LEARNER = an.Batch(b="2/5", K=6)
+
+
+def batch(x, a):
+    """The chance that no fewer sentences speak for language 1 than against it."""
+    up, down = x * (1 - a), (1 - x) * 3 / 5
+    return sum(
+        math.comb(6, i) * math.comb(6 - i, j) * up**i * down**j * (1 - up - down) ** (6 - i - j)
+        for i in range(7)
+        for j in range(min(i, 6 - i) + 1)
+    )
+
+
+@pytest.mark.parametrize("order", [(0, 0), (1, 0), (2, 0), (3, 0), (0, 1), (1, 1)])
+@pytest.mark.parametrize(("x", "a"), [(0.0, 0.3), (0.4, 0.0), (0.83, 0.7), (1.0, 1.0), (1.1, 0.6)])
+def test_the_bounds_hold_the_derivatives(order, x, a):
+    """Past a share of 1, the map goes on along its Taylor polynomial of degree 2."""
+    with mp.workdps(40):
+        more = range(3 - order[0] if x > 1 else 1)
+        slopes = (mp.diff(batch, (min(x, 1), a), (order[0] + j, order[1])) for j in more)
+        true = sum(own * (mp.mpf(x) - 1) ** j / math.factorial(j) for j, own in enumerate(slopes))
+    for width in (0.2, 1e-9):
+        ranges = (Intervals(np.array([own]), np.array([own + width])) for own in (x, a))
+        found = Tallied(LEARNER, "a").in_floats(order, *ranges)[0]
+        assert found.low <= true <= found.high
+    assert found.width < 1e-4 or (order[0] == 3 and x >= 1)
+
+
+@pytest.mark.parametrize("way", [None, "x", "z", "a"])
+def test_the_divided_differences_close_in(way):
+    nodes = {"x": 0.87, "y": 0.93, "z": 0.71, "a": 0.7}
+    entry = twice_divided(divisible({"x": 0.8, "a": 0.75}, formula_of(LEARNER, "a")))
+    with mp.workdps(40):
+        true = mp.diff(
+            lambda x, y, z, a: second_difference(lambda u: batch(u, a), x, y, z),
+            [*map(mp.mpf, nodes.values())],
+            [int(name == way) for name in nodes],
+        )
+    for width in (1e-2, 1e-12):
+        ranges = {name: Intervals.around(np.array([v]), width) for name, v in nodes.items()}
+        found = (entry.derivative(way) if way else entry).evaluate(ranges, constant)[0]
+        assert found.low <= true <= found.high
+    assert found.width < 1e-8
+
+
+def test_three_communities_leave_no_gap():
+    model = an.Population(LEARNER, communities=3, mixing="1/10")
+    found = an.bifurcations(model, "a")
+    assert found.complete and len(found) == 10
+    # Where all are equal, the eigenvalues are the slope of the map and, twice, 17/20 of it.
+    with mp.workdps(40):
+
+        def excess(x, a, twentieths):
+            return mp.diff(batch, (x, a), (1, 0)) * twentieths / 20 - 1
+
+        inside = mp.findroot(lambda x, a: (batch(x, a) - x, excess(x, a, 17)), (0.88, 0.74))[1]
+        corner = [mp.findroot(lambda a, k=k: excess(1, a, k), 0.79) for k in (20, 17)]
+        for k, value in zip((6, 8, 9), (inside, *corner), strict=True):
+            assert abs(mp.mpf(found[k].value.decimal()) - value) < 1e-25
+    for phase, (low, high) in zip(found.phases, pairwise([0, *map(float, found), 1]), strict=True):
+        for a in (low + (high - low) * part for part in (0.02, 0.98)):
+            points = an.fixed_points(model.subs(a=Fraction(a).limit_denominator(10**6)))
+            assert len(points) == len(phase.portrait)
