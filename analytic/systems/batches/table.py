@@ -51,7 +51,7 @@ class TableBounds(CurveBounds):
         else:
             self._direction = curve.direction or 0
         self._values = self._cells = Intervals(np.empty(0), np.empty(0))
-        with precision(_BITS):
+        with precision(_BITS + self._curve.lost_bits):
             ends = [self._at(end) for end in (0.0, 1.0)]
         self._tangents = Intervals.of([slope for _, slope in ends])
         self._add(np.linspace(0, 1, 33))
@@ -76,7 +76,7 @@ class TableBounds(CurveBounds):
         values, cells = (Intervals(np.empty(n), np.empty(n)) for n in (len(nodes), len(nodes) - 1))
         values[~is_new] = self._values
         cells[~is_cut] = self._cells[np.searchsorted(old, nodes[:-1][~is_cut])]
-        with precision(_BITS):
+        with precision(_BITS + self._curve.lost_bits):
             values[is_new] = Intervals.of([self._at(node)[0] for node in nodes[is_new].tolist()])
             ends = nodes[:-1][is_cut].tolist(), nodes[1:][is_cut].tolist()
             cells[is_cut] = Intervals.of(list(map(self._between, *ends)))

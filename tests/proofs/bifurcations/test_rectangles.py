@@ -275,8 +275,9 @@ def test_maps_with_functions():
 
 @pytest.mark.slow
 def test_no_portrait_is_claimed_where_there_is_doubt():
-    # Two branches cross at r = 1/3, which only polynomials could settle.
-    found = an.bifurcations(an.Map("x + x*(1 - x)*(x - 1/3)*(r - x)*exp(-x)/9"), "r=1/4..3/4")
+    # Two branches cross at r = 1/3. Neither is a fraction, nor a factor of its own.
+    crossing = an.Map("x + x*(1 - x)*((x - r)^2*exp(-x) - (r - 1/3)^2/4)/9")
+    found = an.bifurcations(crossing, "r=1/4..1/2")
     assert not found.complete and any(Fraction(1, 3) in doubt for doubt in found.unresolved)
     assert len(found.phases) >= 2 and not any(Fraction(1, 3) in p.interval for p in found.phases)
 

@@ -99,6 +99,11 @@ def counted_in_floats(K, cues, p=0.9, mixing=0.1):
     return 1 + np.count_nonzero(np.diff(np.sign(gap)))
 
 
+def test_dialects_whose_learner_is_a_long_polynomial_lose_no_point_to_rounding():
+    found = an.fixed_points(pair(an.Cue(p="0.9", K=120, threshold="29/120")))
+    assert found.complete and len(found) == counted_in_floats(120, 29)
+
+
 @pytest.mark.parametrize("K", [10, pytest.param(120, marks=pytest.mark.slow)])
 def test_the_jumps_of_two_dialects_are_where_floats_count_another_number(K):
     found = an.bifurcations(pair(an.Cue(p="0.9", K=K)), "threshold", digits=8)
