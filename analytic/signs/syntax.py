@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from analytic.errors import InputError, LangdynError, quoted, suggestion
+from analytic.errors import InputError, LangdynError, NotApplicable, quoted, suggestion
 from analytic.models.expression import Expr, Parser, Power, Symbol, is_function
 from analytic.models.tokens import Token
 
@@ -163,7 +163,7 @@ def parse_claim(text: object, names: Collection[str], state: StateReader | None 
     try:
         claim = parser.equivalence()
     except LangdynError as error:
-        if quoted(text) in str(error):
+        if isinstance(error, NotApplicable) or quoted(text) in str(error):
             raise
         raise type(error)(f"in {quoted(text)}, {error}") from None
     if parser.next.kind != "end":

@@ -11,8 +11,16 @@ import sympy
 
 from analytic.algebra.apart import last_report
 from analytic.algebra.intervals import finite_ends
-from analytic.errors import InputError, LangdynError, LimitError, Undecided, quoted, suggestion
-from analytic.forms.reading import form_of
+from analytic.errors import (
+    InputError,
+    LangdynError,
+    LimitError,
+    NotApplicable,
+    Undecided,
+    quoted,
+    suggestion,
+)
+from analytic.forms.reading import form_of, learners_of
 from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
 from analytic.models.description import Description, checked_model
@@ -21,6 +29,7 @@ from analytic.models.expression import Algebraic, Expr, Number, total
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
+from analytic.models.population import Population
 from analytic.models.rounding import rule_digits
 from analytic.models.states import first_share, runs, state
 from analytic.progress import report
@@ -127,6 +136,15 @@ def named_state(model: Description, at: Any, label: str) -> StateTerm:
             if after != equal or not form_of(model).moving_cut:
                 return StateTerm(shares, after not in (None, equal))
         return StateTerm(shares, not model.is_exchangeable)
+    if isinstance(model, Population) and "uniform" in str(at).lower():
+        learners = (own for own in learners_of(model) if len(own.grammars) > 2)
+        if any(named_state(own, "uniform", label).is_next for own in learners):
+            raise NotApplicable(
+                "the state uniform",
+                "for this learner it means the symmetric state, and not equal shares, and that is "
+                "known only for a lone population",
+                "fixed-points or bifurcations, or give the shares",
+            )
     return StateTerm(shares)
 
 

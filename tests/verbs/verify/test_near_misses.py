@@ -87,3 +87,12 @@ def test_a_named_state_where_choices_among_many_grammars_jump():
     model = an.Model([*rows, ["1/3"] * 3], learner, K=1)
     assert verdict(model, "stable(uniform) and (stable(0, 0, 0, 1) iff c > 1/3)") == "proved"
     assert verdict(model, "stable(0, 0, 0, 1) iff c >= 1/3") == "refuted"
+
+
+def test_uniform_is_not_taken_for_equal_shares_in_communities_of_smiths_learners():
+    smith = an.Regularity(meanings=2, classes=2, noise="0.1", K=2)
+    pair = an.Population(smith, communities=2, mixing="0.1")
+    with pytest.raises(an.NotApplicable, match="symmetric state"):
+        an.verify(pair, "stable(uniform)", assume="0.1 < concentration < 5")
+    with pytest.raises(an.NotApplicable, match="symmetric state"):
+        an.stability(pair, "uniform")
