@@ -137,7 +137,8 @@ def named_state(model: Description, at: Any, label: str) -> StateTerm:
                 return StateTerm(shares, after not in (None, equal))
         return StateTerm(shares, not model.is_exchangeable)
     if isinstance(model, Population) and "uniform" in str(at).lower():
-        learners = (own for own in learners_of(model) if len(own.grammars) > 2)
+        # With the two grammars of a tally, no other state is heard as equal shares are.
+        learners = (own for own in learners_of(model) if not form_of(own).tally)
         if any(named_state(own, "uniform", label).is_next for own in learners):
             raise NotApplicable(
                 "the state uniform",
