@@ -8,6 +8,10 @@ from typing import Any
 class LangdynError(Exception):
     """Any refusal."""
 
+    def within(self, place: str) -> "LangdynError":
+        """The same refusal, with the place where it arose in front of its message."""
+        return type(self)(f"{place} {self}")
+
 
 class InputError(LangdynError, ValueError):
     """The input is invalid."""
@@ -25,6 +29,10 @@ class NotApplicable(InputError):
 
     def __str__(self) -> str:
         return "{} does not apply: {}. Use {}.".format(*self.args)
+
+    def within(self, place: str) -> LangdynError:
+        """The fault is in the model's shape, and not at any one place."""
+        return self
 
 
 def optional(library: str) -> Any:

@@ -162,7 +162,7 @@ class CountTable:
             try:
                 table[counts] = [model.resolve(chance) for chance in given[counts]]
             except InputError as error:
-                raise type(error)(f"in the rule at the counts {counts}, {error}") from None
+                raise error.within(f"in the rule at the counts {counts},") from None
         return table
 
     def __getstate__(self) -> dict[str, Any]:

@@ -127,6 +127,12 @@ class Description(ABC):
         """A model like this one in which these parameters are symbolic, even if they had values."""
         return self.subs(**{name: name for name in names if name not in self.free})
 
+    def new_parameter(self, name: str, domain: Domain) -> Parameter:
+        """A parameter with a name like this, which takes no value from one of the model's own."""
+        while name in self.parameters:
+            name += "_"
+        return Parameter(name, domain=domain)
+
     def resolve(self, entry: Expr) -> Expr:
         """`entry` with this model's values put in."""
         return entry.substitute(self.values)

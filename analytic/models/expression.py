@@ -607,7 +607,7 @@ def parse(text: str) -> Expr:
     except LangdynError as error:
         if quoted(text) in str(error):
             raise
-        raise type(error)(f"in {quoted(text)}, {error}") from None
+        raise error.within(f"in {quoted(text)},") from None
     parser.finish()
     return result
 

@@ -62,7 +62,7 @@ def read_settings(settings: Mapping[str, Any]) -> tuple[dict[str, Expr], dict[st
         except LangdynError as error:
             if str(error).startswith(name):
                 raise
-            raise type(error)(f"{name}: {error}") from None
+            raise error.within(f"{name}:") from None
     return values, ranges
 
 

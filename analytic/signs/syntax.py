@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from analytic.errors import InputError, LangdynError, NotApplicable, quoted, suggestion
+from analytic.errors import InputError, LangdynError, quoted, suggestion
 from analytic.models.expression import Expr, Parser, Power, Symbol, is_function
 from analytic.models.tokens import Token
 
@@ -163,9 +163,9 @@ def parse_claim(text: object, names: Collection[str], state: StateReader | None 
     try:
         claim = parser.equivalence()
     except LangdynError as error:
-        if isinstance(error, NotApplicable) or quoted(text) in str(error):
+        if quoted(text) in str(error):
             raise
-        raise type(error)(f"in {quoted(text)}, {error}") from None
+        raise error.within(f"in {quoted(text)},") from None
     if parser.next.kind != "end":
         parser.unexpected("an operator, or one of and, or, implies and iff")
     return claim

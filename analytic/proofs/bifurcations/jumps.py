@@ -30,7 +30,6 @@ from analytic.forms.reading import community_of, form_of, learners_of
 from analytic.models.description import Description
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
-from analytic.models.parameter import Parameter
 from analytic.models.polynomials import is_zero, univariate
 from analytic.models.population import Population
 from analytic.models.rules import Step
@@ -140,12 +139,11 @@ def _in_communities(
         return []
     side, reach = 1 if frozen.weights == form.weights else -1, cut.within_reach()
     low, high = sorted([side * reach[0], side * reach[-1]])
-    name = "_".join(["cut", *model.parameters])
-    rule = Step(Parameter(name, domain=(low - 1, high + 1)))
-    sliding = cut.model.with_learner(TallyLearner(frozen.weights, rule))
+    place = model.new_parameter("cut", (Fraction(low - 1), Fraction(high + 1)))
+    sliding = cut.model.with_learner(TallyLearner(frozen.weights, Step(place)))
     general = PopulationForm(model, model.values).with_learners({cut.model: sliding})
     totals = doubtful_totals(
-        general, name, range(low, high + 1, form.totals.step), len(form.totals)
+        general, place.name, range(low, high + 1, form.totals.step), len(form.totals)
     )
     return sorted({*(side * total for total in totals), *_extreme_totals(form, every=True)})
 

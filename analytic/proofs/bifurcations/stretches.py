@@ -15,7 +15,6 @@ from functools import partial
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
-from analytic.algebra.convert import in_one_variable
 from analytic.algebra.intervals import (
     Interval,
     ascending,
@@ -149,7 +148,7 @@ def _runs(domain: Domain, whole: Interval) -> tuple[list[Interval], list[Interva
     A run is a longest open interval, or a single point with a gap on both sides. A gap includes
     those of its ends that lie inside `whole` and are no model.
     """
-    marks = roots_in(whole, map(in_one_variable, domain.borders()))
+    marks = domain.borders_in(whole)
     cells = [
         cell
         for low, high in pairwise([whole.low, *marks, whole.high])

@@ -19,7 +19,7 @@ from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.intervals import Interval
 from analytic.algebra.krawczyk import correct_bits
 from analytic.algebra.real import Real
-from analytic.models.parameter import Parameter
+from analytic.models.ranges import UNIT
 from analytic.proofs.branches.events import Candidate, Event, certified
 from analytic.systems.families.enclosures import constant
 from analytic.systems.families.several import StateFamily
@@ -54,10 +54,7 @@ class Lens:
 
     @cached_property
     def family(self) -> StateFamily:
-        name, taken = "depth", self.outer.model.parameters
-        while name in taken:
-            name += "_"
-        t = self.end + self.reach * Parameter(name, domain=(0, 1)) ** self.power
+        t = self.end + self.reach * self.outer.model.new_parameter("depth", UNIT) ** self.power
         model = self.outer.model.subs(**{self.outer.name: t})
         return replace(self.outer, model=model, sample=Fraction(9, 10), prefers_terms=True)
 

@@ -9,8 +9,9 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_projection import at_ends, meetings
+from analytic.algebra.convert import in_one_variable
 from analytic.algebra.field_roots import field_roots, sign_at
-from analytic.algebra.intervals import End
+from analytic.algebra.intervals import End, Interval, roots_in
 from analytic.algebra.polynomials import irreducible_factors
 from analytic.algebra.real import Real
 from analytic.algebra.subdivide import subdivide
@@ -59,6 +60,10 @@ class Domain:
             found += [eliminant for _, eliminant in meetings(moving, 0)]
         return irreducible_factors(found)
 
+    def borders_in(self, span: Interval) -> list[Real]:
+        """The values of the one free parameter at which `holds` may change, ascending."""
+        return roots_in(span, map(in_one_variable, self.borders()))
+
     def fault(self, point: Point) -> str | None:
         """Why the description is no model at `point`, which gives the variables from 1 on."""
         try:
@@ -71,6 +76,13 @@ class Domain:
     def holds(self, point: Point) -> bool:
         """Whether the description is a model at `point`."""
         return self.fault(point) is None
+
+
+def is_inside(model: Description, span: Interval) -> bool:
+    """Whether a span is in the range of the one free parameter, and holds no border. A search that
+    needs rational ends may then go on through it."""
+    ((first, last),) = model.box.values()
+    return first <= span.low and span.high <= last and not Domain(model).borders_in(span)
 
 
 def holds_throughout(condition: ModelCondition, ranges: Mapping[str, tuple[End, End]]) -> bool:

@@ -13,15 +13,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from analytic.algebra.convert import in_one_variable
-from analytic.algebra.intervals import Interval, hull, open_interval, roots_in
+from analytic.algebra.intervals import Interval, hull, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
 from analytic.forms.reading import community_of
 from analytic.guides.scan import approach, fold_beside, scan
 from analytic.models.description import Description
 from analytic.models.expression import Symbol
-from analytic.proofs.bifurcations.certified import by_guesses
+from analytic.proofs.bifurcations.certified import ON_LINES, by_guesses
 from analytic.proofs.bifurcations.elimination import (
     MAX_ELIMINATION,
     by_elimination,
@@ -35,7 +34,7 @@ from analytic.proofs.bifurcations.stretches import Explorer
 from analytic.proofs.bifurcations.subdivided import by_subdivision
 from analytic.proofs.bifurcations.switching import never_bifurcates
 from analytic.results.bifurcations import Bifurcations
-from analytic.systems.families.domain import Domain as Region
+from analytic.systems.families.domain import is_inside
 from analytic.systems.families.family import MAX_EXPANSION, Family, vanishes
 from analytic.systems.families.infinite import limit_family, tied_family
 from analytic.systems.line.curve import Curve
@@ -129,8 +128,7 @@ def _finite_findings(family: Family, span: Interval, effort: float) -> Findings:
     bounded = None
     if family.form.expansion_work() > _QUICK_EXPANSION:
         bounded = _bounded(replace(family, budget=0), span, effort)
-        on_line = Kind.TRANSCRITICAL, Kind.PITCHFORK
-        if bounded and not (bounded.unresolved or any(e.kind in on_line for e in bounded.events)):
+        if bounded and not (bounded.unresolved or any(e.kind in ON_LINES for e in bounded.events)):
             return bounded
     if (exact := family.exact) is None:
         bounded = bounded or _bounded(family, span, effort)
@@ -162,9 +160,7 @@ def _bounded(family: Family, span: Interval, effort: float) -> Findings | None:
     wider = open_interval(*hull(Interval(span.low.refine(12), span.high.refine(12))))
     if (enclosure := enclosure_of(family.model, wider)) is None or not family.model.is_algebraic:
         return None
-    first, last = family.model.box[family.name]
-    borders = roots_in(wider, map(in_one_variable, Region(family.model).borders()))
-    if borders or wider.low < first or wider.high > last:
+    if not is_inside(family.model, wider):
         return None
     found = by_rectangles(family, enclosure, effort, fold_beside)
     return None if found.unresolved else Findings([e for e in found.events if e.value in span])

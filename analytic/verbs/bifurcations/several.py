@@ -37,7 +37,7 @@ from analytic.proofs.branches.survey import MAX_DIMENSION, Survey
 from analytic.results.bifurcations import Bifurcations, Phase, StateBifurcation, StateBifurcations
 from analytic.results.critical_values import CriticalValues
 from analytic.results.shares import Shares
-from analytic.systems.families.domain import Domain as Region
+from analytic.systems.families.domain import Domain, is_inside
 from analytic.systems.families.infinite import typed_limit
 from analytic.systems.families.several import StateFamily
 from analytic.verbs.bifurcations.many_grammars import MAX_VALUES, simplex_bifurcations
@@ -182,15 +182,14 @@ def _search(survey: Survey) -> bool:
 def _searched_ends(model: Description, span: Interval) -> tuple[Fraction, Fraction]:
     """The search needs rational ends. A learner that is frozen is still a model a little past an
     irrational jump, so the range is widened there. At any other irrational end it is narrowed."""
-    (first, last), inner = next(iter(model.box.values())), inner_ends(span)
+    inner, ends = inner_ends(span), []
     if span.low.rational is not None and span.high.rational is not None:
         return inner
-    borders, ends = list(map(in_one_variable, Region(model).borders())), []
     for side, end in enumerate((span.low, span.high)):
         below, above = end.refine(12).bounds
         near = Interval(Real(below), Real(above))
-        is_safe = first <= near.low and near.high <= last and not roots_in(near, borders)
-        ends.append(hull(near)[side] if is_safe and not model.is_at_limit else inner[side])
+        is_safe = not model.is_at_limit and is_inside(model, near)
+        ends.append(hull(near)[side] if is_safe else inner[side])
     return ends[0], ends[1]
 
 
@@ -205,7 +204,7 @@ def _doubted_as_model(model: Description, span: Interval) -> list[Interval]:
     (name,), (low, high) = model.free, hull(span)
     typed = [own for own in model.conditions() if isinstance(own, KeepsStates)]
     borders = [p for own in typed for p in own.poles(name)]
-    marks = roots_in(span, map(in_one_variable, [*borders, *Region(model).borders()]))
+    marks = roots_in(span, map(in_one_variable, [*borders, *Domain(model).borders()]))
     stretches = list(pairwise([span.low, *marks, span.high]))
     samples = [sample_between(*pair) for pair in stretches]
     for value in (*samples, *(low + (high - low) * Fraction(k, 64) for k in (1, 16, 48, 63))):

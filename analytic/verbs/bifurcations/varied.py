@@ -22,7 +22,6 @@ from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Number, Symbol, call
 from analytic.models.learners import TallyLearner
 from analytic.models.model import Model
-from analytic.models.parameter import Parameter
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
 from analytic.models.population import Population
@@ -100,12 +99,9 @@ def with_exponent(
 ) -> tuple[Description, tuple[Fraction, Fraction]]:
     """The model with `select` written as a free parameter in the exponents of its odds, and the
     range of that. None is left free if the exponent makes no difference."""
-    whole, name = exponent_range(ends), "exponent"
+    whole = exponent_range(ends)
     model.require_numbers()
-    # A parameter of the model's own would lend its value to one of the same name.
-    while name in model.parameters:
-        name += "_"
-    power = Parameter(name, domain=whole)
+    power = model.new_parameter("exponent", whole)
     raised = {own: _raised(own, power) for own in learners_of(model) if "select" in own.options}
     if isinstance(model, Population):
         return PopulationForm(model, model.values).with_learners(raised), whole

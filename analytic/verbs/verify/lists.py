@@ -7,8 +7,7 @@ from functools import cache, partial
 from typing import Any, cast
 
 from analytic.algebra.cells_roots import Census
-from analytic.algebra.convert import in_one_variable
-from analytic.algebra.intervals import Interval, open_interval, roots_in
+from analytic.algebra.intervals import Interval, open_interval
 from analytic.algebra.real import Real
 from analytic.errors import Undecided
 from analytic.forms.reading import form_of, learners_of
@@ -82,7 +81,7 @@ def _of_symmetric_state(
 
 def _has_borders(model: Description, low: Fraction, high: Fraction) -> bool:
     """Whether a chance may reach 0 or 1 between these values."""
-    return bool(roots_in(open_interval(low, high), map(in_one_variable, Domain(model).borders())))
+    return bool(Domain(model).borders_in(open_interval(low, high)))
 
 
 def _threshold(event: Any) -> Threshold:
