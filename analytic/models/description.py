@@ -102,6 +102,11 @@ class Description(ABC):
         return "K" in self.ranges()
 
     @property
+    def step_of_K(self) -> int:
+        """The number of which K must be a multiple, so that all teachers give equally much."""
+        return 1
+
+    @property
     def is_at_limit(self) -> bool:
         """Whether K is infinite."""
         return self.has_infinite_K(Symbol("K"))

@@ -104,8 +104,12 @@ class Model(Speech):
         model._apply(options | values | ranges)
         return model
 
+    @property
+    def step_of_K(self) -> int:
+        return self.teachers or 1
+
     def ranges(self) -> dict[str, Domain]:
-        sizes: Domain = Fraction(self.teachers or 1), math.inf
+        sizes: Domain = Fraction(self.step_of_K), math.inf
         return super().ranges() | ({"K": sizes} if self.K is None else {})
 
     def _is_bound(self, name: str, entry: Expr) -> bool:

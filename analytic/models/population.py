@@ -172,8 +172,15 @@ class Population(Description):
     def may_fail_at_some_K(self) -> bool:
         return any(each.may_fail_at_some_K() for each in self.kinds)
 
+    @property
+    def step_of_K(self) -> int:
+        """A value of K goes to the learners that left it open, or if none did, to all."""
+        given = [each for each in self.kinds if each.has_open_K] or self.kinds
+        return math.lcm(*(each.step_of_K for each in given))
+
     def ranges(self) -> dict[str, Domain]:
-        return {n: r for each in self.kinds for n, r in each.ranges().items()} | super().ranges()
+        own = {n: r for each in self.kinds for n, r in each.ranges().items()} | super().ranges()
+        return own | ({"K": (Fraction(self.step_of_K), math.inf)} if "K" in own else {})
 
     @property
     def _has_irrational(self) -> bool:

@@ -77,11 +77,6 @@ def whole_K(model: Description) -> int | None:
     return K if isinstance(K, int) else None
 
 
-def step_of_K(model: Description) -> int:
-    """The number of which K must be a multiple: that of the teachers, if it is given."""
-    return getattr(model.sole_learner, "teachers", None) or 1
-
-
 class Face:
     """A corner, an open edge or the like of the parameters' box, and the questions asked on it.
 
@@ -101,7 +96,7 @@ class Face:
     ) -> None:
         self.pinned, self.open, self.coarse = pinned, open, coarse
         self.definitions = {name: value for name, value in model.values.items() if name != "K"}
-        self.teachers = step_of_K(model)
+        self.teachers = model.step_of_K
         #: The first variables of `ring`. The spare variables follow them.
         self.names = (ROOT.name, INFINITE.name, *open)
         self.ring = ring(f"v{index}" for index in range(len(self.names) + _SPARES))

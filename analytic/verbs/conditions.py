@@ -39,7 +39,7 @@ from analytic.proofs.claims.solutions import Solution, Solver, stable_when
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.results.conditions import Condition, Solutions
 from analytic.signs.families import require_model
-from analytic.signs.sign_oracle import Probe, step_of_K, whole_K
+from analytic.signs.sign_oracle import Probe, whole_K
 from analytic.signs.syntax import ALWAYS, Property, StateTerm, Undefined, Unsettled
 
 Outcome = TypeVar("Outcome")
@@ -130,7 +130,7 @@ def named_state(model: Description, at: Any, label: str) -> StateTerm:
     shares = _shares(model, at, label)
     if str(at).strip().lower() == "uniform" and isinstance(model, Model):
         with suppress(LangdynError, Unsettled):
-            own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * step_of_K(model))
+            own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * model.step_of_K)
             equal = tuple(map(model.number, shares))
             after = sounding_alike(own, equal)
             if after != equal or not form_of(model).moving_cut:
@@ -190,7 +190,7 @@ def _check_rounding(model: Description, share: Expr) -> None:
     values = _arbitrary(model)
     try:
         if model.has_open_K:
-            model = model.subs(K=5 * step_of_K(model))
+            model = model.subs(K=5 * model.step_of_K)
         if model.free.keys() <= values.keys():
             holds_at(model, values, Property(share, "fixed"), ALWAYS)
     except TurnsOnRounding as reason:

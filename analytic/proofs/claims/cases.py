@@ -27,7 +27,7 @@ from analytic.models.description import Description
 from analytic.models.expression import ZERO, Expr, Power, Symbol
 from analytic.models.polynomials import ring
 from analytic.proofs.claims.exclusions import Exclusions
-from analytic.signs.sign_oracle import EXPANDED, Probe, faces, step_of_K, whole_K
+from analytic.signs.sign_oracle import EXPANDED, Probe, faces, whole_K
 from analytic.signs.syntax import Undefined, Unsettled
 from analytic.signs.terms import Applied, Evaluator, Unknown, raised
 
@@ -331,5 +331,5 @@ def _denominator(*polynomials: fmpq_mpoly) -> int:
 def _sizes(model: Description) -> list[int | tuple[Fraction, None] | None]:
     if not model.has_open_K:
         return [whole_K(model)]
-    small = [n * step_of_K(model) for n in range(1, _SMALL + 1)]
+    small = [n * model.step_of_K for n in range(1, _SMALL + 1)]
     return [*small, (Fraction(small[-1]), None)]

@@ -52,7 +52,7 @@ from analytic.proofs.claims.premises import Premises, Ranges, is_closed_short, k
 from analytic.proofs.claims.surveyed import Segment, Surveyor, has_many_grammars, pieces
 from analytic.proofs.fixed_points.portrait import portrait_of
 from analytic.signs.families import EXPANDED_K, Shapes, TheoremsAlone
-from analytic.signs.sign_oracle import Probe, faces, step_of_K, whole_K
+from analytic.signs.sign_oracle import Probe, faces, whole_K
 from analytic.signs.syntax import (
     Claim,
     Compound,
@@ -176,7 +176,7 @@ class Prover:
         #: The routes by which some K was settled.
         self._routes: set[str] = set()
         self._exclusions = Exclusions(self.domain, self.sizes is not None)
-        self._teachers = step_of_K(self.model)
+        self._teachers = self.model.step_of_K
 
     def prove(self) -> Iterator[Conclusion]:
         """Yield what is known after each step, so that a time limit loses nothing."""

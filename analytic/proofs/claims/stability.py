@@ -178,7 +178,7 @@ class _Communities(AtState):
     cases, or hold K, and so that communities that are alike give short factors."""
 
     def __init__(self, model: Population, state: Sequence[Expr], closed: bool) -> None:
-        sizes = {(each.K, each.teachers) for each in model.kinds if isinstance(each, Model)}
+        sizes = {each.K for each in model.kinds if isinstance(each, Model)}
         self._is_shaped = len(model.grammars) == 2 and len(sizes) <= 1
         super().__init__(model, state, len(model.names) * self._is_shaped)
         field, form, size = self.field, PopulationForm(model, model.values), len(model.grammars)

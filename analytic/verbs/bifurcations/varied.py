@@ -134,7 +134,7 @@ def whole_values(model: Description, name: str, ends: Domain | None) -> list[int
         raise InputError(f"{name} has no range of its own. Give one, as in {name}=1..20.")
     first, last = ends or (1, K or 1)
     low, high = max(math.ceil(first), 1), int(MAX_SELECT if last == math.inf else last)
-    teachers = math.lcm(*(own.subs(K=None).teachers or 1 for own in learners if name == "K"))
+    teachers = model.subs(K=None).step_of_K if name == "K" and learners else 1
     values: Sequence[int] = range(low + -low % teachers, high + 1, teachers)
     if name == "teachers" and K is not None:
         small = [d for d in range(1, int(K**0.5) + 2) if K % d == 0]

@@ -29,7 +29,6 @@ from analytic.models.signs import Throughout
 from analytic.proofs.claims.exclusions import Exclusion, whole_numbers
 from analytic.proofs.claims.prover import Conclusion, Prover
 from analytic.results.verdict import Ruling, Verdict
-from analytic.signs.sign_oracle import step_of_K
 from analytic.signs.syntax import (
     ALWAYS,
     Claim,
@@ -80,7 +79,7 @@ def verify(
     """
     seconds = checked_seconds(timeout)
     model, sizes = _values_of_K(checked_model(model), K)
-    has_K = getattr(model.sole_learner, "K", math.inf) != math.inf
+    has_K = len(each := _each_K(model)) == 1 and math.inf not in each
     read = _of_one_variable if model.dimension == 1 else _of_several
     general, statement, assumption, ranges, hidden = read(model, claim, assume, ["K"] * has_K)
     _check_bounds(assumption, model, assume)
@@ -88,7 +87,7 @@ def verify(
         _check_sizes(assumption, model, sizes, assume)
     _check_exponents(model, Compound("and", (statement, assumption)))
     assumption, ranges = _in_rationals(assumption, ranges, hidden)
-    plan, suspects = Plan(ranges, step_of_K(model)), list(first_points(ranges))
+    plan, suspects = Plan(ranges, model.step_of_K), list(first_points(ranges))
     lists = points_of, partial(survey_of, claim=Compound("and", (statement, assumption)))
     prover = Prover(general, statement, assumption, ranges, sizes, suspects, plan, *lists)
     finding = _conclusion(prover, plan, seconds)
@@ -238,11 +237,16 @@ def _is_irrational_by_K(model: Description) -> bool:
     return model.learner.has_function and any(isinstance(node, Algebraic) for node in nodes)
 
 
+def _each_K(model: Description) -> set[float | None]:
+    """The learners' values, with None for a symbol. A claim can name K only if they agree."""
+    return {learner.K for learner in learners_of(model) if isinstance(learner, Model)}
+
+
 def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | None]:
     """The model, and the values to check if its K is open. No values mean every K."""
     if K is None:
         return model, [] if model.has_open_K else None
-    if not any(isinstance(learner, Model) for learner in learners_of(model)):
+    if not _each_K(model):
         raise InputError(f"{model.name} has no K. Leave it out.")
     is_list = isinstance(K, str) and ("," in K or is_range(K))
     values: Any = chain(*map(_run, commas(K, "K"))) if is_list else K
@@ -255,7 +259,7 @@ def _values_of_K(model: Description, K: Any) -> tuple[Description, list[int] | N
             "Use fewer, or leave K out to ask about every K."
         )
     model = model.subs(K=None)
-    teachers = step_of_K(model)
+    teachers = model.step_of_K
     sizes = sorted({n for v in listed if (n := whole(v, "K")) % teachers == 0})
     if not sizes:
         multiple = f" that is a multiple of teachers={teachers}" if listed else ""
@@ -323,7 +327,7 @@ def _check_sizes(
     assumption: Claim, model: Description, sizes: Sequence[int], typed: str | None
 ) -> None:
     """Refuse a bound on K that lies beyond the ascending `sizes`, which alone are checked."""
-    step = step_of_K(model)
+    step = model.step_of_K
     for atom in (atom for atom in atoms(assumption) if isinstance(atom, SignTest)):
         term = model.resolve(atom.term)
         if term.names != {"K"} or calls_in(term):

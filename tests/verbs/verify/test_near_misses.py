@@ -1,5 +1,9 @@
 """Claims that turn on the border of a domain, or on whether a point is a model at all."""
 
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
 import pytest
 
 import analytic as an
@@ -96,3 +100,32 @@ def test_uniform_is_not_taken_for_equal_shares_in_communities_of_smiths_learners
         an.verify(pair, "stable(uniform)", assume="0.1 < concentration < 5")
     with pytest.raises(an.NotApplicable, match="symmetric state"):
         an.stability(pair, "uniform")
+
+
+def _taught_by(first, second):
+    learners = {"A": an.Batch(a=1, teachers=first), "B": an.Batch(a=1, teachers=second)}
+    return an.Population(learners, mixing="1/10")
+
+
+@pytest.mark.parametrize(("first", "second", "step"), [(2, 3, 6), (None, 2, 2), (4, 2, 4)])
+def test_K_is_a_multiple_of_the_teachers_of_every_community(first, second, step):
+    model = _taught_by(first, second)
+    for K in ("1..12", None):
+        found = an.verify(model, f"K >= {step} and fixed(1, 1)", K=K)
+        assert (found.verdict, found.excluded) == ("proved", ())
+        assert an.verify(model, f"K != {2 * step}", K=K).counterexample["K"] == 2 * step
+
+
+def test_the_condition_in_K_for_communities_with_unlike_teachers():
+    condition = an.stability(_taught_by(2, 3), 1).condition
+    for K, b in product((6, 12), (Fraction(n, 20) for n in range(10, 20))):
+        # One teacher in t who speaks the rival converts a learner, unless all is ambiguous.
+        slopes = np.array([[t * float(1 - b ** (K // t))] for t in (2, 3)])
+        radius = max(abs(np.linalg.eigvals(slopes * [[0.9, 0.1], [0.1, 0.9]])))
+        assert bool(condition.subs({"K": K, "b": b})) == (radius < 1)
+
+
+def test_a_claim_cannot_name_K_where_the_communities_differ_in_it():
+    model = an.Population({"A": an.Batch(a=1, K=2), "B": an.Batch(a=1, K=3)}, mixing="1/10")
+    with pytest.raises(an.InputError, match="there is no 'K' here"):
+        an.verify(model, "K >= 2")
