@@ -67,6 +67,16 @@ def state(model: Description, value: Any, name: str = "start") -> State:
     return _shares(model, value, name)
 
 
+def uniform_among(model: Description, value: Any) -> list[int]:
+    """The places of the communities whose shares this state gives by the word "uniform"."""
+    given = [value]
+    if isinstance(model, Population):
+        each = _for_each(model, value, "state")
+        given = [each.get(name, each.get(None)) for name in model.names]
+    words = (own.strip().lower() if isinstance(own, str) else None for own in given)
+    return [place for place, word in enumerate(words) if word == "uniform"]
+
+
 def _items(value: Any, name: str) -> Any:
     """Text with commas as a list, or as a mapping if it names its shares. Else the value itself."""
     if hasattr(value, "keys"):

@@ -102,7 +102,7 @@ class Condition(ModelResult, Conditions):
     #: The share, or with several variables all the shares of the state.
     at: Expr | tuple[Expr, ...]
     solve_for: str | None = None
-    #: Whether all this is said of the state one step after `at`, which learners hear as the same.
+    #: Whether all this is said of what learners make of the equal shares in `at`.
     is_next: bool = False
     #: Where a long condition in one symbol is proved to hold, and where to fail.
     stretches: tuple[StableRange, ...] = ()
@@ -131,7 +131,7 @@ class Condition(ModelResult, Conditions):
         if isinstance(self.at, Expr):
             return str(self.at)
         shares = dict(zip(self.model.share_names, map(str, self.at), strict=True))
-        return "symmetric" if self.is_next else shares
+        return "symmetric" if self.is_next and len(set(self.at)) == 1 else shares
 
     def _remarks(self) -> Iterator[Block]:
         if self.except_when is not sympy.false:
@@ -144,9 +144,12 @@ class Condition(ModelResult, Conditions):
             name = Math(sympy.Symbol(str(self.solve_for)))
             yield Paragraph(("No closed form was found for the bounds on ", name, "."))
         if self.is_next:
+            which = "which equal shares reach in one step"
+            if len(self.model.simplices) > 1:
+                which = "which the learners of a uniform community make of equal shares"
             yield Paragraph(
-                "This is for the symmetric state, which equal shares reach in one step. Learners "
-                "hear the same in both, but the grammars' shares in it are not all equal."
+                f"This is for the symmetric state, {which}. Learners hear the same in both, but "
+                "the grammars' shares in it are not all equal."
             )
 
     def blocks(self, whole: bool) -> list[Block]:

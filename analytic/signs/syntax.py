@@ -47,11 +47,16 @@ class ClaimCall(Expr):
 
 @dataclass(frozen=True, repr=False)
 class StateTerm(Expr):
-    """All the shares of a state in several variables. With `is_next` it stands for the state one
-    step later, and counts as fixed if learners hear that as the same."""
+    """All the shares of a state in several variables."""
 
     shares: tuple[Expr, ...]
-    is_next: bool = False
+    #: The communities whose shares stand for what their own learners make of them. The state counts
+    #: as fixed only if those learners hear that as the same. A lone population is community 0.
+    advanced: tuple[int, ...] = ()
+
+    @property
+    def is_next(self) -> bool:
+        return bool(self.advanced)
 
     @property
     def parts(self) -> tuple[Expr, ...]:

@@ -15,12 +15,11 @@ from analytic.errors import (
     InputError,
     LangdynError,
     LimitError,
-    NotApplicable,
     Undecided,
     quoted,
     suggestion,
 )
-from analytic.forms.reading import form_of, learners_of
+from analytic.forms.reading import form_of
 from analytic.guides.counterexamples import placed
 from analytic.guides.covering import shortest
 from analytic.models.description import Description, checked_model
@@ -29,9 +28,8 @@ from analytic.models.expression import Algebraic, Expr, Number, total
 from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero
-from analytic.models.population import Population
 from analytic.models.rounding import rule_digits
-from analytic.models.states import first_share, runs, state
+from analytic.models.states import first_share, runs, state, uniform_among
 from analytic.progress import report
 from analytic.proofs.claims.bounds import conditions
 from analytic.proofs.claims.judge import TurnsOnRounding, census_of, holds_at, sounding_alike
@@ -79,7 +77,7 @@ def stability(model: Description, at: Any, solve_for: str | None = None) -> Cond
     model.require_algebraic("stability in symbols")
     if rule_digits(model):
         _check_rounding(model, share)
-    found = _in_time(model, lambda: stable_when(model, [share], shortest, name))
+    found = _in_time(model, lambda: stable_when(model, share, shortest, name))
     return Condition(**vars(found), model=model, at=share, solve_for=name)
 
 
@@ -97,7 +95,7 @@ def _at_state(model: Description, at: Any, name: str | None) -> Condition:
     if is_uniform and (summed := _by_sums(cast(Model, model), _shares(model, at, "at"), name)):
         return summed
     own = named_state(model, at, "at")
-    found = _in_time(model, lambda: stable_when(model, own.shares, shortest, name, own.is_next))
+    found = _in_time(model, lambda: stable_when(model, own, shortest, name))
     return Condition(**vars(found), model=model, at=own.shares, solve_for=name, is_next=own.is_next)
 
 
@@ -124,29 +122,26 @@ def _by_sums(model: Model, shares: tuple[Expr, ...], name: str | None) -> Condit
 
 
 def named_state(model: Description, at: Any, label: str) -> StateTerm:
-    """The state that a user names. `uniform` is the symmetric state if learners do not keep equal
-    shares, but hear the next ones as the same. One arbitrary point tells whether that is so. If it
+    """The state that a user names. In each community, `uniform` is what it is for its learner."""
+    shares, learners = _shares(model, at, label), getattr(model, "learners", [model])
+    places = uniform_among(model, at) if "uniform" in str(at).lower() else []
+    is_next = {own: _leaves_equal_shares(own) for own in {learners[j] for j in places}}
+    return StateTerm(shares, tuple(j for j in places if is_next[learners[j]]))
+
+
+def _leaves_equal_shares(model: Description) -> bool:
+    """Whether learners of many grammars do not keep equal shares, but hear the next ones as the
+    same. Those are then their symmetric state. One arbitrary point tells whether that is so. If it
     cannot, the next state is meant, which is also right wherever equal shares are kept."""
-    shares = _shares(model, at, label)
-    if str(at).strip().lower() == "uniform" and isinstance(model, Model):
-        with suppress(LangdynError, Unsettled):
-            own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * model.step_of_K)
-            equal = tuple(map(model.number, shares))
-            after = sounding_alike(own, equal)
-            if after != equal or not form_of(model).moving_cut:
-                return StateTerm(shares, after not in (None, equal))
-        return StateTerm(shares, not model.is_exchangeable)
-    if isinstance(model, Population) and "uniform" in str(at).lower():
-        # With the two grammars of a tally, no other state is heard as equal shares are.
-        learners = (own for own in learners_of(model) if not form_of(own).tally)
-        if any(named_state(own, "uniform", label).is_next for own in learners):
-            raise NotApplicable(
-                "the state uniform",
-                "for this learner it means the symmetric state, and not equal shares, and that is "
-                "known only for a lone population",
-                "fixed-points or bifurcations, or give the shares",
-            )
-    return StateTerm(shares)
+    if not (isinstance(model, Model) and model.grammars[2:]):
+        return False
+    with suppress(LangdynError, Unsettled):
+        own = model.subs(**_arbitrary(model), K=whole_K(model) or 2 * model.step_of_K)
+        equal = state(own, "uniform")
+        after = sounding_alike(own, equal)
+        if after != equal or not form_of(model).moving_cut:
+            return after not in (None, equal)
+    return not model.is_exchangeable
 
 
 def _arbitrary(model: Description) -> dict[str, Fraction]:

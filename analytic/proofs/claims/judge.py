@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from typing import Any, cast
 
 from flint import arb
@@ -33,9 +34,10 @@ from analytic.models.expression import (
     Sum,
     Symbol,
 )
+from analytic.models.model import Model
 from analytic.models.parse import expression
 from analytic.models.rounding import rule_digits
-from analytic.models.states import State
+from analytic.models.states import State, runs
 from analytic.proofs.fixed_points.classify import curve_portrait
 from analytic.proofs.fixed_points.portrait import quick_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
@@ -404,14 +406,16 @@ class _OfSeveral(_Solved):
         assert isinstance(share, StateTerm)
         if rule_digits(self._model):
             raise Undecided("the rule holds rounded floats. Give it in fractions")
-        state: State | None = tuple(_number(probe, part) for part in share.parts)
+        state = tuple(_number(probe, part) for part in share.parts)
         system = system_of(self._numbered)
         # The Jacobian depends only on what is heard, so the next state need not be computed.
-        if state and share.is_next and not _is_heard_forever(system, state):
-            state = sounding_alike(self._numbered, state)
-        if state is None or min(state) < 0:
-            return False
-        if not share.is_next and not self._fixes(system, state):
+        is_known = share.is_next and _is_heard_forever(system, state)
+        if not is_known:
+            if (after := _advanced(self._numbered, state, share.advanced)) is None:
+                return False
+            # A lone population that hears the same again learns the same again.
+            state, is_known = after, share.is_next and isinstance(self._model, Model)
+        if min(state) < 0 or not (is_known or self._fixes(system, state)):
             return False
         kind = None if name == "fixed" else spectrum(system, state).stability
         if kind == Stability.UNDECIDED:
@@ -474,6 +478,18 @@ def sounding_alike(model: Description, state: State) -> State | None:
         raise Unsettled("the next state is irrational, or too long in fractions")
     first, second = (times(list(map(to_fmpq, own)), system.signal) for own in (state, after))
     return after if first == second else None
+
+
+def _advanced(model: Description, state: State, communities: Sequence[int]) -> State | None:
+    """The state in which these communities have what their own learners make of their shares, if
+    each of them hears that as the same."""
+    parts = [state[run.start : run.stop] for run in runs(model.simplices)]
+    learners, following = getattr(model, "learners", [model]), cache(sounding_alike)
+    for j in communities:
+        if (after := following(learners[j], parts[j])) is None:
+            return None
+        parts[j] = after
+    return tuple(chain(*parts))
 
 
 def shapes_of(model: Description, closed: bool = False) -> Shapes:

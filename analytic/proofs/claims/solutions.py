@@ -23,11 +23,11 @@ from analytic.models.ranges import is_bounded
 from analytic.proofs.claims.bounds import Conditions, Program, conditions
 from analytic.proofs.claims.cases import Cases, Proposer, Quantities
 from analytic.proofs.claims.exclusions import Exclusion
-from analytic.proofs.claims.stability import at_state
+from analytic.proofs.claims.stability import StateShapes
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Probe, whole_K
 from analytic.signs.symbolic_maps import Shape, Smooth, bernstein, is_share
-from analytic.signs.syntax import Unsettled
+from analytic.signs.syntax import StateTerm, Unsettled
 from analytic.signs.terms import Applied, Unknown
 
 #: The most Bernstein coefficients that are worked out to show that an equation has no root.
@@ -227,21 +227,17 @@ def _inside(probe: Probe, row: Sequence[Expr]) -> Iterator[tuple[int, _Spellings
 
 
 def stable_when(
-    model: Description,
-    state: Sequence[Expr],
-    propose: Proposer,
-    name: str | None = None,
-    is_next: bool = False,
+    model: Description, share: Expr, propose: Proposer, name: str | None = None
 ) -> Conditions:
-    """The conditions for a state to be stable and to be fixed, solved for `name` if it is given.
-
-    With one variable, the state is that one share. `at_state` explains `is_next`.
-    """
+    """The conditions for a share, or a whole state, to be stable and to be fixed, solved for `name`
+    if it is given."""
+    state = share.parts if isinstance(share, StateTerm) else [share]
 
     def program(closed: bool) -> Program:
-        if model.dimension > 1:
-            return at_state(model, state, closed, is_next)
-        shapes, (share,) = Shapes(model, closed), state
+        if isinstance(share, StateTerm):
+            states = StateShapes(model, closed)
+            return lambda probe: states.at(probe, share)(probe)
+        shapes = Shapes(model, closed)
 
         def is_stable(probe: Probe) -> bool | None:
             if _hangs_on_unknown(probe, shape := shapes.shape(probe), share):

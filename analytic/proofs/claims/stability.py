@@ -6,7 +6,8 @@ polynomial is factored once, in symbols, and the signs of each factor's `margins
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from itertools import chain, islice, product
 
 from flint import fmpq_mpoly
@@ -18,7 +19,7 @@ from analytic.algebra.real import Real
 from analytic.errors import InputError
 from analytic.forms.form import PopulationForm
 from analytic.forms.moving_cut import MovingCut
-from analytic.forms.reading import form_of
+from analytic.forms.reading import learners_of, moving_cut_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, divisors, mapped, total
 from analytic.models.model import Model
@@ -117,6 +118,26 @@ def _require_defined(probe: Probe, found: Local) -> None:
         raise Undefined("the formula of the map divides by zero at this state")
 
 
+def _hearing(field: Ratios, model: Description) -> Push:
+    """Takes shares to all that the next state depends on. With fresh teachers that is the mixed
+    speech."""
+    if not isinstance(model, Model) or model.teachers not in (None, model.K):
+        return list
+    rows = mapped(lambda chance: field.of(model.resolve(chance)), model.emissions)
+    columns = list(zip(*rows, strict=True))
+    return lambda shares: [field.dot(shares, column) for column in columns]
+
+
+def _differences(first: Iterable[Ratio], second: Iterable[Ratio]) -> list[Ratio]:
+    return [a - b for a, b in zip(first, second, strict=True)]
+
+
+def _is_shaped(model: Description) -> bool:
+    """Whether all the learners have two grammars and one K, and so have their own `Shapes`."""
+    sizes = {each.K for each in learners_of(model) if isinstance(each, Model)}
+    return len(model.grammars) == 2 and len(sizes) <= 1 and isinstance(model, Population)
+
+
 class _Alone(AtState):
     """A typed map, or one population of many grammars."""
 
@@ -124,17 +145,9 @@ class _Alone(AtState):
     def local(self) -> Local:
         return local(self.field, self.model, self.state)
 
-    def heard(self, shares: Vector) -> Vector:
-        """All that the next state depends on. With fresh teachers that is the mixed speech."""
-        return shares if self._speech is None else [self.field.dot(shares, c) for c in self._speech]
-
     @cached_property
-    def _speech(self) -> list[Vector] | None:
-        model = self.model
-        if not isinstance(model, Model) or model.teachers not in (None, model.K):
-            return None
-        rows = mapped(lambda chance: self.field.of(model.resolve(chance)), model.emissions)
-        return list(zip(*rows, strict=True))
+    def heard(self) -> Push:
+        return _hearing(self.field, self.model)
 
     def misses(self, probe: Probe) -> Sequence[Expr]:
         if not all(map(probe.sign, self._corners[0])):
@@ -164,7 +177,7 @@ class _Alone(AtState):
 
     @cached_property
     def _misses(self) -> list[Expr]:
-        return self.terms([a - b for a, b in zip(self.local.value, self.state, strict=True)])
+        return self.terms(_differences(self.local.value, self.state))
 
     @cached_property
     def factors(self) -> list[fmpq_mpoly]:
@@ -177,10 +190,9 @@ class _Communities(AtState):
     """A population. The slope of a learner of two grammars is a further symbol, so that it may have
     cases, or hold K, and so that communities that are alike give short factors."""
 
-    def __init__(self, model: Population, state: Sequence[Expr], closed: bool) -> None:
-        sizes = {each.K for each in model.kinds if isinstance(each, Model)}
-        self._is_shaped = len(model.grammars) == 2 and len(sizes) <= 1
-        super().__init__(model, state, len(model.names) * self._is_shaped)
+    def __init__(self, model: Population, state: StateTerm, closed: bool) -> None:
+        self._is_shaped = _is_shaped(model)
+        super().__init__(model, state.shares, len(model.names) * self._is_shaped)
         field, form, size = self.field, PopulationForm(model, model.values), len(model.grammars)
         self._runs, self._turnover = runs(model.simplices), field.of(form.turnover)
         self._contact = [[(k, field.of(chance)) for k, chance in row] for row in form.contact]
@@ -191,8 +203,24 @@ class _Communities(AtState):
             top, bottom = list(map(field.of, weights)), field.of(total(weights))
             return [Ratio(w.top * bottom.bottom, w.bottom * bottom.top) for w in top]
 
-        self._taught = [Local(field, [size], own, teaching) for own in self._split(self.state)]
+        @cache
+        def learned(learner: Description, *shares: Expr) -> Local:
+            return local(field, learner, list(map(field.of, shares)))
+
+        given, parts = self._split(self.state), self._split(self.state)
+        hearing = {j: _hearing(field, model.learners[j]) for j in state.advanced}
+        self._starts = [learned(model.learners[j], *map(field.term, given[j])) for j in hearing]
+        #: These are zero if each advanced community's new shares sound as the given ones do.
+        self._unlike: list[Ratio] = []
+        for j, start in zip(hearing, self._starts, strict=True):
+            parts[j] = start.value
+            self._unlike += filter(None, hearing[j](_differences(parts[j], given[j])))
+        self.state = list(chain(*parts))
+        self._taught = [Local(field, [size], own, teaching) for own in parts]
         heard = self._mixed([each.value for each in self._taught])
+        for j, hear in hearing.items():
+            # The given shares are far shorter, and give the same map and slopes.
+            heard[j] = heard[j] if any(hear(_differences(heard[j], given[j]))) else given[j]
         keys = [(id(each), str(x)) for each, x in zip(model.learners, heard, strict=True)]
         #: For each community, the first that has the same learner and hears the same.
         self._firsts = [keys.index(key) for key in keys]
@@ -202,7 +230,7 @@ class _Communities(AtState):
             shapes = {id(each): Shapes(each, closed) for each in model.kinds}
             self._shapes = {j: (shapes[id(m)], field.term(x[0])) for j, (m, x) in kinds.items()}
         else:
-            self._learned = {j: local(field, *kind) for j, kind in kinds.items()}
+            self._learned = {j: learned(m, *map(field.term, x)) for j, (m, x) in kinds.items()}
 
     def _split(self, shares: Vector) -> list[Vector]:
         return [shares[run.start : run.stop] for run in self._runs]
@@ -218,11 +246,11 @@ class _Communities(AtState):
 
     def misses(self, probe: Probe) -> Sequence[Expr]:
         """The turnover is never 0, so a state is fixed exactly if the learners give it back."""
-        for found in (*self._taught, *self._learned.values()):
+        for found in (*self._starts, *self._taught, *self._learned.values()):
             _require_defined(probe, found)
         if not self._is_shaped:
             learned = chain(*(self._learned[j].value for j in self._firsts))
-            return self.terms([a - b for a, b in zip(learned, self.state, strict=True)])
+            return self.terms([*self._unlike, *_differences(learned, self.state)])
         values = {j: own.shape(probe).value(probe, x) for j, (own, x) in self._shapes.items()}
         pairs = dict.fromkeys(zip(self._firsts, self._given[::2], strict=True))
         return [values[j] - share for j, share in pairs]
@@ -256,16 +284,15 @@ class _Settled(_Alone):
 
     @cached_property
     def _misses(self) -> list[Expr]:
-        change = [a - b for a, b in zip(self.local.value, self.state, strict=True)]
+        change = _differences(self.local.value, self.state)
         return self.terms([miss for miss in self.heard(change) if miss])
 
 
-def at_state(model: Description, state: Sequence[Expr], closed: bool, is_next: bool) -> AtState:
-    """With `closed`, the K of a learner of two grammars is left unexpanded. `is_next` asks about
-    the state one step later."""
+def at_state(model: Description, state: StateTerm, closed: bool) -> AtState:
+    """With `closed`, the K of a learner of two grammars is left unexpanded."""
     if isinstance(model, Population):
         return _Communities(model, state, closed)
-    return (_Settled if is_next else _Alone)(model, state)
+    return (_Settled if state.is_next else _Alone)(model, state.shares)
 
 
 class StateShapes(Shapes, Shape):
@@ -289,9 +316,11 @@ class StateShapes(Shapes, Shape):
 
     @cached_property
     def _cut(self) -> MovingCut | None:
-        """That of one learner whose choices jump with its only free parameter."""
-        is_single = isinstance(self.model, Model) and len(self.model.free) == 1
-        return form_of(self.model).moving_cut if is_single and whole_K(self.model) else None
+        """That of learners whose choices jump with the only free parameter."""
+        model = self.model
+        learners = [each for each in learners_of(model) if isinstance(each, Model)]
+        has_cut = len(model.free) == 1 and all(map(whole_K, learners)) and not _is_shaped(model)
+        return moving_cut_of(model) if has_cut and learners else None
 
     @cached_property
     def _borders(self) -> list[Expr]:
@@ -308,13 +337,19 @@ class StateShapes(Shapes, Shape):
             raise Unsettled("the choices change at the zeros of polynomials that are too long")
         return self._cut.frozen(point_at(*(probe.coordinates[n] for n in self.model.free)))
 
+    def at(self, probe: Probe, state: StateTerm) -> AtState:
+        """The program for this state on the probe's cell."""
+        if self._cut:
+            self._require_model(probe)
+        if (key := (self._frozen(probe), state)) not in self._states:
+            resolved = replace(state, shares=tuple(map(self.model.resolve, state.shares)))
+            self._states[key] = at_state(key[0], resolved, self.closed)
+        return self._states[key]
+
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
         assert isinstance(share, StateTerm)
         try:
-            if (key := (self._frozen(probe), share)) not in self._states:
-                parts = list(map(self.model.resolve, share.parts))
-                self._states[key] = at_state(key[0], parts, self.closed, share.is_next)
-            if not (own := self._states[key]).is_fixed(probe):
+            if not (own := self.at(probe, share)).is_fixed(probe):
                 return False
             if name == "fixed" or own.is_within(probe):
                 return name in ("fixed", "stable", "attracts")
@@ -338,7 +373,8 @@ def exact_census(model: Description) -> Census:
     The domain is cut into cells on which the state is fixed throughout or nowhere. A cell that is
     more than a point is then a continuum, along which an eigenvalue is 1."""
     places = [[Symbol(f"#x{g}") for g in run[:-1]] for run in runs(model.simplices)]
-    program = at_state(model, [x for own in places for x in (*own, 1 - total(own))], False, False)
+    state = StateTerm(tuple(x for own in places for x in (*own, 1 - total(own))))
+    program = at_state(model, state, False)
     points: list[tuple[Mapping[str, Real], bool]] = []
     is_continuum = False
     for face in faces(model, {x.name: UNIT for x in chain(*places)}, whole_K(model)):

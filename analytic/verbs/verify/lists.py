@@ -68,7 +68,7 @@ def _of_symmetric_state(
     (name,), size = model.free, len(model.grammars)
     sums = None if _has_borders(model, low, high) else symmetric_sums(model)
     equal = (Number(Fraction(1, size)),) * size
-    if not sums or states not in ({StateTerm(equal, own)} for own in (sums.is_next, True)):
+    if not sums or states not in ({StateTerm(equal, (0,) * own)} for own in (sums.is_next, True)):
         return None
     model.subs(**{name: (low + high) / 2})  # With no borders, this one model speaks for all.
     (state,), phases = states, []

@@ -93,15 +93,6 @@ def test_a_named_state_where_choices_among_many_grammars_jump():
     assert verdict(model, "stable(0, 0, 0, 1) iff c >= 1/3") == "refuted"
 
 
-def test_uniform_is_not_taken_for_equal_shares_in_communities_of_smiths_learners():
-    smith = an.Regularity(meanings=2, classes=2, noise="0.1", K=2)
-    pair = an.Population(smith, communities=2, mixing="0.1")
-    with pytest.raises(an.NotApplicable, match="symmetric state"):
-        an.verify(pair, "stable(uniform)", assume="0.1 < concentration < 5")
-    with pytest.raises(an.NotApplicable, match="symmetric state"):
-        an.stability(pair, "uniform")
-
-
 def _taught_by(first, second):
     learners = {"A": an.Batch(a=1, teachers=first), "B": an.Batch(a=1, teachers=second)}
     return an.Population(learners, mixing="1/10")
