@@ -6,6 +6,7 @@ process. `apart` serves Ctrl-C, and `last_report` serves a time limit.
 
 import contextlib
 import faulthandler
+import importlib
 import math
 import numbers
 import os
@@ -96,6 +97,16 @@ class TimeLeft(NamedTuple):
     seconds: float
 
 
+class _Loaded(NamedTuple):
+    """Those of our modules and of NumPy's that a process has loaded."""
+
+    modules: list[str]
+
+
+#: What one process had to load is loaded here before the next is forked, which then inherits it.
+_needed: set[str] = set()
+_OURS = "analytic.", "numpy."
+
 Reports = Callable[[], Iterable[Outcome | TimeLeft]]
 
 
@@ -123,6 +134,10 @@ def _context() -> Any:
 
 def last_yield(work: Reports[Outcome], seconds: float | None, context: Any) -> Outcome | None:
     """The last thing that `work` yields within the time, in a process that `context` starts."""
+    for name in sorted(_needed - sys.modules.keys()):
+        # A compiled module may be listed under a second name, by which it cannot be loaded.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
     last, deadline = None, math.inf if seconds is None else time.monotonic() + seconds
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=_serve, args=(work, writer, seconds), daemon=True)
@@ -137,6 +152,8 @@ def last_yield(work: Reports[Outcome], seconds: float | None, context: Any) -> O
                     raise message
                 if isinstance(message, TimeLeft):
                     deadline = time.monotonic() + message.seconds
+                elif isinstance(message, _Loaded):
+                    _needed.update(message.modules)
                 else:
                     last = message
     finally:
@@ -201,6 +218,7 @@ def _serve(work: Callable[[], Iterable[Any]], pipe: Any, seconds: float | None) 
     try:
         for report in work():
             pipe.send((True, report))
+        pipe.send((True, _Loaded([name for name in sys.modules if name.startswith(_OURS)])))
     except Exception as error:
         pipe.send((False, error))
     pipe.close()

@@ -36,6 +36,18 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert (done.stdout, done.stderr) == ("proved\n", "")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere nothing is inherited")
+def test_what_one_process_loads_the_next_inherits():
+    code = (
+        "import sys; from analytic.algebra.apart import last_report\n"
+        "name = 'analytic.algebra.float_intervals'\n"
+        "work = lambda: [(name in sys.modules, __import__(name))[0]]\n"
+        "print(last_report(work, 60), name in sys.modules, last_report(work, 60))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("False False True\n", "")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the child ends at its time limit")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_the_child_ends_with_its_parent(number):
