@@ -279,9 +279,9 @@ class Quotient(Curve):
     def slopes(self, low: arb, high: arb) -> arb:
         """Expanded about the middle, a polynomial of high degree keeps a ball tight."""
         middle = ((low + high) / 2).mid()
-        offsets = (low - middle).union(high - middle)
-        rise, run = (arb_poly(p)(arb_poly([middle, 1]))(offsets) for p in self.slope)
-        return rise / run
+        offsets, shift = (low - middle).union(high - middle), arb_poly([middle, 1])
+        rise, run = self._balls[3:]
+        return rise(shift)(offsets) / (run(shift)(offsets) if run.degree() else run[0])
 
     @cached_property
     def mirrored(self) -> Quotient:
