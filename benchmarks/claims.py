@@ -4,6 +4,7 @@ Usage: python benchmarks/claims.py [SECONDS_FOR_EACH_PEER [LARGEST_K]]
 
 The peers are handed the expanded polynomial, and our time includes building it. A second table has
 claims that they cannot reach, beside the time of the list of bifurcations with its portraits.
+Its last column leaves out the trials on concrete models, by which `verify` checks a finished proof.
 """
 
 import math
@@ -16,6 +17,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any
+from unittest.mock import patch
 
 import z3
 from flint import fmpq_mpoly
@@ -144,10 +146,12 @@ def rows_beyond() -> Iterator[list[object]]:
     for model, claim, assume, verdict, varied in BEYOND:
         ours = best_of(partial(an.verify, model, claim, assume=assume))
         assert ours.result.verdict == verdict
-        listed = varied and best_of(partial(portraits, model, varied))
-        times = (
-            [seconds(listed.seconds), ratio(ours.seconds, listed.seconds)] if listed else ["", ""]
-        )
+        times = [""] * 3
+        if varied:
+            with patch("analytic.verbs.verify.verb.run_trials", lambda *_: None):
+                untried = best_of(partial(an.verify, model, claim, assume=assume))
+            listed = best_of(partial(portraits, model, varied)).seconds
+            times = [seconds(listed), *(ratio(run.seconds, listed) for run in (ours, untried))]
         yield [str(model), claim, seconds(ours.seconds), *times]
 
 
@@ -157,5 +161,5 @@ if __name__ == "__main__":
     limit, largest = (*map(float, sys.argv[1:]), *(25, 8)[len(sys.argv) - 1 :])
     header = ["Claim", "K", "langdyn (s)", "QEPCAD (s)", "z3 (s)", "against the best peer"]
     table(header, rows(limit, int(largest)))
-    header = ["Model", "Claim", "verify (s)", "bifurcations (s)", "verify / bifurcations"]
+    header = ["Model", "Claim", "verify (s)", "bifurcations (s)", "cost", "cost without trials"]
     table(header, rows_beyond())
