@@ -145,6 +145,9 @@ class Model(Speech):
 class NamedModel(Model):
     """A model of the literature: a recipe from its options to emissions and a learner."""
 
+    #: The options from which the emissions and the learner were made.
+    _options: Mapping[str, Any] = {}
+
     def __init__(self, **settings: Any) -> None:
         self._apply(settings)
 
@@ -152,9 +155,10 @@ class NamedModel(Model):
         raise NotImplementedError
 
     def _configure(self, options: Mapping[str, Any]) -> dict[str, Expr]:
-        if not self._has_own_learner:
+        is_same = self._options and all(options[name] is self._options[name] for name in options)
+        if not (self._has_own_learner or is_same):
             emissions, learner = self.describe(options)
-            self._set(emissions=matrix(emissions, "emissions"), learner=learner)
+            self._set(emissions=matrix(emissions, "emissions"), learner=learner, _options=options)
         return super()._configure(options)
 
 

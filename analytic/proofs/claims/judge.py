@@ -39,7 +39,7 @@ from analytic.models.parse import expression
 from analytic.models.rounding import rule_digits
 from analytic.models.states import State, runs
 from analytic.proofs.fixed_points.classify import curve_portrait
-from analytic.proofs.fixed_points.portrait import quick_portrait
+from analytic.proofs.fixed_points.portrait import census_from_ends, quick_portrait
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.signs.families import Shapes
 from analytic.signs.sign_oracle import INFINITE, Face, Probe, whole_K
@@ -352,7 +352,8 @@ class _Solved(Shape):
         raise Unsettled("the stability of a fixed point could not be certified")
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:
-        return [census_of(quick_portrait(self._curve) or self._points)]
+        curve = self._curve
+        return [census_from_ends(curve) or census_of(quick_portrait(curve) or self._points)]
 
 
 class _OfSeveral(_Solved):

@@ -1,8 +1,10 @@
 """The fixed points of a model with two grammars, whose parameters all have values."""
 
-from flint import fmpq, fmpz_poly
+from flint import arb, fmpq, fmpz_poly
 
+from analytic.algebra import balls
 from analytic.algebra.brackets import Bracket, isolate
+from analytic.algebra.cells_roots import Census
 from analytic.algebra.convert import to_fraction
 from analytic.algebra.dyadic import HALF, ZERO
 from analytic.algebra.real import Real
@@ -45,6 +47,23 @@ def quick_portrait(curve: Curve | Jump | None) -> Portrait | None:
         if not unresolved and all(crossing.multiplicity for crossing in crossings):
             return Portrait(tuple(classify(crossings, True, curve)))
     return None
+
+
+def census_from_ends(curve: Curve | Jump) -> Census | None:
+    """How many fixed points and stable ones a map has, if it never falls and bends one way.
+
+    Such a map has two fixed points at most. There is one inside just if it pushes a share away from
+    both ends, which makes that point stable, or draws it towards both.
+    """
+    if not (isinstance(curve, Curve) and curve.bends_one_way and curve.direction == 1):
+        return None
+    with balls.precision(64):
+        ends = [tuple(map(balls.sign, half.residual(arb(0)))) for half in (curve, curve.mirrored)]
+    pushes = [slope if excess == 0 else excess for excess, slope in ends]
+    if not all(pushes):
+        return None
+    fixed, is_inside = sum(excess == 0 for excess, _ in ends), pushes[0] == pushes[1]
+    return Census(fixed + is_inside, pushes.count(-1) + (pushes == [1, 1]))
 
 
 def _of_simple_roots(excess: fmpz_poly) -> Portrait | None:

@@ -88,6 +88,11 @@ class Curve(IntervalMap):
         """1 if f is known never to fall, -1 if never to rise, else None."""
 
     @property
+    def bends_one_way(self) -> bool:
+        """True only if f - x, times some positive function, is convex or concave on [0, 1]."""
+        return False
+
+    @property
     @abstractmethod
     def size(self) -> tuple[int, int]:
         """The degree of the exact polynomial, and about how many bits its coefficients have."""

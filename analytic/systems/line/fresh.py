@@ -48,6 +48,13 @@ class FreshTally(TallyCurve):
     def _rule(self) -> Rising:
         return cast(Rising, self.tally.rule)
 
+    @property
+    def bends_one_way(self) -> bool:
+        """With two moves, a rule that changes only at one end gives c + d·q^K, with q linear."""
+        rule, last = self.tally.rule, self.tally.last
+        flat = rule.flat_between(1, last), rule.flat_between(0, last - 1)
+        return self.tally.span == 1 and flat != (None, None)
+
     @cached_property
     def _centre(self) -> float:
         with balls.precision(128):
@@ -143,6 +150,13 @@ class FreshTally(TallyCurve):
             return True
         if self.direction == 1 and (left.value > high.ball or right.value < low.ball):
             return True
+        if self.direction == 1 and self.tally.span == 1 and None not in (left.side, right.side):
+            # The map is convex up to some share, and concave after it. A convex piece has a fixed
+            # point inside only if an end is above the diagonal, and just one if the other is below.
+            bend = 1 if right.bend > 0 else -1 if left.bend < 0 else 0
+            sides = {left.side, right.side}
+            if bend and (bend not in sides or sides == {1, -1}):
+                return True
         with balls.precision(64 + 2 * max(low.mantissa, high.mantissa).bit_length()):
             first, third = self._derivative_bounds(left, right)
             if first < 1:

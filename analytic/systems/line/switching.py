@@ -79,6 +79,16 @@ class Switching(Curve):
         gain, loss = self.enter[1] - self.enter[0], self.leave[1] - self.leave[0]
         return 1 if gain >= 0 >= loss else -1 if gain <= 0 <= loss else None
 
+    @property
+    def bends_one_way(self) -> bool:
+        """The second derivative of L·λ^K is λ^(K - 2) times a line. The constant Q'' may outweigh
+        it, and the size of a line is greatest at an end."""
+        K, (_, _, _, memory, Q, L) = self.K, self.parts
+        line = K * memory[1] * (2 * L[1] * memory + (K - 1) * memory[1] * L)
+        with balls.precision(64):
+            size, kept = (arb(max(abs(p(0)), abs(p(1)))) for p in (line, memory))
+            return K > 2 and bool(size * balls.power(kept, K - 2) < arb(2 * abs(Q[2])))
+
     @cached_property
     def size(self) -> tuple[int, int]:
         memory = self.parts.memory
