@@ -1,62 +1,104 @@
 """Bounds on the family of a tally with fresh teachers, whatever its weights are.
 
 The law of the total is found by squaring, for three laws of one move: the shortest that a rectangle
-allows, the longest, and one at its centre. Let another law have the chances q + d, where q are
-those at the centre, and let χ² = Σ d²/q. Its chance of a place is a sum of terms of each order in
-d. They are means of products over different sets of moves, which are orthogonal. So by Cauchy and
-Schwarz, those past the first order come to at most √(m·(e^y - 1 - y)), where y = n·χ², and m is the
-chance of that place at the centre.
+allows, the longest, and one at its centre, q. Any other is q + d. Let χ² = Σ d²/q. The mean of a
+function h after N moves is a sum of terms of each order j in d: C(N, j) times the mean after j
+moves from d and N - j from q. The terms of order 0 and 1 are summed, and the rest are bounded:
+
+- A term is the mean under q of h times a sum of products of d/q over the sets of j moves. Those
+  products are orthogonal. So by Cauchy and Schwarz, the terms past any order J come to at most
+  √(Σ C(N, j)·χ^2j) times the root of the mean of h².
+- Set aside all but m of the moves from q, and let them smooth h. The term is C(N, j)/C(m, j) times
+  that for m moves of the smoothed function, so it is at most C(N, j)·χ^j/√C(m, j) times the
+  greatest size of that function. A smoothed difference of the rule is small, however sharp that is.
 """
 
-from functools import cached_property
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, cached_property, lru_cache, partial, reduce
 from itertools import accumulate, pairwise
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from analytic.algebra.float_intervals import Floats, Intervals, up
+from analytic.algebra.float_intervals import Floats, Intervals, Mask, rounding, up
 from analytic.forms.form import TallyForm
 from analytic.models.expression import ZERO
 from analytic.systems.families.enclosures import UNIT, Values, Varied
 from analytic.systems.families.masses import Floor, Places, repeated
-from analytic.systems.families.responses import Response, StepResponse
+from analytic.systems.families.responses import Response
 from analytic.systems.families.tallies import TallyFamily, TallySums
-from analytic.systems.line.curve import AFFORDABLE
 
-#: The most places by which one move may go.
-_MAX_SPAN = 24
+#: The most places by which one move may go, and the limit on K times the square of that.
+_MAX_SPAN, _MAX_SPREAD = 24, 6e6
 #: Sums are needed with up to so many moves left out.
 _FEWER = 4
+#: The orders in d that are bounded one by one.
+_ORDERS = 12
+#: Above the second value of n·χ² the centre says nothing. Below the first, it alone is enough.
+_THIN, _WIDE = 1e-9, 1.5
 _GRAIN = 2.0**-52
+_UNKNOWN = Floor(0, np.zeros(1))
+
+
+def _within(size: Floats) -> Intervals:
+    return Intervals(-size, size)
 
 
 class _Laws:
-    """For each row of chances, the law of the total after n moves and after a few less."""
+    """A `Floor` for each row, on a window that starts at the place `starts` of that row."""
 
-    def __init__(self, n: int, chances: Floats) -> None:
-        self._size = n * (chances.shape[1] - 1) + 1
-        rows = (tuple(row) for row in chances.tolist())
-        steps = ([repeated(row, n - _FEWER), *[repeated(row, 1)] * _FEWER] for row in rows)
-        self._floors = [list(accumulate(own, Floor.then)) for own in steps]
+    def __init__(self, floors: Sequence[Floor], starts: Sequence[int], width: int) -> None:
+        self.masses = np.zeros((len(floors), width))
+        for row, (start, own), first in zip(self.masses, floors, starts, strict=True):
+            row[start - first : start - first + len(own)] = own
+        sums = Intervals.of(self.masses.sum(1, keepdims=True))
+        #: A column of bounds on what each lacks of 1, with room for the rounding of differences.
+        self.lack = (1.0 - sums + rounding(width + 2 * _FEWER)).high
 
-    def below(self, fewer: int) -> tuple[Floats, Intervals]:
-        """Lower bounds on the chance of each place, and a column of what they lack of 1."""
-        masses = np.zeros((len(self._floors), self._size))
-        for row, floors in zip(masses, self._floors, strict=True):
-            start, own = floors[-1 - fewer]
-            row[start : start + len(own)] = own
-        lack = (1.0 - Intervals.of(masses).sum()).hull(Intervals.of(0.0))
-        return masses, lack.meet(UNIT)[:, None]
+    @classmethod
+    def each(cls, floors: Sequence[Floor]) -> "_Laws":
+        width = max(len(floor.masses) for floor in floors)
+        return cls(floors, [floor.start for floor in floors], width)
 
-    def at(self, fewer: int, places: Places) -> Intervals:
-        masses, lack = self.below(fewer)
-        is_place = (places >= 0) & (places < self._size)
-        return lack + Intervals.of(masses[:, np.where(is_place, places, 0)] * is_place)
+    def falls(self, order: int, margin: int = 0) -> Floats:
+        """The weights on a function that give the mean of its differences of this order."""
+        padded = np.pad(self.masses, ((0, 0), (order + margin,) * 2))
+        return np.asarray(np.diff(padded, order) * (-1.0) ** order)
 
-    def at_most(self, fewer: int, places: Places, side: int) -> Floats:
-        """A bound on the chance of each place or a later one, or with a side of -1 an earlier."""
-        masses = self.below(fewer)[0][:, ::side]
-        before = (Intervals.of(masses).running_sums() - masses)[:, ::side]
-        return (1.0 - before[:, places.clip(0, self._size - 1)]).high
+    def means(self, h: Intervals, size: Floats | float, order: int, shifts: int) -> Intervals:
+        """The means of the differences of this order, 0, 1, ... places on. The function is `h`
+        from the start of the window, and is nowhere greater than `size`."""
+        width = self.masses.shape[1] + order + shifts - 1
+        shifted = sliding_window_view(self.falls(order, shifts - 1), shifts, 1)[..., ::-1]
+        return (h[:, None, :width] @ shifted)[:, 0] + _within(self.lack * 2.0**order) * size
+
+    def roughness(self, order: int) -> Floats:
+        """A column of bounds on the sum of the sizes of the law's differences of this order."""
+        total = Intervals.of(np.abs(self.falls(order))).sum()[:, None]
+        return (total + self.lack * 2.0**order).high
+
+
+class _Function(NamedTuple):
+    """A function of the place, for each row."""
+
+    #: Its values in the window of the centre, and a column of bounds on its size anywhere.
+    values: Intervals
+    size: Floats
+    #: For an order: its differences in the window if it has close bounds on those, and anywhere.
+    differences: Callable[[int], Intervals | None]
+    anywhere: Callable[[int], Intervals]
+
+
+@lru_cache(maxsize=64)
+def _smoothed_terms(n: int, N: int, m: int) -> list[float]:
+    """From j = 2, bounds on C(N, j)/√(C(m, j)·n^j)."""
+    orders = range(2, min(m, _ORDERS) + 1)
+    squares = [Fraction(math.comb(N, j) ** 2, math.comb(m, j) * n**j) for j in orders]
+    return list(up(np.sqrt(Intervals.of(squares).high))) if squares else []
 
 
 class _LongSums(TallySums):
@@ -69,56 +111,146 @@ class _LongSums(TallySums):
         return Intervals.stacked([self.linear(tail).meet(UNIT) for tail in self.tally.tails])
 
     @cached_property
-    def _extremes(self) -> list[_Laws]:
-        ends = (np.minimum.accumulate(end, 1) for end in self._tails.ends)
-        padded = (
-            Intervals.of(np.pad(own, ((0, 0), (1, 1)), constant_values=(1, 0))) for own in ends
-        )
-        return [_Laws(self.tally.n, (t[:, :-1] - t[:, 1:]).meet(UNIT).low) for t in padded]
-
-    @cached_property
-    def _centre(self) -> tuple[Floats, _Laws]:
-        """Chances that sum to 1 exactly, and are 0 only for moves that never occur. Their laws."""
+    def _centre(self) -> Floats:
+        """Chances that sum to 1 exactly, and are 0 only for moves that never occur."""
         middle = np.zeros((len(self.x), len(self.law)))
         middle[:, self._steps] = Intervals.stacked(self.law).middle[:, self._steps] + _GRAIN
         chances = np.ceil(middle / middle.sum(1, keepdims=True) / _GRAIN) * _GRAIN
         chances[np.arange(len(chances)), chances.argmax(1)] += 1 - chances.sum(1)
-        return chances, _Laws(self.tally.n, chances)
+        return chances
 
-    def masses(self, order: int) -> tuple[Places, Intervals]:
-        tally, (chances, centre), (shortest, longest) = self.tally, self._centre, self._extremes
-        n, span = tally.n - order, len(self.push)
-        places = np.arange(n * span + 1)
-        if isinstance(tally.rule, StepResponse):
-            places = np.arange(tally.rule.place - span * order, tally.rule.place + 1)
-        found, moves = centre.at(order, places), Intervals.stacked(self.law) - chances
-        y = Intervals.of(((moves**2 / chances)[:, self._steps].sum() * float(n)).high)[:, None]
-        rest = up(np.sqrt((found * y**2 * y.exp() * 0.5).high))
-        found += Intervals(-rest, rest)
+    @cached_property
+    def _distance(self) -> Intervals:
+        """A column of upper bounds on n·χ²."""
+        squares = (Intervals.stacked(self.law) - self._centre) ** 2 / self._centre
+        return Intervals.of((squares[:, self._steps].sum() * float(self.tally.n)).high[:, None])
+
+    def _floors(self, chances: Floats, n: int, is_needed: Mask) -> list[Floor]:
+        rows = zip(chances.tolist(), is_needed[:, 0], strict=True)
+        return [repeated(tuple(row), n) if needed else _UNKNOWN for row, needed in rows]
+
+    @cached_property
+    def _central(self) -> tuple[Places, Callable[[int], _Laws], _Laws]:
+        """The window, the law in it with some moves left out, and that of about half the moves."""
+        n, span, is_near = self.tally.n - _FEWER, len(self.push), self._distance.high < _WIDE
+        runs = []
+        for row, near in zip(self._centre, is_near, strict=True):
+            half, first, one = (self._floors(row[None], k, near[None])[0] for k in (n // 2, n, 1))
+            runs.append((half, *accumulate([first, *[one] * _FEWER], Floor.then)))
+        halves, *floors = zip(*runs, strict=True)
+        starts = [floor.start for floor in floors[0]]
+        width = max(len(floor.masses) for floor in floors[0]) + _FEWER * span
+        places = np.array(starts)[:, None] + np.arange(width + _FEWER * span)
+        laws = cache(lambda fewer: _Laws(floors[_FEWER - fewer], starts, width))
+        return places, laws, _Laws.each(halves)
+
+    @cached_property
+    def _extremes(self) -> list[tuple[_Laws, Intervals]]:
+        """The laws for the shortest moves and the longest, each with the rule from three of the
+        longest moves before its window."""
+        found, margin = [], 3 * len(self.push)
+        for end in self._tails.ends:
+            tails = np.pad(np.minimum.accumulate(end, 1), ((0, 0), (1, 1)), constant_values=(1, 0))
+            chances = (Intervals.of(tails[:, :-1]) - tails[:, 1:]).meet(UNIT).low
+            floors = self._floors(chances, self.tally.n, ~(self._distance.high < _THIN))
+            laws, starts = _Laws.each(floors), np.array([[floor.start] for floor in floors])
+            places = starts + np.arange(-margin, laws.masses.shape[1] + margin)
+            found.append((laws, self.tally.rule.chances(self.values, places)))
+        return found
+
+    def _among(self, fewer: int) -> Intervals:
+        """A column that holds the rule's mean, however the last few moves are replaced."""
+        margin, reach = 3 * len(self.push), fewer * len(self.push)
+        shortest, longest = (
+            laws.means(rule[:, margin + shift :], 1.0, 0, 1)
+            for (laws, rule), shift in zip(self._extremes, (-reach, reach), strict=True)
+        )
+        return shortest.hull(longest).meet(UNIT)
+
+    @cached_property
+    def _rule(self) -> _Function:
+        """The rule less 1/2."""
+        rule, values = self.tally.rule, self.values
+        chances, size = rule.chances(values, self._central[0]), np.full((len(self.x), 1), 0.5)
+        return _Function(
+            chances - 0.5,
+            size,
+            lambda order: rule.differences(values, chances, order) if order else None,
+            lambda order: rule.anywhere(values, order) if order else _within(size),
+        )
+
+    def _at_centre(self, h: _Function, order: int, fewer: int, shifts: int) -> Intervals:
+        laws, anywhere = self._central[1](fewer), h.anywhere(order)
+        found = laws.means(h.values, h.size, order, shifts)
+        if (steps := h.differences(order)) is not None:
+            found = found.meet(laws.means(steps, anywhere.magnitude, 0, shifts))
+        return found.meet(anywhere)
+
+    def _means(
+        self, h: _Function, order: int, fewer: int, shifts: int, typical: Intervals | None = None
+    ) -> Intervals:
+        """The means of the differences of this order after n - `fewer` moves, 0, 1, ... places on.
+        The root of the mean of their squares at the centre may be given as `typical`."""
+        n, y = self.tally.n, self._distance
+        found = self._at_centre(h, order, fewer, shifts)
+        gains = self._at_centre(h, order + 1, fewer + 1, shifts + len(self.push) - 1)
         for short, long in pairwise(self._steps):
-            change = self._tails[:, short] - chances[:, long:].sum(1)
-            gain = centre.at(order + 1, places - long) - centre.at(order + 1, places - short)
-            found += gain * (change * float(n))[:, None]
-        most = np.minimum(longest.at_most(order, places, 1), shortest.at_most(order, places, -1))
-        return places[None], found.meet(Intervals(most * 0, most))
+            change = self._tails[:, short] - self._centre[:, long:].sum(1)
+            gain = reduce(add, (gains[:, s : s + shifts] for s in range(short, long)))
+            found += gain * (change * float(n - fewer))[:, None]
+        anywhere, root, growth = h.anywhere(order), _root(y), y.exp()
+        size = Intervals.of(anywhere.magnitude)
+        typical = size if typical is None else Intervals.of(np.fmin(size.high, typical.high))
+        smooth = np.fmin(size.high, up(self._central[2].roughness(order) * h.size))
+        terms = _smoothed_terms(n, n - fewer, n - fewer - (n - _FEWER) // 2)
+        early = reduce(lambda rest, term: rest * root + float(term), terms[::-1], y * 0.0) * y
+        late = y ** (len(terms) + 2) * growth / float(math.factorial(len(terms) + 2))
+        plain, smoothed = y * _root(growth * 0.5) * typical, early * smooth + _root(late) * typical
+        return (found + _within(np.fmin(plain.high, smoothed.high))).meet(anywhere)
+
+    def gradient(self, order: int) -> list[Intervals]:
+        shifts, among = order * (len(self.push) - 1) + 1, self._among(order)
+        found = self._means(self._rule, order, order, shifts)
+        found = found.meet((among - among) * 2.0 ** (order - 1))
+        return _columns(found * float(math.perm(self.tally.n, order)))
 
     def value(self, gradient: list[Intervals]) -> Intervals:
-        rule = self.tally.rule.chances(
-            self.values, np.arange(self.tally.n * len(self.push) + 1)[None]
+        return self._among(0).meet(self._means(self._rule, 0, 0, 1) + 0.5)[:, 0]
+
+    def changes(self) -> tuple[list[Intervals], list[Intervals]]:
+        rule, (places, laws, _), span = self.tally.rule, self._central, len(self.push)
+        changes, size = rule.changes(self.values, places)
+        size, steps = size[:, None], partial(rule.change_steps, self.values, places)
+        h = _Function(
+            changes,
+            size,
+            lambda order: steps() if order == 1 else None,
+            lambda order: _within(size * 2.0**order),
         )
-        laws = (own.below(0) for own in self._extremes)
-        shortest, longest = ((rule * masses).sum() + lack[:, 0] for masses, lack in laws)
-        return shortest.hull(longest).meet(UNIT)
+        squares = laws(1).means(changes**2, up(size * size), 0, span + 1)
+        typical = _root(Intervals.of(squares.high.max(1, keepdims=True)))
+        rises = self._means(h, 1, 1, span, typical * 2.0) * float(self.tally.n)
+        return _columns(self._means(h, 0, 1, span + 1, typical)), _columns(rises)
+
+
+def _root(bound: Intervals) -> Intervals:
+    """An upper bound on the square root."""
+    return Intervals.of(up(np.sqrt(bound.high)))
+
+
+def _columns(table: Intervals) -> list[Intervals]:
+    return [table[:, k] for k in range(table.low.shape[1])]
 
 
 class LongTally(TallyFamily):
     def __init__(self, form: TallyForm, rule: Response, parameter: Varied) -> None:
         super().__init__(form, rule, parameter)
-        self.terms = self.n * max(form.steps)
+        self.terms = min(self.n, 10 * math.isqrt(self.n))
 
     def batch(self, x: Intervals, values: Values) -> TallySums:
         return _LongSums(self, x, values)
 
     @staticmethod
     def fits(form: TallyForm) -> bool:
-        return max(form.steps) <= _MAX_SPAN and _FEWER <= form.model.finite_K() <= AFFORDABLE[0]
+        span, K = max(form.steps), form.model.finite_K()
+        return span <= _MAX_SPAN and _FEWER <= K <= _MAX_SPREAD / span**2

@@ -10,14 +10,14 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from operator import add, mul
-from typing import NamedTuple
 
-from flint import arb, arb_mat, ctx, fmpz, fmpz_poly
+from flint import arb, arb_mat, ctx, fmpz_poly
 
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
 from analytic.forms.form import AutomatonForm
 from analytic.forms.places import Tally
+from analytic.systems.line.scaled_law import ScaledLaw
 
 
 def online_residual(form: AutomatonForm, x: arb) -> tuple[arb, arb]:
@@ -43,26 +43,6 @@ def taught_residual(tally: Tally, x: arb) -> tuple[arb, arb]:
     return rest * means[0] + x * means[1] - x, teachers * (means[1] - means[0]) - 1
 
 
-class _Law(NamedTuple):
-    """Lower bounds on the chances of the places from `start` on, in units of 2^-bits."""
-
-    start: int
-    masses: list[fmpz]
-    bits: int
-
-    def then(self, other: _Law) -> _Law:
-        sums = (fmpz_poly(self.masses) * fmpz_poly(other.masses)).coeffs()
-        masses = fmpz_poly([mass >> self.bits for mass in sums]).coeffs()
-        first = next(place for place, mass in enumerate(masses) if mass)
-        return _Law(self.start + other.start + first, masses[first:], self.bits)
-
-    def repeated(self, n: int) -> _Law:
-        found = self
-        for digit in f"{n:b}"[1:]:
-            found = found.then(found).then(self) if digit == "1" else found.then(found)
-        return found
-
-
 @lru_cache(maxsize=8)
 def _means(tally: Tally, bits: int) -> list[arb]:
     """What the lower bounds lack of 1 may be at any place, where the rule is in [0, 1]."""
@@ -73,18 +53,18 @@ def _means(tally: Tally, bits: int) -> list[arb]:
         rule = tally.rule.balls(range(first, max(law.start + len(law.masses) for law in laws)))
         unit, anywhere = arb((1, -bits)), arb(0.5, 0.5)
         return [
-            sum(map(mul, rule[start - first :], masses), ((1 << bits) - sum(masses)) * anywhere)
+            sum(map(mul, rule[law.start - first :], law.masses.coeffs()), law.lack * anywhere)
             * unit
-            for start, masses, _ in laws
+            for law in laws
         ]
 
 
 @lru_cache(maxsize=4)
 def _laws(
     moves: tuple[tuple[Fraction, ...], ...], block: int, teachers: int, bits: int
-) -> list[_Law]:
+) -> list[ScaledLaw]:
     runs = []
     for law in moves:
-        one = _Law(0, [fmpz(int(chance * (1 << bits))) for chance in law], bits).repeated(block)
-        runs.append([_Law(0, [fmpz(1 << bits)], bits), *accumulate([one] * teachers, _Law.then)])
+        one = ScaledLaw(0, fmpz_poly([int(chance * (1 << bits)) for chance in law]), bits).repeated(block)
+        runs.append([ScaledLaw(0, fmpz_poly([1 << bits]), bits), *accumulate([one] * teachers, ScaledLaw.then)])
     return [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]

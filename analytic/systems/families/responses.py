@@ -49,6 +49,11 @@ class Response(ABC):
         """Likewise, how much greater `changes` is one place further on."""
         return None
 
+    def anywhere(self, values: Values, order: int) -> Intervals:
+        """A column of bounds on the differences of an order from 1 to 4, at all places."""
+        size = np.full((len(values.t), 1), 2.0 ** (order - 1))
+        return Intervals(-size, size)
+
     def travel(self, values: Values) -> Floats:
         """About how many places its rise moves by in each range. No proof rests on this."""
         return np.full(len(values.t), np.inf)
@@ -66,6 +71,10 @@ class StepResponse(Response):
     def changes(self, values: Values, places: Places) -> tuple[Intervals, Floats]:
         slope = values.slope(self.tie)
         return slope[:, None] * (1.0 * (places == self.place)), slope.magnitude
+
+    def anywhere(self, values: Values, order: int) -> Intervals:
+        found = super().anywhere(values, order)
+        return found.meet(UNIT) if order == 1 else found
 
     def travel(self, values: Values) -> Floats:
         return np.zeros(len(values.t))
@@ -130,6 +139,13 @@ class LogisticResponse(Response):
         spread = 0.25 - (r - 0.5) ** 2
         rest = 1.0 if order == 1 else 1.0 - (r * 2.0 if order == 2 else spread * 6.0)
         return spread * rest * pace**order
+
+    def anywhere(self, values: Values, order: int) -> Intervals:
+        """The logistic function's slope is in [0, 1/4], and its next three derivatives are below
+        1/7 in size."""
+        pace = self._lines(values)[1][0][:, None] * float(self.totals.step)
+        slopes = (0.0, 0.25) if order == 1 else (-0.143, 0.143)
+        return super().anywhere(values, order).meet(pace**order * Intervals(*np.array(slopes)))
 
     def change_steps(self, values: Values, places: Places) -> Intervals | None:
         if (pace := self._pace(values)) is None:

@@ -147,11 +147,10 @@ class TallySums:
         walk, tie = Walk(n, list(law)), rule.chances(self.values, np.array([[cut]]))[:, 0]
         return walk.above(cut - n) + walk.at(cut - n) * tie
 
-    def jet(self) -> FamilyJet:
-        tally, values, first, second = self.tally, self.values, self.gradient(1), self.gradient(2)
-        drift = [values.slope(tail, self.x) for tail in tally.tails]
-        turn = [values.slope(derivative(tail, "x")) for tail in tally.tails]
-        (places, masses), span = self.first, len(self.push)
+    def changes(self) -> tuple[list[Intervals], list[Intervals]]:
+        """The mean of the rule's derivative in the position after n - 1 moves and then one of each
+        length, and n times the differences of those means."""
+        tally, values, (places, masses), span = self.tally, self.values, self.first, len(self.push)
         width = places.shape[1]
         places = places[:, :1] + np.arange(width + span)
         changes, size = tally.rule.changes(values, places)
@@ -165,7 +164,13 @@ class TallySums:
                 rise.meet(_mean(masses, steps[:, s : s + width], 2 * size) * float(tally.n))
                 for s, rise in enumerate(rises)
             ]
-        along, push = self.along, self.push
+        return own, rises
+
+    def jet(self) -> FamilyJet:
+        tally, values, first, second = self.tally, self.values, self.gradient(1), self.gradient(2)
+        drift = [values.slope(tail, self.x) for tail in tally.tails]
+        turn = [values.slope(derivative(tail, "x")) for tail in tally.tails]
+        (own, rises), along, push = self.changes(), self.along, self.push
         return FamilyJet(
             f=self.value(first),
             x=along(first, push),

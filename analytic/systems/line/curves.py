@@ -12,7 +12,7 @@ from analytic.errors import InputError, LimitError, NotApplicable
 from analytic.forms.form import AutomatonForm, CountForm, LearnerForm, TallyForm, TypedForm
 from analytic.forms.limit import Lessons, Levels, Plateaus
 from analytic.forms.machine import all_arrows
-from analytic.forms.places import RealChances, Rising
+from analytic.forms.places import RealChances
 from analytic.forms.reading import community_of, form_of, written_form
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Symbol
@@ -107,8 +107,7 @@ def _tally_curve(form: TallyForm) -> Curve:
         return Quotient.of(to_polynomial([chance]))
     if isinstance(tally.rule, RealChances) and len(set(tally.rule.values)) == 1:
         return typed_curve(tally.rule.values[0])
-    is_walk = isinstance(tally.rule, Rising) and tally.span <= 2 and tally.K >= 3
-    if is_walk and (tally.teachers is None or tally.first == tally.second):
+    if FreshTally.suits(tally) and (tally.teachers is None or tally.first == tally.second):
         return FreshTally(replace(tally, teachers=None))
     curve, teachers = TaughtTally(tally), tally.teachers or tally.K
     if teachers <= MAX_TEACHERS and tally.last <= min(MAX_PLACES, MAX_PRODUCTS // teachers):

@@ -23,10 +23,13 @@ from analytic.algebra import balls
 from analytic.algebra.convert import to_ball, to_fmpq, to_fraction
 from analytic.algebra.dyadic import HALF, ZERO, Dyadic
 from analytic.algebra.real import Real
-from analytic.forms.places import Rising
+from analytic.forms.places import Rising, Tally
 from analytic.systems.line.curve import Crossing, Jet
 from analytic.systems.line.tallied import TallyCurve
 from analytic.systems.line.walk import expectations
+
+#: The limit on K times the square of the longest move, where that is above 2 places.
+_MAX_SPREAD = 1e7
 
 
 class _Sample(NamedTuple):
@@ -42,7 +45,15 @@ class _Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class FreshTally(TallyCurve):
-    """The rule must be a `Rising` one, the moves of 2 places at most, and K at least 3."""
+    """The rule must be a `Rising` one, and K at least 3."""
+
+    @staticmethod
+    def suits(tally: Tally) -> bool:
+        """Whether this curve serves the tally's rule and moves. Long moves repay a window of places
+        only at a large K, and their work grows with its width."""
+        K, span = tally.K, tally.span
+        is_windowed = 8 * span < K <= _MAX_SPREAD / max(span, 1) ** 2
+        return isinstance(tally.rule, Rising) and K >= 3 and (span <= 2 or is_windowed)
 
     @cached_property
     def _rule(self) -> Rising:

@@ -1,18 +1,19 @@
 """The expected value of a step or logistic rule after a long walk, from O(√n) of its terms.
 
-A *walk* is the sum of n independent moves of 0, 1 or 2 places. The terms are summed over a *window*
-of places, and Chernoff's inequality bounds all that lies outside it. So the result holds for any
-window. Floats choose the window, a tilt and where a sum starts, which decides only how tight it is.
-Everything else is in balls at the working precision.
+A *walk* is the sum of n independent moves of 0, 1, 2, ... places. The terms are summed over a
+*window* of places, and Chernoff's inequality bounds all that lies outside it. So the result holds
+for any window. Floats choose the window, a tilt and where a sum starts, which decides only how
+tight it is. Everything else is in balls at the working precision.
 """
 
 import math
 from collections.abc import Sequence
 from operator import mul
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpz_poly
 
 from analytic.forms.places import Rising
+from analytic.systems.line.scaled_law import ScaledLaw
 
 #: The chance of a move of each length. Except in `expectations`, the first and last are positive.
 Law = Sequence[arb]
@@ -28,7 +29,7 @@ def expectations(n: int, chances: Law, rule: Rising, shifts: int) -> list[arb]:
     possible = [length for length, chance in enumerate(chances) if not chance.is_zero()]
     chances, start = chances[possible[0] : possible[-1] + 1], n * possible[0]
     centre, (factor, growth) = rule.centre(), rule.ceiling(start) or (arb(1), None)
-    places = window(n, chances, centre - start, growth, shifts)
+    places, z = window(n, chances, centre - start, growth, shifts)
     first, after = start + places[0], beyond(n, chances, places[-1])
     if growth is None:
         # The rule never falls, so before the window it is at most its last value there.
@@ -40,7 +41,9 @@ def expectations(n: int, chances: Law, rule: Rising, shifts: int) -> list[arb]:
         weights, factors = tilted(chances, growth), (factor * growth**k for k in range(shifts))
         early, late = before(n, weights, places[0]), beyond(n, weights, places[-1])
         outside = [each * early + after.min((each * late).upper()) for each in factors]
-    inside = _sums(rule, masses(n, chances, places[0], places[-1]), first, shifts, full)
+    is_short = len(chances) <= 3
+    law = masses(n, chances, places[0], places[-1]) if is_short else _squared(n, chances, places, z)
+    inside = _sums(rule, law, first, shifts, full)
     return [value + _UNIT * rest for value, rest in zip(inside, outside, strict=True)]
 
 
@@ -56,12 +59,12 @@ def _sums(rule: Rising, law: list[arb], first: int, shifts: int, full: float) ->
     return [sum(map(mul, head, chances[k:]), tail) for k in range(shifts)]
 
 
-def window(n: int, chances: Law, centre: float, growth: arb | None, margin: int) -> range:
+def window(
+    n: int, chances: Law, centre: float, growth: arb | None, margin: int
+) -> tuple[range, arb]:
     """The places that matter to a rule that is about 1 after `centre`, and before it falls by a
-    factor of `growth` a place, or at once if that is None."""
+    factor of `growth` a place, or at once if that is None. With them, the `tilt` to their peak."""
     last = n * (len(chances) - 1)
-    if last <= 4 * margin + 8:
-        return range(last + 1)
     z = tilt(n, chances, centre)
     z = z if z > 1 else arb(1)
     rate_after, rate_before = float(z.log()), math.inf
@@ -69,6 +72,8 @@ def window(n: int, chances: Law, centre: float, growth: arb | None, margin: int)
         rate_before = float((growth / z).log())
         if rate_before <= 0:
             z, rate_after = growth, 0.0
+    if last <= 4 * margin + 8:
+        return range(last + 1), z
     weights = tilted(chances, z)
     total = sum(weights, arb(0))
     shares = [float(weight / total) for weight in weights]
@@ -77,18 +82,35 @@ def window(n: int, chances: Law, centre: float, growth: arb | None, margin: int)
     drop = 0.7 * ctx.prec + math.log(last)
     spread = math.sqrt(2 * variance * drop) + drop * (len(chances) - 1) / 3
     if not math.isfinite(spread):
-        return range(1)
+        return range(1), z
     left, right = (
         min(spread, drop / rate) if rate > 0 else spread for rate in (rate_before, rate_after)
     )
     peak = n * mean
     low = min(peak, centre) - left if rate_before > 0 else peak - left
     high = min(last, int(peak + right) + margin + 2)
-    return range(max(0, min(last, int(low) - margin)), high + 1)
+    return range(max(0, min(last, int(low) - margin)), high + 1), z
+
+
+def _squared(n: int, chances: Law, places: range, z: arb) -> list[arb]:
+    """The chance of each of these places, for moves of any length.
+
+    Tilted by z and divided by their sum Z, the chances are again a law. A place p then has
+    z^p/Z^n times its true chance. So the places near the peak keep their digits, however unlikely.
+    """
+    weights, bits = tilted(chances, z), ctx.prec + 32
+    total, unit = sum(weights, arb(0)), arb((1, -bits))
+    floors = [(weight / total / unit).lower().floor().unique_fmpz() or 0 for weight in weights]
+    law = ScaledLaw(0, fmpz_poly([max(floor, 0) for floor in floors]), bits).repeated(n)
+    lack, factor, found = law.lack * _UNIT, total**n / z ** places[0] * unit, []
+    for place in places:
+        found.append((lack + law.masses[place - law.start] if place >= law.start else lack) * factor)
+        factor /= z
+    return found
 
 
 def masses(n: int, chances: Law, low: int, high: int) -> list[arb]:
-    """The chance of each place from `low` to `high`, all of them within reach."""
+    """The chance of each place from `low` to `high`, all within reach, for moves of up to 2."""
     if len(chances) == 1:
         return [chances[0] ** n]
     if len(chances) == 2:
@@ -170,9 +192,22 @@ def tilt(n: int, weights: Law, place: float) -> arb:
     mean = arb(min(max(place, 0.25), n * span - 0.25) / n)
     if span == 1:
         return (mean * weights[0] / ((1 - mean) * weights[1])).mid()
+    if span > 2:
+        return _long_tilt(weights, float(mean))
     a, b, c = (2 - mean) * weights[2], (1 - mean) * weights[1], mean * weights[0]
     root = (b * b + 4 * a * c).sqrt()
     return (2 * c / (b + root) if b > 0 else (root - b) / (2 * a)).mid()
+
+
+def _long_tilt(weights: Law, mean: float) -> arb:
+    """The mean move rises with log z, which is found by bisection."""
+    logs = {length: float(weight.log()) for length, weight in enumerate(weights) if weight > 0}
+    log_z, step = 0.0, max(logs.values(), default=0) - min(logs.values(), default=0) + 32
+    while logs and step > 1e-7:
+        most, step = max(log + length * log_z for length, log in logs.items()), step / 2
+        pull = sum((s - mean) * math.exp(log + s * log_z - most) for s, log in logs.items())
+        log_z += step if pull < 0 else -step
+    return arb(log_z).exp().mid()
 
 
 def tilted(weights: Law, z: arb) -> list[arb]:
