@@ -10,6 +10,7 @@ from analytic.errors import NotApplicable
 from analytic.forms.community import CommunityForm, PopulationCut
 from analytic.forms.form import (
     AutomatonForm,
+    Beliefs,
     CountForm,
     Form,
     FormulasForm,
@@ -22,7 +23,7 @@ from analytic.forms.moving_cut import MovingCut
 from analytic.forms.rules import LogisticRule, Rule, StepRule, TableRule
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
-from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, mapped
+from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, call, mapped
 from analytic.models.learners import MAX_WEIGHT, OnlineLearner, TallyLearner
 from analytic.models.model import Model
 from analytic.models.polynomials import is_zero
@@ -42,7 +43,7 @@ def form_of(model: Description, values: Mapping[str, Expr] | None = None) -> For
     if not isinstance(form, CountForm) or len(model.grammars) != 2:
         return form
     rule = form.posterior
-    tally = (rule and _logistic(form.model, rule)) or _positional(form)
+    tally = (rule and _logistic(form, rule)) or _positional(form)
     return _tally(form.model, form.values, tally, form) if tally else form
 
 
@@ -130,21 +131,39 @@ def _tally(
     return TallyForm(model, values, learner, rule, counted)
 
 
-def _logistic(model: Model, rule: Posterior) -> TallyLearner | None:
+def _logistic(form: CountForm, rule: Posterior) -> TallyLearner | None:
     """The tally of a posterior whose likelihood ratios are all whole powers of one of them."""
+    model, exponent = form.model, cast(Beliefs, form.beliefs).exponent
     columns = list(zip(*rule.believed(model), strict=True))
     values = mapped(model.resolve, columns)
     for column, base in zip(columns, values, strict=True):
         weights = [_logarithm(value, base) for value in values]
         if None not in weights and base != [ZERO, ZERO]:
+            if isinstance(exponent, Expr):
+                sides = mapped(form.resolve, [rule.prior, column if any(weights) else (ONE, ONE)])
+                return raised_tally(cast(list[int], weights), sides, exponent)
             ratio = _odds(*column) if any(weights) else ONE
-            return TallyLearner(
-                weights, Logistic(_odds(*rule.prior), ratio, rule.exponent or "map")
-            )
+            return TallyLearner(weights, Logistic(_odds(*rule.prior), ratio, exponent or "map"))
     # A prior that rules out one grammar leaves nothing for the data to change.
     if ZERO not in map(model.resolve, rule.prior):
         return None
     return TallyLearner([0] * len(model.emissions[0]), Step(0, model.resolve(rule.prior[0])))
+
+
+def raised_tally(
+    weights: Sequence[int], sides: Sequence[Sequence[Expr]], power: Expr
+) -> TallyLearner | None:
+    """The logistic tally whose odds and ratio have these sides, and are raised to a positive power.
+    None unless the sides are numbers. Odds of 0 or infinity stay as they are."""
+    raised = []
+    for top, bottom in sides:
+        if not (isinstance(top, Number) and isinstance(bottom, Number)):
+            return None
+        if top == bottom or ZERO in (top, bottom):
+            raised.append(ONE if top == bottom != ZERO else _odds(top, bottom))
+        else:
+            raised.append(call("exp", power * call("log", Number(top.value / bottom.value))))
+    return TallyLearner(weights, Logistic(*raised))
 
 
 def _odds(first: Expr, second: Expr) -> Expr:

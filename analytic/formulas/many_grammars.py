@@ -6,6 +6,7 @@ for any K, as a sum over data sets or as a power of a matrix.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import chain
 from typing import Any, cast
 
@@ -19,7 +20,7 @@ from analytic.formulas.polynomial import quotients, term
 from analytic.formulas.writing import Draft, real_power
 from analytic.models.count_vectors import data_sets, multinomial
 from analytic.models.description import NeedsNumbers
-from analytic.models.expression import Symbol, mapped
+from analytic.models.expression import Expr, Symbol, mapped
 from analytic.models.model import Model
 from analytic.models.polynomials import ring
 from analytic.systems.expansion import Expansion
@@ -147,8 +148,8 @@ def _counted(
     if all(0 in (weight, *line) for weight, line in zip(prior, believed, strict=True)):
         return ()
     odds = [weight * _monomial(line, counts) for weight, line in zip(prior, believed, strict=True)]
-    s = rule.exponent
-    odds = [own**s if isinstance(s, int) else real_power(own, s) for own in odds]
+    s = draft.read(rule.exponent) if isinstance(rule.exponent, Expr) else rule.exponent
+    odds = [real_power(own, s) if isinstance(s, Fraction) else own**s for own in odds]
     common = ways / sympy.Mul(*map(sympy.factorial, [*free, rest])) / sympy.Add(*odds)
     ranges = [(n, 0, K) for n in free]
     return [sympy.Sum(common * own, *ranges) if ranges else common * own for own in odds]

@@ -126,6 +126,8 @@ def shaping_names(model: Description) -> set[str]:
     learners = (name for each in getattr(model, "kinds", ()) for name in shaping_names(each))
     powers = (node for entry in entries for node in entry.nodes() if isinstance(node, Power))
     exponents = {name for node in powers for name in node.exponent.names}
+    if isinstance(model, Model):
+        exponents.update(*(power.names for power in model.learner.powers))
     aliases = {n for name in exponents for n in model.resolve(Symbol(name)).names}
     return {*model.options, *exponents, *aliases, *learners}
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, starmap
-from typing import Any, cast
+from typing import Any
 
 from analytic.errors import InputError, LimitError, quoted
 from analytic.models.conditions import ModelCondition, Untabulated
@@ -25,8 +26,9 @@ from analytic.models.expression import (
     trusted_digits,
 )
 from analytic.models.learners import Learner, check_types
-from analytic.models.parse import whole
-from analytic.models.rules import Case, Exponent, Table, selection_exponent, tabulate
+from analytic.models.parse import expression, whole
+from analytic.models.ranges import UNIT, Domain
+from analytic.models.rules import MAX_SELECT, Case, Exponent, Table, selection_exponent, tabulate
 from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
 
@@ -35,13 +37,13 @@ from analytic.size_limits import MAX_TABLE_ENTRIES
 class Posterior:
     """Bayes' rule. `likelihood[g][u]` is the chance that the learner believes grammar g gives to
     an utterance of type u, by default the true emission. `select` is "sample", "map" (ties split
-    evenly) or a positive exponent on the posterior.
+    evenly) or a positive exponent on the posterior, which may be a parameter.
     """
 
     prior: tuple[Expr, ...]
     likelihood: Matrix | None
     #: The exponent on the posterior, or None for a MAP learner.
-    exponent: Exponent | None
+    exponent: Exponent | Expr | None
 
     def __init__(
         self, prior: Sequence[Any], likelihood: Sequence[Any] | None = None, select: Any = "sample"
@@ -49,22 +51,20 @@ class Posterior:
         vars(self).update(
             prior=distribution(prior, "prior"),
             likelihood=None if likelihood is None else matrix(likelihood, "likelihood"),
-            exponent=selection_exponent(select),
+            exponent=_exponent(select),
         )
 
-    def raised(self, power: Expr) -> Posterior:
-        """The same rule with a parameter for its exponent. It serves only to find bifurcations."""
-        rule = Posterior(self.prior, self.likelihood)
-        vars(rule).update(exponent=power)
-        return rule
+    @property
+    def powers(self) -> list[Expr]:
+        """The exponent, if it has symbols."""
+        return [self.exponent] if isinstance(self.exponent, Expr) else []
 
     def entries(self) -> Iterable[Expr]:
-        power = [own for own in [cast(Any, self.exponent)] if isinstance(own, Expr)]
-        return distinct(chain(self.prior, *self.likelihood or (), power))
+        return distinct(chain(self.prior, *self.likelihood or (), self.powers))
 
     def exponent_in(self, model: Speech) -> Any:
         """The exponent with the model's values put in. It is an expression if one is missing."""
-        if not isinstance(own := cast(Any, self.exponent), Expr):
+        if not isinstance(own := self.exponent, Expr):
             return own
         value = model.resolve(own)
         return value if value.names else selection_exponent(model.number(value))
@@ -81,6 +81,7 @@ class Posterior:
             )
         check_types(model, len(believed[0]), "columns in its likelihood")
         check_distribution(model, self.prior, "the prior")
+        self.exponent_in(model)
         for grammar, line in zip(model.grammars, self.likelihood or (), strict=False):
             check_distribution(model, line, f"the likelihood of {grammar}")
 
@@ -106,7 +107,12 @@ class Posterior:
                 best = max(numbers)
                 weights = [Number(Fraction(number == best)) for number in numbers]
             else:
-                weights = [weight ** self.exponent_in(model) for weight in weights]
+                power = self.exponent_in(model)
+                if isinstance(power, Expr) and all(isinstance(own, Number) for own in weights):
+                    # A high power of all the weights would be too small for floats.
+                    best = max(map(model.number, weights))
+                    weights = [Number(model.number(weight) / best) for weight in weights]
+                weights = [ZERO if weight == ZERO else weight**power for weight in weights]
             summed = total(weights)
             table[counts] = [ZERO if weight == ZERO else weight / summed for weight in weights]
         return table
@@ -197,6 +203,14 @@ class CountLearner(Learner):
     def entries(self) -> Iterable[Expr]:
         return self.rule.entries()
 
+    @property
+    def powers(self) -> list[Expr]:
+        return self.rule.powers if isinstance(self.rule, Posterior) else []
+
+    def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
+        ranges = dict.fromkeys(self.powers, (Fraction(0), Fraction(MAX_SELECT)))
+        return [(entry, ranges.get(entry, UNIT)) for entry in self.entries()]
+
     @cached_property
     def rule_digits(self) -> int | None:
         rows = self.rule.rows if isinstance(self.rule, CountTable) else ()
@@ -223,6 +237,15 @@ class CountLearner(Learner):
     def choices(self, model: Speech) -> dict[Counts, Sequence[Expr]]:
         """For each count vector, the chance of each grammar, with the model's values put in."""
         return self.rule.choices(model)
+
+
+def _exponent(select: Any) -> Exponent | Expr | None:
+    """`select` as a number, or as an expression if it has symbols."""
+    with suppress(InputError):
+        is_word = isinstance(select, str) and select.strip().lower() in ("sample", "map")
+        if not is_word and (power := expression(select)).names:
+            return power
+    return selection_exponent(select)
 
 
 def _table_row(key: Any, chances: Any) -> tuple[Counts, tuple[Expr, ...]]:

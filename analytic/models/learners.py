@@ -38,6 +38,11 @@ class Learner(ABC):
         """Whether its rule is a Python function, which has no values until K has one."""
         return False
 
+    @property
+    def powers(self) -> list[Expr]:
+        """The entries that have symbols, and to whose power its rule raises something."""
+        return []
+
     @abstractmethod
     def entries(self) -> Iterable[Expr]:
         """Every expression in the learner."""

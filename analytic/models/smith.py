@@ -13,7 +13,7 @@ from analytic.models.learners import Learner, TallyLearner
 from analytic.models.model import NamedModel
 from analytic.models.parameter import Parameter
 from analytic.models.parse import shown, whole
-from analytic.models.rules import Logistic
+from analytic.models.rules import Logistic, selection_exponent
 
 MAX_GRAMMARS = 4_096
 MAX_CLASSES = 256
@@ -111,7 +111,8 @@ class Regularity(NamedModel):
                 for grammar in grammars
             ]
 
-        rule = Posterior([priors[s] for s in shapes], speech(ASSUMED_NOISE), options["select"])
+        select = selection_exponent(options["select"]) or "map"
+        rule = Posterior([priors[s] for s in shapes], speech(ASSUMED_NOISE), select)
         return speech(NOISE), CountLearner(rule)
 
     def entries(self) -> Iterable[Expr]:

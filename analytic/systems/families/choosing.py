@@ -27,12 +27,12 @@ def family_bounds(
     community = community_of(model)
     form = community.learner if community else form_of(model)
     own: FamilyBounds | None = None
-    if (tally := form.tally) and tally.rule.is_monotone:
-        own = tally_enclosure(
-            tally, parameter, sliding, LongTally if LongTally.fits(tally) else None
-        )
-    elif tally:
-        own = table_enclosure(tally, parameter)
+    if tally := form.tally:
+        long = LongTally if LongTally.fits(tally) else None
+        if tally.rule.is_monotone:
+            own = tally_enclosure(tally, parameter, sliding, long)
+        else:
+            own = table_enclosure(tally, parameter, long)
     elif (online := form.automaton) and len(online.speaks) <= MAX_STATES:
         own = AutomatonFamily(online, parameter)
     elif form.typed is not None:

@@ -203,7 +203,8 @@ class _Believed(Lesson):
         rises = [(powers[:, others] * j @ own[:, None])[:, 0] for j, own in enumerate(logs) if j]
         weights = [first.exp() if around.in_floats else np.exp(first)]
         for k in range(1, around.length):
-            weights.append(reduce(add, map(mul, rises, weights[::-1])) / float(k))
+            terms = map(mul, rises or [around.array(arb(0))], weights[::-1])
+            weights.append(reduce(add, terms) / float(k))
         if fading is not None:
             raised = powers[:, fading].clip(0).astype(int) * int(str(self._exponent))
             weights = times(weights, around.powers(self._lines[fading], raised), around.length, mul)

@@ -16,7 +16,7 @@ moves from d and N - j from q. The terms of order 0 and 1 are summed, and the re
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache, partial, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from itertools import accumulate, pairwise
 from operator import add
 from typing import NamedTuple
@@ -59,11 +59,6 @@ class _Laws:
         #: A column of bounds on what each lacks of 1, with room for the rounding of differences.
         self.lack = (1.0 - sums + rounding(width + 2 * _FEWER)).high
 
-    @classmethod
-    def each(cls, floors: Sequence[Floor]) -> "_Laws":
-        width = max(len(floor.masses) for floor in floors)
-        return cls(floors, [floor.start for floor in floors], width)
-
     def falls(self, order: int, margin: int = 0) -> Floats:
         """The weights on a function that give the mean of its differences of this order."""
         padded = np.pad(self.masses, ((0, 0), (order + margin,) * 2))
@@ -80,6 +75,40 @@ class _Laws:
         """A column of bounds on the sum of the sizes of the law's differences of this order."""
         total = Intervals.of(np.abs(self.falls(order))).sum()[:, None]
         return (total + self.lack * 2.0**order).high
+
+
+class _Walks:
+    """For each row of chances that `is_needed`, the law of the total after n moves or a few less.
+    Nothing is known of the others."""
+
+    def __init__(self, n: int, chances: Floats, is_needed: Mask) -> None:
+        runs, room = [], _FEWER * (chances.shape[1] - 1)
+        for row, needed in zip(map(tuple, chances.tolist()), is_needed, strict=True):
+            half, first, one = (repeated(row, k) if needed else _UNKNOWN for k in _sizes(n))
+            runs.append((half, *accumulate([first, *[one] * _FEWER * int(needed)], Floor.then)))
+        self._halves, self._runs = [run[0] for run in runs], [run[1:] for run in runs]
+        self._starts = [run[0].start for run in self._runs]
+        self._width = max(len(run[0].masses) for run in self._runs) + room
+        #: The window, with room for the moves that are left out.
+        self.places: Places = np.array(self._starts)[:, None] + np.arange(self._width + room)
+        self._laws: dict[int, _Laws] = {}
+
+    def law(self, fewer: int) -> _Laws:
+        if fewer not in self._laws:
+            floors = [run[max(len(run) - 1 - fewer, 0)] for run in self._runs]
+            self._laws[fewer] = _Laws(floors, self._starts, self._width)
+        return self._laws[fewer]
+
+    @cached_property
+    def half(self) -> _Laws:
+        """The law after the moves that are set aside."""
+        width = max(len(floor.masses) for floor in self._halves)
+        return _Laws(self._halves, [floor.start for floor in self._halves], width)
+
+
+def _sizes(n: int) -> tuple[int, int, int]:
+    """How many moves are set aside, how many are never left out, and one."""
+    return (n - _FEWER) // 2, n - _FEWER, 1
 
 
 class _Function(NamedTuple):
@@ -125,53 +154,35 @@ class _LongSums(TallySums):
         squares = (Intervals.stacked(self.law) - self._centre) ** 2 / self._centre
         return Intervals.of((squares[:, self._steps].sum() * float(self.tally.n)).high[:, None])
 
-    def _floors(self, chances: Floats, n: int, is_needed: Mask) -> list[Floor]:
-        rows = zip(chances.tolist(), is_needed[:, 0], strict=True)
-        return [repeated(tuple(row), n) if needed else _UNKNOWN for row, needed in rows]
+    @cached_property
+    def _central(self) -> _Walks:
+        return _Walks(self.tally.n, self._centre, self._distance.high[:, 0] < _WIDE)
 
     @cached_property
-    def _central(self) -> tuple[Places, Callable[[int], _Laws], _Laws]:
-        """The window, the law in it with some moves left out, and that of about half the moves."""
-        n, span, is_near = self.tally.n - _FEWER, len(self.push), self._distance.high < _WIDE
-        runs = []
-        for row, near in zip(self._centre, is_near, strict=True):
-            half, first, one = (self._floors(row[None], k, near[None])[0] for k in (n // 2, n, 1))
-            runs.append((half, *accumulate([first, *[one] * _FEWER], Floor.then)))
-        halves, *floors = zip(*runs, strict=True)
-        starts = [floor.start for floor in floors[0]]
-        width = max(len(floor.masses) for floor in floors[0]) + _FEWER * span
-        places = np.array(starts)[:, None] + np.arange(width + _FEWER * span)
-        laws = cache(lambda fewer: _Laws(floors[_FEWER - fewer], starts, width))
-        return places, laws, _Laws.each(halves)
-
-    @cached_property
-    def _extremes(self) -> list[tuple[_Laws, Intervals]]:
-        """The laws for the shortest moves and the longest, each with the rule from three of the
-        longest moves before its window."""
-        found, margin = [], 3 * len(self.push)
+    def _extremes(self) -> list[tuple[_Walks, Intervals]]:
+        """The walks of the shortest moves and the longest, each with the rule in its window."""
+        found = []
         for end in self._tails.ends:
             tails = np.pad(np.minimum.accumulate(end, 1), ((0, 0), (1, 1)), constant_values=(1, 0))
             chances = (Intervals.of(tails[:, :-1]) - tails[:, 1:]).meet(UNIT).low
-            floors = self._floors(chances, self.tally.n, ~(self._distance.high < _THIN))
-            laws, starts = _Laws.each(floors), np.array([[floor.start] for floor in floors])
-            places = starts + np.arange(-margin, laws.masses.shape[1] + margin)
-            found.append((laws, self.tally.rule.chances(self.values, places)))
+            walks = _Walks(self.tally.n, chances, ~(self._distance.high[:, 0] < _THIN))
+            found.append((walks, self.tally.rule.chances(self.values, walks.places)))
         return found
 
-    def _among(self, fewer: int) -> Intervals:
-        """A column that holds the rule's mean, however the last few moves are replaced."""
-        margin, reach = 3 * len(self.push), fewer * len(self.push)
-        shortest, longest = (
-            laws.means(rule[:, margin + shift :], 1.0, 0, 1)
-            for (laws, rule), shift in zip(self._extremes, (-reach, reach), strict=True)
-        )
+    def _between(self, fewer: int) -> Intervals:
+        """The rule's mean after n - `fewer` moves, at each place that the rest can add. It keeps
+        the digits of a small chance, which the terms in d do not."""
+        shifts = fewer * len(self.push) + 1
+        if not self.tally.rule.is_monotone:
+            return Intervals(np.zeros((1, shifts)), np.ones((1, shifts)))
+        shortest, longest = (w.law(fewer).means(rule, 1.0, 0, shifts) for w, rule in self._extremes)
         return shortest.hull(longest).meet(UNIT)
 
     @cached_property
     def _rule(self) -> _Function:
         """The rule less 1/2."""
         rule, values = self.tally.rule, self.values
-        chances, size = rule.chances(values, self._central[0]), np.full((len(self.x), 1), 0.5)
+        chances, size = rule.chances(values, self._central.places), np.full((len(self.x), 1), 0.5)
         return _Function(
             chances - 0.5,
             size,
@@ -180,7 +191,7 @@ class _LongSums(TallySums):
         )
 
     def _at_centre(self, h: _Function, order: int, fewer: int, shifts: int) -> Intervals:
-        laws, anywhere = self._central[1](fewer), h.anywhere(order)
+        laws, anywhere = self._central.law(fewer), h.anywhere(order)
         found = laws.means(h.values, h.size, order, shifts)
         if (steps := h.differences(order)) is not None:
             found = found.meet(laws.means(steps, anywhere.magnitude, 0, shifts))
@@ -201,24 +212,25 @@ class _LongSums(TallySums):
         anywhere, root, growth = h.anywhere(order), _root(y), y.exp()
         size = Intervals.of(anywhere.magnitude)
         typical = size if typical is None else Intervals.of(np.fmin(size.high, typical.high))
-        smooth = np.fmin(size.high, up(self._central[2].roughness(order) * h.size))
-        terms = _smoothed_terms(n, n - fewer, n - fewer - (n - _FEWER) // 2)
+        smooth = np.fmin(size.high, up(self._central.half.roughness(order) * h.size))
+        terms = _smoothed_terms(n, n - fewer, n - fewer - _sizes(n)[0])
         early = reduce(lambda rest, term: rest * root + float(term), terms[::-1], y * 0.0) * y
         late = y ** (len(terms) + 2) * growth / float(math.factorial(len(terms) + 2))
         plain, smoothed = y * _root(growth * 0.5) * typical, early * smooth + _root(late) * typical
         return (found + _within(np.fmin(plain.high, smoothed.high))).meet(anywhere)
 
     def gradient(self, order: int) -> list[Intervals]:
-        shifts, among = order * (len(self.push) - 1) + 1, self._among(order)
-        found = self._means(self._rule, order, order, shifts)
-        found = found.meet((among - among) * 2.0 ** (order - 1))
+        found = self._between(order)
+        for _ in range(order):
+            found = found[:, 1:] - found[:, :-1]
+        found = found.meet(self._means(self._rule, order, order, found.low.shape[1]))
         return _columns(found * float(math.perm(self.tally.n, order)))
 
     def value(self, gradient: list[Intervals]) -> Intervals:
-        return self._among(0).meet(self._means(self._rule, 0, 0, 1) + 0.5)[:, 0]
+        return (self._means(self._rule, 0, 0, 1) + 0.5).meet(self._between(0))[:, 0]
 
     def changes(self) -> tuple[list[Intervals], list[Intervals]]:
-        rule, (places, laws, _), span = self.tally.rule, self._central, len(self.push)
+        rule, places, span = self.tally.rule, self._central.places, len(self.push)
         changes, size = rule.changes(self.values, places)
         size, steps = size[:, None], partial(rule.change_steps, self.values, places)
         h = _Function(
@@ -227,7 +239,7 @@ class _LongSums(TallySums):
             lambda order: steps() if order == 1 else None,
             lambda order: _within(size * 2.0**order),
         )
-        squares = laws(1).means(changes**2, up(size * size), 0, span + 1)
+        squares = self._central.law(1).means(changes**2, up(size * size), 0, span + 1)
         typical = _root(Intervals.of(squares.high.max(1, keepdims=True)))
         rises = self._means(h, 1, 1, span, typical * 2.0) * float(self.tally.n)
         return _columns(self._means(h, 0, 1, span + 1, typical)), _columns(rises)

@@ -65,6 +65,13 @@ def _laws(
 ) -> list[ScaledLaw]:
     runs = []
     for law in moves:
-        one = ScaledLaw(0, fmpz_poly([int(chance * (1 << bits)) for chance in law]), bits).repeated(block)
-        runs.append([ScaledLaw(0, fmpz_poly([1 << bits]), bits), *accumulate([one] * teachers, ScaledLaw.then)])
+        one = ScaledLaw(0, fmpz_poly([int(chance * (1 << bits)) for chance in law]), bits).repeated(
+            block
+        )
+        runs.append(
+            [
+                ScaledLaw(0, fmpz_poly([1 << bits]), bits),
+                *accumulate([one] * teachers, ScaledLaw.then),
+            ]
+        )
     return [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]

@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from operator import add, mul
 
 import numpy as np
@@ -253,9 +253,13 @@ class TallyFamily(FamilyBounds):
     def touches(self) -> list[Real] | None:
         """f(0) and 1 - f(1) are sums of products of these entries, none of which is negative."""
         form = self._form
-        if not form.rule.is_monotone:
-            return None
         entries = [chance for row in form.emissions for chance in row]
+        if not form.rule.is_monotone:
+            # Under Bayes' rule, which of the table's chances are 0 or 1 turns on the beliefs alone.
+            if not (beliefs := form.counted and form.counted.beliefs) or beliefs.exponent is None:
+                return None
+            entries += chain(beliefs.prior, *beliefs.likelihood)
+            return [] if zeros_of(entries, self.parameter) == [] else None
         entries += [side for pair in form.rule.prior_and_evidence for side in pair] or [
             side for tie in form.rule.entries[1:] for side in (tie, ONE - tie)
         ]
@@ -324,12 +328,15 @@ class SlidingWalk(TallyFamily):
         return found
 
 
-def table_enclosure(form: TallyForm, parameter: Varied) -> TallyFamily | None:
-    """The bounds of a tally with a table for its rule, if it has two weights and fresh teachers."""
-    is_summed = max(form.steps) == 1 and not form.teachers
-    if not is_summed or not 3 <= form.model.finite_K() <= AFFORDABLE[0]:
+def table_enclosure(
+    form: TallyForm, parameter: Varied, long: type[TallyFamily] | None = None
+) -> TallyFamily | None:
+    """The bounds of a tally with a table for its rule, if it has fresh teachers. One with more than
+    two weights has them only from the class `long`."""
+    kind = {0: None, 1: TallyFamily}.get(max(form.steps), long)
+    if not kind or form.teachers or not 3 <= form.model.finite_K() <= AFFORDABLE[0]:
         return None
-    return TallyFamily(form, TableResponse(form.chances()), parameter)
+    return kind(form, TableResponse(form.chances()), parameter)
 
 
 def tally_enclosure(

@@ -104,7 +104,8 @@ def _squared(n: int, chances: Law, places: range, z: arb) -> list[arb]:
     law = ScaledLaw(0, fmpz_poly([max(floor, 0) for floor in floors]), bits).repeated(n)
     lack, factor, found = law.lack * _UNIT, total**n / z ** places[0] * unit, []
     for place in places:
-        found.append((lack + law.masses[place - law.start] if place >= law.start else lack) * factor)
+        mass = law.masses[place - law.start] if place >= law.start else 0
+        found.append((lack + mass) * factor)
         factor /= z
     return found
 

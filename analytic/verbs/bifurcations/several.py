@@ -135,6 +135,14 @@ class SeveralVariables(Route):
             model = typed
         (name,) = model.free
         family = StateFamily(model, low + (high - low) * Fraction(37, 97), self.period)
+        if self.period > 1 and not (family.has_terms or model.is_algebraic):
+            raise NotApplicable(
+                self._job,
+                "with one share they are followed only where the map is a ratio of polynomials, "
+                "and a function or an exponent that varies or is not whole, such as select, "
+                "gives none",
+                "cycles at single values",
+            )
         if not family.has_terms:
             model.require_algebraic(self._job)
         budget = _DIAGRAM_EFFORT * effort if self.traced else np.inf

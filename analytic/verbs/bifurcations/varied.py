@@ -16,17 +16,16 @@ from analytic.algebra.real import Real
 from analytic.algebra.roots import real_roots
 from analytic.errors import InputError, LimitError, quoted, suggestion
 from analytic.forms.form import Beliefs, PopulationForm
-from analytic.forms.reading import form_of, learners_of
+from analytic.forms.reading import form_of, learners_of, raised_tally
 from analytic.models.count_learner import CountLearner, Posterior
 from analytic.models.description import Description
-from analytic.models.expression import ONE, Expr, Number, Symbol, call
-from analytic.models.learners import TallyLearner
+from analytic.models.expression import ZERO, Expr, Number, Symbol
 from analytic.models.model import Model
 from analytic.models.parse import shown
 from analytic.models.polynomials import quotient
 from analytic.models.population import Population
 from analytic.models.ranges import Domain, is_bounded, span, whole_span
-from analytic.models.rules import MAX_SELECT, Logistic
+from analytic.models.rules import MAX_SELECT
 from analytic.systems.families.domain import Domain as Region
 from analytic.systems.families.infinite import require_limit
 from analytic.systems.line.curves import require_rational
@@ -49,6 +48,8 @@ def read_varied(model: Description, parameter: Any, over: Any = None) -> tuple[s
     known = [*model.parameters, *(own for own in _OPTIONS if is_option(model, own))]
     if name not in known:
         remedy = model.hints.get(name) or suggestion(name, known)
+        if name == "select" and any(form_of(own).counts for own in learners_of(model)):
+            remedy = "Give a Posterior a name for its exponent, as in select='r', and vary that."
         raise InputError(f"{model.name} has no parameter {quoted(name)} that can vary. {remedy}")
     if equals and over is not None:
         raise InputError(f"{name} has two ranges, {quoted(typed)} and {quoted(over)}. Keep one.")
@@ -113,17 +114,11 @@ def _raised(learner: Description, power: Expr) -> Description:
     assert isinstance(learner, Model)
     if (form := form_of(learner).tally) is None:
         prior, likelihood, _ = cast(Beliefs, form_of(learner).beliefs)
-        return learner.with_learner(CountLearner(Posterior(prior, likelihood).raised(power)))
-    (favour, against), (up, down) = (map(learner.number, p) for p in form.rule.prior_and_evidence)
-
-    def raised(top: Fraction, bottom: Fraction) -> Expr:
-        return ONE if top == bottom else call("exp", power * call("log", Number(top / bottom)))
-
+        return learner.with_learner(CountLearner(Posterior(prior, likelihood, power)))
+    sides = [[Number(learner.number(own)) for own in pair] for pair in form.rule.prior_and_evidence]
     # A learner that is sure at the start, or after one utterance, has no odds left to raise.
-    if not (favour and against and up and down):
-        return learner
-    rule = Logistic(raised(favour, against), raised(up, down))
-    return learner.with_learner(TallyLearner(form.weights, rule))
+    tally = None if ZERO in chain(*sides) else raised_tally(form.weights, sides, power)
+    return learner.with_learner(tally) if tally else learner
 
 
 def whole_values(model: Description, name: str, ends: Domain | None) -> list[int]:
