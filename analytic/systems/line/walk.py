@@ -29,7 +29,7 @@ def expectations(n: int, chances: Law, rule: Rising, shifts: int) -> list[arb]:
     possible = [length for length, chance in enumerate(chances) if not chance.is_zero()]
     chances, start = chances[possible[0] : possible[-1] + 1], n * possible[0]
     centre, (factor, growth) = rule.centre(), rule.ceiling(start) or (arb(1), None)
-    places, z = window(n, chances, centre - start, growth, shifts)
+    places = window(n, chances, centre - start, growth, shifts)
     first, after = start + places[0], beyond(n, chances, places[-1])
     if growth is None:
         # The rule never falls, so before the window it is at most its last value there.
@@ -41,8 +41,11 @@ def expectations(n: int, chances: Law, rule: Rising, shifts: int) -> list[arb]:
         weights, factors = tilted(chances, growth), (factor * growth**k for k in range(shifts))
         early, late = before(n, weights, places[0]), beyond(n, weights, places[-1])
         outside = [each * early + after.min((each * late).upper()) for each in factors]
-    is_short = len(chances) <= 3
-    law = masses(n, chances, places[0], places[-1]) if is_short else _squared(n, chances, places, z)
+    if len(chances) <= 3:
+        law = masses(n, chances, places[0], places[-1])
+    else:
+        z = tilt(n, chances, centre - start).max(arb(1))
+        law = _squared(n, chances, places, (z if growth is None else z.min(growth)).mid())
     inside = _sums(rule, law, first, shifts, full)
     return [value + _UNIT * rest for value, rest in zip(inside, outside, strict=True)]
 
@@ -59,12 +62,12 @@ def _sums(rule: Rising, law: list[arb], first: int, shifts: int, full: float) ->
     return [sum(map(mul, head, chances[k:]), tail) for k in range(shifts)]
 
 
-def window(
-    n: int, chances: Law, centre: float, growth: arb | None, margin: int
-) -> tuple[range, arb]:
+def window(n: int, chances: Law, centre: float, growth: arb | None, margin: int) -> range:
     """The places that matter to a rule that is about 1 after `centre`, and before it falls by a
-    factor of `growth` a place, or at once if that is None. With them, the `tilt` to their peak."""
+    factor of `growth` a place, or at once if that is None."""
     last = n * (len(chances) - 1)
+    if last <= 4 * margin + 8:
+        return range(last + 1)
     z = tilt(n, chances, centre)
     z = z if z > 1 else arb(1)
     rate_after, rate_before = float(z.log()), math.inf
@@ -72,8 +75,6 @@ def window(
         rate_before = float((growth / z).log())
         if rate_before <= 0:
             z, rate_after = growth, 0.0
-    if last <= 4 * margin + 8:
-        return range(last + 1), z
     weights = tilted(chances, z)
     total = sum(weights, arb(0))
     shares = [float(weight / total) for weight in weights]
@@ -82,14 +83,14 @@ def window(
     drop = 0.7 * ctx.prec + math.log(last)
     spread = math.sqrt(2 * variance * drop) + drop * (len(chances) - 1) / 3
     if not math.isfinite(spread):
-        return range(1), z
+        return range(1)
     left, right = (
         min(spread, drop / rate) if rate > 0 else spread for rate in (rate_before, rate_after)
     )
     peak = n * mean
     low = min(peak, centre) - left if rate_before > 0 else peak - left
     high = min(last, int(peak + right) + margin + 2)
-    return range(max(0, min(last, int(low) - margin)), high + 1), z
+    return range(max(0, min(last, int(low) - margin)), high + 1)
 
 
 def _squared(n: int, chances: Law, places: range, z: arb) -> list[arb]:

@@ -60,7 +60,7 @@ def excess(emissions, prior, K, r, x):
 
 @pytest.mark.parametrize(
     ("emissions", "counts"),
-    [([["9/10", "1/10"], ["1/5", "4/5"]], [1, 3]), ([["9/10", "1/10"], [0, 1]], [1])],
+    [([["9/10", "1/10"], ["1/5", "4/5"]], [1, 3, 1]), ([["9/10", "1/10"], [0, 1]], [1])],
 )
 def test_a_posterior_that_is_no_logistic_rule(emissions, counts):
     found = an.bifurcations(posterior(emissions, ["3/5", "2/5"], 5), "r")
