@@ -146,7 +146,7 @@ class _LongSums(TallySums):
         middle[:, self._steps] = Intervals.stacked(self.law).middle[:, self._steps] + _GRAIN
         chances = np.ceil(middle / middle.sum(1, keepdims=True) / _GRAIN) * _GRAIN
         chances[np.arange(len(chances)), chances.argmax(1)] += 1 - chances.sum(1)
-        return chances
+        return np.asarray(chances)
 
     @cached_property
     def _distance(self) -> Intervals:
