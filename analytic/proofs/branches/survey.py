@@ -318,8 +318,10 @@ class Survey:
             if (key := (test, *middle.tolist())) in self._tried:
                 continue
             self._tried.add(key)
+            # At a corner a learner's map bends over about 1/K, and elsewhere over 1/√K.
+            near = sides * (family.grain / 2 if family.grain < 1 and event.corner else 1)
             likes = guess.twin and Likes.equal_at(family, event)
-            if likes and self._clear_likes(test, likes, middle, sides):
+            if likes and self._clear_likes(test, likes, middle, near):
                 return
             is_simple = event.kind in (Kind.PITCHFORK, Kind.TRANSCRITICAL)
             chain = [
@@ -333,7 +335,7 @@ class Survey:
             steps = [own for pair in pairwise(chain) if (own := across(family, *pair))][::-1]
             if len(steps) < len(chain) - 1 or not (is_simple or steps[0].is_scalar):
                 continue
-            for box in (Intervals.around(middle, radius * sides) for radius in _RADII):
+            for box in (Intervals.around(middle, radius * near) for radius in _RADII):
                 if _is_alone(steps, event, box, is_simple):
                     if self._is_known(test, box) or self.add(event):
                         self._cleared[test].append(box[None])

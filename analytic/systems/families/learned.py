@@ -27,7 +27,7 @@ from operator import add, mul, sub
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq_mpoly
+from flint import arb, ctx
 
 from analytic.algebra import balls
 from analytic.algebra.boxed_polynomials import BoxedPolynomials
@@ -38,7 +38,7 @@ from analytic.forms.reading import form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Symbol
 from analytic.models.model import Model
-from analytic.models.polynomials import is_zero, ring, tidied
+from analytic.models.polynomials import is_zero, tidied
 from analytic.systems.expansion import rational_map
 from analytic.systems.families.enclosures import FAR, UNIT, FamilyJet, Values, Varied, constant
 from analytic.systems.families.family import Family, curve_at, exact_at
@@ -71,6 +71,23 @@ def formula_of(learner: Description, name: str) -> Expr | None:
     own = Tallied(learner, name)
     parameter = Symbol(name) if learner.free else ZERO
     return Learned(own, (0, 0), x, parameter) if form.tally and own.bounds else None
+
+
+def switching_gap(learner: Description, point: Mapping[str, Fraction]) -> Expr | None:
+    """For a learner of two states whom each grammar moves only towards itself: the chance a that
+    grammar 1 does so, less the chance b that grammar 2 does. None for any other learner, and
+    unless a, b and the first guess are strictly between 0 and 1 at this point.
+
+    Where a >= b, F(x)/x has a negative slope. One utterance takes the chance p of grammar 1 to
+    r·p + a·x, with r = 1 - a·x - b·(1 - x), and so takes p/x to r·p/x + a. Here r is positive and
+    does not rise with x, and at first p/x falls. A teacher's block acts as one such utterance."""
+    if (switches := form_of(learner).switches) is None:
+        return None
+    (b, strays), (drifts, a), guess = switches
+    values = {name: Number(value) for name, value in point.items()}
+    chances = (own.substitute(values) for own in (a, b, guess))
+    is_open = all(isinstance(own, Number) and 0 < own.value < 1 for own in chances)
+    return a - b if is_open and is_zero(strays) and is_zero(drifts) else None
 
 
 def is_line(learner: Model) -> bool:
@@ -204,21 +221,15 @@ class Tallied(FieldsOnly):
         return None if self.model.free else _Pieces(self.bounds)
 
     @cached_property
-    def polynomial(self) -> fmpq_mpoly | None:
-        """F in x and t, if the tally has three weights and F is a short polynomial."""
-        if len(self.bounds.law) == 2 or self.bounds.n > _MAX_EXPANDED:
-            return None
-        F = rational_map(self.model) if self.model.is_algebraic else None
-        if F is None or not F.bottom.is_constant() or max(F.top.degrees()) > _MAX_EXPANDED:
-            return None
-        space = ring(["x", "t"])
-        return (F.top / F.bottom).compose(*space.gens()[: 1 + len(self.model.free)], ctx=space)
-
-    @cached_property
     def boxed(self) -> BoxedPolynomials | None:
-        """F and its second derivative in x, if they are best bounded as polynomials."""
-        if not self.model.free or (F := self.polynomial) is None:
+        """F and its second derivative in x, if they are best bounded as polynomials: the tally has
+        three weights, and F is a short polynomial in x and t."""
+        if not self.model.free or len(self.bounds.law) == 2 or self.bounds.n > _MAX_EXPANDED:
             return None
+        own = rational_map(self.model) if self.model.is_algebraic else None
+        if own is None or not own.bottom.is_constant() or max(own.top.degrees()) > _MAX_EXPANDED:
+            return None
+        F = own.top / own.bottom
         ends = Intervals.of(list(self._parameter[1:]))
         first = Intervals(np.array([0, ends.low[0]]), np.array([1, ends.high[1]]))
         return BoxedPolynomials([F, F.derivative(0).derivative(0)], first)
@@ -387,6 +398,9 @@ class _Ranges:
 
     @cached_property
     def _graph(self) -> list[Intervals]:
+        """Whoever asks for F on a range of t asks for its slope in t too, so the jet is shared."""
+        if self._x.width.any() and not self._is_open.any():
+            return [own[self._rows] for own in self._jet[:2]]
         return [own[self._rows] for own in self._bounds.graph(self._wide, self._positions)]
 
     @cached_property

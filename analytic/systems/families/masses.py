@@ -52,6 +52,13 @@ def binomial(n: Places | int, k: Places, chance: Intervals) -> Intervals:
 
 def _logs(chances: Floats, of_rest: bool) -> Floats:
     """A column of log q or log(1 - q). Any multiple of -`FAR` has the exponential of log 0."""
+    return _remembered_logs(chances.tobytes(), of_rest)
+
+
+@lru_cache(maxsize=32)
+def _remembered_logs(data: bytes, of_rest: bool) -> Floats:
+    """A walk asks for the same logarithms at each lead."""
+    chances = np.frombuffer(data)
     with precision(80):
         logs = [float(arb(-q).log1p() if of_rest else arb(q).log()) for q in chances.tolist()]
     return np.where(chances == of_rest, -FAR, logs)[:, None]

@@ -26,13 +26,13 @@ from analytic.models.count_vectors import count_vectors
 from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, distinct, mapped, total
 from analytic.models.model import Model
-from analytic.models.polynomials import quotient, rational_part, ring, tidied
+from analytic.models.polynomials import is_zero, quotient, rational_part, ring, tidied
 from analytic.models.population import Population
 from analytic.models.states import runs
 from analytic.systems.choosing import system_of
 from analytic.systems.expansion import Expansion, rational_map
 from analytic.systems.families.chosen import Choices, Chooser
-from analytic.systems.families.learned import formula_of, is_line
+from analytic.systems.families.learned import formula_of, is_line, switching_gap
 from analytic.systems.families.lessons import is_affordable
 from analytic.systems.families.terms import Term, Terms, hidden, shortened
 from analytic.systems.population import PopulationSystem
@@ -164,13 +164,20 @@ class StateFamily(FieldsOnly):
         chance of the model vanishes that is positive at the sample.
 
         A learner whose map is a line has the slope F(1) - F(0). That is 1 or -1 only if F is 0 at
-        one end and 1 at the other, which depends only on which chances are 0."""
+        one end and 1 at the other, which depends only on which chances are 0.
+
+        If all learners have one `switching_gap`, then 0 <= x·F'(x) < F(x) for each, or else the
+        same holds for the other grammar. So the Jacobian J at a fixed point x has no negative
+        entry, and J·x < x. Every fixed point then attracts, and by its index there is just one."""
         model = self.model
         if not isinstance(model, Population) or model.fitness or len(model.grammars) != 2:
             return False
-        if not (
-            model.is_algebraic and all(isinstance(k, Model) and is_line(k) for k in model.kinds)
-        ):
+        if not (model.is_algebraic and all(isinstance(own, Model) for own in model.kinds)):
+            return False
+        first, *gaps = (switching_gap(own, {self.name: self.sample}) for own in model.kinds)
+        if first is not None and all(own is not None and is_zero(own - first) for own in gaps):
+            return True
+        if not all(is_line(cast(Model, own)) for own in model.kinds):
             return False
         system = self.system(self.sample)
         return isinstance(system, PopulationSystem) and system.contracting_lines is not None
@@ -453,12 +460,24 @@ def _each(form: PopulationForm, shares: Sequence[Ratio]) -> list[Sequence[Ratio]
 def _heard(form: PopulationForm, shares: Sequence[Ratio], name: str) -> list[Ratio]:
     read, taught = _reader(shares[0]), _each(form, shares)
     if payoffs := mapped(lambda entry: read(entry, name), form.payoffs):
-        taught = [among_teachers(payoffs, each) for each in taught]
+        taught = [_favoured(payoffs, each) for each in taught]
     return [
         reduce(add, (read(c, name) * taught[k][g] for k, c in row))
         for row in form.contact
         for g in range(len(form.model.grammars))
     ]
+
+
+def _favoured(payoffs: Sequence[Sequence[Ratio]], shares: Sequence[Ratio]) -> list[Ratio]:
+    """The shares among teachers. Terms never cancel, so for two grammars the formula is first
+    tidied in the share of the first, which it then holds as seldom as can be."""
+    if len(shares) > 2 or not isinstance(first := shares[0].top, Term):
+        return among_teachers(payoffs, shares)
+    s = Symbol("@share")
+    rows = mapped(lambda own: own.top.entry, payoffs)
+    formula = tidied(among_teachers(rows, [s, 1 - s])[0])
+    own = replace(first, entry=formula.substitute({"@share": first.entry}))
+    return [Ratio.of(own), Ratio.of(-own + 1)]
 
 
 def _learned(form: PopulationForm, heard: Sequence[Ratio], name: str) -> list[Ratio]:

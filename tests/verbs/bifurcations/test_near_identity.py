@@ -1,4 +1,4 @@
-"""Communities whose learners' maps are lines, with a slope too near 1 for floats."""
+"""Communities whose learners' maps are lines or nearly so, with a slope too near 1 for floats."""
 
 from fractions import Fraction
 
@@ -56,13 +56,31 @@ def test_a_value_at_which_the_line_is_the_identity_is_not_passed_over():
     ("settings", "contracts"),
     [
         ({"a": "3/10", "b": "3/10"}, True),
-        ({"a": "3/10", "b": "0.3000000000000000000001"}, False),
+        ({"a": "3/10", "b": "0.3000000000000000000001"}, True),
+        ({"a": "1/2", "b": "mixing"}, True),
         ({"a": "3/10", "b": "3/10", "fitness": [1, "1/2 + mixing"]}, False),
-        # These are lines only at the sample, and the last is the identity.
-        ({"a": "1/2", "b": "mixing"}, False),
+        # The first two keep an end, and the last is the identity.
+        ({"a": 1, "b": 1 - Fraction(1, 10**9)}, False),
+        ({"a": 0, "b": "mixing"}, False),
         ({"a": 0, "b": 0}, False),
     ],
 )
 def test_near_misses_are_not_taken_to_contract(settings, contracts):
     model = an.Population(an.TLA(K=14), communities=2, **settings).subs(mixing="0..1")
     assert StateFamily(model, HALF).contracts == contracts
+
+
+@pytest.mark.parametrize(("K", "teachers"), [(100, None), (12, 3)])
+def test_trigger_learners_have_no_bifurcation_as_b_passes_a(K, teachers):
+    learner = an.TLA(a="3/10", K=K, **({"teachers": teachers} if teachers else {}))
+    model = an.Population(learner, communities=3, network="line", mixing="1/20")
+    found = an.bifurcations(model, "b")
+    assert found.complete and not found.points
+    for b in ("1/20", "0.2434", "0.31", "0.3523", "19/20"):
+        points = an.fixed_points(model.subs(b=b))
+        assert points.complete and [own.stability for own in points] == ["stable"]
+
+
+def test_trigger_learners_that_favour_different_grammars_are_searched():
+    learners = {"north": an.TLA(a="3/10", b="1/2", K=14), "south": an.TLA(a="1/2", b="3/10", K=14)}
+    assert not StateFamily(an.Population(learners).subs(mixing="0..1"), HALF).contracts

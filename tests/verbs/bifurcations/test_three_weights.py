@@ -11,6 +11,7 @@ import pytest
 
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
+from analytic.systems.families import near_share
 from analytic.systems.families.divided import divisible
 from analytic.systems.families.enclosures import constant
 from analytic.systems.families.learned import Tallied, formula_of
@@ -59,6 +60,48 @@ def test_the_divided_differences_close_in(way):
         found = (entry.derivative(way) if way else entry).evaluate(ranges, constant)[0]
         assert found.low <= true <= found.high
     assert found.width < 1e-8
+
+
+def long_batch(x, a, K=60):
+    up, down = x * (1 - a), (1 - x) * 3 / 5
+    ups, downs, rests = ([own**i for i in range(K + 1)] for own in (up, down, 1 - up - down))
+    return sum(
+        math.comb(K, i) * math.comb(K - i, j) * ups[i] * downs[j] * rests[K - i - j]
+        for i in range(K + 1)
+        for j in range(min(i, K - i) + 1)
+    )
+
+
+@pytest.mark.parametrize("way", [None, "z", "a"])
+@pytest.mark.parametrize("terms", [6, 24])
+@pytest.mark.parametrize(("x", "a"), [(1.0, 0.93), (0.6, 0.6)])
+def test_the_rest_of_a_long_series_is_bounded(x, a, terms, way, monkeypatch):
+    """With six terms the rest is large, so that leaving it out would show."""
+    monkeypatch.setattr(near_share, "_TERMS", terms)
+    nodes = {"x": x - 0.004, "y": x - 0.011, "z": x + 0.003, "a": a + 0.006}
+    F = formula_of(an.Batch(b="2/5", K=60), "a")
+    entry = twice_divided(divisible({"x": x - terms / 10**5, "a": a}, F))
+    with mp.workdps(60):
+
+        def at(step):
+            *shares, t = (mp.mpf(v) + step * (name == way) for name, v in nodes.items())
+            return second_difference(lambda u: long_batch(u, t), *shares)
+
+        true = (at(step := mp.mpf(10) ** -25) - at(0)) / step if way else at(0)
+    ranges = {name: Intervals.of(np.array([v])) for name, v in nodes.items()}
+    with np.errstate(all="ignore"):
+        found = (entry.derivative(way) if way else entry).evaluate(ranges, constant)[0]
+    assert found.low <= true <= found.high
+    assert terms < 24 or found.width < 1e-7 * abs(true)
+
+
+@pytest.mark.slow
+def test_the_corner_is_cleared_where_the_map_is_not_expanded():
+    model = an.Population(an.Batch(b="2/5", K=40), communities=3, mixing="1/20")
+    found = an.bifurcations(model, "a=0.923..0.93")
+    assert found.complete and [b.kind for b in found] == ["symmetry-breaking"]
+    # At the corner the slope is K·(1 - b)·a^(K - 1), and the double eigenvalue is 37/40 of that.
+    assert float(found[0]) == pytest.approx((24 * 37 / 40) ** (-1 / 39), abs=1e-14)
 
 
 def test_three_communities_leave_no_gap():
