@@ -41,6 +41,8 @@ class Shapes:
     closed: bool
     #: The last probe that was found to be a model.
     _passed: Probe | None = None
+    #: The last probe whose shape was asked for, and that shape.
+    _last: tuple[Probe, Shape] | None = None
 
     def __init__(self, model: Description, closed: bool = False) -> None:
         self.model = model
@@ -65,6 +67,11 @@ class Shapes:
 
     def shape(self, probe: Probe) -> Shape:
         """Raises `Undefined` where the description is no model."""
+        if self._last is None or self._last[0] is not probe:
+            self._last = probe, self._shape(probe)
+        return self._last[1]
+
+    def _shape(self, probe: Probe) -> Shape:
         if self._community is not None:
             self._require_model(probe)
             return Community(self._learner.shape(probe), self._community, self._composed)

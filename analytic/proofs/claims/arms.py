@@ -47,6 +47,7 @@ from analytic.proofs.branches.events import (
 )
 from analytic.proofs.fixed_points.search import narrowed, search
 from analytic.systems.families.several import Flat, StateFamily
+from analytic.systems.families.terms import Term
 from analytic.systems.rings import radius_bounds, times
 
 #: The boxes that a search for directions may examine, and its reach in the other unknowns.
@@ -103,11 +104,13 @@ def _arms(family: StateFamily, event: Event, bits: int) -> list[Census]:
     absent = [u for u, entry in enumerate(entries) if not balls.sign(entry)]
     # The inner flat may reach past the border that holds the point, as a diagonal does a corner.
     loose = [u for u in absent if _moves(event.flat, u)]
-    corner = _corner(family, event.flat, absent, point) if loose else None
-    if corner and kind == Kind.TRANSCRITICAL:
-        own = certified(family, Candidate(Test.ONE, corner, outer, [float(point[-1])]))
-        is_same = own and own.zero.home[-1].contains(point[-1])
-        return _arms(family, own, bits) if own and is_same else []
+    if loose:
+        face = event.flat.where([-1 if u in absent else u for u in range(len(entries))])
+        if not face or family.on(face) is None:
+            raise Undecided("the point may or may not be on the border.")
+        if kind == Kind.TRANSCRITICAL:
+            return _arms(family, _on_face(family, event, face, bits), bits)
+        _require_corner(family, event.flat, face, point)
     if kind in (Kind.FOLD, Kind.FLIP, Kind.NEIMARK_SACKER):
         return [Census(2, int(is_calm))]
     if kind == Kind.DEGENERATE or not (sides := across(family, event.flat, outer)):
@@ -125,7 +128,12 @@ def _arms(family: StateFamily, event: Event, bits: int) -> list[Census]:
             if all(map(arb.contains, direction, short)) and across(family, event.flat, line):
                 change, holder = exact, line
         # A mirrored branch moves along the inner flat only with r², so the step across decides.
-        if loose and not (sides.is_mirrored and all(_sign(arb(change[u])) for u in loose)):
+        if loose and not sides.is_mirrored:
+            change = _change(outer, sides, direction, _along_inner(sides, point, direction))
+        # Shares that set out in both ways leave the domain, whatever the others do.
+        if {1, -1} <= {balls.sign(arb(change[u])) for u in absent}:
+            continue
+        if not all(_sign(arb(change[u])) for u in loose):
             return []
         moves = {_sign(arb(change[u])) for u in absent if _moves(holder, u)}
         arms = [own for way, own in zip((1, -1), attracts, strict=True) if -way not in moves]
@@ -138,16 +146,27 @@ def _moves(flat: Flat, entry: int) -> bool:
     return any(axis[entry] for axis in flat.axes)
 
 
-def _corner(family: StateFamily, inner: Flat, absent: list[int], point: Sequence[arb]) -> Flat:
-    """The point that lacks these entries, if it is always fixed and is the first branch. The balls
-    hold only one fixed point if the slopes on them are regular."""
-    corner = inner.where([-1 if u in absent else u for u in range(len(inner.origin))])
-    if corner and not corner.axes and family.on(corner) is not None:
-        places = zip(point, inner.pivots, strict=False)
-        is_held = all(z.contains(corner.origin[u]) for z, u in places)
-        if is_held and _sign(_slopes(family.on(inner) or (), point).det()):
-            return corner
+def _on_face(family: StateFamily, event: Event, face: Flat, bits: int) -> Event:
+    """The same meeting, with its first branch in a face of the inner flat that the map keeps.
+
+    A critical point on that face is a zero of the event's own equations, if the slopes within the
+    inner flat are regular there. Those equations have only one zero in their home."""
+    start = [*(event.entries(bits)[u] for u in face.pivots), event.point(bits)[-1]]
+    if own := certified(family, Candidate(Test.ONE, face, event.outer, list(map(float, start)))):
+        there = [*(own.entries(bits)[u] for u in event.flat.pivots), own.point(bits)[-1]]
+        is_held = all(map(arb.contains, event.zero.home, there))
+        if is_held and _sign(_slopes(family.on(event.flat) or (), there).det()):
+            return own
     raise Undecided("the point may or may not be on the border.")
+
+
+def _require_corner(family: StateFamily, inner: Flat, corner: Flat, point: Sequence[arb]) -> None:
+    """Raises unless this face, which the map keeps, is one point and is the first branch. The balls
+    hold only one fixed point if the slopes on them are regular."""
+    places = zip(point, inner.pivots, strict=False)
+    is_held = not corner.axes and all(z.contains(corner.origin[u]) for z, u in places)
+    if not (is_held and _sign(_slopes(family.on(inner) or (), point).det())):
+        raise Undecided("the point may or may not be on the border.")
 
 
 def _sign(ball: arb) -> int:
@@ -215,8 +234,9 @@ def _scalar(sides: Across, point: Sequence[arb]) -> Iterator[_Branch]:
         reach = np.full(n + 1, _NEAR)
         reach[others] = [_WEIGHT ** (k - held) for k in others]
         r = blown.fixed[0].context().gen(held)
+        at_start = [own.at_zero(held) if isinstance(own, Term) else own for own in blown.fixed]
         box = centre + Intervals(-reach, reach)
-        bounds = CriticalBounds(CriticalEquations(blown.fixed, Test.PLAIN, [[r]]), box)
+        bounds = CriticalBounds(CriticalEquations(at_start, Test.PLAIN, [[r]]), box)
         bounds.sides = np.ones(n + 1)
         with np.errstate(all="ignore"):
             found = search(bounds, _BUDGET, "Searching for branches")
@@ -240,8 +260,21 @@ def _scalar(sides: Across, point: Sequence[arb]) -> Iterator[_Branch]:
             yield _Branch(direction, (_is_inside(small.exp()), _is_inside((-small).exp())))
 
 
-def _change(outer: Flat, sides: Across, direction: Sequence[Any]) -> list[Any]:
-    """How much each entry gains from a step in this direction across the inner flat."""
-    axes = sides.inverse.inv().tolist()[sides.kept :]
-    z = [sum(map(mul, direction, column), fmpq()) for column in zip(*axes, strict=True)]
+def _along_inner(sides: Across, point: Sequence[arb], direction: Sequence[Any]) -> list[arb]:
+    """The step along the inner flat that goes with this one across it, at a point that is always
+    fixed. Together they are tangent to a branch, and so the Jacobian keeps them."""
+    kept = sides.kept
+    there = [*point[:-1], *[arb(0)] * len(direction), point[-1]]
+    rows = _slopes(sides.ratios, there).tolist()[:kept]
+    right = arb_mat([[-sum(map(mul, row[kept:], direction), arb(0))] for row in rows])
+    return list(arb_mat([row[:kept] for row in rows]).solve(right, nonstop=True).entries())
+
+
+def _change(
+    outer: Flat, sides: Across, direction: Sequence[Any], along: Sequence[arb] = ()
+) -> list[Any]:
+    """How much each entry gains from a step in this direction across the inner flat, and from one
+    `along` it."""
+    axes, steps = sides.inverse.inv().tolist()[0 if along else sides.kept :], [*along, *direction]
+    z = [sum(map(mul, steps, column), fmpq()) for column in zip(*axes, strict=True)]
     return Flat((fmpq(),) * len(outer.origin), outer.axes, outer.pivots).at(z)

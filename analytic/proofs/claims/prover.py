@@ -470,7 +470,9 @@ class Prover:
                 raise _Refuted(method, {name: sample}, K)
             return piece
         try:
-            answer = holds_at(model, {name: value}, self.claim, self.assumption, self.counter, True)
+            # Cells are slow to count with, and are kept for what the list does not settle.
+            question = self.claim, self.assumption, self.counter, is_open or not piece.is_point
+            answer = holds_at(model, {name: value}, *question)
         except Undefined as error:
             reason = first_sentence(error)
             try:

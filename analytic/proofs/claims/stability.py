@@ -5,9 +5,9 @@ polynomial is factored once, in symbols, and the signs of each factor's `margins
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain, islice, product
 
 from flint import fmpq_mpoly
@@ -300,7 +300,10 @@ class StateShapes(Shapes, Shape):
 
     def __init__(self, model: Description, closed: bool = False) -> None:
         self.model, self.closed = model, closed or model.has_open_K
-        self._states: dict[tuple[Description, Expr], AtState] = {}
+        self._models: dict[Hashable, Description] = {}
+        self._states: dict[tuple[int, Expr], AtState] = {}
+        # A claim asks many things at one probe, before it goes on to the next.
+        self._frozen = lru_cache(1)(self._freeze)
 
     def shape(self, probe: Probe) -> Shape:
         self._require_model(probe)
@@ -327,7 +330,7 @@ class StateShapes(Shapes, Shape):
         borders = self._cut.borders() if self._cut else ()
         return [as_expression(border, ("x", *self.model.free)) for border in borders]
 
-    def _frozen(self, probe: Probe) -> Description:
+    def _freeze(self, probe: Probe) -> Description:
         """The model with the choices that it makes throughout the probe's cell."""
         if self._cut is None:
             return self.model
@@ -335,15 +338,18 @@ class StateShapes(Shapes, Shape):
             probe.sign(border)  # A cell holds no zero of a border that it is asked about.
         if probe.is_relaxed:
             raise Unsettled("the choices change at the zeros of polynomials that are too long")
-        return self._cut.frozen(point_at(*(probe.coordinates[n] for n in self.model.free)))
+        point = point_at(*(probe.coordinates[name] for name in self.model.free))
+        if (key := self._cut.choices(point)) not in self._models:
+            self._models[key] = self._cut.frozen(point)
+        return self._models[key]
 
     def at(self, probe: Probe, state: StateTerm) -> AtState:
         """The program for this state on the probe's cell."""
         if self._cut:
             self._require_model(probe)
-        if (key := (self._frozen(probe), state)) not in self._states:
+        if (key := (id(frozen := self._frozen(probe)), state)) not in self._states:
             resolved = replace(state, shares=tuple(map(self.model.resolve, state.shares)))
-            self._states[key] = at_state(key[0], resolved, self.closed)
+            self._states[key] = at_state(frozen, resolved, self.closed)
         return self._states[key]
 
     def has(self, probe: Probe, name: str, share: Expr) -> bool:

@@ -10,9 +10,10 @@ that ends in a critical point. So the two phases together, less the arms, count 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -20,8 +21,10 @@ from analytic.algebra.cells_roots import Census
 from analytic.algebra.intervals import Interval, ascending, finite_ends, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
+from analytic.errors import LangdynError, LimitError
+from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
-from analytic.models.expression import Expr
+from analytic.models.expression import Expr, Number
 from analytic.models.model import Model
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.claims.exclusions import first_sentence
@@ -30,7 +33,18 @@ from analytic.proofs.fixed_points.records import Stability
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Ends, Probe, Row, along_line, faces, whole_K
 from analytic.signs.symbolic_maps import Shape
-from analytic.signs.syntax import ALWAYS, COUNT, Claim, StateTerm, Undefined, Unsettled, names_in
+from analytic.signs.syntax import (
+    ALWAYS,
+    COUNT,
+    Claim,
+    Compound,
+    StateTerm,
+    Undefined,
+    Unsettled,
+    names_in,
+    shares_in,
+)
+from analytic.systems.families.family import MAX_EXPANSION
 
 
 class Situation(NamedTuple):
@@ -107,7 +121,8 @@ def pieces(
 ) -> Iterator[Segment]:
     """The ends of the range, and the pieces of that part of it where the assumption may hold."""
     line = _Line(model)
-    cells = line.cells(lambda probe: line.answer(probe, None, ALWAYS, assumption))
+    first = next(iter(line.writings), None)
+    cells = line.cells(lambda probe: _answer(probe, _Listed(None, first), ALWAYS, assumption))
     assumed = [ends for ends, (outcome, _) in cells if outcome != PointOutcome.NOT_ASSUMED]
     yield from (Segment(Interval(end, end), None) for end in line.ends if end is not None)
     if not assumed:
@@ -116,12 +131,9 @@ def pieces(
     survey = surveyor(model, low, high) if low < high else PhaseList()
     known = [*survey.excluded, *survey.unresolved, *(interval for interval, _ in survey.phases)]
     values = [*(e.value for e in survey.events), *(end for i in known for end in (i.low, i.high))]
-    with_count = COUNT in names_in(claim) | names_in(assumption)
+    with_count = COUNT in names_in(both := Compound("and", (claim, assumption)))
     at_events = [(e.value, _at_event(survey, e.value, model, with_count)) for e in survey.events]
     situations = {None, *(s for _, s in survey.phases), *(s for _, own in at_events for s in own)}
-    table = line.cells(lambda p: {s: line.answer(p, s, claim, assumption) for s in situations})
-    walls = [a for (a, b), _ in table if a is b and a is not None and low < a < high]
-    marks = ascending([Real(low), Real(high), *walls, *values])
 
     def possible(value: Real) -> Sequence[Situation]:
         if any(value in doubt for doubt in survey.unresolved):
@@ -129,18 +141,58 @@ def pieces(
         own = [situation for interval, situation in survey.phases if value in interval]
         return own or next((found for at, found in at_events if at == value), [])
 
-    for span in [*(open_interval(*pair) for pair in pairwise(marks)), *map(Interval, marks, marks)]:
-        value = Segment(span, None).sample
-        if value in line.ends:
-            continue
-        row = next(row for ends, row in table if _is_in_cell(value, *ends))
-        if row[None][0] == PointOutcome.NOT_ASSUMED:
-            yield Segment(span, PointOutcome.NOT_ASSUMED)
-        elif any(value in gap for gap in survey.excluded):
-            yield Segment(span, PointOutcome.LEFT_OUT)
-        else:
-            answers = {row[situation] for situation in possible(value)}
-            yield Segment(span, *(answers.pop() if len(answers) == 1 else (None, None)))
+    @cache
+    def moves(share: Expr) -> bool:
+        is_whole = bool(survey.phases) and not (survey.excluded or survey.unresolved)
+        place = getattr(model.resolve(share), "value", None) if model.dimension == 1 else share
+        is_followed = any(place in dict(own.lines) for _, own in survey.phases)
+        return is_whole and not is_followed and _moves(model, share, low, high)
+
+    def segments(shapes: Callable[[], Shapes] | None) -> Iterator[Segment]:
+        maps = {situation: _Listed(situation, shapes, moves) for situation in situations}
+        table = line.cells(lambda p: {s: _answer(p, maps[s], claim, assumption) for s in maps})
+        walls = [a for (a, b), _ in table if a is b and a is not None and low < a < high]
+        marks = ascending([Real(low), Real(high), *walls, *values])
+        between = (open_interval(*pair) for pair in pairwise(marks))
+        for span in [*between, *map(Interval, marks, marks)]:
+            value = Segment(span, None).sample
+            if value in line.ends:
+                continue
+            row = next(row for ends, row in table if _is_in_cell(value, *ends))
+            if row[None][0] == PointOutcome.NOT_ASSUMED:
+                yield Segment(span, PointOutcome.NOT_ASSUMED)
+            elif any(value in gap for gap in survey.excluded):
+                yield Segment(span, PointOutcome.LEFT_OUT)
+            else:
+                answers = {row[situation] for situation in possible(value)}
+                yield Segment(span, *(answers.pop() if len(answers) == 1 else (None, None)))
+
+    def is_open(piece: Segment) -> bool:
+        """Whether the map itself may settle it. A single fraction can be put back instead."""
+        is_fraction = piece.is_point and piece.sample.rational is not None
+        return piece.outcome is None and not is_fraction and bool(possible(piece.sample))
+
+    # The list alone is tried first, and then what it does not say is asked of the map.
+    found = list(segments(None))
+    for shapes in line.writings if shares_in(both) else ():
+        if not any(map(is_open, found)) or any(p.outcome == PointOutcome.FAILS for p in found):
+            break
+        with suppress(Unsettled, LimitError):
+            found = list(segments(shapes))
+    yield from found
+
+
+def _moves(model: Description, share: Expr, low: Fraction, high: Fraction) -> bool:
+    """True only if a share or a whole state is fixed nowhere between two values."""
+    from analytic.proofs.claims.moving import is_never_fixed
+
+    parts = share.parts if isinstance(share, StateTerm) else (share, 1 - share)
+    state = [own.value for own in map(model.resolve, parts) if isinstance(own, Number)]
+    if len(state) < len(parts) or min(state) < 0 or getattr(share, "is_next", False):
+        return False
+    with suppress(LangdynError):
+        return is_never_fixed(model, state, low, high)
+    return False
 
 
 def _is_in_cell(value: Real, low: Real | None, high: Real | None) -> bool:
@@ -220,11 +272,17 @@ class _Line:
     """The inside of the parameter's range, as one face of the sign oracle."""
 
     def __init__(self, model: Description) -> None:
-        self._model, self._is_closed = model, (whole_K(model) or 0) > EXPANDED_K
-        self._face = faces(model, model.free, whole_K(model))[-1]
+        self._model = model
         ((self._name, self._span),) = model.free.items()
         self.ends = [None if end is None else Real(end) for end in finite_ends(self._span)]
-        self._shapes: Shapes | None = None
+        learners = learners_of(model)
+        is_large = any((whole_K(own) or 0) > EXPANDED_K for own in learners)
+        is_short = not is_large or all(
+            form_of(own).expansion_work() <= MAX_EXPANSION for own in learners
+        )
+        ways = [True] * is_large + [False] * is_short if model.is_algebraic else []
+        #: The ways to write the map, the quickest first: in closed form, and multiplied out.
+        self.writings = [cache(partial(shapes_of, model, closed)) for closed in ways]
 
     def around(self, first: Ends, last: Ends) -> tuple[Fraction, Fraction]:
         """Fractions in the range around these cells, with room for a bifurcation on a wall."""
@@ -245,49 +303,53 @@ class _Line:
 
     def cells(self, program: Callable[[Probe], Row]) -> list[tuple[Ends, Row]]:
         """The two ends of each cell, in ascending order, with what the program gives on it."""
-        runs = [(probe, program(probe)) for probe in self._face.probes()]
-        if any(probe.is_relaxed for probe, _ in runs):
-            raise Unsettled("a power in K is too large to multiply out")
+        # A face keeps its questions, so each program gets a new one.
+        runs, model = [], self._model
+        for probe in faces(model, model.free, whole_K(model))[-1].probes():
+            runs.append((probe, program(probe)))
+            if probe.is_relaxed:
+                raise Unsettled("a power in K is too large to multiply out")
         return along_line([run for run in runs if run[0].turn == runs[-1][0].turn])
 
-    def answer(
-        self, probe: Probe, situation: Situation | None, claim: Claim, assumption: Claim
-    ) -> _Answer:
-        shape = _Listed(situation, partial(self._shape, probe))
-        try:
-            return PointOutcome.of(Judge(lambda _: shape, probe, claim, assumption).verdict()), None
-        except Undefined as reason:
-            return PointOutcome.LEFT_OUT, first_sentence(reason)
-        except Unsettled:
-            return None, None
 
-    def _shape(self, probe: Probe) -> Shape:
-        if not self._model.is_algebraic:
-            raise Unsettled("the map is not algebraic")
-        self._shapes = self._shapes or shapes_of(self._model, self._is_closed)
-        return self._shapes.shape(probe)
+def _answer(probe: Probe, shape: Shape, claim: Claim, assumption: Claim) -> _Answer:
+    try:
+        return PointOutcome.of(Judge(lambda _: shape, probe, claim, assumption).verdict()), None
+    except Undefined as reason:
+        return PointOutcome.LEFT_OUT, first_sentence(reason)
+    except Unsettled:
+        return None, None
 
 
 @dataclass(frozen=True)
 class _Listed(Shape):
-    """The map in a situation. What that does not say is asked of the map's `own` shape."""
+    """The map in a situation. What that does not say is asked of its own `shapes`, if any."""
 
     situation: Situation | None
-    own: Callable[[], Shape]
+    shapes: Callable[[], Shapes] | None
+    #: True only of a share or a state that is never fixed.
+    moves: Callable[[Expr], bool] = lambda share: False
+
+    def _own(self, probe: Probe) -> Shape:
+        if self.shapes is None:
+            raise Unsettled("the list does not say")
+        return self.shapes().shape(probe)
 
     def value(self, probe: Probe, share: Expr) -> Expr:
-        return self.own().value(probe, share)
+        return self._own(probe).value(probe, share)
 
     def slope(self, probe: Probe, share: Expr) -> Expr | None:
-        return self.own().slope(probe, share)
+        return self._own(probe).slope(probe, share)
 
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
         if self.situation is None:
             raise Unsettled("the fixed points are not known")
         place = share if isinstance(share, StateTerm) else probe.value(share).constant
         kind = dict(self.situation.lines).get(place)
+        if kind is None and self.moves(share):
+            return False
         if kind is None or (name == "attracts" and kind == Stability.MARGINAL):
-            return self.own().has(probe, name, share)
+            return self._own(probe).has(probe, name, share)
         return name in ("fixed", kind) or (name == "attracts" and kind == Stability.STABLE)
 
     def censuses(self, probe: Probe, with_stable: bool, exact: bool) -> Sequence[Census]:

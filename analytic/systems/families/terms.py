@@ -224,6 +224,17 @@ class Term(FieldsOnly):
         """The quotient by a variable at whose zero the term vanishes."""
         return replace(self, entry=Mean(self.derivative(k).entry, self.space.variables[k]))
 
+    def at_zero(self, k: int) -> Term:
+        """The value where a variable is 0. A `Mean` over it is then a plain formula."""
+        name = self.space.variables[k]
+
+        def plain(entry: Expr) -> Expr:
+            if isinstance(entry, Mean) and entry.name == name:
+                return plain(entry.entry) / (entry.weight + 1)
+            return entry if isinstance(entry, Opaque) else rebuilt(entry, plain)
+
+        return replace(self, entry=plain(self.entry).substitute({name: ZERO}))
+
     def factors(self) -> list[Term]:
         """Terms of which one vanishes wherever this one does."""
         is_plain = not any(isinstance(node, Opaque) for node in self.entry.nodes())
