@@ -26,7 +26,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from analytic.algebra.float_intervals import Floats, Intervals, rounding, up
-from analytic.algebra.taylor_forms import Ints, levels_of
+from analytic.algebra.taylor_forms import Ints, distinct_rows, levels_of
 
 #: How often each coordinate is differentiated.
 Order = tuple[int, ...]
@@ -34,8 +34,8 @@ Order = tuple[int, ...]
 MAX_BITS = 450
 #: It covers the rounding of a bound that is made of positive numbers.
 _SPARE = 1.001
-#: About how many weights are held at once.
-_CHUNK = 1 << 20
+#: About how many weights are held at once, as a rule and at most, and how many classes are joined.
+_CHUNK, _LARGE_CHUNK, _RUN = 1 << 20, 1 << 23, 1 << 10
 
 
 class _Classes(NamedTuple):
@@ -58,8 +58,8 @@ class Draws:
 
     def _level(self, total: int) -> _Classes:
         counts = levels_of(self.K, self.types)[total].counts
-        _, examples, classes = np.unique(counts @ self._keys, True, True, axis=0)
-        return _Classes(counts, classes.ravel(), examples)
+        examples, classes = distinct_rows(counts @ self._keys)
+        return _Classes(counts, classes, examples)
 
     def following(self, total: int) -> Ints:
         """For each class of this total and each type, the class after one more draw of it."""
@@ -81,6 +81,28 @@ class Draws:
         ways = (factorials[-1] // factorials[counts].prod(-1)).astype(kind)
         return counts, ways[:, None], np.flatnonzero(np.diff(np.sort(classes), prepend=-1))
 
+    def chances(self, total: int, q: Any) -> Any:
+        """The chance of each class of this total, at each column of chances in `q`."""
+        counts, ways, starts = self._orderings(total, q.dtype)
+        powers, found = np.cumprod([q * 0 + 1, *[q] * total], 0), []
+        for start in range(0, len(counts), step := _CHUNK // 16 // q.shape[1] + 1):
+            own = enumerate(counts[start : start + step].T)
+            found.append(reduce(mul, (powers[n, u] for u, n in own), ways[start : start + step]))
+        terms = np.concatenate(found)
+        return terms if len(starts) == len(terms) else np.add.reduceat(terms, starts)
+
+    def split(self, last: int) -> tuple["Draws", Ints]:
+        """The last few draws, and for each class of those and of the others, the class of all."""
+        own, (counts, classes, _) = Draws(last, self._keys), self.level(self.K)
+        later, earlier = (
+            n[examples] for n, _, examples in (own.level(last), self.level(self.K - last))
+        )
+        # Count vectors are listed in the order of the numbers whose digits they are.
+        digits = np.array([(self.K + 1) ** u for u in reversed(range(self.types))], object)
+        digits = digits.astype(np.int64) if digits[0] * (self.K + 1) < 1 << 62 else digits
+        sums = (later @ digits)[:, None] + earlier @ digits
+        return own, classes[np.searchsorted(counts @ digits, sums)]
+
     def weights(self, q: Any, axes: Any, first: int) -> Callable[[Order], Any]:
         """From an order a to the weight of each class in ∂^a P/(K·(K - 1)·...), at each column of
         chances in `q`. They are floats or balls. Past `first` draws, each is added in turn."""
@@ -95,10 +117,7 @@ class Draws:
                 if not any(order):
                     return reduce(add, map(mul, earlier[sources], q))
                 return reduce(add, (earlier[sources[u]] * c for u, c in enumerate(axes[i]) if c))
-            counts, ways, starts = self._orderings(total, q.dtype)
-            powers = np.cumprod([q * 0 + 1, *[q] * total], 0)
-            terms = reduce(mul, (powers[n, u] for u, n in enumerate(counts.T)), ways)
-            return np.concatenate([np.add.reduceat(terms, starts), q[:1] * 0])
+            return np.concatenate([self.chances(total, q), q[:1] * 0])
 
         return lambda order: after(self.K, order)[:-1]
 
@@ -111,6 +130,8 @@ class Outcomes:
         #: The greatest size of a middle, and the greatest radius, in each column.
         self.sizes = np.abs(middle).max(0), radius.max(0)
         self.middle, self.squares = middle.T.copy(), np.hstack([middle, radius]).T ** 2
+        #: The sums that have been taken with this table, by the chances at their centres.
+        self.sums: dict[bytes, tuple[Floats, Floats]] = {}
 
 
 class Means:
@@ -136,6 +157,10 @@ class Means:
     def size(self) -> int:
         """How many weights one box needs."""
         return len(self.exponents) * len(self.draws.level(self.draws.K).examples)
+
+    @cached_property
+    def split(self) -> tuple[Draws, Ints]:
+        return self.draws.split(self.top)
 
     def at(self, point: Sequence[arb]) -> Callable[[Order, Any], Any]:
         """From an order and a table of balls to that derivative of each column's mean."""
@@ -163,11 +188,19 @@ class Means:
 class Expansions:
     """The Taylor terms of P about some centres. Centre i has the table `tables[chosen[i]]`."""
 
-    def __init__(self, means: Means, centres: Floats, tables: Sequence[Outcomes], chosen: Ints):
+    def __init__(
+        self,
+        means: Means,
+        centres: Floats,
+        tables: Sequence[Outcomes],
+        chosen: Ints,
+        is_shared: bool = False,
+    ) -> None:
+        """Centres that are shared will come again, and so their sums are kept."""
         self._means, self._centres, K = means, centres, means.draws.K
         self._chances = Intervals.of(centres) @ means.axes + means.origin
         q, moved = self._chances.centred()
-        terms, squares = self._summed(q, tables, chosen)
+        terms, squares = (self._recalled if is_shared else self._summed)(q, tables, chosen)
         self._size, self._doubt = np.array([own.sizes for own in tables])[chosen].swapaxes(0, 1)
         self._growth = np.maximum(self._chances.magnitude.sum(-1), 1)[:, None] ** K * _SPARE
         steps = 2 * len(means.draws.level(K).counts) + (K + 8) * (2 * means.draws.types + 4)
@@ -186,14 +219,50 @@ class Expansions:
         #: Indexed by centre, term and column.
         self.terms = Intervals.around(terms, slack) * factors[:, None]
 
+    def _recalled(
+        self, q: Floats, tables: Sequence[Outcomes], chosen: Ints
+    ) -> tuple[Floats, Floats]:
+        """The same as `_summed`, with far less work for each centre and more for each table. The
+        first K - top draws are summed first, for each class of the others."""
+        keys = [(tables[k].sums, own.tobytes()) for k, own in zip(chosen.tolist(), q, strict=True)]
+        wanted: dict[bytes, set[int]] = {}
+        for k, (known, key) in zip(chosen.tolist(), keys, strict=True):
+            if key not in known:
+                wanted.setdefault(key, set()).add(k)
+        means, (last, joins) = self._means, self._means.split
+        centres, step = (
+            sorted(wanted, key=lambda key: min(wanted[key])),
+            _LARGE_CHUNK // len(joins.T) + 1,
+        )
+        for own in (centres[start : start + step] for start in range(0, len(centres), step)):
+            chances, K = np.array(list(map(np.frombuffer, own))), means.draws.K
+            earlier, whole = (means.draws.chances(n, chances.T.copy()) for n in (K - last.K, K))
+            later = self._weights(last, chances)
+            for k in set().union(*map(wanted.__getitem__, own)):
+                rows = [row for row, key in enumerate(own) if k in wanted[key]]
+                table, picks = tables[k], slice(None) if len(rows) == len(own) else rows
+                runs = (slice(start, start + _RUN) for start in range(0, len(earlier), _RUN))
+                parts = (_joined(table, joins[:, run]) @ earlier[run, picks] for run in runs)
+                reduced = reduce(add, parts).reshape(-1, len(joins), len(rows))
+                terms = later[..., picks].transpose(2, 0, 1) @ reduced.transpose(2, 1, 0)
+                sums = zip(terms, (table.squares @ whole[:, picks]).T, strict=True)
+                table.sums.update(zip((own[row] for row in rows), sums, strict=True))
+        terms, squares = zip(*(known[key] for known, key in keys), strict=True)
+        return np.array(terms), np.array(squares)
+
+    def _weights(self, draws: Draws, q: Floats) -> Floats:
+        """Indexed by term, class and centre."""
+        means = self._means
+        own = draws.weights(q.T.copy(), means.rough_axes, draws.K - means.top)
+        return np.stack([own(tuple(order)) for order in means.exponents.tolist()])
+
     def _summed(self, q: Floats, tables: Sequence[Outcomes], chosen: Ints) -> tuple[Floats, Floats]:
         means, columns = self._means, len(tables[0].middle)
-        orders, axes = list(map(tuple, means.exponents.tolist())), means.rough_axes
-        terms, squares = np.empty((len(q), len(orders), columns)), np.empty((len(q), 2 * columns))
+        terms = np.empty((len(q), len(means.exponents), columns))
+        squares = np.empty((len(q), 2 * columns))
         ranked, step = np.argsort(chosen), max(16, _CHUNK // means.size)
         for rows in np.split(ranked, range(step, len(q), step)):
-            own = means.draws.weights(q[rows].T.copy(), axes, means.draws.K - means.top)
-            weights = np.stack(list(map(own, orders)))
+            weights = self._weights(means.draws, q[rows])
             numbers, starts = np.unique(chosen[rows], return_index=True)
             for k, part in zip(numbers, map(slice, starts, [*starts[1:], None]), strict=True):
                 terms[rows[part]] = (tables[k].middle @ weights[..., part]).transpose(2, 0, 1)
@@ -246,6 +315,10 @@ class Expansions:
             return factors * np.array(falls), up(rest * _SPARE)
 
         return derivatives
+
+
+def _joined(table: Outcomes, classes: Ints) -> Floats:
+    return np.take(table.middle, classes, 1).reshape(-1, classes.shape[1])
 
 
 def powers_of(values: Intervals, highest: int) -> Intervals:

@@ -57,6 +57,19 @@ def levels_of(degree: int, places: int) -> list[_Counted]:
     return levels
 
 
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """Where each distinct row first occurs, in ascending order, and the number of each row among
+    those. Rows are read as the digits of one number, since NumPy sorts whole rows slowly."""
+    keys = np.zeros(len(rows), np.int64)
+    for column in rows.T:
+        digits = column - column.min()
+        if (int(keys.max()) + 1) * (base := int(digits.max()) + 1) >= 1 << 62:
+            keys, digits = (np.unique(own, return_inverse=True)[1] for own in (keys, digits))
+            base = len(rows)
+        keys = keys * base + digits
+    return np.unique(keys, True, True)[1:]
+
+
 def _monomials(points: Floats, levels: Sequence[_Counted]) -> list[Floats]:
     """For each level, its monomials, indexed by point and count vector."""
     columns, found = np.ascontiguousarray(points.T), [np.ones((1, len(points)))]

@@ -10,7 +10,7 @@ import numpy as np
 
 from analytic.algebra import balls
 from analytic.algebra.float_intervals import Intervals
-from analytic.algebra.krawczyk_batch import BatchKrawczyk, stabilities
+from analytic.algebra.krawczyk_batch import are_regular, stabilities
 from analytic.algebra.subdivide import subdivide
 from analytic.models.description import Description
 from analytic.systems.families.box_values import InBox
@@ -35,7 +35,7 @@ def doubtful_totals(model: Description, name: str, totals: range, places: int) -
         states, rises = boxes[:, :-1].meet(image), slopes - np.eye(count)
         turnover = values.of(turnover_of(model))[:, None, None]
         is_stable, is_unstable = stabilities(rises * turnover + np.eye(count))
-        is_clear = states.is_empty() | is_stable | (is_unstable & BatchKrawczyk(rises).is_regular())
+        is_clear = states.is_empty() | is_stable | (is_unstable & are_regular(rises))
         return Intervals.joined([states, boxes[:, -1:]], 1)[~is_clear]
 
     def prune(boxes: Intervals) -> Intervals | None:

@@ -9,7 +9,7 @@ two sides of a comparison change places is left undecided, unless the claim hold
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -27,11 +27,8 @@ from analytic.models.description import Description
 from analytic.models.expression import ONE, ZERO, Expr, Number, Power, Product, Sum, Symbol
 from analytic.models.parse import expression
 from analytic.models.polynomials import is_zero, univariate
-from analytic.proofs.claims.boxed_counts import (
-    Counting,
-    RolleCounting,
-    StateCounting,
-)
+from analytic.proofs.claims.boxed_counts import Counting, RolleCounting
+from analytic.proofs.claims.boxed_states import Following, blurs_at, stabilities_in
 from analytic.signs.sign_oracle import whole_K
 from analytic.signs.syntax import (
     ALWAYS,
@@ -53,7 +50,12 @@ from analytic.signs.syntax import (
     truth,
 )
 from analytic.systems.families.box_values import InBox, in_batches
-from analytic.systems.families.boxes import derivatives_of, step_of, turnover_of
+from analytic.systems.families.boxes import (
+    StateSpace,
+    derivatives_of,
+    is_fixed_by_symmetry,
+    space_of,
+)
 from analytic.systems.families.enclosures import UNIT, constant
 
 Sides = Mapping[str, tuple[Fraction, Fraction]]
@@ -61,6 +63,8 @@ Sides = Mapping[str, tuple[Fraction, Fraction]]
 Known = Callable[[Atom], bool | None]
 #: The limit on the boxes and cells that are bounded, and the shortest side that is cut.
 _BUDGET, _FINEST = 150_000, 2.0**-30
+#: The length of a side counts for so many times less than its blur.
+_SLIGHT = 2
 #: The most terms whose signs are tried one by one, because the claim asks for each more than once.
 _MOST_SHARED = 5
 #: The signs that a term can take are a number, with a bit for each. If it may be undefined it is 0.
@@ -101,6 +105,14 @@ def _not(claim: Claim) -> Claim:
     return Compound("not", (claim,))
 
 
+def _kind(name: str, stable: Claim, unstable: Claim) -> Claim:
+    """What the property of this name says of a point that is fixed."""
+    kinds = {"fixed": ALWAYS, "stable": stable, "unstable": unstable}
+    kinds["marginal"] = _not(_either(stable, unstable))
+    kinds["attracts"] = _either(stable, Compound("and", (_not(unstable), SignTest(_OPEN, (1,)))))
+    return kinds[name]
+
+
 class _Part(NamedTuple):
     """The low and high end of each side, and the cells of states if fixed points are counted."""
 
@@ -121,6 +133,8 @@ class BoxSearch:
         #: The symbol for each call, the inner ones first, and the terms that are compared.
         self._calls: dict[ClaimCall, Symbol] = {}
         self._terms: list[Expr] = []
+        #: The symbol for the spectral radius less 1 at each state, by its coordinates.
+        self._states: dict[tuple[Expr, ...], Symbol] = {}
         self._derivatives = derivatives_of(model) if model.dimension == 1 else None
         try:
             self._assumed, wanted = self._compared(assumption), self._compared(claim)
@@ -136,13 +150,17 @@ class BoxSearch:
         self.has_point = False
         self._answers: dict[tuple[int, ...], tuple[bool | None, bool | None]] = {}
 
+    @cached_property
+    def _space(self) -> StateSpace:
+        if self._model.dimension == 1 or (space := space_of(self._model)) is None:
+            raise Unsettled("the map has no bounds on a box")
+        return space
+
     def _counter(self) -> Counting:
-        model = self._model
         if self._derivatives is not None:
             return RolleCounting(self._derivatives, [self._is_fixed(ZERO), self._is_fixed(ONE)])
-        if model.dimension > 1 and (step := step_of(model)):
-            return StateCounting(step, model.simplices, turnover_of(model))
-        raise Unsettled("the map has no bounds on a box")
+        names = {name for term in self._terms for name in term.names}
+        return Following(self._space, (COUNT in names, STABLE_COUNT in names))
 
     def _is_fixed(self, share: Expr) -> bool:
         return bool(self._known(Property(share, "fixed")))
@@ -151,24 +169,42 @@ class BoxSearch:
         """The same claim in comparisons alone. Terms that are equal or opposite become one."""
         if isinstance(claim, Compound):
             return Compound(claim.connective, tuple(map(self._compared, claim.parts)))
+        if isinstance(claim, Property) and isinstance(claim.term, StateTerm):
+            return self._of_state(claim, claim.term)
         is_open = shares_in(claim) or has_counts(claim)
         if is_open and (answer := self._known(claim)) is not None:
             return ALWAYS if answer else _NEVER
         if isinstance(claim, SignTest):
             return self._test(self._plain(claim.term), claim.signs)
-        if isinstance(claim.term, StateTerm):
-            raise Unsettled("what is said of a state is not the same throughout the box")
         slope = ClaimCall("df", claim.term)
         below, above = (SignTest(slope + side, (side,)) for side in (-1, 1))
         stable = Compound("and", (below, above))
         unstable = _either(*(SignTest(slope + side, (-side,)) for side in (-1, 1)))
-        kinds = {"fixed": ALWAYS, "stable": stable, "unstable": unstable}
-        kinds["marginal"] = _not(_either(stable, unstable))
-        kinds["attracts"] = _either(
-            stable, Compound("and", (_not(unstable), SignTest(_OPEN, (1,))))
-        )
         fixed = SignTest(ClaimCall("f", claim.term) - claim.term, (0,))
-        return self._compared(Compound("and", (fixed, kinds[claim.name])))
+        return self._compared(Compound("and", (fixed, _kind(claim.name, stable, unstable))))
+
+    def _of_state(self, claim: Property, state: StateTerm) -> Claim:
+        """A state that is fixed throughout has a symbol for its spectral radius less 1. Exact
+        signs come first, unless symmetry fixes the state: they may take long to find."""
+        if not is_fixed_by_symmetry(self._model, state.shares, state.is_next):
+            if (answer := self._known(claim)) is not None:
+                return ALWAYS if answer else _NEVER
+            if state.is_next or not self._known(Property(state, "fixed")):
+                raise Unsettled("the state is not fixed throughout the box")
+        if claim.name == "fixed":
+            return ALWAYS
+        shares = [_with_values(self._model, share) for share in state.shares]
+        if not all(share.is_total and share.names <= self._box.keys() for share in shares):
+            raise Unsettled("the state may be undefined")
+        radius = Symbol(f"#radius{len(self._states)}")
+        radius = self._states.setdefault(tuple(self._space.place(shares)), radius)
+        stable, unstable = (SignTest(radius, (side,)) for side in (-1, 1))
+        return self._compared(_kind(claim.name, stable, unstable))
+
+    def _at_state(self, place: Sequence[Expr], values: InBox) -> Intervals:
+        """The slopes of the step."""
+        point = Intervals.stacked(list(map(values.tight, place)))
+        return in_batches(self._space.step, point, values)[1]
 
     def _test(self, term: Expr, signs: tuple[int, ...]) -> Claim:
         if term.is_total and is_zero(term):
@@ -252,8 +288,8 @@ class BoxSearch:
             return left or None
 
         def cut(parts: list[_Part]) -> list[list[_Part]]:
-            halves = list(map(self._halves, parts))
-            return [[half for own in halves for half in own]] if all(halves) else []
+            halves = self._halves(parts)
+            return [halves] if halves else []
 
         def size(parts: list[_Part]) -> int:
             return 2 * sum(1 + (counting.size(part.cells) if counting else 0) for part in parts)
@@ -270,20 +306,35 @@ class BoxSearch:
         pairs = zip(self._box.items(), part.ends.T.tolist(), strict=True)
         return {n: (max(a, Fraction(c)), min(b, Fraction(d))) for (n, (a, b)), (c, d) in pairs}
 
-    def _halves(self, part: _Part) -> list[_Part]:
-        """Cells are cut until they are shorter than the box, and then the longest side of that."""
-        (low, high), counting = part.ends, self._counting
-        sides = (high - low) / np.maximum(1, np.maximum(-low, high))
-        k, cells = sides.argmax(), part.cells
-        if sides[k] < _FINEST:
+    def _halves(self, parts: list[_Part]) -> list[_Part]:
+        """Cells are cut while that helps, and then the side of the box that blurs the map most, or
+        else the longest. There are no halves if some part is too small to cut."""
+        counting, (low, high) = self._counting, np.stack([part.ends for part in parts], 1)
+        sides, found, rows = (high - low) / np.maximum(1, np.maximum(-low, high)), [], []
+        if (sides.max(-1) < _FINEST).any():
             return []
-        if counting:
-            cells = counting.finer(cells, float(sides[k]))
-            if counting.size(cells) > counting.size(part.cells):
-                return [_Part(part.ends, cells)]
-        lower, upper = part.ends.copy(), part.ends.copy()
-        lower[1, k] = upper[0, k] = (low[k] + high[k]) / 2
-        return [_Part(lower, cells), _Part(upper, cells)]
+        for row, part in enumerate(parts):
+            cells = counting.finer(part.cells, float(sides[row].max())) if counting else part.cells
+            if counting and counting.size(cells) > counting.size(part.cells):
+                found.append(_Part(part.ends, cells))
+            else:
+                rows.append((row, cells))
+        if not rows:
+            return found
+        own, listed = (list(column) for column in zip(*rows, strict=True))
+        gains, values = sides[own], InBox(list(self._box), Intervals(low[own], high[own]))
+        blurs = counting.blurs(values, listed) if counting else None
+        if self._states and not counting:
+            slopes = partial(self._at_state, next(iter(self._states)))
+            blurs = blurs_at(lambda box: slopes(box).sum(), values, np.arange(len(own)))
+        if blurs is not None:
+            blurs = np.nan_to_num(blurs / blurs.max(-1, keepdims=True), nan=1.0)
+            gains = blurs + gains / gains.max(-1, keepdims=True) / _SLIGHT
+        for row, cells, k in zip(own, listed, gains.argmax(-1), strict=True):
+            lower, upper = parts[row].ends.copy(), parts[row].ends.copy()
+            lower[1, k] = upper[0, k] = (low[row, k] + high[row, k]) / 2
+            found += [_Part(lower, cells), _Part(upper, cells)]
+        return found
 
     def _signs(self, box: InBox) -> Callable[[Census | None], list[tuple[int, ...]]]:
         """From the counts, if they are known, to the signs of the terms on each box."""
@@ -309,6 +360,9 @@ class BoxSearch:
             else:
                 value = jet(call.share)[call.function == "df"]
             values.ranges[symbol.name] = value
+        for place, symbol in self._states.items():
+            is_stable, is_unstable = stabilities_in(self._space, self._at_state(place, box), box)
+            values.ranges[symbol.name] = Intervals(2.0 * is_unstable - 1, 1 - 2.0 * is_stable)
 
         @cache
         def bits(term: Expr) -> list[int]:

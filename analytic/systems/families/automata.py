@@ -8,7 +8,10 @@ factor, which keeps the bounds from growing with K once the learner has forgotte
 import math
 from collections.abc import Sequence
 from itertools import product
+from operator import add
 from typing import TypeAlias
+
+import numpy as np
 
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.real import Real
@@ -23,8 +26,8 @@ from analytic.systems.families.enclosures import (
     zeros_of,
 )
 
-#: How often to differentiate in the share, and in the position.
-Order: TypeAlias = tuple[int, int]
+#: How often to differentiate in each variable: here in the share, and in the position.
+Order: TypeAlias = tuple[int, ...]
 #: The derivatives of a batch of matrices of chances. Those that are left out are zero.
 Derivatives: TypeAlias = dict[Order, Intervals]
 
@@ -59,14 +62,14 @@ class AutomatonFamily(FamilyBounds):
                 if order in orders
             }
 
-        one, two = (_power(bounded(rows), self._block, orders) for rows in self._steps)
+        one, two = (matrix_power(bounded(rows), self._block, orders) for rows in self._steps)
         mixed: Derivatives = {}
         for order in one:
             ends = (Intervals.of(end)[:, None, None] for end in x.ends)
             mixed[order] = Intervals.hull(*(e * one[order] + (1.0 - e) * two[order] for e in ends))
             mixed[1, order[1]] = one[order] - two[order]
         guess = bounded([self._form.first_guess])
-        last = _times(guess, _power(mixed, self._teachers, orders), orders)
+        last = matrix_product(guess, matrix_power(mixed, self._teachers, orders), orders)
         first = [state for state, grammar in enumerate(self._form.speaks) if grammar == 0]
         return [last[order][:, 0, first].sum() if order in last else x * 0.0 for order in orders]
 
@@ -87,26 +90,33 @@ class AutomatonFamily(FamilyBounds):
         return [] if zeros_of(chances, self.parameter) == [] else None
 
 
-def _power(matrix: Derivatives, n: int, orders: Sequence[Order]) -> Derivatives:
+def matrix_power(matrix: Derivatives, n: int, orders: Sequence[Order]) -> Derivatives:
     found = matrix
     for digit in f"{n:b}"[1:]:
-        found = _times(found, found, orders)
+        found = matrix_product(found, found, orders)
         if digit == "1":
-            found = _times(found, matrix, orders)
+            found = matrix_product(found, matrix, orders)
     return found
 
 
-def _times(first: Derivatives, second: Derivatives, orders: Sequence[Order]) -> Derivatives:
+def matrix_product(first: Derivatives, second: Derivatives, orders: Sequence[Order]) -> Derivatives:
+    """The plain product keeps a small entry small, and the sum of its row passes that on."""
     found: Derivatives = {}
     for (own, left), (other, right) in product(first.items(), second.items()):
-        if (order := (own[0] + other[0], own[1] + other[1])) not in orders:
+        if (order := tuple(map(add, own, other))) not in orders:
             continue
         common = right.middle.mean(1, keepdims=True)
-        term = (left[:, :, :, None] * (right - common)[:, None]).sum(2)
-        if own == _VALUE:
+        both = Intervals.stacked([right - common, right], 0)
+        term, plain = (sums := (left[:, :, :, None] * both[:, :, None]).sum(3))[0], sums[1]
+        if not any(own):
             among = Intervals(right.low.min(1, keepdims=True), right.high.max(1, keepdims=True))
             term = (term + common).meet(among)
+        term = term.meet(plain)
         if (ways := math.prod(map(math.comb, order, own))) > 1:
             term *= float(ways)
         found[order] = found[order] + term if order in found else term
-    return found
+    return {order: _summing_to(float(not any(order)), own) for order, own in found.items()}
+
+
+def _summing_to(whole: float, rows: Intervals) -> Intervals:
+    return rows.meet(whole - rows.weighted(1 - np.eye(rows.low.shape[-1])))

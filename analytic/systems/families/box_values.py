@@ -45,10 +45,10 @@ class InBox(Values):
         return self.tight(entry, x)
 
     def logarithm(self, entry: Expr) -> tuple[Intervals, Intervals]:
-        top, bottom = (self._log_size(part) for part in entry.ratio())
+        top, bottom = (self.log_size(part) for part in entry.ratio())
         return top - bottom, self.t * np.nan
 
-    def _log_size(self, entry: Expr) -> Intervals:
+    def log_size(self, entry: Expr) -> Intervals:
         """-`FAR` stands for the logarithm of 0."""
         value = self.of(entry)
         least = np.maximum(value.low, -value.high)

@@ -8,18 +8,26 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import chain, pairwise
+from operator import mul
+from typing import NamedTuple
 
 import numpy as np
 
-from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.forms.form import PopulationForm
 from analytic.forms.reading import community_of, form_of
 from analytic.models.description import Description
 from analytic.models.expression import ONE, Expr, Symbol, total
+from analytic.models.model import Model
+from analytic.models.polynomials import tidied
 from analytic.models.population import Population
+from analytic.models.states import runs
 from analytic.models.typed_map import Map
+from analytic.systems.families.box_choices import BoxChoices
+from analytic.systems.families.box_online import BoxOnline, keeps_guesses
 from analytic.systems.families.box_values import Expressions, InBox, in_batches
 from analytic.systems.families.choosing import family_bounds
+from analytic.systems.families.chosen import renamings_of
 from analytic.systems.families.enclosures import (
     UNIT,
     CommunityFamily,
@@ -37,6 +45,8 @@ from analytic.systems.rings import among_teachers
 _UNREAD = Varied("", Fraction(0), Fraction(1))
 #: How many boxes a family bounds at once.
 _ROWS = 400
+#: The most symmetries that are looked at.
+_MAX_SYMMETRIES = 1500
 
 
 #: From shares, boxes and an order from 1 to 3, to f and its derivatives in x up to that order.
@@ -103,7 +113,7 @@ class _OnLine(FamilyBounds):
 
 #: From boxes of states and of parameters, to the next states and the derivatives of those by box,
 #: share that is varied and share that follows. A state leaves out the last share of each simplex.
-#: Where a box reaches out of a simplex, the bounds are those of one smooth extension of the map.
+#: Where a box reaches out of a simplex, the bounds hold for the states in it.
 Step = Callable[[Intervals, InBox], tuple[Intervals, Intervals]]
 
 
@@ -118,7 +128,86 @@ def step_of(model: Description) -> Step | None:
     if isinstance(model, Population):
         learners = [own for each in model.learners if (own := step_of(each))]
         return _Linked(model, learners) if len(learners) == len(model.learners) else None
+    if choices := _choices_of(model):
+        return choices.in_shares
+    if online := form_of(model).automaton:
+        return BoxOnline.of(online)
     return partial(_in_general, summed) if (summed := Summed.of(form_of(model))) else None
+
+
+def _choices_of(model: Description) -> BoxChoices | None:
+    form = form_of(model).fresh_counts if model.dimension > 1 else None
+    return BoxChoices.of(form) if form else None
+
+
+class StateSpace(NamedTuple):
+    """Coordinates z in [0, 1], in which a model's fixed points and their stability can be had."""
+
+    step: Step
+    #: The states are the points at which (z, 1) times this has no negative entry.
+    walls: Intervals
+    #: From all the shares of a state to its coordinates.
+    place: Callable[[Sequence[Expr]], list[Expr]]
+    turnover: Expr = ONE
+    #: From boxes of parameters to points, by box, whose convex hull holds all the next states.
+    corners: Callable[[InBox], Intervals] | None = None
+    #: Symmetries of the model, each as the matrix that takes (z, 1) to its image.
+    symmetries: Sequence[Intervals] = ()
+    #: If the coordinates are shares: the sizes of the simplices, and for each kind of learner a
+    #: test of whether it gives every grammar some share, whatever it hears, throughout each box.
+    simplices: Sequence[int] = ()
+    keepers: Sequence[Callable[[InBox], Mask]] = ()
+
+    def is_inner(self, values: InBox) -> Mask:
+        """Whether each box is shown to have no next state in which a share is 0."""
+        is_known = np.full(len(values.t), bool(self.keepers))
+        return np.asarray(np.all([is_known, *(own(values) for own in self.keepers)], 0))
+
+    def reach(self, values: InBox) -> tuple[Intervals, Floats]:
+        """For each box, bounds on the next states, and the least that they clear each wall by."""
+        if self.corners is None:
+            zeros = np.zeros((len(values.t), len(self.walls) - 1))
+            return Intervals(zeros, zeros + 1), zeros[:, :1]
+        own = self.corners(values)
+        clearances = own @ self.walls[:-1] + self.walls[-1]
+        return Intervals(own.low.min(1), own.high.max(1)), np.fmax(clearances.low.min(1), 0)
+
+
+def space_of(model: Description) -> StateSpace | None:
+    """The coordinates are what learners hear, if that takes no more of them than the shares."""
+    if (choices := _choices_of(model)) and len(choices.flat.axes) <= model.dimension:
+        own, flat = choices, choices.flat
+
+        def heard(shares: Sequence[Expr]) -> list[Expr]:
+            return [tidied(total(map(mul, shares, z))) for z in zip(*own.corners, strict=True)]
+
+        others = [u for u, moves in enumerate(zip(*flat.axes, strict=True)) if any(moves)]
+        walls = choices.chances[:, [u for u in others if u not in flat.pivots]]
+        moves = [
+            choices.chances[:, [order[u] for u in flat.pivots]] for order in choices.symmetries
+        ]
+        return StateSpace(choices.in_heard, walls, heard, ONE, choices.spoken, moves)
+    if (step := choices.in_shares if choices else step_of(model)) is None:
+        return None
+    sizes, places = np.array(model.simplices), [g for r in runs(model.simplices) for g in r[:-1]]
+    members = np.repeat(np.eye(len(sizes)), sizes - 1, 0)[:, sizes > 2]
+    walls = Intervals.of(np.vstack([-members, np.ones((1, members.shape[1]))]))
+    forms = [form_of(own).automaton for own in getattr(model, "kinds", [model])]
+    keepers = [keeps_guesses(own) for own in forms if own] if all(forms) else []
+    space = StateSpace(step, walls, lambda shares: [shares[g] for g in places], turnover_of(model))
+    return space._replace(simplices=model.simplices, keepers=keepers)
+
+
+def is_fixed_by_symmetry(model: Description, shares: Sequence[Expr], is_next: bool) -> bool:
+    """True only if these are equal shares, which a learner keeps at all values of the parameters.
+    With `is_next` it need only hear the next ones as the same.
+
+    A symmetry keeps equal shares, and so the next ones and what is heard of either."""
+    if not isinstance(model, Model) or len(set(shares)) > 1:
+        return False
+    found = renamings_of(model, _MAX_SYMMETRIES)
+    grammars, draws = (len({own[k][0] for own in found}) == len(found[0][k]) for k in (0, 1))
+    return grammars or (is_next and draws)
 
 
 def turnover_of(model: Description) -> Expr:

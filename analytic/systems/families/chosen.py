@@ -24,6 +24,7 @@ from analytic.algebra.balls import precision
 from analytic.algebra.convert import FieldsOnly, to_fraction
 from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.algebra.multinomial_means import Expansions, Means, Order, Outcomes, powers_of
+from analytic.forms.reading import written_form
 from analytic.models.count_vectors import count_vectors
 from analytic.models.expression import ONE, ZERO, Expr, Symbol, mapped, total
 from analytic.models.model import Model
@@ -39,6 +40,17 @@ _LAST = 5
 _THIN = 1e-13
 #: The most symmetries that are used, and the most floats that are kept in tables.
 _MAX_SYMMETRIES, _MAX_KEPT = 1500, 20_000_000
+
+
+def renamings_of(model: Model, most: int) -> list[tuple[list[int], list[int]]]:
+    """Symmetries, each as the new name of each grammar and the old name of each type of draw.
+    Unless more than `most` are given, they are a whole group."""
+    structure, counts = structure_of(model), written_form(model).fresh_counts
+    size, first = structure.grammars, structure.signal
+    types = len(counts.emissions[0]) if counts else size
+    moves = replace(structure, grammars=structure.sorts[-1]).symmetries()
+    found = renamings(moves, range(structure.sorts[-1]), most).values()
+    return [(p[:size], np.argsort(p[first : first + types]).tolist()) for p in found]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +76,7 @@ class Chooser(FieldsOnly):
 
     @cached_property
     def _symmetries(self) -> list[tuple[list[int], list[int]]]:
-        """Each as the new name of each grammar, and the old name of each type of draw."""
-        structure = structure_of(self.model)
-        size, first = structure.grammars, structure.signal
-        moves = replace(structure, grammars=structure.sorts[-1]).symmetries()
-        found = renamings(moves, range(structure.sorts[-1]), _MAX_SYMMETRIES).values()
-        return [(p[:size], np.argsort(p[first : first + len(self.origin)]).tolist()) for p in found]
+        return renamings_of(self.model, _MAX_SYMMETRIES)
 
     def written(self, order: Order, z: Sequence[Expr], value: Expr) -> list[Expr]:
         """A derivative in z and t of each grammar's chance, in symbols that show its identities.

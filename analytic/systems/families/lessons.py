@@ -6,7 +6,7 @@ first Taylor coefficients of a whole array, in float intervals or in balls. Thos
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -22,7 +22,7 @@ from analytic.algebra.convert import to_ball, to_fraction
 from analytic.algebra.float_intervals import Floats, Intervals, Mask
 from analytic.algebra.multinomial_means import MAX_BITS, Draws
 from analytic.algebra.real import working_ball
-from analytic.algebra.taylor_forms import Ints, levels_of
+from analytic.algebra.taylor_forms import Ints, distinct_rows, levels_of
 from analytic.errors import InputError
 from analytic.forms.form import Beliefs, Rows
 from analytic.forms.reading import written_form
@@ -159,25 +159,29 @@ class _Tabled(Lesson):
         return around.series(self._table)
 
 
-class _Believed(Lesson):
+class Believed(Lesson):
     """A posterior. Each grammar's weight is a product of powers of some *factors*. Weights are
     taken relative to the greatest, so that factors cancel where an entry vanishes at an end."""
 
-    def __init__(self, beliefs: Beliefs, K: int, name: str, ends: Sequence[Fraction]) -> None:
+    def __init__(
+        self, beliefs: Beliefs, K: int, names: Sequence[str], ends: Sequence[Fraction] = ()
+    ) -> None:
+        """The `ends` are those of the range of the only parameter."""
         entries = Varying([beliefs.prior, *zip(*beliefs.likelihood, strict=True)])
-        factored = [_factored(entry, name) for entry in entries.distinct]
+        factored = [_factored(entry, names) for entry in entries.distinct]
         self._factors = list(dict.fromkeys(f for own in factored for f in own if f != ZERO))
         powers = np.array([[own.get(f, 0) for f in self._factors] for own in factored])
         (prior, *heard), (is_absent, *refutes) = powers[entries.places], ~entries.live
         keys = np.hstack([np.array([(own - own[0]).ravel() for own in heard]), refutes])
-        self.draws, self._exponent = Draws(K, keys), expression(beliefs.exponent)
+        self.draws = Draws(K, keys)
+        self._exponent = ONE if beliefs.exponent is None else expression(beliefs.exponent)
         counts, _, examples = self.draws.level(K)
         self._powers = (prior + np.tensordot(counts[examples], heard, 1)).astype(float)
         self.live = ~(is_absent | (counts[examples] > 0) @ np.array(refutes))
         # Counts that refute every grammar cannot occur, so any choice will do for them.
         self.live[~self.live.any(-1)] = ~is_absent
         #: Under a whole exponent, the linear factors that vanish at an end, made positive.
-        lines = (_signed(own, name, ends) for own in self._factors)
+        lines = (_signed(own, names[0], ends) for own in self._factors)
         is_whole = isinstance(beliefs.exponent, int)
         self._lines = {k: own for k, own in enumerate(lines) if own and is_whole}
         self._relative = lru_cache(16)(self._relative_to)
@@ -186,7 +190,8 @@ class _Believed(Lesson):
         """The distinct powers in a weight over that of the best grammar, and where each is."""
         own = self._powers[np.arange(len(self.live)), np.frombuffer(best, np.intp)]
         powers = (self._powers - own[:, None]).reshape(-1, len(self._factors))
-        return np.unique(powers, axis=0, return_inverse=True)
+        firsts, places = distinct_rows(powers.astype(np.intp))
+        return powers[firsts], places
 
     def _weights(self, around: Around, fading: int | None) -> Series:
         """The series of the weights. A linear factor that may be 0 has no logarithm with a series,
@@ -224,6 +229,26 @@ class _Believed(Lesson):
             chances.append((own - reduce(add, map(mul, sums[1:], chances[::-1]))) * inverse)
         return chances
 
+    def ranges(
+        self, log_size: Callable[[Expr], Intervals], exponent: Intervals | None
+    ) -> Intervals:
+        """The chances throughout a box of parameters, from bounds on log|factor| and on the
+        exponent. A learner with none shares its choice evenly among the greatest weights."""
+        logs = Intervals.joined(list(map(log_size, self._factors)))
+        scores = np.where(self.live, self._powers @ np.nan_to_num(logs.high), -np.inf)
+        powers, places = self._relative(scores.argmax(-1).tobytes())
+        leads, places = (logs * powers).sum(), places.reshape(self.live.shape)
+        if exponent is not None:
+            weights = (leads * exponent).exp()[places]
+            return _shares(weights.arranged(lambda ends: np.where(self.live, ends, 0.0)))
+        is_tied = self.live & (np.count_nonzero(powers, -1) == 0)[places]
+        is_open = self.live & ~(leads.high < 0)[places] & ~is_tied
+        even = 1.0 / Intervals.of(is_tied.sum(-1, keepdims=True).astype(float))
+        is_sure = is_tied & ~is_open.any(-1, keepdims=True)
+        return Intervals(
+            np.where(is_sure, even.low, 0.0), np.where(is_tied, even.high, 1.0 * is_open)
+        )
+
 
 def _shares(weights: Intervals) -> Intervals:
     """Each weight over the sum of its row. That is least where the other weights are greatest."""
@@ -241,13 +266,13 @@ def _signed(factor: Expr, name: str, ends: Sequence[Fraction]) -> Expr | None:
     return factor if other.value > 0 else -factor
 
 
-def _factored(entry: Expr, name: str) -> dict[Expr, int]:
+def _factored(entry: Expr, names: Sequence[str]) -> dict[Expr, int]:
     """Factors with their powers, whose product has the size of the entry."""
     with suppress(InputError):
-        (above, tops), (below, bottoms) = (own.factor() for own in quotient(entry, [name]))
+        (above, tops), (below, bottoms) = (own.factor() for own in quotient(entry, names))
         found: dict[Expr, int] = {Number(to_fraction(above / below)): 1, ONE: 0}
         for factor, exponent in (*tops, *((own, -n) for own, n in bottoms)):
-            key = as_expression(factor, [name])
+            key = as_expression(factor, names)
             found[key] = found.get(key, 0) + int(exponent)
         return found
     return {ZERO if is_zero(entry) else entry: 1}
@@ -304,17 +329,17 @@ class _Online(_Taught):
         return times([own[rows] for own in voices], values, length)
 
 
-def is_affordable(model: Model) -> bool:
+def is_affordable(model: Model, most: int = _MAX_WORK) -> bool:
     """Whether the lesson of a learner of many grammars is small enough to be worked out often."""
     form, K, size = written_form(model), model.finite_K(), len(model.grammars)
     types, teachers = len(model.emissions[0]), model.teachers or K
     if automaton := form.automaton:
         work = data_sets(teachers, size + 1) * size**2 * len(automaton.speaks) * K // teachers
-        return work <= _MAX_WORK and teachers * math.log2(size) <= MAX_BITS
+        return work <= most and teachers * math.log2(size) <= MAX_BITS
     work = data_sets(K, types + 1) * (
         size * data_sets(teachers // 2, size) if model.teachers else 1
     )
-    is_small = max(work, data_sets(K, types) * size) <= _MAX_WORK
+    is_small = max(work, data_sets(K, types) * size) <= most
     return is_small and K * math.log2(max(types, size if model.teachers else 2)) <= MAX_BITS
 
 
@@ -331,7 +356,7 @@ def lesson_of(model: Model, name: str) -> Lesson:
         ]
         return _Online(model, [form.first_guess], voices, ends)
     if form.beliefs and form.beliefs.exponent is not None:
-        counted: Lesson = _Believed(form.beliefs, form.K, name, model.box.get(name, ()))
+        counted: Lesson = Believed(form.beliefs, form.K, [name], model.box.get(name, ()))
     else:
         draws, table = Draws(form.K, np.eye(len(form.emissions[0]), dtype=int)), form.choices()
         counts, _, examples = draws.level(form.K)

@@ -217,7 +217,7 @@ class StateFamily(FieldsOnly):
     def _heard(self) -> Flat | None:
         """What a count learner with fresh teachers can hear."""
         form = written_form(self.model).fresh_counts if self.model.dimension > 1 else None
-        return _span(form.emissions) if form else None
+        return span_of(form.emissions) if form else None
 
     @cached_property
     def is_heard(self) -> bool:
@@ -310,7 +310,7 @@ def _simplices(sizes: Sequence[int]) -> Flat:
     return Flat.spanned([fmpq(any(u == run[-1] for run in parts)) for u in places], edges)
 
 
-def _span(rows: Sequence[Sequence[Expr]]) -> Flat:
+def span_of(rows: Sequence[Sequence[Expr]]) -> Flat:
     """A flat that holds these distributions at every t. Over a common denominator, each is a sum
     of rational vectors times functions of t."""
     opaque: dict[Expr, Expr] = {}
@@ -331,7 +331,7 @@ def _learner(model: Model, name: str) -> tuple[Flat, Choices, Choices] | None:
     if not is_affordable(model):
         return None
     form, size = written_form(model).fresh_counts, len(model.grammars)
-    flat = _span(form.emissions) if form else _simplices([size])
+    flat = span_of(form.emissions) if form else _simplices([size])
     if not flat.axes:
         return None
     shares = [[ONE if g == h else ZERO for h in range(size)] for g in range(size)]

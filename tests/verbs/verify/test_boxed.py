@@ -11,12 +11,12 @@ from flint import fmpq
 import analytic as an
 from analytic.algebra.float_intervals import Intervals
 from analytic.proofs.claims.boxed import BoxSearch, box_of
-from analytic.proofs.claims.boxed_counts import StateCounting
+from analytic.proofs.claims.boxed_states import Isolating
 from analytic.proofs.claims.premises import Premises
 from analytic.signs.syntax import Unsettled, parse_claim
 from analytic.systems.expansion import rational_map
 from analytic.systems.families.box_values import InBox
-from analytic.systems.families.boxes import derivatives_of, step_of, turnover_of
+from analytic.systems.families.boxes import derivatives_of, space_of
 
 SQUARE = "0.2 <= a <= 0.6 and 0.2 <= b <= 0.6"
 CLEAR = "0.1 <= noise <= 0.3 and 0.3 <= prior <= 0.7"
@@ -188,7 +188,7 @@ def test_a_fold_in_a_rectangle_refutes_a_claim(monkeypatch):
 def test_the_counts_of_communities_are_among_those_that_are_possible(learner):
     model, draw = an.Population(learner, communities=2, turnover="1/2"), random.Random(2)
     names, exact = list(model.free), 0
-    counting = StateCounting(step_of(model), model.simplices, turnover_of(model))
+    counting = Isolating(space_of(model))
     for _ in range(6):
         point = {"t": draw.randint(5, 60) / 100, "mixing": draw.randint(1, 40) / 100}
         centre, cells = np.array([[point[name] for name in names]]), counting.first
