@@ -110,9 +110,10 @@ def guesses_at(
         guess = _guess(family, test, inner, state[None], moves, t)
         if test == Test.ONE and guess.twin is None and len(guess.outer.axes) > len(inner.axes) + 1:
             # The kind shows best across the largest flat that the kernel leaves.
-            others = (matrix - root.real * np.eye(len(matrix))) @ _axes(family.whole)
+            along = _axes(guess.outer)[:, family.whole.pivots]
+            others = along @ (matrix - root.real * np.eye(len(matrix))) @ _axes(family.whole)
             rows = np.vstack([state, others])
-            if (wider := flat_near(family, rows, 1e-7)) not in (inner, family.whole):
+            if (wider := flat_near(family, rows, 1e-7)) not in (inner, guess.outer):
                 yield _guess(family, test, wider, rows, moves, t)
         yield guess
 

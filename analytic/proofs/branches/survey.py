@@ -56,6 +56,8 @@ _EFFORT, MAX_COST = 2e7, 12_000
 _MAX_REGIONS = 8
 #: As parts of the first box: the sides at which a box is a suspect, and the radii that are cleared.
 _COARSE, _RADII = (2.0**-7, 2.0**-10, 2.0**-14, 0), (2.0**-5, 2.0**-7, 2.0**-9, 2.0**-11, 2.0**-14)
+#: How much thinner in t the boxes around a pitchfork are.
+_THIN = 1 / 32
 #: The radii that are cleared where like shares are equal.
 _WIDE_RADII = 2.0**-3, 2.0**-5, 2.0**-8
 
@@ -335,6 +337,8 @@ class Survey:
             steps = [own for pair in pairwise(chain) if (own := across(family, *pair))][::-1]
             if len(steps) < len(chain) - 1 or not (is_simple or steps[0].is_scalar):
                 continue
+            # The arms of a pitchfork leave it at right angles to t, so its boxes can be thin in t.
+            near[-1] *= _THIN if event.kind == Kind.PITCHFORK else 1
             for box in (Intervals.around(middle, radius * near) for radius in _RADII):
                 if _is_alone(steps, event, box, is_simple):
                     if self._is_known(test, box) or self.add(event):

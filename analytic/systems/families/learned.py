@@ -403,12 +403,25 @@ class _Ranges:
             return [own[self._rows] for own in self._jet[:2]]
         return [own[self._rows] for own in self._bounds.graph(self._wide, self._positions)]
 
+    @property
+    def _fourth(self) -> Intervals:
+        """A bound on the fourth derivative in x that is small where the utterances tell little, and
+        where the learner is nearly sure. It is that of Cauchy and Schwarz, for the mean of the rule
+        over n moves. If their law q has the slope w in x, then Σ w²/q takes the place of
+        1/(x(1 - x)). The variance of the rule is at most F(1 - F)."""
+        laws, slopes = self._bounds.batch(self._wide, self._closed).law, self._bounds.law_slopes
+        told = (self._closed.of(w) ** 2 / q for w, q in zip(slopes, laws, strict=True))
+        spread = self._unless_open((reduce(add, told) * float(self._n)) ** 4 * 24.0)
+        F = self._graph[0].meet(UNIT)
+        most = up(np.sqrt((spread * (F * (1.0 - F)).meet(UNIT * 0.25)).high))
+        return Intervals(-most, most)
+
     @cached_property
     def _taylor(self) -> list[Intervals]:
         """F and three derivatives in x, far tighter than the family's on narrow ranges."""
         centre = Intervals.of(self._wide.middle)
         terms = list(map(self._unless_open, self._bounds.derivatives(centre, self._closed)))
-        terms.append(_most(self._n, self._wide, 4)[self._rows])
+        terms.append(_most(self._n, self._wide, 4)[self._rows].meet(self._fourth))
         d = self._x - centre[self._rows]
         powers = [d**j / float(math.factorial(j)) for j in range(1, 5)]
         return [sum(map(mul, terms[a + 1 :], powers), terms[a]) for a in range(4)]

@@ -200,6 +200,7 @@ class TallyFamily(FamilyBounds):
             self.n, self.rule = K, rule
             self.law = [x * one + (1 - x) * two for one, two in zip(*laws, strict=True)]
         self.tails = tails_of(self.law)
+        self.law_slopes = [derivative(chance, "x") for chance in self.law]
         #: The place of the step, where moves are of up to 2 places.
         self.cut = rule.place if isinstance(rule, StepResponse) and len(self.law) == 3 else None
         self.terms = min(K, 70 + 10 * math.isqrt(K)) * span + 4 * (form.teachers or 0)

@@ -111,3 +111,21 @@ def test_a_typed_rate_that_starts_from_zero():
     model = an.Map({"p": "p + r*(tanh(2*q) - p)", "q": "q + r*(tanh(p) - q)"})
     found = an.bifurcations(model, "r=0..1")
     assert found.complete and list(map(float, found)) == pytest.approx([2 / (1 + 2**0.5)])
+
+
+@pytest.mark.slow
+def test_three_communities_with_a_fitness():
+    learner = an.Bayes(prior="3/5", K=20)
+    model = an.Population(learner, communities=3, mixing="1/20", fitness=[1, "11/10"])
+    found = an.bifurcations(model, "noise=0.315..1/2")
+    assert found.complete and [b.kind for b in found] == ["symmetry-breaking", "fold", "fold"]
+    with mp.workdps(40):
+
+        def heard(x, noise):
+            F = bayes(20, x, noise)
+            return F / (F + (1 - F) * 11 / 10)
+
+        def split(x, noise):
+            return heard(x, noise) - x, mp.diff(heard, (x, noise), (1, 0)) * 37 / 40 - 1
+
+        assert abs(mp.mpf(found[0].value.decimal()) - mp.findroot(split, (0.36, 0.319))[1]) < 1e-25

@@ -3,7 +3,7 @@ from a sum over all counts in mpmath, and from the fixed points inside each phas
 
 import math
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 
 import mpmath as mp
 import numpy as np
@@ -93,6 +93,29 @@ def test_the_rest_of_a_long_series_is_bounded(x, a, terms, way, monkeypatch):
         found = (entry.derivative(way) if way else entry).evaluate(ranges, constant)[0]
     assert found.low <= true <= found.high
     assert terms < 24 or found.width < 1e-7 * abs(true)
+
+
+@pytest.mark.parametrize(("x", "a"), [(0.1, 0.3), (0.45, 0.3), (0.6, 0.6), (0.9, 0.3), (0.97, 0.9)])
+def test_the_bounds_hold_at_both_ends_of_a_range_of_shares(x, a):
+    """There the rest of Taylor's polynomial is greatest."""
+    learner, t = Tallied(an.Batch(b="2/5", K=60), "a"), Intervals.of(np.array([a]))
+    for width, order in product((2.0**-5, 2.0**-10), (2, 3)):
+        share = round(x / width) * width - width
+        with np.errstate(all="ignore"):
+            shares = Intervals(np.array([share]), np.array([share + width]))
+            found = learner.in_floats((order, 0), shares, t)[0]
+        with mp.workdps(30):
+            for end in (share, share + width):
+                true = mp.diff(lambda u: long_batch(u, mp.mpf(a)), end, order)
+                assert found.low <= true <= found.high
+
+
+def test_a_line_of_three_has_a_pitchfork_whose_arms_leave_the_corner():
+    """The middle moves against the ends, with the eigenvalue 9/10 of the slope at the corner."""
+    model = an.Population(an.Batch(b="2/5", K=20), communities=3, network="line", mixing="1/20")
+    found = an.bifurcations(model, "a=0.881..0.9")
+    assert found.complete and [b.kind for b in found] == ["pitchfork"]
+    assert float(found[0]) == pytest.approx((12 * 9 / 10) ** (-1 / 19), abs=1e-14)
 
 
 @pytest.mark.slow
