@@ -391,13 +391,8 @@ class _OfSeveral(_Solved):
 
     @cached_property
     def _exact_census(self) -> Census:
-        from analytic.proofs.claims.stability import exact_census
-
-        model = self._numbered
-        if self._is_thorough and model.is_rational:
-            with suppress(Undefined, InputError):
-                if max(map(_degree, learners_of(model))) ** model.dimension <= _MOST_SOLUTIONS:
-                    return exact_census(model)
+        if self._is_thorough and (found := census_by_cells(self._numbered)):
+            return found
         raise Undecided("the fixed points could not all be certified")
 
     def has(self, probe: Probe, name: str, share: Expr) -> bool:
@@ -439,6 +434,18 @@ class _OfSeveral(_Solved):
 
     def _listed(self, state: State) -> Stability | None:
         return next((p.stability for p in self._points if place_of(p) == state), None)
+
+
+def census_by_cells(model: Description, value: Real | None = None) -> Census | None:
+    """The `exact_census` of a model of several variables, if its degree is low enough."""
+    from analytic.proofs.claims.stability import exact_census
+
+    with suppress(Undefined, InputError):
+        near = model if value is None else model.subs(**dict.fromkeys(model.free, value.bounds[0]))
+        degrees = (_degree(own) ** model.dimension for own in learners_of(near))
+        if model.is_rational and max(degrees) <= _MOST_SOLUTIONS:
+            return exact_census(model, value)
+    return None
 
 
 def place_of(point: Any) -> Fraction | State | None:

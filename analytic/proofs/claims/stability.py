@@ -7,6 +7,7 @@ polynomial is factored once, in symbols, and the signs of each factor's `margins
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import chain, islice, product
 
@@ -14,6 +15,7 @@ from flint import fmpq_mpoly
 
 from analytic.algebra.cells_points import Point
 from analytic.algebra.cells_roots import Census
+from analytic.algebra.intervals import Range
 from analytic.algebra.ratio import Ratio
 from analytic.algebra.real import Real
 from analytic.errors import InputError
@@ -48,6 +50,8 @@ from analytic.systems.families.domain import point_at
 
 #: With more variables, a typed map is not tried at the corners of its domain.
 _CORNERED = 3
+#: An irrational value is put between two fractions with this denominator.
+_GRID = 1 << 16
 #: The radius of a circle around the eigenvalues.
 _RADIUS = "#radius"
 
@@ -373,20 +377,34 @@ class StateShapes(Shapes, Shape):
         return name == "marginal"
 
 
-def exact_census(model: Description) -> Census:
+def exact_census(model: Description, value: Real | None = None) -> Census:
     """The fixed points of an algebraic model with numbers, degenerate or not, and the stable ones.
+    If one parameter is free, they are those at this irrational and algebraic `value` of it.
 
     The domain is cut into cells on which the state is fixed throughout or nowhere. A cell that is
     more than a point is then a continuum, along which an eigenvalue is 1."""
     places = [[Symbol(f"#x{g}") for g in run[:-1]] for run in runs(model.simplices)]
     state = StateTerm(tuple(x for own in places for x in (*own, 1 - total(own))))
     program = at_state(model, state, False)
+    box: dict[str, Range] = {}
+    equation: Expr = ZERO
+    if value is not None:
+        (name,) = model.free
+        equation = total(c * Symbol(name) ** k for k, c in enumerate(value.minimal_polynomial()))
+        low, high = (end * _GRID for end in value.refine(12).bounds)
+        box[name] = Fraction(math.floor(low), _GRID), Fraction(math.ceil(high), _GRID)
+
+    def is_fixed(probe: Probe) -> bool:
+        # The bounds may hold another root of the equation too.
+        is_there = not probe.sign(equation) and all(probe.coordinates[n] == value for n in box)
+        return is_there and program.is_fixed(probe)
+
     points: list[tuple[Mapping[str, Real], bool]] = []
     is_continuum = False
-    for face in faces(model, {x.name: UNIT for x in chain(*places)}, whole_K(model)):
-        runs_of_face = [(probe, program.is_fixed(probe)) for probe in face.probes()]
+    for face in faces(model, box | {x.name: UNIT for x in chain(*places)}, whole_K(model)):
+        runs_of_face = [(probe, is_fixed(probe)) for probe in face.probes()]
         last = runs_of_face[-1][0].turn
-        for probe in (p for p, is_fixed in runs_of_face if is_fixed and p.turn == last):
+        for probe in (p for p, holds in runs_of_face if holds and p.turn == last):
             probe.is_binding = False
             if probe.is_relaxed:
                 raise Unsettled("the map has no short formula")

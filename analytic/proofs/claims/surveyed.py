@@ -21,14 +21,14 @@ from analytic.algebra.cells_roots import Census
 from analytic.algebra.intervals import Interval, ascending, finite_ends, open_interval
 from analytic.algebra.real import Real
 from analytic.algebra.roots import fraction_between
-from analytic.errors import LangdynError, LimitError
+from analytic.errors import LangdynError, LimitError, Undecided
 from analytic.forms.reading import form_of, learners_of
 from analytic.models.description import Description
 from analytic.models.expression import Expr, Number
 from analytic.models.model import Model
 from analytic.proofs.bifurcations.findings import Kind
 from analytic.proofs.claims.exclusions import first_sentence
-from analytic.proofs.claims.judge import Judge, PointOutcome, shapes_of
+from analytic.proofs.claims.judge import Judge, PointOutcome, census_by_cells, shapes_of
 from analytic.proofs.fixed_points.records import Stability
 from analytic.signs.families import EXPANDED_K, Shapes
 from analytic.signs.sign_oracle import Ends, Probe, Row, along_line, faces, whole_K
@@ -41,6 +41,7 @@ from analytic.signs.syntax import (
     StateTerm,
     Undefined,
     Unsettled,
+    has_counts,
     names_in,
     shares_in,
 )
@@ -66,6 +67,8 @@ class Threshold(NamedTuple):
     #: may end in each. Both are empty where they are not proved.
     copies: int | None = None
     arms: Callable[[], Sequence[Census]] = tuple
+    #: The value's polynomial, if it has one of modest degree.
+    polynomial: Callable[[], Sequence[int] | None] = tuple
 
 
 class PhaseList(NamedTuple):
@@ -173,13 +176,26 @@ def pieces(
         return piece.outcome is None and not is_fraction and bool(possible(piece.sample))
 
     # The list alone is tried first, and then what it does not say is asked of the map.
-    found = list(segments(None))
+    found, used = list(segments(None)), None
     for shapes in line.writings if shares_in(both) else ():
         if not any(map(is_open, found)) or any(p.outcome == PointOutcome.FAILS for p in found):
             break
-        with suppress(Unsettled, LimitError):
-            found = list(segments(shapes))
-    yield from found
+        with suppress(Unsettled, LimitError, Undecided):
+            found, used = list(segments(shapes)), shapes
+    # Last come the irrational thresholds whose arms leave a doubt. Cells count there, but slowly.
+    hard = [p for p in found if p.outcome is None and p.is_point and p.sample.rational is None]
+    yield from (piece for piece in found if not any(piece is own for own in hard))
+    for piece in hard:
+        value, guesses = piece.sample, possible(piece.sample)
+        events = (e for e in survey.events if e.value == value and e.kind != Kind.JUMP)
+        is_unsure = model.dimension > 1 and has_counts(both) and len(guesses) != 1
+        if is_unsure and any(event.polynomial() for event in events):
+            with suppress(Unsettled, LangdynError):
+                if census := census_by_cells(model, value):
+                    situations.add(own := Situation(census, guesses[0].lines if guesses else ()))
+                    at_events.insert(0, (value, [own]))
+                    piece = next(p for p in segments(used) if p.is_point and p.sample == value)
+        yield piece
 
 
 def _moves(model: Description, share: Expr, low: Fraction, high: Fraction) -> bool:

@@ -15,12 +15,22 @@ from analytic.models.description import Description
 from analytic.models.expression import Number
 from analytic.models.states import State
 from analytic.proofs.bifurcations.findings import Kind
-from analytic.proofs.claims.judge import census_of, place_of
+from analytic.proofs.claims.judge import census_of, holds_at, place_of
+from analytic.proofs.claims.premises import Premises
 from analytic.proofs.claims.surveyed import PhaseList, Situation, Threshold, has_many_grammars
 from analytic.proofs.fixed_points.records import Portrait, Stability
 from analytic.signs.families import EXPANDED_K
 from analytic.signs.sign_oracle import whole_K
-from analytic.signs.syntax import Claim, StateTerm, Unsettled, has_counts, shares_in
+from analytic.signs.syntax import (
+    ALWAYS,
+    Claim,
+    Property,
+    StateTerm,
+    Undefined,
+    Unsettled,
+    has_counts,
+    shares_in,
+)
 from analytic.systems.families.domain import Domain
 from analytic.systems.families.family import Family
 
@@ -45,7 +55,8 @@ def survey_of(model: Description, low: Fraction, high: Fraction, claim: Claim) -
     (name,), phases = model.free, []
     narrowed = model if model.free[name] == (low, high) else model.subs(**{name: (low, high)})
     found: Any = bifurcations(narrowed, name)
-    lines: dict[object, object] = dict(_fixed_states(model, states, low, high))
+    followed = dict(_fixed_states(model, states, low, high))
+    lines: dict[object, object] = {term: state for term, state in followed.items() if state}
     is_asked = shares_in(claim) or any(event.kind != Kind.FOLD for event in found.points)
     if is_asked and model.simplices == (2,) and not model.is_at_limit:
         lines = {share: share for share in Family(model, budget=-1).lines}
@@ -54,9 +65,21 @@ def survey_of(model: Description, low: Fraction, high: Fraction, claim: Claim) -
             points = phase.outline()
             kinds: dict[object, Stability] = {place_of(p): p.stability for p in points if lines}
             held = tuple((key, kinds[place]) for key, place in lines.items() if place in kinds)
+            for term in followed.keys() - lines.keys():
+                held += tuple((term, kind) for kind in _kinds_at(model, term, phase.sample))
             phases.append((phase.interval, Situation(census_of(points), held)))
     doubts = found.unresolved or ([] if found.complete else [open_interval(low, high)])
     return PhaseList(list(map(_threshold, found.points)), phases, found.excluded, doubts)
+
+
+def _kinds_at(model: Description, term: StateTerm, value: Real) -> Iterator[Stability]:
+    """Whether a state that moves with the parameter is stable or unstable at a rational value."""
+    for kind in (Stability.STABLE, Stability.UNSTABLE) if value.rational is not None else ():
+        with suppress(Undefined, Unsettled):
+            values = dict.fromkeys(model.free, cast(Fraction, value.rational))
+            if holds_at(model, values, Property(term, kind.value), ALWAYS, points_of):
+                yield kind
+                return
 
 
 def _of_symmetric_state(
@@ -90,22 +113,27 @@ def _threshold(event: Any) -> Threshold:
     from analytic.proofs.claims.arms import arms_of
 
     arms = cache(partial(arms_of, *event.certificate))
-    return Threshold(event.value, event.kind, None, event.copies, arms)
+    return Threshold(event.value, event.kind, None, event.copies, arms, lambda: event.polynomial)
 
 
 def _fixed_states(
     model: Description, terms: set[StateTerm], low: Fraction, high: Fraction
-) -> Iterator[tuple[StateTerm, State]]:
-    """Those of the states that are always fixed, each with its shares. Across a jump, or where a
-    chance reaches 0, a phase keeps only its counts, and so says nothing of any one state."""
+) -> Iterator[tuple[StateTerm, State | None]]:
+    """Those of the states that are always fixed, each with its shares unless they move. Across a
+    jump, or where a chance reaches 0, a phase keeps only its counts, and so says nothing of any one
+    state."""
     if not terms or any(m.is_at_limit or form_of(m).moving_cut for m in learners_of(model)):
         return
     if _has_borders(model, low, high):
         return
     from analytic.proofs.claims.arms import is_always_fixed
 
-    for term in (term for term in terms if not term.is_next):
+    premises = Premises(model, ALWAYS, dict.fromkeys(model.free, (low, high)))
+    for term in terms:
         shares = list(map(model.resolve, term.parts))
         state = tuple(share.value for share in shares if isinstance(share, Number))
-        if len(state) == len(shares) and is_always_fixed(model, (low + high) / 2, state):
+        if term.is_next or len(state) < len(shares):
+            if premises.known(Property(term, "fixed")):
+                yield term, None
+        elif is_always_fixed(model, (low + high) / 2, state):
             yield term, state

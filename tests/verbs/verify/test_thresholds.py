@@ -69,3 +69,25 @@ def test_bounds_show_that_a_state_is_never_fixed():
 def test_a_share_that_is_never_fixed_at_a_large_K(share):
     model = an.Bayes(prior="0.6", K=400, noise="0.1..0.3")
     assert verify(model, f"count == 3 and not fixed({share})").verdict == "proved"
+
+
+@pytest.mark.slow
+def test_cells_count_where_two_arms_may_lie_outside_the_domain():
+    # At t² = 1/2, each of z = 0 and z = 1 has (0, 0), (0, 1), (3/4, 1) and (1, 1). The other
+    # solution for y is -x²/(1 - x²), which is no share on the branch that meets x = 0.
+    x = "x + x*(1 - x)*(t**2 - 1/2 - x)*(3/4 - x)"
+    model = an.Map({"x": x, "y": "1 - (1 - y)**2*(1 - x**2)", "z": "z**2"}, t="1/2..1")
+    assert verify(model, "count == 8 iff t**2 <= 1/2").verdict == "proved"
+    value = verify(model, "count == 8 iff t**2 < 1/2").counterexample["t"]
+    assert value.minimal_polynomial() == (-1, 0, 2)
+
+
+@pytest.mark.slow
+def test_the_list_follows_smiths_symmetric_state():
+    model = an.Regularity(meanings=2, classes=2, concentration=1, noise="0.01..1/2", K=6)
+    assert verify(model, "unstable(uniform) iff count > 1").verdict == "proved"
+    noise = float(verify(model, "not marginal(uniform) or count > 1").counterexample["noise"])
+    sides = (an.fixed_points(model.subs(noise=round(noise + step, 6))) for step in (-1e-5, 1e-5))
+    assert list(map(len, sides)) == [3, 1]
+    condition = an.stability(model, "uniform").condition
+    assert [bool(condition.subs("noise", noise + step)) for step in (-1e-5, 1e-5)] == [False, True]
