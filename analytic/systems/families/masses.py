@@ -139,7 +139,7 @@ class Floor(NamedTuple):
     def then(self, other: "Floor") -> "Floor":
         """The law of the sum."""
         masses = convolved_below(self.masses, other.masses)
-        kept = np.flatnonzero(masses > 1e-20)
+        kept = np.flatnonzero(masses > 1e-17)
         first, last = (int(kept[0]), int(kept[-1])) if len(kept) else (0, 0)
         return Floor(self.start + other.start + first, masses[first : last + 1])
 
@@ -151,7 +151,8 @@ def means(floors: Sequence[Floor], values: Intervals, anywhere: Intervals) -> In
         row[: len(floor.masses)] = floor.masses
     places = np.array([[floor.start] for floor in floors]) + np.arange(masses.shape[1])
     lack = (1.0 - Intervals.of(masses).sum()).meet(UNIT)
-    return (values[np.minimum(places, len(values) - 1)] * masses).sum() + lack * anywhere
+    own = values[np.minimum(places, len(values) - 1)]
+    return (own[:, None] @ masses[..., None])[:, 0, 0] + lack * anywhere
 
 
 @lru_cache(maxsize=16)

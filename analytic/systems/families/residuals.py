@@ -6,6 +6,7 @@ is small, and that is far quicker. Everything is in balls at the working precisi
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -16,8 +17,9 @@ from flint import arb, arb_mat, ctx, fmpz_poly
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
 from analytic.forms.form import AutomatonForm
-from analytic.forms.places import Tally
+from analytic.forms.places import Cut, Tally
 from analytic.systems.line.scaled_law import ScaledLaw
+from analytic.systems.line.walk import masses, window
 
 
 def online_residual(form: AutomatonForm, x: arb) -> tuple[arb, arb]:
@@ -47,6 +49,11 @@ def taught_residual(tally: Tally, x: arb) -> tuple[arb, arb]:
 def _means(tally: Tally, bits: int) -> list[arb]:
     """What the lower bounds lack of 1 may be at any place, where the rule is in [0, 1]."""
     teachers = tally.teachers or tally.K
+    if tally.span <= 2 and isinstance(tally.rule, Cut):
+        with precision(bits):
+            return [
+                _past_cut(tally, tally.rule, j * tally.K // teachers) for j in range(teachers + 1)
+            ]
     laws = _laws((tally.first, tally.second), tally.K // teachers, teachers, bits)
     with precision(bits):
         first = min(law.start for law in laws)
@@ -57,6 +64,30 @@ def _means(tally: Tally, bits: int) -> list[arb]:
             * unit
             for law in laws
         ]
+
+
+def _past_cut(tally: Tally, cut: Cut, heard: int) -> arb:
+    """A step rule's mean when so many utterances are of grammar 1. The tails of one walk meet the
+    chances of the other, so the law of their sum is never needed."""
+    (start, one), (other, two) = _walk(tally.first, heard), _walk(tally.second, tally.K - heard)
+    tails, tie = [*accumulate(two[::-1], initial=arb(0))][::-1], to_ball(cut.tie)
+    above = at = arb(0)
+    for place, mass in enumerate(one, start):
+        need = cut.place - place - other
+        above += mass * tails[min(max(need + 1, 0), len(two))]
+        if 0 <= need < len(two):
+            at += mass * two[need]
+    return above + tie * at + (1 - tails[0] * sum(one, arb(0))) * arb(0.5, 0.5)
+
+
+def _walk(law: Sequence[Fraction], n: int) -> tuple[int, list[arb]]:
+    """The first place that matters after n moves, and the chances of all those that do."""
+    made = [length for length, chance in enumerate(law) if chance]
+    if not n:
+        return 0, [arb(1)]
+    chances = list(map(to_ball, law[made[0] : made[-1] + 1]))
+    places = window(n, chances, 0, arb(1), 0)
+    return n * made[0] + places[0], masses(n, chances, places[0], places[-1])
 
 
 @lru_cache(maxsize=4)

@@ -241,7 +241,7 @@ class TaughtResponse(Response):
 
     def __init__(self, rule: Response, laws: list[list[Expr]], K: int, teachers: int) -> None:
         self._rule, self._teachers, self._block = rule, teachers, K // teachers
-        self._laws, self._tails = laws, list(map(tails_of, laws))
+        self._tails = list(map(tails_of, laws))
         self._places = np.arange(K * (len(laws[0]) - 1) + 1)[None]
         self.is_monotone = len(laws[0]) == 2
         self._known: dict[tuple[float, ...], Intervals] = {}
@@ -288,9 +288,11 @@ class TaughtResponse(Response):
         return _between(self._extremes(values, (0, 0)), self._rule.chances(values, self._places)[0])
 
     def _changes(self, values: Values) -> Intervals:
-        laws = [Intervals.stacked([values.of(c) for c in law], 0) for law in self._laws]
-        own, size = self._rule.changes(values, self._places)
-        found = means(self._mixed(laws, (0, 0)), own[0], Intervals(-size[0], size[0]))
+        own = self._rule.changes(values, self._places)[0][0]
+        shortest, longest = self._extremes(values, (0, 0))
+        found = Intervals(
+            -_greatest(shortest, longest, -own.low), _greatest(shortest, longest, own.high)
+        )
         chances = self._rule.chances(values, self._places)[0]
         counts = self._block * np.arange(self._teachers + 1.0)
         for tails, fewer in zip(self._tails, ((1, 0), (0, 1)), strict=True):
@@ -305,6 +307,17 @@ class TaughtResponse(Response):
 def _between(extremes: Sequence[Sequence[Floor]], chances: Intervals) -> Intervals:
     shortest, longest = (means(floors, chances, UNIT) for floors in extremes)
     return shortest.hull(longest).meet(UNIT)
+
+
+def _greatest(shortest: Sequence[Floor], longest: Sequence[Floor], h: Floats) -> Floats:
+    """Upper bounds on the means of any function h. It is a part that rises and a part that falls,
+    whose means are greatest for the longest moves and for the shortest."""
+    steps = (Intervals.of(h) - np.r_[0, h[:-1]]).high
+    rises, falls = (
+        Intervals.of(part(steps, 0)).running_sums() for part in (np.maximum, np.minimum)
+    )
+    whole = Intervals(falls.low[-1], rises.high[-1])
+    return (means(longest, rises, whole) + means(shortest, falls, whole)).high
 
 
 def tails_of(law: Sequence[Expr]) -> list[Expr]:
