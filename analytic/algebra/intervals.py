@@ -18,6 +18,9 @@ End = Fraction | float
 Range = tuple[End, End | None]
 Box = Mapping[int, Range]
 
+#: Two numbers are computed to at most so many digits, for a sample well between them.
+_SAMPLE_DIGITS = 8_192
+
 
 @dataclass(frozen=True)
 class Interval:
@@ -76,6 +79,9 @@ def inner_ends(span: Interval) -> tuple[Fraction, Fraction]:
 
 def sample_between(low: Real, high: Real) -> Fraction:
     """A short fraction strictly between two numbers, and well away from both."""
+    digits = 16
+    while low.bounds[1] >= high.bounds[0] and (digits := 2 * digits) <= _SAMPLE_DIGITS:
+        low, high = low.refine(digits), high.refine(digits)
     start, stop = low.bounds[1], high.bounds[0]
     if start >= stop:
         return fraction_between(low, high)

@@ -89,6 +89,8 @@ class FixedPoints(Equilibria[FixedPoint]):
         for point in self.points if not self.jumps else ():
             if point.multiplier is None and point.stability == Stability.UNSTABLE:
                 yield Paragraph(("The slope is infinite at ", point.value, "."))
+            if point.multiplier is None and point.stability == Stability.STABLE:
+                yield Paragraph(("The slope at ", point.value, " is too near 0 to have digits."))
         for jump in self.jumps:
             left, value, right = (_plain(height) for height in jump.heights)
             sides = (("left", left), ("right", right))

@@ -238,3 +238,11 @@ def test_fitness_magnifies_the_rounding_of_a_rule():
     model = an.Population(an.Model([[1, 0], [0, 1]], rule, K=1), fitness=[10**6, 1])
     assert an.verify(model, "df(0) > 707000").verdict == "proved"
     assert an.verify(model, "df(0) < 707106.78118654755").verdict == "undecided"
+
+
+def test_a_slope_that_cancels_exactly_is_stable():
+    """The learner's map is its own inverse, so its slope is -1, and half the speakers stay."""
+    found = an.fixed_points(an.Population(an.Map("1 - x"), fitness=["exp(1)", 1], turnover="1/2"))
+    (point,) = found
+    assert float(point.value) == pytest.approx(1 / (1 + 2.718281828459045**0.5))
+    assert point.stability == "stable" and "too near 0" in str(found)

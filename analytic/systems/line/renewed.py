@@ -22,6 +22,7 @@ from analytic.models.expression import Expr
 from analytic.systems.line.composed import Composed
 from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet, Quotient, Slope
 from analytic.systems.line.interval import Jump
+from analytic.systems.line.switching import FavouredSwitching, Switching
 
 
 def renewed(
@@ -39,7 +40,9 @@ def renewed(
             learner, at=root if root.rational is None else root.rational, kept=1 - turnover
         )
     is_neutral = isinstance(teaching, Quotient) and teaching.excess.is_zero()
-    learned = learner if is_neutral else Composed((teaching, learner))
+    is_switching = isinstance(learner, Switching) and isinstance(teaching, Quotient)
+    kind = FavouredSwitching if is_switching else Composed
+    learned = learner if is_neutral else kind((teaching, learner))
     curve = learned if turnover == 1 else Renewed(learned, turnover)
     return (curve.exact or curve) if isinstance(learner, Quotient) else curve
 

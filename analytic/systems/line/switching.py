@@ -5,32 +5,23 @@ It leaves grammar 1 with chance A(x) and enters it with chance B(x), both linear
 
     f = B/σ + (s - B/σ)·λ^K,    so    σ·(f - x) = Q + L·λ^K,
 
-where Q = B - xσ and L = sσ - B. The slope of Q / (L·λ^K) has the numerator
-W = (Q'L - QL')·λ - K·Q·L·λ'. So between neighbouring roots of Q, L, λ and W that quotient is
-strictly monotone, and there is at most one fixed point, a simple one.
+where Q = B - xσ and L = sσ - B. `fading.py` finds the zeros of such a sum.
 """
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from flint import arb, arb_poly, ctx, fmpq_poly
 
 from analytic.algebra import balls
-from analytic.algebra.brackets import Bracket
 from analytic.algebra.convert import height_bits, to_ball, to_fmpq, to_fraction, to_polynomial
-from analytic.algebra.dyadic import Dyadic
-from analytic.algebra.intervals import Interval
-from analytic.algebra.real import Real
-from analytic.algebra.roots import real_roots
-from analytic.algebra.sources import Root
-from analytic.errors import Undecided
-from analytic.systems.line.curve import Crossing, Crossings, Curve, Jet, Quotient
+from analytic.systems.line.composed import Composed
+from analytic.systems.line.curve import Crossings, Jet, Quotient
+from analytic.systems.line.fading import Fading, FadingCurve
 
 _MAX_POWER_BITS = 100_000
 
@@ -45,7 +36,7 @@ class _Factors(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Switching(Curve):
+class Switching(FadingCurve):
     """`leave` and `enter` are A and B at x = 0 and at x = 1."""
 
     cheap = (128, 120_000)
@@ -137,80 +128,45 @@ class Switching(Curve):
             return None
         return to_fraction((B + (L and L * memory**self.K)) / total)
 
+    @property
+    def fading(self) -> Fading:
+        return Fading(self.parts.Q, self.parts.L, self.parts.memory, fmpq_poly([1]), self.K)
+
+
+@dataclass(frozen=True)
+class FavouredSwitching(FadingCurve, Composed):
+    """A ratio of polynomials, and then a `Switching`. It can be all but the identity.
+
+    The learner's lines are multiplied by the ratio's denominator, which leaves the same form."""
+
+    @cached_property
+    def mirrored(self) -> FavouredSwitching:
+        return FavouredSwitching(tuple(curve.mirrored for curve in self.curves))
+
+    @cached_property
+    def _heard(self) -> tuple[Fading, fmpq_poly]:
+        """The terms of σ·(f - x), and σ."""
+        teaching, learner = cast(tuple[Quotient, Switching], self.curves)
+        top, bottom, parts = fmpq_poly(teaching.top), fmpq_poly(teaching.bottom), learner.parts
+        lines = parts.B, parts.total, parts.memory, parts.L
+        B, total, memory, L = (line[0] * bottom + line[1] * top for line in lines)
+        return Fading(B - total.left_shift(1), L, memory, bottom, learner.K), total
+
+    @property
+    def fading(self) -> Fading:
+        return self._heard[0]
+
+    def residual(self, y: arb) -> tuple[arb, arb]:
+        (*polynomials, K), divisor = self._heard
+        with balls.precision(ctx.prec + K.bit_length()):
+            (Q, dQ), (L, dL), (top, dtop), (bottom, dbottom), (total, dtotal) = (
+                (arb_poly(p)(y), arb_poly(p.derivative())(y)) for p in (*polynomials, divisor)
+            )
+            memory = top / bottom
+            almost, drift = balls.power(memory, K - 1), (dtop - memory * dbottom) / bottom
+            excess = (Q + L * almost * memory) / total
+            return excess, (dQ + (dL * memory + K * L * drift) * almost - excess * dtotal) / total
+
     def crossings(self) -> Crossings:
-        try:
-            return Crossings(self._crossings())
-        except Undecided:
-            return Crossings([], (Interval(Real.of(0), Real.of(1)),))
-
-    def _crossings(self) -> list[Crossing]:
-        _, _, _, memory, Q, L = self.parts
-        cross = Q.derivative() * L - Q * L.derivative()
-        W = cross * memory - self.K * Q * L * memory.derivative()
-        marks = [Real.of(Fraction(k, 2)) for k in range(3)]
-        for polynomial in filter(None, (L, memory, Q, W)):
-            marks += [root for root, _ in real_roots(polynomial, 0, 1) if root not in marks]
-        marks.sort()
-        sides = [self._sides(mark) for mark in marks]
-        count = sum(before[1] != after[0] for before, after in pairwise(sides))
-        on_marks = [
-            self.simple_crossing(mark, *side)
-            for mark, side in zip(marks, sides, strict=True)
-            if side[0] != side[1]
-        ]
-        # A fixed mark is 0, 1/2, 1 or a root of L or λ, and so rational. Any `count` sign
-        # changes between other points then isolate the remaining fixed points.
-        fixed = {share for point in on_marks if (share := point.value.rational) is not None}
-        known = {Fraction(k, 2): sides[marks.index(Real(Fraction(k, 2)))][0] for k in range(3)}
-        known |= dict.fromkeys(fixed, 0)
-        for bits in (0, 8, 32, 128, 512, 2048):
-            near = {end for mark in marks if bits for end in _around(mark, bits) if 0 <= end <= 1}
-            known |= {point: self._side(Real(point)) for point in near - known.keys()}
-            signs = sorted(known.items())
-            found = [self._between(*a, *b) for a, b in pairwise(signs) if a[1] * b[1] < 0]
-            if len(found) == count:
-                return sorted(on_marks + found, key=lambda point: point.value)
-        raise Undecided("the fixed points are too close together.")
-
-    def _between(self, low: Fraction, left: int, high: Fraction, right: int) -> Crossing:
-        origin, direction = (0, 1) if 2 * high <= 1 else (1, -1)
-        ends = (_dyadic(end) for end in sorted(abs(origin - end) for end in (low, high)))
-        bracket = Bracket(next(ends), next(ends), rising=right > 0)
-        root = Root(self.mirrored if origin else self, bracket, origin, direction)
-        return self.simple_crossing(self.root(root), left, right)
-
-    def _side(self, point: Real, part: int = 0) -> int:
-        """The sign of f - x, or with part=1 of its slope."""
-        if point.rational == 1:
-            # A polynomial that vanishes at 0 gives an exact zero, and at 1 only a ball around it.
-            return self.mirrored._side(Real.of(0), part) * (1 if part else -1)
-        if part == 0:
-            # Where one of the two terms vanishes, the other may be too small for a ball to see.
-            _, _, _, memory, Q, L = self.parts
-            first, second = point.sign_of(Q), point.sign_of(L) * point.sign_of(memory) ** self.K
-            if first * second >= 0:
-                return first or second
-        for bits in balls.rising(32, 1 << 13):
-            with balls.precision(bits):
-                if side := balls.sign(self.residual(point.ball(bits))[part]):
-                    return side
-            if part == 0 and (x := point.rational) is not None and self.known_value(x) == x:
-                return 0
-        raise Undecided("a fixed point may be a double one.")
-
-    def _sides(self, mark: Real) -> tuple[int, int]:
-        """The signs of f - x just left and right of a mark."""
-        if side := self._side(mark):
-            return side, side
-        right = self._side(mark, part=1)
-        return -right, right
-
-
-def _around(mark: Real, bits: int) -> list[Fraction]:
-    """Dyadic fractions on both sides of a mark."""
-    scaled = math.floor(to_fraction(mark.ball(bits + 8).mid().fmpq()) * 2**bits)
-    return [Fraction(scaled - 1, 2**bits), Fraction(scaled + 2, 2**bits)]
-
-
-def _dyadic(value: Fraction) -> Dyadic:
-    return Dyadic(value.numerator, 1 - value.denominator.bit_length())
+        found = super().crossings()
+        return Composed(self.curves).crossings() if found.unresolved else found

@@ -4,8 +4,9 @@ Rectangles are the general method. Each of the others does what they cannot:
 
 - Scaling takes a millisecond at any K, and elimination gives a value's polynomial.
 - A two-state learner takes milliseconds at any K. A power of the odds has no slope at an end.
-- Subdivision is quicker while a family is small. It also takes the learners that have no bounds on
-  rectangles: tables with three weights or with teachers, and counts that no one total describes.
+- Subdivision is quicker while a family is small, gives exact values at 0, 1/2 and 1, and tells
+  f from x where floats cannot. It also takes the learners that have no bounds on rectangles: tables
+  with teachers, and counts that no one total describes.
 - The scan takes such learners once they are too large to expand, and the lines of `regimes`.
 """
 

@@ -11,6 +11,8 @@ from analytic.forms.reading import community_of
 from analytic.proofs.bifurcations.elimination import by_elimination
 from analytic.proofs.bifurcations.favoured import by_bends
 from analytic.systems.families.family import Family
+from analytic.systems.line.curves import structured_curve
+from analytic.systems.line.switching import FavouredSwitching
 
 
 @pytest.mark.parametrize(
@@ -64,3 +66,36 @@ def test_a_fold_beside_an_end_is_found_with_a_fitness():
     near = round(fold.value.bounds[0] / step) * step
     counts = [len(an.fixed_points(model.subs(p=near + side), digits=8)) for side in (-step, step)]
     assert found.complete and counts == [1, 3]
+
+
+def test_the_portrait_where_the_map_is_all_but_the_identity():
+    K = 1000
+    found = an.bifurcations(an.Population(an.TLA(a="3/10", K=K), fitness=[1, "1.15"]), "b")
+    assert found.complete and [len(phase.portrait) for phase in found.phases] == [1, 3, 1]
+    with mpmath.workdps(1500):
+        a, b = mpmath.mpf(3) / 10, found.phases[1].sample.rational
+        b = mpmath.mpf(b.numerator) / b.denominator
+
+        def excess(x):
+            heard = x / (x + (1 - x) * 115 / 100)
+            kept = a * heard + b * (1 - heard)
+            rest = (1 - a) * heard / (1 - kept)
+            return rest + (0.5 - rest) * kept**K - x
+
+        for point in found.phases[1].portrait:
+            x = mpmath.mpf(point.value.decimal(1200))
+            step = min(x, 1 - x) / 10**25
+            assert excess(x - step) * excess(x + step) < 0
+            assert (excess(x + step) < 0) == (point.stability == "stable")
+
+
+@pytest.mark.parametrize("fitness", [[1, "3/2"], [[2, 1], [1, 3]], [[1, 5], [4, 1]]], ids=str)
+@pytest.mark.parametrize("a", [0, "1/5", "9/10", 1])
+@pytest.mark.parametrize("K", [1, 2, 7, 30])
+def test_the_fixed_points_with_a_fitness_are_the_roots_of_the_polynomial(fitness, a, K):
+    curve = structured_curve(an.Population(an.TLA(a=a, b="2/5", K=K), fitness=fitness))
+    found, exact = (
+        [(p.value.text(25), p.left, p.right) for p in own.crossings().points]
+        for own in (curve, curve.exact)
+    )
+    assert isinstance(curve, FavouredSwitching) and found == exact
