@@ -233,6 +233,16 @@ class Intervals:
     def __rmatmul__(self, other: Floats) -> Intervals:
         return Intervals.of(other) @ self
 
+    def correlated(self, weights: Floats) -> Intervals:
+        """Row by row, the sums of the weights times each run of as many intervals. It is a product
+        of matrices, and is bounded as one."""
+        (a, r), terms = self.centred(), weights.shape[1]
+        middle, radius = (
+            np.array(list(map(np.correlate, *pair)))
+            for pair in ((a, weights), (up(r + _slack(np.abs(a), terms)), np.abs(weights)))
+        )
+        return Intervals.around(middle, up(radius + _slack(radius, terms)))
+
     def scaled(self, weights: Floats) -> Intervals:
         """Each interval times a weight that is not negative, and is one rounding from the truth."""
         slack = _slack(self.magnitude, 1) * weights + (self.magnitude + 1) * _TINY

@@ -64,10 +64,10 @@ def _sides(point: Real, left: bool, right: bool) -> tuple[str, ...]:
 def _local(crossing: Crossing, curve: Curve | None) -> FixedPoint:
     point, multiplicity, multiplier, left, right = crossing
     stability, sides = _stability(crossing, curve), None
-    if stability == Stability.UNDECIDED and multiplier is not None and curve is not None:
+    is_open = stability == Stability.UNDECIDED and multiplier is not None
+    if is_open and curve is not None and abs(curve.jet(point, 256).slope) < 1e-30:
         # Terms that cancel exactly leave a slope with no digits, but one that is plainly small.
-        if abs(curve.jet(point, 256).slope) < 1e-30:
-            stability, multiplier = Stability.STABLE, None
+        stability, multiplier = Stability.STABLE, None
     if stability in (Stability.STABLE, Stability.UNSTABLE):
         sides = _sides(point, *[stability == Stability.STABLE] * 2)
     elif multiplier is not None and multiplier.rational == 1 and right:

@@ -22,7 +22,6 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from analytic.algebra.float_intervals import Floats, Intervals, Mask, rounding, up
 from analytic.forms.form import TallyForm
@@ -59,17 +58,17 @@ class _Laws:
         #: A column of bounds on what each lacks of 1, with room for the rounding of differences.
         self.lack = (1.0 - sums + rounding(width + 2 * _FEWER)).high
 
-    def falls(self, order: int, margin: int = 0) -> Floats:
+    def falls(self, order: int) -> Floats:
         """The weights on a function that give the mean of its differences of this order."""
-        padded = np.pad(self.masses, ((0, 0), (order + margin,) * 2))
+        padded = np.pad(self.masses, ((0, 0), (order, order)))
         return np.asarray(np.diff(padded, order) * (-1.0) ** order)
 
     def means(self, h: Intervals, size: Floats | float, order: int, shifts: int) -> Intervals:
         """The means of the differences of this order, 0, 1, ... places on. The function is `h`
         from the start of the window, and is nowhere greater than `size`."""
         width = self.masses.shape[1] + order + shifts - 1
-        shifted = sliding_window_view(self.falls(order, shifts - 1), shifts, 1)[..., ::-1]
-        return (h[:, None, :width] @ shifted)[:, 0] + _within(self.lack * 2.0**order) * size
+        assert width <= h.low.shape[1]
+        return h[:, :width].correlated(self.falls(order)) + _within(self.lack * 2.0**order) * size
 
     def roughness(self, order: int) -> Floats:
         """A column of bounds on the sum of the sizes of the law's differences of this order."""
