@@ -14,6 +14,7 @@ That one is 1 just if the equations of the stratum in which the block is split h
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, combinations, groupby, pairwise, permutations, product
@@ -106,9 +107,12 @@ class Likes:
         """What a search of each stratum finds in a box of the whole domain's coordinates and t.
         None if one leaves more than a small part of that range of t in doubt, or if the map has
         a function that cannot be divided."""
-        try:
-            answers, questions = [], list(self._questions(test))
-        except LimitError:
+        known, answers = vars(self).setdefault("_known", {}), []
+        if test not in known:
+            known[test] = None
+            with suppress(LimitError):
+                known[test] = list(self._questions(test))
+        if (questions := known[test]) is None:
             return None
         for question in questions:
             if question.critical is None:

@@ -32,7 +32,7 @@ from flint import arb, ctx
 from analytic.algebra import balls
 from analytic.algebra.boxed_polynomials import BoxedPolynomials
 from analytic.algebra.convert import FieldsOnly, to_ball, to_fmpq, to_fraction
-from analytic.algebra.float_intervals import Intervals, up
+from analytic.algebra.float_intervals import Intervals, Mask, up
 from analytic.algebra.real import Real
 from analytic.forms.reading import form_of
 from analytic.models.description import Description
@@ -214,7 +214,30 @@ class Tallied(FieldsOnly):
 
     @cached_property
     def bounds(self) -> Any:
-        return tally_enclosure(self.form.tally, self._parameter)
+        """Slopes in t need finite positions, so those are measured from beyond each end of the
+        range at which the slopes are finite. No value out there is used."""
+        (name, *ends), tally = self._parameter, self.form.tally
+        if (own := tally_enclosure(tally, self._parameter)) is None or not self.model.free:
+            return own
+        low, high = ends
+        wider: Any = tally_enclosure(tally, Varied(name, 2 * low - high, 2 * high - low))
+        with np.errstate(all="ignore"):
+            places = _positions(wider.parameter, Intervals.of(ends))
+            jet = wider.jet(Intervals.of(np.full(2, 0.5)), places)
+        chosen = (wider.parameter[1 + k] if jet.t.width[k] < 1e-3 else ends[k] for k in (0, 1))
+        return tally_enclosure(tally, Varied(name, *chosen))
+
+    def positions(self, t: Intervals) -> tuple[Intervals, Mask]:
+        """The positions of the part of each range that is in the parameter's own, and whether it is
+        *open*: it has no finite positions, or passes an end by more than that end's rounding."""
+        low, high = map(constant, self._parameter[1:])
+        inner = t.arranged(lambda ends: np.clip(ends, low.low, high.high))
+        own = _positions(self.bounds.parameter, inner)
+        is_inside = (t.low >= low.low) & (t.high <= high.high)
+        is_inside &= (t.middle > low.high) & (t.middle < high.low)
+        # An end that is not known is taken to be the end of the range.
+        found = Intervals(np.fmax(own.low, -FAR), np.fmin(own.high, FAR))
+        return found, ~(is_inside & np.isfinite(own.low + own.high))
 
     @cached_property
     def pieces(self) -> _Pieces | None:
@@ -277,6 +300,12 @@ class Tallied(FieldsOnly):
                 if (size := Family(self.model).bound(share, value, reach)) < 1 << 16:
                     break
         return size, reach
+
+
+def _positions(parameter: Varied, t: Intervals) -> Intervals:
+    low, high = map(constant, parameter[1:])
+    first, last = (((own - low) / (high - own)).log() for own in map(Intervals.of, t.ends))
+    return Intervals(first.low, last.high)
 
 
 @lru_cache(maxsize=512)
@@ -369,14 +398,8 @@ class _Ranges:
         step = np.exp2(np.floor(np.log2(np.maximum(self._x.width / 4, 2.0**-60))))
         ends = np.floor(self._x.low / step) * step, np.ceil(self._x.high / step) * step
         rows, self._rows = np.unique(np.stack([*ends, *t.ends], 1), axis=0, return_inverse=True)
-        self._wide, (_, low, high) = Intervals(rows[:, 0], rows[:, 1]), self._bounds.parameter
-        first, last = (
-            ((own - constant(low)) / (constant(high) - own)).log()
-            for own in map(Intervals.of, rows.T[2:])
-        )
-        self._is_open = ~np.isfinite(first.low + last.high)
-        # An end that is not known, or is past the range, is taken to be the end of the range.
-        self._positions = Intervals(np.fmax(first.low, -FAR), np.fmin(last.high, FAR))
+        self._wide = Intervals(rows[:, 0], rows[:, 1])
+        self._positions, self._is_open = learner.positions(Intervals(rows[:, 2], rows[:, 3]))
         closed = self._positions.arranged(lambda ends: np.where(self._is_open, 0.0, ends))
         self._closed = Values(self._bounds.parameter, closed)
 

@@ -35,6 +35,7 @@ from analytic.algebra.float_intervals import Floats, Intervals, up
 from analytic.models.expression import Expr
 from analytic.systems.families.enclosures import Values, constant
 from analytic.systems.families.family import derivative
+from analytic.systems.families.learned import Tallied
 
 #: N, the number of terms that Taylor's polynomial has.
 _TERMS = 24
@@ -47,10 +48,14 @@ Law = Intervals
 class NearMap(ABC):
     """A tally's map, or its derivative of the order `in_t` in the parameter."""
 
-    family: Any
+    learner: Tallied
     #: The chances that fix the centre.
     centre: tuple[float, ...]
     in_t: int = 0
+
+    @property
+    def family(self) -> Any:
+        return self.learner.bounds
 
     def divided(self, nodes: Sequence[Intervals], t: Intervals) -> Intervals:
         """The divided difference at these nodes. With one node, it is the value."""
@@ -147,16 +152,15 @@ class TwoWeights(NearMap):
 @lru_cache(maxsize=8)
 def _rule(own: TwoWeights, ranges: _Ends) -> tuple[Intervals, Any]:
     """The rule or its slope on each distinct range of t, and the row of each range."""
-    (t, rows), (_, low, high) = _distinct(ranges), own.family.parameter
-    positions = ((t - constant(low)) / (constant(high) - t)).log()
-    is_known = np.isfinite(positions.width)
-    values = Values(own.family.parameter, positions.arranged(lambda e: np.where(is_known, e, 0)))
+    t, rows = _distinct(ranges)
+    positions, is_open = own.learner.positions(t)
+    values = Values(own.family.parameter, positions.arranged(lambda e: np.where(is_open, 0, e)))
     places = np.arange(own.family.n + 1)[None]
     if own.in_t:
         rule = own.family.rule.changes(values, places)[0] / values.pace[:, None]
     else:
         rule = own.family.rule.chances(values, places)
-    return rule * np.where(is_known, 1.0, np.nan)[:, None], rows
+    return rule * np.where(is_open, np.nan, 1.0)[:, None], rows
 
 
 @lru_cache(maxsize=16)

@@ -175,3 +175,18 @@ def test_a_share_that_a_learner_never_acquires_is_exactly_zero():
     (point,) = found
     assert point.rational == Fraction(1, 6) and "transcritical" in str(found)
     assert [share.rational for share in point.state.values] == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("order", [(0, 0), (2, 0), (0, 1), (1, 1)])
+def test_a_learner_has_slopes_up_to_the_ends_of_a_narrow_range(order):
+    learner = Tallied(an.Bayes(prior="3/5", noise=("1/4", "3/8"), K=30), "noise")
+    x, step = Intervals(np.full(3, 0.4), np.full(3, 0.4 + 1e-6)), 2.0**-20
+    starts = np.array([0.25, 0.375 - step, 0.375 - step / 2])
+    with np.errstate(all="ignore"):
+        found = learner.in_floats(order, x, Intervals(starts, starts + step))
+    for row, end in enumerate((0.25, 0.375)):
+        with mpmath.workdps(40):
+            true = mpmath.diff(lambda x, noise: bayes(30, x, noise), (0.4, end), order)
+        assert found.low[row] <= true <= found.high[row] and found.width[row] < 0.01
+    # The last range passes the end, where the description need not be a model.
+    assert np.isnan(found.width[2]) == bool(order[1])
