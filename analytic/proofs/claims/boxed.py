@@ -265,8 +265,8 @@ class BoxSearch:
     def doubtful(
         self, suspect: Callable[[Mapping[str, Fraction]], object], is_brief: bool = False
     ) -> list[Sides]:
-        """The parts on which the claim could not be proved. `suspect` is told of points at which it
-        seems to fail. A brief search is for where there is another route."""
+        """The parts on which the claim could not be proved. `suspect` is told of points at which
+        bounds show that it fails. A brief search is for where there is another route."""
         counting = self._counting
 
         def prune(parts: list[_Part]) -> list[_Part] | None:

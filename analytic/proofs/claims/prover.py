@@ -407,7 +407,7 @@ class Prover:
             return False
         corners = (dict(zip(box, ends, strict=True)) for ends in product(*box.values()))
         is_met = sum(self._try(K, point) for point in (inner_point(box), *corners))
-        left = search.doubtful(partial(self._try, K), is_brief)
+        left = search.doubtful(partial(self._fails_by_bounds, model, K), is_brief)
         for part in left[:: len(left) // 10 + 1]:
             self._try(K, inner_point(part))
         if left:
@@ -423,6 +423,19 @@ class Prover:
         self._routes.add(_BOXED)
         self.observer.add_box(K, box)
         return True
+
+    def _fails_by_bounds(self, model: Description, K: int | None, values: Values) -> None:
+        """Put back a point at which bounds show that the claim fails. They stand in for that where
+        the model's own list of fixed points is not complete."""
+        point = {name: Real(value) for name, value in values.items()}
+        try:
+            if holds_at(model, values, self.claim, self.assumption, self.counter) is False:
+                raise _Refuted("putting sample points into the model", point, K)
+        except Unsettled:
+            if model.dimension > 1:
+                raise _Refuted(_BOXED, point, K) from None
+        except (Undefined, LangdynError):
+            return
 
     def _across(self, model: Description, K: int | None, box: Ranges, point: Values) -> None:
         """Look for a counterexample on the lines through a point, where it may be a bifurcation."""

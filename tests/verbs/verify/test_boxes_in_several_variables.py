@@ -248,3 +248,10 @@ def test_a_claim_may_join_counts_and_parameters():
 )
 def test_the_symmetric_state(K, claim, assume, verdict):
     assert an.verify(smith(K), claim, assume=assume, timeout=None).verdict == verdict
+
+
+@slow
+def test_bounds_refute_a_count_where_the_list_of_fixed_points_is_not_complete():
+    """At so large a K each set of the four grammars has a fixed point at which they tie: 15."""
+    model, assume = believer(4, 40), "0.1 <= a <= 0.12 and 0.3 <= b <= 0.35"
+    assert an.verify(model, "count == 16", assume=assume, timeout=None).verdict == "refuted"
