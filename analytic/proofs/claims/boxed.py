@@ -186,7 +186,8 @@ class BoxSearch:
     def _of_state(self, claim: Property, state: StateTerm) -> Claim:
         """A state that is fixed throughout has a symbol for its spectral radius less 1. Exact
         signs come first, unless symmetry fixes the state: they may take long to find."""
-        if not is_fixed_by_symmetry(self._model, state.shares, state.is_next):
+        is_even = len(state.advanced) in (0, len(self._model.simplices))
+        if not (is_even and is_fixed_by_symmetry(self._model, state.shares, state.is_next)):
             if (answer := self._known(claim)) is not None:
                 return ALWAYS if answer else _NEVER
             if state.is_next or not self._known(Property(state, "fixed")):

@@ -199,12 +199,20 @@ def space_of(model: Description) -> StateSpace | None:
 
 
 def is_fixed_by_symmetry(model: Description, shares: Sequence[Expr], is_next: bool) -> bool:
-    """True only if these are equal shares, which a learner keeps at all values of the parameters.
-    With `is_next` it need only hear the next ones as the same.
+    """True only if these are equal shares, which every learner keeps at all values of the
+    parameters. With `is_next` it need only hear the next ones as the same.
 
-    A symmetry keeps equal shares, and so the next ones and what is heard of either."""
-    if not isinstance(model, Model) or len(set(shares)) > 1:
+    A symmetry keeps equal shares, and so the next ones and what is heard of either. Communities
+    with no fitness hear a mean of their shares. The next ones are alike if the learners are."""
+    if len(set(shares)) > 1:
         return False
+    if isinstance(model, Population):
+        is_plain = not model.payoffs and not (is_next and len(model.kinds) > 1)
+        return is_plain and all(is_fixed_by_symmetry(own, shares, is_next) for own in model.kinds)
+    if not isinstance(model, Model):
+        return False
+    if model.dimension == 1:
+        return form_of(model).is_symmetric()
     found = renamings_of(model, _MAX_SYMMETRIES)
     grammars, draws = (len({own[k][0] for own in found}) == len(found[0][k]) for k in (0, 1))
     return grammars or (is_next and draws)

@@ -11,12 +11,13 @@ import analytic as an
 from analytic.algebra.float_intervals import Intervals
 from analytic.algebra.krawczyk_batch import are_regular, stabilities
 from analytic.algebra.taylor_forms import distinct_rows
+from analytic.models.parse import expression
 from analytic.proofs.claims.boxed import BoxSearch, box_of
 from analytic.proofs.claims.premises import Premises
 from analytic.signs.syntax import parse_claim
 from analytic.systems.choosing import system_of
 from analytic.systems.families.box_values import InBox
-from analytic.systems.families.boxes import space_of, step_of
+from analytic.systems.families.boxes import is_fixed_by_symmetry, space_of, step_of
 
 slow = pytest.mark.slow
 A, B = an.Parameter("a"), an.Parameter("b")
@@ -255,3 +256,23 @@ def test_bounds_refute_a_count_where_the_list_of_fixed_points_is_not_complete():
     """At so large a K each set of the four grammars has a fixed point at which they tie: 15."""
     model, assume = believer(4, 40), "0.1 <= a <= 0.12 and 0.3 <= b <= 0.35"
     assert an.verify(model, "count == 16", assume=assume, timeout=None).verdict == "refuted"
+
+
+@pytest.mark.parametrize(("prior", "is_fixed"), [("1/2", True), ("0.501", False)])
+def test_equal_shares_are_fixed_only_by_a_symmetry(prior, is_fixed):
+    model, halves = (
+        an.Population(an.Bayes(K=30, prior=prior), communities=2),
+        [expression("1/2")] * 4,
+    )
+    assert is_fixed_by_symmetry(model, halves, False) == is_fixed
+    fitter = an.Population(an.Bayes(K=30, prior=prior), communities=2, fitness=[1, 2])
+    assert not is_fixed_by_symmetry(fitter, halves, False)
+    quarters = [expression("1/4")] * 4
+    assert not is_fixed_by_symmetry(smith(5), quarters, False)
+    assert not is_fixed_by_symmetry(believer(4, 5), quarters, True)
+
+
+def test_the_even_state_of_communities_at_a_large_K():
+    model = an.Population(an.Bayes(K=100, prior="1/2"), communities=3)
+    assume = "0.05 <= noise <= 0.1 and 0.01 <= mixing <= 0.05"
+    assert an.verify(model, "unstable(uniform)", assume=assume, timeout=None)
