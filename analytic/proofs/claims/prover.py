@@ -406,8 +406,13 @@ class Prover:
         except Unsettled:
             return False
         corners = (dict(zip(box, ends, strict=True)) for ends in product(*box.values()))
-        is_met = sum(self._try(K, point) for point in (inner_point(box), *corners))
-        left = search.doubtful(partial(self._fails_by_bounds, model, K), is_brief)
+        fails, is_met = partial(self._fails_by_bounds, model, K), 0
+        # With many grammars and a large K, one sample can take longer than a brief search.
+        is_costly = size > _PLANE_K[2] and len(model.grammars) > 2
+        left = search.doubtful(fails, True) if is_costly else [box]
+        if left:
+            is_met = sum(self._try(K, point) for point in (inner_point(box), *corners))
+            left = search.doubtful(fails, is_brief)
         for part in left[:: len(left) // 10 + 1]:
             self._try(K, inner_point(part))
         if left:
