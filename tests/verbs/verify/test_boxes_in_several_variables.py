@@ -217,6 +217,7 @@ def test_a_rectangle_is_proved_only_short_of_a_threshold(model, claim, others, n
         assert any(all(a <= values[n] <= b for n, (a, b) in own.items()) for own in left)
 
 
+@slow
 def test_an_unstable_fixed_point_that_touches_the_domain_changes_the_count():
     """(1, 0) is always fixed, and (0, 0) only where a is 0. The slope there is 3/2."""
     model = an.Map({"x": "x + (1 - x)*(x/2 + a**2)", "y": "b*y"}, a="-1/2..1/2", b="0..1/2")
