@@ -115,6 +115,11 @@ class Isolating(Counting):
         gaps = (misses + offsets @ rises)[:, 0]
         boxes = boxes.meet(BatchKrawczyk(rises).move(offsets, misses)[:, 0] + centre)
         is_left = ~(boxes.is_empty() | ((gaps.low > 0) | (gaps.high < 0)).any(-1))
+        is_edge = ((boxes.high < _SMALL) | (boxes.low > 1 - _SMALL)).any(-1)
+        is_edge |= (self._clearances(boxes).high < _SMALL).any(-1)
+        is_edge &= self._space.is_inner(values)[owners[kept]]
+        if len(some := np.flatnonzero(is_left & is_edge)):
+            is_left[some] = ~self._is_repelled(boxes[some], values, owners[kept][some])
         sides, longest = boxes.width, boxes.width.max(-1, keepdims=True)
         moves = np.nan_to_num(rises.magnitude, nan=1e99).clip(max=1e99) * sides[..., None]
         is_tight = slopes.width.sum((1, 2)) <= _BENT * own.width.sum((1, 2))
@@ -130,10 +135,6 @@ class Isolating(Counting):
         is_live = _is_live(rows)
         settled, keepers = rows[~is_live], owners[~is_live]
         rows, owners, _ = self._narrowed(rows[is_live], values, owners[is_live])
-        is_left = ~self._space.is_inner(values)[owners]
-        if len(some := np.flatnonzero(~is_left)):
-            is_left[some] = ~self._is_repelled(self._boxes(rows[some]), values, owners[some])
-        rows, owners = rows[is_left], owners[is_left]
         hulls, holders, places = _gathered(self._boxes(rows), owners)
         found = _rows(hulls, _SETTLED)
         found[:, _FACTS] = facts = self._facts(

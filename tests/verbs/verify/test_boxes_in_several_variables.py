@@ -163,6 +163,11 @@ def _case(model, assume, *marks):
             "0.2 <= b <= 0.4 and 0.01 <= mixing <= 0.05",
             slow,
         ),
+        # Just outside the domain, an eigenvalue passes 1.
+        _case(
+            an.Population(an.TLA(K=60), communities=2, mixing="0.1"),
+            "0.12 <= a <= 0.22 and 0.35 <= b <= 0.36",
+        ),
         # A repelling zero of f - x lies just outside the domain, at either end.
         *(
             _case(an.Population(an.TLA(K=100), communities=2, mixing="0.05"), assume)
