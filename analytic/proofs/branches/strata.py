@@ -17,10 +17,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, combinations, groupby, pairwise, permutations, product
+from itertools import accumulate, combinations, groupby, pairwise, permutations
 from typing import Any, NamedTuple
 
-import numpy as np
 from flint import fmpq, fmpq_mat
 
 from analytic.algebra.float_intervals import Intervals
@@ -36,8 +35,6 @@ from analytic.systems.families.terms import Term
 Blocks = Sequence[Sequence[int]]
 #: The sizes of the blocks of each stratum, by the number of like shares.
 _PATTERNS = {3: [(3,), (2, 1), (1, 1, 1)], 4: [(4,), (3, 1), (2, 2), (2, 1, 1), (1, 1, 1, 1)]}
-#: The widest that bounds at a point may be, as a part of the values.
-_BLUR = 1e-4
 
 
 def _flat(family: StateFamily, blocks: Blocks) -> Flat:
@@ -118,8 +115,6 @@ class Likes:
             if question.critical is None:
                 return None
             bounds = CriticalBounds(question.critical, *question.domain(box))
-            if _is_blurred(bounds):
-                return None
             found = search(bounds, 1 / 2)
             if len(found.zeros):
                 found = found._replace(zeros=narrowed(bounds, found.zeros, 6))
@@ -222,15 +217,6 @@ class _Stratum:
         point = [*(entries[u] for u in finer.flat.pivots), space.gens()[-1]]
         last = _tidy(finer.equations[-1].compose(*point, ctx=space))
         return CriticalEquations(self.equations, Test.PLAIN, [[last]])
-
-
-def _is_blurred(bounds: CriticalBounds) -> bool:
-    """Whether the bounds are wide even at a single corner of their box, as they are far from where
-    they are sharp. A search would then be in vain. No proof rests on this."""
-    corners = np.array(list(product(*zip(*bounds.first.ends, strict=True))))
-    corners[:, :-1] = corners[:, :-1].clip(0, 1)
-    values = bounds.values(Intervals.of(corners))
-    return not (values.width.max(0) < _BLUR * (1 + values.magnitude.max(0))).all()
 
 
 def _tidy(polynomial: Any) -> Any:

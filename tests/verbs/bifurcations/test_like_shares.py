@@ -129,3 +129,17 @@ def test_three_communities_with_a_fitness():
             return heard(x, noise) - x, mp.diff(heard, (x, noise), (1, 0)) * 37 / 40 - 1
 
         assert abs(mp.mpf(found[0].value.decimal()) - mp.findroot(split, (0.36, 0.319))[1]) < 1e-25
+
+
+@pytest.mark.slow
+def test_three_communities_that_hear_a_hundred_utterances_leave_no_gap():
+    found = an.bifurcations(an.Population(BAYES.subs(K=100), communities=3), "mixing")
+    kinds = ["fold", "fold", "pitchfork", "symmetry-breaking", "fold", "flip"]
+    assert found.complete and [b.kind for b in found] == kinds
+    with mp.workdps(40):
+
+        def F(x):
+            return bayes(100, x, mp.mpf(1) / 20)
+
+        slope = mp.diff(F, mp.findroot(lambda x: F(x) - x, 0.4987))
+        assert abs(mp.mpf(found[3].value.decimal()) - 2 * (1 - 1 / slope) / 3) < 1e-25
