@@ -321,7 +321,9 @@ class Survey:
                 continue
             self._tried.add(key)
             # At a corner a learner's map bends over about 1/K, and elsewhere over 1/√K.
-            near = sides * (family.grain / 2 if family.grain < 1 and event.corner else 1)
+            # That is so in t too, however narrow its range is.
+            is_steep = family.grain < 1 and event.corner
+            near = np.full_like(sides, family.grain**2 / 2) if is_steep else sides.copy()
             likes = guess.twin and Likes.equal_at(family, event)
             if likes and self._clear_likes(test, likes, middle, near):
                 return
