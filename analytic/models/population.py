@@ -113,14 +113,22 @@ class Population(Description):
         return self.learners[0] if len(self.learners) == 1 else self
 
     def subs(self, /, **changes: Any) -> Self:
-        """None also takes back a setting that a learner was given before it joined."""
-        model, bases = copy.copy(self), []
+        """None also takes back a setting that a learner was given before it joined. But a learner
+        keeps its own value of a name that another left symbolic, as it does against a new value."""
+        model, bases, symbolic = copy.copy(self), [], self._symbolic
+        taken = {name for name, value in changes.items() if value is None}
         for base in self._bases:
-            own = {n: value for n, value in changes.items() if value is None and n in base.settings}
+            kept = symbolic - base.ranges().keys()
+            own = dict.fromkeys(taken & base.settings.keys() - kept)
             bases.append(base.subs(**own) if own else base)
         model._set(_bases=bases)
         model._apply({**self.settings, **changes})
         return model
+
+    @property
+    def _symbolic(self) -> set[str]:
+        """The names that some learner left symbolic before it joined."""
+        return {name for base in self._bases for name in base.ranges()}
 
     @property
     def simplices(self) -> tuple[int, ...]:
@@ -265,7 +273,7 @@ class Population(Description):
 
     def _teach(self, passed: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Give each community its learner, with the settings that are meant for it."""
-        symbolic = {name for base in self._bases for name in base.ranges()}
+        symbolic = self._symbolic
         nodes = (node for entry in self.links.chances for node in entry.nodes())
         defaults = {n.name: n.default for n in nodes if isinstance(n, Parameter) and n.default}
         offered = {"turnover": 1} | defaults | {**settings}

@@ -120,3 +120,26 @@ def test_a_claim_cannot_name_K_where_the_communities_differ_in_it():
     model = an.Population({"A": an.Batch(a=1, K=2), "B": an.Batch(a=1, K=3)}, mixing="1/10")
     with pytest.raises(an.InputError, match="there is no 'K' here"):
         an.verify(model, "K >= 2")
+
+
+def _radius_at_one(*slopes):
+    """Of two communities with a mixing of 1/10, whose learners have these slopes."""
+    return max(abs(np.linalg.eigvals(np.diag(slopes) @ [[0.9, 0.1], [0.1, 0.9]])))
+
+
+@pytest.mark.parametrize("given", [None, 5])
+def test_a_community_keeps_its_own_K_while_that_of_another_varies(given):
+    learners = {"A": an.Batch(a=1, b="0.9"), "B": an.Batch(a=1, b="0.9", K=3)}
+    model = an.Population(learners, mixing="1/10", K=given)
+    # A learner's slope at 1 is K(1 - b).
+    first = next(K for K in range(1, 21) if _radius_at_one(K / 10, 3 / 10) >= 1)
+    assert an.verify(model, "stable(1, 1)", K="1..20").counterexample == {"K": first}
+    assert an.verify(model, "stable(1, 1)", K=f"1..{first - 1}").verdict == "proved"
+    assert [event.rational for event in an.bifurcations(model, "K=1..14")] == [first]
+
+
+def test_a_community_keeps_its_own_value_while_a_given_one_of_another_varies():
+    learners = {"A": an.Batch(a=1, K=2), "B": an.Batch(a=1, K=2, b="3/4")}
+    model = an.Population(learners, mixing="1/10", b="1/2")
+    (event,) = an.bifurcations(model, "b")
+    assert _radius_at_one(2 * (1 - float(event.value)), 1 / 2) == pytest.approx(1)
