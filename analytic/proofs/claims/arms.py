@@ -54,6 +54,7 @@ from analytic.systems.rings import radius_bounds, times
 _BUDGET, _NEAR = 3_000, 2.0**-20
 #: A direction belongs to the entry that is largest after weighting. A symmetry makes no tie then.
 _WEIGHT = 1.1328125
+_NEAR_BORDER = "the point may or may not be on the border."
 
 
 class _Branch(NamedTuple):
@@ -104,13 +105,10 @@ def _arms(family: StateFamily, event: Event, bits: int) -> list[Census]:
     absent = [u for u, entry in enumerate(entries) if not balls.sign(entry)]
     # The inner flat may reach past the border that holds the point, as a diagonal does a corner.
     loose = [u for u in absent if _moves(event.flat, u)]
-    if loose:
-        face = event.flat.where([-1 if u in absent else u for u in range(len(entries))])
-        if not face or family.on(face) is None:
-            raise Undecided("the point may or may not be on the border.")
-        if kind == Kind.TRANSCRITICAL:
-            return _arms(family, _on_face(family, event, face, bits), bits)
-        _require_corner(family, event.flat, face, point)
+    if loose and kind == Kind.TRANSCRITICAL:
+        return _arms(family, _on_face(family, event, absent, bits), bits)
+    if loose and event.corner is None:
+        raise Undecided(_NEAR_BORDER)
     if kind in (Kind.FOLD, Kind.FLIP, Kind.NEIMARK_SACKER):
         return [Census(2, int(is_calm))]
     if kind == Kind.DEGENERATE or not (sides := across(family, event.flat, outer)):
@@ -146,27 +144,23 @@ def _moves(flat: Flat, entry: int) -> bool:
     return any(axis[entry] for axis in flat.axes)
 
 
-def _on_face(family: StateFamily, event: Event, face: Flat, bits: int) -> Event:
-    """The same meeting, with its first branch in a face of the inner flat that the map keeps.
+def _on_face(family: StateFamily, event: Event, absent: list[int], bits: int) -> Event:
+    """The same meeting, with its first branch in the face of the inner flat that lacks these
+    entries. The map must keep that face.
 
     A critical point on that face is a zero of the event's own equations, if the slopes within the
     inner flat are regular there. Those equations have only one zero in their home."""
-    start = [*(event.entries(bits)[u] for u in face.pivots), event.point(bits)[-1]]
+    entries = event.entries(bits)
+    face = event.flat.where([-1 if u in absent else u for u in range(len(entries))])
+    if not face or family.on(face) is None:
+        raise Undecided(_NEAR_BORDER)
+    start = [*(entries[u] for u in face.pivots), event.point(bits)[-1]]
     if own := certified(family, Candidate(Test.ONE, face, event.outer, list(map(float, start)))):
         there = [*(own.entries(bits)[u] for u in event.flat.pivots), own.point(bits)[-1]]
         is_held = all(map(arb.contains, event.zero.home, there))
         if is_held and _sign(_slopes(family.on(event.flat) or (), there).det()):
             return own
-    raise Undecided("the point may or may not be on the border.")
-
-
-def _require_corner(family: StateFamily, inner: Flat, corner: Flat, point: Sequence[arb]) -> None:
-    """Raises unless this face, which the map keeps, is one point and is the first branch. The balls
-    hold only one fixed point if the slopes on them are regular."""
-    places = zip(point, inner.pivots, strict=False)
-    is_held = not corner.axes and all(z.contains(corner.origin[u]) for z, u in places)
-    if not (is_held and _sign(_slopes(family.on(inner) or (), point).det())):
-        raise Undecided("the point may or may not be on the border.")
+    raise Undecided(_NEAR_BORDER)
 
 
 def _sign(ball: arb) -> int:
