@@ -221,27 +221,29 @@ class Intervals:
         return Intervals(down(self.low.cumsum(-1) - slack), up(self.high.cumsum(-1) + slack))
 
     def __matmul__(self, other: Intervals | Floats) -> Intervals:
-        """The product of matrices, by middles and radii. It is tight if either factor is thin."""
-        (a, r), terms = self.centred(), self.low.shape[-1]
+        """The product of matrices. It is tight if either factor is thin."""
+        return self._bilinear(np.matmul, other, self.low.shape[-1])
+
+    def _bilinear(
+        self, times: Callable[[Floats, Floats], Floats], other: Intervals | Floats, terms: int
+    ) -> Intervals:
+        """By middles and radii, an operation whose every result is a sum of so many products."""
+        a, r = self.centred()
         b, s = other.centred() if isinstance(other, Intervals) else (other, None)
         # The rounding of a·b is paid for by widening the first factor.
-        radius = up(r + _slack(np.abs(a), terms)) @ np.abs(b)
+        radius = times(up(r + _slack(np.abs(a), terms)), np.abs(b))
         if s is not None:
-            radius = up(radius + up(np.abs(a) + r) @ s)
-        return Intervals.around(a @ b, up(radius + _slack(radius, terms)))
+            radius = up(radius + times(up(np.abs(a) + r), s))
+        return Intervals.around(times(a, b), up(radius + _slack(radius, terms)))
 
     def __rmatmul__(self, other: Floats) -> Intervals:
         return Intervals.of(other) @ self
 
     def correlated(self, weights: Floats) -> Intervals:
-        """Row by row, the sums of the weights times each run of as many intervals. It is a product
-        of matrices, and is bounded as one."""
-        (a, r), terms = self.centred(), weights.shape[1]
-        middle, radius = (
-            np.array(list(map(np.correlate, *pair)))
-            for pair in ((a, weights), (up(r + _slack(np.abs(a), terms)), np.abs(weights)))
-        )
-        return Intervals.around(middle, up(radius + _slack(radius, terms)))
+        """Row by row, the sums of the weights times each run of as many intervals."""
+        # NumPy would exchange the two if the weights were longer.
+        assert len(self) == len(weights) and self.low.shape[1] >= weights.shape[1]
+        return self._bilinear(_correlation, weights, weights.shape[1])
 
     def scaled(self, weights: Floats) -> Intervals:
         """Each interval times a weight that is not negative, and is one rounding from the truth."""
@@ -311,6 +313,10 @@ def convolved_below(first: Floats, second: Floats) -> Floats:
     """Lower bounds on the coefficients of a product of two polynomials with none negative."""
     sums = np.convolve(first, second)
     return np.asarray(np.maximum(down(sums - _slack(sums, min(len(first), len(second)))), 0))
+
+
+def _correlation(rows: Floats, weights: Floats) -> Floats:
+    return np.array(list(map(np.correlate, rows, weights)))
 
 
 def _exp(powers: Floats) -> Floats:

@@ -86,3 +86,21 @@ def test_what_may_be_undefined_proves_nothing():
     for unknown in (1 / across, across.log(), across.log() * 0.0, (1 / across) ** 2):
         assert np.isnan([unknown.low, unknown.high]).all()
         assert not unknown.is_inside(across) and not across.meet(unknown).is_empty()
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.parametrize("terms", [1, 5, 200])
+def test_correlations(terms, seed, scale):
+    (x, a), (_, weights) = drawn(seed, (6, terms + 4), scale), drawn(seed + 1, (6, terms), scale)
+    truths = [
+        sum(arb(p) * arb(q) for p, q in zip(row[shift : shift + terms], own, strict=True))
+        for row, own in zip(a, weights, strict=True)
+        for shift in range(5)
+    ]
+    assert_holds(x.correlated(weights), truths)
+
+
+def test_a_correlation_whose_terms_cancel():
+    row = np.array([[1.0, *[2.0**-54] * 9, -1.0]])
+    assert_holds(Intervals.of(row).correlated(np.ones((1, 11))), [arb(9) / 2**54])
