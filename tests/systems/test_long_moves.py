@@ -137,3 +137,11 @@ def test_a_fold_at_a_large_K_matches_floats():
     shares = float(fold.at) + np.linspace(-2e-3, 2e-3, 41)
     below, above = (max(excess(x, float(fold) + d) for x in shares) for d in (-1e-7, 1e-7))
     assert below < 0 < above
+
+
+def test_weights_that_are_all_equal_have_no_moves():
+    """Every learner has the total K, so f is the constant t·2^K/(1 + t·2^K)."""
+    found = an.bifurcations(tally([1, 1, 1], an.Logistic(t, 2), 40), "t=0..1")
+    ((point,),) = (phase.portrait for phase in found.phases)
+    odds = found.phases[0].sample.rational * 2**40
+    assert found.complete and point.value.rational == odds / (1 + odds)

@@ -93,6 +93,7 @@ class _Walks:
         self._laws: dict[int, _Laws] = {}
 
     def law(self, fewer: int) -> _Laws:
+        assert fewer <= _FEWER
         if fewer not in self._laws:
             floors = [run[max(len(run) - 1 - fewer, 0)] for run in self._runs]
             self._laws[fewer] = _Laws(floors, self._starts, self._width)
@@ -264,4 +265,4 @@ class LongTally(TallyFamily):
     @staticmethod
     def fits(form: TallyForm) -> bool:
         span, K = max(form.steps), form.model.finite_K()
-        return span <= _MAX_SPAN and _FEWER <= K <= _MAX_SPREAD / span**2
+        return span <= _MAX_SPAN and K >= _FEWER and K * span**2 <= _MAX_SPREAD

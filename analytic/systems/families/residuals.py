@@ -94,15 +94,8 @@ def _walk(law: Sequence[Fraction], n: int) -> tuple[int, list[arb]]:
 def _laws(
     moves: tuple[tuple[Fraction, ...], ...], block: int, teachers: int, bits: int
 ) -> list[ScaledLaw]:
-    runs = []
+    runs, still = [], ScaledLaw(0, fmpz_poly([1 << bits]), bits)
     for law in moves:
-        one = ScaledLaw(0, fmpz_poly([int(chance * (1 << bits)) for chance in law]), bits).repeated(
-            block
-        )
-        runs.append(
-            [
-                ScaledLaw(0, fmpz_poly([1 << bits]), bits),
-                *accumulate([one] * teachers, ScaledLaw.then),
-            ]
-        )
+        move = ScaledLaw(0, fmpz_poly([int(chance * (1 << bits)) for chance in law]), bits)
+        runs.append([still, *accumulate([move.repeated(block)] * teachers, ScaledLaw.then)])
     return [one.then(two) for one, two in zip(runs[0], runs[1][::-1], strict=True)]
