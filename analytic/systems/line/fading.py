@@ -21,7 +21,7 @@ from analytic.algebra.convert import to_fraction
 from analytic.algebra.dyadic import Dyadic
 from analytic.algebra.intervals import Interval
 from analytic.algebra.real import Real
-from analytic.algebra.roots import real_roots
+from analytic.algebra.roots import order_at, real_roots
 from analytic.algebra.sources import Root
 from analytic.errors import Undecided
 from analytic.systems.line.curve import Crossing, Crossings, Curve
@@ -69,9 +69,11 @@ class FadingCurve(Curve):
         sides = [self._sides(mark) for mark in marks]
         count = sum(before[1] != after[0] for before, after in pairwise(sides))
         on_marks = [
-            self.simple_crossing(mark, *side)
-            for mark, side in zip(marks, sides, strict=True)
-            if side[0] != side[1]
+            self.simple_crossing(mark, left, right)
+            if times == 1
+            else Crossing(mark, times, Real.of(1), left, right)
+            for mark, (left, right, times) in zip(marks, sides, strict=True)
+            if times
         ]
         # Any `count` sign changes between other points isolate the remaining fixed points.
         fixed = {share: own for own in on_marks if (share := own.value.rational) is not None}
@@ -115,12 +117,19 @@ class FadingCurve(Curve):
                 return 0
         raise Undecided("a fixed point may be a double one.")
 
-    def _sides(self, mark: Real) -> tuple[int, int]:
-        """The signs of f - x just left and right of a mark."""
+    def _sides(self, mark: Real) -> tuple[int, int, int]:
+        """The signs of f - x just left and right of a mark, and how many times it vanishes there.
+        If one term vanishes fewer times than the other, it gives all three."""
         if side := self._side(mark):
-            return side, side
-        right = self._side(mark, part=1)
-        return -right, right
+            return side, side, 0
+        Q, L, memory, _, K = self.fading
+        terms = [order_at(Q, mark)] if Q else []
+        if L and memory:
+            (own, sign), (each, other) = order_at(L, mark), order_at(memory, mark)
+            terms.append((own + K * each, sign * other**K))
+        is_plain = bool(terms) and len(dict(terms)) == len(terms)
+        times, right = min(terms) if is_plain else (1, self._side(mark, part=1))
+        return right * (-1) ** times, right, times
 
 
 def _around(mark: Real, bits: int) -> list[Fraction]:

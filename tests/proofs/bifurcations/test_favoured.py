@@ -99,3 +99,12 @@ def test_the_fixed_points_with_a_fitness_are_the_roots_of_the_polynomial(fitness
         for own in (curve, curve.exact)
     )
     assert isinstance(curve, FavouredSwitching) and found == exact
+
+
+@pytest.mark.parametrize("K", [2000, 2001])
+def test_a_fitness_that_just_offsets_the_learner(K):
+    """With a = 0 and this fitness, f - x is (1/2 - x)·((1 - x)/(2 - x))^K."""
+    found = an.fixed_points(an.Population(an.TLA(a=0, b="1/2", K=K), fitness=[1, 2]))
+    points = [(point.value.rational, point.multiplicity) for point in found]
+    assert found.complete and points == [(Fraction(1, 2), 1), (1, K)]
+    assert found[0].stability == "stable" and not found[1].attracts_from
