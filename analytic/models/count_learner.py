@@ -12,7 +12,7 @@ from itertools import chain, starmap
 from typing import Any
 
 from analytic.errors import InputError, LimitError, quoted
-from analytic.models.conditions import ModelCondition, Untabulated
+from analytic.models.conditions import Avoids, ModelCondition, Untabulated, in_range
 from analytic.models.count_vectors import Counts, count_vectors, data_sets
 from analytic.models.distributions import Matrix, check_distribution, distribution, matrix, row
 from analytic.models.expression import (
@@ -31,6 +31,8 @@ from analytic.models.ranges import UNIT, Domain
 from analytic.models.rules import MAX_SELECT, Case, Exponent, Table, selection_exponent, tabulate
 from analytic.models.speech import Speech
 from analytic.size_limits import MAX_TABLE_ENTRIES
+
+_EXPONENTS = Fraction(0), Fraction(MAX_SELECT)
 
 
 @dataclass(frozen=True, init=False)
@@ -89,6 +91,10 @@ class Posterior:
         names = (f"an entry of the likelihood of {grammar}" for grammar in model.grammars)
         rows = zip(names, self.likelihood or (), strict=False)
         yield from model.as_chances([("an entry of the prior", self.prior), *rows])
+        for power in map(model.resolve, self.powers):
+            if power.names and not model.has_infinite_K(power):
+                yield from in_range(power, "select", _EXPONENTS)
+                yield Avoids((power,), [(0,)], f"select={power} is 0. Use a positive exponent.")
         prior, *believed = mapped(model.resolve, [self.prior, *self.believed(model)])
         yield from model.explained(prior, believed, "Let it assume some noise.")
 
@@ -208,7 +214,7 @@ class CountLearner(Learner):
         return self.rule.powers if isinstance(self.rule, Posterior) else []
 
     def bounded_entries(self) -> Iterable[tuple[Expr, Domain]]:
-        ranges = dict.fromkeys(self.powers, (Fraction(0), Fraction(MAX_SELECT)))
+        ranges = dict.fromkeys(self.powers, _EXPONENTS)
         return [(entry, ranges.get(entry, UNIT)) for entry in self.entries()]
 
     @cached_property

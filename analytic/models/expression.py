@@ -326,7 +326,7 @@ class Power(Expr):
         (top, bottom), whole = self.base.ratio(), self.whole
         if whole is not None and whole < 0:
             return bottom**-whole, top**-whole
-        return top**self.exponent, bottom**self.exponent
+        return top**self.exponent, ONE if bottom == ONE else bottom**self.exponent
 
     def degree(self) -> int:
         return self.base.degree() * abs(self.whole or 1)

@@ -12,7 +12,7 @@ from itertools import accumulate, chain, starmap
 from typing import Any
 
 from analytic.algebra.convert import height_bits
-from analytic.errors import InputError, LimitError, quoted
+from analytic.errors import InputError, LimitError, NoModel, quoted
 from analytic.models.conditions import Avoids, ModelCondition, definedness
 from analytic.models.expression import ONE, Expr, Number, trusted_digits
 from analytic.models.parse import exact, expression, shown
@@ -99,11 +99,11 @@ def selection_exponent(select: Any) -> Exponent | None:
     word = select.strip().lower() if isinstance(select, str) else None
     if word in ("sample", "map"):
         return 1 if word == "sample" else None
-    exponent = Fraction(0)
+    exponent = None
     with suppress(InputError):
         exponent = exact(select, "select")
-    if exponent <= 0:
-        raise InputError(
+    if exponent is None or exponent <= 0:
+        raise (InputError if exponent is None else NoModel)(
             f"select={shown(select)} is not a way to choose a grammar. "
             "Use sample, map, or a positive number such as select=2 or select=1.5."
         )

@@ -96,3 +96,26 @@ def test_sweeps_and_formulas_take_the_exponent_too():
 def test_cycles_along_select_are_refused_for_the_true_cause():
     with pytest.raises(an.NotApplicable, match="an exponent that varies"):
         an.bifurcations(BAYES, "select", period=2)
+
+
+NOISY = [["4/5", "1/5"], ["1/5", "4/5"]], ["3/5", "2/5"], 5
+SURE = [["9/10", "1/10"], [0, 1]], ["3/5", "2/5"], 5
+THREE = [["1/2", "1/2"], ["1/5", "4/5"], ["2/3", "1/3"]], ["1/3"] * 3, 3
+
+
+@pytest.mark.parametrize("learner", [NOISY, SURE, THREE])
+def test_a_narrow_run_of_negative_exponents_is_no_model(learner):
+    with pytest.raises(an.InputError, match="no model for r between 9993/70000 and 10007/70000"):
+        an.bifurcations(posterior(*learner, "(r - 1/7)^2 - 1/10^8"), "r=0..3")
+
+
+def test_an_exponent_of_zero_is_left_out():
+    found = an.bifurcations(posterior(*NOISY, "(r - 1/7)^2"), "r=0..1")
+    assert found.complete and "as no model: r = 1/7" in str(found)
+    assert an.verify(posterior(*NOISY), "r > 0").verdict == "proved"
+
+
+def test_an_exponent_with_a_division():
+    """The one fixed point is beside 1 at every exponent, as for `select="r"`."""
+    found = an.bifurcations(posterior(*SURE, "1/r"), "r=1/2..3")
+    assert found.complete and [len(phase.portrait) for phase in found.phases] == [1]
