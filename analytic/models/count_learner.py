@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, starmap
@@ -248,7 +249,9 @@ class CountLearner(Learner):
 def _exponent(select: Any) -> Exponent | Expr | None:
     """`select` as a number, or as an expression if it has symbols."""
     with suppress(InputError):
-        is_word = isinstance(select, str) and select.strip().lower() in ("sample", "map")
+        # A slip for one of the two words must not become a parameter.
+        word = select.strip().lower() if isinstance(select, str) else ""
+        is_word = word.isalpha() and get_close_matches(word, ("sample", "map"))
         if not is_word and (power := expression(select)).names:
             return power
     return selection_exponent(select)

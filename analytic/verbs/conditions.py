@@ -15,6 +15,7 @@ from analytic.errors import (
     InputError,
     LangdynError,
     LimitError,
+    NotApplicable,
     Undecided,
     quoted,
     suggestion,
@@ -126,6 +127,13 @@ def named_state(model: Description, at: Any, label: str) -> StateTerm:
     shares, learners = _shares(model, at, label), getattr(model, "learners", [model])
     places = uniform_among(model, at) if "uniform" in str(at).lower() else []
     is_next = {own: _leaves_equal_shares(own) for own in {learners[j] for j in places}}
+    for own in (own for own in is_next if getattr(own, "teachers", None) and not is_next[own]):
+        if _leaves_equal_shares(own.subs(teachers=None)):
+            raise NotApplicable(
+                "uniform",
+                f"the symmetric state of {own} has no formula, because of its teachers",
+                "fixed-points, a claim about count or stable_count, or a share for each grammar",
+            )
     return StateTerm(shares, tuple(j for j in places if is_next[learners[j]]))
 
 

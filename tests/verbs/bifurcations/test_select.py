@@ -119,3 +119,14 @@ def test_an_exponent_with_a_division():
     """The one fixed point is beside 1 at every exponent, as for `select="r"`."""
     found = an.bifurcations(posterior(*SURE, "1/r"), "r=1/2..3")
     assert found.complete and [len(phase.portrait) for phase in found.phases] == [1]
+
+
+@pytest.mark.parametrize("slip", ["maps", "Sampel", "sampler", "max"])
+def test_a_slip_for_a_word_is_no_parameter(slip):
+    with pytest.raises(an.InputError, match=f"select={slip} is not a way to choose"):
+        an.Posterior([0.5, 0.5], select=slip)
+
+
+@pytest.mark.parametrize("text", ["r", "alpha", "gamma", "a*p", "temperature"])
+def test_other_text_is_an_exponent(text):
+    assert an.Posterior([0.5, 0.5], select=text).exponent.names == set(text.split("*"))

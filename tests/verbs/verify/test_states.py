@@ -167,3 +167,13 @@ def test_what_is_left_over_is_rounded_outwards():
     assert enclosing_words("p", Interval(*[Real.of(Fraction(8, 9))] * 2)) == "p = 8/9"
     tiny = open_interval(Fraction(-1, 3 * 10**12), Fraction(1, 2))
     assert enclosing_words("p", tiny) == "-3.33334e-13 < p < 1/2"
+
+
+@pytest.mark.parametrize("communities", [1, 2])
+def test_uniform_is_not_taken_for_equal_shares_under_teachers(communities):
+    smith = an.Regularity(meanings=2, classes=2, concentration=1, K=2, teachers=1)
+    model = smith if communities == 1 else an.Population(smith, communities=2, mixing="0.1")
+    with pytest.raises(an.InputError, match="because of its teachers"):
+        an.verify(model, "stable(uniform)")
+    with pytest.raises(an.InputError, match="because of its teachers"):
+        an.stability(model, "uniform")
