@@ -43,9 +43,10 @@ class FamilyJet(NamedTuple):
 
 
 def middles(positions: Intervals) -> Floats:
-    """Where to cut each range of positions. One that has no end is cut ever further out."""
+    """A position inside each range, as the mean value theorem needs, and at which to cut it. One
+    that has no end is cut ever further out."""
     low, high = positions.low, positions.high
-    outwards = np.where(low > -FAR, 2 * low + 2, 2 * high - 2)
+    outwards = np.where(low > -FAR, low + np.maximum(low, 0) + 2, high + np.minimum(high, 0) - 2)
     return np.where((low > -FAR) == (high < FAR), positions.middle, outwards)
 
 

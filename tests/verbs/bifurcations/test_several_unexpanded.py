@@ -190,3 +190,17 @@ def test_a_learner_has_slopes_up_to_the_ends_of_a_narrow_range(order):
         assert found.low[row] <= true <= found.high[row] and found.width[row] < 0.01
     # The last range passes the end, where the description need not be a model.
     assert np.isnan(found.width[2]) == bool(order[1])
+
+
+@pytest.mark.parametrize(("slip", "inner", "end"), [("t**2", 0.1, 1.0), ("(1 - t)**2", 0.9, 0.0)])
+def test_a_long_range_that_reaches_an_end_holds_the_map(slip, inner, end):
+    """The odds are 0 or infinite at each end of t, so the range's positions have no end there."""
+    rule = an.Logistic(odds="t/(1 - t)" if end else "(1 - t)/t", ratio=2)
+    emissions = [["2/3", "1/3"], [slip, f"1 - {slip}"]]
+    model = an.Model(emissions, an.TallyLearner([1, 0], rule), K=5).subs(t=(0, 1))
+    x, t = Intervals.of(np.zeros(1)), Intervals(*np.sort([[inner], [end]], 0))
+    with np.errstate(all="ignore"):
+        found = Tallied(model, "t").in_floats((0, 0), x, t)[0]
+    q = Fraction(1, 100)
+    true = sum(math.comb(5, k) * q**k * (1 - q) ** (5 - k) * 2**k / (9 + 2**k) for k in range(6))
+    assert true - 1e-9 < found.low <= true
