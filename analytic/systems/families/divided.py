@@ -95,11 +95,11 @@ def divisible(point: Mapping[str, float], entry: Expr) -> Expr:
         round(float(own.evaluate(place, constant).middle.item()), 5) for own in (entry.share, *law)
     )
     if len(law) == 2:
-        return _Divided(TwoWeights(entry.learner, (near[1],)), (), entry.value).at(law[1])
+        return _Divided(TwoWeights(entry.learner, near[1]), (), entry.value).at(law[1])
 
     def with_tie(chance: Expr) -> Expr:
         assert isinstance(chance, Number)
-        walk = ThreeWeights(entry.learner, (near[0], near[2]), tie=chance.value, share=share)
+        walk = ThreeWeights(entry.learner, share, centre=(near[0], near[2]), tie=chance.value)
         return _Divided(walk, (), entry.value).at(entry.share)
 
     tie: Expr = family.rule.tie.substitute(own)

@@ -49,8 +49,8 @@ class NearMap(ABC):
     """A tally's map, or its derivative of the order `in_t` in the parameter."""
 
     learner: Tallied
-    #: The chances that fix the centre.
-    centre: tuple[float, ...]
+    #: The node about which `series` is written.
+    origin: float
     in_t: int = 0
 
     @property
@@ -64,11 +64,6 @@ class NearMap(ABC):
         ends = [(own.low.tobytes(), own.high.tobytes()) for own in (t, *nodes)]
         rest = self._rest(ends[0], reduce(Intervals.hull, nodes), len(nodes) - 1)
         return _quotient(self, *ends)[:, 0] + Intervals(-rest, rest)
-
-    @property
-    def origin(self) -> float:
-        """The node about which `series` is written."""
-        return 0.0
 
     @abstractmethod
     def series(self, t: _Ends) -> Intervals:
@@ -131,12 +126,8 @@ def _distinct(t: _Ends) -> tuple[Intervals, Any]:
 
 
 class TwoWeights(NearMap):
-    """Moves of 0 or 1 places. A node is the chance q of a move of 1, and so is the centre. The
-    parameter moves only the rule."""
-
-    @property
-    def origin(self) -> float:
-        return self.centre[0]
+    """Moves of 0 or 1 places. A node is the chance q of a move of 1, and the centre is the law at
+    the origin. The parameter moves only the rule."""
 
     def series(self, t: _Ends) -> Intervals:
         rule, rows = _rule(self, t)
@@ -177,18 +168,15 @@ def _weights(n: int, centre: float) -> Intervals:
         return Intervals.of([[own[j] for j in range(_TERMS)] for own in chances])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ThreeWeights(NearMap):
-    """Moves of 0, 1 or 2 places under a step rule. A node is a share, and the centre has the
-    chances of 0 and of 2 places. The parameter moves only the law."""
+    """Moves of 0, 1 or 2 places under a step rule. A node is a share. The parameter moves only the
+    law."""
 
+    #: The centre's chances of 0 and of 2 places.
+    centre: tuple[float, float]
     #: The rule at the place of its step.
-    tie: Fraction = Fraction(0)
-    share: float = 0.0
-
-    @property
-    def origin(self) -> float:
-        return self.share
+    tie: Fraction
 
     def _law(self, x: Intervals, t: Intervals, *names: str) -> Law:
         """The law, differentiated in these symbols."""
@@ -198,7 +186,7 @@ class ThreeWeights(NearMap):
 
     def series(self, t: _Ends) -> Intervals:
         """Each of the two chances is a line in the step from the origin."""
-        (own, rows), x, name = _distinct(t), Intervals.of(self.share), self.family.parameter.name
+        (own, rows), x, name = _distinct(t), Intervals.of(self.origin), self.family.parameter.name
         table = _table(replace(self, in_t=0))
         starts = self._law(x, own)[:, ::2] - np.array(self.centre)
         slopes, counts = self._law(x, own, "x")[:, ::2], np.arange(1.0, _TERMS + 1)
@@ -222,11 +210,11 @@ class ThreeWeights(NearMap):
         back, ahead = map(Intervals.of, self.centre)
         centre = Intervals.stacked([back, 1.0 - back - ahead, ahead])
         law = reduce(Intervals.hull, (self._law(Intervals.of(x), own) for x in hull.ends))
-        lists = [push := [self._law(hull, own, "x")] * k]
-        if self.in_t:
-            # By the chain rule, t moves the law, and each of the k changes of it.
-            lists = [[*push, self._law(hull, own, name)]]
-            lists += [[*push[1:], self._law(hull, own, "x", name) * float(k)]] * bool(k)
+        push = [self._law(hull, own, "x")] * k
+        # By the chain rule, t moves the law, and each of the k changes of it.
+        lists = [[*push, self._law(hull, own, name)] if self.in_t else push]
+        if self.in_t and k:
+            lists.append([*push[1:], self._law(hull, own, "x", name) * float(k)])
         return (Intervals.of(self._most(centre, law, *lists)) / float(math.factorial(k))).high
 
 
