@@ -76,12 +76,12 @@ def formula_of(learner: Description, name: str) -> Expr | None:
 def switching_gap(learner: Description, point: Mapping[str, Fraction]) -> Expr | None:
     """For a learner of two states whom each grammar moves only towards itself: the chance a that
     grammar 1 does so, less the chance b that grammar 2 does. None for any other learner, and
-    unless a, b and the first guess are strictly between 0 and 1 at this point.
+    unless K is finite and a, b and the first guess are strictly between 0 and 1 at this point.
 
     Where a >= b, F(x)/x has a negative slope. One utterance takes the chance p of grammar 1 to
     r·p + a·x, with r = 1 - a·x - b·(1 - x), and so takes p/x to r·p/x + a. Here r is positive and
     does not rise with x, and at first p/x falls. A teacher's block acts as one such utterance."""
-    if (switches := form_of(learner).switches) is None:
+    if learner.is_at_limit or (switches := form_of(learner).switches) is None:
         return None
     (b, strays), (drifts, a), guess = switches
     values = {name: Number(value) for name, value in point.items()}

@@ -65,7 +65,7 @@ def test_a_value_at_which_the_line_is_the_identity_is_not_passed_over():
         ({"a": 0, "b": 0}, False),
     ],
 )
-def test_near_misses_are_not_taken_to_contract(settings, contracts):
+def test_trigger_learners_contract_unless_a_chance_is_0_or_there_is_a_fitness(settings, contracts):
     model = an.Population(an.TLA(K=14), communities=2, **settings).subs(mixing="0..1")
     assert StateFamily(model, HALF).contracts == contracts
 
@@ -84,3 +84,41 @@ def test_trigger_learners_have_no_bifurcation_as_b_passes_a(K, teachers):
 def test_trigger_learners_that_favour_different_grammars_are_searched():
     learners = {"north": an.TLA(a="3/10", b="1/2", K=14), "south": an.TLA(a="1/2", b="3/10", K=14)}
     assert not StateFamily(an.Population(learners).subs(mixing="0..1"), HALF).contracts
+
+
+def switcher(guess, enter, leave, K):
+    """Each pair has the chance of that switch on an utterance of grammar 1, and of grammar 2."""
+    pairs = zip(map(Fraction, enter), map(Fraction, leave), strict=True)
+    moves = [[[1 - down, down], [up, 1 - up]] for up, down in pairs]
+    guess = Fraction(guess)
+    return an.Model([[1, 0], [0, 1]], an.OnlineLearner([guess, 1 - guess], moves), K=K)
+
+
+@pytest.mark.parametrize(
+    "learners",
+    [
+        [switcher(0, ["1/2", 0], [0, "1/4"], K=3)] * 2,
+        [switcher(1, ["1/4", 0], [0, "1/2"], K=3)] * 2,
+        [switcher("1/2", [1, 0], [0, 1], K=3)] * 2,
+        [switcher("1/100", ["1/100", "9/10"], [0, "1/100"], K=2)] * 2,
+        [switcher("99/100", ["1/100", 0], ["9/10", "1/100"], K=2)] * 2,
+        [an.TLA(a="3/10", b="1/2", K="inf")] * 2,
+    ],
+    ids=["guess 0", "guess 1", "sure", "drifts", "strays", "endless"],
+)
+def test_learners_that_break_a_premise_have_several_fixed_points(learners):
+    model = an.Population(dict(zip(("north", "south"), learners, strict=True)))
+    assert len(an.fixed_points(model.subs(mixing="199/200"))) > 1
+    assert not StateFamily(model.subs(mixing="0..1"), HALF).contracts
+
+
+def test_unlike_learners_with_one_gap_have_one_fixed_point():
+    learners = {
+        "north": an.TLA(a="t/2", b="1/4", K=3),
+        "south": an.TLA(a="t/2 + 1/4", b="1/2", K=6, teachers=2),
+    }
+    model = an.Population(learners, mixing=1, turnover="2/3").subs(t="0..1")
+    assert StateFamily(model, HALF).contracts
+    for t in ("1/100", "1/2", "99/100"):
+        points = an.fixed_points(model.subs(t=t))
+        assert points.complete and [own.stability for own in points] == ["stable"]
