@@ -287,12 +287,12 @@ class _Term:
         bounds = span(self.term, ranges := self._ranges(piece))
         if bounds.low > 0 or (bounds.low >= 0 and not strict):
             return True
-        spans = [span(node, ranges) for node in self.opaque]
-        if self._factors is None or not all(each.is_finite for each in spans):
+        spans = [ends for node in self.opaque if (ends := span(node, ranges).fractions())]
+        if self._factors is None or len(spans) < len(self.opaque):
             return False
         simplices: list[Sequence[Sequence[Any]]] = [
             *([list(map(to_fmpq, vertex)) for vertex in own] for own in piece),
-            *([[each.low.fmpq()], [each.high.fmpq()]] for each in spans),
+            *([[low], [high]] for low, high in spans),
         ]
         side, factors = self._factors
         for factor, is_odd in factors:

@@ -13,12 +13,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from analytic.algebra.convert import to_ball
 from analytic.models.expression import Algebraic, Call, Expr, Number, Power, Sum, Symbol
 
 _ZERO, _ONE, _INFINITY = arb(0), arb(1), arb.pos_inf()
+#: No end that is written as a fraction is larger than this, or nearer to 0 than its inverse.
+_LARGEST = arb(2) ** (1 << 14)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,18 @@ class Span:
     @property
     def ball(self) -> arb:
         return self.low.union(self.high) if self.is_finite else arb.nan()
+
+    def fractions(self) -> tuple[fmpq, fmpq] | None:
+        """Fractions on either side, unless the span is too large. An end such as exp(-10^10) is
+        moved outwards, since its digits would fill the memory."""
+        if not (abs(self.low) < _LARGEST and abs(self.high) < _LARGEST):
+            return None
+        least = 1 / _LARGEST
+        low, high = (
+            (way * least if way * end > 0 else _ZERO) if abs(end) < least else end
+            for way, end in ((-1, self.low), (1, self.high))
+        )
+        return low.fmpq(), high.fmpq()
 
     def __and__(self, other: Span) -> Span:
         """What the two have in common. If that is nothing, there is no value to bound."""

@@ -292,3 +292,12 @@ def test_folding_hides_no_undefined_part_of_a_claim():
     with pytest.raises(an.InputError, match="outside"):
         an.verify(an.TLA(K=2), "0*f(2) == 0")
     assert "Left out" in str(an.verify(an.TLA(K=2), "f(2*b)**0 == 1"))
+
+
+def test_a_span_is_written_in_short_fractions_that_hold_it():
+    tiny = arb(-(10**10)).exp()
+    low, high = Span.of(tiny).fractions()
+    assert low == 0 < high and high.height_bits() < 20_000
+    assert Span.of(-tiny).fractions() == (-high, 0)
+    assert Span.of(arb(-3), arb(5)).fractions() == (-3, 5)
+    assert Span.of(1 / tiny).fractions() is Span.of(arb.nan()).fractions() is None
