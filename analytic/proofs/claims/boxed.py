@@ -49,7 +49,7 @@ from analytic.signs.syntax import (
     shares_in,
     truth,
 )
-from analytic.systems.families.box_values import InBox, in_batches
+from analytic.systems.families.box_values import InBox, are_thin, in_batches
 from analytic.systems.families.boxes import (
     StateSpace,
     derivatives_of,
@@ -331,6 +331,7 @@ class BoxSearch:
         if blurs is not None:
             blurs = np.nan_to_num(blurs / blurs.max(-1, keepdims=True), nan=1.0)
             gains = blurs + gains / gains.max(-1, keepdims=True) / _SLIGHT
+        gains = np.where(are_thin(values.positions), -1, gains)
         for row, cells, k in zip(own, listed, gains.argmax(-1), strict=True):
             lower, upper = parts[row].ends.copy(), parts[row].ends.copy()
             lower[1, k] = upper[0, k] = (low[row, k] + high[row, k]) / 2

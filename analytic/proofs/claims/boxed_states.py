@@ -17,7 +17,7 @@ from analytic.algebra.taylor_forms import narrowed
 from analytic.proofs.claims.boxed_counts import Counting, Owners, Possible, by_owner, owners_of
 from analytic.proofs.fixed_points.search import overlapping
 from analytic.proofs.fixed_points.several import hulls_by
-from analytic.systems.families.box_values import InBox, in_batches
+from analytic.systems.families.box_values import InBox, are_thin, in_batches
 from analytic.systems.families.boxes import StateSpace
 from analytic.systems.families.enclosures import UNIT
 
@@ -347,7 +347,8 @@ class Following(Isolating):
         return found
 
     def _at_point(self, names: Sequence[str], box: Intervals, cells: Floats) -> Possible:
-        point = InBox(names, Intervals.of(box.low + 0.4921 * box.width).meet(box)[None])
+        inner = box.low + 0.4921 * box.width
+        point = InBox(names, Intervals(*np.where(are_thin(box), box.ends, inner))[None])
         found: Possible = []
 
         def prune(own: Floats) -> Floats | None:

@@ -21,7 +21,7 @@ from analytic.algebra.multinomial_means import Draws, Expansions, Means, Outcome
 from analytic.errors import LangdynError
 from analytic.forms.form import CountForm
 from analytic.models.expression import expression
-from analytic.systems.families.box_values import Expressions, InBox
+from analytic.systems.families.box_values import Expressions, InBox, all_shares
 from analytic.systems.families.chosen import renamings_of
 from analytic.systems.families.enclosures import UNIT
 from analytic.systems.families.lessons import Believed, is_affordable
@@ -135,7 +135,7 @@ class BoxChoices:
     def in_shares(self, states: Intervals, values: InBox) -> tuple[Intervals, Intervals]:
         """G(H(x)) and its derivatives, with the last share left out."""
         spoken = self.spoken(values)
-        shares = Intervals.joined([states, (1.0 - states.sum())[:, None]], 1).meet(UNIT)
+        shares = all_shares(states).meet(UNIT)
         after, slopes = self.learned(_heard(shares, spoken), values)
         return after[:, :-1], (spoken[:, :-1] - spoken[:, -1:]) @ slopes[..., :-1]
 

@@ -14,7 +14,7 @@ from analytic.algebra.float_intervals import Intervals, Mask
 from analytic.forms.form import AutomatonForm
 from analytic.models.expression import total
 from analytic.systems.families.automata import MAX_STATES, matrix_power, matrix_product
-from analytic.systems.families.box_values import Expressions, InBox
+from analytic.systems.families.box_values import Expressions, InBox, all_shares
 from analytic.systems.families.enclosures import UNIT
 from analytic.systems.families.summed import mixture
 
@@ -42,7 +42,7 @@ class BoxOnline:
         (value, *slopes), orders, (count, *shape) = self._orders, self._orders, self._shape
         each = {value: self._voices(values).meet(UNIT).reshaped(-1, *shape)}
         block = matrix_power(each, self._block, orders)[value].reshaped(-1, count, *shape)
-        shares = Intervals.joined([states, (1.0 - states.sum())[:, None]], 1).meet(UNIT)
+        shares = all_shares(states).meet(UNIT)
         voices = [block[:, g].arranged(np.transpose) for g in range(count)]
         mixed = mixture([shares[:, g] for g in range(count)], voices).arranged(np.transpose)
         mixed = mixed.meet((block * shares[..., None, None]).sum(1)).meet(UNIT)

@@ -6,7 +6,7 @@ from operator import add
 
 import numpy as np
 
-from analytic.algebra.float_intervals import Intervals
+from analytic.algebra.float_intervals import Intervals, Mask
 from analytic.models.expression import Expr
 from analytic.models.shared_parts import SharedParts
 from analytic.systems.families.enclosures import FAR, Values, constant
@@ -79,6 +79,17 @@ class Expressions:
             near += slopes * (box.ranges[name] - centre.ranges[name])[:, None]
         whole[:, : self._tight] = whole[:, : self._tight].meet(near)
         return whole[:, : self._count]
+
+
+def are_thin(sides: Intervals) -> Mask:
+    """Whether each side is hardly longer than the rounding of its ends. Floats reach a little past
+    the exact ends of a box, so a half or a point of such a side might hold no model."""
+    return np.asarray(sides.width < sides.magnitude * 2.0**-40 + 2.0**-490)
+
+
+def all_shares(states: Intervals) -> Intervals:
+    """The shares of a simplex, with the last one that a state leaves out."""
+    return Intervals.joined([states, (1.0 - states.sum())[:, None]], 1)
 
 
 def in_batches(

@@ -22,7 +22,7 @@ from analytic.forms.machine import counting
 from analytic.models.count_vectors import data_sets
 from analytic.models.expression import Expr, total
 from analytic.models.polynomials import is_zero
-from analytic.systems.families.box_values import Expressions, InBox
+from analytic.systems.families.box_values import Expressions, InBox, all_shares
 from analytic.systems.families.enclosures import UNIT
 from analytic.systems.families.responses import LogisticResponse, Sliding
 
@@ -117,7 +117,7 @@ class Summed:
         distinct, size = InBox(values.names, Intervals(ends[:, 0], ends[:, 1])), self._size
         choices = _turned(self._ends(distinct).meet(UNIT)).reshaped(-1, size, len(ends))
         spoken = _turned(self._emissions(distinct).meet(UNIT)).reshaped(size + 1, -1, len(ends))
-        shares = _turned(Intervals.joined([states, (1.0 - states.sum())[:, None]], 1))
+        shares = _turned(all_shares(states))
         shares = shares.meet(UNIT) if size == 1 else shares
         step = max(8, _BATCH // (len(choices) * size * (1 + most * size)))
         parts = [

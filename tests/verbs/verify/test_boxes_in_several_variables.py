@@ -13,6 +13,7 @@ from analytic.algebra.krawczyk_batch import are_regular, stabilities
 from analytic.algebra.taylor_forms import distinct_rows
 from analytic.models.parse import expression
 from analytic.proofs.claims.boxed import BoxSearch, box_of
+from analytic.proofs.claims.boxed_states import Isolating
 from analytic.proofs.claims.premises import Premises
 from analytic.signs.syntax import parse_claim
 from analytic.systems.choosing import system_of
@@ -237,6 +238,49 @@ def test_an_unstable_corner_is_there_at_most_once():
     assume = "0.4 <= a <= 0.6 and 0.1 <= b <= 0.2"
     assert not searched(model, "count <= 2 and stable_count == 1", assume)[1]
     assert searched(model, "count == 1", assume, True)[1]
+
+
+def test_a_side_that_is_thinner_than_floats_is_counted_where_it_holds_models(monkeypatch):
+    """No float lies between the ends of a."""
+    places, examine = [], Isolating.examine
+
+    def watched(self, values, cells):
+        places.append(values.ranges["a"])
+        return examine(self, values, cells)
+
+    monkeypatch.setattr(Isolating, "examine", watched)
+    model = an.Map({"x": "(a + x)/4", "y": "b*y"}, a="0..1", b="0..1")
+    assert not searched(model, "count == 1", "0.1 <= a <= 0.1 + 1e-25 and 0.1 <= b <= 0.2")[1]
+    assert places
+    assert all(own.low.item() < Fraction(1, 10) < own.high.item() for own in places)
+
+
+@pytest.mark.parametrize(
+    "formulas",
+    [
+        {"x": "1/2 + (x - 1/2)*(1/2 + RISE*x*(1 - x))", "y": "y/2"},
+        {"x": "1/2 - (x - 1/2)*(1/2 + RISE*x*(1 - x))", "y": "y/2"},
+        {"x": "1/2 - (y - 1/2)*(1/2 + RISE*y*(1 - y))", "y": "x"},
+    ],
+    ids=["pitchfork", "flip", "Neimark-Sacker"],
+)
+def test_a_tiny_island_of_instability_is_found(formulas):
+    """The middle is unstable where RISE > 2, which is within 10^-6/√5 of one point."""
+    rise = "2.4/(1 + 10^12*((a - 0.1371)^2 + (b - 0.1713)^2))"
+    model = an.Map({n: f.replace("RISE", rise) for n, f in formulas.items()}, a="0..1", b="0..1")
+    assume = "0.1 <= a <= 0.2 and 0.1 <= b <= 0.2"
+    found = an.verify(model, "stable_count == 1", assume=assume, timeout=None).counterexample
+    a, b = found["a"].rational - Fraction("0.1371"), found["b"].rational - Fraction("0.1713")
+    assert 5 * 10**12 * (a * a + b * b) <= 1
+
+
+def test_a_narrow_bump_hides_no_fixed_points():
+    """f(x)/x is 1/2 away from the bump, and above 1 at its top. So there are three."""
+    bump = "x/2 + x*(1 - x)*(1 + a)*exp(-10^10*(x - 0.3171)^2)"
+    model = an.Map({"x": bump, "y": "b*y"}, a="0..1/2", b="0..1")
+    assume = "0.1 <= a <= 0.2 and 0.1 <= b <= 0.2"
+    assert an.verify(model, "count == 3", assume=assume, timeout=None).verdict == "proved"
+    assert an.verify(model, "count == 1", assume=assume, timeout=None).verdict == "refuted"
 
 
 def test_a_claim_may_join_counts_and_parameters():
