@@ -6,6 +6,7 @@ process. `apart` serves Ctrl-C, and `last_report` serves a time limit.
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import math
 import numbers
@@ -200,6 +201,8 @@ def _start(process: Any) -> None:
 def _serve(work: Callable[[], Iterable[Any]], pipe: Any, seconds: float | None) -> None:
     import multiprocessing
 
+    # Looking for garbage among the parent's objects would copy every page that holds one.
+    gc.freeze()
     # None of these three ways to end needs the interpreter, which FLINT may be holding.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if seconds is not None and hasattr(signal, "alarm"):

@@ -13,7 +13,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from flint import arb, arb_poly, fmpq_poly, fmpz_poly
+from flint import arb, arb_poly, ctx, fmpq_poly, fmpz_poly
 
 from analytic.algebra import balls
 from analytic.algebra.apart import LONG_BITS, apart
@@ -30,6 +30,8 @@ from analytic.systems.rings import Vector
 #: Bounds on degree and on degree × coefficient bits, within which the polynomial can be had.
 AFFORDABLE = (2_000, 60_000_000)
 _UNIT_BALL = arb(0, 1)
+#: A slope is expanded about at least so many points of [0, 1] for each degree.
+_CENTRES = 4
 _X, _ONE_MINUS_X = fmpz_poly([0, 1]), fmpz_poly([1, -1])
 
 
@@ -282,11 +284,19 @@ class Quotient(Curve):
         return Jet(top / bottom, rest / bottom, rise / run)
 
     def slopes(self, low: arb, high: arb) -> arb:
-        """Expanded about the middle, a polynomial of high degree keeps a ball tight."""
-        middle = ((low + high) / 2).mid()
-        offsets, shift = (low - middle).union(high - middle), arb_poly([middle, 1])
-        rise, run = self._balls[3:]
-        return rise(shift)(offsets) / (run(shift)(offsets) if run.degree() else run[0])
+        """Expanded about a point near the middle, a polynomial of high degree keeps a ball tight.
+        Neighbouring stretches share that point, and so the expansion."""
+        steps = _CENTRES << self.size[0].bit_length()
+        step = (float(low + high) * steps + 1) // 2
+        middle, key = arb(step / steps), (step, ctx.prec)
+        if key not in self._expansions:
+            self._expansions[key] = [p(arb_poly([middle, 1])) for p in self._balls[3:]]
+        (rise, run), offsets = self._expansions[key], (low - middle).union(high - middle)
+        return rise(offsets) / run(offsets)
+
+    @cached_property
+    def _expansions(self) -> dict[tuple[float, int], list[arb_poly]]:
+        return {}
 
     @cached_property
     def mirrored(self) -> Quotient:
