@@ -127,18 +127,22 @@ def _context() -> Any:
 
     # On macOS a forked child can crash in the system's libraries, such as NumPy's Accelerate.
     if hasattr(os, "fork") and sys.platform != "darwin":
+        _load_needed()
         return multiprocessing.get_context("fork")
     from joblib.externals.loky.backend import get_context
 
     return get_context("loky")
 
 
-def last_yield(work: Reports[Outcome], seconds: float | None, context: Any) -> Outcome | None:
-    """The last thing that `work` yields within the time, in a process that `context` starts."""
+def _load_needed() -> None:
     for name in sorted(_needed - sys.modules.keys()):
         # A compiled module may be listed under a second name, by which it cannot be loaded.
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
+
+
+def last_yield(work: Reports[Outcome], seconds: float | None, context: Any) -> Outcome | None:
+    """The last thing that `work` yields within the time, in a process that `context` starts."""
     last, deadline = None, math.inf if seconds is None else time.monotonic() + seconds
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=_serve, args=(work, writer, seconds), daemon=True)
