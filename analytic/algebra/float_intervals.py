@@ -276,6 +276,10 @@ class Intervals:
         """A negative number counts as 0, so that rounding cannot take 1 - x out of the domain."""
         return Intervals(*(np.maximum(end, 0) for end in self.ends)).rising(arb.sqrt)
 
+    def root_bound(self) -> Floats:
+        """Upper bounds on the square roots, far sooner than `sqrt` gives both ends."""
+        return up(np.sqrt(self.high))
+
     def tanh(self) -> Intervals:
         return self.rising(arb.tanh)
 

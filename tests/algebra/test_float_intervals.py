@@ -104,3 +104,11 @@ def test_correlations(terms, seed, scale):
 def test_a_correlation_whose_terms_cancel():
     row = np.array([[1.0, *[2.0**-54] * 9, -1.0]])
     assert_holds(Intervals.of(row).correlated(np.ones((1, 11))), [arb(9) / 2**54])
+
+
+def test_a_root_bound_is_just_above_the_root():
+    squares = 10.0 ** np.random.default_rng(0).uniform(-200, 200, 500)
+    bounds = Intervals(squares / 2, squares).root_bound()
+    for square, bound in zip(squares.tolist(), bounds.tolist(), strict=True):
+        with precision(200):
+            assert arb(square).sqrt() <= bound < arb(square).sqrt() * (1 + 1e-14)

@@ -332,7 +332,7 @@ def _batch(learner: Tallied, lows: bytes, highs: bytes) -> _Ranges:
 def _most(n: int, x: Intervals, order: int) -> Intervals:
     """Bounds on a derivative of any F of degree n, on ranges inside [0, 1]."""
     spread = (float(n) / (0.25 - (x - 0.5) ** 2)) ** order * float(math.factorial(order))
-    most = np.fmin(up(np.sqrt(spread.high)) / 2, up(np.array(float((2 * n) ** order))))
+    most = np.fmin(spread.root_bound() / 2, up(np.array(float((2 * n) ** order))))
     return Intervals(-most, most)
 
 
@@ -436,7 +436,7 @@ class _Ranges:
         told = (self._closed.of(w) ** 2 / q for w, q in zip(slopes, laws, strict=True))
         spread = self._unless_open((reduce(add, told) * float(self._n)) ** 4 * 24.0)
         F = self._graph[0].meet(UNIT)
-        most = up(np.sqrt((spread * (F * (1.0 - F)).meet(UNIT * 0.25)).high))
+        most = (spread * (F * (1.0 - F)).meet(UNIT * 0.25)).root_bound()
         return Intervals(-most, most)
 
     @cached_property

@@ -127,7 +127,7 @@ def _smoothed_terms(n: int, N: int, m: int) -> list[float]:
     """From j = 2, bounds on C(N, j)/√(C(m, j)·n^j)."""
     orders = range(2, min(m, _ORDERS) + 1)
     squares = [Fraction(math.comb(N, j) ** 2, math.comb(m, j) * n**j) for j in orders]
-    return list(up(np.sqrt(Intervals.of(squares).high))) if squares else []
+    return list(Intervals.of(squares).root_bound()) if squares else []
 
 
 class _LongSums(TallySums):
@@ -247,7 +247,7 @@ class _LongSums(TallySums):
 
 def _root(bound: Intervals) -> Intervals:
     """An upper bound on the square root."""
-    return Intervals.of(up(np.sqrt(bound.high)))
+    return Intervals.of(bound.root_bound())
 
 
 def _columns(table: Intervals) -> list[Intervals]:

@@ -31,7 +31,7 @@ from flint import arb, arb_poly
 
 from analytic.algebra.balls import precision
 from analytic.algebra.convert import to_ball
-from analytic.algebra.float_intervals import Floats, Intervals, up
+from analytic.algebra.float_intervals import Floats, Intervals
 from analytic.models.expression import Expr
 from analytic.systems.families.enclosures import Values, constant
 from analytic.systems.families.family import derivative
@@ -86,7 +86,7 @@ class NearMap(ABC):
             return Intervals.of(w.magnitude).sum() * float(n)
 
         def by_squares(w: Law) -> Intervals:
-            return Intervals.of(up(np.sqrt(((w**2 / room).sum() * pace).high)))
+            return Intervals.of(((w**2 / room).sum() * pace).root_bound())
 
         bounds = []
         for norm in (by_signs, by_squares):
